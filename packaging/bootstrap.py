@@ -1,0 +1,90 @@
+"""Make a checkout ready to run: system libraries, then `.venv`. Does nothing when up to date.
+
+This runs before anything is installed, so it uses the standard library alone.
+"""
+
+import hashlib
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# Qt, Qt on X11, then sound.
+DEBIAN_PACKAGES = """
+    libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 fonts-dejavu-core
+    libxkbcommon-x11-0 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
+    libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1
+    libportaudio2 libasound2-plugins ca-certificates
+"""
+
+
+def missing_debian_packages() -> list[str]:
+    wanted = DEBIAN_PACKAGES.split()
+    if not importlib.util.find_spec("ensurepip"):
+        wanted.append(f"python3.{sys.version_info.minor}-venv")
+    listing = subprocess.check_output(
+        ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"], text=True
+    )
+    # Debian 13 and Ubuntu 24.04 add "t64" to some names.
+    installed = {
+        line.split()[1].removesuffix("t64")
+        for line in listing.splitlines()
+        if line.startswith("installed ")
+    }
+    return [package for package in wanted if package not in installed]
+
+
+def install_system_libraries() -> None:
+    if not (shutil.which("dpkg-query") and shutil.which("apt-get")):
+        return
+    missing = missing_debian_packages()
+    if not missing:
+        return
+    install = ["apt-get", "install", "-y", "--no-install-recommends", *missing]
+    # With -n, sudo refuses rather than asks for a password.
+    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if not prefix or shutil.which("sudo"):
+        print("Installing system libraries:", *missing, flush=True)
+        prefix += ["env", "DEBIAN_FRONTEND=noninteractive"]
+        subprocess.run([*prefix, "apt-get", "update", "-qq"], check=False)
+        if subprocess.run([*prefix, *install, "-qq"], check=False).returncode == 0:
+            return
+    print(
+        "\nSome system libraries are missing and could not be installed. The window and the\n"
+        "speakers need them. To install them, run:\n\n"
+        f"    sudo apt-get update && sudo {shlex.join(install)}\n",
+        file=sys.stderr,
+    )
+
+
+def install_python_packages() -> None:
+    stamp = VENV / "installed-from"
+    # An editable install records where the checkout is, so a moved one is installed again.
+    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    if stamp.exists() and stamp.read_text(encoding="ascii") == wanted:
+        return
+    print("Installing Voice Lab into .venv (about 1.3 GB, a few minutes)", flush=True)
+    subprocess.run([sys.executable, "-m", "venv", str(VENV)], check=True)
+    subprocess.run([VENV_PYTHON, "-m", "pip", "install", "-e", f"{ROOT}[local,dev]"], check=True)
+    stamp.write_text(wanted, encoding="ascii")
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036  This is what tells an older Python so.
+        sys.exit("Voice Lab needs Python 3.11 or later. Name one: make run PYTHON=python3.11")
+    install_system_libraries()
+    try:
+        install_python_packages()
+    except subprocess.CalledProcessError:
+        sys.exit("Set-up failed; the cause is above. Fix it and run the same command again.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+"""Voice Lab tests voice agents.
+
+The public interface is the command line, the files in `schemas/`, and the `call` object that a
+Python agent receives. The packages below this one are internal.
+"""
+
+import os
+
+__version__ = "0.1.0"
+
+# Dependencies read these as they are imported: no telemetry, and no fetching behind our back.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+os.environ.setdefault("LITELLM_MODE", "PRODUCTION")

@@ -1,0 +1,1 @@
+"""Events, records, outcomes, the clock and errors: what every other layer speaks."""

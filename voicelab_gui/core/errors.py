@@ -1,0 +1,46 @@
+"""Expected failures. Each becomes one plain message, never a traceback."""
+
+from collections.abc import Sequence
+
+from voicelab_gui.core.problems import Problem
+
+
+class VoiceLabError(Exception):
+    """The message says what went wrong and what to do."""
+
+
+class InputError(VoiceLabError):
+    """Bad usage or bad input; nothing ran."""
+
+
+class FileError(InputError):
+    """One or more files have problems."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = list(problems)
+
+
+class WriteError(VoiceLabError):
+    """A result or report could not be written."""
+
+
+class CallFaultError(VoiceLabError):
+    """This call cannot go on, and the agent's behaviour is not to blame."""
+
+
+class RunFaultError(CallFaultError):
+    """No call can go on: a refused key, a spent quota, a model that does not exist."""
+
+
+class BrokenBriefError(VoiceLabError):
+    """The simulated caller would not keep to its part."""
+
+
+def describe(error: BaseException) -> str:
+    """One line for any error; an unexpected one is named by its type."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, VoiceLabError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -1,0 +1,141 @@
+"""The facts of a call. Its log is a list of these, and all else is worked out from them.
+
+Times are seconds from the start of the call, unless the name ends in `_ms`.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+Speaker = Literal["caller", "agent"]
+SPEAKERS: tuple[Speaker, Speaker] = ("caller", "agent")
+Mode = Literal["text", "voice"]
+Role = Literal["caller", "agent", "judge", "stt", "tts"]
+EndReason = Literal[
+    "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
+]
+
+
+def other(speaker: Speaker) -> Speaker:
+    return "agent" if speaker == "caller" else "caller"
+
+
+class Usage(BaseModel, frozen=True, defer_build=True):
+    """One request to a model. What the provider did not report is None, not zero."""
+
+    role: Role
+    model: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class Brief(BaseModel, frozen=True, defer_build=True):
+    """What the two sides were asked to do, which a judge needs to know."""
+
+    agent_instructions: str = ""
+    caller_goal: str = ""
+    expected_outcome: str = ""
+    agent_placed_call: bool = False
+
+
+class _Fact(BaseModel, frozen=True, defer_build=True):
+    at: float
+
+
+class CallStarted(_Fact, frozen=True):
+    kind: Literal["call_started"] = "call_started"
+    mode: Mode
+    brief: Brief = Field(default_factory=Brief)
+    speech_detector: str | None = None
+    tool_calls_visible: bool = True
+
+
+class TurnStarted(_Fact, frozen=True):
+    kind: Literal["turn_started"] = "turn_started"
+    turn: int
+    speaker: Speaker
+
+
+class TextArrived(_Fact, frozen=True):
+    """More of what the speaker means to say."""
+
+    kind: Literal["text_arrived"] = "text_arrived"
+    turn: int
+    text: str
+
+
+class TurnEnded(_Fact, frozen=True):
+    """In a spoken call, `start` and `end` are the edges of the speech on the track."""
+
+    kind: Literal["turn_ended"] = "turn_ended"
+    turn: int
+    start: float
+    end: float
+    played: str | None = None
+    """The words that went out, if the turn was cut off."""
+
+
+class TurnHeard(_Fact, frozen=True):
+    """What speech-to-text made of a turn."""
+
+    kind: Literal["turn_heard"] = "turn_heard"
+    turn: int
+    text: str
+
+
+class ToolInvoked(_Fact, frozen=True):
+    kind: Literal["tool_invoked"] = "tool_invoked"
+    number: int
+    name: str
+    arguments: JsonValue
+
+
+class ToolReturned(_Fact, frozen=True):
+    kind: Literal["tool_returned"] = "tool_returned"
+    number: int
+    result: JsonValue
+
+
+class ModelUsed(_Fact, frozen=True):
+    kind: Literal["model_used"] = "model_used"
+    usage: Usage
+
+
+class Waited(_Fact, frozen=True):
+    """Time from `at` that one side lost to the tester: a rate limit, a retry or a queue."""
+
+    kind: Literal["waited"] = "waited"
+    speaker: Speaker
+    seconds: float
+    reason: str
+
+
+class Noted(_Fact, frozen=True):
+    """Something that a reader of the transcript should know."""
+
+    kind: Literal["noted"] = "noted"
+    text: str
+
+
+class CallEnded(_Fact, frozen=True):
+    kind: Literal["call_ended"] = "call_ended"
+    reason: EndReason
+    message: str
+    by: Speaker | None = None
+
+
+Event = Annotated[
+    CallStarted
+    | TurnStarted
+    | TextArrived
+    | TurnEnded
+    | TurnHeard
+    | ToolInvoked
+    | ToolReturned
+    | ModelUsed
+    | Waited
+    | Noted
+    | CallEnded,
+    Field(discriminator="kind"),
+]

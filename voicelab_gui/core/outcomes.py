@@ -1,0 +1,95 @@
+"""Scores, the four outcomes of a call, and the exit statuses that follow from them."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Literal
+
+from pydantic import BaseModel
+
+from voicelab_gui.core.events import Usage
+from voicelab_gui.core.record import CallRecord
+
+Status = Literal["pass", "fail", "error", "not_applicable"]
+Outcome = Literal["pass", "fail", "invalid", "error"]
+OUTCOMES: tuple[Outcome, ...] = ("pass", "fail", "invalid", "error")
+
+
+class ExitStatus(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    NOT_JUDGED = 3
+    NOT_WRITTEN = 4
+
+
+class Score(BaseModel, frozen=True, defer_build=True):
+    """One metric's result on one call."""
+
+    status: Status
+    reason: str
+    value: bool | int | float | None = None
+    evidence: tuple[int, ...] = ()
+    """Numbers of the turns that earned it."""
+    advisory: bool = False
+    raw_reply: str | None = None
+    """A judge's reply that could not be read."""
+    usage: tuple[Usage, ...] = ()
+
+
+class Verdict(BaseModel, frozen=True, defer_build=True):
+    """A call's outcome, with the scores behind it by metric name."""
+
+    version: Literal[1] = 1
+    outcome: Outcome
+    reason: str
+    scores: dict[str, Score] = {}
+
+
+def decide(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
+    outcome, reason = _outcome(record, scores)
+    return Verdict(outcome=outcome, reason=reason, scores=dict(scores))
+
+
+def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, str]:
+    def reasons(status: Status) -> list[str]:
+        return [
+            f"{name}: {score.reason}"
+            for name, score in scores.items()
+            if score.status == status and not score.advisory
+        ]
+
+    ending = record.ending
+    if ending is None:
+        return "error", "The call did not finish."
+    if ending.reason == "broke_brief":
+        return "invalid", ending.message
+    if ending.reason == "no_reply":
+        return "fail", ending.message
+    broke = ending.reason in ("fault", "cancelled")
+    if not record.turns_by("agent") and not broke:
+        had_its_turn = bool(record.turns) or ending.by == "agent"
+        if had_its_turn:
+            return "fail", f"The agent never said anything. {ending.message}"
+        return "error", f"Nobody spoke. {ending.message}"
+    if failures := reasons("fail"):
+        return "fail", " ".join(failures)
+    if broke:
+        return "error", ending.message
+    if errors := reasons("error"):
+        return "error", " ".join(errors)
+    if passes := len(reasons("pass")):
+        return "pass", "Its one check passed." if passes == 1 else f"All {passes} checks passed."
+    if any(score.advisory for score in scores.values()):
+        return "error", (
+            "Only advisory metrics applied, and they decide nothing. "
+            "Add an exact check, or name a judge model under models.judge."
+        )
+    return "error", "Nothing was checked: no metric applied to this call. Add one to the scenario."
+
+
+def exit_status(counts: Mapping[Outcome, int]) -> ExitStatus:
+    if counts["fail"]:
+        return ExitStatus.FAILED
+    if counts["invalid"] or counts["error"] or not counts["pass"]:
+        return ExitStatus.NOT_JUDGED
+    return ExitStatus.PASSED

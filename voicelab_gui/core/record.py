@@ -1,0 +1,111 @@
+"""The read-only result of a call, worked out from its events."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from voicelab_gui.core import events as ev
+from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.words import words
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One stretch of speech by one side."""
+
+    number: int
+    speaker: Speaker
+    start: float
+    end: float
+    intended: str = ""
+    played: str | None = None
+    heard: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The speaker's own words as far as they went out; failing those, what was heard."""
+        if not self.intended:
+            return self.heard or ""
+        return (self.intended if self.played is None else self.played).strip()
+
+    @property
+    def misheard(self) -> bool:
+        """Whether the listener got other words than were said. Spacing is no difference."""
+        if self.heard is None:
+            return False
+        return "".join(words(self.heard, join=True)) != "".join(words(self.text, join=True))
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: JsonValue
+    at: float
+    result: JsonValue = None
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    events: Sequence[ev.Event]
+    tracks: Mapping[Speaker, Path] = field(default_factory=dict)
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        turns: dict[int, Turn] = {}
+        for event in self.events:
+            match event:
+                case ev.TurnStarted(turn=number):
+                    turns[number] = Turn(number, event.speaker, event.at, event.at)
+                case ev.TextArrived(turn=number):
+                    intended = turns[number].intended + event.text
+                    turns[number] = replace(turns[number], intended=intended, end=event.at)
+                case ev.TurnEnded(turn=number, start=start, end=end, played=played):
+                    turns[number] = replace(turns[number], start=start, end=end, played=played)
+                case ev.TurnHeard(turn=number):
+                    turns[number] = replace(turns[number], heard=event.text)
+        return list(turns.values())
+
+    def turns_by(self, speaker: Speaker) -> list[Turn]:
+        return [turn for turn in self.turns if turn.speaker == speaker]
+
+    @cached_property
+    def tool_calls(self) -> list[ToolCall]:
+        calls: dict[int, ToolCall] = {}
+        for event in self.events:
+            if isinstance(event, ev.ToolInvoked):
+                calls[event.number] = ToolCall(event.name, event.arguments, event.at)
+            elif isinstance(event, ev.ToolReturned):
+                calls[event.number] = replace(calls[event.number], result=event.result)
+        return list(calls.values())
+
+    @property
+    def usage(self) -> list[ev.Usage]:
+        return [event.usage for event in self.events if isinstance(event, ev.ModelUsed)]
+
+    @property
+    def opening(self) -> ev.CallStarted:
+        starts = (event for event in self.events if isinstance(event, ev.CallStarted))
+        return next(starts, ev.CallStarted(at=0, mode="text"))
+
+    @cached_property
+    def ending(self) -> ev.CallEnded | None:
+        """None while the call goes on, or if the process was killed."""
+        return next((e for e in reversed(self.events) if isinstance(e, ev.CallEnded)), None)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether the agent might have done more, so that an absence proves nothing."""
+        return self.ending is None or self.ending.reason not in ("hung_up", "max_turns", "no_reply")
+
+
+def total_cost(usage: Iterable[ev.Usage]) -> float | None:
+    """None if the price of any request is unknown."""
+    total = 0.0
+    for request in usage:
+        if request.cost_usd is None:
+            return None
+        total += request.cost_usd
+    return total
