@@ -1,0 +1,1 @@
+"""The files of a project: their models, schemas, loading and saving."""

@@ -1,0 +1,151 @@
+"""What all the models of a project's files have in common."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
+
+from voicelab_gui.core.problems import Place, Severity, suggest
+
+FORMAT_VERSION = 1
+KINDS = ("suite", "scenario", "persona", "tool", "metric", "agent")
+
+# Hints to the form builder. They travel in the JSON Schemas.
+LONG_TEXT: dict[str, Any] = {"x-widget": "long-text"}
+ADVANCED: dict[str, Any] = {"x-advanced": True}
+HIDDEN: dict[str, Any] = {"x-hidden": True}
+
+
+def invalid(message: str, fix: str = "") -> PydanticCustomError:
+    """The error for a validator to raise, with its fix kept apart."""
+    return PydanticCustomError("explained", "{message}", {"message": message, "fix": fix})
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A problem that only shows once an object is whole. `place` is relative to that object."""
+
+    place: Place
+    message: str
+    fix: str
+    severity: Severity = "error"
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        protected_namespaces=(),
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_kindly(cls, data: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Take choices in any letter case, and say what an unknown field was meant to be."""
+        if not isinstance(data, dict):
+            return validate(data)
+        choices = _choice_fields(cls)
+        data = {
+            key: value.strip().lower() if key in choices and isinstance(value, str) else value
+            for key, value in data.items()
+        }
+        try:
+            return validate(data)
+        except ValidationError as error:
+            explained = [_with_advice(cls, details) for details in error.errors()]
+            raise ValidationError.from_exception_data(error.title, explained) from None
+
+    def review(self) -> Iterator[Finding]:
+        """Look for problems that span fields. Runs none of the project's code."""
+        return iter(())
+
+    def parts(self, place: Place = ()) -> Iterator[tuple[Place, "Config"]]:
+        """This object and every object inside it, each with its place."""
+        yield place, self
+        for name, value in self:
+            items = enumerate(value) if isinstance(value, list) else [(None, value)]
+            for index, item in items:
+                if isinstance(item, Config):
+                    yield from item.parts(
+                        (*place, name) if index is None else (*place, name, index)
+                    )
+
+
+@cache
+def _choice_fields(model: type[Config]) -> set[str]:
+    return {
+        name
+        for name, field in model.model_fields.items()
+        if get_origin(field.annotation) is Literal
+        and isinstance(get_args(field.annotation)[0], str)
+    }
+
+
+def _with_advice(model: type[Config], details: ErrorDetails) -> InitErrorDetails:
+    place = details["loc"]
+    error = PydanticCustomError(details["type"], details["msg"], details.get("ctx"))
+    if details["type"] == "extra_forbidden" and len(place) == 1:
+        if re.fullmatch(r"api_?key|key|token", str(place[0]), re.IGNORECASE):
+            error = invalid(
+                "Keys do not belong in files.",
+                'Put it in the environment or a .env file, and give its name in "api_key_env".',
+            )
+        else:
+            fields = [name for name, field in model.model_fields.items() if not field.alias]
+            error = invalid(f'"{place[0]}" is not a setting here.', suggest(place[0], fields))
+    return InitErrorDetails(type=error, loc=place, input=details["input"])
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise invalid("This is empty.", "Fill it in.")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank), Field(json_schema_extra={"minLength": 1})]
+
+
+class Document(Config):
+    """An object that can be a file of its own."""
+
+    KIND: ClassVar[str]
+
+    schema_address: str | None = Field(None, alias="$schema", json_schema_extra=HIDDEN)
+    version: Literal[1] = Field(1, json_schema_extra=HIDDEN)
+    name: Text = Field(title="Name")
+
+
+def existing_file(name: str | Path, info: ValidationInfo) -> Path:
+    """Find a file relative to the file that names it."""
+    folder = info.context.folder if info.context else Path.cwd()
+    # Files written on Windows must work in CI on Linux.
+    path = folder / str(name).replace("\\", "/")
+    try:
+        if path.is_file():
+            return path.resolve()
+    except OSError:
+        pass
+    raise invalid(
+        f'There is no file "{name}".' if str(name).strip() else "No file is named here.",
+        "Give its path relative to the file that names it.",
+    )
+
+
+ExistingFile = Annotated[Path, AfterValidator(existing_file)]

@@ -1,0 +1,25 @@
+"""From a resolved model back to JSON, with everything written inline."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from voicelab_gui.config.base import FORMAT_VERSION, Config, Document
+
+_FILE_HEADER = {"schema_address", "version", "kind"}
+
+
+def inline_json(document: Document, name_file: Callable[[Path], str]) -> dict[str, Any]:
+    """Only the fields that were set. `name_file` says how to write each file's path."""
+
+    def dump(value: Any) -> Any:
+        if isinstance(value, Config):
+            written = value.model_fields_set - _FILE_HEADER
+            return {name: dump(field) for name, field in value if name in written}
+        if isinstance(value, list):
+            return [dump(item) for item in value]
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+        return name_file(value) if isinstance(value, Path) else value
+
+    return {"version": FORMAT_VERSION, "kind": document.KIND, **dump(document)}

@@ -1,0 +1,138 @@
+"""Reading a JSON file within stated limits, and finding the line of a value in it."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.problems import Place, Problem, Severity
+
+LARGEST_FILE_MB = 50
+DEEPEST_NESTING = 64
+
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > LARGEST_FILE_MB * 1_000_000:
+            problem = Problem(path, f"This file is over {LARGEST_FILE_MB} MB.", "Split it up.")
+            raise FileError([problem])
+        raw = path.read_bytes()
+        return raw.decode(json.detect_encoding(raw))
+    except FileNotFoundError:
+        problem = Problem(path, "There is no such file.", "Check the path.")
+    except OSError as error:
+        problem = Problem(path, f"This cannot be read: {error.strerror}.", "Check the path.")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        problem = Problem(path, "This is not UTF-8 text.", "Save it again as UTF-8.", line)
+    raise FileError([problem])
+
+
+class JsonFile:
+    """A parsed file. Raises FileError if it is not JSON."""
+
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        self.path = path
+        self.text = read_text(path) if text is None else text
+        self._suspect = False
+        try:
+            self.data = json.loads(
+                self.text, object_pairs_hook=self._object, parse_constant=self._constant
+            )
+        except json.JSONDecodeError as error:
+            raise FileError([self._syntax_problem(error)]) from None
+        except RecursionError:
+            self._suspect = True
+        except ValueError:
+            raise FileError([Problem(path, "A number here is too long.", "Quote it.")]) from None
+        if self._suspect or _too_deep(self.data):
+            raise FileError([next(self._oddities())])
+
+    def problem(
+        self, place: Place, message: str, fix: str, severity: Severity = "error"
+    ) -> Problem:
+        """A problem on the line of `place`, or of the nearest value around it that exists."""
+        known = place
+        while known not in self._lines:
+            known = known[:-1]
+        return Problem(self.path, message, fix, self._lines[known], place, severity)
+
+    @cached_property
+    def _lines(self) -> dict[Place, int]:
+        return {place: line for place, line, _ in self._values()}
+
+    def _values(self) -> Iterator[tuple[Place, int, str]]:
+        """Each value's place, line and first token."""
+        place: list[str | int] = []
+        line, position, expects_key = 1, 0, False
+        for match in _TOKEN.finditer(self.text):
+            line += self.text.count("\n", position, match.start())
+            position, token = match.start(), match[0]
+            if token in "}]":
+                place.pop()
+                expects_key = False
+            elif token == ",":
+                if isinstance(place[-1], int):
+                    place[-1] += 1
+                else:
+                    expects_key = True
+            elif expects_key:
+                place[-1], expects_key = json.loads(token), False
+            else:
+                yield tuple(place), line, token
+                if token in "{[":
+                    expects_key = token == "{"
+                    place.append("" if expects_key else 0)
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        result = dict(pairs)
+        self._suspect |= len(result) < len(pairs)
+        return result
+
+    def _constant(self, name: str) -> None:
+        self._suspect = True
+
+    def _oddities(self) -> Iterator[Problem]:
+        """What Python's parser lets through, but would lose data or break later."""
+        seen: set[Place] = set()
+        for place, line, token in self._values():
+            if len(place) > DEEPEST_NESTING:
+                message = f"This is nested more than {DEEPEST_NESTING} levels deep."
+                yield Problem(self.path, message, "Flatten it.", line)
+            elif place in seen:
+                message = f'"{place[-1]}" is given twice.'
+                yield Problem(self.path, message, "Remove or rename one.", line, place)
+            elif token in ("NaN", "Infinity", "-Infinity"):
+                yield Problem(self.path, f"{token} is not JSON.", "Use a number.", line, place)
+            seen.add(place)
+
+    def _syntax_problem(self, error: json.JSONDecodeError) -> Problem:
+        if not self.text.strip():
+            return Problem(self.path, "This file is empty.", "It should hold one JSON object.")
+        before, after = self.text[: error.pos].rstrip(), self.text[error.pos :]
+        if after.startswith(("//", "/*", "#")):
+            fix = "Remove the comment."
+        elif re.match(r",\s*[}\]]", after) or (before.endswith(",") and after[:1] in ("}", "]")):
+            fix = "Remove the comma before the closing bracket."
+        elif after.startswith(("'", "“", "”")):
+            fix = 'Use straight double quotes (").'
+        elif not after.strip():
+            fix = "The file stops early: add the missing closing brackets."
+        else:
+            fix = "Look for a missing comma, quote or bracket here or on the line above."
+        message = (
+            f"This is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
+        )
+        return Problem(self.path, message, fix, error.lineno)
+
+
+def _too_deep(value: Any, depth: int = 0) -> bool:
+    if depth > DEEPEST_NESTING:
+        return True
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return any(_too_deep(item, depth + 1) for item in inner)

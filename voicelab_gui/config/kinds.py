@@ -1,0 +1,93 @@
+"""The bases of every kind of agent, caller and metric. The kinds themselves live higher up."""
+
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import ADVANCED, HIDDEN, Config, Document, Finding
+from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.config.references import AnyType, OrFile
+from voicelab_gui.config.tool import Tool, ToolOrFile
+
+
+class Agent(Document):
+    """The agent under test."""
+
+    KIND = "agent"
+    NEEDS_SOUND: ClassVar[bool] = False
+    SHOWS_TOOL_CALLS: ClassVar[bool] = True
+
+    kind: Literal["agent"] = Field("agent", json_schema_extra=HIDDEN)
+    type: str
+    tools: list[ToolOrFile] = Field(
+        [],
+        title="Tools",
+        description="Offered in every scenario. A scenario's tool of the same name replaces one.",
+        json_schema_extra={"x-order": 1},
+    )
+    voice: str | None = Field(
+        None,
+        title="Voice",
+        description="Replaces the suite's agent voice in spoken calls.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def instructions(self) -> str:
+        """What the agent was told to do, where that is known. A judge sees it."""
+        return ""
+
+    def language_model(self) -> LanguageModel | None:
+        return None
+
+
+class Caller(Config):
+    """The side of the call that Voice Lab plays."""
+
+    type: str
+
+    def aim(self) -> str:
+        """What the caller wants, where that is known. A judge sees it."""
+        return ""
+
+    def own_voice(self) -> str | None:
+        return None
+
+    def usual_max_turns(self) -> int | None:
+        """The guard for a scenario that sets none. A caller that always stops needs none."""
+        return 30
+
+    def language_model(self, models: Models, agent: Agent) -> LanguageModel | None:
+        return None
+
+
+class Metric(Document):
+    """One check on a finished call."""
+
+    KIND = "metric"
+
+    kind: Literal["metric"] = Field("metric", json_schema_extra=HIDDEN)
+    type: str
+    advisory: bool = Field(
+        False,
+        title="Advisory",
+        description="Show the result, but let it neither pass nor fail the call.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def language_model(self, models: Models) -> LanguageModel | None:
+        return None
+
+    def is_advisory(self, models: Models) -> bool:
+        return self.advisory
+
+    def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
+        """Look for problems, given the tools that the agent will be offered."""
+        return iter(())
+
+
+AnyAgent = Annotated[Agent, AnyType("agent")]
+AnyCaller = Annotated[Caller, AnyType("caller")]
+AnyMetric = Annotated[Metric, AnyType("metric")]
+AgentOrFile = Annotated[AnyAgent, OrFile("agent")]
+MetricOrFile = Annotated[AnyMetric, OrFile("metric")]

@@ -1,0 +1,166 @@
+"""Which model plays which role."""
+
+import re
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from voicelab_gui.config.base import ADVANCED, Config, Text, invalid
+from voicelab_gui.core.problems import suggest
+
+EMBEDDED_PREFIX = "local/"
+DEFAULT_LANGUAGE_MODEL = "local/smollm2-1.7b"
+EMBEDDED_LANGUAGE_MODELS = (DEFAULT_LANGUAGE_MODEL, "local/smollm2-360m", "local/smollm2-135m")
+EMBEDDED_LISTENERS = ("local/whisper-base", "local/whisper-tiny", "local/whisper-small")
+EMBEDDED_SPEAKERS = ("local/piper",)
+
+
+def _known_if_embedded(model: str, known: tuple[str, ...]) -> str:
+    if model.startswith(EMBEDDED_PREFIX) and model not in known:
+        raise invalid(
+            f'No embedded model for this role is called "{model}".', suggest(model, known)
+        )
+    return model
+
+
+class Endpoint(Config):
+    """Where a model is, and how patiently to ask it."""
+
+    model: Text
+    api_base: str | None = Field(
+        None,
+        title="Server address",
+        description="For Ollama or any OpenAI-compatible server, such as http://localhost:8000/v1.",
+    )
+    api_key_env: str | None = Field(
+        None,
+        title="Key variable",
+        description="The name of the environment variable that holds the key, never the key itself.",
+    )
+    timeout_s: float = Field(
+        60,
+        gt=0,
+        title="Time-out (s)",
+        description="How long to wait for the server before trying again.",
+        json_schema_extra=ADVANCED,
+    )
+    retries: int = Field(
+        4,
+        ge=0,
+        le=20,
+        title="Retries",
+        description="Further attempts after a rate limit or a server fault.",
+        json_schema_extra=ADVANCED,
+    )
+
+    @property
+    def embedded(self) -> bool:
+        return self.model.startswith(EMBEDDED_PREFIX)
+
+    @field_validator("api_base")
+    @classmethod
+    def _plain_address(cls, address: str | None) -> str | None:
+        if not address:
+            return None
+        parts = urlsplit(address)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise invalid("This is not a web address.", "Begin it with http:// or https://.")
+        if parts.password or re.search(r"key=|token=", parts.query, re.IGNORECASE):
+            raise invalid("This address holds a secret.", 'Name its variable in "api_key_env".')
+        return address
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str | None) -> str | None:
+        # A long run of mixed-case letters and digits is a pasted key, even with no dash in it.
+        if name and (
+            not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+            or (re.search(r"[A-Za-z0-9]{24}", name) and not name.isupper())
+        ):
+            raise invalid(
+                "This is not the name of an environment variable.",
+                "Put the key in the environment or a .env file, and give its name here.",
+            )
+        return name or None
+
+
+class LanguageModel(Endpoint):
+    """A language model."""
+
+    model: Text = Field(
+        DEFAULT_LANGUAGE_MODEL,
+        title="Model",
+        description="An embedded model, or any litellm name, such as ollama_chat/NAME or openai/NAME.",
+        examples=list(EMBEDDED_LANGUAGE_MODELS),
+    )
+    temperature: float | None = Field(
+        None, ge=0, le=2, title="Temperature", json_schema_extra=ADVANCED
+    )
+    max_tokens: int | None = Field(
+        None, gt=0, title="Longest reply (tokens)", json_schema_extra=ADVANCED
+    )
+
+    @field_validator("model")
+    @classmethod
+    def _known(cls, model: str) -> str:
+        if model.endswith(".gguf"):
+            return model
+        return _known_if_embedded(model, EMBEDDED_LANGUAGE_MODELS)
+
+
+class SpeechToText(Endpoint):
+    """A speech-to-text model."""
+
+    model: Text = Field(
+        EMBEDDED_LISTENERS[0],
+        title="Model",
+        description="An embedded model, or any litellm transcription model.",
+        examples=list(EMBEDDED_LISTENERS),
+    )
+    language: str = Field(
+        "en", title="Language", description="Its two-letter code, or auto to detect it."
+    )
+
+    @field_validator("model")
+    @classmethod
+    def _known(cls, model: str) -> str:
+        return _known_if_embedded(model, EMBEDDED_LISTENERS)
+
+
+class TextToSpeech(Endpoint):
+    """A text-to-speech model."""
+
+    model: Text = Field(
+        EMBEDDED_SPEAKERS[0],
+        title="Model",
+        description="The embedded model, or any litellm speech model.",
+        examples=list(EMBEDDED_SPEAKERS),
+    )
+    caller_voice: str | None = Field(
+        None,
+        title="Caller's voice",
+        description="A voice of that model. The embedded default is en_US-john-medium.",
+    )
+    agent_voice: str | None = Field(
+        None,
+        title="Agent's voice",
+        description="A voice of that model. The embedded default is en_US-ljspeech-medium.",
+    )
+
+    @field_validator("model")
+    @classmethod
+    def _known(cls, model: str) -> str:
+        return _known_if_embedded(model, EMBEDDED_SPEAKERS)
+
+
+class Models(Config):
+    """The model for each role. A role that is left out uses the embedded default."""
+
+    caller: LanguageModel = Field(default_factory=LanguageModel, title="Simulated caller")
+    judge: LanguageModel = Field(
+        default_factory=LanguageModel,
+        title="Judge",
+        description="An embedded judge is little better than chance, so its verdicts are advisory.",
+    )
+    stt: SpeechToText | None = Field(default_factory=SpeechToText, title="Speech to text")
+    tts: TextToSpeech = Field(default_factory=TextToSpeech, title="Text to speech")

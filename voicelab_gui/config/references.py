@@ -1,0 +1,72 @@
+"""Field annotations for "any registered type" and "an object, or the path of its file"."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationInfo
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import InitErrorDetails, ValidationError, core_schema
+
+from voicelab_gui.config.base import Config, existing_file, invalid
+from voicelab_gui.config.registry import Family, kind_class, kind_names
+from voicelab_gui.core.problems import quoted, suggest
+
+
+@dataclass(frozen=True)
+class AnyType:
+    """Validate as whichever registered class the object's `type` names."""
+
+    family: Family
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        return core_schema.with_info_after_validator_function(
+            self._validate, core_schema.any_schema()
+        )
+
+    def _validate(self, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, Config):
+            return value
+        names = kind_names(self.family)
+        if not isinstance(value, dict):
+            raise invalid("This should be an object.", f'Its "type" is one of {quoted(names)}.')
+        name = str(value.get("type", "")).strip().lower()
+        if name in names:
+            return kind_class(self.family, name).model_validate(value, context=info.context)
+        message = f'There is no {self.family} type "{name}".' if name else '"type" is missing.'
+        error = InitErrorDetails(
+            type=invalid(message, suggest(name, names)), loc=("type",), input=""
+        )
+        raise ValidationError.from_exception_data(self.family, [error])
+
+    def __get_pydantic_json_schema__(
+        self, schema: core_schema.CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        classes = [kind_class(self.family, name) for name in kind_names(self.family)]
+        for kind in classes:
+            kind.model_rebuild()
+        return {"oneOf": [handler(kind.__pydantic_core_schema__) for kind in classes]}
+
+
+@dataclass(frozen=True)
+class OrFile:
+    """Accept the path of a file of this kind in place of the object."""
+
+    kind: str
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        return core_schema.with_info_before_validator_function(self._follow, handler(source))
+
+    def _follow(self, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, str) and info.context:
+            return info.context.follow(existing_file(value, info), self.kind)
+        return value
+
+    def __get_pydantic_json_schema__(
+        self, schema: core_schema.CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        path = {"type": "string", "title": "From a file", "x-file-kind": self.kind}
+        return {"anyOf": [handler(schema), path]}

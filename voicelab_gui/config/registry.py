@@ -1,0 +1,26 @@
+"""The kinds of agent, caller, metric and importer, found by entry point and loaded on first use."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from typing import Any, Literal
+
+Family = Literal["agent", "caller", "metric", "importer"]
+
+
+@cache
+def _installed() -> EntryPoints:
+    return entry_points()  # type: ignore[return-value, unused-ignore]
+
+
+@cache
+def _entries(family: Family) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in _installed().select(group=f"voicelab.{family}s")}
+
+
+def kind_names(family: Family) -> list[str]:
+    return sorted(_entries(family))
+
+
+@cache
+def kind_class(family: Family, name: str) -> Any:
+    return _entries(family)[name].load()

@@ -1,0 +1,91 @@
+"""One test: a caller, the tools on offer, and what to check."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Document, Finding
+from voicelab_gui.config.kinds import AnyCaller, MetricOrFile
+from voicelab_gui.config.references import OrFile
+from voicelab_gui.config.tool import ToolOrFile
+from voicelab_gui.core.events import Speaker
+
+LONGEST_CALL_S = 4 * 3600
+
+
+class Scenario(Document):
+    """One test: a caller, the tools on offer, and what to check."""
+
+    KIND = "scenario"
+
+    kind: Literal["scenario"] = Field("scenario", json_schema_extra=HIDDEN)
+    first_speaker: Speaker = Field("agent", title="Who speaks first")
+    caller: AnyCaller = Field(title="Caller")
+    tools: list[ToolOrFile] = Field(
+        [], title="Tools", description="What the agent may call, with mocked results."
+    )
+    metrics: list[MetricOrFile] = Field(
+        [], title="Metrics", description="A call passes only if at least one of these checks it."
+    )
+    description: str = Field("", title="Notes", json_schema_extra=LONG_TEXT | ADVANCED)
+    expected_outcome: str = Field(
+        "",
+        title="Expected outcome",
+        description="What success looks like. Only the judge sees this.",
+        json_schema_extra=LONG_TEXT | ADVANCED,
+    )
+    placed_by: Speaker = Field(
+        "caller",
+        title="Who places the call",
+        description="Choose agent for outbound calls: the simulated person then answers the phone.",
+        json_schema_extra=ADVANCED,
+    )
+    agent_context: dict[str, Any] = Field(
+        {},
+        title="Agent's context",
+        description="Facts given to the agent for this call. The caller does not see them.",
+        json_schema_extra=ADVANCED,
+    )
+    max_turns: int | None = Field(
+        None,
+        ge=2,
+        le=1000,
+        title="Most turns",
+        description="Counting both sides. A simulated caller stops at 30 unless this is set.",
+        json_schema_extra=ADVANCED,
+    )
+    time_limit_s: float = Field(
+        600,
+        gt=0,
+        le=LONGEST_CALL_S,
+        title="Time limit (s)",
+        description="Ends a call that goes on too long.",
+        json_schema_extra=ADVANCED,
+    )
+    reply_timeout_s: float = Field(
+        30,
+        gt=0,
+        title="Longest silence (s)",
+        description="An agent that takes longer than this to begin a reply fails.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def review(self) -> Iterator[Finding]:
+        yield from repeated_names("tools", self.tools)
+        yield from repeated_names("metrics", self.metrics)
+
+
+ScenarioOrFile = Annotated[Scenario, OrFile("scenario")]
+
+
+def repeated_names(field: str, documents: Sequence[Document]) -> Iterator[Finding]:
+    seen: set[str] = set()
+    for index, document in enumerate(documents):
+        if document.name in seen:
+            yield Finding(
+                (field, index),
+                f'Two {field} here are called "{document.name}".',
+                "Rename or remove one, so that results can tell them apart.",
+            )
+        seen.add(document.name)
