@@ -1,0 +1,1 @@
+"""Frames, tracks, speech detection, peaks and sound devices."""

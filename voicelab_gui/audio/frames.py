@@ -1,0 +1,40 @@
+"""The one audio format inside a call: mono, 16 kHz, float32, in frames of 20 ms."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+SAMPLE_RATE = 16_000
+FRAME_SAMPLES = 320
+FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
+
+Samples = NDArray[np.float32]
+
+
+def silence(samples: int) -> Samples:
+    return np.zeros(samples, np.float32)
+
+
+def to_line_rate(samples: Samples, rate: int) -> Samples:
+    """Resample one whole utterance. A stream needs `soxr.ResampleStream`, or it clicks."""
+    resampled: Samples = (
+        samples if rate == SAMPLE_RATE else soxr.resample(samples, rate, SAMPLE_RATE)
+    )
+    return resampled
+
+
+def decode(source: Path | bytes) -> Samples:
+    """Any file that libsndfile reads, mixed down to mono."""
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
+    channels, rate = soundfile.read(file, dtype="float32", always_2d=True)
+    return to_line_rate(channels.mean(axis=1), rate)
+
+
+def encode_wav(samples: Samples) -> bytes:
+    file = io.BytesIO()
+    soundfile.write(file, samples, SAMPLE_RATE, format="WAV")
+    return file.getvalue()

@@ -1,0 +1,86 @@
+"""Playing a call's tracks through the sound device. PortAudio is loaded only when asked for."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import soxr
+
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
+from voicelab_gui.audio.tracks import read_track
+
+_BLOCK_SAMPLES = SAMPLE_RATE // 20
+# Enough to ride out a busy moment on a machine that is also running the models.
+_BUFFER_SECONDS = 0.25
+
+
+def output_problem() -> str | None:
+    """Why nothing can be heard on this machine, or None if something can."""
+    try:
+        import sounddevice
+    except OSError:
+        return "PortAudio is not installed. On Debian, install libportaudio2."
+    except Exception as error:  # PortAudio's own error class is inside the module that failed.
+        return f"The sound system did not start: {error}"
+    try:
+        sounddevice.query_devices(kind="output")
+    except (sounddevice.PortAudioError, ValueError):
+        return "No sound device was found."
+    return None
+
+
+class Playback:
+    """Plays the mix of some tracks from `start` seconds, following them while `growing()`."""
+
+    def __init__(self, tracks: Sequence[Path], start: float, growing: Callable[[], bool]) -> None:
+        self._tracks = tracks
+        self._growing = growing
+        self._start = start
+        self._next = round(start * SAMPLE_RATE)
+        self._device_delay = 0.0
+        self._stopping = threading.Event()
+        self.problem: str | None = None
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    @property
+    def playing(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def position(self) -> float:
+        """The moment of the call that is being heard."""
+        return max(self._start, self._next / SAMPLE_RATE - self._device_delay)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(timeout=1)
+
+    def _run(self) -> None:
+        import sounddevice
+
+        try:
+            rate = int(sounddevice.query_devices(kind="output")["default_samplerate"])
+            resampler = soxr.ResampleStream(SAMPLE_RATE, rate, 1)
+            with sounddevice.OutputStream(rate, channels=1, latency=_BUFFER_SECONDS) as stream:
+                self._device_delay = stream.latency
+                while (block := self._next_block()) is not None:
+                    stream.write(resampler.resample_chunk(block))
+                if self._stopping.is_set():
+                    stream.abort()
+        except sounddevice.PortAudioError as error:
+            self.problem = f"The sound device stopped: {error}"
+
+    def _next_block(self) -> Samples | None:
+        while not self._stopping.is_set():
+            growing = self._growing()
+            parts = [read_track(track, self._next, _BLOCK_SAMPLES) for track in self._tracks]
+            length = min(map(len, parts), default=0)
+            if length == _BLOCK_SAMPLES or (length and not growing):
+                self._next += length
+                return sum((part[:length] for part in parts), silence(length)).clip(-1, 1)
+            if not growing:
+                break
+            time.sleep(_BUFFER_SECONDS)  # Fall behind the writer once, rather than stutter.
+        return None

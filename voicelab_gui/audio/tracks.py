@@ -1,0 +1,40 @@
+"""One speaker's side of a call, as a WAV file that can be read while it grows."""
+
+import wave
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
+from voicelab_gui.core.files import writing
+
+
+class TrackWriter:
+    """The header is rewritten with each frame, so the file is whole even after a kill."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with writing(path):
+            self._file = path.open("wb", buffering=0)
+        self._wave = wave.Wave_write(self._file)
+        self._wave.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        self.write(silence(0))
+
+    def write(self, samples: Samples) -> None:
+        pcm = (np.clip(samples, -1, 1) * 32767).round().astype(np.int16)
+        with writing(self._path):
+            self._wave.writeframes(pcm.tobytes())
+
+    def close(self) -> None:
+        with writing(self._path), self._file:
+            self._wave.close()
+
+
+def read_track(path: Path, start: int, count: int) -> Samples:
+    """Up to `count` samples from `start`. A track that is not there yet, or any more, is empty."""
+    try:
+        samples: Samples = soundfile.read(path, frames=count, start=start, dtype="float32")[0]
+    except soundfile.LibsndfileError:
+        return silence(0)
+    return samples

@@ -1,0 +1,66 @@
+"""What the rest of Voice Lab asks of a model, wherever it runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from voicelab_gui.audio.frames import Samples
+from voicelab_gui.config.tool import Tool
+from voicelab_gui.core.events import Role, Speaker, Usage
+
+Message = dict[str, Any]
+"""A chat message in OpenAI's shape."""
+OnText = Callable[[str], None]
+OnProgress = Callable[[str, float | None], None]
+"""What is being done, and how far along it is from 0 to 1, if known."""
+
+
+@dataclass(frozen=True)
+class Meter:
+    """Where a request reports what it used and how long it was held up."""
+
+    role: Role
+    used: Callable[[Usage], None]
+    waited: Callable[[float, float, str], None]
+    """Seconds already lost, seconds still to be lost, and why."""
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    messages: Sequence[Message]
+    tools: Sequence[Tool] = ()
+    seed: int | None = None
+    # The rest steer the embedded models, which are too small to follow instructions alone.
+    reply_schema: dict[str, Any] | None = None
+    one_line: bool = False
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    id: str
+    name: str
+    arguments: str
+    """JSON, unless the model got it wrong."""
+
+
+@dataclass(frozen=True)
+class ChatReply:
+    text: str
+    tool_requests: Sequence[ToolRequest] = ()
+
+
+class ChatModel(Protocol):
+    async def reply(
+        self, request: ChatRequest, meter: Meter, on_text: OnText | None = None
+    ) -> ChatReply:
+        """Streams to `on_text` if it is given. Raises CallFaultError."""
+
+
+class Transcriber(Protocol):
+    async def transcribe(self, speech: Samples, meter: Meter) -> str: ...
+
+
+class Synthesiser(Protocol):
+    def choose_voice(self, voice: str | None, speaker: Speaker) -> str: ...
+
+    async def speak(self, text: str, voice: str, meter: Meter) -> Samples: ...

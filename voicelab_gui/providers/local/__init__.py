@@ -1,0 +1,1 @@
+"""The embedded models. Their runtimes come with the `local` extra."""

@@ -1,0 +1,132 @@
+"""The embedded language model, on llama.cpp."""
+
+import asyncio
+import secrets
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xllamacpp
+
+from voicelab_gui.config.models import EMBEDDED_PREFIX, LanguageModel
+from voicelab_gui.core.errors import CallFaultError, InputError
+from voicelab_gui.core.events import Usage
+from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnProgress, OnText
+from voicelab_gui.providers.local import json_tools, llama_weights
+from voicelab_gui.providers.local.catalogue import SOURCES
+from voicelab_gui.providers.local.fetch import fetch
+from voicelab_gui.providers.local.shared import inference_threads, load_once
+
+CONTEXT_TOKENS = 8192
+# Small models wander at higher temperatures, and ramble without a limit.
+_TEMPERATURE = 0.3
+_LINE_TOKENS = 60
+_REPLY_TOKENS = 300
+
+
+class LocalChat:
+    def __init__(self, settings: LanguageModel, on_progress: OnProgress) -> None:
+        self._settings = settings
+        name = settings.model
+        self._model = load_once(name, lambda: _weights(name, on_progress), _start, on_progress)
+
+    async def reply(
+        self, request: ChatRequest, meter: Meter, on_text: OnText | None = None
+    ) -> ChatReply:
+        if not request.tools:
+            return ChatReply(await self._generate(request, meter, on_text))
+        reader = json_tools.ReplyReader(on_text)
+        await self._generate(json_tools.as_json_request(request), meter, reader.feed)
+        return reader.reply()
+
+    async def _generate(self, request: ChatRequest, meter: Meter, on_text: OnText | None) -> str:
+        loop, body = asyncio.get_running_loop(), self._body(request)
+        chunks: list[dict[str, Any]] = []
+
+        def generate(server: Any, abandoned: threading.Event) -> None:
+            def deliver(text: str) -> None:
+                if on_text and not abandoned.is_set():
+                    on_text(text)
+
+            def on_chunk(chunk: dict[str, Any]) -> bool:
+                chunks.append(chunk)
+                if (text := _text(chunk)) and not abandoned.is_set():
+                    loop.call_soon_threadsafe(deliver, text)
+                return abandoned.is_set()
+
+            server.handle_chat_completions(body, on_chunk)
+
+        await self._model.use(generate, meter)
+        if error := chunks[-1].get("error"):
+            raise CallFaultError(f"{self._settings.model} could not answer: {error['message']}")
+        tokens = chunks[-1].get("usage", {})
+        meter.used(
+            Usage(
+                role=meter.role,
+                model=self._settings.model,
+                input_tokens=tokens.get("prompt_tokens"),
+                output_tokens=tokens.get("completion_tokens"),
+                cost_usd=0,
+            )
+        )
+        return "".join(map(_text, chunks))
+
+    def _body(self, request: ChatRequest) -> dict[str, Any]:
+        temperature = self._settings.temperature
+        body = {
+            "messages": list(request.messages),
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "temperature": _TEMPERATURE if temperature is None else temperature,
+            "min_p": 0.1,
+            "max_tokens": self._settings.max_tokens
+            or (_LINE_TOKENS if request.one_line else _REPLY_TOKENS),
+            "stop": ["\n"] if request.one_line else [],
+            "seed": -1 if request.seed is None else request.seed,
+        }
+        if request.reply_schema:
+            schema = {"name": "reply", "schema": request.reply_schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body
+
+
+def _text(chunk: dict[str, Any]) -> str:
+    return "".join(choice["delta"].get("content") or "" for choice in chunk.get("choices", []))
+
+
+def _weights(name: str, on_progress: OnProgress) -> Path:
+    if source := SOURCES.get(name):
+        convert: Callable[[Path, Path], None] = partial(
+            llama_weights.convert, quantisation=source.quantisation
+        )
+        files = llama_weights.FILES
+        return (
+            fetch(name, source.repository, source.revision, files, on_progress, convert)
+            / "model.gguf"
+        )
+    place = name.removeprefix(EMBEDDED_PREFIX)
+    if (path := Path(place).expanduser()).is_file():
+        return path
+    parts = place.split("/", 2)
+    if len(parts) < 3 or parts[0] in ("", ".", "..", "~") or Path(parts[0]).exists():
+        raise InputError(
+            f"There is no file {path}. Write local/PATH.gguf or local/OWNER/REPO/FILE.gguf."
+        )
+    return fetch(name, "/".join(parts[:2]), "main", parts[2:], on_progress) / path.name
+
+
+def _start(weights: Path) -> Any:
+    options = xllamacpp.CommonParams()
+    options.model.path = str(weights)
+    options.n_ctx = CONTEXT_TOKENS
+    options.n_parallel = 1
+    # Caller, agent and judge alternate; this keeps each one's prompt from being read again.
+    options.cache_ram_mib = 1024
+    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = inference_threads()
+    options.verbosity = -1
+    options.ui = False
+    # The server listens on loopback even when used in-process, so lock that door.
+    options.api_keys = [secrets.token_hex()]
+    return xllamacpp.Server(options)

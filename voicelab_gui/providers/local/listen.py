@@ -1,0 +1,54 @@
+"""The embedded speech-to-text model: Whisper, on CTranslate2."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+from faster_whisper import WhisperModel
+from faster_whisper.tokenizer import _LANGUAGE_CODES
+
+from voicelab_gui.audio.frames import Samples
+from voicelab_gui.config.models import SpeechToText
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.events import Usage
+from voicelab_gui.providers.base import Meter, OnProgress
+from voicelab_gui.providers.local import whisper_weights
+from voicelab_gui.providers.local.catalogue import SOURCES
+from voicelab_gui.providers.local.fetch import fetch
+from voicelab_gui.providers.local.shared import inference_threads, load_once
+
+
+class LocalTranscriber:
+    def __init__(self, settings: SpeechToText, on_progress: OnProgress) -> None:
+        name = self._name = settings.model
+        self._language = None if settings.language == "auto" else settings.language
+        if self._language and self._language not in _LANGUAGE_CODES:
+            raise InputError(f'{name} has no language "{self._language}". Use a code such as en.')
+        self._model = load_once(name, lambda: _weights(name, on_progress), _load, on_progress)
+
+    async def transcribe(self, speech: Samples, meter: Meter) -> str:
+        def listen(whisper: Any, abandoned: threading.Event) -> str:
+            segments, _ = whisper.transcribe(
+                speech,
+                language=self._language,
+                beam_size=1,
+                temperature=0,
+                without_timestamps=True,
+                condition_on_previous_text=False,
+            )
+            return " ".join(segment.text.strip() for segment in segments)
+
+        text = await self._model.use(listen, meter)
+        meter.used(Usage(role=meter.role, model=self._name, cost_usd=0))
+        return text
+
+
+def _weights(name: str, on_progress: OnProgress) -> Path:
+    source, files = SOURCES[name], whisper_weights.FILES
+    return fetch(
+        name, source.repository, source.revision, files, on_progress, whisper_weights.convert
+    )
+
+
+def _load(folder: Path) -> Any:
+    return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=inference_threads())

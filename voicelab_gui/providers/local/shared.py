@@ -1,0 +1,67 @@
+"""One loaded copy of each embedded model, which calls take turns to use."""
+
+import asyncio
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from voicelab_gui.core.errors import RunFaultError, describe
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.providers.base import Meter, OnProgress
+
+Runtime = TypeVar("Runtime")
+T = TypeVar("T")
+
+_NOTICEABLE_WAIT_S = 0.01
+_loaded: dict[str, "SharedModel[Any]"] = {}
+
+
+def inference_threads() -> int:
+    """Beyond a few threads these small models get no faster, and starve the audio."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable or 2
+    return cores if cores <= 4 else min(8, max(4, cores // 2))
+
+
+class SharedModel(Generic[Runtime]):
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        self._name = name
+        self._runtime = runtime
+        self._lock = threading.Lock()
+
+    async def use(self, work: Callable[[Runtime, threading.Event], T], meter: Meter) -> T:
+        """Run `work` in a thread. Its second argument is set once nobody wants the result."""
+        loop, asked, abandoned = asyncio.get_running_loop(), time.perf_counter(), threading.Event()
+
+        def in_turn() -> T:
+            with self._lock:
+                if abandoned.is_set():
+                    raise InterruptedError
+                if (queued := time.perf_counter() - asked) > _NOTICEABLE_WAIT_S:
+                    reason = f"Waited {queued:.1f} s for {self._name}, which was busy."
+                    loop.call_soon_threadsafe(meter.waited, queued, 0.0, reason)
+                return work(self._runtime, abandoned)
+
+        try:
+            return await in_thread(in_turn)
+        finally:
+            abandoned.set()
+
+
+def load_once(
+    name: str, find: Callable[[], Path], load: Callable[[Path], Runtime], on_progress: OnProgress
+) -> SharedModel[Runtime]:
+    if name not in _loaded:
+        path = find()
+        on_progress(f"Loading {name}", None)
+        try:
+            _loaded[name] = SharedModel(name, load(path))
+        except Exception as error:
+            raise RunFaultError(
+                f"Could not load {name}: {describe(error)}. If its files are damaged, delete its "
+                "folder in the model cache; voicelab doctor says where that is."
+            ) from error
+    return _loaded[name]

@@ -1,0 +1,86 @@
+"""Turn a Whisper checkpoint into a CTranslate2 model, with NumPy alone.
+
+CTranslate2's own converter needs PyTorch, which would add gigabytes to the install.
+"""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ctranslate2.specs import WhisperSpec
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+
+
+def convert(source: Path, target: Path) -> None:
+    """Write an int8 model into the folder `target`."""
+    config = json.loads((source / "config.json").read_bytes())
+    spec = WhisperSpec(
+        config["encoder_layers"],
+        config["encoder_attention_heads"],
+        config["decoder_layers"],
+        config["decoder_attention_heads"],
+    )
+    _Checkpoint(load_file(source / "model.safetensors")).fill(spec)
+
+    generation = json.loads((source / "generation_config.json").read_bytes())
+    spec.config.suppress_ids = generation["suppress_tokens"]
+    spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
+    spec.config.alignment_heads = generation["alignment_heads"]
+    spec.config.lang_ids = sorted(generation["lang_to_id"].values())
+
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    spec.register_vocabulary([tokenizer.id_to_token(i) for i in range(config["vocab_size"])])
+    spec.validate()
+    spec.optimize(quantization="int8")
+    spec.save(str(target))
+    shutil.copy(source / "tokenizer.json", target)
+
+
+class _Checkpoint:
+    def __init__(self, tensors: dict[str, np.ndarray]) -> None:
+        self._tensors = {name.removeprefix("model."): value for name, value in tensors.items()}
+
+    def fill(self, spec: Any) -> None:
+        self._linear(spec.encoder.conv1, "encoder.conv1")
+        self._linear(spec.encoder.conv2, "encoder.conv2")
+        spec.decoder.embeddings.weight = self._tensors["decoder.embed_tokens.weight"]
+        spec.decoder.projection.weight = self._tensors["decoder.embed_tokens.weight"]
+        for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
+            stack.position_encodings.encodings = self._tensors[f"{side}.embed_positions.weight"]
+            self._norm(stack.layer_norm, f"{side}.layer_norm")
+            for number, layer in enumerate(stack.layer):
+                self._layer(layer, f"{side}.layers.{number}", cross_attends=side == "decoder")
+
+    def _layer(self, layer: Any, name: str, *, cross_attends: bool) -> None:
+        self._attention(layer.self_attention, f"{name}.self_attn", ("qkv",))
+        if cross_attends:
+            self._attention(layer.attention, f"{name}.encoder_attn", ("q", "kv"))
+        self._linear(layer.ffn.linear_0, f"{name}.fc1")
+        self._linear(layer.ffn.linear_1, f"{name}.fc2")
+        self._norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
+
+    def _attention(self, attention: Any, name: str, fused: tuple[str, ...]) -> None:
+        for linear, parts in zip(attention.linear, fused, strict=False):
+            self._linear(linear, *(f"{name}.{part}_proj" for part in parts))
+        self._linear(attention.linear[-1], f"{name}.out_proj")
+        self._norm(attention.layer_norm, f"{name}_layer_norm")
+
+    def _linear(self, linear: Any, *names: str) -> None:
+        weights = [self._tensors[f"{name}.weight"] for name in names]
+        linear.weight = np.concatenate(weights)
+        # Whisper's key projections have no bias.
+        linear.bias = np.concatenate(
+            [
+                self._tensors.get(f"{name}.bias", np.zeros(len(weight), weight.dtype))
+                for name, weight in zip(names, weights, strict=True)
+            ]
+        )
+
+    def _norm(self, norm: Any, name: str) -> None:
+        norm.gamma = self._tensors[f"{name}.weight"]
+        norm.beta = self._tensors[f"{name}.bias"]

@@ -1,0 +1,86 @@
+"""The models of one run: checked first, then fetched and loaded before any call's clock starts."""
+
+from collections.abc import Collection, Iterable
+from importlib.util import find_spec
+
+from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.secrets import learn_secrets
+from voicelab_gui.providers.base import ChatModel, OnProgress, Synthesiser, Transcriber
+from voicelab_gui.providers.keys import key_for
+
+LOCAL_MODULES = ("xllamacpp", "faster_whisper", "piper", "gguf", "safetensors", "ml_dtypes")
+INSTALL_LOCAL = 'In Voice Lab\'s folder, run: pip install ".[local]"'
+
+
+def local_extra_installed() -> bool:
+    return all(find_spec(module) for module in LOCAL_MODULES)
+
+
+class ModelPool:
+    """`check` and `load` block, so a loop calls them in a thread.
+
+    Each runtime takes seconds to import, so it is imported only when a run needs it.
+    """
+
+    def __init__(self, on_progress: OnProgress = lambda text, fraction: None) -> None:
+        self._on_progress = on_progress
+
+    def check(self, endpoints: Collection[Endpoint]) -> None:
+        """Raise InputError if a model cannot work, before anything is downloaded or asked."""
+        learn_secrets(endpoint.api_key_env for endpoint in endpoints if endpoint.api_key_env)
+        remote = [endpoint for endpoint in endpoints if not endpoint.embedded]
+        for endpoint in remote:
+            key_for(endpoint)
+        embedded = sorted({endpoint.model for endpoint in endpoints if endpoint.embedded})
+        if embedded and not local_extra_installed():
+            raise InputError(
+                f"This run uses embedded models ({', '.join(embedded)}), which are not installed. "
+                f'{INSTALL_LOCAL}. Or name other models under "models" in the suite.'
+            )
+        if remote:
+            self._on_progress("Loading litellm", None)
+            from voicelab_gui.providers.remote import check
+
+            for endpoint in remote:
+                check(endpoint)
+
+    def load(
+        self, endpoints: Iterable[Endpoint], voices: Collection[tuple[str | None, Speaker]]
+    ) -> None:
+        for endpoint in (endpoint for endpoint in endpoints if endpoint.embedded):
+            if isinstance(endpoint, LanguageModel):
+                self.chat(endpoint)
+            elif isinstance(endpoint, SpeechToText):
+                self.transcriber(endpoint)
+            elif isinstance(endpoint, TextToSpeech):
+                for voice, speaker in voices:
+                    self.synthesiser(endpoint).choose_voice(voice, speaker)
+
+    def chat(self, settings: LanguageModel) -> ChatModel:
+        if settings.embedded:
+            from voicelab_gui.providers.local.chat import LocalChat
+
+            return LocalChat(settings, self._on_progress)
+        from voicelab_gui.providers.remote import RemoteChat
+
+        return RemoteChat(settings)
+
+    def transcriber(self, settings: SpeechToText) -> Transcriber:
+        if settings.embedded:
+            from voicelab_gui.providers.local.listen import LocalTranscriber
+
+            return LocalTranscriber(settings, self._on_progress)
+        from voicelab_gui.providers.remote import RemoteTranscriber
+
+        return RemoteTranscriber(settings)
+
+    def synthesiser(self, settings: TextToSpeech) -> Synthesiser:
+        if settings.embedded:
+            from voicelab_gui.providers.local.speak import LocalSynthesiser
+
+            return LocalSynthesiser(settings, self._on_progress)
+        from voicelab_gui.providers.remote import RemoteSynthesiser
+
+        return RemoteSynthesiser(settings)

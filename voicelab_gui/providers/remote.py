@@ -1,0 +1,189 @@
+"""Any model that litellm reaches. Importing this takes seconds, so it is done on first use."""
+
+import logging
+from typing import Any
+
+import litellm
+import soundfile
+
+from voicelab_gui.audio.frames import Samples, decode, encode_wav
+from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
+from voicelab_gui.config.tool import Tool
+from voicelab_gui.core.errors import CallFaultError, InputError
+from voicelab_gui.core.events import Speaker, Usage
+from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnText, ToolRequest
+from voicelab_gui.providers.keys import key_for, missing_key
+from voicelab_gui.providers.retrying import with_retries
+
+litellm.suppress_debug_info = True
+litellm.telemetry = False
+# Its log lines can quote a request, key and all, and each failure is reported in our own words.
+logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+
+
+def check(endpoint: Endpoint) -> None:
+    """Raise InputError for a name or a key that cannot work. Contacts nobody."""
+    key = key_for(endpoint)
+    try:
+        litellm.get_llm_provider(endpoint.model, api_base=endpoint.api_base)
+    except litellm.BadRequestError:
+        raise InputError(
+            f'litellm does not know who serves "{endpoint.model}". Put the provider first, as in '
+            f"openai/{endpoint.model} (any OpenAI-compatible server) or ollama_chat/{endpoint.model}."
+        ) from None
+    needs = litellm.validate_environment(endpoint.model)
+    variables = [name for name in needs["missing_keys"] if name.endswith("_API_KEY")]
+    if key is None and variables and not needs["keys_in_environment"]:
+        raise missing_key(endpoint, variables[0])
+
+
+def _connection(endpoint: Endpoint) -> dict[str, Any]:
+    return {
+        "model": endpoint.model,
+        "api_base": endpoint.api_base,
+        "api_key": key_for(endpoint),
+        "timeout": endpoint.timeout_s,
+        "max_retries": 0,  # Hidden retries would be charged to the agent as latency.
+    }
+
+
+class RemoteChat:
+    def __init__(self, settings: LanguageModel) -> None:
+        self._settings = settings
+
+    async def reply(
+        self, request: ChatRequest, meter: Meter, on_text: OnText | None = None
+    ) -> ChatReply:
+        arguments = _connection(self._settings) | {
+            "messages": list(request.messages),
+            "tools": [_definition(tool) for tool in request.tools] or None,
+            "temperature": self._settings.temperature,
+            "max_tokens": self._settings.max_tokens,
+            "seed": request.seed,
+            "drop_params": True,
+        }
+        spoken = False
+
+        def pass_on(text: str) -> None:
+            nonlocal spoken
+            spoken = True
+            if on_text:
+                on_text(text)
+
+        reply, usage = await with_retries(
+            self._settings,
+            meter,
+            lambda: _streamed(arguments, pass_on) if on_text else _whole(arguments),
+            can_start_over=lambda: not spoken,
+        )
+        meter.used(self._priced(usage, meter))
+        return reply
+
+    def _priced(self, usage: Any, meter: Meter) -> Usage:
+        model = self._settings.model
+        if not usage or not usage.total_tokens:
+            return Usage(role=meter.role, model=model)
+        try:
+            cost = sum(litellm.cost_per_token(model=model, usage_object=usage))
+        except Exception:  # litellm has no one error for a model without a price.
+            cost = None
+        return Usage(
+            role=meter.role,
+            model=model,
+            input_tokens=usage.prompt_tokens,
+            output_tokens=usage.completion_tokens,
+            cost_usd=cost,
+        )
+
+
+def _definition(tool: Tool) -> dict[str, Any]:
+    fields = {"name", "description", "parameters", *(["strict"] if tool.strict else [])}
+    return {"type": "function", "function": tool.model_dump(include=fields)}
+
+
+async def _whole(arguments: dict[str, Any]) -> tuple[ChatReply, Any]:
+    response = await litellm.acompletion(**arguments)
+    message = response.choices[0].message
+    requests = [
+        ToolRequest(call.id, call.function.name, call.function.arguments)
+        for call in message.tool_calls or []
+    ]
+    return ChatReply(message.content or "", requests), getattr(response, "usage", None)
+
+
+async def _streamed(arguments: dict[str, Any], on_text: OnText) -> tuple[ChatReply, Any]:
+    stream = await litellm.acompletion(
+        **arguments, stream=True, stream_options={"include_usage": True}
+    )
+    text, usage = "", None
+    # Keyed by index, since indexes may be sparse and their fragments interleaved.
+    requests: dict[int, ToolRequest] = {}
+    try:
+        async for chunk in stream:
+            usage = getattr(chunk, "usage", None) or usage
+            for choice in chunk.choices[:1]:
+                if choice.delta.content:
+                    text += choice.delta.content
+                    on_text(choice.delta.content)
+                for part in choice.delta.tool_calls or []:
+                    so_far = requests.get(part.index, ToolRequest(f"call_{part.index}", "", ""))
+                    requests[part.index] = ToolRequest(
+                        part.id or so_far.id,
+                        part.function.name or so_far.name,
+                        so_far.arguments + (part.function.arguments or ""),
+                    )
+    finally:
+        await stream.aclose()
+    # litellm ends a cut stream as if it were whole, and half a reply would fail the agent.
+    if not (stream.received_finish_reason or stream.received_any_finish_reason):
+        raise ConnectionError("the reply stopped before its end")
+    return ChatReply(text, [requests[index] for index in sorted(requests)]), usage
+
+
+def _speech_usage(endpoint: Endpoint, response: Any, meter: Meter) -> Usage:
+    # litellm reports zero for some speech models whose price it does not know.
+    cost = response._hidden_params.get("response_cost") or None
+    return Usage(role=meter.role, model=endpoint.model, cost_usd=cost)
+
+
+class RemoteTranscriber:
+    def __init__(self, settings: SpeechToText) -> None:
+        self._settings = settings
+
+    async def transcribe(self, speech: Samples, meter: Meter) -> str:
+        settings = self._settings
+        response = await with_retries(
+            settings,
+            meter,
+            lambda: litellm.atranscription(
+                **_connection(settings),
+                file=("speech.wav", encode_wav(speech), "audio/wav"),
+                language=None if settings.language == "auto" else settings.language,
+            ),
+        )
+        meter.used(_speech_usage(settings, response, meter))
+        return str(response.text or "").strip()
+
+
+class RemoteSynthesiser:
+    def __init__(self, settings: TextToSpeech) -> None:
+        self._settings = settings
+
+    def choose_voice(self, voice: str | None, speaker: Speaker) -> str:
+        # litellm translates OpenAI's voice names for the providers that have their own.
+        return voice or ("alloy" if speaker == "agent" else "echo")
+
+    async def speak(self, text: str, voice: str, meter: Meter) -> Samples:
+        settings = self._settings
+        response = await with_retries(
+            settings,
+            meter,
+            lambda: litellm.aspeech(
+                **_connection(settings), input=text, voice=voice, response_format="wav"
+            ),
+        )
+        meter.used(_speech_usage(settings, response, meter))
+        try:
+            return decode(response.content)
+        except soundfile.LibsndfileError as error:
+            raise CallFaultError(f"{settings.model} did not answer with audio.") from error

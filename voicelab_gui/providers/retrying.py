@@ -1,0 +1,123 @@
+"""Asking a remote model: which failures to retry, which stop the run, and what to tell the user."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+
+from voicelab_gui.config.models import Endpoint
+from voicelab_gui.core.errors import CallFaultError, RunFaultError, VoiceLabError
+from voicelab_gui.providers.base import Meter
+
+T = TypeVar("T")
+
+LONGEST_WAIT_S = 300
+_SPENT = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit", re.I)
+_UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused", re.I)
+_WRAPPING = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+")
+_backoff = wait_exponential_jitter(0.5, max=30, jitter=0.25)
+
+
+async def with_retries(
+    endpoint: Endpoint,
+    meter: Meter,
+    attempt: Callable[[], Awaitable[T]],
+    can_start_over: Callable[[], bool] = lambda: True,
+) -> T:
+    """Time lost to failed attempts and waiting goes to `meter`, so nobody is charged for it."""
+    began = time.perf_counter()
+    attempts = 0
+
+    async def timed() -> T:
+        nonlocal began, attempts
+        began, attempts = time.perf_counter(), attempts + 1
+        return await attempt()
+
+    def should_stop(state: RetryCallState) -> bool:
+        # Each time-out costs the whole wait, so it gets one more chance only.
+        retries = min(endpoint.retries, 1) if _timed_out(_failure(state)) else endpoint.retries
+        return attempts > retries or state.upcoming_sleep > LONGEST_WAIT_S
+
+    def announce(state: RetryCallState) -> None:
+        cause = _cause(endpoint, _failure(state))
+        reason = f"{_name(endpoint)} {cause}; trying again in {state.upcoming_sleep:.1f} s."
+        meter.waited(time.perf_counter() - began, state.upcoming_sleep, reason)
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(lambda error: _may_pass(error) and can_start_over()),
+        wait=lambda state: _asked_to_wait(_failure(state)) or _backoff(state),
+        stop=should_stop,
+        before_sleep=announce,
+        reraise=True,
+    )
+    try:
+        return await retrying(timed)
+    except VoiceLabError:
+        raise
+    except Exception as error:
+        raise _fault(endpoint, error, attempts) from error
+
+
+def _failure(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _status(error: BaseException | None) -> int | None:
+    status = getattr(error, "status_code", None)
+    return status if isinstance(status, int) else None
+
+
+def _timed_out(error: BaseException | None) -> bool:
+    return isinstance(error, TimeoutError) or _status(error) == 408
+
+
+def _quota_spent(error: BaseException) -> bool:
+    return _status(error) == 402 or bool(_SPENT.search(f"{error} {getattr(error, 'body', '')}"))
+
+
+def _may_pass(error: BaseException) -> bool:
+    if _quota_spent(error):
+        return False
+    status = _status(error) or 0
+    return _timed_out(error) or isinstance(error, ConnectionError) or status == 429 or status >= 500
+
+
+def _asked_to_wait(error: BaseException | None) -> float | None:
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after", "")))
+    return None
+
+
+def _name(endpoint: Endpoint) -> str:
+    return f"{endpoint.model} at {endpoint.api_base}" if endpoint.api_base else endpoint.model
+
+
+def _cause(endpoint: Endpoint, error: BaseException | None) -> str:
+    if _timed_out(error):
+        return f'did not answer within {endpoint.timeout_s:g} s ("timeout_s" changes this)'
+    if _status(error) == 429:
+        return "is rate limited"
+    if _UNREACHABLE.search(str(error)):
+        return "could not be reached"
+    return "gave an error"
+
+
+def _fault(endpoint: Endpoint, error: Exception, attempts: int) -> CallFaultError:
+    name = _name(endpoint)
+    detail = " ".join(_WRAPPING.sub("", str(error)).split())[:400]
+    if _quota_spent(error):
+        return RunFaultError(f"The quota for {name} is spent. Add credit or use another key.")
+    if _status(error) in (401, 403):
+        variable = endpoint.api_key_env or "the provider's key variable"
+        if endpoint.api_base and not endpoint.api_key_env:
+            return RunFaultError(f'{name} wants a key. Name its variable in "api_key_env".')
+        return RunFaultError(f"{name} refused the key. Check {variable}.")
+    tried = f" after {attempts} attempts" if attempts > 1 else ""
+    cause = f"{name} {_cause(endpoint, error)}{tried}"
+    if _UNREACHABLE.search(detail):
+        return CallFaultError(f"{cause}. Check the address, and that the server is running.")
+    return CallFaultError(f"{cause}." if _timed_out(error) else f"{cause}: {detail}")
