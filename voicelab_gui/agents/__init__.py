@@ -1,0 +1,1 @@
+"""Kinds of agent under test, one to a file."""

@@ -1,0 +1,114 @@
+"""An agent made of a prompt and tools, on any language model."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import Field
+
+from voicelab_gui.call.line import Utterance
+from voicelab_gui.call.party import Party, Seat, TurnTaker
+from voicelab_gui.call.tools import Toolbox
+from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
+from voicelab_gui.config.kinds import Agent
+from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.providers.base import ChatReply, ChatRequest, Message
+from voicelab_gui.providers.prompts import prompt_messages
+
+MOST_TOOL_ROUNDS = 10
+
+
+class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
+    """A prompt and tools on any language model. Tool results come from their mocks."""
+
+    type: Literal["model"]
+    prompt: Text = Field(
+        title="Prompt",
+        description="The agent's system prompt.",
+        json_schema_extra=LONG_TEXT | {"x-order": -1},
+    )
+    greeting: str = Field(
+        "",
+        title="Greeting",
+        description="Said exactly when the agent speaks first. Otherwise the model chooses.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def instructions(self) -> str:
+        return self.prompt
+
+    def language_model(self) -> LanguageModel:
+        return LanguageModel(**self.model_dump(include=set(LanguageModel.model_fields)))
+
+    def party(self, seat: Seat) -> Party:
+        return _Assistant(seat, self)
+
+
+class _Assistant(TurnTaker):
+    times_itself_out = True
+
+    def __init__(self, seat: Seat, agent: ModelAgent) -> None:
+        super().__init__(seat)
+        self._agent = agent
+        self._toolbox = Toolbox(seat.plan.tools, seat.log)
+        context = seat.plan.scenario.agent_context
+        system, self._cue = prompt_messages("agent", prompt=agent.prompt, context=context)
+        self._messages: list[Message] = [system]
+
+    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+        cue = self._cue if heard is None else {"role": "user", "content": heard or "(silence)"}
+        self._messages.append(cue)
+        if heard is None and self._agent.greeting:
+            utterance.say(self._agent.greeting)
+            self._remember(ChatReply(self._agent.greeting))
+            return
+        for _ in range(MOST_TOOL_ROUNDS):
+            reply = await self._ask(utterance)
+            for request in reply.tool_requests:
+                result = await self._toolbox.call(request.name, _parsed(request.arguments))
+                content = (
+                    result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+                )
+                self._messages.append(
+                    {"role": "tool", "tool_call_id": request.id, "content": content}
+                )
+            if self._toolbox.ended_call:
+                utterance.hang_up("The agent hung up.")
+            if self._toolbox.ended_call or not reply.tool_requests:
+                return
+            if reply.text and not reply.text[-1].isspace():
+                utterance.say(" ")
+        self.seat.log.note(
+            f"The agent called tools {MOST_TOOL_ROUNDS} times running; its turn was ended."
+        )
+
+    async def _ask(self, utterance: Utterance) -> ChatReply:
+        seat = self.seat
+        # A deployed agent gets no seed, so neither does a remote model under test.
+        seed = seat.plan.seed if self._agent.embedded else None
+        request = ChatRequest(self._messages, seat.plan.tools, seed)
+        meter = seat.log.meter("agent", seat.speaker)
+        reply = await seat.models.chat(self._agent).reply(request, meter, utterance.say)
+        self._remember(reply)
+        return reply
+
+    def _remember(self, reply: ChatReply) -> None:
+        message: Message = {"role": "assistant", "content": reply.text or None}
+        if reply.tool_requests:
+            message["tool_calls"] = [
+                {
+                    "id": request.id,
+                    "type": "function",
+                    "function": {"name": request.name, "arguments": request.arguments or "{}"},
+                }
+                for request in reply.tool_requests
+            ]
+        if reply.text or reply.tool_requests:
+            self._messages.append(message)
+
+
+def _parsed(arguments: str) -> Any:
+    """Broken JSON stays text, so that the record shows what the model really sent."""
+    try:
+        return json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return arguments

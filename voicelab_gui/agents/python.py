@@ -1,0 +1,162 @@
+"""An agent that is a function or class in the user's own code."""
+
+import ast
+import asyncio
+import copy
+import inspect
+import re
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema
+
+from voicelab_gui.agents.user_code import blaming, deliver, load_module
+from voicelab_gui.call.line import Utterance
+from voicelab_gui.call.party import Party, Seat, TurnTaker
+from voicelab_gui.call.tools import Toolbox
+from voicelab_gui.config.base import ADVANCED, Finding, Text, existing_file, invalid
+from voicelab_gui.config.kinds import Agent
+from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.problems import suggest
+from voicelab_gui.core.threads import in_thread
+
+
+def _file_or_module(source: Any, info: ValidationInfo) -> Path | str:
+    if str(source).endswith(".py"):
+        return existing_file(source, info)
+    if not isinstance(source, str) or not re.fullmatch(r"\w+(\.\w+)*", source):
+        raise invalid("This is neither a .py file nor a module.", "Write agent.py or my_app.agent.")
+    return source
+
+
+_Source = Annotated[
+    Any, AfterValidator(_file_or_module), WithJsonSchema({"type": "string", "format": "path"})
+]
+
+
+class PythonAgent(Agent, title="Python code"):
+    """A function `reply(text, call)`, or a class with that method, in your own code."""
+
+    type: Literal["python"]
+    source: _Source = Field(
+        title="File or module", description="A .py file, or a module such as my_app.agent."
+    )
+    callable: Text = Field(
+        "reply", title="Function or class", description="A class is made afresh for each call."
+    )
+    options: dict[str, Any] = Field(
+        {},
+        title="Options",
+        description="Keyword arguments for the class or the function.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def review(self) -> Iterator[Finding]:
+        if not isinstance(self.source, Path):
+            return
+        try:
+            code = self.source.read_bytes()
+            defined = [node.name for node in ast.parse(code).body if hasattr(node, "name")]
+        except (SyntaxError, OSError, ValueError, RecursionError) as error:
+            yield Finding(
+                ("source",), f"{self.source.name} cannot be read: {error}.", "Fix the file."
+            )
+            return
+        # It may be imported or assigned, so only a name that appears nowhere is surely wrong.
+        if not re.search(rb"import \*|\b" + re.escape(self.callable.encode()) + rb"\b", code):
+            message = f'{self.source.name} defines no "{self.callable}".'
+            yield Finding(("callable",), message, suggest(self.callable, defined) or "Define it.")
+
+    def party(self, seat: Seat) -> Party:
+        return _Host(seat, self)
+
+
+class AgentCall:
+    """What a Python agent gets as `call`. It lasts for the whole call."""
+
+    def __init__(self, seat: Seat, toolbox: Toolbox) -> None:
+        self.history: list[dict[str, str]] = []
+        """The turns before this one as chat messages: `role` is `user` or `assistant`."""
+        self.context: dict[str, Any] = copy.deepcopy(seat.plan.scenario.agent_context)
+        """The scenario's `agent_context`."""
+        self._toolbox = toolbox
+        self._loop = asyncio.get_running_loop()
+
+    def tool(self, name: str, /, **arguments: Any) -> Any:
+        """Call one of the scenario's tools, and get its mocked result."""
+        return self._start(self._toolbox.call(name, arguments)).result()
+
+    async def atool(self, name: str, /, **arguments: Any) -> Any:
+        """`tool`, for async agents."""
+        return await asyncio.wrap_future(self._start(self._toolbox.call(name, arguments)))
+
+    def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
+        """Put a tool that the agent ran by itself on the record, so that metrics can check it."""
+        self._loop.call_soon_threadsafe(self._toolbox.record, name, dict(arguments), result)
+
+    def hang_up(self) -> None:
+        """End the call once this reply has been heard."""
+        self._toolbox.ended_call = True
+
+    def _start(self, work: Coroutine[Any, Any, Any]) -> Future[Any]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+
+class _Host(TurnTaker):
+    _reply: Callable[[str], Any]
+
+    def __init__(self, seat: Seat, agent: PythonAgent) -> None:
+        super().__init__(seat)
+        self._agent = agent
+        self._toolbox = Toolbox(seat.plan.tools, seat.log)
+        self._call = AgentCall(seat, self._toolbox)
+        self._name = f'The agent "{agent.name}"'
+
+    async def prepare(self) -> None:
+        limit = self.seat.plan.scenario.time_limit_s
+        try:
+            self._reply = await asyncio.wait_for(in_thread(self._load), limit)
+        except TimeoutError:
+            raise CallFaultError(f"{self._name} was still loading after {limit:g} s.") from None
+
+    def _load(self) -> Callable[[str], Any]:
+        agent = self._agent
+        with blaming(self._name):
+            target = getattr(load_module(agent.source), agent.callable)
+            options = copy.deepcopy(agent.options)
+            reply = (
+                target(**options).reply if inspect.isclass(target) else partial(target, **options)
+            )
+            parameters = inspect.signature(reply).parameters.values()
+        if any(parameter.name == "call" for parameter in parameters):
+            return partial(reply, call=self._call)
+        return reply
+
+    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+        loop = asyncio.get_running_loop()
+        listening = True
+
+        async def say(text: str) -> None:
+            if not listening:
+                raise CallFaultError("The call is over.")
+            utterance.say(text)
+
+        def answer() -> None:
+            # Waiting for each piece stops a generator that would otherwise never end.
+            with blaming(self._name):
+                reply = self._reply(heard or "")
+                deliver(
+                    reply, lambda text: asyncio.run_coroutine_threadsafe(say(text), loop).result()
+                )
+
+        try:
+            await in_thread(answer)
+        finally:
+            listening = False
+        turns = (("user", heard), ("assistant", utterance.text.strip()))
+        self._call.history += [{"role": role, "content": text} for role, text in turns if text]
+        if self._toolbox.ended_call:
+            utterance.hang_up("The agent hung up.")

@@ -1,0 +1,143 @@
+"""An agent that takes calls as a Twilio Media Stream. Voice Lab plays Twilio."""
+
+import asyncio
+import base64
+import json
+import secrets
+from collections import deque
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, field_validator
+
+from voicelab_gui.audio.telephone import RATE, TelephoneCodec
+from voicelab_gui.call.line import Line
+from voicelab_gui.call.party import Party, Seat
+from voicelab_gui.config.base import invalid
+from voicelab_gui.config.kinds import Agent
+from voicelab_gui.core.errors import CallFaultError, describe
+from voicelab_gui.core.threads import cancel_and_wait
+
+if TYPE_CHECKING:
+    from websockets.asyncio.client import ClientConnection
+
+LARGEST_MESSAGE = 2**23
+
+
+class TwilioAgent(Agent, title="Twilio Media Stream"):
+    """A running agent's Media Streams socket, called as Twilio would call it."""
+
+    NEEDS_SOUND = True
+    SHOWS_TOOL_CALLS = False
+
+    type: Literal["twilio"]
+    url: str = Field(title="Address", description="Such as ws://127.0.0.1:8765/stream.")
+
+    @field_validator("url")
+    @classmethod
+    def _socket_address(cls, url: str) -> str:
+        if not url.startswith(("ws://", "wss://")):
+            raise invalid("This is not a WebSocket address.", "Begin it with ws:// or wss://.")
+        return url
+
+    def party(self, seat: Seat) -> Party:
+        return _MediaStream(seat, self.url)
+
+
+class _MediaStream(Party):
+    _socket: "ClientConnection | None" = None
+
+    def __init__(self, seat: Seat, url: str) -> None:
+        super().__init__(seat)
+        self._url = url
+        self._codec = TelephoneCodec()
+        self._stream_id = f"MZ{secrets.token_hex(16)}"
+        self._ids = {"accountSid": f"AC{'0' * 32}", "callSid": f"CA{secrets.token_hex(16)}"}
+        self._sequence = count(1)
+        self._marks: deque[tuple[float, Any]] = deque()
+        """When the sound before each mark will have been heard, and the mark's name."""
+
+    async def prepare(self) -> None:
+        from websockets import WebSocketException, connect
+
+        try:
+            self._socket = await connect(
+                self._url, max_size=LARGEST_MESSAGE, compression=None, close_timeout=1
+            )
+        except (OSError, WebSocketException) as error:
+            raise CallFaultError(
+                f"Could not connect to {self._url} ({describe(error)}). Is the agent running?"
+            ) from error
+
+    async def talk(self, line: Line) -> None:
+        from websockets import ConnectionClosedError
+
+        assert self._socket
+        sending = asyncio.create_task(self._send_sound(line))
+        heard_at = 0.0
+        try:
+            async for message in self._socket:
+                heard_at = self._receive(message, line, heard_at)
+        except ConnectionClosedError as error:
+            raise CallFaultError(f"The connection to {self._url} dropped: {error}.") from error
+        finally:
+            await cancel_and_wait(sending)
+        await line.all_heard(self.seat.speaker)
+
+    async def close(self) -> None:
+        from websockets import ConnectionClosed
+
+        if self._socket:
+            with suppress(ConnectionClosed, TimeoutError):
+                await asyncio.wait_for(self._send("stop", self._ids), 1)
+            await self._socket.close()
+
+    def _receive(self, message: str | bytes, line: Line, heard_at: float) -> float:
+        """Returns when all the sound so far will have been heard."""
+        try:
+            fields = json.loads(message)
+            match fields.get("event"):
+                case "media":
+                    sound = self._codec.decode(base64.b64decode(fields["media"]["payload"]))
+                    return line.play(self.seat.speaker, sound)
+                case "mark":
+                    self._marks.append((heard_at, fields["mark"]["name"]))
+                case "clear":
+                    line.clear(self.seat.speaker)
+                    self._marks = deque((0.0, name) for _, name in self._marks)
+                    return 0.0
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise CallFaultError(
+                f"The agent sent something that is not a Media Streams message: {message[:80]!r}"
+            ) from error
+        return heard_at
+
+    async def _send_sound(self, line: Line) -> None:
+        assert self._socket
+        hello = {"event": "connected", "protocol": "Call", "version": "1.0.0"}
+        await self._socket.send(json.dumps(hello))
+        start = {
+            "streamSid": self._stream_id,
+            "tracks": ["inbound"],
+            "customParameters": {},
+            "mediaFormat": {"encoding": "audio/x-mulaw", "sampleRate": RATE, "channels": 1},
+        }
+        await self._send("start", self._ids | start)
+        chunks = count(1)
+        async for frame in line.frames(self.seat.speaker):
+            chunk = next(chunks)
+            media = {
+                "track": "inbound",
+                "chunk": str(chunk),
+                "timestamp": str(20 * (chunk - 1)),
+                "payload": base64.b64encode(self._codec.encode(frame)).decode(),
+            }
+            await self._send("media", media)
+            while self._marks and self._marks[0][0] <= line.log.now:
+                await self._send("mark", {"name": self._marks.popleft()[1]})
+
+    async def _send(self, event: str, body: dict[str, Any]) -> None:
+        assert self._socket
+        envelope = {"streamSid": self._stream_id, "sequenceNumber": str(next(self._sequence))}
+        await self._socket.send(json.dumps({"event": event, **envelope, event: body}))

@@ -1,0 +1,109 @@
+"""Loading and calling the user's Python, away from the loop that times the call."""
+
+import asyncio
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import sys
+import threading
+import traceback
+from collections.abc import AsyncIterable, Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from voicelab_gui.core.errors import CallFaultError, VoiceLabError, describe
+
+_importing = threading.Lock()
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn whatever the user's code raises into one line that says where."""
+    try:
+        yield
+    except VoiceLabError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if not _is_library(frame.filename)]
+        where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+        raise CallFaultError(f"{name} raised {describe(error)}{where}.") from error
+
+
+def _is_library(filename: str) -> bool:
+    homes = (str(Path(__file__).parent.parent), sys.prefix, sys.base_prefix, "<")
+    return filename.startswith(homes)
+
+
+def load_module(source: Path | str) -> ModuleType:
+    """A file, which may import its neighbours, or a module importable from the working folder."""
+    with _importing:
+        folder = str(source.parent if isinstance(source, Path) else Path.cwd())
+        if folder not in sys.path:
+            sys.path.insert(0, folder)
+        if isinstance(source, str):
+            return importlib.import_module(source)
+        # Two projects may each have an agent.py.
+        name = f"{source.stem}_{hashlib.sha256(bytes(source)).hexdigest()[:8]}"
+        if name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, source)
+            assert spec and spec.loader
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+
+def deliver(reply: Any, say: Callable[[str], None]) -> None:
+    """Pass on a reply: text, None, or pieces of text, plain or async. Blocks until it is done."""
+    if inspect.isawaitable(reply):
+        deliver(_wait_for(_awaited(reply)), say)
+    elif isinstance(reply, AsyncIterable):
+        _wait_for(_each(reply, say))
+    elif isinstance(reply, Iterable) and not isinstance(reply, str | bytes | Mapping):
+        for piece in reply:
+            say(_text(piece))
+    elif reply is not None:
+        say(_text(reply))
+
+
+def _text(piece: Any) -> str:
+    if not isinstance(piece, str):
+        raise CallFaultError(f"The agent answered with {type(piece).__name__}; it should be text.")
+    return piece
+
+
+async def _awaited(reply: Any) -> Any:
+    return await reply
+
+
+async def _each(pieces: AsyncIterable[Any], say: Callable[[str], None]) -> None:
+    async for piece in pieces:
+        say(_text(piece))
+
+
+def _wait_for(work: Coroutine[Any, Any, Any]) -> Any:
+    async def kept_in() -> Any:
+        try:
+            return await work
+        except SystemExit as exit:  # It would stop the loop that all async agents share.
+            raise RuntimeError(f"SystemExit({exit.code})") from exit
+
+    with _importing:
+        loop = _agents_loop()
+    return asyncio.run_coroutine_threadsafe(kept_in(), loop).result()
+
+
+@cache
+def _agents_loop() -> asyncio.AbstractEventLoop:
+    """One loop for all async agents, since their clients and pools belong to a single loop."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop

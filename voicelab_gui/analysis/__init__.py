@@ -1,0 +1,1 @@
+"""Timing worked out from a call's record."""

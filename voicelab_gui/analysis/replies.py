@@ -1,0 +1,56 @@
+"""How long the caller waited for each reply."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from voicelab_gui.core.events import Waited
+from voicelab_gui.core.record import CallRecord, Turn
+
+
+@dataclass(frozen=True)
+class Reply:
+    turn: Turn
+    latency_ms: int
+    """From the end of the caller's turn, less the tester's own waiting. Negative if it cut in."""
+
+
+def replies(record: CallRecord) -> list[Reply]:
+    """Each agent turn that follows a caller's. A greeting is not a reply."""
+    waits = [
+        (event.at, event.at + event.seconds)
+        for event in record.events
+        if isinstance(event, Waited) and event.speaker == "agent"
+    ]
+    return [
+        Reply(turn, round(1000 * (turn.start - asked.end - _covered(waits, asked.end, turn.start))))
+        for asked, turn in pairwise(_audible(record))
+        if (asked.speaker, turn.speaker) == ("caller", "agent")
+    ]
+
+
+def unanswered(record: CallRecord) -> list[Turn]:
+    """Caller turns that the agent had its chance to answer, and let pass."""
+    turns = _audible(record)
+    ignored = [turn for turn, after in pairwise(turns) if turn.speaker == after.speaker == "caller"]
+    if (
+        turns
+        and turns[-1].speaker == "caller"
+        and record.ending
+        and record.ending.reason == "no_reply"
+    ):
+        ignored.append(turns[-1])
+    return ignored
+
+
+def _audible(record: CallRecord) -> list[Turn]:
+    return [turn for turn in record.turns if turn.end > turn.start or turn.text]
+
+
+def _covered(spans: list[tuple[float, float]], start: float, end: float) -> float:
+    """How much of `start` to `end` the spans cover, counting overlaps once."""
+    total = 0.0
+    for first, last in sorted(spans):
+        first, last = max(first, start), min(last, end)
+        if last > first:
+            total, start = total + last - first, last
+    return total

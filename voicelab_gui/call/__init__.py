@@ -1,0 +1,1 @@
+"""The two ends of a call and the line between them."""

@@ -1,0 +1,80 @@
+"""Holds one call from its first moment to its last, within its limits."""
+
+import asyncio
+
+from voicelab_gui.call.line import Line
+from voicelab_gui.call.party import Party
+from voicelab_gui.config.plan import CallPlan
+from voicelab_gui.core.errors import BrokenBriefError, RunFaultError, WriteError, describe
+from voicelab_gui.core.events import CallStarted
+from voicelab_gui.core.threads import cancel_and_wait
+
+_WATCH_EVERY_S = 0.1
+
+
+async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> None:
+    """The log ends with how the call ended, even on cancelling.
+
+    Raises only what must stop the whole run: RunFaultError and WriteError.
+    """
+    log = line.log
+    log.emit(
+        CallStarted(
+            at=0,
+            mode=plan.mode,
+            brief=plan.brief,
+            speech_detector=line.detector_name,
+            tool_calls_visible=plan.agent.SHOWS_TOOL_CALLS,
+        )
+    )
+    tasks: list[asyncio.Task[None]] = []
+    try:
+        await caller.prepare()
+        await agent.prepare()
+        log.start_clock()
+        jobs = (line.carry(), _seat(agent, line), _seat(caller, line), _watch(plan, line, agent))
+        tasks = [asyncio.create_task(job) for job in jobs]
+        await asyncio.wait([line.ending, *tasks], return_when=asyncio.FIRST_COMPLETED)
+        for task in tasks:
+            if task.done():
+                task.result()
+    except asyncio.CancelledError as stop:
+        line.end("cancelled", str(stop) or "The run was cancelled.")
+        raise
+    except Exception as error:
+        cause: BaseException = error
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        line.end("broke_brief" if isinstance(cause, BrokenBriefError) else "fault", describe(cause))
+        if isinstance(cause, RunFaultError | WriteError):
+            raise cause from None
+    finally:
+        try:
+            await cancel_and_wait(*tasks)
+            await asyncio.gather(caller.close(), agent.close(), return_exceptions=True)
+        finally:
+            log.emit(line.ending.result())
+
+
+async def _seat(party: Party, line: Line) -> None:
+    await party.talk(line)
+    line.end("hung_up", f"The {party.seat.speaker} hung up.", by=party.seat.speaker)
+
+
+async def _watch(plan: CallPlan, line: Line, agent: Party) -> None:
+    scenario, log = plan.scenario, line.log
+    while True:
+        await log.clock.sleep(_WATCH_EVERY_S)
+        awaited = None if agent.times_itself_out else line.agent_awaited_since
+        if awaited is not None and log.now - awaited > scenario.reply_timeout_s:
+            what = f"a reply to turn {line.turns_begun - 1}" if line.turns_begun else "a greeting"
+            line.end(
+                "no_reply",
+                f'In "{scenario.name}" the agent was silent for {scenario.reply_timeout_s:g} s while '
+                f'the caller waited for {what}. The scenario\'s "reply_timeout_s" sets this limit.',
+            )
+        elif log.now - log.seconds_waited > scenario.time_limit_s:
+            line.end(
+                "time_limit",
+                f'The call reached its limit of {scenario.time_limit_s:g} s ("time_limit_s").',
+            )

@@ -1,0 +1,1 @@
+"""Kinds of caller, one to a file."""

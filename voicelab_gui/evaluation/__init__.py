@@ -1,0 +1,1 @@
+"""Kinds of metric, one to a file, and the scoring of a call."""

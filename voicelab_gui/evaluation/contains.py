@@ -1,0 +1,55 @@
+"""Checks that something was said."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import ADVANCED, Finding, Text
+from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord, Turn
+from voicelab_gui.core.words import says, words
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, never_happened
+
+
+class Contains(Evaluator, title="Says"):
+    """Passes if the words are said in one turn. Case and punctuation are ignored."""
+
+    type: Literal["contains"]
+    text: Text = Field(title="Words", description="Matched as whole words: $12 is not in $120.")
+    speaker: Speaker = Field("agent", title="Said by", json_schema_extra=ADVANCED)
+    as_heard: bool = Field(
+        False,
+        title="As heard",
+        description="In spoken calls, check the transcript of the recording, "
+        "not the speaker's own text.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def review(self) -> Iterator[Finding]:
+        if not words(self.text):
+            yield Finding(
+                ("text",), "There are no words here.", "Punctuation is ignored; add a word."
+            )
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        turns = record.turns_by(self.speaker)
+        for turn in turns:
+            if says(self._words_of(turn), self.text):
+                reason = f'The {self.speaker} said "{self.text}" in turn {turn.number}.'
+                return Score(status="pass", value=True, reason=reason, evidence=(turn.number,))
+        if any(not turn.intended and turn.heard is None for turn in turns):
+            return Score(status="not_applicable", reason="The call was not transcribed.")
+        reason = f'The {self.speaker} never said "{self.text}".'
+        if near := self._nearest(turns):
+            reason += f' The nearest is turn {near.number}: "{self._words_of(near)[:200]}"'
+        return never_happened(record, reason, (near.number,) if near else ())
+
+    def _words_of(self, turn: Turn) -> str:
+        return turn.heard if self.as_heard and turn.heard is not None else turn.text
+
+    def _nearest(self, turns: list[Turn]) -> Turn | None:
+        wanted = set(words(self.text))
+        shared = {turn: len(wanted.intersection(words(self._words_of(turn)))) for turn in turns}
+        return max(shared, key=shared.__getitem__) if any(shared.values()) else None

@@ -1,0 +1,39 @@
+"""What every kind of metric does: a stored call in, a score out."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from voicelab_gui.config.kinds import Metric
+from voicelab_gui.config.models import Models
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.providers.pool import ModelPool
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a metric may use besides the record. Exact checks need none of it."""
+
+    models: Models
+    pool: ModelPool
+    on_wait: Callable[[str], None] = lambda reason: None
+
+
+class Evaluator(Metric):
+    @abstractmethod
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score: ...
+
+
+def cut_short(record: CallRecord) -> Score:
+    # Any other such ending is the call's own reason already.
+    timed_out = record.ending and record.ending.reason == "time_limit"
+    why = f" {record.ending.message}" if record.ending and timed_out else ""
+    return Score(status="error", reason=f"The call was cut short, so this cannot be told.{why}")
+
+
+def never_happened(record: CallRecord, reason: str, evidence: tuple[int, ...] = ()) -> Score:
+    """The score for something that is not in the call. It fails only if the call ran its course."""
+    if record.cut_short:
+        return cut_short(record)
+    return Score(status="fail", value=False, reason=reason, evidence=evidence)

@@ -1,0 +1,134 @@
+"""Asks a language model whether the call met a criterion."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import LONG_TEXT, Config, Finding, Text
+from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.core.events import Usage
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.evaluation.judge_reply import find_answer
+from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.prompts import prompt_messages
+
+_VERDICTS = ("pass", "fail", "not_applicable")
+
+
+class Scale(Config):
+    """A score in place of a verdict."""
+
+    min: float = Field(1, title="Worst")
+    max: float = Field(5, title="Best")
+    threshold: float = Field(title="Threshold", description="The lowest score that passes.")
+    strictly_above: bool = Field(
+        False, title="Strictly above", description="A score equal to the threshold fails."
+    )
+
+    def passes(self, score: float) -> bool:
+        return score > self.threshold if self.strictly_above else score >= self.threshold
+
+    def review(self) -> Iterator[Finding]:
+        if self.passes(self.min) or not self.passes(self.max):
+            result = "pass" if self.passes(self.min) else "fail"
+            fix = f"Choose a threshold between {self.min:g} and {self.max:g}."
+            yield Finding(("threshold",), f"Every score would {result}.", fix)
+
+
+class Judge(Evaluator, title="Judged by a model"):
+    """A language model reads the call and decides whether it meets the criterion."""
+
+    type: Literal["judge"]
+    criterion: Text = Field(
+        title="Criterion",
+        description="One thing that should be true of the call.",
+        json_schema_extra=LONG_TEXT,
+    )
+    scale: Scale | None = Field(None, title="Scale")
+
+    def language_model(self, models: Models) -> LanguageModel:
+        return models.judge
+
+    def is_advisory(self, models: Models) -> bool:
+        return self.advisory or models.judge.embedded
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if record.cut_short:
+            return cut_short(record)
+        if not any(turn.text for turn in record.turns_by("agent")):
+            return Score(
+                status="not_applicable", reason="There are no words of the agent's to judge."
+            )
+        messages = prompt_messages(
+            "judge",
+            brief=record.opening.brief,
+            transcript=_transcript(record),
+            criterion=self.criterion,
+            scale=self.scale,
+        )
+        usage: list[Usage] = []
+        meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
+        request = ChatRequest(messages, reply_schema=self._reply_schema(record))
+        reply = await bench.pool.chat(bench.models.judge).reply(request, meter)
+        return self._read(reply.text, record).model_copy(update={"usage": tuple(usage)})
+
+    def _read(self, reply: str, record: CallRecord) -> Score:
+        key = "score" if self.scale else "verdict"
+        answer = find_answer(reply, key) or {}
+        cited = answer.get("evidence")
+        grounds: dict[str, Any] = {
+            "reason": str(answer.get("reason") or "The judge gave no reason."),
+            "evidence": tuple(
+                turn.number
+                for turn in record.turns
+                if isinstance(cited, list) and str(turn.number) in map(str, cited)
+            ),
+        }
+        if self.scale:
+            score = _number(answer.get(key))
+            if score is not None and self.scale.min <= score <= self.scale.max:
+                grounds["reason"] = f"{score:g} of {self.scale.max:g}. {grounds['reason']}"
+                status: Any = "pass" if self.scale.passes(score) else "fail"
+                return Score(status=status, value=score, **grounds)
+        elif (status := str(answer.get(key)).strip().lower().replace(" ", "_")) in _VERDICTS:
+            return Score(status=status, value={"pass": True, "fail": False}.get(status), **grounds)
+        reason = f'The judge\'s reply held no usable {key}: "{" ".join(reply.split())[:160]}"'
+        return Score(status="error", reason=reason, raw_reply=reply)
+
+    def _reply_schema(self, record: CallRecord) -> dict[str, Any]:
+        turn = {"type": "integer", "minimum": 0, "maximum": len(record.turns) - 1}
+        properties: dict[str, Any] = {
+            "reason": {"type": "string", "maxLength": 240},
+            "evidence": {"type": "array", "items": turn, "maxItems": 4},
+        }
+        if self.scale:
+            bounds = {"minimum": round(self.scale.min), "maximum": round(self.scale.max)}
+            properties["score"] = {"type": "integer", **bounds}
+        else:
+            properties["verdict"] = {"enum": list(_VERDICTS)}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return float(str(value))
+    except ValueError:
+        return None
+
+
+def _transcript(record: CallRecord) -> list[dict[str, Any]]:
+    entries: list[tuple[float, dict[str, Any]]] = [
+        (turn.start, {"turn": turn.number, "speaker": turn.speaker, "text": turn.text})
+        for turn in record.turns
+    ]
+    entries += [
+        (
+            call.at,
+            {"agent_used_tool": call.name, "arguments": call.arguments, "result": call.result},
+        )
+        for call in record.tool_calls
+    ]
+    return [entry for _, entry in sorted(entries, key=lambda timed: timed[0])]

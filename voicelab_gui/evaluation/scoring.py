@@ -1,0 +1,42 @@
+"""Applies every metric to a call. A metric that breaks is an error, never a pass or a fail."""
+
+from collections.abc import Iterable
+
+from voicelab_gui.config.kinds import Metric
+from voicelab_gui.core.errors import RunFaultError, describe
+from voicelab_gui.core.outcomes import Score, Verdict, decide
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.secrets import scrubbed
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator
+
+
+class Scorecard:
+    """Fills in as metrics finish, so that a run which stops early keeps the scores it has."""
+
+    def __init__(self, record: CallRecord, metrics: Iterable[Metric], bench: Bench) -> None:
+        self._record = record
+        self._metrics = list(metrics)
+        self._bench = bench
+        self._scores: dict[str, Score] = {}
+
+    async def fill(self) -> None:
+        """Raises RunFaultError. Exact checks go first, since nothing can hold them up."""
+        models = self._bench.models
+        for metric in sorted(self._metrics, key=lambda m: m.language_model(models) is not None):
+            try:
+                assert isinstance(metric, Evaluator), f"the {metric.type} metric cannot evaluate"
+                self._scores[metric.name] = await metric.evaluate(self._record, self._bench)
+            except Exception as error:
+                self._scores[metric.name] = Score(status="error", reason=describe(error))
+                if isinstance(error, RunFaultError):
+                    raise
+
+    def verdict(self) -> Verdict:
+        unscored = Score(status="error", reason="The run stopped before this was checked.")
+        scores = {
+            metric.name: self._scores.get(metric.name, unscored).model_copy(
+                update={"advisory": metric.is_advisory(self._bench.models)}
+            )
+            for metric in self._metrics
+        }
+        return scrubbed(decide(self._record, scores))

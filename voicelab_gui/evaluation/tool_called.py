@@ -1,0 +1,59 @@
+"""Checks that the agent used a tool."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import Finding, Text
+from voicelab_gui.config.tool import Tool, arguments_match
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.problems import quoted, suggest
+from voicelab_gui.core.record import CallRecord, ToolCall
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, never_happened
+
+
+class ToolCalled(Evaluator, title="Calls a tool"):
+    """Passes if the agent calls the tool, with these arguments among others."""
+
+    type: Literal["tool_called"]
+    tool: Text = Field(title="Tool", description="Its name.")
+    arguments: dict[str, Any] = Field(
+        {}, title="With arguments", description="Those left out may be anything."
+    )
+
+    def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
+        names = [tool.name for tool in tools]
+        if names and self.tool not in names:
+            message = f'The agent is offered no tool called "{self.tool}".'
+            yield Finding(("tool",), message, suggest(self.tool, names), "warning")
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if not record.opening.tool_calls_visible:
+            return Score(status="not_applicable", reason="This agent's tool calls cannot be seen.")
+        calls = [call for call in record.tool_calls if call.name == self.tool]
+        for call in calls:
+            if arguments_match(self.arguments, call.arguments):
+                reason = f"The agent called {self.tool} with {_json(call.arguments)}."
+                return Score(
+                    status="pass", value=True, reason=reason, evidence=_turn_of(call, record)
+                )
+        if calls:
+            reason = (
+                f"The agent called {self.tool} with {_json(calls[-1].arguments)}, "
+                f"not {_json(self.arguments)}."
+            )
+            return never_happened(record, reason, _turn_of(calls[-1], record))
+        others = dict.fromkeys(call.name for call in record.tool_calls)
+        instead = f" It called {quoted(others)}." if others else ""
+        return never_happened(record, f"The agent never called {self.tool}.{instead}")
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _turn_of(call: ToolCall, record: CallRecord) -> tuple[int, ...]:
+    """The agent's turn that the tool served."""
+    return tuple(turn.number for turn in record.turns_by("agent") if turn.end >= call.at)[:1]

@@ -1,0 +1,1 @@
+"""A run's results in forms that other programs read."""

@@ -1,0 +1,39 @@
+"""A run as JUnit XML: one test case to a call, with failures and errors apart."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
+
+from voicelab_gui.core.files import write_atomically
+from voicelab_gui.store.runs import CallResult, RunFolder
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def write_junit(run: RunFolder, path: Path) -> None:
+    suite = TestSuite(run.info.name)
+    suite.timestamp = run.info.started.isoformat(timespec="seconds")
+    suite.add_testcases([_case(run, result) for result in run.results()])
+    report = JUnitXml()
+    report.add_testsuite(suite)
+    report.update_statistics()
+    xml = ElementTree.tostring(report._elem, encoding="unicode")
+    write_atomically(path, '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml))
+
+
+def _case(run: RunFolder, result: CallResult) -> TestCase:
+    call, record, verdict = result.call, result.record, result.verdict
+    seconds = record.ending.at if record.ending else 0
+    case = TestCase(f"{call.scenario} #{call.repeat}", f"{run.info.name}.{call.agent}", seconds)
+    if verdict.outcome != "pass":
+        problem = (Failure if verdict.outcome == "fail" else Error)(verdict.reason, verdict.outcome)
+        problem.text = "\n".join(
+            f"{score.status}{' (advisory)' if score.advisory else ''}: {name}: {score.reason}"
+            for name, score in verdict.scores.items()
+        )
+        case.result = [problem]
+    transcript = [f"{turn.number} {turn.speaker}: {turn.text}" for turn in record.turns]
+    case.system_out = "\n".join([*transcript, f"Stored in {run.call(call.id).path}"])
+    return case

@@ -1,0 +1,1 @@
+"""Turns a suite into calls, schedules them, and hosts the engine process."""

@@ -1,0 +1,33 @@
+"""From a suite to its calls: scenario × agent × repeat."""
+
+import zlib
+from itertools import product
+
+from voicelab_gui.config.models import Endpoint
+from voicelab_gui.config.plan import CallPlan
+from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.files import slug
+
+
+def expand(suite: Suite, seed: int) -> list[CallPlan]:
+    width = max(3, len(str(suite.call_count)))
+    matrix = product(suite.scenarios, suite.agents, range(1, suite.repeats + 1))
+    return [
+        CallPlan(
+            id=f"{number:0{width}}-{slug(scenario.name, 24)}-{slug(agent.name, 16)}-{repeat}",
+            scenario=scenario,
+            agent=agent,
+            repeat=repeat,
+            # Every agent meets the same caller, and each repeat is a different one.
+            seed=zlib.crc32(f"{seed}/{scenario.name}/{repeat}".encode(errors="replace")) >> 2,
+            mode=suite.mode,
+            models=suite.models,
+            metrics=(*scenario.metrics, *suite.metrics),
+        )
+        for number, (scenario, agent, repeat) in enumerate(matrix, 1)
+    ]
+
+
+def models_used(plans: list[CallPlan]) -> list[Endpoint]:
+    firsts = (plan for plan in plans if plan.repeat == 1)
+    return list(dict.fromkeys(model for plan in firsts for model in plan.models_used()))

@@ -1,0 +1,111 @@
+"""One run of a suite: check, load the models, hold the calls side by side, and stop cleanly."""
+
+import asyncio
+import random
+from collections.abc import Iterator
+from functools import partial
+
+from voicelab_gui.audio.vad import best_detector
+from voicelab_gui.config.loading import load_suite
+from voicelab_gui.config.models import Endpoint
+from voicelab_gui.config.plan import CallPlan
+from voicelab_gui.core.clock import Clock
+from voicelab_gui.core.errors import RunFaultError, WriteError
+from voicelab_gui.core.events import SPEAKERS
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.runner.expand import expand, models_used
+from voicelab_gui.runner.one_call import run_call
+from voicelab_gui.runner.provenance import describe_run
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.updates import RunStarted, Watcher, Working
+from voicelab_gui.store.runs import RunFolder, already_a_run, new_run_path
+
+USUAL_CONCURRENCY = 8
+
+
+class Run:
+    """Making one reads the suite, and raises InputError if it cannot be run."""
+
+    def __init__(self, request: RunRequest, clock: Clock | None = None) -> None:
+        suite, self.warnings = load_suite(request.suite)
+        self.suite = request.apply_to(suite)
+        if request.out and (request.out / "calls").exists():
+            raise already_a_run(request.out)
+        self._request = request
+        self._clock = clock or Clock()
+        self._seed = random.randrange(1_000_000) if self.suite.seed is None else self.suite.seed
+        self._plans = expand(self.suite, self._seed)
+        self._tasks: list[asyncio.Task[None]] = []
+        self._stopped: str | None = None
+
+    async def execute(self, watcher: Watcher = lambda update: None) -> RunFolder:
+        """Raises InputError if nothing could run, and WriteError if results could not be kept."""
+        request, loop = self._request, asyncio.get_running_loop()
+        load_env_files([request.suite.parent, request.project])
+        last_progress = None
+
+        def on_progress(text: str, fraction: float | None) -> None:
+            nonlocal last_progress
+            update = Working(text=text, fraction=fraction and round(fraction, 2))
+            if update != last_progress and not self._stopped:
+                last_progress = update
+                loop.call_soon_threadsafe(watcher, update)
+
+        pool, endpoints = ModelPool(on_progress), models_used(self._plans)
+        await in_thread(partial(pool.check, endpoints))
+        self._tasks = [asyncio.create_task(self._load(pool, endpoints))]
+        await self._wait()
+
+        info = describe_run(self.suite, self._plans, self._seed, request.suite.parent)
+        folder = RunFolder.create(request.out or new_run_path(request.project, info.name), info)
+        watcher(RunStarted(folder=folder.path, calls=len(self._plans)))
+        # Embedded models use every core for one request; more calls at once would bend timings.
+        usual = 1 if any(endpoint.embedded for endpoint in endpoints) else USUAL_CONCURRENCY
+        queue = iter(self._plans)
+        self._tasks = [
+            asyncio.create_task(self._work(queue, folder, pool, watcher))
+            for _ in range(min(self.suite.concurrency or usual, len(self._plans)))
+        ]
+        await self._wait()
+        folder.finish(self._stopped)
+        return folder
+
+    def stop(self, reason: str = "The run was cancelled.") -> None:
+        """Hang up the calls in progress and start no more. Finished results are kept."""
+        if not self._stopped:
+            self._stopped = reason
+            for task in self._tasks:
+                task.cancel(reason)
+
+    async def _wait(self) -> None:
+        if self._stopped:
+            for task in self._tasks:
+                task.cancel()
+        for result in await asyncio.gather(*self._tasks, return_exceptions=True):
+            if isinstance(result, Exception):
+                raise result
+
+    async def _load(self, pool: ModelPool, endpoints: list[Endpoint]) -> None:
+        voices = dict.fromkeys((plan.voice(who), who) for plan in self._plans for who in SPEAKERS)
+        try:
+            await in_thread(partial(pool.load, endpoints, voices))
+            if self.suite.mode == "voice":
+                await in_thread(best_detector)
+        except RunFaultError as error:
+            self.stop(str(error))
+
+    async def _work(
+        self, queue: Iterator[CallPlan], folder: RunFolder, pool: ModelPool, watcher: Watcher
+    ) -> None:
+        try:
+            for plan in queue:
+                if self._stopped:
+                    return
+                await run_call(plan, folder.call(plan.id), pool, self._clock, watcher)
+        except RunFaultError as error:
+            self.stop(str(error))
+        except WriteError as error:
+            self.stop(str(error))
+            raise

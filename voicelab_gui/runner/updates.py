@@ -1,0 +1,53 @@
+"""What a run tells whoever is watching. The events themselves are in the run's folder too."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from voicelab_gui.core.events import Event
+from voicelab_gui.core.outcomes import Verdict
+
+
+class _Update(BaseModel, frozen=True, defer_build=True):
+    pass
+
+
+class Working(_Update, frozen=True):
+    """Something slow is going on, such as a download or a judge's rate limit."""
+
+    kind: Literal["working"] = "working"
+    text: str
+    fraction: float | None = None
+
+
+class RunStarted(_Update, frozen=True):
+    kind: Literal["run_started"] = "run_started"
+    folder: Path
+    calls: int
+
+
+class CallProgressed(_Update, frozen=True):
+    kind: Literal["call_progressed"] = "call_progressed"
+    call_id: str
+    event: Event
+
+
+class CallScored(_Update, frozen=True):
+    kind: Literal["call_scored"] = "call_scored"
+    call_id: str
+    verdict: Verdict
+
+
+class RunOver(_Update, frozen=True):
+    """The engine process's last word."""
+
+    kind: Literal["run_over"] = "run_over"
+    trouble: str | None = None
+
+
+Update = Annotated[
+    Working | RunStarted | CallProgressed | CallScored | RunOver, Field(discriminator="kind")
+]
+Watcher = Callable[[Update], None]

@@ -1,0 +1,75 @@
+"""One call's folder: its events, its tracks and its scores."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.events import SPEAKERS, Event, Speaker
+from voicelab_gui.core.files import write_atomically, writing
+from voicelab_gui.core.outcomes import Verdict
+from voicelab_gui.core.record import CallRecord
+
+
+@cache
+def _events() -> TypeAdapter[Event]:
+    return TypeAdapter(Event)
+
+
+@dataclass(frozen=True)
+class CallFolder:
+    path: Path
+
+    def track(self, speaker: Speaker) -> Path:
+        return self.path / f"{speaker}.wav"
+
+    def tracks(self) -> dict[Speaker, Path]:
+        return {who: self.track(who) for who in SPEAKERS if self.track(who).exists()}
+
+    @contextmanager
+    def recording(self) -> Iterator[Callable[[Event], None]]:
+        """Gives a function that appends one event. Each is on disk as soon as it returns."""
+        path = self.path / "events.jsonl"
+        with writing(path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            file = path.open("ab", buffering=0)
+
+        def append(event: Event) -> None:
+            with writing(path):
+                file.write(event.model_dump_json().encode() + b"\n")
+
+        with file:
+            yield append
+
+    def events(self, offset: int = 0) -> tuple[list[Event], int]:
+        """The events from that byte on, and where to go on from. A half-written line is left."""
+        path = self.path / "events.jsonl"
+        try:
+            with path.open("rb") as file:
+                file.seek(offset)
+                *lines, _ = file.read().split(b"\n")
+            events = [_events().validate_json(line) for line in lines if line.strip()]
+        except FileNotFoundError:
+            return [], offset
+        except (OSError, ValidationError) as error:
+            raise InputError(f"{path} is damaged, or was written by a newer Voice Lab.") from error
+        return events, offset + sum(len(line) + 1 for line in lines)
+
+    def record(self) -> CallRecord:
+        return CallRecord(self.events()[0], self.tracks())
+
+    def save_verdict(self, verdict: Verdict) -> None:
+        write_atomically(self.path / "scores.json", verdict.model_dump_json(indent=2) + "\n")
+
+    def verdict(self) -> Verdict | None:
+        path = self.path / "scores.json"
+        try:
+            return Verdict.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except (OSError, ValidationError):
+            return Verdict(outcome="error", reason=f"{path} is damaged.")
