@@ -1,0 +1,3 @@
+from voicelab_gui.cli.main import main
+
+main()

@@ -1,0 +1,244 @@
+"""The commands and their options. Each imports what it needs, so that the others start quickly."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Exit, Option
+
+from voicelab_gui import __version__
+from voicelab_gui.cli.output import (
+    counted,
+    messages,
+    new_table,
+    plain,
+    print_json,
+    print_problems,
+    print_table,
+    problems_json,
+    results,
+)
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.core.problems import has_errors, short_path
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        results.print(f"Voice Lab {__version__}")
+        raise Exit
+
+
+@app.callback()
+def voicelab(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Test voice agents. With no command, `voicelab FOLDER` opens the window on a project.
+
+    Exit status: 0 passed, 1 a test failed, 2 bad input, 3 not judged, 4 not written.
+    """
+
+
+@app.command("open")
+def open_project(folder: Annotated[Path, Argument(help="The project.")] = Path()) -> None:
+    """Open the window on a project."""
+    from voicelab_gui.workflows.display import display_problem
+
+    _require_folder(folder)
+    if problem := display_problem():
+        raise InputError(f"{problem} voicelab --help lists the commands that need none.")
+    from voicelab_gui.ui.shell.app import show_window
+
+    show_window(folder.resolve())
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, Option(metavar="DIR", help="Where to put the project.")] = Path(
+        "voicelab-demo"
+    ),
+    no_window: Annotated[bool, Option("--no-window", help="Run in the terminal.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Copy the sample project, and hold a spoken call on the embedded models."""
+    from voicelab_gui.workflows.demo import prepare_demo
+    from voicelab_gui.workflows.display import display_problem
+
+    request = prepare_demo(out)
+    messages.print(plain(f"The sample project is in {short_path(request.project)}"))
+    if not (no_window or as_json):
+        if not (problem := display_problem()):
+            from voicelab_gui.ui.shell.app import show_window
+
+            show_window(request.project, request)
+            return
+        messages.print(plain(f"{problem} The call will run here instead."))
+    from voicelab_gui.cli.running import run_here
+
+    raise Exit(run_here(request, as_json=as_json))
+
+
+@app.command()
+def validate(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files or project folders.")],
+    as_json: Json = False,
+) -> None:
+    """Check files or a project. Runs nothing."""
+    from voicelab_gui.config.project import validate_paths
+
+    files, problems = validate_paths(paths)
+    if as_json:
+        print_json({"files": files, "problems": problems_json(problems)})
+    else:
+        print_problems(problems, results)
+        errors = sum(problem.severity == "error" for problem in problems)
+        found = f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}"
+        results.print(f"Checked {counted(files, 'file')}: {found}.")
+    raise Exit(ExitStatus.BAD_INPUT if has_errors(problems) else ExitStatus.PASSED)
+
+
+@app.command("import")
+def import_(
+    path: Annotated[Path, Argument(help="A voice-lab scenario or metrics file, or their folder.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The project to write.")],
+    as_json: Json = False,
+) -> None:
+    """Turn another tool's files into a project."""
+    from voicelab_gui.workflows.import_files import import_files
+
+    imported = import_files(path, out)
+    if as_json:
+        print_json({**asdict(imported), "problems": problems_json(imported.problems)})
+    else:
+        print_problems(imported.problems)
+        results.print(plain(f"Wrote {counted(len(imported.files), 'file')} to {out}"))
+        for suite in imported.suites:
+            results.print(plain(f"  voicelab run {suite}"))
+    raise Exit(ExitStatus.BAD_INPUT if has_errors(imported.problems) else ExitStatus.PASSED)
+
+
+@app.command()
+def export(
+    suite: Annotated[Path, Argument(help="The suite's file.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    as_json: Json = False,
+) -> None:
+    """Write one self-contained suite for CI."""
+    from voicelab_gui.workflows.export import export_suite
+
+    exported = export_suite(suite, out)
+    if as_json:
+        print_json({**asdict(exported), "warnings": problems_json(exported.warnings)})
+    else:
+        print_problems(exported.warnings)
+        results.print(
+            plain("\n".join([f"Wrote {out}. In CI: voicelab run {out}", *exported.notes]))
+        )
+
+
+@app.command()
+def run(
+    file: Annotated[Path, Argument(help="The suite's file.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
+    ] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    as_json: Json = False,
+    scenario: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this scenario. Can be repeated.")
+    ] = None,
+    agent: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this agent. Can be repeated.")
+    ] = None,
+    mode: Annotated[
+        Literal["text", "voice"] | None,
+        Option(case_sensitive=False, help="In place of the suite's."),
+    ] = None,
+    repeats: Annotated[int | None, Option(min=1, help="In place of the suite's.")] = None,
+    concurrency: Annotated[int | None, Option(min=1, max=10_000, help="Calls at once.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="In place of the suite's.")] = None,
+    embedded: Annotated[
+        bool, Option("--embedded", help="Put the embedded models in every role, the agent's too.")
+    ] = False,
+    embedded_model: Annotated[
+        str | None, Option(metavar="NAME", help="--embedded, on this one, such as smollm2-360m.")
+    ] = None,
+) -> None:
+    """Run a suite."""
+    from voicelab_gui.cli.running import run_here
+    from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
+    from voicelab_gui.runner.request import RunRequest
+
+    request = RunRequest(
+        suite=file,
+        project=Path.cwd(),
+        out=out,
+        scenarios=tuple(scenario or ()),
+        agents=tuple(agent or ()),
+        mode=mode,
+        repeats=repeats,
+        concurrency=concurrency,
+        seed=seed,
+        embedded_model=embedded_model or (DEFAULT_LANGUAGE_MODEL if embedded else None),
+    )
+    raise Exit(run_here(request, as_json=as_json, junit=junit))
+
+
+@app.command()
+def show(
+    run: Annotated[Path, Argument(help="The run's folder.")],
+    transcripts: Annotated[
+        bool, Option("--transcripts", help="Also print each call's turns and scores.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Print a stored run as `run` did, with the same exit status."""
+    from voicelab_gui.cli.results import print_run
+    from voicelab_gui.store.runs import RunFolder
+
+    raise Exit(print_run(RunFolder.open(run), as_json=as_json, details=transcripts))
+
+
+@app.command("list")
+def list_(
+    folder: Annotated[Path, Argument(help="The project.")] = Path(), as_json: Json = False
+) -> None:
+    """List a project's suites and runs."""
+    from voicelab_gui.cli.listing import print_listing
+
+    _require_folder(folder)
+    print_listing(folder, as_json=as_json)
+
+
+@app.command()
+def doctor(as_json: Json = False) -> None:
+    """Check libraries, devices, models and keys."""
+    from voicelab_gui.workflows.doctor import examine
+
+    checks = list(examine(Path.cwd()))
+    if as_json:
+        print_json({"checks": [asdict(check) for check in checks]})
+    else:
+        table = new_table("Status", "Check", "Detail")
+        for check in checks:
+            style = "dim" if check.status == "note" else check.status
+            table.add_row(plain(check.status, style), plain(check.name), plain(check.detail))
+        print_table(table)
+    broken = any(check.status == "error" for check in checks)
+    raise Exit(ExitStatus.FAILED if broken else ExitStatus.PASSED)
+
+
+def _require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name the folder of a project.")

@@ -1,0 +1,54 @@
+"""`voicelab list`."""
+
+from pathlib import Path
+
+from voicelab_gui.cli.output import new_table, plain, print_json, print_table, results
+from voicelab_gui.config.loading import Loader
+from voicelab_gui.config.project import project_files
+from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.problems import short_path
+from voicelab_gui.store.runs import find_runs
+
+
+def print_listing(folder: Path, *, as_json: bool) -> None:
+    loader = Loader()
+    suites = []
+    for file in project_files(folder):
+        if file.kind == "suite":
+            suite = loader.load(file.path)
+            mode, calls = (
+                (suite.mode, suite.call_count) if isinstance(suite, Suite) else (None, None)
+            )
+            suites.append(
+                {"name": file.name, "file": short_path(file.path), "mode": mode, "calls": calls}
+            )
+    runs = find_runs(folder)
+    if as_json:
+        stored = [
+            {
+                "run": str(run.path),
+                **run.info.model_dump(mode="json", include={"name", "started", "counts"}),
+            }
+            for run in runs
+        ]
+        print_json({"suites": suites, "runs": stored})
+        return
+
+    if suites:
+        table = new_table("Suite", "Mode", "Calls", "File")
+        for row in suites:
+            cells = (row["name"], row["mode"] or "has errors", row["calls"] or "", row["file"])
+            table.add_row(*map(plain, cells))
+        print_table(table)
+    if runs:
+        table = new_table("Run", "Started", "Result", "Folder")
+        for run in runs:
+            started = f"{run.info.started.astimezone():%Y-%m-%d %H:%M}"
+            table.add_row(
+                *map(plain, (run.info.name, started, run.info.result, short_path(run.path)))
+            )
+        print_table(table)
+    if not suites and not runs:
+        results.print(
+            plain(f"No suites or runs in {folder}. voicelab demo makes a sample project.")
+        )

@@ -1,0 +1,56 @@
+"""The entry point: turns every expected error into one message and an exit status."""
+
+import io
+import os
+import sys
+import threading
+from pathlib import Path
+
+import typer
+
+from voicelab_gui.cli.commands import app
+from voicelab_gui.cli.output import messages, plain, print_json, print_problems, problems_json
+from voicelab_gui.core.errors import FileError, VoiceLabError, WriteError, describe
+from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.core.secrets import scrub
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = execute(sys.argv[1:])
+    if threading.active_count() > 1:
+        # A model or an agent may still be busy in a thread, and would hold or crash the exit.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
+def execute(arguments: list[str]) -> int:
+    command = typer.main.get_command(app)
+    names = getattr(command, "commands", {})
+    if not arguments or (arguments[0] not in names and _looks_like_folder(arguments[0])):
+        arguments = ["open", *arguments]
+    try:
+        return int(command.main(arguments, "voicelab", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        return _refuse(error, f"{error.format_message()} See voicelab --help.", arguments)
+    except (VoiceLabError, OSError) as error:
+        return _refuse(error, describe(error), arguments)
+
+
+def _looks_like_folder(word: str) -> bool:
+    return not word.startswith("-") and (Path(word).exists() or Path(word).name != word)
+
+
+def _refuse(error: Exception, message: str, arguments: list[str]) -> int:
+    problems = error.problems if isinstance(error, FileError) else []
+    if problems:
+        print_problems(problems)
+    else:
+        messages.print(plain(message, "red"))
+    if "--json" in arguments:
+        print_json({"error": scrub(message), "problems": problems_json(problems)})
+    return ExitStatus.NOT_WRITTEN if isinstance(error, WriteError) else ExitStatus.BAD_INPUT

@@ -1,0 +1,99 @@
+"""Results go to standard output, everything else to standard error."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from voicelab_gui.core.problems import Problem
+from voicelab_gui.core.secrets import scrub
+
+results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+STYLES = {
+    "pass": "green",
+    "ok": "green",
+    "fail": "red",
+    "invalid": "magenta",
+    "error": "yellow",
+    "warning": "yellow",
+    "caller": "blue",
+    "agent": "dark_orange3",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Somebody else's words, unable to steer the terminal."""
+    return Text(_CONTROL.sub("\ufffd", scrub(str(text))), STYLES.get(style, style))
+
+
+def print_json(document: Any) -> None:
+    # ASCII escapes survive any console encoding.
+    print(json.dumps(document, indent=2, default=str))
+
+
+def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
+    return [
+        {
+            "severity": problem.severity,
+            "file": str(problem.file),
+            "line": problem.line,
+            "pointer": problem.pointer,
+            "message": problem.advice,
+        }
+        for problem in problems
+    ]
+
+
+def print_problems(problems: Iterable[Problem], console: Console = messages) -> None:
+    for problem in problems:
+        line = plain(problem)
+        line.highlight_words(
+            [f" {problem.severity}:"], "red" if problem.severity == "error" else "yellow"
+        )
+        console.print(line)
+
+
+def new_table(*columns: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    return table
+
+
+def print_table(table: Table) -> None:
+    # A log has no edge, and rows that are not wrapped can be searched.
+    if not results.is_terminal:
+        results.width = 240
+    for line in results.render_lines(table):
+        row = Text.assemble(*((part.text, part.style or "") for part in line))
+        row.rstrip()
+        results.print(row)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def stdout_reserved() -> Iterator[None]:
+    """While agents and models run, whatever they print goes to standard error."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

@@ -1,0 +1,82 @@
+"""A run in progress, on standard error: a bar on a terminal, plain lines in a CI log."""
+
+from collections import Counter
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from voicelab_gui.cli.output import counted, messages, plain
+from voicelab_gui.core import events as ev
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.runner.updates import CallProgressed, CallScored, RunStarted, Update, Working
+
+_MOST_LOG_LINES = 50
+
+
+class RunProgress:
+    def __init__(self) -> None:
+        self.bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+            console=messages,
+            transient=True,
+            disable=not messages.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self.bar.add_task("Starting", total=None)
+        self._calls = 0
+        self._outcomes: Counter[str] = Counter()
+        self._last_step: tuple[str, int] | None = None
+        self._events: list[ev.Event] = []
+
+    def __call__(self, update: Update) -> None:
+        match update:
+            case Working():
+                self._show_work(update)
+            case RunStarted():
+                self._calls = update.calls
+                self.bar.reset(self._task, total=update.calls, description="Calling")
+                messages.print(f"Running {counted(update.calls, 'call')}")
+            case CallProgressed(event=ev.Waited() as wait):
+                if wait.seconds >= 0.5:
+                    messages.print(plain(wait.reason, "warning"))
+            case CallProgressed() if self._calls == 1:
+                self._follow(update.event)
+            case CallScored():
+                self._count(update)
+
+    def _show_work(self, work: Working) -> None:
+        if not self._calls:
+            done = work.fraction
+            self.bar.update(self._task, description=work.text, completed=done or 0, total=1)
+        # A terminal has the bar; a log gets a line for each fifth.
+        fifths = 0 if messages.is_terminal else int((work.fraction or 0) * 5)
+        if (work.text, fifths) != self._last_step:
+            self._last_step = work.text, fifths
+            messages.print(plain(f"{work.text} {fifths * 20}%" if fifths else work.text, "dim"))
+
+    def _follow(self, event: ev.Event) -> None:
+        """With only one call, show what is said."""
+        self._events.append(event)
+        if isinstance(event, ev.TurnEnded):
+            turn = CallRecord(self._events).turns[event.turn]
+            messages.print(
+                Text.assemble(plain(f"{turn.speaker:>8}  ", turn.speaker), plain(turn.text))
+            )
+        elif (
+            isinstance(event, ev.TurnHeard) and CallRecord(self._events).turns[event.turn].misheard
+        ):
+            messages.print(plain(f"heard as  {event.text}", "dim"))
+        elif isinstance(event, ev.ToolInvoked):
+            messages.print(plain(f"    tool  {event.name} {event.arguments}", "dim"))
+
+    def _count(self, scored: CallScored) -> None:
+        outcome = scored.verdict.outcome
+        self._outcomes[outcome] += 1
+        done = self._outcomes.total()
+        tally = ", ".join(f"{count} {name}" for name, count in self._outcomes.items())
+        self.bar.update(self._task, completed=done, description=tally)
+        if not messages.is_terminal and done % (self._calls // _MOST_LOG_LINES + 1) == 0:
+            messages.print(f"[{done}/{self._calls}] {outcome}: {scored.call_id}")

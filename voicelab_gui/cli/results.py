@@ -1,0 +1,79 @@
+"""A stored run, printed the same way by `run`, `demo` and `show`."""
+
+import json
+from typing import Any
+
+from rich.text import Text
+
+from voicelab_gui.cli.output import STYLES, new_table, plain, print_json, print_table, results
+from voicelab_gui.core.outcomes import ExitStatus, exit_status
+from voicelab_gui.core.problems import short_path
+from voicelab_gui.reports.summary import run_summary
+from voicelab_gui.store.runs import RunFolder
+
+_MOST_ROWS = 40
+
+
+def print_run(run: RunFolder, *, as_json: bool, details: bool = False) -> ExitStatus:
+    summary = run_summary(run)
+    if as_json:
+        print_json(summary)
+    else:
+        _print_summary(run, summary, details=details)
+    return exit_status(summary["counts"])
+
+
+def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) -> None:
+    calls = summary["calls"]
+    if details:
+        for call in calls:
+            _print_transcript(call)
+    shown = calls if len(calls) <= _MOST_ROWS else [c for c in calls if c["outcome"] != "pass"]
+    table = new_table("Outcome", "Scenario", "Agent", "#", "Reason")
+    for call in shown[:_MOST_ROWS]:
+        names = (plain(call[key]) for key in ("scenario", "agent", "repeat", "reason"))
+        table.add_row(plain(call["outcome"], call["outcome"]), *names)
+    if shown:
+        print_table(table)
+    if len(shown) > _MOST_ROWS:
+        results.print(f"{len(shown) - _MOST_ROWS:,} more did not pass; --json lists them all.")
+    if len(calls) == 1 and not details:
+        _print_scores(calls[0])
+        results.print()
+
+    counts = summary["counts"].items()
+    tally = (plain(f"{count:,} {outcome}", outcome if count else "") for outcome, count in counts)
+    results.print(Text.assemble(plain(summary["name"], "bold"), ": ", Text(", ").join(tally)))
+    if summary["stopped"]:
+        results.print(plain(f"Stopped early: {summary['stopped']}", "warning"))
+    costs = [call["cost_usd"] for call in calls]
+    results.print("Model cost:", "unknown" if None in costs else f"${sum(costs):.4f}")
+    results.print(plain(f"Stored in: {short_path(run.path)}"))
+    for speaker, track in calls[0]["tracks"].items() if len(calls) == 1 else ():
+        results.print(plain(f"Recording of the {speaker}: {short_path(run.path / track)}"))
+
+
+def _print_transcript(call: dict[str, Any]) -> None:
+    results.print(plain(f"\n{call['scenario']} / {call['agent']} #{call['repeat']}", "bold"))
+    for number, turn in enumerate(call["turns"]):
+        label = plain(f"{number:>3} {turn['start']:6.1f} s {turn['speaker']:>6}  ", turn["speaker"])
+        results.print(Text.assemble(label, plain(turn["text"])))
+        if turn["misheard"]:
+            results.print(plain(f"{'heard as':>19}  {turn['heard']}", "dim"))
+    for tool in call["tool_calls"]:
+        arguments, result = (
+            json.dumps(tool[key], ensure_ascii=False) for key in ("arguments", "result")
+        )
+        results.print(plain(f"  tool {tool['name']} {arguments} -> {result}", "dim"))
+    if call["ended"]:
+        results.print(plain(f"  {call['ended']['message']}", "dim"))
+    _print_scores(call)
+
+
+def _print_scores(call: dict[str, Any]) -> None:
+    for name, score in call["metrics"].items():
+        status = score["status"] + (" (advisory)" if score["advisory"] else "")
+        label = plain(
+            f"  {status}", "dim" if score["advisory"] else STYLES.get(score["status"], "")
+        )
+        results.print(Text.assemble(label, plain(f"  {name}: {score['reason']}")))

@@ -1,0 +1,51 @@
+"""Runs a suite in this process, with progress, until it ends or Ctrl-C stops it."""
+
+import asyncio
+import signal
+from pathlib import Path
+
+from voicelab_gui.cli.output import messages, plain, print_problems, stdout_reserved
+from voicelab_gui.cli.progress import RunProgress
+from voicelab_gui.cli.results import print_run
+from voicelab_gui.core.errors import WriteError
+from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.run import Run
+from voicelab_gui.store.runs import RunFolder
+
+
+def run_here(request: RunRequest, *, as_json: bool, junit: Path | None = None) -> ExitStatus:
+    run = Run(request)
+    print_problems(run.warnings)
+    progress = RunProgress()
+    with stdout_reserved(), progress.bar:
+        folder = asyncio.run(_interruptible(run, progress))
+    if as_json and folder.info.stopped:
+        messages.print(plain(f"Stopped early: {folder.info.stopped}", "warning"))
+    status = print_run(folder, as_json=as_json)
+    if junit:
+        from voicelab_gui.reports.junit import write_junit
+
+        try:
+            write_junit(folder, junit)
+        except WriteError as error:
+            messages.print(plain(error, "red"))
+            return ExitStatus.NOT_WRITTEN
+    return status
+
+
+async def _interruptible(run: Run, progress: RunProgress) -> RunFolder:
+    loop = asyncio.get_running_loop()
+
+    def on_signal(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
+        loop.call_soon_threadsafe(run.stop)
+
+    before = {
+        number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        return await run.execute(progress)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""Readers of other tools' files, one to a file."""

@@ -1,0 +1,92 @@
+"""Checks what Voice Lab needs on this machine. Downloads nothing and contacts nobody."""
+
+import os
+import platform
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Literal
+
+from voicelab_gui import __version__
+from voicelab_gui.audio.speakers import output_problem
+from voicelab_gui.config.loading import Loader
+from voicelab_gui.config.models import Endpoint
+from voicelab_gui.config.project import project_files
+from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.local.catalogue import (
+    DEFAULT_VOICES,
+    SOURCES,
+    model_folder,
+    models_folder,
+)
+from voicelab_gui.providers.pool import INSTALL_LOCAL, local_extra_installed
+from voicelab_gui.workflows.display import display_problem
+
+_LIBRARIES = ("pydantic", "litellm", "soundfile", "PySide6-Essentials")
+_USUAL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "warning", "error"]
+    """A warning costs one feature; an error stops every run."""
+    detail: str
+
+
+def examine(project: Path) -> Iterator[Check]:
+    yield Check("Voice Lab", "ok", f"{__version__} on Python {platform.python_version()}")
+    for library in _LIBRARIES:
+        try:
+            yield Check(library, "ok", version(library))
+        except PackageNotFoundError:
+            yield Check(library, "error", "Not installed. Install Voice Lab again.")
+    yield _optional("Window", display_problem(), "The command line works without one.")
+    yield _optional("Speakers", output_problem(), "Calls are still spoken and recorded.")
+    yield from _models()
+    yield from _keys(project)
+
+
+def _optional(name: str, problem: str | None, comfort: str) -> Check:
+    return (
+        Check(name, "warning", f"{problem} {comfort}")
+        if problem
+        else Check(name, "ok", "Available")
+    )
+
+
+def _models() -> Iterator[Check]:
+    if not local_extra_installed():
+        yield Check("Embedded models", "warning", f"Not installed. {INSTALL_LOCAL}")
+        return
+    folder = models_folder().absolute()
+    existing = next(place for place in (folder, *folder.parents) if place.exists())
+    if os.access(existing, os.W_OK):
+        yield Check(
+            "Model cache", "ok", f"{folder} ({shutil.disk_usage(existing).free / 1e9:.0f} GB free)"
+        )
+    else:
+        yield Check("Model cache", "warning", f"{folder} is read-only. VOICELAB_CACHE moves it.")
+    sizes = {name: source.download_mb for name, source in SOURCES.items()}
+    for name, size in (sizes | dict.fromkeys(DEFAULT_VOICES.values(), 64)).items():
+        if model_folder(name).is_dir():
+            yield Check(name, "ok", "Ready")
+        else:
+            yield Check(name, "note", f"Fetched when a run needs it ({size:,} MB)")
+
+
+def _keys(project: Path) -> Iterator[Check]:
+    load_env_files([project])
+    loader = Loader()
+    documents = filter(None, (loader.load(file.path) for file in project_files(project)))
+    parts = (part for document in documents for _, part in document.parts())
+    named = {part.api_key_env for part in parts if isinstance(part, Endpoint) and part.api_key_env}
+    for variable in sorted(named.union(_USUAL_KEYS)):
+        if os.environ.get(variable):
+            yield Check(variable, "ok", "Set")
+        elif variable in named:
+            yield Check(variable, "warning", "Not set, and this project names it.")
+        else:
+            yield Check(variable, "note", "Not set")

@@ -1,0 +1,97 @@
+"""Writes a suite as one file that CI can run from anywhere."""
+
+from dataclasses import dataclass, field
+from modulefinder import ModuleFinder
+from pathlib import Path
+
+from voicelab_gui.config.dumping import inline_json
+from voicelab_gui.config.loading import Loader, load_suite
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.files import json_text, relative_path, write_atomically, writing
+from voicelab_gui.core.problems import Problem, short_path
+from voicelab_gui.runner.expand import expand, models_used
+
+
+@dataclass(frozen=True)
+class Exported:
+    file: Path
+    companions: list[Path]
+    notes: list[str]
+    warnings: list[Problem]
+
+
+def export_suite(suite_path: Path, out: Path) -> Exported:
+    """The same project always gives the same bytes."""
+    loader = Loader()
+    suite, warnings = load_suite(suite_path, loader)
+    out = out.resolve()
+    if out in loader.files:
+        raise InputError(f"{out} is one of the suite's own files. Export to another name.")
+    packer = _Packer(out)
+    text = json_text(inline_json(suite, packer.name))
+    for source, target in packer.copies.items():
+        with writing(target):
+            write_atomically(target, source.read_bytes())
+    write_atomically(out, text)
+    endpoints = models_used(expand(suite, seed=0))
+    variables = sorted({endpoint.api_key_env for endpoint in endpoints if endpoint.api_key_env})
+    notes = list(packer.notes)
+    if variables:
+        notes.append(f"It reads keys from {', '.join(variables)}.")
+    if any(model.embedded for model in endpoints):
+        notes.append("It uses embedded models, so install Voice Lab there with the local extra.")
+    return Exported(out, list(packer.copies.values()), notes, warnings)
+
+
+@dataclass
+class _Packer:
+    """Decides how the exported file names each recording and Python file."""
+
+    out: Path
+    copies: dict[Path, Path] = field(default_factory=dict)
+    notes: dict[str, None] = field(default_factory=dict)
+    _shelves: dict[Path, Path] = field(default_factory=dict)
+
+    def name(self, path: Path) -> str:
+        is_code = path.suffix == ".py"
+        repository = _repository(path)
+        # CI must test the agent as it is in each commit, not as it was on the day of the export.
+        if is_code and repository and self.out.is_relative_to(repository):
+            self.notes[f"It runs {short_path(path)} from the repository, as it is at the time."] = (
+                None
+            )
+            return relative_path(path, self.out.parent)
+        shelf = self._shelf(path.parent)
+        for file in _with_its_imports(path) if is_code else [path]:
+            self.copies[file] = shelf / file.relative_to(path.parent)
+        self.notes[f"Keep the folder {self.out.stem}.files beside it."] = None
+        if is_code:
+            note = (
+                f"That folder holds a copy of {path.name} as it is now. To have CI test later "
+                "changes, export into the git repository that holds the agent."
+            )
+            self.notes[note] = None
+        return relative_path(self.copies[path], self.out.parent)
+
+    def _shelf(self, folder: Path) -> Path:
+        """Files from different folders are kept apart, since their names may clash."""
+        beside = self.out.with_name(f"{self.out.stem}.files")
+        return self._shelves.setdefault(folder, beside / str(len(self._shelves) + 1))
+
+
+def _repository(path: Path) -> Path | None:
+    return next((folder for folder in path.parents if (folder / ".git").exists()), None)
+
+
+def _with_its_imports(script: Path) -> list[Path]:
+    """The file and the neighbours that it imports, found without running any of them."""
+    finder = ModuleFinder(path=[str(script.parent)])
+    try:
+        finder.run_script(str(script))
+    except (SyntaxError, AttributeError, ImportError) as error:
+        raise InputError(
+            f"Could not tell which files {script} imports ({error}). Export into the git "
+            "repository that holds it, where nothing needs copying."
+        ) from error
+    files = (getattr(module, "__file__", None) for module in finder.modules.values())
+    return sorted({Path(file) for file in files if file})
