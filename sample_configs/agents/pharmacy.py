@@ -1,6 +1,7 @@
 """Two small agents for a pharmacy's refill line. They know only what they hear and look up."""
 
 import re
+from typing import Any
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 FINISHED = re.compile(r"\b(bye|goodbye|that's all|that's it|nothing else)\b|^no\b", re.IGNORECASE)
@@ -23,7 +24,7 @@ class FrontDesk:
         self.helped = False
         self.confusions = 0
 
-    def reply(self, text: str, call) -> str:
+    def reply(self, text: str, call: Any) -> str:
         if not call.history and not text:
             return "Maple Street Pharmacy. How can I help you?"
         if self.helped and FINISHED.search(text):

@@ -128,7 +128,7 @@ class _Host(TurnTaker):
             target = getattr(load_module(agent.source), agent.callable)
             options = copy.deepcopy(agent.options)
             reply = (
-                target(**options).reply if inspect.isclass(target) else partial(target, **options)
+                target(**options).reply if isinstance(target, type) else partial(target, **options)
             )
             parameters = inspect.signature(reply).parameters.values()
         if any(parameter.name == "call" for parameter in parameters):

@@ -1,6 +1,7 @@
 """Holds one call from its first moment to its last, within its limits."""
 
 import asyncio
+from typing import Any
 
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party
@@ -34,7 +35,8 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
         log.start_clock()
         jobs = (line.carry(), _seat(agent, line), _seat(caller, line), _watch(plan, line, agent))
         tasks = [asyncio.create_task(job) for job in jobs]
-        await asyncio.wait([line.ending, *tasks], return_when=asyncio.FIRST_COMPLETED)
+        endings: list[asyncio.Future[Any]] = [line.ending, *tasks]
+        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         for task in tasks:
             if task.done():
                 task.result()
@@ -70,8 +72,9 @@ async def _watch(plan: CallPlan, line: Line, agent: Party) -> None:
             what = f"a reply to turn {line.turns_begun - 1}" if line.turns_begun else "a greeting"
             line.end(
                 "no_reply",
-                f'In "{scenario.name}" the agent was silent for {scenario.reply_timeout_s:g} s while '
-                f'the caller waited for {what}. The scenario\'s "reply_timeout_s" sets this limit.',
+                f'In "{scenario.name}" the agent was silent for {scenario.reply_timeout_s:g} s '
+                f"while the caller waited for {what}. "
+                'The scenario\'s "reply_timeout_s" sets this limit.',
             )
         elif log.now - log.seconds_waited > scenario.time_limit_s:
             line.end(

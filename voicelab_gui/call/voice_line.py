@@ -103,7 +103,7 @@ class VoiceLine(Line):
         return round(self.log.now * SAMPLE_RATE)
 
     async def _pace(self) -> None:
-        """Deadlines are absolute, and sound is placed by when it came, so lateness bends nothing."""
+        """Deadlines are absolute and sound is placed by when it came, so tracks never drift."""
         with ExitStack() as stack:
             tracks = [
                 (side, stack.enter_context(closing(TrackWriter(side.voice.track))))

@@ -1,4 +1,4 @@
-"""Reading what a model wrote for the simulated caller: the words to say, and whether they will do."""
+"""What a model wrote for the simulated caller: the words to say, and whether they will do."""
 
 import re
 
@@ -14,8 +14,10 @@ _OWN_LABEL = re.compile(r"\A\W*(caller|customer|clerk|user|me)\W*:[\s*]*", re.I)
 _OTHER_SIDE = re.compile(r"^\W*(agent|assistant)\W*:.*", re.I | re.M | re.S)
 _STAGE_DIRECTION = re.compile(r"(?<!\*)\*[a-z][a-z ]{2,30}\*(?!\*)")
 _SERVING = re.compile(
-    r"how (may|can|might) i (help|assist)( you)?( today)?\s*\?|thank(s| you) for calling(?! (me|back))"
-    r"|you(['’]ve| have) reached|anything else i can (help|assist|do for you)|here to (help|assist) you",
+    r"how (may|can|might) i (help|assist)( you)?( today)?\s*\?"
+    r"|thank(s| you) for calling(?! (me|back))"
+    r"|you(['’]ve| have) reached"
+    r"|anything else i can (help|assist|do for you)|here to (help|assist) you",
     re.I,
 )
 _NOT_A_PERSON = re.compile(

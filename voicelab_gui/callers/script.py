@@ -11,7 +11,7 @@ from voicelab_gui.config.base import Config, ExistingFile, Finding, Text
 from voicelab_gui.config.kinds import Caller
 
 
-class ScriptLine(Config):
+class ScriptLine(Config, json_schema_extra={"x-choice": "Recording"}):
     """A line with a recording."""
 
     text: Text = Field(title="Words")

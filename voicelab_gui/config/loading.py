@@ -1,5 +1,6 @@
 """From files to models, collecting every problem on the way. Runs none of a project's code."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -45,6 +46,7 @@ class Loader:
         self._drafts = drafts or {}
         self._files: dict[Path, JsonFile] = {}
         self._documents: dict[Path, Document | None] = {}
+        self._named: dict[Path, set[Path]] = defaultdict(set)
         self._problems: dict[Problem, None] = {}
 
     @property
@@ -64,11 +66,16 @@ class Loader:
             self._documents[path] = self._validate(file) if file else None
         return self._documents[path]
 
-    def follow(self, path: Path, kind: str) -> Document:
+    def files_under(self, path: Path) -> set[Path]:
+        """A loaded file, and every file that it names, directly or not."""
+        return {path}.union(*map(self.files_under, self._named[path]))
+
+    def follow(self, path: Path, kind: str, source: Path) -> Document:
         # Checking the kind first also rules out cycles: no kind can name itself or a larger one.
         file = self._read(path)
         if file and (found := kind_of(file.data)) in KINDS and found != kind:
             raise invalid(f"{path.name} is of kind {found}, not {kind}.", "Name another file.")
+        self._named[source].add(path)
         document = self.load(path)
         if document is None:
             raise PydanticCustomError(ALREADY_REPORTED, "")
@@ -88,7 +95,7 @@ class Loader:
             return None
         try:
             document: Document = adapter(kind_of(file.data)).validate_python(
-                file.data, context=_Reading(self, file.path.parent)
+                file.data, context=_Reading(self, file.path)
             )
         except ValidationError as error:
             self._report(*(file.problem(*fault) for fault in explain(error)))
@@ -120,10 +127,14 @@ class _Reading:
     """The validation context: lets fields find files relative to the one being read."""
 
     loader: Loader
-    folder: Path
+    file: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent
 
     def follow(self, path: Path, kind: str) -> Document:
-        return self.loader.follow(path, kind)
+        return self.loader.follow(path, kind, self.file)
 
 
 def _value_at(data: Any, place: Place) -> Any:

@@ -35,7 +35,7 @@ class Endpoint(Config):
     api_key_env: str | None = Field(
         None,
         title="Key variable",
-        description="The name of the environment variable that holds the key, never the key itself.",
+        description="The name of the environment variable that holds the key, never the key.",
     )
     timeout_s: float = Field(
         60,
@@ -90,7 +90,7 @@ class LanguageModel(Endpoint):
     model: Text = Field(
         DEFAULT_LANGUAGE_MODEL,
         title="Model",
-        description="An embedded model, or any litellm name, such as ollama_chat/NAME or openai/NAME.",
+        description="An embedded model, or any litellm name: ollama_chat/NAME, openai/NAME…",
         examples=list(EMBEDDED_LANGUAGE_MODELS),
     )
     temperature: float | None = Field(

@@ -23,6 +23,8 @@ class Turn:
     intended: str = ""
     played: str | None = None
     heard: str | None = None
+    finished: bool = False
+    """Until then, `start` and `end` are when its text came, not when it was heard."""
 
     @property
     def text(self) -> str:
@@ -63,7 +65,9 @@ class CallRecord:
                     intended = turns[number].intended + event.text
                     turns[number] = replace(turns[number], intended=intended, end=event.at)
                 case ev.TurnEnded(turn=number, start=start, end=end, played=played):
-                    turns[number] = replace(turns[number], start=start, end=end, played=played)
+                    turns[number] = replace(
+                        turns[number], start=start, end=end, played=played, finished=True
+                    )
                 case ev.TurnHeard(turn=number):
                     turns[number] = replace(turns[number], heard=event.text)
         return list(turns.values())

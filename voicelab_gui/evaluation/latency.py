@@ -36,11 +36,12 @@ class Latency(Evaluator, title="Replies in time"):
         # Nearest rank: the figure is always a wait that really happened.
         reply = ranked[math.ceil(self.percentile * len(ranked) / 100) - 1]
         within = reply.latency_ms <= self.max_ms
+        side = "within" if within else "over"
         which = "slowest" if reply is ranked[-1] else f"percentile {self.percentile:g}"
         return Score(
             status="pass" if within else "fail",
             value=reply.latency_ms,
             reason=f"The {which} reply of {len(ranked)} took {reply.latency_ms:,} ms, in turn "
-            f"{reply.turn.number}: {'within' if within else 'over'} the limit of {self.max_ms:,g} ms.",
+            f"{reply.turn.number}: {side} the limit of {self.max_ms:,g} ms.",
             evidence=(reply.turn.number,),
         )

@@ -44,7 +44,7 @@ class VoiceLabImporter:
         if not beside.is_file():
             conversion.warn(
                 (),
-                f"There is no {METRICS_FILE} beside this file, so only its success criteria are checked.",
+                f"There is no {METRICS_FILE} beside this file: only success criteria are checked.",
                 "Put one there to import its metrics too.",
             )
         for name in file.data:
@@ -122,7 +122,8 @@ class _Conversion:
         if not components:
             self.warn(
                 (name,),
-                "This scenario names no model, so it runs on the embedded one, whose verdicts are advisory.",
+                "This scenario names no model, so it runs on the embedded one, "
+                "whose verdicts are advisory.",
                 "Name models in its agent and under models.judge in its suite.",
             )
 
@@ -138,10 +139,11 @@ class _Conversion:
             style=person.response_style.lower(),
             background=person.background_info,
         )
+        in_role = f" as the {role}" if role else ""
         knowledge = {"knowledge_base": person.knowledge_base} if person.knowledge_base else {}
         return {
             "type": "simulated",
-            "goal": f"Answer the call{f' as the {role}' if role else ''}, and deal with the request.",
+            "goal": f"Answer the call{in_role}, and deal with the request.",
             "persona": persona,
             "context": knowledge | person.additional_context,
             "opening_line": person.initial_message,

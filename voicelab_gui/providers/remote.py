@@ -29,7 +29,8 @@ def check(endpoint: Endpoint) -> None:
     except litellm.BadRequestError:
         raise InputError(
             f'litellm does not know who serves "{endpoint.model}". Put the provider first, as in '
-            f"openai/{endpoint.model} (any OpenAI-compatible server) or ollama_chat/{endpoint.model}."
+            f"openai/{endpoint.model} (any OpenAI-compatible server) "
+            f"or ollama_chat/{endpoint.model}."
         ) from None
     needs = litellm.validate_environment(endpoint.model)
     variables = [name for name in needs["missing_keys"] if name.endswith("_API_KEY")]

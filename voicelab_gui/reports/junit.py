@@ -18,7 +18,7 @@ def write_junit(run: RunFolder, path: Path) -> None:
     suite.add_testcases([_case(run, result) for result in run.results()])
     report = JUnitXml()
     report.add_testsuite(suite)
-    report.update_statistics()
+    report.update_statistics()  # type: ignore[no-untyped-call]
     xml = ElementTree.tostring(report._elem, encoding="unicode")
     write_atomically(path, '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml))
 

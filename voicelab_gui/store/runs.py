@@ -44,6 +44,12 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
     suite: dict[str, Any]
     calls: list[PlannedCall]
 
+    def metric_names(self, scenario: str) -> list[str]:
+        owners = [each for each in self.suite["scenarios"] if each["name"] == scenario]
+        return [
+            metric["name"] for owner in (*owners, self.suite) for metric in owner.get("metrics", [])
+        ]
+
     @property
     def result(self) -> str:
         if self.counts is None:

@@ -1,0 +1,1 @@
+"""Build mode: the project's files in forms."""

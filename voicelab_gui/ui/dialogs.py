@@ -1,0 +1,62 @@
+"""Questions to the user, as coroutines. A dialog's own `exec()` would stall every other task."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+
+
+async def _answered(dialog: QDialog) -> bool:
+    closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(closed.set_result, Qt.ConnectionType.SingleShotConnection)
+    dialog.open()
+    try:
+        return await closed == QDialog.DialogCode.Accepted
+    finally:
+        dialog.deleteLater()
+
+
+async def choose(parent: QWidget, question: str, *answers: str) -> str | None:
+    """One of `answers`, or None for Cancel. The first is the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Voice Lab", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0])
+    await _answered(box)
+    return next((answer for answer in answers if answer == box.clickedButton().text()), None)
+
+
+async def ask_text(parent: QWidget, title: str, question: str) -> str | None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(question)
+    dialog.resize(360, 0)
+    return dialog.textValue().strip() or None if await _answered(dialog) else None
+
+
+async def ask_file(parent: QWidget, title: str, folder: Path, pattern: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, str(folder), pattern)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return await _picked(dialog)
+
+
+async def ask_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
+    dialog = QFileDialog(parent, title, str(folder))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return await _picked(dialog)
+
+
+async def ask_where_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    dialog = QFileDialog(parent, title, str(suggestion.parent), "JSON (*.json)")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix("json")
+    dialog.selectFile(suggestion.name)
+    return await _picked(dialog)
+
+
+async def _picked(dialog: QFileDialog) -> Path | None:
+    return Path(dialog.selectedFiles()[0]).resolve() if await _answered(dialog) else None

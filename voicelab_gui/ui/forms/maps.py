@@ -1,0 +1,84 @@
+"""The editor for names and values that the user chooses."""
+
+import json
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
+from voicelab_gui.ui.forms.schema import Node
+from voicelab_gui.ui.forms.values import parse_json
+from voicelab_gui.ui.widgets import STRETCH, Choices, column, discard, icon_button, label, link, row
+
+_LONGEST_VALUE = 2**30
+
+
+class _Pair(QWidget):
+    def __init__(self, owner: "MapEditor", key: str, value: Any) -> None:
+        super().__init__()
+        is_text = isinstance(value, str)
+        self.key = QLineEdit(key, placeholderText="Name")
+        self.text = QLineEdit(placeholderText="Value", maxLength=_LONGEST_VALUE)
+        self.text.setText(value if is_text else json.dumps(value, ensure_ascii=False))
+        self.text.setCursorPosition(0)
+        # The text "4417" and the number 4417 are different arguments, so the user says which.
+        self.form = Choices("Kind of value")
+        self.form.addItems(["Text", "JSON"])
+        self.form.setToolTip("Choose JSON for a number, true or false, a list or an object.")
+        self.form.setCurrentIndex(0 if is_text else 1)
+        self.form.setFixedWidth(76)
+        for signal in (self.key.textChanged, self.text.textChanged, self.form.currentIndexChanged):
+            signal.connect(owner.collect)
+        remove = icon_button("close", "Remove", partial(owner.remove, self))
+        layout = row(self.key, self.text, self.form, remove)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+
+    @property
+    def parsed(self) -> Any:
+        return parse_json(self.text.text()) if self.form.currentIndex() else self.text.text()
+
+
+class MapEditor(Editor):
+    compact = False
+
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self.pairs: list[_Pair] = []
+        self._column = column(spacing=4)
+        self._remark = label(role="warning", wrap=True)
+        self._remark.hide()
+        self.add_button = link("Add", lambda: self._append("", "").key.setFocus(), "plus")
+        self.add_button.setAccessibleName(f"Add to {node.title}")
+        self.setLayout(column(self._column, self._remark, row(self.add_button, STRETCH), spacing=4))
+        self.setFocusProxy(self.add_button)
+        for key, item in value.items() if isinstance(value, dict) else ():
+            self._append(key, item)
+
+    def remove(self, pair: _Pair) -> None:
+        self.pairs.remove(pair)
+        self.add_button.setFocus()
+        discard(pair)
+        self.collect()
+
+    def collect(self) -> None:
+        result, remarks = {}, []
+        for pair in self.pairs:
+            key, text, value = pair.key.text(), pair.text.text(), pair.parsed
+            if key in result:
+                remarks.append(f'"{key}" is here twice; only the last one is kept.')
+            if value is ABSENT:
+                remarks.append(f'The value of "{key}" is not JSON, so it is kept as text.')
+            if key or text:
+                result[key] = text if value is ABSENT else value
+        self._remark.setText("\n".join(remarks))
+        self._remark.setVisible(bool(remarks))
+        self.commit(result)
+
+    def _append(self, key: str, value: Any) -> _Pair:
+        pair = _Pair(self, key, value)
+        self.pairs.append(pair)
+        self._column.addWidget(pair)
+        return pair

@@ -1,0 +1,135 @@
+"""The editor for a value that can be one of several things: a type, a file, or nothing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from voicelab_gui.core.files import relative_path
+from voicelab_gui.ui.forms.editor import ABSENT, Editor, Slot, Surroundings
+from voicelab_gui.ui.forms.schema import Node
+from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.widgets import Choices, column, discard, frame, icon_button, label, row
+
+
+@dataclass(frozen=True)
+class Option:
+    title: str
+    start: Any
+    """The value that choosing it begins with."""
+    node: Node | None = None
+    """Its schema, if it has anything to edit."""
+    is_file: bool = False
+
+
+def options_of(node: Node, around: Surroundings) -> list[Option]:
+    options = []
+    for variant in node.variants():
+        if kind := variant.get("x-file-kind"):
+            for file in around.files(kind):
+                path = relative_path(file.path, around.folder)
+                options.append(Option(f"{file.name}  ({file.path.name})", path, is_file=True))
+        elif variant.get("type") == "null":
+            # Where leaving it out means something else, null has to be written.
+            is_default = "default" in node.keywords
+            options.append(Option("None", ABSENT) if is_default else Option("Off", None))
+        elif variant.tag:
+            options.append(Option(variant.title, {"type": variant.tag}, variant))
+        elif variant.get("properties"):
+            options.append(Option(variant.get("x-choice", "Set here"), {}, variant))
+        else:
+            options.append(Option(variant.title, "", variant))
+    return options
+
+
+class UnionEditor(Editor):
+    compact = False
+
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self._around = around
+        self._options = options_of(node, around)
+        self._takes_files = any(variant.get("x-file-kind") for variant in node.variants())
+        self._inner: Editor | None = None
+        self._set_aside: dict[int, Any] = {}
+        """What was typed under each option, so that trying another loses nothing."""
+        self._index = self._matching_option()
+
+        self.field = Choices(node.title)
+        for option in self._options:
+            self.field.addItem(
+                icon("file-outline" if option.is_file else "pencil-outline"), option.title
+            )
+        self.field.setPlaceholderText("Choose…")
+        self.field.setCurrentIndex(self._index)
+        self.field.currentIndexChanged.connect(self._switch)
+        self._open = icon_button("open-in-app", "Open this file", self._open_file)
+        self._about = label(role="muted", wrap=True)
+        self._body = column(self._about, margin=10, spacing=8)
+        self._card = frame(self._body, "card")
+        self._head = row(self.field, self._open)
+        self.setLayout(column(self._head, self._card, spacing=4))
+        self.setFocusProxy(self.field)
+        self._show_option()
+
+    def slot(self, key: str | int) -> Slot | None:
+        return self._inner.slot(key) if self._inner else None
+
+    def _matching_option(self) -> int:
+        value, options = self.value, self._options
+        if isinstance(value, str) and self._takes_files:
+            if all(option.start != value for option in options):
+                options.append(Option(value, value, is_file=True))
+            fits = [option.start == value for option in options]
+        elif value is ABSENT or value is None:
+            fits = [option.start is ABSENT or option.start is value for option in options]
+            fits = fits if any(fits) else [option.start == {} for option in options]
+        elif isinstance(value, dict):
+            tagged = {"type": str(value.get("type")).lower()}
+            fits = [option.start in ({}, tagged) for option in options]
+        else:
+            fits = [option.start == "" for option in options]
+        return fits.index(True) if any(fits) else -1
+
+    def _switch(self, index: int) -> None:
+        self._set_aside[self._index], self._index = self.value, index
+        option = self._options[index]
+        start = option.start
+        if option.node and isinstance(start, dict):
+            start = _carried_over(self.value, option.node, start)
+        elif option.node and isinstance(self.value, dict):
+            start = self.value.get("text", start)
+        self.value = self._set_aside.get(index, start)
+        self._show_option()
+        self.changed.emit()
+
+    def _show_option(self) -> None:
+        if self._inner:
+            discard(self._inner)
+            self._inner = None
+        option = self._options[self._index] if self._index >= 0 else Option("", ABSENT)
+        self._open.setVisible(option.is_file)
+        self._card.hide()
+        self._head.setStretch(0, 1)
+        if option.node is None:
+            return
+        inner = self._inner = self._around.editor(option.node, self.value)
+        inner.changed.connect(lambda: self.commit(inner.value))
+        if inner.compact:
+            self._head.insertWidget(1, inner, 4)
+            return
+        self._about.setText(option.node.get("x-about", ""))
+        self._about.setVisible(bool(option.node.tag))
+        self._body.addWidget(inner)
+        self._card.show()
+
+    def _open_file(self) -> None:
+        self._around.open_file((self._around.folder / self.value).resolve())
+
+
+def _carried_over(old: Any, node: Node, start: dict[str, Any]) -> dict[str, Any]:
+    """Keep the fields that the new type has too, such as the name."""
+    known = node.get("properties")
+    if isinstance(old, str) and old and node.get("required") == ["text"]:
+        return {"text": old}
+    if not isinstance(old, dict):
+        return start
+    return {key: value for key, value in old.items() if key in known} | start

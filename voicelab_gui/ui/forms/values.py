@@ -1,0 +1,157 @@
+"""Editors for single values."""
+
+import json
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+
+from voicelab_gui.core.files import relative_path
+from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
+from voicelab_gui.ui.forms.schema import Node
+from voicelab_gui.ui.widgets import Choices, column, icon_button, label, row
+
+
+def as_text(value: Any) -> str:
+    if value is ABSENT or value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def parse_json(text: str) -> Any:
+    """ABSENT if `text` is not JSON."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+        return value
+    return ABSENT
+
+
+class _OneWidget(Editor):
+    def _hold(self, widget: QWidget, node: Node, *beside: QWidget) -> None:
+        widget.setAccessibleName(node.title)
+        self.setLayout(row(widget, *beside))
+        self.setFocusProxy(widget)
+
+
+class LineEditor(_OneWidget):
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self._around = around
+        self.field = QLineEdit(as_text(value), placeholderText=as_text(node.get("default")))
+        self.field.setCursorPosition(0)
+        self.field.textChanged.connect(
+            lambda text: self.commit(self._read(text) if text else ABSENT)
+        )
+        if node.get("format") == "path":
+            browse = icon_button(
+                "folder-outline", "Choose a file", lambda: around.pick_file(self._use)
+            )
+            self._hold(self.field, node, browse)
+        else:
+            self._hold(self.field, node)
+
+    def _read(self, text: str) -> Any:
+        return text
+
+    def _use(self, path: Path) -> None:
+        self.field.setText(relative_path(path, self._around.folder))
+
+
+class NumberEditor(LineEditor):
+    def _read(self, text: str) -> Any:
+        """What is not a number is kept as typed, for validation to explain."""
+        with suppress(ValueError):
+            return int(text)
+        with suppress(ValueError):
+            if math.isfinite(number := float(text)):
+                return number
+        return text
+
+
+class SuggestionEditor(_OneWidget):
+    """Free text, with some usual answers on offer."""
+
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self.field, line = Choices(), QLineEdit(placeholderText=as_text(node.get("default")))
+        self.field.setLineEdit(line)
+        self.field.setCompleter(None)  # type: ignore[arg-type, unused-ignore]
+        self.field.addItems(node.get("examples"))
+        self.field.setCurrentIndex(-1)
+        self.field.setEditText(as_text(value))
+        self.field.editTextChanged.connect(lambda text: self.commit(text or ABSENT))
+        self._hold(self.field, node)
+
+
+class OptionEditor(_OneWidget):
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        options = node.get("enum")
+        self.field = Choices()
+        self.field.addItems([str(option).replace("_", " ").capitalize() for option in options])
+        current = str(node.get("default") if value is ABSENT else value).lower()
+        self.field.setCurrentIndex(options.index(current) if current in options else -1)
+        self.field.currentIndexChanged.connect(lambda index: self.commit(options[index]))
+        self._hold(self.field, node)
+
+
+class SwitchEditor(_OneWidget):
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self.field = QCheckBox()
+        self.field.setChecked(bool(node.get("default") if value is ABSENT else value))
+        self.field.setMinimumHeight(26)
+        self.field.toggled.connect(self.commit)
+        self._hold(self.field, node)
+
+
+class GrowingText(QPlainTextEdit):
+    """As tall as its text, within reason."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.setPlainText(text)
+        self.setTabChangesFocus(True)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        lines = min(16, max(2, int(self.document().size().height())))
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 16)
+
+
+class ParagraphEditor(_OneWidget):
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self.field = GrowingText(as_text(value))
+        self.field.textChanged.connect(lambda: self.commit(self.field.toPlainText() or ABSENT))
+        self._hold(self.field, node)
+
+
+class JsonEditor(Editor):
+    """Any value. What is not JSON is kept as text, so that nothing typed is lost."""
+
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        is_prose = isinstance(value, str) and parse_json(value) is ABSENT
+        written = "" if value is ABSENT else json.dumps(value, indent=2, ensure_ascii=False)
+        self.field = GrowingText(value if is_prose else written)
+        self.field.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.field.setPlaceholderText(as_text(node.get("default")))
+        self.field.setAccessibleName(node.title)
+        self.field.textChanged.connect(self._read)
+        self._remark = label("This is not JSON, so it is kept as plain text.", "warning", wrap=True)
+        self.setLayout(column(self.field, self._remark, spacing=3))
+        self._remark.setVisible(is_prose)
+        self.setFocusProxy(self.field)
+
+    def _read(self) -> None:
+        text = self.field.toPlainText()
+        parsed = parse_json(text)
+        is_prose = parsed is ABSENT and bool(text.strip())
+        self._remark.setVisible(is_prose)
+        self.commit(text if is_prose else parsed)

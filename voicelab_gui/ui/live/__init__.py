@@ -1,0 +1,1 @@
+"""Run mode: calls as they happen, and stored ones."""

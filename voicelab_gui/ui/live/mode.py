@@ -1,0 +1,191 @@
+"""Run mode: starts the engine, lists a run's calls, and shows the chosen one."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
+from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
+
+from voicelab_gui.audio.speakers import output_problem
+from voicelab_gui.core.outcomes import OUTCOMES
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.runner import updates
+from voicelab_gui.runner.process import EngineProcess
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.store.runs import RunFolder, find_runs
+from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.live.call_list import CallList
+from voicelab_gui.ui.live.call_view import CallView
+from voicelab_gui.ui.widgets import Choices, column, empty_state, frame, label, splitter
+
+
+class RunMode(QWidget):
+    running_changed = Signal(bool)
+
+    def __init__(self, project: Path, banner: Banner) -> None:
+        super().__init__()
+        self._project = project
+        self._banner = banner
+        self._engine: EngineProcess | None = None
+        self.run: RunFolder | None = None
+        self._follows = True
+        """Whether to move on to each call as it begins. Choosing one by hand turns this off."""
+
+        self.run_picker = Choices("Stored runs")
+        self.run_picker.setPlaceholderText("No runs yet")
+        self.run_picker.activated.connect(
+            lambda: banner.start(self.open_run(Path(self.run_picker.currentData())))
+        )
+        self.tally = label(role="muted", wrap=True)
+        self.calls = CallList()
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setIconSize(QSize(20, 20))
+        self.list.setAccessibleName("Calls")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setModel(self.calls)
+        self.list.selectionModel().currentChanged.connect(self._show_call)
+        self.list.pressed.connect(self._stop_following)
+        self.view = CallView()
+        self._idle = empty_state(
+            "No calls yet",
+            "Choose a suite above and press Run. You will see and hear each call here.",
+        )
+        self._starting = empty_state(
+            "Getting ready",
+            "Models are fetched the first time only. The calls begin once they are loaded.",
+        )
+        self._pages = QStackedWidget()
+        for page in (self._idle, self._starting, self.view):
+            self._pages.addWidget(page)
+        head = column(label("Runs", "heading"), self.run_picker, self.tally, margin=8)
+        side = frame(column(head, self.list, spacing=0))
+        self.setLayout(
+            column(splitter(Qt.Orientation.Horizontal, (side, 250), (self._pages, 960), grows=1))
+        )
+
+    @property
+    def running(self) -> bool:
+        return self._engine is not None
+
+    async def look_around(self) -> None:
+        """Find the sound device and the stored runs."""
+        self.view.transport.set_sound_problem(await in_thread(output_problem))
+        runs = await self._list_runs()
+        if runs and not self.running and self.run is None:
+            await self.open_run(runs[0].path)
+
+    async def execute(self, request: RunRequest) -> None:
+        self._engine = EngineProcess(request)
+        self._set_running(True)
+        self._clear()
+        self._pages.setCurrentWidget(self._starting)
+        self._banner.progress("Starting the engine", None)
+        try:
+            await self._engine.run(self._take)
+        finally:
+            self._engine = None
+            self._set_running(False)
+        await self._list_runs()
+
+    def stop(self) -> None:
+        if self._engine:
+            self._engine.stop()
+
+    async def open_run(self, path: Path) -> None:
+        def read() -> tuple[RunFolder, list[str]]:
+            run = RunFolder.open(path)
+            return run, [run.verdict(call.id).outcome for call in run.info.calls]
+
+        run, outcomes = await in_thread(read)
+        if not self.running:
+            self._show_run(run, outcomes)
+            self._select(next((n for n, outcome in enumerate(outcomes) if outcome != "pass"), 0))
+
+    def _take(self, update: updates.Update) -> None:
+        match update:
+            case updates.Working():
+                self._banner.progress(update.text, update.fraction)
+            case updates.RunStarted():
+                self._banner.end_progress()
+                self._follows = True
+                self._show_run(RunFolder.open(update.folder), ["waiting"] * update.calls)
+                self._select(0)
+            case updates.CallProgressed():
+                began = update.event.kind == "call_started"
+                self._set_status(update.call_id, "calling" if began else "scoring")
+            case updates.CallScored():
+                self._banner.end_progress()
+                self._set_status(update.call_id, update.verdict.outcome)
+            case updates.RunOver():
+                self._conclude(update.trouble)
+
+    def _conclude(self, trouble: str | None) -> None:
+        self._banner.end_progress()
+        if trouble:
+            self._banner.warn(trouble)
+        if self.run is None:
+            self._pages.setCurrentWidget(self._idle)
+            return
+        self.run.info = RunFolder.open(self.run.path).info
+        for call, status in zip(self.calls.calls, self.calls.statuses, strict=True):
+            if status not in OUTCOMES:
+                self._set_status(call.id, self.run.verdict(call.id).outcome)
+        if self._follows and "fail" in self.calls.statuses:
+            self._select(self.calls.statuses.index("fail"))
+
+    def _set_status(self, call_id: str, status: str) -> None:
+        number, current = self.calls.set_status(call_id, status), self.list.currentIndex().row()
+        self.tally.setText(self.calls.tally())
+        if number == current:
+            self.view.set_status(status)
+        elif status == "calling" and self._follows and self.calls.statuses[current] in OUTCOMES:
+            self._select(number)
+
+    def _set_running(self, running: bool) -> None:
+        self.run_picker.setEnabled(not running)
+        self.running_changed.emit(running)
+
+    def _clear(self) -> None:
+        self.run = None
+        self.view.release()
+        self.calls.load([], [])
+        self.tally.clear()
+        self.run_picker.setCurrentIndex(-1)
+
+    def _show_run(self, run: RunFolder, statuses: list[str]) -> None:
+        self._clear()
+        self.run = run
+        self.calls.load(run.info.calls, statuses)
+        self.tally.setText(self.calls.tally())
+        self._point_picker_at(run)
+
+    def _point_picker_at(self, run: RunFolder) -> None:
+        if self.run_picker.findData(str(run.path)) < 0:
+            self.run_picker.insertItem(0, _run_title(run), str(run.path))
+        self.run_picker.setCurrentIndex(self.run_picker.findData(str(run.path)))
+
+    async def _list_runs(self) -> list[RunFolder]:
+        runs = await in_thread(lambda: find_runs(self._project))
+        self.run_picker.clear()
+        self.run_picker.setPlaceholderText("Choose a run" if runs else "No runs yet")
+        for run in runs:
+            self.run_picker.addItem(_run_title(run), str(run.path))
+        self.run_picker.view().setMinimumWidth(320)
+        if self.run:
+            self._point_picker_at(self.run)
+        return runs
+
+    def _select(self, number: int) -> None:
+        self.list.setCurrentIndex(self.calls.index(number))
+
+    def _show_call(self, index: QModelIndex) -> None:
+        if self.run and index.isValid():
+            self._pages.setCurrentWidget(self.view)
+            number = index.row()
+            self.view.show_call(self.run, self.calls.calls[number], self.calls.statuses[number])
+
+    def _stop_following(self, index: QModelIndex) -> None:
+        self._follows = self.calls.statuses[index.row()] == "calling"
+
+
+def _run_title(run: RunFolder) -> str:
+    return f"{run.info.started.astimezone():%d %b %H:%M}  {run.info.name}"

@@ -1,0 +1,163 @@
+"""A call as a conversation. It is fed events, so a live call and a stored one look the same."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QFontDatabase, QMouseEvent
+from PySide6.QtWidgets import QFrame, QLabel
+
+from voicelab_gui.analysis.replies import replies
+from voicelab_gui.core import events as ev
+from voicelab_gui.core.record import CallRecord, Turn
+from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.widgets import (
+    STRETCH,
+    Page,
+    column,
+    frame,
+    label,
+    picture,
+    row,
+    selectable,
+    set_style_property,
+    with_role,
+)
+
+_INDENT = 56
+_LONGEST_SHOWN = 4000
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+
+
+class TurnBubble(QFrame):
+    clicked = Signal()
+
+    def __init__(self, speaker: ev.Speaker) -> None:
+        super().__init__()
+        self.words = selectable(label(wrap=True))
+        self.timing = label(role="muted")
+        self._remark = label(role="muted", wrap=True)
+        self._remark.hide()
+        head = row(label(speaker.capitalize(), speaker), STRETCH, self.timing)
+        layout = column(head, self.words, self._remark, spacing=2)
+        layout.setContentsMargins(10, 5, 10, 6)
+        with_role(self, f"{speaker}-turn").setLayout(layout)
+
+    def show_turn(self, turn: Turn, latency_ms: int | None) -> None:
+        self.words.setText(_shortened(turn.intended.strip() or turn.text) or "(not transcribed)")
+        waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
+        self.timing.setText(f"turn {turn.number}  ·  {turn.start:.1f} s{waited}")
+        remarks = []
+        if turn.played is not None and turn.played.strip() != turn.intended.strip():
+            remarks.append(
+                f"Cut off after: {turn.text}" if turn.text else "This did not reach the line."
+            )
+        if turn.misheard:
+            remarks.append(f"Heard as: {turn.heard or '(nothing)'}")
+        self._remark.setText(_shortened("\n".join(remarks)))
+        self._remark.setVisible(bool(remarks))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit()
+
+
+class ToolCard(QFrame):
+    def __init__(self, call: ev.ToolInvoked) -> None:
+        super().__init__()
+        self.name = label(call.name, "heading", wrap=True)
+        self.arguments, self.result = _code(f"with {_json(call.arguments)}"), _code("…")
+        text = column(self.name, self.arguments, self.result, spacing=2)
+        with_role(self, "tool").setLayout(row(picture(icon("wrench-outline")), text, margin=8))
+
+
+def _json(value: Any) -> str:
+    return _shortened(json.dumps(value, ensure_ascii=False))
+
+
+def _code(text: str) -> QLabel:
+    made = selectable(label(text, "muted", wrap=True))
+    made.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return made
+
+
+class Transcript(Page):
+    turn_chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(margin=12, spacing=6)
+        self.setAccessibleName("Transcript")
+        self.bubbles: dict[int, TurnBubble] = {}
+        self.cards: dict[int, ToolCard] = {}
+        self._current: int | None = None
+        self._at_end = False
+        bar = self.verticalScrollBar()
+        bar.rangeChanged.connect(self._keep_to_end)
+        bar.actionTriggered.connect(self._note_scrolling)
+
+    def begin(self, *, live: bool) -> None:
+        self.clear()
+        self.bubbles, self.cards, self._current, self._at_end = {}, {}, None, live
+
+    def take(self, events: Sequence[ev.Event], record: CallRecord) -> None:
+        """`record` is the whole call so far, these events included."""
+        touched = set()
+        for event in events:
+            match event:
+                case ev.TurnStarted(turn=number):
+                    bubble = self.bubbles[number] = TurnBubble(event.speaker)
+                    bubble.clicked.connect(lambda number=number: self.turn_chosen.emit(number))
+                    self._place(bubble, event.speaker)
+                    touched.add(number)
+                case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard():
+                    touched.add(event.turn)
+                case ev.ToolInvoked():
+                    self.cards[event.number] = ToolCard(event)
+                    self._place(self.cards[event.number], "agent")
+                case ev.ToolReturned():
+                    self.cards[event.number].result.setText(f"gave {_json(event.result)}")
+                case ev.Waited() if event.seconds >= 0.5:
+                    self._remark("timer-sand", event.reason)
+                case ev.Noted():
+                    self._remark("information-outline", event.text)
+                case ev.CallEnded():
+                    self._remark("phone-hangup", event.message)
+        latencies = {reply.turn.number: reply.latency_ms for reply in replies(record)}
+        for number in touched:
+            timed = record.turns[number].finished
+            self.bubbles[number].show_turn(
+                record.turns[number], latencies.get(number) if timed else None
+            )
+
+    def highlight(self, number: int | None) -> None:
+        if number == self._current:
+            return
+        for each, is_current in ((self._current, False), (number, True)):
+            if each is not None and each in self.bubbles:
+                set_style_property(self.bubbles[each], "current", is_current)
+        self._current = number
+        if number is not None and number in self.bubbles:
+            self._at_end = False
+            self.ensureWidgetVisible(self.bubbles[number], 0, 40)
+
+    def _place(self, widget: QFrame, speaker: ev.Speaker) -> None:
+        layout = row(widget)
+        layout.setContentsMargins(
+            *((0, 0, _INDENT, 0) if speaker == "caller" else (_INDENT, 0, 0, 0))
+        )
+        self.add(frame(layout))
+
+    def _remark(self, icon_name: str, text: str) -> None:
+        words = selectable(label(_shortened(text), "hint", wrap=True))
+        self.add(frame(row(picture(icon(icon_name)), words, margin=4)))
+
+    def _keep_to_end(self, start: int, end: int) -> None:
+        if self._at_end:
+            self.verticalScrollBar().setValue(end)
+
+    def _note_scrolling(self) -> None:
+        bar = self.verticalScrollBar()
+        self._at_end = bar.sliderPosition() >= bar.maximum()

@@ -1,0 +1,116 @@
+"""A call's outcome, each metric's score and reason, and its figures."""
+
+from collections.abc import Sequence
+from functools import partial
+from statistics import median
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QVBoxLayout
+
+from voicelab_gui.analysis.replies import replies
+from voicelab_gui.core.outcomes import Score, Verdict
+from voicelab_gui.core.record import CallRecord, total_cost
+from voicelab_gui.ui.theme import status_icon
+from voicelab_gui.ui.widgets import (
+    STRETCH,
+    Page,
+    column,
+    frame,
+    label,
+    link,
+    picture,
+    row,
+    selectable,
+)
+
+STATUS_WORDS = {
+    "pass": "Passed",
+    "fail": "Failed",
+    "invalid": "Invalid",
+    "error": "Error",
+    "not_applicable": "Not applicable",
+    "waiting": "Waiting",
+    "calling": "Calling",
+    "scoring": "Scoring",
+}
+_MEANINGS = {
+    "invalid": "The simulated caller broke its brief. This says nothing about the agent.",
+    "error": "Voice Lab could not tell. This is not counted against the agent.",
+}
+_MOST_LINKS = 3
+
+
+class VerdictPane(Page):
+    turn_chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(spacing=10)
+        self.setAccessibleName("Verdict")
+        self.setMinimumWidth(240)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._verdict: Verdict | None = None
+
+    def show_pending(self, status: str, metrics: Sequence[str]) -> None:
+        self._begin(status, None)
+        self.add(label("Checks run when the call ends.", "hint", wrap=True))
+        for name in metrics:
+            self.add(_entry("waiting", column(label(name, wrap=True))))
+        self._add_figures()
+
+    def show_verdict(self, verdict: Verdict) -> None:
+        self._begin(verdict.outcome, verdict)
+        # A reason that only repeats the failed checks is not given twice.
+        scores = verdict.scores.items()
+        if not any(verdict.reason.startswith(f"{name}: {score.reason}") for name, score in scores):
+            self.add(selectable(label(verdict.reason, wrap=True)))
+        if meaning := _MEANINGS.get(verdict.outcome):
+            self.add(label(meaning, "muted", wrap=True))
+        for name, score in sorted(scores, key=lambda named: named[1].status == "pass"):
+            self.add(self._score(name, score))
+        self._add_figures()
+
+    def show_figures(self, record: CallRecord) -> None:
+        scores = self._verdict.scores.values() if self._verdict else ()
+        usage = [*record.usage, *(used for score in scores for used in score.usage)]
+        waits = [reply.latency_ms for reply in replies(record) if reply.turn.finished]
+        cost = total_cost(usage)
+        tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
+        self._figures.setText(
+            "\n".join(
+                [
+                    f"{median(waits):,.0f} ms" if waits else "–",
+                    f"{max(waits):,} ms" if waits else "–",
+                    f"{tokens:,}",
+                    "unknown" if cost is None else f"${cost:.4f}",
+                ]
+            )
+        )
+
+    def _begin(self, status: str, verdict: Verdict | None) -> None:
+        self.clear()
+        self._verdict = verdict
+        self.outcome = label(STATUS_WORDS[status], "title")
+        self.add(frame(row(picture(status_icon(status), 22), self.outcome, spacing=8)))
+
+    def _score(self, name: str, score: Score) -> QFrame:
+        text = column(label(name, "heading", wrap=True), spacing=2)
+        if score.advisory:
+            text.addWidget(
+                label(f"{STATUS_WORDS[score.status]}, but only advisory", "warning", wrap=True)
+            )
+        text.addWidget(selectable(label(score.reason, "hint", wrap=True)))
+        turns = score.evidence[:_MOST_LINKS]
+        if turns:
+            links = (link(f"Turn {turn}", partial(self.turn_chosen.emit, turn)) for turn in turns)
+            text.addLayout(row(*links, STRETCH, spacing=0))
+        return _entry("advisory" if score.advisory else score.status, text)
+
+    def _add_figures(self) -> None:
+        self._figures = label()
+        self._figures.setAlignment(Qt.AlignmentFlag.AlignRight)
+        names = label("Median reply\nSlowest reply\nTokens\nModel cost", "hint")
+        self.add(frame(row(names, self._figures, margin=10), "card"))
+
+
+def _entry(status: str, text: QVBoxLayout) -> QFrame:
+    return frame(row(picture(status_icon(status)), text, spacing=8))

@@ -1,0 +1,103 @@
+"""Colours and icons, light and dark."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from voicelab_gui.core.files import RESOURCES
+
+THEMES = ("system", "light", "dark")
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    panel: str
+    field: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    selected: str
+    caller: str
+    caller_tint: str
+    agent: str
+    agent_tint: str
+    pause: str
+    good: str
+    bad: str
+    bad_tint: str
+    caution: str
+
+
+LIGHT = Colours(
+    window="#f3f4f6", panel="#ffffff", field="#ffffff", border="#d3d7de", text="#1c2128",
+    muted="#5c6672", accent="#1f63d6", selected="#dce8fb", caller="#1f63d6", caller_tint="#e9f0fc",
+    agent="#c9401a", agent_tint="#fdeee8", pause="#c3c8d0", good="#1a7f37", bad="#c62828",
+    bad_tint="#fdecec", caution="#8f6200",
+)  # fmt: skip
+DARK = Colours(
+    window="#1a1d22", panel="#22262d", field="#171a1f", border="#3a404a", text="#e4e7eb",
+    muted="#9aa4b0", accent="#2f6fe0", selected="#2a3c5c", caller="#6aa5ff", caller_tint="#233249",
+    agent="#ff8660", agent_tint="#3d2b27", pause="#4d545f", good="#4cc26a", bad="#ff7b72",
+    bad_tint="#43282a", caution="#e0b040",
+)  # fmt: skip
+
+# Icons use middle tones that read on both themes, so a change of theme need not redraw them.
+_NEUTRAL = "#7f8996"
+_STATUS_ICONS = {
+    "pass": ("check-circle", "#2da44e"),
+    "fail": ("close-circle", "#e5484d"),
+    "invalid": ("account-alert", "#a371f7"),
+    "error": ("alert", "#d4950d"),
+    "not_applicable": ("minus-circle-outline", _NEUTRAL),
+    "advisory": ("information-outline", _NEUTRAL),
+    "waiting": ("clock-outline", _NEUTRAL),
+    "calling": ("phone-in-talk", "#3b82f6"),
+    "scoring": ("scale-balance", "#3b82f6"),
+}
+
+
+def colours() -> Colours:
+    return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+@cache
+def icon(name: str, colour: str = _NEUTRAL) -> QIcon:
+    """By its name in Material Design Icons."""
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour)
+    return made
+
+
+def status_icon(status: str) -> QIcon:
+    return icon(*_STATUS_ICONS[status])
+
+
+def apply_theme(name: str) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = DARK if name == "dark" or (name == "system" and system_is_dark) else LIGHT
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(chosen.panel), QColor(chosen.window))
+    for roles, colour in (
+        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), chosen.text),
+        ((role.Base, role.ToolTipBase), chosen.field),
+        ((role.AlternateBase,), chosen.window),
+        ((role.PlaceholderText,), chosen.muted),
+        ((role.Highlight, role.Link, role.Accent), chosen.accent),
+        ((role.HighlightedText,), "#ffffff"),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_NEUTRAL))
+    app.setStyle("Fusion")
+    app.setPalette(palette)
+    sheet = Template((RESOURCES / "theme.qss").read_text("utf-8"))
+    app.setStyleSheet(sheet.substitute(asdict(chosen), resources=RESOURCES.as_posix()))

@@ -1,0 +1,192 @@
+"""Small parts that every view uses. All of them show their text as plain text."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from voicelab_gui.ui.theme import icon
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
+
+STRETCH = None
+"""In a row or column, takes up the spare room."""
+
+
+def with_role(widget: Widget, role: str) -> Widget:
+    """Roles are styled in resources/theme.qss."""
+    set_style_property(widget, "role", role)
+    return widget
+
+
+def set_style_property(widget: QWidget, name: str, value: object) -> None:
+    was_set = widget.property(name) is not None
+    widget.setProperty(name, value)
+    if was_set or widget.isVisible():
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    if wrap:
+        made.setWordWrap(True)
+        made.setMinimumWidth(1)  # One very long word must not widen the window.
+    return with_role(made, role)
+
+
+def selectable(text: QLabel) -> QLabel:
+    text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return text
+
+
+def picture(image: QIcon, size: int = 16) -> QLabel:
+    made = QLabel()
+    made.setPixmap(image.pixmap(size))
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+    made.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return made
+
+
+def button(
+    text: str, on_click: Callable[[], object] | None, icon_name: str = "", role: str = ""
+) -> QPushButton:
+    made = with_role(QPushButton(text), role)
+    if icon_name:
+        made.setIcon(icon(icon_name, "#ffffff") if role == "primary" else icon(icon_name))
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+    return made
+
+
+def icon_button(icon_name: str, purpose: str, on_click: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    made.setIcon(icon(icon_name))
+    made.setToolTip(purpose)
+    made.setAccessibleName(purpose)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def link(text: str, on_click: Callable[[], object] | None, icon_name: str = "") -> QToolButton:
+    made = with_role(QToolButton(), "link")
+    made.setText(literal(text))
+    if icon_name:
+        made.setIcon(icon(icon_name))
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+    return made
+
+
+def literal(text: str) -> str:
+    """For a button or menu, where & would mark a shortcut key."""
+    return text.replace("&", "&&")
+
+
+def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, spacing)
+
+
+def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, margin, spacing)
+
+
+def _fill(box: Box, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> Box:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(spacing)
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    made = with_role(QFrame(), role)
+    made.setLayout(layout)
+    return made
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int], grows: int) -> QSplitter:
+    """Each part comes with its size. The one at index `grows` takes any extra room."""
+    made = QSplitter(orientation)
+    made.setHandleWidth(1)
+    made.setChildrenCollapsible(False)
+    for part, _ in parts:
+        made.addWidget(part)
+    made.setSizes([size for _, size in parts])
+    made.setStretchFactor(grows, 1)
+    return made
+
+
+def empty_state(title: str, advice: str, *actions: QWidget) -> QFrame:
+    texts = [label(title, "title", wrap=True), label(advice, "hint", wrap=True)]
+    for text in texts:
+        text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    content = column(
+        STRETCH, *texts, row(STRETCH, *actions, STRETCH), STRETCH, margin=32, spacing=12
+    )
+    return frame(content, "panel")
+
+
+class Page(QScrollArea):
+    """A column that scrolls."""
+
+    def __init__(self, margin: int = 14, spacing: int = 8) -> None:
+        super().__init__()
+        self._margin, self._spacing = margin, spacing
+        self.setWidgetResizable(True)
+        self.clear()
+
+    def clear(self) -> None:
+        if old := self.takeWidget():
+            discard(old)
+        self._column = column(STRETCH, margin=self._margin, spacing=self._spacing)
+        self.setWidget(frame(self._column, "panel"))
+
+    def add(self, widget: Widget) -> Widget:
+        self._column.insertWidget(self._column.count() - 1, widget)
+        return widget
+
+
+class Choices(QComboBox):
+    """A combo box that leaves the wheel to the page, and is no wider than its place."""
+
+    def __init__(self, purpose: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(purpose)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setMaxVisibleItems(20)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
