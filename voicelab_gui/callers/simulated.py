@@ -78,6 +78,13 @@ class _Actor(TurnTaker):
         self._history: list[tuple[bool, str]] = []
         """Each turn so far: whether it was ours, and its words."""
 
+    async def prepare(self) -> None:
+        """An embedded model reads its brief now, rather than in a long silence on the line."""
+        seat = self.seat
+        if self._settings.embedded and seat.plan.mode == "voice":
+            model = seat.models.chat(self._settings.model_copy(update={"max_tokens": 1}))
+            await model.reply(self._request(), seat.log.meter("caller", seat.speaker))
+
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         if heard or (heard is not None and self._history):
             self._history.append((False, heard or "(silence)"))

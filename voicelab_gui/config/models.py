@@ -108,7 +108,7 @@ class LanguageModel(Endpoint):
         return _known_if_embedded(model, EMBEDDED_LANGUAGE_MODELS)
 
 
-class SpeechToText(Endpoint):
+class SpeechToText(Endpoint, json_schema_extra={"x-choice": "On"}):
     """A speech-to-text model."""
 
     model: Text = Field(

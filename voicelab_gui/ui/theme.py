@@ -70,7 +70,10 @@ def colours() -> Colours:
 @cache
 def icon(name: str, colour: str = _NEUTRAL) -> QIcon:
     """By its name in Material Design Icons."""
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour)
+    # Drawn once here; otherwise every repaint would draw the glyph again, in Python.
+    glyph, made = qtawesome.icon(f"mdi6.{name}", color=colour), QIcon()
+    for size in (16, 20, 24, 32, 48, 64):
+        made.addPixmap(glyph.pixmap(size))
     return made
 
 

@@ -112,8 +112,10 @@ class SwitchEditor(_OneWidget):
 class GrowingText(QPlainTextEdit):
     """As tall as its text, within reason."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, code: bool = False) -> None:
         super().__init__()
+        if code:
+            self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.setPlainText(text)
         self.setTabChangesFocus(True)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
@@ -121,7 +123,7 @@ class GrowingText(QPlainTextEdit):
 
     def _fit(self) -> None:
         lines = min(16, max(2, int(self.document().size().height())))
-        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 16)
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 14)
 
 
 class ParagraphEditor(_OneWidget):
@@ -139,8 +141,7 @@ class JsonEditor(Editor):
         super().__init__(value)
         is_prose = isinstance(value, str) and parse_json(value) is ABSENT
         written = "" if value is ABSENT else json.dumps(value, indent=2, ensure_ascii=False)
-        self.field = GrowingText(value if is_prose else written)
-        self.field.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.field = GrowingText(value if is_prose else written, code=True)
         self.field.setPlaceholderText(as_text(node.get("default")))
         self.field.setAccessibleName(node.title)
         self.field.textChanged.connect(self._read)

@@ -1,5 +1,6 @@
 """The bar that chooses a suite, and runs or exports it."""
 
+from collections import Counter
 from pathlib import Path
 
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
@@ -18,7 +19,7 @@ class RunBar(QToolBar):
         self._running = False
         self.suite_picker = Choices("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
-        self.suite_picker.setMinimumWidth(230)
+        self.suite_picker.setMinimumWidth(300)
         self.mode_picker = Choices("Mode for this run")
         self.mode_picker.setMinimumWidth(150)
         for title, mode in (("Suite's mode", None), ("As text", "text"), ("As voice", "voice")):
@@ -61,8 +62,11 @@ class RunBar(QToolBar):
     def _list_suites(self) -> None:
         chosen = self.suite
         self.suite_picker.clear()
-        for file in self._workspace.of_kind("suite"):
-            self.suite_picker.addItem(f"{file.name}  ({file.path.name})", str(file.path))
+        suites = self._workspace.of_kind("suite")
+        names = Counter(file.name for file in suites)
+        for file in suites:
+            title = file.name if names[file.name] == 1 else f"{file.name} ({file.path.name})"
+            self.suite_picker.addItem(title, str(file.path))
         self.suite_picker.setCurrentIndex(max(0, self.suite_picker.findData(str(chosen))))
 
     def _refresh(self) -> None:
