@@ -139,18 +139,19 @@ class _Host(TurnTaker):
         loop = asyncio.get_running_loop()
         listening = True
 
-        async def say(text: str) -> None:
+        async def add(text: str) -> None:
+            if listening:
+                utterance.say(text)
+
+        def say(text: str) -> None:
+            # Raising here stops a generator that would otherwise never end.
             if not listening:
                 raise CallFaultError("The call is over.")
-            utterance.say(text)
+            asyncio.run_coroutine_threadsafe(add(text), loop).result()
 
         def answer() -> None:
-            # Waiting for each piece stops a generator that would otherwise never end.
             with blaming(self._name):
-                reply = self._reply(heard or "")
-                deliver(
-                    reply, lambda text: asyncio.run_coroutine_threadsafe(say(text), loop).result()
-                )
+                deliver(self._reply(heard or ""), say)
 
         try:
             await in_thread(answer)

@@ -46,7 +46,9 @@ class AnyType:
         classes = [kind_class(self.family, name) for name in kind_names(self.family)]
         for kind in classes:
             kind.model_rebuild()
-        union = handler(core_schema.union_schema([kind.__pydantic_core_schema__ for kind in classes]))
+        union = handler(
+            core_schema.union_schema([kind.__pydantic_core_schema__ for kind in classes])
+        )
         return {"oneOf": union.get("anyOf", [union])}
 
 

@@ -1,6 +1,7 @@
 """Any model that litellm reaches. Importing this takes seconds, so it is done on first use."""
 
 import logging
+import warnings
 from typing import Any
 
 import litellm
@@ -19,6 +20,7 @@ litellm.suppress_debug_info = True
 litellm.telemetry = False
 # Its log lines can quote a request, key and all, and each failure is reported in our own words.
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+warnings.filterwarnings("ignore", "Items? .* on TypedDict class")  # About litellm's own types.
 
 
 def check(endpoint: Endpoint) -> None:
@@ -135,9 +137,6 @@ async def _streamed(arguments: dict[str, Any], on_text: OnText) -> tuple[ChatRep
                     )
     finally:
         await stream.aclose()
-    # litellm ends a cut stream as if it were whole, and half a reply would fail the agent.
-    if not (stream.received_finish_reason or stream.received_any_finish_reason):
-        raise ConnectionError("the reply stopped before its end")
     return ChatReply(text, [requests[index] for index in sorted(requests)]), usage
 
 

@@ -6,7 +6,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential_jitter
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    wait_exponential,
+    wait_random,
+)
 
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.core.errors import CallFaultError, RunFaultError, VoiceLabError
@@ -18,7 +24,7 @@ LONGEST_WAIT_S = 300
 _SPENT = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit", re.I)
 _UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused", re.I)
 _WRAPPING = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+")
-_backoff = wait_exponential_jitter(0.5, max=30, jitter=0.25)
+_backoff = wait_exponential(0.5, max=30) + wait_random(0, 0.25)
 
 
 async def with_retries(
@@ -82,7 +88,7 @@ def _may_pass(error: BaseException) -> bool:
     if _quota_spent(error):
         return False
     status = _status(error) or 0
-    return _timed_out(error) or isinstance(error, ConnectionError) or status == 429 or status >= 500
+    return _timed_out(error) or status == 429 or status >= 500
 
 
 def _asked_to_wait(error: BaseException | None) -> float | None:
@@ -108,7 +114,9 @@ def _cause(endpoint: Endpoint, error: BaseException | None) -> str:
 
 def _fault(endpoint: Endpoint, error: Exception, attempts: int) -> CallFaultError:
     name = _name(endpoint)
-    detail = " ".join(_WRAPPING.sub("", str(error)).split())[:400]
+    detail = " ".join(_WRAPPING.sub("", str(error)).partition("Original exception")[0].split())[
+        :400
+    ]
     if _quota_spent(error):
         return RunFaultError(f"The quota for {name} is spent. Add credit or use another key.")
     if _status(error) in (401, 403):

@@ -36,7 +36,7 @@ class Run:
         self._request = request
         self._clock = clock or Clock()
         self._seed = random.randrange(1_000_000) if self.suite.seed is None else self.suite.seed
-        self._plans = expand(self.suite, self._seed)
+        self.plans = expand(self.suite, self._seed)
         self._tasks: list[asyncio.Task[None]] = []
         self._stopped: str | None = None
 
@@ -53,20 +53,20 @@ class Run:
                 last_progress = update
                 loop.call_soon_threadsafe(watcher, update)
 
-        pool, endpoints = ModelPool(on_progress), models_used(self._plans)
+        pool, endpoints = ModelPool(on_progress), models_used(self.plans)
         await in_thread(partial(pool.check, endpoints))
         self._tasks = [asyncio.create_task(self._load(pool, endpoints))]
         await self._wait()
 
-        info = describe_run(self.suite, self._plans, self._seed, request.suite.parent)
+        info = describe_run(self.suite, self.plans, self._seed, request.suite.parent)
         folder = RunFolder.create(request.out or new_run_path(request.project, info.name), info)
-        watcher(RunStarted(folder=folder.path, calls=len(self._plans)))
+        watcher(RunStarted(folder=folder.path, calls=len(self.plans)))
         # Embedded models use every core for one request; more calls at once would bend timings.
         usual = 1 if any(endpoint.embedded for endpoint in endpoints) else USUAL_CONCURRENCY
-        queue = iter(self._plans)
+        queue = iter(self.plans)
         self._tasks = [
             asyncio.create_task(self._work(queue, folder, pool, watcher))
-            for _ in range(min(self.suite.concurrency or usual, len(self._plans)))
+            for _ in range(min(self.suite.concurrency or usual, len(self.plans)))
         ]
         await self._wait()
         folder.finish(self._stopped)
@@ -88,7 +88,7 @@ class Run:
                 raise result
 
     async def _load(self, pool: ModelPool, endpoints: list[Endpoint]) -> None:
-        voices = dict.fromkeys((plan.voice(who), who) for plan in self._plans for who in SPEAKERS)
+        voices = dict.fromkeys((plan.voice(who), who) for plan in self.plans for who in SPEAKERS)
         try:
             await in_thread(partial(pool.load, endpoints, voices))
             if self.suite.mode == "voice":

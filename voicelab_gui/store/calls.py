@@ -60,7 +60,12 @@ class CallFolder:
         return events, offset + sum(len(line) + 1 for line in lines)
 
     def record(self) -> CallRecord:
-        return CallRecord(self.events()[0], self.tracks())
+        record = CallRecord(self.events()[0], self.tracks())
+        try:
+            _ = record.turns, record.tool_calls
+        except KeyError:
+            raise InputError(f"{self.path / 'events.jsonl'} has lost some of its lines.") from None
+        return record
 
     def save_verdict(self, verdict: Verdict) -> None:
         write_atomically(self.path / "scores.json", verdict.model_dump_json(indent=2) + "\n")

@@ -1,0 +1,107 @@
+import pytest
+
+from tests.support.project import contains, said, scenario, script
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def reply(text): return 'Hello there'",
+        "async def reply(text): return 'Hello there'",
+        "def reply(text):\n    yield 'Hello'\n    yield ' there'",
+        "async def reply(text):\n    yield 'Hello'\n    yield ' there'",
+        "class reply:\n    async def reply(self, text, call): return 'Hello there'",
+    ],
+)
+def test_every_shape_of_agent_can_answer(project, code):
+    assert said(project.call(project.python_agent(code))) == ["Hello", "Hello there"]
+
+
+def test_a_class_starts_afresh_for_each_call_and_can_import_its_neighbours(project):
+    project.write("counter_words.py", "WORD = 'count'")
+    code = """
+        from counter_words import WORD
+        class Counter:
+            def __init__(self, step): self.total, self.step = 0, step
+            def reply(self, text):
+                self.total += self.step
+                return f"{WORD} {self.total}"
+    """
+    agent = project.python_agent(code, callable="Counter", options={"step": 5})
+    summary = project.run(project.suite(agent, scenario(caller=script("a", "b")), repeats=3))
+    assert [said(call, "agent") for call in summary["calls"]] == [["count 5", "count 10"]] * 3
+
+
+def test_mocked_and_reported_tools_go_on_the_record(project):
+    code = """
+        async def reply(text, call):
+            found = [await call.atool("find", name=name) for name in ("ANA", "Bo")]
+            call.report_tool("own", {"ids": {1}}, float("nan"))
+            call.hang_up()
+            return f"Hello {found}"
+    """
+    mock = {"cases": [{"when": {"name": "Ana"}, "returns": 1}], "returns": 0}
+    call = project.call(
+        project.python_agent(code), caller=script("a", "b"), tools=[{"name": "find", "mock": mock}]
+    )
+    assert said(call) == ["a", "Hello [1, 0]"]
+    assert [(tool["name"], tool["result"]) for tool in call["tool_calls"]] == [
+        ("find", 1),
+        ("find", 0),
+        ("own", "NaN"),
+    ]
+    assert call["ended"]["by"] == "agent"
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("def reply(text):\n    return {}['price']", "KeyError: 'price' (bot.py, line 2)"),
+        ("import not_installed\ndef reply(text): ...", "No module named 'not_installed'"),
+        ("import sys\ndef reply(text): sys.exit(1)", "SystemExit"),
+        ("import sys\nasync def reply(text): sys.exit(1)", "SystemExit"),
+        ("def reply(text): return {'text': 'Hello'}", "answered with dict"),
+        ("def reply(text):\n    while True: yield 'x' * 999", "100,000 characters"),
+    ],
+)
+def test_an_agent_that_breaks_is_an_error_that_says_where(project, code, cause):
+    call = project.call(project.python_agent(code))
+    assert call["outcome"] == "error"
+    assert cause in call["reason"]
+
+
+def test_f17_a_silent_agent_fails_with_a_full_explanation(project):
+    code = """
+        import time
+        def reply(text):
+            time.sleep(0 if text == "a" else 60)
+            return "Hello"
+    """
+    call = project.call(
+        project.python_agent(code), name="Stall", caller=script("a", "b"), reply_timeout_s=1
+    )
+    assert (call["outcome"], said(call)) == ("fail", ["a", "Hello", "b"])
+    assert all(
+        part in call["reason"] for part in ("Stall", "reply to turn 2", "1 s", "reply_timeout_s")
+    )
+
+
+def test_an_agent_that_says_nothing_fails_whatever_the_metrics_say(project):
+    call = project.call(
+        project.python_agent("def reply(text): ..."), metrics=[contains("hello", speaker="caller")]
+    )
+    assert call["outcome"] == "fail"
+    assert "never said anything" in call["reason"]
+
+
+def test_f7_the_time_limit_ends_an_endless_reply_without_blaming_the_unseen(project):
+    code = """
+        import time
+        def reply(text):
+            while True:
+                time.sleep(0.02)
+                yield "la "
+    """
+    call = project.call(project.python_agent(code), time_limit_s=1)
+    assert (call["ended"]["reason"], call["outcome"]) == ("time_limit", "error")
+    assert "time_limit_s" in call["reason"]

@@ -1,0 +1,120 @@
+import base64
+import io
+import json
+import threading
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pytest
+import soundfile
+from websockets import ConnectionClosed
+from websockets.sync.server import serve
+
+from tests.support.project import scenario, script
+from tests.support.sound import RATE, bursts, tone
+from voicelab_gui.audio.vad import LevelDetector
+
+QUICK = {"name": "quick", "type": "latency", "max_ms": 5000}
+
+
+def media(seconds):
+    file = io.BytesIO()
+    soundfile.write(file, tone(seconds, rate=8000), 8000, "ULAW", format="RAW")
+    return json.dumps(
+        {"event": "media", "media": {"payload": base64.b64encode(file.getvalue()).decode()}}
+    )
+
+
+@contextmanager
+def phone_bot(answer):
+    """Calls `answer(socket)` after each 300 ms of quiet that follows sound."""
+    received = []
+
+    def converse(socket):
+        quiet_frames = None
+        with suppress(ConnectionClosed):
+            for message in map(json.loads, socket):
+                received.append(message)
+                if message["event"] != "media":
+                    continue
+                magnitudes = (
+                    ~np.frombuffer(base64.b64decode(message["media"]["payload"]), "uint8") & 0x7F
+                )
+                if magnitudes.max() > 40:
+                    quiet_frames = 0
+                elif quiet_frames is not None and (quiet_frames := quiet_frames + 1) == 15:
+                    answer(socket)
+
+    with serve(converse, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"ws://127.0.0.1:{server.socket.getsockname()[1]}", received
+        server.shutdown()
+
+
+@pytest.fixture
+def call(project, server, monkeypatch):
+    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
+    line = {"text": "Hello?", "audio": "line.wav"}
+
+    def make(url, **fields):
+        agent = {"name": "phone", "type": "twilio", "url": url}
+        case = scenario(**{"caller": script(line, line), "metrics": [QUICK], **fields})
+        models = {"stt": None, "tts": server.model("unused")}
+        return project.run(project.suite(agent, case, mode="voice", models=models))["calls"][0]
+
+    return make
+
+
+def test_a_scripted_call_is_held_and_timed_from_its_tracks(call, project):
+    def answer(socket):
+        socket.send(media(0.5))
+        socket.send(json.dumps({"event": "mark", "mark": {"name": "done"}}))
+
+    tool = {"name": "tool", "type": "tool_called", "tool": "any"}
+    with phone_bot(answer) as (url, received):
+        result = call(url, metrics=[QUICK, tool])
+    assert [turn["speaker"] for turn in result["turns"]] == ["caller", "agent"] * 2
+    assert (result["outcome"], result["metrics"]["tool"]["status"]) == ("pass", "not_applicable")
+    asked, answered = (bursts(project.last_run.path / track) for track in result["tracks"].values())
+    gaps = [
+        1000 * (reply[0] - question[1]) for question, reply in zip(asked, answered, strict=True)
+    ]
+    assert result["latencies_ms"] == pytest.approx(gaps, abs=6)
+    assert min(gaps) >= 299
+    events = [message["event"] for message in received if message["event"] != "media"]
+    assert events == ["connected", "start", "mark", "mark", "stop"]
+    assert [m["sequenceNumber"] for m in received[1:]] == [str(n) for n in range(1, len(received))]
+
+
+def test_an_agent_that_hangs_up_is_heard_out(call):
+    with phone_bot(lambda socket: (socket.send(media(1)), socket.close())) as (url, _):
+        result = call(url)
+    assert (result["outcome"], result["ended"]["by"], len(result["turns"])) == ("pass", "agent", 2)
+    assert result["turns"][1]["end"] - result["turns"][1]["start"] == pytest.approx(1, abs=0.02)
+
+
+def test_f7_endless_sound_is_ended_by_the_time_limit(call):
+    with phone_bot(lambda socket: socket.send(media(120))) as (url, _):
+        assert call(url, time_limit_s=2)["ended"]["reason"] == "time_limit"
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome", "cause"),
+    [
+        (lambda socket: None, "fail", "was silent"),
+        (lambda socket: socket.send("hello"), "error", "not a Media Streams message"),
+        (lambda socket: socket.close(1011), "error", "dropped"),
+    ],
+)
+def test_silence_fails_and_a_broken_line_is_an_error(call, answer, outcome, cause):
+    with phone_bot(answer) as (url, _):
+        result = call(url, reply_timeout_s=1)
+    assert (result["outcome"], cause in result["reason"]) == (outcome, True), result["reason"]
+
+
+def test_an_agent_that_is_not_running_is_an_error(call):
+    with phone_bot(None) as (url, _):
+        pass
+    result = call(url)
+    assert (result["outcome"], "Could not connect" in result["reason"]) == ("error", True)

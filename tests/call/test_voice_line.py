@@ -1,0 +1,88 @@
+import asyncio
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.support.sound import SteppedClock, bursts, quiet, tone
+from voicelab_gui.analysis.replies import replies
+from voicelab_gui.audio.vad import LevelDetector
+from voicelab_gui.call.log import CallLog
+from voicelab_gui.call.voice_line import Voice, VoiceLine
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.threads import cancel_and_wait
+
+
+async def speak(sentence):
+    return tone(1)
+
+
+def hold(folder, moves, seconds, stalls=()):
+    """Carry a call on stepped time. `moves` maps a moment to what happens on the line then."""
+
+    async def call():
+        clock, tasks = SteppedClock(), []
+        log = CallLog(clock, lambda event: None)
+        voices = {
+            who: Voice(folder / f"{who}.wav", LevelDetector(), speak, None)
+            for who in ("caller", "agent")
+        }
+        line = VoiceLine(log, "caller", None, voices)
+        log.start_clock()
+        tasks.append(asyncio.create_task(line.carry()))
+        for step in range(round(seconds * 100) + 1):
+            moment = step / 100
+            if any(start < moment < end for start, end in stalls):
+                continue
+            await clock.advance_to(moment)
+            if moment in moves and asyncio.iscoroutine(move := moves[moment](line)):
+                tasks.append(asyncio.create_task(move))
+            while line._sides["agent"].ear.position < (moment - 0.1) * 16_000:
+                await asyncio.sleep(0)
+        await cancel_and_wait(*tasks)
+        return CallRecord(log.events)
+
+    return asyncio.run(call())
+
+
+def test_f12_latency_runs_to_the_first_sound_not_the_first_packet(tmp_path):
+    moves = {
+        1.0: lambda line: line.play("caller", tone(1)),
+        2.65: lambda line: line.play("agent", np.concatenate([quiet(0.45), tone(1)])),
+    }
+    [reply] = replies(hold(tmp_path, moves, 5))
+    assert reply.latency_ms == pytest.approx(1100, abs=5)
+
+
+def test_f13_tracks_stay_in_step_through_stalls_and_silences(tmp_path):
+    moves = {float(at): lambda line: line.play("agent", tone(1)) for at in (5, 30, 55)}
+    record = hold(tmp_path, moves, 60, stalls=[(10, 10.8), (40, 45)])
+    for who in ("caller", "agent"):
+        assert soundfile.info(tmp_path / f"{who}.wav").duration == pytest.approx(60, abs=0.021)
+    assert [start for start, _ in bursts(tmp_path / "agent.wav")] == pytest.approx(
+        [5, 30, 55], abs=0.002
+    )
+    assert [turn.start for turn in record.turns] == pytest.approx([5, 30, 55], abs=0.005)
+    assert bursts(tmp_path / "caller.wav") == []
+
+
+def test_a_slow_second_sentence_does_not_end_the_turn(tmp_path):
+    async def dawdle(line):
+        async with line.turn("agent") as utterance:
+            utterance.say("One moment, Dr. Lee. ")
+            await line.log.clock.sleep(3)
+            utterance.say("Found it.")
+
+    [turn] = hold(tmp_path, {0.5: dawdle}, 6).turns
+    assert turn.text == "One moment, Dr. Lee. Found it."
+    assert (turn.start, turn.end) == pytest.approx((0.5, 4.6), abs=0.02)
+    assert len(bursts(tmp_path / "agent.wav")) == 2
+
+
+def test_words_that_never_went_out_are_not_counted_as_said(tmp_path):
+    async def lecture(line):
+        async with line.turn("agent") as utterance:
+            utterance.say("Hello there. It costs $12. Goodbye.")
+
+    [turn] = hold(tmp_path, {0.0: lecture}, 1.5).turns
+    assert (turn.intended, turn.text) == ("Hello there. It costs $12. Goodbye.", "Hello there.")

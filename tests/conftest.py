@@ -1,0 +1,41 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import voicelab_gui  # noqa: F401  Turns dependencies' telemetry off before any is imported.
+from tests.support.model_server import ModelServer
+from tests.support.project import SHARED, Project
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """No real key is in reach, and what a test's .env sets does not outlive the test."""
+    before = dict(os.environ)
+    for name in [name for name in os.environ if name.endswith("_API_KEY")]:
+        del os.environ[name]
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as running:
+        yield running
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the shared folder of real files is not beside this checkout")
+    return SHARED

@@ -1,0 +1,119 @@
+import asyncio
+
+import pytest
+
+from voicelab_gui.core import events as ev
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.contains import Contains
+from voicelab_gui.evaluation.latency import Latency
+from voicelab_gui.evaluation.tool_called import ToolCalled
+
+
+def call(*turns, more=(), ending="hung_up"):
+    """Each turn is a speaker, a start, an end and its text."""
+    events = []
+    for number, (speaker, start, end, text) in enumerate(turns):
+        events += [
+            ev.TurnStarted(at=start, turn=number, speaker=speaker),
+            ev.TextArrived(at=start, turn=number, text=text),
+            ev.TurnEnded(at=end, turn=number, start=start, end=end),
+        ]
+    return CallRecord([*events, *more, ev.CallEnded(at=99, reason=ending, message="Over.")])
+
+
+def score(metric, record):
+    return asyncio.run(metric.evaluate(record, None))
+
+
+def exchanges(*waits):
+    return [
+        turn
+        for n, wait in enumerate(waits)
+        for turn in (
+            ("caller", 10 * n, 10 * n + 1, "Q"),
+            ("agent", 10 * n + 1 + wait, 10 * n + 9, "A"),
+        )
+    ]
+
+
+def test_contains_looks_only_at_the_speaker_and_points_at_the_nearest_turn():
+    record = call(
+        ("caller", 0, 1, "Is it $12?"), ("agent", 2, 3, "Hm."), ("agent", 4, 5, "It is $48.")
+    )
+    result = score(Contains(name="m", type="contains", text="$12"), record)
+    assert (result.status, result.evidence) == ("fail", (2,))
+    assert "It is $48." in result.reason
+
+
+def test_contains_can_go_by_the_recording():
+    record = call(("agent", 0, 1, "fifteen"), more=[ev.TurnHeard(at=2, turn=0, text="fifty")])
+    assert score(Contains(name="m", type="contains", text="fifteen"), record).status == "pass"
+    assert (
+        score(Contains(name="m", type="contains", text="fifteen", as_heard=True), record).status
+        == "fail"
+    )
+
+
+def test_words_that_nobody_transcribed_are_not_a_fail():
+    assert (
+        score(Contains(name="m", type="contains", text="a"), call(("agent", 0, 1, ""))).status
+        == "not_applicable"
+    )
+
+
+@pytest.mark.parametrize(
+    ("expected", "status"),
+    [
+        ({}, "pass"),
+        ({"id": "ab1", "where": {"city": "Rome"}}, "pass"),
+        ({"id": "AB2"}, "fail"),
+        ({"count": "1"}, "fail"),
+        ({"count": True}, "fail"),
+        ({"absent": None}, "fail"),
+    ],
+)
+def test_tool_arguments_must_be_among_those_given(expected, status):
+    arguments = {"id": "AB1", "count": 1, "where": {"city": "Rome", "zip": 1}}
+    record = call(
+        *exchanges(1), more=[ev.ToolInvoked(at=1.5, number=0, name="book", arguments=arguments)]
+    )
+    result = score(
+        ToolCalled(name="m", type="tool_called", tool="book", arguments=expected), record
+    )
+    assert (result.status, result.evidence) == (status, (1,))
+
+
+@pytest.mark.parametrize(("ending", "status"), [("hung_up", "fail"), ("fault", "error")])
+def test_an_absence_fails_only_a_call_that_ran_its_course(ending, status):
+    record = call(*exchanges(1), ending=ending)
+    assert score(ToolCalled(name="m", type="tool_called", tool="book"), record).status == status
+    assert score(Contains(name="m", type="contains", text="sorry"), record).status == status
+
+
+@pytest.mark.parametrize(
+    ("percentile", "value", "status"), [(50, 400, "pass"), (75, 800, "pass"), (95, 3000, "fail")]
+)
+def test_latency_is_a_wait_that_really_happened(percentile, value, status):
+    result = score(
+        Latency(name="m", type="latency", max_ms=800, percentile=percentile),
+        call(*exchanges(0.4, 3, 0.2, 0.8)),
+    )
+    assert (result.value, result.status) == (value, status)
+
+
+def test_latency_leaves_out_only_the_agents_share_of_the_testers_waiting():
+    waits = [
+        ev.Waited(at=0.5, speaker="agent", seconds=1.5, reason=""),
+        ev.Waited(at=1.5, speaker="agent", seconds=1.5, reason=""),
+        ev.Waited(at=3, speaker="caller", seconds=1, reason=""),
+    ]
+    assert (
+        score(Latency(name="m", type="latency", max_ms=1), call(*exchanges(3), more=waits)).value
+        == 1000
+    )
+
+
+def test_silence_does_not_pass_a_latency_check():
+    metric = Latency(name="m", type="latency", max_ms=5000)
+    assert score(metric, call(("caller", -2, -1, "Hello?"), *exchanges(1))).status == "fail"
+    assert score(metric, call(("agent", 0, 1, "Hello"))).status == "not_applicable"

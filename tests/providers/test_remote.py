@@ -1,0 +1,206 @@
+import json
+import time
+
+import pytest
+
+from tests.support.model_server import Refusal, Stream, tool_call
+from tests.support.project import contains, judge, model_agent, said, scenario, script
+from tests.support.sound import bursts, tone
+from voicelab_gui.audio.frames import encode_wav
+from voicelab_gui.audio.vad import LevelDetector
+from voicelab_gui.core.errors import InputError
+
+KEY = "sk-test-0123456789"
+QUICK_REPLY = {"name": "quick", "type": "latency", "max_ms": 1900}
+
+
+def stored_text(project):
+    return "".join(path.read_text() for path in project.last_run.path.rglob("*.json*"))
+
+
+def test_f8_sparse_interleaved_tool_calls_come_out_whole(project, server):
+    def part(index, arguments, **first):
+        function = {"arguments": arguments, **({"name": first["name"]} if first else {})}
+        return {
+            "tool_calls": [
+                {"index": index, "id": first.get("id"), "type": "function", "function": function}
+            ]
+        }
+
+    fragments = [
+        part(2, '{"a"', id="x", name="first"),
+        part(5, '{"b"', id="y", name="second"),
+        part(2, ": 1}"),
+        part(5, ": 2}"),
+    ]
+    agent = model_agent(server.model("agent", Stream(fragments, "tool_calls"), "Hello"))
+    call = project.call(
+        agent, tools=[{"name": "first"}, {"name": "second", "mock": {"returns": 7}}]
+    )
+    assert call["tool_calls"] == [
+        {"name": "first", "arguments": {"a": 1}, "result": {"status": "ok"}},
+        {"name": "second", "arguments": {"b": 2}, "result": 7},
+    ]
+    assert [m["tool_call_id"] for m in server.requests["agent"][1]["messages"][-2:]] == ["x", "y"]
+
+
+def test_f9_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, server):
+    asked = []
+
+    def limited(request):
+        asked.append(time.monotonic())
+        return (
+            Refusal(429, "rate_limit_exceeded", headers={"Retry-After": "2"})
+            if len(asked) < 3
+            else "Hello"
+        )
+
+    call = project.call(model_agent(server.model("agent", limited)), metrics=[QUICK_REPLY])
+    assert call["outcome"] == "pass", call["reason"]
+    assert min(asked[1] - asked[0], asked[2] - asked[1]) >= 2
+    assert ["rate limited" in wait.reason for wait in project.events("waited")] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("answer", "requests", "cause"),
+    [
+        (Refusal(429, headers={"Retry-After": "0.01"}), 2, "is rate limited after 2 attempts"),
+        (Refusal(429, headers={"Retry-After": "86400"}), 1, "is rate limited"),
+        (Refusal(500, message="on fire"), 2, "on fire"),
+        (Refusal(400, message="bad tool"), 1, "bad tool"),
+        (Stream([{"content": "It costs"}], finish=None), 1, "Stream ended before"),
+        (lambda request: time.sleep(3), 2, "timeout_s"),
+    ],
+)
+def test_f9_a_providers_trouble_is_an_error_and_never_a_fail(
+    project, server, answer, requests, cause
+):
+    agent = model_agent(server.model("agent", answer, retries=1, timeout_s=1.5))
+    call = project.call(agent, reply_timeout_s=0.2)
+    assert call["outcome"] == "error"
+    assert cause in call["reason"]
+    assert len(server.requests["agent"]) == requests
+
+
+@pytest.mark.parametrize(
+    ("refusal", "cause"),
+    [
+        (Refusal(429, "insufficient_quota"), "quota for openai/agent"),
+        (
+            Refusal(401, "invalid_api_key", f"Incorrect key {KEY}"),
+            "refused the key. Check SHOP_KEY",
+        ),
+    ],
+)
+def test_f10_a_spent_quota_or_bad_key_stops_the_run_and_keeps_results(
+    project, server, refusal, cause
+):
+    project.write(".env", f"SHOP_KEY={KEY}")
+    agent = model_agent(server.model("agent", "Hello", refusal, api_key_env="SHOP_KEY"))
+    summary = project.run(
+        project.suite(agent, *(scenario(f"s{n}") for n in range(20)), concurrency=1)
+    )
+    assert len(server.requests["agent"]) == 2
+    assert summary["counts"] == {"pass": 1, "fail": 0, "invalid": 0, "error": 19}
+    assert all(cause in reason for reason in (summary["stopped"], summary["calls"][-1]["reason"]))
+    assert server.keys == {KEY}
+    assert KEY not in stored_text(project)
+
+
+def test_a_judges_refused_key_stops_the_run_too(project, server):
+    models = {"judge": server.model("judge", Refusal(401))}
+    suite = project.suite(
+        None,
+        scenario(metrics=[judge(), contains("hello")]),
+        models=models,
+        repeats=5,
+        concurrency=1,
+    )
+    summary = project.run(suite)
+    assert (summary["counts"]["error"], len(server.requests["judge"])) == (5, 1)
+    assert summary["calls"][0]["metrics"]["says hello"]["status"] == "pass"
+
+
+def test_a_key_that_comes_back_in_an_error_or_a_reply_is_hidden(project, server, monkeypatch):
+    monkeypatch.setenv("SHOP_PASS", KEY)
+    answers = (f"Hello {KEY}", Refusal(400, message=f"Bad header {KEY}"))
+    call = project.call(
+        model_agent(server.model("agent", *answers, api_key_env="SHOP_PASS")),
+        caller=script("a", "b"),
+    )
+    assert "Bad header [hidden]" in call["reason"]
+    assert KEY not in stored_text(project)
+
+
+def test_the_openai_key_is_not_sent_to_another_server(project, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert project.call(model_agent(server.model("agent", "Hello")))["outcome"] == "pass"
+    assert KEY not in server.keys
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ({"model": "openai/x", "api_key_env": "UNSET_KEY"}, "UNSET_KEY is not set"),
+        ({"model": "openai/x"}, "OPENAI_API_KEY is not set"),
+        ({"model": "mystery"}, "openai/mystery"),
+    ],
+)
+def test_a_model_that_cannot_work_is_refused_before_anything_runs(project, settings, advice):
+    with pytest.raises(InputError, match=advice):
+        project.call(model_agent(settings))
+    assert not (project.folder / "runs").exists()
+
+
+def test_a_server_that_is_not_running_is_named(project, server):
+    settings = server.model("agent", "Hello", retries=0)
+    server.shutdown()
+    server.server_close()
+    assert f"{server.url} could not be reached" in project.call(model_agent(settings))["reason"]
+
+
+def test_cost_is_computed_where_the_price_is_known_and_otherwise_unknown(project, server):
+    unknown = project.call(model_agent(server.model("agent", "Hello")))
+    assert (unknown["cost_usd"], unknown["tokens"]) == (None, {"input": 100, "output": 10})
+    known = project.call(model_agent(server.model("gpt-4o-mini", "Hello")))
+    assert known["cost_usd"] == pytest.approx(100 * 0.15e-6 + 10 * 0.6e-6)
+
+
+def test_a_model_agent_streams_and_is_given_its_context(project, server):
+    agent = model_agent(server.model("agent", "Hello to you"), greeting="Good day.")
+    call = project.call(agent, first_speaker="agent", agent_context={"branch": "Elm"})
+    assert said(call) == ["Good day.", "Hello", "Hello to you"]
+    assert [event.text for event in project.events("text_arrived")][-3:] == ["Hello", " to", " you"]
+    [request] = server.requests["agent"]
+    assert "branch: Elm" in request["messages"][0]["content"]
+
+
+def test_a_tool_can_hang_up_and_endless_tool_calls_are_stopped(project, server):
+    agent = model_agent(server.model("agent", "Hello", tool_call("bye")))
+    call = project.call(
+        agent, caller=script("a", "b", "c"), tools=[{"name": "bye", "ends_call": True}]
+    )
+    assert (said(call), call["ended"]["by"]) == (["a", "Hello", "b"], "agent")
+    call = project.call(model_agent(server.model("agent", tool_call("unheard_of"))))
+    assert (call["outcome"], len(call["tool_calls"])) == ("fail", 10)
+    assert "no tool called" in json.dumps(call["tool_calls"][0]["result"])
+
+
+def test_litellm_models_can_speak_and_listen(project, server, monkeypatch):
+    # Silero rightly hears no speech in a tone. This is the detector of a plain install.
+    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    models = {
+        "tts": server.model("speaker", encode_wav(tone(0.4)), agent_voice="nova"),
+        "stt": server.model("listener", "yellow", "you said yellow"),
+    }
+    [call] = project.run(project.suite(mode="voice", models=models))["calls"]
+    assert [(turn["text"], turn["heard"]) for turn in call["turns"]] == [
+        ("Hello", "yellow"),
+        ("You said yellow", "you said yellow"),
+    ]
+    assert call["outcome"] == "fail"  # The agent acted on what it heard.
+    assert [request["voice"] for request in server.requests["speaker"]] == ["echo", "nova"]
+    [(_, asked)], [(answered, _)] = (
+        bursts(project.last_run.path / track) for track in call["tracks"].values()
+    )
+    assert call["latencies_ms"] == [pytest.approx(1000 * (answered - asked), abs=6)]

@@ -1,0 +1,117 @@
+import asyncio
+import json
+import os
+
+import pytest
+
+from tests.support.project import contains, scenario, script
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.runner.process import EngineProcess
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.run import Run
+from voicelab_gui.store.runs import RunFolder
+
+STUCK_AFTER_ONE = """
+    import itertools, time
+    calls = itertools.count()
+    def reply(text):
+        time.sleep(60 if next(calls) else 0)
+        return "Hello"
+"""
+
+
+def test_calls_run_side_by_side_up_to_the_limit(project):
+    code = """
+        import threading
+        together = threading.Barrier(4)
+        def reply(text):
+            together.wait(timeout=20)
+            return "Hello"
+    """
+    active, most = set(), 0
+
+    def watch(update):
+        nonlocal most
+        if update.kind == "call_progressed":
+            active.add(update.call_id)
+        elif update.kind == "call_scored":
+            active.remove(update.call_id)
+        most = max(most, len(active))
+
+    summary = project.run(
+        project.suite(project.python_agent(code), repeats=12, concurrency=4), watch
+    )
+    assert (summary["counts"]["pass"], most) == (12, 4)
+    assert [call["repeat"] for call in summary["calls"]] == list(range(1, 13))
+
+
+def test_each_event_is_on_disk_by_the_time_anyone_hears_of_it(project):
+    out, stored = project.folder / "out", []
+
+    def watch(update):
+        if update.kind == "call_progressed":
+            stored.append(
+                RunFolder.open(out).call(update.call_id).record().events[-1] == update.event
+            )
+
+    project.run(project.suite(), watch, out=out)
+    assert len(stored) > 5
+    assert all(stored)
+
+
+def test_cancelling_keeps_finished_calls_and_the_call_so_far(project):
+    suite = project.suite(project.python_agent(STUCK_AFTER_ONE), repeats=3, concurrency=1)
+    run = Run(RunRequest(suite=suite, project=project.folder))
+
+    def watch(update):
+        if (
+            update.kind == "call_progressed"
+            and update.call_id.endswith("2")
+            and update.event.kind == "turn_ended"
+        ):
+            asyncio.get_running_loop().call_soon(run.stop)
+
+    done, cut, unmade = asyncio.run(run.execute(watch)).results()
+    assert [each.verdict.outcome for each in (done, cut, unmade)] == ["pass", "error", "error"]
+    assert (cut.record.ending.reason, cut.record.turns[0].text) == ("cancelled", "Hello")
+    assert unmade.verdict.reason == "The call was not made. The run was cancelled."
+
+
+def test_a_stored_run_is_never_overwritten(project):
+    project.run(project.suite(), out=project.folder / "out")
+    with pytest.raises(InputError, match="already holds a run"):
+        project.run(project.suite(), out=project.folder / "out")
+
+
+def test_a_cut_off_or_damaged_call_does_not_spoil_the_run(project):
+    project.run(project.suite(repeats=3))
+    run = project.last_run
+    killed, damaged, _ = (run.call(call.id).path for call in run.info.calls)
+    (killed / "scores.json").unlink()
+    (killed / "events.jsonl").write_bytes((killed / "events.jsonl").read_bytes()[:-9])
+    (damaged / "events.jsonl").write_text(
+        json.dumps({"at": 0, "kind": "text_arrived", "turn": 4, "text": ""}) + "\n"
+    )
+    results = list(run.results())
+    assert [result.verdict.outcome for result in results] == ["error", "error", "pass"]
+    assert [len(result.record.turns) for result in results] == [2, 0, 2]
+
+
+def through_engine(project, code):
+    agent = project.python_agent(code)
+    suite = project.suite(agent, scenario(caller=script("a"), metrics=[contains(str(os.getpid()))]))
+    updates = []
+    asyncio.run(EngineProcess(RunRequest(suite=suite, project=project.folder)).run(updates.append))
+    return updates
+
+
+def test_the_engine_is_a_child_process_that_an_agents_printing_cannot_confuse(project):
+    updates = through_engine(
+        project, "import os\ndef reply(text):\n    print('{')\n    return str(os.getppid())"
+    )
+    assert (updates[-2].verdict.outcome, updates[-1].trouble) == ("pass", None)
+
+
+def test_an_engine_that_dies_is_reported(project):
+    updates = through_engine(project, "import os\ndef reply(text): os._exit(9)")
+    assert "stopped unexpectedly (exit status 9)" in updates[-1].trouble

@@ -1,0 +1,105 @@
+"""Small projects on disk, and running them as the two faces do."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from voicelab_gui.reports.summary import run_summary
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.run import Run
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+ECHO = "def reply(text):\n    return f'You said {text}'\n"
+
+
+def contains(text, **more):
+    return {"name": f"says {text}", "type": "contains", "text": text, **more}
+
+
+def judge(name="polite", **more):
+    return {"name": name, "type": "judge", "criterion": f"The agent is {name}.", **more}
+
+
+def script(*lines):
+    return {"type": "script", "lines": list(lines)}
+
+
+def scenario(name="hello", **fields):
+    usual = {"first_speaker": "caller", "caller": script("Hello"), "metrics": [contains("hello")]}
+    return {"name": name, **usual, **fields}
+
+
+def model_agent(settings, **more):
+    return {"name": "bot", "type": "model", "prompt": "Answer the phone.", **settings, **more}
+
+
+class Project:
+    def __init__(self, folder):
+        folder.mkdir(parents=True)
+        self.folder = folder.resolve()
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str) else json.dumps(content, indent=2)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        return path
+
+    def file(self, path, kind, **fields):
+        return self.write(path, {"version": 1, "kind": kind, **fields})
+
+    def python_agent(self, code=ECHO, name="bot", **more):
+        self.write(f"{name}.py", code)
+        return {"name": name, "type": "python", "source": f"{name}.py", **more}
+
+    def suite(self, agent=None, *scenarios, **fields):
+        usual = {
+            "agents": [agent or self.python_agent()],
+            "scenarios": list(scenarios) or [scenario()],
+        }
+        return self.file("suite.json", "suite", **{"name": "Tests", **usual, **fields})
+
+    def run(self, suite, watcher=lambda update: None, **options):
+        """The summary that --json would print."""
+        run = Run(RunRequest(suite=suite, project=self.folder, **options))
+        self.last_run = asyncio.run(run.execute(watcher))
+        return run_summary(self.last_run)
+
+    def call(self, agent=None, models=None, **fields):
+        """The summary of one call of one scenario."""
+        [call] = self.run(self.suite(agent, scenario(**fields), models=models or {}))["calls"]
+        return call
+
+    def events(self, kind):
+        results = self.last_run.results()
+        return [event for result in results for event in result.record.events if event.kind == kind]
+
+
+def said(call, speaker=None):
+    return [turn["text"] for turn in call["turns"] if speaker in (None, turn["speaker"])]
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "voicelab_gui", *map(str, arguments)]
+
+
+def voicelab(*arguments, cwd, **variables):
+    """The real command, with no display."""
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    env = {name: value for name, value in os.environ.items() if name not in screens} | variables
+    done = subprocess.run(
+        command(*arguments),
+        cwd=cwd,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done

@@ -1,0 +1,37 @@
+import asyncio
+
+import pytest
+from qasync import QEventLoop
+
+from tests.support.window import until
+from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.theme import apply_theme
+
+
+@pytest.fixture
+def in_window(qapp, qtbot, project, monkeypatch):
+    """Runs `steps(window)` on the project. Any Qt warning or error in a slot fails the test."""
+    monkeypatch.setattr(
+        "voicelab_gui.ui.live.mode.output_problem", lambda: "No sound device was found."
+    )
+    qapp.setQuitOnLastWindowClosed(False)
+    apply_theme("light")
+
+    async def session(steps):
+        window = MainWindow(project.folder)
+        window.show()
+        try:
+            await until(lambda: window.build.problems.heading.text() != "Checking…")
+            await steps(window)
+        finally:
+            for draft in window.workspace.unsaved:
+                window.workspace.revert(draft.path)
+            window.close()
+            await asyncio.wait_for(window.wait_closed(), 30)
+            window.deleteLater()
+
+    def run(steps):
+        with asyncio.Runner(loop_factory=lambda: QEventLoop(qapp)) as runner:
+            runner.run(session(steps))
+
+    return run

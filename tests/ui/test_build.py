@@ -1,0 +1,215 @@
+import asyncio
+import json
+
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QInputDialog
+
+from tests.support.project import contains, scenario, script
+from tests.support.window import (
+    answer,
+    button,
+    click,
+    dialog,
+    field,
+    pick_file,
+    retype,
+    shown_text,
+    slot,
+    until,
+)
+from voicelab_gui.config.project import validate_paths
+from voicelab_gui.workflows.demo import prepare_demo
+
+
+def saved(path):
+    return json.loads(path.read_bytes())
+
+
+async def save(window):
+    click(window.build.document.save_button)
+    await until(lambda: not window.workspace.unsaved)
+
+
+def add(window, place, title):
+    menu = slot(window, *place).editor.add_button.menu()
+    menu.aboutToShow.emit()
+    next(action for action in menu.actions() if action.text().startswith(title)).trigger()
+
+
+def test_every_sample_opens_as_a_form_and_looking_changes_nothing(in_window, project):
+    prepare_demo(project.folder)
+
+    async def steps(window):
+        assert len(window.workspace.files) == 11
+        for file in window.workspace.files:
+            window.build.tree.select(file.path)
+            await asyncio.sleep(0.01)
+            click(button(window.build.document.form, "More options", -1))
+            assert field(window, "name").text() == file.name
+            assert window.build.document.form.value == saved(file.path)
+        assert window.workspace.unsaved == []
+
+    in_window(steps)
+
+
+def test_a_mistake_shows_at_its_field_as_it_is_typed_and_stops_a_run(in_window, project):
+    suite = project.suite()
+    before = suite.read_bytes()
+
+    async def steps(window):
+        retype(field(window, "repeats"), "lots")
+        message = slot(window, "repeats").message
+        await until(lambda: message.isVisible() and "whole number" in message.text())
+        assert window.build.problems.list.count() == 1
+        assert suite.read_bytes() == before
+
+        retype(field(window, "repeats"), "")
+        await until(lambda: not message.isVisible())
+        assert window.workspace.unsaved == []
+
+        retype(field(window, "repeats"), "0")
+        click(window.run_bar.run_button)
+        await until(lambda: "at least 1" in window.banner.text.text())
+        assert window.build.isVisible()
+        assert not (project.folder / "runs").exists()
+
+    in_window(steps)
+
+
+def test_a_problem_leads_to_its_field_even_if_folded_away(in_window, project):
+    project.file("a.json", "scenario", **scenario())
+    broken = project.file("b.json", "scenario", **scenario(time_limit_s=-1))
+
+    async def steps(window):
+        problems = window.build.problems.list
+        problems.itemActivated.emit(problems.item(0))
+        assert window.build.document.draft.path == broken
+        await until(lambda: field(window, "time_limit_s").isVisible())
+        assert window.focusWidget() is field(window, "time_limit_s")
+
+    in_window(steps)
+
+
+def test_lists_types_files_and_pairs_are_edited_through_widgets(in_window, project):
+    project.file("people/sam.json", "persona", name="Sam")
+    project.file("quick.json", "metric", name="Quick", type="latency", max_ms=900)
+    path = project.file(
+        "a.json", "scenario", **scenario(metrics=[contains("one"), contains("two")])
+    )
+
+    async def steps(window):
+        field(window, "caller").setCurrentText("Simulated")
+        QTest.keyClicks(field(window, "caller", "goal"), "Pay.")
+        field(window, "caller", "persona").setCurrentText("Sam  (sam.json)")
+        context = slot(window, "caller", "context").editor
+        for key, value, form in (("pin", "007", "Text"), ("age", "41", "JSON")):
+            context.add_button.click()
+            QTest.keyClicks(context.pairs[-1].key, key)
+            QTest.keyClicks(context.pairs[-1].text, value)
+            context.pairs[-1].form.setCurrentText(form)
+        add(window, ["metrics"], "Quick")
+        await asyncio.sleep(0.01)
+        click(button(slot(window, "metrics"), "Move up", 2))
+        click(button(slot(window, "metrics"), "Remove"))
+        field(window, "metrics", 1).setCurrentText("Calls a tool")
+        QTest.keyClicks(field(window, "metrics", 1, "tool"), "pay")
+        await save(window)
+
+    in_window(steps)
+    assert saved(path)["caller"] == {
+        "type": "simulated",
+        "goal": "Pay.",
+        "persona": "people/sam.json",
+        "context": {"pin": "007", "age": 41},
+    }
+    assert saved(path)["metrics"] == [
+        "quick.json",
+        {"name": "says two", "type": "tool_called", "tool": "pay"},
+    ]
+    assert validate_paths([project.folder])[1] == []
+
+
+def test_trying_another_type_loses_nothing_and_off_is_written_as_null(in_window, project):
+    suite = project.suite(None, scenario(caller=script("One", "Two")))
+    before = saved(suite)
+
+    async def steps(window):
+        for title in ("Simulated", "Script"):
+            field(window, "scenarios", 0, "caller").setCurrentText(title)
+        field(window, "models", "stt").setCurrentText("Off")
+        await save(window)
+
+    in_window(steps)
+    assert saved(suite) == before | {"models": {"stt": None}}
+
+
+def test_the_json_tab_mends_what_no_form_can_show(in_window, project):
+    path = project.write("a.json", '{"version": 1, "kind": "persona" "name": "Sam"}')
+
+    async def steps(window):
+        document = window.build.document
+        assert "JSON tab" in shown_text(document.form)
+        document.tabs.setCurrentWidget(document.source)
+        document.source.setPlainText('{"version": 1, "kind": "persona", "name": "Ann", "odd": 1}')
+        document.tabs.setCurrentWidget(document.form)
+        QTest.keyClicks(field(window, "name"), "Jo-")
+        await save(window)
+
+    in_window(steps)
+    assert saved(path) == {"version": 1, "kind": "persona", "name": "Jo-Ann", "odd": 1}
+
+
+def test_a_new_scenario_joins_the_chosen_suite(in_window, project):
+    suite = project.suite()
+
+    async def steps(window):
+        next(a for a in window.build.new_menu.actions() if a.text() == "Scenario…").trigger()
+        question = await dialog(window, QInputDialog)
+        question.setTextValue("Lost card")
+        question.accept()
+        await until(lambda: window.workspace.unsaved)
+        QTest.keyClicks(field(window, "caller", "goal"), "Block it.")
+        await save(window)
+
+    in_window(steps)
+    assert saved(suite)["scenarios"][1] == "scenarios/lost-card.json"
+    assert saved(project.folder / "scenarios/lost-card.json")["caller"]["goal"] == "Block it."
+
+
+def test_neither_closing_nor_an_outside_edit_loses_work(in_window, project):
+    path = project.file("a.json", "persona", name="Sam")
+
+    async def steps(window):
+        retype(field(window, "name"), "Mine")
+        window.close()
+        await answer(window, "Cancel")
+        await asyncio.sleep(0.05)
+        assert window.isVisible()
+
+        project.file("a.json", "persona", name="Theirs")
+        click(window.build.document.save_button)
+        await answer(window, "Use the one on disk")
+        await until(lambda: field(window, "name").text() == "Theirs")
+
+        retype(field(window, "name"), "Final")
+        window.close()
+        await answer(window, "Save")
+        await until(lambda: not window.isVisible())
+
+    in_window(steps)
+    assert saved(path)["name"] == "Final"
+
+
+def test_an_empty_folder_offers_a_way_to_begin(in_window, tmp_path):
+    theirs = tmp_path / "test_details.json"
+    theirs.write_text(
+        json.dumps({"Book a table": {"system_prompt": "Hi.", "persona": {"name": "Ana"}}})
+    )
+
+    async def steps(window):
+        assert not window.run_bar.run_button.isEnabled()
+        click(button(window.build, "Import…"))
+        await pick_file(window, theirs)
+        await until(lambda: window.run_bar.suite_picker.currentText() == "Book a table")
+
+    in_window(steps)

@@ -1,0 +1,172 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from tests.support.project import contains, said, scenario, script, voicelab
+from tests.support.window import button, click, field, pick_file, retype, shown_text, slot, until
+from voicelab_gui.reports.summary import run_summary
+from voicelab_gui.ui.theme import apply_theme
+
+# Stops in mid-sentence until the test has seen the first half.
+PATIENT_AGENT = """
+    import pathlib, time
+    def reply(text, call):
+        price = call.tool("look_up", item=text)
+        yield f"<b>{text}</b> costs"
+        while not pathlib.Path(GO).exists():
+            time.sleep(0.02)
+        yield f" {price}."
+"""
+
+
+def patient_suite(project, go, **fields):
+    agent = project.python_agent(PATIENT_AGENT.replace("GO", repr(str(go))))
+    tool = {
+        "name": "look_up",
+        "mock": {"cases": [{"when": {"item": "Tea"}, "returns": "$3"}], "returns": "$9"},
+    }
+    project.file(
+        "price.json",
+        "scenario",
+        **scenario(caller=script("Cake"), tools=[tool], metrics=[contains("$5")]),
+    )
+    return project.suite(agent, "price.json", **fields)
+
+
+def essentials(summary):
+    keys = ("id", "outcome", "reason", "tool_calls", "metrics")
+    return [(said(call), *(call[key] for key in keys)) for call in summary["calls"]]
+
+
+def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
+    go, ci = tmp_path / "go", tmp_path / "ci"
+    ci.mkdir()
+    patient_suite(project, go)
+    seen = {}
+
+    async def steps(window):
+        retype(slot(window, "caller", "lines", 0).editor._inner.field, "Tea")
+        retype(field(window, "metrics", 0, "text"), "$3")
+        click(window.run_bar.run_button)
+
+        view = window.live.view
+        await until(lambda: "<b>Tea</b> costs" in shown_text(view.transcript))
+        assert window.live.calls.statuses == ["calling"]
+        assert view.record.ending is None
+        assert 'gave "$3"' in shown_text(view.transcript.cards[0])
+        assert {label.textFormat() for label in view.findChildren(QLabel) if label.text()} == {
+            Qt.TextFormat.PlainText
+        }
+
+        go.touch()
+        await until(lambda: not window.live.running)
+        assert window.live.calls.statuses == ["pass"]
+        assert "<b>Tea</b> costs $3." in shown_text(view.transcript)
+        await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict))
+        seen.update(run_summary(window.live.run))
+
+        click(window.run_bar.export_button)
+        await pick_file(window, ci / "exported.json")
+        await until(lambda: "Exported" in window.banner.text.text())
+
+    in_window(steps)
+    shutil.rmtree(project.folder)
+    done = voicelab("run", ci / "exported.json", "--json", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert essentials(json.loads(done.stdout)) == essentials(seen)
+
+
+def test_stop_hangs_up_and_every_call_gets_a_status(in_window, project, tmp_path):
+    patient_suite(project, tmp_path / "never", repeats=3, concurrency=1)
+
+    async def steps(window):
+        click(window.run_bar.run_button)
+        await until(lambda: window.live.view.transcript.cards)
+        assert window.live.calls.statuses == ["calling", "waiting", "waiting"]
+        click(button(window.run_bar, "Stop"))
+        await until(lambda: not window.live.running)
+        assert window.live.calls.statuses == ["error"] * 3
+        assert window.banner.text.text() == "The run was cancelled."
+
+    in_window(steps)
+
+
+def test_closing_the_window_leaves_no_call_running(in_window, project, tmp_path):
+    patient_suite(project, tmp_path / "never")
+
+    async def steps(window):
+        click(window.run_bar.run_button)
+        await until(lambda: window.live.view.transcript.cards)
+
+    in_window(steps)
+    [stored] = project.folder.glob("runs/*/run.json")
+    assert json.loads(stored.read_bytes())["stopped"] == "The run was cancelled."
+
+
+def test_a_missing_key_is_explained(in_window, project):
+    project.suite(
+        {
+            "name": "a",
+            "type": "model",
+            "prompt": "Hi.",
+            "model": "openai/a",
+            "api_key_env": "UNSET_KEY",
+        }
+    )
+
+    async def steps(window):
+        click(window.run_bar.run_button)
+        await until(lambda: "UNSET_KEY is not set" in window.banner.text.text())
+        await until(lambda: window.run_bar.run_button.text() == "Run")
+
+    in_window(steps)
+
+
+@pytest.mark.embedded
+def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project):
+    project.suite(
+        None,
+        scenario(caller=script("Good morning."), metrics=[contains("good evening")]),
+        mode="voice",
+    )
+    live = {}
+
+    def height(view, speaker):
+        values = view.waveform.curves[speaker].yData
+        return np.ptp(values) if values is not None and len(values) else 0
+
+    async def watch(window):
+        click(window.run_bar.run_button)
+        view = window.live.view
+        await until(lambda: height(view, "caller") > 0.2, seconds=500)
+        assert window.live.calls.statuses == ["calling"]
+        assert height(view, "agent") < 0.05
+        assert "No sound device was found." in view.transport.remark.text()
+        await until(lambda: not window.live.running)
+        assert height(view, "agent") > 0.2
+        live["transcript"] = shown_text(view.transcript)
+
+    async def replay(window):
+        window.show_mode(window.live)
+        view = window.live.view
+        await until(lambda: shown_text(view.transcript) == live["transcript"])
+        assert (view.verdict.outcome.text(), len(view.waveform.bars.opts["x0"])) == ("Failed", 3)
+        click(button(view.verdict, "Turn 1"))
+        start = view.record.turns[1].start
+        assert view.transport.position == start
+        assert view.transcript.bubbles[1].property("current")
+        click(view.transport.play_button)
+        await until(lambda: view.transport.position > start + 0.2)
+        light = view.waveform.grab().toImage().pixelColor(2, 2).lightness()
+        apply_theme("dark")
+        await until(
+            lambda: view.waveform.grab().toImage().pixelColor(2, 2).lightness() < light / 2,
+            seconds=5,
+        )
+
+    in_window(watch)
+    in_window(replay)
