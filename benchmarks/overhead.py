@@ -1,4 +1,4 @@
-"""What Voice Lab adds, each figure beside a baseline from the same run. Run it with `make bench`."""
+"""What Voice Lab adds, each figure beside a baseline from the same run: `make bench`."""
 
 import asyncio
 import json
@@ -68,7 +68,8 @@ def validating() -> tuple[float, float]:
 def calling(suite: Path) -> tuple[float, float]:
     bare = (
         f"{AGENT}\nfrom concurrent.futures import ThreadPoolExecutor as Pool\n"
-        f"list(Pool({AT_ONCE}).map(lambda _: [list(reply('')) for _ in range({LINES})], range({CALLS})))"
+        f"def call(number): return [list(reply('')) for _ in range({LINES})]\n"
+        f"list(Pool({AT_ONCE}).map(call, range({CALLS})))"
     )
     outs = (suite.parent / f"run-{number}" for number in range(3))
     return (

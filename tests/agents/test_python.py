@@ -60,6 +60,7 @@ def test_mocked_and_reported_tools_go_on_the_record(project):
         ("import not_installed\ndef reply(text): ...", "No module named 'not_installed'"),
         ("import sys\ndef reply(text): sys.exit(1)", "SystemExit"),
         ("import sys\nasync def reply(text): sys.exit(1)", "SystemExit"),
+        ("def reply(call, text): ...", "should take (text) or (text, call)"),
         ("def reply(text): return {'text': 'Hello'}", "answered with dict"),
         ("def reply(text):\n    while True: yield 'x' * 999", "100,000 characters"),
     ],

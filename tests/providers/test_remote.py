@@ -68,6 +68,8 @@ def test_f9_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, ser
         (Refusal(429, headers={"Retry-After": "86400"}), 1, "is rate limited"),
         (Refusal(500, message="on fire"), 2, "on fire"),
         (Refusal(400, message="bad tool"), 1, "bad tool"),
+        (Refusal(404), 1, "ends in /v1"),
+        (b"<html>Please log in</html>", 1, "not a chat completion"),
         (Stream([{"content": "It costs"}], finish=None), 1, "Stream ended before"),
         (lambda request: time.sleep(3), 2, "timeout_s"),
     ],
@@ -150,6 +152,11 @@ def test_a_model_that_cannot_work_is_refused_before_anything_runs(project, setti
     with pytest.raises(InputError, match=advice):
         project.call(model_agent(settings))
     assert not (project.folder / "runs").exists()
+
+
+def test_a_server_needs_no_provider_before_its_models_name(project, server):
+    settings = server.model("my-model", "Hello") | {"model": "my-model"}
+    assert project.call(model_agent(settings))["outcome"] == "pass"
 
 
 def test_a_server_that_is_not_running_is_named(project, server):

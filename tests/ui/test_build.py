@@ -19,6 +19,7 @@ from tests.support.window import (
 )
 from voicelab_gui.config.project import validate_paths
 from voicelab_gui.workflows.demo import prepare_demo
+from voicelab_gui.workflows.export import export_suite
 
 
 def saved(path):
@@ -69,7 +70,8 @@ def test_a_mistake_shows_at_its_field_as_it_is_typed_and_stops_a_run(in_window, 
 
         retype(field(window, "repeats"), "0")
         click(window.run_bar.run_button)
-        await until(lambda: "at least 1" in window.banner.text.text())
+        await until(lambda: "cannot be run" in window.banner.text.text())
+        assert "at least 1" in message.text()
         assert window.build.isVisible()
         assert not (project.folder / "runs").exists()
 
@@ -157,6 +159,30 @@ def test_the_json_tab_mends_what_no_form_can_show(in_window, project):
 
     in_window(steps)
     assert saved(path) == {"version": 1, "kind": "persona", "name": "Jo-Ann", "odd": 1}
+
+
+def test_a_removal_can_be_undone_and_redone(in_window, project):
+    path = project.file("a.json", "scenario", **scenario(caller=script("One", "Two")))
+
+    async def steps(window):
+        document = window.build.document
+        click(button(slot(window, "caller", "lines"), "Remove"))
+        document.step(-1)
+        assert (document.form.value, window.workspace.unsaved) == (saved(path), [])
+        document.step(1)
+        assert document.form.value["caller"]["lines"] == ["Two"]
+
+    in_window(steps)
+
+
+def test_an_export_in_the_project_is_not_offered_for_editing_or_running(in_window, project):
+    suite = project.suite()
+    export_suite(suite, project.folder / "ci.json")
+
+    async def steps(window):
+        assert [file.path for file in window.workspace.files] == [suite]
+
+    in_window(steps)
 
 
 def test_a_new_scenario_joins_the_chosen_suite(in_window, project):

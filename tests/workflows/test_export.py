@@ -17,7 +17,9 @@ def test_an_export_means_the_same_as_its_source_and_is_repeatable(shared, tmp_pa
     for source in (shared / "contract").glob("*-suite.json"):
         first = export_suite(source, tmp_path / "first.json").file
         second = export_suite(first, tmp_path / "second.json").file
-        assert load_suite(first)[0].model_dump() == load_suite(source)[0].model_dump()
+        assert load_suite(first)[0].model_dump() == load_suite(source)[0].model_dump() | {
+            "exported": True
+        }
         assert first.read_bytes() == second.read_bytes()
         jsonschema.validate(json.loads(first.read_bytes()), schema_of("suite"))
         assert "hurried-persona" not in first.read_text()
@@ -47,7 +49,12 @@ def test_inside_a_repository_ci_tests_the_agent_as_it_now_is(project):
     assert project.run(exported.file)["counts"]["fail"] == 1
 
 
-def test_an_export_cannot_replace_its_own_source(project):
-    suite = project.suite()
+def test_an_export_replaces_only_an_earlier_export(project):
+    suite, notes = project.suite(), project.write("notes.json", "{}")
+    for _ in range(2):
+        export_suite(suite, project.folder / "ci.json")
+    with pytest.raises(InputError, match="not an export"):
+        export_suite(suite, notes)
+    assert notes.read_text() == "{}"
     with pytest.raises(InputError, match="own files"):
         export_suite(suite, suite)

@@ -130,10 +130,15 @@ class _Host(TurnTaker):
             reply = (
                 target(**options).reply if isinstance(target, type) else partial(target, **options)
             )
-            parameters = inspect.signature(reply).parameters.values()
-        if any(parameter.name == "call" for parameter in parameters):
-            return partial(reply, call=self._call)
-        return reply
+            signature = inspect.signature(reply)
+        extras = {"call": self._call} if "call" in signature.parameters else {}
+        try:
+            signature.bind("", **extras)
+        except TypeError as error:
+            raise CallFaultError(
+                f"{self._name} should take (text) or (text, call), but {error}."
+            ) from None
+        return partial(reply, **extras)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         loop = asyncio.get_running_loop()

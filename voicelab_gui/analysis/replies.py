@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from voicelab_gui.core.events import Waited
+from voicelab_gui.core.events import TextArrived, TurnHeard, Waited
 from voicelab_gui.core.record import CallRecord, Turn
 
 
@@ -16,16 +16,22 @@ class Reply:
 
 def replies(record: CallRecord) -> list[Reply]:
     """Each agent turn that follows a caller's. A greeting is not a reply."""
-    waits = [
-        (event.at, event.at + event.seconds)
-        for event in record.events
-        if isinstance(event, Waited) and event.speaker == "agent"
-    ]
+    waits = _agents_waits(record)
     return [
         Reply(turn, round(1000 * (turn.start - asked.end - _covered(waits, asked.end, turn.start))))
         for asked, turn in pairwise(_audible(record))
         if (asked.speaker, turn.speaker) == ("caller", "agent")
     ]
+
+
+def thinking_ms(record: CallRecord, reply: Reply) -> int | None:
+    """From having heard the caller to its first word, for an agent that our models speak for."""
+    number = reply.turn.number
+    heard = [e.at for e in record.events if isinstance(e, TurnHeard) and e.turn == number - 1]
+    began = [e.at for e in record.events if isinstance(e, TextArrived) and e.turn == number]
+    if not heard or not began:
+        return None
+    return round(1000 * (began[0] - heard[0] - _covered(_agents_waits(record), heard[0], began[0])))
 
 
 def unanswered(record: CallRecord) -> list[Turn]:
@@ -40,6 +46,14 @@ def unanswered(record: CallRecord) -> list[Turn]:
     ):
         ignored.append(turns[-1])
     return ignored
+
+
+def _agents_waits(record: CallRecord) -> list[tuple[float, float]]:
+    return [
+        (event.at, event.at + event.seconds)
+        for event in record.events
+        if isinstance(event, Waited) and event.speaker == "agent"
+    ]
 
 
 def _audible(record: CallRecord) -> list[Turn]:

@@ -6,7 +6,13 @@ from typing import Any
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party
 from voicelab_gui.config.plan import CallPlan
-from voicelab_gui.core.errors import BrokenBriefError, RunFaultError, WriteError, describe
+from voicelab_gui.core.errors import (
+    CANCELLED,
+    BrokenBriefError,
+    RunFaultError,
+    WriteError,
+    describe,
+)
 from voicelab_gui.core.events import CallStarted
 from voicelab_gui.core.threads import cancel_and_wait
 
@@ -41,7 +47,7 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
             if task.done():
                 task.result()
     except asyncio.CancelledError as stop:
-        line.end("cancelled", str(stop) or "The run was cancelled.")
+        line.end("cancelled", str(stop) or CANCELLED)
         raise
     except Exception as error:
         cause: BaseException = error

@@ -20,7 +20,13 @@ def print_listing(folder: Path, *, as_json: bool) -> None:
                 (suite.mode, suite.call_count) if isinstance(suite, Suite) else (None, None)
             )
             suites.append(
-                {"name": file.name, "file": short_path(file.path), "mode": mode, "calls": calls}
+                {
+                    "name": file.name,
+                    "exported": file.exported,
+                    "file": short_path(file.path),
+                    "mode": mode,
+                    "calls": calls,
+                }
             )
     runs = find_runs(folder)
     if as_json:
@@ -37,7 +43,8 @@ def print_listing(folder: Path, *, as_json: bool) -> None:
     if suites:
         table = new_table("Suite", "Mode", "Calls", "File")
         for row in suites:
-            cells = (row["name"], row["mode"] or "has errors", row["calls"] or "", row["file"])
+            name = f"{row['name']} (export)" if row["exported"] else row["name"]
+            cells = (name, row["mode"] or "has errors", row["calls"] or "", row["file"])
             table.add_row(*map(plain, cells))
         print_table(table)
     if runs:

@@ -36,7 +36,9 @@ def execute(arguments: list[str]) -> int:
     try:
         return int(command.main(arguments, "voicelab", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        return _refuse(error, f"{error.format_message()} See voicelab --help.", arguments)
+        cause = error.format_message().replace("Value error, ", "")
+        topic = f"{arguments[0]} " if arguments[0] in names else ""
+        return _refuse(error, f"{cause}\nSee voicelab {topic}--help.", arguments)
     except (VoiceLabError, OSError) as error:
         return _refuse(error, describe(error), arguments)
 

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.text import Text
 
 from voicelab_gui.cli.output import counted, messages, plain
+from voicelab_gui.cli.transcript import entry_line, heard_line
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.runner.updates import CallProgressed, CallScored, RunStarted, Update, Working
@@ -60,17 +60,13 @@ class RunProgress:
     def _follow(self, event: ev.Event) -> None:
         """With only one call, show what is said."""
         self._events.append(event)
+        record = CallRecord(self._events)
         if isinstance(event, ev.TurnEnded):
-            turn = CallRecord(self._events).turns[event.turn]
-            messages.print(
-                Text.assemble(plain(f"{turn.speaker:>8}  ", turn.speaker), plain(turn.text))
-            )
-        elif (
-            isinstance(event, ev.TurnHeard) and CallRecord(self._events).turns[event.turn].misheard
-        ):
-            messages.print(plain(f"heard as  {event.text}", "dim"))
-        elif isinstance(event, ev.ToolInvoked):
-            messages.print(plain(f"    tool  {event.name} {event.arguments}", "dim"))
+            messages.print(entry_line(record.turns[event.turn]))
+        elif isinstance(event, ev.TurnHeard) and record.turns[event.turn].misheard:
+            messages.print(heard_line(record.turns[event.turn]))
+        elif isinstance(event, ev.ToolReturned):
+            messages.print(entry_line(record.tool_calls[event.number]))
 
     def _count(self, scored: CallScored) -> None:
         outcome = scored.verdict.outcome

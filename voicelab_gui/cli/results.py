@@ -1,13 +1,14 @@
 """A stored run, printed the same way by `run`, `demo` and `show`."""
 
-import json
 from typing import Any
 
 from rich.text import Text
 
 from voicelab_gui.cli.output import STYLES, new_table, plain, print_json, print_table, results
+from voicelab_gui.cli.transcript import entry_line, heard_line
 from voicelab_gui.core.outcomes import ExitStatus, exit_status
 from voicelab_gui.core.problems import short_path
+from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.reports.summary import run_summary
 from voicelab_gui.store.runs import RunFolder
 
@@ -26,8 +27,11 @@ def print_run(run: RunFolder, *, as_json: bool, details: bool = False) -> ExitSt
 def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) -> None:
     calls = summary["calls"]
     if details:
-        for call in calls:
-            _print_transcript(call)
+        for call, result in zip(calls, run.results(), strict=True):
+            title = f"\n{call['scenario']} / {call['agent']} #{call['repeat']}"
+            results.print(plain(title, "bold"))
+            _print_transcript(result.record)
+            _print_scores(call)
     shown = calls if len(calls) <= _MOST_ROWS else [c for c in calls if c["outcome"] != "pass"]
     table = new_table("Outcome", "Scenario", "Agent", "#", "Reason")
     for call in shown[:_MOST_ROWS]:
@@ -53,21 +57,13 @@ def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) ->
         results.print(plain(f"Recording of the {speaker}: {short_path(run.path / track)}"))
 
 
-def _print_transcript(call: dict[str, Any]) -> None:
-    results.print(plain(f"\n{call['scenario']} / {call['agent']} #{call['repeat']}", "bold"))
-    for number, turn in enumerate(call["turns"]):
-        label = plain(f"{number:>3} {turn['start']:6.1f} s {turn['speaker']:>6}  ", turn["speaker"])
-        results.print(Text.assemble(label, plain(turn["text"])))
-        if turn["misheard"]:
-            results.print(plain(f"{'heard as':>19}  {turn['heard']}", "dim"))
-    for tool in call["tool_calls"]:
-        arguments, result = (
-            json.dumps(tool[key], ensure_ascii=False) for key in ("arguments", "result")
-        )
-        results.print(plain(f"  tool {tool['name']} {arguments} -> {result}", "dim"))
-    if call["ended"]:
-        results.print(plain(f"  {call['ended']['message']}", "dim"))
-    _print_scores(call)
+def _print_transcript(record: CallRecord) -> None:
+    for entry in record.in_order:
+        results.print(entry_line(entry))
+        if isinstance(entry, Turn) and entry.misheard:
+            results.print(heard_line(entry))
+    if record.ending:
+        results.print(plain(f"  {record.ending.message}", "dim"))
 
 
 def _print_scores(call: dict[str, Any]) -> None:

@@ -137,14 +137,17 @@ def existing_file(name: str | Path, info: ValidationInfo) -> Path:
     folder = info.context.folder if info.context else Path.cwd()
     # Files written on Windows must work in CI on Linux.
     path = folder / str(name).replace("\\", "/")
+    fix = "Give its path relative to the file that names it."
     try:
         if path.is_file():
             return path.resolve()
+        if (folder.parent / name).is_file():
+            fix = f'Paths are relative to this file. Did you mean "../{name}"?'
     except OSError:
         pass
     raise invalid(
         f'There is no file "{name}".' if str(name).strip() else "No file is named here.",
-        "Give its path relative to the file that names it.",
+        fix,
     )
 
 

@@ -1,5 +1,7 @@
 """A project file that is open for editing."""
 
+import math
+import time
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +9,39 @@ from voicelab_gui.config.jsonfile import JsonFile, read_text
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.files import json_text, write_atomically
 
+_TYPING_PAUSE_S = 0.5
+_MOST_STEPS = 200
+
 
 class Draft:
     """The text is the truth, so a file that is half finished or not even JSON can be held."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.text = self._saved = read_text(path)
+        self._saved = read_text(path)
+        self._history = [self._saved]
+        self._now = 0
+        self._edited_at = -math.inf
+
+    @property
+    def text(self) -> str:
+        return self._history[self._now]
+
+    @text.setter
+    def text(self, text: str) -> None:
+        """Keystrokes in quick succession make one step of undo."""
+        if text == self.text:
+            return
+        is_new_step = time.monotonic() - self._edited_at > _TYPING_PAUSE_S
+        self._history = [*self._history[: self._now + is_new_step], text][-_MOST_STEPS:]
+        self._now, self._edited_at = len(self._history) - 1, time.monotonic()
+
+    def step(self, direction: int) -> bool:
+        """Undo with -1, redo with 1. Says whether there was anywhere to go."""
+        if not 0 <= self._now + direction < len(self._history):
+            return False
+        self._now, self._edited_at = self._now + direction, -math.inf
+        return True
 
     @property
     def data(self) -> Any:

@@ -18,7 +18,7 @@ from voicelab_gui.config.persona import Persona
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.config.tool import Tool
-from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import Place, Problem, has_errors, quoted, suggest
 
 
@@ -154,7 +154,7 @@ def _header_problem(file: JsonFile) -> Problem | None:
         return file.problem(
             ("kind",),
             'This is not a Voice Lab file: it has no "kind".',
-            f"Give it one of {quoted(KINDS)}. If another tool wrote it, use voicelab import.",
+            f"If another tool wrote it, use voicelab import. The kinds are {quoted(KINDS)}.",
         )
     if kind not in KINDS:
         return file.problem(("kind",), f'There is no kind "{kind}".', suggest(kind, KINDS))
@@ -170,6 +170,8 @@ def _header_problem(file: JsonFile) -> Problem | None:
 
 def load_suite(path: Path, loader: Loader | None = None) -> tuple[Suite, list[Problem]]:
     """The suite with every reference resolved, and its warnings. Raises FileError."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a suite's file; voicelab list shows them.")
     loader = loader or Loader()
     document = loader.load(path)
     if document is None or has_errors(loader.problems):

@@ -22,6 +22,7 @@ class ProjectFile:
     path: Path
     kind: str
     name: str
+    exported: bool = False
 
 
 def walk_project(folder: Path) -> Iterator[tuple[Path, list[str]]]:
@@ -44,10 +45,10 @@ def project_files(folder: Path) -> list[ProjectFile]:
         for name in names
         if name.lower().endswith(".json") and not name.startswith(".")
     )
-    return [file for path in paths if path.is_file() and (file := _recognise(path))]
+    return [file for path in paths if path.is_file() and (file := recognise(path))]
 
 
-def _recognise(path: Path) -> ProjectFile | None:
+def recognise(path: Path) -> ProjectFile | None:
     try:
         text = read_text(path)
     except FileError:
@@ -60,7 +61,11 @@ def _recognise(path: Path) -> ProjectFile | None:
         data = {"kind": claim[1]}
     # A misspelt kind still counts, so that it is reported rather than skipped.
     kinds = difflib.get_close_matches(kind_of(data), KINDS, n=1, cutoff=0.8)
-    return ProjectFile(path, kinds[0], str(data.get("name") or path.stem)) if kinds else None
+    if not kinds:
+        return None
+    return ProjectFile(
+        path, kinds[0], str(data.get("name") or path.stem), data.get("exported") is True
+    )
 
 
 def validate_paths(paths: Iterable[Path]) -> tuple[int, list[Problem]]:

@@ -51,6 +51,12 @@ class Suite(Document):
         json_schema_extra=ADVANCED,
     )
 
+    exported: bool = Field(
+        False,
+        description="Written by voicelab export. Edit its source instead, and export again.",
+        json_schema_extra=HIDDEN,
+    )
+
     @property
     def call_count(self) -> int:
         return len(self.scenarios) * len(self.agents) * self.repeats

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from voicelab_gui.core.problems import Problem
 
+CANCELLED = "The run was cancelled."
+
 
 class VoiceLabError(Exception):
     """The message says what went wrong and what to do."""

@@ -86,6 +86,14 @@ class CallRecord:
         return list(calls.values())
 
     @property
+    def in_order(self) -> list[Turn | ToolCall]:
+        """Turns and tool calls, by when each began."""
+        entries: list[Turn | ToolCall] = [*self.turns, *self.tool_calls]
+        return sorted(
+            entries, key=lambda entry: entry.start if isinstance(entry, Turn) else entry.at
+        )
+
+    @property
     def usage(self) -> list[ev.Usage]:
         return [event.usage for event in self.events if isinstance(event, ev.ModelUsed)]
 

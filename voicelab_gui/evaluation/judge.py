@@ -9,7 +9,7 @@ from voicelab_gui.config.base import LONG_TEXT, Config, Finding, Text
 from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.core.events import Usage
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.record import CallRecord, ToolCall, Turn
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 from voicelab_gui.evaluation.judge_reply import find_answer
 from voicelab_gui.providers.base import ChatRequest, Meter
@@ -65,7 +65,7 @@ class Judge(Evaluator, title="Judged by a model"):
         messages = prompt_messages(
             "judge",
             brief=record.opening.brief,
-            transcript=_transcript(record),
+            transcript=map(_as_data, record.in_order),
             criterion=self.criterion,
             scale=self.scale,
         )
@@ -119,16 +119,7 @@ def _number(value: Any) -> float | None:
         return None
 
 
-def _transcript(record: CallRecord) -> list[dict[str, Any]]:
-    entries: list[tuple[float, dict[str, Any]]] = [
-        (turn.start, {"turn": turn.number, "speaker": turn.speaker, "text": turn.text})
-        for turn in record.turns
-    ]
-    entries += [
-        (
-            call.at,
-            {"agent_used_tool": call.name, "arguments": call.arguments, "result": call.result},
-        )
-        for call in record.tool_calls
-    ]
-    return [entry for _, entry in sorted(entries, key=lambda timed: timed[0])]
+def _as_data(entry: Turn | ToolCall) -> dict[str, Any]:
+    if isinstance(entry, Turn):
+        return {"turn": entry.number, "speaker": entry.speaker, "text": entry.text}
+    return {"agent_used_tool": entry.name, "arguments": entry.arguments, "result": entry.result}

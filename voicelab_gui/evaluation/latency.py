@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.replies import replies, unanswered
+from voicelab_gui.analysis.replies import replies, thinking_ms, unanswered
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator
@@ -37,11 +37,17 @@ class Latency(Evaluator, title="Replies in time"):
         reply = ranked[math.ceil(self.percentile * len(ranked) / 100) - 1]
         within = reply.latency_ms <= self.max_ms
         side = "within" if within else "over"
+        thinking = None if within else thinking_ms(record, reply)
+        share = (
+            ""
+            if thinking is None
+            else f" Thinking took {thinking:,} ms; the rest was hearing and speaking."
+        )
         which = "slowest" if reply is ranked[-1] else f"percentile {self.percentile:g}"
         return Score(
             status="pass" if within else "fail",
             value=reply.latency_ms,
             reason=f"The {which} reply of {len(ranked)} took {reply.latency_ms:,} ms, in turn "
-            f"{reply.turn.number}: {side} the limit of {self.max_ms:,g} ms.",
+            f"{reply.turn.number}: {side} the limit of {self.max_ms:,g} ms.{share}",
             evidence=(reply.turn.number,),
         )

@@ -18,7 +18,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
     """Passes if the agent calls the tool, with these arguments among others."""
 
     type: Literal["tool_called"]
-    tool: Text = Field(title="Tool", description="Its name.")
+    tool: Text = Field(title="Tool", description="The name of a tool that the agent is offered.")
     arguments: dict[str, Any] = Field(
         {}, title="With arguments", description="Those left out may be anything."
     )

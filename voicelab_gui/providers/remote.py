@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from functools import cache
 from typing import Any
 
 import litellm
@@ -26,23 +27,30 @@ warnings.filterwarnings("ignore", "Items? .* on TypedDict class")  # About litel
 def check(endpoint: Endpoint) -> None:
     """Raise InputError for a name or a key that cannot work. Contacts nobody."""
     key = key_for(endpoint)
-    try:
-        litellm.get_llm_provider(endpoint.model, api_base=endpoint.api_base)
-    except litellm.BadRequestError:
+    if not endpoint.api_base and not _has_provider(endpoint.model):
         raise InputError(
             f'litellm does not know who serves "{endpoint.model}". Put the provider first, as in '
-            f"openai/{endpoint.model} (any OpenAI-compatible server) "
-            f"or ollama_chat/{endpoint.model}."
-        ) from None
+            f"openai/{endpoint.model} or ollama_chat/{endpoint.model}."
+        )
     needs = litellm.validate_environment(endpoint.model)
     variables = [name for name in needs["missing_keys"] if name.endswith("_API_KEY")]
     if key is None and variables and not needs["keys_in_environment"]:
         raise missing_key(endpoint, variables[0])
 
 
+@cache
+def _has_provider(model: str) -> bool:
+    try:
+        litellm.get_llm_provider(model)
+    except litellm.BadRequestError:
+        return False
+    return True
+
+
 def _connection(endpoint: Endpoint) -> dict[str, Any]:
     return {
-        "model": endpoint.model,
+        # A server that is named only by its address is taken to be OpenAI-compatible.
+        "model": endpoint.model if _has_provider(endpoint.model) else f"openai/{endpoint.model}",
         "api_base": endpoint.api_base,
         "api_key": key_for(endpoint),
         "timeout": endpoint.timeout_s,
@@ -137,6 +145,8 @@ async def _streamed(arguments: dict[str, Any], on_text: OnText) -> tuple[ChatRep
                     )
     finally:
         await stream.aclose()
+    if not (text or requests or stream.received_finish_reason):
+        raise ValueError("its answer was not a chat completion. Check the address.")
     return ChatReply(text, [requests[index] for index in sorted(requests)]), usage
 
 

@@ -109,7 +109,9 @@ def _cause(endpoint: Endpoint, error: BaseException | None) -> str:
         return "is rate limited"
     if _UNREACHABLE.search(str(error)):
         return "could not be reached"
-    return "gave an error"
+    if _status(error) == 404:
+        return "was not found (check the model's name; an address usually ends in /v1)"
+    return f"gave error {_status(error)}" if _status(error) else "gave an error"
 
 
 def _fault(endpoint: Endpoint, error: Exception, attempts: int) -> CallFaultError:

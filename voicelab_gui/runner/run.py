@@ -10,7 +10,7 @@ from voicelab_gui.config.loading import load_suite
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
-from voicelab_gui.core.errors import RunFaultError, WriteError
+from voicelab_gui.core.errors import CANCELLED, RunFaultError, WriteError
 from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.providers.keys import load_env_files
@@ -72,7 +72,7 @@ class Run:
         folder.finish(self._stopped)
         return folder
 
-    def stop(self, reason: str = "The run was cancelled.") -> None:
+    def stop(self, reason: str = CANCELLED) -> None:
         """Hang up the calls in progress and start no more. Finished results are kept."""
         if not self._stopped:
             self._stopped = reason

@@ -90,7 +90,7 @@ class RunFolder:
             )
         except OSError:
             raise InputError(
-                f"{path} is not a run: it has no run.json. Try voicelab list."
+                f"{path} is not a run: it has no run.json. Runs are in the runs folder."
             ) from None
         except ValidationError:
             raise InputError(

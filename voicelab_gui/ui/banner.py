@@ -41,6 +41,10 @@ class Banner(QFrame):
         self._bar.setValue(round(100 * (fraction or 0)))
         self._bar.show()
 
+    def forget_trouble(self) -> None:
+        if self.property("role") == "trouble":
+            self.hide()
+
     def end_progress(self) -> None:
         if not self._bar.isHidden():
             self.hide()

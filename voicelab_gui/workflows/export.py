@@ -6,6 +6,7 @@ from pathlib import Path
 
 from voicelab_gui.config.dumping import inline_json
 from voicelab_gui.config.loading import Loader, load_suite
+from voicelab_gui.config.project import recognise
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import json_text, relative_path, write_atomically, writing
 from voicelab_gui.core.problems import Problem, short_path
@@ -27,8 +28,10 @@ def export_suite(suite_path: Path, out: Path) -> Exported:
     out = out.resolve()
     if out in loader.files:
         raise InputError(f"{out} is one of the suite's own files. Export to another name.")
+    if out.is_file() and out.stat().st_size and not ((old := recognise(out)) and old.exported):
+        raise InputError(f"{out} exists and is not an export, so it is kept. Choose another name.")
     packer = _Packer(out)
-    text = json_text(inline_json(suite, packer.name))
+    text = json_text(inline_json(suite, packer.name) | {"exported": True})
     for source, target in packer.copies.items():
         with writing(target):
             write_atomically(target, source.read_bytes())

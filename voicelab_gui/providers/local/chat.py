@@ -14,7 +14,7 @@ from voicelab_gui.config.models import EMBEDDED_PREFIX, LanguageModel
 from voicelab_gui.core.errors import CallFaultError, InputError
 from voicelab_gui.core.events import Usage
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnProgress, OnText
-from voicelab_gui.providers.local import json_tools, llama_weights
+from voicelab_gui.providers.local import llama_weights, script_tools
 from voicelab_gui.providers.local.catalogue import SOURCES
 from voicelab_gui.providers.local.fetch import fetch
 from voicelab_gui.providers.local.shared import inference_threads, load_once
@@ -22,8 +22,7 @@ from voicelab_gui.providers.local.shared import inference_threads, load_once
 CONTEXT_TOKENS = 8192
 # Small models wander at higher temperatures, and ramble without a limit.
 _TEMPERATURE = 0.3
-_LINE_TOKENS = 60
-_REPLY_TOKENS = 300
+_REPLY_TOKENS = 200
 
 
 class LocalChat:
@@ -37,8 +36,12 @@ class LocalChat:
     ) -> ChatReply:
         if not request.tools:
             return ChatReply(await self._generate(request, meter, on_text))
-        reader = json_tools.ReplyReader(on_text)
-        await self._generate(json_tools.as_json_request(request), meter, reader.feed)
+        if request.messages[-1]["role"] == "user":
+            line = await self._generate(script_tools.as_script(request, "Agent uses:"), meter, None)
+            if call := script_tools.grounded_call(line, request):
+                return ChatReply("", [call])
+        reader = script_tools.LineReader(on_text)
+        await self._generate(script_tools.as_script(request), meter, reader.feed)
         return reader.reply()
 
     async def _generate(self, request: ChatRequest, meter: Meter, on_text: OnText | None) -> str:
@@ -81,8 +84,7 @@ class LocalChat:
             "stream_options": {"include_usage": True},
             "temperature": _TEMPERATURE if temperature is None else temperature,
             "min_p": 0.1,
-            "max_tokens": self._settings.max_tokens
-            or (_LINE_TOKENS if request.one_line else _REPLY_TOKENS),
+            "max_tokens": self._settings.max_tokens or _REPLY_TOKENS,
             "stop": ["\n"] if request.one_line else [],
             "seed": -1 if request.seed is None else request.seed,
         }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget
 
@@ -58,6 +58,15 @@ class DocumentPane(QFrame):
     def show_file(self, path: Path) -> None:
         self.draft = self._workspace.draft(path)
         self._load()
+
+    def step(self, direction: int) -> None:
+        """Undo or redo in the open file."""
+        if self.isVisible() and self.draft and self.draft.step(direction):
+            bar = self.form.verticalScrollBar()
+            scrolled = bar.value()
+            self._load()
+            QTimer.singleShot(0, bar, lambda: bar.setValue(scrolled))
+            self._workspace.touch()
 
     def go_to(self, problem: Problem) -> None:
         if self.tabs.currentWidget() is self.form and self._kind() in KINDS:

@@ -32,7 +32,7 @@ from voicelab_gui.workflows.import_files import import_files
 
 
 class BuildMode(QWidget):
-    scenario_created = Signal(Path)
+    created = Signal(str, Path)
 
     def __init__(self, workspace: Workspace, banner: Banner) -> None:
         super().__init__()
@@ -63,7 +63,9 @@ class BuildMode(QWidget):
         side = frame(
             column(row(label("Project", "heading"), STRETCH, new, margin=8), self.tree, spacing=0)
         )
-        main = frame(column(self._pages, self.problems, spacing=0))
+        stack = column(self._pages, self.problems, spacing=0)
+        stack.setStretch(0, 1)
+        main = frame(stack)
         self.setLayout(
             column(splitter(Qt.Orientation.Horizontal, (side, 240), (main, 900), grows=1))
         )
@@ -138,8 +140,7 @@ class BuildMode(QWidget):
             path = self._workspace.create(kind, name)
             await self._workspace.rescan()
             self.open_file(path)
-            if kind == "scenario":
-                self.scenario_created.emit(path)
+            self.created.emit(kind, path)
 
     async def _add_samples(self) -> None:
         prepare_demo(self._workspace.folder)

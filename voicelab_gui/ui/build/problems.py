@@ -22,7 +22,7 @@ class ProblemsPane(QFrame):
         self.list.setWordWrap(True)
         self.list.setAccessibleName("Problems")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setFixedHeight(92)
+        self.list.setFixedHeight(78)
         self.list.hide()
         self.list.itemClicked.connect(self._announce)
         self.list.itemActivated.connect(self._announce)
@@ -40,4 +40,7 @@ class ProblemsPane(QFrame):
         for problem in problems[:_MOST_SHOWN]:
             where = relative_path(problem.file, self._workspace.folder)
             image = status_icon("fail" if problem.severity == "error" else "error")
-            self.list.addItem(QListWidgetItem(image, f"{where}:{problem.line}  {problem.advice}"))
+            steps = (f"#{key + 1}" if isinstance(key, int) else key for key in problem.place)
+            self.list.addItem(
+                QListWidgetItem(image, f"{' › '.join([where, *steps])}:  {problem.advice}")
+            )

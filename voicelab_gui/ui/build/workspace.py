@@ -45,6 +45,8 @@ class Workspace(QObject):
     async def rescan(self) -> None:
         """Take in what has changed on disk. Unsaved edits are left alone."""
         found = await in_thread(lambda: project_files(self.folder))
+        # An export is a frozen copy: editing or running it here would bypass the real files.
+        found = [file for file in found if not file.exported]
         # A file stays listed while it is being edited, even if it has stopped looking like ours.
         paths = {file.path for file in found}
         held = [file for file in self.files if file.path in self._drafts and file.path not in paths]
@@ -92,12 +94,12 @@ class Workspace(QObject):
         write_atomically(path, json_text(fields))
         return path
 
-    def add_scenario_to(self, suite: Path, scenario: Path) -> bool:
+    def add_to_suite(self, suite: Path, kind: str, member: Path) -> bool:
         draft = self.draft(suite)
         data = draft.data
-        if not isinstance(data, dict) or not isinstance(data.setdefault("scenarios", []), list):
+        if not isinstance(data, dict) or not isinstance(data.setdefault(f"{kind}s", []), list):
             return False
-        data["scenarios"].append(relative_path(scenario, suite.parent))
+        data[f"{kind}s"].append(relative_path(member, suite.parent))
         draft.set_data(data)
         self.replaced.emit(suite)
         self.touch()

@@ -55,9 +55,10 @@ class Editor(QWidget):
 class Slot(QWidget):
     """An editor with room under it for its help and its problems."""
 
-    def __init__(self, editor: Editor, help_text: str = "") -> None:
+    def __init__(self, editor: Editor, help_text: str = "", title: str = "") -> None:
         super().__init__()
         self.editor = editor
+        self._title = title
         self.message = label(wrap=True)
         self.message.hide()
         parts: list[QWidget] = [editor, self.message]
@@ -71,8 +72,16 @@ class Slot(QWidget):
         inner = self.editor.slot(place[0]) if place else None
         return inner.find_slot(place[1:]) if inner else self
 
+    def _in_own_words(self, problem: Problem) -> str:
+        """Call the field by its label, not by its key in the file."""
+        if not self._title or not problem.place:
+            return problem.advice
+        return problem.advice.replace(
+            f'"{problem.place[-1]}" is missing', f"{self._title} is missing"
+        )
+
     def show_problems(self, problems: list[Problem]) -> None:
-        self.message.setText("\n".join(problem.advice for problem in problems))
+        self.message.setText("\n".join(map(self._in_own_words, problems)))
         self.message.setVisible(bool(problems))
         if problems:
             with_role(self.message, min(problem.severity for problem in problems))

@@ -123,7 +123,8 @@ class ListEditor(Editor):
 
     def _offer(self, menu: QMenu) -> None:
         menu.clear()
-        for option in options_of(self._node.items, self._around):
+        options = options_of(self._node.items, self._around)
+        for option in sorted(options, key=lambda option: not option.is_file):
             if option.is_file and any(item.value == option.start for item in self._items):
                 continue
             image = icon("file-outline" if option.is_file else "pencil-outline")

@@ -67,7 +67,7 @@ class ObjectEditor(Editor):
             editor.changed.connect(
                 lambda name=name, editor=editor: self._update(name, editor.value)
             )
-            slot = self._slots[name] = Slot(editor, field.get("description", ""))
+            slot = self._slots[name] = Slot(editor, field.get("description", ""), field.title)
             if editor.compact:
                 title = label(field.title, wrap=True)
                 title.setFixedWidth(_LABEL_WIDTH)

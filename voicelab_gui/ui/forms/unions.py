@@ -34,7 +34,9 @@ def options_of(node: Node, around: Surroundings) -> list[Option]:
         elif variant.tag:
             options.append(Option(variant.title, {"type": variant.tag}, variant))
         elif variant.get("properties"):
-            options.append(Option(variant.get("x-choice", "Set here"), {}, variant))
+            options.append(
+                Option(variant.get("x-choice", f"New {variant.title.lower()}"), {}, variant)
+            )
         else:
             options.append(Option(variant.title, "", variant))
     return options
@@ -67,7 +69,6 @@ class UnionEditor(Editor):
         self._card = frame(self._body, "card")
         self._head = row(self.field, self._open)
         self.setLayout(column(self._head, self._card, spacing=4))
-        self.setFocusProxy(self.field)
         self._show_option()
 
     def slot(self, key: str | int) -> Slot | None:
@@ -102,6 +103,7 @@ class UnionEditor(Editor):
         self.changed.emit()
 
     def _show_option(self) -> None:
+        self.setFocusProxy(self.field)
         if self._inner:
             discard(self._inner)
             self._inner = None
@@ -115,8 +117,9 @@ class UnionEditor(Editor):
         inner.changed.connect(lambda: self.commit(inner.value))
         if inner.compact:
             self._head.insertWidget(1, inner, 4)
+            self.setFocusProxy(inner)
             return
-        self._about.setText(option.node.get("x-about", ""))
+        self._about.setText(option.node.get("x-about", "").replace("`", ""))
         self._about.setVisible(bool(option.node.tag))
         self._body.addWidget(inner)
         self._card.show()

@@ -9,6 +9,8 @@ from typing import Any
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
+from voicelab_gui.config.jsonfile import JsonFile
+from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.files import relative_path
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
 from voicelab_gui.ui.forms.schema import Node
@@ -145,14 +147,24 @@ class JsonEditor(Editor):
         self.field.setPlaceholderText(as_text(node.get("default")))
         self.field.setAccessibleName(node.title)
         self.field.textChanged.connect(self._read)
-        self._remark = label("This is not JSON, so it is kept as plain text.", "warning", wrap=True)
+        self._remark = label(role="warning", wrap=True)
         self.setLayout(column(self.field, self._remark, spacing=3))
-        self._remark.setVisible(is_prose)
+        self._explain(self.field.toPlainText())
         self.setFocusProxy(self.field)
 
     def _read(self) -> None:
         text = self.field.toPlainText()
         parsed = parse_json(text)
-        is_prose = parsed is ABSENT and bool(text.strip())
-        self._remark.setVisible(is_prose)
-        self.commit(text if is_prose else parsed)
+        self._explain(text)
+        self.commit(text if parsed is ABSENT and text.strip() else parsed)
+
+    def _explain(self, text: str) -> None:
+        """Plain words are a fine result; only what was meant as JSON needs a remark."""
+        self._remark.hide()
+        if text.lstrip().startswith(("{", "[")):
+            try:
+                JsonFile(Path(), text)
+            except FileError as error:
+                [problem] = error.problems
+                self._remark.setText(f"Line {problem.line}: {problem.advice}")
+                self._remark.show()

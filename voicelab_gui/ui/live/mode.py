@@ -6,6 +6,7 @@ from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
 
 from voicelab_gui.audio.speakers import output_problem
+from voicelab_gui.core.errors import CANCELLED
 from voicelab_gui.core.outcomes import OUTCOMES
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.runner import updates
@@ -121,7 +122,7 @@ class RunMode(QWidget):
     def _conclude(self, trouble: str | None) -> None:
         self._banner.end_progress()
         if trouble:
-            self._banner.warn(trouble)
+            self._banner.tell(trouble, "notice" if trouble == CANCELLED else "trouble")
         if self.run is None:
             self._pages.setCurrentWidget(self._idle)
             return
@@ -169,7 +170,7 @@ class RunMode(QWidget):
         self.run_picker.setPlaceholderText("Choose a run" if runs else "No runs yet")
         for run in runs:
             self.run_picker.addItem(_run_title(run), str(run.path))
-        self.run_picker.view().setMinimumWidth(320)
+        self.run_picker.view().setMinimumWidth(520)
         if self.run:
             self._point_picker_at(self.run)
         return runs
@@ -188,4 +189,5 @@ class RunMode(QWidget):
 
 
 def _run_title(run: RunFolder) -> str:
-    return f"{run.info.started.astimezone():%d %b %H:%M}  {run.info.name}"
+    info = run.info
+    return f"{info.name} · {info.started.astimezone():%d %b %H:%M:%S} · {info.mode} · {info.result}"

@@ -1,6 +1,7 @@
 """A call as a conversation. It is fed events, so a live call and a stored one look the same."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,7 +31,9 @@ _LONGEST_SHOWN = 4000
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+    """Also lets a very long word wrap, which a label does only at a space."""
+    text = text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+    return re.sub(r"\S{40}(?=\S)", "\\g<0>\u200b", text)
 
 
 class TurnBubble(QFrame):

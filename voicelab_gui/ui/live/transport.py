@@ -120,14 +120,14 @@ class Transport(QWidget):
     def _refresh(self) -> None:
         if self._live:
             text, icon_name = ("Mute", "volume-off") if self.playing else ("Listen", "volume-high")
-            self._time.setText(f"Live  {_clock_face(self._length)}")
+            self._time.setText(f"Live  {_clock_face(self._length)}" if self._tracks else "Live")
         else:
             text, icon_name = ("Pause", "pause") if self.playing else ("Play", "play")
             self._time.setText(f"{_clock_face(self.position)} / {_clock_face(self._length)}")
         if text != self.play_button.text():
             self.play_button.setText(text)
             self.play_button.setIcon(icon(icon_name))
-        self.play_button.setEnabled(self._can_sound if self._live else self._length > 0)
+        self.play_button.setEnabled(self._can_sound if self._live else self._length > 0.5)
         if not self._tracks:
             self.remark.setText("A text call has no sound.")
         elif self.sound_problem:

@@ -35,7 +35,7 @@ STATUS_WORDS = {
 }
 _MEANINGS = {
     "invalid": "The simulated caller broke its brief. This says nothing about the agent.",
-    "error": "Voice Lab could not tell. This is not counted against the agent.",
+    "error": "The call could not be judged, so it is neither a pass nor a fail.",
 }
 _MOST_LINKS = 3
 

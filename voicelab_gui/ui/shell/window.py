@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QToolBar, QWidget
 
-from voicelab_gui.core.errors import FileError, InputError
+from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.ui import dialogs
@@ -52,11 +52,12 @@ class MainWindow(QMainWindow):
         self.run_bar.export_button.clicked.connect(self._starter(self.export))
         self.live.running_changed.connect(self.run_bar.set_running)
         self.build.tree.chosen.connect(self.run_bar.choose)
-        self.build.scenario_created.connect(self._enrol)
+        self.build.created.connect(self._enrol)
         self.build.document.try_wanted.connect(
             lambda path: self.banner.start(self.run_scenario(path))
         )
         self.workspace.edited.connect(lambda: self.setWindowModified(bool(self.workspace.unsaved)))
+        self.workspace.edited.connect(self.banner.forget_trouble)
         self.banner.start(self.workspace.rescan())
         self.banner.start(self.live.look_around())
 
@@ -136,12 +137,13 @@ class MainWindow(QMainWindow):
         if errors := self.workspace.errors_in(path):
             self.show_mode(self.build)
             self.build.go_to(errors[0])
-            raise FileError(errors)
+            raise InputError("The suite cannot be run or exported until its errors are fixed.")
 
-    def _enrol(self, scenario: Path) -> None:
+    def _enrol(self, kind: str, path: Path) -> None:
         self.show_mode(self.build)
-        if (suite := self.run_bar.suite) and self.workspace.add_scenario_to(suite, scenario):
-            self.banner.tell(f"The new scenario was added to the suite in {suite.name}.")
+        suite = self.run_bar.suite if kind in ("scenario", "agent") else None
+        if suite and self.workspace.add_to_suite(suite, kind, path):
+            self.banner.tell(f"The new {kind} was added to the suite in {suite.name}.")
 
     async def _close_after_asking(self) -> None:
         names = ", ".join(draft.path.name for draft in self.workspace.unsaved)
@@ -167,7 +169,11 @@ class MainWindow(QMainWindow):
             self.show_mode(self.live)
 
     def _starter(self, job: Job) -> Callable[[], None]:
-        return lambda: self.banner.start(job())
+        def start() -> None:
+            self.banner.forget_trouble()
+            self.banner.start(job())
+
+        return start
 
     def _add_mode_bar(self) -> None:
         bar = QToolBar("Modes", movable=False, iconSize=QSize(24, 24))
@@ -186,7 +192,9 @@ class MainWindow(QMainWindow):
         self.show_mode(self.build)
 
     def _add_menus(self, theme: str) -> None:
-        menus = {title: self.menuBar().addMenu(f"&{title}") for title in ("File", "Run", "View")}
+        menus = {
+            title: self.menuBar().addMenu(f"&{title}") for title in ("File", "Edit", "Run", "View")
+        }
         menus["File"].addMenu(self.build.new_menu)
         actions: list[tuple[str, str, str, Job]] = [
             ("File", "&Open project…", "Ctrl+O", self._open_project),
@@ -198,6 +206,9 @@ class MainWindow(QMainWindow):
         ]
         for menu, title, key, job in actions:
             menus[menu].addAction(title, QKeySequence(key), self._starter(job))
+        keys, document = QKeySequence.StandardKey, self.build.document
+        menus["Edit"].addAction("&Undo", QKeySequence(keys.Undo), partial(document.step, -1))
+        menus["Edit"].addAction("&Redo", QKeySequence(keys.Redo), partial(document.step, 1))
         menus["File"].addSeparator()
         menus["File"].addAction("&Quit", QKeySequence("Ctrl+Q"), self.close)
         menus["View"].addActions(list(self._mode_actions.values()))
