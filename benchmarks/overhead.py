@@ -81,8 +81,8 @@ def calling(suite: Path) -> tuple[float, float]:
 def longest_stall(suite: Path) -> tuple[float, float]:
     """The longest gap between 5 ms timer ticks while the suite runs, and while the window idles."""
     from PySide6.QtWidgets import QApplication
-    from qasync import QEventLoop
 
+    from voicelab_gui.ui.shell.loop import run_in_qt
     from voicelab_gui.ui.shell.window import MainWindow
     from voicelab_gui.ui.theme import apply_theme
 
@@ -106,10 +106,8 @@ def longest_stall(suite: Path) -> tuple[float, float]:
         return busy, idle
 
     app = QApplication(["benchmark", "-platform", "offscreen"])
-    app.setQuitOnLastWindowClosed(False)
     apply_theme("light")
-    with asyncio.Runner(loop_factory=lambda: QEventLoop(app)) as runner:
-        return runner.run(measure())
+    return run_in_qt(app, measure())
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def test_mocked_and_reported_tools_go_on_the_record(project):
     code = """
         async def reply(text, call):
             found = [await call.atool("find", name=name) for name in ("ANA", "Bo")]
-            call.report_tool("own", {"ids": {1}}, float("nan"))
+            call.report_tool("own", {(1, 2): {1}}, float("nan"))
             call.hang_up()
             return f"Hello {found}"
     """
@@ -106,3 +106,38 @@ def test_f7_the_time_limit_ends_an_endless_reply_without_blaming_the_unseen(proj
     call = project.call(project.python_agent(code), time_limit_s=1)
     assert (call["ended"]["reason"], call["outcome"]) == ("time_limit", "error")
     assert "time_limit_s" in call["reason"]
+
+
+def test_two_versions_of_an_agent_each_get_their_own_helpers(project):
+    agents = []
+    for version, word in (("v1", "Hello"), ("v2", "Broken")):
+        project.write(f"{version}/phrases.py", f"WORD = {word!r}")
+        project.write(f"{version}/agent.py", "import phrases\ndef reply(text): return phrases.WORD")
+        agents.append({"name": version, "type": "python", "source": f"{version}/agent.py"})
+    calls = project.run(project.suite(agents=agents, repeats=2))["calls"]
+    assert [call["outcome"] for call in calls] == ["pass", "pass", "fail", "fail"]
+
+
+def test_an_agent_that_stalls_in_mid_reply_does_not_pass(project):
+    agent = project.python_agent(
+        "import time\ndef reply(text):\n    yield 'Hello'\n    time.sleep(60)"
+    )
+    assert project.call(agent, reply_timeout_s=0.5)["outcome"] == "fail"
+    assert project.call(agent, time_limit_s=0.5)["outcome"] == "error"
+
+
+@pytest.mark.parametrize("last", [None, "..."])
+def test_a_last_line_with_no_answer_fails_a_latency_check(project, last):
+    agent = project.python_agent(f"def reply(text): return 'Hello' if text == 'a' else {last!r}")
+    quick = {"name": "quick", "type": "latency", "max_ms": 9000}
+    call = project.call(agent, caller=script("a", "b"), metrics=[quick])
+    assert call["reason"] == "quick: Turn 2 got no reply."
+
+
+def test_a_key_is_hidden_even_in_pieces_but_an_ordinary_word_is_not(project, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "tok-0123456789")
+    monkeypatch.setenv("POSTGRES_PASSWORD", "password")
+    agent = project.python_agent(
+        "def reply(text): yield from ('password tok-01', '23456789', ' to')"
+    )
+    assert said(project.call(agent), "agent") == ["password [hidden] to"]

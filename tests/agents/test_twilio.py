@@ -13,6 +13,7 @@ from websockets.sync.server import serve
 from tests.support.project import scenario, script
 from tests.support.sound import RATE, bursts, tone
 from voicelab_gui.audio.vad import LevelDetector
+from voicelab_gui.core.errors import InputError
 
 QUICK = {"name": "quick", "type": "latency", "max_ms": 5000}
 
@@ -53,6 +54,7 @@ def phone_bot(answer):
 
 @pytest.fixture
 def call(project, server, monkeypatch):
+    # Silero rightly hears no speech in a tone. This is the detector of a plain install.
     monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
     soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
     line = {"text": "Hello?", "audio": "line.wav"}
@@ -96,7 +98,8 @@ def test_an_agent_that_hangs_up_is_heard_out(call):
 
 def test_f7_endless_sound_is_ended_by_the_time_limit(call):
     with phone_bot(lambda socket: socket.send(media(120))) as (url, _):
-        assert call(url, time_limit_s=2)["ended"]["reason"] == "time_limit"
+        result = call(url, time_limit_s=3)
+    assert (result["ended"]["reason"], result["outcome"]) == ("time_limit", "error")
 
 
 @pytest.mark.parametrize(
@@ -118,3 +121,11 @@ def test_an_agent_that_is_not_running_is_an_error(call):
         pass
     result = call(url)
     assert (result["outcome"], "Could not connect" in result["reason"]) == ("error", True)
+
+
+def test_it_cannot_be_called_as_text(project):
+    suite = project.suite(
+        {"name": "phone", "type": "twilio", "url": "ws://127.0.0.1"}, mode="voice"
+    )
+    with pytest.raises(InputError, match="only spoken calls"):
+        project.run(suite, mode="text")

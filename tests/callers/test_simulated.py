@@ -89,6 +89,10 @@ def test_a_caller_that_never_finishes_is_stopped(call):
         "max_turns",
         "pass",
     )
+    greeted = call(
+        lambda request: f"And {len(request['messages'])}?", max_turns=8, first_speaker="agent"
+    )
+    assert [turn["speaker"] for turn in greeted["turns"]] == ["agent", "caller"] * 3 + ["agent"]
     assert len(call("Is it ready?")["turns"]) == 6
 
 
@@ -115,7 +119,13 @@ def test_only_the_spoken_part_is_kept(reply, words, hangs_up):
 
 
 @pytest.mark.parametrize(
-    "words", ["Can you help me?", "Thanks for calling me back.", "How can I help my son pay?"]
+    "words",
+    [
+        "Can you help me?",
+        "My app says you have reached your limit.",
+        "Thanks for calling me back.",
+        "How can I help my son pay?",
+    ],
 )
 def test_ordinary_words_are_no_breach(words):
     assert breach(words, answers_phone=False) is None
@@ -123,4 +133,5 @@ def test_ordinary_words_are_no_breach(words):
 
 def test_a_question_is_not_a_farewell():
     assert is_farewell("Thanks, goodbye!")
+    assert not is_farewell("My address is 12 Bye Street.")
     assert not is_farewell("Before I say goodbye, what is the price?")

@@ -5,9 +5,8 @@ import pytest
 
 from tests.support.model_server import Refusal, Stream, tool_call
 from tests.support.project import contains, judge, model_agent, said, scenario, script
-from tests.support.sound import bursts, tone
+from tests.support.sound import bursts, quiet, tone
 from voicelab_gui.audio.frames import encode_wav
-from voicelab_gui.audio.vad import LevelDetector
 from voicelab_gui.core.errors import InputError
 
 KEY = "sk-test-0123456789"
@@ -193,9 +192,7 @@ def test_a_tool_can_hang_up_and_endless_tool_calls_are_stopped(project, server):
     assert "no tool called" in json.dumps(call["tool_calls"][0]["result"])
 
 
-def test_litellm_models_can_speak_and_listen(project, server, monkeypatch):
-    # Silero rightly hears no speech in a tone. This is the detector of a plain install.
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+def test_litellm_models_can_speak_and_listen(project, server):
     models = {
         "tts": server.model("speaker", encode_wav(tone(0.4)), agent_voice="nova"),
         "stt": server.model("listener", "yellow", "you said yellow"),
@@ -211,3 +208,9 @@ def test_litellm_models_can_speak_and_listen(project, server, monkeypatch):
         bursts(project.last_run.path / track) for track in call["tracks"].values()
     )
     assert call["latencies_ms"] == [pytest.approx(1000 * (answered - asked), abs=6)]
+
+
+def test_a_voice_that_comes_out_silent_is_not_the_agents_failure(project, server):
+    models = {"tts": server.model("speaker", encode_wav(quiet(0.2))), "stt": None}
+    [call] = project.run(project.suite(mode="voice", models=models))["calls"]
+    assert (call["outcome"], "came out as silence" in call["reason"]) == ("error", True)

@@ -115,3 +115,11 @@ def test_the_engine_is_a_child_process_that_an_agents_printing_cannot_confuse(pr
 def test_an_engine_that_dies_is_reported(project):
     updates = through_engine(project, "import os\ndef reply(text): os._exit(9)")
     assert "stopped unexpectedly (exit status 9)" in updates[-1].trouble
+
+
+def test_an_event_from_a_newer_version_is_passed_over(project):
+    project.run(project.suite())
+    folder = project.last_run.call(project.last_run.info.calls[0].id)
+    before, log = folder.record().events, folder.path / "events.jsonl"
+    log.write_bytes(b'{"at": 0, "kind": "yet_to_come"}\n' + log.read_bytes())
+    assert folder.record().events == before

@@ -1,9 +1,9 @@
 import asyncio
 
 import pytest
-from qasync import QEventLoop
 
 from tests.support.window import until
+from voicelab_gui.ui.shell.loop import run_in_qt
 from voicelab_gui.ui.shell.window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
 
@@ -14,7 +14,6 @@ def in_window(qapp, qtbot, project, monkeypatch):
     monkeypatch.setattr(
         "voicelab_gui.ui.live.mode.output_problem", lambda: "No sound device was found."
     )
-    qapp.setQuitOnLastWindowClosed(False)
     apply_theme("light")
 
     async def session(steps):
@@ -30,8 +29,4 @@ def in_window(qapp, qtbot, project, monkeypatch):
             await asyncio.wait_for(window.wait_closed(), 30)
             window.deleteLater()
 
-    def run(steps):
-        with asyncio.Runner(loop_factory=lambda: QEventLoop(qapp)) as runner:
-            runner.run(session(steps))
-
-    return run
+    return lambda steps: run_in_qt(qapp, session(steps))

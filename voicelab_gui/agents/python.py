@@ -16,7 +16,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema
 from voicelab_gui.agents.user_code import blaming, deliver, load_module
 from voicelab_gui.call.line import Utterance
 from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.call.tools import Toolbox
+from voicelab_gui.call.tools import Toolbox, as_json
 from voicelab_gui.config.base import ADVANCED, Finding, Text, existing_file, invalid
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.core.errors import CallFaultError
@@ -70,6 +70,11 @@ class PythonAgent(Agent, title="Python code"):
             message = f'{self.source.name} defines no "{self.callable}".'
             yield Finding(("callable",), message, suggest(self.callable, defined) or "Define it.")
 
+    def needs_in_ci(self) -> str:
+        if isinstance(self.source, Path):
+            return ""
+        return f"The module {self.source} must be installed there, or lie in the working folder."
+
     def party(self, seat: Seat) -> Party:
         return _Host(seat, self)
 
@@ -87,15 +92,17 @@ class AgentCall:
 
     def tool(self, name: str, /, **arguments: Any) -> Any:
         """Call one of the scenario's tools, and get its mocked result."""
-        return self._start(self._toolbox.call(name, arguments)).result()
+        return self._start(self._toolbox.call(name, as_json(arguments))).result()
 
     async def atool(self, name: str, /, **arguments: Any) -> Any:
         """`tool`, for async agents."""
-        return await asyncio.wrap_future(self._start(self._toolbox.call(name, arguments)))
+        return await asyncio.wrap_future(self._start(self._toolbox.call(name, as_json(arguments))))
 
     def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
         """Put a tool that the agent ran by itself on the record, so that metrics can check it."""
-        self._loop.call_soon_threadsafe(self._toolbox.record, name, dict(arguments), result)
+        self._loop.call_soon_threadsafe(
+            self._toolbox.record, name, as_json(arguments), as_json(result)
+        )
 
     def hang_up(self) -> None:
         """End the call once this reply has been heard."""

@@ -16,8 +16,8 @@ from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.config.base import invalid
 from voicelab_gui.config.kinds import Agent
+from voicelab_gui.config.models import without_secret
 from voicelab_gui.core.errors import CallFaultError, describe
-from voicelab_gui.core.threads import cancel_and_wait
 
 if TYPE_CHECKING:
     from websockets.asyncio.client import ClientConnection
@@ -33,13 +33,23 @@ class TwilioAgent(Agent, title="Twilio Media Stream"):
 
     type: Literal["twilio"]
     url: str = Field(title="Address", description="Such as ws://127.0.0.1:8765/stream.")
+    end_of_turn_s: float = Field(
+        1.0,
+        ge=0.2,
+        le=30,
+        title="End of turn (s)",
+        description="The caller goes on after this much quiet. Raise it for an agent that pauses.",
+    )
 
     @field_validator("url")
     @classmethod
     def _socket_address(cls, url: str) -> str:
         if not url.startswith(("ws://", "wss://")):
             raise invalid("This is not a WebSocket address.", "Begin it with ws:// or wss://.")
-        return url
+        return without_secret(url)
+
+    def pause_that_ends_turn(self) -> float:
+        return self.end_of_turn_s
 
     def party(self, seat: Seat) -> Party:
         return _MediaStream(seat, self.url)
@@ -71,19 +81,28 @@ class _MediaStream(Party):
             ) from error
 
     async def talk(self, line: Line) -> None:
+        async with asyncio.TaskGroup() as group:
+            sending = group.create_task(self._send_until_closed(line))
+            await self._receive_until_closed(line)
+            sending.cancel()
+        await line.all_heard(self.seat.speaker)
+
+    async def _receive_until_closed(self, line: Line) -> None:
         from websockets import ConnectionClosedError
 
         assert self._socket
-        sending = asyncio.create_task(self._send_sound(line))
         heard_at = 0.0
         try:
             async for message in self._socket:
                 heard_at = self._receive(message, line, heard_at)
         except ConnectionClosedError as error:
             raise CallFaultError(f"The connection to {self._url} dropped: {error}.") from error
-        finally:
-            await cancel_and_wait(sending)
-        await line.all_heard(self.seat.speaker)
+
+    async def _send_until_closed(self, line: Line) -> None:
+        from websockets import ConnectionClosed
+
+        with suppress(ConnectionClosed):  # The receiving side says what that means.
+            await self._send_sound(line)
 
     async def close(self) -> None:
         from websockets import ConnectionClosed

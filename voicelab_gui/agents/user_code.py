@@ -18,6 +18,8 @@ from typing import Any
 from voicelab_gui.core.errors import CallFaultError, VoiceLabError, describe
 
 _importing = threading.Lock()
+_neighbours: dict[Path, set[str]] = {}
+"""The importable names in each folder that an agent has come from."""
 
 
 @contextmanager
@@ -42,23 +44,53 @@ def _is_library(filename: str) -> bool:
 def load_module(source: Path | str) -> ModuleType:
     """A file, which may import its neighbours, or a module importable from the working folder."""
     with _importing:
-        folder = str(source.parent if isinstance(source, Path) else Path.cwd())
-        if folder not in sys.path:
-            sys.path.insert(0, folder)
         if isinstance(source, str):
-            return importlib.import_module(source)
-        # Two projects may each have an agent.py.
+            with _neighbours_in(Path.cwd()):
+                return importlib.import_module(source)
+        # Two folders may each have an agent.py.
         name = f"{source.stem}_{hashlib.sha256(bytes(source)).hexdigest()[:8]}"
         if name not in sys.modules:
             spec = importlib.util.spec_from_file_location(name, source)
             assert spec and spec.loader
             sys.modules[name] = importlib.util.module_from_spec(spec)
             try:
-                spec.loader.exec_module(sys.modules[name])
+                with _neighbours_in(source.parent):
+                    spec.loader.exec_module(sys.modules[name])
             except BaseException:
                 del sys.modules[name]
                 raise
         return sys.modules[name]
+
+
+@contextmanager
+def _neighbours_in(folder: Path) -> Iterator[None]:
+    """Two versions of an agent have helpers of the same names, and each must get its own."""
+    if folder not in _neighbours:
+        files = (*folder.glob("*.py"), *folder.glob("*/*.py"))
+        _neighbours[folder] = {
+            file.relative_to(folder).parts[0].removesuffix(".py") for file in files
+        }
+    others = (names for other, names in _neighbours.items() if other != folder)
+    clashing = _neighbours[folder] & set().union(*others)
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    _forget(clashing)
+    try:
+        yield
+    finally:
+        _forget(clashing)
+        # An import in mid-call could not tell whose is meant; this makes it an ImportError.
+        for name in clashing:
+            sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+
+
+def _forget(names: set[str]) -> None:
+    # Children first: a namespace package looks its parent up to know its own path.
+    for name, module in sorted(sys.modules.copy().items(), reverse=True):
+        if (top := name.partition(".")[0]) in names:
+            places = [getattr(module, "__file__", None) or "", *getattr(module, "__path__", [])]
+            homes = tuple(str(folder / top) for folder in _neighbours)
+            if module is None or any(place.startswith(homes) for place in places):
+                del sys.modules[name]
 
 
 def deliver(reply: Any, say: Callable[[str], None]) -> None:

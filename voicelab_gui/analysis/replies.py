@@ -9,25 +9,31 @@ from voicelab_gui.core.record import CallRecord, Turn
 
 @dataclass(frozen=True)
 class Reply:
+    asked: Turn
     turn: Turn
     latency_ms: int
-    """From the end of the caller's turn, less the tester's own waiting. Negative if it cut in."""
+    """From the end of the caller's turn, less the tester's own waiting."""
 
 
 def replies(record: CallRecord) -> list[Reply]:
-    """Each agent turn that follows a caller's. A greeting is not a reply."""
-    waits = _agents_waits(record)
-    return [
-        Reply(turn, round(1000 * (turn.start - asked.end - _covered(waits, asked.end, turn.start))))
-        for asked, turn in pairwise(_audible(record))
-        if (asked.speaker, turn.speaker) == ("caller", "agent")
-    ]
+    """The agent's first turn after each of the caller's. A greeting or a cutting-in is no reply."""
+    waits, found, asked = _agents_waits(record), [], None
+    for turn in _audible(record):
+        if turn.speaker == "caller":
+            asked = turn
+        elif asked and turn.start >= asked.end:
+            seconds = turn.start - asked.end - _covered(waits, asked.end, turn.start)
+            found.append(Reply(asked, turn, round(1000 * seconds)))
+            asked = None
+    return found
 
 
 def thinking_ms(record: CallRecord, reply: Reply) -> int | None:
     """From having heard the caller to its first word, for an agent that our models speak for."""
     number = reply.turn.number
-    heard = [e.at for e in record.events if isinstance(e, TurnHeard) and e.turn == number - 1]
+    heard = [
+        e.at for e in record.events if isinstance(e, TurnHeard) and e.turn == reply.asked.number
+    ]
     began = [e.at for e in record.events if isinstance(e, TextArrived) and e.turn == number]
     if not heard or not began:
         return None
@@ -38,12 +44,9 @@ def unanswered(record: CallRecord) -> list[Turn]:
     """Caller turns that the agent had its chance to answer, and let pass."""
     turns = _audible(record)
     ignored = [turn for turn, after in pairwise(turns) if turn.speaker == after.speaker == "caller"]
-    if (
-        turns
-        and turns[-1].speaker == "caller"
-        and record.ending
-        and record.ending.reason == "no_reply"
-    ):
+    # An agent that hangs up has given its answer.
+    had_its_turn = not record.cut_short and record.ending and record.ending.by != "agent"
+    if had_its_turn and turns and turns[-1].speaker == "caller":
         ignored.append(turns[-1])
     return ignored
 
@@ -57,7 +60,7 @@ def _agents_waits(record: CallRecord) -> list[tuple[float, float]]:
 
 
 def _audible(record: CallRecord) -> list[Turn]:
-    return [turn for turn in record.turns if turn.end > turn.start or turn.text]
+    return [turn for turn in record.turns if not turn.is_empty]
 
 
 def _covered(spans: list[tuple[float, float]], start: float, end: float) -> float:

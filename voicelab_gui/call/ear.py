@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
-from voicelab_gui.audio.vad import WINDOW_SAMPLES, SpeechDetector, speech_edges
+from voicelab_gui.audio.vad import WINDOW_SAMPLES, LevelDetector, SpeechDetector, speech_edges
 
-END_OF_TURN_S = 0.5
 _PADDING = SAMPLE_RATE // 4
 
 
@@ -23,7 +22,8 @@ class Speech:
 class Ear:
     """Positions count samples from the start of the call."""
 
-    def __init__(self, detector: SpeechDetector) -> None:
+    def __init__(self, detector: SpeechDetector, end_of_turn_s: float) -> None:
+        self._end_of_turn_s = end_of_turn_s
         self._detector = detector
         self._arrived: asyncio.Queue[Samples] = asyncio.Queue()
         self._unexamined = silence(0)
@@ -36,12 +36,16 @@ class Ear:
     def receive(self, frame: Samples) -> None:
         self._arrived.put_nowait(frame)
 
-    async def advance(self) -> None:
-        """Examine the next window of sound, waiting for it if need be."""
+    async def advance(self, *, any_sound: bool) -> None:
+        """Examine the next window of sound, waiting for it if need be.
+
+        With `any_sound`, what is being played is known to be a turn, whatever it sounds like.
+        """
         while len(self._unexamined) < WINDOW_SAMPLES:
             self._unexamined = np.concatenate([self._unexamined, await self._arrived.get()])
         window, self._unexamined = np.split(self._unexamined, [WINDOW_SAMPLES])
         [is_speech] = await asyncio.to_thread(self._detector.detect, window[np.newaxis])
+        is_speech = is_speech or (any_sound and LevelDetector().detect(window[np.newaxis])[0])
         self._kept.append(window)
         if is_speech and self._first_speech is None:
             self._first_speech = self.position
@@ -58,7 +62,7 @@ class Ear:
 
     @property
     def gone_quiet(self) -> bool:
-        return self.position - self._last_speech >= END_OF_TURN_S * SAMPLE_RATE
+        return self.position - self._last_speech >= self._end_of_turn_s * SAMPLE_RATE
 
     def take_speech(self) -> Speech | None:
         """The speech since it was last taken, with edges finer than the detector's windows."""

@@ -18,6 +18,7 @@ from voicelab_gui.core.events import (
     TurnStarted,
     other,
 )
+from voicelab_gui.core.secrets import unfinished_secret
 
 MOST_SILENT_REPLIES = 3
 LONGEST_TURN_CHARACTERS = 100_000
@@ -31,6 +32,7 @@ class Utterance:
         self.speaker = speaker
         self.number: int | None = None
         self.text = ""
+        self._unlogged = ""
         self.started_at = 0.0
         self.last_words: str | None = None
 
@@ -43,9 +45,18 @@ class Utterance:
             raise CallFaultError(
                 f"The {self.speaker} said over {LONGEST_TURN_CHARACTERS:,} characters in one turn."
             )
-        log = self._line.log
+        self.open()
         self.text += text
-        log.emit(TextArrived(at=log.now, turn=self.open(), text=text))
+        self._unlogged += text
+        self._line.expect_more(self.speaker, self._line.log.now)
+        # A key that arrives in pieces can be hidden only if it is logged in one.
+        self.flush(keeping=unfinished_secret(self._unlogged))
+
+    def flush(self, keeping: int = 0) -> None:
+        cut, log = len(self._unlogged) - keeping, self._line.log
+        if cut:
+            text, self._unlogged = self._unlogged[:cut], self._unlogged[cut:]
+            log.emit(TextArrived(at=log.now, turn=self.open(), text=text))
 
     def play(self, recording: Path, text: str) -> None:
         """Say `text`, using a recording of it where the line carries sound."""
@@ -76,6 +87,7 @@ class Line(ABC):
         self.agent_awaited_since: float | None = 0.0 if first_speaker == "agent" else None
         self._max_turns = max_turns
         self._silent_replies = 0
+        self._last_to_begin: Speaker | None = None
         self._inboxes: dict[Speaker, asyncio.Queue[str]] = {s: asyncio.Queue() for s in SPEAKERS}
 
     async def listen(self, listener: Speaker) -> str:
@@ -113,8 +125,14 @@ class Line(ABC):
                 CallEnded(at=self.log.now, reason=reason, message=message, by=by)
             )
 
+    def expect_more(self, speaker: Speaker, since: float | None) -> None:
+        """An agent that stalls in mid-turn is silent too. None means that no more is due."""
+        if speaker == "agent":
+            self.agent_awaited_since = since and max(since, self.agent_awaited_since or 0)
+
     def begin_turn(self, speaker: Speaker) -> int:
         number, self.turns_begun = self.turns_begun, self.turns_begun + 1
+        self._last_to_begin = speaker
         if speaker == "agent":
             self.agent_awaited_since, self._silent_replies = None, 0
         self.log.emit(TurnStarted(at=self.log.now, turn=number, speaker=speaker))
@@ -131,11 +149,19 @@ class Line(ABC):
             self.end("hung_up", utterance.last_words, by=speaker)
         elif self._silent_replies >= MOST_SILENT_REPLIES:
             self.end("no_reply", f"The agent said nothing {MOST_SILENT_REPLIES} times in a row.")
-        elif self._max_turns and self.turns_begun >= self._max_turns:
-            self.end("max_turns", f'The call reached {self._max_turns} turns ("max_turns").')
+        elif speaker == "agent" and self._has_no_room_for_an_exchange():
+            self.end(
+                "max_turns", f'The call reached its limit of {self._max_turns} turns ("max_turns").'
+            )
         if not self.ending.done():
-            self.agent_awaited_since = self.log.now if speaker == "caller" else None
+            # An agent that listens for itself may have begun its answer already.
+            is_due = speaker == "caller" and self._last_to_begin != "agent"
+            self.agent_awaited_since = self.log.now if is_due else None
             self._inboxes[other(speaker)].put_nowait(heard)
+
+    def _has_no_room_for_an_exchange(self) -> bool:
+        """The limit never falls between the caller's words and the agent's answer to them."""
+        return self._max_turns is not None and self.turns_begun >= max(2, self._max_turns - 1)
 
     def _no_sound(self) -> CallFaultError:
         return CallFaultError('This call needs sound. Set the suite\'s "mode" to "voice".')

@@ -42,6 +42,7 @@ class SpokenUtterance(Utterance):
         self._pieces.put_nowait((text, recording))
 
     def no_more(self) -> None:
+        self.flush()
         self._pieces.put_nowait((self._unfinished, None))
         self._pieces.put_nowait(None)
 
@@ -59,6 +60,10 @@ class SpokenUtterance(Utterance):
                 send(_BETWEEN_SENTENCES)
             self._played.append((send(samples), text))
         self.composing = False
+
+    @property
+    def was_voiced(self) -> bool:
+        return bool(self._played)
 
     def played_by(self, moment: float) -> str:
         """The sentences that had gone out whole by then."""

@@ -14,6 +14,7 @@ class TextLine(Line):
         try:
             yield utterance
         finally:
+            utterance.flush()
             if utterance.number is not None:
                 now = self.log.now
                 self.log.emit(

@@ -5,9 +5,16 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic_core import to_json
+
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.config.tool import Tool, arguments_match
 from voicelab_gui.core.events import ToolInvoked, ToolReturned
+
+
+def as_json(value: Any) -> Any:
+    """A copy of anything, fit for the log."""
+    return json.loads(to_json(value, fallback=str, inf_nan_mode="strings"))
 
 
 class Toolbox:
@@ -36,8 +43,6 @@ class Toolbox:
     def record(self, name: str, arguments: Any, result: Any) -> None:
         log, number = self._log, self._calls
         self._calls += 1
-        arguments, result = json.loads(
-            json.dumps([arguments, result], default=str), parse_constant=str
-        )
+        arguments, result = as_json(arguments), as_json(result)
         log.emit(ToolInvoked(at=log.now, number=number, name=name, arguments=arguments))
         log.emit(ToolReturned(at=log.now, number=number, result=result))

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from voicelab_gui.audio.frames import FRAME_SECONDS, SAMPLE_RATE, Samples
@@ -15,6 +14,8 @@ from voicelab_gui.call.ear import Ear, Speech
 from voicelab_gui.call.line import Line, Utterance
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.mouth import Speak, SpokenUtterance
+from voicelab_gui.config.kinds import END_OF_TURN_S
+from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import Speaker, TurnEnded, TurnHeard, other
 
 
@@ -27,6 +28,7 @@ class Voice:
     speak: Speak
     transcribe: Callable[[Samples], Awaitable[str]] | None
     """How the other side hears it. With None, it is handed the speaker's own words."""
+    end_of_turn_s: float = END_OF_TURN_S
 
 
 @dataclass
@@ -49,17 +51,27 @@ class VoiceLine(Line):
         voices: Mapping[Speaker, Voice],
     ) -> None:
         super().__init__(log, first_speaker, max_turns)
-        self._sides = {who: _Side(voice, Ear(voice.detector)) for who, voice in voices.items()}
+        self._sides = {
+            who: _Side(voice, Ear(voice.detector, voice.end_of_turn_s))
+            for who, voice in voices.items()
+        }
         self.detector_name = voices["agent"].detector.name
 
     @asynccontextmanager
     async def turn(self, speaker: Speaker) -> AsyncIterator[Utterance]:
         side = self._sides[speaker]
         utterance = side.utterance = SpokenUtterance(self, speaker)
+
+        def send(samples: Samples) -> float:
+            heard_by = self.play(speaker, samples)
+            self.expect_more(speaker, heard_by if self.agent_awaited_since else None)
+            return heard_by
+
         async with asyncio.TaskGroup() as group:
-            group.create_task(utterance.voice(side.voice.speak, partial(self.play, speaker)))
+            group.create_task(utterance.voice(side.voice.speak, send))
             yield utterance
             utterance.no_more()
+            self.expect_more(speaker, None)
         await utterance.delivered.wait()
 
     def play(self, speaker: Speaker, samples: Samples) -> float:
@@ -123,7 +135,7 @@ class VoiceLine(Line):
     async def _follow(self, speaker: Speaker) -> None:
         side = self._sides[speaker]
         while True:
-            await side.ear.advance()
+            await side.ear.advance(any_sound=bool(side.utterance and side.utterance.was_voiced))
             if side.utterance is None and side.ear.has_speech:
                 # This party brings its own sound, so only a silence can tell that it has finished.
                 side.utterance = SpokenUtterance(self, speaker)
@@ -138,8 +150,12 @@ class VoiceLine(Line):
 
     async def _deliver(self, side: _Side, utterance: SpokenUtterance) -> None:
         speech = side.ear.take_speech()
-        # Words that made no speech on the line were not said, whatever the speaker meant.
-        self._log_end(utterance, speech, None if speech else "")
+        if utterance.was_voiced and not speech:
+            raise CallFaultError(
+                f"The {utterance.speaker}'s words came out as silence. "
+                "Check the text-to-speech model, or the recording."
+            )
+        self._log_end(utterance, speech, None)
         heard = utterance.text.strip() if speech else ""
         if speech and side.voice.transcribe:
             side.transcribing = True
@@ -153,6 +169,7 @@ class VoiceLine(Line):
         utterance.delivered.set()
 
     def _log_end(self, utterance: Utterance, speech: Speech | None, played: str | None) -> None:
+        utterance.flush()
         if utterance.number is not None:
             now = self.log.now
             start, end = (speech.start, speech.end) if speech else (now, now)

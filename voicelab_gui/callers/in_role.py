@@ -16,14 +16,17 @@ _STAGE_DIRECTION = re.compile(r"(?<!\*)\*[a-z][a-z ]{2,30}\*(?!\*)")
 _SERVING = re.compile(
     r"how (may|can|might) i (help|assist)( you)?( today)?\s*\?"
     r"|thank(s| you) for calling(?! (me|back))"
-    r"|you(['’]ve| have) reached"
+    r"|(^|[.!?,] )you(['’]ve| have) reached (?!your\b)"
     r"|anything else i can (help|assist|do for you)|here to (help|assist) you",
     re.I,
 )
 _NOT_A_PERSON = re.compile(
     r"\b(as an|i['’]m an|i am an) (ai|artificial intelligence|language model)\b", re.I
 )
-_FAREWELL = re.compile(r"\b(good-?\s?bye|bye)\b[^?]{0,40}\Z", re.I)
+_FAREWELL = re.compile(
+    r"\b(good-?\s?bye|bye)( now| for now| then| bye)?(\Z|[.!,;—-][^?]{0,40}\Z| and thank[^?]*\Z)",
+    re.I,
+)
 _NUMBER = re.compile(r"\d{3,}")
 
 

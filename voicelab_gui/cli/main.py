@@ -41,6 +41,9 @@ def execute(arguments: list[str]) -> int:
         return _refuse(error, f"{cause}\nSee voicelab {topic}--help.", arguments)
     except (VoiceLabError, OSError) as error:
         return _refuse(error, describe(error), arguments)
+    except Exception as error:  # Python's own status, 1, would read as a failed test.
+        _refuse(error, f"Voice Lab has a fault of its own: {describe(error)}", arguments)
+        return ExitStatus.NOT_JUDGED
 
 
 def _looks_like_folder(word: str) -> bool:

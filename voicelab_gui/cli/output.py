@@ -4,8 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterable
 from typing import Any
 
 from rich import box
@@ -39,7 +38,7 @@ def plain(text: object, style: str = "") -> Text:
 
 def print_json(document: Any) -> None:
     # ASCII escapes survive any console encoding.
-    print(json.dumps(document, indent=2, default=str))
+    print(json.dumps(document, indent=2, default=str), file=results.file, flush=True)
 
 
 def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
@@ -85,15 +84,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-@contextmanager
-def stdout_reserved() -> Iterator[None]:
-    """While agents and models run, whatever they print goes to standard error."""
+def reserve_stdout() -> None:
+    """From now on, whatever agents and models print goes to standard error.
+
+    It is never given back, since an agent's thread can outlive its call.
+    """
     sys.stdout.flush()
-    saved = os.dup(1)
+    results.file = os.fdopen(
+        os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace"
+    )
     os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
+    sys.stdout = sys.stderr

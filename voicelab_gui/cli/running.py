@@ -4,7 +4,7 @@ import asyncio
 import signal
 from pathlib import Path
 
-from voicelab_gui.cli.output import messages, plain, print_problems, stdout_reserved
+from voicelab_gui.cli.output import messages, plain, print_problems, reserve_stdout
 from voicelab_gui.cli.progress import RunProgress
 from voicelab_gui.cli.results import print_run
 from voicelab_gui.core.errors import WriteError
@@ -18,7 +18,8 @@ def run_here(request: RunRequest, *, as_json: bool, junit: Path | None = None) -
     run = Run(request)
     print_problems(run.warnings)
     progress = RunProgress()
-    with stdout_reserved(), progress.bar:
+    reserve_stdout()
+    with progress.bar:
         folder = asyncio.run(_interruptible(run, progress))
     if as_json and folder.info.stopped:
         messages.print(plain(f"Stopped early: {folder.info.stopped}", "warning"))

@@ -10,6 +10,9 @@ from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.config.references import AnyType, OrFile
 from voicelab_gui.config.tool import Tool, ToolOrFile
 
+END_OF_TURN_S = 0.5
+"""The quiet that ends a turn, when we speak for a party and so know that no more is coming."""
+
 
 class Agent(Document):
     """The agent under test."""
@@ -32,6 +35,13 @@ class Agent(Document):
         description="Replaces the suite's agent voice in spoken calls.",
         json_schema_extra=ADVANCED,
     )
+
+    def pause_that_ends_turn(self) -> float:
+        return END_OF_TURN_S
+
+    def needs_in_ci(self) -> str:
+        """What an export cannot carry, if anything."""
+        return ""
 
     def instructions(self) -> str:
         """What the agent was told to do, where that is known. A judge sees it."""

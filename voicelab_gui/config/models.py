@@ -23,6 +23,13 @@ def _known_if_embedded(model: str, known: tuple[str, ...]) -> str:
     return model
 
 
+def without_secret(address: str) -> str:
+    parts = urlsplit(address)
+    if parts.password or re.search(r"key=|token=|secret=", parts.query, re.IGNORECASE):
+        raise invalid("This address holds a secret.", "Take it out: files and runs are shared.")
+    return address
+
+
 class Endpoint(Config):
     """Where a model is, and how patiently to ask it."""
 
@@ -65,9 +72,7 @@ class Endpoint(Config):
         parts = urlsplit(address)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise invalid("This is not a web address.", "Begin it with http:// or https://.")
-        if parts.password or re.search(r"key=|token=", parts.query, re.IGNORECASE):
-            raise invalid("This address holds a secret.", 'Name its variable in "api_key_env".')
-        return address
+        return without_secret(address)
 
     @field_validator("api_key_env")
     @classmethod

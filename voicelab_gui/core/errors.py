@@ -32,7 +32,7 @@ class CallFaultError(VoiceLabError):
 
 
 class RunFaultError(CallFaultError):
-    """No call can go on: a refused key, a spent quota, a model that does not exist."""
+    """No call can go on: a refused key, a spent quota, a model that cannot be fetched."""
 
 
 class BrokenBriefError(VoiceLabError):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from voicelab_gui.core.events import Usage
 from voicelab_gui.core.record import CallRecord
@@ -27,7 +27,7 @@ class Score(BaseModel, frozen=True, defer_build=True):
 
     status: Status
     reason: str
-    value: bool | int | float | None = None
+    value: JsonValue = None
     evidence: tuple[int, ...] = ()
     """Numbers of the turns that earned it."""
     advisory: bool = False
@@ -66,14 +66,14 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
     if ending.reason == "no_reply":
         return "fail", ending.message
     broke = ending.reason in ("fault", "cancelled")
-    if not record.turns_by("agent") and not broke:
+    if all(turn.is_empty for turn in record.turns_by("agent")) and not broke:
         had_its_turn = bool(record.turns) or ending.by == "agent"
         if had_its_turn:
             return "fail", f"The agent never said anything. {ending.message}"
         return "error", f"Nobody spoke. {ending.message}"
     if failures := reasons("fail"):
         return "fail", " ".join(failures)
-    if broke:
+    if record.cut_short:
         return "error", ending.message
     if errors := reasons("error"):
         return "error", " ".join(errors)

@@ -34,6 +34,11 @@ class Turn:
         return (self.intended if self.played is None else self.played).strip()
 
     @property
+    def is_empty(self) -> bool:
+        """Whether its speaker wrote something with no word in it, such as "..."."""
+        return bool(self.intended) and not words(self.intended)
+
+    @property
     def misheard(self) -> bool:
         """Whether the listener got other words than were said. Spacing is no difference."""
         if self.heard is None:

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 # Shorter values are placeholders such as "none", and hiding them would garble transcripts.
 _SHORTEST_SECRET = 8
+# A CI job's POSTGRES_PASSWORD=password must not change what an agent is seen to say.
+_KEY_LIKE = re.compile(r"(?=.*\d)\S{12,}|\S{20,}")
 _secrets: set[str] = set()
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -17,9 +19,23 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def learn_secrets(variables: Iterable[str] = ()) -> None:
     """Hide the values of `variables`, and of any variable whose name suggests a key."""
-    names = [*variables, *filter(_SECRET_NAME.search, os.environ)]
-    values = (os.environ.get(name, "").strip() for name in names)
-    _secrets.update(value for value in values if len(value) >= _SHORTEST_SECRET)
+    named = (os.environ.get(name, "").strip() for name in variables)
+    _secrets.update(value for value in named if len(value) >= _SHORTEST_SECRET)
+    likely = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
+    _secrets.update(filter(_KEY_LIKE.fullmatch, likely))
+
+
+def unfinished_secret(text: str) -> int:
+    """How many characters at the end of a stream might turn out to be the start of a key."""
+    for secret in _secrets:
+        text = text.replace(secret, "\0" * len(secret))
+    lengths = (
+        length
+        for secret in _secrets
+        for length in range(1, min(len(secret), len(text) + 1))
+        if text.endswith(secret[:length])
+    )
+    return max(lengths, default=0)
 
 
 def scrub(value: Any) -> Any:

@@ -25,15 +25,12 @@ class Evaluator(Metric):
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score: ...
 
 
-def cut_short(record: CallRecord) -> Score:
-    # Any other such ending is the call's own reason already.
-    timed_out = record.ending and record.ending.reason == "time_limit"
-    why = f" {record.ending.message}" if record.ending and timed_out else ""
-    return Score(status="error", reason=f"The call was cut short, so this cannot be told.{why}")
+def cut_short() -> Score:
+    return Score(status="error", reason="The call was cut short, so this cannot be told.")
 
 
 def never_happened(record: CallRecord, reason: str, evidence: tuple[int, ...] = ()) -> Score:
     """The score for something that is not in the call. It fails only if the call ran its course."""
     if record.cut_short:
-        return cut_short(record)
+        return cut_short()
     return Score(status="fail", value=False, reason=reason, evidence=evidence)

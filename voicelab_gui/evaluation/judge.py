@@ -57,7 +57,7 @@ class Judge(Evaluator, title="Judged by a model"):
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
         if record.cut_short:
-            return cut_short(record)
+            return cut_short()
         if not any(turn.text for turn in record.turns_by("agent")):
             return Score(
                 status="not_applicable", reason="There are no words of the agent's to judge."

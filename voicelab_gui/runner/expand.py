@@ -1,5 +1,6 @@
 """From a suite to its calls: scenario × agent × repeat."""
 
+import hashlib
 import zlib
 from itertools import product
 
@@ -10,11 +11,10 @@ from voicelab_gui.core.files import slug
 
 
 def expand(suite: Suite, seed: int) -> list[CallPlan]:
-    width = max(3, len(str(suite.call_count)))
     matrix = product(suite.scenarios, suite.agents, range(1, suite.repeats + 1))
     return [
         CallPlan(
-            id=f"{number:0{width}}-{slug(scenario.name, 24)}-{slug(agent.name, 16)}-{repeat}",
+            id=_call_id(scenario.name, agent.name, repeat),
             scenario=scenario,
             agent=agent,
             repeat=repeat,
@@ -24,8 +24,14 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
             models=suite.models,
             metrics=(*scenario.metrics, *suite.metrics),
         )
-        for number, (scenario, agent, repeat) in enumerate(matrix, 1)
+        for scenario, agent, repeat in matrix
     ]
+
+
+def _call_id(scenario: str, agent: str, repeat: int) -> str:
+    """The same in every run, whatever else the suite holds. Slugs alone can collide."""
+    mark = hashlib.sha256(ascii((scenario, agent)).encode()).hexdigest()[:10]
+    return f"{slug(scenario, 24)}-{slug(agent, 16)}-{mark}-{repeat}"
 
 
 def models_used(plans: list[CallPlan]) -> list[Endpoint]:

@@ -10,6 +10,7 @@ from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.party import Party, PartyMaker, Seat
 from voicelab_gui.call.text_line import TextLine
 from voicelab_gui.call.voice_line import Voice, VoiceLine
+from voicelab_gui.config.kinds import END_OF_TURN_S
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import RunFaultError
@@ -75,6 +76,7 @@ def _line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> 
             best_detector(),
             partial(synthesiser.speak, voice=name, meter=log.meter("tts", speaker)),
             partial(transcriber.transcribe, meter=listener) if transcriber else None,
+            plan.agent.pause_that_ends_turn() if speaker == "agent" else END_OF_TURN_S,
         )
 
     return VoiceLine(log, first_speaker, plan.max_turns, {who: voice(who) for who in SPEAKERS})

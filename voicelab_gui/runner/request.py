@@ -49,6 +49,11 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
             changes["models"] = Models(caller=model, judge=model)
             changes["agents"] = [_on_model(agent, model) for agent in changes["agents"]]
         suite = suite.model_copy(update=changes)
+        for agent in suite.agents:
+            if agent.NEEDS_SOUND and suite.mode == "text":
+                raise InputError(
+                    f'The agent "{agent.name}" takes only spoken calls. Run it as voice.'
+                )
         if suite.call_count > MOST_CALLS:
             raise InputError(f"That makes {suite.call_count:,} calls; the limit is {MOST_CALLS:,}.")
         return suite

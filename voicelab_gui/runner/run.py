@@ -10,7 +10,7 @@ from voicelab_gui.config.loading import load_suite
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
-from voicelab_gui.core.errors import CANCELLED, RunFaultError, WriteError
+from voicelab_gui.core.errors import CANCELLED, RunFaultError, WriteError, describe
 from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.providers.keys import load_env_files
@@ -43,7 +43,9 @@ class Run:
     async def execute(self, watcher: Watcher = lambda update: None) -> RunFolder:
         """Raises InputError if nothing could run, and WriteError if results could not be kept."""
         request, loop = self._request, asyncio.get_running_loop()
-        load_env_files([request.suite.parent, request.project])
+        beside = request.suite.resolve().parent
+        home = beside.parent if beside.name == "suites" else beside
+        load_env_files([beside, home, request.project])
         last_progress = None
 
         def on_progress(text: str, fraction: float | None) -> None:
@@ -93,6 +95,13 @@ class Run:
             await in_thread(partial(pool.load, endpoints, voices))
             if self.suite.mode == "voice":
                 await in_thread(best_detector)
+            if any(
+                (model := agent.language_model()) and not model.embedded
+                for agent in self.suite.agents
+            ):
+                from voicelab_gui.providers.warm_up import warm_up
+
+                await warm_up()
         except RunFaultError as error:
             self.stop(str(error))
 
@@ -104,8 +113,7 @@ class Run:
                 if self._stopped:
                     return
                 await run_call(plan, folder.call(plan.id), pool, self._clock, watcher)
-        except RunFaultError as error:
-            self.stop(str(error))
-        except WriteError as error:
-            self.stop(str(error))
-            raise
+        except Exception as error:
+            self.stop(describe(error))
+            if isinstance(error, WriteError):
+                raise

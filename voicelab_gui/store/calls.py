@@ -20,6 +20,16 @@ def _events() -> TypeAdapter[Event]:
     return TypeAdapter(Event)
 
 
+def _parse(line: bytes) -> Event | None:
+    """None for a kind of event that only a newer Voice Lab knows."""
+    try:
+        return _events().validate_json(line)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "union_tag_invalid":
+            return None
+        raise
+
+
 @dataclass(frozen=True)
 class CallFolder:
     path: Path
@@ -52,7 +62,7 @@ class CallFolder:
             with path.open("rb") as file:
                 file.seek(offset)
                 *lines, _ = file.read().split(b"\n")
-            events = [_events().validate_json(line) for line in lines if line.strip()]
+            events = [event for line in lines if line.strip() and (event := _parse(line))]
         except FileNotFoundError:
             return [], offset
         except (OSError, ValidationError) as error:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -101,6 +102,11 @@ def link(text: str, on_click: Callable[[], object] | None, icon_name: str = "") 
 def literal(text: str) -> str:
     """For a button or menu, where & would mark a shortcut key."""
     return text.replace("&", "&&")
+
+
+def exact_text(editor: QPlainTextEdit) -> str:
+    """`toPlainText` would turn every no-break space into an ordinary one."""
+    return editor.document().toRawText().replace("\u2029", "\n")
 
 
 def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:

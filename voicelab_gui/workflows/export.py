@@ -39,6 +39,7 @@ def export_suite(suite_path: Path, out: Path) -> Exported:
     endpoints = models_used(expand(suite, seed=0))
     variables = sorted({endpoint.api_key_env for endpoint in endpoints if endpoint.api_key_env})
     notes = list(packer.notes)
+    notes += filter(None, (agent.needs_in_ci() for agent in suite.agents))
     if variables:
         notes.append(f"It reads keys from {', '.join(variables)}.")
     if any(model.embedded for model in endpoints):
@@ -70,8 +71,8 @@ class _Packer:
         self.notes[f"Keep the folder {self.out.stem}.files beside it."] = None
         if is_code:
             note = (
-                f"That folder holds a copy of {path.name} as it is now. To have CI test later "
-                "changes, export into the git repository that holds the agent."
+                f"That folder holds a copy of {path.name} as it is now, but no data file that it "
+                "opens. To have CI test later changes, export into the agent's git repository."
             )
             self.notes[note] = None
         return relative_path(self.copies[path], self.out.parent)

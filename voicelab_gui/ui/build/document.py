@@ -18,7 +18,7 @@ from voicelab_gui.ui.banner import Banner
 from voicelab_gui.ui.build.workspace import Workspace
 from voicelab_gui.ui.forms.editor import Surroundings
 from voicelab_gui.ui.forms.form import Form, make_editor
-from voicelab_gui.ui.widgets import button, column, label, row, with_role
+from voicelab_gui.ui.widgets import button, column, exact_text, label, row, with_role
 
 
 class DocumentPane(QFrame):
@@ -115,7 +115,7 @@ class DocumentPane(QFrame):
 
     def _take_source(self) -> None:
         assert self.draft
-        self.draft.text = self.source.toPlainText()
+        self.draft.text = exact_text(self.source)
         self._workspace.touch()
 
     def _show_heading(self) -> None:

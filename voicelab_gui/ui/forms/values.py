@@ -14,7 +14,7 @@ from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.files import relative_path
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
 from voicelab_gui.ui.forms.schema import Node
-from voicelab_gui.ui.widgets import Choices, column, icon_button, label, row
+from voicelab_gui.ui.widgets import Choices, column, exact_text, icon_button, label, row
 
 
 def as_text(value: Any) -> str:
@@ -132,7 +132,7 @@ class ParagraphEditor(_OneWidget):
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
         self.field = GrowingText(as_text(value))
-        self.field.textChanged.connect(lambda: self.commit(self.field.toPlainText() or ABSENT))
+        self.field.textChanged.connect(lambda: self.commit(exact_text(self.field) or ABSENT))
         self._hold(self.field, node)
 
 
@@ -149,11 +149,11 @@ class JsonEditor(Editor):
         self.field.textChanged.connect(self._read)
         self._remark = label(role="warning", wrap=True)
         self.setLayout(column(self.field, self._remark, spacing=3))
-        self._explain(self.field.toPlainText())
+        self._explain(exact_text(self.field))
         self.setFocusProxy(self.field)
 
     def _read(self) -> None:
-        text = self.field.toPlainText()
+        text = exact_text(self.field)
         parsed = parse_json(text)
         self._explain(text)
         self.commit(text if parsed is ABSENT and text.strip() else parsed)

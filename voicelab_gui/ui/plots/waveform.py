@@ -124,10 +124,7 @@ class Waveform(QWidget):
 
     def _draw_turns(self) -> None:
         theme, record = colours(), self._record
-        spans = [
-            (record.turns[reply.turn.number - 1].end, reply.turn.start, theme.pause)
-            for reply in replies(record)
-        ]
+        spans = [(reply.asked.end, reply.turn.start, theme.pause) for reply in replies(record)]
         spans += [(turn.start, turn.end, getattr(theme, turn.speaker)) for turn in record.turns]
         self.bars.setVisible(bool(spans))
         if spans:

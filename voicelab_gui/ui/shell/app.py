@@ -1,14 +1,13 @@
-"""Starts Qt with an asyncio loop inside it, and opens a project."""
+"""Starts the application, and opens a project."""
 
-import asyncio
 import signal
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
-from qasync import QEventLoop
 
 from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.ui.shell.loop import run_in_qt
 from voicelab_gui.ui.shell.window import MainWindow
 from voicelab_gui.ui.theme import apply_theme, icon
 
@@ -18,11 +17,9 @@ def show_window(project: Path, first_run: RunRequest | None = None) -> None:
     app = QApplication(["voicelab"])
     app.setOrganizationName("voicelab")
     app.setApplicationName("voicelab")
-    app.setQuitOnLastWindowClosed(False)  # The engine still has to hang up.
     app.setWindowIcon(icon("waveform", "#3b82f6"))
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with asyncio.Runner(loop_factory=lambda: QEventLoop(app)) as runner:
-        runner.run(_projects(app, project, first_run))
+    run_in_qt(app, _projects(app, project, first_run))
 
 
 async def _projects(app: QApplication, project: Path | None, first_run: RunRequest | None) -> None:
