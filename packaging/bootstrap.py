@@ -70,7 +70,7 @@ def install_python_packages() -> None:
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if stamp.exists() and stamp.read_text(encoding="ascii") == wanted:
         return
-    print("Installing Voice Lab into .venv (about 1.3 GB, a few minutes)", flush=True)
+    print("Installing Voice Lab into .venv (about 1.4 GB, a few minutes)", flush=True)
     subprocess.run([sys.executable, "-m", "venv", str(VENV)], check=True)
     subprocess.run([VENV_PYTHON, "-m", "pip", "install", "-e", f"{ROOT}[local,dev]"], check=True)
     stamp.write_text(wanted, encoding="ascii")

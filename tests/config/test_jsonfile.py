@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from voicelab_gui.config.jsonfile import JsonFile
 from voicelab_gui.core.errors import FileError
 
-awkward_text = st.text('a"\\{}[],: \n\té', max_size=6)
+awkward_text = st.text('a"\\{}[],: \n\té/*', max_size=6)
 documents = st.recursive(
     st.none() | st.booleans() | st.integers() | awkward_text,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(awkward_text, inner, max_size=3),
@@ -28,6 +28,7 @@ def leaves(value, place=()):
 def test_every_value_is_found_on_its_own_line(document, indent, newline):
     text = json.dumps(document, indent=indent).replace("\n", newline)
     file = JsonFile(Path("any.json"), text)
+    assert file.data == document
     found = [(file.problem(place, "", "").line, value) for place, value in leaves(document)]
     assert len({line for line, _ in found}) == len(found)
     for line, value in found:
@@ -39,6 +40,13 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
     path = tmp_path / "file.json"
     path.write_bytes('{\r\n"name": "Łódź"}\r\n'.encode(encoding))
     assert JsonFile(path).data == {"name": "Łódź"}
+
+
+def test_comments_and_trailing_commas_are_read_and_lines_stay_true():
+    text = '// It\'s "odd\n{"url": "http://a/*b*/,]", /* one\ntwo */\n"list": [1, // last\n],}'
+    file = JsonFile(Path("any.json"), text)
+    assert file.data == {"url": "http://a/*b*/,]", "list": [1]}
+    assert (file.has_comments, file.problem(("list", 0), "", "").line) == (True, 4)
 
 
 @pytest.mark.parametrize(

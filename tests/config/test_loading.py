@@ -113,6 +113,11 @@ def test_choices_are_read_in_any_letter_case(project):
     assert (suite.mode, suite.scenarios[0].first_speaker) == ("voice", "agent")
 
 
+def test_null_stands_for_an_empty_field(project):
+    fields = {"version": "1", "kind": "persona", "name": "A", "mood": None, "traits": None}
+    assert problems_of(project.write("p.json", fields)) == []
+
+
 def test_validating_runs_none_of_the_projects_code(project):
     mark = project.folder / "ran"
     agent = project.python_agent(f"open({str(mark)!r}, 'w')\ndef answer(text): ...\n")

@@ -58,13 +58,14 @@ class Config(BaseModel):
     @model_validator(mode="wrap")
     @classmethod
     def _read_kindly(cls, data: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Take choices in any letter case, and say what an unknown field was meant to be."""
+        """Take choices in any letter case and null for nothing, and explain unknown fields."""
         if not isinstance(data, dict):
             return validate(data)
         choices = _choice_fields(cls)
         data = {
             key: value.strip().lower() if key in choices and isinstance(value, str) else value
             for key, value in data.items()
+            if value is not None or key not in _blank_when_null(cls)
         }
         try:
             return validate(data)
@@ -96,6 +97,11 @@ def _choice_fields(model: type[Config]) -> set[str]:
         if get_origin(field.annotation) is Literal
         and isinstance(get_args(field.annotation)[0], str)
     }
+
+
+@cache
+def _blank_when_null(model: type[Config]) -> set[str]:
+    return {name for name, field in model.model_fields.items() if field.default in ("", [], {})}
 
 
 def _with_advice(model: type[Config], details: ErrorDetails) -> InitErrorDetails:

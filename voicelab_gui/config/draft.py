@@ -48,6 +48,14 @@ class Draft:
         """None while the text is not JSON."""
         return self._parse(self.text)
 
+    @property
+    def has_comments(self) -> bool:
+        """`set_data` cannot keep them."""
+        try:
+            return JsonFile(self.path, self.text).has_comments
+        except FileError:
+            return False
+
     def set_data(self, data: Any) -> None:
         # An edit that was taken back leaves the file's own layout alone.
         unchanged = json_text(data) == json_text(self._parse(self._saved))

@@ -14,6 +14,13 @@ LARGEST_FILE_MB = 50
 DEEPEST_NESTING = 64
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[}}\]])")
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
 
 def read_text(path: Path) -> str:
@@ -34,11 +41,15 @@ def read_text(path: Path) -> str:
 
 
 class JsonFile:
-    """A parsed file. Raises FileError if it is not JSON."""
+    """A parsed file, which may have comments and trailing commas. Raises FileError."""
 
     def __init__(self, path: Path, text: str | None = None) -> None:
         self.path = path
-        self.text = read_text(path) if text is None else text
+        written = read_text(path) if text is None else text
+        uncommented = _COMMENT.sub(_blanked, written)
+        self.has_comments = uncommented != written
+        self.text = _TRAILING_COMMA.sub(_blanked, uncommented)
+        """Plain JSON, with everything still on its line and column."""
         self._suspect = False
         try:
             self.data = json.loads(
@@ -114,11 +125,11 @@ class JsonFile:
     def _syntax_problem(self, error: json.JSONDecodeError) -> Problem:
         if not self.text.strip():
             return Problem(self.path, "This file is empty.", "It should hold one JSON object.")
-        before, after = self.text[: error.pos].rstrip(), self.text[error.pos :]
-        if after.startswith(("//", "/*", "#")):
-            fix = "Remove the comment."
-        elif re.match(r",\s*[}\]]", after) or (before.endswith(",") and after[:1] in ("}", "]")):
-            fix = "Remove the comma before the closing bracket."
+        after = self.text[error.pos :]
+        if after.startswith("#"):
+            fix = "Begin a comment with //."
+        elif after.startswith("```"):
+            fix = "Remove the Markdown fence around the JSON."
         elif after.startswith(("'", "“", "”")):
             fix = 'Use straight double quotes (").'
         elif not after.strip():

@@ -159,6 +159,8 @@ def _header_problem(file: JsonFile) -> Problem | None:
     if kind not in KINDS:
         return file.problem(("kind",), f'There is no kind "{kind}".', suggest(kind, KINDS))
     version = file.data.get("version")
+    if version == str(FORMAT_VERSION):
+        version = file.data["version"] = FORMAT_VERSION
     if isinstance(version, int) and version > FORMAT_VERSION:
         message = f"This file has format version {version}, from a newer Voice Lab."
         return file.problem(("version",), message, "Upgrade Voice Lab to open it.")

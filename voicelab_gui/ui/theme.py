@@ -73,7 +73,8 @@ def icon(name: str, colour: str = _NEUTRAL) -> QIcon:
     # Drawn once here; otherwise every repaint would draw the glyph again, in Python.
     glyph, made = qtawesome.icon(f"mdi6.{name}", color=colour), QIcon()
     for size in (16, 20, 24, 32, 48, 64):
-        made.addPixmap(glyph.pixmap(size))
+        for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
+            made.addPixmap(glyph.pixmap(size), mode)
     return made
 
 

@@ -39,6 +39,7 @@ class CallView(QWidget):
         self._shown: tuple[RunFolder, PlannedCall] | None = None
         self._status = "waiting"
         self._offset = 0
+        self._spoken = True
         self._peaks: dict[Speaker, Peaks] = {}
         self._poller = QTimer(self, interval=_POLL_MS)
         self._poller.timeout.connect(self._catch_up)
@@ -59,9 +60,9 @@ class CallView(QWidget):
         self.transcript.begin(live=status not in OUTCOMES)
         self.transport.begin([folder.track(who) for who in self._peaks])
         self.waveform.begin(self._peaks)
-        self._sound.setMaximumHeight(600 if spoken else 110)
-        if spoken and self._middle.sizes()[1] <= 110:
-            self._middle.setSizes([400, 220])
+        if spoken != self._spoken:  # Otherwise the user's own division stands.
+            self._spoken = spoken
+            self._middle.setSizes([400, 220] if spoken else [510, 110])
         self.set_status(status)
 
     def set_status(self, status: str) -> None:
