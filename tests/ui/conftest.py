@@ -9,7 +9,7 @@ from voicelab_gui.ui.theme import apply_theme
 
 
 @pytest.fixture
-def in_window(qapp, qtbot, project, monkeypatch):
+def in_window(qapp, qtbot, project, monkeypatch, caplog):
     """Runs `steps(window)` on the project. Any Qt warning or error in a slot fails the test."""
     monkeypatch.setattr(
         "voicelab_gui.ui.live.mode.output_problem", lambda: "No sound device was found."
@@ -29,4 +29,8 @@ def in_window(qapp, qtbot, project, monkeypatch):
             await asyncio.wait_for(window.wait_closed(), 30)
             window.deleteLater()
 
-    return lambda steps: run_in_qt(qapp, session(steps))
+    def run(steps):
+        run_in_qt(qapp, session(steps))
+        assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
+
+    return run

@@ -13,6 +13,9 @@ from voicelab_gui.audio.tracks import read_track
 _BLOCK_SAMPLES = SAMPLE_RATE // 20
 # Enough to ride out a busy moment on a machine that is also running the models.
 _BUFFER_SECONDS = 0.25
+# A live call is heard this far behind its recording, so that the device never runs dry.
+_HEAD_START = SAMPLE_RATE // 2
+_POLL_SECONDS = 0.01
 
 
 def output_problem() -> str | None:
@@ -60,6 +63,9 @@ class Playback:
     def _run(self) -> None:
         import sounddevice
 
+        while self._growing() and not self._has_head_start():
+            if self._stopping.wait(_POLL_SECONDS):
+                return
         try:
             rate = int(sounddevice.query_devices(kind="output")["default_samplerate"])
             resampler = soxr.ResampleStream(SAMPLE_RATE, rate, 1)
@@ -72,6 +78,9 @@ class Playback:
         except sounddevice.PortAudioError as error:
             self.problem = f"The sound device stopped: {error}"
 
+    def _has_head_start(self) -> bool:
+        return all(len(read_track(track, self._next + _HEAD_START, 1)) for track in self._tracks)
+
     def _next_block(self) -> Samples | None:
         while not self._stopping.is_set():
             growing = self._growing()
@@ -82,5 +91,5 @@ class Playback:
                 return sum((part[:length] for part in parts), silence(length)).clip(-1, 1)
             if not growing:
                 break
-            time.sleep(_BUFFER_SECONDS)  # Fall behind the writer once, rather than stutter.
+            time.sleep(_POLL_SECONDS)
         return None

@@ -28,6 +28,7 @@ class RunMode(QWidget):
         self._banner = banner
         self._engine: EngineProcess | None = None
         self.run: RunFolder | None = None
+        self._is_shut = False
         self._follows = True
         """Whether to move on to each call as it begins. Choosing one by hand turns this off."""
 
@@ -91,17 +92,25 @@ class RunMode(QWidget):
         if self._engine:
             self._engine.stop()
 
+    def shut(self) -> None:
+        """The window is closing: hang up, and show nothing more."""
+        self._is_shut = True
+        self.stop()
+        self._clear()
+
     async def open_run(self, path: Path) -> None:
         def read() -> tuple[RunFolder, list[str]]:
             run = RunFolder.open(path)
             return run, [run.verdict(call.id).outcome for call in run.info.calls]
 
         run, outcomes = await in_thread(read)
-        if not self.running:
+        if not self.running and not self._is_shut:
             self._show_run(run, outcomes)
             self._select(next((n for n, outcome in enumerate(outcomes) if outcome != "pass"), 0))
 
     def _take(self, update: updates.Update) -> None:
+        if self._is_shut:
+            return
         match update:
             case updates.Working():
                 self._banner.progress(update.text, update.fraction)
@@ -190,4 +199,4 @@ class RunMode(QWidget):
 
 def _run_title(run: RunFolder) -> str:
     info = run.info
-    return f"{info.name} · {info.started.astimezone():%d %b %H:%M:%S} · {info.mode} · {info.result}"
+    return f"{info.started.astimezone():%d %b %H:%M:%S} · {info.name} · {info.mode} · {info.result}"

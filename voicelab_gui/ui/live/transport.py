@@ -11,9 +11,6 @@ from voicelab_gui.audio.speakers import Playback
 from voicelab_gui.ui.theme import icon
 from voicelab_gui.ui.widgets import button, icon_button, label, row
 
-# How far behind a live call listening begins, so that there is always sound to play.
-_LIVE_DELAY_S = 0.3
-
 
 def _clock_face(seconds: float) -> str:
     return f"{int(seconds // 60)}:{seconds % 60:04.1f}"
@@ -60,7 +57,7 @@ class Transport(QWidget):
     def set_length(self, seconds: float, *, live: bool) -> None:
         self._length, self._live = seconds, live
         if live and self._wants_live_sound and self._can_sound and not self.playing:
-            self._play(max(0.0, seconds - _LIVE_DELAY_S))
+            self._play(seconds)
         self._refresh()
 
     def toggle(self) -> None:

@@ -113,8 +113,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.banner.start(self._close_after_asking())
             return
-        self.live.stop()
-        self.live.view.release()
+        self.live.shut()
         self.workspace.close()
         self._closed.set()
 
