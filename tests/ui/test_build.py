@@ -161,6 +161,18 @@ def test_the_json_tab_mends_what_no_form_can_show(in_window, project):
     assert saved(path) == {"version": 1, "kind": "persona", "name": "Jo-Ann", "odd": 1}
 
 
+def test_retyping_a_field_changes_only_its_own_line(in_window, project):
+    text = '{"version": 1, "kind": "persona",\n "name": "Sam", // for the shop\n "mood": "calm"}'
+    path = project.write("a.json", text)
+
+    async def steps(window):
+        retype(field(window, "name"), "Ann")
+        await save(window)
+
+    in_window(steps)
+    assert path.read_text() == text.replace("Sam", "Ann")
+
+
 def test_a_removal_can_be_undone_and_redone(in_window, project):
     path = project.file("a.json", "scenario", **scenario(caller=script("One", "Two")))
 

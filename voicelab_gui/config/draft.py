@@ -5,9 +5,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from voicelab_gui.config.json_edit import rewrite
 from voicelab_gui.config.jsonfile import JsonFile, read_text
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.files import json_text, write_atomically
+from voicelab_gui.core.files import write_atomically
 
 _TYPING_PAUSE_S = 0.5
 _MOST_STEPS = 200
@@ -18,7 +19,7 @@ class Draft:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._saved = read_text(path)
+        self._saved, self._encoding = read_text(path)
         self._history = [self._saved]
         self._now = 0
         self._edited_at = -math.inf
@@ -46,20 +47,18 @@ class Draft:
     @property
     def data(self) -> Any:
         """None while the text is not JSON."""
-        return self._parse(self.text)
-
-    @property
-    def has_comments(self) -> bool:
-        """`set_data` cannot keep them."""
         try:
-            return JsonFile(self.path, self.text).has_comments
+            return JsonFile(self.path, self.text).data
         except FileError:
-            return False
+            return None
 
-    def set_data(self, data: Any) -> None:
-        # An edit that was taken back leaves the file's own layout alone.
-        unchanged = json_text(data) == json_text(self._parse(self._saved))
-        self.text = self._saved if unchanged else json_text(data)
+    def set_data(self, data: Any, layout: str | None = None) -> None:
+        """Keeps the layout and comments of the present text, or of an earlier one that is given."""
+        self.text = rewrite(layout or self.text, data)
+
+    def set_typed(self, text: str) -> None:
+        """For text from an editor, which knows only one kind of line end."""
+        self.text = text.replace("\n", "\r\n") if "\r\n" in self._saved else text
 
     @property
     def modified(self) -> bool:
@@ -67,17 +66,11 @@ class Draft:
 
     def changed_on_disk(self) -> bool:
         try:
-            return read_text(self.path) != self._saved
+            return read_text(self.path)[0] != self._saved
         except FileError:
             return self.path.exists()
 
     def save(self) -> None:
         if self.modified:
-            write_atomically(self.path, self.text)
+            write_atomically(self.path, self.text.encode(self._encoding, "backslashreplace"))
             self._saved = self.text
-
-    def _parse(self, text: str) -> Any:
-        try:
-            return JsonFile(self.path, text).data
-        except FileError:
-            return None

@@ -13,9 +13,9 @@ from voicelab_gui.core.problems import Place, Problem, Severity
 LARGEST_FILE_MB = 50
 DEEPEST_NESTING = 64
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
+TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))")
+COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[}}\]])")
 
 
@@ -23,13 +23,15 @@ def _blanked(match: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path) -> tuple[str, str]:
+    """The file's text, and its encoding."""
     try:
         if path.stat().st_size > LARGEST_FILE_MB * 1_000_000:
             problem = Problem(path, f"This file is over {LARGEST_FILE_MB} MB.", "Split it up.")
             raise FileError([problem])
         raw = path.read_bytes()
-        return raw.decode(json.detect_encoding(raw))
+        encoding = json.detect_encoding(raw)
+        return raw.decode(encoding), encoding
     except FileNotFoundError:
         problem = Problem(path, "There is no such file.", "Check the path.")
     except OSError as error:
@@ -45,10 +47,8 @@ class JsonFile:
 
     def __init__(self, path: Path, text: str | None = None) -> None:
         self.path = path
-        written = read_text(path) if text is None else text
-        uncommented = _COMMENT.sub(_blanked, written)
-        self.has_comments = uncommented != written
-        self.text = _TRAILING_COMMA.sub(_blanked, uncommented)
+        written = read_text(path)[0] if text is None else text
+        self.text = _TRAILING_COMMA.sub(_blanked, COMMENT.sub(_blanked, written))
         """Plain JSON, with everything still on its line and column."""
         self._suspect = False
         try:
@@ -81,7 +81,7 @@ class JsonFile:
         """Each value's place, line and first token."""
         place: list[str | int] = []
         line, position, expects_key = 1, 0, False
-        for match in _TOKEN.finditer(self.text):
+        for match in TOKEN.finditer(self.text):
             line += self.text.count("\n", position, match.start())
             position, token = match.start(), match[0]
             if token in "}]":

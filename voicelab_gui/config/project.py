@@ -50,7 +50,7 @@ def project_files(folder: Path) -> list[ProjectFile]:
 
 def recognise(path: Path) -> ProjectFile | None:
     try:
-        text = read_text(path)
+        text, _ = read_text(path)
     except FileError:
         return None
     if not (claim := re.search(r'"kind"\s*:\s*"([^"]*)"', text)):

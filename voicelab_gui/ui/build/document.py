@@ -31,17 +31,12 @@ class DocumentPane(QFrame):
         self._workspace = workspace
         self._banner = banner
         self.draft: Draft | None = None
+        self._text_when_loaded = ""
         self._title, self._place = label(role="title"), label(role="muted")
         self._title.setMinimumWidth(1)
         self._place.setMinimumWidth(1)
         self.try_button = button("Run this scenario", self._try, "play-outline")
         self.save_button = button("Save", self.save_wanted.emit, "content-save-outline")
-        caution = (
-            "This file has comments. Editing it in the form removes them; the JSON tab keeps them."
-        )
-        self._caution = label(caution, "warning", wrap=True)
-        self._caution.setContentsMargins(18, 0, 18, 0)
-        self._caution.hide()
         self.form = Form()
         self.form.edited.connect(self._take_form)
         self.source = QPlainTextEdit()
@@ -56,7 +51,7 @@ class DocumentPane(QFrame):
         head = row(column(self._title, self._place, spacing=0), self.try_button, self.save_button)
         head.setStretch(0, 1)
         head.setContentsMargins(18, 10, 18, 0)
-        with_role(self, "panel").setLayout(column(head, self._caution, self.tabs, spacing=2))
+        with_role(self, "panel").setLayout(column(head, self.tabs, spacing=2))
         workspace.checked.connect(self._show_problems)
         workspace.edited.connect(self._show_heading)
         workspace.replaced.connect(self._reopen)
@@ -95,6 +90,8 @@ class DocumentPane(QFrame):
         if self.draft is None:
             return
         self.form.unload()
+        # Edits are laid over this, so a field that is cleared and retyped keeps its comment.
+        self._text_when_loaded = self.draft.text
         if self.tabs.currentWidget() is self.source:
             self.source.blockSignals(True)
             self.source.setPlainText(self.draft.text)
@@ -111,18 +108,17 @@ class DocumentPane(QFrame):
         else:
             advice = "This file cannot be shown as a form yet. Correct it in the JSON tab."
             self.form.add(label(advice, "hint", wrap=True))
-        self._caution.setVisible(self.tabs.currentWidget() is self.form and self.draft.has_comments)
         self._show_heading()
         self._show_problems()
 
     def _take_form(self) -> None:
         assert self.draft
-        self.draft.set_data(self.form.value)
+        self.draft.set_data(self.form.value, self._text_when_loaded)
         self._workspace.touch()
 
     def _take_source(self) -> None:
         assert self.draft
-        self.draft.text = exact_text(self.source)
+        self.draft.set_typed(exact_text(self.source))
         self._workspace.touch()
 
     def _show_heading(self) -> None:

@@ -21,6 +21,7 @@ class ObjectEditor(Editor):
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
         self._around = around
+        self._order = dict.fromkeys(self._fields)
         self._slots: dict[str | int, Slot] = {}
         fields = node.fields()
         self._rare = {name: field for name, field in fields.items() if field.get("x-advanced")}
@@ -87,4 +88,6 @@ class ObjectEditor(Editor):
         # An object with nothing in it says no more than its absence does.
         if value is ABSENT or (value == {} and isinstance(self._slots[name].editor, ObjectEditor)):
             del fields[name]
-        self.commit(fields)
+        # A field that is cleared and filled in again goes back to its place in the file.
+        self._order.setdefault(name)
+        self.commit({key: fields[key] for key in self._order if key in fields})
