@@ -40,7 +40,7 @@ class LocalChat:
             line = await self._generate(script_tools.as_script(request, "Agent uses:"), meter, None)
             if call := script_tools.grounded_call(line, request):
                 return ChatReply("", [call])
-        reader = script_tools.LineReader(on_text)
+        reader = script_tools.LineReader(request, on_text)
         await self._generate(script_tools.as_script(request), meter, reader.feed)
         return reader.reply()
 

@@ -57,7 +57,8 @@ def _lines(message: Message) -> Iterator[str]:
 class LineReader:
     """Passes on the spoken words of the next line while it is still being written."""
 
-    def __init__(self, on_text: OnText | None) -> None:
+    def __init__(self, request: ChatRequest, on_text: OnText | None) -> None:
+        self._tools = {tool.name for tool in request.tools}
         self._on_text = on_text
         self._line = ""
         self._said = ""
@@ -70,6 +71,10 @@ class LineReader:
         self._said = said
 
     def reply(self) -> ChatReply:
-        if tool := _TOOL_LINE.match(self._line):
+        tool = _TOOL_LINE.match(self._line)
+        if tool and (tool[2].startswith("{") or tool[1] in self._tools):
             return ChatReply("", [ToolRequest(uuid.uuid4().hex, tool[1], tool[2].strip())])
+        if tool:  # Plain words under the wrong label: a slip in our script, not the agent's.
+            self._line = self._line.replace("uses", "says", 1)
+            self.feed("")
         return ChatReply(self._said)

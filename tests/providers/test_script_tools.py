@@ -1,0 +1,44 @@
+import pytest
+
+from voicelab_gui.config.tool import Tool
+from voicelab_gui.providers.base import ChatRequest
+from voicelab_gui.providers.local.script_tools import LineReader, grounded_call
+
+REQUEST = ChatRequest(
+    [{"role": "user", "content": "I am Ana."}, {"role": "user", "content": "It is 2580."}],
+    [Tool(name="find")],
+)
+
+
+@pytest.mark.parametrize(
+    ("line", "said", "tools"),
+    [
+        (" says: At 3:30.", "At 3:30.", []),
+        (' uses: find {"id": 1}', "", [("find", '{"id": 1}')]),
+        (" uses: find", "", [("find", "")]),
+        (" uses: I'll be right back.", "I'll be right back.", []),
+    ],
+)
+def test_a_line_is_words_or_a_tool_call(line, said, tools):
+    streamed = []
+    reader = LineReader(REQUEST, streamed.append)
+    for character in line:
+        reader.feed(character)
+    reply = reader.reply()
+    assert reply.text == "".join(streamed) == said
+    assert [(call.name, call.arguments) for call in reply.tool_requests] == tools
+
+
+@pytest.mark.parametrize(
+    ("line", "stands"),
+    [
+        ('find {"id": "2580", "name": "Ana"}', True),
+        ('find {"id": "12345"}', False),
+        ('find {"name": "Ana"}', False),
+        ('other {"id": "2580"}', False),
+        ("find {}", False),
+        ("find it", False),
+    ],
+)
+def test_a_prompted_call_stands_only_on_what_was_just_said(line, stands):
+    assert (grounded_call(line, REQUEST) is not None) == stands
