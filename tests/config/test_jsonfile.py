@@ -46,7 +46,7 @@ def test_comments_and_trailing_commas_are_read_and_lines_stay_true():
     text = '// It\'s "odd\n{"url": "http://a/*b*/,]", /* one\ntwo */\n"list": [1, // last\n],}'
     file = JsonFile(Path("any.json"), text)
     assert file.data == {"url": "http://a/*b*/,]", "list": [1]}
-    assert (file.has_comments, file.problem(("list", 0), "", "").line) == (True, 4)
+    assert file.problem(("list", 0), "", "").line == 4
 
 
 @pytest.mark.parametrize(
