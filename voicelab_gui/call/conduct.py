@@ -12,6 +12,7 @@ from voicelab_gui.core.errors import (
     RunFaultError,
     WriteError,
     describe,
+    first_cause,
 )
 from voicelab_gui.core.events import CallStarted
 from voicelab_gui.core.threads import cancel_and_wait
@@ -50,9 +51,7 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
         line.end("cancelled", str(stop) or CANCELLED)
         raise
     except Exception as error:
-        cause: BaseException = error
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
+        cause = first_cause(error)
         line.end("broke_brief" if isinstance(cause, BrokenBriefError) else "fault", describe(cause))
         if isinstance(cause, RunFaultError | WriteError):
             raise cause from None

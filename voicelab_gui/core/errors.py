@@ -39,10 +39,16 @@ class BrokenBriefError(VoiceLabError):
     """The simulated caller would not keep to its part."""
 
 
-def describe(error: BaseException) -> str:
-    """One line for any error; an unexpected one is named by its type."""
+def first_cause(error: BaseException) -> BaseException:
+    """The error itself, out of any task groups that have wrapped it."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    return error
+
+
+def describe(error: BaseException) -> str:
+    """One line for any error; an unexpected one is named by its type."""
+    error = first_cause(error)
     if isinstance(error, VoiceLabError):
         return str(error)
     return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -17,7 +17,6 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 RESOURCES = _DATA / "resources"
 SAMPLES = _DATA / "sample_configs"
-SCHEMAS = _DATA / "schemas"
 
 
 @contextmanager

@@ -45,6 +45,12 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
     scores: dict[str, Score] = {}
 
 
+def all_usage(record: CallRecord, verdict: Verdict | None) -> list[Usage]:
+    """The call's own requests, and those made to score it."""
+    scores = verdict.scores.values() if verdict else ()
+    return [*record.usage, *(used for score in scores for used in score.usage)]
+
+
 def decide(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
     outcome, reason = _outcome(record, scores)
     return Verdict(outcome=outcome, reason=reason, scores=dict(scores))

@@ -4,6 +4,7 @@ from typing import Any
 
 from voicelab_gui.analysis.replies import replies
 from voicelab_gui.core.events import Usage
+from voicelab_gui.core.outcomes import all_usage
 from voicelab_gui.core.record import total_cost
 from voicelab_gui.store.runs import CallResult, RunFolder, tally
 
@@ -23,7 +24,7 @@ def run_summary(run: RunFolder) -> dict[str, Any]:
 
 def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
     record, verdict = result.record, result.verdict
-    usage = [*record.usage, *(used for score in verdict.scores.values() for used in score.usage)]
+    usage = all_usage(record, verdict)
     return {
         **result.call.model_dump(),
         "outcome": verdict.outcome,

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from voicelab_gui.analysis.replies import replies
-from voicelab_gui.core.outcomes import Score, Verdict
+from voicelab_gui.core.outcomes import Score, Verdict, all_usage
 from voicelab_gui.core.record import CallRecord, total_cost
 from voicelab_gui.ui.theme import status_icon
 from voicelab_gui.ui.widgets import (
@@ -70,8 +70,7 @@ class VerdictPane(Page):
         self._add_figures()
 
     def show_figures(self, record: CallRecord) -> None:
-        scores = self._verdict.scores.values() if self._verdict else ()
-        usage = [*record.usage, *(used for score in scores for used in score.usage)]
+        usage = all_usage(record, self._verdict)
         waits = [reply.latency_ms for reply in replies(record) if reply.turn.finished]
         cost = total_cost(usage)
         tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
