@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 
 from tests.support.project import ROOT
-from voicelab_gui.config.base import KINDS
+from voicelab_gui.config.header import KINDS
 from voicelab_gui.config.schemas import schema_of
 
 

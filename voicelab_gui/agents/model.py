@@ -12,7 +12,6 @@ from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Message
-from voicelab_gui.providers.prompts import prompt_messages
 
 MOST_TOOL_ROUNDS = 10
 
@@ -51,7 +50,9 @@ class _Assistant(TurnTaker):
         self._agent = agent
         self._toolbox = Toolbox(seat.plan.tools, seat.log)
         context = seat.plan.scenario.agent_context
-        system, self._cue = prompt_messages("agent", prompt=agent.prompt, context=context)
+        system, self._cue = seat.models.prompts.messages(
+            "agent", prompt=agent.prompt, context=context
+        )
         self._messages: list[Message] = [system]
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:

@@ -1,14 +1,14 @@
 """Answers an agent's tool calls from their mocks, and logs them."""
 
-import copy
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_json
 
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.config.tool import Tool, arguments_match
+from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.events import ToolInvoked, ToolReturned
 
 
@@ -22,27 +22,36 @@ class Toolbox:
         self._tools = {tool.name: tool for tool in tools}
         self._log = log
         self._calls = 0
+        self._uses: Counter[int] = Counter()
         self.ended_call = False
         """Whether a tool that hangs up has been called."""
 
     async def call(self, name: str, arguments: Any) -> Any:
         """A wrong call is answered with an error, as a real back end would answer it."""
-        tool = self._tools.get(name)
+        tool, number = self._tools.get(name), self._invoked(name, arguments)
         result: Any
         if tool is None:
             result = {"error": f'There is no tool called "{name}".'}
         elif not isinstance(arguments, dict):
             result = {"error": "The arguments are not a JSON object."}
         else:
-            cases = (case for case in tool.mock.cases if arguments_match(case.when, arguments))
-            result = copy.deepcopy(next(cases, tool.mock).returns)
+            answer = tool.mock.answer_for(arguments)
+            self._uses[id(answer)] += 1
+            result = answer.result(self._uses[id(answer)])
+            if answer.delay_ms:
+                await self._log.clock.sleep(answer.delay_ms / 1000)
             self.ended_call |= tool.ends_call
-        self.record(name, arguments, result)
+        self._returned(number, result)
         return result
 
     def record(self, name: str, arguments: Any, result: Any) -> None:
+        self._returned(self._invoked(name, arguments), result)
+
+    def _invoked(self, name: str, arguments: Any) -> int:
         log, number = self._log, self._calls
         self._calls += 1
-        arguments, result = as_json(arguments), as_json(result)
-        log.emit(ToolInvoked(at=log.now, number=number, name=name, arguments=arguments))
-        log.emit(ToolReturned(at=log.now, number=number, result=result))
+        log.emit(ToolInvoked(at=log.now, number=number, name=name, arguments=as_json(arguments)))
+        return number
+
+    def _returned(self, number: int, result: Any) -> None:
+        self._log.emit(ToolReturned(at=self._log.now, number=number, result=as_json(result)))

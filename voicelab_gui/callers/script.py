@@ -14,7 +14,7 @@ from voicelab_gui.config.kinds import Caller
 class ScriptLine(Config, json_schema_extra={"x-choice": "Recording"}):
     """A line with a recording."""
 
-    text: Text = Field(title="Words")
+    text: Text = Field(title="Words", description="What the recording says.")
     audio: ExistingFile | None = Field(
         None, title="Recording", description="Played in spoken calls, in place of synthesis."
     )
@@ -43,7 +43,12 @@ class ScriptCaller(Caller, title="Script"):
     """Says the same lines every time, one after each reply, and hangs up after the last reply."""
 
     type: Literal["script"]
-    lines: list[_Line] = Field(min_length=1, title="Lines")
+    lines: list[_Line] = Field(
+        min_length=1, title="Lines", description="One is said after each of the agent's replies."
+    )
+
+    def exchanges(self) -> int:
+        return len(self.lines)
 
     def usual_max_turns(self) -> None:
         return None

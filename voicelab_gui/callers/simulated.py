@@ -11,18 +11,21 @@ from voicelab_gui.callers import in_role
 from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
 from voicelab_gui.config.kinds import Agent, Caller
 from voicelab_gui.config.models import LanguageModel, Models
-from voicelab_gui.config.persona import PersonaOrFile
+from voicelab_gui.config.persona import Persona, PersonaOrFile
 from voicelab_gui.core.errors import BrokenBriefError
 from voicelab_gui.core.words import words
 from voicelab_gui.providers.base import ChatRequest
-from voicelab_gui.providers.prompts import prompt_messages
 
 ATTEMPTS_PER_TURN = 3
-MOST_REPEATS = 3
+MOST_REPEATS = {"low": 2, "medium": 3, "high": 5}
+"""By the persona's patience."""
+_LONGEST_BRIEF_TOKENS = 600
 
 
 class SimulatedCaller(Caller, title="Simulated"):
     """A language model plays the caller, and hangs up when it has what it called for."""
+
+    TAKES_PERSONA = True
 
     type: Literal["simulated"]
     goal: Text = Field(
@@ -30,7 +33,9 @@ class SimulatedCaller(Caller, title="Simulated"):
         description="What the caller wants from the call.",
         json_schema_extra=LONG_TEXT,
     )
-    persona: PersonaOrFile | None = Field(None, title="Persona")
+    persona: PersonaOrFile | None = Field(
+        None, title="Persona", description="Who the caller is, and how they talk."
+    )
     context: dict[str, Any] = Field(
         {},
         title="Private context",
@@ -41,6 +46,12 @@ class SimulatedCaller(Caller, title="Simulated"):
         title="Opening line",
         description="The caller's first words, said exactly.",
         json_schema_extra=ADVANCED,
+    )
+    brief_from: str = Field(
+        "",
+        title="Write a brief from",
+        description="Put to the caller's model before each call. Its answer is added to the goal.",
+        json_schema_extra=LONG_TEXT | ADVANCED,
     )
     memory_turns: int | None = Field(
         None,
@@ -59,8 +70,8 @@ class SimulatedCaller(Caller, title="Simulated"):
     def aim(self) -> str:
         return self.goal
 
-    def own_voice(self) -> str | None:
-        return self.persona.voice if self.persona else None
+    def own_persona(self) -> Persona | None:
+        return self.persona
 
     def language_model(self, models: Models, agent: Agent) -> LanguageModel:
         return (agent.language_model() if self.use_agent_model else None) or models.caller
@@ -73,17 +84,29 @@ class _Actor(TurnTaker):
     def __init__(self, seat: Seat, brief: SimulatedCaller) -> None:
         super().__init__(seat)
         self._brief = brief
+        self._most_repeats = MOST_REPEATS[brief.persona.patience if brief.persona else "medium"]
         self._settings = brief.language_model(seat.plan.models, seat.plan.agent)
         self._answers_phone = seat.plan.scenario.placed_by == "agent"
         self._history: list[tuple[bool, str]] = []
         """Each turn so far: whether it was ours, and its words."""
 
     async def prepare(self) -> None:
-        """An embedded model reads its brief now, rather than in a long silence on the line."""
         seat = self.seat
+        if self._brief.brief_from:
+            await self._write_brief()
+        # An embedded model reads its brief now, rather than in a long silence on the line.
         if self._settings.embedded and seat.plan.mode == "voice":
             model = seat.models.chat(self._settings.model_copy(update={"max_tokens": 1}))
             await model.reply(self._request(), seat.log.meter("caller", seat.speaker))
+
+    async def _write_brief(self) -> None:
+        seat, brief = self.seat, self._brief
+        most = _LONGEST_BRIEF_TOKENS // (6 if self._settings.embedded else 1)
+        model = seat.models.chat(self._settings.model_copy(update={"max_tokens": most}))
+        request = ChatRequest([{"role": "user", "content": brief.brief_from}], seed=seat.plan.seed)
+        written = (await model.reply(request, seat.log.meter("caller", seat.speaker))).text.strip()
+        seat.log.note(f"The caller's brief: {written}")
+        self._brief = brief.model_copy(update={"goal": f"{brief.goal}\n{written}"})
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         if heard or (heard is not None and self._history):
@@ -97,11 +120,12 @@ class _Actor(TurnTaker):
             return
         utterance.say(text)
         self._history.append((True, text))
+        most = self._most_repeats
         # The agent always gets its turn first: it may still have to act on these words.
         if hangs_up or in_role.is_farewell(text) or self._agent_keeps_saying_goodbye():
             self.parting = "The caller said goodbye and hung up."
-        elif [words(said) for said in self._said()[-MOST_REPEATS:]] == [words(text)] * MOST_REPEATS:
-            self.parting = f"The caller gave up after saying the same thing {MOST_REPEATS} times."
+        elif [words(said) for said in self._said()[-most:]] == [words(text)] * most:
+            self.parting = f"The caller gave up after saying the same thing {most} times."
 
     def _said(self, *, by_us: bool = True) -> list[str]:
         return [text for ours, text in self._history if ours == by_us]
@@ -146,9 +170,13 @@ class _Actor(TurnTaker):
         }
         if self._settings.embedded:
             me, them = ("Clerk", "Customer") if self._answers_phone else ("Customer", "Agent")
-            script = prompt_messages("caller_embedded", **values, history=history, me=me, them=them)
+            script = self.seat.models.prompts.messages(
+                "caller_embedded", **values, history=history, me=me, them=them
+            )
             return ChatRequest(script, one_line=True)
-        system, cue = prompt_messages("caller", **values, marker=in_role.HANG_UP_MARKER)
+        system, cue = self.seat.models.prompts.messages(
+            "caller", **values, marker=in_role.HANG_UP_MARKER
+        )
         turns = [
             {"role": "assistant" if ours else "user", "content": text} for ours, text in history
         ]

@@ -161,6 +161,13 @@ def run(
     agent: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this agent. Can be repeated.")
     ] = None,
+    tag: Annotated[
+        list[str] | None,
+        Option(metavar="TAG", help="Only scenarios with this tag. Can be repeated."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the calls and estimate their cost; make none.")
+    ] = False,
     mode: Annotated[
         Literal["text", "voice"] | None,
         Option(case_sensitive=False, help="In place of the suite's."),
@@ -176,7 +183,7 @@ def run(
     ] = None,
 ) -> None:
     """Run a suite."""
-    from voicelab_gui.cli.running import run_here
+    from voicelab_gui.cli.running import print_plan, run_here
     from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
     from voicelab_gui.runner.request import RunRequest
 
@@ -186,12 +193,15 @@ def run(
         out=out,
         scenarios=tuple(scenario or ()),
         agents=tuple(agent or ()),
+        tags=tuple(tag or ()),
         mode=mode,
         repeats=repeats,
         concurrency=concurrency,
         seed=seed,
         embedded_model=embedded_model or (DEFAULT_LANGUAGE_MODEL if embedded else None),
     )
+    if dry_run:
+        raise Exit(print_plan(request, as_json=as_json))
     raise Exit(run_here(request, as_json=as_json, junit=junit))
 
 

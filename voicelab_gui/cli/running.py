@@ -4,19 +4,46 @@ import asyncio
 import signal
 from pathlib import Path
 
-from voicelab_gui.cli.output import messages, plain, print_problems, reserve_stdout
+from voicelab_gui.cli.output import (
+    counted,
+    messages,
+    plain,
+    print_json,
+    print_problems,
+    reserve_stdout,
+    results,
+)
 from voicelab_gui.cli.progress import RunProgress
 from voicelab_gui.cli.results import print_run
 from voicelab_gui.core.errors import WriteError
 from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.runner.estimate import METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.runs import RunFolder
 
 
+def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
+    run = Run(request)
+    print_problems(run.warnings)
+    cost = estimate(run.suite)
+    if as_json:
+        print_json(
+            {"calls": cost.calls, "estimated_cost_usd": cost.cost_usd, "unpriced": cost.unpriced}
+        )
+    else:
+        results.print(
+            plain(f"{counted(cost.calls, f'{run.suite.mode} call')}: {cost.cost_in_words}")
+        )
+        results.print(plain(METHOD, "dim"))
+    return ExitStatus.PASSED
+
+
 def run_here(request: RunRequest, *, as_json: bool, junit: Path | None = None) -> ExitStatus:
     run = Run(request)
     print_problems(run.warnings)
+    if (cost := estimate(run.suite)).cost_usd:
+        messages.print(plain(f"Estimated model cost: {cost.cost_in_words}", "dim"))
     progress = RunProgress()
     reserve_stdout()
     with progress.bar:

@@ -1,7 +1,8 @@
 """What all the models of a project's files have in common."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,11 +22,9 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from voicelab_gui.core.problems import Place, Severity, suggest
 
-FORMAT_VERSION = 1
-KINDS = ("suite", "scenario", "persona", "tool", "metric", "agent")
-
 # Hints to the form builder. They travel in the JSON Schemas.
 LONG_TEXT: dict[str, Any] = {"x-widget": "long-text"}
+WORDS: dict[str, Any] = {"x-widget": "words"}
 ADVANCED: dict[str, Any] = {"x-advanced": True}
 HIDDEN: dict[str, Any] = {"x-hidden": True}
 
@@ -135,22 +134,36 @@ class Document(Config):
 
     schema_address: str | None = Field(None, alias="$schema", json_schema_extra=HIDDEN)
     version: Literal[1] = Field(1, json_schema_extra=HIDDEN)
-    name: Text = Field(title="Name")
+    name: Text = Field(title="Name", description="What lists and results call it.")
+
+    def review_members(self) -> Iterator[Finding]:
+        """Look for problems in the files that this one names. It can take a while."""
+        return iter(())
+
+
+def repeated_names(field: str, named: Sequence[Any]) -> Iterator[Finding]:
+    seen: set[str] = set()
+    for index, each in enumerate(named):
+        if each.name in seen:
+            yield Finding(
+                (field, index),
+                f'Two {field} here are called "{each.name}".',
+                "Rename or remove one, so that results can tell them apart.",
+            )
+        seen.add(each.name)
 
 
 def existing_file(name: str | Path, info: ValidationInfo) -> Path:
     """Find a file relative to the file that names it."""
     folder = info.context.folder if info.context else Path.cwd()
-    # Files written on Windows must work in CI on Linux.
-    path = folder / str(name).replace("\\", "/")
     fix = "Give its path relative to the file that names it."
-    try:
-        if path.is_file():
-            return path.resolve()
+    with suppress(OSError, ValueError):
+        if not info.context and Path(name).is_file():
+            return Path(name).resolve()
+        if info.context and (path := info.context.find(str(name))):
+            return path  # type: ignore[no-any-return]
         if (folder.parent / name).is_file():
             fix = f'Paths are relative to this file. Did you mean "../{name}"?'
-    except OSError:
-        pass
     raise invalid(
         f'There is no file "{name}".' if str(name).strip() else "No file is named here.",
         fix,

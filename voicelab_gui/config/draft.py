@@ -5,8 +5,9 @@ import time
 from pathlib import Path
 from typing import Any
 
+from voicelab_gui.config.datafile import read_text
 from voicelab_gui.config.json_edit import rewrite
-from voicelab_gui.config.jsonfile import JsonFile, read_text
+from voicelab_gui.config.jsonfile import JsonFile
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.files import write_atomically
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from voicelab_gui.config.base import FORMAT_VERSION, Config, Document
+from voicelab_gui.config.base import Config, Document
+from voicelab_gui.config.header import FORMAT_VERSION
 
 _FILE_HEADER = {"schema_address", "version", "kind"}
 

@@ -48,6 +48,8 @@ def _in_words(details: ErrorDetails) -> tuple[str, str]:
         return "This is not one of the choices.", suggest(details["input"], choices)
     if kind == "too_short":
         return "This list is empty.", "Add at least one."
+    if kind == "too_long":
+        return f"This has over {context['max_length']:,} entries.", "Split it up."
     if kind in _BOUNDS:
         fault, bound = _BOUNDS[kind]
         return f"This is too {fault}.", f"Make it {bound.format(**context)}."

@@ -4,9 +4,11 @@ import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from voicelab_gui.config.datafile import exact
 from voicelab_gui.config.jsonfile import COMMENT, TOKEN, JsonFile
 
 # What follows a value on its own line: a comma, a comment, or both.
@@ -24,9 +26,15 @@ class _Span:
 
 def rewrite(text: str, data: Any) -> str:
     """`text`, changed to hold `data`. Comments stay with their values. Raises FileError."""
+    root, old = _outline(text)
+    return text[: root.start] + _Editor(text).value(root, old, data) + text[root.end :]
+
+
+@lru_cache(maxsize=1)
+def _outline(text: str) -> tuple[_Span, Any]:
+    """Kept, since a form lays every keystroke over the same text."""
     file = JsonFile(Path(), text)
-    root = _spans(file.text)
-    return text[: root.start] + _Editor(text).value(root, file.data, data) + text[root.end :]
+    return _spans(file.text), file.data
 
 
 def _spans(plain: str) -> _Span:
@@ -49,31 +57,25 @@ def _spans(plain: str) -> _Span:
     return top.members[0]
 
 
-def _exact(value: Any) -> str:
-    """For comparing: to Python, 1, 1.0 and true are all equal."""
-    return json.dumps(value)
-
-
-def _origins(old: Any, new: Any) -> list[int | None]:
+def origins(old: Any, new: Any) -> list[int | None]:
     """For each member of `new`, which member of `old` it continues."""
     if isinstance(old, dict):
         positions = {key: index for index, key in enumerate(old)}
         return [positions.get(key) for key in new]
     same = [
-        index if index < len(old) and _exact(old[index]) == _exact(item) else None
+        index if index < len(old) and exact(old[index]) == exact(item) else None
         for index, item in enumerate(new)
     ]
     elsewhere: dict[str, list[int]] = defaultdict(list)
     for index in sorted(set(range(len(old))) - set(same), reverse=True):
-        elsewhere[_exact(old[index])].append(index)
-    origins = [
-        moved.pop() if origin is None and (moved := elsewhere[_exact(item)]) else origin
+        elsewhere[exact(old[index])].append(index)
+    found = [
+        moved.pop() if origin is None and (moved := elsewhere[exact(item)]) else origin
         for origin, item in zip(same, new, strict=True)
     ]
-    spare = set(range(len(old))) - set(origins)
+    spare = set(range(len(old))) - set(found)
     return [
-        index if origin is None and index in spare else origin
-        for index, origin in enumerate(origins)
+        index if origin is None and index in spare else origin for index, origin in enumerate(found)
     ]
 
 
@@ -85,7 +87,7 @@ class _Editor:
         self._step = step[1] if step else "  "
 
     def value(self, span: _Span, old: Any, new: Any) -> str:
-        if _exact(old) == _exact(new):
+        if exact(old) == exact(new):
             return self._text[span.start : span.end]
         if old and new and isinstance(old, dict | list) and type(old) is type(new):
             return self._container(span, old, new)
@@ -101,7 +103,7 @@ class _Editor:
         pairs = new.items() if isinstance(new, dict) else ((None, item) for item in new)
 
         parts = [text[span.start : span.start + 1] + self._rest_of_line(span.start + 1)]
-        for number, ((key, item), origin) in enumerate(zip(pairs, _origins(old, new), strict=True)):
+        for number, ((key, item), origin) in enumerate(zip(pairs, origins(old, new), strict=True)):
             if origin is None:
                 lead, rest = " " if inline else self._newline + indent, ""
                 label = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}: "

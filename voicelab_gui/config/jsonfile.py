@@ -3,15 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from voicelab_gui.config.datafile import DEEPEST_NESTING, TOO_DEEP, DataFile, read_text
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.problems import Place, Problem, Severity
-
-LARGEST_FILE_MB = 50
-DEEPEST_NESTING = 64
+from voicelab_gui.core.problems import Place, Problem
 
 TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s{}\[\],:"]+')
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -23,58 +22,36 @@ def _blanked(match: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
 
-def read_text(path: Path) -> tuple[str, str]:
-    """The file's text, and its encoding."""
-    try:
-        if path.stat().st_size > LARGEST_FILE_MB * 1_000_000:
-            problem = Problem(path, f"This file is over {LARGEST_FILE_MB} MB.", "Split it up.")
-            raise FileError([problem])
-        raw = path.read_bytes()
-        encoding = json.detect_encoding(raw)
-        return raw.decode(encoding), encoding
-    except FileNotFoundError:
-        problem = Problem(path, "There is no such file.", "Check the path.")
-    except OSError as error:
-        problem = Problem(path, f"This cannot be read: {error.strerror}.", "Check the path.")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        problem = Problem(path, "This is not UTF-8 text.", "Save it again as UTF-8.", line)
-    raise FileError([problem])
-
-
-class JsonFile:
+class JsonFile(DataFile):
     """A parsed file, which may have comments and trailing commas. Raises FileError."""
 
     def __init__(self, path: Path, text: str | None = None) -> None:
         self.path = path
         written = read_text(path)[0] if text is None else text
-        self.text = _TRAILING_COMMA.sub(_blanked, COMMENT.sub(_blanked, written))
+        self.text = written
         """Plain JSON, with everything still on its line and column."""
         self._suspect = False
         try:
-            self.data = json.loads(
-                self.text, object_pairs_hook=self._object, parse_constant=self._constant
-            )
+            try:
+                self.data = self._parse()
+            except json.JSONDecodeError:
+                self.text = _TRAILING_COMMA.sub(_blanked, COMMENT.sub(_blanked, written))
+                self.data = self._parse()
         except json.JSONDecodeError as error:
             raise FileError([self._syntax_problem(error)]) from None
         except RecursionError:
             self._suspect = True
         except ValueError:
             raise FileError([Problem(path, "A number here is too long.", "Quote it.")]) from None
-        if self._suspect or _too_deep(self.data):
+        may_be_deep = self.text.count("{") + self.text.count("[") > DEEPEST_NESTING
+        if self._suspect or (may_be_deep and _too_deep(self.data)):
             raise FileError([next(self._oddities())])
 
-    def problem(
-        self, place: Place, message: str, fix: str, severity: Severity = "error"
-    ) -> Problem:
-        """A problem on the line of `place`, or of the nearest value around it that exists."""
-        known = place
-        while known not in self._lines:
-            known = known[:-1]
-        return Problem(self.path, message, fix, self._lines[known], place, severity)
+    def _parse(self) -> Any:
+        return json.loads(self.text, object_pairs_hook=self._object, parse_constant=self._constant)
 
     @cached_property
-    def _lines(self) -> dict[Place, int]:
+    def lines(self) -> dict[Place, int]:
         return {place: line for place, line, _ in self._values()}
 
     def _values(self) -> Iterator[tuple[Place, int, str]]:
@@ -113,8 +90,7 @@ class JsonFile:
         seen: set[Place] = set()
         for place, line, token in self._values():
             if len(place) > DEEPEST_NESTING:
-                message = f"This is nested more than {DEEPEST_NESTING} levels deep."
-                yield Problem(self.path, message, "Flatten it.", line)
+                yield Problem(self.path, *TOO_DEEP, line)
             elif place in seen:
                 message = f'"{place[-1]}" is given twice.'
                 yield Problem(self.path, message, "Remove or rename one.", line, place)
@@ -140,6 +116,29 @@ class JsonFile:
             f"This is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
         )
         return Problem(self.path, message, fix, error.lineno)
+
+
+class JsonLinesFile(DataFile):
+    """One JSON value to a line, read as a list. Raises FileError."""
+
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        self.path = path
+        self.data: list[Any] = []
+        self._lines: dict[Place, int] = {}
+        text = read_text(path)[0] if text is None else text
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+            if not line.strip() or line.lstrip().startswith("//"):
+                continue
+            self._lines[(len(self.data),)] = number
+            try:
+                self.data.append(JsonFile(path, line.rstrip().removesuffix(",")).data)
+            except FileError as error:
+                fix = "Each line of a JSONL file holds one whole object."
+                raise FileError([replace(error.problems[0], line=number, fix=fix)]) from None
+
+    @property
+    def lines(self) -> dict[Place, int]:
+        return self._lines
 
 
 def _too_deep(value: Any, depth: int = 0) -> bool:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from voicelab_gui.config.base import ADVANCED, HIDDEN, Config, Document, Finding
 from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.config.persona import Persona
 from voicelab_gui.config.references import AnyType, OrFile
 from voicelab_gui.config.tool import Tool, ToolOrFile
 
@@ -36,6 +37,14 @@ class Agent(Document):
         json_schema_extra=ADVANCED,
     )
 
+    @property
+    def has_prompt(self) -> bool:
+        return "prompt" in type(self).model_fields
+
+    def key_variables(self) -> list[str]:
+        """The keys that the agent itself needs, apart from its language model's."""
+        return []
+
     def pause_that_ends_turn(self) -> float:
         return END_OF_TURN_S
 
@@ -54,13 +63,19 @@ class Agent(Document):
 class Caller(Config):
     """The side of the call that Voice Lab plays."""
 
+    TAKES_PERSONA: ClassVar[bool] = False
+
     type: str
 
     def aim(self) -> str:
         """What the caller wants, where that is known. A judge sees it."""
         return ""
 
-    def own_voice(self) -> str | None:
+    def own_persona(self) -> Persona | None:
+        return None
+
+    def exchanges(self) -> int | None:
+        """How many turns the caller takes, where that is known beforehand."""
         return None
 
     def usual_max_turns(self) -> int | None:
@@ -71,7 +86,7 @@ class Caller(Config):
         return None
 
 
-class Metric(Document):
+class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     """One check on a finished call."""
 
     KIND = "metric"

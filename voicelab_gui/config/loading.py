@@ -1,25 +1,30 @@
 """From files to models, collecting every problem on the way. Runs none of a project's code."""
 
+import os
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticCustomError
 
-from voicelab_gui.config.base import FORMAT_VERSION, KINDS, Document, Finding, invalid
+from voicelab_gui.config.base import Config, Document, Finding, invalid
+from voicelab_gui.config.datafile import DataFile, read_text, value_at
 from voicelab_gui.config.explain import ALREADY_REPORTED, explain
-from voicelab_gui.config.jsonfile import JsonFile
+from voicelab_gui.config.header import KINDS, header_problem, kind_of
 from voicelab_gui.config.kinds import AnyAgent, AnyMetric
 from voicelab_gui.config.persona import Persona
+from voicelab_gui.config.prompts import own_prompts, prompt_problems
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.config.suite import Suite
+from voicelab_gui.config.syntax import read_data
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.errors import FileError, InputError
-from voicelab_gui.core.problems import Place, Problem, has_errors, quoted, suggest
+from voicelab_gui.core.files import Stamp, stamp
+from voicelab_gui.core.problems import Place, Problem, has_errors
 
 
 @cache
@@ -35,91 +40,205 @@ def adapter(kind: str) -> TypeAdapter[Any]:
     return TypeAdapter(types[kind])
 
 
-def kind_of(data: Any) -> str:
-    return str(data.get("kind", "")).strip().lower() if isinstance(data, dict) else ""
+@dataclass
+class _Loaded:
+    file: DataFile | None = None
+    document: Document | None = None
+    problems: list[Problem] = field(default_factory=list)
+    named: set[Path] = field(default_factory=set)
+    """Every file that it names, whether or not that exists."""
 
 
 class Loader:
-    """Loads each file once. `drafts` holds unsaved text, which stands in for the file."""
+    """Loads each file once, until told to `forget` it.
 
-    def __init__(self, drafts: Mapping[Path, str] | None = None) -> None:
-        self._drafts = drafts or {}
-        self._files: dict[Path, JsonFile] = {}
-        self._documents: dict[Path, Document | None] = {}
-        self._named: dict[Path, set[Path]] = defaultdict(set)
-        self._problems: dict[Problem, None] = {}
+    `drafts` holds unsaved text, which stands in for the file; None is a file that is to go.
+    """
+
+    def __init__(self, drafts: Mapping[Path, str | None] | None = None) -> None:
+        self._drafts = {} if drafts is None else drafts
+        self._parsed: dict[Path, DataFile | FileError] = {}
+        self._loaded: dict[Path, _Loaded] = {}
+        self._outdated: dict[Path, _Loaded] = {}
+        """What was forgotten. Its problems stand until it is loaded again, lest they flicker."""
+        self._users: dict[Path, set[Path]] = defaultdict(set)
+        self._stamps: dict[Path, Stamp] = {}
+        self._paths: dict[Path, dict[str, Path]] = defaultdict(dict)
 
     @property
     def problems(self) -> list[Problem]:
-        return sorted(self._problems, key=lambda problem: (problem.file, problem.line))
+        everything = (*self._loaded.values(), *self._outdated.values())
+        found = {problem: None for loaded in everything for problem in loaded.problems}
+        return sorted(found, key=lambda problem: (problem.file, problem.line))
 
     @property
     def files(self) -> list[Path]:
-        """Every file that has been read, named or referred to."""
-        return list(self._documents)
+        """Every document that has been read, named or referred to."""
+        return list(self._loaded)
 
     def load(self, path: Path) -> Document | None:
         """None if the file, or one that it names, cannot be understood."""
-        path = path.resolve()
-        if path not in self._documents:
-            file = self._read(path)
-            self._documents[path] = self._validate(file) if file else None
-        return self._documents[path]
+        if path not in self._loaded and (path := path.resolve()) not in self._loaded:
+            loaded = self._loaded[path] = self._validate(path)
+            self._outdated.pop(path, None)
+            if loaded.file and loaded.document:
+                loaded.problems += self._locate(loaded.file, (), loaded.document.review_members())
+        return self._loaded[path].document
+
+    def peek(self, path: Path) -> Document | None:
+        """The document as it was last loaded, without any work."""
+        loaded = self._loaded.get(path) or self._outdated.get(path)
+        return loaded.document if loaded else None
+
+    def is_loaded(self, path: Path) -> bool:
+        return path in self._loaded
+
+    def glance(self, path: Path) -> None:
+        """Check one file by itself, quickly enough for a keystroke. `load` does the rest."""
+        before, now = self._outdated.get(path), self._validate(path)
+        if before and before.document and now.document and isinstance(now.document, Suite):
+            now.problems += [each for each in before.problems if each.place[:1] == ("scenarios",)]
+            now.problems += [each for each in before.problems if each.file != path]
+        self._outdated[path] = now
+
+    def forget(self, path: Path, *, is_gone: bool = False) -> None:
+        """Call when a file's text has changed. Those that name it are loaded afresh too."""
+        self._parsed.pop(path, None)
+        self._stamps.pop(path, None)
+        self._outdate(path)
+        if is_gone:
+            self._outdated.pop(path, None)
+
+    def changed_files(self) -> list[Path]:
+        """Those that are no longer on disk as they were when last looked at."""
+        return [path for path, seen in list(self._stamps.items()) if stamp(path) != seen]
 
     def files_under(self, path: Path) -> set[Path]:
         """A loaded file, and every file that it names, directly or not."""
-        return {path}.union(*map(self.files_under, self._named[path]))
+        named = self._loaded[path].named if path in self._loaded else set()
+        return {path}.union(*map(self.files_under, named - {path}))
 
-    def follow(self, path: Path, kind: str, source: Path) -> Document:
+    def resolve(self, model: Any, data: Any, source: Path) -> Any:
+        """An object that stands inside the file `source`. Raises InputError."""
+        try:
+            validator = adapter(model) if isinstance(model, str) else TypeAdapter(model)
+            return validator.validate_python(data, context=_Reading(self, source, set()))
+        except ValidationError as error:
+            faults = (
+                f"{place[-1]}: {cause}" if place else cause for place, cause, _ in explain(error)
+            )
+            raise InputError(f"Correct this first. {' '.join(faults)}") from None
+
+    def data(self, path: Path) -> dict[str, Any]:
+        """As written, whatever its faults. Raises FileError if it is not an object at all."""
+        if isinstance(file := self._read(path), FileError):
+            raise file
+        if problem := header_problem(file):
+            raise FileError([problem])
+        return dict(file.data)
+
+    def text(self, path: Path) -> str:
+        draft = self._drafts.get(path)
+        return read_text(path)[0] if draft is None else draft
+
+    def prompts(self, folder: Path) -> dict[str, str]:
+        """The project's own prompts, as a file in `folder` would find them. Raises FileError."""
+        prompts, problems = own_prompts(folder, _Reading(self, folder / "any", set()).text_of)
+        if problems:
+            raise FileError(problems)
+        return prompts
+
+    def find(self, folder: Path, name: str) -> Path:
+        paths = self._paths[folder]
+        if name not in paths:
+            # Files written on Windows must work in CI on Linux.
+            paths[name] = Path(os.path.realpath(folder / name.replace("\\", "/")))
+        return paths[name]
+
+    def exists(self, path: Path) -> bool:
+        if path in self._drafts:
+            return self._drafts[path] is not None
+        if path not in self._stamps:
+            self._stamps[path] = stamp(path)
+        return self._stamps[path] is not None
+
+    def follow(self, path: Path, kind: str) -> Document:
+        known = self._loaded.get(path)
+        if known and known.document and kind == known.document.KIND:
+            return known.document
         # Checking the kind first also rules out cycles: no kind can name itself or a larger one.
         file = self._read(path)
-        if file and (found := kind_of(file.data)) in KINDS and found != kind:
+        if isinstance(file, DataFile) and (found := kind_of(file.data)) in KINDS and found != kind:
             raise invalid(f"{path.name} is of kind {found}, not {kind}.", "Name another file.")
-        self._named[source].add(path)
-        document = self.load(path)
-        if document is None:
+        if (document := self.load(path)) is None:
             raise PydanticCustomError(ALREADY_REPORTED, "")
         return document
 
-    def _read(self, path: Path) -> JsonFile | None:
-        if path not in self._files:
-            try:
-                self._files[path] = JsonFile(path, self._drafts.get(path))
-            except FileError as error:
-                self._report(*error.problems)
-        return self._files.get(path)
+    def _outdate(self, path: Path) -> None:
+        if loaded := self._loaded.pop(path, None):
+            self._outdated[path] = loaded
+        for user in self._users.pop(path, ()):
+            self._outdate(user)
 
-    def _validate(self, file: JsonFile) -> Document | None:
-        if problem := _header_problem(file):
-            self._report(problem)
-            return None
+    def _read(self, path: Path) -> DataFile | FileError:
+        if path not in self._parsed:
+            self.exists(path)
+            try:
+                self._parsed[path] = read_data(path, self._drafts.get(path))
+            except FileError as error:
+                self._parsed[path] = error
+        return self._parsed[path]
+
+    def _validate(self, path: Path) -> _Loaded:
+        file = self._read(path)
+        if isinstance(file, FileError):
+            return _Loaded(problems=list(file.problems))
+        loaded = _Loaded(file)
+        if problem := header_problem(file):
+            loaded.problems.append(problem)
+            return loaded
         try:
-            document: Document = adapter(kind_of(file.data)).validate_python(
-                file.data, context=_Reading(self, file.path)
+            document = adapter(kind_of(file.data)).validate_python(
+                file.data, context=_Reading(self, path, loaded.named)
             )
         except ValidationError as error:
-            self._report(*(file.problem(*fault) for fault in explain(error)))
-            return None
-        for place, part in document.parts():
-            # What came from another file was reviewed when that file was loaded.
-            if isinstance(_value_at(file.data, place), dict):
-                self._report(*(self._locate(file, place, finding) for finding in part.review()))
-        return document
+            loaded.problems += [file.problem(*fault) for fault in explain(error)]
+        else:
+            for place, part in _own_parts(document, file.data):
+                loaded.problems += self._locate(file, place, part.review())
+            is_suite = isinstance(document, Suite)
+            loaded.document = self._with_prompts(document, file, loaded) if is_suite else document
+        for named in loaded.named:
+            self._users[named].add(path)
+        return loaded
 
-    def _locate(self, file: JsonFile, start: Place, finding: Finding) -> Problem:
-        """Follow a place in the resolved document to the file that really holds it."""
-        place: Place = ()
-        for key in (*start, *finding.place):
-            value = _value_at(file.data, place)
-            if isinstance(value, str):
-                named = (file.path.parent / value.replace("\\", "/")).resolve()
-                if named in self._files:
-                    file, place = self._files[named], ()
-            place += (key,)
-        return file.problem(place, finding.message, finding.fix, finding.severity)
+    def _with_prompts(self, suite: Suite, file: DataFile, loaded: _Loaded) -> Suite:
+        """An export has its prompts inside it, and takes none from where it happens to lie."""
+        for name, text in suite.prompts.items():
+            loaded.problems += [
+                file.problem(("prompts", name), problem.message, problem.fix)
+                for problem in prompt_problems(file.path, name, text)
+            ]
+        if suite.exported:
+            return suite
+        reading = _Reading(self, file.path, loaded.named)
+        prompts, problems = own_prompts(file.path.parent, reading.text_of)
+        loaded.problems += problems
+        return suite.model_copy(update={"prompts": prompts | suite.prompts}) if prompts else suite
 
-    def _report(self, *problems: Problem) -> None:
-        self._problems.update(dict.fromkeys(problems))
+    def _locate(self, top: DataFile, start: Place, findings: Iterable[Finding]) -> list[Problem]:
+        """Follow each place in the resolved document to the file that really holds it."""
+        problems = []
+        for finding in findings:
+            file, place = top, start
+            for key in finding.place:
+                if isinstance(value := value_at(file.data, place), str):
+                    named = self._parsed.get(self.find(file.path.parent, value))
+                    if isinstance(named, DataFile):
+                        file, place = named, ()
+                place += (key,)
+            problems.append(file.problem(place, finding.message, finding.fix, finding.severity))
+        return problems
 
 
 @dataclass(frozen=True)
@@ -128,46 +247,35 @@ class _Reading:
 
     loader: Loader
     file: Path
+    named: set[Path]
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.file.parent
 
+    def find(self, name: str) -> Path | None:
+        path = self.loader.find(self.folder, name)
+        self.named.add(path)
+        return path if self.loader.exists(path) else None
+
+    def text_of(self, path: Path) -> str | None:
+        return self.loader.text(found) if (found := self.find(str(path))) else None
+
     def follow(self, path: Path, kind: str) -> Document:
-        return self.loader.follow(path, kind, self.file)
+        return self.loader.follow(path, kind)
 
 
-def _value_at(data: Any, place: Place) -> Any:
-    for key in place:
-        if isinstance(data, dict):
-            data = data.get(key)
-        elif isinstance(data, list) and isinstance(key, int) and key < len(data):
-            data = data[key]
-        else:
-            return None
-    return data
-
-
-def _header_problem(file: JsonFile) -> Problem | None:
-    kind = kind_of(file.data)
-    if not kind:
-        return file.problem(
-            ("kind",),
-            'This is not a Voice Lab file: it has no "kind".',
-            f"If another tool wrote it, use voicelab import. The kinds are {quoted(KINDS)}.",
-        )
-    if kind not in KINDS:
-        return file.problem(("kind",), f'There is no kind "{kind}".', suggest(kind, KINDS))
-    version = file.data.get("version")
-    if version == str(FORMAT_VERSION):
-        version = file.data["version"] = FORMAT_VERSION
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        message = f"This file has format version {version}, from a newer Voice Lab."
-        return file.problem(("version",), message, "Upgrade Voice Lab to open it.")
-    if version != FORMAT_VERSION:
-        message = '"version" is missing.' if version is None else "This is not a format version."
-        return file.problem(("version",), message, f'Write "version": {FORMAT_VERSION}.')
-    return None
+def _own_parts(part: Config, data: Any, place: Place = ()) -> Iterator[tuple[Place, Config]]:
+    """The objects written in this file. Those from another were reviewed when that was loaded."""
+    yield place, part
+    for name, written in data.items():
+        value = getattr(part, name, None)
+        if isinstance(value, Config) and isinstance(written, dict):
+            yield from _own_parts(value, written, (*place, name))
+        elif isinstance(value, list) and isinstance(written, list):
+            for index, (item, text) in enumerate(zip(value, written, strict=False)):
+                if isinstance(text, dict) and isinstance(item, Config):
+                    yield from _own_parts(item, text, (*place, name, index))
 
 
 def load_suite(path: Path, loader: Loader | None = None) -> tuple[Suite, list[Problem]]:

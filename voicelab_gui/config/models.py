@@ -1,9 +1,10 @@
 """Which model plays which role."""
 
 import re
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from voicelab_gui.config.base import ADVANCED, Config, Text, invalid
 from voicelab_gui.core.problems import suggest
@@ -30,6 +31,22 @@ def without_secret(address: str) -> str:
     return address
 
 
+def _variable_name(name: str | None) -> str | None:
+    # A long run of mixed-case letters and digits is a pasted key, even with no dash in it.
+    if name and (
+        not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+        or (re.search(r"[A-Za-z0-9]{24}", name) and not name.isupper())
+    ):
+        raise invalid(
+            "This is not the name of an environment variable.",
+            "Put the key in the environment, a .env file or the keyring, and give its name here.",
+        )
+    return name or None
+
+
+KeyVariable = Annotated[str | None, AfterValidator(_variable_name)]
+
+
 class Endpoint(Config):
     """Where a model is, and how patiently to ask it."""
 
@@ -38,11 +55,13 @@ class Endpoint(Config):
         None,
         title="Server address",
         description="For Ollama or any OpenAI-compatible server, such as http://localhost:8000/v1.",
+        json_schema_extra=ADVANCED,
     )
-    api_key_env: str | None = Field(
+    api_key_env: KeyVariable = Field(
         None,
         title="Key variable",
         description="The name of the environment variable that holds the key, never the key.",
+        json_schema_extra=ADVANCED,
     )
     timeout_s: float = Field(
         60,
@@ -74,22 +93,8 @@ class Endpoint(Config):
             raise invalid("This is not a web address.", "Begin it with http:// or https://.")
         return without_secret(address)
 
-    @field_validator("api_key_env")
-    @classmethod
-    def _variable_name(cls, name: str | None) -> str | None:
-        # A long run of mixed-case letters and digits is a pasted key, even with no dash in it.
-        if name and (
-            not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
-            or (re.search(r"[A-Za-z0-9]{24}", name) and not name.isupper())
-        ):
-            raise invalid(
-                "This is not the name of an environment variable.",
-                "Put the key in the environment or a .env file, and give its name here.",
-            )
-        return name or None
 
-
-class LanguageModel(Endpoint):
+class LanguageModel(Endpoint, json_schema_extra={"x-choice": "With a server or key"}):
     """A language model."""
 
     model: Text = Field(
@@ -97,12 +102,22 @@ class LanguageModel(Endpoint):
         title="Model",
         description="An embedded model, or any litellm name: ollama_chat/NAME, openai/NAME…",
         examples=list(EMBEDDED_LANGUAGE_MODELS),
+        json_schema_extra={"x-widget": "model", "x-role": "chat"},
     )
     temperature: float | None = Field(
-        None, ge=0, le=2, title="Temperature", json_schema_extra=ADVANCED
+        None,
+        ge=0,
+        le=2,
+        title="Temperature",
+        description="Higher is more varied. Empty leaves it to the provider.",
+        json_schema_extra=ADVANCED,
     )
     max_tokens: int | None = Field(
-        None, gt=0, title="Longest reply (tokens)", json_schema_extra=ADVANCED
+        None,
+        gt=0,
+        title="Longest reply (tokens)",
+        description="A longer reply is cut off.",
+        json_schema_extra=ADVANCED,
     )
 
     @field_validator("model")
@@ -121,6 +136,7 @@ class SpeechToText(Endpoint, json_schema_extra={"x-choice": "On"}):
         title="Model",
         description="An embedded model, or any litellm transcription model.",
         examples=list(EMBEDDED_LISTENERS),
+        json_schema_extra={"x-widget": "model", "x-role": "stt"},
     )
     language: str = Field(
         "en", title="Language", description="Its two-letter code, or auto to detect it."
@@ -140,6 +156,7 @@ class TextToSpeech(Endpoint):
         title="Model",
         description="The embedded model, or any litellm speech model.",
         examples=list(EMBEDDED_SPEAKERS),
+        json_schema_extra={"x-widget": "model", "x-role": "tts"},
     )
     caller_voice: str | None = Field(
         None,
@@ -161,11 +178,23 @@ class TextToSpeech(Endpoint):
 class Models(Config):
     """The model for each role. A role that is left out uses the embedded default."""
 
-    caller: LanguageModel = Field(default_factory=LanguageModel, title="Simulated caller")
+    caller: LanguageModel = Field(
+        default_factory=LanguageModel,
+        title="Simulated caller",
+        description="Plays the caller from a goal and a persona.",
+    )
     judge: LanguageModel = Field(
         default_factory=LanguageModel,
         title="Judge",
         description="An embedded judge is little better than chance, so its verdicts are advisory.",
     )
-    stt: SpeechToText | None = Field(default_factory=SpeechToText, title="Speech to text")
-    tts: TextToSpeech = Field(default_factory=TextToSpeech, title="Text to speech")
+    stt: SpeechToText | None = Field(
+        default_factory=SpeechToText,
+        title="Speech to text",
+        description="Hears both sides of a spoken call.",
+    )
+    tts: TextToSpeech = Field(
+        default_factory=TextToSpeech,
+        title="Text to speech",
+        description="Speaks for a side that has no voice of its own.",
+    )

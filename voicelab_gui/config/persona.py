@@ -1,10 +1,11 @@
 """Who the simulated caller is."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Document
+from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, WORDS, Document
 from voicelab_gui.config.references import OrFile
 
 
@@ -20,23 +21,70 @@ class Persona(Document):
         description="Who this person is, and what their day is like.",
         json_schema_extra=LONG_TEXT,
     )
-    traits: list[str] = Field([], title="Traits", description="A word or two each.")
+    traits: list[str] = Field(
+        [],
+        title="Traits",
+        description="A word or two each, with commas between.",
+        json_schema_extra=WORDS,
+    )
     mood: str = Field(
-        "", title="Mood", examples=["neutral", "happy", "frustrated", "angry", "confused"]
+        "",
+        title="Mood",
+        description="Choose one, or write your own.",
+        examples=["neutral", "happy", "frustrated", "angry", "confused"],
     )
     style: str = Field(
-        "", title="Way of speaking", examples=["casual", "formal", "curt", "verbose", "friendly"]
+        "",
+        title="Way of speaking",
+        description="Choose one, or write your own.",
+        examples=["casual", "formal", "curt", "verbose", "friendly"],
     )
-    role: str = Field(
-        "", title="Role", description="Such as hotel receptionist.", json_schema_extra=ADVANCED
+    language: str = Field(
+        "",
+        title="Language",
+        description="Its code. The caller speaks it, and speech to text listens for it.",
+        examples=["en", "es", "pt-BR", "fr", "de", "hi", "ko"],
     )
-    background: str = Field("", title="Background", json_schema_extra=LONG_TEXT | ADVANCED)
     voice: str | None = Field(
         None,
         title="Voice",
         description="Replaces the suite's caller voice in spoken calls.",
-        json_schema_extra=ADVANCED,
+        examples=["en_US-john-medium", "en_US-ljspeech-medium", "en_GB-cori-high"],
+        json_schema_extra={"x-widget": "voice"},
     )
+    speaking_rate: float = Field(
+        1,
+        ge=0.5,
+        le=2,
+        title="Speaking rate",
+        description="1 is the voice's own pace, and 2 is twice as fast.",
+        json_schema_extra={"x-widget": "slider"},
+    )
+    patience: Literal["low", "medium", "high"] = Field(
+        "medium",
+        title="Patience",
+        description="The caller gives up after saying the same thing 2, 3 or 5 times.",
+    )
+    interrupts: Literal["never", "sometimes", "often"] = Field(
+        "never",
+        title="Interrupts",
+        description="How readily the caller cuts in, and passes over the end of a long answer.",
+    )
+    role: str = Field(
+        "", title="Role", description="Such as hotel receptionist.", json_schema_extra=ADVANCED
+    )
+    background: str = Field(
+        "",
+        title="Background",
+        description="Their history, where it bears on a call.",
+        json_schema_extra=LONG_TEXT | ADVANCED,
+    )
+
+    @property
+    def language_code(self) -> str | None:
+        """ "pt" for pt-BR. None if the language is not given, or is given by name."""
+        code = re.fullmatch(r"([a-z]{2})([-_]\w+)?", self.language.strip().lower())
+        return code[1] if code else None
 
 
 PersonaOrFile = Annotated[Persona, OrFile("persona")]

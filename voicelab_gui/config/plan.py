@@ -1,9 +1,10 @@
 """One call, fully resolved."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from voicelab_gui.config.kinds import Agent, Metric
-from voicelab_gui.config.models import Endpoint, Models
+from voicelab_gui.config.models import Endpoint, Models, SpeechToText
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.events import Brief, Mode, Speaker
@@ -21,12 +22,23 @@ class CallPlan:
     mode: Mode
     models: Models
     metrics: tuple[Metric, ...]
+    axes: Mapping[str, str] = field(default_factory=dict)
+    """The scenario, row, persona, agent, model and prompt that it was made from."""
 
     @property
     def tools(self) -> list[Tool]:
-        return list(
-            {tool.name: tool for tool in [*self.agent.tools, *self.scenario.tools]}.values()
-        )
+        tools = {tool.name: tool for tool in [*self.agent.tools, *self.scenario.tools]}
+        for mock in (mock for mock in self.scenario.mocks if mock.tool in tools):
+            tools[mock.tool] = tools[mock.tool].model_copy(update={"mock": mock})
+        return list(tools.values())
+
+    @property
+    def stt(self) -> SpeechToText | None:
+        """It listens for the persona's language, unless the suite names one."""
+        stt, persona = self.models.stt, self.scenario.caller.own_persona()
+        if stt and persona and persona.language_code and "language" not in stt.model_fields_set:
+            return stt.model_copy(update={"language": persona.language_code})
+        return stt
 
     @property
     def max_turns(self) -> int | None:
@@ -44,7 +56,12 @@ class CallPlan:
     def voice(self, speaker: Speaker) -> str | None:
         if speaker == "agent":
             return self.agent.voice or self.models.tts.agent_voice
-        return self.scenario.caller.own_voice() or self.models.tts.caller_voice
+        persona = self.scenario.caller.own_persona()
+        return (persona.voice if persona else None) or self.models.tts.caller_voice
+
+    def speaking_rate(self, speaker: Speaker) -> float:
+        persona = self.scenario.caller.own_persona()
+        return persona.speaking_rate if persona and speaker == "caller" else 1
 
     def models_used(self) -> list[Endpoint]:
         """Those that this call really uses, so that no other is fetched or asked for a key."""
@@ -54,5 +71,5 @@ class CallPlan:
             *(metric.language_model(self.models) for metric in self.metrics),
         ]
         if self.mode == "voice":
-            wanted += [self.models.stt, self.models.tts]
+            wanted += [self.stt, self.models.tts]
         return [model for model in wanted if model is not None]

@@ -1,20 +1,24 @@
-"""A project is a folder of JSON files. This finds them."""
+"""A project is a folder of JSON and YAML files. This finds them."""
 
 import difflib
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from voicelab_gui.config.base import KINDS
-from voicelab_gui.config.jsonfile import JsonFile, read_text
-from voicelab_gui.config.loading import Loader, kind_of
+from voicelab_gui.config.datafile import read_text
+from voicelab_gui.config.header import KINDS, kind_of
+from voicelab_gui.config.loading import Loader
+from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES, is_yaml, read_data
 from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.files import Stamp, stamp
 from voicelab_gui.core.problems import Problem
 
 DEEPEST_FOLDER = 6
 _NOT_OURS = {"node_modules", "__pycache__", "site-packages"}
+_JSON_KIND = re.compile(r'"kind"\s*:\s*"([^"]*)"')
+_YAML_KIND = re.compile(r"""\bkind["']?[ \t]*:[ \t]*["']?(\w+)""")
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class ProjectFile:
     kind: str
     name: str
     exported: bool = False
+    text: str = field(default="", compare=False, repr=False)
 
 
 def walk_project(folder: Path) -> Iterator[tuple[Path, list[str]]]:
@@ -38,34 +43,48 @@ def walk_project(folder: Path) -> Iterator[tuple[Path, list[str]]]:
 
 
 def project_files(folder: Path) -> list[ProjectFile]:
-    """The Voice Lab files under `folder`, broken ones included. Other JSON is passed over."""
-    paths = (
-        here / name
-        for here, names in walk_project(folder.resolve())
-        for name in names
-        if name.lower().endswith(".json") and not name.startswith(".")
-    )
-    return [file for path in paths if path.is_file() and (file := recognise(path))]
+    """The Voice Lab files under `folder`, broken ones included. Other data is passed over."""
+    return Scanner(folder).scan()
 
 
-def recognise(path: Path) -> ProjectFile | None:
+class Scanner:
+    """Lists a project again and again, reading only the files that have changed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        self._seen: dict[Path, tuple[Stamp, ProjectFile | None]] = {}
+
+    def scan(self) -> list[ProjectFile]:
+        seen = {}
+        for here, names in walk_project(self._folder):
+            for name in names:
+                if name.lower().endswith(DOCUMENT_SUFFIXES) and not name.startswith("."):
+                    path = here / name
+                    now, before = stamp(path), self._seen.get(path)
+                    is_same = before is not None and before[0] == now
+                    seen[path] = before if before and is_same else (now, now and recognise(path))
+        self._seen = seen
+        return [file for _, file in seen.values() if file]
+
+
+def recognise(path: Path, text: str | None = None) -> ProjectFile | None:
     try:
-        text, _ = read_text(path)
+        text = read_text(path)[0] if text is None else text
     except FileError:
         return None
-    if not (claim := re.search(r'"kind"\s*:\s*"([^"]*)"', text)):
+    if not (claim := (_YAML_KIND if is_yaml(path) else _JSON_KIND).search(text)):
         return None
     try:
-        data = JsonFile(path, text).data
+        data = read_data(path, text).data
     except FileError:
         data = {"kind": claim[1]}
-    # A misspelt kind still counts, so that it is reported rather than skipped.
-    kinds = difflib.get_close_matches(kind_of(data), KINDS, n=1, cutoff=0.8)
-    if not kinds:
-        return None
-    return ProjectFile(
-        path, kinds[0], str(data.get("name") or path.stem), data.get("exported") is True
-    )
+    if (kind := kind_of(data)) not in KINDS:
+        # A misspelt kind still counts, so that it is reported rather than skipped.
+        if not (near := difflib.get_close_matches(kind, KINDS, n=1, cutoff=0.8)):
+            return None
+        [kind] = near
+    name = str(data.get("name") or path.stem)
+    return ProjectFile(path, kind, name, data.get("exported") is True, text)
 
 
 def validate_paths(paths: Iterable[Path]) -> tuple[int, list[Problem]]:

@@ -1,14 +1,23 @@
 """One test: a caller, the tools on offer, and what to check."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Document, Finding
+from voicelab_gui.config.base import (
+    ADVANCED,
+    HIDDEN,
+    LONG_TEXT,
+    WORDS,
+    Document,
+    Finding,
+    repeated_names,
+)
 from voicelab_gui.config.kinds import AnyCaller, MetricOrFile
 from voicelab_gui.config.references import OrFile
-from voicelab_gui.config.tool import ToolOrFile
+from voicelab_gui.config.scenario_rows import Rows, review_rows
+from voicelab_gui.config.tool import ToolMock, ToolOrFile
 from voicelab_gui.core.events import Speaker
 
 LONGEST_CALL_S = 4 * 3600
@@ -20,15 +29,42 @@ class Scenario(Document):
     KIND = "scenario"
 
     kind: Literal["scenario"] = Field("scenario", json_schema_extra=HIDDEN)
-    first_speaker: Speaker = Field("agent", title="Who speaks first")
-    caller: AnyCaller = Field(title="Caller")
+    first_speaker: Speaker = Field(
+        "agent",
+        title="Who speaks first",
+        description="Most agents answer the phone with a greeting.",
+    )
+    caller: AnyCaller = Field(title="Caller", description="Fixed lines, or a model with a goal.")
     tools: list[ToolOrFile] = Field(
         [], title="Tools", description="What the agent may call, with mocked results."
     )
     metrics: list[MetricOrFile] = Field(
         [], title="Metrics", description="A call passes only if at least one of these checks it."
     )
-    description: str = Field("", title="Notes", json_schema_extra=LONG_TEXT | ADVANCED)
+    tags: list[str] = Field(
+        [],
+        title="Tags",
+        description="A suite or a run can choose scenarios by these. Put commas between.",
+        json_schema_extra=WORDS | {"x-order": -1},
+    )
+    mocks: list[ToolMock] = Field(
+        [],
+        title="Results for the agent's tools",
+        description="What a tool answers in this scenario, in place of its own mock.",
+        json_schema_extra=ADVANCED,
+    )
+    only_agents: list[str] = Field(
+        [],
+        title="Only these agents",
+        description="By name. Empty means every agent of the suite.",
+        json_schema_extra=WORDS | ADVANCED,
+    )
+    description: str = Field(
+        "",
+        title="Notes",
+        description="For your team. No model sees them.",
+        json_schema_extra=LONG_TEXT | ADVANCED,
+    )
     expected_outcome: str = Field(
         "",
         title="Expected outcome",
@@ -70,22 +106,20 @@ class Scenario(Document):
         description="An agent that takes longer than this to begin a reply fails.",
         json_schema_extra=ADVANCED,
     )
+    # Last, so that the columns which the other fields use are known when a CSV file is read.
+    variables: Rows = Field(
+        [],
+        title="Variables",
+        description="Each row makes a case. Write {{column}} in the goal, context, lines, "
+        "mocks or metrics.",
+        json_schema_extra={"x-widget": "rows"},
+    )
 
     def review(self) -> Iterator[Finding]:
         yield from repeated_names("tools", self.tools)
         yield from repeated_names("metrics", self.metrics)
+        if self.variables:
+            yield from review_rows(self, self.variables)
 
 
 ScenarioOrFile = Annotated[Scenario, OrFile("scenario")]
-
-
-def repeated_names(field: str, documents: Sequence[Document]) -> Iterator[Finding]:
-    seen: set[str] = set()
-    for index, document in enumerate(documents):
-        if document.name in seen:
-            yield Finding(
-                (field, index),
-                f'Two {field} here are called "{document.name}".',
-                "Rename or remove one, so that results can tell them apart.",
-            )
-        seen.add(document.name)

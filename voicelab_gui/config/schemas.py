@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from voicelab_gui.config.base import KINDS
+from voicelab_gui.config.header import KINDS
 from voicelab_gui.config.loading import adapter
 from voicelab_gui.core.files import json_text, write_atomically
 

@@ -1,4 +1,4 @@
-"""What to run: scenarios × agents × repeats."""
+"""What to run: scenarios × agents × the matrix × repeats."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,17 +6,27 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Document, Finding
-from voicelab_gui.config.kinds import AgentOrFile, MetricOrFile
-from voicelab_gui.config.models import Models
-from voicelab_gui.config.scenario import Scenario, ScenarioOrFile, repeated_names
+from voicelab_gui.config.base import (
+    ADVANCED,
+    HIDDEN,
+    LONG_TEXT,
+    WORDS,
+    Document,
+    Finding,
+    repeated_names,
+)
+from voicelab_gui.config.kinds import Agent, AgentOrFile, MetricOrFile
+from voicelab_gui.config.matrix import Matrix
+from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.config.scenario import Scenario, ScenarioOrFile
+from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.events import Mode
-from voicelab_gui.core.problems import Place
+from voicelab_gui.core.problems import Place, suggest
 
 MOST_CALLS = 1_000_000
 
 
-class Suite(Document):
+class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
     """Every scenario is run against every agent, as many times as `repeats` says."""
 
     KIND = "suite"
@@ -27,14 +37,38 @@ class Suite(Document):
         title="Mode",
         description="Text is quick. Voice speaks, listens and records, in real time.",
     )
-    repeats: int = Field(1, ge=1, title="Repeats", description="Calls per scenario and agent.")
-    agents: list[AgentOrFile] = Field(min_length=1, title="Agents")
-    scenarios: list[ScenarioOrFile] = Field(min_length=1, title="Scenarios")
+    repeats: int = Field(1, ge=1, title="Repeats", description="Calls for each combination.")
+    tags: list[str] = Field(
+        [],
+        title="Only these tags",
+        description="Runs the scenarios that have any of them. Empty runs all.",
+        json_schema_extra=WORDS,
+    )
+    agents: list[AgentOrFile] = Field(
+        min_length=1, title="Agents", description="Each one takes every call."
+    )
+    scenarios: list[ScenarioOrFile] = Field(
+        min_length=1, title="Scenarios", description="The calls to make, in this order."
+    )
     metrics: list[MetricOrFile] = Field(
         [], title="Metrics", description="Checked in every scenario, beside its own."
     )
-    models: Models = Field(default_factory=Models, title="Models")
-    description: str = Field("", title="Notes", json_schema_extra=LONG_TEXT | ADVANCED)
+    matrix: Matrix = Field(
+        default_factory=Matrix,
+        title="Matrix",
+        description="Models, prompts and personas to compare. Every combination is run.",
+    )
+    models: Models = Field(
+        default_factory=Models,
+        title="Models",
+        description="Who plays each role. One that is left alone is an embedded model.",
+    )
+    description: str = Field(
+        "",
+        title="Notes",
+        description="For your team. No model sees them.",
+        json_schema_extra=LONG_TEXT | ADVANCED,
+    )
     concurrency: int | None = Field(
         None,
         ge=1,
@@ -51,6 +85,12 @@ class Suite(Document):
         json_schema_extra=ADVANCED,
     )
 
+    prompts: dict[str, str] = Field(
+        {},
+        description="Versions of the built-in prompts, by name. Filled in from the project's "
+        "resources/prompts folder, so that an export or a run carries them.",
+        json_schema_extra=HIDDEN,
+    )
     exported: bool = Field(
         False,
         description="Written by voicelab export. Edit its source instead, and export again.",
@@ -58,25 +98,93 @@ class Suite(Document):
     )
 
     @property
+    def chosen_scenarios(self) -> list[Scenario]:
+        """Those that the suite's tags let through."""
+        if not (wanted := {tag.casefold() for tag in self.tags}):
+            return self.scenarios
+        return [
+            scenario
+            for scenario in self.scenarios
+            if not wanted.isdisjoint(map(str.casefold, scenario.tags))
+        ]
+
+    @property
+    def known_tags(self) -> list[str]:
+        return sorted({tag for scenario in self.scenarios for tag in scenario.tags})
+
+    @property
     def call_count(self) -> int:
-        return len(self.scenarios) * len(self.agents) * self.repeats
+        variants = {agent.name: self.matrix.agent_count(agent) for agent in self.agents}
+        everyone = sum(variants.values())
+        return self.repeats * sum(
+            self.matrix.case_count(scenario)
+            * (
+                sum(variants.get(name, 0) for name in set(scenario.only_agents))
+                if scenario.only_agents
+                else everyone
+            )
+            for scenario in self.chosen_scenarios
+        )
+
+    def agents_for(self, scenario: Scenario) -> list[Agent]:
+        only = scenario.only_agents
+        return [agent for agent in self.agents if not only or agent.name in only]
 
     def review(self) -> Iterator[Finding]:
         yield from repeated_names("agents", self.agents)
         yield from repeated_names("scenarios", self.scenarios)
         yield from repeated_names("metrics", self.metrics)
-        if self.call_count > MOST_CALLS:
-            yield Finding(
-                ("repeats",),
-                f"This suite makes {self.call_count:,} calls; the limit is {MOST_CALLS:,}.",
-                "Lower the repeats, or split the suite.",
-            )
+        yield from self._review_size()
+        yield from self._review_matrix()
         for agent in self.agents:
             if agent.NEEDS_SOUND and self.mode == "text":
                 message = f'The agent "{agent.name}" takes only spoken calls.'
                 yield Finding(("mode",), message, 'Set "mode" to "voice".')
+
+    def review_members(self) -> Iterator[Finding]:
+        tools = [tool for agent in self.agents for tool in agent.tools]
+        names = [agent.name for agent in self.agents]
         for index, scenario in enumerate(self.scenarios):
-            yield from self._review_checks(scenario, ("scenarios", index, "metrics"))
+            place = ("scenarios", index)
+            yield from self._review_checks(scenario, (*place, "metrics"))
+            yield from _review_tool_names(scenario, [*scenario.tools, *tools], place)
+            if scenario.only_agents and not self.agents_for(scenario):
+                message = f'"{self.name}" has none of these agents, so it skips this scenario.'
+                fix = suggest(scenario.only_agents[0], names)
+                yield Finding((*place, "only_agents"), message, fix, "warning")
+            if self.mode == "voice":
+                yield from self._review_voice(scenario, place)
+
+    def _review_size(self) -> Iterator[Finding]:
+        if (count := self.call_count) > MOST_CALLS:
+            message = f"This suite makes {count:,} calls; the limit is {MOST_CALLS:,}."
+            yield Finding(("repeats",), message, "Lower the repeats, or split the suite.")
+        known = {tag.casefold() for tag in self.known_tags} if self.tags else set()
+        for tag in (tag for tag in self.tags if tag.casefold() not in known):
+            fix = suggest(tag, self.known_tags) or "Tag a scenario, or remove this."
+            message = f'No scenario here is tagged "{tag}".'
+            yield Finding(("tags",), message, fix, "warning" if count else "error")
+
+    def _review_matrix(self) -> Iterator[Finding]:
+        matrix, fix = self.matrix, "Add one, or remove these."
+        if matrix.models and not any(isinstance(agent, LanguageModel) for agent in self.agents):
+            message = "No agent here is a prompt on a model, so these change nothing."
+            yield Finding(("matrix", "models"), message, fix, "warning")
+        if matrix.prompts and not any(agent.has_prompt for agent in self.agents):
+            message = "No agent here has a prompt, so these change nothing."
+            yield Finding(("matrix", "prompts"), message, fix, "warning")
+        if matrix.personas and not any(each.caller.TAKES_PERSONA for each in self.scenarios):
+            message = "No scenario here has a simulated caller, so these change nothing."
+            yield Finding(("matrix", "personas"), message, fix, "warning")
+
+    def _review_voice(self, scenario: Scenario, place: Place) -> Iterator[Finding]:
+        persona, tts = scenario.caller.own_persona(), self.models.tts
+        if persona and persona.language_code and tts.embedded:
+            voice = persona.voice or tts.caller_voice or "en_"
+            if not voice.startswith(f"{persona.language_code}_"):
+                message = f'"{persona.name}" would speak {persona.language} in a foreign voice.'
+                fix = "Name a Piper voice of that language, such as de_DE-thorsten-medium."
+                yield Finding((*place, "caller", "persona", "voice"), message, fix, "warning")
 
     def _review_checks(self, scenario: Scenario, place: Place) -> Iterator[Finding]:
         metrics = [*scenario.metrics, *self.metrics]
@@ -95,13 +203,14 @@ class Suite(Document):
                 "warning",
             )
         shared = {metric.name for metric in self.metrics}
-        tools = [*scenario.tools, *(tool for agent in self.agents for tool in agent.tools)]
         for index, metric in enumerate(scenario.metrics):
             if metric.name in shared:
-                yield Finding(
-                    (*place, index),
-                    f'The suite already checks a metric called "{metric.name}".',
-                    "Rename or remove one.",
-                )
-            for finding in metric.review_against(tools):
-                yield replace(finding, place=(*place, index, *finding.place))
+                message = f'The suite already checks a metric called "{metric.name}".'
+                yield Finding((*place, index), message, "Rename or remove one.")
+
+
+def _review_tool_names(scenario: Scenario, tools: list[Tool], place: Place) -> Iterator[Finding]:
+    for field in ("metrics", "mocks"):
+        for index, part in enumerate(getattr(scenario, field)):
+            for finding in part.review_against(tools):
+                yield replace(finding, place=(*place, field, index, *finding.place))

@@ -1,38 +1,101 @@
 """A tool that the agent may call, and what it answers in a test."""
 
+import copy
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Config, Document, Finding
+from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Config, Document, Finding, Text
 from voicelab_gui.config.references import OrFile
+from voicelab_gui.config.tool_schema import properties_of, schema_fault, strict_faults
+from voicelab_gui.core.problems import suggest
+
+TOOL_NAME: dict[str, Any] = {"x-widget": "tool-name"}
+LONGEST_DELAY_MS = 600_000
+_PROVIDERS_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-class MockCase(Config):
+class Answer(Config):
+    """What a mocked tool does."""
+
+    returns: Any = Field(
+        {"status": "ok"},
+        title="Result",
+        description="JSON or plain words.",
+        json_schema_extra={"x-order": 1},
+    )
+    delay_ms: float = Field(
+        0,
+        ge=0,
+        le=LONGEST_DELAY_MS,
+        title="Delay (ms)",
+        description="The agent waits this long, as for a slow back end.",
+        json_schema_extra=ADVANCED,
+    )
+    error: str = Field(
+        "",
+        title="Fails with",
+        description='The agent gets {"error": these words} in place of the result.',
+        json_schema_extra=ADVANCED,
+    )
+    error_times: int | None = Field(
+        None,
+        ge=1,
+        title="Fails only (times)",
+        description="Then it works, so that you can test a retry. Empty means every time.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def result(self, attempt: int) -> Any:
+        """`attempt` counts the uses of this answer in one call, from 1."""
+        if self.error and attempt <= (self.error_times or attempt):
+            return {"error": self.error}
+        return copy.deepcopy(self.returns)
+
+
+class MockCase(Answer):
     """The result for particular arguments."""
 
-    when: dict[str, Any] = Field(title="When the arguments include")
-    returns: Any = Field(title="Result")
+    when: dict[str, Any] = Field(
+        title="When the arguments include", description="Text is matched in any letter case."
+    )
 
 
-class Mock(Config):
+class Mock(Answer):
     """What the tool answers in a test."""
 
     cases: list[MockCase] = Field(
-        [], title="Results by argument", description="The first case that matches wins."
-    )
-    returns: Any = Field(
-        {"status": "ok"}, title="Result", description="Returned when no case matches."
+        [],
+        title="Results by argument",
+        description="The first case that matches wins. With no match, the result below is used.",
     )
 
+    def answer_for(self, arguments: dict[str, Any]) -> Answer:
+        return next((case for case in self.cases if arguments_match(case.when, arguments)), self)
 
-class Tool(Document):
+
+class ToolMock(Mock):
+    """What one of the agent's tools answers in one scenario."""
+
+    tool: Text = Field(
+        title="Tool",
+        description="The name of a tool that the agent is offered.",
+        json_schema_extra=TOOL_NAME | {"x-order": -1},
+    )
+
+    def review_against(self, tools: list["Tool"]) -> Iterator[Finding]:
+        return unknown_tool(self.tool, tools)
+
+
+class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
     """A function that the agent may call, with a mocked result."""
 
     KIND = "tool"
 
     kind: Literal["tool"] = Field("tool", json_schema_extra=HIDDEN)
+    name: Text = Field(title="Name", description="What the agent calls it, such as look_up_order.")
     description: str = Field(
         "",
         title="Description",
@@ -42,10 +105,12 @@ class Tool(Document):
     parameters: dict[str, Any] = Field(
         {"type": "object", "properties": {}},
         title="Parameters",
-        description="A JSON Schema of the arguments.",
-        json_schema_extra={"x-widget": "json"},
+        description="What the agent passes to the tool, as a JSON Schema.",
+        json_schema_extra={"x-widget": "parameters"},
     )
-    mock: Mock = Field(default_factory=Mock, title="Mock")
+    mock: Mock = Field(
+        default_factory=Mock, title="Mock", description="What the tool answers in a test."
+    )
     ends_call: bool = Field(
         False,
         title="Ends the call",
@@ -60,18 +125,29 @@ class Tool(Document):
     )
 
     def review(self) -> Iterator[Finding]:
-        from jsonschema import Draft202012Validator, SchemaError
+        if not _PROVIDERS_NAME.fullmatch(self.name):
+            message = "OpenAI and Anthropic would refuse this name."
+            yield Finding(("name",), message, "Use up to 64 letters, digits, _ and -.", "warning")
+        faults = [fault] if (fault := schema_fault(self.parameters)) else []
+        for place, message, fix in [
+            *faults,
+            *(strict_faults(self.parameters) if self.strict else ()),
+        ]:
+            yield Finding(("parameters", *place), message, fix, "warning")
+        known = properties_of(self.parameters)
+        for index, case in enumerate(self.mock.cases):
+            for name in (name for name in case.when if known and name not in known):
+                message = f'The tool has no parameter "{name}", so this case will not match.'
+                place = ("mock", "cases", index, "when")
+                yield Finding(place, message, suggest(name, known), "warning")
 
-        try:
-            Draft202012Validator.check_schema(self.parameters)
-        except SchemaError as error:
-            yield Finding(
-                ("parameters", *error.absolute_path),
-                f"This is not valid JSON Schema: {error.message}.",
-                "Providers may refuse the tool. The types are object, array, string, number, "
-                "integer, boolean and null.",
-                "warning",
-            )
+
+def unknown_tool(name: str, tools: list[Tool]) -> Iterator[Finding]:
+    """For a `tool` field. An agent with no listed tools may bring its own."""
+    names = [tool.name for tool in tools]
+    if names and name not in names and "{{" not in name:
+        message = f'The agent is offered no tool called "{name}".'
+        yield Finding(("tool",), message, suggest(name, names), "warning")
 
 
 ToolOrFile = Annotated[Tool, OrFile("tool")]

@@ -4,9 +4,10 @@ import json
 import os
 import re
 import shutil
+import stat
 import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +18,18 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 RESOURCES = _DATA / "resources"
 SAMPLES = _DATA / "sample_configs"
+
+
+Stamp = tuple[int, int] | None
+
+
+def stamp(path: Path) -> Stamp:
+    """Changes when a file does. None if there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_mtime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
 
 
 @contextmanager
@@ -60,9 +73,11 @@ def slug(name: str, length: int = 48) -> str:
     return re.sub(r"[^a-z0-9]+", "-", plain)[:length].strip("-") or "unnamed"
 
 
-def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
+def unused_path(
+    folder: Path, stem: str, suffix: str = "", is_taken: Callable[[Path], bool] = Path.exists
+) -> Path:
     path, number = folder / f"{stem}{suffix}", 1
-    while path.exists():
+    while is_taken(path):
         number += 1
         path = folder / f"{stem}-{number}{suffix}"
     return path

@@ -12,6 +12,12 @@ _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 # A CI job's POSTGRES_PASSWORD=password must not change what an agent is seen to say.
 _KEY_LIKE = re.compile(r"(?=.*\d)\S{12,}|\S{20,}")
+# How the providers' keys look, for text that was never in the environment.
+_KNOWN_KEY = re.compile(
+    r"\b(?:sk[-_]|gsk_|xai-|hf_|AIza|pplx-|ghp_|github_pat_)(?=[\w-]*\d)[\w-]{20,}"
+    r"|\bAKIA[A-Z0-9]{16}\b",
+    re.ASCII,
+)
 _secrets: set[str] = set()
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -23,6 +29,11 @@ def learn_secrets(variables: Iterable[str] = ()) -> None:
     _secrets.update(value for value in named if len(value) >= _SHORTEST_SECRET)
     likely = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
     _secrets.update(filter(_KEY_LIKE.fullmatch, likely))
+
+
+def without_keys(text: str) -> str:
+    """For text from a file or a form: what looks like a provider's key is taken out."""
+    return _KNOWN_KEY.sub("[key left out]", text)
 
 
 def unfinished_secret(text: str) -> int:

@@ -10,7 +10,7 @@ from voicelab_gui.core.events import Speaker
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.core.words import says, words
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, never_happened
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
 
 
 class Contains(Evaluator, title="Says"):
@@ -18,7 +18,10 @@ class Contains(Evaluator, title="Says"):
 
     type: Literal["contains"]
     text: Text = Field(title="Words", description="Matched as whole words: $12 is not in $120.")
-    speaker: Speaker = Field("agent", title="Said by", json_schema_extra=ADVANCED)
+    never: bool = Field(False, title="Never", description="Turns it round: saying them fails.")
+    speaker: Speaker = Field(
+        "agent", title="Said by", description="Whose turns to search.", json_schema_extra=ADVANCED
+    )
     as_heard: bool = Field(
         False,
         title="As heard",
@@ -38,10 +41,12 @@ class Contains(Evaluator, title="Says"):
         for turn in turns:
             if says(self._words_of(turn), self.text):
                 reason = f'The {self.speaker} said "{self.text}" in turn {turn.number}.'
-                return Score(status="pass", value=True, reason=reason, evidence=(turn.number,))
+                return happened(reason, (turn.number,), forbidden=self.never)
         if any(not turn.intended and turn.heard is None for turn in turns):
             return Score(status="not_applicable", reason="The call was not transcribed.")
         reason = f'The {self.speaker} never said "{self.text}".'
+        if self.never:
+            return avoided(record, reason)
         if near := self._nearest(turns):
             reason += f' The nearest is turn {near.number}: "{self._words_of(near)[:200]}"'
         return never_happened(record, reason, (near.number,) if near else ())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from voicelab_gui.config.kinds import Metric
 from voicelab_gui.config.models import Models
-from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.outcomes import Score, Status
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.pool import ModelPool
 
@@ -27,6 +27,16 @@ class Evaluator(Metric):
 
 def cut_short() -> Score:
     return Score(status="error", reason="The call was cut short, so this cannot be told.")
+
+
+def happened(reason: str, evidence: tuple[int, ...], *, forbidden: bool) -> Score:
+    status: Status = "fail" if forbidden else "pass"
+    return Score(status=status, value=not forbidden, reason=reason, evidence=evidence)
+
+
+def avoided(record: CallRecord, reason: str) -> Score:
+    """The score for something forbidden that is not in the call."""
+    return cut_short() if record.cut_short else Score(status="pass", value=True, reason=reason)
 
 
 def never_happened(record: CallRecord, reason: str, evidence: tuple[int, ...] = ()) -> Score:

@@ -13,7 +13,6 @@ from voicelab_gui.core.record import CallRecord, ToolCall, Turn
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 from voicelab_gui.evaluation.judge_reply import find_answer
 from voicelab_gui.providers.base import ChatRequest, Meter
-from voicelab_gui.providers.prompts import prompt_messages
 
 _VERDICTS = ("pass", "fail", "not_applicable")
 
@@ -21,8 +20,8 @@ _VERDICTS = ("pass", "fail", "not_applicable")
 class Scale(Config):
     """A score in place of a verdict."""
 
-    min: float = Field(1, title="Worst")
-    max: float = Field(5, title="Best")
+    min: float = Field(1, title="Worst", description="The score for the worst call.")
+    max: float = Field(5, title="Best", description="The score for the best call.")
     threshold: float = Field(title="Threshold", description="The lowest score that passes.")
     strictly_above: bool = Field(
         False, title="Strictly above", description="A score equal to the threshold fails."
@@ -47,7 +46,9 @@ class Judge(Evaluator, title="Judged by a model"):
         description="One thing that should be true of the call.",
         json_schema_extra=LONG_TEXT,
     )
-    scale: Scale | None = Field(None, title="Scale")
+    scale: Scale | None = Field(
+        None, title="Scale", description="With none, the judge answers pass or fail."
+    )
 
     def language_model(self, models: Models) -> LanguageModel:
         return models.judge
@@ -62,7 +63,7 @@ class Judge(Evaluator, title="Judged by a model"):
             return Score(
                 status="not_applicable", reason="There are no words of the agent's to judge."
             )
-        messages = prompt_messages(
+        messages = bench.pool.prompts.messages(
             "judge",
             brief=record.opening.brief,
             transcript=map(_as_data, record.in_order),

@@ -7,27 +7,29 @@ from typing import Any, Literal
 from pydantic import Field
 
 from voicelab_gui.config.base import Finding, Text
-from voicelab_gui.config.tool import Tool, arguments_match
+from voicelab_gui.config.tool import TOOL_NAME, Tool, arguments_match, unknown_tool
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import quoted, suggest
+from voicelab_gui.core.problems import quoted
 from voicelab_gui.core.record import CallRecord, ToolCall
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, never_happened
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
 
 
 class ToolCalled(Evaluator, title="Calls a tool"):
     """Passes if the agent calls the tool, with these arguments among others."""
 
     type: Literal["tool_called"]
-    tool: Text = Field(title="Tool", description="The name of a tool that the agent is offered.")
+    tool: Text = Field(
+        title="Tool",
+        description="The name of a tool that the agent is offered.",
+        json_schema_extra=TOOL_NAME,
+    )
     arguments: dict[str, Any] = Field(
         {}, title="With arguments", description="Those left out may be anything."
     )
+    never: bool = Field(False, title="Never", description="Turns it round: such a call fails.")
 
     def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
-        names = [tool.name for tool in tools]
-        if names and self.tool not in names:
-            message = f'The agent is offered no tool called "{self.tool}".'
-            yield Finding(("tool",), message, suggest(self.tool, names), "warning")
+        return unknown_tool(self.tool, tools)
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
         if not record.opening.tool_calls_visible:
@@ -36,9 +38,10 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         for call in calls:
             if arguments_match(self.arguments, call.arguments):
                 reason = f"The agent called {self.tool} with {_json(call.arguments)}."
-                return Score(
-                    status="pass", value=True, reason=reason, evidence=_turn_of(call, record)
-                )
+                return happened(reason, _turn_of(call, record), forbidden=self.never)
+        if self.never:
+            how = f" with {_json(self.arguments)}" if self.arguments else ""
+            return avoided(record, f"The agent never called {self.tool}{how}.")
         if calls:
             reason = (
                 f"The agent called {self.tool} with {_json(calls[-1].arguments)}, "

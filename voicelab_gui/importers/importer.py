@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Protocol
 
-from voicelab_gui.config.base import FORMAT_VERSION
+from voicelab_gui.config.header import FORMAT_VERSION
 from voicelab_gui.config.jsonfile import JsonFile
 from voicelab_gui.core.files import slug
 from voicelab_gui.core.problems import Problem

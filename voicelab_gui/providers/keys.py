@@ -1,38 +1,140 @@
-"""Keys come from the environment or a `.env` file, never from a project's JSON."""
+"""Keys come from the environment, a `.env` file or the keyring, in that order."""
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.files import write_atomically, writing
+from voicelab_gui.providers.listing import provider_of
+
+KeySource = Literal["environment", ".env", "keyring"]
+
+_KEYRING_SERVICE = "voicelab"
+_AWS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+# The rest follow the pattern PROVIDER_API_KEY.
+_UNUSUAL_VARIABLES: dict[str, tuple[str, ...]] = {
+    "azure": ("AZURE_API_KEY", "AZURE_API_BASE", "AZURE_API_VERSION"),
+    "bedrock": _AWS,
+    "bedrock_converse": _AWS,
+    "cohere_chat": ("COHERE_API_KEY",),
+    "perplexity": ("PERPLEXITYAI_API_KEY",),
+    "text-completion-openai": ("OPENAI_API_KEY",),
+    "together_ai": ("TOGETHERAI_API_KEY",),
+    "vertex_ai": ("VERTEXAI_PROJECT", "VERTEXAI_LOCATION", "VERTEXAI_CREDENTIALS"),
+    **dict.fromkeys(("ollama", "ollama_chat", "lm_studio", "hosted_vllm", "llamafile"), ()),
+}
+
+
+def key_variables(endpoint: Endpoint) -> tuple[str, ...]:
+    """The variables that a model needs, whether or not they are set here."""
+    if endpoint.api_key_env and not endpoint.embedded:
+        return (endpoint.api_key_env,)
+    if endpoint.embedded or endpoint.api_base or not (provider := provider_of(endpoint.model)):
+        return ()
+    provider = "vertex_ai" if provider.startswith("vertex_ai") else provider
+    usual = re.sub(r"\W", "_", provider.upper(), flags=re.ASCII) + "_API_KEY"
+    return _UNUSUAL_VARIABLES.get(provider, (usual,))
 
 
 def load_env_files(folders: Iterable[Path]) -> None:
     """Variables that are already set win, and then the earlier folder does."""
-    from dotenv import load_dotenv
+    for folder in folders:
+        for name, value in _env_file(folder).items():
+            os.environ.setdefault(name, value)
 
-    for path in (folder / ".env" for folder in folders):
-        try:
-            if path.is_file():
-                load_dotenv(path, encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} cannot be read. Save it as UTF-8 text.") from error
+
+def load_from_keyring(variables: Iterable[str]) -> None:
+    for name in variables:
+        if not os.environ.get(name) and (key := _from_keyring(name)):
+            os.environ[name] = key
+
+
+def source_of(variable: str, project: Path) -> KeySource | None:
+    if os.environ.get(variable):
+        return "environment"
+    if _env_file(project).get(variable):
+        return ".env"
+    return "keyring" if _from_keyring(variable) else None
+
+
+def keep_in_keyring(variable: str, key: str) -> None:
+    import keyring
+
+    try:
+        keyring.set_password(_KEYRING_SERVICE, variable, key)
+    except Exception as error:  # Each system's back end has errors of its own.
+        raise InputError(
+            "This system's keyring is missing or locked, so the key was not kept. "
+            "Unlock it, or keep the key in .env."
+        ) from error
+
+
+def keep_in_env_file(variable: str, key: str, project: Path) -> None:
+    """The file is for its owner's eyes only, and git is told to pass it over."""
+    from dotenv import set_key
+
+    path, ignore = project / ".env", project / ".gitignore"
+    with writing(path):
+        ignored = ignore.read_bytes() if ignore.exists() else b""
+        if b".env" not in ignored.split():
+            gap = b"\n" if ignored and not ignored.endswith(b"\n") else b""
+            write_atomically(ignore, ignored + gap + b".env\n")
+        path.touch(0o600)
+        path.chmod(0o600)
+        set_key(path, variable, key)
+
+
+def forget_key(variable: str, source: KeySource, project: Path) -> None:
+    import keyring
+    from dotenv import unset_key
+
+    if source == "keyring":
+        keyring.delete_password(_KEYRING_SERVICE, variable)
+    elif source == ".env":
+        with writing(project / ".env"):
+            unset_key(project / ".env", variable)
+
+
+def _env_file(folder: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    path = folder / ".env"
+    try:
+        values = dotenv_values(path, encoding="utf-8-sig") if path.is_file() else {}
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} cannot be read. Save it as UTF-8 text.") from error
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _from_keyring(variable: str) -> str | None:
+    import keyring
+
+    with suppress(Exception):  # A server has no keyring, and needs none.
+        return keyring.get_password(_KEYRING_SERVICE, variable)
+    return None
 
 
 def key_for(endpoint: Endpoint) -> str | None:
     """None leaves it to litellm, which knows each provider's usual variable."""
     if endpoint.api_key_env:
-        key = os.environ.get(endpoint.api_key_env, "").strip()
-        if not key:
-            raise missing_key(endpoint, endpoint.api_key_env)
-        return key
+        return required_key(endpoint.model, endpoint.api_key_env)
     # Otherwise litellm would hand the user's OpenAI key to whatever server the file names.
     return "none" if endpoint.api_base else None
 
 
-def missing_key(endpoint: Endpoint, variable: str) -> InputError:
+def required_key(user: str, variable: str) -> str:
+    if key := os.environ.get(variable, "").strip():
+        return key
+    raise missing_key(user, variable)
+
+
+def missing_key(user: str, variable: str) -> InputError:
     return InputError(
-        f"{endpoint.model} needs a key, and {variable} is not set. Set it in the environment or "
-        "in a .env file beside the suite, or run on the embedded models instead (--embedded)."
+        f"{user} needs a key, and {variable} is not set. Set it in the environment, in a .env "
+        "file beside the suite or under Settings, or run on the embedded models (--embedded)."
     )

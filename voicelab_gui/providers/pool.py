@@ -1,6 +1,6 @@
 """The models of one run: checked first, then fetched and loaded before any call's clock starts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
 
 from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
@@ -8,9 +8,11 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker
 from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.providers.base import ChatModel, OnProgress, Synthesiser, Transcriber
-from voicelab_gui.providers.keys import key_for
+from voicelab_gui.providers.keys import key_for, key_variables, load_from_keyring
+from voicelab_gui.providers.prompts import Prompts
 
 LOCAL_MODULES = ("xllamacpp", "faster_whisper", "piper", "gguf", "safetensors", "ml_dtypes")
+_NOT_SECRET = ("_BASE", "_VERSION", "_PROJECT", "_LOCATION")
 INSTALL_LOCAL = 'In Voice Lab\'s folder, run: pip install ".[local]"'
 
 
@@ -24,12 +26,19 @@ class ModelPool:
     Each runtime takes seconds to import, so it is imported only when a run needs it.
     """
 
-    def __init__(self, on_progress: OnProgress = lambda text, fraction: None) -> None:
+    def __init__(
+        self,
+        on_progress: OnProgress = lambda text, fraction: None,
+        prompts: Mapping[str, str] | None = None,
+    ) -> None:
+        self.prompts = Prompts(prompts)
         self._on_progress = on_progress
 
     def check(self, endpoints: Collection[Endpoint]) -> None:
         """Raise InputError if a model cannot work, before anything is downloaded or asked."""
-        learn_secrets(endpoint.api_key_env for endpoint in endpoints if endpoint.api_key_env)
+        variables = {name for endpoint in endpoints for name in key_variables(endpoint)}
+        load_from_keyring(variables)
+        learn_secrets(name for name in variables if not name.endswith(_NOT_SECRET))
         remote = [endpoint for endpoint in endpoints if not endpoint.embedded]
         for endpoint in remote:
             key_for(endpoint)
@@ -62,7 +71,7 @@ class ModelPool:
         if settings.embedded:
             from voicelab_gui.providers.local.chat import LocalChat
 
-            return LocalChat(settings, self._on_progress)
+            return LocalChat(settings, self._on_progress, self.prompts)
         from voicelab_gui.providers.remote import RemoteChat
 
         return RemoteChat(settings)

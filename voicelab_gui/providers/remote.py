@@ -11,6 +11,7 @@ import soundfile
 from voicelab_gui.audio.frames import Samples, decode, encode_wav
 from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
 from voicelab_gui.config.tool import Tool
+from voicelab_gui.config.tool_schema import standardised
 from voicelab_gui.core.errors import CallFaultError, InputError
 from voicelab_gui.core.events import Speaker, Usage
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnText, ToolRequest
@@ -35,7 +36,7 @@ def check(endpoint: Endpoint) -> None:
     needs = litellm.validate_environment(endpoint.model)
     variables = [name for name in needs["missing_keys"] if name.endswith("_API_KEY")]
     if key is None and variables and not needs["keys_in_environment"]:
-        raise missing_key(endpoint, variables[0])
+        raise missing_key(endpoint.model, variables[0])
 
 
 @cache
@@ -108,8 +109,8 @@ class RemoteChat:
 
 
 def _definition(tool: Tool) -> dict[str, Any]:
-    fields = {"name", "description", "parameters", *(["strict"] if tool.strict else [])}
-    return {"type": "function", "function": tool.model_dump(include=fields)}
+    fields = tool.model_dump(include={"name", "description", *(["strict"] if tool.strict else [])})
+    return {"type": "function", "function": fields | {"parameters": standardised(tool.parameters)}}
 
 
 async def _whole(arguments: dict[str, Any]) -> tuple[ChatReply, Any]:
@@ -183,13 +184,17 @@ class RemoteSynthesiser:
         # litellm translates OpenAI's voice names for the providers that have their own.
         return voice or ("alloy" if speaker == "agent" else "echo")
 
-    async def speak(self, text: str, voice: str, meter: Meter) -> Samples:
+    async def speak(self, text: str, voice: str, meter: Meter, rate: float = 1) -> Samples:
         settings = self._settings
         response = await with_retries(
             settings,
             meter,
             lambda: litellm.aspeech(
-                **_connection(settings), input=text, voice=voice, response_format="wav"
+                **_connection(settings),
+                input=text,
+                voice=voice,
+                response_format="wav",
+                **({} if rate == 1 else {"speed": rate}),
             ),
         )
         meter.used(_speech_usage(settings, response, meter))

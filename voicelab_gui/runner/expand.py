@@ -1,4 +1,4 @@
-"""From a suite to its calls: scenario × agent × repeat."""
+"""From a suite to its calls: case × agent variant × repeat."""
 
 import hashlib
 import zlib
@@ -7,25 +7,34 @@ from itertools import product
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import slug
 
 
 def expand(suite: Suite, seed: int) -> list[CallPlan]:
-    matrix = product(suite.scenarios, suite.agents, range(1, suite.repeats + 1))
-    return [
-        CallPlan(
-            id=_call_id(scenario.name, agent.name, repeat),
-            scenario=scenario,
-            agent=agent,
-            repeat=repeat,
-            # Every agent meets the same caller, and each repeat is a different one.
-            seed=zlib.crc32(f"{seed}/{scenario.name}/{repeat}".encode(errors="replace")) >> 2,
-            mode=suite.mode,
-            models=suite.models,
-            metrics=(*scenario.metrics, *suite.metrics),
-        )
-        for scenario, agent, repeat in matrix
-    ]
+    """Raises InputError if two calls could not be told apart."""
+    variants = {agent.name: list(suite.matrix.agents(agent)) for agent in suite.agents}
+    plans: dict[str, CallPlan] = {}
+    for scenario in suite.chosen_scenarios:
+        agents = [each for agent in suite.agents_for(scenario) for each in variants[agent.name]]
+        repeats = range(1, suite.repeats + 1)
+        for case, agent, repeat in product(suite.matrix.cases(scenario), agents, repeats):
+            name = case.value.name
+            if (call_id := _call_id(name, agent.value.name, repeat)) in plans:
+                raise InputError(f'Two cases of this suite are called "{name}". Rename one.')
+            plans[call_id] = CallPlan(
+                id=call_id,
+                scenario=case.value,
+                agent=agent.value,
+                repeat=repeat,
+                # Every agent meets the same caller, and each repeat is a different one.
+                seed=zlib.crc32(f"{seed}/{name}/{repeat}".encode(errors="replace")) >> 2,
+                mode=suite.mode,
+                models=suite.models,
+                metrics=(*case.value.metrics, *suite.metrics),
+                axes=case.axes | agent.axes,
+            )
+    return list(plans.values())
 
 
 def _call_id(scenario: str, agent: str, repeat: int) -> str:

@@ -66,7 +66,7 @@ def _line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> 
         return TextLine(log, first_speaker, plan.max_turns)
 
     synthesiser = pool.synthesiser(plan.models.tts)
-    transcriber = pool.transcriber(plan.models.stt) if plan.models.stt else None
+    transcriber = pool.transcriber(plan.stt) if plan.stt else None
 
     def voice(speaker: Speaker) -> Voice:
         name = synthesiser.choose_voice(plan.voice(speaker), speaker)
@@ -74,7 +74,12 @@ def _line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> 
         return Voice(
             folder.track(speaker),
             best_detector(),
-            partial(synthesiser.speak, voice=name, meter=log.meter("tts", speaker)),
+            partial(
+                synthesiser.speak,
+                voice=name,
+                meter=log.meter("tts", speaker),
+                rate=plan.speaking_rate(speaker),
+            ),
             partial(transcriber.transcribe, meter=listener) if transcriber else None,
             plan.agent.pause_that_ends_turn() if speaker == "agent" else END_OF_TURN_S,
         )

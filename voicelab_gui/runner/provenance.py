@@ -30,7 +30,11 @@ def describe_run(suite: Suite, plans: list[CallPlan], seed: int, folder: Path) -
         suite=inline_json(suite, Path.as_posix),
         calls=[
             PlannedCall(
-                id=plan.id, scenario=plan.scenario.name, agent=plan.agent.name, repeat=plan.repeat
+                id=plan.id,
+                scenario=plan.scenario.name,
+                agent=plan.agent.name,
+                repeat=plan.repeat,
+                axes=dict(plan.axes),
             )
             for plan in plans
         ],

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from voicelab_gui.config.base import Document
 from voicelab_gui.config.explain import explain
+from voicelab_gui.config.hosted import HostedAgent
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.config.registry import kind_class
 from voicelab_gui.config.suite import MOST_CALLS, Suite
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Mode
@@ -25,6 +27,9 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
     out: Path | None = None
     scenarios: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    trial: Path | None = None
+    """A scenario to run in place of the suite's. `suite` may then be an agent's file."""
     first_call_only: bool = False
     mode: Mode | None = None
     repeats: int | None = None
@@ -40,15 +45,15 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
         )
         changes["scenarios"] = _chosen("scenario", suite.scenarios, self.scenarios)
         changes["agents"] = _chosen("agent", suite.agents, self.agents)
-        if self.first_call_only:
-            changes.update(
-                scenarios=changes["scenarios"][:1], agents=changes["agents"][:1], repeats=1
-            )
-        if self.embedded_model:
-            model = _embedded(self.embedded_model)
-            changes["models"] = Models(caller=model, judge=model)
-            changes["agents"] = [_on_model(agent, model) for agent in changes["agents"]]
+        if self.tags or self.scenarios:
+            changes["tags"] = _known_tags(suite, self.tags)
         suite = suite.model_copy(update=changes)
+        if not suite.call_count:
+            raise InputError("No scenario fits those tags, names and agents together.")
+        if self.first_call_only:
+            suite = _first_call_of(suite)
+        if self.embedded_model:
+            suite = _on_embedded(suite, _embedded(self.embedded_model))
         for agent in suite.agents:
             if agent.NEEDS_SOUND and suite.mode == "text":
                 raise InputError(
@@ -67,6 +72,26 @@ def _chosen(noun: str, documents: Sequence[Named], names: Sequence[str]) -> list
     return [document for document in documents if not names or document.name in names]
 
 
+def _known_tags(suite: Suite, tags: Sequence[str]) -> list[str]:
+    known = suite.known_tags
+    for tag in tags:
+        if tag.casefold() not in map(str.casefold, known):
+            raise InputError(f'No scenario is tagged "{tag}". {suggest(tag, known)}'.strip())
+    return list(tags)
+
+
+def _first_call_of(suite: Suite) -> Suite:
+    scenario = next(each for each in suite.chosen_scenarios if suite.agents_for(each))
+    first_row = {"variables": scenario.variables[:1]} if scenario.variables else {}
+    changes = {
+        "scenarios": [scenario.model_copy(update=first_row)],
+        "agents": suite.agents_for(scenario)[:1],
+        "matrix": suite.matrix.model_copy(update={axis: each[:1] for axis, each in suite.matrix}),
+        "repeats": 1,
+    }
+    return suite.model_copy(update=changes)
+
+
 def _embedded(name: str) -> LanguageModel:
     try:
         return LanguageModel(model=name if name.startswith("local/") else f"local/{name}")
@@ -75,10 +100,34 @@ def _embedded(name: str) -> LanguageModel:
         raise InputError(f"{message} {fix}") from None
 
 
+def _on_embedded(suite: Suite, model: LanguageModel) -> Suite:
+    agents = {agent.name: _on_model(agent, model) for agent in suite.agents}
+    scenarios = [
+        scenario.model_copy(
+            update={"only_agents": [agents[each.name].name for each in suite.agents_for(scenario)]}
+        )
+        if scenario.only_agents
+        else scenario
+        for scenario in suite.scenarios
+        if suite.agents_for(scenario)
+    ]
+    changes = {
+        "models": Models(caller=model, judge=model),
+        "agents": list(agents.values()),
+        "scenarios": scenarios,
+        "matrix": suite.matrix.model_copy(update={"models": []}),
+    }
+    return suite.model_copy(update=changes)
+
+
 def _on_model(agent: Agent, model: LanguageModel) -> Agent:
-    if not isinstance(agent, LanguageModel):
-        return agent
     # Renamed, so that nobody takes the result for one of the model that the suite names.
-    name = agent.name if agent.model == model.model else f"{agent.name} (on {model.model})"
-    changes = {"name": name, "model": model.model, "api_base": None, "api_key_env": None}
-    return agent.model_copy(update=changes)
+    name = f"{agent.name} (on {model.model})"
+    fields: dict[str, Any] = {"name": name, "model": model.model}
+    if isinstance(agent, HostedAgent):
+        fields |= {"type": "model", "prompt": agent.prompt, "tools": agent.tools}
+        stand_in: Agent = kind_class("agent", "model")(**fields)
+        return stand_in
+    if not isinstance(agent, LanguageModel) or agent.model == model.model:
+        return agent
+    return agent.model_copy(update=fields | {"api_base": None, "api_key_env": None})

@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from functools import partial
 
 from voicelab_gui.audio.vad import best_detector
-from voicelab_gui.config.loading import load_suite
+from voicelab_gui.call.party import PartyMaker
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
-from voicelab_gui.core.errors import CANCELLED, RunFaultError, WriteError, describe
+from voicelab_gui.core.errors import CANCELLED, InputError, RunFaultError, WriteError, describe
 from voicelab_gui.core.events import SPEAKERS
+from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.core.threads import in_thread
-from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.keys import load_env_files, load_from_keyring, required_key
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.expand import expand, models_used
 from voicelab_gui.runner.one_call import run_call
 from voicelab_gui.runner.provenance import describe_run
 from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.source import suite_for
 from voicelab_gui.runner.updates import RunStarted, Watcher, Working
 from voicelab_gui.store.runs import RunFolder, already_a_run, new_run_path
 
@@ -29,8 +31,7 @@ class Run:
     """Making one reads the suite, and raises InputError if it cannot be run."""
 
     def __init__(self, request: RunRequest, clock: Clock | None = None) -> None:
-        suite, self.warnings = load_suite(request.suite)
-        self.suite = request.apply_to(suite)
+        self.suite, self.warnings = suite_for(request)
         if request.out and (request.out / "calls").exists():
             raise already_a_run(request.out)
         self._request = request
@@ -55,7 +56,8 @@ class Run:
                 last_progress = update
                 loop.call_soon_threadsafe(watcher, update)
 
-        pool, endpoints = ModelPool(on_progress), models_used(self.plans)
+        pool, endpoints = ModelPool(on_progress, self.suite.prompts), models_used(self.plans)
+        await in_thread(self._check_agents)
         await in_thread(partial(pool.check, endpoints))
         self._tasks = [asyncio.create_task(self._load(pool, endpoints))]
         await self._wait()
@@ -81,6 +83,18 @@ class Run:
             for task in self._tasks:
                 task.cancel(reason)
 
+    def _check_agents(self) -> None:
+        for agent in self.suite.agents:
+            if not isinstance(agent, PartyMaker):
+                raise InputError(
+                    f'This version cannot call "{agent.name}", an agent of type {agent.type}. To '
+                    'test its prompt, change its type to "model", or run it with --embedded.'
+                )
+            load_from_keyring(agent.key_variables())
+            learn_secrets(agent.key_variables())
+            for variable in agent.key_variables():
+                required_key(f'The agent "{agent.name}"', variable)
+
     async def _wait(self) -> None:
         if self._stopped:
             for task in self._tasks:
@@ -95,10 +109,8 @@ class Run:
             await in_thread(partial(pool.load, endpoints, voices))
             if self.suite.mode == "voice":
                 await in_thread(best_detector)
-            if any(
-                (model := agent.language_model()) and not model.embedded
-                for agent in self.suite.agents
-            ):
+            agents = {plan.agent.name: plan.agent for plan in self.plans}.values()
+            if any((model := agent.language_model()) and not model.embedded for agent in agents):
                 from voicelab_gui.providers.warm_up import warm_up
 
                 await warm_up()

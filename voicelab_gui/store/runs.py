@@ -24,6 +24,8 @@ class PlannedCall(BaseModel, frozen=True, defer_build=True):
     scenario: str
     agent: str
     repeat: int
+    axes: dict[str, str] = {}
+    """The scenario, row, persona, agent, model and prompt that it was made from."""
 
 
 class RunInfo(BaseModel, frozen=True, defer_build=True):
@@ -44,7 +46,8 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
     suite: dict[str, Any]
     calls: list[PlannedCall]
 
-    def metric_names(self, scenario: str) -> list[str]:
+    def metric_names(self, call: PlannedCall) -> list[str]:
+        scenario = call.axes.get("scenario", call.scenario)
         owners = [each for each in self.suite["scenarios"] if each["name"] == scenario]
         return [
             metric["name"] for owner in (*owners, self.suite) for metric in owner.get("metrics", [])

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from voicelab_gui.config.base import KINDS
+from voicelab_gui.config.header import KINDS, kind_of
 from voicelab_gui.config.jsonfile import JsonFile
-from voicelab_gui.config.loading import kind_of
 from voicelab_gui.config.project import validate_paths, walk_project
 from voicelab_gui.config.registry import kind_class, kind_names
 from voicelab_gui.core.errors import FileError, InputError

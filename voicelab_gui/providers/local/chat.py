@@ -18,6 +18,7 @@ from voicelab_gui.providers.local import llama_weights, script_tools
 from voicelab_gui.providers.local.catalogue import SOURCES
 from voicelab_gui.providers.local.fetch import fetch
 from voicelab_gui.providers.local.shared import inference_threads, load_once
+from voicelab_gui.providers.prompts import Prompts
 
 CONTEXT_TOKENS = 8192
 # Small models wander at higher temperatures, and ramble without a limit.
@@ -26,8 +27,9 @@ _REPLY_TOKENS = 200
 
 
 class LocalChat:
-    def __init__(self, settings: LanguageModel, on_progress: OnProgress) -> None:
+    def __init__(self, settings: LanguageModel, on_progress: OnProgress, prompts: Prompts) -> None:
         self._settings = settings
+        self._prompts = prompts
         name = settings.model
         self._model = load_once(name, lambda: _weights(name, on_progress), _start, on_progress)
 
@@ -37,11 +39,13 @@ class LocalChat:
         if not request.tools:
             return ChatReply(await self._generate(request, meter, on_text))
         if request.messages[-1]["role"] == "user":
-            line = await self._generate(script_tools.as_script(request, "Agent uses:"), meter, None)
+            line = await self._generate(
+                script_tools.as_script(request, self._prompts, "Agent uses:"), meter, None
+            )
             if call := script_tools.grounded_call(line, request):
                 return ChatReply("", [call])
         reader = script_tools.LineReader(request, on_text)
-        await self._generate(script_tools.as_script(request), meter, reader.feed)
+        await self._generate(script_tools.as_script(request, self._prompts), meter, reader.feed)
         return reader.reply()
 
     async def _generate(self, request: ChatRequest, meter: Meter, on_text: OnText | None) -> str:

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from voicelab_gui.core.words import says
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Message, OnText, ToolRequest
-from voicelab_gui.providers.prompts import prompt_messages
+from voicelab_gui.providers.prompts import Prompts
 
 _TOOL_LINE = re.compile(r"\s*uses:\s*([^\s({]*)\s*(.*)", re.DOTALL)
 
 
-def as_script(request: ChatRequest, beginning: str = "Agent") -> ChatRequest:
+def as_script(request: ChatRequest, prompts: Prompts, beginning: str = "Agent") -> ChatRequest:
     """The model goes on from "Agent" with " says: words" or " uses: tool {arguments}"."""
     system, *rest = request.messages
     script = [" ".join(line.split()) for message in rest for line in _lines(message)]
-    messages = prompt_messages(
+    messages = prompts.messages(
         "embedded_tools",
         instructions=system["content"],
         tools=request.tools,

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,13 +37,14 @@ class LocalSynthesiser:
         self._load(voice)
         return voice
 
-    async def speak(self, text: str, voice: str, meter: Meter) -> Samples:
+    async def speak(self, text: str, voice: str, meter: Meter, rate: float = 1) -> Samples:
         text = _REFERENCE.sub(lambda digits: " ".join(digits[0]), text)
         if voice.startswith("en_"):
             text = _PRICE.sub(lambda price: f"{price[2]} {_CURRENCY_WORDS[price[1]]}", text)
 
         def synthesise(piper: PiperVoice, abandoned: threading.Event) -> Samples:
-            chunks = [chunk.audio_float_array for chunk in piper.synthesize(text, _STYLE)]
+            style = replace(_STYLE, length_scale=piper.config.length_scale / rate)
+            chunks = [chunk.audio_float_array for chunk in piper.synthesize(text, style)]
             return to_line_rate(np.concatenate([silence(0), *chunks]), piper.config.sample_rate)
 
         speech = await self._load(voice).use(synthesise, meter)

@@ -7,9 +7,8 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget
 
-from voicelab_gui.config.base import KINDS
 from voicelab_gui.config.draft import Draft
-from voicelab_gui.config.loading import kind_of
+from voicelab_gui.config.header import KINDS, kind_of
 from voicelab_gui.config.schemas import schema_of
 from voicelab_gui.core.files import relative_path
 from voicelab_gui.core.problems import Problem

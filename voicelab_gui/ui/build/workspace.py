@@ -5,8 +5,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from voicelab_gui.config.base import FORMAT_VERSION, Document
+from voicelab_gui.config.base import Document
 from voicelab_gui.config.draft import Draft
+from voicelab_gui.config.header import FORMAT_VERSION
 from voicelab_gui.config.loading import Loader
 from voicelab_gui.config.project import ProjectFile, project_files
 from voicelab_gui.config.suite import Suite

@@ -72,7 +72,7 @@ class CallView(QWidget):
         if status in OUTCOMES:
             self.verdict.show_verdict(run.verdict(call.id))
         else:
-            self.verdict.show_pending(status, run.info.metric_names(call.scenario))
+            self.verdict.show_pending(status, run.info.metric_names(call))
         self._poller.start()
         self._catch_up()
         self.verdict.show_figures(self.record)

@@ -1,0 +1,39 @@
+"""What marks a file as one of Voice Lab's: its `version` and its `kind`."""
+
+from typing import Any
+
+from voicelab_gui.config.datafile import DataFile
+from voicelab_gui.core.problems import Problem, quoted, suggest
+
+FORMAT_VERSION = 1
+KINDS = ("suite", "scenario", "persona", "tool", "metric", "agent")
+
+
+def new_document(kind: str, name: str, **fields: Any) -> dict[str, Any]:
+    return {"version": FORMAT_VERSION, "kind": kind, "name": name, **fields}
+
+
+def kind_of(data: Any) -> str:
+    return str(data.get("kind", "")).strip().lower() if isinstance(data, dict) else ""
+
+
+def header_problem(file: DataFile) -> Problem | None:
+    kind = kind_of(file.data)
+    if not kind:
+        return file.problem(
+            ("kind",),
+            'This is not a Voice Lab file: it has no "kind".',
+            f"If another tool wrote it, use voicelab import. The kinds are {quoted(KINDS)}.",
+        )
+    if kind not in KINDS:
+        return file.problem(("kind",), f'There is no kind "{kind}".', suggest(kind, KINDS))
+    version = file.data.get("version")
+    if version == str(FORMAT_VERSION):
+        version = file.data["version"] = FORMAT_VERSION
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        message = f"This file has format version {version}, from a newer Voice Lab."
+        return file.problem(("version",), message, "Upgrade Voice Lab to open it.")
+    if version != FORMAT_VERSION:
+        message = '"version" is missing.' if version is None else "This is not a format version."
+        return file.problem(("version",), message, f'Write "version": {FORMAT_VERSION}.')
+    return None

@@ -1,0 +1,90 @@
+"""Rows from a CSV file, as spreadsheets and people really save one."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+from typing import NoReturn
+
+from voicelab_gui.config.datafile import read_text
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.problems import Problem
+
+MOST_ROWS = 100_000
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
+_ROWS_TO_SEARCH = 20
+_Row = tuple[int, list[str]]
+
+
+def plain_name(name: str) -> str:
+    """ "First Name", first_name and first-name are one column."""
+    return "_".join(re.split(r"[\s_-]+", name.strip().casefold()))
+
+
+def read_table(path: Path, wanted: Collection[str] = ()) -> list[dict[str, str]]:
+    """One object a row. Columns that are `wanted` tell the header from a title above it."""
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        _refuse(path, "This is a spreadsheet, not a CSV file.", "Save it as CSV UTF-8.")
+    text = read_text(path)[0]
+    names = set(map(plain_name, wanted))
+    try:
+        separator, header_line = _layout(text, names)
+        rows = [row for row in _rows(text, separator, MOST_ROWS + 50) if row[0] >= header_line]
+    except csv.Error as error:
+        _refuse(path, f"This is not a CSV file: {error}.", "Look for a quote that is not closed.")
+    if len(rows) < 2:
+        _refuse(path, "This table has no rows.", "Name the columns in one row, then add a case.")
+    if len(rows) > MOST_ROWS + 1:
+        _refuse(path, f"This table has over {MOST_ROWS:,} rows.", "Split it up.")
+    (line, header), *body = rows
+    known = [plain_name(name) for name in header if name]
+    if twice := next((name for name in known if known.count(name) > 1), None):
+        _refuse(path, f'Two columns are called "{twice}".', "Rename one.", line)
+    for line, cells in body:
+        if len(cells) > len(header):
+            message = f"This row has {len(cells)} cells, but only {len(header)} columns are named."
+            _refuse(path, message, f'Put quotes around text that holds "{separator}".', line)
+    return [
+        {name: cells[n] if n < len(cells) else "" for n, name in enumerate(header) if name}
+        for _, cells in body
+    ]
+
+
+def _rows(text: str, separator: str, most: int, *, strict: bool = True) -> list[_Row]:
+    """Those that hold something, each with its line and without empty cells at its end."""
+    source = io.StringIO(text, newline=None)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    def filled(cells: list[str]) -> list[str]:
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
+    rows = ((reader.line_num, cells) for row in reader if (cells := filled(row)))
+    return list(islice((row for row in rows if not re.fullmatch("sep=.?", row[1][0])), most))
+
+
+def _layout(text: str, wanted: set[str]) -> tuple[str, int]:
+    """The separator, and the line of the header."""
+    best: tuple[tuple[int, ...], str, int] = ((), ",", 0)
+    for separator in _SEPARATORS:
+        rows = _rows(text, separator, _ROWS_TO_SEARCH, strict=False)
+        widths = [len(cells) for _, cells in rows]
+        for number, (line, cells) in enumerate(rows):
+            found = len(wanted.intersection(map(plain_name, cells)))
+            covers_rest = len(cells) > 1 and len(cells) >= max(widths[number:])
+            is_first_wide = len(cells) > 1 and max(widths[:number], default=1) == 1
+            is_header = is_first_wide or (covers_rest and widths[number + 1 :] > [])
+            rank = (found, is_header, is_first_wide and covers_rest, -number, len(cells))
+            if rank > best[0]:
+                is_one_column = len(cells) == 1 and separator not in text.splitlines()[line - 1]
+                best = rank, _NO_SEPARATOR if is_one_column else separator, line
+    return best[1:]
+
+
+def _refuse(path: Path, message: str, fix: str, line: int = 1) -> NoReturn:
+    raise FileError([Problem(path, message, fix, line)]) from None

@@ -1,0 +1,122 @@
+"""Changes a YAML file's data but not its layout, so that an edit touches only its own lines."""
+
+import io
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from voicelab_gui.config.datafile import exact
+from voicelab_gui.config.json_edit import origins
+from voicelab_gui.config.yamlfile import YamlFile
+from voicelab_gui.core.errors import FileError
+
+_COMMENT_AFTER = re.compile(r"[ \t]*(#[^\r\n]*)?(?=\r?\n|\Z)")
+_DASH = re.compile(r"^[ \t-]*?(-)(?=\s)", re.MULTILINE)
+
+
+def rewrite_yaml(text: str, data: Any) -> str:
+    """`text`, changed to hold `data`. Raises FileError.
+
+    Where a splice would not read back as `data`, as through an alias, the file is written afresh.
+    """
+    file = YamlFile(Path(), text)
+    editor, root = _Editor(text), file.root
+    if exact(file.data) == exact(data):
+        return text
+    spliced = editor.within(root, file.data, data, root.start_mark.index)
+    attempts = [] if spliced is None else [text[: root.start_mark.index] + spliced]
+    for attempt in [*(each + text[editor.end(root) :] for each in attempts), yaml_text(data)]:
+        with suppress(FileError):
+            if YamlFile(Path(), attempt).data == data:
+                return attempt
+    return json.dumps(data, indent=2) + "\n"
+
+
+def yaml_text(data: Any) -> str:
+    yaml, out = YAML(), io.StringIO()
+    yaml.width = 2**20
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(_with_paragraphs(data), out)
+    return out.getvalue().removesuffix("...\n")
+
+
+def _with_paragraphs(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_paragraphs(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_paragraphs(item) for item in value]
+    if isinstance(value, str) and "\n" in value.strip() and value.replace("\n", "").isprintable():
+        is_plain = value.removesuffix("\n") == value.strip()
+        return LiteralScalarString(value) if is_plain else value
+    return value
+
+
+class _Editor:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+
+    def end(self, node: Node) -> int:
+        """Past the last value inside `node`, and any comment on that line."""
+        while _is_block(node):
+            node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+        end: int = node.end_mark.index
+        while self._text[end - 1].isspace():
+            end -= 1
+        comment = _COMMENT_AFTER.match(self._text, end)
+        return comment.end() if comment else end
+
+    def within(self, node: Node, old: Any, new: Any, start: int) -> str | None:
+        """The text from `start` to the end of `node`, changed; None if it must be replaced."""
+        text, end = self._text, self.end(node)
+        if exact(old) == exact(new):
+            return text[start:end]
+        if _is_block(node) and new and type(old) is type(new) and len(old) == len(node.value):
+            return self._block(node, old, new, start)
+        if _is_block(node) or getattr(node, "style", None) in ("|", ">") or old is None:
+            return None
+        written = yaml_text(new).rstrip("\n") if isinstance(node, ScalarNode) else None
+        if written is None or isinstance(new, dict | list):
+            written = json.dumps(new, ensure_ascii=False)
+        if "\n" in written:
+            return None
+        return text[start : node.start_mark.index] + written + text[node.end_mark.index : end]
+
+    def _block(self, node: Node, old: Any, new: Any, start: int) -> str | None:
+        text, is_object = self._text, isinstance(old, dict)
+        values = [pair[1] for pair in node.value] if is_object else node.value
+        ends = [self.end(value) for value in values]
+        if is_object:
+            starts = [key.start_mark.index for key, _ in node.value]
+        else:
+            dashes = [_DASH.search(text, end) for end in ends[:-1]]
+            starts = [node.start_mark.index, *(dash.start(1) if dash else 0 for dash in dashes)]
+        if any(begin < end for begin, end in zip(starts, [start, *ends], strict=False)):
+            return None
+        indent = self._newline + " " * (starts[0] - text.rfind("\n", 0, starts[0]) - 1)
+        leads = [indent, *(text[end:begin] for end, begin in zip(ends, starts[1:], strict=False))]
+        old_values = list(old.values()) if is_object else old
+        parts = [text[start : starts[0]]]
+        for number, (key, origin) in enumerate(zip(new, origins(old, new), strict=True)):
+            item, body = new[key] if is_object else key, None
+            if origin is not None:
+                body = self.within(values[origin], old_values[origin], item, starts[origin])
+            if body is None:
+                fresh = yaml_text({key: item}) if is_object else _outdented(yaml_text([item]))
+                body = fresh.rstrip("\n").replace("\n", indent)
+            parts += [leads[origin or 0] if number else "", body]
+        return "".join(parts)
+
+
+def _is_block(node: Node) -> bool:
+    return isinstance(node, CollectionNode) and not node.flow_style
+
+
+def _outdented(text: str) -> str:
+    return re.sub(r"(?m)^  ", "", text)

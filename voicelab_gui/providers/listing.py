@@ -1,0 +1,35 @@
+"""litellm's list of models and prices, read as data: importing litellm itself takes seconds."""
+
+import json
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+_LIST = "model_prices_and_context_window_backup.json"
+
+
+@cache
+def _models() -> dict[str, dict[str, Any]]:
+    package = find_spec("litellm")
+    assert package and package.origin
+    models: dict[str, dict[str, Any]] = json.loads(
+        Path(package.origin).with_name(_LIST).read_bytes()
+    )
+    return models
+
+
+def listed(model: str) -> dict[str, Any]:
+    """Its entry, or nothing."""
+    provider, _, name = model.partition("/")
+    bare = _models().get(name, {})
+    return _models().get(model) or (bare if bare.get("litellm_provider") == provider else {})
+
+
+def provider_of(model: str) -> str | None:
+    if "/" in model:
+        return model.partition("/")[0]
+    # Models leave the list when they are retired, but files go on naming them.
+    families = {"gpt-": "openai", "claude-": "anthropic"}
+    by_family = next((maker for start, maker in families.items() if model.startswith(start)), None)
+    return listed(model).get("litellm_provider") or by_family
