@@ -6,11 +6,16 @@ from pathlib import Path
 
 from voicelab_gui.config.dumping import inline_json
 from voicelab_gui.config.loading import Loader, load_suite
+from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.config.project import recognise
+from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.core.files import json_text, relative_path, write_atomically, writing
 from voicelab_gui.core.problems import Problem, short_path
+from voicelab_gui.providers.keys import key_variables
 from voicelab_gui.runner.expand import expand, models_used
+from voicelab_gui.workflows.ci_job import CiService, Needs, ci_job
 
 
 @dataclass(frozen=True)
@@ -19,32 +24,74 @@ class Exported:
     companions: list[Path]
     notes: list[str]
     warnings: list[Problem]
+    job: Path | None = None
+    secrets: list[str] = field(default_factory=list)
+    """The names of the variables that a run needs."""
 
 
-def export_suite(suite_path: Path, out: Path) -> Exported:
-    """The same project always gives the same bytes."""
+def export_suite(
+    suite_path: Path, out: Path, *, ci: CiService | None = None, install_from: str | None = None
+) -> Exported:
+    """The same project always gives the same bytes. A refusal comes before any writing."""
+    if install_from and not ci:
+        raise InputError("--install-from is for a CI job. Add --ci github or --ci gitlab.")
     loader = Loader()
     suite, warnings = load_suite(suite_path, loader)
     out = out.resolve()
-    if out in loader.files:
-        raise InputError(f"{out} is one of the suite's own files. Export to another name.")
+    check_destination(out, suite_path, loader)
     if out.is_file() and out.stat().st_size and not ((old := recognise(out)) and old.exported):
         raise InputError(f"{out} exists and is not an export, so it is kept. Choose another name.")
     packer = _Packer(out)
     text = json_text(inline_json(suite, packer.name) | {"exported": True})
+    needs = _needs_of(suite)
+    job = ci_job(ci, out, _repository(out), needs, install_from) if ci else None
+
     for source, target in packer.copies.items():
         with writing(target):
             write_atomically(target, source.read_bytes())
     write_atomically(out, text)
-    endpoints = models_used(expand(suite, seed=0))
-    variables = sorted({endpoint.api_key_env for endpoint in endpoints if endpoint.api_key_env})
     notes = list(packer.notes)
     notes += filter(None, (agent.needs_in_ci() for agent in suite.agents))
-    if variables:
-        notes.append(f"It reads keys from {', '.join(variables)}.")
-    if any(model.embedded for model in endpoints):
+    if job:
+        write_atomically(job.path, job.text)
+        notes += job.notes
+    else:
+        notes += _notes_for_own_job(needs)
+    companions = list(packer.copies.values())
+    return Exported(out, companions, notes, warnings, job.path if job else None, needs.secrets)
+
+
+def check_destination(out: Path, suite_path: Path, loader: Loader) -> None:
+    if out in loader.files_under(suite_path.resolve()):
+        raise InputError(f"{out} is one of the suite's own files. Export to another name.")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file to write.")
+
+
+def distinct_calls(suite: Suite) -> list[CallPlan]:
+    """One for each case and agent: a repeat needs nothing that the first call does not."""
+    return expand(suite.model_copy(update={"repeats": 1}), seed=0)
+
+
+def _needs_of(suite: Suite) -> Needs:
+    plans = distinct_calls(suite)
+    endpoints = models_used(plans)
+    secrets = {name for owner in suite.agents for name in owner.key_variables()}
+    secrets.update(*map(key_variables, endpoints))
+    embedded = {endpoint.model for endpoint in endpoints if endpoint.embedded}
+    if suite.models.tts.model in embedded:
+        embedded.update(filter(None, (plan.voice(who) for plan in plans for who in SPEAKERS)))
+    own_agents = [agent.name for agent in suite.agents if not agent.has_prompt]
+    return Needs(sorted(secrets), sorted(embedded), own_agents)
+
+
+def _notes_for_own_job(needs: Needs) -> list[str]:
+    notes = []
+    if needs.secrets:
+        notes.append(f"It reads keys from {', '.join(needs.secrets)}.")
+    if needs.embedded:
         notes.append("It uses embedded models, so install Voice Lab there with the local extra.")
-    return Exported(out, list(packer.copies.values()), notes, warnings)
+    return notes
 
 
 @dataclass
