@@ -43,6 +43,7 @@ def test_each_shape_keeps_its_meaning(originals, tmp_path, file):
         )
         assert scenario.caller.opening_line == original["persona"]["initial_message"]
         assert scenario.caller.context == original["persona"].get("additional_context", {})
+        assert suite.agents[0].greeting == agent["initial_message"]
         assert scenario.agent_context == agent.get("additional_context", {})
         assert [tool.parameters for tool in scenario.tools] == [
             tool["function"]["parameters"] for tool in agent.get("tool_calls", [])

@@ -17,6 +17,8 @@ class Reply:
 
 def replies(record: CallRecord) -> list[Reply]:
     """The agent's first turn after each of the caller's. A greeting or a cutting-in is no reply."""
+    if not record.opening.timed:
+        return []
     waits, found, asked = _agents_waits(record), [], None
     for turn in _audible(record):
         if turn.speaker == "caller":

@@ -49,6 +49,8 @@ class CallStarted(_Fact, frozen=True):
     brief: Brief = Field(default_factory=Brief)
     speech_detector: str | None = None
     tool_calls_visible: bool = True
+    timed: bool = True
+    """False for a call imported without its times. They are then all 0, and mean nothing."""
 
 
 class TurnStarted(_Fact, frozen=True):

@@ -27,6 +27,8 @@ class Latency(Evaluator, title="Replies in time"):
     )
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if not record.opening.timed:
+            return Score(status="not_applicable", reason="This call was not timed.")
         if ignored := unanswered(record):
             number = ignored[0].number
             return Score(status="fail", reason=f"Turn {number} got no reply.", evidence=(number,))

@@ -1,13 +1,40 @@
 """What every importer does: another tool's file in, a project's files out."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
-from typing import Any, Protocol
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import Any, Protocol, TypeVar
 
-from voicelab_gui.config.header import FORMAT_VERSION
-from voicelab_gui.config.jsonfile import JsonFile
+from pydantic import ValidationError
+
+from voicelab_gui.config.datafile import DataFile, read_text, value_at
+from voicelab_gui.config.explain import explain
+from voicelab_gui.config.header import new_document
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.events import Event
 from voicelab_gui.core.files import slug
-from voicelab_gui.core.problems import Problem
+from voicelab_gui.core.outcomes import Verdict
+from voicelab_gui.core.problems import Place, Problem, suggest
+from voicelab_gui.importers.keys import take_out_keys, text_without_keys
+from voicelab_gui.importers.reading import read_any
+from voicelab_gui.importers.shapes import Shape
+
+ShapeT = TypeVar("ShapeT", bound=Shape)
+
+
+class Reference(str):
+    """How one file of a draft names another. Its type lets it follow a file that is renamed."""
+
+
+@dataclass(frozen=True)
+class PastCall:
+    """A call that another tool held and scored."""
+
+    tool: str
+    scenario: str
+    held: datetime
+    events: list[Event]
+    verdict: Verdict
 
 
 @dataclass
@@ -15,23 +42,106 @@ class Draft:
     """A project that is not on disk yet."""
 
     files: dict[PurePosixPath, dict[str, Any]] = field(default_factory=dict)
+    """Each comes after those that it names."""
+    calls: list[PastCall] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     """Warnings say what could not be carried over. An error stops the import."""
+    origins: dict[PurePosixPath, tuple[DataFile, Place]] = field(default_factory=dict)
+    used: set[Path] = field(default_factory=set)
+    """Every file that has had a part in it, as a companion or in its own right."""
+    _read: dict[Path, DataFile] = field(default_factory=dict)
+    _converted: set[Path] = field(default_factory=set)
 
-    def add(self, kind: str, name: str, *, stem: str | None = None, **fields: Any) -> str:
-        """Add a file, leaving out empty fields. Returns how the project's other files name it."""
+    def read(self, path: Path) -> DataFile:
+        """Raises FileError."""
+        if (real := path.resolve()) not in self._read:
+            self._read[real] = read_any(path)
+        return self._read[real]
+
+    def claim(self, path: Path) -> bool:
+        """True only the first time, since a file can be reached through its companions too."""
+        is_first = path.resolve() not in self._converted
+        self._converted.add(path.resolve())
+        return is_first
+
+
+class Source:
+    """One of the other tool's files, cleared of keys, and the draft that it goes into."""
+
+    def __init__(self, file: DataFile, draft: Draft) -> None:
+        if file.path.resolve() not in draft.used:
+            draft.used.add(file.path.resolve())
+            draft.problems += take_out_keys(file)
+        self.file, self.draft = file, draft
+        self.path, self.data = file.path, file.data
+
+    def warn(self, place: Place, message: str, fix: str = "") -> None:
+        self.draft.problems.append(self.file.problem(place, message, fix, "warning"))
+
+    def fail(self, place: Place, message: str, fix: str) -> None:
+        self.draft.problems.append(self.file.problem(place, message, fix))
+
+    def add(self, place: Place, kind: str, name: str, *, stem: str = "", **fields: Any) -> str:
+        """Add a file made from `place`, without its empty fields. Returns how others name it."""
         filled = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
-        document = {"version": FORMAT_VERSION, "kind": kind, "name": name, **filled}
+        document = new_document(kind, name, **filled)
         stem, number = slug(stem or name, 64), 1
         path = PurePosixPath(f"{kind}s/{stem}.json")
-        while self.files.setdefault(path, document) != document:
+        while self.draft.files.setdefault(path, document) != document:
             number += 1
             path = path.with_stem(f"{stem}-{number}")
-        return f"../{path}"
+        self.draft.origins.setdefault(path, (self.file, place))
+        return Reference(f"../{path}")
+
+    def read(self, shape: type[ShapeT], place: Place = ()) -> ShapeT | None:
+        """None if there is a fault, which is noted."""
+        try:
+            part = shape.model_validate(value_at(self.data, place))
+        except ValidationError as error:
+            for inner, message, fix in explain(error):
+                self.fail((*place, *inner), message, fix)
+            return None
+        self._warn_of_extras(part, place)
+        return part
+
+    def companion(self, path: Path) -> "Source | None":
+        """None if it cannot be read, which is an error in that file."""
+        try:
+            return Source(self.draft.read(path), self.draft)
+        except FileError as error:
+            self.draft.problems += error.problems
+            return None
+
+    def text_of(self, path: Path) -> str:
+        """A companion that holds prose. Empty if it cannot be read, which is an error."""
+        self.draft.used.add(path.resolve())
+        try:
+            text, warnings = text_without_keys(path, read_text(path)[0])
+        except FileError as error:
+            text, warnings = "", error.problems
+        self.draft.problems += warnings
+        return text.replace("\r\n", "\n").strip()
+
+    def _warn_of_extras(self, part: Shape, place: Place) -> None:
+        fields = type(part).model_fields
+        for key, value in part:
+            if key not in fields and not key.startswith(("_", "$")):
+                message = f'"{key}" is not part of this format, and was left out.'
+                self.warn((*place, key), message, suggest(key, fields))
+            elif isinstance(value, Shape):
+                self._warn_of_extras(value, (*place, key))
 
 
 class Importer(Protocol):
     def recognises(self, data: Any) -> bool:
         """Whether the parsed file has a shape that this importer reads."""
 
-    def convert(self, file: JsonFile, draft: Draft) -> None: ...
+    def convert(self, source: Source) -> None: ...
+
+
+def warn_of_no_model(source: Source, place: Place, subject: str) -> None:
+    source.warn(
+        place,
+        f"{subject} names no model, so it runs on the embedded one, whose verdicts are advisory.",
+        "Name models in its agent and under models.judge in its suite.",
+    )

@@ -1,91 +1,66 @@
-"""Reads voice-lab's scenario and metric files.
+"""Reads voice-lab's matrix, nested and flat scenario files, and its metrics file.
 
 There the agent under test places the call, and the persona answers and speaks first.
 """
 
 import json
 from itertools import count, product
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
-
-from voicelab_gui.config.explain import explain
-from voicelab_gui.config.jsonfile import JsonFile
-from voicelab_gui.core.problems import Place, suggest
 from voicelab_gui.importers import voice_lab_shapes as shapes
-from voicelab_gui.importers.importer import Draft
+from voicelab_gui.importers.importer import Source, warn_of_no_model
+from voicelab_gui.importers.shapes import field_of, keys_of, some_record_has
+from voicelab_gui.importers.voice_lab_metrics import (
+    holds_metrics,
+    metrics_beside,
+    metrics_in,
+    names_in,
+)
 
-METRICS_FILE = "eval_metrics.json"
 # How voice-lab runs its calls, though its files do not say so.
 MOST_MESSAGES = 50
 PERSONA_MEMORY = 4
 JUDGE_MODEL = "gpt-4o-mini"
-USUAL_THRESHOLD = 6
 
-ShapeT = TypeVar("ShapeT", bound=shapes.Shape)
+_AGENT_KEYS = ("system_prompt", "initial_message", "tool_calls", "success_criteria")
 
 
-def _entries_have(data: Any, *keys: str) -> bool:
-    entries = data.values() if isinstance(data, dict) else ()
-    return any(isinstance(entry, dict) and key in entry for entry in entries for key in keys)
+def _is_scenario(entry: Any) -> bool:
+    return (
+        not keys_of(entry).isdisjoint({"tested_components", "system_prompt", "success_criteria"})
+        or some_record_has([field_of(entry, "persona")], 1, "initial_message", "mood", "traits")
+        or some_record_has([field_of(entry, "agent")], 1, *_AGENT_KEYS)
+        or some_record_has([entry], 2, "persona", "agent", *_AGENT_KEYS)
+    )
 
 
 class VoiceLabImporter:
     def recognises(self, data: Any) -> bool:
-        return _entries_have(data, "eval_prompt", "persona", "tested_components", "system_prompt")
+        if not isinstance(data, dict) or _is_scenario(data):
+            return False
+        return holds_metrics(data) or any(map(_is_scenario, data.values()))
 
-    def convert(self, file: JsonFile, draft: Draft) -> None:
-        if _entries_have(file.data, "eval_prompt"):
-            _Conversion(file, draft).metrics()
+    def convert(self, source: Source) -> None:
+        if holds_metrics(source.data):
+            metrics_in(source)
             return
-        beside = file.path.with_name(METRICS_FILE)
-        metrics = _Conversion(JsonFile(beside), draft).metrics() if beside.is_file() else []
-        conversion = _Conversion(file, draft)
-        if not beside.is_file():
-            conversion.warn(
-                (),
-                f"There is no {METRICS_FILE} beside this file: only success criteria are checked.",
-                "Put one there to import its metrics too.",
-            )
-        for name in file.data:
+        conversion, metrics = _Conversion(source), metrics_beside(source)
+        for name in names_in(source):
             conversion.scenario(name, metrics)
 
 
 class _Conversion:
-    def __init__(self, file: JsonFile, draft: Draft) -> None:
-        self._file = file
-        self._draft = draft
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self._variations = count(1)
 
-    def warn(self, place: Place, message: str, fix: str) -> None:
-        self._draft.problems.append(self._file.problem(place, message, fix, "warning"))
-
-    def metrics(self) -> list[str]:
-        if not self._file.data or not isinstance(self._file.data, dict):
-            self.warn((), "This file holds no metrics.", "Key them by name.")
-            return []
-        entries = {name: self._read(shapes.MetricEntry, name) for name in self._file.data}
-        return [self._metric(name, entry) for name, entry in entries.items() if entry]
-
-    def _metric(self, name: str, entry: shapes.MetricEntry) -> str:
-        scale = None
-        if entry.eval_output == "range_score":
-            threshold = entry.range_score_success_threshold
-            if threshold is None:
-                threshold = USUAL_THRESHOLD
-                self.warn((name,), "This range score has no threshold.", f"{threshold} is used.")
-            scale = {"min": 0, "max": 10, "threshold": threshold, "strictly_above": True}
-        # Some prompts make sense only beside their name, and voice-lab's judge sees both.
-        criterion = f"{name.replace('_', ' ')}: {entry.eval_prompt}"
-        return self._draft.add("metric", name, type="judge", criterion=criterion, scale=scale)
-
     def scenario(self, name: str, shared_metrics: list[str]) -> None:
-        raw = self._file.data[name]
-        is_flat = isinstance(raw, dict) and not raw.keys() & {"agent", "tested_components"}
+        raw = self._source.data[name]
+        is_flat = isinstance(raw, dict) and not keys_of(raw) & {"agent", "tested_components"}
         entry = (
-            self._read(shapes.FlatScenario, name)
+            self._source.read(shapes.FlatScenario, (name,))
             if is_flat
-            else self._read(shapes.NestedScenario, name)
+            else self._source.read(shapes.NestedScenario, (name,))
         )
         if entry is None:
             return
@@ -93,43 +68,39 @@ class _Conversion:
         components = None if isinstance(entry, shapes.FlatScenario) else entry.tested_components
         if not components and not agent.system_prompt.strip():
             place = (name, "agent", "system_prompt")
-            self._draft.problems.append(
-                self._file.problem(place, "The agent has no prompt.", "Add one.")
-            )
+            self._source.fail(place, "The agent has no prompt.", "Add one.")
             return
         criteria = agent.success_criteria
-        scenario = self._draft.add(
+        scenario = self._source.add(
+            (name,),
             "scenario",
             name,
             first_speaker="caller",
             placed_by="agent",
-            caller=self._caller(entry.persona),
+            caller=self._caller(name, entry.persona),
             agent_context=agent.additional_context,
-            tools=[self._tool(tool.function) for tool in agent.tool_calls],
+            tools=[self._tool(name, tool.function) for tool in agent.tool_calls],
             metrics=_criteria_as_metrics(criteria),
             expected_outcome=json.dumps(criteria, ensure_ascii=False) if criteria else None,
             max_turns=MOST_MESSAGES,
         )
-        self._draft.add(
+        self._source.add(
+            (name,),
             "suite",
             name,
             mode="text",
-            agents=self._agents(name, components, agent.system_prompt),
+            agents=self._agents(name, components, agent),
             scenarios=[scenario],
             metrics=shared_metrics,
             models={"judge": {"model": JUDGE_MODEL}} if components else None,
         )
         if not components:
-            self.warn(
-                (name,),
-                "This scenario names no model, so it runs on the embedded one, "
-                "whose verdicts are advisory.",
-                "Name models in its agent and under models.judge in its suite.",
-            )
+            warn_of_no_model(self._source, (name,), "This scenario")
 
-    def _caller(self, person: shapes.PersonaPart) -> dict[str, Any]:
+    def _caller(self, scenario: str, person: shapes.PersonaPart) -> dict[str, Any]:
         role = person.role.replace("_", " ")
-        persona = self._draft.add(
+        persona = self._source.add(
+            (scenario,),
             "persona",
             person.name,
             description=person.description,
@@ -151,8 +122,9 @@ class _Conversion:
             "use_agent_model": True,
         }
 
-    def _tool(self, function: shapes.Function) -> str:
-        return self._draft.add(
+    def _tool(self, scenario: str, function: shapes.Function) -> str:
+        return self._source.add(
+            (scenario,),
             "tool",
             function.name,
             description=function.description,
@@ -162,10 +134,16 @@ class _Conversion:
         )
 
     def _agents(
-        self, scenario: str, components: shapes.Components | None, prompt: str
+        self, scenario: str, components: shapes.Components | None, agent: shapes.AgentPart
     ) -> list[str]:
+        # The persona speaks first, so the greeting is kept but not said, as in voice-lab.
+        fields: dict[str, Any] = {"type": "model", "greeting": agent.initial_message}
         if not components:
-            return [self._draft.add("agent", f"{scenario} agent", type="model", prompt=prompt)]
+            return [
+                self._source.add(
+                    (scenario,), "agent", f"{scenario} agent", **fields, prompt=agent.system_prompt
+                )
+            ]
         prompts = enumerate(sorted(components.agent_system_prompts), 1)
         agents = []
         for model, (number, text) in product(sorted(components.underlying_llms), prompts):
@@ -173,35 +151,11 @@ class _Conversion:
             name = f"variation {variation}: {model}, prompt {number}"
             stem = f"{scenario} {variation}"
             agents.append(
-                self._draft.add("agent", name, stem=stem, type="model", model=model, prompt=text)
+                self._source.add(
+                    (scenario,), "agent", name, stem=stem, **fields, model=model, prompt=text
+                )
             )
         return agents
-
-    def _read(self, shape: type[ShapeT], name: str) -> ShapeT | None:
-        if not name.strip():
-            self._draft.problems.append(
-                self._file.problem((name,), "This has no name.", "Give it one.")
-            )
-            return None
-        try:
-            entry = shape.model_validate(self._file.data[name])
-        except ValidationError as error:
-            self._draft.problems += [
-                self._file.problem((name, *place), message, fix)
-                for place, message, fix in explain(error)
-            ]
-            return None
-        self._warn_of_extras(entry, (name,))
-        return entry
-
-    def _warn_of_extras(self, part: shapes.Shape, place: Place) -> None:
-        fields = type(part).model_fields
-        for key, value in part:
-            if key not in fields:
-                message = f'"{key}" is not part of voice-lab\'s format, and was left out.'
-                self.warn((*place, key), message, suggest(key, fields))
-            elif isinstance(value, shapes.Shape):
-                self._warn_of_extras(value, (*place, key))
 
 
 def _criteria_as_metrics(criteria: dict[str, Any]) -> list[dict[str, str]]:

@@ -1,33 +1,14 @@
 """The shapes of voice-lab's files. Fields that its browser editor leaves out are optional here."""
 
+# Pydantic copies these defaults for each object.
+# ruff: noqa: RUF012
+
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field
 
 from voicelab_gui.config.base import Text
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _filled(value: Any) -> Any:
-    return [item for item in value if item != ""] if isinstance(value, list) else value
-
-
-_Strings = Annotated[list[str], BeforeValidator(_filled), BeforeValidator(_listed)]
-
-
-class Shape(BaseModel):
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_blanks(cls, data: Any) -> Any:
-        """The editor writes "" for what was never filled in, whatever its type."""
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value not in (None, "")}
+from voicelab_gui.importers.shapes import ANY_CASE, SPEAKER, OpenShape, Shape, Strings
 
 
 class Function(Shape):
@@ -55,7 +36,7 @@ class PersonaPart(Shape):
     initial_message: str = ""
     description: str = ""
     role: str = ""
-    traits: _Strings = []
+    traits: Strings = []
     mood: str = ""
     response_style: str = ""
     background_info: str = ""
@@ -64,8 +45,8 @@ class PersonaPart(Shape):
 
 
 class Components(Shape):
-    underlying_llms: _Strings = Field(min_length=1)
-    agent_system_prompts: _Strings = Field(min_length=1)
+    underlying_llms: Strings = Field(min_length=1)
+    agent_system_prompts: Strings = Field(min_length=1)
 
 
 class NestedScenario(Shape):
@@ -83,7 +64,35 @@ class FlatScenario(AgentPart):
 
 class MetricEntry(Shape):
     eval_prompt: Text
-    eval_output: Annotated[
-        Literal["success_flag", "range_score"], BeforeValidator(lambda value: str(value).lower())
-    ] = "success_flag"
+    eval_output: Annotated[Literal["success_flag", "range_score"], ANY_CASE] = "success_flag"
     range_score_success_threshold: int | None = Field(None, ge=0, lt=10)
+
+
+class ChatMessage(OpenShape):
+    role: Annotated[Literal["user", "assistant", "system"], SPEAKER]
+    content: str = ""
+
+
+class ChatPersona(Shape):
+    profession: str = ""
+    emotional_state: str = ""
+    chat_style: str = ""
+    context: Text
+    initial_message: str = ""
+
+
+class ChatScenario(Shape):
+    scenario_id: Text
+    agent_system_prompt: Text
+    successful_outcome: Text
+    user_persona: ChatPersona
+    guidelines: str = ""
+    mock_messages: list[ChatMessage] = []
+    chatbot_url: str = ""
+    chat_input_selector: str = ""
+    shadow_root_selector: str = ""
+
+
+class Conversation(OpenShape):
+    conversation_id: str = ""
+    messages: list[ChatMessage] = Field(min_length=1)

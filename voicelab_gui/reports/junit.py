@@ -27,6 +27,8 @@ def _case(run: RunFolder, result: CallResult) -> TestCase:
     call, record, verdict = result.call, result.record, result.verdict
     seconds = record.ending.at if record.ending else 0
     case = TestCase(f"{call.scenario} #{call.repeat}", f"{run.info.name}.{call.agent}", seconds)
+    if not record.opening.timed:
+        del case._elem.attrib["time"]
     if verdict.outcome != "pass":
         problem = (Failure if verdict.outcome == "fail" else Error)(verdict.reason, verdict.outcome)
         problem.text = "\n".join(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from voicelab_gui.analysis.replies import replies
-from voicelab_gui.core.events import Usage
+from voicelab_gui.core.events import Noted, Usage
 from voicelab_gui.core.outcomes import all_usage
 from voicelab_gui.core.record import total_cost
 from voicelab_gui.store.runs import CallResult, RunFolder, tally
@@ -24,22 +24,23 @@ def run_summary(run: RunFolder) -> dict[str, Any]:
 
 def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
     record, verdict = result.record, result.verdict
-    usage = all_usage(record, verdict)
+    usage, timed = all_usage(record, verdict), record.opening.timed
+    ending = record.ending.model_dump(exclude={"kind"}) if record.ending else None
     return {
         **result.call.model_dump(),
         "outcome": verdict.outcome,
         "reason": verdict.reason,
-        "ended": record.ending and record.ending.model_dump(exclude={"kind"}),
-        "cost_usd": total_cost(usage),
-        "tokens": _tokens(usage),
+        "ended": ending if timed or not ending else ending | {"at": None},
+        "cost_usd": total_cost(usage) if timed else None,
+        "tokens": _tokens(usage) if timed else None,
         "turns": [
             {
                 "speaker": turn.speaker,
                 "text": turn.text,
                 "heard": turn.heard,
                 "misheard": turn.misheard,
-                "start": round(turn.start, 3),
-                "end": round(turn.end, 3),
+                "start": round(turn.start, 3) if timed else None,
+                "end": round(turn.end, 3) if timed else None,
             }
             for turn in record.turns
         ],
@@ -47,6 +48,7 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
             {"name": call.name, "arguments": call.arguments, "result": call.result}
             for call in record.tool_calls
         ],
+        "notes": [event.text for event in record.events if isinstance(event, Noted)],
         "tracks": {
             who: path.relative_to(run.path).as_posix() for who, path in record.tracks.items()
         },

@@ -1,77 +1,73 @@
-"""Turns another tool's files into a project, whole or not at all."""
+"""Turns another tool's files into a project, or its results into a run: whole or not at all."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from voicelab_gui.config.header import KINDS, kind_of
-from voicelab_gui.config.jsonfile import JsonFile
-from voicelab_gui.config.project import validate_paths, walk_project
-from voicelab_gui.config.registry import kind_class, kind_names
-from voicelab_gui.core.errors import FileError, InputError
-from voicelab_gui.core.files import json_text, write_atomically
-from voicelab_gui.core.problems import Problem, Severity, has_errors
-from voicelab_gui.importers.importer import Draft, Importer
-
-_READABLE = "It reads voice-lab's matrix, nested and flat scenario files, and its metrics file."
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.files import json_text, relative_path, unused_path, write_atomically, writing
+from voicelab_gui.core.problems import Problem
+from voicelab_gui.importers.conversion import convert
+from voicelab_gui.importers.importer import Draft, Reference
+from voicelab_gui.importers.past_runs import PastRun
 
 
 @dataclass(frozen=True)
 class Imported:
     files: list[Path]
+    """Those that were there already, with the same content, included."""
     suites: list[Path]
+    runs: list[Path]
     problems: list[Problem]
 
 
-def import_files(source: Path, out: Path) -> Imported:
-    """`source` is a file, or a folder whose recognised files are all taken. Overwrites nothing."""
-    draft = Draft()
-    if source.is_dir():
-        _convert_folder(source, draft)
-    elif not _convert(file := JsonFile(source), draft):
-        raise FileError([_unrecognised(file, "error")])
-    problems = list(dict.fromkeys(draft.problems))
-    if has_errors(problems):
-        raise FileError(problems)
-    if not draft.files:
-        nothing = Problem(source, "Nothing here can be imported.", _READABLE)
-        raise FileError([*problems, nothing])
+def import_files(source: Path, out: Path, *, beside: bool = False) -> Imported:
+    """`source` is a file, or a folder whose recognised files are all taken. Overwrites nothing.
 
-    texts = {out / path: json_text(document) for path, document in draft.files.items()}
-    for path, text in texts.items():
-        if path.is_file() and path.read_bytes() != text.encode(errors="backslashreplace"):
+    With `beside`, `out` is an open project, and a file whose name is taken there gets another.
+    """
+    converted = convert(source)
+    draft, runs = converted.draft, []
+    with writing(out), ExitStack() as undo:
+        contents = _place(draft, out, beside=beside)
+        if draft.calls:
+            run = PastRun(draft.calls)
+            runs = [run.folder_in(out, may_be_out=not contents and not beside)]
+            if not run.is_in(runs[0]):
+                run.store(runs[0], undo)
+        for path, content in contents.items():
+            if not path.exists():
+                write_atomically(path, content)
+                undo.callback(path.unlink)
+        undo.pop_all()
+    suites = [path for path in contents if path.parent.name == "suites"]
+    return Imported(list(contents), suites, runs, converted.warnings)
+
+
+def _place(draft: Draft, out: Path, *, beside: bool) -> dict[Path, bytes]:
+    contents: dict[Path, bytes] = {}
+    references: dict[str, str] = {}
+    for wanted, document in draft.files.items():
+        content = json_text(_following(document, references)).encode(errors="backslashreplace")
+
+        def is_taken(path: Path, content: bytes = content) -> bool:
+            is_same = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == content
+            return path in contents or (path.exists() and not is_same)
+
+        path = unused_path(out / wanted.parent, wanted.stem, wanted.suffix, is_taken)
+        if path != out / wanted and not beside:
             raise InputError(
-                f"{path} exists and differs, so nothing was written. Use another folder."
+                f"{out / wanted} exists and differs, so nothing was written. Use another folder."
             )
-    for path, text in texts.items():
-        write_atomically(path, text)
-    suites = [path for path in texts if path.parent.name == "suites"]
-    errors = [problem for problem in validate_paths(texts)[1] if problem.severity == "error"]
-    return Imported(list(texts), suites, [*problems, *errors])
+        contents[path] = content
+        references[f"../{wanted}"] = f"../{relative_path(path, out)}"
+    return contents
 
 
-def _convert_folder(folder: Path, draft: Draft) -> None:
-    for here, names in walk_project(folder):
-        for path in (here / name for name in names if name.lower().endswith(".json")):
-            try:
-                file = JsonFile(path)
-                if not _convert(file, draft) and kind_of(file.data) not in (*KINDS, "run"):
-                    draft.problems.append(_unrecognised(file, "warning"))
-            except FileError as error:
-                draft.problems += error.problems
-
-
-def _convert(file: JsonFile, draft: Draft) -> bool:
-    if kind_of(file.data) in KINDS:
-        return False
-    for name in kind_names("importer"):
-        importer: Importer = kind_class("importer", name)()
-        if importer.recognises(file.data):
-            importer.convert(file, draft)
-            return True
-    return False
-
-
-def _unrecognised(file: JsonFile, severity: Severity) -> Problem:
-    if kind_of(file.data) in KINDS:
-        return file.problem((), "This is a Voice Lab file already.", "Use it as it is.", severity)
-    return file.problem((), "This is not a shape that Voice Lab imports.", _READABLE, severity)
+def _following(value: Any, references: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _following(item, references) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_following(item, references) for item in value]
+    return references[value] if isinstance(value, Reference) else value

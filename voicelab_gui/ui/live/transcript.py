@@ -50,10 +50,11 @@ class TurnBubble(QFrame):
         layout.setContentsMargins(10, 5, 10, 6)
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
-    def show_turn(self, turn: Turn, latency_ms: int | None) -> None:
+    def show_turn(self, turn: Turn, latency_ms: int | None, *, timed: bool = True) -> None:
         self.words.setText(_shortened(turn.intended.strip() or turn.text) or "(not transcribed)")
         waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
-        self.timing.setText(f"turn {turn.number}  ·  {turn.start:.1f} s{waited}")
+        when = f"  ·  {turn.start:.1f} s" if timed else ""
+        self.timing.setText(f"turn {turn.number}{when}{waited}")
         remarks = []
         if turn.played is not None and turn.played.strip() != turn.intended.strip():
             remarks.append(
@@ -130,10 +131,9 @@ class Transcript(Page):
                     self._remark("phone-hangup", event.message)
         latencies = {reply.turn.number: reply.latency_ms for reply in replies(record)}
         for number in touched:
-            timed = record.turns[number].finished
-            self.bubbles[number].show_turn(
-                record.turns[number], latencies.get(number) if timed else None
-            )
+            turn = record.turns[number]
+            latency = latencies.get(number) if turn.finished else None
+            self.bubbles[number].show_turn(turn, latency, timed=record.opening.timed)
 
     def highlight(self, number: int | None) -> None:
         if number == self._current:

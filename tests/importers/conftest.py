@@ -1,0 +1,25 @@
+import pytest
+
+from voicelab_gui.config.loading import load_suite
+from voicelab_gui.workflows.import_files import import_files
+
+
+@pytest.fixture
+def data(shared):
+    return shared / "data"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def imported(out):
+    """Imports a file, and gives its suites as loaded and its warnings as one text."""
+
+    def do(source):
+        result = import_files(source, out)
+        return [load_suite(path)[0] for path in result.suites], "\n".join(map(str, result.problems))
+
+    return do

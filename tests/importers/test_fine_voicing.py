@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from tests.support.project import voicelab
+from voicelab_gui.importers.direct import foreign_suite
+from voicelab_gui.reports.junit import write_junit
+from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.workflows.import_files import import_files
+
+RESULT = "fine-voicing/test-results/test-result.example.json"
+
+
+def case(project, name="lettings", **changes):
+    usual = {"voice_model": {"model": "realtime"}, "instructions": "Let flats.", "turns": 2}
+    return project.write(f"test-suites/{name}.json", usual | {"test_mode": "text"} | changes)
+
+
+def test_the_example_case_finds_its_settings(data, imported):
+    [suite], warnings = imported(data / "fine-voicing/test-suites/test.example.json")
+    [agent], [scenario] = suite.agents, suite.scenarios
+    assert (agent.type, agent.model, agent.voice) == (
+        "openai-realtime",
+        "gpt-realtime-2.1",
+        "alloy",
+    )
+    assert (suite.mode, scenario.first_speaker, scenario.max_turns) == ("text", "caller", 4)
+    assert agent.prompt in scenario.caller.brief_from
+    assert "conversation-evaluation.txt" in warnings
+
+
+def test_prompts_and_models_come_from_the_settings(project, imported):
+    project.write("brief.txt", "Invent a caller for: ${instructions} Not ${instructions}.")
+    project.write("mark.txt", "Mark this: ${instructions}\nGive your answer as JSON only.")
+    project.write(
+        "config.json",
+        {
+            "conversation_generator": {"model": "gpt-4o", "system_prompt_path": "./brief.txt"},
+            "conversation_evaluator": {
+                "conversation": {"provider": "Groq", "model": "m", "system_prompt_path": "mark.txt"}
+            },
+        },
+    )
+    [suite], _ = imported(case(project, test_mode="TTS", language="pt"))
+    [scenario] = suite.scenarios
+    assert scenario.caller.brief_from == "Invent a caller for: Let flats. Not ${instructions}."
+    assert [metric.advisory for metric in scenario.metrics] == [False, True]
+    assert scenario.metrics[0].criterion == "Mark this: Let flats."
+    assert (suite.models.caller.model, suite.models.judge.model) == ("gpt-4o", "groq/m")
+    assert (suite.mode, scenario.caller.persona.language) == ("voice", "pt")
+
+
+@pytest.mark.parametrize("source", ["fine-voicing", "fine-voicing/config.example.json"])
+def test_the_settings_bring_each_case_and_result_once(data, out, source):
+    first = import_files(data / source, out)
+    assert (len(first.suites), first.runs[0].parent) == (1, out / "runs")
+    assert len(RunFolder.open(first.runs[0]).info.calls) == 1
+    assert import_files(data / source, out).runs == first.runs == list((out / "runs").iterdir())
+
+
+def test_a_result_is_a_run_with_no_made_up_figures(data, out, tmp_path):
+    assert import_files(data / RESULT, out).runs == [out] == import_files(data / RESULT, out).runs
+    [call] = json.loads(voicelab("show", out, "--json", cwd=tmp_path).stdout)["calls"]
+    original = json.loads((data / RESULT).read_bytes())
+    assert [turn["text"] for turn in call["turns"]] == [
+        message["content"] for message in original["conversation"]
+    ]
+    assert [(score["value"], score["evidence"]) for score in call["metrics"].values()] == [
+        (5, [0, 1]),
+        (5, [2, 3]),
+    ]
+    assert (call["outcome"], call["cost_usd"], call["latencies_ms"]) == ("pass", None, [])
+    assert {turn[edge] for turn in call["turns"] for edge in ("start", "end")} == {None}
+    assert original["evaluation"]["information"] in call["notes"][0]
+    write_junit(RunFolder.open(out), tmp_path / "junit.xml")
+
+
+def test_a_key_reaches_no_file_and_no_message(project, imported, out):
+    key, other = "plain.0123456789abcdef", "sk-proj-" + "a1" * 16
+    model = {"provider": "ultravox", "apiKey": key}
+    [suite], warnings = imported(case(project, voice_model=model, instructions=f"{key} {other}"))
+    written = warnings + "".join(path.read_text() for path in out.rglob("*.json"))
+    assert key not in written and other not in written
+    assert "ULTRAVOX_API_KEY" in warnings and "OPENAI_API_KEY" in warnings
+    assert (suite.agents[0].type, suite.mode) == ("ultravox", "voice")
+
+
+def test_cases_that_differ_in_mode_say_so_when_run_as_one(project):
+    case(project, "a")
+    case(project, "b", test_mode="tts")
+    suite, warnings = foreign_suite(project.write("config.json", {"conversation_generator": {}}))
+    assert (suite.mode, suite.call_count) == ("voice", 2)
+    assert "one run has one mode" in warnings[-1].message

@@ -1,0 +1,105 @@
+"""An EVA agent file as a prompt and tools. The module that it names is never loaded."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from voicelab_gui.config.tool_schema import standardised
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.importers.eva_shapes import AgentFile, AgentTool, Override, Parameter
+from voicelab_gui.importers.eva_trace import NO_RESULT
+from voicelab_gui.importers.importer import Source
+from voicelab_gui.importers.reading import named_file
+from voicelab_gui.importers.shapes import field_of, keys_of
+
+_KEYS = {"tool_module_path", "role", "instructions", "tools", "id"}
+
+
+def holds_agent(data: Any) -> bool:
+    keys = keys_of(data)
+    is_run_settings = "run_id" in keys or "agent_config_path" in keys
+    own = keys & _KEYS
+    return not is_run_settings and len(own) >= (2 if "tool_module_path" in own else 3)
+
+
+@dataclass(frozen=True)
+class EvaAgent:
+    source: Source
+    file: AgentFile
+    greeting: str = ""
+
+    def tools(self, override: Override | None = None) -> dict[str, AgentTool]:
+        enabled = override.tools_enabled if override else None
+        return {
+            tool.called: tool
+            for tool in self.file.tools
+            if not enabled or tool.id in enabled or tool.name in enabled
+        }
+
+    def add(self, name: str = "", override: Override | None = None) -> str:
+        file, own = self.file, override or Override()
+        parts = (
+            file.role,
+            own.personality or file.personality,
+            own.instructions or file.instructions,
+        )
+        return self.source.add(
+            (),
+            "agent",
+            name or file.name,
+            type="model",
+            prompt="\n\n".join(part.strip() for part in parts if part.strip()),
+            greeting=self.greeting,
+            tools=[self._add_tool(tool) for tool in self.tools(override).values()],
+        )
+
+    def _add_tool(self, tool: AgentTool) -> str:
+        parameters = [*tool.required_parameters, *tool.optional_parameters]
+        schema = {
+            "type": "object",
+            "properties": {parameter.name: _schema(parameter) for parameter in parameters},
+            "required": [parameter.name for parameter in tool.required_parameters],
+        }
+        return self.source.add(
+            ("tools",),
+            "tool",
+            tool.called,
+            description=tool.description,
+            parameters=standardised(schema),
+            mock={"error": NO_RESULT},
+            ends_call=(tool.tool_type == "system" and "transfer" in tool.called) or None,
+        )
+
+
+def read_agent(source: Source, language: str = "en") -> EvaAgent | None:
+    if not (file := source.read(AgentFile)):
+        return None
+    if file.tools:
+        source.warn(
+            ("tool_module_path",),
+            "What the tools do is Python code, which is neither imported nor run.",
+            "A tool answers with an error unless a scenario's mocks have a result for it.",
+        )
+    return EvaAgent(source, file, _greeting(source, language))
+
+
+def _greeting(source: Source, language: str) -> str:
+    path, greeting = named_file(source.path.parent, "initial_messages"), None
+    try:
+        if path:
+            greeting = field_of(Source(source.draft.read(path), source.draft).data, language)
+    except FileError as error:
+        source.warn((), f"Its greetings cannot be read. {error}")
+        return ""
+    if isinstance(greeting, str):
+        return greeting
+    message = f'No initial_messages.yaml beside this file has a greeting for "{language}".'
+    source.warn((), message, "The agent's model chooses its own.")
+    return ""
+
+
+def _schema(parameter: Parameter) -> dict[str, Any]:
+    schema = parameter.model_dump(exclude={"name", "additional_properties"})
+    schema["additionalProperties"] = parameter.additional_properties
+    if str(parameter.type).lower() in ("list", "array") and not parameter.items:
+        schema["items"] = {}  # Providers refuse a list that does not say what it holds.
+    return {key: value for key, value in schema.items() if value not in (None, "")}

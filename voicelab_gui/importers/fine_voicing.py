@@ -1,0 +1,131 @@
+"""Reads Fine Voicing's test cases, and the `config.json` that gathers them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.importers.fine_voicing_results import convert_result, holds_result
+from voicelab_gui.importers.fine_voicing_settings import (
+    THRESHOLD,
+    USUAL_MODEL,
+    Setup,
+    holds_settings,
+    settings_near,
+)
+from voicelab_gui.importers.fine_voicing_shapes import Case
+from voicelab_gui.importers.importer import Source
+from voicelab_gui.importers.reading import data_files, looks_importable, within
+from voicelab_gui.importers.shapes import keys_of
+
+REALTIME_MODEL = "gpt-realtime-2.1"
+
+
+def holds_case(data: Any) -> bool:
+    keys = keys_of(data)
+    return "voice_model" in keys or len(keys & {"instructions", "test_mode", "turns"}) >= 2
+
+
+class FineVoicingImporter:
+    def recognises(self, data: Any) -> bool:
+        return holds_case(data) or holds_settings(data) or holds_result(data)
+
+    def convert(self, source: Source) -> None:
+        if holds_settings(source.data):
+            _convert_all(source)
+        elif not holds_case(source.data):
+            convert_result(source)
+        elif settings := settings_near(source):
+            _convert_case(source, Setup(settings))
+        else:
+            _convert_case(source, Setup())
+            source.warn(
+                (),
+                "There is no config.json beside this file or above it, so the caller and the "
+                f"judge are {USUAL_MODEL}, with Voice Lab's own prompts.",
+                "Put it there, or change models in the suite.",
+            )
+
+
+def _convert_all(source: Source) -> None:
+    setup, draft = Setup(source), source.draft
+    folders = setup.settings.test_suite
+    for name in filter(None, (folders.dir, "test-suites", "test-cases")):
+        if cases := list(_files(source, name, holds_case)):
+            break
+    for case in (case for case in cases if draft.claim(case.path)):
+        _convert_case(case, setup)
+    for result in _files(source, folders.results_dir, holds_result):
+        if draft.claim(result.path):
+            convert_result(result)
+    if not cases:
+        source.warn(
+            ("test_suite", "dir"),
+            f'There are no test cases in "{folders.dir or "test-suites"}" under this folder, '
+            "and Fine Voicing's settings are imported only with those.",
+            "Put them there, and import again.",
+        )
+
+
+def _files(source: Source, name: str, is_wanted: Callable[[Any], bool]) -> Iterator[Source]:
+    folder = within(source.path.parent, name)
+    for path in data_files(folder) if folder else ():
+        try:
+            file = source.draft.read(path)
+        except FileError as error:
+            source.draft.problems += error.problems if looks_importable(path) else []
+        else:
+            if is_wanted(file.data):
+                yield Source(file, source.draft)
+
+
+def _convert_case(source: Source, setup: Setup) -> None:
+    if not (case := source.read(Case)):
+        return
+    name, fields = source.path.stem, _agent(source, case)
+    agent = source.add((), "agent", f"{name} agent", **fields, prompt=case.instructions)
+    caller = setup.caller(case.instructions)
+    if language := case.language.strip():
+        caller["persona"] = source.add((), "persona", f"Caller ({language})", language=language)
+    scenario = source.add(
+        (),
+        "scenario",
+        name,
+        first_speaker="caller",
+        caller=caller,
+        metrics=setup.metrics(case.instructions),
+        # Its turns are exchanges, and do not count the first.
+        max_turns=2 * (case.turns + 1),
+    )
+    is_spoken = case.test_mode == "tts" or fields["type"] == "ultravox"
+    mode = "voice" if is_spoken else "text"
+    source.add(
+        (), "suite", name, mode=mode, agents=[agent], scenarios=[scenario], models=setup.models
+    )
+    if not case.test_mode and not is_spoken:
+        source.warn(("test_mode",), '"test_mode" is missing, so this runs as text.')
+    source.warn(
+        (),
+        f"Fine Voicing has no pass mark. Here a call gets one score, and {THRESHOLD} of 5 passes.",
+        "Change the threshold in the scenario.",
+    )
+
+
+def _agent(source: Source, case: Case) -> dict[str, Any]:
+    provider, model = case.voice_model.provider, case.voice_model.model.strip()
+    voice, is_usual = case.voice_model.voice.strip(), model.lower() in ("", "realtime", provider)
+    if provider == "ultravox":
+        source.warn(
+            ("voice_model", "provider"),
+            "This version cannot call Ultravox.",
+            "To test the prompt, change the agent's type, or run it with --embedded.",
+        )
+        return {"type": "ultravox", "model": "" if is_usual else model, "voice": voice}
+    if provider != "openai":
+        message = f'Fine Voicing uses OpenAI Realtime for "{provider}", and so does this agent.'
+        source.warn(("voice_model", "provider"), message)
+    is_realtime = "realtime" in model.lower() or model.lower().startswith("gpt-live")
+    if not is_usual and not is_realtime:
+        message = f'"{model}" is not a Realtime model, so {REALTIME_MODEL} is used.'
+        source.warn(("voice_model", "model"), message)
+    model = model.lower() if is_realtime and not is_usual else REALTIME_MODEL
+    return {"type": "openai-realtime", "model": model, "voice": voice.lower()}

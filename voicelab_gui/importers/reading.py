@@ -1,0 +1,97 @@
+"""Finds and reads another tool's files. The syntax is told from the text, whatever the name."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from voicelab_gui.config.datafile import DataFile, read_text
+from voicelab_gui.config.jsonfile import JsonFile, JsonLinesFile
+from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES, LINES_SUFFIXES, is_yaml, read_data
+from voicelab_gui.core.errors import FileError
+
+DATA_SUFFIXES = (*DOCUMENT_SUFFIXES, *LINES_SUFFIXES)
+
+_PREAMBLE = r"(?:\s|//[^\n]*|#[^\n]*|/\*[\s\S]*?\*/|```\w*)*+"
+_JSON = re.compile(rf"{_PREAMBLE}(?:\{{|\[\s*[\[\]{{\"/])")
+_JSON_LINES = re.compile(rf"{_PREAMBLE}\{{[^\r\n]*\}},?[ \t]*[\r\n]{_PREAMBLE}\{{")
+_YAML = re.compile(rf"{_PREAMBLE}(?:---|(?:- +)?[\w\"' .-]+:\s)")
+# Keys that only the files which we import have, for telling a broken one from a stranger.
+_OUR_KEYS = re.compile(
+    r"\b(?:tested_components|success_criteria|response_style|eval_prompt|test_scenarios"
+    r"|voice_model|test_mode|conversation_generator|conversation_evaluator|user_goal"
+    r"|required_parameters|input_schema|inputSchema)[\"'”]?\s*:|TinyPerson"
+    r"|\{\s*\"(?:(?:input )?persona\": *\"|conversation\": *\[|type\": *\"function\")"
+)
+
+
+class NotDataError(FileError):
+    """The file is not JSON or YAML, and does not claim to be."""
+
+
+def read_any(path: Path) -> DataFile:
+    """Raises FileError."""
+    claims_data = path.suffix.lower() in DATA_SUFFIXES
+    try:
+        text = read_text(path)[0]
+    except FileError as error:
+        if claims_data or not path.is_file() or _begins_as_json(path):
+            raise
+        raise NotDataError(error.problems) from None
+    if _JSON_LINES.match(text):
+        return JsonLinesFile(path, text)
+    if is_yaml(path):
+        with suppress(FileError):
+            return JsonFile(path, text)
+        return read_data(path, text)
+    if _JSON.match(text):
+        return JsonFile(path, text)
+    if _YAML.match(text):
+        from voicelab_gui.config.yamlfile import YamlFile
+
+        try:
+            return YamlFile(path, text)
+        except FileError:
+            if _OUR_KEYS.search(text) and not text.lstrip().startswith('"'):
+                raise
+    if claims_data or not text.strip():
+        return JsonFile(path, text)
+    raise NotDataError([])
+
+
+def opening_of(path: Path, length: int = 100_000) -> str:
+    """Its first characters, whatever state it is in."""
+    try:
+        with path.open("rb") as file:
+            return file.read(length).decode("utf-8-sig", "ignore").replace("\0", "")
+    except OSError:
+        return ""
+
+
+def _begins_as_json(path: Path) -> bool:
+    return bool(_JSON.match(opening_of(path)))
+
+
+def looks_importable(path: Path) -> bool:
+    """For a file that cannot be parsed."""
+    return bool(_OUR_KEYS.search(opening_of(path)))
+
+
+def data_files(folder: Path, pattern: str = "*") -> list[Path]:
+    """The plainest names first, so that config.json comes before config.example.json."""
+    files = (path for path in folder.glob(pattern) if path.suffix.lower() in DATA_SUFFIXES)
+    visible = (path for path in files if path.is_file() and not path.name.startswith("."))
+    return sorted(visible, key=lambda path: (len(path.suffixes), path.name))
+
+
+def named_file(folder: Path, stem: str) -> Path | None:
+    return next((path for path in data_files(folder) if path.stem.lower() == stem.lower()), None)
+
+
+def within(folder: Path, name: str) -> Path | None:
+    """What a file names, if it exists. It cannot name its way to someone's other files."""
+    with suppress(OSError, ValueError, RuntimeError):
+        path = (folder / name.strip().replace("\\", "/")).resolve()
+        parts = path.relative_to(folder.resolve()).parts
+        if path.exists() and not any(part.startswith(".") for part in parts):
+            return path
+    return None
