@@ -58,6 +58,12 @@ def test_the_settings_bring_each_case_and_result_once(data, out, source):
     assert import_files(data / source, out).runs == first.runs == list((out / "runs").iterdir())
 
 
+def test_settings_with_no_cases_give_their_metrics(project, out):
+    imported = import_files(project.write("config.json", {"conversation_evaluator": {}}), out)
+    assert [path.parent.name for path in imported.files] == ["metrics", "metrics"]
+    assert "no test cases" in imported.problems[0].message
+
+
 def test_a_result_is_a_run_with_no_made_up_figures(data, out, tmp_path):
     assert import_files(data / RESULT, out).runs == [out] == import_files(data / RESULT, out).runs
     [call] = json.loads(voicelab("show", out, "--json", cwd=tmp_path).stdout)["calls"]

@@ -11,14 +11,14 @@ from voicelab_gui.importers.importer import Source
 from voicelab_gui.importers.reading import named_file
 from voicelab_gui.importers.shapes import field_of, keys_of
 
-_KEYS = {"tool_module_path", "role", "instructions", "tools", "id"}
+_KEYS = {"role", "instructions", "tools", "id"}
 
 
 def holds_agent(data: Any) -> bool:
     keys = keys_of(data)
     is_run_settings = "run_id" in keys or "agent_config_path" in keys
-    own = keys & _KEYS
-    return not is_run_settings and len(own) >= (2 if "tool_module_path" in own else 3)
+    has_module = "tool_module_path" in keys and not keys.isdisjoint({"instructions", "tools"})
+    return not is_run_settings and (has_module or ("role" in keys and len(keys & _KEYS) >= 3))
 
 
 @dataclass(frozen=True)

@@ -58,10 +58,12 @@ def _convert_all(source: Source) -> None:
         if draft.claim(result.path):
             convert_result(result)
     if not cases:
+        for metric in setup.metrics("those given to the agent."):
+            source.add(("conversation_evaluator",), "metric", **metric)
         source.warn(
             ("test_suite", "dir"),
             f'There are no test cases in "{folders.dir or "test-suites"}" under this folder, '
-            "and Fine Voicing's settings are imported only with those.",
+            "so only the judge's prompts are imported, as metrics.",
             "Put them there, and import again.",
         )
 

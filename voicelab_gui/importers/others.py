@@ -27,6 +27,7 @@ _RERUN = "Import the dataset, and run its calls here."
 NATIVE = Other("a Voice Lab file already", "Use it as it is.")
 PROSE = Other("plain text, not JSON or YAML", "If it is a prompt, paste it into an agent.")
 _EVA_RUN = Other(f"part of a run of EVA, {_NOT_YET}", _RERUN)
+_LOG = Other(f"a log of a call, such as a run of EVA holds, {_NOT_YET}", _RERUN)
 _INTENTS = Other(f"an intent test set, {_NOT_YET}", _AS_SCRIPTS)
 _LABELLED = Other(f"a set of phrases labelled by intent, {_NOT_YET}", _AS_SCRIPTS)
 _LABELS = Other("a list of names, such as intent labels, with no tests in it", READABLE)
@@ -46,7 +47,7 @@ _BY_KEYS: list[tuple[int, str, Other]] = [
     (1, "expected_rating conv_turns user_tts intended_turns", _JUDGE_SET),
     (2, "conversation_trace user_goal user_persona", Other("EVA's demonstration call", _RERUN)),
     (1, "run_id record_id total_records llm_prompts latencies transcribed_user_turns", _EVA_RUN),
-    (3, "timestamp sequence type data event_type role content processor", _EVA_RUN),
+    (3, "timestamp sequence type data event_type role content processor", _LOG),
     (2, "id history", Other("a set of event histories from EVA's own tests", _DATASET)),
     (2, "task_id traj reward", Other(f"a set of tau-bench transcripts, {_NOT_YET}", READABLE)),
     (1, "diarization exclusive_diarization overlaps audio_file", _TIMINGS),
@@ -69,6 +70,7 @@ _BY_TEXT: list[tuple[str, Other]] = [
     (r"\A(record_id\Wcompleted|prompt\Wresponse\Wprompt_tokens)", _EVA_RUN),
     (r"\A\W?(text|utterance)\W+(category|intent|label)\b", _LABELLED),
 ]
+_TELLS_LITTLE = ("", ".txt", ".md", ".log", ".prompt", ".csv", ".tsv")
 _BY_SUFFIX = {
     **dict.fromkeys((".wav", ".mp3", ".flac", ".ogg", ".m4a"), _AUDIO),
     **dict.fromkeys((".csv", ".tsv", ".xlsx"), _TABLE),
@@ -101,7 +103,7 @@ def other_data(data: Any) -> Other:
 
 def other_file(path: Path) -> Other:
     """For a file that is not JSON or YAML."""
-    opening = opening_of(path)
+    opening = opening_of(path) if path.suffix.lower() in _TELLS_LITTLE else ""
     by_text = next((other for pattern, other in _BY_TEXT if re.search(pattern, opening)), None)
     return by_text or _BY_SUFFIX.get(path.suffix.lower(), PROSE)
 

@@ -2,12 +2,14 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from voicelab_gui.config.datafile import DataFile, read_text
 from voicelab_gui.config.jsonfile import JsonFile, JsonLinesFile
 from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES, LINES_SUFFIXES, is_yaml, read_data
 from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.problems import Problem
 
 DATA_SUFFIXES = (*DOCUMENT_SUFFIXES, *LINES_SUFFIXES)
 
@@ -37,6 +39,13 @@ def read_any(path: Path) -> DataFile:
         if claims_data or not path.is_file() or _begins_as_json(path):
             raise
         raise NotDataError(error.problems) from None
+    try:
+        return _parsed(path, text, claims_data=claims_data)
+    except FileError as error:
+        raise type(error)([_with_likely_fix(each, text) for each in error.problems]) from None
+
+
+def _parsed(path: Path, text: str, *, claims_data: bool) -> DataFile:
     if _JSON_LINES.match(text):
         return JsonLinesFile(path, text)
     if is_yaml(path):
@@ -56,6 +65,16 @@ def read_any(path: Path) -> DataFile:
     if claims_data or not text.strip():
         return JsonFile(path, text)
     raise NotDataError([])
+
+
+def _with_likely_fix(problem: Problem, text: str) -> Problem:
+    """What pasting brings along is hard to tell from a parser's complaint."""
+    near = text.splitlines()[max(problem.line - 2, 0) : problem.line]
+    if near and near[-1].startswith("```"):
+        return replace(problem, fix="Remove the Markdown fence around it.")
+    if any(re.search(r"^\s*\xa0|:\xa0", line) for line in near):
+        return replace(problem, fix="Retype the no-break spaces here as ordinary ones.")
+    return problem
 
 
 def opening_of(path: Path, length: int = 100_000) -> str:

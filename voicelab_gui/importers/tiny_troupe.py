@@ -83,4 +83,6 @@ def _words(value: Any) -> str:
         return "; ".join(f"{key}: {text.rstrip('.')}" for key, text in parts.items() if text)
     if isinstance(value, list):
         return "; ".join(text.rstrip(".") for text in map(_words, value) if text)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return "" if value is None else str(value).strip()
