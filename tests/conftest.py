@@ -14,12 +14,13 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def own_environment(monkeypatch):
+def own_environment(monkeypatch, tmp_path_factory):
     """No real key is in reach, and what a test's .env sets does not outlive the test."""
     monkeypatch.setattr("voicelab_gui.core.secrets._secrets", set())
     before = dict(os.environ)
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
         del os.environ[name]
+    os.environ["VOICELAB_HOME"] = str(tmp_path_factory.mktemp("home"))
     yield
     os.environ.clear()
     os.environ.update(before)

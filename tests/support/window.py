@@ -1,10 +1,21 @@
 """Driving the real window, inside the same qasync loop that the application uses."""
 
 import asyncio
+import json
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QLineEdit, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QFileDialog,
+    QInputDialog,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+)
+
+from voicelab_gui.ui.shell.export_dialog import ExportDialog
 
 
 async def until(condition, seconds=120):
@@ -55,3 +66,54 @@ async def pick_file(window, path):
     picker = await dialog(window, QFileDialog)
     picker.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     picker.accept()
+
+
+def press(widget, keys):
+    QTest.keySequence(widget, QKeySequence(keys))
+
+
+def saved(path):
+    return json.loads(path.read_bytes())
+
+
+async def save(window):
+    click(window.build.document.save_button)
+    await until(lambda: not window.workspace.edits.unsaved)
+
+
+def add(window, place, title):
+    """Choose from a list's Add menu."""
+    menu = slot(window, *place).editor.add_button.menu()
+    menu.aboutToShow.emit()
+    next(action for action in menu.actions() if action.text().startswith(title)).trigger()
+
+
+def command(window, title):
+    """Choose from the window's menus."""
+    actions = window.findChildren(QAction)
+    [action] = [each for each in actions if each.text().replace("&", "") == title]
+    action.trigger()
+
+
+async def reply(window, text):
+    question = await dialog(window, QInputDialog)
+    question.setTextValue(text)
+    question.accept()
+
+
+async def new(window, kind, name):
+    command(window, f"{kind}…")
+    await reply(window, name)
+    document, files = window.build.document, window.workspace.files
+    await until(lambda: document.path and files[document.path].name == name)
+    await asyncio.sleep(0.01)
+    return document.path
+
+
+async def export(window, path, form="One file for CI"):
+    click(window.run_bar.export_button)
+    choices = await dialog(window, ExportDialog)
+    choices.form.setCurrentText(form)
+    retype(choices.file, str(path))
+    click(choices.ok)
+    await until(lambda: "Exported" in window.banner.text.text())

@@ -6,13 +6,17 @@ from PySide6.QtWidgets import QInputDialog
 
 from tests.support.project import contains, scenario, script
 from tests.support.window import (
+    add,
     answer,
     button,
     click,
     dialog,
     field,
     pick_file,
+    press,
     retype,
+    save,
+    saved,
     shown_text,
     slot,
     until,
@@ -22,33 +26,18 @@ from voicelab_gui.workflows.demo import prepare_demo
 from voicelab_gui.workflows.export import export_suite
 
 
-def saved(path):
-    return json.loads(path.read_bytes())
-
-
-async def save(window):
-    click(window.build.document.save_button)
-    await until(lambda: not window.workspace.unsaved)
-
-
-def add(window, place, title):
-    menu = slot(window, *place).editor.add_button.menu()
-    menu.aboutToShow.emit()
-    next(action for action in menu.actions() if action.text().startswith(title)).trigger()
-
-
 def test_every_sample_opens_as_a_form_and_looking_changes_nothing(in_window, project):
     prepare_demo(project.folder)
 
     async def steps(window):
         assert len(window.workspace.files) == 11
-        for file in window.workspace.files:
+        for file in list(window.workspace.files.values()):
             window.build.tree.select(file.path)
             await asyncio.sleep(0.01)
             click(button(window.build.document.form, "More options", -1))
             assert field(window, "name").text() == file.name
             assert window.build.document.form.value == saved(file.path)
-        assert window.workspace.unsaved == []
+        assert window.workspace.edits.unsaved == {}
 
     in_window(steps)
 
@@ -61,12 +50,12 @@ def test_a_mistake_shows_at_its_field_as_it_is_typed_and_stops_a_run(in_window, 
         retype(field(window, "repeats"), "lots")
         message = slot(window, "repeats").message
         await until(lambda: message.isVisible() and "whole number" in message.text())
-        assert window.build.problems.list.count() == 1
+        await until(lambda: window.build.problems.list.count() == 1)
         assert suite.read_bytes() == before
 
         retype(field(window, "repeats"), "")
         await until(lambda: not message.isVisible())
-        assert window.workspace.unsaved == []
+        assert window.workspace.edits.unsaved == {}
 
         retype(field(window, "repeats"), "0")
         click(window.run_bar.run_button)
@@ -85,7 +74,7 @@ def test_a_problem_leads_to_its_field_even_if_folded_away(in_window, project):
     async def steps(window):
         problems = window.build.problems.list
         problems.itemActivated.emit(problems.item(0))
-        assert window.build.document.draft.path == broken
+        assert window.build.document.path == broken
         await until(lambda: field(window, "time_limit_s").isVisible())
         assert window.focusWidget() is field(window, "time_limit_s")
 
@@ -111,7 +100,9 @@ def test_lists_types_files_and_pairs_are_edited_through_widgets(in_window, proje
             context.pairs[-1].form.setCurrentText(form)
         add(window, ["metrics"], "Quick")
         await asyncio.sleep(0.01)
-        click(button(slot(window, "metrics"), "Move up", 2))
+        field(window, "metrics", 2).setFocus()
+        press(field(window, "metrics", 2), "Alt+Up")
+        await asyncio.sleep(0.01)
         click(button(slot(window, "metrics"), "Remove"))
         field(window, "metrics", 1).setCurrentText("Calls a tool")
         QTest.keyClicks(field(window, "metrics", 1, "tool"), "pay")
@@ -179,9 +170,9 @@ def test_a_removal_can_be_undone_and_redone(in_window, project):
     async def steps(window):
         document = window.build.document
         click(button(slot(window, "caller", "lines"), "Remove"))
-        document.step(-1)
-        assert (document.form.value, window.workspace.unsaved) == (saved(path), [])
-        document.step(1)
+        window.step(-1)
+        assert (document.form.value, window.workspace.edits.unsaved) == (saved(path), {})
+        window.step(1)
         assert document.form.value["caller"]["lines"] == ["Two"]
 
     in_window(steps)
@@ -192,7 +183,7 @@ def test_an_export_in_the_project_is_not_offered_for_editing_or_running(in_windo
     export_suite(suite, project.folder / "ci.json")
 
     async def steps(window):
-        assert [file.path for file in window.workspace.files] == [suite]
+        assert [file.path for file in list(window.workspace.files.values())] == [suite]
 
     in_window(steps)
 
@@ -205,7 +196,7 @@ def test_a_new_scenario_joins_the_chosen_suite(in_window, project):
         question = await dialog(window, QInputDialog)
         question.setTextValue("Lost card")
         question.accept()
-        await until(lambda: window.workspace.unsaved)
+        await until(lambda: window.workspace.edits.unsaved)
         QTest.keyClicks(field(window, "caller", "goal"), "Block it.")
         await save(window)
 

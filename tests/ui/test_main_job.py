@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from tests.support.project import contains, said, scenario, script, voicelab
-from tests.support.window import button, click, field, pick_file, retype, shown_text, slot, until
+from tests.support.window import button, click, export, field, retype, shown_text, slot, until
 from voicelab_gui.reports.summary import run_summary
 from voicelab_gui.ui.theme import apply_theme
 
@@ -55,7 +55,7 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
 
         view = window.live.view
         await until(lambda: "<b>Tea</b> costs" in shown_text(view.transcript))
-        assert window.live.calls.statuses == ["calling"]
+        await until(lambda: window.live.calls.statuses == ["calling"])
         assert view.record.ending is None
         assert 'gave "$3"' in shown_text(view.transcript.cards[0])
         assert {label.textFormat() for label in view.findChildren(QLabel) if label.text()} == {
@@ -69,9 +69,7 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
         await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict))
         seen.update(run_summary(window.live.run))
 
-        click(window.run_bar.export_button)
-        await pick_file(window, ci / "exported.json")
-        await until(lambda: "Exported" in window.banner.text.text())
+        await export(window, ci / "exported.json")
 
     in_window(steps)
     shutil.rmtree(project.folder)
@@ -86,7 +84,7 @@ def test_stop_hangs_up_and_every_call_gets_a_status(in_window, project, tmp_path
     async def steps(window):
         click(window.run_bar.run_button)
         await until(lambda: window.live.view.transcript.cards)
-        assert window.live.calls.statuses == ["calling", "waiting", "waiting"]
+        await until(lambda: window.live.calls.statuses == ["calling", "waiting", "waiting"])
         click(button(window.run_bar, "Stop"))
         await until(lambda: not window.live.running)
         assert window.live.calls.statuses == ["error"] * 3
@@ -143,7 +141,7 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
         click(window.run_bar.run_button)
         view = window.live.view
         await until(lambda: height(view, "caller") > 0.2, seconds=500)
-        assert window.live.calls.statuses == ["calling"]
+        await until(lambda: window.live.calls.statuses == ["calling"])
         assert height(view, "agent") < 0.05
         assert "No sound device was found." in view.transport.remark.text()
         await until(lambda: not window.live.running)

@@ -56,7 +56,7 @@ def test_real_files_come_back_as_they_were_and_import_again(shared, tmp_path, sh
         }
         for key, values in components.items():
             assert sorted(back["tested_components"][key]) == sorted(values)
-        for key in agent.keys() & AGENT_KEYS - {"initial_message"}:  # That one is never spoken.
+        for key in agent.keys() & AGENT_KEYS:  # That one is never spoken.
             assert back["agent"][key] == agent[key]
         persona = original["persona"] | {"role": original["persona"]["role"].replace("_", " ")}
         assert {key: back["persona"][key] for key in persona} == persona

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import soxr
 
+from voicelab_gui.audio.devices import find_device
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.audio.tracks import read_track
+from voicelab_gui.core.errors import InputError
 
 _BLOCK_SAMPLES = SAMPLE_RATE // 20
 # Enough to ride out a busy moment on a machine that is also running the models.
@@ -18,25 +20,26 @@ _HEAD_START = SAMPLE_RATE // 2
 _POLL_SECONDS = 0.01
 
 
-def output_problem() -> str | None:
+def output_problem(device: str | None = None) -> str | None:
     """Why nothing can be heard on this machine, or None if something can."""
     try:
-        import sounddevice
-    except OSError:
-        return "PortAudio is not installed. On Debian, install libportaudio2."
-    except Exception as error:  # PortAudio's own error class is inside the module that failed.
-        return f"The sound system did not start: {error}"
-    try:
-        sounddevice.query_devices(kind="output")
-    except (sounddevice.PortAudioError, ValueError):
-        return "No sound device was found."
+        find_device(device, "output")
+    except InputError as error:
+        return str(error)
     return None
 
 
 class Playback:
     """Plays the mix of some tracks from `start` seconds, following them while `growing()`."""
 
-    def __init__(self, tracks: Sequence[Path], start: float, growing: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        tracks: Sequence[Path],
+        start: float,
+        growing: Callable[[], bool],
+        device: str | None = None,
+    ) -> None:
+        self._device = device
         self._tracks = tracks
         self._growing = growing
         self._start = start
@@ -67,15 +70,17 @@ class Playback:
             if self._stopping.wait(_POLL_SECONDS):
                 return
         try:
-            rate = int(sounddevice.query_devices(kind="output")["default_samplerate"])
+            device, rate = find_device(self._device, "output")
             resampler = soxr.ResampleStream(SAMPLE_RATE, rate, 1)
-            with sounddevice.OutputStream(rate, channels=1, latency=_BUFFER_SECONDS) as stream:
+            with sounddevice.OutputStream(
+                rate, device=device, channels=1, latency=_BUFFER_SECONDS
+            ) as stream:
                 self._device_delay = stream.latency
                 while (block := self._next_block()) is not None:
                     stream.write(resampler.resample_chunk(block))
                 if self._stopping.is_set():
                     stream.abort()
-        except sounddevice.PortAudioError as error:
+        except (sounddevice.PortAudioError, InputError) as error:
             self.problem = f"The sound device stopped: {error}"
 
     def _has_head_start(self) -> bool:

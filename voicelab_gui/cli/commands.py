@@ -9,7 +9,6 @@ from typer import Argument, Exit, Option
 
 from voicelab_gui import __version__
 from voicelab_gui.cli.output import (
-    counted,
     messages,
     new_table,
     plain,
@@ -21,7 +20,7 @@ from voicelab_gui.cli.output import (
 )
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import ExitStatus
-from voicelab_gui.core.problems import has_errors, short_path
+from voicelab_gui.core.problems import counted, has_errors, short_path
 
 app = typer.Typer(
     add_completion=False,
@@ -95,9 +94,9 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Check files or a project. Runs nothing."""
-    from voicelab_gui.config.project import validate_paths
+    from voicelab_gui.workflows.validating import validate_any
 
-    files, problems = validate_paths(paths)
+    files, problems = validate_any(paths)
     if as_json:
         print_json({"files": files, "problems": problems_json(problems)})
     else:
@@ -110,11 +109,11 @@ def validate(
 
 @app.command("import")
 def import_(
-    path: Annotated[Path, Argument(help="A voice-lab scenario or metrics file, or their folder.")],
+    path: Annotated[Path, Argument(help="Another tool's file, or a folder of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The project to write.")],
     as_json: Json = False,
 ) -> None:
-    """Turn another tool's files into a project."""
+    """Turn another tool's files into a project, or its results into a run."""
     from voicelab_gui.workflows.import_files import import_files
 
     imported = import_files(path, out)
@@ -122,7 +121,11 @@ def import_(
         print_json({**asdict(imported), "problems": problems_json(imported.problems)})
     else:
         print_problems(imported.problems)
-        results.print(plain(f"Wrote {counted(len(imported.files), 'file')} to {out}"))
+        made = ((imported.files, "file"), (imported.runs, "run"))
+        what = " and ".join(counted(len(paths), noun) for paths, noun in made if paths)
+        results.print(plain(f"Wrote {what} to {out}"))
+        for stored in imported.runs:
+            results.print(plain(f"  voicelab show {stored}"))
         for suite in imported.suites:
             results.print(plain(f"  voicelab run {suite}"))
     raise Exit(ExitStatus.BAD_INPUT if has_errors(imported.problems) else ExitStatus.PASSED)
@@ -132,24 +135,62 @@ def import_(
 def export(
     suite: Annotated[Path, Argument(help="The suite's file.")],
     out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    ci: Annotated[
+        Literal["github", "gitlab"] | None,
+        Option(case_sensitive=False, help="Also write a job that runs it."),
+    ] = None,
+    install_from: Annotated[
+        str | None, Option(metavar="SPEC", help="Where that job gets Voice Lab, for pip.")
+    ] = None,
+    form: Annotated[
+        Literal["suite", "voice-lab"],
+        Option("--format", case_sensitive=False, help="What to write."),
+    ] = "suite",
+    replace: Annotated[
+        bool, Option("--replace", help="Replace voice-lab files that differ.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write one self-contained suite for CI."""
+    """Write one self-contained suite for CI, or voice-lab's files."""
     from voicelab_gui.workflows.export import export_suite
+    from voicelab_gui.workflows.export_voice_lab import export_voice_lab
 
-    exported = export_suite(suite, out)
+    if form == "suite":
+        exported = export_suite(suite, out, ci=ci, install_from=install_from)
+        more = (
+            f" and {short_path(exported.job)}." if exported.job else f". In CI: voicelab run {out}"
+        )
+    elif ci or install_from:
+        raise InputError("A CI job runs Voice Lab's own export. Leave out --format voice-lab.")
+    else:
+        exported, more = export_voice_lab(suite, out, replace=replace), "."
     if as_json:
         print_json({**asdict(exported), "warnings": problems_json(exported.warnings)})
     else:
         print_problems(exported.warnings)
-        results.print(
-            plain("\n".join([f"Wrote {out}. In CI: voicelab run {out}", *exported.notes]))
-        )
+        results.print(plain("\n".join([f"Wrote {out}{more}", *exported.notes])))
+
+
+@app.command()
+def draft(
+    prompt: Annotated[Path, Argument(help="A text file with the agent's prompt.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The project to write to.")],
+    tools: Annotated[Path | None, Option(metavar="FILE", help="Its tool definitions.")] = None,
+    name: Annotated[str | None, Option(help="For the agent and the suite.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="Have this model write the cases, not rules.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Draft a suite from an agent's prompt and tools."""
+    from voicelab_gui.cli.drafting import draft_project
+
+    draft_project(prompt, tools, out, name, model, as_json=as_json)
 
 
 @app.command()
 def run(
-    file: Annotated[Path, Argument(help="The suite's file.")],
+    file: Annotated[Path, Argument(help="A suite, or a voice-lab or Fine Voicing file.")],
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
     ] = None,

@@ -80,10 +80,6 @@ def print_table(table: Table) -> None:
         results.print(row)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def reserve_stdout() -> None:
     """From now on, whatever agents and models print goes to standard error.
 

@@ -4,9 +4,10 @@ from collections import Counter
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from voicelab_gui.cli.output import counted, messages, plain
+from voicelab_gui.cli.output import messages, plain
 from voicelab_gui.cli.transcript import entry_line, heard_line
 from voicelab_gui.core import events as ev
+from voicelab_gui.core.problems import counted
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.runner.updates import CallProgressed, CallScored, RunStarted, Update, Working
 

@@ -6,6 +6,7 @@ from rich.text import Text
 
 from voicelab_gui.cli.output import STYLES, new_table, plain, print_json, print_table, results
 from voicelab_gui.cli.transcript import entry_line, heard_line
+from voicelab_gui.core.events import Noted
 from voicelab_gui.core.outcomes import ExitStatus, exit_status
 from voicelab_gui.core.problems import short_path
 from voicelab_gui.core.record import CallRecord, Turn
@@ -59,9 +60,11 @@ def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) ->
 
 def _print_transcript(record: CallRecord) -> None:
     for entry in record.in_order:
-        results.print(entry_line(entry))
+        results.print(entry_line(entry, timed=record.opening.timed))
         if isinstance(entry, Turn) and entry.misheard:
             results.print(heard_line(entry))
+    for note in (event for event in record.events if isinstance(event, Noted)):
+        results.print(plain(f"  {note.text}", "dim"))
     if record.ending:
         results.print(plain(f"  {record.ending.message}", "dim"))
 

@@ -5,7 +5,6 @@ import signal
 from pathlib import Path
 
 from voicelab_gui.cli.output import (
-    counted,
     messages,
     plain,
     print_json,
@@ -17,6 +16,7 @@ from voicelab_gui.cli.progress import RunProgress
 from voicelab_gui.cli.results import print_run
 from voicelab_gui.core.errors import WriteError
 from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.core.problems import counted
 from voicelab_gui.runner.estimate import METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run

@@ -76,17 +76,6 @@ class Config(BaseModel):
         """Look for problems that span fields. Runs none of the project's code."""
         return iter(())
 
-    def parts(self, place: Place = ()) -> Iterator[tuple[Place, "Config"]]:
-        """This object and every object inside it, each with its place."""
-        yield place, self
-        for name, value in self:
-            items = enumerate(value) if isinstance(value, list) else [(None, value)]
-            for index, item in items:
-                if isinstance(item, Config):
-                    yield from item.parts(
-                        (*place, name) if index is None else (*place, name, index)
-                    )
-
 
 @cache
 def _choice_fields(model: type[Config]) -> set[str]:

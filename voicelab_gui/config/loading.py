@@ -71,6 +71,11 @@ class Loader:
         found = {problem: None for loaded in everything for problem in loaded.problems}
         return sorted(found, key=lambda problem: (problem.file, problem.line))
 
+    def problems_in(self, path: Path) -> list[Problem]:
+        everything = (*self._loaded.values(), *self._outdated.values())
+        found = (problem for loaded in everything for problem in loaded.problems)
+        return list(dict.fromkeys(problem for problem in found if problem.file == path))
+
     @property
     def files(self) -> list[Path]:
         """Every document that has been read, named or referred to."""
@@ -128,6 +133,10 @@ class Loader:
                 f"{place[-1]}: {cause}" if place else cause for place, cause, _ in explain(error)
             )
             raise InputError(f"Correct this first. {' '.join(faults)}") from None
+
+    def parsed(self, path: Path) -> Any:
+        """A file's data, which must not be changed; None if it does not parse."""
+        return file.data if isinstance(file := self._read(path), DataFile) else None
 
     def data(self, path: Path) -> dict[str, Any]:
         """As written, whatever its faults. Raises FileError if it is not an object at all."""

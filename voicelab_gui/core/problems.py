@@ -44,6 +44,10 @@ def short_path(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def quoted(names: Iterable[object]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 

@@ -1,13 +1,15 @@
-"""The suite that a request names: a file of its own, or one made up to try a scenario."""
+"""The suite that a request names: ours, another tool's, or one made up to try a scenario."""
 
 from pathlib import Path
 
+from voicelab_gui.config.base import Document
+from voicelab_gui.config.header import kind_of
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.loading import Loader, load_suite
-from voicelab_gui.config.scenario import Scenario
+from voicelab_gui.config.project import recognise
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.problems import Problem, has_errors
+from voicelab_gui.core.problems import Problem
 from voicelab_gui.runner.request import RunRequest
 
 
@@ -15,8 +17,18 @@ def suite_for(request: RunRequest) -> tuple[Suite, list[Problem]]:
     """The suite as it will be run, and its warnings. Raises InputError."""
     if request.trial:
         return request.apply_to(trial_suite(Loader(), request.suite, request.trial)), []
-    suite, warnings = load_suite(request.suite)
+    suite, warnings = load_any_suite(request.suite)
     return request.apply_to(suite), warnings
+
+
+def load_any_suite(path: Path) -> tuple[Suite, list[Problem]]:
+    """Voice Lab's own, or the tests in another tool's file."""
+    if not recognise(path):
+        from voicelab_gui.importers.direct import foreign_suite, is_foreign
+
+        if is_foreign(path):
+            return foreign_suite(path)
+    return load_suite(path)
 
 
 def trial_suite(loader: Loader, setting: Path, scenario_file: Path) -> Suite:
@@ -24,15 +36,18 @@ def trial_suite(loader: Loader, setting: Path, scenario_file: Path) -> Suite:
 
     The suite's other scenarios are not read, so one that is half finished does not stop this.
     """
-    scenario = loader.load(scenario_file)
-    if not isinstance(scenario, Scenario):
-        raise FileError(loader.problems)
-    data = loader.data(setting)
-    if isinstance(agent := None if "agents" in data else loader.load(setting), Agent):
+    scenario, data = _sound(loader, scenario_file), loader.data(setting)
+    if kind_of(data) == "agent" and isinstance(agent := _sound(loader, setting), Agent):
         data = {"agents": [agent], "mode": "voice" if agent.NEEDS_SOUND else "text"}
-    if has_errors(loader.problems):
-        raise FileError(loader.problems)
     changes = {"name": f"Trial of {scenario.name}", "scenarios": [scenario], "tags": []}
     suite: Suite = loader.resolve("suite", data | changes, setting)
     matrix = suite.matrix.model_copy(update={"personas": []})
     return suite.model_copy(update={"matrix": matrix, "prompts": loader.prompts(setting.parent)})
+
+
+def _sound(loader: Loader, path: Path) -> Document:
+    document, files = loader.load(path), loader.files_under(path.resolve())
+    errors = [each for each in loader.problems if each.file in files and each.severity == "error"]
+    if document is None or errors:
+        raise FileError(errors)
+    return document

@@ -2,35 +2,53 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
+from textwrap import shorten
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from voicelab_gui.core.errors import VoiceLabError, describe
-from voicelab_gui.ui.widgets import icon_button, label, row, selectable, with_role
+from voicelab_gui.ui.dialogs import show_text
+from voicelab_gui.ui.widgets import button, icon_button, label, row, selectable, with_role
 
-_MOST_LINES = 4
+_MOST_LINES = 3
+_LONGEST_LINE = 330
 
 
 class Banner(QFrame):
+    job_ended = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.text = selectable(label(wrap=True))
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(220)
-        layout = row(self.text, self._bar, icon_button("close", "Dismiss", self.hide), margin=8)
+        self._whole = ""
+        self.more = button("Show all", self._show_all)
+        layout = row(
+            self.text, self._bar, self.more, icon_button("close", "Dismiss", self.hide), margin=8
+        )
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self._jobs: set[asyncio.Task[None]] = set()
+        self._jobs: dict[asyncio.Task[None], bool] = {}
         self.hide()
 
     def tell(self, text: str, role: str = "notice") -> None:
         lines = text.splitlines()
-        more = [f"… and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
-        self.text.setText("\n".join([*lines[:_MOST_LINES], *more]))
+        shown = [shorten(line, _LONGEST_LINE, placeholder="…") for line in lines[:_MOST_LINES]]
+        self.text.setText("\n".join(shown))
+        self._whole = text
+        self.more.setVisible(len(lines) > _MOST_LINES or any(len(x) > _LONGEST_LINE for x in lines))
         self._bar.hide()
         with_role(self, role).show()
+
+    def _show_all(self) -> None:
+        self.start(
+            show_text(self.window(), "Voice Lab", self._whole.replace("\n", "\n\n")),
+            expendable=True,
+        )
 
     def warn(self, text: str) -> None:
         self.tell(text, "trouble")
@@ -49,8 +67,13 @@ class Banner(QFrame):
         if not self._bar.isHidden():
             self.hide()
 
-    def start(self, job: Coroutine[Any, Any, object]) -> None:
-        """Run `job` in the background. If it fails, say why here."""
+    def start(
+        self, job: Coroutine[Any, Any, object], *, expendable: bool = False
+    ) -> asyncio.Task[None]:
+        """Run `job` in the background. If it fails, say why here.
+
+        Closing the window waits for it, unless it is `expendable`.
+        """
 
         async def reported() -> None:
             try:
@@ -59,10 +82,24 @@ class Banner(QFrame):
                 if not isinstance(error, VoiceLabError):
                     logging.getLogger(__name__).exception("A job of the window failed")
                 self.warn(describe(error))
+            self.job_ended.emit()
 
         task = asyncio.ensure_future(reported())
-        self._jobs.add(task)
-        task.add_done_callback(self._jobs.discard)
+        self._jobs[task] = expendable
+        task.add_done_callback(self._jobs.pop)
+        task.add_done_callback(lambda _: job.close())  # It may be cancelled before it begins.
+        return task
+
+    def starter(self, job: Callable[[], Coroutine[Any, Any, object]]) -> Callable[[], None]:
+        """For a button or a menu."""
+
+        def start() -> None:
+            self.forget_trouble()
+            self.start(job())
+
+        return start
 
     async def finish_jobs(self) -> None:
+        for task in (task for task, expendable in self._jobs.items() if expendable):
+            task.cancel()
         await asyncio.gather(*self._jobs, return_exceptions=True)

@@ -4,10 +4,44 @@ import asyncio
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLayout, QMessageBox, QWidget
+
+from voicelab_gui.ui.fields import TextArea
+from voicelab_gui.ui.focus import move_focus, tab_stops
+from voicelab_gui.ui.widgets import STRETCH, button, column, row
 
 
-async def _answered(dialog: QDialog) -> bool:
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, action: str, size: tuple[int, int]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.resize(*size)
+        self.ok = button(action, self.accept, role="primary")
+        self.cancel = button("Cancel", self.reject)
+
+    def fill(self, *parts: QWidget | QLayout | None) -> None:
+        self.setLayout(column(*parts, row(STRETCH, self.cancel, self.ok), margin=16, spacing=10))
+        self.ok.setDefault(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        next(tab_stops(self)).setFocus()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
+
+
+async def show_text(parent: QWidget, title: str, text: str) -> None:
+    dialog = Dialog(parent, title, "Close", (820, 460))
+    area = TextArea(text, title)
+    area.setReadOnly(True)
+    dialog.fill(area)
+    dialog.cancel.hide()
+    await answered(dialog)
+
+
+async def answered(dialog: QDialog) -> bool:
     closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(closed.set_result, Qt.ConnectionType.SingleShotConnection)
     dialog.open()
@@ -25,16 +59,17 @@ async def choose(parent: QWidget, question: str, *answers: str) -> str | None:
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.addButton(QMessageBox.StandardButton.Cancel)
     box.setDefaultButton(buttons[0])
-    await _answered(box)
+    await answered(box)
     return next((answer for answer in answers if answer == box.clickedButton().text()), None)
 
 
-async def ask_text(parent: QWidget, title: str, question: str) -> str | None:
+async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:
     dialog = QInputDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setLabelText(question)
+    dialog.setTextValue(text)
     dialog.resize(360, 0)
-    return dialog.textValue().strip() or None if await _answered(dialog) else None
+    return dialog.textValue().strip() or None if await answered(dialog) else None
 
 
 async def ask_file(parent: QWidget, title: str, folder: Path, pattern: str = "") -> Path | None:
@@ -59,4 +94,4 @@ async def ask_where_to_save(parent: QWidget, title: str, suggestion: Path) -> Pa
 
 
 async def _picked(dialog: QFileDialog) -> Path | None:
-    return Path(dialog.selectedFiles()[0]).resolve() if await _answered(dialog) else None
+    return Path(dialog.selectedFiles()[0]).resolve() if await answered(dialog) else None

@@ -61,6 +61,24 @@ _STATUS_ICONS = {
     "calling": ("phone-in-talk", "#3b82f6"),
     "scoring": ("scale-balance", "#3b82f6"),
 }
+STATUS_WORDS = {
+    "pass": "Passed",
+    "fail": "Failed",
+    "invalid": "Invalid",
+    "error": "Error",
+    "not_applicable": "Not applicable",
+    "waiting": "Waiting",
+    "calling": "Calling",
+    "scoring": "Scoring",
+}
+KIND_ICONS = {
+    "suite": "playlist-check",
+    "scenario": "script-text-outline",
+    "agent": "robot-outline",
+    "persona": "account-outline",
+    "tool": "wrench-outline",
+    "metric": "checkbox-marked-circle-outline",
+}
 
 
 def colours() -> Colours:

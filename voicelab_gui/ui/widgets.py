@@ -1,6 +1,6 @@
 """Small parts that every view uses. All of them show their text as plain text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
-    QPlainTextEdit,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -39,9 +39,9 @@ def with_role(widget: Widget, role: str) -> Widget:
 
 
 def set_style_property(widget: QWidget, name: str, value: object) -> None:
-    was_set = widget.property(name) is not None
+    before = widget.property(name)
     widget.setProperty(name, value)
-    if was_set or widget.isVisible():
+    if before != value and widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
         widget.style().unpolish(widget)
         widget.style().polish(widget)
 
@@ -80,12 +80,13 @@ def button(
     return made
 
 
-def icon_button(icon_name: str, purpose: str, on_click: Callable[[], object]) -> QToolButton:
+def icon_button(icon_name: str, purpose: str, on_click: Callable[[], object] | None) -> QToolButton:
     made = QToolButton()
     made.setIcon(icon(icon_name))
     made.setToolTip(purpose)
     made.setAccessibleName(purpose)
-    made.clicked.connect(lambda: on_click())
+    if on_click:
+        made.clicked.connect(lambda: on_click())
     return made
 
 
@@ -105,9 +106,18 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def exact_text(editor: QPlainTextEdit) -> str:
-    """`toPlainText` would turn every no-break space into an ordinary one."""
-    return editor.document().toRawText().replace("\u2029", "\n")
+def menu_button(made: QToolButton, menu: QMenu) -> QToolButton:
+    made.setMenu(menu)
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return made
+
+
+def labelled(title: str, field: QWidget, width: int = 132) -> QHBoxLayout:
+    name = label(title, wrap=True)
+    name.setFixedWidth(width)
+    name.setAlignment(Qt.AlignmentFlag.AlignTop)
+    name.setContentsMargins(0, 5, 0, 0)
+    return row(name, field)
 
 
 def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
@@ -162,6 +172,56 @@ def empty_state(title: str, advice: str, *actions: QWidget) -> QFrame:
         STRETCH, *texts, row(STRETCH, *actions, STRETCH), STRETCH, margin=32, spacing=12
     )
     return frame(content, "panel")
+
+
+class Remark(QLabel):
+    """Takes up room only while it has something to say."""
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        selectable(self).setMinimumWidth(1)
+        self.hide()
+
+    def say(self, text: str, role: str = "") -> None:
+        self.setText(text)
+        with_role(self, role).setVisible(bool(text))
+
+
+class Fold(QWidget):
+    """A heading that opens. What is under it is made the first time that it does."""
+
+    def __init__(
+        self,
+        title: str,
+        make: Callable[[], QWidget],
+        hint: str = "",
+        beside: Sequence[QWidget] = (),
+    ) -> None:
+        super().__init__()
+        self._make = make
+        self.body: QWidget | None = None
+        self.button = link(title, self._toggle, "chevron-right")
+        self._hint = label(hint, "muted")
+        self._hint.setMinimumWidth(1)
+        self._column = column(row(self.button, self._hint, STRETCH, *beside, spacing=2))
+        self.setLayout(self._column)
+        self.setFocusProxy(self.button)
+
+    def set_title(self, title: str) -> None:
+        self.button.setText(literal(title))
+
+    def open(self) -> None:
+        if self.body is None or self.body.isHidden():
+            self._toggle()
+
+    def _toggle(self) -> None:
+        opening = self.body is None or self.body.isHidden()
+        if self.body is None:
+            self.body = self._make()
+            self._column.addWidget(self.body)
+        self.body.setVisible(opening)
+        self._hint.hide()
+        self.button.setIcon(icon("chevron-down" if opening else "chevron-right"))
 
 
 class Page(QScrollArea):

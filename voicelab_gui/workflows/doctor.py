@@ -3,7 +3,7 @@
 import os
 import platform
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -11,10 +11,13 @@ from typing import Literal
 
 from voicelab_gui import __version__
 from voicelab_gui.audio.speakers import output_problem
+from voicelab_gui.config.base import Config
+from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.loading import Loader
-from voicelab_gui.config.models import Endpoint
+from voicelab_gui.config.models import Endpoint, Models
 from voicelab_gui.config.project import project_files
-from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.config.suite import Suite
+from voicelab_gui.providers.keys import key_variables, source_of
 from voicelab_gui.providers.local.catalogue import (
     DEFAULT_VOICES,
     SOURCES,
@@ -25,7 +28,7 @@ from voicelab_gui.providers.pool import INSTALL_LOCAL, local_extra_installed
 from voicelab_gui.workflows.display import display_problem
 
 _LIBRARIES = ("pydantic", "litellm", "soundfile", "PySide6-Essentials")
-_USUAL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
+USUAL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
 
 
 @dataclass(frozen=True)
@@ -77,16 +80,29 @@ def _models() -> Iterator[Check]:
             yield Check(name, "note", f"Fetched when a run needs it ({size:,} MB)")
 
 
+def variables_needed(configs: Iterable[Config]) -> set[str]:
+    """The names of the keys that these documents' models and agents need."""
+    needed: set[str] = set()
+    for config in configs:
+        if isinstance(config, Endpoint):
+            needed.update(key_variables(config))
+        if isinstance(config, Agent):
+            needed.update(config.key_variables())
+        elif isinstance(config, Models):
+            needed |= variables_needed(model for _, model in config if model)
+        elif isinstance(config, Suite):
+            needed |= variables_needed([config.models, *config.agents, *config.matrix.models])
+    return needed
+
+
 def _keys(project: Path) -> Iterator[Check]:
-    load_env_files([project])
     loader = Loader()
     documents = filter(None, (loader.load(file.path) for file in project_files(project)))
-    parts = (part for document in documents for _, part in document.parts())
-    named = {part.api_key_env for part in parts if isinstance(part, Endpoint) and part.api_key_env}
-    for variable in sorted(named.union(_USUAL_KEYS)):
-        if os.environ.get(variable):
-            yield Check(variable, "ok", "Set")
+    named = variables_needed(documents)
+    for variable in sorted(named.union(USUAL_KEYS)):
+        if source := source_of(variable, project):
+            yield Check(variable, "ok", f"Set ({source})")
         elif variable in named:
-            yield Check(variable, "warning", "Not set, and this project names it.")
+            yield Check(variable, "warning", "Not set, and this project needs it.")
         else:
             yield Check(variable, "note", "Not set")

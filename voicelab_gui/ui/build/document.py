@@ -1,143 +1,180 @@
-"""One file, as a form and as JSON."""
+"""One file, as a form and as text."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QFontDatabase, QTextCursor
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTabWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QPlainTextEdit, QSlider, QTabWidget
 
-from voicelab_gui.config.draft import Draft
 from voicelab_gui.config.header import KINDS, kind_of
 from voicelab_gui.config.schemas import schema_of
+from voicelab_gui.config.syntax import is_yaml, rewritten
 from voicelab_gui.core.files import relative_path
-from voicelab_gui.core.problems import Problem
-from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.banner import Banner
-from voicelab_gui.ui.build.workspace import Workspace
-from voicelab_gui.ui.forms.editor import Surroundings
-from voicelab_gui.ui.forms.form import Form, make_editor
-from voicelab_gui.ui.widgets import button, column, exact_text, label, row, with_role
+from voicelab_gui.core.problems import Place, Problem
+from voicelab_gui.ui.build.source import SourceView
+from voicelab_gui.ui.editors.catalogue import surroundings
+from voicelab_gui.ui.forms.form import Form
+from voicelab_gui.ui.widgets import Choices, button, column, frame, label, row, with_role
+from voicelab_gui.ui.workspace import Workspace
 
 
 class DocumentPane(QFrame):
     open_wanted = Signal(Path)
-    save_wanted = Signal()
-    try_wanted = Signal(Path)
 
-    def __init__(self, workspace: Workspace, banner: Banner) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._banner = banner
-        self.draft: Draft | None = None
+        self.path: Path | None = None
         self._text_when_loaded = ""
+        self._mentioned_as: str | None = None
+        """The name that other files know this tool or agent by."""
         self._title, self._place = label(role="title"), label(role="muted")
         self._title.setMinimumWidth(1)
         self._place.setMinimumWidth(1)
-        self.try_button = button("Run this scenario", self._try, "play-outline")
-        self.save_button = button("Save", self.save_wanted.emit, "content-save-outline")
+        self.try_button = button("Try it", None, "play-outline")
+        self.try_button.setToolTip("Run one call of this scenario (Ctrl+T)")
+        self.save_button = button("Save", None, "content-save-outline")
         self.form = Form()
         self.form.edited.connect(self._take_form)
-        self.source = QPlainTextEdit()
-        self.source.setAccessibleName("JSON")
-        self.source.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.source = SourceView("Text of the file")
         self.source.textChanged.connect(self._take_source)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.form, "Form")
         self.tabs.addTab(self.source, "JSON")
         self.tabs.currentChanged.connect(self._load)
 
+        question = label("This file has changed on disk since you began to edit it.", wrap=True)
+        keep = button("Keep my edits", lambda: self._settle(keeps=True))
+        take = button("Use the one on disk", lambda: self._settle(keeps=False))
+        choice = row(question, keep, take, margin=8)
+        choice.setStretch(0, 1)
+        self.conflict = frame(choice, "trouble")
+        self.conflict.hide()
         head = row(column(self._title, self._place, spacing=0), self.try_button, self.save_button)
         head.setStretch(0, 1)
         head.setContentsMargins(18, 10, 18, 0)
-        with_role(self, "panel").setLayout(column(head, self.tabs, spacing=2))
+        with_role(self, "panel").setLayout(column(self.conflict, head, self.tabs, spacing=2))
         workspace.checked.connect(self._show_problems)
-        workspace.edited.connect(self._show_heading)
-        workspace.replaced.connect(self._reopen)
+        workspace.edited.connect(self._follow)
+        workspace.saved.connect(self._show_state)
+        workspace.scanned.connect(self._show_state)
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self.finish_renaming)
 
-    def show_file(self, path: Path) -> None:
-        self.draft = self._workspace.draft(path)
+    def show_file(self, path: Path | None) -> None:
+        """Raises FileError."""
+        self.finish_renaming()
+        if path:
+            self._workspace.edits.text(path)
+        self.path = path
         self._load()
+        self._show_state()
 
-    def step(self, direction: int) -> None:
-        """Undo or redo in the open file."""
-        if self.isVisible() and self.draft and self.draft.step(direction):
-            bar = self.form.verticalScrollBar()
-            scrolled = bar.value()
-            self._load()
-            QTimer.singleShot(0, bar, lambda: bar.setValue(scrolled))
-            self._workspace.touch()
+    def toggle_tab(self) -> None:
+        self.tabs.setCurrentIndex(1 - self.tabs.currentIndex())
+        self.enter()
+
+    def enter(self, place: Place = ("name",)) -> None:
+        if self.tabs.currentWidget() is self.form:
+            self.form.go_to(place)
+        else:
+            self.source.setFocus()
 
     def go_to(self, problem: Problem) -> None:
-        if self.tabs.currentWidget() is self.form and self._kind() in KINDS:
+        has_form = self.tabs.currentWidget() is self.form and self._kind() in KINDS
+        if has_form and self.form.can_show(problem.place):
             self.form.go_to(problem.place)
             return
         self.tabs.setCurrentWidget(self.source)
-        line = self.source.document().findBlockByNumber(problem.line - 1)
-        self.source.setTextCursor(QTextCursor(line))
+        self.source.go_to_line(problem.line)
         self.source.setFocus()
 
-    def _kind(self) -> str:
-        return kind_of(self.draft.data) if self.draft else ""
+    def finish_renaming(self) -> None:
+        """Once a new name has been typed in full, the checks that mention the old one follow."""
+        workspace, old = self._workspace, self._mentioned_as
+        data = workspace.data(self.path) if self.path and old else None
+        new = data.get("name") if isinstance(data, dict) else None
+        if self.path and old and isinstance(new, str) and new.strip() and new != old:
+            self._mentioned_as, change = new, workspace.begin()
+            change.follow_name(self.path, old, new)
+            workspace.apply("renaming", change.texts, with_last=True)
 
-    def _reopen(self, path: Path) -> None:
-        if self.draft and self.draft.path == path:
-            self.show_file(path)
+    def _kind(self) -> str:
+        return kind_of(self._workspace.data(self.path)) if self.path else ""
+
+    def _follow(self, paths: list[Path], source: object) -> None:
+        if self.path in paths and self.path in self._workspace.files:
+            if source is not self:
+                self._load()
+            self._show_problems()
+        self._show_heading()
 
     def _load(self) -> None:
         """Only the tab in view is kept up to date; the other is filled when it is chosen."""
-        if self.draft is None:
-            return
         self.form.unload()
+        workspace, path = self._workspace, self.path
+        self._mentioned_as = None
+        if path is None:
+            return
         # Edits are laid over this, so a field that is cleared and retyped keeps its comment.
-        self._text_when_loaded = self.draft.text
+        self._text_when_loaded = workspace.edits.text(path) or ""
+        self.tabs.setTabText(1, "YAML" if is_yaml(path) else "JSON")
+        kind, data = self._kind(), workspace.data(path)
+        if kind in ("tool", "agent") and isinstance(data.get("name"), str):
+            self._mentioned_as = data["name"]
         if self.tabs.currentWidget() is self.source:
-            self.source.blockSignals(True)
-            self.source.setPlainText(self.draft.text)
-            self.source.blockSignals(False)
-        elif (kind := self._kind()) in KINDS:
-            around = Surroundings(
-                self.draft.path.parent,
-                self._workspace.of_kind,
-                self.open_wanted.emit,
-                lambda use: self._banner.start(self._pick_file(use)),
-                make_editor,
+            self.source.load(self._text_when_loaded)
+        elif kind in KINDS:
+            self.form.load(
+                schema_of(kind), data, surroundings(workspace, path, self.open_wanted.emit)
             )
-            self.form.load(schema_of(kind), self.draft.data, around)
         else:
-            advice = "This file cannot be shown as a form yet. Correct it in the JSON tab."
+            advice = f"This cannot be a form yet. Correct it in the {self.tabs.tabText(1)} tab."
             self.form.add(label(advice, "hint", wrap=True))
-        self._show_heading()
         self._show_problems()
 
     def _take_form(self) -> None:
-        assert self.draft
-        self.draft.set_data(self.form.value, self._text_when_loaded)
-        self._workspace.touch()
+        assert self.path
+        self._take(rewritten(self.path, self._text_when_loaded, self.form.value))
 
     def _take_source(self) -> None:
-        assert self.draft
-        self.draft.set_typed(exact_text(self.source))
-        self._workspace.touch()
+        if self.path:
+            self._take(self.source.typed(like=self._text_when_loaded))
+
+    def _take(self, text: str) -> None:
+        assert self.path
+        focus = self.window().focusWidget()
+        is_typed = isinstance(focus, QLineEdit | QPlainTextEdit | QSlider) or (
+            isinstance(focus, Choices) and focus.isEditable()
+        )
+        place = (self.path, id(focus)) if is_typed else None
+        self._workspace.apply("typing" if is_typed else "editing", {self.path: text}, self, place)
+
+    def _settle(self, *, keeps: bool) -> None:
+        assert self.path
+        self._workspace.settle(self.path, keeps=keeps)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        edits = self._workspace.edits
+        is_torn = self.path in edits.unsaved and self.path and edits.changed_on_disk(self.path)
+        self.conflict.setVisible(bool(is_torn))
+        self._show_heading()
 
     def _show_heading(self) -> None:
-        if self.draft is None:
-            return
-        data, path = self.draft.data, self.draft.path
-        self._title.setText(str((isinstance(data, dict) and data.get("name")) or path.stem))
-        state = "  ·  not saved" if self.draft.modified else ""
-        self._place.setText(relative_path(path, self._workspace.folder) + state)
-        self.save_button.setEnabled(self.draft.modified)
-        self.try_button.setVisible(kind_of(data) == "scenario")
+        workspace = self._workspace
+        if self.path and (file := workspace.files.get(self.path)):
+            self._title.setText(file.name)
+            state = "  ·  not saved" if self.path in workspace.edits.unsaved else ""
+            self._place.setText(relative_path(self.path, workspace.folder) + state)
+            self.try_button.setVisible(file.kind == "scenario")
+        count = len(workspace.edits.unsaved)
+        self.save_button.setEnabled(count > 0)
+        self.save_button.setText(f"Save {count:,} files" if count > 1 else "Save")
 
     def _show_problems(self) -> None:
-        path = self.draft.path if self.draft else None
-        self.form.show_problems([each for each in self._workspace.problems if each.file == path])
-
-    def _try(self) -> None:
-        assert self.draft
-        self.try_wanted.emit(self.draft.path)
-
-    async def _pick_file(self, use: Callable[[Path], None]) -> None:
-        if path := await dialogs.ask_file(self, "Choose a file", self._workspace.folder):
-            use(path)
+        problems = self._workspace.loader.problems_in(self.path) if self.path else []
+        if self.tabs.currentWidget() is self.source:
+            self.source.underline(problems)
+        else:
+            self.form.show_problems(problems)

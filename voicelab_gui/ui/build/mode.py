@@ -1,147 +1,201 @@
 """Build mode: the tree, the open file and the problems."""
 
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QFileSystemWatcher, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
+from voicelab_gui.config.datafile import first_difference
+from voicelab_gui.config.editing.edits import Step
+from voicelab_gui.config.syntax import read_data
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.problems import Problem
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.build.commands import FileCommands
 from voicelab_gui.ui.build.document import DocumentPane
 from voicelab_gui.ui.build.problems import ProblemsPane
-from voicelab_gui.ui.build.tree import KIND_ICONS, ProjectTree
-from voicelab_gui.ui.build.workspace import Workspace
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.build.tree import ProjectTree
+from voicelab_gui.ui.fields import matches, search_field
+from voicelab_gui.ui.theme import KIND_ICONS, icon
 from voicelab_gui.ui.widgets import (
-    STRETCH,
     button,
     column,
     empty_state,
     frame,
-    label,
     link,
+    menu_button,
     row,
     splitter,
 )
-from voicelab_gui.workflows.demo import prepare_demo
-from voicelab_gui.workflows.import_files import import_files
+from voicelab_gui.ui.workspace import Workspace
 
 
 class BuildMode(QWidget):
-    created = Signal(str, Path)
+    wants_showing = Signal()
+    prompt_wanted = Signal(Path)
 
-    def __init__(self, workspace: Workspace, banner: Banner) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._banner = banner
+        self._banner = workspace.banner
+        self.commands = FileCommands(self, workspace)
+        self.search = search_field("Search (Ctrl+K)")
         self.tree = ProjectTree(workspace)
-        self.document = DocumentPane(workspace, banner)
+        self.document = DocumentPane(workspace)
         self.problems = ProblemsPane(workspace)
-        self.new_menu = QMenu("&New", self)
-        for kind, icon_name in KIND_ICONS.items():
-            self.new_menu.addAction(
-                icon(icon_name), f"{kind.capitalize()}…", partial(self._start_new, kind)
-            )
-        new = link("New", None, "plus")
-        new.setMenu(self.new_menu)
-        new.setPopupMode(new.ToolButtonPopupMode.InstantPopup)
+        self.new_menu = self._new_menu()
+        self.file_actions = self._file_actions()
+        self.tree.addActions(self.file_actions)
+        self._watcher = QFileSystemWatcher(self)
 
+        start = self._banner.starter
         welcome = empty_state(
             "This folder has no tests yet",
-            "Begin with the samples, which run with no key, or bring in voice-lab's files.",
-            button("Add the samples", lambda: banner.start(self._add_samples()), role="primary"),
-            button("Import…", lambda: banner.start(self.import_file())),
-            button("New suite…", partial(self._start_new, "suite")),
+            "Paste your agent's prompt to get a draft suite, or begin with the samples, which run "
+            "with no key. To bring in another tool's files, drop them on this window.",
+            button("Draft from a prompt…", start(self.commands.draft), "auto-fix", "primary"),
+            button("Add the samples", start(self._add_samples)),
+            button("Use the library…", start(partial(self.commands.borrow, "suite"))),
+            button("Import…", start(self.commands.import_chosen)),
         )
         self._pages = QStackedWidget()
         for page in (empty_state("Opening the project…", ""), welcome, self.document):
             self._pages.addWidget(page)
-        side = frame(
-            column(row(label("Project", "heading"), STRETCH, new, margin=8), self.tree, spacing=0)
-        )
+        head = row(self.search, menu_button(link("New", None, "plus"), self.new_menu), margin=8)
+        side = frame(column(head, self.tree, spacing=0))
         stack = column(self._pages, self.problems, spacing=0)
         stack.setStretch(0, 1)
         main = frame(stack)
         self.setLayout(
-            column(splitter(Qt.Orientation.Horizontal, (side, 240), (main, 900), grows=1))
+            column(splitter(Qt.Orientation.Horizontal, (side, 250), (main, 900), grows=1))
         )
 
+        self.search.textChanged.connect(self.tree.search)
+        self.search.returnPressed.connect(self._open_first_found)
+        for key, action in (("Down", self.tree.setFocus), ("Esc", self.search.clear)):
+            QShortcut(QKeySequence(key), self.search, action).setContext(
+                Qt.ShortcutContext.WidgetShortcut
+            )
         self.tree.chosen.connect(self.open_file)
-        self.document.open_wanted.connect(self.open_file)
-        self.document.save_wanted.connect(lambda: banner.start(self.save_all()))
+        self.tree.entered.connect(self.document.enter)
+        self.tree.delete_wanted.connect(self.file_actions[-1].trigger)
+        self.commands.open_wanted.connect(self._open_and_enter)
+        self.document.open_wanted.connect(self._open_and_enter)
+        self.document.save_button.clicked.connect(start(self.save_all))
         self.problems.chosen.connect(self.go_to)
+        self._watcher.fileChanged.connect(lambda: self._banner.start(workspace.rescan()))
         workspace.files_changed.connect(self._show_something)
+        workspace.scanned.connect(self._watch)
 
     def open_file(self, path: Path) -> None:
-        if self.document.draft is None or self.document.draft.path != path:
+        if path not in self._workspace.files:
+            self._banner.warn(f"{path.name} is not one of this project's files.")
+            return
+        if self.document.path != path:
             try:
+                self._workspace.glance(path)
                 self.document.show_file(path)
             except FileError as error:
                 self._banner.warn(str(error))
                 return
         self._pages.setCurrentWidget(self.document)
         self.tree.select(path)
+        self._watch()
 
     def go_to(self, problem: Problem) -> None:
+        if problem.file.suffix == ".md":
+            self.prompt_wanted.emit(problem.file)
+            return
         self.open_file(problem.file)
-        self.document.go_to(problem)
+        if self.document.path == problem.file:
+            self.document.go_to(problem)
+
+    def show_step(self, step: Step) -> None:
+        """Go to what an undo or a redo has just changed."""
+        present = [path for path in step.after if path in self._workspace.files]
+        revived = [path for path in present if step.before[path] is None]
+        if present:
+            path = (revived or [each for each in present if each == self.document.path] or present)[
+                0
+            ]
+            self.open_file(path)
+            with suppress(FileError):
+                before = read_data(path, step.before[path] or "{}").data
+                self.document.enter(first_difference(before, self._workspace.data(path)))
 
     async def save_all(self) -> bool:
-        """False if the user chose to stop."""
-        for draft in self._workspace.unsaved:
-            if draft.changed_on_disk():
-                question = f"{draft.path.name} has changed on disk since you opened it."
-                answer = await dialogs.choose(
-                    self, question, "Keep my edits", "Use the one on disk"
-                )
-                if answer is None:
-                    return False
-                if answer != "Keep my edits":
-                    self._workspace.revert(draft.path)
-                    continue
-            draft.save()
-            self._workspace.touch()
-        await self._workspace.rescan()
-        return True
+        self.document.finish_renaming()
+        return await self.commands.save_all()
 
-    async def import_file(self) -> None:
-        folder = self._workspace.folder
-        source = await dialogs.ask_file(self, "Import a voice-lab file", folder, "JSON (*.json)")
-        if source is None:
-            return
-        imported = await in_thread(partial(import_files, source, folder))
-        await self._workspace.rescan()
-        self.open_file((imported.suites or imported.files)[0])
-        notes = [problem.advice for problem in imported.problems]
-        self._banner.tell(
-            "\n".join([f"Imported {len(imported.files)} files from {source.name}.", *notes])
-        )
+    def _open_and_enter(self, path: Path) -> None:
+        self.wants_showing.emit()
+        self.open_file(path)
+        self.document.enter()
+
+    def _open_first_found(self) -> None:
+        """One whose name matches comes before one that only mentions the words."""
+        files, query = self._workspace.files, self.search.text()
+        if found := sorted(self.tree.shown, key=lambda path: not matches(query, files[path].name)):
+            self._open_and_enter(found[0])
+
+    def _watch(self) -> None:
+        """Saving replaces a file, which ends a watch on it."""
+        if watched := self._watcher.files():
+            self._watcher.removePaths(watched)
+        if self.document.path and self.document.path.exists():
+            self._watcher.addPath(str(self.document.path))
 
     def _show_something(self) -> None:
         workspace = self._workspace
-        if self.document.draft and self.document.draft.path in (
-            file.path for file in workspace.files
-        ):
+        for action in self.file_actions:
+            action.setEnabled(bool(workspace.files))
+        if self.document.path in workspace.files:
             return
-        if files := workspace.of_kind("scenario") or workspace.files:
-            self.open_file(files[0].path)
+        if files := workspace.of_kind("scenario") or list(workspace.files.values()):
+            self.open_file(min(files, key=lambda file: file.name.casefold()).path)
         else:
+            self.document.show_file(None)
             self._pages.setCurrentIndex(1)
 
-    def _start_new(self, kind: str) -> None:
-        self._banner.start(self._create(kind))
+    def _new_menu(self) -> QMenu:
+        menu, commands, start = QMenu("&New", self), self.commands, self._banner.starter
+        for kind, icon_name in KIND_ICONS.items():
+            title = f"{kind.capitalize()}…"
+            action = menu.addAction(icon(icon_name), title, start(partial(commands.create, kind)))
+            action.setShortcut(QKeySequence("Ctrl+N" if kind == "scenario" else ""))
+        menu.addSeparator()
+        menu.addAction(icon("auto-fix"), "Suite drafted from a prompt…", start(commands.draft))
+        menu.addAction(
+            icon("content-paste"), "Tools from definitions…", start(commands.paste_tools)
+        )
+        library = menu.addMenu(icon("bookshelf"), "From the library")
+        for kind in KIND_ICONS:
+            library.addAction(f"{kind.capitalize()}s…", start(partial(commands.borrow, kind)))
+        return menu
 
-    async def _create(self, kind: str) -> None:
-        if name := await dialogs.ask_text(self, f"New {kind}", "Name"):
-            path = self._workspace.create(kind, name)
-            await self._workspace.rescan()
-            self.open_file(path)
-            self.created.emit(kind, path)
+    def _file_actions(self) -> list[QAction]:
+        async def on_open_file(command: Callable[[Path], Coroutine[Any, Any, None]]) -> None:
+            if self.isVisible() and self.document.path:
+                self.document.finish_renaming()
+                await command(self.document.path)
+
+        actions = []
+        for title, keys, command in (
+            ("Re&name file…", "F2", self.commands.rename),
+            ("Du&plicate file", "Ctrl+D", self.commands.duplicate),
+            ("&Delete file…", "", self.commands.delete),
+        ):
+            actions.append(QAction(title, self, shortcut=QKeySequence(keys)))
+            actions[-1].triggered.connect(self._banner.starter(partial(on_open_file, command)))
+        return actions
 
     async def _add_samples(self) -> None:
+        from voicelab_gui.workflows.demo import prepare_demo
+
         prepare_demo(self._workspace.folder)
         await self._workspace.rescan()
+        self._workspace.edits.adopt("adding the samples", list(self._workspace.files))

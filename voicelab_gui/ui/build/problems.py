@@ -1,14 +1,19 @@
 """Every problem in the project. Choosing one goes to its field."""
 
-from PySide6.QtCore import Qt, Signal
+from collections import Counter
+
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from voicelab_gui.core.files import relative_path
-from voicelab_gui.ui.build.workspace import Workspace
+from voicelab_gui.core.problems import Problem, counted
 from voicelab_gui.ui.theme import status_icon
 from voicelab_gui.ui.widgets import column, label
+from voicelab_gui.ui.workspace import Workspace
 
 _MOST_SHOWN = 200
+_MOST_IN_VIEW = 4
+_ROW_HEIGHT = 24
 
 
 class ProblemsPane(QFrame):
@@ -17,12 +22,12 @@ class ProblemsPane(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._listed: list[Problem] | None = None
         self.heading = label("Checking…", "hint")
         self.list = QListWidget()
         self.list.setWordWrap(True)
         self.list.setAccessibleName("Problems")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setFixedHeight(78)
         self.list.hide()
         self.list.itemClicked.connect(self._announce)
         self.list.itemActivated.connect(self._announce)
@@ -30,17 +35,29 @@ class ProblemsPane(QFrame):
         workspace.checked.connect(self._refresh)
 
     def _announce(self, item: QListWidgetItem) -> None:
-        self.chosen.emit(self._workspace.problems[self.list.row(item)])
+        self.chosen.emit((self._listed or [])[self.list.row(item)])
 
     def _refresh(self) -> None:
-        problems = self._workspace.problems
-        self.heading.setText(f"Problems ({len(problems)})" if problems else "No problems")
+        # Errors first, so that no number of warnings can hide one.
+        problems = sorted(self._workspace.problems, key=lambda problem: problem.severity)
+        if problems == self._listed:
+            return
+        self._listed = problems
+        counts = Counter(problem.severity for problem in problems)
+        found = ", ".join(counted(number, severity) for severity, number in counts.items())
+        self.heading.setText(found or "No problems")
+        row = self.list.currentRow()
         self.list.clear()
         self.list.setVisible(bool(problems))
+        self.list.setFixedHeight(min(len(problems) + 1, _MOST_IN_VIEW) * _ROW_HEIGHT)
         for problem in problems[:_MOST_SHOWN]:
-            where = relative_path(problem.file, self._workspace.folder)
+            file = self._workspace.files.get(problem.file)
+            where = file.name if file else relative_path(problem.file, self._workspace.folder)
             image = status_icon("fail" if problem.severity == "error" else "error")
             steps = (f"#{key + 1}" if isinstance(key, int) else key for key in problem.place)
             self.list.addItem(
                 QListWidgetItem(image, f"{' › '.join([where, *steps])}:  {problem.advice}")
             )
+        self.list.setCurrentRow(
+            max(0, min(row, self.list.count() - 1)), QItemSelectionModel.SelectionFlag.NoUpdate
+        )

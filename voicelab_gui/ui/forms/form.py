@@ -1,9 +1,12 @@
 """A whole document as a form, built from its JSON Schema."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -17,19 +20,23 @@ from voicelab_gui.ui.forms.schema import Node
 from voicelab_gui.ui.forms.unions import UnionEditor
 from voicelab_gui.ui.widgets import Page
 
-_WIDEST_FORM = 860
+_WIDEST_FORM = 900
+# Marking a field builds it, and a suite can have thousands of problems. The pane lists the rest.
+_MOST_MARKED = 30
 
 
-def make_editor(node: Node, value: Any, around: Surroundings) -> Editor:
+def make_editor(widgets: Mapping[str, Any], node: Node, value: Any, around: Surroundings) -> Editor:
+    """`widgets` are the purpose-made editors, by the name that a field's `x-widget` gives."""
     node = node.narrowed()
-    return _editor_class(node)(node, value, around)  # type: ignore[no-any-return]
+    make = widgets.get(node.get("x-widget")) or _plain_editor(node)
+    return make(node, value, around)  # type: ignore[no-any-return]
 
 
-def _editor_class(node: Node) -> Any:
+def _plain_editor(node: Node) -> Any:
     if len(node.variants()) > 1:
         return UnionEditor
-    if widget := node.get("x-widget"):
-        return {"long-text": values.ParagraphEditor, "json": values.JsonEditor}[widget]
+    if node.get("x-widget") == "long-text":
+        return values.ParagraphEditor
     if node.get("enum"):
         return values.OptionEditor
     return {
@@ -49,14 +56,21 @@ class Form(Page):
         super().__init__(margin=18)
         self._root: Slot | None = None
         self._marked: list[Slot] = []
+        for keys in ("Alt+Up", "Alt+Down", "Alt+D"):
+            shortcut = QShortcut(QKeySequence(keys), self, partial(self._pass_to_list, keys))
+            shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def load(self, schema: dict[str, Any], data: Any, around: Surroundings) -> None:
         self.unload()
-        self._root = self.add(Slot(around.editor(Node.root(schema), data)))
-        self._root.setMaximumWidth(_WIDEST_FORM)
-        self._root.editor.changed.connect(self.edited)
+        root = Slot(around.editor(Node.root(schema), data))
+        root.setMaximumWidth(_WIDEST_FORM)
+        root.editor.changed.connect(self.edited)
+        root.editor.open_panel()
+        self._root = self.add(root)
 
     def unload(self) -> None:
+        if self._root:
+            self._root.editor.blockSignals(True)
         self.clear()
         self._root, self._marked = None, []
 
@@ -66,24 +80,42 @@ class Form(Page):
 
     def slot_at(self, place: Place) -> Slot:
         assert self._root
-        return self._root.find_slot(place)
+        return self._root.find_slot(place)[0]
 
     def show_problems(self, problems: list[Problem]) -> None:
         if self._root is None:
             return
         by_slot: dict[Slot, list[Problem]] = defaultdict(list)
-        for problem in problems:
+        for problem in sorted(problems, key=lambda each: each.severity)[:_MOST_MARKED]:
             by_slot[self.slot_at(problem.place)].append(problem)
         for slot in {*filter(isValid, self._marked), *by_slot}:
             slot.show_problems(by_slot.get(slot, []))
         self._marked = list(by_slot)
 
+    def can_show(self, place: Place) -> bool:
+        """A field that the form does not know, such as a misspelt one, is only in the text."""
+        assert self._root
+        slot, rest = self._root.find_slot(place)
+        return (
+            not rest or not isinstance(slot.editor, ObjectEditor | UnionEditor) or rest == ("type",)
+        )
+
     def go_to(self, place: Place) -> None:
         if self._root:
-            slot = self.slot_at(place)
+            slot, rest = self._root.find_slot(place)
             slot.setFocus()
+            slot.editor.reveal(rest)
             # After the layout has made room for anything that was unfolded.
             QTimer.singleShot(50, slot, lambda: self._scroll_to(slot))
 
-    def _scroll_to(self, widget: QWidget) -> None:
-        self.ensureWidgetVisible(widget, 0, 120)
+    def _pass_to_list(self, keys: str) -> None:
+        """To the innermost entry around the focus that has `commands` for its keys."""
+        widget = self.focusWidget()
+        while widget and not hasattr(widget, "commands"):
+            widget = None if widget is self else widget.parentWidget()
+        if command := getattr(widget, "commands", {}).get(keys):
+            command()
+
+    def _scroll_to(self, slot: QWidget) -> None:
+        focused = slot.focusWidget()
+        self.ensureWidgetVisible(focused or slot, 0, 120)

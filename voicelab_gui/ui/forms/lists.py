@@ -1,58 +1,36 @@
-"""The editor for a list: add, reorder and remove."""
+"""The editor for a list: add, duplicate, reorder, remove and search."""
 
+import copy
+import json
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu
 
+from voicelab_gui.config.header import new_document
+from voicelab_gui.ui.fields import matches, search_field
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Slot, Surroundings
-from voicelab_gui.ui.forms.objects import ObjectEditor
+from voicelab_gui.ui.forms.list_item import Command, FileLink, ListItem, caption_of
 from voicelab_gui.ui.forms.schema import Node
 from voicelab_gui.ui.forms.unions import options_of
+from voicelab_gui.ui.paste import ask_for_tools
+from voicelab_gui.ui.picker import pick_files
 from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets import STRETCH, column, discard, frame, icon_button, link, literal, row
+from voicelab_gui.ui.widgets import STRETCH, column, discard, link, literal, menu_button, row
 
-# In a longer list each named object starts folded: easier to scan, and quicker to build.
-_MOST_UNFOLDED = 4
+# In a longer list each object starts folded: easier to scan, and quicker to build.
+_MOST_UNFOLDED = 1
+_PAGE = 20
+_MOST_IN_MENU = 10
 
 
-class _Item(QWidget):
-    def __init__(self, owner: "ListEditor", value: Any, *, folded: bool) -> None:
-        super().__init__()
-        self.value = value
-        self._owner = owner
-        self._slot: Slot | None = None
-        self._row = row(spacing=0)
-        self.setLayout(self._row)
-        self._body = column()
-        self._row.addLayout(self._body, 1)
-        self._cover = link(str(value["name"])[:80], self.slot, "chevron-right") if folded else None
-        if self._cover:
-            self._body.addWidget(self._cover)
-        else:
-            self.slot()
-        for control in (
-            icon_button("arrow-up", "Move up", partial(owner.shift, self, -1)),
-            icon_button("arrow-down", "Move down", partial(owner.shift, self, 1)),
-            icon_button("close", "Remove", partial(owner.remove, self)),
-        ):
-            self._row.addWidget(control, alignment=Qt.AlignmentFlag.AlignTop)
-
-    def slot(self) -> Slot:
-        if self._slot is None:
-            editor = self._owner.item_editor(self.value)
-            editor.changed.connect(lambda: self._update(editor.value))
-            slot = self._slot = Slot(editor)
-            boxed = isinstance(editor, ObjectEditor)
-            self._body.addWidget(frame(column(slot, margin=10), "card") if boxed else slot)
-            if self._cover:
-                self._cover.hide()
-        return self._slot
-
-    def _update(self, value: Any) -> None:
-        self.value = "" if value is ABSENT else value
-        self._owner.collect()
+@dataclass(eq=False)
+class _Entry:
+    value: Any
+    item: ListItem | None = None
+    """Made when it first comes into view, since a suite can name thousands of files."""
 
 
 class ListEditor(Editor):
@@ -60,72 +38,183 @@ class ListEditor(Editor):
 
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
-        self._node = node
         self._around = around
-        self._items: list[_Item] = []
-        self._column = column(spacing=8)
+        self._kind = node.items.file_kind
+        self._inline = node.items.without_files()
+        self._entries = [_Entry(item) for item in (value if isinstance(value, list) else ())]
+        self._room = _PAGE
+        self._column = column(spacing=4)
+        self.search = search_field(f"Search {node.title.lower()}")
+        self.search.textChanged.connect(self._lay_out)
+        self._more = link("", self._show_more)
         self.add_button = link("Add", None, "plus")
         self.add_button.setAccessibleName(f"Add to {node.title}")
-        self.setLayout(column(self._column, row(self.add_button, STRETCH), spacing=4))
+        buttons = row(self.add_button, self._more, STRETCH)
+        self.setLayout(column(self.search, self._column, buttons, spacing=4))
         self.setFocusProxy(self.add_button)
-        values = value if isinstance(value, list) else []
-        for item in values:
-            is_named = isinstance(item, dict) and "name" in item
-            self._append(item, folded=is_named and len(values) > _MOST_UNFOLDED)
-
-        variants = node.items.variants()
-        if any(variant.get("x-file-kind") for variant in variants):
-            menu = QMenu(self)
+        if self._kind:
+            menu = menu_button(self.add_button, QMenu(self)).menu()
             menu.aboutToShow.connect(partial(self._offer, menu))
-            self.add_button.setMenu(menu)
-            self.add_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         else:
-            self.add_button.clicked.connect(
-                lambda: self.add({} if variants[0].get("properties") else "")
-            )
-
-    def item_editor(self, value: Any) -> Editor:
-        return self._around.editor(self._node.items, value)
+            self._start: Any = {} if node.items.variants()[0].get("properties") else ""
+            self.add_button.clicked.connect(lambda: self.add(self._start))
+        self._lay_out()
+        if len(self._entries) <= _MOST_UNFOLDED and self._kind not in ("tool", "scenario"):
+            for index in range(len(self._entries)):
+                self.slot(index)
 
     def slot(self, key: str | int) -> Slot | None:
-        return self._items[key].slot() if isinstance(key, int) and key < len(self._items) else None
+        if not isinstance(key, int) or key >= len(self._entries):
+            return None
+        if not (item := self._entries[key].item) or item.isHidden():
+            self._item(self._entries[key])
+            self._lay_out(also=self._entries[key])
+        return self._item(self._entries[key]).slot()
 
-    def add(self, value: Any) -> None:
-        slot = self._append(value, folded=False).slot()
-        self.collect()
-        first = slot.find_slot(("name",))
-        first.setFocus()
+    def add(self, *values: Any, index: int | None = None) -> None:
+        index = len(self._entries) if index is None else index
+        self._entries[index:index] = map(_Entry, values)
+        self._collect()
+        if values and (slot := self.slot(index)):
+            first = slot.find_slot(("name",))[0]
+            first.setFocus()
 
-    def shift(self, item: _Item, step: int) -> None:
-        index = self._items.index(item) + step
-        if 0 <= index < len(self._items):
-            self._items.remove(item)
-            self._items.insert(index, item)
-            self._column.removeWidget(item)
-            self._column.insertWidget(index, item)
-            self.collect()
+    def _shift(self, entry: _Entry, step: int) -> None:
+        index = self._entries.index(entry) + step
+        if 0 <= index < len(self._entries):
+            self._entries.remove(entry)
+            self._entries.insert(index, entry)
+            self._collect()
 
-    def remove(self, item: _Item) -> None:
-        self._items.remove(item)
-        self._column.removeWidget(item)
+    def _duplicate(self, entry: _Entry) -> None:
+        value = copy.deepcopy(entry.value)
+        if isinstance(value, dict) and isinstance(value.get("name"), str):
+            value["name"] += "_copy" if self._kind == "tool" else " copy"
+        self.add(value, index=self._entries.index(entry) + 1)
+
+    def _remove(self, entry: _Entry) -> None:
+        self._entries.remove(entry)
         self.add_button.setFocus()
-        discard(item)
-        self.collect()
+        self._drop_item(entry)
+        self._collect()
 
-    def collect(self) -> None:
-        self.commit([item.value for item in self._items])
+    def _move_to_file(self, entry: _Entry) -> None:
+        """So that other files can use it too."""
+        assert self._kind
+        value, change = copy.deepcopy(entry.value), self._around.workspace.begin()
+        document = new_document(self._kind, str(value.get("name") or self._kind)) | value
+        path = change.create(document)
+        change.rebase(path, self._around.path.parent)
+        self._around.workspace.apply(f"making {path.name}", change.texts)
+        entry.value = self._around.name_for(path)
+        self._drop_item(entry)
+        self._item(entry)
+        self._collect()
 
-    def _append(self, value: Any, *, folded: bool) -> _Item:
-        item = _Item(self, value, folded=folded)
-        self._items.append(item)
-        self._column.addWidget(item)
-        return item
+    def _drop_item(self, entry: _Entry) -> None:
+        if entry.item:
+            self._column.removeWidget(entry.item)
+            discard(entry.item)
+            entry.item = None
+
+    def _collect(self) -> None:
+        self._lay_out()
+        self.commit([entry.value for entry in self._entries])
+
+    def _update(self, entry: _Entry, editor: Editor) -> None:
+        entry.value = "" if editor.value is ABSENT else editor.value
+        if entry.item and entry.item.fold and isinstance(entry.value, dict):
+            entry.item.fold.set_title(caption_of(entry.value))
+        self.commit([each.value for each in self._entries])
+
+    def _show_more(self) -> None:
+        self._room += 5 * _PAGE
+        self._lay_out()
+
+    def _lay_out(self, *_: object, also: _Entry | None = None) -> None:
+        query = self.search.text()
+        found = [each for each in self._entries if not query or matches(query, self._words(each))]
+        # What has been opened or added stays in view, even past the end of the page.
+        shown = {*found[: self._room], *(each for each in found if each.item and not query), also}
+        for position, entry in enumerate(each for each in self._entries if each in shown):
+            if self._column.indexOf(item := self._item(entry)) != position:
+                self._column.removeWidget(item)
+                self._column.insertWidget(position, item)
+            item.show()
+        for entry in self._entries:
+            if entry.item and entry not in shown:
+                self._drop_item(entry)
+        hidden = sum(entry not in shown for entry in found)
+        self._more.setText(f"Show more ({hidden:,} not shown)")
+        self._more.setVisible(hidden > 0)
+        self.search.setVisible(bool(query) or len(self._entries) > _PAGE // 2)
+
+    def _words(self, entry: _Entry) -> str:
+        if self._kind and isinstance(entry.value, str):
+            file = self._around.workspace.files.get(self._around.file_named(entry.value))
+            return f"{entry.value} {file.name if file else ''}"
+        return json.dumps(entry.value, ensure_ascii=False)
+
+    def _item(self, entry: _Entry) -> ListItem:
+        if entry.item is None:
+            is_link = bool(self._kind) and isinstance(entry.value, str)
+            commands: list[Command] = [
+                ("Move up", "Alt+Up", partial(self._shift, entry, -1)),
+                ("Move down", "Alt+Down", partial(self._shift, entry, 1)),
+            ]
+            if not is_link:
+                commands.append(("Duplicate", "Alt+D", partial(self._duplicate, entry)))
+            if self._kind and isinstance(entry.value, dict):
+                commands.append(
+                    ("Move to a file of its own", "", partial(self._move_to_file, entry))
+                )
+            variants = self._inline.variants()
+            is_card = isinstance(entry.value, dict) and all(v.get("properties") for v in variants)
+            make = (
+                partial(FileLink, entry.value, self._around)
+                if is_link
+                else partial(self._editor, entry)
+            )
+            caption = caption_of(entry.value) if is_card else None
+            entry.item = ListItem(make, caption, commands, partial(self._remove, entry))
+        return entry.item
+
+    def _editor(self, entry: _Entry) -> Editor:
+        editor = self._around.editor(self._inline, entry.value)
+        editor.changed.connect(partial(self._update, entry, editor))
+        if editor.findChild(QLineEdit) and not self._kind and isinstance(entry.value, str):
+            line = editor.findChildren(QLineEdit)[-1]
+            line.returnPressed.connect(lambda: self.add("", index=self._entries.index(entry) + 1))
+        return editor
 
     def _offer(self, menu: QMenu) -> None:
+        assert self._kind
         menu.clear()
-        options = options_of(self._node.items, self._around)
-        for option in sorted(options, key=lambda option: not option.is_file):
-            if option.is_file and any(item.value == option.start for item in self._items):
-                continue
-            image = icon("file-outline" if option.is_file else "pencil-outline")
-            menu.addAction(image, literal(option.title), partial(self.add, option.start))
+        for option in options_of(self._inline, self._around):
+            menu.addAction(icon("plus"), literal(option.title), partial(self.add, option.start))
+        if self._kind == "tool":
+            paste = "Paste definitions…"
+            menu.addAction(icon("content-paste"), paste, lambda: self._around.start(self._paste()))
+        menu.addSeparator()
+        listed = self._listed()
+        files = [f for f in self._around.workspace.of_kind(self._kind) if f.path not in listed]
+        for file in files[:_MOST_IN_MENU]:
+            add = partial(self.add, self._around.name_for(file.path))
+            menu.addAction(icon("file-outline"), literal(file.name[:70]), add)
+        choose = "Choose from the project or the library…"
+        menu.addAction(icon("bookshelf"), choose, lambda: self._around.start(self._pick()))
+
+    def _listed(self) -> set[Path]:
+        values = (entry.value for entry in self._entries)
+        return {self._around.file_named(value) for value in values if isinstance(value, str)}
+
+    async def _pick(self) -> None:
+        assert self._kind
+        listed = self._listed()
+        paths = await pick_files(self, self._around.workspace, self._kind, without=listed)
+        if names := [self._around.name_for(path) for path in paths if path not in listed]:
+            self.add(*dict.fromkeys(names))
+
+    async def _paste(self) -> None:
+        if tools := await ask_for_tools(self, self._around.workspace.banner):
+            self.add(*tools)

@@ -4,24 +4,32 @@ import json
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
+from voicelab_gui.ui.fields import line_field
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
 from voicelab_gui.ui.forms.schema import Node
 from voicelab_gui.ui.forms.values import parse_json
-from voicelab_gui.ui.widgets import STRETCH, Choices, column, discard, icon_button, label, link, row
-
-_LONGEST_VALUE = 2**30
+from voicelab_gui.ui.widgets import (
+    STRETCH,
+    Choices,
+    Remark,
+    column,
+    discard,
+    icon_button,
+    link,
+    row,
+)
 
 
 class _Pair(QWidget):
     def __init__(self, owner: "MapEditor", key: str, value: Any) -> None:
         super().__init__()
         is_text = isinstance(value, str)
-        self.key = QLineEdit(key, placeholderText="Name")
-        self.text = QLineEdit(placeholderText="Value", maxLength=_LONGEST_VALUE)
-        self.text.setText(value if is_text else json.dumps(value, ensure_ascii=False))
-        self.text.setCursorPosition(0)
+        written = value if is_text else json.dumps(value, ensure_ascii=False)
+        self.key = line_field(key, "Name", "Name")
+        self.text = line_field(written, "Value", "Value")
+        self.text.returnPressed.connect(owner.add_button.click)
         # The text "4417" and the number 4417 are different arguments, so the user says which.
         self.form = Choices("Kind of value")
         self.form.addItems(["Text", "JSON"])
@@ -48,8 +56,7 @@ class MapEditor(Editor):
         super().__init__(value)
         self.pairs: list[_Pair] = []
         self._column = column(spacing=4)
-        self._remark = label(role="warning", wrap=True)
-        self._remark.hide()
+        self._remark = Remark()
         self.add_button = link("Add", lambda: self._append("", "").key.setFocus(), "plus")
         self.add_button.setAccessibleName(f"Add to {node.title}")
         self.setLayout(column(self._column, self._remark, row(self.add_button, STRETCH), spacing=4))
@@ -73,8 +80,7 @@ class MapEditor(Editor):
                 remarks.append(f'The value of "{key}" is not JSON, so it is kept as text.')
             if key or text:
                 result[key] = text if value is ABSENT else value
-        self._remark.setText("\n".join(remarks))
-        self._remark.setVisible(bool(remarks))
+        self._remark.say("\n".join(remarks), "warning")
         self.commit(result)
 
     def _append(self, key: str, value: Any) -> _Pair:

@@ -59,6 +59,21 @@ class Node:
             else [self]
         )
 
+    @property
+    def file_kind(self) -> str | None:
+        """The kind of file that may stand here in place of an object."""
+        return next(
+            (each.get("x-file-kind") for each in self.variants() if each.get("x-file-kind")), None
+        )
+
+    def without_files(self) -> "Node":
+        inline = [each for each in self.variants() if not each.get("x-file-kind")]
+        if len(inline) == 1:
+            return inline[0]
+        return Node(
+            {"title": "Type", "anyOf": [each.keywords for each in inline]}, self.definitions
+        )
+
     def narrowed(self) -> "Node":
         """For "a plain value or null", the plain value: an empty field stands for null."""
         plain = [variant for variant in self.variants() if variant.get("type") != "null"]

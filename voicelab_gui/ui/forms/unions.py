@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from voicelab_gui.core.files import relative_path
+from PySide6.QtGui import QIcon
+
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Slot, Surroundings
 from voicelab_gui.ui.forms.schema import Node
+from voicelab_gui.ui.picker import pick_files
 from voicelab_gui.ui.theme import icon
 from voicelab_gui.ui.widgets import Choices, column, discard, frame, icon_button, label, row
 
@@ -24,8 +26,8 @@ def options_of(node: Node, around: Surroundings) -> list[Option]:
     options = []
     for variant in node.variants():
         if kind := variant.get("x-file-kind"):
-            for file in around.files(kind):
-                path = relative_path(file.path, around.folder)
+            for file in around.workspace.of_kind(kind):
+                path = around.name_for(file.path)
                 options.append(Option(f"{file.name}  ({file.path.name})", path, is_file=True))
         elif variant.get("type") == "null":
             # Where leaving it out means something else, null has to be written.
@@ -34,9 +36,8 @@ def options_of(node: Node, around: Surroundings) -> list[Option]:
         elif variant.tag:
             options.append(Option(variant.title, {"type": variant.tag}, variant))
         elif variant.get("properties"):
-            options.append(
-                Option(variant.get("x-choice", f"New {variant.title.lower()}"), {}, variant)
-            )
+            title = variant.get("x-choice", f"New {variant.title.lower()}")
+            options.append(Option(title, {}, variant))
         else:
             options.append(Option(variant.title, "", variant))
     return options
@@ -49,34 +50,56 @@ class UnionEditor(Editor):
         super().__init__(value)
         self._around = around
         self._options = options_of(node, around)
-        self._takes_files = any(variant.get("x-file-kind") for variant in node.variants())
+        self._file_kind = node.file_kind
         self._inner: Editor | None = None
+        self._opens_panel = False
         self._set_aside: dict[int, Any] = {}
         """What was typed under each option, so that trying another loses nothing."""
         self._index = self._matching_option()
 
-        self.field = Choices(node.title)
+        self.field = Choices("Type" if "$schema" in node.keywords else node.title or "Form")
         for option in self._options:
-            self.field.addItem(
-                icon("file-outline" if option.is_file else "pencil-outline"), option.title
-            )
+            self.field.addItem(icon("file-outline") if option.is_file else QIcon(), option.title)
         self.field.setPlaceholderText("Choose…")
         self.field.setCurrentIndex(self._index)
         self.field.currentIndexChanged.connect(self._switch)
         self._open = icon_button("open-in-app", "Open this file", self._open_file)
         self._about = label(role="muted", wrap=True)
-        self._body = column(self._about, margin=10, spacing=8)
-        self._card = frame(self._body, "card")
+        # Where all that is chosen is a type, the list or the page around it is frame enough.
+        is_bare = not node.get("description")
+        self._body = column(self._about, margin=0 if is_bare else 10, spacing=8)
+        self._card = frame(self._body, "" if is_bare else "card")
         self._head = row(self.field, self._open)
+        if self._file_kind:
+            purpose = "Choose from the project or the library"
+            self._head.addWidget(
+                icon_button("bookshelf", purpose, lambda: around.start(self._pick()))
+            )
         self.setLayout(column(self._head, self._card, spacing=4))
         self._show_option()
 
     def slot(self, key: str | int) -> Slot | None:
         return self._inner.slot(key) if self._inner else None
 
+    def open_panel(self) -> None:
+        self._opens_panel = True
+        if self._inner:
+            self._inner.open_panel()
+
+    async def _pick(self) -> None:
+        assert self._file_kind
+        workspace = self._around.workspace
+        for path in await pick_files(self, workspace, self._file_kind, several=False):
+            name = self._around.name_for(path)
+            if all(option.start != name for option in self._options):
+                title = f"{workspace.files[path].name}  ({path.name})"
+                self._options.append(Option(title, name, is_file=True))
+                self.field.addItem(icon("file-outline"), title)
+            self.field.setCurrentIndex([option.start for option in self._options].index(name))
+
     def _matching_option(self) -> int:
         value, options = self.value, self._options
-        if isinstance(value, str) and self._takes_files:
+        if isinstance(value, str) and self._file_kind:
             if all(option.start != value for option in options):
                 options.append(Option(value, value, is_file=True))
             fits = [option.start == value for option in options]
@@ -97,7 +120,7 @@ class UnionEditor(Editor):
         if option.node and isinstance(start, dict):
             start = _carried_over(self.value, option.node, start)
         elif option.node and isinstance(self.value, dict):
-            start = self.value.get("text", start)
+            start = self.value.get("text") or self.value.get("model") or start
         self.value = self._set_aside.get(index, start)
         self._show_option()
         self.changed.emit()
@@ -122,17 +145,23 @@ class UnionEditor(Editor):
         self._about.setText(option.node.get("x-about", "").replace("`", ""))
         self._about.setVisible(bool(option.node.tag))
         self._body.addWidget(inner)
+        if self._opens_panel:
+            inner.open_panel()
         self._card.show()
 
     def _open_file(self) -> None:
-        self._around.open_file((self._around.folder / self.value).resolve())
+        self._around.open_file(self._around.file_named(self.value))
 
 
 def _carried_over(old: Any, node: Node, start: dict[str, Any]) -> dict[str, Any]:
     """Keep the fields that the new type has too, such as the name."""
     known = node.get("properties")
-    if isinstance(old, str) and old and node.get("required") == ["text"]:
-        return {"text": old}
+    if (
+        isinstance(old, str)
+        and old
+        and (key := next((k for k in ("text", "model") if k in known), None))
+    ):
+        return {key: old}
     if not isinstance(old, dict):
         return start
     return {key: value for key, value in old.items() if key in known} | start

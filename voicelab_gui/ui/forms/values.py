@@ -6,15 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from voicelab_gui.config.jsonfile import JsonFile
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.files import relative_path
+from voicelab_gui.ui import dialogs
+from voicelab_gui.ui.fields import GrowingText, line_field
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
 from voicelab_gui.ui.forms.schema import Node
-from voicelab_gui.ui.widgets import Choices, column, exact_text, icon_button, label, row
+from voicelab_gui.ui.widgets import Choices, Remark, column, icon_button, label, row
 
 
 def as_text(value: Any) -> str:
@@ -25,32 +25,50 @@ def as_text(value: Any) -> str:
 
 def parse_json(text: str) -> Any:
     """ABSENT if `text` is not JSON."""
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text)
+    with suppress(FileError, ValueError):
+        value = JsonFile(Path(), text).data
         json.dumps(value, allow_nan=False)
         return value
     return ABSENT
 
 
 class _OneWidget(Editor):
+    width_of_field: int | None = None
+    """For a field that needs little room, and so has its help beside it."""
+
+    def show_help(self, text: str) -> bool:
+        if self.width_of_field is None:
+            return False
+        self.line.addSpacing(4)
+        self.line.addWidget(label(text, "muted", wrap=True), 1)
+        return True
+
     def _hold(self, widget: QWidget, node: Node, *beside: QWidget) -> None:
         widget.setAccessibleName(node.title)
-        self.setLayout(row(widget, *beside))
+        self.line = row(widget, *beside)
+        if self.width_of_field:
+            widget.setFixedWidth(self.width_of_field)
+        self._column = column(self.line, spacing=3)
+        self.setLayout(self._column)
         self.setFocusProxy(widget)
+
+    def beside(self, button: QWidget, remark: QWidget) -> None:
+        self.line.addWidget(button)
+        self.line.setStretch(0, 1)
+        self._column.addWidget(remark)
 
 
 class LineEditor(_OneWidget):
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
         self._around = around
-        self.field = QLineEdit(as_text(value), placeholderText=as_text(node.get("default")))
-        self.field.setCursorPosition(0)
+        self.field = line_field(as_text(value), placeholder=as_text(node.get("default")))
         self.field.textChanged.connect(
             lambda text: self.commit(self._read(text) if text else ABSENT)
         )
         if node.get("format") == "path":
             browse = icon_button(
-                "folder-outline", "Choose a file", lambda: around.pick_file(self._use)
+                "folder-outline", "Choose a file", lambda: around.start(self._browse())
             )
             self._hold(self.field, node, browse)
         else:
@@ -59,11 +77,15 @@ class LineEditor(_OneWidget):
     def _read(self, text: str) -> Any:
         return text
 
-    def _use(self, path: Path) -> None:
-        self.field.setText(relative_path(path, self._around.folder))
+    async def _browse(self) -> None:
+        around = self._around
+        if path := await dialogs.ask_file(self.window(), "Choose a file", around.workspace.folder):
+            self.field.setText(around.name_for(path))
 
 
 class NumberEditor(LineEditor):
+    width_of_field = 150
+
     def _read(self, text: str) -> Any:
         """What is not a number is kept as typed, for validation to explain."""
         with suppress(ValueError):
@@ -79,17 +101,20 @@ class SuggestionEditor(_OneWidget):
 
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
-        self.field, line = Choices(), QLineEdit(placeholderText=as_text(node.get("default")))
+        self.field, line = Choices(), line_field(placeholder=as_text(node.get("default")))
         self.field.setLineEdit(line)
         self.field.setCompleter(None)  # type: ignore[arg-type, unused-ignore]
         self.field.addItems(node.get("examples"))
         self.field.setCurrentIndex(-1)
         self.field.setEditText(as_text(value))
+        self.field.setInsertPolicy(Choices.InsertPolicy.NoInsert)
         self.field.editTextChanged.connect(lambda text: self.commit(text or ABSENT))
         self._hold(self.field, node)
 
 
 class OptionEditor(_OneWidget):
+    width_of_field = 150
+
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
         options = node.get("enum")
@@ -102,6 +127,8 @@ class OptionEditor(_OneWidget):
 
 
 class SwitchEditor(_OneWidget):
+    width_of_field = 24
+
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
         self.field = QCheckBox()
@@ -111,28 +138,11 @@ class SwitchEditor(_OneWidget):
         self._hold(self.field, node)
 
 
-class GrowingText(QPlainTextEdit):
-    """As tall as its text, within reason."""
-
-    def __init__(self, text: str, *, code: bool = False) -> None:
-        super().__init__()
-        if code:
-            self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.setPlainText(text)
-        self.setTabChangesFocus(True)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
-
-    def _fit(self) -> None:
-        lines = min(16, max(2, int(self.document().size().height())))
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 14)
-
-
 class ParagraphEditor(_OneWidget):
     def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
         super().__init__(value)
         self.field = GrowingText(as_text(value))
-        self.field.textChanged.connect(lambda: self.commit(exact_text(self.field) or ABSENT))
+        self.field.textChanged.connect(lambda: self.commit(self.field.text or ABSENT))
         self._hold(self.field, node)
 
 
@@ -147,24 +157,23 @@ class JsonEditor(Editor):
         self.field.setPlaceholderText(as_text(node.get("default")))
         self.field.setAccessibleName(node.title)
         self.field.textChanged.connect(self._read)
-        self._remark = label(role="warning", wrap=True)
+        self._remark = Remark()
         self.setLayout(column(self.field, self._remark, spacing=3))
-        self._explain(exact_text(self.field))
+        self._explain(self.field.text)
         self.setFocusProxy(self.field)
 
     def _read(self) -> None:
-        text = exact_text(self.field)
+        text = self.field.text
         parsed = parse_json(text)
         self._explain(text)
         self.commit(text if parsed is ABSENT and text.strip() else parsed)
 
     def _explain(self, text: str) -> None:
         """Plain words are a fine result; only what was meant as JSON needs a remark."""
-        self._remark.hide()
+        self._remark.say("")
         if text.lstrip().startswith(("{", "[")):
             try:
                 JsonFile(Path(), text)
             except FileError as error:
                 [problem] = error.problems
-                self._remark.setText(f"Line {problem.line}: {problem.advice}")
-                self._remark.show()
+                self._remark.say(f"Line {problem.line}: {problem.advice}", "warning")

@@ -7,8 +7,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 
 from voicelab_gui.core.outcomes import OUTCOMES
 from voicelab_gui.store.runs import PlannedCall
-from voicelab_gui.ui.live.verdict import STATUS_WORDS
-from voicelab_gui.ui.theme import status_icon
+from voicelab_gui.ui.theme import STATUS_WORDS, status_icon
 
 Index = QModelIndex | QPersistentModelIndex
 

@@ -68,9 +68,12 @@ class RunMode(QWidget):
     def running(self) -> bool:
         return self._engine is not None
 
+    async def use_speakers(self, device: str | None) -> None:
+        self.view.transport.device = device
+        self.view.transport.set_sound_problem(await in_thread(lambda: output_problem(device)))
+
     async def look_around(self) -> None:
-        """Find the sound device and the stored runs."""
-        self.view.transport.set_sound_problem(await in_thread(output_problem))
+        """Find the stored runs, and show the latest."""
         runs = await self._list_runs()
         if runs and not self.running and self.run is None:
             await self.open_run(runs[0].path)

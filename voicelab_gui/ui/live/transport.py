@@ -32,6 +32,7 @@ class Transport(QWidget):
         self.setLayout(layout)
 
         self.position = 0.0
+        self.device: str | None = None
         self.sound_problem: str | None = "Looking for a sound device…"
         self._tracks: Sequence[Path] = ()
         self._length = 0.0
@@ -93,7 +94,7 @@ class Transport(QWidget):
     def _play(self, start: float) -> None:
         self.position = start
         if self._can_sound:
-            self._playback = Playback(self._tracks, start, lambda: self._live)
+            self._playback = Playback(self._tracks, start, lambda: self._live, self.device)
         else:
             self._silent_origin = time.monotonic() - start
         self._ticker.start()

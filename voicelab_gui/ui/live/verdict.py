@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout
 from voicelab_gui.analysis.replies import replies
 from voicelab_gui.core.outcomes import Score, Verdict, all_usage
 from voicelab_gui.core.record import CallRecord, total_cost
-from voicelab_gui.ui.theme import status_icon
+from voicelab_gui.ui.theme import STATUS_WORDS, status_icon
 from voicelab_gui.ui.widgets import (
     STRETCH,
     Page,
@@ -23,16 +23,6 @@ from voicelab_gui.ui.widgets import (
     selectable,
 )
 
-STATUS_WORDS = {
-    "pass": "Passed",
-    "fail": "Failed",
-    "invalid": "Invalid",
-    "error": "Error",
-    "not_applicable": "Not applicable",
-    "waiting": "Waiting",
-    "calling": "Calling",
-    "scoring": "Scoring",
-}
 _MEANINGS = {
     "invalid": "The simulated caller broke its brief. This says nothing about the agent.",
     "error": "The call could not be judged, so it is neither a pass nor a fail.",

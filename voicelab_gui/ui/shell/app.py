@@ -22,7 +22,7 @@ def show_window(project: Path, first_run: RunRequest | None = None) -> None:
     run_in_qt(app, _projects(app, project, first_run))
 
 
-async def _projects(app: QApplication, project: Path | None, first_run: RunRequest | None) -> None:
+async def _projects(app: QApplication, project: Path, first_run: RunRequest | None) -> None:
     settings = QSettings()
 
     def theme() -> str:
@@ -34,13 +34,17 @@ async def _projects(app: QApplication, project: Path | None, first_run: RunReque
 
     apply_theme(theme())
     app.styleHints().colorSchemeChanged.connect(lambda: apply_theme(theme()))
-    while project:
+    upcoming: tuple[Path, bool] | None = project, False
+    while upcoming:
+        project, is_new = upcoming
         window = MainWindow(project, theme())
         window.theme_chosen.connect(choose_theme)
         window.show()
         if first_run:
             window.banner.start(window.run(first_run))
+        if is_new:
+            window.banner.start(window.build.commands.draft())
         await window.wait_closed()
-        project, first_run = window.next_project, None
+        upcoming, first_run = window.next_project, None
         window.deleteLater()
     settings.sync()

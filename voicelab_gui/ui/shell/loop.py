@@ -5,24 +5,32 @@ import gc
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 from qasync import QEventLoop
 
 T = TypeVar("T")
 
 
+def _collect_what_is_due() -> None:
+    counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
+    if due := [generation for generation, (count, limit) in enumerate(counts) if count > limit]:
+        gc.collect(max(due))
+
+
 def run_in_qt(app: QApplication, work: Coroutine[Any, Any, T]) -> T:
     app.setQuitOnLastWindowClosed(False)  # The engine still has to hang up.
     # Python collects garbage in whichever thread is running, and a widget that is freed in a
     # worker thread crashes Qt. This collects on a timer, in the window's thread only.
-    collector = GarbageCollector(interval=1.0)
+    gc.disable()
+    collector = QTimer(interval=1000)
+    collector.timeout.connect(_collect_what_is_due)
+    collector.start()
     try:
         with asyncio.Runner(loop_factory=lambda: QEventLoop(app)) as runner:
             return runner.run(work)
     finally:
-        collector.timer.stop()
+        collector.stop()
         del collector
         app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()

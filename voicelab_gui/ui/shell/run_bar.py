@@ -1,42 +1,51 @@
-"""The bar that chooses a suite, and runs or exports it."""
+"""The bar that chooses a suite, says what it would take, and runs or exports it."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtWidgets import QSizePolicy, QToolBar, QWidget
+from PySide6.QtWidgets import QFrame
 
 from voicelab_gui.config.suite import Suite
-from voicelab_gui.core.events import Mode
-from voicelab_gui.ui.build.workspace import Workspace
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.ui.editors.suite_size import SizeLabel
 from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets import Choices, button, label
+from voicelab_gui.ui.widgets import Choices, button, label, row, with_role
+from voicelab_gui.ui.workspace import Workspace
 
 
-class RunBar(QToolBar):
+class RunBar(QFrame):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("Run", movable=False)
+        super().__init__()
         self._workspace = workspace
         self._running = False
+        self._planned: tuple[object, RunRequest | None, Suite | None] = (None, None, None)
         self.suite_picker = Choices("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
-        self.suite_picker.setMinimumWidth(300)
+        self.suite_picker.setMinimumWidth(250)
+        self.tag_picker = Choices("Tag for this run")
+        self.tag_picker.setMinimumWidth(140)
+        self.tag_picker.hide()
         self.mode_picker = Choices("Mode for this run")
-        self.mode_picker.setMinimumWidth(150)
+        self.mode_picker.setMinimumWidth(130)
         for title, mode in (("Suite's mode", None), ("As text", "text"), ("As voice", "voice")):
             self.mode_picker.addItem(title, mode)
         self.run_button = button("Run", None, "play", "primary")
         self.run_button.setFixedWidth(90)
         self.export_button = button("Export for CI", None, "export")
-        self._size = label(role="hint")
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        controls = (self.suite_picker, self.mode_picker, self.run_button, self._size)
-        for widget in (label(" Suite"), *controls, gap, self.export_button):
-            self.addWidget(widget)
+        workspace.checked.connect(self._list_tags)
+        self.size_label = SizeLabel(workspace, self._planned_suite)
+        pickers = (self.suite_picker, self.tag_picker, self.mode_picker)
+        layout = row(label(" Suite"), *pickers, self.run_button, margin=6, spacing=8)
+        layout.addWidget(self.size_label, 1)
+        layout.addWidget(self.export_button)
+        with_role(self, "bar").setLayout(layout)
         workspace.files_changed.connect(self._list_suites)
-        workspace.checked.connect(self._refresh)
-        self.suite_picker.currentIndexChanged.connect(self._refresh)
-        self.mode_picker.currentIndexChanged.connect(self._refresh)
+        workspace.checked.connect(self._list_suites)
+        for picker in pickers:
+            picker.currentIndexChanged.connect(self._refresh)
+        self.suite_picker.currentIndexChanged.connect(self._list_tags)
         self._refresh()
 
     @property
@@ -44,10 +53,16 @@ class RunBar(QToolBar):
         chosen = self.suite_picker.currentData()
         return Path(chosen) if chosen else None
 
-    @property
-    def mode(self) -> Mode | None:
-        mode: Mode | None = self.mode_picker.currentData()
-        return mode
+    def request(self) -> RunRequest | None:
+        if self.suite is None:
+            return None
+        tag = self.tag_picker.currentData()
+        return RunRequest(
+            suite=self.suite,
+            project=self._workspace.folder,
+            mode=self.mode_picker.currentData(),
+            tags=(tag,) if tag else (),
+        )
 
     def choose(self, suite: Path) -> None:
         if (index := self.suite_picker.findData(str(suite))) >= 0:
@@ -59,22 +74,56 @@ class RunBar(QToolBar):
         self.run_button.setIcon(icon("stop" if running else "play", "#ffffff"))
         self._refresh()
 
+    def _loaded(self) -> Suite | None:
+        suite = self._workspace.loader.peek(self.suite) if self.suite else None
+        return suite if isinstance(suite, Suite) else None
+
+    def _planned_suite(self) -> Suite | None:
+        """The same object until something changes, so that it is not priced again."""
+        if (suite := self._loaded()) is None or (request := self.request()) is None:
+            return None
+        if self._planned[0] is not suite or self._planned[1] != request:
+            self._planned = suite, request, None
+            with suppress(InputError):
+                self._planned = suite, request, request.apply_to(suite)
+        return self._planned[2]
+
     def _list_suites(self) -> None:
-        chosen = self.suite
-        self.suite_picker.clear()
         suites = self._workspace.of_kind("suite")
         names = Counter(file.name for file in suites)
-        for file in suites:
-            title = file.name if names[file.name] == 1 else f"{file.name} ({file.path.name})"
-            self.suite_picker.addItem(title, str(file.path))
-        self.suite_picker.setCurrentIndex(max(0, self.suite_picker.findData(str(chosen))))
+        entries = [
+            (
+                file.name if names[file.name] == 1 else f"{file.name} ({file.path.name})",
+                str(file.path),
+            )
+            for file in suites
+        ]
+        _refill(self.suite_picker, entries)
+        self._refresh()
+
+    def _list_tags(self) -> None:
+        if (suite := self._loaded()) or self.suite is None:
+            tags = suite.known_tags if suite else []
+            everything = "Suite's tags" if suite and suite.tags else "All tags"
+            _refill(self.tag_picker, [(everything, ""), *((tag, tag) for tag in tags)])
+            self.tag_picker.setVisible(bool(tags))
+            self._refresh()
 
     def _refresh(self) -> None:
+        self._workspace.chosen_suite = self.suite
         self.run_button.setEnabled(self._running or self.suite is not None)
         self.export_button.setEnabled(self.suite is not None)
-        suite = self._workspace.documents.get(self.suite) if self.suite else None
-        if isinstance(suite, Suite):
-            plural = "" if suite.call_count == 1 else "s"
-            self._size.setText(f"{suite.call_count:,} {self.mode or suite.mode} call{plural}")
-        else:
-            self._size.clear()
+        self.size_label.refresh()
+
+
+def _refill(picker: Choices, entries: list[tuple[str, str]]) -> None:
+    """The choice stands, if it is still there."""
+    if entries == [(picker.itemText(n), picker.itemData(n)) for n in range(picker.count())]:
+        return
+    chosen = picker.currentData()
+    picker.blockSignals(True)
+    picker.clear()
+    for title, value in entries:
+        picker.addItem(title, value)
+    picker.setCurrentIndex(max(0, picker.findData(chosen)))
+    picker.blockSignals(False)

@@ -1,0 +1,178 @@
+"""The editors on a project of 2,000 scenarios, beside a bare window and a frame: `make bench`.
+
+It uses the display if there is one, and draws off screen if not.
+"""
+
+import asyncio
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+SCENARIOS, STARTS, KEYSTROKES = 2000, 9, 300
+FRAME_S = 1 / 60
+
+BARE = """
+import os, pyqtgraph
+from PySide6.QtWidgets import QApplication, QMainWindow
+app = QApplication([])
+window = QMainWindow()
+window.setCentralWidget(pyqtgraph.PlotWidget())
+window.resize(1280, 720)
+window.show()
+app.processEvents()
+window.repaint()
+os._exit(0)
+"""
+# The real command, stopped once every file is in the tree and the first form has been drawn.
+OURS = f"""
+import os, sys
+from voicelab_gui.cli.main import execute
+
+class Watch:
+    def find_spec(self, name, *_):
+        if name == "voicelab_gui.ui.shell.window":
+            from PySide6.QtCore import QTimer
+            from PySide6.QtWidgets import QApplication
+            sys.meta_path.remove(self)
+            import voicelab_gui.ui.shell.window as module
+            show = module.MainWindow.show
+            def watched(window):
+                def look():
+                    if window.build.document.isVisible():
+                        assert len(window.build.tree.shown) > {SCENARIOS}
+                        QApplication.sendPostedEvents()
+                        window.repaint()
+                        os._exit(0)
+                    QTimer.singleShot(1, look)
+                show(window)
+                look()
+            module.MainWindow.show = watched
+            return module.__spec__
+
+sys.meta_path.insert(0, Watch())
+execute([sys.argv[1]])
+"""
+
+
+def write_project(folder: Path) -> None:
+    def write(kind: str, name: str, **fields: object) -> str:
+        path = folder / f"{kind}s" / f"{name}.json"
+        path.parent.mkdir(exist_ok=True)
+        document = {"version": 1, "kind": kind, "name": name, **fields}
+        path.write_text(json.dumps(document, indent=2), encoding="utf-8")
+        return f"../{kind}s/{name}.json"
+
+    properties = {f"field_{n}": {"type": "string", "description": "A field."} for n in range(12)}
+    tool = write("tool", "look_up", parameters={"type": "object", "properties": properties})
+    persona = write("persona", "hurried", description="Has a bus to catch.")
+    scenarios = [
+        write(
+            "scenario",
+            f"case-{number:04}",
+            tags=[f"group-{number % 10}"],
+            caller={
+                "type": "simulated",
+                "goal": f"Find out what order {number} will cost, and when it will come.",
+                "persona": persona,
+                "context": {"name": "Dana Reyes", "order": str(number)},
+            },
+            tools=[tool],
+            metrics=[
+                {"name": "Looks it up", "type": "tool_called", "tool": "look_up"},
+                {"name": "Gives the price", "type": "contains", "text": "$12"},
+                {"name": "In time", "type": "latency", "max_ms": 1500},
+            ],
+        )
+        for number in range(SCENARIOS)
+    ]
+    agent = write("agent", "desk", type="model", model="gpt-4o-mini", prompt="Answer the phone.")
+    write("suite", "everything", agents=[agent], scenarios=scenarios)
+
+
+def starting(folder: Path) -> tuple[float, float]:
+    """The median of each, taken turn about."""
+
+    def timed(code: str) -> float:
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", code, folder], check=True, timeout=60)
+        return time.perf_counter() - start
+
+    ours, bare = zip(*((timed(OURS), timed(BARE)) for _ in range(STARTS)), strict=True)
+    return statistics.median(ours), statistics.median(bare)
+
+
+def typing(folder: Path) -> dict[str, float]:
+    """From a key's press until its verdict stands at the field: the 95th percentile of each."""
+    from PySide6.QtCore import Qt
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from voicelab_gui.ui.shell.loop import run_in_qt
+    from voicelab_gui.ui.shell.window import MainWindow
+    from voicelab_gui.ui.theme import apply_theme
+
+    async def type_in(window: MainWindow, file: str, *place: str) -> float:
+        window.build.open_file(folder / file)
+        await window.workspace.check()
+        slot = window.build.document.form.slot_at(place)
+        field, seconds = slot.editor.field, []
+        field.setFocus()
+        await asyncio.sleep(1)
+        for number in range(KEYSTROKES):
+            # The field is emptied and filled by turns, so each key changes the verdict.
+            empties = number % 2 == 0
+            field.selectAll()
+            start = time.perf_counter()
+            QTest.keyClick(field, Qt.Key.Key_Delete if empties else Qt.Key.Key_A)
+            assert slot.message.isHidden() != empties
+            QApplication.sendPostedEvents()
+            seconds.append(time.perf_counter() - start)
+            # Now and then a pause, long enough for the rest of the project to be checked.
+            await asyncio.sleep(0.6 if number % 25 == 24 else 0.05)
+        return statistics.quantiles(seconds, n=20)[-1]
+
+    async def measure() -> dict[str, float]:
+        window = MainWindow(folder)
+        window.show()
+        while not window.workspace.is_open:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        figures = {
+            "a scenario": await type_in(window, "scenarios/case-0007.json", "caller", "goal"),
+            "the tool that all of them use": await type_in(window, "tools/look_up.json", "name"),
+            "the suite that names them all": await type_in(
+                window, "suites/everything.json", "name"
+            ),
+        }
+        window.workspace.discard()
+        window.close()
+        await window.wait_closed()
+        return figures
+
+    app = QApplication([])
+    apply_theme("light")
+    return run_in_qt(app, measure())
+
+
+def main() -> None:
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve() / "project"
+        folder.mkdir()
+        os.environ["VOICELAB_HOME"] = name
+        write_project(folder)
+        ours, bare = starting(folder)
+        print(f"usable window: {ours:.3f} s; a bare one: {bare:.3f} s; {ours / bare:.2f}x")
+        for where, seconds in typing(folder).items():
+            print(
+                f"a keystroke in {where}: {1000 * seconds:.1f} ms; {seconds / FRAME_S:.2f} frames"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+import asyncio
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from tests.support.project import scenario, script
+from tests.support.window import press, saved, until
+from voicelab_gui.config.header import KINDS
+from voicelab_gui.ui.widgets import Fold
+from voicelab_gui.workflows.demo import prepare_demo
+
+CONTROLS = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit, QSlider)
+PARTS_OF_CONTROLS = (QComboBox, QLineEdit, QAbstractItemView, QTabBar)
+
+
+def controls(page):
+    def is_part(widget):
+        parent = widget.parentWidget()
+        return parent is not None and (isinstance(parent, PARTS_OF_CONTROLS) or is_part(parent))
+
+    return {
+        widget
+        for widget in page.findChildren(QWidget)
+        if isinstance(widget, CONTROLS) and not isinstance(widget, QHeaderView)
+        if widget.isVisible() and widget.isEnabled() and not is_part(widget)
+    }
+
+
+def round_of_tabs(window):
+    reached = []
+    while True:
+        QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        if window.focusWidget() in reached:
+            return reached
+        reached.append(window.focusWidget())
+
+
+async def unfold(page):
+    while closed := [
+        fold for fold in page.findChildren(Fold) if fold.body is None and fold.isVisible()
+    ]:
+        for fold in closed:
+            fold.open()
+        await asyncio.sleep(0.02)
+    await asyncio.sleep(0.05)
+
+
+def check_page(window, page):
+    wanted, reached = controls(page), round_of_tabs(window)
+    assert wanted
+    assert wanted <= set(reached)
+    assert window.run_bar.suite_picker in reached  # No field traps the focus.
+    assert [w for w in wanted if not (w.accessibleName() or getattr(w, "text", str)())] == []
+
+
+def test_tab_reaches_every_control_of_every_form_and_each_has_a_name(in_window, project):
+    prepare_demo(project.folder)
+    project.file(
+        "z.json", "scenario", **scenario("z", caller=script("{{a}}"), variables=[{"a": "b"}])
+    )
+
+    async def steps(window):
+        window.activateWindow()
+        await until(window.isActiveWindow)
+        for kind in KINDS:
+            for file in window.workspace.of_kind(kind)[:2]:
+                window.build.open_file(file.path)
+                await unfold(window.build.document.form)
+                window.build.document.enter()
+                check_page(window, window.build.document)
+        window.show_mode("settings")
+        for number in range(window.settings.tabs.count()):
+            window.settings.tabs.setCurrentIndex(number)
+            await unfold(window.settings)
+            window.settings.tabs.setFocus()
+            check_page(window, window.settings.tabs.currentWidget())
+
+    in_window(steps)
+
+
+def test_a_script_is_found_written_reordered_and_saved_with_keys_alone(in_window, project):
+    path = project.file("a.json", "scenario", **scenario("greeting", caller=script("One")))
+    project.file("b.json", "scenario", **scenario("first"))
+
+    async def keys(window, *strokes):
+        for stroke in strokes:
+            if stroke.startswith(":"):
+                QTest.keyClicks(window.focusWidget(), stroke[1:])
+            else:
+                press(window.focusWidget() or window, stroke)
+            await asyncio.sleep(0.02)
+
+    async def steps(window):
+        window.activateWindow()
+        await until(window.isActiveWindow)
+        await keys(window, "Ctrl+K", ":greeting", "Return")
+        while window.focusWidget().accessibleName() != "Words":
+            await keys(window, "Tab")
+        await keys(window, "Return", ":Two", "Alt+Up", "Ctrl+S")
+        await until(lambda: not window.workspace.edits.unsaved)
+
+    in_window(steps)
+    assert saved(path)["caller"]["lines"] == ["Two", "One"]

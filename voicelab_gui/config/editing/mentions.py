@@ -1,0 +1,80 @@
+"""Where one file names another, by path or by name. Works on files that are half finished."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from voicelab_gui.config.header import kind_of
+from voicelab_gui.core.problems import Place
+
+_HOLDS = {
+    "agents": "agent",
+    "scenarios": "scenario",
+    "metrics": "metric",
+    "tools": "tool",
+    "personas": "persona",
+    "persona": "persona",
+    "mocks": "mock",
+    "caller": "caller",
+    "matrix": "matrix",
+}
+
+
+def members(data: Any, place: Place = ()) -> Iterator[tuple[Place, str, Any]]:
+    """Each place where an object or its path stands, with its kind. Free JSON is not entered."""
+    if not place:
+        yield place, kind_of(data), data
+    for key, value in data.items() if isinstance(data, dict) else ():
+        if kind := _HOLDS.get(key):
+            items = enumerate(value) if isinstance(value, list) else [(None, value)]
+            for index, item in items:
+                here = (*place, key) if index is None else (*place, key, index)
+                yield here, kind, item
+                yield from members(item, here)
+
+
+def paths_to(target: Path, data: Any, folder: Path) -> list[Place]:
+    """The places in a file of `folder` that name `target`."""
+    return [
+        place
+        for place, _, value in members(data)
+        if isinstance(value, str)
+        and value.endswith(target.name)
+        and Path(os.path.realpath(folder / value.replace("\\", "/"))) == target
+    ]
+
+
+def relative_paths(data: Any) -> Iterator[Place]:
+    """Every place that names a file: a document, a table, a recording or an agent's code."""
+    for place, kind, value in members(data):
+        if isinstance(value, str):
+            yield place
+        elif isinstance(value, dict):
+            if isinstance(value.get("variables"), str):
+                yield *place, "variables"
+            if kind == "agent" and str(value.get("source")).endswith(".py"):
+                yield *place, "source"
+            for index, line in enumerate(value.get("lines") or ()):
+                if isinstance(line, dict) and isinstance(line.get("audio"), str):
+                    yield *place, "lines", index, "audio"
+
+
+def names_of(kind: str, name: str, data: Any) -> list[Place]:
+    """The places that mention a tool or an agent by its name."""
+    objects = [each for each in members(data) if isinstance(each[2], dict)]
+    if any(place and its == kind and value.get("name") == name for place, its, value in objects):
+        return []  # This file has one of its own by that name.
+    if kind == "tool":
+        return [
+            (*place, "tool")
+            for place, its, value in objects
+            if its in ("metric", "mock") and value.get("tool") == name
+        ]
+    return [
+        (*place, "only_agents", index)
+        for place, its, value in objects
+        if kind == "agent" and isinstance(value.get("only_agents"), list)
+        for index, agent in enumerate(value["only_agents"])
+        if agent == name
+    ]

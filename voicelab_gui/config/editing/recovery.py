@@ -1,0 +1,59 @@
+"""Keeps unsaved edits outside the project, so that a crash does not take them."""
+
+import hashlib
+import json
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from voicelab_gui.config.editing.edits import Edits
+from voicelab_gui.config.settings import home
+from voicelab_gui.core.files import write_atomically, writing
+from voicelab_gui.core.secrets import without_keys
+
+
+class Journal:
+    """Each window locks its own while it lives. One that is not locked was left by a crash."""
+
+    def __init__(self, project: Path) -> None:
+        self._folder = home() / "recovery" / hashlib.sha256(bytes(project)).hexdigest()[:16]
+        self._path = self._folder / f"{uuid.uuid4().hex}.json"
+        self._lock = _lock_of(self._path)
+
+    def keep(self, edits: Edits) -> None:
+        """Raises WriteError."""
+        with writing(self._path):
+            if not edits.unsaved:
+                self._path.unlink(missing_ok=True)
+                return
+            if not self._lock.is_locked:
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._lock.acquire()
+        files = {str(path): [edits.saved_text(path), text] for path, text in edits.unsaved.items()}
+        write_atomically(self._path, without_keys(json.dumps({"version": 1, "files": files})))
+
+    def recover(self, edits: Edits) -> list[Path]:
+        """Take over what a crashed window left. Two such are never mixed: the later comes first."""
+        for path in sorted(self._folder.glob("*.json"), key=lambda each: -each.stat().st_mtime):
+            with suppress(Timeout, OSError, ValueError, KeyError), _lock_of(path):
+                files = {
+                    Path(name): both
+                    for name, both in json.loads(path.read_bytes())["files"].items()
+                }
+                edits.restore(*({file: both[n] for file, both in files.items()} for n in (0, 1)))
+                self.keep(edits)
+                path.unlink()
+                return list(files)
+        return []
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._path.unlink(missing_ok=True)
+            self._lock.release()
+            Path(self._lock.lock_file).unlink(missing_ok=True)
+
+
+def _lock_of(journal: Path) -> FileLock:
+    return FileLock(journal.with_suffix(".lock"), timeout=0)

@@ -1,0 +1,47 @@
+"""One person's preferences, kept outside every project. No run depends on them."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+from pydantic import BaseModel, ValidationError
+
+from voicelab_gui.config.explain import explain
+from voicelab_gui.config.jsonfile import JsonFile
+from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.files import write_atomically
+
+
+def home() -> Path:
+    chosen = os.environ.get("VOICELAB_HOME")
+    return Path(chosen) if chosen else user_config_path("voicelab", appauthor=False)
+
+
+class Settings(BaseModel, frozen=True, extra="allow", defer_build=True):
+    version: int = 1
+    models: dict[str, Any] = {}
+    """As a suite writes them. New suites start with these."""
+    agent_model: dict[str, Any] = {}
+    """New prompted agents start with this."""
+    output_device: str | None = None
+    input_device: str | None = None
+
+    @classmethod
+    def load(cls) -> "Settings":
+        """Raises FileError."""
+        path = home() / "settings.json"
+        if not path.exists():
+            return cls()
+        file = JsonFile(path)
+        try:
+            settings = cls.model_validate(file.data)
+            Models.model_validate(settings.models)
+            LanguageModel.model_validate(settings.agent_model)
+        except ValidationError as error:
+            raise FileError([file.problem(*fault) for fault in explain(error)]) from None
+        return settings
+
+    def save(self) -> None:
+        write_atomically(home() / "settings.json", self.model_dump_json(indent=2) + "\n")

@@ -1,0 +1,197 @@
+"""What can be done to the project's files: make, copy, rename, delete, import and save."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from voicelab_gui.config.editing.operations import Change
+from voicelab_gui.config.header import new_document
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.files import relative_path
+from voicelab_gui.core.problems import counted
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.ui import dialogs
+from voicelab_gui.ui.build.draft_dialog import ask_for_draft
+from voicelab_gui.ui.paste import ask_for_tools
+from voicelab_gui.ui.picker import pick_files
+from voicelab_gui.ui.workspace import Workspace
+
+_MOST_NAMED = 12
+_IMPORTABLE = "Test files (*.json *.jsonl *.yaml *.yml);;All files (*)"
+
+
+class FileCommands(QObject):
+    open_wanted = Signal(Path)
+    run_imported = Signal(Path)
+
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self._parent = parent
+        self._workspace = workspace
+        self._banner = workspace.banner
+
+    async def create(self, kind: str) -> None:
+        if name := await dialogs.ask_text(self._parent, f"New {kind}", "Name"):
+            change = self._workspace.begin()
+            path = change.create(new_document(kind, name, **self._beginning(kind)))
+            self._enrol(change, kind, [path])
+            self._finish(f"making {name}", change, path)
+
+    async def paste_tools(self) -> None:
+        change = self._workspace.begin()
+        tools = await ask_for_tools(self._parent, self._banner)
+        if paths := [change.create(new_document("tool", **fields)) for fields in tools]:
+            self._finish("pasting tools", change, paths[0])
+
+    async def borrow(self, kind: str) -> None:
+        workspace = self._workspace
+        if paths := await pick_files(self._parent, workspace, kind, without=workspace.files):
+            change = workspace.begin()
+            self._enrol(change, kind, paths)
+            workspace.apply("copying from the library", change.texts, with_last=True)
+            self.open_wanted.emit(paths[0])
+
+    async def draft(self) -> None:
+        from voicelab_gui.workflows.drafting.files import write_draft
+
+        if drafted := await ask_for_draft(self._parent, self._workspace):
+            subject, outline = drafted
+            change = self._workspace.begin()
+            suite = write_draft(change, subject, outline, self._workspace.settings)
+            self._finish("drafting", change, suite)
+            done = (
+                f"Drafted {counted(len(outline.cases), 'scenario')}. Read them, then save or run."
+            )
+            self._banner.tell(f"{done}\n{' '.join(outline.notes)}")
+
+    async def duplicate(self, path: Path) -> None:
+        change, file = self._workspace.begin(), self._workspace.files[path]
+        copy = change.duplicate(path)
+        for user in change.users(path) if file.kind == "scenario" else ():
+            change.enrol(copy, user, "scenarios")
+        self._finish(f"duplicating {file.name}", change, copy)
+
+    async def rename(self, path: Path) -> None:
+        old = self._workspace.files[path].name
+        name = await dialogs.ask_text(self._parent, "Rename", "Name", old)
+        if name and path in self._workspace.files:
+            change = self._workspace.begin()
+            target = change.rename(path, name)
+            self._finish(f"renaming {old}", change, target)
+            if others := len(change.texts.keys() - {path, target}):
+                self._banner.tell(f"Renamed here, and in {counted(others, 'other file')}.")
+
+    async def delete(self, path: Path) -> None:
+        workspace = self._workspace
+        name, users = workspace.files[path].name, workspace.begin().users(path)
+        lines = [f"•  {workspace.files[user].name} ({self._short(user)})" for user in users]
+        more = [f"… and {len(lines) - _MOST_NAMED:,} more"] if len(lines) > _MOST_NAMED else []
+        use = (
+            ["It will be taken out of:", *lines[:_MOST_NAMED], *more]
+            if users
+            else ["Nothing uses it."]
+        )
+        question = "\n".join([f'Delete "{name}"?', "", *use, "", "The file goes when you save."])
+        if await dialogs.choose(self._parent, question, "Delete") and path in workspace.files:
+            change = workspace.begin()
+            change.delete(path)
+            workspace.apply(f"deleting {name}", change.texts)
+
+    async def import_chosen(self, *, folder: bool = False) -> None:
+        start = self._workspace.folder
+        source = await (
+            dialogs.ask_folder(self._parent, "Import a folder", start)
+            if folder
+            else dialogs.ask_file(self._parent, "Import a file", start, _IMPORTABLE)
+        )
+        if source:
+            await self.import_paths([source])
+
+    async def import_paths(self, sources: list[Path]) -> None:
+        """One that is refused does not stop the others."""
+        from voicelab_gui.workflows.import_files import import_files
+
+        workspace, done, notes, refusals = self._workspace, [], [], []
+        # An import is written at once, so names that are only in unsaved edits must be on disk.
+        is_new = (workspace.edits.saved_text(path) is None for path in workspace.edits.unsaved)
+        if any(is_new) and not await self.save_all():
+            return
+        for source in sources:
+            self._banner.progress(f"Importing {source.name}", None)
+            known = set(workspace.files)
+            try:
+                imported = await in_thread(
+                    partial(import_files, source, workspace.folder, beside=True)
+                )
+            except InputError as error:
+                refusals.append(str(error))
+                continue
+            await workspace.rescan()
+            workspace.edits.adopt(
+                "importing", [path for path in imported.files if path not in known]
+            )
+            made = [
+                counted(len(each), noun)
+                for each, noun in ((imported.files, "file"), (imported.runs, "run"))
+                if each
+            ]
+            done.append(f"Imported {' and '.join(made)} from {source.name}.")
+            notes += [problem.advice for problem in imported.problems]
+            if imported.files:
+                self.open_wanted.emit((imported.suites or imported.files)[0])
+            else:
+                self.run_imported.emit(imported.runs[0])
+        lines = [*refusals, *([" ".join(done)] if done else []), *dict.fromkeys(notes)]
+        self._banner.tell("\n".join(lines), "trouble" if refusals else "notice")
+
+    async def save_all(self) -> bool:
+        """False if the user chose to stop."""
+        workspace = self._workspace
+        for path in [
+            each for each in workspace.edits.unsaved if workspace.edits.changed_on_disk(each)
+        ]:
+            question = f"{self._short(path)} has changed on disk since you began to edit it."
+            answer = await dialogs.choose(
+                self._parent, question, "Keep my edits", "Use the one on disk"
+            )
+            if answer is None:
+                return False
+            workspace.settle(path, keeps=answer == "Keep my edits")
+        workspace.save()
+        await workspace.rescan()
+        return True
+
+    def _beginning(self, kind: str) -> dict[str, Any]:
+        workspace = self._workspace
+        if kind == "suite":
+            agents = [f"../{self._short(file.path)}" for file in workspace.of_kind("agent")[:1]]
+            models = {"models": workspace.settings.models} if workspace.settings.models else {}
+            return {"agents": agents, "scenarios": [], **models}
+        beginnings: dict[str, dict[str, Any]] = {
+            "scenario": {"caller": {"type": "simulated"}},
+            "agent": {"type": "model", **workspace.settings.agent_model},
+            "metric": {"type": "contains"},
+        }
+        return beginnings.get(kind, {})
+
+    def _enrol(self, change: Change, kind: str, paths: list[Path]) -> None:
+        """A new scenario or agent is of no use until a suite has it."""
+        suite = self._workspace.chosen_suite
+        if (
+            suite
+            and kind in ("scenario", "agent")
+            and isinstance(self._workspace.data(suite), dict)
+        ):
+            for path in paths:
+                change.enrol(path, suite, f"{kind}s")
+            self._banner.tell(f'Added to the suite "{self._workspace.files[suite].name}".')
+
+    def _finish(self, label: str, change: Change, path: Path) -> None:
+        self._workspace.apply(label, change.texts)
+        self.open_wanted.emit(path)
+
+    def _short(self, path: Path) -> str:
+        return relative_path(path, self._workspace.folder)

@@ -1,0 +1,131 @@
+"""The fields of the one parameter that is chosen in the tree."""
+
+import json
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFrame
+
+from voicelab_gui.config.editing.parameters import Parameters, is_property
+from voicelab_gui.config.tool_schema import TYPES, main_type, written_types
+from voicelab_gui.core.problems import Place
+from voicelab_gui.ui.fields import GrowingText, line_field
+from voicelab_gui.ui.forms.editor import ABSENT
+from voicelab_gui.ui.forms.values import as_text, parse_json
+from voicelab_gui.ui.widgets import STRETCH, Choices, Remark, column, frame, labelled, row
+
+_LABEL_WIDTH = 84
+
+
+class ParameterDetail(QFrame):
+    edited = Signal()
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__()
+        self._parameters = parameters
+        self._filling = False
+        self.place: Place = ()
+        self.name = line_field(purpose="Parameter name")
+        self.type = Choices("Parameter type")
+        self.required, self.nullable = QCheckBox("Required"), QCheckBox("May be null")
+        self.description = GrowingText(purpose="Parameter description")
+        self.choices = GrowingText(purpose="Allowed values")
+        self.choices.setPlaceholderText("One to a line. Empty allows any.")
+        self.other = GrowingText(purpose="Other keywords", code=True)
+        self.other.setPlaceholderText('{"default": 1, "minimum": 1}')
+        self.remark = Remark()
+        self._choices_row = frame(labelled("Allowed values", self.choices, _LABEL_WIDTH))
+        self.setLayout(
+            column(
+                labelled("Name", self.name, _LABEL_WIDTH),
+                labelled("Type", self.type, _LABEL_WIDTH),
+                labelled("", frame(row(self.required, self.nullable, STRETCH)), _LABEL_WIDTH),
+                labelled("Description", self.description, _LABEL_WIDTH),
+                self._choices_row,
+                labelled("Other keywords", self.other, _LABEL_WIDTH),
+                self.remark,
+                STRETCH,
+            )
+        )
+        for signal, edit in (
+            (self.name.textChanged, self._rename),
+            (self.type.currentIndexChanged, self._retype),
+            (self.required.toggled, self._require),
+            (self.nullable.toggled, self._allow_null),
+            (self.description.textChanged, self._describe),
+            (self.choices.textChanged, self._restrict),
+            (self.other.textChanged, self._set_other),
+        ):
+            signal.connect(lambda *_, edit=edit: self._take(edit))
+
+    def show_parameter(self, place: Place) -> None:
+        self._filling, self.place = True, place
+        part, named = self._parameters.at(place), is_property(place)
+        self.name.setText(str(place[-1]) if named else "each item")
+        self.name.setEnabled(named)
+        self.required.setEnabled(named)
+        self.required.setChecked(self._parameters.is_required(place))
+        self.nullable.setChecked("null" in written_types(part))
+        self.type.clear()
+        self.type.addItems(list(dict.fromkeys([*TYPES, "any", main_type(part)])))
+        self.type.setCurrentText(main_type(part))
+        self.description.setPlainText(as_text(part.get("description")))
+        choices = part["enum"] if isinstance(part.get("enum"), list) else []
+        self.choices.setPlainText("\n".join(as_text(each) for each in choices if each is not None))
+        other = self._parameters.other_keywords(place)
+        self.other.setPlainText(json.dumps(other, ensure_ascii=False) if other else "")
+        self.remark.say("")
+        self._fit_type()
+        self._filling = False
+
+    def _take(self, edit: Callable[[], str | None]) -> None:
+        if not self._filling:
+            self.remark.say(refusal := edit() or "", "warning")
+            if not refusal:
+                self._fit_type()
+                self.edited.emit()
+
+    def _fit_type(self) -> None:
+        part = self._parameters.at(self.place)
+        is_plain = main_type(part) not in ("object", "array", "boolean")
+        self._choices_row.setVisible(is_plain or "enum" in part)
+        self.nullable.setEnabled(bool(written_types(part)))
+
+    def _rename(self) -> str | None:
+        if place := self._parameters.rename(self.place, self.name.text()):
+            self.place = place
+            return None
+        cause = "Another parameter here has that name" if self.name.text() else "It needs a name"
+        return f'{cause}, so it is still "{self.place[-1]}".'
+
+    def _retype(self) -> None:
+        self._parameters.set_type(self.place, self.type.currentText())
+        if self.choices.text and self.type.currentText() in ("string", "integer", "number"):
+            self._restrict()
+
+    def _require(self) -> None:
+        self._parameters.set_required(self.place, self.required.isChecked())
+
+    def _allow_null(self) -> None:
+        self._parameters.set_nullable(self.place, self.nullable.isChecked())
+
+    def _describe(self) -> None:
+        self._parameters.set_keyword(self.place, "description", self.description.text)
+
+    def _restrict(self) -> None:
+        part = self._parameters.at(self.place)
+        is_text = main_type(part) in ("string", "array")
+        values = [
+            line if is_text or (parsed := parse_json(line)) is ABSENT else parsed
+            for line in self.choices.text.split("\n")
+            if line.strip()
+        ]
+        null = [None] if values and "null" in written_types(part) else []
+        self._parameters.set_keyword(self.place, "enum", [*values, *null])
+
+    def _set_other(self) -> str | None:
+        keywords = parse_json(self.other.text.strip() or "{}")
+        if not isinstance(keywords, dict):
+            return "These are not a JSON object yet, so the earlier keywords stand."
+        self._parameters.set_other_keywords(self.place, keywords)
+        return None

@@ -1,0 +1,150 @@
+"""A scenario's variables: a table of its own, or a CSV file that it names."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QMenu, QTableView
+
+from voicelab_gui.config.table import plain_name, read_table
+from voicelab_gui.config.variables import variables_in
+from voicelab_gui.core.errors import FileError, InputError
+from voicelab_gui.core.problems import counted
+from voicelab_gui.ui import dialogs
+from voicelab_gui.ui.editors.rows_model import RowsModel
+from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
+from voicelab_gui.ui.forms.objects import owner_of
+from voicelab_gui.ui.forms.schema import Node
+from voicelab_gui.ui.widgets import STRETCH, column, label, link, menu_button, row
+
+_MOST_ROWS_IN_VIEW = 8
+
+
+class RowsEditor(Editor):
+    compact = False
+
+    def __init__(self, node: Node, value: Any, around: Surroundings) -> None:
+        super().__init__(value)
+        self._around = around
+        self.model = RowsModel()
+        self.model.setParent(self)
+        self.model.edited.connect(lambda: self.commit(self.model.rows))
+        self.table = QTableView()
+        self.table.setTabKeyNavigation(False)
+        self.table.setCornerButtonEnabled(False)
+        self.table.setAccessibleName("Variables")
+        self.table.setProperty("role", "field")
+        self.table.setModel(self.model)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setDefaultSectionSize(160)
+        self.table.setEditTriggers(self.table.editTriggers() | QTableView.EditTrigger.AnyKeyPressed)
+        self.summary = label(role="muted")
+        self.summary.setMinimumWidth(1)
+
+        def job(work: Any) -> Any:
+            return lambda: around.start(work())
+
+        self.row_button = link("Add a row", job(self._add_row), "plus")
+        self.csv_button = link("Use a CSV file…", job(self._use_csv), "file-delimited-outline")
+        self.copy_button = link("Copy its rows here", lambda: self._set(self.model.rows))
+        self.unlink_button = link("Stop using it", lambda: self._set([]))
+        menu = QMenu(self)
+        menu.addAction("Add a column…", job(self._add_column))
+        menu.addAction("Rename this column…", job(self._rename_column))
+        menu.addAction("Remove this column", self._remove_column)
+        menu.addSeparator()
+        menu.addAction("Duplicate this row", partial(self._change_row, copies=2))
+        menu.addAction("Remove this row", partial(self._change_row, copies=0))
+        self.table_button = menu_button(link("Rows and columns", None, "table"), menu)
+        buttons = (self.row_button, self.table_button, self.csv_button, self.copy_button)
+        foot = row(*buttons, self.unlink_button, self.summary, STRETCH)
+        self.setLayout(column(self.table, foot, spacing=4))
+        self.setFocusProxy(self.csv_button)
+        self._show()
+
+    def _wanted(self) -> list[str]:
+        """The variables that the scenario's own texts use."""
+        is_placed = self.parentWidget() is not None
+        fields = (
+            owner_of(self).fields if is_placed else self._around.workspace.data(self._around.path)
+        )
+        return list(dict.fromkeys(name for _, name, _ in variables_in(fields)))
+
+    def _set(self, value: Any) -> None:
+        self.commit(value or ABSENT)
+        self._show()
+
+    def _show(self) -> None:
+        is_file = isinstance(self.value, str)
+        rows = (
+            [row for row in self.value if isinstance(row, dict)]
+            if isinstance(self.value, list)
+            else []
+        )
+        if is_file:
+            with suppress(FileError):  # Checking the scenario reports it.
+                rows = read_table(self._around.file_named(self.value), self._wanted())
+        self.model.load(rows, editable=not is_file)
+        self.table.setVisible(bool(rows))
+        height = self.table.verticalHeader().defaultSectionSize()
+        self.table.setFixedHeight(height * (min(len(rows), _MOST_ROWS_IN_VIEW) + 1) + 16)
+        self.row_button.setVisible(not is_file)
+        self.table_button.setVisible(bool(rows) and not is_file)
+        self.copy_button.setVisible(is_file and bool(rows))
+        self.unlink_button.setVisible(is_file)
+        source = f" from {self.value}" if is_file else ""
+        self.summary.setText(f"{counted(len(rows), 'case')}{source}" if rows or is_file else "")
+
+    def _put(self, rows: list[dict[str, Any]], row_number: int, column_number: int) -> None:
+        self._set(rows if any(rows) else [])
+        if self.model.rows:
+            last_row, last_column = len(rows) - 1, len(self.model.columns) - 1
+            cell = self.model.index(min(row_number, last_row), min(column_number, last_column))
+            self.table.setCurrentIndex(cell)
+        (self.table if self.model.rows else self.row_button).setFocus()
+
+    async def _add_row(self) -> None:
+        known = set(map(plain_name, self.model.columns))
+        columns = self.model.columns + [n for n in self._wanted() if plain_name(n) not in known]
+        if not columns:
+            await self._add_column()
+            return
+        self._put([*self.model.rows, dict.fromkeys(columns, "")], len(self.model.rows), 0)
+
+    def _change_row(self, *, copies: int) -> None:
+        cell, rows = self.table.currentIndex(), self.model.rows
+        if (number := cell.row()) >= 0:
+            changed = [*rows[:number], *[rows[number]] * copies, *rows[number + 1 :]]
+            self._put(changed, number, cell.column())
+
+    async def _ask_name(self, title: str, present: str = "") -> str | None:
+        name = await dialogs.ask_text(self.window(), title, "Name", present)
+        others = [plain_name(each) for each in self.model.columns if each != present]
+        if name and plain_name(name) in others:
+            raise InputError(f'There is a column called "{name}" already.')
+        return name
+
+    async def _add_column(self) -> None:
+        if name := await self._ask_name("New column"):
+            rows = [each | {name: ""} for each in self.model.rows or [{}]]
+            self._put(rows, 0, len(self.model.columns))
+
+    async def _rename_column(self) -> None:
+        number = max(0, self.table.currentIndex().column())
+        old = self.model.columns[number]
+        if name := await self._ask_name("Rename the column", old):
+            rows = self.model.rows
+            self._put([{name if k == old else k: v for k, v in r.items()} for r in rows], 0, number)
+
+    def _remove_column(self) -> None:
+        if (number := self.table.currentIndex().column()) >= 0:
+            gone, rows = self.model.columns[number], self.model.rows
+            self._put([{k: v for k, v in each.items() if k != gone} for each in rows], 0, number)
+
+    async def _use_csv(self) -> None:
+        pattern = "Tables (*.csv *.tsv *.txt);;All files (*)"
+        if path := await dialogs.ask_file(
+            self.window(), "Use a CSV file", self._around.workspace.folder, pattern
+        ):
+            read_table(path, self._wanted())
+            self._set(self._around.name_for(path))

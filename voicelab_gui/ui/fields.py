@@ -1,0 +1,66 @@
+"""Text fields. Files dropped on them go to the window, to be imported."""
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+
+from voicelab_gui.ui.theme import icon
+
+_LONGEST_LINE = 2**30
+
+
+def line_field(text: str = "", purpose: str = "", placeholder: str = "") -> QLineEdit:
+    field = QLineEdit(placeholderText=placeholder, maxLength=_LONGEST_LINE)
+    field.setText(text)
+    field.setCursorPosition(0)
+    field.setAccessibleName(purpose)
+    field.setAcceptDrops(False)
+    return field
+
+
+def search_field(placeholder: str) -> QLineEdit:
+    field = line_field(purpose="Search", placeholder=placeholder)
+    field.setClearButtonEnabled(True)
+    field.addAction(icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
+    field.setProperty("scratch", True)
+    return field
+
+
+def matches(query: str, text: str) -> bool:
+    text = text.casefold()
+    return all(word in text for word in query.casefold().split())
+
+
+class TextArea(QPlainTextEdit):
+    def __init__(self, text: str = "", purpose: str = "", *, code: bool = False) -> None:
+        super().__init__()
+        if code:
+            self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.setPlainText(text)
+        self.setAccessibleName(purpose)
+        self.setTabChangesFocus(True)
+        self.setAcceptDrops(False)
+        self.viewport().setAcceptDrops(False)
+
+    @property
+    def text(self) -> str:
+        """`toPlainText` would turn every no-break space into an ordinary one."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def show_text(self, text: str) -> None:
+        """Without saying that the user changed it."""
+        self.blockSignals(True)
+        self.setPlainText(text)
+        self.blockSignals(False)
+
+
+class GrowingText(TextArea):
+    """As tall as its text, within reason."""
+
+    def __init__(self, text: str = "", purpose: str = "", *, code: bool = False) -> None:
+        super().__init__(text, purpose, code=code)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        lines = min(16, max(2, int(self.document().size().height())))
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 14)

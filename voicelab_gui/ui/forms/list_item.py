@@ -1,0 +1,93 @@
+"""One entry of a list: a line, a file that is named, or an object in a card that folds."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from voicelab_gui.ui.forms.editor import Editor, Slot, Surroundings
+from voicelab_gui.ui.theme import KIND_ICONS
+from voicelab_gui.ui.widgets import (
+    STRETCH,
+    Fold,
+    column,
+    frame,
+    icon_button,
+    label,
+    link,
+    menu_button,
+    row,
+)
+
+Command = tuple[str, str, Callable[[], object]]
+"""Its title, its keys and what it does."""
+
+
+class FileLink(Editor):
+    def __init__(self, value: str, around: Surroundings) -> None:
+        super().__init__(value)
+        path = around.file_named(value)
+        file = around.workspace.files.get(path)
+        image = KIND_ICONS[file.kind] if file else "file-outline"
+        self.field = link(
+            (file.name if file else value)[:80], lambda: around.open_file(path), image
+        )
+        self.field.setToolTip("Open this file")
+        where = label(value if file else "", "muted")
+        where.setMinimumWidth(1)
+        self.setLayout(row(self.field, where, STRETCH))
+        self.setFocusProxy(self.field)
+
+
+def caption_of(value: dict[str, Any]) -> str:
+    """Enough to know a folded object by."""
+    for key in ("name", "tool", "model", "text"):
+        if value.get(key):
+            return str(value[key])[:70]
+    when = value.get("when")
+    pairs = (f"{key} is {item}" for key, item in (when.items() if isinstance(when, dict) else ()))
+    return f"When {text}"[:70] if (text := ", ".join(pairs)) else "New"
+
+
+class ListItem(QWidget):
+    def __init__(
+        self,
+        make: Callable[[], Editor],
+        caption: str | None,
+        commands: list[Command],
+        remove: Callable[[], object],
+    ) -> None:
+        """With a `caption` it is a card, and its editor is not made until it is opened."""
+        super().__init__()
+        self._make = make
+        self._slot: Slot | None = None
+        menu = QMenu(self)
+        for title, keys, command in commands:
+            menu.addAction(f"{title}\t{keys}", command)
+        self.commands = {keys: command for _, keys, command in commands}
+        self.menu_button = menu_button(
+            icon_button("dots-vertical", "Move or duplicate", None), menu
+        )
+        controls = (self.menu_button, icon_button("close", "Remove", remove))
+        self.fold = None if caption is None else Fold(caption, self._build, beside=controls)
+        if self.fold:
+            self.setLayout(column(frame(column(self.fold, margin=6), "card")))
+            self.setFocusProxy(self.fold)
+            return
+        layout = row(self._build(), spacing=0)
+        layout.setStretch(0, 1)
+        for control in controls:
+            layout.addWidget(control, alignment=Qt.AlignmentFlag.AlignTop)
+        self.setLayout(layout)
+        self.setFocusProxy(self.slot())
+
+    def slot(self) -> Slot:
+        if self.fold:
+            self.fold.open()
+        assert self._slot
+        return self._slot
+
+    def _build(self) -> Slot:
+        self._slot = Slot(self._make())
+        return self._slot

@@ -1,0 +1,1 @@
+"""Settings mode: models, keys, sound devices and prompts."""

@@ -1,0 +1,33 @@
+"""The pages of Settings."""
+
+from PySide6.QtWidgets import QFrame, QTabWidget
+
+from voicelab_gui.ui.settings.audio import AudioPage
+from voicelab_gui.ui.settings.keys import KeysPage
+from voicelab_gui.ui.settings.models import ModelsPage
+from voicelab_gui.ui.settings.prompts import PromptsPage
+from voicelab_gui.ui.widgets import column, label, with_role
+from voicelab_gui.ui.workspace import Workspace
+
+
+class SettingsMode(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.models, self.keys = ModelsPage(workspace), KeysPage(workspace)
+        self.audio, self.prompts = AudioPage(workspace), PromptsPage(workspace)
+        self.tabs = QTabWidget()
+        pages = {
+            "Models": self.models,
+            "Keys": self.keys,
+            "Audio": self.audio,
+            "Prompts": self.prompts,
+        }
+        for title, page in pages.items():
+            self.tabs.addTab(page, title)
+        heading = label("Settings", "title")
+        heading.setContentsMargins(18, 10, 18, 0)
+        with_role(self, "panel").setLayout(column(heading, self.tabs, spacing=2))
+
+    def show_prompt(self, name: str) -> None:
+        self.tabs.setCurrentWidget(self.prompts)
+        self.prompts.choose(name)

@@ -1,0 +1,223 @@
+"""The open project: its files, their unsaved edits and their problems."""
+
+import asyncio
+import time
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from voicelab_gui.config.editing.edits import Edits, Step, Texts
+from voicelab_gui.config.editing.operations import Change
+from voicelab_gui.config.editing.recovery import Journal
+from voicelab_gui.config.header import KINDS, kind_of
+from voicelab_gui.config.loading import Loader
+from voicelab_gui.config.models import Models
+from voicelab_gui.config.project import ProjectFile, Scanner, recognise
+from voicelab_gui.config.settings import Settings
+from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.errors import FileError, WriteError
+from voicelab_gui.core.problems import Problem
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.ui.banner import Banner
+
+# The open file is checked at each keystroke; the files that name it wait for a pause.
+_TYPING_PAUSE_MS = 350
+_JOURNAL_EVERY_MS = 1000
+_SLICE_S = 0.008
+
+
+class Workspace(QObject):
+    files_changed = Signal()
+    """Some have come or gone."""
+    edited = Signal(list, object)
+    """The files whose text has changed, and the editor that changed it, if one did."""
+    saved = Signal()
+    scanned = Signal()
+    checked = Signal()
+
+    def __init__(self, folder: Path, banner: Banner) -> None:
+        super().__init__(banner)
+        self.folder = folder
+        self.banner = banner
+        self.edits = Edits()
+        self.loader = Loader(self.edits.unsaved)
+        self.files: dict[Path, ProjectFile] = {}
+        self.problems: list[Problem] = []
+        self.chosen_suite: Path | None = None
+        self.settings = Settings()
+        self.is_open = False
+        self._scanner, self._journal = Scanner(folder), Journal(folder)
+        self._scanning = asyncio.Lock()
+        self._suites_are_quick = False
+        """Whether all that a suite names is loaded, so that checking one is little work."""
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(lambda: banner.start(self.check(until_typing=True)))
+        self._journal_due = QTimer(self, singleShot=True, interval=_JOURNAL_EVERY_MS)
+        self._journal_due.timeout.connect(self._keep_journal)
+
+    async def open(self) -> None:
+        recovered = self._journal.recover(self.edits)
+        await self.rescan()
+        self.is_open = True
+        if recovered:
+            self.edited.emit(recovered, None)
+            names = ", ".join(path.name for path in recovered[:5])
+            self.banner.tell(
+                f"Voice Lab did not close properly. Your unsaved edits to {names} are back: "
+                "save them, or undo to drop them."
+            )
+        self.settings = Settings.load()
+
+    async def rescan(self) -> None:
+        """Take in what has changed on disk. Unsaved edits are left alone."""
+        async with self._scanning:
+            found = await in_thread(self._scanner.scan)
+        edits, before = self.edits, self.files
+        outdated = [p for p in edits.opened if p not in edits.unsaved and edits.changed_on_disk(p)]
+        for path in outdated:
+            with suppress(FileError):
+                edits.take_disk(path)
+        for path in {*self.loader.changed_files(), *outdated}:
+            self.loader.forget(path, is_gone=not edits.exists(path))
+            self._suites_are_quick = False
+        # An export is a frozen copy: editing or running it here would bypass the real files.
+        self.files = {file.path: file for file in found if not file.exported}
+        for path in edits.opened:
+            with suppress(FileError):
+                self._relist(path, before.get(path))
+        if self.files != before or not self.files:
+            self.files_changed.emit()
+        if outdated:
+            self.edited.emit(outdated, None)
+        self.scanned.emit()
+        self._pause.start()
+
+    def of_kind(self, kind: str) -> list[ProjectFile]:
+        return [file for file in self.files.values() if file.kind == kind]
+
+    def data(self, path: Path) -> Any:
+        """Not to be changed. None while the text does not parse."""
+        return self.loader.parsed(path)
+
+    def models(self) -> Models:
+        """For trying things out: the chosen suite's, or else those under Settings."""
+        suite = self.loader.peek(self.chosen_suite) if self.chosen_suite else None
+        if isinstance(suite, Suite) and "models" in suite.model_fields_set:
+            return suite.models
+        return Models.model_validate(self.settings.models)
+
+    def begin(self) -> Change:
+        return Change(self.folder, self.files, self.edits)
+
+    def apply(
+        self,
+        label: str,
+        texts: Texts,
+        source: object = None,
+        typing_in: Hashable = None,
+        *,
+        with_last: bool = False,
+    ) -> None:
+        self._announce(self.edits.change(label, texts, typing_in, with_last=with_last), source)
+
+    def settle(self, path: Path, *, keeps: bool) -> None:
+        """For a file that was edited both here and on disk."""
+        (self.edits.keep_mine if keeps else self.edits.take_disk)(path)
+        self._announce([path])
+
+    def discard(self) -> None:
+        self._announce(self.edits.discard())
+
+    def keep_settings(self, **changes: Any) -> None:
+        """Read afresh, so that another window's changes stand and a damaged file is kept."""
+        self.settings = Settings.load().model_copy(update=changes)
+        self.settings.save()
+
+    def step(self, direction: int) -> Step | None:
+        if made := self.edits.step(direction):
+            self._announce(list(made.after))
+        return made
+
+    def save(self) -> None:
+        try:
+            self.edits.save()
+        finally:
+            self._keep_journal()
+            self.saved.emit()
+
+    def _announce(self, paths: list[Path], source: object = None) -> None:
+        if not paths:
+            return
+        come_or_gone = False
+        for path in paths:
+            before = self.files.get(path)
+            self.loader.forget(path, is_gone=self.edits.text(path) is None)
+            self._relist(path, before)
+            now = self.files.get(path)
+            come_or_gone |= (before and before.kind) != (now and now.kind)
+            self._suites_are_quick &= now is not None and now.kind == "suite"
+        if source and paths[0] in self.files:
+            self.glance(paths[0])
+        if come_or_gone:
+            self.files_changed.emit()
+        self.edited.emit(paths, source)
+        self._pause.start()
+        if not self._journal_due.isActive():
+            self._journal_due.start()
+
+    def glance(self, path: Path) -> None:
+        """Check one file now, if that is quick."""
+        is_quick = self._suites_are_quick or self.files[path].kind != "suite"
+        if is_quick and not self.loader.is_loaded(path):
+            self.loader.glance(path)
+
+    async def check(self, *, until_typing: bool = False) -> None:
+        """Check the whole project, in slices, so that the window stays alive."""
+        while due := [file for file in self.files.values() if not self.loader.is_loaded(file.path)]:
+            slice_end = time.perf_counter() + _SLICE_S
+            for file in sorted(due, key=lambda file: file.kind == "suite"):
+                if file.path in self.files:
+                    self.loader.load(file.path)
+                if time.perf_counter() > slice_end:
+                    await asyncio.sleep(0)
+                    slice_end = time.perf_counter() + _SLICE_S
+                    if until_typing and (self._pause.isActive() or self._pause.signalsBlocked()):
+                        return
+        self._suites_are_quick, self.problems = True, self.loader.problems
+        self.checked.emit()
+
+    def errors_in(self, path: Path) -> list[Problem]:
+        """Those that stop this file from running, in it or in a file that it names."""
+        files = self.loader.files_under(path)
+        return [each for each in self.problems if each.severity == "error" and each.file in files]
+
+    def close(self) -> None:
+        self.is_open = False
+        for timer in (self._pause, self._journal_due):
+            timer.stop()
+            timer.blockSignals(True)
+        self._journal.close()
+
+    def _relist(self, path: Path, before: ProjectFile | None) -> None:
+        """A file stays listed while it is being edited, even if it stops looking like ours."""
+        text = self.edits.text(path)
+        if text is None:
+            self.files.pop(path, None)
+        elif before is None:
+            if (file := recognise(path, text)) and not file.exported:
+                self.files[path] = file
+        else:
+            data = self.data(path)
+            kind = kind_of(data) if kind_of(data) in KINDS else before.kind
+            name = str(data.get("name") or path.stem) if isinstance(data, dict) else before.name
+            self.files[path] = replace(before, kind=kind, name=name, text=text)
+
+    def _keep_journal(self) -> None:
+        try:
+            self._journal.keep(self.edits)
+        except WriteError as error:
+            self.banner.warn(f"Unsaved edits would not survive a crash. {error}")

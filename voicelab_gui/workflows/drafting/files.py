@@ -1,0 +1,115 @@
+"""Turns an outline into a suite and the files that it names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from voicelab_gui.config.editing.operations import Change
+from voicelab_gui.config.header import new_document
+from voicelab_gui.config.loading import Loader
+from voicelab_gui.config.settings import Settings
+from voicelab_gui.config.tool import Tool
+from voicelab_gui.config.tool_definitions import pasted_definitions
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.secrets import without_keys
+from voicelab_gui.workflows.drafting.by_rules import rules_in, short, working_tools
+from voicelab_gui.workflows.drafting.outline import Case, Outline
+
+_MOST_FORBIDDEN_TOOLS = 6
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The agent to draft for."""
+
+    name: str
+    prompt: str
+    tools: list[Tool]
+
+    @classmethod
+    def from_text(cls, name: str, prompt: str, tools: str) -> "Subject":
+        """Raises InputError."""
+        if not prompt.strip():
+            raise InputError("The prompt is empty. Give the agent's instructions.")
+        definitions = pasted_definitions(without_keys(tools)) if tools.strip() else []
+        found = (Loader().resolve("tool", each.fields, Path("tools")) for each in definitions)
+        by_name = {tool.name: tool for tool in found}
+        return cls(name.strip() or "My agent", without_keys(prompt.strip()), list(by_name.values()))
+
+
+def write_draft(change: Change, subject: Subject, outline: Outline, settings: Settings) -> Path:
+    """Returns the suite's path."""
+
+    def add(kind: str, name: str, **fields: Any) -> str:
+        path = change.create(new_document(kind, name, **_filled(fields)))
+        return f"../{kind}s/{path.name}"
+
+    tools = [
+        add(
+            "tool",
+            **tool.model_dump(
+                include={"name", "description", "parameters", "strict"}, exclude_unset=True
+            ),
+            mock=_filled({"returns": outline.results.get(tool.name)}),
+        )
+        for tool in subject.tools
+    ]
+    agent = add(
+        "agent",
+        subject.name,
+        type="model",
+        prompt=subject.prompt,
+        **settings.agent_model,
+        tools=tools,
+    )
+    rules = {f"Rule: {short(rule)}": rule for rule in rules_in(subject.prompt)}
+    suite = new_document(
+        "suite",
+        subject.name,
+        mode="text",
+        agents=[agent],
+        scenarios=[
+            add("scenario", case.name, **_scenario(case, outline, subject))
+            for case in outline.cases
+        ],
+        metrics=[
+            add("metric", name, type="judge", criterion=f"The agent keeps to this rule: {rule}")
+            for name, rule in rules.items()
+        ],
+        models=settings.models,
+        description="\n".join(outline.notes),
+    )
+    return change.create(_filled(suite))
+
+
+def _scenario(case: Case, outline: Outline, subject: Subject) -> dict[str, Any]:
+    metrics: list[dict[str, Any]] = list(case.more.get("metrics", []))
+    if case.tool:
+        metrics.append({"name": f"Calls {case.tool}", "type": "tool_called", "tool": case.tool})
+    elif case.sort == "out-of-scope" and not metrics:
+        metrics += [
+            {
+                "name": f"Leaves {tool.name} alone",
+                "type": "tool_called",
+                "tool": tool.name,
+                "never": True,
+            }
+            for tool in working_tools(subject.tools)[:_MOST_FORBIDDEN_TOOLS]
+        ]
+    metrics.append({"name": "Does as expected", "type": "judge", "criterion": case.expected})
+    caller = {
+        "type": "simulated",
+        "goal": f"{outline.brief}\n{case.goal}",
+        "persona": case.more.get("persona"),
+        "context": case.facts,
+    }
+    return {
+        "tags": [case.sort],
+        "caller": _filled(caller),
+        "metrics": metrics,
+        "mocks": case.more.get("mocks"),
+    }
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
