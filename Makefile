@@ -23,6 +23,7 @@ schemas: setup  ## Regenerate schemas/ from the models
 
 bench: setup  ## Measure speed beside baselines
 	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/editing.py
 
 setup:
 	@$(PYTHON) packaging/bootstrap.py

@@ -31,30 +31,18 @@ os._exit(0)
 # The real command, stopped once every file is in the tree and the first form has been drawn.
 OURS = f"""
 import os, sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from voicelab_gui.cli.main import execute
 
-class Watch:
-    def find_spec(self, name, *_):
-        if name == "voicelab_gui.ui.shell.window":
-            from PySide6.QtCore import QTimer
-            from PySide6.QtWidgets import QApplication
-            sys.meta_path.remove(self)
-            import voicelab_gui.ui.shell.window as module
-            show = module.MainWindow.show
-            def watched(window):
-                def look():
-                    if window.build.document.isVisible():
-                        assert len(window.build.tree.shown) > {SCENARIOS}
-                        QApplication.sendPostedEvents()
-                        window.repaint()
-                        os._exit(0)
-                    QTimer.singleShot(1, look)
-                show(window)
-                look()
-            module.MainWindow.show = watched
-            return module.__spec__
+def look(window):
+    if window.build.document.isVisible():
+        QApplication.sendPostedEvents()
+        window.repaint()
+        os._exit(len(window.build.tree.shown) < {SCENARIOS})
+    QTimer.singleShot(1, lambda: look(window))
 
-sys.meta_path.insert(0, Watch())
+QMainWindow.show = lambda window: (QWidget.show(window), look(window))
 execute([sys.argv[1]])
 """
 
@@ -99,15 +87,15 @@ def starting(folder: Path) -> tuple[float, float]:
 
     def timed(code: str) -> float:
         start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code, folder], check=True, timeout=60)
+        subprocess.run([sys.executable, "-c", code, folder], check=True)
         return time.perf_counter() - start
 
     ours, bare = zip(*((timed(OURS), timed(BARE)) for _ in range(STARTS)), strict=True)
     return statistics.median(ours), statistics.median(bare)
 
 
-def typing(folder: Path) -> dict[str, float]:
-    """From a key's press until its verdict stands at the field: the 95th percentile of each."""
+def typing(folder: Path) -> dict[str, list[float]]:
+    """The 95th percentile from a key's press until its verdict is at the field, and is drawn."""
     from PySide6.QtCore import Qt
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
@@ -116,11 +104,11 @@ def typing(folder: Path) -> dict[str, float]:
     from voicelab_gui.ui.shell.window import MainWindow
     from voicelab_gui.ui.theme import apply_theme
 
-    async def type_in(window: MainWindow, file: str, *place: str) -> float:
+    async def type_in(window: MainWindow, file: str, *place: str) -> list[float]:
         window.build.open_file(folder / file)
         await window.workspace.check()
         slot = window.build.document.form.slot_at(place)
-        field, seconds = slot.editor.field, []
+        field, validated, drawn = slot.editor.field, [], []
         field.setFocus()
         await asyncio.sleep(1)
         for number in range(KEYSTROKES):
@@ -129,14 +117,15 @@ def typing(folder: Path) -> dict[str, float]:
             field.selectAll()
             start = time.perf_counter()
             QTest.keyClick(field, Qt.Key.Key_Delete if empties else Qt.Key.Key_A)
+            validated.append(time.perf_counter() - start)
             assert slot.message.isHidden() != empties
             QApplication.sendPostedEvents()
-            seconds.append(time.perf_counter() - start)
+            drawn.append(time.perf_counter() - start)
             # Now and then a pause, long enough for the rest of the project to be checked.
             await asyncio.sleep(0.6 if number % 25 == 24 else 0.05)
-        return statistics.quantiles(seconds, n=20)[-1]
+        return [statistics.quantiles(each, n=20)[-1] for each in (validated, drawn)]
 
-    async def measure() -> dict[str, float]:
+    async def measure() -> dict[str, list[float]]:
         window = MainWindow(folder)
         window.show()
         while not window.workspace.is_open:  # noqa: ASYNC110
@@ -168,9 +157,10 @@ def main() -> None:
         write_project(folder)
         ours, bare = starting(folder)
         print(f"usable window: {ours:.3f} s; a bare one: {bare:.3f} s; {ours / bare:.2f}x")
-        for where, seconds in typing(folder).items():
+        for where, (validated, drawn) in typing(folder).items():
             print(
-                f"a keystroke in {where}: {1000 * seconds:.1f} ms; {seconds / FRAME_S:.2f} frames"
+                f"a keystroke in {where}: validated in {1000 * validated:.1f} ms "
+                f"({validated / FRAME_S:.2f} frames), drawn in {1000 * drawn:.1f} ms"
             )
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voicelab_gui.config.draft import Draft
+from voicelab_gui.config.editing.edits import Edits
 from voicelab_gui.config.json_edit import rewrite
 from voicelab_gui.config.jsonfile import JsonFile
 
@@ -104,9 +104,9 @@ def test_any_layout_ends_up_holding_exactly_the_new_data(old, data):
 def test_saving_keeps_the_encoding_and_line_ends(tmp_path, encoding):
     path = tmp_path / "a.json"
     path.write_bytes('{\r\n    "name": "Łódź"\r\n}'.encode(encoding))
-    draft = Draft(path)
-    draft.set_data({"name": "Łódź", "mood": "calm"})
-    draft.save()
+    edits = Edits()
+    edits.change("", {path: rewrite(edits.text(path), {"name": "Łódź", "mood": "calm"})})
+    edits.save()
     assert path.read_bytes() == '{\r\n    "name": "Łódź",\r\n    "mood": "calm"\r\n}'.encode(
         encoding
     )

@@ -6,6 +6,7 @@ import pytest
 from tests.support.project import ROOT
 from voicelab_gui.config.header import KINDS
 from voicelab_gui.config.schemas import schema_of
+from voicelab_gui.ui.forms.schema import Node
 
 
 def committed(kind):
@@ -43,3 +44,16 @@ def test_the_contracts_files_fit_the_schemas(shared):
 def test_the_schemas_refuse_what_the_loader_does(metric):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(metric, committed("metric"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_field_of_every_form_has_a_label_and_help(kind):
+    schema = schema_of(kind)
+    objects = [Node.root(schema).at(each) for each in (schema, *schema.get("$defs", {}).values())]
+    fields = [
+        (each.title, name, field) for each in objects for name, field in each.fields().items()
+    ]
+    assert fields
+    assert [
+        field[:2] for field in fields if not (field[2].title and field[2].get("description"))
+    ] == []

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, field_validator
 
-from voicelab_gui.audio.telephone import RATE, TelephoneCodec
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.config.base import invalid
@@ -59,9 +58,11 @@ class _MediaStream(Party):
     _socket: "ClientConnection | None" = None
 
     def __init__(self, seat: Seat, url: str) -> None:
+        from voicelab_gui.audio.telephone import RATE, TelephoneCodec
+
         super().__init__(seat)
         self._url = url
-        self._codec = TelephoneCodec()
+        self._codec, self._rate = TelephoneCodec(), RATE
         self._stream_id = f"MZ{secrets.token_hex(16)}"
         self._ids = {"accountSid": f"AC{'0' * 32}", "callSid": f"CA{secrets.token_hex(16)}"}
         self._sequence = count(1)
@@ -140,7 +141,7 @@ class _MediaStream(Party):
             "streamSid": self._stream_id,
             "tracks": ["inbound"],
             "customParameters": {},
-            "mediaFormat": {"encoding": "audio/x-mulaw", "sampleRate": RATE, "channels": 1},
+            "mediaFormat": {"encoding": "audio/x-mulaw", "sampleRate": self._rate, "channels": 1},
         }
         await self._send("start", self._ids | start)
         chunks = count(1)

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from voicelab_gui.audio.frames import Samples
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import (
@@ -19,6 +19,9 @@ from voicelab_gui.core.events import (
     other,
 )
 from voicelab_gui.core.secrets import unfinished_secret
+
+if TYPE_CHECKING:  # numpy is slow to import, and checking a file needs none of it.
+    from voicelab_gui.audio.frames import Samples
 
 MOST_SILENT_REPLIES = 3
 LONGEST_TURN_CHARACTERS = 100_000
@@ -98,7 +101,7 @@ class Line(ABC):
     def turn(self, speaker: Speaker) -> AbstractAsyncContextManager[Utterance]:
         """Take a turn. Leaving the block waits until it has reached the other side."""
 
-    def play(self, speaker: Speaker, samples: Samples) -> float:
+    def play(self, speaker: Speaker, samples: "Samples") -> float:
         """Queue sound. Returns the moment by which it will have been heard."""
         raise self._no_sound()
 
@@ -110,7 +113,7 @@ class Line(ABC):
         """Drop what `speaker` has sent that has not been heard yet."""
         raise self._no_sound()
 
-    def frames(self, listener: Speaker) -> AsyncIterator[Samples]:
+    def frames(self, listener: Speaker) -> AsyncIterator["Samples"]:
         """The other side's sound, 20 ms at a time, silence included."""
         raise self._no_sound()
 

@@ -52,12 +52,17 @@ def voicelab(
 @app.command("open")
 def open_project(folder: Annotated[Path, Argument(help="The project.")] = Path()) -> None:
     """Open the window on a project."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from voicelab_gui.workflows.display import display_problem
 
     _require_folder(folder)
-    if problem := display_problem():
-        raise InputError(f"{problem} voicelab --help lists the commands that need none.")
-    from voicelab_gui.ui.shell.app import show_window
+    probe = ThreadPoolExecutor().submit(display_problem)
+    try:
+        from voicelab_gui.ui.shell.app import show_window
+    finally:  # If Qt cannot even be imported, the probe says why.
+        if problem := probe.result():
+            raise InputError(f"{problem} voicelab --help lists the commands that need none.")
 
     show_window(folder.resolve())
 

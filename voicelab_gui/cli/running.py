@@ -29,7 +29,11 @@ def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
     cost = estimate(run.suite)
     if as_json:
         print_json(
-            {"calls": cost.calls, "estimated_cost_usd": cost.cost_usd, "unpriced": cost.unpriced}
+            {
+                "calls": cost.calls,
+                "estimated_cost_usd": None if cost.unpriced else cost.cost_usd,
+                "unpriced": cost.unpriced,
+            }
         )
     else:
         results.print(

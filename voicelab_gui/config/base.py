@@ -76,6 +76,18 @@ class Config(BaseModel):
         """Look for problems that span fields. Runs none of the project's code."""
         return iter(())
 
+    def own_parts(self, written: Any, place: Place = ()) -> Iterator[tuple[Place, "Config"]]:
+        """This object and those inside it, but not those that `written` only names by path."""
+        yield place, self
+        for name, data in written.items():
+            value = getattr(self, name, None)
+            if isinstance(value, Config) and isinstance(data, dict):
+                yield from value.own_parts(data, (*place, name))
+            elif isinstance(value, list) and isinstance(data, list):
+                for index, (item, item_data) in enumerate(zip(value, data, strict=False)):
+                    if isinstance(item_data, dict) and isinstance(item, Config):
+                        yield from item.own_parts(item_data, (*place, name, index))
+
 
 @cache
 def _choice_fields(model: type[Config]) -> set[str]:

@@ -2,7 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +36,23 @@ class DataFile(ABC):
     path: Path
     data: Any
 
-    @property
     @abstractmethod
-    def lines(self) -> Mapping[Place, int]:
-        """The line on which each value begins."""
+    def line_of(self, place: Place) -> int | None:
+        """Where the value at `place` begins, if that is known."""
 
     def problem(
         self, place: Place, message: str, fix: str, severity: Severity = "error"
     ) -> Problem:
         """A problem on the line of `place`, or of the nearest value around it that exists."""
-        known = place
-        while known and known not in self.lines:
-            known = known[:-1]
-        return Problem(self.path, message, fix, self.lines.get(known, 1), place, severity)
+        around = (place[:length] for length in range(len(place), -1, -1))
+        lines = (self.line_of(each) for each in around if _exists(self.data, each))
+        return Problem(self.path, message, fix, next(filter(None, lines), 1), place, severity)
+
+
+def _exists(data: Any, place: Place) -> bool:
+    parent = value_at(data, place[:-1])
+    keys = range(len(parent)) if isinstance(parent, list) else parent
+    return not place or (isinstance(keys, dict | range) and place[-1] in keys)
 
 
 def value_at(data: Any, place: Place) -> Any:

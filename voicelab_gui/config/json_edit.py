@@ -87,7 +87,7 @@ class _Editor:
         self._step = step[1] if step else "  "
 
     def value(self, span: _Span, old: Any, new: Any) -> str:
-        if exact(old) == exact(new):
+        if old == new and exact(old) == exact(new):
             return self._text[span.start : span.end]
         if old and new and isinstance(old, dict | list) and type(old) is type(new):
             return self._container(span, old, new)

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +30,8 @@ class JsonFile(DataFile):
         self.text = written
         """Plain JSON, with everything still on its line and column."""
         self._suspect = False
+        self._lines: dict[Place, int] = {}
+        self._unread = self._values()
         try:
             try:
                 self.data = self._parse()
@@ -50,9 +51,11 @@ class JsonFile(DataFile):
     def _parse(self) -> Any:
         return json.loads(self.text, object_pairs_hook=self._object, parse_constant=self._constant)
 
-    @cached_property
-    def lines(self) -> dict[Place, int]:
-        return {place: line for place, line, _ in self._values()}
+    def line_of(self, place: Place) -> int | None:
+        """The text is read only as far as it has to be."""
+        while place not in self._lines and (value := next(self._unread, None)):
+            self._lines[value[0]] = value[1]
+        return self._lines.get(place)
 
     def _values(self) -> Iterator[tuple[Place, int, str]]:
         """Each value's place, line and first token."""
@@ -136,9 +139,8 @@ class JsonLinesFile(DataFile):
                 fix = "Each line of a JSONL file holds one whole object."
                 raise FileError([replace(error.problems[0], line=number, fix=fix)]) from None
 
-    @property
-    def lines(self) -> dict[Place, int]:
-        return self._lines
+    def line_of(self, place: Place) -> int | None:
+        return self._lines.get(place)
 
 
 def _too_deep(value: Any, depth: int = 0) -> bool:

@@ -2,22 +2,23 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticCustomError
 
-from voicelab_gui.config.base import Config, Document, Finding, invalid
+from voicelab_gui.config.base import Document, Finding, invalid
 from voicelab_gui.config.datafile import DataFile, read_text, value_at
 from voicelab_gui.config.explain import ALREADY_REPORTED, explain
 from voicelab_gui.config.header import KINDS, header_problem, kind_of
 from voicelab_gui.config.kinds import AnyAgent, AnyMetric
 from voicelab_gui.config.persona import Persona
 from voicelab_gui.config.prompts import own_prompts, prompt_problems
+from voicelab_gui.config.reading import Reading
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.config.syntax import read_data
@@ -42,7 +43,6 @@ def adapter(kind: str) -> TypeAdapter[Any]:
 
 @dataclass
 class _Loaded:
-    file: DataFile | None = None
     document: Document | None = None
     problems: list[Problem] = field(default_factory=list)
     named: set[Path] = field(default_factory=set)
@@ -59,22 +59,23 @@ class Loader:
         self._drafts = {} if drafts is None else drafts
         self._parsed: dict[Path, DataFile | FileError] = {}
         self._loaded: dict[Path, _Loaded] = {}
-        self._outdated: dict[Path, _Loaded] = {}
-        """What was forgotten. Its problems stand until it is loaded again, lest they flicker."""
+        self._latest: dict[Path, Document | None] = {}
+        self._problems: dict[Path, list[Problem]] = {}
+        """By the file whose loading found them, which need not be the one that holds them."""
+        self._scenarios: dict[Path, tuple[Any, list[Scenario]]] = {}
+        """Each suite's, as written and as loaded, so that a keystroke need not follow them all."""
         self._users: dict[Path, set[Path]] = defaultdict(set)
         self._stamps: dict[Path, Stamp] = {}
         self._paths: dict[Path, dict[str, Path]] = defaultdict(dict)
 
     @property
     def problems(self) -> list[Problem]:
-        everything = (*self._loaded.values(), *self._outdated.values())
-        found = {problem: None for loaded in everything for problem in loaded.problems}
-        return sorted(found, key=lambda problem: (problem.file, problem.line))
+        found = {problem: None for problems in self._problems.values() for problem in problems}
+        return sorted(found, key=lambda problem: (problem.file.parts, problem.line))
 
     def problems_in(self, path: Path) -> list[Problem]:
-        everything = (*self._loaded.values(), *self._outdated.values())
-        found = (problem for loaded in everything for problem in loaded.problems)
-        return list(dict.fromkeys(problem for problem in found if problem.file == path))
+        found = (problem for problems in self._problems.values() for problem in problems)
+        return list(dict.fromkeys(problem for problem in found if problem.file.parts == path.parts))
 
     @property
     def files(self) -> list[Path]:
@@ -84,35 +85,45 @@ class Loader:
     def load(self, path: Path) -> Document | None:
         """None if the file, or one that it names, cannot be understood."""
         if path not in self._loaded and (path := path.resolve()) not in self._loaded:
-            loaded = self._loaded[path] = self._validate(path)
-            self._outdated.pop(path, None)
-            if loaded.file and loaded.document:
-                loaded.problems += self._locate(loaded.file, (), loaded.document.review_members())
+            file = self._read(path)
+            loaded = self._loaded[path] = self._validate(file)
+            if isinstance(file, DataFile) and (document := loaded.document):
+                loaded.problems += self._locate(file, (), document.review_members())
+                if isinstance(document, Suite):
+                    self._scenarios[path] = file.data["scenarios"], document.scenarios
+            self._record(path, loaded)
         return self._loaded[path].document
 
     def peek(self, path: Path) -> Document | None:
-        """The document as it was last loaded, without any work."""
-        loaded = self._loaded.get(path) or self._outdated.get(path)
-        return loaded.document if loaded else None
+        """The document as it was when last checked, without any work."""
+        return self._latest.get(path)
 
     def is_loaded(self, path: Path) -> bool:
         return path in self._loaded
 
     def glance(self, path: Path) -> None:
         """Check one file by itself, quickly enough for a keystroke. `load` does the rest."""
-        before, now = self._outdated.get(path), self._validate(path)
-        if before and before.document and now.document and isinstance(now.document, Suite):
-            now.problems += [each for each in before.problems if each.place[:1] == ("scenarios",)]
-            now.problems += [each for each in before.problems if each.file != path]
-        self._outdated[path] = now
+        file, (written, scenarios) = self._read(path), self._scenarios.get(path, (None, None))
+        is_same = isinstance(file, DataFile) and value_at(file.data, ("scenarios",)) == written
+        loaded = self._validate(file, scenarios if is_same else None)
+        if is_same and scenarios and loaded.document:
+            loaded.problems += [
+                problem
+                for problem in self._problems.get(path, ())
+                if problem.file != path or problem.place[:1] == ("scenarios",)
+            ]
+        self._record(path, loaded)
 
     def forget(self, path: Path, *, is_gone: bool = False) -> None:
-        """Call when a file's text has changed. Those that name it are loaded afresh too."""
+        """Call when a file's text has changed. Those that name it are loaded afresh too.
+
+        Their problems stand until then, lest they flicker.
+        """
         self._parsed.pop(path, None)
         self._stamps.pop(path, None)
         self._outdate(path)
         if is_gone:
-            self._outdated.pop(path, None)
+            self._record(path, _Loaded())
 
     def changed_files(self) -> list[Path]:
         """Those that are no longer on disk as they were when last looked at."""
@@ -127,7 +138,7 @@ class Loader:
         """An object that stands inside the file `source`. Raises InputError."""
         try:
             validator = adapter(model) if isinstance(model, str) else TypeAdapter(model)
-            return validator.validate_python(data, context=_Reading(self, source, set()))
+            return validator.validate_python(data, context=Reading(self, source, set()))
         except ValidationError as error:
             faults = (
                 f"{place[-1]}: {cause}" if place else cause for place, cause, _ in explain(error)
@@ -152,7 +163,7 @@ class Loader:
 
     def prompts(self, folder: Path) -> dict[str, str]:
         """The project's own prompts, as a file in `folder` would find them. Raises FileError."""
-        prompts, problems = own_prompts(folder, _Reading(self, folder / "any", set()).text_of)
+        prompts, problems = own_prompts(folder, Reading(self, folder / "any", set()).text_of)
         if problems:
             raise FileError(problems)
         return prompts
@@ -183,10 +194,17 @@ class Loader:
             raise PydanticCustomError(ALREADY_REPORTED, "")
         return document
 
+    def _record(self, path: Path, loaded: _Loaded) -> None:
+        self._latest[path] = loaded.document
+        if loaded.problems:
+            self._problems[path] = list(dict.fromkeys(loaded.problems))
+        else:
+            self._problems.pop(path, None)
+
     def _outdate(self, path: Path) -> None:
-        if loaded := self._loaded.pop(path, None):
-            self._outdated[path] = loaded
+        self._loaded.pop(path, None)
         for user in self._users.pop(path, ()):
+            self._scenarios.pop(user, None)
             self._outdate(user)
 
     def _read(self, path: Path) -> DataFile | FileError:
@@ -198,22 +216,27 @@ class Loader:
                 self._parsed[path] = error
         return self._parsed[path]
 
-    def _validate(self, path: Path) -> _Loaded:
-        file = self._read(path)
+    def _validate(
+        self, file: DataFile | FileError, scenarios: list[Scenario] | None = None
+    ) -> _Loaded:
         if isinstance(file, FileError):
             return _Loaded(problems=list(file.problems))
-        loaded = _Loaded(file)
+        loaded, path = _Loaded(), file.path
         if problem := header_problem(file):
             loaded.problems.append(problem)
             return loaded
+        data = file.data | {"scenarios": scenarios[:1]} if scenarios else file.data
         try:
-            document = adapter(kind_of(file.data)).validate_python(
-                file.data, context=_Reading(self, path, loaded.named)
+            document = adapter(kind_of(data)).validate_python(
+                data, context=Reading(self, path, loaded.named)
             )
         except ValidationError as error:
             loaded.problems += [file.problem(*fault) for fault in explain(error)]
         else:
-            for place, part in _own_parts(document, file.data):
+            document = (
+                document.model_copy(update={"scenarios": scenarios}) if scenarios else document
+            )
+            for place, part in document.own_parts(data):
                 loaded.problems += self._locate(file, place, part.review())
             is_suite = isinstance(document, Suite)
             loaded.document = self._with_prompts(document, file, loaded) if is_suite else document
@@ -230,7 +253,7 @@ class Loader:
             ]
         if suite.exported:
             return suite
-        reading = _Reading(self, file.path, loaded.named)
+        reading = Reading(self, file.path, loaded.named)
         prompts, problems = own_prompts(file.path.parent, reading.text_of)
         loaded.problems += problems
         return suite.model_copy(update={"prompts": prompts | suite.prompts}) if prompts else suite
@@ -248,43 +271,6 @@ class Loader:
                 place += (key,)
             problems.append(file.problem(place, finding.message, finding.fix, finding.severity))
         return problems
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """The validation context: lets fields find files relative to the one being read."""
-
-    loader: Loader
-    file: Path
-    named: set[Path]
-
-    @cached_property
-    def folder(self) -> Path:
-        return self.file.parent
-
-    def find(self, name: str) -> Path | None:
-        path = self.loader.find(self.folder, name)
-        self.named.add(path)
-        return path if self.loader.exists(path) else None
-
-    def text_of(self, path: Path) -> str | None:
-        return self.loader.text(found) if (found := self.find(str(path))) else None
-
-    def follow(self, path: Path, kind: str) -> Document:
-        return self.loader.follow(path, kind)
-
-
-def _own_parts(part: Config, data: Any, place: Place = ()) -> Iterator[tuple[Place, Config]]:
-    """The objects written in this file. Those from another were reviewed when that was loaded."""
-    yield place, part
-    for name, written in data.items():
-        value = getattr(part, name, None)
-        if isinstance(value, Config) and isinstance(written, dict):
-            yield from _own_parts(value, written, (*place, name))
-        elif isinstance(value, list) and isinstance(written, list):
-            for index, (item, text) in enumerate(zip(value, written, strict=False)):
-                if isinstance(text, dict) and isinstance(item, Config):
-                    yield from _own_parts(item, text, (*place, name, index))
 
 
 def load_suite(path: Path, loader: Loader | None = None) -> tuple[Suite, list[Problem]]:

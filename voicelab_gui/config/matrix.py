@@ -69,7 +69,7 @@ class Matrix(Config):
         return (models or 1) * ((len(self.prompts) if agent.has_prompt else 0) or 1)
 
     def case_count(self, scenario: Scenario) -> int:
-        personas = len(self.personas) if scenario.caller.TAKES_PERSONA else 0
+        personas = len(self.personas) if self.personas and scenario.caller.TAKES_PERSONA else 0
         return (personas or 1) * (len(scenario.variables) or 1)
 
     def agents(self, agent: Agent) -> Iterator[Variant[Agent]]:

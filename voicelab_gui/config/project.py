@@ -1,11 +1,13 @@
 """A project is a folder of JSON and YAML files. This finds them."""
 
 import difflib
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from voicelab_gui.config.datafile import read_text
 from voicelab_gui.config.header import KINDS, kind_of
@@ -75,9 +77,9 @@ def recognise(path: Path, text: str | None = None) -> ProjectFile | None:
     if not (claim := (_YAML_KIND if is_yaml(path) else _JSON_KIND).search(text)):
         return None
     try:
-        data = read_data(path, text).data
-    except FileError:
-        data = {"kind": claim[1]}
+        data = json.loads(text)  # Much the quickest, for a project of thousands.
+    except (ValueError, RecursionError):
+        data = _carefully(path, text) or {"kind": claim[1]}
     if (kind := kind_of(data)) not in KINDS:
         # A misspelt kind still counts, so that it is reported rather than skipped.
         if not (near := difflib.get_close_matches(kind, KINDS, n=1, cutoff=0.8)):
@@ -85,6 +87,13 @@ def recognise(path: Path, text: str | None = None) -> ProjectFile | None:
         [kind] = near
     name = str(data.get("name") or path.stem)
     return ProjectFile(path, kind, name, data.get("exported") is True, text)
+
+
+def _carefully(path: Path, text: str) -> Any:
+    try:
+        return read_data(path, text).data
+    except FileError:
+        return None
 
 
 def validate_paths(paths: Iterable[Path]) -> tuple[int, list[Problem]]:

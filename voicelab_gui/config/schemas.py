@@ -1,5 +1,6 @@
 """JSON Schemas for each kind of file. `make schemas` writes them to `schemas/`."""
 
+import json
 import sys
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Any
 
 from voicelab_gui.config.header import KINDS
 from voicelab_gui.config.loading import adapter
-from voicelab_gui.core.files import json_text, write_atomically
+from voicelab_gui.config.registry import has_plug_ins
+from voicelab_gui.core.files import SCHEMAS, json_text, write_atomically
 
 
 @cache
@@ -21,6 +23,15 @@ def schema_of(kind: str) -> dict[str, Any]:
         # An object inside another may leave these out; a file may not.
         "required": ["version", "kind", *schema.get("required", [])],
     }
+
+
+@cache
+def schema_for_forms(kind: str) -> dict[str, Any]:
+    """The one that ships is the same unless a plug-in adds a type, and is far quicker to get."""
+    if has_plug_ins():
+        return schema_of(kind)
+    schema: dict[str, Any] = json.loads((SCHEMAS / f"{kind}.schema.json").read_bytes())
+    return schema
 
 
 if __name__ == "__main__":

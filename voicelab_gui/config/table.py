@@ -79,7 +79,8 @@ def _layout(text: str, wanted: set[str]) -> tuple[str, int]:
             covers_rest = len(cells) > 1 and len(cells) >= max(widths[number:])
             is_first_wide = len(cells) > 1 and max(widths[:number], default=1) == 1
             is_header = is_first_wide or (covers_rest and widths[number + 1 :] > [])
-            rank = (found, is_header, is_first_wide and covers_rest, -number, len(cells))
+            alike = widths[number + 1 :].count(len(cells)) if is_header else 0
+            rank = (found, is_header, alike, -number, len(cells))
             if rank > best[0]:
                 is_one_column = len(cells) == 1 and separator not in text.splitlines()[line - 1]
                 best = rank, _NO_SEPARATOR if is_one_column else separator, line

@@ -109,7 +109,7 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
         json_schema_extra={"x-widget": "parameters"},
     )
     mock: Mock = Field(
-        default_factory=Mock, title="Mock", description="What the tool answers in a test."
+        default_factory=Mock, title="Mock", description="No real back end is called in a test."
     )
     ends_call: bool = Field(
         False,

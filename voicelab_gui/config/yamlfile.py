@@ -36,9 +36,8 @@ class YamlFile(DataFile):
         self.root = self._compose(text)
         self.data = self._value(self.root, ())
 
-    @property
-    def lines(self) -> dict[Place, int]:
-        return self._lines
+    def line_of(self, place: Place) -> int | None:
+        return self._lines.get(place)
 
     def _compose(self, text: str) -> Node:
         yaml = YAML(typ="safe", pure=True)

@@ -17,6 +17,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries these folders inside the package; a checkout has them beside it.
 _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 RESOURCES = _DATA / "resources"
+SCHEMAS = _DATA / "schemas"
 SAMPLES = _DATA / "sample_configs"
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from voicelab_gui.audio.frames import Samples
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.events import Role, Speaker, Usage
+
+if TYPE_CHECKING:
+    from voicelab_gui.audio.frames import Samples
 
 Message = dict[str, Any]
 """A chat message in OpenAI's shape."""
@@ -57,10 +59,10 @@ class ChatModel(Protocol):
 
 
 class Transcriber(Protocol):
-    async def transcribe(self, speech: Samples, meter: Meter) -> str: ...
+    async def transcribe(self, speech: "Samples", meter: Meter) -> str: ...
 
 
 class Synthesiser(Protocol):
     def choose_voice(self, voice: str | None, speaker: Speaker) -> str: ...
 
-    async def speak(self, text: str, voice: str, meter: Meter, rate: float = 1) -> Samples: ...
+    async def speak(self, text: str, voice: str, meter: Meter, rate: float = 1) -> "Samples": ...

@@ -4,12 +4,12 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.ui.glyphs import glyph
 
 THEMES = ("system", "light", "dark")
 
@@ -88,11 +88,11 @@ def colours() -> Colours:
 @cache
 def icon(name: str, colour: str = _NEUTRAL) -> QIcon:
     """By its name in Material Design Icons."""
-    # Drawn once here; otherwise every repaint would draw the glyph again, in Python.
-    glyph, made = qtawesome.icon(f"mdi6.{name}", color=colour), QIcon()
-    for size in (16, 20, 24, 32, 48, 64):
+    made = QIcon()
+    for size in (16, 24, 32, 48):
+        picture = glyph(name, colour, size)
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
-            made.addPixmap(glyph.pixmap(size), mode)
+            made.addPixmap(picture, mode)
     return made
 
 

@@ -54,7 +54,7 @@ class Workspace(QObject):
         self._scanning = asyncio.Lock()
         self._suites_are_quick = False
         """Whether all that a suite names is loaded, so that checking one is little work."""
-        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(lambda: banner.start(self.check(until_typing=True)))
         self._journal_due = QTimer(self, singleShot=True, interval=_JOURNAL_EVERY_MS)
         self._journal_due.timeout.connect(self._keep_journal)
@@ -63,6 +63,7 @@ class Workspace(QObject):
         recovered = self._journal.recover(self.edits)
         await self.rescan()
         self.is_open = True
+        self._pause.start(0)
         if recovered:
             self.edited.emit(recovered, None)
             names = ", ".join(path.name for path in recovered[:5])
@@ -94,7 +95,7 @@ class Workspace(QObject):
         if outdated:
             self.edited.emit(outdated, None)
         self.scanned.emit()
-        self._pause.start()
+        self._pause.start(_TYPING_PAUSE_MS)
 
     def of_kind(self, kind: str) -> list[ProjectFile]:
         return [file for file in self.files.values() if file.kind == kind]
@@ -161,15 +162,15 @@ class Workspace(QObject):
             come_or_gone |= (before and before.kind) != (now and now.kind)
             self._suites_are_quick &= now is not None and now.kind == "suite"
         if source and paths[0] in self.files:
-            self.glance(paths[0])
+            self._glance(paths[0])
         if come_or_gone:
             self.files_changed.emit()
         self.edited.emit(paths, source)
-        self._pause.start()
+        self._pause.start(_TYPING_PAUSE_MS)
         if not self._journal_due.isActive():
             self._journal_due.start()
 
-    def glance(self, path: Path) -> None:
+    def _glance(self, path: Path) -> None:
         """Check one file now, if that is quick."""
         is_quick = self._suites_are_quick or self.files[path].kind != "suite"
         if is_quick and not self.loader.is_loaded(path):

@@ -5,13 +5,15 @@ import json
 import uuid
 from contextlib import suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from voicelab_gui.config.editing.edits import Edits
 from voicelab_gui.config.settings import home
 from voicelab_gui.core.files import write_atomically, writing
 from voicelab_gui.core.secrets import without_keys
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 
 class Journal:
@@ -20,7 +22,7 @@ class Journal:
     def __init__(self, project: Path) -> None:
         self._folder = home() / "recovery" / hashlib.sha256(bytes(project)).hexdigest()[:16]
         self._path = self._folder / f"{uuid.uuid4().hex}.json"
-        self._lock = _lock_of(self._path)
+        self._lock: FileLock | None = None
 
     def keep(self, edits: Edits) -> None:
         """Raises WriteError."""
@@ -28,8 +30,9 @@ class Journal:
             if not edits.unsaved:
                 self._path.unlink(missing_ok=True)
                 return
-            if not self._lock.is_locked:
+            if self._lock is None:
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._lock = _lock_of(self._path)
                 self._lock.acquire()
         files = {str(path): [edits.saved_text(path), text] for path, text in edits.unsaved.items()}
         write_atomically(self._path, without_keys(json.dumps({"version": 1, "files": files})))
@@ -37,7 +40,7 @@ class Journal:
     def recover(self, edits: Edits) -> list[Path]:
         """Take over what a crashed window left. Two such are never mixed: the later comes first."""
         for path in sorted(self._folder.glob("*.json"), key=lambda each: -each.stat().st_mtime):
-            with suppress(Timeout, OSError, ValueError, KeyError), _lock_of(path):
+            with suppress(OSError, ValueError, KeyError), _lock_of(path):
                 files = {
                     Path(name): both
                     for name, both in json.loads(path.read_bytes())["files"].items()
@@ -51,9 +54,13 @@ class Journal:
     def close(self) -> None:
         with suppress(OSError):
             self._path.unlink(missing_ok=True)
-            self._lock.release()
-            Path(self._lock.lock_file).unlink(missing_ok=True)
+            if self._lock:
+                self._lock.release()
+                Path(self._lock.lock_file).unlink(missing_ok=True)
 
 
-def _lock_of(journal: Path) -> FileLock:
+def _lock_of(journal: Path) -> "FileLock":
+    """One that is held raises TimeoutError at once."""
+    from filelock import FileLock
+
     return FileLock(journal.with_suffix(".lock"), timeout=0)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QPlainTextEdit, QSlider, QTabWidget
 
 from voicelab_gui.config.header import KINDS, kind_of
-from voicelab_gui.config.schemas import schema_of
+from voicelab_gui.config.schemas import schema_for_forms
 from voicelab_gui.config.syntax import is_yaml, rewritten
 from voicelab_gui.core.files import relative_path
 from voicelab_gui.core.problems import Place, Problem
@@ -126,7 +126,7 @@ class DocumentPane(QFrame):
             self.source.load(self._text_when_loaded)
         elif kind in KINDS:
             self.form.load(
-                schema_of(kind), data, surroundings(workspace, path, self.open_wanted.emit)
+                schema_for_forms(kind), data, surroundings(workspace, path, self.open_wanted.emit)
             )
         else:
             advice = f"This cannot be a form yet. Correct it in the {self.tabs.tabText(1)} tab."

@@ -97,7 +97,6 @@ class BuildMode(QWidget):
             return
         if self.document.path != path:
             try:
-                self._workspace.glance(path)
                 self.document.show_file(path)
             except FileError as error:
                 self._banner.warn(str(error))

@@ -110,7 +110,7 @@ class Form(Page):
 
     def _pass_to_list(self, keys: str) -> None:
         """To the innermost entry around the focus that has `commands` for its keys."""
-        widget = self.focusWidget()
+        widget: QWidget | None = self.focusWidget()
         while widget and not hasattr(widget, "commands"):
             widget = None if widget is self else widget.parentWidget()
         if command := getattr(widget, "commands", {}).get(keys):

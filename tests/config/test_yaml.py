@@ -1,0 +1,96 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voicelab_gui.config.loading import load_suite
+from voicelab_gui.config.project import validate_paths
+from voicelab_gui.config.yaml_edit import rewrite_yaml, yaml_text
+from voicelab_gui.config.yamlfile import YamlFile
+from voicelab_gui.core.errors import FileError
+
+SUITE = """\
+version: 1
+kind: suite
+name: Hours  # kept
+agents:
+- {name: Desk, type: model, prompt: Answer.}
+scenarios:
+  # the only one
+  - name: Sunday
+    caller:
+      type: simulated
+      goal: |
+        Ask when it opens.
+        Then go.
+      context: {pin: 0042, born: 1985-04-12, smoker: no, age: 41}
+    metrics: [m.json]
+"""
+texts = st.text(st.sampled_from("ab:#- \n'\"{é1"), max_size=8)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-9, 9) | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
+    max_leaves=10,
+)
+documents = st.dictionaries(texts, values, min_size=1, max_size=4)
+
+
+def read(text):
+    return YamlFile(Path("a.yaml"), text).data
+
+
+def test_a_yaml_suite_names_json_files_and_keeps_references_as_text(project):
+    project.file("m.json", "metric", name="m", type="contains", text="ten")
+    suite, _ = load_suite(project.write("suite.yml", SUITE))
+    context = {"pin": "0042", "born": "1985-04-12", "smoker": "no", "age": 41}
+    assert suite.scenarios[0].caller.context == context
+
+
+def test_a_problem_in_yaml_has_its_line(project):
+    project.write("suite.yaml", SUITE.replace("goal:", "gaol:"))
+    problems = validate_paths([project.folder])[1]
+    assert [p.line for p in problems if 'Did you mean "goal"' in p.fix] == [11]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a: 1\na: 2", "given twice"),
+        ("a:\n\tb: 1", "not valid YAML"),
+        ("a: 1\n---\nb: 2", "second document"),
+        ("a: !!python/object/apply:os.getcwd x", "tag"),
+        ("a: {{name}}", "not text"),
+        ("a: &a [*a]", "levels deep"),
+        ("[" * 5000, "levels deep"),
+        ("# nothing", "empty"),
+        (
+            "a0: &a0 [1]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)),
+            "Aliases",
+        ),
+    ],
+    ids=range(9),
+)
+def test_a_fault_is_named(text, cause):
+    with pytest.raises(FileError, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_an_edit_changes_only_its_own_lines(newline):
+    text = SUITE.replace("\n", newline)
+    data = read(text)
+    data["name"] = "Opening: hours"
+    data["scenarios"][0]["caller"]["goal"] = "Ask.\nLeave.\n"
+    data["scenarios"].append("other.json")
+    wanted = SUITE.replace("Hours", "'Opening: hours'").replace("Ask when it opens", "Ask")
+    wanted = wanted.replace("Then go", "Leave") + "  - other.json\n"
+    assert rewrite_yaml(text, data) == wanted.replace("\n", newline)
+
+
+@given(documents, documents)
+def test_any_rewrite_reads_back(old, new):
+    assert read(rewrite_yaml(yaml_text({"top": old}), {"top": old | new})) == {"top": old | new}
+    assert rewrite_yaml(json.dumps(old), old) == json.dumps(old)

@@ -1,0 +1,191 @@
+"""Generated documents through the real forms."""
+
+import copy
+import json
+
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+from PySide6.QtCore import QEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QToolButton,
+    QWidget,
+)
+
+from tests.support.window import field, press, slot
+from voicelab_gui.config.datafile import value_at
+from voicelab_gui.config.syntax import read_data
+from voicelab_gui.config.yaml_edit import yaml_text
+from voicelab_gui.ui.widgets import Fold
+
+words = st.text(st.sampled_from('abé東 "\\,/#:'), min_size=1, max_size=6)
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers(-5, 5) | st.just(1.0) | words,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=2),
+    max_leaves=4,
+)
+extras = {
+    "description": words,
+    "default": anything,
+    "x-own": anything,
+    "enum": st.lists(anything, max_size=2),
+}
+types = st.sampled_from(["string", "integer", "float", "any", ["string", "null"]])
+schemas = st.recursive(
+    st.fixed_dictionaries({}, optional={"type": types, "$ref": words, **extras}),
+    lambda inner: (
+        st.fixed_dictionaries({"type": st.just("array"), "items": inner}, optional=extras)
+        | st.fixed_dictionaries(
+            {"properties": st.dictionaries(words, inner, min_size=1, max_size=3)},
+            optional={"type": st.just("dict"), "required": st.lists(words, max_size=2), **extras},
+        )
+    ),
+    max_leaves=5,
+)
+parameters = st.fixed_dictionaries(
+    {"properties": st.dictionaries(words, schemas, min_size=1, max_size=3)}
+)
+tools = st.fixed_dictionaries(
+    {"name": words, "parameters": parameters},
+    optional={"mock": st.fixed_dictionaries({"returns": anything}), "unknown": anything},
+)
+metrics = words | st.fixed_dictionaries(
+    {"name": words, "type": st.sampled_from(["contains", "judge", "latency", "odd"])},
+    optional={"text": anything, "max_ms": anything},
+)
+callers = st.fixed_dictionaries(
+    {"type": st.just("script"), "lines": st.lists(words, max_size=2)}
+) | st.fixed_dictionaries(
+    {"type": st.just("simulated")}, optional={"context": anything, "persona": anything}
+)
+BODIES = {
+    "tool": tools,
+    "metric": metrics.filter(lambda metric: isinstance(metric, dict)),
+    "persona": st.fixed_dictionaries(
+        {}, optional=dict.fromkeys(["traits", "speaking_rate", "patience"], anything)
+    ),
+    "scenario": st.fixed_dictionaries(
+        {"caller": callers},
+        optional={
+            "tools": st.lists(tools, max_size=2),
+            "metrics": st.lists(metrics, max_size=2),
+            "variables": anything,
+        },
+    ),
+    "suite": st.fixed_dictionaries(
+        {}, optional=dict.fromkeys(["agents", "scenarios", "matrix", "models", "tags"], anything)
+    ),
+}
+LAYOUTS = (
+    ("a.json", lambda data: json.dumps(data)),
+    (
+        "a.json",
+        lambda data: (
+            "// Ours\r\n" + json.dumps(data, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
+        ),
+    ),
+    ("a.yaml", lambda data: "# Ours\n" + yaml_text(data)),
+)
+quick = settings(
+    max_examples=60,
+    phases=[Phase.generate],
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def show(window, data, kind, body):
+    name, write = data.draw(st.sampled_from(LAYOUTS))
+    document, path = (
+        {"version": 1, "kind": kind, "name": "x", **body},
+        window.workspace.folder / name,
+    )
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    window.workspace.discard()
+    window.workspace.apply("making", {path: write(document)})
+    window.build.open_file(path)
+    assert window.workspace.edits.text(path) == write(document)
+    return path, document, write(document)
+
+
+def undo_to(window, path, text):
+    while window.workspace.edits.next_step(-1).label != "making":
+        window.step(-1)
+    assert window.workspace.edits.text(path) == text
+    window.step(-1)
+    assert window.workspace.edits.unsaved == {}
+
+
+def test_one_edit_to_any_tool_changes_nothing_else_and_undo_restores_its_text(in_window):
+    async def steps(window):
+        @quick
+        @given(st.data(), tools)
+        def check(data, tool):
+            path, document, text = show(window, data, "tool", tool)
+            tree, wanted = slot(window, "parameters").editor, copy.deepcopy(document)
+            place = data.draw(st.sampled_from(list(tree._rows)))
+            tree.reveal(place)
+            press(tree.detail.description, "Ctrl+End")
+            QTest.keyClicks(tree.detail.description, "!")
+            part = value_at(wanted["parameters"], place)
+            part["description"] = part.get("description", "") + "!"
+            edited = window.workspace.edits.text(path)
+            assert json.dumps(read_data(path, edited).data) == json.dumps(wanted)
+            assert len([line for line in edited.splitlines() if line not in text.splitlines()]) <= 3
+            undo_to(window, path, text)
+
+        check()
+
+    in_window(steps)
+
+
+def poke(form, number):
+    """Use one of the form's controls, but none that opens a menu or a dialog, or runs a model."""
+    for fold in form.widget().findChildren(Fold):
+        fold.open()
+    QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
+    safe = ("Remove", "Add to", "Add a parameter", "Move the", "Duplicate the", "Required", "Never")
+    controls = [
+        widget
+        for widget in form.widget().findChildren(QWidget)
+        if widget.isVisibleTo(form.widget()) and widget.isEnabled()
+        if isinstance(widget, QLineEdit | QPlainTextEdit | QComboBox)
+        or (
+            isinstance(widget, QAbstractButton)
+            and (widget.accessibleName() or widget.text()).startswith(safe)
+            and not (isinstance(widget, QToolButton) and widget.menu())
+        )
+    ]
+    widget = controls[number % len(controls)]
+    if isinstance(widget, QAbstractButton):
+        widget.click()
+    elif isinstance(widget, QComboBox):
+        widget.setCurrentIndex(number % (widget.count() or 1))
+    else:
+        QTest.keyClicks(widget, "7")
+
+
+def test_any_document_takes_one_edit_whole_and_any_edits_can_all_be_undone(in_window):
+    async def steps(window):
+        @quick
+        @given(st.data(), st.sampled_from(list(BODIES)), st.lists(st.integers(0, 999), max_size=6))
+        def check(data, kind, pokes):
+            body = data.draw(BODIES[kind].filter(lambda body: body.get("type") != "odd"))
+            path, document, text = show(window, data, kind, body)
+            QTest.keyClicks(field(window, "name"), "!")
+            edited = read_data(path, window.workspace.edits.text(path)).data
+            assert json.dumps(edited) == json.dumps(document | {"name": "!" + document["name"]})
+            for number in pokes:
+                poke(window.build.document.form, number)
+                now = read_data(path, window.workspace.edits.text(path)).data
+                assert now == window.build.document.form.value
+            undo_to(window, path, text)
+
+        check()
+
+    in_window(steps)
