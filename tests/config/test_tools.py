@@ -54,8 +54,8 @@ def test_making_bfcl_strict_agrees_with_openais_own_conversion(shared):
         )
 
 
-def test_a_reference_to_an_address_is_never_followed(server):
-    schema = {"properties": {"a": {"$ref": f"{server.url}/schema"}}}
+def test_a_reference_to_an_address_is_never_followed(project):
+    schema = {"properties": {"a": {"$ref": project.write("s.json", {}).as_uri()}}}
     assert argument_faults(schema, {"a": 1}) == [
         "The schema has a reference that cannot be followed."
     ]

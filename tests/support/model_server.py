@@ -1,11 +1,15 @@
 """A stand-in for an OpenAI-compatible server, on loopback."""
 
 import json
+import select
+import socket
 import threading
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from email.policy import HTTP
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 
 @dataclass
@@ -68,6 +72,15 @@ class ModelServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
+
+    def do_GET(self):
+        """Passes a WebSocket through, since one address serves both at OpenAI."""
+        place = urlsplit(self.server.sockets_go_to)
+        with socket.create_connection((place.hostname, place.port)) as other:
+            other.sendall(self.raw_requestline + self.headers.as_bytes(policy=HTTP))
+            ends = {other: self.connection, self.connection: other}
+            while data := (ready := select.select(ends, [], [])[0][0]).recv(65536):
+                ends[ready].sendall(data)
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))

@@ -1,19 +1,16 @@
 """An agent made of a prompt and tools, on any language model."""
 
-import json
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from voicelab_gui.call.line import Utterance
 from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.call.tools import Toolbox
+from voicelab_gui.call.tools import MOST_TOOL_ROUNDS, Toolbox, parsed_arguments, result_text
 from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Message
-
-MOST_TOOL_ROUNDS = 10
 
 
 class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
@@ -65,12 +62,9 @@ class _Assistant(TurnTaker):
         for _ in range(MOST_TOOL_ROUNDS):
             reply = await self._ask(utterance)
             for request in reply.tool_requests:
-                result = await self._toolbox.call(request.name, _parsed(request.arguments))
-                content = (
-                    result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-                )
+                result = await self._toolbox.call(request.name, parsed_arguments(request.arguments))
                 self._messages.append(
-                    {"role": "tool", "tool_call_id": request.id, "content": content}
+                    {"role": "tool", "tool_call_id": request.id, "content": result_text(result)}
                 )
             if self._toolbox.ended_call:
                 utterance.hang_up("The agent hung up.")
@@ -105,11 +99,3 @@ class _Assistant(TurnTaker):
             ]
         if reply.text or reply.tool_requests:
             self._messages.append(message)
-
-
-def _parsed(arguments: str) -> Any:
-    """Broken JSON stays text, so that the record shows what the model really sent."""
-    try:
-        return json.loads(arguments or "{}")
-    except (ValueError, RecursionError):
-        return arguments

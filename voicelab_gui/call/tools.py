@@ -11,6 +11,20 @@ from voicelab_gui.call.log import CallLog
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.events import ToolInvoked, ToolReturned
 
+MOST_TOOL_ROUNDS = 10
+
+
+def parsed_arguments(arguments: str) -> Any:
+    """Broken JSON stays text, so that the record shows what the model really sent."""
+    try:
+        return json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return arguments
+
+
+def result_text(result: Any) -> str:
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
 
 def as_json(value: Any) -> Any:
     """A copy of anything, fit for the log."""

@@ -44,6 +44,16 @@ def _variable_name(name: str | None) -> str | None:
     return name or None
 
 
+def _plain_address(address: str | None) -> str | None:
+    if not address:
+        return None
+    parts = urlsplit(address)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise invalid("This is not a web address.", "Begin it with http:// or https://.")
+    return without_secret(address)
+
+
+WebAddress = Annotated[str | None, AfterValidator(_plain_address)]
 KeyVariable = Annotated[str | None, AfterValidator(_variable_name)]
 
 
@@ -51,7 +61,7 @@ class Endpoint(Config):
     """Where a model is, and how patiently to ask it."""
 
     model: Text
-    api_base: str | None = Field(
+    api_base: WebAddress = Field(
         None,
         title="Server address",
         description="For Ollama or any OpenAI-compatible server, such as http://localhost:8000/v1.",
@@ -82,16 +92,6 @@ class Endpoint(Config):
     @property
     def embedded(self) -> bool:
         return self.model.startswith(EMBEDDED_PREFIX)
-
-    @field_validator("api_base")
-    @classmethod
-    def _plain_address(cls, address: str | None) -> str | None:
-        if not address:
-            return None
-        parts = urlsplit(address)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise invalid("This is not a web address.", "Begin it with http:// or https://.")
-        return without_secret(address)
 
 
 class LanguageModel(Endpoint, json_schema_extra={"x-choice": "With a server or key"}):

@@ -1,0 +1,145 @@
+import base64
+import io
+import json
+import threading
+from contextlib import contextmanager, suppress
+
+import pytest
+import soundfile
+from openai.types.realtime import RealtimeClientEvent
+from pydantic import TypeAdapter
+from websockets import ConnectionClosed
+from websockets.sync.server import serve
+
+from tests.support.project import said, scenario, script, voicelab
+from tests.support.sound import RATE, bursts, tone
+from voicelab_gui.audio.vad import LevelDetector
+from voicelab_gui.core.errors import InputError
+
+CLIENT_EVENT = TypeAdapter(RealtimeClientEvent)
+USAGE = {"input_tokens": 30, "output_tokens": 5}
+
+
+def done(*output, **more):
+    response = {"status": "completed", "output": list(output), "usage": USAGE, **more}
+    return {"type": "response.done", "response": response}
+
+
+def words(text):
+    return [{"type": "response.output_text.delta", "delta": text}, done()]
+
+
+@contextmanager
+def realtime(answer):
+    """Checks each message against OpenAI's own types, then sends what `answer(it)` gives."""
+    received = []
+
+    def converse(socket):
+        received.append(socket.request)
+        if "OpenAI-Beta" in socket.request.headers:
+            return
+        with suppress(ConnectionClosed):
+            for message in map(json.loads, socket):
+                CLIENT_EVENT.validate_python(message)
+                received.append(message)
+                is_set_up = message["type"] == "session.update"
+                for event in [{"type": "session.updated"}] if is_set_up else answer(message):
+                    socket.send(json.dumps(event))
+
+    with serve(converse, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.socket.getsockname()[1]}/v1", received
+        server.shutdown()
+
+
+def agent(address):
+    return {
+        "name": "rt",
+        "type": "openai-realtime",
+        "model": "m",
+        "prompt": "Hi.",
+        "api_base": address,
+    }
+
+
+def in_turn(*responses):
+    left = list(responses)
+    return lambda message: left.pop(0) if message["type"] == "response.create" else []
+
+
+def test_text_and_a_tool_call_and_no_key_for_a_server_that_a_file_names(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-mine-0123456789")
+    use = {"type": "function_call", "name": "t", "call_id": "1", "arguments": '{"a": 1}'}
+    with realtime(in_turn([{"type": "unknown"}, done(use)], words("hello"))) as (address, received):
+        call = project.call(agent(address), tools=[{"name": "t", "mock": {"returns": "ok"}}])
+    assert (call["outcome"], said(call), call["cost_usd"]) == ("pass", ["Hello", "hello"], None)
+    assert call["tool_calls"][0]["arguments"] == {"a": 1}
+    assert received[-2]["item"] == {"type": "function_call_output", "call_id": "1", "output": "ok"}
+    assert "Authorization" not in received[0].headers
+
+
+def test_f11_a_spoken_call_is_recorded_on_the_current_protocol(project, server, monkeypatch):
+    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
+    sound, frames = io.BytesIO(), []
+    soundfile.write(sound, tone(0.6, rate=8000), 8000, "ULAW", format="RAW")
+    delta = base64.b64encode(sound.getvalue()).decode()
+
+    def answer(message):
+        frames.append(message)
+        reply = [{"type": "response.output_audio.delta", "item_id": "a", "delta": delta}, done()]
+        return reply if len(frames) == 60 else []
+
+    models = {"stt": server.model("listener", "hello"), "tts": server.model("unused")}
+    case = scenario(caller=script({"text": "Hello", "audio": "line.wav"}))
+    with realtime(answer) as (address, _):
+        [call] = project.run(project.suite(agent(address), case, mode="voice", models=models))[
+            "calls"
+        ]
+    assert call["outcome"] == "pass"
+    [(start, end)] = bursts(project.last_run.path / call["tracks"]["agent"])
+    assert end - start == pytest.approx(0.6, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("events", "reason"),
+    [
+        ([{"type": "error", "error": {"message": "Too long."}}], "Too long."),
+        (
+            [done(status="failed", status_details={"error": {"code": "insufficient_quota"}})],
+            "quota",
+        ),
+        (["nonsense"], "not a Realtime event"),
+    ],
+)
+def test_f11_a_refusal_is_an_error_with_the_servers_reason(project, events, reason):
+    with realtime(in_turn(events)) as (address, _):
+        call = project.call(agent(address))
+    assert call["outcome"] == "error"
+    assert reason in call["reason"]
+
+
+def test_a_fine_voicing_test_case_runs_as_it_stands(project, server, shared):
+    original = shared / "data/fine-voicing/test-suites/test.example.json"
+
+    def model(request):
+        judges = "Reply with one JSON object" in request["messages"][-1]["content"]
+        reply = {"reason": "Fine.", "score": 5, "verdict": "pass"}
+        return json.dumps(reply) if judges else f"Question {len(request['messages'])}?"
+
+    server.model("gpt-4o-mini", model)
+    done = voicelab("run", original, cwd=project.folder)
+    assert (done.returncode, "OPENAI_API_KEY is not set" in done.stderr) == (2, True)
+    with realtime(in_turn(words("One."), words("Two."))) as (address, received):
+        server.sockets_go_to = address
+        variables = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-test-123456789"}
+        done = voicelab("run", original, "--json", cwd=project.folder, **variables)
+    [call] = json.loads(done.stdout)["calls"]
+    assert (call["outcome"], len(call["turns"])) == ("pass", 4), call["reason"]
+    assert received[0].headers["Authorization"] == "Bearer sk-test-123456789"
+
+
+def test_an_ultravox_agent_validates_and_is_refused_before_any_call(project):
+    suite = project.suite({"name": "u", "type": "ultravox", "prompt": "Hi."})
+    with pytest.raises(InputError, match="cannot call"):
+        project.run(suite)
