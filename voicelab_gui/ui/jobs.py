@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton
 from voicelab_gui.core.errors import VoiceLabError, describe
 from voicelab_gui.runner.errand import run_errand
 from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets import Remark
+from voicelab_gui.ui.widgets import Remark, with_role
 from voicelab_gui.ui.workspace import Workspace
 
 T = TypeVar("T")
@@ -24,11 +24,14 @@ class JobButton(QPushButton):
         icon_name: str,
         workspace: Workspace,
         job: Callable[[], Awaitable[str]],
-        remark: Remark | None = None,
+        *,
+        primary: bool = False,
     ) -> None:
-        super().__init__(icon(icon_name), text)
-        self.remark = remark or Remark()
-        self._look = text, icon_name
+        self._colour = ("#ffffff",) if primary else ()
+        self._look = text, icon(icon_name, *self._colour)
+        super().__init__(self._look[1], text)
+        with_role(self, "primary" if primary else "")
+        self.remark = Remark()
         self._workspace = workspace
         self._job = job
         running: list[asyncio.Task[None]] = []
@@ -50,7 +53,7 @@ class JobButton(QPushButton):
             self._finish("", "hint")
             return
         self.setText("Cancel")
-        self.setIcon(icon("stop"))
+        self.setIcon(icon("stop", *self._colour))
         self.remark.say("Working…", "hint")
         self._running.append(self._workspace.banner.start(self._run(), expendable=True))
 
@@ -67,5 +70,5 @@ class JobButton(QPushButton):
     def _finish(self, text: str, role: str) -> None:
         self._running.clear()
         self.setText(self._look[0])
-        self.setIcon(icon(self._look[1]))
+        self.setIcon(self._look[1])
         self.remark.say(text, role)

@@ -9,7 +9,7 @@ from voicelab_gui.ui import dialogs
 from voicelab_gui.ui.fields import TextArea, line_field
 from voicelab_gui.ui.jobs import JobButton
 from voicelab_gui.ui.paste import ToolPaste
-from voicelab_gui.ui.widgets import Choices, label, labelled, with_role
+from voicelab_gui.ui.widgets import Choices, label, labelled
 from voicelab_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ class DraftDialog(dialogs.Dialog):
         self.author.addItem(f"{self._model.model}{slow}")
         self.author.setCurrentIndex(0 if self._model.embedded else 1)
         self.ok.deleteLater()
-        self.job = JobButton("Draft", "auto-fix", workspace, self._draft)
-        self.ok = with_role(self.job, "primary")
+        self.ok = self.job = JobButton("Draft", "auto-fix", workspace, self._draft, primary=True)
         self.cancel.setText("Close")
         advice = (
             "You get happy, awkward and out-of-scope cases to review. "

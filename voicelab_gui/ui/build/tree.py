@@ -40,6 +40,9 @@ class ProjectTree(QTreeWidget):
             group.setFont(0, font)
             group.setExpanded(True)
             group.setHidden(True)
+        self._nothing = QTreeWidgetItem(self, ["No file has those words."])
+        self._nothing.setFlags(Qt.ItemFlag.NoItemFlags)
+        self._nothing.setHidden(True)
         self.currentItemChanged.connect(self._announce)
         workspace.files_changed.connect(self._rebuild)
         workspace.edited.connect(lambda paths, source: self._label(paths))
@@ -63,6 +66,7 @@ class ProjectTree(QTreeWidget):
             counts[file.kind] += is_found
             if item.isHidden() == is_found:
                 item.setHidden(not is_found)
+        self._nothing.setHidden(not query or any(counts.values()))
         for kind, group in self._groups.items():
             group.setHidden(not counts[kind])
             group.setText(0, f"{kind.capitalize()}s  {counts[kind]:,}")

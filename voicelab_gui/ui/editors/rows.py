@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QTableView
 
 from voicelab_gui.config.table import plain_name, read_table
@@ -36,7 +37,10 @@ class RowsEditor(Editor):
         self.table.setProperty("role", "field")
         self.table.setModel(self.model)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.table.horizontalHeader().setDefaultSectionSize(160)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.table.horizontalHeader().setMinimumSectionSize(130)
+        self.table.horizontalHeader().setMaximumSectionSize(360)
+        self.table.setWordWrap(False)
         self.table.setEditTriggers(self.table.editTriggers() | QTableView.EditTrigger.AnyKeyPressed)
         self.summary = label(role="muted")
         self.summary.setMinimumWidth(1)
@@ -85,6 +89,7 @@ class RowsEditor(Editor):
             with suppress(FileError):  # Checking the scenario reports it.
                 rows = read_table(self._around.file_named(self.value), self._wanted())
         self.model.load(rows, editable=not is_file)
+        self.table.resizeColumnsToContents()
         self.table.setVisible(bool(rows))
         height = self.table.verticalHeader().defaultSectionSize()
         self.table.setFixedHeight(height * (min(len(rows), _MOST_ROWS_IN_VIEW) + 1) + 16)

@@ -1,12 +1,14 @@
 """One entry of a list: a line, a file that is named, or an object in a card that folds."""
 
 from collections.abc import Callable
+from textwrap import shorten
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from voicelab_gui.ui.forms.editor import Editor, Slot, Surroundings
+from voicelab_gui.ui.forms.values import as_text
 from voicelab_gui.ui.theme import KIND_ICONS
 from voicelab_gui.ui.widgets import (
     STRETCH,
@@ -50,15 +52,23 @@ def caption_of(value: dict[str, Any]) -> str:
     return f"When {text}"[:70] if (text := ", ".join(pairs)) else "New"
 
 
+def gist_of(value: dict[str, Any]) -> str:
+    """What a folded object mostly says, beyond its caption."""
+    keys = ("text", "tool", "criterion", "description", "prompt", "error", "returns")
+    found = (value[key] for key in keys if value.get(key) and value[key] != caption_of(value))
+    gist = f"{value['max_ms']} ms" if "max_ms" in value else as_text(next(found, ""))
+    return ("Never: " if value.get("never") else "") + shorten(gist[:400], 80, placeholder="…")
+
+
 class ListItem(QWidget):
     def __init__(
         self,
         make: Callable[[], Editor],
-        caption: str | None,
+        card: dict[str, Any] | None,
         commands: list[Command],
         remove: Callable[[], object],
     ) -> None:
-        """With a `caption` it is a card, and its editor is not made until it is opened."""
+        """With an object for a `card`, its editor is not made until it is opened."""
         super().__init__()
         self._make = make
         self._slot: Slot | None = None
@@ -70,7 +80,9 @@ class ListItem(QWidget):
             icon_button("dots-vertical", "Move or duplicate", None), menu
         )
         controls = (self.menu_button, icon_button("close", "Remove", remove))
-        self.fold = None if caption is None else Fold(caption, self._build, beside=controls)
+        self.fold = (
+            None if card is None else Fold(caption_of(card), self._build, gist_of(card), controls)
+        )
         if self.fold:
             self.setLayout(column(frame(column(self.fold, margin=6), "card")))
             self.setFocusProxy(self.fold)

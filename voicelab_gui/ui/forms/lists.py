@@ -175,8 +175,8 @@ class ListEditor(Editor):
                 if is_link
                 else partial(self._editor, entry)
             )
-            caption = caption_of(entry.value) if is_card else None
-            entry.item = ListItem(make, caption, commands, partial(self._remove, entry))
+            card = entry.value if is_card else None
+            entry.item = ListItem(make, card, commands, partial(self._remove, entry))
         return entry.item
 
     def _editor(self, entry: _Entry) -> Editor:

@@ -20,6 +20,7 @@ class PromptsPage(QWidget):
         self.list.setAccessibleName("Prompts")
         self.list.setProperty("role", "field")
         self.list.setFixedWidth(220)
+        self.list.ensurePolished()  # Otherwise its rows are measured without their padding.
         self.list.addItems(self._names)
         self.text = SourceView("Prompt", coloured=False)
         self._state, self.remark = label(role="hint", wrap=True), Remark()

@@ -19,7 +19,6 @@ from voicelab_gui.ui.widgets import (
     label,
     labelled,
     row,
-    with_role,
 )
 from voicelab_gui.ui.workspace import Workspace
 
@@ -51,8 +50,7 @@ class ExportDialog(dialogs.Dialog):
         )
         self._install_row = frame(labelled("Install from", self.install_from, _LABEL_WIDTH))
         self.ok.deleteLater()
-        job = JobButton("Export", "export", workspace, self._export)
-        self.ok = with_role(job, "primary")
+        self.ok = job = JobButton("Export", "export", workspace, self._export, primary=True)
         self.cancel.setText("Close")
         self.fill(
             labelled("Export as", frame(column(self.form, self._about, spacing=3)), _LABEL_WIDTH),
