@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.project import scenario
 from voicelab_gui.config.editing.edits import Edits
 from voicelab_gui.config.editing.operations import Change
@@ -7,6 +9,7 @@ from voicelab_gui.config.editing.recovery import Journal
 from voicelab_gui.config.loading import Loader
 from voicelab_gui.config.project import project_files
 from voicelab_gui.config.settings import home
+from voicelab_gui.core.errors import InputError
 
 
 def begin(project, edits):
@@ -59,7 +62,7 @@ def test_renaming_leaves_alone_what_only_looks_the_same(project):
 
 def test_a_living_windows_edits_are_not_taken_and_no_key_is_kept(project):
     path, first, mine = project.write("a.json", "{}"), Journal(project.folder), Edits()
-    mine.change("", {path: "sk-proj-0123456789abcdefghijklmn"})
+    mine.change("", {path: "line\\nsk-proj-0123456789abcdefghijklmn"})
     first.keep(mine)
     assert Journal(project.folder).recover(Edits()) == []
     [kept] = home().rglob("*.json")
@@ -85,3 +88,44 @@ def test_a_loader_that_forgets_agrees_with_a_fresh_one(project):
         loader.glance(case)
         fresh = Loader(drafts)
         assert (loader.load(suite), loader.problems) == (fresh.load(suite), fresh.problems)
+
+
+def test_a_name_is_followed_only_where_this_tool_is_offered_and_never_onto_anothers(project):
+    check = {"name": "c", "type": "tool_called", "tool": "a"}
+    tool, unused = (project.file(f"{name}.json", "tool", name="a") for name in ("t", "unused"))
+    project.file("b.json", "tool", name="b")
+    case = project.file("s.json", "scenario", **scenario(tools=["b.json"], metrics=[check]))
+    project.suite(project.python_agent(tools=["t.json"]), "s.json")
+    for path, new, changed in ((unused, "c", []), (tool, "b", []), (tool, "c", [case])):
+        change = begin(project, Edits())
+        change.follow_name(path, "a", new)
+        assert list(change.texts) == changed
+
+
+def test_a_user_that_cannot_be_read_is_not_passed_over(project):
+    tool = project.file("t.json", "tool", name="a")
+    project.write("s.json", '{"kind": "scenario" "tools": ["t.json"]}')
+    with pytest.raises(InputError, match=r"s\.json"):
+        begin(project, Edits()).delete(tool)
+
+
+def test_recovery_keeps_what_was_in_the_file_and_notices_a_newer_one(project):
+    code = "sk-2024-winter-jacket-blue"
+    same, newer, mine = project.write("a.json", code), project.write("b.json", "1"), Edits()
+    mine.change("", {same: f"{code}!", newer: "2"})
+    crashed = Journal(project.folder)
+    crashed.keep(mine)
+    crashed._lock.release()
+    newer.write_text("3")
+    Journal(project.folder).recover(again := Edits())
+    assert again.unsaved == mine.unsaved
+    assert [again.changed_on_disk(path) for path in (same, newer)] == [False, True]
+
+
+def test_one_suites_error_in_a_shared_scenario_does_not_stop_another(project):
+    project.file("s.json", "scenario", **scenario())
+    bad = project.suite(None, "s.json", metrics=scenario()["metrics"]).rename(
+        project.folder / "bad.json"
+    )
+    good, loader = project.suite(None, "s.json"), Loader()
+    assert [loader.load(path) and len(loader.errors_in(path)) for path in (bad, good)] == [1, 0]

@@ -3,7 +3,7 @@ import pytest
 from tests.support.project import contains, said, scenario, script
 from voicelab_gui.config.project import validate_paths
 from voicelab_gui.config.table import read_table
-from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.errors import FileError, InputError
 
 ROWS = [{"name": "Zoë, Jr", "pin": "007"}, {"name": "Li", "pin": "12"}]
 
@@ -93,3 +93,20 @@ def test_a_mistake_with_variables_is_found_before_any_call(project, fields, seve
     )[1]
     assert problem.severity == severity
     assert advice in problem.advice
+
+
+@pytest.mark.parametrize(
+    ("rows", "outcome"), [([{"pin": "4417"}], "fail"), ([{"pin": "-"}], "error"), ([], "error")]
+)
+def test_a_suites_never_check_is_filled_in_or_is_an_error(project, rows, outcome):
+    case = scenario(caller=script("hello 4417"), variables=rows)
+    suite = project.suite(None, case, metrics=[contains("{{pin}}", never=True)])
+    assert project.run(suite)["calls"][0]["outcome"] == outcome
+
+
+def test_checks_that_get_one_name_from_a_row_are_refused(project):
+    case = scenario(
+        metrics=[contains("{{a}}"), contains("{{b}}")], variables=[{"a": "x", "b": "x"}]
+    )
+    with pytest.raises(InputError, match="Two metrics"):
+        project.run(project.suite(None, case))

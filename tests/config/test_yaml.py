@@ -94,3 +94,45 @@ def test_an_edit_changes_only_its_own_lines(newline):
 def test_any_rewrite_reads_back(old, new):
     assert read(rewrite_yaml(yaml_text({"top": old}), {"top": old | new})) == {"top": old | new}
     assert rewrite_yaml(json.dumps(old), old) == json.dumps(old)
+
+
+SHARING = """\
+base: &base  # shared
+  a: &one 1  # one
+  b: 2
+empty:
+# about copy
+copy:
+  <<: *base
+  c: *one  # same
+list:
+  - x
+  # second
+  - y
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "lines_changed"),
+    [
+        (lambda data: data.update(empty="now"), 1),
+        (lambda data: data["copy"].update(c=5), 1),
+        (lambda data: data["copy"].update(b=5), 1),
+        (lambda data: data["base"].update(a=5), 3),
+        (lambda data: data["list"].reverse(), 0),
+    ],
+    ids=range(5),
+)
+def test_anchors_merges_and_empty_values_cost_no_comment(change, lines_changed):
+    data = read(SHARING)
+    change(data)
+    text = rewrite_yaml(SHARING, data)
+    assert (read(text), text.count("#")) == (data, SHARING.count("#"))
+    assert len(set(text.splitlines()) - set(SHARING.splitlines())) == lines_changed
+
+
+def test_other_tools_yaml_and_a_prompt_of_the_users_own_are_passed_over(project):
+    project.write("k.yaml", "apiVersion: v1\nkind: Agent\n")
+    project.write("resources/prompts/agent.md", "You answer the phone.")
+    project.suite()
+    assert validate_paths([project.folder]) == (1, [])

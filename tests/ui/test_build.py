@@ -77,6 +77,7 @@ def test_a_problem_leads_to_its_field_even_if_folded_away(in_window, project):
         assert window.build.document.path == broken
         await until(lambda: field(window, "time_limit_s").isVisible())
         assert window.focusWidget() is field(window, "time_limit_s")
+        await until(lambda: not field(window, "time_limit_s").visibleRegion().isEmpty(), 5)
 
     in_window(steps)
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QLineEdit, QMessageBox
 
 from tests.support.project import scenario
 from tests.support.window import (
@@ -208,3 +208,33 @@ def test_edits_come_back_after_a_crash_and_only_once(in_window, project):
 
     in_window(recovered)
     in_window(clean)
+
+
+def test_a_linked_file_and_a_cell_that_is_being_typed_in_are_saved(in_window, project, tmp_path):
+    real = project.file("a.json", "scenario", **scenario(variables=[{"n": 7}])).rename(
+        tmp_path / "a.json"
+    )
+    (project.folder / "a.json").symlink_to(real)
+
+    async def steps(window):
+        table = slot(window, "variables").editor.table
+        table.edit(table.model().index(0, 0))
+        retype(table.findChild(QLineEdit), "81")
+        await save(window)
+
+    in_window(steps)
+    assert saved(real)["variables"] == [{"n": 81}]
+
+
+def test_a_file_that_changed_while_it_was_closed_opens_as_it_is_now(in_window, project):
+    project.file("a.json", "persona", name="A")
+    other = project.file("b.json", "persona", name="B")
+
+    async def steps(window):
+        for name in ("Second", "Third"):
+            project.file("b.json", "persona", name=name)
+            window.build.open_file(other)
+            assert field(window, "name").text() == name
+            window.build.open_file(project.folder / "a.json")
+
+    in_window(steps)

@@ -84,7 +84,8 @@ def test_every_bfcl_tool_takes_one_edit_and_keeps_all_else(in_window, project, s
 
 
 def test_renaming_retyping_and_reordering_keep_other_keywords(in_window, project):
-    path = project.file("t.json", "tool", name="order", parameters=ORDER)
+    mock = {"cases": [{"when": {"size": 2}}]}
+    path = project.file("t.json", "tool", name="order", parameters=ORDER, mock=mock)
 
     async def steps(window):
         tree = editor(window)
@@ -100,6 +101,7 @@ def test_renaming_retyping_and_reordering_keep_other_keywords(in_window, project
         await save(window)
 
     in_window(steps)
+    assert saved(path)["mock"] == {"cases": [{"when": {"volume": 2}}]}
     assert json.dumps(saved(path)["parameters"]) == json.dumps(
         {
             "type": "object",

@@ -11,6 +11,7 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.workflows.drafting.by_model import outline_by_model
 from voicelab_gui.workflows.drafting.files import Subject
+from voicelab_gui.workflows.drafting.prompt_rules import rules_in
 
 PROMPT = """\
 # Role
@@ -41,7 +42,7 @@ def test_a_draft_is_written_from_the_prompts_own_sentences(project):
     assert first.caller.goal.splitlines() == [
         "You are ringing the booking line of Hill Cycles, a repair shop in Leeds. "
         "Expect to be asked for your ticket number.",
-        "Have the agent do this for you: Find a repair.",
+        "You need what its find repair service is for: Find a repair.",
     ]
     assert first.caller.context == {"ticket_number": "48213"}
     assert suite.known_tags == ["awkward", "happy", "out-of-scope"]
@@ -92,3 +93,16 @@ def test_a_models_cases_are_checked_and_rules_fill_the_gaps(server):
     assert len({case.name for case in outline.cases}) == len(outline.cases)
     with pytest.raises(InputError, match="no cases that can be used"):
         by_model(server.model("m", "I would rather not."))
+
+
+def test_rules_are_read_whole_from_sentences_and_from_lists():
+    prompt = (
+        "You must not transfer to Dr. Smith after 5 p.m. on Fridays. Don't hesitate to ask again.\n"
+        "## Never\n- Give advice, e.g. on dosage\n## Tone\n- Warm\n"
+        "If the caller is bleeding, tell them to call 911."
+    )
+    assert rules_in(prompt) == [
+        "You must not transfer to Dr. Smith after 5 p.m. on Fridays.",
+        "Never give advice, e.g. on dosage",
+        "If the caller is bleeding, tell them to call 911.",
+    ]

@@ -92,8 +92,11 @@ class Session:
         self._seat.log.meter("agent", self._seat.speaker).used(self._priced(response.get("usage")))
         if response.get("status") == "failed":
             raise self._fault((response.get("status_details") or {}).get("error") or {})
-        output = response.get("output") or [] if response.get("status") == "completed" else []
-        calls = [item for item in output if item.get("type") == "function_call"]
+        # A call that was made in full counts, even if the rest of its response was cut off.
+        whole = (
+            item for item in response.get("output") or [] if item.get("status") != "incomplete"
+        )
+        calls = [item for item in whole if item.get("type") == "function_call"]
         for call in calls:
             result = await self.toolbox.call(call["name"], parsed_arguments(call["arguments"]))
             item = {
@@ -104,6 +107,7 @@ class Session:
             await self.send("conversation.item.create", item=item)
         self._tool_rounds = self._tool_rounds + 1 if calls else 0
         goes_on = 0 < self._tool_rounds < MOST_TOOL_ROUNDS and not self.toolbox.ended_call
+        goes_on &= response.get("status") != "cancelled"
         if goes_on:
             await self.send("response.create")
         else:

@@ -1,13 +1,14 @@
 """A caller that says fixed lines."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from voicelab_gui.call.line import Utterance
 from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.config.base import Config, ExistingFile, Finding, Text
+from voicelab_gui.config.base import Config, ExistingFile, Finding, Text, invalid
 from voicelab_gui.config.kinds import Caller
 
 
@@ -30,6 +31,12 @@ class ScriptLine(Config, json_schema_extra={"x-choice": "Recording"}):
 
 
 def _as_line(line: Any) -> Any:
+    if (
+        isinstance(line, dict)
+        and len(line) == 1
+        and not get_close_matches(*line, ScriptLine.model_fields)
+    ):
+        raise invalid("This is not a line.", "In YAML, put quotes around one that has a colon.")
     return line if isinstance(line, dict | ScriptLine) else {"text": line}
 
 

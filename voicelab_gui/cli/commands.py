@@ -116,12 +116,15 @@ def validate(
 def import_(
     path: Annotated[Path, Argument(help="Another tool's file, or a folder of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The project to write.")],
+    beside: Annotated[
+        bool, Option("--beside", help="Where a name is taken in that project, use another.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Turn another tool's files into a project, or its results into a run."""
     from voicelab_gui.workflows.import_files import import_files
 
-    imported = import_files(path, out)
+    imported = import_files(path, out, beside=beside)
     if as_json:
         print_json({**asdict(imported), "problems": problems_json(imported.problems)})
     else:

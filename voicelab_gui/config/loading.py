@@ -125,14 +125,25 @@ class Loader:
         if is_gone:
             self._record(path, _Loaded())
 
-    def changed_files(self) -> list[Path]:
+    def changed_files(self, among: Iterable[Path] | None = None) -> list[Path]:
         """Those that are no longer on disk as they were when last looked at."""
-        return [path for path, seen in list(self._stamps.items()) if stamp(path) != seen]
+        seen = self._stamps
+        return [path for path in list(among or seen) if path in seen and stamp(path) != seen[path]]
 
     def files_under(self, path: Path) -> set[Path]:
         """A loaded file, and every file that it names, directly or not."""
-        named = self._loaded[path].named if path in self._loaded else set()
-        return {path}.union(*map(self.files_under, named - {path}))
+        found, due = {path}, [path]
+        while due:
+            named = loaded.named - found if (loaded := self._loaded.get(due.pop())) else set()
+            found |= named
+            due += named
+        return found
+
+    def errors_in(self, path: Path) -> list[Problem]:
+        """Those that stop this file from running. Another suite's do not, wherever they lie."""
+        files = self.files_under(path)
+        found = (each for file, its in self._problems.items() if file in files for each in its)
+        return [problem for problem in found if problem.severity == "error"]
 
     def resolve(self, model: Any, data: Any, source: Path) -> Any:
         """An object that stands inside the file `source`. Raises InputError."""
@@ -141,7 +152,8 @@ class Loader:
             return validator.validate_python(data, context=Reading(self, source, set()))
         except ValidationError as error:
             faults = (
-                f"{place[-1]}: {cause}" if place else cause for place, cause, _ in explain(error)
+                cause if not place or str(place[-1]) in cause else f"{place[-1]}: {cause}"
+                for place, cause, _ in explain(error)
             )
             raise InputError(f"Correct this first. {' '.join(faults)}") from None
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import BeforeValidator, Field
 
 from voicelab_gui.config.base import LONG_TEXT, Config, Finding, Text, repeated_names
-from voicelab_gui.config.kinds import Agent
+from voicelab_gui.config.kinds import Agent, Metric
 from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.config.persona import PersonaOrFile
 from voicelab_gui.config.scenario import Scenario
@@ -88,7 +88,9 @@ class Matrix(Config):
             changes["name"] = _labelled(agent.name, *axes.values())
             yield Variant(agent.model_copy(update=changes), {"agent": agent.name, **axes})
 
-    def cases(self, scenario: Scenario) -> Iterator[Variant[Scenario]]:
+    def cases(self, scenario: Scenario, shared: list[Metric]) -> Iterator[Variant[Scenario]]:
+        """Each has the suite's `shared` metrics after its own, filled in from its row too."""
+        scenario = scenario.model_copy(update={"metrics": [*scenario.metrics, *shared]})
         personas = self.personas if scenario.caller.TAKES_PERSONA else []
         for (row, case), persona in product(_rows_of(scenario), _or_none(personas)):
             axes = {"scenario": scenario.name} | ({"row": row} if row else {})

@@ -1,11 +1,12 @@
 """Who the simulated caller is."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, WORDS, Document
+from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, WORDS, Document, Finding
 from voicelab_gui.config.references import OrFile
 
 
@@ -79,6 +80,11 @@ class Persona(Document):
         description="Their history, where it bears on a call.",
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
+
+    def review(self) -> Iterator[Finding]:
+        if self.language.strip() and not self.language_code and "{{" not in self.language:
+            message = "Speech to text needs the language's code to listen for it."
+            yield Finding(("language",), message, "Write one such as es or pt-BR.", "warning")
 
     @property
     def language_code(self) -> str | None:

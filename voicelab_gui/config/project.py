@@ -20,6 +20,7 @@ from voicelab_gui.core.problems import Problem
 DEEPEST_FOLDER = 6
 _NOT_OURS = {"node_modules", "__pycache__", "site-packages"}
 _JSON_KIND = re.compile(r'"kind"\s*:\s*"([^"]*)"')
+_YAML_VERSION = re.compile(r"""(?m)(?:^|[{,] *)["']?version["']?[ \t]*:""")
 _YAML_KIND = re.compile(r"""\bkind["']?[ \t]*:[ \t]*["']?(\w+)""")
 
 
@@ -62,6 +63,7 @@ class Scanner:
             for name in names:
                 if name.lower().endswith(DOCUMENT_SUFFIXES) and not name.startswith("."):
                     path = here / name
+                    path = Path(os.path.realpath(path)) if path.is_symlink() else path
                     now, before = stamp(path), self._seen.get(path)
                     is_same = before is not None and before[0] == now
                     seen[path] = before if before and is_same else (now, now and recognise(path))
@@ -76,6 +78,8 @@ def recognise(path: Path, text: str | None = None) -> ProjectFile | None:
         return None
     if not (claim := (_YAML_KIND if is_yaml(path) else _JSON_KIND).search(text)):
         return None
+    if is_yaml(path) and not _YAML_VERSION.search(text):
+        return None  # Kubernetes and others have kinds called Agent too.
     try:
         data = json.loads(text)  # Much the quickest, for a project of thousands.
     except (ValueError, RecursionError):

@@ -63,7 +63,8 @@ def own_prompts(
         for name in (name for name in built_in_prompts() if name not in texts):
             path = home / PROMPTS_FOLDER / f"{name}.md"
             try:
-                if (text := text_of(path)) is not None:
+                # With no section at all it is the user's own file, which only shares the name.
+                if (text := text_of(path)) is not None and sections(text):
                     texts[name] = text.replace("\r\n", "\n")
                     problems += prompt_problems(path, name, texts[name])
             except FileError as error:

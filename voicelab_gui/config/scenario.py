@@ -118,8 +118,7 @@ class Scenario(Document):
     def review(self) -> Iterator[Finding]:
         yield from repeated_names("tools", self.tools)
         yield from repeated_names("metrics", self.metrics)
-        if self.variables:
-            yield from review_rows(self, self.variables)
+        yield from review_rows(self, self.variables)
 
 
 ScenarioOrFile = Annotated[Scenario, OrFile("scenario")]

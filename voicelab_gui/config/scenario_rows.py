@@ -44,24 +44,29 @@ Rows = Annotated[
 def review_rows(scenario: Config, rows: Sequence[Row]) -> Iterator[Finding]:
     uses = list(variables_in(scenario))
     if not rows:
+        for place, name, _ in uses[:1]:
+            message = f'This scenario has no variables, so "{name}" is not filled in.'
+            yield Finding(place, message, "Add a row under Variables.", "warning")
         return
     if not uses:
         example = "{{" + next(iter(rows[0]), "name") + "}}"
         message = "No text uses these variables, so every row makes the same call."
         yield Finding(("variables",), message, f"Write {example} where it belongs.", "warning")
     spellings = {name: plain_name(name) for name in {name: None for row in rows for name in row}}
-    for place, name, is_number in uses:
+    for place, name, form in uses:
+        if form not in ("", "number"):
+            yield Finding(place, f'"|{form}" means nothing here.', 'Only "|number" does.')
         columns = [column for column, plain in spellings.items() if plain == plain_name(name)]
         if not columns:
             yield Finding(place, f'No column is called "{name}".', suggest(name, spellings))
             continue
         for number, row in enumerate(rows, 1):
             cell = next((row[column] for column in columns if column in row), "")
-            if is_number and as_number(cell) is None:
+            if form and as_number(cell) is None:
                 message = f'In row {number}, "{name}" is not a number.'
                 yield Finding(("variables",), message, "Write it in digits, such as 1.5.")
                 break
-            if cell == "":
+            if cell in ("", None):
                 # An empty phrase to look for would decide the verdict by itself.
                 severity: Any = "error" if place[0] == "metrics" else "warning"
                 message = f'Row {number} has no "{name}".'

@@ -17,7 +17,7 @@ LONGEST_DELAY_MS = 600_000
 _PROVIDERS_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-class Answer(Config):
+class Answer(Config, json_schema_extra={"x-more": "Delay and failure"}):
     """What a mocked tool does."""
 
     returns: Any = Field(

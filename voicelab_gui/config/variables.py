@@ -12,17 +12,17 @@ from voicelab_gui.core.problems import Place
 
 Row = Mapping[str, Any]
 
-_VARIABLE = re.compile(r"\{\{([^{}|]+)(\|\s*number\s*)?\}\}")
+_VARIABLE = re.compile(r"\{\{([^{}|]+)(?:\|([^{}]*))?\}\}")
 # A tool's definition belongs to the agent, and may use braces for its own ends.
 _LEFT_ALONE = {"parameters", "variables", "tags", "only_agents", "schema_address"}
 
 
-def variables_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str, bool]]:
-    """Each use: its place, the variable's name, and whether it must be a number."""
+def variables_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str, str]]:
+    """Each use: its place, the variable's name, and what follows its bar, if anything."""
     if isinstance(value, str):
         if "{{" in value:
             for use in _VARIABLE.finditer(value):
-                yield place, use[1].strip(), bool(use[2])
+                yield place, use[1].strip(), (use[2] or "").strip()
     elif isinstance(value, Config):
         for name in _fillable(value):
             yield from variables_in(getattr(value, name), (*place, name))

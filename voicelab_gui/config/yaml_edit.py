@@ -10,12 +10,15 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
 from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.tokens import AliasToken
 
 from voicelab_gui.config.datafile import exact
 from voicelab_gui.config.json_edit import origins
 from voicelab_gui.config.yamlfile import YamlFile
 from voicelab_gui.core.errors import FileError
 
+_MOST_PASSES = 3
+_ANCHOR = re.compile(r"&\S+\s+")
 _COMMENT_AFTER = re.compile(r"[ \t]*(#[^\r\n]*)?(?=\r?\n|\Z)")
 _DASH = re.compile(r"^[ \t-]*?(-)(?=\s)", re.MULTILINE)
 
@@ -23,19 +26,37 @@ _DASH = re.compile(r"^[ \t-]*?(-)(?=\s)", re.MULTILINE)
 def rewrite_yaml(text: str, data: Any) -> str:
     """`text`, changed to hold `data`. Raises FileError.
 
-    Where a splice would not read back as `data`, as through an alias, the file is written afresh.
+    Changing an anchored value changes its aliases too, and a further pass puts those back.
+    As a last resort the file is written afresh.
     """
     file = YamlFile(Path(), text)
-    editor, root = _Editor(text), file.root
     if exact(file.data) == exact(data):
         return text
-    spliced = editor.within(root, file.data, data, root.start_mark.index)
-    attempts = [] if spliced is None else [text[: root.start_mark.index] + spliced]
-    for attempt in [*(each + text[editor.end(root) :] for each in attempts), yaml_text(data)]:
-        with suppress(FileError):
-            if YamlFile(Path(), attempt).data == data:
-                return attempt
+    with suppress(FileError):
+        for _ in range(_MOST_PASSES):
+            editor, root = _Editor(text), _without_aliases(file, text)
+            spliced = editor.within(root, file.data, data, root.start_mark.index)
+            if spliced is None:
+                break
+            text = text[: root.start_mark.index] + spliced + text[editor.end(root) :]
+            if (file := YamlFile(Path(), text)).data == data:
+                return text
+    with suppress(FileError):
+        if YamlFile(Path(), fresh := yaml_text(data)).data == data:
+            return fresh
     return json.dumps(data, indent=2) + "\n"
+
+
+def _without_aliases(file: YamlFile, text: str) -> Node:
+    """The nodes, with each alias as a word of its own, and not as the node that it points at."""
+    if "*" not in text:
+        return file.root
+    letters, yaml = list(text), YAML(typ="safe", pure=True)
+    for token in yaml.scan(text):
+        if isinstance(token, AliasToken):
+            letters[token.start_mark.index] = "x"
+    root: Node = next(iter(yaml.compose_all("".join(letters))))
+    return root
 
 
 def yaml_text(data: Any) -> str:
@@ -64,21 +85,31 @@ class _Editor:
 
     def end(self, node: Node) -> int:
         """Past the last value inside `node`, and any comment on that line."""
-        while _is_block(node):
-            node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
         end: int = node.end_mark.index
+        while _is_block(node):
+            key, node = node.value[-1] if isinstance(node, MappingNode) else (None, node.value[-1])
+            end = self._end_of_empty(key, node) or node.end_mark.index
         while self._text[end - 1].isspace():
             end -= 1
+        return self._with_comment(end)
+
+    def _with_comment(self, end: int) -> int:
         comment = _COMMENT_AFTER.match(self._text, end)
         return comment.end() if comment else end
+
+    def _end_of_empty(self, key: Node | None, value: Node) -> int | None:
+        """A value that is left out has no true place of its own; its key's colon stands for it."""
+        if key is None or value.value != "" or getattr(value, "style", None):
+            return None
+        return self._text.find(":", key.end_mark.index) + 1
 
     def within(self, node: Node, old: Any, new: Any, start: int) -> str | None:
         """The text from `start` to the end of `node`, changed; None if it must be replaced."""
         text, end = self._text, self.end(node)
         if exact(old) == exact(new):
             return text[start:end]
-        if _is_block(node) and new and type(old) is type(new) and len(old) == len(node.value):
-            return self._block(node, old, new, start)
+        if _is_block(node) and new and type(old) is type(new):
+            return self._block(node, *_own_keys(node, old, new), start)
         if _is_block(node) or getattr(node, "style", None) in ("|", ">") or old is None:
             return None
         written = yaml_text(new).rstrip("\n") if isinstance(node, ScalarNode) else None
@@ -86,17 +117,26 @@ class _Editor:
             written = json.dumps(new, ensure_ascii=False)
         if "\n" in written:
             return None
-        return text[start : node.start_mark.index] + written + text[node.end_mark.index : end]
+        anchor = _ANCHOR.match(text, node.start_mark.index)
+        return (
+            text[start : anchor.end() if anchor else node.start_mark.index]
+            + written
+            + text[node.end_mark.index : end]
+        )
 
     def _block(self, node: Node, old: Any, new: Any, start: int) -> str | None:
         text, is_object = self._text, isinstance(old, dict)
         values = [pair[1] for pair in node.value] if is_object else node.value
         ends = [self.end(value) for value in values]
         if is_object:
+            for index, pair in enumerate(node.value):
+                ends[index] = self._with_comment(self._end_of_empty(*pair) or ends[index])
             starts = [key.start_mark.index for key, _ in node.value]
         else:
             dashes = [_DASH.search(text, end) for end in ends[:-1]]
-            starts = [node.start_mark.index, *(dash.start(1) if dash else 0 for dash in dashes)]
+            anchor = _ANCHOR.match(text, node.start_mark.index)
+            first = anchor.end() if anchor else node.start_mark.index
+            starts = [first, *(dash.start(1) if dash else 0 for dash in dashes)]
         if any(begin < end for begin, end in zip(starts, [start, *ends], strict=False)):
             return None
         indent = self._newline + " " * (starts[0] - text.rfind("\n", 0, starts[0]) - 1)
@@ -105,13 +145,29 @@ class _Editor:
         parts = [text[start : starts[0]]]
         for number, (key, origin) in enumerate(zip(new, origins(old, new), strict=True)):
             item, body = new[key] if is_object else key, None
-            if origin is not None:
+            if origin is not None and exact(old_values[origin]) == exact(item):
+                body = text[starts[origin] : ends[origin]]
+            elif origin is not None:
                 body = self.within(values[origin], old_values[origin], item, starts[origin])
             if body is None:
                 fresh = yaml_text({key: item}) if is_object else _outdented(yaml_text([item]))
                 body = fresh.rstrip("\n").replace("\n", indent)
-            parts += [leads[origin or 0] if number else "", body]
+            lead = leads[origin or 0]
+            parts += [lead if number else lead.lstrip(), body]
         return "".join(parts)
+
+
+def _own_keys(node: Node, old: Any, new: Any) -> tuple[Any, Any]:
+    """Both values as the node writes them: with `<<` for whatever is merged in and unchanged."""
+    keys = [key.value for key, _ in node.value] if isinstance(node, MappingNode) else []
+    if "<<" not in keys:
+        return old, new
+    written = {key: old.get(key) for key in keys}
+    if old.keys() - new.keys() - set(keys):
+        return written, new  # A merged key has gone, so the merge must.
+    kept = {key: new.get(key) for key in keys if key == "<<" or key in new}
+    changed = {key: value for key, value in new.items() if key not in old or old[key] != value}
+    return written, kept | changed
 
 
 def _is_block(node: Node) -> bool:

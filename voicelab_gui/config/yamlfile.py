@@ -44,7 +44,7 @@ class YamlFile(DataFile):
         yaml.max_depth = DEEPEST_NESTING + 2
         try:
             documents = [node for node in yaml.compose_all(text) if node.value != ""]
-        except YAMLError as error:
+        except (YAMLError, AssertionError, OverflowError, ValueError) as error:
             mark = getattr(error, "problem_mark", None)
             line = mark.line + 1 if mark else 1
             if "depth" in str(error):

@@ -14,7 +14,7 @@ _SHORTEST_SECRET = 8
 _KEY_LIKE = re.compile(r"(?=.*\d)\S{12,}|\S{20,}")
 # How the providers' keys look, for text that was never in the environment.
 _KNOWN_KEY = re.compile(
-    r"\b(?:sk[-_]|gsk_|xai-|hf_|AIza|pplx-|ghp_|github_pat_)(?=[\w-]*\d)[\w-]{20,}"
+    r"(?:\b|(?<=\\[nrt]))(?:sk[-_]|gsk_|xai-|hf_|AIza|pplx-|ghp_|github_pat_)(?=[\w-]*\d)[\w-]{20,}"
     r"|\bAKIA[A-Z0-9]{16}\b",
     re.ASCII,
 )
@@ -31,9 +31,9 @@ def learn_secrets(variables: Iterable[str] = ()) -> None:
     _secrets.update(filter(_KEY_LIKE.fullmatch, likely))
 
 
-def without_keys(text: str) -> str:
+def without_keys(text: str, unless_in: str = "") -> str:
     """For text from a file or a form: what looks like a provider's key is taken out."""
-    return _KNOWN_KEY.sub("[key left out]", text)
+    return _KNOWN_KEY.sub(lambda key: key[0] if key[0] in unless_in else "[key left out]", text)
 
 
 def unfinished_secret(text: str) -> int:

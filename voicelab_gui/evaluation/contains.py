@@ -37,6 +37,8 @@ class Contains(Evaluator, title="Says"):
             )
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if not words(self.text):  # A row of variables can leave it so.
+            return Score(status="error", reason=f'"{self.text}" has no words to look for.')
         turns = record.turns_by(self.speaker)
         for turn in turns:
             if says(self._words_of(turn), self.text):
@@ -46,7 +48,7 @@ class Contains(Evaluator, title="Says"):
             return Score(status="not_applicable", reason="The call was not transcribed.")
         reason = f'The {self.speaker} never said "{self.text}".'
         if self.never:
-            return avoided(record, reason)
+            return avoided(self, record, reason)
         if near := self._nearest(turns):
             reason += f' The nearest is turn {near.number}: "{self._words_of(near)[:200]}"'
         return never_happened(record, reason, (near.number,) if near else ())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from voicelab_gui.config.kinds import Metric
 from voicelab_gui.config.models import Models
+from voicelab_gui.config.variables import variables_in
 from voicelab_gui.core.outcomes import Score, Status
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.pool import ModelPool
@@ -34,8 +35,11 @@ def happened(reason: str, evidence: tuple[int, ...], *, forbidden: bool) -> Scor
     return Score(status=status, value=not forbidden, reason=reason, evidence=evidence)
 
 
-def avoided(record: CallRecord, reason: str) -> Score:
+def avoided(metric: Metric, record: CallRecord, reason: str) -> Score:
     """The score for something forbidden that is not in the call."""
+    for _, name, _ in variables_in(metric):
+        reason = f'The variable "{name}" was never filled in, so this could not have failed.'
+        return Score(status="error", reason=reason)
     return cut_short() if record.cut_short else Score(status="pass", value=True, reason=reason)
 
 

@@ -41,7 +41,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
                 return happened(reason, _turn_of(call, record), forbidden=self.never)
         if self.never:
             how = f" with {_json(self.arguments)}" if self.arguments else ""
-            return avoided(record, f"The agent never called {self.tool}{how}.")
+            return avoided(self, record, f"The agent never called {self.tool}{how}.")
         if calls:
             reason = (
                 f"The agent called {self.tool} with {_json(calls[-1].arguments)}, "

@@ -4,6 +4,7 @@ import hashlib
 import zlib
 from itertools import product
 
+from voicelab_gui.config.base import repeated_names
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.config.suite import Suite
@@ -18,10 +19,14 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
     for scenario in suite.chosen_scenarios:
         agents = [each for agent in suite.agents_for(scenario) for each in variants[agent.name]]
         repeats = range(1, suite.repeats + 1)
-        for case, agent, repeat in product(suite.matrix.cases(scenario), agents, repeats):
+        for case, agent, repeat in product(
+            suite.matrix.cases(scenario, suite.metrics), agents, repeats
+        ):
             name = case.value.name
             if (call_id := _call_id(name, agent.value.name, repeat)) in plans:
                 raise InputError(f'Two cases of this suite are called "{name}". Rename one.')
+            for clash in repeated_names("metrics", case.value.metrics):
+                raise InputError(f'In the case "{name}": {clash.message} {clash.fix}')
             plans[call_id] = CallPlan(
                 id=call_id,
                 scenario=case.value,
@@ -31,7 +36,7 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
                 seed=zlib.crc32(f"{seed}/{name}/{repeat}".encode(errors="replace")) >> 2,
                 mode=suite.mode,
                 models=suite.models,
-                metrics=(*case.value.metrics, *suite.metrics),
+                metrics=tuple(case.value.metrics),
                 axes=case.axes | agent.axes,
             )
     return list(plans.values())

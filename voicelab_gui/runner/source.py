@@ -46,8 +46,7 @@ def trial_suite(loader: Loader, setting: Path, scenario_file: Path) -> Suite:
 
 
 def _sound(loader: Loader, path: Path) -> Document:
-    document, files = loader.load(path), loader.files_under(path.resolve())
-    errors = [each for each in loader.problems if each.file in files and each.severity == "error"]
+    document, errors = loader.load(path), loader.errors_in(path.resolve())
     if document is None or errors:
         raise FileError(errors)
     return document

@@ -48,6 +48,8 @@ async def answered(dialog: QDialog) -> bool:
     try:
         return await closed == QDialog.DialogCode.Accepted
     finally:
+        dialog.blockSignals(True)  # If this was cancelled, nobody is left to tell.
+        dialog.hide()
         dialog.deleteLater()
 
 

@@ -29,7 +29,7 @@ class Picker(dialogs.Dialog):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if several:
             self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        advice = "What you take from the library is copied into the project, for you to change."
+        advice = "Those with a bookshelf are in the library, and are copied into the project."
         advice += " Hold Ctrl or Shift to take several." if several else ""
         self.fill(self.search, self.list, label(advice, "muted", wrap=True))
         self.ok.setEnabled(False)
@@ -74,7 +74,7 @@ async def pick_files(
             where = relative_path(file.path, workspace.folder)
             picker.offer(file.path, file.name, where, KIND_ICONS[kind])
     for entry in library_files(kind):
-        picker.offer(entry.path, entry.name, f"Library: {entry.about}", "bookshelf")
+        picker.offer(entry.path, entry.name, entry.about, "bookshelf")
     if not await dialogs.answered(picker):
         return []
     borrowed = [

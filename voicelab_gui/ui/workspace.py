@@ -20,6 +20,7 @@ from voicelab_gui.config.project import ProjectFile, Scanner, recognise
 from voicelab_gui.config.settings import Settings
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import FileError, WriteError
+from voicelab_gui.core.files import relative_path
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.ui.banner import Banner
@@ -66,9 +67,10 @@ class Workspace(QObject):
         self._pause.start(0)
         if recovered:
             self.edited.emit(recovered, None)
-            names = ", ".join(path.name for path in recovered[:5])
+            names = ", ".join(relative_path(path, self.folder) for path in recovered[:4])
+            names += " and others" * (len(recovered) > 4)
             self.banner.tell(
-                f"Voice Lab did not close properly. Your unsaved edits to {names} are back: "
+                f"Voice Lab did not close properly. Your unsaved changes to {names} are back: "
                 "save them, or undo to drop them."
             )
         self.settings = Settings.load()
@@ -96,6 +98,17 @@ class Workspace(QObject):
             self.edited.emit(outdated, None)
         self.scanned.emit()
         self._pause.start(_TYPING_PAUSE_MS)
+
+    def freshen(self, path: Path) -> None:
+        """Before a file is opened: it may have changed since the project was scanned."""
+        if path in self.edits.unsaved:
+            return
+        if self.edits.changed_on_disk(path):
+            self.edits.take_disk(path)
+        if self.edits.text(path) != self.files[path].text:
+            self._announce([path])
+        elif path in self.loader.changed_files([path]):
+            self.loader.forget(path)
 
     def of_kind(self, kind: str) -> list[ProjectFile]:
         return [file for file in self.files.values() if file.kind == kind]
@@ -183,6 +196,9 @@ class Workspace(QObject):
             for file in sorted(due, key=lambda file: file.kind == "suite"):
                 if file.path in self.files:
                     self.loader.load(file.path)
+                    if not self.loader.is_loaded(file.path):  # It has become a link to another.
+                        del self.files[file.path]
+                        self.files_changed.emit()
                 if time.perf_counter() > slice_end:
                     await asyncio.sleep(0)
                     slice_end = time.perf_counter() + _SLICE_S
@@ -190,11 +206,6 @@ class Workspace(QObject):
                         return
         self._suites_are_quick, self.problems = True, self.loader.problems
         self.checked.emit()
-
-    def errors_in(self, path: Path) -> list[Problem]:
-        """Those that stop this file from running, in it or in a file that it names."""
-        files = self.loader.files_under(path)
-        return [each for each in self.problems if each.severity == "error" and each.file in files]
 
     def close(self) -> None:
         self.is_open = False

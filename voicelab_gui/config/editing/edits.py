@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voicelab_gui.config.datafile import read_text
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.files import write_atomically, writing
+from voicelab_gui.core.files import Stamp, stamp, write_atomically, writing
 
 Texts = Mapping[Path, str | None]
 """None is a file that does not exist."""
@@ -34,6 +34,9 @@ class Edits:
         self._saved: dict[Path, str | None] = {}
         """Each file as it was when first opened, or last saved."""
         self._encodings: dict[Path, str] = {}
+        self._torn: set[Path] = set()
+        self._overruled: dict[Path, Stamp] = {}
+        """Files that have become unreadable, and that the user has chosen to replace."""
         self._done: list[Step] = []
         self._undone: list[Step] = []
         self._clock = clock
@@ -97,16 +100,21 @@ class Edits:
         self._saved.update(texts)
         self._apply(texts)
 
-    def restore(self, saved: Texts, unsaved: Texts) -> None:
-        """Take up an earlier window's edits. `saved` is what they were made on."""
-        self._saved.update(saved)
-        self.change("recovery", unsaved)
+    def restore(self, texts: Texts, torn: list[Path]) -> None:
+        """Take up an earlier window's edits. Those that are `torn` were made on an older file."""
+        self._torn.update(torn)
+        self.change("recovery", texts)
+
+    def is_torn(self, path: Path) -> bool:
+        return path in self._torn and path in self.unsaved
 
     def changed_on_disk(self, path: Path) -> bool:
         try:
-            return path in self._saved and self._on_disk(path) != self._saved[path]
+            return self.is_torn(path) or (
+                path in self._saved and self._on_disk(path) != self._saved[path]
+            )
         except FileError:
-            return True
+            return self._overruled.get(path) != stamp(path)
 
     def take_disk(self, path: Path) -> None:
         """Drop any edits for what is on disk now. Undo brings them back."""
@@ -116,6 +124,7 @@ class Edits:
         else:
             self._undone.clear()
         self._saved[path] = text
+        self._torn.discard(path)
         self._apply({path: text})
 
     def keep_mine(self, path: Path) -> None:
@@ -124,7 +133,7 @@ class Edits:
         try:
             self.take_disk(path)
         except FileError:
-            del self._saved[path]
+            self._overruled[path] = stamp(path)
             return
         self.change("keeping your edits", {path: mine})
 

@@ -41,7 +41,7 @@ def paths_to(target: Path, data: Any, folder: Path) -> list[Place]:
         for place, _, value in members(data)
         if isinstance(value, str)
         and value.endswith(target.name)
-        and Path(os.path.realpath(folder / value.replace("\\", "/"))) == target
+        and resolved(folder, value) == target
     ]
 
 
@@ -60,11 +60,24 @@ def relative_paths(data: Any) -> Iterator[Place]:
                     yield *place, "lines", index, "audio"
 
 
+def resolved(folder: Path, name: str) -> Path:
+    return Path(os.path.realpath(folder / name.replace("\\", "/")))
+
+
+def defined_in(kind: str, name: str, data: Any) -> list[Place]:
+    """Where a file has an object of its own by that name."""
+    return [
+        place
+        for place, its, value in members(data)
+        if place and its == kind and isinstance(value, dict) and value.get("name") == name
+    ]
+
+
 def names_of(kind: str, name: str, data: Any) -> list[Place]:
-    """The places that mention a tool or an agent by its name."""
+    """The places that mention a tool or an agent by its name, unless it is one of their own."""
+    if defined_in(kind, name, data):
+        return []
     objects = [each for each in members(data) if isinstance(each[2], dict)]
-    if any(place and its == kind and value.get("name") == name for place, its, value in objects):
-        return []  # This file has one of its own by that name.
     if kind == "tool":
         return [
             (*place, "tool")

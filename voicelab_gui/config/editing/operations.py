@@ -8,7 +8,13 @@ from typing import Any
 
 from voicelab_gui.config.datafile import value_at
 from voicelab_gui.config.editing.edits import Edits
-from voicelab_gui.config.editing.mentions import names_of, paths_to, relative_paths
+from voicelab_gui.config.editing.mentions import (
+    defined_in,
+    names_of,
+    paths_to,
+    relative_paths,
+    resolved,
+)
 from voicelab_gui.config.project import ProjectFile
 from voicelab_gui.config.syntax import read_data, rewritten
 from voicelab_gui.core.errors import FileError, InputError
@@ -74,7 +80,7 @@ class Change:
         file = self._files[path]
         self._rewrite(path, self._data(path) | {"name": name})
         self.follow_name(path, file.name, name)
-        if path.stem.lower() == slug(name):
+        if path.stem.lower() == slug(name) or not path.is_relative_to(self._folder):
             return path
         target = self._free_path(path.parent, name, path.suffix)
         for user, places in self._naming(path):
@@ -82,19 +88,45 @@ class Change:
         self.texts[target], self.texts[path] = self.text(path), None
         return target
 
-    def follow_name(self, path: Path, old: str, new: str) -> None:
-        """Checks and mocks know a tool by its name, and scenarios an agent."""
+    def follow_name(self, path: Path, old: str, new: str) -> bool:
+        """Checks and mocks know a tool by its name, and scenarios an agent.
+
+        Nothing follows onto a name that another has, since the two could not be parted again.
+        """
         kind = self._files[path].kind
-        twins = [
-            other
-            for other, file in self._files.items()
-            if (file.kind, file.name) == (kind, old) and other != path
-        ]
-        # With two of one name, only a file that holds this very one can be sure to mean it.
-        sure = self.users(path) if twins else None
-        for user, places in self._search(old, lambda data, _: names_of(kind, old, data)):
-            if sure is None or user in sure:
-                self._put(user, places, new)
+        if kind not in ("tool", "agent"):
+            return True
+        reach = self._reach(path)
+        rivals = (self._files[other] for other in reach - {path} if other in self._files)
+        has_rival = any((file.kind, file.name) == (kind, new) for file in rivals)
+        inline = self._search(new, lambda data, _: defined_in(kind, new, data))
+        if has_rival or any(user in reach for user, _ in inline):
+            return False
+        for user, places in self.mentions(path, old).items():
+            self._put(user, places, new)
+        return True
+
+    def mentions(self, path: Path, name: str) -> dict[Path, list[Place]]:
+        """Where this tool or agent is known by its name."""
+        kind = self._files[path].kind
+        reach = self._reach(path) if kind in ("tool", "agent") else set()
+        found = self._search(name, lambda data, _: names_of(kind, name, data)) if reach else ()
+        return {user: places for user, places in found if user in reach}
+
+    def _reach(self, path: Path) -> set[Path]:
+        """The files that take part in a call together with this tool or agent."""
+        users = set(self.users(path))
+        agents = [user for user in users if self._files[user].kind == "agent"]
+        due = [*users, *(suite for agent in agents for suite in self.users(agent))]
+        found = set(due)
+        while due:
+            holder = due.pop()
+            with suppress(InputError):
+                data = self._data(holder)
+                named = {resolved(holder.parent, value_at(data, at)) for at in relative_paths(data)}
+                due += (named & self._files.keys()) - found
+                found |= named
+        return found
 
     def users(self, path: Path) -> list[Path]:
         return [user for user, _ in self._naming(path)]
@@ -113,11 +145,9 @@ class Change:
     ) -> Iterator[tuple[Path, list[Place]]]:
         spellings = {word, json.dumps(word)[1:-1], json.dumps(word, ensure_ascii=False)[1:-1]}
         for path, file in self._files.items():
-            if any(spelling in file.text for spelling in spellings):
-                with suppress(FileError):
-                    text = self.text(path)
-                    if text and (places := find(read_data(path, text).data, path)):
-                        yield path, places
+            may_have_it = any(spelling in file.text for spelling in spellings) and self.text(path)
+            if may_have_it and (places := find(self._data(path), path)):
+                yield path, places
 
     def _put(self, path: Path, places: Iterable[Place], value: Any) -> None:
         data = self._data(path)
@@ -132,7 +162,7 @@ class Change:
         with suppress(FileError):
             if isinstance(data := read_data(path, self.text(path) or "").data, dict):
                 return data
-        raise InputError(f"{path.name} cannot be read as it stands. Correct its text first.")
+        raise InputError(f"{path.name} has a part in this, but cannot be read. Correct it first.")
 
     def _rewrite(self, path: Path, data: Any) -> None:
         self.texts[path] = rewritten(path, self.text(path) or "", data)

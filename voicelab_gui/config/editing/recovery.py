@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from voicelab_gui.config.editing.edits import Edits
 from voicelab_gui.config.settings import home
+from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.files import write_atomically, writing
 from voicelab_gui.core.secrets import without_keys
 
@@ -34,18 +35,30 @@ class Journal:
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._lock = _lock_of(self._path)
                 self._lock.acquire()
-        files = {str(path): [edits.saved_text(path), text] for path, text in edits.unsaved.items()}
-        write_atomically(self._path, without_keys(json.dumps({"version": 1, "files": files})))
+        files = {}
+        for path, text in edits.unsaved.items():
+            saved = edits.saved_text(path)
+            kept = text and without_keys(text, unless_in=saved or "")
+            files[str(path)] = {
+                "text": kept,
+                "made_on": None if edits.is_torn(path) else _digest(saved),
+            }
+        write_atomically(self._path, json.dumps({"version": 1, "files": files}))
 
     def recover(self, edits: Edits) -> list[Path]:
         """Take over what a crashed window left. Two such are never mixed: the later comes first."""
         for path in sorted(self._folder.glob("*.json"), key=lambda each: -each.stat().st_mtime):
-            with suppress(OSError, ValueError, KeyError), _lock_of(path):
+            with suppress(OSError, ValueError, KeyError, FileError), _lock_of(path):
                 files = {
-                    Path(name): both
-                    for name, both in json.loads(path.read_bytes())["files"].items()
+                    Path(name): kept
+                    for name, kept in json.loads(path.read_bytes())["files"].items()
                 }
-                edits.restore(*({file: both[n] for file, both in files.items()} for n in (0, 1)))
+                torn = [
+                    file
+                    for file, kept in files.items()
+                    if kept["made_on"] != _digest(edits.saved_text(file))
+                ]
+                edits.restore({file: kept["text"] for file, kept in files.items()}, torn)
                 self.keep(edits)
                 path.unlink()
                 return list(files)
@@ -57,6 +70,10 @@ class Journal:
             if self._lock:
                 self._lock.release()
                 Path(self._lock.lock_file).unlink(missing_ok=True)
+
+
+def _digest(text: str | None) -> str:
+    return hashlib.sha256(ascii(text).encode()).hexdigest()
 
 
 def _lock_of(journal: Path) -> "FileLock":

@@ -19,7 +19,7 @@ from voicelab_gui.ui.paste import ask_for_tools
 from voicelab_gui.ui.picker import pick_files
 from voicelab_gui.ui.workspace import Workspace
 
-_MOST_NAMED = 12
+_MOST_NAMED = 8
 _IMPORTABLE = "Test files (*.json *.jsonl *.yaml *.yml);;All files (*)"
 
 
@@ -86,15 +86,15 @@ class FileCommands(QObject):
 
     async def delete(self, path: Path) -> None:
         workspace = self._workspace
-        name, users = workspace.files[path].name, workspace.begin().users(path)
-        lines = [f"•  {workspace.files[user].name} ({self._short(user)})" for user in users]
-        more = [f"… and {len(lines) - _MOST_NAMED:,} more"] if len(lines) > _MOST_NAMED else []
-        use = (
-            ["It will be taken out of:", *lines[:_MOST_NAMED], *more]
-            if users
-            else ["Nothing uses it."]
-        )
-        question = "\n".join([f'Delete "{name}"?', "", *use, "", "The file goes when you save."])
+        name, survey = workspace.files[path].name, workspace.begin()
+        uses = [
+            *self._listed("It will be taken out of:", survey.users(path)),
+            *self._listed(
+                "These will still mention it by name:", list(survey.mentions(path, name))
+            ),
+        ]
+        lines = [f'Delete "{name}"?', "", *(uses or ["Nothing uses it.", ""])]
+        question = "\n".join([*lines, "The file goes when you save."])
         if await dialogs.choose(self._parent, question, "Delete") and path in workspace.files:
             change = workspace.begin()
             change.delete(path)
@@ -139,6 +139,8 @@ class FileCommands(QObject):
                 if each
             ]
             done.append(f"Imported {' and '.join(made)} from {source.name}.")
+            if imported.suites and workspace.settings.models:
+                done.append("Settings › Models can put your own models in its suites.")
             notes += [problem.advice for problem in imported.problems]
             if imported.files:
                 self.open_wanted.emit((imported.suites or imported.files)[0])
@@ -163,6 +165,12 @@ class FileCommands(QObject):
         workspace.save()
         await workspace.rescan()
         return True
+
+    def _listed(self, heading: str, paths: list[Path]) -> list[str]:
+        files = self._workspace.files
+        lines = [f"•  {files[path].name} ({self._short(path)})" for path in paths[:_MOST_NAMED]]
+        more = [f"… and {extra:,} more"] if (extra := len(paths) - len(lines)) else []
+        return [heading, *lines, *more, ""] if paths else []
 
     def _beginning(self, kind: str) -> dict[str, Any]:
         workspace = self._workspace

@@ -1,5 +1,6 @@
 """One file, as a form and as text."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QPlainTextEdit, Q
 from voicelab_gui.config.header import KINDS, kind_of
 from voicelab_gui.config.schemas import schema_for_forms
 from voicelab_gui.config.syntax import is_yaml, rewritten
+from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import relative_path
 from voicelab_gui.core.problems import Place, Problem
 from voicelab_gui.ui.build.source import SourceView
@@ -95,9 +97,11 @@ class DocumentPane(QFrame):
         data = workspace.data(self.path) if self.path and old else None
         new = data.get("name") if isinstance(data, dict) else None
         if self.path and old and isinstance(new, str) and new.strip() and new != old:
-            self._mentioned_as, change = new, workspace.begin()
-            change.follow_name(self.path, old, new)
-            workspace.apply("renaming", change.texts, with_last=True)
+            change = workspace.begin()
+            with suppress(InputError):  # A file that does not parse is among the problems.
+                if change.follow_name(self.path, old, new):
+                    self._mentioned_as = new
+                    workspace.apply("renaming", change.texts, with_last=True)
 
     def _kind(self) -> str:
         return kind_of(self._workspace.data(self.path)) if self.path else ""

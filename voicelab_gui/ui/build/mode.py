@@ -97,12 +97,18 @@ class BuildMode(QWidget):
             return
         if self.document.path != path:
             try:
+                self._workspace.freshen(path)
+                if path not in self._workspace.files:
+                    return
                 self.document.show_file(path)
             except FileError as error:
                 self._banner.warn(str(error))
                 return
         self._pages.setCurrentWidget(self.document)
+        if self.search.text() and path not in self.tree.shown:
+            self.search.clear()
         self.tree.select(path)
+        self.problems.put_first(path)
         self._watch()
 
     def go_to(self, problem: Problem) -> None:

@@ -1,6 +1,7 @@
 """Every problem in the project. Choosing one goes to its field."""
 
 from collections import Counter
+from pathlib import Path
 
 from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
@@ -22,6 +23,7 @@ class ProblemsPane(QFrame):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._first: Path | None = None
         self._listed: list[Problem] | None = None
         self.heading = label("Checking…", "hint")
         self.list = QListWidget()
@@ -37,11 +39,18 @@ class ProblemsPane(QFrame):
     def _announce(self, item: QListWidgetItem) -> None:
         self.chosen.emit((self._listed or [])[self.list.row(item)])
 
+    def put_first(self, path: Path) -> None:
+        """Not while the user is working down the list."""
+        if path != self._first and not self.list.hasFocus():
+            self._first = path
+            if self._listed:
+                self._refresh()
+
     def _refresh(self) -> None:
-        # Errors first, so that no number of warnings can hide one.
-        problems = sorted(self._workspace.problems, key=lambda problem: problem.severity)
-        if problems == self._listed:
-            return
+        # Errors first, so that no number of warnings can hide one; then the open file's.
+        problems = sorted(
+            self._workspace.problems, key=lambda p: (p.severity, p.file != self._first)
+        )
         self._listed = problems
         counts = Counter(problem.severity for problem in problems)
         found = ", ".join(counted(number, severity) for severity, number in counts.items())
@@ -55,6 +64,7 @@ class ProblemsPane(QFrame):
             where = file.name if file else relative_path(problem.file, self._workspace.folder)
             image = status_icon("fail" if problem.severity == "error" else "error")
             steps = (f"#{key + 1}" if isinstance(key, int) else key for key in problem.place)
+            where += "" if problem.place else f", line {problem.line}"
             self.list.addItem(
                 QListWidgetItem(image, f"{' › '.join([where, *steps])}:  {problem.advice}")
             )

@@ -19,6 +19,8 @@ _LABEL_WIDTH = 84
 
 class ParameterDetail(QFrame):
     edited = Signal()
+    renamed = Signal(str, str)
+    """For a parameter at the top: its old name and its new."""
 
     def __init__(self, parameters: Parameters) -> None:
         super().__init__()
@@ -93,7 +95,9 @@ class ParameterDetail(QFrame):
 
     def _rename(self) -> str | None:
         if place := self._parameters.rename(self.place, self.name.text()):
-            self.place = place
+            old, self.place = self.place, place
+            if len(place) == 2:
+                self.renamed.emit(old[-1], place[-1])
             return None
         cause = "Another parameter here has that name" if self.name.text() else "It needs a name"
         return f'{cause}, so it is still "{self.place[-1]}".'

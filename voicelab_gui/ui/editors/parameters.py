@@ -1,5 +1,6 @@
 """A tool's parameters as a tree, with the chosen one's fields beside it."""
 
+import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from voicelab_gui.config.datafile import value_at
 from voicelab_gui.config.editing.parameters import Parameters, is_property
 from voicelab_gui.config.tool_schema import (
     Schema,
@@ -23,6 +25,8 @@ from voicelab_gui.ui.forms.objects import owner_of
 from voicelab_gui.ui.forms.schema import Node
 from voicelab_gui.ui.paste import ask_for_tools
 from voicelab_gui.ui.widgets import STRETCH, Remark, column, frame, icon_button, label, link, row
+
+_MOST_FAULTS = 3
 
 
 class ParametersEditor(Editor):
@@ -44,6 +48,7 @@ class ParametersEditor(Editor):
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.currentItemChanged.connect(self._show_chosen)
         self.detail = ParameterDetail(self._parameters)
+        self.detail.renamed.connect(self._follow_in_mock)
         self.detail.edited.connect(lambda: self._publish(self.detail.place))
         self._nothing = label(
             "No parameters yet. Add one, or paste a definition.", "hint", wrap=True
@@ -114,6 +119,15 @@ class ParametersEditor(Editor):
         self.detail.name.setFocus()
         self.detail.name.selectAll()
 
+    def _follow_in_mock(self, old: str, new: str) -> None:
+        tool = owner_of(self)
+        cases = value_at(mock := copy.deepcopy(tool.fields.get("mock")), ("cases",))
+        for case in cases if isinstance(cases, list) else ():
+            if isinstance(when := value_at(case, ("when",)), dict) and new not in when:
+                case["when"] = {new if key == old else key: value for key, value in when.items()}
+        if mock != tool.fields.get("mock"):
+            tool.set_fields({"mock": mock})
+
     def _move(self, step: int) -> None:
         self._parameters.move(self._chosen, step)
         self._publish(self._chosen)
@@ -166,10 +180,9 @@ class ParametersEditor(Editor):
         schema = self._parameters.schema
         faults = [message for _, message, _ in strict_faults(schema)]
         is_strict = schema.get("additionalProperties") is False
-        summary = f"Strict mode would reject {counted(len(faults), 'thing')} here. " * (
-            len(faults) > 1
-        )
-        self.strictness.say(f"{summary}{faults[0]}" if faults and self._rows else "", "muted")
+        summary = f"Strict mode would reject {counted(len(faults), 'thing')}:"
+        lines = [summary, *faults[:_MOST_FAULTS], *["…"] * (len(faults) > _MOST_FAULTS)]
+        self.strictness.say("\n".join(lines) if faults and self._rows else "", "muted")
         self.strict_button.setVisible(
             bool(self._rows) and (not is_strict or made_strict(schema) != schema)
         )

@@ -12,7 +12,7 @@ from voicelab_gui.config.variables import variables_in
 from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import counted
 from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.editors.rows_model import RowsModel
+from voicelab_gui.ui.editors.rows_model import AsYouType, RowsModel
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Surroundings
 from voicelab_gui.ui.forms.objects import owner_of
 from voicelab_gui.ui.forms.schema import Node
@@ -36,6 +36,7 @@ class RowsEditor(Editor):
         self.table.setAccessibleName("Variables")
         self.table.setProperty("role", "field")
         self.table.setModel(self.model)
+        self.table.setItemDelegate(AsYouType(self))
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.horizontalHeader().setMinimumSectionSize(130)

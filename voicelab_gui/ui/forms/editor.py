@@ -1,7 +1,8 @@
 """What every editor is: a widget that holds one JSON value and says when the user changes it."""
 
+import asyncio
 from collections.abc import Callable, Coroutine, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,8 @@ class Surroundings:
     open_file: Callable[[Path], None]
     make_editor: Callable[[Node, Any, "Surroundings"], "Editor"]
     panels: Mapping[str, Panel]
+    jobs: list[asyncio.Task[None]] = field(default_factory=list)
+    """Cancelled when the form goes, since they would act on its widgets."""
 
     def editor(self, node: Node, value: Any) -> "Editor":
         return self.make_editor(node, value, self)
@@ -53,7 +56,8 @@ class Surroundings:
         return self.workspace.loader.resolve(model, value, self.path)
 
     def start(self, job: Coroutine[Any, Any, object]) -> None:
-        self.workspace.banner.start(job, expendable=True)
+        self.jobs[:] = [each for each in self.jobs if not each.done()]
+        self.jobs.append(self.workspace.banner.start(job, expendable=True))
 
 
 class Editor(QWidget):
@@ -118,13 +122,11 @@ class Slot(QWidget):
         more = [f"… and {extra} more"] if (extra := len(problems) - len(lines)) else []
         severity = min((problem.severity for problem in problems), default="")
         self.message.say("\n".join([*lines, *more]), severity)
-        if self.editor.compact and (field := self.editor.focusProxy()):
-            set_style_property(field, "problem", severity)
+        if self.editor.compact and (widget := self.editor.focusProxy()):
+            set_style_property(widget, "problem", severity)
 
     def _in_own_words(self, problem: Problem) -> str:
-        """Call the field by its label, not by its key in the file."""
+        """At the field, its key in the file would only confuse."""
         if not self._title or not problem.place:
             return problem.advice
-        return problem.advice.replace(
-            f'"{problem.place[-1]}" is missing', f"{self._title} is missing"
-        )
+        return problem.advice.replace(f'"{problem.place[-1]}" is missing', "This is missing")

@@ -1,5 +1,6 @@
 """A whole document as a form, built from its JSON Schema."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
@@ -56,12 +57,16 @@ class Form(Page):
         super().__init__(margin=18)
         self._root: Slot | None = None
         self._marked: list[Slot] = []
+        self._target: Slot | None = None
+        self._settling = QTimer(self, singleShot=True, interval=400)
+        self._jobs: list[asyncio.Task[None]] = []
         for keys in ("Alt+Up", "Alt+Down", "Alt+D"):
             shortcut = QShortcut(QKeySequence(keys), self, partial(self._pass_to_list, keys))
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def load(self, schema: dict[str, Any], data: Any, around: Surroundings) -> None:
         self.unload()
+        self._jobs = around.jobs
         root = Slot(around.editor(Node.root(schema), data))
         root.setMaximumWidth(_WIDEST_FORM)
         root.editor.changed.connect(self.edited)
@@ -69,6 +74,8 @@ class Form(Page):
         self._root = self.add(root)
 
     def unload(self) -> None:
+        for job in self._jobs:
+            job.cancel()
         if self._root:
             self._root.editor.blockSignals(True)
         self.clear()
@@ -105,8 +112,9 @@ class Form(Page):
             slot, rest = self._root.find_slot(place)
             slot.setFocus()
             slot.editor.reveal(rest)
-            # After the layout has made room for anything that was unfolded.
-            QTimer.singleShot(50, slot, lambda: self._scroll_to(slot))
+            self._target = slot
+            self._settling.start()
+            self._scroll_to_target()
 
     def _pass_to_list(self, keys: str) -> None:
         """To the innermost entry around the focus that has `commands` for its keys."""
@@ -116,6 +124,8 @@ class Form(Page):
         if command := getattr(widget, "commands", {}).get(keys):
             command()
 
-    def _scroll_to(self, slot: QWidget) -> None:
-        focused = slot.focusWidget()
-        self.ensureWidgetVisible(focused or slot, 0, 120)
+    def _scroll_to_target(self) -> None:
+        """Again and again for a moment, while the layout makes room for what was unfolded."""
+        if self._settling.isActive() and self._target and isValid(self._target):
+            self.ensureWidgetVisible(self._target.focusWidget() or self._target, 0, 120)
+            QTimer.singleShot(40, self, self._scroll_to_target)

@@ -34,7 +34,7 @@ class ObjectEditor(Editor):
             in_use = ", ".join(
                 self._nodes[name].title for name in self._rare if name in self.fields
             )
-            self._more = Fold("More options", self._rare_fields, in_use)
+            self._more = Fold(node.get("x-more", "More options"), self._rare_fields, in_use)
             layout.addWidget(self._more)
         self.panel: Fold | None = None
         if panel and panel.title:

@@ -5,11 +5,24 @@ from typing import Any
 
 from PySide6.QtGui import QIcon
 
+from voicelab_gui.core.problems import quoted
 from voicelab_gui.ui.forms.editor import ABSENT, Editor, Slot, Surroundings
 from voicelab_gui.ui.forms.schema import Node
 from voicelab_gui.ui.picker import pick_files
 from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets import Choices, column, discard, frame, icon_button, label, row
+from voicelab_gui.ui.widgets import (
+    Choices,
+    column,
+    discard,
+    frame,
+    icon_button,
+    label,
+    labelled,
+    row,
+)
+
+_WORTH_A_WORD = 40
+"""Characters. Losing more than this to a change of type gets a notice."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +49,7 @@ def options_of(node: Node, around: Surroundings) -> list[Option]:
         elif variant.tag:
             options.append(Option(variant.title, {"type": variant.tag}, variant))
         elif variant.get("properties"):
-            title = variant.get("x-choice", f"New {variant.title.lower()}")
+            title = variant.get("x-choice", f"A {variant.title.lower()} written here")
             options.append(Option(title, {}, variant))
         else:
             options.append(Option(variant.title, "", variant))
@@ -75,7 +88,9 @@ class UnionEditor(Editor):
             self._head.addWidget(
                 icon_button("bookshelf", purpose, lambda: around.start(self._pick()))
             )
-        self.setLayout(column(self._head, self._card, spacing=4))
+        is_type = is_bare and all(option.node and option.node.tag for option in self._options)
+        head = labelled("Type", frame(self._head)) if is_type else self._head
+        self.setLayout(column(head, self._card, spacing=4))
         self._show_option()
 
     def slot(self, key: str | int) -> Slot | None:
@@ -121,7 +136,15 @@ class UnionEditor(Editor):
             start = _carried_over(self.value, option.node, start)
         elif option.node and isinstance(self.value, dict):
             start = self.value.get("text") or self.value.get("model") or start
-        self.value = self._set_aside.get(index, start)
+        old, self.value = self.value, self._set_aside.get(index, start)
+        if isinstance(old, dict) and isinstance(self.value, dict):
+            lost = [
+                key for key in old if key not in self.value and len(str(old[key])) > _WORTH_A_WORD
+            ]
+            if lost:
+                self._around.workspace.banner.tell(
+                    f"{option.title} has no {quoted(lost)}, so that is taken out. Undo brings it back."
+                )
         self._show_option()
         self.changed.emit()
 

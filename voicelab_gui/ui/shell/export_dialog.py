@@ -1,5 +1,6 @@
 """Asks what to export and where, and does it."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,16 @@ _FORMS = {
 
 
 class ExportDialog(dialogs.Dialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, suite: Path) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        suite: Path,
+        save: Callable[[], Awaitable[bool]],
+    ) -> None:
         super().__init__(parent, f"Export {workspace.files[suite].name}", "Export", (720, 230))
         self._suite, self._folder = suite, workspace.folder
+        self._save = save
         self.report = ""
         self.form = Choices("Export as")
         for name, (title, _) in _FORMS.items():
@@ -50,7 +58,13 @@ class ExportDialog(dialogs.Dialog):
         )
         self._install_row = frame(labelled("Install from", self.install_from, _LABEL_WIDTH))
         self.ok.deleteLater()
-        self.ok = job = JobButton("Export", "export", workspace, self._export, primary=True)
+        self.ok = job = JobButton(
+            "Save and export" if workspace.edits.unsaved else "Export",
+            "export",
+            workspace,
+            self._export,
+            primary=True,
+        )
         self.cancel.setText("Close")
         self.fill(
             labelled("Export as", frame(column(self.form, self._about, spacing=3)), _LABEL_WIDTH),
@@ -84,6 +98,8 @@ class ExportDialog(dialogs.Dialog):
         from voicelab_gui.workflows.export import export_suite
         from voicelab_gui.workflows.export_voice_lab import export_voice_lab
 
+        if not await self._save():
+            return ""
         form, out = self.form.currentData(), self._out()
         if form == "voice-lab":
             question = f"Replace {out.name}, and any eval_metrics.json beside it?"
@@ -95,7 +111,7 @@ class ExportDialog(dialogs.Dialog):
             job: dict[str, Any] = {} if form == "plain" else {"ci": form, "install_from": source}
             done = await in_thread(partial(export_suite, self._suite, out, **job))
             lines = [
-                f"Exported, with the job {done.job}."
+                f"Exported to {out}, with the job {done.job}."
                 if done.job
                 else f"Exported. In CI, run: voicelab run {out}"
             ]

@@ -163,11 +163,15 @@ class MainWindow(QMainWindow):
             await self._execute(request)
 
     async def export(self) -> None:
-        suite = self.run_bar.suite
-        if suite and await self._saved_and_valid(suite):
-            dialog = ExportDialog(self, self.workspace, suite)
-            if await dialogs.answered(dialog):
-                self.banner.tell(dialog.report)
+        if not (suite := self.run_bar.suite):
+            return
+        await self.workspace.check()
+        self._require_valid(suite, "The suite cannot be exported")
+        dialog = ExportDialog(self, self.workspace, suite, self.build.save_all)
+        if await dialogs.answered(dialog):
+            self.banner.tell(dialog.report)
+            if self.banner.more.isVisible():  # What CI still needs must not be missed.
+                self.banner.more.click()
 
     async def open_project(self, *, new: bool = False) -> None:
         title = "Choose or make a folder for the project" if new else "Open a project"
@@ -223,11 +227,11 @@ class MainWindow(QMainWindow):
         if not await self.build.save_all():
             return False
         await self.workspace.check()
-        self._require_valid(suite, "The suite cannot be run or exported")
+        self._require_valid(suite, "The suite cannot be run")
         return True
 
     def _require_valid(self, path: Path, refusal: str) -> None:
-        if errors := self.workspace.errors_in(path):
+        if errors := self.workspace.loader.errors_in(path):
             self.show_mode("build")
             self.build.go_to(errors[0])
             raise InputError(f"{refusal} until its errors are fixed.")

@@ -1,5 +1,6 @@
 """Turns an outline into a suite and the files that it names."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,18 @@ from typing import Any
 from voicelab_gui.config.editing.operations import Change
 from voicelab_gui.config.header import new_document
 from voicelab_gui.config.loading import Loader
+from voicelab_gui.config.models import Models
 from voicelab_gui.config.settings import Settings
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.config.tool_definitions import pasted_definitions
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.secrets import without_keys
-from voicelab_gui.workflows.drafting.by_rules import rules_in, short, working_tools
+from voicelab_gui.workflows.drafting.by_rules import general_notes, short, working_tools
 from voicelab_gui.workflows.drafting.outline import Case, Outline
+from voicelab_gui.workflows.drafting.prompt_rules import MOST_RULES, rules_in
 
 _MOST_FORBIDDEN_TOOLS = 6
+_HANGS_UP = re.compile(r"end_?(call|conversation)|hang_?up", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,20 @@ class Subject:
             raise InputError("The prompt is empty. Give the agent's instructions.")
         definitions = pasted_definitions(without_keys(tools)) if tools.strip() else []
         found = (Loader().resolve("tool", each.fields, Path("tools")) for each in definitions)
-        by_name = {tool.name: tool for tool in found}
+        by_name = {
+            tool.name: tool.model_copy(update={"ends_call": True})
+            if _HANGS_UP.fullmatch(tool.name)
+            else tool
+            for tool in found
+        }
         return cls(name.strip() or "My agent", without_keys(prompt.strip()), list(by_name.values()))
 
 
 def write_draft(change: Change, subject: Subject, outline: Outline, settings: Settings) -> Path:
-    """Returns the suite's path."""
+    """Returns the suite's path, and adds to the outline's notes."""
+    outline.notes.extend(
+        general_notes(subject.prompt, Models.model_validate(settings.models).judge)
+    )
 
     def add(kind: str, name: str, **fields: Any) -> str:
         path = change.create(new_document(kind, name, **_filled(fields)))
@@ -48,7 +60,8 @@ def write_draft(change: Change, subject: Subject, outline: Outline, settings: Se
         add(
             "tool",
             **tool.model_dump(
-                include={"name", "description", "parameters", "strict"}, exclude_unset=True
+                include={"name", "description", "parameters", "strict", "ends_call"},
+                exclude_unset=True,
             ),
             mock=_filled({"returns": outline.results.get(tool.name)}),
         )
@@ -62,7 +75,7 @@ def write_draft(change: Change, subject: Subject, outline: Outline, settings: Se
         **settings.agent_model,
         tools=tools,
     )
-    rules = {f"Rule: {short(rule)}": rule for rule in rules_in(subject.prompt)}
+    rules = {f"Rule: {short(rule)}": rule for rule in rules_in(subject.prompt)[:MOST_RULES]}
     suite = new_document(
         "suite",
         subject.name,
