@@ -34,7 +34,7 @@ def _as_line(line: Any) -> Any:
     if (
         isinstance(line, dict)
         and len(line) == 1
-        and not get_close_matches(*line, ScriptLine.model_fields)
+        and not get_close_matches(str(*line), ScriptLine.model_fields)
     ):
         raise invalid("This is not a line.", "In YAML, put quotes around one that has a colon.")
     return line if isinstance(line, dict | ScriptLine) else {"text": line}

@@ -22,21 +22,23 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
         for case, agent, repeat in product(
             suite.matrix.cases(scenario, suite.metrics), agents, repeats
         ):
-            name = case.value.name
+            name, metrics = case.value.name, case.value.metrics
             if (call_id := _call_id(name, agent.value.name, repeat)) in plans:
                 raise InputError(f'Two cases of this suite are called "{name}". Rename one.')
-            for clash in repeated_names("metrics", case.value.metrics):
+            for clash in repeated_names("metrics", metrics):
                 raise InputError(f'In the case "{name}": {clash.message} {clash.fix}')
             plans[call_id] = CallPlan(
                 id=call_id,
-                scenario=case.value,
+                scenario=case.value.model_copy(
+                    update={"metrics": metrics[: len(scenario.metrics)]}
+                ),
                 agent=agent.value,
                 repeat=repeat,
                 # Every agent meets the same caller, and each repeat is a different one.
                 seed=zlib.crc32(f"{seed}/{name}/{repeat}".encode(errors="replace")) >> 2,
                 mode=suite.mode,
                 models=suite.models,
-                metrics=tuple(case.value.metrics),
+                metrics=tuple(metrics),
                 axes=case.axes | agent.axes,
             )
     return list(plans.values())

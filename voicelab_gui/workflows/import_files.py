@@ -58,7 +58,8 @@ def _place(draft: Draft, out: Path, *, beside: bool) -> dict[Path, bytes]:
         path = unused_path(out / wanted.parent, wanted.stem, wanted.suffix, is_taken)
         if path != out / wanted and not beside:
             raise InputError(
-                f"{out / wanted} exists and differs, so nothing was written. Use another folder, or --beside."
+                f"{out / wanted} exists and differs, so nothing was written. "
+                "Use another folder, or --beside."
             )
         contents[path] = content
         references[f"../{wanted}"] = f"../{relative_path(path, out)}"

@@ -143,7 +143,7 @@ class UnionEditor(Editor):
             ]
             if lost:
                 self._around.workspace.banner.tell(
-                    f"{option.title} has no {quoted(lost)}, so that is taken out. Undo brings it back."
+                    f"{option.title} has no {quoted(lost)}, so that has gone. Undo brings it back."
                 )
         self._show_option()
         self.changed.emit()
