@@ -97,6 +97,7 @@ def longest_stall(suite: Path) -> tuple[float, float]:
     async def measure() -> tuple[float, float]:
         window = MainWindow(suite.parent)
         window.show()
+        window.show_mode("live")  # Built on first use, once; that is not the cost of a run.
         await asyncio.sleep(3)
         idle = await longest_gap(asyncio.ensure_future(asyncio.sleep(5)))
         busy = await longest_gap(asyncio.ensure_future(window.run_or_stop()))

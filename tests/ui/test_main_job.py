@@ -149,7 +149,7 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
         live["transcript"] = shown_text(view.transcript)
 
     async def replay(window):
-        window.show_mode(window.live)
+        window.show_mode("live")
         view = window.live.view
         await until(lambda: shown_text(view.transcript) == live["transcript"])
         assert (view.verdict.outcome.text(), len(view.waveform.bars.opts["x0"])) == ("Failed", 3)
