@@ -9,7 +9,8 @@ endif
 run: setup  ## Open the sample project and hold a spoken call
 	$(BIN)/voicelab demo
 
-test: setup  ## Run every test
+test:  ## Run every test
+	@$(PYTHON) packaging/bootstrap.py --for-tests
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: setup  ## Check style, types and layers
@@ -24,6 +25,7 @@ schemas: setup  ## Regenerate schemas/ from the models
 bench: setup  ## Measure speed beside baselines
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/editing.py
+	$(BIN)/python benchmarks/timing.py
 
 setup:
 	@$(PYTHON) packaging/bootstrap.py

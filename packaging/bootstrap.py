@@ -27,6 +27,9 @@ DEBIAN_PACKAGES = """
 
 def missing_debian_packages() -> list[str]:
     wanted = DEBIAN_PACKAGES.split()
+    # The tests speak into a virtual microphone. A desktop's own sound server is left alone.
+    if "--for-tests" in sys.argv and not shutil.which("pipewire"):
+        wanted += ["pulseaudio", "pulseaudio-utils"]
     if not importlib.util.find_spec("ensurepip"):
         wanted.append(f"python3.{sys.version_info.minor}-venv")
     listing = subprocess.check_output(

@@ -6,6 +6,7 @@ from hypothesis import settings
 import voicelab_gui  # noqa: F401  Turns dependencies' telemetry off before any is imported.
 from tests.support.model_server import ModelServer
 from tests.support.project import SHARED, Project
+from tests.support.sound_server import virtual_devices
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
@@ -35,6 +36,11 @@ def project(tmp_path):
 def server():
     with ModelServer() as running:
         yield running
+
+
+@pytest.fixture
+def sound_server(monkeypatch):
+    yield from virtual_devices(monkeypatch)
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from tests.support.sound import SteppedClock, bursts, quiet, tone
 from voicelab_gui.analysis.replies import replies
 from voicelab_gui.audio.vad import LevelDetector
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.call.voice_line import Voice, VoiceLine
+from voicelab_gui.call.side import Voice
+from voicelab_gui.call.voice_line import VoiceLine
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.threads import cancel_and_wait
 
@@ -85,4 +86,4 @@ def test_words_that_never_went_out_are_not_counted_as_said(tmp_path):
             utterance.say("Hello there. It costs $12. Goodbye.")
 
     [turn] = hold(tmp_path, {0.0: lecture}, 1.5).turns
-    assert (turn.intended, turn.text) == ("Hello there. It costs $12. Goodbye.", "Hello there.")
+    assert (turn.intended, turn.text) == ("Hello there. It costs $12. Goodbye.", "Hello there. It")

@@ -1,20 +1,23 @@
 """An agent made of a prompt and tools, on any language model."""
 
+import json
 from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.call.line import Utterance
-from voicelab_gui.call.party import Party, Seat, TurnTaker
+from voicelab_gui.call.party import Earlier, Party, Seat, TurnTaker
 from voicelab_gui.call.tools import MOST_TOOL_ROUNDS, Toolbox, parsed_arguments, result_text
+from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import LanguageModel
-from voicelab_gui.providers.base import ChatReply, ChatRequest, Message
+from voicelab_gui.providers.base import ChatReply, ChatRequest, Message, ToolRequest
 
 
 class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
     """A prompt and tools on any language model. Tool results come from their mocks."""
+
+    IS_SPOKEN_FOR = True
 
     type: Literal["model"]
     prompt: Text = Field(
@@ -51,16 +54,23 @@ class _Assistant(TurnTaker):
             "agent", prompt=agent.prompt, context=context
         )
         self._messages: list[Message] = [system]
+        self._to_repeat = _earlier_answers(seat.earlier) if seat.earlier else []
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         cue = self._cue if heard is None else {"role": "user", "content": heard or "(silence)"}
         self._messages.append(cue)
         if heard is None and self._agent.greeting:
+            del self._to_repeat[:1]
             utterance.say(self._agent.greeting)
             self._remember(ChatReply(self._agent.greeting))
             return
+        repeated = self._to_repeat.pop(0) if self._to_repeat else []
         for _ in range(MOST_TOOL_ROUNDS):
-            reply = await self._ask(utterance)
+            if repeated:
+                self._remember(reply := repeated.pop(0))
+                utterance.say(reply.text)
+            else:
+                reply = await self._ask(utterance)
             for request in reply.tool_requests:
                 result = await self._toolbox.call(request.name, parsed_arguments(request.arguments))
                 self._messages.append(
@@ -99,3 +109,18 @@ class _Assistant(TurnTaker):
             ]
         if reply.text or reply.tool_requests:
             self._messages.append(message)
+
+
+def _earlier_answers(earlier: Earlier) -> list[list[ChatReply]]:
+    """For a fork: each turn that the agent took, as its tool calls and then its words."""
+    answers: list[list[ChatReply]] = []
+    turns = [turn for turn in earlier.record.turns_by("agent") if turn.number < earlier.before]
+    calls = list(enumerate(earlier.record.tool_calls))
+    for turn in turns:
+        its = [(n, call) for n, call in calls if call.at <= turn.end]
+        del calls[: len(its)]
+        requests = [
+            ToolRequest(f"call_{n}", call.name, json.dumps(call.arguments)) for n, call in its
+        ]
+        answers.append([*([ChatReply("", requests)] if requests else []), ChatReply(turn.intended)])
+    return answers

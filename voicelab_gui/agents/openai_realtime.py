@@ -7,8 +7,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from voicelab_gui.agents.realtime_session import Session
-from voicelab_gui.call.line import Line, Utterance
+from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party, Seat, TurnTaker
+from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, Text
 from voicelab_gui.config.hosted import HostedAgent
 from voicelab_gui.config.models import KeyVariable, WebAddress

@@ -14,9 +14,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema
 
 from voicelab_gui.agents.user_code import blaming, deliver, load_module
-from voicelab_gui.call.line import Utterance
 from voicelab_gui.call.party import Party, Seat, TurnTaker
 from voicelab_gui.call.tools import Toolbox, as_json
+from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, Finding, Text, existing_file, invalid
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.core.errors import CallFaultError
@@ -39,6 +39,8 @@ _Source = Annotated[
 
 class PythonAgent(Agent, title="Python code"):
     """A function `reply(text, call)`, or a class with that method, in your own code."""
+
+    IS_SPOKEN_FOR = True
 
     type: Literal["python"]
     source: _Source = Field(

@@ -144,6 +144,8 @@ class _MediaStream(Party):
             "mediaFormat": {"encoding": "audio/x-mulaw", "sampleRate": self._rate, "channels": 1},
         }
         await self._send("start", self._ids | start)
+        keys: deque[str] = deque()
+        line.on_key = keys.append
         chunks = count(1)
         async for frame in line.frames(self.seat.speaker):
             chunk = next(chunks)
@@ -154,6 +156,8 @@ class _MediaStream(Party):
                 "payload": base64.b64encode(self._codec.encode(frame)).decode(),
             }
             await self._send("media", media)
+            while keys:
+                await self._send("dtmf", {"track": "inbound_track", "digit": keys.popleft()})
             while self._marks and self._marks[0][0] <= line.log.now:
                 await self._send("mark", {"name": self._marks.popleft()[1]})
 

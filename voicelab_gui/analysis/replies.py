@@ -1,7 +1,7 @@
 """How long the caller waited for each reply."""
 
+import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 from voicelab_gui.core.events import TextArrived, TurnHeard, Waited
 from voicelab_gui.core.record import CallRecord, Turn
@@ -13,21 +13,30 @@ class Reply:
     turn: Turn
     latency_ms: int
     """From the end of the caller's turn, less the tester's own waiting."""
+    used_tool: bool = False
 
 
 def replies(record: CallRecord) -> list[Reply]:
     """The agent's first turn after each of the caller's. A greeting or a cutting-in is no reply."""
     if not record.opening.timed:
         return []
-    waits, found, asked = _agents_waits(record), [], None
+    waits, found, asked = agents_waits(record), [], None
     for turn in _audible(record):
         if turn.speaker == "caller":
-            asked = turn
+            asked = None if turn.manner == "aside" else turn
         elif asked and turn.start >= asked.end:
-            seconds = turn.start - asked.end - _covered(waits, asked.end, turn.start)
-            found.append(Reply(asked, turn, round(1000 * seconds)))
+            seconds = turn.start - asked.end - covered(waits, asked.end, turn.start)
+            used_tool = any(asked.end <= call.at <= turn.end for call in record.tool_calls)
+            found.append(Reply(asked, turn, round(1000 * seconds), used_tool))
             asked = None
+        elif asked and turn.end > asked.end:
+            asked = None  # It answered before the caller was done.
     return found
+
+
+def percentile(ranked: list[Reply], share: float) -> Reply:
+    """By nearest rank, so that the figure is always a wait that really happened."""
+    return ranked[math.ceil(share * len(ranked) / 100) - 1]
 
 
 def thinking_ms(record: CallRecord, reply: Reply) -> int | None:
@@ -39,21 +48,31 @@ def thinking_ms(record: CallRecord, reply: Reply) -> int | None:
     began = [e.at for e in record.events if isinstance(e, TextArrived) and e.turn == number]
     if not heard or not began:
         return None
-    return round(1000 * (began[0] - heard[0] - _covered(_agents_waits(record), heard[0], began[0])))
+    return round(1000 * (began[0] - heard[0] - covered(agents_waits(record), heard[0], began[0])))
 
 
 def unanswered(record: CallRecord) -> list[Turn]:
     """Caller turns that the agent had its chance to answer, and let pass."""
-    turns = _audible(record)
-    ignored = [turn for turn, after in pairwise(turns) if turn.speaker == after.speaker == "caller"]
+    callers = [turn for turn in _audible(record) if turn.speaker == "caller"]
+    agents = [turn for turn in _audible(record) if turn.speaker == "agent"]
     # An agent that hangs up has given its answer.
-    had_its_turn = not record.cut_short and record.ending and record.ending.by != "agent"
-    if had_its_turn and turns and turns[-1].speaker == "caller":
-        ignored.append(turns[-1])
+    had_last_turn = not record.cut_short and record.ending and record.ending.by != "agent"
+    ignored = []
+    for turn, following in zip(callers, [*callers[1:], None], strict=False):
+        # A person may go on without waiting, and cuts the simulator short by taking over.
+        is_owed = turn.manner != "aside" and not turn.by_human and not turn.cut_off
+        had_turn = not following.by_human if following else had_last_turn
+        until = following.start if following else math.inf
+        if (
+            is_owed
+            and had_turn
+            and not any(each.end >= turn.end and each.start <= until for each in agents)
+        ):
+            ignored.append(turn)
     return ignored
 
 
-def _agents_waits(record: CallRecord) -> list[tuple[float, float]]:
+def agents_waits(record: CallRecord) -> list[tuple[float, float]]:
     return [
         (event.at, event.at + event.seconds)
         for event in record.events
@@ -62,10 +81,15 @@ def _agents_waits(record: CallRecord) -> list[tuple[float, float]]:
 
 
 def _audible(record: CallRecord) -> list[Turn]:
-    return [turn for turn in record.turns if not turn.is_empty]
+    heard = (
+        turn for turn in record.turns if not turn.is_empty and (turn.spans or turn.played != "")
+    )
+    return sorted(
+        (turn for turn in heard if turn.manner != "backchannel"), key=lambda turn: turn.start
+    )
 
 
-def _covered(spans: list[tuple[float, float]], start: float, end: float) -> float:
+def covered(spans: list[tuple[float, float]], start: float, end: float) -> float:
     """How much of `start` to `end` the spans cover, counting overlaps once."""
     total = 0.0
     for first, last in sorted(spans):

@@ -11,7 +11,7 @@ from voicelab_gui.core.errors import InputError
 Direction = Literal["input", "output"]
 
 
-def _sounddevice() -> Any:
+def sound_system() -> Any:
     try:
         import sounddevice
     except OSError:
@@ -22,7 +22,7 @@ def _sounddevice() -> Any:
 
 
 def device_names(direction: Direction) -> list[str]:
-    devices = _sounddevice().query_devices()
+    devices = sound_system().query_devices()
     return list(
         dict.fromkeys(each["name"] for each in devices if each[f"max_{direction}_channels"])
     )
@@ -30,7 +30,7 @@ def device_names(direction: Direction) -> list[str]:
 
 def find_device(name: str | None, direction: Direction) -> tuple[int, int]:
     """Its number and its sample rate. With no name, the system's choice. Raises InputError."""
-    sounddevice = _sounddevice()
+    sounddevice = sound_system()
     try:
         devices = (
             sounddevice.query_devices() if name else [sounddevice.query_devices(kind=direction)]
@@ -45,7 +45,7 @@ def find_device(name: str | None, direction: Direction) -> tuple[int, int]:
 
 def play(samples: Samples, name: str | None) -> None:
     """Blocks until it has been heard."""
-    sounddevice, (device, rate) = _sounddevice(), find_device(name, "output")
+    sounddevice, (device, rate) = sound_system(), find_device(name, "output")
     try:
         with sounddevice.OutputStream(rate, device=device, channels=1) as stream:
             stream.write(soxr.resample(samples, SAMPLE_RATE, rate))
@@ -55,7 +55,7 @@ def play(samples: Samples, name: str | None) -> None:
 
 def loudest_input(name: str | None, seconds: float) -> float:
     """Listens, keeps nothing, and returns the peak from 0 to 1."""
-    sounddevice, (device, rate) = _sounddevice(), find_device(name, "input")
+    sounddevice, (device, rate) = sound_system(), find_device(name, "input")
     try:
         with sounddevice.InputStream(rate, device=device, channels=1) as stream:
             return float(np.abs(stream.read(round(seconds * rate))[0]).max())

@@ -1,5 +1,6 @@
 """Finding speech in a track."""
 
+from collections import deque
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +12,13 @@ from voicelab_gui.audio.frames import Samples, silence
 
 WINDOW_SAMPLES = 512
 _CONTEXT_SAMPLES = 64
-_EDGE_SAMPLES = 40
-_QUIETEST_SPEECH = 10 ** (-45 / 20)
+QUIETEST_SPEECH = 10 ** (-45 / 20)
+_LOUDEST_BACKGROUND = 10 ** (-30 / 20)
+_BACKGROUND_WINDOWS = 100
+# Silero can miss a whole faint word that comes out of dead silence, the more so after loud speech.
+_COMFORT_NOISE = 5e-4
+_FORGETS_AFTER_WINDOWS = 16
+_FRESH = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
 
 
 class SpeechDetector(Protocol):
@@ -27,11 +33,14 @@ class SileroDetector:
 
     def __init__(self) -> None:
         self._session = _silero_session()
-        self._state = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
+        self._state = dict(_FRESH)
+        self._random = np.random.default_rng(0)
+        self._quiet_windows = 0
         self._context = silence(_CONTEXT_SAMPLES)
         self._speaking = False
 
     def detect(self, windows: Samples) -> list[bool]:
+        windows = windows + self._random.normal(0, _COMFORT_NOISE, windows.shape).astype(np.float32)
         # The model wants each window led by the end of the one before.
         tails = np.vstack([self._context, windows[:, -_CONTEXT_SAMPLES:]])
         self._context = tails[-1]
@@ -42,16 +51,28 @@ class SileroDetector:
         for chance in chances.ravel():
             self._speaking = bool(chance > (0.35 if self._speaking else 0.5))
             flags.append(self._speaking)
+            self._quiet_windows = 0 if self._speaking else self._quiet_windows + 1
+        if self._quiet_windows == _FORGETS_AFTER_WINDOWS:
+            self._state = dict(_FRESH)
         return flags
 
 
 class LevelDetector:
-    """For installs without the `local` extra. Any loud sound counts as speech."""
+    """For installs without the `local` extra. Any sound over the background counts as speech."""
 
     name = "level"
 
+    def __init__(self) -> None:
+        self._recent: deque[float] = deque(maxlen=_BACKGROUND_WINDOWS)
+
     def detect(self, windows: Samples) -> list[bool]:
-        return [bool(level > _QUIETEST_SPEECH) for level in _levels(windows)]
+        flags = []
+        for level in levels(windows):
+            if level:
+                self._recent.append(float(level))
+            background = min(*self._recent, _LOUDEST_BACKGROUND) if level else 0
+            flags.append(bool(level > max(QUIETEST_SPEECH, 2 * background)))
+        return flags
 
 
 def best_detector() -> SpeechDetector:
@@ -74,17 +95,7 @@ def _silero_session() -> Any:
     )
 
 
-def speech_edges(utterance: Samples) -> tuple[int, int]:
-    """Where the sound in a padded utterance begins and ends, to 2.5 ms, in samples."""
-    whole = len(utterance) - len(utterance) % _EDGE_SAMPLES
-    levels = _levels(utterance[:whole].reshape(-1, _EDGE_SAMPLES))
-    if not len(levels) or not levels.any():
-        return 0, len(utterance)
-    background = min(3 * float(np.percentile(levels, 5)), float(levels.max()) / 4)
-    audible = np.flatnonzero(levels > max(background, levels.max() / 50))
-    return int(audible[0]) * _EDGE_SAMPLES, (int(audible[-1]) + 1) * _EDGE_SAMPLES
-
-
-def _levels(rows: Samples) -> Samples:
-    levels: Samples = np.sqrt(np.mean(np.square(rows), axis=1))
-    return levels
+def levels(rows: Samples) -> Samples:
+    """The root mean square of each row."""
+    each: Samples = np.sqrt(np.mean(np.square(rows), axis=1))
+    return each

@@ -33,6 +33,8 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
             brief=plan.brief,
             speech_detector=line.detector_name,
             tool_calls_visible=plan.agent.SHOWS_TOOL_CALLS,
+            agent_is_spoken_for=plan.agent.IS_SPOKEN_FOR,
+            language=plan.stt.language if plan.stt else "en",
         )
     )
     tasks: list[asyncio.Task[None]] = []

@@ -5,72 +5,99 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
-from voicelab_gui.audio.vad import WINDOW_SAMPLES, LevelDetector, SpeechDetector, speech_edges
+from voicelab_gui.audio.edges import Span, speech_spans
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.audio.vad import QUIETEST_SPEECH, WINDOW_SAMPLES, SpeechDetector, levels
 
-_PADDING = SAMPLE_RATE // 4
+_PADDING = 2 * SAMPLE_RATE // 5
+_FOR_RECOGNISERS = SAMPLE_RATE // 4
 
 
 @dataclass(frozen=True)
 class Speech:
-    start: float
-    end: float
-    samples: Samples
-    """With a little of the quiet on either side, which recognisers need."""
+    """One turn's sound, with a little of the quiet on either side."""
+
+    offset: int
+    clean: Samples
+    as_heard: Samples
+    """What the line made of it."""
+    detected: list[Span]
+
+    def spans(self) -> list[tuple[float, float]]:
+        """In seconds, measured on the clean sound. For a long turn this takes a moment."""
+        found = speech_spans(self.clean, self.detected)
+        return [
+            ((self.offset + a) / SAMPLE_RATE, (self.offset + b) / SAMPLE_RATE) for a, b in found
+        ]
+
+    def for_recogniser(self) -> Samples:
+        start, end = self.detected[0][0], self.detected[-1][1]
+        return self.as_heard[max(0, start - _FOR_RECOGNISERS) : end + _FOR_RECOGNISERS]
 
 
 class Ear:
     """Positions count samples from the start of the call."""
 
-    def __init__(self, detector: SpeechDetector, end_of_turn_s: float) -> None:
-        self._end_of_turn_s = end_of_turn_s
+    def __init__(self, detector: SpeechDetector) -> None:
         self._detector = detector
         self._arrived: asyncio.Queue[Samples] = asyncio.Queue()
-        self._unexamined = silence(0)
+        self._unexamined = np.zeros((2, 0), np.float32)
         self._kept: list[Samples] = []
         self._kept_from = 0
-        self._first_speech: int | None = None
+        self._detected: list[Span] = []
         self._last_speech = 0
         self.position = 0
 
-    def receive(self, frame: Samples) -> None:
-        self._arrived.put_nowait(frame)
+    def receive(self, clean: Samples, as_heard: Samples) -> None:
+        self._arrived.put_nowait(np.stack([clean, as_heard]))
 
     async def advance(self, *, any_sound: bool) -> None:
         """Examine the next window of sound, waiting for it if need be.
 
         With `any_sound`, what is being played is known to be a turn, whatever it sounds like.
         """
-        while len(self._unexamined) < WINDOW_SAMPLES:
-            self._unexamined = np.concatenate([self._unexamined, await self._arrived.get()])
-        window, self._unexamined = np.split(self._unexamined, [WINDOW_SAMPLES])
-        [is_speech] = await asyncio.to_thread(self._detector.detect, window[np.newaxis])
-        is_speech = is_speech or (any_sound and LevelDetector().detect(window[np.newaxis])[0])
+        while self._unexamined.shape[1] < WINDOW_SAMPLES:
+            self._unexamined = np.hstack([self._unexamined, await self._arrived.get()])
+        window, self._unexamined = np.hsplit(self._unexamined, [WINDOW_SAMPLES])
+        [is_speech] = await asyncio.to_thread(self._detector.detect, window[:1])
+        is_speech = is_speech or (any_sound and levels(window[:1])[0] > QUIETEST_SPEECH)
         self._kept.append(window)
-        if is_speech and self._first_speech is None:
-            self._first_speech = self.position
-        self.position += WINDOW_SAMPLES
+        start, self.position = self.position, self.position + WINDOW_SAMPLES
         if is_speech:
+            goes_on = self._detected and self._detected[-1][1] == start
+            self._detected.append((self._detected.pop()[0] if goes_on else start, self.position))
             self._last_speech = self.position
-        elif self._first_speech is None and len(self._kept) * WINDOW_SAMPLES > 2 * _PADDING:
+        elif not self._detected and len(self._kept) * WINDOW_SAMPLES > _PADDING:
             del self._kept[0]
             self._kept_from += WINDOW_SAMPLES
 
     @property
-    def has_speech(self) -> bool:
-        return self._first_speech is not None
+    def speech_began(self) -> float | None:
+        """Roughly, for speech that has not been taken yet."""
+        return self._detected[0][0] / SAMPLE_RATE if self._detected else None
 
     @property
-    def gone_quiet(self) -> bool:
-        return self.position - self._last_speech >= self._end_of_turn_s * SAMPLE_RATE
+    def speech_ended(self) -> float:
+        return self._last_speech / SAMPLE_RATE
+
+    @property
+    def seconds_spoken(self) -> float:
+        return sum(end - start for start, end in self._detected) / SAMPLE_RATE
+
+    @property
+    def seconds_quiet(self) -> float:
+        return (self.position - self._last_speech) / SAMPLE_RATE
 
     def take_speech(self) -> Speech | None:
-        """The speech since it was last taken, with edges finer than the detector's windows."""
-        if self._first_speech is None:
+        """All since it was last taken. The quiet at its end also leads into the next."""
+        if not self._detected:
             return None
-        offset = max(self._kept_from, self._first_speech - _PADDING)
-        kept = np.concatenate(self._kept)
-        samples = kept[offset - self._kept_from : self._last_speech + _PADDING - self._kept_from]
-        start, end = speech_edges(samples)
-        self._kept, self._kept_from, self._first_speech = [], self.position, None
-        return Speech((offset + start) / SAMPLE_RATE, (offset + end) / SAMPLE_RATE, samples)
+        offset, both = self._kept_from, np.hstack(self._kept)
+        detected = [(start - offset, end - offset) for start, end in self._detected]
+        quiet = (
+            min(_PADDING, self.position - self._last_speech - _FOR_RECOGNISERS) // WINDOW_SAMPLES
+        )
+        self._kept = self._kept[len(self._kept) - quiet :] if quiet > 0 else []
+        self._kept_from, self._detected = self.position - len(self._kept) * WINDOW_SAMPLES, []
+        clean, as_heard = both[:, : detected[-1][1] + _PADDING]
+        return Speech(offset, clean, as_heard, detected)

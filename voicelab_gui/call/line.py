@@ -2,78 +2,27 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voicelab_gui.call.log import CallLog
+from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import (
     SPEAKERS,
     CallEnded,
     EndReason,
+    Manner,
     Speaker,
-    TextArrived,
     TurnStarted,
     other,
 )
-from voicelab_gui.core.secrets import unfinished_secret
 
 if TYPE_CHECKING:  # numpy is slow to import, and checking a file needs none of it.
     from voicelab_gui.audio.frames import Samples
 
 MOST_SILENT_REPLIES = 3
-LONGEST_TURN_CHARACTERS = 100_000
-
-
-class Utterance:
-    """One turn, as its speaker composes it. It enters the log with its first word."""
-
-    def __init__(self, line: "Line", speaker: Speaker) -> None:
-        self._line = line
-        self.speaker = speaker
-        self.number: int | None = None
-        self.text = ""
-        self._unlogged = ""
-        self.started_at = 0.0
-        self.last_words: str | None = None
-
-    def say(self, text: str) -> None:
-        """Add to the turn. Pieces are joined as they are, so a stream can be passed straight in."""
-        text = text if self.text else text.lstrip()
-        if not text:
-            return
-        if len(self.text) + len(text) > LONGEST_TURN_CHARACTERS:
-            raise CallFaultError(
-                f"The {self.speaker} said over {LONGEST_TURN_CHARACTERS:,} characters in one turn."
-            )
-        self.open()
-        self.text += text
-        self._unlogged += text
-        self._line.expect_more(self.speaker, self._line.log.now)
-        # A key that arrives in pieces can be hidden only if it is logged in one.
-        self.flush(keeping=unfinished_secret(self._unlogged))
-
-    def flush(self, keeping: int = 0) -> None:
-        cut, log = len(self._unlogged) - keeping, self._line.log
-        if cut:
-            text, self._unlogged = self._unlogged[:cut], self._unlogged[cut:]
-            log.emit(TextArrived(at=log.now, turn=self.open(), text=text))
-
-    def play(self, recording: Path, text: str) -> None:
-        """Say `text`, using a recording of it where the line carries sound."""
-        self.say(text)
-
-    def hang_up(self, message: str) -> None:
-        """End the call once this turn has been heard."""
-        self.last_words = message
-
-    def open(self) -> int:
-        if self.number is None:
-            self.started_at = self._line.log.now
-            self.number = self._line.begin_turn(self.speaker)
-        return self.number
 
 
 class Line(ABC):
@@ -87,27 +36,65 @@ class Line(ABC):
         self.first_speaker = first_speaker
         self.turns_begun = 0
         self.ending: asyncio.Future[CallEnded] = asyncio.get_running_loop().create_future()
-        self.agent_awaited_since: float | None = 0.0 if first_speaker == "agent" else None
+        self.held_by_human = False
+        """A person ends the call when they choose, so no limit on turns or silence applies."""
+        self.on_key: Callable[[str], object] = lambda key: None
+        """For an agent that is told of each key as the caller presses it."""
         self._max_turns = max_turns
+        self._turns_counted = 0
+        self._humans_turns: set[int] = set()
         self._silent_replies = 0
         self._last_to_begin: Speaker | None = None
-        self._inboxes: dict[Speaker, asyncio.Queue[str]] = {s: asyncio.Queue() for s in SPEAKERS}
+        self._unheard: dict[Speaker, list[str]] = {who: [] for who in SPEAKERS}
+        self._is_due = {who: who == first_speaker for who in SPEAKERS}
+        """Whether the other side has had a turn since this one's last."""
+        self._news = asyncio.Event()
 
     async def listen(self, listener: Speaker) -> str:
-        """The other side's next turn, as `listener` heard it. Empty if they said nothing."""
-        return await self._inboxes[listener].get()
+        """Waits for `listener`'s turn, and gives what they have heard since they last asked."""
+        await self.until(lambda: self.has_floor(listener))
+        heard, self._unheard[listener] = self._unheard[listener], []
+        return " ".join(filter(None, heard))
+
+    def has_floor(self, speaker: Speaker) -> bool:
+        return self._is_due[speaker]
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """It is tested after each turn, and where there is sound at each frame."""
+        while not condition():
+            await self._news.wait()
 
     @abstractmethod
-    def turn(self, speaker: Speaker) -> AbstractAsyncContextManager[Utterance]:
-        """Take a turn. Leaving the block waits until it has reached the other side."""
+    def turn(
+        self, speaker: Speaker, manner: Manner = "turn"
+    ) -> AbstractAsyncContextManager[Utterance]:
+        """Take a turn. Leaving the block waits until it has gone out."""
+
+    @property
+    @abstractmethod
+    def agent_awaited_since(self) -> float | None:
+        """Since when the agent has owed words, before a reply or within one."""
+
+    async def cue(self, speaker: Speaker, seconds: float) -> bool:
+        """Waits until the other side is that far into its turn. False if it is over sooner."""
+        return False
+
+    async def stay_silent(self, speaker: Speaker, seconds: float) -> None:
+        """Let a turn go by. The other side may speak up, which ends the silence."""
+        self.log.note(f"The {speaker} stayed silent.")
+        async with self.turn(speaker):
+            pass
 
     def play(self, speaker: Speaker, samples: "Samples") -> float:
         """Queue sound. Returns the moment by which it will have been heard."""
         raise self._no_sound()
 
-    async def all_heard(self, speaker: Speaker) -> None:
-        """Wait until what `speaker` has played is a finished turn, as before hanging up."""
+    def speak_live(self, speaker: Speaker, samples: "Samples") -> None:
+        """As `play`, for a microphone: what cannot go out at once is dropped."""
         raise self._no_sound()
+
+    async def all_heard(self, speaker: Speaker, *, leaving: bool = True) -> None:  # noqa: B027
+        """Wait until what `speaker` has played is a finished turn, as before hanging up."""
 
     def clear(self, speaker: Speaker) -> None:
         """Drop what `speaker` has sent that has not been heard yet."""
@@ -128,23 +115,28 @@ class Line(ABC):
                 CallEnded(at=self.log.now, reason=reason, message=message, by=by)
             )
 
-    def expect_more(self, speaker: Speaker, since: float | None) -> None:
-        """An agent that stalls in mid-turn is silent too. None means that no more is due."""
-        if speaker == "agent":
-            self.agent_awaited_since = since and max(since, self.agent_awaited_since or 0)
+    def is_humans(self, turn: int) -> bool:
+        return turn in self._humans_turns
 
-    def begin_turn(self, speaker: Speaker) -> int:
+    def begin_turn(self, utterance: Utterance) -> int:
         number, self.turns_begun = self.turns_begun, self.turns_begun + 1
-        self._last_to_begin = speaker
+        speaker = utterance.speaker
+        if utterance.manner != "backchannel":
+            self._last_to_begin = speaker
+            self._turns_counted += not self.held_by_human
         if speaker == "agent":
-            self.agent_awaited_since, self._silent_replies = None, 0
-        self.log.emit(TurnStarted(at=self.log.now, turn=number, speaker=speaker))
+            self._silent_replies = 0
+        elif utterance.by_human:
+            self._humans_turns.add(number)
+        self.log.emit(
+            TurnStarted(at=self.log.now, turn=number, speaker=speaker, by_human=utterance.by_human)
+        )
         return number
 
-    def hand_over(self, utterance: Utterance, heard: str) -> None:
+    def _hand_over(self, utterance: Utterance, heard: str) -> None:
         """Give a finished turn to the other side, unless it was the last."""
         speaker = utterance.speaker
-        if speaker == "agent" and utterance.number is None:
+        if speaker == "agent" and utterance.number is None and not utterance.was_cut:
             self._silent_replies += 1
             if self.turns_begun and not utterance.last_words:
                 self.log.note("The agent said nothing.")
@@ -156,15 +148,21 @@ class Line(ABC):
             self.end(
                 "max_turns", f'The call reached its limit of {self._max_turns} turns ("max_turns").'
             )
-        if not self.ending.done():
-            # An agent that listens for itself may have begun its answer already.
-            is_due = speaker == "caller" and self._last_to_begin != "agent"
-            self.agent_awaited_since = self.log.now if is_due else None
-            self._inboxes[other(speaker)].put_nowait(heard)
+        if not self.ending.done() and utterance.manner != "backchannel":
+            self._unheard[other(speaker)].append(heard)
+            self._is_due[other(speaker)] = True
+        self._tell_news()
+
+    def _tell_news(self) -> None:
+        news, self._news = self._news, asyncio.Event()
+        news.set()
 
     def _has_no_room_for_an_exchange(self) -> bool:
         """The limit never falls between the caller's words and the agent's answer to them."""
-        return self._max_turns is not None and self.turns_begun >= max(2, self._max_turns - 1)
+        is_answered = self._last_to_begin == "agent" or self._silent_replies > 0
+        if self._max_turns is None or self.held_by_human or not is_answered:
+            return False
+        return self._turns_counted >= max(2, self._max_turns - 1)
 
     def _no_sound(self) -> CallFaultError:
         return CallFaultError('This call needs sound. Set the suite\'s "mode" to "voice".')

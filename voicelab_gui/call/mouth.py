@@ -3,13 +3,12 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from functools import partial
-from pathlib import Path
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, decode, silence
-from voicelab_gui.call.line import Line, Utterance
-from voicelab_gui.core.events import Speaker
-from voicelab_gui.core.threads import in_thread
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
+from voicelab_gui.audio.keypad import KEY_SECONDS, key_tone
+from voicelab_gui.call.line import Line
+from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.core.events import Manner, Speaker
 
 Speak = Callable[[str], Awaitable[Samples]]
 
@@ -20,45 +19,63 @@ _BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
 
 
 class SpokenUtterance(Utterance):
-    def __init__(self, line: Line, speaker: Speaker) -> None:
-        super().__init__(line, speaker)
+    def __init__(self, line: Line, speaker: Speaker, manner: Manner = "turn") -> None:
+        super().__init__(line, speaker, manner)
         self.composing = True
         """More sound is still to come, so a pause is not the end of the turn."""
-        self.delivered = asyncio.Event()
+        self.has_all_its_words = False
+        self.cut_at: float | None = None
+        self.gone_out = asyncio.Event()
+        self.keys_due: list[tuple[float, str]] = []
         self._unfinished = ""
-        self._pieces: asyncio.Queue[tuple[str, Path | None] | None] = asyncio.Queue()
-        self._played: list[tuple[float, str]] = []
+        self._pieces: asyncio.Queue[tuple[str, Samples | None, str] | None] = asyncio.Queue()
+        """Words, their sound if it is ready, and the key that it is the tone of."""
+        self._played: list[tuple[float, float, str]] = []
 
     def say(self, text: str) -> None:
-        super().say(text)
+        self._write(text)
         self._unfinished += text
         while end := _SENTENCE_END.search(self._unfinished):
-            self._pieces.put_nowait((self._unfinished[: end.end()], None))
+            self._pieces.put_nowait((self._unfinished[: end.end()], None, ""))
             self._unfinished = self._unfinished[end.end() :]
 
-    def play(self, recording: Path, text: str) -> None:
+    def play(self, sound: Samples | None, text: str) -> None:
+        if sound is None:
+            self.say(text)
+            return
         self.open()
-        super().say(text)
-        self._pieces.put_nowait((text, recording))
+        self._write(text)
+        self._queue(text, sound)
+
+    def pause(self, seconds: float) -> None:
+        self._queue("", silence(round(seconds * SAMPLE_RATE)))
+
+    def press(self, keys: str) -> None:
+        super().press(keys)
+        for key in keys:
+            self._queue("", key_tone(key), key)
 
     def no_more(self) -> None:
         self.flush()
-        self._pieces.put_nowait((self._unfinished, None))
+        self._queue("", None)
         self._pieces.put_nowait(None)
+        self.has_all_its_words = True
+
+    def cut(self, moment: float) -> None:
+        self.cut_at, self.was_cut, self.composing, self.keys_due = moment, True, False, []
 
     async def voice(self, speak: Speak, send: Callable[[Samples], float]) -> None:
         """Send each piece as it is ready. `send` says when it will have been heard."""
         while piece := await self._pieces.get():
-            text, recording = piece
-            if recording:
-                samples = await in_thread(partial(decode, recording))
-            elif any(character.isalnum() for character in text):
-                samples = await speak(text.strip())
-            else:
-                continue
-            if self._played:
-                send(_BETWEEN_SENTENCES)
-            self._played.append((send(samples), text))
+            text, sound, key = piece
+            if sound is None and not self.was_cut and any(each.isalnum() for each in text):
+                sound = await speak(text.strip())
+                if self._played and not self.was_cut:
+                    send(_BETWEEN_SENTENCES)
+            if sound is not None and not self.was_cut:
+                end = send(sound)
+                self._played.append((end - len(sound) / SAMPLE_RATE, end, text))
+                self.keys_due += [(end - KEY_SECONDS, key)] if key else []
         self.composing = False
 
     @property
@@ -66,5 +83,16 @@ class SpokenUtterance(Utterance):
         return bool(self._played)
 
     def played_by(self, moment: float) -> str:
-        """The sentences that had gone out whole by then."""
-        return "".join(text for end, text in self._played if end <= moment)
+        """The words that had gone out by then. Within a sentence that is reckoned by its length."""
+        said = ""
+        for start, end, text in self._played:
+            if end > moment:
+                share = text[: int(len(text) * max(0.0, moment - start) / (end - start or 1)) + 1]
+                return said + share.rpartition(" ")[0]
+            said += text
+        return said
+
+    def _queue(self, text: str, sound: Samples | None, key: str = "") -> None:
+        self._pieces.put_nowait((self._unfinished, None, ""))
+        self._unfinished = ""
+        self._pieces.put_nowait((text, sound, key))

@@ -1,14 +1,29 @@
 """Either end of a call."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from voicelab_gui.call.line import Line, Utterance
+from voicelab_gui.call.booth import Booth
+from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
+from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.pool import ModelPool
+
+if TYPE_CHECKING:
+    from voicelab_gui.audio.frames import Samples
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A stored call that this one repeats, up to a turn."""
+
+    record: CallRecord
+    before: int
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,11 @@ class Seat:
     plan: CallPlan
     log: CallLog
     models: ModelPool
+    speak_once: "Callable[[str], Awaitable[Samples]] | None" = None
+    """In a spoken call, makes a fixed line's sound beforehand."""
+    booth: Booth | None = None
+    """Where a person can take this side, if there is a window."""
+    earlier: Earlier | None = None
 
 
 class Party(ABC):
@@ -33,6 +53,9 @@ class Party(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Let go of whatever `prepare` took, however far it got."""
+
+    def resume(self, turns_taken: int) -> None:  # noqa: B027
+        """Before each `talk`: somebody else has taken this many turns on this side meanwhile."""
 
     @abstractmethod
     async def talk(self, line: Line) -> None:
@@ -49,9 +72,6 @@ class PartyMaker(Protocol):
 class TurnTaker(Party):
     """A party that thinks in words, and answers one turn at a time."""
 
-    parting: str | None = None
-    """Set this to hang up after the other side's next turn. It says why."""
-
     @abstractmethod
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         """`heard` is None when this party opens the call."""
@@ -59,8 +79,7 @@ class TurnTaker(Party):
     async def talk(self, line: Line) -> None:
         me = self.seat.speaker
         heard = None if line.first_speaker == me else await line.listen(me)
-        while not self.parting:
+        while True:
             async with line.turn(me) as utterance:
                 await self.respond(heard, utterance)
             heard = await line.listen(me)
-        line.end("hung_up", self.parting, by=me)

@@ -1,45 +1,26 @@
-"""A line that carries sound: 20 ms frames both ways on one clock, recorded as they go."""
+"""A line that carries sound both ways at once, and works out from it whose turn it is."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import ExitStack, asynccontextmanager, closing
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
 
-from voicelab_gui.audio.frames import FRAME_SECONDS, SAMPLE_RATE, Samples
-from voicelab_gui.audio.playout import Playout
-from voicelab_gui.audio.tracks import TrackWriter
-from voicelab_gui.audio.vad import SpeechDetector
-from voicelab_gui.call.ear import Ear, Speech
-from voicelab_gui.call.line import Line, Utterance
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.call.ear import Speech
+from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.call.mouth import Speak, SpokenUtterance
-from voicelab_gui.config.kinds import END_OF_TURN_S
+from voicelab_gui.call.mouth import SpokenUtterance
+from voicelab_gui.call.side import Side, Voice
+from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.wire import Wire
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.events import Speaker, TurnEnded, TurnHeard, other
+from voicelab_gui.core.events import Manner, Speaker, TurnEnded, TurnHeard, other
 
-
-@dataclass(frozen=True)
-class Voice:
-    """What one direction of the line is made of."""
-
-    track: Path
-    detector: SpeechDetector
-    speak: Speak
-    transcribe: Callable[[Samples], Awaitable[str]] | None
-    """How the other side hears it. With None, it is handed the speaker's own words."""
-    end_of_turn_s: float = END_OF_TURN_S
-
-
-@dataclass
-class _Side:
-    voice: Voice
-    ear: Ear
-    playout: Playout = field(default_factory=Playout)
-    utterance: SpokenUtterance | None = None
-    transcribing: bool = False
-    leaving: bool = False
-    listeners: list[asyncio.Queue[Samples]] = field(default_factory=list)
+LONGEST_BACKCHANNEL_S = 0.6
+"""A person who says less than this over the agent is not taken to want the floor."""
+_GRACE_S = 3
+"""How long a caller who was talked through waits for an answer to what they said."""
+_LONGEST_BACKLOG_S = 0.4
 
 
 class VoiceLine(Line):
@@ -51,128 +32,222 @@ class VoiceLine(Line):
         voices: Mapping[Speaker, Voice],
     ) -> None:
         super().__init__(log, first_speaker, max_turns)
-        self._sides = {
-            who: _Side(voice, Ear(voice.detector, voice.end_of_turn_s))
-            for who, voice in voices.items()
-        }
+        self._sides = {who: Side(voice) for who, voice in voices.items()}
+        self._sides["caller"].expects_reply = first_speaker == "agent"
         self.detector_name = voices["agent"].detector.name
 
+    @property
+    def agent_awaited_since(self) -> float | None:
+        caller, agent = self._sides["caller"], self._sides["agent"]
+        if self.held_by_human or caller.is_busy:
+            return None
+        if (
+            (utterance := agent.utterance)
+            and utterance.composing
+            and not utterance.has_all_its_words
+        ):
+            return max(caller.delivered_at, utterance.added_to_at, agent.playout.end / SAMPLE_RATE)
+        is_owed = caller.expects_reply and agent.last_end <= caller.last_end
+        return caller.delivered_at if is_owed and not agent.is_busy else None
+
+    def has_floor(self, speaker: Speaker) -> bool:
+        mine, theirs = self._sides[speaker], self._sides[other(speaker)]
+        if not self._is_due[speaker] or theirs.is_busy or mine.utterance:
+            return False
+        if speaker == "agent" or not mine.expects_reply:
+            return True
+        # A turn that was cut into is no answer, unless it went on and nothing has followed it.
+        has_waited = self.log.now - theirs.last_end > _GRACE_S
+        return theirs.last_end > mine.last_end and (
+            theirs.last_start >= mine.last_start or has_waited
+        )
+
     @asynccontextmanager
-    async def turn(self, speaker: Speaker) -> AsyncIterator[Utterance]:
+    async def turn(self, speaker: Speaker, manner: Manner = "turn") -> AsyncIterator[Utterance]:
         side = self._sides[speaker]
-        utterance = side.utterance = SpokenUtterance(self, speaker)
-
-        def send(samples: Samples) -> float:
-            heard_by = self.play(speaker, samples)
-            self.expect_more(speaker, heard_by if self.agent_awaited_since else None)
-            return heard_by
-
-        async with asyncio.TaskGroup() as group:
-            group.create_task(utterance.voice(side.voice.speak, send))
-            yield utterance
-            utterance.no_more()
-            self.expect_more(speaker, None)
-        await utterance.delivered.wait()
-
-    def play(self, speaker: Speaker, samples: Samples) -> float:
-        playout = self._sides[speaker].playout
-        playout.add(samples, self._sample_now)
-        return playout.end / SAMPLE_RATE
-
-    async def all_heard(self, speaker: Speaker) -> None:
-        side = self._sides[speaker]
-        side.leaving = True
-        while side.ear.position < side.playout.end or side.utterance:
-            await self.log.clock.sleep(FRAME_SECONDS)
-
-    def clear(self, speaker: Speaker) -> None:
-        self._sides[speaker].playout.clear(self._sample_now)
-
-    async def frames(self, listener: Speaker) -> AsyncIterator[Samples]:
-        queue: asyncio.Queue[Samples] = asyncio.Queue()
-        listeners = self._sides[other(listener)].listeners
-        listeners.append(queue)
-        try:
-            while True:
-                yield await queue.get()
-        finally:
-            listeners.remove(queue)
-
-    async def carry(self) -> None:
+        await self.until(lambda: side.utterance is None)
+        utterance = side.utterance = SpokenUtterance(self, speaker, manner)
+        was_due = self._is_due[speaker]
+        self._is_due[speaker] &= manner == "backchannel"
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(self._pace())
-                for speaker in self._sides:
+                group.create_task(utterance.voice(side.voice.speak, partial(self.play, speaker)))
+                yield utterance
+                utterance.no_more()
+            await utterance.gone_out.wait()
+        except asyncio.CancelledError:  # A person has taken over, or the call has ended.
+            if side.utterance is utterance and not utterance.was_cut:
+                if utterance.composing or side.playout.end > self._sample_now:
+                    self._cut(speaker)
+                self._is_due[speaker] |= was_due and not side.ear.seconds_spoken
+            raise
+
+    async def cue(self, speaker: Speaker, seconds: float) -> bool:
+        mine, theirs = self._sides[speaker], self._sides[other(speaker)]
+
+        def has_come() -> bool:
+            began = theirs.ear.speech_began
+            is_new = began is not None and began >= mine.last_start
+            return is_new and theirs.is_sounding and self.log.now - (began or 0) >= seconds
+
+        await self.until(lambda: has_come() or self.has_floor(speaker))
+        return has_come()
+
+    async def stay_silent(self, speaker: Speaker, seconds: float) -> None:
+        mine, theirs = self._sides[speaker], self._sides[other(speaker)]
+        since, until = theirs.last_end, self.log.now + seconds
+        mine.expects_reply = False
+        await self.until(lambda: self.log.now >= until or theirs.last_end > since)
+        if self._is_due[other(speaker)] or theirs.is_busy or theirs.last_end > since:
+            self._is_due[speaker] = True  # It listens for itself, or has spoken up.
+        else:
+            await super().stay_silent(speaker, seconds)  # It is waiting to be told.
+
+    def play(self, speaker: Speaker, samples: Samples) -> float:
+        side = self._sides[speaker]
+        side.playout.add(samples, self._sample_now)
+        if side.voice.impairment:
+            side.voice.impairment.expect(samples)
+        return side.playout.end / SAMPLE_RATE
+
+    def speak_live(self, speaker: Speaker, samples: Samples) -> None:
+        side = self._sides[speaker]
+        is_typing = side.utterance and (side.utterance.text or side.utterance.composing)
+        if not is_typing and side.playout.end / SAMPLE_RATE - self.log.now < _LONGEST_BACKLOG_S:
+            self.play(speaker, samples)
+
+    async def all_heard(self, speaker: Speaker, *, leaving: bool = True) -> None:
+        side = self._sides[speaker]
+        side.leaving = leaving
+        await self.until(lambda: side.ear.position >= side.playout.end and not side.is_busy)
+
+    def clear(self, speaker: Speaker) -> None:
+        side = self._sides[speaker]
+        if side.utterance and side.playout.end > self._sample_now:
+            side.utterance.was_cut = True
+        side.playout.clear(self._sample_now)
+
+    def frames(self, listener: Speaker) -> AsyncIterator[Samples]:
+        return self._sides[other(listener)].channel.frames()
+
+    async def carry(self) -> None:
+        wire = Wire(self.log, {who: side.channel for who, side in self._sides.items()})
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(wire.carry(self._after_frame))
+                for speaker, side in self._sides.items():
                     group.create_task(self._follow(speaker))
+                    group.create_task(self._deliver(side))
         finally:
             for side in self._sides.values():
-                if side.utterance and not side.transcribing:
-                    played = side.utterance.played_by(side.playout.position / SAMPLE_RATE)
-                    self._log_end(side.utterance, side.ear.take_speech(), played)
+                if side.utterance:
+                    if side.utterance.cut_at is None and side.utterance.was_voiced:
+                        side.utterance.cut_at = side.playout.position / SAMPLE_RATE
+                    self._log_end(side.utterance, side.ear.take_speech())
 
     @property
     def _sample_now(self) -> int:
         return round(self.log.now * SAMPLE_RATE)
 
-    async def _pace(self) -> None:
-        """Deadlines are absolute and sound is placed by when it came, so tracks never drift."""
-        with ExitStack() as stack:
-            tracks = [
-                (side, stack.enter_context(closing(TrackWriter(side.voice.track))))
-                for side in self._sides.values()
-            ]
-            frames_sent = 0
-            while True:
-                frames_sent += 1
-                await self.log.clock.sleep(frames_sent * FRAME_SECONDS - self.log.now)
-                for side, track in tracks:
-                    frame = side.playout.next_frame()
-                    track.write(frame)
-                    side.ear.receive(frame)
-                    for listener in side.listeners:
-                        listener.put_nowait(frame)
+    def _cut(self, speaker: Speaker) -> None:
+        side = self._sides[speaker]
+        assert side.utterance
+        side.playout.clear(self._sample_now)
+        side.utterance.cut(self.log.now)
+
+    def _after_frame(self) -> None:
+        utterance = self._sides["caller"].utterance
+        while utterance and utterance.keys_due and utterance.keys_due[0][0] <= self.log.now:
+            self.on_key(utterance.keys_due.pop(0)[1])
+        self._tell_news()
 
     async def _follow(self, speaker: Speaker) -> None:
-        side = self._sides[speaker]
+        side, theirs = self._sides[speaker], self._sides[other(speaker)]
         while True:
             await side.ear.advance(any_sound=bool(side.utterance and side.utterance.was_voiced))
-            if side.utterance is None and side.ear.has_speech:
-                # This party brings its own sound, so only a silence can tell that it has finished.
-                side.utterance = SpokenUtterance(self, speaker)
-                side.utterance.composing = False
-                side.utterance.open()
-            utterance = side.utterance
-            if utterance is None or utterance.composing:
-                continue
-            all_heard = not utterance.text or side.ear.position >= side.playout.end
-            if all_heard and side.ear.gone_quiet:
-                await self._deliver(side, utterance)
+            if side.ear.speech_began is not None:
+                if side.utterance is None:
+                    # This party brings its own sound, so only a silence can tell that it is done.
+                    side.utterance = SpokenUtterance(self, speaker)
+                    side.utterance.composing = False
+                    side.utterance.open()
+                if side.began_over_the_other is None:
+                    side.began_over_the_other = theirs.is_sounding
+                if speaker == "caller":
+                    self._yield_for_the_agent()
+            if side.is_done:
+                self._finish(side)
 
-    async def _deliver(self, side: _Side, utterance: SpokenUtterance) -> None:
-        speech = side.ear.take_speech()
-        if utterance.was_voiced and not speech:
+    def _yield_for_the_agent(self) -> None:
+        """An agent that the line speaks for stops once the caller has plainly cut in."""
+        caller, agent = self._sides["caller"], self._sides["agent"]
+        assert caller.utterance
+        means_it = caller.utterance.manner != "backchannel" and caller.is_sounding
+        is_ours = agent.utterance and agent.utterance.was_voiced and agent.utterance.cut_at is None
+        has_more = agent.playout.end > self._sample_now
+        if is_ours and has_more and means_it and caller.ear.seconds_spoken > LONGEST_BACKCHANNEL_S:
+            self._cut("agent")
+
+    def _finish(self, side: Side) -> None:
+        utterance, spoken = side.utterance, side.ear.seconds_spoken
+        assert utterance
+        began, speech = side.ear.speech_began, side.ear.take_speech()
+        if utterance.was_voiced and not speech and not utterance.was_cut:
             raise CallFaultError(
                 f"The {utterance.speaker}'s words came out as silence. "
                 "Check the text-to-speech model, or the recording."
             )
-        self._log_end(utterance, speech, None)
-        heard = utterance.text.strip() if speech else ""
-        if speech and side.voice.transcribe:
-            side.transcribing = True
-            heard = await side.voice.transcribe(speech.samples)
-            side.transcribing = False
-            self.log.emit(TurnHeard(at=self.log.now, turn=utterance.open(), text=heard))
-        if side.leaving and side.ear.position >= side.playout.end:
-            utterance.hang_up(f"The {utterance.speaker} hung up.")
-        side.utterance = None
-        self.hand_over(utterance, heard)
-        utterance.delivered.set()
-
-    def _log_end(self, utterance: Utterance, speech: Speech | None, played: str | None) -> None:
-        utterance.flush()
-        if utterance.number is not None:
+        if utterance.speaker == "caller" and utterance.manner in ("turn", "interruption"):
+            is_murmur = not utterance.was_voiced and spoken <= LONGEST_BACKCHANNEL_S
+            over: Manner = "backchannel" if is_murmur else "interruption"
+            utterance.manner = over if side.began_over_the_other else "turn"
+        is_withdrawn = utterance.was_cut and not speech
+        if utterance.manner != "backchannel" and not is_withdrawn:
             now = self.log.now
-            start, end = (speech.start, speech.end) if speech else (now, now)
-            self.log.emit(
-                TurnEnded(at=now, turn=utterance.number, start=start, end=end, played=played)
+            side.last_start, side.last_end = (
+                (now, now) if began is None else (began, side.ear.speech_ended)
             )
+            side.expects_reply = utterance.manner != "aside"
+        self._log_end(utterance, speech)
+        side.utterance, side.began_over_the_other = None, None
+        if not is_withdrawn:
+            side.undelivered += 1
+            side.finished.put_nowait((utterance, speech))
+        utterance.gone_out.set()
+
+    async def _deliver(self, side: Side) -> None:
+        """Apart from the ear, which must go on listening while a turn is transcribed."""
+        while True:
+            utterance, speech = await side.finished.get()
+            heard = self._as_played(utterance).strip() if speech else ""
+            if speech and side.voice.transcribe and utterance.manner != "keys":
+                heard = await side.voice.transcribe(speech.for_recogniser())
+                self.log.emit(TurnHeard(at=self.log.now, turn=utterance.open(), text=heard))
+            side.undelivered -= 1
+            if side.leaving and side.ear.position >= side.playout.end and not side.is_busy:
+                utterance.hang_up(f"The {utterance.speaker} hung up.")
+            side.delivered_at = self.log.now
+            self._hand_over(utterance, heard)
+
+    def _as_played(self, utterance: SpokenUtterance) -> str:
+        return utterance.text if utterance.cut_at is None else utterance.played_by(utterance.cut_at)
+
+    def _log_end(self, utterance: SpokenUtterance, speech: Speech | None) -> None:
+        utterance.flush()
+        if utterance.number is None:
+            return
+        now = self.log.now
+        spans = speech.spans() if speech else []
+        is_partial = utterance.cut_at is not None or (utterance.composing and not speech)
+        self.log.emit(
+            TurnEnded(
+                at=now,
+                turn=utterance.number,
+                start=spans[0][0] if spans else now,
+                end=spans[-1][1] if spans else now,
+                played=utterance.played_by(utterance.cut_at or 0) if is_partial else None,
+                spans=spans,
+                manner=utterance.manner,
+                cut_off=utterance.was_cut,
+            )
+        )

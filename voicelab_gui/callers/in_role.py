@@ -27,6 +27,7 @@ _FAREWELL = re.compile(
     r"\b(good-?\s?bye|bye)( now| for now| then| bye)?(\Z|[.!,;—-][^?]{0,40}\Z| and thank[^?]*\Z)",
     re.I,
 )
+_KEYPAD = re.compile(r"\[keypad:?\s*([0-9*#][0-9*# ,-]*)\]", re.I)
 _NUMBER = re.compile(r"\d{3,}")
 
 
@@ -53,6 +54,11 @@ def breach(text: str, *, answers_phone: bool) -> str | None:
 
 def invents_number(text: str, known: str) -> bool:
     return any(number not in known for number in _NUMBER.findall(text))
+
+
+def keys_pressed(text: str) -> str:
+    found = _KEYPAD.search(text)
+    return re.sub(r"[ ,-]", "", found[1]) if found else ""
 
 
 def is_farewell(text: str) -> bool:

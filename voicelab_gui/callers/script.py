@@ -1,42 +1,95 @@
 """A caller that says fixed lines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from voicelab_gui.call.line import Utterance
-from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.config.base import Config, ExistingFile, Finding, Text, invalid
+from voicelab_gui.call.line import Line
+from voicelab_gui.call.party import Party, Seat
+from voicelab_gui.callers.performer import PAUSE_MARK, Move, Performer
+from voicelab_gui.config.base import (
+    ADVANCED,
+    Config,
+    ExistingFile,
+    Finding,
+    Text,
+    audio_findings,
+    invalid,
+)
 from voicelab_gui.config.kinds import Caller
+from voicelab_gui.core.threads import in_thread
 
 
-class ScriptLine(Config, json_schema_extra={"x-choice": "Recording"}):
-    """A line with a recording."""
+class ScriptLine(Config, json_schema_extra={"x-choice": "With options"}):
+    """A line with a recording, or one that is more than words in their turn."""
 
-    text: Text = Field(title="Words", description="What the recording says.")
+    text: str = Field(
+        "", title="Words", description="Write [pause 1.5] to stop for that long in mid-sentence."
+    )
+    manner: Literal["turn", "interruption", "backchannel", "aside"] = Field(
+        "turn",
+        title="Said as",
+        description='An interruption or a backchannel ("mm-hm") comes while the agent speaks. '
+        "An aside is said quietly, to somebody else.",
+    )
+    after_s: float = Field(
+        1, ge=0.1, le=600, title="After (s)", description="How far into the agent's turn to cut in."
+    )
     audio: ExistingFile | None = Field(
         None, title="Recording", description="Played in spoken calls, in place of synthesis."
     )
+    keys: str = Field(
+        "",
+        title="Keypad",
+        description="Digits, * and # to press in place of speaking.",
+        json_schema_extra=ADVANCED,
+    )
+    silence_s: float = Field(
+        0,
+        ge=0,
+        le=600,
+        title="Stay silent (s)",
+        description="Say nothing for this long, or until the agent speaks up.",
+        json_schema_extra=ADVANCED,
+    )
+    human: bool = Field(
+        False,
+        title="Said by a person",
+        description="In the window you take this turn. Elsewhere the words stand in for you.",
+        json_schema_extra=ADVANCED,
+    )
 
     def review(self) -> Iterator[Finding]:
-        if self.audio:
-            import soundfile
+        yield from audio_findings("audio", self.audio)
+        given = [bool(self.text.strip() or self.audio), bool(self.keys), self.silence_s > 0]
+        if sum(given) > 1:
+            yield Finding((), "A line is words, keys or a silence.", "Give each a line of its own.")
+        elif not any(given) and not self.human:
+            yield Finding(("text",), "This is empty.", "Fill it in.")
+        if "{{" not in self.keys and self.keys.strip("0123456789*# -"):
+            yield Finding(("keys",), "A keypad has no such key.", "Use digits, * and #.")
 
-            try:
-                soundfile.info(self.audio)
-            except soundfile.LibsndfileError:
-                yield Finding(("audio",), "This is not audio.", "Use WAV, FLAC, MP3 or Ogg.")
+    async def move(self, *, with_sound: bool) -> Move:
+        keys = "".join(key for key in self.keys if key in "0123456789*#")
+        move = Move(self.text, self.manner, self.after_s, keys, self.silence_s, self.human)
+        if not (self.audio and with_sound):
+            return move
+        from voicelab_gui.audio.frames import decode
+
+        sound = await in_thread(partial(decode, self.audio))
+        return replace(move, text=PAUSE_MARK.sub(" ", self.text), sounds=(sound,))
 
 
 def _as_line(line: Any) -> Any:
-    if (
-        isinstance(line, dict)
-        and len(line) == 1
-        and not get_close_matches(str(*line), ScriptLine.model_fields)
-    ):
+    is_stray = isinstance(line, dict) and len(line) == 1
+    if is_stray and not get_close_matches(str(*line), ScriptLine.model_fields):
         raise invalid("This is not a line.", "In YAML, put quotes around one that has a colon.")
+    if isinstance(line, str) and not line.strip():
+        raise invalid("This is empty.", "Fill it in.")
     return line if isinstance(line, dict | ScriptLine) else {"text": line}
 
 
@@ -57,23 +110,62 @@ class ScriptCaller(Caller, title="Script"):
     def exchanges(self) -> int:
         return len(self.lines)
 
+    def needs_speech(self) -> bool:
+        return any(line.text and not line.audio for line in self.lines)
+
     def usual_max_turns(self) -> None:
         return None
 
+    def notes_for_a_person(self) -> str:
+        return "\n".join(
+            f"•  {line.text or line.keys}" for line in self.lines if line.text or line.keys
+        )
+
     def party(self, seat: Seat) -> Party:
-        return _Reader(seat, self.lines)
+        return _Script(seat, self.lines)
 
 
-class _Reader(TurnTaker):
-    def __init__(self, seat: Seat, lines: list[ScriptLine]) -> None:
+class Reader(Performer):
+    """Makes these moves, in order."""
+
+    def __init__(self, seat: Seat, moves: list[Move]) -> None:
         super().__init__(seat)
-        self._lines = lines[::-1]
+        self.moves = moves
+        self._drop(0)
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        line = self._lines.pop()
-        if line.audio:
-            utterance.play(line.audio, line.text)
+    def resume(self, turns_taken: int) -> None:
+        self._drop(turns_taken)
+
+    def cut_in(self) -> Move | None:
+        return self.moves[0] if self.moves and self.moves[0].cuts_in else None
+
+    def did_cut_in(self, move: Move, *, in_time: bool) -> None:
+        if in_time or move.manner == "backchannel":
+            self._drop(1)
         else:
-            utterance.say(line.text)
-        if not self._lines:
-            self.parting = "The caller hung up at the end of the script."
+            self.moves[0] = replace(move, manner="turn")
+        if not in_time and self.seat.plan.mode == "voice":
+            self.seat.log.note(
+                f'The agent was done before the caller could cut in with "{move.text}".'
+            )
+
+    async def take_turn(self, line: Line) -> None:
+        move = self.moves[0]
+        self._drop(1)
+        await self.make(line, move)
+
+    def _drop(self, count: int) -> None:
+        del self.moves[:count]
+        self.parting = None if self.moves else "The caller hung up at the end of the script."
+
+
+class _Script(Reader):
+    def __init__(self, seat: Seat, lines: list[ScriptLine]) -> None:
+        super().__init__(seat, [Move() for _ in lines])
+        self._lines = lines
+
+    async def prepare(self) -> None:
+        spoken = self.seat.plan.mode == "voice"
+        self.moves = [
+            await self.rendered(await line.move(with_sound=spoken)) for line in self._lines
+        ]

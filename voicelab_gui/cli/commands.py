@@ -281,11 +281,19 @@ def list_(
 
 
 @app.command()
-def doctor(as_json: Json = False) -> None:
+def doctor(
+    timing: Annotated[
+        bool, Option("--timing", help="Also measure the timing error here. Takes half a minute.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Check libraries, devices, models and keys."""
-    from voicelab_gui.workflows.doctor import examine
+    from voicelab_gui.workflows.doctor import examine, examine_timing
 
     checks = list(examine(Path.cwd()))
+    if timing:
+        messages.print("Calling a reference agent on this machine…")
+        checks += examine_timing()
     if as_json:
         print_json({"checks": [asdict(check) for check in checks]})
     else:

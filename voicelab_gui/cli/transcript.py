@@ -13,7 +13,11 @@ def entry_line(entry: Turn | ToolCall, *, timed: bool = True) -> Text:
     when = f"{seconds:6.1f} s " if timed else ""
     if isinstance(entry, Turn):
         label = f"{entry.number:>3} {when}{entry.speaker:>6}  "
-        return Text.assemble(plain(label, entry.speaker), plain(entry.text or "(not transcribed)"))
+        return Text.assemble(
+            plain(label, entry.speaker),
+            plain(entry.text or "(not transcribed)"),
+            plain(f"  ({entry.remark})" if entry.remark else "", "dim"),
+        )
     arguments, result = (
         json.dumps(part, ensure_ascii=False) for part in (entry.arguments, entry.result)
     )

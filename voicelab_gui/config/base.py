@@ -154,6 +154,17 @@ def repeated_names(field: str, named: Sequence[Any]) -> Iterator[Finding]:
         seen.add(each.name)
 
 
+def audio_findings(field: str, path: Path | None) -> Iterator[Finding]:
+    if path:
+        import soundfile
+
+        try:
+            if not soundfile.info(path).frames:
+                yield Finding((field,), "This recording is empty.", "Name another.")
+        except soundfile.LibsndfileError:
+            yield Finding((field,), "This is not audio.", "Use WAV, FLAC, MP3 or Ogg.")
+
+
 def existing_file(name: str | Path, info: ValidationInfo) -> Path:
     """Find a file relative to the file that names it."""
     folder = info.context.folder if info.context else Path.cwd()

@@ -20,6 +20,8 @@ class Agent(Document):
 
     KIND = "agent"
     NEEDS_SOUND: ClassVar[bool] = False
+    IS_SPOKEN_FOR: ClassVar[bool] = False
+    """Whether it thinks in words, so that Voice Lab hears and speaks for it."""
     SHOWS_TOOL_CALLS: ClassVar[bool] = True
 
     kind: Literal["agent"] = Field("agent", json_schema_extra=HIDDEN)
@@ -73,6 +75,14 @@ class Caller(Config):
 
     def own_persona(self) -> Persona | None:
         return None
+
+    def notes_for_a_person(self) -> str:
+        """What somebody who takes the caller's place needs in front of them."""
+        return self.aim()
+
+    def needs_speech(self) -> bool:
+        """Whether a spoken call needs text-to-speech for this side."""
+        return True
 
     def exchanges(self) -> int | None:
         """How many turns the caller takes, where that is known beforehand."""

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from voicelab_gui.config.base import LONG_TEXT, Config, Finding, Text, repeated_names
 from voicelab_gui.config.kinds import Agent, Metric
+from voicelab_gui.config.line import LineCondition
 from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.config.persona import PersonaOrFile
 from voicelab_gui.config.scenario import Scenario
@@ -59,10 +60,14 @@ class Matrix(Config):
     personas: list[PersonaOrFile] = Field(
         [], title="Personas", description="Each plays every simulated caller in turn."
     )
+    lines: list[LineCondition] = Field(
+        [], title="Line conditions", description="Each spoken call is made over each of these."
+    )
 
     def review(self) -> Iterator[Finding]:
         yield from repeated_names("prompts", self.prompts)
         yield from repeated_names("personas", self.personas)
+        yield from repeated_names("lines", self.lines)
 
     def agent_count(self, agent: Agent) -> int:
         models = len(self.models) if isinstance(agent, LanguageModel) else 0
@@ -85,7 +90,7 @@ class Matrix(Config):
             if prompt:
                 axes["prompt"] = prompt.name
                 changes["prompt"] = prompt.text.replace(OWN_PROMPT, agent.instructions())
-            changes["name"] = _labelled(agent.name, *axes.values())
+            changes["name"] = labelled(agent.name, *axes.values())
             yield Variant(agent.model_copy(update=changes), {"agent": agent.name, **axes})
 
     def cases(self, scenario: Scenario, shared: list[Metric]) -> Iterator[Variant[Scenario]]:
@@ -97,7 +102,7 @@ class Matrix(Config):
             if persona:
                 axes["persona"] = persona.name
                 caller = case.caller.model_copy(update={"persona": persona})
-                name = _labelled(case.name, persona.name)
+                name = labelled(case.name, persona.name)
                 case = case.model_copy(update={"caller": caller, "name": name})
             yield Variant(case, axes)
 
@@ -117,7 +122,7 @@ def _rows_of(scenario: Scenario) -> list[tuple[str, Scenario]]:
     if bare.name != cases[0].name:
         names = _distinct([case.name for case in cases])
     else:
-        names = [_labelled(bare.name, label) for label in labels]
+        names = [labelled(bare.name, label) for label in labels]
     return [
         (label, case.model_copy(update={"name": name}))
         for label, name, case in zip(labels, names, cases, strict=True)
@@ -142,5 +147,5 @@ def _distinct(names: list[str]) -> list[str]:
     return result
 
 
-def _labelled(name: str, *labels: str) -> str:
+def labelled(name: str, *labels: str) -> str:
     return f"{name} [{', '.join(labels)}]" if labels else name

@@ -9,6 +9,8 @@ from pydantic import Field
 from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, WORDS, Document, Finding
 from voicelab_gui.config.references import OrFile
 
+HowOften = Literal["never", "sometimes", "often"]
+
 
 class Persona(Document):
     """Who the simulated caller is, and how they talk."""
@@ -66,10 +68,29 @@ class Persona(Document):
         title="Patience",
         description="The caller gives up after saying the same thing 2, 3 or 5 times.",
     )
-    interrupts: Literal["never", "sometimes", "often"] = Field(
+    interrupts: HowOften = Field(
+        "never", title="Interrupts", description="Cuts in on the agent, in spoken calls."
+    )
+    backchannels: HowOften = Field(
         "never",
-        title="Interrupts",
-        description="How readily the caller cuts in, and passes over the end of a long answer.",
+        title='Says "mm-hm"',
+        description="While the agent speaks.",
+        json_schema_extra=ADVANCED,
+    )
+    pauses: HowOften = Field(
+        "never", title="Pauses", description="Stops in mid-sentence.", json_schema_extra=ADVANCED
+    )
+    goes_silent: HowOften = Field(
+        "never",
+        title="Goes silent",
+        description="Says nothing for a time.",
+        json_schema_extra=ADVANCED,
+    )
+    talks_aside: HowOften = Field(
+        "never",
+        title="Talks aside",
+        description="To somebody in the room.",
+        json_schema_extra=ADVANCED,
     )
     role: str = Field(
         "", title="Role", description="Such as hotel receptionist.", json_schema_extra=ADVANCED

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from voicelab_gui.config.kinds import Agent, Metric
+from voicelab_gui.config.line import LineCondition
 from voicelab_gui.config.models import Endpoint, Models, SpeechToText
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.config.tool import Tool
@@ -24,6 +25,12 @@ class CallPlan:
     metrics: tuple[Metric, ...]
     axes: Mapping[str, str] = field(default_factory=dict)
     """The scenario, row, persona, agent, model and prompt that it was made from."""
+    line: LineCondition | None = None
+
+    @property
+    def case(self) -> str:
+        """The scenario's name, without its line's."""
+        return self.scenario.name.removesuffix(f" [{self.line.name}]" if self.line else "")
 
     @property
     def tools(self) -> list[Tool]:
@@ -49,6 +56,7 @@ class CallPlan:
         return Brief(
             agent_instructions=self.agent.instructions(),
             caller_goal=self.scenario.caller.aim(),
+            caller_notes=self.scenario.caller.notes_for_a_person(),
             expected_outcome=self.scenario.expected_outcome,
             agent_placed_call=self.scenario.placed_by == "agent",
         )
@@ -71,5 +79,6 @@ class CallPlan:
             *(metric.language_model(self.models) for metric in self.metrics),
         ]
         if self.mode == "voice":
-            wanted += [self.stt, self.models.tts]
+            needs_speech = self.agent.IS_SPOKEN_FOR or self.scenario.caller.needs_speech()
+            wanted += [self.stt, self.models.tts if needs_speech else None]
         return [model for model in wanted if model is not None]

@@ -27,6 +27,7 @@ class Settings(BaseModel, frozen=True, extra="allow", defer_build=True):
     """New prompted agents start with this."""
     output_device: str | None = None
     input_device: str | None = None
+    way_to_talk: str = "push"
 
     @classmethod
     def load(cls) -> "Settings":

@@ -16,6 +16,7 @@ from voicelab_gui.config.base import (
     repeated_names,
 )
 from voicelab_gui.config.kinds import Agent, AgentOrFile, MetricOrFile
+from voicelab_gui.config.line import LineCondition
 from voicelab_gui.config.matrix import Matrix
 from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.config.scenario import Scenario, ScenarioOrFile
@@ -56,7 +57,7 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
     matrix: Matrix = Field(
         default_factory=Matrix,
         title="Matrix",
-        description="Models, prompts and personas to compare. Every combination is run.",
+        description="Models, prompts, personas and lines to compare. Every combination is run.",
     )
     models: Models = Field(
         default_factory=Models,
@@ -109,6 +110,11 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
         ]
 
     @property
+    def lines(self) -> list[LineCondition | None]:
+        """A text call has no line to vary."""
+        return [*self.matrix.lines] if self.matrix.lines and self.mode == "voice" else [None]
+
+    @property
     def known_tags(self) -> list[str]:
         return sorted({tag for scenario in self.scenarios for tag in scenario.tags})
 
@@ -116,14 +122,18 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
     def call_count(self) -> int:
         variants = {agent.name: self.matrix.agent_count(agent) for agent in self.agents}
         everyone = sum(variants.values())
-        return self.repeats * sum(
-            self.matrix.case_count(scenario)
-            * (
-                sum(variants.get(name, 0) for name in set(scenario.only_agents))
-                if scenario.only_agents
-                else everyone
+        return (
+            self.repeats
+            * len(self.lines)
+            * sum(
+                self.matrix.case_count(scenario)
+                * (
+                    sum(variants.get(name, 0) for name in set(scenario.only_agents))
+                    if scenario.only_agents
+                    else everyone
+                )
+                for scenario in self.chosen_scenarios
             )
-            for scenario in self.chosen_scenarios
         )
 
     def agents_for(self, scenario: Scenario) -> list[Agent]:

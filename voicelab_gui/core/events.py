@@ -10,6 +10,8 @@ from pydantic import BaseModel, Field, JsonValue
 Speaker = Literal["caller", "agent"]
 SPEAKERS: tuple[Speaker, Speaker] = ("caller", "agent")
 Mode = Literal["text", "voice"]
+Manner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
+"""How a turn was meant: in its place, over the agent, as "mm-hm", to another, by keypad."""
 Role = Literal["caller", "agent", "judge", "stt", "tts"]
 EndReason = Literal[
     "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
@@ -35,6 +37,8 @@ class Brief(BaseModel, frozen=True, defer_build=True):
 
     agent_instructions: str = ""
     caller_goal: str = ""
+    caller_notes: str = ""
+    """For a person who takes the caller's place."""
     expected_outcome: str = ""
     agent_placed_call: bool = False
 
@@ -49,6 +53,9 @@ class CallStarted(_Fact, frozen=True):
     brief: Brief = Field(default_factory=Brief)
     speech_detector: str | None = None
     tool_calls_visible: bool = True
+    agent_is_spoken_for: bool = False
+    """Whether Voice Lab did the agent's hearing and speaking."""
+    language: str = "en"
     timed: bool = True
     """False for a call imported without its times. They are then all 0, and mean nothing."""
 
@@ -57,6 +64,7 @@ class TurnStarted(_Fact, frozen=True):
     kind: Literal["turn_started"] = "turn_started"
     turn: int
     speaker: Speaker
+    by_human: bool = False
 
 
 class TextArrived(_Fact, frozen=True):
@@ -76,6 +84,11 @@ class TurnEnded(_Fact, frozen=True):
     end: float
     played: str | None = None
     """The words that went out, if the turn was cut off."""
+    spans: list[tuple[float, float]] = []
+    """Its stretches of sound, parted by pauses of 200 ms or more."""
+    manner: Manner = "turn"
+    cut_off: bool = False
+    """Whether sound that was waiting to be heard was dropped."""
 
 
 class TurnHeard(_Fact, frozen=True):
@@ -120,6 +133,24 @@ class Noted(_Fact, frozen=True):
     text: str
 
 
+class ControlChanged(_Fact, frozen=True):
+    """A person has taken the caller's end, opened the microphone, or handed back."""
+
+    kind: Literal["control_changed"] = "control_changed"
+    holder: Literal["human", "simulator"]
+    device_delay_ms: int | None = None
+    """Of the microphone and speakers together. The tracks are taken on the line, without it."""
+
+
+class Paced(_Fact, frozen=True):
+    """How well the tester kept to its own 20 ms deadlines."""
+
+    kind: Literal["paced"] = "paced"
+    worst_ms: float
+    stalls: list[tuple[float, float]] = []
+    """From when to when it was more than 10 ms behind."""
+
+
 class CallEnded(_Fact, frozen=True):
     kind: Literal["call_ended"] = "call_ended"
     reason: EndReason
@@ -138,6 +169,8 @@ Event = Annotated[
     | ModelUsed
     | Waited
     | Noted
+    | ControlChanged
+    | Paced
     | CallEnded,
     Field(discriminator="kind"),
 ]

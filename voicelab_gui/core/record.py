@@ -25,6 +25,10 @@ class Turn:
     heard: str | None = None
     finished: bool = False
     """Until then, `start` and `end` are when its text came, not when it was heard."""
+    spans: tuple[tuple[float, float], ...] = ()
+    manner: ev.Manner = "turn"
+    cut_off: bool = False
+    by_human: bool = False
 
     @property
     def text(self) -> str:
@@ -32,6 +36,12 @@ class Turn:
         if not self.intended:
             return self.heard or ""
         return (self.intended if self.played is None else self.played).strip()
+
+    @property
+    def remark(self) -> str:
+        """What sets it apart from a turn that a model took in its place."""
+        manner = {"turn": "", "keys": ""}.get(self.manner, self.manner)
+        return ", ".join(filter(None, ("a person" * self.by_human, manner)))
 
     @property
     def is_empty(self) -> bool:
@@ -65,13 +75,23 @@ class CallRecord:
         for event in self.events:
             match event:
                 case ev.TurnStarted(turn=number):
-                    turns[number] = Turn(number, event.speaker, event.at, event.at)
+                    turns[number] = Turn(
+                        number, event.speaker, event.at, event.at, by_human=event.by_human
+                    )
                 case ev.TextArrived(turn=number):
                     intended = turns[number].intended + event.text
-                    turns[number] = replace(turns[number], intended=intended, end=event.at)
+                    until = turns[number].end if turns[number].finished else event.at
+                    turns[number] = replace(turns[number], intended=intended, end=until)
                 case ev.TurnEnded(turn=number, start=start, end=end, played=played):
                     turns[number] = replace(
-                        turns[number], start=start, end=end, played=played, finished=True
+                        turns[number],
+                        start=start,
+                        end=end,
+                        played=played,
+                        finished=True,
+                        spans=tuple(event.spans),
+                        manner=event.manner,
+                        cut_off=event.cut_off,
                     )
                 case ev.TurnHeard(turn=number):
                     turns[number] = replace(turns[number], heard=event.text)

@@ -1,11 +1,11 @@
 """Checks how long the caller waits for replies."""
 
-import math
 from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.replies import replies, thinking_ms, unanswered
+from voicelab_gui.analysis.replies import percentile, replies, thinking_ms, unanswered
+from voicelab_gui.analysis.timing import why_untrusted
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator
@@ -25,18 +25,26 @@ class Latency(Evaluator, title="Replies in time"):
         title="Percentile",
         description="The share of replies that must be within the limit. 100 means all of them.",
     )
+    turns: Literal["all", "plain", "tool"] = Field(
+        "all", title="Replies", description="Those that use a tool can have a limit of their own."
+    )
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
         if not record.opening.timed:
             return Score(status="not_applicable", reason="This call was not timed.")
+        if untrusted := why_untrusted(record):
+            return Score(status="error", reason=untrusted)
         if ignored := unanswered(record):
             number = ignored[0].number
             return Score(status="fail", reason=f"Turn {number} got no reply.", evidence=(number,))
-        ranked = sorted(replies(record), key=lambda reply: reply.latency_ms)
+        wanted = {"all": (False, True), "plain": (False,), "tool": (True,)}[self.turns]
+        ranked = sorted(
+            (each for each in replies(record) if each.used_tool in wanted),
+            key=lambda reply: reply.latency_ms,
+        )
         if not ranked:
-            return Score(status="not_applicable", reason="The agent made no reply to time.")
-        # Nearest rank: the figure is always a wait that really happened.
-        reply = ranked[math.ceil(self.percentile * len(ranked) / 100) - 1]
+            return Score(status="not_applicable", reason="The agent made no such reply to time.")
+        reply = percentile(ranked, self.percentile)
         within = reply.latency_ms <= self.max_ms
         side = "within" if within else "over"
         thinking = None if within else thinking_ms(record, reply)

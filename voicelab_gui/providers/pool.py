@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
 from voicelab_gui.core.errors import InputError
@@ -10,6 +11,9 @@ from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.providers.base import ChatModel, OnProgress, Synthesiser, Transcriber
 from voicelab_gui.providers.keys import key_for, key_variables, load_from_keyring
 from voicelab_gui.providers.prompts import Prompts
+
+if TYPE_CHECKING:
+    from voicelab_gui.providers.speech_cache import SpeechCache
 
 LOCAL_MODULES = ("xllamacpp", "faster_whisper", "piper", "gguf", "safetensors", "ml_dtypes")
 _NOT_SECRET = ("_BASE", "_VERSION", "_PROJECT", "_LOCATION")
@@ -32,6 +36,7 @@ class ModelPool:
         prompts: Mapping[str, str] | None = None,
     ) -> None:
         self.prompts = Prompts(prompts)
+        self._speech: dict[TextToSpeech, SpeechCache] = {}
         self._on_progress = on_progress
 
     def check(self, endpoints: Collection[Endpoint]) -> None:
@@ -84,6 +89,11 @@ class ModelPool:
         from voicelab_gui.providers.remote import RemoteTranscriber
 
         return RemoteTranscriber(settings)
+
+    def speech_cache(self, settings: TextToSpeech) -> "SpeechCache":
+        from voicelab_gui.providers.speech_cache import SpeechCache
+
+        return self._speech.setdefault(settings, SpeechCache(settings, self.synthesiser(settings)))
 
     def synthesiser(self, settings: TextToSpeech) -> Synthesiser:
         if settings.embedded:

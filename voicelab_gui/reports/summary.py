@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from voicelab_gui.analysis.figures import timing_summary
 from voicelab_gui.analysis.replies import replies
 from voicelab_gui.core.events import Noted, Usage
 from voicelab_gui.core.outcomes import all_usage
@@ -37,7 +38,10 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
             {
                 "speaker": turn.speaker,
                 "text": turn.text,
+                "intended": turn.intended.strip() or None,
                 "heard": turn.heard,
+                "manner": turn.manner,
+                "by_human": turn.by_human,
                 "misheard": turn.misheard,
                 "start": round(turn.start, 3) if timed else None,
                 "end": round(turn.end, 3) if timed else None,
@@ -53,6 +57,7 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
             who: path.relative_to(run.path).as_posix() for who, path in record.tracks.items()
         },
         "latencies_ms": [reply.latency_ms for reply in replies(record)],
+        "timing": timing_summary(record),
         "metrics": {
             name: score.model_dump(mode="json", exclude={"usage"})
             for name, score in verdict.scores.items()

@@ -1,7 +1,7 @@
 """The engine process: one run, apart from the window.
 
-It reads a RunRequest as one line of JSON, and writes Updates one to a line. When its input
-closes, because the user pressed Stop or the window died, it hangs up and exits.
+It reads a RunRequest and then Commands, and writes Updates, as a line of JSON each. When its
+input closes, because the user pressed Stop or the window died, it hangs up and exits.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
+from voicelab_gui.call.booth import Command
 from voicelab_gui.core.errors import describe
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.core.threads import in_thread
@@ -32,8 +33,14 @@ async def serve(commands: BinaryIO, updates: BinaryIO) -> None:
             updates.flush()
 
     try:
-        run = Run(RunRequest.model_validate_json(commands.readline()))
-        closed = asyncio.create_task(in_thread(commands.read))
+        run = Run(RunRequest.model_validate_json(commands.readline()), has_window=True)
+        loop = asyncio.get_running_loop()
+
+        def pass_on_commands() -> None:
+            for line in commands:
+                loop.call_soon_threadsafe(run.command, Command.model_validate_json(line))
+
+        closed = asyncio.create_task(in_thread(pass_on_commands))
         closed.add_done_callback(lambda _: run.stop())
         trouble = (await run.execute(send)).info.stopped
     except Exception as error:

@@ -51,7 +51,7 @@ def estimate(suite: Suite) -> Estimate:
     }
     amounts: Counter[tuple[str, str]] = Counter()
     for scenario in suite.chosen_scenarios:
-        calls = suite.matrix.case_count(scenario) * suite.repeats
+        calls = suite.matrix.case_count(scenario) * suite.repeats * len(suite.lines)
         for agent in (each for a in suite.agents_for(scenario) for each in variants[a.name]):
             for model, use in _uses(suite, scenario, agent):
                 for price, amount in () if model.embedded else use.items():

@@ -5,6 +5,7 @@ import zlib
 from itertools import product
 
 from voicelab_gui.config.base import repeated_names
+from voicelab_gui.config.matrix import labelled
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.config.suite import Suite
@@ -19,10 +20,11 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
     for scenario in suite.chosen_scenarios:
         agents = [each for agent in suite.agents_for(scenario) for each in variants[agent.name]]
         repeats = range(1, suite.repeats + 1)
-        for case, agent, repeat in product(
-            suite.matrix.cases(scenario, suite.metrics), agents, repeats
+        for case, line, agent, repeat in product(
+            suite.matrix.cases(scenario, suite.metrics), suite.lines, agents, repeats
         ):
-            name, metrics = case.value.name, case.value.metrics
+            name = labelled(case.value.name, *([line.name] if line else []))
+            metrics = case.value.metrics
             if (call_id := _call_id(name, agent.value.name, repeat)) in plans:
                 raise InputError(f'Two cases of this suite are called "{name}". Rename one.')
             for clash in repeated_names("metrics", metrics):
@@ -30,16 +32,17 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
             plans[call_id] = CallPlan(
                 id=call_id,
                 scenario=case.value.model_copy(
-                    update={"metrics": metrics[: len(scenario.metrics)]}
+                    update={"name": name, "metrics": metrics[: len(scenario.metrics)]}
                 ),
                 agent=agent.value,
                 repeat=repeat,
-                # Every agent meets the same caller, and each repeat is a different one.
-                seed=zlib.crc32(f"{seed}/{name}/{repeat}".encode(errors="replace")) >> 2,
+                # Every agent and line meets the same caller, and each repeat is a different one.
+                seed=zlib.crc32(f"{seed}/{case.value.name}/{repeat}".encode(errors="replace")) >> 2,
                 mode=suite.mode,
                 models=suite.models,
                 metrics=tuple(metrics),
-                axes=case.axes | agent.axes,
+                axes=case.axes | agent.axes | ({"line": line.name} if line else {}),
+                line=line,
             )
     return list(plans.values())
 

@@ -1,30 +1,50 @@
 """Builds the parties and the line for one plan, holds the call, and scores what was stored."""
 
 import asyncio
+from dataclasses import dataclass
 from functools import partial
 
 from voicelab_gui.audio.vad import best_detector
+from voicelab_gui.call.booth import Booth
 from voicelab_gui.call.conduct import conduct
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.call.party import Party, PartyMaker, Seat
+from voicelab_gui.call.party import Earlier, Party, PartyMaker, Seat
 from voicelab_gui.call.text_line import TextLine
-from voicelab_gui.call.voice_line import Voice, VoiceLine
-from voicelab_gui.config.kinds import END_OF_TURN_S
+from voicelab_gui.callers.relay import Relay
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import RunFaultError
-from voicelab_gui.core.events import SPEAKERS, Event, Speaker, other
+from voicelab_gui.core.events import Event
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.threads import in_thread
 from voicelab_gui.evaluation.evaluator import Bench
 from voicelab_gui.evaluation.scoring import Scorecard
 from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.runner.lines import impairment_of, speech_for, voice_line
 from voicelab_gui.runner.updates import CallProgressed, CallScored, Watcher, Working
 from voicelab_gui.store.calls import CallFolder
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What a call in the window can have, beyond its plan."""
+
+    booth: Booth | None = None
+    by_hand: bool = False
+    """The person has the line from the start, or from the end of the replay."""
+    earlier: Earlier | None = None
+    agent_repeats: bool = False
+    """Whether an agent that can be made to gives its earlier answers again."""
+
+
 async def run_call(
-    plan: CallPlan, folder: CallFolder, pool: ModelPool, clock: Clock, watcher: Watcher
+    plan: CallPlan,
+    folder: CallFolder,
+    pool: ModelPool,
+    clock: Clock,
+    watcher: Watcher,
+    extras: Extras,
 ) -> None:
     """A verdict is stored even if this is cancelled. Raises RunFaultError and WriteError."""
     stop: BaseException | None = None
@@ -35,10 +55,15 @@ async def run_call(
             watcher(CallProgressed(call_id=plan.id, event=event))
 
         log = CallLog(clock, on_event)
-        caller = _party(plan.scenario.caller, Seat("caller", plan, log, pool))
-        agent = _party(plan.agent, Seat("agent", plan, log, pool))
+        speak = speech_for("caller", plan, log, pool, kept=True) if plan.mode == "voice" else None
+        seat = Seat("caller", plan, log, pool, speak, extras.booth, extras.earlier)
+        caller = _party(plan.scenario.caller, seat)
+        if extras.booth or extras.earlier:
+            caller = Relay(seat, caller, by_hand=extras.by_hand)
+        earlier = extras.earlier if extras.agent_repeats else None
+        agent = _party(plan.agent, Seat("agent", plan, log, pool, earlier=earlier))
         try:
-            await conduct(plan, _line(plan, log, folder, pool), caller, agent)
+            await conduct(plan, await _line(plan, log, folder, pool), caller, agent)
         except (asyncio.CancelledError, RunFaultError) as error:
             stop = error  # What was seen so far is still checked; no judge is asked about it.
 
@@ -60,28 +85,11 @@ def _party(config: object, seat: Seat) -> Party:
     return config.party(seat)
 
 
-def _line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> Line:
-    first_speaker = plan.scenario.first_speaker
+async def _line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> Line:
     if plan.mode == "text":
-        return TextLine(log, first_speaker, plan.max_turns)
-
-    synthesiser = pool.synthesiser(plan.models.tts)
-    transcriber = pool.transcriber(plan.stt) if plan.stt else None
-
-    def voice(speaker: Speaker) -> Voice:
-        name = synthesiser.choose_voice(plan.voice(speaker), speaker)
-        listener = log.meter("stt", other(speaker))
-        return Voice(
-            folder.track(speaker),
-            best_detector(),
-            partial(
-                synthesiser.speak,
-                voice=name,
-                meter=log.meter("tts", speaker),
-                rate=plan.speaking_rate(speaker),
-            ),
-            partial(transcriber.transcribe, meter=listener) if transcriber else None,
-            plan.agent.pause_that_ends_turn() if speaker == "agent" else END_OF_TURN_S,
-        )
-
-    return VoiceLine(log, first_speaker, plan.max_turns, {who: voice(who) for who in SPEAKERS})
+        return TextLine(log, plan.scenario.first_speaker, plan.max_turns)
+    condition = plan.line
+    impairment = (
+        await in_thread(partial(impairment_of, condition, plan.seed)) if condition else None
+    )
+    return voice_line(plan, log, folder, pool, best_detector, impairment)

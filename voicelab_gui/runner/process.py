@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from pydantic import TypeAdapter
 
+from voicelab_gui.call.booth import Command
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.updates import RunOver, Update, Watcher
 
@@ -19,6 +20,11 @@ class EngineProcess:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
         self._stopping = asyncio.Event()
+        self._input: asyncio.StreamWriter | None = None
+
+    def send(self, command: Command) -> None:
+        if self._input and not self._input.is_closing():
+            self._input.write(command.model_dump_json().encode() + b"\n")
 
     def stop(self) -> None:
         self._stopping.set()
@@ -34,6 +40,7 @@ class EngineProcess:
         )
         assert process.stdin and process.stdout
         process.stdin.write(self._request.model_dump_json().encode() + b"\n")
+        self._input = process.stdin
         stopper = asyncio.create_task(self._stop_when_asked(process))
         updates: TypeAdapter[Update] = TypeAdapter(Update)
         over = None

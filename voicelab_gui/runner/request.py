@@ -20,6 +20,15 @@ from voicelab_gui.core.problems import suggest
 Named = TypeVar("Named", bound=Document)
 
 
+class Fork(BaseModel, frozen=True, defer_build=True):
+    run: Path
+    call_id: str
+    turn: int
+    """The first that is not replayed."""
+    agent: Path | None = None
+    """Another agent's file."""
+
+
 class RunRequest(BaseModel, frozen=True, defer_build=True):
     suite: Path
     project: Path
@@ -30,6 +39,10 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
     tags: tuple[str, ...] = ()
     trial: Path | None = None
     """A scenario to run in place of the suite's. `suite` may then be an agent's file."""
+    fork: Fork | None = None
+    """A stored call to go on from. `suite` is then not read."""
+    by_hand: bool = False
+    """A person takes the caller's end. With no `trial` or `fork`, they have no scenario."""
     first_call_only: bool = False
     mode: Mode | None = None
     repeats: int | None = None

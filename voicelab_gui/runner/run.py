@@ -1,12 +1,16 @@
 """One run of a suite: check, load the models, hold the calls side by side, and stop cleanly."""
 
 import asyncio
+import gc
 import random
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 
 from voicelab_gui.audio.vad import best_detector
-from voicelab_gui.call.party import PartyMaker
+from voicelab_gui.call.booth import Booth, Command
+from voicelab_gui.call.party import Earlier, PartyMaker
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
@@ -17,11 +21,11 @@ from voicelab_gui.core.threads import in_thread
 from voicelab_gui.providers.keys import load_env_files, load_from_keyring, required_key
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.expand import expand, models_used
-from voicelab_gui.runner.one_call import run_call
+from voicelab_gui.runner.one_call import Extras, run_call
 from voicelab_gui.runner.provenance import describe_run
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.source import suite_for
-from voicelab_gui.runner.updates import RunStarted, Watcher, Working
+from voicelab_gui.runner.updates import BoothChanged, RunStarted, Watcher, Working
 from voicelab_gui.store.runs import RunFolder, already_a_run, new_run_path
 
 USUAL_CONCURRENCY = 8
@@ -30,7 +34,16 @@ USUAL_CONCURRENCY = 8
 class Run:
     """Making one reads the suite, and raises InputError if it cannot be run."""
 
-    def __init__(self, request: RunRequest, clock: Clock | None = None) -> None:
+    def __init__(
+        self, request: RunRequest, clock: Clock | None = None, *, has_window: bool = False
+    ) -> None:
+        self._booths: dict[str, Booth] | None = {} if has_window else None
+        fork = request.fork
+        self._earlier = (
+            Earlier(RunFolder.open(fork.run).call(fork.call_id).record(), fork.turn)
+            if fork
+            else None
+        )
         self.suite, self.warnings = suite_for(request)
         if request.out and (request.out / "calls").exists():
             raise already_a_run(request.out)
@@ -83,6 +96,26 @@ class Run:
             for task in self._tasks:
                 task.cancel(reason)
 
+    def command(self, command: Command) -> None:
+        """From the person at the window. One for a call that is over is dropped."""
+        if booth := (self._booths or {}).get(command.call_id):
+            booth.take(command)
+
+    @contextmanager
+    def _extras(self, plan: CallPlan, watcher: Watcher) -> Iterator[Extras]:
+        request, booth, booths = self._request, None, self._booths
+        if booths is not None:
+            booth = booths[plan.id] = Booth(
+                lambda state: watcher(BoothChanged(call_id=plan.id, state=state))
+            )
+        by_hand = request.by_hand and plan.scenario.caller.type != "human"
+        try:
+            yield Extras(
+                booth, by_hand, self._earlier, bool(request.fork and not request.fork.agent)
+            )
+        finally:
+            (booths or {}).pop(plan.id, None)
+
     def _check_agents(self) -> None:
         for agent in self.suite.agents:
             if not isinstance(agent, PartyMaker):
@@ -109,6 +142,9 @@ class Run:
             await in_thread(partial(pool.load, endpoints, voices))
             if self.suite.mode == "voice":
                 await in_thread(best_detector)
+                await in_thread(partial(_import_now, with_window=self._booths is not None))
+                # A full collection would stall the frames, and most of what is here now stays.
+                gc.freeze()
             agents = {plan.agent.name: plan.agent for plan in self.plans}.values()
             if any((model := agent.language_model()) and not model.embedded for agent in agents):
                 from voicelab_gui.providers.warm_up import warm_up
@@ -124,8 +160,18 @@ class Run:
             for plan in queue:
                 if self._stopped:
                     return
-                await run_call(plan, folder.call(plan.id), pool, self._clock, watcher)
+                with self._extras(plan, watcher) as extras:
+                    await run_call(plan, folder.call(plan.id), pool, self._clock, watcher, extras)
         except Exception as error:
             self.stop(describe(error))
             if isinstance(error, WriteError):
                 raise
+
+
+def _import_now(*, with_window: bool) -> None:
+    """An import in mid-call would hold up the frames of every call that is going on."""
+    for module in ("jiwer", "text_to_num", "numpy.fft", "numpy.ma", "websockets.asyncio.client"):
+        import_module(module)
+    if with_window:
+        for module in ("livekit.rtc", "voicelab_gui.audio.headset"):
+            import_module(module)

@@ -1,21 +1,31 @@
 """The suite that a request names: ours, another tool's, or one made up to try a scenario."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from voicelab_gui.config.base import Document
 from voicelab_gui.config.header import kind_of
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.loading import Loader, load_suite
 from voicelab_gui.config.project import recognise
+from voicelab_gui.config.scenario import ScenarioOrFile
 from voicelab_gui.config.suite import Suite
-from voicelab_gui.core.errors import FileError
+from voicelab_gui.config.tool import Tool
+from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import Problem
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.request import Fork, RunRequest
+from voicelab_gui.runner.stored import stored_plan, suite_of_one
+from voicelab_gui.store.runs import RunFolder
+
+_LONGEST_FREE_CALL_S = 3600
 
 
 def suite_for(request: RunRequest) -> tuple[Suite, list[Problem]]:
     """The suite as it will be run, and its warnings. Raises InputError."""
-    if request.trial:
+    if request.fork:
+        return request.apply_to(_fork_suite(request.fork)), []
+    if request.trial or request.by_hand:
         return request.apply_to(trial_suite(Loader(), request.suite, request.trial)), []
     suite, warnings = load_any_suite(request.suite)
     return request.apply_to(suite), warnings
@@ -31,18 +41,47 @@ def load_any_suite(path: Path) -> tuple[Suite, list[Problem]]:
     return load_suite(path)
 
 
-def trial_suite(loader: Loader, setting: Path, scenario_file: Path) -> Suite:
+def trial_suite(loader: Loader, setting: Path, scenario_file: Path | None) -> Suite:
     """One scenario, with the agents and models of the suite `setting`, or against that agent.
 
     The suite's other scenarios are not read, so one that is half finished does not stop this.
     """
-    scenario, data = _sound(loader, scenario_file), loader.data(setting)
+    data = loader.data(setting)
+    scenario = _sound(loader, scenario_file) if scenario_file else _free_call(loader, data, setting)
     if kind_of(data) == "agent" and isinstance(agent := _sound(loader, setting), Agent):
         data = {"agents": [agent], "mode": "voice" if agent.NEEDS_SOUND else "text"}
-    changes = {"name": f"Trial of {scenario.name}", "scenarios": [scenario], "tags": []}
+    changes = {
+        "name": f"Trial of {scenario.name}" if scenario_file else scenario.name,
+        "scenarios": [scenario],
+        "tags": [],
+    }
     suite: Suite = loader.resolve("suite", data | changes, setting)
     matrix = suite.matrix.model_copy(update={"personas": []})
     return suite.model_copy(update={"matrix": matrix, "prompts": loader.prompts(setting.parent)})
+
+
+def _free_call(loader: Loader, suite: dict[str, Any], path: Path) -> Document:
+    """For a person with no scenario. The agent gets the tools of the suite's scenarios."""
+    tools: dict[str, Tool] = {}
+    for written in suite.get("scenarios") or ():
+        with suppress(InputError):
+            tools = {
+                tool.name: tool for tool in loader.resolve(ScenarioOrFile, written, path).tools
+            } | tools
+    call = {"name": "A call by hand", "caller": {"type": "human"}, "tools": list(tools.values())}
+    scenario: Document = loader.resolve(
+        "scenario", call | {"time_limit_s": _LONGEST_FREE_CALL_S}, path
+    )
+    return scenario
+
+
+def _fork_suite(fork: Fork) -> Suite:
+    suite, plan = stored_plan(RunFolder.open(fork.run), fork.call_id)
+    changes: dict[str, Any] = {"name": f"Fork of {plan.case} at turn {fork.turn}"}
+    if fork.agent:
+        changes["agents"] = [agent := _sound(Loader(), fork.agent)]
+        changes |= {"mode": "voice"} if isinstance(agent, Agent) and agent.NEEDS_SOUND else {}
+    return suite_of_one(suite, plan).model_copy(update=changes)
 
 
 def _sound(loader: Loader, path: Path) -> Document:

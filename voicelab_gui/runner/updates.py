@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from voicelab_gui.call.booth import BoothState
 from voicelab_gui.core.events import Event
 from voicelab_gui.core.outcomes import Verdict
 
@@ -40,6 +41,12 @@ class CallScored(_Update, frozen=True):
     verdict: Verdict
 
 
+class BoothChanged(_Update, frozen=True):
+    kind: Literal["booth_changed"] = "booth_changed"
+    call_id: str
+    state: BoothState
+
+
 class RunOver(_Update, frozen=True):
     """The engine process's last word."""
 
@@ -48,6 +55,7 @@ class RunOver(_Update, frozen=True):
 
 
 Update = Annotated[
-    Working | RunStarted | CallProgressed | CallScored | RunOver, Field(discriminator="kind")
+    Working | RunStarted | CallProgressed | CallScored | BoothChanged | RunOver,
+    Field(discriminator="kind"),
 ]
 Watcher = Callable[[Update], None]

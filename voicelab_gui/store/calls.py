@@ -37,6 +37,11 @@ class CallFolder:
     def track(self, speaker: Speaker) -> Path:
         return self.path / f"{speaker}.wav"
 
+    @property
+    def line_track(self) -> Path:
+        """The caller as the agent heard them, where the line had a condition."""
+        return self.path / "line.wav"
+
     def tracks(self) -> dict[Speaker, Path]:
         return {who: self.track(who) for who in SPEAKERS if self.track(who).exists()}
 

@@ -53,6 +53,13 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
             metric["name"] for owner in (*owners, self.suite) for metric in owner.get("metrics", [])
         ]
 
+    def caller_type(self, call: PlannedCall) -> str:
+        name = call.axes.get("scenario", call.scenario)
+        callers = (
+            each.get("caller", {}) for each in self.suite["scenarios"] if each["name"] == name
+        )
+        return next((str(caller.get("type", "")) for caller in callers), "")
+
     @property
     def result(self) -> str:
         if self.counts is None:

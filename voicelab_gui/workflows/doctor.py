@@ -1,4 +1,4 @@
-"""Checks what Voice Lab needs on this machine. Downloads nothing and contacts nobody."""
+"""Checks what Voice Lab needs on this machine. Downloads nothing, and calls only loopback."""
 
 import os
 import platform
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from voicelab_gui import __version__
 from voicelab_gui.audio.speakers import output_problem
@@ -17,6 +17,7 @@ from voicelab_gui.config.loading import Loader
 from voicelab_gui.config.models import Endpoint, Models
 from voicelab_gui.config.project import project_files
 from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.errors import VoiceLabError
 from voicelab_gui.providers.keys import key_variables, source_of
 from voicelab_gui.providers.local.catalogue import (
     DEFAULT_VOICES,
@@ -37,6 +38,7 @@ class Check:
     status: Literal["ok", "note", "warning", "error"]
     """A warning costs one feature; an error stops every run."""
     detail: str
+    figures: dict[str, Any] | None = None
 
 
 def examine(project: Path) -> Iterator[Check]:
@@ -50,6 +52,34 @@ def examine(project: Path) -> Iterator[Check]:
     yield _optional("Speakers", output_problem(), "Calls are still spoken and recorded.")
     yield from _models()
     yield from _keys(project)
+
+
+def examine_timing() -> Iterator[Check]:
+    from voicelab_gui.workflows.timing_check.measure import DELAYS_MS, measure_timing
+
+    try:
+        measurements = measure_timing()
+    except VoiceLabError as error:
+        yield Check("Timing", "error", str(error))
+        return
+    for each in measurements:
+        bound, errors = each.setting.bound_ms, each.errors_ms
+        detail = (
+            f"Latency is off by {each.p95_ms:.0f} ms at the 95th percentile (bound {bound}), from "
+            f"{min(errors):+.0f} to {max(errors):+.0f}, over delays of {DELAYS_MS[0]} to "
+            f"{DELAYS_MS[-1]:,} ms. The tester was at most {each.tester_late_ms:.0f} ms late."
+        )
+        figures = {
+            "p95_ms": each.p95_ms,
+            "errors_ms": errors,
+            "tester_late_ms": each.tester_late_ms,
+        }
+        yield Check(
+            f"Timing, {each.setting.name}",
+            "ok" if each.p95_ms <= bound else "warning",
+            detail,
+            figures,
+        )
 
 
 def _optional(name: str, problem: str | None, comfort: str) -> Check:

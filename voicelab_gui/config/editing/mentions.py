@@ -55,9 +55,11 @@ def relative_paths(data: Any) -> Iterator[Place]:
                 yield *place, "variables"
             if kind == "agent" and str(value.get("source")).endswith(".py"):
                 yield *place, "source"
-            for index, line in enumerate(value.get("lines") or ()):
-                if isinstance(line, dict) and isinstance(line.get("audio"), str):
-                    yield *place, "lines", index, "audio"
+            lines = value.get("lines")
+            for index, line in enumerate(lines if isinstance(lines, list) else ()):
+                for key in ("audio", "noise_file", "talker_file"):
+                    if isinstance(line, dict) and isinstance(line.get(key), str):
+                        yield *place, "lines", index, key
 
 
 def resolved(folder: Path, name: str) -> Path:

@@ -62,6 +62,7 @@ def _factors(suite: Suite) -> str:
         counted(len(scenarios), "scenario") + f" in {cases:,} cases" * (cases != len(scenarios)),
         counted(len(suite.agents), "agent")
         + f" in {variants:,} variants" * (variants != len(suite.agents)),
+        *([counted(len(suite.lines), "line")] if suite.lines[0] else []),
         counted(suite.repeats, "repeat"),
     ]
     return " × ".join(parts) + "."

@@ -1,33 +1,45 @@
 """One call, live or stored. Both are read from the call's folder, so both look the same."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QCursor, QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from voicelab_gui.audio.peaks import Peaks
+from voicelab_gui.call.booth import BoothState
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import SPEAKERS, Speaker
 from voicelab_gui.core.outcomes import OUTCOMES, Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.store.runs import PlannedCall, RunFolder
+from voicelab_gui.ui.live.booth_bar import BoothBar
 from voicelab_gui.ui.live.transcript import Transcript
 from voicelab_gui.ui.live.transport import Transport
 from voicelab_gui.ui.live.verdict import VerdictPane
 from voicelab_gui.ui.plots.waveform import Waveform
-from voicelab_gui.ui.widgets import column, frame, label, splitter
+from voicelab_gui.ui.widgets import button, column, frame, label, row, splitter
 
 _POLL_MS = 80
 
 
 class CallView(QWidget):
-    def __init__(self) -> None:
+    fork_wanted = Signal(int)
+
+    def __init__(self, booth: BoothBar) -> None:
         super().__init__()
+        self.booth = booth
+        self.take_over_button = button("Take over", None, "account-voice", "primary")
+        self.take_over_button.setToolTip("Speak or type in the caller's place (Ctrl+M)")
+        self.save_button = button("Save as test…", None, "content-save-plus-outline")
+        self.as_heard = QCheckBox("As the agent heard it")
+        self.as_heard.toggled.connect(self._choose_tracks)
         self._title = label(role="heading")
         self._title.setMinimumWidth(1)
-        self._title.setContentsMargins(14, 10, 14, 2)
+        head = row(self._title, self.as_heard, self.take_over_button, self.save_button)
+        head.setStretch(0, 1)
+        head.setContentsMargins(14, 6, 14, 2)
         self.transcript, self.verdict = Transcript(), VerdictPane()
         self.waveform, self.transport = Waveform(), Transport()
-        talk = frame(column(self._title, self.transcript, spacing=0), "panel")
+        talk = frame(column(head, self.transcript, booth, spacing=0), "panel")
         self._sound = frame(column(self.transport, self.waveform, spacing=0), "panel")
         self._middle = splitter(Qt.Orientation.Vertical, (talk, 400), (self._sound, 220), grows=0)
         both = splitter(
@@ -36,9 +48,10 @@ class CallView(QWidget):
         self.setLayout(column(both))
 
         self.record = CallRecord([])
-        self._shown: tuple[RunFolder, PlannedCall] | None = None
+        self.shown: tuple[RunFolder, PlannedCall] | None = None
         self._status = "waiting"
         self._offset = 0
+        self._is_damaged = False
         self._spoken = True
         self._peaks: dict[Speaker, Peaks] = {}
         self._poller = QTimer(self, interval=_POLL_MS)
@@ -49,16 +62,34 @@ class CallView(QWidget):
         self.waveform.clicked.connect(self.transport.seek)
         self.transport.moved.connect(self._show_moment)
         self.transport.fit_wanted.connect(self.waveform.fit)
-        space = QShortcut(QKeySequence(Qt.Key.Key_Space), self, self.transport.play_button.click)
-        space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.transcript.fork_wanted.connect(self.fork_wanted)
+        self.waveform.menu_wanted.connect(self._offer_fork)
+        self._space = QShortcut(
+            QKeySequence(Qt.Key.Key_Space), self, self.transport.play_button.click
+        )
+        self._space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+
+    def show_booth(self, state: BoothState) -> None:
+        """For the call that is in view."""
+        assert self.shown
+        run, call = self.shown
+        was_held = self.booth.state.held
+        self.booth.show_state(
+            state, spoken=self._spoken, can_hand_back=run.info.caller_type(call) != "human"
+        )
+        self.transport.stand_aside(state.microphone_open)
+        self._space.setEnabled(not state.held)  # It is push to talk then.
+        if state.held != was_held:
+            self.set_status(self._status)
 
     def show_call(self, run: RunFolder, call: PlannedCall, status: str) -> None:
         folder, spoken = run.call(call.id), run.info.mode == "voice"
-        self._shown, self._offset, self.record = (run, call), 0, CallRecord([])
+        self.shown, self._offset, self.record = (run, call), 0, CallRecord([])
         self._peaks = {who: Peaks(folder.track(who)) for who in SPEAKERS if spoken}
         self._title.setText(f"{call.scenario}  ·  {call.agent}  ·  repeat {call.repeat}")
+        self._is_damaged = False
         self.transcript.begin(live=status not in OUTCOMES)
-        self.transport.begin([folder.track(who) for who in self._peaks])
+        self._choose_tracks()
         self.waveform.begin(self._peaks)
         if spoken != self._spoken:  # Otherwise the user's own division stands.
             self._spoken = spoken
@@ -66,15 +97,22 @@ class CallView(QWidget):
         self.set_status(status)
 
     def set_status(self, status: str) -> None:
-        assert self._shown
-        run, call = self._shown
+        assert self.shown
+        run, call = self.shown
         self._status = status
-        if status in OUTCOMES:
-            self.verdict.show_verdict(run.verdict(call.id))
-        else:
-            self.verdict.show_pending(status, run.info.metric_names(call))
+        is_over, is_held = status in OUTCOMES, self.booth.state.held
+        self.take_over_button.setVisible(status == "calling" and not is_held)
+        self.save_button.setVisible(is_over)
+        self.as_heard.setVisible(is_over and run.call(call.id).line_track.exists())
+        self.verdict.show_pending(status, [])
         self._poller.start()
         self._catch_up()
+        if is_over and not self._is_damaged:
+            self.verdict.show_verdict(run.verdict(call.id))
+            self.transcript.offer_forks()
+        elif not self._is_damaged:
+            brief = self.record.opening.brief.caller_notes if is_held else ""
+            self.verdict.show_pending(status, run.info.metric_names(call), brief)
         self.verdict.show_figures(self.record)
 
     def go_to_turn(self, number: int) -> None:
@@ -85,15 +123,36 @@ class CallView(QWidget):
         self._poller.stop()
         self.transport.begin([])
         self.transport.set_length(0, live=False)
-        self._shown = None
+        self.shown = None
+
+    def _choose_tracks(self) -> None:
+        if self.shown:
+            folder = self.shown[0].call(self.shown[1].id)
+            tracks = [folder.track(who) for who in self._peaks]
+            if self.as_heard.isChecked() and folder.line_track.exists():
+                tracks[0] = folder.line_track
+            self.transport.begin(tracks)
+
+    def _offer_fork(self, seconds: float) -> None:
+        if self._status in OUTCOMES and self.record.turns:
+            turn = min(
+                self.record.turns, key=lambda turn: max(turn.start - seconds, seconds - turn.end)
+            )
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(
+                f"Fork from turn {turn.number}…", lambda: self.fork_wanted.emit(turn.number)
+            )
+            menu.popup(QCursor.pos())
 
     def _catch_up(self) -> None:
-        assert self._shown
-        run, call = self._shown
+        assert self.shown
+        run, call = self.shown
         try:
             events, self._offset = run.call(call.id).events(self._offset)
         except InputError as error:
             self._poller.stop()
+            self._is_damaged = True
             self.verdict.show_verdict(Verdict(outcome="error", reason=str(error)))
             return
         if events:

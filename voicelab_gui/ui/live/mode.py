@@ -1,11 +1,13 @@
 """Run mode: starts the engine, lists a run's calls, and shows the chosen one."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
 
 from voicelab_gui.audio.speakers import output_problem
+from voicelab_gui.call.booth import BoothState, Command
 from voicelab_gui.core.errors import CANCELLED
 from voicelab_gui.core.outcomes import OUTCOMES
 from voicelab_gui.core.threads import in_thread
@@ -13,19 +15,27 @@ from voicelab_gui.runner import updates
 from voicelab_gui.runner.process import EngineProcess
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.store.runs import RunFolder, find_runs
-from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.live.booth_bar import BoothBar
 from voicelab_gui.ui.live.call_list import CallList
 from voicelab_gui.ui.live.call_view import CallView
+from voicelab_gui.ui.live.reuse import ask_for_fork, save_as_test
 from voicelab_gui.ui.widgets import Choices, column, empty_state, frame, label, splitter
+from voicelab_gui.ui.workspace import Workspace
 
 
 class RunMode(QWidget):
     running_changed = Signal(bool)
+    person_wanted = Signal()
+    run_wanted = Signal(object)
+    test_made = Signal(Path)
 
-    def __init__(self, project: Path, banner: Banner) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._project = project
-        self._banner = banner
+        self._workspace = workspace
+        self._project = workspace.folder
+        self._banner = banner = workspace.banner
+        self._held: dict[str, BoothState] = {}
+        """The calls that are waiting on the person. The first is the one in view."""
         self._engine: EngineProcess | None = None
         self.run: RunFolder | None = None
         self._is_shut = False
@@ -46,7 +56,10 @@ class RunMode(QWidget):
         self.list.setModel(self.calls)
         self.list.selectionModel().currentChanged.connect(self._show_call)
         self.list.pressed.connect(self._stop_following)
-        self.view = CallView()
+        self.view = CallView(BoothBar(workspace, self._send))
+        self.view.take_over_button.clicked.connect(self.take_over_or_hand_back)
+        self.view.save_button.clicked.connect(banner.starter(self._save_as_test))
+        self.view.fork_wanted.connect(lambda turn: banner.start(self._fork(turn)))
         self._idle = empty_state(
             "No calls yet",
             "Choose a suite above and press Run. You will see and hear each call here.",
@@ -88,12 +101,17 @@ class RunMode(QWidget):
             await self._engine.run(self._take)
         finally:
             self._engine = None
+            for call_id in list(self._held):
+                self._show_booth(call_id, BoothState())
             self._set_running(False)
         await self._list_runs()
 
     def stop(self) -> None:
         if self._engine:
             self._engine.stop()
+
+    def take_over_or_hand_back(self) -> None:
+        self._send("hand_back" if self._held else "take_over")
 
     def shut(self) -> None:
         """The window is closing: hang up, and show nothing more."""
@@ -128,8 +146,40 @@ class RunMode(QWidget):
             case updates.CallScored():
                 self._banner.end_progress()
                 self._set_status(update.call_id, update.verdict.outcome)
+            case updates.BoothChanged():
+                self._show_booth(update.call_id, update.state)
             case updates.RunOver():
                 self._conclude(update.trouble)
+
+    def _send(self, action: str, **details: Any) -> None:
+        if self._engine and self.view.shown:
+            self._engine.send(Command(call_id=self.view.shown[1].id, action=action, **details))
+
+    def _show_booth(self, call_id: str, state: BoothState) -> None:
+        is_new, self._held[call_id] = state.held and call_id not in self._held, state
+        if not state.held:
+            del self._held[call_id]
+        self.list.setEnabled(not self._held)
+        if self.view.shown and self.view.shown[1].id == call_id and not state.held:
+            self.view.show_booth(state)
+        if self._held and not self._is_shut:
+            first = next(iter(self._held))
+            self._select([call.id for call in self.calls.calls].index(first))
+            self.view.show_booth(self._held[first])
+        if is_new:
+            self.person_wanted.emit()
+
+    async def _save_as_test(self) -> None:
+        if self.view.shown and (
+            path := await save_as_test(self, self._workspace, *self.view.shown)
+        ):
+            self.test_made.emit(path)
+
+    async def _fork(self, turn: int) -> None:
+        if self.view.shown and (
+            request := await ask_for_fork(self, self._workspace, *self.view.shown, turn)
+        ):
+            self.run_wanted.emit(request)
 
     def _conclude(self, trouble: str | None) -> None:
         self._banner.end_progress()
@@ -150,7 +200,12 @@ class RunMode(QWidget):
         self.tally.setText(self.calls.tally())
         if number == current:
             self.view.set_status(status)
-        elif status == "calling" and self._follows and self.calls.statuses[current] in OUTCOMES:
+        elif (
+            status == "calling"
+            and self._follows
+            and not self._held
+            and self.calls.statuses[current] in OUTCOMES
+        ):
             self._select(number)
 
     def _set_running(self, running: bool) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -18,6 +19,7 @@ from voicelab_gui.ui.widgets import (
     Page,
     column,
     frame,
+    icon_button,
     label,
     picture,
     row,
@@ -38,6 +40,7 @@ def _shortened(text: str) -> str:
 
 class TurnBubble(QFrame):
     clicked = Signal()
+    fork_wanted = Signal()
 
     def __init__(self, speaker: ev.Speaker) -> None:
         super().__init__()
@@ -45,7 +48,16 @@ class TurnBubble(QFrame):
         self.timing = label(role="muted")
         self._remark = label(role="muted", wrap=True)
         self._remark.hide()
-        head = row(label(speaker.capitalize(), speaker), STRETCH, self.timing)
+        self._manner = label(role="muted")
+        self.fork_button = icon_button("source-fork", "Fork from here", self.fork_wanted.emit)
+        self.fork_button.hide()
+        head = row(
+            label(speaker.capitalize(), speaker),
+            self._manner,
+            STRETCH,
+            self.timing,
+            self.fork_button,
+        )
         layout = column(head, self.words, self._remark, spacing=2)
         layout.setContentsMargins(10, 5, 10, 6)
         with_role(self, f"{speaker}-turn").setLayout(layout)
@@ -55,11 +67,14 @@ class TurnBubble(QFrame):
         waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
         when = f"  ·  {turn.start:.1f} s" if timed else ""
         self.timing.setText(f"turn {turn.number}{when}{waited}")
+        self._manner.setText(turn.remark)
         remarks = []
         if turn.played is not None and turn.played.strip() != turn.intended.strip():
             remarks.append(
                 f"Cut off after: {turn.text}" if turn.text else "This did not reach the line."
             )
+        elif turn.cut_off:
+            remarks.append("Cut off.")
         if turn.misheard:
             remarks.append(f"Heard as: {turn.heard or '(nothing)'}")
         self._remark.setText(_shortened("\n".join(remarks)))
@@ -90,6 +105,7 @@ def _code(text: str) -> QLabel:
 
 class Transcript(Page):
     turn_chosen = Signal(int)
+    fork_wanted = Signal(int)
 
     def __init__(self) -> None:
         super().__init__(margin=12, spacing=6)
@@ -114,6 +130,7 @@ class Transcript(Page):
                 case ev.TurnStarted(turn=number):
                     bubble = self.bubbles[number] = TurnBubble(event.speaker)
                     bubble.clicked.connect(lambda number=number: self.turn_chosen.emit(number))
+                    bubble.fork_wanted.connect(partial(self.fork_wanted.emit, number))
                     self._place(bubble, event.speaker)
                     touched.add(number)
                 case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard():
@@ -125,6 +142,10 @@ class Transcript(Page):
                     self.cards[event.number].result.setText(f"gave {_json(event.result)}")
                 case ev.Waited() if event.seconds >= 0.5:
                     self._remark("timer-sand", event.reason)
+                case ev.ControlChanged(device_delay_ms=None):
+                    is_human = event.holder == "human"
+                    text = "A person took the call." if is_human else "They handed it back."
+                    self._remark("account-voice" if is_human else "robot-outline", text)
                 case ev.Noted():
                     self._remark("information-outline", event.text)
                 case ev.CallEnded():
@@ -134,6 +155,10 @@ class Transcript(Page):
             turn = record.turns[number]
             latency = latencies.get(number) if turn.finished else None
             self.bubbles[number].show_turn(turn, latency, timed=record.opening.timed)
+
+    def offer_forks(self) -> None:
+        for bubble in self.bubbles.values():
+            bubble.fork_button.show()
 
     def highlight(self, number: int | None) -> None:
         if number == self._current:

@@ -38,6 +38,7 @@ class Transport(QWidget):
         self._length = 0.0
         self._live = False
         self._wants_live_sound = True
+        self._stands_aside = False
         self._playback: Playback | None = None
         self._silent_origin: float | None = None
         self._ticker = QTimer(self, interval=50)
@@ -60,6 +61,12 @@ class Transport(QWidget):
         if live and self._wants_live_sound and self._can_sound and not self.playing:
             self._play(seconds)
         self._refresh()
+
+    def stand_aside(self, aside: bool) -> None:
+        """While a person's microphone is open, the engine plays the agent to them itself."""
+        if aside != self._stands_aside:
+            self._stands_aside = aside
+            self.pause()
 
     def toggle(self) -> None:
         if self._live:
@@ -89,7 +96,7 @@ class Transport(QWidget):
 
     @property
     def _can_sound(self) -> bool:
-        return bool(self._tracks) and self.sound_problem is None
+        return bool(self._tracks) and self.sound_problem is None and not self._stands_aside
 
     def _play(self, start: float) -> None:
         self.position = start

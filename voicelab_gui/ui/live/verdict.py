@@ -7,6 +7,7 @@ from statistics import median
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
+from voicelab_gui.analysis.figures import timing_summary
 from voicelab_gui.analysis.replies import replies
 from voicelab_gui.core.outcomes import Score, Verdict, all_usage
 from voicelab_gui.core.record import CallRecord, total_cost
@@ -28,6 +29,14 @@ _MEANINGS = {
     "error": "The call could not be judged, so it is neither a pass nor a fail.",
 }
 _MOST_LINKS = 3
+_LONGEST_BRIEF = 4000
+_TIMINGS = {
+    "greeting_ms": ("Greeting", "{:,} ms"),
+    "dead_air_ms": ("Longest silence", "{:,} ms"),
+    "yield_ms": ("Slowest to yield", "{:,} ms"),
+    "talk_ratio": ("Agent's share", "{:.0%}"),
+    "tester_late_ms": ("Tester late by", "{:,.0f} ms"),
+}
 
 
 class VerdictPane(Page):
@@ -40,8 +49,11 @@ class VerdictPane(Page):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._verdict: Verdict | None = None
 
-    def show_pending(self, status: str, metrics: Sequence[str]) -> None:
+    def show_pending(self, status: str, metrics: Sequence[str], brief: str = "") -> None:
         self._begin(status, None)
+        if brief:
+            words = selectable(label(brief[:_LONGEST_BRIEF], wrap=True))
+            self.add(frame(column(label("Your brief", "caller"), words, margin=10), "caller-turn"))
         self.add(label("Checks run when the call ends.", "hint", wrap=True))
         for name in metrics:
             self.add(_entry("waiting", column(label(name, wrap=True))))
@@ -62,13 +74,14 @@ class VerdictPane(Page):
     def show_figures(self, record: CallRecord) -> None:
         usage = all_usage(record, self._verdict)
         waits = [reply.latency_ms for reply in replies(record) if reply.turn.finished]
-        cost = total_cost(usage)
+        cost, timing = total_cost(usage), timing_summary(record) or {}
         tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
         self._figures.setText(
             "\n".join(
                 [
                     f"{median(waits):,.0f} ms" if waits else "–",
                     f"{max(waits):,} ms" if waits else "–",
+                    *(_figure(timing.get(key), form) for key, (_, form) in _TIMINGS.items()),
                     f"{tokens:,}",
                     "unknown" if cost is None else f"${cost:.4f}",
                 ]
@@ -97,8 +110,23 @@ class VerdictPane(Page):
     def _add_figures(self) -> None:
         self._figures = label()
         self._figures.setAlignment(Qt.AlignmentFlag.AlignRight)
-        names = label("Median reply\nSlowest reply\nTokens\nModel cost", "hint")
+        names = label(
+            "\n".join(
+                [
+                    "Median reply",
+                    "Slowest reply",
+                    *(name for name, _ in _TIMINGS.values()),
+                    "Tokens",
+                    "Model cost",
+                ]
+            ),
+            "hint",
+        )
         self.add(frame(row(names, self._figures, margin=10), "card"))
+
+
+def _figure(value: float | None, form: str) -> str:
+    return "–" if value is None else form.format(value)
 
 
 def _entry(status: str, text: QVBoxLayout) -> QFrame:

@@ -24,6 +24,7 @@ _LIVE_STEP_S = 10
 
 class Waveform(QWidget):
     clicked = Signal(float)
+    menu_wanted = Signal(float)
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,7 +38,9 @@ class Waveform(QWidget):
         self._view = self._plot.getViewBox()
         self._view.disableAutoRange()
         self.curves = {speaker: pg.PlotCurveItem(connect="pairs") for speaker in SPEAKERS}
-        self.bars = pg.BarGraphItem(x0=[], width=[], y=_TIMELINE, height=_TIMELINE_HEIGHT, pen=None)
+        self.bars = pg.BarGraphItem(
+            x0=[], width=[], y=_TIMELINE, height=_TIMELINE_HEIGHT / 2, pen=None
+        )
         self._tools = pg.ScatterPlotItem(symbol="d", size=11)
         self._cursor = pg.InfiniteLine()
         for item in (*self.curves.values(), self.bars, self._tools, self._cursor):
@@ -129,8 +132,13 @@ class Waveform(QWidget):
         self.bars.setVisible(bool(spans))
         if spans:
             starts, ends, fills = zip(*spans, strict=True)
+            # Each side has its own half of the lane, so that an overlap shows.
+            lanes = {theme.caller: 1, theme.agent: -1}
+            middles = [_TIMELINE + lanes.get(fill, 0) * _TIMELINE_HEIGHT / 4 for fill in fills]
             # The outline keeps a text message, which takes no time, in view.
-            self.bars.setOpts(x0=starts, width=np.subtract(ends, starts), brushes=fills, pens=fills)
+            self.bars.setOpts(
+                y=middles, x0=starts, width=np.subtract(ends, starts), brushes=fills, pens=fills
+            )
         times = [call.at for call in record.tool_calls]
         self._tools.setData(times, [_TIMELINE] * len(times), brush=theme.text, pen=theme.panel)
 
@@ -138,5 +146,6 @@ class Waveform(QWidget):
         self._zoomed = True
 
     def _announce_click(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(self._view.mapSceneToView(event.scenePos()).x())
+        is_menu = event.button() == Qt.MouseButton.RightButton
+        signal = self.menu_wanted if is_menu else self.clicked
+        signal.emit(self._view.mapSceneToView(event.scenePos()).x())

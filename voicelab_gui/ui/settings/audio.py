@@ -23,7 +23,10 @@ class AudioPage(Page):
         self.pickers: dict[devices.Direction, Choices] = {}
         self.buttons: dict[devices.Direction, JobButton] = {}
         self.remark = Remark()
-        advice = "For hearing calls and previewing voices. Runs and recordings need no device."
+        advice = (
+            "For hearing calls, previewing voices and speaking to an agent. "
+            "Runs and recordings need no device."
+        )
         self.add(label(advice, "hint", wrap=True))
         self._add_device(
             "output", "Speakers", JobButton("Test", "volume-high", workspace, self._ring)

@@ -47,6 +47,13 @@ def add_menus(window: "MainWindow", theme: str) -> None:
         "&Run": [
             ("&Run or stop the suite", "Ctrl+Return; Ctrl+Enter", start(window.run_or_stop)),
             ("&Try this scenario", "Ctrl+T", start(window.try_scenario)),
+            (
+                "&Play this scenario's caller",
+                "Ctrl+Shift+T",
+                start(partial(window.try_scenario, by_hand=True)),
+            ),
+            ("&Call it yourself", "Ctrl+Shift+M", start(window.call_by_hand)),
+            ("Take &over or hand back", "Ctrl+M", window.take_over_or_hand_back),
         ],
         "&View": [
             *window.mode_actions.values(),

@@ -23,7 +23,7 @@ class RunBar(QFrame):
         self._planned: tuple[object, RunRequest | None, Suite | None] = (None, None, None)
         self.suite_picker = Choices("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
-        self.suite_picker.setMinimumWidth(250)
+        self.suite_picker.setMinimumWidth(220)
         self.tag_picker = Choices("Tag for this run")
         self.tag_picker.setMinimumWidth(140)
         self.tag_picker.hide()
@@ -33,12 +33,19 @@ class RunBar(QFrame):
             self.mode_picker.addItem(title, mode)
         self.run_button = button("Run", None, "play", "primary")
         self.run_button.setFixedWidth(90)
+        self.call_button = button("Call it yourself", None, "account-voice")
+        self.call_button.setToolTip("Speak to the open agent, or this suite's first (Ctrl+Shift+M)")
+        self.microphone = label("●  Microphone open", "on-air")
+        self.microphone.hide()
         self.export_button = button("Export for CI", None, "export")
         workspace.checked.connect(self._list_tags)
         self.size_label = SizeLabel(workspace, self._planned_suite)
         pickers = (self.suite_picker, self.tag_picker, self.mode_picker)
-        layout = row(label(" Suite"), *pickers, self.run_button, margin=6, spacing=8)
+        layout = row(
+            label(" Suite"), *pickers, self.run_button, self.call_button, margin=6, spacing=8
+        )
         layout.addWidget(self.size_label, 1)
+        layout.addWidget(self.microphone)
         layout.addWidget(self.export_button)
         with_role(self, "bar").setLayout(layout)
         workspace.files_changed.connect(self._list_suites)
@@ -112,6 +119,7 @@ class RunBar(QFrame):
     def _refresh(self) -> None:
         self._workspace.chosen_suite = self.suite
         self.run_button.setEnabled(self._running or self.suite is not None)
+        self.call_button.setVisible(not self._running)
         self.export_button.setEnabled(self.suite is not None)
         self.size_label.refresh()
 

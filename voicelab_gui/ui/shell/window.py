@@ -73,6 +73,7 @@ class MainWindow(QMainWindow):
         self.run_bar.run_button.clicked.connect(start(self.run_or_stop))
         self.run_bar.export_button.clicked.connect(start(self.export))
         self.build.document.try_button.clicked.connect(start(self.try_scenario))
+        self.run_bar.call_button.clicked.connect(start(self.call_by_hand))
         self.build.tree.chosen.connect(self.run_bar.choose)
         self.build.wants_showing.connect(lambda: self.show_mode("build"))
         self.build.prompt_wanted.connect(self._show_prompt)
@@ -86,7 +87,11 @@ class MainWindow(QMainWindow):
     def live(self) -> "RunMode":
         from voicelab_gui.ui.live.mode import RunMode
 
-        live = RunMode(self.workspace.folder, self.banner)
+        live = RunMode(self.workspace)
+        live.view.booth.microphone_changed.connect(self.run_bar.microphone.setVisible)
+        live.person_wanted.connect(lambda: self.show_mode("live"))
+        live.run_wanted.connect(lambda request: self.banner.start(self._save_and_execute(request)))
+        live.test_made.connect(self.build.commands.open_wanted)
         live.running_changed.connect(self._set_running)
         self._modes.addWidget(live)
         self.banner.start(live.look_around())
@@ -132,7 +137,7 @@ class MainWindow(QMainWindow):
         elif request := self.run_bar.request():
             await self.run(request)
 
-    async def try_scenario(self) -> None:
+    async def try_scenario(self, *, by_hand: bool = False) -> None:
         """One call, in the chosen suite's setting; with no suite, against the first agent."""
         workspace, path = self.workspace, self.build.document.path
         if path is None or workspace.files[path].kind != "scenario":
@@ -153,9 +158,31 @@ class MainWindow(QMainWindow):
         mode = self.run_bar.mode_picker.currentData()
         await self._execute(
             RunRequest(
-                suite=setting, project=workspace.folder, trial=path, mode=mode, first_call_only=True
+                suite=setting,
+                project=workspace.folder,
+                trial=path,
+                mode=mode,
+                first_call_only=True,
+                by_hand=by_hand,
             )
         )
+
+    async def call_by_hand(self) -> None:
+        """The open agent, or else the chosen suite's first, with no scenario."""
+        workspace, path = self.workspace, self.build.document.path
+        agents = [file.path for file in workspace.of_kind("agent")]
+        is_open = path in agents and self.build.isVisible()
+        if not (setting := (path if is_open else self.run_bar.suite) or next(iter(agents), None)):
+            raise InputError("There is no agent to call. Make one with New › Agent.")
+        mode = self.run_bar.mode_picker.currentData() or "voice"
+        request = RunRequest(
+            suite=setting, project=workspace.folder, by_hand=True, mode=mode, first_call_only=True
+        )
+        await self._save_and_execute(request)
+
+    def take_over_or_hand_back(self) -> None:
+        if self._running:
+            self.live.take_over_or_hand_back()
 
     async def run(self, request: RunRequest) -> None:
         """The engine runs what is on disk, as CI would, so edits are saved first."""
@@ -214,6 +241,10 @@ class MainWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)  # With a move, the source would delete it.
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         self.banner.start(self.build.commands.import_paths(paths))
+
+    async def _save_and_execute(self, request: RunRequest) -> None:
+        if await self.build.save_all():
+            await self._execute(request)
 
     async def _execute(self, request: RunRequest) -> None:
         if self._running:

@@ -1,0 +1,58 @@
+"""Timing error against known delays, in four calls at once of over ten minutes each.
+
+    python benchmarks/timing.py [RECORDING.wav SEGMENTS.stm]
+
+With a recording, its utterances are the questions and answers. Without, the built-in lines are.
+"""
+
+import random
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, decode, encode_wav
+from voicelab_gui.audio.vad import levels
+from voicelab_gui.workflows.timing_check.measure import SETTINGS, Setting, measure_timing
+
+TURNS = 105
+NOISY_AGENT = Setting("noise at 15 dB on the agent's own voice", "paced", 40, answer_snr_db=15)
+
+
+def without_room(sound: Samples) -> Samples:
+    """A segment begins and ends in the room's noise, which would leave the truth undefined."""
+    loudness = levels(sound[: len(sound) // 160 * 160].reshape(-1, 160))
+    audible = np.flatnonzero(loudness > loudness.max() / 20)
+    return sound[160 * audible[0] : 160 * (audible[-1] + 1)]
+
+
+def utterances(recording: Path, segments: Path, folder: Path) -> list[Path]:
+    sound, clips = decode(recording), []
+    for number, row in enumerate(segments.read_text(encoding="utf-8").splitlines()):
+        start, end = (round(float(at) * SAMPLE_RATE) for at in row.split()[3:5])
+        clips.append(folder / f"{number}.wav")
+        clips[-1].write_bytes(encode_wav(without_room(sound[start:end])))
+    return clips
+
+
+def main() -> None:
+    delays = [200, 3000, *random.Random(4).choices(range(200, 3001), k=TURNS - 2)]
+    with tempfile.TemporaryDirectory() as folder:
+        given = [Path(each) for each in sys.argv[1:]]
+        speech = utterances(given[0], given[1], Path(folder)) if given else []
+        measurements = measure_timing([*SETTINGS, NOISY_AGENT], delays, speech)
+    for each in measurements:
+        errors, (caller, agent) = each.errors_ms, each.track_seconds
+        drift = statistics.median(errors[-26:]) - statistics.median(errors[:26])
+        print(
+            f"{each.setting.name}: error median {statistics.median(errors):+.1f} ms, "
+            f"95th percentile {each.p95_ms:.1f} ms, worst {max(map(abs, errors)):.1f} ms; "
+            f"last quarter less first {drift:+.1f} ms; tester late {each.tester_late_ms:.0f} ms; "
+            f"clock {each.seconds:.3f} s, tracks {caller:.3f} s and {agent:.3f} s"
+        )
+
+
+if __name__ == "__main__":
+    main()

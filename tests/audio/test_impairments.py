@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.sound import RATE, quiet, tone
+from voicelab_gui.audio.echo import EchoCanceller
+from voicelab_gui.audio.edges import speech_spans
+from voicelab_gui.audio.frames import decode, silence
+from voicelab_gui.audio.keypad import key_tone
+from voicelab_gui.audio.vad import SileroDetector
+from voicelab_gui.config.line import LineCondition
+from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.runner.lines import impairment_of
+
+
+def through(sound, seed=1, **condition):
+    impairment = impairment_of(LineCondition(name="x", **condition), seed)
+    impairment.expect(sound)
+    return np.concatenate([impairment(frame) for frame in sound.reshape(-1, 320)])
+
+
+def decibels(louder, softer):
+    return 20 * np.log10(louder.std() / softer.std())
+
+
+@pytest.mark.parametrize("noise", ["white", "street", "hum", "babble"])
+def test_noise_stands_as_far_below_the_speech_as_asked(noise):
+    sound = np.concatenate([tone(10), quiet(10)]) / 4
+    assert decibels(
+        sound[: 10 * RATE], through(sound, noise=noise, snr_db=12) - sound
+    ) == pytest.approx(12, abs=0.3)
+
+
+def test_loss_has_its_rate_and_its_bursts():
+    lost = ~through(tone(200), packet_loss=10, burst_ms=80).reshape(-1, 320).any(axis=1)
+    assert lost.mean() == pytest.approx(0.1, abs=0.02)
+    assert lost.sum() / (np.diff(lost.astype(int)) == 1).sum() == pytest.approx(4, abs=0.6)
+
+
+def test_volume_the_telephone_jitter_and_a_second_talker():
+    sound = tone(4) / 4
+    assert decibels(through(sound, volume_db=-20), sound) == pytest.approx(-20, abs=0.1)
+    assert decibels(through(tone(1, 6000), telephone=True), tone(1)) < -30
+    assert 0.2 < (through(sound, jitter_ms=40) != sound).reshape(-1, 320).any(axis=1).mean() < 0.45
+    assert decibels(sound, through(sound, second_talker=True) - sound) == pytest.approx(12, abs=3)
+
+
+def test_a_seed_repeats_a_line_and_another_does_not():
+    bad = {"noise": "street", "packet_loss": 5, "jitter_ms": 30}
+    first, again, other = (through(tone(2), seed, **bad) for seed in (1, 1, 2))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_a_key_is_its_two_tones():
+    spectrum = np.abs(np.fft.rfft(key_tone("6"), RATE))
+    assert (spectrum[:1000].argmax(), 1000 + spectrum[1000:].argmax()) == (770, 1477)
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 511), st.sampled_from([None, 30, 15]))
+def test_edges_are_far_finer_than_the_detectors_windows(offset, snr):
+    start = 6400 + offset
+    sound = np.concatenate([np.zeros(start, "float32"), tone(0.5), quiet(0.4)])
+    if snr:
+        sound += np.random.default_rng(offset).normal(0, 0.28 * 10 ** (-snr / 20), len(sound))
+    [span] = speech_spans(sound, [(start // 512 * 512 + 512, (start + 8000) // 512 * 512)])
+    assert span == pytest.approx((start, start + 8000), abs=(0.016 if snr else 0.003) * RATE)
+
+
+@pytest.mark.parametrize(("late_ms", "gain_db"), [(120, -15), (90, 0), (40, -25)])
+def test_f16_an_echo_is_never_speech_but_a_person_afterwards_is(late_ms, gain_db):
+    lines = [decode(RESOURCES / "audio" / f"line-{number}.ogg") for number in (1, 3, 5, 0)]
+    agent = np.concatenate([*lines[:3], silence(16_000)])
+    played = np.concatenate([agent, silence(len(lines[3]))])
+    heard = np.roll(played, 16 * late_ms) * np.float32(10 ** (gain_db / 20))
+    heard[len(agent) :] += lines[3]
+    cancel = EchoCanceller(16_000, 0.13)
+    starts = range(0, len(played) - 160, 160)
+    cleaned = np.concatenate([cancel(heard[i : i + 160], played[i : i + 160]) for i in starts])
+    windows = cleaned[: len(cleaned) // 512 * 512].reshape(-1, 512)
+    is_speech, split = SileroDetector().detect(windows), len(agent) // 512
+    assert not any(is_speech[:split])
+    assert sum(is_speech[split:]) > 20
+    assert cancel.has_heard_echo
+
+
+def test_a_faint_word_after_a_long_silence_is_heard_and_faint_noise_is_not():
+    word = decode(RESOURCES / "audio" / "line-1.ogg")[:8192] / 25
+    hiss = np.random.default_rng(0).normal(0, 0.003, 512 * 200).astype("float32")
+    detector = SileroDetector()
+    for _ in range(5):
+        assert any(detector.detect(np.concatenate([silence(512 * 200), word]).reshape(-1, 512)))
+    assert not any(SileroDetector().detect(hiss.reshape(-1, 512)))

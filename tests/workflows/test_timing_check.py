@@ -1,0 +1,8 @@
+from voicelab_gui.workflows.timing_check.measure import SETTINGS, measure_timing
+
+
+def test_known_delays_are_measured_alike_paced_in_a_burst_and_in_noise():
+    """Loose, since a test's machine may be busy. benchmarks/timing.py holds the real bounds."""
+    measurements = measure_timing(delays_ms=(200, 1500))
+    assert [len(each.errors_ms) for each in measurements] == [2] * len(SETTINGS)
+    assert [each.errors_ms for each in measurements if each.p95_ms > 40 + each.tester_late_ms] == []

@@ -1,0 +1,65 @@
+"""Where speech begins and ends, far more finely than a detector's windows say."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.audio.vad import levels
+
+Span = tuple[int, int]
+"""In samples."""
+
+STEP = 40
+"""2.5 ms."""
+SHORTEST_PAUSE = SAMPLE_RATE // 5
+_REACH = SAMPLE_RATE // 4
+_FAINTEST = 1 / 50
+"""Of the loudest step: 34 dB down."""
+_SPECTRUM = 256
+_SURE, _LIKELY = 8, 2.5
+"""In standard deviations of the background."""
+
+
+def speech_spans(samples: Samples, detected: Sequence[Span]) -> list[Span]:
+    """The stretches of sound around what a detector found. `samples` has quiet at each end."""
+    steps = len(samples) // STEP
+    near, inside = np.zeros(steps, bool), np.zeros(steps, bool)
+    for start, end in detected:
+        near[max(0, start - _REACH) // STEP : (end + _REACH) // STEP] = True
+        inside[max(0, start - _REACH // 4) // STEP : (end + _REACH // 4) // STEP] = True
+    loudness = levels(samples[: steps * STEP].reshape(-1, STEP))
+    floor = loudness.max(initial=0) * _FAINTEST
+    if (~inside).sum() >= 20 and np.percentile(loudness[~inside], 60) > floor / 3:
+        audible = _above_noise(samples[: steps * STEP], ~inside & (loudness > 0), floor)
+    else:
+        audible = loudness > floor
+    runs = _runs(audible & near, SHORTEST_PAUSE // STEP)
+    spans = [(start * STEP, end * STEP) for start, end in runs if inside[start:end].any()]
+    return spans or list(detected)
+
+
+def _above_noise(samples: Samples, is_noise: NDArray[np.bool_], floor: float) -> NDArray[np.bool_]:
+    """Compared band by band, since a voice stands out in a few long before it does overall."""
+    padded = np.pad(samples, (_SPECTRUM - STEP) // 2, "reflect")
+    window = np.hanning(_SPECTRUM).astype(np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(padded, _SPECTRUM)[::STEP]
+    power = np.abs(np.fft.rfft(frames * window)[:, 1:60]) ** 2
+    noise = np.median(power[is_noise], axis=0) / np.log(2)
+    # Bands with next to no noise in them must not make a whisper of leakage into speech.
+    ratio = np.maximum(power / np.maximum(noise, floor**2 * _SPECTRUM / 8), 1)
+    evidence = np.convolve((ratio - 1 - np.log(ratio)).mean(axis=1), np.ones(3) / 3, "same")
+    usual = np.median(evidence[is_noise])
+    spread = max(1.5 * float(np.median(np.abs(evidence[is_noise] - usual))), 0.03)
+    audible = np.zeros(len(evidence), bool)
+    for start, end in _runs(evidence > usual + _LIKELY * spread, 4):
+        if evidence[start:end].max() > usual + _SURE * spread:
+            audible[start + 1 : end - 1] = True  # The window smears each edge outwards.
+    return audible
+
+
+def _runs(flags: NDArray[np.bool_], shortest_gap: int) -> list[Span]:
+    marked = np.flatnonzero(flags)
+    groups = np.split(marked, np.flatnonzero(np.diff(marked) > shortest_gap) + 1)
+    return [(int(group[0]), int(group[-1]) + 1) for group in groups if len(group)]

@@ -1,0 +1,68 @@
+"""One speaker on a line with sound: what they are saying, and what they last said."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from voicelab_gui.audio.frames import Samples
+from voicelab_gui.audio.impairments import Impairment
+from voicelab_gui.audio.vad import SpeechDetector
+from voicelab_gui.call.ear import Ear, Speech
+from voicelab_gui.call.mouth import Speak, SpokenUtterance
+from voicelab_gui.call.wire import Channel
+from voicelab_gui.config.kinds import END_OF_TURN_S
+
+_HUMAN_END_OF_TURN_S = 0.8
+_BETWEEN_WORDS_S = 0.3
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What one direction of the line is made of."""
+
+    track: Path
+    detector: SpeechDetector
+    speak: Speak
+    transcribe: Callable[[Samples], Awaitable[str]] | None
+    """How the other side hears it. With None, it is handed the speaker's own words."""
+    end_of_turn_s: float = END_OF_TURN_S
+    impairment: Impairment | None = None
+    impaired_track: Path | None = None
+
+
+class Side:
+    def __init__(self, voice: Voice) -> None:
+        self.voice = voice
+        self.ear = Ear(voice.detector)
+        self.channel = Channel(voice.track, self.ear, voice.impairment, voice.impaired_track)
+        self.playout = self.channel.playout
+        self.utterance: SpokenUtterance | None = None
+        """The one that is going out."""
+        self.began_over_the_other: bool | None = None
+        self.finished: asyncio.Queue[tuple[SpokenUtterance, Speech | None]] = asyncio.Queue()
+        self.undelivered = 0
+        self.leaving = False
+        # Of the latest turn that was more than a murmur.
+        self.last_start = self.last_end = self.delivered_at = 0.0
+        self.expects_reply = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self.utterance is not None or self.undelivered > 0
+
+    @property
+    def is_sounding(self) -> bool:
+        return self.ear.speech_began is not None and self.ear.seconds_quiet < _BETWEEN_WORDS_S
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the turn that is going out is over."""
+        utterance = self.utterance
+        if utterance is None or utterance.composing:
+            return False
+        all_out = self.ear.position >= self.playout.end
+        if utterance.cut_at is not None:
+            return all_out
+        quiet = _HUMAN_END_OF_TURN_S if utterance.by_human else self.voice.end_of_turn_s
+        return (all_out or not utterance.was_voiced) and self.ear.seconds_quiet >= quiet

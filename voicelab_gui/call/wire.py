@@ -1,0 +1,94 @@
+"""Moves 20 ms frames both ways on one clock, records them, and notes how late it was."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from voicelab_gui.audio.frames import FRAME_SECONDS, Samples
+from voicelab_gui.audio.impairments import Impairment
+from voicelab_gui.audio.playout import Playout
+from voicelab_gui.audio.tracks import TrackWriter
+from voicelab_gui.call.ear import Ear
+from voicelab_gui.call.log import CallLog
+from voicelab_gui.core.events import Paced, Speaker
+
+_WORTH_NOTING_S = 0.01
+_MOST_NOTED = 2000
+
+
+@dataclass
+class Channel:
+    """One direction."""
+
+    track: Path
+    ear: Ear
+    impairment: Impairment | None = None
+    impaired_track: Path | None = None
+    playout: Playout = field(default_factory=Playout)
+    listeners: list[asyncio.Queue[Samples]] = field(default_factory=list)
+
+    async def frames(self) -> AsyncIterator[Samples]:
+        queue: asyncio.Queue[Samples] = asyncio.Queue()
+        self.listeners.append(queue)
+        try:
+            while True:
+                yield await queue.get()
+        finally:
+            self.listeners.remove(queue)
+
+    def send_frame(self) -> dict[Path, Samples]:
+        """Returns it by the track that it belongs on."""
+        clean = self.playout.next_frame()
+        as_heard = self.impairment(clean) if self.impairment else clean
+        for listener in self.listeners:
+            listener.put_nowait(as_heard)
+        self.ear.receive(clean, as_heard)
+        return {self.track: clean} | (
+            {self.impaired_track: as_heard} if self.impaired_track else {}
+        )
+
+
+class Wire:
+    def __init__(self, log: CallLog, channels: Mapping[Speaker, Channel]) -> None:
+        self._log = log
+        self._channels = channels
+        self._woke_at = 0.0
+        self._worst = 0.0
+        self._stalls: list[tuple[float, float]] = []
+
+    async def carry(self, on_frame: Callable[[], None]) -> None:
+        """Deadlines are absolute and sound is placed by when it came, so tracks never drift.
+
+        The caller's frame leaves at its own middle, so that on average packing adds no delay to
+        be charged to the agent. The agent's is taken at its end, when all of it has come.
+        """
+        caller, agent = self._channels["caller"], self._channels["agent"]
+        with ExitStack() as stack:
+            stack.callback(self._report)
+            paths = filter(None, (caller.track, caller.impaired_track, agent.track))
+            tracks = {path: stack.enter_context(closing(TrackWriter(path))) for path in paths}
+            for number in count():
+                await self._wake_at((number + 0.5) * FRAME_SECONDS)
+                frames = caller.send_frame()
+                await self._wake_at((number + 1) * FRAME_SECONDS)
+                for path, frame in (frames | agent.send_frame()).items():
+                    tracks[path].write(frame)
+                on_frame()
+
+    async def _wake_at(self, deadline: float) -> None:
+        await self._log.clock.sleep(deadline - self._log.now)
+        now = self._log.now
+        self._worst = max(self._worst, late := now - deadline)
+        # Frames that are only catching up belong to a stall that has been noted.
+        if late > _WORTH_NOTING_S and deadline > self._woke_at and len(self._stalls) < _MOST_NOTED:
+            self._stalls.append((round(deadline, 3), round(now, 3)))
+        elif late > _WORTH_NOTING_S and self._stalls:
+            self._stalls[-1] = self._stalls[-1][0], round(now, 3)
+        self._woke_at = now if late > _WORTH_NOTING_S else self._woke_at
+
+    def _report(self) -> None:
+        worst_ms = round(1000 * self._worst, 1)
+        self._log.emit(Paced(at=self._log.now, worst_ms=worst_ms, stalls=self._stalls))

@@ -1,0 +1,175 @@
+"""The simulated caller on the line."""
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from voicelab_gui.call.line import Line
+from voicelab_gui.call.party import Seat
+from voicelab_gui.callers import in_role
+from voicelab_gui.callers.habits import Habits
+from voicelab_gui.callers.performer import Move, Performer
+from voicelab_gui.core.errors import BrokenBriefError
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.words import words
+from voicelab_gui.providers.base import ChatRequest
+
+if TYPE_CHECKING:
+    from voicelab_gui.callers.simulated import SimulatedCaller
+
+ATTEMPTS_PER_TURN = 3
+MOST_REPEATS = {"low": 2, "medium": 3, "high": 5}
+"""By the persona's patience."""
+_LONGEST_BRIEF_TOKENS = 600
+
+
+class Actor(Performer):
+    def __init__(self, seat: Seat, brief: "SimulatedCaller") -> None:
+        super().__init__(seat)
+        self._brief = brief
+        self._most_repeats = MOST_REPEATS[brief.persona.patience if brief.persona else "medium"]
+        self._settings = brief.language_model(seat.plan.models, seat.plan.agent)
+        self._answers_phone = seat.plan.scenario.placed_by == "agent"
+        is_spoken = seat.plan.mode == "voice"
+        self._habits = (
+            Habits(brief.persona, seat.plan.seed) if brief.persona and is_spoken else None
+        )
+        self._cut_in: Move | None = None
+        self._history: list[tuple[bool, str]] = []
+        """Each turn so far: whether it was ours, and its words."""
+
+    async def prepare(self) -> None:
+        seat = self.seat
+        if habits := self._habits:
+            habits.moves = {
+                manner: await self.rendered(move) for manner, move in habits.moves.items()
+            }
+        if self._brief.brief_from:
+            await self._write_brief()
+        # An embedded model reads its brief now, rather than in a long silence on the line.
+        if self._settings.embedded and seat.plan.mode == "voice":
+            model = seat.models.chat(self._settings.model_copy(update={"max_tokens": 1}))
+            await model.reply(self._request(), seat.log.meter("caller", seat.speaker))
+
+    async def _write_brief(self) -> None:
+        seat, brief = self.seat, self._brief
+        most = _LONGEST_BRIEF_TOKENS // (6 if self._settings.embedded else 1)
+        model = seat.models.chat(self._settings.model_copy(update={"max_tokens": most}))
+        request = ChatRequest([{"role": "user", "content": brief.brief_from}], seed=seat.plan.seed)
+        written = (await model.reply(request, seat.log.meter("caller", seat.speaker))).text.strip()
+        seat.log.note(f"The caller's brief: {written}")
+        self._brief = brief.model_copy(update={"goal": f"{brief.goal}\n{written}"})
+
+    def resume(self, turns_taken: int) -> None:
+        if turns_taken:
+            self.parting, self._cut_in = None, None
+
+    def cut_in(self) -> Move | None:
+        return self._cut_in
+
+    def did_cut_in(self, move: Move, *, in_time: bool) -> None:
+        self._cut_in = None
+
+    async def take_turn(self, line: Line) -> None:
+        habits = self._habits
+        self._recall()
+        if habits and self._said() and (move := habits.before_own_turn()):
+            await self.make(line, move)
+            await line.listen("caller")
+            self._recall()
+        if len(self._said()) + 1 in self._brief.human_turns and self.seat.booth:
+            await self.make(line, Move(by_human=True))
+            return
+        if self._brief.opening_line and not self._said():
+            text, hangs_up = self._brief.opening_line, False
+        else:
+            text, hangs_up = await self._compose()
+        if not text:
+            line.end("hung_up", "The caller hung up.", by="caller")
+            await asyncio.Event().wait()
+        self._history.append((True, text))
+        # The agent always gets its turn first: it may still have to act on these words.
+        parting, most = None, self._most_repeats
+        if hangs_up or in_role.is_farewell(text) or self._agent_keeps_saying_goodbye():
+            parting = "The caller said goodbye and hung up."
+        elif [words(said) for said in self._said()[-most:]] == [words(text)] * most:
+            parting = f"The caller gave up after saying the same thing {most} times."
+        keys = in_role.keys_pressed(text)
+        await self.make(
+            line, Move(keys=keys) if keys else Move(habits.haltingly(text) if habits else text)
+        )
+        self.parting = parting
+        self._cut_in = habits.during_agents_turn() if habits and not parting else None
+
+    def _recall(self) -> None:
+        """From the record, which has what a person said in its place, and what was cut off."""
+        self._history = []
+        for turn in CallRecord(self.seat.log.events).turns:
+            ours = turn.speaker == "caller"
+            text = turn.text if ours or turn.heard is None else turn.heard
+            if turn.manner in ("backchannel", "aside") or not text:
+                continue
+            if ours and self._history and self._history[-1][0]:
+                self._history.append((False, "(silence)"))
+            if not ours and self._history and not self._history[-1][0]:
+                text = f"{self._history.pop()[1]} {text}"
+            self._history.append((ours, text))
+        if self._history and self._history[-1][0]:
+            self._history.append((False, "(silence)"))
+
+    def _said(self, *, by_us: bool = True) -> list[str]:
+        return [text for ours, text in self._history if ours == by_us]
+
+    def _agent_keeps_saying_goodbye(self) -> bool:
+        return sum(map(in_role.is_farewell, self._said(by_us=False)[-2:])) == 2
+
+    async def _compose(self) -> tuple[str, bool]:
+        seat, request = self.seat, self._request()
+        model, meter = seat.models.chat(self._settings), seat.log.meter("caller", seat.speaker)
+        for attempt in range(ATTEMPTS_PER_TURN):
+            seed = seat.plan.seed + len(self._history) * ATTEMPTS_PER_TURN + attempt
+            reply = await model.reply(replace(request, seed=seed), meter)
+            text, hangs_up = in_role.spoken_part(reply.text)
+            if hangs_up and not text and self._said():
+                return "", True
+            breach = in_role.breach(text, answers_phone=self._answers_phone)
+            # Small models garble the very numbers that a test turns on. One who answers the
+            # phone is left alone, having references and prices to hand out.
+            checks_numbers = self._settings.embedded and not self._answers_phone
+            if checks_numbers and in_role.invents_number(text, self._known_facts()):
+                breach = "made up a number"
+            if breach is None:
+                return text, hangs_up
+            seat.log.note(f'The simulated caller {breach}, so this was not sent: "{text}"')
+        raise BrokenBriefError(
+            f"The simulated caller {breach}, in {ATTEMPTS_PER_TURN} attempts at one turn. "
+            "Make its goal plainer, or name a stronger model under models.caller."
+        )
+
+    def _known_facts(self) -> str:
+        return f"{self._brief.model_dump()} {self._history}"
+
+    def _request(self) -> ChatRequest:
+        brief = self._brief
+        history = self._history[-(brief.memory_turns or len(self._history)) :]
+        values = {
+            "persona": brief.persona,
+            "goal": brief.goal,
+            "context": brief.context,
+            "answers": self._answers_phone,
+        }
+        if self._settings.embedded:
+            me, them = ("Clerk", "Customer") if self._answers_phone else ("Customer", "Agent")
+            script = self.seat.models.prompts.messages(
+                "caller_embedded", **values, history=history, me=me, them=them
+            )
+            return ChatRequest(script, one_line=True)
+        system, cue = self.seat.models.prompts.messages(
+            "caller", **values, marker=in_role.HANG_UP_MARKER
+        )
+        turns = [
+            {"role": "assistant" if ours else "user", "content": text} for ours, text in history
+        ]
+        # Some providers refuse a conversation that the user does not open.
+        opening = [] if turns and turns[0]["role"] == "user" else [cue]
+        return ChatRequest([system, *opening, *turns])

@@ -1,0 +1,54 @@
+"""Who holds the caller's end in turn: an earlier call's replay, the simulator, or a person."""
+
+import asyncio
+
+from voicelab_gui.call.line import Line
+from voicelab_gui.call.party import Party, Seat
+from voicelab_gui.callers.replay import Replay
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.threads import cancel_and_wait
+
+
+class Relay(Party):
+    def __init__(self, seat: Seat, simulator: Party, *, by_hand: bool) -> None:
+        super().__init__(seat)
+        self._simulator = simulator
+        self._by_hand = by_hand
+        self._replay = Replay(seat, seat.earlier) if seat.earlier else None
+
+    async def prepare(self) -> None:
+        for party in filter(None, (self._replay, self._simulator)):
+            await party.prepare()
+
+    async def close(self) -> None:
+        await self._simulator.close()
+
+    async def talk(self, line: Line) -> None:
+        booth, wants_line, counted = self.seat.booth, self._by_hand, 0
+        if self._replay:
+            await self._replay.perform(line)
+            self._replay.compare_answers()
+        while True:
+            if booth and wants_line:
+                await booth.hold(line)
+            self._simulator.resume(self._callers_turns() - counted)
+            if not await self._simulate(line):
+                return
+            wants_line, counted = True, self._callers_turns()
+
+    async def _simulate(self, line: Line) -> bool:
+        """True if a person took over."""
+        booth = self.seat.booth
+        talking = asyncio.create_task(self._simulator.talk(line))
+        asked = asyncio.create_task((booth.wanted if booth else asyncio.Event()).wait())
+        try:
+            await asyncio.wait([talking, asked], return_when=asyncio.FIRST_COMPLETED)
+            if talking.done():
+                talking.result()
+            return not talking.done()
+        finally:
+            await cancel_and_wait(talking, asked)  # type: ignore[misc]
+
+    def _callers_turns(self) -> int:
+        turns = CallRecord(self.seat.log.events).turns_by("caller")
+        return sum(turn.manner != "backchannel" or not turn.by_human for turn in turns)

@@ -1,0 +1,45 @@
+"""What the metrics that are measured on a call's tracks have in common."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from voicelab_gui.analysis.timing import Stretch, why_untrusted
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator
+
+
+class TrackEvaluator(Evaluator):
+    IS_TIMING: ClassVar[bool] = True
+    """Whether the tester's own lateness would bend it."""
+    NEEDS_OWN_VOICE: ClassVar[bool] = False
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if record.opening.mode != "voice" or not record.opening.timed:
+            return not_applicable("This is measured on spoken calls.")
+        if self.NEEDS_OWN_VOICE and record.opening.agent_is_spoken_for:
+            return not_applicable(
+                "Voice Lab speaks for this agent, so that would measure Voice Lab."
+            )
+        if self.IS_TIMING and (reason := why_untrusted(record)):
+            return Score(status="error", reason=reason)
+        return self.measure(record)
+
+    @abstractmethod
+    def measure(self, record: CallRecord) -> Score: ...
+
+
+def not_applicable(reason: str) -> Score:
+    return Score(status="not_applicable", reason=reason)
+
+
+def scored(passes: bool, value: float, reason: str, *turns: int) -> Score:
+    return Score(status="pass" if passes else "fail", value=value, reason=reason, evidence=turns)
+
+
+def worst_within(stretches: list[Stretch], max_ms: float, what: str) -> Score:
+    """`what` has a place for the figure."""
+    worst = max(stretches, key=lambda stretch: stretch.ms)
+    side = "within" if worst.ms <= max_ms else "over"
+    reason = f"{what.format(f'{worst.ms:,} ms')}: {side} the limit of {max_ms:,g} ms."
+    return scored(worst.ms <= max_ms, worst.ms, reason, worst.turn.number)

@@ -1,0 +1,24 @@
+"""Checks how soon the agent answers the phone."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.analysis.timing import greeting
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, worst_within
+
+
+class Greeting(TrackEvaluator, title="Greets in time"):
+    """Passes if the agent's first sound comes soon enough after the call connects."""
+
+    type: Literal["greeting"]
+    max_ms: float = Field(
+        2000, gt=0, title="Limit (ms)", description="From the moment of connecting."
+    )
+
+    def measure(self, record: CallRecord) -> Score:
+        if (first := greeting(record)) is None:
+            return not_applicable("The agent did not speak first.")
+        return worst_within([first], self.max_ms, "The greeting began after {}")

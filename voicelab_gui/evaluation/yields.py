@@ -1,0 +1,29 @@
+"""Checks that the agent stops when it is interrupted."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.analysis.timing import yields
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, worst_within
+
+
+class Yields(TrackEvaluator, title="Yields when interrupted"):
+    """Passes if the agent falls silent soon after the caller cuts in."""
+
+    NEEDS_OWN_VOICE = True
+
+    type: Literal["yields"]
+    max_ms: float = Field(
+        1000,
+        gt=0,
+        title="Limit (ms)",
+        description="From the caller's first sound to the agent's last.",
+    )
+
+    def measure(self, record: CallRecord) -> Score:
+        if not (times := yields(record)):
+            return not_applicable("The caller never interrupted.")
+        return worst_within(times, self.max_ms, "Interrupted, the agent went on for {}")
