@@ -1,14 +1,16 @@
 """Timing error against known delays, in four calls at once of over ten minutes each.
 
-    python benchmarks/timing.py [RECORDING.wav SEGMENTS.stm]
+    python benchmarks/timing.py [FILE.rttm ...]
 
-With a recording, its utterances are the questions and answers. Without, the built-in lines are.
+Each RTTM file marks speech in the WAV file of the same name, and those segments are the questions
+and answers. With none, the built-in lines are.
 """
 
 import random
 import statistics
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -28,20 +30,21 @@ def without_room(sound: Samples) -> Samples:
     return sound[160 * audible[0] : 160 * (audible[-1] + 1)]
 
 
-def utterances(recording: Path, segments: Path, folder: Path) -> list[Path]:
-    sound, clips = decode(recording), []
-    for number, row in enumerate(segments.read_text(encoding="utf-8").splitlines()):
-        start, end = (round(float(at) * SAMPLE_RATE) for at in row.split()[3:5])
-        clips.append(folder / f"{number}.wav")
-        clips[-1].write_bytes(encode_wav(without_room(sound[start:end])))
-    return clips
+def utterances(marks: Path, folder: Path) -> Iterator[Path]:
+    sound = decode(marks.with_suffix(".wav"))
+    for number, row in enumerate(marks.read_text(encoding="utf-8").splitlines()):
+        start, seconds = map(float, row.split()[3:5])
+        if 0.6 <= seconds <= 3:
+            clip = without_room(sound[round(start * SAMPLE_RATE) :][: round(seconds * SAMPLE_RATE)])
+            path = folder / f"{marks.stem}-{number}.wav"
+            path.write_bytes(encode_wav(clip * 0.5 / np.abs(clip).max()))
+            yield path
 
 
 def main() -> None:
     delays = [200, 3000, *random.Random(4).choices(range(200, 3001), k=TURNS - 2)]
     with tempfile.TemporaryDirectory() as folder:
-        given = [Path(each) for each in sys.argv[1:]]
-        speech = utterances(given[0], given[1], Path(folder)) if given else []
+        speech = [clip for name in sys.argv[1:] for clip in utterances(Path(name), Path(folder))]
         measurements = measure_timing([*SETTINGS, NOISY_AGENT], delays, speech)
     for each in measurements:
         errors, (caller, agent) = each.errors_ms, each.track_seconds

@@ -75,7 +75,10 @@ def install_python_packages() -> None:
         return
     print("Installing Voice Lab into .venv (about 1.4 GB, a few minutes)", flush=True)
     subprocess.run([sys.executable, "-m", "venv", str(VENV)], check=True)
-    subprocess.run([VENV_PYTHON, "-m", "pip", "install", "-e", f"{ROOT}[local,dev]"], check=True)
+    subprocess.run(
+        [VENV_PYTHON, "-m", "pip", "install", "-e", f"{ROOT}[local,webrtc,daily,livekit,dev]"],
+        check=True,
+    )
     stamp.write_text(wanted, encoding="ascii")
 
 

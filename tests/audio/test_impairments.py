@@ -65,7 +65,7 @@ def test_edges_are_far_finer_than_the_detectors_windows(offset, snr):
     if snr:
         sound += np.random.default_rng(offset).normal(0, 0.28 * 10 ** (-snr / 20), len(sound))
     [span] = speech_spans(sound, [(start // 512 * 512 + 512, (start + 8000) // 512 * 512)])
-    assert span == pytest.approx((start, start + 8000), abs=(0.016 if snr else 0.003) * RATE)
+    assert span == pytest.approx((start, start + 8000), abs=(0.025 if snr else 0.003) * RATE)
 
 
 @pytest.mark.parametrize(("late_ms", "gain_db"), [(120, -15), (90, 0), (40, -25)])

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from voicelab_gui.call.party import Earlier, Party, Seat, TurnTaker
-from voicelab_gui.call.tools import MOST_TOOL_ROUNDS, Toolbox, parsed_arguments, result_text
+from voicelab_gui.call.tools import MOST_TOOL_ROUNDS, parsed_arguments, result_text
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
 from voicelab_gui.config.kinds import Agent
@@ -48,7 +48,7 @@ class _Assistant(TurnTaker):
     def __init__(self, seat: Seat, agent: ModelAgent) -> None:
         super().__init__(seat)
         self._agent = agent
-        self._toolbox = Toolbox(seat.plan.tools, seat.log)
+        self._toolbox = seat.toolbox()
         context = seat.plan.scenario.agent_context
         system, self._cue = seat.models.prompts.messages(
             "agent", prompt=agent.prompt, context=context
@@ -77,13 +77,14 @@ class _Assistant(TurnTaker):
                     {"role": "tool", "tool_call_id": request.id, "content": result_text(result)}
                 )
             if self._toolbox.ended_call:
-                utterance.hang_up("The agent hung up.")
+                utterance.hang_up(f"The {self.seat.speaker} hung up.")
             if self._toolbox.ended_call or not reply.tool_requests:
                 return
             if reply.text and not reply.text[-1].isspace():
                 utterance.say(" ")
         self.seat.log.note(
-            f"The agent called tools {MOST_TOOL_ROUNDS} times running; its turn was ended."
+            f"The {self.seat.speaker} called tools {MOST_TOOL_ROUNDS} times running; "
+            "its turn was ended."
         )
 
     async def _ask(self, utterance: Utterance) -> ChatReply:
@@ -91,7 +92,7 @@ class _Assistant(TurnTaker):
         # A deployed agent gets no seed, so neither does a remote model under test.
         seed = seat.plan.seed if self._agent.embedded else None
         request = ChatRequest(self._messages, seat.plan.tools, seed)
-        meter = seat.log.meter("agent", seat.speaker)
+        meter = seat.log.meter(seat.speaker, seat.speaker)
         reply = await seat.models.chat(self._agent).reply(request, meter, utterance.say)
         self._remember(reply)
         return reply

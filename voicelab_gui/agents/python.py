@@ -120,7 +120,7 @@ class _Host(TurnTaker):
     def __init__(self, seat: Seat, agent: PythonAgent) -> None:
         super().__init__(seat)
         self._agent = agent
-        self._toolbox = Toolbox(seat.plan.tools, seat.log)
+        self._toolbox = seat.toolbox()
         self._call = AgentCall(seat, self._toolbox)
         self._name = f'The agent "{agent.name}"'
 
@@ -174,4 +174,4 @@ class _Host(TurnTaker):
         turns = (("user", heard), ("assistant", utterance.text.strip()))
         self._call.history += [{"role": role, "content": text} for role, text in turns if text]
         if self._toolbox.ended_call:
-            utterance.hang_up("The agent hung up.")
+            utterance.hang_up(f"The {self.seat.speaker} hung up.")

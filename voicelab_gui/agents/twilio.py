@@ -1,167 +1,105 @@
-"""An agent that takes calls as a Twilio Media Stream. Voice Lab plays Twilio."""
+"""An agent that takes calls from Twilio: by its voice webhook, or straight on its socket."""
 
-import asyncio
 import base64
-import json
-import secrets
-from collections import deque
-from contextlib import suppress
-from itertools import count
-from typing import TYPE_CHECKING, Any, Literal
+import hmac
+from typing import Literal
+from xml.etree import ElementTree
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from voicelab_gui.call.line import Line
+from voicelab_gui.agents.link import faults
+from voicelab_gui.agents.link.media_stream import MediaStream
+from voicelab_gui.agents.link.web import read_all
 from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import invalid
-from voicelab_gui.config.kinds import Agent
-from voicelab_gui.config.models import without_secret
-from voicelab_gui.core.errors import CallFaultError, describe
-
-if TYPE_CHECKING:
-    from websockets.asyncio.client import ClientConnection
-
-LARGEST_MESSAGE = 2**23
+from voicelab_gui.config.base import ADVANCED
+from voicelab_gui.config.models import KeyVariable, WebAddress
+from voicelab_gui.config.placeholders import filled_address, filled_text
+from voicelab_gui.config.remote import AnyAddress, RemoteAgent, SocketAddress
+from voicelab_gui.core.errors import CallFaultError
 
 
-class TwilioAgent(Agent, title="Twilio Media Stream"):
-    """A running agent's Media Streams socket, called as Twilio would call it."""
-
-    NEEDS_SOUND = True
-    SHOWS_TOOL_CALLS = False
+class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
+    """A running agent, called as Twilio would call it. No phone call is made."""
 
     type: Literal["twilio"]
-    url: str = Field(title="Address", description="Such as ws://127.0.0.1:8765/stream.")
-    end_of_turn_s: float = Field(
-        1.0,
-        ge=0.2,
-        le=30,
-        title="End of turn (s)",
-        description="The caller goes on after this much quiet. Raise it for an agent that pauses.",
+    url: AnyAddress = Field(
+        title="Address", description="Its voice webhook (http://…), or its socket (ws://…)."
+    )
+    parameters: dict[str, str] = Field(
+        {}, title="Custom parameters", description="Sent at the start, beside any in its TwiML."
+    )
+    auth_token_env: KeyVariable = Field(
+        None,
+        title="Auth token variable",
+        description="The environment variable with the token to sign requests with.",
+        json_schema_extra=ADVANCED,
+    )
+    signed_url: WebAddress = Field(
+        None,
+        title="Sign as",
+        description="The public address that the agent checks signatures against, if another.",
+        json_schema_extra=ADVANCED,
+    )
+    stream_url: SocketAddress | None = Field(
+        None,
+        title="Socket",
+        description="In place of the one that its TwiML names, such as a tunnel's.",
+        json_schema_extra=ADVANCED,
+    )
+    from_number: str = Field(
+        "+15005550006", title="From", description="The caller's number.", json_schema_extra=ADVANCED
+    )
+    to_number: str = Field(
+        "+15005550010", title="To", description="The number dialled.", json_schema_extra=ADVANCED
     )
 
-    @field_validator("url")
-    @classmethod
-    def _socket_address(cls, url: str) -> str:
-        if not url.startswith(("ws://", "wss://")):
-            raise invalid("This is not a WebSocket address.", "Begin it with ws:// or wss://.")
-        return without_secret(url)
-
-    def pause_that_ends_turn(self) -> float:
-        return self.end_of_turn_s
+    def own_keys(self) -> list[str]:
+        return [self.auth_token_env] if self.auth_token_env else []
 
     def party(self, seat: Seat) -> Party:
-        return _MediaStream(seat, self.url)
+        return _Phone(seat, self)
 
 
-class _MediaStream(Party):
-    _socket: "ClientConnection | None" = None
+class _Phone(MediaStream[TwilioAgent]):
+    async def find_stream(self) -> tuple[str, dict[str, str]]:
+        agent, url = self.agent, filled_address(self.agent.url, self.values)
+        if url.lower().startswith("http"):
+            url = await self._ring(url)
+        for name, text in agent.parameters.items():
+            self.parameters[name] = filled_text(text, self.values)
+        return filled_address(agent.stream_url or "", self.values) or url, self._signature(url, {})
 
-    def __init__(self, seat: Seat, url: str) -> None:
-        from voicelab_gui.audio.telephone import RATE, TelephoneCodec
-
-        super().__init__(seat)
-        self._url = url
-        self._codec, self._rate = TelephoneCodec(), RATE
-        self._stream_id = f"MZ{secrets.token_hex(16)}"
-        self._ids = {"accountSid": f"AC{'0' * 32}", "callSid": f"CA{secrets.token_hex(16)}"}
-        self._sequence = count(1)
-        self._marks: deque[tuple[float, Any]] = deque()
-        """When the sound before each mark will have been heard, and the mark's name."""
-
-    async def prepare(self) -> None:
-        from websockets import WebSocketException, connect
-
-        try:
-            self._socket = await connect(
-                self._url, max_size=LARGEST_MESSAGE, compression=None, close_timeout=1
-            )
-        except (OSError, WebSocketException) as error:
-            raise CallFaultError(
-                f"Could not connect to {self._url} ({describe(error)}). Is the agent running?"
-            ) from error
-
-    async def talk(self, line: Line) -> None:
-        async with asyncio.TaskGroup() as group:
-            sending = group.create_task(self._send_until_closed(line))
-            await self._receive_until_closed(line)
-            sending.cancel()
-        await line.all_heard(self.seat.speaker)
-
-    async def _receive_until_closed(self, line: Line) -> None:
-        from websockets import ConnectionClosedError
-
-        assert self._socket
-        heard_at = 0.0
-        try:
-            async for message in self._socket:
-                heard_at = self._receive(message, line, heard_at)
-        except ConnectionClosedError as error:
-            raise CallFaultError(f"The connection to {self._url} dropped: {error}.") from error
-
-    async def _send_until_closed(self, line: Line) -> None:
-        from websockets import ConnectionClosed
-
-        with suppress(ConnectionClosed):  # The receiving side says what that means.
-            await self._send_sound(line)
-
-    async def close(self) -> None:
-        from websockets import ConnectionClosed
-
-        if self._socket:
-            with suppress(ConnectionClosed, TimeoutError):
-                await asyncio.wait_for(self._send("stop", self._ids), 1)
-            await self._socket.close()
-
-    def _receive(self, message: str | bytes, line: Line, heard_at: float) -> float:
-        """Returns when all the sound so far will have been heard."""
-        try:
-            fields = json.loads(message)
-            match fields.get("event"):
-                case "media":
-                    sound = self._codec.decode(base64.b64decode(fields["media"]["payload"]))
-                    return line.play(self.seat.speaker, sound)
-                case "mark":
-                    self._marks.append((heard_at, fields["mark"]["name"]))
-                case "clear":
-                    line.clear(self.seat.speaker)
-                    self._marks = deque((0.0, name) for _, name in self._marks)
-                    return 0.0
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise CallFaultError(
-                f"The agent sent something that is not a Media Streams message: {message[:80]!r}"
-            ) from error
-        return heard_at
-
-    async def _send_sound(self, line: Line) -> None:
-        assert self._socket
-        hello = {"event": "connected", "protocol": "Call", "version": "1.0.0"}
-        await self._socket.send(json.dumps(hello))
-        start = {
-            "streamSid": self._stream_id,
-            "tracks": ["inbound"],
-            "customParameters": {},
-            "mediaFormat": {"encoding": "audio/x-mulaw", "sampleRate": self._rate, "channels": 1},
+    async def _ring(self, url: str) -> str:
+        agent, self.where = self.agent, faults.host_of(url)
+        is_outbound = self.seat.plan.scenario.placed_by == "agent"
+        form = {
+            "CallSid": self.ids["callSid"],
+            "AccountSid": self.ids["accountSid"],
+            "From": filled_text(agent.from_number, self.values),
+            "To": filled_text(agent.to_number, self.values),
+            "CallStatus": "in-progress" if is_outbound else "ringing",
+            "Direction": "outbound-api" if is_outbound else "inbound",
+            "ApiVersion": "2010-04-01",
         }
-        await self._send("start", self._ids | start)
-        keys: deque[str] = deque()
-        line.on_key = keys.append
-        chunks = count(1)
-        async for frame in line.frames(self.seat.speaker):
-            chunk = next(chunks)
-            media = {
-                "track": "inbound",
-                "chunk": str(chunk),
-                "timestamp": str(20 * (chunk - 1)),
-                "payload": base64.b64encode(self._codec.encode(frame)).decode(),
-            }
-            await self._send("media", media)
-            while keys:
-                await self._send("dtmf", {"track": "inbound_track", "digit": keys.popleft()})
-            while self._marks and self._marks[0][0] <= line.log.now:
-                await self._send("mark", {"name": self._marks.popleft()[1]})
+        headers = self._signature(agent.signed_url or url, form)
+        async with self.web.request("POST", url, headers, data=form) as response:
+            twiml = await read_all(response)
+        try:
+            stream = ElementTree.fromstring(twiml.strip()).find("Connect/Stream[@url]")
+        except ElementTree.ParseError:
+            stream = None
+        if stream is None:
+            raise CallFaultError(
+                f"The webhook's answer is not TwiML with <Connect><Stream url>: {twiml[:200]!r}",
+                "malformed",
+            )
+        for each in stream.iter("Parameter"):
+            self.parameters[each.get("name", "")] = each.get("value", "")
+        return stream.attrib["url"]
 
-    async def _send(self, event: str, body: dict[str, Any]) -> None:
-        assert self._socket
-        envelope = {"streamSid": self._stream_id, "sequenceNumber": str(next(self._sequence))}
-        await self._socket.send(json.dumps({"event": event, **envelope, event: body}))
+    def _signature(self, url: str, form: dict[str, str]) -> dict[str, str]:
+        if not (variable := self.agent.auth_token_env):
+            return {}
+        signed = url + "".join(name + value for name, value in sorted(form.items()))
+        digest = hmac.digest(self.values[f"env.{variable}"].encode(), signed.encode(), "sha1")
+        return {"X-Twilio-Signature": base64.b64encode(digest).decode()}

@@ -26,10 +26,15 @@ def normalised(text: str, language: str) -> list[str]:
 
 def comparable(record: CallRecord, speaker: Speaker) -> list[Turn]:
     """The turns for which both the speaker's own words and a transcription are known."""
+    ours_counts = speaker == "agent" or record.opening.agent_is_spoken_for
     return [
         turn
         for turn in record.turns_by(speaker)
-        if turn.intended and turn.text and turn.heard is not None and turn.manner != "backchannel"
+        if (ours_counts or turn.heard_by_agent)
+        and turn.intended
+        and turn.text
+        and turn.heard is not None
+        and turn.manner != "backchannel"
     ]
 
 

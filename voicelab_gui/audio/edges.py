@@ -15,6 +15,9 @@ STEP = 40
 """2.5 ms."""
 SHORTEST_PAUSE = SAMPLE_RATE // 5
 _REACH = SAMPLE_RATE // 4
+_REACH_BACK = 4 * SAMPLE_RATE // 5
+"""A detector can miss a short first word, such as "Oh,"."""
+_STEPS_IN_A_WORD = 20
 _FAINTEST = 1 / 50
 """Of the loudest step: 34 dB down."""
 _SPECTRUM = 256
@@ -27,7 +30,7 @@ def speech_spans(samples: Samples, detected: Sequence[Span]) -> list[Span]:
     steps = len(samples) // STEP
     near, inside = np.zeros(steps, bool), np.zeros(steps, bool)
     for start, end in detected:
-        near[max(0, start - _REACH) // STEP : (end + _REACH) // STEP] = True
+        near[max(0, start - _REACH_BACK) // STEP : (end + _REACH) // STEP] = True
         inside[max(0, start - _REACH // 4) // STEP : (end + _REACH // 4) // STEP] = True
     loudness = levels(samples[: steps * STEP].reshape(-1, STEP))
     floor = loudness.max(initial=0) * _FAINTEST
@@ -35,8 +38,13 @@ def speech_spans(samples: Samples, detected: Sequence[Span]) -> list[Span]:
         audible = _above_noise(samples[: steps * STEP], ~inside & (loudness > 0), floor)
     else:
         audible = loudness > floor
-    runs = _runs(audible & near, SHORTEST_PAUSE // STEP)
-    spans = [(start * STEP, end * STEP) for start, end in runs if inside[start:end].any()]
+    is_sure = audible & near
+    runs = _runs(is_sure, SHORTEST_PAUSE // STEP)
+    spans = [
+        (start * STEP, end * STEP)
+        for start, end in runs
+        if inside[start:end].any() or is_sure[start:end].sum() >= _STEPS_IN_A_WORD
+    ]
     return spans or list(detected)
 
 

@@ -2,33 +2,19 @@
 
 import io
 
-import numpy as np
 import soundfile
 
-from voicelab_gui.audio.frames import Samples, silence
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
+from voicelab_gui.audio.pcm import LowPass
 
 RATE = 8000
-# soxr holds back about 100 ms of a stream, which would be measured as the agent's latency.
-# This low-pass filter delays the sound by 1 ms.
-_TAPS = (np.sinc(np.arange(-16, 17) * 0.46) * np.hamming(33)).astype(np.float32)
-_TAPS /= _TAPS.sum()
-
-
-class _LowPass:
-    def __init__(self) -> None:
-        self._tail = silence(len(_TAPS) - 1)
-
-    def __call__(self, samples: Samples) -> Samples:
-        joined = np.concatenate([self._tail, samples])
-        self._tail = joined[len(samples) :]
-        return np.convolve(joined, _TAPS, "valid") if len(samples) else samples
 
 
 class TelephoneCodec:
     """One call's two streams. Each keeps its filter's state, so chunk edges do not click."""
 
     def __init__(self) -> None:
-        self._outgoing, self._incoming = _LowPass(), _LowPass()
+        self._outgoing, self._incoming = LowPass(SAMPLE_RATE, RATE), LowPass(SAMPLE_RATE, RATE)
 
     def encode(self, frame: Samples) -> bytes:
         file = io.BytesIO()

@@ -9,12 +9,13 @@ from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.errors import (
     CANCELLED,
     BrokenBriefError,
+    CallFaultError,
     RunFaultError,
     WriteError,
     describe,
     first_cause,
 )
-from voicelab_gui.core.events import CallStarted
+from voicelab_gui.core.events import CallStarted, EndReason
 from voicelab_gui.core.threads import cancel_and_wait
 
 _WATCH_EVERY_S = 0.1
@@ -25,14 +26,15 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
 
     Raises only what must stop the whole run: RunFaultError and WriteError.
     """
-    log = line.log
+    log, seen = line.log, plan.agent.tools_seen([tool.name for tool in plan.tools])
     log.emit(
         CallStarted(
             at=0,
             mode=plan.mode,
             brief=plan.brief,
             speech_detector=line.detector_name,
-            tool_calls_visible=plan.agent.SHOWS_TOOL_CALLS,
+            tool_calls_visible=seen != [],
+            only_tools_visible=seen or None,
             agent_is_spoken_for=plan.agent.IS_SPOKEN_FOR,
             language=plan.stt.language if plan.stt else "en",
         )
@@ -54,7 +56,12 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
         raise
     except Exception as error:
         cause = first_cause(error)
-        line.end("broke_brief" if isinstance(cause, BrokenBriefError) else "fault", describe(cause))
+        reason: EndReason = "broke_brief" if isinstance(cause, BrokenBriefError) else "fault"
+        line.end(
+            reason,
+            describe(cause),
+            cause=cause.cause if isinstance(cause, CallFaultError) else None,
+        )
         if isinstance(cause, RunFaultError | WriteError):
             raise cause from None
     finally:

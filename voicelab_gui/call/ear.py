@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from voicelab_gui.audio.edges import Span, speech_spans
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.audio.vad import QUIETEST_SPEECH, WINDOW_SAMPLES, SpeechDetector, levels
 
-_PADDING = 2 * SAMPLE_RATE // 5
+_PADDING = SAMPLE_RATE
 _FOR_RECOGNISERS = SAMPLE_RATE // 4
 
 
 @dataclass(frozen=True)
 class Speech:
-    """One turn's sound, with a little of the quiet on either side."""
+    """One turn's sound, with some of the quiet on either side."""
 
     offset: int
     clean: Samples
@@ -23,6 +24,7 @@ class Speech:
     """What the line made of it."""
     detected: list[Span]
 
+    @cached_property
     def spans(self) -> list[tuple[float, float]]:
         """In seconds, measured on the clean sound. For a long turn this takes a moment."""
         found = speech_spans(self.clean, self.detected)
@@ -31,7 +33,8 @@ class Speech:
         ]
 
     def for_recogniser(self) -> Samples:
-        start, end = self.detected[0][0], self.detected[-1][1]
+        start = min(self.detected[0][0], round(self.spans[0][0] * SAMPLE_RATE) - self.offset)
+        end = self.detected[-1][1]
         return self.as_heard[max(0, start - _FOR_RECOGNISERS) : end + _FOR_RECOGNISERS]
 
 

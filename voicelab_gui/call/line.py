@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.errors import CallFaultError, FaultCause
 from voicelab_gui.core.events import (
     SPEAKERS,
+    AgentHeard,
     CallEnded,
     EndReason,
     Manner,
@@ -45,6 +46,8 @@ class Line(ABC):
         self._humans_turns: set[int] = set()
         self._silent_replies = 0
         self._last_to_begin: Speaker | None = None
+        self._latest: dict[Speaker, int | None] = dict.fromkeys(SPEAKERS)
+        """The number of each side's latest turn."""
         self._unheard: dict[Speaker, list[str]] = {who: [] for who in SPEAKERS}
         self._is_due = {who: who == first_speaker for who in SPEAKERS}
         """Whether the other side has had a turn since this one's last."""
@@ -100,6 +103,15 @@ class Line(ABC):
         """Drop what `speaker` has sent that has not been heard yet."""
         raise self._no_sound()
 
+    def report_said(self, speaker: Speaker, text: str) -> None:
+        """From a party with its own voice: more of the words that it is playing, or soon will."""
+        raise self._no_sound()
+
+    def report_heard(self, text: str) -> None:
+        """From an agent with its own ears: more of what it made of the caller's latest turn."""
+        if self._latest["caller"] is not None and text.strip():
+            self.log.emit(AgentHeard(at=self.log.now, turn=self._latest["caller"], text=text))
+
     def frames(self, listener: Speaker) -> AsyncIterator["Samples"]:
         """The other side's sound, 20 ms at a time, silence included."""
         raise self._no_sound()
@@ -108,11 +120,17 @@ class Line(ABC):
         """Do the line's own work, until cancelled."""
         await asyncio.Event().wait()
 
-    def end(self, reason: EndReason, message: str, by: Speaker | None = None) -> None:
+    def end(
+        self,
+        reason: EndReason,
+        message: str,
+        by: Speaker | None = None,
+        cause: FaultCause | None = None,
+    ) -> None:
         """The first ending stands."""
         if not self.ending.done():
             self.ending.set_result(
-                CallEnded(at=self.log.now, reason=reason, message=message, by=by)
+                CallEnded(at=self.log.now, reason=reason, message=message, by=by, cause=cause)
             )
 
     def is_humans(self, turn: int) -> bool:
@@ -121,6 +139,7 @@ class Line(ABC):
     def begin_turn(self, utterance: Utterance) -> int:
         number, self.turns_begun = self.turns_begun, self.turns_begun + 1
         speaker = utterance.speaker
+        self._latest[speaker] = number
         if utterance.manner != "backchannel":
             self._last_to_begin = speaker
             self._turns_counted += not self.held_by_human

@@ -15,6 +15,7 @@ Speak = Callable[[str], Awaitable[Samples]]
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z][a-z])(?<!\b\w)[.!?…]+[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
 )
+_WORTH_RECKONING = 0.1
 _BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
 
 
@@ -27,7 +28,8 @@ class SpokenUtterance(Utterance):
         self.cut_at: float | None = None
         self.gone_out = asyncio.Event()
         self.keys_due: list[tuple[float, str]] = []
-        self._unfinished = ""
+        self._unfinished = self._heard_part = ""
+        self._reckoned = 0
         self._pieces: asyncio.Queue[tuple[str, Samples | None, str] | None] = asyncio.Queue()
         """Words, their sound if it is ready, and the key that it is the tone of."""
         self._played: list[tuple[float, float, str]] = []
@@ -60,6 +62,21 @@ class SpokenUtterance(Utterance):
         self._queue("", None)
         self._pieces.put_nowait(None)
         self.has_all_its_words = True
+
+    def report(self, text: str) -> None:
+        """Words for sound that the party makes itself."""
+        self._write(text)
+
+    def lose_share(self, share: float) -> None:
+        """That much of the reported words, from their end, was dropped unheard."""
+        words = self.text[self._reckoned :]
+        if share > _WORTH_RECKONING:
+            heard = words[: int(len(words) * (1 - share)) + 1].rpartition(" ")[0]
+            self._heard_part, self._reckoned = f"{self._heard_part}{heard} ", len(self.text)
+
+    @property
+    def reported_as_played(self) -> str | None:
+        return self._heard_part + self.text[self._reckoned :] if self._reckoned else None
 
     def cut(self, moment: float) -> None:
         self.cut_at, self.was_cut, self.composing, self.keys_due = moment, True, False, []

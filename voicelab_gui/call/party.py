@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from voicelab_gui.call.booth import Booth
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
+from voicelab_gui.call.tools import Toolbox
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.events import Speaker
@@ -39,6 +40,11 @@ class Seat:
     booth: Booth | None = None
     """Where a person can take this side, if there is a window."""
     earlier: Earlier | None = None
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Between the two parties, for a room that they are both in."""
+
+    def toolbox(self) -> Toolbox:
+        return Toolbox(self.plan.tools, self.log, is_under_test=self.speaker == "agent")
 
 
 class Party(ABC):

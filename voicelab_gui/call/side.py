@@ -43,6 +43,8 @@ class Side:
         self.finished: asyncio.Queue[tuple[SpokenUtterance, Speech | None]] = asyncio.Queue()
         self.undelivered = 0
         self.leaving = False
+        self.early_words = ""
+        """Reported before their sound."""
         # Of the latest turn that was more than a murmur.
         self.last_start = self.last_end = self.delivered_at = 0.0
         self.expects_reply = False

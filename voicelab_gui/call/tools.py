@@ -32,7 +32,8 @@ def as_json(value: Any) -> Any:
 
 
 class Toolbox:
-    def __init__(self, tools: Iterable[Tool], log: CallLog) -> None:
+    def __init__(self, tools: Iterable[Tool], log: CallLog, *, is_under_test: bool = True) -> None:
+        self._is_under_test = is_under_test
         self._tools = {tool.name: tool for tool in tools}
         self._log = log
         self._calls = 0
@@ -42,7 +43,7 @@ class Toolbox:
 
     async def call(self, name: str, arguments: Any) -> Any:
         """A wrong call is answered with an error, as a real back end would answer it."""
-        tool, number = self._tools.get(name), self._invoked(name, arguments)
+        tool, number = self._tools.get(name), self.invoked(name, arguments)
         result: Any
         if tool is None:
             result = {"error": f'There is no tool called "{name}".'}
@@ -55,17 +56,23 @@ class Toolbox:
             if answer.delay_ms:
                 await self._log.clock.sleep(answer.delay_ms / 1000)
             self.ended_call |= tool.ends_call
-        self._returned(number, result)
+        self.returned(number, result)
         return result
 
-    def record(self, name: str, arguments: Any, result: Any) -> None:
-        self._returned(self._invoked(name, arguments), result)
+    def record(self, name: str, arguments: Any, result: Any, at: float | None = None) -> None:
+        self.returned(self.invoked(name, arguments, at), result)
 
-    def _invoked(self, name: str, arguments: Any) -> int:
+    def invoked(self, name: str, arguments: Any, at: float | None = None) -> int:
+        """A caller's own tools must not be taken for the agent's."""
         log, number = self._log, self._calls
         self._calls += 1
-        log.emit(ToolInvoked(at=log.now, number=number, name=name, arguments=as_json(arguments)))
+        if self._is_under_test:
+            at = log.now if at is None else at
+            log.emit(ToolInvoked(at=at, number=number, name=name, arguments=as_json(arguments)))
+        else:
+            log.note(f"The caller used its tool {name}.")
         return number
 
-    def _returned(self, number: int, result: Any) -> None:
-        self._log.emit(ToolReturned(at=self._log.now, number=number, result=as_json(result)))
+    def returned(self, number: int, result: Any) -> None:
+        if self._is_under_test:
+            self._log.emit(ToolReturned(at=self._log.now, number=number, result=as_json(result)))

@@ -11,16 +11,17 @@ from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.mouth import SpokenUtterance
 from voicelab_gui.call.side import Side, Voice
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import LONGEST_TURN_CHARACTERS, Utterance
 from voicelab_gui.call.wire import Wire
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.events import Manner, Speaker, TurnEnded, TurnHeard, other
+from voicelab_gui.core.events import Manner, Speaker, TextArrived, TurnEnded, TurnHeard, other
 
 LONGEST_BACKCHANNEL_S = 0.6
 """A person who says less than this over the agent is not taken to want the floor."""
 _GRACE_S = 3
 """How long a caller who was talked through waits for an answer to what they said."""
 _LONGEST_BACKLOG_S = 0.4
+_LATEST_WORDS_S = 3
 
 
 class VoiceLine(Line):
@@ -125,7 +126,21 @@ class VoiceLine(Line):
         side = self._sides[speaker]
         if side.utterance and side.playout.end > self._sample_now:
             side.utterance.was_cut = True
+            end, began = side.playout.end / SAMPLE_RATE, side.ear.speech_began or 0
+            side.utterance.lose_share((end - self.log.now) / (end - began))
+        side.early_words = ""
         side.playout.clear(self._sample_now)
+
+    def report_said(self, speaker: Speaker, text: str) -> None:
+        side, theirs = self._sides[speaker], self._sides[other(speaker)]
+        turn, is_quiet = self._latest[speaker], side.playout.end <= self._sample_now
+        is_late = is_quiet and side.last_end > theirs.last_end and not theirs.is_busy
+        if side.utterance:
+            side.utterance.report(text)
+        elif is_late and turn is not None and self.log.now - side.last_end < _LATEST_WORDS_S:
+            self.log.emit(TextArrived(at=self.log.now, turn=turn, text=text))
+        else:
+            side.early_words = (side.early_words + text)[-LONGEST_TURN_CHARACTERS:]
 
     def frames(self, listener: Speaker) -> AsyncIterator[Samples]:
         return self._sides[other(listener)].channel.frames()
@@ -171,6 +186,8 @@ class VoiceLine(Line):
                     side.utterance = SpokenUtterance(self, speaker)
                     side.utterance.composing = False
                     side.utterance.open()
+                    side.utterance.report(side.early_words)
+                    side.early_words = ""
                 if side.began_over_the_other is None:
                     side.began_over_the_other = theirs.is_sounding
                 if speaker == "caller":
@@ -230,14 +247,16 @@ class VoiceLine(Line):
             self._hand_over(utterance, heard)
 
     def _as_played(self, utterance: SpokenUtterance) -> str:
-        return utterance.text if utterance.cut_at is None else utterance.played_by(utterance.cut_at)
+        if utterance.cut_at is None:
+            return utterance.reported_as_played or utterance.text
+        return utterance.played_by(utterance.cut_at)
 
     def _log_end(self, utterance: SpokenUtterance, speech: Speech | None) -> None:
         utterance.flush()
         if utterance.number is None:
             return
         now = self.log.now
-        spans = speech.spans() if speech else []
+        spans = speech.spans if speech else []
         is_partial = utterance.cut_at is not None or (utterance.composing and not speech)
         self.log.emit(
             TurnEnded(
@@ -245,7 +264,9 @@ class VoiceLine(Line):
                 turn=utterance.number,
                 start=spans[0][0] if spans else now,
                 end=spans[-1][1] if spans else now,
-                played=utterance.played_by(utterance.cut_at or 0) if is_partial else None,
+                played=utterance.played_by(utterance.cut_at or 0)
+                if is_partial
+                else utterance.reported_as_played,
                 spans=spans,
                 manner=utterance.manner,
                 cut_off=utterance.was_cut,

@@ -1,7 +1,7 @@
 """The bases of every kind of agent, caller and metric. The kinds themselves live higher up."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -13,6 +13,14 @@ from voicelab_gui.config.tool import Tool, ToolOrFile
 
 END_OF_TURN_S = 0.5
 """The quiet that ends a turn, when we speak for a party and so know that no more is coming."""
+
+
+class Extra(NamedTuple):
+    """An install extra, the module that shows it is there, and the package that brings that."""
+
+    name: str
+    module: str
+    package: str
 
 
 class Agent(Document):
@@ -47,6 +55,21 @@ class Agent(Document):
         """The keys that the agent itself needs, apart from its language model's."""
         return []
 
+    def extras(self) -> list[Extra]:
+        return []
+
+    def tools_seen(self, offered: list[str]) -> list[str] | None:
+        """The only tools whose calls can be observed, given those offered. None means any."""
+        return None if self.SHOWS_TOOL_CALLS else []
+
+    def takes_room(self) -> bool:
+        """Whether it comes to a Daily room that Voice Lab makes."""
+        return False
+
+    def why_no_room(self) -> tuple[str, str]:
+        fix = 'Use type "daily", or "pipecat-cloud" with {{room_url}} and {{token}} in its body.'
+        return f'"{self.name}" cannot be sent to a room of ours.', fix
+
     def pause_that_ends_turn(self) -> float:
         return END_OF_TURN_S
 
@@ -75,6 +98,13 @@ class Caller(Config):
 
     def own_persona(self) -> Persona | None:
         return None
+
+    def own_agent(self) -> Agent | None:
+        return None
+
+    def shares_room(self) -> bool:
+        """Whether the two sides hear each other directly."""
+        return False
 
     def notes_for_a_person(self) -> str:
         """What somebody who takes the caller's place needs in front of them."""
@@ -115,6 +145,9 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
 
     def is_advisory(self, models: Models) -> bool:
         return self.advisory
+
+    def watched_tool(self) -> str | None:
+        return None
 
     def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
         """Look for problems, given the tools that the agent will be offered."""

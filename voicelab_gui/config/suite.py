@@ -19,6 +19,7 @@ from voicelab_gui.config.kinds import Agent, AgentOrFile, MetricOrFile
 from voicelab_gui.config.line import LineCondition
 from voicelab_gui.config.matrix import Matrix
 from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.config.pairing import review_pairing
 from voicelab_gui.config.scenario import Scenario, ScenarioOrFile
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.events import Mode
@@ -110,6 +111,12 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
         ]
 
     @property
+    def all_agents(self) -> list[Agent]:
+        """Those that play callers too."""
+        callers = (scenario.caller.own_agent() for scenario in self.chosen_scenarios)
+        return [*self.agents, *filter(None, callers)]
+
+    @property
     def lines(self) -> list[LineCondition | None]:
         """A text call has no line to vary."""
         return [*self.matrix.lines] if self.matrix.lines and self.mode == "voice" else [None]
@@ -147,9 +154,7 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
         yield from self._review_size()
         yield from self._review_matrix()
         for agent in self.agents:
-            if agent.NEEDS_SOUND and self.mode == "text":
-                message = f'The agent "{agent.name}" takes only spoken calls.'
-                yield Finding(("mode",), message, 'Set "mode" to "voice".')
+            yield from self._review_mode(agent)
 
     def review_members(self) -> Iterator[Finding]:
         tools = [tool for agent in self.agents for tool in agent.tools]
@@ -164,6 +169,15 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
                 yield Finding((*place, "only_agents"), message, fix, "warning")
             if self.mode == "voice":
                 yield from self._review_voice(scenario, place)
+            if caller := scenario.caller.own_agent():
+                yield from self._review_mode(caller)
+            for agent in self.agents_for(scenario):
+                yield from review_pairing(scenario, agent, self.metrics, place)
+
+    def _review_mode(self, agent: Agent) -> Iterator[Finding]:
+        if agent.NEEDS_SOUND and self.mode == "text":
+            message = f'The agent "{agent.name}" takes only spoken calls.'
+            yield Finding(("mode",), message, 'Set "mode" to "voice".')
 
     def _review_size(self) -> Iterator[Finding]:
         if (count := self.call_count) > MOST_CALLS:

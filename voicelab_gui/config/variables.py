@@ -14,7 +14,7 @@ Row = Mapping[str, Any]
 
 _VARIABLE = re.compile(r"\{\{([^{}|]+)(?:\|([^{}]*))?\}\}")
 # A tool's definition belongs to the agent, and may use braces for its own ends.
-_LEFT_ALONE = {"parameters", "variables", "tags", "only_agents", "schema_address"}
+_LEFT_ALONE = {"parameters", "variables", "tags", "only_agents", "agent", "schema_address"}
 
 
 def variables_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str, str]]:

@@ -1,8 +1,21 @@
 """Expected failures. Each becomes one plain message, never a traceback."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from voicelab_gui.core.problems import Problem
+
+FaultCause = Literal[
+    "refused",
+    "bad_key",
+    "rate_limit",
+    "timeout",
+    "dropped",
+    "malformed",
+    "sample_rate",
+    "too_large",
+    "rejected",
+]
 
 CANCELLED = "The run was cancelled."
 
@@ -29,6 +42,10 @@ class WriteError(VoiceLabError):
 
 class CallFaultError(VoiceLabError):
     """This call cannot go on, and the agent's behaviour is not to blame."""
+
+    def __init__(self, message: str, cause: FaultCause | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class RunFaultError(CallFaultError):

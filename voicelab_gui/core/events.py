@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from voicelab_gui.core.errors import FaultCause
+
 Speaker = Literal["caller", "agent"]
 SPEAKERS: tuple[Speaker, Speaker] = ("caller", "agent")
 Mode = Literal["text", "voice"]
@@ -53,6 +55,8 @@ class CallStarted(_Fact, frozen=True):
     brief: Brief = Field(default_factory=Brief)
     speech_detector: str | None = None
     tool_calls_visible: bool = True
+    only_tools_visible: list[str] | None = None
+    """If the agent may call others unseen."""
     agent_is_spoken_for: bool = False
     """Whether Voice Lab did the agent's hearing and speaking."""
     language: str = "en"
@@ -97,6 +101,38 @@ class TurnHeard(_Fact, frozen=True):
     kind: Literal["turn_heard"] = "turn_heard"
     turn: int
     text: str
+
+
+class AgentHeard(_Fact, frozen=True):
+    """More of what an agent with its own ears says that it heard of a turn."""
+
+    kind: Literal["agent_heard"] = "agent_heard"
+    turn: int
+    text: str
+
+
+class StateReported(_Fact, frozen=True):
+    """The agent's account of its back end. The last one stands."""
+
+    kind: Literal["state_reported"] = "state_reported"
+    state: JsonValue
+
+
+class Unobserved(_Fact, frozen=True):
+    """Something that should have been visible in this call, and was not."""
+
+    kind: Literal["unobserved"] = "unobserved"
+    what: Literal["tool_calls", "tool_arguments"]
+    reason: str
+    is_fault: bool = False
+
+
+class PassedOver(_Fact, frozen=True):
+    """The first of a kind of event that a connector has no use for."""
+
+    kind: Literal["passed_over"] = "passed_over"
+    speaker: Speaker
+    name: str
 
 
 class ToolInvoked(_Fact, frozen=True):
@@ -156,6 +192,7 @@ class CallEnded(_Fact, frozen=True):
     reason: EndReason
     message: str
     by: Speaker | None = None
+    cause: FaultCause | None = None
 
 
 Event = Annotated[
@@ -164,6 +201,10 @@ Event = Annotated[
     | TextArrived
     | TurnEnded
     | TurnHeard
+    | AgentHeard
+    | StateReported
+    | Unobserved
+    | PassedOver
     | ToolInvoked
     | ToolReturned
     | ModelUsed

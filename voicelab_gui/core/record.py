@@ -29,6 +29,8 @@ class Turn:
     manner: ev.Manner = "turn"
     cut_off: bool = False
     by_human: bool = False
+    heard_by_agent: bool = False
+    """Whether `heard` is the agent's own account, which then stands in place of ours."""
 
     @property
     def text(self) -> str:
@@ -93,9 +95,25 @@ class CallRecord:
                         manner=event.manner,
                         cut_off=event.cut_off,
                     )
-                case ev.TurnHeard(turn=number):
+                case ev.AgentHeard(turn=number):
+                    so_far = turns[number].heard if turns[number].heard_by_agent else ""
+                    text = (so_far or "") + event.text
+                    turns[number] = replace(turns[number], heard=text, heard_by_agent=True)
+                case ev.TurnHeard(turn=number) if not turns[number].heard_by_agent:
                     turns[number] = replace(turns[number], heard=event.text)
-        return list(turns.values())
+        return [
+            replace(turn, heard=(turn.heard or "").strip()) if turn.heard_by_agent else turn
+            for turn in turns.values()
+        ]
+
+    @property
+    def shows_agents_hearing(self) -> bool:
+        return self.opening.agent_is_spoken_for or any(turn.heard_by_agent for turn in self.turns)
+
+    @property
+    def reported_state(self) -> JsonValue:
+        reports = (event for event in reversed(self.events) if isinstance(event, ev.StateReported))
+        return next((report.state for report in reports), None)
 
     def turns_by(self, speaker: Speaker) -> list[Turn]:
         return [turn for turn in self.turns if turn.speaker == speaker]

@@ -26,7 +26,7 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers"):
     )
 
     def measure(self, record: CallRecord) -> Score:
-        if not record.opening.agent_is_spoken_for:
+        if not record.shows_agents_hearing:
             return self._from_its_answers(record)
         language = record.opening.language
         said = [

@@ -12,7 +12,7 @@ from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, 
 
 
 class WordErrorRate(TrackEvaluator, title="Word error rate"):
-    """Compares a side's own words with what the suite's speech-to-text model made of them."""
+    """Compares a side's own words with what the other side's speech-to-text made of them."""
 
     IS_TIMING = False
 
@@ -27,7 +27,7 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
     def measure(self, record: CallRecord) -> Score:
         import jiwer
 
-        if self.speaker == "caller" and not record.opening.agent_is_spoken_for:
+        if self.speaker == "caller" and not record.shows_agents_hearing:
             return not_applicable("This agent does its own hearing, which cannot be seen.")
         language = record.opening.language
         turns = [

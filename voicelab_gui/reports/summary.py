@@ -52,6 +52,7 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
             {"name": call.name, "arguments": call.arguments, "result": call.result}
             for call in record.tool_calls
         ],
+        "state": record.reported_state,
         "notes": [event.text for event in record.events if isinstance(event, Noted)],
         "tracks": {
             who: path.relative_to(run.path).as_posix() for who, path in record.tracks.items()

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from voicelab_gui.config.hosted import HostedAgent
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.prompts import built_in_prompts
+from voicelab_gui.config.remote import PlatformAgent
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.providers.listing import listed
@@ -60,7 +60,7 @@ def estimate(suite: Suite) -> Estimate:
     cost = sum(amount * (prices[key] or 0) for key, amount in amounts.items())
     priced = {model for (model, _), price in prices.items() if price is not None}
     unpriced = {model for model, _ in amounts} - priced
-    unpriced |= {agent.type for agent in suite.agents if isinstance(agent, HostedAgent)}
+    unpriced |= {agent.type for agent in suite.all_agents if isinstance(agent, PlatformAgent)}
     return Estimate(suite.call_count, cost, tuple(sorted(unpriced)))
 
 

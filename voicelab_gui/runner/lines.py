@@ -35,13 +35,14 @@ def voice_line(
 
     def voice(speaker: Speaker) -> Voice:
         listener = log.meter("stt", other(speaker))
+        agent = plan.agent if speaker == "agent" else plan.scenario.caller.own_agent()
         impaired = impairment if speaker == "caller" else None
         return Voice(
             folder.track(speaker),
             detector(),
             speech_for(speaker, plan, log, pool),
             partial(transcriber.transcribe, meter=listener) if transcriber else None,
-            plan.agent.pause_that_ends_turn() if speaker == "agent" else END_OF_TURN_S,
+            agent.pause_that_ends_turn() if agent else END_OF_TURN_S,
             impaired,
             folder.line_track if impaired else None,
         )

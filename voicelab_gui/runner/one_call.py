@@ -56,12 +56,15 @@ async def run_call(
 
         log = CallLog(clock, on_event)
         speak = speech_for("caller", plan, log, pool, kept=True) if plan.mode == "voice" else None
-        seat = Seat("caller", plan, log, pool, speak, extras.booth, extras.earlier)
+        booth = None if plan.scenario.caller.shares_room() else extras.booth
+        seat = Seat("caller", plan, log, pool, speak, booth, extras.earlier)
         caller = _party(plan.scenario.caller, seat)
-        if extras.booth or extras.earlier:
+        if booth or extras.earlier:
             caller = Relay(seat, caller, by_hand=extras.by_hand)
         earlier = extras.earlier if extras.agent_repeats else None
-        agent = _party(plan.agent, Seat("agent", plan, log, pool, earlier=earlier))
+        agent = _party(
+            plan.agent, Seat("agent", plan, log, pool, earlier=earlier, shared=seat.shared)
+        )
         try:
             await conduct(plan, await _line(plan, log, folder, pool), caller, agent)
         except (asyncio.CancelledError, RunFaultError) as error:

@@ -67,7 +67,7 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
             suite = _first_call_of(suite)
         if self.embedded_model:
             suite = _on_embedded(suite, _embedded(self.embedded_model))
-        for agent in suite.agents:
+        for agent in suite.all_agents:
             if agent.NEEDS_SOUND and suite.mode == "text":
                 raise InputError(
                     f'The agent "{agent.name}" takes only spoken calls. Run it as voice.'
@@ -137,7 +137,7 @@ def _on_model(agent: Agent, model: LanguageModel) -> Agent:
     # Renamed, so that nobody takes the result for one of the model that the suite names.
     name = f"{agent.name} (on {model.model})"
     fields: dict[str, Any] = {"name": name, "model": model.model}
-    if isinstance(agent, HostedAgent):
+    if isinstance(agent, HostedAgent) and agent.has_prompt:
         fields |= {"type": "model", "prompt": agent.prompt, "tools": agent.tools}
         stand_in: Agent = kind_class("agent", "model")(**fields)
         return stand_in

@@ -10,16 +10,16 @@ from importlib import import_module
 
 from voicelab_gui.audio.vad import best_detector
 from voicelab_gui.call.booth import Booth, Command
-from voicelab_gui.call.party import Earlier, PartyMaker
+from voicelab_gui.call.party import Earlier
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
-from voicelab_gui.core.errors import CANCELLED, InputError, RunFaultError, WriteError, describe
+from voicelab_gui.core.errors import CANCELLED, RunFaultError, WriteError, describe
 from voicelab_gui.core.events import SPEAKERS
-from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.core.threads import in_thread
-from voicelab_gui.providers.keys import load_env_files, load_from_keyring, required_key
+from voicelab_gui.providers.keys import load_env_files
 from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.runner.agents import check_agent
 from voicelab_gui.runner.expand import expand, models_used
 from voicelab_gui.runner.one_call import Extras, run_call
 from voicelab_gui.runner.provenance import describe_run
@@ -70,7 +70,7 @@ class Run:
                 loop.call_soon_threadsafe(watcher, update)
 
         pool, endpoints = ModelPool(on_progress, self.suite.prompts), models_used(self.plans)
-        await in_thread(self._check_agents)
+        await in_thread(lambda: list(map(check_agent, self.suite.all_agents)))
         await in_thread(partial(pool.check, endpoints))
         self._tasks = [asyncio.create_task(self._load(pool, endpoints))]
         await self._wait()
@@ -116,18 +116,6 @@ class Run:
         finally:
             (booths or {}).pop(plan.id, None)
 
-    def _check_agents(self) -> None:
-        for agent in self.suite.agents:
-            if not isinstance(agent, PartyMaker):
-                raise InputError(
-                    f'This version cannot call "{agent.name}", an agent of type {agent.type}. To '
-                    'test its prompt, change its type to "model", or run it with --embedded.'
-                )
-            load_from_keyring(agent.key_variables())
-            learn_secrets(agent.key_variables())
-            for variable in agent.key_variables():
-                required_key(f'The agent "{agent.name}"', variable)
-
     async def _wait(self) -> None:
         if self._stopped:
             for task in self._tasks:
@@ -170,7 +158,14 @@ class Run:
 
 def _import_now(*, with_window: bool) -> None:
     """An import in mid-call would hold up the frames of every call that is going on."""
-    for module in ("jiwer", "text_to_num", "numpy.fft", "numpy.ma", "websockets.asyncio.client"):
+    for module in (
+        "jiwer",
+        "text_to_num",
+        "numpy.fft",
+        "numpy.ma",
+        "websockets.asyncio.client",
+        "voicelab_gui.audio.pcm",
+    ):
         import_module(module)
     if with_window:
         for module in ("livekit.rtc", "voicelab_gui.audio.headset"):

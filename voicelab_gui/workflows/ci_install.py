@@ -39,9 +39,9 @@ def shell_word(text: str) -> str:
     return shlex.quote(text).replace("$", "$''")
 
 
-def install_step(install_from: str | None, top: Path, *, local: bool) -> Install:
+def install_step(install_from: str | None, top: Path, extras: list[str]) -> Install:
     """`top` is the folder that the job runs in."""
-    extra = "[local]" if local else ""
+    extra = f"[{','.join(extras)}]" if extras else ""
     chosen = (install_from or "").strip()
     source = _checked(chosen, top) if chosen else _own_source()
     if source is None or source == SOURCE_VARIABLE:
@@ -65,7 +65,7 @@ def _checked(source: str, top: Path) -> str:
     if source == SOURCE_VARIABLE:
         return source
     # The job chooses the extra, so a name or an extra that comes with the source is dropped.
-    source = re.sub(r"^voicelab[-_]gui(\[[\w, ]*\])?\s*@\s*|\[local\]$", "", source)
+    source = re.sub(r"^voicelab[-_]gui(\[[\w, ]*\])?\s*@\s*|\[[\w, ]*\]$", "", source)
     if "://" in source:
         return _checked_url(source)
     here = Path(source).resolve()

@@ -28,6 +28,8 @@ class Needs:
     """The embedded models and voices."""
     own_agents: list[str]
     """Those that are the user's own code or server."""
+    extras: list[str]
+    """Those that its connectors need."""
 
     @property
     def cache_key(self) -> str:
@@ -52,7 +54,7 @@ def ci_job(
     top = repository or export.parent
     # Of the user's words, only this slug and quoted shell words go into the job.
     name, file = f"voicelab-{slug(export.stem)}", export.relative_to(top).as_posix()
-    install = install_step(install_from, top, local=bool(needs.embedded))
+    install = install_step(install_from, top, ["local"] * bool(needs.embedded) + needs.extras)
     run = f"voicelab run {shell_word(f'./{file}')} --out {_RESULTS}/run --junit {_REPORT}"
     if service == "github":
         path, document = top / f".github/workflows/{name}.yml", _github(name, install, run, needs)

@@ -11,7 +11,7 @@ def prepare_demo(folder: Path) -> RunRequest:
     folder = folder.resolve()
     for sample in (*SAMPLES.glob("*/*.json"), *SAMPLES.glob("*/*.py")):
         copy = folder / sample.relative_to(SAMPLES)
-        if not copy.exists():
+        if not copy.exists() and sample.parent.name != "connectors":
             write_atomically(copy, sample.read_bytes())
     suite = folder / "suites" / "pharmacy.json"
     return RunRequest(suite=suite, project=folder, first_call_only=True)

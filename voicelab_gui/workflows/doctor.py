@@ -121,7 +121,7 @@ def variables_needed(configs: Iterable[Config]) -> set[str]:
         elif isinstance(config, Models):
             needed |= variables_needed(model for _, model in config if model)
         elif isinstance(config, Suite):
-            needed |= variables_needed([config.models, *config.agents, *config.matrix.models])
+            needed |= variables_needed([config.models, *config.all_agents, *config.matrix.models])
     return needed
 
 

@@ -8,6 +8,7 @@ from voicelab_gui.config.dumping import inline_json
 from voicelab_gui.config.loading import Loader, load_suite
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.config.project import recognise
+from voicelab_gui.config.remote import PlatformAgent
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import SPEAKERS
@@ -51,7 +52,7 @@ def export_suite(
             write_atomically(target, source.read_bytes())
     write_atomically(out, text)
     notes = list(packer.notes)
-    notes += filter(None, (agent.needs_in_ci() for agent in suite.agents))
+    notes += filter(None, (agent.needs_in_ci() for agent in suite.all_agents))
     if job:
         write_atomically(job.path, job.text)
         notes += job.notes
@@ -76,19 +77,26 @@ def distinct_calls(suite: Suite) -> list[CallPlan]:
 def _needs_of(suite: Suite) -> Needs:
     plans = distinct_calls(suite)
     endpoints = models_used(plans)
-    secrets = {name for owner in suite.agents for name in owner.key_variables()}
+    secrets = {name for owner in suite.all_agents for name in owner.key_variables()}
     secrets.update(*map(key_variables, endpoints))
     embedded = {endpoint.model for endpoint in endpoints if endpoint.embedded}
     if suite.models.tts.model in embedded:
         embedded.update(filter(None, (plan.voice(who) for plan in plans for who in SPEAKERS)))
-    own_agents = [agent.name for agent in suite.agents if not agent.has_prompt]
-    return Needs(sorted(secrets), sorted(embedded), own_agents)
+    own_agents = [
+        agent.name
+        for agent in suite.agents
+        if not (agent.has_prompt or isinstance(agent, PlatformAgent))
+    ]
+    extras = {extra.name for agent in suite.all_agents for extra in agent.extras()}
+    return Needs(sorted(secrets), sorted(embedded), own_agents, sorted(extras))
 
 
 def _notes_for_own_job(needs: Needs) -> list[str]:
     notes = []
     if needs.secrets:
         notes.append(f"It reads keys from {', '.join(needs.secrets)}.")
+    if needs.extras:
+        notes.append(f"Install Voice Lab there with these extras: {', '.join(needs.extras)}.")
     if needs.embedded:
         notes.append("It uses embedded models, so install Voice Lab there with the local extra.")
     return notes

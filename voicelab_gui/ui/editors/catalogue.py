@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from voicelab_gui.ui.editors.connection import ConnectionTest
 from voicelab_gui.ui.editors.models import ModelEditor, VoiceEditor
 from voicelab_gui.ui.editors.parameters import ParametersEditor
 from voicelab_gui.ui.editors.rows import RowsEditor
@@ -26,6 +27,7 @@ _WIDGETS = {
 }
 _PANELS = {
     "suite-size": Panel("", suite_size),
+    "test-connection": Panel("", ConnectionTest),
     "try-metric": Panel("Try it on a stored call", MetricTrial),
     "try-tool": Panel("Try a call", ToolTrial),
 }

@@ -1,0 +1,125 @@
+"""An agent that is set up on ElevenLabs."""
+
+import base64
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import urlencode
+
+from pydantic import Field
+
+from voicelab_gui.agents.link import faults
+from voicelab_gui.agents.link.socket import OnSocket, socket_address
+from voicelab_gui.call.party import Party, Seat
+from voicelab_gui.call.tools import result_text
+from voicelab_gui.config.base import ADVANCED, Text
+from voicelab_gui.config.models import KeyVariable
+from voicelab_gui.config.placeholders import filled
+from voicelab_gui.config.remote import PlatformAgent, key_field
+
+if TYPE_CHECKING:
+    from voicelab_gui.audio.frames import Samples
+    from voicelab_gui.audio.pcm import PcmCodec
+    from voicelab_gui.audio.telephone import TelephoneCodec
+
+_PCM = {f"pcm_{rate}": rate for rate in (8000, 16_000, 22_050, 24_000, 44_100, 48_000)}
+
+
+class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
+    """An ElevenLabs agent. Its client tools are answered from their mocks."""
+
+    USUAL_BASE = "https://api.elevenlabs.io"
+
+    type: Literal["elevenlabs"]
+    agent_id: Text = Field(title="Agent ID", description="From its page at ElevenLabs.")
+    dynamic_variables: dict[str, Any] = Field(
+        {}, title="Dynamic variables", description="A value may be {{context.NAME}}."
+    )
+    public: bool = Field(False, title="Public", description="Such an agent needs no key.")
+    overrides: dict[str, Any] = Field(
+        {},
+        title="Overrides",
+        description="Sent as conversation_config_override.",
+        json_schema_extra=ADVANCED,
+    )
+    api_key_env: KeyVariable = key_field("ELEVENLABS_API_KEY")
+
+    def own_keys(self) -> list[str]:
+        return [] if self.public else super().own_keys()
+
+    def tools_seen(self, offered: list[str]) -> list[str] | None:
+        return None if self.report_from or self.posts_reports else offered
+
+    def party(self, seat: Seat) -> Party:
+        return _Conversation(seat, self)
+
+
+class _Conversation(OnSocket[ElevenLabsAgent]):
+    PROTOCOL = "an ElevenLabs event"
+    _codecs: "tuple[PcmCodec | TelephoneCodec, ...]" = ()
+    """For our sound, and for its own."""
+    _interrupted_up_to = 0
+
+    async def connect(self) -> None:
+        agent, query = self.agent, urlencode({"agent_id": self.agent.agent_id})
+        base = f"{agent.base}/v1/convai/conversation"
+        url = socket_address(f"{base}?{query}")
+        if headers := self.key_header("xi-api-key", ""):
+            signed = await self.web.json("GET", f"{base}/get-signed-url?{query}", headers)
+            with faults.reading("a signed address"):
+                url = signed["signed_url"]
+        await self.open(url)
+        await self.send(
+            {
+                "type": "conversation_initiation_client_data",
+                "dynamic_variables": filled(agent.dynamic_variables, self.values),
+                "conversation_config_override": filled(agent.overrides, self.values),
+            }
+        )
+        await self.until(lambda: self._codecs)
+
+    async def send_sound(self, frame: "Samples") -> None:
+        await self.send(
+            {"user_audio_chunk": base64.b64encode(self._codecs[0].encode(frame)).decode()}
+        )
+
+    async def take(self, event: Any) -> None:
+        match event["type"]:
+            case "conversation_initiation_metadata":
+                about = event["conversation_initiation_metadata_event"]
+                names = "user_input_audio_format", "agent_output_audio_format"
+                self._codecs = tuple(_codec(about.get(name, "pcm_16000")) for name in names)
+            case "audio":
+                sound = event["audio_event"]
+                if int(sound["event_id"]) > self._interrupted_up_to:
+                    self.play(self._codecs[1].decode(base64.b64decode(sound["audio_base_64"])))
+            case "interruption":
+                self._interrupted_up_to = int(event["interruption_event"]["event_id"])
+                self.clear()
+            case "agent_response":
+                self.said(event["agent_response_event"]["agent_response"].strip() + " ")
+            case "user_transcript":
+                self.heard(event["user_transcription_event"]["user_transcript"] + " ")
+            case "ping":
+                await self.send({"type": "pong", "event_id": event["ping_event"]["event_id"]})
+            case "client_tool_call":
+                call = event["client_tool_call"]
+                answer = {"type": "client_tool_result", "tool_call_id": call["tool_call_id"]}
+                self.use_tool(
+                    call["tool_name"],
+                    call.get("parameters") or {},
+                    lambda result: self.send(
+                        answer | {"result": result_text(result), "is_error": False}
+                    ),
+                )
+            case kind:
+                self.pass_over(kind)
+
+
+def _codec(name: str) -> "PcmCodec | TelephoneCodec":
+    from voicelab_gui.audio.pcm import PcmCodec
+    from voicelab_gui.audio.telephone import TelephoneCodec
+
+    if name == "ulaw_8000":
+        return TelephoneCodec()
+    if name not in _PCM:
+        raise faults.wrong_rate(name, "PCM or μ-law", "Change the agent's audio format.")
+    return PcmCodec(_PCM[name])

@@ -1,0 +1,1 @@
+"""What connectors share: requests, sockets, rooms, named faults and reports."""

@@ -1,0 +1,128 @@
+"""A party at the far end of a connection: connecting in time, and leaving nothing behind."""
+
+import asyncio
+import os
+import uuid
+from abc import abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+from voicelab_gui.agents.link import faults, reports
+from voicelab_gui.agents.link.web import Web
+from voicelab_gui.call.party import Party, Seat
+from voicelab_gui.config.placeholders import filled_address, filled_text
+from voicelab_gui.config.remote import RemoteAgent
+from voicelab_gui.core.errors import CallFaultError, describe
+from voicelab_gui.core.events import PassedOver, Unobserved
+
+Settings = TypeVar("Settings", bound=RemoteAgent)
+T = TypeVar("T")
+_TIDYING_S = 5
+_MOST_KINDS_NOTED = 100
+
+
+class Remote(Party, Generic[Settings]):
+    def __init__(self, seat: Seat, agent: Settings) -> None:
+        super().__init__(seat)
+        self.agent, self.log = agent, seat.log
+        self.toolbox, self.web = seat.toolbox(), Web(agent.timeout_s)
+        context = seat.plan.scenario.agent_context
+        self.values: dict[str, Any] = {
+            "call_id": str(uuid.uuid4()),
+            "context": context,
+            **{f"context.{key}": value for key, value in context.items()},
+            **{f"env.{name}": os.environ.get(name, "").strip() for name in agent.key_variables()},
+        }
+        self.where = f'"{agent.name}"'
+        """What messages call the far end."""
+        self.awaited = "answer"
+        self._tidying: list[tuple[str, Callable[[], Awaitable[object]]]] = []
+        self._passed_over: set[str] = set()
+        self._connected = False
+
+    @abstractmethod
+    async def connect(self) -> None: ...
+
+    async def prepare(self) -> None:
+        if self.agent.posts_reports:
+            box = reports.letterbox(self.toolbox, self.log)
+            self.values["report_url"] = await box.__aenter__()
+            self.on_leaving("stop taking reports", lambda: box.__aexit__(None, None, None))
+        try:
+            async with asyncio.timeout(self.agent.timeout_s):
+                await self.connect()
+        except TimeoutError:
+            raise faults.timed_out(self.where, self.agent.timeout_s, self.awaited) from None
+        self._connected = True
+
+    def on_leaving(self, what: str, step: Callable[[], Awaitable[object]]) -> None:
+        """Steps are taken last first, each whatever became of the one before."""
+        self._tidying.append((what, step))
+
+    async def create(
+        self, request: Awaitable[T], what: str, undo: Callable[[T], Awaitable[object]]
+    ) -> T:
+        """For what costs money until it is undone, even if this is cancelled while asking."""
+        making = asyncio.ensure_future(request)
+
+        async def tidy() -> None:
+            await asyncio.wait([making])
+            if not making.exception():
+                await undo(making.result())
+
+        self.on_leaving(what, tidy)
+        return await asyncio.shield(making)
+
+    async def close(self) -> None:
+        try:
+            while self._tidying:
+                what, step = self._tidying.pop()
+                try:
+                    await asyncio.wait_for(step(), _TIDYING_S)
+                except Exception as error:
+                    self.log.note(f"Could not {what}: {describe(error)}")
+            if self._connected and self.seat.speaker == "agent":
+                await self._gather_report()
+        finally:
+            await self.web.close()
+
+    async def fetch_report(self) -> None:
+        if url := self.agent.report_from:
+            headers = self.headers(self.agent.report_headers)
+            document = await self.web.json("GET", filled_address(url, self.values), headers)
+            with faults.reading(reports.SHAPE, document):
+                reports.take_report(document, self.toolbox, self.log)
+
+    async def _gather_report(self) -> None:
+        try:
+            await asyncio.wait_for(self.fetch_report(), self.agent.timeout_s)
+        except (CallFaultError, TimeoutError) as error:
+            reason = f"The agent's tool calls could not be fetched. {describe(error)}"
+            self.log.emit(
+                Unobserved(at=self.log.now, what="tool_calls", reason=reason, is_fault=True)
+            )
+
+    def headers(self, templates: Mapping[str, str]) -> dict[str, str]:
+        """A line break in what is filled in cannot begin another header."""
+        return {
+            name: " ".join(filled_text(text, self.values).split())
+            for name, text in templates.items()
+        }
+
+    def key_header(self, name: str = "Authorization", prefix: str = "Bearer ") -> dict[str, str]:
+        variables = self.agent.own_keys()
+        return {name: prefix + self.values[f"env.{variables[0]}"]} if variables else {}
+
+    def instructions(self) -> str:
+        """For an agent with a prompt: that, with the scenario's context."""
+        system, _ = self.seat.models.prompts.messages(
+            "agent", prompt=self.agent.instructions(), context=self.values["context"]
+        )
+        return str(system["content"])
+
+    def pass_over(self, kind: object) -> None:
+        """Logs each kind of event that nothing here uses, once."""
+        name = str(kind)[:80]
+        if name not in self._passed_over and len(self._passed_over) < _MOST_KINDS_NOTED:
+            self._passed_over.add(name)
+            self.log.emit(PassedOver(at=self.log.now, speaker=self.seat.speaker, name=name))

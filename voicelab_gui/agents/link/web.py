@@ -1,0 +1,73 @@
+"""One call's HTTP requests. No redirect is followed, since a key would go with it."""
+
+import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from voicelab_gui.agents.link import faults
+
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse, ClientSession
+
+
+class Web:
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._session: ClientSession | None = None
+
+    @asynccontextmanager
+    async def request(
+        self, method: str, url: str, headers: Mapping[str, str] | None = None, **content: Any
+    ) -> AsyncIterator["ClientResponse"]:
+        import aiohttp
+
+        where, patience = faults.host_of(url), self._timeout_s
+        self._session = self._session or aiohttp.ClientSession(
+            timeout=aiohttp.ClientTimeout(connect=patience, sock_read=patience),
+            cookie_jar=aiohttp.CookieJar(
+                unsafe=True
+            ),  # Kept for a server at a bare IP address too.
+            read_bufsize=faults.LARGEST_MESSAGE // 2,
+            trust_env=True,
+        )
+        try:
+            async with self._session.request(
+                method, url, headers=headers, allow_redirects=False, **content
+            ) as response:
+                if response.status >= 300:
+                    body = (await response.content.read(1000)).decode(errors="replace")
+                    moved = response.headers.get("Location", "").partition("?")[0]
+                    raise faults.refusal(
+                        where, response.status, f"moved to {moved}" if moved else body
+                    )
+                yield response
+        except TimeoutError as error:
+            raise faults.timed_out(where, patience) from error
+        except aiohttp.ClientConnectorError as error:
+            raise faults.unreachable(where, error) from error
+        except aiohttp.http_exceptions.LineTooLong as error:
+            raise faults.too_large(where) from error
+        except aiohttp.ClientError as error:
+            raise faults.dropped(where, type(error).__name__) from error
+
+    async def json(
+        self, method: str, url: str, headers: Mapping[str, str] | None = None, body: Any = None
+    ) -> Any:
+        async with self.request(method, url, headers, json=body) as response:
+            content = await read_all(response)
+        with faults.reading("JSON", content):
+            return json.loads(content or "{}")
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+async def read_all(response: "ClientResponse") -> bytes:
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > faults.LARGEST_MESSAGE:
+            raise faults.too_large(faults.host_of(str(response.url)))
+    return bytes(content)

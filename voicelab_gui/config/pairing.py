@@ -1,0 +1,32 @@
+"""Problems that show only when a scenario meets an agent."""
+
+from collections.abc import Iterator, Sequence
+
+from voicelab_gui.config.base import Finding
+from voicelab_gui.config.kinds import Agent, Metric
+from voicelab_gui.config.remote import RemoteAgent
+from voicelab_gui.config.scenario import Scenario
+from voicelab_gui.core.problems import Place
+
+
+def review_pairing(
+    scenario: Scenario, agent: Agent, shared: Sequence[Metric], place: Place
+) -> Iterator[Finding]:
+    if scenario.caller.shares_room() and not agent.takes_room():
+        yield Finding((*place, "caller", "same_room"), *agent.why_no_room())
+    if not isinstance(agent, RemoteAgent):
+        return
+    seen = agent.tools_seen([tool.name for tool in (*agent.tools, *scenario.tools)])
+    for metric in (*scenario.metrics, *shared):
+        if seen is not None and (tool := metric.watched_tool()) and tool not in seen:
+            yield Finding(
+                (*place, "metrics"),
+                f'"{agent.name}" does not show its calls of {tool}, '
+                f'so "{metric.name}" cannot apply.',
+                "Have it post them to {{report_url}}, or set its report_from.",
+                "warning",
+            )
+    for _, name in agent.placeholders():
+        if name.startswith("context.") and name[8:] not in scenario.agent_context:
+            message = f'"{agent.name}" is sent {{{{{name}}}}}, which this scenario does not give.'
+            yield Finding((*place, "agent_context"), message, f'Add "{name[8:]}" here.')
