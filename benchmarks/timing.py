@@ -19,7 +19,7 @@ from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, decode, encode_wav
 from voicelab_gui.audio.vad import levels
 from voicelab_gui.workflows.timing_check.measure import SETTINGS, Setting, measure_timing
 
-TURNS = 105
+TURNS = 120
 NOISY_AGENT = Setting("noise at 15 dB on the agent's own voice", "paced", 40, answer_snr_db=15)
 
 
@@ -48,7 +48,7 @@ def main() -> None:
         measurements = measure_timing([*SETTINGS, NOISY_AGENT], delays, speech)
     for each in measurements:
         errors, (caller, agent) = each.errors_ms, each.track_seconds
-        drift = statistics.median(errors[-26:]) - statistics.median(errors[:26])
+        drift = statistics.median(errors[-30:]) - statistics.median(errors[:30])
         print(
             f"{each.setting.name}: error median {statistics.median(errors):+.1f} ms, "
             f"95th percentile {each.p95_ms:.1f} ms, worst {max(map(abs, errors)):.1f} ms; "

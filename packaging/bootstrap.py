@@ -13,8 +13,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
-VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# The tests call a real bot. Pipecat pins older libraries than ours, so it lives apart.
+PIPECAT = "pipecat-ai[runner,webrtc,websocket]==1.15.0"
 
 # Qt, Qt on X11, then sound.
 DEBIAN_PACKAGES = """
@@ -67,18 +67,16 @@ def install_system_libraries() -> None:
     )
 
 
-def install_python_packages() -> None:
-    stamp = VENV / "installed-from"
-    # An editable install records where the checkout is, so a moved one is installed again.
-    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+def install(folder: str, name: str, source: bytes, *requirements: str) -> None:
+    """Again only if `source` has changed."""
+    venv = ROOT / folder
+    stamp, wanted = venv / "installed-from", hashlib.sha256(source).hexdigest()
     if stamp.exists() and stamp.read_text(encoding="ascii") == wanted:
         return
-    print("Installing Voice Lab into .venv (about 1.4 GB, a few minutes)", flush=True)
-    subprocess.run([sys.executable, "-m", "venv", str(VENV)], check=True)
-    subprocess.run(
-        [VENV_PYTHON, "-m", "pip", "install", "-e", f"{ROOT}[local,webrtc,daily,livekit,dev]"],
-        check=True,
-    )
+    print(f"Installing {name} into {folder} (this takes a few minutes)", flush=True)
+    subprocess.run([sys.executable, "-m", "venv", str(venv)], check=True)
+    python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    subprocess.run([python, "-m", "pip", "install", *requirements], check=True)
     stamp.write_text(wanted, encoding="ascii")
 
 
@@ -87,7 +85,11 @@ def main() -> None:
         sys.exit("Voice Lab needs Python 3.11 or later. Name one: make run PYTHON=python3.11")
     install_system_libraries()
     try:
-        install_python_packages()
+        # An editable install records where the checkout is, so a moved one is installed again.
+        project = bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()
+        install(".venv", "Voice Lab", project, "-e", f"{ROOT}[local,webrtc,daily,livekit,dev]")
+        if "--for-tests" in sys.argv:
+            install(".venv-bots", "Pipecat", bytes(ROOT) + PIPECAT.encode(), PIPECAT)
     except subprocess.CalledProcessError:
         sys.exit("Set-up failed; the cause is above. Fix it and run the same command again.")
 

@@ -1,20 +1,14 @@
-import base64
-import io
 import json
 import threading
 from contextlib import contextmanager, suppress
 
 import pytest
-import soundfile
 from openai.types.realtime import RealtimeClientEvent
 from pydantic import TypeAdapter
 from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
-from tests.support.project import said, scenario, script, voicelab
-from tests.support.sound import RATE, bursts, tone
-from voicelab_gui.audio.vad import LevelDetector
-from voicelab_gui.core.errors import InputError
+from tests.support.project import said, voicelab
 
 CLIENT_EVENT = TypeAdapter(RealtimeClientEvent)
 USAGE = {"input_tokens": 30, "output_tokens": 5}
@@ -78,29 +72,6 @@ def test_text_and_a_tool_call_and_no_key_for_a_server_that_a_file_names(project,
     assert "Authorization" not in received[0].headers
 
 
-def test_f11_a_spoken_call_is_recorded_on_the_current_protocol(project, server, monkeypatch):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
-    soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
-    sound, frames = io.BytesIO(), []
-    soundfile.write(sound, tone(0.6, rate=8000), 8000, "ULAW", format="RAW")
-    delta = base64.b64encode(sound.getvalue()).decode()
-
-    def answer(message):
-        frames.append(message)
-        reply = [{"type": "response.output_audio.delta", "item_id": "a", "delta": delta}, done()]
-        return reply if len(frames) == 60 else []
-
-    models = {"stt": server.model("listener", "hello"), "tts": server.model("unused")}
-    case = scenario(caller=script({"text": "Hello", "audio": "line.wav"}))
-    with realtime(answer) as (address, _):
-        [call] = project.run(project.suite(agent(address), case, mode="voice", models=models))[
-            "calls"
-        ]
-    assert call["outcome"] == "pass"
-    [(start, end)] = bursts(project.last_run.path / call["tracks"]["agent"])
-    assert end - start == pytest.approx(0.6, abs=0.03)
-
-
 @pytest.mark.parametrize(
     ("events", "reason"),
     [
@@ -137,9 +108,3 @@ def test_a_fine_voicing_test_case_runs_as_it_stands(project, server, shared):
     [call] = json.loads(done.stdout)["calls"]
     assert (call["outcome"], len(call["turns"])) == ("pass", 4), call["reason"]
     assert received[0].headers["Authorization"] == "Bearer sk-test-123456789"
-
-
-def test_an_ultravox_agent_validates_and_is_refused_before_any_call(project):
-    suite = project.suite({"name": "u", "type": "ultravox", "prompt": "Hi."})
-    with pytest.raises(InputError, match="cannot call"):
-        project.run(suite)

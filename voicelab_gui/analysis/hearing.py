@@ -34,7 +34,7 @@ def comparable(record: CallRecord, speaker: Speaker) -> list[Turn]:
         and turn.intended
         and turn.text
         and turn.heard is not None
-        and turn.manner != "backchannel"
+        and turn.manner not in ("backchannel", "keys")
     ]
 
 

@@ -34,8 +34,13 @@ def speech_spans(samples: Samples, detected: Sequence[Span]) -> list[Span]:
         inside[max(0, start - _REACH // 4) // STEP : (end + _REACH // 4) // STEP] = True
     loudness = levels(samples[: steps * STEP].reshape(-1, STEP))
     floor = loudness.max(initial=0) * _FAINTEST
-    if (~inside).sum() >= 20 and np.percentile(loudness[~inside], 60) > floor / 3:
-        audible = _above_noise(samples[: steps * STEP], ~inside & (loudness > 0), floor)
+    # Noise may come and go with the voice. Then it is known by what follows the last word.
+    after = loudness[np.flatnonzero(inside)[-1] + 1 :][: _REACH // STEP]
+    if any(
+        len(part) >= 20 and np.percentile(part, share) > floor / 3
+        for part, share in ((loudness[~inside], 60), (after, 10))
+    ):
+        audible = _above_noise(samples[: steps * STEP], ~inside & (loudness > floor / 10), floor)
     else:
         audible = loudness > floor
     is_sure = audible & near

@@ -126,8 +126,7 @@ class VoiceLine(Line):
         side = self._sides[speaker]
         if side.utterance and side.playout.end > self._sample_now:
             side.utterance.was_cut = True
-            end, began = side.playout.end / SAMPLE_RATE, side.ear.speech_began or 0
-            side.utterance.lose_share((end - self.log.now) / (end - began))
+            self._reckon_unheard(side)
         side.early_words = ""
         side.playout.clear(self._sample_now)
 
@@ -158,11 +157,17 @@ class VoiceLine(Line):
                 if side.utterance:
                     if side.utterance.cut_at is None and side.utterance.was_voiced:
                         side.utterance.cut_at = side.playout.position / SAMPLE_RATE
+                    self._reckon_unheard(side)
                     self._log_end(side.utterance, side.ear.take_speech())
 
     @property
     def _sample_now(self) -> int:
         return round(self.log.now * SAMPLE_RATE)
+
+    def _reckon_unheard(self, side: Side) -> None:
+        end, began = side.playout.end / SAMPLE_RATE, side.ear.speech_began or 0
+        if side.utterance and end > self.log.now:
+            side.utterance.lose_share((end - self.log.now) / (end - began))
 
     def _cut(self, speaker: Speaker) -> None:
         side = self._sides[speaker]

@@ -15,7 +15,7 @@ _STILL_LOUD = 0.4
 class Backchannel(TrackEvaluator, title='Talks through "mm-hm"'):
     """Fails if the agent breaks off when the caller only shows that they are listening."""
 
-    NEEDS_OWN_VOICE = True
+    NEEDS_OWN_VOICE = NEEDS_WHOLE_CALL = True
 
     type: Literal["backchannel"]
 

@@ -6,13 +6,15 @@ from typing import ClassVar
 from voicelab_gui.analysis.timing import Stretch, why_untrusted
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 
 
 class TrackEvaluator(Evaluator):
     IS_TIMING: ClassVar[bool] = True
     """Whether the tester's own lateness would bend it."""
     NEEDS_OWN_VOICE: ClassVar[bool] = False
+    NEEDS_WHOLE_CALL: ClassVar[bool] = False
+    """Whether a broken line could make it fail."""
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
         if record.opening.mode != "voice" or not record.opening.timed:
@@ -23,7 +25,9 @@ class TrackEvaluator(Evaluator):
             )
         if self.IS_TIMING and (reason := why_untrusted(record)):
             return Score(status="error", reason=reason)
-        return self.measure(record)
+        score = self.measure(record)
+        is_unfair = self.NEEDS_WHOLE_CALL and record.cut_short and score.status == "fail"
+        return cut_short() if is_unfair else score
 
     @abstractmethod
     def measure(self, record: CallRecord) -> Score: ...

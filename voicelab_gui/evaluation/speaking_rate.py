@@ -15,7 +15,7 @@ _FEWEST_WORDS = 5
 class SpeakingRate(TrackEvaluator, title="Speaking rate"):
     """Passes if the agent's words a minute, over all its turns, are within bounds."""
 
-    NEEDS_OWN_VOICE = True
+    NEEDS_OWN_VOICE = NEEDS_WHOLE_CALL = True
 
     type: Literal["speaking_rate"]
     min_wpm: float = Field(110, ge=0, title="At least", description="Words a minute.")

@@ -14,6 +14,7 @@ class TalkRatio(TrackEvaluator, title="Share of the talking"):
     """Passes if the agent's share of all the time spent speaking is within bounds."""
 
     IS_TIMING = False
+    NEEDS_WHOLE_CALL = True
 
     type: Literal["talk_ratio"]
     max_percent: float = Field(

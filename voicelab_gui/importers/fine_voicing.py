@@ -116,11 +116,6 @@ def _agent(source: Source, case: Case) -> dict[str, Any]:
     provider, model = case.voice_model.provider, case.voice_model.model.strip()
     voice, is_usual = case.voice_model.voice.strip(), model.lower() in ("", "realtime", provider)
     if provider == "ultravox":
-        source.warn(
-            ("voice_model", "provider"),
-            "This version cannot call Ultravox.",
-            "To test the prompt, change the agent's type, or run it with --embedded.",
-        )
         return {"type": "ultravox", "model": "" if is_usual else model, "voice": voice}
     if provider != "openai":
         message = f'Fine Voicing uses OpenAI Realtime for "{provider}", and so does this agent.'

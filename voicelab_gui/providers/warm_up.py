@@ -1,6 +1,6 @@
-"""litellm's first request spends about a second on imports, which would be timed as the agent's.
+"""litellm's first request spends about a second on imports, which would bend a call's timing.
 
-So one is made beforehand, to a socket of our own on loopback.
+So one of each kind is made beforehand, to a socket of our own on loopback.
 """
 
 import asyncio
@@ -20,11 +20,11 @@ _CHUNK = {
     "choices": [{"index": 0, "delta": {"content": "."}, "finish_reason": "stop"}],
     "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
 }
-_BODY = f"data: {json.dumps(_CHUNK)}\n\ndata: [DONE]\n\n"
-_RESPONSE = (
-    "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n"
-    f"Content-Length: {len(_BODY)}\r\n\r\n{_BODY}"
-).encode()
+_WHOLE = _CHUNK | {
+    "object": "chat.completion",
+    "choices": [{"index": 0, "message": {"role": "assistant", "content": "."}}],
+}
+_STREAM = f"data: {json.dumps(_CHUNK)}\n\ndata: [DONE]\n\n"
 
 
 async def warm_up() -> None:
@@ -35,11 +35,16 @@ async def warm_up() -> None:
         request = ChatRequest([{"role": "user", "content": "."}])
         with suppress(CallFaultError):
             await RemoteChat(model).reply(request, unrecorded, lambda text: None)
+            await RemoteChat(model).reply(request, unrecorded)
 
 
 async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with suppress(OSError, asyncio.IncompleteReadError):
-        await reader.readuntil(b"}")
-        writer.write(_RESPONSE)
+        request = await reader.readuntil(b"}") + await reader.read(4096)
+        is_streamed = b"include_usage" in request
+        kind = "text/event-stream" if is_streamed else "application/json"
+        body = _STREAM if is_streamed else json.dumps(_WHOLE)
+        head = f"Content-Type: {kind}\r\nContent-Length: {len(body)}\r\nConnection: close"
+        writer.write(f"HTTP/1.1 200 OK\r\n{head}\r\n\r\n{body}".encode())
         await writer.drain()
     writer.close()

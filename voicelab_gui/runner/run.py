@@ -86,6 +86,7 @@ class Run:
             for _ in range(min(self.suite.concurrency or usual, len(self.plans)))
         ]
         await self._wait()
+        gc.unfreeze()
         folder.finish(self._stopped)
         return folder
 
@@ -128,16 +129,18 @@ class Run:
         voices = dict.fromkeys((plan.voice(who), who) for plan in self.plans for who in SPEAKERS)
         try:
             await in_thread(partial(pool.load, endpoints, voices))
-            if self.suite.mode == "voice":
+            is_spoken = self.suite.mode == "voice"
+            agents = {plan.agent.name: plan.agent for plan in self.plans}.values()
+            timed = endpoints if is_spoken else [agent.language_model() for agent in agents]
+            if any(model and not model.embedded for model in timed):
+                from voicelab_gui.providers.warm_up import warm_up
+
+                await warm_up()
+            if is_spoken:
                 await in_thread(best_detector)
                 await in_thread(partial(_import_now, with_window=self._booths is not None))
                 # A full collection would stall the frames, and most of what is here now stays.
                 gc.freeze()
-            agents = {plan.agent.name: plan.agent for plan in self.plans}.values()
-            if any((model := agent.language_model()) and not model.embedded for agent in agents):
-                from voicelab_gui.providers.warm_up import warm_up
-
-                await warm_up()
         except RunFaultError as error:
             self.stop(str(error))
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from abc import abstractmethod
+from collections import deque
 from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
 _RATE = 48_000
+_GONE_AFTER_S = 4
 
 
 class OnPipecatWebRtc(InRoom[Settings]):
@@ -49,7 +51,20 @@ class OnPipecatWebRtc(InRoom[Settings]):
             await peer.setRemoteDescription(aiortc.RTCSessionDescription(answer["sdp"], "answer"))
         self.awaited = "open a WebRTC connection"
         await self.until(lambda: self._channel.readyState == "open")
+        self.spawn(self._watch())
         await self._rtvi.greet()
+
+    async def _watch(self) -> None:
+        """WebRTC takes half a minute to miss a peer, by when the agent would be blamed for silence.
+
+        Even a silent one sends a report every second or so.
+        """
+        counts: deque[int] = deque(maxlen=_GONE_AFTER_S + 1)
+        while len(counts) <= _GONE_AFTER_S or counts[0] != counts[-1]:
+            await asyncio.sleep(1)
+            stats = (await self._peer.getStats()).values()
+            counts.append(sum(each.packetsReceived for each in stats if each.type == "transport"))
+        raise faults.dropped(self.where, f"nothing came for {_GONE_AFTER_S} s")
 
     def _wire_up(self, peer: Any) -> None:
         import aiortc

@@ -1,0 +1,165 @@
+"""Every connector, through the same cases. One connector's calls are held side by side."""
+
+import asyncio
+import json
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.support.project import Project, contains, said, script
+from tests.support.standins import hosted, pipecat, plain, rooms
+from tests.support.standins.bot import KEY, WORDS, Manner
+from tests.support.standins.calling import LINE, LOOKS_UP, held, run_for, set_up
+from voicelab_gui.config.registry import kind_names
+
+STAND_INS = [
+    *(plain.Http, plain.RawSocket, plain.Twilio),
+    *(pipecat.PipecatSocket, pipecat.PipecatWebRtc, pipecat.CloudSocket),
+    *(rooms.CloudRoom, rooms.Daily, rooms.LiveKit),
+    *(hosted.Realtime, hosted.Ultravox, hosted.ElevenLabs, hosted.Vapi, hosted.Gemini),
+]
+TOOLS = [{"name": "look_up", "mock": {"returns": "ok"}}, {"name": "end_call", "ends_call": True}]
+TWICE = {"caller": script(LINE, LINE)}
+CUTS_IN = {"caller": script(LINE, LINE | {"manner": "interruption", "after_s": 1})}
+CASES = {
+    "talk": (Manner(greets=True), {"first_speaker": "agent", **TWICE}),
+    "interruption": (Manner(answers=(5, 0.4)), CUTS_IN),
+    "tool": (Manner(uses_tool=True), {"metrics": [LOOKS_UP]}),
+    "hang_up": (Manner(answers=(1,), then="hang_up"), TWICE),
+    "mute": (Manner(is_mute=True), {"reply_timeout_s": 1.5}),
+    "cancel": (Manner(answers=(5,)), {"caller": script(*[LINE] * 30)}),
+    "refused": (Manner(at_the_door="closed"), {}),
+    "bad_key": (Manner(at_the_door=401), {}),
+    "rate_limit": (Manner(at_the_door=429), {}),
+    "timeout": (Manner(at_the_door="stall"), {}),
+    "dropped": (Manner(answers=(3,), then="drop"), TWICE),
+    "malformed": (Manner(answers=(3,), then="garble"), TWICE),
+    "too_large": (Manner(answers=(3,), then="flood"), TWICE),
+    "wrong_rate": (Manner(wrong_rate=True), {}),
+}
+DELAYS = (0.2, 0.7, 0.45)
+
+
+async def hold_all(project, kind, cases):
+    async def stop_once_heard(stand_in, run):
+        await stand_in.has_heard.wait()
+        run.stop()
+
+    async with AsyncExitStack() as stack:
+        runs, stand_ins = {}, {}
+        for name, (manner, fields) in cases.items():
+            stand_in = stand_ins[name] = await stack.enter_async_context(kind(manner).serving())
+            agent = stand_in.settings() | ({"timeout_s": 1} if name == "timeout" else {})
+            text = {"mode": "text", "metrics": [contains("one")]} if kind is plain.Http else {}
+            runs[name] = run_for(project, agent, tools=TOOLS, **text | fields)
+            if name == "cancel":
+                stand_in.start(stop_once_heard(stand_in, runs[name]))
+        calls = await asyncio.gather(*map(held, runs.values()))
+        await asyncio.sleep(0.3)  # For the last of the goodbyes to arrive.
+        return {
+            name: call | {"stand_in": stand_in, "left_open": set(stand_in.open_things)}
+            for (name, stand_in), call in zip(stand_ins.items(), calls, strict=True)
+        }
+
+
+@pytest.fixture(scope="module", params=STAND_INS, ids=lambda kind: kind.__name__)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def calls(kind, tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("conformance") / "project")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        set_up(project, monkeypatch)
+        cases = {name: case for name, case in CASES.items() if name not in kind.LACKS}
+        found = asyncio.run(hold_all(project, kind, cases))
+        if "timing" not in kind.LACKS:
+            alone = {"timing": (Manner(delays=DELAYS), {"caller": script(*[LINE] * len(DELAYS))})}
+            found |= asyncio.run(hold_all(project, kind, alone))
+    return found
+
+
+def need(kind, case):
+    if case in kind.LACKS:
+        pytest.skip("this cannot arise in that protocol")
+
+
+def test_every_connector_has_a_stand_in():
+    async def types():
+        stand_ins = [kind() for kind in STAND_INS]
+        for each in stand_ins:
+            each.url = each.ws = ""
+        return {each.settings()["type"] for each in stand_ins}
+
+    assert asyncio.run(types()) == set(kind_names("agent")) - {"model", "python"}
+
+
+def test_a_greeting_several_turns_and_the_caller_hangs_up(calls, kind):
+    call = calls["talk"]
+    assert (call["outcome"], call["ended"]["by"]) == ("pass", "caller"), call["reason"]
+    assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
+    assert said(call, "agent") == [WORDS if kind.GIVES_WORDS else ""] * 3
+    heard = [turn["heard"] for turn in call["turns"][1::2]]
+    assert heard == ["hello there" if kind.GIVES_HEARING else None] * 2
+
+
+def test_an_interruption_drops_what_was_not_yet_heard(calls, kind):
+    need(kind, "interruption")
+    call = calls["interruption"]
+    _, long, cutting_in, *_ = call["turns"]
+    assert (call["outcome"], cutting_in["manner"]) == ("pass", "interruption"), call["reason"]
+    assert long["end"] - long["start"] < 3
+    if kind.GIVES_WORDS and not hasattr(kind, "frames"):
+        assert long["text"].startswith("one") and long["intended"].startswith(WORDS)
+        assert not long["text"].startswith(WORDS)
+
+
+def test_a_tool_call_is_checked_where_it_is_visible(calls, kind):
+    call = calls["tool"]
+    assert call["metrics"]["tool"]["status"] == ("pass" if kind.SHOWS_TOOLS else "not_applicable")
+    if kind.MOCKS_TOOLS:
+        assert call["stand_in"].tool_result.result() == "ok"
+
+
+def test_an_agent_that_hangs_up_is_heard_out_and_judged(calls, kind):
+    call = calls["hang_up"]
+    assert (call["outcome"], call["ended"]["by"], len(call["turns"])) == ("pass", "agent", 2)
+    if kind is not plain.Http:
+        assert call["turns"][1]["end"] - call["turns"][1]["start"] > 0.9
+
+
+def test_an_agent_that_never_speaks_fails(calls):
+    assert calls["mute"]["outcome"] == "fail", calls["mute"]["reason"]
+
+
+@pytest.mark.parametrize("fault", [*list(CASES)[6:]])
+def test_each_fault_is_an_error_by_name_and_keeps_the_call_so_far(calls, kind, fault):
+    need(kind, fault)
+    call, cause = calls[fault], fault.replace("wrong", "sample")
+    assert (call["outcome"], call["ended"]["cause"]) == ("error", cause), call["reason"]
+    if CASES[fault][0].then:
+        assert [turn["speaker"] for turn in call["turns"]][:2] == ["caller", "agent"]
+
+
+def test_an_unknown_event_is_logged_once(calls, kind):
+    need(kind, "unknown_event")
+    names = [event.name for event in calls["talk"]["events"] if event.kind == "passed_over"]
+    assert names.count("novelty") == 1
+
+
+def test_nothing_is_left_open_not_even_on_cancel_and_no_secret_is_kept(calls):
+    assert calls["cancel"]["ended"]["reason"] == "cancelled"
+    assert {name: call["left_open"] for name, call in calls.items() if call["left_open"]} == {}
+    assert [each for call in calls.values() for each in call["stand_in"].mistakes] == []
+    stored = json.dumps([event.model_dump() for call in calls.values() for event in call["events"]])
+    assert KEY not in stored and "secret" not in stored
+
+
+def test_latency_is_within_the_bound(calls, kind):
+    need(kind, "timing")
+    call = calls["timing"]
+    true = [1000 * seconds for seconds in call["stand_in"].true_delays]
+    bound = kind.ERROR_MS + call["timing"]["tester_late_ms"]
+    assert call["latencies_ms"] == pytest.approx(true, abs=bound)
+    assert len(true) == len(DELAYS)

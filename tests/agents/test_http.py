@@ -1,0 +1,156 @@
+import asyncio
+import json
+
+import pytest
+from aiohttp import web
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.project import contains, said, script, voicelab
+from tests.support.standins.bot import KEY, StandIn
+from tests.support.standins.calling import LOOKS_UP, held, run_for
+from voicelab_gui.config.placeholders import filled, filled_address
+
+
+@pytest.fixture
+def call(project):
+    """`answer(request, body)` is the server. Gives the call, and the requests' bodies."""
+
+    def make(answer, agent=None, lines=("Hello",), **fields):
+        class Server(StandIn):
+            def routes(self):
+                return [web.route("*", "/{any:.*}", self.handle)]
+
+            async def handle(self, request):
+                self.received.append(
+                    body := await request.json() if request.can_read_body else None
+                )
+                reply = answer(request, body)
+                reply = await reply if asyncio.iscoroutine(reply) else reply
+                return reply if isinstance(reply, web.Response) else web.json_response(reply)
+
+        async def hold():
+            async with Server().serving() as server:
+                settings = json.loads(json.dumps(agent or {}).replace("SERVER", server.url))
+                settings = {"type": "http", "url": server.url, **settings}
+                more = {"caller": script(*lines), "metrics": [contains("hello")], **fields}
+                return await held(run_for(project, settings, "text", **more)), server.received
+
+        return asyncio.run(hold())
+
+    return make
+
+
+def typed(kind, text):
+    return lambda *_: web.Response(text=text, content_type=kind)
+
+
+@pytest.mark.parametrize(
+    ("answer", "path"),
+    [
+        (lambda *_: {"a": [{"b": "hello you"}]}, "a[0].b"),
+        (lambda *_: [{"text": "hello"}, {"image": "x"}, {"text": "you"}], "[].text"),
+        (typed("text/plain", "hello you"), "reply"),
+        (typed("application/x-ndjson", '{"t": "hello"}\n\n{"t": " you"}\n{"done": true}'), "t"),
+        (
+            typed(
+                "text/event-stream",
+                ': hi\r\n\r\ndata: {"t":\r\ndata: "hello"}\r\n\r\ndata:  you\r\n\r\n'
+                "data: [DONE]\r\n\r\n",
+            ),
+            "t",
+        ),
+    ],
+)
+def test_each_shape_of_answer_is_read(call, answer, path):
+    result, _ = call(answer, {"reply_path": path})
+    assert (result["outcome"], said(result, "agent")) == ("pass", ["hello you"]), result["reason"]
+
+
+def test_the_session_history_context_and_key_are_sent_and_the_key_is_not_kept(
+    call, monkeypatch, project
+):
+    monkeypatch.setenv("DESK", KEY)
+    agent = {
+        "body": {"s": "{{session_id}}", "all": "{{history}}", "for": "id {{context.id}}"},
+        "headers": {"Authorization": "Bearer {{env.DESK}}"},
+        "session_path": "id",
+    }
+    result, bodies = call(
+        lambda request, _: {"reply": f"hello {request.headers['Authorization']}", "id": 9},
+        agent,
+        ('Say "hi" {', "Two"),
+        agent_context={"id": 7},
+    )
+    assert [(body["s"], body["for"], len(body["all"])) for body in bodies] == [
+        (None, "id 7", 1),
+        (9, "id 7", 3),
+    ]
+    assert bodies[0]["all"] == [{"role": "user", "content": 'Say "hi" {'}]
+    assert said(result, "agent")[0] == "hello Bearer [hidden]"
+    assert not any(KEY in file.read_text() for file in project.folder.rglob("*.json*"))
+
+
+def test_a_wrong_path_is_an_error_that_shows_the_answer_and_a_redirect_is_not_followed(call):
+    result, _ = call(lambda *_: {"output": "hello"})
+    assert (result["outcome"], '{"output": "hello"}' in result["reason"]) == ("error", True)
+    result, bodies = call(lambda *_: web.Response(status=307, headers={"Location": "/new"}))
+    assert (result["ended"]["cause"], "moved to /new" in result["reason"], len(bodies)) == (
+        "rejected",
+        True,
+        1,
+    )
+
+
+REPORT = {"tool_calls": [{"name": "look_up", "arguments": {"order": 7}}], "state": {"sent": 1}}
+
+
+@pytest.mark.parametrize(
+    ("report", "status"), [(REPORT, "pass"), ({"state": 1}, "fail"), ([1], "error")]
+)
+@pytest.mark.parametrize("way", ["posted", "fetched"])
+def test_hidden_tool_calls_can_be_reported(call, way, report, status):
+    from aiohttp import request as ask
+
+    async def answer(request, body):
+        if request.method == "GET":
+            return report
+        if "to" in body:
+            async with ask("POST", body["to"], json=report):
+                pass
+        return {"reply": "hello"}
+
+    ways = {
+        "posted": {"body": {"to": "{{report_url}}"}},
+        "fetched": {"report_from": "SERVER/{{call_id}}"},
+    }
+    result, _ = call(answer, ways[way], metrics=[LOOKS_UP])
+    assert (result["outcome"], result["metrics"]["tool"]["status"]) == (status, status)
+    assert result["state"] == (report["state"] if status != "error" else None)
+
+
+@pytest.mark.parametrize(
+    ("agent", "severity", "words"),
+    [
+        ({}, "warning", "does not show its calls of look_up"),
+        ({"headers": {"X-Api-Key": "abc"}}, "error", "Keys do not belong"),
+        ({"body": {"a": "{{txet}}"}}, "error", "Nothing fills in {{txet}}"),
+        ({"body": {"a": "{{context.id}}"}}, "error", "which this scenario does not give"),
+        ({"reply_path": "a..b"}, "error", "not a path"),
+    ],
+)
+def test_mistakes_are_found_before_the_run(project, agent, severity, words):
+    suite = project.suite(
+        {"name": "a", "type": "http", "url": "http://127.0.0.1", **agent}, metrics=[LOOKS_UP]
+    )
+    problems = json.loads(voicelab("validate", suite, "--json", cwd=project.folder).stdout)[
+        "problems"
+    ]
+    assert severity in [each["severity"] for each in problems if words in each["message"]]
+
+
+@given(st.text())
+def test_any_text_stays_text_in_a_body_and_an_address(text):
+    values = {"text": text, "other": "leaked"}
+    assert filled({"a": ["{{text}}", "<{{ text }}>"]}, values) == {"a": [text, f"<{text}>"]}
+    assert not set(filled_address("{{text}}", values)) & set("/?&#\r\n")

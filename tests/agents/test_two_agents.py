@@ -1,0 +1,131 @@
+"""An agent at the caller's end, and what only some connectors do."""
+
+import asyncio
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.project import contains, model_agent, said, script
+from tests.support.sound import tone
+from tests.support.standins import hosted, pipecat, plain, rooms
+from tests.support.standins.bot import WORDS, Manner
+from tests.support.standins.calling import LINE, LOOKS_UP, TALKS, held, run_for, set_up
+from voicelab_gui.audio.pcm import PcmCodec
+from voicelab_gui.core.errors import InputError
+
+
+@pytest.fixture(autouse=True)
+def _stand_ins(project, monkeypatch):
+    set_up(project, monkeypatch)
+
+
+def between(project, callers_kind, agents_kind, uses_tool=False, **caller):
+    async def hold():
+        ours = callers_kind(Manner(uses_tool=uses_tool, delays=(0.8,)))
+        theirs = agents_kind(Manner(greets=True, delays=(0.8,)))
+        async with ours.serving(), theirs.serving():
+            agent = {"name": "other", "end_of_turn_s": 0.5, **ours.settings()}
+            fields = {"caller": {"type": "agent", "agent": agent, **caller}, "max_turns": 5}
+            run = run_for(project, theirs.settings(), first_speaker="agent", **fields)
+            call = await held(run)
+            assert not ours.mistakes + theirs.mistakes
+            assert call["outcome"] == "pass", call["reason"]
+            return call, ours, theirs
+
+    return asyncio.run(hold())
+
+
+def test_a_speech_model_plays_the_persona_and_its_tools_are_not_the_agents(project):
+    persona = {"name": "Dana", "mood": "cross"}
+    call, ours, _ = between(
+        project, hosted.Realtime, plain.Twilio, True, goal="Get a refund.", persona=persona
+    )
+    assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
+    assert (call["outcome"], said(call, "caller"), call["tool_calls"]) == ("pass", [WORDS] * 2, [])
+    session = ours.received[0]["session"]
+    assert all(words in session["instructions"] for words in ("Dana", "cross", "refund", "hang_up"))
+    assert [tool["name"] for tool in session["tools"]] == ["hang_up"]
+
+
+def test_two_deployed_agents_meet_in_one_room_and_are_recorded(project):
+    call, ours, theirs = between(project, rooms.Daily, rooms.Daily, same_room=True)
+    assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
+    assert (call["outcome"], ours.room is theirs.room, ours.open_things) == ("pass", True, set())
+
+
+def test_two_agents_talk_as_text(project, server):
+    other = project.python_agent(
+        "def reply(text):\n    return 'Hello, is it ' + (text or 'you')", "other"
+    )
+    caller = {"type": "agent", "agent": other}
+    call = project.call(
+        model_agent(server.model("m", "hello")),
+        caller=caller,
+        max_turns=4,
+        metrics=[contains("hello")],
+    )
+    assert said(call) == ["Hello, is it you", "hello", "Hello, is it hello", "hello"]
+
+
+def one(project, stand_in, **fields):
+    async def hold():
+        async with stand_in().serving() as server:
+            return await held(run_for(project, server.settings(), **fields)), server
+
+    return asyncio.run(hold())
+
+
+@pytest.mark.parametrize("shown", [{}, {"function_name": "look_up"}])
+def test_a_bot_that_hides_a_tools_name_or_arguments_is_not_failed_for_it(project, shown):
+    class Shy(pipecat.PipecatSocket):
+        async def unknown(self):
+            await self.rtvi("llm-function-call-in-progress", tool_call_id="1", **shown)
+
+    call, _ = one(project, Shy, metrics=[LOOKS_UP, TALKS])
+    score = call["metrics"]["tool"]
+    assert (score["status"], "function_call_report_level" in score["reason"]) == (
+        "not_applicable",
+        True,
+    )
+
+
+def test_what_an_agent_says_it_heard_is_scored_and_keys_go_out_as_events(project):
+    metrics = [{"name": "wer", "type": "word_error_rate"}]
+    caller = script(LINE | {"text": "Hello Dana"}, {"keys": "1"})
+    call, bot = one(project, pipecat.PipecatSocket, caller=caller, metrics=metrics)
+    assert call["metrics"]["wer"]["value"] == 50
+    assert [each["data"] for each in bot.received if each["type"] == "dtmf"] == [{"buttons": ["1"]}]
+
+
+def test_a_room_that_is_still_being_made_at_a_cancel_is_deleted(project):
+    async def hold():
+        async with rooms.Daily().serving() as server:
+            run = run_for(project, server.settings())
+            calling = asyncio.create_task(held(run))
+            while "room" not in server.open_things:
+                await asyncio.sleep(0.005)
+            run.stop()
+            assert ((await calling)["ended"]["reason"], server.open_things) == ("cancelled", set())
+
+    asyncio.run(hold())
+
+
+def test_a_missing_extra_names_its_command_before_any_call(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "aiortc", None)
+    with pytest.raises(InputError, match=r"webrtc extra.*pip install aiortc"):
+        asyncio.run(run_for(project, {"type": "pipecat"}).execute())
+
+
+@given(st.sampled_from([8000, 16_000, 22_050, 24_000, 44_100, 48_000]), st.integers(1, 2000))
+def test_pcm_comes_back_whole_and_on_time_however_it_is_cut_up(rate, size):
+    codec, sound = PcmCodec(rate), np.concatenate([np.zeros(1600, "float32"), tone(0.1)])
+    content = b"".join(map(codec.encode, sound.reshape(-1, 320)))
+    back = np.concatenate(
+        [codec.decode(content[at : at + size]) for at in range(0, len(content), size)]
+    )
+    assert len(content) == 2 * rate // 5
+    assert 1600 <= np.flatnonzero(np.abs(back) > 0.1)[0] <= 1600 + 48
+    assert back[-1000:].std() == pytest.approx(sound[-1000:].std(), rel=0.03)

@@ -1,0 +1,41 @@
+"""Calling a stand-in that runs on the test's own loop."""
+
+import uuid
+
+import soundfile
+
+from tests.support.project import scenario, script
+from tests.support.sound import RATE, tone
+from tests.support.standins import rooms
+from tests.support.standins.bot import KEY
+from voicelab_gui.audio.vad import LevelDetector
+from voicelab_gui.reports.summary import run_summary
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.run import Run
+
+LINE = {"text": "Hello there", "audio": "line.wav"}
+TALKS = {"name": "talks", "type": "talk_ratio", "min_percent": 1, "max_percent": 100}
+LOOKS_UP = {"name": "tool", "type": "tool_called", "tool": "look_up", "arguments": {"order": 7}}
+
+
+def set_up(project, monkeypatch):
+    # Silero rightly hears no speech in a tone. This is the detector of a plain install.
+    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setenv("TEST_KEY", KEY)
+    rooms.install(monkeypatch)
+    soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
+
+
+def run_for(project, agent, mode="voice", **fields):
+    name = uuid.uuid4().hex
+    case = scenario(**{"caller": script(LINE), "metrics": [TALKS], **fields})
+    agents = [{"name": "bot", "end_of_turn_s": 0.5, **agent}]
+    parts = {"mode": mode, "models": {"stt": None}, "agents": agents, "scenarios": [case]}
+    suite = project.file(f"{name}.json", "suite", name="Tests", **parts)
+    return Run(RunRequest(suite=suite, project=project.folder, out=project.folder / name))
+
+
+async def held(run):
+    """The call's summary, with its events."""
+    folder = await run.execute()
+    return run_summary(folder)["calls"][0] | {"events": next(folder.results()).record.events}
