@@ -11,7 +11,13 @@ run: setup  ## Open the sample project and hold a spoken call
 
 test:  ## Run every test
 	@$(PYTHON) packaging/bootstrap.py --for-tests
+ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
+else
+	@# Most tests wait on real time, so they go side by side. The models need every core.
+	$(BIN)/python -m pytest -m "not embedded" -n 3 --dist loadfile
+	$(BIN)/python -m pytest -m embedded
+endif
 
 lint: setup  ## Check style, types and layers
 	$(BIN)/ruff check .

@@ -28,6 +28,13 @@ def own_environment(monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
+def patient_timing(monkeypatch):
+    """For a test of what a timing metric decides, which a busy machine must not make an error."""
+    for bound in ("LATEST_AT_AN_EDGE_MS", "LATEST_AT_ALL_MS"):
+        monkeypatch.setattr(f"voicelab_gui.analysis.timing.{bound}", 5000)
+
+
+@pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
 

@@ -102,6 +102,21 @@ def test_a_wrong_path_is_an_error_that_shows_the_answer_and_a_redirect_is_not_fo
     )
 
 
+def test_an_agents_own_words_are_neither_json_nor_a_refused_key(call):
+    assert call(typed("text/plain", "[laughs] hello"))[0]["outcome"] == "pass"
+    echo = "Unauthorized caller, token eyJhbGciOiJIUzI1NiJ9.e30.abc"
+    result, _ = call(lambda *_: web.Response(status=500, text=echo))
+    assert (result["ended"]["cause"], "eyJ" in result["reason"]) == ("rejected", False)
+
+
+def test_a_report_that_never_comes_earns_no_pass(call):
+    never = LOOKS_UP | {"never": True}
+    result, _ = call(
+        lambda *_: {"reply": "hello"}, {"body": {"to": "{{report_url}}"}}, metrics=[never]
+    )
+    assert (result["outcome"], "No report came" in result["reason"]) == ("error", True)
+
+
 REPORT = {"tool_calls": [{"name": "look_up", "arguments": {"order": 7}}], "state": {"sent": 1}}
 
 

@@ -13,7 +13,7 @@ QUICK = {"name": "quick", "type": "latency", "max_ms": 5000}
 
 
 @pytest.fixture
-def call(project, server, monkeypatch):
+def call(project, server, monkeypatch, patient_timing):
     # Silero rightly hears no speech in a tone. This is the detector of a plain install.
     monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
     soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
@@ -54,6 +54,12 @@ def test_an_agent_that_hangs_up_is_heard_out(call):
         result = call(url)
     assert (result["outcome"], result["ended"]["by"], len(result["turns"])) == ("pass", "agent", 2)
     assert result["turns"][1]["end"] - result["turns"][1]["start"] == pytest.approx(1, abs=0.02)
+
+
+def test_hanging_up_in_place_of_a_first_reply_fails(call):
+    with phone_bot(lambda socket: socket.close(), greet=lambda it: it.send(media(0.3))) as (url, _):
+        result = call(url, first_speaker="agent")
+    assert (result["outcome"], "without ever replying" in result["reason"]) == ("fail", True)
 
 
 def test_f7_endless_sound_is_ended_by_the_time_limit(call):

@@ -34,7 +34,7 @@ def line(project):
 
 
 @pytest.fixture
-def call(project, monkeypatch):
+def call(project, monkeypatch, patient_timing):
     monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
 
     def make(bot, lines, metrics, suite=None, **fields):
@@ -164,7 +164,9 @@ def test_the_agent_hears_the_line_and_the_timing_is_from_the_clean_track(call, l
     )
 
 
-def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(project, server, monkeypatch):
+def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
+    project, server, monkeypatch, patient_timing
+):
     monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
     code = "def reply(text):\n    return 'one two three four five six seven eight'\n"
     speech = server.model("voice", lambda request: encode_wav(tone(len(request["input"]) / 10)))
@@ -184,7 +186,7 @@ def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(project, se
     assert (spoken.count("Wait"), spoken.count("a moment")) == (1, 1)
 
 
-def test_a_persona_cuts_in_by_itself(project, server, monkeypatch):
+def test_a_persona_cuts_in_by_itself(project, server, monkeypatch, patient_timing):
     monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
     monkeypatch.setitem(CHANCES, "often", 1)
     models = {

@@ -11,9 +11,12 @@ from voicelab_gui.agents.link.socket import OnSocket, socket_address
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.call.tools import result_text
 from voicelab_gui.config.base import ADVANCED, Text
+from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import KeyVariable
 from voicelab_gui.config.placeholders import filled
 from voicelab_gui.config.remote import PlatformAgent, key_field
+from voicelab_gui.config.tool import ToolOrFile
+from voicelab_gui.core.events import Usage
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
@@ -40,6 +43,7 @@ class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
         description="Sent as conversation_config_override.",
         json_schema_extra=ADVANCED,
     )
+    tools: list[ToolOrFile] = Agent.model_fields["tools"]  # type: ignore[assignment]
     api_key_env: KeyVariable = key_field("ELEVENLABS_API_KEY")
 
     def own_keys(self) -> list[str]:
@@ -67,6 +71,7 @@ class _Conversation(OnSocket[ElevenLabsAgent]):
             with faults.reading("a signed address"):
                 url = signed["signed_url"]
         await self.open(url)
+        self.log.meter(self.me, self.me).used(Usage(role=self.me, model="elevenlabs"))
         await self.send(
             {
                 "type": "conversation_initiation_client_data",

@@ -1,6 +1,7 @@
 """An agent behind any JSON endpoint."""
 
 import json
+import re
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -100,6 +101,11 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
                 f'The answer has no text at "{agent.reply_path}" ("reply_path"): {shown}',
                 "malformed",
             )
+        if agent.session_path and values["session_id"] is None:
+            raise CallFaultError(
+                f'The answer has no session id at "{agent.session_path}" ("session_path").',
+                "malformed",
+            )
         if text := utterance.text.strip():
             values["history"] += [{"role": "assistant", "content": text}]
 
@@ -112,7 +118,7 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
             utterance.say(document)
             return True
         if isinstance(document, dict) and document.get("error"):
-            raise faults.refusal(self.where, None, document["error"])
+            raise faults.refusal(self.where, None, document["error"], by_words=False)
         paths = agent.reply_path, agent.session_path, agent.tool_calls_path, agent.hang_up_path
         reply, session, tools, ends = (search(path, document) if path else None for path in paths)
         if session is not None:
@@ -162,7 +168,7 @@ async def _events(response: "ClientResponse") -> AsyncIterator[str]:
 
 
 def _json_or_text(data: str) -> Any:
-    if not data.lstrip().startswith(("{", "[")):
+    if not re.match(r'\s*(\{|\[\s*[{"\]])', data):  # "[laughs] Hello" is text.
         return data
     with faults.reading("JSON", data):
         return json.loads(data)

@@ -103,6 +103,7 @@ class _Participant(InRoom[LiveKitAgent]):
         room.on("track_subscribed", lambda track, _, who: self.post(self._subscribed, track, who))
         room.on("participant_disconnected", lambda who: self.post(self._left, who))
         room.on("disconnected", lambda reason: self.post(self._disconnected, reason))
+        room.on("reconnecting", lambda: self.fail(faults.dropped("the room", "it is reconnecting")))
         room.register_text_stream_handler(
             "lk.transcription", lambda reader, who: self.spawn(self._read(reader, who))
         )

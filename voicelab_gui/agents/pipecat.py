@@ -32,7 +32,7 @@ class PipecatAgent(RemoteAgent, title="Pipecat"):
         description="The runner's, or a ws:// one to go straight to the bot's socket.",
     )
     transport: Literal["webrtc", "websocket", "twilio"] = Field(
-        "webrtc", title="Transport", description="The bot must have it. A socket has no WebRTC."
+        "webrtc", title="Transport", description="One that the bot has."
     )
     body: dict[str, Any] = Field(
         {},
@@ -70,6 +70,9 @@ class PipecatAgent(RemoteAgent, title="Pipecat"):
         if self.body and self.route == "websocket":
             message = "Pipecat gives a bot no body over this transport."
             yield Finding(("body",), message, "Use another, or a header.", "warning")
+
+    def gives_words(self) -> bool:
+        return self.route != "twilio"
 
     def party(self, seat: Seat) -> Party:
         if self.route == "websocket":

@@ -56,6 +56,9 @@ class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
     def own_keys(self) -> list[str]:
         return [self.auth_token_env] if self.auth_token_env else []
 
+    def gives_words(self) -> bool:
+        return False
+
     def party(self, seat: Seat) -> Party:
         return _Phone(seat, self)
 
@@ -89,8 +92,9 @@ class _Phone(MediaStream[TwilioAgent]):
         except ElementTree.ParseError:
             stream = None
         if stream is None:
+            shown = twiml[:200].decode(errors="replace")
             raise CallFaultError(
-                f"The webhook's answer is not TwiML with <Connect><Stream url>: {twiml[:200]!r}",
+                f"The webhook's answer is not TwiML with <Connect><Stream url>: {shown!r}",
                 "malformed",
             )
         for each in stream.iter("Parameter"):

@@ -1,6 +1,7 @@
 """An assistant that is set up on Vapi."""
 
 import asyncio
+import re
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -84,6 +85,8 @@ class _Call(OnPcmSocket[VapiAgent]):
             self.log.meter("agent", "agent").used(
                 Usage(role="agent", model="vapi", cost_usd=call.get("cost"))
             )
+            if re.search("error|fault|failed", reason := call.get("endedReason") or ""):
+                self.late_fault = faults.refusal("Vapi", None, reason, by_words=False)
             messages = (call.get("artifact") or {}).get("messages") or call.get("messages") or []
             results = {
                 each["toolCallId"]: each.get("result") for each in messages if "toolCallId" in each

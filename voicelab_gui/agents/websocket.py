@@ -41,6 +41,9 @@ class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
         json_schema_extra=ADVANCED,
     )
 
+    def gives_words(self) -> bool:
+        return False
+
     def party(self, seat: Seat) -> Party:
         rates = self.sample_rate, self.reply_sample_rate or self.sample_rate
         return _Pcm(seat, self, *rates, 'Set "sample_rate" or "reply_sample_rate" to match.')

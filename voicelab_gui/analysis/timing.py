@@ -114,7 +114,7 @@ def lateness_at_edges_ms(record: CallRecord) -> int:
     paced, edges = pacing(record), [at for turn in record.turns for at in (turn.start, turn.end)]
     return max(
         (
-            round(1000 * (end - start))
+            round(min(1000 * (end - start), paced.worst_ms if paced else 0))
             for start, end in (paced.stalls if paced else ())
             if any(start - _NEAR_AN_EDGE_S <= at <= end + _NEAR_AN_EDGE_S for at in edges)
         ),

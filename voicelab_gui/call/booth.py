@@ -129,10 +129,15 @@ class Booth:
             def pass_on(sound: "Samples") -> None:
                 loop.call_soon_threadsafe(self._hear, line, sound)
 
+            opening = asyncio.create_task(
+                in_thread(partial(Headset, command.input_device, command.output_device, pass_on))
+            )
             try:
-                self._headset = await in_thread(
-                    partial(Headset, command.input_device, command.output_device, pass_on)
-                )
+                self._headset = await asyncio.shield(opening)
+            except asyncio.CancelledError:
+                with suppress(InputError):  # It opens all the same, and the hold then closes it.
+                    self._headset = await opening
+                raise
             except InputError as error:
                 self._show(problem=f"{error} You can type instead.")
                 return

@@ -1,6 +1,8 @@
 """Holds one call from its first moment to its last, within its limits."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from voicelab_gui.call.line import Line
@@ -15,7 +17,7 @@ from voicelab_gui.core.errors import (
     describe,
     first_cause,
 )
-from voicelab_gui.core.events import CallStarted, EndReason
+from voicelab_gui.core.events import CallEnded, CallStarted, EndReason
 from voicelab_gui.core.threads import cancel_and_wait
 
 _WATCH_EVERY_S = 0.1
@@ -41,7 +43,8 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
     )
     tasks: list[asyncio.Task[None]] = []
     try:
-        await caller.prepare()
+        with _naming_the_caller(plan):
+            await caller.prepare()
         await agent.prepare()
         log.start_clock()
         jobs = (line.carry(), _seat(agent, line), _seat(caller, line), _watch(plan, line, agent))
@@ -65,22 +68,50 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
         if isinstance(cause, RunFaultError | WriteError):
             raise cause from None
     finally:
+        # A stop that comes now must not leave a room open.
+        tidying = asyncio.create_task(_tidy_up(tasks, caller, agent))
         try:
-            await cancel_and_wait(*tasks)
-            await asyncio.gather(caller.close(), agent.close(), return_exceptions=True)
+            await asyncio.shield(tidying)
         finally:
-            log.emit(line.ending.result())
+            await tidying
+            log.emit(_in_hindsight(line.ending.result(), agent))
+
+
+async def _tidy_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
+    await cancel_and_wait(*tasks)
+    await asyncio.gather(*(party.close() for party in parties), return_exceptions=True)
+
+
+def _in_hindsight(ending: CallEnded, agent: Party) -> CallEnded:
+    if (fault := agent.late_fault) and ending.reason in ("hung_up", "no_reply"):
+        return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
+    return ending
+
+
+@contextmanager
+def _naming_the_caller(plan: CallPlan) -> Iterator[None]:
+    """A connector's fault reads the same at either end."""
+    try:
+        yield
+    except CallFaultError as error:
+        if not (agent := plan.scenario.caller.own_agent()):
+            raise
+        raise type(error)(f'At the caller\'s end, "{agent.name}": {error}', error.cause) from error
 
 
 async def _seat(party: Party, line: Line) -> None:
-    await party.talk(line)
+    with _naming_the_caller(party.seat.plan) if party.seat.speaker == "caller" else nullcontext():
+        await party.talk(line)
     line.end("hung_up", f"The {party.seat.speaker} hung up.", by=party.seat.speaker)
 
 
 async def _watch(plan: CallPlan, line: Line, agent: Party) -> None:
     scenario, log = plan.scenario, line.log
+    callers_since = 0.0
     while True:
         await log.clock.sleep(_WATCH_EVERY_S)
+        if line.held_by_human or not line.has_floor("caller"):
+            callers_since = log.now
         awaited = None if agent.times_itself_out else line.agent_awaited_since
         if awaited is not None and log.now - awaited > scenario.reply_timeout_s:
             what = f"a reply to turn {line.turns_begun - 1}" if line.turns_begun else "a greeting"
@@ -88,8 +119,13 @@ async def _watch(plan: CallPlan, line: Line, agent: Party) -> None:
                 "no_reply",
                 f'In "{scenario.name}" the agent was silent for {scenario.reply_timeout_s:g} s '
                 f"while the caller waited for {what}. "
-                'The scenario\'s "reply_timeout_s" sets this limit.',
+                'The scenario\'s "reply_timeout_s" sets this limit.' + line.about_silence(),
             )
+        elif scenario.caller.own_agent() and log.now - callers_since > scenario.reply_timeout_s:
+            message = (
+                f"The agent that plays the caller was silent for {scenario.reply_timeout_s:g} s."
+            )
+            line.end("broke_brief", message)
         elif log.now - log.seconds_waited > scenario.time_limit_s:
             line.end(
                 "time_limit",

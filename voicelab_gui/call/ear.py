@@ -10,6 +10,7 @@ from voicelab_gui.audio.edges import Span, speech_spans
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.audio.vad import QUIETEST_SPEECH, WINDOW_SAMPLES, SpeechDetector, levels
 
+_LOUD = 0.02
 _PADDING = SAMPLE_RATE
 _FOR_RECOGNISERS = SAMPLE_RATE // 4
 
@@ -50,6 +51,8 @@ class Ear:
         self._detected: list[Span] = []
         self._last_speech = 0
         self.position = 0
+        self.seconds_of_other_sound = 0.0
+        """Loud, but not speech, since there last was any."""
 
     def receive(self, clean: Samples, as_heard: Samples) -> None:
         self._arrived.put_nowait(np.stack([clean, as_heard]))
@@ -64,12 +67,15 @@ class Ear:
         window, self._unexamined = np.hsplit(self._unexamined, [WINDOW_SAMPLES])
         [is_speech] = await asyncio.to_thread(self._detector.detect, window[:1])
         is_speech = is_speech or (any_sound and levels(window[:1])[0] > QUIETEST_SPEECH)
+        self.seconds_of_other_sound += (
+            (levels(window[:1])[0] > _LOUD) * WINDOW_SAMPLES / SAMPLE_RATE
+        )
         self._kept.append(window)
         start, self.position = self.position, self.position + WINDOW_SAMPLES
         if is_speech:
             goes_on = self._detected and self._detected[-1][1] == start
             self._detected.append((self._detected.pop()[0] if goes_on else start, self.position))
-            self._last_speech = self.position
+            self._last_speech, self.seconds_of_other_sound = self.position, 0
         elif not self._detected and len(self._kept) * WINDOW_SAMPLES > _PADDING:
             del self._kept[0]
             self._kept_from += WINDOW_SAMPLES

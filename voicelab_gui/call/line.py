@@ -78,6 +78,10 @@ class Line(ABC):
     def agent_awaited_since(self) -> float | None:
         """Since when the agent has owed words, before a reply or within one."""
 
+    def about_silence(self) -> str:
+        """Anything that may explain why the agent was not heard."""
+        return ""
+
     async def cue(self, speaker: Speaker, seconds: float) -> bool:
         """Waits until the other side is that far into its turn. False if it is over sooner."""
         return False
@@ -163,7 +167,7 @@ class Line(ABC):
             self.end("hung_up", utterance.last_words, by=speaker)
         elif self._silent_replies >= MOST_SILENT_REPLIES:
             self.end("no_reply", f"The agent said nothing {MOST_SILENT_REPLIES} times in a row.")
-        elif speaker == "agent" and self._has_no_room_for_an_exchange():
+        elif speaker == "agent" and (self._has_no_room_for_an_exchange() or self._has_run_over()):
             self.end(
                 "max_turns", f'The call reached its limit of {self._max_turns} turns ("max_turns").'
             )
@@ -171,6 +175,11 @@ class Line(ABC):
             self._unheard[other(speaker)].append(heard)
             self._is_due[other(speaker)] = True
         self._tell_news()
+
+    def _has_run_over(self) -> bool:
+        """Two quick agents overlap, and never leave the gap that the limit waits for."""
+        is_over = self._max_turns is not None and self._turns_counted > self._max_turns
+        return is_over and not self.held_by_human
 
     def _tell_news(self) -> None:
         news, self._news = self._news, asyncio.Event()

@@ -11,6 +11,7 @@ from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.tools import Toolbox
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.plan import CallPlan
+from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import Speaker
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.pool import ModelPool
@@ -50,6 +51,9 @@ class Seat:
 class Party(ABC):
     times_itself_out = False
     """True if a slow reply here is a provider's fault, which the party reports as one."""
+
+    late_fault: CallFaultError | None = None
+    """Learnt only while closing: what seemed a hang-up or a silence was this."""
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat

@@ -51,6 +51,14 @@ class VoiceLine(Line):
         is_owed = caller.expects_reply and agent.last_end <= caller.last_end
         return caller.delivered_at if is_owed and not agent.is_busy else None
 
+    def about_silence(self) -> str:
+        if (seconds := self._sides["agent"].ear.seconds_of_other_sound) < 0.3:
+            return ""
+        return (
+            f" It sent {seconds:.1f} s of sound that is not speech. "
+            "Listen to its track: the encoding or the sample rate may be wrong."
+        )
+
     def has_floor(self, speaker: Speaker) -> bool:
         mine, theirs = self._sides[speaker], self._sides[other(speaker)]
         if not self._is_due[speaker] or theirs.is_busy or mine.utterance:

@@ -3,7 +3,9 @@
 from pydantic import Field
 
 from voicelab_gui.config.base import LONG_TEXT, Text
+from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.remote import PlatformAgent
+from voicelab_gui.config.tool import ToolOrFile
 
 
 class HostedAgent(PlatformAgent):
@@ -17,6 +19,7 @@ class HostedAgent(PlatformAgent):
     voice: str | None = Field(
         None, title="Voice", description="One of the provider's. Empty leaves it to them."
     )
+    tools: list[ToolOrFile] = Agent.model_fields["tools"]  # type: ignore[assignment]
 
     def instructions(self) -> str:
         return self.prompt

@@ -55,6 +55,10 @@ class Agent(Document):
         """The keys that the agent itself needs, apart from its language model's."""
         return []
 
+    def gives_words(self) -> bool:
+        """Whether its words are known without speech-to-text."""
+        return True
+
     def extras(self) -> list[Extra]:
         return []
 
@@ -130,6 +134,7 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     """One check on a finished call."""
 
     KIND = "metric"
+    NEEDS_WORDS: ClassVar[bool] = False
 
     kind: Literal["metric"] = Field("metric", json_schema_extra=HIDDEN)
     type: str

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from voicelab_gui.config.base import Finding
 from voicelab_gui.config.kinds import Agent, Metric
+from voicelab_gui.config.models import Models
 from voicelab_gui.config.remote import RemoteAgent
 from voicelab_gui.config.scenario import Scenario
 from voicelab_gui.core.problems import Place
 
 
 def review_pairing(
-    scenario: Scenario, agent: Agent, shared: Sequence[Metric], place: Place
+    scenario: Scenario, agent: Agent, shared: Sequence[Metric], models: Models, place: Place
 ) -> Iterator[Finding]:
     if scenario.caller.shares_room() and not agent.takes_room():
         yield Finding((*place, "caller", "same_room"), *agent.why_no_room())
@@ -18,12 +19,15 @@ def review_pairing(
         return
     seen = agent.tools_seen([tool.name for tool in (*agent.tools, *scenario.tools)])
     for metric in (*scenario.metrics, *shared):
+        if metric.NEEDS_WORDS and models.stt is None and not agent.gives_words():
+            message = f'Nothing gives the words of "{agent.name}", so "{metric.name}" cannot apply.'
+            yield Finding((*place, "metrics"), message, "Turn on models.stt.", "warning")
         if seen is not None and (tool := metric.watched_tool()) and tool not in seen:
             yield Finding(
                 (*place, "metrics"),
                 f'"{agent.name}" does not show its calls of {tool}, '
                 f'so "{metric.name}" cannot apply.',
-                "Have it post them to {{report_url}}, or set its report_from.",
+                'Set its "report_from", or if it runs on this machine, pass it {{report_url}}.',
                 "warning",
             )
     for _, name in agent.placeholders():

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from voicelab_gui.config.base import ADVANCED, Finding, invalid
+from voicelab_gui.config.base import ADVANCED, HIDDEN, Finding, invalid
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import KeyVariable, WebAddress, without_secret
 from voicelab_gui.config.placeholders import placeholders_in
+from voicelab_gui.config.tool import ToolOrFile
 from voicelab_gui.core.problems import Place, suggest
 
 _KEY_HEADER = re.compile(r"authorization|cookie|key|token|secret", re.IGNORECASE)
@@ -58,7 +59,9 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
     PLACEHOLDERS: ClassVar[tuple[str, ...]] = ()
     """Those of its own."""
 
-    voice: str | None = Field(None, json_schema_extra={"x-hidden": True})
+    # A deployed agent has a voice and tools of its own. Those that take ours say so.
+    voice: str | None = Field(None, json_schema_extra=HIDDEN)
+    tools: list[ToolOrFile] = Field([], json_schema_extra=HIDDEN)
     end_of_turn_s: float = Field(
         1.0,
         ge=0.2,

@@ -172,7 +172,7 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
             if caller := scenario.caller.own_agent():
                 yield from self._review_mode(caller)
             for agent in self.agents_for(scenario):
-                yield from review_pairing(scenario, agent, self.metrics, place)
+                yield from review_pairing(scenario, agent, self.metrics, self.models, place)
 
     def _review_mode(self, agent: Agent) -> Iterator[Finding]:
         if agent.NEEDS_SOUND and self.mode == "text":

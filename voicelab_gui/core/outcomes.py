@@ -64,6 +64,12 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
             if score.status == status and not score.advisory
         ]
 
+    def once_each(said: list[str]) -> str:
+        firsts: dict[str, str] = {}
+        for each in said:
+            firsts.setdefault(each.partition(": ")[2], each)
+        return " ".join(firsts.values())
+
     ending = record.ending
     if ending is None:
         return "error", "The call did not finish."
@@ -82,7 +88,7 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
     if record.cut_short:
         return "error", ending.message
     if errors := reasons("error"):
-        return "error", " ".join(errors)
+        return "error", once_each(errors)
     if passes := len(reasons("pass")):
         return "pass", "Its one check passed." if passes == 1 else f"All {passes} checks passed."
     if any(score.advisory for score in scores.values()):
@@ -90,6 +96,10 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
             "Only advisory metrics applied, and they decide nothing. "
             "Add an exact check, or name a judge model under models.judge."
         )
+    if skipped := reasons("not_applicable"):
+        return "error", f"Nothing was checked: no metric applied. {once_each(skipped)}"
+    if any(turn.by_human for turn in record.turns):
+        return "error", "A call by hand has no checks yet. Save it as a test to give it some."
     return "error", "Nothing was checked: no metric applied to this call. Add one to the scenario."
 
 

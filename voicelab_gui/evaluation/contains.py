@@ -16,6 +16,8 @@ from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happene
 class Contains(Evaluator, title="Says"):
     """Passes if the words are said in one turn. Case and punctuation are ignored."""
 
+    NEEDS_WORDS = True
+
     type: Literal["contains"]
     text: Text = Field(title="Words", description="Matched as whole words: $12 is not in $120.")
     never: bool = Field(False, title="Never", description="Turns it round: saying them fails.")

@@ -40,6 +40,8 @@ class Scale(Config):
 class Judge(Evaluator, title="Judged by a model"):
     """A language model reads the call and decides whether it meets the criterion."""
 
+    NEEDS_WORDS = True
+
     type: Literal["judge"]
     criterion: Text = Field(
         title="Criterion",

@@ -42,6 +42,11 @@ class Latency(Evaluator, title="Replies in time"):
             (each for each in replies(record) if each.used_tool in wanted),
             key=lambda reply: reply.latency_ms,
         )
+        last = max(record.turns, key=lambda turn: turn.start, default=None)
+        hung_up = record.ending and record.ending.by == "agent"
+        if last and last.speaker == "caller" and hung_up and len(record.turns_by("caller")) == 1:
+            reason = "The agent hung up without ever replying."
+            return Score(status="fail", reason=reason, evidence=(last.number,))
         if not ranked:
             return Score(status="not_applicable", reason="The agent made no such reply to time.")
         reply = percentile(ranked, self.percentile)

@@ -167,7 +167,7 @@ def _import_now(*, with_window: bool) -> None:
         "numpy.fft",
         "numpy.ma",
         "websockets.asyncio.client",
-        "voicelab_gui.audio.pcm",
+        "voicelab_gui.audio.telephone",
     ):
         import_module(module)
     if with_window:

@@ -52,7 +52,12 @@ class InDailyRoom(InRoom[Settings]):
         await self.enter()
         self.awaited = "join the room"
         await self.until(lambda: self._bot)
-        await self._rtvi.greet()
+        if not self._shares:
+            await self._rtvi.greet()
+
+    async def begin(self, *, speaks_first: bool) -> None:
+        if self._shares:  # Only now are both bots there to hear a greeting.
+            await self._rtvi.announce()
 
     @property
     def expiry(self) -> dict[str, Any]:
@@ -129,6 +134,17 @@ class InDailyRoom(InRoom[Settings]):
             def on_app_message(self, message: Any, sender: str) -> None:
                 party.post(party._told, message, sender)
 
+            def on_call_state_updated(self, state: str) -> None:
+                if state == "left":
+                    party.fail(faults.dropped("the room", "Voice Lab was put out of it"))
+
+            def on_network_connection_status_updated(self, status: Mapping[str, Any]) -> None:
+                if (
+                    status.get("event") == "interrupted"
+                    and status.get("connection") != "signalling"
+                ):
+                    party.fail(faults.dropped("the room", "its sound was interrupted"))
+
             def on_error(self, message: str) -> None:
                 party.fail(faults.dropped("the room", message))
 
@@ -144,7 +160,10 @@ class InDailyRoom(InRoom[Settings]):
             )
 
     def _hear(self, data: Any) -> None:
-        self.play_live(self._codec.decode(data.audio_frames, data.sample_rate, data.num_channels))
+        if self.has_begun or not self._shares:
+            self.play_live(
+                self._codec.decode(data.audio_frames, data.sample_rate, data.num_channels)
+            )
 
     def _told(self, message: Any, sender: str) -> None:
         if sender == self._bot and isinstance(message, dict):

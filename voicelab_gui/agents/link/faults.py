@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from voicelab_gui.core.errors import CallFaultError, RunFaultError, describe
+from voicelab_gui.core.secrets import scrub
 
 LARGEST_MESSAGE = 2**23
-_KEY = re.compile(r"api.?key|unauthori[sz]ed|authenticat|invalid.{0,12}(token|key)", re.IGNORECASE)
-_LIMIT = re.compile(r"rate.?limit|quota|exhausted|too many|concurren", re.IGNORECASE)
+_KEY = re.compile(r"api.?key|unauthori[sz]ed|invalid.{0,12}(token|key)", re.IGNORECASE)
+_LIMIT = re.compile(r"rate.?limit|quota|exhausted|too many requests|concurren", re.IGNORECASE)
+_ROOM_TOKEN = re.compile(r"eyJ[\w.-]{10,}")
 _RATE = re.compile(r"sampl(e|ing).?rate", re.IGNORECASE)
 
 
@@ -18,15 +20,17 @@ def host_of(address: str) -> str:
     return urlsplit(address).netloc.rpartition("@")[2]
 
 
-def refusal(where: str, status: int | None, detail: object) -> CallFaultError:
-    """From an HTTP status, or failing that from the server's own words."""
-    words = " ".join(str(detail).split())[:300]
-    said = (
-        ": ".join(filter(None, (f"HTTP {status}" if status else "", words))) or "it gave no reason"
-    )
-    if status in (401, 403) or (status != 429 and _KEY.search(words)):
+def refusal(
+    where: str, status: int | None, detail: object, *, by_words: bool = True
+) -> CallFaultError:
+    """Named by its HTTP status. With none, by a provider's words; an agent's own prove nothing."""
+    detail = detail.get("message", detail) if isinstance(detail, dict) else detail
+    words = " ".join(_shown(detail).split()).removeprefix(f"{status}: ")[:300]
+    said = ": ".join(filter(None, (f"HTTP {status}" if status else "", words))) or "no reason given"
+    clue = words if by_words and not status else ""
+    if status in (401, 403) or _KEY.search(clue):
         return RunFaultError(f"{where} refused the key ({said}). Check it.", "bad_key")
-    if status in (402, 429) or _LIMIT.search(words):
+    if status in (402, 429) or _LIMIT.search(clue):
         is_spent = status == 402 or "insufficient_quota" in words
         return (RunFaultError if is_spent else CallFaultError)(
             f"{where} is over a rate limit or quota ({said}). Run fewer calls at once.",
@@ -37,8 +41,18 @@ def refusal(where: str, status: int | None, detail: object) -> CallFaultError:
     )
 
 
+def _shown(detail: object) -> str:
+    """Servers echo requests. Keys go before any cutting, which would leave half of one."""
+    text = (
+        detail[:2000].decode(errors="replace") if isinstance(detail, bytes) else str(detail)[:2000]
+    )
+    return _ROOM_TOKEN.sub("[hidden]", scrub(text))
+
+
 def unreachable(where: str, error: BaseException) -> CallFaultError:
     cause = getattr(error, "os_error", error)
+    if "WRONG_VERSION_NUMBER" in str(cause):
+        return CallFaultError(f"{where} does not use TLS. Try http:// or ws://.", "refused")
     return CallFaultError(
         f"Could not connect to {where} ({describe(cause)}). Is the agent running?", "refused"
     )
@@ -69,8 +83,7 @@ def reading(what: str, message: object = None) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        start = message[:80] if isinstance(message, str | bytes) else str(message)[:80]
-        shown = f" ({describe(error)})." if message is None else f": {start!r}"
+        shown = f" ({describe(error)})." if message is None else f": {_shown(message)[:80]!r}"
         raise CallFaultError(
             f"The agent sent something that is not {what}{shown}", "malformed"
         ) from error

@@ -48,9 +48,10 @@ async def letterbox(toolbox: Toolbox, log: CallLog) -> AsyncIterator[str]:
     """An address on loopback that nobody else can guess, for this call alone."""
     from aiohttp import web
 
-    has_state = asyncio.Event()
+    has_state, has_come = asyncio.Event(), asyncio.Event()
 
     async def receive(request: web.Request) -> web.Response:
+        has_come.set()
         try:
             if take_report(await request.json(), toolbox, log):
                 has_state.set()
@@ -70,5 +71,11 @@ async def letterbox(toolbox: Toolbox, log: CallLog) -> AsyncIterator[str]:
         has_state.clear()
         with suppress(TimeoutError):
             await asyncio.wait_for(has_state.wait(), _GRACE_S)
+        if not has_come.is_set():
+            reason = (
+                "No report came to {{report_url}}, which only this machine can reach. "
+                'An agent that called no tool should post {"tool_calls": []}.'
+            )
+            log.emit(Unobserved(at=log.now, what="tool_calls", reason=reason, is_fault=True))
     finally:
         await runner.cleanup()

@@ -23,10 +23,13 @@ class Rtvi:
         self._is_ready = False
         self._tools: dict[str, int] = {}
 
-    async def greet(self) -> None:
-        """A bot may ignore sound until it is ready. One without RTVI never says that it is."""
+    async def announce(self) -> None:
         self._party.on_leaving("sum up", self._note_if_absent)
         await self._tell("client-ready", {"version": "2.0.0", "about": {"library": "voicelab"}})
+
+    async def greet(self) -> None:
+        """A bot may ignore sound until it is ready. One without RTVI never says that it is."""
+        await self.announce()
         with suppress(TimeoutError):
             async with asyncio.timeout(min(_READY_WITHIN_S, self._party.agent.timeout_s / 2)):
                 await self._party.until(lambda: self._is_ready or self._party.has_spoken)

@@ -49,7 +49,9 @@ class OnSocket(Streamer[Settings]):
             )
         except websockets.InvalidStatus as error:
             body = bytes(error.response.body or b"").decode(errors="replace")
-            raise faults.refusal(self.where, error.response.status_code, body) from error
+            raise faults.refusal(
+                f"The socket at {self.where}", error.response.status_code, body
+            ) from error
         except websockets.InvalidURI as error:
             raise CallFaultError("The server gave no WebSocket address.", "malformed") from error
         except (OSError, websockets.WebSocketException) as error:
@@ -93,12 +95,14 @@ class OnSocket(Streamer[Settings]):
         theirs, ours = closure.rcvd, closure.sent
         if ours and ours.code == _TOO_BIG and not closure.rcvd_then_sent:
             raise faults.too_large(self.where)
-        if theirs:
-            refusal = faults.refusal(self.where, _STATUS_OF_CODE.get(theirs.code), theirs.reason)
-            if refusal.cause != "rejected":
-                raise refusal
         # A server that is going down has not hung up.
         is_meant = isinstance(closure, ConnectionClosedOK) and theirs and theirs.code != 1001
         if not (is_meant and self.CLOSES_TO_HANG_UP):
+            if theirs:
+                status = _STATUS_OF_CODE.get(theirs.code)
+                if (
+                    refusal := faults.refusal(self.where, status, theirs.reason)
+                ).cause != "rejected":
+                    raise refusal
             raise faults.dropped(self.where, theirs or "it was not closed properly")
         self.hang_up()

@@ -27,10 +27,16 @@ class Streamer(Remote[Settings]):
         self.heard_by = 0.0
         """When all its sound so far will have been heard."""
         self._line: Line | None = None
+        self._is_set_aside = False
         self._early: list[Callable[[Line], object]] = []
         self._jobs: set[asyncio.Future[None]] = set()
         self._over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.on_leaving("stop listening", lambda: cancel_and_wait(*self._jobs))
+
+    async def close(self) -> None:
+        self.hang_up()  # So that what closing sets off is no fault.
+        self._over.exception()
+        await cancel_and_wait(*self._jobs)
+        await super().close()
 
     @abstractmethod
     async def receive(self) -> None:
@@ -59,12 +65,23 @@ class Streamer(Remote[Settings]):
             for act in self._early:
                 act(line)
             await self.begin(speaks_first=line.first_speaker == self.me)
-        tasks = [self.spawn(self._receive_all()), self.spawn(self._send_all(line))]
+            self.spawn(self._receive_all())
+        self._is_set_aside = False
+        sending = self.spawn(self._send_all(line))
         try:
             await asyncio.shield(self._over)
+        except asyncio.CancelledError:
+            self._is_set_aside = True
+            if not line.ending.done() and self.me == "caller":
+                line.clear(self.me)
+            raise
         finally:
-            await cancel_and_wait(*tasks)
+            await cancel_and_wait(sending)
         await line.all_heard(self.me)
+
+    @property
+    def has_begun(self) -> bool:
+        return self._line is not None
 
     @property
     def has_spoken(self) -> bool:
@@ -89,10 +106,10 @@ class Streamer(Remote[Settings]):
 
     def on_line(self, act: Callable[[Line], object]) -> None:
         """What came while connecting takes effect when the call begins."""
-        if self._line:
-            act(self._line)
-        else:
+        if self._line is None:
             self._early.append(act)
+        elif not self._is_set_aside:
+            act(self._line)
 
     def play(self, sound: "Samples") -> None:
         def queue(line: Line) -> None:
@@ -133,6 +150,7 @@ class Streamer(Remote[Settings]):
     async def _receive_all(self) -> None:
         while not self._over.done():
             await self.receive()
+            await asyncio.sleep(0)  # A burst never has to be waited for, and would stall frames.
 
     async def _send_all(self, line: Line) -> None:
         keys: deque[str] = deque()

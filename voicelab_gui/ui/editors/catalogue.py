@@ -27,7 +27,7 @@ _WIDGETS = {
 }
 _PANELS = {
     "suite-size": Panel("", suite_size),
-    "test-connection": Panel("", ConnectionTest),
+    "test-connection": Panel("", ConnectionTest, follows=True),
     "try-metric": Panel("Try it on a stored call", MetricTrial),
     "try-tool": Panel("Try a call", ToolTrial),
 }

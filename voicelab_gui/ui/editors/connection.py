@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.ui.forms.editor import Editor, Surroundings
 from voicelab_gui.ui.jobs import JobButton
-from voicelab_gui.ui.widgets import row
+from voicelab_gui.ui.widgets import STRETCH, column, row
 
 
 class ConnectionTest(QWidget):
@@ -13,9 +13,7 @@ class ConnectionTest(QWidget):
         self._owner, self._around = owner, around
         self.button = JobButton("Test connection", "connection", around.workspace, self._test)
         self.button.setToolTip("Make one call of a few seconds. A provider may charge for it.")
-        line = row(self.button, self.button.remark, spacing=10)
-        line.setStretch(1, 1)
-        self.setLayout(line)
+        self.setLayout(column(row(self.button, STRETCH), self.button.remark))
 
     async def _test(self) -> str:
         from voicelab_gui.workflows.connection import check_connection

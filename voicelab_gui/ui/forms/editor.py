@@ -27,6 +27,8 @@ class Panel:
     title: str
     make: Callable[["Editor", "Surroundings"], QWidget]
     """Without a title it stands above the fields. With one it is folded away below them."""
+    follows: bool = False
+    """It has no title, but stands after the usual fields."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ class MapEditor(Editor):
         self.add_button.setAccessibleName(f"Add to {node.title}")
         self.setLayout(column(self._column, self._remark, row(self.add_button, STRETCH), spacing=4))
         self.setFocusProxy(self.add_button)
-        for key, item in value.items() if isinstance(value, dict) else ():
+        shown = node.get("default") if value is ABSENT else value
+        for key, item in shown.items() if isinstance(shown, dict) else ():
             self._append(key, item)
 
     def remove(self, pair: _Pair) -> None:

@@ -25,9 +25,11 @@ class ObjectEditor(Editor):
         layout = column(spacing=10)
         self.setLayout(layout)
         panel = around.panels.get(node.get("x-panel"))
-        if panel and not panel.title:
+        if panel and not panel.title and not panel.follows:
             layout.addWidget(panel.make(self, around))
         self._add_fields(layout, [name for name in self._nodes if name not in self._rare])
+        if panel and panel.follows:
+            layout.addWidget(panel.make(self, around))
         if self._slots:
             self.setFocusProxy(next(iter(self._slots.values())))
         if self._rare:

@@ -112,6 +112,14 @@ class SuggestionEditor(_OneWidget):
         self._hold(self.field, node)
 
 
+_SPELLINGS = {
+    "webrtc": "WebRTC",
+    "websocket": "WebSocket",
+    "server_vad": "By silence",
+    "semantic_vad": "By meaning",
+}
+
+
 class OptionEditor(_OneWidget):
     width_of_field = 150
 
@@ -119,7 +127,9 @@ class OptionEditor(_OneWidget):
         super().__init__(value)
         options = node.get("enum")
         self.field = Choices()
-        self.field.addItems([str(option).replace("_", " ").capitalize() for option in options])
+        self.field.addItems(
+            [_SPELLINGS.get(each) or str(each).replace("_", " ").capitalize() for each in options]
+        )
         current = str(node.get("default") if value is ABSENT else value).lower()
         self.field.setCurrentIndex(options.index(current) if current in options else -1)
         self.field.currentIndexChanged.connect(lambda index: self.commit(options[index]))

@@ -147,6 +147,7 @@ class RunMode(QWidget):
                 self._banner.end_progress()
                 self._set_status(update.call_id, update.verdict.outcome)
             case updates.BoothChanged():
+                self._banner.end_progress()  # Typing can load a voice in mid-call.
                 self._show_booth(update.call_id, update.state)
             case updates.RunOver():
                 self._conclude(update.trouble)

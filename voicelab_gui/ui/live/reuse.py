@@ -1,5 +1,6 @@
 """Making more of a finished call: a test from it, or a fork of it."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from voicelab_gui.config.editing.mentions import paths_to
+from voicelab_gui.config.editing.operations import Change
+from voicelab_gui.config.header import new_document
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.runner.request import Fork, RunRequest
 from voicelab_gui.store.runs import PlannedCall, RunFolder
@@ -33,7 +37,11 @@ class SaveDialog(dialogs.Dialog):
         self.checks.ensurePolished()
         self._suggested = source.checks()
         for check in self._suggested:
-            details = f"   {check['arguments']}" if check.get("arguments") else ""
+            details = (
+                f"   {json.dumps(check['arguments'], ensure_ascii=False)}"
+                if check.get("arguments")
+                else ""
+            )
             QListWidgetItem(check["name"] + details, self.checks).setCheckState(
                 Qt.CheckState.Checked
             )
@@ -53,7 +61,7 @@ class SaveDialog(dialogs.Dialog):
 async def save_as_test(
     parent: QWidget, workspace: Workspace, run: RunFolder, call: PlannedCall
 ) -> Path | None:
-    """The new scenario, which is in the chosen suite and not saved yet."""
+    """The new scenario, which is in a suite and not saved yet."""
     source = await in_thread(partial(Source.read, run, call.id))
     dialog = SaveDialog(
         parent.window(), source, f"Call of {run.info.started.astimezone():%d %b %H.%M.%S}"
@@ -64,10 +72,24 @@ async def save_as_test(
     scenario = await in_thread(partial(source.as_scenario, name, form, checks, workspace.folder))
     change = workspace.begin()
     path = change.create(scenario)
-    if workspace.chosen_suite:
-        change.enrol(path, workspace.chosen_suite, "scenarios")
+    if suite := _suite_with(call.agent, workspace, change, run.info.mode):
+        change.enrol(path, suite, "scenarios")
     workspace.apply(f"making {name}", change.texts)
     return path
+
+
+def _suite_with(agent: str, workspace: Workspace, change: Change, mode: str) -> Path | None:
+    """The chosen suite or another that calls this agent; failing that, a new one."""
+    chosen = workspace.chosen_suite
+    files = [file.path for file in workspace.of_kind("agent") if file.name == agent]
+    if not files:
+        return chosen
+    for path in filter(None, [chosen, *(file.path for file in workspace.of_kind("suite"))]):
+        if paths_to(files[0], workspace.data(path), path.parent):
+            return path
+    made = change.create(new_document("suite", f"Calls to {agent}", mode=mode))
+    change.enrol(files[0], made, "agents")
+    return made
 
 
 class ForkDialog(dialogs.Dialog):

@@ -63,7 +63,8 @@ class TurnBubble(QFrame):
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
     def show_turn(self, turn: Turn, latency_ms: int | None, *, timed: bool = True) -> None:
-        self.words.setText(_shortened(turn.intended.strip() or turn.text) or "(not transcribed)")
+        wordless = "(not transcribed)" if turn.finished else "…"
+        self.words.setText(_shortened(turn.intended.strip() or turn.text) or wordless)
         waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
         when = f"  ·  {turn.start:.1f} s" if timed else ""
         self.timing.setText(f"turn {turn.number}{when}{waited}")

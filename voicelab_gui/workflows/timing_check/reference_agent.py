@@ -8,6 +8,7 @@ import asyncio
 import base64
 import io
 import json
+import math
 import sys
 import time
 from contextlib import suppress
@@ -91,12 +92,12 @@ class _Call:
             sound = sound + np.random.default_rng(number).normal(0, level, len(sound))
         file = io.BytesIO()
         soundfile.write(file, sound.clip(-1, 1), RATE, **_RAW)
-        size = FRAME if self._options["sending"] == "paced" else len(sound)
+        pace = RATE if self._options["sending"] == "paced" else math.inf
         await asyncio.sleep(heard_at + turn["delay_ms"] / 1000 - lead - time.perf_counter())
         began = time.perf_counter()
-        for start in range(0, len(sound), size):
-            await asyncio.sleep(began + start / RATE - time.perf_counter())
-            payload = base64.b64encode(file.getvalue()[start : start + size]).decode()
+        for start in range(0, len(sound), FRAME):
+            await asyncio.sleep(began + start / pace - time.perf_counter())
+            payload = base64.b64encode(file.getvalue()[start : start + FRAME]).decode()
             await self._socket.send(json.dumps({"event": "media", "media": {"payload": payload}}))
         truth = {"call": self._options["call"], "ms": 1000 * (began + lead - heard_at)}
         print(json.dumps(truth), flush=True)

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -54,6 +55,29 @@ def test_two_deployed_agents_meet_in_one_room_and_are_recorded(project):
     call, ours, theirs = between(project, rooms.Daily, rooms.Daily, same_room=True)
     assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
     assert (call["outcome"], ours.room is theirs.room, ours.open_things) == ("pass", True, set())
+
+
+@pytest.mark.parametrize(
+    ("manner", "reason", "words"),
+    [
+        (Manner(), "max_turns", "5 turns"),
+        (Manner(is_mute=True), "broke_brief", "plays the caller was silent"),
+        (Manner(at_the_door=429), "fault", "At the caller's end"),
+    ],
+)
+def test_a_quick_a_mute_and_a_refused_caller_each_end_the_call(project, manner, reason, words):
+    async def hold():
+        ours, theirs = plain.RawSocket(manner), plain.RawSocket(Manner(greets=True))
+        async with ours.serving(), theirs.serving():
+            caller = {"type": "agent", "agent": {"name": "other", **ours.settings()}}
+            limits = {"max_turns": 5, "reply_timeout_s": 2, "time_limit_s": 20}
+            agent = theirs.settings() | {"end_of_turn_s": 0.5}
+            return await held(
+                run_for(project, agent, caller=caller, first_speaker="agent", **limits)
+            )
+
+    ended = asyncio.run(hold())["ended"]
+    assert (ended["reason"], words in ended["message"]) == (reason, True), ended
 
 
 def test_two_agents_talk_as_text(project, server):
@@ -111,6 +135,33 @@ def test_a_room_that_is_still_being_made_at_a_cancel_is_deleted(project):
             assert ((await calling)["ended"]["reason"], server.open_things) == ("cancelled", set())
 
     asyncio.run(hold())
+
+
+def test_a_stop_while_tidying_up_still_deletes_the_room(project, monkeypatch):
+    async def hold():
+        async with rooms.Daily().serving() as server:
+            run, leave = run_for(project, server.settings()), rooms.CallClient.leave
+            monkeypatch.setattr(
+                rooms.CallClient, "leave", lambda *given: (run.stop(), leave(*given))
+            )
+            await held(run)
+            assert server.open_things == set()
+
+    asyncio.run(hold())
+
+
+def test_a_fault_that_vapi_tells_of_afterwards_is_no_hang_up(project):
+    class Broken(hosted.Vapi):
+        async def unknown(self):
+            await self.hang_up()
+
+        async def stored(self, request):
+            return web.json_response(
+                {"status": "ended", "endedReason": "pipeline-error-llm-failed"}
+            )
+
+    call, _ = one(project, Broken)
+    assert (call["outcome"], "llm-failed" in call["reason"]) == ("error", True)
 
 
 def test_a_missing_extra_names_its_command_before_any_call(project, monkeypatch):
