@@ -14,8 +14,9 @@ test:  ## Run every test
 ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
 else
-	@# Most tests wait on real time, so they go side by side. The models need every core.
-	$(BIN)/python -m pytest -m "not embedded" -n 3 --dist loadfile
+	@# Spoken calls mostly wait, but must not be kept waiting. The models need every core.
+	$(BIN)/python -m pytest -m "not embedded and not real_time" -n 3 --dist loadfile
+	$(BIN)/python -m pytest -m "not embedded and real_time" -n 2 --dist loadfile
 	$(BIN)/python -m pytest -m embedded
 endif
 

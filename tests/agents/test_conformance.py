@@ -12,6 +12,8 @@ from tests.support.standins.bot import KEY, WORDS, Manner
 from tests.support.standins.calling import LINE, LOOKS_UP, held, run_for, set_up
 from voicelab_gui.config.registry import kind_names
 
+pytestmark = pytest.mark.real_time
+
 STAND_INS = [
     *(plain.Http, plain.RawSocket, plain.Twilio),
     *(pipecat.PipecatSocket, pipecat.PipecatWebRtc, pipecat.CloudSocket),
@@ -25,7 +27,7 @@ CASES = {
     "talk": (Manner(greets=True), {"first_speaker": "agent", **TWICE}),
     "interruption": (Manner(answers=(5, 0.4)), CUTS_IN),
     "tool": (Manner(uses_tool=True), {"metrics": [LOOKS_UP]}),
-    "hang_up": (Manner(answers=(1,), then="hang_up"), TWICE),
+    "hang_up": (Manner(answers=(1.2,), then="hang_up"), TWICE),
     "mute": (Manner(is_mute=True), {"reply_timeout_s": 1.5}),
     "cancel": (Manner(answers=(5,)), {"caller": script(*[LINE] * 30)}),
     "refused": (Manner(at_the_door="closed"), {}),
@@ -126,7 +128,7 @@ def test_an_agent_that_hangs_up_is_heard_out_and_judged(calls, kind):
     call = calls["hang_up"]
     assert (call["outcome"], call["ended"]["by"], len(call["turns"])) == ("pass", "agent", 2)
     if kind is not plain.Http:
-        assert call["turns"][1]["end"] - call["turns"][1]["start"] > 0.9
+        assert call["turns"][1]["end"] - call["turns"][1]["start"] > 1
 
 
 def test_an_agent_that_never_speaks_fails(calls):

@@ -17,6 +17,8 @@ from tests.support.standins.calling import LINE, LOOKS_UP, TALKS, held, run_for,
 from voicelab_gui.audio.pcm import PcmCodec
 from voicelab_gui.core.errors import InputError
 
+pytestmark = pytest.mark.real_time
+
 
 @pytest.fixture(autouse=True)
 def _stand_ins(project, monkeypatch):

@@ -9,6 +9,8 @@ from tests.support.sound import RATE, bursts, tone
 from voicelab_gui.audio.vad import LevelDetector
 from voicelab_gui.core.errors import InputError
 
+pytestmark = pytest.mark.real_time
+
 QUICK = {"name": "quick", "type": "latency", "max_ms": 5000}
 
 

@@ -14,6 +14,8 @@ from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.audio.vad import LevelDetector
 from voicelab_gui.callers.habits import CHANCES
 
+pytestmark = pytest.mark.real_time
+
 
 def metric(kind, **settings):
     return {"name": kind, "type": kind, **settings}

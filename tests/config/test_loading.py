@@ -17,7 +17,7 @@ def problems_of(path):
 
 
 def test_the_samples_have_no_problems():
-    assert validate_paths([ROOT / "sample_configs"]) == (11, [])
+    assert validate_paths([ROOT / "sample_configs"]) == (25, [])
 
 
 def test_the_contracts_files_load_unchanged(shared):

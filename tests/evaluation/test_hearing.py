@@ -19,6 +19,7 @@ def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
             ev.TurnHeard(at=at + 2, turn=number, text=heard),
         ]
     events += [ev.ToolInvoked(at=tool_at, number=0, name="t", arguments={})] if tool_at else []
+    events += [ev.CallEnded(at=3.0 * len(turns), reason="hung_up", message="")]
     checker = adapter("metric").validate_python({"name": "m", **metric})
     return asyncio.run(checker.evaluate(CallRecord(events), None))
 

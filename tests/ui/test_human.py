@@ -18,6 +18,8 @@ from voicelab_gui.core.files import RESOURCES
 from voicelab_gui.reports.summary import run_summary
 from voicelab_gui.ui.live.reuse import ForkDialog, SaveDialog
 
+pytestmark = pytest.mark.real_time
+
 LINES = sorted((RESOURCES / "audio").glob("line-*.ogg"))
 
 

@@ -17,6 +17,8 @@ from voicelab_gui.core.files import RESOURCES, SAMPLES
 from voicelab_gui.reports.summary import run_summary
 from voicelab_gui.ui.editors.connection import ConnectionTest
 
+pytestmark = pytest.mark.real_time
+
 PYTHON = ROOT / ".venv-bots" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 GREETING, ANSWER = "Hill Cycles, how can I help?", "Yes, from ten until four."
 QUESTION = "Are you open on Sunday?"

@@ -125,7 +125,12 @@ def test_the_secrets_are_those_of_the_models_really_used(project, monkeypatch):
     suite = project.suite(
         agents=[
             model_agent({"model": "groq/a"}),
-            {"name": "U", "type": "ultravox", "prompt": "Hi"},
+            {
+                "name": "U",
+                "type": "http",
+                "url": "http://a",
+                "headers": {"Key": "{{env.DESK_KEY}}"},
+            },
         ],
         matrix={"models": ["gpt-4o", {"model": "openai/own", "api_key_env": "OWN_KEY"}]},
         metrics=[judge()],
@@ -139,9 +144,9 @@ def test_the_secrets_are_those_of_the_models_really_used(project, monkeypatch):
     exported = export_suite(suite, project.folder / "ci.json", ci="github")
     assert exported.secrets == [
         "ANTHROPIC_API_KEY",
+        "DESK_KEY",
         "OPENAI_API_KEY",
         "OWN_KEY",
-        "ULTRAVOX_API_KEY",
     ]
     assert "must-stay" not in exported.file.read_text() + exported.job.read_text()
 

@@ -1,4 +1,8 @@
+import pytest
+
 from voicelab_gui.workflows.timing_check.measure import SETTINGS, measure_timing
+
+pytestmark = pytest.mark.real_time
 
 
 def test_known_delays_are_measured_alike_paced_in_a_burst_and_in_noise():

@@ -154,7 +154,7 @@ class StandIn:
         self.true_delays.append(time.perf_counter() - heard_at)
         await self.answer(manner.answers[min(number, len(manner.answers) - 1)])
         if manner.then:
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.6)
             await getattr(self, manner.then)()
 
     async def answer(self, seconds):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from contextlib import suppress
 
 from aiohttp import web
 from elevenlabs.conversational_ai.conversation import ClientToOrchestratorEvent
@@ -259,6 +260,12 @@ class ElevenLabs(Hosted):
 class Vapi(Hosted):
     MOCKS_TOOLS = False
     _messages = ()
+
+    def __init__(self, manner=None):
+        super().__init__(manner)
+        for model in (vapi.AssistantOverrides, vapi.ClientMessageTranscript, vapi.ToolCallMessage):
+            with suppress(ValueError):  # Their first use takes seconds, which a call cannot spare.
+                model.model_validate({})
 
     def settings(self):
         return self.platform("vapi", assistant_id="a", variables={"id": "{{call_id}}"})
