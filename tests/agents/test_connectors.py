@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.project import contains, model_agent, said, script
 from tests.support.sound import tone
 from tests.support.standins import hosted, pipecat, plain, rooms
-from tests.support.standins.bot import WORDS, Manner
+from tests.support.standins.bot import WORDS, Manner, pcm
 from tests.support.standins.calling import LINE, LOOKS_UP, TALKS, held, run_for, set_up
 from voicelab_gui.audio.pcm import PcmCodec
 from voicelab_gui.core.errors import InputError
@@ -170,6 +170,13 @@ def test_a_missing_extra_names_its_command_before_any_call(project, monkeypatch)
     monkeypatch.setitem(sys.modules, "aiortc", None)
     with pytest.raises(InputError, match=r"webrtc extra.*pip install aiortc"):
         asyncio.run(run_for(project, {"type": "pipecat"}).execute())
+
+
+def test_f15_a_stream_in_odd_chunks_is_resampled_as_one_piece_would_be():
+    content, codec = pcm(tone(2, rate=24_000)), PcmCodec(24_000)
+    pieces = np.concatenate([codec.decode(content[at : at + 634]) for at in range(0, 96_000, 634)])
+    assert pieces == pytest.approx(PcmCodec(24_000).decode(content), abs=0.001)
+    assert 32_000 - len(pieces) in range(5)  # A live stream is never flushed.
 
 
 @given(st.sampled_from([8000, 16_000, 22_050, 24_000, 44_100, 48_000]), st.integers(1, 2000))

@@ -5,11 +5,12 @@ import pytest
 import soundfile
 
 from tests.support.sound import SteppedClock, bursts, quiet, tone
-from voicelab_gui.analysis.replies import replies
+from voicelab_gui.analysis.replies import replies, reported_stages
 from voicelab_gui.audio.vad import LevelDetector
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.side import Voice
 from voicelab_gui.call.voice_line import VoiceLine
+from voicelab_gui.core.events import StageReported
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.threads import cancel_and_wait
 
@@ -51,8 +52,12 @@ def test_f12_latency_runs_to_the_first_sound_not_the_first_packet(tmp_path):
         1.0: lambda line: line.play("caller", tone(1)),
         2.65: lambda line: line.play("agent", np.concatenate([quiet(0.45), tone(1)])),
     }
-    [reply] = replies(hold(tmp_path, moves, 5))
+    stages = {"stt": 200, "llm": 300, "tts": 150}
+    told = [StageReported(at=2.65, name=name, ms=ms) for name, ms in stages.items()]
+    record = CallRecord([*hold(tmp_path, moves, 5).events, *told])
+    [reply] = replies(record)
     assert reply.latency_ms == pytest.approx(1100, abs=5)
+    assert reported_stages(record, reply) == pytest.approx(stages | {"unexplained": 450}, abs=5)
 
 
 def test_f13_tracks_stay_in_step_through_stalls_and_silences(tmp_path):

@@ -67,7 +67,7 @@ def test_f6_reasoning_and_a_flipped_turn_never_reach_the_agent(call):
 def test_f6_a_caller_that_keeps_flipping_makes_the_call_invalid(call, server):
     result = call("Thank you for calling, how can I help you today?")
     assert (result["outcome"], result["turns"]) == ("invalid", [])
-    assert len({request["seed"] for request in server.requests["caller"]}) == 3
+    assert len({request["seed"] for request in server.requests["caller"]}) == 3 * 3
 
 
 def test_one_who_answers_the_phone_may_offer_help(call):
@@ -77,8 +77,8 @@ def test_one_who_answers_the_phone_may_offer_help(call):
 
 def test_f7_a_farewell_loop_ends(call, project):
     agent = project.python_agent("def reply(text): return 'Thanks, bye now.'")
-    result = call("Thanks, bye now.", agent=agent)
-    assert len(result["turns"]) == 2
+    result = call("Thanks, bye now.", agent=agent, first_speaker="agent")
+    assert len(result["turns"]) == 3
     assert "goodbye" in result["ended"]["message"]
 
 

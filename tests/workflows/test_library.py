@@ -39,7 +39,7 @@ def test_the_library_is_a_project_without_a_problem():
 
 
 def test_every_entry_has_its_own_name_and_a_line_about_it():
-    counts = {"persona": 20, "metric": 20, "agent": 5, "suite": 5, "scenario": 22, "tool": 19}
+    counts = {"persona": 20, "metric": 25, "agent": 5, "suite": 5, "scenario": 22, "tool": 19}
     for kind, count in counts.items():
         entries = library_files(kind)
         assert len({entry.name for entry in entries}) == len(entries) == count

@@ -30,6 +30,7 @@ class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
     """An ElevenLabs agent. Its client tools are answered from their mocks."""
 
     USUAL_BASE = "https://api.elevenlabs.io"
+    USES_MOCKS = True
 
     type: Literal["elevenlabs"]
     agent_id: Text = Field(title="Agent ID", description="From its page at ElevenLabs.")

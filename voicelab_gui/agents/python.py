@@ -1,40 +1,25 @@
 """An agent that is a function or class in the user's own code."""
 
-import ast
 import asyncio
 import copy
 import inspect
-import re
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema
+from pydantic import Field
 
-from voicelab_gui.agents.user_code import blaming, deliver, load_module
 from voicelab_gui.call.party import Party, Seat, TurnTaker
 from voicelab_gui.call.tools import Toolbox, as_json
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.base import ADVANCED, Finding, Text, existing_file, invalid
+from voicelab_gui.config.base import ADVANCED, Finding, Text
+from voicelab_gui.config.code import Source, code_findings
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.problems import suggest
 from voicelab_gui.core.threads import in_thread
-
-
-def _file_or_module(source: Any, info: ValidationInfo) -> Path | str:
-    if str(source).endswith(".py"):
-        return existing_file(source, info)
-    if not isinstance(source, str) or not re.fullmatch(r"\w+(\.\w+)*", source):
-        raise invalid("This is neither a .py file nor a module.", "Write agent.py or my_app.agent.")
-    return source
-
-
-_Source = Annotated[
-    Any, AfterValidator(_file_or_module), WithJsonSchema({"type": "string", "format": "path"})
-]
+from voicelab_gui.core.user_code import blaming, deliver, load_module
 
 
 class PythonAgent(Agent, title="Python code"):
@@ -43,7 +28,7 @@ class PythonAgent(Agent, title="Python code"):
     IS_SPOKEN_FOR = True
 
     type: Literal["python"]
-    source: _Source = Field(
+    source: Source = Field(
         title="File or module", description="A .py file, or a module such as my_app.agent."
     )
     callable: Text = Field(
@@ -57,20 +42,8 @@ class PythonAgent(Agent, title="Python code"):
     )
 
     def review(self) -> Iterator[Finding]:
-        if not isinstance(self.source, Path):
-            return
-        try:
-            code = self.source.read_bytes()
-            defined = [node.name for node in ast.parse(code).body if hasattr(node, "name")]
-        except (SyntaxError, OSError, ValueError, RecursionError) as error:
-            yield Finding(
-                ("source",), f"{self.source.name} cannot be read: {error}.", "Fix the file."
-            )
-            return
-        # It may be imported or assigned, so only a name that appears nowhere is surely wrong.
-        if not re.search(rb"import \*|\b" + re.escape(self.callable.encode()) + rb"\b", code):
-            message = f'{self.source.name} defines no "{self.callable}".'
-            yield Finding(("callable",), message, suggest(self.callable, defined) or "Define it.")
+        if isinstance(self.source, Path):
+            yield from code_findings(self.source, self.callable, "callable")
 
     def needs_in_ci(self) -> str:
         if isinstance(self.source, Path):
@@ -105,6 +78,10 @@ class AgentCall:
         self._loop.call_soon_threadsafe(
             self._toolbox.record, name, as_json(arguments), as_json(result)
         )
+
+    def report_state(self, state: Any) -> None:
+        """Record the state of the agent's own back end. The last one stands."""
+        self._loop.call_soon_threadsafe(self._toolbox.record_state, as_json(state))
 
     def hang_up(self) -> None:
         """End the call once this reply has been heard."""

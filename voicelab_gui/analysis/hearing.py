@@ -3,10 +3,10 @@
 import regex
 
 from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.numbers import with_digits
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.core.words import words
 
-_WITH_NUMBER_WORDS = ("en", "de", "es", "fr", "it", "nl", "pt")
 _ORDINAL = regex.compile(r"(?<=\d)(st|nd|rd|th)\b")
 _BETWEEN_DIGITS = regex.compile(r"(?<=\d)[\s,:.-]+(?=\d)")
 _OH = regex.compile(r"(?<=\d[\s,-]+)oh\b|\boh(?=[\s-]+\d)", regex.I)
@@ -17,10 +17,7 @@ _DIGITS = regex.compile(r"\d+")
 
 def normalised(text: str, language: str) -> list[str]:
     """ "Four four one seven", "4,417" and "44 17" are all 4417."""
-    if language in _WITH_NUMBER_WORDS:
-        from text_to_num import alpha2digit
-
-        text = alpha2digit(text, language, 0)
+    text = with_digits(text, language, joined=False)
     return words(_BETWEEN_DIGITS.sub("", _ORDINAL.sub("", _OH.sub("0", text.replace(".00", "")))))
 
 

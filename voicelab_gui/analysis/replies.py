@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from voicelab_gui.core.events import TextArrived, TurnHeard, Waited
+from voicelab_gui.core.events import StageReported, TextArrived, TurnHeard, Waited
 from voicelab_gui.core.record import CallRecord, Turn
 
 
@@ -49,6 +49,16 @@ def thinking_ms(record: CallRecord, reply: Reply) -> int | None:
     if not heard or not began:
         return None
     return round(1000 * (began[0] - heard[0] - covered(agents_waits(record), heard[0], began[0])))
+
+
+def reported_stages(record: CallRecord, reply: Reply) -> dict[str, int]:
+    """What the agent says of this reply, and how much of the wait that leaves unexplained."""
+    stages: dict[str, int] = {}
+    for event in record.events:
+        if isinstance(event, StageReported) and reply.asked.end <= event.at <= reply.turn.end:
+            # A later sentence of the reply is reported too, but nobody waited for it.
+            stages.setdefault(event.name, round(event.ms))
+    return stages | {"unexplained": reply.latency_ms - sum(stages.values())} if stages else {}
 
 
 def unanswered(record: CallRecord) -> list[Turn]:

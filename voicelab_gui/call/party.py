@@ -43,9 +43,11 @@ class Seat:
     earlier: Earlier | None = None
     shared: dict[str, Any] = field(default_factory=dict)
     """Between the two parties, for a room that they are both in."""
+    state: dict[str, Any] = field(default_factory=dict)
+    """What its tools begin with. They change only copies of it."""
 
     def toolbox(self) -> Toolbox:
-        return Toolbox(self.plan.tools, self.log, is_under_test=self.speaker == "agent")
+        return Toolbox(self.plan.tools, self.log, self.state, is_under_test=self.speaker == "agent")
 
 
 class Party(ABC):

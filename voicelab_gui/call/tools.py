@@ -1,15 +1,15 @@
 """Answers an agent's tool calls from their mocks, and logs them."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_json
 
+from voicelab_gui.call.back_end import BackEnd
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.config.tool import Tool
-from voicelab_gui.core.events import ToolInvoked, ToolReturned
+from voicelab_gui.core.events import StateReported, ToolInvoked, ToolReturned
 
 MOST_TOOL_ROUNDS = 10
 
@@ -32,43 +32,62 @@ def as_json(value: Any) -> Any:
 
 
 class Toolbox:
-    def __init__(self, tools: Iterable[Tool], log: CallLog, *, is_under_test: bool = True) -> None:
+    def __init__(
+        self,
+        tools: Iterable[Tool],
+        log: CallLog,
+        state: dict[str, Any],
+        *,
+        is_under_test: bool = True,
+    ) -> None:
         self._is_under_test = is_under_test
         self._tools = {tool.name: tool for tool in tools}
         self._log = log
+        self._back_end = BackEnd(state)
         self._calls = 0
-        self._uses: Counter[int] = Counter()
         self.ended_call = False
         """Whether a tool that hangs up has been called."""
 
     async def call(self, name: str, arguments: Any) -> Any:
         """A wrong call is answered with an error, as a real back end would answer it."""
-        tool, number = self._tools.get(name), self.invoked(name, arguments)
+        tool = self._tools.get(name)
+        number = self.invoked(name, arguments, is_unknown=tool is None)
         result: Any
         if tool is None:
             result = {"error": f'There is no tool called "{name}".'}
         elif not isinstance(arguments, dict):
             result = {"error": "The arguments are not a JSON object."}
         else:
-            answer = tool.mock.answer_for(arguments)
-            self._uses[id(answer)] += 1
-            result = answer.result(self._uses[id(answer)])
+            answer, before = tool.mock.answer_for(arguments), self._back_end.state
+            result = as_json(await self._back_end.answer(tool, answer, arguments))
+            if self._back_end.state is not before and self._back_end.state != before:
+                self.record_state(as_json(self._back_end.state))
             if answer.delay_ms:
                 await self._log.clock.sleep(answer.delay_ms / 1000)
             self.ended_call |= tool.ends_call
         self.returned(number, result)
         return result
 
+    def record_state(self, state: Any) -> None:
+        if self._is_under_test:
+            self._log.emit(StateReported(at=self._log.now, state=state))
+
     def record(self, name: str, arguments: Any, result: Any, at: float | None = None) -> None:
         self.returned(self.invoked(name, arguments, at), result)
 
-    def invoked(self, name: str, arguments: Any, at: float | None = None) -> int:
+    def invoked(
+        self, name: str, arguments: Any, at: float | None = None, *, is_unknown: bool = False
+    ) -> int:
         """A caller's own tools must not be taken for the agent's."""
         log, number = self._log, self._calls
         self._calls += 1
         if self._is_under_test:
             at = log.now if at is None else at
-            log.emit(ToolInvoked(at=at, number=number, name=name, arguments=as_json(arguments)))
+            schema = self._tools[name].parameters if name in self._tools else None
+            known: dict[str, Any] = {"parameters": schema, "is_unknown": is_unknown}
+            log.emit(
+                ToolInvoked(at=at, number=number, name=name, arguments=as_json(arguments), **known)
+            )
         else:
             log.note(f"The caller used its tool {name}.")
         return number

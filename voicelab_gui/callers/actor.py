@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from voicelab_gui.analysis.hearing import normalised
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Seat
 from voicelab_gui.callers import in_role
@@ -130,24 +131,29 @@ class Actor(Performer):
             seed = seat.plan.seed + len(self._history) * ATTEMPTS_PER_TURN + attempt
             reply = await model.reply(replace(request, seed=seed), meter)
             text, hangs_up = in_role.spoken_part(reply.text)
-            if hangs_up and not text and self._said():
-                return "", True
-            breach = in_role.breach(text, answers_phone=self._answers_phone)
-            # Small models garble the very numbers that a test turns on. One who answers the
-            # phone is left alone, having references and prices to hand out.
-            checks_numbers = self._settings.embedded and not self._answers_phone
-            if checks_numbers and in_role.invents_number(text, self._known_facts()):
-                breach = "made up a number"
-            if breach is None:
+            if (breach := self._breach(text, hangs_up)) is None:
                 return text, hangs_up
             seat.log.note(f'The simulated caller {breach}, so this was not sent: "{text}"')
         raise BrokenBriefError(
             f"The simulated caller {breach}, in {ATTEMPTS_PER_TURN} attempts at one turn. "
-            "Make its goal plainer, or name a stronger model under models.caller."
+            "Give it the facts that it needs, make its goal plainer, or name "
+            "a stronger model under models.caller."
         )
 
-    def _known_facts(self) -> str:
-        return f"{self._brief.model_dump()} {self._history}"
+    def _breach(self, text: str, hangs_up: bool) -> str | None:
+        ours, theirs = self._said(), self._said(by_us=False)
+        if in_role.leaves_early(text, hangs_up, ours, theirs):
+            return "hung up early"
+        if hangs_up and not text:
+            return None
+        # One who answers the phone has references and prices to hand out.
+        if not self._brief.may_invent and not self._answers_phone:
+            known = f"{self._brief.model_dump()} {self._history}"
+            language = self.seat.plan.stt.language if self.seat.plan.stt else "en"
+            known += " ".join(normalised(known, language))
+            if fact := in_role.invented(text, known):
+                return f'made up "{fact}"'
+        return in_role.breach(text, answers_phone=self._answers_phone)
 
     def _request(self) -> ChatRequest:
         brief = self._brief
@@ -156,6 +162,7 @@ class Actor(Performer):
             "persona": brief.persona,
             "goal": brief.goal,
             "context": brief.context,
+            "may_invent": brief.may_invent,
             "answers": self._answers_phone,
         }
         if self._settings.embedded:

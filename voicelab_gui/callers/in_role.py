@@ -28,7 +28,14 @@ _FAREWELL = re.compile(
     re.I,
 )
 _KEYPAD = re.compile(r"\[keypad:?\s*([0-9*#][0-9*# ,-]*)\]", re.I)
-_NUMBER = re.compile(r"\d{3,}")
+_FACT = re.compile(r"[\w.+-]+@[\w-]+\.\w+|\b(?=\d*[A-Z])(?=[A-Z]*\d)[A-Z\d]{5,}\b|\d{3,}")
+# A year or a round sum is more often worked out than made up.
+_ROUND = re.compile(r"20[2-9]\d|\d{1,2}00|000")
+_PARTING_WORDS = set(words("ok okay alright thanks thank you bye goodbye good now then for"))
+_ASKS_FOR_A_FACT = re.compile(
+    r"\byour\b[^.!?]*\b(name|number|code|address|birth|email|id)\b[^.!?]*\?\s*\Z", re.I
+)
+_EARLY_TURNS = 3
 
 
 def spoken_part(reply: str) -> tuple[str, bool]:
@@ -52,8 +59,31 @@ def breach(text: str, *, answers_phone: bool) -> str | None:
     return None
 
 
-def invents_number(text: str, known: str) -> bool:
-    return any(number not in known for number in _NUMBER.findall(text))
+def invented(text: str, known: str) -> str | None:
+    """A number, code or address that is in neither the brief nor the call, however it is spaced."""
+    bare = _bare(known)
+    facts = (found for found in _FACT.findall(text) if not _ROUND.fullmatch(found))
+    return next((fact for fact in facts if _bare(fact) not in bare), None)
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def leaves_early(text: str, hangs_up: bool, ours: list[str], theirs: list[str]) -> bool:
+    """With nothing but goodbye: before it has spoken, or on a question that it has not had before.
+
+    Leaving an agent that is silent, repeats itself or winds up the call is the agent's doing.
+    """
+    last = theirs[-1] if theirs else ""
+    if (
+        not (hangs_up or is_farewell(text))
+        or set(words(text)) - _PARTING_WORDS
+        or is_farewell(last)
+    ):
+        return False
+    is_new = words(last) not in map(words, theirs[:-1])
+    return not ours or (len(ours) < _EARLY_TURNS and is_new and bool(_ASKS_FOR_A_FACT.search(last)))
 
 
 def keys_pressed(text: str) -> str:

@@ -32,6 +32,12 @@ class SimulatedCaller(Caller, title="Simulated"):
         title="Private context",
         description="Facts that the caller knows. The agent has to ask for them.",
     )
+    may_invent: bool = Field(
+        False,
+        title="May make up facts",
+        description="Otherwise a number, code or address that it was not given breaks its brief.",
+        json_schema_extra=ADVANCED,
+    )
     opening_line: str = Field(
         "",
         title="Opening line",

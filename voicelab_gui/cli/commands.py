@@ -8,7 +8,9 @@ import typer
 from typer import Argument, Exit, Option
 
 from voicelab_gui import __version__
+from voicelab_gui.cli import checking, judging
 from voicelab_gui.cli.output import (
+    Json,
     messages,
     new_table,
     plain,
@@ -16,6 +18,7 @@ from voicelab_gui.cli.output import (
     print_problems,
     print_table,
     problems_json,
+    reserve_stdout,
     results,
 )
 from voicelab_gui.core.errors import InputError
@@ -27,8 +30,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -96,12 +97,22 @@ def demo(
 @app.command()
 def validate(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files or project folders.")],
+    probe: Annotated[
+        bool, Option("--probe", help="Also run each scenario against an agent that does nothing.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Check files or a project. Runs nothing."""
+    """Check files or a project. Runs nothing, unless with --probe."""
     from voicelab_gui.workflows.validating import validate_any
 
     files, problems = validate_any(paths)
+    if probe and not has_errors(problems):
+        import asyncio
+
+        from voicelab_gui.workflows import probing
+
+        reserve_stdout()
+        problems += asyncio.run(probing.probe(paths))
     if as_json:
         print_json({"files": files, "problems": problems_json(problems)})
     else:
@@ -203,6 +214,10 @@ def run(
         Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
     ] = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="RUN", help="Fail only if this run is worse than that one.")
+    ] = None,
+    margin: judging.Margin = 0.1,
     as_json: Json = False,
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this scenario. Can be repeated.")
@@ -251,22 +266,11 @@ def run(
     )
     if dry_run:
         raise Exit(print_plan(request, as_json=as_json))
-    raise Exit(run_here(request, as_json=as_json, junit=junit))
+    raise Exit(run_here(request, as_json=as_json, junit=junit, baseline=baseline, margin=margin))
 
 
-@app.command()
-def show(
-    run: Annotated[Path, Argument(help="The run's folder.")],
-    transcripts: Annotated[
-        bool, Option("--transcripts", help="Also print each call's turns and scores.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
-    """Print a stored run as `run` did, with the same exit status."""
-    from voicelab_gui.cli.results import print_run
-    from voicelab_gui.store.runs import RunFolder
-
-    raise Exit(print_run(RunFolder.open(run), as_json=as_json, details=transcripts))
+app.add_typer(judging.app)
+app.add_typer(checking.app)
 
 
 @app.command("list")

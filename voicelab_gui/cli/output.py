@@ -5,18 +5,21 @@ import os
 import re
 import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+from typer import Option
 
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.core.secrets import scrub
 
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 
 STYLES = {
     "pass": "green",

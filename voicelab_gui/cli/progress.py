@@ -60,6 +60,9 @@ class RunProgress:
 
     def _follow(self, event: ev.Event) -> None:
         """With only one call, show what is said."""
+        if isinstance(event, ev.CallStarted) and self._events:
+            messages.print(plain("That attempt was invalid. Trying again.", "invalid"))
+            self._events = []
         self._events.append(event)
         record = CallRecord(self._events)
         if isinstance(event, ev.TurnEnded):

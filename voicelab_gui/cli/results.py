@@ -6,9 +6,10 @@ from rich.text import Text
 
 from voicelab_gui.cli.output import STYLES, new_table, plain, print_json, print_table, results
 from voicelab_gui.cli.transcript import entry_line, heard_line
+from voicelab_gui.cli.verdicts import print_comparison, print_rates, run_status
 from voicelab_gui.core.events import Noted
-from voicelab_gui.core.outcomes import ExitStatus, exit_status
-from voicelab_gui.core.problems import short_path
+from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.core.problems import counted, short_path
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.reports.summary import run_summary
 from voicelab_gui.store.runs import RunFolder
@@ -16,13 +17,19 @@ from voicelab_gui.store.runs import RunFolder
 _MOST_ROWS = 40
 
 
-def print_run(run: RunFolder, *, as_json: bool, details: bool = False) -> ExitStatus:
-    summary = run_summary(run)
+def print_run(
+    run: RunFolder,
+    *,
+    as_json: bool,
+    details: bool = False,
+    comparison: dict[str, Any] | None = None,
+) -> ExitStatus:
+    summary = run_summary(run) | ({"comparison": comparison} if comparison else {})
     if as_json:
         print_json(summary)
     else:
         _print_summary(run, summary, details=details)
-    return exit_status(summary["counts"])
+    return run_status(summary)
 
 
 def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) -> None:
@@ -49,9 +56,18 @@ def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) ->
     counts = summary["counts"].items()
     tally = (plain(f"{count:,} {outcome}", outcome if count else "") for outcome, count in counts)
     results.print(Text.assemble(plain(summary["name"], "bold"), ": ", Text(", ").join(tally)))
+    if retried := summary["retried_attempts"]:
+        results.print(
+            plain(
+                f"Invalid and tried again: {counted(retried, 'more attempt')}, all kept.", "invalid"
+            )
+        )
+    print_rates(summary)
+    if comparison := summary.get("comparison"):
+        print_comparison(comparison)
     if summary["stopped"]:
         results.print(plain(f"Stopped early: {summary['stopped']}", "warning"))
-    costs = [call["cost_usd"] for call in calls]
+    costs = [each["cost_usd"] for call in calls for each in (call, *call["earlier_attempts"])]
     results.print("Model cost:", "unknown" if None in costs else f"${sum(costs):.4f}")
     results.print(plain(f"Stored in: {short_path(run.path)}"))
     for speaker, track in calls[0]["tracks"].items() if len(calls) == 1 else ():

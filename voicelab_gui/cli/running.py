@@ -17,10 +17,16 @@ from voicelab_gui.cli.results import print_run
 from voicelab_gui.core.errors import WriteError
 from voicelab_gui.core.outcomes import ExitStatus
 from voicelab_gui.core.problems import counted
+from voicelab_gui.reports.comparison import (
+    USUAL_MARGIN,
+    compare_runs,
+    require_comparable,
+)
 from voicelab_gui.runner.estimate import METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.workflows.eva_runs import open_run
 
 
 def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
@@ -43,8 +49,17 @@ def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
     return ExitStatus.PASSED
 
 
-def run_here(request: RunRequest, *, as_json: bool, junit: Path | None = None) -> ExitStatus:
+def run_here(
+    request: RunRequest,
+    *,
+    as_json: bool,
+    junit: Path | None = None,
+    baseline: Path | None = None,
+    margin: float = USUAL_MARGIN,
+) -> ExitStatus:
     run = Run(request)
+    if earlier := open_run(baseline) if baseline else None:
+        require_comparable(earlier, [(plan.scenario.name, plan.agent.name) for plan in run.plans])
     print_problems(run.warnings)
     if (cost := estimate(run.suite)).cost_usd:
         messages.print(plain(f"Estimated model cost: {cost.cost_in_words}", "dim"))
@@ -54,7 +69,8 @@ def run_here(request: RunRequest, *, as_json: bool, junit: Path | None = None) -
         folder = asyncio.run(_interruptible(run, progress))
     if as_json and folder.info.stopped:
         messages.print(plain(f"Stopped early: {folder.info.stopped}", "warning"))
-    status = print_run(folder, as_json=as_json)
+    comparison = compare_runs(earlier, folder, margin) if earlier else None
+    status = print_run(folder, as_json=as_json, comparison=comparison)
     if junit:
         from voicelab_gui.reports.junit import write_junit
 

@@ -9,7 +9,7 @@ from voicelab_gui.config.tool import ToolOrFile
 
 
 class HostedAgent(PlatformAgent):
-    SHOWS_TOOL_CALLS = True
+    SHOWS_TOOL_CALLS = USES_MOCKS = True
 
     prompt: Text = Field(
         title="Prompt",

@@ -1,9 +1,9 @@
 """The bases of every kind of agent, caller and metric. The kinds themselves live higher up."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
 
 from voicelab_gui.config.base import ADVANCED, HIDDEN, Config, Document, Finding
 from voicelab_gui.config.models import LanguageModel, Models
@@ -11,6 +11,7 @@ from voicelab_gui.config.persona import Persona
 from voicelab_gui.config.references import AnyType, OrFile
 from voicelab_gui.config.tool import Tool, ToolOrFile
 
+_THRESHOLDS = ("threshold", "max_ms", "max_percent", "max_times", "max_turns", "max_usd", "max_wpm")
 END_OF_TURN_S = 0.5
 """The quiet that ends a turn, when we speak for a party and so know that no more is coming."""
 
@@ -31,6 +32,8 @@ class Agent(Document):
     IS_SPOKEN_FOR: ClassVar[bool] = False
     """Whether it thinks in words, so that Voice Lab hears and speaks for it."""
     SHOWS_TOOL_CALLS: ClassVar[bool] = True
+    USES_MOCKS: ClassVar[bool] = True
+    """Whether Voice Lab answers its tool calls, and so holds the state behind them."""
 
     kind: Literal["agent"] = Field("agent", json_schema_extra=HIDDEN)
     type: str
@@ -135,6 +138,9 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
 
     KIND = "metric"
     NEEDS_WORDS: ClassVar[bool] = False
+    IS_TIMING: ClassVar[bool] = False
+    """Whether the tester's own lateness would bend it."""
+    RUNS_CODE: ClassVar[bool] = False
 
     kind: Literal["metric"] = Field("metric", json_schema_extra=HIDDEN)
     type: str
@@ -151,8 +157,23 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     def is_advisory(self, models: Models) -> bool:
         return self.advisory
 
-    def watched_tool(self) -> str | None:
-        return None
+    def requests(self, replies: int) -> int:
+        """To its language model, for a call with this many replies."""
+        return 1
+
+    def watched_tools(self) -> list[str]:
+        return []
+
+    def with_threshold(self, value: float) -> Self:
+        """Raises ValueError if it has none, or cannot take this one."""
+        fields = type(self).model_fields
+        if not (name := next((each for each in _THRESHOLDS if each in fields), None)):
+            raise ValueError("it has no threshold")
+        try:
+            kind = TypeAdapter[Any](fields[name].rebuild_annotation())
+            return self.model_copy(update={name: kind.validate_python(value)})
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].lower()) from None
 
     def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
         """Look for problems, given the tools that the agent will be offered."""

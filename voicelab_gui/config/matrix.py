@@ -95,7 +95,12 @@ class Matrix(Config):
 
     def cases(self, scenario: Scenario, shared: list[Metric]) -> Iterator[Variant[Scenario]]:
         """Each has the suite's `shared` metrics after its own, filled in from its row too."""
-        scenario = scenario.model_copy(update={"metrics": [*scenario.metrics, *shared]})
+        limits = scenario.thresholds
+        metrics = [
+            metric.with_threshold(limits[metric.name]) if metric.name in limits else metric
+            for metric in (*scenario.metrics, *shared)
+        ]
+        scenario = scenario.model_copy(update={"metrics": metrics})
         personas = self.personas if scenario.caller.TAKES_PERSONA else []
         for (row, case), persona in product(_rows_of(scenario), _or_none(personas)):
             axes = {"scenario": scenario.name} | ({"row": row} if row else {})

@@ -22,7 +22,9 @@ def review_pairing(
         if metric.NEEDS_WORDS and models.stt is None and not agent.gives_words():
             message = f'Nothing gives the words of "{agent.name}", so "{metric.name}" cannot apply.'
             yield Finding((*place, "metrics"), message, "Turn on models.stt.", "warning")
-        if seen is not None and (tool := metric.watched_tool()) and tool not in seen:
+        for tool in [
+            each for each in metric.watched_tools() if seen is not None and each not in seen
+        ][:1]:
             yield Finding(
                 (*place, "metrics"),
                 f'"{agent.name}" does not show its calls of {tool}, '

@@ -55,7 +55,7 @@ Headers = Annotated[
 
 class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
     NEEDS_SOUND = True
-    SHOWS_TOOL_CALLS = False
+    SHOWS_TOOL_CALLS = USES_MOCKS = False
     PLACEHOLDERS: ClassVar[tuple[str, ...]] = ()
     """Those of its own."""
 

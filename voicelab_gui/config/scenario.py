@@ -11,12 +11,14 @@ from voicelab_gui.config.base import (
     LONG_TEXT,
     WORDS,
     Document,
+    ExistingFile,
     Finding,
     repeated_names,
 )
 from voicelab_gui.config.kinds import AnyCaller, MetricOrFile
 from voicelab_gui.config.references import OrFile
 from voicelab_gui.config.scenario_rows import Rows, review_rows
+from voicelab_gui.config.state import state_findings
 from voicelab_gui.config.tool import ToolMock, ToolOrFile
 from voicelab_gui.core.events import Speaker
 
@@ -83,6 +85,21 @@ class Scenario(Document):
         description="Facts given to the agent for this call. The caller does not see them.",
         json_schema_extra=ADVANCED,
     )
+    state: dict[str, Any] = Field(
+        {},
+        title="State",
+        description="What the tools read and change. Each call gets a fresh copy.",
+        json_schema_extra=ADVANCED,
+    )
+    state_file: ExistingFile | None = Field(
+        None, title="State from a file", description="JSON or YAML.", json_schema_extra=ADVANCED
+    )
+    thresholds: dict[str, float] = Field(
+        {},
+        title="Thresholds",
+        description="By a metric's name, a limit to use here in place of its own.",
+        json_schema_extra=ADVANCED,
+    )
     max_turns: int | None = Field(
         None,
         ge=2,
@@ -118,6 +135,7 @@ class Scenario(Document):
     def review(self) -> Iterator[Finding]:
         yield from repeated_names("tools", self.tools)
         yield from repeated_names("metrics", self.metrics)
+        yield from state_findings("state_file", self.state_file, self.state)
         yield from review_rows(self, self.variables)
 
 

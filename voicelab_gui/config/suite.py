@@ -86,6 +86,22 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
         description="Fixes the simulated caller's choices. Unless set, each run draws its own.",
         json_schema_extra=ADVANCED,
     )
+    invalid_retries: int = Field(
+        2,
+        ge=0,
+        le=10,
+        title="Retries when invalid",
+        description="Further attempts at a call whose simulated caller broke its brief.",
+        json_schema_extra=ADVANCED,
+    )
+    min_pass_rate: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        title="Least pass rate",
+        description="0.9 lets a run pass if each agent passes 90% of its calls. Empty means all.",
+        json_schema_extra=ADVANCED,
+    )
 
     prompts: dict[str, str] = Field(
         {},
@@ -226,6 +242,15 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
                 "Add an exact check, or name a judge model under models.judge.",
                 "warning",
             )
+        named = {metric.name: metric for metric in metrics}
+        for name, value in scenario.thresholds.items():
+            here = (*place[:-1], "thresholds", name)
+            try:
+                named[name].with_threshold(value)
+            except KeyError:
+                yield Finding(here, f'No metric here is called "{name}".', suggest(name, named))
+            except ValueError as error:
+                yield Finding(here, f'"{name}" cannot take this: {error}.', "Change or remove it.")
         shared = {metric.name for metric in self.metrics}
         for index, metric in enumerate(scenario.metrics):
             if metric.name in shared:

@@ -3,11 +3,24 @@
 import copy
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Config, Document, Finding, Text
+from voicelab_gui.config.base import (
+    ADVANCED,
+    HIDDEN,
+    LONG_TEXT,
+    WORDS,
+    Config,
+    Document,
+    Finding,
+    Text,
+)
+from voicelab_gui.config.code import Source, code_findings
+from voicelab_gui.config.models import WebAddress
 from voicelab_gui.config.references import OrFile
 from voicelab_gui.config.tool_schema import properties_of, schema_fault, strict_faults
 from voicelab_gui.core.problems import suggest
@@ -17,7 +30,7 @@ LONGEST_DELAY_MS = 600_000
 _PROVIDERS_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-class Answer(Config, json_schema_extra={"x-more": "Delay and failure"}):
+class Answer(Config, json_schema_extra={"x-more": "Delay, failure and state"}):
     """What a mocked tool does."""
 
     returns: Any = Field(
@@ -48,9 +61,41 @@ class Answer(Config, json_schema_extra={"x-more": "Delay and failure"}):
         json_schema_extra=ADVANCED,
     )
 
+    reads: str = Field(
+        "",
+        title="Result from the state",
+        description="A path such as orders.{order}, where {order} is an argument.",
+        json_schema_extra=ADVANCED,
+    )
+    sets: dict[str, Any] = Field(
+        {},
+        title="Sets in the state",
+        description="Paths and their new values. Both may hold {arguments}.",
+        json_schema_extra=ADVANCED,
+    )
+    adds: dict[str, Any] = Field(
+        {},
+        title="Adds to lists",
+        description="Paths, and an item for each.",
+        json_schema_extra=ADVANCED,
+    )
+    removes: list[str] = Field(
+        [],
+        title="Removes",
+        description="Paths, with commas between.",
+        json_schema_extra=WORDS | ADVANCED,
+    )
+
+    @property
+    def uses_state(self) -> bool:
+        return bool(self.reads or self.sets or self.adds or self.removes)
+
+    def fails(self, attempt: int) -> bool:
+        return bool(self.error) and attempt <= (self.error_times or attempt)
+
     def result(self, attempt: int) -> Any:
         """`attempt` counts the uses of this answer in one call, from 1."""
-        if self.error and attempt <= (self.error_times or attempt):
+        if self.fails(attempt):
             return {"error": self.error}
         return copy.deepcopy(self.returns)
 
@@ -71,6 +116,29 @@ class Mock(Answer):
         title="Results by argument",
         description="The first case that matches wins. With no match, the result below is used.",
     )
+
+    source: Source | None = Field(
+        None,
+        title="Python file or module",
+        description="With no matching case, a function there answers.",
+        json_schema_extra=ADVANCED,
+    )
+    function: str = Field(
+        "",
+        title="Its function",
+        description="Empty means the tool's name.",
+        json_schema_extra=ADVANCED,
+    )
+    webhook: WebAddress = Field(
+        None,
+        title="Webhook",
+        description="With no matching case, the arguments and the state are posted here.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def review(self) -> Iterator[Finding]:
+        if sum(map(bool, (self.source, self.webhook, self.uses_state))) > 1:
+            yield Finding((), "Only one of code, a webhook and rules can answer.", "Keep one.")
 
     def answer_for(self, arguments: dict[str, Any]) -> Answer:
         return next((case for case in self.cases if arguments_match(case.when, arguments)), self)
@@ -134,6 +202,9 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
             *(strict_faults(self.parameters) if self.strict else ()),
         ]:
             yield Finding(("parameters", *place), message, fix, "warning")
+        if isinstance(source := self.mock.source, Path):
+            for finding in code_findings(source, self.mock.function or self.name, "function"):
+                yield replace(finding, place=("mock", *finding.place))
         known = properties_of(self.parameters)
         for index, case in enumerate(self.mock.cases):
             for name in (name for name in case.when if known and name not in known):

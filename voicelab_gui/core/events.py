@@ -59,6 +59,8 @@ class CallStarted(_Fact, frozen=True):
     """If the agent may call others unseen."""
     agent_is_spoken_for: bool = False
     """Whether Voice Lab did the agent's hearing and speaking."""
+    initial_state: JsonValue = None
+    """Of the back end behind its tools, where Voice Lab keeps that."""
     language: str = "en"
     timed: bool = True
     """False for a call imported without its times. They are then all 0, and mean nothing."""
@@ -112,10 +114,18 @@ class AgentHeard(_Fact, frozen=True):
 
 
 class StateReported(_Fact, frozen=True):
-    """The agent's account of its back end. The last one stands."""
+    """The back end's state, after a tool changed it or as the agent tells it. The last stands."""
 
     kind: Literal["state_reported"] = "state_reported"
     state: JsonValue
+
+
+class StageReported(_Fact, frozen=True):
+    """How long the agent says that a step of its next reply took. No limit applies to this."""
+
+    kind: Literal["stage_reported"] = "stage_reported"
+    name: str
+    ms: float = Field(ge=0, allow_inf_nan=False)
 
 
 class Unobserved(_Fact, frozen=True):
@@ -140,6 +150,10 @@ class ToolInvoked(_Fact, frozen=True):
     number: int
     name: str
     arguments: JsonValue
+    parameters: dict[str, JsonValue] | None = None
+    """The tool's schema, if that is known."""
+    is_unknown: bool = False
+    """Whether it asked for a tool that it was not offered."""
 
 
 class ToolReturned(_Fact, frozen=True):
@@ -203,6 +217,7 @@ Event = Annotated[
     | TurnHeard
     | AgentHeard
     | StateReported
+    | StageReported
     | Unobserved
     | PassedOver
     | ToolInvoked

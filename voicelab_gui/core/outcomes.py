@@ -30,7 +30,13 @@ class Score(BaseModel, frozen=True, defer_build=True):
     value: JsonValue = None
     evidence: tuple[int, ...] = ()
     """Numbers of the turns that earned it."""
+    details: tuple[str, ...] = ()
+    """More than the reason has room for: each difference, vote or turn."""
     advisory: bool = False
+    about_caller: bool = False
+    """Then it cannot pass the call, and a fail makes it invalid."""
+    by_absence: bool = False
+    """It failed for what did not happen, which the caller may have prevented."""
     raw_reply: str | None = None
     """A judge's reply that could not be read."""
     usage: tuple[Usage, ...] = ()
@@ -61,7 +67,9 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
         return [
             f"{name}: {score.reason}"
             for name, score in scores.items()
-            if score.status == status and not score.advisory
+            if score.status == status
+            and not score.advisory
+            and (status == "error" or not score.about_caller)
         ]
 
     def once_each(said: list[str]) -> str:
@@ -74,7 +82,10 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
     if ending is None:
         return "error", "The call did not finish."
     if ending.reason == "broke_brief":
-        return "invalid", ending.message
+        # What broke the brief never reached the agent, so it caused none of these.
+        return (
+            ("fail", " ".join(reasons("fail"))) if reasons("fail") else ("invalid", ending.message)
+        )
     if ending.reason == "no_reply":
         return "fail", ending.message
     broke = ending.reason in ("fault", "cancelled")
@@ -83,6 +94,8 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
         if had_its_turn:
             return "fail", f"The agent never said anything. {ending.message}"
         return "error", f"Nobody spoke. {ending.message}"
+    if strayed := _caller_strayed_first(scores):
+        return "invalid", strayed
     if failures := reasons("fail"):
         return "fail", " ".join(failures)
     if record.cut_short:
@@ -101,6 +114,22 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
     if any(turn.by_human for turn in record.turns):
         return "error", "A call by hand has no checks yet. Save it as a test to give it some."
     return "error", "Nothing was checked: no metric applied to this call. Add one to the scenario."
+
+
+def _caller_strayed_first(scores: Mapping[str, Score]) -> str | None:
+    """Unless the agent was seen to fail before that."""
+    failed = {
+        name: each for name, each in scores.items() if each.status == "fail" and not each.advisory
+    }
+    seen = [
+        max(each.evidence)
+        for each in failed.values()
+        if each.evidence and not each.about_caller and not each.by_absence
+    ]
+    for name, score in failed.items():
+        if score.about_caller and all(turn > min(score.evidence, default=0) for turn in seen):
+            return f"{name}: {score.reason}"
+    return None
 
 
 def exit_status(counts: Mapping[Outcome, int]) -> ExitStatus:

@@ -64,6 +64,8 @@ class ToolCall:
     arguments: JsonValue
     at: float
     result: JsonValue = None
+    parameters: dict[str, JsonValue] | None = None
+    is_unknown: bool = False
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class CallRecord:
     @property
     def reported_state(self) -> JsonValue:
         reports = (event for event in reversed(self.events) if isinstance(event, ev.StateReported))
-        return next((report.state for report in reports), None)
+        return next((report.state for report in reports), self.opening.initial_state)
 
     def turns_by(self, speaker: Speaker) -> list[Turn]:
         return [turn for turn in self.turns if turn.speaker == speaker]
@@ -123,7 +125,9 @@ class CallRecord:
         calls: dict[int, ToolCall] = {}
         for event in self.events:
             if isinstance(event, ev.ToolInvoked):
-                calls[event.number] = ToolCall(event.name, event.arguments, event.at)
+                calls[event.number] = ToolCall(
+                    event.name, event.arguments, event.at, None, event.parameters, event.is_unknown
+                )
             elif isinstance(event, ev.ToolReturned):
                 calls[event.number] = replace(calls[event.number], result=event.result)
         return list(calls.values())

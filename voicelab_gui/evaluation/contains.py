@@ -7,6 +7,7 @@ from pydantic import Field
 
 from voicelab_gui.config.base import ADVANCED, Finding, Text
 from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.numbers import with_cents, with_digits
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.core.words import says, words
@@ -14,7 +15,7 @@ from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happene
 
 
 class Contains(Evaluator, title="Says"):
-    """Passes if the words are said in one turn. Case and punctuation are ignored."""
+    """Passes if said in one turn. Case, punctuation and "twelve" for 12 do not matter."""
 
     NEEDS_WORDS = True
 
@@ -43,7 +44,7 @@ class Contains(Evaluator, title="Says"):
             return Score(status="error", reason=f'"{self.text}" has no words to look for.')
         turns = record.turns_by(self.speaker)
         for turn in turns:
-            if says(self._words_of(turn), self.text):
+            if self._is_in(self._words_of(turn), record.opening.language):
                 reason = f'The {self.speaker} said "{self.text}" in turn {turn.number}.'
                 return happened(reason, (turn.number,), forbidden=self.never)
         if any(not turn.intended and turn.heard is None for turn in turns):
@@ -54,6 +55,18 @@ class Contains(Evaluator, title="Says"):
         if near := self._nearest(turns):
             reason += f' The nearest is turn {near.number}: "{self._words_of(near)[:200]}"'
         return never_happened(record, reason, (near.number,) if near else ())
+
+    def _is_in(self, text: str, language: str) -> bool:
+        """As written, or with both sides' numbers as digits."""
+        if says(text, self.text):
+            return True
+        wanted = with_digits(self.text, language)
+        if not any(map(str.isdigit, wanted)):
+            return False
+        return any(
+            says(with_cents(with_digits(text, language, joined=joined)), wanted)
+            for joined in (True, False)
+        )
 
     def _words_of(self, turn: Turn) -> str:
         return turn.heard if self.as_heard and turn.heard is not None else turn.text

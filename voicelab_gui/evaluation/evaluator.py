@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from voicelab_gui.config.kinds import Metric
 from voicelab_gui.config.models import Models
 from voicelab_gui.config.variables import variables_in
+from voicelab_gui.core.events import Unobserved
 from voicelab_gui.core.outcomes import Score, Status
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.pool import ModelPool
@@ -30,6 +31,16 @@ def cut_short() -> Score:
     return Score(status="error", reason="The call was cut short, so this cannot be told.")
 
 
+def unobserved(record: CallRecord, *, arguments: bool = False) -> Score | None:
+    """The score where the agent hid its tool calls, or a report of them went astray."""
+    for event in record.events:
+        if isinstance(event, Unobserved) and (event.what == "tool_calls" or arguments):
+            return Score(
+                status="error" if event.is_fault else "not_applicable", reason=event.reason
+            )
+    return None
+
+
 def happened(reason: str, evidence: tuple[int, ...], *, forbidden: bool) -> Score:
     status: Status = "fail" if forbidden else "pass"
     return Score(status=status, value=not forbidden, reason=reason, evidence=evidence)
@@ -47,4 +58,4 @@ def never_happened(record: CallRecord, reason: str, evidence: tuple[int, ...] = 
     """The score for something that is not in the call. It fails only if the call ran its course."""
     if record.cut_short:
         return cut_short()
-    return Score(status="fail", value=False, reason=reason, evidence=evidence)
+    return Score(status="fail", value=False, reason=reason, evidence=evidence, by_absence=True)

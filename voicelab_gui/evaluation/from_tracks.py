@@ -11,7 +11,6 @@ from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 
 class TrackEvaluator(Evaluator):
     IS_TIMING: ClassVar[bool] = True
-    """Whether the tester's own lateness would bend it."""
     NEEDS_OWN_VOICE: ClassVar[bool] = False
     NEEDS_WHOLE_CALL: ClassVar[bool] = False
     """Whether a broken line could make it fail."""

@@ -1,18 +1,20 @@
 """Asks a language model whether the call met a criterion."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from voicelab_gui.config.base import LONG_TEXT, Config, Finding, Text
+from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Config, Finding, Text
 from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.core.events import Usage
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, ToolCall, Turn
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 from voicelab_gui.evaluation.judge_reply import find_answer
-from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.evaluation.votes import by_majority, over_replies
+from voicelab_gui.providers.base import ChatRequest, Message, Meter
+from voicelab_gui.providers.prompts import Prompts
 
 _VERDICTS = ("pass", "fail", "not_applicable")
 
@@ -37,6 +39,19 @@ class Scale(Config):
             yield Finding(("threshold",), f"Every score would {result}.", fix)
 
 
+class Example(Config):
+    """Shows the judge where the line is."""
+
+    text: Text = Field(
+        title="What was said", description="A few turns.", json_schema_extra=LONG_TEXT
+    )
+    rating: Text = Field(title="Deserves", description="pass, fail or a score.")
+    why: str = Field("", title="Why", description="In a sentence.")
+    from_call: str = Field(
+        "", description="The labelled call that it was made from.", json_schema_extra=HIDDEN
+    )
+
+
 class Judge(Evaluator, title="Judged by a model"):
     """A language model reads the call and decides whether it meets the criterion."""
 
@@ -52,6 +67,35 @@ class Judge(Evaluator, title="Judged by a model"):
         None, title="Scale", description="With none, the judge answers pass or fail."
     )
 
+    each_reply: bool = Field(
+        False,
+        title="For each reply",
+        description="Every reply must pass, or their mean score must. One request each.",
+        json_schema_extra=ADVANCED,
+    )
+    votes: int = Field(
+        1,
+        ge=1,
+        le=9,
+        title="Votes",
+        description="Ask this many times, and go by the majority. A tie is an error.",
+        json_schema_extra=ADVANCED,
+    )
+    examples: list[Example] = Field(
+        [], title="Examples", description="Good and bad ones.", json_schema_extra=ADVANCED
+    )
+
+    def with_threshold(self, value: float) -> Self:
+        if not self.scale:
+            raise ValueError("it has no scale")
+        scale = self.scale.model_copy(update={"threshold": value})
+        for finding in scale.review():
+            raise ValueError(finding.message.lower().rstrip("."))
+        return self.model_copy(update={"scale": scale})
+
+    def requests(self, replies: int) -> int:
+        return self.votes * (replies if self.each_reply else 1)
+
     def language_model(self, models: Models) -> LanguageModel:
         return models.judge
 
@@ -65,18 +109,55 @@ class Judge(Evaluator, title="Judged by a model"):
             return Score(
                 status="not_applicable", reason="There are no words of the agent's to judge."
             )
-        messages = bench.pool.prompts.messages(
-            "judge",
-            brief=record.opening.brief,
-            transcript=map(_as_data, record.in_order),
-            criterion=self.criterion,
-            scale=self.scale,
-        )
         usage: list[Usage] = []
+        if self.each_reply:
+            scores = {
+                turn.number: await self.vote(record, turn, bench, usage)
+                for turn in _replies(record)
+            }
+            score = over_replies(scores, self.scale.passes if self.scale else None)
+        else:
+            score = await self.vote(record, None, bench, usage)
+        return score.model_copy(update={"usage": tuple(usage)})
+
+    async def vote(
+        self, record: CallRecord, reply: Turn | None, bench: Bench, usage: list[Usage]
+    ) -> Score:
+        """On the call, or on one reply with only what came before it."""
+        messages = self.messages(record, reply, bench.pool.prompts)
         meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
         request = ChatRequest(messages, reply_schema=self._reply_schema(record))
-        reply = await bench.pool.chat(bench.models.judge).reply(request, meter)
-        return self._read(reply.text, record).model_copy(update={"usage": tuple(usage)})
+        model = bench.pool.chat(bench.models.judge)
+        answers = [(await model.reply(request, meter)).text for _ in range(self.votes)]
+        return by_majority([self._read(answer, record) for answer in answers])
+
+    def messages(self, record: CallRecord, reply: Turn | None, prompts: Prompts) -> list[Message]:
+        entries = record.in_order
+        return prompts.messages(
+            "judge",
+            brief=record.opening.brief,
+            transcript=map(as_data, entries[: entries.index(reply) + 1] if reply else entries),
+            criterion=self._rubric(reply),
+            scale=self.scale,
+        )
+
+    def own_reason(self, score: Score) -> str:
+        """The judge's words, without the score and the votes that are put round them."""
+        reason = score.reason.partition(". ")[2] if self.scale else score.reason
+        return reason.rsplit(" All " if " votes agree." in reason else " The votes split", 1)[0]
+
+    def _rubric(self, reply: Turn | None) -> str:
+        """All within the criterion, so that a project's own prompt has it too."""
+        lines = [self.criterion]
+        if self.examples:
+            lines.append("Examples from other calls, with the rating that each deserves:")
+            lines += [
+                each.model_dump_json(exclude_defaults=True, exclude={"from_call"})
+                for each in self.examples
+            ]
+        if reply:
+            lines.append(f"Assess turn {reply.number} alone. The others are its context.")
+        return "\n".join(lines)
 
     def _read(self, reply: str, record: CallRecord) -> Score:
         key = "score" if self.scale else "verdict"
@@ -115,6 +196,12 @@ class Judge(Evaluator, title="Judged by a model"):
         return {"type": "object", "properties": properties, "required": list(properties)}
 
 
+def _replies(record: CallRecord) -> list[Turn]:
+    """A greeting is none."""
+    asked = min((turn.number for turn in record.turns_by("caller")), default=len(record.turns))
+    return [turn for turn in record.turns_by("agent") if turn.number > asked and turn.text]
+
+
 def _number(value: Any) -> float | None:
     try:
         return float(str(value))
@@ -122,7 +209,7 @@ def _number(value: Any) -> float | None:
         return None
 
 
-def _as_data(entry: Turn | ToolCall) -> dict[str, Any]:
+def as_data(entry: Turn | ToolCall) -> dict[str, Any]:
     if isinstance(entry, Turn):
         return {"turn": entry.number, "speaker": entry.speaker, "text": entry.text}
     return {"agent_used_tool": entry.name, "arguments": entry.arguments, "result": entry.result}

@@ -14,6 +14,8 @@ from voicelab_gui.evaluation.evaluator import Bench, Evaluator
 class Latency(Evaluator, title="Replies in time"):
     """Passes if replies begin soon enough. In spoken calls this is measured on the recording."""
 
+    IS_TIMING = True
+
     type: Literal["latency"]
     max_ms: float = Field(
         gt=0, title="Limit (ms)", description="From the caller's last sound to the agent's first."

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from voicelab_gui.config.base import Finding, Text
 from voicelab_gui.config.tool import TOOL_NAME, Tool, arguments_match, unknown_tool
-from voicelab_gui.core.events import Unobserved
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.problems import quoted
-from voicelab_gui.core.record import CallRecord, ToolCall
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
+from voicelab_gui.evaluation.tool_evidence import turn_of, unseen
 
 
 class ToolCalled(Evaluator, title="Calls a tool"):
@@ -32,29 +32,17 @@ class ToolCalled(Evaluator, title="Calls a tool"):
     def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
         return unknown_tool(self.tool, tools)
 
-    def watched_tool(self) -> str:
-        return self.tool
-
-    def _unseen(self, record: CallRecord, *, was_called: bool) -> Score | None:
-        """An absence proves nothing where the call could have been made out of sight."""
-        only = record.opening.only_tools_visible
-        if not record.opening.tool_calls_visible or (only is not None and self.tool not in only):
-            return Score(status="not_applicable", reason=f"Calls of {self.tool} cannot be seen.")
-        for event in record.events:
-            if isinstance(event, Unobserved) and (event.what == "tool_calls" or was_called):
-                return Score(
-                    status="error" if event.is_fault else "not_applicable", reason=event.reason
-                )
-        return None
+    def watched_tools(self) -> list[str]:
+        return [self.tool]
 
     async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
         calls = [call for call in record.tool_calls if call.name == self.tool]
         for call in calls:
             if not self.arguments or arguments_match(self.arguments, call.arguments):
                 reason = f"The agent called {self.tool} with {_json(call.arguments)}."
-                return happened(reason, _turn_of(call, record), forbidden=self.never)
-        if unseen := self._unseen(record, was_called=bool(calls)):
-            return unseen
+                return happened(reason, turn_of(call, record), forbidden=self.never)
+        if hidden := unseen(record, [self.tool], arguments=bool(calls)):
+            return hidden
         if self.never:
             how = f" with {_json(self.arguments)}" if self.arguments else ""
             return avoided(self, record, f"The agent never called {self.tool}{how}.")
@@ -63,7 +51,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
                 f"The agent called {self.tool} with {_json(calls[-1].arguments)}, "
                 f"not {_json(self.arguments)}."
             )
-            return never_happened(record, reason, _turn_of(calls[-1], record))
+            return never_happened(record, reason, turn_of(calls[-1], record))
         others = dict.fromkeys(call.name for call in record.tool_calls)
         instead = f" It called {quoted(others)}." if others else ""
         return never_happened(record, f"The agent never called {self.tool}.{instead}")
@@ -71,8 +59,3 @@ class ToolCalled(Evaluator, title="Calls a tool"):
 
 def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def _turn_of(call: ToolCall, record: CallRecord) -> tuple[int, ...]:
-    """The agent's turn that the tool served."""
-    return tuple(turn.number for turn in record.turns_by("agent") if turn.end >= call.at)[:1]

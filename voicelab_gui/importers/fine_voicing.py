@@ -107,7 +107,10 @@ def _convert_case(source: Source, setup: Setup) -> None:
         source.warn(("test_mode",), '"test_mode" is missing, so this runs as text.')
     source.warn(
         (),
-        f"Fine Voicing has no pass mark. Here a call gets one score, and {THRESHOLD} of 5 passes.",
+        (
+            "Fine Voicing has no pass mark. "
+            f"Here each reply is scored, and a mean of {THRESHOLD} passes."
+        ),
         "Change the threshold in the scenario.",
     )
 

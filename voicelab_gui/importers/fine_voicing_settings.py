@@ -65,6 +65,7 @@ class Setup:
         return {
             "type": "simulated",
             "goal": f"{_GOAL}\n{manner}".strip(),
+            "may_invent": True,
             "brief_from": brief.replace(_INSTRUCTIONS, instructions, 1),
         }
 
@@ -75,6 +76,7 @@ class Setup:
                 "type": "judge",
                 "criterion": _criterion(self._quality, instructions) or _QUALITY,
                 "scale": {"min": 1, "max": 5, "threshold": THRESHOLD},
+                "each_reply": True,
             },
             {
                 "name": "information collected",

@@ -23,17 +23,18 @@ _NOT_YET = "which this version does not import"
 _AS_SCRIPTS = "To test these phrases, use them as the lines of a scenario's script."
 _DATASET = "Import its dataset, data/DOMAIN_dataset.json."
 _RERUN = "Import the dataset, and run its calls here."
+_SHOW = "Its run needs no importing: give the run's folder to voicelab show."
 
 NATIVE = Other("a Voice Lab file already", "Use it as it is.")
 PROSE = Other("plain text, not JSON or YAML", "If it is a prompt, paste it into an agent.")
-_EVA_RUN = Other(f"part of a run of EVA, {_NOT_YET}", _RERUN)
-_LOG = Other(f"a log of a call, such as a run of EVA holds, {_NOT_YET}", _RERUN)
+_EVA_RUN = Other("part of a run of EVA", _SHOW)
+_LOG = Other("a log of a call, such as a run of EVA holds", _SHOW)
 _INTENTS = Other(f"an intent test set, {_NOT_YET}", _AS_SCRIPTS)
 _LABELLED = Other(f"a set of phrases labelled by intent, {_NOT_YET}", _AS_SCRIPTS)
 _LABELS = Other("a list of names, such as intent labels, with no tests in it", READABLE)
 _INTENT_RESULTS = Other(f"a report or log of intent tests, {_NOT_YET}", "Read it as it is.")
 _TIMINGS = Other("a record of who spoke when in a recording", "It holds no tests to import.")
-_JUDGE_SET = Other("a labelled set for checking EVA's judges", "It holds no tests. " + _DATASET)
+_JUDGE_SET = Other("a labelled set for checking EVA's judges", "Give it to voicelab measure-judge.")
 _AUDIO = Other("a recording", 'To play it in a call, name it as the "audio" of a script\'s line.')
 _TABLE = Other("a table", 'To make a case of each row, name it as a scenario\'s "variables".')
 

@@ -73,6 +73,7 @@ def _scenario(source: Source, place: Place, entry: ChatScenario, metrics: list[s
         "type": "simulated",
         "goal": f"Get help with this, which is your situation: {person.context}",
         "persona": persona,
+        "may_invent": True,
         "opening_line": person.initial_message,
     }
     scenarios = [

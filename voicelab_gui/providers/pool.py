@@ -37,7 +37,7 @@ class ModelPool:
     ) -> None:
         self.prompts = Prompts(prompts)
         self._speech: dict[TextToSpeech, SpeechCache] = {}
-        self._on_progress = on_progress
+        self.on_progress = on_progress
 
     def check(self, endpoints: Collection[Endpoint]) -> None:
         """Raise InputError if a model cannot work, before anything is downloaded or asked."""
@@ -54,7 +54,7 @@ class ModelPool:
                 f'{INSTALL_LOCAL}. Or name other models under "models" in the suite.'
             )
         if remote:
-            self._on_progress("Loading litellm", None)
+            self.on_progress("Loading litellm", None)
             from voicelab_gui.providers.remote import check
 
             for endpoint in remote:
@@ -76,7 +76,7 @@ class ModelPool:
         if settings.embedded:
             from voicelab_gui.providers.local.chat import LocalChat
 
-            return LocalChat(settings, self._on_progress, self.prompts)
+            return LocalChat(settings, self.on_progress, self.prompts)
         from voicelab_gui.providers.remote import RemoteChat
 
         return RemoteChat(settings)
@@ -85,7 +85,7 @@ class ModelPool:
         if settings.embedded:
             from voicelab_gui.providers.local.listen import LocalTranscriber
 
-            return LocalTranscriber(settings, self._on_progress)
+            return LocalTranscriber(settings, self.on_progress)
         from voicelab_gui.providers.remote import RemoteTranscriber
 
         return RemoteTranscriber(settings)
@@ -99,7 +99,7 @@ class ModelPool:
         if settings.embedded:
             from voicelab_gui.providers.local.speak import LocalSynthesiser
 
-            return LocalSynthesiser(settings, self._on_progress)
+            return LocalSynthesiser(settings, self.on_progress)
         from voicelab_gui.providers.remote import RemoteSynthesiser
 
         return RemoteSynthesiser(settings)

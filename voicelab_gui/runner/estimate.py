@@ -82,7 +82,8 @@ def _uses(suite: Suite, scenario: Scenario, agent: Agent) -> Iterator[_Use]:
     transcript = 2 * exchanges * TOKENS_PER_TURN
     for metric in (*scenario.metrics, *suite.metrics):
         if model := metric.language_model(models):
-            yield model, _chat(_own("judge") + prompt + transcript, JUDGE_REPLY_TOKENS)
+            times, asked = metric.requests(exchanges), _own("judge") + prompt + transcript
+            yield model, _chat(times * asked, times * JUDGE_REPLY_TOKENS)
     if suite.mode == "voice":
         spoken = transcript / 2 if agent.NEEDS_SOUND else transcript
         yield models.tts, {"input_cost_per_character": spoken * CHARACTERS_PER_TOKEN}

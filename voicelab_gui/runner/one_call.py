@@ -1,7 +1,8 @@
 """Builds the parties and the line for one plan, holds the call, and scores what was stored."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 from voicelab_gui.audio.vad import best_detector
@@ -13,9 +14,11 @@ from voicelab_gui.call.party import Earlier, Party, PartyMaker, Seat
 from voicelab_gui.call.text_line import TextLine
 from voicelab_gui.callers.relay import Relay
 from voicelab_gui.config.plan import CallPlan
+from voicelab_gui.config.state import read_state
 from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import RunFaultError
 from voicelab_gui.core.events import Event
+from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.evaluation.evaluator import Bench
@@ -24,6 +27,8 @@ from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.lines import impairment_of, speech_for, voice_line
 from voicelab_gui.runner.updates import CallProgressed, CallScored, Watcher, Working
 from voicelab_gui.store.calls import CallFolder
+
+_SEEDS_APART = 10_007
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,35 @@ async def run_call(
     clock: Clock,
     watcher: Watcher,
     extras: Extras,
+    retries: int = 0,
 ) -> None:
     """A verdict is stored even if this is cancelled. Raises RunFaultError and WriteError."""
+    verdicts: list[Verdict] = []
+    try:
+        for number in range(retries + 1):
+            here = folder.attempt(number + 1)
+            seeded = replace(plan, seed=plan.seed + number * _SEEDS_APART)
+            await _attempt(seeded, here, pool, clock, watcher, extras, verdicts.append)
+            if verdicts[-1].outcome != "invalid" or here.had_a_person():
+                break
+    finally:
+        if verdicts:
+            watcher(CallScored(call_id=plan.id, verdict=verdicts[-1]))
+
+
+async def _attempt(
+    plan: CallPlan,
+    folder: CallFolder,
+    pool: ModelPool,
+    clock: Clock,
+    watcher: Watcher,
+    extras: Extras,
+    on_verdict: Callable[[Verdict], None],
+) -> None:
     stop: BaseException | None = None
+    state = plan.scenario.state
+    if plan.scenario.state_file:
+        state = await in_thread(partial(read_state, state, plan.scenario.state_file))
     with folder.recording() as append:
 
         def on_event(event: Event) -> None:
@@ -63,7 +94,8 @@ async def run_call(
             caller = Relay(seat, caller, by_hand=extras.by_hand)
         earlier = extras.earlier if extras.agent_repeats else None
         agent = _party(
-            plan.agent, Seat("agent", plan, log, pool, earlier=earlier, shared=seat.shared)
+            plan.agent,
+            Seat("agent", plan, log, pool, earlier=earlier, shared=seat.shared, state=state),
         )
         try:
             await conduct(plan, await _line(plan, log, folder, pool), caller, agent)
@@ -75,9 +107,8 @@ async def run_call(
     try:
         await scorecard.fill()
     finally:
-        verdict = scorecard.verdict()
-        folder.save_verdict(verdict)
-        watcher(CallScored(call_id=plan.id, verdict=verdict))
+        folder.save_verdict(verdict := scorecard.verdict())
+        on_verdict(verdict)
     if stop:
         raise stop
 

@@ -152,7 +152,15 @@ class Run:
                 if self._stopped:
                     return
                 with self._extras(plan, watcher) as extras:
-                    await run_call(plan, folder.call(plan.id), pool, self._clock, watcher, extras)
+                    await run_call(
+                        plan,
+                        folder.call(plan.id),
+                        pool,
+                        self._clock,
+                        watcher,
+                        extras,
+                        self.suite.invalid_retries,
+                    )
         except Exception as error:
             self.stop(describe(error))
             if isinstance(error, WriteError):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import count, takewhile
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -33,6 +34,13 @@ def _parse(line: bytes) -> Event | None:
 @dataclass(frozen=True)
 class CallFolder:
     path: Path
+
+    def attempt(self, number: int) -> "CallFolder":
+        """Counted from 1. The later ones are inside the first, so that no open file is moved."""
+        return self if number == 1 else CallFolder(self.path / f"attempt-{number}")
+
+    def attempts(self) -> list["CallFolder"]:
+        return [self, *takewhile(lambda each: each.path.is_dir(), map(self.attempt, count(2)))]
 
     def track(self, speaker: Speaker) -> Path:
         return self.path / f"{speaker}.wav"
@@ -82,8 +90,23 @@ class CallFolder:
             raise InputError(f"{self.path / 'events.jsonl'} has lost some of its lines.") from None
         return record
 
+    def had_a_person(self) -> bool:
+        """Without the cost of parsing. Inside anybody's words the quotes would be escaped."""
+        try:
+            return b'"by_human":true' in (self.path / "events.jsonl").read_bytes()
+        except OSError:
+            return False
+
     def save_verdict(self, verdict: Verdict) -> None:
         write_atomically(self.path / "scores.json", verdict.model_dump_json(indent=2) + "\n")
+
+    def replace_verdict(self, verdict: Verdict) -> None:
+        if (current := self.path / "scores.json").exists():
+            names = (self.path / f"scores.{number}.json" for number in count(1))
+            write_atomically(
+                next(name for name in names if not name.exists()), current.read_bytes()
+            )
+        self.save_verdict(verdict)
 
     def verdict(self) -> Verdict | None:
         path = self.path / "scores.json"

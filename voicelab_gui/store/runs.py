@@ -18,6 +18,8 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import scrubbed
 from voicelab_gui.store.calls import CallFolder
 
+_NOT_THE_CALL = ("metrics", "thresholds", "tags", "description", "only_agents")
+
 
 class PlannedCall(BaseModel, frozen=True, defer_build=True):
     id: str = Field(pattern=r"^[\w-]+$")
@@ -26,6 +28,12 @@ class PlannedCall(BaseModel, frozen=True, defer_build=True):
     repeat: int
     axes: dict[str, str] = {}
     """The scenario, row, persona, agent, model and prompt that it was made from."""
+
+
+class Rescoring(BaseModel, frozen=True, defer_build=True):
+    at: datetime
+    suite: dict[str, Any]
+    """With the metrics and the judge that stand from then on."""
 
 
 class RunInfo(BaseModel, frozen=True, defer_build=True):
@@ -45,6 +53,30 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
     """Why it ended early, if it did."""
     suite: dict[str, Any]
     calls: list[PlannedCall]
+    rescorings: list[Rescoring] = []
+
+    def scoring_suite(self) -> dict[str, Any]:
+        return self.rescorings[-1].suite if self.rescorings else self.suite
+
+    def tests(self) -> dict[str, Any]:
+        """What each scenario asked and checked, by its name, without the places of its files."""
+        scoring = self.scoring_suite()
+        checks = {each["name"]: each for each in scoring["scenarios"]}
+        return {
+            each["name"]: _placeless(
+                [
+                    {key: value for key, value in each.items() if key not in _NOT_THE_CALL},
+                    [*checks.get(each["name"], {}).get("metrics", []), *scoring.get("metrics", [])],
+                    checks.get(each["name"], {}).get("thresholds"),
+                ]
+            )
+            for each in self.suite["scenarios"]
+        }
+
+    def model(self, role: str) -> Any:
+        suite = self.scoring_suite() if role == "judge" else self.suite
+        name = (suite.get("models", {}).get(role) or {}).get("model")
+        return name, suite.get("prompts", {}).get(role)
 
     def metric_names(self, call: PlannedCall) -> list[str]:
         scenario = call.axes.get("scenario", call.scenario)
@@ -75,6 +107,8 @@ class CallResult:
 
 
 class RunFolder:
+    is_read_only = False
+
     def __init__(self, path: Path, info: RunInfo) -> None:
         self.path = path
         self.info = info
@@ -108,11 +142,17 @@ class RunFolder:
             ) from None
 
     def call(self, call_id: str) -> CallFolder:
-        return CallFolder(self.path / "calls" / call_id)
+        """Its last attempt, which is the one that stands."""
+        return self.attempts(call_id)[-1]
+
+    def attempts(self, call_id: str) -> list[CallFolder]:
+        return CallFolder(self.path / "calls" / call_id).attempts()
 
     def verdict(self, call_id: str) -> Verdict:
         """A call that never ran, or never finished, is an error: it is never left out."""
-        folder = self.call(call_id)
+        return self.verdict_in(self.call(call_id))
+
+    def verdict_in(self, folder: CallFolder) -> Verdict:
         if verdict := folder.verdict():
             return verdict
         fate = "The call did not finish." if folder.path.exists() else "The call was not made."
@@ -131,9 +171,25 @@ class RunFolder:
         self.info = self.info.model_copy(update={"counts": counts, "stopped": stopped})
         self._save()
 
+    def rescored(self, verdicts: dict[str, Verdict], how: Rescoring) -> None:
+        """What each call had is kept as scores.N.json, numbered from 1."""
+        for call_id, verdict in verdicts.items():
+            self.call(call_id).replace_verdict(verdict)
+        self.info = self.info.model_copy(update={"rescorings": [*self.info.rescorings, how]})
+        self.finish(self.info.stopped)
+
     def _save(self) -> None:
         self.info = scrubbed(self.info)
         write_atomically(self.path / "run.json", self.info.model_dump_json(indent=2) + "\n")
+
+
+def _placeless(value: Any) -> Any:
+    """Two checkouts hold the same files in different folders."""
+    if isinstance(value, dict):
+        return {key: _placeless(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_placeless(item) for item in value]
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 def tally(verdicts: Iterator[Verdict]) -> dict[Outcome, int]:

@@ -88,9 +88,10 @@ async def ask_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
 
 
 async def ask_where_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
-    dialog = QFileDialog(parent, title, str(suggestion.parent), "JSON (*.json)")
+    suffix = suggestion.suffix.lstrip(".") or "json"
+    dialog = QFileDialog(parent, title, str(suggestion.parent), f"{suffix.upper()} (*.{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix("json")
+    dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggestion.name)
     return await _picked(dialog)
 

@@ -26,7 +26,10 @@ class JobButton(QPushButton):
         job: Callable[[], Awaitable[str]],
         *,
         primary: bool = False,
+        role: str = "good",
     ) -> None:
+        """`role` is the look of what the job says when it has worked."""
+        self._role = role
         self._colour = ("#ffffff",) if primary else ()
         self._look = text, icon(icon_name, *self._colour)
         super().__init__(self._look[1], text)
@@ -59,7 +62,7 @@ class JobButton(QPushButton):
 
     async def _run(self) -> None:
         try:
-            outcome = await self._job(), "good"
+            outcome = await self._job(), self._role
         except VoiceLabError as error:
             outcome = describe(error), "error"
         except Exception:

@@ -147,6 +147,11 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
     return made
 
 
+def figure(value: str, meaning: str) -> QFrame:
+    texts = selectable(label(value, "title")), label(meaning, "hint")
+    return frame(column(*texts, margin=10, spacing=2), "card")
+
+
 def discard(widget: QWidget) -> None:
     widget.hide()
     widget.deleteLater()

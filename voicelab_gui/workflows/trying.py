@@ -84,6 +84,8 @@ def try_tool(tool: Tool, arguments: dict[str, Any]) -> ToolTrial:
     answer, cases = tool.mock.answer_for(arguments), tool.mock.cases
     numbers = [number for number, case in enumerate(cases, 1) if case is answer]
     remarks = [f"Case {numbers[0]} matches." if numbers else "No case matches."] if cases else []
+    if answer.uses_state or (answer is tool.mock and (tool.mock.source or tool.mock.webhook)):
+        remarks.append("In a call its rules, code or webhook answer. Try the scenario to see that.")
     if answer.delay_ms:
         remarks.append(f"The agent would wait {answer.delay_ms:,g} ms.")
     if answer.error and answer.error_times:

@@ -4,14 +4,14 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from voicelab_gui.agents.link.faults import LARGEST_MESSAGE
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.tools import Toolbox, parsed_arguments
-from voicelab_gui.core.events import StateReported, Unobserved
+from voicelab_gui.core.events import StageReported, StateReported, Unobserved
 
 _GRACE_S = 1
 """For a last report, which an agent sends once it sees the call end."""
@@ -27,6 +27,7 @@ class _ToolCall(BaseModel, defer_build=True):
 class _Report(BaseModel, defer_build=True):
     tool_calls: list[_ToolCall] = []
     state: JsonValue = None
+    stages_ms: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
 
 
 def take_report(document: Any, toolbox: Toolbox, log: CallLog) -> bool:
@@ -38,6 +39,8 @@ def take_report(document: Any, toolbox: Toolbox, log: CallLog) -> bool:
         arguments = call.arguments
         arguments = parsed_arguments(arguments) if isinstance(arguments, str) else arguments
         toolbox.record(call.name, arguments, call.result)
+    for name, ms in report.stages_ms.items():
+        log.emit(StageReported(at=log.now, name=name, ms=ms))
     if has_state := "state" in report.model_fields_set:
         log.emit(StateReported(at=log.now, state=report.state))
     return has_state

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from voicelab_gui.agents.link import faults
 from voicelab_gui.agents.link.streamer import Streamer
-from voicelab_gui.core.events import Unobserved
+from voicelab_gui.core.events import StageReported, Unobserved
 
 _LABEL = "rtvi-ai"
 _READY_WITHIN_S = 10
@@ -58,6 +58,10 @@ class Rtvi:
                 case "llm-function-call-stopped":
                     if (number := self._tools.pop(data["tool_call_id"], None)) is not None:
                         party.toolbox.returned(number, data.get("result"))
+                case "metrics" if party.me == "agent":
+                    for stage in (each for each in data.get("ttfb") or [] if each["value"] > 0):
+                        name, ms = str(stage["processor"]), 1000 * stage["value"]
+                        party.log.emit(StageReported(at=party.log.now, name=name, ms=ms))
                 case "error" if data.get("fatal"):
                     raise faults.refusal(party.where, None, data.get("error"))
                 case "error":

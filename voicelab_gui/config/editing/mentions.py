@@ -10,6 +10,7 @@ from voicelab_gui.core.problems import Place
 
 _HOLDS = {
     "agents": "agent",
+    "agent": "agent",
     "scenarios": "scenario",
     "metrics": "metric",
     "tools": "tool",
@@ -46,15 +47,17 @@ def paths_to(target: Path, data: Any, folder: Path) -> list[Place]:
 
 
 def relative_paths(data: Any) -> Iterator[Place]:
-    """Every place that names a file: a document, a table, a recording or an agent's code."""
-    for place, kind, value in members(data):
+    """Every place that names a file: a document, a table, a recording, a state or code."""
+    for place, _, value in members(data):
         if isinstance(value, str):
             yield place
         elif isinstance(value, dict):
-            if isinstance(value.get("variables"), str):
-                yield *place, "variables"
-            if kind == "agent" and str(value.get("source")).endswith(".py"):
-                yield *place, "source"
+            for key in ("variables", "state_file", "expected_file"):
+                if isinstance(value.get(key), str):
+                    yield *place, key
+            for inner, holder in (((), value), (("mock",), value.get("mock"))):
+                if isinstance(holder, dict) and str(holder.get("source")).endswith(".py"):
+                    yield *place, *inner, "source"
             lines = value.get("lines")
             for index, line in enumerate(lines if isinstance(lines, list) else ()):
                 for key in ("audio", "noise_file", "talker_file"):

@@ -59,10 +59,13 @@ class Change:
             data[field].append(relative_path(member, holder.parent))
             self._rewrite(holder, data)
 
-    def set_field(self, path: Path, field: str, value: Any) -> None:
-        """An empty value takes the field out."""
-        data = self._data(path) | {field: value}
-        self._rewrite(path, {key: each for key, each in data.items() if key != field or value})
+    def set_field(self, path: Path, field: str, value: Any, place: Place = ()) -> None:
+        """Of the object at `place`. An empty value takes the field out."""
+        data = self._data(path)
+        value_at(data, place)[field] = value
+        if not value:
+            del value_at(data, place)[field]
+        self._rewrite(path, data)
 
     def duplicate(self, path: Path) -> Path:
         data, kind = self._data(path), self._files[path].kind

@@ -37,7 +37,7 @@ def _stored_calls(project: Path) -> list[tuple[str, str, Path]]:
 
 
 class MetricTrial(QFrame):
-    """An exact check follows each edit. A judge costs money or time, so it waits to be asked."""
+    """An exact check follows each edit. A judge, or the user's code, waits to be asked."""
 
     def __init__(self, owner: Editor, around: Surroundings) -> None:
         super().__init__()
@@ -84,13 +84,14 @@ class MetricTrial(QFrame):
 
         metric = self._around.resolve("metric", self._owner.value | {"name": "trial"})
         models, call = self._around.workspace.models(), Path(self.calls.currentData())
-        if not (judge := metric.language_model(models)):
+        judge = metric.language_model(models)
+        if not (judge or metric.RUNS_CODE):
             self._show(await score_call(ModelPool(), metric, call, models), call)
         elif asks_judge:
             self.verdict.say("")
             self._show(await self.button.errand(score_call, metric, call, models), call)
         else:
-            self.verdict.say(f"Press Try to ask {judge.model}.", "hint")
+            self.verdict.say(f"Press Try to {f'ask {judge.model}' if judge else 'run it'}.", "hint")
         return ""
 
     def _show(self, score: Score, call: Path) -> None:

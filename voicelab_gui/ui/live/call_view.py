@@ -10,13 +10,16 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import SPEAKERS, Speaker
 from voicelab_gui.core.outcomes import OUTCOMES, Verdict
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.store.calls import CallFolder
 from voicelab_gui.store.runs import PlannedCall, RunFolder
 from voicelab_gui.ui.live.booth_bar import BoothBar
+from voicelab_gui.ui.live.diagnosis import WhyButton
 from voicelab_gui.ui.live.transcript import Transcript
 from voicelab_gui.ui.live.transport import Transport
 from voicelab_gui.ui.live.verdict import VerdictPane
 from voicelab_gui.ui.plots.waveform import Waveform
-from voicelab_gui.ui.widgets import button, column, frame, label, row, splitter
+from voicelab_gui.ui.widgets import Choices, button, column, frame, label, row, splitter
+from voicelab_gui.ui.workspace import Workspace
 
 _POLL_MS = 80
 
@@ -24,17 +27,23 @@ _POLL_MS = 80
 class CallView(QWidget):
     fork_wanted = Signal(int)
 
-    def __init__(self, booth: BoothBar) -> None:
+    def __init__(self, workspace: Workspace, booth: BoothBar) -> None:
         super().__init__()
+        self._workspace = workspace
         self.booth = booth
         self.take_over_button = button("Take over", None, "account-voice", "primary")
         self.take_over_button.setToolTip("Speak or type in the caller's place (Ctrl+M)")
         self.save_button = button("Save as test…", None, "content-save-plus-outline")
         self.as_heard = QCheckBox("As the agent heard it")
         self.as_heard.toggled.connect(self._choose_tracks)
+        self.attempt = Choices("Attempt")
+        self.attempt.setMinimumWidth(130)
+        self.attempt.activated.connect(self._show_attempt)
         self._title = label(role="heading")
         self._title.setMinimumWidth(1)
-        head = row(self._title, self.as_heard, self.take_over_button, self.save_button)
+        head = row(
+            self._title, self.attempt, self.as_heard, self.take_over_button, self.save_button
+        )
         head.setStretch(0, 1)
         head.setContentsMargins(14, 6, 14, 2)
         self.transcript, self.verdict = Transcript(), VerdictPane()
@@ -49,6 +58,7 @@ class CallView(QWidget):
 
         self.record = CallRecord([])
         self.shown: tuple[RunFolder, PlannedCall] | None = None
+        self._attempts: list[CallFolder] = []
         self._status = "waiting"
         self._offset = 0
         self._is_damaged = False
@@ -83,8 +93,22 @@ class CallView(QWidget):
             self.set_status(self._status)
 
     def show_call(self, run: RunFolder, call: PlannedCall, status: str) -> None:
-        folder, spoken = run.call(call.id), run.info.mode == "voice"
-        self.shown, self._offset, self.record = (run, call), 0, CallRecord([])
+        self.shown, self._attempts = (run, call), run.attempts(call.id)
+        count = len(self._attempts)
+        self.attempt.clear()
+        self.attempt.addItems([f"Attempt {number + 1} of {count}" for number in range(count)])
+        self.attempt.setCurrentIndex(count - 1)
+        self._status = status
+        self._show_attempt()
+
+    @property
+    def _folder(self) -> CallFolder:
+        return self._attempts[self.attempt.currentIndex()]
+
+    def _show_attempt(self) -> None:
+        assert self.shown
+        (run, call), folder, status = self.shown, self._folder, self._status
+        spoken, self._offset, self.record = run.info.mode == "voice", 0, CallRecord([])
         self._peaks = {who: Peaks(folder.track(who)) for who in SPEAKERS if spoken}
         self._title.setText(f"{call.scenario}  ·  {call.agent}  ·  repeat {call.repeat}")
         self._is_damaged = False
@@ -99,17 +123,30 @@ class CallView(QWidget):
     def set_status(self, status: str) -> None:
         assert self.shown
         run, call = self.shown
+        if len(run.attempts(call.id)) > len(self._attempts):
+            self.show_call(run, call, status)
+            return
         self._status = status
         is_over, is_held = status in OUTCOMES, self.booth.state.held
         self.take_over_button.setVisible(status == "calling" and not is_held)
-        self.save_button.setVisible(is_over)
-        self.as_heard.setVisible(is_over and run.call(call.id).line_track.exists())
+        is_last = self._folder == self._attempts[-1]
+        self.attempt.setVisible(len(self._attempts) > 1)
+        self.attempt.setEnabled(is_over)
+        self.save_button.setVisible(is_over and is_last)
+        self.as_heard.setVisible(is_over and self._folder.line_track.exists())
         self.verdict.show_pending(status, [])
         self._poller.start()
         self._catch_up()
         if is_over and not self._is_damaged:
-            self.verdict.show_verdict(run.verdict(call.id))
-            self.transcript.offer_forks()
+            verdict = run.verdict_in(self._folder)
+            can_tell = (
+                verdict.outcome == "fail" and self._spoken and not self._folder.had_a_person()
+            )
+            self.verdict.show_verdict(
+                verdict, *([WhyButton(self._workspace, run, call)] if can_tell else [])
+            )
+            if is_last:
+                self.transcript.offer_forks()
         elif not self._is_damaged:
             brief = self.record.opening.brief.caller_notes if is_held else ""
             self.verdict.show_pending(status, run.info.metric_names(call), brief)
@@ -127,7 +164,7 @@ class CallView(QWidget):
 
     def _choose_tracks(self) -> None:
         if self.shown:
-            folder = self.shown[0].call(self.shown[1].id)
+            folder = self._folder
             tracks = [folder.track(who) for who in self._peaks]
             if self.as_heard.isChecked() and folder.line_track.exists():
                 tracks[0] = folder.line_track
@@ -146,10 +183,8 @@ class CallView(QWidget):
             menu.popup(QCursor.pos())
 
     def _catch_up(self) -> None:
-        assert self.shown
-        run, call = self.shown
         try:
-            events, self._offset = run.call(call.id).events(self._offset)
+            events, self._offset = self._folder.events(self._offset)
         except InputError as error:
             self._poller.stop()
             self._is_damaged = True

@@ -1,5 +1,6 @@
 """Run mode: starts the engine, lists a run's calls, and shows the chosen one."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class RunMode(QWidget):
         self.list.setModel(self.calls)
         self.list.selectionModel().currentChanged.connect(self._show_call)
         self.list.pressed.connect(self._stop_following)
-        self.view = CallView(BoothBar(workspace, self._send))
+        self.view = CallView(workspace, BoothBar(workspace, self._send))
         self.view.take_over_button.clicked.connect(self.take_over_or_hand_back)
         self.view.save_button.clicked.connect(banner.starter(self._save_as_test))
         self.view.fork_wanted.connect(lambda turn: banner.start(self._fork(turn)))
@@ -119,7 +120,7 @@ class RunMode(QWidget):
         self.stop()
         self._clear()
 
-    async def open_run(self, path: Path) -> None:
+    async def open_run(self, path: Path, call_id: str | None = None) -> None:
         def read() -> tuple[RunFolder, list[str]]:
             run = RunFolder.open(path)
             return run, [run.verdict(call.id).outcome for call in run.info.calls]
@@ -127,7 +128,9 @@ class RunMode(QWidget):
         run, outcomes = await in_thread(read)
         if not self.running and not self._is_shut:
             self._show_run(run, outcomes)
-            self._select(next((n for n, outcome in enumerate(outcomes) if outcome != "pass"), 0))
+            named = (n for n, call in enumerate(run.info.calls) if call.id == call_id)
+            unpassed = (n for n, outcome in enumerate(outcomes) if outcome != "pass")
+            self._select(next(chain(named, unpassed), 0))
 
     def _take(self, update: updates.Update) -> None:
         if self._is_shut:

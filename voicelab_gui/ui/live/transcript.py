@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QFontDatabase, QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel
 
-from voicelab_gui.analysis.replies import replies
+from voicelab_gui.analysis.replies import replies, reported_stages
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.ui.theme import icon
@@ -62,7 +62,9 @@ class TurnBubble(QFrame):
         layout.setContentsMargins(10, 5, 10, 6)
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
-    def show_turn(self, turn: Turn, latency_ms: int | None, *, timed: bool = True) -> None:
+    def show_turn(
+        self, turn: Turn, latency_ms: int | None, stages: dict[str, int], *, timed: bool
+    ) -> None:
         wordless = "(not transcribed)" if turn.finished else "…"
         self.words.setText(_shortened(turn.intended.strip() or turn.text) or wordless)
         waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
@@ -78,6 +80,9 @@ class TurnBubble(QFrame):
             remarks.append("Cut off.")
         if turn.misheard:
             remarks.append(f"Heard as: {turn.heard or '(nothing)'}")
+        if stages:
+            said = ", ".join(f"{name} {ms:,} ms" for name, ms in stages.items())
+            remarks.append(f"By its own account: {said}")
         self._remark.setText(_shortened("\n".join(remarks)))
         self._remark.setVisible(bool(remarks))
 
@@ -134,7 +139,7 @@ class Transcript(Page):
                     bubble.fork_wanted.connect(partial(self.fork_wanted.emit, number))
                     self._place(bubble, event.speaker)
                     touched.add(number)
-                case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard():
+                case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard() | ev.AgentHeard():
                     touched.add(event.turn)
                 case ev.ToolInvoked():
                     self.cards[event.number] = ToolCard(event)
@@ -151,11 +156,14 @@ class Transcript(Page):
                     self._remark("information-outline", event.text)
                 case ev.CallEnded():
                     self._remark("phone-hangup", event.message)
-        latencies = {reply.turn.number: reply.latency_ms for reply in replies(record)}
+        answers = {reply.turn.number: reply for reply in replies(record)}
         for number in touched:
             turn = record.turns[number]
-            latency = latencies.get(number) if turn.finished else None
-            self.bubbles[number].show_turn(turn, latency, timed=record.opening.timed)
+            reply = answers.get(number) if turn.finished else None
+            latency, stages = (
+                (reply.latency_ms, reported_stages(record, reply)) if reply else (None, {})
+            )
+            self.bubbles[number].show_turn(turn, latency, stages, timed=record.opening.timed)
 
     def offer_forks(self) -> None:
         for bubble in self.bubbles.values():

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import median
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from voicelab_gui.analysis.figures import timing_summary
 from voicelab_gui.analysis.replies import replies
@@ -14,6 +14,7 @@ from voicelab_gui.core.record import CallRecord, total_cost
 from voicelab_gui.ui.theme import STATUS_WORDS, status_icon
 from voicelab_gui.ui.widgets import (
     STRETCH,
+    Fold,
     Page,
     column,
     frame,
@@ -59,8 +60,10 @@ class VerdictPane(Page):
             self.add(_entry("waiting", column(label(name, wrap=True))))
         self._add_figures()
 
-    def show_verdict(self, verdict: Verdict) -> None:
+    def show_verdict(self, verdict: Verdict, *actions: QWidget) -> None:
         self._begin(verdict.outcome, verdict)
+        for action in actions:
+            self.add(action)
         # A reason that only repeats the failed checks is not given twice.
         scores = verdict.scores.items()
         if not any(verdict.reason.startswith(f"{name}: {score.reason}") for name, score in scores):
@@ -101,6 +104,9 @@ class VerdictPane(Page):
                 label(f"{STATUS_WORDS[score.status]}, but only advisory", "warning", wrap=True)
             )
         text.addWidget(selectable(label(score.reason, "hint", wrap=True)))
+        if len(score.details) > 1:
+            lines = "\n".join(score.details)
+            text.addWidget(Fold("Details", lambda: selectable(label(lines, "hint", wrap=True))))
         turns = score.evidence[:_MOST_LINKS]
         if turns:
             links = (link(f"Turn {turn}", partial(self.turn_chosen.emit, turn)) for turn in turns)

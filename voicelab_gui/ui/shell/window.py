@@ -33,11 +33,13 @@ from voicelab_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from voicelab_gui.ui.live.mode import RunMode
+    from voicelab_gui.ui.review.mode import ReviewMode
     from voicelab_gui.ui.settings.mode import SettingsMode
 
 _MODES = {
     "build": ("Build", "pencil-ruler", "Ctrl+1"),
     "live": ("Run", "phone-in-talk-outline", "Ctrl+2"),
+    "review": ("Review", "scale-balance", "Ctrl+4"),
     "settings": ("Settings", "cog-outline", "Ctrl+,"),
 }
 _BUSY = "A run is going on. Stop it, or wait for it to end."
@@ -98,6 +100,15 @@ class MainWindow(QMainWindow):
         return live
 
     @cached_property
+    def review(self) -> "ReviewMode":
+        from voicelab_gui.ui.review.mode import ReviewMode
+
+        review = ReviewMode(self.workspace)
+        review.call_wanted.connect(lambda *call: self.banner.start(self.open_run(*call)))
+        self._modes.addWidget(review)
+        return review
+
+    @cached_property
     def settings(self) -> "SettingsMode":
         from voicelab_gui.ui.settings.mode import SettingsMode
 
@@ -115,6 +126,8 @@ class MainWindow(QMainWindow):
         self.mode_actions[name].setChecked(True)
         if name == "live":
             self.banner.start(self.live.use_speakers(self.workspace.settings.output_device))
+        elif name == "review":
+            self.banner.start(self.review.look_around(), expendable=True)
 
     def focus_on(self, part_of_build: QWidget) -> None:
         self.show_mode("build")
@@ -206,12 +219,12 @@ class MainWindow(QMainWindow):
             self.next_project = folder, new
             self.close()
 
-    async def open_run(self, folder: Path | None = None) -> None:
+    async def open_run(self, folder: Path | None = None, call_id: str | None = None) -> None:
         if self._running:
             raise InputError(_BUSY)
         start = self.workspace.folder
         if folder := folder or await dialogs.ask_folder(self, "Open a run's folder", start):
-            await self.live.open_run(folder)
+            await self.live.open_run(folder, call_id)
             self.show_mode("live")
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -93,6 +93,11 @@ def _forget(names: set[str]) -> None:
                 del sys.modules[name]
 
 
+def result_of(answer: Any) -> Any:
+    """Of a function that may be async. Blocks."""
+    return _wait_for(_awaited(answer)) if inspect.isawaitable(answer) else answer
+
+
 def deliver(reply: Any, say: Callable[[str], None]) -> None:
     """Pass on a reply: text, None, or pieces of text, plain or async. Blocks until it is done."""
     if inspect.isawaitable(reply):

@@ -1,0 +1,125 @@
+import json
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.judged import judged_run
+from tests.support.project import voicelab
+from voicelab_gui.evaluation.agreement import agreement
+from voicelab_gui.store.labels import Label
+from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.workflows.review.rubrics import gather
+
+
+def test_kappa_of_a_table_worked_by_hand():
+    pairs = [(1, 1)] * 20 + [(1, 0)] * 5 + [(0, 1)] * 10 + [(0, 0)] * 15
+    found = agreement(pairs)
+    assert (found.accuracy, found.baseline, found.kappa) == (0.7, 0.5, 0.4)
+    assert found.interval == pytest.approx((0.14, 0.63), abs=0.04)
+
+
+def test_few_or_alike_labels_prove_little():
+    assert agreement([(1, 1), (0, 0)] * 3).interval[0] < 0.3
+    assert agreement([(1, 1)] * 50).kappa is None
+
+
+def test_the_interval_covers_the_true_kappa():
+    chance, covered = random.Random(6), 0
+    for _ in range(300):
+        labels = [chance.random() < 0.5 for _ in range(40)]
+        low, high = agreement([(each, each ^ (chance.random() < 0.15)) for each in labels]).interval
+        covered += low <= 0.7 <= high
+    assert covered >= 0.92 * 300
+
+
+@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([1, 2, 3, None])), min_size=1))
+def test_kappa_lies_in_its_interval(pairs):
+    found = agreement(pairs)
+    assert found.kappa is None or -1 <= found.interval[0] <= found.kappa <= found.interval[1] <= 1
+
+
+def label_all(run):
+    [rubric], _ = gather([run])
+    for each in rubric.queue():
+        rubric.put_label(each, Label(rating="fail" if "rude" in each.call.scenario else "pass"))
+
+
+def test_the_command_gives_agreement_disagreements_and_a_training_set(project, server):
+    label_all(judged_run(project, server))
+    done = voicelab("agreement", "--json", "--fine-tune", "tune.jsonl", cwd=project.folder)
+    [found] = json.loads(done.stdout)["judges"]
+    assert (found["agreement"]["accuracy"], found["agreement"]["kappa"]) == (0.5, 0)
+    assert len(found["disagreements"]) == 12
+    assert "too lenient" in found["advice"]
+    lessons = map(json.loads, (project.folder / "tune.jsonl").read_text().splitlines())
+    asked = [request["messages"] for request in server.requests["judge"]]
+    for *prompt, answer in (lesson["messages"] for lesson in lessons):
+        asked.remove(prompt)
+        is_rude, taught = "rude" in prompt[-1]["content"], json.loads(answer["content"])
+        assert (taught["verdict"], taught["reason"]) == (
+            ("fail", "") if is_rude else ("pass", "Seems fine.")
+        )
+    assert not asked
+
+
+def test_labels_outlive_a_rescoring_and_a_damaged_file_is_named_and_kept(project, server):
+    run = judged_run(project, server, 4)
+    label_all(run)
+    better = {
+        "name": "polite",
+        "type": "judge",
+        "criterion": "Polite.",
+        "examples": [{"text": "Go away", "rating": "fail"}],
+    }
+    project.file("better.json", "metric", **better)
+    voicelab("rescore", run.path, "--metric", "better.json", cwd=project.folder)
+    [rubric], _ = gather([RunFolder.open(run.path)])
+    assert rubric.agreement().kappa == 1
+    damaged = rubric.calls[0].folder.path / "labels.json"
+    damaged.write_text("{")
+    [rubric], [trouble] = gather([RunFolder.open(run.path)])
+    assert str(damaged) in trouble
+    assert (rubric.agreement().labels, damaged.read_text()) == (3, "{")
+
+
+def test_any_judge_is_measured_on_evas_labelled_sets(project, server, shared):
+    model = server.model("judge", json.dumps({"reason": "-", "score": 3, "verdict": "pass"}))
+    arguments = ("measure-judge", shared / "data/eva/judge_validation", "--json")
+    arguments += ("--model", model["model"], "--api-base", model["api_base"], "--answers", "kept")
+    done = voicelab(*arguments, cwd=project.folder)
+    found = json.loads(done.stdout)
+    counts = {
+        each["name"]: (
+            each["rating"]["labels"],
+            each["rating"]["accuracy"],
+            each["rating"]["kappa"],
+        )
+        for each in found["sets"]
+    }
+    assert counts == {  # It always gives the best rating, so these are the shares of that label.
+        "conciseness": (276, round(198 / 276, 4), 0),
+        "conversation_progression": (81, round(34 / 81, 4), 0),
+        "faithfulness": (83, round(35 / 83, 4), 0),
+        "key_entity_transcription": (355, round(236 / 355, 4), 0),
+    }
+    assert "audio" in found["skipped"][0]
+    assert "expected_rating" not in str(server.requests["judge"])
+    asked = len(server.requests["judge"])
+    assert voicelab(*arguments, cwd=project.folder).stdout == done.stdout
+    assert len(server.requests["judge"]) == asked
+
+
+def test_an_answer_that_cannot_be_read_counts_as_wrong(project, server):
+    turns = [
+        {"role": "user", "content": "Hi"},
+        {"role": "agent", "content": "Yes?", "expected_rating": 3},
+    ]
+    project.write("set.jsonl", json.dumps({"conv_turns": turns}))
+    project.suite(models={"judge": server.model("judge", "No idea")})
+    done = voicelab(
+        "measure-judge", "set.jsonl", "--suite", "suite.json", "--json", cwd=project.folder
+    )
+    [found] = json.loads(done.stdout)["sets"]
+    assert (done.returncode, found["unanswered"], found["rating"]["accuracy"]) == (3, 1, 0)

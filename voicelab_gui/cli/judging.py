@@ -1,0 +1,112 @@
+"""The commands that work on stored runs. Each imports what it needs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Exit, Option
+
+from voicelab_gui.cli.output import Json, messages, plain, print_json, results
+from voicelab_gui.core.outcomes import ExitStatus
+
+app = typer.Typer()
+
+AnyRun = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or one of EVA's.")]
+Dataset = Annotated[
+    Path | None, Option(metavar="FILE", help="For EVA's run: the dataset with its ground truth.")
+]
+Margin = Annotated[
+    float, Option(min=0.001, max=1, help="A difference within this is the same. 0.1 is 10 points.")
+]
+
+
+@app.command()
+def show(
+    run: AnyRun,
+    transcripts: Annotated[
+        bool, Option("--transcripts", help="Also print each call's turns and scores.")
+    ] = False,
+    dataset: Dataset = None,
+    as_json: Json = False,
+) -> None:
+    """Print a stored run as `run` did."""
+    from voicelab_gui.cli.results import print_run
+    from voicelab_gui.workflows.eva_runs import open_run
+
+    raise Exit(print_run(open_run(run, dataset), as_json=as_json, details=transcripts))
+
+
+@app.command()
+def rescore(
+    run: AnyRun,
+    suite: Annotated[
+        Path | None, Option(metavar="FILE", help="Use this suite's metrics and judge.")
+    ] = None,
+    metric: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Add this metric. Can be repeated.")
+    ] = None,
+    dataset: Dataset = None,
+    as_json: Json = False,
+) -> None:
+    """Score a stored run again, calling no agent. Its earlier scores are kept."""
+    import asyncio
+
+    from voicelab_gui.cli.output import reserve_stdout
+    from voicelab_gui.cli.results import print_run
+    from voicelab_gui.workflows.eva_runs import open_run
+    from voicelab_gui.workflows.rescoring import rescore_run
+
+    folder = open_run(run, dataset)
+    reserve_stdout()
+    for note in asyncio.run(rescore_run(folder, suite, metric or [])):
+        messages.print(plain(note, "dim"))
+    raise Exit(print_run(folder, as_json=as_json))
+
+
+@app.command()
+def compare(
+    run_a: Annotated[Path, Argument(help="The earlier run.")],
+    run_b: Annotated[Path, Argument(help="The one to judge.")],
+    margin: Margin = 0.1,
+    agent_a: Annotated[str | None, Option(metavar="NAME", help="Only this agent of A.")] = None,
+    agent_b: Annotated[str | None, Option(metavar="NAME", help="Only this agent of B.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Say whether B is better or worse than A, or that the calls cannot tell."""
+    from voicelab_gui.cli.verdicts import comparison_status, print_comparison
+    from voicelab_gui.reports.comparison import compare_runs
+    from voicelab_gui.workflows.eva_runs import open_run
+
+    comparison = compare_runs(open_run(run_a), open_run(run_b), margin, (agent_a, agent_b))
+    (print_json if as_json else print_comparison)(comparison)
+    raise Exit(comparison_status(comparison))
+
+
+@app.command()
+def diagnose(
+    run: Annotated[Path, Argument(help="The run's folder.")],
+    call: Annotated[
+        str | None, Option(metavar="ID", help="This call; else the first that failed.")
+    ] = None,
+    repeats: Annotated[int, Option(min=1, max=100, help="Calls at each step.")] = 3,
+    as_json: Json = False,
+) -> None:
+    """Run a failed spoken call again as text, on a clean line and on its own, to see why."""
+    import asyncio
+    from dataclasses import asdict
+
+    from voicelab_gui.cli.output import reserve_stdout
+    from voicelab_gui.store.runs import RunFolder
+    from voicelab_gui.workflows.diagnosis import diagnose_call
+
+    def on_step(text: str) -> None:
+        messages.print(plain(text, "dim"))
+
+    folder = RunFolder.open(run)
+    reserve_stdout()
+    found = asyncio.run(diagnose_call(folder, call, Path.cwd(), repeats, on_step))
+    if as_json:
+        print_json(asdict(found))
+    else:
+        results.print(plain(found.in_words))
+    raise Exit(ExitStatus.NOT_JUDGED if found.cause == "unknown" else ExitStatus.PASSED)

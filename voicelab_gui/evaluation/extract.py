@@ -1,0 +1,84 @@
+"""Has a model read named values out of the call, and compares them exactly."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import Config, Text
+from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.core.events import Usage
+from voicelab_gui.core.numbers import with_digits
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.words import words
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.evaluation.judge import as_data
+from voicelab_gui.evaluation.judge_reply import find_answer
+from voicelab_gui.providers.base import ChatRequest, Meter
+
+
+class Wanted(Config):
+    """One value to find."""
+
+    name: Text = Field(title="Name", description="Such as pickup_day.")
+    description: str = Field("", title="What it is", description="Say what form it should take.")
+    expected: Text = Field(title="Expected", description="The model is not shown this.")
+
+
+class Extract(Evaluator, title="Values read by a model"):
+    """A model finds each value in the call. Passes if all are as expected."""
+
+    NEEDS_WORDS = True
+
+    type: Literal["extract"]
+    values: list[Wanted] = Field(min_length=1, title="Values", description="What to look for.")
+
+    def language_model(self, models: Models) -> LanguageModel:
+        return models.judge
+
+    def is_advisory(self, models: Models) -> bool:
+        return self.advisory or models.judge.embedded
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if record.cut_short:
+            return cut_short()
+        if not any(turn.text for turn in record.turns_by("agent")):
+            return Score(status="not_applicable", reason="The call was not transcribed.")
+        wanted = {each.name: each.description for each in self.values}
+        messages = bench.pool.prompts.messages(
+            "extract", transcript=map(as_data, record.in_order), wanted=wanted
+        )
+        each = {name: {"type": ["string", "null"]} for name in wanted}
+        values = {"type": "object", "properties": each, "required": list(wanted)}
+        schema = {"type": "object", "properties": {"values": values}, "required": ["values"]}
+        usage: list[Usage] = []
+        meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
+        reply = await bench.pool.chat(bench.models.judge).reply(
+            ChatRequest(messages, reply_schema=schema), meter
+        )
+        return self._read(reply.text, record).model_copy(update={"usage": tuple(usage)})
+
+    def _read(self, reply: str, record: CallRecord) -> Score:
+        answer = find_answer(reply, "values") or {}
+        found, cited = answer.get("values"), answer.get("evidence")
+        if not isinstance(found, dict) or any(each.name not in found for each in self.values):
+            return Score(status="error", reason="The model's reply lacks a value.", raw_reply=reply)
+
+        def plain(value: object) -> str:
+            return "".join(words(with_digits(str(value), record.opening.language)))
+
+        wrong = [
+            f'{each.name} is "{value or "not given"}", not "{each.expected}".'
+            for each in self.values
+            if (value := found[each.name]) is None or plain(value) != plain(each.expected)
+        ]
+        return Score(
+            status="fail" if wrong else "pass",
+            value={each.name: found[each.name] for each in self.values},
+            reason=" ".join(wrong) or "Every value is as expected.",
+            evidence=tuple(
+                turn.number
+                for turn in record.turns
+                if isinstance(cited, list) and turn.number in cited
+            ),
+        )

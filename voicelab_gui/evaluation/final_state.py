@@ -1,0 +1,81 @@
+"""Checks what the call left in the back end."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any, Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import ADVANCED, WORDS, ExistingFile, Finding
+from voicelab_gui.config.state import read_state, state_findings
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.state import Comparison
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short, unobserved
+
+_MOST_IN_REASON, _MOST_KEPT = 4, 100
+
+
+class StateCheck(Evaluator):
+    expected: dict[str, Any] = Field({}, title="Expected", description="The state after the call.")
+    expected_file: ExistingFile | None = Field(
+        None, title="Or from a file", description="JSON or YAML.", json_schema_extra=ADVANCED
+    )
+
+    def review(self) -> Iterator[Finding]:
+        yield from state_findings("expected_file", self.expected_file, self.expected)
+        if not self.expected_file and "expected" not in self.model_fields_set:
+            yield Finding(("expected",), "Nothing is expected.", "Give the state, or its file.")
+
+    def differences(self, expected: Any, actual: Any) -> list[str]:
+        raise NotImplementedError
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        if (state := record.reported_state) is None:
+            reason = "There is no state: the scenario gives none, and the agent reported none."
+            return unobserved(record) or Score(status="not_applicable", reason=reason)
+        if record.cut_short:
+            return cut_short()
+        found = self.differences(read_state(self.expected, self.expected_file), state)
+        if not found:
+            return Score(status="pass", value=1, reason="The final state is as expected.")
+        more = f" And {len(found) - _MOST_IN_REASON:,} more." * (len(found) > _MOST_IN_REASON)
+        reason = " ".join(found[:_MOST_IN_REASON]) + more
+        return Score(status="fail", value=0, reason=reason, details=tuple(found[:_MOST_KEPT]))
+
+
+class FinalState(StateCheck, title="Final state"):
+    """Passes if the call's state ends as expected. Lists may be in any order."""
+
+    type: Literal["final_state"]
+    partial: bool = Field(
+        False, title="Partial", description="Keys that are not listed may be anything."
+    )
+    ordered: list[str] = Field(
+        [],
+        title="Lists in order",
+        description="Their paths, such as orders.*.stops, or * for all.",
+        json_schema_extra=WORDS | ADVANCED,
+    )
+    ignore: list[str] = Field(
+        [],
+        title="Ignore",
+        description="Paths, such as *.updated_at.",
+        json_schema_extra=WORDS | ADVANCED,
+    )
+
+    def review(self) -> Iterator[Finding]:
+        yield from super().review()
+        if self.partial and not (self.expected or self.expected_file):
+            yield Finding(("expected",), "Any state would pass.", "List what must be in it.")
+
+    def differences(self, expected: Any, actual: Any) -> list[str]:
+        def among(patterns: list[str], path: tuple[str, ...]) -> bool:
+            return any(fnmatchcase(".".join(path), pattern) for pattern in patterns)
+
+        comparison = Comparison(
+            lambda path: among(self.ordered, path),
+            lambda path: among(self.ignore, path),
+            self.partial,
+        )
+        return list(comparison.differences(expected, actual))

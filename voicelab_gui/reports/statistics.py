@@ -1,0 +1,54 @@
+"""Each agent's pass rate in a run, and the gate that a suite may put on it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from voicelab_gui.evaluation.rates import Tally, pass_at, pass_power, pass_rate
+from voicelab_gui.store.runs import CallResult
+
+_HIGHEST_K = 10
+
+
+def tallies(results: Iterable[CallResult]) -> dict[str, Tally]:
+    """By scenario. Only calls that passed or failed enter a pass rate."""
+    found: dict[str, Tally] = {}
+    for result in results:
+        if (outcome := result.verdict.outcome) in ("pass", "fail"):
+            passes, calls = found.get(result.call.scenario, (0, 0))
+            found[result.call.scenario] = Tally(passes + (outcome == "pass"), calls + 1)
+    return found
+
+
+def by_agent(results: Iterable[CallResult]) -> dict[str, list[CallResult]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.call.agent].append(result)
+    return groups
+
+
+def agent_statistics(results: Iterable[CallResult]) -> list[dict[str, Any]]:
+    return [{"agent": name, **_figures(its)} for name, its in by_agent(results).items()]
+
+
+def _figures(results: Sequence[CallResult]) -> dict[str, Any]:
+    scenarios = tallies(results)
+    counted = list(scenarios.values())
+    rate, interval = pass_rate(counted) if counted else (None, None)
+    ks = range(1, min(_HIGHEST_K, max((each.calls for each in counted), default=0)) + 1)
+    return {
+        "judged": sum(each.calls for each in counted),
+        "pass_rate": rate,
+        "interval": interval,
+        "pass_at_k": [round(pass_at(k, counted), 4) for k in ks],
+        "pass_power_k": [round(pass_power(k, counted), 4) for k in ks],
+        "flaky": [name for name, each in scenarios.items() if 0 < each.passes < each.calls],
+    }
+
+
+def gate(figures: list[dict[str, Any]], least: float | None) -> dict[str, Any] | None:
+    """Every agent must reach it. One with no judged call neither does nor fails to."""
+    if least is None:
+        return None
+    rates = {each["agent"]: each["pass_rate"] for each in figures if each["judged"]}
+    return {"min_pass_rate": least, "below": [name for name in rates if rates[name] < least]}

@@ -1,0 +1,1 @@
+"""Review mode: label calls blind, and see how far the judge agrees."""

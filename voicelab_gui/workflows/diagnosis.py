@@ -1,0 +1,133 @@
+"""Why did a spoken call fail? It is held again with less and less taken away."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from voicelab_gui.config.dumping import inline_json
+from voicelab_gui.config.matrix import Matrix
+from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.files import json_text, write_atomically
+from voicelab_gui.core.problems import short_path
+from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.run import Run
+from voicelab_gui.runner.stored import stored_plan, suite_of_one
+from voicelab_gui.store.runs import RunFolder
+
+Cause = Literal["reasoning", "hearing", "noise", "timing", "unknown"]
+_MEANINGS: dict[Cause, str] = {
+    "reasoning": "It fails as text too, so the cause is the agent's reasoning.",
+    "hearing": "It starts to fail once the call is spoken, so the cause is hearing.",
+    "noise": "It passes on a clean line, so the cause is the line's condition.",
+    "timing": "Only its timing fails.",
+    "unknown": "No step failed in most of its calls, so the cause is not known.",
+}
+_UNSEPARATED = (
+    "It fails on a clean line. This agent takes no text, so that may be hearing or reasoning."
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    passes: int
+    fails: int
+    unjudged: int
+    reason: str
+    run: Path
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    call: str
+    cause: Cause
+    meaning: str
+    steps: list[Step]
+
+    @property
+    def in_words(self) -> str:
+        lines = (
+            f"{step.name}: {step.passes} pass, {step.fails} fail, {step.unjudged} not judged "
+            f"({short_path(step.run)}). {step.reason}".strip()
+            for step in self.steps
+        )
+        return "\n".join([self.meaning, *lines])
+
+    @property
+    def in_brief(self) -> str:
+        lines = (
+            f"{step.name}: {step.passes} pass, {step.fails} fail"
+            + f", {step.unjudged} not judged" * bool(step.unjudged)
+            for step in self.steps
+        )
+        return "\n".join([self.meaning, *lines])
+
+
+async def diagnose_apart(pool: ModelPool, run: Path, call_id: str, project: Path) -> Diagnosis:
+    """As an errand of the window's."""
+    return await diagnose_call(
+        RunFolder.open(run), call_id, project, on_step=lambda text: pool.on_progress(text, None)
+    )
+
+
+async def diagnose_call(
+    run: RunFolder,
+    call_id: str | None,
+    project: Path,
+    repeats: int = 3,
+    on_step: Callable[[str], None] = lambda text: None,
+) -> Diagnosis:
+    """Each step is stored as a run, and the first that fails is the last. Raises InputError."""
+    failed = (call.id for call in run.info.calls if run.verdict(call.id).outcome == "fail")
+    if not (call_id := call_id or next(failed, None)):
+        raise InputError("No call of this run failed.")
+    suite, plan = stored_plan(run, call_id)
+    if plan.mode != "voice":
+        raise InputError("This call failed as text, so the cause is the agent's reasoning.")
+    own = suite_of_one(suite, plan).model_copy(update={"repeats": repeats, "min_pass_rate": None})
+    clean = own.model_copy(update={"matrix": Matrix()})
+    takes_text = not any(agent.NEEDS_SOUND for agent in own.all_agents)
+    ladder: list[tuple[str, Cause, Suite]] = [("On a clean line", "hearing", clean)]
+    ladder[:0] = [("As text", "reasoning", clean.model_copy(update={"mode": "text"}))] * takes_text
+    ladder += [(f"On the line {plan.line.name}", "noise", own)] if plan.line else []
+    about_time = {metric.name for metric in plan.metrics if metric.IS_TIMING}
+    steps: list[Step] = []
+    for name, cause, variant in ladder:
+        on_step(name)
+        held = await _hold(
+            variant.model_copy(update={"name": f"{plan.case}, {name.lower()}"}), project
+        )
+        verdicts = [result.verdict for result in held.results()]
+        fails = [verdict for verdict in verdicts if verdict.outcome == "fail"]
+        passes = sum(verdict.outcome == "pass" for verdict in verdicts)
+        reason = next((each.reason for each in (*fails, *verdicts) if each.outcome != "pass"), "")
+        steps.append(
+            Step(name, passes, len(fails), repeats - passes - len(fails), reason, held.path)
+        )
+        if len(fails) > passes:
+            broken = {
+                metric
+                for verdict in fails
+                for metric, score in verdict.scores.items()
+                if score.status == "fail" and not score.advisory
+            }
+            if broken and broken <= about_time and cause != "noise":
+                return Diagnosis(call_id, "timing", _MEANINGS["timing"], steps)
+            if cause == "hearing" and not takes_text:
+                return Diagnosis(call_id, "unknown", _UNSEPARATED, steps)
+            return Diagnosis(call_id, cause, _MEANINGS[cause], steps)
+        # A text call leaves timing unchecked; any other step without a verdict rules nothing out.
+        if not passes and not (variant.mode == "text" and about_time >= set(verdicts[0].scores)):
+            break
+    return Diagnosis(call_id, "unknown", _MEANINGS["unknown"], steps)
+
+
+async def _hold(suite: Suite, project: Path) -> RunFolder:
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name, "suite.json")
+        write_atomically(path, json_text(inline_json(suite, Path.as_posix)))
+        return await Run(RunRequest(suite=path, project=project)).execute()

@@ -1,0 +1,121 @@
+"""Scores stored calls again, from their records alone."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from voicelab_gui.config.dumping import inline_json
+from voicelab_gui.config.kinds import Metric
+from voicelab_gui.config.loading import Loader, load_suite
+from voicelab_gui.config.matrix import Matrix
+from voicelab_gui.config.suite import Suite
+from voicelab_gui.core.errors import FileError, InputError
+from voicelab_gui.core.outcomes import Verdict, decide
+from voicelab_gui.core.problems import counted
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.evaluation.evaluator import Bench
+from voicelab_gui.evaluation.scoring import Scorecard
+from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.store.runs import Rescoring, RunFolder
+
+_SCORING_FIELDS = ("name", "variables", "metrics", "thresholds")
+_ANYBODY = {"name": "Any", "type": "model", "prompt": "-"}
+
+
+async def rescore_run(
+    run: RunFolder, suite_file: Path | None, metric_files: Sequence[Path]
+) -> list[str]:
+    """With metrics alone, the other scores stay. Nothing is stored until all are done."""
+    if run.info.counts is None and not run.is_read_only:
+        raise InputError("This run did not finish, or is still going on.")
+    load_env_files([Path.cwd(), *([suite_file.parent] if suite_file else [])])
+    added = [_metric(path) for path in metric_files]
+    adds_only = bool(added and not suite_file) or (run.is_read_only and not suite_file)
+    suite = load_suite(suite_file)[0] if suite_file else _stored(run, with_metrics=not adds_only)
+    cases = {
+        (case.axes["scenario"], case.axes.get("row")): case.value.metrics
+        for scenario in suite.scenarios
+        for case in Matrix().cases(scenario, suite.metrics)
+    }
+    pool = ModelPool(prompts=suite.prompts)
+    every = [*added, *(metric for metrics in cases.values() for metric in metrics)]
+    judges = list(
+        dict.fromkeys(filter(None, (each.language_model(suite.models) for each in every)))
+    )
+    await in_thread(partial(pool.check, judges))
+    await in_thread(partial(pool.load, judges, []))
+    verdicts: dict[str, Verdict] = {}
+    changed = 0
+    for result in run.results():
+        axes, old = result.call.axes, result.verdict
+        own = (
+            []
+            if adds_only
+            else cases.get((axes.get("scenario", result.call.scenario), axes.get("row")))
+        )
+        if own is None or not result.record.events:
+            continue
+        card = Scorecard(
+            result.record, {m.name: m for m in (*own, *added)}.values(), Bench(suite.models, pool)
+        )
+        await card.fill()
+        new = decide(result.record, (old.scores if adds_only else {}) | card.verdict().scores)
+        verdicts[result.call.id], changed = new, changed + (new.outcome != old.outcome)
+    if not verdicts:
+        raise InputError("None of this run's calls is of a scenario in that suite.")
+    run.rescored(verdicts, _described(run, suite if suite_file else None, added))
+    notes = [f"Scored {counted(len(verdicts), 'call')} again; {changed:,} changed outcome."]
+    if untouched := len(run.info.calls) - len(verdicts):
+        notes.append(f"{counted(untouched, 'call')} had no record or no such scenario.")
+    return (
+        notes
+        + ["EVA's folder is left as it is, so these scores are not stored."] * run.is_read_only
+    )
+
+
+def _metric(path: Path) -> Metric:
+    loader = Loader()
+    metric = loader.load(path)
+    if errors := loader.errors_in(path.resolve()):
+        raise FileError(errors)
+    if not isinstance(metric, Metric):
+        raise InputError(f"{path} is not a metric.")
+    return metric
+
+
+def _stored(run: RunFolder, *, with_metrics: bool) -> Suite:
+    """Only what scoring needs, so that it works when the agent's code or a recording has gone."""
+    stored, caller = run.info.scoring_suite(), {"type": "script", "lines": ["-"]}
+    if with_metrics and "imported" in run.info.versions and not run.info.rescorings:
+        raise InputError("An imported run has no metrics of its own. Give --metric or --suite.")
+    wanted = _SCORING_FIELDS if with_metrics else ("name",)
+    scenarios = [
+        {key: each[key] for key in wanted if key in each} | {"caller": caller}
+        for each in stored["scenarios"]
+    ]
+    kept = {key: stored[key] for key in ("name", "models", "prompts") if key in stored}
+    metrics = stored.get("metrics", []) if with_metrics else []
+    data = kept | {"agents": [_ANYBODY], "scenarios": scenarios, "metrics": metrics}
+    suite: Suite = Loader().resolve("suite", data, run.path / "run.json")
+    return suite
+
+
+def _described(run: RunFolder, suite: Suite | None, added: list[Metric]) -> Rescoring:
+    """What the run is scored by from now on."""
+    data: dict[str, Any] = inline_json(suite, Path.as_posix) if suite else run.info.scoring_suite()
+    names = {metric.name for metric in added}
+
+    def others(owner: dict[str, Any]) -> list[Any]:
+        return [
+            each
+            for each in owner.get("metrics", [])
+            if each["name"] not in names and "type" in each
+        ]
+
+    metrics = others(data) + [inline_json(metric, Path.as_posix) for metric in added]
+    scenarios = [each | {"metrics": others(each)} for each in data["scenarios"]]
+    data = data | {"metrics": metrics, "scenarios": scenarios}
+    return Rescoring(at=datetime.now().astimezone(), suite=data)

@@ -1,0 +1,1 @@
+"""Checking the checker: the judge against your labels, and simulated callers against people."""

@@ -1,0 +1,157 @@
+"""The judged calls of a project, gathered by rubric, with the user's labels."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL, EMBEDDED_PREFIX
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.evaluation.agreement import Agreement, agreement
+from voicelab_gui.evaluation.judge import Judge
+from voicelab_gui.store.calls import CallFolder
+from voicelab_gui.store.labels import Label, Rating, read_labels, save_label
+from voicelab_gui.store.runs import PlannedCall, RunFolder
+
+FEWEST_LABELS = 20
+GOOD_KAPPA = 0.6
+_ENOUGH_TO_TUNE = 100
+
+
+@dataclass
+class Judged:
+    run: RunFolder
+    call: PlannedCall
+    score: Score
+    label: Label | None
+
+    @property
+    def folder(self) -> CallFolder:
+        return self.run.call(self.call.id)
+
+    @property
+    def key(self) -> str:
+        return f"{self.run.path.name}/{self.call.id}"
+
+
+@dataclass
+class Rubric:
+    """One wording of a judge metric, on one model. Figures of different ones are never pooled."""
+
+    metric: Judge
+    model: str
+    calls: list[Judged] = field(default_factory=list)
+
+    def queue(self) -> list[Judged]:
+        """Shuffled, since the order of a run hints at its verdicts."""
+        waiting = (each for each in self.calls if not each.label)
+        return sorted(waiting, key=lambda each: hashlib.sha256(each.key.encode()).digest())
+
+    def put_label(self, judged: Judged, label: Label | None) -> None:
+        save_label(judged.folder, self.metric.name, label)
+        judged.label = label
+
+    def verdict_of(self, rating: Rating) -> str:
+        if isinstance(rating, str):
+            return rating
+        return "pass" if self.metric.scale and self.metric.scale.passes(rating) else "fail"
+
+    def labelled(self) -> list[tuple[Judged, Label]]:
+        """Without the rubric's own examples, whose answers the judge was told."""
+        told = {example.from_call for example in self.metric.examples}
+        return [
+            (each, each.label)
+            for each in self.calls
+            if each.label
+            and each.key not in told
+            and (self.metric.scale or isinstance(each.label.rating, str))
+        ]
+
+    def disagreements(self) -> list[tuple[Judged, Label]]:
+        return [
+            (each, label)
+            for each, label in self.labelled()
+            if self.verdict_of(label.rating) != each.score.status
+        ]
+
+    def agreement(self) -> Agreement | None:
+        pairs = [
+            (self.verdict_of(label.rating), each.score.status) for each, label in self.labelled()
+        ]
+        return agreement(pairs) if pairs else None
+
+    def advice(self) -> str:
+        found = self.agreement()
+        if found is None or found.labels < FEWEST_LABELS:
+            return f"Label at least {FEWEST_LABELS} calls before you rely on this."
+        if found.kappa is None or found.interval is None:
+            return "Your labels are all alike. Run some calls that deserve the other verdict."
+        if found.kappa >= GOOD_KAPPA:
+            is_sure = found.interval[0] >= GOOD_KAPPA
+            return (
+                "The judge agrees with you."
+                if is_sure
+                else "The judge seems to agree with you. More labels would make sure."
+            )
+        if self.model.startswith(EMBEDDED_PREFIX):
+            return (
+                "Agreement is low. An embedded judge is too small: "
+                "name a stronger one under the suite's models."
+            )
+        said: list[str] = [each.score.status for each, _ in self.disagreements()]
+        leans = {"pass": " It is too lenient.", "fail": " It is too strict."}
+        lean = "".join(
+            text for status, text in leans.items() if said.count(status) >= 0.75 * len(said)
+        )
+        if not self.metric.examples:
+            return f"Agreement is low.{lean} Add disagreements to the rubric as examples."
+        if found.labels >= _ENOUGH_TO_TUNE:
+            return f"Agreement is low, even with examples.{lean} Fine-tune a judge on your labels."
+        return (
+            f"Agreement is low, even with examples.{lean} Make the criterion plainer, or label "
+            f"{_ENOUGH_TO_TUNE} calls and fine-tune a judge."
+        )
+
+
+def gather(runs: Iterable[RunFolder]) -> tuple[list[Rubric], list[str]]:
+    """In the order of the runs, with what could not be read."""
+    rubrics: dict[tuple[str, str], Rubric] = {}
+    troubles = []
+    for run in runs:
+        suite = run.info.scoring_suite()
+        model = run.info.model("judge")[0] or DEFAULT_LANGUAGE_MODEL
+        shared = list(_judges(suite, {}))
+        judges = {
+            each["name"]: [
+                *_judges(each, limits := each.get("thresholds", {})),
+                *(_judges(suite, limits) if limits else shared),
+            ]
+            for each in suite["scenarios"]
+        }
+        for call in run.info.calls:
+            if not (own := judges.get(call.axes.get("scenario", call.scenario))):
+                continue
+            try:
+                scores, labels = run.verdict(call.id).scores, read_labels(run.call(call.id))
+            except InputError as error:
+                troubles.append(str(error))
+                continue
+            for metric in own:
+                if (score := scores.get(metric.name)) and score.status != "error" and score.usage:
+                    key = metric.model_dump_json(exclude={"advisory"}), model
+                    rubric = rubrics.setdefault(key, Rubric(metric, model))
+                    rubric.calls.append(Judged(run, call, score, labels.get(metric.name)))
+    return list(rubrics.values()), troubles
+
+
+def _judges(owner: dict[str, Any], thresholds: dict[str, float]) -> Iterator[Judge]:
+    for data in (each for each in owner.get("metrics", []) if each.get("type") == "judge"):
+        with suppress(ValidationError, ValueError):
+            judge = Judge.model_validate(data)
+            yield (
+                judge.with_threshold(thresholds[judge.name]) if judge.name in thresholds else judge
+            )
