@@ -6,6 +6,7 @@ This runs before anything is installed, so it uses the standard library alone.
 import hashlib
 import importlib.util
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -30,6 +31,10 @@ def missing_debian_packages() -> list[str]:
     # The tests speak into a virtual microphone. A desktop's own sound server is left alone.
     if "--for-tests" in sys.argv and not shutil.which("pipewire"):
         wanted += ["pulseaudio", "pulseaudio-utils"]
+    # They also open the HTML report. On Ubuntu the package would install a snap.
+    is_debian = platform.freedesktop_os_release().get("ID") == "debian"
+    if "--for-tests" in sys.argv and is_debian:
+        wanted.append("chromium")
     if not importlib.util.find_spec("ensurepip"):
         wanted.append(f"python3.{sys.version_info.minor}-venv")
     listing = subprocess.check_output(

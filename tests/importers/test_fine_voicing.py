@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.project import voicelab
 from voicelab_gui.importers.direct import foreign_suite
-from voicelab_gui.reports.junit import write_junit
+from voicelab_gui.reports.junit import as_junit
 from voicelab_gui.store.runs import RunFolder
 from voicelab_gui.workflows.import_files import import_files
 
@@ -78,7 +78,7 @@ def test_a_result_is_a_run_with_no_made_up_figures(data, out, tmp_path):
     assert (call["outcome"], call["cost_usd"], call["latencies_ms"]) == ("pass", None, [])
     assert {turn[edge] for turn in call["turns"] for edge in ("start", "end")} == {None}
     assert original["evaluation"]["information"] in call["notes"][0]
-    write_junit(RunFolder.open(out), tmp_path / "junit.xml")
+    (tmp_path / "junit.xml").write_text(as_junit([RunFolder.open(out)]), encoding="utf-8")
 
 
 def test_a_key_reaches_no_file_and_no_message(project, imported, out):

@@ -12,7 +12,7 @@ from voicelab_gui.ui.theme import apply_theme
 def in_window(qapp, qtbot, project, monkeypatch, caplog):
     """Runs `steps(window)` on the project. Any Qt warning or error in a slot fails the test."""
     monkeypatch.setattr(
-        "voicelab_gui.ui.live.mode.output_problem", lambda device: "No sound device was found."
+        "voicelab_gui.ui.live.transport.output_problem", lambda device: "No sound device was found."
     )
     apply_theme("light")
 

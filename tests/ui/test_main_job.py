@@ -1,7 +1,6 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
@@ -9,6 +8,7 @@ from PySide6.QtWidgets import QLabel
 from tests.support.project import contains, said, scenario, script, voicelab
 from tests.support.window import button, click, export, field, retype, shown_text, slot, until
 from voicelab_gui.reports.summary import run_summary
+from voicelab_gui.ui.plots.lanes import outline
 from voicelab_gui.ui.theme import apply_theme
 
 # Stops in mid-sentence until the test has seen the first half.
@@ -134,8 +134,8 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
     live = {}
 
     def height(view, speaker):
-        values = view.waveform.curves[speaker].yData
-        return np.ptp(values) if values is not None and len(values) else 0
+        peaks = dict(view.sound.sources).get(speaker)
+        return outline(peaks, *view.waveform.span, 500).max() if peaks else 0
 
     async def watch(window):
         click(window.run_bar.run_button)
@@ -152,7 +152,7 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
         window.show_mode("live")
         view = window.live.view
         await until(lambda: shown_text(view.transcript) == live["transcript"])
-        assert (view.verdict.outcome.text(), len(view.waveform.bars.opts["x0"])) == ("Failed", 3)
+        assert (view.verdict.outcome.text(), len(view.waveform.lanes.marks.gaps)) == ("Failed", 1)
         click(button(view.verdict, "Turn 1"))
         start = view.record.turns[1].start
         assert view.transport.position == start

@@ -62,7 +62,7 @@ def test_label_blind_by_keyboard_then_teach_the_judge(in_window, project, server
         assert "100% agree and κ is 1.00" in remark
 
         click(button(review, "Open the call"))
-        await until(lambda: window.live.view.shown and "rude" in window.live.view.shown[1].scenario)
+        await until(lambda: "You said rude" in shown_text(window.results))
 
     in_window(steps)
 

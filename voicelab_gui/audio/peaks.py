@@ -16,7 +16,7 @@ class Peaks:
     """The largest amplitude in each 5 ms of a track that may still be growing."""
 
     def __init__(self, track: Path) -> None:
-        self._track = track
+        self.track = track
         self.values: Samples = silence(0)
 
     @property
@@ -25,7 +25,7 @@ class Peaks:
 
     def catch_up(self) -> bool:
         """Read some more, little enough not to stall a window. Says whether there was any."""
-        samples = read_track(self._track, len(self.values) * PEAK_SAMPLES, _LARGEST_READ)
+        samples = read_track(self.track, len(self.values) * PEAK_SAMPLES, _LARGEST_READ)
         rows = samples[: len(samples) - len(samples) % PEAK_SAMPLES].reshape(-1, PEAK_SAMPLES)
         if len(rows):
             self.values = np.concatenate([self.values, np.abs(rows).max(axis=1)])

@@ -1,10 +1,12 @@
 """Playing a call's tracks through the sound device. PortAudio is loaded only when asked for."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import soxr
 
 from voicelab_gui.audio.devices import find_device
@@ -38,7 +40,11 @@ class Playback:
         start: float,
         growing: Callable[[], bool],
         device: str | None = None,
+        speed: float = 1,
+        end: float | None = None,
     ) -> None:
+        self._speed = speed
+        self._last = round(end * SAMPLE_RATE) if end else sys.maxsize
         self._device = device
         self._tracks = tracks
         self._growing = growing
@@ -57,7 +63,7 @@ class Playback:
     @property
     def position(self) -> float:
         """The moment of the call that is being heard."""
-        return max(self._start, self._next / SAMPLE_RATE - self._device_delay)
+        return max(self._start, self._next / SAMPLE_RATE - self._device_delay * self._speed)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -66,6 +72,7 @@ class Playback:
     def _run(self) -> None:
         import sounddevice
 
+        paced = _tempo(self._speed)
         while self._growing() and not self._has_head_start():
             if self._stopping.wait(_POLL_SECONDS):
                 return
@@ -77,7 +84,7 @@ class Playback:
             ) as stream:
                 self._device_delay = stream.latency
                 while (block := self._next_block()) is not None:
-                    stream.write(resampler.resample_chunk(block))
+                    stream.write(resampler.resample_chunk(paced(block)))
                 if self._stopping.is_set():
                     stream.abort()
         except (sounddevice.PortAudioError, InputError) as error:
@@ -89,12 +96,24 @@ class Playback:
     def _next_block(self) -> Samples | None:
         while not self._stopping.is_set():
             growing = self._growing()
-            parts = [read_track(track, self._next, _BLOCK_SAMPLES) for track in self._tracks]
-            length = min(map(len, parts), default=0)
+            wanted = max(0, min(_BLOCK_SAMPLES, self._last - self._next))
+            parts = [read_track(track, self._next, wanted) for track in self._tracks]
+            # Another tool's two tracks need not be of one length.
+            length = (min if growing else max)(map(len, parts), default=0)
             if length == _BLOCK_SAMPLES or (length and not growing):
                 self._next += length
-                return sum((part[:length] for part in parts), silence(length)).clip(-1, 1)
+                return sum(
+                    (np.pad(part, (0, wanted))[:length] for part in parts), silence(length)
+                ).clip(-1, 1)
             if not growing:
                 break
             time.sleep(_POLL_SECONDS)
         return None
+
+
+def _tempo(speed: float) -> Callable[[Samples], Samples]:
+    if speed == 1:
+        return lambda block: block
+    from voicelab_gui.audio.tempo import Tempo
+
+    return Tempo(speed)

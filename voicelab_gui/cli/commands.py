@@ -213,7 +213,10 @@ def run(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
     ] = None,
-    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    junit: judging.Junit = None,
+    html: judging.Html = None,
+    markdown: judging.Markdown = None,
+    audio: judging.Audio = False,
     baseline: Annotated[
         Path | None, Option(metavar="RUN", help="Fail only if this run is worse than that one.")
     ] = None,
@@ -250,6 +253,7 @@ def run(
     from voicelab_gui.cli.running import print_plan, run_here
     from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
     from voicelab_gui.runner.request import RunRequest
+    from voicelab_gui.workflows.reporting import chosen_files
 
     request = RunRequest(
         suite=file,
@@ -266,7 +270,12 @@ def run(
     )
     if dry_run:
         raise Exit(print_plan(request, as_json=as_json))
-    raise Exit(run_here(request, as_json=as_json, junit=junit, baseline=baseline, margin=margin))
+    files = chosen_files(html=html, junit=junit, markdown=markdown)
+    raise Exit(
+        run_here(
+            request, as_json=as_json, reports=files, audio=audio, baseline=baseline, margin=margin
+        )
+    )
 
 
 app.add_typer(judging.app)

@@ -15,6 +15,14 @@ AnyRun = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or one of
 Dataset = Annotated[
     Path | None, Option(metavar="FILE", help="For EVA's run: the dataset with its ground truth.")
 ]
+Html = Annotated[
+    Path | None, Option(metavar="FILE", help="Write one HTML file that works offline.")
+]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")]
+Markdown = Annotated[
+    Path | None, Option(metavar="FILE", help="Write a summary for a pull request.")
+]
+Audio = Annotated[bool, Option("--audio", help="Put the calls' sound in the HTML file.")]
 Margin = Annotated[
     float, Option(min=0.001, max=1, help="A difference within this is the same. 0.1 is 10 points.")
 ]
@@ -31,7 +39,7 @@ def show(
 ) -> None:
     """Print a stored run as `run` did."""
     from voicelab_gui.cli.results import print_run
-    from voicelab_gui.workflows.eva_runs import open_run
+    from voicelab_gui.workflows.results.opening import open_run
 
     raise Exit(print_run(open_run(run, dataset), as_json=as_json, details=transcripts))
 
@@ -53,10 +61,10 @@ def rescore(
 
     from voicelab_gui.cli.output import reserve_stdout
     from voicelab_gui.cli.results import print_run
-    from voicelab_gui.workflows.eva_runs import open_run
     from voicelab_gui.workflows.rescoring import rescore_run
+    from voicelab_gui.workflows.results.opening import open_run
 
-    folder = open_run(run, dataset)
+    folder = open_run(run, dataset, afresh=True)
     reserve_stdout()
     for note in asyncio.run(rescore_run(folder, suite, metric or [])):
         messages.print(plain(note, "dim"))
@@ -75,11 +83,41 @@ def compare(
     """Say whether B is better or worse than A, or that the calls cannot tell."""
     from voicelab_gui.cli.verdicts import comparison_status, print_comparison
     from voicelab_gui.reports.comparison import compare_runs
-    from voicelab_gui.workflows.eva_runs import open_run
+    from voicelab_gui.workflows.results.opening import open_run
 
     comparison = compare_runs(open_run(run_a), open_run(run_b), margin, (agent_a, agent_b))
     (print_json if as_json else print_comparison)(comparison)
     raise Exit(comparison_status(comparison))
+
+
+@app.command()
+def report(
+    runs: Annotated[
+        list[Path],
+        Argument(metavar="RUN...", help="Two are compared, the second against the first."),
+    ],
+    html: Html = None,
+    junit: Junit = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each call.")] = None,
+    markdown: Markdown = None,
+    audio: Audio = False,
+    as_json: Json = False,
+) -> None:
+    """Write reports of stored runs. With no file named, print the Markdown."""
+    from voicelab_gui.reports.markdown import as_markdown
+    from voicelab_gui.reports.report import Report
+    from voicelab_gui.workflows.reporting import chosen_files, write_reports
+    from voicelab_gui.workflows.results.opening import open_run
+
+    files = chosen_files(html=html, junit=junit, csv=csv, markdown=markdown)
+    made = Report([open_run(run) for run in runs])
+    write_reports(made, files, audio=audio)
+    if as_json:
+        print_json({"written": files} if files else {"written": {}, "markdown": as_markdown(made)})
+    else:
+        results.print(
+            plain("\n".join(f"Wrote {path}" for path in files.values()) or as_markdown(made))
+        )
 
 
 @app.command()

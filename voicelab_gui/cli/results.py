@@ -67,6 +67,8 @@ def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) ->
         print_comparison(comparison)
     if summary["stopped"]:
         results.print(plain(f"Stopped early: {summary['stopped']}", "warning"))
+    for problem in summary["problems"]:
+        results.print(plain(problem, "warning"))
     costs = [each["cost_usd"] for call in calls for each in (call, *call["earlier_attempts"])]
     results.print("Model cost:", "unknown" if None in costs else f"${sum(costs):.4f}")
     results.print(plain(f"Stored in: {short_path(run.path)}"))

@@ -22,11 +22,13 @@ from voicelab_gui.reports.comparison import (
     compare_runs,
     require_comparable,
 )
+from voicelab_gui.reports.report import Report
 from voicelab_gui.runner.estimate import METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.runs import RunFolder
-from voicelab_gui.workflows.eva_runs import open_run
+from voicelab_gui.workflows.reporting import Form, write_reports
+from voicelab_gui.workflows.results.opening import open_run
 
 
 def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
@@ -53,7 +55,8 @@ def run_here(
     request: RunRequest,
     *,
     as_json: bool,
-    junit: Path | None = None,
+    reports: dict[Form, Path] | None = None,
+    audio: bool = False,
     baseline: Path | None = None,
     margin: float = USUAL_MARGIN,
 ) -> ExitStatus:
@@ -71,14 +74,11 @@ def run_here(
         messages.print(plain(f"Stopped early: {folder.info.stopped}", "warning"))
     comparison = compare_runs(earlier, folder, margin) if earlier else None
     status = print_run(folder, as_json=as_json, comparison=comparison)
-    if junit:
-        from voicelab_gui.reports.junit import write_junit
-
-        try:
-            write_junit(folder, junit)
-        except WriteError as error:
-            messages.print(plain(error, "red"))
-            return ExitStatus.NOT_WRITTEN
+    try:
+        write_reports(Report([folder], earlier, margin), reports or {}, audio=audio)
+    except WriteError as error:
+        messages.print(plain(error, "red"))
+        return ExitStatus.NOT_WRITTEN
     return status
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from voicelab_gui.cli.output import plain, results
 from voicelab_gui.core.outcomes import ExitStatus, exit_status
-from voicelab_gui.core.problems import counted, quoted
+from voicelab_gui.core.problems import quoted
+from voicelab_gui.reports.words import comparison_lines
 
-_STYLES = {"better": "green", "same": "green", "worse": "red", "inconclusive": "yellow"}
 _STATUSES = {"worse": ExitStatus.FAILED, "inconclusive": ExitStatus.NOT_JUDGED}
 
 
@@ -44,39 +44,5 @@ def print_rates(summary: dict[str, Any]) -> None:
 
 
 def print_comparison(comparison: dict[str, Any]) -> None:
-    verdict, (before, after) = comparison["verdict"], comparison["pass_rates"]
-    line = f"{verdict.capitalize()}."
-    if comparison["scenarios"]:
-        line += (
-            f" Over {counted(comparison['scenarios'], 'scenario')} the pass rate went from "
-            f"{before:.0%} to {after:.0%}: {_change(comparison, '{:+.0%}')}."
-        )
-    results.print(plain(line, _STYLES[verdict]))
-    if verdict == "same":
-        results.print(f"That is within the margin of {100 * comparison['margin']:g} points.")
-    elif verdict == "inconclusive":
-        how = " Add scenarios: these disagree." * comparison["needs_more_scenarios"]
-        more = counted(comparison["more_calls_needed"], "more call")
-        results.print(f"About {more}, shared between the two, would settle it.{how}")
-    for key, word, style in (("broke", "Broke", "fail"), ("mended", "Mended", "pass")):
-        for each in comparison[key]:
-            was, now = each["calls"]
-            change = (
-                f"{was} of {was} to 0 of {now}"
-                if key == "broke"
-                else f"0 of {was} to {now} of {now}"
-            )
-            results.print(plain(f"{word}: {each['scenario']} / {each['agent']} ({change})", style))
-    for key, name, form in (
-        ("latency_ms", "Latency", "{:+,.0f} ms"),
-        ("cost_usd", "Cost", "{:+.4f} USD"),
-    ):
-        if figure := comparison[key]:
-            results.print(f"{name}: {figure['verdict']}, {_change(figure, form)}")
-    for warning in comparison["warnings"]:
-        results.print(plain(warning, "warning"))
-
-
-def _change(figure: dict[str, Any], form: str) -> str:
-    step, low, high = map(form.format, (figure["difference"], *figure["interval"]))
-    return f"{step} (95% interval {low} to {high})"
+    for line, tone in comparison_lines(comparison):
+        results.print(plain(line, tone))

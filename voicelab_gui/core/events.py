@@ -183,6 +183,15 @@ class Noted(_Fact, frozen=True):
     text: str
 
 
+class Logged(_Fact, frozen=True):
+    """An entry of another tool's own log. It shows in the trace, and not in the transcript."""
+
+    kind: Literal["logged"] = "logged"
+    source: Literal["model", "log"]
+    text: str
+    seconds: float = 0
+
+
 class ControlChanged(_Fact, frozen=True):
     """A person has taken the caller's end, opened the microphone, or handed back."""
 
@@ -225,6 +234,7 @@ Event = Annotated[
     | ModelUsed
     | Waited
     | Noted
+    | Logged
     | ControlChanged
     | Paced
     | CallEnded,

@@ -28,6 +28,8 @@ class Score(BaseModel, frozen=True, defer_build=True):
     status: Status
     reason: str
     value: JsonValue = None
+    share: float | None = None
+    """Another tool's own rating, from 0 for the worst to 1 for the best."""
     evidence: tuple[int, ...] = ()
     """Numbers of the turns that earned it."""
     details: tuple[str, ...] = ()

@@ -10,9 +10,17 @@ _PARTS = {
 }
 
 
+def _plain(name: str) -> str:
+    return name.casefold().replace("_", " ").removeprefix("agent ")
+
+
+def composite_of(metric: str) -> str | None:
+    return next((side for side, names in _PARTS.items() if _plain(metric) in names), None)
+
+
 def composites(scores: Mapping[str, Score]) -> dict[str, bool | None]:
     """None where a part is missing, erred or is advisory. One that did not apply is left out."""
-    named = {name.casefold().replace("_", " "): score for name, score in scores.items()}
+    named = {_plain(name): score for name, score in scores.items()}
     found: dict[str, bool | None] = {}
     for composite, names in _PARTS.items():
         parts = [named[name] for name in names if name in named and not named[name].advisory]

@@ -1,13 +1,16 @@
 """An EVA dataset as a suite, with a scenario for each record."""
 
+from pathlib import Path
 from typing import Any
 
+from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import Place, quoted
 from voicelab_gui.importers import eva_trace
 from voicelab_gui.importers.eva_agent import EvaAgent
 from voicelab_gui.importers.eva_placeholders import Placeholders
 from voicelab_gui.importers.eva_shapes import Goal, Record
 from voicelab_gui.importers.importer import Source, warn_of_no_model
+from voicelab_gui.importers.reading import read_any
 from voicelab_gui.importers.shapes import records_in
 
 # EVA stops a call only by the clock, and its longer tasks take well over our usual 30 turns.
@@ -139,3 +142,16 @@ def _warn_of_losses(source: Source, records: list[Record], agent: EvaAgent) -> N
         message = f"Each record is imported in one language, without {', '.join(sorted(others))}."
         source.warn((), message, "For another, set the persona's language and the opening line.")
     warn_of_no_model(source, (), "This dataset")
+
+
+def ground_truths(dataset: Path) -> dict[str, Any]:
+    """Each record's expected state, by its id. Raises InputError."""
+    try:
+        return {
+            str(each["id"]): Placeholders(Record.model_validate(each)).fill(
+                each["ground_truth"]["expected_scenario_db"]
+            )
+            for _, each in records_in(read_any(dataset).data)
+        }
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"{dataset} is not a dataset of EVA's, with a ground truth.") from None

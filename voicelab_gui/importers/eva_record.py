@@ -1,17 +1,22 @@
-"""One of EVA's record folders, as the events of an ordinary call. Any file may be missing."""
+"""One of EVA's record folders, as the events of an ordinary call."""
 
+import csv
+import io
 import json
-from bisect import bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.errors import InputError, describe
 from voicelab_gui.core.events import Event, Speaker
+from voicelab_gui.core.secrets import without_keys
+from voicelab_gui.importers import eva_turns
+from voicelab_gui.importers.eva_files import EvaFiles, part
 
+T = TypeVar("T")
 _EVENT_FILES = ("user_simulator_events.jsonl", "elevenlabs_events.jsonl")
-MARKS = ("result.json", "audit_log.json", "transcript.jsonl", *_EVENT_FILES)
+MARKS = ("result.json", "metrics.json", "audit_log.json", "transcript.jsonl", *_EVENT_FILES)
+_LONGEST_CELL = 2**31 - 1
 _ENDINGS: dict[str, tuple[ev.EndReason, Speaker | None]] = {
     "goodbye": ("hung_up", "caller"),
     "transfer": ("hung_up", "agent"),
@@ -21,111 +26,120 @@ _ENDINGS: dict[str, tuple[ev.EndReason, Speaker | None]] = {
 }
 
 
-@dataclass
-class _Sound:
-    speaker: Speaker
-    start: float
-    end: float
-    said: list[str] = field(default_factory=list)
-    heard: list[str] = field(default_factory=list)
+class EvaRecord:
+    """With `trusts_metrics`, turns are as EVA worked them out. Otherwise they are from its logs."""
 
-
-def read_json(path: Path) -> Any:
-    """None if there is no such file. A .jsonl file is a list. Raises InputError."""
-    try:
-        content = path.read_bytes()
-        if path.suffix == ".jsonl":
-            return [json.loads(line) for line in content.splitlines() if line.strip()]
-        return json.loads(content)
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read: {describe(error)}.") from error
-
-
-def record_events(folder: Path) -> list[Event]:
-    """Raises InputError."""
-    try:
-        return _events(folder)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{folder} is not as EVA writes a record ({describe(error)}).") from error
-
-
-def _events(folder: Path) -> list[Event]:
-    logged: list[Any] = next(filter(None, (read_json(folder / name) for name in _EVENT_FILES)), [])
-    audit = (read_json(folder / "audit_log.json") or {}).get("transcript", [])
-    origin = min((int(each["timestamp"]) for each in (*logged, *audit)), default=0) / 1000
-    sounds = _sounds(logged, audit, origin)
-    events: list[Event] = [
-        ev.CallStarted(
-            at=0,
-            mode="voice" if sounds else "text",
-            timed=bool(sounds),
-            initial_state=read_json(folder / "initial_scenario_db.json")
-            if _final(folder)
-            else None,
+    def __init__(self, folder: Path, *, trusts_metrics: bool) -> None:
+        files = self.files = EvaFiles(folder)
+        self.metrics = files.object("metrics.json", needed=trusts_metrics)
+        context = part(self.metrics, "context")
+        logged = files.lines(*_EVENT_FILES, needed=True)
+        audit = files.object("audit_log.json", needed=True).get("transcript") or []
+        stamps = self._part(
+            "its logs", lambda: [int(each["timestamp"]) / 1000 for each in (*logged, *audit)]
         )
+        self.sounds = (
+            self._part("metrics.json", lambda: eva_turns.from_metrics(context, 0))
+            if trusts_metrics
+            else []
+        )
+        origin = min([*stamps, *(sound.start for sound in self.sounds)], default=0)
+        self.sounds = (self.sounds and eva_turns.from_metrics(context, origin)) or self._part(
+            "its events", lambda: eva_turns.from_events(logged, audit, origin)
+        )
+        timed = bool(self.sounds)
+        self.sounds = self.sounds or self._part(
+            "transcript.jsonl",
+            lambda: eva_turns.from_transcript(files.lines("transcript.jsonl", needed=True)),
+        )
+        before, after = (
+            files.object(f"{when}_scenario_db.json", needed=True)
+            or part(context, f"{when}_scenario_db")
+            for when in ("initial", "final")
+        )
+        events = [
+            event for number, sound in enumerate(self.sounds) for event in sound.events(number)
+        ]
+        events += self._part(
+            "audit_log.json", lambda: _tool_calls(audit, origin if timed else None)
+        )
+        last = max((event.at for event in events), default=0)
+        if timed:
+            events += self._part("its logs", lambda: list(self._logs(origin)))
+        self.events: list[Event] = [
+            ev.CallStarted(
+                at=0,
+                mode="voice" if timed else "text",
+                timed=timed,
+                brief=_brief(context),
+                initial_state=before if after else None,
+                language=str(context.get("language") or "en"),
+            ),
+            *sorted(events, key=lambda event: event.at),
+            *self._part("agent_perf_stats.csv", lambda: list(self._usage(last))),
+            *[ev.StateReported(at=last, state=after)] * bool(after),
+            _ending(files.object("result.json", needed=True), logged, last),
+        ]
+
+    def _part(self, source: str, read: Callable[[], list[T]]) -> list[T]:
+        try:
+            return read()
+        except (LookupError, TypeError, ValueError, AttributeError, csv.Error):
+            self.files.note(f"Some of {source} is not as EVA writes it, and was left out.")
+            return []
+
+    def _logs(self, origin: float) -> Iterator[Event]:
+        for asked in self.files.object("audit_log.json").get("llm_prompts") or []:
+            start, end = (int(asked[key]) / 1000 - origin for key in ("start_time", "end_time"))
+            text = str(asked.get("response") or asked.get("error_type") or asked.get("status"))
+            yield ev.Logged(at=start, seconds=end - start, source="model", text=text)
+        for entry in self.files.lines("framework_logs.jsonl", "pipecat_logs.jsonl"):
+            if entry["type"] != "tts_text":  # One for each word.
+                text = f"{entry['type']} {json.dumps(entry.get('data'), ensure_ascii=False)}"
+                yield ev.Logged(
+                    at=int(entry["timestamp"]) / 1000 - origin,
+                    source="log",
+                    text=without_keys(text),
+                )
+
+    def _usage(self, at: float) -> Iterator[Event]:
+        csv.field_size_limit(_LONGEST_CELL)  # Each row holds a whole prompt.
+        text = self.files.text("agent_perf_stats.csv")[1] or ""
+        for row in csv.DictReader(io.StringIO(text, newline="")):
+            usage = ev.Usage(
+                role="agent",
+                model=row.get("model") or "the agent's model",
+                input_tokens=int(float(row["prompt_tokens"]))
+                if row["prompt_tokens"] != ""
+                else None,
+                output_tokens=int(float(row["output_tokens"]))
+                if row["output_tokens"] != ""
+                else None,
+                cost_usd=float(row["cost"]) if row["cost"] != "" else None,
+            )
+            yield ev.ModelUsed(at=at, usage=usage)
+
+
+def _brief(context: dict[str, Any]) -> ev.Brief:
+    goal, facts = context.get("user_goal"), part(context, "user_goal", "information_required")
+    aim = str(goal if isinstance(goal, str) else part(goal).get("high_level_user_goal") or "")
+    tree = part(goal, "decision_tree")
+    musts = tree.get("must_have_criteria")
+    outcome = [
+        tree.get("resolution_condition"),
+        *(f"•  {each}" for each in (musts if isinstance(musts, list) else [])),
     ]
-    for number, sound in enumerate(sounds or _from_transcript(folder)):
-        at, said, heard = sound.start, " ".join(sound.said), " ".join(sound.heard)
-        events.append(ev.TurnStarted(at=at, turn=number, speaker=sound.speaker))
-        events += [ev.TextArrived(at=at, turn=number, text=said)] * bool(said)
-        events.append(ev.TurnEnded(at=sound.end, turn=number, start=at, end=sound.end))
-        hearing = ev.AgentHeard if sound.speaker == "caller" else ev.TurnHeard
-        events += [hearing(at=sound.end, turn=number, text=heard)] * bool(heard)
-    events += _tool_calls(audit, origin if sounds else None)
-    last = max(event.at for event in events)
-    if _final(folder):
-        events.append(ev.StateReported(at=last, state=read_json(folder / "final_scenario_db.json")))
-    return [*events, _ending(folder, logged, last)]
-
-
-def _final(folder: Path) -> bool:
-    return (folder / "final_scenario_db.json").exists()
-
-
-def _sounds(logged: list[Any], audit: list[Any], origin: float) -> list[_Sound]:
-    sounds: list[_Sound] = []
-    going: dict[Speaker, _Sound] = {}
-    for event in logged:
-        if (kind := event.get("event_type")) in ("audio_start", "audio_end"):
-            who: Speaker = "caller" if event["user"].endswith("user") else "agent"
-            at = event["audio_timestamp"] - origin
-            if kind == "audio_start" and who not in going:
-                sounds.append(going.setdefault(who, _Sound(who, at, at)))
-            elif kind == "audio_end" and who in going:
-                going.pop(who).end = at
-    own = {who: [each for each in sounds if each.speaker == who] for who in ev.SPEAKERS}
-
-    def sound_at(who: Speaker, entry: Any, *, coming: bool = False) -> _Sound:
-        """The last to have begun; for words that are logged before their sound, the next."""
-        at, theirs = int(entry["timestamp"]) / 1000 - origin, own[who] or [_Sound(who, 0, 0)]
-        index = bisect_right(theirs, at, key=lambda sound: sound.start) - 1
-        index += coming and (index < 0 or theirs[index].end < at)
-        return theirs[min(max(index, 0), len(theirs) - 1)]
-
-    for event in logged:
-        if event.get("type") == "user_speech":
-            sound_at("caller", event, coming=True).said.append(event["data"]["text"])
-        elif event.get("type") == "assistant_speech":
-            sound_at("agent", event).heard.append(event["data"]["text"])
-    for entry in audit:
-        if entry["message_type"] == "user":
-            sound_at("caller", entry).heard.append(str(entry["value"]))
-        elif entry["message_type"] == "assistant":
-            sound_at("agent", entry, coming=True).said.append(str(entry["value"]))
-    # The simulator's line opens now and then with nothing on it.
-    return [each for each in sounds if each.speaker == "agent" or each.said or each.heard]
-
-
-def _from_transcript(folder: Path) -> list[_Sound]:
-    lines = read_json(folder / "transcript.jsonl") or []
-    speakers: dict[str, Speaker] = {"user": "caller", "assistant": "agent"}
-    return [
-        _Sound(speakers[each["role"]], 0, 0, [each["content"]])
-        for each in lines
-        if each["role"] in speakers
+    notes = [
+        context.get("user_persona"),
+        aim,
+        *(f"•  {key}: {value}" for key, value in facts.items()),
     ]
+    return ev.Brief(
+        agent_instructions=str(context.get("agent_instructions") or ""),
+        caller_goal=aim,
+        caller_notes="\n".join(map(str, filter(None, notes))),
+        expected_outcome="\n".join(map(str, filter(None, outcome))),
+    )
 
 
 def _tool_calls(audit: list[Any], origin: float | None) -> list[Event]:
@@ -147,11 +161,10 @@ def _tool_calls(audit: list[Any], origin: float | None) -> list[Event]:
     return events
 
 
-def _ending(folder: Path, logged: list[Any], at: float) -> ev.CallEnded:
-    result = read_json(folder / "result.json") or {}
-    states = (each["data"] for each in reversed(logged) if each.get("type") == "connection_state")
-    given = next((each.get("details", {}).get("reason") for each in states), None)
-    why = given or result.get("conversation_ended_reason") or "no reason given"
+def _ending(result: dict[str, Any], logged: list[Any], at: float) -> ev.CallEnded:
+    states = (each for each in reversed(logged) if each.get("type") == "connection_state")
+    given = next((part(each, "data", "details").get("reason") for each in states), None)
+    why = str(given or result.get("conversation_ended_reason") or "no reason given")
     reason, by = _ENDINGS.get(why, ("hung_up" if result.get("completed") else "fault", None))
     message = f"EVA ended the call: {result.get('error') or why}."
-    return ev.CallEnded(at=at, reason=reason, by=by, message=message)
+    return ev.CallEnded(at=at, reason=reason, by=by, message=without_keys(message))

@@ -1,26 +1,27 @@
-"""A run as JUnit XML: one test case to a call, with failures and errors apart."""
+"""Runs as JUnit XML: one test case to a call, with failures and errors apart."""
 
 import re
-from pathlib import Path
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
-from voicelab_gui.core.files import write_atomically
 from voicelab_gui.store.runs import CallResult, RunFolder
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def write_junit(run: RunFolder, path: Path) -> None:
-    suite = TestSuite(run.info.name)
-    suite.timestamp = run.info.started.isoformat(timespec="seconds")
-    suite.add_testcases([_case(run, result) for result in run.results()])
+def as_junit(runs: Sequence[RunFolder]) -> str:
     report = JUnitXml()
-    report.add_testsuite(suite)
+    for run in runs:
+        suite = TestSuite(run.info.name)
+        suite.timestamp = run.info.started.isoformat(timespec="seconds")
+        suite.add_testcases([_case(run, result) for result in run.results()])
+        # add_testsuite would merge two runs of one suite.
+        report.append(suite)  # type: ignore[no-untyped-call]
     report.update_statistics()  # type: ignore[no-untyped-call]
     xml = ElementTree.tostring(report._elem, encoding="unicode")
-    write_atomically(path, '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml))
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml)
 
 
 def _case(run: RunFolder, result: CallResult) -> TestCase:

@@ -12,7 +12,7 @@ from voicelab_gui.core.record import total_cost
 from voicelab_gui.evaluation.composites import composites
 from voicelab_gui.reports.statistics import agent_statistics, gate
 from voicelab_gui.store.calls import CallFolder
-from voicelab_gui.store.runs import CallResult, RunFolder, tally
+from voicelab_gui.store.runs import CallResult, RunFolder, gathered_problems, tally
 
 
 def run_summary(run: RunFolder) -> dict[str, Any]:
@@ -24,6 +24,9 @@ def run_summary(run: RunFolder) -> dict[str, Any]:
         "mode": run.info.mode,
         "seed": run.info.seed,
         "stopped": run.info.stopped,
+        "problems": gathered_problems(
+            run, [(each.call, run.call(each.call.id).missing(each.record)) for each in results]
+        ),
         "counts": tally(result.verdict for result in results),
         "retried_attempts": sum(len(call["earlier_attempts"]) for call in calls),
         "statistics": figures,
@@ -35,6 +38,7 @@ def run_summary(run: RunFolder) -> dict[str, Any]:
 def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
     record, verdict = result.record, result.verdict
     usage, timed = all_usage(record, verdict), record.opening.timed
+    is_priced = bool(usage) or (timed and not run.is_read_only)
     ending = record.ending.model_dump(exclude={"kind"}) if record.ending else None
     return {
         **result.call.model_dump(),
@@ -42,8 +46,8 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
         "reason": verdict.reason,
         "earlier_attempts": [_attempt(run, each) for each in run.attempts(result.call.id)[:-1]],
         "ended": ending if timed or not ending else ending | {"at": None},
-        "cost_usd": total_cost(usage) if timed else None,
-        "tokens": _tokens(usage) if timed else None,
+        "cost_usd": total_cost(usage) if is_priced else None,
+        "tokens": _tokens(usage) if is_priced else None,
         "turns": [
             {
                 "speaker": turn.speaker,
@@ -72,7 +76,9 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
         "timing": timing_summary(record),
         "composites": composites(verdict.scores),
         "metrics": {
-            name: score.model_dump(mode="json", exclude={"usage", "about_caller", "by_absence"})
+            name: score.model_dump(
+                mode="json", exclude={"usage", "share", "about_caller", "by_absence"}
+            )
             for name, score in verdict.scores.items()
         },
     }

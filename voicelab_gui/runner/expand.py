@@ -54,5 +54,5 @@ def _call_id(scenario: str, agent: str, repeat: int) -> str:
 
 
 def models_used(plans: list[CallPlan]) -> list[Endpoint]:
-    firsts = (plan for plan in plans if plan.repeat == 1)
+    firsts = {(plan.scenario.name, plan.agent.name): plan for plan in plans}.values()
     return list(dict.fromkeys(model for plan in firsts for model in plan.models_used()))

@@ -41,6 +41,9 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
     """A scenario to run in place of the suite's. `suite` may then be an agent's file."""
     fork: Fork | None = None
     """A stored call to go on from. `suite` is then not read."""
+    again: Path | None = None
+    """A stored run, whose calls that did not pass are the only ones made. If `suite` is that run
+    too, they are made as they were set up then."""
     by_hand: bool = False
     """A person takes the caller's end. With no `trial` or `fork`, they have no scenario."""
     first_call_only: bool = False

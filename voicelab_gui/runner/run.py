@@ -14,7 +14,7 @@ from voicelab_gui.call.party import Earlier
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
-from voicelab_gui.core.errors import CANCELLED, RunFaultError, WriteError, describe
+from voicelab_gui.core.errors import CANCELLED, InputError, RunFaultError, WriteError, describe
 from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.providers.keys import load_env_files
@@ -51,6 +51,8 @@ class Run:
         self._clock = clock or Clock()
         self._seed = random.randrange(1_000_000) if self.suite.seed is None else self.suite.seed
         self.plans = expand(self.suite, self._seed)
+        if request.again:
+            self.plans = _unpassed(self.plans, RunFolder.open(request.again))
         self._tasks: list[asyncio.Task[None]] = []
         self._stopped: str | None = None
 
@@ -165,6 +167,13 @@ class Run:
             self.stop(describe(error))
             if isinstance(error, WriteError):
                 raise
+
+
+def _unpassed(plans: list[CallPlan], earlier: RunFolder) -> list[CallPlan]:
+    wanted = {call.id for call in earlier.info.calls if earlier.verdict(call.id).outcome != "pass"}
+    if not (kept := [plan for plan in plans if plan.id in wanted]):
+        raise InputError("The suite no longer has any of the calls that did not pass.")
+    return kept
 
 
 def _import_now(*, with_window: bool) -> None:

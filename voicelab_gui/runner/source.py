@@ -15,9 +15,10 @@ from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.runner.request import Fork, RunRequest
-from voicelab_gui.runner.stored import stored_plan, suite_of_one
+from voicelab_gui.runner.stored import stored_plan, stored_suite, suite_of_one
 from voicelab_gui.store.runs import RunFolder
 
+AGAIN = ", failed calls again"
 _LONGEST_FREE_CALL_S = 3600
 
 
@@ -27,6 +28,22 @@ def suite_for(request: RunRequest) -> tuple[Suite, list[Problem]]:
         return request.apply_to(_fork_suite(request.fork)), []
     if request.trial or request.by_hand:
         return request.apply_to(trial_suite(Loader(), request.suite, request.trial)), []
+    if request.again:
+        run = RunFolder.open(request.again)
+        suite = (
+            stored_suite(run) if request.suite == request.again else load_suite(request.suite)[0]
+        )
+        same: dict[str, Any] = {
+            "mode": run.info.mode,
+            "seed": run.info.seed,
+            "repeats": max(call.repeat for call in run.info.calls),
+            "tags": [],
+        }
+        # A name of its own keeps these calls out of the whole suite's trend.
+        name = suite.name.removesuffix(AGAIN) + AGAIN
+        return request.apply_to(
+            suite.model_copy(update=same | {"name": name, "min_pass_rate": None})
+        ), []
     suite, warnings = load_any_suite(request.suite)
     return request.apply_to(suite), warnings
 

@@ -10,13 +10,19 @@ from voicelab_gui.runner.expand import expand
 from voicelab_gui.store.runs import RunFolder
 
 
-def stored_plan(run: RunFolder, call_id: str) -> tuple[Suite, CallPlan]:
+def stored_suite(run: RunFolder) -> Suite:
     """Raises InputError for an imported run, or if a file that it named has gone."""
     try:
         suite: Suite = Loader().resolve("suite", run.info.suite, Path(run.path, "run.json"))
     except InputError as error:
         cause = str(error).removeprefix("Correct this first. ")
         raise InputError(f"The test behind this call cannot be made again. {cause}") from None
+    return suite
+
+
+def stored_plan(run: RunFolder, call_id: str) -> tuple[Suite, CallPlan]:
+    """Raises InputError."""
+    suite = stored_suite(run)
     for plan in expand(suite, run.info.seed):
         if plan.id == call_id:
             return suite, plan

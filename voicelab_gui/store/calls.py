@@ -53,6 +53,37 @@ class CallFolder:
     def tracks(self) -> dict[Speaker, Path]:
         return {who: self.track(who) for who in SPEAKERS if self.track(who).exists()}
 
+    def mixed_track(self) -> Path | None:
+        """Both speakers in one file, which other tools keep."""
+        return None
+
+    def playable(self) -> list[Path]:
+        """The files that together are the whole call."""
+        tracks, mixed = list(self.tracks().values()), self.mixed_track()
+        return [mixed] if mixed and len(tracks) < len(SPEAKERS) else tracks
+
+    def second_recording(self) -> tuple[str, Path] | None:
+        return (
+            ("The caller as the agent heard them", self.line_track)
+            if self.line_track.exists()
+            else None
+        )
+
+    def missing(self, record: CallRecord) -> list[str]:
+        """What a finished call would have, and this one lacks."""
+        if not self.path.exists():
+            return []
+        names = [
+            "scores.json",
+            *(
+                self.track(who).name
+                for who in SPEAKERS
+                if record.opening.mode == "voice" and record.turns
+            ),
+        ]
+        lacking = [f"{name} is missing." for name in names if not (self.path / name).exists()]
+        return ["events.jsonl is missing, cut off or damaged."] * (not record.ending) + lacking
+
     @contextmanager
     def recording(self) -> Iterator[Callable[[Event], None]]:
         """Gives a function that appends one event. Each is on disk as soon as it returns."""
@@ -83,7 +114,10 @@ class CallFolder:
         return events, offset + sum(len(line) + 1 for line in lines)
 
     def record(self) -> CallRecord:
-        record = CallRecord(self.events()[0], self.tracks())
+        return self.checked(self.events()[0])
+
+    def checked(self, events: list[Event]) -> CallRecord:
+        record = CallRecord(events, self.tracks())
         try:
             _ = record.turns, record.tool_calls
         except KeyError:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from voicelab_gui.config.project import walk_project
+from voicelab_gui.config.state import read_state
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Mode
 from voicelab_gui.core.files import slug, unused_path, write_atomically, writing
@@ -17,6 +19,7 @@ from voicelab_gui.core.outcomes import OUTCOMES, Outcome, Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import scrubbed
 from voicelab_gui.store.calls import CallFolder
+from voicelab_gui.store.settings import StoredSettings
 
 _NOT_THE_CALL = ("metrics", "thresholds", "tags", "description", "only_agents")
 
@@ -63,7 +66,7 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
         scoring = self.scoring_suite()
         checks = {each["name"]: each for each in scoring["scenarios"]}
         return {
-            each["name"]: _placeless(
+            each["name"]: placeless(
                 [
                     {key: value for key, value in each.items() if key not in _NOT_THE_CALL},
                     [*checks.get(each["name"], {}).get("metrics", []), *scoring.get("metrics", [])],
@@ -159,12 +162,30 @@ class RunFolder:
         return Verdict(outcome="error", reason=f"{fate} {self.info.stopped or ''}".strip())
 
     def results(self) -> Iterator[CallResult]:
-        for call in self.info.calls:
-            try:
-                record, verdict = self.call(call.id).record(), self.verdict(call.id)
-            except InputError as error:
-                record, verdict = CallRecord([]), Verdict(outcome="error", reason=str(error))
-            yield CallResult(call, record, verdict)
+        return map(self.result, self.info.calls)
+
+    def result(self, call: PlannedCall) -> CallResult:
+        folder = self.call(call.id)
+        try:
+            return CallResult(call, folder.record(), self.verdict_in(folder))
+        except InputError as error:
+            return CallResult(call, CallRecord([]), Verdict(outcome="error", reason=str(error)))
+
+    def problems(self) -> list[str]:
+        """With the run's own files."""
+        return []
+
+    @cached_property
+    def settings(self) -> StoredSettings:
+        return StoredSettings(self.info.suite, self.info.scoring_suite())
+
+    def expected_state(self, call: PlannedCall) -> dict[str, Any] | None:
+        """As its first check of the state has it. Raises InputError."""
+        for metric in self.settings.metrics(call.axes.get("scenario", call.scenario)).values():
+            if metric.get("type") in ("final_state", "task_completion"):
+                file = metric.get("expected_file")
+                return read_state(metric.get("expected", {}), Path(file) if file else None)
+        return None
 
     def finish(self, stopped: str | None) -> None:
         counts = tally(self.verdict(call.id) for call in self.info.calls)
@@ -176,6 +197,7 @@ class RunFolder:
         for call_id, verdict in verdicts.items():
             self.call(call_id).replace_verdict(verdict)
         self.info = self.info.model_copy(update={"rescorings": [*self.info.rescorings, how]})
+        vars(self).pop("settings", None)
         self.finish(self.info.stopped)
 
     def _save(self) -> None:
@@ -183,13 +205,25 @@ class RunFolder:
         write_atomically(self.path / "run.json", self.info.model_dump_json(indent=2) + "\n")
 
 
-def _placeless(value: Any) -> Any:
+def placeless(value: Any) -> Any:
     """Two checkouts hold the same files in different folders."""
     if isinstance(value, dict):
-        return {key: _placeless(item) for key, item in value.items()}
+        return {key: placeless(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_placeless(item) for item in value]
+        return [placeless(item) for item in value]
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def gathered_problems(run: RunFolder, missing: list[tuple[PlannedCall, list[str]]]) -> list[str]:
+    """Each once, with the calls that have it."""
+    calls: dict[str, list[str]] = {}
+    for call, problems in missing:
+        for problem in problems:
+            calls.setdefault(problem, []).append(f"{call.scenario} #{call.repeat}")
+    return run.problems() + [
+        ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3) + f": {problem}"
+        for problem, names in calls.items()
+    ]
 
 
 def tally(verdicts: Iterator[Verdict]) -> dict[Outcome, int]:

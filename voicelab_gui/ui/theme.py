@@ -29,6 +29,7 @@ class Colours:
     agent: str
     agent_tint: str
     pause: str
+    band: str
     good: str
     bad: str
     bad_tint: str
@@ -39,13 +40,13 @@ LIGHT = Colours(
     window="#f3f4f6", panel="#ffffff", field="#ffffff", border="#d3d7de", text="#1c2128",
     muted="#5c6672", accent="#1f63d6", selected="#dce8fb", caller="#1f63d6", caller_tint="#e9f0fc",
     agent="#c9401a", agent_tint="#fdeee8", pause="#c3c8d0", good="#1a7f37", bad="#c62828",
-    bad_tint="#fdecec", caution="#8f6200",
+    bad_tint="#fdecec", band="#e6e8ec", caution="#8f6200",
 )  # fmt: skip
 DARK = Colours(
     window="#1a1d22", panel="#22262d", field="#171a1f", border="#3a404a", text="#e4e7eb",
     muted="#9aa4b0", accent="#2f6fe0", selected="#2a3c5c", caller="#6aa5ff", caller_tint="#233249",
     agent="#ff8660", agent_tint="#3d2b27", pause="#4d545f", good="#4cc26a", bad="#ff7b72",
-    bad_tint="#43282a", caution="#e0b040",
+    bad_tint="#43282a", band="#343a43", caution="#e0b040",
 )  # fmt: skip
 
 # Icons use middle tones that read on both themes, so a change of theme need not redraw them.
@@ -56,6 +57,7 @@ _STATUS_ICONS = {
     "invalid": ("account-alert", "#a371f7"),
     "error": ("alert", "#d4950d"),
     "not_applicable": ("minus-circle-outline", _NEUTRAL),
+    "flaky": ("circle-half-full", "#d4950d"),
     "advisory": ("information-outline", _NEUTRAL),
     "waiting": ("clock-outline", _NEUTRAL),
     "calling": ("phone-in-talk", "#3b82f6"),

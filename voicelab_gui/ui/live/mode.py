@@ -1,13 +1,11 @@
 """Run mode: starts the engine, lists a run's calls, and shows the chosen one."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
 from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
 
-from voicelab_gui.audio.speakers import output_problem
 from voicelab_gui.call.booth import BoothState, Command
 from voicelab_gui.core.errors import CANCELLED
 from voicelab_gui.core.outcomes import OUTCOMES
@@ -19,7 +17,6 @@ from voicelab_gui.store.runs import RunFolder, find_runs
 from voicelab_gui.ui.live.booth_bar import BoothBar
 from voicelab_gui.ui.live.call_list import CallList
 from voicelab_gui.ui.live.call_view import CallView
-from voicelab_gui.ui.live.reuse import ask_for_fork, save_as_test
 from voicelab_gui.ui.widgets import Choices, column, empty_state, frame, label, splitter
 from voicelab_gui.ui.workspace import Workspace
 
@@ -57,10 +54,11 @@ class RunMode(QWidget):
         self.list.setModel(self.calls)
         self.list.selectionModel().currentChanged.connect(self._show_call)
         self.list.pressed.connect(self._stop_following)
-        self.view = CallView(workspace, BoothBar(workspace, self._send))
+        self.booth = BoothBar(workspace, self._send)
+        self.view = CallView(workspace, self.booth)
         self.view.take_over_button.clicked.connect(self.take_over_or_hand_back)
-        self.view.save_button.clicked.connect(banner.starter(self._save_as_test))
-        self.view.fork_wanted.connect(lambda turn: banner.start(self._fork(turn)))
+        self.view.test_made.connect(self.test_made)
+        self.view.run_wanted.connect(self.run_wanted)
         self._idle = empty_state(
             "No calls yet",
             "Choose a suite above and press Run. You will see and hear each call here.",
@@ -81,10 +79,6 @@ class RunMode(QWidget):
     @property
     def running(self) -> bool:
         return self._engine is not None
-
-    async def use_speakers(self, device: str | None) -> None:
-        self.view.transport.device = device
-        self.view.transport.set_sound_problem(await in_thread(lambda: output_problem(device)))
 
     async def look_around(self) -> None:
         """Find the stored runs, and show the latest."""
@@ -120,7 +114,7 @@ class RunMode(QWidget):
         self.stop()
         self._clear()
 
-    async def open_run(self, path: Path, call_id: str | None = None) -> None:
+    async def open_run(self, path: Path) -> None:
         def read() -> tuple[RunFolder, list[str]]:
             run = RunFolder.open(path)
             return run, [run.verdict(call.id).outcome for call in run.info.calls]
@@ -128,9 +122,7 @@ class RunMode(QWidget):
         run, outcomes = await in_thread(read)
         if not self.running and not self._is_shut:
             self._show_run(run, outcomes)
-            named = (n for n, call in enumerate(run.info.calls) if call.id == call_id)
-            unpassed = (n for n, outcome in enumerate(outcomes) if outcome != "pass")
-            self._select(next(chain(named, unpassed), 0))
+            self._select(next((n for n, outcome in enumerate(outcomes) if outcome != "pass"), 0))
 
     def _take(self, update: updates.Update) -> None:
         if self._is_shut:
@@ -172,18 +164,6 @@ class RunMode(QWidget):
             self.view.show_booth(self._held[first])
         if is_new:
             self.person_wanted.emit()
-
-    async def _save_as_test(self) -> None:
-        if self.view.shown and (
-            path := await save_as_test(self, self._workspace, *self.view.shown)
-        ):
-            self.test_made.emit(path)
-
-    async def _fork(self, turn: int) -> None:
-        if self.view.shown and (
-            request := await ask_for_fork(self, self._workspace, *self.view.shown, turn)
-        ):
-            self.run_wanted.emit(request)
 
     def _conclude(self, trouble: str | None) -> None:
         self._banner.end_progress()

@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from voicelab_gui.audio.speakers import Playback
+from voicelab_gui.audio.speakers import Playback, output_problem
+from voicelab_gui.core.threads import in_thread
 from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets import button, icon_button, label, row
+from voicelab_gui.ui.widgets import Choices, button, label, row
+
+_SPEEDS = (0.5, 0.75, 1, 1.25, 1.5, 2)
 
 
 def _clock_face(seconds: float) -> str:
@@ -18,20 +22,25 @@ def _clock_face(seconds: float) -> str:
 
 class Transport(QWidget):
     moved = Signal(float)
-    fit_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.play_button = button("Play", self.toggle, "play")
         self.play_button.setFixedWidth(92)
         self._time = label(role="hint")
-        self.remark = label(role="muted", wrap=True)
-        fit = icon_button("arrow-expand-horizontal", "Show the whole call", self.fit_wanted.emit)
-        layout = row(self.play_button, self._time, self.remark, fit, margin=8, spacing=10)
+        self.remark = label(role="muted")
+        self.remark.setMinimumWidth(1)
+        self.speed = Choices("Speed")
+        self.speed.setFixedWidth(72)
+        for speed in _SPEEDS:
+            self.speed.addItem(f"{speed:g}×", speed)
+        self.speed.setCurrentIndex(_SPEEDS.index(1))
+        self.speed.activated.connect(lambda: self.seek(self.position))
+        layout = row(self.play_button, self._time, self.remark, self.speed, margin=2, spacing=8)
         layout.setStretch(2, 1)
         self.setLayout(layout)
 
-        self.position = 0.0
+        self.position: float = 0.0
         self.device: str | None = None
         self.sound_problem: str | None = "Looking for a sound device…"
         self._tracks: Sequence[Path] = ()
@@ -40,7 +49,8 @@ class Transport(QWidget):
         self._wants_live_sound = True
         self._stands_aside = False
         self._playback: Playback | None = None
-        self._silent_origin: float | None = None
+        self._selection: tuple[float, float] | None = None
+        self._ticked = 0.0
         self._ticker = QTimer(self, interval=50)
         self._ticker.timeout.connect(self._tick)
 
@@ -48,13 +58,30 @@ class Transport(QWidget):
     def playing(self) -> bool:
         return self._ticker.isActive()
 
-    def set_sound_problem(self, problem: str | None) -> None:
-        self.sound_problem = problem
+    async def use_speakers(self, device: str | None) -> None:
+        self.device = device
+        self.sound_problem = await in_thread(lambda: output_problem(device))
         self.set_length(self._length, live=self._live)
 
     def begin(self, tracks: Sequence[Path]) -> None:
         self.pause()
         self._tracks, self.position = tracks, 0.0
+
+    def use_tracks(self, tracks: Sequence[Path]) -> None:
+        """From where it is."""
+        self._tracks = tracks
+        if self.playing:
+            self.pause()
+            self._play(self.position)
+
+    def keep_to(self, selection: tuple[float, float] | None) -> None:
+        self._selection = selection
+        if selection and not self._live:
+            self.pause()
+
+    @property
+    def _end(self) -> float:
+        return min(self._length, self._selection[1]) if self._selection else self._length
 
     def set_length(self, seconds: float, *, live: bool) -> None:
         self._length, self._live = seconds, live
@@ -76,7 +103,8 @@ class Transport(QWidget):
         elif self._live:
             self.set_length(self._length, live=True)
         else:
-            self._play(self.position if self.position < self._length - 0.05 else 0.0)
+            start = self._selection[0] if self._selection else 0.0
+            self._play(self.position if start <= self.position < self._end - 0.05 else start)
 
     def seek(self, seconds: float) -> None:
         was_playing = self.playing
@@ -91,7 +119,7 @@ class Transport(QWidget):
         self._ticker.stop()
         if self._playback:
             self._playback.stop()
-        self._playback = self._silent_origin = None
+        self._playback = None
         self._refresh()
 
     @property
@@ -99,11 +127,16 @@ class Transport(QWidget):
         return bool(self._tracks) and self.sound_problem is None and not self._stands_aside
 
     def _play(self, start: float) -> None:
-        self.position = start
+        self.position, self._ticked = start, time.monotonic()
         if self._can_sound:
-            self._playback = Playback(self._tracks, start, lambda: self._live, self.device)
-        else:
-            self._silent_origin = time.monotonic() - start
+            speed, end = (
+                (1, None)
+                if self._live
+                else (self.speed.currentData(), self._selection and self._end)
+            )
+            self._playback = Playback(
+                self._tracks, start, lambda: self._live, self.device, speed, end
+            )
         self._ticker.start()
         self._refresh()
 
@@ -112,11 +145,14 @@ class Transport(QWidget):
             over = not self._playback.playing
             self.sound_problem = self._playback.problem
             self.position = (
-                self._length if over and not self.sound_problem else self._playback.position
+                self._end if over and not self.sound_problem else self._playback.position
             )
         else:
-            self.position = min(self._length, time.monotonic() - (self._silent_origin or 0))
-            over = self.position >= self._length
+            before, self._ticked = self._ticked, time.monotonic()
+            self.position = min(
+                self._end, self.position + (self._ticked - before) * self.speed.currentData()
+            )
+            over = self.position >= self._end
         self.moved.emit(self.position)
         if over:
             self.pause()
@@ -133,9 +169,7 @@ class Transport(QWidget):
             self.play_button.setText(text)
             self.play_button.setIcon(icon(icon_name))
         self.play_button.setEnabled(self._can_sound if self._live else self._length > 0.5)
-        if not self._tracks:
-            self.remark.setText("A text call has no sound.")
-        elif self.sound_problem:
-            self.remark.setText(f"{self.sound_problem} The call is still recorded.")
-        else:
-            self.remark.clear()
+        self.speed.setVisible(not self._live)
+        problem = (self.sound_problem or "") if self._tracks else ""
+        self.remark.setText(problem)
+        self.remark.setToolTip(problem and f"<p>{escape(problem)} Calls are still recorded.</p>")

@@ -70,14 +70,17 @@ class VerdictPane(Page):
             self.add(selectable(label(verdict.reason, wrap=True)))
         if meaning := _MEANINGS.get(verdict.outcome):
             self.add(label(meaning, "muted", wrap=True))
-        for name, score in sorted(scores, key=lambda named: named[1].status == "pass"):
+        for name, score in sorted(
+            scores, key=lambda named: (named[1].advisory, named[1].status == "pass")
+        ):
             self.add(self._score(name, score))
         self._add_figures()
 
-    def show_figures(self, record: CallRecord) -> None:
+    def show_figures(self, record: CallRecord, *, priced: bool) -> None:
+        """Unless it is `priced`, a call with no record of a request may still have made some."""
         usage = all_usage(record, self._verdict)
         waits = [reply.latency_ms for reply in replies(record) if reply.turn.finished]
-        cost, timing = total_cost(usage), timing_summary(record) or {}
+        cost, timing = total_cost(usage) if usage or priced else None, timing_summary(record) or {}
         tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
         self._figures.setText(
             "\n".join(
@@ -99,7 +102,7 @@ class VerdictPane(Page):
 
     def _score(self, name: str, score: Score) -> QFrame:
         text = column(label(name, "heading", wrap=True), spacing=2)
-        if score.advisory:
+        if score.advisory and score.status != "not_applicable":
             text.addWidget(
                 label(f"{STATUS_WORDS[score.status]}, but only advisory", "warning", wrap=True)
             )

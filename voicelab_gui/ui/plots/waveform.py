@@ -1,151 +1,246 @@
-"""Both speakers' sound over a timeline of turns, on one time axis."""
+"""A call's sound, spectrograms and turns on one time axis, to zoom, select and point at."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QScrollBar
 
-from voicelab_gui.analysis.replies import replies
-from voicelab_gui.audio.peaks import PEAK_SECONDS, Peaks
-from voicelab_gui.core.events import SPEAKERS, Speaker
+from voicelab_gui.audio.spectrum import spectrogram
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.ui.plots.hover import describe_moment
+from voicelab_gui.ui.plots.lanes import Lane, Lanes, Marks
+from voicelab_gui.ui.plots.themed import ThemedPlot
 from voicelab_gui.ui.theme import colours
-from voicelab_gui.ui.widgets import column
+from voicelab_gui.ui.widgets import label
 
-_LANES: dict[Speaker, float] = {"caller": 2.0, "agent": 1.0}
-_LANE_HEIGHT = 0.48
-_TIMELINE = 0.2
-_TIMELINE_HEIGHT = 0.24
+TURNS = Lane("turns", "Turns", 0.8)
 _LIVE_STEP_S = 10
+_SETTLE_MS = 80
 
 
-class Waveform(QWidget):
+class _TimeBox(pg.ViewBox):  # type: ignore[misc]
+    """Dragging selects. The middle button pans, as does the wheel with Shift or sideways."""
+
+    dragged = Signal(float, float)
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        if event.button() != Qt.MouseButton.LeftButton or axis is not None:
+            super().mouseDragEvent(event, axis)
+            return
+        event.accept()
+        self.dragged.emit(
+            *sorted(self.mapToView(at).x() for at in (event.buttonDownPos(), event.pos()))
+        )
+
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        if (
+            event.orientation() == Qt.Orientation.Horizontal
+            or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.translateBy(x=-event.delta() / 1200 * self.viewRect().width())
+        else:
+            super().wheelEvent(event, axis)
+
+
+class Waveform(ThemedPlot):
     clicked = Signal(float)
     menu_wanted = Signal(float)
+    selected = Signal()
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Waveform and timeline")
-        self._plot = pg.PlotWidget(enableMenu=False)
-        self._plot.setMouseEnabled(x=True, y=False)
-        self._plot.hideButtons()
-        self._plot.getAxis("left").setStyle(tickLength=0)
-        self._plot.getAxis("left").setWidth(52)
-        self._plot.getAxis("bottom").tickStrings = lambda values, *_: [f"{v:g} s" for v in values]
-        self._view = self._plot.getViewBox()
-        self._view.disableAutoRange()
-        self.curves = {speaker: pg.PlotCurveItem(connect="pairs") for speaker in SPEAKERS}
-        self.bars = pg.BarGraphItem(
-            x0=[], width=[], y=_TIMELINE, height=_TIMELINE_HEIGHT / 2, pen=None
-        )
-        self._tools = pg.ScatterPlotItem(symbol="d", size=11)
-        self._cursor = pg.InfiniteLine()
-        for item in (*self.curves.values(), self.bars, self._tools, self._cursor):
-            self._plot.addItem(item)
-        self.setLayout(column(self._plot))
+        self.lanes, self._cursor = Lanes(), pg.InfiniteLine()
+        self._region = pg.LinearRegionItem(movable=False)
+        super().__init__("Waveform and timeline", viewBox=_TimeBox(invertY=True, enableMenu=False))
+        self.plot.setMouseEnabled(x=True, y=False)
+        self.plot.getAxis("left").setStyle(tickLength=0)
+        self.plot.getAxis("left").setWidth(66)
+        self.plot.getAxis("bottom").tickStrings = lambda values, *_: list(map(_clock, values))
+        self.plot.getAxis("bottom").setStyle(maxTickLevel=1)
+        self.spectra: dict[int, pg.ImageItem] = {}
+        for depth, item in enumerate((self.lanes, self._region, self._cursor)):
+            item.setZValue(2 * depth)
+            self.plot.addItem(item, ignoreBounds=True)
+        self._bar = QScrollBar(Qt.Orientation.Horizontal)
+        self._bar.setAccessibleName("Time")
+        self._bar.valueChanged.connect(self._scroll)
+        self.layout().addWidget(self._bar)  # type: ignore[union-attr]
+        self.tip = label(role="tip", wrap=True)
+        self.tip.setParent(self)
+        self.tip.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.tip.hide()
 
-        self._peaks: Mapping[Speaker, Peaks] = {}
-        self._record = CallRecord([])
+        self.selection: tuple[float, float] | None = None
         self._whole = 1.0
-        self._zoomed = False
-        self._view.sigXRangeChanged.connect(self._draw_sound)
-        self._view.sigResized.connect(self._draw_sound)
-        self._view.sigRangeChangedManually.connect(self._note_zoom)
-        self._plot.scene().sigMouseClicked.connect(self._announce_click)
-        self._paint()
+        self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settled.timeout.connect(self._draw_spectra)
+        self.view.sigXRangeChanged.connect(self._follow_view)
+        self.view.sigResized.connect(self._follow_view)
+        self.view.dragged.connect(self.select)
+        self.plot.scene().sigMouseClicked.connect(self._announce_click)
+        self.plot.scene().sigMouseMoved.connect(self._point_at)
+        self.take_theme()
 
-    def begin(self, peaks: Mapping[Speaker, Peaks]) -> None:
-        """Start on another call. A text call has no peaks, and shows only its timeline."""
-        self._peaks, self._zoomed = peaks, False
-        lanes = [(_LANES[speaker], speaker.capitalize()) for speaker in peaks]
-        self._plot.getAxis("left").setTicks([[*lanes, (_TIMELINE, "Turns")]])
-        self._view.setYRange(0, 2.5 if peaks else 2 * _TIMELINE, padding=0)
+    @property
+    def span(self) -> tuple[float, float]:
+        left, right = self.view.viewRange()[0]
+        return left, right
+
+    def begin(self) -> None:
         self.set_cursor(None)
+        self.select(0, 0)
+        self.fit()
+
+    def set_lanes(self, lanes: Sequence[Lane]) -> None:
+        self.lanes.lanes = [*lanes, TURNS]
+        tops = self.lanes.tops()
+        ticks = [
+            (top + lane.height / 2, lane.title)
+            for top, lane in zip(tops, self.lanes.lanes, strict=False)
+        ]
+        self.plot.getAxis("left").setTicks([ticks])
+        self.view.setYRange(0, tops[-1], padding=0)
+        for image in self.spectra.values():
+            self.plot.removeItem(image)
+        self.spectra = {
+            number: pg.ImageItem(colorMap="inferno", levels=(0, 1), axisOrder="col-major")
+            for number, lane in enumerate(lanes)
+            if lane.kind == "spectrum"
+        }
+        for image in self.spectra.values():
+            image.setZValue(1)
+            self.plot.addItem(image, ignoreBounds=True)
+        self._redraw()
+
+    def set_hidden(self, name: str, hidden: bool) -> None:
+        self.lanes.hidden = self.lanes.hidden | {name} if hidden else self.lanes.hidden - {name}
+        self._redraw()
 
     def show_call(self, record: CallRecord, seconds: float, *, growing: bool) -> None:
+        was_whole = self._shows_all
         # A live axis grows in steps, so that the picture does not creep.
-        self._whole = (
+        self._whole = 1.01 * (
             (seconds // _LIVE_STEP_S + 1) * _LIVE_STEP_S if growing else max(seconds, 0.01)
         )
-        self._view.setLimits(xMin=0, xMax=self._whole * 1.02, minXRange=min(0.25, self._whole))
-        if record is not self._record:
-            self._record = record
-            self._draw_turns()
-        if not self._zoomed:
+        self.view.setLimits(xMin=0, xMax=self._whole, minXRange=min(0.25, self._whole))
+        if record is not self.lanes.marks.record:
+            self.lanes.marks = Marks(record)
+        if was_whole:
             self.fit()
-        self._draw_sound()
+        self._redraw()
 
     def fit(self) -> None:
-        self._zoomed = False
-        self._view.setXRange(0, self._whole * 1.02, padding=0)
+        self.view.setXRange(0, self._whole, padding=0)
+
+    def zoom(self, factor: float) -> None:
+        """Around the cursor, if that is in view."""
+        (left, right), at = self.span, self._cursor.value()
+        middle = at if self._cursor.isVisible() and left <= at <= right else (left + right) / 2
+        self.view.scaleBy(x=1 / factor, center=(middle, 0))
+
+    def zoom_to_selection(self) -> None:
+        if self.selection:
+            self.view.setXRange(*self.selection, padding=0.05)
+
+    def select(self, start: float, end: float) -> None:
+        start, end = max(0.0, start), min(end, self._whole)
+        self.selection = (start, end) if end > start else None
+        self._region.setRegion((start, end))
+        self._region.setVisible(self.selection is not None)
+        self.selected.emit()
 
     def set_cursor(self, seconds: float | None) -> None:
         self._cursor.setVisible(seconds is not None)
         if seconds is None:
             return
         self._cursor.setValue(seconds)
-        left, right = self._view.viewRange()[0]
-        if self._zoomed and not left <= seconds <= right:
-            self._view.setXRange(seconds, seconds + right - left, padding=0)
+        left, right = self.span
+        if not left <= seconds <= right:
+            self.view.translateBy(x=seconds - left - (right - left) / 10)
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.layout():
-            self._paint()
+    def take_theme(self) -> None:
+        super().take_theme()
+        self._cursor.setPen(colours().text)
+        tint = QColor(colours().accent)
+        for edge in self._region.lines:
+            edge.setPen(tint)
+        tint.setAlpha(50)
+        self._region.setBrush(tint)
 
-    def _paint(self) -> None:
-        theme = colours()
-        self._plot.setBackground(theme.panel)
-        for side in ("left", "bottom"):
-            self._plot.getAxis(side).setPen(theme.border)
-            self._plot.getAxis(side).setTextPen(theme.muted)
-        for speaker, curve in self.curves.items():
-            curve.setPen(getattr(theme, speaker))
-        self._cursor.setPen(theme.text)
-        self._draw_turns()
+    def leaveEvent(self, event: QEvent) -> None:
+        self.tip.hide()
 
-    def _draw_sound(self) -> None:
-        """One upright line for each pixel in view, however long the call is."""
-        left, right = self._view.viewRange()[0]
-        first, last = max(0, int(left / PEAK_SECONDS)), int(right / PEAK_SECONDS) + 1
-        step = max(1, (last - first) // max(1, round(self._view.width() * self.devicePixelRatio())))
-        for speaker, curve in self.curves.items():
-            values = (
-                self._peaks[speaker].values[first:last] if speaker in self._peaks else np.zeros(0)
-            )
-            starts = np.arange(0, len(values), step)
-            tallest = np.maximum.reduceat(values, starts) if len(values) else values
-            heights = np.maximum(tallest * _LANE_HEIGHT, 0.008)
-            ends = np.column_stack([-heights, heights]).ravel()
-            curve.setData(
-                np.repeat((first + starts) * PEAK_SECONDS, 2),
-                _LANES[speaker] + ends,
-                connect="pairs",
-            )
+    @property
+    def _shows_all(self) -> bool:
+        return self.span[1] - self.span[0] >= self._whole * 0.999
 
-    def _draw_turns(self) -> None:
-        theme, record = colours(), self._record
-        spans = [(reply.asked.end, reply.turn.start, theme.pause) for reply in replies(record)]
-        spans += [(turn.start, turn.end, getattr(theme, turn.speaker)) for turn in record.turns]
-        self.bars.setVisible(bool(spans))
-        if spans:
-            starts, ends, fills = zip(*spans, strict=True)
-            # Each side has its own half of the lane, so that an overlap shows.
-            lanes = {theme.caller: 1, theme.agent: -1}
-            middles = [_TIMELINE + lanes.get(fill, 0) * _TIMELINE_HEIGHT / 4 for fill in fills]
-            # The outline keeps a text message, which takes no time, in view.
-            self.bars.setOpts(
-                y=middles, x0=starts, width=np.subtract(ends, starts), brushes=fills, pens=fills
-            )
-        times = [call.at for call in record.tool_calls]
-        self._tools.setData(times, [_TIMELINE] * len(times), brush=theme.text, pen=theme.panel)
+    def _redraw(self) -> None:
+        self.lanes.update()
+        if self.spectra and not self._settled.isActive():
+            self._settled.start()
 
-    def _note_zoom(self) -> None:
-        self._zoomed = True
+    def _follow_view(self) -> None:
+        left, right = (round(1000 * each) for each in self.span)
+        self._bar.blockSignals(True)
+        self._bar.setRange(0, max(0, round(1000 * self._whole) - (right - left)))
+        self._bar.setPageStep(right - left)
+        self._bar.setSingleStep((right - left) // 10)
+        self._bar.setValue(left)
+        self._bar.blockSignals(False)
+        self.tip.hide()
+        if self.spectra:
+            self._settled.start()  # Until then the old picture is stretched, which costs nothing.
+
+    def _scroll(self, ms: int) -> None:
+        self.view.translateBy(x=ms / 1000 - self.span[0])
+
+    def _draw_spectra(self) -> None:
+        (left, right), width, tops = self.span, max(1, round(self.view.width())), self.lanes.tops()
+        for number, image in self.spectra.items():
+            lane = self.lanes.lanes[number]
+            shown = [(who, peaks) for who, peaks in lane.sources if who not in self.lanes.hidden]
+            levels = spectrogram([peaks.track for _, peaks in shown], left, right, width)
+            for who, _ in shown:
+                levels[self.lanes.muted_columns(who, left, right, width)] = 0
+            image.setImage(np.fliplr(levels), autoLevels=False)
+            image.setRect(QRectF(left, tops[number] + 0.02, right - left, lane.height - 0.04))
 
     def _announce_click(self, event: Any) -> None:
-        is_menu = event.button() == Qt.MouseButton.RightButton
-        signal = self.menu_wanted if is_menu else self.clicked
-        signal.emit(self._view.mapSceneToView(event.scenePos()).x())
+        at = self.view.mapSceneToView(event.scenePos()).x()
+        if event.button() == Qt.MouseButton.RightButton:
+            self.menu_wanted.emit(at)
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.select(
+                *sorted((at, self.selection[0] if self.selection else self._cursor.value()))
+            )
+        else:
+            self.select(0, 0)
+            self.clicked.emit(at)
+
+    def _point_at(self, place: QPointF) -> None:
+        at, reach = self.view.mapSceneToView(place).x(), 2 * self.view.viewPixelSize()[0]
+        is_inside = self.view.sceneBoundingRect().contains(place)
+        text = describe_moment(self.lanes.marks, at, reach, self.lanes.hidden) if is_inside else ""
+        self.tip.setText(text)
+        self.tip.setVisible(bool(text))
+        width = min(
+            400,
+            self.width() // 2,
+            self.tip.fontMetrics().boundingRect(0, 0, 10_000, 0, 0, text).width() + 24,
+        )
+        x = round(place.x())
+        self.tip.setGeometry(
+            x + 14 if x + 14 + width < self.width() else x - 14 - width,
+            4,
+            width,
+            self.tip.heightForWidth(width),
+        )
+        self.tip.raise_()
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds, 3), 60)
+    return f"{minutes:.0f}:{'0' * (rest < 10)}{rest:g}" if minutes else f"{rest:g} s"

@@ -33,12 +33,14 @@ from voicelab_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from voicelab_gui.ui.live.mode import RunMode
+    from voicelab_gui.ui.results.mode import ResultsMode
     from voicelab_gui.ui.review.mode import ReviewMode
     from voicelab_gui.ui.settings.mode import SettingsMode
 
 _MODES = {
     "build": ("Build", "pencil-ruler", "Ctrl+1"),
     "live": ("Run", "phone-in-talk-outline", "Ctrl+2"),
+    "results": ("Results", "chart-box-outline", "Ctrl+3"),
     "review": ("Review", "scale-balance", "Ctrl+4"),
     "settings": ("Settings", "cog-outline", "Ctrl+,"),
 }
@@ -90,7 +92,7 @@ class MainWindow(QMainWindow):
         from voicelab_gui.ui.live.mode import RunMode
 
         live = RunMode(self.workspace)
-        live.view.booth.microphone_changed.connect(self.run_bar.microphone.setVisible)
+        live.booth.microphone_changed.connect(self.run_bar.microphone.setVisible)
         live.person_wanted.connect(lambda: self.show_mode("live"))
         live.run_wanted.connect(lambda request: self.banner.start(self._save_and_execute(request)))
         live.test_made.connect(self.build.commands.open_wanted)
@@ -100,11 +102,23 @@ class MainWindow(QMainWindow):
         return live
 
     @cached_property
+    def results(self) -> "ResultsMode":
+        from voicelab_gui.ui.results.mode import ResultsMode
+
+        results = ResultsMode(self.workspace)
+        results.run_wanted.connect(
+            lambda request: self.banner.start(self._save_and_execute(request))
+        )
+        results.test_made.connect(self.build.commands.open_wanted)
+        self._modes.addWidget(results)
+        return results
+
+    @cached_property
     def review(self) -> "ReviewMode":
         from voicelab_gui.ui.review.mode import ReviewMode
 
         review = ReviewMode(self.workspace)
-        review.call_wanted.connect(lambda *call: self.banner.start(self.open_run(*call)))
+        review.call_wanted.connect(lambda *call: self.banner.start(self._show_call(*call)))
         self._modes.addWidget(review)
         return review
 
@@ -125,9 +139,11 @@ class MainWindow(QMainWindow):
         self._modes.setCurrentWidget(getattr(self, name))
         self.mode_actions[name].setChecked(True)
         if name == "live":
-            self.banner.start(self.live.use_speakers(self.workspace.settings.output_device))
-        elif name == "review":
-            self.banner.start(self.review.look_around(), expendable=True)
+            self.banner.start(
+                self.live.view.transport.use_speakers(self.workspace.settings.output_device)
+            )
+        elif name in ("results", "review"):
+            self.banner.start(getattr(self, name).look_around(), expendable=True)
 
     def focus_on(self, part_of_build: QWidget) -> None:
         self.show_mode("build")
@@ -219,13 +235,14 @@ class MainWindow(QMainWindow):
             self.next_project = folder, new
             self.close()
 
-    async def open_run(self, folder: Path | None = None, call_id: str | None = None) -> None:
-        if self._running:
-            raise InputError(_BUSY)
-        start = self.workspace.folder
-        if folder := folder or await dialogs.ask_folder(self, "Open a run's folder", start):
-            await self.live.open_run(folder, call_id)
-            self.show_mode("live")
+    async def open_run(self, folder: Path | None = None) -> None:
+        self.show_mode("results")
+        await self.results.add_folder(folder)
+
+    async def _show_call(self, run: Path, call_id: str) -> None:
+        self.show_mode("results")
+        await self.results.look_around()
+        await self.results.show_call(run, call_id)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.edits.unsaved:
@@ -234,6 +251,8 @@ class MainWindow(QMainWindow):
             return
         if "live" in vars(self):
             self.live.shut()
+        if "results" in vars(self):
+            self.results.shut()
         self.workspace.close()
         self._closed.set()
 
@@ -301,6 +320,8 @@ class MainWindow(QMainWindow):
     def _set_running(self, running: bool) -> None:
         self._running = running
         self.run_bar.set_running(running)
+        if not running and "results" in vars(self) and self.results.isVisible():
+            self.show_mode("results")
 
     def _add_mode_bar(self) -> None:
         bar = QToolBar("Modes", movable=False, iconSize=QSize(24, 24))

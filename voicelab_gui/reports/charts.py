@@ -1,0 +1,99 @@
+"""What a chart shows, apart from how the window or a report draws it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from math import floor, log10
+from typing import Literal
+
+from voicelab_gui.reports.digest import Estimate
+
+Unit = Literal["share", "usd", "ms", "time", "number"]
+SERIES_COLOURS = (
+    "#3b82f6",
+    "#e8833a",
+    "#2da44e",
+    "#a371f7",
+    "#e5484d",
+    "#17a2b8",
+    "#b08800",
+    "#d6609a",
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    label: str
+    series: int
+    is_best: bool = False
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Up is a share. A trend joins each series, and a scatter its best points."""
+
+    title: str
+    x_name: str
+    x_unit: Unit
+    points: list[Point]
+    if_empty: str
+
+    @property
+    def lines(self) -> list[list[Point]]:
+        ordered = sorted(self.points, key=lambda point: point.x)
+        if self.x_unit != "time":
+            return [[point for point in ordered if point.is_best]]
+        return [
+            [point for point in ordered if point.series == series]
+            for series in {point.series for point in ordered}
+        ]
+
+    @property
+    def x_range(self) -> tuple[float, float]:
+        values = [point.x for point in self.points]
+        if self.x_unit == "time":
+            room = max(60.0, (max(values) - min(values)) * 0.06)
+            return min(values) - room, max(values) + room
+        top = 1 if self.x_unit == "share" else max(values) or 1
+        return -0.05 * top, 1.08 * top
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    estimate: Estimate
+    series: int = 0
+
+
+@dataclass(frozen=True)
+class Bars:
+    title: str
+    bars: list[Bar]
+
+
+@dataclass(frozen=True)
+class Histogram:
+    title: str
+    unit: Unit
+    edges: list[float]
+    counts: list[int]
+
+
+def colour_of(series: int) -> str:
+    return SERIES_COLOURS[series % len(SERIES_COLOURS)]
+
+
+def shown(value: float | None, unit: Unit) -> str:
+    if value is None:
+        return "unknown"
+    if unit == "time":
+        return f"{datetime.fromtimestamp(value):%d %b %H:%M}"
+    if unit == "usd":
+        return (
+            f"${value:,.2f}"
+            if value >= 1 or not value
+            else f"${value:.{max(2, 1 - floor(log10(abs(value))))}f}"
+        )
+    return {"share": "{:.0%}", "ms": "{:,.0f} ms", "number": "{:,.6g}"}[unit].format(value)

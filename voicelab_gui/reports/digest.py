@@ -1,0 +1,225 @@
+"""A run boiled down: a head, an entry for each agent, and a row for each call."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from statistics import fmean, median
+
+from pydantic import BaseModel
+
+from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
+from voicelab_gui.core.events import Mode
+from voicelab_gui.core.outcomes import OUTCOMES, Outcome
+from voicelab_gui.evaluation.rates import Tally, pass_at, pass_power, pass_rate
+from voicelab_gui.reports.rows import row_of, words_of
+from voicelab_gui.store.index import Row
+from voicelab_gui.store.runs import PlannedCall, RunFolder, gathered_problems
+
+_SPEECH_TO_SPEECH = {"openai-realtime": "openai", "gemini-live": "gemini"}
+_HIGHEST_K = 10
+
+
+class _Figures(BaseModel, frozen=True, defer_build=True):
+    pass
+
+
+class Head(_Figures, frozen=True):
+    path: Path
+    name: str
+    started: datetime
+    mode: Mode
+    counts: dict[Outcome, int]
+    is_finished: bool
+    is_ours: bool
+    """Whether Voice Lab made it, and so can make its calls again."""
+    problems: list[str]
+    agents: list[str]
+    metrics: list[str]
+    tags: list[str]
+
+    @property
+    def worst(self) -> Outcome:
+        bad: tuple[Outcome, ...] = ("fail", "error", "invalid")
+        return next((each for each in bad if self.counts[each]), "pass")
+
+    @property
+    def result(self) -> str:
+        return ", ".join(f"{count:,} {outcome}" for outcome, count in self.counts.items() if count)
+
+
+class System(_Figures, frozen=True):
+    agent: str
+    model: str
+    providers: list[str]
+    pipeline: str
+
+
+class Estimate(_Figures, frozen=True):
+    """A share, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    calls: int
+
+    def __str__(self) -> str:
+        return f"{self.value:.0%} ({self.low:.0%} to {self.high:.0%})"
+
+
+class Entry(_Figures, frozen=True):
+    """How one agent did in one run."""
+
+    run: Path
+    suite: str
+    started: datetime
+    system: System
+    counts: dict[Outcome, int]
+    rate: Estimate | None
+    k: int
+    pass_at_k: float | None
+    pass_power_k: float | None
+    cost_usd: float | None
+    """The agent's own model, for each call."""
+    latency_ms: float | None
+    sides: dict[str, dict[str, float]]
+    """Accuracy and experience, in each way of counting them."""
+    metrics: dict[str, Estimate]
+    scenarios: dict[str, Tally]
+
+    @property
+    def flaky(self) -> list[str]:
+        return [name for name, each in self.scenarios.items() if 0 < each.passes < each.calls]
+
+
+def digest(
+    run: RunFolder, on_progress: Callable[[float], None] = lambda share: None
+) -> tuple[Head, list[Entry], list[tuple[Row, str]]]:
+    info, found, missing = run.info, [], []
+    for result in run.results():
+        found.append((row_of(run, result), words_of(result)))
+        missing.append((result.call, run.call(result.call.id).missing(result.record)))
+        on_progress(len(found) / len(info.calls))
+    rows = [row for row, _ in found]
+    systems = {call.agent: call for call in info.calls}
+    head = Head(
+        path=run.path,
+        name=info.name,
+        started=info.started,
+        mode=info.mode,
+        counts=_counts(rows),
+        is_finished=info.counts is not None or run.is_read_only,
+        is_ours="imported" not in info.versions,
+        problems=[f"Stopped early: {info.stopped}"] * bool(info.stopped)
+        + gathered_problems(run, missing),
+        agents=list(systems),
+        metrics=[
+            name for name, _ in Counter(name for row in rows for name in row.scores).most_common()
+        ],
+        tags=sorted({tag for row in rows for tag in row.tags}),
+    )
+    entries = entries_of(rows, {name: _system(run, call) for name, call in systems.items()}, head)
+    flaky = {(entry.system.agent, name) for entry in entries for name in entry.flaky}
+    marked = [
+        (row.model_copy(update={"flaky": (row.agent, row.scenario) in flaky}), words)
+        for row, words in found
+    ]
+    return head, entries, marked
+
+
+def entries_of(rows: Iterable[Row], systems: dict[str, System], head: Head) -> list[Entry]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.agent].append(row)
+    return [_entry(its, systems[agent], head) for agent, its in groups.items()]
+
+
+def by_scenario(shares: Iterable[tuple[Row, float | None]]) -> dict[str, Tally]:
+    found: dict[str, Tally] = {}
+    for row, share in shares:
+        if share is not None:
+            passes, calls = found.get(row.scenario, (0, 0))
+            found[row.scenario] = Tally(passes + share, calls + 1)  # type: ignore[arg-type]
+    return found
+
+
+def estimate(shares: Iterable[tuple[Row, float | None]]) -> Estimate | None:
+    """A score from 0 to 1 varies no more than a pass or fail does, so the same interval is safe."""
+    if not (tallies := list(by_scenario(shares).values())):
+        return None
+    value, (low, high) = pass_rate(tallies)
+    return Estimate(
+        value=value,
+        low=min(low, value),
+        high=max(high, value),
+        calls=sum(each.calls for each in tallies),
+    )
+
+
+def passing(rows: Iterable[Row]) -> list[tuple[Row, float | None]]:
+    return [(row, row.outcome == "pass") for row in rows if row.outcome in ("pass", "fail")]
+
+
+def _entry(rows: Sequence[Row], system: System, head: Head) -> Entry:
+    judged = [row for row in rows if row.outcome in ("pass", "fail")]
+    scenarios, shares = by_scenario(passing(judged)), defaultdict(list)
+    for row in (row for row in rows if row.outcome != "invalid"):
+        for name, cell in row.scores.items():
+            shares[name].append((row, cell.share))
+    tallies = list(scenarios.values())
+    k = min(_HIGHEST_K, max((each.calls for each in tallies), default=0))
+    costs = [row.costs.get("agent") for row in judged]
+    waits = [wait for row in judged for wait in row.latencies_ms]
+    return Entry(
+        run=head.path,
+        suite=head.name,
+        started=head.started,
+        system=system,
+        counts=_counts(rows),
+        rate=estimate(passing(judged)),
+        k=k,
+        pass_at_k=pass_at(k, tallies) if k else None,
+        pass_power_k=pass_power(k, tallies) if k else None,
+        cost_usd=fmean(cost or 0 for cost in costs) if costs and None not in costs else None,
+        latency_ms=median(waits) if waits else None,
+        sides={side: _side(judged, side) for side in ("accuracy", "experience")},
+        metrics={name: found for name, each in shares.items() if (found := estimate(each))},
+        scenarios=scenarios,
+    )
+
+
+def _side(rows: Sequence[Row], side: str) -> dict[str, float]:
+    means = [row.means[side] for row in rows if side in row.means]
+    figures = {"mean": fmean(means)} if means else {}
+    if tallies := list(by_scenario((row, row.composites[side]) for row in rows).values()):
+        k = max(each.calls for each in tallies)
+        figures |= {
+            "pass@1": pass_at(1, tallies),
+            "pass@k": pass_at(k, tallies),
+            "pass^k": pass_power(k, tallies),
+        }
+    return figures
+
+
+def _counts(rows: Sequence[Row]) -> dict[Outcome, int]:
+    counts = Counter(row.outcome for row in rows)
+    return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+
+def _system(run: RunFolder, call: PlannedCall) -> System:
+    agent = run.settings.agent(call.agent, call.axes)
+    kind = agent.get("type", "unknown")
+    model = agent.get("model") or (DEFAULT_LANGUAGE_MODEL if kind == "model" else "")
+    provider, pipeline = (
+        _SPEECH_TO_SPEECH.get(kind, kind),
+        "speech to speech" if kind in _SPEECH_TO_SPEECH else "deployed",
+    )
+    if kind in ("model", "python"):
+        provider = model.partition("/")[0] if "/" in model else ""
+        pipeline = "cascade" if run.info.mode == "voice" else "text"
+    return System(
+        agent=call.agent,
+        model=model,
+        providers=agent.get("providers", [provider] * bool(provider)),
+        pipeline=agent.get("pipeline", pipeline),
+    )

@@ -1,0 +1,72 @@
+"""A summary short enough for a comment on a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from voicelab_gui.core.outcomes import OUTCOMES
+from voicelab_gui.core.problems import counted
+from voicelab_gui.reports.charts import shown
+from voicelab_gui.reports.report import Part, Report
+from voicelab_gui.reports.words import comparison_lines
+
+_MOST_LISTED, _LONGEST_TEXT = 15, 240
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$!]")
+# GitHub makes links and notifications of these even when they are escaped.
+_LINKED = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
+
+
+def as_markdown(report: Report) -> str:
+    lines = []
+    if report.comparison:
+        verdict, *rest = (_text(line, 1000) for line, _ in comparison_lines(report.comparison))
+        lines += [f"**{verdict}**", "", *_some([f"- {line}" for line in rest]), ""]
+    for part in report.parts:
+        lines += _run(part)
+    return "\n".join(lines)
+
+
+def _run(part: Part) -> Iterator[str]:
+    yield from (f"### {_text(part.head.name)}: {part.head.result}", "")
+    yield _row(
+        [
+            "Agent",
+            "Pass rate (95% interval)",
+            *map(str.capitalize, OUTCOMES),
+            "Median reply",
+            "Cost of a call",
+        ]
+    )
+    yield _row(["---"] * 2 + ["--:"] * 6)
+    for entry in part.entries:
+        figures = shown(entry.latency_ms, "ms"), shown(entry.cost_usd, "usd")
+        yield _row(
+            map(_text, [entry.system.agent, entry.rate or "–", *entry.counts.values(), *figures])
+        )
+    yield ""
+    yield from _some(
+        [
+            f"- **{_text(cause.name)}** in {counted(cause.calls, 'call')} of "
+            f"{_text(', '.join(cause.scenarios))}. {_text(cause.example)}"
+            for cause in part.overview.causes
+        ]
+    )
+    if flaky := [name for entry in part.entries for name in entry.flaky]:
+        yield f"- Flaky: {_text(', '.join(dict.fromkeys(flaky)))}"
+    yield from _some([f"- {_text(problem)}" for problem in part.head.problems])
+    yield ""
+
+
+def _some(items: list[str]) -> list[str]:
+    return items[:_MOST_LISTED] + [f"- And {len(items) - _MOST_LISTED:,} more."] * (
+        len(items) > _MOST_LISTED
+    )
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _text(value: object, longest: int = _LONGEST_TEXT) -> str:
+    text = " ".join(str(value).split())
+    text = text if len(text) <= longest else f"{text[:longest]}…"
+    return _MARKUP.sub(r"\\\g<0>", _LINKED.sub("\u200b", text))

@@ -1,0 +1,192 @@
+"""A run's calls in SQLite, so that a large run is listed without being read. It is only a cache."""
+
+import hashlib
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+from pydantic import BaseModel
+
+from voicelab_gui.core.errors import InputError, WriteError
+from voicelab_gui.core.files import writing
+from voicelab_gui.core.outcomes import OUTCOMES, Outcome, Status
+
+COLUMNS = ("outcome", "scenario", "agent", "repeat", "seconds", "latency_ms", "cost_usd", "cause")
+_BEST_LAST = ("fail", "error", "invalid", "not_applicable", "pass")
+_SHORTEST_INDEXED = 3
+
+
+class Cell(BaseModel, frozen=True, defer_build=True):
+    status: Status
+    value: float | None = None
+    share: float | None = None
+    """From 0 for the worst to 1 for the best, where the metric says how good the call was."""
+    advisory: bool = False
+
+
+class Row(BaseModel, frozen=True, defer_build=True):
+    """All that a table or chart needs of one call."""
+
+    id: str
+    scenario: str
+    agent: str
+    repeat: int
+    outcome: Outcome
+    reason: str
+    cause: str
+    tags: list[str]
+    persona: str
+    line: str
+    seconds: float | None
+    latencies_ms: list[int]
+    latency_ms: float | None
+    cost_usd: float | None
+    costs: dict[str, float | None]
+    """By role."""
+    means: dict[str, float]
+    composites: dict[str, bool | None]
+    scores: dict[str, Cell]
+    flaky: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    search: str = ""
+    outcome: str = ""
+    """One of the four, or "flaky"."""
+    cause: str = ""
+    agent: str = ""
+    order: str = ""
+    """One of COLUMNS; or with `by_metric`, a metric's name."""
+    by_metric: bool = False
+    descending: bool = False
+
+
+class RunIndex:
+    """No connection is kept, so any thread may ask, and the file can be replaced at any time."""
+
+    def __init__(self, run: Path) -> None:
+        home = os.environ.get("VOICELAB_HOME") or user_cache_path("voicelab", appauthor=False)
+        self._file = Path(home, "index", f"{hashlib.sha256(bytes(run)).hexdigest()[:24]}.sqlite")
+
+    def write(self, rows: Sequence[tuple[Row, str]], facts: Mapping[str, str]) -> None:
+        """Each row comes with the words to find it by. Raises WriteError."""
+        draft = self._file.with_suffix(f".{uuid.uuid4().hex}.tmp")
+        with writing(self._file):
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with closing(sqlite3.connect(draft)) as database, database:
+                    _fill(database, rows, facts)
+                draft.replace(self._file)
+            except sqlite3.Error as error:
+                raise WriteError(f"Could not write {self._file}: {error}.") from error
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            self._file.unlink()
+
+    def fact(self, name: str) -> str:
+        """Raises InputError, as do the others, if the index is absent or damaged."""
+        return str(self._ask("SELECT value FROM facts WHERE name = ?", name)[0][0])
+
+    def rows(self) -> Iterator[Row]:
+        return (Row.model_validate_json(row) for [row] in self._ask("SELECT row FROM rows"))
+
+    def count(self, query: Query) -> int:
+        where, values = _where(query)
+        return int(self._ask(f"SELECT count(*) FROM calls WHERE {where}", *values)[0][0])
+
+    def page(self, query: Query, offset: int, length: int) -> list[Row]:
+        (where, values), way = _where(query), " DESC" if query.descending else ""
+        source, order = "calls", "n"
+        if query.by_metric:
+            source = "calls LEFT JOIN scores ON scores.call = n AND metric = ?"
+            order, values = (
+                f"value{way} NULLS LAST, rank{way} NULLS LAST, n",
+                [query.order, *values],
+            )
+        elif query.order in COLUMNS:
+            order = f"{query.order}{way} NULLS LAST, n"
+        chosen = f"SELECT n FROM {source} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
+        numbers = [number for [number] in self._ask(chosen, *values, length, offset)]
+        marks = ",".join("?" * len(numbers))
+        found = dict(self._ask(f"SELECT n, row FROM rows WHERE n IN ({marks})", *numbers))
+        return [Row.model_validate_json(found[number]) for number in numbers]
+
+    def _ask(self, statement: str, *values: Any) -> list[Any]:
+        try:
+            with closing(
+                sqlite3.connect(f"{self._file.absolute().as_uri()}?mode=ro", uri=True)
+            ) as database:
+                return database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise InputError(
+                f"The index {self._file} cannot be read. Open the run again."
+            ) from error
+
+
+def _fill(
+    database: sqlite3.Connection, rows: Sequence[tuple[Row, str]], facts: Mapping[str, str]
+) -> None:
+    names = ", ".join(f"{name} COLLATE NOCASE" if name == "scenario" else name for name in COLUMNS)
+    database.executescript(f"""
+        PRAGMA journal_mode = OFF;
+        CREATE TABLE facts (name PRIMARY KEY, value);
+        CREATE TABLE calls (n INTEGER PRIMARY KEY, flaky, {names});
+        CREATE TABLE rows (n INTEGER PRIMARY KEY, row);
+        CREATE TABLE scores (metric, call, rank, value, PRIMARY KEY (metric, call)) WITHOUT ROWID;
+        CREATE VIRTUAL TABLE said USING fts5(words, tokenize = 'trigram case_sensitive 1');
+    """)
+    database.executemany("INSERT INTO facts VALUES (?, ?)", facts.items())
+    for n, (row, words) in enumerate(rows):
+        values = [
+            n,
+            row.flaky,
+            _BEST_LAST.index(row.outcome),
+            *(getattr(row, name) for name in COLUMNS[1:]),
+        ]
+        database.execute(f"INSERT INTO calls VALUES ({','.join('?' * len(values))})", values)
+        database.execute("INSERT INTO rows VALUES (?, ?)", (n, row.model_dump_json()))
+        database.execute("INSERT INTO said (rowid, words) VALUES (?, ?)", (n, _searchable(words)))
+        database.executemany(
+            "INSERT INTO scores VALUES (?, ?, ?, ?)",
+            (
+                (name, n, _BEST_LAST.index(cell.status), cell.value)
+                for name, cell in row.scores.items()
+            ),
+        )
+    for name in (*COLUMNS, "flaky"):
+        database.execute(f"CREATE INDEX by_{name} ON calls ({name})")
+
+
+def _searchable(text: str) -> str:
+    return text.replace("\0", " ").replace("’", "'").casefold()
+
+
+def _where(query: Query) -> tuple[str, list[Any]]:
+    tests: list[tuple[str, Any]] = [("? ", 1)]
+    if query.outcome:
+        is_outcome = query.outcome in OUTCOMES
+        tests.append(
+            ("outcome = ?", _BEST_LAST.index(query.outcome)) if is_outcome else ("flaky = ?", 1)
+        )
+    tests += [
+        (f"{name} = ?", value) for name in ("cause", "agent") if (value := getattr(query, name))
+    ]
+    if text := _searchable(query.search.strip()):
+        phrase = '"{}"'.format(text.replace('"', '""'))
+        test, value = (
+            ("said MATCH ?", phrase)
+            if len(text) >= _SHORTEST_INDEXED
+            else ("instr(words, ?)", text)
+        )
+        tests.append((f"n IN (SELECT rowid FROM said WHERE {test})", value))
+    return " AND ".join(test for test, _ in tests), [value for _, value in tests]

@@ -1,0 +1,52 @@
+"""A run that has lost its run.json, made out from its calls' folders."""
+
+import json
+import re
+from datetime import datetime
+from pathlib import Path
+
+from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo
+
+_CALL_ID = re.compile(r"(.+)-[0-9a-f]{10}-(\d+)")
+
+
+class _Salvaged(RunFolder):
+    is_read_only = True
+
+    def problems(self) -> list[str]:
+        return [
+            "run.json is missing or cut off, so calls are named after their "
+            "folders, and their settings are not known."
+        ]
+
+
+def salvaged(path: Path) -> RunFolder | None:
+    """None if its run.json is whole, which a newer Voice Lab's would be, or it has no calls."""
+    try:
+        json.loads((path / "run.json").read_bytes())
+    except (OSError, ValueError, RecursionError):
+        folders = sorted(log.parent for log in path.glob("calls/*/events.jsonl"))
+    else:
+        return None
+    calls = [
+        PlannedCall(id=folder.name, scenario=named[1], agent="unknown", repeat=int(named[2]))
+        for folder in folders
+        if (named := _CALL_ID.fullmatch(folder.name)) and re.fullmatch(r"[\w-]+", folder.name)
+    ]
+    if not calls:
+        return None
+    info = RunInfo(
+        name=path.name,
+        mode="voice" if any(path.glob("calls/*/agent.wav")) else "text",
+        started=datetime.fromtimestamp(folders[0].stat().st_mtime).astimezone(),
+        seed=0,
+        versions={"imported": "salvage"},
+        suite={
+            "name": path.name,
+            "scenarios": [
+                {"name": name} for name in dict.fromkeys(call.scenario for call in calls)
+            ],
+        },
+        calls=calls,
+    )
+    return _Salvaged(path.resolve(), info)

@@ -1,0 +1,182 @@
+"""The charts of reports/charts.py, in the window."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+
+from voicelab_gui.reports.charts import Bars, Histogram, Plot, Unit, colour_of, shown
+from voicelab_gui.ui.plots.themed import ThemedPlot
+from voicelab_gui.ui.theme import colours, icon
+from voicelab_gui.ui.widgets import STRETCH, column, frame, label, picture, row
+
+_ROW = 22
+
+
+def chart_card(chart: Plot | Bars | Histogram, height: int = 230) -> QFrame:
+    body: QWidget
+    if isinstance(chart, Bars):
+        body = _BarRows(chart)
+    elif isinstance(chart, Histogram):
+        body = _Columns(chart)
+        body.setFixedHeight(130)
+    else:
+        body = _Points(chart) if chart.points else label(chart.if_empty, "hint", wrap=True)
+        body.setFixedHeight(height)
+    return frame(column(label(chart.title, "heading", wrap=True), body, STRETCH, margin=10), "card")
+
+
+def tiled(parts: Sequence[QWidget], across: int, spacing: int = 10) -> QFrame:
+    grid = QGridLayout()
+    grid.setSpacing(spacing)
+    grid.setContentsMargins(0, 0, 0, 0)
+    for number, part in enumerate(parts):
+        grid.addWidget(part, *divmod(number, across))
+    for number in range(across):
+        grid.setColumnStretch(number, 1)
+    return frame(grid)
+
+
+def legend(names: Sequence[str]) -> QFrame:
+    keys = [
+        frame(row(picture(icon("circle", colour_of(series)), 14), label(name, wrap=True)))
+        for series, name in enumerate(names)
+    ]
+    return tiled(keys, 2, spacing=4)
+
+
+class _Still(ThemedPlot):
+    """It leaves the wheel to the page."""
+
+    def __init__(self, title: str, x_unit: Unit, y_unit: Unit) -> None:
+        axes = {"bottom": pg.DateAxisItem()} if x_unit == "time" else {}
+        super().__init__(title, axisItems=axes)
+        self.plot.setMouseEnabled(x=False, y=False)
+        self.plot.wheelEvent = lambda event: event.ignore()
+        self.plot.setMinimumWidth(120)
+        for side, unit in (("bottom", x_unit), ("left", y_unit)):
+            axis = self.plot.getAxis(side)
+            axis.setStyle(maxTickLevel=0 if unit != "time" else 1, tickLength=3)
+            if unit != "time":
+                axis.tickStrings = lambda values, *_, unit=unit: [
+                    shown(each + 0.0, unit) for each in values
+                ]
+
+
+class _Points(_Still):
+    def __init__(self, chart: Plot) -> None:
+        self._rings = pg.ScatterPlotItem(size=19, brush=None)
+        super().__init__(chart.title, chart.x_unit, "share")
+        points = chart.points
+        self.plot.getAxis("left").setTicks(
+            [[(each, f"{each:.0%}") for each in (0, 0.25, 0.5, 0.75, 1)]]
+        )
+        self.view.setRange(xRange=chart.x_range, yRange=(-0.06, 1.07), padding=0)
+        for line in filter(None, chart.lines):
+            pen = colour_of(line[0].series) if chart.x_unit == "time" else "#7f8996"
+            self.plot.addItem(
+                pg.PlotCurveItem(
+                    [each.x for each in line], [each.y for each in line], pen=pen, antialias=True
+                )
+            )
+        for point in points:
+            if point.interval:
+                self.plot.addItem(
+                    pg.PlotCurveItem(
+                        [point.x] * 2, list(point.interval), pen=f"{colour_of(point.series)}80"
+                    )
+                )
+
+        def tip(x: float, y: float, data: Any) -> str:
+            return f"<p>{escape(data)}: {y:.0%}, {shown(x, chart.x_unit)}</p>"
+
+        self.dots = pg.ScatterPlotItem(
+            [each.x for each in points],
+            [each.y for each in points],
+            data=[each.label for each in points],
+            brush=[colour_of(each.series) for each in points],
+            pen=None,
+            size=11,
+            hoverable=True,
+            tip=tip,
+        )
+        self._rings.setData(
+            pos=[(each.x, each.y) for each in points if each.is_best] or np.zeros((0, 2))
+        )
+        for item in (self._rings, self.dots):
+            self.plot.addItem(item)
+        self.take_theme()
+
+    def take_theme(self) -> None:
+        super().take_theme()
+        self._rings.setPen(colours().text)
+
+
+class _Columns(_Still):
+    def __init__(self, chart: Histogram) -> None:
+        super().__init__(chart.title, chart.unit, "number")
+        edges, tallest = chart.edges, max(chart.counts)
+        self.plot.addItem(
+            pg.BarGraphItem(
+                x0=edges[:-1],
+                width=0.9 * (edges[1] - edges[0]),
+                height=chart.counts,
+                brush=colour_of(0),
+                pen=pg.mkPen(None),
+            )
+        )
+        self.plot.getAxis("left").setTicks([[(tallest, f"{tallest:,}"), (0, "0")]])
+        self.view.setRange(xRange=(edges[0], edges[-1]), yRange=(0, tallest * 1.05), padding=0.06)
+        self.take_theme()
+
+
+class _BarRows(QWidget):
+    """A name, a bar with its interval, and the figures."""
+
+    def __init__(self, chart: Bars) -> None:
+        super().__init__()
+        self._bars = chart.bars
+        self.setFixedHeight(_ROW * len(chart.bars))
+        self.setAccessibleName(chart.title)
+        lines = [f"{bar.label}: {bar.estimate}, of {bar.estimate.calls:,}" for bar in chart.bars]
+        self.setAccessibleDescription("\n".join(lines))
+        self.setToolTip(f"<p style='white-space:pre'>{escape(chr(10).join(lines))}</p>")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, metrics = colours(), self.fontMetrics()
+        figures = metrics.horizontalAdvance("100% (100% to 100%)")
+        left = (self.width() - figures) * 0.55
+        length = self.width() - figures - left - 8
+        with QPainter(self) as painter:
+            for number, bar in enumerate(self._bars):
+                top, found = number * _ROW, bar.estimate
+                painter.fillRect(QRectF(left, top + 4, length, _ROW - 8), QColor(theme.band))
+                painter.fillRect(
+                    QRectF(left, top + 4, length * found.value, _ROW - 8),
+                    QColor(colour_of(bar.series)),
+                )
+                painter.setPen(QColor(theme.text))
+                low, high, middle = (
+                    left + length * found.low,
+                    left + length * found.high,
+                    top + _ROW / 2,
+                )
+                painter.drawLines(
+                    [
+                        QLineF(low, middle, high, middle),
+                        *(QLineF(x, middle - 3, x, middle + 3) for x in (low, high)),
+                    ]
+                )
+                name = metrics.elidedText(bar.label, Qt.TextElideMode.ElideMiddle, round(left) - 8)
+                painter.drawText(QRectF(0, top, left, _ROW), Qt.AlignmentFlag.AlignVCenter, name)
+                painter.setPen(QColor(theme.muted))
+                painter.drawText(
+                    QRectF(left + length + 8, top, figures, _ROW),
+                    Qt.AlignmentFlag.AlignVCenter,
+                    str(found),
+                )

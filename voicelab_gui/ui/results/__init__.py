@@ -1,0 +1,1 @@
+"""Results mode: from many runs down to one moment of one call."""

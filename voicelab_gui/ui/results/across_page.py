@@ -1,0 +1,240 @@
+"""All the runs that a filter lets through, in charts."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QTabWidget, QWidget
+
+from voicelab_gui.reports.across import WAYS, Across, GridCell
+from voicelab_gui.reports.digest import Entry
+from voicelab_gui.store.shelf import Shelf
+from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.plots.charts import chart_card, legend, tiled
+from voicelab_gui.ui.results.compare import ComparePage
+from voicelab_gui.ui.results.tables import Later, Shown, add_later, listed
+from voicelab_gui.ui.theme import icon, status_icon
+from voicelab_gui.ui.widgets import (
+    STRETCH,
+    Choices,
+    Page,
+    button,
+    column,
+    empty_state,
+    frame,
+    label,
+    row,
+    selectable,
+    splitter,
+)
+from voicelab_gui.workflows.results.catalogue import IndexedRun
+
+_FACETS: dict[str, Callable[[Entry], list[str]]] = {
+    "suites": lambda entry: [entry.suite],
+    "models": lambda entry: [entry.system.model],
+    "providers": lambda entry: entry.system.providers,
+    "pipelines": lambda entry: [entry.system.pipeline],
+}
+_MOST_CHARTS = 40
+
+
+class AcrossPage(QWidget):
+    run_wanted = Signal(Path)
+    call_wanted = Signal(Path, str)
+
+    def __init__(self, banner: Banner) -> None:
+        super().__init__()
+        self._banner = banner
+        self._runs: Mapping[Path, IndexedRun] = {}
+        self._shelf: Shelf | None = None
+        self.entries: list[Entry] = []
+        self._across = Across([])
+        self.filters = {name: Choices(name.capitalize()) for name in (*_FACETS, "tags")}
+        for choice in self.filters.values():
+            choice.activated.connect(self._narrow)
+            choice.view().setMinimumWidth(300)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Runs")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for signal in (self.list.itemClicked, self.list.itemActivated):
+            signal.connect(
+                lambda item: self.run_wanted.emit(Path(item.data(Qt.ItemDataRole.UserRole)))
+            )
+        self.folder_button = button("Add a folder…", None, "folder-plus-outline")
+        self.folder_button.setToolTip("One that holds runs of Voice Lab or EVA")
+        self.report_button = button("Report…", None, "file-chart-outline")
+        self.tabs = QTabWidget()
+        makers = {
+            "Trade-offs": self._trade_offs,
+            "Metrics": self._metrics,
+            "Trend": self._trend,
+            "Scenarios": self._grid,
+            "Compare": self._compare,
+        }
+        self.pages = add_later(self.tabs, makers)
+        side = frame(
+            column(self.list, row(self.folder_button, self.report_button, margin=8), spacing=0)
+        )
+        main = frame(
+            column(row(*self.filters.values(), margin=8, spacing=8), self.tabs, spacing=0), "panel"
+        )
+        self.setLayout(
+            column(splitter(Qt.Orientation.Horizontal, (side, 290), (main, 920), grows=1))
+        )
+
+    def show_runs(self, runs: Mapping[Path, IndexedRun], shelf: Shelf) -> None:
+        self._runs, self._shelf = runs, shelf
+        entries = [entry for run in runs.values() for entry in run.entries]
+        offered = {
+            name: {value for entry in entries for value in of(entry)}
+            for name, of in _FACETS.items()
+        }
+        offered["tags"] = {tag for run in runs.values() for tag in run.head.tags}
+        for name, choice in self.filters.items():
+            chosen = choice.currentData()
+            choice.clear()
+            choice.addItem(f"All {name}", "")
+            for value in sorted(filter(None, offered[name])):
+                choice.addItem(value, value)
+            choice.setCurrentIndex(max(0, choice.findData(chosen)))
+        self._narrow()
+
+    @property
+    def shown_runs(self) -> list[IndexedRun]:
+        """The newest first."""
+        return [self._runs[path] for path in dict.fromkeys(entry.run for entry in self.entries)]
+
+    def _narrow(self) -> None:
+        assert self._shelf
+        chosen = {name: choice.currentData() for name, choice in self.filters.items()}
+        self.entries = [
+            entry
+            for run in sorted(self._runs.values(), key=lambda run: run.head.started, reverse=True)
+            for entry in run.entries_tagged(chosen["tags"])
+            if all(chosen[name] in ("", *of(entry)) for name, of in _FACETS.items())
+        ]
+        self._across = Across(self.entries, self._shelf.baseline)
+        self.list.clear()
+        for head in (run.head for run in self.shown_runs):
+            is_pinned = head.path == self._shelf.baseline
+            name = (self._shelf.name_of(head.path) or head.name) + " (baseline)" * is_pinned
+            text = f"{name}\n{head.started.astimezone():%d %b %H:%M} · {head.result}"
+            QListWidgetItem(
+                icon("pin") if is_pinned else status_icon(head.worst), text, self.list
+            ).setData(Qt.ItemDataRole.UserRole, str(head.path))
+        self.report_button.setEnabled(bool(self.entries))
+        for page in self.pages.values():
+            page.forget()
+
+    def _nothing(self) -> QWidget:
+        if self._runs:
+            return empty_state("No run fits", "Loosen the filters above.")
+        return empty_state(
+            "No runs yet", "Run a suite, or add a folder that holds runs of Voice Lab or EVA."
+        )
+
+    def _trade_offs(self) -> QWidget:
+        if not self.entries:
+            return self._nothing()
+        page, way = Page(spacing=10), Choices("How to count accuracy and experience")
+        way.addItems(WAYS)
+        way.setFixedWidth(110)
+        charts = Later(
+            lambda: tiled(list(map(chart_card, self._across.trade_offs(way.currentText()))), 3)
+        )
+        way.activated.connect(charts.forget)
+        page.add(
+            frame(row(selectable(label(self._across.cheapest(), wrap=True)), margin=10), "notice")
+        )
+        page.add(charts)
+        hint = label(
+            "Each agent's latest run. A ring marks the best trade-offs of a suite.", "hint"
+        )
+        page.add(frame(row(hint, STRETCH, label("Accuracy and experience as", "hint"), way)))
+        page.add(legend(self._across.names))
+        return page
+
+    def _metrics(self) -> QWidget:
+        if not (charts := self._across.metrics()):
+            return (
+                self._nothing()
+                if not self.entries
+                else empty_state("No scores", "No metric applied in these runs.")
+            )
+        page = Page(spacing=10)
+        more = f" The first {_MOST_CHARTS} of {len(charts):,}; a filter shows others." * (
+            len(charts) > _MOST_CHARTS
+        )
+        page.add(
+            label(
+                f"The mean score in each agent's latest run, with its 95% interval.{more}",
+                "hint",
+                wrap=True,
+            )
+        )
+        for chart in charts[:_MOST_CHARTS]:
+            page.add(chart_card(chart))
+        return page
+
+    def _trend(self) -> QWidget:
+        if not self.entries:
+            return self._nothing()
+        page = Page(spacing=10)
+        page.add(chart_card(self._across.trend(), 330))
+        page.add(legend(self._across.names))
+        return page
+
+    def _grid(self) -> QWidget:
+        if not self.entries:
+            return self._nothing()
+        across = self._across
+        rates = [Shown("Pass rate"), *(Shown(str(entry.rate or "–")) for entry in across.latest)]
+        rows = [[Shown(name), *map(_grid_cell, cells)] for name, cells in across.grid().items()]
+        titles = [name.replace(" · ", "\n").replace(" [", "\n[") for name in across.names]
+        view = listed("Scenarios", ["Scenario", *titles], [rates, *rows], (230, 170))
+        view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
+
+        def open_cell(at: QModelIndex) -> None:
+            if at.row() and at.column():
+                self._open_cell(across.latest[at.column() - 1], rows[at.row() - 1][0].text)
+
+        view.activated.connect(open_cell)
+        hint = label(
+            (
+                "Passes of calls. Arrows mark a change since the baseline, or the run before. "
+                "Double-click to open."
+            ),
+            "hint",
+            wrap=True,
+        )
+        return frame(column(row(hint, margin=8), view, spacing=0))
+
+    def _open_cell(self, entry: Entry, scenario: str) -> None:
+        rows = [
+            row
+            for row in self._runs[entry.run].index.rows()
+            if (row.scenario, row.agent) == (scenario, entry.system.agent)
+        ]
+        if rows:
+            self.call_wanted.emit(entry.run, min(rows, key=lambda row: row.outcome == "pass").id)
+
+    def _compare(self) -> QWidget:
+        if len(self.entries) < 2 or not (shelf := self._shelf):
+            return empty_state("Nothing to compare", "That takes two runs, or one with two agents.")
+        titles = [
+            f"{each.system.agent} · {each.started.astimezone():%d %b %H:%M:%S} · "
+            f"{shelf.name_of(each.run) or each.suite}"
+            for each in self.entries
+        ]
+        runs = self._runs
+        page = ComparePage(
+            self.entries, titles, shelf.baseline, lambda path: runs[path].folder, self._banner
+        )
+        page.call_wanted.connect(self.call_wanted)
+        return page
+
+
+def _grid_cell(cell: GridCell | None) -> Shown:
+    if cell is None:
+        return Shown("")
+    return Shown(str(cell), "pass" if cell.now.rate == 1 else "flaky" if cell.now.rate else "fail")

@@ -1,0 +1,174 @@
+"""One stored call, with all that is known of it."""
+
+import json
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.state import Comparison
+from voicelab_gui.store.runs import PlannedCall, RunFolder
+from voicelab_gui.ui.fields import TextArea
+from voicelab_gui.ui.live.call_view import CallView
+from voicelab_gui.ui.results.tables import add_later
+from voicelab_gui.ui.results.trace import TraceView
+from voicelab_gui.ui.theme import STATUS_WORDS, status_icon
+from voicelab_gui.ui.widgets import (
+    Choices,
+    Page,
+    column,
+    empty_state,
+    frame,
+    label,
+    row,
+    selectable,
+)
+from voicelab_gui.ui.workspace import Workspace
+
+_LONGEST_TEXT = 20_000
+_MOST_DIFFERENCES = 200
+
+
+class CallPage(CallView):
+    repeat_chosen = Signal(str)
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        run: RunFolder,
+        call: PlannedCall,
+        repeats: list[tuple[PlannedCall, str]],
+    ) -> None:
+        """Each of the `repeats` comes with its outcome."""
+        super().__init__(workspace)
+        self._run, self._call = run, call
+        self.repeat = Choices("Repeat")
+        self.repeat.setMinimumWidth(190)
+        for each, outcome in repeats:
+            self.repeat.addItem(
+                status_icon(outcome),
+                f"Repeat {each.repeat}: {STATUS_WORDS[outcome].lower()}",
+                each.id,
+            )
+        self._own = self.repeat.findData(call.id)
+        self.repeat.setCurrentIndex(self._own)
+        self.repeat.activated.connect(self._choose_repeat)
+        self.head.insertWidget(1, self.repeat)
+        self.repeat.setVisible(len(repeats) > 1)
+        self.pages = add_later(
+            self.tabs,
+            {
+                "Trace": self._trace,
+                "State": self._state,
+                "Brief": self._brief,
+                "Settings": self._settings,
+            },
+        )
+        self.attempt.activated.connect(self._forget_pages)
+        self.show_call(run, call, repeats[self._own][1])
+
+    def hideEvent(self, event: object) -> None:
+        self.transport.pause()
+
+    def _forget_pages(self) -> None:
+        for page in self.pages.values():
+            page.forget()
+
+    def _choose_repeat(self) -> None:
+        chosen = self.repeat.currentData()
+        self.repeat.setCurrentIndex(self._own)  # This page is kept, and stays this call's.
+        self.repeat_chosen.emit(chosen)
+
+    def _trace(self) -> QWidget:
+        view = TraceView(self.record)
+        view.moment_chosen.connect(self.transport.seek)
+        return view
+
+    def _state(self) -> QWidget:
+        actual = self.record.reported_state
+        try:
+            expected = self._run.expected_state(self._call)
+        except InputError as error:
+            return empty_state("The expected state cannot be read", str(error))
+        if actual is None and expected is None:
+            return empty_state(
+                "No state", "The scenario gives its tools none, and the agent reported none."
+            )
+        metrics = self._run.settings.metrics(self._call.axes.get("scenario", self._call.scenario))
+        names = [
+            "task_completion",
+            *(
+                name
+                for name, each in metrics.items()
+                if each.get("type") in ("final_state", "task_completion")
+            ),
+        ]
+        scores = self._run.verdict_in(self.folder).scores
+        if expected is None:
+            first, found = (
+                ("Before the call", self.record.opening.initial_state),
+                ["No state is expected."],
+            )
+        elif any(scores[name].status == "pass" for name in names if name in scores):
+            first, found = ("Expected", expected), ["They match, by the metric's rules."]
+        else:
+            own = [
+                line
+                for name in names
+                if name in scores and name in metrics
+                for line in scores[name].details
+            ]
+            first, found = (
+                ("Expected", expected),
+                own or list(Comparison().differences(expected, actual)),
+            )
+        panes = (
+            ("Differences", "\n".join(found[:_MOST_DIFFERENCES]) or "None."),
+            (first[0], _json(first[1])),
+            ("Actual", _json(actual)),
+        )
+        return frame(row(*(_pane(*each) for each in panes), margin=8, spacing=8))
+
+    def _brief(self) -> QWidget:
+        brief, page = self.record.opening.brief, Page()
+        for title, text in (
+            ("Goal", brief.caller_goal),
+            (
+                "Persona and facts",
+                brief.caller_notes if brief.caller_notes != brief.caller_goal else "",
+            ),
+            ("Ground truth", brief.expected_outcome),
+            ("The agent's instructions", brief.agent_instructions),
+        ):
+            page.add(label(title, "heading"))
+            page.add(
+                selectable(
+                    label(
+                        text[:_LONGEST_TEXT] or "None was recorded.",
+                        "" if text else "hint",
+                        wrap=True,
+                    )
+                )
+            )
+        return page
+
+    def _settings(self) -> QWidget:
+        call, info = self._call, self._run.info
+        settings = self._run.settings.of_call(call.scenario, call.agent, call.axes)
+        made = (
+            {}
+            if self._run.is_read_only
+            else info.model_dump(include={"seed", "versions", "git_commit"})
+        )
+        return frame(row(_pane("As this call was made", _json(settings | made)), margin=8))
+
+
+def _pane(title: str, text: str) -> QFrame:
+    area = TextArea(text, title, code=True)
+    area.setReadOnly(True)
+    return frame(column(label(title, "heading"), area, spacing=4))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)

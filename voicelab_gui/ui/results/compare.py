@@ -1,0 +1,181 @@
+"""Two agents or runs: the verdict, what changed, and two of their calls side by side."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
+
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.reports.changes import Change, changed_settings
+from voicelab_gui.reports.comparison import compare_runs
+from voicelab_gui.reports.digest import Entry
+from voicelab_gui.reports.words import comparison_lines
+from voicelab_gui.store.runs import PlannedCall, RunFolder
+from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.live.transcript import Transcript
+from voicelab_gui.ui.results.tables import Later, Shown, listed
+from voicelab_gui.ui.theme import STATUS_WORDS, status_icon
+from voicelab_gui.ui.widgets import (
+    Choices,
+    Page,
+    column,
+    empty_state,
+    frame,
+    label,
+    link,
+    picture,
+    row,
+    selectable,
+)
+
+_ROLES = {"pass": "good", "fail": "error", "warning": "warning", "": ""}
+_MOST_LINES = 60
+_Pair = tuple[str, PlannedCall, PlannedCall]
+
+
+class ComparePage(QWidget):
+    call_wanted = Signal(Path, str)
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        titles: Sequence[str],
+        baseline: Path | None,
+        folder_of: Callable[[Path], RunFolder],
+        banner: Banner,
+    ) -> None:
+        """The newest entry comes first."""
+        super().__init__()
+        self._entries, self._folder_of, self._banner = entries, folder_of, banner
+        self.before, self.after = Choices("A, the earlier"), Choices("B, the one to judge")
+        for choice in (self.before, self.after):
+            choice.addItems(titles)
+            choice.view().setMinimumWidth(560)
+            choice.activated.connect(self._compare)
+        newest = entries[0]
+        self.before.setCurrentIndex(
+            min(
+                range(1, len(entries)),
+                key=lambda n: (
+                    entries[n].scenarios.keys().isdisjoint(newest.scenarios),
+                    entries[n].run != baseline,
+                    entries[n].system.agent != newest.system.agent,
+                ),
+            )
+        )
+        self._make: Callable[[], QWidget] = QWidget
+        self._body = Later(lambda: self._make())
+        bar = row(label("A", "heading"), self.before, label("  B", "heading"), self.after, margin=8)
+        for number in (1, 3):
+            bar.setStretch(number, 1)
+        self.setLayout(column(bar, self._body, spacing=0))
+        self.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        self._running: list[Any] = []
+        self.destroyed.connect(partial(_cancel, self._running))
+        self._compare()
+
+    def _compare(self) -> None:
+        _cancel(self._running)
+        self._show(partial(empty_state, "Comparing…", ""))
+        a, b = (self._entries[choice.currentIndex()] for choice in (self.before, self.after))
+        self._running.append(self._banner.start(self._read(a, b), expendable=True))
+
+    async def _read(self, a: Entry, b: Entry) -> None:
+        def read() -> tuple[list[RunFolder], dict[str, Any], list[Change], list[_Pair]]:
+            runs, agents = (
+                [self._folder_of(a.run), self._folder_of(b.run)],
+                (a.system.agent, b.system.agent),
+            )
+            return (
+                runs,
+                compare_runs(runs[0], runs[1], agents=agents),
+                changed_settings(runs[0], runs[1], agents),
+                _pairs(runs, agents),
+            )
+
+        try:
+            self._show(partial(self._findings, *await in_thread(read)))
+        except InputError as error:
+            self._show(partial(empty_state, "These cannot be compared", str(error)))
+
+    def _show(self, make: Callable[[], QWidget]) -> None:
+        self._make = make
+        self._body.forget()
+
+    def _findings(
+        self,
+        runs: list[RunFolder],
+        comparison: dict[str, Any],
+        changes: list[Change],
+        pairs: list[_Pair],
+    ) -> QWidget:
+        (verdict, tone), *rest = comparison_lines(comparison)
+        details, self.tabs = Page(), QTabWidget()
+        for line, its in rest[:_MOST_LINES]:
+            details.add(selectable(label(line, _ROLES[its], wrap=True)))
+        details.add(
+            label(
+                "What changed in the settings" if changes else "Their settings are the same.",
+                "heading",
+            )
+        )
+        if changes:
+            cells = [[Shown(each.place), Shown(each.before), Shown(each.after)] for each in changes]
+            details.add(listed("Changes", ("Setting", "A", "B"), cells, (260, 280))).setFixedHeight(
+                34 + 26 * min(30, len(cells))
+            )
+        self.pair = Choices("Calls to show")
+        self.pair.addItems([title for title, _, _ in pairs])
+
+        def side_by_side() -> QWidget:
+            calls = pairs[self.pair.currentIndex()][1:]
+            return frame(
+                row(*(self._side(*each) for each in zip("AB", runs, calls, strict=True)), spacing=8)
+            )
+
+        both = Later(side_by_side)
+        self.pair.activated.connect(both.forget)
+        self.tabs.addTab(details, "Details")
+        if pairs:
+            self.tabs.addTab(frame(column(self.pair, both, margin=8)), "Side by side")
+        head = row(
+            picture(status_icon({"warning": "error"}.get(tone, tone)), 20),
+            selectable(label(verdict, "heading", wrap=True)),
+            margin=10,
+        )
+        return frame(column(head, self.tabs, spacing=0))
+
+    def _side(self, name: str, run: RunFolder, call: PlannedCall) -> QFrame:
+        result, transcript = run.result(call), Transcript()
+        transcript.take(result.record.events, result.record)
+        outcome = result.verdict.outcome
+        reason = label(f"{name}: {STATUS_WORDS[outcome]}. {result.verdict.reason[:200]}", wrap=True)
+        head = row(
+            picture(status_icon(outcome)),
+            reason,
+            link("Open", partial(self.call_wanted.emit, run.path, call.id)),
+        )
+        head.setStretch(1, 1)
+        return frame(column(head, transcript, margin=6), "card")
+
+
+def _pairs(runs: list[RunFolder], agents: tuple[str, str]) -> list[_Pair]:
+    """The same scenario and repeat in each. Those that came out differently are first."""
+    old, new = (
+        {(call.scenario, call.repeat): call for call in run.info.calls if call.agent == agent}
+        for run, agent in zip(runs, agents, strict=True)
+    )
+    found = []
+    for key in (key for key in new if key in old):
+        was, now = runs[0].verdict(old[key].id).outcome, runs[1].verdict(new[key].id).outcome
+        found.append((was == now, (f"{key[0]} #{key[1]}: {was}, then {now}", old[key], new[key])))
+    return [pair for _, pair in sorted(found, key=lambda each: each[0])]
+
+
+def _cancel(running: list[Any]) -> None:
+    while running:
+        running.pop().cancel()

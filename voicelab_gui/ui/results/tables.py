@@ -1,0 +1,128 @@
+"""Tables that are only read, and tabs that are made when they are first looked at."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QTableView, QTabWidget, QWidget
+
+from voicelab_gui.ui.theme import status_icon
+from voicelab_gui.ui.widgets import column, discard, with_role
+
+Index = QModelIndex | QPersistentModelIndex
+_LONGEST_TIP = 1000
+_DISPLAY, _ICON, _TIP = (
+    int(role)
+    for role in (
+        Qt.ItemDataRole.DisplayRole,
+        Qt.ItemDataRole.DecorationRole,
+        Qt.ItemDataRole.ToolTipRole,
+    )
+)
+
+
+@dataclass(frozen=True)
+class Shown:
+    text: str
+    status: str = ""
+
+
+class ReadOnlyModel(QAbstractTableModel):
+    """`cell(row, column)` is asked only for what is in view."""
+
+    def __init__(self, titles: Sequence[str], rows: int, cell: Callable[[int, int], Shown]) -> None:
+        super().__init__()
+        self.titles, self.rows, self.cell = titles, rows, cell
+
+    def reset(self, rows: int) -> None:
+        self.beginResetModel()
+        self.rows = rows
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.rows
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.titles)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if orientation == Qt.Orientation.Horizontal and role in (_DISPLAY, _TIP):
+            return self.titles[section] if role == _DISPLAY else _tip(self.titles[section])
+        return None
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role not in (_DISPLAY, _ICON, _TIP):
+            return None
+        cell = self.cell(index.row(), index.column())
+        if role == _ICON:
+            return status_icon(cell.status) if cell.status else None
+        return " ".join(cell.text[:300].split()) if role == _DISPLAY else _tip(cell.text)
+
+
+def _tip(text: str) -> str:
+    """Qt reads a tool tip as HTML if it looks like it, so this is always HTML, and escaped."""
+    return text and f"<p style='white-space:pre-wrap'>{escape(text[:_LONGEST_TIP])}</p>"
+
+
+def table(
+    name: str, model: ReadOnlyModel, widths: Sequence[int], *, stretch: bool = True
+) -> QTableView:
+    """Columns past the widths given take the last of them."""
+    view = with_role(QTableView(showGrid=False, wordWrap=False), "plain")
+    view.setTabKeyNavigation(False)
+    view.setAccessibleName(name)
+    model.setParent(view)
+    view.setModel(model)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+    view.verticalHeader().hide()
+    view.verticalHeader().setDefaultSectionSize(26)
+    header = view.horizontalHeader()
+    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    header.setHighlightSections(False)
+    header.setTextElideMode(Qt.TextElideMode.ElideRight)
+    header.setStretchLastSection(stretch)
+    header.setDefaultSectionSize(widths[-1])
+    for number, width in enumerate(widths):
+        view.setColumnWidth(number, width)
+    return view
+
+
+def listed(
+    name: str, titles: Sequence[str], rows: Sequence[Sequence[Shown]], widths: Sequence[int]
+) -> QTableView:
+    return table(name, ReadOnlyModel(titles, len(rows), lambda row, at: rows[row][at]), widths)
+
+
+class Later(QWidget):
+    """Holds what `make` gives, from when it is first shown until it is told to forget."""
+
+    def __init__(self, make: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._make = make
+        self.body: QWidget | None = None
+        self._column = column()
+        self.setLayout(self._column)
+
+    def forget(self) -> None:
+        if self.body:
+            discard(self.body)
+        self.body = None
+        if self.isVisible():
+            self.showEvent(None)
+
+    def showEvent(self, event: object) -> None:
+        if self.body is None:
+            self.body = self._make()
+            self._column.addWidget(self.body)
+            self.body.show()
+
+
+def add_later(tabs: QTabWidget, makers: dict[str, Callable[[], QWidget]]) -> dict[str, Later]:
+    pages = {title: Later(make) for title, make in makers.items()}
+    for title, page in pages.items():
+        tabs.addTab(page, title)
+    return pages

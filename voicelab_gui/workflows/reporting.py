@@ -1,0 +1,46 @@
+"""Writes reports of stored runs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from voicelab_gui.core.errors import InputError, WriteError
+from voicelab_gui.core.files import write_atomically
+from voicelab_gui.reports.report import Report
+
+Form = Literal["html", "junit", "csv", "markdown"]
+
+
+def write_reports(report: Report, files: Mapping[Form, Path], *, audio: bool = False) -> None:
+    """One that cannot be written does not stop the others. Raises WriteError."""
+    troubles = []
+    for form, path in files.items():
+        try:
+            write_atomically(path, _rendered(report, form, audio=audio))
+        except WriteError as error:
+            troubles.append(str(error))
+    if troubles:
+        raise WriteError("\n".join(troubles))
+
+
+def chosen_files(**named: Path | None) -> dict[Form, Path]:
+    """Raises InputError."""
+    forms: tuple[Form, ...] = ("html", "junit", "csv", "markdown")
+    files = {form: path for form in forms if (path := named.get(form))}
+    if len({path.resolve() for path in files.values()}) < len(files):
+        raise InputError("Two reports would be written to one file. Give each its own.")
+    return files
+
+
+def _rendered(report: Report, form: Form, *, audio: bool) -> str | bytes:
+    from voicelab_gui.reports import html, junit, markdown, spreadsheet
+
+    match form:
+        case "html":
+            return html.as_html(report, audio=audio)
+        case "junit":
+            return junit.as_junit(report.runs)
+        case "csv":
+            return spreadsheet.as_csv(report)
+        case "markdown":
+            return markdown.as_markdown(report)
