@@ -33,6 +33,7 @@ bench: setup  ## Measure speed beside baselines
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/editing.py
 	$(BIN)/python benchmarks/timing.py
+	$(BIN)/python benchmarks/results.py
 
 setup:
 	@$(PYTHON) packaging/bootstrap.py

@@ -144,6 +144,18 @@ def test_hidden_tool_calls_can_be_reported(call, way, report, status):
     assert result["state"] == (report["state"] if status != "error" else None)
 
 
+def test_f12_stages_that_an_agent_reports_stand_beside_the_measured_wait(call):
+    from aiohttp import request as ask
+
+    async def answer(request, body):
+        async with ask("POST", body["to"], json={"stages_ms": {"llm": 5000}}):
+            return {"reply": "hello"}
+
+    result, _ = call(answer, {"body": {"to": "{{report_url}}"}})
+    [wait] = result["latencies_ms"]
+    assert result["reported_stages_ms"] == [{"llm": 5000, "unexplained": wait - 5000}]
+
+
 @pytest.mark.parametrize(
     ("agent", "severity", "words"),
     [

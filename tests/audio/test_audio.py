@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.sound import RATE, bursts, quiet, tone
+from voicelab_gui.audio.tempo import Tempo
 from voicelab_gui.audio.frames import decode
 from voicelab_gui.audio.peaks import Peaks
 from voicelab_gui.audio.playout import Playout
@@ -95,3 +96,11 @@ def test_both_tracks_are_played_through_portaudio(tmp_path, monkeypatch):
     (first, first_end), (second, second_end) = bursts(tmp_path / "heard.wav")
     lengths = [first_end - first, second - first_end, second_end - second]
     assert lengths == pytest.approx([0.5, 1, 1], abs=0.02)
+
+
+@pytest.mark.parametrize("speed", [0.5, 2])
+def test_another_speed_keeps_the_pitch(speed):
+    tempo = Tempo(speed)
+    played = np.concatenate([tempo(part) for part in np.split(tone(4), 200)])
+    assert len(played) / 16_000 == pytest.approx(4 / speed, abs=0.3)
+    assert np.abs(np.fft.rfft(played[:16_000])).argmax() == 440

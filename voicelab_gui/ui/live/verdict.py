@@ -49,6 +49,7 @@ class VerdictPane(Page):
         self.setMinimumWidth(240)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._verdict: Verdict | None = None
+        self._add_figures()
 
     def show_pending(self, status: str, metrics: Sequence[str], brief: str = "") -> None:
         self._begin(status, None)

@@ -85,9 +85,9 @@ class ResultsMode(QWidget):
                 f"{folder} holds no run. Choose a run's own folder, or the one that "
                 "holds your runs, such as EVA's output."
             )
-        if not set(paths) <= self.runs.keys():
+        if not all(path in self.runs or self._workspace.folder in path.parents for path in paths):
             shelf = self._shelf()
-            shelf.look_in([*shelf.folders, folder])
+            shelf.look_in([*shelf.folders, folder.resolve()])
         await self.look_around()
         if len(paths) == 1 and paths[0] in self.runs:
             self.show_run(paths[0])
@@ -101,7 +101,9 @@ class ResultsMode(QWidget):
                 lambda name: self._banner.start(getattr(self, f"_{name}")(page.run))
             )
             self._run_slot.setCurrentIndex(self._run_slot.addWidget(page))
-            page.buttons["delete"].setVisible((path / "calls").is_dir())
+            is_added = any(map(path.is_relative_to, self._shelf().folders))
+            page.buttons["unlist"].setVisible(is_added)
+            page.buttons["delete"].setVisible((path / "calls").is_dir() and not is_added)
             self._show_shelf()
         if in_front:
             self.tabs.setCurrentWidget(self._run_slot)
@@ -227,6 +229,13 @@ class ResultsMode(QWidget):
         ):
             self._shelf().rename(run.path, name)
             self._shelf_changed()
+
+    async def _unlist(self, run: IndexedRun) -> None:
+        """With the other runs of the folder that it came from. No file of theirs is touched."""
+        shelf = self._shelf()
+        shelf.look_in([each for each in shelf.folders if not run.path.is_relative_to(each)])
+        self.tabs.setCurrentWidget(self.across)
+        await self.look_around()
 
     async def _delete(self, run: IndexedRun) -> None:
         doubt = " It did not finish, and may still be going on." * (not run.head.is_finished)

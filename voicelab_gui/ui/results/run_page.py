@@ -51,6 +51,7 @@ class RunPage(QFrame):
                 ("pin", "Pin as baseline", "pin-outline"),
                 ("rename", "Rename…", "pencil-outline"),
                 ("delete", "Delete…", "delete-outline"),
+                ("unlist", "Remove from the list", "folder-remove-outline"),
             )
         }
         top = row(self.title, *self.buttons.values())

@@ -1,0 +1,169 @@
+import csv
+import io
+import json
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from junitparser import JUnitXml
+from playwright.sync_api import sync_playwright
+
+from tests.support.project import model_agent, scenario, voicelab
+from tests.support.stored import EVA_RUN, MARKUP, desk_run, spoken_run
+from voicelab_gui.evaluation.rates import Tally
+from voicelab_gui.reports.across import Across
+from voicelab_gui.reports.digest import Estimate, digest
+from voicelab_gui.reports.markdown import as_markdown
+from voicelab_gui.reports.report import Report
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextmanager
+def browser_page():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+
+
+def test_html_works_offline_and_markup_stays_text(project):
+    runs = desk_run(project), desk_run(project, "pears"), spoken_run(project)
+    paths = [run.path for run in runs]
+    assert voicelab("report", *paths, "--html=r.html", "--audio", cwd=project.folder).returncode == 0
+    with browser_page() as page:
+        check_report(page, project)
+
+
+def check_report(page, project):
+    asked, complaints = [], []
+    page.on("request", lambda request: asked.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(address := (project.folder / "r.html").as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    length = page.evaluate("""() => new Promise(done => {
+        const sound = document.querySelector('audio');
+        sound.onloadedmetadata = () => done(sound.duration);
+        sound.onerror = () => done(0);
+        sound.preload = 'auto';
+        sound.load();
+    })""")
+    assert length == pytest.approx(14, abs=0.3)
+    assert [url for url in asked if not url.startswith("data:")] == [address]
+    assert complaints == []  # The page's own policy had nothing to block.
+    assert page.locator("script, img, b").count() == 0
+    text = page.inner_text("body")
+    for part in (f"You said {MARKUP}", "0/1 ▼ was 1/1", "Metric: says said", "Rude."):
+        assert part in " ".join(text.split())
+    assert page.locator("svg[aria-label='Pass rate over time'] circle").count() == 3
+
+
+def test_csv_junit_and_markdown(project):
+    before, after = desk_run(project, repeats=5), desk_run(project, "pears", MARKUP, repeats=5)
+    (after.call(after.info.calls[0].id).path / "scores.json").unlink()
+    files = "--csv=r.csv", "--junit=r.xml", "--markdown=r.md"
+    assert voicelab("report", before.path, after.path, *files, cwd=project.folder).returncode == 0
+
+    rows = list(csv.DictReader(io.StringIO((project.folder / "r.csv").read_text("utf-8-sig"))))
+    assert len(rows) == 40
+    assert {row["scenario"] for row in rows} == {"apples", "pears", "'=1+1", MARKUP}
+    suites = JUnitXml.fromfile(str(project.folder / "r.xml"))
+    assert [(each.tests, each.failures, each.errors) for each in suites] == [(20, 0, 0), (20, 10, 1)]
+    summary = (project.folder / "r.md").read_text("utf-8")
+    assert "Broke: pears / desk (5 of 5 to 0 of 5)" in summary
+    assert "\\<img" in summary
+    assert "http://" not in summary
+
+
+def test_a_report_that_cannot_be_written_does_not_stop_the_others(project):
+    run = desk_run(project)
+    done = voicelab("report", run.path, "--html=suite.json/r", "--csv=r.csv", cwd=project.folder)
+    assert done.returncode == 4
+    assert (project.folder / "r.csv").exists()
+
+
+def test_run_writes_html(project):
+    assert voicelab("run", project.suite(), "--html", "r.html", cwd=project.folder).returncode == 0
+    assert "You said Hello" in (project.folder / "r.html").read_text("utf-8")
+
+
+def test_a_changed_prompt_is_named(project, server):
+    runs = []
+    for prompt in ("Greet. Be brief.", "Greet. Be chatty."):
+        agent = model_agent(server.model("bot", "hello"), prompt=prompt)
+        project.run(project.suite(agent, scenario()))
+        runs.append(project.last_run)
+    changes = [(each.place, each.before, each.after) for each in Report(runs).changes]
+    assert changes == [("agent › prompt", "Be brief.", "Be chatty.")]
+
+
+def rivals(project, *agents):
+    """Each is a name, a cost, and its passes of 20 in each of 30 scenarios."""
+    [entry] = digest(desk_run(project))[1]
+    return Across(
+        [
+            entry.model_copy(
+                update={
+                    "system": entry.system.model_copy(update={"agent": name}),
+                    "cost_usd": cost,
+                    "rate": Estimate(value=passes / calls, low=0, high=1, calls=30 * calls),
+                    "scenarios": {str(n): Tally(passes, calls) for n in range(30)},
+                }
+            )
+            for name, cost, passes, calls in agents
+        ]
+    )
+
+
+def test_the_cheapest_that_is_not_worse(project):
+    across = rivals(
+        project, ("tiny", 0.001, 8, 20), ("mid", 0.01, 19, 20), ("dud", 0.5, 9, 20),
+        ("big", 0.1, 20, 21),
+    )  # fmt: skip
+    assert across.cheapest().startswith("mid, at $0.010 a call, is the cheapest")
+    best = [point.label for point in across.trade_offs()[1].points if point.is_best]
+    assert best == ["tiny", "mid", "big"]
+
+
+def test_too_few_calls_name_no_cheapest(project):
+    across = rivals(project, ("cheap", 0.001, 1, 2), ("dear", 0.1, 2, 4))
+    assert across.cheapest().startswith("cheap passes most")
+    across = rivals(project, ("cheap", 0.001, 2, 3), ("dear", 0.1, 3, 4))
+    assert across.cheapest().startswith("The data cannot tell whether cheap")
+
+
+def test_show_gives_evas_own_scores_and_latencies(shared, tmp_path):
+    [call] = json.loads(voicelab("show", shared / EVA_RUN, "--json", cwd=tmp_path).stdout)["calls"]
+    own = json.loads((shared / EVA_RUN / "records/1.1.2/metrics.json").read_bytes())["metrics"]
+    assert {name: each["value"] for name, each in call["metrics"].items()} == {
+        name: each["score"] for name, each in own.items()
+    }
+    waits = own["response_speed"]["details"]["per_turn_speeds"]
+    assert call["latencies_ms"] == pytest.approx([1000 * wait for wait in waits], abs=1)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["metrics.json", "audit_log.json", "elevenlabs_events.jsonl", "result.json", "config.json"],
+)
+@pytest.mark.parametrize("is_gone", [True, False])
+def test_a_damaged_eva_run_opens_and_says_what_is_missing(shared, tmp_path, name, is_gone):
+    from voicelab_gui.workflows.results.opening import open_run
+
+    run = shutil.copytree(shared / EVA_RUN, tmp_path / "run", copy_function=shutil.copyfile)
+    [file] = run.rglob(name)
+    file.unlink() if is_gone else file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    report = Report([open_run(run)])
+    assert any(name in each or "events" in each for each in report.parts[0].head.problems)
+    assert len(next(report.runs[0].results()).record.turns) >= 10
+    assert "EVA" in as_markdown(report)
+
+
+def test_a_run_of_our_own_with_cut_off_files_opens(project):
+    run = desk_run(project)
+    log = run.call(run.info.calls[0].id).path / "events.jsonl"
+    for file in (run.path / "run.json", log):
+        file.write_bytes(file.read_bytes()[:-30])
+    shown = json.loads(voicelab("show", run.path, "--json", cwd=project.folder).stdout)
+    assert len(shown["calls"]) == 4
+    assert ["run.json" in shown["problems"][0], "events.jsonl" in shown["problems"][1]] == [True] * 2

@@ -1,0 +1,244 @@
+import asyncio
+import os
+
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
+
+from tests.support.project import contains, scenario
+from tests.support.stored import EVA_RUN, MARKUP, desk_run, spoken_run
+from tests.support.window import (
+    answer, button, click, dialog, pick_file, reply, shown_text, until,
+)  # fmt: skip
+from voicelab_gui.ui.results.report_dialog import ReportDialog
+from voicelab_gui.ui.theme import LIGHT
+
+
+async def open_results(window, runs):
+    window.show_mode("results")
+    await until(lambda: window.results.across.list.count() == runs)
+    return window.results
+
+
+async def open_call(results, run):
+    await results.show_call(run, results.runs[run].folder.info.calls[0].id)
+    return results.calls.currentWidget()
+
+
+async def visit_tabs(owner):
+    """All the words on each of its pages."""
+    seen = {}
+    for number in range(owner.tabs.count()):
+        owner.tabs.setCurrentIndex(number)
+        page = owner.tabs.currentWidget()
+        await until(lambda page=page: not shown_text(page).strip().endswith("…"))
+        page.grab()
+        seen[owner.tabs.tabText(number)] = shown_text(page)
+    return seen
+
+
+def cells(model, column):
+    return [model.cell(row, column).text for row in range(model.rows)]
+
+
+def test_evas_run_in_all_three_views(in_window, shared):
+    path = (shared / EVA_RUN).resolve()
+    os.environ["EVA_OUTPUT_DIR"] = str(path.parent)
+    before = {file: file.stat().st_mtime_ns for file in path.rglob("*")}
+
+    async def steps(window):
+        results = await open_results(window, 1)
+        assert results.across.filters["models"].itemText(1) == "gpt-5.2"
+        assert "turn_taking" in (await visit_tabs(results.across))["Metrics"]
+        results.show_run(path)
+        model = results.run_page.calls.model
+        assert cells(model, model.titles.index("turn_taking")) == ["0.2696"]
+        assert "Failed: turn_taking" in (await visit_tabs(results.run_page))["Failures"]
+        assert not results.run_page.buttons["delete"].isVisible()
+        page = await open_call(results, path)
+        await until(lambda: page.sound.note.text() == "This call has no audio")
+        assert "5.616" in shown_text(page.verdict)
+        assert "flight" in (await visit_tabs(page))["Brief"]
+        kinds = {step.kind for step in page.pages["Trace"].body.steps}
+        assert kinds == {"caller", "agent", "tool", "model", "log"}
+
+    in_window(steps)
+    assert before == {file: file.stat().st_mtime_ns for file in path.rglob("*")}
+
+
+def test_a_run_is_searched_sorted_and_opened(in_window, project):
+    run = desk_run(project, "pears", repeats=2)
+
+    async def steps(window):
+        results = await open_results(window, 1)
+        results.show_run(run.path)
+        table = results.run_page.calls
+        table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        assert cells(table.model, 0)[:3] == ["Failed", "Failed", "Passed"]
+        QTest.keyClicks(table.search, "SAID <img")
+        assert cells(table.model, 1) == [MARKUP] * 2
+        table.view.activated.emit(table.model.index(1, 0))
+        page = await until(lambda: results.calls.count() > 1 and results.calls.currentWidget())
+        assert f"You said {MARKUP}" in shown_text(page.transcript).replace("\u200b", "")
+        formats = {label.textFormat() for label in results.findChildren(QLabel) if label.text()}
+        assert formats == {Qt.TextFormat.PlainText}
+        page.repeat.setCurrentIndex(0)
+        page.repeat.activated.emit(0)
+        await until(lambda: results.calls.currentWidget().shown[1].repeat == 1)
+        await results.show_call(run.path, page.shown[1].id)
+        assert results.calls.currentWidget() is page
+
+        results.show_run(run.path)
+        await visit_tabs(results.run_page)
+        click(button(results.run_page, "Show 2 calls"))
+        assert cells(table.model, 1) == ["pears"] * 2
+
+    in_window(steps)
+
+
+def test_runs_are_filtered_compared_and_reported(in_window, project):
+    desk_run(project, repeats=5)
+    desk_run(project, "pears", repeats=5)
+
+    async def steps(window):
+        across = (await open_results(window, 2)).across
+        seen = await visit_tabs(across)
+        assert "Broke: pears / desk" in seen["Compare"]
+        compare = across.pages["Compare"].body
+        compare.tabs.setCurrentIndex(1)
+        assert {"You said pears", "No idea."} <= set(shown_text(compare).splitlines())
+        across.filters["tags"].setCurrentText("odd")
+        across.filters["tags"].activated.emit(0)
+        assert [entry.rate.value for entry in across.entries] == [1, 1]
+
+        click(across.report_button)
+        click((await dialog(window, ReportDialog)).ok)
+        await pick_file(window, project.folder / "both.html")
+        await until(lambda: "Wrote" in window.banner.text.text())
+        assert "Broke: pears" in (project.folder / "both.html").read_text("utf-8")
+
+    in_window(steps)
+
+
+def test_a_run_is_named_pinned_run_again_and_deleted(in_window, project, tmp_path):
+    os.environ["XDG_DATA_HOME"] = str(tmp_path)
+    run = desk_run(project, "pears")
+    project.write("desk1.py", "def reply(text):\n    return 'Well said.'")
+
+    async def steps(window):
+        results = await open_results(window, 1)
+        results.show_run(run.path)
+        click(results.run_page.buttons["rename"])
+        await reply(window, "Monday")
+        click(results.run_page.buttons["pin"])
+        await until(lambda: "Monday (baseline)" in results.across.list.item(0).text())
+
+        click(results.run_page.buttons["again"])
+        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.running)
+        assert [call.scenario for call in window.live.run.info.calls] == ["pears"]
+
+        await open_results(window, 2)
+        click(results.run_page.buttons["delete"])
+        await answer(window, "Move to the trash")
+        await until(lambda: results.across.list.count() == 1)
+
+    in_window(steps)
+    assert (tmp_path / "Trash/files" / run.path.name / "run.json").exists()
+
+
+def test_an_added_folder_is_remembered_until_it_is_removed(in_window, shared):
+    async def add(window):
+        await window.open_run(shared / EVA_RUN)
+
+    async def remove(window):
+        results = await open_results(window, 1)
+        results.show_run(*results.runs)
+        click(results.run_page.buttons["unlist"])
+        await until(lambda: not results.runs)
+
+    in_window(add)
+    in_window(remove)
+
+
+def place(waveform, seconds):
+    return waveform.view.mapViewToScene(QPointF(seconds, 0.5))
+
+
+def inks(waveform):
+    image = waveform.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    pixels = set(image.constBits().cast("I"))
+    names = ("caller", "agent", "band", "caution")
+    return {name for name in names if QColor(getattr(LIGHT, name)).rgb() in pixels}
+
+
+def test_the_audio_view(in_window, project):
+    run = spoken_run(project, second=True)
+
+    async def steps(window):
+        page = await open_call(await open_results(window, 1), run.path)
+        sound, waveform, transport = page.sound, page.waveform, page.transport
+        await until(lambda: sound.second and sound.second[0][1].seconds == 14)
+        assert inks(waveform) == {"caller", "agent", "band", "caution"}
+        for name in ("agent", "pauses"):
+            click(sound.legend[name])
+        assert inks(waveform) == {"caller"}
+        for name in ("agent", "pauses"):
+            click(sound.legend[name])
+
+        for seconds, text in (
+            (6, "Turn 1, agent: 5.50 to 8.00 s (2.50 s), after 2,500 ms"),
+            (6, "Intended: <i>meant</i> 1\nHeard: heard 1"),
+            (5, "Pause, caller then agent: 3.00 to 5.50 s (2.50 s)"),
+            (10.7, "Overlap, caller then agent: 10.40 to 11.00 s"),
+        ):
+            waveform.plot.scene().sigMouseMoved.emit(place(waveform, seconds))
+            assert text in waveform.tip.text()
+
+        click(sound.spectra)
+        await until(lambda: [each.image is not None for each in waveform.spectra.values()] == [1, 1])
+        picture = next(iter(waveform.spectra.values())).image
+        loudest = [8000 - 62.5 * picture[round(at / 14.14 * len(picture))].argmax() for at in (2, 7)]
+        assert loudest == [500, 3000]
+
+        point = place(waveform, 9).toPoint()
+        QTest.mouseClick(waveform.plot.viewport(), Qt.MouseButton.LeftButton, pos=point)
+        assert transport.position == pytest.approx(9, abs=0.05)
+        visited = []
+        for _ in range(3):
+            click(button(sound, "Next problem (N)"))
+            visited.append(transport.position)
+        assert visited == [10.4, 3, 8.5]
+
+        waveform.select(5.5, 6.1)
+        transport.speed.setCurrentText("2×")
+        click(transport.play_button)
+        await until(lambda: not transport.playing)
+        assert transport.position == 6.1
+        waveform.zoom_to_selection()
+        assert waveform.span == pytest.approx((5.5, 6.1), abs=0.05)
+        assert [sound.hear.itemText(n) for n in (1, 2)] == ["Caller only", "Agent only"]
+
+        click(button(sound, "Save as PNG"))
+        await pick_file(window, project.folder / "call.png")
+        await until((project.folder / "call.png").exists)
+        await asyncio.sleep(0)
+        assert QImage(project.folder / "call.png").width() == waveform.width()
+
+    in_window(steps)
+
+
+@pytest.mark.embedded
+def test_one_button_says_why_a_spoken_call_failed(in_window, project):
+    case = scenario(metrics=[contains("never said")])
+    project.run(project.suite(None, case, mode="voice"))
+
+    async def steps(window):
+        page = await open_call(await open_results(window, 1), project.last_run.path)
+        await asyncio.sleep(0.05)
+        click(button(page.verdict, "Why did it fail?"))
+        await until(lambda: "the cause is the agent's reasoning" in shown_text(page.verdict))
+        assert "As text: 0 pass, 3 fail" in shown_text(page.verdict)
+
+    in_window(steps)
