@@ -18,7 +18,7 @@ import numpy as np
 import pyqtgraph
 import soundfile
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, decode
 from voicelab_gui.core import events as ev
@@ -108,7 +108,10 @@ async def long_call(window: MainWindow, run: RunFolder) -> None:
     for track in run.call("c0").tracks().values():
         samples = soundfile.read(track, dtype="float32")[0]
         raw.plot(np.arange(len(samples)) / SAMPLE_RATE, samples, skipFiniteCheck=True)
-    for name, tuned in (("with its own clipping and peak downsampling", True), ("as they are", False)):
+    for name, tuned in (
+        ("with its own clipping and peak downsampling", True),
+        ("as they are", False),
+    ):
         raw.setClipToView(tuned)
         raw.setDownsampling(1, auto=tuned, mode="peak")
         raw.show()
@@ -161,7 +164,8 @@ async def measure(folder: Path) -> None:
     runs = [write_run(folder / str(calls), calls, 6, "text") for calls in (1000, 10_000)]
     small, large = (large_run(window, run) for run in runs)
     for name, ms in small.items():
-        print(f"{name}: 1,000 calls {ms:,.0f} ms, 10,000 {large[name]:,.0f} ms, {large[name] / ms:.2f}×")
+        ratio = large[name] / ms
+        print(f"{name}: 1,000 calls {ms:,.0f} ms, 10,000 {large[name]:,.0f} ms, {ratio:.2f}×")
     window.close()
 
 

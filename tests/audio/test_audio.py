@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.sound import RATE, bursts, quiet, tone
-from voicelab_gui.audio.tempo import Tempo
 from voicelab_gui.audio.frames import decode
 from voicelab_gui.audio.peaks import Peaks
 from voicelab_gui.audio.playout import Playout
 from voicelab_gui.audio.telephone import TelephoneCodec
+from voicelab_gui.audio.tempo import Tempo
 from voicelab_gui.audio.tracks import TrackWriter
 
 

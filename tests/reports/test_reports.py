@@ -30,7 +30,9 @@ def browser_page():
 def test_html_works_offline_and_markup_stays_text(project):
     runs = desk_run(project), desk_run(project, "pears"), spoken_run(project)
     paths = [run.path for run in runs]
-    assert voicelab("report", *paths, "--html=r.html", "--audio", cwd=project.folder).returncode == 0
+    assert (
+        voicelab("report", *paths, "--html=r.html", "--audio", cwd=project.folder).returncode == 0
+    )
     with browser_page() as page:
         check_report(page, project)
 
@@ -68,7 +70,10 @@ def test_csv_junit_and_markdown(project):
     assert len(rows) == 40
     assert {row["scenario"] for row in rows} == {"apples", "pears", "'=1+1", MARKUP}
     suites = JUnitXml.fromfile(str(project.folder / "r.xml"))
-    assert [(each.tests, each.failures, each.errors) for each in suites] == [(20, 0, 0), (20, 10, 1)]
+    assert [(each.tests, each.failures, each.errors) for each in suites] == [
+        (20, 0, 0),
+        (20, 10, 1),
+    ]
     summary = (project.folder / "r.md").read_text("utf-8")
     assert "Broke: pears / desk (5 of 5 to 0 of 5)" in summary
     assert "\\<img" in summary
@@ -166,4 +171,6 @@ def test_a_run_of_our_own_with_cut_off_files_opens(project):
         file.write_bytes(file.read_bytes()[:-30])
     shown = json.loads(voicelab("show", run.path, "--json", cwd=project.folder).stdout)
     assert len(shown["calls"]) == 4
-    assert ["run.json" in shown["problems"][0], "events.jsonl" in shown["problems"][1]] == [True] * 2
+    assert ["run.json" in shown["problems"][0], "events.jsonl" in shown["problems"][1]] == [
+        True
+    ] * 2

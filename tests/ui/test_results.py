@@ -10,7 +10,14 @@ from PySide6.QtWidgets import QLabel
 from tests.support.project import contains, scenario
 from tests.support.stored import EVA_RUN, MARKUP, desk_run, spoken_run
 from tests.support.window import (
-    answer, button, click, dialog, pick_file, reply, shown_text, until,
+    answer,
+    button,
+    click,
+    dialog,
+    pick_file,
+    reply,
+    shown_text,
+    until,
 )  # fmt: skip
 from voicelab_gui.ui.results.report_dialog import ReportDialog
 from voicelab_gui.ui.theme import LIGHT
@@ -197,9 +204,13 @@ def test_the_audio_view(in_window, project):
             assert text in waveform.tip.text()
 
         click(sound.spectra)
-        await until(lambda: [each.image is not None for each in waveform.spectra.values()] == [1, 1])
+        await until(
+            lambda: [each.image is not None for each in waveform.spectra.values()] == [1, 1]
+        )
         picture = next(iter(waveform.spectra.values())).image
-        loudest = [8000 - 62.5 * picture[round(at / 14.14 * len(picture))].argmax() for at in (2, 7)]
+        loudest = [
+            8000 - 62.5 * picture[round(at / 14.14 * len(picture))].argmax() for at in (2, 7)
+        ]
         assert loudest == [500, 3000]
 
         point = place(waveform, 9).toPoint()

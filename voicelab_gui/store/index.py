@@ -108,11 +108,9 @@ class RunIndex:
         (where, values), way = _where(query), " DESC" if query.descending else ""
         source, order = "calls", "n"
         if query.by_metric:
-            source = "calls LEFT JOIN scores ON scores.call = n AND metric = ?"
-            order, values = (
-                f"value{way} NULLS LAST, rank{way} NULLS LAST, n",
-                [query.order, *values],
-            )
+            # CROSS makes SQLite walk the stored order, and stop when the page is full.
+            source = "places CROSS JOIN calls ON call = n AND metric = ? AND descending = ?"
+            order, values = "place", [query.order, query.descending, *values]
         elif query.order in COLUMNS:
             order = f"{query.order}{way} NULLS LAST, n"
         chosen = f"SELECT n FROM {source} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
@@ -142,7 +140,11 @@ def _fill(
         CREATE TABLE facts (name PRIMARY KEY, value);
         CREATE TABLE calls (n INTEGER PRIMARY KEY, flaky, {names});
         CREATE TABLE rows (n INTEGER PRIMARY KEY, row);
-        CREATE TABLE scores (metric, call, rank, value, PRIMARY KEY (metric, call)) WITHOUT ROWID;
+        CREATE TEMP TABLE scores (metric TEXT, call INTEGER, rank, value, UNIQUE (call, metric));
+        CREATE TABLE places (
+            metric TEXT, descending INTEGER, place INTEGER, call INTEGER,
+            PRIMARY KEY (metric, descending, place)
+        ) WITHOUT ROWID;
         CREATE VIRTUAL TABLE said USING fts5(words, tokenize = 'trigram case_sensitive 1');
     """)
     database.executemany("INSERT INTO facts VALUES (?, ?)", facts.items())
@@ -163,6 +165,14 @@ def _fill(
                 for name, cell in row.scores.items()
             ),
         )
+    for descending, way in enumerate(("", "DESC")):
+        order = f"value {way} NULLS LAST, rank {way} NULLS LAST, n"
+        database.execute(f"""
+            INSERT INTO places
+            SELECT name, {descending}, row_number() OVER (PARTITION BY name ORDER BY {order}), n
+            FROM (SELECT DISTINCT metric AS name FROM scores) CROSS JOIN calls
+            LEFT JOIN scores ON call = n AND metric = name
+        """)
     for name in (*COLUMNS, "flaky"):
         database.execute(f"CREATE INDEX by_{name} ON calls ({name})")
 

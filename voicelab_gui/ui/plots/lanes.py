@@ -153,7 +153,8 @@ class Lanes(pg.GraphicsObject):  # type: ignore[misc]
             (theirs if speaker in self.hidden else others)[
                 self.marks.covered(speaker, left, right, width)
             ] = True
-        return np.logical_and(theirs, ~others)
+        theirs[others] = False
+        return theirs
 
     def _write_lengths(self, painter: QPainter, view: QRectF, area: QRectF) -> None:
         theme, font, per_second = colours(), painter.font(), area.width() / view.width()
