@@ -29,11 +29,16 @@ lint: setup  ## Check style, types and layers
 schemas: setup  ## Regenerate schemas/ from the models
 	$(BIN)/python -m voicelab_gui.config.schemas schemas
 
-bench: setup  ## Measure speed beside baselines
+bench: setup .venv-peers  ## Measure speed beside baselines
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/editing.py
 	$(BIN)/python benchmarks/timing.py
 	$(BIN)/python benchmarks/results.py
+	$(BIN)/python benchmarks/recordings.py speed
 
 setup:
 	@$(PYTHON) packaging/bootstrap.py
+
+.venv-peers:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install silero-vad pyannote.metrics soundfile

@@ -37,7 +37,7 @@ def moves_in(record: CallRecord, before: int | None = None) -> Iterator[tuple[Tu
 
 
 def _sound_of(record: CallRecord, turn: Turn) -> "tuple[Samples, ...]":
-    if "caller" not in record.tracks or turn.end <= turn.start:
+    if not (track := record.tracks.get("caller", record.mixed)) or turn.end <= turn.start:
         return ()
     from voicelab_gui.audio.frames import SAMPLE_RATE
     from voicelab_gui.audio.tracks import read_track
@@ -45,7 +45,7 @@ def _sound_of(record: CallRecord, turn: Turn) -> "tuple[Samples, ...]":
     start, end = (
         round(SAMPLE_RATE * at) for at in (max(0, turn.start - _MARGIN_S), turn.end + _MARGIN_S)
     )
-    return (read_track(record.tracks["caller"], start, end - start),)
+    return (read_track(track, start, end - start),)
 
 
 class Replay(Reader):

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Exit, Option
 
 from voicelab_gui import __version__
-from voicelab_gui.cli import checking, judging
+from voicelab_gui.cli import analysing, checking, judging
 from voicelab_gui.cli.output import (
     Json,
     messages,
@@ -280,6 +280,7 @@ def run(
 
 app.add_typer(judging.app)
 app.add_typer(checking.app)
+app.add_typer(analysing.app)
 
 
 @app.command("list")

@@ -128,6 +128,23 @@ class LanguageModel(Endpoint, json_schema_extra={"x-choice": "With a server or k
         return _known_if_embedded(model, EMBEDDED_LANGUAGE_MODELS)
 
 
+class AudioModel(LanguageModel, json_schema_extra={"x-choice": "On"}):
+    """A language model that takes sound."""
+
+    model: Text = Field(
+        title="Model",
+        description="Any litellm name, or one on your server: Voxtral, Qwen2-Audio…",
+        json_schema_extra={"x-widget": "model", "x-role": "audio"},
+    )
+
+    @field_validator("model")
+    @classmethod
+    def _known(cls, model: str) -> str:
+        if model.startswith(EMBEDDED_PREFIX):
+            raise invalid("No embedded model takes sound.", "Name one on a server.")
+        return model
+
+
 class SpeechToText(Endpoint, json_schema_extra={"x-choice": "On"}):
     """A speech-to-text model."""
 
@@ -197,4 +214,9 @@ class Models(Config):
         default_factory=TextToSpeech,
         title="Text to speech",
         description="Speaks for a side that has no voice of its own.",
+    )
+    audio_judge: AudioModel | None = Field(
+        None,
+        title="Audio judge",
+        description="Hears a call to judge its tone, and labels a recording's pauses and overlaps.",
     )

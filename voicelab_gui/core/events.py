@@ -63,7 +63,9 @@ class CallStarted(_Fact, frozen=True):
     """Of the back end behind its tools, where Voice Lab keeps that."""
     language: str = "en"
     timed: bool = True
-    """False for a call imported without its times. They are then all 0, and mean nothing."""
+    """False for a call imported without its times. They then give its order, and no more."""
+    overlaps_visible: bool = True
+    """False for a recording whose speakers were found by a method that hears one at a time."""
 
 
 class TurnStarted(_Fact, frozen=True):

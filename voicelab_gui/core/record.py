@@ -72,6 +72,8 @@ class ToolCall:
 class CallRecord:
     events: Sequence[ev.Event]
     tracks: Mapping[Speaker, Path] = field(default_factory=dict)
+    mixed: Path | None = None
+    """Everybody in one track, where they were not recorded apart."""
 
     @cached_property
     def turns(self) -> list[Turn]:

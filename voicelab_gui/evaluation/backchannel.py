@@ -17,6 +17,8 @@ class Backchannel(TrackEvaluator, title='Talks through "mm-hm"'):
 
     NEEDS_OWN_VOICE = NEEDS_WHOLE_CALL = True
 
+    NEEDS_OVERLAPS = True
+
     type: Literal["backchannel"]
 
     def measure(self, record: CallRecord) -> Score:

@@ -12,6 +12,7 @@ from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 class TrackEvaluator(Evaluator):
     IS_TIMING: ClassVar[bool] = True
     NEEDS_OWN_VOICE: ClassVar[bool] = False
+    NEEDS_OVERLAPS: ClassVar[bool] = False
     NEEDS_WHOLE_CALL: ClassVar[bool] = False
     """Whether a broken line could make it fail."""
 
@@ -22,6 +23,8 @@ class TrackEvaluator(Evaluator):
             return not_applicable(
                 "Voice Lab speaks for this agent, so that would measure Voice Lab."
             )
+        if self.NEEDS_OVERLAPS and not record.opening.overlaps_visible:
+            return not_applicable("The way its speakers were found cannot see overlaps.")
         if self.IS_TIMING and (reason := why_untrusted(record)):
             return Score(status="error", reason=reason)
         score = self.measure(record)

@@ -15,6 +15,7 @@ class TalkOver(TrackEvaluator, title="Lets the caller finish"):
     """Fails if the agent begins while the caller is speaking, or has only paused."""
 
     NEEDS_OWN_VOICE = True
+    NEEDS_OVERLAPS = True
 
     type: Literal["talk_over"]
     max_times: int = Field(0, ge=0, title="Times allowed", description="In one call.")

@@ -14,6 +14,7 @@ class Yields(TrackEvaluator, title="Yields when interrupted"):
     """Passes if the agent falls silent soon after the caller cuts in."""
 
     NEEDS_OWN_VOICE = True
+    NEEDS_OVERLAPS = True
 
     type: Literal["yields"]
     max_ms: float = Field(

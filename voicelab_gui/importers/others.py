@@ -10,7 +10,7 @@ from voicelab_gui.importers.shapes import keys_of, some_record_has
 
 READABLE = (
     "Voice Lab imports the files of voice-lab, Fine Voicing and EVA, PersonaHub and TinyTroupe "
-    "personas, and tool definitions."
+    "personas, tool definitions, and transcripts of OpenAI chat messages."
 )
 
 
@@ -33,9 +33,9 @@ _INTENTS = Other(f"an intent test set, {_NOT_YET}", _AS_SCRIPTS)
 _LABELLED = Other(f"a set of phrases labelled by intent, {_NOT_YET}", _AS_SCRIPTS)
 _LABELS = Other("a list of names, such as intent labels, with no tests in it", READABLE)
 _INTENT_RESULTS = Other(f"a report or log of intent tests, {_NOT_YET}", "Read it as it is.")
-_TIMINGS = Other("a record of who spoke when in a recording", "It holds no tests to import.")
+_TIMINGS = Other("a record of who spoke when in a recording", "Give it to analyze as --rttm.")
 _JUDGE_SET = Other("a labelled set for checking EVA's judges", "Give it to voicelab measure-judge.")
-_AUDIO = Other("a recording", 'To play it in a call, name it as the "audio" of a script\'s line.')
+_AUDIO = Other("a recording", "Give it to voicelab analyze, or open it under Recordings.")
 _TABLE = Other("a table", 'To make a case of each row, name it as a scenario\'s "variables".')
 
 # Each with how many of its keys a file must have.
@@ -50,7 +50,6 @@ _BY_KEYS: list[tuple[int, str, Other]] = [
     (1, "run_id record_id total_records llm_prompts latencies transcribed_user_turns", _EVA_RUN),
     (3, "timestamp sequence type data event_type role content processor", _LOG),
     (2, "id history", Other("a set of event histories from EVA's own tests", _DATASET)),
-    (2, "task_id traj reward", Other(f"a set of tau-bench transcripts, {_NOT_YET}", READABLE)),
     (1, "diarization exclusive_diarization overlaps audio_file", _TIMINGS),
     (
         2,

@@ -61,6 +61,9 @@ class ChatModel(Protocol):
 class Transcriber(Protocol):
     async def transcribe(self, speech: "Samples", meter: Meter) -> str: ...
 
+    async def timed_words(self, speech: "Samples", meter: Meter) -> list[tuple[str, float, float]]:
+        """Each with the space before it, its start and its end."""
+
 
 class Synthesiser(Protocol):
     def choose_voice(self, voice: str | None, speaker: Speaker) -> str: ...

@@ -38,6 +38,7 @@ class ModelPool:
         self.prompts = Prompts(prompts)
         self._speech: dict[TextToSpeech, SpeechCache] = {}
         self.on_progress = on_progress
+        self.known_to_hear: set[LanguageModel] = set()
 
     def check(self, endpoints: Collection[Endpoint]) -> None:
         """Raise InputError if a model cannot work, before anything is downloaded or asked."""

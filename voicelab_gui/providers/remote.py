@@ -12,7 +12,7 @@ from voicelab_gui.audio.frames import Samples, decode, encode_wav
 from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.config.tool_schema import standardised
-from voicelab_gui.core.errors import CallFaultError, InputError
+from voicelab_gui.core.errors import CallFaultError, InputError, RunFaultError
 from voicelab_gui.core.events import Speaker, Usage
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnText, ToolRequest
 from voicelab_gui.providers.keys import key_for, missing_key
@@ -162,6 +162,24 @@ class RemoteTranscriber:
         self._settings = settings
 
     async def transcribe(self, speech: Samples, meter: Meter) -> str:
+        return str((await self._ask(speech, meter)).text or "").strip()
+
+    async def timed_words(self, speech: Samples, meter: Meter) -> list[tuple[str, float, float]]:
+        response = await self._ask(
+            speech, meter, response_format="verbose_json", timestamp_granularities=["word"]
+        )
+        words = getattr(response, "words", None) or []
+        if response.text and not words:
+            raise RunFaultError(f"{self._settings.model} gives no word times. Name another model.")
+        # OpenAI's timed words have no punctuation, which the rules for a pause go by.
+        written = str(response.text or "").split()
+        texts = written if len(written) == len(words) else [each["word"] for each in words]
+        return [
+            (f" {text.strip()}", float(each["start"]), float(each["end"]))
+            for text, each in zip(texts, words, strict=True)
+        ]
+
+    async def _ask(self, speech: Samples, meter: Meter, **options: Any) -> Any:
         settings = self._settings
         response = await with_retries(
             settings,
@@ -170,10 +188,11 @@ class RemoteTranscriber:
                 **_connection(settings),
                 file=("speech.wav", encode_wav(speech), "audio/wav"),
                 language=None if settings.language == "auto" else settings.language,
+                **options,
             ),
         )
         meter.used(_speech_usage(settings, response, meter))
-        return str(response.text or "").strip()
+        return response
 
 
 class RemoteSynthesiser:

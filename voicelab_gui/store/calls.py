@@ -1,6 +1,6 @@
 """One call's folder: its events, its tracks and its scores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -54,8 +54,8 @@ class CallFolder:
         return {who: self.track(who) for who in SPEAKERS if self.track(who).exists()}
 
     def mixed_track(self) -> Path | None:
-        """Both speakers in one file, which other tools keep."""
-        return None
+        """Everybody in one file, where they were not recorded apart."""
+        return path if (path := self.path / "mixed.wav").exists() else None
 
     def playable(self) -> list[Path]:
         """The files that together are the whole call."""
@@ -78,7 +78,7 @@ class CallFolder:
             *(
                 self.track(who).name
                 for who in SPEAKERS
-                if record.opening.mode == "voice" and record.turns
+                if record.opening.mode == "voice" and record.turns and not self.mixed_track()
             ),
         ]
         lacking = [f"{name} is missing." for name in names if not (self.path / name).exists()]
@@ -99,6 +99,10 @@ class CallFolder:
         with file:
             yield append
 
+    def replace_events(self, events: Iterable[Event]) -> None:
+        lines = "".join(f"{event.model_dump_json()}\n" for event in events)
+        write_atomically(self.path / "events.jsonl", lines)
+
     def events(self, offset: int = 0) -> tuple[list[Event], int]:
         """The events from that byte on, and where to go on from. A half-written line is left."""
         path = self.path / "events.jsonl"
@@ -117,7 +121,7 @@ class CallFolder:
         return self.checked(self.events()[0])
 
     def checked(self, events: list[Event]) -> CallRecord:
-        record = CallRecord(events, self.tracks())
+        record = CallRecord(events, self.tracks(), self.mixed_track())
         try:
             _ = record.turns, record.tool_calls
         except KeyError:

@@ -96,6 +96,11 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
         return next((str(caller.get("type", "")) for caller in callers), "")
 
     @property
+    def is_imported(self) -> bool:
+        """Its calls were held elsewhere, so they cannot be made again."""
+        return "imported" in self.versions
+
+    @property
     def result(self) -> str:
         if self.counts is None:
             return "unfinished"

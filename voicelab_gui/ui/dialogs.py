@@ -80,6 +80,12 @@ async def ask_file(parent: QWidget, title: str, folder: Path, pattern: str = "")
     return await _picked(dialog)
 
 
+async def ask_files(parent: QWidget, title: str, folder: Path, pattern: str) -> list[Path]:
+    dialog = QFileDialog(parent, title, str(folder), pattern)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    return list(map(Path, dialog.selectedFiles())) if await answered(dialog) else []
+
+
 async def ask_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
     dialog = QFileDialog(parent, title, str(folder))
     dialog.setFileMode(QFileDialog.FileMode.Directory)

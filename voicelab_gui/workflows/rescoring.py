@@ -32,7 +32,7 @@ async def rescore_run(
     if run.info.counts is None and not run.is_read_only:
         raise InputError("This run did not finish, or is still going on.")
     load_env_files([Path.cwd(), *([suite_file.parent] if suite_file else [])])
-    added = [_metric(path) for path in metric_files]
+    added = [load_metric(path) for path in metric_files]
     adds_only = bool(added and not suite_file) or (run.is_read_only and not suite_file)
     suite = load_suite(suite_file)[0] if suite_file else _stored(run, with_metrics=not adds_only)
     cases = {
@@ -76,7 +76,7 @@ async def rescore_run(
     )
 
 
-def _metric(path: Path) -> Metric:
+def load_metric(path: Path) -> Metric:
     loader = Loader()
     metric = loader.load(path)
     if errors := loader.errors_in(path.resolve()):
@@ -89,7 +89,7 @@ def _metric(path: Path) -> Metric:
 def _stored(run: RunFolder, *, with_metrics: bool) -> Suite:
     """Only what scoring needs, so that it works when the agent's code or a recording has gone."""
     stored, caller = run.info.scoring_suite(), {"type": "script", "lines": ["-"]}
-    if with_metrics and "imported" in run.info.versions and not run.info.rescorings:
+    if with_metrics and run.info.is_imported and not run.info.rescorings:
         raise InputError("An imported run has no metrics of its own. Give --metric or --suite.")
     wanted = _SCORING_FIELDS if with_metrics else ("name",)
     scenarios = [

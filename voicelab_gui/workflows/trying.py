@@ -7,7 +7,14 @@ from typing import Any
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.config.kinds import Metric
-from voicelab_gui.config.models import Endpoint, LanguageModel, Models, SpeechToText, TextToSpeech
+from voicelab_gui.config.models import (
+    AudioModel,
+    Endpoint,
+    LanguageModel,
+    Models,
+    SpeechToText,
+    TextToSpeech,
+)
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.config.tool_schema import argument_faults
 from voicelab_gui.core.events import Role
@@ -16,6 +23,7 @@ from voicelab_gui.core.secrets import scrub
 from voicelab_gui.evaluation.evaluator import Bench
 from voicelab_gui.evaluation.scoring import Scorecard
 from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.listening import Listener
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.store.calls import CallFolder
 
@@ -38,7 +46,10 @@ async def check_model(pool: ModelPool, endpoint: Endpoint) -> str:
     pool.check([endpoint])
     pool.load([endpoint], [(getattr(endpoint, "caller_voice", None), "caller")])
     began = time.perf_counter()
-    if isinstance(endpoint, LanguageModel):
+    if isinstance(endpoint, AudioModel):
+        await Listener(endpoint, pool, unmetered("judge")).prove()
+        outcome = "It heard a sentence and wrote it down"
+    elif isinstance(endpoint, LanguageModel):
         request = ChatRequest([{"role": "user", "content": "Say hello, in five words or fewer."}])
         reply = await pool.chat(endpoint).reply(request, unmetered("caller"))
         outcome = f'It answered "{" ".join(scrub(reply.text).split())[:60]}"'

@@ -15,6 +15,7 @@ class Source:
     quantisation: str = ""
 
 
+SEGMENTATION = "local/pyannote-segmentation"
 # Revisions are pinned, so that the same name means the same weights on every machine.
 SOURCES = {
     "local/smollm2-1.7b": Source(
@@ -43,6 +44,9 @@ SOURCES = {
     ),
     "local/whisper-small": Source(
         "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", 970
+    ),
+    SEGMENTATION: Source(
+        "onnx-community/pyannote-segmentation-3.0", "733a93b6473d019a773298e08cefa686894b1854", 6
     ),
 }
 VOICES_REPOSITORY = "rhasspy/piper-voices"

@@ -1,13 +1,16 @@
 """The embedded speech-to-text model: Whisper, on CTranslate2."""
 
 import threading
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ctranslate2 import get_cuda_device_count
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import _LANGUAGE_CODES
 
-from voicelab_gui.audio.frames import Samples
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.config.models import SpeechToText
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Usage
@@ -27,20 +30,29 @@ class LocalTranscriber:
         self._model = load_once(name, lambda: _weights(name, on_progress), _load, on_progress)
 
     async def transcribe(self, speech: Samples, meter: Meter) -> str:
-        def listen(whisper: Any, abandoned: threading.Event) -> str:
-            segments, _ = whisper.transcribe(
+        return " ".join(part.text.strip() for part in await self._listen(speech, meter))
+
+    async def timed_words(self, speech: Samples, meter: Meter) -> list[tuple[str, float, float]]:
+        parts = await self._listen(speech, meter, word_timestamps=True)
+        return [(w.word, float(w.start), float(w.end)) for part in parts for w in part.words]
+
+    async def _listen(self, speech: Samples, meter: Meter, **options: Any) -> list[Any]:
+        def listen(whisper: Any, abandoned: threading.Event) -> list[Any]:
+            parts, _ = whisper.transcribe(
                 speech,
                 language=self._language,
                 beam_size=1,
                 temperature=0,
                 without_timestamps=True,
                 condition_on_previous_text=False,
+                **options,
             )
-            return " ".join(segment.text.strip() for segment in segments)
+            # With word times it goes on from the last word, and makes up more for the silence.
+            return list(islice(parts, 1) if options else parts)
 
-        text = await self._model.use(listen, meter)
+        parts = await self._model.use(listen, meter)
         meter.used(Usage(role=meter.role, model=self._name, cost_usd=0))
-        return text
+        return parts
 
 
 def _weights(name: str, on_progress: OnProgress) -> Path:
@@ -51,4 +63,9 @@ def _weights(name: str, on_progress: OnProgress) -> Path:
 
 
 def _load(folder: Path) -> Any:
+    if get_cuda_device_count():
+        with suppress(RuntimeError, ValueError):  # CUDA's libraries are only missed on first use.
+            whisper = WhisperModel(str(folder), "cuda")
+            whisper.detect_language(silence(SAMPLE_RATE))
+            return whisper
     return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=inference_threads())

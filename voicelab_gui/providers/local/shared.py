@@ -26,6 +26,18 @@ def inference_threads() -> int:
     return cores if cores <= 4 else min(8, max(4, cores // 2))
 
 
+def onnx_session(path: Path) -> Any:
+    """On a GPU, if this build of onnxruntime has one."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = inference_threads()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    wanted = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
+    providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(path, options, providers=providers)
+
+
 class SharedModel(Generic[Runtime]):
     def __init__(self, name: str, runtime: Runtime) -> None:
         self._name = name

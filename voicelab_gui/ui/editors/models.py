@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
+from voicelab_gui.config.models import (
+    AudioModel,
+    Endpoint,
+    LanguageModel,
+    SpeechToText,
+    TextToSpeech,
+)
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.ui.forms.editor import Surroundings
 from voicelab_gui.ui.forms.objects import owner_of
@@ -11,6 +17,7 @@ from voicelab_gui.ui.forms.values import SuggestionEditor
 from voicelab_gui.ui.jobs import JobButton
 
 _ROLES: dict[str, type[Endpoint]] = {
+    "audio": AudioModel,
     "chat": LanguageModel,
     "stt": SpeechToText,
     "tts": TextToSpeech,

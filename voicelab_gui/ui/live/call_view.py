@@ -76,7 +76,7 @@ class CallView(QWidget):
         self.verdict.turn_chosen.connect(self.go_to_turn)
         self.transport.moved.connect(self._show_moment)
         self.transcript.fork_wanted.connect(self._start_fork)
-        self.waveform.menu_wanted.connect(self._offer_fork)
+        self.waveform.menu_wanted.connect(self._offer_menu)
         self.sound.grown.connect(self._poller.start)
 
     @property
@@ -142,6 +142,10 @@ class CallView(QWidget):
         is_ours = self.shown is not None and not self.shown[0].is_read_only
         return is_ours and self._status in OUTCOMES and self.folder == self._attempts[-1]
 
+    @property
+    def _can_fork(self) -> bool:
+        return self._can_reuse and self.shown is not None and not self.shown[0].info.is_imported
+
     def _show_attempt(self) -> None:
         assert self.shown
         run = self.shown[0]
@@ -160,7 +164,7 @@ class CallView(QWidget):
         extras: list[QWidget] = [
             label(text, "warning", wrap=True) for text in self.folder.missing(self.record)
         ]
-        if self._can_reuse:
+        if self._can_fork:
             self.transcript.offer_forks()
             if verdict.outcome == "fail" and self._spoken and not self.folder.had_a_person():
                 extras.append(WhyButton(self._workspace, run, call))
@@ -181,8 +185,8 @@ class CallView(QWidget):
 
         self._workspace.banner.start(fork())
 
-    def _offer_fork(self, seconds: float) -> None:
-        if self._can_reuse and self.record.turns:
+    def _offer_menu(self, seconds: float) -> None:
+        if self._can_fork and self.record.turns:
             turn = min(
                 self.record.turns, key=lambda turn: max(turn.start - seconds, seconds - turn.end)
             )

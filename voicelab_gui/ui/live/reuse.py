@@ -28,7 +28,7 @@ class SaveDialog(dialogs.Dialog):
         super().__init__(parent, "Save as a test", "Save as test", (680, 440))
         self.name = line_field(name, "Name")
         self.form = Choices("The caller")
-        recorded = "recordings" if source.record.tracks else "lines"
+        recorded = "recordings" if source.record.tracks or source.record.mixed else "lines"
         self.form.addItem(f"Says the same again: a script of these {recorded}", "replay")
         self.form.addItem("Asks for the same in other words: a simulated caller", "brief")
         self.checks = QListWidget()

@@ -105,6 +105,8 @@ class SoundPanel(QFrame):
         if foreign:
             self._show([], None, "Reading the audio…")
             self._workspace.banner.start(self._convert(folder), expendable=True)
+        elif mixed := folder.mixed_track():
+            self._show([(None, mixed)], None, "")
         elif spoken:
             self._show([(who, folder.track(who)) for who in SPEAKERS], None, "")
         else:

@@ -33,6 +33,7 @@ from voicelab_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from voicelab_gui.ui.live.mode import RunMode
+    from voicelab_gui.ui.recordings.mode import RecordingsMode
     from voicelab_gui.ui.results.mode import ResultsMode
     from voicelab_gui.ui.review.mode import ReviewMode
     from voicelab_gui.ui.settings.mode import SettingsMode
@@ -42,6 +43,7 @@ _MODES = {
     "live": ("Run", "phone-in-talk-outline", "Ctrl+2"),
     "results": ("Results", "chart-box-outline", "Ctrl+3"),
     "review": ("Review", "scale-balance", "Ctrl+4"),
+    "recordings": ("Recordings", "waveform", "Ctrl+5"),
     "settings": ("Settings", "cog-outline", "Ctrl+,"),
 }
 _BUSY = "A run is going on. Stop it, or wait for it to end."
@@ -123,6 +125,16 @@ class MainWindow(QMainWindow):
         return review
 
     @cached_property
+    def recordings(self) -> "RecordingsMode":
+        from voicelab_gui.ui.recordings.mode import RecordingsMode
+
+        recordings = RecordingsMode(self.workspace)
+        recordings.test_made.connect(self.build.commands.open_wanted)
+        recordings.run_chosen.connect(lambda run: self.banner.start(self.open_run(run)))
+        self._modes.addWidget(recordings)
+        return recordings
+
+    @cached_property
     def settings(self) -> "SettingsMode":
         from voicelab_gui.ui.settings.mode import SettingsMode
 
@@ -142,7 +154,7 @@ class MainWindow(QMainWindow):
             self.banner.start(
                 self.live.view.transport.use_speakers(self.workspace.settings.output_device)
             )
-        elif name in ("results", "review"):
+        elif name in ("results", "review", "recordings"):
             self.banner.start(getattr(self, name).look_around(), expendable=True)
 
     def focus_on(self, part_of_build: QWidget) -> None:
@@ -249,10 +261,8 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.banner.start(self._close_after_asking())
             return
-        if "live" in vars(self):
-            self.live.shut()
-        if "results" in vars(self):
-            self.results.shut()
+        for name in vars(self).keys() & {"live", "results", "recordings"}:
+            getattr(self, name).shut()
         self.workspace.close()
         self._closed.set()
 
@@ -272,7 +282,14 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)  # With a move, the source would delete it.
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self.banner.start(self.build.commands.import_paths(paths))
+        from voicelab_gui.audio.media import AUDIO_SUFFIXES
+
+        is_sound = all(path.suffix.lower() in AUDIO_SUFFIXES for path in paths)
+        if paths and (is_sound or self.mode_actions["recordings"].isChecked()):
+            self.show_mode("recordings")
+            self.banner.start(self.recordings.analyse(list(map(str, paths))), expendable=True)
+        else:
+            self.banner.start(self.build.commands.import_paths(paths))
 
     async def _save_and_execute(self, request: RunRequest) -> None:
         if await self.build.save_all():

@@ -1,0 +1,345 @@
+import asyncio
+import base64
+import json
+import threading
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from tests.support.project import contains, voicelab
+from tests.support.recordings import CALL, encode, line, planted, write_call
+from tests.support.sound import RATE, tone
+from voicelab_gui.audio.frames import decode
+from voicelab_gui.config.models import Models
+from voicelab_gui.core.errors import VoiceLabError
+from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.recordings.options import Options
+from voicelab_gui.recordings.output import as_json
+from voicelab_gui.store.runs import RunFolder, new_run_path
+from voicelab_gui.workflows.recordings.batch import Request, analyse_all, worst_first
+from voicelab_gui.workflows.save_as_test import Source
+
+
+@pytest.fixture
+def analyse(project):
+    def run(*named, models=None, rttm=None, **options):
+        out, chosen = new_run_path(project.folder, "a"), Options(**{"transcript": False} | options)
+        request = Request(
+            list(map(str, named)), project.folder, out, chosen, Models(**models or {}), rttm
+        )
+        asyncio.run(analyse_all(ModelPool(), request))
+        run.folder = RunFolder.open(out)
+        run.entries = worst_first(run.folder)
+        return run.entries[0].analysis
+
+    return run
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(handler):
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+def check_planted(analysis, placed, within=0.03):
+    wanted = [
+        ("slow_response", "Right", placed[2][2], placed[3][1]),
+        ("overlap", "Left", placed[4][1], placed[3][2]),
+        ("pause", "Right", placed[5][2], placed[6][1]),
+        ("overlap", "Right", placed[8][1], placed[7][2]),
+        ("slow_response", "Left", placed[8][2], placed[9][1]),
+    ]
+    found = analysis.findings
+    assert [(each.kind, each.speaker) for each in found] == [each[:2] for each in wanted]
+    edges = np.array([(each.start, each.end) for each in found])
+    assert edges == pytest.approx(np.array([each[2:] for each in wanted]), abs=within)
+
+
+def bled(channels, gain, delay):
+    return channels + gain * np.roll(channels[:, ::-1], delay, axis=0)
+
+
+def hiss(channels):
+    return channels + np.random.default_rng(0).normal(0, 5e-4, channels.shape)
+
+
+@pytest.mark.parametrize(
+    "line_fault",
+    [
+        lambda channels: channels,
+        lambda channels: channels * [0.05, 1],
+        lambda channels: bled(channels, 0.1, 0),
+        lambda channels: hiss(bled(channels, 0.1, 500)),
+    ],
+    ids=["clean", "one side faint", "bleed", "late bleed and hiss"],
+)
+def test_planted_events_are_found_and_no_others(analyse, tmp_path, line_fault):
+    channels, placed = planted(*CALL)
+    soundfile.write(tmp_path / "call.wav", line_fault(channels), RATE)
+    analysis = analyse(tmp_path / "call.wav")
+    assert analysis.method == "channels"
+    check_planted(analysis, placed)
+
+
+def test_loud_late_bleed_and_hiss_make_no_events_of_their_own(analyse, tmp_path):
+    channels, placed = planted(*CALL)
+    soundfile.write(tmp_path / "call.wav", hiss(bled(channels, 0.3, 500)), RATE)
+    check_planted(analyse(tmp_path / "call.wav"), placed, within=0.06)
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "subtype"),
+    [
+        ("a.wav", 44_100, "PCM_24"), ("a.WAV", 48_000, "FLOAT"), ("a.wav", 8000, "ULAW"),
+        ("a.flac", 22_050, None), ("a.mp3", 16_000, None), ("a.ogg", 16_000, None),
+        ("a.m4a", None, "aac"), ("a.webm", None, "libopus"),
+    ],
+)  # fmt: skip
+def test_every_format(analyse, tmp_path, name, rate, subtype):
+    channels, placed = planted(*CALL)
+    if rate:
+        soundfile.write(tmp_path / name, soxr.resample(channels, RATE, rate), rate, subtype)
+    else:
+        encode(tmp_path / name, channels, subtype)
+    analysis = analyse(tmp_path / name)
+    assert analysis.warnings == []
+    check_planted(analysis, placed, within=0.15 if rate == 8000 else 0.06)
+
+
+@pytest.mark.parametrize("rate", [16_000, 44_100])
+def test_f14_stereo_is_not_read_as_mono(analyse, tmp_path, rate):
+    channels = np.zeros((2 * rate, 2))
+    for channel, start in enumerate((0.2, 1.3)):
+        sound = tone(0.6, 440, rate)
+        channels[round(start * rate) :][: len(sound), channel] = sound
+    soundfile.write(tmp_path / "a.wav", channels, rate)
+    found = as_json(analyse(tmp_path / "a.wav"))
+    assert (found["duration"], found["speakers"]) == (2.0, ["Left", "Right"])
+    assert [each["latency_ms"] for each in found["responses"]] == [pytest.approx(500, abs=40)]
+    kept = decode(analyse.folder.call(analyse.entries[0].call.id).track("agent"))
+    assert np.abs(np.fft.rfft(kept)).argmax() / 2 == 440
+
+
+def test_identical_channels_are_mono_and_one_speaker_cannot_show_overlaps(analyse, tmp_path):
+    from voicelab_gui.recordings.speakers import by_channel
+    from voicelab_gui.recordings.speakers import decode as read
+
+    mono = planted(*CALL)[0].sum(axis=1)
+    soundfile.write(tmp_path / "a.wav", np.stack([mono, 0.5 * mono], axis=1), RATE)
+    assert by_channel(read({"a": tmp_path / "a.wav"}, tmp_path, print), print) == ([], {})
+    soundfile.write(tmp_path / "a.ul", soxr.resample(mono, RATE, 8000), 8000, "ULAW", format="RAW")
+    found = as_json(analyse(tmp_path / "a.ul", speakers=1))
+    assert found["duration"] == pytest.approx(len(mono) / RATE, abs=0.01)
+    assert (found["summary"]["overlaps"], found["summary"]["pauses"]) == (None, 3)
+    assert analyse.entries[0].verdict.scores["Overlaps"].status == "not_applicable"
+
+
+def test_a_file_for_each_speaker_becomes_a_call_that_can_be_saved_as_a_test(analyse, project):
+    channels, placed = planted(*CALL)
+    for name, channel in (("17_caller", 0), ("17_agent", 1)):
+        soundfile.write(project.folder / f"{name}.wav", channels[:, channel], RATE)
+    analysis = analyse(project.folder)
+    assert (analysis.agent, analysis.agent_is_guess, len(analyse.entries)) == ("17_agent", False, 1)
+    [result] = analyse.folder.results()
+    assert result.verdict.outcome == "fail"
+    [cited] = result.verdict.scores["Slow replies"].evidence
+    assert result.record.turns[cited].start == pytest.approx(placed[3][1], abs=0.03)
+    made = Source.read(analyse.folder, result.call.id).as_scenario(
+        "x", "replay", [], project.folder
+    )
+    first = decode(project.folder / made["caller"]["lines"][0]["audio"].removeprefix("../"))
+    assert first.std() == pytest.approx(line(0).std(), rel=0.1)
+
+
+def test_bad_files_each_get_a_message_and_the_folder_goes_on(project):
+    folder = project.folder / "calls"
+    write_call(folder / "bad.wav")
+    write_call(folder / "sub/fine.wav", CALL[:3])
+    whole = (folder / "bad.wav").read_bytes()
+    playlist = b"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\nbad.wav\n#EXT-X-ENDLIST\n"
+    for name, content in (
+        ("empty.wav", b""), ("text.mp3", b"hello\n" * 99), ("list.m4a", playlist),
+        ("stub.wav", whole[:20]), ("half.wav", whole[: len(whole) // 2]),
+    ):  # fmt: skip
+        (folder / name).write_bytes(content)
+    soundfile.write(folder / "silent.wav", np.zeros(RATE), RATE)
+    done = voicelab(
+        "analyze", "calls", "--no-transcript", "--json", "-o", "r.json", cwd=project.folder
+    )
+    found = {each["name"]: each for each in json.loads(done.stdout)["recordings"]}
+    assert done.returncode == 3
+    assert list(found)[:3] == ["bad.wav", "half.wav", "sub/fine.wav"]
+    assert "cut off" in found["half.wav"]["warnings"][0]
+    for name, cause in (
+        ("empty.wav", "is empty"), ("text.mp3", "not audio"), ("list.m4a", "not audio"),
+        ("stub.wav", "cut off"), ("silent.wav", "is silent"),
+    ):  # fmt: skip
+        assert cause in found[name]["error"]
+    replay = json.loads((project.folder / "r.json").read_bytes())
+    assert replay[0]["latency"]["summary"]["slow_responses"] == 2
+    assert replay[2]["overlap"]["summary"]["natural_count"] == 0
+    alone = voicelab("analyze", "calls/silent.wav", "--no-transcript", cwd=project.folder)
+    assert (alone.returncode, len(list(project.folder.glob("runs/*")))) == (2, 1)
+
+
+def test_an_address_is_fetched_and_its_query_is_not_stored(analyse, project, serve):
+    placed = write_call(project.folder / "web/a.wav")
+    base = serve(partial(SimpleHTTPRequestHandler, directory=project.folder / "web"))
+    check_planted(analyse(f"{base}/a.wav?signature=hush", f"{base}/gone.wav"), placed)
+    assert "404" in analyse.entries[1].verdict.reason
+    assert not any(b"hush" in each.read_bytes() for each in analyse.folder.path.rglob("*.*"))
+
+
+def test_pyannote_ai(analyse, tmp_path, serve, monkeypatch):
+    seen = {}
+    rows = [{"speaker": "A", "start": 0, "end": 2}, {"speaker": "B", "start": 1, "end": 3}]
+
+    class Service(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            seen[self.path] = self.headers["Authorization"], body
+            answer = {
+                "/media/input": {"url": f"{base}/upload"},
+                "/diarize": {"jobId": "7", "status": "created"},
+                "/jobs/7": {"status": "succeeded", "output": {"diarization": rows}},
+            }.get(self.path)
+            self.send_response(401 if "wrong" in str(seen[self.path][0]) else 200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(answer).encode())
+
+        do_GET = do_PUT = do_POST
+
+    monkeypatch.setenv("PYANNOTE_API_URL", base := serve(Service))
+    soundfile.write(path := tmp_path / "a.wav", planted(*CALL)[0].sum(axis=1), RATE)
+    with pytest.raises(VoiceLabError, match="PYANNOTE_API_KEY"):
+        analyse(path, diarizer="pyannote")
+    monkeypatch.setenv("PYANNOTE_API_KEY", "a-good-key")
+    analysis = analyse(path, diarizer="pyannote", speakers=2)
+    assert [str(each) for each in analysis.findings] == ["B talks over A for 1.0 s"]
+    assert seen["/upload"][0] is None
+    assert len(decode(seen["/upload"][1])) == len(decode(path))
+    assert (seen["/diarize"][0], json.loads(seen["/diarize"][1])["numSpeakers"]) == (
+        "Bearer a-good-key",
+        2,
+    )
+    monkeypatch.setenv("PYANNOTE_API_KEY", "a-wrong-key")
+    assert analyse(path, diarizer="pyannote") is None
+    assert "refused the key" in analyse.folder.info.stopped
+
+
+SENTENCES = {
+    0: "Open Sunday?",
+    2: "Order today?",
+    3: "Ready at noon.",
+    4: "Delivery cost?",
+    6: "Left in stock?",
+}
+
+
+def hearing(request):
+    """Knows the probes by their length, and calls a clip of over 12 s unnatural."""
+    [part] = request["messages"][0]["content"]
+    samples = len(decode(base64.b64decode(part["input_audio"]["data"])))
+    for number, text in SENTENCES.items():
+        if samples == len(decode(RESOURCES / f"audio/line-{number}.ogg")):
+            return text
+    if "criterion" in str(request["messages"][1]):
+        return json.dumps({"verdict": "fail", "reason": f"Curt for {samples / RATE:.0f} s."})
+    verdict = "unnatural" if samples > 12 * RATE else "natural"
+    return json.dumps({"verdict": verdict, "reason": f"{samples / RATE:.2f}"})
+
+
+@pytest.mark.parametrize("provider", ["openai", "mistral"])
+def test_the_audio_judge_gets_each_clip(analyse, tmp_path, server, provider):
+    write_call(tmp_path / "a.wav")
+    judge = server.model("ears", hearing) | {"model": f"{provider}/ears"}
+    analysis = analyse(tmp_path / "a.wav", models={"audio_judge": judge}, criterion="Warm.")
+    for each in analysis.findings:
+        start, end = analysis.window(each)
+        assert (float(each.reason), each.labelled_by) == (
+            pytest.approx(end - start, abs=0.01),
+            judge["model"],
+        )
+    assert {each.label for each in analysis.findings} == {"natural", "unnatural"}
+    assert (
+        analyse.entries[0].verdict.scores["Tone"].reason == f"Curt for {analysis.duration:.0f} s."
+    )
+
+
+def test_a_model_that_gets_no_sound_is_found_out(analyse, tmp_path, server):
+    write_call(tmp_path / "a.wav")
+    deaf = server.model("deaf", '{"verdict": "natural", "reason": "Sounds fine."}')
+    with pytest.raises(VoiceLabError, match="sound does not reach it"):
+        analyse(tmp_path / "a.wav", models={"audio_judge": deaf})
+
+
+def test_transcripts_come_in_for_the_metrics_that_need_no_sound(project, shared):
+    called = {"name": "Looks up", "type": "tool_called", "tool": "get_user_details"}
+    metrics = [
+        project.file("m.json", "metric", **called),
+        project.file("n.json", "metric", **contains("flight")),
+    ]
+    [path] = (shared / "data/tau-bench").glob("*.json")
+    done = voicelab(
+        "analyze", path, "--json", *(f"--metric={each}" for each in metrics), cwd=project.folder
+    )
+    calls = json.loads(done.stdout)["transcripts"]["calls"]
+    for call, entry in zip(calls, json.loads(path.read_bytes()), strict=True):
+        names = [t["function"]["name"] for m in entry["traj"] for t in m.get("tool_calls") or ()]
+        assert [each["name"] for each in call["tool_calls"]] == names
+        assert call["metrics"]["Looks up"]["value"] == ("get_user_details" in names)
+        assert (call["metrics"]["reward"]["value"], call["latencies_ms"]) == (entry["reward"], [])
+
+
+@pytest.mark.embedded
+def test_planted_repeats_are_found_and_no_others(analyse, tmp_path):
+    steps = [
+        (0, 0, 0.5),
+        (1, 3, 0.6),
+        (1, 3, 0.7),
+        (0, 4, 0.8),
+        (1, 5, 0.6),
+        (0, 8, 0.5),
+        (0, 8, 0.6),
+    ]
+    placed = write_call(tmp_path / "a.wav", steps)
+    found = analyse(tmp_path / "a.wav", transcript=True).findings
+    assert [(each.speaker, each.words, each.count) for each in found] == [
+        ("Right", 6, 2),
+        ("Left", 7, 2),
+    ]
+    edges = [at for each in found for at in (each.start, each.end)]
+    assert edges == pytest.approx(
+        [placed[1][1], placed[2][2], placed[5][1], placed[6][2]], abs=0.03
+    )
+
+
+@pytest.mark.embedded
+def test_mono_keeps_its_speakers_through_a_long_call(analyse, tmp_path):
+    draw = np.random.default_rng(0)
+    lines = [n for _ in range(6) for n in draw.permutation(10)]
+    channels, placed = planted(*((n % 2, n, draw.uniform(0.6, 1.2)) for n in lines))
+    soundfile.write(tmp_path / "a.wav", channels.sum(axis=1), RATE)
+    analysis = analyse(tmp_path / "a.wav")
+    assert (analysis.method, len(analysis.speakers)) == ("local", 2)
+    right = [
+        [each.speaker for each in analysis.segments if each.start < (start + end) / 2 < each.end]
+        == [analysis.speakers[int(channel != placed[0][0])]]
+        for channel, start, end in placed
+    ]
+    assert np.mean(right) > 0.9

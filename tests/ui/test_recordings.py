@@ -1,0 +1,90 @@
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.support.recordings import CALL, write_call
+from tests.support.window import button, click, dialog, pick_file, shown_text, until
+from voicelab_gui.audio.frames import decode
+from voicelab_gui.recordings.analysis import Analysis
+from voicelab_gui.ui.recordings.options import OptionsDialog
+
+
+async def start(window, folder):
+    window.show_mode("recordings")
+    click(button(window.recordings, "A folder…"))
+    await pick_file(window, folder)
+    options = await dialog(window, OptionsDialog)
+    options.form.slot_at(("transcript",)).editor.focusProxy().click()
+    click(options.ok)
+    return window.recordings
+
+
+def click_row(view, row):
+    place = view.visualRect(view.model().index(row, 0)).center()
+    QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def correct(page, at, choice):
+    page.fill_menu(menu := page.correct_button.menu(), at)
+    [action] = [each for each in menu.actions()[0].menu().actions() if each.text() == choice]
+    action.trigger()
+
+
+def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, tmp_path):
+    write_call(tmp_path / "calls/a-fine.wav", CALL[:3])
+    placed = write_call(tmp_path / "calls/b-slow.wav")
+    (tmp_path / "calls/c.wav").touch()
+
+    async def steps(window):
+        mode = await start(window, tmp_path / "calls")
+        await until(lambda: mode.model.rows == 3)
+        assert [mode.model.cell(n, 0).text for n in range(3)] == [
+            "b-slow.wav",
+            "a-fine.wav",
+            "c.wav",
+        ]
+        assert "empty" in mode.model.cell(2, 9).text
+        click_row(mode.table, 0)
+        page = mode.page
+        assert "Repeats unknown" in shown_text(page)
+        click_row(page.table, 0)
+        assert page.transport.playing
+        assert page.waveform.selection == pytest.approx(
+            (placed[2][2] - 1, placed[3][1] + 1), abs=0.03
+        )
+
+        left = decode(page.folder.track("agent"))
+        page.agent.setCurrentIndex(1)
+        page.agent.activated.emit(1)
+        assert (decode(page.folder.track("caller")) == left).all()
+        assert page.record.turns[0].speaker == "caller"
+        correct(page, placed[3][1] + 0.2, "Give it to Left")
+        assert Analysis.load(page.folder.path).findings[0].kind == "pause"
+        click(page.undo_button)
+        assert Analysis.load(page.folder.path).findings[0].kind == "slow_response"
+
+        mode.tabs.setCurrentIndex(0)
+        click(mode.export_button)
+        await pick_file(window, tmp_path / "r.json")
+        await until((tmp_path / "r.json").exists)
+        assert len(json.loads((tmp_path / "r.json").read_bytes())) == 2
+
+    in_window(steps)
+
+
+def test_cancelling_keeps_what_was_done(in_window, project, tmp_path):
+    for number in range(40):
+        write_call(tmp_path / f"calls/{number}.wav")
+
+    async def steps(window):
+        mode = await start(window, tmp_path / "calls")
+        await until(lambda: "(2 of 40" in window.banner.text.text())
+        click(mode.cancel_button)
+        await until(lambda: mode.model.rows == 40)
+        assert mode.entries[0].analysis
+        assert "cancelled" in mode.entries[-1].verdict.reason
+        assert not list(project.folder.rglob(".scratch"))
+
+    in_window(steps)

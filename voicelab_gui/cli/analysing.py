@@ -1,0 +1,142 @@
+"""`voicelab analyze`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import typer
+from typer import Argument, Exit, Option
+
+from voicelab_gui.cli.output import Json, reserve_stdout
+from voicelab_gui.core.errors import InputError
+
+app = typer.Typer()
+Model = TypeVar("Model")
+_RULES, _MODELS = "Thresholds", "Models"
+
+
+def _seconds(purpose: str) -> Any:
+    return Option(metavar="S", help=purpose, rich_help_panel=_RULES)
+
+
+def _named(metavar: str, purpose: str) -> Any:
+    return Option(metavar=metavar, help=purpose, rich_help_panel=_MODELS)
+
+
+@app.command()
+def analyze(
+    audio: Annotated[
+        list[str], Argument(metavar="AUDIO...", help="Recordings, folders, addresses or chats.")
+    ],
+    rttm: Annotated[
+        Path | None, Option(metavar="FILE", help="Who spoke when: RTTM, or a folder of them.")
+    ] = None,
+    speakers: Annotated[int | None, Option(metavar="N", help="In a mono recording.")] = None,
+    agent: Annotated[
+        str, Option(metavar="WHO", help="A name, a number, left or right; else the first to speak.")
+    ] = "",
+    one_call: Annotated[
+        bool, Option("--one-call", help="The files are the speakers of one call.")
+    ] = False,
+    no_transcript: Annotated[bool, Option("--no-transcript", help="Timing alone.")] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write Replay's results file.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
+    ] = None,
+    metric: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Also apply this metric. Can be repeated.")
+    ] = None,
+    as_json: Json = False,
+    latency_threshold: Annotated[float, _seconds("Flag a gap this long.")] = 2.0,
+    overlap_threshold: Annotated[float, _seconds("Flag an overlap this long.")] = 0.2,
+    latency_window: Annotated[float, _seconds("Heard on each side of a gap.")] = 5,
+    overlap_window: Annotated[float, _seconds("Heard on each side of an overlap.")] = 5,
+    repetition_window: Annotated[float, _seconds("Heard on each side of a repeat.")] = 3,
+    min_n: Annotated[int, Option(help="Fewest words in a repeat.", rich_help_panel=_RULES)] = 1,
+    max_n: Annotated[int, Option(help="Most words in a repeat.", rich_help_panel=_RULES)] = 10,
+    diarizer: Annotated[
+        Literal["local", "pyannote"],
+        Option(case_sensitive=False, help="pyannote uploads mono.", rich_help_panel=_MODELS),
+    ] = "local",
+    stt: Annotated[str | None, _named("NAME", "The speech-to-text model.")] = None,
+    language: Annotated[str | None, _named("CODE", "Of the speech; else it is detected.")] = None,
+    audio_model: Annotated[str | None, _named("NAME", "Hears and labels each finding.")] = None,
+    api_base: Annotated[str | None, _named("URL", "The audio model's server.")] = None,
+    api_key_env: Annotated[str | None, _named("NAME", "The variable with its key.")] = None,
+    criterion: Annotated[str, _named("TEXT", "About tone, for the audio model.")] = "",
+    suite: Annotated[Path | None, _named("FILE", "Take the models from this suite.")] = None,
+) -> None:
+    """Find slow replies, pauses, overlaps and repeats in recordings."""
+    import asyncio
+
+    from voicelab_gui.cli.findings import print_made
+    from voicelab_gui.cli.progress import RunProgress
+    from voicelab_gui.config.loading import load_suite
+    from voicelab_gui.config.models import Models
+    from voicelab_gui.providers.keys import load_env_files
+    from voicelab_gui.providers.pool import ModelPool
+    from voicelab_gui.recordings.options import Options
+    from voicelab_gui.runner.updates import Working
+    from voicelab_gui.store.runs import RunFolder, new_run_path
+    from voicelab_gui.workflows.recordings.batch import Made, Request, analyse_all, title_of
+    from voicelab_gui.workflows.rescoring import load_metric, rescore_run
+
+    options = _checked(
+        Options,
+        speakers=speakers,
+        agent=agent,
+        transcript=not no_transcript,
+        diarizer=diarizer,
+        criterion=criterion,
+        latency_threshold=latency_threshold,
+        overlap_threshold=overlap_threshold,
+        latency_window=latency_window,
+        overlap_window=overlap_window,
+        repetition_window=repetition_window,
+        min_n=min_n,
+        max_n=max_n,
+    )
+    roles = load_suite(suite)[0].models.model_dump() if suite else {"stt": {"language": "auto"}}
+    for role, chosen in (
+        ("stt", {"model": stt, "language": language}),
+        ("audio_judge", {"model": audio_model, "api_base": api_base, "api_key_env": api_key_env}),
+    ):
+        if given := {key: value for key, value in chosen.items() if value}:
+            roles[role] = (roles.get(role) or {}) | given
+    for path in metric or ():
+        load_metric(path)
+    folder = out or new_run_path(Path.cwd(), title_of(audio))
+    request = Request(audio, Path.cwd(), folder, options, _checked(Models, **roles), rttm, one_call)
+    load_env_files([Path.cwd(), *([suite.parent] if suite else [])])
+    reserve_stdout()
+    progress = RunProgress()
+    pool = ModelPool(lambda text, share: progress(Working(text=text, fraction=share)))
+
+    async def work() -> Made:
+        made = await analyse_all(pool, request)
+        for run in map(RunFolder.open, filter(None, (made.recordings, made.transcripts))):
+            if metric and any(result.record.events for result in run.results()):
+                await rescore_run(run, None, metric)
+        return made
+
+    with progress.bar:
+        try:
+            made = asyncio.run(work())
+        except KeyboardInterrupt:
+            made = Made(folder if (folder / "run.json").exists() else None, None, ["Cancelled."])
+    is_folder = any(Path(each).is_dir() for each in audio if "://" not in each) and not one_call
+    raise Exit(print_made(made, output, is_folder=is_folder, as_json=as_json))
+
+
+def _checked(model: type[Model], **values: Any) -> Model:
+    from pydantic import ValidationError
+
+    from voicelab_gui.config.explain import explain
+
+    try:
+        return model(**values)
+    except ValidationError as error:
+        place, message, fix = next(explain(error))
+        name = " ".join(map(str, place)).replace("_", "-")
+        raise InputError(f"{name}: {message} {fix}".strip(": ")) from None

@@ -1,0 +1,74 @@
+"""Asks a model that takes sound whether the call met a criterion."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import LONG_TEXT, Text
+from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.core.events import Usage
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.evaluation.judge_reply import find_answer
+from voicelab_gui.providers.base import Meter
+
+_PART_S = 240
+_VERDICTS = '"pass" if it is met, "fail" if it is not, or "not_applicable" if this cannot show it'
+
+
+class Tone(Evaluator, title="Heard by a model"):
+    """The audio judge hears the call, and decides whether it meets the criterion."""
+
+    type: Literal["tone"]
+    criterion: Text = Field(
+        title="Criterion",
+        description="How the call should sound, such as: The agent stays calm and warm.",
+        json_schema_extra=LONG_TEXT,
+    )
+
+    def language_model(self, models: Models) -> LanguageModel | None:
+        return models.audio_judge
+
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        from voicelab_gui.audio.frames import SAMPLE_RATE
+        from voicelab_gui.audio.media import read_mix
+        from voicelab_gui.providers.listening import Listener
+
+        tracks = [record.mixed] if record.mixed else list(record.tracks.values())
+        if not (tracks and record.turns_by("agent")):
+            return Score(status="not_applicable", reason="There is no sound of the agent to hear.")
+        if not bench.models.audio_judge:
+            return Score(status="error", reason="Name an audio model under models.audio_judge.")
+        if record.cut_short:
+            return cut_short()
+        usage: list[Usage] = []
+        meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
+        listener, scores = Listener(bench.models.audio_judge, bench.pool, meter), []
+        for start in range(0, int(max(turn.end for turn in record.turns)) + 1, _PART_S):
+            turns = [t for t in record.turns if t.end > start and t.start < start + _PART_S]
+            if not (agents := [turn for turn in turns if turn.speaker == "agent"]):
+                continue
+            question = (
+                f"The voice that is first heard at {max(0.0, agents[0].start - start):.1f} s is "
+                f"the agent. The criterion: {self.criterion}"
+            )
+            clip = read_mix(tracks, start * SAMPLE_RATE, _PART_S * SAMPLE_RATE)
+            scores.append(_read(await listener.judge(clip, question, _VERDICTS), agents[0].number))
+        order = ("fail", "error", "pass", "not_applicable")
+        worst = min(scores, key=lambda score: order.index(score.status), default=cut_short())
+        return worst.model_copy(update={"usage": tuple(usage)})
+
+
+def _read(reply: str, turn: int) -> Score:
+    answer = find_answer(reply, "verdict") or {}
+    status = str(answer.get("verdict")).strip().lower().replace(" ", "_")
+    if status not in ("pass", "fail", "not_applicable"):
+        reason = f'The audio judge gave no usable verdict: "{" ".join(reply.split())[:160]}"'
+        return Score(status="error", reason=reason, raw_reply=reply)
+    return Score(
+        status=status,
+        value={"pass": True, "fail": False}.get(status),
+        reason=str(answer.get("reason") or "The judge gave no reason."),
+        evidence=(turn,),
+    )

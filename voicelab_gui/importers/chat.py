@@ -1,0 +1,115 @@
+"""Reads transcripts in OpenAI's chat form as calls. They have words and tools, but no times."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any
+
+from voicelab_gui.config.datafile import value_at
+from voicelab_gui.core import events as ev
+from voicelab_gui.core.outcomes import Score, decide
+from voicelab_gui.core.problems import Place
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.secrets import scrub
+from voicelab_gui.importers.importer import PastCall, Source
+from voicelab_gui.importers.shapes import field_of, keys_of
+
+_SPEAKERS: dict[str, ev.Speaker] = {"user": "caller", "assistant": "agent"}
+_STEP = 1e-4
+"""Times that keep the messages in order."""
+
+
+class ChatImporter:
+    def recognises(self, data: Any) -> bool:
+        return any(_is_chat(_messages_of(each)) for _, each in _conversations(data)[:20])
+
+    def convert(self, source: Source) -> None:
+        source.data = scrub(source.data)
+        held = datetime.fromtimestamp(source.path.stat().st_mtime, UTC).astimezone()
+        found = _conversations(source.data)
+        for number, (place, entry) in enumerate(found, 1):
+            if not _is_chat(messages := _messages_of(entry)):
+                source.warn(place, "This holds no chat messages, and was passed over.")
+                continue
+            record = CallRecord(events := list(_events(messages, entry)))
+            task, own = field_of(entry, "task_id"), field_of(entry, "id")
+            name = source.path.stem + f" {number}" * (len(found) > 1)
+            name = f"Task {task}" if task is not None else str(own or name)
+            verdict = decide(record, _reward(field_of(entry, "reward")))
+            source.draft.calls.append(PastCall("Chat", name, held, events, verdict))
+
+
+def _conversations(data: Any) -> list[tuple[Place, Any]]:
+    if isinstance(data, list) and not _is_chat(data):
+        return [((number,), each) for number, each in enumerate(data)]
+    return [((), data)]
+
+
+def _messages_of(entry: Any) -> Any:
+    return (
+        entry if isinstance(entry, list) else field_of(entry, "messages") or field_of(entry, "traj")
+    )
+
+
+def _role(message: Any) -> str:
+    return str(field_of(message, "role")).strip().lower()
+
+
+def _is_chat(messages: Any) -> bool:
+    """EVA's own log of a call has roles too, and types."""
+    return isinstance(messages, list) and any(
+        _role(each) in _SPEAKERS and "content" in keys_of(each) and "type" not in keys_of(each)
+        for each in messages[:50]
+    )
+
+
+def _text(message: Any) -> str:
+    content = field_of(message, "content")
+    parts = content if isinstance(content, list) else [content]
+    texts = (field_of(part, "text") if isinstance(part, dict) else part for part in parts)
+    return "\n".join(str(text) for text in texts if text is not None)
+
+
+def _parsed(text: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def _events(messages: list[Any], entry: Any) -> Iterator[ev.Event]:
+    prompts = (_text(each) for each in messages if _role(each) in ("system", "developer"))
+    goal = str(value_at(entry, ("info", "task", "instruction")) or "")
+    brief = ev.Brief(agent_instructions="\n\n".join(prompts), caller_goal=goal)
+    yield ev.CallStarted(at=0, mode="text", timed=False, brief=brief)
+    turns, tools, steps = count(), count(), count()
+    waiting: dict[str, list[int]] = {}
+    for message in messages:
+        at, role, text = _STEP * next(steps), _role(message), _text(message)
+        # tau-bench's simulated user ends a call with this mark, which the agent never sees.
+        if role in _SPEAKERS and (said := text.replace("###STOP###", "").strip()):
+            turn = next(turns)
+            yield ev.TurnStarted(at=at, turn=turn, speaker=_SPEAKERS[role])
+            yield ev.TextArrived(at=at, turn=turn, text=said)
+            yield ev.TurnEnded(at=at, turn=turn, start=at, end=at)
+        calls, legacy = field_of(message, "tool_calls"), field_of(message, "function_call")
+        for call in calls if isinstance(calls, list) else [legacy] * bool(legacy):
+            function, number = field_of(call, "function") or call, next(tools)
+            waiting.setdefault(str(field_of(call, "id")), []).append(number)
+            arguments = _parsed(field_of(function, "arguments"))
+            name = str(field_of(function, "name"))
+            yield ev.ToolInvoked(at=at, number=number, name=name, arguments=arguments)
+        asked = waiting.get(str(field_of(message, "tool_call_id")))
+        if role in ("tool", "function") and asked:
+            yield ev.ToolReturned(at=at, number=asked.pop(0), result=_parsed(text))
+    at = _STEP * next(steps)
+    yield ev.ModelUsed(at=at, usage=ev.Usage(role="agent", model="not recorded"))
+    yield ev.CallEnded(at=at, reason="hung_up", message="The transcript ends here.")
+
+
+def _reward(value: Any) -> dict[str, Score]:
+    if not isinstance(value, int | float):
+        return {}
+    reason = f"The file gives a reward of {value:g}, and 1 passes."
+    return {"reward": Score(status="pass" if value >= 1 else "fail", value=value, reason=reason)}

@@ -1,0 +1,76 @@
+"""Gives segments their words, with a time for each."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from voicelab_gui.audio.frames import SAMPLE_RATE
+from voicelab_gui.providers.base import Meter, Transcriber
+from voicelab_gui.recordings.analysis import Segment, Word, in_order
+from voicelab_gui.recordings.findings import turns
+from voicelab_gui.recordings.speech import Track
+
+_LONGEST_CLIP_S = 28
+_LONGEST_GAP_S = 2
+"""Whisper makes up words for a long silence."""
+_SHORTEST_CLIP_S = 0.15
+_MARGIN_S = 0.1
+_NEAR_AN_EDGE_S = 0.5
+
+
+async def transcribed(
+    segments: Sequence[Segment],
+    tracks: Mapping[str, Track],
+    model: Transcriber,
+    meter: Meter,
+    on_progress: Callable[[float], None],
+) -> list[Segment]:
+    """A turn at a time, so that no word can go to the wrong speaker's turn."""
+    clips, done = [clip for turn in turns(segments) for clip in _clips(turn)], []
+    for number, clip in enumerate(clips):
+        on_progress(number / len(clips))
+        words: list[list[Word]] = [[] for _ in clip]
+        at, end = max(0.0, clip[0].start - _MARGIN_S), max(each.end for each in clip) + _MARGIN_S
+        while end - at >= _SHORTEST_CLIP_S + 2 * _MARGIN_S:
+            length = min(end - at, _LONGEST_CLIP_S + 1)
+            sound = tracks[clip[0].speaker].read(
+                round(at * SAMPLE_RATE), round(length * SAMPLE_RATE)
+            )
+            heard = await model.timed_words(sound, meter)
+            if at + length < end - 1e-6 and len(heard) > 2 and heard[-2][1] > length / 2:
+                heard, length = heard[:-2], heard[-2][1]  # The last may be cut in two.
+            for text, first, last in heard:
+                word = Word(text=text, start=at + first, end=at + last)
+                words[_nearest(clip, word)].append(word)
+            at += length
+        done += [_with_words(segment, own) for segment, own in zip(clip, words, strict=True)]
+    return in_order(done)
+
+
+def _clips(turn: Sequence[Segment]) -> Iterator[list[Segment]]:
+    clip: list[Segment] = []
+    for segment in turn:
+        if clip and (
+            segment.start - clip[-1].end >= _LONGEST_GAP_S
+            or segment.end - clip[0].start > _LONGEST_CLIP_S
+        ):
+            yield clip
+            clip = []
+        clip.append(segment)
+    yield clip
+
+
+def _nearest(clip: Sequence[Segment], word: Word) -> int:
+    shared = [min(each.end, word.end) - max(each.start, word.start) for each in clip]
+    return shared.index(max(shared))
+
+
+def _with_words(segment: Segment, words: Sequence[Word]) -> Segment:
+    """A recogniser's times are rough, so the first and last take the segment's own edges."""
+    fitted = []
+    for number, word in enumerate(words):
+        start, end = (min(max(at, segment.start), segment.end) for at in (word.start, word.end))
+        if number == 0 and start - segment.start < _NEAR_AN_EDGE_S:
+            start = segment.start
+        if number == len(words) - 1 and segment.end - end < _NEAR_AN_EDGE_S:
+            end = segment.end
+        fitted.append(Word(text=word.text, start=round(start, 3), end=round(end, 3)))
+    return segment.model_copy(update={"words": tuple(fitted)})

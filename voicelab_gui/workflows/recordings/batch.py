@@ -1,0 +1,223 @@
+"""Analyses what the user named into a run, and reads such a run back."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from voicelab_gui import __version__
+from voicelab_gui.config.models import Models
+from voicelab_gui.core.errors import CallFaultError, FileError, InputError, RunFaultError
+from voicelab_gui.core.files import slug
+from voicelab_gui.core.outcomes import Verdict
+from voicelab_gui.core.problems import counted
+from voicelab_gui.core.secrets import scrub
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.importers.chat import ChatImporter
+from voicelab_gui.importers.importer import Draft, PastCall, Source
+from voicelab_gui.importers.past_runs import PastRun
+from voicelab_gui.providers.base import Meter
+from voicelab_gui.providers.listening import Listener
+from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.recordings.analysis import Analysis
+from voicelab_gui.recordings.as_call import SCORE_NAMES
+from voicelab_gui.recordings.options import Options
+from voicelab_gui.recordings.output import badness
+from voicelab_gui.recordings.sources import Recording, gather
+from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo, new_run_path
+from voicelab_gui.workflows.recordings.one import SCRATCH, Analyser
+from voicelab_gui.workflows.rescoring import rescore_run
+
+_MARK = "recordings"
+CANCELLED = "The analysis was cancelled."
+
+
+@dataclass(frozen=True)
+class Request:
+    named: Sequence[str]
+    project: Path
+    out: Path
+    options: Options = field(default_factory=Options)
+    models: Models = field(default_factory=Models)
+    rttm: Path | None = None
+    one_call: bool = False
+
+
+@dataclass(frozen=True)
+class Made:
+    recordings: Path | None
+    transcripts: Path | None
+    """Calls with no sound make a run of their own."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    call: PlannedCall
+    analysis: Analysis | None
+    verdict: Verdict
+    """With no analysis, its reason says why."""
+
+
+def title_of(named: Sequence[str]) -> str:
+    last = named[0].partition("?")[0]
+    first = Path(last).name or Path(last).resolve().name
+    return first if len(named) == 1 else f"{first} and {len(named) - 1:,} more"
+
+
+async def analyse_all(pool: ModelPool, request: Request) -> Made:
+    """Raises InputError before anything is stored. After that, a fault is one recording's."""
+    recordings, texts = gather(request.named, one_call=request.one_call)
+    calls, notes = _transcripts(texts, [Path(each) for each in request.named])
+    if not (recordings or calls):
+        raise InputError(
+            " ".join(notes) or f"{title_of(request.named)} holds no recording or transcript."
+        )
+    if recordings:
+        await _prepare(pool, request)
+        await _fill(_new_run(request, recordings), recordings, request, pool)
+    texts_run = None
+    if calls:
+        texts_run = new_run_path(request.project, "transcripts") if recordings else request.out
+        with ExitStack() as undo:
+            PastRun(calls).store(texts_run, undo)
+            undo.pop_all()
+    return Made(request.out if recordings else None, texts_run, notes)
+
+
+async def apply_metrics(pool: ModelPool, path: Path, files: Sequence[Path]) -> list[str]:
+    pool.on_progress("Scoring", None)
+    return await rescore_run(RunFolder.open(path), None, files)
+
+
+def _transcripts(paths: list[Path], named: list[Path]) -> tuple[list[PastCall], list[str]]:
+    """Other JSON in a folder of recordings is passed over in silence."""
+    draft, importer, notes = Draft(), ChatImporter(), []
+    for path in paths:
+        try:
+            if importer.recognises((file := draft.read(path)).data):
+                importer.convert(Source(file, draft))
+            elif path in named:
+                notes.append(f"{path} is neither audio nor a transcript of OpenAI chat messages.")
+        except FileError as error:
+            notes.append(str(error))
+    return draft.calls, [*notes, *map(str, draft.problems)]
+
+
+async def _prepare(pool: ModelPool, request: Request) -> None:
+    options, models = request.options, request.models
+    if options.criterion.strip() and not models.audio_judge:
+        raise InputError(
+            "A criterion about tone needs an audio judge. Give --audio-model, or see Settings."
+        )
+    if request.rttm and not request.rttm.exists():
+        raise InputError(f"There is no file {request.rttm}. Check the path.")
+    if options.diarizer == "pyannote" and not request.rttm:
+        from voicelab_gui.recordings.pyannote_ai import required_key
+
+        required_key()
+    wanted = [
+        each for each in (models.stt if options.transcript else None, models.audio_judge) if each
+    ]
+    await in_thread(partial(pool.check, wanted))
+    if models.audio_judge:
+        pool.on_progress(f"Checking that {models.audio_judge.model} hears", None)
+        meter = Meter("judge", lambda used: None, lambda *wait: pool.on_progress(wait[2], None))
+        await Listener(models.audio_judge, pool, meter).prove()
+
+
+def _new_run(request: Request, recordings: list[Recording]) -> RunFolder:
+    calls: list[PlannedCall] = []
+    names: dict[str, int] = {}
+    for number, each in enumerate(recordings, 1):
+        names[each.name] = repeat = names.get(each.name, 0) + 1
+        identity = f"{slug(each.name, 32)}-{number}"
+        calls.append(PlannedCall(id=identity, scenario=each.name, agent="recorded", repeat=repeat))
+    title = title_of(request.named)
+    suite = {
+        "name": title,
+        "scenarios": [{"name": name} for name in names],
+        "metrics": [{"name": name} for name in SCORE_NAMES.values()],
+        "models": request.models.model_dump(exclude_unset=True),
+    }
+    info = RunInfo(
+        name=title,
+        mode="voice",
+        started=datetime.now().astimezone(),
+        seed=0,
+        versions={"voicelab": __version__, "imported": _MARK},
+        suite=suite,
+        calls=calls,
+    )
+    return RunFolder.create(request.out, info)
+
+
+async def _fill(
+    run: RunFolder, recordings: list[Recording], request: Request, pool: ModelPool
+) -> None:
+    total, stopped = len(recordings), None
+    analyser = Analyser(request.options, request.models, pool, request.rttm, total == 1)
+    try:
+        for number, (call, recording) in enumerate(zip(run.info.calls, recordings, strict=True), 1):
+            which = recording.name + f" ({number:,} of {counted(total, 'recording')})" * (total > 1)
+            folder = run.call(call.id)
+            try:
+                await analyser.analyse(recording, folder, _Progress(pool, which))
+            except RunFaultError as error:
+                stopped = scrub(str(error))
+                break
+            except (InputError, CallFaultError) as error:
+                folder.save_verdict(Verdict(outcome="error", reason=scrub(str(error))))
+    except BaseException:
+        close_unfinished(run.path)
+        raise
+    run.finish(stopped)
+
+
+class _Progress:
+    """Passes on each whole percent, and no more."""
+
+    def __init__(self, pool: ModelPool, which: str) -> None:
+        self._pool, self._which, self._last = pool, which, ("", 0)
+
+    def __call__(self, step: str, share: float | None) -> None:
+        if (now := (step, int(100 * (share or 0)))) != self._last:
+            self._last = now
+            self._pool.on_progress(f"{step}: {self._which}", share)
+
+
+def close_unfinished(path: Path) -> None:
+    """After a cancel. The recordings that were done are kept."""
+    with suppress(InputError):
+        if (run := RunFolder.open(path)).info.counts is None:
+            for scratch in path.glob(f"calls/*/{SCRATCH}"):
+                shutil.rmtree(scratch.parent, ignore_errors=True)
+            run.finish(CANCELLED)
+
+
+def discard_run(run: RunFolder) -> None:
+    """One in which nothing could be analysed. What else its folder held stays."""
+    shutil.rmtree(run.path / "calls", ignore_errors=True)
+    with suppress(OSError):
+        (run.path / "run.json").unlink()
+        run.path.rmdir()
+
+
+def is_analysis(run: RunFolder) -> bool:
+    return run.info.versions.get("imported") == _MARK
+
+
+def worst_first(run: RunFolder) -> list[Entry]:
+    """Those that could not be analysed come last."""
+    entries = []
+    for call in run.info.calls:
+        try:
+            entries.append(Entry(call, Analysis.load(run.call(call.id).path), run.verdict(call.id)))
+        except InputError as error:
+            entries.append(Entry(call, None, Verdict(outcome="error", reason=str(error))))
+    return sorted(
+        entries, key=lambda each: badness(each.analysis) if each.analysis else (-1, 0), reverse=True
+    )
