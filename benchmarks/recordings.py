@@ -1,7 +1,7 @@
 """`voicelab analyze` beside its baselines: `make bench`.
 
-    recordings.py speed
-    recordings.py speakers FOLDER…    each of recordings with their RTTMs, or of spoken runs
+recordings.py speed
+recordings.py speakers FOLDER…    each of recordings with their RTTMs, or of spoken runs
 """
 
 import json
@@ -35,12 +35,12 @@ def peer(job: str, argument: object) -> Any:
     return json.loads(subprocess.check_output(command, input=json.dumps(argument).encode()))
 
 
-def analyse(path: Path, scratch: Path) -> tuple[dict[str, Any], float, float]:
+def analyse(path: Path, scratch: Path, *more: str) -> tuple[dict[str, Any], float, float]:
     """The real command's output, its seconds from start to exit, and its peak megabytes."""
     command = [sys.executable, "-m", "voicelab_gui", "analyze", path, "--no-transcript", "--json"]
     began = time.perf_counter()
     with subprocess.Popen(
-        command, cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        [*command, *more], cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as process:
         output, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
     return json.loads(output), time.perf_counter() - began, usage.ru_maxrss / 1000
@@ -89,7 +89,7 @@ def mixes(folder: Path, scratch: Path) -> list[tuple[Path, list[Any]]]:
     return made
 
 
-def speakers(folder: Path, scratch: Path) -> None:
+def speakers(folder: Path, scratch: Path, *, told: bool) -> None:
     cases = []
     for path, truth in mixes(folder, scratch) or [
         (
@@ -98,13 +98,15 @@ def speakers(folder: Path, scratch: Path) -> None:
         )
         for rttm in sorted(folder.glob("*.rttm"))
     ]:
-        output, took, _ = analyse(path, scratch)
+        count = [f"--speakers={len({row[0] for row in truth})}"] * told
+        output, took, _ = analyse(path, scratch, *count)
         found = [(s["speaker"], s["start"], s["end"]) for s in output.get("segments", [])]
         cases.append({"truth": truth, "found": found, "duration": soundfile.info(path).duration})
         counts = [len({row[0] for row in rows}) for rows in (found, truth)]
         print(f"  {path.name}: {counts[0]} of {counts[1]} speakers, in {took:.1f} s")
     ours, baseline = peer("error_rates", cases)
-    print(f"{folder.name}: diarization error {ours:.1%}; all speech as one speaker {baseline:.1%}")
+    name = folder.name + ", told the number" * told
+    print(f"{name}: diarization error {ours:.1%}; all speech as one speaker {baseline:.1%}")
 
 
 if __name__ == "__main__":
@@ -112,4 +114,5 @@ if __name__ == "__main__":
         if sys.argv[1] == "speed":
             speed(Path(name))
         for each in sys.argv[2:]:
-            speakers(Path(each).resolve(), Path(name))
+            for told in (False, True):
+                speakers(Path(each).resolve(), Path(name), told=told)

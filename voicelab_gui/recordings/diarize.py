@@ -15,11 +15,12 @@ from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.providers.local.segmentation import FRAME, Segmenter
 from voicelab_gui.recordings.analysis import Segment, segments_from
 from voicelab_gui.recordings.speech import Track, runs
+from voicelab_gui.recordings.timbre import reconsidered
 
 # These are in frames, of which a second has 59.
 _WINDOW = 594
 _HOP = _WINDOW // 3
-_LONGEST_SAMPLE, _SHORTEST_SAMPLE, _SHORTEST_RUN = 210, 60, 15
+_LONGEST_SAMPLE, _SHORTEST_SAMPLE = 210, 45
 _SHORTEST_SEGMENT = 5
 
 _MOST_WINDOWS_SEARCHED = 60
@@ -49,7 +50,7 @@ def diarize(
                 scores[part, number] += weight * (heard @ mark)
         on_progress(0.2 + 0.8 * part.stop / frames)
     places = (-scores).argsort(axis=1).argsort(axis=1)
-    speaks = places < np.round(talking / weights)[:, None]
+    speaks = reconsidered(track, places < np.round(talking / weights)[:, None])
     spans = [
         [(a * FRAME / SAMPLE_RATE, min(b * FRAME, track.samples) / SAMPLE_RATE)
          for a, b in runs(column) if b - a >= _SHORTEST_SEGMENT]
@@ -73,10 +74,12 @@ def _samples(
         heard = model.voices(sound)
         for voice in heard.T:
             alone = runs((voice > 0.6) & (heard.sum(axis=1) - voice < 0.3))
-            parts = [sound[a * FRAME : b * FRAME] for a, b in alone if b - a >= _SHORTEST_RUN]
-            if sum(map(len, parts)) >= _SHORTEST_SAMPLE * FRAME:
-                longest_first = sorted(parts, key=len, reverse=True)
-                found.append(np.concatenate(longest_first)[: _LONGEST_SAMPLE * FRAME].copy())
+            # One unbroken run, since across a pause the model may take two people for one.
+            first, last = max(alone, key=lambda run: run[1] - run[0], default=(0, 0))
+            if last - first >= _SHORTEST_SAMPLE:
+                found.append(
+                    sound[first * FRAME : min(last, first + _LONGEST_SAMPLE) * FRAME].copy()
+                )
         on_progress(0.1 * start / frames)
     # Longer clips are surer. The golden ratio spreads those of one length evenly over the call.
     ranked = sorted(

@@ -32,7 +32,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Plot:
-    """Up is a share. A trend joins each series, and a scatter its best points."""
+    """Up is a share. A trend joins each series. A scatter joins nothing: its suites differ."""
 
     title: str
     x_name: str
@@ -44,7 +44,7 @@ class Plot:
     def lines(self) -> list[list[Point]]:
         ordered = sorted(self.points, key=lambda point: point.x)
         if self.x_unit != "time":
-            return [[point for point in ordered if point.is_best]]
+            return []
         return [
             [point for point in ordered if point.series == series]
             for series in {point.series for point in ordered}

@@ -1,5 +1,6 @@
 """The charts of reports/charts.py, in the window."""
 
+import math
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -76,9 +77,18 @@ class _Points(_Still):
         self.plot.getAxis("left").setTicks(
             [[(each, f"{each:.0%}") for each in (0, 0.25, 0.5, 0.75, 1)]]
         )
+        if chart.x_unit != "time":
+            top = chart.x_range[1]
+            step = 10 ** math.floor(math.log10(top / 2.5))
+            step *= max(each for each in (1, 2, 5) if each * step <= top / 2.3)
+            step = 0.5 if chart.x_unit == "share" else step
+            ticks = [(x, shown(x, chart.x_unit)) for x in (0.0, step, 2 * step)]
+            self.plot.getAxis("bottom").setTicks([ticks[:: 2 if chart.x_unit == "ms" else 1]])
+            self.plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)
+            self.plot.getPlotItem().layout.setContentsMargins(0, 0, 16, 0)
         self.view.setRange(xRange=chart.x_range, yRange=(-0.06, 1.07), padding=0)
         for line in filter(None, chart.lines):
-            pen = colour_of(line[0].series) if chart.x_unit == "time" else "#7f8996"
+            pen = colour_of(line[0].series)
             self.plot.addItem(
                 pg.PlotCurveItem(
                     [each.x for each in line], [each.y for each in line], pen=pen, antialias=True

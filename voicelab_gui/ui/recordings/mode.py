@@ -155,6 +155,7 @@ class RecordingsMode(QWidget):
         page.corrected.connect(lambda: self._banner.start(self._show_run()))
         self._slot.setCurrentIndex(self._slot.addWidget(page))
         self.tabs.setCurrentWidget(self._slot)
+        page.tabs.setFocus()
         device = self._workspace.settings.output_device
         self._speakers = self._banner.start(page.transport.use_speakers(device), expendable=True)
 

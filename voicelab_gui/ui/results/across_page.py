@@ -167,7 +167,7 @@ class AcrossPage(QWidget):
         )
         page.add(
             label(
-                f"The mean score in each agent's latest run, with its 95% interval.{more}",
+                f"The mean score in each agent's latest run, with its 95% interval. 100% is best.{more}",
                 "hint",
                 wrap=True,
             )
@@ -190,8 +190,9 @@ class AcrossPage(QWidget):
         across = self._across
         rates = [Shown("Pass rate"), *(Shown(str(entry.rate or "–")) for entry in across.latest)]
         rows = [[Shown(name), *map(_grid_cell, cells)] for name, cells in across.grid().items()]
-        titles = [name.replace(" · ", "\n").replace(" [", "\n[") for name in across.names]
-        view = listed("Scenarios", ["Scenario", *titles], [rates, *rows], (230, 170))
+        titles = [name.replace(" · ", "\n", 1) for name in across.names]
+        view = listed("Scenarios", ["Scenario", *titles], [rates, *rows], (200, 190))
+        view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
 
         def open_cell(at: QModelIndex) -> None:

@@ -1,5 +1,6 @@
 """Two agents or runs: the verdict, what changed, and two of their calls side by side."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -56,10 +57,14 @@ class ComparePage(QWidget):
             choice.addItems(titles)
             choice.view().setMinimumWidth(560)
             choice.activated.connect(self._compare)
-        newest = entries[0]
+        # The newest that has another to be compared with.
+        held = Counter(name for entry in entries for name in entry.scenarios)
+        last = next((n for n, e in enumerate(entries) if any(held[s] > 1 for s in e.scenarios)), 0)
+        newest = entries[last]
+        self.after.setCurrentIndex(last)
         self.before.setCurrentIndex(
             min(
-                range(1, len(entries)),
+                range(last + 1, len(entries)),
                 key=lambda n: (
                     entries[n].scenarios.keys().isdisjoint(newest.scenarios),
                     entries[n].run != baseline,

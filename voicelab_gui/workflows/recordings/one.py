@@ -30,6 +30,8 @@ from voicelab_gui.store.calls import CallFolder
 from voicelab_gui.workflows.recordings.labelling import heard_findings
 
 SCRATCH = ".scratch"
+_CLICK_S = 0.2
+"""A shorter sound with no word in it is not speech, and must not begin a pause."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,14 @@ class Analyser:
             segments = await transcribed(
                 segments, tracks, model, meter, partial(progress, "Transcribing")
             )
+            if method == "local" and {each.speaker for each in segments if each.words} >= {agent}:
+                segments = [
+                    each for each in segments if each.words or each.end - each.start > _CLICK_S
+                ]
+        if is_lone := (len(speakers_of(segments)) == 1 and method in ("local", "pyannote")):
+            sound.warnings.append(
+                "Only one voice was told apart. If there are more, give their number, or correct it."
+            )
         await in_thread(partial(_keep_sound, sound, tracks, agent, method, folder, scratch))
         analysis = as_call.with_findings(
             Analysis(
@@ -88,7 +98,7 @@ class Analyser:
                 duration=duration,
                 method=method,
                 # A file of segments shows that its maker sees overlaps only by having one.
-                sees_overlaps=method not in ("rttm", "one_speaker"),
+                sees_overlaps=method not in ("rttm", "one_speaker") and not is_lone,
                 is_transcribed=bool(stt),
                 language=stt.language if stt and stt.language != "auto" else "en",
                 agent=agent,

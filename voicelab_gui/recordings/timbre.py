@@ -1,0 +1,66 @@
+"""A second opinion on who is speaking, from how each speaker sounds over the whole recording."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.fft import dct, rfft
+from scipy.ndimage import uniform_filter1d
+
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.providers.local.segmentation import FRAME
+from voicelab_gui.recordings.speech import Track, runs
+
+_SPECTRUM, _BANDS, _KEPT = 512, 32, 20
+_HIGHEST_HZ = 3800
+"""What a telephone carries."""
+_BLOCK = 2000
+_FEWEST_FRAMES = 150
+_SMOOTHING = 70
+_ROUNDS = 4
+
+
+def reconsidered(track: Track, speaks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """`speaks` has a column for each speaker. Frames with one speaker may go to another."""
+    cepstra, speaks = _cepstra(track, len(speaks)), speaks.copy()
+    alone = speaks.sum(axis=1) == 1
+    pieces = [run for column in speaks.T for run in runs(column & alone)]
+    for _ in range(_ROUNDS):
+        known = np.flatnonzero(speaks[alone].sum(axis=0) >= _FEWEST_FRAMES)
+        if len(known) < 2:
+            break
+        fits = np.stack([_fit(cepstra, speaks[:, who] & alone) for who in known], axis=1)
+        # No one frame may outvote its neighbours.
+        fits = (fits - fits.max(axis=1, keepdims=True)).clip(-5)
+        for start, end in pieces:
+            if speaks[start, known].any() and end - start >= _SMOOTHING // 2:
+                smooth = uniform_filter1d(fits[start:end], _SMOOTHING, axis=0, mode="reflect")
+                speaks[start:end] = False
+                speaks[np.arange(start, end), known[smooth.argmax(axis=1)]] = True
+    return speaks
+
+
+def _fit(cepstra: Samples, is_own: NDArray[np.bool_]) -> Samples:
+    """The log-likelihood of each frame under one Gaussian."""
+    own = cepstra[is_own]
+    spread = np.cov(own.T) + 1e-3 * np.eye(own.shape[1])
+    whiten = np.linalg.cholesky(np.linalg.inv(spread)).astype(np.float32)
+    distances = np.square((cepstra - own.mean(axis=0)) @ whiten).sum(axis=1)
+    fits: Samples = np.log(whiten.diagonal()).sum() - distances / 2
+    return fits
+
+
+def _cepstra(track: Track, frames: int) -> Samples:
+    """Mel cepstra without the first, which is only loudness."""
+    mels = np.log1p(np.fft.rfftfreq(_SPECTRUM, 1 / SAMPLE_RATE) / 700)
+    centres, width = np.linspace(0, np.log1p(_HIGHEST_HZ / 700), _BANDS + 1, retstep=True)
+    bank = (1 - np.abs(mels[:, None] - centres[1:]) / width).clip(0)
+    found = []
+    for start in range(0, frames, _BLOCK):
+        count = min(_BLOCK, frames - start)
+        sound = track.read(
+            start * FRAME - (_SPECTRUM - FRAME) // 2, (count - 1) * FRAME + _SPECTRUM
+        )
+        windows = np.lib.stride_tricks.sliding_window_view(sound, _SPECTRUM)[::FRAME]
+        power = np.abs(rfft(windows * np.hanning(_SPECTRUM))) ** 2 @ bank
+        levels = np.log(power + 1e-4 * track.loud**2)
+        found.append(dct(levels, norm="ortho")[:, 1 : _KEPT + 1].astype(np.float32))
+    return np.concatenate(found)
