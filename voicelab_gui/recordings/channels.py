@@ -34,7 +34,7 @@ def are_separate(one: Track, other: Track) -> bool:
 
 
 def _smoothed(envelope: Samples) -> Samples:
-    return np.convolve(envelope, np.ones(12, np.float32) / 12, "same")
+    return np.convolve(envelope, np.ones(12, np.float32) / 12, "same").astype(np.float32)
 
 
 def _lingering(envelope: Samples) -> Samples:
@@ -76,7 +76,9 @@ class _Gated(Track):
 
     def read(self, start: int, count: int) -> Samples:
         steps = (np.arange(start, start + count) // STEP).clip(0, len(self._is_own) - 1)
-        return self._track.read(start, count) * self._is_own[steps]
+        sound = self._track.read(start, count)
+        sound[~self._is_own[steps]] = 0
+        return sound
 
 
 def without_bleed(track: Track, others: Sequence[Track]) -> Track:
@@ -90,7 +92,7 @@ def without_bleed(track: Track, others: Sequence[Track]) -> Track:
         if not _stands_out(cleaner, steps, other):
             continue
         theirs = _lingering(other.envelope)
-        left = np.percentile(cleaner.envelope[steps] / theirs[steps], 75)
+        left = float(np.percentile(cleaner.envelope[steps] / theirs[steps], 75))
         is_own &= cleaner.envelope > _MARGIN * min(left, 0.15 * track.loud / other.loud) * theirs
     return cleaner if is_own.all() else _Gated(cleaner, is_own)
 

@@ -232,12 +232,12 @@ class RecordingsMode(QWidget):
     def _offer_metrics(self, menu: QMenu) -> None:
         menu.clear()
         for file in self._workspace.of_kind("metric"):
-            apply = partial(self._apply, file.path)
-            menu.addAction(
-                literal(file.name), lambda job=apply: self._banner.start(job(), expendable=True)
-            )
+            menu.addAction(literal(file.name), partial(self._start_applying, file.path))
         if menu.isEmpty():
             menu.addAction("Make one under Build, with New › Metric").setEnabled(False)
+
+    def _start_applying(self, metric: Path) -> None:
+        self._banner.start(self._apply(metric), expendable=True)
 
     async def _apply(self, metric: Path) -> None:
         if metric in self._workspace.edits.unsaved:

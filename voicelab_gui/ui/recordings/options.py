@@ -26,7 +26,7 @@ class OptionsDialog(FormDialog[Options]):
         labels = (
             f"{judge} will hear a clip around each finding, and label it."
             if judge
-            else "Rules will label the findings. For a model that listens, set Audio judge in Settings."
+            else "Rules will label the findings. Settings has an Audio judge that can listen."
         )
         super().__init__(
             parent,

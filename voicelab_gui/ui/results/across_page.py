@@ -167,7 +167,7 @@ class AcrossPage(QWidget):
         )
         page.add(
             label(
-                f"The mean score in each agent's latest run, with its 95% interval. 100% is best.{more}",
+                f"Mean scores in each agent's latest run, with 95% intervals. 100% is best.{more}",
                 "hint",
                 wrap=True,
             )

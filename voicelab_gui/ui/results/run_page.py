@@ -34,6 +34,8 @@ from voicelab_gui.workflows.results.catalogue import IndexedRun
 
 _MOST_CAUSES, _MOST_PROBLEMS = 50, 3
 
+_ROLES = {"stt": "for hearing", "tts": "for speaking"}
+
 
 class RunPage(QFrame):
     action_wanted = Signal(str)
@@ -130,7 +132,7 @@ class RunPage(QFrame):
         page.add(tiled(list(map(chart_card, found.breakdowns)), 2))
         page.add(tiled(list(map(chart_card, found.histograms)), 3))
         costs = [
-            figure(shown(cost, "usd"), f"for the {role}")
+            figure(shown(cost, "usd"), _ROLES.get(role, f"for the {role}"))
             for role, cost in sorted(found.costs.items())
         ]
         page.add(label("Model cost" if costs else "No model's use was recorded.", "heading"))

@@ -61,7 +61,7 @@ class Analyser:
         self, recording: Recording, folder: CallFolder, scratch: Path, progress: OnProgress
     ) -> Analysis:
         name = file_name(recording.files[0]).stem
-        given = self.rttm and segments_for(name, self.rttm, is_only_one=self.is_only_one)
+        given = segments_for(name, self.rttm, is_only_one=self.is_only_one) if self.rttm else None
         files = await _local_files(recording, scratch, progress)
         sound = await in_thread(partial(speakers.decode, files, scratch, progress))
         method, segments, tracks = await self._speakers(sound, given, scratch, progress)
@@ -89,7 +89,7 @@ class Analyser:
                 ]
         if is_lone := (len(speakers_of(segments)) == 1 and method in ("local", "pyannote")):
             sound.warnings.append(
-                "Only one voice was told apart. If there are more, give their number, or correct it."
+                "Only one voice was told apart. If there are more, say how many, or correct it."
             )
         await in_thread(partial(_keep_sound, sound, tracks, agent, method, folder, scratch))
         analysis = as_call.with_findings(
