@@ -28,6 +28,7 @@ lint: setup  ## Check style, types and layers
 
 schemas: setup  ## Regenerate schemas/ from the models
 	$(BIN)/python -m voicelab_gui.config.schemas schemas
+	$(BIN)/python -m voicelab_gui.intents.schemas schemas
 
 bench: setup .venv-peers  ## Measure speed beside baselines
 	$(BIN)/python benchmarks/overhead.py

@@ -1,16 +1,14 @@
 """`voicelab analyze`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Exit, Option
 
-from voicelab_gui.cli.output import Json, reserve_stdout
-from voicelab_gui.core.errors import InputError
+from voicelab_gui.cli.output import Json, checked, reserve_stdout
 
 app = typer.Typer()
-Model = TypeVar("Model")
 _RULES, _MODELS = "Thresholds", "Models"
 
 
@@ -82,7 +80,7 @@ def analyze(
     from voicelab_gui.workflows.recordings.batch import Made, Request, analyse_all, title_of
     from voicelab_gui.workflows.rescoring import load_metric, rescore_run
 
-    options = _checked(
+    options = checked(
         Options,
         speakers=speakers,
         agent=agent,
@@ -107,7 +105,7 @@ def analyze(
     for path in metric or ():
         load_metric(path)
     folder = out or new_run_path(Path.cwd(), title_of(audio))
-    request = Request(audio, Path.cwd(), folder, options, _checked(Models, **roles), rttm, one_call)
+    request = Request(audio, Path.cwd(), folder, options, checked(Models, **roles), rttm, one_call)
     load_env_files([Path.cwd(), *([suite.parent] if suite else [])])
     reserve_stdout()
     progress = RunProgress()
@@ -127,16 +125,3 @@ def analyze(
             made = Made(folder if (folder / "run.json").exists() else None, None, ["Cancelled."])
     is_folder = any(Path(each).is_dir() for each in audio if "://" not in each) and not one_call
     raise Exit(print_made(made, output, is_folder=is_folder, as_json=as_json))
-
-
-def _checked(model: type[Model], **values: Any) -> Model:
-    from pydantic import ValidationError
-
-    from voicelab_gui.config.explain import explain
-
-    try:
-        return model(**values)
-    except ValidationError as error:
-        place, message, fix = next(explain(error))
-        name = " ".join(map(str, place)).replace("_", "-")
-        raise InputError(f"{name}: {message} {fix}".strip(": ")) from None

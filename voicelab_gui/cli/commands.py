@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Exit, Option
 
 from voicelab_gui import __version__
-from voicelab_gui.cli import analysing, checking, judging
+from voicelab_gui.cli import analysing, checking, intents, judging
 from voicelab_gui.cli.output import (
     Json,
     messages,
@@ -24,6 +24,9 @@ from voicelab_gui.cli.output import (
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import ExitStatus
 from voicelab_gui.core.problems import counted, has_errors, short_path
+
+_FOR_BOTH = {"file", "out", "junit", "markdown", "as_json", "form", "margin"}
+_FOR_INTENTS = {"test_set", "classifier", "model", "examples", "log", "note", "min_score"}
 
 app = typer.Typer(
     add_completion=False,
@@ -43,6 +46,8 @@ def voicelab(
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
+    # The Memoriant tool's flag, so that its users' commands work unchanged.
+    verbose: Annotated[bool, Option("--verbose", "-v", hidden=True)] = False,
 ) -> None:
     """Test voice agents. With no command, `voicelab FOLDER` opens the window on a project.
 
@@ -209,7 +214,10 @@ def draft(
 
 @app.command()
 def run(
-    file: Annotated[Path, Argument(help="A suite, or a voice-lab or Fine Voicing file.")],
+    context: typer.Context,
+    file: Annotated[
+        Path | None, Argument(help="A suite, an intent test set, or another tool's test file.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
     ] = None,
@@ -248,8 +256,46 @@ def run(
     embedded_model: Annotated[
         str | None, Option(metavar="NAME", help="--embedded, on this one, such as smollm2-360m.")
     ] = None,
+    test_set: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="In place of FILE: give the Memoriant tool's report and exit statuses.",
+            rich_help_panel=intents.PANEL,
+        ),
+    ] = None,
+    form: Annotated[
+        Literal["text", "json"],
+        Option("--format", case_sensitive=False, rich_help_panel=intents.PANEL),
+    ] = "text",
+    classifier: intents.ClassifierName = None,
+    model: intents.Model = None,
+    examples: intents.Examples = None,
+    log: intents.Log = None,
+    note: intents.Note = None,
+    min_score: intents.MinScore = None,
 ) -> None:
-    """Run a suite."""
+    """Run a suite or an intent test set."""
+    from voicelab_gui.intents.recognising import TABLE_SUFFIXES, looks_like_set
+
+    if not (file := file or test_set) or (test_set and file != test_set):
+        raise InputError("Name one file to run: a suite, or an intent test set.")
+    as_json = as_json or form == "json"
+    given = {name for name, value in context.params.items() if _is_given(value)}
+    is_set = bool(test_set or classifier) or file.suffix.lower() in TABLE_SUFFIXES
+    if is_set or looks_like_set(file):
+        from voicelab_gui.cli.intent_runs import Chosen, run_as_original, run_file
+
+        _refuse_any(given - _FOR_BOTH - _FOR_INTENTS, "suites")
+        chosen = Chosen(
+            classifier, model, examples, log or (out and out / "evidence.log.jsonl"), note
+        )
+        if test_set:
+            _refuse_any(given & {"junit", "markdown"}, "voicelab run FILE")
+            raise Exit(run_as_original(test_set, chosen, min_score, as_json=as_json))
+        wanted = {"junit": junit, "markdown": markdown}
+        raise Exit(run_file(file, chosen, min_score, wanted, as_json=as_json))
+    _refuse_any(given & _FOR_INTENTS, "intent test sets")
     from voicelab_gui.cli.running import print_plan, run_here
     from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
     from voicelab_gui.runner.request import RunRequest
@@ -281,13 +327,14 @@ def run(
 app.add_typer(judging.app)
 app.add_typer(checking.app)
 app.add_typer(analysing.app)
+app.add_typer(intents.app, name="intents")
 
 
 @app.command("list")
 def list_(
     folder: Annotated[Path, Argument(help="The project.")] = Path(), as_json: Json = False
 ) -> None:
-    """List a project's suites and runs."""
+    """List a project's suites, intent test sets and runs."""
     from voicelab_gui.cli.listing import print_listing
 
     _require_folder(folder)
@@ -318,6 +365,15 @@ def doctor(
         print_table(table)
     broken = any(check.status == "error" for check in checks)
     raise Exit(ExitStatus.FAILED if broken else ExitStatus.PASSED)
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False and value not in ((), [])
+
+
+def _refuse_any(options: set[str], what: str) -> None:
+    if options:
+        raise InputError(f"--{min(options).replace('_', '-')} is for {what}. Leave it out.")
 
 
 def _require_folder(folder: Path) -> None:

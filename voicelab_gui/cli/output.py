@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -13,9 +13,11 @@ from rich.table import Table
 from rich.text import Text
 from typer import Option
 
+from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.core.secrets import scrub
 
+Model = TypeVar("Model")
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
@@ -26,6 +28,7 @@ STYLES = {
     "ok": "green",
     "fail": "red",
     "invalid": "magenta",
+    "ambiguous": "magenta",
     "error": "yellow",
     "warning": "yellow",
     "caller": "blue",
@@ -94,3 +97,16 @@ def reserve_stdout() -> None:
     )
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+
+
+def checked(model: type[Model], **values: Any) -> Model:
+    from pydantic import ValidationError
+
+    from voicelab_gui.config.explain import explain
+
+    try:
+        return model(**values)
+    except ValidationError as error:
+        place, message, fix = next(explain(error))
+        name = " ".join(map(str, place)).replace("_", "-")
+        raise InputError(f"{name}: {message} {fix}".strip(": ")) from None

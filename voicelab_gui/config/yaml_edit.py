@@ -9,7 +9,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 from ruamel.yaml.tokens import AliasToken
 
 from voicelab_gui.config.datafile import exact
@@ -21,6 +21,9 @@ _MOST_PASSES = 3
 _ANCHOR = re.compile(r"&\S+\s+")
 _COMMENT_AFTER = re.compile(r"[ \t]*(#[^\r\n]*)?(?=\r?\n|\Z)")
 _DASH = re.compile(r"^[ \t-]*?(-)(?=\s)", re.MULTILINE)
+
+# Other tools read the older YAML, in which these are booleans and numbers.
+_NOT_TEXT_IN_YAML_1_1 = re.compile(r"(?i)yes|no|on|off|[-+]?\d[\d_]*(:\d\d?)+(\.\d*)?")
 
 
 def rewrite_yaml(text: str, data: Any) -> str:
@@ -75,6 +78,8 @@ def _with_paragraphs(value: Any) -> Any:
     if isinstance(value, str) and "\n" in value.strip() and value.replace("\n", "").isprintable():
         is_plain = value.removesuffix("\n") == value.strip()
         return LiteralScalarString(value) if is_plain else value
+    if isinstance(value, str) and _NOT_TEXT_IN_YAML_1_1.fullmatch(value):
+        return DoubleQuotedScalarString(value)
     return value
 
 

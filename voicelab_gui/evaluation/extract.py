@@ -13,8 +13,8 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.words import words
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
 from voicelab_gui.evaluation.judge import as_data
-from voicelab_gui.evaluation.judge_reply import find_answer
 from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.judge_reply import find_answer
 
 
 class Wanted(Config):

@@ -11,9 +11,9 @@ from voicelab_gui.core.events import Usage
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, ToolCall, Turn
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
-from voicelab_gui.evaluation.judge_reply import find_answer
 from voicelab_gui.evaluation.votes import by_majority, over_replies
 from voicelab_gui.providers.base import ChatRequest, Message, Meter
+from voicelab_gui.providers.judge_reply import find_answer
 from voicelab_gui.providers.prompts import Prompts
 
 _VERDICTS = ("pass", "fail", "not_applicable")

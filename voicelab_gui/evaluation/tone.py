@@ -10,8 +10,8 @@ from voicelab_gui.core.events import Usage
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
-from voicelab_gui.evaluation.judge_reply import find_answer
 from voicelab_gui.providers.base import Meter
+from voicelab_gui.providers.judge_reply import find_answer
 
 _PART_S = 240
 _VERDICTS = '"pass" if it is met, "fail" if it is not, or "not_applicable" if this cannot show it'

@@ -19,8 +19,7 @@ class Other(NamedTuple):
     fix: str
 
 
-_NOT_YET = "which this version does not import"
-_AS_SCRIPTS = "To test these phrases, use them as the lines of a scenario's script."
+_AS_IT_IS = "It needs no importing: give it to voicelab run, or open it under Intents."
 _DATASET = "Import its dataset, data/DOMAIN_dataset.json."
 _RERUN = "Import the dataset, and run its calls here."
 _SHOW = "Its run needs no importing: give the run's folder to voicelab show."
@@ -29,10 +28,12 @@ NATIVE = Other("a Voice Lab file already", "Use it as it is.")
 PROSE = Other("plain text, not JSON or YAML", "If it is a prompt, paste it into an agent.")
 _EVA_RUN = Other("part of a run of EVA", _SHOW)
 _LOG = Other("a log of a call, such as a run of EVA holds", _SHOW)
-_INTENTS = Other(f"an intent test set, {_NOT_YET}", _AS_SCRIPTS)
-_LABELLED = Other(f"a set of phrases labelled by intent, {_NOT_YET}", _AS_SCRIPTS)
+_INTENTS = Other("an intent test set", _AS_IT_IS)
+_LABELLED = Other("a set of phrases labelled by intent", _AS_IT_IS)
 _LABELS = Other("a list of names, such as intent labels, with no tests in it", READABLE)
-_INTENT_RESULTS = Other(f"a report or log of intent tests, {_NOT_YET}", "Read it as it is.")
+_INTENT_RESULTS = Other(
+    "a report or log of intent tests", "voicelab intents evidence --log opens a log."
+)
 _TIMINGS = Other("a record of who spoke when in a recording", "Give it to analyze as --rttm.")
 _JUDGE_SET = Other("a labelled set for checking EVA's judges", "Give it to voicelab measure-judge.")
 _AUDIO = Other("a recording", "Give it to voicelab analyze, or open it under Recordings.")

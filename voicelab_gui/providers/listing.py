@@ -26,6 +26,19 @@ def listed(model: str) -> dict[str, Any]:
     return _models().get(model) or (bare if bare.get("litellm_provider") == provider else {})
 
 
+def cheapest_chat_models(provider: str) -> list[str]:
+    """Those that can answer in JSON and are not being retired, each with its provider first."""
+    priced = (
+        (each["input_cost_per_token"], name.removeprefix(f"{provider}/"))
+        for name, each in _models().items()
+        if (each.get("litellm_provider"), each.get("mode")) == (provider, "chat")
+        and each.get("input_cost_per_token")
+        and each.get("supports_response_schema")
+        and not each.get("deprecation_date")
+    )
+    return [f"{provider}/{name}" for _, name in sorted(priced)]
+
+
 def provider_of(model: str) -> str | None:
     if "/" in model:
         return model.partition("/")[0]

@@ -1,8 +1,6 @@
 """Every call as a row of CSV."""
 
-import csv
-import io
-
+from voicelab_gui.core.cells import csv_bytes
 from voicelab_gui.reports.report import Report
 
 _FIELDS = (
@@ -22,12 +20,9 @@ _FIELDS = (
 
 
 def as_csv(report: Report) -> bytes:
-    """With a byte-order mark, without which Excel would not take it for UTF-8."""
     metrics = list(dict.fromkeys(name for part in report.parts for name in part.head.metrics))
-    text = io.StringIO(newline="")
-    writer = csv.writer(text)
     titles = (f"{name} {what}" for name in metrics for what in ("status", "value"))
-    writer.writerow(map(_inert, ["run", "started", *_FIELDS, "tags", *titles, "transcript"]))
+    rows: list[list[object]] = [["run", "started", *_FIELDS, "tags", *titles, "transcript"]]
     for part in report.parts:
         for row, result in zip(part.rows, part.run.results(), strict=True):
             cells = (row.scores.get(name) for name in metrics)
@@ -43,15 +38,5 @@ def as_csv(report: Report) -> bytes:
                 ),
                 "\n".join(f"{turn.speaker}: {turn.text}" for turn in result.record.turns),
             ]
-            writer.writerow(map(_inert, values))
-    return text.getvalue().encode("utf-8-sig", "replace")
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run text that looks like a formula."""
-    if not isinstance(value, str):
-        return value
-    return (
-        "'" * (value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r")))
-        + value
-    )
+            rows.append(values)
+    return csv_bytes(rows)

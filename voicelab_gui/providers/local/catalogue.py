@@ -15,6 +15,7 @@ class Source:
     quantisation: str = ""
 
 
+EMBEDDING = "local/minilm"
 SEGMENTATION = "local/pyannote-segmentation"
 # Revisions are pinned, so that the same name means the same weights on every machine.
 SOURCES = {
@@ -45,6 +46,7 @@ SOURCES = {
     "local/whisper-small": Source(
         "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", 970
     ),
+    EMBEDDING: Source("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", 91),
     SEGMENTATION: Source(
         "onnx-community/pyannote-segmentation-3.0", "733a93b6473d019a773298e08cefa686894b1854", 6
     ),

@@ -8,7 +8,7 @@ from voicelab_gui.audio.frames import SAMPLE_RATE
 from voicelab_gui.audio.media import read_mix
 from voicelab_gui.core.errors import CallFaultError, RunFaultError
 from voicelab_gui.core.threads import cancel_and_wait
-from voicelab_gui.evaluation.judge_reply import find_answer
+from voicelab_gui.providers.judge_reply import find_answer
 from voicelab_gui.providers.listening import Listener
 from voicelab_gui.recordings.analysis import Analysis, Finding
 

@@ -1,0 +1,201 @@
+"""`voicelab intents`. Each command imports what it needs."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Exit, Option
+
+from voicelab_gui.cli.output import Json, checked, messages, plain, print_json, results
+
+app = typer.Typer(help="Test how an intent classifier stands up to noise.", no_args_is_help=True)
+PANEL = "Intent test sets"
+
+TestSet = Annotated[Path, Argument(metavar="SET", help="A test set: YAML, JSON or CSV.")]
+ClassifierName = Annotated[
+    str | None,
+    Option(
+        "--classifier",
+        metavar="WHICH",
+        help="rule (the default), llm, local, rasa, an address, FILE.py[:FUNCTION] or its own file.",
+        rich_help_panel=PANEL,
+    ),
+]
+Model = Annotated[str | None, Option(metavar="NAME", help="For llm.", rich_help_panel=PANEL)]
+Examples = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="For local: a set to learn from.", rich_help_panel=PANEL),
+]
+Log = Annotated[
+    Path | None, Option(metavar="FILE", help="Else runs/evidence.log.jsonl.", rich_help_panel=PANEL)
+]
+Note = Annotated[str | None, Option(metavar="TEXT", help="For the log.", rich_help_panel=PANEL)]
+MinScore = Annotated[
+    float | None, Option(min=0, max=100, help="Fail only under this score.", rich_help_panel=PANEL)
+]
+Seed = Annotated[int, Option(min=0, help="The same seed does the same.")]
+
+
+@app.command()
+def noise(
+    test_set: TestSet,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Else fixtures/ID_augmented.yaml.")
+    ] = None,
+    background: Annotated[
+        Literal["none", "low", "medium", "high"], Option(case_sensitive=False)
+    ] = "medium",
+    disfluency: Annotated[
+        Literal["none", "light", "heavy"], Option(case_sensitive=False)
+    ] = "light",
+    phrasing_variants: Annotated[int, Option(min=0, max=7)] = 2,
+    delivery: Annotated[bool, Option("--delivery", help="Add speed and accent tags.")] = False,
+    language: Annotated[Literal["en", "es", "pt"], Option(case_sensitive=False)] = "en",
+    seed: Seed = 0,
+    preview: Annotated[bool, Option("--preview", help="Print the variants; save nothing.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Replace a file that differs.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Add noisy, hesitant and reworded variants to a test set."""
+    from voicelab_gui.core.errors import InputError
+    from voicelab_gui.intents.files import augmented_path, load_set, save_set
+    from voicelab_gui.intents.noise import Noise, augmented
+
+    source = load_set(test_set)
+    made = augmented(
+        source,
+        Noise(
+            background=background,
+            disfluency=disfluency,
+            phrasing_variants=phrasing_variants,
+            delivery=delivery,
+            language=language,
+            seed=seed,
+        ),
+    )
+    path = out or augmented_path(Path(), made)
+    if not preview:
+        if path.exists() and not replace and load_set(path).model_dump() != made.model_dump():
+            raise InputError(f"{path} holds something else. Give --replace, or another --out.")
+        save_set(path, made, made_from=test_set)
+    if as_json:
+        print_json(
+            {"file": None if preview else str(path)} | made.model_dump(exclude_defaults=True)
+        )
+    elif preview:
+        for each in made.utterances:
+            results.print(plain(f"{each.id}  {each.text}  [{', '.join(each.tags)}]"))
+    else:
+        results.print(plain(f"Wrote {len(made.utterances):,} utterances to {path}"))
+        messages.print(plain(f"  voicelab intents score {path}"))
+
+
+@app.command()
+def score(
+    test_set: Annotated[
+        Path | None, Argument(metavar="[SET]", help="A set to run; else the log's last run.")
+    ] = None,
+    run: Annotated[str | None, Option(metavar="N", help="A logged run's number or id.")] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Write it there too.")] = None,
+    classifier: ClassifierName = None,
+    model: Model = None,
+    examples: Examples = None,
+    log: Log = None,
+    note: Note = None,
+    min_score: MinScore = None,
+    as_json: Json = False,
+) -> None:
+    """Score a classifier from 0 to 100, and say where it is weakest."""
+    from voicelab_gui.cli import intent_runs
+
+    chosen = intent_runs.Chosen(classifier, model, examples, log, note)
+    found = chosen.run(test_set) if test_set else chosen.logged(run)
+    raise Exit(intent_runs.print_score(found, min_score, markdown, as_json=as_json))
+
+
+@app.command()
+def audio(
+    test_set: TestSet,
+    snr: Annotated[
+        list[float] | None, Option(metavar="DB", help="Can be repeated; else 20, 10, 5, 0.")
+    ] = None,
+    noise: Annotated[
+        Literal["babble", "street", "white", "hum"], Option(case_sensitive=False)
+    ] = "babble",
+    telephone: Annotated[bool, Option("--telephone", help="8 kHz μ-law on every line.")] = False,
+    voice: Annotated[list[str] | None, Option(metavar="NAME", help="Can be repeated.")] = None,
+    speed: Annotated[list[float] | None, Option(help="Can be repeated; else 0.9 and 1.2.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Only this many utterances, at random.")
+    ] = None,
+    suite: Annotated[
+        Path | None, Option(metavar="FILE", help="Use its speech models, and add its lines.")
+    ] = None,
+    seed: Seed = 0,
+    classifier: ClassifierName = None,
+    model: Model = None,
+    examples: Examples = None,
+    log: Log = None,
+    note: Note = None,
+    min_score: MinScore = None,
+    as_json: Json = False,
+) -> None:
+    """Speak each utterance over noisy lines, and classify what is heard."""
+    from voicelab_gui.cli import intent_runs
+    from voicelab_gui.config.loading import load_suite
+    from voicelab_gui.workflows.intents.speech import Speech
+
+    setting = load_suite(suite)[0] if suite else None
+    lists = {
+        "snr_db": snr,
+        "voices": voice,
+        "speeds": speed,
+        "lines": setting and setting.matrix.lines,
+    }
+    given = {name: each for name, each in lists.items() if each}
+    speech = checked(Speech, limit=limit, noise=noise, telephone=telephone, seed=seed, **given)
+    chosen = intent_runs.Chosen(classifier, model, examples, log, note)
+    found = chosen.run(test_set, speech, setting.models if setting else None)
+    raise Exit(intent_runs.print_score(found, min_score, None, as_json=as_json))
+
+
+@app.command()
+def evidence(
+    log: Log = None,
+    test_set: Annotated[str, Option(metavar="ID", help="Only runs of this set.")] = "",
+    classifier: Annotated[str, Option(metavar="NAME", help="Only runs of this classifier.")] = "",
+    since: Annotated[
+        datetime | None, Option(formats=["%Y-%m-%d"], help="Only from this day.")
+    ] = None,
+    run: Annotated[str | None, Option(metavar="N", help="List this run's utterances.")] = None,
+    outcome: Annotated[
+        Literal["pass", "fail", "ambiguous", "error"] | None, Option(help="With --run: only these.")
+    ] = None,
+    compare: Annotated[
+        tuple[str, str] | None, Option(metavar="A B", help="Is run B better than run A?")
+    ] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FILE", help="Write what is listed as CSV.")
+    ] = None,
+    archive: Annotated[
+        bool, Option("--archive", help="Move the log aside, and begin anew.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List, compare, export or archive the logged runs."""
+    from voicelab_gui.cli import intent_evidence as shown
+    from voicelab_gui.intents.evidence import USUAL_LOG, Evidence
+
+    kept = Evidence(log or USUAL_LOG)
+    if archive:
+        moved = kept.archive()
+        print_json({"archive": str(moved)}) if as_json else results.print(
+            plain(f"Moved to {moved}")
+        )
+    elif compare:
+        raise Exit(shown.print_change(kept, *compare, as_json=as_json))
+    elif run:
+        shown.print_utterances(kept, run, outcome, export, as_json=as_json)
+    else:
+        shown.print_entries(kept, test_set, classifier, since, export, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Intent robustness: test sets, classifiers, noise, the score and the evidence log."""

@@ -1,0 +1,94 @@
+"""A language model, told the intents and asked to choose."""
+
+import os
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.config.base import HIDDEN, WORDS
+from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.core.errors import CallFaultError, InputError
+from voicelab_gui.core.threads import in_thread
+from voicelab_gui.intents.classifiers.base import (
+    AMBIGUOUS,
+    Classifier,
+    Classify,
+    Prediction,
+    prediction,
+)
+from voicelab_gui.intents.classifiers.rule import DEFAULT_CUES
+from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.judge_reply import find_answer
+from voicelab_gui.providers.keys import key_variables, load_from_keyring
+from voicelab_gui.providers.listing import cheapest_chat_models
+from voicelab_gui.providers.pool import ModelPool
+
+_PROVIDERS = (
+    "anthropic",
+    "openai",
+    "gemini",
+    "mistral",
+    "groq",
+    "deepseek",
+    "xai",
+    "together_ai",
+    "openrouter",
+)
+_SPECIAL = re.compile(r"search|preview|exp|guard|audio|voxtral|realtime|codex|code|vision|ft:")
+
+
+class ModelClassifier(Classifier, title="A language model"):
+    """Any litellm model chooses among the intents."""
+
+    AT_ONCE = 8
+
+    type: Literal["llm"] = Field("llm", json_schema_extra=HIDDEN)
+    model: LanguageModel | None = Field(
+        None, title="Model", description="With none, the cheapest of a provider whose key is set."
+    )
+    intents: list[str] = Field(
+        [],
+        title="Intents",
+        description="To choose among, besides those of the test set.",
+        json_schema_extra=WORDS,
+    )
+
+    def with_model(self) -> "ModelClassifier":
+        """Raises InputError."""
+        if self.model:
+            return self
+        for provider in _PROVIDERS:
+            load_from_keyring(variables := key_variables(LanguageModel(model=f"{provider}/-")))
+            plain = (name for name in cheapest_chat_models(provider) if not _SPECIAL.search(name))
+            if all(map(os.environ.get, variables)) and (name := next(plain, None)):
+                return self.model_copy(update={"model": LanguageModel(model=name)})
+        raise InputError(
+            "The llm classifier needs a key. Set ANTHROPIC_API_KEY or another provider's, "
+            "or name a model with --model."
+        )
+
+    @asynccontextmanager
+    async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
+        settings = self.with_model().model
+        assert settings
+        choices = {*intents, *self.intents}
+        # A choice of one could not be got wrong.
+        offered = sorted(choices if len(choices) > 1 else {*choices, *DEFAULT_CUES})
+        await in_thread(partial(pool.check, [settings]))
+        model = await in_thread(partial(pool.chat, settings))
+        meter = Meter("judge", lambda used: None, lambda *wait: pool.on_progress(wait[2], None))
+        properties = {"intent": {"enum": [*offered, AMBIGUOUS]}, "confidence": {"type": "number"}}
+        schema = {"type": "object", "properties": properties, "required": list(properties)}
+
+        async def classify(text: str) -> Prediction:
+            messages = pool.prompts.messages("intent", intents=offered, text=text)
+            reply = (await model.reply(ChatRequest(messages, reply_schema=schema), meter)).text
+            if not (answer := find_answer(reply, "intent")):
+                raise CallFaultError(f'The reply held no intent: "{" ".join(reply.split())[:120]}"')
+            return prediction(answer["intent"], answer.get("confidence"), settings.model)
+
+        yield classify

@@ -1,0 +1,209 @@
+"""Two logs that only grow: a line for each run, as the Memoriant tool keeps, and one for each utterance."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
+
+from voicelab_gui.config.table import plain_name, read_table
+from voicelab_gui.core.cells import csv_bytes
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.files import unused_path, writing
+from voicelab_gui.core.secrets import scrub
+from voicelab_gui.intents.results import Result, tally
+
+USUAL_LOG = Path("runs", "evidence.log.jsonl")
+_EXPORTED = (
+    "timestamp",
+    "test_set_id",
+    "classifier",
+    "total",
+    "pass",
+    "fail",
+    "ambiguous",
+    "pass_rate",
+    "note",
+)
+
+
+class Entry(BaseModel, frozen=True, coerce_numbers_to_str=True, defer_build=True):
+    """Down to `note`, these are the original tool's keys. The skill's are read too."""
+
+    timestamp: datetime
+    test_set_id: str
+    total: int = Field(ge=0)
+    passes: int = Field(ge=0, validation_alias=AliasChoices("passes", "pass"))
+    fails: int = Field(0, validation_alias=AliasChoices("fails", "fail"))
+    ambiguous: int = 0
+    note: str | None = ""
+    errors: int = 0
+    classifier: str = ""
+    classifier_version: str = ""
+    score: float | None = None
+    run_id: str = ""
+    offset: int = Field(0, ge=0)
+    """Where its utterances begin in their log, in bytes."""
+
+    @field_validator("timestamp")
+    @classmethod
+    def _in_a_zone(cls, when: datetime) -> datetime:
+        return when if when.tzinfo else when.replace(tzinfo=UTC)
+
+    @property
+    def pass_rate(self) -> float | None:
+        judged = self.total - self.errors
+        return self.passes / judged if judged > 0 else None
+
+    @property
+    def by(self) -> str:
+        noted = (
+            (self.note or "").removeprefix("classifier=")
+            if "classifier=" in (self.note or "")
+            else ""
+        )
+        return f"{self.classifier or noted} {self.classifier_version}".strip()
+
+
+def new_run_id() -> str:
+    return uuid.uuid4().hex[:10]
+
+
+class Evidence:
+    def __init__(self, log: Path) -> None:
+        self.log = log
+        stem = log.name.removesuffix(".jsonl").removesuffix(".log")
+        self.utterance_log = log.with_name(f"{stem}.utterances.jsonl")
+        self.audio_folder = log.with_name(f"{stem}.audio")
+        self.damaged: list[int] = []
+        """The lines that the last reading passed over."""
+
+    def append(self, results: Sequence[Result], **facts: Any) -> Entry:
+        """The run's line goes last, so a run that has one is whole. Raises WriteError."""
+        counts, run_id = tally(results), facts["run_id"]
+        with writing(self.log):
+            self.log.parent.mkdir(parents=True, exist_ok=True)
+            with self._lock():
+                entry = Entry(
+                    timestamp=datetime.now(UTC),
+                    total=len(results),
+                    passes=counts["pass"],
+                    fails=counts["fail"],
+                    ambiguous=counts["ambiguous"],
+                    errors=counts["error"],
+                    offset=_append(self.utterance_log, (_line(run_id, each) for each in results)),
+                    **scrub(facts),
+                )
+                _append(self.log, [entry.model_dump() | {"timestamp": entry.timestamp.isoformat()}])
+        return entry
+
+    def entries(self) -> list[Entry]:
+        """Oldest first. Raises InputError."""
+        found, self.damaged = [], []
+        for number, row in self._rows():
+            try:
+                found.append(
+                    Entry.model_validate(json.loads(row) if isinstance(row, bytes) else row)
+                )
+            except (ValidationError, ValueError, RecursionError):
+                self.damaged.append(number)
+        if self.damaged and not found:
+            raise InputError(f"{self.log} is not an evidence log: none of its lines is a run's.")
+        return sorted(found, key=lambda each: each.timestamp)
+
+    def results(self, entry: Entry) -> list[Result]:
+        """Raises InputError."""
+        # A log that was edited or merged has moved, and is searched from its start.
+        for offset in (entry.offset, 0) if entry.run_id else ():
+            if len(found := list(self._results_from(offset, entry))) == entry.total:
+                return found
+        raise InputError(
+            f"The utterances of this run are not all in {self.utterance_log.name}."
+            if entry.run_id
+            else "The original tool logged this run, and kept only its totals."
+        )
+
+    def archive(self) -> Path:
+        """Moves all of it into a folder of its own, where it can still be opened."""
+        if not self.log.is_file():
+            raise InputError(f"There is no log at {self.log}.")
+        with writing(self.log), self._lock():
+            folder = unused_path(self.log.parent / "archive", f"{datetime.now():%Y%m%d-%H%M%S}")
+            folder.mkdir(parents=True)
+            for path in filter(Path.exists, (self.log, self.utterance_log, self.audio_folder)):
+                path.rename(folder / path.name)
+        return folder / self.log.name
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.log.with_name(f".{self.log.name}.lock"))
+
+    def _rows(self) -> Iterator[tuple[int, bytes | dict[str, str]]]:
+        if self.log.suffix.lower() == ".csv":
+            for number, row in enumerate(read_table(self.log, _EXPORTED), 2):
+                yield number, {plain_name(name): cell for name, cell in row.items() if cell}
+            return
+        with suppress(FileNotFoundError), self.log.open("rb") as file:
+            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+
+    def _results_from(self, offset: int, entry: Entry) -> Iterator[Result]:
+        mark, left = entry.run_id.encode(), entry.total
+        with suppress(FileNotFoundError), self.utterance_log.open("rb") as file:
+            file.seek(offset)
+            while left and (line := file.readline()):
+                with suppress(ValueError, TypeError, KeyError):
+                    if mark in line and (row := json.loads(line))["run_id"] == entry.run_id:
+                        row["tags"] = tuple(row.get("tags", ()))
+                        yield Result(**{key: row[key] for key in Result._fields if key in row})
+                        left -= 1
+
+
+def _line(run_id: str, result: Result) -> dict[str, Any]:
+    own = zip(result._fields, result, strict=True)
+    return {"run_id": run_id} | {
+        key: value
+        for key, value in own
+        if key == "outcome" or value != Result._field_defaults.get(key, ...)
+    }
+
+
+def _append(path: Path, rows: Iterable[dict[str, Any]]) -> int:
+    """Returns where they begin. A line that a kill left unfinished is ended first."""
+    with path.open("a+b") as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            file.write(b"\n" * (file.read(1) != b"\n"))
+        start = file.tell()
+        for row in rows:
+            text = json.dumps(row, ensure_ascii=False, separators=(",", ":"))
+            file.write(text.encode(errors="backslashreplace") + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+    return start
+
+
+def entries_csv(entries: Iterable[Entry]) -> bytes:
+    """The skill's columns, and then ours."""
+    rows = (
+        (
+            *(
+                each.timestamp.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+                each.test_set_id,
+                each.by,
+            ),
+            *(each.total, each.passes, each.fails, each.ambiguous),
+            *(each.pass_rate and round(each.pass_rate, 3), each.note, each.errors, each.score),
+        )
+        for each in entries
+    )
+    return csv_bytes([(*_EXPORTED, "errors", "score"), *rows])
+
+
+def results_csv(results: Iterable[Result]) -> bytes:
+    rows = ((*each[:3], ", ".join(each.tags), *each[4:]) for each in results)
+    return csv_bytes([Result._fields, *rows])

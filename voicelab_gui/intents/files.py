@@ -1,0 +1,167 @@
+"""Finding, reading and writing test sets."""
+
+import re
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml.nodes import Node, ScalarNode
+
+from voicelab_gui.config.datafile import DataFile, read_text
+from voicelab_gui.config.explain import explain
+from voicelab_gui.config.project import walk_project
+from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES, is_yaml, read_data, rewritten
+from voicelab_gui.config.table import plain_name, read_table
+from voicelab_gui.config.yaml_edit import yaml_text
+from voicelab_gui.config.yamlfile import LARGEST_YAML_MB, YamlFile
+from voicelab_gui.core.errors import FileError, InputError
+from voicelab_gui.core.files import json_text, relative_path, write_atomically
+from voicelab_gui.core.problems import Place, Problem, has_errors
+from voicelab_gui.intents.recognising import COLUMNS, TABLE_SUFFIXES, looks_like_set
+from voicelab_gui.intents.sets import IntentSet
+
+_MOST_PROBLEMS = 20
+_MOST_FOR_YAML = 2000
+"""More take seconds to read."""
+_TEXT_KEYS = {"text", "id", "test_set_id", "source_id", "expected_intent", "expected_label"}
+_SHAPE = 'It needs "utterances": a list, each with a "text".'
+
+
+class _SetYaml(YamlFile):
+    """An utterance is what was typed, even true, null or 12.50."""
+
+    def _value(self, node: Node, place: Place) -> Any:
+        value = super()._value(node, place)
+        is_text = place[-1:] and (
+            place[-1] in _TEXT_KEYS or place[-2:-1] in (("utterances",), ("tags",))
+        )
+        is_null = value is None and place[-1:] != ("text",)
+        return node.value if is_text and isinstance(node, ScalarNode) and not is_null else value
+
+
+class _Rows(DataFile):
+    def __init__(self, path: Path, utterances: list[dict[str, Any]]) -> None:
+        self.path, self.data = path, {"utterances": utterances}
+
+    def line_of(self, place: Place) -> int | None:
+        return None
+
+
+class SetFile:
+    """A set as it is on disk, faults and all. Raises FileError if it has not even the shape."""
+
+    def __init__(self, path: Path, *, for_examples: bool = False) -> None:
+        self.path = path
+        self._file = file = _read(path, for_examples=for_examples)
+        try:
+            self.set = IntentSet.model_validate(file.data)
+        except ValidationError as error:
+            faults = islice(explain(error), _MOST_PROBLEMS)
+            raise FileError([file.problem(*fault) for fault in faults]) from None
+        if not self.set.name:
+            self.set.id = path.stem
+
+    @property
+    def can_be_rewritten(self) -> bool:
+        """A table or a data set would lose its own layout."""
+        return not isinstance(self._file, _Rows)
+
+    def problems(self) -> list[Problem]:
+        return [
+            self._file.problem(each.place, each.message, each.fix, each.severity)
+            for each in islice(self.set.review(), _MOST_PROBLEMS)
+        ]
+
+
+def load_set(path: Path, *, for_examples: bool = False) -> IntentSet:
+    """Raises FileError."""
+    file = SetFile(path, for_examples=for_examples)
+    if has_errors(problems := file.problems()):
+        raise FileError(problems)
+    return file.set
+
+
+def _read(path: Path, *, for_examples: bool) -> DataFile:
+    if path.suffix.lower() in (*TABLE_SUFFIXES, ".xlsx", ".xls", ".ods"):
+        return _Rows(path, _table(path))
+    file = _SetYaml(path) if is_yaml(path) else read_data(path)
+    data = file.data
+    if isinstance(data, dict) and "utterances" in map(str.lower, data):
+        return file
+    if isinstance(data, dict):  # CLINC150: each split is a list of pairs.
+        use = "train" if for_examples and "train" in data else "test"
+        splits = [rows for name, rows in data.items() if name in (use, f"oos_{use}")]
+        data = [row for rows in splits if isinstance(rows, list) for row in rows]
+    if isinstance(data, list) and data and all(isinstance(row, list | dict) for row in data):
+        rows = (
+            row if isinstance(row, dict) else dict(zip(("text", "intent"), row, strict=False))
+            for row in data
+        )
+        return _Rows(path, [_named(row) for row in rows])
+    raise FileError([Problem(path, "This is not an intent test set.", _SHAPE)])
+
+
+def _named(row: dict[str, Any]) -> dict[str, Any]:
+    """Of two columns that could be the same field, the likelier name wins."""
+    cells = {plain_name(name): value for name, value in row.items()}
+    found = {
+        field: next((cells[name] for name in names if name in cells), None)
+        for field, names in COLUMNS.items()
+    }
+    return {field: value for field, value in found.items() if value or field == "text"}
+
+
+def _table(path: Path) -> list[dict[str, Any]]:
+    rows = read_table(path, [name for names in COLUMNS.values() for name in names])
+    header = _named(dict.fromkeys(rows[0], "-"))
+    if header["text"] and "expected_intent" in header:
+        return list(map(_named, rows))
+    pairs = [list(rows[0]), *(list(row.values()) for row in rows)]
+    # With no header, the first row's label turns up again below it.
+    if len(pairs[0]) == 2 and any(pair[1] == pairs[0][1] for pair in pairs[1:]):
+        return [{"text": text, "expected_intent": intent} for text, intent in pairs]
+    message = "It is not clear which columns hold the text and the intent."
+    raise FileError([Problem(path, message, 'Name them "text" and "intent" in the first row.')])
+
+
+def augmented_path(project: Path, made: IntentSet) -> Path:
+    stem = re.sub(r"[^\w-]+", "-", made.name.removesuffix("_v1"))[:80]
+    suffix = ".yaml" if len(made.utterances) <= _MOST_FOR_YAML else ".json"
+    return project / "fixtures" / f"{stem}{suffix}"
+
+
+def save_set(path: Path, test_set: IntentSet, made_from: Path | None = None) -> None:
+    """An existing file keeps its comments and layout. Raises InputError and WriteError."""
+    if path.suffix.lower() not in DOCUMENT_SUFFIXES:
+        raise InputError(f"A test set is saved as YAML or JSON. End {path.name} in .yaml or .json.")
+    data, text = test_set.model_dump(exclude_defaults=True), None
+    for each in data["utterances"] if made_from else ():
+        if made_from and each.get("audio"):
+            sound = (made_from.parent / each["audio"]).resolve()
+            each["audio"] = relative_path(sound, path.parent.resolve())
+    data = _in_reading_order(
+        data | {"utterances": list(map(_in_reading_order, data["utterances"]))}
+    )
+    with suppress(FileError):
+        text = rewritten(path, read_text(path)[0], data)
+    text = text or (yaml_text(data) if is_yaml(path) else json_text(data))
+    if is_yaml(path) and len(text) > LARGEST_YAML_MB * 1_000_000:
+        raise InputError(f"As YAML this would be over {LARGEST_YAML_MB} MB. Save it as .json.")
+    write_atomically(path, text)
+
+
+def _in_reading_order(fields: dict[str, Any]) -> dict[str, Any]:
+    first = ("id", "test_set_id", "description", "text")
+    return dict(sorted(fields.items(), key=lambda f: (f[0] == "utterances", f[0] not in first)))
+
+
+def find_sets(folder: Path) -> list[Path]:
+    return [
+        here / name
+        for here, names in walk_project(folder)
+        if "runs" not in here.relative_to(folder).parts
+        for name in names
+        if not name.startswith(".") and looks_like_set(here / name)
+    ]

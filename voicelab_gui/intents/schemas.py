@@ -1,0 +1,26 @@
+"""JSON Schemas for test sets and classifiers. `make schemas` writes them to `schemas/`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from voicelab_gui.core.files import json_text, write_atomically
+from voicelab_gui.intents.classifiers.choosing import TYPES
+from voicelab_gui.intents.sets import IntentSet
+
+
+def intent_schemas() -> dict[str, dict[str, Any]]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    each, shared = models_json_schema([(model, "validation") for model in TYPES.values()])
+    classifier = {"title": "Voice Lab classifier", "required": ["type"], "oneOf": [*each.values()]}
+    return {
+        "intents": dialect | IntentSet.model_json_schema(),
+        "classifier": dialect | shared | classifier,
+    }
+
+
+if __name__ == "__main__":
+    for name, schema in intent_schemas().items():
+        write_atomically(Path(sys.argv[1]) / f"{name}.schema.json", json_text(schema))

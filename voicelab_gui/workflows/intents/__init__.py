@@ -1,0 +1,1 @@
+"""Intent tests, for both faces."""
