@@ -36,6 +36,7 @@ bench: setup .venv-peers  ## Measure speed beside baselines
 	$(BIN)/python benchmarks/timing.py
 	$(BIN)/python benchmarks/results.py
 	$(BIN)/python benchmarks/recordings.py speed
+	$(BIN)/python benchmarks/intents.py speed
 
 setup:
 	@$(PYTHON) packaging/bootstrap.py

@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -343,3 +344,41 @@ def test_mono_keeps_its_speakers_through_a_long_call(analyse, tmp_path):
         for channel, start, end in placed
     ]
     assert np.mean(right) > 0.9
+
+
+def test_a_stream_that_sends_nothing_in_a_silence_keeps_its_times(analyse, tmp_path):
+    channels, placed = planted(*CALL)
+    encode(tmp_path / "whole.webm", channels, "libopus")
+    with av.open(tmp_path / "whole.webm") as whole, av.open(tmp_path / "a.webm", "w") as thin:
+        stream = thin.add_stream_from_template(whole.streams.audio[0])
+        for packet in whole.demux():
+            at = packet.pts is not None and packet.pts * packet.time_base
+            if packet.size and not placed[2][2] + 0.3 < at < placed[3][1] - 0.3:
+                packet.stream = stream
+                thin.mux(packet)
+    check_planted(analyse(tmp_path / "a.webm"), placed, within=0.06)
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.flac", "a.mp3"])
+def test_half_a_file_says_so(analyse, tmp_path, name):
+    write_call(path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "cut off" in analyse(path).warnings[0]
+
+
+def test_an_agent_whose_file_is_silent_fails(analyse, tmp_path):
+    soundfile.write(tmp_path / "bot-7-caller.flac", line(0), RATE)
+    soundfile.write(tmp_path / "bot-7-agent.wav", np.zeros(RATE), RATE)
+    assert analyse(tmp_path).warnings == ["bot-7-agent is silent."]
+    assert analyse.entries[0].verdict.reason.startswith("The agent never said anything")
+
+
+def test_scoring_again_keeps_the_findings_and_no_input_is_replaced(project):
+    write_call(project.folder / "a.wav")
+    metric = project.file("m.json", "metric", name="In time", type="latency", max_ms=8000)
+    flags = ("analyze", "a.wav", "--no-transcript", "--out=r")
+    assert voicelab(*flags, "-o", "a.wav", cwd=project.folder).returncode == 2
+    assert voicelab(*flags, "--metric", metric, cwd=project.folder).returncode == 0
+    [call] = json.loads(voicelab("rescore", "r", "--json", cwd=project.folder).stdout)["calls"]
+    assert (call["outcome"], call["metrics"]["In time"]["status"]) == ("fail", "pass")
+    assert "already holds a run" in voicelab(*flags, cwd=project.folder).stderr

@@ -89,6 +89,8 @@ def test_a_repeat_goes_on_through_an_interjection_but_not_through_an_answer():
         ([said("b", 0, 1, "My order?"), said("a", 4, 5, "Yes.")], "unnatural"),
         ([said("a", 0, 1, "Your number?"), said("b", 4, 5, "Six.")], "natural"),
         ([said("a", 0, 1, "One moment please."), said("a", 9, 10, "Done.")], "natural"),
+        ([said("b", 0, 1, "Is it ten cents a minute?"), said("a", 9, 10, "Yes.")], "unnatural"),
+        ([said("b", 0, 5, "So then"), said("a", 1, 3, "M" * 35 + ", no")], "unnatural"),
         ([said("a", 0, 1, "It costs"), said("a", 4, 5, "ten.")], "unnatural"),
         ([said("a", 0, 1, "It is free."), said("a", 4, 5, "Bye.")], "natural"),
         ([said("b", 0, 5, "So then"), said("a", 1, 3, "Mm-hmm, okay.")], "natural"),

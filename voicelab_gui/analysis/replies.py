@@ -66,7 +66,9 @@ def unanswered(record: CallRecord) -> list[Turn]:
     callers = [turn for turn in _audible(record) if turn.speaker == "caller"]
     agents = [turn for turn in _audible(record) if turn.speaker == "agent"]
     # An agent that hangs up has given its answer.
-    had_last_turn = not record.cut_short and record.ending and record.ending.by != "agent"
+    ending = record.ending
+    is_open_ended = not ending or (ending.reason == "hung_up" and not ending.by)  # A recording.
+    had_last_turn = ending and not (record.cut_short or is_open_ended) and ending.by != "agent"
     ignored = []
     for turn, following in zip(callers, [*callers[1:], None], strict=False):
         # A person may go on without waiting, and cuts the simulator short by taking over.

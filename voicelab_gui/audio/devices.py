@@ -1,11 +1,12 @@
 """This machine's sound devices, by name. PortAudio is loaded only when asked for."""
 
+import threading
 from typing import Any, Literal
 
 import numpy as np
 import soxr
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence, to_line_rate
 from voicelab_gui.core.errors import InputError
 
 Direction = Literal["input", "output"]
@@ -61,6 +62,19 @@ def loudest_input(name: str | None, seconds: float) -> float:
             return float(np.abs(stream.read(round(seconds * rate))[0]).max())
     except sounddevice.PortAudioError as error:
         raise InputError(f"The microphone cannot be opened: {error}") from error
+
+
+def record(name: str | None, stop: threading.Event, longest_s: float) -> Samples:
+    """Blocks until it is stopped."""
+    sounddevice, (device, rate) = sound_system(), find_device(name, "input")
+    parts = [silence(0)]
+    try:
+        with sounddevice.InputStream(rate, device=device, channels=1) as stream:
+            while not stop.is_set() and len(parts) < 10 * longest_s:
+                parts.append(stream.read(rate // 10)[0][:, 0])
+    except sounddevice.PortAudioError as error:
+        raise InputError(f"The microphone cannot be opened: {error}") from error
+    return to_line_rate(np.concatenate(parts), rate)
 
 
 def chime() -> Samples:

@@ -1,9 +1,10 @@
 """Anybody's recording, decoded a little at a time into a track for each channel."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,6 +27,8 @@ _ONLY_SOUND = {
     "protocol_whitelist": "none",
 }
 _BLOCK = 10 * SAMPLE_RATE
+_SHORTEST_SKIP = SAMPLE_RATE // 10
+_LARGEST_OGG_PAGE, _END_OF_OGG = 65_307, 4
 _UNKNOWN_SIZE = 0x7FFF0000
 """From here up, a WAV header was written before its length was known."""
 
@@ -45,7 +48,7 @@ def split_channels(source: Path, stem: Path, on_progress: Callable[[float], None
         if not (size := source.stat().st_size):
             raise InputError("The file is empty. Copy or export it again.")
         with source.open("rb") as file:
-            was_longer = _declared_size(file) > size + 1
+            was_longer = _lacks_its_end(file, size)
             raw = _HEADERLESS.get(source.suffix.lower()) if not _has_header(file) else None
             options = _ONLY_SOUND | ({"sample_rate": "8000"} if raw else {})
             with av.open(file, "r", raw, options, metadata_errors="replace") as container:
@@ -74,64 +77,93 @@ def _has_header(file: BinaryIO) -> bool:
     return opening.startswith(marks) or opening.endswith(b"ftyp")
 
 
-def _declared_size(file: BinaryIO) -> int:
-    """FFmpeg takes a WAV file's length from what is there, so it cannot say that some is lost."""
-    mark, size = struct.unpack("<4sI", file.read(8).ljust(8))
+def _lacks_its_end(file: BinaryIO, size: int) -> bool:
+    """For WAV and Ogg, FFmpeg takes the length from what is there, and so misses nothing."""
+    mark, declared = struct.unpack("<4sI", file.read(8).ljust(8))
+    file.seek(max(0, size - _LARGEST_OGG_PAGE))
+    last_page = file.read().rpartition(b"OggS\0")[2]
     file.seek(0)
-    return int(size) if mark == b"RIFF" and size < _UNKNOWN_SIZE else 0
+    if mark == b"OggS":
+        return not (last_page and last_page[0] & _END_OF_OGG)
+    return bool(mark == b"RIFF" and size + 1 < declared < _UNKNOWN_SIZE)
 
 
 def _write(container: Any, stem: Path, on_block: Callable[[], None]) -> Decoded:
+    """A file with a stream for each speaker is read as if those were its channels."""
     import av
 
-    if not container.streams.audio:
+    if not (streams := container.streams.audio):
         raise InputError("The file has no sound in it. Choose the call's recording.")
-    stream = container.streams.audio[0]
-    declared_s = (container.duration or 0) / av.time_base
-    if (channels := stream.channels) > MOST_CHANNELS:
+    if (channels := sum(stream.channels for stream in streams)) > MOST_CHANNELS:
         raise InputError(f"It has {channels} channels; {MOST_CHANNELS} is the most. Export fewer.")
     tracks = [Path(f"{stem}-{number + 1}.wav") for number in range(channels)]
-    samples, broke = 0, False
+    origin, broke = (container.start_time or 0) / av.time_base, False
     with ExitStack() as stack:
-        writers = [stack.enter_context(closing(TrackWriter(track))) for track in tracks]
-        for block in _blocks(container, stream):
-            if block is None:
-                broke = True
-                continue
-            if (samples := samples + block.shape[1]) > LONGEST_HOURS * 3600 * SAMPLE_RATE:
-                raise InputError(f"The recording is over {LONGEST_HOURS} hours long. Split it up.")
-            for writer, channel in zip(writers, np.nan_to_num(block), strict=True):
+        writers = (stack.enter_context(closing(TrackWriter(track))) for track in tracks)
+        copies = {
+            each.index: _Copy(list(islice(writers, each.channels)), origin, on_block)
+            for each in streams
+        }
+        try:
+            for packet in container.demux(*streams):
+                try:
+                    for frame in packet.decode():
+                        copies[packet.stream.index].take(frame)
+                except av.InvalidDataError:
+                    broke = True
+        except av.FFmpegError:
+            broke = True
+        except ValueError:
+            raise InputError("Its rate or channels change part-way. Export it as WAV.") from None
+        samples = max(copy.finish() for copy in copies.values())
+    is_short = samples / SAMPLE_RATE < 0.9 * (container.duration or 0) / av.time_base - 0.3
+    return Decoded(tracks, samples, broke or is_short)
+
+
+class _Copy:
+    """One stream, on its way to its tracks. Where it skips ahead, they get silence."""
+
+    def __init__(
+        self, writers: list[TrackWriter], origin: float, on_block: Callable[[], None]
+    ) -> None:
+        import av
+
+        self._writers, self._origin, self._on_block = writers, origin, on_block
+        # Packed, since PyAV cannot hand over eight planes.
+        self._resampler = av.AudioResampler("flt", rate=SAMPLE_RATE)
+        self._held: list[Samples] = []
+        self._taken = self._written = 0
+
+    def take(self, frame: Any) -> None:
+        due = round(((frame.time or 0) - self._origin) * SAMPLE_RATE)
+        if max(due, self._taken) > LONGEST_HOURS * 3600 * SAMPLE_RATE:
+            raise InputError(f"The recording is over {LONGEST_HOURS} hours long. Split it up.")
+        if due - self._taken > _SHORTEST_SKIP:
+            while missing := min(_BLOCK, due - self._taken):
+                self._hold(np.zeros(missing * len(self._writers), np.float32))
+        frame.pts = None
+        for part in self._resampler.resample(frame):
+            self._hold(part.to_ndarray()[0])
+
+    def finish(self) -> int:
+        for part in self._resampler.resample(None):
+            self._hold(part.to_ndarray()[0])
+        self._flush()
+        return self._written
+
+    def _hold(self, packed: Samples) -> None:
+        self._held.append(packed)
+        self._taken += len(packed) // len(self._writers)
+        if self._taken - self._written >= _BLOCK:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._held:
+            channels = np.nan_to_num(np.concatenate(self._held)).reshape(-1, len(self._writers)).T
+            for writer, channel in zip(self._writers, channels, strict=True):
                 writer.write(channel)
-            on_block()
-    return Decoded(tracks, samples, broke or samples / SAMPLE_RATE < 0.9 * declared_s - 0.3)
-
-
-def _blocks(container: Any, stream: Any) -> Iterator[Samples | None]:
-    """Each has a row for each channel. None stands for a part that could not be decoded."""
-    import av
-
-    # Packed, since PyAV cannot hand over eight planes.
-    resampler, channels = (
-        av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_BLOCK),
-        stream.channels,
-    )
-
-    def resampled(frame: Any) -> list[Samples]:
-        return [each.to_ndarray().reshape(-1, channels).T for each in resampler.resample(frame)]
-
-    try:
-        for packet in container.demux(stream):
-            try:
-                for frame in packet.decode():
-                    frame.pts = None
-                    yield from resampled(frame)
-            except av.InvalidDataError:
-                yield None
-    except av.FFmpegError:
-        yield None
-    except ValueError:
-        raise InputError("Its rate or channels change part-way. Export it as one WAV.") from None
-    yield from resampled(None)
+        self._held, self._written = [], self._taken
+        self._on_block()
 
 
 def read_mix(tracks: Sequence[Path], start: int, count: int) -> Samples:

@@ -68,15 +68,17 @@ def analyze(
     """Find slow replies, pauses, overlaps and repeats in recordings."""
     import asyncio
 
+    from voicelab_gui.audio.media import AUDIO_SUFFIXES
     from voicelab_gui.cli.findings import print_made
     from voicelab_gui.cli.progress import RunProgress
     from voicelab_gui.config.loading import load_suite
     from voicelab_gui.config.models import Models
+    from voicelab_gui.core.errors import InputError
     from voicelab_gui.providers.keys import load_env_files
     from voicelab_gui.providers.pool import ModelPool
     from voicelab_gui.recordings.options import Options
     from voicelab_gui.runner.updates import Working
-    from voicelab_gui.store.runs import RunFolder, new_run_path
+    from voicelab_gui.store.runs import RunFolder, already_a_run, new_run_path
     from voicelab_gui.workflows.recordings.batch import Made, Request, analyse_all, title_of
     from voicelab_gui.workflows.rescoring import load_metric, rescore_run
 
@@ -105,6 +107,13 @@ def analyze(
     for path in metric or ():
         load_metric(path)
     folder = out or new_run_path(Path.cwd(), title_of(audio))
+    if (folder / "run.json").exists() or (folder / "calls").exists():
+        raise already_a_run(folder)
+    if output and (
+        output.suffix.lower() in AUDIO_SUFFIXES
+        or any(output.resolve() == Path(each).resolve() for each in (*audio, rttm or ""))
+    ):
+        raise InputError(f"--output would replace {output} with JSON. Name a new .json file.")
     request = Request(audio, Path.cwd(), folder, options, checked(Models, **roles), rttm, one_call)
     load_env_files([Path.cwd(), *([suite.parent] if suite else [])])
     reserve_stdout()

@@ -33,6 +33,10 @@ def print_made(made: Made, output: Path | None, *, is_folder: bool, as_json: boo
     if output and analyses:
         documents = list(map(as_replay, analyses))
         write_atomically(output, json_text(documents[0] if is_one else documents))
+    elif output:
+        messages.print(
+            plain(f"{output} was not written: Replay's keys need a recording.", "warning")
+        )
     if as_json:
         rows = list(map(_json, entries))
         document = (rows[0] if is_one else {"recordings": rows}) | {"run": run and str(run.path)}
@@ -49,8 +53,19 @@ def print_made(made: Made, output: Path | None, *, is_folder: bool, as_json: boo
     for each in entries:
         for text in each.analysis.warnings if each.analysis else [each.verdict.reason]:
             messages.print(plain(f"{each.call.scenario}: {text}", "warning"))
-    is_whole = len(analyses) == len(entries) and (run or texts) and not (run and run.info.stopped)
-    return ExitStatus.PASSED if is_whole else ExitStatus.NOT_JUDGED
+    verdicts = [each.verdict for each in (*entries, *(texts.results() if texts else ()))]
+    # Findings decide nothing here, as in Replay. A metric that the user added does.
+    added = {
+        score.status
+        for verdict in verdicts
+        for name, score in verdict.scores.items()
+        if not score.advisory
+        and (score.status == "error" or name not in (*SCORE_NAMES.values(), "reward"))
+    }
+    if "fail" in added:
+        return ExitStatus.FAILED
+    is_whole = len(analyses) == len(entries) and not (made.notes or (run and run.info.stopped))
+    return ExitStatus.PASSED if is_whole and "error" not in added else ExitStatus.NOT_JUDGED
 
 
 def _json(entry: Entry) -> dict[str, Any]:
@@ -83,11 +98,20 @@ def _print_one(entry: Entry, analysis: Analysis) -> None:
 
 
 def _print_table(entries: list[Entry]) -> None:
-    table = new_table("Recording", "Outcome", "Length", *COLUMNS)
+    table = new_table("Recording", "Outcome", "Length", *COLUMNS, "Failed")
     for each in entries:
         found = (clock(each.analysis.duration), *cells(each.analysis)) if each.analysis else ()
         outcome = each.verdict.outcome
-        table.add_row(plain(each.call.scenario), plain(outcome, outcome), *found)
+        table.add_row(
+            plain(each.call.scenario),
+            plain(outcome, outcome),
+            *found,
+            plain(
+                ", ".join(
+                    name for name, score in each.verdict.scores.items() if score.status == "fail"
+                )
+            ),
+        )
     print_table(table)
     if any(each.analysis and each.analysis.agent_is_guess for each in entries):
         results.print("The agent is taken to be the first to speak. --agent changes that.")

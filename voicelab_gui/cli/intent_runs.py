@@ -132,7 +132,7 @@ def run_file(
 def run_as_original(
     path: Path, chosen: Chosen, least: float | None, *, as_json: bool
 ) -> ExitStatus:
-    """`--test-set`, with the Memoriant tool's report and statuses: 1 is a set that will not load."""
+    """`--test-set`, with the Memoriant tool's report and statuses: 1 is a bad set."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     try:

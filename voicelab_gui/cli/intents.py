@@ -18,7 +18,7 @@ ClassifierName = Annotated[
     Option(
         "--classifier",
         metavar="WHICH",
-        help="rule (the default), llm, local, rasa, an address, FILE.py[:FUNCTION] or its own file.",
+        help="rule (the default), llm, local, rasa, a URL, FILE.py[:FUNCTION] or its own file.",
         rich_help_panel=PANEL,
     ),
 ]

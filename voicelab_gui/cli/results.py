@@ -71,7 +71,9 @@ def _print_summary(run: RunFolder, summary: dict[str, Any], *, details: bool) ->
         results.print(plain(problem, "warning"))
     costs = [each["cost_usd"] for call in calls for each in (call, *call["earlier_attempts"])]
     results.print("Model cost:", "unknown" if None in costs else f"${sum(costs):.4f}")
-    results.print(plain(f"Stored in: {short_path(run.path)}"))
+    results.print(
+        plain(f"{'Read from' if run.is_read_only else 'Stored in'}: {short_path(run.path)}")
+    )
     for speaker, track in calls[0]["tracks"].items() if len(calls) == 1 else ():
         results.print(plain(f"Recording of the {speaker}: {short_path(run.path / track)}"))
 

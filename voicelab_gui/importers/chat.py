@@ -9,14 +9,18 @@ from typing import Any
 
 from voicelab_gui.config.datafile import value_at
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.outcomes import Score, decide
+from voicelab_gui.core.outcomes import Score, Verdict, decide
 from voicelab_gui.core.problems import Place
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.importers.importer import PastCall, Source
 from voicelab_gui.importers.shapes import field_of, keys_of
 
-_SPEAKERS: dict[str, ev.Speaker] = {"user": "caller", "assistant": "agent"}
+_SPEAKERS: dict[str, ev.Speaker] = {
+    **dict.fromkeys(("user", "caller", "customer", "human"), "caller"),
+    **dict.fromkeys(("assistant", "agent", "bot", "model", "ai"), "agent"),
+}
+_ROLES = {*_SPEAKERS, "system", "developer", "tool", "function"}
 _STEP = 1e-4
 """Times that keep the messages in order."""
 
@@ -33,11 +37,16 @@ class ChatImporter:
             if not _is_chat(messages := _messages_of(entry)):
                 source.warn(place, "This holds no chat messages, and was passed over.")
                 continue
+            if strange := sorted(set(map(_role, messages)) - _ROLES):
+                message = f'Messages with the role "{strange[0]}" were left out.'
+                source.warn(place, message, "Use user, assistant, system or tool.")
             record = CallRecord(events := list(_events(messages, entry)))
             task, own = field_of(entry, "task_id"), field_of(entry, "id")
             name = source.path.stem + f" {number}" * (len(found) > 1)
             name = f"Task {task}" if task is not None else str(own or name)
-            verdict = decide(record, _reward(field_of(entry, "reward")))
+            verdict = decide(record, _reward(_parsed(field_of(entry, "reward"))))
+            if verdict.outcome == "error":
+                verdict = Verdict(outcome="error", reason="Nothing is checked yet. Give --metric.")
             source.draft.calls.append(PastCall("Chat", name, held, events, verdict))
 
 
@@ -67,6 +76,12 @@ def _is_chat(messages: Any) -> bool:
 
 def _text(message: Any) -> str:
     content = field_of(message, "content")
+    if isinstance(content, dict) or (
+        isinstance(content, list)
+        and not all("type" in keys_of(each) for each in content)
+        and _role(message) not in _SPEAKERS
+    ):
+        return json.dumps(content, ensure_ascii=False)
     parts = content if isinstance(content, list) else [content]
     texts = (field_of(part, "text") if isinstance(part, dict) else part for part in parts)
     return "\n".join(str(text) for text in texts if text is not None)

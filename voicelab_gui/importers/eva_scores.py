@@ -44,7 +44,7 @@ def _score(name: str, given: dict[str, Any], agents: dict[str, int]) -> Score:
     else:
         level = value if share is None else share
         status = "pass" if level >= mark - _TOLERANCE else "fail"
-        reason = f"{level:g}; {mark:g} passes. {why}"
+        reason = f"{level:g}, with a pass mark of {mark:g}. {why}"
     by_turn = part(details, "per_turn_score") or part(details, "per_turn_normalized")
     low = {
         agents[turn]: each

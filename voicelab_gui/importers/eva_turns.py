@@ -80,9 +80,9 @@ def from_events(logged: list[Any], audit: list[Any], origin: float) -> list[Soun
 
     for event in logged:
         if event.get("type") == "user_speech":
-            sound_at("caller", event, coming=True).said.append(event["data"]["text"])
+            sound_at("caller", event, coming=True).said.append(event["data"]["text"] or "")
         elif event.get("type") == "assistant_speech":
-            sound_at("agent", event).heard.append(event["data"]["text"])
+            sound_at("agent", event).heard.append(event["data"]["text"] or "")
     for entry in audit:
         if entry["message_type"] == "user":
             sound_at("caller", entry).heard.append(str(entry["value"]))

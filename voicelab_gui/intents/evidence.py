@@ -1,4 +1,4 @@
-"""Two logs that only grow: a line for each run, as the Memoriant tool keeps, and one for each utterance."""
+"""Two logs that only grow: the Memoriant tool's line for each run, and one for each utterance."""
 
 import json
 import os

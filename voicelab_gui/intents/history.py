@@ -45,7 +45,8 @@ class Change:
     def __str__(self) -> str:
         return (
             f"{self.verdict.capitalize()}. Of {self.shared:,} utterances in both, "
-            f"{len(self.mended):,} were mended and {len(self.broke):,} broke (p = {self.chance:.2g})."
+            f"{len(self.mended):,} were mended and {len(self.broke):,} broke "
+            f"(p = {self.chance:.2g})."
         )
 
 

@@ -65,12 +65,12 @@ def original_text(entry: Entry, results: Sequence[Result]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def score_tables(score: Score) -> dict[tuple[str, ...], list[tuple[str, ...]]]:
+def score_tables(score: Score) -> dict[tuple[str, ...], Sequence[Sequence[str]]]:
     """The rows of each, by its header."""
     swaps = [
         (*pair, f"{count:,}") for pair, count in score.confusion.most_common() if pair[0] != pair[1]
     ]
-    tables: dict[tuple[str, ...], list[tuple[str, ...]]] = {
+    tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Part", "Weight", "Result"): [
             (TITLES[name], f"{WEIGHTS[name]}%", str(part)) for name, part in score.parts.items()
         ],
@@ -112,5 +112,5 @@ def as_junit(entry: Entry, results: Sequence[Result]) -> bytes:
             case.result = [Failure(legal(f"Taken for {each.predicted}."), each.outcome)]
     suite.add_testcases(cases)
     (report := JUnitXml()).add_testsuite(suite)
-    report.update_statistics()
-    return bytes(report.tostring())
+    report.update_statistics()  # type: ignore[no-untyped-call]
+    return bytes(report.tostring())  # type: ignore[no-untyped-call]

@@ -59,6 +59,9 @@ class ChatModel(Protocol):
 
 
 class Transcriber(Protocol):
+    language: str | None
+    """As it was told, or has worked out from `timed_words`."""
+
     async def transcribe(self, speech: "Samples", meter: Meter) -> str: ...
 
     async def timed_words(self, speech: "Samples", meter: Meter) -> list[tuple[str, float, float]]:

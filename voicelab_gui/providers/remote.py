@@ -160,6 +160,7 @@ def _speech_usage(endpoint: Endpoint, response: Any, meter: Meter) -> Usage:
 class RemoteTranscriber:
     def __init__(self, settings: SpeechToText) -> None:
         self._settings = settings
+        self.language = None if settings.language == "auto" else settings.language
 
     async def transcribe(self, speech: Samples, meter: Meter) -> str:
         return str((await self._ask(speech, meter)).text or "").strip()
@@ -187,7 +188,7 @@ class RemoteTranscriber:
             lambda: litellm.atranscription(
                 **_connection(settings),
                 file=("speech.wav", encode_wav(speech), "audio/wav"),
-                language=None if settings.language == "auto" else settings.language,
+                language=self.language,
                 **options,
             ),
         )

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.events import Usage
+from voicelab_gui.core.events import Speaker, Usage
 from voicelab_gui.core.files import write_atomically
 from voicelab_gui.recordings.options import Thresholds
 
@@ -77,7 +77,7 @@ class Finding(BaseModel, frozen=True):
         return self.kind, self.start, self.end, self.speaker, self.others, self.text
 
     def __str__(self) -> str:
-        others, length = " and ".join(self.others), f"{self.seconds:.1f} s"
+        others, length = " and ".join(self.others), f"{self.seconds:.{1 + (self.seconds < 1)}f} s"
         if self.kind == "repetition":
             return f'{self.speaker} says "{self.text}" {self.count} times'
         if self.kind == "overlap" and not self.speaker:
@@ -102,13 +102,17 @@ class Analysis(BaseModel, frozen=True):
     is_corrected: bool = False
     thresholds: Thresholds
     segments: list[Segment]
+    silent: list[str] = []
+    """Those with a channel or file of their own, and no speech in it."""
+    tracks: dict[Speaker, str] = {}
+    """Whose sound caller.wav and agent.wav hold."""
     findings: list[Finding] = []
     warnings: list[str] = []
     usage: list[Usage] = []
 
     @property
     def speakers(self) -> list[str]:
-        return speakers_of(self.segments)
+        return list(dict.fromkeys((*speakers_of(self.segments), *self.silent)))
 
     def of_kind(self, kind: Kind) -> list[Finding]:
         return [each for each in self.findings if each.kind == kind]

@@ -44,8 +44,11 @@ def store(analysis: Analysis, folder: CallFolder) -> None:
     """In place of what the folder held. Other metrics' scores are kept aside, as outdated."""
     analysis = scrubbed(analysis)
     before, earlier = Analysis.load(folder.path), folder.verdict()
-    if before and before.agent != analysis.agent and len(folder.tracks()) == 2:
+    held = before.tracks if before else analysis.tracks
+    if held.get("caller") == analysis.agent:
         _swap_tracks(folder)
+        held = {"caller": held["agent"], "agent": held["caller"]}
+    analysis = analysis.model_copy(update={"tracks": held})
     analysis.save(folder.path)
     folder.replace_events(events := list(_events(analysis)))
     record = CallRecord(events)

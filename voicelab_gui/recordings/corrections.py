@@ -12,7 +12,8 @@ from voicelab_gui.recordings.sources import AGENT_NAME
 def choose_agent(named: str, speakers: Sequence[str]) -> tuple[str, bool]:
     """The speaker, and whether that is a guess. `speakers` are in the order they first speak."""
     if not (wanted := named.strip().casefold()):
-        likely = [each for each in speakers if AGENT_NAME.search(each)]
+        marks = {each: len(AGENT_NAME.findall(each)) for each in speakers}
+        likely = [each for each in speakers if marks[each] == max(1, *marks.values())]
         return (likely[0], False) if len(likely) == 1 else (speakers[0], True)
     sides = {"1": "left", "2": "right", "left": "channel 1", "right": "channel 2"}
     for name in (wanted, sides.get(wanted), f"speaker {wanted}", f"channel {wanted}"):
@@ -31,7 +32,7 @@ def with_agent(analysis: Analysis, speaker: str) -> Analysis:
 def replaced(analysis: Analysis, old: Segment | None, *new: Segment) -> Analysis:
     """Raises InputError."""
     segments = in_order([*(each for each in analysis.segments if each is not old), *new])
-    if analysis.agent not in speakers_of(segments):
+    if analysis.agent not in (*speakers_of(segments), *analysis.silent):
         raise InputError("The agent would have nothing left. Choose another as the agent first.")
     return with_findings(analysis.model_copy(update={"segments": segments, "is_corrected": True}))
 

@@ -14,8 +14,8 @@ COLUMNS = (
     "Pauses",
     "Overlaps",
     "Repeats",
-    "Mean reply",
-    "Worst reply",
+    "Agent's mean",
+    "Agent's worst",
 )
 
 

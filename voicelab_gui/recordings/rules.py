@@ -7,13 +7,18 @@ from voicelab_gui.recordings.analysis import Analysis, Finding, Label, Segment
 from voicelab_gui.recordings.findings import plain
 
 _BACKCHANNEL = re.compile(
-    r"(?:m+h*m+|h+m+|uhhuh|uh|huh|aha|ah|oh|yeah|yes|yep|ok|okay|right|sure|alright|isee|gotit)+"
+    r"(?:mh|hm|m|uh|huh|aha|ah|oh|yeah|yes|yep|okay|ok|right|sure|alright|ise|gotit)+"
 )
+"""Of words with no letter doubled."""
+_A_WHILE = r"(?:one|a) (?:moment|second|sec|minute)"
 _ASKS_TO_WAIT = re.compile(
-    r"\b(?:(?:one|a|just a) (?:moment|second|sec|minute)|h[oa](?:ld|ng) on|please (?:hold|wait)"
-    r"|bear with me|let me (?:just )?(?:check|see|look|find|think|get|pull))\b",
+    rf"(?:(?:^|[.,!?] )(?:just )?|\b(?:just|give me|wait|hold) ){_A_WHILE}"
+    r"(?=[.,!?]|$| please| while)"
+    r"|\b(?:h[oa](?:ld|ng) on|please (?:hold|wait)|bear with me"
+    r"|let me (?:just )?(?:check|see|look|find|think|get|pull))\b",
     re.IGNORECASE,
 )
+_LONGEST_ASKED_WAIT_S = 20
 _NUMBER = re.compile(r"\d+|zero|oh|one|two|three|four|five|six|seven|eight|nine|[b-hj-z]")
 _LONGEST_BACKCHANNEL = 40
 _BRIEF_S = 1.0
@@ -23,7 +28,9 @@ _CHANGE_OVER_S = 0.5
 def is_backchannel(segment: Segment) -> bool:
     if not (said := plain(segment.text)):
         return segment.end - segment.start < _BRIEF_S
-    return len(said) < _LONGEST_BACKCHANNEL and bool(_BACKCHANNEL.fullmatch(said))
+    return len(said) < _LONGEST_BACKCHANNEL and bool(
+        _BACKCHANNEL.fullmatch(re.sub(r"(.)\1+", r"\1", said))
+    )
 
 
 class Rules:
@@ -43,12 +50,12 @@ class Rules:
             for find in (bisect_left, bisect_right)
         )
         before = " ".join(each.text for each in self._by_end[first:last]).strip()
-        if _ASKS_TO_WAIT.search(before[-80:]):
+        if _ASKS_TO_WAIT.search(before[-80:]) and gap.seconds < _LONGEST_ASKED_WAIT_S:
             return "natural", "It follows a request to wait."
         if gap.kind == "slow_response":
             if gap.speaker != self._agent and gap.seconds < self._long:
                 return "natural", "A person took a moment to think."
-            return "unnatural", "Nobody had asked for time."
+            return "unnatural", "No brief wait had been asked for."
         if before.endswith(("?", "？")):
             return "natural", "The speaker had asked a question, and waited for an answer."
         if gap.seconds >= self._long:

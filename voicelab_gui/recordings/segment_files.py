@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,13 @@ from voicelab_gui.recordings.analysis import Segment
 _SHAPE = "Write each as: SPEAKER file 1 START DURATION <NA> <NA> NAME <NA> <NA>"
 
 
-def segments_for(recording: str, path: Path, *, is_only_one: bool) -> list[Segment]:
+def segments_for(
+    recording: str,
+    path: Path,
+    warn: Callable[[str], None] = lambda text: None,
+    *,
+    is_only_one: bool,
+) -> list[Segment]:
     """`path` may be a folder, or a file with several recordings in it. Raises InputError."""
     if path.is_dir():
         named = (each for each in sorted(path.iterdir()) if each.stem == recording)
@@ -26,12 +33,13 @@ def segments_for(recording: str, path: Path, *, is_only_one: bool) -> list[Segme
     if text.lstrip().startswith("{") and is_only_one:
         return from_pyannote(JsonFile(path, text).data, str(path))
     by_recording = _read_rttm(path, text)
-    if len(by_recording) == 1 and is_only_one:
-        return next(iter(by_recording.values()))
     for name, segments in by_recording.items():
         if recording.casefold() in (name.casefold(), Path(name).stem.casefold()):
             return segments
     names = quoted(list(by_recording)[:5])
+    if len(by_recording) == 1 and is_only_one:
+        warn(f"{path.name} says that it is for {names}. Check that this is the same recording.")
+        return next(iter(by_recording.values()))
     raise InputError(f'{path} has no lines for "{recording}", only for {names}. Check field 2.')
 
 
@@ -42,6 +50,8 @@ def _read_rttm(path: Path, text: str) -> dict[str, list[Segment]]:
             continue
         cells = line.split(begins[1]) if begins[1] in ",;" else line.split()
         fields = [cell.strip(' "') for cell in cells]
+        if "<NA>" in fields[3:] and (extra := fields.index("<NA>", 3) - 5) > 0:
+            fields[1 : 2 + extra] = [" ".join(fields[1 : 2 + extra])]  # A name with spaces.
         try:
             start, length = (float(each.replace(",", ".")) for each in fields[3:5])
             speaker = " ".join(fields[7 : max(8, len(fields) - 2)]).removesuffix(" <NA>")

@@ -1,7 +1,6 @@
 """From what the user named to a list of recordings, and fetching those that are addresses."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -15,7 +14,7 @@ from voicelab_gui.core.files import writing
 LARGEST_DOWNLOAD_GB = 4
 TRANSCRIPT_SUFFIXES = (".json", ".jsonl")
 AGENT_NAME = re.compile(r"(?<![a-z])(?:agent|assistant|bot)(?![a-z])", re.IGNORECASE)
-_CALLER_NAME = re.compile(r"(?<![a-z])(?:caller|user|customer)(?![a-z])", re.IGNORECASE)
+_CALLER_NAMES = ("caller", "user", "customer")
 
 
 @dataclass(frozen=True)
@@ -76,18 +75,18 @@ def _inside(folder: Path) -> list[Path]:
 
 def _paired(files: dict[Path | str, str]) -> list[Recording]:
     """Two whose names differ only as agent and caller do are the two sides of one call."""
-    sides: dict[object, list[Path | str]] = defaultdict(list)
-    for file in files:
-        rest = _CALLER_NAME.sub("*", AGENT_NAME.sub("*", file_name(file).name))
-        sides[(file.parent, rest) if isinstance(file, Path) else file].append(file)
-    found = []
-    for group in sides.values():
-        agents = [file for file in group if AGENT_NAME.search(file_name(file).name)]
-        if (len(group), len(agents)) == (2, 1):
-            found.append(Recording(" + ".join(files[file] for file in group), tuple(group)))
-        else:
-            found += [Recording(files[file], (file,)) for file in group]
-    return found
+    unpaired, found = dict(files), []
+    by_stem = {(f.parent, f.stem.casefold()): f for f in files if isinstance(f, Path)}
+    for (folder, stem), file in by_stem.items():
+        stems = (
+            stem[: word.start()] + caller + stem[word.end() :]
+            for word in AGENT_NAME.finditer(stem)
+            for caller in _CALLER_NAMES
+        )
+        others = (by_stem.get((folder, each)) for each in stems)
+        if file in unpaired and (other := next((o for o in others if o and o in unpaired), None)):
+            found.append(Recording(f"{unpaired.pop(file)} + {unpaired.pop(other)}", (file, other)))
+    return found + [Recording(name, (file,)) for file, name in unpaired.items()]
 
 
 async def download(address: str, target: Path, on_progress: Callable[[float], None]) -> None:

@@ -53,9 +53,7 @@ def decode(files: dict[str, Path], scratch: Path, on_progress: OnProgress) -> So
             raise InputError(f"{which}{error}") from None
         parts[name], seconds = part, part.samples / SAMPLE_RATE
         if part.is_cut_off:
-            warnings.append(
-                f"{which}The file is cut off or damaged. {seconds:.1f} s could be read."
-            )
+            warnings.append(f"{which}The file is cut off or damaged, and gave {seconds:.1f} s.")
     samples = max(part.samples for part in parts.values())
     if len(files) == 1:
         count = len(part.tracks)
@@ -71,16 +69,25 @@ def decode(files: dict[str, Path], scratch: Path, on_progress: OnProgress) -> So
     return Sound(channels, len(files) > 1, warnings)
 
 
-def by_channel(sound: Sound, on_progress: OnProgress) -> tuple[list[Segment], dict[str, Track]]:
-    """With each speaker's own track. Nothing, unless two or more have a channel to themselves."""
+def by_channel(
+    sound: Sound, on_progress: OnProgress, *, has_sides: bool = False
+) -> tuple[list[Segment], dict[str, Track]]:
+    """With each speaker's own track. Nothing, unless two or more have a channel to themselves.
+
+    With `has_sides` the user has said that they do, so a silent one is a speaker too.
+    """
+    has_sides |= sound.are_files
+    sounding = {name: track for name, track in sound.channels.items() if track.loud}
     apart: dict[str, Track] = {}
-    for name, track in sound.channels.items():
-        if track.loud and all(are_separate(track, other) for other in apart.values()):
+    for name, track in sounding.items():
+        if all(are_separate(track, other) for other in apart.values()):
             apart[name] = track
-    if len(apart) < 2 and not (
-        sound.are_files and sum(bool(t.loud) for t in sound.channels.values()) < 2
-    ):
+    silent = [f"{name} is silent." for name in sound.channels if name not in sounding]
+    sound.warnings += silent
+    if len(apart) < 2 and not (has_sides and silent and len(sounding) == 1):
+        sound.warnings += ["The files hold the same sound."] * sound.are_files
         return [], {}
+    apart = sound.channels if sound.are_files or len(apart) < 2 else apart
     tracks = {
         name: without_bleed(track, [other for other in apart.values() if other is not track])
         for name, track in apart.items()
@@ -99,7 +106,7 @@ def by_channel(sound: Sound, on_progress: OnProgress) -> tuple[list[Segment], di
     if not any(spans.values()):
         sound.warnings.append("No speech was recognised, so every sound was taken for speech.")
         spans = {name: find_speech(each, LevelDetector, _ignore) for name, each in tracks.items()}
-    if sum(map(bool, spans.values())) < 2 and not sound.are_files:
+    if sum(map(bool, spans.values())) < 2 and not has_sides:
         return [], {}
     return [each for name in spans for each in segments_from(name, spans[name], A_STOP_S)], tracks
 

@@ -123,7 +123,7 @@ class Across:
         return rows
 
     def cheapest(self) -> str:
-        """Among the agents that took the same scenarios as the newest."""
+        """Among the agents that took the same suite as the newest."""
         judged = [
             (name, each) for name, each in zip(self.names, self.latest, strict=True) if each.rate
         ]
@@ -131,7 +131,9 @@ class Across:
         rivals = [
             (name, each)
             for name, each in judged
-            if newest and each.scenarios.keys() == newest.scenarios.keys()
+            if newest
+            and (each.suite == newest.suite or each.scenarios.keys() == newest.scenarios.keys())
+            and each.scenarios.keys() & newest.scenarios.keys()
         ]
         priced = sorted(
             (pair for pair in rivals if pair[1].cost_usd is not None),
@@ -151,9 +153,15 @@ class Across:
             if entry is best:
                 how = "passes most" if doubt else "passes most, and nothing cheaper is as good"
                 return f"{doubt}{name} {how}, at {cost}."
-            found = rate_difference(
-                [(best.scenarios[key], each) for key, each in entry.scenarios.items()], USUAL_MARGIN
-            )
+            pairs = [
+                (best.scenarios[k], each)
+                for k, each in entry.scenarios.items()
+                if k in best.scenarios
+            ]
+            if not pairs:
+                doubt = doubt or f"{name} has no judged scenario in common with {best_name}. "
+                continue
+            found = rate_difference(pairs, USUAL_MARGIN)
             if found.verdict == "same":
                 return (
                     f"{doubt}{name}, at {cost}, is the cheapest that is shown to be within "

@@ -46,9 +46,11 @@ def _settings(run: RunFolder, agent: str | None) -> dict[str, Any]:
 def _changes(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
     old, new = _by_name(old), _by_name(new)
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in (key for key in old | new if key not in _SAYS_NOTHING or "persona" in path):
+        for key in (
+            key for key in old | new if key not in _SAYS_NOTHING or path not in ((), ("agent",))
+        ):
             yield from _changes(old.get(key), new.get(key), (*path, key))
-    elif old != new and (old or new):
+    elif old != new and not all(each in (None, "", [], {}) for each in (old, new)):
         if isinstance(old, str) and isinstance(new, str):
             lines = list(difflib.unified_diff(_sentences(old), _sentences(new), n=0))[2:]
             old, new = (" ".join(line[1:] for line in lines if line[0] == sign) for sign in "-+")

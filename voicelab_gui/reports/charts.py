@@ -7,7 +7,7 @@ from typing import Literal
 
 from voicelab_gui.reports.digest import Estimate
 
-Unit = Literal["share", "usd", "ms", "time", "number"]
+Unit = Literal["share", "usd", "ms", "time", "number", "db"]
 SERIES_COLOURS = (
     "#3b82f6",
     "#e8833a",
@@ -43,7 +43,7 @@ class Plot:
     @property
     def lines(self) -> list[list[Point]]:
         ordered = sorted(self.points, key=lambda point: point.x)
-        if self.x_unit != "time":
+        if self.x_unit not in ("time", "db"):
             return []
         return [
             [point for point in ordered if point.series == series]
@@ -56,6 +56,8 @@ class Plot:
         if self.x_unit == "time":
             room = max(60.0, (max(values) - min(values)) * 0.06)
             return min(values) - room, max(values) + room
+        if self.x_unit == "db":
+            return min(values) - 2, max(values) + 2
         top = 1 if self.x_unit == "share" else max(values) or 1
         return -0.05 * top, 1.08 * top
 
@@ -96,4 +98,6 @@ def shown(value: float | None, unit: Unit) -> str:
             if value >= 1 or not value
             else f"${value:.{max(2, 1 - floor(log10(abs(value))))}f}"
         )
-    return {"share": "{:.0%}", "ms": "{:,.0f} ms", "number": "{:,.6g}"}[unit].format(value)
+    return {"share": "{:.0%}", "ms": "{:,.0f} ms", "db": "{:g} dB", "number": "{:,.6g}"}[
+        unit
+    ].format(value)

@@ -71,7 +71,8 @@ class CallFolder:
 
     def missing(self, record: CallRecord) -> list[str]:
         """What a finished call would have, and this one lacks."""
-        if not self.path.exists():
+        # A recording that could not be read has only the verdict that says so.
+        if not self.path.exists() or [each.name for each in self.path.iterdir()] == ["scores.json"]:
             return []
         names = [
             "scores.json",

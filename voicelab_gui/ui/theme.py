@@ -55,6 +55,7 @@ _STATUS_ICONS = {
     "pass": ("check-circle", "#2da44e"),
     "fail": ("close-circle", "#e5484d"),
     "invalid": ("account-alert", "#a371f7"),
+    "ambiguous": ("help-circle", "#a371f7"),
     "error": ("alert", "#d4950d"),
     "not_applicable": ("minus-circle-outline", _NEUTRAL),
     "flaky": ("circle-half-full", "#d4950d"),

@@ -18,14 +18,16 @@ from voicelab_gui.runner.run import Run
 from voicelab_gui.runner.stored import stored_plan, suite_of_one
 from voicelab_gui.store.runs import RunFolder
 
-Cause = Literal["reasoning", "hearing", "noise", "timing", "unknown"]
+Cause = Literal["reasoning", "hearing", "noise", "timing", "speaking", "unknown"]
 _MEANINGS: dict[Cause, str] = {
     "reasoning": "It fails as text too, so the cause is the agent's reasoning.",
     "hearing": "It starts to fail once the call is spoken, so the cause is hearing.",
     "noise": "It passes on a clean line, so the cause is the line's condition.",
     "timing": "Only its timing fails.",
+    "speaking": "Only how it sounds fails.",
     "unknown": "No step failed in most of its calls, so the cause is not known.",
 }
+_ABOUT_ITS_VOICE = ("tone", "speech_fidelity", "clipping", "talk_ratio", "speaking_rate")
 _UNSEPARATED = (
     "It fails on a clean line. This agent takes no text, so that may be hearing or reasoning."
 )
@@ -95,6 +97,7 @@ async def diagnose_call(
     ladder[:0] = [("As text", "reasoning", clean.model_copy(update={"mode": "text"}))] * takes_text
     ladder += [(f"On the line {plan.line.name}", "noise", own)] if plan.line else []
     about_time = {metric.name for metric in plan.metrics if metric.IS_TIMING}
+    about_voice = {metric.name for metric in plan.metrics if metric.type in _ABOUT_ITS_VOICE}
     steps: list[Step] = []
     for name, cause, variant in ladder:
         on_step(name)
@@ -115,13 +118,17 @@ async def diagnose_call(
                 for metric, score in verdict.scores.items()
                 if score.status == "fail" and not score.advisory
             }
+            if broken and broken <= about_voice and cause != "noise":
+                return Diagnosis(call_id, "speaking", _MEANINGS["speaking"], steps)
             if broken and broken <= about_time and cause != "noise":
                 return Diagnosis(call_id, "timing", _MEANINGS["timing"], steps)
             if cause == "hearing" and not takes_text:
                 return Diagnosis(call_id, "unknown", _UNSEPARATED, steps)
             return Diagnosis(call_id, cause, _MEANINGS[cause], steps)
         # A text call leaves timing unchecked; any other step without a verdict rules nothing out.
-        if not passes and not (variant.mode == "text" and about_time >= set(verdicts[0].scores)):
+        if not passes and not (
+            variant.mode == "text" and about_time | about_voice >= set(verdicts[0].scores)
+        ):
             break
     return Diagnosis(call_id, "unknown", _MEANINGS["unknown"], steps)
 

@@ -62,7 +62,9 @@ async def rescore_run(
             result.record, {m.name: m for m in (*own, *added)}.values(), Bench(suite.models, pool)
         )
         await card.fill()
-        new = decide(result.record, (old.scores if adds_only else {}) | card.verdict().scores)
+        # What came with an imported call has no metric here to make it again.
+        keeps = adds_only or (run.info.is_imported and not suite_file)
+        new = decide(result.record, (old.scores if keeps else {}) | card.verdict().scores)
         verdicts[result.call.id], changed = new, changed + (new.outcome != old.outcome)
     if not verdicts:
         raise InputError("None of this run's calls is of a scenario in that suite.")
@@ -89,7 +91,8 @@ def load_metric(path: Path) -> Metric:
 def _stored(run: RunFolder, *, with_metrics: bool) -> Suite:
     """Only what scoring needs, so that it works when the agent's code or a recording has gone."""
     stored, caller = run.info.scoring_suite(), {"type": "script", "lines": ["-"]}
-    if with_metrics and run.info.is_imported and not run.info.rescorings:
+    metrics = [each for each in stored.get("metrics", []) if "type" in each] * with_metrics
+    if with_metrics and run.info.is_imported and not (run.info.rescorings or metrics):
         raise InputError("An imported run has no metrics of its own. Give --metric or --suite.")
     wanted = _SCORING_FIELDS if with_metrics else ("name",)
     scenarios = [
@@ -97,7 +100,6 @@ def _stored(run: RunFolder, *, with_metrics: bool) -> Suite:
         for each in stored["scenarios"]
     ]
     kept = {key: stored[key] for key in ("name", "models", "prompts") if key in stored}
-    metrics = stored.get("metrics", []) if with_metrics else []
     data = kept | {"agents": [_ANYBODY], "scenarios": scenarios, "metrics": metrics}
     suite: Suite = Loader().resolve("suite", data, run.path / "run.json")
     return suite

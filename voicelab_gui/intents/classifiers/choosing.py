@@ -38,8 +38,8 @@ class _Beside:
     folder: Path
 
     def find(self, name: str) -> Path | None:
-        path = self.folder / name.replace("\\", "/")
-        return path.resolve() if path.is_file() else None
+        path = (self.folder / name.replace("\\", "/")).resolve()
+        return path if path.is_file() else None
 
 
 def checked(data: Any, folder: Path) -> tuple[Classifier | None, list[Fault]]:

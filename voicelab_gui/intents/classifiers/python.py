@@ -33,13 +33,15 @@ class PythonClassifier(Classifier, title="A Python function"):
 
     @asynccontextmanager
     async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
+        own: Any = None
+
         def load() -> Any:
             with blaming(self.name):
                 return getattr(load_module(self.source), self.function)
 
         def ask(text: str) -> Prediction:
             with blaming(self.function):
-                answer = result_of(function(text))
+                answer = result_of(own(text))
             if isinstance(answer, Mapping) and answer.keys() & {"intent", "label"}:
                 answer = answer.get("intent", answer.get("label")), answer.get("confidence")
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
@@ -52,7 +54,7 @@ class PythonClassifier(Classifier, title="A Python function"):
                 raise RunFaultError(f"{self.function} took over {_PATIENCE_S} s.") from None
 
         try:
-            function = await in_thread(load)
+            own = await in_thread(load)
         except CallFaultError as error:
             raise InputError(str(error)) from None
         yield classify

@@ -20,13 +20,15 @@ from voicelab_gui.providers.local.catalogue import SOURCES
 from voicelab_gui.providers.local.fetch import fetch
 from voicelab_gui.providers.local.shared import inference_threads, load_once
 
+_SURE = 0.9
+
 
 class LocalTranscriber:
     def __init__(self, settings: SpeechToText, on_progress: OnProgress) -> None:
         name = self._name = settings.model
-        self._language = None if settings.language == "auto" else settings.language
-        if self._language and self._language not in _LANGUAGE_CODES:
-            raise InputError(f'{name} has no language "{self._language}". Use a code such as en.')
+        self.language = None if settings.language == "auto" else settings.language
+        if self.language and self.language not in _LANGUAGE_CODES:
+            raise InputError(f'{name} has no language "{self.language}". Use a code such as en.')
         self._model = load_once(name, lambda: _weights(name, on_progress), _load, on_progress)
 
     async def transcribe(self, speech: Samples, meter: Meter) -> str:
@@ -38,15 +40,18 @@ class LocalTranscriber:
 
     async def _listen(self, speech: Samples, meter: Meter, **options: Any) -> list[Any]:
         def listen(whisper: Any, abandoned: threading.Event) -> list[Any]:
-            parts, _ = whisper.transcribe(
+            parts, found = whisper.transcribe(
                 speech,
-                language=self._language,
+                language=self.language,
                 beam_size=1,
                 temperature=0,
                 without_timestamps=True,
                 condition_on_previous_text=False,
                 **options,
             )
+            # A brief turn is easily taken for another language, so a sure one settles it.
+            if options and found.language_probability > _SURE and len(speech) > 2 * SAMPLE_RATE:
+                self.language = found.language
             # With word times it goes on from the last word, and makes up more for the silence.
             return list(islice(parts, 1) if options else parts)
 

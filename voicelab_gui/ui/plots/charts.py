@@ -77,7 +77,9 @@ class _Points(_Still):
         self.plot.getAxis("left").setTicks(
             [[(each, f"{each:.0%}") for each in (0, 0.25, 0.5, 0.75, 1)]]
         )
-        if chart.x_unit != "time":
+        if chart.x_unit == "db":
+            self.plot.getAxis("bottom").setTicks([[(p.x, shown(p.x, "db")) for p in points]])
+        elif chart.x_unit != "time":
             top = chart.x_range[1]
             step = 10 ** math.floor(math.log10(top / 2.5))
             step *= max(each for each in (1, 2, 5) if each * step <= top / 2.3)

@@ -1,10 +1,8 @@
 """Recordings mode: analyse some, and list each analysis with its worst calls first."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
 
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget, QWidget
@@ -14,13 +12,13 @@ from voicelab_gui.config.models import Models
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import json_text, write_atomically
 from voicelab_gui.core.problems import counted
-from voicelab_gui.core.threads import cancel_and_wait, in_thread
+from voicelab_gui.core.threads import in_thread
 from voicelab_gui.recordings.options import Options
 from voicelab_gui.recordings.output import COLUMNS, as_replay, cells, clock
 from voicelab_gui.recordings.sources import TRANSCRIPT_SUFFIXES
-from voicelab_gui.runner.errand import run_errand
 from voicelab_gui.store.runs import RunFolder, find_runs, new_run_path
 from voicelab_gui.ui import dialogs
+from voicelab_gui.ui.errands import Errands
 from voicelab_gui.ui.recordings.options import OptionsDialog
 from voicelab_gui.ui.recordings.page import RecordingPage
 from voicelab_gui.ui.results.tables import ReadOnlyModel, Shown, table
@@ -38,7 +36,6 @@ from voicelab_gui.ui.widgets import (
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.workflows.recordings import batch
 
-T = TypeVar("T")
 _PATTERN = "Recordings and transcripts ({});;All files (*)".format(
     " ".join(f"*{suffix}" for suffix in (*AUDIO_SUFFIXES, *TRANSCRIPT_SUFFIXES))
 )
@@ -55,24 +52,23 @@ class RecordingsMode(QWidget):
         self.entries: list[batch.Entry] = []
         self.page: RecordingPage | None = None
         self._options = Options()
-        self._job: asyncio.Task[Any] | None = None
         self._adders = [
             button("Analyse files…", start(self._add_files), "file-music-outline", "primary"),
             button("A folder…", start(self._add_folder), "folder-outline"),
             button("An address…", start(self._add_address), "link-variant"),
         ]
-        self.cancel_button = button("Cancel", lambda: self._job and self._job.cancel(), "stop")
-        self.cancel_button.hide()
         self.picker = Choices("Analysis")
         self.picker.setMinimumWidth(300)
         self.picker.activated.connect(lambda _: self._banner.start(self._show_run()))
         self.metric_button = button("Apply a metric", None, "ruler")
         self.metric_button.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(partial(self._offer_metrics, menu))
+        self._errands = Errands(workspace, [*self._adders, self.metric_button])
+        self.cancel_button = self._errands.cancel_button
         self.export_button = button("Save JSON…", start(self._export), "export")
         self.export_button.setToolTip("With Replay's keys")
         self.model = ReadOnlyModel(("Recording", "Length", *COLUMNS, "Note"), 0, self._cell)
-        self.table = table("Recordings", self.model, (250, 70, 84, 94, 70, 80, 76, 90, 90, 160))
+        self.table = table("Recordings", self.model, (250, 70, 84, 94, 70, 80, 76, 100, 100, 160))
         self.table.clicked.connect(self.open_entry)
         self.table.activated.connect(self.open_entry)
         self._list, self._slot = QStackedWidget(), QStackedWidget()
@@ -111,23 +107,24 @@ class RecordingsMode(QWidget):
 
     async def analyse(self, named: Sequence[str]) -> None:
         workspace = self._workspace
-        if self._job:
-            raise InputError("An analysis is going on. Cancel it, or wait for it to end.")
+        self._errands.require_idle()
         dialog = OptionsDialog(self.window(), workspace, named, self._options)
         if not await dialogs.answered(dialog):
             return
-        self._options, roles = dialog.value, {"stt": {"language": "auto"}}
+        self._options, roles = dialog.value, dict(workspace.settings.models)
+        if (stt := roles.get("stt", {})) is not None:
+            roles["stt"] = {"language": "auto"} | ({"model": stt} if isinstance(stt, str) else stt)
         request = batch.Request(
             named,
             workspace.folder,
             new_run_path(workspace.folder, batch.title_of(named)),
             dialog.value,
-            Models.model_validate(roles | workspace.settings.models),
+            Models.model_validate(roles),
             dialog.rttm,
             dialog.one_call.isChecked(),
         )
         try:
-            made = await self._errand(batch.analyse_all, request)
+            made = await self._errands.run(batch.analyse_all, request)
         finally:
             batch.close_unfinished(request.out)
         await self.look_around(request.out)
@@ -166,34 +163,6 @@ class RecordingsMode(QWidget):
             self._slot.removeWidget(self.page)
             discard(self.page)
         self.page = None
-
-    async def _errand(self, job: Callable[..., Awaitable[T]], *arguments: object) -> T | None:
-        """None if the user cancelled it."""
-        folder = self._workspace.folder
-        self._banner.progress("Starting", None)
-        task = self._job = asyncio.ensure_future(
-            run_errand(
-                job,
-                *arguments,
-                project=folder,
-                prompts=self._workspace.loader.prompts(folder),
-                on_progress=self._banner.progress,
-            )
-        )
-        self._show_busy()
-        try:
-            await asyncio.wait([task])
-        finally:
-            await cancel_and_wait(task)
-            self._job = None
-            self._show_busy()
-            self._banner.end_progress()
-        return None if task.cancelled() else task.result()
-
-    def _show_busy(self) -> None:
-        self.cancel_button.setVisible(self._job is not None)
-        for each in (*self._adders, self.metric_button):
-            each.setEnabled(self._job is None)
 
     async def _show_run(self) -> None:
         run = self.run
@@ -242,7 +211,9 @@ class RecordingsMode(QWidget):
     async def _apply(self, metric: Path) -> None:
         if metric in self._workspace.edits.unsaved:
             raise InputError(f"Save {metric.name} first.")
-        if self.run and (notes := await self._errand(batch.apply_metrics, self.run.path, [metric])):
+        if self.run and (
+            notes := await self._errands.run(batch.apply_metrics, self.run.path, [metric])
+        ):
             self.shut()
             await self.look_around()
             self._banner.tell(" ".join(notes))

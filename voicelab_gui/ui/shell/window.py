@@ -32,6 +32,7 @@ from voicelab_gui.ui.widgets import column, frame
 from voicelab_gui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from voicelab_gui.ui.intents.mode import IntentsMode
     from voicelab_gui.ui.live.mode import RunMode
     from voicelab_gui.ui.recordings.mode import RecordingsMode
     from voicelab_gui.ui.results.mode import ResultsMode
@@ -44,6 +45,7 @@ _MODES = {
     "results": ("Results", "chart-box-outline", "Ctrl+3"),
     "review": ("Review", "scale-balance", "Ctrl+4"),
     "recordings": ("Recordings", "waveform", "Ctrl+5"),
+    "intents": ("Intents", "tag-text-outline", "Ctrl+6"),
     "settings": ("Settings", "cog-outline", "Ctrl+,"),
 }
 _BUSY = "A run is going on. Stop it, or wait for it to end."
@@ -135,6 +137,14 @@ class MainWindow(QMainWindow):
         return recordings
 
     @cached_property
+    def intents(self) -> "IntentsMode":
+        from voicelab_gui.ui.intents.mode import IntentsMode
+
+        intents = IntentsMode(self.workspace)
+        self._modes.addWidget(intents)
+        return intents
+
+    @cached_property
     def settings(self) -> "SettingsMode":
         from voicelab_gui.ui.settings.mode import SettingsMode
 
@@ -154,7 +164,7 @@ class MainWindow(QMainWindow):
             self.banner.start(
                 self.live.view.transport.use_speakers(self.workspace.settings.output_device)
             )
-        elif name in ("results", "review", "recordings"):
+        elif name in ("results", "review", "recordings", "intents"):
             self.banner.start(getattr(self, name).look_around(), expendable=True)
 
     def focus_on(self, part_of_build: QWidget) -> None:
@@ -163,6 +173,10 @@ class MainWindow(QMainWindow):
 
     def step(self, direction: int) -> None:
         """Undo or redo, and show what that changed."""
+        if self.mode_actions["intents"].isChecked():  # Its table has a history of its own.
+            if direction < 0:
+                self.intents.undo()
+            return
         self.build.document.finish_renaming()
         if not (made := self.workspace.step(direction)):
             return
@@ -261,7 +275,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.banner.start(self._close_after_asking())
             return
-        for name in vars(self).keys() & {"live", "results", "recordings"}:
+        for name in vars(self).keys() & {"live", "results", "recordings", "intents"}:
             getattr(self, name).shut()
         self.workspace.close()
         self._closed.set()
@@ -288,6 +302,8 @@ class MainWindow(QMainWindow):
         if paths and (is_sound or self.mode_actions["recordings"].isChecked()):
             self.show_mode("recordings")
             self.banner.start(self.recordings.analyse(list(map(str, paths))), expendable=True)
+        elif len(paths) == 1 and self.mode_actions["intents"].isChecked():
+            self.banner.start(self.intents.open_set(paths[0].resolve()))
         else:
             self.banner.start(self.build.commands.import_paths(paths))
 

@@ -10,7 +10,13 @@ from pathlib import Path
 
 from voicelab_gui import __version__
 from voicelab_gui.config.models import Models
-from voicelab_gui.core.errors import CallFaultError, FileError, InputError, RunFaultError
+from voicelab_gui.core.errors import (
+    FileError,
+    InputError,
+    RunFaultError,
+    WriteError,
+    describe,
+)
 from voicelab_gui.core.files import slug
 from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.problems import counted
@@ -26,9 +32,9 @@ from voicelab_gui.recordings.analysis import Analysis
 from voicelab_gui.recordings.as_call import SCORE_NAMES
 from voicelab_gui.recordings.options import Options
 from voicelab_gui.recordings.output import badness
-from voicelab_gui.recordings.sources import Recording, gather
+from voicelab_gui.recordings.sources import Recording, file_name, gather
 from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo, new_run_path
-from voicelab_gui.workflows.recordings.one import SCRATCH, Analyser
+from voicelab_gui.workflows.recordings.one import SCRATCH, Analyser, tone_metric
 from voicelab_gui.workflows.rescoring import rescore_run
 
 _MARK = "recordings"
@@ -63,8 +69,8 @@ class Entry:
 
 
 def title_of(named: Sequence[str]) -> str:
-    last = named[0].partition("?")[0]
-    first = Path(last).name or Path(last).resolve().name
+    is_address = "://" in named[0]
+    first = file_name(named[0]).name if is_address else Path(named[0]).resolve().name
     return first if len(named) == 1 else f"{first} and {len(named) - 1:,} more"
 
 
@@ -140,7 +146,8 @@ def _new_run(request: Request, recordings: list[Recording]) -> RunFolder:
     suite = {
         "name": title,
         "scenarios": [{"name": name} for name in names],
-        "metrics": [{"name": name} for name in SCORE_NAMES.values()],
+        "metrics": [{"name": name} for name in SCORE_NAMES.values()]
+        + [tone_metric(request.options)] * bool(request.options.criterion.strip()),
         "models": request.models.model_dump(exclude_unset=True),
     }
     info = RunInfo(
@@ -169,8 +176,10 @@ async def _fill(
             except RunFaultError as error:
                 stopped = scrub(str(error))
                 break
-            except (InputError, CallFaultError) as error:
-                folder.save_verdict(Verdict(outcome="error", reason=scrub(str(error))))
+            except WriteError:
+                raise
+            except Exception as error:
+                folder.save_verdict(Verdict(outcome="error", reason=scrub(describe(error))))
     except BaseException:
         close_unfinished(run.path)
         raise

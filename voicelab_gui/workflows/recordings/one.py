@@ -8,7 +8,7 @@ from pathlib import Path
 from voicelab_gui.audio.frames import SAMPLE_RATE
 from voicelab_gui.config.models import Models
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.events import Role, Usage
+from voicelab_gui.core.events import Role, Speaker, Usage
 from voicelab_gui.core.files import writing
 from voicelab_gui.core.outcomes import decide
 from voicelab_gui.core.threads import in_thread
@@ -61,13 +61,24 @@ class Analyser:
         self, recording: Recording, folder: CallFolder, scratch: Path, progress: OnProgress
     ) -> Analysis:
         name = file_name(recording.files[0]).stem
-        given = segments_for(name, self.rttm, is_only_one=self.is_only_one) if self.rttm else None
+        doubts: list[str] = []
+        given = (
+            segments_for(name, self.rttm, doubts.append, is_only_one=self.is_only_one)
+            if self.rttm
+            else None
+        )
         files = await _local_files(recording, scratch, progress)
         sound = await in_thread(partial(speakers.decode, files, scratch, progress))
         method, segments, tracks = await self._speakers(sound, given, scratch, progress)
         duration = round(sound.samples / SAMPLE_RATE, 3)
-        if beyond := sum(each.start >= duration for each in segments):
-            sound.warnings.append(f"{beyond:,} of its segments begin after the sound ends.")
+        if (
+            last := max((each.end for each in segments), default=0)
+        ) > duration + 1 and not sound.warnings:
+            raise InputError(
+                f"The segments run to {last:.1f} s, but the sound lasts {duration:.1f} s. "
+                "Check that they are this recording's, and that field 5 is a duration."
+            )
+        sound.warnings += doubts
         segments = [
             each.model_copy(update={"end": min(each.end, duration)})
             for each in in_order(segments)
@@ -75,14 +86,19 @@ class Analyser:
         ]
         if not segments:
             raise InputError("No speech was found in it. Check that it is a recording of a call.")
-        agent, is_guess = choose_agent(self.options.agent, speakers_of(segments))
+        silent = [name for name in tracks if name not in speakers_of(segments)] * (
+            method == "channels"
+        )
+        agent, is_guess = choose_agent(self.options.agent, [*speakers_of(segments), *silent])
         usage: list[Usage] = []
+        language = "en"
         stt = self.models.stt if self.options.transcript else None
         if stt:
             meter, model = _meter("stt", usage, progress), self.pool.transcriber(stt)
             segments = await transcribed(
                 segments, tracks, model, meter, partial(progress, "Transcribing")
             )
+            language = model.language or language
             if method == "local" and {each.speaker for each in segments if each.words} >= {agent}:
                 segments = [
                     each for each in segments if each.words or each.end - each.start > _CLICK_S
@@ -91,7 +107,9 @@ class Analyser:
             sound.warnings.append(
                 "Only one voice was told apart. If there are more, say how many, or correct it."
             )
-        await in_thread(partial(_keep_sound, sound, tracks, agent, method, folder, scratch))
+        owners = await in_thread(
+            partial(_keep_sound, sound, tracks, agent, method, folder, scratch)
+        )
         analysis = as_call.with_findings(
             Analysis(
                 source=recording.origin,
@@ -100,11 +118,13 @@ class Analyser:
                 # A file of segments shows that its maker sees overlaps only by having one.
                 sees_overlaps=method not in ("rttm", "one_speaker") and not is_lone,
                 is_transcribed=bool(stt),
-                language=stt.language if stt and stt.language != "auto" else "en",
+                language=language,
                 agent=agent,
                 agent_is_guess=is_guess,
                 thresholds=self.options.thresholds(),
                 segments=segments,
+                silent=silent,
+                tracks=owners,
                 warnings=sound.warnings,
             )
         )
@@ -126,7 +146,14 @@ class Analyser:
         """With the track in which each is best heard."""
         count = self.options.speakers
         if given is None and (count or 0) <= len(sound.channels) and count != 1:
-            segments, tracks = await in_thread(partial(speakers.by_channel, sound, progress))
+            segments, tracks = await in_thread(
+                partial(
+                    speakers.by_channel,
+                    sound,
+                    progress,
+                    has_sides=self.options.agent.casefold() in ("left", "right"),
+                )
+            )
             if segments:
                 return "channels", segments, tracks
         mixed, method = await in_thread(partial(sound.mixed, scratch / "mixed.wav")), "rttm"
@@ -156,12 +183,16 @@ class Analyser:
 
     async def _judge_tone(self, folder: CallFolder) -> None:
         record, own = folder.record(), folder.verdict()
-        metric = Tone(name="Tone", type="tone", criterion=self.options.criterion)
+        metric = Tone.model_validate(tone_metric(self.options))
         card = Scorecard(record, [metric], Bench(self.models, self.pool))
         try:
             await card.fill()
         finally:
             folder.save_verdict(decide(record, (own.scores if own else {}) | card.verdict().scores))
+
+
+def tone_metric(options: Options) -> dict[str, str]:
+    return {"name": "Tone", "type": "tone", "criterion": options.criterion}
 
 
 async def _local_files(
@@ -185,14 +216,17 @@ def _keep_sound(
     method: Method,
     folder: CallFolder,
     scratch: Path,
-) -> None:
+) -> dict[Speaker, str]:
+    """Whose each of the two tracks is, if there are two."""
+    owners: dict[Speaker, str] = {"agent" if name == agent else "caller": name for name in tracks}
     with writing(folder.path):
         if method == "channels" and len(tracks) == 2:
-            for name, track in tracks.items():
-                track.path.replace(folder.track("agent" if name == agent else "caller"))
-        else:
-            mixed = sound.mixed(scratch / "mixed.wav") if method == "channels" else tracks[agent]
-            mixed.path.replace(folder.path / "mixed.wav")
+            for side, name in owners.items():
+                tracks[name].path.replace(folder.track(side))
+            return owners
+        mixed = sound.mixed(scratch / "mixed.wav") if method == "channels" else tracks[agent]
+        mixed.path.replace(folder.path / "mixed.wav")
+    return {}
 
 
 def _meter(role: Role, usage: list[Usage], progress: OnProgress) -> Meter:

@@ -168,6 +168,8 @@ async def _score(record: CallRecord, expected: dict[str, Any] | None) -> dict[st
         check = TaskCompletion(name="task_completion", type="task_completion", expected=expected)
         task = await check.evaluate(record, bench)
     timing = await TurnTaking(name="turn_taking", type="turn_taking").evaluate(record, bench)
+    if not record.opening.timed:  # All of EVA's calls are spoken.
+        timing = Score(status="error", reason="Its events file is missing, empty or damaged.")
     return {"task_completion": task, "turn_taking": timing}
 
 

@@ -1,0 +1,119 @@
+import json
+
+import jsonschema
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.project import ROOT
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.intents.files import load_set, save_set
+from voicelab_gui.intents.noise import Noise, augmented
+from voicelab_gui.intents.schemas import intent_schemas
+from voicelab_gui.intents.sets import IntentSet
+
+AWKWARD = ["no", "yes", "007", "12:30", "true", "null", "12.50", "2026-01-01", "~"]
+
+
+def texts(test_set):
+    return [each.text for each in test_set.utterances]
+
+
+def set_of(*said):
+    return IntentSet(id="s", expected_intent="x", utterances=said)
+
+
+def test_awkward_utterances_stay_text(project):
+    lines = "".join(f"  - text: {each}\n" for each in AWKWARD)
+    typed = project.write("a.yaml", f"id: 007\nexpected_intent: no\nutterances:\n{lines}")
+    table = project.write("a.csv", "text,intent\n" + "".join(f"{each},no\n" for each in AWKWARD))
+    for path in (typed, table):
+        assert (texts(load_set(path)), load_set(path).intents()) == (AWKWARD, ["no"])
+    save_set(saved := project.folder / "b.yaml", load_set(typed))
+    # The original tool reads with PyYAML.
+    assert [each["text"] for each in yaml.safe_load(saved.read_bytes())["utterances"]] == AWKWARD
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(
+        st.text(st.characters(exclude_categories=("C", "Z")) | st.just(" "), min_size=1)
+        .map(str.strip)
+        .filter(bool),
+        min_size=1,
+        max_size=4,
+    ),
+    st.sampled_from((".yaml", ".json")),
+)
+def test_any_text_comes_back(tmp_path_factory, said, suffix):
+    save_set(path := tmp_path_factory.mktemp("set") / f"a{suffix}", set_of(*said))
+    assert texts(load_set(path)) == said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,intent\nhi,a\nyo,a\n",
+        "\ufeffOur phrases\r\n\r\nLabel;Utterance\r\na;hi\r\n;\r\na;yo\r\n",
+        "hi\ta\nyo\ta\n",
+    ],
+)
+def test_a_table_as_people_save_it(project, text):
+    found = load_set(project.write("a.csv", text))
+    assert (texts(found), found.intents()) == (["hi", "yo"], ["a"])
+
+
+def test_faults_have_a_place(project):
+    with pytest.raises(FileError, match="not clear which columns"):
+        load_set(project.write("a.csv", "frase,sentido\nhi,a\n"))
+    with pytest.raises(
+        FileError, match=r"a.yaml:4: error: /utterances/1: This utterance has no intent"
+    ):
+        load_set(
+            project.write("a.yaml", "id: a\nutterances:\n- {text: a, expected_label: b}\n- text: c")
+        )
+
+
+def test_saving_keeps_comments_and_what_it_does_not_know(project):
+    text = "# ours\ntest_set_id: a\nexpected_label: b\nowner: Zoë\nutterances:\n  - id: u1\n    text: hi  # short\n"
+    found = load_set(path := project.write("a.yaml", text))
+    found.utterances[0].text = "hello"
+    save_set(path, found)
+    assert path.read_text("utf-8") == text.replace("hi ", "hello ")
+
+
+def test_the_schemas_are_current_and_take_the_real_files(shared):
+    for name, schema in intent_schemas().items():
+        assert json.loads((ROOT / f"schemas/{name}.schema.json").read_bytes()) == schema
+    for path in (*shared.glob("data/nlu/tool/*"), *shared.glob("data/nlu/skill/*.yaml")):
+        jsonschema.validate(yaml.safe_load(path.read_bytes()), intent_schemas()["intents"])
+
+
+@given(
+    st.lists(st.text("ab {}?é", min_size=1).filter(str.strip), min_size=1, max_size=3),
+    st.integers(0, 9),
+)
+def test_variants_hang_on_the_seed_and_their_own_source(said, seed):
+    noise = Noise(seed=seed, phrasing_variants=3, disfluency="heavy", delivery=True)
+    made, alone = (augmented(set_of(*each), noise) for each in (said, said[:1]))
+    assert made.utterances[: len(alone.utterances)] == alone.utterances
+    assert {each.source_id for each in made.utterances} == set(set_of(*said).ids())
+    assert not list(made.review())
+    assert texts(augmented(made, noise)) == texts(made)
+
+
+def test_each_kind_of_noise():
+    source = set_of("I would like to check the balance of my savings account")
+    made = augmented(source, Noise(background="high", phrasing_variants=3))
+    by_tag = {tag: each.text for each in made.utterances for tag in each.tags}
+    assert by_tag["dropped"].count("[") == 4
+    assert by_tag["short"] == "check balance savings account"
+    assert all(
+        len(by_tag[way]) > len(by_tag["clean"])
+        for way in ("filler", "repeat", "false-start", "long", "indirect")
+    )
+    assert by_tag["substituted"] != by_tag["clean"]
+    assert texts(made) != texts(
+        augmented(source, Noise(background="high", phrasing_variants=3, seed=1))
+    )

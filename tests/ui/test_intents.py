@@ -1,0 +1,118 @@
+import asyncio
+import json
+
+import pytest
+from PySide6.QtWidgets import QApplication, QDialog
+
+from tests.support.window import button, click, dialog, reply, shown_text, until
+from voicelab_gui.audio.frames import decode, encode_wav
+from voicelab_gui.config.settings import Settings
+from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.intents.files import load_set
+from voicelab_gui.ui.intents.dialogs import ClassifierDialog, NoiseDialog
+
+
+async def new_set(window):
+    window.show_mode("intents")
+    click(button(mode := window.intents, "New…"))
+    await reply(window, "Bank")
+    await until(mode.editor.isVisible)
+    return mode
+
+
+async def run(mode):
+    before = mode.result
+    mode.tabs.setCurrentIndex(0)
+    click(mode.run_button)
+    return await until(lambda: mode.result is not before and mode.result)
+
+
+def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, project):
+    async def steps(window):
+        mode = await new_set(window)
+        QApplication.clipboard().setText("Intent\tText\ngreeting\thello <b>you</b>\n\t007\n")
+        click(button(mode, "Paste rows"))
+        assert "Row 2: This utterance has no intent" in shown_text(mode)
+        model = mode.editor.model
+        model.setData(model.index(1, 1), "greeting")
+        model.setData(model.index(2, 0), "a slip")
+        click(mode.editor.undo_button)
+        await until(lambda: "007" in mode.editor.path.read_text("utf-8"))
+        assert [each.text for each in load_set(mode.editor.path).utterances] == [
+            "hello <b>you</b>",
+            "007",
+        ]
+
+        click(mode.editor.noise_button)
+        noise = await dialog(window, NoiseDialog)
+        previewed = noise.preview.toPlainText()
+        click(noise.ok)
+        await until(lambda: "augmented" in mode.editor.path.name)
+        assert all(each.text in previewed for each in model.set.utterances)
+        first = await run(mode)
+        first.outcome.setCurrentText("All misses")
+        assert 0 < first.model.rows < len(first.results)
+        for number in range(first.tabs.count()):
+            first.tabs.setCurrentIndex(number)
+            first.grab()
+
+        mode.tabs.setCurrentIndex(0)
+        click(button(mode, "Edit this classifier"))
+        form = await dialog(window, ClassifierDialog)
+        form.form.slot_at(("rules", 4, "cues")).editor.focusProxy().setPlainText("hello; 007")
+        click(form.ok)
+        await until(lambda: mode.picker.choices.count() == 2)
+        assert (await run(mode)).score.parts["clean"].rate == 1
+
+        mode.tabs.setCurrentWidget(mode.evidence)
+        mode.evidence.table.selectAll()
+        click(button(mode, "Compare two"))
+        compared = await dialog(window, QDialog)
+        assert "and 0 broke" in shown_text(compared)
+        compared.accept()
+        mode.evidence.tabs.setCurrentIndex(1)
+        assert "a trend needs three runs" in shown_text(mode.evidence)
+
+    in_window(steps)
+
+
+def test_a_table_is_left_as_it_is_and_its_changes_go_into_a_copy(in_window, project):
+    path = project.write("ours.csv", text := "Our phrases\ntext,intent,owner\nhi,greeting,Zoë\n")
+
+    async def steps(window):
+        window.show_mode("intents")
+        model = window.intents.editor.model
+        await until(lambda: model.set.utterances)
+        model.setData(model.index(0, 0), "hello")
+
+    in_window(steps)
+    assert path.read_text("utf-8") == text
+    assert (
+        json.loads((project.folder / "fixtures/ours.json").read_bytes())["utterances"][0]["text"]
+        == "hello"
+    )
+
+
+@pytest.mark.real_time
+def test_recording_an_utterance(in_window, project, sound_server, server):
+    models = {"stt": server.model("listener", "Are you open on Sunday?")}
+    Settings.load().model_copy(update={"models": models}).save()
+    said = decode(RESOURCES / "audio/line-0.ogg")
+    (project.folder / "said.wav").write_bytes(encode_wav(said))
+
+    async def steps(window):
+        editor = (await new_set(window)).editor
+        click(editor.record_button)
+        await asyncio.sleep(2)
+        await (
+            await asyncio.create_subprocess_exec("paplay", "-d", "mic", project.folder / "said.wav")
+        ).wait()
+        await asyncio.sleep(0.5)
+        click(editor.record_button)
+        [made] = await until(lambda: editor.model.set.utterances)
+        assert made.text == "Are you open on Sunday?"
+        assert (decode(editor.path.parent / made.audio) ** 2).sum() == pytest.approx(
+            (said**2).sum(), rel=0.3
+        )
+
+    in_window(steps)
