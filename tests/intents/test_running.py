@@ -152,10 +152,12 @@ def test_llm_needs_only_a_key():
 def test_the_local_classifier_goes_by_meaning(project):
     project.write(
         "e.csv",
-        "text,intent\nwill it rain,weather\nis it sunny out,weather\nplay a song,music\nput on some jazz,music\n",
+        "text,intent\nwill it rain,weather\nis it sunny out,weather\n"
+        "play a song,music\nput on some jazz,music\n",
     )
     file = project.file("c.json", "classifier", type="local", examples="e.csv")
-    tests = "text,intent\ntomorrow's forecast,weather\nI want to hear an album,music\nfile my taxes,oos\nplay a song,weather\n"
+    tests = "text,intent\ntomorrow's forecast,weather\nI want to hear an album,music\n"
+    tests += "file my taxes,oos\nplay a song,weather\n"
     run = asyncio.run(running(project, file, project.write("t.csv", tests)))
     assert outcomes(run) == ["pass", "pass", "pass", "fail"]
     assert "1 test utterance" in run.warnings[0]

@@ -24,7 +24,8 @@ def test_each_part_has_its_own_utterances():
     score = score_of(
         [
             result("1", "pass", "clean"), result("2", "fail"), result("3", "error"),
-            result("4", "pass", "noise:low", source="1"), result("5", "ambiguous", "noisy", source="1"),
+            result("4", "pass", "noise:low", source="1"),
+            result("5", "ambiguous", "noisy", source="1"),
             result("6", "fail", "filler", source="2"), result("7", "pass", "fast", source="1"),
         ]
     )  # fmt: skip

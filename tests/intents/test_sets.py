@@ -76,7 +76,8 @@ def test_faults_have_a_place(project):
 
 
 def test_saving_keeps_comments_and_what_it_does_not_know(project):
-    text = "# ours\ntest_set_id: a\nexpected_label: b\nowner: Zoë\nutterances:\n  - id: u1\n    text: hi  # short\n"
+    text = "# ours\ntest_set_id: a\nexpected_label: b\nowner: Zoë\n"
+    text += "utterances:\n  - id: u1\n    text: hi  # short\n"
     found = load_set(path := project.write("a.yaml", text))
     found.utterances[0].text = "hello"
     save_set(path, found)

@@ -68,7 +68,7 @@ def variants(text: str, noise: Noise) -> Iterator[tuple[str, list[str]]]:
     """They hang on the seed and this text alone, so adding an utterance changes no other's."""
     maker, seen = _Maker(text, noise), {text}
     for made, tags in maker.all() if text.split() else ():
-        if made not in seen:
+        if made.strip() and made not in seen:
             seen.add(made)
             yield made, tags
     yield from ((text, [tag]) for tag in DELIVERY_TAGS if noise.delivery)

@@ -50,7 +50,9 @@ def diarize(
                 scores[part, number] += weight * (heard @ mark)
         on_progress(0.2 + 0.8 * part.stop / frames)
     places = (-scores).argsort(axis=1).argsort(axis=1)
-    speaks = reconsidered(track, places < np.round(talking / weights)[:, None])
+    speaks = reconsidered(
+        track, places < np.round(talking / weights)[:, None], may_merge=not speakers
+    )
     spans = [
         [(a * FRAME / SAMPLE_RATE, min(b * FRAME, track.samples) / SAMPLE_RATE)
          for a, b in runs(column) if b - a >= _SHORTEST_SEGMENT]

@@ -1,5 +1,7 @@
 """A second opinion on who is speaking, from how each speaker sounds over the whole recording."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dct, rfft
@@ -15,15 +17,21 @@ _HIGHEST_HZ = 3800
 _BLOCK = 2000
 _FEWEST_FRAMES = 150
 _SMOOTHING = 70
-_ROUNDS = 4
+_ROUNDS = 5
+_ALIKE = 1.5
+"""A squared Mahalanobis distance. Different synthetic voices are 6 or more apart."""
 
 
-def reconsidered(track: Track, speaks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def reconsidered(track: Track, speaks: NDArray[np.bool_], *, may_merge: bool) -> NDArray[np.bool_]:
     """`speaks` has a column for each speaker. Frames with one speaker may go to another."""
     cepstra, speaks = _cepstra(track, len(speaks)), speaks.copy()
     alone = speaks.sum(axis=1) == 1
     pieces = [run for column in speaks.T for run in runs(column & alone)]
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
+        # Until the first rounds have sorted them, two speakers hold much of each other.
+        while may_merge and turn > 2 and (pair := _one_person(cepstra, speaks & alone[:, None])):
+            speaks[:, pair[0]] |= speaks[:, pair[1]]
+            speaks[:, pair[1]] = False
         known = np.flatnonzero(speaks[alone].sum(axis=0) >= _FEWEST_FRAMES)
         if len(known) < 2:
             break
@@ -36,6 +44,22 @@ def reconsidered(track: Track, speaks: NDArray[np.bool_]) -> NDArray[np.bool_]:
                 speaks[start:end] = False
                 speaks[np.arange(start, end), known[smooth.argmax(axis=1)]] = True
     return speaks
+
+
+def _one_person(cepstra: Samples, speaks: NDArray[np.bool_]) -> tuple[int, int] | None:
+    """Among three or more, two that sound alike, or one that hardly speaks and its nearest."""
+    frames = speaks.sum(axis=0)
+    present = [who for who in np.argsort(-frames).tolist() if frames[who]]
+    if len(present) < 3 or frames[present[1]] < _FEWEST_FRAMES:
+        return None
+    means = {who: cepstra[speaks[:, who]].mean(axis=0) for who in present}
+    within = np.concatenate([cepstra[speaks[:, who]] - means[who] for who in present])
+    inverse = np.linalg.pinv(np.cov(within.T))
+    ranked = sorted(
+        (float((means[a] - means[b]) @ inverse @ (means[a] - means[b])), a, b)
+        for a, b in combinations(present, 2)
+    )
+    return next(((a, b) for far, a, b in ranked if far < _ALIKE or frames[b] < _SMOOTHING), None)
 
 
 def _fit(cepstra: Samples, is_own: NDArray[np.bool_]) -> Samples:

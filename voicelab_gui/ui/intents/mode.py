@@ -1,5 +1,6 @@
 """Intents mode: the project's test sets, running one, and the evidence."""
 
+import asyncio
 from functools import partial
 from pathlib import Path
 
@@ -46,7 +47,8 @@ class IntentsMode(QWidget):
         self.paths: list[Path] = []
         self.result: ResultPage | None = None
         self._outside: list[Path] = []
-        self._speech = Speech(limit=20)
+        self._opening = asyncio.Lock()
+        self._speech = Speech.model_validate(Speech(limit=20).model_dump())
         self.list = QListWidget()
         self.list.setAccessibleName("Test sets")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -141,18 +143,16 @@ class IntentsMode(QWidget):
         self._banner.start(self._show_set(), expendable=True)
 
     async def _show_set(self) -> None:
-        path = self.paths[self.list.currentRow()] if self.paths else None
-        if path and (path != self.editor.path or self.editor.is_outdated):
-            self._sets.setCurrentIndex(0)
-            file = await in_thread(partial(SetFile, path))
+        async with self._opening:  # A second reading, come late, would undo what was typed.
+            path = self.paths[self.list.currentRow()] if self.paths else None
             if (
-                path not in self.paths
-                or self.paths[self.list.currentRow()] != path
-                or not self.editor.save()
+                path
+                and (path != self.editor.path or self.editor.is_outdated)
+                and self.editor.save()
             ):
-                return
-            self.editor.show_file(file)
-        self._sets.setCurrentIndex(bool(path))
+                self._sets.setCurrentIndex(0)
+                self.editor.show_file(await in_thread(partial(SetFile, path)))
+            self._sets.setCurrentIndex(bool(path))
 
     async def _new(self) -> None:
         if name := await dialogs.ask_text(self, "New test set", "Name"):

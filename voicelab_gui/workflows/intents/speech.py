@@ -32,16 +32,25 @@ class Speech(Config):
     limit: int | None = Field(
         None, ge=1, title="Utterances", description="At most this many, at random. Empty is all."
     )
-    noise: Literal["babble", "street", "white", "hum"] = Field("babble", title="Noise")
+    noise: Literal["babble", "street", "white", "hum"] = Field(
+        "babble", title="Noise", description="Behind the voice."
+    )
     snr_db: list[Annotated[float, Field(ge=-10, le=60)]] = Field(
-        [20, 10, 5, 0], title="Signal to noise (dB)", description="A clean line is tried too."
+        [20, 10, 5, 0],
+        title="Signal to noise (dB)",
+        description="A clean line is tried too.",
+        json_schema_extra=WORDS,
     )
     telephone: bool = Field(False, title="Telephone", description="8 kHz μ-law, on every line.")
     voices: list[str] = Field(
         [], title="Voices", description="Empty is the usual two.", json_schema_extra=WORDS
     )
     speeds: list[Annotated[float, Field(ge=0.5, le=2)]] = Field(
-        [0.9, 1.2], min_length=1, title="Speeds"
+        [0.9, 1.2],
+        min_length=1,
+        title="Speeds",
+        description="1 is the voice's own.",
+        json_schema_extra=WORDS,
     )
     lines: list[LineCondition] = Field([], title="More lines", json_schema_extra=ADVANCED)
     seed: int = Field(0, ge=0, title="Seed", json_schema_extra=ADVANCED)
