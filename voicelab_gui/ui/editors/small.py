@@ -27,6 +27,9 @@ class _WordsEditor(LineEditor):
 
 def words_editor(node: Node, value: Any, around: Surroundings) -> Editor:
     """Entries that hold commas themselves get a row each."""
+    is_numbers = (node.get("items") or {}).get("type") == "number"
+    if is_numbers and isinstance(value, list):
+        value = [f"{each:g}" if isinstance(each, int | float) else each for each in value]
     fits = value in (ABSENT, None) or (
         isinstance(value, list) and all(isinstance(w, str) and "," not in w for w in value)
     )
