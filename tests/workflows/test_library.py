@@ -39,7 +39,7 @@ def test_the_library_is_a_project_without_a_problem():
 
 
 def test_every_entry_has_its_own_name_and_a_line_about_it():
-    counts = {"persona": 20, "metric": 25, "agent": 5, "suite": 5, "scenario": 22, "tool": 19}
+    counts = {"persona": 20, "metric": 26, "agent": 5, "suite": 5, "scenario": 22, "tool": 19}
     for kind, count in counts.items():
         entries = library_files(kind)
         assert len({entry.name for entry in entries}) == len(entries) == count
@@ -66,7 +66,7 @@ def test_an_agent_that_only_says_okay_fails_every_check_that_asks_for_something(
     suite = project.suite(
         model_agent(server.model("agent", "Okay.")),
         *map(str, places),
-        models={"caller": server.model("caller", "Thank you, goodbye.")},
+        models={"caller": server.model("caller", "That is no help, goodbye.")},
     )
     calls = {call["scenario"]: call for call in project.run(suite)["calls"]}
     for scenario in (plan.scenario for plan in plans_of(domain)):

@@ -15,6 +15,7 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.importers.importer import PastCall, Source
 from voicelab_gui.importers.shapes import field_of, keys_of
+from voicelab_gui.importers.web_chat import is_web_conversation
 
 _SPEAKERS: dict[str, ev.Speaker] = {
     **dict.fromkeys(("user", "caller", "customer", "human"), "caller"),
@@ -27,6 +28,10 @@ _STEP = 1e-4
 
 class ChatImporter:
     def recognises(self, data: Any) -> bool:
+        # voice-lab's web chats have the same messages, and are imported as scripts.
+        return not is_web_conversation(data) and self.holds_chats(data)
+
+    def holds_chats(self, data: Any) -> bool:
         return any(_is_chat(_messages_of(each)) for _, each in _conversations(data)[:20])
 
     def convert(self, source: Source) -> None:

@@ -16,7 +16,7 @@ def _holds_scenarios(data: Any) -> bool:
     return some_record_has(data, 2, *ChatScenario.model_fields)
 
 
-def _is_conversation(data: Any) -> bool:
+def is_web_conversation(data: Any) -> bool:
     keys = keys_of(data)
     return "messages" in keys and not keys.isdisjoint({"conversation_id", "metadata"})
 
@@ -25,11 +25,11 @@ class WebChatImporter:
     def recognises(self, data: Any) -> bool:
         listed = field_of(data, _LIST)
         has_list = isinstance(listed, list) or _holds_scenarios(listed)
-        return has_list or _holds_scenarios(data) or _is_conversation(data)
+        return has_list or _holds_scenarios(data) or is_web_conversation(data)
 
     def convert(self, source: Source) -> None:
         data = source.data
-        if _is_conversation(data):
+        if is_web_conversation(data):
             _conversation(source)
             return
         key = key_in(data, _LIST)

@@ -107,11 +107,13 @@ class RunIndex:
     def page(self, query: Query, offset: int, length: int) -> list[Row]:
         (where, values), way = _where(query), " DESC" if query.descending else ""
         source, order = "calls", "n"
-        if query.by_metric:
+        if query.by_metric and self._ask(
+            "SELECT 1 FROM places WHERE metric = ? LIMIT 1", query.order
+        ):
             # CROSS makes SQLite walk the stored order, and stop when the page is full.
             source = "places CROSS JOIN calls ON call = n AND metric = ? AND descending = ?"
             order, values = "place", [query.order, query.descending, *values]
-        elif query.order in COLUMNS:
+        elif query.order in COLUMNS and not query.by_metric:
             order = f"{query.order}{way} NULLS LAST, n"
         chosen = f"SELECT n FROM {source} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
         numbers = [number for [number] in self._ask(chosen, *values, length, offset)]

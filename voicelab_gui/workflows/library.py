@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from voicelab_gui.config.registry import kind_class
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import RESOURCES, unused_path
 
@@ -84,5 +85,6 @@ def _about(data: dict[str, Any]) -> str:
         return f"{share} within {data['max_ms']:,} ms."
     if data.get("type") == "contains":
         return f'The agent {"never says" if data.get("never") else "says"} "{data["text"]}".'
-    text: str = data.get("description") or data.get("criterion") or data["prompt"]
+    own = data.get("description") or data.get("criterion") or data.get("prompt")
+    text: str = own or str(kind_class("metric", data["type"]).__doc__)
     return re.split(r"(?<=\.)\s", text, maxsplit=1)[0]

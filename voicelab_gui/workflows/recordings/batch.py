@@ -104,7 +104,7 @@ def _transcripts(paths: list[Path], named: list[Path]) -> tuple[list[PastCall], 
     draft, importer, notes = Draft(), ChatImporter(), []
     for path in paths:
         try:
-            if importer.recognises((file := draft.read(path)).data):
+            if importer.holds_chats((file := draft.read(path)).data):
                 importer.convert(Source(file, draft))
             elif path in named:
                 notes.append(f"{path} is neither audio nor a transcript of OpenAI chat messages.")
