@@ -25,23 +25,7 @@ from voicelab_gui.ui.shell.loop import run_in_qt
 from voicelab_gui.ui.shell.window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
 
-WORDS = [
-    "please",
-    "my",
-    "account",
-    "balance",
-    "send",
-    "the",
-    "money",
-    "today",
-    "cancel",
-    "help",
-    "hello",
-    "how",
-    "much",
-    "is",
-    "left",
-]
+SENTENCE = "please send the money today or cancel my account hello help how much balance is left"
 SPOKEN = 40
 
 
@@ -76,7 +60,7 @@ def speed(scratch: Path) -> None:
     draw, times = random.Random(0), []
     (project := scratch / "project").mkdir()
     for count in (10_000, 100_000):
-        rows = [" ".join(draw.sample(WORDS, 7)) for _ in range(count)]
+        rows = [" ".join(draw.sample(SENTENCE.split(), 7)) for _ in range(count)]
         save_set(scratch / "a.json", IntentSet(id="a", expected_intent="greeting", utterances=rows))
         began = time.perf_counter()
         assert sum(voicelab(project, "run", scratch / "a.json")["counts"].values()) == count

@@ -20,6 +20,7 @@ from voicelab_gui.core.errors import CallFaultError, VoiceLabError, describe
 _importing = threading.Lock()
 _neighbours: dict[Path, set[str]] = {}
 """The importable names in each folder that an agent has come from."""
+_loaded_files: set[str] = set()
 
 
 @contextmanager
@@ -59,7 +60,15 @@ def load_module(source: Path | str) -> ModuleType:
             except BaseException:
                 del sys.modules[name]
                 raise
+            _loaded_files.add(name)
         return sys.modules[name]
+
+
+def forget_files() -> None:
+    """The next run in this process loads each file as it is then."""
+    with _importing:
+        while _loaded_files:
+            sys.modules.pop(_loaded_files.pop(), None)
 
 
 @contextmanager

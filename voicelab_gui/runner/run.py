@@ -17,6 +17,7 @@ from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import CANCELLED, InputError, RunFaultError, WriteError, describe
 from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.core.threads import in_thread
+from voicelab_gui.core.user_code import forget_files
 from voicelab_gui.providers.keys import load_env_files
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.agents import check_agent
@@ -62,6 +63,7 @@ class Run:
         beside = request.suite.resolve().parent
         home = beside.parent if beside.name == "suites" else beside
         load_env_files([beside, home, request.project])
+        forget_files()
         last_progress = None
 
         def on_progress(text: str, fraction: float | None) -> None:
