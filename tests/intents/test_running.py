@@ -9,10 +9,10 @@ from junitparser import JUnitXml
 
 from tests.support.project import voicelab
 from voicelab_gui.audio.frames import decode
-from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.errors import CallFaultError, InputError
 from voicelab_gui.intents.classifiers.choosing import choose_classifier
 from voicelab_gui.intents.evidence import USUAL_LOG
-from voicelab_gui.intents.files import load_set
+from voicelab_gui.intents.files import find_sets, load_set
 from voicelab_gui.intents.output import original_json, original_text
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.workflows.intents.running import IntentRequest, run_set
@@ -100,6 +100,35 @@ def test_rules_of_ones_own_and_a_function(project):
     run = asyncio.run(running(project, f"{code}:guess"))
     assert outcomes(run) == ["error", "pass", "ambiguous"]
     assert "KeyError: 'c' (c.py, line 2)" in run.results[0].details
+
+
+def test_a_key_in_a_functions_error_is_not_logged(project):
+    os.environ["NLU_KEY"] = "a-made-up-key-0123"
+    code = "import os\ndef classify(text): raise OSError('?key=' + os.environ['NLU_KEY'])"
+    run = asyncio.run(running(project, project.write("c.py", code)))
+    assert "?key=[hidden]" in run.results[0].details
+    assert not any(b"made-up" in each.read_bytes() for each in project.folder.glob("runs/*"))
+
+
+def test_a_wrong_label_path_is_an_error_and_no_label_is_not():
+    classifier = choose_classifier("http://127.0.0.1:9/")
+    assert classifier._read({"intent": None, "confidence": 0}).label == "ambiguous"
+    with pytest.raises(CallFaultError, match='nothing at "intent"'):
+        classifier._read({"label": "greeting", "confidence": 0.9})
+
+
+def test_options_that_would_be_ignored_are_refused(project):
+    project.write("set.csv", TABLE)
+    project.write("out.json", voicelab("run", "set.csv", "--json", cwd=project.folder).stdout)
+    assert find_sets(project.folder) == [project.folder / "set.csv"]
+    for arguments in (
+        ("score", "--classifier=llm"),
+        ("score", "set.csv", "--log=set.csv"),
+        ("evidence", "--test-set=other", "--archive"),
+    ):
+        assert voicelab("intents", *arguments, cwd=project.folder).returncode == 2
+    assert (project.folder / USUAL_LOG).exists()
+    assert (project.folder / "set.csv").read_text("utf-8") == TABLE
 
 
 def test_rasa_and_a_server_that_is_down(project):

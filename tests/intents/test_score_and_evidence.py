@@ -26,14 +26,15 @@ def test_each_part_has_its_own_utterances():
             result("1", "pass", "clean"), result("2", "fail"), result("3", "error"),
             result("4", "pass", "noise:low", source="1"),
             result("5", "ambiguous", "noisy", source="1"),
-            result("6", "fail", "filler", source="2"), result("7", "pass", "fast", source="1"),
+            result("6", "fail", "filler", source="2"),
+            result("7", "pass", "fast", source="1")._replace(text="=1"),
         ]
     )  # fmt: skip
     assert list(score.parts.values()) == [
         Share(1, 2),
         Share(1, 2),
         Share(0, 1),
-        Share(1, 3),
+        Share(3, 5),
         Share(2, 3),
     ]
     assert score.confusion == {("a", "a"): 2, ("a", "b"): 2, ("a", "ambiguous"): 1}
@@ -41,8 +42,33 @@ def test_each_part_has_its_own_utterances():
 
 def test_a_part_with_no_data_is_named_and_not_counted():
     score = score_of([result("1", "pass"), result("2", "fail")])
-    assert (score.value, score.left_out) == (28.6, ["noise", "disfluency", "consistency"])
+    assert (score.value, score.left_out) == (50.0, ["noise", "disfluency", "consistency"])
     assert score_of([result("1", "error")]).value is None
+
+
+def test_one_more_mistake_never_raises_the_score():
+    def value(*misses):
+        outcomes = [*misses, *["pass"] * (1000 - len(misses))]
+        return score_of([result(str(n), each) for n, each in enumerate(outcomes)]).value
+
+    assert value() >= value("fail") >= value("fail", "ambiguous") >= value("fail", "fail") > 99
+
+
+@pytest.mark.parametrize(
+    ("tag", "part"),
+    [
+        ("Street_Noise", "noise"),
+        ("background:high", "noise"),
+        ("very disfluent", "disfluency"),
+        ("noise:none", "clean"),
+        ("no-noise", "clean"),
+        ("accent:regional", "clean"),
+        ("uncommon_phrasing", None),
+    ],
+)
+def test_tags_as_people_write_them(tag, part):
+    parts = score_of([result("1", "pass", tag)]).parts
+    assert [name for name, share in parts.items() if share.count] == [part] * bool(part)
 
 
 def test_a_sources_variants_have_one_vote():

@@ -118,3 +118,15 @@ def test_each_kind_of_noise():
     assert texts(made) != texts(
         augmented(source, Noise(background="high", phrasing_variants=3, seed=1))
     )
+
+
+@pytest.mark.parametrize("language", ["en", "es", "pt"])
+def test_as_many_phrasings_as_were_asked_for(language):
+    noise = Noise(background="none", disfluency="none", phrasing_variants=7, language=language)
+    assert len(augmented(set_of("Send a card?"), noise).utterances) == 8
+
+
+def test_a_number_can_be_misheard_and_can_be_a_label(project):
+    made = augmented(set_of("4417"), Noise(disfluency="none", phrasing_variants=0))
+    assert list(map(len, texts(made))) == [4, 3]
+    assert load_set(project.write("s.json", [{"text": "hi", "label": 0}])).intents() == ["0"]

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Exit, Option
 
 from voicelab_gui.cli.output import Json, checked, messages, plain, print_json, results
+from voicelab_gui.core.errors import InputError
 
 app = typer.Typer(help="Test how an intent classifier stands up to noise.", no_args_is_help=True)
 PANEL = "Intent test sets"
@@ -58,7 +59,6 @@ def noise(
     as_json: Json = False,
 ) -> None:
     """Add noisy, hesitant and reworded variants to a test set."""
-    from voicelab_gui.core.errors import InputError
     from voicelab_gui.intents.files import augmented_path, load_set, save_set
     from voicelab_gui.intents.noise import Noise, augmented
 
@@ -109,6 +109,10 @@ def score(
     """Score a classifier from 0 to 100, and say where it is weakest."""
     from voicelab_gui.cli import intent_runs
 
+    if test_set and run:
+        raise InputError("Give a set to run, or --run for a logged one, but not both.")
+    if not test_set and (classifier or model or examples or note):
+        raise InputError("Name the set to run. Without one, a logged run is scored as it stands.")
     chosen = intent_runs.Chosen(classifier, model, examples, log, note)
     found = chosen.run(test_set) if test_set else chosen.logged(run)
     raise Exit(intent_runs.print_score(found, min_score, markdown, as_json=as_json))
@@ -187,6 +191,14 @@ def evidence(
     from voicelab_gui.cli import intent_evidence as shown
     from voicelab_gui.intents.evidence import USUAL_LOG, Evidence
 
+    jobs = {"--archive": archive, "--compare": compare, "--run": run}
+    jobs["--test-set, --classifier or --since"] = test_set or classifier or bool(since)
+    if len(asked := [name for name, given in jobs.items() if given]) > 1:
+        raise InputError(f"{asked[0]} does not go with {asked[1]}. Give one of them.")
+    if export and (archive or compare):
+        raise InputError(f"--export does not go with {asked[0]}. Export first.")
+    if outcome and not run:
+        raise InputError("--outcome chooses among one run's utterances. Give --run too.")
     kept = Evidence(log or USUAL_LOG)
     if archive:
         moved = kept.archive()

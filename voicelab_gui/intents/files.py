@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from ruamel.yaml.nodes import Node, ScalarNode
 
-from voicelab_gui.config.datafile import DataFile, read_text
+from voicelab_gui.config.datafile import LARGEST_FILE_MB, DataFile, read_text
 from voicelab_gui.config.explain import explain
 from voicelab_gui.config.project import walk_project
 from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES, is_yaml, read_data, rewritten
@@ -110,7 +110,9 @@ def _named(row: dict[str, Any]) -> dict[str, Any]:
         field: next((cells[name] for name in names if name in cells), None)
         for field, names in COLUMNS.items()
     }
-    return {field: value for field, value in found.items() if value or field == "text"}
+    return {
+        field: value for field, value in found.items() if value not in (None, "") or field == "text"
+    }
 
 
 def _table(path: Path) -> list[dict[str, Any]]:
@@ -149,6 +151,10 @@ def save_set(path: Path, test_set: IntentSet, made_from: Path | None = None) -> 
     text = text or (yaml_text(data) if is_yaml(path) else json_text(data))
     if is_yaml(path) and len(text) > LARGEST_YAML_MB * 1_000_000:
         raise InputError(f"As YAML this would be over {LARGEST_YAML_MB} MB. Save it as .json.")
+    if len(text.encode(errors="replace")) > LARGEST_FILE_MB * 1_000_000:
+        raise InputError(
+            f"This would be over {LARGEST_FILE_MB} MB. Split the set, or add less noise."
+        )
     write_atomically(path, text)
 
 

@@ -14,9 +14,9 @@ _STEADY = 0.01
 
 
 def series(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """By test set and classifier, whatever its version."""
+    """By test set and classifier, whatever its version. A run with errors is only part of one."""
     found = defaultdict(list)
-    for each in (each for each in entries if each.pass_rate is not None):
+    for each in (each for each in entries if each.total and not each.errors):
         name = each.classifier or each.by
         found[each.test_set_id + f" · {name}" * bool(name)].append(each)
     return found

@@ -98,9 +98,9 @@ class _Maker:
         if noise.disfluency != "none":
             for way in ("filler", "repeat", "false-start"):
                 yield self._hesitant(way, times), ["disfluent", way]
-        for number in range(noise.phrasing_variants):
-            way = ("short", "long", "indirect")[number % 3]
-            yield self._rephrased(way, number // 3), [way, "phrasing"]
+        ways = [("short", 0), *((way, turn) for turn in range(3) for way in ("long", "indirect"))]
+        for way, turn in ways[: noise.phrasing_variants]:
+            yield self._rephrased(way, turn), [way, "phrasing"]
 
     def _draw(self, way: str) -> Random:
         return Random(f"{self._noise.seed}/{way}/{self._text}")
@@ -118,7 +118,9 @@ class _Maker:
         if alike := self._language["alike"].get(word):
             return str(alike)
         if not (places := [at for at, letter in enumerate(word) if letter in _NEAR_SOUNDS]):
-            return word
+            # A number, or another script: one of its characters is lost.
+            at = draw.randrange(len(word)) if len(word) > 1 else None
+            return "[noise]" if at is None else word[:at] + word[at + 1 :]
         at = draw.choice(places)
         return word[:at] + _NEAR_SOUNDS[word[at]] + word[at + 1 :]
 

@@ -21,6 +21,7 @@ COLUMNS = {
 }
 _OPENING = 20_000
 _SET = re.compile(r"""(?im)(?:^|[{,])\s*["']?utterances["']?\s*:|"(?:test|train)"\s*:\s*\[\s*\[""")
+_RESULT = re.compile(r'"counts"\s*:\s*\{\s*"pass"|"predicted"\s*:')
 _KIND = re.compile(
     r"""\bkind["']?\s*:\s*["']?(suite|scenario|persona|tool|metric|agent|classifier)\b"""
 )
@@ -37,7 +38,8 @@ def _opening(path: Path) -> str:
 def looks_like_set(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonc", ".yaml", ".yml") and path.is_file():
-        return bool(_SET.search(opening := _opening(path))) and not _KIND.search(opening)
+        opening = _opening(path)
+        return bool(_SET.search(opening)) and not (_KIND.search(opening) or _RESULT.search(opening))
     if suffix not in TABLE_SUFFIXES or not path.is_file():
         return False
     lines = _opening(path).casefold().splitlines()[:20]

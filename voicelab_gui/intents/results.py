@@ -85,7 +85,7 @@ class Asker:
             return result._replace(details=scrub(str(error)))
         self._faults = 0
         return result._replace(
-            predicted=found.label,
+            predicted=scrub(found.label),
             confidence=found.confidence,
             outcome=outcome_of(result.expected, found),
             details=found.details,

@@ -21,9 +21,9 @@ TITLES = {
 }
 _GRADES = ((90, "A"), (80, "B"), (70, "C"), (60, "D"), (0, "F"))
 _GROUPS = {
-    "noise": re.compile(r"nois[ey](?!:none)|background"),
-    "disfluency": re.compile(r"disfluen|filler|hesita"),
-    "phrasing": re.compile(r"phrasing|short$|long$|indirect$"),
+    "noise": re.compile(r"(?<!\bno )\b(nois[ey]|background)(?!( noise)? (none|free))"),
+    "disfluency": re.compile(r"(?<!\bno )\b(disfluen|filler|hesita)"),
+    "phrasing": re.compile(r"phras(ing|ed?)\b|^(short|long|indirect)$"),
 }
 _WORTH_A_WORD = 0.1
 
@@ -54,11 +54,9 @@ def grade(score: float) -> str:
 
 @cache
 def _group(tags: tuple[str, ...]) -> str:
-    lowered = [tag.casefold() for tag in tags]
-    for name, pattern in _GROUPS.items():
-        if any(map(pattern.match, lowered)):
-            return name
-    return "delivery" if set(lowered) & set(DELIVERY_TAGS) else "clean"
+    spaced = [re.sub(r"[\W_]+", " ", tag.casefold()) for tag in tags]
+    found = (name for name, pattern in _GROUPS.items() if any(map(pattern.search, spaced)))
+    return next(found, "clean")
 
 
 def _share(flags: Iterable[bool]) -> Share:
@@ -129,7 +127,9 @@ class Score:
                 and clean - rate > _WORTH_A_WORD
             ):
                 said.append(f"{TITLES[name]} costs {100 * (clean - rate):.0f} points. {fix}")
-        if (doubt := self.parts["low_confidence"].rate) is not None and doubt < 0.5:
+        doubt = self.parts["low_confidence"]
+        unsure = sum(count for (_, given), count in self.confusion.items() if given == AMBIGUOUS)
+        if doubt.count - doubt.hits > unsure:
             said.append(
                 "Most mistakes are confident. Raise its threshold, so that it asks instead."
             )
@@ -168,11 +168,13 @@ class Score:
 
 def score_of(results: Sequence[Result]) -> Score:
     """An error says nothing of the classifier, and a copy that is only tagged says nothing new."""
-    judged = [
-        each
-        for each in results
-        if each.outcome != "error" and (each.heard is not None or _group(each.tags) != "delivery")
-    ]
+    texts = {each.id: each.text for each in results}
+
+    def is_copy(each: Result) -> bool:
+        is_same = each.source_id != each.id and texts.get(each.source_id) == each.text
+        return is_same and each.heard is None and not set(each.tags).isdisjoint(DELIVERY_TAGS)
+
+    judged = [each for each in results if each.outcome != "error" and not is_copy(each)]
     groups = _by(judged, lambda each: [_group(each.tags)])
     originals = [
         each
@@ -188,9 +190,9 @@ def score_of(results: Sequence[Result]) -> Score:
         and source.predicted != AMBIGUOUS
     )
     parts = {name: groups.get(name, Share(0, 0)) for name in ("clean", "noise", "disfluency")}
-    parts["low_confidence"] = _share(
-        each.outcome == "ambiguous" for each in judged if each.outcome != "pass"
-    )
+    # Over the misses alone, one mistake in a thousand would cost the whole part.
+    had_a_miss = any(each.outcome != "pass" for each in judged)
+    parts["low_confidence"] = _share(each.outcome != "fail" for each in judged if had_a_miss)
     parts["consistency"] = _share(alike)
     lines = _by(judged, lambda each: [(each.line, each.snr_db)] if each.line else [])
     return Score(

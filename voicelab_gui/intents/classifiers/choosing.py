@@ -90,6 +90,8 @@ def choose_classifier(
         data = {"type": "python", "source": code[1], "function": code[2] or "classify"}
         data["name"] = Path(code[1]).stem
     elif Path(word).is_file():
+        if model or examples:
+            raise InputError(f"{word} has its own settings. Leave out --model and --examples.")
         return load_classifier(Path(word))
     else:
         raise InputError(
@@ -98,6 +100,8 @@ def choose_classifier(
         )
     if model and data["type"] != "llm":
         raise InputError("--model is for --classifier llm.")
+    if examples and data["type"] != "local":
+        raise InputError("--examples is for --classifier local.")
     made, faults = checked(data, Path.cwd())
     if not made:
         raise InputError(f"--classifier: {faults[0][1]} {faults[0][2]}")

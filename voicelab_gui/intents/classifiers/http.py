@@ -1,6 +1,7 @@
 """A classifier behind HTTP: any JSON endpoint, or Rasa's."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from voicelab_gui.config.base import ADVANCED, HIDDEN, Finding, Text
 from voicelab_gui.config.models import KeyVariable
 from voicelab_gui.config.remote import KEY_HELP, HttpAddress
 from voicelab_gui.core.errors import CallFaultError, RunFaultError
-from voicelab_gui.core.secrets import learn_secrets
+from voicelab_gui.core.secrets import learn_secrets, scrub
 from voicelab_gui.intents.classifiers.base import Classifier, Classify, Prediction, prediction
 from voicelab_gui.providers.keys import load_from_keyring, required_key
 from voicelab_gui.providers.pool import ModelPool
@@ -97,9 +98,8 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
 
         label = jmespath.search(self.label_path, reply)
         sure = jmespath.search(self.confidence_path, reply) if self.confidence_path else None
-        is_null = isinstance(reply, dict) and self.label_path in reply
-        if label is None and sure is None and not is_null:
-            shown = json.dumps(reply, ensure_ascii=False)[:120]
+        if label is None and not _has_null_at(self.label_path, reply):
+            shown = json.dumps(scrub(reply), ensure_ascii=False)[:120]
             raise CallFaultError(f'There is nothing at "{self.label_path}" in the reply: {shown}')
         return prediction(None if label == self.unsure_label else label, sure)
 
@@ -116,6 +116,20 @@ class RasaClassifier(HttpClassifier, title="Rasa"):
 
     def credentials(self, key: str) -> dict[str, Any]:
         return {"params": {"token": key}}
+
+
+def _has_null_at(path: str, reply: Any) -> bool:
+    """JMESPath gives null alike for "no intent" and for a path that is wrong."""
+    for step in re.findall(r"\w+", path):
+        if isinstance(reply, dict) and step in reply:
+            reply = reply[step]
+        elif isinstance(reply, list) and step.isdigit():
+            reply = reply[int(step)] if int(step) < len(reply) else None
+        else:
+            return False
+        if reply is None:
+            return True
+    return False
 
 
 def _filled(template: Any, text: str) -> Any:

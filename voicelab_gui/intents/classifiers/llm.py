@@ -12,6 +12,7 @@ from pydantic import Field
 from voicelab_gui.config.base import HIDDEN, WORDS
 from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.core.errors import CallFaultError, InputError
+from voicelab_gui.core.secrets import scrub
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.intents.classifiers.base import (
     AMBIGUOUS,
@@ -88,7 +89,8 @@ class ModelClassifier(Classifier, title="A language model"):
             messages = pool.prompts.messages("intent", intents=offered, text=text)
             reply = (await model.reply(ChatRequest(messages, reply_schema=schema), meter)).text
             if not (answer := find_answer(reply, "intent")):
-                raise CallFaultError(f'The reply held no intent: "{" ".join(reply.split())[:120]}"')
+                shown = " ".join(scrub(reply).split())[:120]
+                raise CallFaultError(f'The reply held no intent: "{shown}"')
             return prediction(answer["intent"], answer.get("confidence"), settings.model)
 
         yield classify

@@ -76,7 +76,7 @@ class SetEditor(QWidget):
         ):
             QShortcut(QKeySequence(keys), self.view, act, context=Qt.ShortcutContext.WidgetShortcut)
         self._due = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
-        self._due.timeout.connect(self.save)
+        self._due.timeout.connect(self._save_unless_typing)
         self.model.edited.connect(self._edited)
 
     @property
@@ -112,6 +112,13 @@ class SetEditor(QWidget):
             self.moved.emit(path)
         self._stamp = stamp(path)
         return True
+
+    def _save_unless_typing(self) -> None:
+        """Saving takes a moment, and a copy is shown afresh, which would close the cell."""
+        if self.view.state() == QTableView.State.EditingState:
+            self._due.start()
+        else:
+            self.save()
 
     def shut(self) -> None:
         self.save()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from voicelab_gui.config.models import Models
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import counted
+from voicelab_gui.core.secrets import learn_secrets
+from voicelab_gui.core.user_code import forget_files
 from voicelab_gui.core.words import words
 from voicelab_gui.intents.classifiers.base import Classifier
 from voicelab_gui.intents.classifiers.llm import ModelClassifier
@@ -48,6 +50,10 @@ class IntentRun:
 
 async def run_set(pool: ModelPool, request: IntentRequest) -> IntentRun:
     """Raises InputError and WriteError. If it is cancelled, nothing is logged."""
+    if request.log.suffix.lower() == ".csv":
+        raise InputError(f"{request.log} is an export, and cannot be added to. Name a .jsonl log.")
+    learn_secrets()
+    forget_files()
     test_set, classifier, speech = request.test_set, request.classifier, request.speech
     evidence, run_id, asked = Evidence(request.log), new_run_id(), unasked(test_set)
     version, name = classifier.fingerprint(), test_set.name

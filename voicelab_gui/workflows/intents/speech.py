@@ -77,7 +77,7 @@ class Speaker:
     async def spoken(
         self, written: Sequence[Result], recordings: dict[str, Path], asker: Asker, log: Path
     ) -> list[Result]:
-        """`written` have been classified as text. Raises InputError and RunFaultError."""
+        """`written` have been classified as text. Raises InputError."""
         from voicelab_gui.audio.frames import encode_wav
 
         models, pool, lines = self._models, self._pool, self._speech.all_lines()
@@ -90,20 +90,23 @@ class Speaker:
         )
         takes = [(each, *way) for each in written for way in self._ways(each, voices, recordings)]
         results: list[Result] = []
+        given_up = ""
         for source, voice, speed in takes:
             for line in lines:
                 pool.on_progress("Speaking and listening", len(results) / (len(takes) * len(lines)))
                 asked = _as_spoken(source, line, f"{voice} ×{speed:g}" if voice else "recorded")
+                if given_up:
+                    results.append(asked._replace(details=f"Not spoken. {given_up}"))
+                    continue
                 try:
                     clean = await self._sound(source.text, voice, speed, recordings.get(source.id))
                     sound = await in_thread(
                         partial(_through, line, clean, self._speech.seed + len(results))
                     )
                     heard = await ears.transcribe(sound, self._meter)
-                except RunFaultError:
-                    raise
                 except CallFaultError as error:
-                    results.append(asked._replace(details=scrub(str(error))))
+                    results.append(asked._replace(details=(why := scrub(str(error)))))
+                    given_up = why if isinstance(error, RunFaultError) else ""
                     continue
                 result = await asker.one(asked._replace(heard=heard))
                 if result.outcome in ("fail", "ambiguous"):
