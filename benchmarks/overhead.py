@@ -1,6 +1,7 @@
 """What Voice Lab adds, each figure beside a baseline from the same run: `make bench`."""
 
 import asyncio
+import compileall
 import json
 import statistics
 import subprocess
@@ -112,6 +113,8 @@ def longest_stall(suite: Path) -> tuple[float, float]:
 
 
 def main() -> None:
+    # As pip leaves an installed package, and as the baseline's are.
+    compileall.compile_dir(Path(__file__).resolve().parents[1] / "voicelab_gui", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         suite = write_suite(Path(folder).resolve())
         for work, baseline, (ours, theirs) in (

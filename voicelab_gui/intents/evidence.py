@@ -153,7 +153,8 @@ class Evidence:
 
     def _results_from(self, offset: int, entry: Entry) -> Iterator[Result]:
         mark, left = entry.run_id.encode(), entry.total
-        with suppress(FileNotFoundError), self.utterance_log.open("rb") as file:
+        # Many small reads would each take the interpreter's lock back, and starve the window.
+        with suppress(FileNotFoundError), self.utterance_log.open("rb", buffering=2**22) as file:
             file.seek(offset)
             while left and (line := file.readline()):
                 with suppress(ValueError, TypeError, KeyError):
