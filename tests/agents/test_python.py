@@ -141,3 +141,8 @@ def test_a_key_is_hidden_even_in_pieces_but_an_ordinary_word_is_not(project, mon
         "def reply(text): yield from ('password tok-01', '23456789', ' to')"
     )
     assert said(project.call(agent), "agent") == ["password [hidden] to"]
+
+
+def test_a_key_that_the_agent_loads_itself_is_hidden(project):
+    code = "import os\nos.environ['OWN_KEY'] = KEY = 'own-0123456789'\ndef reply(text): return KEY"
+    assert said(project.call(project.python_agent(code)), "agent") == ["[hidden]"]

@@ -19,6 +19,7 @@ _KNOWN_KEY = re.compile(
     re.ASCII,
 )
 _secrets: set[str] = set()
+"""Loop over a copy: a thread that loads the user's code may add to it."""
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -38,11 +39,11 @@ def without_keys(text: str, unless_in: str = "") -> str:
 
 def unfinished_secret(text: str) -> int:
     """How many characters at the end of a stream might turn out to be the start of a key."""
-    for secret in _secrets:
+    for secret in _secrets.copy():
         text = text.replace(secret, "\0" * len(secret))
     lengths = (
         length
-        for secret in _secrets
+        for secret in _secrets.copy()
         for length in range(1, min(len(secret), len(text) + 1))
         if text.endswith(secret[:length])
     )
@@ -52,7 +53,7 @@ def unfinished_secret(text: str) -> int:
 def scrub(value: Any) -> Any:
     """`value` with keys hidden, and with any half of a surrogate pair made writable."""
     if isinstance(value, str):
-        for secret in _secrets:
+        for secret in _secrets.copy():
             value = value.replace(secret, "[hidden]")
         return value.encode(errors="replace").decode()
     if isinstance(value, dict):

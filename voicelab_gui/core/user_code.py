@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from voicelab_gui.core.errors import CallFaultError, VoiceLabError, describe
+from voicelab_gui.core.secrets import learn_secrets
 
 _importing = threading.Lock()
 _neighbours: dict[Path, set[str]] = {}
@@ -46,7 +47,7 @@ def load_module(source: Path | str) -> ModuleType:
     """A file, which may import its neighbours, or a module importable from the working folder."""
     with _importing:
         if isinstance(source, str):
-            with _neighbours_in(Path.cwd()):
+            with _neighbours_in(Path.cwd()), _learning_keys():
                 return importlib.import_module(source)
         # Two folders may each have an agent.py.
         name = f"{source.stem}_{hashlib.sha256(bytes(source)).hexdigest()[:8]}"
@@ -55,7 +56,7 @@ def load_module(source: Path | str) -> ModuleType:
             assert spec and spec.loader
             sys.modules[name] = importlib.util.module_from_spec(spec)
             try:
-                with _neighbours_in(source.parent):
+                with _neighbours_in(source.parent), _learning_keys():
                     spec.loader.exec_module(sys.modules[name])
             except BaseException:
                 del sys.modules[name]
@@ -69,6 +70,15 @@ def forget_files() -> None:
     with _importing:
         while _loaded_files:
             sys.modules.pop(_loaded_files.pop(), None)
+
+
+@contextmanager
+def _learning_keys() -> Iterator[None]:
+    """A module may read a .env of its own, even if it then fails."""
+    try:
+        yield
+    finally:
+        learn_secrets()
 
 
 @contextmanager

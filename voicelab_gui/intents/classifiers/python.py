@@ -12,7 +12,7 @@ from pydantic import Field
 from voicelab_gui.config.base import HIDDEN, Finding, Text
 from voicelab_gui.config.code import Source, code_findings
 from voicelab_gui.core.errors import CallFaultError, InputError, RunFaultError
-from voicelab_gui.core.secrets import learn_secrets, scrub
+from voicelab_gui.core.secrets import scrub
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.core.user_code import blaming, load_module, result_of
 from voicelab_gui.intents.classifiers.base import Classifier, Classify, Prediction, prediction
@@ -37,11 +37,8 @@ class PythonClassifier(Classifier, title="A Python function"):
         own: Any = None
 
         def load() -> Any:
-            try:
-                with blaming(self.name):
-                    return getattr(load_module(self.source), self.function)
-            finally:
-                learn_secrets()  # The module may have read a .env of its own.
+            with blaming(self.name):
+                return getattr(load_module(self.source), self.function)
 
         def ask(text: str) -> Prediction:
             with blaming(self.function):
