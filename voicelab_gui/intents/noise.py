@@ -118,9 +118,11 @@ class _Maker:
         if alike := self._language["alike"].get(word):
             return str(alike)
         if not (places := [at for at, letter in enumerate(word) if letter in _NEAR_SOUNDS]):
+            if len(word) < 2:
+                return "[noise]"
             # A number, or another script: one of its characters is lost.
-            at = draw.randrange(len(word)) if len(word) > 1 else None
-            return "[noise]" if at is None else word[:at] + word[at + 1 :]
+            at = draw.randrange(len(word))
+            return word[:at] + word[at + 1 :]
         at = draw.choice(places)
         return word[:at] + _NEAR_SOUNDS[word[at]] + word[at + 1 :]
 
