@@ -2,10 +2,10 @@ import asyncio
 import os
 
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 from tests.support.project import contains, scenario
 from tests.support.stored import EVA_RUN, MARKUP, desk_run, spoken_run
@@ -34,13 +34,19 @@ async def open_call(results, run):
     return results.calls.currentWidget()
 
 
+def is_filled(page):
+    # Qt shows what was added to a visible page only on a later turn of its loop.
+    QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
+    return not shown_text(page).strip().endswith("…")
+
+
 async def visit_tabs(owner):
     """All the words on each of its pages."""
     seen = {}
     for number in range(owner.tabs.count()):
         owner.tabs.setCurrentIndex(number)
         page = owner.tabs.currentWidget()
-        await until(lambda page=page: not shown_text(page).strip().endswith("…"))
+        await until(lambda page=page: is_filled(page))
         page.grab()
         seen[owner.tabs.tabText(number)] = shown_text(page)
     return seen
