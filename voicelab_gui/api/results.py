@@ -9,6 +9,7 @@ from typing import Any, Literal
 from voicelab_gui.api.conversation import Conversation, Score, conversation_of
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import ExitStatus
+from voicelab_gui.reports.checks import summarise_checks
 from voicelab_gui.reports.comparison import USUAL_MARGIN, compare_runs
 from voicelab_gui.reports.report import Report
 from voicelab_gui.reports.status import run_status
@@ -51,6 +52,11 @@ class Results:
     """Why it ended early, if it did."""
     calls: tuple[Call, ...] = field(repr=False)
 
+    @property
+    def checks(self) -> Mapping[str, Any]:
+        """How many checks ran, and which applied in no call, as `checks` in `--json`."""
+        return summarise_checks(open_run(self.path)).model_dump()
+
     def as_json(self) -> dict[str, Any]:
         """What `voicelab show --json` prints: pass rates, timing, tokens and the rest."""
         return run_summary(open_run(self.path))
@@ -79,6 +85,18 @@ class Comparison:
     interval: tuple[float, float]
     more_calls_needed: int | None
     warnings: tuple[str, ...]
+    _regressed: tuple[str, ...] = field(default=(), repr=False)
+    _unjudged: int = field(default=0, repr=False)
+
+    @property
+    def regressed(self) -> tuple[str, ...]:
+        """The scenarios that got worse by more than chance explains."""
+        return self._regressed
+
+    @property
+    def unjudged(self) -> int:
+        """How many calls of the two runs ended as `error` or `invalid`."""
+        return self._unjudged
 
 
 def read_run(path: AnyPath) -> Results:
@@ -103,6 +121,8 @@ def compare(
         interval=(low, high),
         more_calls_needed=found["more_calls_needed"],
         warnings=tuple(found["warnings"]),
+        _regressed=tuple(dict.fromkeys(each["scenario"] for each in found["regressed"])),
+        _unjudged=sum(found["unjudged"]),
     )
 
 

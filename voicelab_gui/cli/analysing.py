@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Exit, Option
 
+from voicelab_gui.cli.judging import Strict
 from voicelab_gui.cli.output import Json, checked, reserve_stdout
 
 app = typer.Typer()
@@ -45,6 +46,7 @@ def analyze(
     metric: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Also apply this metric. Can be repeated.")
     ] = None,
+    strict: Strict = False,
     as_json: Json = False,
     latency_threshold: Annotated[float, _seconds("Flag a gap this long.")] = 2.0,
     overlap_threshold: Annotated[float, _seconds("Flag an overlap this long.")] = 0.2,
@@ -133,4 +135,4 @@ def analyze(
         except KeyboardInterrupt:
             made = Made(folder if (folder / "run.json").exists() else None, None, ["Cancelled."])
     is_folder = any(Path(each).is_dir() for each in audio if "://" not in each) and not one_call
-    raise Exit(print_made(made, output, is_folder=is_folder, as_json=as_json))
+    raise Exit(print_made(made, output, is_folder=is_folder, as_json=as_json, strict=strict))

@@ -5,6 +5,7 @@ from typing import Any
 
 from voicelab_gui.cli.output import messages, new_table, plain, print_json, print_table, results
 from voicelab_gui.cli.results import print_run
+from voicelab_gui.cli.verdicts import print_checks
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import json_text, write_atomically
 from voicelab_gui.core.outcomes import ExitStatus
@@ -13,12 +14,15 @@ from voicelab_gui.recordings.analysis import KIND_NAMES, RULES, Analysis
 from voicelab_gui.recordings.as_call import SCORE_NAMES, WHY_UNSEEN
 from voicelab_gui.recordings.output import COLUMNS, as_replay, cells, clock
 from voicelab_gui.recordings.output import as_json as analysis_json
+from voicelab_gui.reports.checks import summarise_checks
 from voicelab_gui.reports.summary import run_summary
 from voicelab_gui.store.runs import RunFolder
 from voicelab_gui.workflows.recordings.batch import Entry, Made, discard_run, worst_first
 
 
-def print_made(made: Made, output: Path | None, *, is_folder: bool, as_json: bool) -> ExitStatus:
+def print_made(
+    made: Made, output: Path | None, *, is_folder: bool, as_json: bool, strict: bool = False
+) -> ExitStatus:
     for note in made.notes:
         messages.print(plain(note, "warning"))
     run = RunFolder.open(made.recordings) if made.recordings else None
@@ -37,19 +41,22 @@ def print_made(made: Made, output: Path | None, *, is_folder: bool, as_json: boo
         messages.print(
             plain(f"{output} was not written: Replay's keys need a recording.", "warning")
         )
+    checks = summarise_checks(run) if run else None
     if as_json:
         rows = list(map(_json, entries))
         document = (rows[0] if is_one else {"recordings": rows}) | {"run": run and str(run.path)}
+        document["checks"] = checks and checks.model_dump()
         print_json(document | ({"transcripts": run_summary(texts)} if texts else {}))
     else:
         if is_one and analyses:
             _print_one(entries[0], analyses[0])
         elif entries:
             _print_table(entries)
-        if run:
+        if run and checks:
+            print_checks(checks, strict=strict)
             results.print(plain(f"Stored in: {short_path(run.path)}"))
         if texts:
-            print_run(texts, as_json=False)
+            print_run(texts, as_json=False, strict=strict)
     for each in entries:
         for text in each.analysis.warnings if each.analysis else [each.verdict.reason]:
             messages.print(plain(f"{each.call.scenario}: {text}", "warning"))
@@ -64,6 +71,8 @@ def print_made(made: Made, output: Path | None, *, is_folder: bool, as_json: boo
     }
     if "fail" in added:
         return ExitStatus.FAILED
+    if strict and any(summarise_checks(each).strict_errors for each in (run, texts) if each):
+        return ExitStatus.NOT_JUDGED
     is_whole = len(analyses) == len(entries) and not (made.notes or (run and run.info.stopped))
     return ExitStatus.PASSED if is_whole and "error" not in added else ExitStatus.NOT_JUDGED
 

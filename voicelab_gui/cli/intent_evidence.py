@@ -117,6 +117,7 @@ def print_change(evidence: Evidence, a: str, b: str, *, as_json: bool) -> ExitSt
     lists = {name: [later for _, later in getattr(change, name)] for name in ("broke", "mended")}
     if as_json:
         facts = {"verdict": change.verdict, "shared": change.shared, "p": change.chance}
+        facts["errors"] = change.errors
         print_json(facts | {name: [each._asdict() for each in own] for name, own in lists.items()})
     else:
         print_results([*lists["broke"], *lists["mended"]])

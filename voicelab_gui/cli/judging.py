@@ -1,7 +1,7 @@
 """The commands that work on stored runs. Each imports what it needs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Exit, Option
@@ -26,6 +26,14 @@ Audio = Annotated[bool, Option("--audio", help="Put the calls' sound in the HTML
 Margin = Annotated[
     float, Option(min=0.001, max=1, help="A difference within this is the same. 0.1 is 10 points.")
 ]
+FailOn = Annotated[
+    Literal["worse", "inconclusive"] | None,
+    Option(
+        case_sensitive=False,
+        help="With worse, an inconclusive comparison exits 0. Unjudged calls still exit 3.",
+    ),
+]
+Strict = Annotated[bool, Option("--strict", help="Make a check that applied in no call an error.")]
 
 
 @app.command()
@@ -35,13 +43,16 @@ def show(
         bool, Option("--transcripts", help="Also print each call's turns and scores.")
     ] = False,
     dataset: Dataset = None,
+    strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Print a stored run as `run` did."""
     from voicelab_gui.cli.results import print_run
     from voicelab_gui.workflows.results.opening import open_run
 
-    raise Exit(print_run(open_run(run, dataset), as_json=as_json, details=transcripts))
+    raise Exit(
+        print_run(open_run(run, dataset), as_json=as_json, details=transcripts, strict=strict)
+    )
 
 
 @app.command()
@@ -54,6 +65,7 @@ def rescore(
         list[Path] | None, Option(metavar="FILE", help="Add this metric. Can be repeated.")
     ] = None,
     dataset: Dataset = None,
+    strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Score a stored run again, calling no agent. Its earlier scores are kept."""
@@ -68,7 +80,7 @@ def rescore(
     reserve_stdout()
     for note in asyncio.run(rescore_run(folder, suite, metric or [])):
         messages.print(plain(note, "dim"))
-    raise Exit(print_run(folder, as_json=as_json))
+    raise Exit(print_run(folder, as_json=as_json, strict=strict))
 
 
 @app.command()
@@ -78,17 +90,28 @@ def compare(
     margin: Margin = 0.1,
     agent_a: Annotated[str | None, Option(metavar="NAME", help="Only this agent of A.")] = None,
     agent_b: Annotated[str | None, Option(metavar="NAME", help="Only this agent of B.")] = None,
+    fail_on: FailOn = None,
+    strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Say whether B is better or worse than A, or that the calls cannot tell."""
-    from voicelab_gui.cli.verdicts import print_comparison
+    from voicelab_gui.cli.verdicts import print_checks, print_comparison
+    from voicelab_gui.reports.checks import summarise_checks
     from voicelab_gui.reports.comparison import compare_runs
     from voicelab_gui.reports.status import comparison_status
     from voicelab_gui.workflows.results.opening import open_run
 
-    comparison = compare_runs(open_run(run_a), open_run(run_b), margin, (agent_a, agent_b))
-    (print_json if as_json else print_comparison)(comparison)
-    raise Exit(comparison_status(comparison))
+    earlier, later = open_run(run_a), open_run(run_b)
+    comparison = compare_runs(earlier, later, margin, (agent_a, agent_b))
+    checks = summarise_checks(later, agent_b)
+    if as_json:
+        print_json(comparison | {"checks": checks.model_dump()})
+    else:
+        print_comparison(comparison)
+        results.print("In the later run: ", end="")
+        print_checks(checks, strict=strict)
+    status = comparison_status(comparison, fail_on or "inconclusive")
+    raise Exit(status or (ExitStatus.NOT_JUDGED if strict and checks.strict_errors else status))
 
 
 @app.command()
@@ -102,6 +125,7 @@ def report(
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each call.")] = None,
     markdown: Markdown = None,
     audio: Audio = False,
+    strict: Strict = False,
     as_json: Json = False,
 ) -> None:
     """Write reports of stored runs. With no file named, print the Markdown."""
@@ -111,7 +135,7 @@ def report(
     from voicelab_gui.workflows.results.opening import open_run
 
     files = chosen_files(html=html, junit=junit, csv=csv, markdown=markdown)
-    made = Report([open_run(run) for run in runs])
+    made = Report([open_run(run) for run in runs], strict=strict)
     write_reports(made, files, audio=audio)
     if as_json:
         print_json({"written": files} if files else {"written": {}, "markdown": as_markdown(made)})

@@ -8,14 +8,14 @@ from typing import Any
 
 from rich.text import Text
 
-from voicelab_gui.cli.output import STYLES, new_table, plain, print_table, results
+from voicelab_gui.cli.output import STYLES, messages, new_table, plain, print_table, results
 from voicelab_gui.cli.transcript import entry_line, heard_line
-from voicelab_gui.cli.verdicts import print_comparison, print_rates
+from voicelab_gui.cli.verdicts import print_checks, print_comparison, print_rates
 from voicelab_gui.core.events import Noted
 from voicelab_gui.core.outcomes import ExitStatus, Verdict
 from voicelab_gui.core.problems import counted, short_path
 from voicelab_gui.core.record import CallRecord, Turn
-from voicelab_gui.reports.status import run_status
+from voicelab_gui.reports.status import FailOn, run_status
 from voicelab_gui.reports.summary import Overview, call_summaries
 from voicelab_gui.store.locks import is_running
 from voicelab_gui.store.runs import CallResult, RunFolder
@@ -29,15 +29,19 @@ def print_run(
     as_json: bool,
     details: bool = False,
     comparison: dict[str, Any] | None = None,
+    fail_on: FailOn = "inconclusive",
+    strict: bool = False,
 ) -> ExitStatus:
     overview = Overview(run)
     summary = overview.totals | ({"comparison": comparison} if comparison else {})
     if as_json:
+        if overview.checks.never_applied:
+            print_checks(overview.checks, strict=strict, console=messages)
         _print_json(summary, call_summaries(run))
     else:
         _print_calls(run, overview.outcomes, details=details)
-        _print_totals(run, summary, overview.cost_usd)
-    return run_status(summary)
+        _print_totals(run, summary, overview, strict=strict)
+    return run_status(summary, fail_on, strict=strict)
 
 
 def _print_json(summary: dict[str, Any], calls: Iterable[dict[str, Any]]) -> None:
@@ -70,10 +74,13 @@ def _print_calls(run: RunFolder, calls: list[CallResult], *, details: bool) -> N
         results.print()
 
 
-def _print_totals(run: RunFolder, summary: dict[str, Any], cost_usd: float | None) -> None:
-    counts = summary["counts"].items()
+def _print_totals(
+    run: RunFolder, summary: dict[str, Any], overview: Overview, *, strict: bool
+) -> None:
+    cost_usd, counts = overview.cost_usd, summary["counts"].items()
     tally = (plain(f"{count:,} {outcome}", outcome if count else "") for outcome, count in counts)
     results.print(Text.assemble(plain(summary["name"], "bold"), ": ", Text(", ").join(tally)))
+    print_checks(overview.checks, strict=strict)
     if retried := summary["retried_attempts"]:
         results.print(
             plain(
@@ -100,9 +107,10 @@ def how_it_went(run: RunFolder) -> Iterator[str]:
     if info.stopped:
         yield f"Stopped early: {info.stopped}"
     if info.can_be_resumed and not is_running(run.path):
-        left = (
-            f"{counted(info.unfinished, 'call')} to go." if info.unfinished else "It was cut off."
-        )
+        count = run.unfinished()
+        left = f"{counted(count, 'call')} to go." if count else ""
+        if info.counts is None:
+            left = f"It was cut off. {left}".strip()
         command = f"voicelab run {shlex.quote(short_path(run.path))} --resume"
         yield f"{left} To finish the run: {command}" + " --budget MORE" * (
             "--budget" in (info.stopped or "")

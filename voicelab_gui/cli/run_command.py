@@ -38,6 +38,8 @@ def run(
     audio: judging.Audio = False,
     baseline: Baseline = None,
     margin: judging.Margin = 0.1,
+    fail_on: judging.FailOn = None,
+    strict: judging.Strict = False,
     as_json: Json = False,
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this scenario. Can be repeated.")
@@ -155,11 +157,13 @@ def run(
         wanted = {"junit": junit, "markdown": markdown}
         raise Exit(run_file(file, chosen, min_score, wanted, as_json=as_json))
     _refuse_any(given & _FOR_INTENTS, "intent test sets")
-    from voicelab_gui.cli.running import print_plan, run_here
+    from voicelab_gui.cli.running import Conclusion, print_plan, run_here
     from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
     from voicelab_gui.runner.request import RunRequest
     from voicelab_gui.workflows.reporting import chosen_files
+    from voicelab_gui.workflows.results.opening import open_run
 
+    _require_baseline(fail_on, baseline)
     request = RunRequest(
         suite=file,
         project=Path.cwd(),
@@ -187,11 +191,9 @@ def run(
     if dry_run:
         raise Exit(print_plan(request, as_json=as_json))
     files = chosen_files(html=html, junit=junit, markdown=markdown)
-    raise Exit(
-        run_here(
-            request, as_json=as_json, reports=files, audio=audio, baseline=baseline, margin=margin
-        )
-    )
+    earlier = open_run(baseline) if baseline else None
+    conclusion = Conclusion(files, audio, earlier, margin, fail_on or "inconclusive", strict)
+    raise Exit(run_here(request, conclusion, as_json=as_json))
 
 
 @app.command()
@@ -206,20 +208,26 @@ def merge(
     audio: judging.Audio = False,
     baseline: Baseline = None,
     margin: judging.Margin = 0.1,
+    fail_on: judging.FailOn = None,
+    strict: judging.Strict = False,
     as_json: Json = False,
 ) -> None:
     """Join the shards of a run, and give the verdict on the whole."""
-    from voicelab_gui.cli.running import conclude
+    from voicelab_gui.cli.running import Conclusion, conclude
     from voicelab_gui.workflows.merging import merge_shards
     from voicelab_gui.workflows.reporting import chosen_files
     from voicelab_gui.workflows.results.opening import open_run
 
+    _require_baseline(fail_on, baseline)
     files = chosen_files(html=html, junit=junit, markdown=markdown)
     earlier = open_run(baseline) if baseline else None
-    whole = merge_shards(runs, out)
-    raise Exit(
-        conclude(whole, as_json=as_json, reports=files, audio=audio, earlier=earlier, margin=margin)
-    )
+    conclusion = Conclusion(files, audio, earlier, margin, fail_on or "inconclusive", strict)
+    raise Exit(conclude(merge_shards(runs, out), conclusion, as_json=as_json))
+
+
+def _require_baseline(fail_on: str | None, baseline: Path | None) -> None:
+    if fail_on and not baseline:
+        raise InputError("--fail-on is for a comparison. Add --baseline RUN, or leave it out.")
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from voicelab_gui.cli.output import (
@@ -23,12 +24,24 @@ from voicelab_gui.reports.comparison import (
     require_comparable,
 )
 from voicelab_gui.reports.report import Report
+from voicelab_gui.reports.status import FailOn
 from voicelab_gui.runner.estimate import METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.runs import RunFolder
 from voicelab_gui.workflows.reporting import Form, write_reports
-from voicelab_gui.workflows.results.opening import open_run
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """How to judge a finished run, and which reports to write of it."""
+
+    reports: dict[Form, Path] = field(default_factory=dict)
+    audio: bool = False
+    baseline: RunFolder | None = None
+    margin: float = USUAL_MARGIN
+    fail_on: FailOn = "inconclusive"
+    strict: bool = False
 
 
 def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
@@ -52,17 +65,12 @@ def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
 
 
 def run_here(
-    request: RunRequest,
-    *,
-    as_json: bool,
-    reports: dict[Form, Path] | None = None,
-    audio: bool = False,
-    baseline: Path | None = None,
-    margin: float = USUAL_MARGIN,
+    request: RunRequest, conclusion: Conclusion | None = None, *, as_json: bool
 ) -> ExitStatus:
-    run = Run(request)
-    if earlier := open_run(baseline) if baseline else None:
-        require_comparable(earlier, [(plan.scenario.name, plan.agent.name) for plan in run.plans])
+    run, conclusion = Run(request), conclusion or Conclusion()
+    if conclusion.baseline:
+        planned = [(plan.scenario.name, plan.agent.name) for plan in run.plans]
+        require_comparable(conclusion.baseline, planned)
     print_problems(run.warnings)
     if (cost := estimate(run.suite)).cost_usd:
         messages.print(plain(f"Estimated model cost: {cost.cost_in_words}", "dim"))
@@ -70,28 +78,25 @@ def run_here(
     reserve_stdout()
     with progress.bar:
         folder = asyncio.run(_interruptible(run, progress))
-    return conclude(
-        folder, as_json=as_json, reports=reports, audio=audio, earlier=earlier, margin=margin
-    )
+    return conclude(folder, conclusion, as_json=as_json)
 
 
-def conclude(
-    folder: RunFolder,
-    *,
-    as_json: bool,
-    reports: dict[Form, Path] | None,
-    audio: bool,
-    earlier: RunFolder | None,
-    margin: float,
-) -> ExitStatus:
+def conclude(folder: RunFolder, how: Conclusion, *, as_json: bool) -> ExitStatus:
+    """Write a finished run's reports, print it, and return its exit status."""
     for warning in how_it_went(folder) if as_json else ():
         messages.print(plain(warning, "warning"))
-    comparison = compare_runs(earlier, folder, margin) if earlier else None
-    status = print_run(folder, as_json=as_json, comparison=comparison)
+    # The reports come first, so that they do not depend on anybody reading standard output.
+    report, write_error = Report([folder], how.baseline, how.margin, strict=how.strict), None
     try:
-        write_reports(Report([folder], earlier, margin), reports or {}, audio=audio)
+        write_reports(report, how.reports, audio=how.audio)
     except WriteError as error:
-        messages.print(plain(error, "red"))
+        write_error = error
+    comparison = compare_runs(how.baseline, folder, how.margin) if how.baseline else None
+    status = print_run(
+        folder, as_json=as_json, comparison=comparison, fail_on=how.fail_on, strict=how.strict
+    )
+    if write_error:
+        messages.print(plain(write_error, "red"))
         return ExitStatus.NOT_WRITTEN
     return status
 

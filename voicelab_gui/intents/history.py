@@ -41,12 +41,15 @@ class Change:
     chance: float
     """Of a split this uneven, if neither were better."""
     verdict: str
+    errors: int
+    """The utterances of both runs that could not be classified. They could hide a change."""
 
     def __str__(self) -> str:
+        errors = f" {self.errors:,} could not be classified." if self.errors else ""
         return (
             f"{self.verdict.capitalize()}. Of {self.shared:,} utterances in both, "
             f"{len(self.mended):,} were mended and {len(self.broke):,} broke "
-            f"(p = {self.chance:.2g})."
+            f"(p = {self.chance:.2g}).{errors}"
         )
 
 
@@ -69,4 +72,9 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> Change:
     up, down = (sum(vote * way > 0 for vote in votes.values()) for way in (1, -1))
     chance = float(binomtest(up, up + down).pvalue) if up + down else 1.0
     verdict = "inconclusive" if chance >= 0.05 else "better" if up > down else "worse"
-    return Change(len(pairs), broke, mended, chance, verdict if votes else "same")
+    errors = sum(each.outcome == "error" for each in (*before, *after))
+    if errors and verdict != "worse":
+        verdict = "inconclusive"
+    elif not votes:
+        verdict = "same"
+    return Change(len(pairs), broke, mended, chance, verdict, errors)

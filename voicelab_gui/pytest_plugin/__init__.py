@@ -13,6 +13,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--voicelab-out", metavar="DIR", help="Where to keep each test's run; else runs/pytest."
     )
+    group.addoption(
+        "--voicelab-strict",
+        action="store_true",
+        help="Fail the session if a check applied in no call.",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:

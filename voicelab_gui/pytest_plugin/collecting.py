@@ -13,6 +13,7 @@ from voicelab_gui.config.project import recognise
 from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES
 from voicelab_gui.core.files import slug
 from voicelab_gui.core.printable import printable
+from voicelab_gui.pytest_plugin.summary import RUN_PROPERTY, SessionSummary
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.source import suite_for
 
@@ -23,6 +24,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "voicelab: makes the calls of a Voice Lab scenario")
     if (repeats := config.getoption("voicelab_repeats")) is not None and repeats < 1:
         raise pytest.UsageError("--voicelab-repeats is a whole number from 1.")
+    if not hasattr(config, "workerinput"):  # An xdist worker sees only some of the tests.
+        config.pluginmanager.register(SessionSummary(strict=config.getoption("voicelab_strict")))
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
@@ -81,7 +84,12 @@ class ScenarioTest(pytest.Item):
             results = self._make_calls()
         except api.VoiceLabError as error:
             raise pytest.fail.Exception(printable(error), pytrace=False) from None
-        self.user_properties.append(("voicelab_run", str(results.path)))
+        checks = results.checks
+        self.user_properties += [
+            (RUN_PROPERTY, str(results.path)),
+            ("voicelab_checks_ran", checks["ran"]),
+            ("voicelab_checks_total", checks["total"]),
+        ]
         if results.outcome == "error":
             pytest.fail(_account(results, ("error", "invalid")), pytrace=False)
         is_failed = results.outcome == "fail"

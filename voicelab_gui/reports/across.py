@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from voicelab_gui.core.problems import counted
-from voicelab_gui.evaluation.difference import rate_difference
+from voicelab_gui.evaluation.rate_comparison import compare_rates
 from voicelab_gui.evaluation.rates import Tally
 from voicelab_gui.reports.charts import Bar, Bars, Plot, Point, Unit, shown
 from voicelab_gui.reports.comparison import USUAL_MARGIN
@@ -153,15 +153,9 @@ class Across:
             if entry is best:
                 how = "passes most" if doubt else "passes most, and nothing cheaper is as good"
                 return f"{doubt}{name} {how}, at {cost}."
-            pairs = [
-                (best.scenarios[k], each)
-                for k, each in entry.scenarios.items()
-                if k in best.scenarios
-            ]
-            if not pairs:
+            if not (found := compare_rates(entry.paired_with(best), USUAL_MARGIN)):
                 doubt = doubt or f"{name} has no judged scenario in common with {best_name}. "
                 continue
-            found = rate_difference(pairs, USUAL_MARGIN)
             if found.verdict == "same":
                 return (
                     f"{doubt}{name}, at {cost}, is the cheapest that is shown to be within "

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from voicelab_gui.analysis.replies import replies
@@ -11,9 +11,14 @@ from voicelab_gui.analysis.timing import why_untrusted
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import counted, quoted, suggest
 from voicelab_gui.core.record import total_cost
-from voicelab_gui.evaluation.difference import mean_difference, rate_difference
-from voicelab_gui.reports.statistics import by_agent, tallies
-from voicelab_gui.store.runs import CallResult, RunFolder
+from voicelab_gui.evaluation.difference import mean_difference
+from voicelab_gui.evaluation.rate_comparison import (
+    ScenarioPair,
+    compare_rates,
+    pooled_tallies,
+)
+from voicelab_gui.reports.statistics import by_agent, call_counts
+from voicelab_gui.store.runs import NO_PLAN, CallResult, RunFolder
 
 USUAL_MARGIN = 0.1
 _Sides = tuple[list[CallResult], list[CallResult]]
@@ -31,33 +36,85 @@ def compare_runs(
     sides = [(groups[0][first], groups[1][second]) for first, second in names]
     before, after = ([each for side in sides for each in side[which]] for which in (0, 1))
     _require_common({each.call.scenario for each in before}, {each.call.scenario for each in after})
-    old, new = tallies(before), tallies(after)
-    shared = [name for name in old if name in new]
-    left_out = {each.call.scenario for each in (*before, *after)} - set(shared)
-    unjudged = sum(each.verdict.outcome in ("invalid", "error") for each in (*before, *after))
+    pairs = [pair for side in sides for pair in _scenario_pairs(*side)]
+    pooled, shared = pooled_tallies(pairs), {pair.scenario for pair in pairs if pair.is_judged}
+    # Any unjudged call of B counts, as it does in `run`. One of A counts if B made its like.
+    later = after if agents[1] else [each for group in groups[1].values() for each in group]
+    unjudged = [
+        sum(pair.before.unjudged for pair in pairs),
+        sum(each.verdict.outcome in ("invalid", "error") for each in later),
+    ]
+    no_passes = _without_passes(pairs, later)
     warnings = list(_unlike(a, b, [each for each in after if each.call.scenario in shared]))
-    if left_out:
+    if left_out := {each.call.scenario for each in (*before, *after)} - shared:
         warnings.append(f"Left out, for want of a verdict in both runs: {_some(sorted(left_out))}.")
-    if unjudged:
-        warnings.append(
-            f"{counted(unjudged, 'call')} ended as error or invalid, and did not count."
-        )
-    overall = {"verdict": "inconclusive", "difference": 0.0, "interval": (-1.0, 1.0)}
-    overall |= {"margin": margin, "more_calls_needed": unjudged, "needs_more_scenarios": False}
-    if shared:
-        overall = asdict(rate_difference([(old[name], new[name]) for name in shared], margin))
+    warnings += [
+        f"{counted(count, 'call')} of the {which} run ended as error or invalid, and did not count."
+        for which, count in zip(("earlier", "later"), unjudged, strict=True)
+        if count
+    ]
+    if no_passes:
+        warnings.append(f"No call of {_some(no_passes)} passed in the later run.")
+    overall = _overall(pairs, margin, sum(unjudged))
+    if lost := [run for run in (a, b) if not run.has_plan]:
+        warnings += [f"{run.path.name}: {NO_PLAN}" for run in lost]
+        if overall["verdict"] != "worse":
+            overall |= {"verdict": "inconclusive", "needs_judged_calls": True}
     return overall | {
-        "scenarios": len(shared),
+        "scenarios": len(pooled),
         "pass_rates": [
-            sum(side[name].rate for name in shared) / len(shared) if shared else None
-            for side in (old, new)
+            fmean(pair[which].rate for pair in pooled) if pooled else None for which in (0, 1)
         ],
-        "broke": list(_turned(sides, was=1)),
-        "mended": list(_turned(sides, was=0)),
+        "unjudged": unjudged,
+        "no_passes": no_passes,
+        "broke": _turned(pairs, was=1),
+        "mended": _turned(pairs, was=0),
         "latency_ms": _figure((before, after), _latency, margin),
         "cost_usd": _figure((before, after), _cost, margin),
         "warnings": warnings,
     }
+
+
+def _scenario_pairs(before: list[CallResult], after: list[CallResult]) -> list[ScenarioPair]:
+    """Pair the calls of one agent of each run, for the scenarios that both runs have."""
+    old, new = (
+        call_counts((each.call.scenario, each.verdict.outcome) for each in results)
+        for results in (before, after)
+    )
+    agent = after[0].call.agent
+    return [ScenarioPair(name, agent, old[name], new[name]) for name in old if name in new]
+
+
+def _overall(pairs: list[ScenarioPair], margin: float, unjudged: int) -> dict[str, Any]:
+    """Return the verdict, and the figures that it rests on."""
+    if found := compare_rates(pairs, margin):
+        regressed = [
+            _change_in(pair) | {"p_value": p_value} for pair, p_value in found.regressed.items()
+        ]
+        return vars(found) | {"regressed": regressed}
+    return {
+        "verdict": "inconclusive",
+        "difference": 0.0,
+        "interval": (-1.0, 1.0),
+        "margin": margin,
+        "more_calls_needed": unjudged,
+        "needs_more_scenarios": False,
+        "regressed": [],
+        "needs_judged_calls": True,
+    }
+
+
+def _without_passes(pairs: list[ScenarioPair], later: list[CallResult]) -> list[str]:
+    """Name the later run's agents that passed no call.
+
+    An agent that passed none in the earlier run either is left out, if another agent did pass.
+    """
+    agents = {each.call.agent for each in later}
+    passing = {each.call.agent for each in later if each.verdict.outcome == "pass"}
+    never_did = {pair.agent for pair in pairs} - {
+        pair.agent for pair in pairs if pair.before.passes
+    }
+    return sorted(agents - passing - never_did if passing else agents)
 
 
 def _paired_agents(
@@ -89,14 +146,22 @@ def _require_common(first: set[str], second: set[str]) -> None:
         raise InputError("The two have no scenario in common, so there is nothing to compare.")
 
 
-def _turned(sides: list[_Sides], was: int) -> Iterator[dict[str, Any]]:
+def _turned(pairs: list[ScenarioPair], was: int) -> list[dict[str, Any]]:
     """The scenarios that went from always to never passing, or back."""
-    for before, after in sides:
-        old, new = tallies(before), tallies(after)
-        for name in old:
-            if name in new and (old[name].rate, new[name].rate) == (was, 1 - was):
-                calls = old[name].calls, new[name].calls
-                yield {"scenario": name, "agent": after[0].call.agent, "calls": calls}
+    return [
+        _change_in(pair)
+        for pair in pairs
+        if pair.is_judged and (pair.before.judged.rate, pair.after.judged.rate) == (was, 1 - was)
+    ]
+
+
+def _change_in(pair: ScenarioPair) -> dict[str, Any]:
+    return {
+        "scenario": pair.scenario,
+        "agent": pair.agent,
+        "calls": (pair.before.judged.calls, pair.after.judged.calls),
+        "passes": (pair.before.passes, pair.after.passes),
+    }
 
 
 def _latency(result: CallResult) -> float | None:

@@ -11,7 +11,9 @@ from pydantic import BaseModel
 from voicelab_gui.config.models import DEFAULT_LANGUAGE_MODEL
 from voicelab_gui.core.events import Mode
 from voicelab_gui.core.outcomes import OUTCOMES, Outcome
+from voicelab_gui.evaluation.rate_comparison import CallCounts, ScenarioPair
 from voicelab_gui.evaluation.rates import Tally, pass_at, pass_power, pass_rate
+from voicelab_gui.reports.checks import CheckCounter, CheckSummary, UnappliedCheck
 from voicelab_gui.reports.rows import row_of, words_of
 from voicelab_gui.store.index import Row
 from voicelab_gui.store.runs import PlannedCall, RunFolder, gathered_problems
@@ -30,6 +32,8 @@ class Head(_Figures, frozen=True):
     started: datetime
     mode: Mode
     counts: dict[Outcome, int]
+    checks: CheckSummary
+    has_plan: bool
     is_finished: bool
     is_ours: bool
     """Whether Voice Lab made it, and so can make its calls again."""
@@ -41,7 +45,9 @@ class Head(_Figures, frozen=True):
     @property
     def worst(self) -> Outcome:
         bad: tuple[Outcome, ...] = ("fail", "error", "invalid")
-        return next((each for each in bad if self.counts[each]), "pass")
+        return next(
+            (each for each in bad if self.counts[each]), "pass" if self.has_plan else "error"
+        )
 
     @property
     def result(self) -> str:
@@ -86,6 +92,31 @@ class Entry(_Figures, frozen=True):
     """Accuracy and experience, in each way of counting them."""
     metrics: dict[str, Estimate]
     scenarios: dict[str, Tally]
+    unjudged: dict[str, int]
+    """How many calls ended as `error` or `invalid`, for each scenario that had any."""
+    checks_ran: int
+    checks_total: int
+    never_applied: list[UnappliedCheck]
+
+    @property
+    def checks(self) -> str:
+        """How many of its checks ran, for a table's cell."""
+        return f"{self.checks_ran:,} of {self.checks_total:,}"
+
+    def paired_with(self, other: "Entry") -> list[ScenarioPair]:
+        """Return the scenarios that both agents took, with this agent's calls as the later."""
+        theirs = other._call_counts()
+        return [
+            ScenarioPair(name, self.system.agent, theirs[name], own)
+            for name, own in self._call_counts().items()
+            if name in theirs
+        ]
+
+    def _call_counts(self) -> dict[str, CallCounts]:
+        counts = {name: CallCounts(unjudged=count) for name, count in self.unjudged.items()}
+        for name, (passes, calls) in self.scenarios.items():
+            counts[name] = CallCounts(passes, calls - passes, self.unjudged.get(name, 0))
+        return counts
 
     @property
     def flaky(self) -> list[str]:
@@ -96,7 +127,9 @@ def digest(
     run: RunFolder, on_progress: Callable[[float], None] = lambda share: None
 ) -> tuple[Head, list[Entry], list[tuple[Row, str]]]:
     info, found, missing = run.info, [], []
+    checks = CheckCounter()
     for result in run.results():
+        checks.add(run, result.call, result.verdict)
         found.append((row_of(run, result), words_of(result)))
         missing.append((result.call, run.call(result.call.id).missing(result.record)))
         on_progress(len(found) / len(info.calls))
@@ -108,6 +141,8 @@ def digest(
         started=info.started,
         mode=info.mode,
         counts=_counts(rows),
+        checks=checks.summary(),
+        has_plan=run.has_plan,
         is_finished=info.counts is not None or run.is_read_only,
         is_ours="imported" not in info.versions,
         problems=[f"Stopped early: {info.stopped}"] * bool(info.stopped)
@@ -186,6 +221,10 @@ def _entry(rows: Sequence[Row], system: System, head: Head) -> Entry:
         sides={side: _side(judged, side) for side in ("accuracy", "experience")},
         metrics={name: found for name, each in shares.items() if (found := estimate(each))},
         scenarios=scenarios,
+        unjudged=Counter(row.scenario for row in rows if row.outcome in ("invalid", "error")),
+        checks_ran=sum(row.checks_ran for row in rows),
+        checks_total=sum(row.checks_total for row in rows),
+        never_applied=[each for each in head.checks.never_applied if each.agent == system.agent],
     )
 
 

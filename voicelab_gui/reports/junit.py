@@ -6,22 +6,49 @@ from xml.etree import ElementTree
 
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
-from voicelab_gui.store.runs import CallResult, RunFolder
+from voicelab_gui.reports.checks import CheckCounter
+from voicelab_gui.store.runs import NO_PLAN, CallResult, RunFolder
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def as_junit(runs: Sequence[RunFolder]) -> str:
+def as_junit(runs: Sequence[RunFolder], *, strict: bool = False) -> str:
+    """With `strict`, a check that applied in no call is a test case with an error."""
     report = JUnitXml()
     for run in runs:
-        suite = TestSuite(run.info.name)
-        suite.timestamp = run.info.started.isoformat(timespec="seconds")
-        suite.add_testcases([_case(run, result) for result in run.results()])
         # add_testsuite would merge two runs of one suite.
-        report.append(suite)  # type: ignore[no-untyped-call]
+        report.append(_suite(run, strict=strict))  # type: ignore[no-untyped-call]
     report.update_statistics()  # type: ignore[no-untyped-call]
     xml = ElementTree.tostring(report._elem, encoding="unicode")
     return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml)
+
+
+def _suite(run: RunFolder, *, strict: bool) -> TestSuite:
+    counter, cases = CheckCounter(), []
+    for result in run.results():
+        counter.add(run, result.call, result.verdict)
+        cases.append(_case(run, result))
+    checks = counter.summary()
+    for check in checks.strict_errors if strict else ():
+        name = f"{check.scenarios[0]}: the check {check.name} applied"
+        cases.append(_error_case(name, f"{run.info.name}.{check.agent}", str(check)))
+    if not run.has_plan:
+        cases.append(_error_case("The run is complete", run.info.name, NO_PLAN))
+
+    suite = TestSuite(run.info.name)
+    suite.timestamp = run.info.started.isoformat(timespec="seconds")
+    suite.add_property("checks_ran", str(checks.ran))
+    suite.add_property("checks_total", str(checks.total))
+    suite.add_testcases(cases)
+    messages = (check.message(strict=strict) for check in checks.never_applied)
+    ElementTree.SubElement(suite._elem, "system-out").text = "\n".join([str(checks), *messages])
+    return suite
+
+
+def _error_case(name: str, group: str, message: str) -> TestCase:
+    case = TestCase(name, group, 0)
+    case.result = [Error(message, "error")]
+    return case
 
 
 def _case(run: RunFolder, result: CallResult) -> TestCase:

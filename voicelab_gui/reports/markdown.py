@@ -21,24 +21,25 @@ def as_markdown(report: Report) -> str:
         verdict, *rest = (_text(line, 1000) for line, _ in comparison_lines(report.comparison))
         lines += [f"**{verdict}**", "", *_some([f"- {line}" for line in rest]), ""]
     for part in report.parts:
-        lines += _run(part)
+        lines += _run(part, strict=report.strict)
     return "\n".join(lines)
 
 
-def _run(part: Part) -> Iterator[str]:
-    yield from (f"### {_text(part.head.name)}: {part.head.result}", "")
+def _run(part: Part, *, strict: bool) -> Iterator[str]:
+    yield from (f"### {_text(part.head.name)}: {part.head.result}", "", str(part.head.checks), "")
     yield _row(
         [
             "Agent",
             "Pass rate (95% interval)",
             *map(str.capitalize, OUTCOMES),
+            "Checks that ran",
             "Median reply",
             "Cost of a call",
         ]
     )
-    yield _row(["---"] * 2 + ["--:"] * 6)
+    yield _row(["---"] * 2 + ["--:"] * 7)
     for entry in part.entries:
-        figures = shown(entry.latency_ms, "ms"), shown(entry.cost_usd, "usd")
+        figures = entry.checks, shown(entry.latency_ms, "ms"), shown(entry.cost_usd, "usd")
         yield _row(
             map(_text, [entry.system.agent, entry.rate or "–", *entry.counts.values(), *figures])
         )
@@ -50,6 +51,8 @@ def _run(part: Part) -> Iterator[str]:
             for cause in part.overview.causes
         ]
     )
+    unapplied = part.head.checks.never_applied
+    yield from _some([f"- {_text(check.message(strict=strict), 500)}" for check in unapplied])
     if flaky := [name for entry in part.entries for name in entry.flaky]:
         yield f"- Flaky: {_text(', '.join(dict.fromkeys(flaky)))}"
     yield from _some([f"- {_text(problem)}" for problem in part.head.problems])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from voicelab_gui.core.problems import counted
-from voicelab_gui.evaluation.difference import Difference, rate_difference
+from voicelab_gui.evaluation.rate_comparison import RateComparison, compare_rates
 from voicelab_gui.reports.comparison import USUAL_MARGIN
 from voicelab_gui.reports.digest import Entry
 
@@ -13,13 +13,17 @@ from voicelab_gui.reports.digest import Entry
 class Placing:
     name: str
     entry: Entry
-    gap: Difference | None
+    gap: RateComparison | None
     """From the first, on the scenarios that both were judged on. None for the first itself."""
 
     @property
     def standing(self) -> str:
         if not (gap := self.gap):
             return "No judged scenario in common" if self.entry.rate else "No call was judged"
+        if gap.regressed:
+            return f"Worse in {counted(len(gap.regressed), 'scenario')}"
+        if gap.needs_judged_calls:
+            return "Cannot tell: too many calls were not judged"
         if gap.verdict == "inconclusive":
             more = f"about {counted(gap.more_calls_needed, 'more call')}"
             return f"Cannot tell: needs {'more scenarios' if gap.needs_more_scenarios else more}"
@@ -64,11 +68,8 @@ def rankings(latest: Sequence[Entry]) -> Iterator[Ranking]:
 def _placing(entry: Entry, ranked: list[Entry]) -> Placing:
     first, system = ranked[0], entry.system
     has_namesake = sum(each.system.agent == system.agent for each in ranked) > 1
-    pairs = [
-        (first.scenarios[k], own) for k, own in entry.scenarios.items() if k in first.scenarios
-    ]
     return Placing(
         f"{system.agent} · {system.pipeline}" if has_namesake else system.agent,
         entry,
-        rate_difference(pairs, USUAL_MARGIN) if pairs and entry is not first else None,
+        None if entry is first else compare_rates(entry.paired_with(first), USUAL_MARGIN),
     )

@@ -36,8 +36,11 @@ class Report:
         runs: Sequence[RunFolder],
         baseline: RunFolder | None = None,
         margin: float = USUAL_MARGIN,
+        *,
+        strict: bool = False,
     ) -> None:
-        self.runs, self._margin = list(runs), margin
+        """With `strict`, a check that applied in no call is shown as an error."""
+        self.runs, self._margin, self.strict = list(runs), margin, strict
         self._pair = [baseline, runs[-1]] if baseline else self.runs if len(runs) == 2 else []
 
     @cached_property

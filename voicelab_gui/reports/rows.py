@@ -9,6 +9,7 @@ from voicelab_gui.config.registry import kind_class, kind_names
 from voicelab_gui.core.outcomes import Score, all_usage
 from voicelab_gui.core.record import total_cost
 from voicelab_gui.evaluation.composites import composite_of, composites
+from voicelab_gui.reports.checks import expected_scores
 from voicelab_gui.store.index import Cell, Row
 from voicelab_gui.store.runs import CallResult, RunFolder
 
@@ -28,6 +29,7 @@ def row_of(run: RunFolder, result: CallResult) -> Row:
     usage, timed = all_usage(record, verdict), record.opening.timed
     is_priced = bool(usage) or (timed and bool(record.events) and not run.is_read_only)
     waits = [] if why_untrusted(record) else [reply.latency_ms for reply in replies(record)]
+    required = [each for each in expected_scores(run, call, verdict).values() if not each.advisory]
     return Row(
         id=call.id,
         scenario=call.scenario,
@@ -51,6 +53,8 @@ def row_of(run: RunFolder, result: CallResult) -> Row:
         means=_means(cells, metrics),
         composites=composites(verdict.scores),
         scores=cells,
+        checks_ran=sum(score.status in ("pass", "fail") for score in required),
+        checks_total=len(required),
     )
 
 

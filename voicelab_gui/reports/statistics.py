@@ -1,23 +1,32 @@
 """Each agent's pass rate in a run, and the gate that a suite may put on it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from voicelab_gui.core.outcomes import Outcome
+from voicelab_gui.evaluation.rate_comparison import CallCounts
 from voicelab_gui.evaluation.rates import Tally, pass_at, pass_power, pass_rate
 from voicelab_gui.store.runs import CallResult
 
 _HIGHEST_K = 10
 
 
+def call_counts(calls: Iterable[tuple[str, Outcome]]) -> dict[str, CallCounts]:
+    """Count the outcomes of each scenario, from each call's scenario and outcome."""
+    found: dict[str, Counter[Outcome]] = defaultdict(Counter)
+    for scenario, outcome in calls:
+        found[scenario][outcome] += 1
+    return {
+        scenario: CallCounts(its["pass"], its["fail"], its["invalid"] + its["error"])
+        for scenario, its in found.items()
+    }
+
+
 def tallies(results: Iterable[CallResult]) -> dict[str, Tally]:
     """By scenario. Only calls that passed or failed enter a pass rate."""
-    found: dict[str, Tally] = {}
-    for result in results:
-        if (outcome := result.verdict.outcome) in ("pass", "fail"):
-            passes, calls = found.get(result.call.scenario, (0, 0))
-            found[result.call.scenario] = Tally(passes + (outcome == "pass"), calls + 1)
-    return found
+    counts = call_counts((each.call.scenario, each.verdict.outcome) for each in results)
+    return {scenario: its.judged for scenario, its in counts.items() if its.judged.calls}
 
 
 def by_agent(results: Iterable[CallResult]) -> dict[str, list[CallResult]]:

@@ -1,22 +1,39 @@
 """The exit status that follows from a run, its gate and its baseline."""
 
-from typing import Any
+from typing import Any, Literal
 
 from voicelab_gui.core.outcomes import ExitStatus, exit_status
 
-_STATUSES = {"worse": ExitStatus.FAILED, "inconclusive": ExitStatus.NOT_JUDGED}
+FailOn = Literal["worse", "inconclusive"]
+"""The mildest verdict of a comparison that gives a status other than 0."""
 
 
-def comparison_status(comparison: dict[str, Any]) -> ExitStatus:
-    return _STATUSES.get(comparison["verdict"], ExitStatus.PASSED)
+def comparison_status(comparison: dict[str, Any], fail_on: FailOn = "inconclusive") -> ExitStatus:
+    """Return the status for a comparison.
 
-
-def run_status(summary: dict[str, Any]) -> ExitStatus:
-    """A gate decides in place of single failed calls. What was not judged still shows."""
-    gate, comparison, counts = summary["gate"], summary.get("comparison"), summary["counts"]
-    if not gate and not comparison:
-        return exit_status(counts)
-    against_baseline = comparison_status(comparison) if comparison else ExitStatus.PASSED
-    if (gate and gate["below"]) or against_baseline == ExitStatus.FAILED:
+    `fail_on="worse"` excuses a lack of statistical power. It does not excuse calls that were not
+    judged, or an agent that passed no call at all.
+    """
+    if comparison["verdict"] == "worse":
         return ExitStatus.FAILED
-    return ExitStatus.NOT_JUDGED if counts["invalid"] or counts["error"] else against_baseline
+    if any(comparison["unjudged"]) or comparison["no_passes"] or comparison["needs_judged_calls"]:
+        return ExitStatus.NOT_JUDGED
+    if comparison["verdict"] == "inconclusive" and fail_on == "inconclusive":
+        return ExitStatus.NOT_JUDGED
+    return ExitStatus.PASSED
+
+
+def run_status(
+    summary: dict[str, Any], fail_on: FailOn = "inconclusive", *, strict: bool = False
+) -> ExitStatus:
+    """Return the status for a run. A gate or a baseline decides in place of single failed calls."""
+    gate, comparison, counts = summary["gate"], summary.get("comparison"), summary["counts"]
+    statuses = {exit_status(counts | {"fail": 0} if gate or comparison else counts)}
+    if gate and gate["below"]:
+        statuses.add(ExitStatus.FAILED)
+    if comparison:
+        statuses.add(comparison_status(comparison, fail_on))
+    never_applied = summary["checks"]["never_applied"] if strict else []
+    if not summary["has_plan"] or not all(check["advisory"] for check in never_applied):
+        statuses.add(ExitStatus.NOT_JUDGED)
+    return ExitStatus.FAILED if ExitStatus.FAILED in statuses else max(statuses)

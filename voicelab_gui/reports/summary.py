@@ -12,6 +12,7 @@ from voicelab_gui.core.events import Noted, Usage
 from voicelab_gui.core.outcomes import Verdict, all_usage
 from voicelab_gui.core.record import CallRecord, total_cost
 from voicelab_gui.evaluation.composites import composites
+from voicelab_gui.reports.checks import CheckCounter
 from voicelab_gui.reports.statistics import agent_statistics, gate
 from voicelab_gui.store.calls import CallFolder
 from voicelab_gui.store.runs import CallResult, PlannedCall, RunFolder, gathered_problems, tally
@@ -34,11 +35,14 @@ class Overview:
         self.cost_usd: float | None = 0
         self._missing: list[tuple[PlannedCall, list[str]]] = []
         self._retried = 0
+        checks = CheckCounter()
         no_record, brief = CallRecord([]), cache(Verdict)
         for result in run.results():
             verdict = brief(outcome=result.verdict.outcome, reason=result.verdict.reason)
             self.outcomes.append(CallResult(result.call, no_record, verdict))
             self._count(run, result)
+            checks.add(run, result.call, result.verdict)
+        self.checks = checks.summary()
         self.totals = self._totals(run)
 
     def _count(self, run: RunFolder, result: CallResult) -> None:
@@ -57,10 +61,12 @@ class Overview:
             "mode": run.info.mode,
             "seed": run.info.seed,
             "stopped": run.info.stopped,
-            "unfinished": run.info.unfinished,
+            "unfinished": run.unfinished(),
+            "has_plan": run.has_plan,
             "notes": run.info.notes,
             "problems": gathered_problems(run, self._missing),
             "counts": tally(result.verdict for result in self.outcomes),
+            "checks": self.checks.model_dump(),
             "retried_attempts": self._retried,
             "statistics": figures,
             "gate": gate(figures, run.info.scoring_suite().get("min_pass_rate")),

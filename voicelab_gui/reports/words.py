@@ -13,6 +13,8 @@ def comparison_lines(comparison: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Each with its tone: pass, fail, warning or none. The first is the verdict."""
     verdict, (before, after) = comparison["verdict"], comparison["pass_rates"]
     line = f"{verdict.capitalize()}."
+    if regressed := comparison["regressed"]:
+        line += f" {counted(len(regressed), 'scenario')} broke by more than chance explains."
     if comparison["scenarios"]:
         line += (
             f" Over {counted(comparison['scenarios'], 'scenario')} the pass rate went from "
@@ -22,22 +24,32 @@ def comparison_lines(comparison: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if verdict == "same":
         yield f"That is within the margin of {100 * comparison['margin']:g} points.", ""
     elif verdict == "inconclusive":
-        how = " Add scenarios: these disagree." * comparison["needs_more_scenarios"]
-        more = counted(comparison["more_calls_needed"], "more call")
-        yield f"About {more}, shared between the two, would settle it.{how}", ""
-    for key, tone in (("broke", "fail"), ("mended", "pass")):
-        for each in comparison[key]:
-            was, now = each["calls"]
-            change = (
-                f"{was} of {was} to 0 of {now}"
-                if key == "broke"
-                else f"0 of {was} to {now} of {now}"
-            )
-            yield f"{key.capitalize()}: {each['scenario']} / {each['agent']} ({change})", tone
+        yield _how_to_settle(comparison), ""
+    for each in regressed:
+        yield f"Broke: {_scenario_change(each)}", "fail"
+    is_named = {(each["scenario"], each["agent"]) for each in regressed}
+    for each in comparison["broke"]:
+        if (each["scenario"], each["agent"]) not in is_named:
+            yield f"Broke: {_scenario_change(each)}, but chance could explain that.", "warning"
+    for each in comparison["mended"]:
+        yield f"Mended: {_scenario_change(each)}", "pass"
     for key, name, form in _FIGURES:
         if figure := comparison[key]:
             yield f"{name}: {figure['verdict']}, {_change(figure, form)}", ""
     yield from ((warning, "warning") for warning in comparison["warnings"])
+
+
+def _how_to_settle(comparison: dict[str, Any]) -> str:
+    if comparison["needs_judged_calls"]:
+        return "The calls that were not judged could change the verdict. Make them again."
+    more = counted(comparison["more_calls_needed"], "more call")
+    how = " Add scenarios: these disagree." if comparison["needs_more_scenarios"] else ""
+    return f"About {more}, shared between the two, would settle it.{how}"
+
+
+def _scenario_change(change: dict[str, Any]) -> str:
+    before, after = map("{} of {}".format, change["passes"], change["calls"])
+    return f"{change['scenario']} / {change['agent']} ({before} to {after})"
 
 
 def _change(figure: dict[str, Any], form: str) -> str:

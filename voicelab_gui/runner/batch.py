@@ -19,7 +19,6 @@ from voicelab_gui.evaluation.evaluator import Bench
 from voicelab_gui.providers import batch
 from voicelab_gui.providers.base import AwaitsBatchError, ChatRequest, Meter
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.runner import resuming
 from voicelab_gui.runner.one_call import score
 from voicelab_gui.runner.updates import CallScored, Notice, Watcher, Working
 from voicelab_gui.store.runs import RunFolder
@@ -58,7 +57,7 @@ class BatchJudging:
         """Whether scores are all that the call lacks."""
         if not self._service or not (verdict := (folder := run.call(plan.id)).verdict()):
             return False
-        is_held = folder.whole_record() and not resuming.is_owed_an_attempt(run, plan.id, verdict)
+        is_held = folder.whole_record() and not run.is_owed_an_attempt(plan.id, verdict)
         return bool(is_held) and verdict.is_awaited
 
     async def judge(self, run: RunFolder, wait_until: asyncio.Event | None) -> None:

@@ -10,12 +10,10 @@ from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import relative_path
 from voicelab_gui.core.neighbours import with_its_imports
-from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.problems import quoted, short_path
 from voicelab_gui.core.secrets import scrub
-from voicelab_gui.runner.one_call import earns_another_attempt
 from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.store.runs import Origin, RunFolder, RunInfo, find_runs, placeless
+from voicelab_gui.store.runs import Origin, RunFolder, find_runs, placeless
 
 _PATHS = ("suite", "trial", "again")
 # A cluster's address is not among these: no address in a stored run is contacted.
@@ -111,22 +109,6 @@ def differences(
         for name in (before.keys() | after.keys()) - _CHANGES_NO_RESULT
         if placeless(before.get(name), names) != placeless(after.get(name), names)
     )
-
-
-def final_verdict(run: RunFolder, call_id: str) -> Verdict | None:
-    """None while the call has yet to be held, scored or tried again."""
-    verdict = run.call(call_id).final_verdict()
-    return None if is_owed_an_attempt(run, call_id, verdict) else verdict
-
-
-def is_owed_an_attempt(run: RunFolder, call_id: str, verdict: Verdict | None) -> bool:
-    if not verdict or not earns_another_attempt(run.call(call_id), verdict):
-        return False
-    return len(run.attempts(call_id)) <= _retries(run.info)
-
-
-def _retries(info: RunInfo) -> int:
-    return int(info.suite.get("invalid_retries", Suite.model_fields["invalid_retries"].default))
 
 
 def paths_of(origin: Origin, run: RunFolder) -> dict[str, Path]:

@@ -118,7 +118,7 @@ class Run:
         """The outcomes that the run has, and the calls that a station must still see to."""
         resuming.require_same(folder, self.suite, [plan.id for plan in self.plans])
         stack.enter_context(running(folder.path))
-        verdicts = ((plan.id, resuming.final_verdict(folder, plan.id)) for plan in self.plans)
+        verdicts = ((plan.id, folder.final_verdict(plan.id)) for plan in self.plans)
         finished = {call_id: verdict.outcome for call_id, verdict in verdicts if verdict}
         left = (plan for plan in self.plans if plan.id not in finished)
         return finished, [plan for plan in left if not self._batch.sees_to(folder, plan)]
@@ -206,7 +206,7 @@ class Run:
 
     def _finish(self, folder: RunFolder, stopped: str | None) -> None:
         may_be_open = stopped or self._notes or self.suite.batch_judging
-        open_calls = (plan for plan in self.plans if not resuming.final_verdict(folder, plan.id))
+        open_calls = (plan for plan in self.plans if not folder.final_verdict(plan.id))
         unfinished = sum(1 for _ in open_calls) if may_be_open else 0
         folder.finish(stopped, unfinished=unfinished, notes=list(self._notes))
 

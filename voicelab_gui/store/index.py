@@ -55,6 +55,9 @@ class Row(BaseModel, frozen=True, defer_build=True):
     composites: dict[str, bool | None]
     scores: dict[str, Cell]
     flaky: bool = False
+    checks_ran: int = 0
+    checks_total: int = 0
+    """Neither count includes advisory checks."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from voicelab_gui.config.project import walk_project
 from voicelab_gui.config.state import read_state
+from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Mode
 from voicelab_gui.core.files import slug, unused_path, write_atomically, writing
@@ -22,6 +23,7 @@ from voicelab_gui.store.calls import CallFolder
 from voicelab_gui.store.settings import StoredSettings
 
 _NOT_THE_CALL = ("metrics", "thresholds", "tags", "description", "only_agents")
+NO_PLAN = "Calls may be missing, since only run.json says which were planned."
 
 
 class PlannedCall(BaseModel, frozen=True, defer_build=True):
@@ -136,6 +138,8 @@ class CallResult:
 
 class RunFolder:
     is_read_only = False
+    has_plan = True
+    """Whether it is known which calls were to be made. A run without that cannot pass."""
 
     def __init__(self, path: Path, info: RunInfo) -> None:
         self.path = path
@@ -195,6 +199,27 @@ class RunFolder:
             return CallResult(call, folder.record(), self.verdict_in(folder))
         except InputError as error:
             return CallResult(call, CallRecord([]), Verdict(outcome="error", reason=str(error)))
+
+    def unfinished(self) -> int:
+        """Count the calls that have yet to be held or scored.
+
+        A run that was killed, or is still going on, has not stored that number.
+        """
+        if self.info.counts is not None or self.is_read_only:
+            return self.info.unfinished
+        return sum(not self.final_verdict(call.id) for call in self.info.calls)
+
+    def final_verdict(self, call_id: str) -> Verdict | None:
+        """None while the call has yet to be held, scored or tried again."""
+        verdict = self.call(call_id).final_verdict()
+        return None if self.is_owed_an_attempt(call_id, verdict) else verdict
+
+    def is_owed_an_attempt(self, call_id: str, verdict: Verdict | None) -> bool:
+        """Whether the call was invalid, had no person in it, and has a retry left."""
+        if not verdict or verdict.outcome != "invalid" or self.call(call_id).had_a_person():
+            return False
+        default = Suite.model_fields["invalid_retries"].default
+        return len(self.attempts(call_id)) <= int(self.info.suite.get("invalid_retries", default))
 
     def problems(self) -> list[str]:
         """With the run's own files."""

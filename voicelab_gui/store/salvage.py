@@ -5,18 +5,19 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.runs import NO_PLAN, PlannedCall, RunFolder, RunInfo
 
 _CALL_ID = re.compile(r"(.+)-[0-9a-f]{10}-(\d+)")
 
 
 class _Salvaged(RunFolder):
     is_read_only = True
+    has_plan = False
 
     def problems(self) -> list[str]:
         return [
             "run.json is missing or cut off, so calls are named after their "
-            "folders, and their settings are not known."
+            f"folders, and their settings are not known. {NO_PLAN}"
         ]
 
 

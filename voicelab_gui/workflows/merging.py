@@ -25,7 +25,7 @@ def merge_shards(places: Sequence[Path], out: Path) -> RunFolder:
             _copy(Path("calls", call.id), shard, whole)
         _copy(Path("interrupted"), shard, whole, is_shared=True)
     join_batches(shards, whole)
-    unfinished = sum(not resuming.final_verdict(whole, call.id) for call in whole.info.calls)
+    unfinished = sum(not whole.final_verdict(call.id) for call in whole.info.calls)
     stopped = next(filter(None, (shard.info.stopped for shard in shards)), None)
     whole.finish(stopped, unfinished=unfinished)
     return whole

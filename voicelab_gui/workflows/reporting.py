@@ -39,7 +39,7 @@ def _rendered(report: Report, form: Form, *, audio: bool) -> str | bytes:
         case "html":
             return html.as_html(report, audio=audio)
         case "junit":
-            return junit.as_junit(report.runs)
+            return junit.as_junit(report.runs, strict=report.strict)
         case "csv":
             return spreadsheet.as_csv(report)
         case "markdown":

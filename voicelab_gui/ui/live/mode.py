@@ -17,7 +17,7 @@ from voicelab_gui.store.runs import RunFolder, find_runs
 from voicelab_gui.ui.live.booth_bar import BoothBar
 from voicelab_gui.ui.live.call_list import CallList
 from voicelab_gui.ui.live.call_view import CallView
-from voicelab_gui.ui.live.run_notes import RunNotes
+from voicelab_gui.ui.live.run_notes import RunNotes, RunTotals
 from voicelab_gui.ui.widgets import Choices, column, empty_state, frame, label, splitter
 from voicelab_gui.ui.workspace import Workspace
 
@@ -109,12 +109,13 @@ class RunMode(QWidget):
         self._banner.progress("Starting the engine", None)
         try:
             await self._engine.run(self._take)
+            if run := self.run:
+                self.notes.show_run(run, await in_thread(lambda: RunTotals.read(run)))
         finally:
             self._engine = None
             for call_id in list(self._held):
                 self._show_booth(call_id, BoothState())
             self._set_running(False)
-        self.notes.show_run(self.run)
         await self._list_runs()
 
     def stop(self) -> None:
@@ -134,13 +135,17 @@ class RunMode(QWidget):
         self._clear()
 
     async def open_run(self, path: Path) -> None:
-        def read() -> tuple[RunFolder, list[str]]:
+        def read() -> tuple[RunFolder, list[str], RunTotals]:
             run = RunFolder.open(path)
-            return run, [run.verdict(call.id).outcome for call in run.info.calls]
+            return (
+                run,
+                [run.verdict(call.id).outcome for call in run.info.calls],
+                RunTotals.read(run),
+            )
 
-        run, outcomes = await in_thread(read)
+        run, outcomes, totals = await in_thread(read)
         if not self.running and not self._is_shut:
-            self._show_run(run, outcomes)
+            self._show_run(run, outcomes, totals)
             self._select(next((n for n, outcome in enumerate(outcomes) if outcome != "pass"), 0))
 
     def _take(self, update: updates.Update) -> None:
@@ -240,12 +245,14 @@ class RunMode(QWidget):
         self.notes.show_run(None)
         self.run_picker.setCurrentIndex(-1)
 
-    def _show_run(self, run: RunFolder, statuses: list[str]) -> None:
+    def _show_run(
+        self, run: RunFolder, statuses: list[str], totals: RunTotals | None = None
+    ) -> None:
         self._clear()
         self.run = run
         self.calls.load(run.info.calls, statuses)
         self.tally.setText(self.calls.tally())
-        self.notes.show_run(run, is_ours_and_going=self.running)
+        self.notes.show_run(run, totals)
         self._point_picker_at(run)
 
     def _point_picker_at(self, run: RunFolder) -> None:

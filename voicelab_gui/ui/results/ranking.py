@@ -11,12 +11,14 @@ from voicelab_gui.reports.charts import shown
 from voicelab_gui.reports.digest import Entry
 from voicelab_gui.reports.ranking import Placing, Ranking, rankings
 from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.checks_note import warnings_text
 from voicelab_gui.ui.results.tables import Shown, fit_column, listed
 from voicelab_gui.ui.widgets import Page, frame, label, row, selectable
 
 _TITLES = (
     "Agent",
     "Pass rate (95% interval)",
+    "Checks that ran",
     "Beside the first",
     "Median reply",
     "Cost of a call",
@@ -43,6 +45,9 @@ class RankingPage(Page):
             conclusion = selectable(label(ranking.conclusion, wrap=True))
             self.add(frame(row(conclusion, margin=10), "notice"))
             self.add(self._table(ranking))
+            unapplied = [check for each in ranking.placings for check in each.entry.never_applied]
+            if unapplied:
+                self.add(selectable(label(warnings_text(unapplied), "warning", wrap=True)))
         advice = "Each agent's latest run. Double-click one to compare it with the first."
         more = " A filter shows older suites." * (len(found) > _MOST_SUITES)
         self.add(label(advice + more, "hint", wrap=True))
@@ -66,6 +71,7 @@ def _cells(placing: Placing, *, is_first: bool) -> list[Shown]:
     return [
         Shown(placing.name),
         Shown(", ".join([str(entry.rate or "–"), *unjudged]), "error" if unjudged else ""),
+        Shown(entry.checks, "error" if entry.never_applied else ""),
         Shown("") if is_first else Shown(placing.standing, _MARKS[gap.verdict] if gap else ""),
         Shown(shown(entry.latency_ms, "ms")),
         Shown(shown(entry.cost_usd, "usd")),

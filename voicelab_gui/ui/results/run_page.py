@@ -12,6 +12,7 @@ from voicelab_gui.reports.charts import shown
 from voicelab_gui.reports.digest import Entry
 from voicelab_gui.reports.overview import Overview, overview
 from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.checks_note import ChecksNote
 from voicelab_gui.ui.plots.charts import chart_card, tiled
 from voicelab_gui.ui.results.call_table import CallTable
 from voicelab_gui.ui.results.tables import Shown, add_later, fit_column, listed
@@ -76,6 +77,8 @@ class RunPage(QFrame):
         problems = (
             label(text, "warning", wrap=True) for text in (*head.problems[:_MOST_PROBLEMS], *more)
         )
+        self.checks = ChecksNote()
+        self.checks.show_checks(head.checks)
         self.calls, self.tabs = CallTable(run, banner), QTabWidget()
         self.tabs.addTab(self.calls, "Calls")
         self.pages = add_later(
@@ -86,7 +89,11 @@ class RunPage(QFrame):
             },
         )
         with_role(self, "panel").setLayout(
-            column(column(top, counts, *problems, margin=12, spacing=8), self.tabs, spacing=0)
+            column(
+                column(top, counts, self.checks, *problems, margin=12, spacing=8),
+                self.tabs,
+                spacing=0,
+            )
         )
         self.buttons["again"].setVisible(
             head.is_ours and head.counts["pass"] < sum(head.counts.values())
@@ -113,6 +120,7 @@ class RunPage(QFrame):
         titles = (
             "Agent",
             "Pass rate (95% interval)",
+            "Checks that ran",
             "Any repeat passes",
             "Every repeat passes",
             "Flaky scenarios",
@@ -124,7 +132,7 @@ class RunPage(QFrame):
                 "Agents",
                 titles,
                 list(map(_figures, self.run.entries)),
-                (270, 185, 145, 160, 125, 110, 110),
+                (270, 185, 125, 145, 160, 125, 110, 110),
             )
         )
         fit_column(agents, 0, (entry.system.agent for entry in self.run.entries), 180)
@@ -168,6 +176,7 @@ def _figures(entry: Entry) -> list[Shown]:
     texts = [
         entry.system.agent,
         str(entry.rate or "–"),
+        entry.checks,
         f"{shown(entry.pass_at_k, 'share')} (pass@{entry.k})" if entry.k else "–",
         f"{shown(entry.pass_power_k, 'share')} (pass^{entry.k})" if entry.k else "–",
         f"{len(entry.flaky):,}",

@@ -19,7 +19,7 @@ from voicelab_gui.store.runs import RunFolder
 from voicelab_gui.store.shelf import Shelf
 from voicelab_gui.workflows.results.opening import eva_runs_in, open_run
 
-_INDEX_FORMAT = 1
+_INDEX_FORMAT = 2
 _ENTRIES = TypeAdapter(list[Entry])
 
 

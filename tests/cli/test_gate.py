@@ -1,0 +1,175 @@
+"""What a comparison, a baseline and `--strict` make of a run, through the real command."""
+
+import json
+from pathlib import Path
+
+import pytest
+from junitparser import JUnitXml
+
+from tests.support.project import contains, scenario, script
+from tests.support.terminal import voicelab_here
+from voicelab_gui import api
+from voicelab_gui.reports.digest import digest
+from voicelab_gui.reports.ranking import rankings
+from voicelab_gui.store.runs import RunFolder
+
+AGENT = """
+    def reply(text):
+        if text in {errs!r}:
+            raise ConnectionError
+        return "no" if text in {fails!r} else "hello"
+"""
+# A text call has no sound to interrupt.
+NEVER_APPLIES = {"name": "Yields", "type": "yields"}
+
+
+def cli(project, *arguments):
+    return voicelab_here(*arguments, cwd=project.folder)
+
+
+def run(project, name, *options, fails="", errs="", cases="abcdef", repeats=5):
+    agent = project.python_agent(AGENT.format(fails=fails, errs=errs), name)
+    scenarios = [scenario(case, caller=script(case)) for case in cases]
+    suite = project.suite(agent, *scenarios, repeats=repeats)
+    return cli(project, "run", suite, "--out", name, *options)
+
+
+def test_a_broken_scenario_is_worse_everywhere_although_the_average_is_in_doubt(project):
+    run(project, "good")
+    done = run(project, "bad", "--baseline", "good", "--markdown", "s.md", fails="a")
+    assert done.returncode == 1 and "Broke: a / bad (5 of 5 to 0 of 5)\n" in done.stdout
+    assert "1 scenario broke by more than chance" in (project.folder / "s.md").read_text("utf-8")
+
+    done = cli(project, "compare", "good", "bad", "--json", "--fail-on", "worse")
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["verdict"], found["interval"][1] > 0) == (1, "worse", True)
+    assert [(each["scenario"], each["passes"]) for each in found["regressed"]] == [("a", [5, 0])]
+
+    good, bad = (project.folder / name for name in ("good", "bad"))
+    assert api.compare(good, bad).regressed == ("a",)
+    [ranking] = rankings([digest(RunFolder.open(path))[1][0] for path in (good, bad)])
+    assert ranking.placings[1].standing == "Worse in 1 scenario"
+
+
+def test_unjudged_calls_in_either_run_give_status_3(project):
+    run(project, "good")
+    options = ("--margin", "0.3", "--fail-on", "worse")
+    assert run(project, "down", "--baseline", "good", *options, errs="abc").returncode == 3
+    for runs in (("good", "down"), ("down", "good")):
+        done = cli(project, "compare", *runs, *options, "--json")
+        found = json.loads(done.stdout)
+        assert (done.returncode, found["verdict"], sum(found["unjudged"])) == (
+            3,
+            "inconclusive",
+            15,
+        )
+
+
+def test_fail_on_worse_excuses_too_few_calls_but_not_an_agent_that_passes_nothing(project):
+    few, lenient = {"cases": "ab", "repeats": 1}, ("--baseline", "good", "--fail-on", "worse")
+    run(project, "good", **few)
+    assert run(project, "unsure", "--baseline", "good", **few).returncode == 3
+    assert run(project, "excused", *lenient, **few).returncode == 0
+    assert cli(project, "compare", "good", "excused", "--fail-on", "worse").returncode == 0
+    dead = run(project, "dead", *lenient, fails="ab", **few)
+    assert dead.returncode == 3 and 'No call of "dead" passed' in dead.stdout
+    for shard in "12":
+        run(project, "part", "--shard", f"{shard}/2", "--out", f"parts/{shard}", **few)
+    assert cli(project, "merge", "parts", "--out", "whole", *lenient).returncode == 0
+    assert "Add --baseline" in run(project, "alone", "--fail-on", "worse").stderr
+
+
+def test_intent_runs_with_errors_are_not_called_the_same(project):
+    project.write("set.csv", "text,intent\nhi,greeting\nyo,greeting\n")
+    project.write("up.py", "def classify(text): return 'greeting'")
+    project.write("down.py", "def classify(text): return {'hi': 'greeting'}[text]")
+    for classifier in ("up.py", "down.py"):
+        cli(project, "run", "set.csv", "--classifier", classifier)
+    done = cli(project, "intents", "evidence", "--compare", "1", "2")
+    assert done.returncode == 3 and "1 could not be classified" in done.stdout
+
+
+def test_every_summary_counts_the_checks_that_ran_and_warns_of_one_that_never_applied(project):
+    suite = project.suite(repeats=2, metrics=[NEVER_APPLIES, contains("x", advisory=True)])
+    reports = ("--html", "r.html", "--markdown", "r.md", "--junit", "r.xml")
+    done = cli(project, "run", suite, "--out", "run", *reports)
+    assert done.returncode == 0
+    written = ((project.folder / name).read_text("utf-8") for name in reports[1::2])
+    for text in (done.stdout, cli(project, "compare", "run", "run").stdout, *written):
+        assert "2 of 4 checks ran. 2 did not apply. 2 of 2 advisory checks ran." in text
+        assert "Warning: The check" in text and "applied in no call" in text
+    checks = json.loads(cli(project, "show", "run", "--json").stdout)["checks"]
+    assert checks == api.read_run(project.folder / "run").checks
+    assert [(each["name"], each["agent"]) for each in checks["never_applied"]] == [
+        ("Yields", "bot")
+    ]
+    assert JUnitXml.fromfile(str(project.folder / "r.xml")).errors == 0
+
+
+def test_strict_makes_a_check_that_never_applied_an_error_in_every_command(project):
+    suite = project.suite(metrics=[NEVER_APPLIES])
+    for command in (
+        ("run", suite, "--shard", "1/1", "--out", "run", "--junit", "run.xml"),
+        ("merge", "run", "--out", "whole"),
+        ("show", "run"),
+        ("rescore", "run"),
+        ("compare", "run", "run", "--fail-on", "worse"),
+    ):
+        done = cli(project, *command, "--strict")
+        assert done.returncode == 3 and 'Error: The check "Yields"' in done.stdout, command
+    cli(project, "report", "run", "--junit", "report.xml", "--strict")
+    for name in ("run.xml", "report.xml"):
+        report = JUnitXml.fromfile(str(project.folder / name))
+        assert (report.tests, report.errors) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("metrics", "status"),
+    [([NEVER_APPLIES | {"advisory": True}], 0), ([NEVER_APPLIES, contains("goodbye")], 1)],
+)
+def test_strict_spares_an_advisory_check_and_does_not_hide_a_failure(project, metrics, status):
+    done = cli(project, "run", project.suite(metrics=metrics), "--strict")
+    assert done.returncode == status and "applied in no call" in done.stdout
+
+
+def test_a_check_must_apply_to_each_agent_but_not_in_each_scenario(project):
+    project.write(
+        "check.py",
+        """
+        def check(call):
+            return True if "said a" in call["turns"][-1]["text"] else None
+        """,
+    )
+    agents = [project.python_agent(), project.python_agent("def reply(text): return text", "terse")]
+    scenarios = [scenario(line, caller=script(line), metrics=[contains(line)]) for line in "ab"]
+    check = {"name": "Own", "type": "python", "source": "check.py"}
+    summary = project.run(project.suite(None, *scenarios, agents=agents, metrics=[check]))
+    [unapplied] = summary["checks"]["never_applied"]
+    assert (unapplied["agent"], unapplied["scenarios"]) == ("terse", ["a", "b"])
+
+
+def test_a_killed_run_counts_the_calls_and_the_checks_that_are_left(project):
+    run(project, "run", cases="abc", repeats=1)
+    path = project.folder / "run/run.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"counts": None}), "utf-8")
+    for scores in sorted(project.folder.glob("run/calls/*/scores.json"))[1:]:
+        scores.unlink()
+    summary = json.loads(cli(project, "show", "run", "--json").stdout)
+    assert (summary["unfinished"], summary["checks"]["ran"], summary["checks"]["total"]) == (
+        2,
+        1,
+        3,
+    )
+    assert "2 calls to go" in cli(project, "show", "run").stdout
+
+
+@pytest.mark.parametrize("left", ["", '{"version": 1, "na', None])
+def test_a_run_that_has_lost_its_plan_cannot_pass(project, left):
+    run(project, "run", cases="a")
+    path = Path(project.folder, "run/run.json")
+    path.unlink() if left is None else path.write_text(left, "utf-8")
+    assert cli(project, "show", "run").returncode == 3
+    assert cli(project, "compare", "run", "run", "--margin=1", "--fail-on=worse").returncode == 3
+    assert api.read_run(path.parent).outcome == "error"
+    cli(project, "report", "run", "--junit", "r.xml")
+    assert JUnitXml.fromfile(str(project.folder / "r.xml")).errors == 1
