@@ -14,6 +14,7 @@ from urllib.parse import quote
 ROOT = Path(__file__).resolve().parent.parent
 _LONGEST_COMMENT = 60_000  # GitHub refuses one of over 65,536 characters.
 _PAGE = 100
+_NOT_JUDGED = 3
 
 
 def install() -> int:
@@ -46,6 +47,8 @@ def run() -> int:
     print(f"\n::{resume}::", flush=True)
 
     if not summary.exists():
+        # A run that made calls writes its summary, so without one a status of 0 is no pass.
+        status = status if status or "--dry-run" in command else _NOT_JUDGED
         text = f"### Voice Lab gave no result\n\nIt ended with status {status}. The log says why.\n"
         summary.write_text(text, encoding="utf-8")
     _append("GITHUB_STEP_SUMMARY", summary.read_text(encoding="utf-8"))

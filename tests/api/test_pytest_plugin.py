@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.project import contains, scenario
+from tests.support.project import contains, scenario, script
 from voicelab_gui.workflows.export import export_suite
 
 
@@ -75,6 +75,21 @@ def test_k_chooses_by_tag_and_only_those_calls_are_made(project, suite):
     assert "1 passed, 2 deselected" in run_pytest(project, *arguments).stdout
     assert len(list(project.folder.glob("kept/*/calls/greets-*"))) == 2
     assert len(list(project.folder.glob("kept/*"))) == 1
+
+
+def test_the_session_counts_its_checks_and_strict_fails_it_for_one_that_never_applied(project):
+    project.write("a.py", "def check(call): return call['turns'][0]['text'] == 'a' or None")
+    noisy = "import logging\ndef reply(text):\n logging.error('\\n::error::x')\n return 'hello'"
+    metrics = [
+        {"name": "Once", "type": "python", "source": "a.py"},
+        {"name": "Never", "type": "yields"},
+    ]
+    cases = (scenario(line, caller=script(line)) for line in "ab")
+    project.suite(project.python_agent(noisy), *cases, metrics=metrics)
+    done = run_pytest(project, "--voicelab", "--voicelab-strict", "-rP")
+    assert (done.returncode, "2 passed" in done.stdout) == (1, True), done.stdout
+    assert "3 of 6 checks ran" in done.stdout and "\n: :error::x" in done.stdout
+    assert 'Error: The check "Never"' in done.stdout and '"Once"' not in done.stdout
 
 
 def test_planning_makes_no_call_and_a_broken_suite_names_its_fault(project, suite):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from voicelab_gui.api.results import AnyPath, Results, results_of
 from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.print_filter import filtered_printing
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.runner.request import RunRequest
 
@@ -94,13 +95,14 @@ async def run_async(
     where = {"out": Path(out).absolute() if out else None, "project": Path.cwd()}
     request = suite._request.model_copy(update=where | {"concurrency": concurrency})
     calls = await in_thread(partial(Run, request))
-    running = asyncio.create_task(calls.execute())
-    try:
-        folder = await asyncio.shield(running)
-    except asyncio.CancelledError:
-        calls.stop()
-        await asyncio.gather(running, return_exceptions=True)
-        raise
+    with filtered_printing():
+        running = asyncio.create_task(calls.execute())
+        try:
+            folder = await asyncio.shield(running)
+        except asyncio.CancelledError:
+            calls.stop()
+            await asyncio.gather(running, return_exceptions=True)
+            raise
     return await in_thread(partial(results_of, folder))
 
 

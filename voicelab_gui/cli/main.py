@@ -15,7 +15,9 @@ with uncollected():
 
     from voicelab_gui.cli.commands import COMPLETING, app
     from voicelab_gui.cli.output import messages, plain, print_json, print_problems, problems_json
+    from voicelab_gui.cli.streams import CommandStreams
     from voicelab_gui.core.errors import FileError, VoiceLabError, WriteError, describe
+    from voicelab_gui.core.exit_guard import ExitGuard, exit_now
     from voicelab_gui.core.outcomes import ExitStatus
     from voicelab_gui.core.secrets import scrub
 
@@ -24,17 +26,42 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    status = execute(sys.argv[1:])
+    # The guard stays to the end, since an agent's thread or exit handler can outlive its call.
+    guard, streams = ExitGuard().start(), CommandStreams()
+    try:
+        status = _final_status(_run_command(sys.argv[1:]), guard, streams)
+    finally:
+        streams.close(is_exiting=True)
     if threading.active_count() > 1:
         # A model or an agent may still be busy in a thread, and would hold or crash the exit.
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status)
+        exit_now(status)
     gc.freeze()  # Or Python searches every loaded module for garbage on its way out.
     sys.exit(status)
 
 
 def execute(arguments: list[str]) -> int:
+    """Run one command in a process that goes on afterwards, and return its exit status."""
+    with ExitGuard() as guard:
+        streams = CommandStreams()
+        try:
+            return _final_status(_run_command(arguments), guard, streams)
+        finally:
+            streams.close(is_exiting=False)
+
+
+def _final_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int:
+    """Correct a command's status for lost output, or for code that tried to end the process."""
+    streams.stdout.flush()
+    if (error := streams.stdout.error) and status != ExitStatus.BAD_INPUT:
+        messages.print(plain(f"Could not write standard output: {error.strerror}.", "red"))
+        return ExitStatus.NOT_WRITTEN
+    if guard.attempt and status == ExitStatus.PASSED:
+        messages.print(plain(guard.attempt, "red"))
+        return ExitStatus.NOT_JUDGED
+    return status
+
+
+def _run_command(arguments: list[str]) -> int:
     if os.environ.get(COMPLETING):
         from typer.completion import completion_init
 
@@ -52,6 +79,11 @@ def execute(arguments: list[str]) -> int:
         return _refuse(error, f"{cause}\nSee voicelab {topic}--help.", arguments)
     except (VoiceLabError, OSError) as error:
         return _refuse(error, describe(error), arguments)
+    except SystemExit as error:
+        if os.environ.get(COMPLETING):
+            raise
+        _refuse(error, f"The project's Python code called sys.exit({error.code!r}).", arguments)
+        return ExitStatus.NOT_JUDGED
     except Exception as error:  # Python's own status, 1, would read as a failed test.
         _refuse(error, f"Voice Lab has a fault of its own: {describe(error)}", arguments)
         return ExitStatus.NOT_JUDGED
@@ -70,7 +102,7 @@ def _looks_like_folder(word: str) -> bool:
     return not word.startswith("-") and (Path(word).exists() or Path(word).name != word)
 
 
-def _refuse(error: Exception, message: str, arguments: list[str]) -> int:
+def _refuse(error: BaseException, message: str, arguments: list[str]) -> int:
     problems = error.problems if isinstance(error, FileError) else []
     if problems:
         print_problems(problems)

@@ -1,10 +1,7 @@
 """Results go to standard output, everything else to standard error."""
 
-import json
-import os
-import sys
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import IO, Annotated, Any, TypeVar, cast
 
 from rich import box
 from rich.console import Console
@@ -12,14 +9,33 @@ from rich.table import Table
 from rich.text import Text
 from typer import Option
 
+from voicelab_gui.cli.streams import CommandStreams
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.key_hider import KeyHider
-from voicelab_gui.core.printable import printable
+from voicelab_gui.core.printable import printable, printable_json
 from voicelab_gui.core.problems import Problem
 
 Model = TypeVar("Model")
-results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-messages = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+class _CommandConsole(Console):
+    """Prints to the command's own streams, and makes every plain string safe to print."""
+
+    @property
+    def file(self) -> IO[str]:
+        if streams := CommandStreams.current:
+            return cast(IO[str], streams.stderr if self.stderr else streams.stdout)
+        return super().file
+
+    @file.setter
+    def file(self, stream: IO[str]) -> None:
+        self._file = stream
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+results = _CommandConsole(markup=False, highlight=False, emoji=False, soft_wrap=True)
+messages = _CommandConsole(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 
@@ -37,13 +53,12 @@ STYLES = {
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Somebody else's words, unable to steer the terminal."""
+    """Somebody else's words, with no key, terminal escape or CI command in them."""
     return Text(printable(text), STYLES.get(style, style))
 
 
 def print_json(document: Any) -> None:
-    # ASCII escapes survive any console encoding.
-    print(json.dumps(document, indent=2, default=str), file=results.file, flush=True)
+    print(printable_json(document), file=results.file, flush=True)
 
 
 def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
@@ -82,20 +97,14 @@ def print_table(table: Table) -> None:
     for line in results.render_lines(table):
         row = Text.assemble(*((part.text, part.style or "") for part in line))
         row.rstrip()
-        results.print(row)
+        # Wrapping a cell can bring the middle of its text to the start of a line.
+        results.print(row if printable(row.plain) == row.plain else plain(row.plain))
 
 
 def reserve_stdout() -> None:
-    """From now on, whatever agents and models print goes to standard error, without keys.
-
-    It is never given back, since an agent's thread can outlive its call.
-    """
-    sys.stdout.flush()
-    results.file = os.fdopen(
-        os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace"
-    )
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr = KeyHider(sys.stderr)
+    """From now on, whatever agents and models print is filtered, and goes to standard error."""
+    if streams := CommandStreams.current:
+        streams.reserve_stdout()
 
 
 def checked(model: type[Model], **values: Any) -> Model:

@@ -8,6 +8,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from voicelab_gui.cli.output import messages, plain
 from voicelab_gui.cli.transcript import entry_line, heard_line
 from voicelab_gui.core import events as ev
+from voicelab_gui.core.printable import printable
 from voicelab_gui.core.problems import counted
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.runner.updates import (
@@ -34,6 +35,7 @@ class RunProgress:
             transient=True,
             disable=not messages.is_terminal,
             redirect_stdout=False,
+            redirect_stderr=False,
         )
         self._task = self.bar.add_task("Starting", total=None)
         self._calls = 0
@@ -73,8 +75,8 @@ class RunProgress:
 
     def _show_work(self, work: Working) -> None:
         if not self._calls:
-            done = work.fraction
-            self.bar.update(self._task, description=work.text, completed=done or 0, total=1)
+            done, text = work.fraction, printable(work.text)
+            self.bar.update(self._task, description=text, completed=done or 0, total=1)
         # A terminal has the bar; a log gets a line for each fifth.
         fifths = 0 if messages.is_terminal else int((work.fraction or 0) * 5)
         if (work.text, fifths) != self._last_step:

@@ -1,9 +1,7 @@
 """A stored run, printed the same way by `run`, `demo` and `show`."""
 
-import json
 import shlex
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import Any
 
 from rich.text import Text
@@ -13,6 +11,7 @@ from voicelab_gui.cli.transcript import entry_line, heard_line
 from voicelab_gui.cli.verdicts import print_checks, print_comparison, print_rates
 from voicelab_gui.core.events import Noted
 from voicelab_gui.core.outcomes import ExitStatus, Verdict
+from voicelab_gui.core.printable import printable_json
 from voicelab_gui.core.problems import counted, short_path
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.reports.status import FailOn, run_status
@@ -46,7 +45,7 @@ def print_run(
 
 def _print_json(summary: dict[str, Any], calls: Iterable[dict[str, Any]]) -> None:
     """One call at a time."""
-    out, dump = results.file, partial(json.dumps, indent=2, default=str)
+    out, dump = results.file, printable_json
     out.write(dump(summary).removesuffix("\n}") + ',\n  "calls": [')
     for number, call in enumerate(calls):
         out.write(("," * bool(number) + "\n" + dump(call)).replace("\n", "\n    "))

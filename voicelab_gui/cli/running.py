@@ -67,6 +67,7 @@ def print_plan(request: RunRequest, *, as_json: bool) -> ExitStatus:
 def run_here(
     request: RunRequest, conclusion: Conclusion | None = None, *, as_json: bool
 ) -> ExitStatus:
+    reserve_stdout()
     run, conclusion = Run(request), conclusion or Conclusion()
     if conclusion.baseline:
         planned = [(plan.scenario.name, plan.agent.name) for plan in run.plans]
@@ -75,7 +76,6 @@ def run_here(
     if (cost := estimate(run.suite)).cost_usd:
         messages.print(plain(f"Estimated model cost: {cost.cost_in_words}", "dim"))
     progress = RunProgress()
-    reserve_stdout()
     with progress.bar:
         folder = asyncio.run(_interruptible(run, progress))
     return conclude(folder, conclusion, as_json=as_json)

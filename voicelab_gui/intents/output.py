@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from voicelab_gui.core.printable import printable
 from voicelab_gui.intents.evidence import Entry
 from voicelab_gui.intents.results import Result
 from voicelab_gui.intents.score import TITLES, WEIGHTS, Score
@@ -88,7 +89,7 @@ def score_tables(score: Score) -> dict[tuple[str, ...], Sequence[Sequence[str]]]
 
 def score_markdown(entry: Entry, score: Score) -> str:
     def inert(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&@#~])", r"\\\1", " ".join(text.split()))
+        return re.sub(r"([\\`*_\[\]<>|&@#~])", r"\\\1", printable(" ".join(text.split())))
 
     lines = [f"# Robustness of {inert(entry.test_set_id)}", "", f"{inert(entry.by)}: {score}."]
     for header, rows in score_tables(score).items():
@@ -101,7 +102,7 @@ def as_junit(entry: Entry, results: Sequence[Result]) -> bytes:
     from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
     def legal(text: str) -> str:
-        return "".join(each if each.isprintable() else " " for each in text)
+        return printable("".join(each if each.isprintable() else " " for each in text))
 
     suite, cases = TestSuite(legal(entry.test_set_id)), []
     for each in results:

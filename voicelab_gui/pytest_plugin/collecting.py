@@ -1,7 +1,7 @@
 """A suite as pytest's tests: one for each scenario and agent, with all its rows and repeats."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,17 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile
     ):
         return SuiteFile.from_parent(parent, path=file_path)
     return None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """Filter what pytest captured for a scenario, such as an agent's log."""
+    report = yield
+    if isinstance(item, ScenarioTest):
+        report.sections = [(title, printable(text)) for title, text in report.sections]
+    return report
 
 
 class SuiteFile(pytest.File):

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
+from voicelab_gui.core.printable import printable
 from voicelab_gui.reports.checks import CheckCounter
 from voicelab_gui.store.runs import NO_PLAN, CallResult, RunFolder
 
@@ -20,7 +21,9 @@ def as_junit(runs: Sequence[RunFolder], *, strict: bool = False) -> str:
         report.append(_suite(run, strict=strict))  # type: ignore[no-untyped-call]
     report.update_statistics()  # type: ignore[no-untyped-call]
     xml = ElementTree.tostring(report._elem, encoding="unicode")
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("\ufffd", xml)
+    # Jenkins and GitLab would publish the file that such a mark names.
+    xml = printable(_NOT_XML.sub("\ufffd", xml)).replace("[[ATTACHMENT|", "[ [ATTACHMENT|")
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + xml
 
 
 def _suite(run: RunFolder, *, strict: bool) -> TestSuite:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from voicelab_gui.core.outcomes import OUTCOMES
+from voicelab_gui.core.printable import printable
 from voicelab_gui.core.problems import counted
 from voicelab_gui.reports.charts import shown
 from voicelab_gui.reports.report import Part, Report
@@ -70,6 +71,6 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _text(value: object, longest: int = _LONGEST_TEXT) -> str:
-    text = " ".join(str(value).split())
+    text = printable(" ".join(str(value).split()))
     text = text if len(text) <= longest else f"{text[:longest]}…"
     return _MARKUP.sub(r"\\\g<0>", _LINKED.sub("\u200b", text))

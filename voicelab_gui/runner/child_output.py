@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from voicelab_gui.core.errors import VoiceLabError, first_cause
-from voicelab_gui.core.key_hider import KeyHider
+from voicelab_gui.core.print_filter import PrintFilter
 
 _LONGEST_LINE = 2**20
 
@@ -36,11 +36,19 @@ def logged_output(source: str) -> Iterator[int]:
         os.close(writing)
 
 
-def print_without_keys() -> None:
-    """In the child: all printing goes to stderr, which leaves stdout for its messages."""
-    os.dup2(2, 1)
-    raw = io.FileIO(2, "w", closefd=False)
-    sys.stdout = sys.stderr = KeyHider(io.TextIOWrapper(raw, "utf-8", write_through=True))
+@contextmanager
+def printing_to_parent() -> Iterator[None]:
+    """In the child: filter all printing and send it to stderr, which leaves stdout for messages.
+
+    The process must exit when this ends.
+    """
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8")
+    print_filter = PrintFilter(all_to_stderr=True)
+    try:
+        yield
+    finally:
+        print_filter.stop_before_exit()
 
 
 def print_if_unexpected(error: Exception) -> None:

@@ -7,7 +7,6 @@ input closes, because the user pressed Stop or the window died, it hangs up and 
 import asyncio
 import os
 import signal
-import sys
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -15,7 +14,7 @@ from voicelab_gui.call.booth import Command
 from voicelab_gui.core.errors import describe
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.core.threads import in_thread
-from voicelab_gui.runner.child_output import print_if_unexpected, print_without_keys
+from voicelab_gui.runner.child_output import print_if_unexpected, printing_to_parent
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.runner.updates import CallProgressed, RunOver, Update
@@ -54,10 +53,9 @@ def main() -> None:
     # An agent's print() or input() must not get into the conversation with the window.
     commands, updates = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    print_without_keys()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    asyncio.run(serve(commands, updates))
-    sys.stdout.flush()
+    with printing_to_parent():
+        asyncio.run(serve(commands, updates))
     os._exit(0)  # A model's thread may still be busy, and would crash an orderly exit.
 
 

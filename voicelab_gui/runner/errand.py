@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from voicelab_gui.core.errors import InputError, describe
+from voicelab_gui.core.exit_guard import exit_now
 from voicelab_gui.core.secrets import scrub
-from voicelab_gui.runner.child_output import logged_output, print_if_unexpected, print_without_keys
+from voicelab_gui.runner.child_output import logged_output, print_if_unexpected, printing_to_parent
 from voicelab_gui.runner.pipe import Child, framed, read_message
 
 T = TypeVar("T")
@@ -49,27 +50,30 @@ def _serve() -> None:
     from voicelab_gui.providers.pool import ModelPool
 
     replies, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
-    print_without_keys()  # A model's own printing must not get into the replies.
 
-    def send(kind: str, content: Any) -> None:
+    def send_frame(frame: bytes) -> None:
         with lock:
-            replies.write(framed((kind, content)))
+            replies.write(frame)
             replies.flush()
 
     def leave_with_the_window() -> None:
         os.read(0, 1)
-        os._exit(0)
+        exit_now(0)
 
-    job, arguments, prompts = read_message(sys.stdin.buffer)
-    threading.Thread(target=leave_with_the_window, daemon=True).start()
-    try:
-        load_env_files([Path.cwd()])
-        pool = ModelPool(lambda *progress: send("progress", progress), prompts)
-        send("result", asyncio.run(job(pool, *arguments)))
-    except Exception as error:
-        print_if_unexpected(error)
-        send("trouble", scrub(describe(error)))
-    os._exit(0)
+    # A model's own printing must not get into the replies. The window ends this process as soon as
+    # it has the last reply, so that is sent after the printing has been passed on.
+    with printing_to_parent():
+        job, arguments, prompts = read_message(sys.stdin.buffer)
+        threading.Thread(target=leave_with_the_window, daemon=True).start()
+        try:
+            load_env_files([Path.cwd()])
+            pool = ModelPool(lambda *progress: send_frame(framed(("progress", progress))), prompts)
+            last_reply = framed(("result", asyncio.run(job(pool, *arguments))))
+        except Exception as error:
+            print_if_unexpected(error)
+            last_reply = framed(("trouble", scrub(describe(error))))
+    send_frame(last_reply)
+    exit_now(0)
 
 
 if __name__ == "__main__":

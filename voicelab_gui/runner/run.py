@@ -12,6 +12,7 @@ from voicelab_gui.call.party import Earlier
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import CANCELLED, InputError, RunFaultError, WriteError, describe
+from voicelab_gui.core.exit_guard import ExitGuard
 from voicelab_gui.core.outcomes import Outcome
 from voicelab_gui.core.problems import counted
 from voicelab_gui.core.secrets import learn_secrets, scrub
@@ -61,6 +62,13 @@ class Run:
     async def execute(self, watcher: Watcher = lambda update: None) -> RunFolder:
         """Raises InputError if nothing could run, and WriteError if results could not be kept."""
         self._watcher = watcher
+        if self._has_window:  # The window sees for itself if this process ends.
+            return await self._execute()
+        loop = asyncio.get_running_loop()
+        with ExitGuard(partial(loop.call_soon_threadsafe, self.stop)):
+            return await self._execute()
+
+    async def _execute(self) -> RunFolder:
         load_env_files(self._env_folders())
         learn_secrets()
         async with AsyncExitStack() as stack:
@@ -72,7 +80,9 @@ class Run:
             async with AsyncExitStack() as staff:
                 at_once = await self._get_ready(left, staff) if left else 0
                 folder = self._open(stack)
-                watcher(RunStarted(folder=folder.path, calls=len(self.plans), finished=finished))
+                self._watcher(
+                    RunStarted(folder=folder.path, calls=len(self.plans), finished=finished)
+                )
                 stopped = await self._hold(left, folder, at_once)
             if not self._stopped:
                 try:

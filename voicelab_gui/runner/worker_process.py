@@ -6,7 +6,6 @@ When that closes, because the run is over or was killed, it hangs up and exits.
 import asyncio
 import os
 import signal
-import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,7 +14,7 @@ from voicelab_gui.config.registry import unlisted_kinds
 from voicelab_gui.core.errors import InputError, RunFaultError, WriteError, describe, first_cause
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.core.threads import in_thread
-from voicelab_gui.runner.child_output import print_if_unexpected, print_without_keys
+from voicelab_gui.runner.child_output import print_if_unexpected, printing_to_parent
 from voicelab_gui.runner.job import Job
 from voicelab_gui.runner.parcel import Parcel
 from voicelab_gui.runner.pipe import HANGING_UP_S, framed, read_message
@@ -94,11 +93,9 @@ def main() -> None:
     # An agent's print() or input() must not get into the conversation with the run.
     orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    print_without_keys()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with ExitStack() as locks:
+    with printing_to_parent(), ExitStack() as locks:
         asyncio.new_event_loop().run_until_complete(_Server(replies, locks).serve(orders))
-    sys.stdout.flush()
     os._exit(0)  # A model's thread may still be busy, and would crash an orderly exit.
 
 

@@ -19,6 +19,7 @@ from PySide6.QtCore import QtMsgType, qInstallMessageHandler, qVersion
 from PySide6.QtGui import QGuiApplication
 
 from voicelab_gui import __version__
+from voicelab_gui.core.printable import printable
 from voicelab_gui.core.processes import is_bundle
 from voicelab_gui.core.secrets import scrub, without_keys
 
@@ -62,7 +63,7 @@ class Log(logging.Handler):
             return
         self._entries.append(entry := entry[-_LONGEST_ENTRY:])
         with suppress(OSError, UnicodeError):
-            print(entry, file=sys.stderr)
+            print(printable(entry), file=sys.stderr)
 
     def text(self) -> str:
         entries = self._entries.copy() or ["Nothing has gone wrong."]
