@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicelab_gui.config.loading import load_suite
+from tests.support.project import contains, said, scenario, script
+from voicelab_gui.config.loading import Loader, load_suite
 from voicelab_gui.config.project import validate_paths
 from voicelab_gui.config.yaml_edit import rewrite_yaml, yaml_text
 from voicelab_gui.config.yamlfile import YamlFile
 from voicelab_gui.core.errors import FileError
+from voicelab_gui.runner.stored import stored_plan
+from voicelab_gui.workflows.export import export_suite
 
 SUITE = """\
 version: 1
@@ -46,6 +49,40 @@ def test_a_yaml_suite_names_json_files_and_keeps_references_as_text(project):
     suite, _ = load_suite(project.write("suite.yml", SUITE))
     context = {"pin": "0042", "born": "1985-04-12", "smoker": "no", "age": 41}
     assert suite.scenarios[0].caller.context == context
+
+
+@pytest.mark.parametrize("written", ["12.50", "007", "1e3", "no", "10:30", "1.0", "-0", "0.10"])
+def test_a_scalar_is_kept_as_written_where_text_is_expected(project, written):
+    text = f"""
+        version: 1
+        kind: scenario
+        name: {written}
+        tags: [{written}]
+        caller: {{type: script, lines: [{written}, {{text: {written}}}]}}
+        metrics: [{{name: m, type: contains, text: {written}}}]
+    """
+    case = Loader().load(project.write("case.yaml", text))
+    lines = [line.text for line in case.caller.lines]
+    assert {case.name, *case.tags, *lines, case.metrics[0].text} == {written}
+    assert str(read(yaml_text(read(f"a: {written}")))["a"]) == written
+
+
+def test_a_variable_keeps_its_zeros_in_a_text_and_is_still_a_number_after_an_export(project):
+    case = scenario(
+        caller=script("It is {{price}}"),
+        metrics=[contains("{{price}}")],
+        agent_context={"price": "{{price}}"},
+        variables=[{"price": "PRICE"}],
+    )
+    suite = project.suite(None, case)
+    suite.write_text(suite.read_text("utf-8").replace('"PRICE"', "12.50"), "utf-8")
+    export_suite(suite, exported := project.folder / "ci.json")
+    for path in (suite, exported):
+        [call] = project.run(path)["calls"]
+        assert said(call, "caller") == ["It is 12.50"]
+        assert stored_plan(project.last_run, call["id"])[1].scenario.agent_context == {
+            "price": 12.5
+        }
 
 
 def test_a_problem_in_yaml_has_its_line(project):

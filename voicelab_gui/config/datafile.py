@@ -15,6 +15,28 @@ DEEPEST_NESTING = 64
 TOO_DEEP = (f"This is nested more than {DEEPEST_NESTING} levels deep.", "Flatten it.")
 
 
+class WrittenNumber(float):
+    """A number such as 12.50 or 1e3, whose text is the one in its file.
+
+    A field that expects text takes `str()` of a number, which would otherwise be 12.5 or 1000.0.
+    """
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return WrittenNumber, (self._text,)
+
+
+def read_float(text: str) -> float:
+    """Read a number with a fraction or an exponent. `str()` of the result gives `text` back."""
+    number = float(text)
+    return number if repr(number) == text else WrittenNumber(text)
+
+
 def read_text(path: Path) -> tuple[str, str]:
     """The file's text, and its encoding."""
     try:

@@ -6,6 +6,8 @@ from typing import Any
 
 from voicelab_gui.config.base import Config, Document
 from voicelab_gui.config.header import FORMAT_VERSION
+from voicelab_gui.config.scenario import Scenario
+from voicelab_gui.config.scenario_rows import stored_rows
 
 _FILE_HEADER = {"schema_address", "version", "kind"}
 
@@ -16,7 +18,10 @@ def inline_json(document: Document, name_file: Callable[[Path], str]) -> dict[st
     def dump(value: Any) -> Any:
         if isinstance(value, Config):
             written = value.model_fields_set - _FILE_HEADER
-            return {name: dump(field) for name, field in value if name in written}
+            fields = {name: field for name, field in value if name in written}
+            if isinstance(value, Scenario) and value.variables:
+                fields["variables"] = stored_rows(value.variables)
+            return {name: dump(field) for name, field in fields.items()}
         if isinstance(value, list):
             return [dump(item) for item in value]
         if isinstance(value, float) and value.is_integer():

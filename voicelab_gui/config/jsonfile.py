@@ -7,7 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from voicelab_gui.config.datafile import DEEPEST_NESTING, MOST_VALUES, TOO_DEEP, DataFile, read_text
+from voicelab_gui.config.datafile import (
+    DEEPEST_NESTING,
+    MOST_VALUES,
+    TOO_DEEP,
+    DataFile,
+    read_float,
+    read_text,
+)
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.problems import Place, Problem
 
@@ -52,7 +59,12 @@ class JsonFile(DataFile):
             raise FileError([next(self._oddities())])
 
     def _parse(self) -> Any:
-        return json.loads(self.text, object_pairs_hook=self._object, parse_constant=self._constant)
+        return json.loads(
+            self.text,
+            object_pairs_hook=self._object,
+            parse_float=read_float,
+            parse_constant=self._constant,
+        )
 
     def line_of(self, place: Place) -> int | None:
         """The text is read only as far as it has to be."""

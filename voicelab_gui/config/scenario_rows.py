@@ -5,9 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationInfo, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
 
 from voicelab_gui.config.base import Config, Finding, existing_file, invalid
+from voicelab_gui.config.datafile import WrittenNumber, read_float
 from voicelab_gui.config.table import MOST_ROWS, plain_name, read_table
 from voicelab_gui.config.variables import Row, as_number, variables_in
 from voicelab_gui.core.errors import FileError
@@ -32,11 +33,34 @@ def _from_csv(value: Any, info: ValidationInfo) -> Any:
         raise invalid(f"{path.name}, line {problem.line}: {problem.message}", problem.fix) from None
 
 
+def stored_rows(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """Return the rows for an export or a run, whose JSON would turn 12.50 into 12.5.
+
+    A cell can be used both as a number and in a text, so it is stored as {"$number": "12.50"}.
+    """
+    return [
+        {
+            name: {"$number": str(cell)} if isinstance(cell, WrittenNumber) else cell
+            for name, cell in row.items()
+        }
+        for row in rows
+    ]
+
+
+def _from_stored(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def read(cell: Any) -> Any:
+        text = cell.get("$number") if isinstance(cell, dict) else None
+        return read_float(text) if isinstance(text, str) and as_number(text) is not None else cell
+
+    return [{name: read(cell) for name, cell in row.items()} for row in rows]
+
+
 _SCHEMA = {"anyOf": [{"type": "array", "items": {"type": "object"}}, {"type": "string"}]}
 Rows = Annotated[
     list[dict[str, Any]],
     Field(max_length=MOST_ROWS),
     BeforeValidator(_from_csv),
+    AfterValidator(_from_stored),
     WithJsonSchema(_SCHEMA),
 ]
 

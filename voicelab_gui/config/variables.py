@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from voicelab_gui.config.base import Config
+from voicelab_gui.config.datafile import WrittenNumber
 from voicelab_gui.config.table import plain_name
 from voicelab_gui.core.problems import Place
 
@@ -63,7 +64,9 @@ def filled(value: Any, row: Row, *, free: bool = False) -> Any:
 
 
 def as_text(cell: Any) -> str:
-    return cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+    return (
+        str(cell) if isinstance(cell, str | WrittenNumber) else json.dumps(cell, ensure_ascii=False)
+    )
 
 
 def _fillable(part: Config) -> list[str]:

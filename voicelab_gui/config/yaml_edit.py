@@ -12,7 +12,7 @@ from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 from ruamel.yaml.tokens import AliasToken
 
-from voicelab_gui.config.datafile import exact
+from voicelab_gui.config.datafile import WrittenNumber, exact
 from voicelab_gui.config.json_edit import origins
 from voicelab_gui.config.yamlfile import YamlFile
 from voicelab_gui.core.errors import FileError
@@ -66,8 +66,13 @@ def yaml_text(data: Any) -> str:
     yaml, out = YAML(), io.StringIO()
     yaml.width = 2**20
     yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(WrittenNumber, _as_written)
     yaml.dump(_with_paragraphs(data), out)
     return out.getvalue().removesuffix("...\n")
+
+
+def _as_written(representer: Any, number: WrittenNumber) -> Any:
+    return representer.represent_scalar("tag:yaml.org,2002:float", str(number))
 
 
 def _with_paragraphs(value: Any) -> Any:

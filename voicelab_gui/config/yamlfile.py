@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from voicelab_gui.config.datafile import DEEPEST_NESTING, TOO_DEEP, DataFile, read_text
+from voicelab_gui.config.datafile import DEEPEST_NESTING, TOO_DEEP, DataFile, read_float, read_text
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.problems import Place, Problem
 
@@ -20,7 +20,7 @@ MOST_ALIASED_MB = 50
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"str", "timestamp", "int", "float", "value", "merge"}
 # 007, 0x1F and 1_000 are numbers to YAML, but here they are references that must be kept whole.
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,300})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
+_NUMBER = re.compile(r"(?!-0$)-?(0|[1-9]\d{0,300})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
 class YamlFile(DataFile):
@@ -76,7 +76,7 @@ class YamlFile(DataFile):
         if tag not in _TEXT_TAGS:
             self._refuse(f"The tag {tag} is not read here.", "Write a plain value.", line)
         if tag in ("int", "float") and _NUMBER.fullmatch(node.value):
-            return json.loads(node.value)
+            return json.loads(node.value, parse_float=read_float)
         return node.value
 
     def _count(self, node: Node, line: int, *, is_value: bool = True) -> None:
