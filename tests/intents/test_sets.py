@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.project import ROOT
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.intents.files import load_set, save_set
+from voicelab_gui.intents.files import SetFile, load_set, save_set
 from voicelab_gui.intents.noise import Noise, augmented
 from voicelab_gui.intents.schemas import intent_schemas
 from voicelab_gui.intents.sets import IntentSet
@@ -73,6 +73,42 @@ def test_faults_have_a_place(project):
         load_set(
             project.write("a.yaml", "id: a\nutterances:\n- {text: a, expected_label: b}\n- text: c")
         )
+
+
+def one_utterance(project, **keys):
+    return project.write(
+        "a.json", {"expected_intent": "usual", "utterances": [{"text": "hi", **keys}]}
+    )
+
+
+@pytest.mark.parametrize("key", ["intent", "Label", "expected", "Expected Intent"])
+def test_an_utterances_own_label_is_read_under_its_usual_names(project, key):
+    assert load_set(one_utterance(project, **{key: "own"})).intents() == ["own"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ({"expected_intnet": "own"}, 'Did you mean "expected_intent"'),
+        ({"expectedIntent": "own"}, 'Did you mean "expected_intent"'),
+        ({"intnet": "own"}, 'call it "expected_intent"'),
+        ({"gold": "own"}, 'call it "expected_intent"'),
+        ({"intent": "own", "label": "other"}, 'call it "expected_intent"'),
+        ({"expected_intent": "own", "expected_label": "other"}, "differ"),
+        ({"tgas": ["noisy"]}, 'Did you mean "tags"'),
+        ({"Text": "bye"}, "given twice"),
+    ],
+)
+def test_a_key_that_could_change_a_result_is_refused(project, keys, advice):
+    with pytest.raises(FileError, match=advice):
+        load_set(one_utterance(project, **keys))
+
+
+def test_any_other_unread_key_or_column_is_one_warning(project):
+    table = project.write("a.csv", "text,intent,speaker\n" + "hi,a,Zoë\n" * 30)
+    for path in (table, one_utterance(project, speaker="Zoë")):
+        [problem] = SetFile(path).problems()
+        assert (problem.severity, '"speaker"' in problem.message) == ("warning", True)
 
 
 def test_saving_keeps_comments_and_what_it_does_not_know(project):

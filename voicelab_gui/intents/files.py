@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from heapq import nsmallest
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,17 @@ from voicelab_gui.intents.sets import IntentSet
 _MOST_PROBLEMS = 20
 _MOST_FOR_YAML = 2000
 """More take seconds to read."""
-_TEXT_KEYS = {"text", "id", "test_set_id", "source_id", "expected_intent", "expected_label"}
+_TEXT_KEYS = {
+    "text",
+    "id",
+    "test_set_id",
+    "source_id",
+    "intent",
+    "label",
+    "expected",
+    "expected_intent",
+    "expected_label",
+}
 _SHAPE = 'It needs "utterances": a list, each with a "text".'
 
 
@@ -73,9 +84,11 @@ class SetFile:
         return not isinstance(self._file, _Rows)
 
     def problems(self) -> list[Problem]:
+        """The first few, with errors first so that no number of warnings can hide one."""
+        findings = nsmallest(_MOST_PROBLEMS, self.set.review(), lambda f: f.severity != "error")
         return [
             self._file.problem(each.place, each.message, each.fix, each.severity)
-            for each in islice(self.set.review(), _MOST_PROBLEMS)
+            for each in findings
         ]
 
 
@@ -114,14 +127,20 @@ def _read(path: Path, *, for_examples: bool) -> DataFile:
 
 
 def _named(row: dict[str, Any]) -> dict[str, Any]:
-    """Of two columns that could be the same field, the likelier name wins."""
+    """Return a row as an utterance. Of two columns that could be one field, the likelier wins.
+
+    The other columns are kept, so that the set's review can say that they are not read.
+    """
     cells = {plain_name(name): value for name, value in row.items()}
-    found = {
-        field: next((cells[name] for name in names if name in cells), None)
-        for field, names in COLUMNS.items()
-    }
+    found: dict[str, Any] = {}
+    for field, names in COLUMNS.items():
+        found[field] = next((cells.pop(name) for name in names if name in cells), None)
+    if not isinstance(cells.get("metadata", {}), dict):
+        cells["metadata"] = {"metadata": cells["metadata"]}
     return {
-        field: value for field, value in found.items() if value not in (None, "") or field == "text"
+        field: value
+        for field, value in (found | cells).items()
+        if value not in (None, "") or field == "text"
     }
 
 

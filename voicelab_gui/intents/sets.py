@@ -1,22 +1,43 @@
 """A test set, in either of the two dialects. schemas/intents.schema.json is made from this."""
 
+import difflib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from voicelab_gui.config.base import Finding
+from voicelab_gui.config.base import Finding, invalid
+from voicelab_gui.config.table import plain_name
+from voicelab_gui.core.problems import Place
 
 MOST_UTTERANCES = 1_000_000
 LONGEST_UTTERANCE = 10_000
+_LABEL_KEYS = ("expected_intent", "expected_label")
+# An utterance's label is also read from these keys, as it is from a table's columns.
+_OTHER_LABEL_KEYS = ("intent", "expected", "label")
+# These say how a set was made, and are meant to have no effect.
+_INFORMATIVE_KEYS = ("$schema", "noise_config")
+_LIKE_A_LABEL_KEY = re.compile(r"intent|label|expect|class|categor|target|gold|truth|answer")
 
 
 def split_tags(tags: Any) -> Any:
     if isinstance(tags, str):
         return [tag.strip() for tag in re.split(r"[,;|]", tags) if tag.strip()]
     return tags
+
+
+@lru_cache(maxsize=1000)
+def _nearest(key: str, names: tuple[str, ...]) -> str | None:
+    """Return the name that `key` is a misspelling of, if any."""
+    near = difflib.get_close_matches(key, names, n=1, cutoff=0.75)
+    return near[0] if near and abs(len(near[0]) - len(key)) <= 2 else None
+
+
+def _is_like_a_label_key(key: str) -> bool:
+    return bool(_LIKE_A_LABEL_KEY.search(key.lower()) or _nearest(key.lower(), _OTHER_LABEL_KEYS))
 
 
 class _Part(BaseModel):
@@ -34,12 +55,40 @@ class _Part(BaseModel):
     def _read_kindly(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return {"text": data} if isinstance(data, str) and "text" in cls.model_fields else data
-        known = cls.model_fields
-        return {
-            (key.lower() if key.lower() in known else key): value
-            for key, value in data.items()
-            if value is not None
-        }
+        fields: dict[str, Any] = {}
+        for key, value in data.items():
+            name = plain_name(key) if plain_name(key) in cls.model_fields else key
+            if name in fields:
+                raise invalid(f'"{name}" is given twice.', "Remove or rename one.")
+            if value is not None:
+                fields[name] = value
+        if "text" in cls.model_fields and not any(map(fields.get, _LABEL_KEYS)):
+            labels = [key for key in fields if plain_name(key) in _OTHER_LABEL_KEYS]
+            if len(labels) == 1:
+                fields["expected_intent"] = fields.pop(labels[0])
+        return fields
+
+    def review_keys(self, place: Place, intents: Collection[str]) -> Iterator[Finding]:
+        """Report each key that is not read. It is an error if it could change a result."""
+        if self.expected_label and self.expected.casefold() != self.expected_label.casefold():
+            message = '"expected_intent" and "expected_label" differ.'
+            yield Finding((*place, "expected_label"), message, "Remove one of them.")
+        unset = [name for name in type(self).model_fields if not getattr(self, name)]
+        if self.expected:
+            unset = [name for name in unset if name not in _LABEL_KEYS]
+        # Such an utterance takes the set's label, which may not be the one that was meant.
+        lacks_label = bool(place) and not self.expected
+        for key, value in (self.model_extra or {}).items():
+            at, message = (*place, key), f'"{key}" is not a key of a test set.'
+            if near := _nearest(plain_name(key), tuple(unset)):
+                yield Finding(at, message, f'Did you mean "{near}"?')
+            elif lacks_label and (_is_like_a_label_key(key) or str(value) in intents):
+                fix = (
+                    'If it is the intent, call it "expected_intent". If not, move it to "metadata".'
+                )
+                yield Finding(at, message, fix)
+            elif key not in _INFORMATIVE_KEYS:
+                yield Finding(at, message, "It is kept, but has no effect.", "warning")
 
     @property
     def expected(self) -> str:
@@ -95,9 +144,21 @@ class IntentSet(_Part, title="Voice Lab intent test set"):
             for each, name in zip(self.utterances, made, strict=True)
         ]
 
+    def _review_all_keys(self) -> Iterator[Finding]:
+        """Report each fault of a key once, where it first occurs."""
+        intents, seen = set(self.intents()), set()
+        yield from self.review_keys((), intents)
+        for number, each in enumerate(self.utterances):
+            if each.model_extra or each.expected_label:
+                for finding in each.review_keys(("utterances", number), intents):
+                    if (finding.message, finding.fix) not in seen:
+                        seen.add((finding.message, finding.fix))
+                        yield finding
+
     def review(self) -> Iterator[Finding]:
         if not self.utterances:
             yield Finding(("utterances",), "There are no utterances.", "Add at least one.")
+        yield from self._review_all_keys()
         uses = Counter[str]()
         for number, each in enumerate(self.utterances):
             place = ("utterances", number)

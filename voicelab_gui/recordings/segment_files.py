@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,9 @@ def _read_rttm(path: Path, text: str) -> dict[str, list[Segment]]:
     found: dict[str, list[Segment]] = defaultdict(list)
     for number, line in enumerate(text.splitlines(), 1):
         if not (begins := re.match(r'\s*"?speaker"?([\s,;])', line, re.IGNORECASE)):
+            word = re.split(r"[\s,;]", line.strip())[0].upper()
+            if "<NA>" in line and get_close_matches(word, ["SPEAKER"], cutoff=0.8):
+                raise FileError([Problem(path, f'"{word}" is not a kind of line.', _SHAPE, number)])
             continue
         cells = line.split(begins[1]) if begins[1] in ",;" else line.split()
         fields = [cell.strip(' "') for cell in cells]

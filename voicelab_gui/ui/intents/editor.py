@@ -132,8 +132,9 @@ class SetEditor(QWidget):
         self.undo_button.setEnabled(bool(self.model.earlier))
         if not test_set.utterances:
             text, role = "Type in the row marked +, paste from a spreadsheet, or record.", "hint"
-        elif fault := next(test_set.review(), None):
-            text, role = f"Row {int(fault.place[1]) + 1}: {fault.message}", fault.severity
+        elif fault := min(test_set.review(), key=lambda f: f.severity != "error", default=None):
+            row_name = f"Row {int(fault.place[1]) + 1}: " if len(fault.place) > 1 else ""
+            text, role = f"{row_name}{fault.message} {fault.fix}", fault.severity
         else:
             sizes = (
                 counted(len(test_set.utterances), "utterance"),

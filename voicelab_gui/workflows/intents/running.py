@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -27,6 +28,8 @@ from voicelab_gui.workflows.intents.speech import Speaker, Speech
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
+
+_MAX_WARNINGS = 5
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ async def run_set(pool: ModelPool, request: IntentRequest) -> IntentRun:
 
 def _doubts(test_set: IntentSet, classifier: Classifier) -> list[str]:
     """Reasons why the figures would say less than they seem to."""
-    found, known = [], None
+    warnings = (each for each in test_set.review() if each.severity == "warning")
+    found, known = [f"{each.message} {each.fix}" for each in islice(warnings, _MAX_WARNINGS)], None
     if isinstance(classifier, RuleClassifier):
         known = [rule.name for rule in classifier.rules]
     elif isinstance(classifier, LocalClassifier):
