@@ -65,7 +65,9 @@ def analyze(
     api_base: Annotated[str | None, _named("URL", "The audio model's server.")] = None,
     api_key_env: Annotated[str | None, _named("NAME", "The variable with its key.")] = None,
     criterion: Annotated[str, _named("TEXT", "About tone, for the audio model.")] = "",
-    suite: Annotated[Path | None, _named("FILE", "Take the models from this suite.")] = None,
+    suite: Annotated[
+        Path | None, _named("FILE", "Use this suite's models, prompts and keys.")
+    ] = None,
 ) -> None:
     """Find slow replies, pauses, overlaps and repeats in recordings."""
     import asyncio
@@ -73,15 +75,23 @@ def analyze(
     from voicelab_gui.audio.media import AUDIO_SUFFIXES
     from voicelab_gui.cli.findings import print_made
     from voicelab_gui.cli.progress import RunProgress
-    from voicelab_gui.config.loading import load_suite
+    from voicelab_gui.config.loading import Loader, load_suite
     from voicelab_gui.config.models import Models
     from voicelab_gui.core.errors import InputError
-    from voicelab_gui.providers.keys import load_env_files
+    from voicelab_gui.core.languages import code_of
+    from voicelab_gui.providers.keys import env_folders, load_env_files
     from voicelab_gui.providers.pool import ModelPool
     from voicelab_gui.recordings.options import Options
     from voicelab_gui.runner.updates import Working
     from voicelab_gui.store.runs import RunFolder, already_a_run, new_run_path
-    from voicelab_gui.workflows.recordings.batch import Made, Request, analyse_all, title_of
+    from voicelab_gui.workflows.output_files import check_outputs, files_of
+    from voicelab_gui.workflows.recordings.batch import (
+        Made,
+        Request,
+        analyse_all,
+        input_files,
+        title_of,
+    )
     from voicelab_gui.workflows.rescoring import load_metric, rescore_run
 
     options = checked(
@@ -99,7 +109,12 @@ def analyze(
         min_n=min_n,
         max_n=max_n,
     )
-    roles = load_suite(suite)[0].models.model_dump() if suite else {"stt": {"language": "auto"}}
+    setting = load_suite(suite)[0] if suite else None
+    prompts = setting.prompts if setting else Loader().prompts(Path.cwd())
+    roles = setting.models.model_dump(exclude_unset=True) if setting else {}
+    if (speech := roles.get("stt", {})) is not None:
+        # As in a run, it listens for the suite's language unless it names its own.
+        roles["stt"] = {"language": (setting and code_of(setting.language)) or "auto"} | speech
     for role, chosen in (
         ("stt", {"model": stt, "language": language}),
         ("audio_judge", {"model": audio_model, "api_base": api_base, "api_key_env": api_key_env}),
@@ -111,16 +126,21 @@ def analyze(
     folder = out or new_run_path(Path.cwd(), title_of(audio))
     if (folder / "run.json").exists() or (folder / "calls").exists():
         raise already_a_run(folder)
-    if output and (
-        output.suffix.lower() in AUDIO_SUFFIXES
-        or any(output.resolve() == Path(each).resolve() for each in (*audio, rttm or ""))
-    ):
-        raise InputError(f"--output would replace {output} with JSON. Name a new .json file.")
-    request = Request(audio, Path.cwd(), folder, options, checked(Models, **roles), rttm, one_call)
-    load_env_files([Path.cwd(), *([suite.parent] if suite else [])])
+    if output and output.suffix.lower() in AUDIO_SUFFIXES:
+        raise InputError(f"--output would write JSON to {output}. Name a .json file.")
+    if output:
+        inputs = {*input_files(audio, rttm), *files_of(suite, *(metric or ()))}
+        check_outputs([output], inputs, new_run=folder)
+    models = checked(Models, **roles)
+    request = Request(audio, Path.cwd(), folder, options, models, rttm, one_call, suite, prompts)
+    load_env_files(env_folders(suite, Path.cwd()))
     reserve_stdout()
     progress = RunProgress()
-    pool = ModelPool(lambda text, share: progress(Working(text=text, fraction=share)))
+    pool = ModelPool(
+        lambda text, share: progress(Working(text=text, fraction=share)),
+        prompts,
+        setting.limits if setting else (),
+    )
 
     async def work() -> Made:
         made = await analyse_all(pool, request)

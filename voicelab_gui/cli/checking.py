@@ -40,11 +40,14 @@ def agreement(
 ) -> None:
     """Show how well each judge agrees with your labels, and simulated callers with people."""
     from voicelab_gui.store.runs import find_runs
+    from voicelab_gui.workflows.output_files import check_outputs, files_behind
     from voicelab_gui.workflows.review.people import people_and_simulators
     from voicelab_gui.workflows.review.remedies import write_training_set
     from voicelab_gui.workflows.review.rubrics import gather
 
     runs = find_runs(folder)
+    if fine_tune:
+        check_outputs([fine_tune], files_behind(*runs))
     (rubrics, troubles), callers = gather(runs), people_and_simulators(runs)
     for trouble in troubles:
         messages.print(plain(trouble, "warning"))
@@ -127,13 +130,14 @@ def measure_judge(
     from pydantic import ValidationError
 
     from voicelab_gui.cli.progress import RunProgress
-    from voicelab_gui.config.loading import load_suite
+    from voicelab_gui.config.loading import Loader, load_suite
     from voicelab_gui.config.models import Models
     from voicelab_gui.evaluation.evaluator import Bench
-    from voicelab_gui.providers.keys import load_env_files
+    from voicelab_gui.providers.keys import env_folders, load_env_files
     from voicelab_gui.providers.pool import ModelPool
     from voicelab_gui.runner.updates import Working
     from voicelab_gui.workflows import judge_measuring
+    from voicelab_gui.workflows.output_files import check_outputs, files_of
 
     setting = load_suite(suite)[0] if suite else None
     judge = setting.models.judge.model_dump() if setting and not model else {}
@@ -143,16 +147,18 @@ def measure_judge(
     except ValidationError as error:
         raise InputError(error.errors()[0]["msg"]) from None
     sets, skipped = judge_measuring.labelled_sets(paths, instructions)
+    check_outputs([answers], [*map(Path, sets), instructions, *files_of(suite)])
     for reason in skipped:
         messages.print(plain(f"Passed over: {reason}", "dim"))
-    load_env_files([Path.cwd(), *([suite.parent] if suite else [])])
+    load_env_files(env_folders(suite, Path.cwd()))
     reserve_stdout()
     progress = RunProgress()
 
     def show(text: str, fraction: float | None) -> None:
         progress(Working(text=text, fraction=fraction))
 
-    bench = Bench(models, ModelPool(show, setting.prompts if setting else None))
+    prompts = setting.prompts if setting else Loader().prompts(Path.cwd())
+    bench = Bench(models, ModelPool(show, prompts, setting.limits if setting else ()))
     with progress.bar:
         found = asyncio.run(judge_measuring.measure_judge(sets, bench, limit, answers, show))
     if as_json:

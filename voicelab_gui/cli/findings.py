@@ -44,8 +44,9 @@ def print_made(
     checks = summarise_checks(run) if run else None
     if as_json:
         rows = list(map(_json, entries))
-        document = (rows[0] if is_one else {"recordings": rows}) | {"run": run and str(run.path)}
-        document["checks"] = checks and checks.model_dump()
+        document: dict[str, Any] = rows[0] if is_one else {"recordings": rows}
+        document = document | {"run": run and str(run.path)}
+        document |= {"checks": checks.model_dump() if checks else None}
         print_json(document | ({"transcripts": run_summary(texts)} if texts else {}))
     else:
         if is_one and analyses:

@@ -1,6 +1,7 @@
 """Runs an intent test set from the command line, and prints it."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +17,9 @@ from voicelab_gui.cli.output import (
     results,
 )
 from voicelab_gui.cli.progress import RunProgress
+from voicelab_gui.config.loading import Loader, load_suite
 from voicelab_gui.config.models import Models
-from voicelab_gui.core.errors import FileError, InputError
+from voicelab_gui.core.errors import FileError, InputError, WriteError
 from voicelab_gui.core.files import write_atomically
 from voicelab_gui.core.outcomes import ExitStatus
 from voicelab_gui.intents import output
@@ -27,11 +29,12 @@ from voicelab_gui.intents.files import load_set
 from voicelab_gui.intents.results import tally
 from voicelab_gui.intents.score import score_of
 from voicelab_gui.intents.sets import IntentSet
-from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.keys import env_folders, load_env_files
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.updates import Working
 from voicelab_gui.workflows.intents.running import IntentRequest, IntentRun, run_set
 from voicelab_gui.workflows.intents.speech import Speech
+from voicelab_gui.workflows.output_files import check_outputs, files_of
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,25 @@ class Chosen:
         self,
         path: Path,
         speech: Speech | None = None,
-        models: Models | None = None,
+        suite_file: Path | None = None,
         loaded: IntentSet | None = None,
+        reports: Iterable[Path | None] = (),
     ) -> IntentRun:
+        """Run a set. Its speech models, keys and prompts are those of `suite_file`, if given."""
+        suite = load_suite(suite_file)[0] if suite_file else None
         word = self.classifier or ("llm" if self.model else "local" if self.examples else "rule")
         classifier = choose_classifier(word, model=self.model, examples=self.examples)
         test_set, log = loaded or load_set(path), self.log or USUAL_LOG
+        inputs = {path, Path(word), *files_of(suite_file)}
+        inputs |= {value for _, value in classifier if isinstance(value, Path)}
+        check_outputs([log], inputs, may_replace="an evidence log")
+        self.check_reports(reports, inputs)
         request = IntentRequest(
-            path, test_set, classifier, log, self.note, speech, models or Models()
+            path, test_set, classifier, log, self.note, speech, suite.models if suite else Models()
         )
-        load_env_files([Path.cwd(), path.parent])
+        of_suite = env_folders(suite_file, Path.cwd()) if suite_file else ()
+        load_env_files([*of_suite, *env_folders(path, Path.cwd())])
+        prompts = suite.prompts if suite else Loader().prompts(path.resolve().parent)
         reserve_stdout()
         progress = RunProgress()
 
@@ -64,10 +76,20 @@ class Chosen:
                 progress(Working(text=text, fraction=share))
 
         with progress.bar:
-            run = asyncio.run(run_set(ModelPool(show), request))
+            run = asyncio.run(
+                run_set(ModelPool(show, prompts, suite.limits if suite else ()), request)
+            )
         for warning in run.warnings:
             messages.print(plain(warning, "warning"))
         return run
+
+    def check_reports(self, reports: Iterable[Path | None], inputs: Iterable[Path] = ()) -> None:
+        """Raise InputError if a report would replace an input or a log, even one yet to be made."""
+        evidence, files = Evidence(self.log or USUAL_LOG), list(filter(None, reports))
+        logs = {evidence.log.resolve(), evidence.utterance_log.resolve()}
+        if clash := next((path for path in files if path.resolve() in logs), None):
+            raise InputError(f"{clash} is the evidence log. Name another file.")
+        check_outputs(files, [*inputs, *logs])
 
     def logged(self, name: str | None) -> IntentRun:
         entries = logged(evidence := Evidence(self.log or USUAL_LOG))
@@ -100,16 +122,28 @@ def print_score(
         results.print(plain(f"{run.entry.test_set_id}, by {run.entry.by}: {run.score}.", "bold"))
         for each in run.score.advice():
             results.print(plain(f"  {each}"))
-    if markdown:
-        write_atomically(markdown, output.score_markdown(run.entry, run.score))
-    return gated(run, least)
+    return _with_reports(gated(run, least), run, {"markdown": markdown})
+
+
+def _with_reports(status: ExitStatus, run: IntentRun, files: dict[str, Path | None]) -> ExitStatus:
+    """Write each report, even if another fails, and return the command's status."""
+    for form, path in files.items():
+        try:
+            if path and form == "junit":
+                write_atomically(path, output.as_junit(run.entry, run.results))
+            elif path:
+                write_atomically(path, output.score_markdown(run.entry, run.score))
+        except WriteError as error:
+            messages.print(plain(error, "red"))
+            status = ExitStatus.NOT_WRITTEN
+    return status
 
 
 def run_file(
     path: Path, chosen: Chosen, least: float | None, files: dict[str, Path | None], *, as_json: bool
 ) -> ExitStatus:
     """`voicelab run FILE`. Without a gate, an ambiguous utterance fails it too."""
-    run, log = chosen.run(path), chosen.log or USUAL_LOG
+    run, log = chosen.run(path, reports=files.values()), chosen.log or USUAL_LOG
     counts = tally(run.results)
     if as_json:
         facts = {"test_set_id": run.entry.test_set_id, "run_id": run.entry.run_id, "log": str(log)}
@@ -120,13 +154,8 @@ def run_file(
         totals = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
         results.print(plain(f"{run.entry.test_set_id}: {totals}", "bold"))
         results.print(plain(f"Score: {run.score}.\nLogged in: {log}"))
-    if junit := files["junit"]:
-        write_atomically(junit, output.as_junit(run.entry, run.results))
-    if markdown := files["markdown"]:
-        write_atomically(markdown, output.score_markdown(run.entry, run.score))
-    if least is None and counts["fail"] + counts["ambiguous"]:
-        return ExitStatus.FAILED
-    return gated(run, least)
+    has_failed = least is None and counts["fail"] + counts["ambiguous"]
+    return _with_reports(ExitStatus.FAILED if has_failed else gated(run, least), run, files)
 
 
 def run_as_original(

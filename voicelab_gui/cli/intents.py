@@ -67,6 +67,7 @@ def noise(
     """Add noisy, hesitant and reworded variants to a test set."""
     from voicelab_gui.intents.files import augmented_path, load_set, save_set
     from voicelab_gui.intents.noise import Noise, augmented
+    from voicelab_gui.workflows.output_files import check_outputs
 
     source = load_set(test_set)
     made = augmented(
@@ -82,6 +83,7 @@ def noise(
     )
     path = out or augmented_path(Path(), made)
     if not preview:
+        check_outputs([path], [test_set], may_replace="an intent test set")
         if path.exists() and not replace and load_set(path).model_dump() != made.model_dump():
             raise InputError(f"{path} holds something else. Give --replace, or another --out.")
         save_set(path, made, made_from=test_set)
@@ -120,7 +122,8 @@ def score(
     if not test_set and (classifier or model or examples or note):
         raise InputError("Name the set to run. Without one, a logged run is scored as it stands.")
     chosen = intent_runs.Chosen(classifier, model, examples, log, note)
-    found = chosen.run(test_set) if test_set else chosen.logged(run)
+    chosen.check_reports([markdown])
+    found = chosen.run(test_set, reports=[markdown]) if test_set else chosen.logged(run)
     raise Exit(intent_runs.print_score(found, min_score, markdown, as_json=as_json))
 
 
@@ -167,7 +170,7 @@ def audio(
     given = {name: each for name, each in lists.items() if each}
     speech = checked(Speech, limit=limit, noise=noise, telephone=telephone, seed=seed, **given)
     chosen = intent_runs.Chosen(classifier, model, examples, log, note)
-    found = chosen.run(test_set, speech, setting.models if setting else None)
+    found = chosen.run(test_set, speech, suite)
     raise Exit(intent_runs.print_score(found, min_score, None, as_json=as_json))
 
 
@@ -197,6 +200,7 @@ def evidence(
     """List, compare, export or archive the logged runs."""
     from voicelab_gui.cli import intent_evidence as shown
     from voicelab_gui.intents.evidence import USUAL_LOG, Evidence
+    from voicelab_gui.workflows.output_files import check_outputs
 
     jobs = {"--archive": archive, "--compare": compare, "--run": run}
     jobs["--test-set, --classifier or --since"] = test_set or classifier or bool(since)
@@ -207,6 +211,7 @@ def evidence(
     if outcome and not run:
         raise InputError("--outcome chooses among one run's utterances. Give --run too.")
     kept = Evidence(log or USUAL_LOG)
+    check_outputs([export], [kept.log, kept.utterance_log])
     if archive:
         moved = kept.archive()
         print_json({"archive": str(moved)}) if as_json else results.print(

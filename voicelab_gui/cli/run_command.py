@@ -214,7 +214,8 @@ def merge(
 ) -> None:
     """Join the shards of a run, and give the verdict on the whole."""
     from voicelab_gui.cli.running import Conclusion, conclude
-    from voicelab_gui.workflows.merging import merge_shards
+    from voicelab_gui.workflows.merging import find_shards, merge_shards
+    from voicelab_gui.workflows.output_files import check_outputs, files_behind
     from voicelab_gui.workflows.reporting import chosen_files
     from voicelab_gui.workflows.results.opening import open_run
 
@@ -222,6 +223,8 @@ def merge(
     files = chosen_files(html=html, junit=junit, markdown=markdown)
     earlier = open_run(baseline) if baseline else None
     conclusion = Conclusion(files, audio, earlier, margin, fail_on or "inconclusive", strict)
+    if files:
+        check_outputs(files.values(), files_behind(find_shards(runs)[0], earlier), new_run=out)
     raise Exit(conclude(merge_shards(runs, out), conclusion, as_json=as_json))
 
 

@@ -29,6 +29,7 @@ from voicelab_gui.runner.estimate import METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.workflows.output_files import check_outputs, files_behind, files_of
 from voicelab_gui.workflows.reporting import Form, write_reports
 
 
@@ -72,6 +73,9 @@ def run_here(
     if conclusion.baseline:
         planned = [(plan.scenario.name, plan.agent.name) for plan in run.plans]
         require_comparable(conclusion.baseline, planned)
+    if conclusion.reports:
+        inputs = files_of(request.suite) | files_behind(conclusion.baseline, run.resumed)
+        check_outputs(conclusion.reports.values(), inputs, new_run=request.out)
     print_problems(run.warnings)
     if (cost := estimate(run.suite)).cost_usd:
         messages.print(plain(f"Estimated model cost: {cost.cost_in_words}", "dim"))

@@ -29,6 +29,7 @@ _UNUSUAL_VARIABLES: dict[str, tuple[str, ...]] = {
     "vertex_ai": ("VERTEXAI_PROJECT", "VERTEXAI_LOCATION", "VERTEXAI_CREDENTIALS"),
     **dict.fromkeys(("ollama", "ollama_chat", "lm_studio", "hosted_vllm", "llamafile"), ()),
 }
+_PROJECT_SUBFOLDERS = ("suites", "intents", "fixtures")
 _from_files: dict[str, str] = {}
 
 
@@ -41,6 +42,18 @@ def key_variables(endpoint: Endpoint) -> tuple[str, ...]:
     provider = "vertex_ai" if provider.startswith("vertex_ai") else provider
     usual = re.sub(r"\W", "_", provider.upper(), flags=re.ASCII) + "_API_KEY"
     return _UNUSUAL_VARIABLES.get(provider, (usual,))
+
+
+def env_folders(file: Path | None, project: Path) -> tuple[Path, ...]:
+    """Return the folders whose `.env` serves a suite or test set, the most important first.
+
+    They are the file's folder, the folder above if it is one such as `suites`, and the project.
+    """
+    if file is None:
+        return (project,)
+    beside = file.resolve().parent
+    above = beside.parent if beside.name in _PROJECT_SUBFOLDERS else beside
+    return tuple(dict.fromkeys((beside, above, project)))
 
 
 def load_env_files(folders: Iterable[Path]) -> None:

@@ -40,7 +40,7 @@ class Report:
         strict: bool = False,
     ) -> None:
         """With `strict`, a check that applied in no call is shown as an error."""
-        self.runs, self._margin, self.strict = list(runs), margin, strict
+        self.runs, self.baseline, self._margin, self.strict = list(runs), baseline, margin, strict
         self._pair = [baseline, runs[-1]] if baseline else self.runs if len(runs) == 2 else []
 
     @cached_property

@@ -66,7 +66,8 @@ def _serve() -> None:
         job, arguments, prompts = read_message(sys.stdin.buffer)
         threading.Thread(target=leave_with_the_window, daemon=True).start()
         try:
-            load_env_files([Path.cwd()])
+            # The same files, in the same order, as for a run of one of the project's suites.
+            load_env_files([Path.cwd() / "suites", Path.cwd()])
             pool = ModelPool(lambda *progress: send_frame(framed(("progress", progress))), prompts)
             last_reply = framed(("result", asyncio.run(job(pool, *arguments))))
         except Exception as error:

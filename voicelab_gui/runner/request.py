@@ -35,6 +35,8 @@ class RunRequest(BaseModel, frozen=True, defer_build=True):
     project: Path
     """Its `runs/` folder takes the run unless `out` is given, and its `.env` is read."""
     out: Path | None = None
+    env_folders: tuple[Path, ...] = ()
+    """Folders whose `.env` comes first, for a suite that was made from a stored run."""
     scenarios: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ from voicelab_gui.core.outcomes import Outcome
 from voicelab_gui.core.problems import counted
 from voicelab_gui.core.secrets import learn_secrets, scrub
 from voicelab_gui.core.threads import in_thread
-from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.keys import env_folders, load_env_files
 from voicelab_gui.runner import resuming, staffing
 from voicelab_gui.runner.batch import BatchJudging
 from voicelab_gui.runner.budget import Budget
@@ -32,7 +32,7 @@ from voicelab_gui.runner.station import Station
 from voicelab_gui.runner.updates import Notice, RunStarted, Update, Watcher
 from voicelab_gui.runner.worker import Worker
 from voicelab_gui.store.locks import running
-from voicelab_gui.store.runs import RunFolder, already_a_run, claim_run_path
+from voicelab_gui.store.runs import RunFolder, already_a_run, claim_run_path, relative_folders
 
 _MOST_NOTES = 20
 
@@ -43,19 +43,19 @@ class Run:
     def __init__(
         self, request: RunRequest, clock: Clock | None = None, *, has_window: bool = False
     ) -> None:
-        self._resumed = resuming.run_to_resume(request) if request.resume else None
-        if self._resumed:
-            request = resuming.as_before(request, self._resumed)
+        self.resumed = resuming.run_to_resume(request) if request.resume else None
+        if self.resumed:
+            request = resuming.as_before(request, self.resumed)
         self.suite, self.warnings = suite_for(request)
-        if request.out and (request.out / "calls").exists() and not self._resumed:
+        if request.out and (request.out / "calls").exists() and not self.resumed:
             raise already_a_run(request.out)
         self._request, self._clock, self._has_window = request, clock, has_window
-        self._seed = self._chosen_seed()
+        self._seed, self._env_folders = self._chosen_seed(), self._find_env_folders()
         self.plans = _asked_for(expand(self.suite, self._seed), request)
         self._batch = BatchJudging(self.suite, self.plans, self._tell)
         self._crew = Crew(self._tell)
         self._watcher: Watcher = lambda update: None
-        self._notes = dict.fromkeys(self._resumed.info.notes if self._resumed else ())
+        self._notes = dict.fromkeys(self.resumed.info.notes if self.resumed else ())
         self._stopped: str | None = None
         self._stopping = asyncio.Event()
 
@@ -69,13 +69,13 @@ class Run:
             return await self._execute()
 
     async def _execute(self) -> RunFolder:
-        load_env_files(self._env_folders())
+        load_env_files(self._env_folders)
         learn_secrets()
         async with AsyncExitStack() as stack:
             finished: dict[str, Outcome] = {}
             left = self.plans
-            if self._resumed:
-                finished, left = await in_thread(partial(self._take_up, self._resumed, stack))
+            if self.resumed:
+                finished, left = await in_thread(partial(self._take_up, self.resumed, stack))
             await self._batch.check()
             async with AsyncExitStack() as staff:
                 at_once = await self._get_ready(left, staff) if left else 0
@@ -107,13 +107,17 @@ class Run:
     def _chosen_seed(self) -> int:
         if self.suite.seed is not None:
             return self.suite.seed
-        if self._resumed:
-            return self._resumed.info.seed
+        if self.resumed:
+            return self.resumed.info.seed
         return 0 if self._request.shard else random.randrange(1_000_000)
 
-    def _env_folders(self) -> tuple[Path, ...]:
-        beside = self._request.suite.resolve().parent
-        return beside, beside.parent if beside.name == "suites" else beside, self._request.project
+    def _find_env_folders(self) -> tuple[Path, ...]:
+        """Calls that go on from a stored run get the keys that it was made with."""
+        request = self._request
+        stored = request.fork.run if request.fork else request.again
+        earlier = RunFolder.open(stored) if stored else self.resumed
+        inherited = earlier.env_folders() if earlier else ()
+        return (*request.env_folders, *inherited, *env_folders(request.suite, request.project))
 
     def _tell(self, update: Update) -> None:
         if isinstance(update, Notice):
@@ -168,7 +172,7 @@ class Run:
             self.suite,
             self._seed,
             frozenset(first_id(plan.id) for plan in plans),
-            self._env_folders(),
+            self._env_folders,
             self._has_window,
             self._request.by_hand,
             Earlier(record, fork.turn) if fork and record else None,
@@ -176,14 +180,17 @@ class Run:
         )
 
     def _open(self, stack: AsyncExitStack) -> RunFolder:
-        if self._resumed:
-            self._resumed.save(counts=None, stopped=None)
-            return self._resumed
+        if self.resumed:
+            self.resumed.save(counts=None, stopped=None)
+            return self.resumed
         request = self._request
         path = request.out or claim_run_path(request.project, self.suite.name)
         info = describe_run(self.suite, self.plans, self._seed, request.suite.parent)
         origin = resuming.origin_of(request, self.suite, path)
-        folder = RunFolder.create(path, info.model_copy(update={"origin": origin}))
+        folders = relative_folders(self._env_folders, path)
+        folder = RunFolder.create(
+            path, info.model_copy(update={"origin": origin, "env_folders": folders})
+        )
         stack.enter_context(running(folder.path))
         return folder
 

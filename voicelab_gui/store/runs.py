@@ -1,6 +1,7 @@
 """A run's folder: what was planned, and each call's result."""
 
-from collections.abc import Container, Iterator
+import os
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,14 +16,16 @@ from voicelab_gui.config.state import read_state
 from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Mode
-from voicelab_gui.core.files import slug, unused_path, write_atomically, writing
+from voicelab_gui.core.files import relative_path, slug, unused_path, write_atomically, writing
 from voicelab_gui.core.outcomes import OUTCOMES, Outcome, Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import scrubbed
+from voicelab_gui.providers.keys import env_folders
 from voicelab_gui.store.calls import CallFolder
 from voicelab_gui.store.settings import StoredSettings
 
 _NOT_THE_CALL = ("metrics", "thresholds", "tags", "description", "only_agents")
+_RUN_PARTS = ("run.json", "batches.json", "calls", "interrupted", ".lock")
 NO_PLAN = "Calls may be missing, since only run.json says which were planned."
 
 
@@ -71,6 +74,8 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
     notes: list[str] = []
     """What a reader should know of how it was run."""
     origin: Origin | None = None
+    env_folders: list[str] = []
+    """Where `.env` files were looked for, relative to the run's folder."""
     suite: dict[str, Any]
     calls: list[PlannedCall]
     rescorings: list[Rescoring] = []
@@ -147,8 +152,12 @@ class RunFolder:
 
     @classmethod
     def create(cls, path: Path, info: RunInfo) -> "RunFolder":
+        if is_part_of_run(path):
+            raise InputError(f"{path} is among the calls of another run. Choose another folder.")
         with writing(path):
             path.mkdir(parents=True, exist_ok=True)
+            if (path / "run.json").exists():
+                raise already_a_run(path)
             try:
                 (path / "calls").mkdir()  # Only one of two racing runs can.
             except FileExistsError:
@@ -199,6 +208,18 @@ class RunFolder:
             return CallResult(call, folder.record(), self.verdict_in(folder))
         except InputError as error:
             return CallResult(call, CallRecord([]), Verdict(outcome="error", reason=str(error)))
+
+    def env_folders(self) -> tuple[Path, ...]:
+        """Return the folders whose `.env` the run was made with.
+
+        A run that has not stored them is taken to belong to the project whose `runs` holds it.
+        """
+        if self.info.env_folders:
+            return tuple((self.path / folder).resolve() for folder in self.info.env_folders)
+        projects = [folder.parent for folder in self.path.parents if folder.name == "runs"]
+        suite = self.info.origin.request.get("suite") if self.info.origin else None
+        beside = env_folders(self.path / str(suite), self.path)[:-1] if suite else ()
+        return (*beside, *projects[:1])
 
     def unfinished(self) -> int:
         """Count the calls that have yet to be held or scored.
@@ -278,6 +299,11 @@ def placeless(value: Any, files: Container[str] | None = None) -> Any:
     return path.name if files is None or path.name in files else value
 
 
+def relative_folders(folders: Iterable[Path], run: Path) -> list[str]:
+    """Return the folders as `RunInfo.env_folders` holds them."""
+    return list(dict.fromkeys(relative_path(each.resolve(), run.resolve()) for each in folders))
+
+
 def gathered_problems(run: RunFolder, missing: list[tuple[PlannedCall, list[str]]]) -> list[str]:
     """Each once, with the calls that have it."""
     calls: dict[str, list[str]] = {}
@@ -295,6 +321,20 @@ def tally(verdicts: Iterator[Verdict]) -> dict[Outcome, int]:
     for verdict in verdicts:
         counts[verdict.outcome] += 1
     return counts
+
+
+def is_part_of_run(path: Path, new_run: Path | None = None) -> bool:
+    """Whether a path is among the files of a stored run, or of the one to be made in `new_run`.
+
+    Other files, such as reports, may lie beside them in the run's folder.
+    """
+    place = Path(os.path.realpath(path))
+    homes = (part.parent for part in (place, *place.parents) if part.name.lower() in _RUN_PARTS)
+    return any(
+        ((home / "run.json").is_file() and (home / "calls").is_dir())
+        or (new_run is not None and home == new_run.resolve())
+        for home in homes
+    )
 
 
 def already_a_run(path: Path) -> InputError:

@@ -19,6 +19,7 @@ from voicelab_gui.ui.fields import TextArea
 from voicelab_gui.ui.focus import move_focus, tab_stops
 from voicelab_gui.ui.theme import icon
 from voicelab_gui.ui.widgets import STRETCH, button, column, row
+from voicelab_gui.workflows.output_files import check_outputs
 
 _FILE_ICONS = {
     "backButton": "arrow-left",
@@ -120,6 +121,13 @@ async def ask_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
 
 
 async def ask_where_to_save(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """Ask for a file to write. Raises InputError if it is a project's or a run's own."""
+    check_outputs([path := await ask_file_name(parent, title, suggestion)])
+    return path
+
+
+async def ask_file_name(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """Ask for a file that need not exist. The caller decides whether it may be replaced."""
     suffix = suggestion.suffix.lstrip(".") or "json"
     dialog = _file_dialog(parent, title, suggestion.parent, f"{suffix.upper()} (*.{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

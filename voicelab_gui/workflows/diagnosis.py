@@ -101,9 +101,8 @@ async def diagnose_call(
     steps: list[Step] = []
     for name, cause, variant in ladder:
         on_step(name)
-        held = await _hold(
-            variant.model_copy(update={"name": f"{plan.case}, {name.lower()}"}), project
-        )
+        named = variant.model_copy(update={"name": f"{plan.case}, {name.lower()}"})
+        held = await _hold(named, project, run.env_folders())
         verdicts = [result.verdict for result in held.results()]
         fails = [verdict for verdict in verdicts if verdict.outcome == "fail"]
         passes = sum(verdict.outcome == "pass" for verdict in verdicts)
@@ -133,8 +132,9 @@ async def diagnose_call(
     return Diagnosis(call_id, "unknown", _MEANINGS["unknown"], steps)
 
 
-async def _hold(suite: Suite, project: Path) -> RunFolder:
+async def _hold(suite: Suite, project: Path, env_folders: tuple[Path, ...]) -> RunFolder:
     with tempfile.TemporaryDirectory() as name:
         path = Path(name, "suite.json")
         write_atomically(path, json_text(inline_json(suite, Path.as_posix)))
-        return await Run(RunRequest(suite=path, project=project)).execute()
+        request = RunRequest(suite=path, project=project, env_folders=env_folders)
+        return await Run(request).execute()

@@ -18,6 +18,7 @@ from voicelab_gui.core.neighbours import with_its_imports
 from voicelab_gui.core.problems import Problem, short_path
 from voicelab_gui.providers.keys import key_variables
 from voicelab_gui.runner.expand import expand, models_used
+from voicelab_gui.store.runs import is_part_of_run
 from voicelab_gui.workflows.ci_job import CiService, Needs, ci_job
 
 _OTHERWISE = "Export into the git repository that holds it, where nothing needs copying."
@@ -71,6 +72,8 @@ def export_suite(
 def check_destination(out: Path, suite_path: Path, loader: Loader) -> None:
     if out in loader.files_under(suite_path.resolve()):
         raise InputError(f"{out} is one of the suite's own files. Export to another name.")
+    if is_part_of_run(out):
+        raise InputError(f"{out} is part of a run. Export to another name.")
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file to write.")
 

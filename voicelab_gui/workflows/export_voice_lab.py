@@ -16,6 +16,7 @@ from voicelab_gui.evaluation.judge import Judge
 from voicelab_gui.workflows import export_voice_lab_parts as parts
 from voicelab_gui.workflows.export import Exported, check_destination, distinct_calls
 from voicelab_gui.workflows.export_voice_lab_losses import losses
+from voicelab_gui.workflows.output_files import check_outputs
 
 METRICS_FILE = "eval_metrics.json"
 
@@ -66,6 +67,7 @@ def export_voice_lab(suite_path: Path, out: Path, *, replace: bool = False) -> E
                 f"{path} exists and differs, so nothing was written. "
                 "Export to another folder, or add --replace."
             )
+    check_outputs(texts)
     for path, text in texts.items():
         write_atomically(path, text)
     lost = [

@@ -11,14 +11,20 @@ from voicelab_gui.core.problems import quoted, short_path
 from voicelab_gui.runner import resuming
 from voicelab_gui.runner.batch import join_batches
 from voicelab_gui.store.locks import is_running
-from voicelab_gui.store.runs import Origin, RunFolder, RunInfo, find_runs
+from voicelab_gui.store.runs import Origin, RunFolder, RunInfo, find_runs, relative_folders
 
 
-def merge_shards(places: Sequence[Path], out: Path) -> RunFolder:
-    """Raises InputError unless they are all of one run's shards, and WriteError."""
+def find_shards(places: Sequence[Path]) -> list[RunFolder]:
+    """Return the shards in order. Raises InputError unless they are all of one run's shards."""
     shards = _in_order([run for place in places for run in _shards_in(place)])
     for other in shards[1:]:
         _require_alike(shards[0], other)
+    return shards
+
+
+def merge_shards(places: Sequence[Path], out: Path) -> RunFolder:
+    """Copy the shards into one run. Raises InputError and WriteError."""
+    shards = find_shards(places)
     whole = RunFolder.create(out, _joined(shards, out))
     for shard in shards:
         for call in shard.info.calls:
@@ -101,6 +107,7 @@ def _joined(shards: list[RunFolder], out: Path) -> RunInfo:
         "counts": None,
         "notes": list(dict.fromkeys(notes)),
         "origin": Origin(request=request, files=origin.files),
+        "env_folders": relative_folders(first.env_folders(), out),
         "calls": list(filter(None, dealt)),
     }
     return first.info.model_copy(update=changes)

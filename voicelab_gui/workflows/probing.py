@@ -15,7 +15,7 @@ from voicelab_gui.config.project import recognise, walk_project
 from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import Problem
-from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.keys import env_folders, load_env_files
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.expand import expand, models_used
 from voicelab_gui.runner.one_call import Extras, run_call
@@ -55,10 +55,10 @@ async def probe(paths: Sequence[Path]) -> list[Problem]:
 
 async def _probe_suite(path: Path) -> list[Problem]:
     suite, _ = load_suite(path)
-    load_env_files([path.parent, path.parent.parent, Path.cwd()])
+    load_env_files(env_folders(path, Path.cwd()))
     once = suite.model_copy(update={"repeats": 1, "matrix": type(suite.matrix)()})
     plans = list({plan.scenario.name: _idle(plan) for plan in expand(once, seed=0)}.values())
-    pool, problems = ModelPool(prompts=suite.prompts), []
+    pool, problems = ModelPool(prompts=suite.prompts, limits=suite.limits), []
     pool.check(models_used(plans))
     with tempfile.TemporaryDirectory() as name:
         for plan in plans:

@@ -4,15 +4,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from voicelab_gui.core.errors import InputError, WriteError
+from voicelab_gui.core.errors import WriteError
 from voicelab_gui.core.files import write_atomically
 from voicelab_gui.reports.report import Report
+from voicelab_gui.workflows.output_files import check_outputs, files_behind
 
 Form = Literal["html", "junit", "csv", "markdown"]
 
 
 def write_reports(report: Report, files: Mapping[Form, Path], *, audio: bool = False) -> None:
-    """One that cannot be written does not stop the others. Raises WriteError."""
+    """Write each report. One that cannot be written does not stop the others.
+
+    Raises WriteError, or InputError if a report would replace a file that must be kept.
+    """
+    if files:
+        check_outputs(files.values(), files_behind(*report.runs, report.baseline))
     troubles = []
     for form, path in files.items():
         try:
@@ -24,12 +30,8 @@ def write_reports(report: Report, files: Mapping[Form, Path], *, audio: bool = F
 
 
 def chosen_files(**named: Path | None) -> dict[Form, Path]:
-    """Raises InputError."""
     forms: tuple[Form, ...] = ("html", "junit", "csv", "markdown")
-    files = {form: path for form in forms if (path := named.get(form))}
-    if len({path.resolve() for path in files.values()}) < len(files):
-        raise InputError("Two reports would be written to one file. Give each its own.")
-    return files
+    return {form: path for form in forms if (path := named.get(form))}
 
 
 def _rendered(report: Report, form: Form, *, audio: bool) -> str | bytes:

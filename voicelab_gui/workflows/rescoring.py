@@ -17,7 +17,7 @@ from voicelab_gui.core.problems import counted
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.evaluation.evaluator import Bench
 from voicelab_gui.evaluation.scoring import Scorecard
-from voicelab_gui.providers.keys import load_env_files
+from voicelab_gui.providers.keys import env_folders, load_env_files
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.store.runs import Rescoring, RunFolder
 
@@ -31,7 +31,8 @@ async def rescore_run(
     """With metrics alone, the other scores stay. Nothing is stored until all are done."""
     if run.info.counts is None and not run.is_read_only:
         raise InputError("This run did not finish, or is still going on.")
-    load_env_files([Path.cwd(), *([suite_file.parent] if suite_file else [])])
+    of_suite = env_folders(suite_file, Path.cwd()) if suite_file else ()
+    load_env_files([*of_suite, *run.env_folders(), Path.cwd()])
     added = [load_metric(path) for path in metric_files]
     adds_only = bool(added and not suite_file) or (run.is_read_only and not suite_file)
     suite = load_suite(suite_file)[0] if suite_file else _stored(run, with_metrics=not adds_only)
@@ -40,7 +41,7 @@ async def rescore_run(
         for scenario in suite.scenarios
         for case in Matrix().cases(scenario, suite.metrics)
     }
-    pool = ModelPool(prompts=suite.prompts)
+    pool = ModelPool(prompts=suite.prompts, limits=suite.limits)
     every = [*added, *(metric for metrics in cases.values() for metric in metrics)]
     judges = list(
         dict.fromkeys(filter(None, (each.language_model(suite.models) for each in every)))
@@ -99,7 +100,9 @@ def _stored(run: RunFolder, *, with_metrics: bool) -> Suite:
         {key: each[key] for key in wanted if key in each} | {"caller": caller}
         for each in stored["scenarios"]
     ]
-    kept = {key: stored[key] for key in ("name", "models", "prompts") if key in stored}
+    kept = {key: stored[key] for key in ("name", "models", "prompts", "limits") if key in stored}
+    if run.info.is_imported and "prompts" not in kept:
+        kept["prompts"] = Loader().prompts(next(iter(run.env_folders()), Path.cwd()))
     data = kept | {"agents": [_ANYBODY], "scenarios": scenarios, "metrics": metrics}
     suite: Suite = Loader().resolve("suite", data, run.path / "run.json")
     return suite

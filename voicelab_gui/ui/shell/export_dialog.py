@@ -90,7 +90,7 @@ class ExportDialog(dialogs.Dialog):
         return self._folder / Path(self.file.text().strip()).expanduser()
 
     async def _browse(self) -> None:
-        if path := await dialogs.ask_where_to_save(self, "Export to", self._out()):
+        if path := await dialogs.ask_file_name(self, "Export to", self._out()):
             self.file.setText(str(path))
             self.file.setModified(True)
 

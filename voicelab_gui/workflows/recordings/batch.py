@@ -1,12 +1,13 @@
 """Analyses what the user named into a run, and reads such a run back."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from voicelab_gui import __version__
 from voicelab_gui.config.models import Models
@@ -26,6 +27,7 @@ from voicelab_gui.importers.chat import ChatImporter
 from voicelab_gui.importers.importer import Draft, PastCall, Source
 from voicelab_gui.importers.past_runs import PastRun
 from voicelab_gui.providers.base import Meter
+from voicelab_gui.providers.keys import env_folders
 from voicelab_gui.providers.listening import Listener
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.recordings.analysis import Analysis
@@ -33,7 +35,7 @@ from voicelab_gui.recordings.as_call import SCORE_NAMES
 from voicelab_gui.recordings.options import Options
 from voicelab_gui.recordings.output import badness
 from voicelab_gui.recordings.sources import Recording, file_name, gather
-from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo, new_run_path
+from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo, new_run_path, relative_folders
 from voicelab_gui.workflows.recordings.one import SCRATCH, Analyser, tone_metric
 from voicelab_gui.workflows.rescoring import rescore_run
 
@@ -50,6 +52,10 @@ class Request:
     models: Models = field(default_factory=Models)
     rttm: Path | None = None
     one_call: bool = False
+    suite: Path | None = None
+    """The suite that the models are from. Its `.env` is read."""
+    prompts: Mapping[str, str] | None = None
+    """Those of that suite. Otherwise the project's are used."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,15 @@ def title_of(named: Sequence[str]) -> str:
     return first if len(named) == 1 else f"{first} and {len(named) - 1:,} more"
 
 
+def input_files(named: Sequence[str], rttm: Path | None) -> list[Path]:
+    """Return the files that an analysis would read. Other JSON in a folder is not among them."""
+    recordings, texts = gather(named, one_call=False)
+    sounds = [file for each in recordings for file in each.files if isinstance(file, Path)]
+    chats = [path for path in texts if _transcripts([path], [])[0]]
+    segments = [rttm, *rttm.glob("*.rttm")] if rttm else []
+    return [*map(Path, named), *sounds, *chats, *segments]
+
+
 async def analyse_all(pool: ModelPool, request: Request) -> Made:
     """Raises InputError before anything is stored. After that, a fault is one recording's."""
     recordings, texts = gather(request.named, one_call=request.one_call)
@@ -91,6 +106,7 @@ async def analyse_all(pool: ModelPool, request: Request) -> Made:
         with ExitStack() as undo:
             PastRun(calls).store(texts_run, undo)
             undo.pop_all()
+        _store_settings(RunFolder.open(texts_run), request)
     return Made(request.out if recordings else None, texts_run, notes)
 
 
@@ -148,7 +164,6 @@ def _new_run(request: Request, recordings: list[Recording]) -> RunFolder:
         "scenarios": [{"name": name} for name in names],
         "metrics": [{"name": name} for name in SCORE_NAMES.values()]
         + [tone_metric(request.options)] * bool(request.options.criterion.strip()),
-        "models": request.models.model_dump(exclude_unset=True),
     }
     info = RunInfo(
         name=title,
@@ -159,7 +174,18 @@ def _new_run(request: Request, recordings: list[Recording]) -> RunFolder:
         suite=suite,
         calls=calls,
     )
-    return RunFolder.create(request.out, info)
+    run = RunFolder.create(request.out, info)
+    _store_settings(run, request)
+    return run
+
+
+def _store_settings(run: RunFolder, request: Request) -> None:
+    """Keep the models, prompts and `.env` folders, which scoring the run will need."""
+    settings: dict[str, Any] = {"models": request.models.model_dump(exclude_unset=True)}
+    if request.prompts is not None:
+        settings["prompts"] = dict(request.prompts)
+    folders = relative_folders(env_folders(request.suite, request.project), run.path)
+    run.save(suite=run.info.suite | settings, env_folders=folders)
 
 
 async def _fill(
