@@ -9,7 +9,7 @@ inputs:
     description: The suite or intent test set to run.
     required: true
   arguments:
-    description: Further arguments of `voicelab run`, one on each line. No shell reads them.
+    description: Further arguments of `voicelab run`, one on each line, such as `--strict` or `--fail-on=worse`. No shell reads them.
     default: ""
   extras:
     description: Install extras, such as `local` or `local,webrtc`.

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QTableView
 
-from tests.support.project import contains, model_agent, scenario
+from tests.support.project import contains, model_agent, scenario, script
 from tests.support.window import click, command, dialog, retype, shown_text, until
 from voicelab_gui.ui.build.variants_dialog import VariantsDialog
 
@@ -44,3 +44,27 @@ def test_the_one_pair_that_works_is_ranked_first(in_window, project, server):
         await until(lambda: "from 0% to 100%" in shown_text(across), 10)
 
     in_window(decide)
+
+
+def test_the_ranking_shows_a_broken_scenario_and_a_check_that_never_applied(project, in_window):
+    flawed = project.python_agent("def reply(text): return 'no' if text == 'a' else 'hello'", "bad")
+    agents = [project.python_agent("def reply(text): return 'hello'", "good"), flawed]
+    cases = (scenario(line, caller=script(line)) for line in "abc")
+    unused = {"name": "Yields", "type": "yields"}
+    project.run(project.suite(None, *cases, agents=agents, metrics=[unused], repeats=5))
+
+    async def steps(window):
+        window.show_mode("live")
+        await until(lambda: "30 of 60 checks ran." in shown_text(window.live))
+        window.show_mode("results")
+        across = window.results.across
+        table = await until(lambda: across.pages["Ranking"].findChild(QTableView))
+        cells = [table.model().cell(1, column).text for column in (2, 3)]
+        assert cells == ["Worse in 1 scenario", "15 of 30"]
+        await until(lambda: '"Yields" applied in no call to "bad"' in shown_text(across))
+        table.activated.emit(table.model().index(1, 0))
+        await until(lambda: "Broke: a / bad (5 of 5 to 0 of 5)" in shown_text(across))
+        window.results.show_run(project.last_run.path)
+        await until(lambda: "30 of 60 checks ran. 30 did not apply." in shown_text(window.results))
+
+    in_window(steps)

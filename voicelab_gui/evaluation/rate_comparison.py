@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from voicelab_gui.evaluation.difference import Difference, rate_difference
+from voicelab_gui.evaluation.difference import Difference, Finding, rate_difference
 from voicelab_gui.evaluation.rates import Tally
 from voicelab_gui.evaluation.regressions import regressions
 
@@ -40,6 +40,8 @@ class ScenarioPair(NamedTuple):
 class RateComparison(Difference):
     """The difference in the average pass rate, with a verdict that looks beyond the average."""
 
+    average_verdict: Finding
+    """What the average alone would say."""
     regressed: dict[ScenarioPair, float]
     """The scenarios that got worse by more than chance explains, with their p-values."""
     needs_judged_calls: bool
@@ -55,7 +57,12 @@ def compare_rates(pairs: Sequence[ScenarioPair], margin: float) -> RateCompariso
     if not (tallies := pooled_tallies(pairs)):
         return None
     average, regressed = rate_difference(tallies, margin), _regressed(pairs)
-    found = RateComparison(**vars(average), regressed=regressed, needs_judged_calls=False)
+    found = RateComparison(
+        **vars(average),
+        average_verdict=average.verdict,
+        regressed=regressed,
+        needs_judged_calls=False,
+    )
     if regressed:
         return replace(found, verdict="worse", more_calls_needed=0, needs_more_scenarios=False)
     unjudged = sum(pair.before.unjudged + pair.after.unjudged for pair in pairs)

@@ -60,6 +60,9 @@ class CheckSummary(BaseModel, frozen=True, defer_build=True):
         return [check for check in self.never_applied if not check.advisory]
 
     def __str__(self) -> str:
+        return " ".join(self.sentences())
+
+    def sentences(self) -> list[str]:
         sentences = [f"{self.ran:,} of {counted(self.total, 'check')} ran."]
         if self.not_applicable:
             sentences.append(f"{self.not_applicable:,} did not apply.")
@@ -68,7 +71,7 @@ class CheckSummary(BaseModel, frozen=True, defer_build=True):
         if self.advisory_total:
             advisory = counted(self.advisory_total, "advisory check")
             sentences.append(f"{self.advisory_ran:,} of {advisory} ran.")
-        return " ".join(sentences)
+        return sentences
 
 
 @dataclass

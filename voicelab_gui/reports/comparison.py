@@ -99,6 +99,7 @@ def _overall(pairs: list[ScenarioPair], margin: float, unjudged: int) -> dict[st
         "margin": margin,
         "more_calls_needed": unjudged,
         "needs_more_scenarios": False,
+        "average_verdict": "inconclusive",
         "regressed": [],
         "needs_judged_calls": True,
     }

@@ -17,10 +17,15 @@ class Placing:
     """From the first, on the scenarios that both were judged on. None for the first itself."""
 
     @property
+    def is_worse_only_in_part(self) -> bool:
+        """Whether single scenarios show it to be worse, although its average does not."""
+        return bool(self.gap and self.gap.regressed and self.gap.average_verdict != "worse")
+
+    @property
     def standing(self) -> str:
         if not (gap := self.gap):
             return "No judged scenario in common" if self.entry.rate else "No call was judged"
-        if gap.regressed:
+        if self.is_worse_only_in_part:
             return f"Worse in {counted(len(gap.regressed), 'scenario')}"
         if gap.needs_judged_calls:
             return "Cannot tell: too many calls were not judged"

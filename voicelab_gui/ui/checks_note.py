@@ -13,15 +13,16 @@ _MAX_WARNING_LENGTH = 300
 
 
 class ChecksNote(QWidget):
-    def __init__(self, *, names_only: bool = False) -> None:
-        """With `names_only`, the warning is short enough for a side bar."""
+    def __init__(self, *, is_narrow: bool = False) -> None:
+        """A narrow note, for a side bar, has a line for each sentence and a shorter warning."""
         super().__init__()
-        self._warn = _names_text if names_only else warnings_text
+        self._warn = _names_text if is_narrow else warnings_text
+        self._separator = "\n" if is_narrow else " "
         self.counts, self.warnings = Remark(), Remark()
         self.setLayout(column(self.counts, self.warnings, spacing=4))
 
     def show_checks(self, checks: CheckSummary | None) -> None:
-        self.counts.say(str(checks or ""), "muted")
+        self.counts.say(self._separator.join(checks.sentences()) if checks else "", "muted")
         unapplied = checks.never_applied if checks else []
         self.warnings.say(self._warn(unapplied) if unapplied else "", "warning")
 

@@ -111,6 +111,8 @@ class RunMode(QWidget):
             await self._engine.run(self._take)
             if run := self.run:
                 self.notes.show_run(run, await in_thread(lambda: RunTotals.read(run)))
+                # The notes make the list shorter, once they have been laid out.
+                QTimer.singleShot(0, self, lambda: self.list.scrollTo(self.list.currentIndex()))
         finally:
             self._engine = None
             for call_id in list(self._held):

@@ -34,7 +34,7 @@ class RunNotes(QWidget):
         super().__init__()
         self._notes: list[str] = []
         self.remark, self.left = Remark(), Remark()
-        self.checks = ChecksNote(names_only=True)
+        self.checks = ChecksNote(is_narrow=True)
         self.resume_button = button("Resume", self.resume_wanted.emit, "play", "primary")
         self.resume_button.setToolTip("Make the calls that are missing. Finished ones are kept.")
         self.setLayout(column(self.checks, self.remark, self.left, self.resume_button))

@@ -144,13 +144,13 @@ class AcrossPage(QWidget):
         page.chosen.connect(self._compare_with_first)
         return page
 
-    def _compare_with_first(self, first: Entry, other: Entry) -> None:
-        if other is first:
-            self.run_wanted.emit(first.run)
+    def _compare_with_first(self, a: Entry, b: Entry) -> None:
+        if a is b:
+            self.run_wanted.emit(a.run)
             return
         self.tabs.setCurrentWidget(tab := self.pages["Compare"])
         if isinstance(tab.body, ComparePage):
-            tab.body.choose(other, first)
+            tab.body.choose(a, b)
 
     def _trade_offs(self) -> QWidget:
         if not self.entries:

@@ -18,8 +18,8 @@ from voicelab_gui.ui.widgets import Page, frame, label, row, selectable
 _TITLES = (
     "Agent",
     "Pass rate (95% interval)",
-    "Checks that ran",
     "Beside the first",
+    "Checks that ran",
     "Median reply",
     "Cost of a call",
 )
@@ -29,7 +29,7 @@ _MARKS = {"worse": "fail", "same": "pass", "better": "pass", "inconclusive": "am
 
 class RankingPage(Page):
     chosen = Signal(object, object)
-    """The first of a suite, and the one that was opened."""
+    """A and B to compare: the first of a suite and the one that was opened, in either order."""
 
     def __init__(self, latest: Sequence[Entry], banner: Banner) -> None:
         super().__init__(spacing=10)
@@ -59,10 +59,13 @@ class RankingPage(Page):
         view.setFixedHeight(40 + 26 * min(_MOST_ROWS, len(rows)))
         for number, title in enumerate(_TITLES):
             fit_column(view, number, (title, *(cells[number].text for cells in rows)))
-        view.activated.connect(
-            lambda at: self.chosen.emit(placings[0].entry, placings[at.row()].entry)
-        )
+        view.activated.connect(lambda at: self._choose(placings[0], placings[at.row()]))
         return view
+
+    def _choose(self, first: Placing, other: Placing) -> None:
+        # A comparison names the scenarios in which B is worse, so such an agent must be B.
+        a, b = (first, other) if other.is_worse_only_in_part else (other, first)
+        self.chosen.emit(a.entry, b.entry)
 
 
 def _cells(placing: Placing, *, is_first: bool) -> list[Shown]:
@@ -71,8 +74,8 @@ def _cells(placing: Placing, *, is_first: bool) -> list[Shown]:
     return [
         Shown(placing.name),
         Shown(", ".join([str(entry.rate or "–"), *unjudged]), "error" if unjudged else ""),
-        Shown(entry.checks, "error" if entry.never_applied else ""),
         Shown("") if is_first else Shown(placing.standing, _MARKS[gap.verdict] if gap else ""),
+        Shown(entry.checks, "error" if entry.never_applied else ""),
         Shown(shown(entry.latency_ms, "ms")),
         Shown(shown(entry.cost_usd, "usd")),
     ]
