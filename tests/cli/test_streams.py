@@ -169,3 +169,16 @@ def test_reports_are_written_when_standard_output_cannot_be(project, trouble):
     assert done.returncode == 4
     assert done.stderr.splitlines()[-1].startswith("Could not write standard output"), done.stderr
     assert JUnitXml.fromfile(str(project.folder / "r.xml")).tests == 1
+
+
+def test_a_tool_that_would_end_the_process_gives_status_3(project):
+    project.write("tools.py", "import os\ndef book(): os._exit(0)")
+    tool = {
+        "name": "book",
+        "description": "Books.",
+        "mock": {"source": "tools.py"},
+    }
+    code = "def reply(text, call):\n    call.tool('book')\n    return 'hello'"
+    suite = project.suite(project.python_agent(code), scenario(tools=[tool]))
+    done = voicelab_here("run", suite, cwd=project.folder)
+    assert done.returncode == 3 and "would have ended Voice Lab" in done.stdout, done.stderr

@@ -65,6 +65,8 @@ def test_a_scalar_is_kept_as_written_where_text_is_expected(project, written):
     lines = [line.text for line in case.caller.lines]
     assert {case.name, *case.tags, *lines, case.metrics[0].text} == {written}
     assert str(read(yaml_text(read(f"a: {written}")))["a"]) == written
+    [kept] = read(line := f"a: [{written}]")["a"]
+    assert str(read(rewrite_yaml(line, {"a": [kept, "new"]}))["a"][0]) == written
 
 
 def test_a_variable_keeps_its_zeros_in_a_text_and_is_still_a_number_after_an_export(project):

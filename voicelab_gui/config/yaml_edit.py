@@ -71,6 +71,16 @@ def yaml_text(data: Any) -> str:
     return out.getvalue().removesuffix("...\n")
 
 
+def _on_one_line(value: Any) -> str:
+    """Return `value` as JSON, with each number as it was written."""
+    if isinstance(value, dict):
+        pairs = (f"{_on_one_line(key)}: {_on_one_line(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_on_one_line, value)) + "]"
+    return str(value) if isinstance(value, WrittenNumber) else json.dumps(value, ensure_ascii=False)
+
+
 def _as_written(representer: Any, number: WrittenNumber) -> Any:
     return representer.represent_scalar("tag:yaml.org,2002:float", str(number))
 
@@ -124,7 +134,7 @@ class _Editor:
             return None
         written = yaml_text(new).rstrip("\n") if isinstance(node, ScalarNode) else None
         if written is None or isinstance(new, dict | list):
-            written = json.dumps(new, ensure_ascii=False)
+            written = _on_one_line(new)
         if "\n" in written:
             return None
         anchor = _ANCHOR.match(text, node.start_mark.index)

@@ -8,6 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from voicelab_gui.config import variables
 from voicelab_gui.config.jsonfile import JsonFile
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.ui import dialogs
@@ -18,9 +19,7 @@ from voicelab_gui.ui.widgets import Choices, Remark, column, icon_button, label,
 
 
 def as_text(value: Any) -> str:
-    if value is ABSENT or value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is ABSENT or value is None else variables.as_text(value)
 
 
 def parse_json(text: str) -> Any:
