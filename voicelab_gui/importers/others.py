@@ -37,6 +37,9 @@ _INTENT_RESULTS = Other(
 _TIMINGS = Other("a record of who spoke when in a recording", "Give it to analyze as --rttm.")
 _JUDGE_SET = Other("a labelled set for checking EVA's judges", "Give it to voicelab measure-judge.")
 _AUDIO = Other("a recording", "Give it to voicelab analyze, or open it under Recordings.")
+_HOSTED_AGENT = Other(
+    "the definition of a Retell or Vapi agent", "Paste its prompt into Draft a suite."
+)
 _TABLE = Other("a table", 'To make a case of each row, name it as a scenario\'s "variables".')
 
 # Each with how many of its keys a file must have.
@@ -44,14 +47,35 @@ _BY_KEYS: list[tuple[int, str, Other]] = [
     (1, "utterances expected_label expected_intent", _INTENTS),
     (2, "test_set_id summary total ambiguous", _INTENT_RESULTS),
     (1, "oos_test oos_train oos_val", _LABELLED),
-    (1, "_current_date reservations journeys", Other("one EVA record's database", _DATASET)),
+    (
+        1,
+        "_current_date reservations journeys session",
+        Other("one EVA record's database", _DATASET),
+    ),
     (2, "translatable base translations", Other("EVA's other names for one thing", _DATASET)),
     (1, "expected_rating conv_turns user_tts intended_turns", _JUDGE_SET),
     (2, "conversation_trace user_goal user_persona", Other("EVA's demonstration call", _RERUN)),
     (1, "run_id record_id total_records llm_prompts latencies transcribed_user_turns", EVA_RUN),
     (3, "timestamp sequence type data event_type role content processor", _LOG),
     (2, "id history", Other("a set of event histories from EVA's own tests", _DATASET)),
+    (
+        2,
+        "audio channels caller_onset_sec",
+        Other("the label of a recording", "Give the recording to voicelab analyze."),
+    ),
+    (
+        1,
+        "general_prompt retell_llm_data start_node_id conversation_flow_id",
+        _HOSTED_AGENT,
+    ),
+    (
+        2,
+        "user_prompt dynamic_variables tool_mocks",
+        Other("a set of Retell's test cases", READABLE),
+    ),
+    (3, "id name members", _HOSTED_AGENT),
     (1, "diarization exclusive_diarization overlaps audio_file", _TIMINGS),
+    (1, "requests", Other("a list of captured requests, with no tests in it", READABLE)),
     (
         2,
         "persona agent tested_components system_prompt",

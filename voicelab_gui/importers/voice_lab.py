@@ -34,6 +34,12 @@ def _is_scenario(entry: Any) -> bool:
     )
 
 
+def _is_blank(entry: Any) -> bool:
+    """Whether this is the empty scenario that voice-lab's editor adds and exports."""
+    prompts = field_of(field_of(entry, "tested_components"), "agent_system_prompts")
+    return prompts == [""] and not field_of(field_of(entry, "persona"), "name")
+
+
 class VoiceLabImporter:
     def recognises(self, data: Any) -> bool:
         if not isinstance(data, dict) or _is_scenario(data):
@@ -56,6 +62,9 @@ class _Conversion:
 
     def scenario(self, name: str, shared_metrics: list[str]) -> None:
         raw = self._source.data[name]
+        if _is_blank(raw) and len(self._source.data) > 1:
+            self._source.warn((name,), "This scenario is blank, so it was left out.", "")
+            return
         is_flat = isinstance(raw, dict) and not keys_of(raw) & {"agent", "tested_components"}
         entry = (
             self._source.read(shapes.FlatScenario, (name,))
