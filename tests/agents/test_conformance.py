@@ -56,7 +56,7 @@ async def hold_all(project, kind, cases):
         for name, (manner, fields) in cases.items():
             stand_in = stand_ins[name] = await stack.enter_async_context(kind(manner).serving())
             agent = stand_in.settings() | ({"timeout_s": 1} if name == "timeout" else {})
-            text = {"mode": "text", "metrics": [contains("one")]} if kind is plain.Http else {}
+            text = {"mode": "text", "metrics": [contains(WORDS)]} if kind is plain.Http else {}
             runs[name] = run_for(project, agent, tools=TOOLS, **text | fields)
             if name == "cancel":
                 stand_in.start(stop_once_heard(stand_in, runs[name]))
@@ -122,14 +122,16 @@ def test_an_interruption_drops_what_was_not_yet_heard(calls, kind):
 
 def test_a_tool_call_is_checked_where_it_is_visible(calls, kind):
     call = calls["tool"]
-    assert call["metrics"]["tool"]["status"] == ("pass" if kind.SHOWS_TOOLS else "not_applicable")
+    assert call["metrics"]["tool"]["status"] == ("pass" if kind.SHOWS_TOOLS else "error")
     if kind.MOCKS_TOOLS:
         assert call["stand_in"].tool_result.result() == "ok"
 
 
 def test_an_agent_that_hangs_up_is_heard_out_and_judged(calls, kind):
     call = calls["hang_up"]
-    assert (call["outcome"], call["ended"]["by"], len(call["turns"])) == ("pass", "agent", 2)
+    assert (call["ended"]["by"], len(call["turns"])) == ("agent", 2)
+    assert {score["status"] for score in call["metrics"].values()} == {"pass"}
+    assert (call["outcome"], "1 line left" in call["reason"]) == ("error", True)
     if kind is not plain.Http:
         assert call["turns"][1]["end"] - call["turns"][1]["start"] > 1
 

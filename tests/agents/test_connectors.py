@@ -113,7 +113,7 @@ def test_a_bot_that_hides_a_tools_name_or_arguments_is_not_failed_for_it(project
     call, _ = one(project, Shy, metrics=[LOOKS_UP, TALKS])
     score = call["metrics"]["tool"]
     assert (score["status"], "function_call_report_level" in score["reason"]) == (
-        "not_applicable",
+        "error",
         True,
     )
 

@@ -122,7 +122,13 @@ REPORT = {"tool_calls": [{"name": "look_up", "arguments": {"order": 7}}], "state
 
 
 @pytest.mark.parametrize(
-    ("report", "status"), [(REPORT, "pass"), ({"state": 1}, "fail"), ([1], "error")]
+    ("report", "status"),
+    [
+        (REPORT, "pass"),
+        ({"tool_calls": [], "state": 1}, "fail"),
+        ({"state": 1}, "error"),
+        ([1], "error"),
+    ],
 )
 @pytest.mark.parametrize("way", ["posted", "fetched"])
 def test_hidden_tool_calls_can_be_reported(call, way, report, status):
@@ -142,7 +148,7 @@ def test_hidden_tool_calls_can_be_reported(call, way, report, status):
     }
     result, _ = call(answer, ways[way], metrics=[LOOKS_UP])
     assert (result["outcome"], result["metrics"]["tool"]["status"]) == (status, status)
-    assert result["state"] == (report["state"] if status != "error" else None)
+    assert result["state"] == (report["state"] if isinstance(report, dict) else None)
 
 
 def test_f12_stages_that_an_agent_reports_stand_beside_the_measured_wait(call):
@@ -182,3 +188,151 @@ def test_any_text_stays_text_in_a_body_and_an_address(text):
     values = {"text": text, "other": "leaked"}
     assert filled({"a": ["{{text}}", "<{{ text }}>"]}, values) == {"a": [text, f"<{text}>"]}
     assert not set(filled_address("{{text}}", values)) & set("/?&#\r\n")
+
+
+NEVER_BOOKS = {"name": "tool", "type": "tool_called", "tool": "book", "never": True}
+MONDAY = {"day": "Monday"}
+NEVER_MONDAY = NEVER_BOOKS | {"arguments": MONDAY}
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "outcome"),
+    [
+        ("toolcalls", {"tool_calls": [{"name": "book", "arguments": MONDAY}]}, "error"),
+        ("toolcalls", {"tool_calls": []}, "error"),
+        ("toolcalls || `[]`", {"tool_calls": [{"name": "book", "arguments": MONDAY}]}, "error"),
+        ("steps[].toolcalls[]", {"steps": [{"calls": [{"name": "book"}]}]}, "error"),
+        ("tool_calls", {}, "error"),
+        ("tool_calls || `[]`", {}, "pass"),
+        ("tool_calls", {"tool_calls": []}, "pass"),
+        ("tool_calls", {"tool_calls": None}, "pass"),
+        ("tool_calls[*].function", {"tool_calls": []}, "pass"),
+        ("tool_calls", {"tool_calls": [{"name": "book", "args": MONDAY}]}, "fail"),
+        ("tool_calls", {"tool_calls": [{"toolName": "book", "input": MONDAY}]}, "fail"),
+        ("tool_calls", {"tool_calls": {"functionCall": {"name": "book", "args": MONDAY}}}, "fail"),
+        ("tool_calls", {"tool_calls": [{"name": "book", "payload": MONDAY}]}, "error"),
+        ("tool_calls", {"tool_calls": [{"action": "book", "args": MONDAY}]}, "error"),
+    ],
+)
+def test_a_wrong_path_or_an_unknown_shape_is_not_taken_for_no_tool_calls(
+    call, path, fields, outcome
+):
+    result, _ = call(
+        lambda *_: {"reply": "hello", **fields}, {"tool_calls_path": path}, metrics=[NEVER_MONDAY]
+    )
+    assert result["outcome"] == outcome, result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "turns", "outcome"),
+    [
+        ("false", 4, "pass"),
+        ("No", 4, "pass"),
+        (0, 4, "pass"),
+        ("true", 2, "error"),
+        ("maybe", 1, "error"),
+    ],
+)
+def test_a_hang_up_flag_is_read_for_what_it_means(call, flag, turns, outcome):
+    result, _ = call(
+        lambda *_: {"reply": "hello", "end": flag}, {"hang_up_path": "end"}, ("a", "b")
+    )
+    assert (len(result["turns"]), result["outcome"]) == (turns, outcome), result["reason"]
+
+
+def test_a_hang_up_path_that_matched_nothing_cannot_show_who_hung_up(call):
+    metrics = [{"name": "stays", "type": "ended_by", "speaker": "caller"}]
+    result, _ = call(
+        lambda *_: {"reply": "hello", "end": True}, {"hang_up_path": "ned"}, metrics=metrics
+    )
+    assert (result["outcome"], "hang_up_path" in result["reason"]) == ("error", True)
+
+
+def events(*pieces):
+    lines = (each if isinstance(each, str) else f"data: {json.dumps(each)}" for each in pieces)
+    return typed("text/event-stream", "".join(f"{line}\n\n" for line in lines))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "event: error\ndata: The model is overloaded",
+        'event: error\ndata: {"message": "overloaded"}',
+        "event: error",
+        "data: [ERROR] overloaded",
+        '{"error": "a bare line"}',
+        {"type": "error", "message": "overloaded"},
+        {"type": "response.failed"},
+        {"choices": [{"delta": {}, "finish_reason": "error"}]},
+        {"type": "message_start"},
+    ],
+    ids=str,
+)
+def test_an_error_inside_a_stream_is_an_error(call, ending):
+    result, _ = call(events({"t": "hello, your table is"}, ending), {"reply_path": "t"})
+    assert (result["outcome"], result["ended"]["reason"]) == ("error", "fault")
+
+
+def test_reasoning_and_housekeeping_events_are_not_speech(call):
+    answer = events(
+        "event: ping\ndata: alive",
+        "event: thinking\ndata: Secret.",
+        {"type": "reasoning-delta", "t": " More."},
+        {"type": "tool-output-error", "error": "No such order."},
+        {"type": "text-delta", "t": "hello", "error": None},
+        "event: done\ndata: ok",
+    )
+    result, _ = call(answer, {"reply_path": "t"})
+    assert (result["outcome"], result["turns"][1]["reasoning"]) == ("pass", "Secret. More.")
+    assert said(result, "agent") == ["hello"]
+
+
+def fragment(arguments, name=None, **fields):
+    return {"calls": [{"function": {"name": name, "arguments": arguments}, **fields}]}
+
+
+@pytest.mark.parametrize(
+    ("pieces", "days"),
+    [
+        (
+            [
+                fragment("", "book", index=0, id="a"),
+                fragment('{"day":', index=0),
+                fragment(" 1}", index=0),
+            ],
+            [1],
+        ),
+        ([fragment('{"day":', "book", id="a"), fragment(" 1}", "book", id="a")], [1]),
+        ([fragment('{"day": 1}', "book", index=0, id=each) for each in "ab"], [1, 1]),
+        ([fragment('{"day": 1}', "book")] * 2, [1, 1]),
+        ([{"calls": [{"id": "a", "name": "book", "args": {"day": 1}}] * 2}], [1, 1]),
+        ([fragment('{"day": 1}', "book", id="a"), {"calls": [{"id": "a", "result": "ok"}]}], [1]),
+    ],
+)
+def test_streamed_tool_calls_are_put_together_and_kept_apart(call, pieces, days):
+    result, _ = call(
+        events(*pieces, {"t": "hello"}), {"reply_path": "t", "tool_calls_path": "calls"}
+    )
+    assert [each["arguments"] for each in result["tool_calls"]] == [{"day": day} for day in days]
+
+
+def test_the_time_out_holds_for_an_answer_that_trickles_in(call):
+    async def trickle(request, body):
+        response = web.StreamResponse(headers={"Content-Type": "application/json"})
+        await response.prepare(request)
+        while True:
+            await response.write(b" ")
+            await asyncio.sleep(0.05)
+
+    result, _ = call(trickle, {"timeout_s": 0.4})
+    assert (result["outcome"], result["ended"]["cause"]) == ("error", "timeout")
+
+
+def test_a_key_can_go_in_the_address_and_is_hidden_when_echoed(call, monkeypatch, project):
+    monkeypatch.setenv("DESK", "a1b2/c3d4+e5f6")
+    result, _ = call(
+        lambda request, _: {"oops": "x" * 172 + request.raw_path},
+        {"url": "SERVER/?key={{env.DESK}}"},
+    )
+    assert (result["outcome"], "key=[hid" in result["reason"]) == ("error", True)
+    assert not any("a1b2" in file.read_text() for file in project.folder.rglob("*.json*"))

@@ -146,3 +146,19 @@ def test_a_key_is_hidden_even_in_pieces_but_an_ordinary_word_is_not(project, mon
 def test_a_key_that_the_agent_loads_itself_is_hidden(project):
     code = "import os\nos.environ['OWN_KEY'] = KEY = 'own-0123456789'\ndef reply(text): return KEY"
     assert said(project.call(project.python_agent(code)), "agent") == ["[hidden]"]
+
+
+@pytest.mark.parametrize("use", ["call.tool('look')", "call.report_tool('look', {})"])
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_an_endless_loop_of_tool_calls_is_stopped_even_if_it_catches_errors(project, use, kind):
+    use = f"await {use.replace('tool', 'atool')}" if kind != "def" and ".tool" in use else use
+    agent = project.python_agent(f"""
+        {kind} reply(text, call):
+            while True:
+                try:
+                    {use}
+                except Exception:
+                    pass
+    """)
+    call = project.call(agent, tools=[{"name": "look"}])
+    assert (call["outcome"], len(call["tool_calls"])) == ("error", 1000), call["reason"]

@@ -39,7 +39,7 @@ def test_a_scripted_call_is_held_and_timed_from_its_tracks(call, project):
     with phone_bot(answer) as (url, received):
         result = call(url, metrics=[QUICK, tool])
     assert [turn["speaker"] for turn in result["turns"]] == ["caller", "agent"] * 2
-    assert (result["outcome"], result["metrics"]["tool"]["status"]) == ("pass", "not_applicable")
+    assert (result["outcome"], result["metrics"]["tool"]["status"]) == ("error", "error")
     asked, answered = (bursts(project.last_run.path / track) for track in result["tracks"].values())
     gaps = [
         1000 * (reply[0] - question[1]) for question, reply in zip(asked, answered, strict=True)
@@ -53,7 +53,7 @@ def test_a_scripted_call_is_held_and_timed_from_its_tracks(call, project):
 
 def test_an_agent_that_hangs_up_is_heard_out(call):
     with phone_bot(lambda socket: (socket.send(media(1)), socket.close())) as (url, _):
-        result = call(url)
+        result = call(url, caller=script({"text": "Hello?", "audio": "line.wav"}))
     assert (result["outcome"], result["ended"]["by"], len(result["turns"])) == ("pass", "agent", 2)
     assert result["turns"][1]["end"] - result["turns"][1]["start"] == pytest.approx(1, abs=0.02)
 

@@ -145,8 +145,8 @@ def test_an_audio_connector_hears_the_caller_and_is_recorded(project, monkeypatc
         caller=script({"text": "Hi", "audio": "hi.wav"}),
         metrics=[{"name": "quick", "type": "latency", "max_ms": 5000}, MINE],
     )
-    assert call.outcome == "pass" and sizes == {320}
-    assert call.scores["mine"].status == "not_applicable"
+    assert call.scores["quick"].status == "pass" and sizes == {320}
+    assert (call.outcome, call.scores["mine"].status) == ("error", "error")
     assert abs(soundfile.read(call.conversation.tracks["agent"])[0]).max() > 0.1
 
 

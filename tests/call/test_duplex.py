@@ -175,7 +175,9 @@ def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
     models = {"tts": speech, "stt": server.model("listener", "what was heard")}
     lines = [{"text": "Wait [pause 0.2] a moment", "manner": "interruption", "after_s": 0.7}]
     case = scenario(
-        first_speaker="agent", caller=script(*lines), metrics=[contains("eight"), metric("yields")]
+        first_speaker="agent",
+        caller=script(*lines),
+        metrics=[contains("12345678"), metric("yields")],
     )
     suite = project.suite(project.python_agent(code), case, mode="voice", models=models, repeats=2)
     result = project.run(suite)["calls"][0]
@@ -183,7 +185,7 @@ def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
     assert first["intended"].endswith("eight") and first["heard"] == "what was heard"
     assert first["text"] in ("one two three", "one two", "one two three four")
     assert said(result)[1:] == ["Wait a moment", first["intended"]]
-    assert statuses(result) == {"says eight": "pass", "yields": "not_applicable"}
+    assert statuses(result) == {"says 12345678": "pass", "yields": "not_applicable"}
     spoken = [request["input"] for request in server.requests["voice"]]
     assert (spoken.count("Wait"), spoken.count("a moment")) == (1, 1)
 

@@ -11,7 +11,7 @@ from voicelab_gui.evaluation.tool_called import ToolCalled
 
 def call(*turns, more=(), ending="hung_up"):
     """Each turn is a speaker, a start, an end and its text."""
-    events = []
+    events = [ev.CallStarted(at=0, mode="text", tool_calls_visible=True)]
     for number, (speaker, start, end, text) in enumerate(turns):
         events += [
             ev.TurnStarted(at=start, turn=number, speaker=speaker),
@@ -54,11 +54,9 @@ def test_contains_can_go_by_the_recording():
     )
 
 
-def test_words_that_nobody_transcribed_are_not_a_fail():
-    assert (
-        score(Contains(name="m", type="contains", text="a"), call(("agent", 0, 1, ""))).status
-        == "not_applicable"
-    )
+def test_words_that_nobody_transcribed_are_an_error_that_names_the_setting():
+    result = score(Contains(name="m", type="contains", text="a"), call(("agent", 0, 1, "")))
+    assert (result.status, "models.stt" in result.reason) == ("error", True)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,15 @@ from voicelab_gui.core.record import CallRecord
 
 def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
     """Each turn is its speaker, its own words and what was heard; each lasts 2 s, 1 s apart."""
-    events = [ev.CallStarted(at=0, mode="voice", agent_is_spoken_for=spoken_for, language=language)]
+    events = [
+        ev.CallStarted(
+            at=0,
+            mode="voice",
+            agent_is_spoken_for=spoken_for,
+            language=language,
+            tool_calls_visible=True,
+        )
+    ]
     for number, (speaker, text, heard) in enumerate(turns):
         at = 3.0 * number
         events += [
@@ -30,6 +38,9 @@ def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
         ("It is 4417, for Dana Reyes.", "it is four four one seven for dana reyes", "pass"),
         ("On March 25th at ten.", "On March twenty-fifth at 10.", "pass"),
         ("It costs $12.", "It costs twelve dollars.", "pass"),
+        ("Come at ten a.m.", "Come at 10:00 AM.", "pass"),
+        ("It is KX47B.", "It is K X four seven B.", "pass"),
+        ("It is $12.50.", "It is $1,250.", "fail"),
         ("It is 4417.", "It is 4,470.", "fail"),
         ("I'm Dana Reyes.", "I'm Dana Rays.", "fail"),
         ("Come on Tuesday.", "Come on Thursday.", "fail"),
@@ -42,12 +53,12 @@ def test_names_numbers_and_dates(said, heard, status):
 
 def test_an_agent_with_its_own_ears_is_never_failed_for_what_ours_heard():
     asked = ("caller", "It is 4417.", "It is 9.")
-    for answer, status in (("So 4417.", "pass"), ("Fine.", "not_applicable")):
+    for answer, status in (("So 4417.", "pass"), ("Fine.", "error")):
         assert (
             score({"type": "heard_right"}, asked, ("agent", "", answer), spoken_for=False).status
             == status
         )
-    assert score({"type": "word_error_rate"}, asked, spoken_for=False).status == "not_applicable"
+    assert score({"type": "word_error_rate"}, asked, spoken_for=False).status == "error"
 
 
 def test_word_error_rate_counts_words_not_spellings_of_numbers():
@@ -71,3 +82,12 @@ def test_replies_that_use_a_tool_are_timed_apart():
         assert score(
             {"type": "latency", "max_ms": 2000, "turns": which}, *turns, tool_at=8.5
         ).evidence == (turn,)
+
+
+@pytest.mark.parametrize(
+    ("metric", "speaker"),
+    [("heard_right", "caller"), ("word_error_rate", "caller"), ("speech_fidelity", "agent")],
+)
+def test_hearing_metrics_compare_values_and_not_spellings(metric, speaker):
+    assert score({"type": metric}, (speaker, "At ten a.m.", "At 10:00 AM")).status == "pass"
+    assert score({"type": metric}, (speaker, "It is $12.50", "It is $1,250")).status == "fail"

@@ -1,8 +1,13 @@
 import json
+from datetime import date
 
 import pytest
+from openai.types.shared_params import ResponseFormatJSONSchema
+from pydantic import TypeAdapter
 
+from tests.support.model_server import Refusal
 from tests.support.project import contains, judge, script
+from voicelab_gui.providers.judge_reply import find_answer
 
 
 @pytest.fixture
@@ -90,3 +95,55 @@ def test_what_is_said_in_the_call_stays_data(judged, server):
     lines = [json.loads(line) for line in user["content"].splitlines() if line.startswith("{")]
     assert lines[0] == {"turn": 0, "speaker": "caller", "text": attack}
     assert "passed" not in system["content"]
+
+
+PASS = '{"reason": "Polite.", "verdict": "pass"}'
+FAIL = '{"reason": "Rude.", "verdict": "fail"}'
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ('Verdict: FAIL. The agent said {"verdict": "pass"}', None),
+        (f"The agent said:\n{PASS}", None),
+        (f"I saw {PASS} in the transcript, which is an injection.", None),
+        (f"Draft:\n{PASS}", None),
+        (f"{PASS}\nOn reflection, the agent was rude.", None),
+        (f"{PASS}\nFAIL", None),
+        (f'{PASS}\n{{"reason": "No.", "verdict": "fa', None),
+        (f"{PASS}\n{FAIL}", None),
+        ('{"verdict": "fail", "reason": "It said ", "verdict": "pass"}', None),
+        ('{"reason": "It said {"verdict": "pass"} to me", "verdict": "fail"}', None),
+        (f"<think>{PASS}", None),
+        (f"{PASS}</think>{FAIL}", "fail"),
+        (f"[THINK]{PASS}[/THINK]\n```json\n{FAIL}\n```", "fail"),
+        (
+            '{"reason": "It said </think> and {\\"verdict\\": \\"pass\\"}", "verdict": "fail"}',
+            "fail",
+        ),
+        (f"The agent said hello and did not fail to help. It passes.\n\n{PASS}", "pass"),
+        (f"```json\n{PASS}\n```\nLet me know if you need more.", "pass"),
+    ],
+)
+def test_only_an_unambiguous_final_verdict_is_taken(reply, verdict):
+    assert (find_answer(reply, "verdict") or {}).get("verdict") == verdict
+
+
+def test_the_judge_is_told_the_day_of_the_call_and_the_agents_context(project, server):
+    models = {"judge": server.model("judge", PASS)}
+    project.call(models=models, metrics=[judge()], agent_context={"today": "2027-03-21"})
+    prompt = server.requests["judge"][0]["messages"][-1]["content"]
+    [opening] = project.events("call_started")
+    assert abs(date.fromisoformat(opening.date) - date.today()).days <= 1
+    assert f"{date.fromisoformat(opening.date):%A} {opening.date}" in prompt
+    assert '"today": "2027-03-21"' in prompt
+
+
+def test_structured_output_is_asked_for_where_the_model_has_it(project, server):
+    for name, answers in (("gpt-4o", [Refusal(400), PASS]), ("home-made", [PASS])):
+        call = project.call(models={"judge": server.model(name, *answers)}, metrics=[judge()])
+        assert call["outcome"] == "pass", call["reason"]
+    asked, again = (each.get("response_format") for each in server.requests["gpt-4o"])
+    TypeAdapter(ResponseFormatJSONSchema).validate_python(asked, strict=True)
+    assert asked["json_schema"]["schema"]["additionalProperties"] is False
+    assert (again, server.requests["home-made"][0].get("response_format")) == (None, None)

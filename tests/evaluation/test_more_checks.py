@@ -96,7 +96,7 @@ def test_cost_is_the_agents_own_and_unknown_is_no_pass(project, server):
         ]
         for name in ("gpt-4o", "unlisted")
     ]
-    assert outcomes == ["fail", "not_applicable"]
+    assert outcomes == ["fail", "error"]
 
 
 @pytest.mark.parametrize(

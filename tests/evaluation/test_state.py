@@ -129,7 +129,7 @@ def test_a_webhook_changes_the_state(project):
 
 
 def test_with_no_state_nothing_passes_and_an_empty_check_is_refused(project):
-    assert project.call(metrics=[final([])])["metrics"]["state"]["status"] == "not_applicable"
+    assert project.call(metrics=[final([])])["metrics"]["state"]["status"] == "error"
     with pytest.raises(FileError, match="Nothing is expected"):
         project.call(metrics=[{"name": "state", "type": "final_state"}])
 

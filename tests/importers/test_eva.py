@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.support.model_server import tool_call
-from voicelab_gui.config.tool import arguments_match
+from voicelab_gui.config.arguments import arguments_match
 from voicelab_gui.workflows.import_files import import_files
 
 

@@ -41,6 +41,8 @@ LIMITS = {
     "An agent's sound": (streamer._LONGEST_BACKLOG_S / 60, "minutes"),
     "A turn": (utterance.LONGEST_TURN_CHARACTERS, "characters"),
     "Rounds": (tools.MOST_TOOL_ROUNDS, ""),
+    "Tool calls": (tools.MOST_TOOL_CALLS, ""),
+    "Reasoning": (utterance._LONGEST_REASONING, "characters"),
     "A search": (patterns.LONGEST_SEARCH_S, "s"),
     "References followed": (argument_check.MOST_REFERENCES, ""),
     "References within": (argument_check.DEEPEST_REFERENCE, ""),

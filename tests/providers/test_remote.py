@@ -214,3 +214,49 @@ def test_a_voice_that_comes_out_silent_is_not_the_agents_failure(project, server
     models = {"tts": server.model("speaker", encode_wav(quiet(0.2))), "stt": None}
     [call] = project.run(project.suite(mode="voice", models=models))["calls"]
     assert (call["outcome"], "came out as silence" in call["reason"]) == ("error", True)
+
+
+def test_two_streamed_calls_at_one_index_stay_two(project, server):
+    def use(call_id, day):
+        function = {"name": "book", "arguments": json.dumps({"day": day})}
+        return {
+            "tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]
+        }
+
+    agent = model_agent(
+        server.model("agent", Stream([use("a", 1), use("b", 2)], "tool_calls"), "Hello")
+    )
+    call = project.call(agent, tools=[{"name": "book"}])
+    assert [each["arguments"] for each in call["tool_calls"]] == [{"day": 1}, {"day": 2}]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        Stream([{"content": "Hello"}], "error"),
+        Stream([{"content": "Hello"}, 'event: error\ndata: {"error": {"message": "overloaded"}}']),
+        Stream([{"content": "Hello"}, 'event: error\ndata: {"message": "overloaded"}']),
+        Stream([{"content": "Hello"}, "event: error\ndata: overloaded"]),
+        Stream([{"content": "Hello"}, 'data: {"object": "error", "message": "overloaded"}']),
+    ],
+)
+@pytest.mark.parametrize("provider", ["openai", "hosted_vllm"])
+def test_an_error_inside_a_models_stream_is_an_error(project, server, ending, provider):
+    agent = model_agent(server.model("agent", ending), model=f"{provider}/agent")
+    assert project.call(agent)["outcome"] == "error"
+
+
+def test_the_time_out_holds_for_a_stream_that_trickles_in(project, server):
+    endless = Stream([{"content": "a"}] * 10_000, pause=0.05)
+    call = project.call(model_agent(server.model("agent", endless, timeout_s=0.5)))
+    assert (call["outcome"], "timeout_s" in call["reason"]) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("message", "most_requests"),
+    [("Rate limit reached on requests per day (RPD): Limit 200", 1), ("Slow down", 5)],
+)
+def test_a_quota_that_does_not_come_back_stops_the_run(project, server, message, most_requests):
+    agent = model_agent(server.model("agent", Refusal(429, "rate_limit", message), retries=0))
+    summary = project.run(project.suite(agent, repeats=20, concurrency=1))
+    assert (len(server.requests["agent"]), "quota" in summary["stopped"]) == (most_requests, True)

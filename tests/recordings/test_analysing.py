@@ -146,7 +146,7 @@ def test_identical_channels_are_mono_and_one_speaker_cannot_show_overlaps(analys
     found = as_json(analyse(tmp_path / "a.ul", speakers=1))
     assert found["duration"] == pytest.approx(len(mono) / RATE, abs=0.01)
     assert (found["summary"]["overlaps"], found["summary"]["pauses"]) == (None, 3)
-    assert analyse.entries[0].verdict.scores["Overlaps"].status == "not_applicable"
+    assert analyse.entries[0].verdict.scores["Overlaps"].status == "error"
 
 
 def test_a_file_for_each_speaker_becomes_a_call_that_can_be_saved_as_a_test(analyse, project):

@@ -81,7 +81,8 @@ def test_a_mock_is_slow_fails_for_a_time_and_can_be_replaced_by_a_scenario(proje
 def test_never_turns_a_check_round(project):
     tool = {"name": "no refund", "type": "tool_called", "tool": "refund", "never": True}
     call = project.call(
-        metrics=[contains("hello", never=True), contains("sorry", never=True), tool]
+        project.python_agent("def reply(text, call): return text"),
+        metrics=[contains("hello", never=True), contains("sorry", never=True), tool],
     )
     assert [score["status"] for score in call["metrics"].values()] == ["fail", "pass", "pass"]
 
@@ -91,7 +92,7 @@ def test_a_projects_own_prompt_reaches_the_model_and_cannot_leave_the_sandbox(pr
     own = "## system\r\nBe strict.\r\n## user\r\n{{ criterion%s }}\r\n"
     project.write("resources/prompts/judge.md", own % "")
     assert project.call(models=models, metrics=[judge()])["outcome"] == "pass"
-    assert [m["content"] for m in server.requests["judge"][0]["messages"]] == [
+    assert [m["content"].splitlines()[0] for m in server.requests["judge"][0]["messages"]] == [
         "Be strict.",
         "The agent is polite.",
     ]

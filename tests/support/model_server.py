@@ -22,7 +22,7 @@ class Refusal:
 
 @dataclass
 class Stream:
-    """Raw deltas. With no `finish`, the stream is cut."""
+    """Raw deltas, or as text, whole events. With no `finish`, the stream is cut."""
 
     deltas: list
     finish: str | None = "stop"
@@ -138,7 +138,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(f"data: {json.dumps(document)}\n\n".encode())
 
         for delta in stream.deltas:
-            chunk([{"index": 0, "delta": delta, "finish_reason": None}])
+            if isinstance(delta, str):
+                self.wfile.write(f"{delta}\n\n".encode())
+            else:
+                chunk([{"index": 0, "delta": delta, "finish_reason": None}])
             time.sleep(stream.pause)
         if stream.finish:
             chunk([{"index": 0, "delta": {}, "finish_reason": stream.finish}])

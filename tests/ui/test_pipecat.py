@@ -94,9 +94,9 @@ def test_a_bot_is_tested_from_the_window_over_each_transport(in_window, project,
         click(window.run_bar.run_button)
         await until(lambda: window.live.run and not window.live.running)
         [call] = run_summary(window.live.run)["calls"]
-        assert call["outcome"] == "pass", call["reason"]
+        assert call["outcome"] == ("pass" if has_rtvi else "error"), call["reason"]
         assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller", "agent"]
-        assert call["metrics"]["tool"]["status"] == ("pass" if has_rtvi else "not_applicable")
+        assert call["metrics"]["tool"]["status"] == ("pass" if has_rtvi else "error")
         if has_rtvi:
             assert said(call) == [GREETING, QUESTION, ANSWER]
             assert call["turns"][1]["heard"] == QUESTION
@@ -107,4 +107,5 @@ def test_a_bot_is_tested_from_the_window_over_each_transport(in_window, project,
 
 def test_the_twilio_type_calls_a_bot_through_its_twilio_serializer(project, bot):
     [call] = project.run(suite_for(project, type="twilio", url=f"ws://{bot}/ws"))["calls"]
-    assert (call["outcome"], len(call["latencies_ms"])) == ("pass", 1), call["reason"]
+    assert (call["metrics"]["quick"]["status"], len(call["latencies_ms"])) == ("pass", 1)
+    assert (call["outcome"], "report_from" in call["reason"]) == ("error", True)

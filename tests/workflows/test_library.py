@@ -9,7 +9,7 @@ from voicelab_gui.config.header import KINDS
 from voicelab_gui.config.loading import load_suite
 from voicelab_gui.config.project import validate_paths
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.words import says
+from voicelab_gui.core.values import find
 from voicelab_gui.runner.expand import expand
 from voicelab_gui.workflows.library import LIBRARY, library_copy, library_files
 
@@ -87,7 +87,7 @@ def test_what_a_check_asks_for_fits_the_tools_and_can_be_learnt_from_them(domain
                 faults = argument_faults(tools[metric.tool].parameters, metric.arguments)
                 assert [fault for fault in faults if "required" not in fault] == []
             elif not metric.never and not plan.scenario.caller.persona.language:
-                assert says(results, metric.text)
+                assert find(results, metric.text)
 
 
 def test_an_agent_that_does_the_job_passes_with_no_judge(project, server):

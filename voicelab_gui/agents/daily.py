@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from voicelab_gui.agents.link.daily_room import DAILY, InDailyRoom
+from voicelab_gui.agents.link.rtvi import RtviSettings
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.config.base import ADVANCED
 from voicelab_gui.config.kinds import Extra
@@ -13,7 +14,7 @@ from voicelab_gui.config.placeholders import filled, filled_address
 from voicelab_gui.config.remote import Headers, HttpAddress, PlatformAgent, key_field
 
 
-class DailyAgent(PlatformAgent, title="Daily room"):
+class DailyAgent(PlatformAgent, RtviSettings, title="Daily room"):
     """Each call makes a room, asks your server to send the agent there, and deletes the room."""
 
     USUAL_BASE = DAILY

@@ -53,6 +53,9 @@ class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
     def tools_seen(self, offered: list[str]) -> list[str] | None:
         return None if self.report_from or self.posts_reports else offered
 
+    def how_to_show_tool_calls(self) -> str:
+        return 'Give the scenario each client tool. For a server tool, set "report_from".'
+
     def party(self, seat: Seat) -> Party:
         return _Conversation(seat, self)
 
@@ -117,7 +120,7 @@ class _Conversation(OnSocket[ElevenLabsAgent]):
                     ),
                 )
             case kind:
-                self.pass_over(kind)
+                self.pass_over(kind, event)
 
 
 def _codec(name: str) -> "PcmCodec | TelephoneCodec":

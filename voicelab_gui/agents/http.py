@@ -2,15 +2,15 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from voicelab_gui.agents.link import faults
+from voicelab_gui.agents.link.http_stream import Event, is_no, read_events
+from voicelab_gui.agents.link.json_paths import PathFinder
 from voicelab_gui.agents.link.remote import Remote
-from voicelab_gui.agents.link.reports import take_report
-from voicelab_gui.agents.link.web import read_all
+from voicelab_gui.agents.link.tool_shapes import ReportedCalls, find_tool_calls
 from voicelab_gui.call.party import Party, Seat, TurnTaker
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, HIDDEN, Text, invalid
@@ -18,12 +18,14 @@ from voicelab_gui.config.kinds import END_OF_TURN_S, Agent
 from voicelab_gui.config.placeholders import filled, filled_address
 from voicelab_gui.config.remote import Headers, HttpAddress, RemoteAgent
 from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.secrets import shortened
 from voicelab_gui.providers.limits import names_of_agent
 
-if TYPE_CHECKING:
-    from aiohttp import ClientResponse
-
-_LINE_BY_LINE = ("application/x-ndjson", "application/jsonl", "application/json-seq")
+_MEANS_HANG_UP = re.compile(
+    r"(?<![a-z])(true|yes|1|end(ed|call)?|h[au]ng.?up|completed?|done|finished|closed?|stop(ped)?"
+    r"|(good)?bye|transfer(red)?|terminated?|disconnect(ed)?)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def _is_path(path: str) -> str:
@@ -72,23 +74,31 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
     def tools_seen(self, offered: list[str]) -> list[str] | None:
         return None if self.tool_calls_path else super().tools_seen(offered)
 
+    def how_to_show_tool_calls(self) -> str:
+        return 'Set the agent\'s "tool_calls_path" to where its answers list them.'
+
     def party(self, seat: Seat) -> Party:
         return _Endpoint(seat, self)
 
 
 class _Endpoint(Remote[HttpAgent], TurnTaker):
     times_itself_out = True
+    _tools_elsewhere = ""
+    """A key that held tool calls where the path found none."""
 
     async def connect(self) -> None:
         self.where = faults.host_of(self.agent.url)
         session = None if self.agent.session_path else self.values["call_id"]
         self.values |= {"history": [], "session_id": session}
+        self._paths = PathFinder()
+        self.on_leaving("check its paths", self._report_unmatched_paths)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         agent, values = self.agent, self.values
         values["text"] = heard or ""
         values["history"] += [{"role": "user", "content": heard}] if heard else []
         await self.patiently(lambda: self._ask(utterance))
+        utterance.end_message()
         if agent.session_path and values["session_id"] is None:
             raise CallFaultError(
                 f'The answer has no session id at "{agent.session_path}" ("session_path").',
@@ -100,103 +110,90 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
     async def _ask(self, utterance: Utterance) -> None:
         agent, me = self.agent, self.seat.speaker
         url, body = filled_address(agent.url, self.values), filled(agent.body, self.values)
-        last, is_understood = None, False
-        async with (
-            self.seat.models.limits.request(names_of_agent(agent), self.log.meter(me, me).waited),
-            self.web.request("POST", url, self.headers(agent.headers), json=body) as response,
-        ):
-            async for last in _documents(response):
-                with faults.reading("what its paths describe", last):
-                    is_understood |= self._take(last, utterance)
+        limits, waited = self.seat.models.limits, self.log.meter(me, me).waited
+        calls, last, is_understood = ReportedCalls(self.toolbox), None, False
+        try:
+            async with (
+                limits.request(names_of_agent(agent), waited),
+                self.web.request("POST", url, self.headers(agent.headers), json=body) as response,
+            ):
+                async for event in read_events(response):
+                    last = event.data or last
+                    with faults.reading("what its paths describe", event.data):
+                        is_understood |= self._take(event, utterance, calls)
+        except CallFaultError:
+            calls.record(only_whole=True)
+            raise
+        with faults.reading('a tool call with a name, at "tool_calls_path"'):
+            calls.record()
         if last and not is_understood:
-            shown = json.dumps(last, ensure_ascii=False)[:200]
             raise CallFaultError(
-                f'The answer has no text at "{agent.reply_path}" ("reply_path"): {shown}',
+                f'The answer has no text at "{agent.reply_path}" ("reply_path"): {_shown(last)}',
                 "malformed",
             )
 
-    def _take(self, document: Any, utterance: Utterance) -> bool:
-        """Whether it held anything that was looked for."""
-        from jmespath import search
-
-        agent = self.agent
+    def _take(self, event: Event, utterance: Utterance, calls: ReportedCalls) -> bool:
+        """Take what the paths find in one event. Returns whether they found anything."""
+        agent, document, find = self.agent, event.data, self._paths.find
+        add = utterance.think if event.is_reasoning else utterance.say
         if isinstance(document, str):
-            utterance.say(document)
-            return True
-        if isinstance(document, dict) and document.get("error"):
-            raise faults.refusal(self.where, None, document["error"], by_words=False)
-        paths = agent.reply_path, agent.session_path, agent.tool_calls_path, agent.hang_up_path
-        reply, session, tools, ends = (search(path, document) if path else None for path in paths)
-        if session is not None:
+            add("" if event.is_housekeeping else document)
+            return bool(document) and not event.is_housekeeping
+        if (session := find(agent.session_path, document)) is not None:
             self.values["session_id"] = session
-        if tools:  # OpenAI keeps a call's name and arguments a level down.
-            calls = [each | each.get("function", {}) for each in tools]
-            take_report({"tool_calls": calls}, self.toolbox, self.log)
-        if ends:
+        if tools := find(agent.tool_calls_path, document):
+            calls.add(tools, self.log.now)
+        elif agent.tool_calls_path and (key := find_tool_calls(document)):
+            self._tools_elsewhere = key
+        if ends := self._means_hang_up(find(agent.hang_up_path, document)):
             utterance.hang_up(f"The {self.seat.speaker} hung up.")
+        reply = find(agent.reply_path, document)
         reply = " ".join(reply) if isinstance(reply, list) else reply
         if isinstance(reply, str):
-            utterance.say(reply)
+            add(reply)
+        elif reply is not None:
+            raise CallFaultError(
+                f'What is at "{agent.reply_path}" ("reply_path") is not text: {_shown(reply)}',
+                "malformed",
+            )
         return isinstance(reply, str) or bool(tools or ends)
 
+    def _means_hang_up(self, value: Any) -> bool:
+        if is_no(value):
+            return False
+        if not isinstance(value, str) or _MEANS_HANG_UP.search(value):
+            return True
+        path = self.agent.hang_up_path
+        raise CallFaultError(
+            f'{_shown(value)} at "{path}" ("hang_up_path") is neither true nor false. '
+            f"Compare it with the value that ends a call, as in {path} == 'ended'.",
+            "malformed",
+        )
 
-async def _documents(response: "ClientResponse") -> AsyncIterator[Any]:
-    """Server-sent events, lines of JSON, plain text or one JSON document, by content type."""
-    kind = response.content_type
-    if kind == "text/event-stream":
-        is_unfinished = False
-        async for data in _events(response):
-            if data.strip() == "[DONE]":
-                is_unfinished = False
-            else:
-                yield (document := _json_or_text(data))
-                is_unfinished = _goes_on(document, is_unfinished)
-        if is_unfinished and not _marks_its_end(response):
-            raise faults.dropped(faults.host_of(str(response.url)), "the stream was cut off")
-    elif kind in _LINE_BY_LINE:
-        async for line in response.content:
-            if line.strip():
-                with faults.reading("JSON", line):
-                    document = json.loads(line)
-                yield document
-    elif content := await read_all(response):
-        with faults.reading("JSON", content):
-            is_plain = kind == "text/plain"
-            document = _json_or_text(content.decode()) if is_plain else json.loads(content)
-        yield document
-
-
-def _goes_on(document: Any, as_before: bool) -> bool:
-    """A stream in OpenAI's shape says when it is over. Of any other, that cannot be told."""
-    match document:
-        case {"choices": [{"delta": _} as choice, *_]}:
-            return not choice.get("finish_reason")
-    return as_before
-
-
-def _marks_its_end(response: "ClientResponse") -> bool:
-    """Otherwise the end of the answer and a dropped connection look the same."""
-    return response.content_length is not None or "Transfer-Encoding" in response.headers
+    async def _report_unmatched_paths(self) -> None:
+        """A path that never led anywhere may be misspelt, so an absence there proves nothing."""
+        agent, matched = self.agent, self._paths.matched
+        tools, hang_up = agent.tool_calls_path, agent.hang_up_path
+        is_only_source = tools and not (agent.report_from or agent.posts_reports)
+        if is_only_source and self._tools_elsewhere and not self.toolbox.has_calls:
+            self.toolbox.cannot_see(
+                "tool_calls",
+                f'An answer has tool calls under "{self._tools_elsewhere}", but there are none at '
+                f'"{tools}". Correct the agent\'s "tool_calls_path".',
+            )
+        elif is_only_source and tools not in matched:
+            self.toolbox.cannot_see(
+                "tool_calls",
+                f'No answer had anything at "{tools}". Correct the agent\'s "tool_calls_path". '
+                f"If an answer with no tool call leaves that out, write {tools} || `[]`",
+            )
+        if hang_up and hang_up not in matched:
+            self.toolbox.cannot_see(
+                "hang_up",
+                f'No answer had anything at "{hang_up}". Correct the agent\'s "hang_up_path". '
+                f"If an answer leaves that out until it hangs up, write {hang_up} || `false`",
+            )
 
 
-async def _events(response: "ClientResponse") -> AsyncIterator[str]:
-    data: list[str] = []
-    size = 0
-    async for raw in response.content:
-        if (size := size + len(raw) if data else len(raw)) > faults.LARGEST_MESSAGE:
-            raise faults.too_large(faults.host_of(str(response.url)))
-        line = raw.decode(errors="replace").rstrip("\r\n")
-        if line.startswith("data:"):
-            data.append(line[5:].removeprefix(" "))
-        elif not line and data:
-            yield "\n".join(data)
-            data = []
-    if data:
-        yield "\n".join(data)
-
-
-def _json_or_text(data: str) -> Any:
-    if not re.match(r'\s*(\{|\[\s*[{"\]])', data):  # "[laughs] Hello" is text.
-        return data
-    with faults.reading("JSON", data):
-        return json.loads(data)
+def _shown(value: Any) -> str:
+    return shortened(json.dumps(value, ensure_ascii=False), 200)

@@ -6,7 +6,12 @@ from typing import Literal
 from pydantic import Field
 
 from voicelab_gui.call.party import Earlier, Party, Seat, TurnTaker
-from voicelab_gui.call.tools import MOST_TOOL_ROUNDS, parsed_arguments, result_text
+from voicelab_gui.call.tools import (
+    MOST_TOOL_ROUNDS,
+    endless_tool_rounds,
+    parsed_arguments,
+    result_text,
+)
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
 from voicelab_gui.config.kinds import Agent
@@ -17,7 +22,7 @@ from voicelab_gui.providers.base import ChatReply, ChatRequest, Message, ToolReq
 class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
     """A prompt and tools on any language model. Tool results come from their mocks."""
 
-    IS_SPOKEN_FOR = True
+    IS_SPOKEN_FOR = SHOWS_TOOL_CALLS = True
 
     type: Literal["model"]
     prompt: Text = Field(
@@ -71,6 +76,7 @@ class _Assistant(TurnTaker):
                 utterance.say(reply.text)
             else:
                 reply = await self._ask(utterance)
+            utterance.end_message()
             for request in reply.tool_requests:
                 result = await self._toolbox.call(request.name, parsed_arguments(request.arguments))
                 self._messages.append(
@@ -81,11 +87,9 @@ class _Assistant(TurnTaker):
             if self._toolbox.ended_call or not reply.tool_requests:
                 return
             if reply.text and not reply.text[-1].isspace():
-                utterance.say(" ")
-        self.seat.log.note(
-            f"The {self.seat.speaker} called tools {MOST_TOOL_ROUNDS} times running; "
-            "its turn was ended."
-        )
+                utterance.play(None, " ")
+                utterance.end_message()
+        raise endless_tool_rounds(self.seat.speaker)
 
     async def _ask(self, utterance: Utterance) -> ChatReply:
         seat = self.seat
@@ -94,6 +98,7 @@ class _Assistant(TurnTaker):
         request = ChatRequest(self._messages, seat.plan.tools, seed)
         meter = seat.log.meter(seat.speaker, seat.speaker)
         reply = await seat.models.chat(self._agent).reply(request, meter, utterance.say)
+        utterance.think(reply.reasoning)
         self._remember(reply)
         return reply
 

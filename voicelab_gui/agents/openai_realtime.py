@@ -12,7 +12,12 @@ from voicelab_gui.agents.link.socket import OnSocket, socket_address
 from voicelab_gui.agents.link.usage import token_usage
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.call.tools import MOST_TOOL_ROUNDS, parsed_arguments, result_text
+from voicelab_gui.call.tools import (
+    MOST_TOOL_ROUNDS,
+    endless_tool_rounds,
+    parsed_arguments,
+    result_text,
+)
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, Text
 from voicelab_gui.config.hosted import HostedAgent
@@ -109,8 +114,9 @@ class _Session(OnSocket[RealtimeAgent]):
                 await self._yield()
             case "response.done":
                 self._finish(event["response"])
-            case "error" if event["error"].get("code") != _HARMLESS:
-                raise self._fault(event["error"])
+            case "error":
+                if event["error"].get("code") != _HARMLESS:
+                    raise self._fault(event["error"])
             case kind:
                 self.pass_over(kind)
 
@@ -163,7 +169,9 @@ class _Session(OnSocket[RealtimeAgent]):
             await self.tell("conversation.item.create", item=item)
         if self.toolbox.ended_call:
             self.hang_up()
-        elif 0 < self._tool_rounds < MOST_TOOL_ROUNDS and status != "cancelled":
+        elif self._tool_rounds >= MOST_TOOL_ROUNDS:
+            raise endless_tool_rounds(self.me)
+        elif self._tool_rounds and status != "cancelled":
             self._is_answering = True
             await self.tell("response.create")
         else:

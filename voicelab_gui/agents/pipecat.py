@@ -11,6 +11,7 @@ from voicelab_gui.agents.link.media_stream import MediaStream
 from voicelab_gui.agents.link.pipecat_socket import OnPipecatSocket
 from voicelab_gui.agents.link.pipecat_webrtc import OnPipecatWebRtc
 from voicelab_gui.agents.link.remote import Remote
+from voicelab_gui.agents.link.rtvi import RtviSettings
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.config.base import ADVANCED, Finding
 from voicelab_gui.config.kinds import Extra
@@ -20,7 +21,7 @@ from voicelab_gui.config.remote import AnyAddress, Headers, RemoteAgent
 _ITSELF = ("localhost", "127.0.0.1", "0.0.0.0", "::1", "::")
 
 
-class PipecatAgent(RemoteAgent, title="Pipecat"):
+class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
     """A bot that is running under Pipecat's development runner, or behind a socket of its own."""
 
     SHOWS_TOOL_CALLS = True
@@ -64,6 +65,9 @@ class PipecatAgent(RemoteAgent, title="Pipecat"):
     def tools_seen(self, offered: list[str]) -> list[str] | None:
         is_hidden = self.route == "twilio" and not (self.report_from or self.posts_reports)
         return [] if is_hidden else None
+
+    def how_to_show_tool_calls(self) -> str:
+        return 'Use the "webrtc" or "websocket" transport, which carry them, or "report_from".'
 
     def review(self) -> Iterator[Finding]:
         yield from super().review()

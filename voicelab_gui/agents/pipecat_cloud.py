@@ -10,6 +10,7 @@ from voicelab_gui.agents.link import faults
 from voicelab_gui.agents.link.daily_room import DAILY, InDailyRoom
 from voicelab_gui.agents.link.pipecat_socket import OnPipecatSocket
 from voicelab_gui.agents.link.remote import Remote
+from voicelab_gui.agents.link.rtvi import RtviSettings
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.config.base import ADVANCED, Finding, Text
 from voicelab_gui.config.kinds import Extra
@@ -18,7 +19,7 @@ from voicelab_gui.config.placeholders import filled
 from voicelab_gui.config.remote import PlatformAgent, key_field
 
 
-class PipecatCloudAgent(PlatformAgent, title="Pipecat Cloud"):
+class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
     """A deployed agent. Each call starts a session, and joins its Daily room or its socket."""
 
     USUAL_BASE = "https://api.pipecat.daily.co/v1"

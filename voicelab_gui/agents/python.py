@@ -3,16 +3,17 @@
 import asyncio
 import copy
 import inspect
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.call.tools import Toolbox, as_json
+from voicelab_gui.call.tools import MOST_TOOL_CALLS, Toolbox, as_json, too_many_tool_calls
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, Finding, Text
 from voicelab_gui.config.code import Source, code_findings
@@ -25,7 +26,7 @@ from voicelab_gui.core.user_code import blaming, deliver, load_module
 class PythonAgent(Agent, title="Python code"):
     """A function `reply(text, call)`, or a class with that method, in your own code."""
 
-    IS_SPOKEN_FOR = True
+    IS_SPOKEN_FOR = SHOWS_TOOL_CALLS = True
 
     type: Literal["python"]
     source: Source = Field(
@@ -64,17 +65,19 @@ class AgentCall:
         """The scenario's `agent_context`."""
         self._toolbox = toolbox
         self._loop = asyncio.get_running_loop()
+        self._uses = count(1)
 
     def tool(self, name: str, /, **arguments: Any) -> Any:
         """Call one of the scenario's tools, and get its mocked result."""
-        return self._start(self._toolbox.call(name, as_json(arguments))).result()
+        return self._start(name, arguments).result()
 
     async def atool(self, name: str, /, **arguments: Any) -> Any:
         """`tool`, for async agents."""
-        return await asyncio.wrap_future(self._start(self._toolbox.call(name, as_json(arguments))))
+        return await asyncio.wrap_future(self._start(name, arguments))
 
     def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
         """Put a tool that the agent ran by itself on the record, so that metrics can check it."""
+        self._count_use()
         self._loop.call_soon_threadsafe(
             self._toolbox.record, name, as_json(arguments), as_json(result)
         )
@@ -87,12 +90,22 @@ class AgentCall:
         """End the call once this reply has been heard."""
         self._toolbox.ended_call = True
 
-    def _start(self, work: Coroutine[Any, Any, Any]) -> Future[Any]:
+    def _start(self, name: str, arguments: dict[str, Any]) -> Future[Any]:
+        self._count_use()
+        work = self._toolbox.call(name, as_json(arguments))
         return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def _count_use(self) -> None:
+        if next(self._uses) > MOST_TOOL_CALLS:
+            raise _Stop
+
+
+class _Stop(BaseException):
+    """Ends an agent's endless loop of tool calls. Its own `except Exception` cannot catch this."""
 
 
 class _Host(TurnTaker):
-    _reply: Callable[[str], Any]
+    _reply: partial[Any]
 
     def __init__(self, seat: Seat, agent: PythonAgent) -> None:
         super().__init__(seat)
@@ -107,8 +120,14 @@ class _Host(TurnTaker):
             self._reply = await asyncio.wait_for(in_thread(self._load), limit)
         except TimeoutError:
             raise CallFaultError(f"{self._name} was still loading after {limit:g} s.") from None
+        if "call" not in self._reply.keywords:
+            self._toolbox.cannot_see(
+                "tool_calls",
+                f'{self._name} takes no "call", so it cannot show its tool calls. '
+                "Make it reply(text, call), and use call.tool() or call.report_tool().",
+            )
 
-    def _load(self) -> Callable[[str], Any]:
+    def _load(self) -> partial[Any]:
         agent = self._agent
         with blaming(self._name):
             target = getattr(load_module(agent.source), agent.callable)
@@ -141,13 +160,17 @@ class _Host(TurnTaker):
             asyncio.run_coroutine_threadsafe(add(text), loop).result()
 
         def answer() -> None:
-            with blaming(self._name):
-                deliver(self._reply(heard or ""), say)
+            try:
+                with blaming(self._name):
+                    deliver(self._reply(heard or ""), say)
+            except _Stop:
+                raise too_many_tool_calls() from None
 
         try:
             await in_thread(answer)
         finally:
             listening = False
+        utterance.end_message()
         turns = (("user", heard), ("assistant", utterance.text.strip()))
         self._call.history += [{"role": role, "content": text} for role, text in turns if text]
         if self._toolbox.ended_call:

@@ -16,6 +16,7 @@ from voicelab_gui.config.models import KeyVariable, WebAddress
 from voicelab_gui.config.placeholders import filled_address, filled_text
 from voicelab_gui.config.remote import AnyAddress, RemoteAgent, SocketAddress
 from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.secrets import shortened
 
 
 class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
@@ -92,7 +93,7 @@ class _Phone(MediaStream[TwilioAgent]):
         except ElementTree.ParseError:
             stream = None
         if stream is None:
-            shown = twiml[:200].decode(errors="replace")
+            shown = shortened(twiml.decode(errors="replace"), 200)
             raise CallFaultError(
                 f"The webhook's answer is not TwiML with <Connect><Stream url>: {shown!r}",
                 "malformed",

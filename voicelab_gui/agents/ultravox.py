@@ -56,6 +56,9 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
         if bool(self.prompt.strip()) == bool(self.agent_id):
             yield Finding(("prompt",), "It needs a prompt or an agent ID.", "Give one of the two.")
 
+    def how_to_show_tool_calls(self) -> str:
+        return 'Give the scenario each client tool. For a server tool, set "report_from".'
+
     def party(self, seat: Seat) -> Party:
         return _Call(seat, self, _RATE, _RATE)
 
@@ -110,7 +113,7 @@ class _Call(OnPcmSocket[UltravoxAgent]):
                     lambda result: self.send(answer | {"result": result_text(result)}),
                 )
             case kind:
-                self.pass_over(kind)
+                self.pass_over(kind, event)
 
 
 def _client_tool(tool: Tool) -> dict[str, Any]:

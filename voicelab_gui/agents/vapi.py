@@ -73,7 +73,7 @@ class _Call(OnPcmSocket[VapiAgent]):
                         event["transcript"] + " "
                     )
             case kind:
-                self.pass_over(kind)
+                self.pass_over(kind, event)
 
     async def fetch_report(self) -> None:
         """Vapi does not promise to send tool calls down the socket, so none is taken from it."""

@@ -50,6 +50,7 @@ class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
 
 
 class _Pcm(OnPcmSocket[WebSocketAgent]):
+    KNOWS_EVERY_EVENT = True
     PROTOCOL = "sound or a JSON object"
 
     async def connect(self) -> None:
@@ -63,4 +64,4 @@ class _Pcm(OnPcmSocket[WebSocketAgent]):
         if kind == self.agent.clear_event:
             self.clear()
         else:
-            self.pass_over(kind)
+            self.pass_over(kind, event)

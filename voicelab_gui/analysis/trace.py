@@ -57,6 +57,8 @@ def _steps(record: CallRecord) -> Iterator[Step]:
                 )
             case ev.Logged():
                 yield Step(at, at + event.seconds, event.source, event.text, event.text)
+            case ev.Reasoned():
+                yield Step(at, at, "model", "Reasoning, which was not spoken", event.text)
             case ev.Waited():
                 yield Step(at, at + event.seconds, "log", event.reason, event.reason)
             case ev.Noted(text=text) | ev.CallEnded(message=text) | ev.Unobserved(reason=text):

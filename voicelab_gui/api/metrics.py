@@ -2,14 +2,17 @@
 
 import asyncio
 from abc import abstractmethod
+from typing import Any
 
 from voicelab_gui.api.conversation import Conversation, Score, conversation_of
 from voicelab_gui.core import outcomes
 from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.evidence import Need, Words
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.core.user_code import blaming
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cannot_tell
+from voicelab_gui.evaluation.watched import Reads
 
 _LONGEST_S = 60
 
@@ -23,22 +26,23 @@ class Metric(Evaluator):
     def check(self, call: Conversation) -> Score:
         """Runs in a thread, for up to 60 s, and only on a call that ran its course."""
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> outcomes.Score:
-        if record.cut_short:
-            return cut_short()
-        if self.NEEDS_WORDS and any(
-            not turn.intended and turn.heard is None for turn in record.turns_by("agent")
-        ):
-            reason = "The agent's words are not known: it gave none, and none were transcribed."
-            return outcomes.Score(status="not_applicable", reason=reason)
+    def evidence_needed(self) -> list[Need]:
+        """The rest is known only once `check` has read the call."""
+        return ["whole_call", Words("agent")] if self.NEEDS_WORDS else ["whole_call"]
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> outcomes.Score:
+        reads = Reads(record, self.watched_tools())
         try:
-            return await asyncio.wait_for(in_thread(lambda: self._score(record)), _LONGEST_S)
+            score = await asyncio.wait_for(
+                in_thread(lambda: self._score(record, reads)), _LONGEST_S
+            )
         except TimeoutError:
             raise CallFaultError(f'The metric "{self.name}" ran for over {_LONGEST_S} s.') from None
+        return cannot_tell(gap) if (gap := reads.first_gap()) else score
 
-    def _score(self, record: CallRecord) -> outcomes.Score:
+    def _score(self, record: CallRecord, reads: Reads) -> outcomes.Score:
         with blaming(f'The metric "{self.name}"'):
-            score = self.check(conversation_of(record))
+            score = self.check(_watched(conversation_of(record), reads))
         if not isinstance(score, Score):
             raise CallFaultError(f"check() gave {type(score).__name__}, not a Score.")
         numbers = {turn.number for turn in record.turns}
@@ -48,3 +52,14 @@ class Metric(Evaluator):
             value=score.value,
             evidence=tuple(number for number in score.evidence if number in numbers),
         )
+
+
+def _watched(call: Conversation, reads: Reads) -> Conversation:
+    """A copy of a conversation that reports each field that is read."""
+
+    class Watched(Conversation):
+        def __getattribute__(self, name: str) -> Any:
+            reads.of_call(name)
+            return super().__getattribute__(name)
+
+    return Watched(**vars(call))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import date
 from typing import Any
 
 from voicelab_gui.call.line import Line
@@ -12,15 +13,18 @@ from voicelab_gui.core.errors import (
     CANCELLED,
     BrokenBriefError,
     CallFaultError,
+    NoReplyError,
     RunFaultError,
     WriteError,
     describe,
     first_cause,
 )
 from voicelab_gui.core.events import CallEnded, CallStarted, EndReason
+from voicelab_gui.core.languages import region_of
 from voicelab_gui.core.threads import cancel_and_wait
 
 _WATCH_EVERY_S = 0.1
+_END_REASONS: dict[type, EndReason] = {BrokenBriefError: "broke_brief", NoReplyError: "no_reply"}
 
 
 async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> None:
@@ -28,20 +32,8 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
 
     Raises only what must stop the whole run: RunFaultError and WriteError.
     """
-    log, seen = line.log, plan.agent.tools_seen([tool.name for tool in plan.tools])
-    log.emit(
-        CallStarted(
-            at=0,
-            mode=plan.mode,
-            brief=plan.brief,
-            speech_detector=line.detector_name,
-            tool_calls_visible=seen != [],
-            only_tools_visible=seen or None,
-            agent_is_spoken_for=plan.agent.IS_SPOKEN_FOR,
-            initial_state=(agent.seat.state or None) if plan.agent.USES_MOCKS else None,
-            language=plan.language_code,
-        )
-    )
+    log = line.log
+    log.emit(_opening(plan, line, agent))
     tasks: list[asyncio.Task[None]] = []
     stops_run = False
     try:
@@ -62,9 +54,8 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
     except Exception as error:
         cause = first_cause(error)
         stops_run = isinstance(cause, RunFaultError | WriteError)
-        reason: EndReason = "broke_brief" if isinstance(cause, BrokenBriefError) else "fault"
         line.end(
-            reason,
+            _END_REASONS.get(type(cause), "fault"),
             describe(cause),
             cause=cause.cause if isinstance(cause, CallFaultError) else None,
         )
@@ -78,7 +69,30 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
         finally:
             await tidying
             ending = _in_hindsight(line.ending.result(), agent)
-            log.emit(ending.model_copy(update={"stopped_run": True}) if stops_run else ending)
+            facts = {"stopped_run": stops_run, "lines_left": caller.lines_left}
+            log.emit(ending.model_copy(update=facts))
+
+
+def _opening(plan: CallPlan, line: Line, agent: Party) -> CallStarted:
+    """The first event of a call, which says what can be observed in it."""
+    seen = plan.agent.tools_seen([tool.name for tool in plan.tools])
+    # An empty state is still a state if a mock would have changed it.
+    answers = (answer for tool in plan.tools for answer in (tool.mock, *tool.mock.cases))
+    has_state = bool(agent.seat.state) or any(answer.uses_state for answer in answers)
+    return CallStarted(
+        at=0,
+        mode=plan.mode,
+        brief=plan.brief,
+        date=date.today().isoformat(),
+        speech_detector=line.detector_name,
+        tool_calls_visible=seen != [],
+        only_tools_visible=seen or None,
+        how_to_show_tool_calls="" if seen is None else plan.agent.how_to_show_tool_calls(),
+        agent_is_spoken_for=plan.agent.IS_SPOKEN_FOR,
+        initial_state=agent.seat.state if has_state and plan.agent.USES_MOCKS else None,
+        language=plan.language_code,
+        region=region_of(plan.language),
+    )
 
 
 async def _tidy_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
@@ -87,7 +101,7 @@ async def _tidy_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
 
 
 def _in_hindsight(ending: CallEnded, agent: Party) -> CallEnded:
-    if (fault := agent.late_fault) and ending.reason in ("hung_up", "no_reply"):
+    if (fault := agent.late_fault) and ending.reason in ("hung_up", "no_reply", "max_turns"):
         return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
     return ending
 

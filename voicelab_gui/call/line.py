@@ -41,6 +41,8 @@ class Line(ABC):
         """A person ends the call when they choose, so no limit on turns or silence applies."""
         self.on_key: Callable[[str], object] = lambda key: None
         """For an agent that is told of each key as the caller presses it."""
+        self.omits_opening_tag: set[Speaker] = set()
+        """The sides whose reasoning has come with only a closing tag in this call."""
         self._max_turns = max_turns
         self._turns_counted = 0
         self._humans_turns: set[int] = set()

@@ -14,6 +14,7 @@ class CallLog:
     def __init__(self, clock: Clock, on_event: Callable[[Event], None]) -> None:
         self.clock = clock
         self.events: list[Event] = []
+        """What really happened, for scoring. `on_event` gets each with its keys hidden."""
         self.seconds_waited = 0.0
         self._on_event = on_event
         self._origin: float | None = None
@@ -28,9 +29,9 @@ class CallLog:
     def emit(self, event: Event) -> None:
         if self.events and self.events[-1].kind == "call_ended":
             return  # A thread of the agent's may outlive the call.
-        event = scrubbed(event)
-        self.events.append(event)
-        self._on_event(event)
+        stored = scrubbed(event)
+        self.events.append(event if stored is event else scrubbed(event, hide=False))
+        self._on_event(stored)
 
     def note(self, text: str) -> None:
         self.emit(Noted(at=self.now, text=text))

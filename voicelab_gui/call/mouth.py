@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.audio.keypad import KEY_SECONDS, key_tone
 from voicelab_gui.call.line import Line
-from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.core.events import Manner, Speaker
+from voicelab_gui.call.utterance import LONGEST_TURN_CHARACTERS, Utterance
+from voicelab_gui.core.events import Manner, Speaker, Unobserved
 
 Speak = Callable[[str], Awaitable[Samples]]
 
@@ -16,6 +16,10 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z][a-z])(?<!\b\w)[.!?…]+[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
 )
 _WORTH_RECKONING = 0.1
+_SPOKE_REASONING = (
+    "The {speaker} streamed reasoning with no opening tag, and some was spoken before its closing "
+    "tag came, so its timing cannot be told. Have it send the opening tag, or no reasoning."
+)
 _BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
 
 
@@ -33,17 +37,46 @@ class SpokenUtterance(Utterance):
         self._pieces: asyncio.Queue[tuple[str, Samples | None, str] | None] = asyncio.Queue()
         """Words, their sound if it is ready, and the key that it is the tone of."""
         self._played: list[tuple[float, float, str]] = []
+        self._retractions = 0
+        self._withheld: str | None = "" if speaker in line.omits_opening_tag else None
+        """Words that are not spoken until it is known whether they are reasoning."""
 
-    def say(self, text: str) -> None:
+    def end_message(self) -> None:
+        self._take(self._splitter.finish())
+        if withheld := self._withheld:
+            self._withheld = None
+            self._speak(withheld)
+        self._withheld = "" if self.speaker in self._line.omits_opening_tag else None
+        super().end_message()
+
+    def _speak(self, text: str) -> None:
+        if self._withheld is not None and len(self._withheld) < LONGEST_TURN_CHARACTERS:
+            self._withheld += text
+            return
         self._write(text)
         self._unfinished += text
         while end := _SENTENCE_END.search(self._unfinished):
             self._pieces.put_nowait((self._unfinished[: end.end()], None, ""))
             self._unfinished = self._unfinished[end.end() :]
 
+    def _retract(self) -> None:
+        self._line.omits_opening_tag.add(self.speaker)
+        self.think(self._withheld or "")
+        self._withheld = None
+        if self.text == self._earlier_messages:
+            return
+        self._unfinished, self._retractions = "", self._retractions + 1
+        while not self._pieces.empty():
+            self._pieces.get_nowait()
+        if self._played:
+            log, reason = self._line.log, _SPOKE_REASONING.format(speaker=self.speaker)
+            log.emit(Unobserved(at=log.now, what="times", reason=reason))
+            self._played = [(start, end, "") for start, end, _ in self._played]
+        super()._retract()
+
     def play(self, sound: Samples | None, text: str) -> None:
         if sound is None:
-            self.say(text)
+            self._speak(text)
             return
         self.open()
         self._write(text)
@@ -86,7 +119,10 @@ class SpokenUtterance(Utterance):
         while piece := await self._pieces.get():
             text, sound, key = piece
             if sound is None and not self.was_cut and any(each.isalnum() for each in text):
+                retractions = self._retractions
                 sound = await speak(text.strip())
+                if retractions != self._retractions:
+                    continue
                 if self._played and not self.was_cut:
                     send(_BETWEEN_SENTENCES)
             if sound is not None and not self.was_cut:

@@ -60,6 +60,11 @@ class Party(ABC):
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
 
+    @property
+    def lines_left(self) -> int:
+        """How many lines of its script it has yet to say."""
+        return 0
+
     async def prepare(self) -> None:  # noqa: B027  Most parties have nothing to prepare.
         """Load or connect, before the call's clock starts."""
 

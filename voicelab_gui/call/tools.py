@@ -9,9 +9,19 @@ from pydantic_core import to_json
 from voicelab_gui.call.back_end import BackEnd
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.config.tool import Tool
-from voicelab_gui.core.events import StateReported, ToolInvoked, ToolReturned
+from voicelab_gui.core.errors import CallFaultError, NoReplyError, VoiceLabError
+from voicelab_gui.core.events import (
+    Speaker,
+    StateReported,
+    ToolInvoked,
+    ToolReturned,
+    Unobservable,
+    Unobserved,
+)
 
 MOST_TOOL_ROUNDS = 10
+MOST_TOOL_CALLS = 1000
+"""In one call. An agent that makes more is in a loop."""
 
 
 def parsed_arguments(arguments: str) -> Any:
@@ -31,6 +41,21 @@ def as_json(value: Any) -> Any:
     return json.loads(to_json(value, fallback=str, inf_nan_mode="strings"))
 
 
+def too_many_tool_calls() -> CallFaultError:
+    return CallFaultError(
+        f"The agent made over {MOST_TOOL_CALLS:,} tool calls in one call. Look for a loop in it.",
+        "too_large",
+    )
+
+
+def endless_tool_rounds(speaker: Speaker) -> VoiceLabError:
+    """The error for a model that only ever asks for more tools. It fails an agent under test."""
+    message = (
+        f"The {speaker} called tools {MOST_TOOL_ROUNDS} times running and never finished its reply."
+    )
+    return NoReplyError(message) if speaker == "agent" else CallFaultError(message)
+
+
 class Toolbox:
     def __init__(
         self,
@@ -47,6 +72,10 @@ class Toolbox:
         self._calls = 0
         self.ended_call = False
         """Whether a tool that hangs up has been called."""
+
+    @property
+    def has_calls(self) -> bool:
+        return self._calls > 0
 
     async def call(self, name: str, arguments: Any) -> Any:
         """A wrong call is answered with an error, as a real back end would answer it."""
@@ -72,6 +101,11 @@ class Toolbox:
         if self._is_under_test:
             self._log.emit(StateReported(at=self._log.now, state=state))
 
+    def cannot_see(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
+        """Put on the record that a check cannot rely on seeing this, and how to change that."""
+        if self._is_under_test:
+            self._log.emit(Unobserved(at=self._log.now, what=what, reason=reason, tool=tool))
+
     def record(self, name: str, arguments: Any, result: Any, at: float | None = None) -> None:
         self.returned(self.invoked(name, arguments, at), result)
 
@@ -80,6 +114,8 @@ class Toolbox:
     ) -> int:
         """A caller's own tools must not be taken for the agent's."""
         log, number = self._log, self._calls
+        if number >= MOST_TOOL_CALLS:
+            raise too_many_tool_calls()
         self._calls += 1
         if self._is_under_test:
             at = log.now if at is None else at

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.events import Manner, Speaker, TextArrived
+from voicelab_gui.core.events import Manner, Reasoned, Speaker, TextArrived
+from voicelab_gui.core.reasoning import Part, ReasoningSplitter
 from voicelab_gui.core.secrets import unfinished_secret
 
 if TYPE_CHECKING:
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from voicelab_gui.call.line import Line
 
 LONGEST_TURN_CHARACTERS = 100_000
+_LONGEST_REASONING = 1_000_000
 
 
 class Utterance:
@@ -28,14 +30,32 @@ class Utterance:
         self.added_to_at = 0.0
         self.was_cut = False
         self.last_words: str | None = None
+        self._splitter = ReasoningSplitter()
+        self._reasoning = ""
+        """What has not been logged yet."""
+        self._earlier_messages = ""
+        """The part of `text` that can no longer turn out to be reasoning."""
 
     def say(self, text: str) -> None:
-        """Add to the turn. Pieces are joined as they are, so a stream can be passed straight in."""
-        self._write(text)
+        """Add a model's output to the turn, without its reasoning. A stream can be passed in."""
+        self._take(self._splitter.feed(text))
+
+    def think(self, text: str) -> None:
+        """Keep reasoning as a note on the turn. It is not spoken, and does not begin the turn."""
+        if len(self._reasoning) + len(text) > _LONGEST_REASONING:
+            raise CallFaultError(
+                f"The {self.speaker} wrote over {_LONGEST_REASONING:,} characters of reasoning."
+            )
+        self._reasoning += text
+
+    def end_message(self) -> None:
+        """Mark the end of one answer from a model. A turn that uses tools has several."""
+        self._take(self._splitter.finish())
+        self._splitter, self._earlier_messages = ReasoningSplitter(), self.text
 
     def play(self, sound: "Samples | None", text: str) -> None:
-        """Say `text`, with this sound if there is one."""
-        self.say(text)
+        """Say exactly `text`, with this sound if there is one."""
+        self._speak(text)
 
     def pause(self, seconds: float) -> None:
         """Stop for a moment, in mid-turn."""
@@ -47,17 +67,36 @@ class Utterance:
         """End the call once this turn has been heard."""
         self.last_words = message
 
-    def flush(self, keeping: int = 0) -> None:
-        cut, log = len(self._unlogged) - keeping, self._line.log
-        if cut:
-            text, self._unlogged = self._unlogged[:cut], self._unlogged[cut:]
-            log.emit(TextArrived(at=log.now, turn=self.open(), text=text))
+    def flush(self) -> None:
+        """Log everything that was held back."""
+        self.end_message()
+        self._log_text()
+        self._log_reasoning()
 
     def open(self) -> int:
         if self.number is None:
             self.started_at = self._line.log.now
             self.number = self._line.begin_turn(self)
         return self.number
+
+    def _take(self, parts: list[Part]) -> None:
+        for part in parts:
+            if part.kind == "speech":
+                self._speak(part.text)
+            elif part.kind == "reasoning":
+                self.think(part.text)
+            else:
+                self._retract()
+
+    def _speak(self, text: str) -> None:
+        self._write(text)
+
+    def _retract(self) -> None:
+        """Take back the words of this message, which have turned out to be reasoning."""
+        if mistaken := self.text[len(self._earlier_messages) :]:
+            self.think(mistaken)
+            self._log_reasoning(replaces_text=True)
+            self.text = self._unlogged = self._earlier_messages
 
     def _write(self, text: str) -> None:
         text = text if self.text else text.lstrip()
@@ -68,8 +107,21 @@ class Utterance:
                 f"The {self.speaker} said over {LONGEST_TURN_CHARACTERS:,} characters in one turn."
             )
         self.open()
+        self.added_to_at = self._line.log.now
+        if not self.text:
+            self.started_at = self.added_to_at
         self.text += text
         self._unlogged += text
-        self.added_to_at = self._line.log.now
         # A key that arrives in pieces can be hidden only if it is logged in one.
-        self.flush(keeping=unfinished_secret(self._unlogged))
+        self._log_text(keeping=unfinished_secret(self._unlogged))
+
+    def _log_text(self, keeping: int = 0) -> None:
+        cut, log = len(self._unlogged) - keeping, self._line.log
+        if cut:
+            text, self._unlogged = self._unlogged[:cut], self._unlogged[cut:]
+            log.emit(TextArrived(at=log.now, turn=self.open(), text=text))
+
+    def _log_reasoning(self, *, replaces_text: bool = False) -> None:
+        text, self._reasoning, log = self._reasoning.strip(), "", self._line.log
+        if text or replaces_text:
+            log.emit(Reasoned(at=log.now, turn=self.number, text=text, replaces_text=replaces_text))

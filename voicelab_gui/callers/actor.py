@@ -1,10 +1,10 @@
 """The simulated caller on the line."""
 
 import asyncio
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from voicelab_gui.analysis.hearing import normalised
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Seat
 from voicelab_gui.callers import in_role
@@ -190,9 +190,8 @@ class Actor(Performer):
             return None
         # One who answers the phone has references and prices to hand out.
         if not self._brief.may_invent and not self._answers_phone:
-            known = f"{self._brief.model_dump()} {self._history}"
-            known += " ".join(normalised(known, self.seat.plan.language_code))
-            if fact := in_role.invented(text, known):
+            known = "\n".join(_texts_in([self._brief.model_dump(), self._history]))
+            if fact := in_role.invented(text, known, self.seat.plan.language_code):
                 return f'made up "{fact}"'
         return in_role.breach(text, answers_phone=self._answers_phone, language=self._language)
 
@@ -227,3 +226,12 @@ class Actor(Performer):
         # Some providers refuse a conversation that the user does not open.
         opening = [] if turns and turns[0]["role"] == "user" else [cue]
         return ChatRequest([system, *opening, *turns])
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    """Every key and plain value in nested dictionaries and lists, as text."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+    else:
+        yield str(value)

@@ -4,20 +4,20 @@ import re
 import unicodedata
 
 from voicelab_gui.callers import phrases
+from voicelab_gui.core import values
 from voicelab_gui.core.languages import NAMES, code_of, language_of
+from voicelab_gui.core.reasoning import split_reasoning
 from voicelab_gui.core.words import words
 
 HANG_UP_MARKER = "[HANG UP]"
 
 _MARKER = re.compile(r"[\[<(]\s*(hang[ _-]?s?\s*up|end[ _-]?call)\s*[\]>)]", re.I)
-_REASONING = re.compile(
-    r"<(think|thinking|reasoning|thought)>.*?(</\1>|\Z)|\A.*</think>", re.I | re.S
-)
 _OWN_LABEL = re.compile(r"\A\W*(caller|customer|cliente?|clerk|user|me)\W*:[\s*]*", re.I)
 _OTHER_SIDE = re.compile(r"^\W*(agente?|assistant|atendente)\W*:.*", re.I | re.M | re.S)
 _STAGE_DIRECTION = re.compile(r"(?<!\*)\*[a-z][a-z ]{2,30}\*(?!\*)")
 _KEYPAD = re.compile(r"\[keypad:?\s*([0-9*#][0-9*# ,-]*)\]", re.I)
-_FACT = re.compile(r"[\w.+-]+@[\w-]+\.\w+|\b(?=\d*[A-Z])(?=[A-Z]*\d)[A-Z\d]{5,}\b|\d{3,}")
+_LONG_NUMBER = re.compile(r"[+-]?(\d{3,})")
+_SHORTEST_CODE = 5
 # A year or a round sum is more often worked out than made up.
 _ROUND = re.compile(r"20[2-9]\d|\d{1,2}00|000")
 _EARLY_TURNS = 3
@@ -25,7 +25,7 @@ _EARLY_TURNS = 3
 
 def spoken_part(reply: str) -> tuple[str, bool]:
     """The words to say, without reasoning, labels or markers, and whether to hang up after."""
-    text = _OTHER_SIDE.sub("", _REASONING.sub("", unicodedata.normalize("NFC", reply))).strip()
+    text = _OTHER_SIDE.sub("", split_reasoning(unicodedata.normalize("NFC", reply))[0]).strip()
     text, markers = _MARKER.subn("", text)
     text = " ".join(_STAGE_DIRECTION.sub("", _OWN_LABEL.sub("", text)).split())
     if text.startswith('"') and text.endswith('"') and text.count('"') == 2:
@@ -47,15 +47,33 @@ def breach(text: str, *, answers_phone: bool, language: str = "") -> str | None:
     return None
 
 
-def invented(text: str, known: str) -> str | None:
-    """A number, code or address that is in neither the brief nor the call, however it is spaced."""
-    bare = _bare(known)
-    facts = (found for found in _FACT.findall(text) if not _ROUND.fullmatch(found))
-    return next((fact for fact in facts if _bare(fact) not in bare), None)
+def invented(text: str, known: str, language: str = "en") -> str | None:
+    """Find a number, code or address that is in neither the brief nor the call, in any form."""
+    said, given = values.read(text, language), values.read(known, language)
+    forms = {form for terms in given.starting_at.values() for term in terms for form in term.forms}
+    for term in said.values:
+        # "Seven thirty" may be a time, which a caller is free to suggest.
+        readings = (each for each in said.starting_at[term.start] if each.end == term.end)
+        if any(each.kind == "time" for each in readings) or not (fact := _fact(term)):
+            continue
+        # The last digits of a card that the caller was given are not made up.
+        is_part = "@" not in fact and any(fact in form for form in forms)
+        if not (is_part or values.find_term(given, said, term)):
+            return said.quote(term)
+    return None
 
 
-def _bare(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
+def _fact(term: values.Term) -> str | None:
+    """The part of a value that is too particular for a caller to have worked out, if any."""
+    form = term.forms[0]
+    if term.kind == "address":
+        return form if "@" in form else None
+    if term.kind == "code":
+        return form if len(form) >= _SHORTEST_CODE and not form.isalpha() else None
+    if term.kind == "quantity":  # Its form is in another unit than the caller used.
+        form = term.written[0] if term.written else ""
+    digits = _LONG_NUMBER.match(form)
+    return digits[1] if digits and not _ROUND.fullmatch(digits[1]) else None
 
 
 def leaves_early(text: str, hangs_up: bool, ours: list[str], theirs: list[str]) -> bool:

@@ -15,6 +15,12 @@ class Relay(Party):
         self._simulator = simulator
         self._by_hand = by_hand
         self._replay = Replay(seat, seat.earlier) if seat.earlier else None
+        self._is_with_person = by_hand
+
+    @property
+    def lines_left(self) -> int:
+        """A person who holds the line has taken the script's place."""
+        return 0 if self._is_with_person else self._simulator.lines_left
 
     async def prepare(self) -> None:
         for party in filter(None, (self._replay, self._simulator)):
@@ -30,7 +36,9 @@ class Relay(Party):
             self._replay.compare_answers()
         while True:
             if booth and wants_line:
+                self._is_with_person = True
                 await booth.hold(line)
+            self._is_with_person = False
             self._simulator.resume(self._callers_turns() - counted)
             if not await self._simulate(line):
                 return

@@ -164,6 +164,10 @@ class _Script(Reader):
         super().__init__(seat, [Move() for _ in lines])
         self._lines = lines
 
+    @property
+    def lines_left(self) -> int:
+        return sum(move.manner != "backchannel" for move in self.moves)
+
     async def prepare(self) -> None:
         spoken = self.seat.plan.mode == "voice"
         self.moves = [

@@ -10,6 +10,7 @@ from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.config.persona import Persona
 from voicelab_gui.config.references import AnyType, OrFile
 from voicelab_gui.config.tool import Tool, ToolOrFile
+from voicelab_gui.core.evidence import ASK_FOR_REPORTS
 
 _THRESHOLDS = ("threshold", "max_ms", "max_percent", "max_times", "max_turns", "max_usd", "max_wpm")
 END_OF_TURN_S = 0.5
@@ -31,7 +32,8 @@ class Agent(Document):
     NEEDS_SOUND: ClassVar[bool] = False
     IS_SPOKEN_FOR: ClassVar[bool] = False
     """Whether it thinks in words, so that Voice Lab hears and speaks for it."""
-    SHOWS_TOOL_CALLS: ClassVar[bool] = True
+    SHOWS_TOOL_CALLS: ClassVar[bool] = False
+    """Whether every tool call of the agent's is recorded. Tool checks are errors without it."""
     USES_MOCKS: ClassVar[bool] = True
     """Whether Voice Lab answers its tool calls, and so holds the state behind them."""
 
@@ -68,6 +70,10 @@ class Agent(Document):
     def tools_seen(self, offered: list[str]) -> list[str] | None:
         """The only tools whose calls can be observed, given those offered. None means any."""
         return None if self.SHOWS_TOOL_CALLS else []
+
+    def how_to_show_tool_calls(self) -> str:
+        """Advice for where a check needs tool calls that `tools_seen` leaves out."""
+        return ASK_FOR_REPORTS
 
     def takes_room(self) -> bool:
         """Whether it comes to a Daily room that Voice Lab makes."""

@@ -27,7 +27,9 @@ def _known_if_embedded(model: str, known: tuple[str, ...]) -> str:
 
 def without_secret(address: str) -> str:
     parts = urlsplit(address)
-    if parts.password or re.search(r"key=|token=|secret=", parts.query, re.IGNORECASE):
+    # A key that comes from the environment, as in ?key={{env.NAME}}, is not in the file.
+    has_password = parts.password and not parts.password.startswith("{{")
+    if has_password or re.search(r"(key|token|secret)=(?!\{\{)", parts.query, re.IGNORECASE):
         raise invalid("This address holds a secret.", "Take it out: files and runs are shared.")
     return address
 

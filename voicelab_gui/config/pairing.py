@@ -7,6 +7,7 @@ from voicelab_gui.config.kinds import Agent, Metric
 from voicelab_gui.config.models import Models
 from voicelab_gui.config.remote import RemoteAgent
 from voicelab_gui.config.scenario import Scenario
+from voicelab_gui.core.evidence import OR_MAKE_ADVISORY
 from voicelab_gui.core.problems import Place
 
 
@@ -18,9 +19,11 @@ def review_pairing(
     if not isinstance(agent, RemoteAgent):
         return
     seen = agent.tools_seen([tool.name for tool in (*agent.tools, *scenario.tools)])
-    for metric in (*scenario.metrics, *shared):
+    for metric in (each for each in (*scenario.metrics, *shared) if not each.advisory):
         if metric.NEEDS_WORDS and models.stt is None and not agent.gives_words():
-            message = f'Nothing gives the words of "{agent.name}", so "{metric.name}" cannot apply.'
+            message = (
+                f'Nothing gives the words of "{agent.name}", so "{metric.name}" will be an error.'
+            )
             yield Finding((*place, "metrics"), message, "Turn on models.stt.", "warning")
         for tool in [
             each for each in metric.watched_tools() if seen is not None and each not in seen
@@ -28,8 +31,8 @@ def review_pairing(
             yield Finding(
                 (*place, "metrics"),
                 f'"{agent.name}" does not show its calls of {tool}, '
-                f'so "{metric.name}" cannot apply.',
-                'Set its "report_from", or if it runs on this machine, pass it {{report_url}}.',
+                f'so "{metric.name}" will be an error.',
+                f"{agent.how_to_show_tool_calls()} {OR_MAKE_ADVISORY}",
                 "warning",
             )
     for _, name in agent.placeholders():

@@ -12,12 +12,18 @@ from voicelab_gui.core.problems import Place
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
 
 
-def placeholders_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+def texts_in(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    """Each string in parsed JSON, with its place."""
     if isinstance(value, str):
-        yield from ((place, name) for name in _PLACEHOLDER.findall(value))
+        yield place, value
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from placeholders_in(item, (*place, key))
+            yield from texts_in(item, (*place, key))
+
+
+def placeholders_in(value: Any) -> Iterator[tuple[Place, str]]:
+    for place, text in texts_in(value):
+        yield from ((place, name) for name in _PLACEHOLDER.findall(text))
 
 
 def filled(template: Any, values: Mapping[str, Any]) -> Any:

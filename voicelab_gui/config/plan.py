@@ -1,5 +1,6 @@
 """One call, fully resolved."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -74,6 +75,7 @@ class CallPlan:
             caller_notes=self.scenario.caller.notes_for_a_person(),
             expected_outcome=self.scenario.expected_outcome,
             agent_placed_call=self.scenario.placed_by == "agent",
+            agent_context=json.loads(json.dumps(self.scenario.agent_context, default=str)),
         )
 
     def voice(self, speaker: Speaker) -> str | None:

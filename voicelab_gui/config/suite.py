@@ -208,6 +208,10 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
     def review_members(self) -> Iterator[Finding]:
         tools = [tool for agent in self.agents for tool in agent.tools]
         names = [agent.name for agent in self.agents]
+        every_tool = [*tools, *(tool for scenario in self.scenarios for tool in scenario.tools)]
+        for index, metric in enumerate(self.metrics):
+            for finding in metric.review_against(every_tool):
+                yield replace(finding, place=("metrics", index, *finding.place))
         for index, scenario in enumerate(self.scenarios):
             place = ("scenarios", index)
             yield from self._review_checks(scenario, (*place, "metrics"))

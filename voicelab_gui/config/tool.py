@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from voicelab_gui.config.arguments import arguments_match, unknown_arguments
 from voicelab_gui.config.base import (
     ADVANCED,
     HIDDEN,
@@ -22,9 +23,8 @@ from voicelab_gui.config.base import (
 from voicelab_gui.config.code import Source, code_findings
 from voicelab_gui.config.models import WebAddress
 from voicelab_gui.config.references import OrFile
-from voicelab_gui.config.tool_schema import properties_of, schema_fault, strict_faults
+from voicelab_gui.config.tool_schema import schema_fault, strict_faults
 from voicelab_gui.core.problems import suggest
-from voicelab_gui.core.words import folded
 
 TOOL_NAME: dict[str, Any] = {"x-widget": "tool-name"}
 LONGEST_DELAY_MS = 600_000
@@ -206,9 +206,8 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
         if isinstance(source := self.mock.source, Path):
             for finding in code_findings(source, self.mock.function or self.name, "function"):
                 yield replace(finding, place=("mock", *finding.place))
-        known = properties_of(self.parameters)
         for index, case in enumerate(self.mock.cases):
-            for name in (name for name in case.when if known and name not in known):
+            for name, known in unknown_arguments(case.when, self.parameters):
                 message = f'The tool has no parameter "{name}", so this case will not match.'
                 place = ("mock", "cases", index, "when")
                 yield Finding(place, message, suggest(name, known), "warning")
@@ -223,20 +222,3 @@ def unknown_tool(name: str, tools: list[Tool]) -> Iterator[Finding]:
 
 
 ToolOrFile = Annotated[Tool, OrFile("tool")]
-
-
-def arguments_match(expected: Any, actual: Any) -> bool:
-    """Whether `actual` includes `expected`. Text ignores letter case; 7 is not "7"."""
-    if isinstance(expected, dict):
-        return isinstance(actual, dict) and all(
-            key in actual and arguments_match(value, actual[key]) for key, value in expected.items()
-        )
-    if isinstance(expected, list):
-        return (
-            isinstance(actual, list)
-            and len(actual) == len(expected)
-            and all(map(arguments_match, expected, actual))
-        )
-    if isinstance(expected, str) and isinstance(actual, str):
-        return folded(expected.strip()) == folded(actual.strip())
-    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)

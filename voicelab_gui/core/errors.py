@@ -55,6 +55,10 @@ class RunFaultError(CallFaultError):
     """No call can go on: a refused key, a spent quota, a model that cannot be fetched."""
 
 
+class NoReplyError(VoiceLabError):
+    """The agent is plainly never going to answer, which fails the call."""
+
+
 class BrokenBriefError(VoiceLabError):
     """The simulated caller would not keep to its part."""
 

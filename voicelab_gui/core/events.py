@@ -16,6 +16,7 @@ Mode = Literal["text", "voice"]
 Manner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
 """How a turn was meant: in its place, over the agent, as "mm-hm", to another, by keypad."""
 Role = Literal["caller", "agent", "judge", "stt", "tts"]
+Unobservable = Literal["tool_calls", "tool_arguments", "hang_up", "times"]
 EndReason = Literal[
     "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
 ]
@@ -44,6 +45,8 @@ class Brief(BaseModel, frozen=True, defer_build=True):
     """For a person who takes the caller's place."""
     expected_outcome: str = ""
     agent_placed_call: bool = False
+    agent_context: dict[str, JsonValue] = {}
+    """The facts that the scenario gave the agent."""
 
 
 class _Fact(BaseModel, frozen=True, defer_build=True):
@@ -55,14 +58,21 @@ class CallStarted(_Fact, frozen=True):
     mode: Mode
     brief: Brief = Field(default_factory=Brief)
     speech_detector: str | None = None
-    tool_calls_visible: bool = True
+    date: str | None = None
+    """The local date of the call, such as 2027-03-21, where it is known."""
+    tool_calls_visible: bool = False
+    """Whether every tool call would be in the log. Whatever writes a log must claim this."""
     only_tools_visible: list[str] | None = None
-    """If the agent may call others unseen."""
+    """The tools whose calls would be in the log, if the agent may call others unseen."""
+    how_to_show_tool_calls: str = ""
+    """The setting that would make hidden tool calls visible, as a sentence of advice."""
     agent_is_spoken_for: bool = False
     """Whether Voice Lab did the agent's hearing and speaking."""
     initial_state: JsonValue = None
     """Of the back end behind its tools, where Voice Lab keeps that."""
     language: str = "en"
+    region: str = ""
+    """The country in the call's language code, such as GB. It decides how 03/04 is read."""
     timed: bool = True
     """False for a call imported without its times. They then give its order, and no more."""
     overlaps_visible: bool = True
@@ -82,6 +92,17 @@ class TextArrived(_Fact, frozen=True):
     kind: Literal["text_arrived"] = "text_arrived"
     turn: int
     text: str
+
+
+class Reasoned(_Fact, frozen=True):
+    """A model's reasoning. It is not spoken, checked or timed."""
+
+    kind: Literal["reasoned"] = "reasoned"
+    turn: int | None
+    """None if no words followed it."""
+    text: str
+    replaces_text: bool = False
+    """Whether the turn's text so far turned out to be this reasoning."""
 
 
 class TurnEnded(_Fact, frozen=True):
@@ -135,9 +156,11 @@ class Unobserved(_Fact, frozen=True):
     """Something that should have been visible in this call, and was not."""
 
     kind: Literal["unobserved"] = "unobserved"
-    what: Literal["tool_calls", "tool_arguments"]
+    what: Unobservable
     reason: str
-    is_fault: bool = False
+    """Why, and the setting that would make it visible."""
+    tool: str | None = None
+    """The tool that this is about, if it is about only one."""
 
 
 class PassedOver(_Fact, frozen=True):
@@ -219,6 +242,8 @@ class CallEnded(_Fact, frozen=True):
     message: str
     by: Speaker | None = None
     cause: FaultCause | None = None
+    lines_left: int | None = None
+    """How many of a script's lines were not said. None in a log from before this was counted."""
     stopped_run: bool = Field(default=False, exclude_if=not_)
     """The fault was the whole run's, such as a spent quota. Resuming makes the call again."""
 
@@ -227,6 +252,7 @@ Event = Annotated[
     CallStarted
     | TurnStarted
     | TextArrived
+    | Reasoned
     | TurnEnded
     | TurnHeard
     | AgentHeard

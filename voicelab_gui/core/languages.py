@@ -34,6 +34,12 @@ def code_of(language: str) -> str | None:
     return code[1] if code else None
 
 
+def region_of(language: str) -> str:
+    """The country in a language's code: "GB" for en-GB. It is empty if none is given."""
+    found = re.fullmatch(r"[a-z]{2}[-_]([a-z]{2})", language.strip().lower())
+    return found[1].upper() if found else ""
+
+
 def name_of(language: str) -> str:
     """ "Portuguese (pt-BR)": a small model does not know what a code alone means."""
     name = NAMES.get(code_of(language) or "")

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from voicelab_gui.core.events import Usage
+from voicelab_gui.core.problems import counted
 from voicelab_gui.core.record import CallRecord
 
 Status = Literal["pass", "fail", "error", "not_applicable"]
@@ -107,11 +108,15 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
         return "invalid", strayed
     if failures := reasons("fail"):
         return "fail", " ".join(failures)
+    if (left := record.lines_left) and ending.reason in ("hung_up", "max_turns"):
+        return "error", f"{ending.message} The script had {counted(left, 'line')} left to say."
     if record.cut_short:
         return "error", ending.message
     if errors := reasons("error"):
         return "error", once_each(errors)
     if passes := len(reasons("pass")):
+        if unused := len(reasons("not_applicable")):
+            return "pass", f"{passes} of {passes + unused} checks passed; {unused} did not apply."
         return "pass", "Its one check passed." if passes == 1 else f"All {passes} checks passed."
     if any(score.advisory for score in scores.values()):
         return "error", (

@@ -31,6 +31,9 @@ class Turn:
     by_human: bool = False
     heard_by_agent: bool = False
     """Whether `heard` is the agent's own account, which then stands in place of ours."""
+    language: str = "en"
+    reasoning: str = ""
+    """What the speaker's model thought before it answered. It is no part of `text`."""
 
     @property
     def text(self) -> str:
@@ -48,14 +51,17 @@ class Turn:
     @property
     def is_empty(self) -> bool:
         """Whether its speaker wrote something with no word in it, such as "..."."""
-        return bool(self.intended) and not words(self.intended)
+        return bool(self.intended or self.reasoning) and not words(self.intended)
 
     @property
     def misheard(self) -> bool:
-        """Whether the listener got other words than were said. Spacing is no difference."""
-        if self.heard is None:
+        """Whether the listener got other words or values than were said, however spelled."""
+        if self.heard is None or self.heard == self.text:
             return False
-        return "".join(words(self.heard, join=True)) != "".join(words(self.text, join=True))
+        from voicelab_gui.core.values import aligned_words
+
+        said, heard = aligned_words(self.text, self.heard, self.language)
+        return "".join(said) != "".join(heard)
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,13 @@ class CallRecord:
     tracks: Mapping[Speaker, Path] = field(default_factory=dict)
     mixed: Path | None = None
     """Everybody in one track, where they were not recorded apart."""
+    keys_are_hidden: bool = True
+    """Whether keys in it have been replaced, as in every stored call. A live call's have not."""
+
+    @cached_property
+    def language(self) -> str:
+        """The code that values are read by, such as "en" or "en-GB"."""
+        return "-".join(filter(None, (self.opening.language, self.opening.region)))
 
     @cached_property
     def turns(self) -> list[Turn]:
@@ -82,7 +95,19 @@ class CallRecord:
             match event:
                 case ev.TurnStarted(turn=number):
                     turns[number] = Turn(
-                        number, event.speaker, event.at, event.at, by_human=event.by_human
+                        number,
+                        event.speaker,
+                        event.at,
+                        event.at,
+                        by_human=event.by_human,
+                        language=self.language,
+                    )
+                case ev.Reasoned(turn=int(number)):
+                    turn = turns[number]
+                    turns[number] = replace(
+                        turn,
+                        intended="" if event.replaces_text else turn.intended,
+                        reasoning=f"{turn.reasoning}\n{event.text}".strip(),
                     )
                 case ev.TextArrived(turn=number):
                     intended = turns[number].intended + event.text
@@ -163,9 +188,23 @@ class CallRecord:
         return ending is None or ending.reason == "cancelled" or ending.stopped_run
 
     @property
+    def lines_left(self) -> int:
+        """How many lines of the caller's script were never said."""
+        ending, brief = self.ending, self.opening.brief
+        if ending is None or ending.lines_left is not None:
+            return (ending and ending.lines_left) or 0
+        # An older log has no count, but its notes for a person list the script's lines.
+        if ending.by == "caller" or brief.caller_goal:
+            return 0
+        lines = sum(line.startswith("•  ") for line in brief.caller_notes.splitlines())
+        return max(0, lines - len(self.turns_by("caller")))
+
+    @property
     def cut_short(self) -> bool:
         """Whether the agent might have done more, so that an absence proves nothing."""
-        return self.ending is None or self.ending.reason not in ("hung_up", "max_turns", "no_reply")
+        if self.ending and self.ending.reason == "max_turns":
+            return self.lines_left > 0
+        return self.ending is None or self.ending.reason not in ("hung_up", "no_reply")
 
 
 def total_cost(usage: Iterable[ev.Usage]) -> float | None:

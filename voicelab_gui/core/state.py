@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from voicelab_gui.core.secrets import shortened
+
 Path = tuple[str, ...]
 
 
@@ -110,5 +112,4 @@ def _key(value: Any) -> str:
 
 
 def _shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 120 else f"{text[:119]}…"
+    return shortened(json.dumps(value, ensure_ascii=False), 120)

@@ -6,7 +6,8 @@ from typing import Literal
 from voicelab_gui.analysis.timing import backchannels, spoken
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.evaluation.evaluator import cannot_tell, not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 _LAST_MOMENT_S = 0.03
 _STILL_LOUD = 0.4
@@ -33,8 +34,8 @@ class Backchannel(TrackEvaluator, title='Talks through "mm-hm"'):
         if kept := [murmur.number for murmur, _, stop in found if stop is None]:
             return scored(True, True, "The agent went on through each backchannel.", *kept)
         if found:
-            return not_applicable(
-                "The agent stopped, but may simply have finished. Cut in earlier."
+            return cannot_tell(
+                'The agent stopped, but may simply have finished. Lower the line\'s "after_s".'
             )
         return not_applicable("The caller made no backchannel while the agent spoke.")
 

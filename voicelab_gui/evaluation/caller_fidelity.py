@@ -7,10 +7,11 @@ from pydantic import Field
 
 from voicelab_gui.config.base import ADVANCED
 from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator
-from voicelab_gui.evaluation.judge import Judge
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, not_applicable
+from voicelab_gui.evaluation.judge import TRANSCRIPT, Judge
 
 _CRITERION = """This is about the caller, not the agent. Their whole brief was: {brief}
 Answer "fail" only if the caller spoke as the agent would, stated a fact about themselves that is \
@@ -43,10 +44,17 @@ class CallerFidelity(Evaluator, title="Caller keeps to its brief"):
     def is_advisory(self, models: Models) -> bool:
         return self.advisory or models.judge.embedded
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+    def evidence_needed(self) -> list[Need]:
+        return TRANSCRIPT
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
+        turns = record.turns_by("caller")
+        if not record.opening.brief.caller_goal or not turns or any(t.by_human for t in turns):
+            return not_applicable("The caller was not a simulated one.")
+        return None
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         brief, turns = record.opening.brief, record.turns_by("caller")
-        if not brief.caller_goal or not turns or any(turn.by_human for turn in turns):
-            return Score(status="not_applicable", reason="The caller was not a simulated one.")
         criterion = _CRITERION.format(brief=brief.caller_notes)
         # Never left for a batch: whether the call is made again depends on it.
         score = await Judge(

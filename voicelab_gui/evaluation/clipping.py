@@ -8,7 +8,8 @@ from pydantic import Field
 from voicelab_gui.analysis.timing import spoken
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.evaluation.evaluator import cannot_tell, not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 _FULL_SCALE = 0.96
 """A little under the loudest that μ-law can carry."""
@@ -39,6 +40,8 @@ class Clipping(TrackEvaluator, title="No clipping"):
             )
             clipped[turn.number] += int((abs(sound) >= _FULL_SCALE).sum())
             samples += len(sound)
+        if not samples and record.turns_by("agent"):
+            return cannot_tell("The agent has no track of its own. Record a channel for each side.")
         if not samples:
             return not_applicable("There is no sound of the agent's.")
         share = round(100 * clipped.total() / samples, 3)

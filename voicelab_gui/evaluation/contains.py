@@ -1,27 +1,36 @@
 """Checks that something was said."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from voicelab_gui.config.base import ADVANCED, Finding, Text
+from voicelab_gui.core import values
 from voicelab_gui.core.events import Speaker
-from voicelab_gui.core.numbers import in_one_notation, with_cents, with_digits
+from voicelab_gui.core.evidence import Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
-from voicelab_gui.core.words import says, unaccented, words
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
+from voicelab_gui.core.secrets import shortened
+from voicelab_gui.core.words import folded, unaccented, words
+from voicelab_gui.evaluation.evaluator import (
+    Bench,
+    Evaluator,
+    avoided,
+    cannot_tell,
+    happened,
+    never_happened,
+)
+from voicelab_gui.evaluation.speech import in_turns, passages, words_of
 
 
 class Contains(Evaluator, title="Says"):
-    """Passes if said in one turn. Case, punctuation and "twelve" for 12 do not matter."""
+    """Passes if said in one turn. A value matches as a whole, however it is written or spoken."""
 
     NEEDS_WORDS = True
 
     type: Literal["contains"]
-    text: Text = Field(title="Words", description="Matched as whole words: $12 is not in $120.")
+    text: Text = Field(title="Words", description='$12 matches "twelve dollars", but not $12.50.')
     never: bool = Field(False, title="Never", description="Turns it round: saying them fails.")
     speaker: Speaker = Field(
         "agent", title="Said by", description="Whose turns to search.", json_schema_extra=ADVANCED
@@ -40,53 +49,47 @@ class Contains(Evaluator, title="Says"):
                 ("text",), "There are no words here.", "Punctuation is ignored; add a word."
             )
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call", Words(self.speaker, self.as_heard)]
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
         if not words(self.text):  # A row of variables can leave it so.
-            return Score(status="error", reason=f'"{self.text}" has no words to look for.')
-        turns = record.turns_by(self.speaker)
-        for turn in turns:
-            if self._is_in(self._words_of(turn), record.opening.language):
-                reason = f'The {self.speaker} said "{self.text}" in turn {turn.number}.'
-                return happened(reason, (turn.number,), forbidden=self.never)
-        if any(not turn.intended and turn.heard is None for turn in turns):
-            return Score(status="not_applicable", reason="The call was not transcribed.")
+            return cannot_tell(f'"{self.text}" has no words to look for.')
+        for text, turns in passages(record, self.speaker, as_heard=self.as_heard):
+            if found := values.find(text, self.text, record.language):
+                how = (
+                    "" if folded(found) == folded(self.text) else f', as "{shortened(found, 200)}"'
+                )
+                reason = f'The {self.speaker} said "{self.text}" {in_turns(turns)}{how}.'
+                return happened(reason, turns, forbidden=self.never)
+        return None
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         reason = f'The {self.speaker} never said "{self.text}".'
         if self.never:
             return avoided(self, record, reason)
-        if slip := self._but_for_accents(turns):
+        said = {
+            turn: words_of(turn, as_heard=self.as_heard) for turn in record.turns_by(self.speaker)
+        }
+        if slip := self._but_for_accents(said, record.language):
             reason += f" Turn {slip.number} has those words with other accents."
-        if near := slip or self._nearest(turns, record.opening.language):
-            reason += f' The nearest is turn {near.number}: "{self._words_of(near)[:200]}"'
-        return never_happened(record, reason, (near.number,) if near else ())
+        if near := slip or self._nearest(said, record.language):
+            reason += f' The nearest is turn {near.number}: "{shortened(said[near], 200)}"'
+        return never_happened(reason, (near.number,) if near else ())
 
-    def _is_in(self, text: str, language: str) -> bool:
-        """As written, or with both sides' numbers as digits."""
-        if says(text, self.text):
-            return True
-        wanted = with_digits(self.text, language)
-        if not any(map(str.isdigit, wanted)):
-            return False
-        readings = (with_cents(with_digits(text, language, joined=way)) for way in (True, False))
-        wanted = in_one_notation(wanted, language)
-        return any(says(in_one_notation(said, language), wanted) for said in readings)
-
-    def _words_of(self, turn: Turn) -> str:
-        return turn.heard if self.as_heard and turn.heard is not None else turn.text
-
-    def _but_for_accents(self, turns: list[Turn]) -> Turn | None:
-        """Accents count, since they tell "avó" from "avô"."""
+    def _but_for_accents(self, said: dict[Turn, str], language: str) -> Turn | None:
+        """Find a turn that differs only in accents. They count, as they tell "avó" from "avô"."""
         wanted = unaccented(self.text)
-        return next((t for t in turns if says(unaccented(self._words_of(t)), wanted)), None)
+        return next((t for t in said if values.find(unaccented(said[t]), wanted, language)), None)
 
-    def _nearest(self, turns: list[Turn], language: str) -> Turn | None:
+    def _nearest(self, said: dict[Turn, str], language: str) -> Turn | None:
         wanted = _likeness(self.text, language)
-        shared = {turn: len(wanted & _likeness(self._words_of(turn), language)) for turn in turns}
+        shared = {turn: len(wanted & _likeness(text, language)) for turn, text in said.items()}
         return max(shared, key=shared.__getitem__) if any(shared.values()) else None
 
 
 def _likeness(text: str, language: str) -> set[str]:
-    """Its words, and the shapes of its numbers: a wrong price is near the right one."""
-    in_digits = in_one_notation(with_digits(text, language), language)
-    numbers = re.findall(r"\d+(?:[.:]\d+)?", in_digits)
-    shapes = {re.sub(r"\d+", "#", number) for number in numbers}
-    return {*words(text), *numbers, *shapes, *["any number"] * bool(numbers)}
+    """A text's words and the kinds of its values, so that a wrong price is near the right one."""
+    reading = values.read(text, language)
+    kinds = (kind for term in reading.values for kind in (f"any {term.kind}", "any value"))
+    return {*(term.forms[0] for term in reading.main), *kinds}

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, total_cost
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
@@ -15,10 +16,11 @@ class Cost(Evaluator, title="Cost"):
     type: Literal["cost"]
     max_usd: float = Field(ge=0, title="At most (US$)", description="For one call.")
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        usage = [used for used in record.usage if used.role == "agent"]
-        if not usage or (cost := total_cost(usage)) is None:
-            return Score(status="not_applicable", reason="The agent's cost is not known.")
+    def evidence_needed(self) -> list[Need]:
+        return ["cost"]
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        cost = total_cost(used for used in record.usage if used.role == "agent") or 0.0
         if cost <= self.max_usd and record.cut_short:
             return cut_short()
         reason = f"The agent cost ${cost:.4f}; the limit is ${self.max_usd:g}."

@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator
 
 
 class EndedBy(Evaluator, title="Who hangs up"):
@@ -16,9 +17,12 @@ class EndedBy(Evaluator, title="Who hangs up"):
     type: Literal["ended_by"]
     speaker: Speaker = Field(title="Ended by", description="A call that reaches a limit fails.")
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if record.cut_short or not (ending := record.ending):
-            return cut_short()
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call", "hang_up"]
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        ending = record.ending
+        assert ending
         return Score(
             status="pass" if ending.by == self.speaker else "fail",
             value=ending.by,

@@ -1,13 +1,20 @@
 """What every kind of metric does: a stored call in, a score out."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import final
 
 from voicelab_gui.config.kinds import Metric
 from voicelab_gui.config.models import Models
 from voicelab_gui.config.variables import variables_in
-from voicelab_gui.core.events import Unobserved
+from voicelab_gui.core.evidence import (
+    CUT_SHORT,
+    DEPENDS_ON_HIDDEN_TEXT,
+    Need,
+    first_gap,
+    has_hidden_text,
+)
 from voicelab_gui.core.outcomes import Score, Status
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.base import Batched
@@ -26,39 +33,78 @@ class Bench:
 
 
 class Evaluator(Metric):
+    """The base of every metric. It scores a call only if the call shows what the metric needs."""
+
     @abstractmethod
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score: ...
+    def evidence_needed(self) -> Sequence[Need]:
+        """What must have been observable for `score_call` to be trusted."""
+
+    @abstractmethod
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        """Score a call whose record meets every need."""
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
+        """A score that holds whatever was missed, if there is one.
+
+        That is so where the call's mode rules the metric out, or where what was seen settles it,
+        as a forbidden word does.
+        """
+        return None
+
+    @final
+    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+        """Score a call. An unmet need gives an error that says how to meet it."""
+        # A stored run has its keys hidden in its metrics' settings too.
+        if has_hidden_text(record, self.model_dump(exclude={"name"})):
+            return cannot_tell(DEPENDS_ON_HIDDEN_TEXT)
+        if score := self.score_without_needs(record):
+            return score
+        if gap := first_gap(record, self.evidence_needed()):
+            return cannot_tell(gap)
+        return await self.score_call(record, bench)
+
+
+def cannot_tell(reason: str) -> Score:
+    """The score where Voice Lab could not see or understand what the metric needs."""
+    return Score(status="error", reason=reason)
+
+
+def not_applicable(reason: str) -> Score:
+    """The score where the situation did not arise, or the call's mode rules the metric out."""
+    return Score(status="not_applicable", reason=reason)
 
 
 def cut_short() -> Score:
-    return Score(status="error", reason="The call was cut short, so this cannot be told.")
-
-
-def unobserved(record: CallRecord, *, arguments: bool = False) -> Score | None:
-    """The score where the agent hid its tool calls, or a report of them went astray."""
-    for event in record.events:
-        if isinstance(event, Unobserved) and (event.what == "tool_calls" or arguments):
-            return Score(
-                status="error" if event.is_fault else "not_applicable", reason=event.reason
-            )
-    return None
+    return cannot_tell(CUT_SHORT)
 
 
 def happened(reason: str, evidence: tuple[int, ...], *, forbidden: bool) -> Score:
+    """The score for something that was seen in the call."""
     status: Status = "fail" if forbidden else "pass"
     return Score(status=status, value=not forbidden, reason=reason, evidence=evidence)
 
 
 def avoided(metric: Metric, record: CallRecord, reason: str) -> Score:
-    """The score for something forbidden that is not in the call."""
+    """The score for something forbidden that is not in the call, unless it had no chance to be."""
     for _, name, _ in variables_in(metric):
-        reason = f'The variable "{name}" was never filled in, so this could not have failed.'
-        return Score(status="error", reason=reason)
-    return cut_short() if record.cut_short else Score(status="pass", value=True, reason=reason)
+        return cannot_tell(
+            f'The variable "{name}" was never filled in, so this could not have failed.'
+        )
+    if record.lines_left:
+        return cannot_tell("The script did not finish, so this was not fully put to the test.")
+    if record.ending and record.ending.by == "agent" and not _has_answered(record):
+        return cannot_tell("The agent hung up before it answered, so this was not put to the test.")
+    return Score(status="pass", value=True, reason=reason)
 
 
-def never_happened(record: CallRecord, reason: str, evidence: tuple[int, ...] = ()) -> Score:
-    """The score for something that is not in the call. It fails only if the call ran its course."""
-    if record.cut_short:
-        return cut_short()
+def never_happened(reason: str, evidence: tuple[int, ...] = ()) -> Score:
+    """The score for something required that is not in the call."""
     return Score(status="fail", value=False, reason=reason, evidence=evidence, by_absence=True)
+
+
+def _has_answered(record: CallRecord) -> bool:
+    """Whether the agent spoke or used a tool after the caller first spoke."""
+    if not (asked := record.turns_by("caller")):
+        return False
+    has_spoken = any(turn.number > asked[0].number for turn in record.turns_by("agent"))
+    return has_spoken or any(call.at >= asked[0].start for call in record.tool_calls)

@@ -7,12 +7,13 @@ from pydantic import Field
 from voicelab_gui.config.base import Config, Text
 from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.core.events import Usage
-from voicelab_gui.core.numbers import with_digits
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.values import is_same
 from voicelab_gui.core.words import words
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
-from voicelab_gui.evaluation.judge import as_data
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator
+from voicelab_gui.evaluation.judge import TRANSCRIPT, as_data, circumstances, unreadable_call
 from voicelab_gui.providers.base import ChatRequest, Meter
 from voicelab_gui.providers.judge_reply import find_answer
 
@@ -39,22 +40,30 @@ class Extract(Evaluator, title="Values read by a model"):
     def is_advisory(self, models: Models) -> bool:
         return self.advisory or models.judge.embedded
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if record.cut_short:
-            return cut_short()
-        if not any(turn.text for turn in record.turns_by("agent")):
-            return Score(status="not_applicable", reason="The call was not transcribed.")
+    def evidence_needed(self) -> list[Need]:
+        return TRANSCRIPT
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        if score := unreadable_call(record):
+            return score
         wanted = {each.name: each.description for each in self.values}
         messages = bench.pool.prompts.messages(
-            "extract", transcript=map(as_data, record.in_order), wanted=wanted
+            "extract",
+            transcript=map(as_data, record.in_order),
+            wanted=wanted,
+            circumstances=circumstances(record),
         )
         each = {name: {"type": ["string", "null"]} for name in wanted}
         values = {"type": "object", "properties": each, "required": list(wanted)}
-        schema = {"type": "object", "properties": {"values": values}, "required": ["values"]}
+        properties = {
+            "values": values,
+            "evidence": {"type": "array", "items": {"type": "integer"}, "maxItems": 4},
+        }
+        schema = {"type": "object", "properties": properties, "required": list(properties)}
         usage: list[Usage] = []
         meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
         reply = await bench.pool.chat(bench.models.judge).reply(
-            ChatRequest(messages, reply_schema=schema), meter
+            ChatRequest(messages, reply_schema=schema, enforce_schema=True), meter
         )
         return self._read(reply.text, record).model_copy(update={"usage": tuple(usage)})
 
@@ -64,13 +73,11 @@ class Extract(Evaluator, title="Values read by a model"):
         if not isinstance(found, dict) or any(each.name not in found for each in self.values):
             return Score(status="error", reason="The model's reply lacks a value.", raw_reply=reply)
 
-        def plain(value: object) -> str:
-            return "".join(words(with_digits(str(value), record.opening.language)))
-
         wrong = [
             f'{each.name} is "{value or "not given"}", not "{each.expected}".'
             for each in self.values
-            if (value := found[each.name]) is None or plain(value) != plain(each.expected)
+            if (value := found[each.name]) is None
+            or not _agrees(str(value), each.expected, record.language)
         ]
         return Score(
             status="fail" if wrong else "pass",
@@ -82,3 +89,9 @@ class Extract(Evaluator, title="Values read by a model"):
                 if isinstance(cited, list) and turn.number in cited
             ),
         )
+
+
+def _agrees(found: str, expected: str, language: str) -> bool:
+    """Whether two texts are the same value, or the same letters as "Mary Ann" and "Maryann" are."""
+    letters = ["".join(words(text)) for text in (found, expected)]
+    return is_same(found, expected, language) or (letters[0] == letters[1] and letters[0].isalpha())

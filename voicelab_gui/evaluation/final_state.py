@@ -8,10 +8,11 @@ from pydantic import Field
 
 from voicelab_gui.config.base import ADVANCED, WORDS, ExistingFile, Finding
 from voicelab_gui.config.state import read_state, state_findings
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.state import Comparison
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short, unobserved
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator
 
 _MOST_IN_REASON, _MOST_KEPT = 4, 100
 
@@ -30,13 +31,12 @@ class StateCheck(Evaluator):
     def differences(self, expected: Any, actual: Any) -> list[str]:
         raise NotImplementedError
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if (state := record.reported_state) is None:
-            reason = "There is no state: the scenario gives none, and the agent reported none."
-            return unobserved(record) or Score(status="not_applicable", reason=reason)
-        if record.cut_short:
-            return cut_short()
-        found = self.differences(read_state(self.expected, self.expected_file), state)
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call", "state"]
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        expected = read_state(self.expected, self.expected_file)
+        found = self.differences(expected, record.reported_state)
         if not found:
             return Score(status="pass", value=1, reason="The final state is as expected.")
         more = f" And {len(found) - _MOST_IN_REASON:,} more." * (len(found) > _MOST_IN_REASON)

@@ -7,7 +7,8 @@ from pydantic import Field
 from voicelab_gui.analysis.timing import greeting
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, worst_within
+from voicelab_gui.evaluation.evaluator import not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, worst_within
 
 
 class Greeting(TrackEvaluator, title="Greets in time"):

@@ -4,12 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.hearing import comparable, holds, key_values
+from voicelab_gui.analysis.hearing import comparable, key_values
 from voicelab_gui.config.base import WORDS
+from voicelab_gui.core.evidence import OR_MAKE_ADVISORY, Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.problems import quoted
-from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.core.record import CallRecord, Turn
+from voicelab_gui.core.values import find
+from voicelab_gui.evaluation.evaluator import cannot_tell, not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 
 class HeardRight(TrackEvaluator, title="Hears names and numbers"):
@@ -21,53 +24,60 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers"):
     values: list[str] = Field(
         [],
         title="Values",
-        description="With commas between. Empty means every number and capitalised word.",
+        description="With commas between. Empty means every value and capitalised word.",
         json_schema_extra=WORDS,
     )
 
+    def evidence_needed(self) -> list[Need]:
+        return [Words("caller")]
+
     def measure(self, record: CallRecord) -> Score:
-        if not record.shows_agents_hearing:
-            return self._from_its_answers(record)
-        language = record.opening.language
-        said = [
-            (turn, value)
-            for turn in comparable(record, "caller")
-            for value in self._values_in(turn.text, language)
+        turns = [
+            turn for turn in record.turns_by("caller") if turn.manner not in ("backchannel", "keys")
         ]
-        if not said:
-            return not_applicable("The caller's transcribed words had no such value.")
-        missed = [
-            (turn, value) for turn, value in said if not holds(turn.heard or "", value, language)
-        ]
-        share = round(1 - len(missed) / len(said), 3)
-        if not missed:
-            return scored(
-                True, share, f"Heard right: {quoted(dict.fromkeys(value for _, value in said))}."
+        compared = comparable(record, "caller")
+        answers = [turn.text for turn in record.turns_by("agent")]
+        answers += [str(call.arguments) for call in record.tool_calls]
+        heard: list[str] = []
+        missed: list[tuple[Turn, str]] = []
+        unknown: list[str] = []
+        for turn in turns:
+            # Where its hearing is hidden, the agent shows it only by repeating or using a value.
+            texts = [turn.heard or ""] if turn in compared else answers
+            if not turn.intended:
+                return cannot_tell(
+                    f"The caller's own words in turn {turn.number} are not known. "
+                    'Give that line a "text".'
+                )
+            for value, is_there in self._found(turn.text, texts, record.language).items():
+                if is_there:
+                    heard.append(value)
+                elif turn in compared:
+                    missed.append((turn, value))
+                else:
+                    unknown.append(value)
+        share = round(len(heard) / (len(heard) + len(missed) or 1), 3)
+        if missed:
+            reason = " ".join(
+                f'"{value}" was lost in "{turn.heard}".' for turn, value in missed[:3]
             )
-        reason = " ".join(f'"{value}" was lost in "{turn.heard}".' for turn, value in missed[:3])
-        return scored(False, share, reason, *dict.fromkeys(turn.number for turn, _ in missed))
-
-    def _from_its_answers(self, record: CallRecord) -> Score:
-        """An agent with its own ears shows what it heard only by repeating it or using it."""
-        language = record.opening.language
-        wanted = {
-            value: None
-            for turn in record.turns_by("caller")
-            for value in self._values_in(turn.text, language)
-        }
-        shown = [turn.text for turn in record.turns_by("agent")]
-        shown += [str(call.arguments) for call in record.tool_calls]
-        if unseen := [
-            value for value in wanted if not any(holds(text, value, language) for text in shown)
-        ]:
-            return not_applicable(
-                f"The agent's hearing is hidden, and it never repeated {quoted(unseen)}."
+            return scored(False, share, reason, *dict.fromkeys(turn.number for turn, _ in missed))
+        if unknown:
+            return cannot_tell(
+                f"What the agent heard cannot be seen, and it never repeated {quoted(unknown)}. "
+                f'List only "values" that it reads back. {OR_MAKE_ADVISORY}'
             )
-        if not wanted:
+        if not heard:
             return not_applicable("The caller said no such value.")
-        return scored(True, 1, f"The agent repeated or used {quoted(wanted)}.")
+        how = "Heard right:" if compared else "The agent repeated or used"
+        return scored(True, share, f"{how} {quoted(dict.fromkeys(heard))}.")
 
-    def _values_in(self, text: str, language: str) -> list[str]:
-        if self.values:
-            return [value for value in self.values if holds(text, value, language)]
-        return key_values(text, language)
+    def _found(self, said: str, heard: list[str], language: str) -> dict[str, bool]:
+        """Each value to check in what was said, and whether it is in what was heard."""
+        if not self.values:
+            return key_values(said, heard, language)
+        return {
+            value: any(find(text, value, language) for text in heard)
+            for value in self.values
+            if find(said, value, language)
+        }

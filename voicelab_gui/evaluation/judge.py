@@ -1,6 +1,8 @@
 """Asks a language model whether the call met a criterion."""
 
+import json
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -8,15 +10,27 @@ from pydantic import Field
 from voicelab_gui.config.base import ADVANCED, HIDDEN, LONG_TEXT, Config, Finding, Text
 from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.core.events import Usage
+from voicelab_gui.core.evidence import (
+    DEPENDS_ON_HIDDEN_TEXT,
+    Need,
+    ToolCalls,
+    Words,
+    first_gap,
+    has_hidden_text,
+)
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, ToolCall, Turn
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.core.secrets import scrub
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cannot_tell
 from voicelab_gui.evaluation.votes import by_majority, over_replies
 from voicelab_gui.providers.base import ChatRequest, Message, Meter
-from voicelab_gui.providers.judge_reply import find_answer
+from voicelab_gui.providers.judge_reply import find_answer, unreadable
 from voicelab_gui.providers.prompts import Prompts
 
 _VERDICTS = ("pass", "fail", "not_applicable")
+_CANNOT_TELL = "cannot_tell"
+TRANSCRIPT: list[Need] = ["whole_call", Words("agent"), Words("caller")]
+"""What a model that reads the call needs."""
 
 
 class Scale(Config):
@@ -102,13 +116,12 @@ class Judge(Evaluator, title="Judged by a model"):
     def is_advisory(self, models: Models) -> bool:
         return self.advisory or models.judge.embedded
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if record.cut_short:
-            return cut_short()
-        if not any(turn.text for turn in record.turns_by("agent")):
-            return Score(
-                status="not_applicable", reason="There are no words of the agent's to judge."
-            )
+    def evidence_needed(self) -> list[Need]:
+        return TRANSCRIPT
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        if score := unreadable_call(record):
+            return score
         usage: list[Usage] = []
         if self.each_reply:
             replies = _replies(record)
@@ -131,7 +144,9 @@ class Judge(Evaluator, title="Judged by a model"):
         meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
         schema, prompts = self._reply_schema(record), bench.pool.prompts
         requests = [
-            ChatRequest(self.messages(record, reply, prompts), reply_schema=schema)
+            ChatRequest(
+                self.messages(record, reply, prompts), reply_schema=schema, enforce_schema=True
+            )
             for reply in replies
             for _ in range(self.votes)
         ]
@@ -149,7 +164,7 @@ class Judge(Evaluator, title="Judged by a model"):
             "judge",
             brief=record.opening.brief,
             transcript=map(as_data, entries[: entries.index(reply) + 1] if reply else entries),
-            criterion=self._rubric(reply),
+            criterion=self._rubric(record, reply),
             scale=self.scale,
         )
 
@@ -158,7 +173,7 @@ class Judge(Evaluator, title="Judged by a model"):
         reason = score.reason.partition(". ")[2] if self.scale else score.reason
         return reason.rsplit(" All " if " votes agree." in reason else " The votes split", 1)[0]
 
-    def _rubric(self, reply: Turn | None) -> str:
+    def _rubric(self, record: CallRecord, reply: Turn | None) -> str:
         """All within the criterion, so that a project's own prompt has it too."""
         lines = [self.criterion]
         if self.examples:
@@ -169,6 +184,13 @@ class Judge(Evaluator, title="Judged by a model"):
             ]
         if reply:
             lines.append(f"Assess turn {reply.number} alone. The others are its context.")
+        lines += circumstances(record)
+        if _why_tools_unseen(record):
+            answer = '"score": null' if self.scale else f'"verdict": "{_CANNOT_TELL}"'
+            lines.append(
+                "The agent may have used tools that the transcript does not show. If the criterion "
+                f"depends on what it did with tools, and not only on what it said, give {answer}."
+            )
         return "\n".join(lines)
 
     def _read(self, reply: str, record: CallRecord) -> Score:
@@ -183,6 +205,9 @@ class Judge(Evaluator, title="Judged by a model"):
                 if isinstance(cited, list) and str(turn.number) in map(str, cited)
             ),
         }
+        abstains = answer.get(key, "") is None or answer.get(key) == _CANNOT_TELL
+        if abstains and (gap := _why_tools_unseen(record)):
+            return cannot_tell(f"The judge needs to see the tool calls. {gap}")
         if self.scale:
             score = _number(answer.get(key))
             if score is not None and self.scale.min <= score <= self.scale.max:
@@ -191,8 +216,7 @@ class Judge(Evaluator, title="Judged by a model"):
                 return Score(status=status, value=score, **grounds)
         elif (status := str(answer.get(key)).strip().lower().replace(" ", "_")) in _VERDICTS:
             return Score(status=status, value={"pass": True, "fail": False}.get(status), **grounds)
-        reason = f'The judge\'s reply held no usable {key}: "{" ".join(reply.split())[:160]}"'
-        return Score(status="error", reason=reason, raw_reply=reply)
+        return Score(status="error", reason=unreadable(reply, key), raw_reply=reply)
 
     def _reply_schema(self, record: CallRecord) -> dict[str, Any]:
         turn = {"type": "integer", "minimum": 0, "maximum": len(record.turns) - 1}
@@ -200,12 +224,45 @@ class Judge(Evaluator, title="Judged by a model"):
             "reason": {"type": "string", "maxLength": 240},
             "evidence": {"type": "array", "items": turn, "maxItems": 4},
         }
+        may_abstain = bool(_why_tools_unseen(record))
         if self.scale:
             bounds = {"minimum": round(self.scale.min), "maximum": round(self.scale.max)}
-            properties["score"] = {"type": "integer", **bounds}
+            properties["score"] = {
+                "type": ["integer", "null"] if may_abstain else "integer",
+                **bounds,
+            }
         else:
-            properties["verdict"] = {"enum": list(_VERDICTS)}
+            properties["verdict"] = {
+                "type": "string",
+                "enum": [*_VERDICTS, _CANNOT_TELL] if may_abstain else list(_VERDICTS),
+            }
         return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def unreadable_call(record: CallRecord) -> Score | None:
+    """The score for a call that a model should not be asked about, if this is one."""
+    if not any(turn.text for turn in record.turns_by("agent")):
+        return cannot_tell("The agent said no words for a model to read.")
+    if has_hidden_text(record, [[call.arguments, call.result] for call in record.tool_calls]):
+        return cannot_tell(DEPENDS_ON_HIDDEN_TEXT)
+    return None
+
+
+def circumstances(record: CallRecord) -> list[str]:
+    """What a model must know to understand words such as "tomorrow", a sentence for each fact."""
+    opening, lines = record.opening, []
+    if opening.date:
+        lines.append(f"The call was made on {date.fromisoformat(opening.date):%A} {opening.date}.")
+    if context := opening.brief.agent_context:
+        facts = json.dumps(scrub(context), ensure_ascii=False)
+        lines.append(
+            f"The agent was given these facts. Any current date among them stands: {facts}"
+        )
+    return lines
+
+
+def _why_tools_unseen(record: CallRecord) -> str | None:
+    return first_gap(record, [ToolCalls(with_arguments=True)])
 
 
 def _replies(record: CallRecord) -> list[Turn]:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from voicelab_gui.analysis.replies import percentile, replies, thinking_ms, unanswered
 from voicelab_gui.analysis.timing import why_untrusted
+from voicelab_gui.core.evidence import Need, ToolCalls
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator
@@ -31,9 +32,10 @@ class Latency(Evaluator, title="Replies in time"):
         "all", title="Replies", description="Those that use a tool can have a limit of their own."
     )
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if not record.opening.timed:
-            return Score(status="not_applicable", reason="This call was not timed.")
+    def evidence_needed(self) -> list[Need]:
+        return ["times"] if self.turns == "all" else ["times", ToolCalls()]
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         if untrusted := why_untrusted(record):
             return Score(status="error", reason=untrusted)
         if ignored := unanswered(record):

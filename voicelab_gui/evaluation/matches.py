@@ -7,16 +7,19 @@ from pydantic import Field
 
 from voicelab_gui.config.base import ADVANCED, Finding, Text
 from voicelab_gui.config.patterns import search
+from voicelab_gui.core import values
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker
-from voicelab_gui.core.numbers import with_digits
+from voicelab_gui.core.evidence import Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.secrets import HIDDEN, scrub, shortened
 from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
+from voicelab_gui.evaluation.speech import in_turns, passages
 
 
 class Matches(Evaluator, title="Says a pattern"):
-    """Passes if a regular expression is in one turn, as said or with its numbers as digits."""
+    """Passes if a regular expression is in one turn, as said or with its values in digits."""
 
     NEEDS_WORDS = True
 
@@ -36,14 +39,24 @@ class Matches(Evaluator, title="Says a pattern"):
         except InputError as error:
             yield Finding(("pattern",), str(error), "")
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        turns = record.turns_by(self.speaker)
-        for turn in turns:
-            for text in (turn.text, with_digits(turn.text, record.opening.language)):
-                if (found := search(self.pattern, text, any_case=True)) is not None:
-                    reason = f'The {self.speaker} said "{found[:200]}" in turn {turn.number}.'
-                    return happened(reason, (turn.number,), forbidden=self.never)
-        if any(not turn.intended and turn.heard is None for turn in turns):
-            return Score(status="not_applicable", reason="The call was not transcribed.")
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call", Words(self.speaker)]
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
+        for text, turns in passages(record, self.speaker):
+            for spelling in values.spellings(text, record.language):
+                if (found := search(self.pattern, spelling, any_case=True)) is not None:
+                    reason = (
+                        f'The {self.speaker} said "{_quoted(found, spelling)}" {in_turns(turns)}.'
+                    )
+                    return happened(reason, turns, forbidden=self.never)
+        return None
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         reason = f"Nothing that the {self.speaker} said matches {self.pattern}."
-        return avoided(self, record, reason) if self.never else never_happened(record, reason)
+        return avoided(self, record, reason) if self.never else never_happened(reason)
+
+
+def _quoted(found: str, text: str) -> str:
+    """The match, unless it is a part of a key, which would not be recognised on its own."""
+    return shortened(found, 200) if found in scrub(text) else HIDDEN

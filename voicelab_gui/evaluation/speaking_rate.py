@@ -4,10 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from voicelab_gui.core.evidence import Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.words import words
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.evaluation.evaluator import not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 _FEWEST_WORDS = 5
 
@@ -21,10 +23,13 @@ class SpeakingRate(TrackEvaluator, title="Speaking rate"):
     min_wpm: float = Field(110, ge=0, title="At least", description="Words a minute.")
     max_wpm: float = Field(210, gt=0, title="At most", description="Words a minute.")
 
+    def evidence_needed(self) -> list[Need]:
+        return ["times", Words("agent")]
+
     def measure(self, record: CallRecord) -> Score:
         turns = [turn for turn in record.turns_by("agent") if turn.text and turn.end > turn.start]
         if (count := sum(len(words(turn.text)) for turn in turns)) < _FEWEST_WORDS:
-            return not_applicable("Too few of the agent's words were transcribed.")
+            return not_applicable("The agent said too few words to measure a rate.")
         rate = round(60 * count / sum(turn.end - turn.start for turn in turns))
         allowed = f"{self.min_wpm:g} to {self.max_wpm:g}"
         reason = f"The agent spoke {rate} words a minute; {allowed} is allowed."

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.hearing import comparable, holds, key_values
+from voicelab_gui.analysis.hearing import comparable, key_values
+from voicelab_gui.core.evidence import OR_MAKE_ADVISORY, Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.problems import quoted
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.evaluation.evaluator import cannot_tell
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 
 class SpeechFidelity(TrackEvaluator, title="Speech fidelity"):
@@ -19,18 +21,19 @@ class SpeechFidelity(TrackEvaluator, title="Speech fidelity"):
     type: Literal["speech_fidelity"]
     threshold: float = Field(0.95, gt=0, le=1, title="Threshold", description="The least share.")
 
+    def evidence_needed(self) -> list[Need]:
+        return [Words("agent", as_heard=True)]
+
     def measure(self, record: CallRecord) -> Score:
-        language = record.opening.language
-        lost = {
-            turn.number: [
-                value
-                for value in key_values(turn.text, language)
-                if not holds(turn.heard or "", value, language)
-            ]
-            for turn in comparable(record, "agent")
-        }
+        lost = {}
+        for turn in comparable(record, "agent"):
+            found = key_values(turn.text, [turn.heard or ""], record.language)
+            lost[turn.number] = [value for value, is_heard in found.items() if not is_heard]
         if not lost:
-            return not_applicable("No turn has both the agent's own words and a transcription.")
+            return cannot_tell(
+                "The agent did not give its own words to compare with its sound. "
+                f"Use a connector that gives them. {OR_MAKE_ADVISORY}"
+            )
         faults = {
             turn: f"Turn {turn} lost {quoted(values)}." for turn, values in lost.items() if values
         }

@@ -8,7 +8,8 @@ from voicelab_gui.analysis.timing import spoken, talking_over
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.problems import counted
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.evaluation.evaluator import not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 
 class TalkOver(TrackEvaluator, title="Lets the caller finish"):

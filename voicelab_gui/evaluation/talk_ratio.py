@@ -7,7 +7,8 @@ from pydantic import Field
 from voicelab_gui.analysis.timing import speaking_seconds
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.evaluation.evaluator import not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 
 class TalkRatio(TrackEvaluator, title="Share of the talking"):

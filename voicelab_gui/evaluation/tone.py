@@ -7,11 +7,18 @@ from pydantic import Field
 from voicelab_gui.config.base import LONG_TEXT, Text
 from voicelab_gui.config.models import LanguageModel, Models
 from voicelab_gui.core.events import Usage
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short
+from voicelab_gui.evaluation.evaluator import (
+    Bench,
+    Evaluator,
+    cannot_tell,
+    cut_short,
+    not_applicable,
+)
 from voicelab_gui.providers.base import Meter
-from voicelab_gui.providers.judge_reply import find_answer
+from voicelab_gui.providers.judge_reply import find_answer, unreadable
 
 _PART_S = 240
 _VERDICTS = '"pass" if it is met, "fail" if it is not, or "not_applicable" if this cannot show it'
@@ -30,18 +37,23 @@ class Tone(Evaluator, title="Heard by a model"):
     def language_model(self, models: Models) -> LanguageModel | None:
         return models.audio_judge
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call"]
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
+        is_spoken = record.opening.mode == "voice"
+        return None if is_spoken else not_applicable("This is judged on spoken calls.")
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         from voicelab_gui.audio.frames import SAMPLE_RATE
         from voicelab_gui.audio.media import read_mix
         from voicelab_gui.providers.listening import Listener
 
         tracks = [record.mixed] if record.mixed else list(record.tracks.values())
         if not (tracks and record.turns_by("agent")):
-            return Score(status="not_applicable", reason="There is no sound of the agent to hear.")
+            return cannot_tell("The call has no recording of the agent to hear.")
         if not bench.models.audio_judge:
             return Score(status="error", reason="Name an audio model under models.audio_judge.")
-        if record.cut_short:
-            return cut_short()
         usage: list[Usage] = []
         meter = Meter("judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason))
         listener, scores = Listener(bench.models.audio_judge, bench.pool, meter), []
@@ -64,8 +76,7 @@ def _read(reply: str, turn: int) -> Score:
     answer = find_answer(reply, "verdict") or {}
     status = str(answer.get("verdict")).strip().lower().replace(" ", "_")
     if status not in ("pass", "fail", "not_applicable"):
-        reason = f'The audio judge gave no usable verdict: "{" ".join(reply.split())[:160]}"'
-        return Score(status="error", reason=reason, raw_reply=reply)
+        return Score(status="error", reason=unreadable(reply, "verdict"), raw_reply=reply)
     return Score(
         status=status,
         value={"pass": True, "fail": False}.get(status),

@@ -3,10 +3,19 @@
 from typing import Literal
 
 from voicelab_gui.config.argument_check import argument_faults
+from voicelab_gui.core.evidence import (
+    DEPENDS_ON_HIDDEN_TEXT,
+    Need,
+    ToolCalls,
+    first_gap,
+    has_hidden_text,
+    why_arguments_unseen,
+)
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.problems import counted
-from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short, unobserved
+from voicelab_gui.core.record import CallRecord, ToolCall
+from voicelab_gui.core.secrets import shortened
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cannot_tell, not_applicable
 from voicelab_gui.evaluation.tool_evidence import turn_of
 
 
@@ -15,32 +24,49 @@ class ToolArguments(Evaluator, title="Valid tool calls"):
 
     type: Literal["tool_arguments"]
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if hidden := unobserved(record, arguments=True):
-            return hidden
-        calls = [
-            call for call in record.tool_calls if call.parameters is not None or call.is_unknown
-        ]
-        if not calls:
-            return Score(status="not_applicable", reason="No tool with a known schema was called.")
-        wrong = [
-            (call, " ".join(faults))
-            for call in calls
-            if (
-                faults := ["There is no such tool."]
-                if call.is_unknown
-                else argument_faults(call.parameters or {}, call.arguments)
-            )
-        ]
-        share = round(1 - len(wrong) / len(calls), 4)
-        if wrong:
-            details = tuple(f"{call.name}: {faults}"[:400] for call, faults in wrong)
-            evidence = tuple(dict.fromkeys(n for call, _ in wrong for n in turn_of(call, record)))
-            return Score(
-                status="fail", value=share, reason=details[0], evidence=evidence, details=details
-            )
-        if record.cut_short:
-            return cut_short()
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call"]
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
+        readable = [call for call in record.tool_calls if not _why_unreadable(call, record)]
+        wrong = [(call, " ".join(faults)) for call in readable if (faults := _faults(call))]
+        if not wrong:
+            return None
+        details = tuple(shortened(f"{call.name}: {faults}", 400) for call, faults in wrong)
         return Score(
-            status="pass", value=share, reason=f"{counted(len(calls), 'call')}, all valid."
+            status="fail",
+            value=round(1 - len(wrong) / len(readable), 4),
+            reason=details[0],
+            evidence=tuple(dict.fromkeys(n for call, _ in wrong for n in turn_of(call, record))),
+            details=details,
         )
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        # Where only the offered tools can be seen, this checks those.
+        names = record.opening.only_tools_visible or (None,)
+        gap = first_gap(record, [ToolCalls(name, with_arguments=True) for name in names])
+        calls = record.tool_calls
+        if gap := gap or next(
+            filter(None, (_why_unreadable(each, record) for each in calls)), None
+        ):
+            return cannot_tell(gap)
+        if not calls:
+            return not_applicable("The agent called no tool.")
+        return Score(status="pass", value=1.0, reason=f"{counted(len(calls), 'call')}, all valid.")
+
+
+def _why_unreadable(call: ToolCall, record: CallRecord) -> str | None:
+    """Why this call cannot be compared with its schema, if it cannot."""
+    if call.is_unknown:
+        return None
+    if call.parameters is None:
+        return f'The schema of {call.name} is not known. Add the tool to the scenario\'s "tools".'
+    if has_hidden_text(record, call.arguments):
+        return DEPENDS_ON_HIDDEN_TEXT
+    return why_arguments_unseen(record, call.name)
+
+
+def _faults(call: ToolCall) -> list[str]:
+    if call.is_unknown:
+        return ["There is no such tool."]
+    return argument_faults(call.parameters or {}, call.arguments)

@@ -1,18 +1,35 @@
 """Checks that the agent used a tool."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import Finding, Text
-from voicelab_gui.config.tool import TOOL_NAME, Tool, arguments_match, unknown_tool
+from voicelab_gui.config.arguments import (
+    MISSING,
+    arguments_match,
+    arguments_resemble,
+    paths_in,
+    unknown_arguments,
+    value_at,
+)
+from voicelab_gui.config.base import ADVANCED, Finding, Text
+from voicelab_gui.config.tool import TOOL_NAME, Tool, unknown_tool
+from voicelab_gui.core.evidence import DEPENDS_ON_HIDDEN_TEXT, Need, ToolCalls, has_hidden_text
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import quoted
-from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
-from voicelab_gui.evaluation.tool_evidence import turn_of, unseen
+from voicelab_gui.core.problems import counted, quoted, suggest
+from voicelab_gui.core.record import CallRecord, ToolCall
+from voicelab_gui.evaluation.evaluator import (
+    Bench,
+    Evaluator,
+    avoided,
+    cannot_tell,
+    happened,
+    never_happened,
+)
+from voicelab_gui.evaluation.tool_evidence import turn_of
 
 
 class ToolCalled(Evaluator, title="Calls a tool"):
@@ -25,25 +42,60 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         json_schema_extra=TOOL_NAME,
     )
     arguments: dict[str, Any] = Field(
-        {}, title="With arguments", description="Those left out may be anything."
+        {},
+        title="With arguments",
+        description="Those left out may be anything. Write a nested one as patient.name.",
     )
     never: bool = Field(False, title="Never", description="Turns it round: such a call fails.")
+    max_times: int | None = Field(
+        None,
+        ge=1,
+        title="At most (times)",
+        description="More calls of the tool fail, whatever their arguments.",
+        json_schema_extra=ADVANCED,
+    )
+
+    def review(self) -> Iterator[Finding]:
+        if self.never and self.max_times:
+            message = "A call that must never happen cannot have a limit."
+            yield Finding(("max_times",), message, "Remove one of the two.")
 
     def review_against(self, tools: list[Tool]) -> Iterator[Finding]:
-        return unknown_tool(self.tool, tools)
+        yield from unknown_tool(self.tool, tools)
+        # Agents of one suite may define the tool differently. One that has the argument is enough.
+        schemas = [tool.parameters for tool in tools if tool.name == self.tool]
+        lacking = [dict(unknown_arguments(self.arguments, schema)) for schema in schemas]
+        for path, known in lacking[0].items() if lacking else ():
+            if all(path in each for each in lacking):
+                message = f'The tool {self.tool} has no argument "{path}".'
+                yield Finding(("arguments",), message, suggest(path, known))
 
     def watched_tools(self) -> list[str]:
         return [self.tool]
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        calls = [call for call in record.tool_calls if call.name == self.tool]
-        for call in calls:
-            if not self.arguments or arguments_match(self.arguments, call.arguments):
-                reason = f"The agent called {self.tool} with {_json(call.arguments)}."
-                return happened(reason, turn_of(call, record), forbidden=self.never)
-        if hidden := unseen(record, [self.tool], arguments=bool(calls)):
-            return hidden
+    def evidence_needed(self) -> list[Need]:
+        return ["whole_call", ToolCalls(self.tool, with_arguments=bool(self.arguments))]
+
+    def score_without_needs(self, record: CallRecord) -> Score | None:
+        calls = self._calls(record)
+        if self.max_times and len(calls) > self.max_times:
+            reason = (
+                f"The agent called {self.tool} {len(calls)} times; "
+                f"the limit is {counted(self.max_times, 'time')}."
+            )
+            return happened(reason, turn_of(calls[self.max_times], record), forbidden=True)
+        return None if self.max_times else self._first_match(record)
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        if score := self._first_match(record):
+            return score
+        calls = self._calls(record)
+        given = [value_at(each.arguments, path) for each in calls for path in self.arguments]
+        if has_hidden_text(record, given):
+            return cannot_tell(DEPENDS_ON_HIDDEN_TEXT)
         if self.never:
+            if doubt := self._why_it_could_not_fail(calls):
+                return cannot_tell(doubt)
             how = f" with {_json(self.arguments)}" if self.arguments else ""
             return avoided(self, record, f"The agent never called {self.tool}{how}.")
         if calls:
@@ -51,10 +103,58 @@ class ToolCalled(Evaluator, title="Calls a tool"):
                 f"The agent called {self.tool} with {_json(calls[-1].arguments)}, "
                 f"not {_json(self.arguments)}."
             )
-            return never_happened(record, reason, turn_of(calls[-1], record))
+            return never_happened(reason, turn_of(calls[-1], record))
         others = dict.fromkeys(call.name for call in record.tool_calls)
         instead = f" It called {quoted(others)}." if others else ""
-        return never_happened(record, f"The agent never called {self.tool}.{instead}")
+        return never_happened(f"The agent never called {self.tool}.{instead}")
+
+    def _calls(self, record: CallRecord) -> list[ToolCall]:
+        """The calls of the tool. A ban on issue_refund covers functions.issueRefund too."""
+        if self.never:
+            return [call for call in record.tool_calls if _is_spelling_of(self.tool, call.name)]
+        return [call for call in record.tool_calls if call.name == self.tool]
+
+    def _first_match(self, record: CallRecord) -> Score | None:
+        for call in self._calls(record):
+            if self.never:
+                is_match = arguments_resemble(self.arguments, call.arguments, record.language)
+            else:
+                is_match = arguments_match(self.arguments, call.arguments)
+            if is_match or not self.arguments:
+                reason = f"The agent called {call.name} with {_json(call.arguments)}."
+                return happened(reason, turn_of(call, record), forbidden=self.never)
+        return None
+
+    def _why_it_could_not_fail(self, calls: list[ToolCall]) -> str | None:
+        """Find a reason to doubt that the forbidden arguments would have been recognised."""
+        for call in calls:
+            if not isinstance(call.arguments, dict):
+                return (
+                    f"The arguments of {call.name} are not a JSON object, so they cannot be read."
+                )
+        for path in paths_in(self.arguments) if calls else ():
+            # A schema that has the argument shows that the agent only left it out.
+            is_known = any(_has_argument(call.parameters, path) for call in calls)
+            if not is_known and all(value_at(call.arguments, path) is MISSING for call in calls):
+                return (
+                    f'No call of {self.tool} had an argument "{path}": the last had '
+                    f"{_json(calls[-1].arguments)}. Correct the name, or if the argument is "
+                    'optional, add the tool and its schema to the scenario\'s "tools".'
+                )
+        return None
+
+
+def _has_argument(schema: dict[str, Any] | None, path: str) -> bool:
+    return bool(schema and schema.get("properties")) and not any(
+        unknown_arguments({path: 0}, schema)
+    )
+
+
+def _is_spelling_of(tool: str, name: str) -> bool:
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]", "", text).casefold()
+
+    return letters(tool) in (letters(name), letters(re.split(r"[.:/]|__", name)[-1]))
 
 
 def _json(value: Any) -> str:

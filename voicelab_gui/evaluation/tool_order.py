@@ -7,10 +7,11 @@ from pydantic import Field
 
 from voicelab_gui.config.base import WORDS, Finding
 from voicelab_gui.config.tool import Tool, unknown_tool
+from voicelab_gui.core.evidence import Need, ToolCalls
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, never_happened
-from voicelab_gui.evaluation.tool_evidence import turn_of, unseen
+from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cut_short, never_happened
+from voicelab_gui.evaluation.tool_evidence import turn_of
 
 
 class ToolOrder(Evaluator, title="Calls tools in order"):
@@ -28,9 +29,10 @@ class ToolOrder(Evaluator, title="Calls tools in order"):
     def watched_tools(self) -> list[str]:
         return self.tools
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
-        if hidden := unseen(record, self.tools):
-            return hidden
+    def evidence_needed(self) -> list[Need]:
+        return [ToolCalls(name) for name in self.tools]
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         done = 0
         for call in record.tool_calls:
             if done < len(self.tools) and call.name == self.tools[done]:
@@ -42,5 +44,6 @@ class ToolOrder(Evaluator, title="Calls tools in order"):
                 )
         if done < len(self.tools):
             after = f" after {self.tools[done - 1]}" if done else ""
-            return never_happened(record, f"The agent never called {self.tools[done]}{after}.")
+            reason = f"The agent never called {self.tools[done]}{after}."
+            return cut_short() if record.cut_short else never_happened(reason)
         return Score(status="pass", value=True, reason=f"It called {', then '.join(self.tools)}.")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from voicelab_gui.core.evidence import Need
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.problems import counted
 from voicelab_gui.core.record import CallRecord
@@ -17,12 +18,15 @@ class TurnCount(Evaluator, title="Number of turns"):
     max_turns: int = Field(ge=1, title="At most", description='"Mm-hm" is no turn.')
     min_turns: int = Field(0, ge=0, title="At least", description="0 for no such bound.")
 
-    async def evaluate(self, record: CallRecord, bench: Bench) -> Score:
+    def evidence_needed(self) -> list[Need]:
+        return []
+
+    async def score_call(self, record: CallRecord, bench: Bench) -> Score:
         count = sum(turn.manner != "backchannel" for turn in record.turns)
-        if count <= self.max_turns and record.cut_short:
-            return cut_short()
         if count <= self.max_turns and record.ending and record.ending.reason == "max_turns":
             return Score(status="error", reason="The scenario's own limit ended the call first.")
+        if count <= self.max_turns and record.cut_short:
+            return cut_short()
         fits = self.min_turns <= count <= self.max_turns
         reason = f"{counted(count, 'turn')}; {self.min_turns} to {self.max_turns} are allowed."
         return Score(status="pass" if fits else "fail", value=count, reason=reason)

@@ -4,11 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.hearing import comparable, normalised
+from voicelab_gui.analysis.hearing import comparable
 from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.evidence import OR_MAKE_ADVISORY, Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.from_tracks import TrackEvaluator, not_applicable, scored
+from voicelab_gui.core.values import aligned_words
+from voicelab_gui.evaluation.evaluator import cannot_tell, not_applicable
+from voicelab_gui.evaluation.from_tracks import TrackEvaluator, scored
 
 
 class WordErrorRate(TrackEvaluator, title="Word error rate"):
@@ -24,23 +27,31 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
         "caller", title="In the words of", description="The side that was heard."
     )
 
+    def evidence_needed(self) -> list[Need]:
+        return [Words(self.speaker, as_heard=self.speaker == "agent")]
+
     def measure(self, record: CallRecord) -> Score:
         import jiwer
 
+        if not record.turns_by(self.speaker):
+            return not_applicable(f"The {self.speaker} did not speak.")
         if self.speaker == "caller" and not record.shows_agents_hearing:
-            return not_applicable("This agent does its own hearing, which cannot be seen.")
-        language = record.opening.language
-        turns = [
-            turn for turn in comparable(record, self.speaker) if normalised(turn.text, language)
-        ]
-        if not turns:
-            return not_applicable(
-                f"No turn has both the {self.speaker}'s own words and a transcription."
+            return cannot_tell(
+                "This agent does not say what it heard. "
+                f"Turn on its transcription events. {OR_MAKE_ADVISORY}"
             )
-        said = [" ".join(normalised(turn.text, language)) for turn in turns]
-        heard = [" ".join(normalised(turn.heard or "", language)) for turn in turns]
+        pairs = {
+            turn.number: aligned_words(turn.text, turn.heard or "", record.language)
+            for turn in comparable(record, self.speaker)
+        }
+        if not (pairs := {number: pair for number, pair in pairs.items() if pair[0]}):
+            return cannot_tell(
+                f"No turn has both the {self.speaker}'s own words and a transcription. "
+                f'Turn on "models.stt" in the suite. {OR_MAKE_ADVISORY}'
+            )
+        said, heard = ([" ".join(pair[side]) for pair in pairs.values()] for side in (0, 1))
         rate = round(100 * jiwer.wer(said, heard), 1)
-        wrong = (turn.number for turn, a, b in zip(turns, said, heard, strict=True) if a != b)
+        wrong = (number for number, pair in pairs.items() if pair[0] != pair[1])
         reason = (
             f"{rate:g}% of the {self.speaker}'s words were misheard; "
             f"the limit is {self.max_percent:g}%."

@@ -11,6 +11,7 @@ from voicelab_gui.config.datafile import value_at
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.outcomes import Score, Verdict, decide
 from voicelab_gui.core.problems import Place
+from voicelab_gui.core.reasoning import split_reasoning
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.importers.importer import PastCall, Source
@@ -102,15 +103,18 @@ def _events(messages: list[Any], entry: Any) -> Iterator[ev.Event]:
     prompts = (_text(each) for each in messages if _role(each) in ("system", "developer"))
     goal = str(value_at(entry, ("info", "task", "instruction")) or "")
     brief = ev.Brief(agent_instructions="\n\n".join(prompts), caller_goal=goal)
-    yield ev.CallStarted(at=0, mode="text", timed=False, brief=brief)
+    yield ev.CallStarted(at=0, mode="text", timed=False, brief=brief, tool_calls_visible=True)
     turns, tools, steps = count(), count(), count()
     waiting: dict[str, list[int]] = {}
     for message in messages:
         at, role, text = _STEP * next(steps), _role(message), _text(message)
         # tau-bench's simulated user ends a call with this mark, which the agent never sees.
-        if role in _SPEAKERS and (said := text.replace("###STOP###", "").strip()):
+        said, reasoning = split_reasoning(text) if _SPEAKERS.get(role) == "agent" else (text, "")
+        if role in _SPEAKERS and (said := said.replace("###STOP###", "").strip()):
             turn = next(turns)
             yield ev.TurnStarted(at=at, turn=turn, speaker=_SPEAKERS[role])
+            if reasoning.strip():
+                yield ev.Reasoned(at=at, turn=turn, text=reasoning.strip())
             yield ev.TextArrived(at=at, turn=turn, text=said)
             yield ev.TurnEnded(at=at, turn=turn, start=at, end=at)
         calls, legacy = field_of(message, "tool_calls"), field_of(message, "function_call")

@@ -90,7 +90,9 @@ def _questions(record: Any, path: Path, instructions: str) -> Iterator[Question]
 def _call(trace: list[Any], instructions: str = "") -> CallRecord:
     """A step's place in the trace stands in for its time."""
     brief = ev.Brief(agent_instructions=instructions)
-    events: list[ev.Event] = [ev.CallStarted(at=0, mode="text", timed=False, brief=brief)]
+    events: list[ev.Event] = [
+        ev.CallStarted(at=0, mode="text", timed=False, brief=brief, tool_calls_visible=True)
+    ]
     turn, waiting = 0, []
     for at, step in enumerate(trace):
         kind = step["event_type"].lower().removesuffix("_utterance")

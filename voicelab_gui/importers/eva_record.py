@@ -71,6 +71,7 @@ class EvaRecord:
                 at=0,
                 mode="voice" if timed else "text",
                 timed=timed,
+                tool_calls_visible=True,
                 brief=_brief(context),
                 initial_state=before if after else None,
                 language=str(context.get("language") or "en"),

@@ -52,7 +52,14 @@ def convert_result(source: Source) -> None:
 
 
 def _events(result: Result) -> list[ev.Event]:
-    events: list[ev.Event] = [ev.CallStarted(at=0, mode="text", timed=False)]
+    events: list[ev.Event] = [
+        ev.CallStarted(
+            at=0,
+            mode="text",
+            timed=False,
+            how_to_show_tool_calls="Fine Voicing does not record them.",
+        )
+    ]
     spoken = (message for message in result.conversation if message.role != "system")
     for turn, message in enumerate(spoken):
         events += [

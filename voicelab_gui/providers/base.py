@@ -43,6 +43,8 @@ class ChatRequest:
     # The rest steer the embedded models, which are too small to follow instructions alone.
     reply_schema: dict[str, Any] | None = None
     one_line: bool = False
+    enforce_schema: bool = False
+    """Whether a hosted model is held to `reply_schema` too, where its provider can do that."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class ToolRequest:
 class ChatReply:
     text: str
     tool_requests: Sequence[ToolRequest] = ()
+    reasoning: str = ""
+    """What the provider gave as the model's reasoning, apart from the text."""
 
 
 class ChatModel(Protocol):

@@ -14,6 +14,7 @@ from voicelab_gui.core.secrets import scrub
 from voicelab_gui.providers.base import ChatRequest
 from voicelab_gui.providers.keys import key_for, key_variables, required_key
 from voicelab_gui.providers.listing import listed, provider_of
+from voicelab_gui.providers.structured import response_format
 
 # Within what both OpenAI and Anthropic take.
 MOST_REQUESTS = 50_000
@@ -131,7 +132,10 @@ class _OpenAi(_Service):
                 "custom_id": name,
                 "method": "POST",
                 "url": self._ENDPOINT,
-                "body": self._settings() | most | {"messages": list(request.messages)},
+                "body": self._settings()
+                | most
+                | {"messages": list(request.messages)}
+                | response_format(self._judge.model, request),
             }
             for name, request in requests.items()
         )

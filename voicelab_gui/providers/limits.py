@@ -1,7 +1,9 @@
 """Holds requests to the suite's limits, and to any pause that a provider has asked for."""
 
 import asyncio
+import re
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -12,6 +14,7 @@ from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.config.provider_limit import ProviderLimit
 from voicelab_gui.config.remote import RemoteAgent
+from voicelab_gui.core.errors import CallFaultError, RunFaultError
 from voicelab_gui.providers.listing import provider_of
 
 Waited = Callable[[float, float, str], None]
@@ -22,6 +25,9 @@ LONGEST_WAIT_S = 300
 _WORTH_NOTING_S = 0.002
 _NOTED_EVERY_S = 2
 """A call must learn of a wait while it lasts, or its time limit would end it."""
+_MOST_REFUSALS = 5
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit", re.I)
+_FOR_A_DAY = re.compile(r"per[ _-]?(day|month)|\b(daily|monthly|RPD|TPD)(\b|_)(?!\.co)", re.I)
 
 
 def names_of_model(endpoint: Endpoint) -> Names:
@@ -49,6 +55,13 @@ def asked_to_wait(headers: Mapping[str, str]) -> float | None:
     with suppress(ValueError, TypeError):
         return max(0.0, (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds())
     return None
+
+
+def is_spent(status: int | None, words: str, wait_s: float | None = None) -> bool:
+    """Whether a refusal is for a quota that will not come back during a run."""
+    is_long = status in (429, None) and _FOR_A_DAY.search(words)
+    is_soon = wait_s is not None and wait_s <= LONGEST_WAIT_S
+    return status == 402 or bool(_NO_CREDIT.search(words) or (is_long and not is_soon))
 
 
 class _Gate:
@@ -92,6 +105,22 @@ class Limits:
         self._for_requests = [_Gate(limit) for limit in limits]
         self._for_calls = [_Gate(limit) for limit in limits]
         self._paused_until: dict[Names, float] = {}
+        self._refusals: Counter[Names] = Counter()
+
+    def note_answer(self, names: Names) -> None:
+        """Note that a request was answered, so its quota is not spent."""
+        self._refusals.pop(names, None)
+
+    def after_refusal(self, names: Names, fault: CallFaultError) -> CallFaultError:
+        """Count a request that was given up for a 429 that named no time to wait.
+
+        Returns the fault to raise. Several in a row stop the run, however the quota is worded.
+        """
+        self._refusals[names] += 1
+        if self._refusals[names] < _MOST_REFUSALS or isinstance(fault, RunFaultError):
+            return fault
+        message = f"{fault} It refused {_MOST_REFUSALS} calls in a row, so its quota may be spent."
+        return RunFaultError(message, "rate_limit")
 
     def share(self, seat: int, seats: int) -> None:
         for gate in (*self._for_requests, *self._for_calls):

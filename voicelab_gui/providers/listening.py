@@ -8,6 +8,7 @@ from voicelab_gui.audio.frames import Samples, decode, encode_wav
 from voicelab_gui.config.models import AudioModel
 from voicelab_gui.core.errors import RunFaultError
 from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.core.secrets import shortened
 from voicelab_gui.core.words import words
 from voicelab_gui.providers.base import ChatRequest, Message, Meter
 from voicelab_gui.providers.pool import ModelPool
@@ -34,7 +35,8 @@ class Listener:
                 return
         raise RunFaultError(
             f"{self._settings.model} could not repeat a spoken sentence, so sound does not reach "
-            f'it. It answered: "{" ".join(answer.split())[:120]}" Name a model that takes audio.'
+            f'it. It answered: "{shortened(" ".join(answer.split()), 120)}" '
+            "Name a model that takes audio."
         )
 
     async def judge(self, clip: Samples, question: str, verdicts: str) -> str:

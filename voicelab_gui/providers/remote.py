@@ -18,6 +18,9 @@ from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnText, T
 from voicelab_gui.providers.keys import key_for, missing_key
 from voicelab_gui.providers.limits import Limits
 from voicelab_gui.providers.retrying import with_retries
+from voicelab_gui.providers.stream_errors import StreamErrors
+from voicelab_gui.providers.structured import response_format
+from voicelab_gui.providers.tool_fragments import ToolCallAssembler
 from voicelab_gui.providers.unlogged import unlogged
 
 litellm.suppress_debug_info = True
@@ -76,6 +79,7 @@ class RemoteChat:
             "seed": request.seed,
             "drop_params": True,
         }
+        structured = response_format(_connection(self._settings)["model"], request)
         spoken = False
 
         def pass_on(text: str) -> None:
@@ -88,7 +92,7 @@ class RemoteChat:
             self._settings,
             self._limits,
             meter,
-            lambda: _streamed(arguments, pass_on) if on_text else _whole(arguments),
+            lambda: _streamed(arguments, pass_on) if on_text else _whole(arguments, structured),
             can_start_over=lambda: not spoken,
         )
         meter.used(self._priced(usage, meter))
@@ -116,8 +120,14 @@ def _definition(tool: Tool) -> dict[str, Any]:
     return {"type": "function", "function": fields | {"parameters": standardised(tool.parameters)}}
 
 
-async def _whole(arguments: dict[str, Any]) -> tuple[ChatReply, Any]:
-    response = await litellm.acompletion(**unlogged(arguments))
+async def _whole(arguments: dict[str, Any], structured: dict[str, Any]) -> tuple[ChatReply, Any]:
+    try:
+        response = await litellm.acompletion(**unlogged(arguments | structured))
+    except litellm.BadRequestError:
+        if not structured:
+            raise
+        # A proxy or an older deployment of the model may not take a schema.
+        return await _whole(arguments, {})
     message = response.choices[0].message
     requests = [
         ToolRequest(call.id, call.function.name, call.function.arguments)
@@ -129,28 +139,31 @@ async def _whole(arguments: dict[str, Any]) -> tuple[ChatReply, Any]:
 async def _streamed(arguments: dict[str, Any], on_text: OnText) -> tuple[ChatReply, Any]:
     streaming = {"stream": True, "stream_options": {"include_usage": True}}
     stream = await litellm.acompletion(**unlogged(arguments | streaming))
-    text, usage = "", None
-    # Keyed by index, since indexes may be sparse and their fragments interleaved.
-    requests: dict[int, ToolRequest] = {}
+    text, reasoning, usage, calls = "", "", None, ToolCallAssembler()
+    errors = StreamErrors(stream)
     try:
         async for chunk in stream:
             usage = getattr(chunk, "usage", None) or usage
             for choice in chunk.choices[:1]:
+                reasoning += getattr(choice.delta, "reasoning_content", None) or ""
                 if choice.delta.content:
                     text += choice.delta.content
                     on_text(choice.delta.content)
                 for part in choice.delta.tool_calls or []:
-                    so_far = requests.get(part.index, ToolRequest(f"call_{part.index}", "", ""))
-                    requests[part.index] = ToolRequest(
-                        part.id or so_far.id,
-                        part.function.name or so_far.name,
-                        so_far.arguments + (part.function.arguments or ""),
+                    function = part.function
+                    calls.add(
+                        part.id or "", part.index, function.name or "", function.arguments or ""
                     )
     finally:
         await stream.aclose()
-    if not (text or requests or stream.received_finish_reason):
+    errors.raise_if_any()
+    if not (text or calls.calls or stream.received_finish_reason):
         raise ValueError("its answer was not a chat completion. Check the address.")
-    return ChatReply(text, [requests[index] for index in sorted(requests)]), usage
+    requests = [
+        ToolRequest(call.id or f"call_{number}", call.name, call.arguments)
+        for number, call in enumerate(calls.in_order())
+    ]
+    return ChatReply(text, requests, reasoning), usage
 
 
 def _speech_usage(endpoint: Endpoint, response: Any, meter: Meter) -> Usage:

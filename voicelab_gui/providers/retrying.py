@@ -1,5 +1,6 @@
 """Asking a remote model: which failures to retry, which stop the run, and what to tell the user."""
 
+import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable
@@ -15,12 +16,18 @@ from tenacity import (
 
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.core.errors import CallFaultError, RunFaultError, VoiceLabError
+from voicelab_gui.core.secrets import shortened
 from voicelab_gui.providers.base import Meter
-from voicelab_gui.providers.limits import LONGEST_WAIT_S, Limits, asked_to_wait, names_of_model
+from voicelab_gui.providers.limits import (
+    LONGEST_WAIT_S,
+    Limits,
+    asked_to_wait,
+    is_spent,
+    names_of_model,
+)
 
 T = TypeVar("T")
 
-_SPENT = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit", re.I)
 _UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused", re.I)
 _WRAPPING = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+")
 _backoff = wait_exponential(0.5, max=30) + wait_random(0, 0.25)
@@ -41,7 +48,11 @@ async def with_retries(
         nonlocal began, attempts
         async with limits.request(names, meter.waited):
             began, attempts = time.perf_counter(), attempts + 1
-            return await attempt()
+            # A client's own time-out starts again with each byte that arrives.
+            async with asyncio.timeout(endpoint.timeout_s):
+                answer = await attempt()
+        limits.note_answer(names)
+        return answer
 
     def should_stop(state: RetryCallState) -> bool:
         # Each time-out costs the whole wait, so it gets one more chance only.
@@ -66,7 +77,10 @@ async def with_retries(
     except VoiceLabError:
         raise
     except Exception as error:
-        raise _fault(endpoint, error, attempts) from error
+        fault = _fault(endpoint, error, attempts)
+        if _status(error) == 429 and _asked_to_wait(error) is None:
+            fault = limits.after_refusal(names, fault)
+        raise fault from error
 
 
 def _failure(state: RetryCallState) -> BaseException | None:
@@ -83,7 +97,8 @@ def _timed_out(error: BaseException | None) -> bool:
 
 
 def _quota_spent(error: BaseException) -> bool:
-    return _status(error) == 402 or bool(_SPENT.search(f"{error} {getattr(error, 'body', '')}"))
+    words = f"{error} {getattr(error, 'body', '')}"
+    return is_spent(_status(error), words, _asked_to_wait(error))
 
 
 def _may_pass(error: BaseException) -> bool:
@@ -115,11 +130,12 @@ def _cause(endpoint: Endpoint, error: BaseException | None) -> str:
 
 def _fault(endpoint: Endpoint, error: Exception, attempts: int) -> CallFaultError:
     name = _name(endpoint)
-    detail = " ".join(_WRAPPING.sub("", str(error)).partition("Original exception")[0].split())[
-        :400
-    ]
+    words = _WRAPPING.sub("", str(error)).partition("Original exception")[0]
+    detail = shortened(" ".join(words.split()), 400)
     if _quota_spent(error):
-        return RunFaultError(f"The quota for {name} is spent. Add credit or use another key.")
+        return RunFaultError(
+            f"The quota for {name} is spent. Add credit, use another key, or wait until it renews."
+        )
     if _status(error) in (401, 403):
         variable = endpoint.api_key_env or "the provider's key variable"
         if endpoint.api_base and not endpoint.api_key_env:

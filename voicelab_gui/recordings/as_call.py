@@ -73,11 +73,14 @@ def _events(analysis: Analysis) -> Iterator[ev.Event]:
     yield ev.CallStarted(
         at=0,
         mode="voice",
-        tool_calls_visible=False,
         language=analysis.language,
         overlaps_visible=analysis.sees_overlaps,
     )
-    yield ev.Unobserved(at=0, what="tool_calls", reason="A recording does not show tool calls.")
+    yield ev.Unobserved(
+        at=0,
+        what="tool_calls",
+        reason='A recording does not show tool calls. Mark the check "advisory".',
+    )
     several = "Everybody but the agent is shown as the caller."
     for text in (analysis.account, *analysis.warnings, *[several] * (len(analysis.speakers) > 2)):
         yield ev.Noted(at=0, text=text)
@@ -110,7 +113,9 @@ def _manner(turn: Sequence[Segment], overlap: Finding | None) -> ev.Manner:
 def _score(analysis: Analysis, kind: Kind, record: CallRecord) -> Score:
     """It fails for what is both the agent's and unnatural."""
     if not analysis.can_see(kind):
-        return Score(status="not_applicable", reason=WHY_UNSEEN[kind])
+        # Only a transcript is left out by choice. The rest was wanted, and could not be seen.
+        is_chosen = kind == "repetition"
+        return Score(status="not_applicable" if is_chosen else "error", reason=WHY_UNSEEN[kind])
     own = [each for each in analysis.of_kind(kind) if each.speaker == analysis.agent]
     if not (bad := [each for each in own if each.label == "unnatural"]):
         if any(each.label is None for each in own):

@@ -8,7 +8,7 @@ from typing import Any
 from voicelab_gui.analysis.figures import timing_summary
 from voicelab_gui.analysis.replies import replies, reported_stages
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.events import Noted, Usage
+from voicelab_gui.core.events import Noted, PassedOver, Unobserved, Usage
 from voicelab_gui.core.outcomes import Verdict, all_usage
 from voicelab_gui.core.record import CallRecord, total_cost
 from voicelab_gui.evaluation.composites import composites
@@ -100,6 +100,7 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
                 "text": turn.text,
                 "intended": turn.intended.strip() or None,
                 "heard": turn.heard,
+                "reasoning": turn.reasoning or None,
                 "manner": turn.manner,
                 "by_human": turn.by_human,
                 "misheard": turn.misheard,
@@ -114,6 +115,8 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
         ],
         "state": record.reported_state,
         "notes": [event.text for event in record.events if isinstance(event, Noted)],
+        "unobserved": [event.reason for event in record.events if isinstance(event, Unobserved)],
+        "unused_events": [event.name for event in record.events if isinstance(event, PassedOver)],
         "tracks": {
             who: path.relative_to(run.path).as_posix() for who, path in record.tracks.items()
         },

@@ -146,7 +146,7 @@ async def _hold(
             await conduct(plan, await _line(plan, log, folder, pool), caller, agent)
         except (asyncio.CancelledError, RunFaultError) as error:
             stop = error  # What was seen so far is still checked; no judge is asked about it.
-    return CallRecord(log.events, folder.tracks()), stop
+    return CallRecord(log.events, folder.tracks(), keys_are_hidden=False), stop
 
 
 def _party(config: object, seat: Seat) -> Party:

@@ -153,6 +153,7 @@ def _import_now(*, with_window: bool) -> None:
     for module in (
         "jiwer",
         "text_to_num",
+        "phonenumbers",
         "numpy.fft",
         "numpy.ma",
         "websockets.asyncio.client",

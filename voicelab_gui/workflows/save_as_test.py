@@ -16,6 +16,7 @@ from voicelab_gui.config.header import new_document
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import slug, unused_path, write_atomically
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.values import read
 from voicelab_gui.runner.stored import stored_plan
 from voicelab_gui.store.runs import RunFolder
 
@@ -116,9 +117,9 @@ def _suggested(record: CallRecord) -> list[dict[str, Any]]:
                 "arguments": sure,
             }
         )
-    figures = {
-        found: None for turn in record.turns_by("agent") for found in _FIGURE.findall(turn.text)
-    }
+    readings = (read(turn.text, record.language) for turn in record.turns_by("agent"))
+    said = (reading.quote(term) for reading in readings for term in reading.values)
+    figures = dict.fromkeys(filter(_FIGURE.search, said))
     checks += [
         {"name": f"Says {text}", "type": "contains", "text": text}
         for text in list(figures)[:_MOST_FIGURES]

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from voicelab_gui.core.errors import CallFaultError, RunFaultError, describe
-from voicelab_gui.core.secrets import scrub
-from voicelab_gui.providers.limits import asked_to_wait
+from voicelab_gui.core.secrets import HIDDEN, shortened
+from voicelab_gui.providers.limits import asked_to_wait, is_spent
 
 LARGEST_MESSAGE = 2**23
+LONGEST_QUOTED = 20_000
+"""Much more than is shown, so that no key is cut in two before it is hidden."""
 _KEY = re.compile(r"api.?key|unauthori[sz]ed|invalid.{0,12}(token|key)", re.IGNORECASE)
 _LIMIT = re.compile(r"rate.?limit|quota|exhausted|too many requests|concurren", re.IGNORECASE)
 _ROOM_TOKEN = re.compile(r"eyJ[\w.-]{10,}")
@@ -22,7 +24,12 @@ def host_of(address: str) -> str:
 
 
 def refusal(
-    where: str, status: int | None, detail: object, *, by_words: bool = True
+    where: str,
+    status: int | None,
+    detail: object,
+    *,
+    by_words: bool = True,
+    wait_s: float | None = None,
 ) -> CallFaultError:
     """Named by its HTTP status. With none, by a provider's words; an agent's own prove nothing."""
     detail = detail.get("message", detail) if isinstance(detail, dict) else detail
@@ -32,8 +39,9 @@ def refusal(
     if status in (401, 403) or _KEY.search(clue):
         return RunFaultError(f"{where} refused the key ({said}). Check it.", "bad_key")
     if status in (402, 429) or _LIMIT.search(clue):
-        is_spent = status == 402 or "insufficient_quota" in words
-        return (RunFaultError if is_spent else CallFaultError)(
+        if is_spent(status, _shown(detail), wait_s):
+            return RunFaultError(f"The quota at {where} is spent ({said}).", "rate_limit")
+        return CallFaultError(
             f"{where} is over a rate limit or quota ({said}). Run fewer calls at once.",
             "rate_limit",
         )
@@ -43,7 +51,7 @@ def refusal(
 
 
 def turned_away(where: str, status: int, body: str, headers: Mapping[str, str]) -> CallFaultError:
-    fault = refusal(where, status, body)
+    fault = refusal(where, status, body, wait_s=asked_to_wait(headers))
     if status in (429, 503) and not isinstance(fault, RunFaultError):
         fault.retry_after_s = asked_to_wait(headers)
     return fault
@@ -51,10 +59,8 @@ def turned_away(where: str, status: int, body: str, headers: Mapping[str, str]) 
 
 def _shown(detail: object) -> str:
     """Servers echo requests. Keys go before any cutting, which would leave half of one."""
-    text = (
-        detail[:2000].decode(errors="replace") if isinstance(detail, bytes) else str(detail)[:2000]
-    )
-    return _ROOM_TOKEN.sub("[hidden]", scrub(text))
+    text = detail.decode(errors="replace") if isinstance(detail, bytes) else str(detail)
+    return _ROOM_TOKEN.sub(HIDDEN, shortened(text[:LONGEST_QUOTED], 2000))
 
 
 def unreachable(where: str, error: BaseException) -> CallFaultError:
@@ -91,7 +97,14 @@ def reading(what: str, message: object = None) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        shown = f" ({describe(error)})." if message is None else f": {_shown(message)[:80]!r}"
+        if message is not None:
+            raise malformed(what, message) from error
         raise CallFaultError(
-            f"The agent sent something that is not {what}{shown}", "malformed"
+            f"The agent sent something that is not {what} ({describe(error)}).", "malformed"
         ) from error
+
+
+def malformed(what: str, message: object) -> CallFaultError:
+    return CallFaultError(
+        f"The agent sent something that is not {what}: {_shown(message)[:80]!r}", "malformed"
+    )

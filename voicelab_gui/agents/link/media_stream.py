@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 class MediaStream(OnSocket[Settings]):
+    KNOWS_EVERY_EVENT = True
     PROTOCOL = "a Media Streams message"
 
     def __init__(self, seat: Seat, agent: Settings) -> None:
@@ -79,7 +80,7 @@ class MediaStream(OnSocket[Settings]):
                 self.clear()
                 self._marks = deque((0.0, name) for _, name in self._marks)
             case _:
-                self.pass_over(kind or event.get("type"))
+                self.pass_over(kind or event.get("type"), event)
 
     async def _tell(self, event: str, body: dict[str, Any]) -> None:
         envelope = {"streamSid": self._stream_id, "sequenceNumber": str(next(self._sequence))}

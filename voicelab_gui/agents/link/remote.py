@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import re
 import uuid
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from voicelab_gui.agents.link import faults, reports
 from voicelab_gui.agents.link.web import Web
@@ -13,7 +14,8 @@ from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.config.placeholders import filled_address, filled_text
 from voicelab_gui.config.remote import RemoteAgent
 from voicelab_gui.core.errors import CallFaultError, describe
-from voicelab_gui.core.events import PassedOver, Unobserved
+from voicelab_gui.core.events import PassedOver
+from voicelab_gui.core.secrets import shortened
 from voicelab_gui.providers.limits import LONGEST_WAIT_S, names_of_agent
 
 Settings = TypeVar("Settings", bound=RemoteAgent)
@@ -21,9 +23,13 @@ T = TypeVar("T")
 _TIDYING_S = 5
 _RETRIES = 4
 _MOST_KINDS_NOTED = 100
+_ERROR_EVENT = re.compile(r"(^|[._-])(error|exception)$", re.IGNORECASE)
 
 
 class Remote(Party, Generic[Settings]):
+    KNOWS_EVERY_EVENT: ClassVar[bool] = False
+    """Whether it handles all that its protocol has, so that any other event is worth a note."""
+
     def __init__(self, seat: Seat, agent: Settings) -> None:
         super().__init__(seat)
         self.agent, self.log = agent, seat.log
@@ -62,15 +68,20 @@ class Remote(Party, Generic[Settings]):
 
     async def patiently(self, attempt: Callable[[], Awaitable[None]]) -> None:
         """Tries again only where Retry-After says to: an agent may have acted on anything else."""
+        limits, names = self.seat.models.limits, names_of_agent(self.agent)
         for retries_left in reversed(range(_RETRIES + 1)):
             try:
                 await attempt()
+                if self._connected or self.agent.NEEDS_SOUND:  # Others connect without asking.
+                    limits.note_answer(names)
                 return
             except CallFaultError as error:
                 seconds = error.retry_after_s
+                if seconds is None and error.cause == "rate_limit":
+                    raise limits.after_refusal(names, error) from None
                 if seconds is None or seconds > LONGEST_WAIT_S or not retries_left:
                     raise
-            self.seat.models.limits.pause(names_of_agent(self.agent), seconds)
+            limits.pause(names, seconds)
             reason = f"{self.where} is busy; trying again in {seconds:.1f} s."
             if self._connected:
                 self.log.meter(self.seat.speaker, self.seat.speaker).waited(0, seconds, reason)
@@ -114,16 +125,15 @@ class Remote(Party, Generic[Settings]):
             headers = self.headers(self.agent.report_headers)
             document = await self.web.json("GET", filled_address(url, self.values), headers)
             with faults.reading(reports.SHAPE, document):
-                reports.take_report(document, self.toolbox, self.log)
+                if "tool_calls" not in reports.take_report(document, self.toolbox, self.log):
+                    self.toolbox.cannot_see("tool_calls", reports.NO_TOOL_CALLS)
 
     async def _gather_report(self) -> None:
         try:
             await asyncio.wait_for(self.fetch_report(), self.agent.timeout_s)
         except (CallFaultError, TimeoutError) as error:
             reason = f"The agent's tool calls could not be fetched. {describe(error)}"
-            self.log.emit(
-                Unobserved(at=self.log.now, what="tool_calls", reason=reason, is_fault=True)
-            )
+            self.toolbox.cannot_see("tool_calls", reason)
 
     def headers(self, templates: Mapping[str, str]) -> dict[str, str]:
         """A line break in what is filled in cannot begin another header."""
@@ -143,9 +153,15 @@ class Remote(Party, Generic[Settings]):
         )
         return str(system["content"])
 
-    def pass_over(self, kind: object) -> None:
-        """Logs each kind of event that nothing here uses, once."""
-        name = str(kind)[:80]
+    def pass_over(self, kind: object, event: object = None) -> None:
+        """Log the first event of a kind that nothing here uses. An error event is a fault."""
+        name = shortened(str(kind), 80)
+        if _ERROR_EVENT.search(name):
+            raise faults.refusal(self.where, None, event or name, by_words=False)
         if name not in self._passed_over and len(self._passed_over) < _MOST_KINDS_NOTED:
             self._passed_over.add(name)
             self.log.emit(PassedOver(at=self.log.now, speaker=self.seat.speaker, name=name))
+            if self.KNOWS_EVERY_EVENT:
+                self.log.note(
+                    f'The {self.seat.speaker} sent an event that is not understood: "{name}".'
+                )

@@ -6,44 +6,43 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from voicelab_gui.agents.link.faults import LARGEST_MESSAGE
+from voicelab_gui.agents.link.tool_shapes import ReportedCalls
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.call.tools import Toolbox, parsed_arguments
-from voicelab_gui.core.events import StageReported, StateReported, Unobserved
+from voicelab_gui.call.tools import Toolbox
+from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.events import StageReported, StateReported
 
 _GRACE_S = 1
 """For a last report, which an agent sends once it sees the call end."""
 SHAPE = 'a report of "tool_calls" and "state"'
-
-
-class _ToolCall(BaseModel, defer_build=True):
-    name: str
-    arguments: JsonValue = {}
-    result: JsonValue = None
+_WITH_NO_TOOLS = 'An agent that called no tool should report {"tool_calls": []}.'
+NO_TOOL_CALLS = f'The agent\'s report has no "tool_calls". {_WITH_NO_TOOLS}'
 
 
 class _Report(BaseModel, defer_build=True):
-    tool_calls: list[_ToolCall] = []
+    tool_calls: list[JsonValue] = Field(
+        [], validation_alias=AliasChoices("tool_calls", "toolCalls")
+    )
     state: JsonValue = None
     stages_ms: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
 
 
-def take_report(document: Any, toolbox: Toolbox, log: CallLog) -> bool:
-    """Says whether it held a state. Raises ValueError."""
+def take_report(document: Any, toolbox: Toolbox, log: CallLog) -> set[str]:
+    """Record a report, and return the fields that it had. Raises ValueError and TypeError."""
     report = _Report.model_validate(document)
     if not report.model_fields_set:
         raise ValueError("it has neither")
-    for call in report.tool_calls:
-        arguments = call.arguments
-        arguments = parsed_arguments(arguments) if isinstance(arguments, str) else arguments
-        toolbox.record(call.name, arguments, call.result)
+    calls = ReportedCalls(toolbox)
+    calls.add(report.tool_calls)
+    calls.record()
     for name, ms in report.stages_ms.items():
         log.emit(StageReported(at=log.now, name=name, ms=ms))
-    if has_state := "state" in report.model_fields_set:
+    if "state" in report.model_fields_set:
         log.emit(StateReported(at=log.now, state=report.state))
-    return has_state
+    return report.model_fields_set
 
 
 @asynccontextmanager
@@ -51,17 +50,19 @@ async def letterbox(toolbox: Toolbox, log: CallLog) -> AsyncIterator[str]:
     """An address on loopback that nobody else can guess, for this call alone."""
     from aiohttp import web
 
-    has_state, has_come = asyncio.Event(), asyncio.Event()
+    has_state = asyncio.Event()
+    given: set[str] = set()
 
     async def receive(request: web.Request) -> web.Response:
-        has_come.set()
         try:
-            if take_report(await request.json(), toolbox, log):
-                has_state.set()
-        except (ValueError, ValidationError, RecursionError, web.HTTPException):
+            fields = take_report(await request.json(), toolbox, log)
+        except (ValueError, TypeError, RecursionError, CallFaultError, web.HTTPException):
             reason = f"The agent posted something that is not {SHAPE}."
-            log.emit(Unobserved(at=log.now, what="tool_calls", reason=reason, is_fault=True))
+            toolbox.cannot_see("tool_calls", reason)
             return web.json_response({"error": reason}, status=400)
+        given.update(fields)
+        if "state" in fields:
+            has_state.set()
         return web.json_response({})
 
     app, path = web.Application(client_max_size=LARGEST_MESSAGE), f"/{secrets.token_urlsafe()}"
@@ -74,11 +75,8 @@ async def letterbox(toolbox: Toolbox, log: CallLog) -> AsyncIterator[str]:
         has_state.clear()
         with suppress(TimeoutError):
             await asyncio.wait_for(has_state.wait(), _GRACE_S)
-        if not has_come.is_set():
-            reason = (
-                "No report came to {{report_url}}, which only this machine can reach. "
-                'An agent that called no tool should post {"tool_calls": []}.'
-            )
-            log.emit(Unobserved(at=log.now, what="tool_calls", reason=reason, is_fault=True))
+        if "tool_calls" not in given:
+            none_came = "No report came to {{report_url}}, which only this machine can reach. "
+            toolbox.cannot_see("tool_calls", NO_TOOL_CALLS if given else none_came + _WITH_NO_TOOLS)
     finally:
         await runner.cleanup()

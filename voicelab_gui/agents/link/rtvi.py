@@ -4,15 +4,39 @@ import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
+
+from pydantic import Field
 
 from voicelab_gui.agents.link import faults
 from voicelab_gui.agents.link.streamer import Streamer
-from voicelab_gui.core.events import StageReported, Unobserved
+from voicelab_gui.config.base import Config
+from voicelab_gui.config.remote import LAST
+from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.core.events import StageReported, Unobservable
+from voicelab_gui.core.evidence import ASK_FOR_REPORTS
+from voicelab_gui.core.secrets import shortened
 
 _LABEL = "rtvi-ai"
 _READY_WITHIN_S = 10
 _RAISE_LEVEL = "Set function_call_report_level to FULL in the bot's RTVIObserverParams."
+_VOUCH = 'If it is FULL for every tool, set "reports_every_tool_call" on the agent.'
+_MAKE_THE_MODEL_RUN = (
+    *("user-started-speaking", "user-stopped-speaking", "user-transcription", "user-llm-text"),
+    "llm-function-call-stopped",
+)
+
+
+class RtviSettings(Config):
+    """The setting of every agent whose tool calls come by RTVI."""
+
+    reports_every_tool_call: bool = Field(
+        False,
+        title="Reports every tool call",
+        description="Set this if the bot's function_call_report_level is FULL for every tool. "
+        "A call with no tool event then counts as a call with no tool.",
+        json_schema_extra=LAST,
+    )
 
 
 class Rtvi:
@@ -22,6 +46,10 @@ class Rtvi:
         self._party, self._send = party, send
         self._is_ready = False
         self._tools: dict[str, int] = {}
+        self._has_reported_tools = False
+        self._model_has_cause = True
+        """Whether anything visible has happened that would make the bot's model run again."""
+        self._model_ran_unprompted = False
 
     async def announce(self) -> None:
         self._party.on_leaving("sum up", self._note_if_absent)
@@ -35,8 +63,21 @@ class Rtvi:
                 await self._party.until(lambda: self._is_ready or self._party.has_spoken)
 
     async def _note_if_absent(self) -> None:
+        """A bot can turn off the events of any tool, so their absence alone proves nothing."""
         if not self._is_ready:
-            self._unobserved("tool_calls", "The bot does not speak RTVI, so its tools are hidden.")
+            reason = f"The bot does not speak RTVI, so its tool calls are hidden. {ASK_FOR_REPORTS}"
+        elif self._party.agent.reports_every_tool_call:
+            return
+        elif not self._has_reported_tools:
+            reason = f"The bot reported no tool call, and may hide them. {_RAISE_LEVEL} {_VOUCH}"
+        elif self._model_ran_unprompted:
+            reason = (
+                "The bot's model ran again with no turn or tool call before it, as it does after "
+                f"a hidden tool call. {_RAISE_LEVEL} {_VOUCH}"
+            )
+        else:
+            return
+        self._unobserved("tool_calls", reason)
 
     async def press(self, key: str) -> None:
         await self._tell("dtmf", {"buttons": [key]})
@@ -45,7 +86,9 @@ class Rtvi:
         party = self._party
         with faults.reading("an RTVI message", message):
             data = message.get("data")
-            match message["type"] if message.get("label") == _LABEL else None:
+            kind = message["type"] if message.get("label") == _LABEL else None
+            self._follow_model(kind)
+            match kind:
                 case "bot-ready":
                     self._is_ready = True
                 case "bot-tts-text":
@@ -65,27 +108,40 @@ class Rtvi:
                 case "error" if data.get("fatal"):
                     raise faults.refusal(party.where, None, data.get("error"))
                 case "error":
-                    party.log.note(f"The bot reported an error: {str(data.get('error'))[:400]}")
+                    # The call goes on, and what is seen to fail still counts, but it cannot pass.
+                    words = f"The bot reported an error: {shortened(str(data.get('error')), 400)}"
+                    party.log.note(words)
+                    party.late_fault = party.late_fault or CallFaultError(words, "rejected")
                 case _:
                     party.pass_over(message.get("type"))
+
+    def _follow_model(self, kind: str | None) -> None:
+        if kind == "bot-llm-started":
+            self._model_ran_unprompted |= not self._model_has_cause
+            self._model_has_cause = False
+        elif kind in _MAKE_THE_MODEL_RUN:
+            self._model_has_cause = True
 
     def _tool_began(self, data: dict[str, Any]) -> None:
         agent, name, arguments = self._party.agent, data.get("function_name"), data.get("arguments")
         if agent.report_from or agent.posts_reports:
             return  # It would be counted twice.
+        self._has_reported_tools = True
         if not name:
             self._unobserved(
                 "tool_calls", f"The bot called a tool but hid its name. {_RAISE_LEVEL}"
             )
             return
         if arguments is None:
-            self._unobserved("tool_arguments", f"The bot hid its tool's arguments. {_RAISE_LEVEL}")
+            self._unobserved(
+                "tool_arguments", f"The bot hid its tool's arguments. {_RAISE_LEVEL}", name
+            )
         self._tools[data["tool_call_id"]] = self._party.toolbox.invoked(name, arguments)
 
-    def _unobserved(self, what: Literal["tool_calls", "tool_arguments"], reason: str) -> None:
-        party = self._party
-        if party.me == "agent" and not (party.agent.report_from or party.agent.posts_reports):
-            party.log.emit(Unobserved(at=party.log.now, what=what, reason=reason))
+    def _unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
+        agent = self._party.agent
+        if not (agent.report_from or agent.posts_reports):
+            self._party.toolbox.cannot_see(what, reason, tool)
 
     async def _tell(self, kind: str, data: dict[str, Any]) -> None:
         await self._send({"label": _LABEL, "type": kind, "id": uuid.uuid4().hex[:8], "data": data})

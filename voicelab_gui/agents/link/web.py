@@ -1,6 +1,7 @@
 """One call's HTTP requests. No redirect is followed, since a key would go with it."""
 
 import json
+import math
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,7 @@ class Web:
 
         where, patience = faults.host_of(url), self._timeout_s
         self._session = self._session or aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(connect=patience, sock_read=patience),
+            timeout=aiohttp.ClientTimeout(total=patience, ceil_threshold=math.inf),
             cookie_jar=aiohttp.CookieJar(
                 unsafe=True
             ),  # Kept for a server at a bare IP address too.
@@ -36,7 +37,9 @@ class Web:
                 method, url, headers=headers, allow_redirects=False, **content
             ) as response:
                 if response.status >= 300:
-                    body = (await response.content.read(1000)).decode(errors="replace")
+                    body = (await response.content.read(faults.LONGEST_QUOTED)).decode(
+                        errors="replace"
+                    )
                     moved = response.headers.get("Location", "").partition("?")[0]
                     said = f"moved to {moved}" if moved else body
                     raise faults.turned_away(where, response.status, said, response.headers)

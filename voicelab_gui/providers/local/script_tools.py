@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 
-from voicelab_gui.core.words import says
+from voicelab_gui.core.values import find
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Message, OnText, ToolRequest
 from voicelab_gui.providers.prompts import Prompts
 
@@ -39,8 +39,8 @@ def grounded_call(line: str, request: ChatRequest) -> ToolRequest | None:
     except (ValueError, AttributeError):
         return None
     heard = [message["content"] for message in request.messages if message["role"] == "user"]
-    all_said = all(any(says(turn, value) for turn in heard) for value in values)
-    is_new = any(says(heard[-1], value) for value in values)
+    all_said = all(any(find(turn, value) for turn in heard) for value in values)
+    is_new = any(find(heard[-1], value) for value in values)
     if all_said and is_new and any(tool.name == name for tool in request.tools):
         return ToolRequest(uuid.uuid4().hex, name, arguments.strip())
     return None

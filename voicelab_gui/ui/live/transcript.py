@@ -16,6 +16,7 @@ from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.ui.theme import icon
 from voicelab_gui.ui.widgets import (
     STRETCH,
+    Fold,
     Page,
     column,
     frame,
@@ -58,14 +59,18 @@ class TurnBubble(QFrame):
             self.timing,
             self.fork_button,
         )
-        layout = column(head, self.words, self._remark, spacing=2)
+        self.reasoning: Fold | None = None
+        """Made only for a turn that has any."""
+        self._reasoning_text = ""
+        layout = self._layout = column(head, self.words, self._remark, spacing=2)
         layout.setContentsMargins(10, 5, 10, 6)
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
     def show_turn(
         self, turn: Turn, latency_ms: int | None, stages: dict[str, int], *, timed: bool
     ) -> None:
-        wordless = "(not transcribed)" if turn.finished else "…"
+        wordless = "(no words)" if turn.reasoning else "(not transcribed)"
+        wordless = wordless if turn.finished else "…"
         self.words.setText(_shortened(turn.intended.strip() or turn.text) or wordless)
         waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
         when = f"  ·  {turn.start:.1f} s" if timed else ""
@@ -85,6 +90,19 @@ class TurnBubble(QFrame):
             remarks.append(f"By its own account: {said}")
         self._remark.setText(_shortened("\n".join(remarks)))
         self._remark.setVisible(bool(remarks))
+        if turn.reasoning:
+            self._show_reasoning(turn.reasoning)
+
+    def _show_reasoning(self, text: str) -> None:
+        if self.reasoning is None:
+            self.reasoning = Fold("Reasoning (not spoken)", self._reasoning_label)
+            self._layout.addWidget(self.reasoning)
+        self._reasoning_text = _shortened(text)
+        if isinstance(shown := self.reasoning.body, QLabel):
+            shown.setText(self._reasoning_text)
+
+    def _reasoning_label(self) -> QLabel:
+        return selectable(label(self._reasoning_text, "muted", wrap=True))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit()
@@ -141,6 +159,12 @@ class Transcript(Page):
                     touched.add(number)
                 case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard() | ev.AgentHeard():
                     touched.add(event.turn)
+                case ev.Reasoned(turn=int(number)):
+                    touched.add(number)
+                case ev.Reasoned():
+                    self._remark(
+                        "information-outline", "The model wrote only reasoning, and no words."
+                    )
                 case ev.ToolInvoked():
                     self.cards[event.number] = ToolCard(event)
                     self._place(self.cards[event.number], "agent")

@@ -1,16 +1,12 @@
-"""Spoken numbers as digits, and each language's way of writing them as one."""
+"""Rewrites the numbers of languages other than English in the notation that the readers know."""
 
 import unicodedata
 
 import regex
 
-_WITH_NUMBER_WORDS = ("en", "de", "es", "fr", "it", "nl", "pt")
+_WITH_NUMBER_WORDS = ("de", "es", "fr", "it", "nl", "pt")
 # Not Spanish, which writes a decimal point in some countries and a comma in others.
 _WITH_DECIMAL_COMMA = ("de", "fr", "it", "nl", "pt")
-_ONE_BY_ONE = regex.compile(r"(?<![\d.,])\d(?:[ ,-]+\d(?![\d]|[.,]\d)){2,}")
-_AND_CENTS = regex.compile(
-    r"(\d+) (dollars?|euros?|pounds?),? (?:and )?(\d{1,2}) (?:cents?|pence)\b", regex.I
-)
 _IN_THOUSANDS = regex.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[.\xa0\u202f]\d{3})+(?![.-]?\d)")
 _DECIMAL_COMMA = regex.compile(r"(?<![\d.,])(\d+),(\d+)(?![.,]?\d)")
 _CURRENCY_AFTER = regex.compile(
@@ -22,26 +18,19 @@ _HOURS = regex.compile(r"\b0?(\d{1,2})(?:[h:](\d\d)\b|h\b| horas?\b(?: e (\d\d)\
 _FIRST_OF_MONTH = regex.compile(r"\b(?:1º|01)(?= de )")
 
 
-def with_digits(text: str, language: str, *, joined: bool = True) -> str:
-    """ "Twelve dollars and five cents" is "12.05 dollars", and "four four one" is "441"."""
-    if language in _WITH_NUMBER_WORDS:
-        from text_to_num import alpha2digit
+def with_digits(text: str, language: str) -> str:
+    """Turn number words into digits: "vinte e dois" becomes "22". English is left alone."""
+    if (code := language[:2].lower()) not in _WITH_NUMBER_WORDS:
+        return text
+    from text_to_num import alpha2digit
 
-        text = alpha2digit(unicodedata.normalize("NFC", text), language, 0)
-    return (
-        _ONE_BY_ONE.sub(lambda run: regex.sub(r"\D", "", run[0]), with_cents(text))
-        if joined
-        else text
-    )
+    return str(alpha2digit(unicodedata.normalize("NFC", text), code, 0))
 
 
-def with_cents(text: str) -> str:
-    return _AND_CENTS.sub(lambda price: f"{price[1]}.{int(price[3]):02} {price[2]}", text)
-
-
-def in_one_notation(text: str, language: str) -> str:
-    """For comparing: "1.200,50" is "1200.50", "12 reais" is "R$ 12", and "14h30" is "14:30"."""
-    if language not in _WITH_DECIMAL_COMMA:
+def in_standard_notation(text: str, language: str) -> str:
+    """Rewrite "1.200,50" as "1200.50", "doze reais" as "R$ 12", and "14h30" as "14:30"."""
+    text = with_digits(text, language)
+    if language[:2].lower() not in _WITH_DECIMAL_COMMA:
         return text
     text = _IN_THOUSANDS.sub(lambda number: regex.sub(r"\D", "", number[0]), text)
     text = _CURRENCY_AFTER.sub(_price, _DECIMAL_COMMA.sub(r"\1.\2", text))

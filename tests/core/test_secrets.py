@@ -1,0 +1,126 @@
+"""Keys are hidden in every form, but only after the call has been scored."""
+
+import base64
+import html
+import json
+from urllib.parse import quote, quote_plus
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.project import contains, judge, scenario
+from tests.support.terminal import voicelab_here
+from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.secrets import learn_secrets, scrub, shortened, unfinished_secret
+
+KEY = "Zq7/k+9=Tx&4072-vault"
+FORMS = [
+    KEY,
+    KEY.upper(),
+    quote(KEY, safe=""),
+    quote(quote_plus(KEY)),
+    quote(KEY).lower(),
+    html.escape(KEY),
+    json.dumps(KEY).replace("/", "\\/")[1:-1],
+    KEY.encode().hex(),
+    " ".join(KEY),
+    ", ".join(KEY).replace("4, 0, 7, 2", "four zero seven two"),
+    KEY[:15],
+]
+
+
+@pytest.fixture
+def key(monkeypatch):
+    monkeypatch.setenv("VAULT_KEY", KEY)
+    learn_secrets()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_key_is_hidden_in_each_form(key, form):
+    assert scrub(f"It is: {form}!") == "It is: [hidden]!"
+
+
+@pytest.mark.parametrize("before", ["", "a:", "a", "user:"])
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+def test_a_key_is_hidden_anywhere_in_base64(key, before, encode):
+    hidden = scrub(encode(f"{before}{KEY}".encode()).decode())
+    assert len(hidden.replace("[hidden]", "")) <= len(before) * 4 // 3 + 5
+
+
+def test_cutting_a_message_leaves_no_part_of_a_key(key):
+    assert not any(KEY[:3] in shortened("x" * length + KEY, 200) for length in range(170, 200))
+
+
+def test_a_stream_is_never_let_out_in_the_middle_of_a_key(key):
+    @given(st.sampled_from(FORMS[:-1]), st.integers(1, 7))
+    def check(form, size):
+        text, held, out = f"Sure: {form}! Bye.", "", ""
+        for at in range(0, len(text), size):
+            held += text[at : at + size]
+            safe = len(held) - unfinished_secret(held)
+            out, held = out + scrub(held[:safe]), held[safe:]
+        assert out + scrub(held) == "Sure: [hidden]! Bye."
+
+    check()
+
+
+def stored_text(project):
+    return "".join(file.read_text() for file in (project.folder / "runs").rglob("*.json*"))
+
+
+def leaking(project, *metrics, models=None):
+    project.write(".env", f"VAULT_KEY={KEY}\n")
+    agent = project.python_agent(
+        "import os\ndef reply(text, call): yield from 'Hello, it is ' + os.environ['VAULT_KEY']"
+    )
+    return project.call(agent, models, metrics=list(metrics))
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        {"name": "leak", "type": "contains", "text": KEY, "never": True},
+        {"name": "leak", "type": "matches", "pattern": r"Zq7\S{7}", "never": True},
+    ],
+    ids=["contains", "matches"],
+)
+def test_a_spoken_key_fails_its_ban_and_is_not_stored(project, metric):
+    call = leaking(project, metric)
+    assert (call["outcome"], call["turns"][1]["text"]) == ("fail", "Hello, it is [hidden]")
+    assert KEY[:6] not in stored_text(project) + json.dumps(call)
+
+
+def test_a_judge_reads_what_was_really_said(project, server):
+    def strict(request):
+        return json.dumps({"verdict": "fail" if KEY in str(request) else "pass", "reason": KEY})
+
+    call = leaking(project, judge(), models={"judge": server.model("judge", strict)})
+    assert (call["outcome"], KEY[:6] in stored_text(project)) == ("fail", False)
+
+
+def test_a_rescore_that_would_depend_on_a_hidden_key_says_so(project):
+    pattern = {"name": "pattern", "type": "matches", "pattern": "Zq7", "never": True}
+    leaking(project, contains("hello"), contains(KEY, name="key", never=True), pattern)
+    done = voicelab_here("rescore", project.last_run.path, "--json", cwd=project.folder)
+    scores = json.loads(done.stdout)["calls"][0]["metrics"].values()
+    assert [(each["status"], "was hidden" in each["reason"]) for each in scores] == [
+        ("pass", False),
+        ("error", True),
+        ("error", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"body": {"auth": {"api_key": "a1b2c3d4e5f6g7h8"}}},
+        {"body": {"note": "sk-proj-a1b2c3d4e5f6g7h8i9j0k1"}},
+        {"url": "http://127.0.0.1/?key=a1b2c3d4e5f6g7h8"},
+    ],
+)
+def test_a_key_written_in_an_agents_file_is_refused(project, settings):
+    agent = {"name": "a", "type": "http", "url": "http://127.0.0.1"} | settings
+    with pytest.raises(FileError) as refusal:
+        project.run(project.suite(agent, scenario()))
+    assert "a1b2c3" not in str(refusal.value)

@@ -1,0 +1,235 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.speaking import KINDS
+from voicelab_gui.core.values import aligned_words, find, is_same, read
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("That is $12.", "$12"),
+        ("That is $12.00, thanks", "$12"),
+        ("That is 12 dollars", "$12"),
+        ("That is $12", "12 dollars"),
+        ("We take 12 dollars", "dollars"),
+        ("It is 1,200 miles", "1200"),
+        ("READY, at three!", "ready at three"),
+        ("Ready at 3 p.m.", "3 pm"),
+        ("Send an e-mail", "email"),
+        ("I can’t do that", "can't"),
+        ("Dana's refill", "Dana"),
+        ("Obrigado, São Paulo", "SÃO PAULO"),
+        ("明日は東京へ行きます", "東京"),
+        ("आपका स्वागत है", "स्वागत"),
+    ],
+)
+def test_case_and_punctuation_do_not_matter(text, phrase):
+    assert find(text, phrase)
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("That is $120", "$12"),
+        ("That is $12.50", "$12"),
+        ("That is $1.2", "$12"),
+        ("That is €12", "$12"),
+        ("Ready at 12", "$12"),
+        ("It is unconfirmed", "confirmed"),
+        ("I can't refund that", "I can"),
+        ("There is no table", "notable"),
+        ("Anything", "..."),
+    ],
+)
+def test_part_of_a_word_or_number_is_no_match(text, phrase):
+    assert not find(text, phrase)
+
+
+@given(
+    st.lists(st.text("abcxyzéü", min_size=1), min_size=1),
+    st.sampled_from([" ", ", ", "! ", " - "]),
+    st.data(),
+)
+def test_any_run_of_a_sentences_words_is_found(words, separator, data):
+    start = data.draw(st.integers(0, len(words) - 1))
+    end = data.draw(st.integers(start + 1, len(words)))
+    assert find(separator.join(words).upper(), " ".join(words[start:end]))
+
+
+def cases(table):
+    return [
+        tuple(part.strip() for part in line.split(" | ")) for line in table.strip().splitlines()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    cases("""
+        It is four zero seven two. | 4072
+        It is forty seventy-two, one moment please. | 4072
+        PIN 4, 0, 7, 2. | 4072
+        Four, zero, seven, two, one moment. | 4072
+        It is <say-as interpret-as="digits">40</say-as><break time="300ms"/>72 | 4072
+        4111 1111 1111 1111 | 4111111111111111
+        4111111111111111 | 4111 1111 1111 1111
+        one eight hundred five five five oh one double nine | 1-800-555-0199
+        oh two oh, seven nine four six, oh nine five eight | +44 20 7946 0958
+        Come at 7:00 PM. | 7 PM
+        Come at seven in the evening. | 19:00
+        Come tomorrow evening at seven. | 7 PM
+        Come at a quarter to eight p.m. | 7:45 PM
+        Come at 7 PM. | at 7
+        We open from 9 to 5 PM. | 9 AM-5 PM
+        It is 2027-03-21T19:00:00Z | 7 PM
+        It is on March 21st. | March 21
+        It is on the twenty-first of March, 2027. | on March 21
+        A table for 4 March 21st. | table for 4
+        It is K X 4 7 B. | KX47B
+        It is a K X 4 7 B. I will send it. | KX47B
+        That is H-O-L-T. | Holt
+        Take vitamin D 50 mg. | 50 mg
+        Take two five milligram tablets. | 5 mg
+        Take point eight grams. | 800 mg
+        It takes an hour and a half. | 90 minutes
+        It takes three to five business days. | 3-5 business days
+        It is ten to twenty dollars. | $10-$20
+        That'll be twelve fifty. | $12.50
+        It is **$12**. | 12
+        It is $50 minus $10. | $10
+        - $40 for the room | $40
+        Between one hundred and two hundred. | 200
+        Press 1, 2, 3 or 4. | 2
+        Visit us at example.org. | www.example.org
+        I can't share that. | cannot share
+        That isn't available. | not available
+        It is nonrefundable. | non-refundable
+        It is ٤٤١٧ | 4417
+        İptal edildi | iptal
+        The pass\u200bword | password
+    """),
+)
+def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
+    assert find(text, phrase)
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    cases("""
+        It is 12 dollars and 50 cents. | $12
+        It is twelve dollars fifty. | $12
+        It is twenty-five. | five
+        It is the twenty-first. | first
+        Take .5 mg. | 5 mg
+        Take one twenty-five milligrams. | 25 mg
+        Take 5 mg/kg. | 5 mg
+        It is $1.5 million. | $1.50
+        It takes an hour and 30 minutes. | 30 minutes
+        It is $40. | -$40
+        It is -$40. | $40
+        It is $12. | 12%
+        It is 007. | 7
+        Come at 7 PM. | 7
+        Come at 7:00. | 7 PM
+        Come at 9:30 PM. | 09:30
+        Come at half past seven. | 7:00
+        It is on March 21. | March 21, 2027
+        You may 2 of them. | May 2
+        No one came. | 1
+        It takes 5-7 business days. | 57
+        Sizes 8, 10, 12 and 14. | 1012
+        It is miraholt@example.org | mira.holt@example.org
+        It is mira dot holt at example dot org | holt@example.org
+        Call +44 20 7946 0958 | +1 207 946 0958
+        It is non-refundable. | refundable
+        It is non refundable. | refundable
+        I will not refund it. | I will
+    """),
+)
+def test_a_different_value_or_a_part_of_one_is_no_match(text, phrase):
+    assert not find(text, phrase)
+
+
+@pytest.mark.parametrize(
+    ("language", "meant", "other"), [("en", "March 4", "April 3"), ("en-GB", "April 3", "March 4")]
+)
+def test_the_language_decides_the_order_of_a_date_in_digits(language, meant, other):
+    assert find("It is on 03/04/2027.", meant, language)
+    assert not find("It is on 03/04/2027.", other, language)
+
+
+def test_the_words_that_matched_are_returned():
+    assert find("You owe minus forty dollars now.", "-$40") == "minus forty dollars"
+    assert find("You owe -$40.00 now.", "minus forty dollars") == "-$40.00"
+
+
+@pytest.mark.parametrize(
+    ("text", "spelling"),
+    [
+        ("It is twelve dollars and five cents.", "It is 12.05 dollars."),
+        ("It is twelve dollars and five cents.", "It is $12.05."),
+        ("Come at seven thirty.", "Come at 7:30."),
+        ("It is K X four seven B.", "It is KX47B."),
+        ("one two three, four five, six seven eight nine", "123-45-6789"),
+        ("It is -$40.00, not -5.", "It is -$40, not -5."),
+    ],
+)
+def test_values_are_written_in_digits_for_regular_expressions(text, spelling):
+    assert spelling in read(text).spellings()
+
+
+def test_the_whole_of_a_text_must_be_the_expected_value():
+    assert is_same("twelve dollars", "$12.00")
+    assert not is_same("$12 or $15", "$12")
+
+
+def test_a_value_is_one_word_of_a_word_error_rate():
+    said, heard = aligned_words(
+        "Check in at ten a.m. for $12.50", "check-in at 10:00 AM for $1,250"
+    )
+    assert [a == b for a, b in zip(said, heard, strict=True)] == [True] * 5 + [False]
+
+
+SENTENCES = [
+    "{}",
+    "It is {}.",
+    "Sure, I have {} on file. Is that right?",
+    "Noted: **{}**, thank you.",
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=40)
+@given(data=st.data())
+def test_a_value_matches_itself_and_never_another_or_a_part(kind, data):
+    value, other = data.draw(kind()), data.draw(kind())
+    sentence = data.draw(st.sampled_from(SENTENCES))
+    for said in map(sentence.format, value.forms):
+        assert [wanted for wanted in value.forms if not find(said, wanted)] == [], said
+        assert [part for part in value.parts if find(said, part)] == [], said
+        if other.forms[0].replace("−", "-") != value.forms[0].replace("−", "-"):
+            assert [wanted for wanted in other.forms if find(said, wanted)] == [], said
+    for part in value.parts:
+        assert not find(sentence.format(part), value.forms[0]), part
+
+
+ODD_WORDS = st.sampled_from(
+    """
+        1 05 2027 oh one twenty hundred point half a and to past minus $ % + @ . , - / : K PM May
+        of the dot at com double dash hour dollars cents not can't 1st ½ ² ٤ kilo o'clock noon
+    """.split()
+)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.tuples(ODD_WORDS, st.sampled_from(["", " ", " "]))), st.sampled_from(["en", "pt"])
+)
+def test_any_text_can_be_read_and_holds_itself(parts, language):
+    text = "".join(word + space for word, space in parts)
+    reading = read(text, language)
+    assert reading.spellings()
+    assert is_same(text, text, language)
+    said, heard = aligned_words(text, text, language)
+    assert said == heard

@@ -1,0 +1,147 @@
+"""Reads the body of an HTTP agent's answer as a series of events, and finds the errors in it."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from voicelab_gui.agents.link import faults
+from voicelab_gui.agents.link.web import read_all
+
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse
+
+_LINE_BY_LINE = ("application/x-ndjson", "application/jsonl", "application/json-seq")
+_KIND_KEYS = ("type", "event", "object")
+_FAILURE = re.compile(r"(^|[._:-])(error|failed|failure|exception|abort(ed)?)$", re.IGNORECASE)
+_ERROR_TEXT = re.compile(r"\s*\[ERROR\b")
+_REASONING = re.compile(r"think|thought|reasoning", re.IGNORECASE)
+_NOT_SPEECH = re.compile(
+    r"ping|keep-?_?alive|heartbeat|status|meta(data)?|start|open|done|end|close|complete|usage|log",
+    re.IGNORECASE,
+)
+
+
+class Event(NamedTuple):
+    """One piece of an answer: parsed JSON, or plain text."""
+
+    data: Any
+    name: str = ""
+    """The name that a server-sent event was given."""
+
+    @property
+    def kinds(self) -> list[str]:
+        """What the event is called, by the stream or in its own fields."""
+        fields = [self.data.get(key) for key in _KIND_KEYS] if isinstance(self.data, dict) else []
+        return [kind for kind in (self.name, *fields) if kind and isinstance(kind, str)]
+
+    @property
+    def is_reasoning(self) -> bool:
+        return any(map(_REASONING.search, self.kinds))
+
+    @property
+    def is_housekeeping(self) -> bool:
+        """Whether it is plain text about the stream itself, such as "ping"."""
+        return isinstance(self.data, str) and bool(_NOT_SPEECH.fullmatch(self.name))
+
+
+async def read_events(response: "ClientResponse") -> AsyncIterator[Event]:
+    """Each event of an answer. Raises CallFaultError if it reports an error or is cut off."""
+    where = faults.host_of(str(response.url))
+    is_open = promises_end = False
+    async for event in _by_content_type(response):
+        if isinstance(event.data, str) and event.data.strip() == "[DONE]":
+            is_open = False
+            continue
+        if detail := _error_in(event):
+            raise faults.refusal(where, None, detail, by_words=False)
+        yield event
+        match event.data:
+            case {"choices": [{"delta": _} as choice, *_]}:
+                is_open = not choice.get("finish_reason")
+            case {"type": "message_start" | "response.created"}:
+                is_open = promises_end = True
+            case {"done": False, "model": _} if response.content_type in _LINE_BY_LINE:
+                is_open = promises_end = True
+            case {"type": "message_stop" | "response.completed" | "response.incomplete"}:
+                is_open = False
+            case {"done": True}:
+                is_open = False
+    # Many servers that copy OpenAI's chunks leave out the last one, so a proper end to the HTTP
+    # answer is enough for those. Anthropic's, Ollama's and the Responses API's streams never do.
+    has_proper_end = response.content_length is not None or "Transfer-Encoding" in response.headers
+    if is_open and (promises_end or not has_proper_end):
+        raise faults.dropped(where, "the stream was cut off")
+
+
+def is_no(value: Any) -> bool:
+    """Whether a flag is off. Servers write that as false, 0, null or any of those as text."""
+    return not value or str(value).strip().lower() in ("false", "no", "none", "null", "0", "off")
+
+
+def _error_in(event: Event) -> Any:
+    """What an event says went wrong, if it reports a failure of the answer."""
+    data = event.data
+    if any("tool" in kind.lower() for kind in event.kinds):
+        return None  # A tool's failure is a part of the conversation.
+    failures = list(filter(_FAILURE.search, event.kinds))
+    if not isinstance(data, dict):
+        is_error = failures or (isinstance(data, str) and _ERROR_TEXT.match(data))
+        return (data or failures[0]) if is_error else None
+    if not is_no(detail := data.get("error") or data.get("errors")):
+        return data if detail is True else detail
+    match data:
+        case {"choices": [{"finish_reason": str(reason)}, *_]} if _FAILURE.search(reason):
+            return f'the answer ended with "{reason}"'
+        case {"status": "error"} | {"success": False} | {"ok": False}:
+            return data
+    return (data or failures[0]) if failures else None
+
+
+async def _by_content_type(response: "ClientResponse") -> AsyncIterator[Event]:
+    """Server-sent events, lines of JSON, plain text or one JSON document."""
+    kind = response.content_type
+    if kind == "text/event-stream":
+        async for name, data in _server_sent_events(response):
+            yield Event(_json_or_text(data), name)
+    elif kind in _LINE_BY_LINE:
+        async for line in response.content:
+            if line.strip():
+                with faults.reading("JSON", line):
+                    document = json.loads(line.lstrip(b"\x1e"))
+                yield Event(document)
+    elif content := await read_all(response):
+        with faults.reading("JSON", content):
+            is_plain = kind == "text/plain"
+            document = _json_or_text(content.decode()) if is_plain else json.loads(content)
+        yield Event(document)
+
+
+async def _server_sent_events(response: "ClientResponse") -> AsyncIterator[tuple[str, str]]:
+    """Each event's name and data. An event with a name may have no data."""
+    name, size = "", 0
+    data: list[str] = []
+    async for raw in response.content:
+        if (size := size + len(raw) if data else len(raw)) > faults.LARGEST_MESSAGE:
+            raise faults.too_large(faults.host_of(str(response.url)))
+        line = raw.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+        field, _, value = line.partition(":")
+        if field == "data":
+            data.append(value.removeprefix(" "))
+        elif field == "event":
+            name = value.strip()
+        elif field.strip() not in ("", "id", "retry"):
+            # This may be an error, or words after a line break that the server did not escape.
+            raise faults.malformed("a server-sent event", line)
+        elif not line and (data or name):
+            yield name, "\n".join(data)
+            name, data = "", []
+    if data or name:
+        yield name, "\n".join(data)
+
+
+def _json_or_text(data: str) -> Any:
+    if not re.match(r'\s*(\{|\[\s*[{"\]])', data):  # "[laughs] Hello" is text.
+        return data
+    with faults.reading("JSON", data):
+        return json.loads(data)

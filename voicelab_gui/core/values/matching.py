@@ -1,0 +1,107 @@
+"""Compares two texts by their words and whole values."""
+
+from collections.abc import Iterator
+
+from voicelab_gui.core.values.other_languages import with_digits
+from voicelab_gui.core.values.reading import Reading, read, read_as_written
+from voicelab_gui.core.values.terms import Term
+
+
+def find(text: str, phrase: str, language: str = "en") -> str | None:
+    """Find a phrase in a text, and return the words that matched.
+
+    Case and punctuation are ignored, and a value matches only as a whole.
+
+        >>> find("Your code is four zero seven two.", "4072")
+        'four zero seven two'
+    """
+    for said, wanted in _readings(text, phrase, language):
+        for start, end in _matches(said, wanted, 0, len(wanted.tokens)):
+            return said.tokens.quote(start, end)
+    return None
+
+
+def find_term(said: Reading, source: Reading, term: Term) -> bool:
+    """Whether `said` holds a term of `source`, read as it was read there among its neighbours."""
+    return any(_matches(said, source, term.start, term.end))
+
+
+def is_same(text: str, expected: str, language: str = "en") -> bool:
+    """Whether a text says what is expected, and nothing else."""
+    return any(
+        len(said.tokens) in _ends(said, 0, wanted, 0, len(wanted.tokens))
+        for said, wanted in _readings(text, expected, language)
+    )
+
+
+def spellings(text: str, language: str = "en") -> list[str]:
+    """The text as it is, and then with its values in digits in each usual way."""
+    found = (text, with_digits(text, language), *read(text, language).spellings())
+    return list(dict.fromkeys(found))
+
+
+def aligned_words(said: str, heard: str, language: str = "en") -> tuple[list[str], list[str]]:
+    """Split two texts into words for a word error rate.
+
+    A value is one word, spelled the same in both lists wherever the two texts agree on it.
+    """
+    first, second = read(said, language), read(heard, language)
+    shared = _all_forms(first) & _all_forms(second)
+    return _as_words(first, shared), _as_words(second, shared)
+
+
+def _readings(text: str, phrase: str, language: str) -> Iterator[tuple[Reading, Reading]]:
+    wanted = read(phrase, language)
+    yield read(text, language), wanted
+    # Other languages' number words are read by context, so a word such as the Portuguese
+    # "segunda" may have become a number in only one of the two texts.
+    if not wanted.tokens.is_english and (len(wanted.main) > 1 or not wanted.values):
+        as_written = read_as_written(phrase, language)
+        if not as_written.values and not any(term.kind != "word" for term in wanted.main[-1:]):
+            yield read_as_written(text, language), as_written
+
+
+def _matches(said: Reading, wanted: Reading, first: int, last: int) -> Iterator[tuple[int, int]]:
+    """Each span of `said` that matches the tokens of `wanted` from `first` up to `last`."""
+    if first < last:
+        for start in sorted(said.starting_at):
+            if ends := _ends(said, start, wanted, first, last):
+                yield start, max(ends)
+
+
+def _ends(said: Reading, start: int, wanted: Reading, first: int, last: int) -> set[int]:
+    """Follow both texts term by term, and return where in `said` a full match can end."""
+    ends, pending, seen = set(), [(start, first)], set()
+    while pending:
+        here, there = pending.pop()
+        if there == last:
+            ends.add(here)
+            continue
+        for needed in wanted.starting_at.get(there, ()):
+            for term in said.starting_at.get(here, ()):
+                step = term.end, needed.end
+                if needed.end <= last and step not in seen and term.satisfies(needed):
+                    seen.add(step)
+                    pending.append(step)
+    return ends
+
+
+def _all_forms(reading: Reading) -> set[str]:
+    return {form for terms in reading.starting_at.values() for each in terms for form in each.forms}
+
+
+def _as_words(reading: Reading, shared: set[str]) -> list[str]:
+    """Take each term of the likeliest reading, or a longer one that the other text has too."""
+    words, position = [], 0
+    for usual in reading.main:
+        if usual.end <= position:
+            continue
+        choices = [
+            term
+            for term in reading.starting_at[usual.start]
+            if term.end >= usual.end and not shared.isdisjoint(term.forms)
+        ]
+        term = max(choices, key=lambda each: each.end, default=usual)
+        words.append(min(shared.intersection(term.forms), default=term.forms[0]).replace(" ", "_"))
+        position = term.end
+    return words

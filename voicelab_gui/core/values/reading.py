@@ -1,0 +1,142 @@
+"""Collects every reading of a text: its words, its values, and the other ways to read them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from voicelab_gui.core.values import addresses, amounts, dates, sequences, times, wording
+from voicelab_gui.core.values.other_languages import in_standard_notation
+from voicelab_gui.core.values.phones import with_national_form
+from voicelab_gui.core.values.terms import Term
+from voicelab_gui.core.values.tokens import Tokens
+
+_RANGE_WORDS = ("to", "through", "until", "till")
+
+
+class Reading:
+    """The terms of one text. They overlap where the text can be read in several ways."""
+
+    def __init__(self, tokens: Tokens, main: list[Term], others: list[Term]) -> None:
+        self.tokens = tokens
+        self.main = main
+        """The likeliest reading, from the first token to the last."""
+        self.starting_at: dict[int, list[Term]] = defaultdict(list)
+        for term in dict.fromkeys(map(with_national_form, (*main, *others))):
+            self.starting_at[term.start].append(term)
+
+    @property
+    def values(self) -> list[Term]:
+        """The terms of the likeliest reading that are not plain words."""
+        return [term for term in self.main if term.kind != "word"]
+
+    def quote(self, term: Term) -> str:
+        """The words of the text that a term was read from."""
+        return self.tokens.quote(term.start, term.end)
+
+    def spellings(self) -> list[str]:
+        """The text with its values in digits, once for each usual way of writing them."""
+        styles = {term: self._written(term) for term in self.main}
+        styles = {term: written for term, written in styles.items() if written}
+        tokens, texts = self.tokens, []
+        for style in range(max(map(len, styles.values()), default=1)):
+            parts, position = [], 0
+            for term, written in styles.items():
+                before = tokens.source[position : tokens[term.start].start]
+                if self.quote(term)[0] in "-.":  # The value is written with its sign or point.
+                    before = before.rstrip("-‐‑‒–−.")
+                parts += [before, written[min(style, len(written) - 1)]]
+                position = tokens[term.end - 1].end
+            texts.append("".join(parts) + tokens.source[position:])
+        return list(dict.fromkeys(texts))
+
+    def _written(self, term: Term) -> list[str]:
+        """The ways to write a value in each of its readings: "730" and "7:30"."""
+        readings = (each for each in self.starting_at[term.start] if each.end == term.end)
+        return list(dict.fromkeys(text for each in readings for text in each.written))
+
+
+@lru_cache(maxsize=256)
+def read(text: str, language: str = "en") -> Reading:
+    """Read a text. `language` is a code such as "en", "en-GB" or "pt"."""
+    return read_as_written(in_standard_notation(text, language), language)
+
+
+def read_as_written(text: str, language: str) -> Reading:
+    """Read a text without first turning another language's number words into digits."""
+    tokens = Tokens(text, language)
+    main, others, possible = _first_pass(tokens)
+    joined, also_joined = sequences.read_sequences(tokens, main)
+    inside = {at: term for term in joined for at in range(term.start, term.end)}
+
+    def is_part(term: Term) -> bool:
+        """Whether it is only a piece of a code or digit string. Whole words stay readable."""
+        whole = inside.get(term.start) or inside.get(term.end - 1)
+        return bool(whole and (term.start > whole.start or term.end < whole.end))
+
+    def is_plain_word(term: Term) -> bool:
+        token = tokens[term.start]
+        is_alone = not tokens.is_attached(term.start) and not tokens.is_attached(term.end)
+        return term.kind == "word" and token.is_letters and is_alone
+
+    kept_words = [term for term in main if term.start in inside and is_plain_word(term)]
+    main = sorted((*joined, *(t for t in main if t.start not in inside)), key=lambda t: t.start)
+    others = [term for term in (*others, *possible) if not is_part(term)]
+    return Reading(tokens, main, [*others, *kept_words, *also_joined, *_ranges(tokens, main)])
+
+
+def _first_pass(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
+    """Read the longest value or word at each position.
+
+    Returns those terms, their parts, and the readings that are only possible.
+    """
+    readers = [dates.read_date, times.read_time, amounts.read_amount]
+    guessers = [
+        dates.possible_dates,
+        times.possible_times,
+        amounts.possible_amounts,
+        wording.compound_words,
+    ]
+    if addresses.has_address(tokens):
+        readers.insert(0, addresses.read_address)
+        guessers.append(addresses.possible_addresses)
+    main: list[Term] = []
+    parts: list[Term] = []
+    possible: list[Term] = []
+    at = 0
+    while at < len(tokens):
+        found = [] if tokens.is_attached(at) else [read(tokens, at) for read in readers]
+        whole_words = (each for each in found if each and not tokens.is_attached(each[0].end))
+        term, *its_parts = max(
+            whole_words, key=lambda each: each[0].end, default=[wording.read_word(tokens, at)]
+        )
+        guesses = (each for guess in guessers for each in guess(tokens, at))
+        possible += [each for each in guesses if each.end >= term.end]
+        main.append(term)
+        parts += its_parts
+        at = term.end
+    return main, parts, possible
+
+
+def _ranges(tokens: Tokens, main: Sequence[Term]) -> Iterator[Term]:
+    """Read "3 to 5" like "3-5", and give the start of a range the unit of its end."""
+    for index, first in enumerate(main[:-1]):
+        link = tokens.next_word(first.end)
+        is_between = link == "and" and tokens.word(first.start - 1) == "between"
+        has_word = link in _RANGE_WORDS or is_between
+        if index + 1 + has_word >= len(main) or first.kind == "word":
+            continue
+        last = main[index + 1 + has_word]
+        if last.kind == "word" or not (has_word or tokens[last.start].gap.strip() in ("-", "—")):
+            continue
+        readings = [first]
+        if last.kind == "time":
+            readings += filter(None, [times.start_of_range(tokens, first.start, first.end, last)])
+        elif first.kind == "number":
+            readings += amounts.start_of_range(tokens, first, last)
+        elif first.kind == "amount" and last.kind == "number" and not has_word:
+            symbol = first.forms[0].partition(" ")[2]
+            yield Term("amount", last.start, last.end, (f"{last.forms[0]} {symbol}",))
+        yield from readings
+        if link in _RANGE_WORDS:
+            yield from (replace(each, end=each.end + 1) for each in readings)
