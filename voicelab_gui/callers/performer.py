@@ -18,6 +18,8 @@ PAUSE_MARK = re.compile(r"\s*\[pause(?:\s+(\d{1,2}(?:\.\d+)?)\s*s?)?\]\s*", re.I
 _USUAL_PAUSE_S = 1.0
 _AFTER_AN_ASIDE_S = 2.0
 _ASIDE_VOLUME = 0.35
+_OPENING_QUIET_S = 0.4
+"""A Pipecat bot misses a short line that begins with the very first frame of a call."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,9 @@ class Performer(Party):
 
     async def perform(self, line: Line) -> None:
         """Returns once the agent has answered the last turn."""
+        plan = self.seat.plan
+        if plan.mode == "voice" and line.first_speaker == "caller" and not plan.agent.IS_SPOKEN_FOR:
+            await line.until(lambda: line.log.now >= _OPENING_QUIET_S)
         while True:
             if move := self.cut_in():
                 in_time = await line.cue("caller", move.after_s)

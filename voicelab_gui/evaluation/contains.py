@@ -21,6 +21,7 @@ from voicelab_gui.evaluation.evaluator import (
     happened,
     never_happened,
 )
+from voicelab_gui.evaluation.second_hearing import doubt_about
 from voicelab_gui.evaluation.speech import in_turns, passages, words_of
 
 
@@ -65,6 +66,10 @@ class Contains(Evaluator, title="Says"):
         return None
 
     async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        if not self.as_heard and (
+            doubt := await doubt_about(self.text, record, self.speaker, bench)
+        ):
+            return doubt
         reason = f'The {self.speaker} never said "{self.text}".'
         if self.never:
             return avoided(self, record, reason)

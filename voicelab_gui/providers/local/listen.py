@@ -34,11 +34,18 @@ class LocalTranscriber:
     async def transcribe(self, speech: Samples, meter: Meter) -> str:
         return " ".join(part.text.strip() for part in await self._listen(speech, meter))
 
+    async def transcribe_expecting(self, speech: Samples, meter: Meter, phrase: str) -> str:
+        """Transcribe with a leaning towards a phrase, which is then heard if it is nearly there."""
+        parts = await self._listen(speech, meter, hotwords=phrase)
+        return " ".join(part.text.strip() for part in parts)
+
     async def timed_words(self, speech: Samples, meter: Meter) -> list[tuple[str, float, float]]:
         parts = await self._listen(speech, meter, word_timestamps=True)
         return [(w.word, float(w.start), float(w.end)) for part in parts for w in part.words]
 
     async def _listen(self, speech: Samples, meter: Meter, **options: Any) -> list[Any]:
+        is_timed = "word_timestamps" in options
+
         def listen(whisper: Any, abandoned: threading.Event) -> list[Any]:
             parts, found = whisper.transcribe(
                 speech,
@@ -50,10 +57,10 @@ class LocalTranscriber:
                 **options,
             )
             # A brief turn is easily taken for another language, so a sure one settles it.
-            if options and found.language_probability > _SURE and len(speech) > 2 * SAMPLE_RATE:
+            if is_timed and found.language_probability > _SURE and len(speech) > 2 * SAMPLE_RATE:
                 self.language = found.language
             # With word times it goes on from the last word, and makes up more for the silence.
-            return list(islice(parts, 1) if options else parts)
+            return list(islice(parts, 1) if is_timed else parts)
 
         parts = await self._model.use(listen, meter)
         meter.used(Usage(role=meter.role, model=self._name, cost_usd=0))
