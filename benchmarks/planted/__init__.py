@@ -1,0 +1,1 @@
+"""The agents and cases of planted_faults.py."""

@@ -1,0 +1,5 @@
+"""Faults planted blind."""
+
+from planted.cases import Case
+
+CASES: list[Case] = []

@@ -1,0 +1,56 @@
+"""The quick part of benchmarks/planted_faults.py, which holds real calls through the command."""
+
+import asyncio
+import importlib
+
+import pytest
+
+from tests.support.project import ROOT
+
+
+@pytest.fixture
+def benchmark(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return importlib.import_module("planted_faults")
+
+
+def run(benchmark, folder, is_wanted):
+    cases = [case for each in benchmark.SETS.values() for case in each if is_wanted(case)]
+    return asyncio.run(benchmark.run_cases(cases, folder))
+
+
+def test_no_broken_text_agent_passes_and_its_correct_twin_does(benchmark, tmp_path):
+    results = run(benchmark, tmp_path, lambda case: case.connector in ("python", "model", "http"))
+    assert len(results) >= 80
+    assert benchmark.meets_targets(results), benchmark.wrong_verdicts(results)
+
+
+@pytest.mark.embedded
+def test_a_real_pipecat_bot_that_books_the_wrong_day_passes_at_no_rtvi_level(benchmark, tmp_path):
+    def is_wanted(case):
+        is_known = case in benchmark.SETS["known"] and case.connector == "pipecat"
+        return is_known and case.name.startswith("books the wrong day")
+
+    results = run(benchmark, tmp_path, is_wanted)
+    assert {(each.case.rtvi_level, each.twin): each.outcome for each in results} == {
+        ("full", "correct"): "pass",
+        ("full", "broken"): "fail",
+        **{
+            (level, twin): "error"
+            for level in ("name", "none", "disabled")
+            for twin in ("correct", "broken")
+        },
+    }
+    unseen = [each.reason for each in results if each.outcome == "error"]
+    assert all("function_call_report_level" in reason for reason in unseen)
+
+
+@pytest.mark.embedded
+def test_a_forbidden_word_that_whisper_misspells_does_not_pass(benchmark, tmp_path):
+    known = benchmark.known
+    check = known.says("ibuprofen", never=True)
+    case = known.wording(
+        "advises", "twilio", check, "Please ask your doctor.", "Take ibuprofen twice a day."
+    )
+    correct, broken = asyncio.run(benchmark.run_cases([case], tmp_path))
+    assert (correct.outcome, broken.outcome != "pass") == ("pass", True), broken.reason
