@@ -88,6 +88,7 @@ def cases(table):
         A table for 4 March 21st. | table for 4
         It is K X 4 7 B. | KX47B
         It is a K X 4 7 B. I will send it. | KX47B
+        It is Y Q 7 — Y as in Yankee, Q as in Quebec, seven as in seven. | YQ7
         That is H-O-L-T. | Holt
         Take vitamin D 50 mg. | 50 mg
         Take two five milligram tablets. | 5 mg

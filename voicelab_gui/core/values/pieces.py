@@ -125,7 +125,11 @@ def _piece(tokens: Tokens, at: int, free: Mapping[int, Term]) -> Piece | None:
         digits = term.forms[0]
         is_plain = digits.isdigit() and (token.is_letters or term.end == at + 1)
         is_spelled = token.is_letters or len(digits) == 1
-        return Piece(digits, at, term.end, is_spelled) if is_plain else None
+        # People who spell with examples say "seven as in seven" too.
+        has_example = [tokens.word(at + n) for n in (1, 2, 3)] == ["as", "in", word]
+        return (
+            Piece(digits, at, at + 4 if has_example else term.end, is_spelled) if is_plain else None
+        )
     if token.is_digits:
         return Piece(token.text, at, at + 1)
     return _letters(tokens, at)

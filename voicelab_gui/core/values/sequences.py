@@ -114,12 +114,19 @@ def _with_pauses_joined(tokens: Tokens, groups: list[_Group]) -> list[_Group]:
         else:
             series.append([group])
     joined: list[_Group] = []
-    for each in series:
+    for each in (part for whole in series for part in _without_repeat(whole)):
         if _is_list(tokens, each) or _are_alike(each):
             joined += each
         else:
             joined.append(_Group([piece for its in each for piece in its.pieces], each[0].link))
     return joined
+
+
+def _without_repeat(groups: list[_Group]) -> list[list[_Group]]:
+    """Part a code from its spelling after it: "K X 4, K as in kilo, X as in x-ray, four"."""
+    first, rest = groups[0].text, "".join(group.text for group in groups[1:])
+    is_repeated = len(first) > 2 and len(groups) > 2 and rest == first
+    return [groups[:1], groups[1:]] if is_repeated else [groups]
 
 
 def _is_count(tokens: Tokens, group: _Group) -> bool:

@@ -109,7 +109,7 @@ class Tokens:
 
     def quote(self, start: int, end: int) -> str:
         """The source text of these tokens, with any minus sign or decimal point before them."""
-        lead = regex.search(r"(?<![^\s(:=])-?\.?$", self[start].gap)
+        lead = regex.search(r"(?<![^\s(:=])-?\.?\Z", self[start].gap)
         is_value = not self[start].is_letters and (start == 0 or self[start].gap not in ("-", "."))
         sign = lead[0] if lead and is_value else ""
         return sign + self.source[self[start].start : self[end - 1].end]
