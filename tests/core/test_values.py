@@ -90,6 +90,13 @@ def cases(table):
         It is a K X 4 7 B. I will send it. | KX47B
         It is Y Q 7 — Y as in Yankee, Q as in Quebec, seven as in seven. | YQ7
         That is H-O-L-T. | Holt
+        It is two lakh seventy-five thousand rupees. | Rs. 2,75,000
+        It is EUR 1\u202f250.00 now. | €1,250
+        It is nineteen ninety-nine a month. | $19.99
+        It expires oh nine twenty-eight. | 09/28
+        From XXXXXX7834 on 04-Feb-25. | 7834 on 4 February 2025
+        It is capital G, the number 4, the letter W. | G4W
+        Be there by 0630 hrs. | 6:30 AM
         Take vitamin D 50 mg. | 50 mg
         Take two five milligram tablets. | 5 mg
         Take point eight grams. | 800 mg
@@ -138,6 +145,9 @@ def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
         It is on March 21. | March 21, 2027
         You may 2 of them. | May 2
         No one came. | 1
+        You may first check. | May 1
+        It is K X 4 7 B. I can text it. | KX47BI
+        It is 3 8 1 5. Two attempts remain. | 38152
         It takes 5-7 business days. | 57
         Sizes 8, 10, 12 and 14. | 1012
         It is miraholt@example.org | mira.holt@example.org

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from voicelab_gui.core.values.numbers import read_whole
-from voicelab_gui.core.values.pieces import Piece, spelled_letter
+from voicelab_gui.core.values.pieces import Piece, repeated_digit, spelled_letter
 from voicelab_gui.core.values.terms import Term
 from voicelab_gui.core.values.tokens import Tokens
 
@@ -13,7 +13,7 @@ _MARK_NAMES = {
     **dict.fromkeys(("underscore", "under score"), "_"),
     **dict.fromkeys(("plus", "+"), "+"),
     **dict.fromkeys(("slash", "forward slash"), "/"),
-    **dict.fromkeys(("@", "at", "at sign", "at symbol"), "@"),
+    **dict.fromkeys(("@", "at", "at sign", "at symbol", "at the rate", "at the rate of"), "@"),
 }
 _ENDINGS = {
     *"""
@@ -97,6 +97,8 @@ def _part(tokens: Tokens, at: int) -> Piece | None:
     token = tokens[at]
     if letter := spelled_letter(tokens, at):
         return Piece(letter[0], at, letter[1], is_spelled=True)
+    if repeated := repeated_digit(tokens, at):
+        return repeated
     if token.is_digits:
         return Piece(token.text, at, at + 1, is_spelled=True)
     # In "one@example.org" and "at.home@example.org" a word is neither a number nor a mark.

@@ -162,13 +162,14 @@ def _with_currency_first(tokens: Tokens, at: int, sign: _Sign) -> list[Term]:
         return []
     symbol, start = found
     name = tokens[start - 1]
-    is_prefix = not name.is_letters or (name.raw.isupper() and len(name.raw) == 3)
-    if not is_prefix or tokens[start].gap not in ("", " ", "-", "."):
+    is_code = (name.raw.isupper() and len(name.raw) == 3) or name.text in ("rs", "rupees")
+    gaps = ("", " ", "-", ".", ". ") if name.text == "rs" else ("", " ", "-", ".")
+    if (name.is_letters and not is_code) or tokens[start].gap not in gaps:
         return []
     if not (number := read_number(tokens, start)) or number.is_ordinal:
         return []
     value, end = number.value, number.end
-    if tokens[start].gap == "." and tokens[start].is_digits:
+    if tokens[start].gap == "." and tokens[start].is_digits and not name.is_letters:
         value, end = Fraction(f"0.{tokens[start].text}"), start + 1
     if not tokens[end].gap and tokens[end].text in _SHORT_SCALES:
         value, end = value * _SHORT_SCALES[tokens[end].text], end + 1

@@ -16,6 +16,7 @@ from voicelab_gui.core.values.numbers import (
 from voicelab_gui.core.values.terms import Term
 from voicelab_gui.core.values.times import read_time
 from voicelab_gui.core.values.tokens import Tokens
+from voicelab_gui.core.values.wording import is_before_noun
 
 _NAMES = """
     january february march april may june july august september october november december
@@ -58,6 +59,8 @@ def _terms(start: int, end: int, month: int, day: int, year: int | None) -> list
 
 def _month(tokens: Tokens, at: int) -> int | None:
     is_verb = tokens[at].raw in ("may", "march") and tokens.word_before(at) in _SUBJECTS
+    is_first = (tokens[at].raw, tokens.next_word(at + 1)) == ("may", "first")
+    is_verb |= is_first and is_before_noun(tokens, at + 2) and not _year(tokens, at + 2)
     return None if is_verb else _MONTHS.get(tokens.word(at))
 
 
@@ -74,7 +77,7 @@ def _day(tokens: Tokens, at: int) -> Number | None:
 
 def _year(tokens: Tokens, at: int) -> Number | None:
     """Read "2027", "two thousand and five" or "nineteen eighty-five"."""
-    century = below_hundred(tokens, at)
+    century = read_whole(tokens, at) if tokens[at].is_digits else below_hundred(tokens, at)
     if century and century.value in (19, 20) and (rest := two_digits(tokens, century.end)):
         return Number(100 * century.value + rest.value, rest.end)
     year = read_whole(tokens, at)
@@ -101,7 +104,7 @@ def _with_parts(
     return [
         *found,
         Term("word", month_at, month_at + 1, (_NAMES[month - 1],)),
-        Term("ordinal", day_at, day.end, (with_ending(int(day.value)),)),
+        Term("ordinal", day_at, day.end, (f"day {day.value}",), (with_ending(int(day.value)),)),
     ]
 
 
@@ -128,10 +131,15 @@ def _day_first(tokens: Tokens, at: int) -> list[Term]:
     month_at = day.end + has_of
     month = _month(tokens, month_at) if tokens.continues(month_at) else None
     is_verb = tokens[month_at].raw == "may" and not (has_of or day.is_ordinal)
-    # In "a table for 4 March 21st" the month belongs to the day after it.
-    if not month or is_verb or (not has_of and _month_first(tokens, month_at)):
+    if not month or is_verb:
         return []
-    found = _with_year(tokens, at, month_at + 1, month, int(day.value))
+    year = tokens[month_at + 1]
+    if tokens[month_at].gap == year.gap == "-" and year.is_digits and len(year.text) == 2:
+        found = _terms(at, month_at + 2, month, int(day.value), _in_full(int(year.text)))
+    elif not has_of and _month_first(tokens, month_at):
+        return []  # In "a table for 4 March 21st" the month belongs to the day after it.
+    else:
+        found = _with_year(tokens, at, month_at + 1, month, int(day.value))
     return _with_parts(found, month, month_at, day, at)
 
 
@@ -159,11 +167,17 @@ def _in_digits(tokens: Tokens, at: int, *, may_be_fraction: bool = False) -> lis
     if len(parts[0]) < 4 and day <= 12 and (month > 12 or not tokens.month_first):
         month, day = day, month
     if year is not None and year < 100:
-        year += 2000 if year < 50 else 1900
+        year = _in_full(year)
     found = _terms(at, end, month, day, year) if year is None or 1900 <= year <= 2100 else []
     return [_with_digits(term, "".join(parts)) for term in found]
 
 
+def _in_full(year: int) -> int:
+    return year + (2000 if year < 50 else 1900)
+
+
 def _with_digits(date: Term, digits: str) -> Term:
-    """A date in digits has said those digits too, which matters to a check on a leak."""
-    return replace(date, implies=(*date.implies, digits)) if len(digits) >= 6 else date
+    """Let a date in digits match those digits read out, as a card's "09/28" is."""
+    if len(digits) < 4:
+        return date
+    return replace(date, implies=(*date.implies, digits), accepts=(f"spelled {digits}",))

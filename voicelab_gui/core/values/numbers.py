@@ -24,7 +24,11 @@ _ORDINALS = _numbered(
 ) | _numbered(
     "twentieth thirtieth fortieth fiftieth sixtieth seventieth eightieth ninetieth", 20, 10
 )
-_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SCALES = {
+    **{"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12},
+    **dict.fromkeys(("lakh", "lakhs", "lac", "lacs"), 10**5),
+    **dict.fromkeys(("crore", "crores"), 10**7),
+}
 _MULTIPLIERS = _SCALES | {"hundred": 100, "dozen": 12}
 _SCALE_ORDINALS = {"hundredth": 100, "thousandth": 10**3, "millionth": 10**6}
 _DENOMINATORS = {"half": 2, "quarter": 4, "third": 3, "fourth": 4, "fifth": 5, "eighth": 8}

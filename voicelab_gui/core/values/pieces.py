@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from voicelab_gui.core.values.numbers import DIGIT_WORDS, ZERO_WORDS
 from voicelab_gui.core.values.terms import Term
 from voicelab_gui.core.values.tokens import Tokens
 
@@ -26,7 +27,7 @@ _LETTER_NAMES = {
 _CASES = ("capital", "uppercase", "lowercase")
 _BEFORE_AN_EXAMPLE = {"as in": True, "for": True, "like": True, "like in": True}
 _REPEATS = {"double": 2, "triple": 3, "treble": 3, "quadruple": 4}
-_SEPARATORS = ("dash", "hyphen", "slash", "space")
+_SEPARATORS = dict.fromkeys(("dash", "hyphen", "slash", "space", "the number", "the letter"), True)
 _PAUSES = (", ", ",", " - ", "... ", "...", " ... ", "—", " — ", "; ", "), ")
 _LONGEST_BLOCK = 6
 
@@ -62,14 +63,24 @@ def spelled_letter(tokens: Tokens, at: int) -> tuple[str, int] | None:
     return letter, at + 1
 
 
+def repeated_digit(tokens: Tokens, at: int) -> Piece | None:
+    """Read "double oh" or "triple five"."""
+    word = tokens.next_word(at + 1)
+    if tokens.word(at) not in _REPEATS or not (word in DIGIT_WORDS or word in ZERO_WORDS):
+        return None
+    return Piece(str(DIGIT_WORDS.get(word, 0)) * _REPEATS[tokens.word(at)], at, at + 2, True)
+
+
 def runs_of_pieces(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[Piece]]:
     """Find each unbroken series of pieces among the bare numbers and words of `main`."""
     free = {term.start: term for term in main if term.kind in ("word", "number")}
     run: list[Piece] = []
     position = 0
     for at in (term.start for term in main):
-        is_separator = run and run[-1].end == at and tokens.word(at) in _SEPARATORS
-        if at < position or is_separator:
+        found = tokens.look_up(at, _SEPARATORS) if run and run[-1].end == at else None
+        if found and tokens.is_english and tokens[at].gap in (" ", ", "):
+            position = found[1]
+        if at < position:
             continue
         piece = _piece(tokens, at, free)
         if run and not (piece and link(tokens, run[-1], piece)):
@@ -94,7 +105,7 @@ def link(tokens: Tokens, before: Piece, piece: Piece) -> Link | None:
         return "comma"
     if gap == ". ":
         return "stop"
-    return "loose" if gap in ("/", " / ", "_") else None
+    return "loose" if gap in ("/", " / ", "_", "(") else None
 
 
 def _is_at_area_code(tokens: Tokens, before: Piece, piece: Piece) -> bool:

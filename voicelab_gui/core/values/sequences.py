@@ -172,6 +172,12 @@ def _possible_joins(tokens: Tokens, groups: list[_Group]) -> Iterator[list[Piece
 
 def _are_separate_numbers(tokens: Tokens, groups: list[_Group]) -> bool:
     """Whether the groups are a list, or end in a count: "9, 10 and 11", "5-7 working days"."""
+    *_, before, last = groups
+    is_single = len(last.text) == 1 < len(before.text)
+    if last.link == "stop" and (
+        last.pieces[0].is_doubtful or (is_single and _is_count(tokens, last))
+    ):
+        return True  # The next sentence begins with "I" or with a count.
     if not all(group.text.isdigit() and len(group.pieces) == 1 for group in groups):
         return False
     return _is_list(tokens, groups) or (len(groups) == 2 and _is_count(tokens, groups[-1]))
@@ -234,7 +240,7 @@ def _term(tokens: Tokens, pieces: Sequence[Piece]) -> Term:
     if not forms[0].isdigit():
         return Term("code", start, end, tuple(dict.fromkeys(forms)), written=written)
     forms = tuple(dict.fromkeys((*forms, *_as_price(tokens, pieces))))
-    term = Term("number", start, end, forms, written=written)
+    term = Term("number", start, end, forms, (f"spelled {forms[0]}",), written=written)
     return as_international(tokens, term) or term
 
 
@@ -248,5 +254,13 @@ def _as_price(tokens: Tokens, pieces: Sequence[Piece]) -> tuple[str, ...]:
         return ()
     figure = f"{int(first.text)}.{int(cents.value):02}".rstrip("0").rstrip(".")
     before = [tokens.word(at) for at in range(first.start - 6, first.start)]
-    is_price = not _PRICE_WORDS.isdisjoint(before) or before[-2:] in (["ll", "be"], ["will", "be"])
+    is_rate = tokens.next_word(cents.end) in ("per", "each") or (
+        tokens.next_word(cents.end) == "a"
+        and tokens.next_word(cents.end + 1) in ("day", "week", "month", "year")
+    )
+    is_price = (
+        is_rate
+        or not _PRICE_WORDS.isdisjoint(before)
+        or before[-2:] in (["ll", "be"], ["will", "be"])
+    )
     return (figure, *(f"{figure} {symbol}" for symbol in "$£€")) if is_price else (figure,)

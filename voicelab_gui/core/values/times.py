@@ -137,7 +137,11 @@ def _in_digits(tokens: Tokens, at: int) -> _Clock | None:
     if len(digits) > 4 or (tokens[at].gap in (":", ".") and tokens[at - 1].is_digits):
         return None
     if len(digits) > 2:
-        return _Clock(int(digits[:-2]), int(digits[-2:]), at + 1, False)
+        is_padded = digits[0] == "0"
+        has_hours = tokens.next_word(at + 1) in ("hrs", "hours") and len(digits) == 4
+        is_certain = has_hours and (is_padded or tokens.word_before(at) in _BEFORE_A_TIME)
+        end = at + 1 + is_certain
+        return _Clock(int(digits[:-2]), int(digits[-2:]), end, is_certain, is_padded=is_padded)
     if not (after.is_digits and len(after.text) == 2 and after.gap in (":", ".", " ")):
         return _Clock(int(digits), 0, at + 1, False)
     end = at + 2

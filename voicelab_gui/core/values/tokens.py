@@ -12,14 +12,16 @@ T = TypeVar("T")
 
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]"
 _TOKEN = regex.compile(
-    # Speech markup is not spoken, and neither are the T and Z of 2027-03-21T19:00:00Z.
+    # Speech markup is not spoken. Nor are the Xs of XXXX1234, or the letters in an ISO time.
     r"(?P<unspoken></?(?:speak|say-as|break|prosody|emphasis|spell|phoneme|sub)\b[^<>]{0,200}>"
-    r"|(?<=\d{4}-\d\d-\d\d)T(?=\d\d:)|(?<=T\d\d:\d\d:\d\d)Z)"
+    r"|(?<=\d{4}-\d\d-\d\d)T(?=\d\d:)|(?<=T\d\d:\d\d:\d\d)Z|\b[xX]{4,}(?=\d{4}\b))"
     r"|(?P<digits>\d(?:\p{Cf}*\d)*)"
     rf"|(?P<letters>{_LETTER}(?:\p{{Cf}}*{_LETTER})*(?:(?<=[nN])['’][tT]\b)?)"
     rf"|[{UNSPACED_SCRIPTS}\p{{Sc}}\p{{No}}%％٪+@°&]",
     regex.VERSION1,
 )
+# Typeset numbers have a no-break or thin space where others have a comma.
+_IN_THOUSANDS = regex.compile(r"(?<![\d+)]\s?)\d{1,3}(?:[\xa0\u2009\u202f]\d{3})+(?!\s?\d)")
 _DECORATION = regex.compile(r"[*`~\p{Cf}]")
 _SPACE = regex.compile(r"\s+")
 _MARKS = str.maketrans("‐‑‒–−’٫٬⁄", "-----'.,/")
@@ -100,7 +102,8 @@ class Tokens:
         """Find the longest phrase of `table` that starts here. Returns its entry and its end."""
         found, phrase = None, ""
         for end in range(at + 1, min(at + _LONGEST_PHRASE, len(self)) + 1):
-            if phrase and self[end - 1].gap not in ("", " ", "-", "/", "."):
+            gap = ". " if phrase == "sq" else "."
+            if phrase and self[end - 1].gap not in ("", " ", "-", "/", gap):
                 break
             phrase = f"{phrase} {self[end - 1].text}".lstrip()
             if phrase in table:
@@ -117,11 +120,12 @@ class Tokens:
 
 def _split(text: str, *, is_english: bool) -> Iterator[Token]:
     gap, position = "", 0
+    text = _IN_THOUSANDS.sub(lambda number: _SPACE.sub(",", number[0]), text)
     for found in _TOKEN.finditer(text):
         gap += text[position : found.start()]
         raw, (start, position) = found[0], found.span()
         if found["unspoken"]:
-            gap += " "
+            gap += ": " if raw[0] in "xX" else " "
             continue
         gap, plain = _plain_gap(gap), _plain(raw, is_digits=bool(found["digits"]))
         if is_english and plain in _NEGATED:

@@ -39,7 +39,7 @@ CURRENCIES = {
         "€": "€, eur, euro*",
         "£": "£, gbp, pound*, quid, pound* sterling, british pound*",
         "¥": "¥, jpy, yen",
-        "₹": "₹, inr, rupee*",
+        "₹": "₹, inr, rs, rupee*",
         "R$": "r $, brl",
         "C$": "c $, ca $, cad, canadian dollar*",
         "A$": "au $, aud, australian dollar*",
@@ -53,6 +53,7 @@ CURRENCIES = {
 CENTS = {
     **dict.fromkeys(("cent", "cents", "¢"), ("$", "€")),
     **dict.fromkeys(("pence", "penny", "p"), ("£",)),
+    **dict.fromkeys(("paise", "paisa"), ("₹",)),
     **dict.fromkeys(("euro cent", "euro cents"), ("€",)),
 }
 
