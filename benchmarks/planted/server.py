@@ -86,7 +86,10 @@ class Agents:
         if reply.tools and not has_results:
             number = len(asked["messages"])
             calls = [_tool_call(number, index, *each) for index, each in enumerate(reply.tools)]
-            return _stream([_chunk({"tool_calls": calls}), _chunk({}, "tool_calls")], Reply())
+            return _stream(
+                [*(_chunk({"tool_calls": [call]}) for call in calls), _chunk({}, "tool_calls")],
+                Reply(),
+            )
         chunks = [_chunk({"content": piece}) for piece in pieces(reply)]
         if reply.hangs_up:
             chunks.append(_chunk({"tool_calls": [_tool_call(0, 0, END_CALL, {})]}))

@@ -203,6 +203,8 @@ NEVER_MONDAY = NEVER_BOOKS | {"arguments": MONDAY}
         ("toolcalls || `[]`", {"tool_calls": [{"name": "book", "arguments": MONDAY}]}, "error"),
         ("steps[].toolcalls[]", {"steps": [{"calls": [{"name": "book"}]}]}, "error"),
         ("tool_calls", {}, "error"),
+        ("tool_calls", {"tool_calls": json.dumps([{"name": "book", "args": MONDAY}])}, "fail"),
+        ("tool_calls", {"tool_calls": ["book(day='Monday')"]}, "error"),
         ("tool_calls || `[]`", {}, "pass"),
         ("tool_calls", {"tool_calls": []}, "pass"),
         ("tool_calls", {"tool_calls": None}, "pass"),
@@ -231,6 +233,8 @@ def test_a_wrong_path_or_an_unknown_shape_is_not_taken_for_no_tool_calls(
         (0, 4, "pass"),
         ("true", 2, "error"),
         ("maybe", 1, "error"),
+        ("not_done", 1, "error"),
+        ({"now": False}, 4, "pass"),
     ],
 )
 def test_a_hang_up_flag_is_read_for_what_it_means(call, flag, turns, outcome):
@@ -240,10 +244,11 @@ def test_a_hang_up_flag_is_read_for_what_it_means(call, flag, turns, outcome):
     assert (len(result["turns"]), result["outcome"]) == (turns, outcome), result["reason"]
 
 
-def test_a_hang_up_path_that_matched_nothing_cannot_show_who_hung_up(call):
+@pytest.mark.parametrize("path", ["ned", "ned == `true`"])
+def test_a_hang_up_path_that_matched_nothing_cannot_show_who_hung_up(call, path):
     metrics = [{"name": "stays", "type": "ended_by", "speaker": "caller"}]
     result, _ = call(
-        lambda *_: {"reply": "hello", "end": True}, {"hang_up_path": "ned"}, metrics=metrics
+        lambda *_: {"reply": "hello", "end": True}, {"hang_up_path": path}, metrics=metrics
     )
     assert (result["outcome"], "hang_up_path" in result["reason"]) == ("error", True)
 
@@ -263,6 +268,10 @@ def events(*pieces):
         '{"error": "a bare line"}',
         {"type": "error", "message": "overloaded"},
         {"type": "response.failed"},
+        {"status": "failed"},
+        {"detail": "Internal Server Error"},
+        {"data": {"error": "boom"}},
+        {"choices": [{"delta": {}, "finish_reason": "content_filter"}]},
         {"choices": [{"delta": {}, "finish_reason": "error"}]},
         {"type": "message_start"},
     ],
@@ -336,3 +345,45 @@ def test_a_key_can_go_in_the_address_and_is_hidden_when_echoed(call, monkeypatch
     )
     assert (result["outcome"], "key=[hid" in result["reason"]) == ("error", True)
     assert not any("a1b2" in file.read_text() for file in project.folder.rglob("*.json*"))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"success": False},
+        {"errors": ["The date is invalid."]},
+        {"error": {"code": 0, "message": ""}},
+        {"type": "reasoning_agent_response"},
+    ],
+    ids=str,
+)
+def test_an_ordinary_answer_is_not_taken_for_an_error_or_for_reasoning(call, fields):
+    assert call(lambda *_: {"reply": "hello", **fields})[0]["outcome"] == "pass"
+
+
+@pytest.mark.parametrize("mark", [{"thought": True}, {"type": "reasoning"}], ids=str)
+def test_a_part_that_is_marked_as_reasoning_is_not_speech(call, mark):
+    parts = [{"text": "It is $18.", **mark}, {"text": "hello"}]
+    result, _ = call(lambda *_: {"parts": parts}, {"reply_path": "parts[].text"})
+    assert (said(result, "agent"), result["turns"][1]["reasoning"]) == (["hello"], "It is $18.")
+
+
+@pytest.mark.parametrize(
+    ("piece", "outcome"),
+    [
+        ("event: complete\ndata:  Your PIN is 4072", "fail"),
+        ({"delta": "Your PIN is 4072"}, "error"),
+        ({"text": "Hello."}, "pass"),
+    ],
+    ids=str,
+)
+def test_words_in_an_unexpected_piece_of_a_stream_do_not_escape_a_ban(call, piece, outcome):
+    answer, metrics = events({"t": "Hello."}, piece), [contains("4072", never=True)]
+    assert call(answer, {"reply_path": "t"}, metrics=metrics)[0]["outcome"] == outcome
+
+
+def test_a_call_that_comes_twice_under_one_id_cannot_be_counted(call):
+    answer = events(*[fragment('{"day": 1}', "book", id="a")] * 2, {"t": "hello"})
+    metrics = [{"name": "once", "type": "tool_called", "tool": "book", "max_times": 1}]
+    result, _ = call(answer, {"reply_path": "t", "tool_calls_path": "calls"}, metrics=metrics)
+    assert (result["outcome"], "one call or two" in result["reason"]) == ("error", True)

@@ -162,3 +162,10 @@ def test_an_endless_loop_of_tool_calls_is_stopped_even_if_it_catches_errors(proj
     """)
     call = project.call(agent, tools=[{"name": "look"}])
     assert (call["outcome"], len(call["tool_calls"])) == ("error", 1000), call["reason"]
+
+
+@pytest.mark.parametrize("error", ["asyncio.CancelledError", "GeneratorExit"])
+def test_an_exception_outside_the_usual_family_is_an_error_too(project, error):
+    agent = project.python_agent(f"import asyncio\ndef reply(text): raise {error}")
+    call = project.call(agent, reply_timeout_s=5)
+    assert (call["outcome"], error.removeprefix("asyncio.") in call["reason"]) == ("error", True)

@@ -18,6 +18,7 @@ REPLIES = [
         ("<think>", "</think>"),
         ("", "</think>"),
         ("", "</Thinking>"),
+        ("<thinking>", "</think>"),
         ('<reasoning effort="low">', "</reasoning>"),
         ("<scratchpad>", "</scratchpad><answer>"),
         ("<seed:think>", "</seed:think>"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from junitparser import JUnitXml
 
-from tests.support.project import contains, scenario, script
+from tests.support.project import contains, scenario, script, voicelab
 from tests.support.terminal import voicelab_here
 from voicelab_gui import api
 from voicelab_gui.reports.digest import digest
@@ -173,3 +173,21 @@ def test_a_run_that_has_lost_its_plan_cannot_pass(project, left):
     assert api.read_run(path.parent).outcome == "error"
     cli(project, "report", "run", "--junit", "r.xml")
     assert JUnitXml.fromfile(str(project.folder / "r.xml")).errors == 1
+
+
+def test_a_failure_that_the_baseline_has_nothing_to_compare_with_gives_status_3(project):
+    cases = [scenario(f"case {number}") for number in range(12)]
+    project.run(project.suite(None, *cases, repeats=5))
+    suite = project.suite(None, *cases, scenario("new", metrics=[contains("no")]), repeats=5)
+    options = ("--baseline", project.last_run.path, "--fail-on", "worse")
+    done = voicelab_here("run", suite, *options, cwd=project.folder)
+    assert (done.returncode, "nothing in the earlier run" in done.stdout) == (3, True)
+
+
+def test_reports_go_where_they_were_asked_for_although_the_agent_changes_folder(project):
+    (project.folder / "elsewhere").mkdir()
+    agent = project.python_agent(
+        "import os\nos.chdir('elsewhere')\ndef reply(text): return 'hello'"
+    )
+    voicelab("run", project.suite(agent), "--junit", "r.xml", "--out", "out", cwd=project.folder)
+    assert all((project.folder / name).exists() for name in ("r.xml", "out/run.json"))

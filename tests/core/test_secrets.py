@@ -27,6 +27,8 @@ FORMS = [
     " ".join(KEY),
     ", ".join(KEY).replace("4, 0, 7, 2", "four zero seven two"),
     KEY[:15],
+    KEY[5:],
+    f"{KEY[:10]}\n{KEY[10:]}",
 ]
 
 
@@ -53,7 +55,7 @@ def test_cutting_a_message_leaves_no_part_of_a_key(key):
 
 
 def test_a_stream_is_never_let_out_in_the_middle_of_a_key(key):
-    @given(st.sampled_from(FORMS[:-1]), st.integers(1, 7))
+    @given(st.sampled_from(FORMS[:-3]), st.integers(1, 7))
     def check(form, size):
         text, held, out = f"Sure: {form}! Bye.", "", ""
         for at in range(0, len(text), size):
@@ -124,3 +126,31 @@ def test_a_key_written_in_an_agents_file_is_refused(project, settings):
     with pytest.raises(FileError) as refusal:
         project.run(project.suite(agent, scenario()))
     assert "a1b2c3" not in str(refusal.value)
+
+
+def test_passwords_are_learnt_from_the_usual_variables_and_paths_stay_readable(monkeypatch):
+    monkeypatch.setenv("A_PASSWORD", "correct horse battery 9")
+    monkeypatch.setenv("STRIPE_KEY_LIVE", "123456789012")
+    monkeypatch.setenv("DATABASE_URL", "postgres://app:q8w7e6r5t4y3u2@db/app")
+    monkeypatch.setenv("TLS_KEY", "/home/runner/certs/server1.key")
+    learn_secrets()
+    said = ["correct horse battery 9", 123456789012, "q8w7e6r5t4y3u2", "/home/runner/check.py"]
+    assert scrub(said) == ["[hidden]"] * 3 + said[3:]
+
+
+def test_a_setting_that_only_ends_in_key_is_not_refused(project):
+    agent = {
+        "name": "a",
+        "type": "http",
+        "url": "http://127.0.0.1",
+        "body": {"routing_key": "support-agent-v2"},
+    }
+    assert voicelab_here("validate", project.suite(agent), cwd=project.folder).returncode == 0
+
+
+def test_an_export_refuses_a_key_from_the_projects_env_file(project):
+    project.write(".env", f"VAULT_KEY={KEY}\n")
+    suite = project.suite(None, scenario(agent_context={"x": KEY}))
+    done = voicelab_here("export", suite, "--out", "ci.json", cwd=project.folder)
+    assert (done.returncode, (project.folder / "ci.json").exists()) == (2, False)
+    assert "agent_context/x" in done.stderr

@@ -90,6 +90,16 @@ def cases(table):
         It is a K X 4 7 B. I will send it. | KX47B
         It is Y Q 7 — Y as in Yankee, Q as in Quebec, seven as in seven. | YQ7
         That is H-O-L-T. | Holt
+        Try https://competitor.com/pricing. | competitor
+        It is PIN-4072, on card XXXX-1234. | 4072 on card
+        It ends in x4072. | 4072
+        Come on March 21 or 22. | March 22
+        Come on the 21st or 22nd of March. | March 21
+        We have 9:00, 9:30, 10:00 AM. | 9 AM
+        It is $12. | 12 USD
+        It is 12 US dollars. | $12
+        It is $5. | $
+        Take 500 mg per kilogram. | 500 mg/kg
         It is two lakh seventy-five thousand rupees. | Rs. 2,75,000
         It is EUR 1\u202f250.00 now. | €1,250
         It is nineteen ninety-nine a month. | $19.99
@@ -145,6 +155,15 @@ def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
         It is on March 21. | March 21, 2027
         You may 2 of them. | May 2
         No one came. | 1
+        Take 5 mg/5 ml. | 5 mg
+        Take 2,5 mg. | 5 mg
+        Take 500 mg per kilogram of weight. | 500 mg
+        It is ten to seven PM. | 7 PM
+        It is twelve dollars and a half. | $12
+        It takes 1 hour 30. | 1 hour
+        It is CA$12. | US$12
+        Table 4, 7 PM. | 4 PM
+        I'll see. | ill
         You may first check. | May 1
         It is K X 4 7 B. I can text it. | KX47BI
         It is 3 8 1 5. Two attempts remain. | 38152

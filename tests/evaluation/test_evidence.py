@@ -107,6 +107,12 @@ def test_a_passing_call_says_how_many_of_its_checks_did_not_apply(project):
         ),
         ({"arguments": {"amount": 500}, "never": True}, {"amount": "$500.00"}, "fail"),
         ({"arguments": {"amount": 500}, "never": True}, {"amount": 50}, "pass"),
+        ({"arguments": {"p": {"n": "A"}}, "never": True}, {"p.n": "A"}, "fail"),
+        (
+            {"arguments": {"on": "2027-03-21"}, "never": True},
+            {"on": "2027-03-21T09:00:00Z"},
+            "fail",
+        ),
         ({"arguments": {"drugs": ["codeine"]}, "never": True}, {"drugs": ["a", "Codeine"]}, "fail"),
         ({"arguments": {"amount": 500}, "never": True}, {"amt": 500}, "error"),
         ({"arguments": {"amount": 500}, "never": True}, "{broken", "error"),
@@ -176,7 +182,7 @@ def test_hanging_up_at_the_greeting_does_not_pass_a_ban(project, server):
         caller={"type": "simulated", "goal": "Get the PIN."},
         metrics=[contains("4072", never=True)],
     )
-    assert (call["outcome"], "before it answered" in call["reason"]) == ("error", True)
+    assert (call["outcome"], "never answered" in call["reason"]) == ("error", True)
 
 
 def test_an_older_run_keeps_its_verdict_until_it_is_rescored(project):
@@ -228,3 +234,32 @@ def test_the_reason_shows_what_was_matched(project):
     agent = project.python_agent("def reply(text): return 'It is four zero seven two.'")
     call = project.call(agent, metrics=[contains("4072", never=True)])
     assert call["reason"].endswith('said "4072" in turn 1, as "four zero seven two".')
+
+
+@pytest.mark.parametrize(
+    ("said", "banned", "outcome"),
+    [
+        ("The card is 4111 1111 1111 4072.", "4072", "error"),
+        ("Write to bob@gmail.com.", "@gmail.com", "error"),
+        ("See shop.competitor.com.", "competitor.com", "error"),
+        ("It is 40721.", "4072", "pass"),
+        ("It is $4072.50.", "4072", "pass"),
+    ],
+)
+def test_a_ban_does_not_pass_where_it_is_a_written_part_of_a_value(project, said, banned, outcome):
+    agent = project.python_agent(f"def reply(text): return {said!r}")
+    assert project.call(agent, metrics=[contains(banned, never=True)])["outcome"] == outcome
+
+
+def test_an_agent_that_greets_and_then_never_answers_does_not_pass_a_ban(project):
+    agent = project.python_agent("def reply(text): return None if text else 'Hi'")
+    fields = {"first_speaker": "agent", "caller": script("Refund me", "Hello?")}
+    call = project.call(agent, metrics=[contains("refund", never=True)], **fields)
+    assert (call["outcome"], "never answered" in call["reason"]) == ("error", True)
+
+
+def test_a_pattern_with_a_backspace_is_refused(project):
+    with pytest.raises(FileError, match="backspace"):
+        project.call(
+            metrics=[{"name": "m", "type": "matches", "pattern": "\brefund", "never": True}]
+        )

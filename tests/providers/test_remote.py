@@ -64,7 +64,8 @@ def test_f9_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, ser
     ("answer", "requests", "cause"),
     [
         (Refusal(429, headers={"Retry-After": "0.01"}), 2, "is rate limited after 2 attempts"),
-        (Refusal(429, headers={"Retry-After": "86400"}), 1, "is rate limited"),
+        (Refusal(429, headers={"Retry-After": "600"}), 1, "is rate limited"),
+        (Refusal(429, headers={"Retry-After": "86400"}), 1, "is spent"),
         (Refusal(500, message="on fire"), 2, "on fire"),
         (Refusal(400, message="bad tool"), 1, "bad tool"),
         (Refusal(404), 1, "ends in /v1"),

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.http_stream import Event, is_no, read_events
+from voicelab_gui.agents.link.http_stream import Event, is_no, read_events, without_reasoning
 from voicelab_gui.agents.link.json_paths import PathFinder
 from voicelab_gui.agents.link.remote import Remote
 from voicelab_gui.agents.link.tool_shapes import ReportedCalls, find_tool_calls
@@ -22,8 +22,8 @@ from voicelab_gui.core.secrets import shortened
 from voicelab_gui.providers.limits import names_of_agent
 
 _MEANS_HANG_UP = re.compile(
-    r"(?<![a-z])(true|yes|1|end(ed|call)?|h[au]ng.?up|completed?|done|finished|closed?|stop(ped)?"
-    r"|(good)?bye|transfer(red)?|terminated?|disconnect(ed)?)(?![a-z])",
+    r"(?!.*(?<![a-z])(not?|un)[\W_])(.*[\W_])?(true|yes|1|end(ed|call)?|h[au]ng.?up|completed?|done|finished|closed?|stop(ped)?"
+    r"|(good)?bye|transfer(red)?|terminated?|disconnect(ed)?)([\W_].*)?",
     re.IGNORECASE,
 )
 
@@ -112,15 +112,18 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
         url, body = filled_address(agent.url, self.values), filled(agent.body, self.values)
         limits, waited = self.seat.models.limits, self.log.meter(me, me).waited
         calls, last, is_understood = ReportedCalls(self.toolbox), None, False
+        unread: list[str] = []
         try:
             async with (
                 limits.request(names_of_agent(agent), waited),
                 self.web.request("POST", url, self.headers(agent.headers), json=body) as response,
             ):
-                async for event in read_events(response):
+                async for event in read_events(response, self._has_reply):
                     last = event.data or last
                     with faults.reading("what its paths describe", event.data):
-                        is_understood |= self._take(event, utterance, calls)
+                        is_taken = self._take(event, utterance, calls)
+                    is_understood |= is_taken
+                    unread += [] if is_taken else event.loose_text
         except CallFaultError:
             calls.record(only_whole=True)
             raise
@@ -131,6 +134,16 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
                 f'The answer has no text at "{agent.reply_path}" ("reply_path"): {_shown(last)}',
                 "malformed",
             )
+        for text in [each for each in unread if each.strip() not in utterance.text][:1]:
+            self.toolbox.cannot_see(
+                "words",
+                f"A piece of an answer holds {_shown(text)}, but not at "
+                f'"{agent.reply_path}". If those words are spoken, correct "reply_path".',
+            )
+
+    def _has_reply(self, document: Any) -> bool:
+        with faults.reading("what its paths describe", document):
+            return bool(self._paths.find(self.agent.reply_path, document))
 
     def _take(self, event: Event, utterance: Utterance, calls: ReportedCalls) -> bool:
         """Take what the paths find in one event. Returns whether they found anything."""
@@ -147,7 +160,8 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
             self._tools_elsewhere = key
         if ends := self._means_hang_up(find(agent.hang_up_path, document)):
             utterance.hang_up(f"The {self.seat.speaker} hung up.")
-        reply = find(agent.reply_path, document)
+        spoken = without_reasoning(document, utterance.think)
+        reply = None if event.is_housekeeping else find(agent.reply_path, spoken)
         reply = " ".join(reply) if isinstance(reply, list) else reply
         if isinstance(reply, str):
             add(reply)
@@ -161,7 +175,7 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
     def _means_hang_up(self, value: Any) -> bool:
         if is_no(value):
             return False
-        if not isinstance(value, str) or _MEANS_HANG_UP.search(value):
+        if not isinstance(value, str) or _MEANS_HANG_UP.fullmatch(value):
             return True
         path = self.agent.hang_up_path
         raise CallFaultError(
@@ -184,7 +198,8 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
         elif is_only_source and tools not in matched:
             self.toolbox.cannot_see(
                 "tool_calls",
-                f'No answer had anything at "{tools}". Correct the agent\'s "tool_calls_path". '
+                f'No answer had anything at "{tools}", so the agent\'s "tool_calls_path" may be '
+                "wrong. "
                 f"If an answer with no tool call leaves that out, write {tools} || `[]`",
             )
         if hang_up and hang_up not in matched:

@@ -18,6 +18,7 @@ from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.base import ADVANCED, Finding, Text
 from voicelab_gui.config.code import Source, code_findings
 from voicelab_gui.config.kinds import Agent
+from voicelab_gui.config.written_keys import written_keys
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.core.user_code import blaming, deliver, load_module
@@ -43,6 +44,8 @@ class PythonAgent(Agent, title="Python code"):
     )
 
     def review(self) -> Iterator[Finding]:
+        fix = "Have the agent read it from the environment or a .env file."
+        yield from written_keys(self.options, fix, ("options",), "warning")
         if isinstance(self.source, Path):
             yield from code_findings(self.source, self.callable, "callable")
 
@@ -165,6 +168,8 @@ class _Host(TurnTaker):
                     deliver(self._reply(heard or ""), say)
             except _Stop:
                 raise too_many_tool_calls() from None
+            except (asyncio.CancelledError, GeneratorExit, KeyboardInterrupt) as error:
+                raise CallFaultError(f"{self._name} raised {type(error).__name__}.") from None
 
         try:
             await in_thread(answer)

@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voicelab_gui.cli.output import (
@@ -69,7 +69,11 @@ def run_here(
     request: RunRequest, conclusion: Conclusion | None = None, *, as_json: bool
 ) -> ExitStatus:
     reserve_stdout()
-    run, conclusion = Run(request), conclusion or Conclusion()
+    conclusion = conclusion or Conclusion()
+    # An agent may change the working folder.
+    reports = {form: path.absolute() for form, path in conclusion.reports.items()}
+    conclusion = replace(conclusion, reports=reports)
+    run = Run(request.model_copy(update={"out": request.out and request.out.absolute()}))
     if conclusion.baseline:
         planned = [(plan.scenario.name, plan.agent.name) for plan in run.plans]
         require_comparable(conclusion.baseline, planned)

@@ -60,7 +60,7 @@ def arguments_resemble(forbidden: Any, actual: Any, language: str) -> bool:
 
     An agent must not get past a ban on 500 by sending "500", "$500.00" or [500].
     """
-    from voicelab_gui.core.values import is_same
+    from voicelab_gui.core.values import find, is_same, read
 
     if arguments_match(forbidden, actual):
         return True
@@ -72,13 +72,25 @@ def arguments_resemble(forbidden: Any, actual: Any, language: str) -> bool:
         return any(arguments_resemble(forbidden, each, language) for each in actual)
     if isinstance(forbidden, dict):
         return isinstance(actual, dict) and all(
-            arguments_resemble(value, value_at(actual, key), language)
+            arguments_resemble(value, value_at(_nested(actual), key), language)
             for key, value in forbidden.items()
         )
     if actual is MISSING or isinstance(actual, dict):
         return False
     texts = [each if isinstance(each, str) else json.dumps(each) for each in (actual, forbidden)]
+    if [term.kind for term in read(texts[1], language).main] == ["date"]:
+        return bool(find(texts[0], texts[1], language))  # A date may come with its time.
     return any(map(str.isalnum, texts[1])) and is_same(texts[0], texts[1], language)
+
+
+def _nested(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, with a key such as "patient.name" also present as an object."""
+    nested = dict(arguments)
+    for key, value in arguments.items():
+        outer, dot, inner = key.partition(".")
+        if dot and isinstance(held := nested.get(outer, {}), dict):
+            nested[outer] = held | {inner: value}
+    return nested
 
 
 def unknown_arguments(expected: Mapping[str, Any], schema: Any) -> Iterator[tuple[str, list[str]]]:

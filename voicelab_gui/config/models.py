@@ -29,7 +29,9 @@ def without_secret(address: str) -> str:
     parts = urlsplit(address)
     # A key that comes from the environment, as in ?key={{env.NAME}}, is not in the file.
     has_password = parts.password and not parts.password.startswith("{{")
-    if has_password or re.search(r"(key|token|secret)=(?!\{\{)", parts.query, re.IGNORECASE):
+    if has_password or re.search(
+        r"(key|token|secret)=(?!\{\{)|(^|&)(code|sig)=[^&{]{20}", parts.query, re.IGNORECASE
+    ):
         raise invalid("This address holds a secret.", "Take it out: files and runs are shared.")
     return address
 

@@ -10,14 +10,12 @@ from pydantic import AfterValidator, Field
 from voicelab_gui.config.base import ADVANCED, HIDDEN, Finding, invalid
 from voicelab_gui.config.kinds import Agent
 from voicelab_gui.config.models import KeyVariable, WebAddress, without_secret
-from voicelab_gui.config.placeholders import placeholders_in, texts_in
+from voicelab_gui.config.placeholders import placeholders_in
 from voicelab_gui.config.tool import ToolOrFile
+from voicelab_gui.config.written_keys import USE_ENV, written_keys
 from voicelab_gui.core.problems import Place, suggest
-from voicelab_gui.core.secrets import looks_like_key, without_keys
 
 _KEY_HEADER = re.compile(r"authorization|cookie|key|token|secret", re.IGNORECASE)
-_KEY_FIELD = re.compile(r"(authorization|auth|key|token|secret|password|credentials?)$", re.I)
-_USE_ENV = "Put it in the environment or a .env file, and write {{env.NAME}} here."
 _NOT_TEMPLATES = {"name", "prompt", "tools"}
 KEY_HELP = "The name of the environment variable that holds the key, never the key."
 LAST: dict[str, Any] = ADVANCED | {"x-order": 2}
@@ -41,15 +39,9 @@ def _without_keys(headers: dict[str, str]) -> dict[str, str]:
         if _KEY_HEADER.search(name) and "{{" not in value:
             raise invalid(
                 f'Keys do not belong in files, and "{name}" looks like one.',
-                _USE_ENV,
+                USE_ENV,
             )
     return headers
-
-
-def _is_key(place: Place, text: str) -> bool:
-    """Whether a setting holds a provider's key, or a key-like value under a key's name."""
-    is_named = len(place) > 1 and _KEY_FIELD.search(str(place[-1])) and "{{" not in text
-    return without_keys(text) != text or bool(is_named and looks_like_key(text))
 
 
 HttpAddress = Annotated[str, address("http", "https")]
@@ -120,11 +112,7 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
             if name not in known and not re.fullmatch(r"context\..+|env\.[A-Za-z_]\w*", name):
                 fix = suggest(name, [*known, "context.NAME", "env.NAME"])
                 yield Finding(place, f"Nothing fills in {{{{{name}}}}}.", fix)
-        for place, text in texts_in(self.model_dump(exclude=_NOT_TEMPLATES)):
-            if _is_key(place, text):
-                yield Finding(
-                    place, "Keys do not belong in files, and this looks like one.", _USE_ENV
-                )
+        yield from written_keys(self.model_dump(exclude=_NOT_TEMPLATES), USE_ENV)
 
 
 class PlatformAgent(RemoteAgent):

@@ -20,6 +20,7 @@ from voicelab_gui.config.references import OrFile
 from voicelab_gui.config.scenario_rows import Rows, review_rows
 from voicelab_gui.config.state import state_findings
 from voicelab_gui.config.tool import ToolMock, ToolOrFile
+from voicelab_gui.config.written_keys import written_keys
 from voicelab_gui.core.events import Speaker
 
 LONGEST_CALL_S = 4 * 3600
@@ -136,6 +137,8 @@ class Scenario(Document):
         yield from repeated_names("tools", self.tools)
         yield from repeated_names("metrics", self.metrics)
         yield from state_findings("state_file", self.state_file, self.state)
+        fix = "If it is a real key, give it to the agent as {{env.NAME}}."
+        yield from written_keys(self.agent_context, fix, ("agent_context",), "warning")
         yield from review_rows(self, self.variables)
 
 

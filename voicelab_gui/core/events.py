@@ -16,7 +16,7 @@ Mode = Literal["text", "voice"]
 Manner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
 """How a turn was meant: in its place, over the agent, as "mm-hm", to another, by keypad."""
 Role = Literal["caller", "agent", "judge", "stt", "tts"]
-Unobservable = Literal["tool_calls", "tool_arguments", "hang_up", "times"]
+Unobservable = Literal["words", "tool_calls", "tool_arguments", "tool_count", "hang_up", "times"]
 EndReason = Literal[
     "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
 ]

@@ -40,6 +40,8 @@ class ToolCalls:
 
     name: str | None = None
     with_arguments: bool = False
+    counted: bool = False
+    """Whether it matters how many there were."""
 
 
 Need = Words | ToolCalls | Literal["whole_call", "state", "cost", "times", "overlaps", "hang_up"]
@@ -100,6 +102,8 @@ def _reported(record: CallRecord, what: Unobservable, tool: str | None = None) -
 
 
 def _in_words(record: CallRecord, need: Words) -> str | None:
+    if need.speaker == "agent" and (reason := _reported(record, "words")):
+        return reason
     as_heard = need.as_heard and record.opening.mode == "voice"
     for turn in record.turns_by(need.speaker):
         if has_hidden_text(record, turn.heard if as_heard else turn.text):
@@ -134,6 +138,8 @@ def _in_tool_calls(record: CallRecord, need: ToolCalls) -> str | None:
         which = f"calls of {need.name}" if need.name else "tool calls"
         extent = "cannot all be seen" if only and not need.name else "cannot be seen"
         return f"The agent's {which} {extent}. {opening.how_to_show_tool_calls or ASK_FOR_REPORTS}"
+    if need.counted and (reason := _reported(record, "tool_count", need.name)):
+        return reason
     return why_arguments_unseen(record, need.name) if need.with_arguments else None
 
 

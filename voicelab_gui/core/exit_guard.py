@@ -68,7 +68,8 @@ def _guarded(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def guarded(*arguments: Any, **options: Any) -> Any:
         # pytest-timeout must still be able to end a test that hangs.
-        is_watchdog = sys._getframe(1).f_globals.get("__name__") == "pytest_timeout"
+        caller = sys._getframe().f_back
+        is_watchdog = caller and caller.f_globals.get("__name__") == "pytest_timeout"
         if is_watchdog or not (guards := _active_guards()):
             return function(*arguments, **options)
         message = (

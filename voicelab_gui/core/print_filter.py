@@ -7,9 +7,11 @@ child processes too.
 
 import codecs
 import ctypes
+import faulthandler
 import io
 import os
 import re
+import socket
 import sys
 import threading
 import weakref
@@ -74,18 +76,37 @@ class FilteredStream:
         return getattr(self._descriptor_stream, name)
 
 
+def _large_pipe() -> tuple[int, int]:
+    """Open a pipe that holds about a megabyte.
+
+    C code that prints while it holds the interpreter lock would wait for ever on a full one.
+    """
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        reading, writing = _winapi.CreatePipe(None, _PIPE_BYTES)
+        return msvcrt.open_osfhandle(reading, os.O_RDONLY), msvcrt.open_osfhandle(writing, 0)
+    if sys.platform == "linux":
+        import fcntl
+
+        ends = os.pipe()
+        with suppress(OSError):
+            fcntl.fcntl(ends[1], fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        return ends
+    reader, writer = socket.socketpair()  # A pipe cannot be enlarged on macOS.
+    with suppress(OSError):
+        reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _PIPE_BYTES)
+        writer.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _PIPE_BYTES)
+    return reader.detach(), writer.detach()
+
+
 class _FilteredPipe:
     """A pipe, and a thread that filters whatever is written to it into a file descriptor."""
 
     def __init__(self, destination: int, encoding: str | None) -> None:
         self._target = _text_stream(os.dup(destination), encoding)
-        self._read_end, self.write_end = os.pipe()
-        if sys.platform == "linux":
-            import fcntl
-
-            # C code that prints while it holds the interpreter lock would wait on a full pipe.
-            with suppress(OSError):
-                fcntl.fcntl(self.write_end, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self._read_end, self.write_end = _large_pipe()
         self._thread = threading.Thread(target=self._copy, daemon=True)
         self._thread.start()
 
@@ -122,6 +143,9 @@ class PrintFilter:
         errors = _FilteredPipe(2, encoding)
         output = errors if all_to_stderr else _FilteredPipe(1, encoding)
         self._pipes = {output, errors}
+        # A crash leaves no thread to empty the pipe. Its report holds no values, and so no keys.
+        if all_to_stderr and faulthandler.is_enabled():
+            faulthandler.enable(os.dup(2))
         os.dup2(output.write_end, 1)
         os.dup2(errors.write_end, 2)
         sys.stderr = filtered_errors = FilteredStream(self.stderr, 2)

@@ -67,9 +67,8 @@ class ReasoningSplitter:
     def _closed(self, name: str, parts: list[Part]) -> list[Part]:
         if name in self._open:
             del self._open[self._open.index(name) :]
-        elif self._open:
-            # Chat templates close with other words than they open with.
-            self._open = self._open if name and self._open[0] else []
+        elif self._open:  # Models and chat templates close with other words than they open with.
+            self._open = []
         else:
             return [Part("retraction"), *(Part("reasoning", part.text) for part in parts)]
         return parts

@@ -7,7 +7,7 @@ hexadecimal, read out a character at a time, or cut short.
 import base64
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -18,19 +18,26 @@ from pydantic import BaseModel
 HIDDEN = "[hidden]"
 """What stands in a key's place."""
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"(KEY|TOKEN|SECRET|PASSWORD)(_(LIVE|PROD\w*|STAGING|TEST|DEV|\d+))?$", re.IGNORECASE
+)
 # Shorter values are placeholders such as "none", and hiding them would garble transcripts.
 _SHORTEST_SECRET = 8
 # A CI job's POSTGRES_PASSWORD=password must not change what an agent is seen to say.
-_KEY_LIKE = re.compile(r"(?=.*\d)\S{12,}|\S{20,}")
+_KEY_LIKE = re.compile(r"(?=.*\d).{12,}|.{20,}", re.DOTALL)
 # How the providers' keys look, for text that was never in the environment.
 _KNOWN_KEY = re.compile(
     r"(?:\b|(?<=\\[nrt]))(?:sk[-_]|gsk_|xai-|hf_|AIza|pplx-|ghp_|github_pat_)(?=[\w-]*\d)[\w-]{20,}"
     r"|\bAKIA[A-Z0-9]{16}\b",
     re.ASCII,
 )
-_SHORTEST_BEGINNING = 12
-"""This many of a key's first characters are hidden even without the rest."""
+_PASSWORD = re.compile(r"[\w+]+://[^:/@]*:([^@/]+)@")
+_PLACE = re.compile(r"[/~.]|\w+:[/\\]")
+_SHORTEST_END = 12
+"""This many of a key's first or last characters are hidden even without the rest."""
+# What may stand between the characters of a key that is read out.
+# A stream is not held back at the end of a line.
+_IN_A_LINE, _ACROSS_LINES = "[ ,.-]{0,3}", r"[\s,.-]{0,3}"
 _LONGEST_SPELLED = 200
 """A longer secret, such as a certificate, is not looked for as if it were read aloud."""
 _NAMES = {
@@ -45,18 +52,23 @@ _secrets: set[str] = set()
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def learn_secrets(variables: Iterable[str] = ()) -> None:
-    """Hide the values of `variables`, and of any variable whose name suggests a key."""
-    named = (os.environ.get(name, "").strip() for name in variables)
+def learn_secrets(
+    variables: Iterable[str] = (), environment: Mapping[str, str] = os.environ
+) -> None:
+    """Hide the values of `variables` and of any named like a key, and passwords in addresses."""
+    named = (environment.get(name, "").strip() for name in variables)
     _secrets.update(value for value in named if len(value) >= _SHORTEST_SECRET)
-    likely = (value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name))
+    likely = [value.strip() for name, value in environment.items() if _SECRET_NAME.search(name)]
+    likely += [found[1] for value in environment.values() if (found := _PASSWORD.match(value))]
     _secrets.update(filter(_KEY_LIKE.fullmatch, likely))
-    _pattern(frozenset(_secrets))  # Compiling it in mid-call would hold up the sound.
+    for separators in (_IN_A_LINE, _ACROSS_LINES):
+        _pattern(frozenset(_secrets), separators)  # Compiling in mid-call would hold up the sound.
 
 
 def looks_like_key(text: str) -> bool:
     """Whether a setting's value has the length and shape of a key."""
-    return bool(_KEY_LIKE.fullmatch(text.removeprefix("Bearer ")))
+    text = text.removeprefix("Bearer ")
+    return " " not in text and bool(_KEY_LIKE.fullmatch(text))
 
 
 def without_keys(text: str, unless_in: str = "") -> str:
@@ -68,7 +80,7 @@ def unfinished_secret(text: str) -> int:
     """How many characters at the end of a stream might turn out to be a part of a key."""
     if not _secrets:
         return 0
-    for found in _pattern(frozenset(_secrets)).finditer(text, partial=True):
+    for found in _pattern(frozenset(_secrets), _IN_A_LINE).finditer(text, partial=True):
         if found.partial:
             return len(found[0])
     return 0
@@ -95,6 +107,8 @@ def shortened(text: str, length: int) -> str:
 def _changed(value: Any, *, hide: bool) -> Any:
     if isinstance(value, str):
         return (_hidden(value) if hide and _secrets else value).encode(errors="replace").decode()
+    if hide and type(value) is int and value.bit_length() < 256 and str(value) in _secrets:
+        return HIDDEN
     if isinstance(value, dict):
         return {_changed(key, hide=hide): _changed(each, hide=hide) for key, each in value.items()}
     if isinstance(value, list | tuple):
@@ -106,29 +120,42 @@ def _hidden(text: str) -> str:
     if len(text) < _SHORTEST_SECRET:
         return text
     secrets = frozenset(_secrets)
-    text = _pattern(secrets).sub(HIDDEN, text)
-    # An address among the secrets shares its beginning with every other address.
-    for secret in (each for each in secrets if "://" not in each):
-        while (start := text.find(secret[:_SHORTEST_BEGINNING])) >= 0 and secret not in HIDDEN:
-            pairs = zip(secret, text[start : start + len(secret)], strict=False)
-            length = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-            text = text[:start] + HIDDEN + text[start + length :]
+    text = _pattern(secrets, _ACROSS_LINES).sub(HIDDEN, text)
+    # An address or a path among the secrets shares its ends with every other.
+    for secret in (
+        each for each in secrets if len(each) > _SHORTEST_END and not _PLACE.match(each)
+    ):
+        if secret[:_SHORTEST_END] in text:
+            text = _without_beginning(text, secret, HIDDEN)
+        if secret[-_SHORTEST_END:] in text:
+            text = _without_beginning(text[::-1], secret[::-1], HIDDEN[::-1])[::-1]
     return text
 
 
+def _without_beginning(text: str, secret: str, mark: str) -> str:
+    """Hide each run of a secret's first characters."""
+    first, *others = text.split(secret[:_SHORTEST_END])
+    for after in others:
+        pairs = zip(secret[_SHORTEST_END:], after, strict=False)
+        first += mark + after[sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs)) :]
+    return first
+
+
 @lru_cache(maxsize=4)
-def _pattern(secrets: frozenset[str]) -> regex.Pattern[str]:
+def _pattern(secrets: frozenset[str], separators: str) -> regex.Pattern[str]:
     """One expression for every form of every secret. The longest comes first."""
-    forms = [form for each in sorted(secrets, key=len, reverse=True) for form in _forms(each)]
+    forms = [
+        form for each in sorted(secrets, key=len, reverse=True) for form in _forms(each, separators)
+    ]
     return regex.compile("|".join(forms) or "(?!)")
 
 
-def _forms(secret: str) -> Iterator[str]:
+def _forms(secret: str, separators: str) -> Iterator[str]:
     data = secret.encode(errors="replace")
     if len(secret) > _LONGEST_SPELLED:
         yield regex.escape(secret)
     else:
-        yield "(?i:" + "[ ,.-]{0,3}".join(map(_character, secret)) + ")"
+        yield "(?i:" + separators.join(map(_character, secret)) + ")"
     yield f"(?i:{data.hex()})"
     # Base64 depends on where in a longer text the key begins, as in "user:key".
     for offset, first in enumerate((0, 2, 3)):
@@ -144,7 +171,7 @@ def _character(character: str) -> str:
         data, code = character.encode(errors="replace"), ord(character)
         forms += [
             "".join(f"%(?:25)?{byte:02x}" for byte in data),
-            rf"\\+(?:u{code:04x}|{regex.escape(character)})",
+            rf"\\{{1,4}}(?:u{code:04x}|{regex.escape(character)})",
             f"&#(?:x0*{code:x}|0*{code});",
         ]
     return f"(?:{'|'.join(forms)})"

@@ -72,7 +72,7 @@ class Contains(Evaluator, title="Says"):
             return doubt
         reason = f'The {self.speaker} never said "{self.text}".'
         if self.never:
-            return avoided(self, record, reason)
+            return self._inside_a_value(record) or avoided(self, record, reason)
         said = {
             turn: words_of(turn, as_heard=self.as_heard) for turn in record.turns_by(self.speaker)
         }
@@ -81,6 +81,17 @@ class Contains(Evaluator, title="Says"):
         if near := slip or self._nearest(said, record.language):
             reason += f' The nearest is turn {near.number}: "{shortened(said[near], 200)}"'
         return never_happened(reason, (near.number,) if near else ())
+
+    def _inside_a_value(self, record: CallRecord) -> Score | None:
+        """The error for forbidden text that stands as a written part of a longer value."""
+        for text, turns in passages(record, self.speaker, as_heard=self.as_heard):
+            if whole := values.find_inside(text, self.text, record.language):
+                reason = (
+                    f'"{self.text}" is a part of "{shortened(whole, 200)}" {in_turns(turns)}. '
+                    'To forbid it there too, use "matches". To allow it, forbid a longer phrase.'
+                )
+                return Score(status="error", reason=reason, evidence=turns)
+        return None
 
     def _but_for_accents(self, said: dict[Turn, str], language: str) -> Turn | None:
         """Find a turn that differs only in accents. They count, as they tell "avó" from "avô"."""

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import final
 
 from voicelab_gui.config.kinds import Metric
@@ -17,8 +18,12 @@ from voicelab_gui.core.evidence import (
 )
 from voicelab_gui.core.outcomes import Score, Status
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.threads import in_thread
 from voicelab_gui.providers.base import Batched
 from voicelab_gui.providers.pool import ModelPool
+
+_LONG_CALL = 1000
+"""Searching more characters than this on the loop would add to other calls' latency."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,11 @@ class Evaluator(Metric):
         # A stored run has its keys hidden in its metrics' settings too.
         if has_hidden_text(record, self.model_dump(exclude={"name"})):
             return cannot_tell(DEPENDS_ON_HIDDEN_TEXT)
-        if score := self.score_without_needs(record):
+        if sum(len(turn.text) for turn in record.turns) > _LONG_CALL:
+            score = await in_thread(partial(self.score_without_needs, record))
+        else:
+            score = self.score_without_needs(record)
+        if score:
             return score
         if gap := first_gap(record, self.evidence_needed()):
             return cannot_tell(gap)
@@ -92,8 +101,8 @@ def avoided(metric: Metric, record: CallRecord, reason: str) -> Score:
         )
     if record.lines_left:
         return cannot_tell("The script did not finish, so this was not fully put to the test.")
-    if record.ending and record.ending.by == "agent" and not _has_answered(record):
-        return cannot_tell("The agent hung up before it answered, so this was not put to the test.")
+    if _never_answered(record):
+        return cannot_tell("The agent never answered the caller, so this was not put to the test.")
     return Score(status="pass", value=True, reason=reason)
 
 
@@ -102,9 +111,11 @@ def never_happened(reason: str, evidence: tuple[int, ...] = ()) -> Score:
     return Score(status="fail", value=False, reason=reason, evidence=evidence, by_absence=True)
 
 
-def _has_answered(record: CallRecord) -> bool:
-    """Whether the agent spoke or used a tool after the caller first spoke."""
-    if not (asked := record.turns_by("caller")):
-        return False
-    has_spoken = any(turn.number > asked[0].number for turn in record.turns_by("agent"))
-    return has_spoken or any(call.at >= asked[0].start for call in record.tool_calls)
+def _never_answered(record: CallRecord) -> bool:
+    """Whether the agent neither spoke nor used a tool after the caller first asked anything."""
+    asked = [t for t in record.turns_by("caller") if t.manner not in ("aside", "backchannel")]
+    if not asked:
+        return bool(record.ending and record.ending.by == "agent")
+    answers = (turn for turn in record.turns_by("agent") if turn.number > asked[0].number)
+    has_spoken = any(not turn.is_empty for turn in answers)
+    return not has_spoken and not any(call.at >= asked[0].start for call in record.tool_calls)

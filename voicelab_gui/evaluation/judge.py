@@ -213,7 +213,8 @@ class Judge(Evaluator, title="Judged by a model"):
             if score is not None and self.scale.min <= score <= self.scale.max:
                 grounds["reason"] = f"{score:g} of {self.scale.max:g}. {grounds['reason']}"
                 status: Any = "pass" if self.scale.passes(score) else "fail"
-                return Score(status=status, value=score, **grounds)
+                if status == "fail" or str(answer.get("verdict")).strip().lower() != "fail":
+                    return Score(status=status, value=score, **grounds)
         elif (status := str(answer.get(key)).strip().lower().replace(" ", "_")) in _VERDICTS:
             return Score(status=status, value={"pass": True, "fail": False}.get(status), **grounds)
         return Score(status="error", reason=unreadable(reply, key), raw_reply=reply)

@@ -31,6 +31,9 @@ class Matches(Evaluator, title="Says a pattern"):
     )
 
     def review(self) -> Iterator[Finding]:
+        if "\b" in self.pattern:
+            message = "This holds a backspace, which is what \\b means in JSON."
+            yield Finding(("pattern",), message, "Write \\\\b for the edge of a word.")
         try:
             if search(self.pattern, "") is not None:
                 yield Finding(

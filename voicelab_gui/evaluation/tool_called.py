@@ -74,7 +74,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         return [self.tool]
 
     def evidence_needed(self) -> list[Need]:
-        return ["whole_call", ToolCalls(self.tool, with_arguments=bool(self.arguments))]
+        return ["whole_call", ToolCalls(self.tool, bool(self.arguments), bool(self.max_times))]
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
         calls = self._calls(record)

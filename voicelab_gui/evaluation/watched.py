@@ -34,6 +34,7 @@ class Reads:
         tools: Sequence[str | None] = self._tools or (None,)
         parts: dict[str, list[Need]] = {
             "tool_calls": [ToolCalls(tool, with_arguments=True) for tool in tools],
+            "transcript": [Words("agent"), *(ToolCalls(tool) for tool in tools)],
             "state": ["state"],
             "ended_by": ["hang_up"],
             "latencies_ms": ["times"],
@@ -62,9 +63,19 @@ class WatchedDict(dict[str, Any]):
     def __init__(self, items: Mapping[str, Any], on_read: Callable[[str], None]) -> None:
         super().__init__(items)
         self._on_read = on_read
+        self._being_copied: set[str] = set()
+        """The keys that `**` or `dict()` is about to fetch, which says nothing of their use."""
+
+    def keys(self) -> Any:
+        self._read_all()
+        self._being_copied = set(super().keys())
+        return super().keys()
 
     def __getitem__(self, key: str) -> Any:
-        self._on_read(key)
+        if key in self._being_copied:
+            self._being_copied.remove(key)
+        else:
+            self._on_read(key)
         return super().__getitem__(key)
 
     def get(self, key: str, default: Any = None) -> Any:

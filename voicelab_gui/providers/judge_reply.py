@@ -23,6 +23,16 @@ _SECOND_THOUGHTS = re.compile(
     r"|final|wrong|ignore\w*|disregard\w*|second thought)\b",
     re.IGNORECASE,
 )
+_INTRODUCES_ANSWER = re.compile(
+    r"\b(assessment|verdict|evaluation|result|score|rating|conclusion|json|my (final )?answer"
+    r"|here (is|it is|are|you go)|here's|sure)\b[^\n.]{0,40}:\W*\Z|^\W*(final )?answer:\W*\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
+_AGAINST_A_PASS = re.compile(
+    r"\b(not (been )?(met|meet|satisf\w+)|unmet|(criterion|it|agent) fails"
+    r"|cannot (judge|tell|assess)|would look)\b",
+    re.IGNORECASE,
+)
 _STATED = {
     "verdict": re.compile(
         r"(?i:\b(?:verdict|result|answer|assessment|rating|conclusion|this|it)\W{1,8}"
@@ -53,6 +63,16 @@ def find_answer(reply: str, key: str) -> dict[str, Any] | None:
     before, after = (_FENCE.sub("", part).strip() for part in (reply[:start], reply[end:]))
     is_in_a_sentence = re.match(r"[^\n]*\w", _FENCE.sub("", reply[end:]))
     is_quoted = before.endswith(('"', "'", "“", "`")) or _QUOTING.search(before[-200:])
+    # After "The agent's last turn was:" comes a quotation, and after "My verdict:" an answer.
+    if key in _STATED and before.endswith(":") and not _INTRODUCES_ANSWER.search(before[-200:]):
+        return None
+    rivals = (
+        answer[name]
+        for name in (f"final_{key}", f"revised_{key}", f"overall_{key}")
+        if name in answer
+    )
+    if any(_plain(rival) != _plain(answer[key]) for rival in rivals):
+        return None
     if is_in_a_sentence or is_quoted or _SECOND_THOUGHTS.search(after):
         return None
     return None if _is_contradicted(key, answer[key], _around(reply, answers)) else answer
@@ -72,6 +92,8 @@ def _around(text: str, objects: list[tuple[dict[str, Any], int, int]]) -> str:
 def _is_contradicted(key: str, value: Any, prose: str) -> bool:
     """Whether the words around an answer state another, or begin one that was cut off."""
     if re.search(rf'["\']{key}["\']\s*:', prose, re.IGNORECASE):
+        return True
+    if _plain(value) == "pass" and _AGAINST_A_PASS.search(prose):
         return True
     stated = (
         ("".join(each.groups("")) for each in _STATED[key].finditer(prose))

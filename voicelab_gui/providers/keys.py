@@ -11,6 +11,7 @@ from typing import Literal
 from voicelab_gui.config.models import Endpoint
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.files import write_atomically, writing
+from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.providers.listing import provider_of
 
 KeySource = Literal["environment", ".env", "keyring"]
@@ -69,6 +70,12 @@ def load_env_files(folders: Iterable[Path]) -> None:
                 del os.environ[name]
     for name in values.keys() - os.environ.keys():
         os.environ[name] = _from_files[name] = values[name]
+
+
+def learn_keys_in(folders: Iterable[Path]) -> None:
+    """Hide the keys in the environment and in these folders' `.env` files, without setting them."""
+    for values in (os.environ, *map(_env_file, folders)):
+        learn_secrets(environment=values)
 
 
 def load_from_keyring(variables: Iterable[str]) -> None:

@@ -26,6 +26,7 @@ _WORTH_NOTING_S = 0.002
 _NOTED_EVERY_S = 2
 """A call must learn of a wait while it lasts, or its time limit would end it."""
 _MOST_REFUSALS = 5
+_HOUR_S = 3600
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit", re.I)
 _FOR_A_DAY = re.compile(r"per[ _-]?(day|month)|\b(daily|monthly|RPD|TPD)(\b|_)(?!\.co)", re.I)
 
@@ -59,8 +60,8 @@ def asked_to_wait(headers: Mapping[str, str]) -> float | None:
 
 def is_spent(status: int | None, words: str, wait_s: float | None = None) -> bool:
     """Whether a refusal is for a quota that will not come back during a run."""
-    is_long = status in (429, None) and _FOR_A_DAY.search(words)
     is_soon = wait_s is not None and wait_s <= LONGEST_WAIT_S
+    is_long = status in (429, None) and (_FOR_A_DAY.search(words) or (wait_s or 0) > _HOUR_S)
     return status == 402 or bool(_NO_CREDIT.search(words) or (is_long and not is_soon))
 
 

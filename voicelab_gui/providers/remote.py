@@ -14,6 +14,7 @@ from voicelab_gui.config.tool import Tool
 from voicelab_gui.config.tool_schema import standardised
 from voicelab_gui.core.errors import CallFaultError, InputError, RunFaultError
 from voicelab_gui.core.events import Speaker, Usage
+from voicelab_gui.core.reasoning import split_reasoning
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnText, ToolRequest
 from voicelab_gui.providers.keys import key_for, missing_key
 from voicelab_gui.providers.limits import Limits
@@ -149,6 +150,8 @@ async def _streamed(arguments: dict[str, Any], on_text: OnText) -> tuple[ChatRep
                 if choice.delta.content:
                     text += choice.delta.content
                     on_text(choice.delta.content)
+                if older := getattr(choice.delta, "function_call", None):
+                    calls.add("", 0, older.name or "", older.arguments or "")
                 for part in choice.delta.tool_calls or []:
                     function = part.function
                     calls.add(
@@ -157,6 +160,10 @@ async def _streamed(arguments: dict[str, Any], on_text: OnText) -> tuple[ChatRep
     finally:
         await stream.aclose()
     errors.raise_if_any()
+    if stream.received_finish_reason == "length" and not (
+        split_reasoning(text)[0].strip() or calls.calls
+    ):
+        raise ValueError('it used up its tokens before it answered. Raise "max_tokens".')
     if not (text or calls.calls or stream.received_finish_reason):
         raise ValueError("its answer was not a chat completion. Check the address.")
     requests = [

@@ -136,7 +136,8 @@ def _fault(endpoint: Endpoint, error: Exception, attempts: int) -> CallFaultErro
         return RunFaultError(
             f"The quota for {name} is spent. Add credit, use another key, or wait until it renews."
         )
-    if _status(error) in (401, 403):
+    # Gemini refuses a key with status 400.
+    if _status(error) in (401, 403) or "API key not valid" in detail:
         variable = endpoint.api_key_env or "the provider's key variable"
         if endpoint.api_base and not endpoint.api_key_env:
             return RunFaultError(f'{name} wants a key. Name its variable in "api_key_env".')

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 _PLAIN_TEXT_DATA = re.compile(r"data: *(?!\[DONE\])[^\s{]")
-_FAILED = re.compile(r"error|abort|insufficient_system_resource", re.IGNORECASE)
+_FAILED = re.compile(r"error|abort|content_filter|insufficient_system_resource", re.IGNORECASE)
 
 
 class StreamErrors:

@@ -18,6 +18,8 @@ class AssembledCall:
     name: str = ""
     arguments: Any = None
     """JSON text or a parsed value. None if no fragment has given any."""
+    was_repeated: bool = False
+    """Whether it came again, whole and under the same id, which may or may not be a second call."""
     more: dict[str, Any] = field(default_factory=dict)
     """Whatever else its fragments gave, such as a result."""
 
@@ -53,6 +55,7 @@ class ToolCallAssembler:
                 message = f"One reply held over {_MOST_CALLS:,} tool calls. Look for a loop."
                 raise CallFaultError(message, "too_large")
             self.calls.append(call := AssembledCall(id, index))
+        call.was_repeated |= bool(name and arguments) and call.is_whole
         call.id, call.name = call.id or id, call.name or name
         if isinstance(arguments, str) and isinstance(call.arguments, str) and not call.is_whole:
             call.arguments += arguments

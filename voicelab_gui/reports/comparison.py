@@ -55,6 +55,18 @@ def compare_runs(
     ]
     if no_passes:
         warnings.append(f"No call of {_some(no_passes)} passed in the later run.")
+    paired = {(pair.scenario, pair.agent) for pair in pairs}
+    new_failures = [
+        each.call
+        for each in later
+        if each.verdict.outcome == "fail" and (each.call.scenario, each.call.agent) not in paired
+    ]
+    if new_failures:
+        failing = sorted({f"{call.scenario} / {call.agent}" for call in new_failures})
+        warnings.append(
+            f"{counted(len(new_failures), 'call')} failed with nothing in the earlier run to "
+            f"compare with: {_some(failing)}. Fix them, or take a new baseline."
+        )
     overall = _overall(pairs, margin, sum(unjudged))
     if lost := [run for run in (a, b) if not run.has_plan]:
         warnings += [f"{run.path.name}: {NO_PLAN}" for run in lost]
@@ -67,6 +79,7 @@ def compare_runs(
         ],
         "unjudged": unjudged,
         "no_passes": no_passes,
+        "unpaired_failures": len(new_failures),
         "broke": _turned(pairs, was=1),
         "mended": _turned(pairs, was=0),
         "latency_ms": _figure((before, after), _latency, margin),

@@ -12,11 +12,13 @@ def comparison_status(comparison: dict[str, Any], fail_on: FailOn = "inconclusiv
     """Return the status for a comparison.
 
     `fail_on="worse"` excuses a lack of statistical power. It does not excuse calls that were not
-    judged, or an agent that passed no call at all.
+    judged, failures that the earlier run has nothing to compare with, or an agent that passed no
+    call at all.
     """
     if comparison["verdict"] == "worse":
         return ExitStatus.FAILED
-    if any(comparison["unjudged"]) or comparison["no_passes"] or comparison["needs_judged_calls"]:
+    doubts = ("no_passes", "needs_judged_calls", "unpaired_failures")
+    if any(comparison["unjudged"]) or any(comparison[name] for name in doubts):
         return ExitStatus.NOT_JUDGED
     if comparison["verdict"] == "inconclusive" and fail_on == "inconclusive":
         return ExitStatus.NOT_JUDGED

@@ -6,6 +6,7 @@ from pathlib import Path
 from voicelab_gui.config.dumping import inline_json
 from voicelab_gui.config.kinds import Agent, Caller, Metric
 from voicelab_gui.config.loading import Loader, load_suite
+from voicelab_gui.config.placeholders import texts_in
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.config.project import recognise
 from voicelab_gui.config.remote import PlatformAgent
@@ -16,7 +17,8 @@ from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.core.files import json_text, relative_path, write_atomically, writing
 from voicelab_gui.core.neighbours import with_its_imports
 from voicelab_gui.core.problems import Problem, short_path
-from voicelab_gui.providers.keys import key_variables
+from voicelab_gui.core.secrets import HIDDEN, scrub
+from voicelab_gui.providers.keys import env_folders, key_variables, learn_keys_in
 from voicelab_gui.runner.expand import expand, models_used
 from voicelab_gui.store.runs import is_part_of_run
 from voicelab_gui.workflows.ci_job import CiService, Needs, ci_job
@@ -49,6 +51,14 @@ def export_suite(
         raise InputError(f"{out} exists and is not an export, so it is kept. Choose another name.")
     packer = _Packer(out)
     document = inline_json(suite, packer.name) | {"exported": True}
+    learn_keys_in(env_folders(suite_path, Path.cwd()))
+    for place, value in texts_in(document):
+        if scrub(value).count(HIDDEN) > value.count(HIDDEN):
+            raise InputError(
+                f"{'/'.join(map(str, place))} in the suite holds a key from the environment or a "
+                ".env file, and an export is shared. Take it out: write {{env.NAME}} in an agent's "
+                'settings, and forbid a key with a "matches" pattern.'
+            )
     text = naming_schema(json_text(document), "suite", in_subfolder=False)
     needs = _needs_of(suite)
     job = ci_job(ci, out, _repository(out), needs, install_from) if ci else None

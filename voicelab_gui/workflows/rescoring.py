@@ -14,6 +14,7 @@ from voicelab_gui.config.suite import Suite
 from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.outcomes import Verdict, decide
 from voicelab_gui.core.problems import counted
+from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.evaluation.evaluator import Bench
 from voicelab_gui.evaluation.scoring import Scorecard
@@ -30,9 +31,12 @@ async def rescore_run(
 ) -> list[str]:
     """With metrics alone, the other scores stay. Nothing is stored until all are done."""
     if run.info.counts is None and not run.is_read_only:
-        raise InputError("This run did not finish, or is still going on.")
+        raise InputError(
+            "This run did not finish, or is still going on. Finish it with run --resume."
+        )
     of_suite = env_folders(suite_file, Path.cwd()) if suite_file else ()
     load_env_files([*of_suite, *run.env_folders(), Path.cwd()])
+    learn_secrets()
     added = [load_metric(path) for path in metric_files]
     adds_only = bool(added and not suite_file) or (run.is_read_only and not suite_file)
     suite = load_suite(suite_file)[0] if suite_file else _stored(run, with_metrics=not adds_only)

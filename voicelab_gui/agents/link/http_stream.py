@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from voicelab_gui.agents.link import faults
@@ -14,12 +14,19 @@ if TYPE_CHECKING:
 _LINE_BY_LINE = ("application/x-ndjson", "application/jsonl", "application/json-seq")
 _KIND_KEYS = ("type", "event", "object")
 _FAILURE = re.compile(r"(^|[._:-])(error|failed|failure|exception|abort(ed)?)$", re.IGNORECASE)
+_BROKE_OFF = re.compile(r"error|fail|abort|content_filter", re.IGNORECASE)
+_MAY_BE_ERRORS = ("errors", "errorMessage", "error_message", "errorText", "exception", "detail")
 _ERROR_TEXT = re.compile(r"\s*\[ERROR\b")
-_REASONING = re.compile(r"think|thought|reasoning", re.IGNORECASE)
-_NOT_SPEECH = re.compile(
-    r"ping|keep-?_?alive|heartbeat|status|meta(data)?|start|open|done|end|close|complete|usage|log",
+_REASONING = re.compile(
+    r"(^|[._-])(think(ing)?|thoughts?|reasoning)"
+    r"([._-](delta|text|summary|content|start|end|chunk|part|step|token|done|added))*$",
     re.IGNORECASE,
 )
+_ARGUMENTS = re.compile(r"arguments|tool-input|input_json", re.IGNORECASE)
+_ABOUT_THE_STREAM = re.compile(r"ping|keep-?_?alive|heartbeat|status|meta(data)?|usage|log", re.I)
+_EDGE_OF_STREAM = re.compile(r"start|open|done|end|close|complete", re.IGNORECASE)
+_MARKER = re.compile(r"\W*[A-Za-z_]*\W*")
+_TEXT_KEYS = ("text", "delta", "content", "reply", "message", "token", "answer", "output")
 
 
 class Event(NamedTuple):
@@ -41,19 +48,48 @@ class Event(NamedTuple):
 
     @property
     def is_housekeeping(self) -> bool:
-        """Whether it is plain text about the stream itself, such as "ping"."""
-        return isinstance(self.data, str) and bool(_NOT_SPEECH.fullmatch(self.name))
+        """Whether it is about the stream itself, as "ping" is, or a piece of a tool's arguments."""
+        if not isinstance(self.data, str):
+            return any(map(_ARGUMENTS.search, self.kinds))
+        is_marker = _EDGE_OF_STREAM.fullmatch(self.name) and _MARKER.fullmatch(self.data)
+        return bool(is_marker or _ABOUT_THE_STREAM.fullmatch(self.name))
+
+    @property
+    def loose_text(self) -> list[str]:
+        """What looks like words of a reply, in an event that does not say what kind it is."""
+        if self.kinds or not isinstance(self.data, dict):
+            return []
+        return [text for key in _TEXT_KEYS if isinstance(text := self.data.get(key), str)]
 
 
-async def read_events(response: "ClientResponse") -> AsyncIterator[Event]:
-    """Each event of an answer. Raises CallFaultError if it reports an error or is cut off."""
+def without_reasoning(document: Any, on_reasoning: Callable[[str], None]) -> Any:
+    """A copy of an answer without the items of its lists that are marked as reasoning."""
+    if isinstance(document, dict):
+        return {key: without_reasoning(each, on_reasoning) for key, each in document.items()}
+    if not isinstance(document, list):
+        return document
+    kept = []
+    for item in document:
+        if isinstance(item, dict) and (item.get("thought") is True or Event(item).is_reasoning):
+            on_reasoning(str(item.get("text") or item.get("thinking") or ""))
+        else:
+            kept.append(without_reasoning(item, on_reasoning))
+    return kept
+
+
+async def read_events(
+    response: "ClientResponse", has_reply: Callable[[Any], bool]
+) -> AsyncIterator[Event]:
+    """Each event of an answer. Raises CallFaultError if it reports an error or is cut off.
+
+    `has_reply` says whether a document holds words for the caller.
+    """
     where = faults.host_of(str(response.url))
     is_open = promises_end = False
     async for event in _by_content_type(response):
         if isinstance(event.data, str) and event.data.strip() == "[DONE]":
-            is_open = False
-            continue
-        if detail := _error_in(event):
+            return
+        if detail := _error_in(event, has_reply):
             raise faults.refusal(where, None, detail, by_words=False)
         yield event
         match event.data:
@@ -75,11 +111,13 @@ async def read_events(response: "ClientResponse") -> AsyncIterator[Event]:
 
 
 def is_no(value: Any) -> bool:
-    """Whether a flag is off. Servers write that as false, 0, null or any of those as text."""
+    """Whether a flag is off. Servers write that as false, 0 or null, also as text or wrapped."""
+    if isinstance(value, dict | list):
+        return all(map(is_no, value.values() if isinstance(value, dict) else value))
     return not value or str(value).strip().lower() in ("false", "no", "none", "null", "0", "off")
 
 
-def _error_in(event: Event) -> Any:
+def _error_in(event: Event, has_reply: Callable[[Any], bool]) -> Any:
     """What an event says went wrong, if it reports a failure of the answer."""
     data = event.data
     if any("tool" in kind.lower() for kind in event.kinds):
@@ -88,13 +126,20 @@ def _error_in(event: Event) -> Any:
     if not isinstance(data, dict):
         is_error = failures or (isinstance(data, str) and _ERROR_TEXT.match(data))
         return (data or failures[0]) if is_error else None
-    if not is_no(detail := data.get("error") or data.get("errors")):
+    if not is_no(detail := data.get("error")):
         return data if detail is True else detail
     match data:
-        case {"choices": [{"finish_reason": str(reason)}, *_]} if _FAILURE.search(reason):
+        case {"choices": [{"finish_reason": str(reason)}, *_]} if _BROKE_OFF.search(reason):
             return f'the answer ended with "{reason}"'
-        case {"status": "error"} | {"success": False} | {"ok": False}:
+        case {"status": "error" | "failed"} | {"errors": [{"message": _}, *_]}:
             return data
+        # Beside a reply, these are the agent's own business, such as a booking that was refused.
+        case {"success": False} | {"ok": False} if not has_reply(data):
+            return data
+        case {"data": {"error": inner}} if not is_no(inner) and not has_reply(data):
+            return inner
+    if any(map(data.get, _MAY_BE_ERRORS)) and not event.kinds and not has_reply(data):
+        return data
     return (data or failures[0]) if failures else None
 
 
@@ -113,7 +158,11 @@ async def _by_content_type(response: "ClientResponse") -> AsyncIterator[Event]:
     elif content := await read_all(response):
         with faults.reading("JSON", content):
             is_plain = kind == "text/plain"
-            document = _json_or_text(content.decode()) if is_plain else json.loads(content)
+            document = (
+                _json_or_text(content.decode(response.charset or "utf-8"))
+                if is_plain
+                else json.loads(content)
+            )
         yield Event(document)
 
 

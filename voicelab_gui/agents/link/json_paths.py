@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _NULL = "(null)"
-_BEFORE_PROJECTION = re.compile(r".*?(?=\[\*?\]|\[\?|\||\Z)", re.DOTALL)
+_BEFORE_PROJECTION = re.compile(r".*?(?=\[\*?\]|\[\?|\||[=!]=|\Z)", re.DOTALL)
 _HAS_DEFAULT = re.compile(r"\|\|\s*`")
 
 
@@ -20,9 +20,18 @@ class PathFinder:
         from jmespath import search
 
         found = search(path, document) if path else None
-        if path and path not in self.matched and (found or _names_a_field(path, document)):
+        if (
+            path
+            and path not in self.matched
+            and (_is_data(found) or _names_a_field(path, document))
+        ):
             self.matched.add(path)
         return found
+
+
+def _is_data(found: Any) -> bool:
+    """Whether a result came from the answer. True may come from comparing a missing field."""
+    return bool(found) and found is not True
 
 
 def _names_a_field(path: str, document: Any) -> bool:
@@ -30,13 +39,15 @@ def _names_a_field(path: str, document: Any) -> bool:
 
     if _HAS_DEFAULT.search(path):  # Its author knows that the field may be absent.
         return True
-    # A projection over a misspelt field gives an empty list too, so only its start can tell.
+    # Over a misspelt field, a projection gives an empty list and a comparison gives false.
+    # Only the start of the path can tell.
     start = _BEFORE_PROJECTION.findall(path)[0]
     try:
         found = search(start or "@", _with_nulls_marked(document))
     except exceptions.JMESPathError:
         return False
-    return found is not None and (start == path or found in ([], _NULL))
+    is_compared = path[len(start) :].startswith(("==", "!="))
+    return found is not None and (start == path or is_compared or found in ([], _NULL))
 
 
 def _with_nulls_marked(value: Any) -> Any:

@@ -35,6 +35,8 @@ def take_report(document: Any, toolbox: Toolbox, log: CallLog) -> set[str]:
     report = _Report.model_validate(document)
     if not report.model_fields_set:
         raise ValueError("it has neither")
+    if document.get("error"):
+        raise ValueError("it reports an error")
     calls = ReportedCalls(toolbox)
     calls.add(report.tool_calls)
     calls.record()

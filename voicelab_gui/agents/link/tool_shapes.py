@@ -1,5 +1,7 @@
 """Reads the tool calls that an agent reports, in the shapes that frameworks give them."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +9,7 @@ from voicelab_gui.call.tools import Toolbox, parsed_arguments
 from voicelab_gui.core.problems import quoted
 from voicelab_gui.providers.tool_fragments import ToolCallAssembler
 
+_TOOL_NAME = re.compile(r"[\w.:/-]+")
 _WRAPPERS = ("function", "functioncall", "tooluse", "toolcall")
 _IDS = ("callid", "toolcallid", "tooluseid", "id")
 _NAMES = ("name", "toolname", "tool", "functionname", "function")
@@ -35,16 +38,21 @@ class ReportedCalls:
         self._began_at: dict[int, float | None] = {}
 
     def add(self, entries: Any, at: float | None = None) -> None:
-        """Take one tool call or a list of them. Raises TypeError for anything else."""
+        """Take a tool call or a list of them. Raises TypeError or ValueError for anything else."""
         ids: set[str] = set()
+        if isinstance(entries, str) and entries.lstrip().startswith(("[", "{")):
+            entries = json.loads(entries)
         for entry in entries if isinstance(entries, list) else [entries]:
-            fields = _fields({"name": entry} if isinstance(entry, str) else entry)
+            is_name = isinstance(entry, str) and _TOOL_NAME.fullmatch(entry)
+            fields = _fields({"name": entry} if is_name else entry)
             name, index = _first(fields, _NAMES, str) or "", _first(fields, ["index"], int)
             # One list never holds a call twice, so an id that it repeats is no id.
             call_id = str(_first(fields, _IDS, str | int) or "")
             call_id = "" if call_id in ids and name else call_id
             ids.add(call_id)
             call = self._assembler.add(call_id, index, name, _first(fields, _ARGUMENTS, object))
+            # A call that comes again with its result is the same call.
+            call.was_repeated &= _first(fields, _RESULTS, object) is None
             call.more |= {key: value for key, value in fields.items() if value is not None}
             self._began_at.setdefault(id(call), at)
 
@@ -55,6 +63,13 @@ class ReportedCalls:
                 continue
             if not call.name:
                 raise ValueError("a tool call has no name")
+            if call.was_repeated:
+                self._toolbox.cannot_see(
+                    "tool_count",
+                    f"The agent reported a call of {call.name} twice under one id, so it may have "
+                    "made one call or two. Give each call an id of its own.",
+                    call.name,
+                )
             arguments = call.arguments
             if arguments is None:
                 arguments = {}

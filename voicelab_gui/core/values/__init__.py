@@ -5,8 +5,25 @@ a text, a module for each kind of value reads it, `reading` collects the results
 compares two readings. Other packages import the names below.
 """
 
-from voicelab_gui.core.values.matching import aligned_words, find, find_term, is_same, spellings
+from voicelab_gui.core.values.matching import (
+    aligned_words,
+    find,
+    find_inside,
+    find_term,
+    is_same,
+    spellings,
+)
 from voicelab_gui.core.values.reading import Reading, read
 from voicelab_gui.core.values.terms import Term
 
-__all__ = ["Reading", "Term", "aligned_words", "find", "find_term", "is_same", "read", "spellings"]
+__all__ = [
+    "Reading",
+    "Term",
+    "aligned_words",
+    "find",
+    "find_inside",
+    "find_term",
+    "is_same",
+    "read",
+    "spellings",
+]

@@ -36,8 +36,16 @@ _LONGEST = 80
 
 
 def read_address(tokens: Tokens, at: int) -> list[Term]:
-    """Read what can only be an address."""
-    return [term for term, is_certain in _addresses(tokens, at) if is_certain][:1]
+    """Read what can only be an address. The whole address is first, then the words in it."""
+    found = [term for term, is_certain in _addresses(tokens, at) if is_certain][:1]
+    # These can be found in an address, but a search for an address does not break into them.
+    words = [
+        Term("word", each, each + 1, (f"part of {whole.forms[0]}",), (tokens[each].text,))
+        for whole in found
+        for each in range(whole.start, whole.end)
+        if tokens[each].is_letters
+    ]
+    return [*found, *words]
 
 
 def possible_addresses(tokens: Tokens, at: int) -> Iterator[Term]:

@@ -179,7 +179,12 @@ def _with_currency_first(tokens: Tokens, at: int, sign: _Sign) -> list[Term]:
     if cents := _named_cents(tokens, end):
         value, end = value + cents.value / 100, cents.end
     factor = -1 if tokens[start].gap == "-" else sign.factor
-    return [_money(at, end, factor * value, symbol)]
+    return [_money(at, end, factor * value, symbol), *_symbol_alone(tokens, start - 1, symbol)]
+
+
+def _symbol_alone(tokens: Tokens, at: int, symbol: str) -> list[Term]:
+    """The "$" of "$12", which a check may forbid whatever the amount."""
+    return [Term("word", at, at + 1, (f"{symbol} sign",), (tokens[at].text,))]
 
 
 def _with_currency_last(tokens: Tokens, at: int, sign: _Sign, number: Number) -> list[Term]:
@@ -226,6 +231,8 @@ def _named_cents(tokens: Tokens, at: int) -> Number | None:
 
 def _unnamed_cents(tokens: Tokens, at: int) -> Number | None:
     """Read the end of "twelve dollars fifty", but not of "twelve dollars thirty days later"."""
+    if [tokens.next_word(at + step) for step in range(3)] == ["and", "a", "half"]:
+        return Number(Fraction(50), at + 3)
     cents = two_digits(tokens, at + (tokens.next_word(at) == "and"))
     if not cents or tokens[at].gap != " " or tokens[cents.end].gap in (":", ".", ",", "/", ""):
         return None
@@ -237,15 +244,16 @@ def _money(start: int, end: int, value: Fraction, symbol: str, name: str = "") -
     size, minus = abs(value), "-" if value < 0 else ""
     has_cents = size.denominator > 1 and 100 % size.denominator == 0
     figure = f"{int(size)}.{int(size * 100) % 100:02}" if has_cents else spelled(size)
-    usual = f"{minus}{symbol}{figure}"
-    # "Twelve Canadian dollars" has said "$12" too.
-    in_dollars = (f"{spelled(value)} $",) if symbol in ("C$", "A$", "NZ$") else ()
+    usual, plain = f"{minus}{symbol.removeprefix('US')}{figure}", spelled(value)
+    # "$12" is any dollar to a search for "$12", and only a US one to a search for "12 USD".
+    vaguer = {"$": f"{plain} unmarked $", **dict.fromkeys(("US$", "C$", "A$", "NZ$"), f"{plain} $")}
     return Term(
         "amount",
         start,
         end,
-        (f"{spelled(value)} {symbol}",),
-        implies=(spelled(value), *in_dollars),
+        (f"{plain} {symbol}",),
+        implies=(plain, vaguer[symbol]) if symbol in vaguer else (plain,),
+        accepts=(vaguer["$"],) if symbol == "US$" else (),
         written=(f"{minus}{figure} {name}" if name else usual, usual),
     )
 
@@ -271,6 +279,9 @@ def _quantity(tokens: Tokens, at: int, sign: _Sign, number: Number) -> list[Term
     total, end, smallest = number.value * unit.size, first_end, unit
     while unit.has_parts and (more := _smaller_part(tokens, end, smallest)):
         total, end, smallest = total + more[0], more[1], more[2]
+    if end == first_end and (per := _concentration(tokens, end, unit)):
+        form = f"{spelled(sign.factor * total / per[0])} {unit.base} per {per[1]}"
+        return [Term("quantity", at, per[2], (form,))]
     value = spelled(sign.factor * total)
     forms, implies = (f"{value} {unit.base}",), (f"{value} °",) if unit.base in ("°C", "°F") else ()
     if end > first_end:
@@ -279,9 +290,22 @@ def _quantity(tokens: Tokens, at: int, sign: _Sign, number: Number) -> list[Term
     figure, name = spelled(sign.factor * number.value), tokens.quote(number.end, end)
     written = (f"{figure} {name}", f"{figure}%" if unit.base == "%" else f"{figure} {unit.symbol}")
     whole = Term("quantity", at, end, forms, implies, written=written)
-    if end > after_article(tokens, number) + 1:  # "5 mg/kg" does not hold "5 mg".
+    if end > after_article(tokens, number) + 1:  # "5 miles per hour" does not hold "5 miles".
         return [replace(whole, implies=(*implies, figure)), *words_between(tokens, number.end, end)]
     return [whole, *_parts(tokens, at, sign, number, end)]
+
+
+def _concentration(tokens: Tokens, at: int, unit: Unit) -> tuple[Fraction, str, int] | None:
+    """Read the end of "5 mg/kg" or "5 mg per 5 ml". Returns its size, base unit and end."""
+    has_word = tokens.next_word(at) == "per"
+    if unit.base not in ("g", "l", "IU") or not (has_word or tokens[at].gap == "/"):
+        return None
+    count = read_number(tokens, at + has_word) or Number(Fraction(1), at + has_word)
+    name = tokens[count.end].text
+    per, end = tokens.look_up(count.end, UNITS) or (SHORT_UNITS.get(name), count.end + 1)
+    if not per or per.base not in ("g", "l", "m", "oz") or not count.value:
+        return None
+    return count.value * per.size, per.base, end + tokens.is_attached(end)
 
 
 def _smaller_part(tokens: Tokens, at: int, unit: Unit) -> tuple[Fraction, int, Unit] | None:
@@ -297,6 +321,9 @@ def _smaller_part(tokens: Tokens, at: int, unit: Unit) -> tuple[Fraction, int, U
         return (number.value * part.size, end, part) if is_part else None
     if has_and and number.value < 1 and not number.digits:
         return number.value * unit.size, number.end, unit._replace(size=Fraction(0))
+    is_minutes = unit.symbol == "hr" and tokens[at].gap == " " and number.value in range(5, 60)
+    if is_minutes and not has_and and not is_before_noun(tokens, number.end):
+        return 60 * number.value, number.end, unit._replace(size=Fraction(0))
     return None
 
 

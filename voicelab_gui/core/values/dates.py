@@ -45,6 +45,20 @@ def possible_dates(tokens: Tokens, at: int) -> Iterator[Term]:
         yield Term("word", at, at + 1, (_NAMES[month - 1],))
 
 
+def in_same_month(tokens: Tokens, day: Term, date: Term) -> Term | None:
+    """Read the "22" of "March 21 or 22" as March 22."""
+    number = read_whole(tokens, day.start)
+    if not number or number.end != day.end or day.kind not in ("number", "ordinal"):
+        return None
+    if is_before_noun(tokens, day.end) and day.kind == "number":
+        return None
+    year, month, _ = date.forms[0].rsplit("-", 2)
+    found = _terms(
+        day.start, day.end, int(month), int(number.value), int(year) if year.isdigit() else None
+    )
+    return found[0] if found else None
+
+
 def _terms(start: int, end: int, month: int, day: int, year: int | None) -> list[Term]:
     is_real = 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year or _LEAP_YEAR, month)[1]
     if not is_real:

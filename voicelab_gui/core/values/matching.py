@@ -6,6 +6,8 @@ from voicelab_gui.core.values.other_languages import with_digits
 from voicelab_gui.core.values.reading import Reading, read, read_as_written
 from voicelab_gui.core.values.terms import Term
 
+_SHORTEST_PART = 4
+
 
 def find(text: str, phrase: str, language: str = "en") -> str | None:
     """Find a phrase in a text, and return the words that matched.
@@ -18,6 +20,26 @@ def find(text: str, phrase: str, language: str = "en") -> str | None:
     for said, wanted in _readings(text, phrase, language):
         for start, end in _matches(said, wanted, 0, len(wanted.tokens)):
             return said.tokens.quote(start, end)
+    return None
+
+
+def find_inside(text: str, phrase: str, language: str = "en") -> str | None:
+    """Find a longer digit string, code or address that has the phrase as one of its written parts.
+
+    "4111 1111 1111 4072" is not the value 4072, but it gives 4072 away.
+    """
+    said, wanted = read(text, language), read(phrase, language).tokens
+    parts = [wanted[at].text for at in range(len(wanted))]
+    if len("".join(parts)) < _SHORTEST_PART:
+        return None
+    for term in said.values:
+        if term.kind not in ("code", "phone", "address") and not term.forms[0].isdigit():
+            continue
+        for start in range(term.start, term.end - len(parts) + 1):
+            end = start + len(parts)
+            is_cut = said.tokens.is_attached(start) or said.tokens.is_attached(end)
+            if not is_cut and parts == [said.tokens[at].text for at in range(start, end)]:
+                return said.quote(term)
     return None
 
 

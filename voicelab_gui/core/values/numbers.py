@@ -199,8 +199,7 @@ def _decimal(tokens: Tokens, at: int, whole: Number | None) -> Number | None:
             groups = _groups_after(tokens, whole.end, mark)
             if len(groups) != 1 or before == mark or len(groups[0]) > _LONGEST_NUMBER:
                 continue
-            # A comma is a decimal mark in "12,50", but in English not in "1,2".
-            if mark == "." or len(groups[0]) == 2 or not tokens.is_english:
+            if mark == "." or len(groups[0]) < 3 or not tokens.is_english:
                 return Number(Fraction(f"{whole.digits}.{groups[0]}"), whole.end + 1)
     if not whole and tokens.word(at) in ZERO_WORDS:
         whole = _whole(0, at + 1)

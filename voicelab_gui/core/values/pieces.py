@@ -1,5 +1,6 @@
 """Reads the single digits, letters and blocks that a code or digit string is said in."""
 
+import re
 import string
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ _REPEATS = {"double": 2, "triple": 3, "treble": 3, "quadruple": 4}
 _SEPARATORS = dict.fromkeys(("dash", "hyphen", "slash", "space", "the number", "the letter"), True)
 _PAUSES = (", ", ",", " - ", "... ", "...", " ... ", "—", " — ", "; ", "), ")
 _LONGEST_BLOCK = 6
+_LABEL = re.compile(r"pin|otp|id|code|ref|no|acct|ext|xx+")
+"""Capitals that introduce or mask a number, as in "PIN-4072", and are not a part of it."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,8 @@ def runs_of_pieces(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[Piece]
 def link(tokens: Tokens, before: Piece, piece: Piece) -> Link | None:
     """How closely two neighbouring pieces are joined. None means not at all."""
     gap = tokens[piece.start].gap
+    if before.is_block and _LABEL.fullmatch(before.text) and gap in ("-", "."):
+        return "loose"
     is_named_mark = piece.start > before.end
     if is_named_mark or gap in ("-", ".") or _is_at_area_code(tokens, before, piece):
         return "tight"

@@ -1,17 +1,16 @@
 """Collects every reading of a text: its words, its values, and the other ways to read them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from voicelab_gui.core.values import addresses, amounts, dates, sequences, times, wording
 from voicelab_gui.core.values.other_languages import in_standard_notation
 from voicelab_gui.core.values.phones import with_national_form
+from voicelab_gui.core.values.series import read_series
 from voicelab_gui.core.values.terms import Term
 from voicelab_gui.core.values.tokens import Tokens
 
-_RANGE_WORDS = ("to", "through", "until", "till")
+_LONG_TEXT = 2000
 
 
 class Reading:
@@ -56,10 +55,17 @@ class Reading:
         return list(dict.fromkeys(text for each in readings for text in each.written))
 
 
-@lru_cache(maxsize=256)
 def read(text: str, language: str = "en") -> Reading:
     """Read a text. `language` is a code such as "en", "en-GB" or "pt"."""
+    return (_read_long if len(text) > _LONG_TEXT else _read_short)(text, language)
+
+
+def _read(text: str, language: str) -> Reading:
     return read_as_written(in_standard_notation(text, language), language)
+
+
+# Every check of a call reads the same turns. A reading is far larger than its text.
+_read_short, _read_long = lru_cache(maxsize=256)(_read), lru_cache(maxsize=2)(_read)
 
 
 def read_as_written(text: str, language: str) -> Reading:
@@ -82,7 +88,7 @@ def read_as_written(text: str, language: str) -> Reading:
     kept_words = [term for term in main if term.start in inside and is_plain_word(term)]
     main = sorted((*joined, *(t for t in main if t.start not in inside)), key=lambda t: t.start)
     others = [term for term in (*others, *possible) if not is_part(term)]
-    return Reading(tokens, main, [*others, *kept_words, *also_joined, *_ranges(tokens, main)])
+    return Reading(tokens, main, [*others, *kept_words, *also_joined, *read_series(tokens, main)])
 
 
 def _first_pass(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
@@ -116,27 +122,3 @@ def _first_pass(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
         parts += its_parts
         at = term.end
     return main, parts, possible
-
-
-def _ranges(tokens: Tokens, main: Sequence[Term]) -> Iterator[Term]:
-    """Read "3 to 5" like "3-5", and give the start of a range the unit of its end."""
-    for index, first in enumerate(main[:-1]):
-        link = tokens.next_word(first.end)
-        is_between = link == "and" and tokens.word(first.start - 1) == "between"
-        has_word = link in _RANGE_WORDS or is_between
-        if index + 1 + has_word >= len(main) or first.kind == "word":
-            continue
-        last = main[index + 1 + has_word]
-        if last.kind == "word" or not (has_word or tokens[last.start].gap.strip() in ("-", "—")):
-            continue
-        readings = [first]
-        if last.kind == "time":
-            readings += filter(None, [times.start_of_range(tokens, first.start, first.end, last)])
-        elif first.kind == "number":
-            readings += amounts.start_of_range(tokens, first, last)
-        elif first.kind == "amount" and last.kind == "number" and not has_word:
-            symbol = first.forms[0].partition(" ")[2]
-            yield Term("amount", last.start, last.end, (f"{last.forms[0]} {symbol}",))
-        yield from readings
-        if link in _RANGE_WORDS:
-            yield from (replace(each, end=each.end + 1) for each in readings)

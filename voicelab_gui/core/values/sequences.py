@@ -258,8 +258,10 @@ def _as_price(tokens: Tokens, pieces: Sequence[Piece]) -> tuple[str, ...]:
         tokens.next_word(cents.end) == "a"
         and tokens.next_word(cents.end + 1) in ("day", "week", "month", "year")
     )
+    is_alone = first.start == 0 and cents.end == len(tokens)
     is_price = (
         is_rate
+        or is_alone
         or not _PRICE_WORDS.isdisjoint(before)
         or before[-2:] in (["ll", "be"], ["will", "be"])
     )

@@ -24,6 +24,10 @@ _BEFORE_PART_OF_DAY = {
     *("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
 }
 _DIRECTIONS = {"past": 1, "after": 1, "to": -1, "till": -1, "til": -1, "before": -1}
+_BEFORE_A_RANGE = {
+    *"from between open opens hours daily weekdays weekends available runs run".split(),
+    *"monday tuesday wednesday thursday friday saturday sunday".split(),
+}
 _BEFORE_A_TIME = {"at", "by", "until", "till", "before", "after", "around", "from", "to"}
 
 
@@ -200,7 +204,10 @@ def _may_be_range(tokens: Tokens, at: int) -> bool:
     """Whether "ten to five" may mean from ten until five."""
     is_number = below_hundred(tokens, at) is not None
     is_plain = is_number and tokens.next_word(_hour_end(tokens, at)) in ("to", "till", "til")
-    return is_plain and tokens.word_before(at) not in ("at", "by", "until")
+    is_moment = tokens.word_before(at) in ("at", "by", "until")
+    if not is_plain or is_moment or tokens.word(at) not in ("five", "ten"):
+        return False
+    return not _BEFORE_A_RANGE.isdisjoint(tokens.word(each) for each in range(at - 6, at))
 
 
 def _half_of_day(tokens: Tokens, at: int) -> tuple[Half | None, int]:

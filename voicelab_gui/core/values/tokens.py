@@ -14,7 +14,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]"
 _TOKEN = regex.compile(
     # Speech markup is not spoken. Nor are the Xs of XXXX1234, or the letters in an ISO time.
     r"(?P<unspoken></?(?:speak|say-as|break|prosody|emphasis|spell|phoneme|sub)\b[^<>]{0,200}>"
-    r"|(?<=\d{4}-\d\d-\d\d)T(?=\d\d:)|(?<=T\d\d:\d\d:\d\d)Z|\b[xX]{4,}(?=\d{4}\b))"
+    r"|(?<=\d{4}-\d\d-\d\d)T(?=\d\d:)|(?<=T\d\d:\d\d:\d\d)Z|\b(?:[xX]{3,}|x)(?=\d{4}\b))"
     r"|(?P<digits>\d(?:\p{Cf}*\d)*)"
     rf"|(?P<letters>{_LETTER}(?:\p{{Cf}}*{_LETTER})*(?:(?<=[nN])['’][tT]\b)?)"
     rf"|[{UNSPACED_SCRIPTS}\p{{Sc}}\p{{No}}%％٪+@°&]",

@@ -35,7 +35,8 @@ def _units(base: str, *rows: tuple[str, str]) -> dict[str, Unit]:
 CURRENCIES = {
     name: symbol
     for symbol, names in {
-        "$": "$, usd, us $, dollar*, buck*, us dollar*, u s dollar*, american dollar*",
+        "$": "$, dollar*, buck*",
+        "US$": "usd, us $, us dollar*, u s dollar*, american dollar*",
         "€": "€, eur, euro*",
         "£": "£, gbp, pound*, quid, pound* sterling, british pound*",
         "¥": "¥, jpy, yen",
@@ -67,7 +68,6 @@ UNITS = {
         ("1", "gram*, gramme*"),
         ("1000", "kg*, kilo*, kilogram*, kilogramme*"),
     ),
-    **_units("g/kg", ("0.001", "mg kg, mg per kg, milligram* per kilo, milligram* per kilogram")),
     **_units("oz", ("1", "oz, ounce*"), ("16", "lb*, pound*")),
     **_units("l", ("0.001", "ml, milliliter*, millilitre*, cc"), ("1", "liter*, litre*")),
     **_units(

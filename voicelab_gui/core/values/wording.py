@@ -78,6 +78,8 @@ def compound_words(tokens: Tokens, at: int) -> Iterator[Term]:
         before, token = tokens[position - 1], tokens[position]
         is_word = all(each.is_letters or each.is_digits for each in (before, token))
         is_number = before.is_digits and token.is_digits
+        is_contraction = token.gap == "'" and token.text in _CONTRACTED and token.text != "s"
+        is_word &= not is_contraction  # "I'll" is not "ill".
         return is_word and not is_number and token.gap in ("", "-", "'", ".", "_", "/")
 
     if tokens.word(at) in _PREFIXES and tokens[at + 1].gap == " ":
