@@ -1,6 +1,6 @@
 """Calls deliberately broken agents and their correct twins, and counts the wrong verdicts.
 
-    python benchmarks/planted_faults.py [--connector NAME]... [--set known|blind] [--keep FOLDER]
+    python benchmarks/planted_faults.py [--connector NAME]... [--set NAME] [--keep FOLDER]
 
 A false pass is a broken agent that passed, and a false fail a correct one that failed. Errors are
 counted apart where the call gave Voice Lab all that it needed. It exits 1 if a target is missed.
@@ -14,11 +14,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from planted import blind, known
+from planted import blind, held_out, known
 from planted.cases import Connector
 from planted.running import Result, run_cases
 
-SETS = {"known": known.CASES, "blind": blind.CASES}
+SETS = {"known": known.CASES, "blind": blind.CASES, "held-out": held_out.CASES}
 MOST_FALSE_FAILS, MOST_ERRORS = 0.02, 0.05
 
 
