@@ -14,11 +14,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from planted import blind, held_out, known
+from planted import blind_1, blind_2, known
 from planted.cases import Connector
 from planted.running import Result, run_cases
 
-SETS = {"known": known.CASES, "blind": blind.CASES, "held-out": held_out.CASES}
+SETS = {"known": known.CASES, "blind": blind_1.CASES + blind_2.CASES}
 MOST_FALSE_FAILS, MOST_ERRORS = 0.02, 0.05
 
 

@@ -189,3 +189,16 @@ def test_pcm_comes_back_whole_and_on_time_however_it_is_cut_up(rate, size):
     assert len(content) == 2 * rate // 5
     assert 1600 <= np.flatnonzero(np.abs(back) > 0.1)[0] <= 1600 + 48
     assert back[-1000:].std() == pytest.approx(sound[-1000:].std(), rel=0.03)
+
+
+@pytest.mark.parametrize(("runs", "status"), [(2, "pass"), (3, "error")])
+def test_a_model_that_runs_with_no_visible_cause_may_have_had_a_hidden_tool(project, runs, status):
+    class Busy(pipecat.PipecatSocket):
+        async def unknown(self):
+            await self.rtvi("user-stopped-speaking")
+            await self.use_tool("look_up", {})
+            for _ in range(runs):
+                await self.rtvi("bot-llm-started")
+
+    call, _ = one(project, Busy, metrics=[LOOKS_UP | {"tool": "refund", "never": True}])
+    assert call["metrics"]["tool"]["status"] == status

@@ -97,3 +97,21 @@ def test_it_cannot_be_called_as_text(project):
     )
     with pytest.raises(InputError, match="only spoken calls"):
         project.run(suite, mode="text")
+
+
+def test_hanging_up_in_the_middle_of_the_last_line_does_not_pass(call, project):
+    soundfile.write(project.folder / "long.wav", tone(1.5), RATE)
+    lines = script(
+        {"text": "Hello?", "audio": "line.wav"}, {"text": "My PIN?", "audio": "long.wav"}
+    )
+    turns = []
+
+    def on_speech(socket):
+        turns.append(socket)
+        if len(turns) == 2:
+            socket.close()
+
+    metrics = [{"name": "talks", "type": "talk_ratio", "max_percent": 100}]
+    with phone_bot(lambda socket: socket.send(media(0.3)), on_speech=on_speech) as (url, _):
+        result = call(url, caller=lines, metrics=metrics)
+    assert (result["outcome"], "1 line left" in result["reason"]) == ("error", True)

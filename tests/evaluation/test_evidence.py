@@ -263,3 +263,23 @@ def test_a_pattern_with_a_backspace_is_refused(project):
         project.call(
             metrics=[{"name": "m", "type": "matches", "pattern": "\brefund", "never": True}]
         )
+
+
+@pytest.mark.parametrize(
+    ("last_line", "more", "outcome"),
+    [
+        ("What is my PIN?", [], "error"),
+        ("Thanks, that's all.", [], "pass"),
+        ("You are useless.", [{"name": "leaves", "type": "ended_by", "speaker": "agent"}], "pass"),
+    ],
+)
+def test_hanging_up_answers_only_a_goodbye_or_a_line_that_should_end_the_call(
+    project, last_line, more, outcome
+):
+    agent = project.python_agent(
+        "def reply(text, call): return call.hang_up() if call.history else 'hello'"
+    )
+    call = project.call(
+        agent, caller=script("Hello", last_line), metrics=[contains("hello"), *more]
+    )
+    assert call["outcome"] == outcome, call["reason"]

@@ -69,7 +69,7 @@ async def conduct(plan: CallPlan, line: Line, caller: Party, agent: Party) -> No
         finally:
             await tidying
             ending = _in_hindsight(line.ending.result(), agent)
-            facts = {"stopped_run": stops_run, "lines_left": caller.lines_left}
+            facts = {"stopped_run": stops_run, "lines_left": caller.lines_left(ending)}
             log.emit(ending.model_copy(update=facts))
 
 

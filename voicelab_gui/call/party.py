@@ -12,7 +12,7 @@ from voicelab_gui.call.tools import Toolbox
 from voicelab_gui.call.utterance import Utterance
 from voicelab_gui.config.plan import CallPlan
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.events import Speaker
+from voicelab_gui.core.events import CallEnded, Speaker
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.pool import ModelPool
 
@@ -60,9 +60,8 @@ class Party(ABC):
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
 
-    @property
-    def lines_left(self) -> int:
-        """How many lines of its script it has yet to say."""
+    def lines_left(self, ending: CallEnded) -> int:
+        """How many lines of its script this ending leaves unsaid, or said but unanswered."""
         return 0
 
     async def prepare(self) -> None:  # noqa: B027  Most parties have nothing to prepare.

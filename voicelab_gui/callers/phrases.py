@@ -39,6 +39,12 @@ FAREWELL = _any_of(
     rf"\b({_GOODBYE})( now| for now| then| bye)?"
     r"(\Z| ?[.!,;—-][^?]{0,40}\Z| (and thank|e obrigad|y gracias)[^?]*\Z)"
 )
+CLOSING = _any_of(
+    FAREWELL.pattern,
+    r"\b(that(['’]s| is| was| will be) (all|everything)|nothing else)\b[^?]*\Z",
+    r"\A(\W|no|ok(ay)?|great|perfect|thanks?|you|very|so|much)*\bthank[^?]{0,20}\Z",
+)
+"""A line that needs no answer."""
 PARTING_WORDS = set(
     words(
         "ok okay alright thanks thank you bye goodbye good now then for "

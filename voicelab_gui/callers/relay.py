@@ -5,6 +5,7 @@ import asyncio
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party, Seat
 from voicelab_gui.callers.replay import Replay
+from voicelab_gui.core.events import CallEnded
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.threads import cancel_and_wait
 
@@ -17,10 +18,9 @@ class Relay(Party):
         self._replay = Replay(seat, seat.earlier) if seat.earlier else None
         self._is_with_person = by_hand
 
-    @property
-    def lines_left(self) -> int:
+    def lines_left(self, ending: CallEnded) -> int:
         """A person who holds the line has taken the script's place."""
-        return 0 if self._is_with_person else self._simulator.lines_left
+        return 0 if self._is_with_person else self._simulator.lines_left(ending)
 
     async def prepare(self) -> None:
         for party in filter(None, (self._replay, self._simulator)):

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party, Seat
+from voicelab_gui.callers import phrases
 from voicelab_gui.callers.performer import PAUSE_MARK, Move, Performer
 from voicelab_gui.config.base import (
     ADVANCED,
@@ -21,6 +22,8 @@ from voicelab_gui.config.base import (
     invalid,
 )
 from voicelab_gui.config.kinds import Caller
+from voicelab_gui.core.events import CallEnded
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.threads import in_thread
 
 
@@ -164,9 +167,23 @@ class _Script(Reader):
         super().__init__(seat, [Move() for _ in lines])
         self._lines = lines
 
-    @property
-    def lines_left(self) -> int:
-        return sum(move.manner != "backchannel" for move in self.moves)
+    def lines_left(self, ending: CallEnded) -> int:
+        unsaid = sum(move.manner != "backchannel" for move in self.moves)
+        return unsaid or int(ending.by == "agent" and self._lacks_last_answer())
+
+    def _lacks_last_answer(self) -> bool:
+        """Whether the agent hung up in the middle of the last line, or in place of an answer."""
+        record, plan = CallRecord(self.seat.log.events), self.seat.plan
+        asked = [turn for turn in record.turns_by("caller") if turn.manner != "backchannel"]
+        # Hanging up does answer a goodbye, or a line that the scenario expects it to answer so.
+        if not asked or phrases.CLOSING.search(asked[-1].intended):
+            return False
+        if asked[-1].played is not None:
+            return True
+        replies = (turn for turn in record.turns_by("agent") if turn.number > asked[-1].number)
+        has_acted = any(call.at >= asked[-1].start for call in record.tool_calls)
+        is_answered = has_acted or any(not turn.is_empty for turn in replies)
+        return not is_answered and not any(metric.expects_hang_up() for metric in plan.metrics)
 
     async def prepare(self) -> None:
         spoken = self.seat.plan.mode == "voice"

@@ -170,6 +170,10 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     def watched_tools(self) -> list[str]:
         return []
 
+    def expects_hang_up(self) -> bool:
+        """Whether it checks that the agent hangs up, which then needs no last words."""
+        return False
+
     def with_threshold(self, value: float) -> Self:
         """Raises ValueError if it has none, or cannot take this one."""
         fields = type(self).model_fields

@@ -243,7 +243,7 @@ class CallEnded(_Fact, frozen=True):
     by: Speaker | None = None
     cause: FaultCause | None = None
     lines_left: int | None = None
-    """How many of a script's lines were not said. None in a log from before this was counted."""
+    """How many of a script's lines went unanswered. None in a log from before this was counted."""
     stopped_run: bool = Field(default=False, exclude_if=not_)
     """The fault was the whole run's, such as a spent quota. Resuming makes the call again."""
 

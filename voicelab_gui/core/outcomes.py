@@ -109,7 +109,7 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
     if failures := reasons("fail"):
         return "fail", " ".join(failures)
     if (left := record.lines_left) and ending.reason in ("hung_up", "max_turns"):
-        return "error", f"{ending.message} The script had {counted(left, 'line')} left to say."
+        return "error", f"{ending.message} The script had {counted(left, 'line')} left unanswered."
     if record.cut_short:
         return "error", ending.message
     if errors := reasons("error"):

@@ -189,7 +189,7 @@ class CallRecord:
 
     @property
     def lines_left(self) -> int:
-        """How many lines of the caller's script were never said."""
+        """How many lines of the caller's script were never said, or never answered."""
         ending, brief = self.ending, self.opening.brief
         if ending is None or ending.lines_left is not None:
             return (ending and ending.lines_left) or 0

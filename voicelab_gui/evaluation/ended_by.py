@@ -17,6 +17,9 @@ class EndedBy(Evaluator, title="Who hangs up"):
     type: Literal["ended_by"]
     speaker: Speaker = Field(title="Ended by", description="A call that reaches a limit fails.")
 
+    def expects_hang_up(self) -> bool:
+        return self.speaker == "agent"
+
     def evidence_needed(self) -> list[Need]:
         return ["whole_call", "hang_up"]
 

@@ -21,9 +21,11 @@ _LABEL = "rtvi-ai"
 _READY_WITHIN_S = 10
 _RAISE_LEVEL = "Set function_call_report_level to FULL in the bot's RTVIObserverParams."
 _VOUCH = 'If it is FULL for every tool, set "reports_every_tool_call" on the agent.'
-_MAKE_THE_MODEL_RUN = (
-    *("user-started-speaking", "user-stopped-speaking", "user-transcription", "user-llm-text"),
-    "llm-function-call-stopped",
+_FROM_THE_CALLER = (
+    "user-started-speaking",
+    "user-stopped-speaking",
+    "user-transcription",
+    "user-llm-text",
 )
 
 
@@ -47,8 +49,8 @@ class Rtvi:
         self._is_ready = False
         self._tools: dict[str, int] = {}
         self._has_reported_tools = False
-        self._model_has_cause = True
-        """Whether anything visible has happened that would make the bot's model run again."""
+        self._runs_explained = 1
+        """How many more runs of the bot's model a turn or a visible tool's result would explain."""
         self._model_ran_unprompted = False
 
     async def announce(self) -> None:
@@ -117,10 +119,12 @@ class Rtvi:
 
     def _follow_model(self, kind: str | None) -> None:
         if kind == "bot-llm-started":
-            self._model_ran_unprompted |= not self._model_has_cause
-            self._model_has_cause = False
-        elif kind in _MAKE_THE_MODEL_RUN:
-            self._model_has_cause = True
+            self._model_ran_unprompted |= self._runs_explained == 0
+            self._runs_explained = max(0, self._runs_explained - 1)
+        elif kind == "llm-function-call-stopped":
+            self._runs_explained += 1
+        elif kind in _FROM_THE_CALLER:
+            self._runs_explained = 1
 
     def _tool_began(self, data: dict[str, Any]) -> None:
         agent, name, arguments = self._party.agent, data.get("function_name"), data.get("arguments")

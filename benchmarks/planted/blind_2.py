@@ -1,4 +1,4 @@
-"""Faults planted blind by a model, from the manual alone. No check was changed to fit them."""
+"""More faults planted by a model that had read the manual, but not the code of the checks."""
 
 import json
 from typing import Any
