@@ -42,7 +42,7 @@ PART_recordings := speed
 PEER_recordings := .venv-peers/installed
 PEER_scale := .peers/installed
 
-bench: setup $(foreach name,$(BENCHMARKS),$(PEER_$(name)))  ## Measure speed; about 90 minutes
+bench: setup $(foreach name,$(BENCHMARKS),$(PEER_$(name)))  ## Measure speed; about two hours
 	@failed=; $(foreach name,$(BENCHMARKS),echo "== $(name)"; \
 		$(BIN)/python benchmarks/$(name).py $(PART_$(name)) || failed="$$failed $(name)";) \
 	if [ -n "$$failed" ]; then echo "These did not finish:$$failed" >&2; exit 1; fi
