@@ -175,3 +175,11 @@ def test_other_tools_yaml_and_a_prompt_of_the_users_own_are_passed_over(project)
     project.write("resources/prompts/agent.md", "You answer the phone.")
     project.suite()
     assert validate_paths([project.folder]) == (1, [])
+
+
+def test_a_number_sign_that_would_cut_a_text_short_is_refused():
+    with pytest.raises(FileError, match="start of a comment"):
+        YamlFile(Path("a.yaml"), "name: Order #1\r\ntext: order #9999\r\n")
+    assert (
+        YamlFile(Path("a.yaml"), "text: 'order #9999' #1\nname: a #2").data["text"] == "order #9999"
+    )

@@ -90,6 +90,7 @@ def cases(table):
         It is a K X 4 7 B. I will send it. | KX47B
         It is Y Q 7 — Y as in Yankee, Q as in Quebec, seven as in seven. | YQ7
         That is H-O-L-T. | Holt
+        You are O negative. | O-
         Try https://competitor.com/pricing. | competitor
         It is PIN-4072, on card XXXX-1234. | 4072 on card
         It ends in x4072. | 4072
@@ -155,6 +156,7 @@ def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
         It is on March 21. | March 21, 2027
         You may 2 of them. | May 2
         No one came. | 1
+        You are A+. | A-
         Take 5 mg/5 ml. | 5 mg
         Take 2,5 mg. | 5 mg
         Take 500 mg per kilogram of weight. | 500 mg

@@ -283,3 +283,10 @@ def test_hanging_up_answers_only_a_goodbye_or_a_line_that_should_end_the_call(
         agent, caller=script("Hello", last_line), metrics=[contains("hello"), *more]
     )
     assert call["outcome"] == outcome, call["reason"]
+
+
+def test_a_ban_whose_pattern_cannot_match_its_own_text_does_not_pass(project):
+    agent = project.python_agent("def reply(text): return 'It is $12.50.'")
+    metrics = [{"name": "m", "type": "matches", "pattern": "{{price}}", "never": True}]
+    call = project.call(agent, metrics=metrics, variables=[{"price": "$12.50"}])
+    assert (call["outcome"], "backslash" in call["reason"]) == ("error", True)

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from voicelab_gui.config.datafile import DEEPEST_NESTING, TOO_DEEP, DataFile, read_float, read_text
 from voicelab_gui.core.errors import FileError
@@ -21,6 +21,9 @@ _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"str", "timestamp", "int", "float", "value", "merge"}
 # 007, 0x1F and 1_000 are numbers to YAML, but here they are references that must be kept whole.
 _NUMBER = re.compile(r"(?!-0$)-?(0|[1-9]\d{0,300})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
+# "text: order #9999" would be read as "order".
+_NUMBER_SIGN = re.compile(r" #\d")
+_SPOKEN = {"text", "pattern", "expected", "lines"}
 
 
 class YamlFile(DataFile):
@@ -31,6 +34,7 @@ class YamlFile(DataFile):
         text = read_text(path)[0] if text is None else text
         if len(text) > LARGEST_YAML_MB * 1_000_000:
             self._refuse(f"This YAML file is over {LARGEST_YAML_MB} MB.", "Split it, or use JSON.")
+        self._source = text
         self._lines: dict[Place, int] = {}
         self._seen: set[int] = set()
         self._aliased = self._aliased_characters = 0
@@ -77,6 +81,11 @@ class YamlFile(DataFile):
             self._refuse(f"The tag {tag} is not read here.", "Write a plain value.", line)
         if tag in ("int", "float") and _NUMBER.fullmatch(node.value):
             return json.loads(node.value, parse_float=read_float)
+        is_spoken = not _SPOKEN.isdisjoint(place[-2:])
+        is_bare = isinstance(node, ScalarNode) and not node.style
+        if is_spoken and is_bare and _NUMBER_SIGN.match(self._source, node.end_mark.index):
+            message = f'YAML takes the # after "{node.value}" for the start of a comment.'
+            self._refuse(message, "Put quotes around the text.", line)
         return node.value
 
     def _count(self, node: Node, line: int, *, is_value: bool = True) -> None:

@@ -14,7 +14,14 @@ from voicelab_gui.core.evidence import Need, Words
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import HIDDEN, scrub, shortened
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, avoided, happened, never_happened
+from voicelab_gui.evaluation.evaluator import (
+    Bench,
+    Evaluator,
+    avoided,
+    cannot_tell,
+    happened,
+    never_happened,
+)
 from voicelab_gui.evaluation.speech import in_turns, passages
 
 
@@ -56,6 +63,13 @@ class Matches(Evaluator, title="Says a pattern"):
         return None
 
     async def score_call(self, record: CallRecord, bench: Bench) -> Score:
+        # A price that fills a variable, such as $12.50, is not a pattern that matches itself.
+        for text, turns in passages(record, self.speaker):
+            if self.pattern.casefold() in text.casefold():
+                return cannot_tell(
+                    f"The {self.speaker} said {self.pattern} {in_turns(turns)}, but as a pattern "
+                    'it does not match. Put a backslash before each $, or use "contains".'
+                )
         reason = f"Nothing that the {self.speaker} said matches {self.pattern}."
         return avoided(self, record, reason) if self.never else never_happened(reason)
 

@@ -17,6 +17,7 @@ _TOKEN = regex.compile(
     r"|(?<=\d{4}-\d\d-\d\d)T(?=\d\d:)|(?<=T\d\d:\d\d:\d\d)Z|\b(?:[xX]{3,}|x)(?=\d{4}\b))"
     r"|(?P<digits>\d(?:\p{Cf}*\d)*)"
     rf"|(?P<letters>{_LETTER}(?:\p{{Cf}}*{_LETTER})*(?:(?<=[nN])['’][tT]\b)?)"
+    r"|(?<=\b(?:[A-DO]|AB))[-−–](?![\w-]| \w\b)"  # The sign of a blood type or a grade.
     rf"|[{UNSPACED_SCRIPTS}\p{{Sc}}\p{{No}}%％٪+@°&]",
     regex.VERSION1,
 )

@@ -19,7 +19,10 @@ _AUXILIARIES = {
     *("can", "could", "will", "would", "shall", "should", "must", "need"),
 }
 _PREFIXES = {"non", "un", "anti", "dis", "mis", "de", "pre", "re", "semi", "co"}
-_ABBREVIATIONS = {"&": ("and",), "ok": ("okay",), "%": ("percent",), "ext": ("extension",)}
+_ABBREVIATIONS = {
+    **{"&": ("and",), "ok": ("okay",), "%": ("percent",), "ext": ("extension",)},
+    **{"+": ("plus", "positive"), "-": ("minus", "negative")},
+}
 # These count only with a capital, since some are words too.
 _CAPITALISED_ABBREVIATIONS = {
     short: tuple(full.split("/"))
