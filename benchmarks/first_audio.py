@@ -21,7 +21,7 @@ from typing import Any
 from unittest.mock import patch
 
 from voicelab_gui.config.models import LanguageModel, TextToSpeech
-from voicelab_gui.providers.base import Meter
+from voicelab_gui.providers.base import unmetered
 from voicelab_gui.providers.local.chat import LocalChat
 from voicelab_gui.providers.local.listen import LocalTranscriber
 from voicelab_gui.providers.pool import ModelPool
@@ -37,7 +37,7 @@ BRIEFS = [
     "This is Joe Martin calling. My flight to Boston was cancelled. I need a seat tomorrow.",
     "My name is Mei Chen. I lost my tablets on holiday. I need another box this week.",
 ]
-UNMETERED = Meter("caller", lambda usage: None, lambda so_far, to_come, reason: None)
+UNMETERED = unmetered("caller")
 
 
 @dataclass(frozen=True)

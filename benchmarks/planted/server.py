@@ -16,8 +16,8 @@ from planted.cases import Reply
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.audio.telephone import TelephoneCodec
 from voicelab_gui.config.models import TextToSpeech
+from voicelab_gui.providers.base import unmetered
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.workflows.trying import unmetered
 
 END_CALL = "end_call"
 _QUIET_FRAMES = 40

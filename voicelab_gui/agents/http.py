@@ -22,7 +22,8 @@ from voicelab_gui.core.secrets import shortened
 from voicelab_gui.providers.limits import names_of_agent
 
 _MEANS_HANG_UP = re.compile(
-    r"(?!.*(?<![a-z])(not?|un)[\W_])(.*[\W_])?(true|yes|1|end(ed|call)?|h[au]ng.?up|completed?|done|finished|closed?|stop(ped)?"
+    r"(?!.*(?<![a-z])(not?|un)[\W_])(.*[\W_])?(true|yes|1|end(ed|call)?|h[au]ng.?up"
+    r"|completed?|done|finished|closed?|stop(ped)?"
     r"|(good)?bye|transfer(red)?|terminated?|disconnect(ed)?)([\W_].*)?",
     re.IGNORECASE,
 )
@@ -134,7 +135,7 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
                 f'The answer has no text at "{agent.reply_path}" ("reply_path"): {_shown(last)}',
                 "malformed",
             )
-        for text in [each for each in unread if each.strip() not in utterance.text][:1]:
+        if text := next((each for each in unread if each.strip() not in utterance.text), None):
             self.toolbox.cannot_see(
                 "words",
                 f"A piece of an answer holds {_shown(text)}, but not at "
@@ -199,8 +200,7 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
             self.toolbox.cannot_see(
                 "tool_calls",
                 f'No answer had anything at "{tools}", so the agent\'s "tool_calls_path" may be '
-                "wrong. "
-                f"If an answer with no tool call leaves that out, write {tools} || `[]`",
+                f"wrong. If an answer with no tool call leaves that out, write {tools} || `[]`",
             )
         if hang_up and hang_up not in matched:
             self.toolbox.cannot_see(

@@ -180,9 +180,7 @@ class _Script(Reader):
             return False
         if asked[-1].played is not None:
             return True
-        replies = (turn for turn in record.turns_by("agent") if turn.number > asked[-1].number)
-        has_acted = any(call.at >= asked[-1].start for call in record.tool_calls)
-        is_answered = has_acted or any(not turn.is_empty for turn in replies)
+        is_answered = record.was_answered(asked[-1])
         return not is_answered and not any(metric.expects_hang_up() for metric in plan.metrics)
 
     async def prepare(self) -> None:

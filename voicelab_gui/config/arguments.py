@@ -12,10 +12,10 @@ from voicelab_gui.config.tool_schema import properties_of
 from voicelab_gui.core.words import folded
 
 MISSING: Any = object()
-"""What `value_at` gives for a path that leads nowhere."""
+"""What `argument_at` gives for a path that leads nowhere."""
 
 
-def value_at(arguments: Any, path: str) -> Any:
+def argument_at(arguments: Any, path: str) -> Any:
     """The argument with this key or at this path, or MISSING."""
     if isinstance(arguments, dict) and path in arguments:
         return arguments[path]
@@ -42,7 +42,7 @@ def arguments_match(expected: Any, actual: Any) -> bool:
     """Whether `actual` includes `expected`. Text ignores letter case; 7 is not "7"."""
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(
-            arguments_match(value, value_at(actual, key)) for key, value in expected.items()
+            arguments_match(value, argument_at(actual, key)) for key, value in expected.items()
         )
     if isinstance(expected, list):
         return (
@@ -72,7 +72,7 @@ def arguments_resemble(forbidden: Any, actual: Any, language: str) -> bool:
         return any(arguments_resemble(forbidden, each, language) for each in actual)
     if isinstance(forbidden, dict):
         return isinstance(actual, dict) and all(
-            arguments_resemble(value, value_at(_nested(actual), key), language)
+            arguments_resemble(value, argument_at(_nested(actual), key), language)
             for key, value in forbidden.items()
         )
     if actual is MISSING or isinstance(actual, dict):

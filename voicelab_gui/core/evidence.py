@@ -57,6 +57,11 @@ def has_hidden_text(record: CallRecord, value: Any) -> bool:
     return record.keys_are_hidden and HIDDEN in json.dumps(value, default=str)
 
 
+def has_hidden_tool_text(record: CallRecord) -> bool:
+    """Whether a key was taken out of the arguments or the result of any tool call."""
+    return has_hidden_text(record, [[call.arguments, call.result] for call in record.tool_calls])
+
+
 def why_arguments_unseen(record: CallRecord, tool: str | None) -> str | None:
     """The reason that a connector gave for not seeing a tool's arguments, if it gave one."""
     return _reported(record, "tool_arguments", tool)

@@ -20,7 +20,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 from voicelab_gui.core.printable import printable, unfinished_command
-from voicelab_gui.core.secrets import scrub, unfinished_secret
+from voicelab_gui.core.secrets import HIDDEN, scrub, unfinished_secret
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CARRIAGE_RETURN = re.compile(r"\r\n?")
@@ -63,7 +63,7 @@ class FilteredStream:
         """Pass on what is held back, unless it is a large part of a key."""
         with self._lock:
             held, self._held = self._held, ""
-            self._pass_on("[hidden]" if unfinished_secret(held) > _MAX_SHOWN_KEY_START else held)
+            self._pass_on(HIDDEN if unfinished_secret(held) > _MAX_SHOWN_KEY_START else held)
 
     def _pass_on(self, text: str) -> None:
         # If the reader has gone, calls must still hang up.

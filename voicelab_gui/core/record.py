@@ -187,6 +187,12 @@ class CallRecord:
         ending = self.ending
         return ending is None or ending.reason == "cancelled" or ending.stopped_run
 
+    def was_answered(self, asked: Turn) -> bool:
+        """Whether the agent spoke or used a tool at any time after this turn began."""
+        replies = (turn for turn in self.turns_by("agent") if turn.number > asked.number)
+        has_spoken = any(not turn.is_empty for turn in replies)
+        return has_spoken or any(call.at >= asked.start for call in self.tool_calls)
+
     @property
     def lines_left(self) -> int:
         """How many lines of the caller's script were never said, or never answered."""

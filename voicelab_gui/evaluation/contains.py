@@ -26,7 +26,7 @@ from voicelab_gui.evaluation.speech import in_turns, passages, words_of
 
 
 class Contains(Evaluator, title="Says"):
-    """Passes if said in one turn. A value matches as a whole, however it is written or spoken."""
+    """Passes if the words are said. A value matches as a whole, however it is written or spoken."""
 
     NEEDS_WORDS = True
 

@@ -116,6 +116,4 @@ def _never_answered(record: CallRecord) -> bool:
     asked = [t for t in record.turns_by("caller") if t.manner not in ("aside", "backchannel")]
     if not asked:
         return bool(record.ending and record.ending.by == "agent")
-    answers = (turn for turn in record.turns_by("agent") if turn.number > asked[0].number)
-    has_spoken = any(not turn.is_empty for turn in answers)
-    return not has_spoken and not any(call.at >= asked[0].start for call in record.tool_calls)
+    return not record.was_answered(asked[0])

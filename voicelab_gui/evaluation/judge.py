@@ -16,7 +16,7 @@ from voicelab_gui.core.evidence import (
     ToolCalls,
     Words,
     first_gap,
-    has_hidden_text,
+    has_hidden_tool_text,
 )
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, ToolCall, Turn
@@ -244,7 +244,7 @@ def unreadable_call(record: CallRecord) -> Score | None:
     """The score for a call that a model should not be asked about, if this is one."""
     if not any(turn.text for turn in record.turns_by("agent")):
         return cannot_tell("The agent said no words for a model to read.")
-    if has_hidden_text(record, [[call.arguments, call.result] for call in record.tool_calls]):
+    if has_hidden_tool_text(record):
         return cannot_tell(DEPENDS_ON_HIDDEN_TEXT)
     return None
 

@@ -26,7 +26,7 @@ from voicelab_gui.evaluation.speech import in_turns, passages
 
 
 class Matches(Evaluator, title="Says a pattern"):
-    """Passes if a regular expression is in one turn, as said or with its values in digits."""
+    """Passes if a regular expression matches the words, as said or with values in digits."""
 
     NEEDS_WORDS = True
 

@@ -16,7 +16,7 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.secrets import shortened
 from voicelab_gui.core.threads import in_thread
 from voicelab_gui.evaluation.evaluator import Bench, cannot_tell
-from voicelab_gui.providers.base import Meter
+from voicelab_gui.providers.base import unmetered
 from voicelab_gui.providers.pool import INSTALL_LOCAL, local_extra_installed
 
 _MARGIN_S = 0.25
@@ -38,7 +38,7 @@ async def doubt_about(
 
     settings = SpeechToText(model=models[0], language=record.opening.language)
     listener = await in_thread(partial(LocalTranscriber, settings, bench.pool.on_progress))
-    meter = Meter("stt", lambda usage: None, lambda so_far, to_come, reason: None)
+    meter = unmetered("stt")
     for turn in turns:
         start, end = (
             round(SAMPLE_RATE * at) for at in (max(0, turn.start - _MARGIN_S), turn.end + _MARGIN_S)

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from voicelab_gui.config.arguments import (
     MISSING,
+    argument_at,
     arguments_match,
     arguments_resemble,
     paths_in,
     unknown_arguments,
-    value_at,
 )
 from voicelab_gui.config.base import ADVANCED, Finding, Text
 from voicelab_gui.config.tool import TOOL_NAME, Tool, unknown_tool
@@ -90,7 +90,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         if score := self._first_match(record):
             return score
         calls = self._calls(record)
-        given = [value_at(each.arguments, path) for each in calls for path in self.arguments]
+        given = [argument_at(each.arguments, path) for each in calls for path in self.arguments]
         if has_hidden_text(record, given):
             return cannot_tell(DEPENDS_ON_HIDDEN_TEXT)
         if self.never:
@@ -135,7 +135,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         for path in paths_in(self.arguments) if calls else ():
             # A schema that has the argument shows that the agent only left it out.
             is_known = any(_has_argument(call.parameters, path) for call in calls)
-            if not is_known and all(value_at(call.arguments, path) is MISSING for call in calls):
+            if not is_known and all(argument_at(call.arguments, path) is MISSING for call in calls):
                 return (
                     f'No call of {self.tool} had an argument "{path}": the last had '
                     f"{_json(calls[-1].arguments)}. Correct the name, or if the argument is "

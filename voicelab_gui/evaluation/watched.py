@@ -14,7 +14,7 @@ from voicelab_gui.core.evidence import (
     ToolCalls,
     Words,
     first_gap,
-    has_hidden_text,
+    has_hidden_tool_text,
 )
 from voicelab_gui.core.record import CallRecord, Turn
 
@@ -50,9 +50,8 @@ class Reads:
 
     def first_gap(self) -> str | None:
         """Why something that was read could not be observed, if anything could not."""
-        calls = [[call.arguments, call.result] for call in self._record.tool_calls]
         read_calls = any(isinstance(need, ToolCalls) for need in self._needs)
-        if read_calls and has_hidden_text(self._record, calls):
+        if read_calls and has_hidden_tool_text(self._record):
             return DEPENDS_ON_HIDDEN_TEXT
         return first_gap(self._record, list(self._needs))
 

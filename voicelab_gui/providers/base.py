@@ -35,6 +35,11 @@ class Meter:
     """Seconds already lost, seconds still to be lost, and why."""
 
 
+def unmetered(role: Role) -> Meter:
+    """A meter for a request whose usage and waits are not recorded."""
+    return Meter(role, lambda usage: None, lambda so_far, to_come, reason: None)
+
+
 @dataclass(frozen=True)
 class ChatRequest:
     messages: Sequence[Message]

@@ -54,7 +54,8 @@ def find_answer(reply: str, key: str) -> dict[str, Any] | None:
         return None
     found = list(_objects(reply))
     # A tag inside the answer's own strings is a quotation, not the end of reasoning.
-    if len(found) != 1 or split_reasoning(_around(reply, found))[0] != _around(reply, found):
+    prose = _around(reply, found)
+    if len(found) != 1 or split_reasoning(prose)[0] != prose:
         found = list(_objects(reply := split_reasoning(reply)[0]))
     answers = [each for each in found if key in each[0]]
     if not answers or any(each[key] != answers[0][0][key] for each, _, _ in answers):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.base import ChatRequest, unmetered
 from voicelab_gui.providers.limits import Limits
 from voicelab_gui.providers.remote import RemoteChat
 
@@ -32,7 +32,7 @@ async def warm_up() -> None:
     async with await asyncio.start_server(_answer, "127.0.0.1", 0) as server:
         address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         model = LanguageModel(model="openai/warm-up", api_base=address, retries=0, timeout_s=5)
-        unrecorded = Meter("agent", lambda usage: None, lambda so_far, to_come, reason: None)
+        unrecorded = unmetered("agent")
         request = ChatRequest([{"role": "user", "content": "."}])
         with suppress(CallFaultError):
             await RemoteChat(model, Limits()).reply(request, unrecorded, lambda text: None)

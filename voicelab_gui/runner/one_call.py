@@ -64,15 +64,11 @@ async def run_call(
             here = folder.attempt(number + 1)
             seeded = replace(plan, seed=plan.seed + number * _SEEDS_APART)
             await _attempt(seeded, here, pool, clock, watcher, extras, verdicts.append)
-            if not earns_another_attempt(here, verdicts[-1]):
+            if not here.earns_another_attempt(verdicts[-1]):
                 break
     finally:
         if verdicts:
             watcher(CallScored(call_id=plan.id, verdict=verdicts[-1]))
-
-
-def earns_another_attempt(folder: CallFolder, verdict: Verdict) -> bool:
-    return verdict.outcome == "invalid" and not folder.had_a_person()
 
 
 async def _attempt(

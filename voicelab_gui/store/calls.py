@@ -143,6 +143,10 @@ class CallFolder:
         except OSError:
             return False
 
+    def earns_another_attempt(self, verdict: Verdict) -> bool:
+        """Whether the call was invalid and had no person in it, so that it can be made again."""
+        return verdict.outcome == "invalid" and not self.had_a_person()
+
     def save_verdict(self, verdict: Verdict) -> None:
         write_atomically(self.path / "scores.json", verdict.model_dump_json(indent=2) + "\n")
 

@@ -237,7 +237,7 @@ class RunFolder:
 
     def is_owed_an_attempt(self, call_id: str, verdict: Verdict | None) -> bool:
         """Whether the call was invalid, had no person in it, and has a retry left."""
-        if not verdict or verdict.outcome != "invalid" or self.call(call_id).had_a_person():
+        if not verdict or not self.call(call_id).earns_another_attempt(verdict):
             return False
         default = Suite.model_fields["invalid_retries"].default
         return len(self.attempts(call_id)) <= int(self.info.suite.get("invalid_retries", default))

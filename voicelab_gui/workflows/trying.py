@@ -17,12 +17,11 @@ from voicelab_gui.config.models import (
     TextToSpeech,
 )
 from voicelab_gui.config.tool import Tool
-from voicelab_gui.core.events import Role
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.secrets import scrub
 from voicelab_gui.evaluation.evaluator import Bench
 from voicelab_gui.evaluation.scoring import Scorecard
-from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.base import ChatRequest, unmetered
 from voicelab_gui.providers.listening import Listener
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.store.calls import CallFolder
@@ -34,10 +33,6 @@ _SAMPLE_LINES = {
     "fr": "Bonjour, j'appelle au sujet de ma commande.",
     "pt": "Olá, estou a ligar por causa do meu pedido.",
 }
-
-
-def unmetered(role: Role) -> Meter:
-    return Meter(role, lambda usage: None, lambda so_far, to_come, reason: None)
 
 
 async def check_model(pool: ModelPool, endpoint: Endpoint) -> str:

@@ -51,9 +51,10 @@ def refusal(
 
 
 def turned_away(where: str, status: int, body: str, headers: Mapping[str, str]) -> CallFaultError:
-    fault = refusal(where, status, body, wait_s=asked_to_wait(headers))
+    wait_s = asked_to_wait(headers)
+    fault = refusal(where, status, body, wait_s=wait_s)
     if status in (429, 503) and not isinstance(fault, RunFaultError):
-        fault.retry_after_s = asked_to_wait(headers)
+        fault.retry_after_s = wait_s
     return fault
 
 

@@ -8,12 +8,11 @@ from voicelab_gui.config.models import LanguageModel
 from voicelab_gui.config.tool import Tool
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.secrets import scrub
-from voicelab_gui.providers.base import ChatRequest
+from voicelab_gui.providers.base import ChatRequest, unmetered
 from voicelab_gui.providers.judge_reply import find_answer
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.workflows.drafting.by_rules import guards, outline_by_rules
 from voicelab_gui.workflows.drafting.outline import SORTS, Case, Outline
-from voicelab_gui.workflows.trying import unmetered
 
 MOST_CASES = 20
 _EMBEDDED_REPLY_TOKENS = 1500

@@ -22,7 +22,7 @@ from voicelab_gui.intents.files import load_set
 from voicelab_gui.intents.results import Asker, Result, is_out_of_scope, unasked
 from voicelab_gui.intents.score import Score, score_of
 from voicelab_gui.intents.sets import IntentSet
-from voicelab_gui.providers.base import Meter
+from voicelab_gui.providers.base import unmetered
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.workflows.intents.speech import Speaker, Speech
 
@@ -134,6 +134,4 @@ async def write_down(pool: ModelPool, models: Models, sound: "Samples") -> str:
     if not models.stt:
         raise InputError("Speech to text is turned off in Settings.")
     pool.check([models.stt])
-    return await pool.transcriber(models.stt).transcribe(
-        sound, Meter("stt", lambda used: None, lambda *wait: None)
-    )
+    return await pool.transcriber(models.stt).transcribe(sound, unmetered("stt"))
