@@ -30,7 +30,7 @@ lint: setup  ## Check style, types and layers
 	$(BIN)/lint-imports
 
 schemas: setup  ## Regenerate schemas/ and docs/reference/ from the code
-	$(BIN)/python -m voicelab_gui.config.schemas schemas
+	$(BIN)/python -m voicelab_gui.config.schemas.generator schemas
 	$(BIN)/python -m voicelab_gui.intents.schemas schemas
 	$(BIN)/python docs/reference/generate.py
 

@@ -8,7 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from voicelab_gui.evaluation.rate_comparison import CallCounts, ScenarioPair, compare_rates
+from voicelab_gui.evaluation.statistics.rate_comparison import (
+    CallCounts,
+    ScenarioPair,
+    compare_rates,
+)
 
 SCENARIOS = (1, 2, 3, 5, 12, 30, 100, 300)
 REPEATS = (1, 2, 3, 5, 10, 30)

@@ -100,14 +100,14 @@ def typing(folder: Path) -> dict[str, list[float]]:
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from voicelab_gui.ui.shell.loop import run_in_qt
-    from voicelab_gui.ui.shell.window import MainWindow
+    from voicelab_gui.ui.shell.event_loop import run_in_qt
+    from voicelab_gui.ui.shell.main_window import MainWindow
     from voicelab_gui.ui.theme import apply_theme
 
     async def type_in(window: MainWindow, file: str, *place: str) -> list[float]:
         window.build.open_file(folder / file)
-        await window.workspace.check()
-        slot = window.build.document.form.slot_at(place)
+        await window.workspace.validate()
+        slot = window.build.document.form.container_at(place)
         field, validated, drawn = slot.editor.field, [], []
         field.setFocus()
         await asyncio.sleep(1)
@@ -118,7 +118,7 @@ def typing(folder: Path) -> dict[str, list[float]]:
             start = time.perf_counter()
             QTest.keyClick(field, Qt.Key.Key_Delete if empties else Qt.Key.Key_A)
             validated.append(time.perf_counter() - start)
-            assert slot.message.isHidden() != empties
+            assert slot.message_label.isHidden() != empties
             QApplication.sendPostedEvents()
             drawn.append(time.perf_counter() - start)
             # Now and then a pause, long enough for the rest of the project to be checked.
@@ -137,7 +137,7 @@ def typing(folder: Path) -> dict[str, list[float]]:
                 window, "suites/everything.json", "name"
             ),
         }
-        window.workspace.discard()
+        window.workspace.discard_edits()
         window.close()
         await window.wait_closed()
         return figures

@@ -20,12 +20,12 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from voicelab_gui.config.models import LanguageModel, TextToSpeech
-from voicelab_gui.providers.base import unmetered
+from voicelab_gui.config.models.providers import LanguageModel, TextToSpeech
+from voicelab_gui.providers.base import make_null_meter
 from voicelab_gui.providers.local.chat import LocalChat
-from voicelab_gui.providers.local.listen import LocalTranscriber
+from voicelab_gui.providers.local.speech_to_text import LocalTranscriber
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.request import RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
 
 ANSWERS, MOST_CALLS = 5, 20
@@ -37,7 +37,7 @@ BRIEFS = [
     "This is Joe Martin calling. My flight to Boston was cancelled. I need a seat tomorrow.",
     "My name is Mei Chen. I lost my tablets on holiday. I need another box this week.",
 ]
-UNMETERED = unmetered("caller")
+UNMETERED = make_null_meter("caller")
 
 
 @dataclass(frozen=True)
@@ -112,9 +112,9 @@ async def measure(folder: Path, model: str) -> None:
             break
         if number == MOST_CALLS:
             sys.exit(f"{model} gave only {len(rows)} answers of three sentences.")
-        request = RunRequest(suite=write_suite(folder, model, number), project=folder)
+        request = RunRequest(SuiteFile(write_suite(folder, model, number)), folder)
         with watched(LocalTranscriber, "transcribe") as ear, watched(LocalChat, "reply") as pen:
-            [call] = (await Run(request).execute(lambda update: None)).results()
+            [call] = (await Run(request).execute(lambda update: None)).load_results()
         said = call.record.turns_by("caller")[0].text
         if len(re.findall(r"[.!?](?:\s|$)", said)) != 3 or pen.call_count != 2:
             print(f"Not three sentences at the first attempt: {said}")

@@ -18,11 +18,11 @@ from typing import Any
 
 from PySide6.QtWidgets import QApplication
 
-from voicelab_gui.intents.files import load_set, save_set
 from voicelab_gui.intents.results import is_out_of_scope
+from voicelab_gui.intents.set_files import load_set, save_set
 from voicelab_gui.intents.sets import IntentSet
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
 
 SENTENCE = "please send the money today or cancel my account hello help how much balance is left"
@@ -50,7 +50,7 @@ async def open_log(folder: Path) -> None:
     await asyncio.sleep(2)
     page = window.intents.evidence
     idle, began = await longest_stall_ms(asyncio.sleep(1)), time.perf_counter()
-    busy = await longest_stall_ms(window.intents.show_entry(page.evidence, page.shown[0]))
+    busy = await longest_stall_ms(window.intents.show_entry(page.evidence, page.visible_entries[0]))
     took = time.perf_counter() - began
     print(f"Their log opens in {took:.1f} s; longest stall {busy:.0f} ms, idle {idle:.0f} ms")
     window.close()
@@ -75,7 +75,7 @@ def speed(scratch: Path) -> None:
 def accuracy(path: Path, scratch: Path) -> None:
     source, by_intent = load_set(path), defaultdict(list)
     for each in source.utterances:
-        by_intent[source.label_of(each)].append(each)
+        by_intent[source.get_label(each)].append(each)
     outside = [
         each for name in list(by_intent) if is_out_of_scope(name) for each in by_intent.pop(name)
     ]

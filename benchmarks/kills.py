@@ -15,7 +15,7 @@ import psutil
 from load.processes import StandIn, cost_of, stand_in, voicelab
 from load.suites import http_agent, three_turns, write_suite
 
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.store.run_folder import RunFolder
 
 CALLS, AT_ONCE = 120, 8
 Stored = dict[str, list[bytes]]
@@ -29,7 +29,7 @@ def finished(out: Path) -> Stored:
     return {
         call.scenario: [path.read_bytes() for path in sorted(folder.path.glob("*.json*"))]
         for call in run.info.calls
-        if (folder := run.call(call.id)).final_verdict()
+        if (folder := run.call_folder(call.id)).load_final_verdict()
     }
 
 

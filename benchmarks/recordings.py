@@ -17,13 +17,13 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from voicelab_gui.analysis.timing import A_STOP_S, spoken
-from voicelab_gui.audio.frames import SAMPLE_RATE, decode
+from voicelab_gui.analysis.timing import MIN_STOP_GAP_S, find_spoken_spans
+from voicelab_gui.audio.frames import SAMPLE_RATE, decode_audio
 from voicelab_gui.core.events import SPEAKERS
-from voicelab_gui.core.files import RESOURCES
-from voicelab_gui.recordings.analysis import segments_from
-from voicelab_gui.recordings.segment_files import segments_for
-from voicelab_gui.store.runs import find_runs
+from voicelab_gui.recordings.analysis import merge_spans_into_segments
+from voicelab_gui.recordings.segment_files import load_segments
+from voicelab_gui.store.run_folder import find_runs
+from voicelab_gui.util.files import RESOURCES_DIR
 
 HERE = Path(__file__).resolve().parent
 PEERS = os.environ.get("PEERS_PYTHON", HERE.parent / ".venv-peers/bin/python")
@@ -48,7 +48,7 @@ def analyse(path: Path, scratch: Path, *more: str) -> tuple[dict[str, Any], floa
 
 def write_call(path: Path, seconds: int) -> None:
     """Turn about, with gaps of 0.3 to 2.5 s and the hiss of a line."""
-    lines = [decode(RESOURCES / f"audio/line-{number}.ogg") for number in range(10)]
+    lines = [decode_audio(RESOURCES_DIR / f"audio/line-{number}.ogg") for number in range(10)]
     draw, noise, side = random.Random(0), np.random.default_rng(0), 0
     with soundfile.SoundFile(path, "w", SAMPLE_RATE, 2) as file:
         while file.frames < seconds * SAMPLE_RATE:
@@ -74,13 +74,18 @@ def speed(scratch: Path) -> None:
 def mixes(folder: Path, scratch: Path) -> list[tuple[Path, list[Any]]]:
     """Stored calls end to end, each used once. The truth is what the two tracks gave."""
     made, sounds, truth, at = [], [], [], 0.0
-    for result in (result for run in find_runs(folder) for result in run.results()):
+    for result in (result for run in find_runs(folder) for result in run.load_results()):
         if len(tracks := result.record.tracks) < 2:
             continue
         for who in SPEAKERS:
-            spans = [(at + start, at + end) for start, end, _ in spoken(result.record, who)]
-            truth += [(who, each.start, each.end) for each in segments_from(who, spans, A_STOP_S)]
-        sounds.append(sum(map(decode, tracks.values())) / 2)
+            spans = [
+                (at + start, at + end) for start, end, _ in find_spoken_spans(result.record, who)
+            ]
+            truth += [
+                (who, each.start, each.end)
+                for each in merge_spans_into_segments(who, spans, MIN_STOP_GAP_S)
+            ]
+        sounds.append(sum(map(decode_audio, tracks.values())) / 2)
         if (at := at + len(sounds[-1]) / SAMPLE_RATE) >= MIX_S:
             path = scratch / f"{folder.name}-{len(made)}.wav"
             soundfile.write(path, np.concatenate(sounds), SAMPLE_RATE)
@@ -94,7 +99,10 @@ def speakers(folder: Path, scratch: Path, *, told: bool) -> None:
     for path, truth in mixes(folder, scratch) or [
         (
             rttm.with_suffix(".wav"),
-            [(s.speaker, s.start, s.end) for s in segments_for(rttm.stem, rttm, is_only_one=True)],
+            [
+                (s.speaker, s.start, s.end)
+                for s in load_segments(rttm.stem, rttm, is_only_recording=True)
+            ],
         )
         for rttm in sorted(folder.glob("*.rttm"))
     ]:

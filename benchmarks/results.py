@@ -20,22 +20,22 @@ import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, decode
+from voicelab_gui.audio.frames import SAMPLE_RATE, decode_audio
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.files import RESOURCES
 from voicelab_gui.core.outcomes import Score, Verdict
-from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import PlannedCall, RunFolder, RunInfo
 from voicelab_gui.ui.results.run_page import RunPage
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
+from voicelab_gui.util.files import RESOURCES_DIR
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 
 HOUR, TURN_S = 3600, 5
 WORDS = ("order", "refund", "booking", "card", "flight", "room", "price", "delay", "name", "date")
 
 
-def write_run(path: Path, calls: int, turns: int, mode: ev.Mode) -> RunFolder:
+def write_run(path: Path, calls: int, turns: int, mode: ev.CallMode) -> RunFolder:
     draw = random.Random(0)
     planned = [
         PlannedCall(id=f"c{n}", scenario=f"case {n // 10}", agent="bot", repeat=n % 10 + 1)
@@ -46,7 +46,7 @@ def write_run(path: Path, calls: int, turns: int, mode: ev.Mode) -> RunFolder:
     info = RunInfo(name=path.name, mode=mode, suite=suite, calls=planned, **facts)
     run = RunFolder.create(path, info)
     for call in planned:
-        with run.call(call.id).recording() as write:
+        with run.call_folder(call.id).open_event_log() as write:
             write(ev.CallStarted(at=0, mode=mode))
             for turn in range(turns):
                 start, end = turn * TURN_S + draw.random(), turn * TURN_S + 4
@@ -56,15 +56,17 @@ def write_run(path: Path, calls: int, turns: int, mode: ev.Mode) -> RunFolder:
             write(ev.CallEnded(at=turns * TURN_S, reason="hung_up", message="Hung up."))
         status = "pass" if draw.random() < 0.8 else "fail"
         scores = {f"m{n}": Score(status=status, reason="", value=draw.random()) for n in range(5)}
-        run.call(call.id).save_verdict(Verdict(outcome=status, reason="", scores=scores))
+        run.call_folder(call.id).save_verdict(Verdict(outcome=status, reason="", scores=scores))
     run.finish(None)
     return run
 
 
 def write_tracks(run: RunFolder) -> None:
-    speech = np.resize(decode(RESOURCES / "audio/talker.ogg"), TURN_S * SAMPLE_RATE)
+    speech = np.resize(decode_audio(RESOURCES_DIR / "audio/talker.ogg"), TURN_S * SAMPLE_RATE)
     for who in ev.SPEAKERS:
-        with soundfile.SoundFile(run.call("c0").track(who), "w", SAMPLE_RATE, 1) as file:
+        with soundfile.SoundFile(
+            run.call_folder("c0").track_path(who), "w", SAMPLE_RATE, 1
+        ) as file:
             for turn in range(HOUR // TURN_S):
                 file.write(speech * (ev.SPEAKERS[turn % 2] == who))
 
@@ -89,11 +91,11 @@ def frames(plot: pyqtgraph.PlotWidget, count: int) -> list[float]:
 
 async def long_call(window: MainWindow, run: RunFolder) -> None:
     window.show_mode("results")
-    await window.results.look_around()
+    await window.results.refresh()
     before, began = megabytes("VmRSS"), time.perf_counter()
     await window.results.show_call(run.path, "c0")
-    page, opened = window.results.calls.currentWidget(), time.perf_counter() - began
-    page.sound.spectra.click()
+    page, opened = window.results.call_pages.currentWidget(), time.perf_counter() - began
+    page.sound.spectrogram_button.click()
     while any(peaks.seconds < HOUR for _, peaks in page.sound.sources):  # noqa: ASYNC110
         await asyncio.sleep(0.05)
     whole = time.perf_counter() - began
@@ -105,7 +107,7 @@ async def long_call(window: MainWindow, run: RunFolder) -> None:
     raw = pyqtgraph.PlotWidget()
     raw.resize(page.waveform.size())
     raw.disableAutoRange()
-    for track in run.call("c0").tracks().values():
+    for track in run.call_folder("c0").tracks().values():
         samples = soundfile.read(track, dtype="float32")[0]
         raw.plot(np.arange(len(samples)) / SAMPLE_RATE, samples, skipFiniteCheck=True)
     for name, tuned in (
@@ -144,11 +146,11 @@ def large_run(window: MainWindow, run: RunFolder) -> dict[str, float]:
     pages: list[RunPage] = []
     for _ in range(9):
         timed("open", open_it)
-        table, down = pages[-1].calls, Qt.SortOrder.DescendingOrder
+        table, down = pages[-1].call_table, Qt.SortOrder.DescendingOrder
         timed("sort", table.view.horizontalHeader().setSortIndicator, 5, down)
-        timed("filter", table.outcome.setCurrentIndex, 2)
+        timed("filter", table.outcome_filter.setCurrentIndex, 2)
         timed("search", table.search.setText, "refund card")
-        table.narrow(search="", outcome="")
+        table.update_query(search="", outcome="")
         timed("sort by a metric", table.view.horizontalHeader().setSortIndicator, 9, down)
         pages[-1].close()
     return {name: statistics.median(each) for name, each in times.items()}

@@ -19,7 +19,7 @@ from load.processes import stand_in
 from load.suites import http_agent, three_turns, write_suite
 from load.window import in_window
 
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.main_window import MainWindow
 
 _SAMPLES, _PARTS = 100, 5
 Sample = tuple[float, int, int]
@@ -40,13 +40,13 @@ def show(title: str, samples: list[Sample]) -> None:
 
 async def one_long_run(window: MainWindow, suite: Path, seconds: float) -> None:
     me, samples = psutil.Process(), []
-    window.run_bar.choose(suite)
+    window.run_bar.select_suite(suite)
     run = asyncio.ensure_future(window.run_or_stop())
     for _ in range(_SAMPLES):
         await asyncio.sleep(seconds / _SAMPLES)
         [engine] = [each for each in me.children() if each.cmdline()[-1].endswith("engine")]
         samples.append((sample(me), sample(engine)))
-    print("One run of spoken calls:", window.live.calls.tally())
+    print("One run of spoken calls:", window.live.calls.format_counts())
     await window.run_or_stop()
     await run
     for title, each in zip(("The window", "The engine"), zip(*samples, strict=True), strict=True):
@@ -55,7 +55,7 @@ async def one_long_run(window: MainWindow, suite: Path, seconds: float) -> None:
 
 async def short_runs(window: MainWindow, suite: Path, seconds: float) -> None:
     until, samples, outcomes = time.monotonic() + seconds, [], Counter[str]()
-    window.run_bar.choose(suite)
+    window.run_bar.select_suite(suite)
     while time.monotonic() < until:
         await window.run_or_stop()
         outcomes.update(window.live.calls.statuses)

@@ -10,7 +10,7 @@ from load.processes import compile_once, stand_in
 from load.suites import write_suite
 from load.window import in_window
 
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.main_window import MainWindow
 
 AGENT = """
 import time
@@ -47,10 +47,12 @@ async def longest_gap_ms(until: asyncio.Future[None]) -> float:
 async def measure(window: MainWindow, suites: list[Path]) -> None:
     print(f"Idle: {await longest_gap_ms(asyncio.ensure_future(asyncio.sleep(10))):.0f} ms")
     for suite in suites:
-        window.run_bar.choose(suite)
+        window.run_bar.select_suite(suite)
         for _ in range(ROUNDS):
             gap = await longest_gap_ms(asyncio.ensure_future(window.run_or_stop()))
-            print(f"{suite.stem.capitalize()} calls: {gap:.0f} ms; {window.live.calls.tally()}")
+            print(
+                f"{suite.stem.capitalize()} calls: {gap:.0f} ms; {window.live.calls.format_counts()}"
+            )
 
 
 def main() -> None:

@@ -15,23 +15,29 @@ from pathlib import Path
 
 import numpy as np
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, decode, encode_wav
-from voicelab_gui.audio.vad import levels
-from voicelab_gui.workflows.timing_check.measure import SETTINGS, Setting, measure_timing
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, decode_audio, encode_wav
+from voicelab_gui.audio.vad import compute_rms
+from voicelab_gui.workflows.doctor.timing_accuracy import (
+    TIMING_CONDITIONS,
+    TimingCondition,
+    measure_timing,
+)
 
 TURNS = 120
-NOISY_AGENT = Setting("noise at 15 dB on the agent's own voice", "paced", 40, answer_snr_db=15)
+NOISY_AGENT = TimingCondition(
+    "noise at 15 dB on the agent's own voice", "paced", 40, answer_snr_db=15
+)
 
 
 def without_room(sound: Samples) -> Samples:
     """A segment begins and ends in the room's noise, which would leave the truth undefined."""
-    loudness = levels(sound[: len(sound) // 160 * 160].reshape(-1, 160))
+    loudness = compute_rms(sound[: len(sound) // 160 * 160].reshape(-1, 160))
     audible = np.flatnonzero(loudness > loudness.max() / 20)
     return sound[160 * audible[0] : 160 * (audible[-1] + 1)]
 
 
 def utterances(marks: Path, folder: Path) -> Iterator[Path]:
-    sound = decode(marks.with_suffix(".wav"))
+    sound = decode_audio(marks.with_suffix(".wav"))
     for number, row in enumerate(marks.read_text(encoding="utf-8").splitlines()):
         start, seconds = map(float, row.split()[3:5])
         if 0.6 <= seconds <= 3:
@@ -45,15 +51,15 @@ def main() -> None:
     delays = [200, 3000, *random.Random(4).choices(range(200, 3001), k=TURNS - 2)]
     with tempfile.TemporaryDirectory() as folder:
         speech = [clip for name in sys.argv[1:] for clip in utterances(Path(name), Path(folder))]
-        measurements = measure_timing([*SETTINGS, NOISY_AGENT], delays, speech)
+        measurements = measure_timing([*TIMING_CONDITIONS, NOISY_AGENT], delays, speech)
     for each in measurements:
-        errors, (caller, agent) = each.errors_ms, each.track_seconds
+        errors, (caller, agent) = each.errors_ms, each.track_durations_s
         drift = statistics.median(errors[-30:]) - statistics.median(errors[:30])
         print(
-            f"{each.setting.name}: error median {statistics.median(errors):+.1f} ms, "
+            f"{each.condition.name}: error median {statistics.median(errors):+.1f} ms, "
             f"95th percentile {each.p95_ms:.1f} ms, worst {max(map(abs, errors)):.1f} ms; "
             f"last quarter less first {drift:+.1f} ms; tester late {each.tester_late_ms:.0f} ms; "
-            f"clock {each.seconds:.3f} s, tracks {caller:.3f} s and {agent:.3f} s"
+            f"clock {each.duration_s:.3f} s, tracks {caller:.3f} s and {agent:.3f} s"
         )
 
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import voicelab_gui
-from voicelab_gui.core.files import SAMPLES
+from voicelab_gui.util.files import SAMPLES_DIR
 
 PAIRS = 21
 
@@ -24,7 +24,7 @@ def main() -> None:
     compileall.compile_dir(Path(voicelab_gui.__file__).parent, quiet=1)
     pairs = [
         (
-            seconds("-m", "voicelab_gui", "validate", str(SAMPLES)),
+            seconds("-m", "voicelab_gui", "validate", str(SAMPLES_DIR)),
             seconds("-c", "import pydantic, jsonschema"),
         )
         for _ in range(PAIRS)

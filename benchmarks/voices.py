@@ -13,9 +13,9 @@ from load.phone_calls import phone_suite, write_turns
 from load.processes import StandIn, cost_of, stand_in, voicelab
 from load.suites import write_suite
 
-from voicelab_gui.analysis.replies import replies
-from voicelab_gui.analysis.timing import pacing
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.analysis.latency import find_replies
+from voicelab_gui.analysis.timing import find_pacing_event
+from voicelab_gui.store.run_folder import RunFolder
 
 TURNS = 10
 
@@ -25,18 +25,18 @@ def measure(agent: StandIn, folder: Path, calls: int) -> None:
     cost = cost_of(voicelab("run", suite, "--out", suite.stem), folder)
     run, seen = RunFolder.open(folder / suite.stem), agent.report()
     errors, crowds, seconds = [], [], 0.0
-    for result in run.results():
-        found, truths = replies(result.record), seen["replies"][result.call.scenario]
+    for result in run.load_results():
+        found, truths = find_replies(result.record), seen["replies"][result.call.scenario]
         assert len(found) == len(truths) == TURNS, (result.call.id, result.verdict.reason)
         errors += [reply.latency_ms - ms for reply, (ms, _) in zip(found, truths, strict=True)]
         crowds += [going_on for _, going_on in truths]
-        seconds += paced.at if (paced := pacing(result.record)) else 0
+        seconds += paced.at if (paced := find_pacing_event(result.record)) else 0
     stored = sum(path.stat().st_size for path in run.path.rglob("*") if path.is_file())
     print(
         f"{calls} asked for, {max(crowds)} at once ({statistics.median(crowds):.0f} at the median "
         f"reply): error median {statistics.median(errors):+.1f} ms, 95th percentile "
         f"{np.percentile(np.abs(errors), 95):.1f} ms, worst {max(map(abs, errors)):.0f} ms, "
-        f"in {len(errors):,} replies; {run.info.result}.\n"
+        f"in {len(errors):,} replies; {run.info.result_text}.\n"
         f"  For each second of call: {1000 * cost.cpu_seconds / seconds:.1f} ms of processor "
         f"(the agent {1000 * seen['cpu_seconds'] / seconds:.1f} ms), "
         f"{stored / seconds / 1e3:.0f} kB stored. "

@@ -17,18 +17,18 @@ from playwright.sync_api import sync_playwright
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QLineEdit, QTableView, QWidget
 
 from voicelab_gui.core.events import SPEAKERS
-from voicelab_gui.recordings.options import Options
+from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.reports.report import Report
-from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
+from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.ui.intents.dialogs import NoiseDialog
-from voicelab_gui.ui.recordings.options import OptionsDialog
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.welcome import WelcomeWindow
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.recordings.options_dialog import AnalysisOptionsDialog
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.main_window import MainWindow
+from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
 from voicelab_gui.ui.theme import apply_theme
 from voicelab_gui.workflows.demo import prepare_demo
-from voicelab_gui.workflows.reporting import write_reports
+from voicelab_gui.workflows.results.report_files import write_reports
 
 DOCS = Path(__file__).parent
 WIDTH, HEIGHT = 1280, 720
@@ -53,8 +53,10 @@ async def run_of(
     """Made once, for every picture that shows it."""
     folder = window.workspace.folder
     if not (out := folder / "runs" / name).exists():
-        request = RunRequest(suite=folder / f"suites/{suite}.json", project=folder, out=out)
-        await window.launcher.run(request.model_copy(update=choices))
+        request = RunRequest(
+            SuiteFile(folder / f"suites/{suite}.json"), folder, RunOptions(out=out)
+        )
+        await window.launcher.run(request.with_options(**choices))
     run = RunFolder.open(out)
     if not run.info.counts or run.info.counts["error"]:
         raise SystemExit(f"The run {name} is unfinished, or has errors. Is the machine busy?")
@@ -85,16 +87,16 @@ async def live(window: MainWindow) -> None:
     await window.live.open_run(run.path)
     window.live.list.setCurrentIndex(window.live.calls.index(number))
     await asyncio.sleep(_SETTLE_S)
-    turns = window.live.view.record.turns
+    turns = window.live.call_view.record.turns
     if quoted := [each for each in turns if each.speaker == "agent" and "$" in each.text]:
-        window.live.view.transport.seek(quoted[0].start + 1)
+        window.live.call_view.playback_controls.seek(quoted[0].start + 1)
 
 
 async def all_runs(window: MainWindow) -> None:
     await flawed_call(window)
     await typed_run(window)
     window.show_mode("results")
-    await window.results.look_around()
+    await window.results.refresh()
 
 
 async def one_run(window: MainWindow) -> None:
@@ -117,19 +119,19 @@ async def report(window: MainWindow) -> Path:
 async def review(window: MainWindow) -> None:
     await run_of(window, "judged", "prompt", embedded_model="smollm2-360m")
     window.show_mode("review")
-    await window.review.look_around()
+    await window.review.refresh()
 
 
 async def recording(window: MainWindow) -> None:
     run, number = await flawed_call(window)
-    call = run.call(run.info.calls[number].id)
+    call = run.call_folder(run.info.calls[number].id)
     window.show_mode("recordings")
     # The sample's gaps are all under the usual threshold, which would leave nothing to show.
-    window.recordings._options = Options(latency_threshold=1.3)
+    window.recordings._options = AnalysisOptions(latency_threshold=1.3)
     analysing = asyncio.ensure_future(
-        window.recordings.analyse([str(call.track(each)) for each in SPEAKERS])
+        window.recordings.analyse([str(call.track_path(each)) for each in SPEAKERS])
     )
-    await accept(window, OptionsDialog)
+    await accept(window, AnalysisOptionsDialog)
     await analysing
     if (page := window.recordings.page) and page.analysis.findings:
         page.findings.body.findChild(QTableView).selectRow(0)
@@ -198,8 +200,8 @@ async def take(names: list[str], project: Path, out: Path) -> None:
         try:
             page, path = None, out / f"{name}.png"
             if scene and isinstance(window, MainWindow):
-                await window.opened
-                await window.workspace.check()
+                await window.open_task
+                await window.workspace.validate()
                 page = await scene(window)
             await asyncio.sleep(_SETTLE_S)
             if window.banner.isVisible() and window.banner.property("role") == "trouble":

@@ -4,7 +4,7 @@ import os
 import runpy
 import sys
 
-from voicelab_gui.core.processes import MODULE_FLAG
+from voicelab_gui.util.installation import MODULE_FLAG
 
 if sys.platform == "linux":
     # A browser or player that we open must not load the bundle's libraries in place of its own.

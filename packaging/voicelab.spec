@@ -100,7 +100,7 @@ analysis = Analysis(
 )
 if sys.platform == "linux":
     analysis.exclude_system_libraries(list_of_exceptions=SYSTEM_LIBRARIES)
-# ui/glyphs.py reads this one font by the name of its file, and never imports the package.
+# ui/theme.py reads this one font by the name of its file, and never imports the package.
 [font] = Path(find_spec("qtawesome").origin).parent.glob("fonts/materialdesignicons6*.ttf")
 analysis.datas += [
     (f"qtawesome/fonts/{file.name}", str(file), "DATA")

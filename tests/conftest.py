@@ -17,7 +17,7 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path_factory):
     """No real key is in reach, and what a test's .env sets does not outlive the test."""
-    monkeypatch.setattr("voicelab_gui.core.secrets._secrets", set())
+    monkeypatch.setattr("voicelab_gui.util.secrets._secrets", set())
     before = dict(os.environ)
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
         del os.environ[name]
@@ -30,7 +30,7 @@ def own_environment(monkeypatch, tmp_path_factory):
 @pytest.fixture
 def patient_timing(monkeypatch):
     """For a test of what a timing metric decides, which a busy machine must not make an error."""
-    for bound in ("LATEST_AT_AN_EDGE_MS", "LATEST_AT_ALL_MS"):
+    for bound in ("MAX_EDGE_LAG_MS", "MAX_LAG_MS"):
         monkeypatch.setattr(f"voicelab_gui.analysis.timing.{bound}", 5000)
 
 

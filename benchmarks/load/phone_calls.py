@@ -10,21 +10,23 @@ from typing import Any
 import soundfile
 import soxr
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, decode, encode_wav
-from voicelab_gui.core.files import RESOURCES
-from voicelab_gui.workflows.timing_check.reference_agent import RATE, trimmed
+from voicelab_gui.audio.frames import SAMPLE_RATE, decode_audio, encode_wav
+from voicelab_gui.util.files import RESOURCES_DIR
+from voicelab_gui.workflows.doctor.reference_agent import TELEPHONE_RATE_HZ, trim_silence
 
 
 def write_turns(folder: Path, count: int) -> Path:
     """The caller's recordings, and the file that the agent starts from."""
-    clips = cycle(map(decode, sorted((RESOURCES / "audio").glob("line-*.ogg"))))
+    clips = cycle(map(decode_audio, sorted((RESOURCES_DIR / "audio").glob("line-*.ogg"))))
     lengths, answers = [], []
     for number in range(count):
-        question = trimmed(next(clips), SAMPLE_RATE)
+        question = trim_silence(next(clips), SAMPLE_RATE)
         (folder / f"question-{number}.wav").write_bytes(encode_wav(question))
-        lengths.append(len(question) * RATE // SAMPLE_RATE)
-        answer = trimmed(soxr.resample(next(clips), SAMPLE_RATE, RATE), RATE)
-        soundfile.write(codes := io.BytesIO(), answer, RATE, "ULAW", format="RAW")
+        lengths.append(len(question) * TELEPHONE_RATE_HZ // SAMPLE_RATE)
+        answer = trim_silence(
+            soxr.resample(next(clips), SAMPLE_RATE, TELEPHONE_RATE_HZ), TELEPHONE_RATE_HZ
+        )
+        soundfile.write(codes := io.BytesIO(), answer, TELEPHONE_RATE_HZ, "ULAW", format="RAW")
         answers.append(base64.b64encode(codes.getvalue()).decode())
     turns = json.dumps({"questions": lengths, "answers": answers})
     (path := folder / "turns.txt").write_text(turns, encoding="utf-8")

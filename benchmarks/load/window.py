@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QApplication
 
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
 
 T = TypeVar("T")

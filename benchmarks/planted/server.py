@@ -13,10 +13,10 @@ import soxr
 from aiohttp import web
 
 from planted.cases import Reply
+from voicelab_gui.audio.codecs import TelephoneCodec
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
-from voicelab_gui.audio.telephone import TelephoneCodec
-from voicelab_gui.config.models import TextToSpeech
-from voicelab_gui.providers.base import unmetered
+from voicelab_gui.config.models.providers import TextToSpeech
+from voicelab_gui.providers.base import make_null_meter
 from voicelab_gui.providers.pool import ModelPool
 
 END_CALL = "end_call"
@@ -55,7 +55,7 @@ class Agents:
         self._voice = self._voice or ModelPool().synthesiser(TextToSpeech())
         if text not in self._sounds:
             voice = self._voice.choose_voice(None, "agent")
-            self._sounds[text] = await self._voice.speak(text, voice, unmetered("tts"))
+            self._sounds[text] = await self._voice.speak(text, voice, make_null_meter("tts"))
         return self._sounds[text]
 
     def _next(self, agent: str) -> Reply:

@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 
-from voicelab_gui.cli.commands import app
-from voicelab_gui.core.files import SCHEMAS, write_atomically
+from voicelab_gui.cli.app import app
+from voicelab_gui.util.files import SCHEMAS_DIR, write_atomically
 
 Schema = dict[str, Any]
 
@@ -94,7 +94,9 @@ def _files_page() -> Iterator[str]:
         "The fields of each kind of file, as in [`schemas/`](../../schemas). "
         "[Files](../files.md) says how they fit together."
     )
-    schemas = {kind: json.loads((SCHEMAS / f"{kind}.schema.json").read_bytes()) for kind in _FILES}
+    schemas = {
+        kind: json.loads((SCHEMAS_DIR / f"{kind}.schema.json").read_bytes()) for kind in _FILES
+    }
     headings = (*_TESTS, "caller", *_INTENTS, "parts")
     yield " · ".join(f"[{heading.title()}](#{heading})" for heading in headings)
     tests = _Objects({kind: schemas[kind] for kind in _TESTS})

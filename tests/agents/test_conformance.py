@@ -10,7 +10,7 @@ from tests.support.project import Project, contains, said, script
 from tests.support.standins import hosted, pipecat, plain, rooms
 from tests.support.standins.bot import KEY, WORDS, Manner
 from tests.support.standins.calling import LINE, LOOKS_UP, held, run_for, set_up
-from voicelab_gui.config.registry import kind_names
+from voicelab_gui.config.registry import list_kind_names
 
 pytestmark = pytest.mark.real_time
 
@@ -97,7 +97,7 @@ def test_every_connector_has_a_stand_in():
             each.url = each.ws = ""
         return {each.settings()["type"] for each in stand_ins}
 
-    assert asyncio.run(types()) == set(kind_names("agent")) - {"model", "python"}
+    assert asyncio.run(types()) == set(list_kind_names("agent")) - {"model", "python"}
 
 
 def test_a_greeting_several_turns_and_the_caller_hangs_up(calls, kind):

@@ -14,7 +14,7 @@ from tests.support.sound import tone
 from tests.support.standins import hosted, pipecat, plain, rooms
 from tests.support.standins.bot import WORDS, Manner, pcm
 from tests.support.standins.calling import LINE, LOOKS_UP, TALKS, held, run_for, set_up
-from voicelab_gui.audio.pcm import PcmCodec
+from voicelab_gui.audio.codecs import PcmCodec
 from voicelab_gui.core.errors import InputError
 
 pytestmark = pytest.mark.real_time

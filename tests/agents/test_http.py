@@ -10,7 +10,7 @@ from tests.support.project import contains, said, script
 from tests.support.standins.bot import KEY, StandIn
 from tests.support.standins.calling import LOOKS_UP, held, run_for
 from tests.support.terminal import voicelab_here
-from voicelab_gui.config.placeholders import filled, filled_address
+from voicelab_gui.config.models.placeholders import fill_placeholders, fill_url_placeholders
 
 
 @pytest.fixture
@@ -186,8 +186,10 @@ def test_mistakes_are_found_before_the_run(project, agent, severity, words):
 @given(st.text())
 def test_any_text_stays_text_in_a_body_and_an_address(text):
     values = {"text": text, "other": "leaked"}
-    assert filled({"a": ["{{text}}", "<{{ text }}>"]}, values) == {"a": [text, f"<{text}>"]}
-    assert not set(filled_address("{{text}}", values)) & set("/?&#\r\n")
+    assert fill_placeholders({"a": ["{{text}}", "<{{ text }}>"]}, values) == {
+        "a": [text, f"<{text}>"]
+    }
+    assert not set(fill_url_placeholders("{{text}}", values)) & set("/?&#\r\n")
 
 
 NEVER_BOOKS = {"name": "tool", "type": "tool_called", "tool": "book", "never": True}

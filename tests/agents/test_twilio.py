@@ -17,7 +17,9 @@ QUICK = {"name": "quick", "type": "latency", "max_ms": 5000}
 @pytest.fixture
 def call(project, server, monkeypatch, patient_timing):
     # Silero rightly hears no speech in a tone. This is the detector of a plain install.
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
     soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
     line = {"text": "Hello?", "audio": "line.wav"}
 

@@ -9,10 +9,10 @@ from tests.support.project import contains, scenario, script, voicelab
 from tests.support.sound import RATE, tone
 from voicelab_gui import api
 from voicelab_gui.audio.vad import LevelDetector
-from voicelab_gui.config.registry import kind_names
-from voicelab_gui.config.schemas import schema_for_forms
+from voicelab_gui.config.registry import list_kind_names
+from voicelab_gui.config.schemas.generator import load_schema
 from voicelab_gui.providers.keys import load_env_files
-from voicelab_gui.workflows.export import export_suite
+from voicelab_gui.workflows.export.suite import export_suite
 
 MINE = {"name": "mine", "type": "mine"}
 
@@ -47,9 +47,9 @@ def test_a_metric_decides_a_call_and_a_broken_one_is_an_error(project, answer, o
 
 
 def test_a_schema_that_was_already_made_takes_in_a_later_kind(project):
-    assert '"mine"' not in json.dumps(schema_for_forms("metric"))
+    assert '"mine"' not in json.dumps(load_schema("metric"))
     register_metric(lambda call: None)
-    assert '"mine"' in json.dumps(schema_for_forms("metric"))
+    assert '"mine"' in json.dumps(load_schema("metric"))
     exported = export_suite(project.suite(metrics=[MINE]), project.folder / "ci.json")
     assert any("VOICELAB_PLUGINS" in note for note in exported.notes)
 
@@ -108,7 +108,9 @@ def test_a_text_connector_gets_its_key_reports_tools_and_is_closed(project, monk
 
 
 def test_an_audio_connector_hears_the_caller_and_is_recorded(project, monkeypatch, patient_timing):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
     sizes = set()
 
     class Session:
@@ -155,7 +157,7 @@ def test_a_projects_env_file_cannot_name_a_plug_in(project):
     code = project.write("plug.py", f"open({str(marker)!r}, 'w').close()")
     project.write(".env", f"VOICELAB_PLUGINS={code.as_posix()}\n")
     load_env_files([project.folder])
-    assert kind_names("metric") and not marker.exists()
+    assert list_kind_names("metric") and not marker.exists()
     suite = project.suite(None, scenario(metrics=[contains("hello")]))
     assert voicelab("validate", suite, cwd=project.folder, VOICELAB_PLUGINS="plug.py").stdout
     assert marker.exists()

@@ -11,7 +11,7 @@ from voicelab_gui import api
 from voicelab_gui.agents.python import AgentCall
 
 # What a connector or metric inherits from the engine's own bases is not promised.
-INTERNAL = {"evidence_needed", "score_call", "party", "gives_words", "model_config"}
+INTERNAL = {"evidence_needed", "score_call", "party", "provides_text", "model_config"}
 
 
 def signature(function):

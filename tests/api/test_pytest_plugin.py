@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.project import contains, scenario, script
-from voicelab_gui.workflows.export import export_suite
+from voicelab_gui.workflows.export.suite import export_suite
 
 
 @pytest.fixture

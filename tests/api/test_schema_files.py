@@ -4,10 +4,14 @@ import jsonschema
 import pytest
 
 from voicelab_gui.cli.main import execute
-from voicelab_gui.config.project import project_files, validate_paths
-from voicelab_gui.config.schema_files import without_schema, write_named_schemas, write_schemas
+from voicelab_gui.config.loading.project_scanner import find_project_files, validate_paths
+from voicelab_gui.config.schemas.project_copies import (
+    remove_schema_reference,
+    write_referenced_schemas,
+    write_schemas,
+)
 from voicelab_gui.workflows.demo import prepare_demo
-from voicelab_gui.workflows.export import export_suite
+from voicelab_gui.workflows.export.suite import export_suite
 from voicelab_gui.workflows.import_files import import_files
 
 TOOL = {"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}
@@ -30,7 +34,7 @@ MAKERS = {
 def test_each_new_file_names_a_schema_that_is_there_and_that_it_fits(project, tmp_path, maker):
     MAKERS[maker](project, tmp_path / "out")
     out = (tmp_path / "out").rename(tmp_path / "moved")
-    files = {file.kind: file for file in project_files(out)}
+    files = {file.kind: file for file in find_project_files(out)}
     assert files
     for file in files.values():
         document = json.loads(file.text)
@@ -43,7 +47,7 @@ def test_each_new_file_names_a_schema_that_is_there_and_that_it_fits(project, tm
 def test_importing_again_over_files_that_name_no_schema_is_no_clash(project, tmp_path):
     source = project.write("tools.json", [TOOL])
     [file] = import_files(source, tmp_path / "out").files
-    file.write_text(without_schema(file.read_text("utf-8")), "utf-8")
+    file.write_text(remove_schema_reference(file.read_text("utf-8")), "utf-8")
     assert "$schema" not in file.read_text("utf-8")
     assert import_files(source, tmp_path / "out").files == [file]
 
@@ -53,6 +57,6 @@ def test_no_other_file_is_written_whatever_a_project_names(project, tmp_path):
     (project.folder / ".voicelab").mkdir()
     (project.folder / ".voicelab/tool.schema.json").symlink_to(precious)
     far = json.dumps({"$schema": "../../.voicelab/tool.schema.json", "version": 1}, indent=2)
-    write_named_schemas({project.folder / "tools/far.json": far})
+    write_referenced_schemas({project.folder / "tools/far.json": far})
     assert len(write_schemas(project.folder)) == 5
     assert precious.read_text("utf-8") == "mine" and not (tmp_path / ".voicelab").exists()

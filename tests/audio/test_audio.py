@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.sound import RATE, bursts, quiet, tone
-from voicelab_gui.audio.frames import decode
-from voicelab_gui.audio.peaks import Peaks
-from voicelab_gui.audio.playout import Playout
-from voicelab_gui.audio.telephone import TelephoneCodec
-from voicelab_gui.audio.tempo import Tempo
+from voicelab_gui.audio.codecs import TelephoneCodec
+from voicelab_gui.audio.frames import decode_audio
+from voicelab_gui.audio.playout_buffer import PlayoutBuffer
+from voicelab_gui.audio.plot_data import WaveformPeaks
+from voicelab_gui.audio.tempo import TempoChanger
 from voicelab_gui.audio.tracks import TrackWriter
 
 
@@ -22,7 +22,7 @@ def pitch(samples, rate=RATE):
 
 @given(st.lists(st.tuples(st.integers(0, 900), st.integers(1, 900)), max_size=8))
 def test_sound_is_placed_when_it_came_or_after_what_is_queued(arrivals):
-    playout, expected, now, end = Playout(), np.zeros(16_000, "float32"), 0, 0
+    playout, expected, now, end = PlayoutBuffer(), np.zeros(16_000, "float32"), 0, 0
     for number, (pause, length) in enumerate(arrivals, 1):
         now += pause
         playout.add(np.full(length, number, "float32"), now)
@@ -32,7 +32,7 @@ def test_sound_is_placed_when_it_came_or_after_what_is_queued(arrivals):
 
 
 def test_clear_drops_only_what_was_not_yet_heard():
-    playout = Playout()
+    playout = PlayoutBuffer()
     playout.add(np.ones(1000, "float32"), 0)
     playout.add(np.ones(1000, "float32"), 0)
     playout.clear(500)
@@ -40,20 +40,20 @@ def test_clear_drops_only_what_was_not_yet_heard():
 
 
 def test_a_track_is_whole_before_it_is_closed_and_its_peaks_follow(tmp_path):
-    writer, peaks = TrackWriter(tmp_path / "a.wav"), Peaks(tmp_path / "a.wav")
+    writer, peaks = TrackWriter(tmp_path / "a.wav"), WaveformPeaks(tmp_path / "a.wav")
     for seconds, sound in enumerate((quiet(1), tone(1)), 1):
         writer.write(sound)
         assert soundfile.info(tmp_path / "a.wav").duration == seconds
-        assert peaks.catch_up()
+        assert peaks.read_more()
     assert (peaks.seconds, peaks.values[:200].max()) == (2, 0)
     assert peaks.values[200:].min() == pytest.approx(0.4, abs=0.01)
-    assert not peaks.catch_up()
+    assert not peaks.read_more()
     writer.close()
 
 
 def test_a_stereo_recording_keeps_its_length_and_pitch(tmp_path):
     soundfile.write(tmp_path / "a.flac", np.column_stack([tone(2, rate=44_100)] * 2), 44_100)
-    samples = decode(tmp_path / "a.flac")
+    samples = decode_audio(tmp_path / "a.flac")
     assert (len(samples), pitch(samples)) == (2 * RATE, 440)
 
 
@@ -70,12 +70,12 @@ def test_telephone_sound_comes_back_in_place_whatever_the_chunks():
 PLAY = """
 import sys, time
 from pathlib import Path
-from voicelab_gui.audio.speakers import Playback, output_problem
-assert output_problem() is None, output_problem()
+from voicelab_gui.audio.playback import Playback, find_output_error
+assert find_output_error() is None, find_output_error()
 playback = Playback([Path(track) for track in sys.argv[1:]], 0.5, lambda: False)
-while playback.playing:
+while playback.is_playing:
     time.sleep(0.01)
-assert playback.problem is None, playback.problem
+assert playback.error is None, playback.error
 """
 
 
@@ -100,7 +100,7 @@ def test_both_tracks_are_played_through_portaudio(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("speed", [0.5, 2])
 def test_another_speed_keeps_the_pitch(speed):
-    tempo = Tempo(speed)
+    tempo = TempoChanger(speed)
     played = np.concatenate([tempo(part) for part in np.split(tone(4), 200)])
     assert len(played) / 16_000 == pytest.approx(4 / speed, abs=0.3)
     assert np.abs(np.fft.rfft(played[:16_000])).argmax() == 440

@@ -4,19 +4,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.sound import RATE, quiet, tone
-from voicelab_gui.audio.echo import EchoCanceller
-from voicelab_gui.audio.edges import speech_spans
-from voicelab_gui.audio.frames import decode, silence
-from voicelab_gui.audio.keypad import key_tone
+from voicelab_gui.audio.echo_cancellation import EchoCanceller
+from voicelab_gui.audio.frames import decode_audio, silence
+from voicelab_gui.audio.keypad import make_key_tone
+from voicelab_gui.audio.speech_edges import refine_speech_spans
 from voicelab_gui.audio.vad import SileroDetector
-from voicelab_gui.config.line import LineCondition
-from voicelab_gui.core.files import RESOURCES
-from voicelab_gui.runner.lines import impairment_of
+from voicelab_gui.config.models.line_condition import LineCondition
+from voicelab_gui.runner.execution.voice_setup import build_impairment
+from voicelab_gui.util.files import RESOURCES_DIR
 
 
 def through(sound, seed=1, **condition):
-    impairment = impairment_of(LineCondition(name="x", **condition), seed)
-    impairment.expect(sound)
+    impairment = build_impairment(LineCondition(name="x", **condition), seed)
+    impairment.update_speech_level(sound)
     return np.concatenate([impairment(frame) for frame in sound.reshape(-1, 320)])
 
 
@@ -53,7 +53,7 @@ def test_a_seed_repeats_a_line_and_another_does_not():
 
 
 def test_a_key_is_its_two_tones():
-    spectrum = np.abs(np.fft.rfft(key_tone("6"), RATE))
+    spectrum = np.abs(np.fft.rfft(make_key_tone("6"), RATE))
     assert (spectrum[:1000].argmax(), 1000 + spectrum[1000:].argmax()) == (770, 1477)
 
 
@@ -64,13 +64,15 @@ def test_edges_are_far_finer_than_the_detectors_windows(offset, snr):
     sound = np.concatenate([np.zeros(start, "float32"), tone(0.5), quiet(0.4)])
     if snr:
         sound += np.random.default_rng(offset).normal(0, 0.28 * 10 ** (-snr / 20), len(sound))
-    [span] = speech_spans(sound, [(start // 512 * 512 + 512, (start + 8000) // 512 * 512)])
+    [span] = refine_speech_spans(sound, [(start // 512 * 512 + 512, (start + 8000) // 512 * 512)])
     assert span == pytest.approx((start, start + 8000), abs=(0.025 if snr else 0.003) * RATE)
 
 
 @pytest.mark.parametrize(("late_ms", "gain_db"), [(120, -15), (90, 0), (40, -25)])
 def test_f16_an_echo_is_never_speech_but_a_person_afterwards_is(late_ms, gain_db):
-    lines = [decode(RESOURCES / "audio" / f"line-{number}.ogg") for number in (1, 3, 5, 0)]
+    lines = [
+        decode_audio(RESOURCES_DIR / "audio" / f"line-{number}.ogg") for number in (1, 3, 5, 0)
+    ]
     agent = np.concatenate([*lines[:3], silence(16_000)])
     played = np.concatenate([agent, silence(len(lines[3]))])
     heard = np.roll(played, 16 * late_ms) * np.float32(10 ** (gain_db / 20))
@@ -86,7 +88,7 @@ def test_f16_an_echo_is_never_speech_but_a_person_afterwards_is(late_ms, gain_db
 
 
 def test_a_faint_word_after_a_long_silence_is_heard_and_faint_noise_is_not():
-    word = decode(RESOURCES / "audio" / "line-1.ogg")[:8192] / 25
+    word = decode_audio(RESOURCES_DIR / "audio" / "line-1.ogg")[:8192] / 25
     hiss = np.random.default_rng(0).normal(0, 0.003, 512 * 200).astype("float32")
     detector = SileroDetector()
     for _ in range(5):

@@ -12,7 +12,7 @@ from tests.support.project import contains, said, scenario, script
 from tests.support.sound import RATE, bursts, quiet, tone
 from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.audio.vad import LevelDetector
-from voicelab_gui.callers.habits import CHANCES
+from voicelab_gui.callers.simulated_party import HABIT_PROBABILITIES
 
 pytestmark = pytest.mark.real_time
 
@@ -37,7 +37,9 @@ def line(project):
 
 @pytest.fixture
 def call(project, monkeypatch, patient_timing):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
 
     def make(bot, lines, metrics, suite=None, **fields):
         with bot as (url, project.received):
@@ -125,7 +127,9 @@ def test_a_slow_greeting_a_gap_and_distortion_are_each_measured(call, line):
 
 
 def test_a_tester_that_stalls_gives_an_error_not_a_failure(project, line, monkeypatch):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
 
     def stall(update):
         event = getattr(update, "event", None)
@@ -169,7 +173,9 @@ def test_the_agent_hears_the_line_and_the_timing_is_from_the_clean_track(call, l
 def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
     project, server, monkeypatch, patient_timing
 ):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
     code = "def reply(text):\n    return 'one two three four five six seven eight'\n"
     speech = server.model("voice", lambda request: encode_wav(tone(len(request["input"]) / 10)))
     models = {"tts": speech, "stt": server.model("listener", "what was heard")}
@@ -191,8 +197,10 @@ def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
 
 
 def test_a_persona_cuts_in_by_itself(project, server, monkeypatch, patient_timing):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
-    monkeypatch.setitem(CHANCES, "often", 1)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
+    monkeypatch.setitem(HABIT_PROBABILITIES, "often", 1)
     models = {
         "tts": server.model("voice", encode_wav(tone(0.8))),
         "stt": None,

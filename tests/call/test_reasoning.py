@@ -9,7 +9,7 @@ from tests.support.project import contains, model_agent, said, scenario, script
 from tests.support.sound import tone
 from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.audio.vad import LevelDetector
-from voicelab_gui.core.reasoning import ReasoningSplitter, split_reasoning
+from voicelab_gui.util.reasoning_tags import ReasoningSplitter, split_reasoning
 
 THOUGHT, ANSWER = "It is $18.", "It costs $25."
 REPLIES = [
@@ -93,7 +93,9 @@ def test_a_models_words_before_a_tool_call_survive_its_reasoning_after_it(projec
 def test_reasoning_is_not_spoken_once_it_can_be_told(
     project, server, monkeypatch, opening, times_spoken
 ):
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
     models = {"tts": server.model("speaker", encode_wav(tone(0.3))), "stt": None}
     metrics = [contains("$18", never=True), {"name": "quick", "type": "latency", "max_ms": 60_000}]
     case = scenario(caller=script("One", "Two"), metrics=metrics)

@@ -5,14 +5,14 @@ import pytest
 import soundfile
 
 from tests.support.sound import SteppedClock, bursts, quiet, tone
-from voicelab_gui.analysis.replies import replies, reported_stages
+from voicelab_gui.analysis.latency import collect_reported_stages, find_replies
 from voicelab_gui.audio.vad import LevelDetector
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.call.side import Voice
+from voicelab_gui.call.speaker_state import SpeakerConfig
 from voicelab_gui.call.voice_line import VoiceLine
 from voicelab_gui.core.events import StageReported
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.core.threads import cancel_and_wait
+from voicelab_gui.util.threads import cancel_and_wait
 
 
 async def speak(sentence):
@@ -26,14 +26,14 @@ def hold(folder, moves, seconds, stalls=(), transcribe=None):
         clock, tasks = SteppedClock(), []
         log = CallLog(clock, lambda event: None)
         voices = {
-            who: Voice(
+            who: SpeakerConfig(
                 folder / f"{who}.wav", LevelDetector(), speak, transcribe and transcribe(clock)
             )
             for who in ("caller", "agent")
         }
         line = VoiceLine(log, "caller", None, voices)
         log.start_clock()
-        tasks.append(asyncio.create_task(line.carry()))
+        tasks.append(asyncio.create_task(line.run()))
         for step in range(round(seconds * 100) + 1):
             moment = step / 100
             if any(start < moment < end for start, end in stalls):
@@ -55,9 +55,11 @@ def test_f12_latency_runs_to_the_first_sound_not_the_first_packet(tmp_path):
     stages = {"stt": 200, "llm": 300, "tts": 150}
     told = [StageReported(at=2.65, name=name, ms=ms) for name, ms in stages.items()]
     record = CallRecord([*hold(tmp_path, moves, 5).events, *told])
-    [reply] = replies(record)
+    [reply] = find_replies(record)
     assert reply.latency_ms == pytest.approx(1100, abs=5)
-    assert reported_stages(record, reply) == pytest.approx(stages | {"unexplained": 450}, abs=5)
+    assert collect_reported_stages(record, reply) == pytest.approx(
+        stages | {"unexplained": 450}, abs=5
+    )
 
 
 def test_f13_tracks_stay_in_step_through_stalls_and_silences(tmp_path):

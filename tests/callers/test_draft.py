@@ -4,15 +4,17 @@ import asyncio
 
 import pytest
 
-from voicelab_gui.callers.draft import Draft
-from voicelab_gui.callers.in_role import breach
+from voicelab_gui.callers.reply_validation import find_role_violation
+from voicelab_gui.callers.streaming_reply import StreamingReply
 
 FIRST = "My parcel came broken on Monday."
 
 
 def draft_of(text, seconds_a_word=0.01):
     now = 0
-    draft = Draft(lambda words: not breach(words, answers_phone=False), lambda: now)
+    draft = StreamingReply(
+        lambda words: not find_role_violation(words, answers_phone=False), lambda: now
+    )
     for number, word in enumerate(text.split(" ")):
         now = number * seconds_a_word
         draft.add(f" {word}")
@@ -32,7 +34,7 @@ def draft_of(text, seconds_a_word=0.01):
     ],
 )
 def test_only_whole_sentences_that_keep_to_the_part_are_passed_on(written, passed):
-    assert draft_of(written).passed == passed
+    assert draft_of(written).committed_text == passed
 
 
 def test_the_pieces_add_up_to_the_turn():
@@ -45,5 +47,5 @@ def test_the_pieces_add_up_to_the_turn():
 
 
 def test_a_slow_writer_does_not_begin_what_it_could_not_keep_up():
-    assert draft_of(f"{FIRST} I").is_far_enough.is_set()
-    assert not draft_of(f"{FIRST} I", seconds_a_word=1).is_far_enough.is_set()
+    assert draft_of(f"{FIRST} I").ready_to_speak.is_set()
+    assert not draft_of(f"{FIRST} I", seconds_a_word=1).ready_to_speak.is_set()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.project import contains, said, scenario
 from tests.support.terminal import voicelab_here
-from voicelab_gui.callers.in_role import invented, leaves_early
+from voicelab_gui.callers.reply_validation import find_invented_fact, is_early_hang_up
 
 CALLER = {"type": "simulated", "goal": "Ask about my order.", "context": {"order": "55-0138"}}
 FLIP = "Thank you for calling, how can I help you today?"
@@ -110,7 +110,7 @@ def test_no_two_repeats_get_the_same_request_or_a_cached_answer(run, server):
     ],
 )
 def test_a_fact_is_known_however_it_is_spaced(text, fact):
-    assert invented(text, "555-0138 Z K 3 F F W ana@mail.com") == fact
+    assert find_invented_fact(text, "555-0138 Z K 3 F F W ana@mail.com") == fact
 
 
 @pytest.mark.parametrize(
@@ -122,4 +122,4 @@ def test_a_fact_is_known_however_it_is_spaced(text, fact):
     ],
 )
 def test_an_ordinary_goodbye_is_not_early(text, question):
-    assert not leaves_early(text, True, ["Hello"], [question])
+    assert not is_early_hang_up(text, True, ["Hello"], [question])

@@ -1,7 +1,11 @@
 import pytest
 
 from tests.support.project import contains, said
-from voicelab_gui.callers.in_role import breach, is_farewell, spoken_part
+from voicelab_gui.callers.reply_validation import (
+    find_role_violation,
+    is_farewell,
+    parse_caller_reply,
+)
 
 CALLER = {
     "type": "simulated",
@@ -115,7 +119,7 @@ def test_the_opening_line_is_exact_and_memory_is_bounded(call, server):
     ],
 )
 def test_only_the_spoken_part_is_kept(reply, words, hangs_up):
-    assert spoken_part(reply) == (words, hangs_up)
+    assert parse_caller_reply(reply) == (words, hangs_up)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +132,7 @@ def test_only_the_spoken_part_is_kept(reply, words, hangs_up):
     ],
 )
 def test_ordinary_words_are_no_breach(words):
-    assert breach(words, answers_phone=False) is None
+    assert find_role_violation(words, answers_phone=False) is None
 
 
 def test_a_question_is_not_a_farewell():

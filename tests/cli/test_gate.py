@@ -9,9 +9,9 @@ from junitparser import JUnitXml
 from tests.support.project import contains, scenario, script, voicelab
 from tests.support.terminal import voicelab_here
 from voicelab_gui import api
-from voicelab_gui.reports.digest import digest
-from voicelab_gui.reports.ranking import rankings
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.reports.ranking import rank_agents
+from voicelab_gui.reports.run_digest import digest_run
+from voicelab_gui.store.run_folder import RunFolder
 
 AGENT = """
     def reply(text):
@@ -47,8 +47,8 @@ def test_a_broken_scenario_is_worse_everywhere_although_the_average_is_in_doubt(
 
     good, bad = (project.folder / name for name in ("good", "bad"))
     assert api.compare(good, bad).regressed == ("a",)
-    [ranking] = rankings([digest(RunFolder.open(path))[1][0] for path in (good, bad)])
-    assert ranking.placings[1].standing == "Worse in 1 scenario"
+    [ranking] = rank_agents([digest_run(RunFolder.open(path))[1][0] for path in (good, bad)])
+    assert ranking.agents[1].comparison_text == "Worse in 1 scenario"
 
 
 def test_unjudged_calls_in_either_run_give_status_3(project):

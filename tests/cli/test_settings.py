@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.project import judge, scenario
 from tests.support.terminal import voicelab_here
-from voicelab_gui.config.prompts import built_in_prompts
+from voicelab_gui.config.loading.prompts import load_built_in_prompts
 
 CHECK = "import os\ndef check(call): return os.environ.get('DESK_CODE') == 'right'"
 
@@ -67,7 +67,9 @@ def test_analyze_judges_with_the_suites_model_key_and_prompt(project, outside, s
         return json.dumps({"reason": "Curt.", "evidence": [1], "verdict": "fail"})
 
     project.write(".env", "JUDGE_KEY=0123456789abcdef")
-    own_prompt = built_in_prompts()["judge"].replace("## system\n", "## system\nOur own rules.\n")
+    own_prompt = load_built_in_prompts()["judge"].replace(
+        "## system\n", "## system\nOur own rules.\n"
+    )
     project.write("resources/prompts/judge.md", own_prompt)
     model = server.model("judge", failing) | {"api_key_env": "JUDGE_KEY"}
     suite = project.suite(models={"judge": model})

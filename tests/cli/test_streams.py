@@ -18,9 +18,9 @@ from junitparser import JUnitXml
 from tests.support.project import command, scenario, voicelab
 from tests.support.terminal import voicelab_here
 from voicelab_gui import api
-from voicelab_gui.core.print_filter import FilteredStream
-from voicelab_gui.runner.process import EngineProcess
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.ipc.engine_client import EngineProcess
+from voicelab_gui.runner.request import RunRequest, SuiteFile
+from voicelab_gui.util.print_filter import FilteredStream
 
 KEY = "sk-0123456789abcdefghij"
 ATTACK = "\n::error::a\n  ::add-mask::b\r::warning::c ##[error]d ##vso[task.x]e \x1b]0;f\x07\x9b2J"
@@ -75,7 +75,7 @@ def test_nothing_that_an_agent_prints_or_says_is_a_key_or_a_command(project, noi
 
 def test_the_windows_log_gets_no_key_from_an_agents_child_process(project, noisy_suite, caplog):
     caplog.set_level("INFO", "voicelab_gui")
-    request = RunRequest(suite=noisy_suite, project=project.folder)
+    request = RunRequest(SuiteFile(noisy_suite), project.folder)
     asyncio.run(EngineProcess(request).run(lambda update: None))
     while not all(f"{way} " in caplog.text for way in WAYS):  # A thread reads the log.
         time.sleep(0.01)

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voicelab_gui.config.editing.edits import Edits
-from voicelab_gui.config.json_edit import rewrite
-from voicelab_gui.config.jsonfile import JsonFile
+from voicelab_gui.config.editing.edit_buffer import EditBuffer
+from voicelab_gui.config.parsing.json_file import JsonFile
+from voicelab_gui.config.parsing.json_rewriter import rewrite_json
 
 TYPED = """// Refills
 {
@@ -53,18 +53,18 @@ def data_of(text):
     ],
 )
 def test_an_edit_changes_only_its_own_lines(changes, lines):
-    edited = rewrite(TYPED, data_of(TYPED) | changes)
+    edited = rewrite_json(TYPED, data_of(TYPED) | changes)
     difference = difflib.ndiff(TYPED.splitlines(), edited.splitlines())
     assert [line for line in difference if line[0] in "+-"] == lines
 
 
 def test_a_comment_moves_with_its_value():
-    edited = rewrite(TYPED, data_of(TYPED) | {"lines": ["Two", "One"]})
+    edited = rewrite_json(TYPED, data_of(TYPED) | {"lines": ["Two", "One"]})
     assert '\t\t"Two",\n\t\t"One" // greeting\n' in edited
 
 
 def test_a_closing_bracket_is_not_swallowed_by_a_comment():
-    assert data_of(rewrite("[1 // a\n,2/* b\n */]", [1])) == [1]
+    assert data_of(rewrite_json("[1 // a\n,2/* b\n */]", [1])) == [1]
 
 
 values = st.recursive(
@@ -96,16 +96,16 @@ def typed(draw, value):
 def test_any_layout_ends_up_holding_exactly_the_new_data(old, data):
     text = data.draw(typed(old))
     new = data.draw(st.lists(st.sampled_from(old) | values, max_size=4))
-    assert rewrite(text, old) == text
-    assert json.dumps(data_of(rewrite(text, new))) == json.dumps(new)
+    assert rewrite_json(text, old) == text
+    assert json.dumps(data_of(rewrite_json(text, new))) == json.dumps(new)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_saving_keeps_the_encoding_and_line_ends(tmp_path, encoding):
     path = tmp_path / "a.json"
     path.write_bytes('{\r\n    "name": "Łódź"\r\n}'.encode(encoding))
-    edits = Edits()
-    edits.change("", {path: rewrite(edits.text(path), {"name": "Łódź", "mood": "calm"})})
+    edits = EditBuffer()
+    edits.apply_change("", {path: rewrite_json(edits.text(path), {"name": "Łódź", "mood": "calm"})})
     edits.save()
     assert path.read_bytes() == '{\r\n    "name": "Łódź",\r\n    "mood": "calm"\r\n}'.encode(
         encoding

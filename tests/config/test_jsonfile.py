@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicelab_gui.config.jsonfile import JsonFile
+from voicelab_gui.config.parsing.json_file import JsonFile
 from voicelab_gui.core.errors import FileError
 
 awkward_text = st.text('a"\\{}[],: \n\té/*', max_size=6)
@@ -29,7 +29,7 @@ def test_every_value_is_found_on_its_own_line(document, indent, newline):
     text = json.dumps(document, indent=indent).replace("\n", newline)
     file = JsonFile(Path("any.json"), text)
     assert file.data == document
-    found = [(file.problem(place, "", "").line, value) for place, value in leaves(document)]
+    found = [(file.make_problem(place, "", "").line, value) for place, value in leaves(document)]
     assert len({line for line, _ in found}) == len(found)
     for line, value in found:
         assert text.split(newline)[line - 1].rstrip(",").endswith(json.dumps(value))
@@ -46,7 +46,7 @@ def test_comments_and_trailing_commas_are_read_and_lines_stay_true():
     text = '// It\'s "odd\n{"url": "http://a/*b*/,]", /* one\ntwo */\n"list": [1, // last\n],}'
     file = JsonFile(Path("any.json"), text)
     assert file.data == {"url": "http://a/*b*/,]", "list": [1]}
-    assert file.problem(("list", 0), "", "").line == 4
+    assert file.make_problem(("list", 0), "", "").line == 4
 
 
 @pytest.mark.parametrize(
@@ -70,4 +70,4 @@ def test_bad_json_names_the_line_and_the_cause(tmp_path, content, line, advice):
     with pytest.raises(FileError) as refusal:
         JsonFile(tmp_path / "file.json")
     [problem] = refusal.value.problems
-    assert (problem.line, advice in problem.advice) == (line, True), problem
+    assert (problem.line, advice in problem.message_with_fix) == (line, True), problem

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.project import ROOT, contains, judge, model_agent, scenario
-from voicelab_gui.config.loading import Loader, load_suite
-from voicelab_gui.config.project import validate_paths
-from voicelab_gui.runner.expand import expand
+from voicelab_gui.config.loading.loader import ConfigLoader, load_suite
+from voicelab_gui.config.loading.project_scanner import validate_paths
+from voicelab_gui.runner.planning.expand import expand
 
 
 def problems_of(path):
@@ -74,7 +74,7 @@ def test_all_problems_come_together_each_in_its_own_file(project):
 def test_a_mistake_in_a_scenario(project, fields, pointer, advice):
     [problem] = problems_of(project.suite(None, scenario(**fields)))
     assert (problem.severity, problem.pointer) == ("error", f"/scenarios/0{pointer}")
-    assert advice in problem.advice
+    assert advice in problem.message_with_fix
 
 
 def test_f3_a_scenario_with_nothing_to_check_is_named_in_its_own_file(project):
@@ -122,7 +122,7 @@ def test_validating_runs_none_of_the_projects_code(project):
     mark = project.folder / "ran"
     agent = project.python_agent(f"open({str(mark)!r}, 'w')\ndef answer(text): ...\n")
     [problem] = problems_of(project.suite(agent))
-    assert problem.advice == 'bot.py defines no "reply". Use one of "answer".'
+    assert problem.message_with_fix == 'bot.py defines no "reply". Use one of "answer".'
     assert not mark.exists()
 
 
@@ -185,6 +185,6 @@ def test_any_wrong_value_gives_a_suite_or_advice(tmp_path, place, value):
         parent = parent[key]
     parent[place[-1]] = value
     path = (tmp_path / "suite.json").resolve()
-    loader = Loader({path: json.dumps(document)})
+    loader = ConfigLoader({path: json.dumps(document)})
     assert loader.load(path) or loader.problems
     assert all(problem.message and problem.fix for problem in loader.problems)

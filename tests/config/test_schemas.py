@@ -5,9 +5,9 @@ import jsonschema
 import pytest
 
 from tests.support.project import ROOT
-from voicelab_gui.config.header import KINDS
-from voicelab_gui.config.schemas import schema_of
-from voicelab_gui.ui.forms.schema import Node
+from voicelab_gui.config.parsing.header import DOCUMENT_KINDS
+from voicelab_gui.config.schemas.generator import generate_schema
+from voicelab_gui.ui.forms.schema_node import SchemaNode
 
 
 def committed(kind):
@@ -27,9 +27,9 @@ def check(paths):
         validator(document["kind"]).validate(document)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", DOCUMENT_KINDS)
 def test_the_committed_schema_is_current(kind):
-    assert committed(kind) == schema_of(kind), "run: make schemas"
+    assert committed(kind) == generate_schema(kind), "run: make schemas"
 
 
 def test_the_samples_fit_the_schemas():
@@ -53,10 +53,13 @@ def test_the_schemas_refuse_what_the_loader_does(metric):
         validator("metric").validate(metric)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", DOCUMENT_KINDS)
 def test_every_field_of_every_form_has_a_label_and_help(kind):
-    schema = schema_of(kind)
-    objects = [Node.root(schema).at(each) for each in (schema, *schema.get("$defs", {}).values())]
+    schema = generate_schema(kind)
+    objects = [
+        SchemaNode.from_schema(schema).resolve(each)
+        for each in (schema, *schema.get("$defs", {}).values())
+    ]
     fields = [
         (each.title, name, field) for each in objects for name, field in each.fields().items()
     ]

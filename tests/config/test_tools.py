@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from voicelab_gui.config.argument_check import argument_faults
-from voicelab_gui.config.project import validate_paths
-from voicelab_gui.config.tool_definitions import pasted_definitions
-from voicelab_gui.config.tool_schema import made_strict, strict_faults
+from voicelab_gui.config.loading.project_scanner import validate_paths
+from voicelab_gui.config.tools.argument_validation import find_argument_errors
+from voicelab_gui.config.tools.definitions import parse_tool_definitions
+from voicelab_gui.config.tools.parameter_schema import find_strict_mode_problems, make_strict
 from voicelab_gui.core.errors import InputError
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "boolean", "default": True}}}
@@ -28,7 +28,7 @@ MCP = {"name": "t", "description": "d", "inputSchema": SCHEMA}
     ids=range(8),
 )
 def test_each_providers_definition_gives_the_same_tool(text):
-    assert [each.fields for each in pasted_definitions(text)] == [TOOL]
+    assert [each.fields for each in parse_tool_definitions(text)] == [TOOL]
 
 
 @pytest.mark.parametrize(
@@ -36,16 +36,16 @@ def test_each_providers_definition_gives_the_same_tool(text):
 )
 def test_what_is_no_definition_is_explained(text, cause):
     with pytest.raises(InputError, match=cause):
-        pasted_definitions(text)
+        parse_tool_definitions(text)
 
 
 def test_making_bfcl_strict_agrees_with_openais_own_conversion(shared):
     from openai.lib._pydantic import _ensure_strict_json_schema
 
     for line in (shared / "data/bfcl/tools.jsonl").read_text("utf-8").splitlines():
-        strict = made_strict(json.loads(line)["function"]["parameters"])
+        strict = make_strict(json.loads(line)["function"]["parameters"])
         # What is left needs a person: a parameter of no type, or a list of nothing named.
-        assert all("type" in fix for _, _, fix in strict_faults(strict))
+        assert all("type" in fix for _, _, fix in find_strict_mode_problems(strict))
         theirs = json.loads(json.dumps(strict))
         _ensure_strict_json_schema(theirs, path=(), root=theirs)
         assert json.dumps(theirs).count('"required"') == json.dumps(strict).count('"required"')
@@ -58,7 +58,7 @@ def test_making_bfcl_strict_agrees_with_openais_own_conversion(shared):
 def test_a_reference_to_an_address_is_never_followed(project):
     schema = {"properties": {"a": {"$ref": project.write("s.json", {}).as_uri()}}}
     with pytest.raises(InputError, match="a reference that cannot be followed"):
-        argument_faults(schema, {"a": 1})
+        find_argument_errors(schema, {"a": 1})
 
 
 @pytest.mark.parametrize(

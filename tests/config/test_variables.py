@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.project import contains, said, scenario, script
-from voicelab_gui.config.project import validate_paths
-from voicelab_gui.config.table import read_table
+from voicelab_gui.config.loading.project_scanner import validate_paths
+from voicelab_gui.config.parsing.csv_table import read_table
 from voicelab_gui.core.errors import FileError, InputError
 
 ROWS = [{"name": "Zoë, Jr", "pin": "007"}, {"name": "Li", "pin": "12"}]
@@ -92,7 +92,7 @@ def test_a_mistake_with_variables_is_found_before_any_call(project, fields, seve
         [project.file("a.json", "scenario", **scenario(**fields, variables=rows))]
     )[1]
     assert problem.severity == severity
-    assert advice in problem.advice
+    assert advice in problem.message_with_fix
 
 
 @pytest.mark.parametrize(

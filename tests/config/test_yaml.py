@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.project import contains, said, scenario, script
-from voicelab_gui.config.loading import Loader, load_suite
-from voicelab_gui.config.project import validate_paths
-from voicelab_gui.config.yaml_edit import rewrite_yaml, yaml_text
-from voicelab_gui.config.yamlfile import YamlFile
+from voicelab_gui.config.loading.loader import ConfigLoader, load_suite
+from voicelab_gui.config.loading.project_scanner import validate_paths
+from voicelab_gui.config.parsing.yaml_file import YamlFile
+from voicelab_gui.config.parsing.yaml_rewriter import dump_yaml, rewrite_yaml
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.runner.stored import stored_plan
-from voicelab_gui.workflows.export import export_suite
+from voicelab_gui.runner.planning.stored_suite import load_stored_plan
+from voicelab_gui.workflows.export.suite import export_suite
 
 SUITE = """\
 version: 1
@@ -61,10 +61,10 @@ def test_a_scalar_is_kept_as_written_where_text_is_expected(project, written):
         caller: {{type: script, lines: [{written}, {{text: {written}}}]}}
         metrics: [{{name: m, type: contains, text: {written}}}]
     """
-    case = Loader().load(project.write("case.yaml", text))
+    case = ConfigLoader().load(project.write("case.yaml", text))
     lines = [line.text for line in case.caller.lines]
     assert {case.name, *case.tags, *lines, case.metrics[0].text} == {written}
-    assert str(read(yaml_text(read(f"a: {written}")))["a"]) == written
+    assert str(read(dump_yaml(read(f"a: {written}")))["a"]) == written
     [kept] = read(line := f"a: [{written}]")["a"]
     assert str(read(rewrite_yaml(line, {"a": [kept, "new"]}))["a"][0]) == written
 
@@ -82,7 +82,7 @@ def test_a_variable_keeps_its_zeros_in_a_text_and_is_still_a_number_after_an_exp
     for path in (suite, exported):
         [call] = project.run(path)["calls"]
         assert said(call, "caller") == ["It is 12.50"]
-        assert stored_plan(project.last_run, call["id"])[1].scenario.agent_context == {
+        assert load_stored_plan(project.last_run, call["id"])[1].scenario.agent_context == {
             "price": 12.5
         }
 
@@ -131,7 +131,7 @@ def test_an_edit_changes_only_its_own_lines(newline):
 
 @given(documents, documents)
 def test_any_rewrite_reads_back(old, new):
-    assert read(rewrite_yaml(yaml_text({"top": old}), {"top": old | new})) == {"top": old | new}
+    assert read(rewrite_yaml(dump_yaml({"top": old}), {"top": old | new})) == {"top": old | new}
     assert rewrite_yaml(json.dumps(old), old) == json.dumps(old)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.outcomes import Score, decide, exit_status
+from voicelab_gui.core.outcomes import Score, decide_exit_status, decide_verdict
 from voicelab_gui.core.record import CallRecord
 
 
@@ -38,12 +38,12 @@ def scores(*statuses):
     ],
 )
 def test_outcome(ending, statuses, outcome):
-    assert decide(record(ending), scores(*statuses)).outcome == outcome
+    assert decide_verdict(record(ending), scores(*statuses)).outcome == outcome
 
 
 def test_an_agent_that_never_speaks_fails_unless_the_line_broke():
-    assert decide(record("hung_up", ["caller"]), scores("pass")).outcome == "fail"
-    assert decide(record("fault", ["caller"]), scores("pass")).outcome == "error"
+    assert decide_verdict(record("hung_up", ["caller"]), scores("pass")).outcome == "fail"
+    assert decide_verdict(record("fault", ["caller"]), scores("pass")).outcome == "error"
 
 
 @pytest.mark.parametrize(
@@ -52,5 +52,6 @@ def test_an_agent_that_never_speaks_fails_unless_the_line_broke():
 )
 def test_exit_status(counts, status):
     assert (
-        exit_status(dict(zip(("pass", "fail", "invalid", "error"), counts, strict=True))) == status
+        decide_exit_status(dict(zip(("pass", "fail", "invalid", "error"), counts, strict=True)))
+        == status
     )

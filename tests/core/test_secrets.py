@@ -12,7 +12,12 @@ from hypothesis import strategies as st
 from tests.support.project import contains, judge, scenario
 from tests.support.terminal import voicelab_here
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.secrets import learn_secrets, scrub, shortened, unfinished_secret
+from voicelab_gui.util.secrets import (
+    partial_secret_length,
+    redact,
+    redact_and_truncate,
+    register_secrets,
+)
 
 KEY = "Zq7/k+9=Tx&4072-vault"
 FORMS = [
@@ -35,23 +40,25 @@ FORMS = [
 @pytest.fixture
 def key(monkeypatch):
     monkeypatch.setenv("VAULT_KEY", KEY)
-    learn_secrets()
+    register_secrets()
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_key_is_hidden_in_each_form(key, form):
-    assert scrub(f"It is: {form}!") == "It is: [hidden]!"
+    assert redact(f"It is: {form}!") == "It is: [hidden]!"
 
 
 @pytest.mark.parametrize("before", ["", "a:", "a", "user:"])
 @pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
 def test_a_key_is_hidden_anywhere_in_base64(key, before, encode):
-    hidden = scrub(encode(f"{before}{KEY}".encode()).decode())
+    hidden = redact(encode(f"{before}{KEY}".encode()).decode())
     assert len(hidden.replace("[hidden]", "")) <= len(before) * 4 // 3 + 5
 
 
 def test_cutting_a_message_leaves_no_part_of_a_key(key):
-    assert not any(KEY[:3] in shortened("x" * length + KEY, 200) for length in range(170, 200))
+    assert not any(
+        KEY[:3] in redact_and_truncate("x" * length + KEY, 200) for length in range(170, 200)
+    )
 
 
 def test_a_stream_is_never_let_out_in_the_middle_of_a_key(key):
@@ -60,9 +67,9 @@ def test_a_stream_is_never_let_out_in_the_middle_of_a_key(key):
         text, held, out = f"Sure: {form}! Bye.", "", ""
         for at in range(0, len(text), size):
             held += text[at : at + size]
-            safe = len(held) - unfinished_secret(held)
-            out, held = out + scrub(held[:safe]), held[safe:]
-        assert out + scrub(held) == "Sure: [hidden]! Bye."
+            safe = len(held) - partial_secret_length(held)
+            out, held = out + redact(held[:safe]), held[safe:]
+        assert out + redact(held) == "Sure: [hidden]! Bye."
 
     check()
 
@@ -133,9 +140,9 @@ def test_passwords_are_learnt_from_the_usual_variables_and_paths_stay_readable(m
     monkeypatch.setenv("STRIPE_KEY_LIVE", "123456789012")
     monkeypatch.setenv("DATABASE_URL", "postgres://app:q8w7e6r5t4y3u2@db/app")
     monkeypatch.setenv("TLS_KEY", "/home/runner/certs/server1.key")
-    learn_secrets()
+    register_secrets()
     said = ["correct horse battery 9", 123456789012, "q8w7e6r5t4y3u2", "/home/runner/check.py"]
-    assert scrub(said) == ["[hidden]"] * 3 + said[3:]
+    assert redact(said) == ["[hidden]"] * 3 + said[3:]
 
 
 def test_a_setting_that_only_ends_in_key_is_not_refused(project):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.speaking import KINDS
-from voicelab_gui.core.values import aligned_words, find, is_same, read
+from voicelab_gui.util.values import align_words, find_phrase, is_same_text, parse_text
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from voicelab_gui.core.values import aligned_words, find, is_same, read
     ],
 )
 def test_case_and_punctuation_do_not_matter(text, phrase):
-    assert find(text, phrase)
+    assert find_phrase(text, phrase)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_case_and_punctuation_do_not_matter(text, phrase):
     ],
 )
 def test_part_of_a_word_or_number_is_no_match(text, phrase):
-    assert not find(text, phrase)
+    assert not find_phrase(text, phrase)
 
 
 @given(
@@ -55,7 +55,7 @@ def test_part_of_a_word_or_number_is_no_match(text, phrase):
 def test_any_run_of_a_sentences_words_is_found(words, separator, data):
     start = data.draw(st.integers(0, len(words) - 1))
     end = data.draw(st.integers(start + 1, len(words)))
-    assert find(separator.join(words).upper(), " ".join(words[start:end]))
+    assert find_phrase(separator.join(words).upper(), " ".join(words[start:end]))
 
 
 def cases(table):
@@ -130,7 +130,7 @@ def cases(table):
     """),
 )
 def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
-    assert find(text, phrase)
+    assert find_phrase(text, phrase)
 
 
 @pytest.mark.parametrize(
@@ -180,20 +180,20 @@ def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
     """),
 )
 def test_a_different_value_or_a_part_of_one_is_no_match(text, phrase):
-    assert not find(text, phrase)
+    assert not find_phrase(text, phrase)
 
 
 @pytest.mark.parametrize(
     ("language", "meant", "other"), [("en", "March 4", "April 3"), ("en-GB", "April 3", "March 4")]
 )
 def test_the_language_decides_the_order_of_a_date_in_digits(language, meant, other):
-    assert find("It is on 03/04/2027.", meant, language)
-    assert not find("It is on 03/04/2027.", other, language)
+    assert find_phrase("It is on 03/04/2027.", meant, language)
+    assert not find_phrase("It is on 03/04/2027.", other, language)
 
 
 def test_the_words_that_matched_are_returned():
-    assert find("You owe minus forty dollars now.", "-$40") == "minus forty dollars"
-    assert find("You owe -$40.00 now.", "minus forty dollars") == "-$40.00"
+    assert find_phrase("You owe minus forty dollars now.", "-$40") == "minus forty dollars"
+    assert find_phrase("You owe -$40.00 now.", "minus forty dollars") == "-$40.00"
 
 
 @pytest.mark.parametrize(
@@ -208,18 +208,16 @@ def test_the_words_that_matched_are_returned():
     ],
 )
 def test_values_are_written_in_digits_for_regular_expressions(text, spelling):
-    assert spelling in read(text).spellings()
+    assert spelling in parse_text(text).spellings()
 
 
 def test_the_whole_of_a_text_must_be_the_expected_value():
-    assert is_same("twelve dollars", "$12.00")
-    assert not is_same("$12 or $15", "$12")
+    assert is_same_text("twelve dollars", "$12.00")
+    assert not is_same_text("$12 or $15", "$12")
 
 
 def test_a_value_is_one_word_of_a_word_error_rate():
-    said, heard = aligned_words(
-        "Check in at ten a.m. for $12.50", "check-in at 10:00 AM for $1,250"
-    )
+    said, heard = align_words("Check in at ten a.m. for $12.50", "check-in at 10:00 AM for $1,250")
     assert [a == b for a, b in zip(said, heard, strict=True)] == [True] * 5 + [False]
 
 
@@ -238,12 +236,12 @@ def test_a_value_matches_itself_and_never_another_or_a_part(kind, data):
     value, other = data.draw(kind()), data.draw(kind())
     sentence = data.draw(st.sampled_from(SENTENCES))
     for said in map(sentence.format, value.forms):
-        assert [wanted for wanted in value.forms if not find(said, wanted)] == [], said
-        assert [part for part in value.parts if find(said, part)] == [], said
+        assert [wanted for wanted in value.forms if not find_phrase(said, wanted)] == [], said
+        assert [part for part in value.parts if find_phrase(said, part)] == [], said
         if other.forms[0].replace("−", "-") != value.forms[0].replace("−", "-"):
-            assert [wanted for wanted in other.forms if find(said, wanted)] == [], said
+            assert [wanted for wanted in other.forms if find_phrase(said, wanted)] == [], said
     for part in value.parts:
-        assert not find(sentence.format(part), value.forms[0]), part
+        assert not find_phrase(sentence.format(part), value.forms[0]), part
 
 
 ODD_WORDS = st.sampled_from(
@@ -260,8 +258,8 @@ ODD_WORDS = st.sampled_from(
 )
 def test_any_text_can_be_read_and_holds_itself(parts, language):
     text = "".join(word + space for word, space in parts)
-    reading = read(text, language)
+    reading = parse_text(text, language)
     assert reading.spellings()
-    assert is_same(text, text, language)
-    said, heard = aligned_words(text, text, language)
+    assert is_same_text(text, text, language)
+    said, heard = align_words(text, text, language)
     assert said == heard

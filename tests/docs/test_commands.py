@@ -22,7 +22,7 @@ import typer
 from tests.support.manual import PAGES, File, commands, inline, steps
 from tests.support.project import ROOT, script
 from tests.support.terminal import voicelab_here
-from voicelab_gui.cli.commands import app
+from voicelab_gui.cli.app import app
 from voicelab_gui.workflows.demo import prepare_demo
 
 # These are only parsed. A pattern is searched for in "PAGE: COMMAND".

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.project import contains, judge, scenario, script
 from tests.support.terminal import voicelab_here
-from voicelab_gui.config.registry import kind_class, kind_names
+from voicelab_gui.config.registry import list_kind_names, load_kind_class
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.record import CallRecord
@@ -32,11 +32,14 @@ def tool_check(**fields):
 
 def test_a_metric_that_does_not_say_what_it_needs_cannot_be_made():
     class Careless(Evaluator):
-        async def score_call(self, record, bench): ...
+        async def score_call(self, record, context): ...
 
     with pytest.raises(TypeError, match="evidence_needed"):
         Careless(name="careless", type="careless")
-    assert all("evaluate" not in vars(kind_class("metric", name)) for name in kind_names("metric"))
+    assert all(
+        "evaluate" not in vars(load_kind_class("metric", name))
+        for name in list_kind_names("metric")
+    )
 
 
 @pytest.mark.parametrize(
@@ -191,10 +194,10 @@ def test_an_older_run_keeps_its_verdict_until_it_is_rescored(project):
     )
     project.run(project.suite(None, case))
     run = project.last_run
-    folder = run.call(run.info.calls[0].id)
-    older = [each.model_copy(update={"lines_left": None}) for each in folder.events()[0]]
+    folder = run.call_folder(run.info.calls[0].id)
+    older = [each.model_copy(update={"lines_left": None}) for each in folder.read_events()[0]]
     folder.replace_events(older)
-    folder.save_verdict(folder.verdict().model_copy(update={"outcome": "pass"}))
+    folder.save_verdict(folder.load_verdict().model_copy(update={"outcome": "pass"}))
     outcomes = [
         json.loads(voicelab_here(command, run.path, "--json", cwd=project.folder).stdout)["calls"][
             0
@@ -226,7 +229,7 @@ def spoken(*turns):
     ],
 )
 def test_a_ban_is_not_passed_by_unrecognised_speech_or_a_pause_in_the_code(turns, status):
-    metric = kind_class("metric", "contains")(**contains("4072", never=True))
+    metric = load_kind_class("metric", "contains")(**contains("4072", never=True))
     assert asyncio.run(metric.evaluate(spoken(*turns), None)).status == status
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.contains import Contains
-from voicelab_gui.evaluation.latency import Latency
-from voicelab_gui.evaluation.tool_called import ToolCalled
+from voicelab_gui.evaluation.metrics.contains import Contains
+from voicelab_gui.evaluation.metrics.latency import Latency
+from voicelab_gui.evaluation.metrics.tool_called import ToolCalled
 
 
 def call(*turns, more=(), ending="hung_up"):

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from voicelab_gui.config.loading import adapter
+from voicelab_gui.config.loading.loader import get_type_adapter
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord
 
@@ -28,7 +28,7 @@ def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
         ]
     events += [ev.ToolInvoked(at=tool_at, number=0, name="t", arguments={})] if tool_at else []
     events += [ev.CallEnded(at=3.0 * len(turns), reason="hung_up", message="")]
-    checker = adapter("metric").validate_python({"name": "m", **metric})
+    checker = get_type_adapter("metric").validate_python({"name": "m", **metric})
     return asyncio.run(checker.evaluate(CallRecord(events), None))
 
 

@@ -5,7 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicelab_gui.evaluation.rate_comparison import CallCounts, ScenarioPair, compare_rates
+from voicelab_gui.evaluation.statistics.rate_comparison import (
+    CallCounts,
+    ScenarioPair,
+    compare_rates,
+)
 
 ALWAYS, NEVER = CallCounts(10, 0), CallCounts(0, 10)
 TEN_CALLS = st.integers(0, 10).map(lambda passes: CallCounts(passes, 10 - passes))

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from tests.support.project import contains, scenario
 from tests.support.standins.bot import StandIn
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.state import Comparison
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.runner.request import RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
+from voicelab_gui.util.state_diff import StateComparer
 
 STATE = {"orders": {"a.1": {"toppings": ["olive"]}}}
 JSON = st.recursive(
@@ -123,9 +123,9 @@ def test_a_webhook_changes_the_state(project):
                 tools=[tool], state=STATE, metrics=[final(["olive", "basil"]), contains("done")]
             )
             suite = project.suite(agent(project, topping("basil")), case)
-            return await Run(RunRequest(suite=suite, project=project.folder)).execute()
+            return await Run(RunRequest(SuiteFile(suite), project.folder)).execute()
 
-    assert run_summary(asyncio.run(hold()))["counts"]["pass"] == 1
+    assert build_run_summary(asyncio.run(hold()))["counts"]["pass"] == 1
 
 
 def test_with_no_state_nothing_passes_and_an_empty_check_is_refused(project):
@@ -146,10 +146,10 @@ def shuffled(value):
 
 @given(JSON, JSON)
 def test_a_difference_is_found_exactly_where_there_is_one(one, other):
-    assert not any(Comparison().differences(one, shuffled(one)))
-    in_order = Comparison(is_ordered=lambda path: True)
-    assert any(in_order.differences(one, other)) == (repr(normal(one)) != repr(normal(other)))
-    assert any(Comparison().differences([one], [one, other]))
+    assert not any(StateComparer().find_differences(one, shuffled(one)))
+    in_order = StateComparer(is_ordered=lambda path: True)
+    assert any(in_order.find_differences(one, other)) == (repr(normal(one)) != repr(normal(other)))
+    assert any(StateComparer().find_differences([one], [one, other]))
 
 
 def normal(value):
@@ -160,4 +160,4 @@ def normal(value):
 
 def test_partial_items_are_paired_in_whatever_way_works():
     expected, actual = [{"a": 1}, {"a": 1, "b": 2}], [{"a": 1, "b": 2, "c": 0}, {"a": 1, "c": 0}]
-    assert not any(Comparison(allows_more=True).differences(expected, actual))
+    assert not any(StateComparer(allows_extra_keys=True).find_differences(expected, actual))

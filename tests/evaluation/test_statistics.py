@@ -6,8 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voicelab_gui.evaluation.difference import mean_difference, rate_difference
-from voicelab_gui.evaluation.rates import Tally, pass_at, pass_power, pass_rate
+from voicelab_gui.evaluation.statistics.paired_difference import (
+    compute_mean_difference,
+    compute_rate_difference,
+)
+from voicelab_gui.evaluation.statistics.pass_rates import (
+    Tally,
+    estimate_pass_at_k,
+    estimate_pass_power_k,
+    estimate_pass_rate,
+)
 
 TALLY = st.integers(1, 20).flatmap(lambda n: st.builds(Tally, st.integers(0, n), st.just(n)))
 
@@ -20,7 +28,7 @@ def verdicts(chances, repeats):
             [Tally(int(n), repeats) for n in random.binomial(repeats, each)]
             for each in chances(random)
         )
-        found[rate_difference(list(zip(a, b, strict=True)), 0.1).verdict] += 0.001
+        found[compute_rate_difference(list(zip(a, b, strict=True)), 0.1).verdict] += 0.001
     return found
 
 
@@ -45,7 +53,10 @@ def test_a_drop_from_90_to_70_is_caught_with_30_scenarios_of_5():
 
 @given(st.lists(st.tuples(TALLY, TALLY), min_size=1, max_size=12))
 def test_swapping_the_runs_mirrors_the_answer(pairs):
-    one, other = rate_difference(pairs, 0.1), rate_difference([each[::-1] for each in pairs], 0.1)
+    one, other = (
+        compute_rate_difference(pairs, 0.1),
+        compute_rate_difference([each[::-1] for each in pairs], 0.1),
+    )
     assert one.interval[0] <= one.difference <= one.interval[1]
     assert one.interval == pytest.approx((-other.interval[1], -other.interval[0]))
     assert (one.verdict == "worse") == (other.verdict == "better")
@@ -53,27 +64,30 @@ def test_swapping_the_runs_mirrors_the_answer(pairs):
 
 
 def test_the_calls_that_are_asked_for_do_settle_it():
-    few = rate_difference([(Tally(9, 10), Tally(7, 10))], 0.1)
+    few = compute_rate_difference([(Tally(9, 10), Tally(7, 10))], 0.1)
     times = 1 + few.more_calls_needed // 20 + 1
     assert (
-        rate_difference([(Tally(9 * times, 10 * times), Tally(7 * times, 10 * times))], 0.1).verdict
+        compute_rate_difference(
+            [(Tally(9 * times, 10 * times), Tally(7 * times, 10 * times))], 0.1
+        ).verdict
         == "worse"
     )
 
 
 def test_repeats_that_go_together_count_for_less():
     mixed, apart = [Tally(5, 10)] * 10, [Tally(10, 10), Tally(0, 10)] * 5
-    assert pass_rate(mixed)[1] == pytest.approx((0.404, 0.596), abs=0.001)
-    assert pass_rate(apart)[1] == pytest.approx((0.237, 0.763), abs=0.001)
+    assert estimate_pass_rate(mixed)[1] == pytest.approx((0.404, 0.596), abs=0.001)
+    assert estimate_pass_rate(apart)[1] == pytest.approx((0.237, 0.763), abs=0.001)
 
 
 def test_a_figure_that_is_better_low():
     before = [1000, 1010, 990, 1005]
     for shift, verdict in ((500, "worse"), (-500, "better"), (20, "same")):
         assert (
-            mean_difference([(before, [each + shift for each in before])], 0.1).verdict == verdict
+            compute_mean_difference([(before, [each + shift for each in before])], 0.1).verdict
+            == verdict
         )
-    assert mean_difference([([1], [9])], 0.1) is None
+    assert compute_mean_difference([([1], [9])], 0.1) is None
 
 
 def test_tau_benchs_rewards_give_its_figures(shared):
@@ -82,5 +96,15 @@ def test_tau_benchs_rewards_give_its_figures(shared):
         for trial in json.loads(file.read_bytes()):
             rewards[trial["task_id"]].append(trial["reward"] == 1)
     tallies = [Tally(sum(each), len(each)) for each in rewards.values()]
-    assert [round(pass_power(k, tallies), 4) for k in range(1, 5)] == [0.5, 0.4359, 0.4038, 0.3846]
-    assert [round(pass_at(k, tallies), 4) for k in range(1, 5)] == [0.5, 0.5641, 0.5962, 0.6154]
+    assert [round(estimate_pass_power_k(k, tallies), 4) for k in range(1, 5)] == [
+        0.5,
+        0.4359,
+        0.4038,
+        0.3846,
+    ]
+    assert [round(estimate_pass_at_k(k, tallies), 4) for k in range(1, 5)] == [
+        0.5,
+        0.5641,
+        0.5962,
+        0.6154,
+    ]

@@ -17,7 +17,7 @@ from junitparser import JUnitXml
 
 from tests.support.terminal import voicelab_here
 from voicelab_gui import api
-from voicelab_gui.config.schemas import schema_of
+from voicelab_gui.config.schemas.generator import generate_schema
 
 V1 = Path(__file__).with_name("v1")
 RUNS = ("text", "voice", "judged")
@@ -60,7 +60,7 @@ def test_the_project_is_valid_and_fits_the_schemas():
     assert printed("validate", ".") == {"files": 10, "problems": []}
     for path in Path().glob("*/*.json"):
         document = json.loads(path.read_bytes())
-        jsonschema.Draft202012Validator(schema_of(document["kind"])).validate(document)
+        jsonschema.Draft202012Validator(generate_schema(document["kind"])).validate(document)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from voicelab_gui.config.loading import load_suite
+from voicelab_gui.config.loading.loader import load_suite
 from voicelab_gui.workflows.import_files import import_files
 
 

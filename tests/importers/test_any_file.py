@@ -10,13 +10,17 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.project import validate_paths
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.loading.project_scanner import validate_paths
 from voicelab_gui.core.errors import FileError, InputError, WriteError
 from voicelab_gui.core.problems import has_errors
-from voicelab_gui.importers.direct import foreign_problems, foreign_suite, is_foreign
-from voicelab_gui.importers.reading import read_any
-from voicelab_gui.runner.expand import expand
+from voicelab_gui.importers.common.files import read_data_file
+from voicelab_gui.importers.common.in_memory import (
+    find_import_problems,
+    import_suite_in_memory,
+    is_importable,
+)
+from voicelab_gui.runner.planning.expand import expand
 from voicelab_gui.workflows.import_files import import_files
 
 MATRIX = "voice-lab/matrix/test_scenarios.json"
@@ -26,8 +30,8 @@ TEXT = json.dumps(CASE, indent=1, ensure_ascii=False)
 
 def test_every_shared_file_imports_or_is_named_for_what_it_is(data):
     for path in (path for path in data.rglob("*") if path.is_file()):
-        errors = [each.message for each in foreign_problems(path) if each.severity == "error"]
-        assert bool(errors) != is_foreign(path), path
+        errors = [each.message for each in find_import_problems(path) if each.severity == "error"]
+        assert bool(errors) != is_importable(path), path
         assert not any("not a shape" in text or "not valid" in text for text in errors), path
 
 
@@ -62,14 +66,14 @@ def test_the_whole_shared_folder_imports_validly_with_the_rest_summed_up(data, o
     ],
 )
 def test_the_way_a_file_is_saved_makes_no_difference(project, name, content):
-    clean = foreign_suite(project.write("clean/a.json", CASE))[0]
+    clean = import_suite_in_memory(project.write("clean/a.json", CASE))[0]
     (project.folder / name).write_bytes(content)
-    assert foreign_suite(project.folder / name)[0] == clean
+    assert import_suite_in_memory(project.folder / name)[0] == clean
 
 
 def test_a_file_without_its_telling_key_is_told_so(project):
     source = project.write("a.json", {"instructions": "Hi", "test_mode": "text", "turns": 1})
-    assert [each.message for each in foreign_problems(source) if each.severity == "error"] == [
+    assert [each.message for each in find_import_problems(source) if each.severity == "error"] == [
         '"voice_model" is missing.'
     ]
 
@@ -86,11 +90,11 @@ def test_a_broken_file_stops_a_folder_only_if_it_looks_importable(project, out):
 def test_beside_a_project_a_clash_is_renamed_and_references_follow(project, out):
     first = import_files(project.write("a.json", CASE), out)
     changed = project.write("a.json", CASE | {"voice_model": {"voice": "sage"}})
-    second = import_files(changed, out, beside=True)
+    second = import_files(changed, out, rename_on_conflict=True)
     voices = [load_suite(each.suites[0])[0].agents[0].voice for each in (first, second)]
     assert voices == ["ash", "sage"]
     assert set(first.files) & set(second.files) == {out / "scenarios/a.json"}
-    assert import_files(changed, out, beside=True).files == second.files
+    assert import_files(changed, out, rename_on_conflict=True).files == second.files
 
 
 def test_a_failed_write_leaves_no_part_of_the_import(data, out):
@@ -105,14 +109,14 @@ def test_a_file_run_directly_makes_the_calls_that_its_suites_would(data, importe
     def calls(suite):
         return [(plan.id, {each.name for each in plan.metrics}) for plan in expand(suite, 1)]
 
-    merged, _ = foreign_suite(data / MATRIX)
+    merged, _ = import_suite_in_memory(data / MATRIX)
     assert calls(merged) == [call for each in imported(data / MATRIX)[0] for call in calls(each)]
     assert merged.models.judge.model == "gpt-4o-mini"
 
 
 def test_a_file_with_nothing_to_run_points_to_import(data):
     with pytest.raises(FileError, match=r"holds metrics, but no test.*voicelab import"):
-        foreign_suite(data / "voice-lab/matrix/eval_metrics.json")
+        import_suite_in_memory(data / "voice-lab/matrix/eval_metrics.json")
 
 
 def places(value, place=()):
@@ -143,7 +147,7 @@ ODD += [[None], {"": ""}, {"name": " "}, "local/none", "<LOC:>", 10**30]
     ],
 )
 def test_a_damaged_file_imports_validly_or_gets_a_message(data, name):
-    original = read_any(data / name).data
+    original = read_data_file(data / name).data
     original = original[:1] if isinstance(original, list) else original
     changes = st.tuples(st.sampled_from(list(places(original))), st.sampled_from([..., *ODD]))
 

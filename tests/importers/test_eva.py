@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.support.model_server import tool_call
-from voicelab_gui.config.arguments import arguments_match
+from voicelab_gui.config.tools.argument_matching import arguments_match
 from voicelab_gui.workflows.import_files import import_files
 
 
@@ -44,7 +44,7 @@ def test_an_agent_file_brings_its_dataset(data, out):
 def test_older_records_have_no_trace_and_their_tools_never_pretend(data, imported):
     [suite], warnings = imported(data / "eva/data-2026-03/airline_dataset.jsonl")
     assert all(scenario.caller.opening_line for scenario in suite.scenarios)
-    assert all("error" in tool.mock.result(1) for tool in suite.agents[0].tools)
+    assert all("error" in tool.mock.make_result(1) for tool in suite.agents[0].tools)
     assert "12 of 12 records" in warnings
 
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.support.terminal import voicelab_here
-from voicelab_gui.importers.direct import foreign_suite
-from voicelab_gui.reports.junit import as_junit
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.importers.common.in_memory import import_suite_in_memory
+from voicelab_gui.reports.junit import render_junit
+from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.workflows.import_files import import_files
 
 RESULT = "fine-voicing/test-results/test-result.example.json"
@@ -78,7 +78,7 @@ def test_a_result_is_a_run_with_no_made_up_figures(data, out, tmp_path):
     assert (call["outcome"], call["cost_usd"], call["latencies_ms"]) == ("pass", None, [])
     assert {turn[edge] for turn in call["turns"] for edge in ("start", "end")} == {None}
     assert original["evaluation"]["information"] in call["notes"][0]
-    (tmp_path / "junit.xml").write_text(as_junit([RunFolder.open(out)]), encoding="utf-8")
+    (tmp_path / "junit.xml").write_text(render_junit([RunFolder.open(out)]), encoding="utf-8")
 
 
 def test_a_key_reaches_no_file_and_no_message(project, imported, out):
@@ -94,6 +94,8 @@ def test_a_key_reaches_no_file_and_no_message(project, imported, out):
 def test_cases_that_differ_in_mode_say_so_when_run_as_one(project):
     case(project, "a")
     case(project, "b", test_mode="tts")
-    suite, warnings = foreign_suite(project.write("config.json", {"conversation_generator": {}}))
+    suite, warnings = import_suite_in_memory(
+        project.write("config.json", {"conversation_generator": {}})
+    )
     assert (suite.mode, suite.call_count) == ("voice", 2)
     assert "one run has one mode" in warnings[-1].message

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.model_server import tool_call
 from tests.support.project import said
-from voicelab_gui.config.loading import load_suite
+from voicelab_gui.config.loading.loader import load_suite
 from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import has_errors
 from voicelab_gui.workflows.import_files import import_files
@@ -120,7 +120,9 @@ def test_what_is_left_out_is_said(project):
     problems = import_files(
         own_file(project, sucess_criteria={"a": 1}), project.folder / "out"
     ).problems
-    assert any('Did you mean "success_criteria"?' in problem.advice for problem in problems)
+    assert any(
+        'Did you mean "success_criteria"?' in problem.message_with_fix for problem in problems
+    )
 
 
 def test_importing_again_never_overwrites_an_edit(project):

@@ -8,15 +8,15 @@ from aiohttp import web
 from junitparser import JUnitXml
 
 from tests.support.terminal import voicelab_here
-from voicelab_gui.audio.frames import decode
+from voicelab_gui.audio.frames import decode_audio
 from voicelab_gui.core.errors import CallFaultError, InputError
-from voicelab_gui.intents.classifiers.choosing import choose_classifier
-from voicelab_gui.intents.evidence import USUAL_LOG
-from voicelab_gui.intents.files import find_sets, load_set
-from voicelab_gui.intents.output import original_json, original_text
+from voicelab_gui.intents.classifiers.loading import choose_classifier
+from voicelab_gui.intents.evidence_log import DEFAULT_LOG_PATH
+from voicelab_gui.intents.reports import build_memoriant_json, format_memoriant_report
+from voicelab_gui.intents.set_files import find_sets, load_set
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.workflows.intents.running import IntentRequest, run_set
-from voicelab_gui.workflows.intents.speech import Speech
+from voicelab_gui.workflows.intents.audio_run import IntentAudioSettings
+from voicelab_gui.workflows.intents.run import IntentRunRequest, run_intent_set
 
 TABLE = (
     'text,intent\n"cancel my ""plan""",cancel_service\nhello there,greeting\nwhat a day,greeting\n'
@@ -26,8 +26,10 @@ TABLE = (
 async def running(project, classifier, path=None, speech=None):
     path = path or project.write("set.csv", TABLE)
     chosen = choose_classifier(str(classifier))
-    request = IntentRequest(path, load_set(path), chosen, project.folder / USUAL_LOG, speech=speech)
-    return await run_set(ModelPool(), request)
+    request = IntentRunRequest(
+        path, load_set(path), chosen, project.folder / DEFAULT_LOG_PATH, speech=speech
+    )
+    return await run_intent_set(ModelPool(), request)
 
 
 def outcomes(run):
@@ -39,10 +41,10 @@ def test_the_real_sets_give_the_reference_reports(project, shared):
     for path in folder.glob("tool/*"):
         run = asyncio.run(running(project, "rule", path))
         wanted = folder / "reference" / f"{path.name}.report"
-        assert original_json(run.entry, run.results) == json.loads(
+        assert build_memoriant_json(run.entry, run.results) == json.loads(
             wanted.with_name(f"{wanted.name}.json").read_bytes()
         )
-        assert original_text(run.entry, run.results) + "\n" == wanted.with_name(
+        assert format_memoriant_report(run.entry, run.results) + "\n" == wanted.with_name(
             f"{wanted.name}.txt"
         ).read_text("utf-8")
     runs = [
@@ -127,7 +129,7 @@ def test_options_that_would_be_ignored_are_refused(project):
         ("evidence", "--test-set=other", "--archive"),
     ):
         assert voicelab_here("intents", *arguments, cwd=project.folder).returncode == 2
-    assert (project.folder / USUAL_LOG).exists()
+    assert (project.folder / DEFAULT_LOG_PATH).exists()
     assert (project.folder / "set.csv").read_text("utf-8") == TABLE
 
 
@@ -197,7 +199,7 @@ def test_real_noise_says_who_broke(project):
     path = project.write(
         "t.csv", "text,intent\nPlease cancel it,cancel_service\nwhat a day,greeting\n"
     )
-    speech = Speech(snr_db=[-10], voices=["en_US-john-medium"], speeds=[1])
+    speech = IntentAudioSettings(snr_db=[-10], voices=["en_US-john-medium"], speeds=[1])
     spoken = asyncio.run(running(project, "rule", path, speech)).results[2:]
     assert [(each.snr_db, each.blame) for each in spoken] == [
         (None, ""),
@@ -205,5 +207,5 @@ def test_real_noise_says_who_broke(project):
         (None, "classifier"),
         (-10, "classifier"),
     ]
-    clean, noisy = (decode(project.folder / "runs" / each.audio) for each in spoken[2:])
+    clean, noisy = (decode_audio(project.folder / "runs" / each.audio) for each in spoken[2:])
     assert noisy.std() > 2 * clean.std()

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.project import ROOT
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.intents.files import SetFile, load_set, save_set
-from voicelab_gui.intents.noise import Noise, augmented
-from voicelab_gui.intents.schemas import intent_schemas
+from voicelab_gui.intents.noise import NoiseSettings, augment_set
+from voicelab_gui.intents.schemas import build_intent_schemas
+from voicelab_gui.intents.set_files import IntentSetFile, load_set, save_set
 from voicelab_gui.intents.sets import IntentSet
 
 AWKWARD = ["no", "yes", "007", "12:30", "true", "null", "12.50", "2026-01-01", "~"]
@@ -107,7 +107,7 @@ def test_a_key_that_could_change_a_result_is_refused(project, keys, advice):
 def test_any_other_unread_key_or_column_is_one_warning(project):
     table = project.write("a.csv", "text,intent,speaker\n" + "hi,a,Zoë\n" * 30)
     for path in (table, one_utterance(project, speaker="Zoë")):
-        [problem] = SetFile(path).problems()
+        [problem] = IntentSetFile(path).problems()
         assert (problem.severity, '"speaker"' in problem.message) == ("warning", True)
 
 
@@ -121,10 +121,10 @@ def test_saving_keeps_comments_and_what_it_does_not_know(project):
 
 
 def test_the_schemas_are_current_and_take_the_real_files(shared):
-    for name, schema in intent_schemas().items():
+    for name, schema in build_intent_schemas().items():
         assert json.loads((ROOT / f"schemas/{name}.schema.json").read_bytes()) == schema
     for path in (*shared.glob("data/nlu/tool/*"), *shared.glob("data/nlu/skill/*.yaml")):
-        jsonschema.validate(yaml.safe_load(path.read_bytes()), intent_schemas()["intents"])
+        jsonschema.validate(yaml.safe_load(path.read_bytes()), build_intent_schemas()["intents"])
 
 
 @given(
@@ -132,17 +132,17 @@ def test_the_schemas_are_current_and_take_the_real_files(shared):
     st.integers(0, 9),
 )
 def test_variants_hang_on_the_seed_and_their_own_source(said, seed):
-    noise = Noise(seed=seed, phrasing_variants=3, disfluency="heavy", delivery=True)
-    made, alone = (augmented(set_of(*each), noise) for each in (said, said[:1]))
+    noise = NoiseSettings(seed=seed, phrasing_variants=3, disfluency="heavy", delivery=True)
+    made, alone = (augment_set(set_of(*each), noise) for each in (said, said[:1]))
     assert made.utterances[: len(alone.utterances)] == alone.utterances
     assert {each.source_id for each in made.utterances} == set(set_of(*said).ids())
     assert not list(made.review())
-    assert texts(augmented(made, noise)) == texts(made)
+    assert texts(augment_set(made, noise)) == texts(made)
 
 
 def test_each_kind_of_noise():
     source = set_of("I would like to check the balance of my savings account")
-    made = augmented(source, Noise(background="high", phrasing_variants=3))
+    made = augment_set(source, NoiseSettings(background="high", phrasing_variants=3))
     by_tag = {tag: each.text for each in made.utterances for tag in each.tags}
     assert by_tag["dropped"].count("[") == 4
     assert by_tag["short"] == "check balance savings account"
@@ -152,18 +152,20 @@ def test_each_kind_of_noise():
     )
     assert by_tag["substituted"] != by_tag["clean"]
     assert texts(made) != texts(
-        augmented(source, Noise(background="high", phrasing_variants=3, seed=1))
+        augment_set(source, NoiseSettings(background="high", phrasing_variants=3, seed=1))
     )
 
 
 @pytest.mark.parametrize("language", ["en", "es", "pt"])
 def test_as_many_phrasings_as_were_asked_for(language):
-    noise = Noise(background="none", disfluency="none", phrasing_variants=7, language=language)
-    assert len(augmented(set_of("Send a card?"), noise).utterances) == 8
+    noise = NoiseSettings(
+        background="none", disfluency="none", phrasing_variants=7, language=language
+    )
+    assert len(augment_set(set_of("Send a card?"), noise).utterances) == 8
 
 
 def test_a_number_can_be_misheard_and_can_be_a_label(project):
-    made = augmented(set_of("4417"), Noise(disfluency="none", phrasing_variants=0))
+    made = augment_set(set_of("4417"), NoiseSettings(disfluency="none", phrasing_variants=0))
     assert list(map(len, texts(made))) == [4, 3]
     assert load_set(project.write("s.json", [{"text": "hi", "label": 0}])).intents() == ["0"]
 

@@ -22,7 +22,7 @@ class Ending:
 
 def capped(folder, *arguments):
     forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(["voicelab_gui.cli.main", "voicelab_gui.cli.running", "aiohttp"])
+    forks.set_forkserver_preload(["voicelab_gui.cli.main", "voicelab_gui.cli.run_suite", "aiohttp"])
     ours, theirs = forks.Pipe()
     process = forks.Process(target=_execute, args=(folder, list(map(str, arguments)), theirs))
     process.start()

@@ -1,55 +1,49 @@
 import re
 
 from tests.support.project import ROOT
-from voicelab_gui.agents.link import faults, streamer
-from voicelab_gui.audio import media
+from voicelab_gui.agents.transport import faults, streaming_party
+from voicelab_gui.audio import media_files
 from voicelab_gui.call import tools, utterance
-from voicelab_gui.config import (
-    argument_check,
-    datafile,
-    patterns,
-    project,
-    scenario,
-    suite,
-    table,
-    tool,
-    yamlfile,
-)
+from voicelab_gui.config.loading import project_scanner
+from voicelab_gui.config.models import scenario, suite, tool
+from voicelab_gui.config.parsing import csv_table, data_file, yaml_file
+from voicelab_gui.config.tools import argument_validation
 from voicelab_gui.intents import sets
 from voicelab_gui.intents.classifiers import http
 from voicelab_gui.recordings import sources
 from voicelab_gui.reports import html
+from voicelab_gui.util import safe_regex
 
 LIMITS = {
-    "A file": (datafile.LARGEST_FILE_MB, "MB"),
-    "A YAML file": (yamlfile.LARGEST_YAML_MB, "MB"),
-    "Nesting": (datafile.DEEPEST_NESTING, "levels"),
-    "Values in a JSON file": (datafile.MOST_VALUES, ""),
-    "Values that YAML": (yamlfile.MOST_ALIASED_VALUES, ""),
-    "Text that YAML": (yamlfile.MOST_ALIASED_MB, "MB"),
-    "Rows": (table.MOST_ROWS, ""),
-    "Calls in a run": (suite.MOST_CALLS, ""),
-    "A scenario's": (scenario.LONGEST_CALL_S / 3600, "hours"),
-    "A mock's delay": (tool.LONGEST_DELAY_MS / 60_000, "minutes"),
-    "A pattern": (patterns.LARGEST_PATTERN, "characters"),
-    "Utterances": (sets.MOST_UTTERANCES, ""),
-    "An utterance": (sets.LONGEST_UTTERANCE, "characters"),
-    "A recording": (media.LONGEST_HOURS, "hours"),
-    "A recording's channels": (media.MOST_CHANNELS, ""),
-    "A recording to download": (sources.LARGEST_DOWNLOAD_GB, "GB"),
-    "A message": (faults.LARGEST_MESSAGE / 2**20, "MB"),
-    "An agent's sound": (streamer._LONGEST_BACKLOG_S / 60, "minutes"),
-    "A turn": (utterance.LONGEST_TURN_CHARACTERS, "characters"),
-    "Rounds": (tools.MOST_TOOL_ROUNDS, ""),
-    "Tool calls": (tools.MOST_TOOL_CALLS, ""),
-    "Reasoning": (utterance._LONGEST_REASONING, "characters"),
-    "A search": (patterns.LONGEST_SEARCH_S, "s"),
-    "References followed": (argument_check.MOST_REFERENCES, ""),
-    "References within": (argument_check.DEEPEST_REFERENCE, ""),
-    "An answer": (http.LARGEST_REPLY_MB, "MB"),
-    "Levels of folders": (project.DEEPEST_FOLDER, ""),
-    "Transcripts": (html.MOST_TRANSCRIPTS, ""),
-    "Sound in": (html.MOST_AUDIO_MB, "MB"),
+    "A file": (data_file.MAX_FILE_MB, "MB"),
+    "A YAML file": (yaml_file.MAX_YAML_MB, "MB"),
+    "Nesting": (data_file.MAX_NESTING_DEPTH, "levels"),
+    "Values in a JSON file": (data_file.MAX_VALUES, ""),
+    "Values that YAML": (yaml_file.MAX_ALIASED_VALUES, ""),
+    "Text that YAML": (yaml_file.MAX_ALIASED_MB, "MB"),
+    "Rows": (csv_table.MAX_ROWS, ""),
+    "Calls in a run": (suite.MAX_CALLS, ""),
+    "A scenario's": (scenario.MAX_CALL_S / 3600, "hours"),
+    "A mock's delay": (tool.MAX_DELAY_MS / 60_000, "minutes"),
+    "A pattern": (safe_regex.MAX_PATTERN_CHARACTERS, "characters"),
+    "Utterances": (sets.MAX_UTTERANCES, ""),
+    "An utterance": (sets.MAX_UTTERANCE_CHARS, "characters"),
+    "A recording": (media_files.MAX_RECORDING_HOURS, "hours"),
+    "A recording's channels": (media_files.MAX_CHANNELS, ""),
+    "A recording to download": (sources.MAX_DOWNLOAD_GB, "GB"),
+    "A message": (faults.MAX_MESSAGE_BYTES / 2**20, "MB"),
+    "An agent's sound": (streaming_party._MAX_BACKLOG_S / 60, "minutes"),
+    "A turn": (utterance.MAX_TURN_CHARACTERS, "characters"),
+    "Rounds": (tools.MAX_TOOL_ROUNDS, ""),
+    "Tool calls": (tools.MAX_TOOL_CALLS, ""),
+    "Reasoning": (utterance._MAX_REASONING_CHARACTERS, "characters"),
+    "A search": (safe_regex.MAX_SEARCH_S, "s"),
+    "References followed": (argument_validation.MAX_REFERENCES, ""),
+    "References within": (argument_validation.MAX_REFERENCE_DEPTH, ""),
+    "An answer": (http.MAX_REPLY_MB, "MB"),
+    "Levels of folders": (project_scanner.MAX_FOLDER_DEPTH, ""),
+    "Transcripts": (html.MAX_TRANSCRIPTS, ""),
+    "Sound in": (html.MAX_AUDIO_MB, "MB"),
 }
 
 

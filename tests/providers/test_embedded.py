@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from tests.support.project import contains, judge, model_agent, said, scenario, script
-from voicelab_gui.config.models import TextToSpeech
-from voicelab_gui.providers.base import Meter
-from voicelab_gui.providers.local.catalogue import model_folder
-from voicelab_gui.providers.local.fetch import fetch
+from voicelab_gui.config.models.providers import TextToSpeech
+from voicelab_gui.providers.base import UsageMeter
+from voicelab_gui.providers.local.catalogue import get_model_folder
+from voicelab_gui.providers.local.download import download_model
 from voicelab_gui.providers.pool import ModelPool
 
 pytestmark = pytest.mark.embedded
@@ -17,7 +17,7 @@ def test_a_download_states_its_size_and_progress_and_happens_once(tmp_path, monk
     monkeypatch.setenv("VOICELAB_CACHE", str(tmp_path))
     steps = []
     for _ in range(2):
-        folder = fetch(
+        folder = download_model(
             "tiny",
             "openai/whisper-tiny",
             "main",
@@ -84,7 +84,7 @@ def test_the_embedded_judge_answers_but_decides_nothing(project):
 
 def test_any_gguf_file_can_be_named_and_a_prompt_too_long_is_an_error(project):
     project.call(model_agent(SMALL, max_tokens=1))
-    own = {"model": f"local/{model_folder(SMALL['model']) / 'model.gguf'}"}
+    own = {"model": f"local/{get_model_folder(SMALL['model']) / 'model.gguf'}"}
     call = project.call(model_agent(own, prompt="word " * 9000))
     assert call["outcome"] == "error"
     assert "context size" in call["reason"]
@@ -93,7 +93,9 @@ def test_any_gguf_file_can_be_named_and_a_prompt_too_long_is_an_error(project):
 def test_queueing_for_a_busy_model_is_reported_as_waiting():
     synthesiser, waits = ModelPool().synthesiser(TextToSpeech()), []
     voice = synthesiser.choose_voice(None, "agent")
-    meter = Meter("tts", lambda usage: None, lambda so_far, to_come, reason: waits.append(reason))
+    meter = UsageMeter(
+        "tts", lambda usage: None, lambda so_far, to_come, reason: waits.append(reason)
+    )
 
     async def both():
         return await asyncio.gather(

@@ -1,8 +1,8 @@
 import pytest
 
-from voicelab_gui.config.tool import Tool
+from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.providers.base import ChatRequest
-from voicelab_gui.providers.local.script_tools import LineReader, grounded_call
+from voicelab_gui.providers.local.tool_calling import ScriptLineParser, parse_grounded_tool_call
 
 REQUEST = ChatRequest(
     [{"role": "user", "content": "I am Ana."}, {"role": "user", "content": "It is 2580."}],
@@ -21,7 +21,7 @@ REQUEST = ChatRequest(
 )
 def test_a_line_is_words_or_a_tool_call(line, said, tools):
     streamed = []
-    reader = LineReader(REQUEST, streamed.append)
+    reader = ScriptLineParser(REQUEST, streamed.append)
     for character in line:
         reader.feed(character)
     reply = reader.reply()
@@ -41,4 +41,4 @@ def test_a_line_is_words_or_a_tool_call(line, said, tools):
     ],
 )
 def test_a_prompted_call_stands_only_on_what_was_just_said(line, stands):
-    assert (grounded_call(line, REQUEST) is not None) == stands
+    assert (parse_grounded_tool_call(line, REQUEST) is not None) == stands

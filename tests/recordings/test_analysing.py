@@ -14,28 +14,35 @@ import soxr
 from tests.support.project import contains, voicelab
 from tests.support.recordings import CALL, encode, line, planted, write_call
 from tests.support.sound import RATE, tone
-from voicelab_gui.audio.frames import decode
-from voicelab_gui.config.models import Models
+from voicelab_gui.audio.frames import decode_audio
+from voicelab_gui.config.models.providers import Models
 from voicelab_gui.core.errors import VoiceLabError
-from voicelab_gui.core.files import RESOURCES
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.recordings.options import Options
-from voicelab_gui.recordings.output import as_json
-from voicelab_gui.store.runs import RunFolder, new_run_path
-from voicelab_gui.workflows.recordings.batch import Request, analyse_all, worst_first
-from voicelab_gui.workflows.save_as_test import Source
+from voicelab_gui.recordings.options import AnalysisOptions
+from voicelab_gui.recordings.reports import build_analysis_json
+from voicelab_gui.store.run_folder import RunFolder, new_run_path
+from voicelab_gui.util.files import RESOURCES_DIR
+from voicelab_gui.workflows.recordings.batch import (
+    AnalysisRequest,
+    analyse_recordings,
+    load_recordings_worst_first,
+)
+from voicelab_gui.workflows.save_as_test import SourceCall
 
 
 @pytest.fixture
 def analyse(project):
     def run(*named, models=None, rttm=None, **options):
-        out, chosen = new_run_path(project.folder, "a"), Options(**{"transcript": False} | options)
-        request = Request(
+        out, chosen = (
+            new_run_path(project.folder, "a"),
+            AnalysisOptions(**{"transcript": False} | options),
+        )
+        request = AnalysisRequest(
             list(map(str, named)), project.folder, out, chosen, Models(**models or {}), rttm
         )
-        asyncio.run(analyse_all(ModelPool(), request))
+        asyncio.run(analyse_recordings(ModelPool(), request))
         run.folder = RunFolder.open(out)
-        run.entries = worst_first(run.folder)
+        run.entries = load_recordings_worst_first(run.folder)
         return run.entries[0].analysis
 
     return run
@@ -128,22 +135,22 @@ def test_f14_stereo_is_not_read_as_mono(analyse, tmp_path, rate):
         sound = tone(0.6, 440, rate)
         channels[round(start * rate) :][: len(sound), channel] = sound
     soundfile.write(tmp_path / "a.wav", channels, rate)
-    found = as_json(analyse(tmp_path / "a.wav"))
+    found = build_analysis_json(analyse(tmp_path / "a.wav"))
     assert (found["duration"], found["speakers"]) == (2.0, ["Left", "Right"])
     assert [each["latency_ms"] for each in found["responses"]] == [pytest.approx(500, abs=40)]
-    kept = decode(analyse.folder.call(analyse.entries[0].call.id).track("agent"))
+    kept = decode_audio(analyse.folder.call_folder(analyse.entries[0].call.id).track_path("agent"))
     assert np.abs(np.fft.rfft(kept)).argmax() / 2 == 440
 
 
 def test_identical_channels_are_mono_and_one_speaker_cannot_show_overlaps(analyse, tmp_path):
-    from voicelab_gui.recordings.speakers import by_channel
-    from voicelab_gui.recordings.speakers import decode as read
+    from voicelab_gui.recordings.speakers import decode_recording as read
+    from voicelab_gui.recordings.speakers import segment_by_channel
 
     mono = planted(*CALL)[0].sum(axis=1)
     soundfile.write(tmp_path / "a.wav", np.stack([mono, 0.5 * mono], axis=1), RATE)
-    assert by_channel(read({"a": tmp_path / "a.wav"}, tmp_path, print), print) == ([], {})
+    assert segment_by_channel(read({"a": tmp_path / "a.wav"}, tmp_path, print), print) == ([], {})
     soundfile.write(tmp_path / "a.ul", soxr.resample(mono, RATE, 8000), 8000, "ULAW", format="RAW")
-    found = as_json(analyse(tmp_path / "a.ul", speakers=1))
+    found = build_analysis_json(analyse(tmp_path / "a.ul", speakers=1))
     assert found["duration"] == pytest.approx(len(mono) / RATE, abs=0.01)
     assert (found["summary"]["overlaps"], found["summary"]["pauses"]) == (None, 3)
     assert analyse.entries[0].verdict.scores["Overlaps"].status == "error"
@@ -155,14 +162,14 @@ def test_a_file_for_each_speaker_becomes_a_call_that_can_be_saved_as_a_test(anal
         soundfile.write(project.folder / f"{name}.wav", channels[:, channel], RATE)
     analysis = analyse(project.folder)
     assert (analysis.agent, analysis.agent_is_guess, len(analyse.entries)) == ("17_agent", False, 1)
-    [result] = analyse.folder.results()
+    [result] = analyse.folder.load_results()
     assert result.verdict.outcome == "fail"
     [cited] = result.verdict.scores["Slow replies"].evidence
     assert result.record.turns[cited].start == pytest.approx(placed[3][1], abs=0.03)
-    made = Source.read(analyse.folder, result.call.id).as_scenario(
+    made = SourceCall.load(analyse.folder, result.call.id).build_scenario(
         "x", "replay", [], project.folder
     )
-    first = decode(project.folder / made["caller"]["lines"][0]["audio"].removeprefix("../"))
+    first = decode_audio(project.folder / made["caller"]["lines"][0]["audio"].removeprefix("../"))
     assert first.std() == pytest.approx(line(0).std(), rel=0.1)
 
 
@@ -233,7 +240,7 @@ def test_pyannote_ai(analyse, tmp_path, serve, monkeypatch):
     analysis = analyse(path, diarizer="pyannote", speakers=2)
     assert [str(each) for each in analysis.findings] == ["B talks over A for 1.0 s"]
     assert seen["/upload"][0] is None
-    assert len(decode(seen["/upload"][1])) == len(decode(path))
+    assert len(decode_audio(seen["/upload"][1])) == len(decode_audio(path))
     assert (seen["/diarize"][0], json.loads(seen["/diarize"][1])["numSpeakers"]) == (
         "Bearer a-good-key",
         2,
@@ -255,9 +262,9 @@ SENTENCES = {
 def hearing(request):
     """Knows the probes by their length, and calls a clip of over 12 s unnatural."""
     [part] = request["messages"][0]["content"]
-    samples = len(decode(base64.b64decode(part["input_audio"]["data"])))
+    samples = len(decode_audio(base64.b64decode(part["input_audio"]["data"])))
     for number, text in SENTENCES.items():
-        if samples == len(decode(RESOURCES / f"audio/line-{number}.ogg")):
+        if samples == len(decode_audio(RESOURCES_DIR / f"audio/line-{number}.ogg")):
             return text
     if "criterion" in str(request["messages"][1]):
         return json.dumps({"verdict": "fail", "reason": f"Curt for {samples / RATE:.0f} s."})
@@ -271,7 +278,7 @@ def test_the_audio_judge_gets_each_clip(analyse, tmp_path, server, provider):
     judge = server.model("ears", hearing) | {"model": f"{provider}/ears"}
     analysis = analyse(tmp_path / "a.wav", models={"audio_judge": judge}, criterion="Warm.")
     for each in analysis.findings:
-        start, end = analysis.window(each)
+        start, end = analysis.get_clip_window(each)
         assert (float(each.reason), each.labelled_by) == (
             pytest.approx(end - start, abs=0.01),
             judge["model"],

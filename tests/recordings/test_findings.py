@@ -5,35 +5,37 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.recordings.analysis import Analysis, Segment, Word
-from voicelab_gui.recordings.as_call import with_findings
-from voicelab_gui.recordings.findings import gaps, overlaps
-from voicelab_gui.recordings.options import Thresholds
-from voicelab_gui.recordings.output import as_replay
-from voicelab_gui.recordings.segment_files import segments_for
+from voicelab_gui.recordings.analysis import RecordingAnalysis, SpeakerSegment, TimedWord
+from voicelab_gui.recordings.call_storage import recompute_findings
+from voicelab_gui.recordings.findings import find_gaps, find_overlaps
+from voicelab_gui.recordings.options import FindingThresholds
+from voicelab_gui.recordings.reports import build_replay_json
+from voicelab_gui.recordings.segment_files import load_segments
 
 
 def analysed(segments, **limits):
     facts = {"source": "", "duration": 99, "method": "channels", "sees_overlaps": True}
-    return with_findings(
-        Analysis(agent="a", thresholds=Thresholds(**limits), segments=segments, **facts)
+    return recompute_findings(
+        RecordingAnalysis(
+            agent="a", thresholds=FindingThresholds(**limits), segments=segments, **facts
+        )
     )
 
 
 def said(speaker, start, end, text=""):
     step = (end - start) / max(1, len(text.split()))
     words = [
-        Word(text=f" {word}", start=start + n * step, end=start + (n + 1) * step)
+        TimedWord(text=f" {word}", start=start + n * step, end=start + (n + 1) * step)
         for n, word in enumerate(text.split())
     ]
-    return Segment(speaker=speaker, start=start, end=end, words=words)
+    return SpeakerSegment(speaker=speaker, start=start, end=end, words=words)
 
 
 def test_the_reference_rttms_give_replays_events_less_its_two_false_ones(shared):
     folder = shared / "data/diarization"
     for name, wanted in json.loads((folder / "expected.json").read_bytes()).items():
         [path] = folder.rglob(f"{name}.rttm")
-        ours = as_replay(analysed(segments_for(name, path, is_only_one=True)))
+        ours = build_replay_json(analysed(load_segments(name, path, is_only_recording=True)))
         slow = [] if name in ("trn00", "trn04") else wanted["slow_responses"]
         for part, theirs in (
             ("overlap", wanted["overlaps"]),
@@ -55,8 +57,10 @@ def test_gaps_and_overlaps_are_the_seconds_with_nobody_and_with_several(spans):
     def seconds(found):
         return [n for each in found for n in range(int(each.start), int(each.end))]
 
-    assert seconds(gaps(segments)) == [n for n in range(spoken[0], spoken[-1]) if not talking[n]]
-    assert seconds(overlaps(segments)) == [n for n in range(40) if len(talking[n]) > 1]
+    assert seconds(find_gaps(segments)) == [
+        n for n in range(spoken[0], spoken[-1]) if not talking[n]
+    ]
+    assert seconds(find_overlaps(segments)) == [n for n in range(40) if len(talking[n]) > 1]
 
 
 @pytest.mark.parametrize(
@@ -79,8 +83,8 @@ def test_repeats(text, limits, wanted):
 
 def test_a_repeat_goes_on_through_an_interjection_but_not_through_an_answer():
     first, again = said("a", 0, 2, "are you there"), said("a", 3, 5, "are you there")
-    assert len(analysed([first, said("b", 1, 1.1, "mm"), again]).of_kind("repetition")) == 1
-    assert not analysed([first, said("b", 2.1, 2.9, "pardon"), again]).of_kind("repetition")
+    assert len(analysed([first, said("b", 1, 1.1, "mm"), again]).get_findings("repetition")) == 1
+    assert not analysed([first, said("b", 2.1, 2.9, "pardon"), again]).get_findings("repetition")
 
 
 @pytest.mark.parametrize(
@@ -107,9 +111,9 @@ def test_an_rttm_as_people_save_it_and_one_that_is_wrong(tmp_path):
     path = tmp_path / "x.rttm"
     lines = [";; note", "", "speaker\tx\t1\t1,5\t2\t<NA>\t<NA>\tZoë", "SPEAKER y 1 0 1 - - B - -"]
     path.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
-    assert segments_for("X", path, is_only_one=True) == [said("Zoë", 1.5, 3.5)]
+    assert load_segments("X", path, is_only_recording=True) == [said("Zoë", 1.5, 3.5)]
     with pytest.raises(InputError, match='no lines for "z", only for "x", "y"'):
-        segments_for("z", path, is_only_one=True)
+        load_segments("z", path, is_only_recording=True)
     path.write_text("\nSPEAKER x 1 soon 2 <NA> <NA> A", "utf-8")
     with pytest.raises(InputError, match=r"x.rttm:2: error: This line lacks"):
-        segments_for("x", path, is_only_one=True)
+        load_segments("x", path, is_only_recording=True)

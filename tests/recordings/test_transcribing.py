@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from tests.support.sound import RATE, quiet
-from voicelab_gui.recordings.analysis import Segment
-from voicelab_gui.recordings.transcribe import transcribed
+from voicelab_gui.recordings.analysis import SpeakerSegment
+from voicelab_gui.recordings.transcription import transcribe_segments
 
 
 class Silence:
@@ -13,15 +13,15 @@ class Silence:
 
 
 class StopsEarly:
-    async def timed_words(self, speech, meter):
+    async def transcribe_with_timestamps(self, speech, meter):
         return [(" Where", 0.1, 0.6), (" to?", 0.6, 1.2)]
 
 
 @pytest.mark.parametrize(("seconds", "words"), [(1.3, 2), (0.4, 0)])
 def test_speech_that_the_recogniser_stopped_short_of_is_heard_again(seconds, words):
     segments = [
-        Segment(speaker="A", start=1, end=2.3),
-        Segment(speaker="A", start=3, end=3 + seconds),
+        SpeakerSegment(speaker="A", start=1, end=2.3),
+        SpeakerSegment(speaker="A", start=3, end=3 + seconds),
     ]
-    done = asyncio.run(transcribed(segments, {"A": Silence()}, StopsEarly(), None, print))
+    done = asyncio.run(transcribe_segments(segments, {"A": Silence()}, StopsEarly(), None, print))
     assert [len(each.words) for each in done] == [2, words]

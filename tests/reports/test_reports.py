@@ -11,11 +11,11 @@ from playwright.sync_api import sync_playwright
 from tests.support.project import model_agent, scenario
 from tests.support.stored import EVA_RUN, MARKUP, desk_run, spoken_run
 from tests.support.terminal import voicelab_here
-from voicelab_gui.evaluation.rates import Tally
-from voicelab_gui.reports.across import Across
-from voicelab_gui.reports.digest import Estimate, digest
-from voicelab_gui.reports.markdown import as_markdown
+from voicelab_gui.evaluation.statistics.pass_rates import Tally
+from voicelab_gui.reports.markdown import render_markdown
+from voicelab_gui.reports.multi_run import MultiRunSummary
 from voicelab_gui.reports.report import Report
+from voicelab_gui.reports.run_digest import RateEstimate, digest_run
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -64,7 +64,7 @@ def check_report(page, project):
 
 def test_csv_junit_and_markdown(project):
     before, after = desk_run(project, repeats=5), desk_run(project, "pears", MARKUP, repeats=5)
-    (after.call(after.info.calls[0].id).path / "scores.json").unlink()
+    (after.call_folder(after.info.calls[0].id).path / "scores.json").unlink()
     files = "--csv=r.csv", "--junit=r.xml", "--markdown=r.md"
     assert (
         voicelab_here("report", before.path, after.path, *files, cwd=project.folder).returncode == 0
@@ -113,14 +113,14 @@ def test_a_changed_prompt_is_named(project, server):
 
 def rivals(project, *agents):
     """Each is a name, a cost, and its passes of 20 in each of 30 scenarios."""
-    [entry] = digest(desk_run(project))[1]
-    return Across(
+    [entry] = digest_run(desk_run(project))[1]
+    return MultiRunSummary(
         [
             entry.model_copy(
                 update={
                     "system": entry.system.model_copy(update={"agent": name}),
                     "cost_usd": cost,
-                    "rate": Estimate(value=passes / calls, low=0, high=1, calls=30 * calls),
+                    "rate": RateEstimate(value=passes / calls, low=0, high=1, calls=30 * calls),
                     "scenarios": {str(n): Tally(passes, calls) for n in range(30)},
                 }
             )
@@ -134,16 +134,16 @@ def test_the_cheapest_that_is_not_worse(project):
         project, ("tiny", 0.001, 8, 20), ("mid", 0.01, 19, 20), ("dud", 0.5, 9, 20),
         ("big", 0.1, 20, 21),
     )  # fmt: skip
-    assert across.cheapest().startswith("mid, at $0.010 a call, is the cheapest")
-    best = [point.label for point in across.trade_offs()[1].points if point.is_best]
+    assert across.describe_cheapest_agent().startswith("mid, at $0.010 a call, is the cheapest")
+    best = [point.label for point in across.build_trade_off_plots()[1].points if point.is_best]
     assert best == ["tiny", "mid", "big"]
 
 
 def test_too_few_calls_name_no_cheapest(project):
     across = rivals(project, ("cheap", 0.001, 1, 2), ("dear", 0.1, 2, 4))
-    assert across.cheapest().startswith("cheap passes most")
+    assert across.describe_cheapest_agent().startswith("cheap passes most")
     across = rivals(project, ("cheap", 0.001, 2, 3), ("dear", 0.1, 3, 4))
-    assert across.cheapest().startswith("The data cannot tell whether cheap")
+    assert across.describe_cheapest_agent().startswith("The data cannot tell whether cheap")
 
 
 def test_show_gives_evas_own_scores_and_latencies(shared, tmp_path):
@@ -164,20 +164,20 @@ def test_show_gives_evas_own_scores_and_latencies(shared, tmp_path):
 )
 @pytest.mark.parametrize("is_gone", [True, False])
 def test_a_damaged_eva_run_opens_and_says_what_is_missing(shared, tmp_path, name, is_gone):
-    from voicelab_gui.workflows.results.opening import open_run
+    from voicelab_gui.workflows.results.loader import open_run
 
     run = shutil.copytree(shared / EVA_RUN, tmp_path / "run", copy_function=shutil.copyfile)
     [file] = run.rglob(name)
     file.unlink() if is_gone else file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     report = Report([open_run(run)])
-    assert any(name in each or "events" in each for each in report.parts[0].head.problems)
-    assert len(next(report.runs[0].results()).record.turns) >= 10
-    assert "EVA" in as_markdown(report)
+    assert any(name in each or "events" in each for each in report.sections[0].head.problems)
+    assert len(next(report.runs[0].load_results()).record.turns) >= 10
+    assert "EVA" in render_markdown(report)
 
 
 def test_a_run_of_our_own_with_cut_off_files_opens(project):
     run = desk_run(project)
-    log = run.call(run.info.calls[0].id).path / "events.jsonl"
+    log = run.call_folder(run.info.calls[0].id).path / "events.jsonl"
     for file in (run.path / "run.json", log):
         file.write_bytes(file.read_bytes()[:-30])
     shown = json.loads(voicelab_here("show", run.path, "--json", cwd=project.folder).stdout)

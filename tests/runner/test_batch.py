@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from tests.support.project import judge, scenario, script
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.workflows.merging import merge_shards
+from voicelab_gui.workflows.results.merge import merge_shards
 
 
 class Batches(BaseHTTPRequestHandler):
@@ -102,7 +102,7 @@ def test_a_later_process_collects_the_batch_at_half_price(project, desk, batches
 
 
 def test_only_the_requests_that_ran_out_of_time_are_sent_again(project, desk, batches, monkeypatch):
-    monkeypatch.setattr("voicelab_gui.runner.batch.ASKS_EVERY_S", 0.01)
+    monkeypatch.setattr("voicelab_gui.runner.execution.batch_judging.POLL_INTERVAL_S", 0.01)
     batches.status = "expired"
 
     def recover(update):
@@ -133,7 +133,7 @@ def test_a_judge_without_batches_is_refused_before_any_call(project):
 def test_waiting_outlasts_a_busy_provider_and_a_budget_says_what_it_misses(
     project, desk, batches, monkeypatch
 ):
-    monkeypatch.setattr("voicelab_gui.runner.batch.ASKS_EVERY_S", 0.01)
+    monkeypatch.setattr("voicelab_gui.runner.execution.batch_judging.POLL_INTERVAL_S", 0.01)
     batches.status = "busy"
     suite = judged_by("openai/gpt-4o", project, desk, batches)
     summary = project.run(suite, batch_judging=True, wait=True, budget_usd=1)

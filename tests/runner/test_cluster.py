@@ -15,7 +15,7 @@ from tests.support.desk import cases, outcomes, until
 from tests.support.project import contains, scenario, script, voicelab
 from voicelab_gui.audio.tracks import TrackWriter
 from voicelab_gui.core.errors import InputError, RunFaultError
-from voicelab_gui.runner.mirror import Mirror, Part
+from voicelab_gui.runner.dask.folder_sync import FileChunk, FolderSync
 from voicelab_gui.runner.updates import CallProgressed, CallScored
 
 AGENT = """
@@ -110,24 +110,24 @@ def test_an_address_that_is_none_is_refused_before_a_run_is_made(project):
 def test_a_mirrored_track_can_always_be_read_and_ends_the_same(tmp_path_factory, steps):
     here, there = tmp_path_factory.mktemp("here"), tmp_path_factory.mktemp("there")
     (here / "call").mkdir()
-    track, source = TrackWriter(here / "call/agent.wav"), Mirror(here)
+    track, source = TrackWriter(here / "call/agent.wav"), FolderSync(here)
     for step in steps:
         if step:
             track.write(np.full(step, step / 4000, np.float32))
-        for part in () if step else source.news():
-            Mirror(there).write([part])
+        for part in () if step else source.read_changes():
+            FolderSync(there).write([part])
             soundfile.read(there / "call/agent.wav")
     track.close()
-    Mirror(there).write(source.news())
+    FolderSync(there).write(source.read_changes())
 
     assert (there / "call/agent.wav").read_bytes() == (here / "call/agent.wav").read_bytes()
-    assert source.news() == []
+    assert source.read_changes() == []
 
 
 def test_scores_are_mirrored_last_and_nothing_lands_outside_a_call(tmp_path):
     names = ["a/agent.wav", "a/events.jsonl", "a/scores.json", "a/attempt-2/events.jsonl"]
-    Mirror(tmp_path).write(Part(name, None, b"x") for name in reversed(names))
+    FolderSync(tmp_path).write(FileChunk(name, None, b"x") for name in reversed(names))
 
-    assert list(dict.fromkeys(part.name for part in Mirror(tmp_path).news())) == names
+    assert list(dict.fromkeys(part.name for part in FolderSync(tmp_path).read_changes())) == names
     with pytest.raises(RunFaultError, match="no file of a call"):
-        Mirror(tmp_path).write([Part("../run.json", None, b"")])
+        FolderSync(tmp_path).write([FileChunk("../run.json", None, b"")])

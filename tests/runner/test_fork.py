@@ -1,14 +1,14 @@
 from tests.support.model_server import tool_call
 from tests.support.project import model_agent, said, scenario, script
 from voicelab_gui.runner.request import Fork
-from voicelab_gui.workflows.save_as_test import Source
+from voicelab_gui.workflows.save_as_test import SourceCall
 
 CASE = scenario(caller=script("hello", "two", "three"), tools=[{"name": "t"}])
 
 
 def fork(project, call, turn, **more):
     origin = Fork(run=project.last_run.path, call_id=call["id"], turn=turn, **more)
-    return project.run(project.folder, fork=origin)["calls"][0]
+    return project.run(origin)["calls"][0]
 
 
 def test_a_prompted_agent_repeats_its_answers_and_is_asked_only_from_the_fork_on(project, server):
@@ -41,10 +41,10 @@ def test_a_simulated_caller_goes_on_from_the_replay_and_a_call_becomes_a_brief(p
     models = {"caller": server.model("c", "hello, it is 4417", "Goodbye.", "Bye.")}
     case = scenario(caller={"type": "simulated", "goal": "Ask.", "context": {"pin": "4417"}})
     [call] = project.run(project.suite(None, case, models=models))["calls"]
-    source = Source.read(project.last_run, call["id"])
+    source = SourceCall.load(project.last_run, call["id"])
     assert said(fork(project, call, 2), "caller") == ["hello, it is 4417", "Bye."]
     assert server.requests["c"][-1]["messages"][-2]["content"] == "hello, it is 4417"
-    made = source.as_scenario("new", "brief", source.checks(), project.folder)
+    made = source.build_scenario("new", "brief", source.suggest_metrics(), project.folder)
     assert {"says hello", "Says 4417"} <= {check["name"] for check in made["metrics"]}
     assert (made["caller"]["opening_line"], made["caller"]["context"]) == (
         "hello, it is 4417",

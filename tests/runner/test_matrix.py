@@ -7,12 +7,12 @@ from keyring.backend import KeyringBackend
 
 from tests.support.project import contains, judge, model_agent, said, scenario, script
 from tests.support.terminal import voicelab_here
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.models.providers import LanguageModel
 from voicelab_gui.core.errors import FileError, InputError
-from voicelab_gui.providers.keys import keep_in_keyring, key_variables, source_of
-from voicelab_gui.runner.estimate import estimate
-from voicelab_gui.runner.expand import expand
+from voicelab_gui.providers.keys import find_key_source, get_key_variables, save_to_keyring
+from voicelab_gui.runner.planning.cost_estimate import estimate_cost
+from voicelab_gui.runner.planning.expand import expand
 
 SIMULATED = {"type": "simulated", "goal": "Say hello."}
 
@@ -55,7 +55,7 @@ def test_models_prompts_and_personas_are_crossed_only_where_they_apply(project, 
 def test_an_agents_key_does_not_follow_it_to_another_provider(project):
     agent = model_agent({"model": "gpt-4o", "api_key_env": "MINE"})
     [plan] = expand(load_suite(project.suite(agent, matrix={"models": ["groq/x"]}))[0], 0)
-    assert key_variables(plan.agent.language_model()) == ("GROQ_API_KEY",)
+    assert get_key_variables(plan.agent.language_model()) == ("GROQ_API_KEY",)
 
 
 def test_tags_choose_a_part_and_a_wrong_one_runs_nothing(project):
@@ -115,8 +115,8 @@ def test_a_key_in_the_keyring_is_used_and_stored_nowhere(project, server):
     before, key = keyring.get_keyring(), "from-the-keyring-42"
     keyring.set_keyring(Vault())
     try:
-        keep_in_keyring("BOT_KEY", key)
-        assert source_of("BOT_KEY", project.folder) == "keyring"
+        save_to_keyring("BOT_KEY", key)
+        assert find_key_source("BOT_KEY", project.folder) == "keyring"
         project.call(model_agent(server.model("bot", f"hello {key}", api_key_env="BOT_KEY")))
     finally:
         keyring.set_keyring(before)
@@ -141,7 +141,7 @@ def test_a_key_in_the_keyring_is_used_and_stored_nowhere(project, server):
 )
 def test_key_variables_agree_with_litellm(model):
     wanted = litellm.validate_environment(model)["missing_keys"]
-    assert set(key_variables(LanguageModel(model=model))) == set(wanted)
+    assert set(get_key_variables(LanguageModel(model=model))) == set(wanted)
 
 
 def test_the_estimate_is_near_the_list_price_of_the_requests_really_made(project, server):
@@ -154,7 +154,7 @@ def test_the_estimate_is_near_the_list_price_of_the_requests_really_made(project
     tokens_in = sum(litellm.token_counter("gpt-4", messages=each["messages"]) for each in requests)
     tokens_out = len(requests) * litellm.token_counter("gpt-4", text=line)
     real = sum(litellm.cost_per_token("gpt-4o", tokens_in, tokens_out))
-    assert estimate(load_suite(suite)[0]).cost_usd == pytest.approx(real, rel=0.35)
+    assert estimate_cost(load_suite(suite)[0]).cost_usd == pytest.approx(real, rel=0.35)
 
 
 def test_a_dry_run_counts_and_names_what_has_no_price(project):

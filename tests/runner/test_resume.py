@@ -13,10 +13,10 @@ import pytest
 from tests.support.desk import cases, outcomes, until
 from tests.support.project import command, contains, judge, scenario, script, voicelab
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
 from voicelab_gui.runner.updates import CallScored, RunStarted
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.store.run_folder import RunFolder
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 
@@ -32,12 +32,12 @@ def finished(out):
     return {
         call.scenario: [path.read_bytes() for path in sorted(folder.path.glob("*.json*"))]
         for call in run.info.calls
-        if (folder := run.call(call.id)).final_verdict()
+        if (folder := run.call_folder(call.id)).load_final_verdict()
     }
 
 
 def stopped_after(calls, project, suite, **options):
-    run, scored = Run(RunRequest(suite=suite, project=project.folder, **options)), []
+    run, scored = Run(RunRequest(SuiteFile(suite), project.folder, RunOptions(**options))), []
 
     def watch(update):
         scored.extend([update] * isinstance(update, CallScored))
@@ -171,7 +171,7 @@ def test_a_run_that_is_going_on_cannot_be_resumed_as_well(project, desk):
 
 def test_runs_that_begin_together_in_one_project_get_a_folder_each(project, desk):
     desk.delay_s = 0.02
-    request = RunRequest(suite=project.suite(desk.agent(), *cases(5)), project=project.folder)
+    request = RunRequest(SuiteFile(project.suite(desk.agent(), *cases(5))), project.folder)
 
     async def together():
         return await asyncio.gather(*(Run(request).execute() for _ in range(3)))

@@ -6,10 +6,11 @@ import pytest
 
 from tests.support.project import contains, scenario, script
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.runner.process import EngineProcess
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.ipc.engine_client import EngineProcess
+from voicelab_gui.runner.request import RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.runner.updates import CallProgressed, CallScored
+from voicelab_gui.store.run_folder import RunFolder
 
 STUCK_AFTER_ONE = """
     import itertools, time
@@ -32,9 +33,9 @@ def test_calls_run_side_by_side_up_to_the_limit(project):
 
     def watch(update):
         nonlocal most
-        if update.kind == "call_progressed":
+        if isinstance(update, CallProgressed):
             active.add(update.call_id)
-        elif update.kind == "call_scored":
+        elif isinstance(update, CallScored):
             active.remove(update.call_id)
         most = max(most, len(active))
 
@@ -49,9 +50,10 @@ def test_each_event_is_on_disk_by_the_time_anyone_hears_of_it(project):
     out, stored = project.folder / "out", []
 
     def watch(update):
-        if update.kind == "call_progressed":
+        if isinstance(update, CallProgressed):
             stored.append(
-                RunFolder.open(out).call(update.call_id).record().events[-1] == update.event
+                RunFolder.open(out).call_folder(update.call_id).load_record().events[-1]
+                == update.event
             )
 
     project.run(project.suite(), watch, out=out)
@@ -61,19 +63,19 @@ def test_each_event_is_on_disk_by_the_time_anyone_hears_of_it(project):
 
 def test_cancelling_keeps_finished_calls_and_the_call_so_far(project):
     suite = project.suite(project.python_agent(STUCK_AFTER_ONE), repeats=3, concurrency=1)
-    run = Run(RunRequest(suite=suite, project=project.folder))
+    run = Run(RunRequest(SuiteFile(suite), project.folder))
 
     def watch(update):
         if (
-            update.kind == "call_progressed"
+            isinstance(update, CallProgressed)
             and update.call_id.endswith("2")
             and update.event.kind == "turn_ended"
         ):
             asyncio.get_running_loop().call_soon(run.stop)
 
-    done, cut, unmade = asyncio.run(run.execute(watch)).results()
+    done, cut, unmade = asyncio.run(run.execute(watch)).load_results()
     assert [each.verdict.outcome for each in (done, cut, unmade)] == ["pass", "error", "error"]
-    assert (cut.record.ending.reason, cut.record.turns[0].text) == ("cancelled", "Hello")
+    assert (cut.record.end_event.reason, cut.record.turns[0].text) == ("cancelled", "Hello")
     assert unmade.verdict.reason == "The call was not made. The run was cancelled."
 
 
@@ -86,13 +88,13 @@ def test_a_stored_run_is_never_overwritten(project):
 def test_a_cut_off_or_damaged_call_does_not_spoil_the_run(project):
     project.run(project.suite(repeats=3))
     run = project.last_run
-    killed, damaged, _ = (run.call(call.id).path for call in run.info.calls)
+    killed, damaged, _ = (run.call_folder(call.id).path for call in run.info.calls)
     (killed / "scores.json").unlink()
     (killed / "events.jsonl").write_bytes((killed / "events.jsonl").read_bytes()[:-9])
     (damaged / "events.jsonl").write_text(
         json.dumps({"at": 0, "kind": "text_arrived", "turn": 4, "text": ""}) + "\n"
     )
-    results = list(run.results())
+    results = list(run.load_results())
     assert [result.verdict.outcome for result in results] == ["error", "error", "pass"]
     assert [len(result.record.turns) for result in results] == [2, 0, 2]
 
@@ -101,7 +103,7 @@ def through_engine(project, code):
     agent = project.python_agent(code)
     suite = project.suite(agent, scenario(caller=script("a"), metrics=[contains(str(os.getpid()))]))
     updates = []
-    asyncio.run(EngineProcess(RunRequest(suite=suite, project=project.folder)).run(updates.append))
+    asyncio.run(EngineProcess(RunRequest(SuiteFile(suite), project.folder)).run(updates.append))
     return updates
 
 
@@ -109,17 +111,17 @@ def test_the_engine_is_a_child_process_that_an_agents_printing_cannot_confuse(pr
     updates = through_engine(
         project, "import os\ndef reply(text):\n    print('{')\n    return str(os.getppid())"
     )
-    assert (updates[-2].verdict.outcome, updates[-1].trouble) == ("pass", None)
+    assert (updates[-2].verdict.outcome, updates[-1].stop_reason) == ("pass", None)
 
 
 def test_an_engine_that_dies_is_reported(project):
     updates = through_engine(project, "import os\ndef reply(text): os._exit(9)")
-    assert "stopped unexpectedly (exit status 9)" in updates[-1].trouble
+    assert "stopped unexpectedly (exit status 9)" in updates[-1].stop_reason
 
 
 def test_an_event_from_a_newer_version_is_passed_over(project):
     project.run(project.suite())
-    folder = project.last_run.call(project.last_run.info.calls[0].id)
-    before, log = folder.record().events, folder.path / "events.jsonl"
+    folder = project.last_run.call_folder(project.last_run.info.calls[0].id)
+    before, log = folder.load_record().events, folder.path / "events.jsonl"
     log.write_bytes(b'{"at": 0, "kind": "yet_to_come"}\n' + log.read_bytes())
-    assert folder.record().events == before
+    assert folder.load_record().events == before

@@ -7,7 +7,7 @@ from tests.support.desk import cases, outcomes
 from tests.support.project import voicelab
 from voicelab_gui.cli.main import execute
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.workflows.merging import merge_shards
+from voicelab_gui.workflows.results.merge import merge_shards
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.project import contains, scenario
 from voicelab_gui.core.outcomes import OUTCOMES
-from voicelab_gui.store.index import Cell, Query, Row, RunIndex
+from voicelab_gui.store.index import IndexCell, IndexQuery, IndexRow, RunIndex
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 
 WORDS = st.text(st.sampled_from("aAb \"'%_*ßÉ東"), max_size=8)
@@ -16,10 +16,10 @@ CALLS = st.lists(st.tuples(st.sampled_from(OUTCOMES), st.none() | st.integers(0,
 
 def row(number, outcome, value):
     texts = dict.fromkeys(("scenario", "agent", "reason", "cause", "persona", "line"), "")
-    return Row(
+    return IndexRow(
         id=str(number), repeat=1, outcome=outcome, tags=[], seconds=value, latencies_ms=[],
         latency_ms=None, cost_usd=None, costs={}, means={}, composites={},
-        scores={} if value is None else {"it's": Cell(status="pass", value=value)}, **texts,
+        scores={} if value is None else {"it's": IndexCell(status="pass", value=value)}, **texts,
     )  # fmt: skip
 
 
@@ -29,14 +29,14 @@ def test_it_finds_and_sorts_as_a_plain_list_would(calls, search, outcome, by_met
     index = RunIndex(Path("run"))
     index.write([(row(n, *call[:2]), call[2]) for n, call in enumerate(calls)], {})
     order = "it's" if by_metric else "seconds"
-    query = Query(search, outcome, order=order, by_metric=by_metric, descending=descending)
+    query = IndexQuery(search, outcome, sort_by=order, by_metric=by_metric, descending=descending)
     wanted = sorted(
         (value is None, (value or 0) * (-1 if descending else 1), number)
         for number, (its, value, words) in enumerate(calls)
         if outcome in ("", its) and search.strip().casefold() in words.casefold()
     )
     assert index.count(query) == len(wanted)
-    assert [int(each.id) for each in index.page(query, 1, 100)] == [n for *_, n in wanted[1:]]
+    assert [int(each.id) for each in index.read_page(query, 1, 100)] == [n for *_, n in wanted[1:]]
 
 
 @pytest.mark.parametrize("is_open", [False, True])
@@ -53,10 +53,10 @@ def test_it_finds_and_sorts_as_a_plain_list_would(calls, search, outcome, by_met
 def test_a_damaged_index_is_built_again(project, damage, is_open):
     agent = project.python_agent("def reply(text):\n    return 'We open at nine'")
     project.run(project.suite(agent, scenario(metrics=[contains("nine")]), repeats=3))
-    run, query = IndexedRun(project.last_run.path), Query("open at")
-    before = run.index.page(query, 0, 10)
+    run, query = IndexedRun(project.last_run.path), IndexQuery("open at")
+    before = run.index.read_page(query, 0, 10)
     [file] = Path(os.environ["VOICELAB_HOME"], "index").glob("*.sqlite")
     file.write_bytes(damage(file.read_bytes()))
     run = run if is_open else IndexedRun(run.path)
-    assert run.index.page(query, 0, 10) == before and len(before) == 3
+    assert run.index.read_page(query, 0, 10) == before and len(before) == 3
     assert len(run.entries) == 1

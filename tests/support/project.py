@@ -8,8 +8,9 @@ import sys
 import textwrap
 from pathlib import Path
 
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.runner.planning.resume import is_run
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile, UnfinishedRun
 from voicelab_gui.runner.run import Run
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -66,9 +67,12 @@ class Project:
 
     def run(self, suite, watcher=lambda update: None, **options):
         """The summary that --json would print."""
-        run = Run(RunRequest(suite=suite, project=self.folder, **options))
+        source = suite
+        if isinstance(suite, Path):
+            source = UnfinishedRun(suite) if is_run(suite) else SuiteFile(suite)
+        run = Run(RunRequest(source, self.folder, RunOptions(**options)))
         self.last_run = asyncio.run(run.execute(watcher))
-        return run_summary(self.last_run)
+        return build_run_summary(self.last_run)
 
     def call(self, agent=None, models=None, **fields):
         """The summary of one call of one scenario."""
@@ -76,7 +80,7 @@ class Project:
         return call
 
     def events(self, kind):
-        results = self.last_run.results()
+        results = self.last_run.load_results()
         return [event for result in results for event in result.record.events if event.kind == kind]
 
 

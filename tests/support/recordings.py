@@ -7,14 +7,14 @@ import numpy as np
 import soundfile
 
 from tests.support.sound import RATE
-from voicelab_gui.audio.frames import decode
-from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.audio.frames import decode_audio
+from voicelab_gui.util.files import RESOURCES_DIR
 
 
 @cache
 def line(number):
     """Even ones are in one voice, odd ones in another. Cut to where it is within 34 dB."""
-    sound = decode(RESOURCES / f"audio/line-{number}.ogg")
+    sound = decode_audio(RESOURCES_DIR / f"audio/line-{number}.ogg")
     steps = np.sqrt((sound[: len(sound) // 40 * 40].reshape(-1, 40) ** 2).mean(axis=1))
     loud = np.flatnonzero(steps > steps.max() / 50)
     return 0.5 * sound[40 * loud[0] : 40 * (loud[-1] + 1)]

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from voicelab_gui.config.settings import Settings
+from voicelab_gui.config.user_settings import UserSettings
 
 
 def virtual_devices(monkeypatch):
@@ -34,7 +34,7 @@ def virtual_devices(monkeypatch):
                 ).returncode:
                     assert server.poll() is None
                     time.sleep(0.05)
-                Settings(input_device="pulse", output_device="pulse", way_to_talk="open").save()
+                UserSettings(input_device="pulse", output_device="pulse", way_to_talk="open").save()
                 yield server
             finally:
                 server.kill()

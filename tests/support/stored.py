@@ -8,8 +8,8 @@ import soundfile
 from tests.support.project import contains, scenario, script
 from tests.support.sound import RATE, quiet, tone
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.outcomes import Score, decide
-from voicelab_gui.store.runs import PlannedCall, RunFolder, RunInfo
+from voicelab_gui.core.outcomes import Score, decide_verdict
+from voicelab_gui.store.run_folder import PlannedCall, RunFolder, RunInfo
 
 EVA_RUN = "data/eva/output/2026-03-01_22-22-03.547446"
 MARKUP = "<img src='http://127.0.0.1:9/x'><script>document.title='ran'</script><b>bold</b>"
@@ -40,8 +40,8 @@ def spoken_run(project, *, second=False):
         suite=suite, calls=[call],
     )  # fmt: skip
     run = RunFolder.create(project.folder / "runs/spoken", info)
-    folder, tracks = run.call(call.id), {who: quiet(14) for who in ev.SPEAKERS}
-    with folder.recording() as write:
+    folder, tracks = run.call_folder(call.id), {who: quiet(14) for who in ev.SPEAKERS}
+    with folder.open_event_log() as write:
         write(ev.CallStarted(at=0, mode="voice"))
         for number, (who, start, end) in enumerate(TURNS):
             sound = tone(end - start, 500 if who == "caller" else 3000)
@@ -53,10 +53,10 @@ def spoken_run(project, *, second=False):
         write(ev.ToolInvoked(at=4, number=0, name="look_up", arguments={}))
         write(ev.CallEnded(at=14, reason="hung_up", by="caller", message="The caller hung up."))
     for who, samples in tracks.items():
-        soundfile.write(folder.track(who), samples, RATE)
+        soundfile.write(folder.track_path(who), samples, RATE)
     if second:
         soundfile.write(folder.line_track, tracks["caller"] * np.float32(0.5), RATE)
     score = Score(status="fail", reason="Rude.", evidence=(2,))
-    folder.save_verdict(decide(folder.record(), {"polite": score}))
+    folder.save_verdict(decide_verdict(folder.load_record(), {"polite": score}))
     run.finish(None)
     return run

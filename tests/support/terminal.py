@@ -5,7 +5,7 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryFile
 
 from voicelab_gui.cli.main import execute
-from voicelab_gui.cli.output import results
+from voicelab_gui.cli.printing.console import stdout_console
 
 
 def voicelab_here(*arguments, cwd=None):
@@ -17,7 +17,7 @@ def voicelab_here(*arguments, cwd=None):
             with chdir(cwd) if cwd else nullcontext(), redirect_stdout(out), redirect_stderr(err):
                 status = execute([str(each) for each in arguments])
         finally:
-            results.width = None
+            stdout_console.width = None
         out.seek(0)
         err.seek(0)
         done = CompletedProcess(arguments, status, out.read(), err.read())

@@ -66,7 +66,7 @@ def retype(field, text):
 
 
 def slot(window, *place):
-    return window.build.document.form.slot_at(place)
+    return window.build.document.form.container_at(place)
 
 
 def field(window, *place):
@@ -136,7 +136,7 @@ async def new(window, kind, name):
 async def export(window, path, form="One file for CI"):
     click(window.run_bar.export_button)
     choices = await dialog(window, ExportDialog)
-    choices.form.setCurrentText(form)
+    choices.format_picker.setCurrentText(form)
     retype(choices.file, str(path))
-    click(choices.ok)
+    click(choices.ok_button)
     await until(lambda: "Exported" in window.banner.text.text())

@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from tests.support.window import until
-from voicelab_gui.ui.shell.app import show_windows
-from voicelab_gui.ui.shell.base_window import Opening
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.app import run_windows
+from voicelab_gui.ui.shell.base_window import WindowRequest
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
 
 
@@ -14,7 +14,8 @@ from voicelab_gui.ui.theme import apply_theme
 def in_window(qapp, qtbot, project, monkeypatch, caplog):
     """Runs `steps(window)` on the project. Any Qt warning or error in a slot fails the test."""
     monkeypatch.setattr(
-        "voicelab_gui.ui.live.transport.output_problem", lambda device: "No sound device was found."
+        "voicelab_gui.ui.live.playback_controls.find_output_error",
+        lambda device: "No sound device was found.",
     )
     apply_theme("light")
 
@@ -25,7 +26,7 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
             await until(lambda: window.build.problems.heading.text() != "Checking…")
             await steps(window)
         finally:
-            window.workspace.discard()
+            window.workspace.discard_edits()
             window.close()
             await asyncio.wait_for(window.wait_closed(), 30)
             window.deleteLater()
@@ -40,11 +41,13 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
 @pytest.fixture
 def in_app(qapp, qtbot, monkeypatch, tmp_path):
     """Runs `steps()` while one window follows another, from `project` or the welcome page."""
-    monkeypatch.setattr("voicelab_gui.ui.shell.projects.usual_place", lambda: tmp_path / "made")
+    monkeypatch.setattr(
+        "voicelab_gui.ui.shell.projects.get_default_projects_folder", lambda: tmp_path / "made"
+    )
     apply_theme("light")
 
     async def session(steps, project):
-        windows = asyncio.ensure_future(show_windows(Opening(project)))
+        windows = asyncio.ensure_future(run_windows(WindowRequest(project)))
         try:
             await steps()
         finally:

@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 )
 
 from tests.support.window import field, press, slot
-from voicelab_gui.config.datafile import value_at
-from voicelab_gui.config.syntax import read_data
-from voicelab_gui.config.yaml_edit import yaml_text
-from voicelab_gui.ui.widgets import Fold
+from voicelab_gui.config.parsing.data_file import get_value_at
+from voicelab_gui.config.parsing.formats import read_data_file
+from voicelab_gui.config.parsing.yaml_rewriter import dump_yaml
+from voicelab_gui.ui.widgets.basic import CollapsibleSection
 
 words = st.text(st.sampled_from('abé東 "\\,/#:'), min_size=1, max_size=6)
 anything = st.recursive(
@@ -89,7 +89,7 @@ LAYOUTS = (
             "// Ours\r\n" + json.dumps(data, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
         ),
     ),
-    ("a.yaml", lambda data: "# Ours\n" + yaml_text(data)),
+    ("a.yaml", lambda data: "# Ours\n" + dump_yaml(data)),
 )
 quick = settings(
     max_examples=25,
@@ -106,18 +106,18 @@ def show(window, data, kind, body):
         window.workspace.folder / name,
     )
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    window.workspace.discard()
-    window.workspace.apply("making", {path: write(document)})
+    window.workspace.discard_edits()
+    window.workspace.apply_edit("making", {path: write(document)})
     window.build.open_file(path)
     assert window.workspace.edits.text(path) == write(document)
     return path, document, write(document)
 
 
 def undo_to(window, path, text):
-    while window.workspace.edits.next_step(-1).label != "making":
-        window.step(-1)
+    while window.workspace.edits.peek_undo_or_redo(-1).label != "making":
+        window.undo_or_redo(-1)
     assert window.workspace.edits.text(path) == text
-    window.step(-1)
+    window.undo_or_redo(-1)
     assert window.workspace.edits.unsaved == {}
 
 
@@ -132,10 +132,10 @@ def test_one_edit_to_any_tool_changes_nothing_else_and_undo_restores_its_text(in
             tree.reveal(place)
             press(tree.detail.description, "Ctrl+End")
             QTest.keyClicks(tree.detail.description, "!")
-            part = value_at(wanted["parameters"], place)
+            part = get_value_at(wanted["parameters"], place)
             part["description"] = part.get("description", "") + "!"
             edited = window.workspace.edits.text(path)
-            assert json.dumps(read_data(path, edited).data) == json.dumps(wanted)
+            assert json.dumps(read_data_file(path, edited).data) == json.dumps(wanted)
             assert len([line for line in edited.splitlines() if line not in text.splitlines()]) <= 3
             undo_to(window, path, text)
 
@@ -146,8 +146,8 @@ def test_one_edit_to_any_tool_changes_nothing_else_and_undo_restores_its_text(in
 
 def poke(form, number):
     """Use one of the form's controls, but none that opens a menu or a dialog, or runs a model."""
-    for fold in form.widget().findChildren(Fold):
-        fold.open()
+    for fold in form.widget().findChildren(CollapsibleSection):
+        fold.expand()
     QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
     safe = ("Remove", "Add to", "Add a parameter", "Move the", "Duplicate the", "Required", "Never")
     controls = [
@@ -178,11 +178,11 @@ def test_any_document_takes_one_edit_whole_and_any_edits_can_all_be_undone(in_wi
             body = data.draw(BODIES[kind].filter(lambda body: body.get("type") != "odd"))
             path, document, text = show(window, data, kind, body)
             QTest.keyClicks(field(window, "name"), "!")
-            edited = read_data(path, window.workspace.edits.text(path)).data
+            edited = read_data_file(path, window.workspace.edits.text(path)).data
             assert json.dumps(edited) == json.dumps(document | {"name": "!" + document["name"]})
             for number in pokes:
                 poke(window.build.document.form, number)
-                now = read_data(path, window.workspace.edits.text(path)).data
+                now = read_data_file(path, window.workspace.edits.text(path)).data
                 assert now == window.build.document.form.value
             undo_to(window, path, text)
 

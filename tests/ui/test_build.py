@@ -21,9 +21,9 @@ from tests.support.window import (
     slot,
     until,
 )
-from voicelab_gui.config.project import validate_paths
+from voicelab_gui.config.loading.project_scanner import validate_paths
 from voicelab_gui.workflows.demo import prepare_demo
-from voicelab_gui.workflows.export import export_suite
+from voicelab_gui.workflows.export.suite import export_suite
 
 
 def test_every_sample_opens_as_a_form_and_looking_changes_nothing(in_window, project):
@@ -48,7 +48,7 @@ def test_a_mistake_shows_at_its_field_as_it_is_typed_and_stops_a_run(in_window, 
 
     async def steps(window):
         retype(field(window, "repeats"), "lots")
-        message = slot(window, "repeats").message
+        message = slot(window, "repeats").message_label
         await until(lambda: message.isVisible() and "whole number" in message.text())
         await until(lambda: window.build.problems.list.count() == 1)
         assert suite.read_bytes() == before
@@ -171,9 +171,9 @@ def test_a_removal_can_be_undone_and_redone(in_window, project):
     async def steps(window):
         document = window.build.document
         click(button(slot(window, "caller", "lines"), "Remove"))
-        window.step(-1)
+        window.undo_or_redo(-1)
         assert (document.form.value, window.workspace.edits.unsaved) == (saved(path), {})
-        window.step(1)
+        window.undo_or_redo(1)
         assert document.form.value["caller"]["lines"] == ["Two"]
 
     in_window(steps)

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QMenu, QTabWidget
 from tests.support.project import ROOT, scenario
 from tests.support.stored import desk_run, spoken_run
 from tests.support.window import controls, dialog, press, until
-from voicelab_gui.ui.shell import help_pages
-from voicelab_gui.ui.shell.commands import commands_in
+from voicelab_gui.ui.shell import help_dialogs
+from voicelab_gui.ui.shell.command_palette import CommandPalette
+from voicelab_gui.ui.shell.menu_actions import iter_menu_actions
 from voicelab_gui.ui.shell.mode_bar import MODES
-from voicelab_gui.ui.shell.palette import Palette
 from voicelab_gui.ui.shell.projects import NewProjectDialog
-from voicelab_gui.ui.shell.welcome import WelcomeWindow
+from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
 from voicelab_gui.workflows.demo import prepare_demo
 
 
@@ -28,13 +28,13 @@ async def activate(window):
 async def look_up(window, words):
     await activate(window)
     press(window, "Ctrl+K")
-    palette = await dialog(window, Palette)
+    palette = await dialog(window, CommandPalette)
     QTest.keyClicks(palette.search, words)
     return palette
 
 
 def titles(palette):
-    return [find.title for find in palette.shown]
+    return [find.title for find in palette.matches]
 
 
 def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
@@ -60,7 +60,7 @@ def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
         press(palette.search, "Escape")
 
         palette = await look_up(window, "file")
-        while palette.chosen.title != "Duplicate file":
+        while palette.selected_item.title != "Duplicate file":
             press(palette.search, "Down")
         press(palette.search, "Return")
         await until(lambda: len(window.workspace.files) == 3, 10)
@@ -78,14 +78,14 @@ def test_standard_keys_do_what_they_do_elsewhere(in_window, project):
         press(window, "Ctrl+F")
         assert window.build.tree.isVisible()
         QTest.keyClicks(window.focusWidget(), "zzz")
-        assert not window.build.tree.shown
+        assert not window.build.tree.visible_paths
         press(window.focusWidget(), "Escape")
-        assert window.build.tree.shown
+        assert window.build.tree.visible_paths
         press(window.focusWidget(), "Ctrl+E")
         assert window.settings.keys.isVisible()
         press(window, "Ctrl+W")
         await until(lambda: window.is_closed, 10)
-        assert window.upcoming.project is None
+        assert window.next_window.project is None
 
     in_window(steps)
 
@@ -94,7 +94,7 @@ def test_the_manual_lists_exactly_the_keys_of_the_menus_and_views(in_window):
     async def steps(window):
         rows = [
             f"| {group} | " + "; ".join(f"{does} `{keys}`" for does, keys in known.items()) + " |"
-            for group, known in help_pages.all_keys(window).items()
+            for group, known in help_dialogs.collect_shortcuts(window).items()
         ]
         page = (ROOT / "docs/window.md").read_text("utf-8")
         listed = [line for line in page.split("## Keys")[1].splitlines() if line.endswith("` |")]
@@ -132,7 +132,7 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
 
     async def steps(window):
         window.show_mode("results")
-        await window.results.look_around()
+        await window.results.refresh()
         await window.results.show_call(run.path, "call-1")
         missing, visited = unnamed(window), set()
         for mode in MODES:
@@ -142,10 +142,10 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
                 visited |= controls(page)
         for other in (
             WelcomeWindow(),
-            Palette(window),
+            CommandPalette(window),
             NewProjectDialog(window, "A"),
-            help_pages.KeyList(window),
-            help_pages.LogView(window),
+            help_dialogs.ShortcutsDialog(window),
+            help_dialogs.LogDialog(window),
         ):
             other.show()
             missing |= unnamed(other)
@@ -156,13 +156,13 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
 
         in_menus = Counter(
             keys.toString()
-            for _, each in commands_in(window.menuBar())
+            for _, each in iter_menu_actions(window.menuBar())
             for keys in each.shortcuts()
         )
         assert [keys for keys, uses in in_menus.items() if uses > 1] == []
         in_views = {each.key().toString() for each in window.findChildren(QShortcut)}
         assert in_views & in_menus.keys() == set()
-        listed = {keys for view in help_pages.KEYS_OF_VIEWS.values() for keys in view.values()}
+        listed = {keys for view in help_dialogs.VIEW_SHORTCUTS.values() for keys in view.values()}
         assert in_views - listed <= {"Down"}  # From a search to what it found.
         for menu in (window.menuBar(), *window.menuBar().findChildren(QMenu)):
             marks = re.findall(r"&(\w)", " ".join(each.text() for each in menu.actions()).lower())

@@ -19,12 +19,12 @@ def test_the_one_pair_that_works_is_ranked_first(in_window, project, server):
     async def steps(window):
         command(window, "Compare prompts and models…")
         form = await dialog(window, VariantsDialog)
-        click(form.ok)
-        assert "A and B are the same" in form.remark.text()
+        click(form.ok_button)
+        assert "A and B are the same" in form.message_label.text()
         form.prompts[1].appendPlainText("Say please.")
         retype(form.models[1], "openai/large")
         retype(form.repeats, "2")
-        click(form.ok)
+        click(form.ok_button)
         await until(lambda: window.run_bar.suite_picker.currentText() == "Tests, comparison 1")
         assert await window.build.save_all()
 
@@ -35,11 +35,11 @@ def test_the_one_pair_that_works_is_ranked_first(in_window, project, server):
 
     async def decide(window):
         window.show_mode("results")
-        across = window.results.across
+        across = window.results.all_runs_page
         table = await until(lambda: across.pages["Ranking"].findChild(QTableView))
         winner = "bot [openai/large, prompt B] passes most, and every other is measurably worse."
         await until(lambda: winner in shown_text(across), 10)
-        assert table.model().cell(3, 2).text == "Worse, by 100 points"
+        assert table.model().get_cell(3, 2).text == "Worse, by 100 points"
         table.activated.emit(table.model().index(3, 0))
         await until(lambda: "from 0% to 100%" in shown_text(across), 10)
 
@@ -57,9 +57,9 @@ def test_the_ranking_shows_a_broken_scenario_and_a_check_that_never_applied(proj
         window.show_mode("live")
         await until(lambda: "30 of 60 checks ran." in shown_text(window.live))
         window.show_mode("results")
-        across = window.results.across
+        across = window.results.all_runs_page
         table = await until(lambda: across.pages["Ranking"].findChild(QTableView))
-        cells = [table.model().cell(1, column).text for column in (2, 3)]
+        cells = [table.model().get_cell(1, column).text for column in (2, 3)]
         assert cells == ["Worse in 1 scenario", "15 of 30"]
         await until(lambda: '"Yields" applied in no call to "bad"' in shown_text(across))
         table.activated.emit(table.model().index(1, 0))

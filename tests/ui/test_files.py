@@ -24,7 +24,7 @@ from tests.support.window import (
     slot,
     until,
 )
-from voicelab_gui.config.project import validate_paths
+from voicelab_gui.config.loading.project_scanner import validate_paths
 from voicelab_gui.workflows.demo import prepare_demo
 
 
@@ -69,8 +69,8 @@ def test_undoing_every_kind_of_change_restores_every_byte(in_window, project):
         QTest.keyClicks(field(window, "text"), "hello")
         await save(window)
         assert contents(project) != before
-        while window.workspace.edits.next_step(-1):
-            window.step(-1)
+        while window.workspace.edits.peek_undo_or_redo(-1):
+            window.undo_or_redo(-1)
         assert window.build.document.path.name == "dana.json"
         await save(window)
 
@@ -101,8 +101,11 @@ def test_search_finds_by_name_and_by_content(in_window, project):
 
     async def steps(window):
         QTest.keyClicks(window.build.search, "DANA")
-        assert {path.name for path in window.build.tree.shown} >= {"dana.json", "refill.json"}
-        assert "polite.json" not in {path.name for path in window.build.tree.shown}
+        assert {path.name for path in window.build.tree.visible_paths} >= {
+            "dana.json",
+            "refill.json",
+        }
+        assert "polite.json" not in {path.name for path in window.build.tree.visible_paths}
         press(window.build.search, "Return")
         assert window.build.document.path.name == "dana.json"
 
@@ -150,10 +153,10 @@ def test_an_outside_change_is_shown_or_offered_as_a_choice(in_window, project):
         await until(lambda: field(window, "name").text() == "Theirs")
         retype(field(window, "name"), "Mine")
         project.file("a.json", "persona", name="Theirs again")
-        await until(document.conflict.isVisible)
-        click(button(document.conflict, "Use the one on disk"))
+        await until(document.conflict_bar.isVisible)
+        click(button(document.conflict_bar, "Use the one on disk"))
         assert field(window, "name").text() == "Theirs again"
-        window.step(-1)
+        window.undo_or_redo(-1)
         await save(window)
 
     in_window(steps)
@@ -176,14 +179,14 @@ CRASH = """
 import asyncio, os, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.window import MainWindow
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.main_window import MainWindow
 
 async def edit():
     window = MainWindow(Path(sys.argv[1]))
     while not window.build.document.path:
         await asyncio.sleep(0.01)
-    window.build.document.form.slot_at(("mood",)).editor.field.setEditText("half fini")
+    window.build.document.form.container_at(("mood",)).editor.field.setEditText("half fini")
     while not list(Path(os.environ["VOICELAB_HOME"]).rglob("*.json")):
         await asyncio.sleep(0.05)
     os._exit(9)

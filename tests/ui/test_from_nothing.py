@@ -27,11 +27,11 @@ from tests.support.window import (
     slot,
     until,
 )
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.settings import Settings
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.user_settings import UserSettings
 from voicelab_gui.ui.build.draft_dialog import DraftDialog
-from voicelab_gui.ui.editors.try_metric import MetricTrial
-from voicelab_gui.ui.picker import Picker
+from voicelab_gui.ui.editors.try_metric_panel import TryMetricPanel
+from voicelab_gui.ui.widgets.file_picker import FilePickerDialog
 
 PROMPT = "You are the booking line of Hill Cycles, a repair shop. Never quote a price."
 
@@ -49,7 +49,7 @@ def test_a_suite_with_a_nested_tool_a_persona_and_three_metrics(in_window, proje
         tree.detail.type.setCurrentText("array")
         QTest.keyClick(tree.tree, Qt.Key.Key_Down)
         tree.detail.type.setCurrentText("object")
-        click(tree.inside_button)
+        click(tree.add_inside_button)
         QTest.keyClicks(tree.detail.name, "size")
         tree.detail.choices.setPlainText("small\nlarge")
 
@@ -101,16 +101,16 @@ def test_a_pasted_prompt_becomes_a_draft_that_one_undo_takes_away(in_window, pro
     async def steps(window):
         click(button(window.build, "Draft from a prompt…"))
         box = await dialog(window, DraftDialog)
-        click(box.ok)
-        await until(lambda: "prompt is empty" in box.job.remark.text())
+        click(box.ok_button)
+        await until(lambda: "prompt is empty" in box.draft_button.message_label.text())
         box.prompt.setPlainText(PROMPT)
         box.tools.field.setPlainText('[{"name": "book", "inputSchema": {"type": "object"}}]')
-        click(box.ok)
+        click(box.ok_button)
         await until(lambda: window.run_bar.tag_picker.count() == 4)
         assert list(project.folder.iterdir()) == []
-        window.step(-1)
+        window.undo_or_redo(-1)
         assert (window.workspace.files, window.workspace.edits.unsaved) == ({}, {})
-        window.step(1)
+        window.undo_or_redo(1)
         await save(window)
 
     in_window(steps)
@@ -123,13 +123,13 @@ def test_the_model_under_settings_writes_the_draft(in_window, project, server):
     judge = server.model(
         "writer", json.dumps({"brief": "You are ringing a shop.", "cases": [case]})
     )
-    Settings(models={"judge": judge}).save()
+    UserSettings(models={"judge": judge}).save()
 
     async def steps(window):
         command(window, "Suite drafted from a prompt…")
         box = await dialog(window, DraftDialog)
         box.prompt.setPlainText(PROMPT)
-        click(box.ok)
+        click(box.ok_button)
         await until(lambda: window.workspace.files)
         await save(window)
 
@@ -146,9 +146,9 @@ def test_the_library_is_searched_and_copied_from_inside_a_form(in_window, projec
 
     async def steps(window):
         button(slot(window, "caller", "persona"), "Choose from the project or the library").click()
-        picker = await dialog(window, Picker)
+        picker = await dialog(window, FilePickerDialog)
         QTest.keyClicks(picker.search, "hurry")
-        click(picker.ok)
+        click(picker.ok_button)
         await until(lambda: len(window.workspace.edits.unsaved) == 2)
         await save(window)
 
@@ -191,14 +191,14 @@ def test_try_it_makes_one_call_which_a_metric_is_then_tried_on(in_window, projec
 
     async def steps(window):
         click(window.build.document.try_button)
-        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.running)
+        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.is_running)
         window.show_mode("build")
         window.build.open_file(metric)
-        trial = window.build.document.form.findChild(MetricTrial)
-        await until(lambda: trial.verdict.text().startswith("Passed"))
-        assert trial.evidence.text() == "Turn 1, agent: You said hello"
+        trial = window.build.document.form.findChild(TryMetricPanel)
+        await until(lambda: trial.score_label.text().startswith("Passed"))
+        assert trial.evidence_label.text() == "Turn 1, agent: You said hello"
         retype(field(window, "text"), "goodbye")
-        await until(lambda: trial.verdict.text().startswith("Failed"))
+        await until(lambda: trial.score_label.text().startswith("Failed"))
 
     in_window(steps)
 

@@ -12,29 +12,29 @@ from PySide6.QtTest import QTest
 from tests.support.phone import media, phone_bot
 from tests.support.project import said, scenario, script, voicelab
 from tests.support.window import click, command, dialog, retype, shown_text, until
-from voicelab_gui.audio.frames import decode, encode_wav
-from voicelab_gui.config.settings import Settings
-from voicelab_gui.core.files import RESOURCES
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.ui.live.reuse import ForkDialog, SaveDialog
+from voicelab_gui.audio.frames import decode_audio, encode_wav
+from voicelab_gui.config.user_settings import UserSettings
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.ui.live.call_dialogs import ForkDialog, SaveAsTestDialog
+from voicelab_gui.util.files import RESOURCES_DIR
 
 pytestmark = pytest.mark.real_time
 
-LINES = sorted((RESOURCES / "audio").glob("line-*.ogg"))
+LINES = sorted((RESOURCES_DIR / "audio").glob("line-*.ogg"))
 
 
 def turns(window):
-    return [turn for turn in window.live.view.record.turns if turn.finished]
+    return [turn for turn in window.live.call_view.record.turns if turn.is_finished]
 
 
 def type_in(window, text):
-    QTest.keyClicks(window.live.view.booth.typed, text)
-    QTest.keyClick(window.live.view.booth.typed, Qt.Key.Key_Return)
+    QTest.keyClicks(window.live.call_view.takeover_bar.text_input, text)
+    QTest.keyClick(window.live.call_view.takeover_bar.text_input, Qt.Key.Key_Return)
 
 
 async def ended(window):
-    await until(lambda: window.live.run and not window.live.running)
-    return run_summary(window.live.run)["calls"][0]
+    await until(lambda: window.live.run and not window.live.is_running)
+    return build_run_summary(window.live.run)["calls"][0]
 
 
 async def speak(path):
@@ -43,7 +43,9 @@ async def speak(path):
 
 
 def speech(*numbers):
-    return media(np.concatenate([soxr.resample(decode(LINES[n]), 16000, 8000) for n in numbers]))
+    return media(
+        np.concatenate([soxr.resample(decode_audio(LINES[n]), 16000, 8000) for n in numbers])
+    )
 
 
 @pytest.mark.embedded
@@ -65,28 +67,28 @@ def test_take_over_speak_hand_back_save_and_run_from_the_command_line(
     )
     suite = project.suite(project.python_agent(code), case, mode="voice", models=models)
     question = project.folder / "question.wav"
-    question.write_bytes(encode_wav(decode(LINES[0])))
+    question.write_bytes(encode_wav(decode_audio(LINES[0])))
 
     async def steps(window):
         click(window.run_bar.run_button)
-        view = window.live.view
+        view = window.live.call_view
         await until(lambda: len(view.record.turns) == 2)
-        assert not window.run_bar.microphone.isVisible()
+        assert not window.run_bar.microphone_indicator.isVisible()
         click(view.take_over_button)
-        await until(lambda: view.booth.state.microphone_open and len(turns(window)) == 2)
-        assert window.run_bar.microphone.isVisible()
-        assert "day: the weekend" in shown_text(view.verdict)
+        await until(lambda: view.takeover_bar.state.microphone_open and len(turns(window)) == 2)
+        assert window.run_bar.microphone_indicator.isVisible()
+        assert "day: the weekend" in shown_text(view.verdict_pane)
         await speak(question)
         await until(lambda: len(view.record.turns) == 4)
-        click(view.booth.hand_back_button)
-        await until(lambda: not window.run_bar.microphone.isVisible())
+        click(view.takeover_bar.hand_back_button)
+        await until(lambda: not window.run_bar.microphone_indicator.isVisible())
         call = await ended(window)
         assert [turn["by_human"] for turn in call["turns"][::2]] == [False, True, False]
         assert said(call)[2:5] == ["Are you open on Sunday?", "We open at 11.", "Thanks, goodbye."]
         click(view.save_button)
-        box = await dialog(window, SaveDialog)
+        box = await dialog(window, SaveAsTestDialog)
         retype(box.name, "By hand")
-        click(box.ok)
+        click(box.ok_button)
         await until(window.build.isVisible)
         await window.build.save_all()
 
@@ -105,24 +107,24 @@ def test_f16_the_agents_own_voice_makes_no_caller_turn(
 ):
     monkeypatch.setenv("PULSE_SINK", "mic")  # The speakers are the microphone.
     question = project.folder / "question.wav"
-    question.write_bytes(encode_wav(decode(LINES[0])))
+    question.write_bytes(encode_wav(decode_audio(LINES[0])))
     sockets = []
 
     async def steps(window):
         click(window.run_bar.call_button)
-        booth = window.live.view.booth
+        booth = window.live.call_view.takeover_bar
         await until(lambda: booth.state.microphone_open)
         for number, lines in enumerate([(1, 3, 5), (7, 9)], 1):
             sockets[0].send(speech(*lines))
             await until(lambda number=number: len(turns(window)) >= number)
-        assert [turn.speaker for turn in window.live.view.record.turns] == ["agent", "agent"]
-        assert "headphones" in booth.remark.text()
+        assert [turn.speaker for turn in window.live.call_view.record.turns] == ["agent", "agent"]
+        assert "headphones" in booth.message_label.text()
         await speak(question)
         await until(lambda: len(turns(window)) == 3)
 
         sound_server.kill()
-        await until(lambda: "unplugged" in booth.remark.text())
-        assert not window.run_bar.microphone.isVisible()
+        await until(lambda: "unplugged" in booth.message_label.text())
+        assert not window.run_bar.microphone_indicator.isVisible()
         click(booth.hang_up_button)
         call = await ended(window)
         assert [(turn["by_human"], turn["manner"]) for turn in call["turns"][2:]] == [
@@ -141,16 +143,16 @@ def test_push_to_talk_sends_nothing_until_held_and_a_dead_microphone_is_named(
     in_window, project, sound_server
 ):
     question = project.folder / "question.wav"
-    question.write_bytes(encode_wav(decode(LINES[0])))
+    question.write_bytes(encode_wav(decode_audio(LINES[0])))
 
     async def steps(window):
-        booth = window.live.view.booth
-        booth.way.setCurrentText("Push to talk")
+        booth = window.live.call_view.takeover_bar
+        booth.input_mode_picker.setCurrentText("Push to talk")
         click(window.run_bar.call_button)
-        await until(lambda: "gives no sound" in booth.remark.text())
+        await until(lambda: "gives no sound" in booth.message_label.text())
         await speak(question)
         await asyncio.sleep(0.5)
-        assert window.live.view.record.turns == []
+        assert window.live.call_view.record.turns == []
         QTest.mousePress(booth.talk_button, Qt.MouseButton.LeftButton)
         await speak(question)
         QTest.mouseRelease(booth.talk_button, Qt.MouseButton.LeftButton)
@@ -166,15 +168,15 @@ def test_push_to_talk_sends_nothing_until_held_and_a_dead_microphone_is_named(
 
 
 def test_with_no_microphone_the_call_goes_on_by_keypad(in_window, project):
-    Settings(input_device="Not plugged in").save()
+    UserSettings(input_device="Not plugged in").save()
 
     async def steps(window):
         click(window.run_bar.call_button)
-        booth = window.live.view.booth
-        await until(lambda: "You can type instead" in booth.remark.text())
-        assert not window.run_bar.microphone.isVisible()
-        QTest.keyClicks(booth.typed, "42")
-        click(booth.keys_button)
+        booth = window.live.call_view.takeover_bar
+        await until(lambda: "You can type instead" in booth.message_label.text())
+        assert not window.run_bar.microphone_indicator.isVisible()
+        QTest.keyClicks(booth.text_input, "42")
+        click(booth.keypad_button)
         await until(lambda: turns(window))
         click(booth.hang_up_button)
         assert booth.hang_up_button.text() == "Hanging up…"
@@ -195,15 +197,17 @@ def test_a_marked_turn_is_typed_and_a_fork_is_taken_by_hand(in_window, project):
 
     async def steps(window):
         click(window.run_bar.run_button)
-        view = window.live.view
-        await until(lambda: "This turn is yours. Order tea" in view.booth.remark.text())
+        view = window.live.call_view
+        await until(
+            lambda: "This turn is yours. Order tea" in view.takeover_bar.message_label.text()
+        )
         type_in(window, "coffee")
         assert said(await ended(window), "caller") == ["hello", "coffee", "bye"]
 
         first = window.live.run
         click(view.transcript.bubbles[2].fork_button)
-        click((await dialog(window, ForkDialog)).ok)
-        await until(lambda: view.booth.state.held and window.live.run is not first)
+        click((await dialog(window, ForkDialog)).ok_button)
+        await until(lambda: view.takeover_bar.state.held and window.live.run is not first)
         type_in(window, "cocoa")
         await until(lambda: len(turns(window)) == 4)
         command(window, "Take over or hand back")

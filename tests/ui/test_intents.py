@@ -5,11 +5,11 @@ import pytest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from tests.support.window import button, click, dialog, press, reply, shown_text, until
-from voicelab_gui.audio.frames import decode, encode_wav
-from voicelab_gui.config.settings import Settings
-from voicelab_gui.core.files import RESOURCES
-from voicelab_gui.intents.files import load_set
+from voicelab_gui.audio.frames import decode_audio, encode_wav
+from voicelab_gui.config.user_settings import UserSettings
+from voicelab_gui.intents.set_files import load_set
 from voicelab_gui.ui.intents.dialogs import ClassifierDialog, NoiseDialog
+from voicelab_gui.util.files import RESOURCES_DIR
 
 
 async def new_set(window):
@@ -50,12 +50,12 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         click(mode.editor.noise_button)
         noise = await dialog(window, NoiseDialog)
         previewed = noise.preview.toPlainText()
-        click(noise.ok)
+        click(noise.ok_button)
         await until(lambda: "augmented" in mode.editor.path.name)
-        assert all(each.text in previewed for each in model.set.utterances)
+        assert all(each.text in previewed for each in model.intent_set.utterances)
         first = await run(mode)
         first.outcome.setCurrentText("All misses")
-        assert 0 < first.model.rows < len(first.results)
+        assert 0 < first.model.row_count < len(first.results)
         for number in range(first.tabs.count()):
             first.tabs.setCurrentIndex(number)
             first.grab()
@@ -63,9 +63,9 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         mode.tabs.setCurrentIndex(0)
         click(button(mode, "Edit this classifier"))
         form = await dialog(window, ClassifierDialog)
-        form.form.slot_at(("rules", 4, "cues")).editor.focusProxy().setPlainText("hello; 007")
-        click(form.ok)
-        await until(lambda: mode.picker.choices.count() == 2)
+        form.form.container_at(("rules", 4, "cues")).editor.focusProxy().setPlainText("hello; 007")
+        click(form.ok_button)
+        await until(lambda: mode.picker.combo_box.count() == 2)
         assert (await run(mode)).score.parts["clean"].rate == 1
 
         mode.tabs.setCurrentWidget(mode.evidence)
@@ -86,7 +86,7 @@ def test_a_table_is_left_as_it_is_and_its_changes_go_into_a_copy(in_window, proj
     async def steps(window):
         window.show_mode("intents")
         model = window.intents.editor.model
-        await until(lambda: model.set.utterances)
+        await until(lambda: model.intent_set.utterances)
         model.setData(model.index(0, 0), "hello")
 
     in_window(steps)
@@ -100,8 +100,8 @@ def test_a_table_is_left_as_it_is_and_its_changes_go_into_a_copy(in_window, proj
 @pytest.mark.real_time
 def test_recording_an_utterance(in_window, project, sound_server, server):
     models = {"stt": server.model("listener", "Are you open on Sunday?")}
-    Settings.load().model_copy(update={"models": models}).save()
-    said = decode(RESOURCES / "audio/line-0.ogg")
+    UserSettings.load().model_copy(update={"models": models}).save()
+    said = decode_audio(RESOURCES_DIR / "audio/line-0.ogg")
     (project.folder / "said.wav").write_bytes(encode_wav(said))
 
     async def steps(window):
@@ -113,9 +113,9 @@ def test_recording_an_utterance(in_window, project, sound_server, server):
         ).wait()
         await asyncio.sleep(0.5)
         click(editor.record_button)
-        [made] = await until(lambda: editor.model.set.utterances)
+        [made] = await until(lambda: editor.model.intent_set.utterances)
         assert made.text == "Are you open on Sunday?"
-        assert (decode(editor.path.parent / made.audio) ** 2).sum() == pytest.approx(
+        assert (decode_audio(editor.path.parent / made.audio) ** 2).sum() == pytest.approx(
             (said**2).sum(), rel=0.3
         )
 

@@ -11,16 +11,16 @@ from PySide6.QtTest import QTest
 
 from tests.support import desk as desks
 from tests.support.window import click, retype, until
-from voicelab_gui.store.runs import find_runs
+from voicelab_gui.store.run_folder import find_runs
 
 WINDOW = """
 import sys
 from pathlib import Path
-from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.ui.shell.app import show_window
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
+from voicelab_gui.ui.shell.app import run_app
 
 suite = Path(sys.argv[1])
-show_window(suite.parent, RunRequest(suite=suite, project=suite.parent, workers=2))
+run_app(suite.parent, RunRequest(SuiteFile(suite), suite.parent, RunOptions(workers=2)))
 """
 
 
@@ -36,10 +36,10 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
     async def steps(window):
         window.show_mode("settings")
         window.settings.tabs.setCurrentWidget(page := window.settings.cluster)
-        assert not window.run_bar.place_picker.isVisible()
+        assert not window.run_bar.cluster_picker.isVisible()
         retype(page.address, "local")
         QTest.keyClick(page.address, Qt.Key.Key_Return)
-        await until(window.run_bar.place_picker.isVisible)
+        await until(window.run_bar.cluster_picker.isVisible)
 
         click(window.run_bar.run_button)
         await until(
@@ -54,13 +54,15 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
         assert "stopped unexpectedly" in said and "Resume" in said
 
         desk.before = None
-        window.run_bar.place_picker.setCurrentText("On the cluster")
+        window.run_bar.cluster_picker.setCurrentText("On the cluster")
         click(resume)
-        await until(lambda: window.live.running)
+        await until(lambda: window.live.is_running)
         window.live.take_over_or_hand_back()
         assert "cannot be taken over" in window.banner.text.text()
-        await until(lambda: window.live.calls.statuses == ["pass"] * 4 and not window.live.running)
-        assert not resume.isVisible() and window.run_bar.request().cluster == "local"
+        await until(
+            lambda: window.live.calls.statuses == ["pass"] * 4 and not window.live.is_running
+        )
+        assert not resume.isVisible() and window.run_bar.build_request().options.cluster == "local"
 
     with desks.Desk() as desk:
         hang_from(desk, 4)

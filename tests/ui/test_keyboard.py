@@ -5,8 +5,8 @@ from PySide6.QtTest import QTest
 
 from tests.support.project import scenario, script
 from tests.support.window import controls, press, saved, until
-from voicelab_gui.config.header import KINDS
-from voicelab_gui.ui.widgets import Fold
+from voicelab_gui.config.parsing.header import DOCUMENT_KINDS
+from voicelab_gui.ui.widgets.basic import CollapsibleSection
 from voicelab_gui.workflows.demo import prepare_demo
 
 
@@ -21,10 +21,12 @@ def round_of_tabs(window):
 
 async def unfold(page):
     while closed := [
-        fold for fold in page.findChildren(Fold) if fold.body is None and fold.isVisible()
+        fold
+        for fold in page.findChildren(CollapsibleSection)
+        if fold.body is None and fold.isVisible()
     ]:
         for fold in closed:
-            fold.open()
+            fold.expand()
         await asyncio.sleep(0.02)
     await asyncio.sleep(0.05)
 
@@ -46,11 +48,11 @@ def test_tab_reaches_every_control_of_every_form_and_each_has_a_name(in_window, 
     async def steps(window):
         window.activateWindow()
         await until(window.isActiveWindow)
-        for kind in KINDS:
-            for file in window.workspace.of_kind(kind)[:2]:
+        for kind in DOCUMENT_KINDS:
+            for file in window.workspace.files_of_kind(kind)[:2]:
                 window.build.open_file(file.path)
                 await unfold(window.build.document.form)
-                window.build.document.enter()
+                window.build.document.focus_field()
                 check_page(window, window.build.document)
         window.show_mode("settings")
         for number in range(window.settings.tabs.count()):

@@ -3,8 +3,8 @@ import logging
 from PySide6.QtWidgets import QApplication
 
 from tests.support.window import button, click, command, dialog, until
-from voicelab_gui.ui.shell.help_pages import LogView
-from voicelab_gui.ui.shell.log import Log, collecting
+from voicelab_gui.ui.shell.help_dialogs import LogDialog
+from voicelab_gui.ui.shell.log import SessionLog, capture_logs
 
 TALKATIVE = """
     import os, sys
@@ -22,12 +22,14 @@ def test_what_an_agent_prints_can_be_copied_without_its_keys(in_window, project,
     project.suite(project.python_agent(TALKATIVE))
 
     async def steps(window):
-        with collecting(window.log):
+        with capture_logs(window.log):
             click(window.run_bar.run_button)
-            await until(lambda: "from a library" in window.log_text() and not window.live.running)
+            await until(
+                lambda: "from a library" in window.log_text() and not window.live.is_running
+            )
         command(window, "Log")
-        click(button(view := await dialog(window, LogView), "Copy"))
-        for text in (QApplication.clipboard().text(), view.area.text):
+        click(button(view := await dialog(window, LogDialog), "Copy"))
+        for text in (QApplication.clipboard().text(), view.text_area.text):
             assert "signing in with [hidden] and [hidden]" in text
             assert "from a library: [hidden]" in text
             assert not any(key in text for key in keys)
@@ -37,7 +39,7 @@ def test_what_an_agent_prints_can_be_copied_without_its_keys(in_window, project,
 
 def test_keys_that_were_never_in_the_environment_are_known_by_their_look(qapp, capsys):
     keys = "sk-proj-4bcdefghijklmnopqrstuvwx", "hunter2", "abcDEF123456789", "eyJhbGciOi.J9x.abc"
-    with collecting(log := Log()):
+    with capture_logs(log := SessionLog()):
         try:
             raise ValueError(f"Incorrect key {keys[0]}")
         except ValueError:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLabel
 
 from tests.support.project import contains, said, scenario, script, voicelab
 from tests.support.window import button, click, export, field, retype, shown_text, slot, until
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.ui.plots.lanes import outline
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.ui.plots.lanes import compute_envelope
 from voicelab_gui.ui.theme import apply_theme
 
 # Stops in mid-sentence until the test has seen the first half.
@@ -53,21 +53,21 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
         retype(field(window, "metrics", 0, "text"), "$3")
         click(window.run_bar.run_button)
 
-        view = window.live.view
+        view = window.live.call_view
         await until(lambda: "<b>Tea</b> costs" in shown_text(view.transcript))
         await until(lambda: window.live.calls.statuses == ["calling"])
-        assert view.record.ending is None
-        assert 'gave "$3"' in shown_text(view.transcript.cards[0])
+        assert view.record.end_event is None
+        assert 'gave "$3"' in shown_text(view.transcript.tool_cards[0])
         assert {label.textFormat() for label in view.findChildren(QLabel) if label.text()} == {
             Qt.TextFormat.PlainText
         }
 
         go.touch()
-        await until(lambda: not window.live.running)
+        await until(lambda: not window.live.is_running)
         assert window.live.calls.statuses == ["pass"]
         assert "<b>Tea</b> costs $3." in shown_text(view.transcript)
-        await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict))
-        seen.update(run_summary(window.live.run))
+        await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict_pane))
+        seen.update(build_run_summary(window.live.run))
 
         await export(window, ci / "exported.json")
 
@@ -83,10 +83,10 @@ def test_stop_hangs_up_and_every_call_gets_a_status(in_window, project, tmp_path
 
     async def steps(window):
         click(window.run_bar.run_button)
-        await until(lambda: window.live.view.transcript.cards)
+        await until(lambda: window.live.call_view.transcript.tool_cards)
         await until(lambda: window.live.calls.statuses == ["calling", "waiting", "waiting"])
         click(button(window.run_bar, "Stop"))
-        await until(lambda: not window.live.running)
+        await until(lambda: not window.live.is_running)
         assert window.live.calls.statuses == ["error"] * 3
         assert window.banner.text.text() == "The run was cancelled. Press Resume to finish the run."
 
@@ -98,7 +98,7 @@ def test_closing_the_window_leaves_no_call_running(in_window, project, tmp_path)
 
     async def steps(window):
         click(window.run_bar.run_button)
-        await until(lambda: window.live.view.transcript.cards)
+        await until(lambda: window.live.call_view.transcript.tool_cards)
 
     in_window(steps)
     [stored] = project.folder.glob("runs/*/run.json")
@@ -134,32 +134,35 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
     live = {}
 
     def height(view, speaker):
-        peaks = dict(view.sound.sources).get(speaker)
-        return outline(peaks, *view.waveform.span, 500).max() if peaks else 0
+        peaks = dict(view.audio_panel.sources).get(speaker)
+        return compute_envelope(peaks, *view.waveform.visible_range, 500).max() if peaks else 0
 
     async def watch(window):
         click(window.run_bar.run_button)
-        view = window.live.view
+        view = window.live.call_view
         await until(lambda: height(view, "caller") > 0.2, seconds=500)
         await until(lambda: window.live.calls.statuses == ["calling"])
         assert height(view, "agent") < 0.05
-        assert view.transport.remark.text() == "No sound device"
-        assert "No sound device was found." in view.transport.remark.toolTip()
-        await until(lambda: not window.live.running)
+        assert view.playback_controls.device_label.text() == "No sound device"
+        assert "No sound device was found." in view.playback_controls.device_label.toolTip()
+        await until(lambda: not window.live.is_running)
         assert height(view, "agent") > 0.2
         live["transcript"] = shown_text(view.transcript)
 
     async def replay(window):
         window.show_mode("live")
-        view = window.live.view
+        view = window.live.call_view
         await until(lambda: shown_text(view.transcript) == live["transcript"])
-        assert (view.verdict.outcome.text(), len(view.waveform.lanes.marks.gaps)) == ("Failed", 1)
-        click(button(view.verdict, "Turn 1"))
+        assert (view.verdict_pane.outcome.text(), len(view.waveform.lanes.marks.gaps)) == (
+            "Failed",
+            1,
+        )
+        click(button(view.verdict_pane, "Turn 1"))
         start = view.record.turns[1].start
-        assert view.transport.position == start
+        assert view.playback_controls.position == start
         assert view.transcript.bubbles[1].property("current")
-        click(view.transport.play_button)
-        await until(lambda: view.transport.position > start + 0.2)
+        click(view.playback_controls.play_button)
+        await until(lambda: view.playback_controls.position > start + 0.2)
         light = view.waveform.grab().toImage().pixelColor(2, 2).lightness()
         apply_theme("dark")
         await until(

@@ -12,10 +12,10 @@ from tests.support.model_server import ModelServer, tool_call
 from tests.support.project import ROOT, said, scenario, script
 from tests.support.standins.bot import pcm
 from tests.support.window import click, until
-from voicelab_gui.audio.frames import decode
-from voicelab_gui.core.files import RESOURCES, SAMPLES
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.ui.editors.connection import ConnectionTest
+from voicelab_gui.audio.frames import decode_audio
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.ui.editors.connection_panel import ConnectionTestPanel
+from voicelab_gui.util.files import RESOURCES_DIR, SAMPLES_DIR
 
 pytestmark = pytest.mark.real_time
 
@@ -25,7 +25,7 @@ QUESTION = "Are you open on Sunday?"
 
 
 def line(number):
-    return RESOURCES / "audio" / f"line-{number}.ogg"
+    return RESOURCES_DIR / "audio" / f"line-{number}.ogg"
 
 
 @pytest.fixture(scope="module")
@@ -41,12 +41,12 @@ def bot(tmp_path_factory):
     with ModelServer() as models, (tmp_path_factory.mktemp("bot") / "log").open("w") as log:
         models.model("listener", QUESTION)
         models.model("brain", think)
-        models.model("voice", pcm(soxr.resample(decode(line(1)), 16_000, 24_000)))
+        models.model("voice", pcm(soxr.resample(decode_audio(line(1)), 16_000, 24_000)))
         names = {"STT_MODEL": "listener", "LLM_MODEL": "brain", "TTS_MODEL": "voice"}
         env = os.environ | names | {"OPENAI_BASE_URL": models.url, "OPENAI_API_KEY": "none"}
         command = [
             PYTHON,
-            SAMPLES / "connectors/pipecat_bot.py",
+            SAMPLES_DIR / "connectors/pipecat_bot.py",
             "--host=127.0.0.1",
             f"--port={port}",
         ]
@@ -87,13 +87,13 @@ def test_a_bot_is_tested_from_the_window_over_each_transport(in_window, project,
     async def steps(window):
         if transport == "webrtc":
             window.build.open_file(project.folder / "agents/bot.json")
-            button = window.findChild(ConnectionTest).button
+            button = window.findChild(ConnectionTestPanel).button
             click(button)
             await until(lambda: button.text() == "Test connection")
-            assert GREETING in button.remark.text()
+            assert GREETING in button.message_label.text()
         click(window.run_bar.run_button)
-        await until(lambda: window.live.run and not window.live.running)
-        [call] = run_summary(window.live.run)["calls"]
+        await until(lambda: window.live.run and not window.live.is_running)
+        [call] = build_run_summary(window.live.run)["calls"]
         assert call["outcome"] == ("pass" if has_rtvi else "error"), call["reason"]
         assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller", "agent"]
         assert call["metrics"]["tool"]["status"] == ("pass" if has_rtvi else "error")

@@ -6,18 +6,18 @@ from PySide6.QtTest import QTest
 
 from tests.support.recordings import CALL, write_call
 from tests.support.window import button, click, dialog, pick_file, shown_text, until
-from voicelab_gui.audio.frames import decode
-from voicelab_gui.recordings.analysis import Analysis
-from voicelab_gui.ui.recordings.options import OptionsDialog
+from voicelab_gui.audio.frames import decode_audio
+from voicelab_gui.recordings.analysis import RecordingAnalysis
+from voicelab_gui.ui.recordings.options_dialog import AnalysisOptionsDialog
 
 
 async def start(window, folder):
     window.show_mode("recordings")
     click(button(window.recordings, "A folder…"))
     await pick_file(window, folder)
-    options = await dialog(window, OptionsDialog)
-    options.form.slot_at(("transcript",)).editor.focusProxy().click()
-    click(options.ok)
+    options = await dialog(window, AnalysisOptionsDialog)
+    options.form.container_at(("transcript",)).editor.focusProxy().click()
+    click(options.ok_button)
     return window.recordings
 
 
@@ -40,37 +40,37 @@ def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, 
 
     async def steps(window):
         mode = await start(window, tmp_path / "calls")
-        await until(lambda: mode.model.rows == 4)
-        assert [mode.model.cell(n, 0).text for n in range(4)] == [
+        await until(lambda: mode.model.row_count == 4)
+        assert [mode.model.get_cell(n, 0).text for n in range(4)] == [
             "b-slow.wav",
             "a-fine.wav",
             "d-long.wav",
             "c.wav",
         ]
-        assert "empty" in mode.model.cell(3, 9).text
+        assert "empty" in mode.model.get_cell(3, 9).text
         header = mode.table.horizontalHeader()
         for title, first in (("Length", "d-long.wav"), ("Recording", "b-slow.wav")):
             place = QPoint(header.sectionPosition(mode.model.titles.index(title)) + 20, 8)
             QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=place)
-            assert mode.model.cell(0, 0).text == first
+            assert mode.model.get_cell(0, 0).text == first
         click_row(mode.table, 0)
         page = mode.page
         assert "Repeats unknown" in shown_text(page)
         click_row(page.table, 0)
-        assert page.transport.playing
+        assert page.playback_controls.is_playing
         assert page.waveform.selection == pytest.approx(
             (placed[2][2] - 1, placed[3][1] + 1), abs=0.03
         )
 
-        left = decode(page.folder.track("agent"))
-        page.agent.setCurrentIndex(1)
-        page.agent.activated.emit(1)
-        assert (decode(page.folder.track("caller")) == left).all()
+        left = decode_audio(page.folder.track_path("agent"))
+        page.agent_picker.setCurrentIndex(1)
+        page.agent_picker.activated.emit(1)
+        assert (decode_audio(page.folder.track_path("caller")) == left).all()
         assert page.record.turns[0].speaker == "caller"
         correct(page, placed[3][1] + 0.2, "Give it to Left")
-        assert Analysis.load(page.folder.path).findings[0].kind == "pause"
+        assert RecordingAnalysis.load(page.folder.path).findings[0].kind == "pause"
         click(page.undo_button)
-        assert Analysis.load(page.folder.path).findings[0].kind == "slow_response"
+        assert RecordingAnalysis.load(page.folder.path).findings[0].kind == "slow_response"
 
         mode.tabs.setCurrentIndex(0)
         click(mode.export_button)
@@ -90,10 +90,10 @@ def test_recordings_are_listed_as_they_are_done_and_cancelling_keeps_them(
 
     async def steps(window):
         mode = await start(window, tmp_path / "calls")
-        await until(lambda: mode.model.rows)
+        await until(lambda: mode.model.row_count)
         assert all(entry.analysis for entry in mode.entries)
         click(mode.cancel_button)
-        await until(lambda: mode.model.rows == 40)
+        await until(lambda: mode.model.row_count == 40)
         assert mode.entries[0].analysis
         assert "cancelled" in mode.entries[-1].verdict.reason
         assert not list(project.folder.rglob(".scratch"))

@@ -25,13 +25,13 @@ from voicelab_gui.ui.theme import LIGHT
 
 async def open_results(window, runs):
     window.show_mode("results")
-    await until(lambda: window.results.across.list.count() == runs)
+    await until(lambda: window.results.all_runs_page.list.count() == runs)
     return window.results
 
 
 async def open_call(results, run):
     await results.show_call(run, results.runs[run].folder.info.calls[0].id)
-    return results.calls.currentWidget()
+    return results.call_pages.currentWidget()
 
 
 def is_filled(page):
@@ -53,7 +53,7 @@ async def visit_tabs(owner):
 
 
 def cells(model, column):
-    return [model.cell(row, column).text for row in range(model.rows)]
+    return [model.get_cell(row, column).text for row in range(model.row_count)]
 
 
 def test_evas_run_in_all_three_views(in_window, shared):
@@ -63,16 +63,16 @@ def test_evas_run_in_all_three_views(in_window, shared):
 
     async def steps(window):
         results = await open_results(window, 1)
-        assert results.across.filters["models"].itemText(1) == "gpt-5.2"
-        assert "turn_taking" in (await visit_tabs(results.across))["Metrics"]
+        assert results.all_runs_page.filters["models"].itemText(1) == "gpt-5.2"
+        assert "turn_taking" in (await visit_tabs(results.all_runs_page))["Metrics"]
         results.show_run(path)
-        model = results.run_page.calls.model
+        model = results.run_page.call_table.model
         assert cells(model, model.titles.index("turn_taking")) == ["0.2696"]
         assert "Failed: turn_taking" in (await visit_tabs(results.run_page))["Failures"]
         assert not results.run_page.buttons["delete"].isVisible()
         page = await open_call(results, path)
-        await until(lambda: page.sound.note.text() == "This call has no audio")
-        assert "5.616" in shown_text(page.verdict)
+        await until(lambda: page.audio_panel.note.text() == "This call has no audio")
+        assert "5.616" in shown_text(page.verdict_pane)
         assert "flight" in (await visit_tabs(page))["Brief"]
         kinds = {step.kind for step in page.pages["Trace"].body.steps}
         assert kinds == {"caller", "agent", "tool", "model", "log"}
@@ -87,21 +87,23 @@ def test_a_run_is_searched_sorted_and_opened(in_window, project):
     async def steps(window):
         results = await open_results(window, 1)
         results.show_run(run.path)
-        table = results.run_page.calls
+        table = results.run_page.call_table
         table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         assert cells(table.model, 0)[:3] == ["Failed", "Failed", "Passed"]
         QTest.keyClicks(table.search, "SAID <img")
         assert cells(table.model, 1) == [MARKUP] * 2
         table.view.activated.emit(table.model.index(1, 0))
-        page = await until(lambda: results.calls.count() > 1 and results.calls.currentWidget())
+        page = await until(
+            lambda: results.call_pages.count_label() > 1 and results.call_pages.currentWidget()
+        )
         assert f"You said {MARKUP}" in shown_text(page.transcript).replace("\u200b", "")
         formats = {label.textFormat() for label in results.findChildren(QLabel) if label.text()}
         assert formats == {Qt.TextFormat.PlainText}
-        page.repeat.setCurrentIndex(0)
-        page.repeat.activated.emit(0)
-        await until(lambda: results.calls.currentWidget().shown[1].repeat == 1)
-        await results.show_call(run.path, page.shown[1].id)
-        assert results.calls.currentWidget() is page
+        page.repeat_picker.setCurrentIndex(0)
+        page.repeat_picker.activated.emit(0)
+        await until(lambda: results.call_pages.currentWidget().current_call[1].repeat == 1)
+        await results.show_call(run.path, page.current_call[1].id)
+        assert results.call_pages.currentWidget() is page
 
         results.show_run(run.path)
         await visit_tabs(results.run_page)
@@ -116,7 +118,7 @@ def test_runs_are_filtered_compared_and_reported(in_window, project):
     desk_run(project, "pears", repeats=5)
 
     async def steps(window):
-        across = (await open_results(window, 2)).across
+        across = (await open_results(window, 2)).all_runs_page
         seen = await visit_tabs(across)
         assert "Broke: pears / desk" in seen["Compare"]
         compare = across.pages["Compare"].body
@@ -127,7 +129,7 @@ def test_runs_are_filtered_compared_and_reported(in_window, project):
         assert [entry.rate.value for entry in across.entries] == [1, 1]
 
         click(across.report_button)
-        click((await dialog(window, ReportDialog)).ok)
+        click((await dialog(window, ReportDialog)).ok_button)
         await pick_file(window, project.folder / "both.html")
         await until(lambda: "Wrote" in window.banner.text.text())
         assert "Broke: pears" in (project.folder / "both.html").read_text("utf-8")
@@ -146,16 +148,16 @@ def test_a_run_is_named_pinned_run_again_and_deleted(in_window, project, tmp_pat
         click(results.run_page.buttons["rename"])
         await reply(window, "Monday")
         click(results.run_page.buttons["pin"])
-        await until(lambda: "Monday (baseline)" in results.across.list.item(0).text())
+        await until(lambda: "Monday (baseline)" in results.all_runs_page.list.item(0).text())
 
         click(results.run_page.buttons["again"])
-        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.running)
+        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.is_running)
         assert [call.scenario for call in window.live.run.info.calls] == ["pears"]
 
         await open_results(window, 2)
         click(results.run_page.buttons["delete"])
         await answer(window, "Move to the trash")
-        await until(lambda: results.across.list.count() == 1)
+        await until(lambda: results.all_runs_page.list.count() == 1)
 
     in_window(steps)
     assert (tmp_path / "Trash/files" / run.path.name / "run.json").exists()
@@ -191,8 +193,8 @@ def test_the_audio_view(in_window, project):
 
     async def steps(window):
         page = await open_call(await open_results(window, 1), run.path)
-        sound, waveform, transport = page.sound, page.waveform, page.transport
-        await until(lambda: sound.second and sound.second[0][1].seconds == 14)
+        sound, waveform, transport = page.audio_panel, page.waveform, page.playback_controls
+        await until(lambda: sound.second_sources and sound.second_sources[0][1].seconds == 14)
         assert inks(waveform) == {"caller", "agent", "band", "caution"}
         for name in ("agent", "pauses"):
             click(sound.legend[name])
@@ -207,13 +209,13 @@ def test_the_audio_view(in_window, project):
             (10.7, "Overlap, caller then agent: 10.40 to 11.00 s"),
         ):
             waveform.plot.scene().sigMouseMoved.emit(place(waveform, seconds))
-            assert text in waveform.tip.text()
+            assert text in waveform.hover_label.text()
 
-        click(sound.spectra)
+        click(sound.spectrogram_button)
         await until(
-            lambda: [each.image is not None for each in waveform.spectra.values()] == [1, 1]
+            lambda: [each.image is not None for each in waveform.spectrograms.values()] == [1, 1]
         )
-        picture = next(iter(waveform.spectra.values())).image
+        picture = next(iter(waveform.spectrograms.values())).image
         loudest = [
             8000 - 62.5 * picture[round(at / 14.14 * len(picture))].argmax() for at in (2, 7)
         ]
@@ -229,13 +231,13 @@ def test_the_audio_view(in_window, project):
         assert visited == [10.4, 3, 8.5]
 
         waveform.select(5.5, 6.1)
-        transport.speed.setCurrentText("2×")
+        transport.speed_picker.setCurrentText("2×")
         click(transport.play_button)
-        await until(lambda: not transport.playing)
+        await until(lambda: not transport.is_playing)
         assert transport.position == 6.1
         waveform.zoom_to_selection()
-        assert waveform.span == pytest.approx((5.5, 6.1), abs=0.05)
-        assert [sound.hear.itemText(n) for n in (1, 2)] == ["Caller only", "Agent only"]
+        assert waveform.visible_range == pytest.approx((5.5, 6.1), abs=0.05)
+        assert [sound.track_picker.itemText(n) for n in (1, 2)] == ["Caller only", "Agent only"]
 
         click(button(sound, "Save as PNG"))
         await pick_file(window, project.folder / "call.png")
@@ -254,8 +256,8 @@ def test_one_button_says_why_a_spoken_call_failed(in_window, project):
     async def steps(window):
         page = await open_call(await open_results(window, 1), project.last_run.path)
         await asyncio.sleep(0.05)
-        click(button(page.verdict, "Why did it fail?"))
-        await until(lambda: "the cause is the agent's reasoning" in shown_text(page.verdict))
-        assert "As text: 0 pass, 3 fail" in shown_text(page.verdict)
+        click(button(page.verdict_pane, "Why did it fail?"))
+        await until(lambda: "the cause is the agent's reasoning" in shown_text(page.verdict_pane))
+        assert "As text: 0 pass, 3 fail" in shown_text(page.verdict_pane)
 
     in_window(steps)

@@ -51,11 +51,11 @@ def test_label_blind_by_keyboard_then_teach_the_judge(in_window, project, server
         assert [(each["rating"], each["why"]) for each in examples] == [
             ("fail", "far from polite")
         ] * 4
-        click(review.agreement.trial)
+        click(review.agreement.try_button)
         remark = await until(
             lambda: (
-                "Before" in review.agreement.trial.remark.text()
-                and review.agreement.trial.remark.text()
+                "Before" in review.agreement.try_button.message_label.text()
+                and review.agreement.try_button.message_label.text()
             )
         )
         assert remark.startswith("On 20 calls")
@@ -73,19 +73,19 @@ def test_a_scale_is_labelled_with_its_own_numbers(in_window, project, server):
     async def steps(window):
         review = await open_review(window)
         strike(Qt.Key.Key_2)
-        assert len(review.rubrics[0].disagreements()) == 1
+        assert len(review.judge_metrics[0].disagreements()) == 1
 
     in_window(steps)
-    assert read_labels(run.call(run.info.calls[0].id))["polite"].rating == 2
+    assert read_labels(run.call_folder(run.info.calls[0].id))["polite"].rating == 2
 
 
 def test_people_are_shown_beside_simulated_callers(in_window, project):
     project.run(project.suite(repeats=3))
     project.run(project.suite(None, scenario(metrics=[contains("never")])))
-    log = project.last_run.call(project.last_run.info.calls[0].id)
-    events = log.events()[0]
+    log = project.last_run.call_folder(project.last_run.info.calls[0].id)
+    events = log.read_events()[0]
     (log.path / "events.jsonl").unlink()
-    with log.recording() as append:
+    with log.open_event_log() as append:
         for event in events:
             append(
                 event.model_copy(update={"by_human": event.speaker == "caller"})
@@ -108,13 +108,13 @@ def test_the_live_view_follows_a_retry_and_keeps_the_first_attempt(in_window, pr
 
     async def steps(window):
         await window.run_or_stop()
-        view = window.live.view
-        assert (view.attempt.currentText(), view.verdict.outcome.text()) == (
+        view = window.live.call_view
+        assert (view.attempt_picker.currentText(), view.verdict_pane.outcome.text()) == (
             "Attempt 2 of 2",
             "Passed",
         )
         assert len(view.transcript.bubbles) == 2
-        QTest.keyClick(view.attempt, Qt.Key.Key_Up)
-        assert (view.verdict.outcome.text(), view.transcript.bubbles) == ("Invalid", {})
+        QTest.keyClick(view.attempt_picker, Qt.Key.Key_Up)
+        assert (view.verdict_pane.outcome.text(), view.transcript.bubbles) == ("Invalid", {})
 
     in_window(steps)

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from tests.support.model_server import Refusal
 from tests.support.project import judge, scenario
 from tests.support.window import button, click, field, retype, save, saved, slot, until
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.settings import Settings
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.user_settings import UserSettings
 
 KEY = "sk-test-0123456789abcdefghij"
 
@@ -16,7 +16,7 @@ KEY = "sk-test-0123456789abcdefghij"
 async def outcome(job):
     job.click()
     await until(lambda: job.text() != "Cancel")
-    return job.remark.text()
+    return job.message_label.text()
 
 
 def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, server):
@@ -27,15 +27,15 @@ def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, ser
         window.show_mode("settings")
         form, keys = window.settings.models.form, window.settings.keys
         for name, value in model.items():
-            QTest.keyClicks(form.slot_at(("judge", name)).editor.field, value)
-        test = form.slot_at(("judge", "model")).editor.button
+            QTest.keyClicks(form.container_at(("judge", name)).editor.field, value)
+        test = form.container_at(("judge", "model")).editor.button
         assert "JUDGE_KEY is not set" in await outcome(test)
 
         window.settings.tabs.setCurrentWidget(keys)
         await until(lambda: keys.variable.text() == "JUDGE_KEY")
         QTest.keyClicks(keys.key, KEY)
         click(button(keys, "Keep in the keyring"))
-        await until(lambda: "keyring is missing or locked" in keys.remark.text())
+        await until(lambda: "keyring is missing or locked" in keys.message_label.text())
         click(button(keys, "Keep in .env"))
         await until(lambda: keys.list.topLevelItem(0).text(1) == "In .env")
         assert "refused the key" in await outcome(test)
@@ -47,7 +47,7 @@ def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, ser
 
     in_window(steps)
     assert server.keys == {KEY}
-    assert Settings.load().models == saved(suite)["models"] == {"judge": model}
+    assert UserSettings.load().models == saved(suite)["models"] == {"judge": model}
     assert (project.folder / ".gitignore").read_text() == ".env\n"
     assert os.name == "nt" or stat.S_IMODE((project.folder / ".env").stat().st_mode) == 0o600
 
@@ -60,9 +60,9 @@ def test_editing_a_prompt_gives_the_project_its_own(in_window, project):
         window.settings.show_prompt("judge")
         page = window.settings.prompts
         page.text.appendPlainText("Be strict about {{ criterium }}.")
-        assert 'Did you mean "criterion"' in page.remark.text()
+        assert 'Did you mean "criterion"' in page.message_label.text()
         await until(lambda: "1 error" in window.build.problems.heading.text())
-        window.step(-1)
+        window.undo_or_redo(-1)
         assert window.workspace.edits.unsaved == {}
         page.text.appendPlainText("Be strict.")
         await window.build.save_all()

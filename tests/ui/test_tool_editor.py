@@ -17,11 +17,11 @@ from tests.support.window import (
     slot,
     until,
 )
-from voicelab_gui.config.datafile import value_at
-from voicelab_gui.config.tool_schema import strict_faults
-from voicelab_gui.ui.dialogs import Dialog
-from voicelab_gui.ui.editors.try_tool import ToolTrial
-from voicelab_gui.ui.paste import ToolPaste
+from voicelab_gui.config.parsing.data_file import get_value_at
+from voicelab_gui.config.tools.parameter_schema import find_strict_mode_problems
+from voicelab_gui.ui.editors.try_tool_panel import TryToolPanel
+from voicelab_gui.ui.widgets.dialogs import Dialog
+from voicelab_gui.ui.widgets.tool_paste import ToolDefinitionsInput
 
 ORDER = {
     "type": "object",
@@ -39,8 +39,8 @@ def editor(window):
 
 async def paste(window, text):
     box = await dialog(window, Dialog)
-    box.findChild(ToolPaste).field.setPlainText(text)
-    click(box.ok)
+    box.findChild(ToolDefinitionsInput).field.setPlainText(text)
+    click(box.ok_button)
     await asyncio.sleep(0.01)
 
 
@@ -65,7 +65,7 @@ def test_every_bfcl_tool_takes_one_edit_and_keeps_all_else(in_window, project, s
             assert path not in window.workspace.edits.unsaved
             if place := max(tree._rows, key=len, default=None):
                 tree.reveal(place)
-                text, edited = tree.detail.description, value_at(wanted["parameters"], place)
+                text, edited = tree.detail.description, get_value_at(wanted["parameters"], place)
             else:
                 text, edited = field(window, "description"), wanted
             press(text, "Ctrl+End")
@@ -94,7 +94,7 @@ def test_renaming_retyping_and_reordering_keep_other_keywords(in_window, project
         tree.detail.nullable.click()
         press(tree.tree, "Down")
         retype(tree.detail.name, "volume")
-        assert "Another parameter" in tree.detail.remark.text()
+        assert "Another parameter" in tree.detail.message_label.text()
         retype(tree.detail.name, "note")
         for kind in ("array", "object", "string"):
             tree.detail.type.setCurrentText(kind)
@@ -124,16 +124,16 @@ def test_a_pasted_definition_is_warned_about_and_made_strict(in_window, project)
         await paste(window, json.dumps(anthropic))
         assert field(window, "name").text() == "order"
         assert "cache_control" in window.banner.text.text()
-        assert "would reject 2 things" in editor(window).strictness.text()
+        assert "would reject 2 things" in editor(window).strict_mode_label.text()
         field(window, "strict").click()
-        assert '"note" to be required' in slot(window, "parameters").message.text()
+        assert '"note" to be required' in slot(window, "parameters").message_label.text()
         click(editor(window).strict_button)
-        assert slot(window, "parameters").message.isHidden()
+        assert slot(window, "parameters").message_label.isHidden()
         await save(window)
 
     in_window(steps)
     assert saved(path)["mock"] == {"returns": "done"}
-    assert list(strict_faults(saved(path)["parameters"])) == []
+    assert list(find_strict_mode_problems(saved(path)["parameters"])) == []
 
 
 def test_trying_a_call_shows_the_case_the_result_and_what_is_wrong(in_window, project):
@@ -141,15 +141,15 @@ def test_trying_a_call_shows_the_case_the_result_and_what_is_wrong(in_window, pr
     project.file("t.json", "tool", name="order", parameters=ORDER, mock=mock)
 
     async def steps(window):
-        trial = await until(lambda: window.findChild(ToolTrial))
+        trial = await until(lambda: window.findChild(TryToolPanel))
         retype(trial.arguments.pairs[0].text, "2")
         trial.button.click()
-        assert trial.result.text() == '"large"'
-        assert trial.remarks.text() == "Case 1 matches. The agent would wait 800 ms."
+        assert trial.result_label.text() == '"large"'
+        assert trial.notes_label.text() == "Case 1 matches. The agent would wait 800 ms."
         retype(trial.arguments.pairs[0].text, "7")
         trial.button.click()
-        assert json.loads(trial.result.text()) == {"error": "down"}
-        assert "7 is not one of [1, 2]" in trial.faults.text()
+        assert json.loads(trial.result_label.text()) == {"error": "down"}
+        assert "7 is not one of [1, 2]" in trial.errors_label.text()
         assert window.workspace.edits.unsaved == {}
 
     in_window(steps)

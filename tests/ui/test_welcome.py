@@ -19,17 +19,17 @@ from tests.support.window import (
     until,
 )
 from voicelab_gui.cli.main import execute
-from voicelab_gui.config.settings import home
-from voicelab_gui.ui.build.connect_dialog import ConnectDialog
+from voicelab_gui.config.user_settings import get_user_config_dir
+from voicelab_gui.ui.build.connect_dialog import ConnectAgentDialog
 from voicelab_gui.ui.build.draft_dialog import DraftDialog
-from voicelab_gui.ui.memory import Visit, recall, remember_visit
-from voicelab_gui.ui.panes import Panes
 from voicelab_gui.ui.shell import layout
+from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.shell.projects import NewProjectDialog
-from voicelab_gui.ui.shell.welcome import WelcomeWindow
-from voicelab_gui.ui.shell.window import MainWindow
-from voicelab_gui.ui.theme import DARK, LIGHT, colours, follow_system
-from voicelab_gui.ui.widgets import column, frame
+from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
+from voicelab_gui.ui.theme import DARK, LIGHT, current_colours, follow_system_theme
+from voicelab_gui.ui.widgets.basic import column, frame
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
+from voicelab_gui.ui.window_state import RecentProject, load_window_state, save_recent_project
 
 
 async def shown(kind):
@@ -39,7 +39,7 @@ async def shown(kind):
 
     window = await until(find, 20)
     if kind is MainWindow:
-        await window.opened
+        await window.open_task
     return window
 
 
@@ -78,10 +78,10 @@ def test_a_new_project_spares_a_folder_with_files_and_goes_on_to_the_draft(in_ap
         form = await dialog(welcome, NewProjectDialog)
         for name, refusal in (("Taken", "has files in it"), ("a/b", "Give the project a name")):
             retype(form.name, name)
-            click(form.ok)
-            assert refusal in form.remark.text()
+            click(form.ok_button)
+            assert refusal in form.error_label.text()
         form.name.setText("Farmácia")
-        click(form.ok)
+        click(form.ok_button)
         window = await shown(MainWindow)
         (await dialog(window, DraftDialog)).reject()
         assert window.project == (tmp_path / "made/Farmácia").resolve()
@@ -94,18 +94,18 @@ def test_an_agent_is_connected_from_the_welcome_page_and_its_form_takes_the_keyb
         click(button(welcome := await shown(WelcomeWindow), "Connect an agent"))
         form = await dialog(welcome, NewProjectDialog)
         retype(form.name, "Hill Cycles")
-        click(form.ok)
+        click(form.ok_button)
         window = await shown(MainWindow)
-        choices = await dialog(window, ConnectDialog)
+        choices = await dialog(window, ConnectAgentDialog)
         await until(choices.isActiveWindow, 20)
         choices.list.keyboardSearch("Twilio")
-        click(choices.ok)
+        click(choices.ok_button)
         path = await until(lambda: window.build.document.path, 20)
-        made = window.workspace.data(path)
+        made = window.workspace.parsed_data(path)
         assert (made["name"], made["type"]) == ("Hill Cycles", "twilio")
         assert button(window, "Test connection")
         assert window.focusWidget().accessibleName() == "Name"
-        window.workspace.discard()
+        window.workspace.discard_edits()
 
     in_app(steps)
 
@@ -113,7 +113,7 @@ def test_an_agent_is_connected_from_the_welcome_page_and_its_form_takes_the_keyb
 def test_a_project_that_has_gone_is_forgotten_or_found_again(in_app, project, tmp_path):
     project.suite()
     for folder in (project.folder, tmp_path / "deleted"):
-        remember_visit(Visit(folder=folder))
+        save_recent_project(RecentProject(folder=folder))
     moved = shutil.move(project.folder, tmp_path / "moved").resolve()
 
     async def steps():
@@ -128,7 +128,7 @@ def test_a_project_that_has_gone_is_forgotten_or_found_again(in_app, project, tm
         await shown(MainWindow)
 
     in_app(steps)
-    assert [visit.folder for visit in recall().recent] == [moved]
+    assert [visit.folder for visit in load_window_state().recent] == [moved]
     assert not project.folder.exists()
 
 
@@ -141,7 +141,7 @@ def test_cancelling_the_question_about_edits_keeps_the_project_open(in_app, proj
         await until(lambda: window.workspace.edits.unsaved)
         command(window, "Close project")
         await answer(window, "Cancel")
-        await until(lambda: window.upcoming is None)
+        await until(lambda: window.next_window is None)
         assert window.isVisible()
         command(window, "Close project")
         await answer(window, "Save")
@@ -173,7 +173,9 @@ def test_the_window_comes_back_as_it_was_left(in_app, project):
 
 def test_panes_keep_the_widths_they_were_dragged_to_until_the_layout_is_reset(qtbot):
     def show():
-        panes = Panes(Qt.Orientation.Horizontal, (QWidget(), 200), (QWidget(), 400), grows=1)
+        panes = PersistentSplitter(
+            Qt.Orientation.Horizontal, (QWidget(), 200), (QWidget(), 400), stretch_index=1
+        )
         qtbot.addWidget(view := frame(column(panes)))
         view.resize(601, 300)
         view.show()
@@ -186,13 +188,13 @@ def test_panes_keep_the_widths_they_were_dragged_to_until_the_layout_is_reset(qt
     view.close()
     view, panes = show()
     assert 235 < panes.sizes()[0] <= 240
-    layout.reset(view)
+    layout.reset_layout(view)
     assert panes.sizes()[0] == 200
-    assert recall().panes == {}
+    assert load_window_state().panes == {}
 
 
 def test_a_spoilt_memory_does_not_keep_the_window_from_opening(in_app):
-    (home() / "window.json").write_text('{"recent": [{"fol')
+    (get_user_config_dir() / "window.json").write_text('{"recent": [{"fol')
 
     async def steps():
         assert button(await shown(WelcomeWindow), "Try the sample").isEnabled()
@@ -203,13 +205,13 @@ def test_a_spoilt_memory_does_not_keep_the_window_from_opening(in_app):
 def test_the_theme_follows_the_system_until_one_is_chosen(in_app, qapp):
     async def steps():
         welcome, system = await shown(WelcomeWindow), qapp.styleHints().colorSchemeChanged
-        follow_system()
+        follow_system_theme()
         command(welcome, "System")
         system.emit(Qt.ColorScheme.Dark)
-        assert colours() is DARK
+        assert current_colours() is DARK
         command(welcome, "Light")
         system.emit(Qt.ColorScheme.Dark)
-        assert (colours(), recall().theme) == (LIGHT, "light")
+        assert (current_colours(), load_window_state().theme) == (LIGHT, "light")
 
     in_app(steps)
 
@@ -217,8 +219,8 @@ def test_the_theme_follows_the_system_until_one_is_chosen(in_app, qapp):
 def test_with_no_folder_named_only_a_project_is_opened(project, tmp_path, monkeypatch):
     project.suite()
     opened = []
-    monkeypatch.setattr("voicelab_gui.ui.shell.app.show_window", opened.append)
-    monkeypatch.setattr("voicelab_gui.workflows.display.display_problem", lambda: None)
+    monkeypatch.setattr("voicelab_gui.ui.shell.app.run_app", opened.append)
+    monkeypatch.setattr("voicelab_gui.workflows.doctor.display.find_display_error", lambda: None)
     for place, arguments in ((project.folder, []), (tmp_path, []), (tmp_path, ["."])):
         monkeypatch.chdir(place)
         assert execute(arguments) == 0

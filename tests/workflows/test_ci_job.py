@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from tests.support.project import contains, model_agent, scenario
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.workflows.export import export_suite
+from voicelab_gui.workflows.export.suite import export_suite
 
 SERVICES = pytest.mark.parametrize("service", ["github", "gitlab"])
 URL = "git+https://example.com/team/voicelab.git@v1"
@@ -26,7 +26,7 @@ def installed_from(monkeypatch):
     origin = {"url": "file:///somewhere", "dir_info": {}}
     distribution = SimpleNamespace(read_text=lambda name: json.dumps(origin))
     fake = SimpleNamespace(distribution=lambda name: distribution, PackageNotFoundError=ImportError)
-    monkeypatch.setattr("voicelab_gui.workflows.ci_install.metadata", fake)
+    monkeypatch.setattr("voicelab_gui.workflows.export.ci_install.metadata", fake)
     return origin.update
 
 

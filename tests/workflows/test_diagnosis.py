@@ -33,4 +33,6 @@ def test_each_planted_fault_gets_its_cause(project, cause):
     )
     assert project.run(suite)["counts"]["fail"] == 1
     found = asyncio.run(diagnose_call(project.last_run, None, project.folder, repeats=1))
-    assert (found.cause, len(found.steps)) == (cause, list(AGENTS).index(cause) + 1), found.in_words
+    assert (found.cause, len(found.steps)) == (cause, list(AGENTS).index(cause) + 1), (
+        found.full_text
+    )

@@ -5,13 +5,13 @@ import pytest
 
 from tests.support.model_server import tool_call
 from tests.support.terminal import voicelab_here
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.models.providers import LanguageModel
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.workflows.drafting.by_model import outline_by_model
-from voicelab_gui.workflows.drafting.files import Subject
-from voicelab_gui.workflows.drafting.prompt_rules import rules_in
+from voicelab_gui.workflows.drafting.by_model import draft_outline_by_model
+from voicelab_gui.workflows.drafting.prompt_rules import extract_rules
+from voicelab_gui.workflows.drafting.writer import DraftInput
 
 PROMPT = """\
 # Role
@@ -25,7 +25,7 @@ PARAMETERS = {"type": "object", "properties": {"ticket_number": {"type": "string
 TOOLS = json.dumps(
     [{"name": "findRepair", "description": "Find a repair.", "input_schema": PARAMETERS}]
 )
-SUBJECT = Subject.from_text("Shop", PROMPT, TOOLS)
+SUBJECT = DraftInput.from_text("Shop", PROMPT, TOOLS)
 
 
 def draft(project):
@@ -74,7 +74,9 @@ def test_the_drafts_exact_checks_catch_an_agent_that_leaks_and_uses_tools_blindl
 
 
 def by_model(model):
-    return asyncio.run(outline_by_model(ModelPool(), LanguageModel(**model), PROMPT, SUBJECT.tools))
+    return asyncio.run(
+        draft_outline_by_model(ModelPool(), LanguageModel(**model), PROMPT, SUBJECT.tools)
+    )
 
 
 def test_a_models_cases_are_checked_and_rules_fill_the_gaps(server):
@@ -89,7 +91,7 @@ def test_a_models_cases_are_checked_and_rules_fill_the_gaps(server):
         server.model("m", f"Sure:\n```json\n{json.dumps({'cases': [case, 7, {}]})}```")
     )
     assert (outline.cases[0].name, outline.cases[0].tool) == ("Ready?", None)
-    assert {case.sort for case in outline.cases} == {"happy", "awkward", "out-of-scope"}
+    assert {case.category for case in outline.cases} == {"happy", "awkward", "out-of-scope"}
     assert len({case.name for case in outline.cases}) == len(outline.cases)
     with pytest.raises(InputError, match="no cases that can be used"):
         by_model(server.model("m", "I would rather not."))
@@ -101,7 +103,7 @@ def test_rules_are_read_whole_from_sentences_and_from_lists():
         "## Never\n- Give advice, e.g. on dosage\n## Tone\n- Warm\n"
         "If the caller is bleeding, tell them to call 911."
     )
-    assert rules_in(prompt) == [
+    assert extract_rules(prompt) == [
         "You must not transfer to Dr. Smith after 5 p.m. on Fridays.",
         "Never give advice, e.g. on dosage",
         "If the caller is bleeding, tell them to call 911.",

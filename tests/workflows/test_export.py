@@ -7,13 +7,13 @@ import soundfile
 
 from tests.support.project import ROOT, Project, contains, judge, model_agent, scenario, script
 from tests.support.sound import RATE, tone
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.prompts import built_in_prompts
-from voicelab_gui.config.schemas import schema_of
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.loading.prompts import load_built_in_prompts
+from voicelab_gui.config.schemas.generator import generate_schema
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.runner.expand import expand
-from voicelab_gui.workflows.export import export_suite
-from voicelab_gui.workflows.library import library_files
+from voicelab_gui.runner.planning.expand import expand
+from voicelab_gui.workflows.export.suite import export_suite
+from voicelab_gui.workflows.library import list_library_files
 
 
 def test_an_export_means_the_same_as_its_source_and_is_repeatable(shared, tmp_path):
@@ -25,7 +25,7 @@ def test_an_export_means_the_same_as_its_source_and_is_repeatable(shared, tmp_pa
             "schema_address": ".voicelab/suite.schema.json",
         }
         assert first.read_bytes() == second.read_bytes()
-        jsonschema.validate(json.loads(first.read_bytes()), schema_of("suite"))
+        jsonschema.validate(json.loads(first.read_bytes()), generate_schema("suite"))
         assert "hurried-persona" not in first.read_text()
 
 
@@ -79,7 +79,7 @@ def assert_fits_the_published_schema(path):
 
 @pytest.mark.parametrize("name", ["ci.json", "ci.yaml"])
 def test_rows_a_matrix_mocks_and_own_prompts_all_travel_with_an_export(project, tmp_path, name):
-    own_prompt = built_in_prompts()["judge"] + "Be strict.\n"
+    own_prompt = load_built_in_prompts()["judge"] + "Be strict.\n"
     project.write("resources/prompts/judge.md", own_prompt)
     project.write("rows.csv", "Drug,Count\naspirin,2\nibuprofène,3\n")
     project.file("brisk.json", "persona", name="Brisk", speaking_rate=1.5, patience="low")
@@ -115,7 +115,7 @@ def test_rows_a_matrix_mocks_and_own_prompts_all_travel_with_an_export(project, 
 
 
 def test_the_library_suites_export_to_the_same_calls(tmp_path):
-    for entry in library_files("suite"):
+    for entry in list_library_files("suite"):
         exported = export_suite(entry.path, tmp_path / entry.path.name).file
         assert calls_of(exported) == calls_of(entry.path)
         assert_fits_the_published_schema(exported)

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from tests.support.project import contains, judge, model_agent, scenario
-from voicelab_gui.config.tool_schema import strict_faults
+from voicelab_gui.config.tools.parameter_schema import find_strict_mode_problems
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.workflows.export_voice_lab import export_voice_lab
+from voicelab_gui.workflows.export.voice_lab import export_voice_lab
 from voicelab_gui.workflows.import_files import import_files
-from voicelab_gui.workflows.library import library_files
+from voicelab_gui.workflows.library import list_library_files
 
 AGENT_KEYS = {"initial_message", "tool_calls", "success_criteria", "additional_context"}
 PERSONA_KEYS = {"name", "description", "role", "traits", "initial_message", "mood"}
@@ -83,7 +83,10 @@ def test_rows_and_personas_become_scenarios_and_the_matrix_is_kept(project, tmp_
     assert entry["agent"]["initial_message"] == "Good day."
     assert set(entry["persona"]["additional_context"].values()) == {"mine", "Book Friday.", "es"}
     assert entry["persona"]["traits"] == ["low patience"]
-    assert list(strict_faults(entry["agent"]["tool_calls"][0]["function"]["parameters"])) == []
+    assert (
+        list(find_strict_mode_problems(entry["agent"]["tool_calls"][0]["function"]["parameters"]))
+        == []
+    )
 
 
 def test_agents_are_not_crossed_into_calls_that_the_suite_never_makes(project, tmp_path):
@@ -165,7 +168,7 @@ def test_files_that_differ_are_replaced_only_on_request(project, tmp_path):
 
 
 def test_the_library_suites_export_and_import(tmp_path):
-    for entry in library_files("suite"):
+    for entry in list_library_files("suite"):
         scenarios, _, _ = export(entry.path, folder := tmp_path / entry.name)
         imported = import_files(folder / "test_scenarios.json", folder / "project")
         assert imported.problems == [] and len(imported.suites) == len(scenarios)

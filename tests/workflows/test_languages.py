@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.project import contains, said, scenario, script, voicelab
-from voicelab_gui.callers.in_role import breach, is_farewell, leaves_early
-from voicelab_gui.cli.drafting import draft_project
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.core.languages import language_of
-from voicelab_gui.providers.local.reading_aloud import as_read_aloud
-from voicelab_gui.runner.expand import expand
+from voicelab_gui.callers.reply_validation import find_role_violation, is_early_hang_up, is_farewell
+from voicelab_gui.cli.commands.draft import draft_project
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.providers.local.text_normalisation import normalise_for_speech
+from voicelab_gui.runner.planning.expand import expand
+from voicelab_gui.util.languages import detect_language
 
 PROMPT = """Você é a Júlia, atendente da Farmácia São João. Fale com o cliente em frases curtas.
 A Dra. Lúcia atende às terças. A entrega não tem custo.
@@ -44,7 +44,7 @@ def decomposed(text):
     ],
 )
 def test_a_texts_language_is_named_only_when_it_is_plain(text, language):
-    assert language_of(text) == language
+    assert detect_language(text) == language
 
 
 def test_a_portuguese_prompt_gives_a_portuguese_suite_with_its_rules(project):
@@ -102,9 +102,11 @@ def test_the_caller_is_held_to_the_language_and_its_goodbye_ends_the_call(projec
 
 
 def test_a_callers_own_questions_are_not_taken_for_the_agents_or_for_goodbye():
-    assert not breach("Você pode me ajudar com o meu pedido?", answers_phone=False, language="pt")
+    assert not find_role_violation(
+        "Você pode me ajudar com o meu pedido?", answers_phone=False, language="pt"
+    )
     assert not is_farewell("Posso pagar até mais tarde?")
-    assert leaves_early("Obrigado, tchau.", False, ["Oi"], ["Qual é o seu CPF?"])
+    assert is_early_hang_up("Obrigado, tchau.", False, ["Oi"], ["Qual é o seu CPF?"])
 
 
 @pytest.mark.parametrize(
@@ -145,7 +147,7 @@ def test_a_wrong_price_in_words_is_the_nearest_turn_to_the_right_one_in_figures(
 
 
 def test_the_voice_is_given_prices_as_they_are_said():
-    read = as_read_aloud("R$ 1.200,50 ou R$ 1200, pedido 4821", "pt_BR-faber-medium")
+    read = normalise_for_speech("R$ 1.200,50 ou R$ 1200, pedido 4821", "pt_BR-faber-medium")
     assert read == "1200 reais e 50 centavos ou 1200 reais, pedido 4 8 2 1"
 
 

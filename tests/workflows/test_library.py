@@ -4,21 +4,21 @@ import pytest
 
 from tests.support.model_server import tool_call
 from tests.support.project import model_agent, script
-from voicelab_gui.config.argument_check import argument_faults
-from voicelab_gui.config.header import KINDS
-from voicelab_gui.config.loading import load_suite
-from voicelab_gui.config.project import validate_paths
+from voicelab_gui.config.loading.loader import load_suite
+from voicelab_gui.config.loading.project_scanner import validate_paths
+from voicelab_gui.config.parsing.header import DOCUMENT_KINDS
+from voicelab_gui.config.tools.argument_validation import find_argument_errors
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.values import find
-from voicelab_gui.runner.expand import expand
-from voicelab_gui.workflows.library import LIBRARY, library_copy, library_files
+from voicelab_gui.runner.planning.expand import expand
+from voicelab_gui.util.values import find_phrase
+from voicelab_gui.workflows.library import LIBRARY_FOLDER, list_library_files, plan_library_copy
 
 DOMAINS = ["airline", "bank", "hotel", "pharmacy", "shop"]
-REFILL = LIBRARY / "scenarios/pharmacy-refill.json"
+REFILL = LIBRARY_FOLDER / "scenarios/pharmacy-refill.json"
 
 
 def plans_of(domain):
-    return expand(load_suite(LIBRARY / f"suites/{domain}-suite.json")[0], seed=0)
+    return expand(load_suite(LIBRARY_FOLDER / f"suites/{domain}-suite.json")[0], seed=0)
 
 
 def text_on_disk(path):
@@ -26,25 +26,29 @@ def text_on_disk(path):
 
 
 def copy_into(project, *paths):
-    places, texts = library_copy(paths, project.folder, text_on_disk)
+    places, texts = plan_library_copy(paths, project.folder, text_on_disk)
     for path, text in texts.items():
         project.write(path, text)
     return places, texts
 
 
 def test_the_library_is_a_project_without_a_problem():
-    count, problems = validate_paths([LIBRARY])
+    count, problems = validate_paths([LIBRARY_FOLDER])
     assert problems == []
-    assert count == sum(len(library_files(kind)) for kind in KINDS)
+    assert count == sum(len(list_library_files(kind)) for kind in DOCUMENT_KINDS)
 
 
 def test_every_entry_has_its_own_name_and_a_line_about_it():
     counts = {"persona": 20, "metric": 26, "agent": 5, "suite": 5, "scenario": 22, "tool": 19}
     for kind, count in counts.items():
-        entries = library_files(kind)
+        entries = list_library_files(kind)
         assert len({entry.name for entry in entries}) == len(entries) == count
         for entry in entries:
-            assert entry.about.endswith(".") and "\n" not in entry.about and len(entry.about) < 200
+            assert (
+                entry.description.endswith(".")
+                and "\n" not in entry.description
+                and len(entry.description) < 200
+            )
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
@@ -61,7 +65,9 @@ def test_each_domain_has_happy_awkward_and_out_of_scope_calls(domain):
 def test_an_agent_that_only_says_okay_fails_every_check_that_asks_for_something(
     domain, project, server
 ):
-    entries = [entry for entry in library_files("scenario") if entry.path.name.startswith(domain)]
+    entries = [
+        entry for entry in list_library_files("scenario") if entry.path.name.startswith(domain)
+    ]
     places, _ = copy_into(project, *(entry.path for entry in entries))
     suite = project.suite(
         model_agent(server.model("agent", "Okay.")),
@@ -84,10 +90,10 @@ def test_what_a_check_asks_for_fits_the_tools_and_can_be_learnt_from_them(domain
         results = json.dumps([tool.mock.model_dump() for tool in plan.tools])
         for metric in plan.scenario.metrics:
             if metric.type == "tool_called":
-                faults = argument_faults(tools[metric.tool].parameters, metric.arguments)
+                faults = find_argument_errors(tools[metric.tool].parameters, metric.arguments)
                 assert [fault for fault in faults if "required" not in fault] == []
             elif not metric.never and not plan.scenario.caller.persona.language:
-                assert find(results, metric.text)
+                assert find_phrase(results, metric.text)
 
 
 def test_an_agent_that_does_the_job_passes_with_no_judge(project, server):
@@ -104,7 +110,7 @@ def test_an_agent_that_does_the_job_passes_with_no_judge(project, server):
 
 
 def test_a_copy_brings_what_it_names_and_writes_nothing_itself(project):
-    places, texts = library_copy([REFILL], project.folder, text_on_disk)
+    places, texts = plan_library_copy([REFILL], project.folder, text_on_disk)
     assert places == [project.folder / "scenarios/pharmacy-refill.json"]
     assert {path.parent.name for path in texts} == {"scenarios", "personas", "tools"}
     assert list(project.folder.iterdir()) == []
@@ -131,4 +137,4 @@ def test_a_file_that_differs_is_kept_and_references_follow_the_copy(project):
 
 def test_only_library_files_are_copied(project):
     with pytest.raises(InputError, match="not in the library"):
-        library_copy([project.suite()], project.folder, text_on_disk)
+        plan_library_copy([project.suite()], project.folder, text_on_disk)

@@ -7,43 +7,47 @@ from hypothesis import strategies as st
 
 from tests.support.judged import judged_run
 from tests.support.terminal import voicelab_here
-from voicelab_gui.evaluation.agreement import agreement
-from voicelab_gui.store.labels import Label
-from voicelab_gui.store.runs import RunFolder
-from voicelab_gui.workflows.review.rubrics import gather
+from voicelab_gui.evaluation.statistics.agreement import compute_agreement
+from voicelab_gui.store.labels import ReviewLabel
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.workflows.review.judge_review import collect_judge_reviews
 
 
 def test_kappa_of_a_table_worked_by_hand():
     pairs = [(1, 1)] * 20 + [(1, 0)] * 5 + [(0, 1)] * 10 + [(0, 0)] * 15
-    found = agreement(pairs)
+    found = compute_agreement(pairs)
     assert (found.accuracy, found.baseline, found.kappa) == (0.7, 0.5, 0.4)
     assert found.interval == pytest.approx((0.14, 0.63), abs=0.04)
 
 
 def test_few_or_alike_labels_prove_little():
-    assert agreement([(1, 1), (0, 0)] * 3).interval[0] < 0.3
-    assert agreement([(1, 1)] * 50).kappa is None
+    assert compute_agreement([(1, 1), (0, 0)] * 3).interval[0] < 0.3
+    assert compute_agreement([(1, 1)] * 50).kappa is None
 
 
 def test_the_interval_covers_the_true_kappa():
     chance, covered = random.Random(6), 0
     for _ in range(300):
         labels = [chance.random() < 0.5 for _ in range(40)]
-        low, high = agreement([(each, each ^ (chance.random() < 0.15)) for each in labels]).interval
+        low, high = compute_agreement(
+            [(each, each ^ (chance.random() < 0.15)) for each in labels]
+        ).interval
         covered += low <= 0.7 <= high
     assert covered >= 0.92 * 300
 
 
 @given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([1, 2, 3, None])), min_size=1))
 def test_kappa_lies_in_its_interval(pairs):
-    found = agreement(pairs)
+    found = compute_agreement(pairs)
     assert found.kappa is None or -1 <= found.interval[0] <= found.kappa <= found.interval[1] <= 1
 
 
 def label_all(run):
-    [rubric], _ = gather([run])
-    for each in rubric.queue():
-        rubric.put_label(each, Label(rating="fail" if "rude" in each.call.scenario else "pass"))
+    [rubric], _ = collect_judge_reviews([run])
+    for each in rubric.unlabelled_calls():
+        rubric.set_label(
+            each, ReviewLabel(rating="fail" if "rude" in each.call.scenario else "pass")
+        )
 
 
 def test_the_command_gives_agreement_disagreements_and_a_training_set(project, server):
@@ -75,11 +79,11 @@ def test_labels_outlive_a_rescoring_and_a_damaged_file_is_named_and_kept(project
     }
     project.file("better.json", "metric", **better)
     voicelab_here("rescore", run.path, "--metric", "better.json", cwd=project.folder)
-    [rubric], _ = gather([RunFolder.open(run.path)])
+    [rubric], _ = collect_judge_reviews([RunFolder.open(run.path)])
     assert rubric.agreement().kappa == 1
     damaged = rubric.calls[0].folder.path / "labels.json"
     damaged.write_text("{")
-    [rubric], [trouble] = gather([RunFolder.open(run.path)])
+    [rubric], [trouble] = collect_judge_reviews([RunFolder.open(run.path)])
     assert str(damaged) in trouble
     assert (rubric.agreement().labels, damaged.read_text()) == (3, "{")
 

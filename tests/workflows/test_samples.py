@@ -5,8 +5,8 @@ import soundfile
 
 from tests.support.project import voicelab
 from tests.support.sound import bursts
-from voicelab_gui.providers.local.catalogue import SOURCES
-from voicelab_gui.runner.expand import models_used
+from voicelab_gui.providers.local.catalogue import MODEL_SOURCES
+from voicelab_gui.runner.planning.expand import models_used
 from voicelab_gui.runner.run import Run
 from voicelab_gui.workflows.demo import prepare_demo
 
@@ -14,12 +14,12 @@ from voicelab_gui.workflows.demo import prepare_demo
 def test_the_demo_downloads_under_one_and_a_half_gigabytes(tmp_path):
     models = [model.model for model in models_used(Run(prepare_demo(tmp_path)).plans)]
     assert models == ["local/smollm2-360m", "local/whisper-base", "local/piper"]
-    assert sum(SOURCES[name].download_mb for name in models[:2]) + 2 * 64 < 1500
+    assert sum(MODEL_SOURCES[name].download_mb for name in models[:2]) + 2 * 64 < 1500
 
 
 def test_the_demo_keeps_edits(tmp_path):
-    prepare_demo(tmp_path).suite.write_text("mine")
-    assert prepare_demo(tmp_path).suite.read_text() == "mine"
+    prepare_demo(tmp_path).config_file.write_text("mine")
+    assert prepare_demo(tmp_path).config_file.read_text() == "mine"
 
 
 @pytest.mark.embedded

@@ -6,22 +6,21 @@ from urllib.parse import urlencode
 
 from pydantic import Field
 
-from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.socket import OnSocket, socket_address
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.call.tools import result_text
-from voicelab_gui.config.base import ADVANCED, Text
-from voicelab_gui.config.kinds import Agent
-from voicelab_gui.config.models import KeyVariable
-from voicelab_gui.config.placeholders import filled
-from voicelab_gui.config.remote import PlatformAgent, key_field
-from voicelab_gui.config.tool import ToolOrFile
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.websocket_party import WebSocketParty, to_websocket_url
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.call.tools import format_tool_result
+from voicelab_gui.config.models.base import ADVANCED, NonBlankText
+from voicelab_gui.config.models.kind_bases import Agent
+from voicelab_gui.config.models.placeholders import fill_placeholders
+from voicelab_gui.config.models.providers import KeyVariable
+from voicelab_gui.config.models.remote_agent import PlatformAgent, make_key_variable_field
+from voicelab_gui.config.models.tool import ToolOrFile
 from voicelab_gui.core.events import Usage
 
 if TYPE_CHECKING:
+    from voicelab_gui.audio.codecs import PcmCodec, TelephoneCodec
     from voicelab_gui.audio.frames import Samples
-    from voicelab_gui.audio.pcm import PcmCodec
-    from voicelab_gui.audio.telephone import TelephoneCodec
 
 _PCM = {f"pcm_{rate}": rate for rate in (8000, 16_000, 22_050, 24_000, 44_100, 48_000)}
 
@@ -29,11 +28,11 @@ _PCM = {f"pcm_{rate}": rate for rate in (8000, 16_000, 22_050, 24_000, 44_100, 4
 class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
     """An ElevenLabs agent. Its client tools are answered from their mocks."""
 
-    USUAL_BASE = "https://api.elevenlabs.io"
+    DEFAULT_BASE_URL = "https://api.elevenlabs.io"
     USES_MOCKS = True
 
     type: Literal["elevenlabs"]
-    agent_id: Text = Field(title="Agent ID", description="From its page at ElevenLabs.")
+    agent_id: NonBlankText = Field(title="Agent ID", description="From its page at ElevenLabs.")
     dynamic_variables: dict[str, Any] = Field(
         {}, title="Dynamic variables", description="A value may be {{context.NAME}}."
     )
@@ -45,52 +44,58 @@ class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
         json_schema_extra=ADVANCED,
     )
     tools: list[ToolOrFile] = Agent.model_fields["tools"]  # type: ignore[assignment]
-    api_key_env: KeyVariable = key_field("ELEVENLABS_API_KEY")
+    api_key_env: KeyVariable = make_key_variable_field("ELEVENLABS_API_KEY")
 
-    def own_keys(self) -> list[str]:
-        return [] if self.public else super().own_keys()
+    def provider_key_variables(self) -> list[str]:
+        return [] if self.public else super().provider_key_variables()
 
-    def tools_seen(self, offered: list[str]) -> list[str] | None:
+    def observable_tools(self, offered: list[str]) -> list[str] | None:
         return None if self.report_from or self.posts_reports else offered
 
-    def how_to_show_tool_calls(self) -> str:
+    def tool_visibility_advice(self) -> str:
         return 'Give the scenario each client tool. For a server tool, set "report_from".'
 
-    def party(self, seat: Seat) -> Party:
-        return _Conversation(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _Conversation(context, self)
 
 
-class _Conversation(OnSocket[ElevenLabsAgent]):
-    PROTOCOL = "an ElevenLabs event"
+class _Conversation(WebSocketParty[ElevenLabsAgent]):
+    MESSAGE_DESCRIPTION = "an ElevenLabs event"
     _codecs: "tuple[PcmCodec | TelephoneCodec, ...]" = ()
     """For our sound, and for its own."""
     _interrupted_up_to = 0
 
     async def connect(self) -> None:
         agent, query = self.agent, urlencode({"agent_id": self.agent.agent_id})
-        base = f"{agent.base}/v1/convai/conversation"
-        url = socket_address(f"{base}?{query}")
-        if headers := self.key_header("xi-api-key", ""):
-            signed = await self.web.json("GET", f"{base}/get-signed-url?{query}", headers)
-            with faults.reading("a signed address"):
+        base = f"{agent.base_url}/v1/convai/conversation"
+        url = to_websocket_url(f"{base}?{query}")
+        if headers := self.build_auth_header("xi-api-key", ""):
+            signed = await self.http.request_json("GET", f"{base}/get-signed-url?{query}", headers)
+            with faults.catch_malformed("a signed address"):
                 url = signed["signed_url"]
         await self.open(url)
-        self.log.meter(self.me, self.me).used(Usage(role=self.me, model="elevenlabs"))
+        self.log.create_meter(self.speaker, self.speaker).on_usage(
+            Usage(role=self.speaker, model="elevenlabs")
+        )
         await self.send(
             {
                 "type": "conversation_initiation_client_data",
-                "dynamic_variables": filled(agent.dynamic_variables, self.values),
-                "conversation_config_override": filled(agent.overrides, self.values),
+                "dynamic_variables": fill_placeholders(
+                    agent.dynamic_variables, self.placeholder_values
+                ),
+                "conversation_config_override": fill_placeholders(
+                    agent.overrides, self.placeholder_values
+                ),
             }
         )
-        await self.until(lambda: self._codecs)
+        await self.receive_until(lambda: self._codecs)
 
     async def send_sound(self, frame: "Samples") -> None:
         await self.send(
             {"user_audio_chunk": base64.b64encode(self._codecs[0].encode(frame)).decode()}
         )
 
-    async def take(self, event: Any) -> None:
+    async def handle_event(self, event: Any) -> None:
         match event["type"]:
             case "conversation_initiation_metadata":
                 about = event["conversation_initiation_metadata_event"]
@@ -104,9 +109,11 @@ class _Conversation(OnSocket[ElevenLabsAgent]):
                 self._interrupted_up_to = int(event["interruption_event"]["event_id"])
                 self.clear()
             case "agent_response":
-                self.said(event["agent_response_event"]["agent_response"].strip() + " ")
+                self.report_spoken_text(
+                    event["agent_response_event"]["agent_response"].strip() + " "
+                )
             case "user_transcript":
-                self.heard(event["user_transcription_event"]["user_transcript"] + " ")
+                self.report_heard_text(event["user_transcription_event"]["user_transcript"] + " ")
             case "ping":
                 await self.send({"type": "pong", "event_id": event["ping_event"]["event_id"]})
             case "client_tool_call":
@@ -116,19 +123,18 @@ class _Conversation(OnSocket[ElevenLabsAgent]):
                     call["tool_name"],
                     call.get("parameters") or {},
                     lambda result: self.send(
-                        answer | {"result": result_text(result), "is_error": False}
+                        answer | {"result": format_tool_result(result), "is_error": False}
                     ),
                 )
             case kind:
-                self.pass_over(kind, event)
+                self.log_unhandled_event(kind, event)
 
 
 def _codec(name: str) -> "PcmCodec | TelephoneCodec":
-    from voicelab_gui.audio.pcm import PcmCodec
-    from voicelab_gui.audio.telephone import TelephoneCodec
+    from voicelab_gui.audio.codecs import PcmCodec, TelephoneCodec
 
     if name == "ulaw_8000":
         return TelephoneCodec()
     if name not in _PCM:
-        raise faults.wrong_rate(name, "PCM or μ-law", "Change the agent's audio format.")
+        raise faults.sample_rate_error(name, "PCM or μ-law", "Change the agent's audio format.")
     return PcmCodec(_PCM[name])

@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.socket import OnSocket, socket_address
-from voicelab_gui.agents.link.usage import token_usage
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import ADVANCED, Text
-from voicelab_gui.config.hosted import HostedAgent
-from voicelab_gui.config.models import KeyVariable
-from voicelab_gui.config.remote import key_field
-from voicelab_gui.config.tool_schema import standardised
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.token_cost import price_token_usage
+from voicelab_gui.agents.transport.websocket_party import WebSocketParty, to_websocket_url
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.config.models.base import ADVANCED, NonBlankText
+from voicelab_gui.config.models.providers import KeyVariable
+from voicelab_gui.config.models.remote_agent import HostedAgent, make_key_variable_field
+from voicelab_gui.config.tools.parameter_schema import normalize_schema
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
@@ -24,40 +23,40 @@ _RATE, _ITS_RATE = 16_000, 24_000
 class GeminiAgent(HostedAgent, title="Gemini Live"):
     """A prompt and tools on one of Gemini's Live models."""
 
-    USUAL_BASE = "https://generativelanguage.googleapis.com"
+    DEFAULT_BASE_URL = "https://generativelanguage.googleapis.com"
 
     type: Literal["gemini-live"]
-    model: Text = Field(title="Model", description="The name of a Live model.")
+    model: NonBlankText = Field(title="Model", description="The name of a Live model.")
     api_version: Literal["v1beta", "v1", "v1alpha"] = Field(
         "v1beta",
         title="API version",
         description="Preview models need v1beta.",
         json_schema_extra=ADVANCED,
     )
-    api_key_env: KeyVariable = key_field("GEMINI_API_KEY")
+    api_key_env: KeyVariable = make_key_variable_field("GEMINI_API_KEY")
 
-    def party(self, seat: Seat) -> Party:
-        return _Session(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _Session(context, self)
 
 
-class _Session(OnSocket[GeminiAgent]):
-    PROTOCOL = "a Gemini Live message"
+class _Session(WebSocketParty[GeminiAgent]):
+    MESSAGE_DESCRIPTION = "a Gemini Live message"
     CLOSES_TO_HANG_UP = False
     _is_set_up = False
 
     async def connect(self) -> None:
-        from voicelab_gui.audio.pcm import PcmCodec
+        from voicelab_gui.audio.codecs import PcmCodec
 
         agent, self._codec = self.agent, PcmCodec(_RATE, _ITS_RATE)
         service = f"google.ai.generativelanguage.{agent.api_version}.GenerativeService"
-        url = socket_address(f"{agent.base}/ws/{service}.BidiGenerateContent")
-        await self.open(url, self.key_header("x-goog-api-key", ""))
+        url = to_websocket_url(f"{agent.base_url}/ws/{service}.BidiGenerateContent")
+        await self.open(url, self.build_auth_header("x-goog-api-key", ""))
         await self.send({"setup": self._settings()})
-        await self.until(lambda: self._is_set_up)
+        await self.receive_until(lambda: self._is_set_up)
 
-    async def begin(self, *, speaks_first: bool) -> None:
+    async def on_call_start(self, *, speaks_first: bool) -> None:
         if speaks_first:
-            _, cue = self.seat.models.prompts.messages("agent", prompt="", context={})
+            _, cue = self.context.models.prompts.render_messages("agent", prompt="", context={})
             await self.send({"realtimeInput": {"text": cue["content"]}})
 
     async def send_sound(self, frame: "Samples") -> None:
@@ -66,7 +65,7 @@ class _Session(OnSocket[GeminiAgent]):
             {"realtimeInput": {"audio": {"data": sound, "mimeType": f"audio/pcm;rate={_RATE}"}}}
         )
 
-    async def take(self, event: Any) -> None:
+    async def handle_event(self, event: Any) -> None:
         for kind, content in event.items():
             match kind:
                 case "setupComplete":
@@ -79,7 +78,7 @@ class _Session(OnSocket[GeminiAgent]):
                 case "usageMetadata":
                     self._take_usage(content)
                 case _:
-                    self.pass_over(kind)
+                    self.log_unhandled_event(kind)
 
     def _take_content(self, content: dict[str, Any]) -> None:
         if content.get("interrupted"):
@@ -88,19 +87,19 @@ class _Session(OnSocket[GeminiAgent]):
             if sound := part.get("inlineData"):
                 kind, _, rate = sound["mimeType"].partition(";rate=")
                 if kind != "audio/pcm" or not 8000 <= int(rate or _ITS_RATE) <= 96_000:
-                    raise faults.wrong_rate(sound["mimeType"], "PCM at 8 to 96 kHz")
+                    raise faults.sample_rate_error(sound["mimeType"], "PCM at 8 to 96 kHz")
                 # Google writes base64 in either alphabet.
                 self.play(
                     self._codec.decode(base64.urlsafe_b64decode(sound["data"]), int(rate or 0))
                 )
         for name, report in (
-            ("inputTranscription", self.heard),
-            ("outputTranscription", self.said),
+            ("inputTranscription", self.report_heard_text),
+            ("outputTranscription", self.report_spoken_text),
         ):
             if text := (content.get(name) or {}).get("text"):
                 report(text)
         if content.get("turnComplete"):
-            self.said(" ")
+            self.report_spoken_text(" ")
 
     def _take_call(self, call: dict[str, Any]) -> None:
         about = {"id": call.get("id"), "name": call["name"]}
@@ -122,10 +121,10 @@ class _Session(OnSocket[GeminiAgent]):
             return usage.get(f"{way}TokenCount"), sound
 
         model, is_cached = f"gemini/{self.agent.model}", bool(usage.get("cachedContentTokenCount"))
-        used = token_usage(
-            self.me, model, tokens("prompt"), tokens("response"), is_cached=is_cached
+        used = price_token_usage(
+            self.speaker, model, tokens("prompt"), tokens("response"), is_cached=is_cached
         )
-        self.log.meter(self.me, self.me).used(used)
+        self.log.create_meter(self.speaker, self.speaker).on_usage(used)
 
     def _settings(self) -> dict[str, Any]:
         agent = self.agent
@@ -138,14 +137,14 @@ class _Session(OnSocket[GeminiAgent]):
             {
                 "name": tool.name,
                 "description": tool.description,
-                "parametersJsonSchema": standardised(tool.parameters),
+                "parametersJsonSchema": normalize_schema(tool.parameters),
             }
-            for tool in self.seat.plan.tools
+            for tool in self.context.plan.tools
         ]
         return {
             "model": f"models/{agent.model.removeprefix('models/')}",
             "generationConfig": generation,
-            "systemInstruction": {"parts": [{"text": self.instructions()}]},
+            "systemInstruction": {"parts": [{"text": self.build_system_prompt()}]},
             "tools": [{"functionDeclarations": tools}] if tools else [],
             "inputAudioTranscription": {},
             "outputAudioTranscription": {},

@@ -6,20 +6,24 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.http_stream import Event, is_no, read_events, without_reasoning
-from voicelab_gui.agents.link.json_paths import PathFinder
-from voicelab_gui.agents.link.remote import Remote
-from voicelab_gui.agents.link.tool_shapes import ReportedCalls, find_tool_calls
-from voicelab_gui.call.party import Party, Seat, TurnTaker
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.http_stream import (
+    HttpStreamEvent,
+    is_false_flag,
+    read_events,
+    strip_reasoning,
+)
+from voicelab_gui.agents.transport.remote_party import RemoteParty
+from voicelab_gui.agents.transport.tool_call_parser import ReportedToolCalls, find_tool_calls_key
+from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.base import ADVANCED, HIDDEN, Text, invalid
-from voicelab_gui.config.kinds import END_OF_TURN_S, Agent
-from voicelab_gui.config.placeholders import filled, filled_address
-from voicelab_gui.config.remote import Headers, HttpAddress, RemoteAgent
+from voicelab_gui.config.models.base import ADVANCED, HIDDEN, NonBlankText, make_validation_error
+from voicelab_gui.config.models.kind_bases import END_OF_TURN_S, Agent
+from voicelab_gui.config.models.placeholders import fill_placeholders, fill_url_placeholders
+from voicelab_gui.config.models.remote_agent import Headers, HttpEndpointUrl, RemoteAgent
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.secrets import shortened
-from voicelab_gui.providers.limits import names_of_agent
+from voicelab_gui.providers.rate_limits import get_agent_provider_names
+from voicelab_gui.util.secrets import redact_and_truncate
 
 _MEANS_HANG_UP = re.compile(
     r"(?!.*(?<![a-z])(not?|un)[\W_])(.*[\W_])?(true|yes|1|end(ed|call)?|h[au]ng.?up"
@@ -28,6 +32,61 @@ _MEANS_HANG_UP = re.compile(
     re.IGNORECASE,
 )
 
+_NULL = "(null)"
+_BEFORE_PROJECTION = re.compile(r".*?(?=\[\*?\]|\[\?|\||[=!]=|\Z)", re.DOTALL)
+_HAS_DEFAULT = re.compile(r"\|\|\s*`")
+
+
+class JsonPathTracker:
+    """Searches the answers of one call."""
+
+    def __init__(self) -> None:
+        self.matched: set[str] = set()
+        """The paths that have named a field, even one that was null or empty."""
+
+    def find(self, path: str, document: Any) -> Any:
+        """What is at a path. An empty path finds nothing."""
+        from jmespath import search
+
+        found = search(path, document) if path else None
+        if (
+            path
+            and path not in self.matched
+            and (_is_data(found) or _names_a_field(path, document))
+        ):
+            self.matched.add(path)
+        return found
+
+
+def _is_data(found: Any) -> bool:
+    """Whether a result came from the answer. True may come from comparing a missing field."""
+    return bool(found) and found is not True
+
+
+def _names_a_field(path: str, document: Any) -> bool:
+    from jmespath import exceptions, search
+
+    if _HAS_DEFAULT.search(path):  # Its author knows that the field may be absent.
+        return True
+    # Over a misspelt field, a projection gives an empty list and a comparison gives false.
+    # Only the start of the path can tell.
+    start = _BEFORE_PROJECTION.findall(path)[0]
+    try:
+        found = search(start or "@", _with_nulls_marked(document))
+    except exceptions.JMESPathError:
+        return False
+    is_compared = path[len(start) :].startswith(("==", "!="))
+    return found is not None and (start == path or is_compared or found in ([], _NULL))
+
+
+def _with_nulls_marked(value: Any) -> Any:
+    """JMESPath gives null both for a field that is null and for one that is missing."""
+    if isinstance(value, dict):
+        return {key: _with_nulls_marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_nulls_marked(item) for item in value]
+    return _NULL if value is None else value
+
 
 def _is_path(path: str) -> str:
     import jmespath
@@ -35,7 +94,9 @@ def _is_path(path: str) -> str:
     try:
         jmespath.compile(path or "@")
     except jmespath.exceptions.JMESPathError:
-        raise invalid("This is not a path.", "Write it like choices[0].message.content.") from None
+        raise make_validation_error(
+            "This is not a path.", "Write it like choices[0].message.content."
+        ) from None
     return path
 
 
@@ -50,11 +111,11 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
     """Any endpoint that takes the caller's words as JSON, and answers at once or as a stream."""
 
     NEEDS_SOUND = False
-    IS_SPOKEN_FOR = True
+    IS_TEXT_BASED = True
     PLACEHOLDERS = ("text", "history", "session_id")
 
     type: Literal["http"]
-    url: HttpAddress = Field(
+    url: HttpEndpointUrl = Field(
         title="Address", description="Each of the caller's turns is posted here."
     )
     body: dict[str, Any] = Field(
@@ -62,7 +123,7 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
         title="Request",
         description="It may hold {{text}}, {{session_id}}, {{history}} and {{context.NAME}}.",
     )
-    reply_path: Annotated[Text, AfterValidator(_is_path)] = Field(
+    reply_path: Annotated[NonBlankText, AfterValidator(_is_path)] = Field(
         "reply", title="Reply at", description="In the answer, or in each piece of a stream."
     )
     headers: Headers = Field({}, json_schema_extra=ADVANCED)
@@ -72,33 +133,33 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
     voice: str | None = Agent.model_fields["voice"]  # type: ignore[assignment]
     end_of_turn_s: float = Field(END_OF_TURN_S, json_schema_extra=HIDDEN)
 
-    def tools_seen(self, offered: list[str]) -> list[str] | None:
-        return None if self.tool_calls_path else super().tools_seen(offered)
+    def observable_tools(self, offered: list[str]) -> list[str] | None:
+        return None if self.tool_calls_path else super().observable_tools(offered)
 
-    def how_to_show_tool_calls(self) -> str:
+    def tool_visibility_advice(self) -> str:
         return 'Set the agent\'s "tool_calls_path" to where its answers list them.'
 
-    def party(self, seat: Seat) -> Party:
-        return _Endpoint(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _Endpoint(context, self)
 
 
-class _Endpoint(Remote[HttpAgent], TurnTaker):
-    times_itself_out = True
+class _Endpoint(RemoteParty[HttpAgent], TurnTakingParty):
+    has_own_timeout = True
     _tools_elsewhere = ""
     """A key that held tool calls where the path found none."""
 
     async def connect(self) -> None:
-        self.where = faults.host_of(self.agent.url)
-        session = None if self.agent.session_path else self.values["call_id"]
-        self.values |= {"history": [], "session_id": session}
-        self._paths = PathFinder()
-        self.on_leaving("check its paths", self._report_unmatched_paths)
+        self.peer_name = faults.parse_host(self.agent.url)
+        session = None if self.agent.session_path else self.placeholder_values["call_id"]
+        self.placeholder_values |= {"history": [], "session_id": session}
+        self._paths = JsonPathTracker()
+        self.add_cleanup("check its paths", self._report_unmatched_paths)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        agent, values = self.agent, self.values
+        agent, values = self.agent, self.placeholder_values
         values["text"] = heard or ""
         values["history"] += [{"role": "user", "content": heard}] if heard else []
-        await self.patiently(lambda: self._ask(utterance))
+        await self.run_with_retries(lambda: self._ask(utterance))
         utterance.end_message()
         if agent.session_path and values["session_id"] is None:
             raise CallFaultError(
@@ -109,26 +170,31 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
             values["history"] += [{"role": "assistant", "content": text}]
 
     async def _ask(self, utterance: Utterance) -> None:
-        agent, me = self.agent, self.seat.speaker
-        url, body = filled_address(agent.url, self.values), filled(agent.body, self.values)
-        limits, waited = self.seat.models.limits, self.log.meter(me, me).waited
-        calls, last, is_understood = ReportedCalls(self.toolbox), None, False
+        agent, me = self.agent, self.context.speaker
+        url, body = (
+            fill_url_placeholders(agent.url, self.placeholder_values),
+            fill_placeholders(agent.body, self.placeholder_values),
+        )
+        limits, waited = self.context.models.rate_limiter, self.log.create_meter(me, me).on_wait
+        calls, last, is_understood = ReportedToolCalls(self.toolbox), None, False
         unread: list[str] = []
         try:
             async with (
-                limits.request(names_of_agent(agent), waited),
-                self.web.request("POST", url, self.headers(agent.headers), json=body) as response,
+                limits.limit_request(get_agent_provider_names(agent), waited),
+                self.http.request(
+                    "POST", url, self.fill_headers(agent.headers), json=body
+                ) as response,
             ):
                 async for event in read_events(response, self._has_reply):
                     last = event.data or last
-                    with faults.reading("what its paths describe", event.data):
+                    with faults.catch_malformed("what its paths describe", event.data):
                         is_taken = self._take(event, utterance, calls)
                     is_understood |= is_taken
-                    unread += [] if is_taken else event.loose_text
+                    unread += [] if is_taken else event.untyped_text
         except CallFaultError:
-            calls.record(only_whole=True)
+            calls.record(only_complete=True)
             raise
-        with faults.reading('a tool call with a name, at "tool_calls_path"'):
+        with faults.catch_malformed('a tool call with a name, at "tool_calls_path"'):
             calls.record()
         if last and not is_understood:
             raise CallFaultError(
@@ -136,32 +202,32 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
                 "malformed",
             )
         if text := next((each for each in unread if each.strip() not in utterance.text), None):
-            self.toolbox.cannot_see(
+            self.toolbox.record_unobserved(
                 "words",
                 f"A piece of an answer holds {_shown(text)}, but not at "
                 f'"{agent.reply_path}". If those words are spoken, correct "reply_path".',
             )
 
     def _has_reply(self, document: Any) -> bool:
-        with faults.reading("what its paths describe", document):
+        with faults.catch_malformed("what its paths describe", document):
             return bool(self._paths.find(self.agent.reply_path, document))
 
-    def _take(self, event: Event, utterance: Utterance, calls: ReportedCalls) -> bool:
+    def _take(self, event: HttpStreamEvent, utterance: Utterance, calls: ReportedToolCalls) -> bool:
         """Take what the paths find in one event. Returns whether they found anything."""
         agent, document, find = self.agent, event.data, self._paths.find
-        add = utterance.think if event.is_reasoning else utterance.say
+        add = utterance.add_reasoning if event.is_reasoning else utterance.say
         if isinstance(document, str):
             add("" if event.is_housekeeping else document)
             return bool(document) and not event.is_housekeeping
         if (session := find(agent.session_path, document)) is not None:
-            self.values["session_id"] = session
+            self.placeholder_values["session_id"] = session
         if tools := find(agent.tool_calls_path, document):
             calls.add(tools, self.log.now)
-        elif agent.tool_calls_path and (key := find_tool_calls(document)):
+        elif agent.tool_calls_path and (key := find_tool_calls_key(document)):
             self._tools_elsewhere = key
         if ends := self._means_hang_up(find(agent.hang_up_path, document)):
-            utterance.hang_up(f"The {self.seat.speaker} hung up.")
-        spoken = without_reasoning(document, utterance.think)
+            utterance.hang_up(f"The {self.context.speaker} hung up.")
+        spoken = strip_reasoning(document, utterance.add_reasoning)
         reply = None if event.is_housekeeping else find(agent.reply_path, spoken)
         reply = " ".join(reply) if isinstance(reply, list) else reply
         if isinstance(reply, str):
@@ -174,7 +240,7 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
         return isinstance(reply, str) or bool(tools or ends)
 
     def _means_hang_up(self, value: Any) -> bool:
-        if is_no(value):
+        if is_false_flag(value):
             return False
         if not isinstance(value, str) or _MEANS_HANG_UP.fullmatch(value):
             return True
@@ -191,19 +257,19 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
         tools, hang_up = agent.tool_calls_path, agent.hang_up_path
         is_only_source = tools and not (agent.report_from or agent.posts_reports)
         if is_only_source and self._tools_elsewhere and not self.toolbox.has_calls:
-            self.toolbox.cannot_see(
+            self.toolbox.record_unobserved(
                 "tool_calls",
                 f'An answer has tool calls under "{self._tools_elsewhere}", but there are none at '
                 f'"{tools}". Correct the agent\'s "tool_calls_path".',
             )
         elif is_only_source and tools not in matched:
-            self.toolbox.cannot_see(
+            self.toolbox.record_unobserved(
                 "tool_calls",
                 f'No answer had anything at "{tools}", so the agent\'s "tool_calls_path" may be '
                 f"wrong. If an answer with no tool call leaves that out, write {tools} || `[]`",
             )
         if hang_up and hang_up not in matched:
-            self.toolbox.cannot_see(
+            self.toolbox.record_unobserved(
                 "hang_up",
                 f'No answer had anything at "{hang_up}". Correct the agent\'s "hang_up_path". '
                 f"If an answer leaves that out until it hangs up, write {hang_up} || `false`",
@@ -211,4 +277,4 @@ class _Endpoint(Remote[HttpAgent], TurnTaker):
 
 
 def _shown(value: Any) -> str:
-    return shortened(json.dumps(value, ensure_ascii=False), 200)
+    return redact_and_truncate(json.dumps(value, ensure_ascii=False), 200)

@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.room import InRoom
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import ADVANCED
-from voicelab_gui.config.kinds import Extra
-from voicelab_gui.config.models import KeyVariable
-from voicelab_gui.config.placeholders import filled
-from voicelab_gui.config.remote import AnyAddress, RemoteAgent, key_field
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.streaming_party import RoomParty
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.config.models.base import ADVANCED
+from voicelab_gui.config.models.kind_bases import InstallExtra
+from voicelab_gui.config.models.placeholders import fill_placeholders
+from voicelab_gui.config.models.providers import KeyVariable
+from voicelab_gui.config.models.remote_agent import (
+    HttpOrWebSocketUrl,
+    RemoteAgent,
+    make_key_variable_field,
+)
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
@@ -29,7 +33,7 @@ class LiveKitAgent(RemoteAgent, title="LiveKit"):
     """Each call makes a room, has the agent dispatched to it, and deletes it afterwards."""
 
     type: Literal["livekit"]
-    url: AnyAddress = Field(title="Server", description="Such as ws://127.0.0.1:7880.")
+    url: HttpOrWebSocketUrl = Field(title="Server", description="Such as ws://127.0.0.1:7880.")
     agent_name: str = Field(
         "", title="Agent name", description="Empty for an agent that joins every new room."
     )
@@ -39,30 +43,34 @@ class LiveKitAgent(RemoteAgent, title="LiveKit"):
         description="For the job and the room, as JSON.",
         json_schema_extra=ADVANCED,
     )
-    api_key_env: KeyVariable = key_field("LIVEKIT_API_KEY")
-    api_secret_env: KeyVariable = key_field("LIVEKIT_API_SECRET", "Secret variable")
+    api_key_env: KeyVariable = make_key_variable_field("LIVEKIT_API_KEY")
+    api_secret_env: KeyVariable = make_key_variable_field("LIVEKIT_API_SECRET", "Secret variable")
 
-    def own_keys(self) -> list[str]:
+    def provider_key_variables(self) -> list[str]:
         return [self.api_key_env or "LIVEKIT_API_KEY", self.api_secret_env or "LIVEKIT_API_SECRET"]
 
-    def extras(self) -> list[Extra]:
-        return [Extra("livekit", "livekit.api", "livekit-api")]
+    def required_extras(self) -> list[InstallExtra]:
+        return [InstallExtra("livekit", "livekit.api", "livekit-api")]
 
-    def party(self, seat: Seat) -> Party:
-        return _Participant(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _Participant(context, self)
 
 
-class _Participant(InRoom[LiveKitAgent]):
+class _Participant(RoomParty[LiveKitAgent]):
     _bot: str | None = None
 
     async def connect(self) -> None:
         from livekit import api
 
-        agent, self.where = self.agent, faults.host_of(self.agent.url)
-        name = f"voicelab-{self.values['call_id']}"
-        metadata = json.dumps(filled(agent.metadata, self.values)) if agent.metadata else ""
+        agent, self.peer_name = self.agent, faults.parse_host(self.agent.url)
+        name = f"voicelab-{self.placeholder_values['call_id']}"
+        metadata = (
+            json.dumps(fill_placeholders(agent.metadata, self.placeholder_values))
+            if agent.metadata
+            else ""
+        )
         admin = self._token(api.VideoGrants(room_create=True, room_admin=True, room=name))
-        await self.create(
+        await self.create_with_cleanup(
             self._ask(
                 admin,
                 "RoomService/CreateRoom",
@@ -77,44 +85,56 @@ class _Participant(InRoom[LiveKitAgent]):
         if agent.agent_name:
             dispatch = {"agent_name": agent.agent_name, "room": name, "metadata": metadata}
             await self._ask(admin, "AgentDispatchService/CreateDispatch", **dispatch)
-        self.where, self.awaited = f'"{agent.name}"', "join the room"
-        await self.until(lambda: self._bot)
+        self.peer_name, self.awaited_action = f'"{agent.name}"', "join the room"
+        await self.receive_until(lambda: self._bot)
 
     def _token(self, grants: Any) -> str:
         from livekit import api
 
-        token = api.AccessToken(*(os.environ[name].strip() for name in self.agent.own_keys()))
-        life = timedelta(seconds=self.seat.plan.scenario.time_limit_s + 600)
+        token = api.AccessToken(
+            *(os.environ[name].strip() for name in self.agent.provider_key_variables())
+        )
+        life = timedelta(seconds=self.context.plan.scenario.time_limit_s + 600)
         return str(token.with_identity(_IDENTITY).with_grants(grants).with_ttl(life).to_jwt())
 
     async def _ask(self, token: str, method: str, **request: Any) -> Any:
         url = self.agent.url.rstrip("/")
         base = f"http{url[2:]}" if url.lower().startswith("ws") else url
         headers = {"Authorization": f"Bearer {token}"}
-        return await self.web.json("POST", f"{base}/twirp/livekit.{method}", headers, request)
+        return await self.http.request_json(
+            "POST", f"{base}/twirp/livekit.{method}", headers, request
+        )
 
     async def _join(self, token: str) -> None:
         from livekit import rtc
 
-        from voicelab_gui.audio.pcm import PcmCodec
+        from voicelab_gui.audio.codecs import PcmCodec
 
         room = self._room = rtc.Room()
         self._codec = PcmCodec(_RATE)
-        room.on("track_subscribed", lambda track, _, who: self.post(self._subscribed, track, who))
-        room.on("participant_disconnected", lambda who: self.post(self._left, who))
-        room.on("disconnected", lambda reason: self.post(self._disconnected, reason))
-        room.on("reconnecting", lambda: self.fail(faults.dropped("the room", "it is reconnecting")))
+        room.on(
+            "track_subscribed",
+            lambda track, _, who: self.post_callback(self._subscribed, track, who),
+        )
+        room.on("participant_disconnected", lambda who: self.post_callback(self._left, who))
+        room.on("disconnected", lambda reason: self.post_callback(self._disconnected, reason))
+        room.on(
+            "reconnecting",
+            lambda: self.post_error(faults.dropped_error("the room", "it is reconnecting")),
+        )
         room.register_text_stream_handler(
             "lk.transcription", lambda reader, who: self.spawn(self._read(reader, who))
         )
-        self.on_leaving("leave the room", room.disconnect)
+        self.add_cleanup("leave the room", room.disconnect)
         try:
             await room.connect(self.agent.url, token)
         except rtc.ConnectError as error:
-            raise faults.refusal(self.where, None, str(error).replace(token, "…")) from error
+            raise faults.refusal_error(
+                self.peer_name, None, str(error).replace(token, "…")
+            ) from error
         # With no queue, a frame leaves when we say and not up to a second later.
         self._source = rtc.AudioSource(_RATE, 1, queue_size_ms=0)
-        self.on_leaving("close the microphone", self._source.aclose)
+        self.add_cleanup("close the microphone", self._source.aclose)
         track = rtc.LocalAudioTrack.create_audio_track("microphone", self._source)
         options = rtc.TrackPublishOptions(source=rtc.TrackSource.SOURCE_MICROPHONE)
         await room.local_participant.publish_track(track, options)
@@ -127,7 +147,7 @@ class _Participant(InRoom[LiveKitAgent]):
         for part in (sound[:half], sound[half:]):  # Such a source takes only 10 ms at a time.
             await self._source.capture_frame(rtc.AudioFrame(part, _RATE, 1, half // 2))
 
-    async def press(self, key: str) -> None:
+    async def press_key(self, key: str) -> None:
         await self._room.local_participant.publish_dtmf(code=_KEYPAD.index(key), digit=key)
 
     def _subscribed(self, track: Any, who: Any) -> None:
@@ -141,7 +161,7 @@ class _Participant(InRoom[LiveKitAgent]):
         ):
             self._bot = who.identity
             stream = rtc.AudioStream(track, sample_rate=_RATE)
-            self.on_leaving("close the agent's track", stream.aclose)
+            self.add_cleanup("close the agent's track", stream.aclose)
             self.spawn(self._listen(stream))
 
     async def _listen(self, stream: Any) -> None:
@@ -155,14 +175,14 @@ class _Participant(InRoom[LiveKitAgent]):
         try:
             if who != _IDENTITY:
                 async for piece in reader:
-                    self.said(piece)
-                self.said(" ")
+                    self.report_spoken_text(piece)
+                self.report_spoken_text(" ")
                 return
             text = await reader.read_all()
             if reader.info.attributes.get("lk.transcription_final") == "true":
-                self.heard(f"{text} ")
+                self.report_heard_text(f"{text} ")
         except rtc.StreamError:
-            self.pass_over("a transcript that broke off")
+            self.log_unhandled_event("a transcript that broke off")
 
     def _left(self, who: Any) -> None:
         if who.identity == self._bot:
@@ -180,5 +200,5 @@ class _Participant(InRoom[LiveKitAgent]):
             "PARTICIPANT_REMOVED",
         )
         if name not in meant:
-            raise faults.dropped("the room", name.lower().replace("_", " "))
+            raise faults.dropped_error("the room", name.lower().replace("_", " "))
         self.hang_up()

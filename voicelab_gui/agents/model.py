@@ -5,27 +5,27 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.call.party import Earlier, Party, Seat, TurnTaker
+from voicelab_gui.call.party import ForkPoint, Party, PartyContext, TurnTakingParty
 from voicelab_gui.call.tools import (
-    MOST_TOOL_ROUNDS,
-    endless_tool_rounds,
-    parsed_arguments,
-    result_text,
+    MAX_TOOL_ROUNDS,
+    format_tool_result,
+    parse_tool_arguments,
+    too_many_tool_rounds_error,
 )
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
-from voicelab_gui.config.kinds import Agent
-from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, NonBlankText
+from voicelab_gui.config.models.kind_bases import Agent
+from voicelab_gui.config.models.providers import LanguageModel
 from voicelab_gui.providers.base import ChatReply, ChatRequest, Message, ToolRequest
 
 
 class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
     """A prompt and tools on any language model. Tool results come from their mocks."""
 
-    IS_SPOKEN_FOR = SHOWS_TOOL_CALLS = True
+    IS_TEXT_BASED = SHOWS_TOOL_CALLS = True
 
     type: Literal["model"]
-    prompt: Text = Field(
+    prompt: NonBlankText = Field(
         title="Prompt",
         description="The agent's system prompt.",
         json_schema_extra=LONG_TEXT | {"x-order": -1},
@@ -43,23 +43,23 @@ class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
     def language_model(self) -> LanguageModel:
         return LanguageModel(**self.model_dump(include=set(LanguageModel.model_fields)))
 
-    def party(self, seat: Seat) -> Party:
-        return _Assistant(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _Assistant(context, self)
 
 
-class _Assistant(TurnTaker):
-    times_itself_out = True
+class _Assistant(TurnTakingParty):
+    has_own_timeout = True
 
-    def __init__(self, seat: Seat, agent: ModelAgent) -> None:
+    def __init__(self, seat: PartyContext, agent: ModelAgent) -> None:
         super().__init__(seat)
         self._agent = agent
-        self._toolbox = seat.toolbox()
+        self._toolbox = seat.create_toolbox()
         context = seat.plan.scenario.agent_context
-        system, self._cue = seat.models.prompts.messages(
+        system, self._cue = seat.models.prompts.render_messages(
             "agent", prompt=agent.prompt, context=context
         )
         self._messages: list[Message] = [system]
-        self._to_repeat = _earlier_answers(seat.earlier) if seat.earlier else []
+        self._to_repeat = _earlier_answers(seat.fork_point) if seat.fork_point else []
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         cue = self._cue if heard is None else {"role": "user", "content": heard or "(silence)"}
@@ -70,7 +70,7 @@ class _Assistant(TurnTaker):
             self._remember(ChatReply(self._agent.greeting))
             return
         repeated = self._to_repeat.pop(0) if self._to_repeat else []
-        for _ in range(MOST_TOOL_ROUNDS):
+        for _ in range(MAX_TOOL_ROUNDS):
             if repeated:
                 self._remember(reply := repeated.pop(0))
                 utterance.say(reply.text)
@@ -78,27 +78,33 @@ class _Assistant(TurnTaker):
                 reply = await self._ask(utterance)
             utterance.end_message()
             for request in reply.tool_requests:
-                result = await self._toolbox.call(request.name, parsed_arguments(request.arguments))
-                self._messages.append(
-                    {"role": "tool", "tool_call_id": request.id, "content": result_text(result)}
+                result = await self._toolbox.call(
+                    request.name, parse_tool_arguments(request.arguments)
                 )
-            if self._toolbox.ended_call:
-                utterance.hang_up(f"The {self.seat.speaker} hung up.")
-            if self._toolbox.ended_call or not reply.tool_requests:
+                self._messages.append(
+                    {
+                        "role": "tool",
+                        "tool_call_id": request.id,
+                        "content": format_tool_result(result),
+                    }
+                )
+            if self._toolbox.has_ended_call:
+                utterance.hang_up(f"The {self.context.speaker} hung up.")
+            if self._toolbox.has_ended_call or not reply.tool_requests:
                 return
             if reply.text and not reply.text[-1].isspace():
                 utterance.play(None, " ")
                 utterance.end_message()
-        raise endless_tool_rounds(self.seat.speaker)
+        raise too_many_tool_rounds_error(self.context.speaker)
 
     async def _ask(self, utterance: Utterance) -> ChatReply:
-        seat = self.seat
+        seat = self.context
         # A deployed agent gets no seed, so neither does a remote model under test.
-        seed = seat.plan.seed if self._agent.embedded else None
+        seed = seat.plan.seed if self._agent.is_embedded else None
         request = ChatRequest(self._messages, seat.plan.tools, seed)
-        meter = seat.log.meter(seat.speaker, seat.speaker)
+        meter = seat.log.create_meter(seat.speaker, seat.speaker)
         reply = await seat.models.chat(self._agent).reply(request, meter, utterance.say)
-        utterance.think(reply.reasoning)
+        utterance.add_reasoning(reply.reasoning)
         self._remember(reply)
         return reply
 
@@ -117,10 +123,10 @@ class _Assistant(TurnTaker):
             self._messages.append(message)
 
 
-def _earlier_answers(earlier: Earlier) -> list[list[ChatReply]]:
+def _earlier_answers(earlier: ForkPoint) -> list[list[ChatReply]]:
     """For a fork: each turn that the agent took, as its tool calls and then its words."""
     answers: list[list[ChatReply]] = []
-    turns = [turn for turn in earlier.record.turns_by("agent") if turn.number < earlier.before]
+    turns = [turn for turn in earlier.record.turns_by("agent") if turn.number < earlier.before_turn]
     calls = list(enumerate(earlier.record.tool_calls))
     for turn in turns:
         its = [(n, call) for n, call in calls if call.at <= turn.end]

@@ -6,17 +6,21 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import Field
 
-from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.media_stream import MediaStream
-from voicelab_gui.agents.link.pipecat_socket import OnPipecatSocket
-from voicelab_gui.agents.link.pipecat_webrtc import OnPipecatWebRtc
-from voicelab_gui.agents.link.remote import Remote
-from voicelab_gui.agents.link.rtvi import RtviSettings
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import ADVANCED, Finding
-from voicelab_gui.config.kinds import Extra
-from voicelab_gui.config.placeholders import filled, filled_address, filled_text
-from voicelab_gui.config.remote import AnyAddress, Headers, RemoteAgent
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.pipecat_socket import PipecatSocketParty
+from voicelab_gui.agents.transport.pipecat_webrtc import PipecatWebRtcParty
+from voicelab_gui.agents.transport.remote_party import RemoteParty
+from voicelab_gui.agents.transport.rtvi import RtviSettings
+from voicelab_gui.agents.transport.twilio_media_stream import MediaStreamParty
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.config.models.base import ADVANCED, FieldProblem
+from voicelab_gui.config.models.kind_bases import InstallExtra
+from voicelab_gui.config.models.placeholders import (
+    fill_placeholders,
+    fill_text_placeholders,
+    fill_url_placeholders,
+)
+from voicelab_gui.config.models.remote_agent import Headers, HttpOrWebSocketUrl, RemoteAgent
 
 _ITSELF = ("localhost", "127.0.0.1", "0.0.0.0", "::1", "::")
 
@@ -27,7 +31,7 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
     SHOWS_TOOL_CALLS = True
 
     type: Literal["pipecat"]
-    url: AnyAddress = Field(
+    url: HttpOrWebSocketUrl = Field(
         "http://localhost:7860",
         title="Address",
         description="The runner's, or a ws:// one to go straight to the bot's socket.",
@@ -52,58 +56,71 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
     )
 
     @property
-    def is_direct(self) -> bool:
+    def is_socket_url(self) -> bool:
         return self.url.lower().startswith("ws")
 
     @property
-    def route(self) -> str:
-        return "websocket" if self.is_direct and self.transport == "webrtc" else self.transport
+    def effective_transport(self) -> str:
+        return "websocket" if self.is_socket_url and self.transport == "webrtc" else self.transport
 
-    def extras(self) -> list[Extra]:
-        return [Extra("webrtc", "aiortc", "aiortc")] if self.route == "webrtc" else []
+    def required_extras(self) -> list[InstallExtra]:
+        return (
+            [InstallExtra("webrtc", "aiortc", "aiortc")]
+            if self.effective_transport == "webrtc"
+            else []
+        )
 
-    def tools_seen(self, offered: list[str]) -> list[str] | None:
-        is_hidden = self.route == "twilio" and not (self.report_from or self.posts_reports)
+    def observable_tools(self, offered: list[str]) -> list[str] | None:
+        is_hidden = self.effective_transport == "twilio" and not (
+            self.report_from or self.posts_reports
+        )
         return [] if is_hidden else None
 
-    def how_to_show_tool_calls(self) -> str:
+    def tool_visibility_advice(self) -> str:
         return 'Use the "webrtc" or "websocket" transport, which carry them, or "report_from".'
 
-    def review(self) -> Iterator[Finding]:
-        yield from super().review()
-        if self.body and self.route == "websocket":
+    def find_problems(self) -> Iterator[FieldProblem]:
+        yield from super().find_problems()
+        if self.body and self.effective_transport == "websocket":
             message = "Pipecat gives a bot no body over this transport."
-            yield Finding(("body",), message, "Use another, or a header.", "warning")
+            yield FieldProblem(("body",), message, "Use another, or a header.", "warning")
 
-    def gives_words(self) -> bool:
-        return self.route != "twilio"
+    def provides_text(self) -> bool:
+        return self.effective_transport != "twilio"
 
-    def party(self, seat: Seat) -> Party:
-        if self.route == "websocket":
-            return _OverSocket(seat, self, self.sample_rate)
-        return _OverWebRtc(seat, self) if self.route == "webrtc" else _OverTwilio(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        if self.effective_transport == "websocket":
+            return _OverSocket(context, self, self.sample_rate)
+        return (
+            _OverWebRtc(context, self)
+            if self.effective_transport == "webrtc"
+            else _OverTwilio(context, self)
+        )
 
 
-class _Started(Remote[PipecatAgent]):
+class _Started(RemoteParty[PipecatAgent]):
     @property
     def _runner(self) -> str:
         """People paste the address of the runner's own page."""
-        url = filled_address(self.agent.url, self.values).rstrip("/")
+        url = fill_url_placeholders(self.agent.url, self.placeholder_values).rstrip("/")
         return url.removesuffix("/client").removesuffix("/start")
 
     async def _start(self) -> Any:
-        agent, self.where = self.agent, faults.host_of(self.agent.url)
-        request = {"transport": agent.route, "body": filled(agent.body, self.values)}
-        return await self.web.json(
-            "POST", f"{self._runner}/start", self.headers(agent.headers), request
+        agent, self.peer_name = self.agent, faults.parse_host(self.agent.url)
+        request = {
+            "transport": agent.effective_transport,
+            "body": fill_placeholders(agent.body, self.placeholder_values),
+        }
+        return await self.http.request_json(
+            "POST", f"{self._runner}/start", self.fill_headers(agent.headers), request
         )
 
     async def _socket_and_headers(self) -> tuple[str, dict[str, str]]:
-        headers = self.headers(self.agent.headers)
-        if self.agent.is_direct:
-            return filled_address(self.agent.url, self.values), headers
+        headers = self.fill_headers(self.agent.headers)
+        if self.agent.is_socket_url:
+            return fill_url_placeholders(self.agent.url, self.placeholder_values), headers
         started = await self._start()
-        with faults.reading("the address of a socket"):
+        with faults.catch_malformed("the address of a socket"):
             given, runner = urlsplit(started["wsUrl"]), urlsplit(self._runner)
             # The runner names the address that it listens on, and says wss for all but localhost.
             if given.hostname in (*_ITSELF, runner.hostname):
@@ -115,22 +132,22 @@ class _Started(Remote[PipecatAgent]):
             return given.geturl(), headers
 
 
-class _OverSocket(OnPipecatSocket[PipecatAgent], _Started):
+class _OverSocket(PipecatSocketParty[PipecatAgent], _Started):
     async def start_bot(self) -> tuple[str, dict[str, str]]:
         return await self._socket_and_headers()
 
 
-class _OverTwilio(MediaStream[PipecatAgent], _Started):
+class _OverTwilio(MediaStreamParty[PipecatAgent], _Started):
     async def find_stream(self) -> tuple[str, dict[str, str]]:
         for name, value in self.agent.body.items():
-            self.parameters[name] = filled_text(str(value), self.values)
+            self.parameters[name] = fill_text_placeholders(str(value), self.placeholder_values)
         return await self._socket_and_headers()
 
 
-class _OverWebRtc(OnPipecatWebRtc[PipecatAgent], _Started):
+class _OverWebRtc(PipecatWebRtcParty[PipecatAgent], _Started):
     async def start_bot(self) -> tuple[str, dict[str, str], list[dict[str, Any]]]:
         started = await self._start()
-        with faults.reading("a Pipecat session"):
+        with faults.catch_malformed("a Pipecat session"):
             url = f"{self._runner}/sessions/{quote(started['sessionId'], safe='')}/api/offer"
             servers = (started.get("iceConfig") or {}).get("iceServers") or []
-        return url, self.headers(self.agent.headers), servers
+        return url, self.fill_headers(self.agent.headers), servers

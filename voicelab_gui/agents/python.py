@@ -12,28 +12,33 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.call.tools import MOST_TOOL_CALLS, Toolbox, as_json, too_many_tool_calls
+from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
+from voicelab_gui.call.tools import (
+    MAX_TOOL_CALLS,
+    Toolbox,
+    to_json_value,
+    too_many_tool_calls_error,
+)
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.base import ADVANCED, Finding, Text
-from voicelab_gui.config.code import Source, code_findings
-from voicelab_gui.config.kinds import Agent
-from voicelab_gui.config.written_keys import written_keys
+from voicelab_gui.config.models.base import ADVANCED, FieldProblem, NonBlankText
+from voicelab_gui.config.models.hardcoded_keys import find_hardcoded_keys
+from voicelab_gui.config.models.kind_bases import Agent
+from voicelab_gui.config.models.python_source import PythonSource, find_source_problems
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.core.user_code import blaming, deliver, load_module
+from voicelab_gui.util.threads import run_in_thread
+from voicelab_gui.util.user_code import deliver_reply, load_module, translate_user_errors
 
 
 class PythonAgent(Agent, title="Python code"):
     """A function `reply(text, call)`, or a class with that method, in your own code."""
 
-    IS_SPOKEN_FOR = SHOWS_TOOL_CALLS = True
+    IS_TEXT_BASED = SHOWS_TOOL_CALLS = True
 
     type: Literal["python"]
-    source: Source = Field(
+    source: PythonSource = Field(
         title="File or module", description="A .py file, or a module such as my_app.agent."
     )
-    callable: Text = Field(
+    callable: NonBlankText = Field(
         "reply", title="Function or class", description="A class is made afresh for each call."
     )
     options: dict[str, Any] = Field(
@@ -43,25 +48,25 @@ class PythonAgent(Agent, title="Python code"):
         json_schema_extra=ADVANCED,
     )
 
-    def review(self) -> Iterator[Finding]:
+    def find_problems(self) -> Iterator[FieldProblem]:
         fix = "Have the agent read it from the environment or a .env file."
-        yield from written_keys(self.options, fix, ("options",), "warning")
+        yield from find_hardcoded_keys(self.options, fix, ("options",), "warning")
         if isinstance(self.source, Path):
-            yield from code_findings(self.source, self.callable, "callable")
+            yield from find_source_problems(self.source, self.callable, "callable")
 
-    def needs_in_ci(self) -> str:
+    def describe_ci_requirements(self) -> str:
         if isinstance(self.source, Path):
             return ""
         return f"The module {self.source} must be installed there, or lie in the working folder."
 
-    def party(self, seat: Seat) -> Party:
-        return _Host(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _Host(context, self)
 
 
 class AgentCall:
     """What a Python agent gets as `call`. It lasts for the whole call."""
 
-    def __init__(self, seat: Seat, toolbox: Toolbox) -> None:
+    def __init__(self, seat: PartyContext, toolbox: Toolbox) -> None:
         self.history: list[dict[str, str]] = []
         """The turns before this one as chat messages: `role` is `user` or `assistant`."""
         self.context: dict[str, Any] = copy.deepcopy(seat.plan.scenario.agent_context)
@@ -82,24 +87,24 @@ class AgentCall:
         """Put a tool that the agent ran by itself on the record, so that metrics can check it."""
         self._count_use()
         self._loop.call_soon_threadsafe(
-            self._toolbox.record, name, as_json(arguments), as_json(result)
+            self._toolbox.record_call, name, to_json_value(arguments), to_json_value(result)
         )
 
     def report_state(self, state: Any) -> None:
         """Record the state of the agent's own back end. The last one stands."""
-        self._loop.call_soon_threadsafe(self._toolbox.record_state, as_json(state))
+        self._loop.call_soon_threadsafe(self._toolbox.record_state, to_json_value(state))
 
     def hang_up(self) -> None:
         """End the call once this reply has been heard."""
-        self._toolbox.ended_call = True
+        self._toolbox.has_ended_call = True
 
     def _start(self, name: str, arguments: dict[str, Any]) -> Future[Any]:
         self._count_use()
-        work = self._toolbox.call(name, as_json(arguments))
+        work = self._toolbox.call(name, to_json_value(arguments))
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def _count_use(self) -> None:
-        if next(self._uses) > MOST_TOOL_CALLS:
+        if next(self._uses) > MAX_TOOL_CALLS:
             raise _Stop
 
 
@@ -107,24 +112,24 @@ class _Stop(BaseException):
     """Ends an agent's endless loop of tool calls. Its own `except Exception` cannot catch this."""
 
 
-class _Host(TurnTaker):
+class _Host(TurnTakingParty):
     _reply: partial[Any]
 
-    def __init__(self, seat: Seat, agent: PythonAgent) -> None:
+    def __init__(self, seat: PartyContext, agent: PythonAgent) -> None:
         super().__init__(seat)
         self._agent = agent
-        self._toolbox = seat.toolbox()
+        self._toolbox = seat.create_toolbox()
         self._call = AgentCall(seat, self._toolbox)
         self._name = f'The agent "{agent.name}"'
 
     async def prepare(self) -> None:
-        limit = self.seat.plan.scenario.time_limit_s
+        limit = self.context.plan.scenario.time_limit_s
         try:
-            self._reply = await asyncio.wait_for(in_thread(self._load), limit)
+            self._reply = await asyncio.wait_for(run_in_thread(self._load), limit)
         except TimeoutError:
             raise CallFaultError(f"{self._name} was still loading after {limit:g} s.") from None
         if "call" not in self._reply.keywords:
-            self._toolbox.cannot_see(
+            self._toolbox.record_unobserved(
                 "tool_calls",
                 f'{self._name} takes no "call", so it cannot show its tool calls. '
                 "Make it reply(text, call), and use call.tool() or call.report_tool().",
@@ -132,7 +137,7 @@ class _Host(TurnTaker):
 
     def _load(self) -> partial[Any]:
         agent = self._agent
-        with blaming(self._name):
+        with translate_user_errors(self._name):
             target = getattr(load_module(agent.source), agent.callable)
             options = copy.deepcopy(agent.options)
             reply = (
@@ -164,19 +169,19 @@ class _Host(TurnTaker):
 
         def answer() -> None:
             try:
-                with blaming(self._name):
-                    deliver(self._reply(heard or ""), say)
+                with translate_user_errors(self._name):
+                    deliver_reply(self._reply(heard or ""), say)
             except _Stop:
-                raise too_many_tool_calls() from None
+                raise too_many_tool_calls_error() from None
             except (asyncio.CancelledError, GeneratorExit, KeyboardInterrupt) as error:
                 raise CallFaultError(f"{self._name} raised {type(error).__name__}.") from None
 
         try:
-            await in_thread(answer)
+            await run_in_thread(answer)
         finally:
             listening = False
         utterance.end_message()
         turns = (("user", heard), ("assistant", utterance.text.strip()))
         self._call.history += [{"role": role, "content": text} for role, text in turns if text]
-        if self._toolbox.ended_call:
-            utterance.hang_up(f"The {self.seat.speaker} hung up.")
+        if self._toolbox.has_ended_call:
+            utterance.hang_up(f"The {self.context.speaker} hung up.")

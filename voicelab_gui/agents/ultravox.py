@@ -6,17 +6,16 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from voicelab_gui.agents.link import faults
-from voicelab_gui.agents.link.raw import OnPcmSocket
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.call.tools import result_text
-from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Finding
-from voicelab_gui.config.hosted import HostedAgent
-from voicelab_gui.config.models import KeyVariable
-from voicelab_gui.config.placeholders import filled
-from voicelab_gui.config.remote import key_field
-from voicelab_gui.config.tool import Tool
-from voicelab_gui.config.tool_schema import standardised
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.websocket_party import PcmSocketParty
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.call.tools import format_tool_result
+from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, FieldProblem
+from voicelab_gui.config.models.placeholders import fill_placeholders
+from voicelab_gui.config.models.providers import KeyVariable
+from voicelab_gui.config.models.remote_agent import HostedAgent, make_key_variable_field
+from voicelab_gui.config.models.tool import Tool
+from voicelab_gui.config.tools.parameter_schema import normalize_schema
 from voicelab_gui.core.events import Usage
 
 _RATE = 16_000
@@ -25,7 +24,7 @@ _RATE = 16_000
 class UltravoxAgent(HostedAgent, title="Ultravox"):
     """A prompt and tools on Ultravox, or an agent that you have set up there."""
 
-    USUAL_BASE = "https://api.ultravox.ai/api"
+    DEFAULT_BASE_URL = "https://api.ultravox.ai/api"
 
     type: Literal["ultravox"]
     prompt: str = Field(
@@ -42,57 +41,69 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
         description="For the variables of an agent that is set up there.",
         json_schema_extra=ADVANCED,
     )
-    api_key_env: KeyVariable = key_field("ULTRAVOX_API_KEY")
+    api_key_env: KeyVariable = make_key_variable_field("ULTRAVOX_API_KEY")
 
     @property
     def has_prompt(self) -> bool:
         return not self.agent_id
 
-    def tools_seen(self, offered: list[str]) -> list[str] | None:
+    def observable_tools(self, offered: list[str]) -> list[str] | None:
         return offered if self.agent_id and not (self.report_from or self.posts_reports) else None
 
-    def review(self) -> Iterator[Finding]:
-        yield from super().review()
+    def find_problems(self) -> Iterator[FieldProblem]:
+        yield from super().find_problems()
         if bool(self.prompt.strip()) == bool(self.agent_id):
-            yield Finding(("prompt",), "It needs a prompt or an agent ID.", "Give one of the two.")
+            yield FieldProblem(
+                ("prompt",), "It needs a prompt or an agent ID.", "Give one of the two."
+            )
 
-    def how_to_show_tool_calls(self) -> str:
+    def tool_visibility_advice(self) -> str:
         return 'Give the scenario each client tool. For a server tool, set "report_from".'
 
-    def party(self, seat: Seat) -> Party:
-        return _Call(seat, self, _RATE, _RATE)
+    def party(self, context: PartyContext) -> Party:
+        return _Call(context, self, _RATE, _RATE)
 
 
-class _Call(OnPcmSocket[UltravoxAgent]):
-    PROTOCOL = "an Ultravox message"
-    FAREWELL = {"type": "hang_up"}  # noqa: RUF012
+class _Call(PcmSocketParty[UltravoxAgent]):
+    MESSAGE_DESCRIPTION = "an Ultravox message"
+    HANG_UP_MESSAGE = {"type": "hang_up"}  # noqa: RUF012
     _said = ""
 
     async def connect(self) -> None:
         agent = self.agent
         owner = f"/agents/{quote(agent.agent_id, safe='')}" if agent.agent_id else ""
-        headers = self.key_header("X-API-Key", "")
-        call = await self.web.json("POST", f"{agent.base}{owner}/calls", headers, self._request())
-        with faults.reading("an Ultravox call"):
+        headers = self.build_auth_header("X-API-Key", "")
+        call = await self.http.request_json(
+            "POST", f"{agent.base_url}{owner}/calls", headers, self._request()
+        )
+        with faults.catch_malformed("an Ultravox call"):
             url = call["joinUrl"]
-        self.log.meter(self.me, self.me).used(Usage(role=self.me, model="ultravox"))
+        self.log.create_meter(self.speaker, self.speaker).on_usage(
+            Usage(role=self.speaker, model="ultravox")
+        )
         await self.open(url)
 
     def _request(self) -> dict[str, Any]:
-        agent, scenario = self.agent, self.seat.plan.scenario
+        agent, scenario = self.agent, self.context.plan.scenario
         request: dict[str, Any] = {
             "medium": {"serverWebSocket": {"inputSampleRate": _RATE, "outputSampleRate": _RATE}},
             "maxDuration": f"{round(scenario.time_limit_s) + 30}s",
-            "firstSpeakerSettings": {"agent" if scenario.first_speaker == self.me else "user": {}},
+            "firstSpeakerSettings": {
+                "agent" if scenario.first_speaker == self.speaker else "user": {}
+            },
         }
         if agent.agent_id:
-            return request | {"templateContext": filled(agent.template_context, self.values)}
+            return request | {
+                "templateContext": fill_placeholders(
+                    agent.template_context, self.placeholder_values
+                )
+            }
         chosen = {"model": agent.model, "voice": agent.voice}
-        tools = [_client_tool(tool) for tool in self.seat.plan.tools]
-        request |= {"systemPrompt": self.instructions(), "selectedTools": tools}
+        tools = [_client_tool(tool) for tool in self.context.plan.tools]
+        request |= {"systemPrompt": self.build_system_prompt(), "selectedTools": tools}
         return request | {name: value for name, value in chosen.items() if value}
 
-    async def take(self, event: Any) -> None:
+    async def handle_event(self, event: Any) -> None:
         match event["type"]:
             case "playback_clear_buffer":
                 self.clear()
@@ -100,24 +111,24 @@ class _Call(OnPcmSocket[UltravoxAgent]):
                 # It comes in deltas, or whole so far, and whole again at its end.
                 whole = event.get("text") or self._said + (event.get("delta") or "")
                 new = whole.removeprefix(self._said) if whole.startswith(self._said) else ""
-                self.said(new + " " * bool(event.get("final")))
+                self.report_spoken_text(new + " " * bool(event.get("final")))
                 self._said = "" if event.get("final") else whole
             case "transcript":
                 if event.get("final"):
-                    self.heard((event.get("text") or "") + " ")
+                    self.report_heard_text((event.get("text") or "") + " ")
             case "client_tool_invocation":
                 answer = {"type": "client_tool_result", "invocationId": event["invocationId"]}
                 self.use_tool(
                     event["toolName"],
                     event.get("parameters") or {},
-                    lambda result: self.send(answer | {"result": result_text(result)}),
+                    lambda result: self.send(answer | {"result": format_tool_result(result)}),
                 )
             case kind:
-                self.pass_over(kind, event)
+                self.log_unhandled_event(kind, event)
 
 
 def _client_tool(tool: Tool) -> dict[str, Any]:
-    schema = standardised(tool.parameters)
+    schema = normalize_schema(tool.parameters)
     parameters = [
         {
             "name": name,

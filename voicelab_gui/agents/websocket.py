@@ -4,18 +4,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.agents.link.raw import OnPcmSocket
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import ADVANCED
-from voicelab_gui.config.placeholders import filled, filled_address
-from voicelab_gui.config.remote import Headers, RemoteAgent, SocketAddress
+from voicelab_gui.agents.transport.websocket_party import PcmSocketParty
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.config.models.base import ADVANCED
+from voicelab_gui.config.models.placeholders import fill_placeholders, fill_url_placeholders
+from voicelab_gui.config.models.remote_agent import Headers, RemoteAgent, WebSocketUrl
 
 
 class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
     """Binary messages carry mono 16-bit little-endian sound, both ways."""
 
     type: Literal["websocket"]
-    url: SocketAddress = Field(title="Address", description="Such as ws://127.0.0.1:8765/audio.")
+    url: WebSocketUrl = Field(title="Address", description="Such as ws://127.0.0.1:8765/audio.")
     sample_rate: int = Field(
         16_000, ge=8000, le=48_000, title="Sample rate (Hz)", description="Of the agent's socket."
     )
@@ -41,27 +41,30 @@ class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
         json_schema_extra=ADVANCED,
     )
 
-    def gives_words(self) -> bool:
+    def provides_text(self) -> bool:
         return False
 
-    def party(self, seat: Seat) -> Party:
+    def party(self, context: PartyContext) -> Party:
         rates = self.sample_rate, self.reply_sample_rate or self.sample_rate
-        return _Pcm(seat, self, *rates, 'Set "sample_rate" or "reply_sample_rate" to match.')
+        return _Pcm(context, self, *rates, 'Set "sample_rate" or "reply_sample_rate" to match.')
 
 
-class _Pcm(OnPcmSocket[WebSocketAgent]):
-    KNOWS_EVERY_EVENT = True
-    PROTOCOL = "sound or a JSON object"
+class _Pcm(PcmSocketParty[WebSocketAgent]):
+    HANDLES_EVERY_EVENT = True
+    MESSAGE_DESCRIPTION = "sound or a JSON object"
 
     async def connect(self) -> None:
         agent = self.agent
-        await self.open(filled_address(agent.url, self.values), self.headers(agent.headers))
+        await self.open(
+            fill_url_placeholders(agent.url, self.placeholder_values),
+            self.fill_headers(agent.headers),
+        )
         if agent.first_message:
-            await self.send(filled(agent.first_message, self.values))
+            await self.send(fill_placeholders(agent.first_message, self.placeholder_values))
 
-    async def take(self, event: Any) -> None:
+    async def handle_event(self, event: Any) -> None:
         kind = event.get("type", event.get("event"))
         if kind == self.agent.clear_event:
             self.clear()
         else:
-            self.pass_over(kind, event)
+            self.log_unhandled_event(kind, event)

@@ -2,92 +2,98 @@
 
 from dataclasses import dataclass
 
-from voicelab_gui.analysis.replies import agents_waits, covered
+from voicelab_gui.analysis.latency import covered_seconds, find_agent_waits
 from voicelab_gui.core.events import Paced, Speaker
 from voicelab_gui.core.record import CallRecord, Turn
 
-SHORTEST_OVERLAP_S = 0.2
-A_STOP_S = 0.5
+MIN_OVERLAP_S = 0.2
+MIN_STOP_GAP_S = 0.5
 """A shorter gap is between words or sentences."""
-BACKCHANNEL_REACH_S = 0.7
-LATEST_AT_AN_EDGE_MS = 50
-LATEST_AT_ALL_MS = 250
+BACKCHANNEL_WINDOW_S = 0.7
+MAX_EDGE_LAG_MS = 50
+MAX_LAG_MS = 250
 _NEAR_AN_EDGE_S = 0.06
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TimedSpan:
     turn: Turn
     """The one that shows it."""
     start: float
-    ms: int
+    duration_ms: int
 
 
-def spoken(record: CallRecord, speaker: Speaker) -> list[tuple[float, float, Turn]]:
+def find_spoken_spans(record: CallRecord, speaker: Speaker) -> list[tuple[float, float, Turn]]:
     """Each stretch of sound, in order."""
-    turns = (turn for turn in record.turns_by(speaker) if turn.finished and turn.end > turn.start)
+    turns = (
+        turn for turn in record.turns_by(speaker) if turn.is_finished and turn.end > turn.start
+    )
     return [(*span, turn) for turn in turns for span in turn.spans or [(turn.start, turn.end)]]
 
 
 def speaking_seconds(record: CallRecord, speaker: Speaker) -> float:
-    return sum(end - start for start, end, _ in spoken(record, speaker))
+    return sum(end - start for start, end, _ in find_spoken_spans(record, speaker))
 
 
-def greeting(record: CallRecord) -> Stretch | None:
+def measure_greeting_delay(record: CallRecord) -> TimedSpan | None:
     first = min(record.turns, key=lambda turn: turn.start, default=None)
     if first is None or first.speaker != "agent":
         return None
-    return Stretch(
-        first, 0, round(1000 * (first.start - covered(agents_waits(record), 0, first.start)))
+    return TimedSpan(
+        first,
+        0,
+        round(1000 * (first.start - covered_seconds(find_agent_waits(record), 0, first.start))),
     )
 
 
-def dead_air(record: CallRecord) -> list[Stretch]:
+def find_dead_air(record: CallRecord) -> list[TimedSpan]:
     """Silences that the agent ended and should have: before a reply, or inside its own turn."""
-    sounds = sorted([*spoken(record, "caller"), *spoken(record, "agent")], key=lambda each: each[0])
-    found, quiet_from, last, waits = [], 0.0, None, agents_waits(record)
+    sounds = sorted(
+        [*find_spoken_spans(record, "caller"), *find_spoken_spans(record, "agent")],
+        key=lambda each: each[0],
+    )
+    found, quiet_from, last, waits = [], 0.0, None, find_agent_waits(record)
     for start, end, turn in sounds:
         # After an aside, or a question of its own, the agent is right to wait.
         is_owed = (
             last is None or last is turn or (last.speaker == "caller" and last.manner != "aside")
         )
         if turn.speaker == "agent" and start > quiet_from and is_owed:
-            seconds = start - quiet_from - covered(waits, quiet_from, start)
-            found.append(Stretch(turn, quiet_from, round(1000 * seconds)))
+            seconds = start - quiet_from - covered_seconds(waits, quiet_from, start)
+            found.append(TimedSpan(turn, quiet_from, round(1000 * seconds)))
         if end > quiet_from and turn.manner != "backchannel":
             quiet_from, last = end, turn
     return found
 
 
-def talking_over(record: CallRecord) -> list[Stretch]:
+def find_talk_overs(record: CallRecord) -> list[TimedSpan]:
     """Each time the agent began while the caller was in mid-turn, a pause in it included."""
     agents = _stretches(record)
     return [
-        Stretch(turn, start, round(1000 * seconds))
+        TimedSpan(turn, start, round(1000 * seconds))
         for callers in record.turns_by("caller")
         if callers.manner not in ("backchannel", "aside")
         for start, end, turn in agents
-        if start > callers.start
-        and (seconds := min(end, callers.end) - start) >= SHORTEST_OVERLAP_S
+        if start > callers.start and (seconds := min(end, callers.end) - start) >= MIN_OVERLAP_S
     ]
 
 
-def yields(record: CallRecord) -> list[Stretch]:
+def measure_yield_times(record: CallRecord) -> list[TimedSpan]:
     """For each interruption, how long the agent went on."""
     agents = _stretches(record)
     return [
-        Stretch(turn, turn.start, round(1000 * max(0.0, end - turn.start)))
+        TimedSpan(turn, turn.start, round(1000 * max(0.0, end - turn.start)))
         for turn in record.turns_by("caller")
         if turn.manner == "interruption"
         for start, end, _ in agents
-        if start <= turn.start < end + A_STOP_S
+        if start <= turn.start < end + MIN_STOP_GAP_S
     ]
 
 
-def backchannels(record: CallRecord) -> list[tuple[Turn, Turn, float | None]]:
+def find_backchannels(record: CallRecord) -> list[tuple[Turn, Turn, float | None]]:
     """Each, with the agent's turn that it fell in, and when the agent stopped if it soon did."""
     return [
-        (turn, agents, end if end <= turn.end + BACKCHANNEL_REACH_S else None)
+        (turn, agents, end if end <= turn.end + BACKCHANNEL_WINDOW_S else None)
         for turn in record.turns_by("caller")
         if turn.manner == "backchannel"
         for start, end, agents in _stretches(record)
@@ -98,20 +104,23 @@ def backchannels(record: CallRecord) -> list[tuple[Turn, Turn, float | None]]:
 def _stretches(record: CallRecord) -> list[tuple[float, float, Turn]]:
     """The agent's speech, run together across gaps that are no stop."""
     joined: list[tuple[float, float, Turn]] = []
-    for start, end, turn in spoken(record, "agent"):
-        if joined and start - joined[-1][1] < A_STOP_S:
+    for start, end, turn in find_spoken_spans(record, "agent"):
+        if joined and start - joined[-1][1] < MIN_STOP_GAP_S:
             start, _, turn = joined.pop()
         joined.append((start, end, turn))
     return joined
 
 
-def pacing(record: CallRecord) -> Paced | None:
+def find_pacing_event(record: CallRecord) -> Paced | None:
     return next((event for event in reversed(record.events) if isinstance(event, Paced)), None)
 
 
-def lateness_at_edges_ms(record: CallRecord) -> int:
+def measure_edge_lag_ms(record: CallRecord) -> int:
     """The tester's longest stall around the start or end of a turn, where it bends a figure."""
-    paced, edges = pacing(record), [at for turn in record.turns for at in (turn.start, turn.end)]
+    paced, edges = (
+        find_pacing_event(record),
+        [at for turn in record.turns for at in (turn.start, turn.end)],
+    )
     return max(
         (
             round(min(1000 * (end - start), paced.worst_ms if paced else 0))
@@ -122,15 +131,15 @@ def lateness_at_edges_ms(record: CallRecord) -> int:
     )
 
 
-def why_untrusted(record: CallRecord) -> str | None:
+def explain_unreliable_timing(record: CallRecord) -> str | None:
     """Whether the tester itself was too late for this call's timing to be believed."""
-    if (paced := pacing(record)) is None:
+    if (paced := find_pacing_event(record)) is None:
         return None
     # Where the line speaks for the agent no frame leaves this process, so a short stall bends none.
-    near_edge = 0 if record.opening.agent_is_spoken_for else lateness_at_edges_ms(record)
+    near_edge = 0 if record.start_event.agent_is_spoken_for else measure_edge_lag_ms(record)
     for late, bound, where in (
-        (near_edge, LATEST_AT_AN_EDGE_MS, " at the edge of a turn"),
-        (paced.worst_ms, LATEST_AT_ALL_MS, ""),
+        (near_edge, MAX_EDGE_LAG_MS, " at the edge of a turn"),
+        (paced.worst_ms, MAX_LAG_MS, ""),
     ):
         if late > bound:
             return (

@@ -8,33 +8,33 @@ from typing import Any, Literal
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord
 
-Kind = Literal["caller", "agent", "tool", "model", "log"]
+TraceStepKind = Literal["caller", "agent", "tool", "model", "log"]
 
 
 @dataclass(frozen=True)
-class Step:
+class TraceStep:
     start: float
     end: float
-    kind: Kind
+    kind: TraceStepKind
     title: str
     detail: str = ""
 
 
-def trace(record: CallRecord) -> list[Step]:
+def build_trace(record: CallRecord) -> list[TraceStep]:
     turns = (
-        Step(
+        TraceStep(
             turn.start,
             turn.end,
             turn.speaker,
             turn.text,
-            turn.text + f"\n\nHeard as: {turn.heard}" * turn.misheard,
+            turn.text + f"\n\nHeard as: {turn.heard}" * turn.is_misheard,
         )
         for turn in record.turns
     )
     return sorted([*turns, *_steps(record)], key=lambda step: step.start)
 
 
-def _steps(record: CallRecord) -> Iterator[Step]:
+def _steps(record: CallRecord) -> Iterator[TraceStep]:
     returns = {each.number: each for each in record.events if isinstance(each, ev.ToolReturned)}
     # EVA logs its model's calls with their times, and their tokens without.
     has_own = any(isinstance(each, ev.Logged) and each.source == "model" for each in record.events)
@@ -46,9 +46,9 @@ def _steps(record: CallRecord) -> Iterator[Step]:
                 detail = f"With {_json(event.arguments)}\n\n" + (
                     f"Gave {_json(back.result)}" if back else "It gave no answer."
                 )
-                yield Step(at, back.at if back else at, "tool", event.name, detail)
+                yield TraceStep(at, back.at if back else at, "tool", event.name, detail)
             case ev.ModelUsed(usage=used) if not has_own:
-                yield Step(
+                yield TraceStep(
                     at,
                     at,
                     "model",
@@ -56,15 +56,15 @@ def _steps(record: CallRecord) -> Iterator[Step]:
                     used.model_dump_json(indent=2),
                 )
             case ev.Logged():
-                yield Step(at, at + event.seconds, event.source, event.text, event.text)
+                yield TraceStep(at, at + event.seconds, event.source, event.text, event.text)
             case ev.Reasoned():
-                yield Step(at, at, "model", "Reasoning, which was not spoken", event.text)
+                yield TraceStep(at, at, "model", "Reasoning, which was not spoken", event.text)
             case ev.Waited():
-                yield Step(at, at + event.seconds, "log", event.reason, event.reason)
+                yield TraceStep(at, at + event.seconds, "log", event.reason, event.reason)
             case ev.Noted(text=text) | ev.CallEnded(message=text) | ev.Unobserved(reason=text):
-                yield Step(at, at, "log", text, text)
+                yield TraceStep(at, at, "log", text, text)
             case ev.StageReported() | ev.PassedOver() | ev.ControlChanged() | ev.StateReported():
-                yield Step(
+                yield TraceStep(
                     at,
                     at,
                     "log",

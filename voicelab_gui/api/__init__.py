@@ -18,7 +18,7 @@ from voicelab_gui.api.connectors import (
 )
 from voicelab_gui.api.conversation import Conversation, Score, ToolCall, Turn
 from voicelab_gui.api.metrics import Metric
-from voicelab_gui.api.registering import register
+from voicelab_gui.api.registration import register
 from voicelab_gui.api.results import Call, Comparison, Results, compare, read_run
 from voicelab_gui.api.suites import PlannedCall, Suite, load_suite, run, run_async
 from voicelab_gui.core.errors import InputError, VoiceLabError, WriteError

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from pydantic import Field
 
-from voicelab_gui.agents.link.remote import Remote
-from voicelab_gui.agents.link.streamer import Streamer
-from voicelab_gui.call.party import Party, Seat, TurnTaker
-from voicelab_gui.call.tools import as_json
+from voicelab_gui.agents.transport.remote_party import RemoteParty
+from voicelab_gui.agents.transport.streaming_party import StreamingParty
+from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
+from voicelab_gui.call.tools import to_json_value
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.base import HIDDEN
-from voicelab_gui.config.kinds import END_OF_TURN_S, Agent
-from voicelab_gui.config.placeholders import filled_text
-from voicelab_gui.config.remote import RemoteAgent
+from voicelab_gui.config.models.base import HIDDEN
+from voicelab_gui.config.models.kind_bases import END_OF_TURN_S, Agent
+from voicelab_gui.config.models.placeholders import fill_text_placeholders
+from voicelab_gui.config.models.remote_agent import RemoteAgent
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.user_code import blaming
+from voicelab_gui.util.user_code import translate_user_errors
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
@@ -27,31 +27,31 @@ class ConnectorCall:
     """What a connector is given for one call. Use it from the connector's own coroutines."""
 
     def __init__(
-        self, party: Remote[Any], hang_up: Callable[[], None], clear: Callable[[], None]
+        self, party: RemoteParty[Any], hang_up: Callable[[], None], clear: Callable[[], None]
     ) -> None:
         self._party, self._hang_up, self._clear = party, hang_up, clear
 
     @property
     def id(self) -> str:
         """Another for each call."""
-        return str(self._party.values["call_id"])
+        return str(self._party.placeholder_values["call_id"])
 
     @property
     def context(self) -> dict[str, Any]:
         """The scenario's `agent_context`."""
-        return copy.deepcopy(self._party.seat.plan.scenario.agent_context)
+        return copy.deepcopy(self._party.context.plan.scenario.agent_context)
 
     def fill(self, setting: str) -> str:
         """One of the connector's settings, with `{{env.NAME}}` and the like filled in."""
-        return filled_text(setting, self._party.values)
+        return fill_text_placeholders(setting, self._party.placeholder_values)
 
     def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
         """Put a tool call on the record. Checks apply if the connector has `SHOWS_TOOL_CALLS`."""
-        self._party.toolbox.record(name, arguments, result)
+        self._party.toolbox.record_call(name, arguments, result)
 
     def report_state(self, state: Any) -> None:
         """Record the state of the agent's back end. The last one stands."""
-        self._party.toolbox.record_state(as_json(state))
+        self._party.toolbox.record_state(to_json_value(state))
 
     def clear(self) -> None:
         """Drop the agent's sound that has not been heard yet, as when it is interrupted."""
@@ -89,7 +89,7 @@ class TextConnector(RemoteAgent):
     """Calls an agent that works in words. In voice mode, Voice Lab hears and speaks for it."""
 
     NEEDS_SOUND = False
-    IS_SPOKEN_FOR = True
+    IS_TEXT_BASED = True
 
     voice: str | None = Agent.model_fields["voice"]  # type: ignore[assignment]
     end_of_turn_s: float = Field(END_OF_TURN_S, json_schema_extra=HIDDEN)
@@ -98,7 +98,7 @@ class TextConnector(RemoteAgent):
     async def connect(self, call: ConnectorCall) -> TextSession:
         """Runs before the call's clock starts."""
 
-    def party(self, seat: Seat) -> Party:
+    def party(self, seat: PartyContext) -> Party:
         return _TextParty(seat, self)
 
 
@@ -111,50 +111,50 @@ class AudioConnector(RemoteAgent):
     async def connect(self, call: ConnectorCall) -> AudioSession:
         """Runs before the call's clock starts."""
 
-    def gives_words(self) -> bool:
+    def provides_text(self) -> bool:
         return False
 
-    def party(self, seat: Seat) -> Party:
+    def party(self, seat: PartyContext) -> Party:
         return _AudioParty(seat, self)
 
 
-class _TextParty(Remote[TextConnector], TurnTaker):
+class _TextParty(RemoteParty[TextConnector], TurnTakingParty):
     _is_leaving = False
 
     async def connect(self) -> None:
-        with blaming(f"The connector of {self.where}"):
+        with translate_user_errors(f"The connector of {self.peer_name}"):
             self._session = await self.agent.connect(ConnectorCall(self, self._leave, lambda: None))
-            self.on_leaving("close the session", self._session.close)
+            self.add_cleanup("close the session", self._session.close)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        with blaming(f"The connector of {self.where}"):
+        with translate_user_errors(f"The connector of {self.peer_name}"):
             reply = await self._session.reply(heard or "")
         if not isinstance(reply, str):
             raise CallFaultError(f"reply() gave {type(reply).__name__}; it should be text.")
         utterance.say(reply)
         if self._is_leaving:
-            utterance.hang_up(f"The {self.seat.speaker} hung up.")
+            utterance.hang_up(f"The {self.context.speaker} hung up.")
 
     def _leave(self) -> None:
         self._is_leaving = True
 
 
-class _AudioParty(Streamer[AudioConnector]):
+class _AudioParty(StreamingParty[AudioConnector]):
     async def connect(self) -> None:
-        from voicelab_gui.audio.pcm import PcmCodec
+        from voicelab_gui.audio.codecs import PcmCodec
 
         self._codec = PcmCodec(self.agent.SAMPLE_RATE, self.agent.SAMPLE_RATE)
-        with blaming(f"The connector of {self.where}"):
+        with translate_user_errors(f"The connector of {self.peer_name}"):
             self._session = await self.agent.connect(ConnectorCall(self, self.hang_up, self.clear))
-            self.on_leaving("close the session", self._session.close)
+            self.add_cleanup("close the session", self._session.close)
 
     async def send_sound(self, frame: "Samples") -> None:
         if sound := self._codec.encode(frame):
-            with blaming(f"The connector of {self.where}"):
+            with translate_user_errors(f"The connector of {self.peer_name}"):
                 await self._session.send(sound)
 
     async def receive(self) -> None:
-        with blaming(f"The connector of {self.where}"):
+        with translate_user_errors(f"The connector of {self.peer_name}"):
             sound = await self._session.receive()
         if sound is None:
             self.hang_up()

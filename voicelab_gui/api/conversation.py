@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from voicelab_gui.analysis.replies import replies
+from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.core.record import Turn as RecordedTurn
 
@@ -74,8 +74,8 @@ class Conversation:
     """Turns and tool calls in order, one to a line."""
 
 
-def conversation_of(record: CallRecord) -> Conversation:
-    timed = record.opening.timed
+def build_conversation(record: CallRecord) -> Conversation:
+    timed = record.start_event.timed
     return Conversation(
         turns=tuple(
             Turn(
@@ -94,8 +94,8 @@ def conversation_of(record: CallRecord) -> Conversation:
             for call in copy.deepcopy(record.tool_calls)
         ),
         state=copy.deepcopy(record.reported_state),
-        ended_by=record.ending.by if record.ending else None,
-        latencies_ms=tuple(reply.latency_ms for reply in replies(record)),
+        ended_by=record.end_event.by if record.end_event else None,
+        latencies_ms=tuple(reply.latency_ms for reply in find_replies(record)),
         tracks={str(speaker): path for speaker, path in record.tracks.items()},
         transcript="\n".join(_lines(record)),
     )
@@ -103,10 +103,10 @@ def conversation_of(record: CallRecord) -> Conversation:
 
 def _lines(record: CallRecord) -> list[str]:
     lines = []
-    for entry in record.in_order:
+    for entry in record.turns_and_tool_calls:
         if isinstance(entry, RecordedTurn):
             lines.append(f"{entry.number:>3} {entry.speaker:>6}  {entry.text or '(no words)'}")
-            if entry.misheard:
+            if entry.is_misheard:
                 lines.append(f"{'heard as':>10}  {entry.heard}")
         else:
             arguments, result = (

@@ -4,15 +4,15 @@ import asyncio
 from abc import abstractmethod
 from typing import Any
 
-from voicelab_gui.api.conversation import Conversation, Score, conversation_of
+from voicelab_gui.api.conversation import Conversation, Score, build_conversation
 from voicelab_gui.core import outcomes
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.evidence import Need, Words
+from voicelab_gui.core.evidence import EvidenceRequirement, WordsRequirement
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.core.user_code import blaming
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator, cannot_tell
-from voicelab_gui.evaluation.watched import Reads
+from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, error_score
+from voicelab_gui.evaluation.read_tracking import ReadTracker
+from voicelab_gui.util.threads import run_in_thread
+from voicelab_gui.util.user_code import translate_user_errors
 
 _LONGEST_S = 60
 
@@ -26,23 +26,23 @@ class Metric(Evaluator):
     def check(self, call: Conversation) -> Score:
         """Runs in a thread, for up to 60 s, and only on a call that ran its course."""
 
-    def evidence_needed(self) -> list[Need]:
+    def evidence_needed(self) -> list[EvidenceRequirement]:
         """The rest is known only once `check` has read the call."""
-        return ["whole_call", Words("agent")] if self.NEEDS_WORDS else ["whole_call"]
+        return ["whole_call", WordsRequirement("agent")] if self.NEEDS_WORDS else ["whole_call"]
 
-    async def score_call(self, record: CallRecord, bench: Bench) -> outcomes.Score:
-        reads = Reads(record, self.watched_tools())
+    async def score_call(self, record: CallRecord, context: EvaluatorContext) -> outcomes.Score:
+        reads = ReadTracker(record, self.required_tool_names())
         try:
             score = await asyncio.wait_for(
-                in_thread(lambda: self._score(record, reads)), _LONGEST_S
+                run_in_thread(lambda: self._score(record, reads)), _LONGEST_S
             )
         except TimeoutError:
             raise CallFaultError(f'The metric "{self.name}" ran for over {_LONGEST_S} s.') from None
-        return cannot_tell(gap) if (gap := reads.first_gap()) else score
+        return error_score(gap) if (gap := reads.find_evidence_gap()) else score
 
-    def _score(self, record: CallRecord, reads: Reads) -> outcomes.Score:
-        with blaming(f'The metric "{self.name}"'):
-            score = self.check(_watched(conversation_of(record), reads))
+    def _score(self, record: CallRecord, reads: ReadTracker) -> outcomes.Score:
+        with translate_user_errors(f'The metric "{self.name}"'):
+            score = self.check(_watched(build_conversation(record), reads))
         if not isinstance(score, Score):
             raise CallFaultError(f"check() gave {type(score).__name__}, not a Score.")
         numbers = {turn.number for turn in record.turns}
@@ -54,12 +54,12 @@ class Metric(Evaluator):
         )
 
 
-def _watched(call: Conversation, reads: Reads) -> Conversation:
+def _watched(call: Conversation, reads: ReadTracker) -> Conversation:
     """A copy of a conversation that reports each field that is read."""
 
     class Watched(Conversation):
         def __getattribute__(self, name: str) -> Any:
-            reads.of_call(name)
+            reads.record_call_read(name)
             return super().__getattribute__(name)
 
     return Watched(**vars(call))

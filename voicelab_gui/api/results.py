@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from voicelab_gui.api.conversation import Conversation, Score, conversation_of
-from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.outcomes import ExitStatus
-from voicelab_gui.reports.checks import summarise_checks
-from voicelab_gui.reports.comparison import USUAL_MARGIN, compare_runs
+from voicelab_gui.api.conversation import Conversation, Score, build_conversation
+from voicelab_gui.core.errors import ExitStatus, InputError
+from voicelab_gui.reports.comparison import DEFAULT_MARGIN, compare_runs
+from voicelab_gui.reports.exit_status import get_run_exit_status
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.reports.metric_coverage import summarise_metric_coverage
 from voicelab_gui.reports.report import Report
-from voicelab_gui.reports.status import run_status
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.store.runs import RunFolder
-from voicelab_gui.workflows.reporting import chosen_files, write_reports
-from voicelab_gui.workflows.results.opening import open_run
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.workflows.results.loader import open_run
+from voicelab_gui.workflows.results.report_files import collect_report_paths, write_reports
 
 AnyPath = str | os.PathLike[str]
 
@@ -55,11 +54,11 @@ class Results:
     @property
     def checks(self) -> Mapping[str, Any]:
         """How many checks ran, and which applied in no call, as `checks` in `--json`."""
-        return summarise_checks(open_run(self.path)).model_dump()
+        return summarise_metric_coverage(open_run(self.path)).model_dump()
 
     def as_json(self) -> dict[str, Any]:
         """What `voicelab show --json` prints: pass rates, timing, tokens and the rest."""
-        return run_summary(open_run(self.path))
+        return build_run_summary(open_run(self.path))
 
     def write_reports(
         self,
@@ -71,7 +70,7 @@ class Results:
     ) -> None:
         """Raises WriteError."""
         named = {"html": html, "junit": junit, "csv": csv, "markdown": markdown}
-        files = chosen_files(**{form: Path(path) for form, path in named.items() if path})
+        files = collect_report_paths(**{form: Path(path) for form, path in named.items() if path})
         write_reports(Report([open_run(self.path)]), files)
 
 
@@ -101,11 +100,11 @@ class Comparison:
 
 def read_run(path: AnyPath) -> Results:
     """A run's folder, Voice Lab's or EVA's. Raises InputError."""
-    return results_of(open_run(Path(path)))
+    return build_results(open_run(Path(path)))
 
 
 def compare(
-    before: Results | AnyPath, after: Results | AnyPath, *, margin: float = USUAL_MARGIN
+    before: Results | AnyPath, after: Results | AnyPath, *, margin: float = DEFAULT_MARGIN
 ) -> Comparison:
     """As `voicelab compare`. Raises InputError if they have no scenario in common."""
     if not 0 < margin <= 1:
@@ -126,8 +125,8 @@ def compare(
     )
 
 
-def results_of(run: RunFolder) -> Results:
-    summary = run_summary(run)
+def build_results(run: RunFolder) -> Results:
+    summary = build_run_summary(run)
     costs = {call["id"]: call["cost_usd"] for call in summary["calls"]}
     calls = tuple(
         Call(
@@ -142,11 +141,11 @@ def results_of(run: RunFolder) -> Results:
                 for name, its in each.verdict.scores.items()
             },
             cost_usd=costs[each.call.id],
-            conversation=conversation_of(each.record),
+            conversation=build_conversation(each.record),
         )
-        for each in run.results()
+        for each in run.load_results()
     )
-    status = run_status(summary)
+    status = get_run_exit_status(summary)
     return Results(
         path=run.path,
         name=summary["name"],

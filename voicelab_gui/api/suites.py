@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from voicelab_gui.api.results import AnyPath, Results, results_of
+from voicelab_gui.api.results import AnyPath, Results, build_results
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.print_filter import filtered_printing
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
+from voicelab_gui.util.print_filter import filtered_printing
+from voicelab_gui.util.threads import run_in_thread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +53,7 @@ def load_suite(
         raise InputError(f'mode is "text" or "voice", not {mode!r}.')
     _require_whole("repeats", repeats, least=1)
     _require_whole("seed", seed, least=0)
-    request = RunRequest(
-        suite=Path(path).absolute(),
-        project=Path.cwd(),
+    options = RunOptions(
         scenarios=_names(scenarios),
         agents=_names(agents),
         tags=_names(tags),
@@ -63,9 +61,11 @@ def load_suite(
         repeats=repeats,
         seed=seed,
     )
+    source = SuiteFile(Path(path).absolute())
+    request = RunRequest(source, Path.cwd(), options)
     planned = Run(request)
     return Suite(
-        path=request.suite,
+        path=source.path,
         name=planned.suite.name,
         mode=planned.suite.mode,
         calls=tuple(
@@ -91,10 +91,11 @@ async def run_async(
 
     _require_whole("concurrency", concurrency, least=1)
     if not isinstance(suite, Suite):
-        suite = await in_thread(partial(load_suite, suite))
-    where = {"out": Path(out).absolute() if out else None, "project": Path.cwd()}
-    request = suite._request.model_copy(update=where | {"concurrency": concurrency})
-    calls = await in_thread(partial(Run, request))
+        suite = await run_in_thread(partial(load_suite, suite))
+    request = replace(suite._request, project=Path.cwd()).with_options(
+        out=Path(out).absolute() if out else None, concurrency=concurrency
+    )
+    calls = await run_in_thread(partial(Run, request))
     with filtered_printing():
         running = asyncio.create_task(calls.execute())
         try:
@@ -103,7 +104,7 @@ async def run_async(
             calls.stop()
             await asyncio.gather(running, return_exceptions=True)
             raise
-    return await in_thread(partial(results_of, folder))
+    return await run_in_thread(partial(build_results, folder))
 
 
 def run(

@@ -17,18 +17,18 @@ from voicelab_gui.core.errors import InputError
 _BLOCK = 10 * SAMPLE_RATE
 
 
-def as_track(path: Path, spare: Path) -> Path:
+def convert_to_track(path: Path, copy_path: Path) -> Path:
     """The file itself if it has a track's format, or else a copy at `spare`. Raises InputError."""
     with _opened(path) as file:
         if (file.format, file.samplerate, file.channels) == ("WAV", SAMPLE_RATE, 1):
             return path
-    with closing(TrackWriter(spare)) as copy:
+    with closing(TrackWriter(copy_path)) as copy:
         for block in _blocks(path):
             copy.write(block)
-    return spare
+    return copy_path
 
 
-def as_mp3(paths: Sequence[Path]) -> bytes:
+def mix_to_mp3(paths: Sequence[Path]) -> bytes:
     """Their mix, in a form that every browser plays. Raises InputError."""
     made = io.BytesIO()
     with soundfile.SoundFile(made, "w", SAMPLE_RATE, 1, format="MP3") as file:

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 import soxr
 
-from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence, to_line_rate
+from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, resample_to_line_rate, silence
 from voicelab_gui.core.errors import InputError
 
-Direction = Literal["input", "output"]
+DeviceDirection = Literal["input", "output"]
 
 
-def sound_system() -> Any:
+def load_sounddevice() -> Any:
     try:
         import sounddevice
     except OSError:
@@ -22,16 +22,16 @@ def sound_system() -> Any:
     return sounddevice
 
 
-def device_names(direction: Direction) -> list[str]:
-    devices = sound_system().query_devices()
+def list_device_names(direction: DeviceDirection) -> list[str]:
+    devices = load_sounddevice().query_devices()
     return list(
         dict.fromkeys(each["name"] for each in devices if each[f"max_{direction}_channels"])
     )
 
 
-def find_device(name: str | None, direction: Direction) -> tuple[int, int]:
+def find_device(name: str | None, direction: DeviceDirection) -> tuple[int, int]:
     """Its number and its sample rate. With no name, the system's choice. Raises InputError."""
-    sounddevice = sound_system()
+    sounddevice = load_sounddevice()
     try:
         devices = (
             sounddevice.query_devices() if name else [sounddevice.query_devices(kind=direction)]
@@ -46,7 +46,7 @@ def find_device(name: str | None, direction: Direction) -> tuple[int, int]:
 
 def play(samples: Samples, name: str | None) -> None:
     """Blocks until it has been heard."""
-    sounddevice, (device, rate) = sound_system(), find_device(name, "output")
+    sounddevice, (device, rate) = load_sounddevice(), find_device(name, "output")
     try:
         with sounddevice.OutputStream(rate, device=device, channels=1) as stream:
             stream.write(soxr.resample(samples, SAMPLE_RATE, rate))
@@ -54,9 +54,9 @@ def play(samples: Samples, name: str | None) -> None:
         raise InputError(f"The sound device cannot play: {error}") from error
 
 
-def loudest_input(name: str | None, seconds: float) -> float:
+def measure_input_peak(name: str | None, seconds: float) -> float:
     """Listens, keeps nothing, and returns the peak from 0 to 1."""
-    sounddevice, (device, rate) = sound_system(), find_device(name, "input")
+    sounddevice, (device, rate) = load_sounddevice(), find_device(name, "input")
     try:
         with sounddevice.InputStream(rate, device=device, channels=1) as stream:
             return float(np.abs(stream.read(round(seconds * rate))[0]).max())
@@ -64,20 +64,20 @@ def loudest_input(name: str | None, seconds: float) -> float:
         raise InputError(f"The microphone cannot be opened: {error}") from error
 
 
-def record(name: str | None, stop: threading.Event, longest_s: float) -> Samples:
+def record_microphone(name: str | None, stop: threading.Event, max_seconds: float) -> Samples:
     """Blocks until it is stopped."""
-    sounddevice, (device, rate) = sound_system(), find_device(name, "input")
+    sounddevice, (device, rate) = load_sounddevice(), find_device(name, "input")
     parts = [silence(0)]
     try:
         with sounddevice.InputStream(rate, device=device, channels=1) as stream:
-            while not stop.is_set() and len(parts) < 10 * longest_s:
+            while not stop.is_set() and len(parts) < 10 * max_seconds:
                 parts.append(stream.read(rate // 10)[0][:, 0])
     except sounddevice.PortAudioError as error:
         raise InputError(f"The microphone cannot be opened: {error}") from error
-    return to_line_rate(np.concatenate(parts), rate)
+    return resample_to_line_rate(np.concatenate(parts), rate)
 
 
-def chime() -> Samples:
+def make_chime() -> Samples:
     time = np.arange(SAMPLE_RATE * 3 // 4, dtype=np.float32) / SAMPLE_RATE
     tone = 0.3 * np.sin(2 * np.pi * 660 * time) * np.exp(-5 * time) * np.tanh(200 * time)
     return np.asarray(tone, np.float32)

@@ -19,7 +19,7 @@ def silence(samples: int) -> Samples:
     return np.zeros(samples, np.float32)
 
 
-def to_line_rate(samples: Samples, rate: int) -> Samples:
+def resample_to_line_rate(samples: Samples, rate: int) -> Samples:
     """Resample one whole utterance. A stream needs `soxr.ResampleStream`, or it clicks."""
     resampled: Samples = (
         samples if rate == SAMPLE_RATE else soxr.resample(samples, rate, SAMPLE_RATE)
@@ -27,11 +27,11 @@ def to_line_rate(samples: Samples, rate: int) -> Samples:
     return resampled
 
 
-def decode(source: Path | bytes) -> Samples:
+def decode_audio(source: Path | bytes) -> Samples:
     """Any file that libsndfile reads, mixed down to mono."""
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     channels, rate = soundfile.read(file, dtype="float32", always_2d=True)
-    return to_line_rate(channels.mean(axis=1), rate)
+    return resample_to_line_rate(channels.mean(axis=1), rate)
 
 
 def encode_wav(samples: Samples) -> bytes:

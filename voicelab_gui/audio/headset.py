@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import soxr
 
-from voicelab_gui.audio.devices import find_device, sound_system
-from voicelab_gui.audio.echo import BLOCKS_PER_SECOND, EchoCanceller
+from voicelab_gui.audio.devices import find_device, load_sounddevice
+from voicelab_gui.audio.echo_cancellation import BLOCKS_PER_SECOND, EchoCanceller
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.core.errors import InputError
 
@@ -28,13 +28,13 @@ class Headset:
     def __init__(
         self, microphone: str | None, speakers: str | None, on_sound: Callable[[Samples], object]
     ) -> None:
-        sounddevice = sound_system()
+        sounddevice = load_sounddevice()
         (source, rate), (sink, _) = (
             find_device(microphone, "input"),
             find_device(speakers, "output"),
         )
         rate = 48_000 if rate % BLOCKS_PER_SECOND else rate
-        self.problem: str | None = None
+        self.error: str | None = None
         """Why it has stopped."""
         self._on_sound = on_sound
         self._block = rate // BLOCKS_PER_SECOND
@@ -57,7 +57,7 @@ class Headset:
         threading.Thread(target=self._clean, daemon=True).start()
 
     @property
-    def advice(self) -> str:
+    def warning(self) -> str:
         if self._dead_blocks >= _SILENT_AFTER_BLOCKS:
             return "The microphone gives no sound. Check that it is not muted, or choose another."
         if self._canceller.has_heard_echo:
@@ -93,4 +93,4 @@ class Headset:
                 if len(sound := self._to_line.resample_chunk(self._canceller(*blocks))):
                     self._on_sound(sound)
         except queue.Empty:
-            self.problem = "The microphone or the speakers have stopped. Was one unplugged?"
+            self.error = "The microphone or the speakers have stopped. Was one unplugged?"

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from voicelab_gui.audio.codecs import TelephoneCodec
 from voicelab_gui.audio.frames import FRAME_SAMPLES, SAMPLE_RATE, Samples, silence
-from voicelab_gui.audio.telephone import TelephoneCodec
-from voicelab_gui.audio.vad import QUIETEST_SPEECH, levels
+from voicelab_gui.audio.vad import MIN_SPEECH_RMS, compute_rms
 
 JITTER_BUFFER_MS = 40
 _USUAL_SPEECH = 10 ** (-22 / 20)
@@ -15,7 +15,7 @@ _LOOP_SAMPLES = 20 * SAMPLE_RATE
 _BABBLERS = 8
 
 
-def built_in_noise(
+def generate_noise(
     name: Literal["white", "street", "hum", "babble"], talker: Samples, seed: int
 ) -> Samples:
     random, time = np.random.default_rng(seed), np.arange(_LOOP_SAMPLES) / SAMPLE_RATE
@@ -33,7 +33,7 @@ def built_in_noise(
 
 
 @dataclass
-class Backdrop:
+class BackgroundSound:
     """A sound that loops behind the caller, this many decibels below their speech."""
 
     sound: Samples
@@ -51,29 +51,29 @@ class Backdrop:
 
 
 @dataclass
-class Impairment:
+class LineImpairment:
     seed: int
-    backdrops: list[Backdrop]
+    background_sounds: list[BackgroundSound]
     volume_db: float = 0
     telephone: bool = False
-    loss: float = 0
+    loss_rate: float = 0
     """The share of frames that are lost."""
     burst_frames: float = 1
     jitter_ms: float = 0
 
     def __post_init__(self) -> None:
         self._random = np.random.default_rng(self.seed)
-        for backdrop in self.backdrops:
+        for backdrop in self.background_sounds:
             backdrop.position = int(self._random.integers(len(backdrop.sound)))
         self._codec = TelephoneCodec()
         self._energy, self._speech_frames = 0.0, 0
         self._losing = False
         self._last = silence(FRAME_SAMPLES)
 
-    def expect(self, speech: Samples) -> None:
+    def update_speech_level(self, speech: Samples) -> None:
         """Call with sound as it is queued: noise is set against the level of the speech so far."""
         rows = speech[: len(speech) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-        active = (each := levels(rows))[each > QUIETEST_SPEECH]
+        active = (each := compute_rms(rows))[each > MIN_SPEECH_RMS]
         self._energy += float(np.square(active).sum())
         self._speech_frames += len(active)
 
@@ -81,7 +81,7 @@ class Impairment:
         level = (
             (self._energy / self._speech_frames) ** 0.5 if self._speech_frames else _USUAL_SPEECH
         )
-        for backdrop in self.backdrops:
+        for backdrop in self.background_sounds:
             frame = (frame + backdrop.next_frame(level)).astype(np.float32)
         frame = (frame * np.float32(10 ** (self.volume_db / 20))).clip(-1, 1)
         if self.telephone:
@@ -97,6 +97,6 @@ class Impairment:
     def _is_lost(self) -> bool:
         """Gilbert's two states, whose bursts last `burst_frames` on average."""
         recovers = 1 / self.burst_frames
-        fails = recovers * self.loss / (1 - self.loss)
+        fails = recovers * self.loss_rate / (1 - self.loss_rate)
         self._losing = self._random.random() < (1 - recovers if self._losing else fails)
         return self._losing

@@ -6,7 +6,7 @@ import numpy as np
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 
 
-class Tempo:
+class TempoChanger:
     def __init__(self, speed: float) -> None:
         self._graph = graph = av.filter.Graph()
         source = graph.add_abuffer(sample_rate=SAMPLE_RATE, format="flt", layout="mono")

@@ -7,16 +7,16 @@ import numpy as np
 import soundfile
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
-from voicelab_gui.core.files import writing
+from voicelab_gui.util.files import translate_write_errors
 
 
 class TrackWriter:
     """The header is rewritten with each write, so the file is whole even after a kill."""
 
-    def __init__(self, path: Path, frames_at_a_time: int = 1) -> None:
-        self._path, self._frames_at_a_time = path, frames_at_a_time
+    def __init__(self, path: Path, frames_per_flush: int = 1) -> None:
+        self._path, self._frames_at_a_time = path, frames_per_flush
         self._waiting: list[Samples] = []
-        with writing(path):
+        with translate_write_errors(path):
             self._file = path.open("wb", buffering=0)
         self._wave = wave.Wave_write(self._file)
         self._wave.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
@@ -30,11 +30,11 @@ class TrackWriter:
     def _flush(self) -> None:
         samples, self._waiting = np.concatenate([silence(0), *self._waiting]), []
         pcm = (np.clip(samples, -1, 1) * 32767).round().astype(np.int16)
-        with writing(self._path):
+        with translate_write_errors(self._path):
             self._wave.writeframes(pcm.tobytes())
 
     def close(self) -> None:
-        with writing(self._path), self._file, self._wave:
+        with translate_write_errors(self._path), self._file, self._wave:
             self._flush()
 
 

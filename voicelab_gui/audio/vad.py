@@ -12,7 +12,7 @@ from voicelab_gui.audio.frames import Samples, silence
 
 WINDOW_SAMPLES = 512
 _CONTEXT_SAMPLES = 64
-QUIETEST_SPEECH = 10 ** (-45 / 20)
+MIN_SPEECH_RMS = 10 ** (-45 / 20)
 _LOUDEST_BACKGROUND = 10 ** (-30 / 20)
 _BACKGROUND_WINDOWS = 100
 # Silero can miss a whole faint word that comes out of dead silence, the more so after loud speech.
@@ -72,15 +72,15 @@ class LevelDetector:
 
     def detect(self, windows: Samples) -> list[bool]:
         flags = []
-        for level in levels(windows):
+        for level in compute_rms(windows):
             if level:
                 self._recent.append(float(level))
             background = min(*self._recent, _LOUDEST_BACKGROUND) if level else 0
-            flags.append(bool(level > max(QUIETEST_SPEECH, 2 * background)))
+            flags.append(bool(level > max(MIN_SPEECH_RMS, 2 * background)))
         return flags
 
 
-def best_detector() -> SpeechDetector:
+def create_speech_detector() -> SpeechDetector:
     return SileroDetector() if find_spec("faster_whisper") else LevelDetector()
 
 
@@ -108,7 +108,7 @@ def _silero_session() -> Any:
     )
 
 
-def levels(rows: Samples) -> Samples:
+def compute_rms(rows: Samples) -> Samples:
     """The root mean square of each row."""
     each: Samples = np.sqrt(np.mean(np.square(rows), axis=1))
     return each

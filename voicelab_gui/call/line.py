@@ -14,16 +14,16 @@ from voicelab_gui.core.events import (
     AgentHeard,
     CallEnded,
     EndReason,
-    Manner,
     Speaker,
+    TurnManner,
     TurnStarted,
-    other,
+    other_speaker,
 )
 
 if TYPE_CHECKING:  # numpy is slow to import, and checking a file needs none of it.
     from voicelab_gui.audio.frames import Samples
 
-MOST_SILENT_REPLIES = 3
+MAX_SILENT_REPLIES = 3
 
 
 class Line(ABC):
@@ -35,13 +35,13 @@ class Line(ABC):
     def __init__(self, log: CallLog, first_speaker: Speaker, max_turns: int | None) -> None:
         self.log = log
         self.first_speaker = first_speaker
-        self.turns_begun = 0
+        self.turns_started = 0
         self.ending: asyncio.Future[CallEnded] = asyncio.get_running_loop().create_future()
-        self.held_by_human = False
+        self.is_human_in_control = False
         """A person ends the call when they choose, so no limit on turns or silence applies."""
         self.on_key: Callable[[str], object] = lambda key: None
         """For an agent that is told of each key as the caller presses it."""
-        self.omits_opening_tag: set[Speaker] = set()
+        self.speakers_omitting_reasoning_tag: set[Speaker] = set()
         """The sides whose reasoning has come with only a closing tag in this call."""
         self._max_turns = max_turns
         self._turns_counted = 0
@@ -57,14 +57,14 @@ class Line(ABC):
 
     async def listen(self, listener: Speaker) -> str:
         """Waits for `listener`'s turn, and gives what they have heard since they last asked."""
-        await self.until(lambda: self.has_floor(listener))
+        await self.wait_until(lambda: self.has_floor(listener))
         heard, self._unheard[listener] = self._unheard[listener], []
         return " ".join(filter(None, heard))
 
     def has_floor(self, speaker: Speaker) -> bool:
         return self._is_due[speaker]
 
-    async def until(self, condition: Callable[[], object]) -> None:
+    async def wait_until(self, condition: Callable[[], object]) -> None:
         """It is tested after each turn, and where there is sound at each frame."""
         while not condition():
             self._awaited[news := asyncio.get_running_loop().create_future()] = condition
@@ -75,20 +75,20 @@ class Line(ABC):
 
     @abstractmethod
     def turn(
-        self, speaker: Speaker, manner: Manner = "turn"
+        self, speaker: Speaker, manner: TurnManner = "turn"
     ) -> AbstractAsyncContextManager[Utterance]:
         """Take a turn. Leaving the block waits until it has gone out."""
 
     @property
     @abstractmethod
-    def agent_awaited_since(self) -> float | None:
+    def waiting_for_agent_since(self) -> float | None:
         """Since when the agent has owed words, before a reply or within one."""
 
-    def about_silence(self) -> str:
+    def explain_silence(self) -> str:
         """Anything that may explain why the agent was not heard."""
         return ""
 
-    async def cue(self, speaker: Speaker, seconds: float) -> bool:
+    async def wait_to_interject(self, speaker: Speaker, seconds: float) -> bool:
         """Waits until the other side is that far into its turn. False if it is over sooner."""
         return False
 
@@ -102,22 +102,22 @@ class Line(ABC):
         """Queue sound. Returns the moment by which it will have been heard."""
         raise self._no_sound()
 
-    def speak_live(self, speaker: Speaker, samples: "Samples") -> None:
+    def play_microphone(self, speaker: Speaker, samples: "Samples") -> None:
         """As `play`, for a microphone: what cannot go out at once is dropped."""
         raise self._no_sound()
 
-    async def all_heard(self, speaker: Speaker, *, leaving: bool = True) -> None:  # noqa: B027
+    async def wait_until_heard(self, speaker: Speaker, *, is_hanging_up: bool = True) -> None:  # noqa: B027
         """Wait until what `speaker` has played is a finished turn, as before hanging up."""
 
     def clear(self, speaker: Speaker) -> None:
         """Drop what `speaker` has sent that has not been heard yet."""
         raise self._no_sound()
 
-    def report_said(self, speaker: Speaker, text: str) -> None:
+    def report_spoken_text(self, speaker: Speaker, text: str) -> None:
         """From a party with its own voice: more of the words that it is playing, or soon will."""
         raise self._no_sound()
 
-    def report_heard(self, text: str) -> None:
+    def report_heard_text(self, text: str) -> None:
         """From an agent with its own ears: more of what it made of the caller's latest turn."""
         if self._latest["caller"] is not None and text.strip():
             self.log.emit(AgentHeard(at=self.log.now, turn=self._latest["caller"], text=text))
@@ -126,7 +126,7 @@ class Line(ABC):
         """The other side's sound, 20 ms at a time, silence included."""
         raise self._no_sound()
 
-    async def carry(self) -> None:
+    async def run(self) -> None:
         """Do the line's own work, until cancelled."""
         await asyncio.Event().wait()
 
@@ -143,16 +143,16 @@ class Line(ABC):
                 CallEnded(at=self.log.now, reason=reason, message=message, by=by, cause=cause)
             )
 
-    def is_humans(self, turn: int) -> bool:
+    def is_human_turn(self, turn: int) -> bool:
         return turn in self._humans_turns
 
     def begin_turn(self, utterance: Utterance) -> int:
-        number, self.turns_begun = self.turns_begun, self.turns_begun + 1
+        number, self.turns_started = self.turns_started, self.turns_started + 1
         speaker = utterance.speaker
         self._latest[speaker] = number
         if utterance.manner != "backchannel":
             self._last_to_begin = speaker
-            self._turns_counted += not self.held_by_human
+            self._turns_counted += not self.is_human_in_control
         if speaker == "agent":
             self._silent_replies = 0
         elif utterance.by_human:
@@ -167,25 +167,25 @@ class Line(ABC):
         speaker = utterance.speaker
         if speaker == "agent" and utterance.number is None and not utterance.was_cut:
             self._silent_replies += 1
-            if self.turns_begun and not utterance.last_words:
+            if self.turns_started and not utterance.hang_up_message:
                 self.log.note("The agent said nothing.")
-        if utterance.last_words:
-            self.end("hung_up", utterance.last_words, by=speaker)
-        elif self._silent_replies >= MOST_SILENT_REPLIES:
-            self.end("no_reply", f"The agent said nothing {MOST_SILENT_REPLIES} times in a row.")
+        if utterance.hang_up_message:
+            self.end("hung_up", utterance.hang_up_message, by=speaker)
+        elif self._silent_replies >= MAX_SILENT_REPLIES:
+            self.end("no_reply", f"The agent said nothing {MAX_SILENT_REPLIES} times in a row.")
         elif speaker == "agent" and (self._has_no_room_for_an_exchange() or self._has_run_over()):
             self.end(
                 "max_turns", f'The call reached its limit of {self._max_turns} turns ("max_turns").'
             )
         if not self.ending.done() and utterance.manner != "backchannel":
-            self._unheard[other(speaker)].append(heard)
-            self._is_due[other(speaker)] = True
+            self._unheard[other_speaker(speaker)].append(heard)
+            self._is_due[other_speaker(speaker)] = True
         self._tell_news()
 
     def _has_run_over(self) -> bool:
         """Two quick agents overlap, and never leave the gap that the limit waits for."""
         is_over = self._max_turns is not None and self._turns_counted > self._max_turns
-        return is_over and not self.held_by_human
+        return is_over and not self.is_human_in_control
 
     def _tell_news(self) -> None:
         for news, condition in self._awaited.items():
@@ -195,7 +195,7 @@ class Line(ABC):
     def _has_no_room_for_an_exchange(self) -> bool:
         """The limit never falls between the caller's words and the agent's answer to them."""
         is_answered = self._last_to_begin == "agent" or self._silent_replies > 0
-        if self._max_turns is None or self.held_by_human or not is_answered:
+        if self._max_turns is None or self.is_human_in_control or not is_answered:
             return False
         return self._turns_counted >= max(2, self._max_turns - 1)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from voicelab_gui.core.clock import Clock
-from voicelab_gui.core.events import Event, ModelUsed, Noted, Role, Speaker, Waited
-from voicelab_gui.core.secrets import scrubbed
-from voicelab_gui.providers.base import Meter
+from voicelab_gui.core.events import Event, ModelRole, ModelUsed, Noted, Speaker, Waited
+from voicelab_gui.providers.base import UsageMeter
+from voicelab_gui.util.secrets import redact_model
 
 
 class CallLog:
@@ -29,14 +29,14 @@ class CallLog:
     def emit(self, event: Event) -> None:
         if self.events and self.events[-1].kind == "call_ended":
             return  # A thread of the agent's may outlive the call.
-        stored = scrubbed(event)
-        self.events.append(event if stored is event else scrubbed(event, hide=False))
+        stored = redact_model(event)
+        self.events.append(event if stored is event else redact_model(event, hide_secrets=False))
         self._on_event(stored)
 
     def note(self, text: str) -> None:
         self.emit(Noted(at=self.now, text=text))
 
-    def meter(self, role: Role, speaker: Speaker) -> Meter:
+    def create_meter(self, role: ModelRole, speaker: Speaker) -> UsageMeter:
         """For a model that works on behalf of `speaker`."""
 
         def waited(so_far: float, to_come: float, reason: str) -> None:
@@ -44,4 +44,6 @@ class CallLog:
             self.seconds_waited += seconds
             self.emit(Waited(at=start, speaker=speaker, seconds=seconds, reason=reason))
 
-        return Meter(role, lambda usage: self.emit(ModelUsed(at=self.now, usage=usage)), waited)
+        return UsageMeter(
+            role, lambda usage: self.emit(ModelUsed(at=self.now, usage=usage)), waited
+        )

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from voicelab_gui.call.booth import Booth
+from voicelab_gui.call.human_takeover import HumanTakeover
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.tools import Toolbox
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.plan import CallPlan
+from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import CallEnded, Speaker
 from voicelab_gui.core.record import CallRecord
@@ -21,46 +21,48 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Earlier:
+class ForkPoint:
     """A stored call that this one repeats, up to a turn."""
 
     record: CallRecord
-    before: int
+    before_turn: int
 
 
 @dataclass(frozen=True)
-class Seat:
+class PartyContext:
     """What a party is given: its side of one call."""
 
     speaker: Speaker
     plan: CallPlan
     log: CallLog
     models: ModelPool
-    speak_once: "Callable[[str], Awaitable[Samples]] | None" = None
+    presynthesize: "Callable[[str], Awaitable[Samples]] | None" = None
     """In a spoken call, makes a fixed line's sound beforehand."""
-    booth: Booth | None = None
+    takeover: HumanTakeover | None = None
     """Where a person can take this side, if there is a window."""
-    earlier: Earlier | None = None
+    fork_point: ForkPoint | None = None
     shared: dict[str, Any] = field(default_factory=dict)
     """Between the two parties, for a room that they are both in."""
-    state: dict[str, Any] = field(default_factory=dict)
+    initial_state: dict[str, Any] = field(default_factory=dict)
     """What its tools begin with. They change only copies of it."""
 
-    def toolbox(self) -> Toolbox:
-        return Toolbox(self.plan.tools, self.log, self.state, is_under_test=self.speaker == "agent")
+    def create_toolbox(self) -> Toolbox:
+        return Toolbox(
+            self.plan.tools, self.log, self.initial_state, is_under_test=self.speaker == "agent"
+        )
 
 
 class Party(ABC):
-    times_itself_out = False
+    has_own_timeout = False
     """True if a slow reply here is a provider's fault, which the party reports as one."""
 
     late_fault: CallFaultError | None = None
     """Learnt only while closing: what seemed a hang-up or a silence was this."""
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
+    def __init__(self, seat: PartyContext) -> None:
+        self.context = seat
 
-    def lines_left(self, ending: CallEnded) -> int:
+    def count_lines_left(self, ending: CallEnded) -> int:
         """How many lines of its script this ending leaves unsaid, or said but unanswered."""
         return 0
 
@@ -79,13 +81,13 @@ class Party(ABC):
 
 
 @runtime_checkable
-class PartyMaker(Protocol):
+class PartyFactory(Protocol):
     """What the model of each kind of agent or caller must be able to do."""
 
-    def party(self, seat: Seat) -> Party: ...
+    def party(self, context: PartyContext) -> Party: ...
 
 
-class TurnTaker(Party):
+class TurnTakingParty(Party):
     """A party that thinks in words, and answers one turn at a time."""
 
     @abstractmethod
@@ -93,7 +95,7 @@ class TurnTaker(Party):
         """`heard` is None when this party opens the call."""
 
     async def talk(self, line: Line) -> None:
-        me = self.seat.speaker
+        me = self.context.speaker
         heard = None if line.first_speaker == me else await line.listen(me)
         while True:
             async with line.turn(me) as utterance:

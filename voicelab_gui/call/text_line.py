@@ -5,25 +5,25 @@ from contextlib import asynccontextmanager
 
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.core.events import Manner, Speaker, TurnEnded
+from voicelab_gui.core.events import Speaker, TurnEnded, TurnManner
 
 
 class TextLine(Line):
     _agents_turn: tuple[float, Utterance] | None = None
 
     @property
-    def agent_awaited_since(self) -> float | None:
-        if self._agents_turn is None or self.held_by_human:
+    def waiting_for_agent_since(self) -> float | None:
+        if self._agents_turn is None or self.is_human_in_control:
             return None
         began, utterance = self._agents_turn
-        return max(began, utterance.added_to_at)
+        return max(began, utterance.last_text_at)
 
     def has_floor(self, speaker: Speaker) -> bool:
         is_answering = self._agents_turn is not None or self._is_due["agent"]
         return self._is_due[speaker] and (speaker == "agent" or not is_answering)
 
     @asynccontextmanager
-    async def turn(self, speaker: Speaker, manner: Manner = "turn") -> AsyncIterator[Utterance]:
+    async def turn(self, speaker: Speaker, manner: TurnManner = "turn") -> AsyncIterator[Utterance]:
         utterance = Utterance(self, speaker, "turn" if manner == "interruption" else manner)
         self._is_due[speaker] = False
         if speaker == "agent":

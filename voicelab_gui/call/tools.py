@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from voicelab_gui.call.back_end import BackEnd
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.config.tool import Tool
+from voicelab_gui.call.tool_backend import ToolBackend
+from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.core.errors import CallFaultError, NoReplyError, VoiceLabError
 from voicelab_gui.core.events import (
     Speaker,
@@ -19,12 +19,12 @@ from voicelab_gui.core.events import (
     Unobserved,
 )
 
-MOST_TOOL_ROUNDS = 10
-MOST_TOOL_CALLS = 1000
+MAX_TOOL_ROUNDS = 10
+MAX_TOOL_CALLS = 1000
 """In one call. An agent that makes more is in a loop."""
 
 
-def parsed_arguments(arguments: str) -> Any:
+def parse_tool_arguments(arguments: str) -> Any:
     """Broken JSON stays text, so that the record shows what the model really sent."""
     try:
         return json.loads(arguments or "{}")
@@ -32,26 +32,26 @@ def parsed_arguments(arguments: str) -> Any:
         return arguments
 
 
-def result_text(result: Any) -> str:
+def format_tool_result(result: Any) -> str:
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
 
-def as_json(value: Any) -> Any:
+def to_json_value(value: Any) -> Any:
     """A copy of anything, fit for the log."""
     return json.loads(to_json(value, fallback=str, inf_nan_mode="strings"))
 
 
-def too_many_tool_calls() -> CallFaultError:
+def too_many_tool_calls_error() -> CallFaultError:
     return CallFaultError(
-        f"The agent made over {MOST_TOOL_CALLS:,} tool calls in one call. Look for a loop in it.",
+        f"The agent made over {MAX_TOOL_CALLS:,} tool calls in one call. Look for a loop in it.",
         "too_large",
     )
 
 
-def endless_tool_rounds(speaker: Speaker) -> VoiceLabError:
+def too_many_tool_rounds_error(speaker: Speaker) -> VoiceLabError:
     """The error for a model that only ever asks for more tools. It fails an agent under test."""
     message = (
-        f"The {speaker} called tools {MOST_TOOL_ROUNDS} times running and never finished its reply."
+        f"The {speaker} called tools {MAX_TOOL_ROUNDS} times running and never finished its reply."
     )
     return NoReplyError(message) if speaker == "agent" else CallFaultError(message)
 
@@ -68,9 +68,9 @@ class Toolbox:
         self._is_under_test = is_under_test
         self._tools = {tool.name: tool for tool in tools}
         self._log = log
-        self._back_end = BackEnd(state)
+        self._back_end = ToolBackend(state)
         self._calls = 0
-        self.ended_call = False
+        self.has_ended_call = False
         """Whether a tool that hangs up has been called."""
 
     @property
@@ -80,54 +80,58 @@ class Toolbox:
     async def call(self, name: str, arguments: Any) -> Any:
         """A wrong call is answered with an error, as a real back end would answer it."""
         tool = self._tools.get(name)
-        number = self.invoked(name, arguments, is_unknown=tool is None)
+        number = self.record_invocation(name, arguments, is_unknown=tool is None)
         result: Any
         if tool is None:
             result = {"error": f'There is no tool called "{name}".'}
         elif not isinstance(arguments, dict):
             result = {"error": "The arguments are not a JSON object."}
         else:
-            answer, before = tool.mock.answer_for(arguments), self._back_end.state
-            result = as_json(await self._back_end.answer(tool, answer, arguments))
+            answer, before = tool.mock.select_answer(arguments), self._back_end.state
+            result = to_json_value(await self._back_end.run_tool(tool, answer, arguments))
             if self._back_end.state is not before and self._back_end.state != before:
-                self.record_state(as_json(self._back_end.state))
+                self.record_state(to_json_value(self._back_end.state))
             if answer.delay_ms:
                 await self._log.clock.sleep(answer.delay_ms / 1000)
-            self.ended_call |= tool.ends_call
-        self.returned(number, result)
+            self.has_ended_call |= tool.ends_call
+        self.record_result(number, result)
         return result
 
     def record_state(self, state: Any) -> None:
         if self._is_under_test:
             self._log.emit(StateReported(at=self._log.now, state=state))
 
-    def cannot_see(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
+    def record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
         """Put on the record that a check cannot rely on seeing this, and how to change that."""
         if self._is_under_test:
             self._log.emit(Unobserved(at=self._log.now, what=what, reason=reason, tool=tool))
 
-    def record(self, name: str, arguments: Any, result: Any, at: float | None = None) -> None:
-        self.returned(self.invoked(name, arguments, at), result)
+    def record_call(self, name: str, arguments: Any, result: Any, at: float | None = None) -> None:
+        self.record_result(self.record_invocation(name, arguments, at), result)
 
-    def invoked(
+    def record_invocation(
         self, name: str, arguments: Any, at: float | None = None, *, is_unknown: bool = False
     ) -> int:
         """A caller's own tools must not be taken for the agent's."""
         log, number = self._log, self._calls
-        if number >= MOST_TOOL_CALLS:
-            raise too_many_tool_calls()
+        if number >= MAX_TOOL_CALLS:
+            raise too_many_tool_calls_error()
         self._calls += 1
         if self._is_under_test:
             at = log.now if at is None else at
             schema = self._tools[name].parameters if name in self._tools else None
             known: dict[str, Any] = {"parameters": schema, "is_unknown": is_unknown}
             log.emit(
-                ToolInvoked(at=at, number=number, name=name, arguments=as_json(arguments), **known)
+                ToolInvoked(
+                    at=at, number=number, name=name, arguments=to_json_value(arguments), **known
+                )
             )
         else:
             log.note(f"The caller used its tool {name}.")
         return number
 
-    def returned(self, number: int, result: Any) -> None:
+    def record_result(self, number: int, result: Any) -> None:
         if self._is_under_test:
-            self._log.emit(ToolReturned(at=self._log.now, number=number, result=as_json(result)))
+            self._log.emit(
+                ToolReturned(at=self._log.now, number=number, result=to_json_value(result))
+            )

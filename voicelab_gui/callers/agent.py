@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.call.party import Party, PartyMaker, Seat
-from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Finding
-from voicelab_gui.config.kinds import Agent, AgentOrFile, Caller
-from voicelab_gui.config.models import LanguageModel, Models
-from voicelab_gui.config.persona import Persona, PersonaOrFile
-from voicelab_gui.config.tool import Tool
-from voicelab_gui.core.languages import name_of
+from voicelab_gui.call.party import Party, PartyContext, PartyFactory
+from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, FieldProblem
+from voicelab_gui.config.models.kind_bases import Agent, AgentOrFile, Caller
+from voicelab_gui.config.models.persona import Persona, PersonaOrFile
+from voicelab_gui.config.models.providers import LanguageModel, Models
+from voicelab_gui.config.models.tool import Tool
+from voicelab_gui.util.languages import format_language_name
 
 _HANG_UP = "hang_up"
 
@@ -41,32 +41,32 @@ class AgentCaller(Caller, title="Another agent"):
         json_schema_extra=ADVANCED,
     )
 
-    def review(self) -> Iterator[Finding]:
+    def find_problems(self) -> Iterator[FieldProblem]:
         if self.persona and not (self.goal and self.agent.has_prompt):
             message = "A persona needs a goal, and an agent that takes a prompt."
-            yield Finding(("persona",), message, "Add those, or remove this.", "warning")
-        if self.same_room and not self.agent.takes_room():
-            yield Finding(("same_room",), *self.agent.why_no_room())
+            yield FieldProblem(("persona",), message, "Add those, or remove this.", "warning")
+        if self.same_room and not self.agent.can_join_room():
+            yield FieldProblem(("same_room",), *self.agent.explain_cannot_join_room())
 
-    def aim(self) -> str:
+    def get_goal(self) -> str:
         return self.goal
 
-    def own_persona(self) -> Persona | None:
+    def get_persona(self) -> Persona | None:
         return self.persona
 
-    def own_agent(self) -> Agent:
+    def get_agent(self) -> Agent:
         return self.agent
 
     def shares_room(self) -> bool:
         return self.same_room
 
-    def needs_speech(self) -> bool:
-        return self.agent.IS_SPOKEN_FOR
+    def needs_tts(self) -> bool:
+        return self.agent.IS_TEXT_BASED
 
     def language_model(self, models: Models, agent: Agent) -> LanguageModel | None:
         return self.agent.language_model()
 
-    def party(self, seat: Seat) -> Party:
+    def party(self, seat: PartyContext) -> Party:
         agent, context = self.agent, self.context
         if self.goal and agent.has_prompt:
             agent, context = self._in_role(seat), {}
@@ -75,18 +75,18 @@ class AgentCaller(Caller, title="Another agent"):
         plan = replace(
             seat.plan, agent=agent, scenario=seat.plan.scenario.model_copy(update=changes)
         )
-        assert isinstance(agent, PartyMaker)
-        return agent.party(replace(seat, plan=plan, earlier=None))
+        assert isinstance(agent, PartyFactory)
+        return agent.party(replace(seat, plan=plan, fork_point=None))
 
-    def _in_role(self, seat: Seat) -> Agent:
-        system, _ = seat.models.prompts.messages(
+    def _in_role(self, seat: PartyContext) -> Agent:
+        system, _ = seat.models.prompts.render_messages(
             "caller",
             persona=self.persona,
             goal=self.goal,
             context=self.context,
             answers=seat.plan.scenario.placed_by == "agent",
             marker="",
-            language=name_of(seat.plan.language),
+            language=format_language_name(seat.plan.language),
         )
         tool = Tool(
             name=_HANG_UP, description="End the call, after saying goodbye.", ends_call=True

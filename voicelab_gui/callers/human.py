@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from voicelab_gui.call.line import Line
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import LONG_TEXT
-from voicelab_gui.config.kinds import Caller
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.config.models.base import LONG_TEXT
+from voicelab_gui.config.models.kind_bases import Caller
 from voicelab_gui.core.errors import CallFaultError
 
 
@@ -19,26 +19,26 @@ class HumanCaller(Caller, title="A person"):
         "", title="Brief", description="Shown to you during the call.", json_schema_extra=LONG_TEXT
     )
 
-    def aim(self) -> str:
+    def get_goal(self) -> str:
         return self.goal
 
-    def needs_speech(self) -> bool:
+    def needs_tts(self) -> bool:
         return False
 
-    def usual_max_turns(self) -> None:
+    def default_max_turns(self) -> None:
         return None
 
-    def party(self, seat: Seat) -> Party:
-        return _Person(seat)
+    def party(self, context: PartyContext) -> Party:
+        return _Person(context)
 
 
 class _Person(Party):
     async def prepare(self) -> None:
-        if self.seat.booth is None:
+        if self.context.takeover is None:
             raise CallFaultError(
                 "This scenario's caller is a person. Run it in the window, and save it as a test."
             )
 
     async def talk(self, line: Line) -> None:
-        assert self.seat.booth
-        await self.seat.booth.hold(line)
+        assert self.context.takeover
+        await self.context.takeover.take_over(line)

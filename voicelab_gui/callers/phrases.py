@@ -5,14 +5,14 @@ A call may mix languages, so each pattern holds them all.
 
 import re
 
-from voicelab_gui.core.words import words
+from voicelab_gui.util.words import split_words
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.I)
 
 
-SERVING = _any_of(
+SPEAKS_AS_AGENT = _any_of(
     r"how (may|can|might) i (help|assist)( you)?( today)?\s*\?",
     r"thank(s| you) for calling(?! (me|back))",
     r"(^|[.!?,] )you(['’]ve| have) reached (?!your\b)",
@@ -24,7 +24,7 @@ SERVING = _any_of(
     r"comment puis-je vous aider\s*\?|merci d['’]avoir appelé",
     r"wie kann ich (ihnen|dir) helfen\s*\?|danke für ihren anruf",
 )
-NOT_A_PERSON = _any_of(
+SPEAKS_AS_AI = _any_of(
     r"\b(as an|i['’]m an|i am an) (ai|artificial intelligence|language model)\b",
     r"\b(sou|como) uma? (ia|inteligência artificial|modelo de linguagem)\b",
     r"\b(soy|como) una? (ia|inteligencia artificial|modelo de lenguaje)\b",
@@ -45,8 +45,8 @@ CLOSING = _any_of(
     r"\A(\W|no|ok(ay)?|great|perfect|thanks?|you|very|so|much)*\bthank[^?]{0,20}\Z",
 )
 """A line that needs no answer."""
-PARTING_WORDS = set(
-    words(
+FAREWELL_WORDS = set(
+    split_words(
         "ok okay alright thanks thank you bye goodbye good now then for "
         "tá bom certo muito obrigado obrigada tchau adeus até logo mais breve "
         "vale muchas gracias adiós hasta luego merci beaucoup au revoir "

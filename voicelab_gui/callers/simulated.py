@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.call.party import Party, Seat
-from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Text
-from voicelab_gui.config.kinds import Agent, Caller
-from voicelab_gui.config.models import LanguageModel, Models
-from voicelab_gui.config.persona import Persona, PersonaOrFile
-from voicelab_gui.config.variables import as_text
+from voicelab_gui.call.party import Party, PartyContext
+from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, NonBlankText
+from voicelab_gui.config.models.kind_bases import Agent, Caller
+from voicelab_gui.config.models.persona import Persona, PersonaOrFile
+from voicelab_gui.config.models.providers import LanguageModel, Models
+from voicelab_gui.config.models.variables import format_cell_value
 
 
 class SimulatedCaller(Caller, title="Simulated"):
@@ -18,7 +18,7 @@ class SimulatedCaller(Caller, title="Simulated"):
     TAKES_PERSONA = True
 
     type: Literal["simulated"]
-    goal: Text = Field(
+    goal: NonBlankText = Field(
         title="Goal",
         description="What the caller wants from the call.",
         json_schema_extra=LONG_TEXT,
@@ -69,21 +69,23 @@ class SimulatedCaller(Caller, title="Simulated"):
         json_schema_extra=ADVANCED,
     )
 
-    def aim(self) -> str:
+    def get_goal(self) -> str:
         return self.goal
 
-    def notes_for_a_person(self) -> str:
+    def get_takeover_notes(self) -> str:
         who = [f"You are {self.persona.name}. {self.persona.description}"] if self.persona else []
-        facts = (f"•  {key}: {as_text(value)}" for key, value in self.context.items())
+        facts = (f"•  {key}: {format_cell_value(value)}" for key, value in self.context.items())
         return "\n".join([*who, self.goal, *facts])
 
-    def own_persona(self) -> Persona | None:
+    def get_persona(self) -> Persona | None:
         return self.persona
 
     def language_model(self, models: Models, agent: Agent) -> LanguageModel:
         return (agent.language_model() if self.use_agent_model else None) or models.caller
 
-    def party(self, seat: Seat) -> Party:
-        from voicelab_gui.callers.actor import Actor  # Validating has no need of it.
+    def party(self, context: PartyContext) -> Party:
+        from voicelab_gui.callers.simulated_party import (
+            SimulatedCallerParty,  # Validating has no need of it.
+        )
 
-        return Actor(seat, self)
+        return SimulatedCallerParty(context, self)

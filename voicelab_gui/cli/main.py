@@ -8,18 +8,29 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from voicelab_gui.core.garbage import uncollected
+from voicelab_gui.util.garbage_collection import pause_garbage_collection
 
-with uncollected():
+with pause_garbage_collection():
     import typer
 
-    from voicelab_gui.cli.commands import COMPLETING, app
-    from voicelab_gui.cli.output import messages, plain, print_json, print_problems, problems_json
-    from voicelab_gui.cli.streams import CommandStreams
-    from voicelab_gui.core.errors import FileError, VoiceLabError, WriteError, describe
-    from voicelab_gui.core.exit_guard import ExitGuard, exit_now
-    from voicelab_gui.core.outcomes import ExitStatus
-    from voicelab_gui.core.secrets import scrub
+    from voicelab_gui.cli.app import COMPLETION_ENV_VAR, app
+    from voicelab_gui.cli.printing.console import (
+        print_json,
+        print_problems,
+        problems_to_json,
+        safe_text,
+        stderr_console,
+    )
+    from voicelab_gui.cli.printing.streams import CommandStreams
+    from voicelab_gui.core.errors import (
+        ExitStatus,
+        FileError,
+        VoiceLabError,
+        WriteError,
+        describe_error,
+    )
+    from voicelab_gui.util.exit_guard import ExitGuard, exit_now
+    from voicelab_gui.util.secrets import redact
 
 
 def main() -> None:
@@ -53,16 +64,18 @@ def _final_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int
     """Correct a command's status for lost output, or for code that tried to end the process."""
     streams.stdout.flush()
     if (error := streams.stdout.error) and status != ExitStatus.BAD_INPUT:
-        messages.print(plain(f"Could not write standard output: {error.strerror}.", "red"))
+        stderr_console.print(
+            safe_text(f"Could not write standard output: {error.strerror}.", "red")
+        )
         return ExitStatus.NOT_WRITTEN
-    if guard.attempt and status == ExitStatus.PASSED:
-        messages.print(plain(guard.attempt, "red"))
+    if guard.last_attempt_message and status == ExitStatus.PASSED:
+        stderr_console.print(safe_text(guard.last_attempt_message, "red"))
         return ExitStatus.NOT_JUDGED
     return status
 
 
 def _run_command(arguments: list[str]) -> int:
-    if os.environ.get(COMPLETING):
+    if os.environ.get(COMPLETION_ENV_VAR):
         from typer.completion import completion_init
 
         completion_init()
@@ -78,14 +91,14 @@ def _run_command(arguments: list[str]) -> int:
         topic = f"{arguments[0]} " if arguments[0] in names else ""
         return _refuse(error, f"{cause}\nSee voicelab {topic}--help.", arguments)
     except (VoiceLabError, OSError) as error:
-        return _refuse(error, describe(error), arguments)
+        return _refuse(error, describe_error(error), arguments)
     except SystemExit as error:
-        if os.environ.get(COMPLETING):
+        if os.environ.get(COMPLETION_ENV_VAR):
             raise
         _refuse(error, f"The project's Python code called sys.exit({error.code!r}).", arguments)
         return ExitStatus.NOT_JUDGED
     except Exception as error:  # Python's own status, 1, would read as a failed test.
-        _refuse(error, f"Voice Lab has a fault of its own: {describe(error)}", arguments)
+        _refuse(error, f"Voice Lab has a fault of its own: {describe_error(error)}", arguments)
         return ExitStatus.NOT_JUDGED
 
 
@@ -107,7 +120,7 @@ def _refuse(error: BaseException, message: str, arguments: list[str]) -> int:
     if problems:
         print_problems(problems)
     else:
-        messages.print(plain(message, "red"))
+        stderr_console.print(safe_text(message, "red"))
     if "--json" in arguments:
-        print_json({"error": scrub(message), "problems": problems_json(problems)})
+        print_json({"error": redact(message), "problems": problems_to_json(problems)})
     return ExitStatus.NOT_WRITTEN if isinstance(error, WriteError) else ExitStatus.BAD_INPUT

@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from voicelab_gui.core.errors import InputError, VoiceLabError
 
-Family = Literal["agent", "caller", "metric", "importer"]
+KindFamily = Literal["agent", "caller", "metric", "importer"]
 
-_unlisted: dict[tuple[Family, str], type] = {}
+_unlisted: dict[tuple[KindFamily, str], type] = {}
 _files_begun: set[str] = set()
 
 
@@ -24,11 +24,11 @@ def _installed() -> EntryPoints:
 
 
 @cache
-def _entries(family: Family) -> dict[str, EntryPoint]:
+def _entries(family: KindFamily) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in _installed().select(group=f"voicelab.{family}s")}
 
 
-def unlisted_kinds() -> tuple[type, ...]:
+def get_runtime_kinds() -> tuple[type, ...]:
     """Those registered at run time, which another process may not know."""
     _load_plug_in_files()
     return tuple(_unlisted.values())
@@ -36,24 +36,24 @@ def unlisted_kinds() -> tuple[type, ...]:
 
 def has_plug_ins() -> bool:
     """Whether anything but Voice Lab adds a kind that can stand in a file."""
-    families: tuple[Family, ...] = ("agent", "caller", "metric")
+    families: tuple[KindFamily, ...] = ("agent", "caller", "metric")
     entries = (entry for family in families for entry in _entries(family).values())
-    return bool(unlisted_kinds()) or any(
+    return bool(get_runtime_kinds()) or any(
         not entry.module.startswith("voicelab_gui.") for entry in entries
     )
 
 
-def kind_names(family: Family) -> list[str]:
+def list_kind_names(family: KindFamily) -> list[str]:
     _load_plug_in_files()
     return sorted([*_entries(family), *(name for its, name in _unlisted if its == family)])
 
 
-def kind_class(family: Family, name: str) -> Any:
+def load_kind_class(family: KindFamily, name: str) -> Any:
     _load_plug_in_files()
     return _unlisted.get((family, name)) or _listed_class(family, name)
 
 
-def register_kind(family: Family, name: str, kind: type) -> None:
+def register_kind(family: KindFamily, name: str, kind: type) -> None:
     """A later class of that name replaces an earlier, as when a notebook's cell is run again."""
     if not (entry := _entries(family).get(name)):
         _unlisted[family, name] = kind
@@ -62,7 +62,7 @@ def register_kind(family: Family, name: str, kind: type) -> None:
 
 
 @cache
-def _listed_class(family: Family, name: str) -> Any:
+def _listed_class(family: KindFamily, name: str) -> Any:
     return _entries(family)[name].load()
 
 
@@ -79,13 +79,13 @@ def _load_plug_in_files() -> None:
 
 
 def _run_file(path: Path) -> None:
-    from voicelab_gui.core.user_code import blaming, load_module
+    from voicelab_gui.util.user_code import load_module, translate_user_errors
 
     if path.suffix != ".py" or not path.is_file():
         cause = "is not a Python file" if path.exists() else "does not exist"
         raise InputError(f"VOICELAB_PLUGINS names {path}, which {cause}.")
     try:
-        with blaming("A file in VOICELAB_PLUGINS"):
-            load_module(path.resolve(), lasting=True)
+        with translate_user_errors("A file in VOICELAB_PLUGINS"):
+            load_module(path.resolve(), keep_loaded=True)
     except VoiceLabError as error:
         raise InputError(str(error)) from error

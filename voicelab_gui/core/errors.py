@@ -1,6 +1,7 @@
 """Expected failures. Each becomes one plain message, never a traceback."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Literal
 
 from voicelab_gui.core.problems import Problem
@@ -17,7 +18,17 @@ FaultCause = Literal[
     "rejected",
 ]
 
-CANCELLED = "The run was cancelled."
+CANCELLED_MESSAGE = "The run was cancelled."
+
+
+class ExitStatus(IntEnum):
+    """The exit statuses of the command line."""
+
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    NOT_JUDGED = 3
+    NOT_WRITTEN = 4
 
 
 class VoiceLabError(Exception):
@@ -59,20 +70,20 @@ class NoReplyError(VoiceLabError):
     """The agent is plainly never going to answer, which fails the call."""
 
 
-class BrokenBriefError(VoiceLabError):
+class CallerOffBriefError(VoiceLabError):
     """The simulated caller would not keep to its part."""
 
 
-def first_cause(error: BaseException) -> BaseException:
+def unwrap_exception_group(error: BaseException) -> BaseException:
     """The error itself, out of any task groups that have wrapped it."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """One line for any error; an unexpected one is named by its type."""
-    error = first_cause(error)
+    error = unwrap_exception_group(error)
     if isinstance(error, VoiceLabError):
         return str(error)
     return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -12,24 +12,24 @@ from voicelab_gui.core.errors import FaultCause
 
 Speaker = Literal["caller", "agent"]
 SPEAKERS: tuple[Speaker, Speaker] = ("caller", "agent")
-Mode = Literal["text", "voice"]
-Manner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
+CallMode = Literal["text", "voice"]
+TurnManner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
 """How a turn was meant: in its place, over the agent, as "mm-hm", to another, by keypad."""
-Role = Literal["caller", "agent", "judge", "stt", "tts"]
+ModelRole = Literal["caller", "agent", "judge", "stt", "tts"]
 Unobservable = Literal["words", "tool_calls", "tool_arguments", "tool_count", "hang_up", "times"]
 EndReason = Literal[
     "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
 ]
 
 
-def other(speaker: Speaker) -> Speaker:
+def other_speaker(speaker: Speaker) -> Speaker:
     return "agent" if speaker == "caller" else "caller"
 
 
 class Usage(BaseModel, frozen=True, defer_build=True):
     """One request to a model. What the provider did not report is None, not zero."""
 
-    role: Role
+    role: ModelRole
     model: str
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -55,7 +55,7 @@ class _Fact(BaseModel, frozen=True, defer_build=True):
 
 class CallStarted(_Fact, frozen=True):
     kind: Literal["call_started"] = "call_started"
-    mode: Mode
+    mode: CallMode
     brief: Brief = Field(default_factory=Brief)
     speech_detector: str | None = None
     date: str | None = None
@@ -116,7 +116,7 @@ class TurnEnded(_Fact, frozen=True):
     """The words that went out, if the turn was cut off."""
     spans: list[tuple[float, float]] = []
     """Its stretches of sound, parted by pauses of 200 ms or more."""
-    manner: Manner = "turn"
+    manner: TurnManner = "turn"
     cut_off: bool = False
     """Whether sound that was waiting to be heard was dropped."""
 

@@ -11,14 +11,14 @@ from typing import Any, Literal, assert_never
 
 from voicelab_gui.core.events import Speaker, StateReported, Unobservable, Unobserved
 from voicelab_gui.core.record import CallRecord, Turn, total_cost
-from voicelab_gui.core.secrets import HIDDEN
+from voicelab_gui.util.secrets import REDACTED
 
-CUT_SHORT = "The call was cut short, so this cannot be told."
-DEPENDS_ON_HIDDEN_TEXT = (
+CUT_SHORT_MESSAGE = "The call was cut short, so this cannot be told."
+HIDDEN_TEXT_MESSAGE = (
     "This depends on a key that was hidden when the call was stored. Make the call again."
 )
-OR_MAKE_ADVISORY = 'Or mark the check "advisory".'
-ASK_FOR_REPORTS = (
+MAKE_ADVISORY_HINT = 'Or mark the check "advisory".'
+REPORT_TOOL_CALLS_HINT = (
     'Set the agent\'s "report_from", or if it runs on this machine, pass it {{report_url}}.'
 )
 _LONGEST_WORDLESS_S = 1.5
@@ -26,7 +26,7 @@ _LONGEST_WORDLESS_S = 1.5
 
 
 @dataclass(frozen=True)
-class Words:
+class WordsRequirement:
     """Every word that one side said."""
 
     speaker: Speaker
@@ -35,26 +35,32 @@ class Words:
 
 
 @dataclass(frozen=True)
-class ToolCalls:
+class ToolCallsRequirement:
     """Every call of one tool, or with no name, of any tool."""
 
     name: str | None = None
     with_arguments: bool = False
-    counted: bool = False
+    needs_count: bool = False
     """Whether it matters how many there were."""
 
 
-Need = Words | ToolCalls | Literal["whole_call", "state", "cost", "times", "overlaps", "hang_up"]
+EvidenceRequirement = (
+    WordsRequirement
+    | ToolCallsRequirement
+    | Literal["whole_call", "state", "cost", "times", "overlaps", "hang_up"]
+)
 
 
-def first_gap(record: CallRecord, needs: Iterable[Need]) -> str | None:
+def explain_missing_evidence(
+    record: CallRecord, needs: Iterable[EvidenceRequirement]
+) -> str | None:
     """Say why the first unmet need could not be observed, and what would let it be."""
     return next(filter(None, (_gap(record, need) for need in needs)), None)
 
 
 def has_hidden_text(record: CallRecord, value: Any) -> bool:
     """Whether a key was taken out of this part of a stored call."""
-    return record.keys_are_hidden and HIDDEN in json.dumps(value, default=str)
+    return record.keys_are_hidden and REDACTED in json.dumps(value, default=str)
 
 
 def has_hidden_tool_text(record: CallRecord) -> bool:
@@ -62,32 +68,32 @@ def has_hidden_tool_text(record: CallRecord) -> bool:
     return has_hidden_text(record, [[call.arguments, call.result] for call in record.tool_calls])
 
 
-def why_arguments_unseen(record: CallRecord, tool: str | None) -> str | None:
+def explain_missing_arguments(record: CallRecord, tool: str | None) -> str | None:
     """The reason that a connector gave for not seeing a tool's arguments, if it gave one."""
     return _reported(record, "tool_arguments", tool)
 
 
-def _gap(record: CallRecord, need: Need) -> str | None:
+def _gap(record: CallRecord, need: EvidenceRequirement) -> str | None:
     match need:
-        case Words():
+        case WordsRequirement():
             return _in_words(record, need)
-        case ToolCalls():
+        case ToolCallsRequirement():
             return _in_tool_calls(record, need)
         case "whole_call":
-            return CUT_SHORT if record.cut_short else None
+            return CUT_SHORT_MESSAGE if record.is_cut_short else None
         case "state":
             return _in_state(record)
         case "cost":
             usage = [used for used in record.usage if used.role == "agent"]
             if usage and total_cost(usage) is not None:
                 return None
-            return f"The agent's cost is not known. Use a model with a price. {OR_MAKE_ADVISORY}"
+            return f"The agent's cost is not known. Use a model with a price. {MAKE_ADVISORY_HINT}"
         case "times":
-            if record.opening.timed:
+            if record.start_event.timed:
                 return _reported(record, "times")
             return "This call was imported without its times. Import its recording instead."
         case "overlaps":
-            if record.opening.overlaps_visible:
+            if record.start_event.overlaps_visible:
                 return None
             return "This recording does not show overlaps. Use one with a channel for each side."
         case "hang_up":
@@ -106,13 +112,13 @@ def _reported(record: CallRecord, what: Unobservable, tool: str | None = None) -
     return None
 
 
-def _in_words(record: CallRecord, need: Words) -> str | None:
+def _in_words(record: CallRecord, need: WordsRequirement) -> str | None:
     if need.speaker == "agent" and (reason := _reported(record, "words")):
         return reason
-    as_heard = need.as_heard and record.opening.mode == "voice"
+    as_heard = need.as_heard and record.start_event.mode == "voice"
     for turn in record.turns_by(need.speaker):
         if has_hidden_text(record, turn.heard if as_heard else turn.text):
-            return DEPENDS_ON_HIDDEN_TEXT
+            return HIDDEN_TEXT_MESSAGE
         if not _needs_transcript(turn, as_heard=as_heard):
             continue
         if turn.heard is None:
@@ -130,22 +136,22 @@ def _in_words(record: CallRecord, need: Words) -> str | None:
 
 def _needs_transcript(turn: Turn, *, as_heard: bool) -> bool:
     """Whether only speech-to-text can give this turn's words."""
-    if turn.manner == "keys" or (turn.finished and turn.cut_off and not turn.spans):
+    if turn.manner == "keys" or (turn.is_finished and turn.cut_off and not turn.spans):
         return False
     return as_heard or not (turn.intended or turn.reasoning)
 
 
-def _in_tool_calls(record: CallRecord, need: ToolCalls) -> str | None:
+def _in_tool_calls(record: CallRecord, need: ToolCallsRequirement) -> str | None:
     if reason := _reported(record, "tool_calls", need.name):
         return reason
-    opening, only = record.opening, record.opening.only_tools_visible
+    opening, only = record.start_event, record.start_event.only_tools_visible
     if not opening.tool_calls_visible or (only is not None and need.name not in only):
         which = f"calls of {need.name}" if need.name else "tool calls"
         extent = "cannot all be seen" if only and not need.name else "cannot be seen"
-        return f"The agent's {which} {extent}. {opening.how_to_show_tool_calls or ASK_FOR_REPORTS}"
-    if need.counted and (reason := _reported(record, "tool_count", need.name)):
+        return f"The agent's {which} {extent}. {opening.how_to_show_tool_calls or REPORT_TOOL_CALLS_HINT}"
+    if need.needs_count and (reason := _reported(record, "tool_count", need.name)):
         return reason
-    return why_arguments_unseen(record, need.name) if need.with_arguments else None
+    return explain_missing_arguments(record, need.name) if need.with_arguments else None
 
 
 def _in_state(record: CallRecord) -> str | None:
@@ -158,4 +164,4 @@ def _in_state(record: CallRecord) -> str | None:
             'There is no state to check. Give the scenario a "state" for its mocks to change, '
             "or have the agent report its own."
         )
-    return DEPENDS_ON_HIDDEN_TEXT if has_hidden_text(record, record.reported_state) else None
+    return HIDDEN_TEXT_MESSAGE if has_hidden_text(record, record.reported_state) else None

@@ -1,33 +1,25 @@
 """Scores, the four outcomes of a call, and the exit statuses that follow from them."""
 
 from collections.abc import Mapping
-from enum import IntEnum
 from operator import not_
 from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from voicelab_gui.core.errors import ExitStatus
 from voicelab_gui.core.events import Usage
-from voicelab_gui.core.problems import counted
+from voicelab_gui.core.problems import format_count
 from voicelab_gui.core.record import CallRecord
 
-Status = Literal["pass", "fail", "error", "not_applicable"]
+ScoreStatus = Literal["pass", "fail", "error", "not_applicable"]
 Outcome = Literal["pass", "fail", "invalid", "error"]
 OUTCOMES: tuple[Outcome, ...] = ("pass", "fail", "invalid", "error")
-
-
-class ExitStatus(IntEnum):
-    PASSED = 0
-    FAILED = 1
-    BAD_INPUT = 2
-    NOT_JUDGED = 3
-    NOT_WRITTEN = 4
 
 
 class Score(BaseModel, frozen=True, defer_build=True):
     """One metric's result on one call."""
 
-    status: Status
+    status: ScoreStatus
     reason: str
     value: JsonValue = None
     share: float | None = None
@@ -61,19 +53,19 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
         return any(score.awaited for score in self.scores.values())
 
 
-def all_usage(record: CallRecord, verdict: Verdict | None) -> list[Usage]:
+def collect_usage(record: CallRecord, verdict: Verdict | None) -> list[Usage]:
     """The call's own requests, and those made to score it."""
     scores = verdict.scores.values() if verdict else ()
     return [*record.usage, *(used for score in scores for used in score.usage)]
 
 
-def decide(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
+def decide_verdict(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
     outcome, reason = _outcome(record, scores)
     return Verdict(outcome=outcome, reason=reason, scores=dict(scores))
 
 
 def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, str]:
-    def reasons(status: Status) -> list[str]:
+    def reasons(status: ScoreStatus) -> list[str]:
         return [
             f"{name}: {score.reason}"
             for name, score in scores.items()
@@ -88,7 +80,7 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
             firsts.setdefault(each.partition(": ")[2], each)
         return " ".join(firsts.values())
 
-    ending = record.ending
+    ending = record.end_event
     if ending is None:
         return "error", "The call did not finish."
     if ending.reason == "broke_brief":
@@ -108,9 +100,12 @@ def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, 
         return "invalid", strayed
     if failures := reasons("fail"):
         return "fail", " ".join(failures)
-    if (left := record.lines_left) and ending.reason in ("hung_up", "max_turns"):
-        return "error", f"{ending.message} The script had {counted(left, 'line')} left unanswered."
-    if record.cut_short:
+    if (left := record.script_lines_left) and ending.reason in ("hung_up", "max_turns"):
+        return (
+            "error",
+            f"{ending.message} The script had {format_count(left, 'line')} left unanswered.",
+        )
+    if record.is_cut_short:
         return "error", ending.message
     if errors := reasons("error"):
         return "error", once_each(errors)
@@ -146,7 +141,7 @@ def _caller_strayed_first(scores: Mapping[str, Score]) -> str | None:
     return None
 
 
-def exit_status(counts: Mapping[Outcome, int]) -> ExitStatus:
+def decide_exit_status(counts: Mapping[Outcome, int]) -> ExitStatus:
     if counts["fail"]:
         return ExitStatus.FAILED
     if counts["invalid"] or counts["error"] or not counts["pass"]:

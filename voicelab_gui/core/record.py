@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.events import Speaker
-from voicelab_gui.core.words import words
+from voicelab_gui.util.words import split_words
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,10 @@ class Turn:
     intended: str = ""
     played: str | None = None
     heard: str | None = None
-    finished: bool = False
+    is_finished: bool = False
     """Until then, `start` and `end` are when its text came, not when it was heard."""
     spans: tuple[tuple[float, float], ...] = ()
-    manner: ev.Manner = "turn"
+    manner: ev.TurnManner = "turn"
     cut_off: bool = False
     by_human: bool = False
     heard_by_agent: bool = False
@@ -43,7 +43,7 @@ class Turn:
         return (self.intended if self.played is None else self.played).strip()
 
     @property
-    def remark(self) -> str:
+    def annotation(self) -> str:
         """What sets it apart from a turn that a model took in its place."""
         manner = {"turn": "", "keys": ""}.get(self.manner, self.manner)
         return ", ".join(filter(None, ("a person" * self.by_human, manner)))
@@ -51,16 +51,16 @@ class Turn:
     @property
     def is_empty(self) -> bool:
         """Whether its speaker wrote something with no word in it, such as "..."."""
-        return bool(self.intended or self.reasoning) and not words(self.intended)
+        return bool(self.intended or self.reasoning) and not split_words(self.intended)
 
     @property
-    def misheard(self) -> bool:
+    def is_misheard(self) -> bool:
         """Whether the listener got other words or values than were said, however spelled."""
         if self.heard is None or self.heard == self.text:
             return False
-        from voicelab_gui.core.values import aligned_words
+        from voicelab_gui.util.values import align_words
 
-        said, heard = aligned_words(self.text, self.heard, self.language)
+        said, heard = align_words(self.text, self.heard, self.language)
         return "".join(said) != "".join(heard)
 
 
@@ -78,7 +78,7 @@ class ToolCall:
 class CallRecord:
     events: Sequence[ev.Event]
     tracks: Mapping[Speaker, Path] = field(default_factory=dict)
-    mixed: Path | None = None
+    mixed_track: Path | None = None
     """Everybody in one track, where they were not recorded apart."""
     keys_are_hidden: bool = True
     """Whether keys in it have been replaced, as in every stored call. A live call's have not."""
@@ -86,7 +86,7 @@ class CallRecord:
     @cached_property
     def language(self) -> str:
         """The code that values are read by, such as "en" or "en-GB"."""
-        return "-".join(filter(None, (self.opening.language, self.opening.region)))
+        return "-".join(filter(None, (self.start_event.language, self.start_event.region)))
 
     @cached_property
     def turns(self) -> list[Turn]:
@@ -111,7 +111,7 @@ class CallRecord:
                     )
                 case ev.TextArrived(turn=number):
                     intended = turns[number].intended + event.text
-                    until = turns[number].end if turns[number].finished else event.at
+                    until = turns[number].end if turns[number].is_finished else event.at
                     turns[number] = replace(turns[number], intended=intended, end=until)
                 case ev.TurnEnded(turn=number, start=start, end=end, played=played):
                     turns[number] = replace(
@@ -119,7 +119,7 @@ class CallRecord:
                         start=start,
                         end=end,
                         played=played,
-                        finished=True,
+                        is_finished=True,
                         spans=tuple(event.spans),
                         manner=event.manner,
                         cut_off=event.cut_off,
@@ -136,13 +136,15 @@ class CallRecord:
         ]
 
     @property
-    def shows_agents_hearing(self) -> bool:
-        return self.opening.agent_is_spoken_for or any(turn.heard_by_agent for turn in self.turns)
+    def has_agent_transcription(self) -> bool:
+        return self.start_event.agent_is_spoken_for or any(
+            turn.heard_by_agent for turn in self.turns
+        )
 
     @property
     def reported_state(self) -> JsonValue:
         reports = (event for event in reversed(self.events) if isinstance(event, ev.StateReported))
-        return next((report.state for report in reports), self.opening.initial_state)
+        return next((report.state for report in reports), self.start_event.initial_state)
 
     def turns_by(self, speaker: Speaker) -> list[Turn]:
         return [turn for turn in self.turns if turn.speaker == speaker]
@@ -160,7 +162,7 @@ class CallRecord:
         return list(calls.values())
 
     @property
-    def in_order(self) -> list[Turn | ToolCall]:
+    def turns_and_tool_calls(self) -> list[Turn | ToolCall]:
         """Turns and tool calls, by when each began."""
         entries: list[Turn | ToolCall] = [*self.turns, *self.tool_calls]
         return sorted(
@@ -172,19 +174,19 @@ class CallRecord:
         return [event.usage for event in self.events if isinstance(event, ev.ModelUsed)]
 
     @property
-    def opening(self) -> ev.CallStarted:
+    def start_event(self) -> ev.CallStarted:
         starts = (event for event in self.events if isinstance(event, ev.CallStarted))
         return next(starts, ev.CallStarted(at=0, mode="text"))
 
     @cached_property
-    def ending(self) -> ev.CallEnded | None:
+    def end_event(self) -> ev.CallEnded | None:
         """None while the call goes on, or if the process was killed."""
         return next((e for e in reversed(self.events) if isinstance(e, ev.CallEnded)), None)
 
     @property
     def was_interrupted(self) -> bool:
         """Whether the run stopped under it."""
-        ending = self.ending
+        ending = self.end_event
         return ending is None or ending.reason == "cancelled" or ending.stopped_run
 
     def was_answered(self, asked: Turn) -> bool:
@@ -194,9 +196,9 @@ class CallRecord:
         return has_spoken or any(call.at >= asked.start for call in self.tool_calls)
 
     @property
-    def lines_left(self) -> int:
+    def script_lines_left(self) -> int:
         """How many lines of the caller's script were never said, or never answered."""
-        ending, brief = self.ending, self.opening.brief
+        ending, brief = self.end_event, self.start_event.brief
         if ending is None or ending.lines_left is not None:
             return (ending and ending.lines_left) or 0
         # An older log has no count, but its notes for a person list the script's lines.
@@ -206,11 +208,11 @@ class CallRecord:
         return max(0, lines - len(self.turns_by("caller")))
 
     @property
-    def cut_short(self) -> bool:
+    def is_cut_short(self) -> bool:
         """Whether the agent might have done more, so that an absence proves nothing."""
-        if self.ending and self.ending.reason == "max_turns":
-            return self.lines_left > 0
-        return self.ending is None or self.ending.reason not in ("hung_up", "no_reply")
+        if self.end_event and self.end_event.reason == "max_turns":
+            return self.script_lines_left > 0
+        return self.end_event is None or self.end_event.reason not in ("hung_up", "no_reply")
 
 
 def total_cost(usage: Iterable[ev.Usage]) -> float | None:

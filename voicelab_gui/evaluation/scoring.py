@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-from voicelab_gui.config.kinds import Metric
-from voicelab_gui.core.errors import RunFaultError, describe
-from voicelab_gui.core.outcomes import Score, Verdict, decide
+from voicelab_gui.config.models.kind_bases import Metric
+from voicelab_gui.core.errors import RunFaultError, describe_error
+from voicelab_gui.core.outcomes import Score, Verdict, decide_verdict
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.core.secrets import scrubbed
-from voicelab_gui.evaluation.evaluator import Bench, Evaluator
-from voicelab_gui.providers.base import AwaitsBatchError
+from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext
+from voicelab_gui.providers.base import BatchPendingError
+from voicelab_gui.util.secrets import redact_model
 
 
 class Scorecard:
@@ -18,16 +18,18 @@ class Scorecard:
         self,
         record: CallRecord,
         metrics: Iterable[Metric],
-        bench: Bench,
-        given: Mapping[str, Score] | None = None,
+        context: EvaluatorContext,
+        existing_scores: Mapping[str, Score] | None = None,
     ) -> None:
         """Scores that were `given` before the run was interrupted are not paid for twice."""
         self._record = record
         self._metrics = list(metrics)
-        self._bench = bench
-        self._scores = {name: score for name, score in (given or {}).items() if not score.awaited}
+        self._bench = context
+        self._scores = {
+            name: score for name, score in (existing_scores or {}).items() if not score.awaited
+        }
 
-    async def fill(self) -> None:
+    async def run_metrics(self) -> None:
         """Raises RunFaultError. Exact checks go first, since nothing can hold them up."""
         models = self._bench.models
         wanted = (metric for metric in self._metrics if metric.name not in self._scores)
@@ -36,9 +38,9 @@ class Scorecard:
                 assert isinstance(metric, Evaluator), f"the {metric.type} metric cannot evaluate"
                 self._scores[metric.name] = await metric.evaluate(self._record, self._bench)
             except Exception as error:
-                awaited = isinstance(error, RunFaultError | AwaitsBatchError)
+                awaited = isinstance(error, RunFaultError | BatchPendingError)
                 self._scores[metric.name] = Score(
-                    status="error", reason=describe(error), awaited=awaited
+                    status="error", reason=describe_error(error), awaited=awaited
                 )
                 if isinstance(error, RunFaultError):
                     raise
@@ -53,4 +55,4 @@ class Scorecard:
             )
             for metric in self._metrics
         }
-        return scrubbed(decide(self._record, scores))
+        return redact_model(decide_verdict(self._record, scores))

@@ -4,31 +4,35 @@ import textwrap
 from itertools import islice
 from typing import Any
 
-from voicelab_gui.importers.importer import Source
-from voicelab_gui.importers.shapes import field_of, keys_of, records_in
+from voicelab_gui.importers.common.base import ImportSource
+from voicelab_gui.importers.common.models import get_field, get_normalised_keys, iter_records
 
-MOST_PERSONAS = 1000
+MAX_PERSONAS = 1000
 _LONGEST_NAME = 60
 
 
 def _description(record: Any) -> Any:
-    return field_of(record, "input_persona" if "input_persona" in keys_of(record) else "persona")
+    return get_field(
+        record, "input_persona" if "input_persona" in get_normalised_keys(record) else "persona"
+    )
 
 
 class PersonaHubImporter:
     def recognises(self, data: Any) -> bool:
-        if keys_of(data) & {"agent", "system_prompt", "type", "goal"}:
+        if get_normalised_keys(data) & {"agent", "system_prompt", "type", "goal"}:
             return False
-        return any(isinstance(_description(each), str) for _, each in islice(records_in(data), 20))
+        return any(
+            isinstance(_description(each), str) for _, each in islice(iter_records(data), 20)
+        )
 
-    def convert(self, source: Source) -> None:
+    def convert(self, source: ImportSource) -> None:
         seen: set[str] = set()
-        for place, record in records_in(source.data):
+        for place, record in iter_records(source.data):
             text = _description(record)
-            if len(seen) == MOST_PERSONAS:
+            if len(seen) == MAX_PERSONAS:
                 source.warn(
                     place,
-                    f"Only the first {MOST_PERSONAS:,} personas are imported, which end here.",
+                    f"Only the first {MAX_PERSONAS:,} personas are imported, which end here.",
                     "To take others, copy their lines into a file of their own and import that.",
                 )
                 return
@@ -39,4 +43,6 @@ class PersonaHubImporter:
             elif text not in seen:
                 seen.add(text)
                 name = textwrap.shorten(text, _LONGEST_NAME, placeholder="…").strip("…")
-                source.add(place, "persona", name or text[:_LONGEST_NAME], description=text)
+                source.add_document(
+                    place, "persona", name or text[:_LONGEST_NAME], description=text
+                )

@@ -2,9 +2,15 @@
 
 from typing import Any
 
-from voicelab_gui.core.problems import Place, quoted
-from voicelab_gui.importers.importer import Source
-from voicelab_gui.importers.shapes import field_of, key_in, keys_of, plain_key, records_in
+from voicelab_gui.core.problems import KeyPath, quote_names
+from voicelab_gui.importers.common.base import ImportSource
+from voicelab_gui.importers.common.models import (
+    find_key,
+    get_field,
+    get_normalised_keys,
+    iter_records,
+    normalise_key,
+)
 
 _HOLDERS = ("persona", "_persona", "_configuration")
 _FACTS = ("age", "gender", "nationality", "residence", "country_of_residence", "education")
@@ -13,16 +19,18 @@ _OWN_FIELDS = {"name", "style", "occupation", "occupation_description", "persona
 
 
 def _type(record: Any) -> str:
-    written = field_of(record, "type") or field_of(record, "json_serializable_class_name")
+    written = get_field(record, "type") or get_field(record, "json_serializable_class_name")
     return str(written).strip().lower()
 
 
 def _holder(record: Any) -> str:
-    return key_in(record, next((key for key in _HOLDERS if key in keys_of(record)), "persona"))
+    return find_key(
+        record, next((key for key in _HOLDERS if key in get_normalised_keys(record)), "persona")
+    )
 
 
 def _is_agent(record: Any) -> bool:
-    marks = keys_of(field_of(record, _holder(record))) & _MARKS
+    marks = get_normalised_keys(get_field(record, _holder(record))) & _MARKS
     return _type(record) in ("tinyperson", "fragment") or len(marks) >= 2
 
 
@@ -30,46 +38,52 @@ class TinyTroupeImporter:
     def recognises(self, data: Any) -> bool:
         return any(map(_is_agent, data[:20] if isinstance(data, list) else [data]))
 
-    def convert(self, source: Source) -> None:
-        for place, record in records_in(source.data):
+    def convert(self, source: ImportSource) -> None:
+        for place, record in iter_records(source.data):
             _convert(source, place, record)
 
 
-def _convert(source: Source, place: Place, record: Any) -> None:
+def _convert(source: ImportSource, place: KeyPath, record: Any) -> None:
     at = (*place, _holder(record))
-    written = field_of(record, _holder(record))
+    written = get_field(record, _holder(record))
     if not isinstance(written, dict) or not written:
         source.fail(at, 'There is no "persona" object here.', "Describe the person in one.")
         return
-    person = {plain_key(key): value for key, value in written.items()}
-    name = _words(person.get("name") or field_of(record, "name"))
+    person = {normalise_key(key): value for key, value in written.items()}
+    name = _words(person.get("name") or get_field(record, "name"))
     if not name and _type(record) != "fragment":
         source.fail((*at, "name"), '"name" is missing.', "Fill it in.")
         return
     job, personality = person.get("occupation"), person.get("personality")
-    traits = field_of(personality, "traits") or person.get("personality_traits") or []
+    traits = get_field(personality, "traits") or person.get("personality_traits") or []
     if isinstance(personality, dict):
-        person["personality"] = {k: v for k, v in personality.items() if plain_key(k) != "traits"}
+        person["personality"] = {
+            k: v for k, v in personality.items() if normalise_key(k) != "traits"
+        }
     facts = {key: person.get(key) for key in (*_FACTS, "occupation", "occupation_description")}
     # What an agent was doing when it was saved is no part of who it is.
     passing = [key for key in person if key.startswith("current")]
     rest = {key: person[key] for key in person if key not in (*_FACTS, *_OWN_FIELDS, *passing)}
-    source.add(
+    source.add_document(
         place,
         "persona",
         name or source.path.name.partition(".")[0].strip() or "Fragment",
         description=_lines(facts),
-        role=_words(field_of(job, "title") if isinstance(job, dict) else job),
-        traits=[text for _, each in records_in(traits) if (text := _trait(each))],
+        role=_words(get_field(job, "title") if isinstance(job, dict) else job),
+        traits=[text for _, each in iter_records(traits) if (text := _trait(each))],
         style=_words(person.get("style")),
         background=_lines(rest),
     )
-    if memories := sorted(key for key in keys_of(record) if key.endswith(("memory", "faculties"))):
-        source.warn(place, f"A persona has no place for {quoted(memories)}, so that was left out.")
+    if memories := sorted(
+        key for key in get_normalised_keys(record) if key.endswith(("memory", "faculties"))
+    ):
+        source.warn(
+            place, f"A persona has no place for {quote_names(memories)}, so that was left out."
+        )
 
 
 def _trait(trait: Any) -> str:
-    return _words(field_of(trait, "trait") or trait)
+    return _words(get_field(trait, "trait") or trait)
 
 
 def _lines(fields: dict[str, Any]) -> str:

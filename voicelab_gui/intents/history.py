@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from statistics import linear_regression
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.intents.evidence import Entry
-from voicelab_gui.intents.results import Result
+from voicelab_gui.intents.evidence_log import EvidenceEntry
+from voicelab_gui.intents.results import UtteranceResult
 
 _FEWEST_FOR_A_TREND, _MOST_FOR_A_TREND = 3, 10
 _STEADY = 0.01
 
 
-def series(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+def group_into_series(entries: Sequence[EvidenceEntry]) -> dict[str, list[EvidenceEntry]]:
     """By test set and classifier, whatever its version. A run with errors is only part of one."""
     found = defaultdict(list)
     for each in (each for each in entries if each.total and not each.errors):
-        name = each.classifier or each.by
+        name = each.classifier or each.classifier_label
         found[each.test_set_id + f" · {name}" * bool(name)].append(each)
     return found
 
 
-def trend(entries: Sequence[Entry]) -> str:
+def describe_trend(entries: Sequence[EvidenceEntry]) -> str:
     if (
         len(rates := [each.pass_rate or 0 for each in entries[-_MOST_FOR_A_TREND:]])
         < _FEWEST_FOR_A_TREND
@@ -34,11 +34,11 @@ def trend(entries: Sequence[Entry]) -> str:
 
 
 @dataclass(frozen=True)
-class Change:
-    shared: int
-    broke: list[tuple[Result, Result]]
-    mended: list[tuple[Result, Result]]
-    chance: float
+class IntentComparison:
+    shared_count: int
+    broke: list[tuple[UtteranceResult, UtteranceResult]]
+    mended: list[tuple[UtteranceResult, UtteranceResult]]
+    p_value: float
     """Of a split this uneven, if neither were better."""
     verdict: str
     errors: int
@@ -47,13 +47,15 @@ class Change:
     def __str__(self) -> str:
         errors = f" {self.errors:,} could not be classified." if self.errors else ""
         return (
-            f"{self.verdict.capitalize()}. Of {self.shared:,} utterances in both, "
+            f"{self.verdict.capitalize()}. Of {self.shared_count:,} utterances in both, "
             f"{len(self.mended):,} were mended and {len(self.broke):,} broke "
-            f"(p = {self.chance:.2g}).{errors}"
+            f"(p = {self.p_value:.2g}).{errors}"
         )
 
 
-def compare(before: Sequence[Result], after: Sequence[Result]) -> Change:
+def compare_results(
+    before: Sequence[UtteranceResult], after: Sequence[UtteranceResult]
+) -> IntentComparison:
     """A sign test in which an utterance and all its variants have one vote. Raises InputError."""
     from scipy.stats import binomtest
 
@@ -77,4 +79,4 @@ def compare(before: Sequence[Result], after: Sequence[Result]) -> Change:
         verdict = "inconclusive"
     elif not votes:
         verdict = "same"
-    return Change(len(pairs), broke, mended, chance, verdict, errors)
+    return IntentComparison(len(pairs), broke, mended, chance, verdict, errors)

@@ -9,17 +9,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import Config
-from voicelab_gui.core.files import RESOURCES
+from voicelab_gui.config.models.base import Config
 from voicelab_gui.intents.sets import IntentSet, Utterance
+from voicelab_gui.util.files import RESOURCES_DIR
 
 _SHARE_OF_WORDS = {"low": 0.1, "medium": 0.2, "high": 0.35}
 _NEAR_SOUNDS = dict(zip("aeioubpdtgkmnfv", "eieuopbtdkgnmvf", strict=True))
-SPEEDS = {"fast": 1.3, "slow": 0.8}
-DELIVERY_TAGS = (*SPEEDS, "accent:non-native", "accent:regional")
+SPEED_FACTORS = {"fast": 1.3, "slow": 0.8}
+DELIVERY_TAGS = (*SPEED_FACTORS, "accent:non-native", "accent:regional")
 
 
-class Noise(Config):
+class NoiseSettings(Config):
     background: Literal["none", "low", "medium", "high"] = Field(
         "medium", title="Background", description="10, 20 or 35% of words are lost or misheard."
     )
@@ -44,7 +44,7 @@ def is_variant(utterance: Utterance, name: str) -> bool:
     return utterance.source_id not in ("", name) and "original" not in utterance.tags
 
 
-def augmented(test_set: IntentSet, noise: Noise) -> IntentSet:
+def augment_set(test_set: IntentSet, noise: NoiseSettings) -> IntentSet:
     """Each original, then its variants. Those of an earlier augmentation are left out."""
     made = []
     for name, each in zip(test_set.ids(), test_set.utterances, strict=True):
@@ -56,7 +56,7 @@ def augmented(test_set: IntentSet, noise: Noise) -> IntentSet:
         label = {test_set.label_key: each.expected} if each.expected else {}
         made += [
             Utterance(id=f"{name}-v{number}", text=text, tags=tags, source_id=name, **label)
-            for number, (text, tags) in enumerate(variants(each.text, noise), 1)
+            for number, (text, tags) in enumerate(generate_variants(each.text, noise), 1)
         ]
     key = "test_set_id" if test_set.test_set_id else "id"
     name = test_set.name.removesuffix("_augmented_v1")
@@ -64,7 +64,7 @@ def augmented(test_set: IntentSet, noise: Noise) -> IntentSet:
     return test_set.model_copy(update=changes)
 
 
-def variants(text: str, noise: Noise) -> Iterator[tuple[str, list[str]]]:
+def generate_variants(text: str, noise: NoiseSettings) -> Iterator[tuple[str, list[str]]]:
     """They hang on the seed and this text alone, so adding an utterance changes no other's."""
     maker, seen = _Maker(text, noise), {text}
     for made, tags in maker.all() if text.split() else ():
@@ -76,7 +76,7 @@ def variants(text: str, noise: Noise) -> Iterator[tuple[str, list[str]]]:
 
 @cache
 def _language(code: str) -> dict[str, Any]:
-    words: dict[str, Any] = json.loads((RESOURCES / "noise.json").read_bytes())[code]
+    words: dict[str, Any] = json.loads((RESOURCES_DIR / "noise.json").read_bytes())[code]
     alike = dict(pair.split("/") for pair in words["alike"].split(", "))
     return words | {"small": set(words["small"].split()), "alike": alike}
 
@@ -86,7 +86,7 @@ def _bare(word: str) -> str:
 
 
 class _Maker:
-    def __init__(self, text: str, noise: Noise) -> None:
+    def __init__(self, text: str, noise: NoiseSettings) -> None:
         self._text, self._noise, self._words = text, noise, text.split()
         self._language = _language(noise.language)
 

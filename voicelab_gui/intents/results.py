@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from voicelab_gui.core.errors import CallFaultError, RunFaultError, first_cause
-from voicelab_gui.core.secrets import scrub
-from voicelab_gui.intents.classifiers.base import AMBIGUOUS, Classify, Prediction
+from voicelab_gui.core.errors import CallFaultError, RunFaultError, unwrap_exception_group
+from voicelab_gui.intents.classifiers.base import AMBIGUOUS, ClassifyFunction, Prediction
 from voicelab_gui.intents.sets import IntentSet
+from voicelab_gui.util.secrets import redact
 
-Outcome = Literal["pass", "fail", "ambiguous", "error"]
-OUTCOMES: tuple[Outcome, ...] = ("pass", "fail", "ambiguous", "error")
-LEAST_CONFIDENCE = 0.5
+IntentOutcome = Literal["pass", "fail", "ambiguous", "error"]
+INTENT_OUTCOMES: tuple[IntentOutcome, ...] = ("pass", "fail", "ambiguous", "error")
+MIN_CONFIDENCE = 0.5
 _FAULTS_IN_A_ROW = 20
 
 
-class Result(NamedTuple):
+class UtteranceResult(NamedTuple):
     id: str
     text: str
     expected: str
@@ -24,7 +24,7 @@ class Result(NamedTuple):
     source_id: str = ""
     predicted: str | None = None
     confidence: float | None = None
-    outcome: Outcome = "error"
+    outcome: IntentOutcome = "error"
     details: str = ""
     # The rest are for one that was spoken.
     heard: str | None = None
@@ -41,36 +41,38 @@ def is_out_of_scope(label: str) -> bool:
     return label.casefold() in ("oos", "out_of_scope", "nlu_fallback")
 
 
-def outcome_of(expected: str, found: Prediction) -> Outcome:
+def decide_outcome(expected: str, found: Prediction) -> IntentOutcome:
     label = found.label.casefold()
     if label == expected.casefold():
         return "pass"
-    if label == AMBIGUOUS or (found.confidence is not None and found.confidence < LEAST_CONFIDENCE):
+    if label == AMBIGUOUS or (found.confidence is not None and found.confidence < MIN_CONFIDENCE):
         return "pass" if is_out_of_scope(expected) else "ambiguous"
     return "fail"
 
 
-def unasked(test_set: IntentSet) -> list[Result]:
+def create_pending_results(test_set: IntentSet) -> list[UtteranceResult]:
     return [
-        Result(name, each.text, test_set.label_of(each), tuple(each.all_tags), each.source_id)
+        UtteranceResult(
+            name, each.text, test_set.get_label(each), tuple(each.all_tags), each.source_id
+        )
         for name, each in zip(test_set.ids(), test_set.utterances, strict=True)
     ]
 
 
-def tally(results: Iterable[Result]) -> dict[Outcome, int]:
+def count_outcomes(results: Iterable[UtteranceResult]) -> dict[IntentOutcome, int]:
     found = Counter(each.outcome for each in results)
-    return {outcome: found[outcome] for outcome in OUTCOMES}
+    return {outcome: found[outcome] for outcome in INTENT_OUTCOMES}
 
 
-class Asker:
+class ClassifierRunner:
     """Once the classifier is plainly down, the rest are errors and it is left alone."""
 
-    def __init__(self, classify: Classify, at_once: int) -> None:
+    def __init__(self, classify: ClassifyFunction, at_once: int) -> None:
         self._classify, self._at_once = classify, at_once
         self._faults = 0
         self._given_up = ""
 
-    async def one(self, result: Result) -> Result:
+    async def classify_one(self, result: UtteranceResult) -> UtteranceResult:
         if self._given_up:
             return result._replace(details=f"Not asked. {self._given_up}")
         text = result.text if result.heard is None else result.heard
@@ -81,24 +83,24 @@ class Asker:
         except CallFaultError as error:
             self._faults += 1
             if isinstance(error, RunFaultError) or self._faults >= _FAULTS_IN_A_ROW:
-                self._given_up = scrub(str(error))
-            return result._replace(details=scrub(str(error)))
+                self._given_up = redact(str(error))
+            return result._replace(details=redact(str(error)))
         self._faults = 0
         return result._replace(
-            predicted=scrub(found.label),
+            predicted=redact(found.label),
             confidence=found.confidence,
-            outcome=outcome_of(result.expected, found),
+            outcome=decide_outcome(result.expected, found),
             details=found.details,
         )
 
-    async def all(
-        self, asked: Sequence[Result], on_progress: Callable[[float], None]
-    ) -> list[Result]:
+    async def classify_all(
+        self, asked: Sequence[UtteranceResult], on_progress: Callable[[float], None]
+    ) -> list[UtteranceResult]:
         results, step = list(asked), len(asked) // 50 + 1
 
         async def work(queue: Iterator[int]) -> None:
             for number in queue:
-                results[number] = await self.one(results[number])
+                results[number] = await self.classify_one(results[number])
                 if number % step == 0:
                     on_progress(number / len(results))
                     await asyncio.sleep(0)  # So that it can be cancelled.
@@ -109,5 +111,5 @@ class Asker:
                 for _ in range(self._at_once):
                     group.create_task(work(queue))
         except ExceptionGroup as errors:
-            raise first_cause(errors) from None
+            raise unwrap_exception_group(errors) from None
         return results

@@ -6,14 +6,16 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from voicelab_gui.core.files import json_text, write_atomically
-from voicelab_gui.intents.classifiers.choosing import TYPES
+from voicelab_gui.intents.classifiers.loading import CLASSIFIER_TYPES
 from voicelab_gui.intents.sets import IntentSet
+from voicelab_gui.util.files import format_json, write_atomically
 
 
-def intent_schemas() -> dict[str, dict[str, Any]]:
+def build_intent_schemas() -> dict[str, dict[str, Any]]:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    each, shared = models_json_schema([(model, "validation") for model in TYPES.values()])
+    each, shared = models_json_schema(
+        [(model, "validation") for model in CLASSIFIER_TYPES.values()]
+    )
     classifier = {"title": "Voice Lab classifier", "required": ["type"], "oneOf": [*each.values()]}
     return {
         "intents": dialect | IntentSet.model_json_schema(),
@@ -22,5 +24,5 @@ def intent_schemas() -> dict[str, dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    for name, schema in intent_schemas().items():
-        write_atomically(Path(sys.argv[1]) / f"{name}.schema.json", json_text(schema))
+    for name, schema in build_intent_schemas().items():
+        write_atomically(Path(sys.argv[1]) / f"{name}.schema.json", format_json(schema))

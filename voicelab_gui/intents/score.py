@@ -9,10 +9,10 @@ from typing import Any
 
 from voicelab_gui.intents.classifiers.base import AMBIGUOUS
 from voicelab_gui.intents.noise import DELIVERY_TAGS
-from voicelab_gui.intents.results import Result
+from voicelab_gui.intents.results import UtteranceResult
 
-WEIGHTS = {"clean": 20, "noise": 30, "disfluency": 25, "low_confidence": 15, "consistency": 10}
-TITLES = {
+PART_WEIGHTS = {"clean": 20, "noise": 30, "disfluency": 25, "low_confidence": 15, "consistency": 10}
+PART_TITLES = {
     "clean": "Clean",
     "noise": "Noise",
     "disfluency": "Disfluency",
@@ -29,7 +29,7 @@ _WORTH_A_WORD = 0.1
 
 
 @dataclass(frozen=True)
-class Share:
+class Proportion:
     hits: int
     count: int
 
@@ -41,14 +41,16 @@ class Share:
         return f"{self.rate:.0%} ({self.hits:,} of {self.count:,})" if self.count else "no data"
 
 
-def weighted(parts: Mapping[str, float | None]) -> float | None:
+def compute_weighted_score(parts: Mapping[str, float | None]) -> float | None:
     """From parts of 0 to 100. The weight of one with no data is shared among the rest."""
     known = {name: min(100.0, max(0.0, part)) for name, part in parts.items() if part is not None}
-    total = sum(WEIGHTS[name] for name in known)
-    return round(sum(WEIGHTS[name] * known[name] for name in known) / total, 1) if total else None
+    total = sum(PART_WEIGHTS[name] for name in known)
+    return (
+        round(sum(PART_WEIGHTS[name] * known[name] for name in known) / total, 1) if total else None
+    )
 
 
-def grade(score: float) -> str:
+def get_letter_grade(score: float) -> str:
     return next(letter for least, letter in _GRADES if score >= least)
 
 
@@ -59,12 +61,14 @@ def _group(tags: tuple[str, ...]) -> str:
     return next(found, "clean")
 
 
-def _share(flags: Iterable[bool]) -> Share:
+def _share(flags: Iterable[bool]) -> Proportion:
     found = Counter(flags)
-    return Share(found[True], found.total())
+    return Proportion(found[True], found.total())
 
 
-def _by(results: Sequence[Result], keys: Callable[[Result], Iterable[Any]]) -> dict[Any, Share]:
+def _by(
+    results: Sequence[UtteranceResult], keys: Callable[[UtteranceResult], Iterable[Any]]
+) -> dict[Any, Proportion]:
     """The weakest first."""
     found = defaultdict(list)
     for each in results:
@@ -75,36 +79,37 @@ def _by(results: Sequence[Result], keys: Callable[[Result], Iterable[Any]]) -> d
 
 
 @dataclass(frozen=True)
-class Score:
-    parts: dict[str, Share]
-    intents: dict[str, Share]
-    tags: dict[str, Share]
-    lines: dict[tuple[str, float | None], Share]
+class RobustnessScore:
+    parts: dict[str, Proportion]
+    intents: dict[str, Proportion]
+    tags: dict[str, Proportion]
+    line_conditions: dict[tuple[str, float | None], Proportion]
     """Of those that were spoken, by the line's name and its signal-to-noise ratio."""
-    blames: Counter[str]
+    misses_by_cause: Counter[str]
     confusion: Counter[tuple[str, str]]
     """By what was expected and what was given."""
 
     @property
     def value(self) -> float | None:
         rates = {name: part.rate for name, part in self.parts.items()}
-        return weighted({name: rate and 100 * rate for name, rate in rates.items()})
+        return compute_weighted_score({name: rate and 100 * rate for name, rate in rates.items()})
 
     @property
-    def left_out(self) -> list[str]:
+    def missing_parts(self) -> list[str]:
         return [name for name, part in self.parts.items() if not part.count]
 
     def __str__(self) -> str:
         if (value := self.value) is None:
             return "No score: nothing was classified."
-        absent = ", ".join(TITLES[name].lower() for name in self.left_out)
-        return f"{value:.1f}, grade {grade(value)}" + f". Left out, with no data: {absent}" * bool(
-            absent
+        absent = ", ".join(PART_TITLES[name].lower() for name in self.missing_parts)
+        return (
+            f"{value:.1f}, grade {get_letter_grade(value)}"
+            + f". Left out, with no data: {absent}" * bool(absent)
         )
 
     def advice(self) -> list[str]:
         said, clean = [], self.parts["clean"].rate
-        if {"noise", "disfluency"} & set(self.left_out):
+        if {"noise", "disfluency"} & set(self.missing_parts):
             said.append("Add noise to the set: most of the score is about that.")
         if clean is not None and clean < 1 - _WORTH_A_WORD:
             names = ", ".join(name for name, own in list(self.intents.items())[:3] if own.rate != 1)
@@ -126,38 +131,38 @@ class Score:
                 and (rate := self.parts[name].rate) is not None
                 and clean - rate > _WORTH_A_WORD
             ):
-                said.append(f"{TITLES[name]} costs {100 * (clean - rate):.0f} points. {fix}")
+                said.append(f"{PART_TITLES[name]} costs {100 * (clean - rate):.0f} points. {fix}")
         doubt = self.parts["low_confidence"]
         unsure = sum(count for (_, given), count in self.confusion.items() if given == AMBIGUOUS)
         if doubt.count - doubt.hits > unsure:
             said.append(
                 "Most mistakes are confident. Raise its threshold, so that it asks instead."
             )
-        if self.blames["recogniser"] > self.blames["classifier"]:
+        if self.misses_by_cause["recogniser"] > self.misses_by_cause["classifier"]:
             said.append(
                 "Most spoken misses are the recogniser's. Try another, or give it your terms."
             )
         return said
 
     def as_json(self) -> dict[str, Any]:
-        def counts(share: Share) -> dict[str, Any]:
+        def counts(share: Proportion) -> dict[str, Any]:
             return {"passes": share.hits, "count": share.count, "rate": share.rate}
 
         return {
             "score": self.value,
-            "grade": None if self.value is None else grade(self.value),
+            "grade": None if self.value is None else get_letter_grade(self.value),
             "parts": {
-                name: counts(each) | {"weight": WEIGHTS[name] / 100}
+                name: counts(each) | {"weight": PART_WEIGHTS[name] / 100}
                 for name, each in self.parts.items()
             },
-            "left_out": self.left_out,
+            "left_out": self.missing_parts,
             "intents": {name: counts(each) for name, each in self.intents.items()},
             "tags": {name: counts(each) for name, each in self.tags.items()},
             "lines": [
                 {"line": name, "snr_db": snr, **counts(each)}
-                for (name, snr), each in self.lines.items()
+                for (name, snr), each in self.line_conditions.items()
             ],
-            "blames": self.blames,
+            "blames": self.misses_by_cause,
             "confusion": [
                 {"expected": expected, "predicted": given, "count": count}
                 for (expected, given), count in self.confusion.most_common()
@@ -166,11 +171,11 @@ class Score:
         }
 
 
-def score_of(results: Sequence[Result]) -> Score:
+def compute_robustness_score(results: Sequence[UtteranceResult]) -> RobustnessScore:
     """An error says nothing of the classifier, and a copy that is only tagged says nothing new."""
     texts = {each.id: each.text for each in results}
 
-    def is_copy(each: Result) -> bool:
+    def is_copy(each: UtteranceResult) -> bool:
         is_same = each.source_id != each.id and texts.get(each.source_id) == each.text
         return is_same and each.heard is None and not set(each.tags).isdisjoint(DELIVERY_TAGS)
 
@@ -189,13 +194,13 @@ def score_of(results: Sequence[Result]) -> Score:
         and source is not each
         and source.predicted != AMBIGUOUS
     )
-    parts = {name: groups.get(name, Share(0, 0)) for name in ("clean", "noise", "disfluency")}
+    parts = {name: groups.get(name, Proportion(0, 0)) for name in ("clean", "noise", "disfluency")}
     # Over the misses alone, one mistake in a thousand would cost the whole part.
     had_a_miss = any(each.outcome != "pass" for each in judged)
     parts["low_confidence"] = _share(each.outcome != "fail" for each in judged if had_a_miss)
     parts["consistency"] = _share(alike)
     lines = _by(judged, lambda each: [(each.line, each.snr_db)] if each.line else [])
-    return Score(
+    return RobustnessScore(
         parts,
         _by(judged, lambda each: [each.expected]),
         _by(judged, lambda each: (tag for tag in each.tags if tag != "original")),
@@ -205,7 +210,7 @@ def score_of(results: Sequence[Result]) -> Score:
     )
 
 
-def _given(result: Result) -> str:
+def _given(result: UtteranceResult) -> str:
     return {"pass": result.expected, "ambiguous": AMBIGUOUS}.get(result.outcome) or str(
         result.predicted
     )

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from voicelab_gui.config.base import Finding, invalid
-from voicelab_gui.config.table import plain_name
-from voicelab_gui.core.problems import Place
+from voicelab_gui.config.models.base import FieldProblem, make_validation_error
+from voicelab_gui.config.parsing.csv_table import normalize_column_name
+from voicelab_gui.core.problems import KeyPath
 
-MOST_UTTERANCES = 1_000_000
-LONGEST_UTTERANCE = 10_000
+MAX_UTTERANCES = 1_000_000
+MAX_UTTERANCE_CHARS = 10_000
 _LABEL_KEYS = ("expected_intent", "expected_label")
 # An utterance's label is also read from these keys, as it is from a table's columns.
 _OTHER_LABEL_KEYS = ("intent", "expected", "label")
@@ -57,22 +57,26 @@ class _Part(BaseModel):
             return {"text": data} if isinstance(data, str) and "text" in cls.model_fields else data
         fields: dict[str, Any] = {}
         for key, value in data.items():
-            name = plain_name(key) if plain_name(key) in cls.model_fields else key
+            name = (
+                normalize_column_name(key)
+                if normalize_column_name(key) in cls.model_fields
+                else key
+            )
             if name in fields:
-                raise invalid(f'"{name}" is given twice.', "Remove or rename one.")
+                raise make_validation_error(f'"{name}" is given twice.', "Remove or rename one.")
             if value is not None:
                 fields[name] = value
         if "text" in cls.model_fields and not any(map(fields.get, _LABEL_KEYS)):
-            labels = [key for key in fields if plain_name(key) in _OTHER_LABEL_KEYS]
+            labels = [key for key in fields if normalize_column_name(key) in _OTHER_LABEL_KEYS]
             if len(labels) == 1:
                 fields["expected_intent"] = fields.pop(labels[0])
         return fields
 
-    def review_keys(self, place: Place, intents: Collection[str]) -> Iterator[Finding]:
+    def review_keys(self, place: KeyPath, intents: Collection[str]) -> Iterator[FieldProblem]:
         """Report each key that is not read. It is an error if it could change a result."""
         if self.expected_label and self.expected.casefold() != self.expected_label.casefold():
             message = '"expected_intent" and "expected_label" differ.'
-            yield Finding((*place, "expected_label"), message, "Remove one of them.")
+            yield FieldProblem((*place, "expected_label"), message, "Remove one of them.")
         unset = [name for name in type(self).model_fields if not getattr(self, name)]
         if self.expected:
             unset = [name for name in unset if name not in _LABEL_KEYS]
@@ -80,15 +84,15 @@ class _Part(BaseModel):
         lacks_label = bool(place) and not self.expected
         for key, value in (self.model_extra or {}).items():
             at, message = (*place, key), f'"{key}" is not a key of a test set.'
-            if near := _nearest(plain_name(key), tuple(unset)):
-                yield Finding(at, message, f'Did you mean "{near}"?')
+            if near := _nearest(normalize_column_name(key), tuple(unset)):
+                yield FieldProblem(at, message, f'Did you mean "{near}"?')
             elif lacks_label and (_is_like_a_label_key(key) or str(value) in intents):
                 fix = (
                     'If it is the intent, call it "expected_intent". If not, move it to "metadata".'
                 )
-                yield Finding(at, message, fix)
+                yield FieldProblem(at, message, fix)
             elif key not in _INFORMATIVE_KEYS:
-                yield Finding(at, message, "It is kept, but has no effect.", "warning")
+                yield FieldProblem(at, message, "It is kept, but has no effect.", "warning")
 
     @property
     def expected(self) -> str:
@@ -99,7 +103,7 @@ class Utterance(_Part):
     """One thing that a caller might say. Its own label comes before the set's."""
 
     id: str = ""
-    text: str = Field(max_length=LONGEST_UTTERANCE)
+    text: str = Field(max_length=MAX_UTTERANCE_CHARS)
     tags: Annotated[list[str], BeforeValidator(split_tags)] = Field(default_factory=list)
     source_id: str = Field("", description="The utterance that this is a variant of.")
     audio: str = Field("", description="A recording of it, relative to this file.")
@@ -119,7 +123,7 @@ class IntentSet(_Part, title="Voice Lab intent test set"):
     id: str = ""
     test_set_id: str = Field("", description="The tool dialect's name for id.")
     description: str = ""
-    utterances: list[Utterance] = Field(max_length=MOST_UTTERANCES)
+    utterances: list[Utterance] = Field(max_length=MAX_UTTERANCES)
 
     @property
     def name(self) -> str:
@@ -129,11 +133,11 @@ class IntentSet(_Part, title="Voice Lab intent test set"):
     def label_key(self) -> str:
         return "expected_label" if self.test_set_id else "expected_intent"
 
-    def label_of(self, utterance: Utterance) -> str:
+    def get_label(self, utterance: Utterance) -> str:
         return utterance.expected or self.expected
 
     def intents(self) -> list[str]:
-        return sorted({self.label_of(each) for each in self.utterances})
+        return sorted({self.get_label(each) for each in self.utterances})
 
     def ids(self) -> list[str]:
         """One with none is known by its place, as the skill numbers them."""
@@ -144,7 +148,7 @@ class IntentSet(_Part, title="Voice Lab intent test set"):
             for each, name in zip(self.utterances, made, strict=True)
         ]
 
-    def _review_all_keys(self) -> Iterator[Finding]:
+    def _review_all_keys(self) -> Iterator[FieldProblem]:
         """Report each fault of a key once, where it first occurs."""
         intents, seen = set(self.intents()), set()
         yield from self.review_keys((), intents)
@@ -155,20 +159,20 @@ class IntentSet(_Part, title="Voice Lab intent test set"):
                         seen.add((finding.message, finding.fix))
                         yield finding
 
-    def review(self) -> Iterator[Finding]:
+    def review(self) -> Iterator[FieldProblem]:
         if not self.utterances:
-            yield Finding(("utterances",), "There are no utterances.", "Add at least one.")
+            yield FieldProblem(("utterances",), "There are no utterances.", "Add at least one.")
         yield from self._review_all_keys()
         uses = Counter[str]()
         for number, each in enumerate(self.utterances):
             place = ("utterances", number)
             if not each.text:
-                yield Finding(place, "This utterance has no text.", "Fill it in.")
-            if not self.label_of(each):
+                yield FieldProblem(place, "This utterance has no text.", "Fill it in.")
+            if not self.get_label(each):
                 fix = f'Give "{self.label_key}" for it, or for the whole set.'
-                yield Finding(place, "This utterance has no intent.", fix)
+                yield FieldProblem(place, "This utterance has no intent.", fix)
             uses[each.id] += 1
             if each.id and uses[each.id] == 2:
-                yield Finding(
+                yield FieldProblem(
                     place, f'Two utterances have the id "{each.id}".', "Rename one.", "warning"
                 )

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
-from voicelab_gui.config.tool import Tool
+from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.core.errors import VoiceLabError
-from voicelab_gui.core.events import Role, Speaker, Usage
+from voicelab_gui.core.events import ModelRole, Speaker, Usage
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
@@ -18,7 +18,7 @@ OnProgress = Callable[[str, float | None], None]
 """What is being done, and how far along it is from 0 to 1, if known."""
 
 
-class AwaitsBatchError(VoiceLabError):
+class BatchPendingError(VoiceLabError):
     """The answer will come with the judge's batch."""
 
     def __init__(self) -> None:
@@ -26,18 +26,18 @@ class AwaitsBatchError(VoiceLabError):
 
 
 @dataclass(frozen=True)
-class Meter:
+class UsageMeter:
     """Where a request reports what it used and how long it was held up."""
 
-    role: Role
-    used: Callable[[Usage], None]
-    waited: Callable[[float, float, str], None]
+    role: ModelRole
+    on_usage: Callable[[Usage], None]
+    on_wait: Callable[[float, float, str], None]
     """Seconds already lost, seconds still to be lost, and why."""
 
 
-def unmetered(role: Role) -> Meter:
+def make_null_meter(role: ModelRole) -> UsageMeter:
     """A meter for a request whose usage and waits are not recorded."""
-    return Meter(role, lambda usage: None, lambda so_far, to_come, reason: None)
+    return UsageMeter(role, lambda usage: None, lambda so_far, to_come, reason: None)
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,12 @@ class ChatReply:
 
 class ChatModel(Protocol):
     async def reply(
-        self, request: ChatRequest, meter: Meter, on_text: OnText | None = None
+        self, request: ChatRequest, meter: UsageMeter, on_text: OnText | None = None
     ) -> ChatReply:
         """Streams to `on_text` if it is given. Raises CallFaultError."""
 
 
-Batched = Callable[[Sequence[ChatRequest], Meter], list[str]]
+BatchReplyFunction = Callable[[Sequence[ChatRequest], UsageMeter], list[str]]
 """The answers to requests that go in a batch. Raises AwaitsBatchError and CallFaultError."""
 
 
@@ -83,13 +83,17 @@ class Transcriber(Protocol):
     language: str | None
     """As it was told, or has worked out from `timed_words`."""
 
-    async def transcribe(self, speech: "Samples", meter: Meter) -> str: ...
+    async def transcribe(self, speech: "Samples", meter: UsageMeter) -> str: ...
 
-    async def timed_words(self, speech: "Samples", meter: Meter) -> list[tuple[str, float, float]]:
+    async def transcribe_with_timestamps(
+        self, speech: "Samples", meter: UsageMeter
+    ) -> list[tuple[str, float, float]]:
         """Each with the space before it, its start and its end."""
 
 
 class Synthesiser(Protocol):
     def choose_voice(self, voice: str | None, speaker: Speaker) -> str: ...
 
-    async def speak(self, text: str, voice: str, meter: Meter, rate: float = 1) -> "Samples": ...
+    async def speak(
+        self, text: str, voice: str, meter: UsageMeter, rate: float = 1
+    ) -> "Samples": ...

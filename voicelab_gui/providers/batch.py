@@ -7,26 +7,26 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import quote
 
-from voicelab_gui.config.models import LanguageModel
-from voicelab_gui.core.errors import InputError, RunFaultError, describe
+from voicelab_gui.config.models.providers import LanguageModel
+from voicelab_gui.core.errors import InputError, RunFaultError, describe_error
 from voicelab_gui.core.events import Usage
-from voicelab_gui.core.secrets import scrub
 from voicelab_gui.providers.base import ChatRequest
-from voicelab_gui.providers.keys import key_for, key_variables, required_key
-from voicelab_gui.providers.listing import listed, provider_of
-from voicelab_gui.providers.structured import response_format
+from voicelab_gui.providers.keys import get_key_variables, require_key, resolve_api_key
+from voicelab_gui.providers.model_info import get_model_info, get_provider_name
+from voicelab_gui.providers.structured_output import build_response_format
+from voicelab_gui.util.secrets import redact
 
 # Within what both OpenAI and Anthropic take.
-MOST_REQUESTS = 50_000
-MOST_BYTES = 150 * 2**20
+MAX_BATCH_REQUESTS = 50_000
+MAX_BATCH_BYTES = 150 * 2**20
 _LONGEST_ANTHROPIC_REPLY = 1024
 
 
 @dataclass(frozen=True)
-class Answer:
+class BatchAnswer:
     text: str = ""
     usage: Usage | None = None
-    trouble: str | None = None
+    error: str | None = None
     """Why the provider refused this one request."""
 
 
@@ -44,13 +44,13 @@ class BatchService(Protocol):
     async def submit(self, requests: Mapping[str, ChatRequest]) -> str:
         """Returns the batch's id."""
 
-    async def collect(self, batch_id: str) -> dict[str, Answer] | None:
+    async def collect(self, batch_id: str) -> dict[str, BatchAnswer] | None:
         """None while it is going on. A request that ran out of time has no answer."""
 
 
-def batch_service(judge: LanguageModel) -> BatchService:
+def create_batch_service(judge: LanguageModel) -> BatchService:
     """Raises InputError."""
-    provider = provider_of(judge.model) or ("openai" if judge.api_base else None)
+    provider = get_provider_name(judge.model) or ("openai" if judge.api_base else None)
     if provider not in _SERVICES:
         raise InputError(
             f"The judge, {judge.model}, has no batch interface that Voice Lab knows. "
@@ -64,7 +64,7 @@ class _Service:
 
     def __init__(self, judge: LanguageModel) -> None:
         self._judge = judge
-        self._model = judge.model.removeprefix(f"{provider_of(judge.model)}/")
+        self._model = judge.model.removeprefix(f"{get_provider_name(judge.model)}/")
 
     def _headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"}
@@ -79,7 +79,7 @@ class _Service:
         import httpx
 
         judge = self._judge
-        key = key_for(judge) or required_key(judge.model, key_variables(judge)[0])
+        key = resolve_api_key(judge) or require_key(judge.model, get_key_variables(judge)[0])
         base = (judge.api_base or self.BASE).rstrip("/").removesuffix("/v1")
         try:
             async with httpx.AsyncClient(timeout=judge.timeout_s) as client:
@@ -87,7 +87,7 @@ class _Service:
                     method, f"{base}/v1/{path}", headers=self._headers(key), **content
                 )
         except httpx.HTTPError as error:
-            raise self._fault(describe(error), BatchBusyError) from error
+            raise self._fault(describe_error(error), BatchBusyError) from error
         if not response.is_success:
             will_pass = response.status_code == 429 or response.is_server_error
             cause = f"HTTP {response.status_code}: {' '.join(response.text.split())}"
@@ -99,16 +99,16 @@ class _Service:
         try:
             yield
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise self._fault(f"its answer could not be read ({describe(error)})") from error
+            raise self._fault(f"its answer could not be read ({describe_error(error)})") from error
 
     def _fault(self, cause: str, kind: type[RunFaultError] = RunFaultError) -> RunFaultError:
         return kind(
-            f"The batch interface of {self._judge.model} failed: {scrub(cause)[:300]}. "
+            f"The batch interface of {self._judge.model} failed: {redact(cause)[:300]}. "
             "The calls are kept. Resume the run to try again, or with --no-batch to judge now."
         )
 
     def _usage(self, tokens_in: int, tokens_out: int) -> Usage:
-        entry, cost = listed(self._judge.model), 0.0
+        entry, cost = get_model_info(self._judge.model), 0.0
         for name, tokens in (("input", tokens_in), ("output", tokens_out)):
             price = f"{name}_cost_per_token"
             cost += tokens * entry.get(f"{price}_batches", entry.get(price, 0) / 2)
@@ -135,7 +135,7 @@ class _OpenAi(_Service):
                 "body": self._settings()
                 | most
                 | {"messages": list(request.messages)}
-                | response_format(self._judge.model, request),
+                | build_response_format(self._judge.model, request),
             }
             for name, request in requests.items()
         )
@@ -148,7 +148,7 @@ class _OpenAi(_Service):
             order["completion_window"] = "24h"
             return str(json.loads(await self._ask("POST", "batches", json=order))["id"])
 
-    async def collect(self, batch_id: str) -> dict[str, Answer] | None:
+    async def collect(self, batch_id: str) -> dict[str, BatchAnswer] | None:
         with self._reading():
             batch = json.loads(await self._ask("GET", f"batches/{quote(batch_id, safe='')}"))
             if batch["status"] == "failed":
@@ -163,13 +163,13 @@ class _OpenAi(_Service):
                         answers[line["custom_id"]] = self._answer(response["body"])
             return answers
 
-    def _answer(self, body: Any) -> Answer:
+    def _answer(self, body: Any) -> BatchAnswer:
         if error := body.get("error"):
-            return Answer(trouble=str(error.get("message")))
+            return BatchAnswer(error=str(error.get("message")))
         used = body.get("usage")
         usage = used and self._usage(used["prompt_tokens"], used["completion_tokens"])
         text = body["choices"][0]["message"]["content"] or ""
-        return Answer(text, usage or Usage(role="judge", model=self._judge.model))
+        return BatchAnswer(text, usage or Usage(role="judge", model=self._judge.model))
 
 
 class _Anthropic(_Service):
@@ -186,7 +186,7 @@ class _Anthropic(_Service):
             batch = await self._ask("POST", "messages/batches", json={"requests": listing})
             return str(json.loads(batch)["id"])
 
-    async def collect(self, batch_id: str) -> dict[str, Answer] | None:
+    async def collect(self, batch_id: str) -> dict[str, BatchAnswer] | None:
         path = f"messages/batches/{quote(batch_id, safe='')}"
         with self._reading():
             if json.loads(await self._ask("GET", path))["processing_status"] != "ended":
@@ -209,12 +209,12 @@ class _Anthropic(_Service):
             **({"system": system} if system else {}),
         }
 
-    def _answer(self, result: Any) -> Answer:
+    def _answer(self, result: Any) -> BatchAnswer:
         if result["type"] == "errored":
-            return Answer(trouble=str(result["error"]["error"]["message"]))
+            return BatchAnswer(error=str(result["error"]["error"]["message"]))
         message, used = result["message"], result["message"]["usage"]
         text = "".join(block["text"] for block in message["content"] if block["type"] == "text")
-        return Answer(text, self._usage(used["input_tokens"], used["output_tokens"]))
+        return BatchAnswer(text, self._usage(used["input_tokens"], used["output_tokens"]))
 
 
 def _lines(content: bytes) -> Iterator[Any]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from voicelab_gui.core.reasoning import split_reasoning
-from voicelab_gui.core.secrets import shortened
+from voicelab_gui.util.reasoning_tags import split_reasoning
+from voicelab_gui.util.secrets import redact_and_truncate
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _LONGEST_REPLY = 200_000
@@ -79,9 +79,9 @@ def find_answer(reply: str, key: str) -> dict[str, Any] | None:
     return None if _is_contradicted(key, answer[key], _around(reply, answers)) else answer
 
 
-def unreadable(reply: str, what: str) -> str:
+def describe_unreadable_reply(reply: str, what: str) -> str:
     """The reason to give where a reply holds no answer that can be used."""
-    return f'The judge\'s reply held no usable {what}: "{shortened(" ".join(reply.split()), 160)}"'
+    return f'The judge\'s reply held no usable {what}: "{redact_and_truncate(" ".join(reply.split()), 160)}"'
 
 
 def _around(text: str, objects: list[tuple[dict[str, Any], int, int]]) -> str:

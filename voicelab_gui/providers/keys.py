@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from voicelab_gui.config.models import Endpoint
+from voicelab_gui.config.models.providers import ModelEndpoint
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.files import write_atomically, writing
-from voicelab_gui.core.secrets import learn_secrets
-from voicelab_gui.providers.listing import provider_of
+from voicelab_gui.providers.model_info import get_provider_name
+from voicelab_gui.util.files import translate_write_errors, write_atomically
+from voicelab_gui.util.secrets import register_secrets
 
 KeySource = Literal["environment", ".env", "keyring"]
 
@@ -34,18 +34,22 @@ _PROJECT_SUBFOLDERS = ("suites", "intents", "fixtures")
 _from_files: dict[str, str] = {}
 
 
-def key_variables(endpoint: Endpoint) -> tuple[str, ...]:
+def get_key_variables(endpoint: ModelEndpoint) -> tuple[str, ...]:
     """The variables that a model needs, whether or not they are set here."""
-    if endpoint.api_key_env and not endpoint.embedded:
+    if endpoint.api_key_env and not endpoint.is_embedded:
         return (endpoint.api_key_env,)
-    if endpoint.embedded or endpoint.api_base or not (provider := provider_of(endpoint.model)):
+    if (
+        endpoint.is_embedded
+        or endpoint.api_base
+        or not (provider := get_provider_name(endpoint.model))
+    ):
         return ()
     provider = "vertex_ai" if provider.startswith("vertex_ai") else provider
     usual = re.sub(r"\W", "_", provider.upper(), flags=re.ASCII) + "_API_KEY"
     return _UNUSUAL_VARIABLES.get(provider, (usual,))
 
 
-def env_folders(file: Path | None, project: Path) -> tuple[Path, ...]:
+def find_env_folders(file: Path | None, project: Path) -> tuple[Path, ...]:
     """Return the folders whose `.env` serves a suite or test set, the most important first.
 
     They are the file's folder, the folder above if it is one such as `suites`, and the project.
@@ -72,10 +76,10 @@ def load_env_files(folders: Iterable[Path]) -> None:
         os.environ[name] = _from_files[name] = values[name]
 
 
-def learn_keys_in(folders: Iterable[Path]) -> None:
+def register_env_secrets(folders: Iterable[Path]) -> None:
     """Hide the keys in the environment and in these folders' `.env` files, without setting them."""
     for values in (os.environ, *map(_env_file, folders)):
-        learn_secrets(environment=values)
+        register_secrets(environment=values)
 
 
 def load_from_keyring(variables: Iterable[str]) -> None:
@@ -84,7 +88,7 @@ def load_from_keyring(variables: Iterable[str]) -> None:
             os.environ[name] = key
 
 
-def source_of(variable: str, project: Path) -> KeySource | None:
+def find_key_source(variable: str, project: Path) -> KeySource | None:
     if os.environ.get(variable):
         return "environment"
     if _env_file(project).get(variable):
@@ -92,7 +96,7 @@ def source_of(variable: str, project: Path) -> KeySource | None:
     return "keyring" if _from_keyring(variable) else None
 
 
-def keep_in_keyring(variable: str, key: str) -> None:
+def save_to_keyring(variable: str, key: str) -> None:
     import keyring
 
     try:
@@ -104,12 +108,12 @@ def keep_in_keyring(variable: str, key: str) -> None:
         ) from error
 
 
-def keep_in_env_file(variable: str, key: str, project: Path) -> None:
+def save_to_env_file(variable: str, key: str, project: Path) -> None:
     """The file is for its owner's eyes only, and git is told to pass it over."""
     from dotenv import set_key
 
     path, ignore = project / ".env", project / ".gitignore"
-    with writing(path):
+    with translate_write_errors(path):
         ignored = ignore.read_bytes() if ignore.exists() else b""
         if b".env" not in ignored.split():
             gap = b"\n" if ignored and not ignored.endswith(b"\n") else b""
@@ -119,14 +123,14 @@ def keep_in_env_file(variable: str, key: str, project: Path) -> None:
         set_key(path, variable, key)
 
 
-def forget_key(variable: str, source: KeySource, project: Path) -> None:
+def delete_key(variable: str, source: KeySource, project: Path) -> None:
     import keyring
     from dotenv import unset_key
 
     if source == "keyring":
         keyring.delete_password(_KEYRING_SERVICE, variable)
     elif source == ".env":
-        with writing(project / ".env"):
+        with translate_write_errors(project / ".env"):
             unset_key(project / ".env", variable)
 
 
@@ -149,21 +153,21 @@ def _from_keyring(variable: str) -> str | None:
     return None
 
 
-def key_for(endpoint: Endpoint) -> str | None:
+def resolve_api_key(endpoint: ModelEndpoint) -> str | None:
     """None leaves it to litellm, which knows each provider's usual variable."""
     if endpoint.api_key_env:
-        return required_key(endpoint.model, endpoint.api_key_env)
+        return require_key(endpoint.model, endpoint.api_key_env)
     # Otherwise litellm would hand the user's OpenAI key to whatever server the file names.
     return "none" if endpoint.api_base else None
 
 
-def required_key(user: str, variable: str) -> str:
+def require_key(user: str, variable: str) -> str:
     if key := os.environ.get(variable, "").strip():
         return key
-    raise missing_key(user, variable)
+    raise make_missing_key_error(user, variable)
 
 
-def missing_key(user: str, variable: str) -> InputError:
+def make_missing_key_error(user: str, variable: str) -> InputError:
     return InputError(
         f"{user} needs a key, and {variable} is not set. Set it in the environment, in a .env "
         "file beside the suite or under Settings, or run on the embedded models (--embedded)."

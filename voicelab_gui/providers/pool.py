@@ -4,27 +4,32 @@ from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from voicelab_gui.config.models import Endpoint, LanguageModel, SpeechToText, TextToSpeech
-from voicelab_gui.config.provider_limit import ProviderLimit
+from voicelab_gui.config.models.providers import (
+    LanguageModel,
+    ModelEndpoint,
+    ProviderLimit,
+    SpeechToText,
+    TextToSpeech,
+)
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker
-from voicelab_gui.core.extras import how_to_install
-from voicelab_gui.core.garbage import uncollected
-from voicelab_gui.core.secrets import learn_secrets
 from voicelab_gui.providers.base import ChatModel, OnProgress, Synthesiser, Transcriber
-from voicelab_gui.providers.keys import key_for, key_variables, load_from_keyring
-from voicelab_gui.providers.limits import Limits
-from voicelab_gui.providers.prompts import Prompts
+from voicelab_gui.providers.keys import get_key_variables, load_from_keyring, resolve_api_key
+from voicelab_gui.providers.prompts import PromptRenderer
+from voicelab_gui.providers.rate_limits import RateLimiter
+from voicelab_gui.util.garbage_collection import pause_garbage_collection
+from voicelab_gui.util.installation import format_install_hint
+from voicelab_gui.util.secrets import register_secrets
 
 if TYPE_CHECKING:
     from voicelab_gui.providers.speech_cache import SpeechCache
 
 LOCAL_MODULES = ("xllamacpp", "faster_whisper", "piper", "gguf", "safetensors", "ml_dtypes")
 _NOT_SECRET = ("_BASE", "_VERSION", "_PROJECT", "_LOCATION")
-INSTALL_LOCAL = how_to_install("local")
+LOCAL_INSTALL_HINT = format_install_hint("local")
 
 
-def local_extra_installed() -> bool:
+def is_local_extra_installed() -> bool:
     return all(find_spec(module) for module in LOCAL_MODULES)
 
 
@@ -40,38 +45,38 @@ class ModelPool:
         prompts: Mapping[str, str] | None = None,
         limits: Collection[ProviderLimit] = (),
     ) -> None:
-        self.limits = Limits(limits)
-        self.prompts = Prompts(prompts)
+        self.rate_limiter = RateLimiter(limits)
+        self.prompts = PromptRenderer(prompts)
         self._speech: dict[TextToSpeech, SpeechCache] = {}
         self.on_progress = on_progress
-        self.known_to_hear: set[LanguageModel] = set()
+        self.verified_audio_models: set[LanguageModel] = set()
 
-    def check(self, endpoints: Collection[Endpoint]) -> None:
+    def check(self, endpoints: Collection[ModelEndpoint]) -> None:
         """Raise InputError if a model cannot work, before anything is downloaded or asked."""
-        variables = {name for endpoint in endpoints for name in key_variables(endpoint)}
+        variables = {name for endpoint in endpoints for name in get_key_variables(endpoint)}
         load_from_keyring(variables)
-        learn_secrets(name for name in variables if not name.endswith(_NOT_SECRET))
-        remote = [endpoint for endpoint in endpoints if not endpoint.embedded]
+        register_secrets(name for name in variables if not name.endswith(_NOT_SECRET))
+        remote = [endpoint for endpoint in endpoints if not endpoint.is_embedded]
         for endpoint in remote:
-            key_for(endpoint)
-        embedded = sorted({endpoint.model for endpoint in endpoints if endpoint.embedded})
-        if embedded and not local_extra_installed():
+            resolve_api_key(endpoint)
+        embedded = sorted({endpoint.model for endpoint in endpoints if endpoint.is_embedded})
+        if embedded and not is_local_extra_installed():
             raise InputError(
                 f"This run uses embedded models ({', '.join(embedded)}), which are not installed. "
-                f'{INSTALL_LOCAL}. Or name other models under "models" in the suite.'
+                f'{LOCAL_INSTALL_HINT}. Or name other models under "models" in the suite.'
             )
         if remote:
             self.on_progress("Loading litellm", None)
-            with uncollected():
-                from voicelab_gui.providers.remote import check
+            with pause_garbage_collection():
+                from voicelab_gui.providers.remote import check_endpoint
 
             for endpoint in remote:
-                check(endpoint)
+                check_endpoint(endpoint)
 
     def load(
-        self, endpoints: Iterable[Endpoint], voices: Collection[tuple[str | None, Speaker]]
+        self, endpoints: Iterable[ModelEndpoint], voices: Collection[tuple[str | None, Speaker]]
     ) -> None:
-        for endpoint in (endpoint for endpoint in endpoints if endpoint.embedded):
+        for endpoint in (endpoint for endpoint in endpoints if endpoint.is_embedded):
             if isinstance(endpoint, LanguageModel):
                 self.chat(endpoint)
             elif isinstance(endpoint, SpeechToText):
@@ -81,22 +86,22 @@ class ModelPool:
                     self.synthesiser(endpoint).choose_voice(voice, speaker)
 
     def chat(self, settings: LanguageModel) -> ChatModel:
-        if settings.embedded:
+        if settings.is_embedded:
             from voicelab_gui.providers.local.chat import LocalChat
 
             return LocalChat(settings, self.on_progress, self.prompts)
         from voicelab_gui.providers.remote import RemoteChat
 
-        return RemoteChat(settings, self.limits)
+        return RemoteChat(settings, self.rate_limiter)
 
     def transcriber(self, settings: SpeechToText) -> Transcriber:
-        if settings.embedded:
-            from voicelab_gui.providers.local.listen import LocalTranscriber
+        if settings.is_embedded:
+            from voicelab_gui.providers.local.speech_to_text import LocalTranscriber
 
             return LocalTranscriber(settings, self.on_progress)
         from voicelab_gui.providers.remote import RemoteTranscriber
 
-        return RemoteTranscriber(settings, self.limits)
+        return RemoteTranscriber(settings, self.rate_limiter)
 
     def speech_cache(self, settings: TextToSpeech) -> "SpeechCache":
         from voicelab_gui.providers.speech_cache import SpeechCache
@@ -104,10 +109,10 @@ class ModelPool:
         return self._speech.setdefault(settings, SpeechCache(settings, self.synthesiser(settings)))
 
     def synthesiser(self, settings: TextToSpeech) -> Synthesiser:
-        if settings.embedded:
-            from voicelab_gui.providers.local.speak import LocalSynthesiser
+        if settings.is_embedded:
+            from voicelab_gui.providers.local.text_to_speech import LocalSynthesiser
 
             return LocalSynthesiser(settings, self.on_progress)
         from voicelab_gui.providers.remote import RemoteSynthesiser
 
-        return RemoteSynthesiser(settings, self.limits)
+        return RemoteSynthesiser(settings, self.rate_limiter)

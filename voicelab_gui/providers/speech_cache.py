@@ -9,13 +9,13 @@ import numpy as np
 import soundfile
 
 from voicelab_gui import __version__
-from voicelab_gui.audio.frames import Samples, decode, encode_wav, silence
-from voicelab_gui.config.models import TextToSpeech
+from voicelab_gui.audio.frames import Samples, decode_audio, encode_wav, silence
+from voicelab_gui.config.models.providers import TextToSpeech
 from voicelab_gui.core.errors import WriteError
-from voicelab_gui.core.files import write_atomically
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.providers.base import Meter, Synthesiser
-from voicelab_gui.providers.local.catalogue import models_folder
+from voicelab_gui.providers.base import Synthesiser, UsageMeter
+from voicelab_gui.providers.local.catalogue import get_models_cache_folder
+from voicelab_gui.util.files import write_atomically
+from voicelab_gui.util.threads import run_in_thread
 
 _FAINTEST = 1 / 100
 
@@ -29,7 +29,7 @@ class SpeechCache:
         self._sounds: dict[str, Samples] = {}
         self._locks: dict[str, asyncio.Lock] = {}
 
-    async def speak(self, text: str, voice: str, meter: Meter, rate: float) -> Samples:
+    async def speak(self, text: str, voice: str, meter: UsageMeter, rate: float) -> Samples:
         """With no silence at either end."""
         if not any(character.isalnum() for character in text):
             return silence(0)
@@ -41,19 +41,21 @@ class SpeechCache:
         return self._sounds[key]
 
     async def _find_or_make(
-        self, key: str, text: str, voice: str, meter: Meter, rate: float
+        self, key: str, text: str, voice: str, meter: UsageMeter, rate: float
     ) -> Samples:
         path = (
-            None if self._settings.api_base else models_folder().with_name("speech") / f"{key}.wav"
+            None
+            if self._settings.api_base
+            else get_models_cache_folder().with_name("speech") / f"{key}.wav"
         )
         if path and path.exists():
             with suppress(soundfile.LibsndfileError):
-                return await in_thread(partial(decode, path))
+                return await run_in_thread(partial(decode_audio, path))
         sound = await self._synthesiser.speak(text, voice, meter, rate)
         if len(audible := np.flatnonzero(np.abs(sound) > np.abs(sound).max(initial=0) * _FAINTEST)):
             sound = sound[audible[0] : audible[-1] + 1]
         stored = encode_wav(sound)
         if path:
             with suppress(WriteError):
-                await in_thread(partial(write_atomically, path, stored))
-        return decode(stored)  # The same samples as every later run will get.
+                await run_in_thread(partial(write_atomically, path, stored))
+        return decode_audio(stored)  # The same samples as every later run will get.

@@ -7,10 +7,10 @@ import asyncio
 import json
 from contextlib import suppress
 
-from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.config.models.providers import LanguageModel
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.providers.base import ChatRequest, unmetered
-from voicelab_gui.providers.limits import Limits
+from voicelab_gui.providers.base import ChatRequest, make_null_meter
+from voicelab_gui.providers.rate_limits import RateLimiter
 from voicelab_gui.providers.remote import RemoteChat
 
 _CHUNK = {
@@ -32,11 +32,11 @@ async def warm_up() -> None:
     async with await asyncio.start_server(_answer, "127.0.0.1", 0) as server:
         address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         model = LanguageModel(model="openai/warm-up", api_base=address, retries=0, timeout_s=5)
-        unrecorded = unmetered("agent")
+        unrecorded = make_null_meter("agent")
         request = ChatRequest([{"role": "user", "content": "."}])
         with suppress(CallFaultError):
-            await RemoteChat(model, Limits()).reply(request, unrecorded, lambda text: None)
-            await RemoteChat(model, Limits()).reply(request, unrecorded)
+            await RemoteChat(model, RateLimiter()).reply(request, unrecorded, lambda text: None)
+            await RemoteChat(model, RateLimiter()).reply(request, unrecorded)
 
 
 async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -9,15 +9,52 @@ from typing import Any
 import pytest
 
 from voicelab_gui import api
-from voicelab_gui.config.project import recognise
-from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES
-from voicelab_gui.core.files import slug
-from voicelab_gui.core.printable import printable
-from voicelab_gui.pytest_plugin.summary import RUN_PROPERTY, SessionSummary
-from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.runner.source import suite_for
+from voicelab_gui.config.loading.project_scanner import identify_project_file
+from voicelab_gui.config.parsing.formats import DOCUMENT_SUFFIXES
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.reports.metric_coverage import MetricCoverageCounter
+from voicelab_gui.runner.planning.overrides import apply_options
+from voicelab_gui.runner.planning.suite_source import load_any_suite
+from voicelab_gui.runner.request import RunOptions
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.util.files import slugify
+from voicelab_gui.util.printable import make_printable
 
 _MOST_TRANSCRIPTS = 5
+
+RUN_PROPERTY = "voicelab_run"
+"""The property of a test that holds the folder of its run."""
+
+
+class SessionSummary:
+    def __init__(self, *, strict: bool) -> None:
+        self._strict = strict
+        self._counter = MetricCoverageCounter()
+        self._unread: list[str] = []
+        self._has_runs = False
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "setup" and (path := dict(report.user_properties).get(RUN_PROPERTY)):
+            self._has_runs = True
+            try:
+                self._counter.add_run(RunFolder.open(Path(str(path))))
+            except InputError as error:  # An xdist worker can be on another machine.
+                self._unread.append(f"The checks of one test were not counted. {error}")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        has_errors = self._counter.summary().strict_errors or self._unread
+        if self._strict and has_errors and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if not self._has_runs:
+            return
+        checks = self._counter.summary()
+        terminalreporter.section("Voice Lab")
+        terminalreporter.line(str(checks))
+        messages = (check.message(strict=self._strict) for check in checks.never_applied)
+        for message in (*messages, *self._unread):
+            terminalreporter.line(make_printable(message), yellow=True)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -36,12 +73,12 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile | None":
     if not file_path.name.lower().endswith(DOCUMENT_SUFFIXES):
         return None
-    file = recognise(file_path)
+    file = identify_project_file(file_path)
     # An export found beside its source would have every call made twice.
     if (
         file
         and file.kind == "suite"
-        and (not file.exported or parent.session.isinitpath(file_path))
+        and (not file.is_exported or parent.session.isinitpath(file_path))
     ):
         return SuiteFile.from_parent(parent, path=file_path)
     return None
@@ -54,7 +91,7 @@ def pytest_runtest_makereport(
     """Filter what pytest captured for a scenario, such as an agent's log."""
     report = yield
     if isinstance(item, ScenarioTest):
-        report.sections = [(title, printable(text)) for title, text in report.sections]
+        report.sections = [(title, make_printable(text)) for title, text in report.sections]
     return report
 
 
@@ -62,16 +99,17 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         mode = self.config.getoption("voicelab_mode")
         try:
-            suite, warnings = suite_for(RunRequest(suite=self.path, project=Path.cwd(), mode=mode))
+            suite, warnings = load_any_suite(self.path)
+            suite = apply_options(suite, RunOptions(mode=mode))
         except api.InputError as error:
-            raise self.CollectError(printable(error)) from None
+            raise self.CollectError(make_printable(error)) from None
         for warning in warnings:
-            self.warn(pytest.PytestCollectionWarning(printable(warning)))
-        for scenario in suite.chosen_scenarios:
+            self.warn(pytest.PytestCollectionWarning(make_printable(warning)))
+        for scenario in suite.selected_scenarios:
             for agent in suite.agents_for(scenario):
                 test = ScenarioTest.from_parent(
                     self,
-                    name=printable(f"{scenario.name}[{agent.name}]"),
+                    name=make_printable(f"{scenario.name}[{agent.name}]"),
                     scenario=scenario.name,
                     agent=agent.name,
                 )
@@ -94,7 +132,7 @@ class ScenarioTest(pytest.Item):
         try:
             results = self._make_calls()
         except api.VoiceLabError as error:
-            raise pytest.fail.Exception(printable(error), pytrace=False) from None
+            raise pytest.fail.Exception(make_printable(error), pytrace=False) from None
         checks = results.checks
         self.user_properties += [
             (RUN_PROPERTY, str(results.path)),
@@ -126,7 +164,7 @@ class ScenarioTest(pytest.Item):
         usual = self.config.rootpath / "runs" / "pytest"
         home = self.config.invocation_params.dir / given if given else usual
         # xdist's workers begin in the same second.
-        name = f"{datetime.now():%Y%m%d-%H%M%S}-{slug(self.name)}-{uuid.uuid4().hex[:6]}"
+        name = f"{datetime.now():%Y%m%d-%H%M%S}-{slugify(self.name)}-{uuid.uuid4().hex[:6]}"
         return api.run(suite, out=home / name)
 
 
@@ -140,4 +178,4 @@ def _account(results: api.Results, outcomes: tuple[str, ...]) -> str:
         parts.append(f"{label}{call.reason}\n{heading}\n{call.conversation.transcript}".rstrip())
     counts = ", ".join(f"{count} {outcome}" for outcome, count in results.counts.items() if count)
     parts.append(f"Calls: {counts}. Stored in {results.path}")
-    return printable("\n\n".join(parts))
+    return make_printable("\n\n".join(parts))

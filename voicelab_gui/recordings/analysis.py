@@ -8,20 +8,20 @@ from pydantic import BaseModel, ValidationError
 
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker, Usage
-from voicelab_gui.core.files import write_atomically
-from voicelab_gui.recordings.options import Thresholds
+from voicelab_gui.recordings.options import FindingThresholds
+from voicelab_gui.util.files import write_atomically
 
-Kind = Literal["slow_response", "pause", "overlap", "repetition"]
-Label = Literal["natural", "unnatural"]
-Method = Literal["channels", "local", "rttm", "pyannote", "one_speaker"]
-RULES = "rules"
-KIND_NAMES: dict[Kind, str] = {
+FindingKind = Literal["slow_response", "pause", "overlap", "repetition"]
+FindingLabel = Literal["natural", "unnatural"]
+DiarizationMethod = Literal["channels", "local", "rttm", "pyannote", "one_speaker"]
+LABELLED_BY_RULES = "rules"
+FINDING_KIND_NAMES: dict[FindingKind, str] = {
     "slow_response": "Slow reply",
     "pause": "Pause",
     "overlap": "Overlap",
     "repetition": "Repeat",
 }
-METHOD_NAMES: dict[Method, str] = {
+METHOD_NAMES: dict[DiarizationMethod, str] = {
     "channels": "one to a channel",
     "local": "told apart by a local model",
     "rttm": "from the file of segments",
@@ -30,17 +30,17 @@ METHOD_NAMES: dict[Method, str] = {
 }
 
 
-class Word(BaseModel, frozen=True):
+class TimedWord(BaseModel, frozen=True):
     text: str
     start: float
     end: float
 
 
-class Segment(BaseModel, frozen=True):
+class SpeakerSegment(BaseModel, frozen=True):
     speaker: str
     start: float
     end: float
-    words: tuple[Word, ...] = ()
+    words: tuple[TimedWord, ...] = ()
 
     @property
     def text(self) -> str:
@@ -49,7 +49,7 @@ class Segment(BaseModel, frozen=True):
 
 
 class Finding(BaseModel, frozen=True):
-    kind: Kind
+    kind: FindingKind
     start: float
     end: float
     speaker: str | None
@@ -61,9 +61,9 @@ class Finding(BaseModel, frozen=True):
     text: str = ""
     words: int = 0
     count: int = 0
-    label: Label | None = None
+    label: FindingLabel | None = None
     reason: str = ""
-    labelled_by: str = RULES
+    labelled_by: str = LABELLED_BY_RULES
     """Or the name of the model that heard it."""
     reply: str = ""
     """That model's whole answer."""
@@ -89,19 +89,19 @@ class Finding(BaseModel, frozen=True):
         }[self.kind]
 
 
-class Analysis(BaseModel, frozen=True):
+class RecordingAnalysis(BaseModel, frozen=True):
     version: Literal[1] = 1
     source: str
     duration: float
-    method: Method
+    method: DiarizationMethod
     sees_overlaps: bool
     is_transcribed: bool = False
     language: str = "en"
     agent: str
     agent_is_guess: bool = False
     is_corrected: bool = False
-    thresholds: Thresholds
-    segments: list[Segment]
+    thresholds: FindingThresholds
+    segments: list[SpeakerSegment]
     silent: list[str] = []
     """Those with a channel or file of their own, and no speech in it."""
     tracks: dict[Speaker, str] = {}
@@ -112,12 +112,12 @@ class Analysis(BaseModel, frozen=True):
 
     @property
     def speakers(self) -> list[str]:
-        return list(dict.fromkeys((*speakers_of(self.segments), *self.silent)))
+        return list(dict.fromkeys((*list_speakers(self.segments), *self.silent)))
 
-    def of_kind(self, kind: Kind) -> list[Finding]:
+    def get_findings(self, kind: FindingKind) -> list[Finding]:
         return [each for each in self.findings if each.kind == kind]
 
-    def can_see(self, kind: Kind) -> bool:
+    def can_detect(self, kind: FindingKind) -> bool:
         """Where it cannot, finding none says nothing."""
         return {
             "overlap": self.sees_overlaps,
@@ -125,7 +125,7 @@ class Analysis(BaseModel, frozen=True):
             "slow_response": len(self.speakers) > 1,
         }.get(kind, True)
 
-    def window(self, finding: Finding) -> tuple[float, float]:
+    def get_clip_window(self, finding: Finding) -> tuple[float, float]:
         """The clip that a model hears."""
         name = {"overlap": "overlap", "repetition": "repetition"}.get(finding.kind, "latency")
         reach = getattr(self.thresholds, f"{name}_window")
@@ -133,7 +133,7 @@ class Analysis(BaseModel, frozen=True):
         return round(start, 3), round(end, 3)
 
     @property
-    def account(self) -> str:
+    def speaker_summary(self) -> str:
         """How the speakers were found, and how far to trust that."""
         guess = ", taken to be the first to speak" * self.agent_is_guess
         return (
@@ -145,7 +145,7 @@ class Analysis(BaseModel, frozen=True):
         write_atomically(call / "analysis.json", self.model_dump_json() + "\n")
 
     @classmethod
-    def load(cls, call: Path) -> "Analysis | None":
+    def load(cls, call: Path) -> "RecordingAnalysis | None":
         """None if the call was not made from a recording. Raises InputError."""
         path = call / "analysis.json"
         try:
@@ -156,16 +156,18 @@ class Analysis(BaseModel, frozen=True):
             raise InputError(f"{path} is damaged, or was written by a newer Voice Lab.") from None
 
 
-def speakers_of(segments: Iterable[Segment]) -> list[str]:
+def list_speakers(segments: Iterable[SpeakerSegment]) -> list[str]:
     """In the order in which they first speak."""
-    return list(dict.fromkeys(each.speaker for each in in_order(segments)))
+    return list(dict.fromkeys(each.speaker for each in sort_segments(segments)))
 
 
-def in_order(segments: Iterable[Segment]) -> list[Segment]:
+def sort_segments(segments: Iterable[SpeakerSegment]) -> list[SpeakerSegment]:
     return sorted(segments, key=lambda each: (each.start, each.end))
 
 
-def segments_from(speaker: str, spans: Iterable[tuple[float, float]], gap: float) -> list[Segment]:
+def merge_spans_into_segments(
+    speaker: str, spans: Iterable[tuple[float, float]], gap: float
+) -> list[SpeakerSegment]:
     """Spans that are less than `gap` apart become one."""
     joined: list[list[float]] = []
     for start, end in sorted(spans):
@@ -173,4 +175,4 @@ def segments_from(speaker: str, spans: Iterable[tuple[float, float]], gap: float
             joined[-1][1] = max(joined[-1][1], end)
         else:
             joined.append([start, end])
-    return [Segment(speaker=speaker, start=round(a, 3), end=round(b, 3)) for a, b in joined]
+    return [SpeakerSegment(speaker=speaker, start=round(a, 3), end=round(b, 3)) for a, b in joined]

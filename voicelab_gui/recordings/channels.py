@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voicelab_gui.audio.frames import Samples
-from voicelab_gui.audio.vad import levels
-from voicelab_gui.recordings.speech import SILENT, STEP, Track
+from voicelab_gui.audio.vad import compute_rms
+from voicelab_gui.recordings.speech_detection import (
+    ENVELOPE_STEP_SAMPLES,
+    SILENCE_LEVEL,
+    RecordingTrack,
+)
 
 _APART_DB = 9
 """How far the balance of two channels must swing for them to be two speakers' own."""
@@ -20,11 +24,11 @@ _MARGIN = 3
 _FEWEST_STEPS = 20
 
 
-def are_separate(one: Track, other: Track) -> bool:
+def has_separate_speakers(one: RecordingTrack, other: RecordingTrack) -> bool:
     """Not where they are copies, or two microphones that each hear everybody."""
-    if not (one.loud and other.loud):
+    if not (one.loud_level and other.loud_level):
         return False
-    a, b = (_smoothed(track.envelope / track.loud) for track in (one, other))
+    a, b = (_smoothed(track.envelope / track.loud_level) for track in (one, other))
     balance = 20 * np.log10((a + 0.01) / (b + 0.01))[np.maximum(a, b) > 0.2]
     if len(balance) < _FEWEST_STEPS:
         return False
@@ -48,14 +52,14 @@ def _lingering(envelope: Samples) -> Samples:
 
 @dataclass(frozen=True)
 class _Bleed:
-    source: Track
+    source: RecordingTrack
     response: NDArray[np.float64]
     """Of the way from there to here, with no delay at its middle."""
 
 
-class _Cancelled(Track):
-    def __init__(self, track: Track, bleeds: Sequence[_Bleed]) -> None:
-        super().__init__(track.path, track.samples)
+class _Cancelled(RecordingTrack):
+    def __init__(self, track: RecordingTrack, bleeds: Sequence[_Bleed]) -> None:
+        super().__init__(track.path, track.sample_count)
         self._bleeds = bleeds
 
     def read(self, start: int, count: int) -> Samples:
@@ -68,20 +72,22 @@ class _Cancelled(Track):
         return sound
 
 
-class _Gated(Track):
-    def __init__(self, track: Track, is_own: NDArray[np.bool_]) -> None:
-        super().__init__(track.path, track.samples)
+class _Gated(RecordingTrack):
+    def __init__(self, track: RecordingTrack, is_own: NDArray[np.bool_]) -> None:
+        super().__init__(track.path, track.sample_count)
         self._track, self._is_own = track, is_own
         self.envelope = track.envelope * is_own
 
     def read(self, start: int, count: int) -> Samples:
-        steps = (np.arange(start, start + count) // STEP).clip(0, len(self._is_own) - 1)
+        steps = (np.arange(start, start + count) // ENVELOPE_STEP_SAMPLES).clip(
+            0, len(self._is_own) - 1
+        )
         sound = self._track.read(start, count)
         sound[~self._is_own[steps]] = 0
         return sound
 
 
-def without_bleed(track: Track, others: Sequence[Track]) -> Track:
+def remove_bleed(track: RecordingTrack, others: Sequence[RecordingTrack]) -> RecordingTrack:
     """What a filter can predict of the others is subtracted, and what is left of them muted."""
     leaking = [(other, steps) for other in others if len(steps := _steps_of_bleed(track, other))]
     if not leaking:
@@ -93,31 +99,36 @@ def without_bleed(track: Track, others: Sequence[Track]) -> Track:
             continue
         theirs = _lingering(other.envelope)
         left = float(np.percentile(cleaner.envelope[steps] / theirs[steps], 75))
-        is_own &= cleaner.envelope > _MARGIN * min(left, 0.15 * track.loud / other.loud) * theirs
+        is_own &= (
+            cleaner.envelope
+            > _MARGIN * min(left, 0.15 * track.loud_level / other.loud_level) * theirs
+        )
     return cleaner if is_own.all() else _Gated(cleaner, is_own)
 
 
-def _steps_of_bleed(track: Track, other: Track) -> NDArray[np.intp]:
+def _steps_of_bleed(track: RecordingTrack, other: RecordingTrack) -> NDArray[np.intp]:
     """Those in which only the other speaks, if that can be heard here."""
-    if not (track.loud and other.loud):
+    if not (track.loud_level and other.loud_level):
         return np.zeros(0, np.intp)
-    ours, theirs = (_lingering(each.envelope) / each.loud for each in (track, other))
-    steps = np.flatnonzero((other.envelope > other.loud / 4) & (ours < 0.7 * theirs))
+    ours, theirs = (_lingering(each.envelope) / each.loud_level for each in (track, other))
+    steps = np.flatnonzero((other.envelope > other.loud_level / 4) & (ours < 0.7 * theirs))
     return steps if len(steps) >= _FEWEST_STEPS and _stands_out(track, steps, other) else steps[:0]
 
 
-def _stands_out(track: Track, steps: NDArray[np.intp], other: Track) -> bool:
-    resting = track.envelope[_lingering(other.envelope) < other.loud / 20]
+def _stands_out(track: RecordingTrack, steps: NDArray[np.intp], other: RecordingTrack) -> bool:
+    resting = track.envelope[_lingering(other.envelope) < other.loud_level / 20]
     background = float(np.percentile(resting, 10)) if len(resting) else 0.0
-    return bool(np.median(track.envelope[steps]) > max(2 * background, SILENT / 3))
+    return bool(np.median(track.envelope[steps]) > max(2 * background, SILENCE_LEVEL / 3))
 
 
-def _response(track: Track, other: Track, steps: NDArray[np.intp]) -> NDArray[np.float64]:
-    places = np.unique(steps * STEP // (_TAPS // 4)) * (_TAPS // 4) - _TAPS // 2
+def _response(
+    track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    places = np.unique(steps * ENVELOPE_STEP_SAMPLES // (_TAPS // 4)) * (_TAPS // 4) - _TAPS // 2
     chosen = places[:: len(places) // _MOST_STRETCHES + 1].tolist()
     ours, theirs = (np.array([each.read(at, _TAPS) for at in chosen]) for each in (track, other))
     # Where this side speaks too, its own voice would be taken for bleed.
-    share = levels(ours) / np.maximum(levels(theirs), SILENT)
+    share = compute_rms(ours) / np.maximum(compute_rms(theirs), SILENCE_LEVEL)
     is_alone = share <= 1.2 * np.median(share)
     heard, said = (np.fft.rfft(each[is_alone] * np.hanning(_TAPS)) for each in (ours, theirs))
     power = (np.abs(said) ** 2).sum(axis=0)

@@ -6,23 +6,27 @@ from itertools import groupby
 
 import regex
 
-from voicelab_gui.recordings.analysis import Finding, Segment, Word, in_order
-from voicelab_gui.recordings.options import Thresholds
+from voicelab_gui.recordings.analysis import Finding, SpeakerSegment, TimedWord, sort_segments
+from voicelab_gui.recordings.options import FindingThresholds
 
 
-def find_all(segments: Sequence[Segment], limits: Thresholds) -> list[Finding]:
+def detect_findings(segments: Sequence[SpeakerSegment], limits: FindingThresholds) -> list[Finding]:
     found = [
-        *(gap for gap in gaps(segments) if gap.seconds >= limits.latency_threshold),
-        *(each for each in overlaps(segments) if each.seconds >= limits.overlap_threshold),
-        *(each for turn in turns(segments) for each in repeats(turn, limits.min_n, limits.max_n)),
+        *(gap for gap in find_gaps(segments) if gap.seconds >= limits.latency_threshold),
+        *(each for each in find_overlaps(segments) if each.seconds >= limits.overlap_threshold),
+        *(
+            each
+            for turn in group_into_turns(segments)
+            for each in find_repeats(turn, limits.min_n, limits.max_n)
+        ),
     ]
     return sorted(found, key=lambda each: (each.start, each.end))
 
 
-def gaps(segments: Sequence[Segment]) -> Iterator[Finding]:
+def find_gaps(segments: Sequence[SpeakerSegment]) -> Iterator[Finding]:
     """Every silence, however short. It runs from the end of all speech."""
-    last: Segment | None = None
-    for segment in in_order(segments):
+    last: SpeakerSegment | None = None
+    for segment in sort_segments(segments):
         if last and segment.start >= last.end:
             is_own = segment.speaker == last.speaker
             yield Finding(
@@ -36,12 +40,12 @@ def gaps(segments: Sequence[Segment]) -> Iterator[Finding]:
             last = segment
 
 
-def responses(segments: Sequence[Segment]) -> list[Finding]:
+def find_response_gaps(segments: Sequence[SpeakerSegment]) -> list[Finding]:
     """The gap at each change of speaker, slow or not."""
-    return [gap for gap in gaps(segments) if gap.others]
+    return [gap for gap in find_gaps(segments) if gap.others]
 
 
-def overlaps(segments: Sequence[Segment]) -> Iterator[Finding]:
+def find_overlaps(segments: Sequence[SpeakerSegment]) -> Iterator[Finding]:
     edges = sorted(
         (at, step, each.speaker)
         for each in segments
@@ -70,11 +74,11 @@ def overlaps(segments: Sequence[Segment]) -> Iterator[Finding]:
             began, everyone = None, set()
 
 
-def turns(segments: Sequence[Segment]) -> list[list[Segment]]:
+def group_into_turns(segments: Sequence[SpeakerSegment]) -> list[list[SpeakerSegment]]:
     """A turn goes on through a pause, and through what another says wholly inside it."""
-    found: list[list[Segment]] = []
-    floor: list[Segment] = []
-    for segment in in_order(segments):
+    found: list[list[SpeakerSegment]] = []
+    floor: list[SpeakerSegment] = []
+    for segment in sort_segments(segments):
         if floor and floor[-1].speaker == segment.speaker:
             floor.append(segment)
             continue
@@ -84,14 +88,16 @@ def turns(segments: Sequence[Segment]) -> list[list[Segment]]:
     return found
 
 
-def plain(word: str) -> str:
+def normalise_word(word: str) -> str:
     return regex.sub(r"\W+", "", word.casefold())
 
 
-def repeats(turn: Sequence[Segment], shortest: int, longest: int) -> Iterator[Finding]:
+def find_repeats(turn: Sequence[SpeakerSegment], shortest: int, longest: int) -> Iterator[Finding]:
     """ "No no no no" is one repeat, of one word, and not also one of two."""
-    said: list[Word] = [word for segment in turn for word in segment.words if plain(word.text)]
-    tokens, taken = [plain(word.text) for word in said], set[int]()
+    said: list[TimedWord] = [
+        word for segment in turn for word in segment.words if normalise_word(word.text)
+    ]
+    tokens, taken = [normalise_word(word.text) for word in said], set[int]()
     for size in range(shortest, longest + 1):
         at = 0
         while at + 2 * size <= len(tokens):

@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from voicelab_gui.config.base import ADVANCED, LONG_TEXT, Config, invalid
+from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, Config, make_validation_error
 
 
-class Thresholds(Config):
+class FindingThresholds(Config):
     latency_threshold: float = Field(
         2, gt=0, title="Slow reply or pause (s)", description="A gap this long is flagged."
     )
@@ -29,11 +29,13 @@ class Thresholds(Config):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.min_n > self.max_n:
-            raise invalid("The shortest repeat is longer than the longest. Swap them.")
+            raise make_validation_error(
+                "The shortest repeat is longer than the longest. Swap them."
+            )
         return self
 
 
-class Options(Thresholds):
+class AnalysisOptions(FindingThresholds):
     speakers: int | None = Field(
         None,
         ge=1,
@@ -61,5 +63,5 @@ class Options(Thresholds):
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
 
-    def thresholds(self) -> Thresholds:
-        return Thresholds(**self.model_dump(include=set(Thresholds.model_fields)))
+    def thresholds(self) -> FindingThresholds:
+        return FindingThresholds(**self.model_dump(include=set(FindingThresholds.model_fields)))

@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 import aiohttp
 
-from voicelab_gui.core.errors import InputError, RunFaultError, describe
-from voicelab_gui.core.secrets import learn_secrets
+from voicelab_gui.core.errors import InputError, RunFaultError, describe_error
 from voicelab_gui.providers.keys import load_from_keyring
-from voicelab_gui.recordings.analysis import Segment
-from voicelab_gui.recordings.segment_files import from_pyannote
+from voicelab_gui.recordings.analysis import SpeakerSegment
+from voicelab_gui.recordings.segment_files import parse_pyannote_segments
+from voicelab_gui.util.secrets import register_secrets
 
 _VARIABLES = ("PYANNOTE_API_KEY", "PYANNOTEAI_API_KEY")
 _LONGEST_JOB_S = 3600
@@ -21,16 +21,16 @@ _LONGEST_POLL_S = 10
 _TRIES = 5
 
 
-def required_key() -> str:
+def require_api_key() -> str:
     load_from_keyring(_VARIABLES)
-    learn_secrets(_VARIABLES)
+    register_secrets(_VARIABLES)
     for name in _VARIABLES:
         if key := os.environ.get(name, "").strip():
             return key
     raise InputError(f"pyannote.ai needs a key. Set {_VARIABLES[0]}, or use the local diarizer.")
 
 
-async def diarize(track: Path, speakers: int | None) -> list[Segment]:
+async def diarize(track: Path, speakers: int | None) -> list[SpeakerSegment]:
     """Raises InputError, or RunFaultError if no other recording would fare better."""
     media = {"url": f"media://voicelab-{uuid.uuid4().hex}"}
     timeout = aiohttp.ClientTimeout(sock_connect=30, sock_read=120)
@@ -52,17 +52,17 @@ async def diarize(track: Path, speakers: int | None) -> list[Segment]:
                 await asyncio.sleep(wait := min(2 * wait, _LONGEST_POLL_S))
                 job = await _ask(session, "GET", address)
     except (aiohttp.ClientError, TimeoutError, KeyError, TypeError, ValueError) as error:
-        cause = describe(error).partition("?")[0]
+        cause = describe_error(error).partition("?")[0]
         raise InputError(f"pyannote.ai gave no usable answer ({cause}). Try again.") from None
     if job["status"] != "succeeded":
         cause = (job.get("output") or {}).get("error") or "it gave no reason"
         raise InputError(f"The job at pyannote.ai ended as {job['status']}: {cause}.")
-    return from_pyannote(job, "The answer of pyannote.ai")
+    return parse_pyannote_segments(job, "The answer of pyannote.ai")
 
 
 async def _ask(session: aiohttp.ClientSession, method: str, path: str, body: Any = None) -> Any:
     base = os.environ.get("PYANNOTE_API_URL", "https://api.pyannote.ai/v1").rstrip("/")
-    key = {"Authorization": f"Bearer {required_key()}"}
+    key = {"Authorization": f"Bearer {require_api_key()}"}
     for attempt in range(_TRIES):
         async with session.request(method, f"{base}/{path}", json=body, headers=key) as reply:
             if reply.ok:

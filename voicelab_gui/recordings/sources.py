@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from voicelab_gui.audio.media import AUDIO_SUFFIXES
-from voicelab_gui.config.project import walk_project
+from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
+from voicelab_gui.config.loading.project_scanner import walk_project
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.files import writing
+from voicelab_gui.util.files import translate_write_errors
 
-LARGEST_DOWNLOAD_GB = 4
+MAX_DOWNLOAD_GB = 4
 TRANSCRIPT_SUFFIXES = (".json", ".jsonl")
-AGENT_NAME = re.compile(r"(?<![a-z])(?:agent|assistant|bot)(?![a-z])", re.IGNORECASE)
+AGENT_NAME_PATTERN = re.compile(r"(?<![a-z])(?:agent|assistant|bot)(?![a-z])", re.IGNORECASE)
 _CALLER_NAMES = ("caller", "user", "customer")
 
 
@@ -29,7 +29,7 @@ class Recording:
         return ", ".join(map(_public, self.files))
 
 
-def file_name(file: Path | str) -> PurePosixPath:
+def get_file_name(file: Path | str) -> PurePosixPath:
     name = file.name if isinstance(file, Path) else unquote(urlsplit(file).path)
     return PurePosixPath(PurePosixPath(name).name or "recording")
 
@@ -41,12 +41,14 @@ def _public(file: Path | str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def gather(named: Sequence[str], *, one_call: bool) -> tuple[list[Recording], list[Path]]:
+def collect_recordings(
+    named: Sequence[str], *, is_one_call: bool
+) -> tuple[list[Recording], list[Path]]:
     """The recordings, and the files that may be transcripts. Raises InputError."""
     files: dict[Path | str, str] = {}
     for each in named:
         if re.match(r"https?://[^/\[\]]|https?://\[[\da-f:]+\]", each, re.IGNORECASE):
-            files[each] = file_name(each).name
+            files[each] = get_file_name(each).name
         elif (path := Path(each)).is_dir():
             inside = _inside(path)
             files |= {file: file.relative_to(path).as_posix() for file in inside}
@@ -57,7 +59,7 @@ def gather(named: Sequence[str], *, one_call: bool) -> tuple[list[Recording], li
     texts = [f for f in files if isinstance(f, Path) and f.suffix.lower() in TRANSCRIPT_SUFFIXES]
     for text in texts:
         del files[text]
-    if one_call and files:
+    if is_one_call and files:
         return [Recording(" + ".join(files.values()), tuple(files))], texts
     return _paired(files), texts
 
@@ -80,7 +82,7 @@ def _paired(files: dict[Path | str, str]) -> list[Recording]:
     for (folder, stem), file in by_stem.items():
         stems = (
             stem[: word.start()] + caller + stem[word.end() :]
-            for word in AGENT_NAME.finditer(stem)
+            for word in AGENT_NAME_PATTERN.finditer(stem)
             for caller in _CALLER_NAMES
         )
         others = (by_stem.get((folder, each)) for each in stems)
@@ -93,7 +95,7 @@ async def download(address: str, target: Path, on_progress: Callable[[float], No
     """Raises InputError and WriteError."""
     import aiohttp
 
-    timeout, most = aiohttp.ClientTimeout(sock_connect=30, sock_read=60), LARGEST_DOWNLOAD_GB * 1e9
+    timeout, most = aiohttp.ClientTimeout(sock_connect=30, sock_read=60), MAX_DOWNLOAD_GB * 1e9
     try:
         async with (
             aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
@@ -101,13 +103,13 @@ async def download(address: str, target: Path, on_progress: Callable[[float], No
         ):
             if not reply.ok:
                 raise InputError(f"The server gave error {reply.status}. Check the address.")
-            with writing(target):
+            with translate_write_errors(target):
                 file = target.open("wb")
             with file:
                 async for chunk in reply.content.iter_chunked(2**20):
                     if max(file.tell(), reply.content_length or 0) > most:
-                        raise InputError(f"It is over {LARGEST_DOWNLOAD_GB} GB. Download it first.")
-                    with writing(target):
+                        raise InputError(f"It is over {MAX_DOWNLOAD_GB} GB. Download it first.")
+                    with translate_write_errors(target):
                         file.write(chunk)
                     on_progress(min(1, file.tell() / (reply.content_length or most)))
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:

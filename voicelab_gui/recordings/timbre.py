@@ -8,8 +8,8 @@ from scipy.fft import dct, rfft
 from scipy.ndimage import uniform_filter1d
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
-from voicelab_gui.providers.local.segmentation import FRAME
-from voicelab_gui.recordings.speech import Track, runs
+from voicelab_gui.providers.local.segmentation import FRAME_STEP_SAMPLES
+from voicelab_gui.recordings.speech_detection import RecordingTrack, find_true_spans
 
 _SPECTRUM, _BANDS, _KEPT = 512, 32, 20
 _HIGHEST_HZ = 3800
@@ -22,11 +22,13 @@ _ALIKE = 1.5
 """A squared Mahalanobis distance. Different synthetic voices are 6 or more apart."""
 
 
-def reconsidered(track: Track, speaks: NDArray[np.bool_], *, may_merge: bool) -> NDArray[np.bool_]:
+def refine_speakers_by_timbre(
+    track: RecordingTrack, speaks: NDArray[np.bool_], *, may_merge: bool
+) -> NDArray[np.bool_]:
     """`speaks` has a column for each speaker. Frames with one speaker may go to another."""
     cepstra, speaks = _cepstra(track, len(speaks)), speaks.copy()
     alone = speaks.sum(axis=1) == 1
-    pieces = [run for column in speaks.T for run in runs(column & alone)]
+    pieces = [run for column in speaks.T for run in find_true_spans(column & alone)]
     for turn in range(_ROUNDS):
         # Until the first rounds have sorted them, two speakers hold much of each other.
         while may_merge and turn > 2 and (pair := _one_person(cepstra, speaks & alone[:, None])):
@@ -72,7 +74,7 @@ def _fit(cepstra: Samples, is_own: NDArray[np.bool_]) -> Samples:
     return fits
 
 
-def _cepstra(track: Track, frames: int) -> Samples:
+def _cepstra(track: RecordingTrack, frames: int) -> Samples:
     """Mel cepstra without the first, which is only loudness."""
     mels = np.log1p(np.fft.rfftfreq(_SPECTRUM, 1 / SAMPLE_RATE) / 700)
     centres, width = np.linspace(0, np.log1p(_HIGHEST_HZ / 700), _BANDS + 1, retstep=True)
@@ -81,10 +83,11 @@ def _cepstra(track: Track, frames: int) -> Samples:
     for start in range(0, frames, _BLOCK):
         count = min(_BLOCK, frames - start)
         sound = track.read(
-            start * FRAME - (_SPECTRUM - FRAME) // 2, (count - 1) * FRAME + _SPECTRUM
+            start * FRAME_STEP_SAMPLES - (_SPECTRUM - FRAME_STEP_SAMPLES) // 2,
+            (count - 1) * FRAME_STEP_SAMPLES + _SPECTRUM,
         )
-        windows = np.lib.stride_tricks.sliding_window_view(sound, _SPECTRUM)[::FRAME]
+        windows = np.lib.stride_tricks.sliding_window_view(sound, _SPECTRUM)[::FRAME_STEP_SAMPLES]
         power = np.abs(rfft(windows * np.hanning(_SPECTRUM))) ** 2 @ bank
-        levels = np.log(power + 1e-4 * track.loud**2)
+        levels = np.log(power + 1e-4 * track.loud_level**2)
         found.append(dct(levels, norm="ortho")[:, 1 : _KEPT + 1].astype(np.float32))
     return np.concatenate(found)

@@ -5,9 +5,9 @@ from datetime import datetime
 from math import floor, log10
 from typing import Literal
 
-from voicelab_gui.reports.digest import Estimate
+from voicelab_gui.reports.run_digest import RateEstimate
 
-Unit = Literal["share", "usd", "ms", "time", "number", "db"]
+ChartUnit = Literal["share", "usd", "ms", "time", "number", "db"]
 SERIES_COLOURS = (
     "#3b82f6",
     "#e8833a",
@@ -21,7 +21,7 @@ SERIES_COLOURS = (
 
 
 @dataclass(frozen=True)
-class Point:
+class PlotPoint:
     x: float
     y: float
     label: str
@@ -36,12 +36,12 @@ class Plot:
 
     title: str
     x_name: str
-    x_unit: Unit
-    points: list[Point]
-    if_empty: str
+    x_unit: ChartUnit
+    points: list[PlotPoint]
+    empty_message: str
 
     @property
-    def lines(self) -> list[list[Point]]:
+    def lines(self) -> list[list[PlotPoint]]:
         ordered = sorted(self.points, key=lambda point: point.x)
         if self.x_unit not in ("time", "db"):
             return []
@@ -65,12 +65,12 @@ class Plot:
 @dataclass(frozen=True)
 class Bar:
     label: str
-    estimate: Estimate
+    estimate: RateEstimate
     series: int = 0
 
 
 @dataclass(frozen=True)
-class Bars:
+class BarChart:
     title: str
     bars: list[Bar]
 
@@ -78,16 +78,16 @@ class Bars:
 @dataclass(frozen=True)
 class Histogram:
     title: str
-    unit: Unit
+    unit: ChartUnit
     edges: list[float]
     counts: list[int]
 
 
-def colour_of(series: int) -> str:
+def get_series_colour(series: int) -> str:
     return SERIES_COLOURS[series % len(SERIES_COLOURS)]
 
 
-def shown(value: float | None, unit: Unit) -> str:
+def format_chart_value(value: float | None, unit: ChartUnit) -> str:
     if value is None:
         return "unknown"
     if unit == "time":

@@ -6,38 +6,38 @@ from dataclasses import asdict
 from statistics import fmean, median
 from typing import Any
 
-from voicelab_gui.analysis.replies import replies
-from voicelab_gui.analysis.timing import why_untrusted
+from voicelab_gui.analysis.latency import find_replies
+from voicelab_gui.analysis.timing import explain_unreliable_timing
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import counted, quoted, suggest
+from voicelab_gui.core.problems import format_count, quote_names, suggest_closest
 from voicelab_gui.core.record import total_cost
-from voicelab_gui.evaluation.difference import mean_difference
-from voicelab_gui.evaluation.rate_comparison import (
+from voicelab_gui.evaluation.statistics.paired_difference import compute_mean_difference
+from voicelab_gui.evaluation.statistics.rate_comparison import (
     ScenarioPair,
     compare_rates,
-    pooled_tallies,
+    pool_tallies,
 )
-from voicelab_gui.reports.statistics import by_agent, call_counts
-from voicelab_gui.store.runs import NO_PLAN, CallResult, RunFolder
+from voicelab_gui.reports.agent_statistics import count_calls_by_scenario, group_by_agent
+from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, CallResult, RunFolder
 
-USUAL_MARGIN = 0.1
+DEFAULT_MARGIN = 0.1
 _Sides = tuple[list[CallResult], list[CallResult]]
 
 
 def compare_runs(
     a: RunFolder,
     b: RunFolder,
-    margin: float = USUAL_MARGIN,
+    margin: float = DEFAULT_MARGIN,
     agents: tuple[str | None, str | None] = (None, None),
 ) -> dict[str, Any]:
     """What --json prints. Raises InputError if the two have nothing to pair."""
-    groups = [by_agent(run.results()) for run in (a, b)]
+    groups = [group_by_agent(run.load_results()) for run in (a, b)]
     names = _paired_agents(list(groups[0]), list(groups[1]), agents)
     sides = [(groups[0][first], groups[1][second]) for first, second in names]
     before, after = ([each for side in sides for each in side[which]] for which in (0, 1))
     _require_common({each.call.scenario for each in before}, {each.call.scenario for each in after})
     pairs = [pair for side in sides for pair in _scenario_pairs(*side)]
-    pooled, shared = pooled_tallies(pairs), {pair.scenario for pair in pairs if pair.is_judged}
+    pooled, shared = pool_tallies(pairs), {pair.scenario for pair in pairs if pair.is_judged}
     # Any unjudged call of B counts, as it does in `run`. One of A counts if B made its like.
     later = after if agents[1] else [each for group in groups[1].values() for each in group]
     unjudged = [
@@ -49,7 +49,7 @@ def compare_runs(
     if left_out := {each.call.scenario for each in (*before, *after)} - shared:
         warnings.append(f"Left out, for want of a verdict in both runs: {_some(sorted(left_out))}.")
     warnings += [
-        f"{counted(count, 'call')} of the {which} run ended as error or invalid, and did not count."
+        f"{format_count(count, 'call')} of the {which} run ended as error or invalid, and did not count."
         for which, count in zip(("earlier", "later"), unjudged, strict=True)
         if count
     ]
@@ -64,12 +64,12 @@ def compare_runs(
     if new_failures:
         failing = sorted({f"{call.scenario} / {call.agent}" for call in new_failures})
         warnings.append(
-            f"{counted(len(new_failures), 'call')} failed with nothing in the earlier run to "
+            f"{format_count(len(new_failures), 'call')} failed with nothing in the earlier run to "
             f"compare with: {_some(failing)}. Fix them, or take a new baseline."
         )
     overall = _overall(pairs, margin, sum(unjudged))
     if lost := [run for run in (a, b) if not run.has_plan]:
-        warnings += [f"{run.path.name}: {NO_PLAN}" for run in lost]
+        warnings += [f"{run.path.name}: {NO_PLAN_MESSAGE}" for run in lost]
         if overall["verdict"] != "worse":
             overall |= {"verdict": "inconclusive", "needs_judged_calls": True}
     return overall | {
@@ -91,7 +91,7 @@ def compare_runs(
 def _scenario_pairs(before: list[CallResult], after: list[CallResult]) -> list[ScenarioPair]:
     """Pair the calls of one agent of each run, for the scenarios that both runs have."""
     old, new = (
-        call_counts((each.call.scenario, each.verdict.outcome) for each in results)
+        count_calls_by_scenario((each.call.scenario, each.verdict.outcome) for each in results)
         for results in (before, after)
     )
     agent = after[0].call.agent
@@ -136,14 +136,16 @@ def _paired_agents(
 ) -> list[tuple[str, str]]:
     for name, known in zip(named, (first, second), strict=True):
         if name and name not in known:
-            raise InputError(f'That run has no agent called "{name}". {suggest(name, known)}')
+            raise InputError(
+                f'That run has no agent called "{name}". {suggest_closest(name, known)}'
+            )
     first, second = [named[0]] if named[0] else first, [named[1]] if named[1] else second
     if len(first) == len(second) == 1:
         return [(first[0], second[0])]
     if common := [(name, name) for name in first if name in second]:
         return common
     raise InputError(
-        f"One run has {quoted(first)} and the other {quoted(second)}. "
+        f"One run has {quote_names(first)} and the other {quote_names(second)}. "
         "Choose one of each: voicelab compare takes --agent-a and --agent-b."
     )
 
@@ -179,8 +181,8 @@ def _change_in(pair: ScenarioPair) -> dict[str, Any]:
 
 
 def _latency(result: CallResult) -> float | None:
-    waits = [reply.latency_ms for reply in replies(result.record)]
-    return median(waits) if waits and not why_untrusted(result.record) else None
+    waits = [reply.latency_ms for reply in find_replies(result.record)]
+    return median(waits) if waits and not explain_unreliable_timing(result.record) else None
 
 
 def _cost(result: CallResult) -> float | None:
@@ -198,7 +200,9 @@ def _figure(
             if result.verdict.outcome in ("pass", "fail") and (value := of(result)) is not None:
                 found[result.call.scenario].append(value)
     old, new = values
-    difference = mean_difference([(old[name], new[name]) for name in old if name in new], margin)
+    difference = compute_mean_difference(
+        [(old[name], new[name]) for name in old if name in new], margin
+    )
     return asdict(difference) if difference else None
 
 
@@ -206,13 +210,13 @@ def _unlike(a: RunFolder, b: RunFolder, paired: list[CallResult]) -> Iterator[st
     if a.info.mode != b.info.mode:
         yield f"One run is {a.info.mode} and the other {b.info.mode}."
     names = dict.fromkeys(each.call.axes.get("scenario", each.call.scenario) for each in paired)
-    tests = a.info.tests(), b.info.tests()
+    tests = a.info.scenario_definitions(), b.info.scenario_definitions()
     if changed := [name for name in names if tests[0].get(name) != tests[1].get(name)]:
         yield f"The tests differ between the runs: {_some(changed)}."
     for role, word in (("judge", "judges"), ("caller", "models for the caller")):
-        if a.info.model(role) != b.info.model(role):
+        if a.info.model_and_prompt(role) != b.info.model_and_prompt(role):
             yield f"The runs used different {word}."
 
 
 def _some(names: list[str]) -> str:
-    return quoted(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+    return quote_names(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -6,14 +6,14 @@ from xml.etree import ElementTree
 
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
-from voicelab_gui.core.printable import printable
-from voicelab_gui.reports.checks import CheckCounter
-from voicelab_gui.store.runs import NO_PLAN, CallResult, RunFolder
+from voicelab_gui.reports.metric_coverage import MetricCoverageCounter
+from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, CallResult, RunFolder
+from voicelab_gui.util.printable import make_printable
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def as_junit(runs: Sequence[RunFolder], *, strict: bool = False) -> str:
+def render_junit(runs: Sequence[RunFolder], *, strict: bool = False) -> str:
     """With `strict`, a check that applied in no call is a test case with an error."""
     report = JUnitXml()
     for run in runs:
@@ -22,13 +22,13 @@ def as_junit(runs: Sequence[RunFolder], *, strict: bool = False) -> str:
     report.update_statistics()  # type: ignore[no-untyped-call]
     xml = ElementTree.tostring(report._elem, encoding="unicode")
     # Jenkins and GitLab would publish the file that such a mark names.
-    xml = printable(_NOT_XML.sub("\ufffd", xml)).replace("[[ATTACHMENT|", "[ [ATTACHMENT|")
+    xml = make_printable(_NOT_XML.sub("\ufffd", xml)).replace("[[ATTACHMENT|", "[ [ATTACHMENT|")
     return '<?xml version="1.0" encoding="utf-8"?>\n' + xml
 
 
 def _suite(run: RunFolder, *, strict: bool) -> TestSuite:
-    counter, cases = CheckCounter(), []
-    for result in run.results():
+    counter, cases = MetricCoverageCounter(), []
+    for result in run.load_results():
         counter.add(run, result.call, result.verdict)
         cases.append(_case(run, result))
     checks = counter.summary()
@@ -36,7 +36,7 @@ def _suite(run: RunFolder, *, strict: bool) -> TestSuite:
         name = f"{check.scenarios[0]}: the check {check.name} applied"
         cases.append(_error_case(name, f"{run.info.name}.{check.agent}", str(check)))
     if not run.has_plan:
-        cases.append(_error_case("The run is complete", run.info.name, NO_PLAN))
+        cases.append(_error_case("The run is complete", run.info.name, NO_PLAN_MESSAGE))
 
     suite = TestSuite(run.info.name)
     suite.timestamp = run.info.started.isoformat(timespec="seconds")
@@ -56,9 +56,9 @@ def _error_case(name: str, group: str, message: str) -> TestCase:
 
 def _case(run: RunFolder, result: CallResult) -> TestCase:
     call, record, verdict = result.call, result.record, result.verdict
-    seconds = record.ending.at if record.ending else 0
+    seconds = record.end_event.at if record.end_event else 0
     case = TestCase(f"{call.scenario} #{call.repeat}", f"{run.info.name}.{call.agent}", seconds)
-    if not record.opening.timed:
+    if not record.start_event.timed:
         del case._elem.attrib["time"]
     if verdict.outcome != "pass":
         problem = (Failure if verdict.outcome == "fail" else Error)(verdict.reason, verdict.outcome)
@@ -68,5 +68,5 @@ def _case(run: RunFolder, result: CallResult) -> TestCase:
         )
         case.result = [problem]
     transcript = [f"{turn.number} {turn.speaker}: {turn.text}" for turn in record.turns]
-    case.system_out = "\n".join([*transcript, f"Stored in {run.call(call.id).path}"])
+    case.system_out = "\n".join([*transcript, f"Stored in {run.call_folder(call.id).path}"])
     return case

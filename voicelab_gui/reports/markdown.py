@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from voicelab_gui.core.outcomes import OUTCOMES
-from voicelab_gui.core.printable import printable
-from voicelab_gui.core.problems import counted
-from voicelab_gui.reports.charts import shown
-from voicelab_gui.reports.report import Part, Report
-from voicelab_gui.reports.words import comparison_lines
+from voicelab_gui.core.problems import format_count
+from voicelab_gui.reports.charts import format_chart_value
+from voicelab_gui.reports.comparison_text import format_comparison_lines
+from voicelab_gui.reports.report import Report, ReportSection
+from voicelab_gui.util.printable import make_printable
 
 _MOST_LISTED, _LONGEST_TEXT = 15, 240
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$!]")
@@ -16,18 +16,25 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$!]")
 _LINKED = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
 
 
-def as_markdown(report: Report) -> str:
+def render_markdown(report: Report) -> str:
     lines = []
     if report.comparison:
-        verdict, *rest = (_text(line, 1000) for line, _ in comparison_lines(report.comparison))
+        verdict, *rest = (
+            _text(line, 1000) for line, _ in format_comparison_lines(report.comparison)
+        )
         lines += [f"**{verdict}**", "", *_some([f"- {line}" for line in rest]), ""]
-    for part in report.parts:
+    for part in report.sections:
         lines += _run(part, strict=report.strict)
     return "\n".join(lines)
 
 
-def _run(part: Part, *, strict: bool) -> Iterator[str]:
-    yield from (f"### {_text(part.head.name)}: {part.head.result}", "", str(part.head.checks), "")
+def _run(part: ReportSection, *, strict: bool) -> Iterator[str]:
+    yield from (
+        f"### {_text(part.head.name)}: {part.head.counts_text}",
+        "",
+        str(part.head.checks),
+        "",
+    )
     yield _row(
         [
             "Agent",
@@ -40,21 +47,25 @@ def _run(part: Part, *, strict: bool) -> Iterator[str]:
     )
     yield _row(["---"] * 2 + ["--:"] * 7)
     for entry in part.entries:
-        figures = entry.checks, shown(entry.latency_ms, "ms"), shown(entry.cost_usd, "usd")
+        figures = (
+            entry.coverage_text,
+            format_chart_value(entry.latency_ms, "ms"),
+            format_chart_value(entry.cost_usd, "usd"),
+        )
         yield _row(
             map(_text, [entry.system.agent, entry.rate or "–", *entry.counts.values(), *figures])
         )
     yield ""
     yield from _some(
         [
-            f"- **{_text(cause.name)}** in {counted(cause.calls, 'call')} of "
+            f"- **{_text(cause.name)}** in {format_count(cause.calls, 'call')} of "
             f"{_text(', '.join(cause.scenarios))}. {_text(cause.example)}"
             for cause in part.overview.causes
         ]
     )
     unapplied = part.head.checks.never_applied
     yield from _some([f"- {_text(check.message(strict=strict), 500)}" for check in unapplied])
-    if flaky := [name for entry in part.entries for name in entry.flaky]:
+    if flaky := [name for entry in part.entries for name in entry.flaky_scenarios]:
         yield f"- Flaky: {_text(', '.join(dict.fromkeys(flaky)))}"
     yield from _some([f"- {_text(problem)}" for problem in part.head.problems])
     yield ""
@@ -71,6 +82,6 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _text(value: object, longest: int = _LONGEST_TEXT) -> str:
-    text = printable(" ".join(str(value).split()))
+    text = make_printable(" ".join(str(value).split()))
     text = text if len(text) <= longest else f"{text[:longest]}…"
     return _MARKUP.sub(r"\\\g<0>", _LINKED.sub("\u200b", text))

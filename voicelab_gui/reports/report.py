@@ -7,25 +7,25 @@ from functools import cached_property
 from typing import Any
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.reports.across import Across
-from voicelab_gui.reports.changes import Change, changed_settings
-from voicelab_gui.reports.comparison import USUAL_MARGIN, compare_runs
-from voicelab_gui.reports.digest import Entry, Head, digest
-from voicelab_gui.reports.overview import Overview, overview
-from voicelab_gui.store.index import Row
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.reports.comparison import DEFAULT_MARGIN, compare_runs
+from voicelab_gui.reports.multi_run import MultiRunSummary
+from voicelab_gui.reports.run_digest import AgentSummary, RunHeader, digest_run
+from voicelab_gui.reports.run_overview import RunOverview, build_run_overview
+from voicelab_gui.reports.settings_diff import SettingChange, diff_settings
+from voicelab_gui.store.index import IndexRow
+from voicelab_gui.store.run_folder import RunFolder
 
 
 @dataclass(frozen=True)
-class Part:
+class ReportSection:
     run: RunFolder
-    head: Head
-    entries: list[Entry]
-    rows: list[Row]
+    head: RunHeader
+    entries: list[AgentSummary]
+    rows: list[IndexRow]
 
     @cached_property
-    def overview(self) -> Overview:
-        return overview(self.rows)
+    def overview(self) -> RunOverview:
+        return build_run_overview(self.rows)
 
 
 class Report:
@@ -35,7 +35,7 @@ class Report:
         self,
         runs: Sequence[RunFolder],
         baseline: RunFolder | None = None,
-        margin: float = USUAL_MARGIN,
+        margin: float = DEFAULT_MARGIN,
         *,
         strict: bool = False,
     ) -> None:
@@ -44,16 +44,16 @@ class Report:
         self._pair = [baseline, runs[-1]] if baseline else self.runs if len(runs) == 2 else []
 
     @cached_property
-    def parts(self) -> list[Part]:
-        digests = ((run, *digest(run)) for run in self.runs)
+    def sections(self) -> list[ReportSection]:
+        digests = ((run, *digest_run(run)) for run in self.runs)
         return [
-            Part(run, head, entries, [row for row, _ in rows])
+            ReportSection(run, head, entries, [row for row, _ in rows])
             for run, head, entries, rows in digests
         ]
 
     @cached_property
-    def across(self) -> Across:
-        return Across([entry for part in self.parts for entry in part.entries])
+    def multi_run(self) -> MultiRunSummary:
+        return MultiRunSummary([entry for part in self.sections for entry in part.entries])
 
     @cached_property
     def comparison(self) -> dict[str, Any] | None:
@@ -62,5 +62,5 @@ class Report:
         return None
 
     @cached_property
-    def changes(self) -> list[Change]:
-        return changed_settings(self._pair[0], self._pair[1]) if self.comparison else []
+    def changes(self) -> list[SettingChange]:
+        return diff_settings(self._pair[0], self._pair[1]) if self.comparison else []

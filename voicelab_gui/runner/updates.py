@@ -1,70 +1,66 @@
 """What a run tells whoever is watching. The events themselves are in the run's folder too."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
-
-from voicelab_gui.call.booth import BoothState
+from voicelab_gui.call.human_takeover import TakeoverState
 from voicelab_gui.core.events import Event
 from voicelab_gui.core.outcomes import Outcome, Verdict
 
 
-class _Update(BaseModel, frozen=True, defer_build=True):
-    pass
-
-
-class Working(_Update, frozen=True):
+@dataclass(frozen=True)
+class ProgressUpdate:
     """Something slow is going on, such as a download or a judge's rate limit."""
 
-    kind: Literal["working"] = "working"
     text: str
     fraction: float | None = None
 
 
-class Notice(_Update, frozen=True):
+@dataclass(frozen=True)
+class Notice:
     """Something about the run that is kept with it, such as a lost worker."""
 
-    kind: Literal["notice"] = "notice"
     text: str
 
 
-class RunStarted(_Update, frozen=True):
-    kind: Literal["run_started"] = "run_started"
+@dataclass(frozen=True)
+class RunStarted:
     folder: Path
     calls: int
-    finished: dict[str, Outcome] = {}
+    finished: dict[str, Outcome] = field(default_factory=dict)
     """The calls that a resumed run already had."""
 
 
-class CallProgressed(_Update, frozen=True):
-    kind: Literal["call_progressed"] = "call_progressed"
+@dataclass(frozen=True)
+class CallProgressed:
     call_id: str
     event: Event
 
 
-class CallScored(_Update, frozen=True):
-    kind: Literal["call_scored"] = "call_scored"
+@dataclass(frozen=True)
+class CallScored:
     call_id: str
     verdict: Verdict
 
 
-class BoothChanged(_Update, frozen=True):
-    kind: Literal["booth_changed"] = "booth_changed"
+@dataclass(frozen=True)
+class TakeoverChanged:
     call_id: str
-    state: BoothState
+    state: TakeoverState
 
 
-class RunOver(_Update, frozen=True):
-    """The engine process's last word."""
+@dataclass(frozen=True)
+class RunEnded:
+    """The last update that the engine process sends."""
 
-    kind: Literal["run_over"] = "run_over"
-    trouble: str | None = None
+    stop_reason: str | None = None
+    """Why the run ended early or could not start. None if it ran to its end."""
+    was_cancelled: bool = False
+    """Whether it was the user who stopped the run."""
 
 
-Update = Annotated[
-    Working | Notice | RunStarted | CallProgressed | CallScored | BoothChanged | RunOver,
-    Field(discriminator="kind"),
-]
-Watcher = Callable[[Update], None]
+RunUpdate = (
+    ProgressUpdate | Notice | RunStarted | CallProgressed | CallScored | TakeoverChanged | RunEnded
+)
+UpdateHandler = Callable[[RunUpdate], None]

@@ -14,25 +14,34 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel
 
 from voicelab_gui.core.errors import InputError, WriteError
-from voicelab_gui.core.files import writing
-from voicelab_gui.core.outcomes import OUTCOMES, Outcome, Status
+from voicelab_gui.core.outcomes import OUTCOMES, Outcome, ScoreStatus
+from voicelab_gui.util.files import translate_write_errors
 
-COLUMNS = ("outcome", "scenario", "agent", "repeat", "seconds", "latency_ms", "cost_usd", "cause")
+SORT_COLUMNS = (
+    "outcome",
+    "scenario",
+    "agent",
+    "repeat",
+    "seconds",
+    "latency_ms",
+    "cost_usd",
+    "cause",
+)
 _BEST_LAST = ("fail", "error", "invalid", "not_applicable", "pass")
 _SHORTEST_INDEXED = 3
 _SIGNS_OF_DAMAGE = (sqlite3.Error, LookupError, ValueError)
 T = TypeVar("T")
 
 
-class Cell(BaseModel, frozen=True, defer_build=True):
-    status: Status
+class IndexCell(BaseModel, frozen=True, defer_build=True):
+    status: ScoreStatus
     value: float | None = None
     share: float | None = None
     """From 0 for the worst to 1 for the best, where the metric says how good the call was."""
     advisory: bool = False
 
 
-class Row(BaseModel, frozen=True, defer_build=True):
+class IndexRow(BaseModel, frozen=True, defer_build=True):
     """All that a table or chart needs of one call."""
 
     id: str
@@ -53,7 +62,7 @@ class Row(BaseModel, frozen=True, defer_build=True):
     """By role."""
     means: dict[str, float]
     composites: dict[str, bool | None]
-    scores: dict[str, Cell]
+    scores: dict[str, IndexCell]
     flaky: bool = False
     checks_ran: int = 0
     checks_total: int = 0
@@ -61,13 +70,13 @@ class Row(BaseModel, frozen=True, defer_build=True):
 
 
 @dataclass(frozen=True)
-class Query:
+class IndexQuery:
     search: str = ""
     outcome: str = ""
     """One of the four, or "flaky"."""
     cause: str = ""
     agent: str = ""
-    order: str = ""
+    sort_by: str = ""
     """One of COLUMNS; or with `by_metric`, a metric's name."""
     by_metric: bool = False
     descending: bool = False
@@ -82,39 +91,41 @@ class RunIndex:
         home = os.environ.get("VOICELAB_HOME") or user_cache_path("voicelab", appauthor=False)
         self._file = Path(home, "index", f"{hashlib.sha256(bytes(run)).hexdigest()[:24]}.sqlite")
 
-    def write(self, rows: Sequence[tuple[Row, str]], facts: Mapping[str, str]) -> None:
+    def write(self, rows: Sequence[tuple[IndexRow, str]], metadata: Mapping[str, str]) -> None:
         """Each row comes with the words to find it by. Raises WriteError."""
         draft = self._file.with_suffix(f".{uuid.uuid4().hex}.tmp")
-        with writing(self._file):
+        with translate_write_errors(self._file):
             draft.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with closing(sqlite3.connect(draft)) as database, database:
-                    _fill(database, rows, facts)
+                    _fill(database, rows, metadata)
                 draft.replace(self._file)
             except sqlite3.Error as error:
                 raise WriteError(f"Could not write {self._file}: {error}.") from error
             finally:
                 draft.unlink(missing_ok=True)
 
-    def forget(self) -> None:
+    def delete(self) -> None:
         with suppress(OSError):
             self._file.unlink()
 
-    def fact(self, name: str) -> str:
+    def read_metadata(self, name: str) -> str:
         """Raises InputError, as do the others, if the index cannot be read or mended."""
         asked = "SELECT value FROM facts WHERE name = ?"
         return self._mending(lambda: str(self._ask(asked, name)[0][0]))
 
-    def rows(self) -> list[Row]:
+    def read_rows(self) -> list[IndexRow]:
         asked = "SELECT row FROM rows"
-        return self._mending(lambda: [Row.model_validate_json(row) for [row] in self._ask(asked)])
+        return self._mending(
+            lambda: [IndexRow.model_validate_json(row) for [row] in self._ask(asked)]
+        )
 
-    def count(self, query: Query) -> int:
+    def count(self, query: IndexQuery) -> int:
         where, values = _where(query)
         asked = f"SELECT count(*) FROM calls WHERE {where}"
         return self._mending(lambda: int(self._ask(asked, *values)[0][0]))
 
-    def page(self, query: Query, offset: int, length: int) -> list[Row]:
+    def read_page(self, query: IndexQuery, offset: int, length: int) -> list[IndexRow]:
         return self._mending(lambda: self._page(query, offset, length))
 
     def _mending(self, read: Callable[[], T]) -> T:
@@ -127,22 +138,22 @@ class RunIndex:
         except _SIGNS_OF_DAMAGE as error:
             raise InputError(f"The index {self._file} cannot be read.") from error
 
-    def _page(self, query: Query, offset: int, length: int) -> list[Row]:
+    def _page(self, query: IndexQuery, offset: int, length: int) -> list[IndexRow]:
         (where, values), way = _where(query), " DESC" if query.descending else ""
         source, order = "calls", "n"
         if query.by_metric and self._ask(
-            "SELECT 1 FROM places WHERE metric = ? LIMIT 1", query.order
+            "SELECT 1 FROM places WHERE metric = ? LIMIT 1", query.sort_by
         ):
             # CROSS makes SQLite walk the stored order, and stop when the page is full.
             source = "places CROSS JOIN calls ON call = n AND metric = ? AND descending = ?"
-            order, values = "place", [query.order, query.descending, *values]
-        elif query.order in COLUMNS and not query.by_metric:
-            order = f"{query.order}{way} NULLS LAST, n"
+            order, values = "place", [query.sort_by, query.descending, *values]
+        elif query.sort_by in SORT_COLUMNS and not query.by_metric:
+            order = f"{query.sort_by}{way} NULLS LAST, n"
         chosen = f"SELECT n FROM {source} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
         numbers = [number for [number] in self._ask(chosen, *values, length, offset)]
         marks = ",".join("?" * len(numbers))
         found = dict(self._ask(f"SELECT n, row FROM rows WHERE n IN ({marks})", *numbers))
-        return [Row.model_validate_json(found[number]) for number in numbers]
+        return [IndexRow.model_validate_json(found[number]) for number in numbers]
 
     def _ask(self, statement: str, *values: Any) -> list[Any]:
         address = f"{self._file.absolute().as_uri()}?mode=ro"
@@ -151,9 +162,11 @@ class RunIndex:
 
 
 def _fill(
-    database: sqlite3.Connection, rows: Sequence[tuple[Row, str]], facts: Mapping[str, str]
+    database: sqlite3.Connection, rows: Sequence[tuple[IndexRow, str]], facts: Mapping[str, str]
 ) -> None:
-    names = ", ".join(f"{name} COLLATE NOCASE" if name == "scenario" else name for name in COLUMNS)
+    names = ", ".join(
+        f"{name} COLLATE NOCASE" if name == "scenario" else name for name in SORT_COLUMNS
+    )
     database.executescript(f"""
         PRAGMA journal_mode = OFF;
         CREATE TABLE facts (name PRIMARY KEY, value);
@@ -172,7 +185,7 @@ def _fill(
             n,
             row.flaky,
             _BEST_LAST.index(row.outcome),
-            *(getattr(row, name) for name in COLUMNS[1:]),
+            *(getattr(row, name) for name in SORT_COLUMNS[1:]),
         ]
         database.execute(f"INSERT INTO calls VALUES ({','.join('?' * len(values))})", values)
         database.execute("INSERT INTO rows VALUES (?, ?)", (n, row.model_dump_json()))
@@ -192,7 +205,7 @@ def _fill(
             FROM (SELECT DISTINCT metric AS name FROM scores) CROSS JOIN calls
             LEFT JOIN scores ON call = n AND metric = name
         """)
-    for name in (*COLUMNS, "flaky"):
+    for name in (*SORT_COLUMNS, "flaky"):
         database.execute(f"CREATE INDEX by_{name} ON calls ({name})")
 
 
@@ -200,7 +213,7 @@ def _searchable(text: str) -> str:
     return text.replace("\0", " ").replace("’", "'").casefold()
 
 
-def _where(query: Query) -> tuple[str, list[Any]]:
+def _where(query: IndexQuery) -> tuple[str, list[Any]]:
     tests: list[tuple[str, Any]] = [("? ", 1)]
     if query.outcome:
         is_outcome = query.outcome in OUTCOMES

@@ -8,17 +8,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.files import writing
+from voicelab_gui.util.files import translate_write_errors
 
 _HANGING_UP_S = 20
 
 
 @contextmanager
-def running(run: Path) -> Iterator[None]:
+def lock_run(run: Path) -> Iterator[None]:
     """Raises InputError if the run is going on. Waits for a killed one's workers to hang up."""
     lock = FileLock(run / ".lock", thread_local=False)
     try:
-        with writing(run):
+        with translate_write_errors(run):
             is_free = _taken(lock, 0)
             for path in run.glob(".lock-*") if is_free else ():
                 is_free &= _taken(theirs := FileLock(path), _HANGING_UP_S)
@@ -33,9 +33,9 @@ def running(run: Path) -> Iterator[None]:
 
 
 @contextmanager
-def working_on(run: Path) -> Iterator[None]:
+def lock_run_as_worker(run: Path) -> Iterator[None]:
     path = run / f".lock-{os.getpid()}"
-    with writing(path):
+    with translate_write_errors(path):
         (lock := FileLock(path)).acquire()
     try:
         yield

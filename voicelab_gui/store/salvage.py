@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from voicelab_gui.store.runs import NO_PLAN, PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, PlannedCall, RunFolder, RunInfo
 
 _CALL_ID = re.compile(r"(.+)-[0-9a-f]{10}-(\d+)")
 
@@ -17,11 +17,11 @@ class _Salvaged(RunFolder):
     def problems(self) -> list[str]:
         return [
             "run.json is missing or cut off, so calls are named after their "
-            f"folders, and their settings are not known. {NO_PLAN}"
+            f"folders, and their settings are not known. {NO_PLAN_MESSAGE}"
         ]
 
 
-def salvaged(path: Path) -> RunFolder | None:
+def salvage_run(path: Path) -> RunFolder | None:
     """None if its run.json is whole, which a newer Voice Lab's would be, or it has no calls."""
     try:
         json.loads((path / "run.json").read_bytes())

@@ -1,15 +1,17 @@
 """Colours and icons, light and dark."""
 
+import json
 from dataclasses import asdict, dataclass
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
-from voicelab_gui.core.files import RESOURCES
-from voicelab_gui.ui.glyphs import glyph
+from voicelab_gui.util.files import RESOURCES_DIR
 
 THEMES = {
     "system": Qt.ColorScheme.Unknown,
@@ -18,8 +20,34 @@ THEMES = {
 }
 
 
+@cache
+def _font() -> tuple[str, dict[str, str]]:
+    """Its family, and each icon's code point."""
+    package = find_spec("qtawesome")
+    assert package and package.origin
+    folder = Path(package.origin).with_name("fonts")
+    [font], [names] = (folder.glob(f"materialdesignicons6-*.{end}") for end in ("ttf", "json"))
+    [family] = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(font)))
+    return family, json.loads(names.read_bytes())
+
+
+def render_glyph(name: str, colour: str, size: int) -> QPixmap:
+    family, code_points = _font()
+    font, picture = QFont(family), QPixmap(size, size)
+    font.setPixelSize(size)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setFont(font)
+        painter.setPen(QColor(colour))
+        painter.drawText(
+            picture.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(code_points[name], 16))
+        )
+    return picture
+
+
 @dataclass(frozen=True)
-class Colours:
+class ThemeColours:
     window: str
     panel: str
     field: str
@@ -40,13 +68,13 @@ class Colours:
     caution: str
 
 
-LIGHT = Colours(
+LIGHT = ThemeColours(
     window="#f3f4f6", panel="#ffffff", field="#ffffff", border="#d3d7de", text="#1c2128",
     muted="#5c6672", accent="#1f63d6", selected="#dce8fb", caller="#1f63d6", caller_tint="#e9f0fc",
     agent="#c9401a", agent_tint="#fdeee8", pause="#c3c8d0", good="#1a7f37", bad="#c62828",
     bad_tint="#fdecec", band="#e6e8ec", caution="#8f6200",
 )  # fmt: skip
-DARK = Colours(
+DARK = ThemeColours(
     window="#1a1d22", panel="#22262d", field="#171a1f", border="#3a404a", text="#e4e7eb",
     muted="#9aa4b0", accent="#2f6fe0", selected="#2a3c5c", caller="#6aa5ff", caller_tint="#233249",
     agent="#ff8660", agent_tint="#3d2b27", pause="#4d545f", good="#4cc26a", bad="#ff7b72",
@@ -68,7 +96,7 @@ _STATUS_ICONS = {
     "calling": ("phone-in-talk", "#3b82f6"),
     "scoring": ("scale-balance", "#3b82f6"),
 }
-STATUS_WORDS = {
+STATUS_LABELS = {
     "pass": "Passed",
     "fail": "Failed",
     "invalid": "Invalid",
@@ -88,7 +116,7 @@ KIND_ICONS = {
 }
 
 
-def colours() -> Colours:
+def current_colours() -> ThemeColours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
@@ -98,14 +126,14 @@ def icon(name: str, colour: str = _NEUTRAL) -> QIcon:
     made = QIcon()
     scales = {1, 2, *(screen.devicePixelRatio() for screen in QApplication.screens())}
     for size in {round(points * scale) for points in (16, 24) for scale in scales}:
-        picture = glyph(name, colour, size)
+        picture = render_glyph(name, colour, size)
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
             made.addPixmap(picture, mode)
     return made
 
 
 def app_icon() -> QIcon:
-    return QIcon(str(RESOURCES / "icons" / "voicelab.svg"))
+    return QIcon(str(RESOURCES_DIR / "icons" / "voicelab.svg"))
 
 
 def status_icon(status: str) -> QIcon:
@@ -120,11 +148,11 @@ def apply_theme(name: str) -> None:
     _paint(QApplication.styleHints().colorScheme())
 
 
-def follow_system() -> None:
+def follow_system_theme() -> None:
     QApplication.styleHints().colorSchemeChanged.connect(_paint)
 
 
-def chosen_theme() -> str:
+def current_theme() -> str:
     return str(_app().property("theme"))
 
 
@@ -136,7 +164,7 @@ def _app() -> QApplication:
 
 def _paint(system: Qt.ColorScheme) -> None:
     app = _app()
-    is_dark = chosen_theme() == "dark" or (chosen_theme() != "light" and system == THEMES["dark"])
+    is_dark = current_theme() == "dark" or (current_theme() != "light" and system == THEMES["dark"])
     chosen = DARK if is_dark else LIGHT
     role = QPalette.ColorRole
     palette = QPalette(QColor(chosen.panel), QColor(chosen.window))
@@ -154,5 +182,5 @@ def _paint(system: Qt.ColorScheme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_NEUTRAL))
     app.setStyle("Fusion")
     app.setPalette(palette)
-    sheet = Template((RESOURCES / "theme.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(chosen), resources=RESOURCES.as_posix()))
+    sheet = Template((RESOURCES_DIR / "theme.qss").read_text("utf-8"))
+    app.setStyleSheet(sheet.substitute(asdict(chosen), resources=RESOURCES_DIR.as_posix()))

@@ -10,20 +10,24 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from voicelab_gui.config.editing.edits import Edits, Step, Texts
-from voicelab_gui.config.editing.operations import Change
-from voicelab_gui.config.editing.recovery import Journal
-from voicelab_gui.config.header import KINDS, kind_of
-from voicelab_gui.config.loading import Loader
-from voicelab_gui.config.models import Models
-from voicelab_gui.config.project import ProjectFile, Scanner, recognise
-from voicelab_gui.config.settings import Settings
-from voicelab_gui.config.suite import Suite
+from voicelab_gui.config.editing.edit_buffer import EditBuffer, FileTexts, UndoStep
+from voicelab_gui.config.editing.project_change import ProjectChange
+from voicelab_gui.config.editing.recovery import RecoveryJournal
+from voicelab_gui.config.loading.loader import ConfigLoader
+from voicelab_gui.config.loading.project_scanner import (
+    ProjectFile,
+    ProjectScanner,
+    identify_project_file,
+)
+from voicelab_gui.config.models.providers import Models
+from voicelab_gui.config.models.suite import Suite
+from voicelab_gui.config.parsing.header import DOCUMENT_KINDS, get_document_kind
+from voicelab_gui.config.user_settings import UserSettings
 from voicelab_gui.core.errors import FileError, WriteError
-from voicelab_gui.core.files import relative_path
 from voicelab_gui.core.problems import Problem
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.ui.banner import Banner
+from voicelab_gui.ui.widgets.banner import Banner
+from voicelab_gui.util.files import relative_path
+from voicelab_gui.util.threads import run_in_thread
 
 # The open file is checked at each keystroke; the files that name it wait for a pause.
 _TYPING_PAUSE_MS = 350
@@ -38,26 +42,26 @@ class Workspace(QObject):
     """The files whose text has changed, and the editor that changed it, if one did."""
     saved = Signal()
     scanned = Signal()
-    checked = Signal()
+    validated = Signal()
     settings_changed = Signal()
 
     def __init__(self, folder: Path, banner: Banner) -> None:
         super().__init__(banner)
         self.folder = folder
         self.banner = banner
-        self.edits = Edits()
-        self.loader = Loader(self.edits.unsaved)
+        self.edits = EditBuffer()
+        self.loader = ConfigLoader(self.edits.unsaved)
         self.files: dict[Path, ProjectFile] = {}
         self.problems: list[Problem] = []
-        self.chosen_suite: Path | None = None
-        self.settings = Settings()
+        self.selected_suite: Path | None = None
+        self.settings = UserSettings()
         self.is_open = False
-        self._scanner, self._journal = Scanner(folder), Journal(folder)
+        self._scanner, self._journal = ProjectScanner(folder), RecoveryJournal(folder)
         self._scanning = asyncio.Lock()
         self._suites_are_quick = False
         """Whether all that a suite names is loaded, so that checking one is little work."""
         self._pause = QTimer(self, singleShot=True)
-        self._pause.timeout.connect(lambda: banner.start(self.check(until_typing=True)))
+        self._pause.timeout.connect(lambda: banner.start_job(self.validate(stop_on_edit=True)))
         self._journal_due = QTimer(self, singleShot=True, interval=_JOURNAL_EVERY_MS)
         self._journal_due.timeout.connect(self._keep_journal)
 
@@ -70,28 +74,30 @@ class Workspace(QObject):
             self.edited.emit(recovered, None)
             names = ", ".join(relative_path(path, self.folder) for path in recovered[:4])
             names += " and others" * (len(recovered) > 4)
-            self.banner.tell(
+            self.banner.show_message(
                 f"Voice Lab did not close properly. Your unsaved changes to {names} are back: "
                 "save them, or undo to drop them."
             )
-        self.settings = Settings.load()
+        self.settings = UserSettings.load()
         self.settings_changed.emit()
 
     async def rescan(self) -> None:
         """Take in what has changed on disk. Unsaved edits are left alone."""
         async with self._scanning:
-            found = await in_thread(self._scanner.scan)
+            found = await run_in_thread(self._scanner.scan)
         edits, before = self.edits, self.files
-        outdated = [p for p in edits.opened if p not in edits.unsaved and edits.changed_on_disk(p)]
+        outdated = [
+            p for p in edits.opened_paths if p not in edits.unsaved and edits.has_changed_on_disk(p)
+        ]
         for path in outdated:
             with suppress(FileError):
-                edits.take_disk(path)
+                edits.reload_from_disk(path)
         for path in {*self.loader.changed_files(), *outdated}:
-            self.loader.forget(path, is_gone=not edits.exists(path))
+            self.loader.invalidate(path, is_gone=not edits.exists(path))
             self._suites_are_quick = False
         # An export is a frozen copy: editing or running it here would bypass the real files.
-        self.files = {file.path: file for file in found if not file.exported}
-        for path in edits.opened:
+        self.files = {file.path: file for file in found if not file.is_exported}
+        for path in edits.opened_paths:
             with suppress(FileError):
                 self._relist(path, before.get(path))
         if self.files != before or not self.files:
@@ -101,61 +107,64 @@ class Workspace(QObject):
         self.scanned.emit()
         self._pause.start(_TYPING_PAUSE_MS)
 
-    def freshen(self, path: Path) -> None:
+    def reload_if_changed(self, path: Path) -> None:
         """Before a file is opened: it may have changed since the project was scanned."""
         if path in self.edits.unsaved:
             return
-        if self.edits.changed_on_disk(path):
-            self.edits.take_disk(path)
+        if self.edits.has_changed_on_disk(path):
+            self.edits.reload_from_disk(path)
         if self.edits.text(path) != self.files[path].text:
             self._announce([path])
         elif path in self.loader.changed_files([path]):
-            self.loader.forget(path)
+            self.loader.invalidate(path)
 
-    def of_kind(self, kind: str) -> list[ProjectFile]:
+    def files_of_kind(self, kind: str) -> list[ProjectFile]:
         return [file for file in self.files.values() if file.kind == kind]
 
-    def data(self, path: Path) -> Any:
+    def parsed_data(self, path: Path) -> Any:
         """Not to be changed. None while the text does not parse."""
-        return self.loader.parsed(path)
+        return self.loader.try_read_data(path)
 
-    def models(self) -> Models:
+    def active_models(self) -> Models:
         """For trying things out: the chosen suite's, or else those under Settings."""
-        suite = self.loader.peek(self.chosen_suite) if self.chosen_suite else None
+        suite = self.loader.get_cached(self.selected_suite) if self.selected_suite else None
         if isinstance(suite, Suite) and "models" in suite.model_fields_set:
             return suite.models
         return Models.model_validate(self.settings.models)
 
-    def begin(self) -> Change:
-        return Change(self.folder, self.files, self.edits)
+    def begin_change(self) -> ProjectChange:
+        return ProjectChange(self.folder, self.files, self.edits)
 
-    def apply(
+    def apply_edit(
         self,
         label: str,
-        texts: Texts,
+        texts: FileTexts,
         source: object = None,
-        typing_in: Hashable = None,
+        merge_key: Hashable = None,
         *,
-        with_last: bool = False,
+        merge_with_last: bool = False,
     ) -> None:
-        self._announce(self.edits.change(label, texts, typing_in, with_last=with_last), source)
+        self._announce(
+            self.edits.apply_change(label, texts, merge_key, merge_with_previous=merge_with_last),
+            source,
+        )
 
-    def settle(self, path: Path, *, keeps: bool) -> None:
+    def resolve_conflict(self, path: Path, *, keep_edits: bool) -> None:
         """For a file that was edited both here and on disk."""
-        (self.edits.keep_mine if keeps else self.edits.take_disk)(path)
+        (self.edits.keep_local_edits if keep_edits else self.edits.reload_from_disk)(path)
         self._announce([path])
 
-    def discard(self) -> None:
+    def discard_edits(self) -> None:
         self._announce(self.edits.discard())
 
-    def keep_settings(self, **changes: Any) -> None:
+    def update_settings(self, **changes: Any) -> None:
         """Read afresh, so that another window's changes stand and a damaged file is kept."""
-        self.settings = Settings.load().model_copy(update=changes)
+        self.settings = UserSettings.load().model_copy(update=changes)
         self.settings.save()
         self.settings_changed.emit()
 
-    def step(self, direction: int) -> Step | None:
-        if made := self.edits.step(direction):
+    def undo_or_redo(self, direction: int) -> UndoStep | None:
+        if made := self.edits.undo_or_redo(direction):
             self._announce(list(made.after))
         return made
 
@@ -172,7 +181,7 @@ class Workspace(QObject):
         come_or_gone = False
         for path in paths:
             before = self.files.get(path)
-            self.loader.forget(path, is_gone=self.edits.text(path) is None)
+            self.loader.invalidate(path, is_gone=self.edits.text(path) is None)
             self._relist(path, before)
             now = self.files.get(path)
             come_or_gone |= (before and before.kind) != (now and now.kind)
@@ -190,9 +199,9 @@ class Workspace(QObject):
         """Check one file now, if that is quick."""
         is_quick = self._suites_are_quick or self.files[path].kind != "suite"
         if is_quick and not self.loader.is_loaded(path):
-            self.loader.glance(path)
+            self.loader.validate_shallow(path)
 
-    async def check(self, *, until_typing: bool = False) -> None:
+    async def validate(self, *, stop_on_edit: bool = False) -> None:
         """Check the whole project, in slices, so that the window stays alive."""
         while due := [file for file in self.files.values() if not self.loader.is_loaded(file.path)]:
             slice_end = time.perf_counter() + _SLICE_S
@@ -205,10 +214,10 @@ class Workspace(QObject):
                 if time.perf_counter() > slice_end:
                     await asyncio.sleep(0)
                     slice_end = time.perf_counter() + _SLICE_S
-                    if until_typing and (self._pause.isActive() or self._pause.signalsBlocked()):
+                    if stop_on_edit and (self._pause.isActive() or self._pause.signalsBlocked()):
                         return
         self._suites_are_quick, self.problems = True, self.loader.problems
-        self.checked.emit()
+        self.validated.emit()
 
     def close(self) -> None:
         self.is_open = False
@@ -223,16 +232,20 @@ class Workspace(QObject):
         if text is None:
             self.files.pop(path, None)
         elif before is None:
-            if (file := recognise(path, text)) and not file.exported:
+            if (file := identify_project_file(path, text)) and not file.is_exported:
                 self.files[path] = file
         else:
-            data = self.data(path)
-            kind = kind_of(data) if kind_of(data) in KINDS else before.kind
+            data = self.parsed_data(path)
+            kind = (
+                get_document_kind(data)
+                if get_document_kind(data) in DOCUMENT_KINDS
+                else before.kind
+            )
             name = str(data.get("name") or path.stem) if isinstance(data, dict) else before.name
             self.files[path] = replace(before, kind=kind, name=name, text=text)
 
     def _keep_journal(self) -> None:
         try:
-            self._journal.keep(self.edits)
+            self._journal.save(self.edits)
         except WriteError as error:
-            self.banner.warn(f"Unsaved edits would not survive a crash. {error}")
+            self.banner.show_error(f"Unsaved edits would not survive a crash. {error}")

@@ -1,25 +1,22 @@
 """Why did a spoken call fail? It is held again with less and less taken away."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from voicelab_gui.config.dumping import inline_json
-from voicelab_gui.config.matrix import Matrix
-from voicelab_gui.config.suite import Suite
+from voicelab_gui.config.models.matrix import Matrix
+from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.files import json_text, write_atomically
-from voicelab_gui.core.problems import short_path
+from voicelab_gui.core.problems import shorten_path
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.planning.stored_suite import load_stored_plan, single_call_suite
+from voicelab_gui.runner.request import InMemorySuite, RunOptions, RunRequest
 from voicelab_gui.runner.run import Run
-from voicelab_gui.runner.stored import stored_plan, suite_of_one
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.store.run_folder import RunFolder
 
-Cause = Literal["reasoning", "hearing", "noise", "timing", "speaking", "unknown"]
-_MEANINGS: dict[Cause, str] = {
+DiagnosedCause = Literal["reasoning", "hearing", "noise", "timing", "speaking", "unknown"]
+_MEANINGS: dict[DiagnosedCause, str] = {
     "reasoning": "It fails as text too, so the cause is the agent's reasoning.",
     "hearing": "It starts to fail once the call is spoken, so the cause is hearing.",
     "noise": "It passes on a clean line, so the cause is the line's condition.",
@@ -34,7 +31,7 @@ _UNSEPARATED = (
 
 
 @dataclass(frozen=True)
-class Step:
+class DiagnosisStep:
     name: str
     passes: int
     fails: int
@@ -46,21 +43,21 @@ class Step:
 @dataclass(frozen=True)
 class Diagnosis:
     call: str
-    cause: Cause
+    cause: DiagnosedCause
     meaning: str
-    steps: list[Step]
+    steps: list[DiagnosisStep]
 
     @property
-    def in_words(self) -> str:
+    def full_text(self) -> str:
         lines = (
             f"{step.name}: {step.passes} pass, {step.fails} fail, {step.unjudged} not judged "
-            f"({short_path(step.run)}). {step.reason}".strip()
+            f"({shorten_path(step.run)}). {step.reason}".strip()
             for step in self.steps
         )
         return "\n".join([self.meaning, *lines])
 
     @property
-    def in_brief(self) -> str:
+    def summary_text(self) -> str:
         lines = (
             f"{step.name}: {step.passes} pass, {step.fails} fail"
             + f", {step.unjudged} not judged" * bool(step.unjudged)
@@ -69,7 +66,7 @@ class Diagnosis:
         return "\n".join([self.meaning, *lines])
 
 
-async def diagnose_apart(pool: ModelPool, run: Path, call_id: str, project: Path) -> Diagnosis:
+async def diagnose_call_job(pool: ModelPool, run: Path, call_id: str, project: Path) -> Diagnosis:
     """As an errand of the window's."""
     return await diagnose_call(
         RunFolder.open(run), call_id, project, on_step=lambda text: pool.on_progress(text, None)
@@ -84,31 +81,35 @@ async def diagnose_call(
     on_step: Callable[[str], None] = lambda text: None,
 ) -> Diagnosis:
     """Each step is stored as a run, and the first that fails is the last. Raises InputError."""
-    failed = (call.id for call in run.info.calls if run.verdict(call.id).outcome == "fail")
+    failed = (call.id for call in run.info.calls if run.load_verdict(call.id).outcome == "fail")
     if not (call_id := call_id or next(failed, None)):
         raise InputError("No call of this run failed.")
-    suite, plan = stored_plan(run, call_id)
+    suite, plan = load_stored_plan(run, call_id)
     if plan.mode != "voice":
         raise InputError("This call failed as text, so the cause is the agent's reasoning.")
-    own = suite_of_one(suite, plan).model_copy(update={"repeats": repeats, "min_pass_rate": None})
+    own = single_call_suite(suite, plan).model_copy(
+        update={"repeats": repeats, "min_pass_rate": None}
+    )
     clean = own.model_copy(update={"matrix": Matrix()})
     takes_text = not any(agent.NEEDS_SOUND for agent in own.all_agents)
-    ladder: list[tuple[str, Cause, Suite]] = [("On a clean line", "hearing", clean)]
+    ladder: list[tuple[str, DiagnosedCause, Suite]] = [("On a clean line", "hearing", clean)]
     ladder[:0] = [("As text", "reasoning", clean.model_copy(update={"mode": "text"}))] * takes_text
     ladder += [(f"On the line {plan.line.name}", "noise", own)] if plan.line else []
     about_time = {metric.name for metric in plan.metrics if metric.IS_TIMING}
     about_voice = {metric.name for metric in plan.metrics if metric.type in _ABOUT_ITS_VOICE}
-    steps: list[Step] = []
+    steps: list[DiagnosisStep] = []
     for name, cause, variant in ladder:
         on_step(name)
-        named = variant.model_copy(update={"name": f"{plan.case}, {name.lower()}"})
+        named = variant.model_copy(update={"name": f"{plan.case_name}, {name.lower()}"})
         held = await _hold(named, project, run.env_folders())
-        verdicts = [result.verdict for result in held.results()]
+        verdicts = [result.verdict for result in held.load_results()]
         fails = [verdict for verdict in verdicts if verdict.outcome == "fail"]
         passes = sum(verdict.outcome == "pass" for verdict in verdicts)
         reason = next((each.reason for each in (*fails, *verdicts) if each.outcome != "pass"), "")
         steps.append(
-            Step(name, passes, len(fails), repeats - passes - len(fails), reason, held.path)
+            DiagnosisStep(
+                name, passes, len(fails), repeats - passes - len(fails), reason, held.path
+            )
         )
         if len(fails) > passes:
             broken = {
@@ -133,8 +134,5 @@ async def diagnose_call(
 
 
 async def _hold(suite: Suite, project: Path, env_folders: tuple[Path, ...]) -> RunFolder:
-    with tempfile.TemporaryDirectory() as name:
-        path = Path(name, "suite.json")
-        write_atomically(path, json_text(inline_json(suite, Path.as_posix)))
-        request = RunRequest(suite=path, project=project, env_folders=env_folders)
-        return await Run(request).execute()
+    request = RunRequest(InMemorySuite(suite), project, RunOptions(env_folders=env_folders))
+    return await Run(request).execute()

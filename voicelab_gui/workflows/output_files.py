@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from voicelab_gui.audio.media import AUDIO_SUFFIXES
-from voicelab_gui.config.loading import Loader
-from voicelab_gui.config.project import recognise
-from voicelab_gui.config.prompts import PROMPTS_FOLDER
-from voicelab_gui.config.syntax import DOCUMENT_SUFFIXES
+from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
+from voicelab_gui.config.loading.loader import ConfigLoader
+from voicelab_gui.config.loading.project_scanner import identify_project_file
+from voicelab_gui.config.loading.prompts import PROMPTS_FOLDER
+from voicelab_gui.config.parsing.formats import DOCUMENT_SUFFIXES
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import short_path
-from voicelab_gui.intents.recognising import looks_like_classifier, looks_like_set
-from voicelab_gui.store.runs import RunFolder, is_part_of_run
+from voicelab_gui.core.problems import shorten_path
+from voicelab_gui.intents.file_detection import looks_like_classifier, looks_like_intent_set
+from voicelab_gui.store.run_folder import RunFolder, is_part_of_run
 
-Replaceable = Literal["an intent test set", "an evidence log"]
+ReplaceableFileKind = Literal["an intent test set", "an evidence log"]
 """The protected kinds of file that some command writes itself."""
 
 _REPORT_SUFFIXES = (".html", ".xml", ".md", ".png")
@@ -27,7 +27,7 @@ def check_outputs(
     inputs: Iterable[Path | None] = (),
     *,
     new_run: Path | None = None,
-    may_replace: Replaceable | None = None,
+    may_replace: ReplaceableFileKind | None = None,
 ) -> None:
     """Raise InputError if writing one of `outputs` would destroy something. Call it before work.
 
@@ -47,26 +47,26 @@ def check_outputs(
             what = _kind_of_file(path.resolve()) if path.is_file() else None
         if what and what != may_replace:
             raise InputError(
-                f"{short_path(path)} is {what}, so nothing was written. Name another file."
+                f"{shorten_path(path)} is {what}, so nothing was written. Name another file."
             )
 
 
-def files_of(*documents: Path | None) -> set[Path]:
+def find_referenced_files(*documents: Path | None) -> set[Path]:
     """Return each suite, metric or other file, with every file that it names."""
-    loader, found = Loader(), set()
+    loader, found = ConfigLoader(), set()
     for path in filter(None, documents):
         if path.is_file():
             loader.load(path)
-            found |= loader.files_under(path.resolve())
+            found |= loader.collect_dependencies(path.resolve())
     return found
 
 
-def files_behind(*runs: RunFolder | None) -> set[Path]:
+def find_run_source_files(*runs: RunFolder | None) -> set[Path]:
     """Return the files that stored runs were made from, and those of another tool's run."""
     found: set[Path] = set()
     for run in filter(None, runs):
         if run.info.origin and (suite := run.info.origin.request.get("suite")):
-            found |= files_of(run.path / str(suite))
+            found |= find_referenced_files(run.path / str(suite))
         if run.is_read_only:
             found |= {path for path in run.path.rglob("*") if path.suffix not in _REPORT_SUFFIXES}
     return found
@@ -99,11 +99,13 @@ def _kind_of_file(path: Path) -> str | None:
         return "part of a project's results"
     if path.match(f"{PROMPTS_FOLDER.as_posix()}/*.md"):
         return "one of a project's prompts"
-    if name.endswith(DOCUMENT_SUFFIXES) and (document := recognise(path)):
+    if name.endswith(DOCUMENT_SUFFIXES) and (document := identify_project_file(path)):
         return f"a Voice Lab {document.kind}"
     if looks_like_classifier(path):
         return "an intent classifier"
-    return "an intent test set" if looks_like_set(path) and not _lists_results(path) else None
+    return (
+        "an intent test set" if looks_like_intent_set(path) and not _lists_results(path) else None
+    )
 
 
 def _lists_results(path: Path) -> bool:

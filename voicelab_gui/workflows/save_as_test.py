@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 from voicelab_gui.analysis import timing
-from voicelab_gui.analysis.replies import replies
+from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.audio.frames import encode_wav
-from voicelab_gui.callers.replay import moves_in
-from voicelab_gui.config.dumping import inline_json
-from voicelab_gui.config.header import new_document
+from voicelab_gui.callers.replay import extract_caller_actions
+from voicelab_gui.config.models.serialization import to_inline_json
+from voicelab_gui.config.parsing.header import new_document
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.files import slug, unused_path, write_atomically
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.core.values import read
-from voicelab_gui.runner.stored import stored_plan
-from voicelab_gui.store.runs import RunFolder
+from voicelab_gui.runner.planning.stored_suite import load_stored_plan
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.util.files import find_unused_path, slugify, write_atomically
+from voicelab_gui.util.values import parse_text
 
-Form = Literal["replay", "brief"]
+SavedCallerKind = Literal["replay", "brief"]
 _CARRIED_OVER = (
     "tools",
     "mocks",
@@ -35,22 +35,22 @@ _LONGEST_SURE_ARGUMENT = 24
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceCall:
     record: CallRecord
     scenario: dict[str, Any]
     """The one that it was made from, where that is known."""
 
     @classmethod
-    def read(cls, run: RunFolder, call_id: str) -> "Source":
+    def load(cls, run: RunFolder, call_id: str) -> "SourceCall":
         """Raises InputError."""
-        record, scenario = run.call(call_id).record(), {}
-        if not any(moves_in(CallRecord(record.events))):
+        record, scenario = run.call_folder(call_id).load_record(), {}
+        if not any(extract_caller_actions(CallRecord(record.events))):
             raise InputError("The caller said nothing in this call, so there is nothing to repeat.")
         with suppress(InputError):
-            scenario = inline_json(stored_plan(run, call_id)[1].scenario, Path.as_posix)
+            scenario = to_inline_json(load_stored_plan(run, call_id)[1].scenario, Path.as_posix)
         return cls(record, scenario)
 
-    def checks(self) -> list[dict[str, Any]]:
+    def suggest_metrics(self) -> list[dict[str, Any]]:
         """The scenario's own, then what the agent did here. The user says if that was right."""
         own: list[dict[str, Any]] = self.scenario.get("metrics", [])
         kinds = {(each["type"], each.get("tool"), each.get("text")) for each in own}
@@ -61,24 +61,24 @@ class Source:
         ]
         return list({check["name"]: check for check in (*new, *own)}.values())
 
-    def as_scenario(
-        self, name: str, form: Form, checks: list[dict[str, Any]], project: Path
+    def build_scenario(
+        self, name: str, caller_kind: SavedCallerKind, metrics: list[dict[str, Any]], project: Path
     ) -> dict[str, Any]:
         """For a file in `project`'s scenarios folder. Writes any recordings that it needs."""
-        caller = self._replay(name, project) if form == "replay" else self._brief()
+        caller = self._replay(name, project) if caller_kind == "replay" else self._brief()
         first = min(self.record.turns, key=lambda turn: turn.start).speaker
         carried = {key: self.scenario[key] for key in _CARRIED_OVER if self.scenario.get(key)}
         return new_document(
-            "scenario", name, first_speaker=first, caller=caller, **carried, metrics=checks
+            "scenario", name, first_speaker=first, caller=caller, **carried, metrics=metrics
         )
 
     def _replay(self, name: str, project: Path) -> dict[str, Any]:
-        folder, lines = unused_path(project / "recordings", slug(name)), []
-        for number, (_, move) in enumerate(moves_in(self.record), 1):
+        folder, lines = find_unused_path(project / "recordings", slugify(name)), []
+        for number, (_, move) in enumerate(extract_caller_actions(self.record), 1):
             line: dict[str, Any] = {"keys": move.keys} if move.keys else {"text": move.text}
             if move.manner != "turn":
                 line |= {"manner": move.manner} | (
-                    {"after_s": move.after_s} if move.cuts_in else {}
+                    {"after_s": move.after_s} if move.is_interjection else {}
                 )
             for sound in move.sounds:
                 write_atomically(folder / f"{number}.wav", encode_wav(sound))
@@ -117,21 +117,21 @@ def _suggested(record: CallRecord) -> list[dict[str, Any]]:
                 "arguments": sure,
             }
         )
-    readings = (read(turn.text, record.language) for turn in record.turns_by("agent"))
+    readings = (parse_text(turn.text, record.language) for turn in record.turns_by("agent"))
     said = (reading.quote(term) for reading in readings for term in reading.values)
     figures = dict.fromkeys(filter(_FIGURE.search, said))
     checks += [
         {"name": f"Says {text}", "type": "contains", "text": text}
         for text in list(figures)[:_MOST_FIGURES]
     ]
-    if worst := max((reply.latency_ms for reply in replies(record)), default=0):
+    if worst := max((reply.latency_ms for reply in find_replies(record)), default=0):
         limit = 100 * math.ceil(max(1.5 * worst, worst + 500) / 100)
         checks.append({"name": f"Replies within {limit:,} ms", "type": "latency", "max_ms": limit})
-    if not record.opening.agent_is_spoken_for:
+    if not record.start_event.agent_is_spoken_for:
         checks += [{"name": "Yields when interrupted", "type": "yields"}] * bool(
-            timing.yields(record)
+            timing.measure_yield_times(record)
         )
         checks += [{"name": "Talks through mm-hm", "type": "backchannel"}] * bool(
-            timing.backchannels(record)
+            timing.find_backchannels(record)
         )
     return checks

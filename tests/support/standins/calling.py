@@ -9,8 +9,8 @@ from tests.support.sound import RATE, tone
 from tests.support.standins import rooms
 from tests.support.standins.bot import KEY
 from voicelab_gui.audio.vad import LevelDetector
-from voicelab_gui.reports.summary import run_summary
-from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.reports.json_summary import build_run_summary
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
 
 LINE = {"text": "Hello there", "audio": "line.wav"}
@@ -20,7 +20,9 @@ LOOKS_UP = {"name": "tool", "type": "tool_called", "tool": "look_up", "arguments
 
 def set_up(project, monkeypatch):
     # Silero rightly hears no speech in a tone. This is the detector of a plain install.
-    monkeypatch.setattr("voicelab_gui.runner.one_call.best_detector", LevelDetector)
+    monkeypatch.setattr(
+        "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
+    )
     monkeypatch.setenv("TEST_KEY", KEY)
     rooms.install(monkeypatch)
     soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
@@ -32,10 +34,12 @@ def run_for(project, agent, mode="voice", **fields):
     agents = [{"name": "bot", "end_of_turn_s": 0.5, **agent}]
     parts = {"mode": mode, "models": {"stt": None}, "agents": agents, "scenarios": [case]}
     suite = project.file(f"{name}.json", "suite", name="Tests", **parts)
-    return Run(RunRequest(suite=suite, project=project.folder, out=project.folder / name))
+    return Run(RunRequest(SuiteFile(suite), project.folder, RunOptions(out=project.folder / name)))
 
 
 async def held(run):
     """The call's summary, with its events."""
     folder = await run.execute()
-    return run_summary(folder)["calls"][0] | {"events": next(folder.results()).record.events}
+    return build_run_summary(folder)["calls"][0] | {
+        "events": next(folder.load_results()).record.events
+    }

@@ -12,7 +12,7 @@ from aiortc.jitterbuffer import JitterBuffer
 from aiortc.mediastreams import MediaStreamError
 
 from tests.support.standins.bot import KEY, Live, StandIn, pcm
-from voicelab_gui.agents.link.pipecat_socket import frame_type
+from voicelab_gui.agents.transport.pipecat_socket import build_frame_class
 
 
 class SpeaksRtvi(StandIn):
@@ -67,14 +67,14 @@ class PipecatSocket(SpeaksRtvi):
         assert self.request.headers["Authorization"] == "Bearer t"
 
     async def take_bytes(self, content):
-        frame = frame_type().FromString(content)
+        frame = build_frame_class().FromString(content)
         if frame.HasField("audio"):
             self.hear_pcm(frame.audio.audio)
         else:
             await self.told(json.loads(frame.message.data))
 
     async def frame(self, **member):
-        await self.wire.send_bytes(frame_type()(**member).SerializeToString())
+        await self.wire.send_bytes(build_frame_class()(**member).SerializeToString())
 
     async def message(self, message):
         await self.frame(message={"data": json.dumps(message)})

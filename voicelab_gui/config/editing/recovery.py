@@ -7,27 +7,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voicelab_gui.config.editing.edits import Edits
-from voicelab_gui.config.settings import home
+from voicelab_gui.config.editing.edit_buffer import EditBuffer
+from voicelab_gui.config.user_settings import get_user_config_dir
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.files import write_atomically, writing
-from voicelab_gui.core.secrets import without_keys
+from voicelab_gui.util.files import translate_write_errors, write_atomically
+from voicelab_gui.util.secrets import remove_api_keys
 
 if TYPE_CHECKING:
     from filelock import FileLock
 
 
-class Journal:
+class RecoveryJournal:
     """Each window locks its own while it lives. One that is not locked was left by a crash."""
 
     def __init__(self, project: Path) -> None:
-        self._folder = home() / "recovery" / hashlib.sha256(bytes(project)).hexdigest()[:16]
+        self._folder = (
+            get_user_config_dir() / "recovery" / hashlib.sha256(bytes(project)).hexdigest()[:16]
+        )
         self._path = self._folder / f"{uuid.uuid4().hex}.json"
         self._lock: FileLock | None = None
 
-    def keep(self, edits: Edits) -> None:
+    def save(self, edits: EditBuffer) -> None:
         """Raises WriteError."""
-        with writing(self._path):
+        with translate_write_errors(self._path):
             if not edits.unsaved:
                 self._path.unlink(missing_ok=True)
                 return
@@ -38,14 +40,14 @@ class Journal:
         files = {}
         for path, text in edits.unsaved.items():
             saved = edits.saved_text(path)
-            kept = text and without_keys(text, unless_in=saved or "")
+            kept = text and remove_api_keys(text, keep_if_in=saved or "")
             files[str(path)] = {
                 "text": kept,
-                "made_on": None if edits.is_torn(path) else _digest(saved),
+                "made_on": None if edits.has_recovery_conflict(path) else _digest(saved),
             }
         write_atomically(self._path, json.dumps({"version": 1, "files": files}))
 
-    def recover(self, edits: Edits) -> list[Path]:
+    def recover(self, edits: EditBuffer) -> list[Path]:
         """Take over what a crashed window left. Two such are never mixed: the later comes first."""
         for path in sorted(self._folder.glob("*.json"), key=lambda each: -each.stat().st_mtime):
             with suppress(OSError, ValueError, KeyError, FileError), _lock_of(path):
@@ -59,7 +61,7 @@ class Journal:
                     if kept["made_on"] != _digest(edits.saved_text(file))
                 ]
                 edits.restore({file: kept["text"] for file, kept in files.items()}, torn)
-                self.keep(edits)
+                self.save(edits)
                 path.unlink()
                 return list(files)
         return []

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from voicelab_gui.config.base import HIDDEN, Document
+from voicelab_gui.config.models.base import HIDDEN, Document
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.providers.pool import ModelPool
 
@@ -23,13 +23,13 @@ class Prediction(NamedTuple):
     details: str = ""
 
 
-Classify = Callable[[str], Awaitable[Prediction]]
+ClassifyFunction = Callable[[str], Awaitable[Prediction]]
 """Raises CallFaultError, or RunFaultError if asking again would be no use."""
 
 
 class Classifier(Document):
     KIND = "classifier"
-    AT_ONCE: ClassVar[int] = 1
+    CONCURRENCY: ClassVar[int] = 1
 
     kind: Literal["classifier"] = Field("classifier", json_schema_extra=HIDDEN)
     type: str
@@ -37,7 +37,7 @@ class Classifier(Document):
     @abstractmethod
     def start(
         self, intents: Sequence[str], pool: ModelPool
-    ) -> AbstractAsyncContextManager[Classify]:
+    ) -> AbstractAsyncContextManager[ClassifyFunction]:
         """`intents` are those of the test set. Raises InputError."""
 
     def fingerprint(self) -> str:
@@ -50,7 +50,7 @@ class Classifier(Document):
         return hashlib.sha256(b"\0".join(parts)).hexdigest()[:8]
 
 
-def prediction(label: Any, confidence: Any, details: str = "") -> Prediction:
+def parse_prediction(label: Any, confidence: Any, details: str = "") -> Prediction:
     """From somebody else's values. No label means that it could not tell."""
     if isinstance(label, bool) or not isinstance(label, str | int | None):
         raise CallFaultError(f"The label is {type(label).__name__}; it should be text.")

@@ -9,30 +9,37 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, Finding, Text
-from voicelab_gui.config.models import KeyVariable
-from voicelab_gui.config.remote import KEY_HELP, HttpAddress
+from voicelab_gui.config.models.base import ADVANCED, HIDDEN, FieldProblem, NonBlankText
+from voicelab_gui.config.models.providers import KeyVariable
+from voicelab_gui.config.models.remote_agent import KEY_VARIABLE_DESCRIPTION, HttpEndpointUrl
 from voicelab_gui.core.errors import CallFaultError, RunFaultError
-from voicelab_gui.core.secrets import learn_secrets, scrub
-from voicelab_gui.intents.classifiers.base import Classifier, Classify, Prediction, prediction
-from voicelab_gui.providers.keys import load_from_keyring, required_key
+from voicelab_gui.intents.classifiers.base import (
+    Classifier,
+    ClassifyFunction,
+    Prediction,
+    parse_prediction,
+)
+from voicelab_gui.providers.keys import load_from_keyring, require_key
 from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.util.secrets import redact, register_secrets
 
 _TEXT = "{{text}}"
-LARGEST_REPLY_MB = 10
+MAX_REPLY_MB = 10
 
 
 class HttpClassifier(Classifier, title="An HTTP endpoint"):
     """Each utterance is posted as JSON."""
 
-    AT_ONCE = 8
+    CONCURRENCY = 8
 
     type: Literal["http"] = Field("http", json_schema_extra=HIDDEN)
-    url: HttpAddress = Field(title="Address")
+    url: HttpEndpointUrl = Field(title="Address")
     body: dict[str, JsonValue] = Field(
         {"text": _TEXT}, title="Request", description=f"{_TEXT} stands for the utterance."
     )
-    label_path: Text = Field("intent", title="Label at", description="A JMESPath into the reply.")
+    label_path: NonBlankText = Field(
+        "intent", title="Label at", description="A JMESPath into the reply."
+    )
     confidence_path: str = Field("confidence", title="Confidence at", description="From 0 to 1.")
     unsure_label: str = Field(
         "",
@@ -40,32 +47,40 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
         description="It counts as ambiguous.",
         json_schema_extra=ADVANCED,
     )
-    api_key_env: KeyVariable = Field(None, title="Key variable", description=KEY_HELP)
+    api_key_env: KeyVariable = Field(
+        None, title="Key variable", description=KEY_VARIABLE_DESCRIPTION
+    )
     timeout_s: float = Field(30, gt=0, title="Time-out (s)", json_schema_extra=ADVANCED)
 
-    def review(self) -> Iterator[Finding]:
+    def find_problems(self) -> Iterator[FieldProblem]:
         import jmespath
 
         if _TEXT not in json.dumps(self.body):
-            yield Finding(("body",), "The utterance is not in the request.", f"Put {_TEXT} in it.")
+            yield FieldProblem(
+                ("body",), "The utterance is not in the request.", f"Put {_TEXT} in it."
+            )
         for field in ("label_path", "confidence_path"):
             try:
                 jmespath.compile(getattr(self, field) or "@")
             except ValueError:
-                yield Finding((field,), "This is not a JMESPath.", "Write it like intent.name.")
+                yield FieldProblem(
+                    (field,), "This is not a JMESPath.", "Write it like intent.name."
+                )
 
-    def credentials(self, key: str) -> dict[str, Any]:
+    def build_auth_arguments(self, key: str) -> dict[str, Any]:
         return {"headers": {"Authorization": f"Bearer {key}"}}
 
     @asynccontextmanager
-    async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
+    async def start(
+        self, intents: Sequence[str], pool: ModelPool
+    ) -> AsyncIterator[ClassifyFunction]:
         import aiohttp
 
         where, extra = urlsplit(self.url).netloc, {}
         if variable := self.api_key_env:
             load_from_keyring([variable])
-            learn_secrets([variable])
-            extra = self.credentials(required_key(self.name, variable))
+            register_secrets([variable])
+            extra = self.build_auth_arguments(require_key(self.name, variable))
 
         async def classify(text: str) -> Prediction:
             body, content = _filled(self.body, text), bytearray()
@@ -80,10 +95,8 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
                         raise CallFaultError(f"{where} gave error {reply.status}.")
                     async for chunk in reply.content.iter_any():
                         content += chunk
-                        if len(content) > LARGEST_REPLY_MB * 1_000_000:
-                            raise CallFaultError(
-                                f"The reply of {where} is over {LARGEST_REPLY_MB} MB."
-                            )
+                        if len(content) > MAX_REPLY_MB * 1_000_000:
+                            raise CallFaultError(f"The reply of {where} is over {MAX_REPLY_MB} MB.")
                 return self._read(json.loads(content))
             except TimeoutError:
                 raise CallFaultError(f"{where} did not answer in {self.timeout_s:g} s.") from None
@@ -102,22 +115,22 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
         label = jmespath.search(self.label_path, reply)
         sure = jmespath.search(self.confidence_path, reply) if self.confidence_path else None
         if label is None and not _has_null_at(self.label_path, reply):
-            shown = json.dumps(scrub(reply), ensure_ascii=False)[:120]
+            shown = json.dumps(redact(reply), ensure_ascii=False)[:120]
             raise CallFaultError(f'There is nothing at "{self.label_path}" in the reply: {shown}')
-        return prediction(None if label == self.unsure_label else label, sure)
+        return parse_prediction(None if label == self.unsure_label else label, sure)
 
 
 class RasaClassifier(HttpClassifier, title="Rasa"):
     """A Rasa server that was started with --enable-api."""
 
     type: Literal["rasa"] = Field("rasa", json_schema_extra=HIDDEN)  # type: ignore[assignment]
-    url: HttpAddress = Field("http://localhost:5005/model/parse", title="Address")
+    url: HttpEndpointUrl = Field("http://localhost:5005/model/parse", title="Address")
     body: dict[str, JsonValue] = Field({"text": _TEXT}, json_schema_extra=HIDDEN)
-    label_path: Text = Field("intent.name", json_schema_extra=HIDDEN)
+    label_path: NonBlankText = Field("intent.name", json_schema_extra=HIDDEN)
     confidence_path: str = Field("intent.confidence", json_schema_extra=HIDDEN)
     unsure_label: str = Field("nlu_fallback", json_schema_extra=HIDDEN)
 
-    def credentials(self, key: str) -> dict[str, Any]:
+    def build_auth_arguments(self, key: str) -> dict[str, Any]:
         return {"params": {"token": key}}
 
 

@@ -9,24 +9,24 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import HIDDEN, WORDS
-from voicelab_gui.config.models import LanguageModel
+from voicelab_gui.config.models.base import HIDDEN, WORD_LIST
+from voicelab_gui.config.models.providers import LanguageModel
 from voicelab_gui.core.errors import CallFaultError, InputError
-from voicelab_gui.core.secrets import scrub
-from voicelab_gui.core.threads import in_thread
 from voicelab_gui.intents.classifiers.base import (
     AMBIGUOUS,
     Classifier,
-    Classify,
+    ClassifyFunction,
     Prediction,
-    prediction,
+    parse_prediction,
 )
 from voicelab_gui.intents.classifiers.rule import DEFAULT_CUES
-from voicelab_gui.providers.base import ChatRequest, Meter
+from voicelab_gui.providers.base import ChatRequest, UsageMeter
 from voicelab_gui.providers.judge_reply import find_answer
-from voicelab_gui.providers.keys import key_variables, load_from_keyring
-from voicelab_gui.providers.listing import cheapest_chat_models
+from voicelab_gui.providers.keys import get_key_variables, load_from_keyring
+from voicelab_gui.providers.model_info import list_cheapest_chat_models
 from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.threads import run_in_thread
 
 _PROVIDERS = (
     "anthropic",
@@ -45,7 +45,7 @@ _SPECIAL = re.compile(r"search|preview|exp|guard|audio|voxtral|realtime|codex|co
 class ModelClassifier(Classifier, title="A language model"):
     """Any litellm model chooses among the intents."""
 
-    AT_ONCE = 8
+    CONCURRENCY = 8
 
     type: Literal["llm"] = Field("llm", json_schema_extra=HIDDEN)
     model: LanguageModel | None = Field(
@@ -55,7 +55,7 @@ class ModelClassifier(Classifier, title="A language model"):
         [],
         title="Intents",
         description="To choose among, besides those of the test set.",
-        json_schema_extra=WORDS,
+        json_schema_extra=WORD_LIST,
     )
 
     def with_model(self) -> "ModelClassifier":
@@ -63,8 +63,10 @@ class ModelClassifier(Classifier, title="A language model"):
         if self.model:
             return self
         for provider in _PROVIDERS:
-            load_from_keyring(variables := key_variables(LanguageModel(model=f"{provider}/-")))
-            plain = (name for name in cheapest_chat_models(provider) if not _SPECIAL.search(name))
+            load_from_keyring(variables := get_key_variables(LanguageModel(model=f"{provider}/-")))
+            plain = (
+                name for name in list_cheapest_chat_models(provider) if not _SPECIAL.search(name)
+            )
             if all(map(os.environ.get, variables)) and (name := next(plain, None)):
                 return self.model_copy(update={"model": LanguageModel(model=name)})
         raise InputError(
@@ -73,24 +75,28 @@ class ModelClassifier(Classifier, title="A language model"):
         )
 
     @asynccontextmanager
-    async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
+    async def start(
+        self, intents: Sequence[str], pool: ModelPool
+    ) -> AsyncIterator[ClassifyFunction]:
         settings = self.with_model().model
         assert settings
         choices = {*intents, *self.intents}
         # A choice of one could not be got wrong.
         offered = sorted(choices if len(choices) > 1 else {*choices, *DEFAULT_CUES})
-        await in_thread(partial(pool.check, [settings]))
-        model = await in_thread(partial(pool.chat, settings))
-        meter = Meter("judge", lambda used: None, lambda *wait: pool.on_progress(wait[2], None))
+        await run_in_thread(partial(pool.check, [settings]))
+        model = await run_in_thread(partial(pool.chat, settings))
+        meter = UsageMeter(
+            "judge", lambda used: None, lambda *wait: pool.on_progress(wait[2], None)
+        )
         properties = {"intent": {"enum": [*offered, AMBIGUOUS]}, "confidence": {"type": "number"}}
         schema = {"type": "object", "properties": properties, "required": list(properties)}
 
         async def classify(text: str) -> Prediction:
-            messages = pool.prompts.messages("intent", intents=offered, text=text)
+            messages = pool.prompts.render_messages("intent", intents=offered, text=text)
             reply = (await model.reply(ChatRequest(messages, reply_schema=schema), meter)).text
             if not (answer := find_answer(reply, "intent")):
-                shown = " ".join(scrub(reply).split())[:120]
+                shown = " ".join(redact(reply).split())[:120]
                 raise CallFaultError(f'The reply held no intent: "{shown}"')
-            return prediction(answer["intent"], answer.get("confidence"), settings.model)
+            return parse_prediction(answer["intent"], answer.get("confidence"), settings.model)
 
         yield classify

@@ -7,14 +7,19 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import ADVANCED, HIDDEN, ExistingFile
+from voicelab_gui.config.models.base import ADVANCED, HIDDEN, ExistingFile
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.intents.classifiers.base import AMBIGUOUS, Classifier, Classify, Prediction
-from voicelab_gui.intents.files import load_set
+from voicelab_gui.intents.classifiers.base import (
+    AMBIGUOUS,
+    Classifier,
+    ClassifyFunction,
+    Prediction,
+)
 from voicelab_gui.intents.results import is_out_of_scope
-from voicelab_gui.providers.local.catalogue import EMBEDDING
-from voicelab_gui.providers.pool import INSTALL_LOCAL, ModelPool, local_extra_installed
+from voicelab_gui.intents.set_files import load_set
+from voicelab_gui.providers.local.catalogue import EMBEDDING_MODEL
+from voicelab_gui.providers.pool import LOCAL_INSTALL_HINT, ModelPool, is_local_extra_installed
+from voicelab_gui.util.threads import run_in_thread
 
 _SHARPNESS = 20
 """The scale that these models' similarities are trained at."""
@@ -35,7 +40,7 @@ class LocalClassifier(Classifier, title="Learnt from examples"):
         description="What is less like every intent than this is ambiguous.",
     )
     model: str = Field(
-        EMBEDDING,
+        EMBEDDING_MODEL,
         pattern=r"^\w[\w.-]*/\w[\w.-]*$",
         title="Model",
         description="The default knows English. Or a hub repository with onnx/model.onnx.",
@@ -43,20 +48,22 @@ class LocalClassifier(Classifier, title="Learnt from examples"):
     )
 
     @asynccontextmanager
-    async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
-        if not local_extra_installed():
-            raise InputError(f"The local classifier is not installed. {INSTALL_LOCAL}")
+    async def start(
+        self, intents: Sequence[str], pool: ModelPool
+    ) -> AsyncIterator[ClassifyFunction]:
+        if not is_local_extra_installed():
+            raise InputError(f"The local classifier is not installed. {LOCAL_INSTALL_HINT}")
         import numpy as np
 
-        from voicelab_gui.providers.local.embed import Embedder
+        from voicelab_gui.providers.local.embeddings import Embedder
 
         known, texts = load_set(self.examples, for_examples=True), dict[str, list[str]]()
         for each in known.utterances:
-            if not is_out_of_scope(label := known.label_of(each)):
+            if not is_out_of_scope(label := known.get_label(each)):
                 texts.setdefault(label, []).append(each.text)
         if len(names := list(texts)) < 2:
             raise InputError(f"{self.examples} needs examples of two intents or more.")
-        model, centres = await in_thread(partial(Embedder, self.model, pool.on_progress)), []
+        model, centres = await run_in_thread(partial(Embedder, self.model, pool.on_progress)), []
         for number, own in enumerate(texts.values()):
             pool.on_progress("Learning the examples", number / len(texts))
             centre = np.mean([model.embed(text) for text in own], axis=0)

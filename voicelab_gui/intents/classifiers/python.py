@@ -9,14 +9,19 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import HIDDEN, Finding, Text
-from voicelab_gui.config.code import Source, code_findings
+from voicelab_gui.config.models.base import HIDDEN, FieldProblem, NonBlankText
+from voicelab_gui.config.models.python_source import PythonSource, find_source_problems
 from voicelab_gui.core.errors import CallFaultError, InputError, RunFaultError
-from voicelab_gui.core.secrets import scrub
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.core.user_code import blaming, load_module, result_of
-from voicelab_gui.intents.classifiers.base import Classifier, Classify, Prediction, prediction
+from voicelab_gui.intents.classifiers.base import (
+    Classifier,
+    ClassifyFunction,
+    Prediction,
+    parse_prediction,
+)
 from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.threads import run_in_thread
+from voicelab_gui.util.user_code import load_module, resolve_awaitable, translate_user_errors
 
 _PATIENCE_S = 60
 
@@ -25,37 +30,39 @@ class PythonClassifier(Classifier, title="A Python function"):
     """It takes the text, and returns a label or (label, confidence)."""
 
     type: Literal["python"] = Field("python", json_schema_extra=HIDDEN)
-    source: Source = Field(title="File or module")
-    function: Text = Field("classify", title="Function")
+    source: PythonSource = Field(title="File or module")
+    function: NonBlankText = Field("classify", title="Function")
 
-    def review(self) -> Iterator[Finding]:
+    def find_problems(self) -> Iterator[FieldProblem]:
         if isinstance(self.source, Path):
-            yield from code_findings(self.source, self.function, "function")
+            yield from find_source_problems(self.source, self.function, "function")
 
     @asynccontextmanager
-    async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
+    async def start(
+        self, intents: Sequence[str], pool: ModelPool
+    ) -> AsyncIterator[ClassifyFunction]:
         own: Any = None
 
         def load() -> Any:
-            with blaming(self.name):
+            with translate_user_errors(self.name):
                 return getattr(load_module(self.source), self.function)
 
         def ask(text: str) -> Prediction:
-            with blaming(self.function):
-                answer = result_of(own(text))
+            with translate_user_errors(self.function):
+                answer = resolve_awaitable(own(text))
             if isinstance(answer, Mapping) and answer.keys() & {"intent", "label"}:
                 answer = answer.get("intent", answer.get("label")), answer.get("confidence")
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
-            return prediction(*answer) if is_pair else prediction(answer, None)
+            return parse_prediction(*answer) if is_pair else parse_prediction(answer, None)
 
         async def classify(text: str) -> Prediction:
             try:
-                return await asyncio.wait_for(in_thread(partial(ask, text)), _PATIENCE_S)
+                return await asyncio.wait_for(run_in_thread(partial(ask, text)), _PATIENCE_S)
             except TimeoutError:
                 raise RunFaultError(f"{self.function} took over {_PATIENCE_S} s.") from None
 
         try:
-            own = await in_thread(load)
+            own = await run_in_thread(load)
         except CallFaultError as error:
-            raise InputError(scrub(str(error))) from None
+            raise InputError(redact(str(error))) from None
         yield classify

@@ -8,8 +8,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.config.base import HIDDEN, LONG_TEXT, Config, Finding, Text
-from voicelab_gui.intents.classifiers.base import AMBIGUOUS, Classifier, Classify, Prediction
+from voicelab_gui.config.models.base import HIDDEN, LONG_TEXT, Config, FieldProblem, NonBlankText
+from voicelab_gui.intents.classifiers.base import (
+    AMBIGUOUS,
+    Classifier,
+    ClassifyFunction,
+    Prediction,
+)
 from voicelab_gui.providers.pool import ModelPool
 
 DEFAULT_CUES = {
@@ -23,8 +28,8 @@ _Cue = list[re.Pattern[str]]
 
 
 class Rule(Config):
-    name: Text = Field(title="Intent", description="The label that it gives.")
-    cues: Text = Field(
+    name: NonBlankText = Field(title="Intent", description="The label that it gives.")
+    cues: NonBlankText = Field(
         title="Cues",
         description="Whole words, parted by ; or lines. a/b is either word, and ... is anything.",
         json_schema_extra=LONG_TEXT,
@@ -34,9 +39,9 @@ class Rule(Config):
         cues = (re.split(r"…|\.\.\.", cue) for cue in re.split(r"[;\n]", _composed(self.cues)))
         return [own for cue in cues if (own := [_pattern(part) for part in cue if part.strip()])]
 
-    def review(self) -> Iterator[Finding]:
+    def find_problems(self) -> Iterator[FieldProblem]:
         if not self.patterns():
-            yield Finding(("cues",), "There is no cue here.", "Write a word or a phrase.")
+            yield FieldProblem(("cues",), "There is no cue here.", "Write a word or a phrase.")
 
 
 def _pattern(phrase: str) -> re.Pattern[str]:
@@ -72,7 +77,9 @@ class RuleClassifier(Classifier, title="Keyword rules"):
     )
 
     @asynccontextmanager
-    async def start(self, intents: Sequence[str], pool: ModelPool) -> AsyncIterator[Classify]:
+    async def start(
+        self, intents: Sequence[str], pool: ModelPool
+    ) -> AsyncIterator[ClassifyFunction]:
         cues: dict[str, list[_Cue]] = {}
         for rule in self.rules:
             cues.setdefault(rule.name, []).extend(rule.patterns())

@@ -10,15 +10,15 @@ from typing import Any
 
 import xllamacpp
 
-from voicelab_gui.config.models import EMBEDDED_PREFIX, LanguageModel
+from voicelab_gui.config.models.providers import EMBEDDED_PREFIX, LanguageModel
 from voicelab_gui.core.errors import CallFaultError, InputError
 from voicelab_gui.core.events import Usage
-from voicelab_gui.providers.base import ChatReply, ChatRequest, Meter, OnProgress, OnText
-from voicelab_gui.providers.local import llama_weights, script_tools
-from voicelab_gui.providers.local.catalogue import SOURCES
-from voicelab_gui.providers.local.fetch import fetch
-from voicelab_gui.providers.local.shared import inference_threads, load_once
-from voicelab_gui.providers.prompts import Prompts
+from voicelab_gui.providers.base import ChatReply, ChatRequest, OnProgress, OnText, UsageMeter
+from voicelab_gui.providers.local import llama_weights, tool_calling
+from voicelab_gui.providers.local.catalogue import MODEL_SOURCES
+from voicelab_gui.providers.local.download import download_model
+from voicelab_gui.providers.local.runtime import get_inference_thread_count, load_once
+from voicelab_gui.providers.prompts import PromptRenderer
 
 CONTEXT_TOKENS = 8192
 # Small models wander at higher temperatures, and ramble without a limit.
@@ -27,28 +27,36 @@ _REPLY_TOKENS = 200
 
 
 class LocalChat:
-    def __init__(self, settings: LanguageModel, on_progress: OnProgress, prompts: Prompts) -> None:
+    def __init__(
+        self, settings: LanguageModel, on_progress: OnProgress, prompts: PromptRenderer
+    ) -> None:
         self._settings = settings
         self._prompts = prompts
         name = settings.model
         self._model = load_once(name, lambda: _weights(name, on_progress), _start, on_progress)
 
     async def reply(
-        self, request: ChatRequest, meter: Meter, on_text: OnText | None = None
+        self, request: ChatRequest, meter: UsageMeter, on_text: OnText | None = None
     ) -> ChatReply:
         if not request.tools:
             return ChatReply(await self._generate(request, meter, on_text))
         if request.messages[-1]["role"] == "user":
             line = await self._generate(
-                script_tools.as_script(request, self._prompts, "Agent uses:"), meter, None
+                tool_calling.build_script_request(request, self._prompts, "Agent uses:"),
+                meter,
+                None,
             )
-            if call := script_tools.grounded_call(line, request):
+            if call := tool_calling.parse_grounded_tool_call(line, request):
                 return ChatReply("", [call])
-        reader = script_tools.LineReader(request, on_text)
-        await self._generate(script_tools.as_script(request, self._prompts), meter, reader.feed)
+        reader = tool_calling.ScriptLineParser(request, on_text)
+        await self._generate(
+            tool_calling.build_script_request(request, self._prompts), meter, reader.feed
+        )
         return reader.reply()
 
-    async def _generate(self, request: ChatRequest, meter: Meter, on_text: OnText | None) -> str:
+    async def _generate(
+        self, request: ChatRequest, meter: UsageMeter, on_text: OnText | None
+    ) -> str:
         loop, body = asyncio.get_running_loop(), self._body(request)
         chunks: list[dict[str, Any]] = []
 
@@ -65,11 +73,11 @@ class LocalChat:
 
             server.handle_chat_completions(body, on_chunk)
 
-        await self._model.use(generate, meter)
+        await self._model.run(generate, meter)
         if error := chunks[-1].get("error"):
             raise CallFaultError(f"{self._settings.model} could not answer: {error['message']}")
         tokens = chunks[-1].get("usage", {})
-        meter.used(
+        meter.on_usage(
             Usage(
                 role=meter.role,
                 model=self._settings.model,
@@ -103,13 +111,13 @@ def _text(chunk: dict[str, Any]) -> str:
 
 
 def _weights(name: str, on_progress: OnProgress) -> Path:
-    if source := SOURCES.get(name):
+    if source := MODEL_SOURCES.get(name):
         convert: Callable[[Path, Path], None] = partial(
             llama_weights.convert, quantisation=source.quantisation
         )
         files = llama_weights.FILES
         return (
-            fetch(name, source.repository, source.revision, files, on_progress, convert)
+            download_model(name, source.repository, source.revision, files, on_progress, convert)
             / "model.gguf"
         )
     place = name.removeprefix(EMBEDDED_PREFIX)
@@ -120,7 +128,7 @@ def _weights(name: str, on_progress: OnProgress) -> Path:
         raise InputError(
             f"There is no file {path}. Write local/PATH.gguf or local/OWNER/REPO/FILE.gguf."
         )
-    return fetch(name, "/".join(parts[:2]), "main", parts[2:], on_progress) / path.name
+    return download_model(name, "/".join(parts[:2]), "main", parts[2:], on_progress) / path.name
 
 
 def _start(weights: Path) -> Any:
@@ -130,7 +138,7 @@ def _start(weights: Path) -> Any:
     options.n_parallel = 1
     # Caller, agent and judge alternate; this keeps each one's prompt from being read again.
     options.cache_ram_mib = 1024
-    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = inference_threads()
+    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = get_inference_thread_count()
     options.verbosity = -1
     options.ui = False
     # The server listens on loopback even when used in-process, so lock that door.

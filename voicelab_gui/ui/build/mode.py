@@ -10,33 +10,33 @@ from PySide6.QtCore import QFileSystemWatcher, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from voicelab_gui.config.datafile import first_difference
-from voicelab_gui.config.editing.edits import Step
-from voicelab_gui.config.syntax import read_data
+from voicelab_gui.config.editing.edit_buffer import UndoStep
+from voicelab_gui.config.parsing.data_file import find_first_difference
+from voicelab_gui.config.parsing.formats import read_data_file
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.problems import Problem
-from voicelab_gui.ui.build.commands import FileCommands
-from voicelab_gui.ui.build.document import DocumentPane
-from voicelab_gui.ui.build.problems import ProblemsPane
-from voicelab_gui.ui.build.tree import ProjectTree
-from voicelab_gui.ui.fields import matches, search_field
+from voicelab_gui.ui.build.document_pane import DocumentPane
+from voicelab_gui.ui.build.file_commands import FileCommands
+from voicelab_gui.ui.build.problems_pane import ProblemsPane
+from voicelab_gui.ui.build.project_tree import ProjectTree
 from voicelab_gui.ui.theme import KIND_ICONS, icon
-from voicelab_gui.ui.widgets import (
+from voicelab_gui.ui.widgets.basic import (
     button,
     column,
     empty_state,
     frame,
-    link,
-    menu_button,
+    link_button,
+    make_splitter,
     row,
-    splitter,
+    with_menu,
 )
+from voicelab_gui.ui.widgets.text_fields import matches_query, search_field
 from voicelab_gui.ui.workspace import Workspace
 
 
 class BuildMode(QWidget):
-    wants_showing = Signal()
-    prompt_wanted = Signal(Path)
+    show_requested = Signal()
+    prompt_requested = Signal(Path)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -52,73 +52,77 @@ class BuildMode(QWidget):
         self.tree.addActions(self.file_actions)
         self._watcher = QFileSystemWatcher(self)
 
-        start = self._banner.starter
+        start = self._banner.make_job_callback
         welcome = empty_state(
             "This folder has no tests yet",
             "Paste your agent's prompt to get a draft suite, or connect to it where it runs.\n"
             "The samples need no key. To bring in another tool's files, drop them on this window.",
-            button("Draft from a prompt…", start(self.commands.draft), "auto-fix", "primary"),
+            button("Draft from a prompt…", start(self.commands.draft_suite), "auto-fix", "primary"),
             button("Connect an agent…", start(self.commands.connect_agent), "connection"),
             button("Add the samples", start(self._add_samples)),
-            button("Use the library…", start(partial(self.commands.borrow, "suite"))),
-            button("Import…", start(self.commands.import_chosen)),
+            button("Use the library…", start(partial(self.commands.copy_from_library, "suite"))),
+            button("Import…", start(self.commands.choose_and_import)),
         )
         self._pages = QStackedWidget()
         for page in (empty_state("Opening the project…", ""), welcome, self.document):
             self._pages.addWidget(page)
-        head = row(self.search, menu_button(link("New", None, "plus"), self.new_menu), margin=8)
+        head = row(
+            self.search, with_menu(link_button("New", None, "plus"), self.new_menu), margin=8
+        )
         side = self.sidebar = frame(column(head, self.tree, spacing=0))
         stack = column(self._pages, self.problems, spacing=0)
         stack.setStretch(0, 1)
         main = frame(stack)
         self.setLayout(
-            column(splitter(Qt.Orientation.Horizontal, (side, 250), (main, 900), grows=1))
+            column(
+                make_splitter(Qt.Orientation.Horizontal, (side, 250), (main, 900), stretch_index=1)
+            )
         )
 
         self.search.textChanged.connect(self.tree.search)
         self.search.returnPressed.connect(self._open_first_found)
         down = QShortcut(QKeySequence("Down"), self.search, self.tree.setFocus)
         down.setContext(Qt.ShortcutContext.WidgetShortcut)
-        self.tree.chosen.connect(self.open_file)
-        self.tree.entered.connect(self.document.enter)
-        self.tree.delete_wanted.connect(self.file_actions[-1].trigger)
-        self.commands.open_wanted.connect(self.open_and_enter)
-        self.document.open_wanted.connect(self.open_and_enter)
+        self.tree.file_selected.connect(self.open_file)
+        self.tree.enter_pressed.connect(self.document.focus_field)
+        self.tree.delete_requested.connect(self.file_actions[-1].trigger)
+        self.commands.open_requested.connect(self.open_and_focus)
+        self.document.open_requested.connect(self.open_and_focus)
         self.document.save_button.clicked.connect(start(self.save_all))
-        self.problems.chosen.connect(self.go_to)
-        self._watcher.fileChanged.connect(lambda: self._banner.start(workspace.rescan()))
+        self.problems.problem_selected.connect(self.go_to_problem)
+        self._watcher.fileChanged.connect(lambda: self._banner.start_job(workspace.rescan()))
         workspace.files_changed.connect(self._show_something)
         workspace.scanned.connect(self._watch)
 
     def open_file(self, path: Path) -> None:
         if path not in self._workspace.files:
-            self._banner.warn(f"{path.name} is not one of this project's files.")
+            self._banner.show_error(f"{path.name} is not one of this project's files.")
             return
         if self.document.path != path:
             try:
-                self._workspace.freshen(path)
+                self._workspace.reload_if_changed(path)
                 if path not in self._workspace.files:
                     return
                 self.document.show_file(path)
             except FileError as error:
-                self._banner.warn(str(error))
+                self._banner.show_error(str(error))
                 return
         self._pages.setCurrentWidget(self.document)
-        if self.search.text() and path not in self.tree.shown:
+        if self.search.text() and path not in self.tree.visible_paths:
             self.search.clear()
         self.tree.select(path)
-        self.problems.put_first(path)
+        self.problems.prioritise_file(path)
         self._watch()
 
-    def go_to(self, problem: Problem) -> None:
+    def go_to_problem(self, problem: Problem) -> None:
         if problem.file.suffix == ".md":
-            self.prompt_wanted.emit(problem.file)
+            self.prompt_requested.emit(problem.file)
             return
         self.open_file(problem.file)
         if self.document.path == problem.file:
-            self.document.go_to(problem)
+            self.document.go_to_problem(problem)
 
-    def show_step(self, step: Step) -> None:
+    def show_undo_step(self, step: UndoStep) -> None:
         """Go to what an undo or a redo has just changed."""
         present = [path for path in step.after if path in self._workspace.files]
         revived = [path for path in present if step.before[path] is None]
@@ -128,23 +132,27 @@ class BuildMode(QWidget):
             ]
             self.open_file(path)
             with suppress(FileError):
-                before = read_data(path, step.before[path] or "{}").data
-                self.document.enter(first_difference(before, self._workspace.data(path)))
+                before = read_data_file(path, step.before[path] or "{}").data
+                self.document.focus_field(
+                    find_first_difference(before, self._workspace.parsed_data(path))
+                )
 
     async def save_all(self) -> bool:
         self.document.finish_renaming()
         return await self.commands.save_all()
 
-    def open_and_enter(self, path: Path) -> None:
-        self.wants_showing.emit()
+    def open_and_focus(self, path: Path) -> None:
+        self.show_requested.emit()
         self.open_file(path)
-        self.document.enter()
+        self.document.focus_field()
 
     def _open_first_found(self) -> None:
         """One whose name matches comes before one that only mentions the words."""
         files, query = self._workspace.files, self.search.text()
-        if found := sorted(self.tree.shown, key=lambda path: not matches(query, files[path].name)):
-            self.open_and_enter(found[0])
+        if found := sorted(
+            self.tree.visible_paths, key=lambda path: not matches_query(query, files[path].name)
+        ):
+            self.open_and_focus(found[0])
 
     def _watch(self) -> None:
         """Saving replaces a file, which ends a watch on it."""
@@ -159,21 +167,23 @@ class BuildMode(QWidget):
             action.setEnabled(bool(workspace.files))
         if self.document.path in workspace.files:
             return
-        if files := workspace.of_kind("scenario") or list(workspace.files.values()):
+        if files := workspace.files_of_kind("scenario") or list(workspace.files.values()):
             self.open_file(min(files, key=lambda file: file.name.casefold()).path)
         else:
             self.document.show_file(None)
             self._pages.setCurrentIndex(1)
 
     def _new_menu(self) -> QMenu:
-        menu, commands, start = QMenu("&New", self), self.commands, self._banner.starter
+        menu, commands, start = QMenu("&New", self), self.commands, self._banner.make_job_callback
         for kind, icon_name in KIND_ICONS.items():
             title = f"{kind.capitalize()}…"
             action = menu.addAction(icon(icon_name), title, start(partial(commands.create, kind)))
             if kind == "scenario":
                 action.setShortcuts(QKeySequence.StandardKey.New)
         menu.addSeparator()
-        menu.addAction(icon("auto-fix"), "Suite drafted from a prompt…", start(commands.draft))
+        menu.addAction(
+            icon("auto-fix"), "Suite drafted from a prompt…", start(commands.draft_suite)
+        )
         connection = "Connection to a running agent…"
         menu.addAction(icon("connection"), connection, start(commands.connect_agent))
         comparison = "Comparison of prompts and models…"
@@ -183,7 +193,9 @@ class BuildMode(QWidget):
         )
         library = menu.addMenu(icon("bookshelf"), "From the library")
         for kind in KIND_ICONS:
-            library.addAction(f"{kind.capitalize()}s…", start(partial(commands.borrow, kind)))
+            library.addAction(
+                f"{kind.capitalize()}s…", start(partial(commands.copy_from_library, kind))
+            )
         return menu
 
     def _file_actions(self) -> list[QAction]:
@@ -199,7 +211,9 @@ class BuildMode(QWidget):
             ("&Delete file…", "", self.commands.delete),
         ):
             actions.append(QAction(title, self, shortcut=QKeySequence(keys)))
-            actions[-1].triggered.connect(self._banner.starter(partial(on_open_file, command)))
+            actions[-1].triggered.connect(
+                self._banner.make_job_callback(partial(on_open_file, command))
+            )
         return actions
 
     async def _add_samples(self) -> None:
@@ -207,4 +221,4 @@ class BuildMode(QWidget):
 
         prepare_demo(self._workspace.folder)
         await self._workspace.rescan()
-        self._workspace.edits.adopt("adding the samples", list(self._workspace.files))
+        self._workspace.edits.track_new_files("adding the samples", list(self._workspace.files))

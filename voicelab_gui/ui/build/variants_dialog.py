@@ -7,25 +7,33 @@ from pydantic import ValidationError
 from PySide6.QtGui import QIntValidator
 from PySide6.QtWidgets import QWidget
 
-from voicelab_gui.config.explain import explain
-from voicelab_gui.config.matrix import OWN_PROMPT, Matrix
-from voicelab_gui.config.models import EMBEDDED_PREFIX, LanguageModel
-from voicelab_gui.config.suite import Suite
+from voicelab_gui.config.loading.validation_errors import explain_validation_error
+from voicelab_gui.config.models.matrix import AGENT_PROMPT_PLACEHOLDER, Matrix
+from voicelab_gui.config.models.providers import EMBEDDED_PREFIX, LanguageModel
+from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.fields import TextArea, line_field
-from voicelab_gui.ui.widgets import STRETCH, Remark, column, frame, label, labelled, row
+from voicelab_gui.ui.widgets import dialogs
+from voicelab_gui.ui.widgets.basic import (
+    STRETCH,
+    MessageLabel,
+    column,
+    frame,
+    label,
+    labelled_row,
+    row,
+)
+from voicelab_gui.ui.widgets.text_fields import TextArea, line_field
 from voicelab_gui.ui.workspace import Workspace
 
 _USUAL_REPEATS = 5
 _LABEL_WIDTH = 110
 
 
-def prompted_suite(workspace: Workspace) -> tuple[Path, Suite]:
+def find_suite_with_prompt(workspace: Workspace) -> tuple[Path, Suite]:
     """The chosen suite, or else the first that has an agent with a prompt and a model."""
-    paths = (workspace.chosen_suite, *(file.path for file in workspace.of_kind("suite")))
+    paths = (workspace.selected_suite, *(file.path for file in workspace.files_of_kind("suite")))
     for path in filter(None, paths):
-        if isinstance(suite := workspace.loader.peek(path), Suite) and _prompted(suite):
+        if isinstance(suite := workspace.loader.get_cached(path), Suite) and _prompted(suite):
             return path, suite
     raise InputError(
         "That takes a suite with no errors, whose agent is a prompt on a model. "
@@ -51,21 +59,21 @@ class VariantsDialog(dialogs.Dialog):
         self.repeats = line_field(str(max(suite.repeats, _USUAL_REPEATS)), "Repeats")
         self.repeats.setValidator(QIntValidator(1, 999, self))
         self.repeats.setFixedWidth(70)
-        self.remark = Remark()
+        self.message_label = MessageLabel()
         advice = (
             f'Change a prompt, name a second model, or both. A copy of "{suite.name}" will try '
             "each prompt on each model."
         )
         why = label("Calls for each scenario. More can tell smaller differences apart.", "hint")
-        self.fill(
+        self.set_content(
             label(advice, "hint", wrap=True),
             *(
                 row(*(column(label(f.accessibleName(), "heading"), f) for f in pair), spacing=12)
                 for pair in (self.prompts, self.models)
             ),
-            labelled("Server address", self.server, _LABEL_WIDTH),
-            labelled("Repeats", frame(row(self.repeats, why, STRETCH)), _LABEL_WIDTH),
-            self.remark,
+            labelled_row("Server address", self.server, _LABEL_WIDTH),
+            labelled_row("Repeats", frame(row(self.repeats, why, STRETCH)), _LABEL_WIDTH),
+            self.message_label,
         )
 
     def accept(self) -> None:
@@ -73,10 +81,10 @@ class VariantsDialog(dialogs.Dialog):
             self.matrix = self._matrix()
             Matrix.model_validate(self.matrix)
         except ValidationError as error:
-            _, cause, fix = next(iter(explain(error)))
-            self.remark.say(f"{cause} {fix}", "error")
+            _, cause, fix = next(iter(explain_validation_error(error)))
+            self.message_label.show_message(f"{cause} {fix}", "error")
         except InputError as error:
-            self.remark.say(str(error), "error")
+            self.message_label.show_message(str(error), "error")
         else:
             super().accept()
 
@@ -89,7 +97,7 @@ class VariantsDialog(dialogs.Dialog):
             raise InputError("A and B are the same. Change a prompt, or name a second model.")
         own = self._agent.prompt.strip()
         prompts = [
-            {"name": f"prompt {side}", "text": OWN_PROMPT if text == own else text}
+            {"name": f"prompt {side}", "text": AGENT_PROMPT_PLACEHOLDER if text == own else text}
             for side, text in zip("AB", dict.fromkeys(texts), strict=False)
         ]
         models = list(map(self._model, names))

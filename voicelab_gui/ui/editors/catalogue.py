@@ -4,36 +4,40 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from voicelab_gui.ui.editors.connection import ConnectionTest
-from voicelab_gui.ui.editors.models import ModelEditor, VoiceEditor
-from voicelab_gui.ui.editors.parameters import ParametersEditor
-from voicelab_gui.ui.editors.rows import RowsEditor
-from voicelab_gui.ui.editors.small import SliderEditor, tool_name_editor, words_editor
-from voicelab_gui.ui.editors.suite_size import suite_size
-from voicelab_gui.ui.editors.try_metric import MetricTrial
-from voicelab_gui.ui.editors.try_tool import ToolTrial
-from voicelab_gui.ui.forms.editor import Panel, Surroundings
+from voicelab_gui.ui.editors.connection_panel import ConnectionTestPanel
+from voicelab_gui.ui.editors.model_and_voice import ModelEditor, VoiceEditor
+from voicelab_gui.ui.editors.single_line import (
+    SliderEditor,
+    make_tool_name_editor,
+    make_word_list_editor,
+)
+from voicelab_gui.ui.editors.suite_size import make_suite_size_panel
+from voicelab_gui.ui.editors.tool_parameters import ParametersEditor
+from voicelab_gui.ui.editors.try_metric_panel import TryMetricPanel
+from voicelab_gui.ui.editors.try_tool_panel import TryToolPanel
+from voicelab_gui.ui.editors.variables_table import VariablesTableEditor
+from voicelab_gui.ui.forms.base import EditorContext, PanelSpec
 from voicelab_gui.ui.forms.form import make_editor
 from voicelab_gui.ui.workspace import Workspace
 
 _WIDGETS = {
     "model": ModelEditor,
     "parameters": ParametersEditor,
-    "rows": RowsEditor,
+    "rows": VariablesTableEditor,
     "slider": SliderEditor,
-    "tool-name": tool_name_editor,
+    "tool-name": make_tool_name_editor,
     "voice": VoiceEditor,
-    "words": words_editor,
+    "words": make_word_list_editor,
 }
 _PANELS = {
-    "suite-size": Panel("", suite_size),
-    "test-connection": Panel("", ConnectionTest, follows=True),
-    "try-metric": Panel("Try it on a stored call", MetricTrial),
-    "try-tool": Panel("Try a call", ToolTrial),
+    "suite-size": PanelSpec("", make_suite_size_panel),
+    "test-connection": PanelSpec("", ConnectionTestPanel, is_after_fields=True),
+    "try-metric": PanelSpec("Try it on a stored call", TryMetricPanel),
+    "try-tool": PanelSpec("Try a call", TryToolPanel),
 }
 
 
-def surroundings(
+def make_editor_context(
     workspace: Workspace, path: Path, open_file: Callable[[Path], None] = lambda path: None
-) -> Surroundings:
-    return Surroundings(workspace, path, open_file, partial(make_editor, _WIDGETS), _PANELS)
+) -> EditorContext:
+    return EditorContext(workspace, path, open_file, partial(make_editor, _WIDGETS), _PANELS)

@@ -5,32 +5,32 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from voicelab_gui.config.suite import Suite
-from voicelab_gui.core.problems import counted
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.runner.estimate import METHOD, estimate
-from voicelab_gui.ui.forms.editor import Editor, Surroundings
-from voicelab_gui.ui.widgets import column, frame, label
+from voicelab_gui.config.models.suite import Suite
+from voicelab_gui.core.problems import format_count
+from voicelab_gui.runner.planning.cost_estimate import ESTIMATE_METHOD, estimate_cost
+from voicelab_gui.ui.forms.base import Editor, EditorContext
+from voicelab_gui.ui.widgets.basic import column, frame, label
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.threads import run_in_thread
 
 
-class SizeLabel(QWidget):
+class SuiteSizeLabel(QWidget):
     """Follows the suite that `suite()` gives, each time the project has been checked."""
 
     def __init__(
-        self, workspace: Workspace, suite: Callable[[], object], *, in_full: bool = False
+        self, workspace: Workspace, suite: Callable[[], object], *, detailed: bool = False
     ) -> None:
         super().__init__()
         self._workspace = workspace
         self._suite = suite
         self._shown: object = self
-        self.total = label(role="heading" if in_full else "hint", wrap=in_full)
+        self.total = label(role="heading" if detailed else "hint", wrap=detailed)
         self.total.setMinimumWidth(1)
         self.detail = label(role="muted", wrap=True)
         self.setLayout(column(self.total, self.detail, spacing=2))
-        self.detail.setVisible(in_full)
-        self._in_full = in_full
-        workspace.checked.connect(self.refresh)
+        self.detail.setVisible(detailed)
+        self._in_full = detailed
+        workspace.validated.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
@@ -38,37 +38,40 @@ class SizeLabel(QWidget):
             return
         self._shown = suite
         if isinstance(suite, Suite):
-            self._workspace.banner.start(self._price(suite), expendable=True)
+            self._workspace.banner.start_job(self._price(suite), cancel_on_close=True)
         else:
             self.total.setText("Calls are counted once the suite has no errors." * self._in_full)
             self.detail.clear()
 
     async def _price(self, suite: Suite) -> None:
-        cost = await in_thread(lambda: estimate(suite))
+        cost = await run_in_thread(lambda: estimate_cost(suite))
         if isValid(self) and suite is self._shown:
             self.total.setText(
-                f"{counted(cost.calls, f'{suite.mode} call')} · {cost.cost_in_words}"
+                f"{format_count(cost.calls, f'{suite.mode} call')} · {cost.cost_text}"
             )
-            method = METHOD if cost.cost_usd else ""
+            method = ESTIMATE_METHOD if cost.cost_usd else ""
             self.detail.setText(f"{_factors(suite)} {method}")
             self.setToolTip(method)
 
 
 def _factors(suite: Suite) -> str:
-    scenarios, matrix = suite.chosen_scenarios, suite.matrix
+    scenarios, matrix = suite.selected_scenarios, suite.matrix
     cases = sum(map(matrix.case_count, scenarios))
     variants = sum(map(matrix.agent_count, suite.agents))
     parts = [
-        counted(len(scenarios), "scenario") + f" in {cases:,} cases" * (cases != len(scenarios)),
-        counted(len(suite.agents), "agent")
+        format_count(len(scenarios), "scenario")
+        + f" in {cases:,} cases" * (cases != len(scenarios)),
+        format_count(len(suite.agents), "agent")
         + f" in {variants:,} variants" * (variants != len(suite.agents)),
-        *([counted(len(suite.lines), "line")] if suite.lines[0] else []),
-        counted(suite.repeats, "repeat"),
+        *([format_count(len(suite.line_conditions), "line")] if suite.line_conditions[0] else []),
+        format_count(suite.repeats, "repeat"),
     ]
     return " × ".join(parts) + "."
 
 
-def suite_size(owner: Editor, around: Surroundings) -> QWidget:
-    workspace = around.workspace
-    size = SizeLabel(workspace, lambda: workspace.loader.peek(around.path), in_full=True)
+def make_suite_size_panel(owner: Editor, context: EditorContext) -> QWidget:
+    workspace = context.workspace
+    size = SuiteSizeLabel(
+        workspace, lambda: workspace.loader.get_cached(context.path), detailed=True
+    )
     return frame(column(size, margin=10), "tool")

@@ -7,41 +7,41 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from voicelab_gui.ui.forms.editor import Editor, Slot, Surroundings
-from voicelab_gui.ui.forms.values import as_text
-from voicelab_gui.ui.short_label import ShortLabel
+from voicelab_gui.ui.forms.base import Editor, EditorContext, FieldContainer
+from voicelab_gui.ui.forms.value_editors import format_field_value
 from voicelab_gui.ui.theme import KIND_ICONS
-from voicelab_gui.ui.widgets import (
+from voicelab_gui.ui.widgets.basic import (
     STRETCH,
-    Fold,
+    CollapsibleSection,
+    ElidedLabel,
     column,
     frame,
     icon_button,
-    link,
-    menu_button,
+    link_button,
     row,
+    with_menu,
 )
 
-Command = tuple[str, str, Callable[[], object]]
+ListItemCommand = tuple[str, str, Callable[[], object]]
 """Its title, its keys and what it does."""
 
 
 class FileLink(Editor):
-    def __init__(self, value: str, around: Surroundings) -> None:
+    def __init__(self, value: str, context: EditorContext) -> None:
         super().__init__(value)
-        path = around.file_named(value)
-        file = around.workspace.files.get(path)
+        path = context.resolve_reference(value)
+        file = context.workspace.files.get(path)
         image = KIND_ICONS[file.kind] if file else "file-outline"
-        self.field = link(
-            (file.name if file else value)[:80], lambda: around.open_file(path), image
+        self.field = link_button(
+            (file.name if file else value)[:80], lambda: context.open_file(path), image
         )
         self.field.setToolTip("Open this file")
-        where = ShortLabel(value if file else "", "muted")
+        where = ElidedLabel(value if file else "", "muted")
         self.setLayout(row(self.field, where, STRETCH))
         self.setFocusProxy(self.field)
 
 
-def caption_of(value: dict[str, Any]) -> str:
+def format_item_title(value: dict[str, Any]) -> str:
     """Enough to know a folded object by."""
     for key in ("name", "tool", "model", "text"):
         if value.get(key):
@@ -51,11 +51,13 @@ def caption_of(value: dict[str, Any]) -> str:
     return f"When {text}"[:70] if (text := ", ".join(pairs)) else "New"
 
 
-def gist_of(value: dict[str, Any]) -> str:
+def format_item_summary(value: dict[str, Any]) -> str:
     """What a folded object mostly says, beyond its caption."""
     keys = ("text", "tool", "criterion", "description", "prompt", "error", "returns")
-    found = (value[key] for key in keys if value.get(key) and value[key] != caption_of(value))
-    gist = f"{value['max_ms']} ms" if "max_ms" in value else as_text(next(found, ""))
+    found = (
+        value[key] for key in keys if value.get(key) and value[key] != format_item_title(value)
+    )
+    gist = f"{value['max_ms']} ms" if "max_ms" in value else format_field_value(next(found, ""))
     return ("Never: " if value.get("never") else "") + shorten(gist[:400], 80, placeholder="…")
 
 
@@ -64,41 +66,43 @@ class ListItem(QWidget):
         self,
         make: Callable[[], Editor],
         card: dict[str, Any] | None,
-        commands: list[Command],
+        commands: list[ListItemCommand],
         remove: Callable[[], object],
     ) -> None:
         """With an object for a `card`, its editor is not made until it is opened."""
         super().__init__()
         self._make = make
-        self._slot: Slot | None = None
+        self._slot: FieldContainer | None = None
         menu = QMenu(self)
         for title, keys, command in commands:
             menu.addAction(f"{title}\t{keys}", command)
         self.commands = {keys: command for _, keys, command in commands}
-        self.menu_button = menu_button(
-            icon_button("dots-vertical", "Move or duplicate", None), menu
-        )
+        self.menu_button = with_menu(icon_button("dots-vertical", "Move or duplicate", None), menu)
         controls = (self.menu_button, icon_button("close", "Remove", remove))
-        self.fold = (
-            None if card is None else Fold(caption_of(card), self._build, gist_of(card), controls)
+        self.section = (
+            None
+            if card is None
+            else CollapsibleSection(
+                format_item_title(card), self._build, format_item_summary(card), controls
+            )
         )
-        if self.fold:
-            self.setLayout(column(frame(column(self.fold, margin=6), "card")))
-            self.setFocusProxy(self.fold)
+        if self.section:
+            self.setLayout(column(frame(column(self.section, margin=6), "card")))
+            self.setFocusProxy(self.section)
             return
         layout = row(self._build(), spacing=0)
         layout.setStretch(0, 1)
         for control in controls:
             layout.addWidget(control, alignment=Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)
-        self.setFocusProxy(self.slot())
+        self.setFocusProxy(self.open_container())
 
-    def slot(self) -> Slot:
-        if self.fold:
-            self.fold.open()
+    def open_container(self) -> FieldContainer:
+        if self.section:
+            self.section.expand()
         assert self._slot
         return self._slot
 
-    def _build(self) -> Slot:
-        self._slot = Slot(self._make())
+    def _build(self) -> FieldContainer:
+        self._slot = FieldContainer(self._make())
         return self._slot

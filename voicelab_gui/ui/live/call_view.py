@@ -4,67 +4,107 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QTabWidget, QWidget
 
-from voicelab_gui.call.booth import BoothState
+from voicelab_gui.call.human_takeover import TakeoverState
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import OUTCOMES, Verdict
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.store.calls import CallFolder
-from voicelab_gui.store.runs import PlannedCall, RunFolder
-from voicelab_gui.ui.live.booth_bar import BoothBar
-from voicelab_gui.ui.live.diagnosis import WhyButton
-from voicelab_gui.ui.live.reuse import ask_for_fork, save_as_test
-from voicelab_gui.ui.live.sound_panel import SoundPanel
-from voicelab_gui.ui.live.transcript import Transcript
-from voicelab_gui.ui.live.verdict import VerdictPane
-from voicelab_gui.ui.short_label import ShortLabel
-from voicelab_gui.ui.widgets import Choices, button, column, frame, label, row, splitter
+from voicelab_gui.store.call_folder import CallFolder
+from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.ui.live.audio_panel import AudioPanel
+from voicelab_gui.ui.live.call_dialogs import ask_for_fork, save_as_test
+from voicelab_gui.ui.live.takeover_bar import TakeoverBar
+from voicelab_gui.ui.live.transcript_view import TranscriptView
+from voicelab_gui.ui.live.verdict_pane import VerdictPane
+from voicelab_gui.ui.widgets.basic import (
+    ComboBox,
+    ElidedLabel,
+    button,
+    column,
+    frame,
+    label,
+    make_splitter,
+    row,
+)
+from voicelab_gui.ui.widgets.jobs import JobButton
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.workflows.diagnosis import diagnose_call_job
 
 _POLL_MS = 80
 
 
-class CallView(QWidget):
-    run_wanted = Signal(object)
-    test_made = Signal(Path)
+class DiagnoseButton(QFrame):
+    """Choosing another call cancels it. The steps that it finished are stored as runs."""
 
-    def __init__(self, workspace: Workspace, booth: BoothBar | None = None) -> None:
+    def __init__(self, workspace: Workspace, run: RunFolder, call: PlannedCall) -> None:
+        super().__init__()
+        self._arguments = run.path, call.id, workspace.folder
+        self.button = JobButton(
+            "Why did it fail?", "stethoscope", workspace, self._diagnose, success_role=""
+        )
+        self.button.setToolTip("Calls again as text, on a clean line and on its own line")
+        self.setLayout(column(self.button, self.button.message_label))
+
+    async def _diagnose(self) -> str:
+        return (
+            await self.button.run_in_subprocess(diagnose_call_job, *self._arguments)
+        ).summary_text
+
+
+class CallView(QWidget):
+    run_requested = Signal(object)
+    test_created = Signal(Path)
+
+    def __init__(self, workspace: Workspace, takeover_bar: TakeoverBar | None = None) -> None:
         super().__init__()
         self._workspace = workspace
-        self.booth = booth
+        self.takeover_bar = takeover_bar
         self.can_take_over = True
         self.take_over_button = button("Take over", None, "account-voice", "primary")
         self.take_over_button.setToolTip("Speak or type in the caller's place (Ctrl+M)")
         self.save_button = button(
             "Save as test…",
-            workspace.banner.starter(self._save_as_test),
+            workspace.banner.make_job_callback(self._save_as_test),
             "content-save-plus-outline",
         )
-        self.attempt = Choices("Attempt")
-        self.attempt.setMinimumWidth(130)
-        self.attempt.activated.connect(self._show_attempt)
-        self._title = ShortLabel(role="heading")
-        self.head = row(self._title, self.attempt, self.take_over_button, self.save_button)
-        self.head.setStretch(0, 1)
-        self.head.setContentsMargins(14, 6, 14, 2)
-        self.transcript, self.verdict = Transcript(), VerdictPane()
+        self.attempt_picker = ComboBox("Attempt")
+        self.attempt_picker.setMinimumWidth(130)
+        self.attempt_picker.activated.connect(self._show_attempt)
+        self._title = ElidedLabel(role="heading")
+        self.header_layout = row(
+            self._title, self.attempt_picker, self.take_over_button, self.save_button
+        )
+        self.header_layout.setStretch(0, 1)
+        self.header_layout.setContentsMargins(14, 6, 14, 2)
+        self.transcript, self.verdict_pane = TranscriptView(), VerdictPane()
         self.tabs = QTabWidget(tabBarAutoHide=True)
         self.tabs.addTab(self.transcript, "Transcript")
-        self.sound = SoundPanel(workspace, self)
-        self.waveform, self.transport = self.sound.waveform, self.sound.transport
-        talk = frame(column(self.head, self.tabs, *[booth] * bool(booth), spacing=0), "panel")
-        self._middle = splitter(Qt.Orientation.Vertical, (talk, 400), (self.sound, 220), grows=0)
+        self.audio_panel = AudioPanel(workspace, self)
+        self.waveform, self.playback_controls = (
+            self.audio_panel.waveform,
+            self.audio_panel.playback_controls,
+        )
+        talk = frame(
+            column(self.header_layout, self.tabs, *[takeover_bar] * bool(takeover_bar), spacing=0),
+            "panel",
+        )
+        self._middle = make_splitter(
+            Qt.Orientation.Vertical, (talk, 400), (self.audio_panel, 220), stretch_index=0
+        )
         self.setLayout(
             column(
-                splitter(
-                    Qt.Orientation.Horizontal, (self._middle, 680), (self.verdict, 280), grows=0
+                make_splitter(
+                    Qt.Orientation.Horizontal,
+                    (self._middle, 680),
+                    (self.verdict_pane, 280),
+                    stretch_index=0,
                 )
             )
         )
 
         self.record = CallRecord([])
-        self.shown: tuple[RunFolder, PlannedCall] | None = None
+        self.current_call: tuple[RunFolder, PlannedCall] | None = None
         self._attempts: list[CallFolder] = []
         self._status = "waiting"
         self._offset = 0
@@ -74,117 +114,129 @@ class CallView(QWidget):
         self._poller.timeout.connect(self._catch_up)
 
         self.transcript.turn_chosen.connect(self.go_to_turn)
-        self.verdict.turn_chosen.connect(self.go_to_turn)
-        self.transport.moved.connect(self._show_moment)
-        self.transcript.fork_wanted.connect(self._start_fork)
-        self.waveform.menu_wanted.connect(self._offer_menu)
-        self.sound.grown.connect(self._poller.start)
+        self.verdict_pane.turn_chosen.connect(self.go_to_turn)
+        self.playback_controls.position_changed.connect(self._show_moment)
+        self.transcript.fork_requested.connect(self._start_fork)
+        self.waveform.menu_requested.connect(self._offer_menu)
+        self.audio_panel.tracks_loaded.connect(self._poller.start)
 
     @property
     def folder(self) -> CallFolder:
-        return self._attempts[self.attempt.currentIndex()]
+        return self._attempts[self.attempt_picker.currentIndex()]
 
-    def show_booth(self, state: BoothState) -> None:
+    def show_takeover_state(self, state: TakeoverState) -> None:
         """For the call that is in view."""
-        assert self.shown and self.booth
-        run, call = self.shown
-        was_held = self.booth.state.held
-        self.booth.show_state(
-            state, spoken=self._spoken, can_hand_back=run.info.caller_type(call) != "human"
+        assert self.current_call and self.takeover_bar
+        run, call = self.current_call
+        was_held = self.takeover_bar.state.held
+        self.takeover_bar.show_state(
+            state, is_voice=self._spoken, can_hand_back=run.info.caller_type(call) != "human"
         )
-        self.transport.stand_aside(state.microphone_open)
-        for shortcut in self.sound.shortcuts:
+        self.playback_controls.set_suspended(state.microphone_open)
+        for shortcut in self.audio_panel.shortcuts:
             shortcut.setEnabled(not state.held)  # Space is push to talk then.
         if state.held != was_held:
             self.set_status(self._status)
 
     def show_call(self, run: RunFolder, call: PlannedCall, status: str) -> None:
-        self.shown, self._attempts, self._status = (run, call), run.attempts(call.id), status
+        self.current_call, self._attempts, self._status = (run, call), run.attempts(call.id), status
         count = len(self._attempts)
-        self.attempt.clear()
-        self.attempt.addItems([f"Attempt {number + 1} of {count}" for number in range(count)])
-        self.attempt.setCurrentIndex(count - 1)
+        self.attempt_picker.clear()
+        self.attempt_picker.addItems(
+            [f"Attempt {number + 1} of {count}" for number in range(count)]
+        )
+        self.attempt_picker.setCurrentIndex(count - 1)
         self._title.setText(f"{call.scenario}  ·  {call.agent}  ·  repeat {call.repeat}")
         self._show_attempt()
 
     def set_status(self, status: str) -> None:
-        assert self.shown
-        run, call = self.shown
+        assert self.current_call
+        run, call = self.current_call
         if len(run.attempts(call.id)) > len(self._attempts):
             self.show_call(run, call, status)
             return
         self._status = status
-        is_over, is_held = status in OUTCOMES, bool(self.booth and self.booth.state.held)
+        is_over, is_held = (
+            status in OUTCOMES,
+            bool(self.takeover_bar and self.takeover_bar.state.held),
+        )
         self.take_over_button.setVisible(status == "calling" and self.can_take_over and not is_held)
-        self.attempt.setVisible(len(self._attempts) > 1)
-        self.attempt.setEnabled(is_over)
+        self.attempt_picker.setVisible(len(self._attempts) > 1)
+        self.attempt_picker.setEnabled(is_over)
         self.save_button.setVisible(self._can_reuse)
         self._poller.start()
         self._catch_up()
         if is_over and not self._is_damaged:
             self._conclude(run, call)
         elif not self._is_damaged:
-            brief = self.record.opening.brief.caller_notes if is_held else ""
-            self.verdict.show_pending(status, run.info.metric_names(call), brief)
-        self.verdict.show_figures(self.record, priced=not run.is_read_only)
+            brief = self.record.start_event.brief.caller_notes if is_held else ""
+            self.verdict_pane.show_pending(status, run.info.metric_names(call), brief)
+        self.verdict_pane.show_statistics(self.record, is_usage_complete=not run.is_read_only)
 
     def go_to_turn(self, number: int) -> None:
         self.tabs.setCurrentWidget(self.transcript)
-        self.transport.seek(self.record.turns[number].start)
+        self.playback_controls.seek(self.record.turns[number].start)
         self.transcript.highlight(number)
 
     def release(self) -> None:
         self._poller.stop()
-        self.sound.release()
-        self.shown = None
+        self.audio_panel.release()
+        self.current_call = None
 
     @property
     def _can_reuse(self) -> bool:
-        is_ours = self.shown is not None and not self.shown[0].is_read_only
+        is_ours = self.current_call is not None and not self.current_call[0].is_read_only
         return is_ours and self._status in OUTCOMES and self.folder == self._attempts[-1]
 
     @property
     def _can_fork(self) -> bool:
-        return self._can_reuse and self.shown is not None and not self.shown[0].info.is_imported
+        return (
+            self._can_reuse
+            and self.current_call is not None
+            and not self.current_call[0].info.is_imported
+        )
 
     def _show_attempt(self) -> None:
-        assert self.shown
-        run = self.shown[0]
+        assert self.current_call
+        run = self.current_call[0]
         spoken, self._offset, self.record = run.info.mode == "voice", 0, CallRecord([])
         self._is_damaged = False
-        self.transcript.begin(live=self._status not in OUTCOMES)
-        self.sound.begin(self.folder, spoken=spoken, foreign=run.is_read_only)
-        has_sound = spoken and bool(self.folder.playable() or not run.is_read_only)
+        self.transcript.reset(live=self._status not in OUTCOMES)
+        self.audio_panel.load_call(self.folder, is_voice=spoken, is_external=run.is_read_only)
+        has_sound = spoken and bool(self.folder.playable_tracks() or not run.is_read_only)
         if has_sound != self._spoken:  # Otherwise the user's own division stands.
             self._spoken = has_sound
             self._middle.setSizes([400, 220] if has_sound else [480, 140])
         self.set_status(self._status)
 
     def _conclude(self, run: RunFolder, call: PlannedCall) -> None:
-        verdict = run.verdict_in(self.folder)
+        verdict = run.load_folder_verdict(self.folder)
         extras: list[QWidget] = [
-            label(text, "warning", wrap=True) for text in self.folder.missing(self.record)
+            label(text, "warning", wrap=True)
+            for text in self.folder.describe_missing_files(self.record)
         ]
         if self._can_fork:
-            self.transcript.offer_forks()
-            if verdict.outcome == "fail" and self._spoken and not self.folder.had_a_person():
-                extras.append(WhyButton(self._workspace, run, call))
-        self.verdict.show_verdict(verdict, *extras)
-        self.sound.finish(verdict, foreign=run.is_read_only)
+            self.transcript.show_fork_buttons()
+            if verdict.outcome == "fail" and self._spoken and not self.folder.has_human_turn():
+                extras.append(DiagnoseButton(self._workspace, run, call))
+        self.verdict_pane.show_verdict(verdict, *extras)
+        self.audio_panel.finish(verdict, is_external=run.is_read_only)
         self._poller.start()
 
     async def _save_as_test(self) -> None:
-        if self.shown and (path := await save_as_test(self, self._workspace, *self.shown)):
-            self.test_made.emit(path)
+        if self.current_call and (
+            path := await save_as_test(self, self._workspace, *self.current_call)
+        ):
+            self.test_created.emit(path)
 
     def _start_fork(self, turn: int) -> None:
         async def fork() -> None:
-            if self.shown and (
-                request := await ask_for_fork(self, self._workspace, *self.shown, turn)
+            if self.current_call and (
+                request := await ask_for_fork(self, self._workspace, *self.current_call, turn)
             ):
-                self.run_wanted.emit(request)
+                self.run_requested.emit(request)
 
-        self._workspace.banner.start(fork())
+        self._workspace.banner.start_job(fork())
 
     def _offer_menu(self, seconds: float) -> None:
         if self._can_fork and self.record.turns:
@@ -197,20 +249,24 @@ class CallView(QWidget):
             menu.popup(QCursor.pos())
 
     def _catch_up(self) -> None:
-        assert self.shown
+        assert self.current_call
         try:
-            events, self._offset = self.folder.events(self._offset)
-            record = self.folder.checked([*self.record.events, *events]) if events else self.record
+            events, self._offset = self.folder.read_events(self._offset)
+            record = (
+                self.folder.build_record([*self.record.events, *events]) if events else self.record
+            )
         except InputError as error:
             self._poller.stop()
             self._is_damaged = True
-            self.verdict.show_verdict(Verdict(outcome="error", reason=str(error)))
+            self.verdict_pane.show_verdict(Verdict(outcome="error", reason=str(error)))
             return
         if events:
             self.record = record
-            self.transcript.take(events, record)
-            self.verdict.show_figures(record, priced=not self.shown[0].is_read_only)
-        if not self.sound.catch_up(record, self._status) and self._status != "calling":
+            self.transcript.add_events(events, record)
+            self.verdict_pane.show_statistics(
+                record, is_usage_complete=not self.current_call[0].is_read_only
+            )
+        if not self.audio_panel.read_new_audio(record, self._status) and self._status != "calling":
             self._poller.stop()
 
     def _show_moment(self, seconds: float) -> None:

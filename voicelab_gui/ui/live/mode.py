@@ -6,20 +6,18 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QListView, QStackedWidget, QWidget
 
-from voicelab_gui.call.booth import BoothState, Command
-from voicelab_gui.core.errors import CANCELLED
+from voicelab_gui.call.human_takeover import TakeoverCommand, TakeoverState
 from voicelab_gui.core.outcomes import OUTCOMES
-from voicelab_gui.core.threads import in_thread
 from voicelab_gui.runner import updates
-from voicelab_gui.runner.process import EngineProcess
+from voicelab_gui.runner.ipc.engine_client import EngineProcess
 from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.store.runs import RunFolder, find_runs
-from voicelab_gui.ui.live.booth_bar import BoothBar
-from voicelab_gui.ui.live.call_list import CallList
+from voicelab_gui.store.run_folder import RunFolder, find_runs
 from voicelab_gui.ui.live.call_view import CallView
-from voicelab_gui.ui.live.run_notes import RunNotes, RunTotals
-from voicelab_gui.ui.widgets import Choices, column, empty_state, frame, label, splitter
+from voicelab_gui.ui.live.sidebar import CallListModel, RunNotes, RunTotals
+from voicelab_gui.ui.live.takeover_bar import TakeoverBar
+from voicelab_gui.ui.widgets.basic import ComboBox, column, empty_state, frame, label, make_splitter
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.threads import run_in_thread
 
 _LINGER_MS = 120
 """So that a verdict and the next call are not drawn in one go, which would stall the window."""
@@ -27,17 +25,17 @@ _LINGER_MS = 120
 
 class RunMode(QWidget):
     running_changed = Signal(bool)
-    person_wanted = Signal()
-    run_wanted = Signal(object)
-    resume_wanted = Signal(Path)
-    test_made = Signal(Path)
+    takeover_started = Signal()
+    run_requested = Signal(object)
+    resume_requested = Signal(Path)
+    test_created = Signal(Path)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._project = workspace.folder
         self._banner = banner = workspace.banner
-        self._held: dict[str, BoothState] = {}
+        self._held: dict[str, TakeoverState] = {}
         """The calls that are waiting on the person. The first is the one in view."""
         self._engine: EngineProcess | None = None
         self.run: RunFolder | None = None
@@ -50,17 +48,17 @@ class RunMode(QWidget):
         self._lingering = QTimer(self, singleShot=True, interval=_LINGER_MS)
         self._lingering.timeout.connect(self._move_on)
 
-        self.run_picker = Choices("Stored runs")
+        self.run_picker = ComboBox("Stored runs")
         self.run_picker.setPlaceholderText("No runs yet")
         self.run_picker.activated.connect(
-            lambda: banner.start(self.open_run(Path(self.run_picker.currentData())))
+            lambda: banner.start_job(self.open_run(Path(self.run_picker.currentData())))
         )
-        self.tally = label(role="muted", wrap=True)
+        self.counts_label = label(role="muted", wrap=True)
         self.notes = RunNotes()
-        self.notes.resume_wanted.connect(
-            lambda: self.run and self.resume_wanted.emit(self.run.path)
+        self.notes.resume_requested.connect(
+            lambda: self.run and self.resume_requested.emit(self.run.path)
         )
-        self.calls = CallList()
+        self.calls = CallListModel()
         self.list = QListView(uniformItemSizes=True)
         self.list.setIconSize(QSize(20, 20))
         self.list.setAccessibleName("Calls")
@@ -68,11 +66,11 @@ class RunMode(QWidget):
         self.list.setModel(self.calls)
         self.list.selectionModel().currentChanged.connect(self._show_call)
         self.list.pressed.connect(self._stop_following)
-        self.booth = BoothBar(workspace, self._send)
-        self.view = CallView(workspace, self.booth)
-        self.view.take_over_button.clicked.connect(self.take_over_or_hand_back)
-        self.view.test_made.connect(self.test_made)
-        self.view.run_wanted.connect(self.run_wanted)
+        self.takeover_bar = TakeoverBar(workspace, self._send)
+        self.call_view = CallView(workspace, self.takeover_bar)
+        self.call_view.take_over_button.clicked.connect(self.take_over_or_hand_back)
+        self.call_view.test_created.connect(self.test_created)
+        self.call_view.run_requested.connect(self.run_requested)
         self._idle = empty_state(
             "No calls yet",
             "Choose a suite above and press Run. You will see and hear each call here.",
@@ -82,41 +80,47 @@ class RunMode(QWidget):
             "Models are fetched the first time only. The calls begin once they are loaded.",
         )
         self._pages = QStackedWidget()
-        for page in (self._idle, self._starting, self.view):
+        for page in (self._idle, self._starting, self.call_view):
             self._pages.addWidget(page)
-        head = column(label("Runs", "heading"), self.run_picker, self.tally, self.notes, margin=8)
+        head = column(
+            label("Runs", "heading"), self.run_picker, self.counts_label, self.notes, margin=8
+        )
         side = frame(column(head, self.list, spacing=0))
         self.setLayout(
-            column(splitter(Qt.Orientation.Horizontal, (side, 250), (self._pages, 960), grows=1))
+            column(
+                make_splitter(
+                    Qt.Orientation.Horizontal, (side, 250), (self._pages, 960), stretch_index=1
+                )
+            )
         )
 
     @property
-    def running(self) -> bool:
+    def is_running(self) -> bool:
         return self._engine is not None
 
-    async def look_around(self) -> None:
+    async def refresh(self) -> None:
         """Find the stored runs, and show the latest."""
         runs = await self._list_runs()
-        if runs and not self.running and self.run is None:
+        if runs and not self.is_running and self.run is None:
             await self.open_run(runs[0].path)
 
     async def execute(self, request: RunRequest) -> None:
         self._engine, self._early_notes = EngineProcess(request), []
-        self.view.can_take_over = not request.is_on_cluster
+        self.call_view.can_take_over = not request.is_on_cluster
         self._set_running(True)
         self._clear()
         self._pages.setCurrentWidget(self._starting)
-        self._banner.progress("Starting the engine", None)
+        self._banner.show_progress("Starting the engine", None)
         try:
             await self._engine.run(self._take)
             if run := self.run:
-                self.notes.show_run(run, await in_thread(lambda: RunTotals.read(run)))
+                self.notes.show_run(run, await run_in_thread(lambda: RunTotals.read(run)))
                 # The notes make the list shorter, once they have been laid out.
                 QTimer.singleShot(0, self, lambda: self.list.scrollTo(self.list.currentIndex()))
         finally:
             self._engine = None
             for call_id in list(self._held):
-                self._show_booth(call_id, BoothState())
+                self._show_booth(call_id, TakeoverState())
             self._set_running(False)
         await self._list_runs()
 
@@ -125,12 +129,14 @@ class RunMode(QWidget):
             self._engine.stop()
 
     def take_over_or_hand_back(self) -> None:
-        if self.view.can_take_over:
+        if self.call_view.can_take_over:
             self._send("hand_back" if self._held else "take_over")
-        elif self.running:
-            self._banner.tell("A call on the cluster cannot be taken over. Run it here for that.")
+        elif self.is_running:
+            self._banner.show_message(
+                "A call on the cluster cannot be taken over. Run it here for that."
+            )
 
-    def shut(self) -> None:
+    def shutdown(self) -> None:
         """The window is closing: hang up, and show nothing more."""
         self._is_shut = True
         self.stop()
@@ -141,21 +147,21 @@ class RunMode(QWidget):
             run = RunFolder.open(path)
             return (
                 run,
-                [run.verdict(call.id).outcome for call in run.info.calls],
+                [run.load_verdict(call.id).outcome for call in run.info.calls],
                 RunTotals.read(run),
             )
 
-        run, outcomes, totals = await in_thread(read)
-        if not self.running and not self._is_shut:
+        run, outcomes, totals = await run_in_thread(read)
+        if not self.is_running and not self._is_shut:
             self._show_run(run, outcomes, totals)
             self._select(next((n for n, outcome in enumerate(outcomes) if outcome != "pass"), 0))
 
-    def _take(self, update: updates.Update) -> None:
+    def _take(self, update: updates.RunUpdate) -> None:
         if self._is_shut:
             return
         match update:
-            case updates.Working():
-                self._banner.progress(update.text, update.fraction)
+            case updates.ProgressUpdate():
+                self._banner.show_progress(update.text, update.fraction)
             case updates.RunStarted():
                 self._banner.end_progress()
                 self._follows = True
@@ -173,31 +179,37 @@ class RunMode(QWidget):
             case updates.CallScored():
                 self._banner.end_progress()
                 self._set_status(update.call_id, update.verdict.outcome)
-            case updates.BoothChanged():
+            case updates.TakeoverChanged():
                 self._banner.end_progress()  # Typing can load a voice in mid-call.
                 self._show_booth(update.call_id, update.state)
-            case updates.RunOver():
-                self._conclude(update.trouble)
+            case updates.RunEnded():
+                self._conclude(update.stop_reason, was_cancelled=update.was_cancelled)
 
     def _send(self, action: str, **details: Any) -> None:
-        if self._engine and self.view.shown:
-            self._engine.send(Command(call_id=self.view.shown[1].id, action=action, **details))
+        if self._engine and self.call_view.current_call:
+            self._engine.send(
+                TakeoverCommand(call_id=self.call_view.current_call[1].id, action=action, **details)
+            )
 
-    def _show_booth(self, call_id: str, state: BoothState) -> None:
+    def _show_booth(self, call_id: str, state: TakeoverState) -> None:
         is_new, self._held[call_id] = state.held and call_id not in self._held, state
         if not state.held:
             del self._held[call_id]
         self.list.setEnabled(not self._held)
-        if self.view.shown and self.view.shown[1].id == call_id and not state.held:
-            self.view.show_booth(state)
+        if (
+            self.call_view.current_call
+            and self.call_view.current_call[1].id == call_id
+            and not state.held
+        ):
+            self.call_view.show_takeover_state(state)
         if self._held and not self._is_shut:
             first = next(iter(self._held))
             self._select([call.id for call in self.calls.calls].index(first))
-            self.view.show_booth(self._held[first])
+            self.call_view.show_takeover_state(self._held[first])
         if is_new:
-            self.person_wanted.emit()
+            self.takeover_started.emit()
 
-    def _conclude(self, trouble: str | None) -> None:
+    def _conclude(self, trouble: str | None, *, was_cancelled: bool) -> None:
         self._banner.end_progress()
         if self.run:
             self.run.info = RunFolder.open(self.run.path).info
@@ -205,21 +217,21 @@ class RunMode(QWidget):
             offer = " Press Resume to finish the run." * bool(
                 self.run and self.run.info.can_be_resumed
             )
-            self._banner.tell(trouble + offer, "notice" if trouble == CANCELLED else "trouble")
+            self._banner.show_message(trouble + offer, "notice" if was_cancelled else "trouble")
         if self.run is None:
             self._pages.setCurrentWidget(self._idle)
             return
         for call, status in zip(self.calls.calls, self.calls.statuses, strict=True):
             if status not in OUTCOMES:
-                self._set_status(call.id, self.run.verdict(call.id).outcome)
+                self._set_status(call.id, self.run.load_verdict(call.id).outcome)
         if self._follows and "fail" in self.calls.statuses:
             self._select(self.calls.statuses.index("fail"))
 
     def _set_status(self, call_id: str, status: str) -> None:
         number, current = self.calls.set_status(call_id, status), self.list.currentIndex().row()
-        self.tally.setText(self.calls.tally())
+        self.counts_label.setText(self.calls.format_counts())
         if number == current:
-            self.view.set_status(status)
+            self.call_view.set_status(status)
         elif status == "calling" and self._can_move_on:
             self._latest_begun = number
             if not self._lingering.isActive():
@@ -227,7 +239,7 @@ class RunMode(QWidget):
 
     @property
     def _can_move_on(self) -> bool:
-        is_free = self._follows and not self._held and self.running and self.run is not None
+        is_free = self._follows and not self._held and self.is_running and self.run is not None
         return is_free and self.calls.statuses[self.list.currentIndex().row()] in OUTCOMES
 
     def _move_on(self) -> None:
@@ -241,9 +253,9 @@ class RunMode(QWidget):
     def _clear(self) -> None:
         self.run = None
         self._lingering.stop()
-        self.view.release()
+        self.call_view.release()
         self.calls.load([], [])
-        self.tally.clear()
+        self.counts_label.clear()
         self.notes.show_run(None)
         self.run_picker.setCurrentIndex(-1)
 
@@ -253,7 +265,7 @@ class RunMode(QWidget):
         self._clear()
         self.run = run
         self.calls.load(run.info.calls, statuses)
-        self.tally.setText(self.calls.tally())
+        self.counts_label.setText(self.calls.format_counts())
         self.notes.show_run(run, totals)
         self._point_picker_at(run)
 
@@ -263,7 +275,7 @@ class RunMode(QWidget):
         self.run_picker.setCurrentIndex(self.run_picker.findData(str(run.path)))
 
     async def _list_runs(self) -> list[RunFolder]:
-        runs = await in_thread(lambda: find_runs(self._project))
+        runs = await run_in_thread(lambda: find_runs(self._project))
         self.run_picker.clear()
         self.run_picker.setPlaceholderText("Choose a run" if runs else "No runs yet")
         for run in runs:
@@ -278,9 +290,11 @@ class RunMode(QWidget):
 
     def _show_call(self, index: QModelIndex) -> None:
         if self.run and index.isValid():
-            self._pages.setCurrentWidget(self.view)
+            self._pages.setCurrentWidget(self.call_view)
             number = index.row()
-            self.view.show_call(self.run, self.calls.calls[number], self.calls.statuses[number])
+            self.call_view.show_call(
+                self.run, self.calls.calls[number], self.calls.statuses[number]
+            )
 
     def _stop_following(self, index: QModelIndex) -> None:
         self._follows = self.calls.statuses[index.row()] == "calling"
@@ -288,4 +302,4 @@ class RunMode(QWidget):
 
 def _run_title(run: RunFolder) -> str:
     info = run.info
-    return f"{info.started.astimezone():%d %b %H:%M:%S} · {info.name} · {info.mode} · {info.result}"
+    return f"{info.started.astimezone():%d %b %H:%M:%S} · {info.name} · {info.mode} · {info.result_text}"

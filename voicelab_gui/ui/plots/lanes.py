@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from voicelab_gui.analysis.moments import gaps_and_overlaps
-from voicelab_gui.analysis.timing import spoken
-from voicelab_gui.audio.peaks import PEAK_SECONDS, Peaks
+from voicelab_gui.analysis.highlights import find_gaps_and_overlaps
+from voicelab_gui.analysis.timing import find_spoken_spans
+from voicelab_gui.audio.plot_data import PEAK_SECONDS, WaveformPeaks
 from voicelab_gui.core.events import SPEAKERS, Speaker
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.ui.theme import colours
+from voicelab_gui.ui.theme import current_colours
 
 _LABEL_WIDTH = 38
 _MARK = 5
@@ -27,12 +27,12 @@ class Lane:
     kind: Literal["wave", "spectrum", "turns"]
     title: str
     height: float
-    sources: Sequence[tuple[Speaker | None, Peaks]] = ()
+    sources: Sequence[tuple[Speaker | None, WaveformPeaks]] = ()
     """A track with no speaker holds both."""
 
 
 @dataclass
-class Marks:
+class TimelineMarks:
     """Starts and ends, by what they are: a speaker, "pauses" or "overlaps"."""
 
     record: CallRecord
@@ -40,7 +40,7 @@ class Marks:
 
     def __post_init__(self) -> None:
         record = self.record
-        self.gaps, self.overlaps = gaps_and_overlaps(record)
+        self.gaps, self.overlaps = find_gaps_and_overlaps(record)
         found: dict[str, list[tuple[float, float]]] = {
             "pauses": [(each.start, each.end) for each in self.gaps],
             "overlaps": [(each.start, each.end) for each in self.overlaps],
@@ -49,12 +49,18 @@ class Marks:
             turns = [(turn.start, turn.end) for turn in record.turns_by(who) if not turn.spans]
             found[who] = [
                 *turns,
-                *((start, end) for start, end, turn in spoken(record, who) if turn.spans),
+                *(
+                    (start, end)
+                    for start, end, turn in find_spoken_spans(record, who)
+                    if turn.spans
+                ),
             ]
         self.spans = {name: np.array(each, float).reshape(-1, 2) for name, each in found.items()}
-        self.tools = np.array([call.at for call in record.tool_calls], float)
+        self.tool_call_times = np.array([call.at for call in record.tool_calls], float)
 
-    def covered(self, name: str, left: float, right: float, width: int) -> NDArray[np.bool_]:
+    def covered_columns(
+        self, name: str, left: float, right: float, width: int
+    ) -> NDArray[np.bool_]:
         """Which columns it touches. A text message takes no time, and still gets one."""
         starts, ends = np.floor((self.spans[name].T - left) * width / (right - left)).astype(int)
         steps = np.zeros(width + 1, int)
@@ -63,7 +69,9 @@ class Marks:
         return np.cumsum(steps[:-1]) > 0
 
 
-def outline(peaks: Peaks, left: float, right: float, width: int) -> NDArray[np.float32]:
+def compute_envelope(
+    peaks: WaveformPeaks, left: float, right: float, width: int
+) -> NDArray[np.float32]:
     """The tallest peak in each column, or -1 where the track has none."""
     edges = np.floor(np.linspace(left, right, width + 1) / PEAK_SECONDS).astype(int)
     inside = (edges[:-1] >= 0) & (edges[:-1] < len(peaks.values))
@@ -73,14 +81,14 @@ def outline(peaks: Peaks, left: float, right: float, width: int) -> NDArray[np.f
     return tallest
 
 
-class Lanes(pg.GraphicsObject):  # type: ignore[misc]
+class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.lanes: list[Lane] = []
-        self.marks = Marks(CallRecord([]))
+        self.marks = TimelineMarks(CallRecord([]))
         self.hidden: set[str] = set()
 
-    def tops(self) -> list[float]:
+    def lane_edges(self) -> list[float]:
         """Of each lane, and then the bottom of the last."""
         return [0.0, *np.cumsum([lane.height for lane in self.lanes]).tolist()]
 
@@ -106,12 +114,14 @@ class Lanes(pg.GraphicsObject):  # type: ignore[misc]
     def _pixels(
         self, left: float, right: float, width: int, height: int, mark: int
     ) -> NDArray[np.uint32]:
-        theme, tops = colours(), self.tops()
+        theme, tops = current_colours(), self.lane_edges()
         ink = {
             name: QColor(getattr(theme, name)).rgb()
             for name in ("panel", "band", "pause", "caller", "agent", "caution", "text", "muted")
         }
-        on = {name: self.marks.covered(name, left, right, width) for name in self.marks.spans}
+        on = {
+            name: self.marks.covered_columns(name, left, right, width) for name in self.marks.spans
+        }
         shown = {name: columns & (name not in self.hidden) for name, columns in on.items()}
         pixels = np.empty((height, width), np.uint32)
         pixels[:] = np.where(shown["pauses"], ink["band"], ink["panel"])
@@ -121,7 +131,9 @@ class Lanes(pg.GraphicsObject):  # type: ignore[misc]
             if lane.kind == "turns":
                 rows[2:middle, shown["caller"]] = ink["caller"]
                 rows[middle:-2, shown["agent"]] = ink["agent"]
-                columns = np.floor((self.marks.tools - left) * width / (right - left)).astype(int)
+                columns = np.floor(
+                    (self.marks.tool_call_times - left) * width / (right - left)
+                ).astype(int)
                 for step in (
                     range(-mark, mark + 1) if "tools" not in self.hidden and middle > mark else ()
                 ):
@@ -130,7 +142,7 @@ class Lanes(pg.GraphicsObject):  # type: ignore[misc]
                     ).ravel()
                     rows[middle + step, near[(near >= 0) & (near < width)]] = ink["text"]
             for who, peaks in lane.sources if lane.kind == "wave" else ():
-                tallest = outline(peaks, left, right, width)
+                tallest = compute_envelope(peaks, left, right, width)
                 reach = np.where(tallest < 0, -1, tallest * (middle - 1))
                 colour = np.select(
                     [shown["agent"], shown["caller"]], [ink["agent"], ink["caller"]], ink["muted"]
@@ -151,16 +163,16 @@ class Lanes(pg.GraphicsObject):  # type: ignore[misc]
         theirs, others = np.full(width, who in self.hidden), np.zeros(width, bool)
         for speaker in () if who or self.hidden.isdisjoint(SPEAKERS) else SPEAKERS:
             (theirs if speaker in self.hidden else others)[
-                self.marks.covered(speaker, left, right, width)
+                self.marks.covered_columns(speaker, left, right, width)
             ] = True
         theirs[others] = False
         return theirs
 
     def _write_lengths(self, painter: QPainter, view: QRectF, area: QRectF) -> None:
-        theme, font, per_second = colours(), painter.font(), area.width() / view.width()
+        theme, font, per_second = current_colours(), painter.font(), area.width() / view.width()
         font.setPixelSize(11)
         painter.setFont(font)
-        half = area.height() * self.lanes[-1].height / self.tops()[-1] / 2
+        half = area.height() * self.lanes[-1].height / self.lane_edges()[-1] / 2
         for name, top, height in (("caller", 2, 1), ("agent", 1, 1), ("pauses", 2, 1)):
             spans = self.marks.spans[name]
             seen = (spans.clip(view.left(), view.right()) - view.left()) * per_second + area.left()

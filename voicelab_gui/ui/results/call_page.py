@@ -7,24 +7,24 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.state import Comparison
-from voicelab_gui.store.runs import PlannedCall, RunFolder
-from voicelab_gui.ui.fields import TextArea
+from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.live.call_view import CallView
-from voicelab_gui.ui.results.tables import add_later
-from voicelab_gui.ui.results.trace import TraceView
-from voicelab_gui.ui.theme import STATUS_WORDS, status_icon
-from voicelab_gui.ui.widgets import (
-    Choices,
-    Page,
+from voicelab_gui.ui.results.trace_view import TraceView
+from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
+from voicelab_gui.ui.widgets.basic import (
+    ComboBox,
+    ScrollPage,
     column,
     empty_state,
     frame,
     label,
+    make_selectable,
     row,
-    selectable,
 )
+from voicelab_gui.ui.widgets.tables import add_lazy_tabs
+from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.state_diff import StateComparer
 
 _LONGEST_TEXT = 20_000
 _MOST_DIFFERENCES = 200
@@ -43,20 +43,20 @@ class CallPage(CallView):
         """Each of the `repeats` comes with its outcome."""
         super().__init__(workspace)
         self._run, self._call = run, call
-        self.repeat = Choices("Repeat")
-        self.repeat.setMinimumWidth(190)
+        self.repeat_picker = ComboBox("Repeat")
+        self.repeat_picker.setMinimumWidth(190)
         for each, outcome in repeats:
-            self.repeat.addItem(
+            self.repeat_picker.addItem(
                 status_icon(outcome),
-                f"Repeat {each.repeat}: {STATUS_WORDS[outcome].lower()}",
+                f"Repeat {each.repeat}: {STATUS_LABELS[outcome].lower()}",
                 each.id,
             )
-        self._own = self.repeat.findData(call.id)
-        self.repeat.setCurrentIndex(self._own)
-        self.repeat.activated.connect(self._choose_repeat)
-        self.head.insertWidget(1, self.repeat)
-        self.repeat.setVisible(len(repeats) > 1)
-        self.pages = add_later(
+        self._own = self.repeat_picker.findData(call.id)
+        self.repeat_picker.setCurrentIndex(self._own)
+        self.repeat_picker.activated.connect(self._choose_repeat)
+        self.header_layout.insertWidget(1, self.repeat_picker)
+        self.repeat_picker.setVisible(len(repeats) > 1)
+        self.pages = add_lazy_tabs(
             self.tabs,
             {
                 "Trace": self._trace,
@@ -65,24 +65,24 @@ class CallPage(CallView):
                 "Settings": self._settings,
             },
         )
-        self.attempt.activated.connect(self._forget_pages)
+        self.attempt_picker.activated.connect(self._forget_pages)
         self.show_call(run, call, repeats[self._own][1])
 
     def hideEvent(self, event: object) -> None:
-        self.transport.pause()
+        self.playback_controls.pause()
 
     def _forget_pages(self) -> None:
         for page in self.pages.values():
-            page.forget()
+            page.invalidate()
 
     def _choose_repeat(self) -> None:
-        chosen = self.repeat.currentData()
-        self.repeat.setCurrentIndex(self._own)  # This page is kept, and stays this call's.
+        chosen = self.repeat_picker.currentData()
+        self.repeat_picker.setCurrentIndex(self._own)  # This page is kept, and stays this call's.
         self.repeat_chosen.emit(chosen)
 
     def _trace(self) -> QWidget:
         view = TraceView(self.record)
-        view.moment_chosen.connect(self.transport.seek)
+        view.time_chosen.connect(self.playback_controls.seek)
         return view
 
     def _state(self) -> QWidget:
@@ -104,10 +104,10 @@ class CallPage(CallView):
                 if each.get("type") in ("final_state", "task_completion")
             ),
         ]
-        scores = self._run.verdict_in(self.folder).scores
+        scores = self._run.load_folder_verdict(self.folder).scores
         if expected is None:
             first, found = (
-                ("Before the call", self.record.opening.initial_state),
+                ("Before the call", self.record.start_event.initial_state),
                 ["No state is expected."],
             )
         elif any(scores[name].status == "pass" for name in names if name in scores):
@@ -121,7 +121,7 @@ class CallPage(CallView):
             ]
             first, found = (
                 ("Expected", expected),
-                own or list(Comparison().differences(expected, actual)),
+                own or list(StateComparer().find_differences(expected, actual)),
             )
         panes = (
             ("Differences", "\n".join(found[:_MOST_DIFFERENCES]) or "None."),
@@ -131,7 +131,7 @@ class CallPage(CallView):
         return frame(row(*(_pane(*each) for each in panes), margin=8, spacing=8))
 
     def _brief(self) -> QWidget:
-        brief, page = self.record.opening.brief, Page()
+        brief, page = self.record.start_event.brief, ScrollPage()
         for title, text in (
             ("Goal", brief.caller_goal),
             (
@@ -143,7 +143,7 @@ class CallPage(CallView):
         ):
             page.add(label(title, "heading"))
             page.add(
-                selectable(
+                make_selectable(
                     label(
                         text[:_LONGEST_TEXT] or "None was recorded.",
                         "" if text else "hint",
@@ -155,7 +155,7 @@ class CallPage(CallView):
 
     def _settings(self) -> QWidget:
         call, info = self._call, self._run.info
-        settings = self._run.settings.of_call(call.scenario, call.agent, call.axes)
+        settings = self._run.settings.call_settings(call.scenario, call.agent, call.axes)
         made = (
             {}
             if self._run.is_read_only
@@ -165,7 +165,7 @@ class CallPage(CallView):
 
 
 def _pane(title: str, text: str) -> QFrame:
-    area = TextArea(text, title, code=True)
+    area = TextArea(text, title, monospace=True)
     area.setReadOnly(True)
     return frame(column(label(title, "heading"), area, spacing=4))
 

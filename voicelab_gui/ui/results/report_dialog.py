@@ -5,17 +5,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from voicelab_gui.core.files import slug
-from voicelab_gui.core.problems import counted, short_path
-from voicelab_gui.core.threads import in_thread
+from voicelab_gui.core.problems import format_count, shorten_path
 from voicelab_gui.reports.report import Report
-from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.widgets import STRETCH, Choices, label, labelled
+from voicelab_gui.ui.widgets import dialogs
+from voicelab_gui.ui.widgets.basic import STRETCH, ComboBox, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.workflows.reporting import Form, write_reports
+from voicelab_gui.util.files import slugify
+from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.results.catalogue import IndexedRun
+from voicelab_gui.workflows.results.report_files import ReportFormat, write_reports
 
-_FORMS: list[tuple[Form, str, str]] = [
+_FORMS: list[tuple[ReportFormat, str, str]] = [
     ("html", "html", "HTML: one file with charts and transcripts"),
     ("markdown", "md", "Markdown: a summary for a pull request"),
     ("csv", "csv", "CSV: a row for each call"),
@@ -26,13 +26,18 @@ _FORMS: list[tuple[Form, str, str]] = [
 class ReportDialog(dialogs.Dialog):
     def __init__(self, parent: QWidget, about: str) -> None:
         super().__init__(parent, "Report", "Save…", (520, 190))
-        self.form, self.audio = Choices("Format"), QCheckBox("With the calls' audio")
-        self.form.addItems([title for _, _, title in _FORMS])
-        self.form.currentIndexChanged.connect(lambda number: self.audio.setEnabled(number == 0))
-        self.fill(
+        self.format_picker, self.audio_checkbox = (
+            ComboBox("Format"),
+            QCheckBox("With the calls' audio"),
+        )
+        self.format_picker.addItems([title for _, _, title in _FORMS])
+        self.format_picker.currentIndexChanged.connect(
+            lambda number: self.audio_checkbox.setEnabled(number == 0)
+        )
+        self.set_content(
             label(about, wrap=True),
-            labelled("Format", self.form, 60),
-            labelled("", self.audio, 60),
+            labelled_row("Format", self.format_picker, 60),
+            labelled_row("", self.audio_checkbox, 60),
             STRETCH,
         )
 
@@ -49,15 +54,18 @@ async def make_report(
         if baseline
         else ", the later compared with the earlier" * (len(runs) == 2)
     )
-    dialog = ReportDialog(parent.window(), f"Of {counted(len(runs), 'run')}{against}.")
-    if not await dialogs.answered(dialog):
+    dialog = ReportDialog(parent.window(), f"Of {format_count(len(runs), 'run')}{against}.")
+    if not await dialogs.run_dialog(dialog):
         return
-    (form, suffix, _), audio = _FORMS[dialog.form.currentIndex()], dialog.audio.isChecked()
-    suggestion = workspace.folder / f"{slug(runs[-1].head.name)}-report.{suffix}"
-    if path := await dialogs.ask_where_to_save(parent, "Save the report", suggestion):
-        workspace.banner.progress("Writing the report", None)
-        report = await in_thread(
+    (form, suffix, _), audio = (
+        _FORMS[dialog.format_picker.currentIndex()],
+        dialog.audio_checkbox.isChecked(),
+    )
+    suggestion = workspace.folder / f"{slugify(runs[-1].summary.name)}-report.{suffix}"
+    if path := await dialogs.ask_output_path(parent, "Save the report", suggestion):
+        workspace.banner.show_progress("Writing the report", None)
+        report = await run_in_thread(
             lambda: Report([run.folder for run in runs], baseline.folder if baseline else None)
         )
-        await in_thread(partial(write_reports, report, {form: path}, audio=audio))
-        workspace.banner.tell(f"Wrote {short_path(path)}.")
+        await run_in_thread(partial(write_reports, report, {form: path}, audio=audio))
+        workspace.banner.show_message(f"Wrote {shorten_path(path)}.")

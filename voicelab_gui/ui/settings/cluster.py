@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QLineEdit
 
-from voicelab_gui.ui.widgets import Page, frame, label, labelled
+from voicelab_gui.ui.widgets.basic import ScrollPage, frame, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace
 
 _ADVICE = (
@@ -14,16 +14,16 @@ _ADVICE = (
 )
 
 
-class ClusterPage(Page):
+class ClusterPage(ScrollPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(margin=18, spacing=12)
         self._workspace = workspace
         self.address = QLineEdit(workspace.settings.cluster, placeholderText="tcp://10.0.0.5:8786")
         self.address.setAccessibleName("Scheduler's address")
-        self.address.editingFinished.connect(workspace.banner.starter(self._keep))
+        self.address.editingFinished.connect(workspace.banner.make_job_callback(self._keep))
         self.add(label(_ADVICE[0], "hint", wrap=True))
-        self.add(frame(labelled("Scheduler", self.address, 96))).setMaximumWidth(760)
+        self.add(frame(labelled_row("Scheduler", self.address, 96))).setMaximumWidth(760)
         self.add(label(_ADVICE[1], "hint", wrap=True))
 
     async def _keep(self) -> None:
-        self._workspace.keep_settings(cluster=self.address.text().strip())
+        self._workspace.update_settings(cluster=self.address.text().strip())

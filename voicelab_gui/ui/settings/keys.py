@@ -6,21 +6,30 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem
 
-from voicelab_gui.config.models import LanguageModel, Models
+from voicelab_gui.config.models.providers import LanguageModel, Models
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.threads import in_thread
 from voicelab_gui.providers import keys
-from voicelab_gui.ui.fields import line_field
 from voicelab_gui.ui.theme import status_icon
-from voicelab_gui.ui.widgets import STRETCH, Page, Remark, button, frame, label, labelled, row
+from voicelab_gui.ui.widgets.basic import (
+    STRETCH,
+    MessageLabel,
+    ScrollPage,
+    button,
+    frame,
+    label,
+    labelled_row,
+    row,
+)
+from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.workflows.doctor import USUAL_KEYS, variables_needed
+from voicelab_gui.util.threads import run_in_thread
+from voicelab_gui.workflows.doctor.checks import DEFAULT_KEY_VARIABLES, find_required_key_variables
 
 _WIDEST = 860
 _WHERE = {"environment": "In the environment", ".env": "In .env", "keyring": "In the keyring"}
 
 
-class KeysPage(Page):
+class KeysPage(ScrollPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(margin=18, spacing=10)
         self._workspace = workspace
@@ -35,12 +44,12 @@ class KeysPage(Page):
         self.list.setColumnWidth(1, 220)
         self.list.setFixedHeight(210)
         self.list.currentItemChanged.connect(self._choose)
-        self.variable = line_field(purpose="Variable", placeholder="OPENAI_API_KEY")
+        self.variable = line_field(accessible_name="Variable", placeholder="OPENAI_API_KEY")
         self.variable.textChanged.connect(self._fit)
-        self.key = line_field(purpose="Key", placeholder="Paste the key")
+        self.key = line_field(accessible_name="Key", placeholder="Paste the key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        self.remark = Remark()
-        start = workspace.banner.starter
+        self.message_label = MessageLabel()
+        start = workspace.banner.make_job_callback
         self.remove_button = button("Remove", start(partial(self._change, None)))
         actions = row(
             button("Keep in the keyring", start(partial(self._change, "keyring")), role="primary"),
@@ -56,29 +65,32 @@ class KeysPage(Page):
         for part in (
             label(advice, "hint", wrap=True),
             self.list,
-            *(frame(labelled(title, field, 70)) for title, field in fields),
-            self.remark,
+            *(frame(labelled_row(title, field, 70)) for title, field in fields),
+            self.message_label,
         ):
             self.add(part).setMaximumWidth(_WIDEST)
         self._fit()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._workspace.banner.start(self._list(), expendable=True)
+        self._workspace.banner.start_job(self._list(), cancel_on_close=True)
 
     async def _list(self) -> None:
         workspace, settings = self._workspace, self._workspace.settings
-        await workspace.check()
-        documents = [each for path in workspace.files if (each := workspace.loader.peek(path))]
+        await workspace.validate()
+        documents = [
+            each for path in workspace.files if (each := workspace.loader.get_cached(path))
+        ]
         own = (
             Models.model_validate(settings.models),
             LanguageModel.model_validate(settings.agent_model),
         )
-        needed = variables_needed([*documents, *own])
+        needed = find_required_key_variables([*documents, *own])
         names = sorted(
-            {*needed, *USUAL_KEYS, *self._sources}, key=lambda name: (name not in needed, name)
+            {*needed, *DEFAULT_KEY_VARIABLES, *self._sources},
+            key=lambda name: (name not in needed, name),
         )
-        self._sources = await in_thread(
-            lambda: {name: keys.source_of(name, workspace.folder) for name in names}
+        self._sources = await run_in_thread(
+            lambda: {name: keys.find_key_source(name, workspace.folder) for name in names}
         )
         self.list.blockSignals(True)
         self.list.clear()
@@ -115,20 +127,20 @@ class KeysPage(Page):
             if place and not key:
                 raise InputError("Paste the key first.")
             if place == "keyring":
-                await in_thread(partial(keys.keep_in_keyring, name, key))
+                await run_in_thread(partial(keys.save_to_keyring, name, key))
             elif place:
-                keys.keep_in_env_file(name, key, project)
+                keys.save_to_env_file(name, key, project)
             elif source := self._sources.get(name):
-                await in_thread(partial(keys.forget_key, name, source, project))
+                await run_in_thread(partial(keys.delete_key, name, source, project))
         except InputError as error:
-            self.remark.say(str(error), "error")
+            self.message_label.show_message(str(error), "error")
             return
         self.key.clear()
         self._sources.setdefault(name)
         await self._list()
         if place and (first := self._sources[name]) != place:
-            self.remark.say(
+            self.message_label.show_message(
                 f"Kept, but the one {_WHERE.get(first or '', '').lower()} comes first.", "warning"
             )
         else:
-            self.remark.say(f"{name} is {'set' if place else 'removed'}.", "good")
+            self.message_label.show_message(f"{name} is {'set' if place else 'removed'}.", "good")

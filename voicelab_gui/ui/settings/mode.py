@@ -7,7 +7,7 @@ from voicelab_gui.ui.settings.cluster import ClusterPage
 from voicelab_gui.ui.settings.keys import KeysPage
 from voicelab_gui.ui.settings.models import ModelsPage
 from voicelab_gui.ui.settings.prompts import PromptsPage
-from voicelab_gui.ui.widgets import column, label, with_role
+from voicelab_gui.ui.widgets.basic import column, label, with_role
 from voicelab_gui.ui.workspace import Workspace
 
 
@@ -33,4 +33,4 @@ class SettingsMode(QFrame):
 
     def show_prompt(self, name: str) -> None:
         self.tabs.setCurrentWidget(self.prompts)
-        self.prompts.choose(name)
+        self.prompts.select_prompt(name)

@@ -5,12 +5,12 @@ from typing import Any
 from pydantic import Field, ValidationError
 from PySide6.QtWidgets import QWidget
 
-from voicelab_gui.config.explain import explain
-from voicelab_gui.config.models import LanguageModel, Models
-from voicelab_gui.core.problems import Problem, counted
-from voicelab_gui.ui.editors.catalogue import surroundings
-from voicelab_gui.ui.forms.form import Form
-from voicelab_gui.ui.widgets import button, column, label, row
+from voicelab_gui.config.loading.validation_errors import explain_validation_error
+from voicelab_gui.config.models.providers import LanguageModel, Models
+from voicelab_gui.core.problems import Problem, format_count
+from voicelab_gui.ui.editors.catalogue import make_editor_context
+from voicelab_gui.ui.forms.form import SchemaForm
+from voicelab_gui.ui.widgets.basic import button, column, label, row
 from voicelab_gui.ui.workspace import Workspace
 
 
@@ -27,21 +27,21 @@ class ModelsPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.form = Form()
+        self.form = SchemaForm()
         settings, self._place = workspace.settings, workspace.folder / "settings"
         agent = {"agent": settings.agent_model} if settings.agent_model else {}
         self.form.load(
             _Roles.model_json_schema(),
             settings.models | agent,
-            surroundings(workspace, self._place),
+            make_editor_context(workspace, self._place),
         )
-        self.form.edited.connect(workspace.banner.starter(self._keep))
+        self.form.edited.connect(workspace.banner.make_job_callback(self._keep))
         advice = (
             "New suites and drafts start with these. Each suite names its own models, so that it "
             "runs the same here and in CI."
         )
         self.apply_button = button(
-            "Use in this project's suites", workspace.banner.starter(self._apply)
+            "Use in this project's suites", workspace.banner.make_job_callback(self._apply)
         )
         head = row(label(advice, "hint", wrap=True), self.apply_button, spacing=16)
         head.setStretch(0, 1)
@@ -54,7 +54,7 @@ class ModelsPage(QWidget):
         try:
             _Roles.model_validate(roles)
         except ValidationError as error:
-            faults = explain(error)
+            faults = explain_validation_error(error)
             self.form.show_problems(
                 [Problem(self._place, cause, fix, place=at) for at, cause, fix in faults]
             )
@@ -62,14 +62,14 @@ class ModelsPage(QWidget):
             return
         self.form.show_problems([])
         self.apply_button.setEnabled(True)
-        self._workspace.keep_settings(agent_model=roles.pop("agent", {}), models=roles)
+        self._workspace.update_settings(agent_model=roles.pop("agent", {}), models=roles)
 
     async def _apply(self) -> None:
         workspace = self._workspace
-        change, suites = workspace.begin(), workspace.of_kind("suite")
+        change, suites = workspace.begin_change(), workspace.files_of_kind("suite")
         for suite in suites:
             change.set_field(suite.path, "models", workspace.settings.models)
-        workspace.apply("using the models", change.texts)
-        workspace.banner.tell(
-            f"These models are now in {counted(len(suites), 'suite')}. Save to keep that."
+        workspace.apply_edit("using the models", change.texts)
+        workspace.banner.show_message(
+            f"These models are now in {format_count(len(suites), 'suite')}. Save to keep that."
         )

@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QApplication
 
 from voicelab_gui import __version__
 from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.ui.memory import recall, remember_visit
 from voicelab_gui.ui.shell import layout
-from voicelab_gui.ui.shell.base_window import BaseWindow, FirstStep, Opening
-from voicelab_gui.ui.shell.log import Log, collecting
-from voicelab_gui.ui.shell.loop import run_in_qt
-from voicelab_gui.ui.shell.welcome import WelcomeWindow
-from voicelab_gui.ui.shell.window import MainWindow
-from voicelab_gui.ui.theme import app_icon, apply_theme, follow_system
+from voicelab_gui.ui.shell.base_window import BaseWindow, StartupAction, WindowRequest
+from voicelab_gui.ui.shell.event_loop import run_in_qt
+from voicelab_gui.ui.shell.log import SessionLog, capture_logs
+from voicelab_gui.ui.shell.main_window import MainWindow
+from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
+from voicelab_gui.ui.theme import app_icon, apply_theme, follow_system_theme
+from voicelab_gui.ui.window_state import load_window_state, save_recent_project
 
 
-def show_window(project: Path | None, first_run: RunRequest | None = None) -> None:
+def run_app(project: Path | None, first_run: RunRequest | None = None) -> None:
     """With no project, the welcome page. Returns when the user has quit."""
     app = QApplication(["voicelab"])
     app.setOrganizationName("voicelab")
@@ -27,43 +27,43 @@ def show_window(project: Path | None, first_run: RunRequest | None = None) -> No
     app.setDesktopFileName("voicelab")
     app.setWindowIcon(app_icon())
     # Release 0.1.0 kept the theme in Qt's own settings.
-    apply_theme(recall().theme or str(QSettings().value("theme", "system")))
-    follow_system()
+    apply_theme(load_window_state().theme or str(QSettings().value("theme", "system")))
+    follow_system_theme()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     first_step = (lambda window: window.launcher.run(first_run)) if first_run else None
-    run_in_qt(app, show_windows(Opening(project, first_step)))
+    run_in_qt(app, run_windows(WindowRequest(project, first_step)))
 
 
-async def show_windows(opening: Opening | None) -> None:
-    with collecting(log := Log()):
+async def run_windows(opening: WindowRequest | None) -> None:
+    with capture_logs(log := SessionLog()):
         while opening:
             window: BaseWindow = (
-                _project_window(opening.project, opening.first_step, log)
+                _project_window(opening.project, opening.startup_action, log)
                 if opening.project
                 else WelcomeWindow(log)
             )
-            layout.restore_place(window)
+            layout.restore_geometry(window)
             window.show()
             await window.wait_closed()
-            layout.keep_place(window)
+            layout.save_geometry(window)
             if isinstance(window, MainWindow):
-                remember_visit(layout.visit_of(window))
-            opening = window.upcoming
+                save_recent_project(layout.capture_project_state(window))
+            opening = window.next_window
             window.deleteLater()
 
 
-def _project_window(project: Path, first_step: FirstStep | None, log: Log) -> MainWindow:
-    log.hide_env_files([project])
-    window, visit = MainWindow(project, log), recall().visit_to(project)
+def _project_window(project: Path, first_step: StartupAction | None, log: SessionLog) -> MainWindow:
+    log.add_env_file_secrets([project])
+    window, visit = MainWindow(project, log), load_window_state().find_recent_project(project)
 
     async def begin() -> None:
-        remember_visit(visit)
-        await window.opened
+        save_recent_project(visit)
+        await window.open_task
         if not window.is_closed:
             if first_step:
                 await first_step(window)
             else:
-                layout.take_up(window, visit)
+                layout.restore_project_state(window, visit)
 
-    window.banner.start(begin())
+    window.banner.start_job(begin())
     return window

@@ -10,32 +10,32 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
-from voicelab_gui.ui.banner import Banner
-from voicelab_gui.ui.focus import move_focus
-from voicelab_gui.ui.shell.log import Log
+from voicelab_gui.ui.shell.log import SessionLog
+from voicelab_gui.ui.widgets.banner import Banner
+from voicelab_gui.ui.widgets.tab_order import move_focus
 
 if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.window import MainWindow
+    from voicelab_gui.ui.shell.main_window import MainWindow
 
-USUAL_SIZE = (1280, 720)
-FirstStep = Callable[["MainWindow"], Coroutine[Any, Any, object]]
+DEFAULT_WINDOW_SIZE = (1280, 720)
+StartupAction = Callable[["MainWindow"], Coroutine[Any, Any, object]]
 
 
 @dataclass(frozen=True)
-class Opening:
+class WindowRequest:
     project: Path | None
     """None for the welcome page."""
-    first_step: FirstStep | None = None
+    startup_action: StartupAction | None = None
 
 
 class BaseWindow(QMainWindow):
-    def __init__(self, project: Path | None, log: Log | None) -> None:
+    def __init__(self, project: Path | None, log: SessionLog | None) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.resize(*USUAL_SIZE)
-        self.project, self.log, self.banner = project, log or Log(), Banner()
-        self.upcoming: Opening | None = None
+        self.resize(*DEFAULT_WINDOW_SIZE)
+        self.project, self.log, self.banner = project, log or SessionLog(), Banner()
+        self.next_window: WindowRequest | None = None
         """What to open once this window has closed."""
         self._closed = asyncio.Event()
 
@@ -48,11 +48,11 @@ class BaseWindow(QMainWindow):
         await self._closed.wait()
         await self.banner.finish_jobs()
 
-    async def leave_for(self, opening: Opening) -> None:
-        self.upcoming = opening
+    async def close_and_open(self, request: WindowRequest) -> None:
+        self.next_window = request
         self.close()
 
-    async def take_files(self, paths: list[Path]) -> None:
+    async def open_dropped_files(self, paths: list[Path]) -> None:
         """Those that were dropped on the window."""
         raise NotImplementedError
 
@@ -74,4 +74,4 @@ class BaseWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)  # With a move, the source would delete it.
         urls = event.mimeData().urls()
         if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
-            self.banner.start(self.take_files(paths))
+            self.banner.start_job(self.open_dropped_files(paths))

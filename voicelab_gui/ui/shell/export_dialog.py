@@ -7,21 +7,21 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from voicelab_gui.core.threads import in_thread
-from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.fields import line_field
-from voicelab_gui.ui.jobs import JobButton
-from voicelab_gui.ui.widgets import (
+from voicelab_gui.ui.widgets import dialogs
+from voicelab_gui.ui.widgets.basic import (
     STRETCH,
-    Choices,
+    ComboBox,
     column,
     frame,
     icon_button,
     label,
-    labelled,
+    labelled_row,
     row,
 )
+from voicelab_gui.ui.widgets.jobs import JobButton
+from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.threads import run_in_thread
 
 _LABEL_WIDTH = 96
 _FORMS = {
@@ -44,40 +44,42 @@ class ExportDialog(dialogs.Dialog):
         self._suite, self._folder = suite, workspace.folder
         self._save = save
         self.report = ""
-        self.form = Choices("Export as")
+        self.format_picker = ComboBox("Export as")
         for name, (title, _) in _FORMS.items():
-            self.form.addItem(title, name)
+            self.format_picker.addItem(title, name)
         self._about = label(role="muted", wrap=True)
-        self.file = line_field(purpose="File")
+        self.file = line_field(accessible_name="File")
         browse = icon_button(
-            "folder-outline", "Choose where", lambda: workspace.banner.start(self._browse())
+            "folder-outline", "Choose where", lambda: workspace.banner.start_job(self._browse())
         )
         self.install_from = line_field(
-            purpose="Install from",
+            accessible_name="Install from",
             placeholder="A git URL of Voice Lab. Empty leaves it to a CI variable.",
         )
-        self._install_row = frame(labelled("Install from", self.install_from, _LABEL_WIDTH))
-        self.ok.deleteLater()
-        self.ok = job = JobButton(
+        self._install_row = frame(labelled_row("Install from", self.install_from, _LABEL_WIDTH))
+        self.ok_button.deleteLater()
+        self.ok_button = job = JobButton(
             "Save and export" if workspace.edits.unsaved else "Export",
             "export",
             workspace,
             self._export,
             primary=True,
         )
-        self.cancel.setText("Close")
-        self.fill(
-            labelled("Export as", frame(column(self.form, self._about, spacing=3)), _LABEL_WIDTH),
-            labelled("File", frame(row(self.file, browse)), _LABEL_WIDTH),
+        self.cancel_button.setText("Close")
+        self.set_content(
+            labelled_row(
+                "Export as", frame(column(self.format_picker, self._about, spacing=3)), _LABEL_WIDTH
+            ),
+            labelled_row("File", frame(row(self.file, browse)), _LABEL_WIDTH),
             self._install_row,
-            job.remark,
+            job.message_label,
             STRETCH,
         )
-        self.form.currentIndexChanged.connect(self._fit)
+        self.format_picker.currentIndexChanged.connect(self._fit)
         self._fit()
 
     def _fit(self) -> None:
-        form = self.form.currentData()
+        form = self.format_picker.currentData()
         self._about.setText(_FORMS[form][1])
         self._install_row.setVisible(form in ("github", "gitlab"))
         if not self.file.isModified():
@@ -95,21 +97,24 @@ class ExportDialog(dialogs.Dialog):
             self.file.setModified(True)
 
     async def _export(self) -> str:
-        from voicelab_gui.workflows.export import export_suite
-        from voicelab_gui.workflows.export_voice_lab import export_voice_lab
+        from voicelab_gui.workflows.export.suite import export_suite
+        from voicelab_gui.workflows.export.voice_lab import export_voice_lab
 
         if not await self._save():
             return ""
-        form, out = self.form.currentData(), self._out()
+        form, out = self.format_picker.currentData(), self._out()
         if form == "voice-lab":
             question = f"Replace {out.name}, and any eval_metrics.json beside it?"
-            replace = out.exists() and bool(await dialogs.choose(self, question, "Replace"))
-            done = await in_thread(partial(export_voice_lab, self._suite, out, replace=replace))
-            lines = [f"Exported to {out}.", *dict.fromkeys(each.advice for each in done.warnings)]
+            replace = out.exists() and bool(await dialogs.ask_choice(self, question, "Replace"))
+            done = await run_in_thread(partial(export_voice_lab, self._suite, out, replace=replace))
+            lines = [
+                f"Exported to {out}.",
+                *dict.fromkeys(each.message_with_fix for each in done.warnings),
+            ]
         else:
             source = self.install_from.text().strip() or None
             job: dict[str, Any] = {} if form == "plain" else {"ci": form, "install_from": source}
-            done = await in_thread(partial(export_suite, self._suite, out, **job))
+            done = await run_in_thread(partial(export_suite, self._suite, out, **job))
             lines = [
                 f"Exported to {out}, with the job {done.job}."
                 if done.job

@@ -4,29 +4,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.runner.source import trial_suite
-from voicelab_gui.ui import dialogs
+from voicelab_gui.runner.planning.suite_source import trial_suite
+from voicelab_gui.runner.request import RunOptions, RunRequest, ScenarioTrial, UnfinishedRun
 from voicelab_gui.ui.shell.export_dialog import ExportDialog
+from voicelab_gui.ui.widgets import dialogs
 
 if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.window import MainWindow
+    from voicelab_gui.ui.shell.main_window import MainWindow
 
 _BUSY = "A run is going on. Stop it, or wait for it to end."
 
 
-class Launcher:
+class RunLauncher:
     def __init__(self, window: "MainWindow") -> None:
         self._window, self._workspace, self._banner = window, window.workspace, window.banner
         self._build, self._run_bar = window.build, window.run_bar
         self.is_running = False
 
     def start(self, request: RunRequest) -> None:
-        self._banner.start(self.save_and_execute(request))
+        self._banner.start_job(self.save_and_execute(request))
 
     def resume(self, run: Path) -> None:
         folder, cluster = self._workspace.folder, self._run_bar.cluster
-        self.start(RunRequest(suite=run, project=folder, resume=True, cluster=cluster))
+        self.start(RunRequest(UnfinishedRun(run), folder, RunOptions(cluster=cluster)))
 
     async def try_scenario(self, *, by_hand: bool = False) -> None:
         """One call, in the chosen suite's setting; with no suite, against the first agent."""
@@ -35,9 +35,12 @@ class Launcher:
             raise InputError("Open a scenario to try it.")
         if not await self._build.save_all():
             return
-        await workspace.check()
+        await workspace.validate()
         self._require_valid(path, "This scenario cannot be tried")
-        users, agents = workspace.begin().users(path), workspace.of_kind("agent")
+        users, agents = (
+            workspace.begin_change().find_referring_files(path),
+            workspace.files_of_kind("agent"),
+        )
         setting = self._run_bar.suite if self._run_bar.suite in users or not users else users[0]
         if not (setting := setting or (agents[0].path if agents else None)):
             raise InputError("There is no agent to call. Make one with New › Agent.")
@@ -47,29 +50,19 @@ class Launcher:
             self._require_valid(setting, "This scenario cannot be tried")
             raise
         mode = self._run_bar.mode_picker.currentData()
-        await self._execute(
-            RunRequest(
-                suite=setting,
-                project=workspace.folder,
-                trial=path,
-                mode=mode,
-                first_call_only=True,
-                by_hand=by_hand,
-            )
-        )
+        options = RunOptions(mode=mode, first_call_only=True, starts_with_human=by_hand)
+        await self._execute(RunRequest(ScenarioTrial(setting, path), workspace.folder, options))
 
-    async def call_by_hand(self) -> None:
+    async def start_manual_call(self) -> None:
         """The open agent, or else the chosen suite's first, with no scenario."""
         workspace, path = self._workspace, self._build.document.path
-        agents = [file.path for file in workspace.of_kind("agent")]
+        agents = [file.path for file in workspace.files_of_kind("agent")]
         is_open = path in agents and self._build.isVisible()
         if not (setting := (path if is_open else self._run_bar.suite) or next(iter(agents), None)):
             raise InputError("There is no agent to call. Make one with New › Agent.")
         mode = self._run_bar.mode_picker.currentData() or "voice"
-        request = RunRequest(
-            suite=setting, project=workspace.folder, by_hand=True, mode=mode, first_call_only=True
-        )
-        await self.save_and_execute(request)
+        options = RunOptions(mode=mode, first_call_only=True, starts_with_human=True)
+        await self.save_and_execute(RunRequest(ScenarioTrial(setting), workspace.folder, options))
 
     def take_over_or_hand_back(self) -> None:
         if self.is_running:
@@ -77,19 +70,20 @@ class Launcher:
 
     async def run(self, request: RunRequest) -> None:
         """The engine runs what is on disk, as CI would, so edits are saved first."""
-        if await self._saved_and_valid(request.suite):
+        assert request.config_file
+        if await self._saved_and_valid(request.config_file):
             await self._execute(request)
 
     async def export(self) -> None:
         if not (suite := self._run_bar.suite):
             return
-        await self._workspace.check()
+        await self._workspace.validate()
         self._require_valid(suite, "The suite cannot be exported")
         dialog = ExportDialog(self._window, self._workspace, suite, self._build.save_all)
-        if await dialogs.answered(dialog):
-            self._banner.tell(dialog.report)
-            if self._banner.more.isVisible():  # What CI still needs must not be missed.
-                self._banner.more.click()
+        if await dialogs.run_dialog(dialog):
+            self._banner.show_message(dialog.report)
+            if self._banner.show_all_button.isVisible():  # What CI still needs must not be missed.
+                self._banner.show_all_button.click()
 
     async def save_and_execute(self, request: RunRequest) -> None:
         if await self._build.save_all():
@@ -99,19 +93,20 @@ class Launcher:
         if self.is_running:
             raise InputError(_BUSY)
         if not self._window.is_closed:
-            self._run_bar.choose(request.suite)
+            if request.config_file:
+                self._run_bar.select_suite(request.config_file)
             self._window.show_mode("live")
             await self._window.live.execute(request)
 
     async def _saved_and_valid(self, suite: Path) -> bool:
         if not await self._build.save_all():
             return False
-        await self._workspace.check()
+        await self._workspace.validate()
         self._require_valid(suite, "The suite cannot be run")
         return True
 
     def _require_valid(self, path: Path, refusal: str) -> None:
-        if errors := self._workspace.loader.errors_in(path):
+        if errors := self._workspace.loader.blocking_errors(path):
             self._window.show_mode("build")
-            self._build.go_to(errors[0])
+            self._build.go_to_problem(errors[0])
             raise InputError(f"{refusal} until its errors are fixed.")

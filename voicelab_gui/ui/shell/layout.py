@@ -5,30 +5,30 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
-from voicelab_gui.ui.fields import SearchField
-from voicelab_gui.ui.memory import Visit, recall, remember
-from voicelab_gui.ui.panes import Panes
-from voicelab_gui.ui.shell.base_window import USUAL_SIZE
+from voicelab_gui.ui.shell.base_window import DEFAULT_WINDOW_SIZE
 from voicelab_gui.ui.shell.mode_bar import MODES
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
+from voicelab_gui.ui.widgets.text_fields import SearchField
+from voicelab_gui.ui.window_state import RecentProject, load_window_state, update_window_state
 
 if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.window import MainWindow
+    from voicelab_gui.ui.shell.main_window import MainWindow
 
 _ROOM_FOR_A_FRAME = QSize(16, 48)
 
 
-def keep_place(window: QWidget) -> None:
-    remember(geometry=window.saveGeometry().toBase64().toStdString())
+def save_geometry(window: QWidget) -> None:
+    update_window_state(geometry=window.saveGeometry().toBase64().toStdString())
 
 
-def restore_place(window: QWidget) -> None:
+def restore_geometry(window: QWidget) -> None:
     """Qt brings back a window whose screen has gone or shrunk."""
-    if not window.restoreGeometry(QByteArray.fromBase64(recall().geometry.encode())):
+    if not window.restoreGeometry(QByteArray.fromBase64(load_window_state().geometry.encode())):
         _give_usual_size(window)
 
 
-def visit_of(window: "MainWindow") -> Visit:
-    return Visit(
+def capture_project_state(window: "MainWindow") -> RecentProject:
+    return RecentProject(
         folder=window.workspace.folder,
         mode=window.mode_bar.current,
         file=window.build.document.path,
@@ -36,21 +36,21 @@ def visit_of(window: "MainWindow") -> Visit:
     )
 
 
-def take_up(window: "MainWindow", visit: Visit) -> None:
+def restore_project_state(window: "MainWindow", visit: RecentProject) -> None:
     """Whatever has gone since is passed over."""
     if visit.file in window.workspace.files:
         window.build.open_file(visit.file)
     if visit.suite:
-        window.run_bar.choose(visit.suite)
+        window.run_bar.select_suite(visit.suite)
     if visit.mode in MODES and window.mode_bar.current == "build":
         window.show_mode(visit.mode)
 
 
-def reset(window: QWidget) -> None:
-    remember(geometry="", panes={})
+def reset_layout(window: QWidget) -> None:
+    update_window_state(geometry="", panes={})
     window.showNormal()
     _give_usual_size(window)
-    for panes in window.findChildren(Panes):
+    for panes in window.findChildren(PersistentSplitter):
         panes.reset()
 
 
@@ -59,7 +59,7 @@ def toggle_full_screen(window: QWidget) -> None:
 
 
 def toggle_sidebar(window: QWidget) -> None:
-    for panes in window.findChildren(Panes):
+    for panes in window.findChildren(PersistentSplitter):
         if panes.isVisible() and (sidebar := panes.sidebar):
             sidebar.setVisible(sidebar.isHidden())
             return
@@ -75,7 +75,9 @@ def focus_on_search(window: "MainWindow") -> None:
 
 
 def _give_usual_size(window: QWidget) -> None:
-    size = QSize(*USUAL_SIZE).boundedTo(window.screen().availableSize() - _ROOM_FOR_A_FRAME)
+    size = QSize(*DEFAULT_WINDOW_SIZE).boundedTo(
+        window.screen().availableSize() - _ROOM_FOR_A_FRAME
+    )
     window.resize(size)
-    if size != QSize(*USUAL_SIZE):
+    if size != QSize(*DEFAULT_WINDOW_SIZE):
         window.setWindowState(Qt.WindowState.WindowMaximized)

@@ -19,9 +19,9 @@ from PySide6.QtCore import QtMsgType, qInstallMessageHandler, qVersion
 from PySide6.QtGui import QGuiApplication
 
 from voicelab_gui import __version__
-from voicelab_gui.core.printable import printable
-from voicelab_gui.core.processes import is_bundle
-from voicelab_gui.core.secrets import scrub, without_keys
+from voicelab_gui.util.installation import is_bundle
+from voicelab_gui.util.printable import make_printable
+from voicelab_gui.util.secrets import redact, remove_api_keys
 
 _MOST_ENTRIES = 2000
 _LONGEST_ENTRY = 10_000
@@ -34,25 +34,25 @@ _SIGN_INS = re.compile(
 )
 
 
-class Log(logging.Handler):
+class SessionLog(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.setFormatter(logging.Formatter("%(asctime)s %(source)s: %(message)s", "%H:%M:%S"))
         self._entries: deque[str] = deque(maxlen=_MOST_ENTRIES)
         self._keys: frozenset[str] = frozenset()
-        self.hide(value for name, value in os.environ.items() if _KEY_NAME.search(name))
+        self.add_secrets(value for name, value in os.environ.items() if _KEY_NAME.search(name))
 
-    def hide(self, values: Iterable[str]) -> None:
+    def add_secrets(self, values: Iterable[str]) -> None:
         lines = (line.strip() for value in values for line in value.splitlines())
         self._keys |= {line for line in lines if len(line) >= _SHORTEST_KEY}
 
-    def hide_env_files(self, folders: Iterable[Path]) -> None:
+    def add_env_file_secrets(self, folders: Iterable[Path]) -> None:
         """Every value, since nothing says which of them are keys."""
         for path in filter(os.path.isfile, (folder / ".env" for folder in folders)):
             from dotenv import dotenv_values
 
             with suppress(OSError, UnicodeError):
-                self.hide(filter(None, dotenv_values(path, encoding="utf-8-sig").values()))
+                self.add_secrets(filter(None, dotenv_values(path, encoding="utf-8-sig").values()))
 
     def emit(self, record: logging.LogRecord) -> None:
         is_ours = record.name.startswith("voicelab_gui.")
@@ -63,19 +63,19 @@ class Log(logging.Handler):
             return
         self._entries.append(entry := entry[-_LONGEST_ENTRY:])
         with suppress(OSError, UnicodeError):
-            print(printable(entry), file=sys.stderr)
+            print(make_printable(entry), file=sys.stderr)
 
     def text(self) -> str:
         entries = self._entries.copy() or ["Nothing has gone wrong."]
-        return self._without_keys("\n".join([*versions(), "", *entries]))
+        return self._without_keys("\n".join([*describe_versions(), "", *entries]))
 
     def _without_keys(self, text: str) -> str:
         for key in sorted(self._keys, key=len, reverse=True):
             text = text.replace(key, "[hidden]")
-        return _SIGN_INS.sub(r"\1[hidden]", without_keys(scrub(text)))
+        return _SIGN_INS.sub(r"\1[hidden]", remove_api_keys(redact(text)))
 
 
-def versions() -> list[str]:
+def describe_versions() -> list[str]:
     screen = QGuiApplication.primaryScreen()
     size = f"{screen.size().width()}×{screen.size().height()} at {screen.devicePixelRatio():g}×"
     return [
@@ -86,7 +86,7 @@ def versions() -> list[str]:
 
 
 @contextmanager
-def collecting(log: Log) -> Iterator[None]:
+def capture_logs(log: SessionLog) -> Iterator[None]:
     """Takes warnings from every library and from Qt, and whatever is raised and not caught."""
     root, ours = logging.getLogger(), logging.getLogger("voicelab_gui")
     before = sys.excepthook, threading.excepthook, ours.level

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QToolBar, QToolButton
 
-from voicelab_gui.ui.shell.commands import keys_of
+from voicelab_gui.ui.shell.menu_actions import format_shortcut
 from voicelab_gui.ui.theme import icon
 
 MODES = {
@@ -32,10 +32,10 @@ class ModeBar(QToolBar):
             action = self._actions[name] = group.addAction(self.addAction(icon(icon_name), title))
             action.setCheckable(True)
             action.setShortcut(QKeySequence(keys))
-            action.setToolTip(f"{purpose} ({keys_of(action)})")
+            action.setToolTip(f"{purpose} ({format_shortcut(action)})")
             action.triggered.connect(lambda _, name=name: show(name))
-        self.mark("build")
+        self.set_current("build")
 
-    def mark(self, name: str) -> None:
+    def set_current(self, name: str) -> None:
         self.current = name
         self._actions[name].setChecked(True)

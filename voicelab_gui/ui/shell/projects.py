@@ -9,31 +9,39 @@ from platformdirs import user_documents_path
 from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.core.errors import InputError, WriteError
-from voicelab_gui.core.files import unused_path, writing
-from voicelab_gui.ui import dialogs
-from voicelab_gui.ui.fields import line_field
-from voicelab_gui.ui.memory import forget_visit
-from voicelab_gui.ui.shell.base_window import BaseWindow, FirstStep, Opening
-from voicelab_gui.ui.widgets import STRETCH, Remark, frame, icon_button, label, labelled, row
+from voicelab_gui.ui.shell.base_window import BaseWindow, StartupAction, WindowRequest
+from voicelab_gui.ui.widgets import dialogs
+from voicelab_gui.ui.widgets.basic import (
+    STRETCH,
+    MessageLabel,
+    frame,
+    icon_button,
+    label,
+    labelled_row,
+    row,
+)
+from voicelab_gui.ui.widgets.text_fields import line_field
+from voicelab_gui.ui.window_state import remove_recent_project
+from voicelab_gui.util.files import find_unused_path, translate_write_errors
 
 if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.window import MainWindow
+    from voicelab_gui.ui.shell.main_window import MainWindow
 
 _LABEL_WIDTH = 64
 # What any of the three systems refuses in a name, since projects are shared through git.
 _UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 
 
-def usual_place() -> Path:
+def get_default_projects_folder() -> Path:
     return user_documents_path() / "Voice Lab"
 
 
-def short(folder: Path) -> str:
+def abbreviate_home(folder: Path) -> str:
     is_mine = folder.is_relative_to(Path.home())
     return str("~" / folder.relative_to(Path.home()) if is_mine else folder)
 
 
-def is_there(folder: Path) -> bool:
+def folder_exists(folder: Path) -> bool:
     return os.path.isdir(folder)  # noqa: PTH112  pathlib raises for one that may not be read.
 
 
@@ -41,32 +49,36 @@ class NewProjectDialog(dialogs.Dialog):
     def __init__(self, parent: BaseWindow, name: str) -> None:
         super().__init__(parent, "New project", "Create", (600, 210))
         self.folder: Path | None = None
-        name = unused_path(usual_place(), _UNFIT.sub(" ", name), "").name
+        name = find_unused_path(get_default_projects_folder(), _UNFIT.sub(" ", name), "").name
         self.name = line_field(name, "Name")
         self.name.selectAll()
-        self.place = line_field(short(usual_place()), "In the folder")
-        browse = icon_button("folder-outline", "Choose where", parent.banner.starter(self._browse))
-        self.remark = Remark()
+        self.location_field = line_field(
+            abbreviate_home(get_default_projects_folder()), "In the folder"
+        )
+        browse = icon_button(
+            "folder-outline", "Choose where", parent.banner.make_job_callback(self._browse)
+        )
+        self.error_label = MessageLabel()
         advice = "A project is a folder of small text files, which you can keep in git."
-        self.fill(
+        self.set_content(
             label(advice, "hint", wrap=True),
-            labelled("Name", self.name, _LABEL_WIDTH),
-            labelled("In", frame(row(self.place, browse)), _LABEL_WIDTH),
-            self.remark,
+            labelled_row("Name", self.name, _LABEL_WIDTH),
+            labelled_row("In", frame(row(self.location_field, browse)), _LABEL_WIDTH),
+            self.error_label,
             STRETCH,
         )
 
     def accept(self) -> None:
         try:
-            self.folder = _make_folder(self.place.text().strip(), self.name.text().strip())
+            self.folder = _make_folder(self.location_field.text().strip(), self.name.text().strip())
         except (InputError, WriteError) as error:
-            self.remark.say(str(error), "error")
+            self.error_label.show_message(str(error), "error")
         else:
             super().accept()
 
     async def _browse(self) -> None:
         if place := await dialogs.ask_folder(self, "Where to keep the project", Path.home()):
-            self.place.setText(short(place))
+            self.location_field.setText(abbreviate_home(place))
 
 
 def _make_folder(place: str, name: str) -> Path:
@@ -75,41 +87,43 @@ def _make_folder(place: str, name: str) -> Path:
     folder = Path(os.path.expanduser(place), name)  # noqa: PTH111  pathlib raises for ~nobody.
     if not folder.is_absolute():
         raise InputError("Choose the folder to put the project in, or type its whole path.")
-    with writing(folder):
+    with translate_write_errors(folder):
         if folder.is_dir() and any(folder.iterdir()):
-            raise InputError(f"{short(folder)} has files in it. Open it, or choose another name.")
+            raise InputError(
+                f"{abbreviate_home(folder)} has files in it. Open it, or choose another name."
+            )
         folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
 
 
 async def new_project(
-    window: BaseWindow, first_step: FirstStep | None = None, name: str = "My agent"
+    window: BaseWindow, startup_action: StartupAction | None = None, name: str = "My agent"
 ) -> None:
     dialog = NewProjectDialog(window, name)
-    if await dialogs.answered(dialog):
-        await window.leave_for(Opening(dialog.folder, first_step))
+    if await dialogs.run_dialog(dialog):
+        await window.close_and_open(WindowRequest(dialog.folder, startup_action))
 
 
 async def open_project(window: BaseWindow) -> None:
     if folder := await dialogs.ask_folder(window, "Open a project", window.project or Path.cwd()):
-        await window.leave_for(Opening(folder))
+        await window.close_and_open(WindowRequest(folder))
 
 
 async def open_recent(window: BaseWindow, folder: Path) -> None:
-    if is_there(folder):
-        await window.leave_for(Opening(folder))
+    if folder_exists(folder):
+        await window.close_and_open(WindowRequest(folder))
     elif found := await _find_again(window, folder):
-        await window.leave_for(Opening(found))
+        await window.close_and_open(WindowRequest(found))
 
 
 async def _find_again(parent: QWidget, folder: Path) -> Path | None:
-    question = f"{short(folder)} is not there. It may have moved, or be on a disk that is not in."
-    answer, found = await dialogs.choose(parent, question, "Find it…", "Forget it"), None
+    question = f"{abbreviate_home(folder)} is not there. It may have moved, or be on a disk that is not in."
+    answer, found = await dialogs.ask_choice(parent, question, "Find it…", "Forget it"), None
     if answer == "Find it…":
-        nearest = next(filter(is_there, folder.parents), Path.home())
+        nearest = next(filter(folder_exists, folder.parents), Path.home())
         found = await dialogs.ask_folder(parent, "Open a project", nearest)
     if found or answer == "Forget it":
-        forget_visit(folder)
+        remove_recent_project(folder)
     return found
 
 
@@ -117,9 +131,11 @@ async def open_sample(window: BaseWindow) -> None:
     from voicelab_gui.workflows.demo import prepare_demo
 
     async def introduce(opened: "MainWindow") -> None:
-        opened.banner.tell(
+        opened.banner.show_message(
             "Press Run to call two pharmacy agents, one of which quotes the wrong price. "
             "The first run downloads local models; “As text” needs fewer."
         )
 
-    await window.leave_for(Opening(prepare_demo(usual_place() / "Sample").project, introduce))
+    await window.close_and_open(
+        WindowRequest(prepare_demo(get_default_projects_folder() / "Sample").project, introduce)
+    )

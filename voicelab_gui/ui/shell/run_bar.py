@@ -6,12 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFrame
 
-from voicelab_gui.config.suite import Suite
+from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.ui.editors.suite_size import SizeLabel
+from voicelab_gui.runner.planning.overrides import apply_options
+from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
+from voicelab_gui.ui.editors.suite_size import SuiteSizeLabel
 from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets import Choices, button, label, row, with_role
+from voicelab_gui.ui.widgets.basic import ComboBox, button, label, row, with_role
 from voicelab_gui.ui.workspace import Workspace
 
 
@@ -21,39 +22,39 @@ class RunBar(QFrame):
         self._workspace = workspace
         self._running = False
         self._planned: tuple[object, RunRequest | None, Suite | None] = (None, None, None)
-        self.suite_picker = Choices("Suite")
+        self.suite_picker = ComboBox("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
         self.suite_picker.setMinimumWidth(220)
-        self.tag_picker = Choices("Tag for this run")
+        self.tag_picker = ComboBox("Tag for this run")
         self.tag_picker.setMinimumWidth(140)
         self.tag_picker.hide()
-        self.mode_picker = Choices("Mode for this run")
+        self.mode_picker = ComboBox("Mode for this run")
         self.mode_picker.setMinimumWidth(130)
         for title, mode in (("Suite's mode", None), ("As text", "text"), ("As voice", "voice")):
             self.mode_picker.addItem(title, mode)
-        self.place_picker = Choices("Where this run's calls are held")
-        self.place_picker.setMinimumWidth(130)
-        self.place_picker.hide()
+        self.cluster_picker = ComboBox("Where this run's calls are held")
+        self.cluster_picker.setMinimumWidth(130)
+        self.cluster_picker.hide()
         workspace.settings_changed.connect(self._list_places)
         self.run_button = button("Run", None, "play", "primary")
         self.run_button.setFixedWidth(90)
         self.call_button = button("Call it yourself", None, "account-voice")
         self.call_button.setToolTip("Speak to the open agent, or this suite's first (Ctrl+Shift+M)")
-        self.microphone = label("●  Microphone open", "on-air")
-        self.microphone.hide()
+        self.microphone_indicator = label("●  Microphone open", "on-air")
+        self.microphone_indicator.hide()
         self.export_button = button("Export for CI", None, "export")
-        workspace.checked.connect(self._list_tags)
-        self.size_label = SizeLabel(workspace, self._planned_suite)
-        pickers = (self.suite_picker, self.tag_picker, self.mode_picker, self.place_picker)
+        workspace.validated.connect(self._list_tags)
+        self.size_label = SuiteSizeLabel(workspace, self._planned_suite)
+        pickers = (self.suite_picker, self.tag_picker, self.mode_picker, self.cluster_picker)
         layout = row(
             label(" Suite"), *pickers, self.run_button, self.call_button, margin=6, spacing=8
         )
         layout.addWidget(self.size_label, 1)
-        layout.addWidget(self.microphone)
+        layout.addWidget(self.microphone_indicator)
         layout.addWidget(self.export_button)
         with_role(self, "bar").setLayout(layout)
         workspace.files_changed.connect(self._list_suites)
-        workspace.checked.connect(self._list_suites)
+        workspace.validated.connect(self._list_suites)
         for picker in pickers:
             picker.currentIndexChanged.connect(self._refresh)
         self.suite_picker.currentIndexChanged.connect(self._list_tags)
@@ -66,21 +67,18 @@ class RunBar(QFrame):
 
     @property
     def cluster(self) -> str | None:
-        return self.place_picker.currentData() or None
+        return self.cluster_picker.currentData() or None
 
-    def request(self) -> RunRequest | None:
+    def build_request(self) -> RunRequest | None:
         if self.suite is None:
             return None
         tag = self.tag_picker.currentData()
-        return RunRequest(
-            suite=self.suite,
-            project=self._workspace.folder,
-            mode=self.mode_picker.currentData(),
-            tags=(tag,) if tag else (),
-            cluster=self.cluster,
+        options = RunOptions(
+            mode=self.mode_picker.currentData(), tags=(tag,) if tag else (), cluster=self.cluster
         )
+        return RunRequest(SuiteFile(self.suite), self._workspace.folder, options)
 
-    def choose(self, suite: Path) -> None:
+    def select_suite(self, suite: Path) -> None:
         if (index := self.suite_picker.findData(str(suite))) >= 0:
             self.suite_picker.setCurrentIndex(index)
 
@@ -91,21 +89,21 @@ class RunBar(QFrame):
         self._refresh()
 
     def _loaded(self) -> Suite | None:
-        suite = self._workspace.loader.peek(self.suite) if self.suite else None
+        suite = self._workspace.loader.get_cached(self.suite) if self.suite else None
         return suite if isinstance(suite, Suite) else None
 
     def _planned_suite(self) -> Suite | None:
         """The same object until something changes, so that it is not priced again."""
-        if (suite := self._loaded()) is None or (request := self.request()) is None:
+        if (suite := self._loaded()) is None or (request := self.build_request()) is None:
             return None
         if self._planned[0] is not suite or self._planned[1] != request:
             self._planned = suite, request, None
             with suppress(InputError):
-                self._planned = suite, request, request.apply_to(suite)
+                self._planned = suite, request, apply_options(suite, request.options)
         return self._planned[2]
 
     def _list_suites(self) -> None:
-        suites = self._workspace.of_kind("suite")
+        suites = self._workspace.files_of_kind("suite")
         names = Counter(file.name for file in suites)
         entries = [
             (
@@ -127,19 +125,19 @@ class RunBar(QFrame):
 
     def _list_places(self) -> None:
         address = self._workspace.settings.cluster
-        _refill(self.place_picker, [("Here", ""), *[("On the cluster", address)] * bool(address)])
-        self.place_picker.setToolTip(address)
-        self.place_picker.setVisible(bool(address))
+        _refill(self.cluster_picker, [("Here", ""), *[("On the cluster", address)] * bool(address)])
+        self.cluster_picker.setToolTip(address)
+        self.cluster_picker.setVisible(bool(address))
 
     def _refresh(self) -> None:
-        self._workspace.chosen_suite = self.suite
+        self._workspace.selected_suite = self.suite
         self.run_button.setEnabled(self._running or self.suite is not None)
         self.call_button.setVisible(not self._running)
         self.export_button.setEnabled(self.suite is not None)
         self.size_label.refresh()
 
 
-def _refill(picker: Choices, entries: list[tuple[str, str]]) -> None:
+def _refill(picker: ComboBox, entries: list[tuple[str, str]]) -> None:
     """The choice stands, if it is still there."""
     if entries == [(picker.itemText(n), picker.itemData(n)) for n in range(picker.count())]:
         return

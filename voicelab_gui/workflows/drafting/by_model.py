@@ -4,70 +4,72 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from voicelab_gui.config.models import LanguageModel
-from voicelab_gui.config.tool import Tool
+from voicelab_gui.config.models.providers import LanguageModel
+from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.secrets import scrub
-from voicelab_gui.providers.base import ChatRequest, unmetered
+from voicelab_gui.providers.base import ChatRequest, make_null_meter
 from voicelab_gui.providers.judge_reply import find_answer
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.workflows.drafting.by_rules import guards, outline_by_rules
-from voicelab_gui.workflows.drafting.outline import SORTS, Case, Outline
+from voicelab_gui.util.secrets import redact
+from voicelab_gui.workflows.drafting.by_rules import draft_guardrail_cases, draft_outline_by_rules
+from voicelab_gui.workflows.drafting.outline import CASE_CATEGORIES, DraftCase, DraftOutline
 
-MOST_CASES = 20
+MAX_CASES = 20
 _EMBEDDED_REPLY_TOKENS = 1500
 
 
-async def outline_by_model(
+async def draft_outline_by_model(
     pool: ModelPool, model: LanguageModel, prompt: str, tools: list[Tool]
-) -> Outline:
+) -> DraftOutline:
     """Any sort of case that the model leaves out is drafted by rules. Raises InputError."""
     pool.check([model])
-    if model.embedded:
+    if model.is_embedded:
         model = model.model_copy(update={"max_tokens": _EMBEDDED_REPLY_TOKENS})
     offered = [tool.model_dump(include={"name", "description", "parameters"}) for tool in tools]
-    messages = pool.prompts.messages("draft", instructions=prompt, tools=offered)
+    messages = pool.prompts.render_messages("draft", instructions=prompt, tools=offered)
     request = ChatRequest(messages, reply_schema=_reply_schema(tools))
-    reply = scrub((await pool.chat(model).reply(request, unmetered("judge"))).text)
+    reply = redact((await pool.chat(model).reply(request, make_null_meter("judge"))).text)
     answer = find_answer(reply, "cases") or {}
     written = answer.get("cases")
     names = {tool.name for tool in tools}
     found = (_case(each, names) for each in (written if isinstance(written, list) else ()))
-    cases = list({case.name: case for case in found if case}.values())[:MOST_CASES]
+    cases = list({case.name: case for case in found if case}.values())[:MAX_CASES]
     if not cases:
         raise InputError(
             f'{model.model} wrote no cases that can be used: "{" ".join(reply.split())[:160]}". '
             "Try again, name another model, or draft with none."
         )
-    by_rules = outline_by_rules(prompt, tools)
+    by_rules = draft_outline_by_rules(prompt, tools)
     notes = [f"{model.model} made up the callers' facts and the tools' results. Check them."]
-    for sort in (sort for sort in SORTS if all(case.sort != sort for case in cases)):
-        cases += [case for case in by_rules.cases if case.sort == sort]
+    for sort in (sort for sort in CASE_CATEGORIES if all(case.category != sort for case in cases)):
+        cases += [case for case in by_rules.cases if case.category == sort]
         notes.append(f"It wrote no {sort} case, so those were drafted by rules.")
-    cases += guards(prompt, cases.copy())
+    cases += draft_guardrail_cases(prompt, cases.copy())
     brief, results = answer.get("brief"), answer.get("results")
     return replace(
         by_rules,
         brief=brief.strip() if isinstance(brief, str) and brief.strip() else by_rules.brief,
         cases=list({case.name: case for case in reversed(cases)}.values())[::-1],
-        results=results if isinstance(results, dict) else {},
+        mock_results=results if isinstance(results, dict) else {},
         notes=notes,
     )
 
 
-def _case(written: Any, tools: set[str]) -> Case | None:
+def _case(written: Any, tools: set[str]) -> DraftCase | None:
     if not isinstance(written, dict):
         return None
     name, sort, goal, expected = (
         str(written.get(key) or "").strip() for key in ("name", "sort", "goal", "expected")
     )
-    known = [each for each in SORTS if each == sort.lower().replace("_", "-").replace(" ", "-")]
+    known = [
+        each for each in CASE_CATEGORIES if each == sort.lower().replace("_", "-").replace(" ", "-")
+    ]
     if not (name and known and goal and expected):
         return None
     facts, tool = written.get("facts"), str(written.get("tool"))
     facts = facts if isinstance(facts, dict) and _is_json(facts) else {}
     must_call = tool if tool in tools and known[0] != "out-of-scope" else None
-    return Case(name[:80], known[0], goal, expected, facts, must_call)
+    return DraftCase(name[:80], known[0], goal, expected, facts, must_call)
 
 
 def _is_json(value: Any) -> bool:
@@ -87,7 +89,7 @@ def _reply_schema(tools: list[Tool]) -> dict[str, Any]:
 
     tool = {"enum": [None, *(tool.name for tool in tools)]}
     case = exactly(
-        name=text(40), sort={"enum": SORTS}, goal=text(200), tool=tool, expected=text(200)
+        name=text(40), sort={"enum": CASE_CATEGORIES}, goal=text(200), tool=tool, expected=text(200)
     )
     return exactly(
         brief=text(240), cases={"type": "array", "items": case, "minItems": 3, "maxItems": 6}

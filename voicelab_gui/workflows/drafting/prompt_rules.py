@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-MOST_RULES = 8
-LANGUAGES_READ = ("en", "pt")
+MAX_RULES = 8
+SUPPORTED_LANGUAGES = ("en", "pt")
 
 _SHORTENED = ("Dr", "Mr", "Mrs", "Ms", "St", "No", "vs", "etc", "approx", "Dra", "Sr", "Sra", "Av")
 _NOT_AFTER = "".join(rf"(?<!\b{word}\.)" for word in _SHORTENED) + r"(?<!\b[A-Za-z]\.)"
@@ -25,7 +25,7 @@ _DEMANDS = re.compile(
 )
 
 
-def sentences(prompt: str) -> list[str]:
+def split_prompt_sentences(prompt: str) -> list[str]:
     return list(_sentences(prompt))
 
 
@@ -46,19 +46,21 @@ def _sentences(prompt: str) -> Iterator[str]:
             yield from _SENTENCE_END.split(text)
 
 
-def forbidden_by(sentence: str) -> str | None:
-    found = None if condition_of(sentence) else _FORBIDS.search(sentence)
+def extract_forbidden_action(sentence: str) -> str | None:
+    found = None if extract_condition(sentence) else _FORBIDS.search(sentence)
     return re.split(r"[,;:]", found[1])[0].rstrip(".") if found else None
 
 
-def condition_of(sentence: str) -> str | None:
+def extract_condition(sentence: str) -> str | None:
     """For "If the caller is bleeding, tell them…"."""
     found = _CONDITION.match(sentence)
     return found[1] if found else None
 
 
-def rules_in(prompt: str) -> list[str]:
+def extract_rules(prompt: str) -> list[str]:
     """All of them: those that forbid first, then those with a condition, then demands."""
-    whole = [each for each in dict.fromkeys(sentences(prompt)) if not each.endswith(":")]
-    kinds = (forbidden_by, condition_of, _DEMANDS.search)
+    whole = [
+        each for each in dict.fromkeys(split_prompt_sentences(prompt)) if not each.endswith(":")
+    ]
+    kinds = (extract_forbidden_action, extract_condition, _DEMANDS.search)
     return list(dict.fromkeys(each for is_rule in kinds for each in whole if is_rule(each)))

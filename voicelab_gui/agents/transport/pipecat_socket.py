@@ -1,0 +1,100 @@
+"""Pipecat's WebSocket transport: one protobuf frame to a message."""
+
+import json
+from abc import abstractmethod
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.remote_party import AgentT
+from voicelab_gui.agents.transport.rtvi import RtviClient
+from voicelab_gui.agents.transport.sample_rate import strip_wav_header
+from voicelab_gui.agents.transport.websocket_party import WebSocketParty
+from voicelab_gui.call.party import PartyContext
+
+if TYPE_CHECKING:
+    from voicelab_gui.audio.frames import Samples
+
+_RATES = range(8000, 96_001)
+# The members of a Frame that matter here, by their numbers in Pipecat's frames.proto.
+_MEMBERS = {
+    "text": (1, {}),
+    "audio": (
+        2,
+        {"audio": (3, "BYTES"), "sample_rate": (4, "UINT32"), "num_channels": (5, "UINT32")},
+    ),
+    "transcription": (3, {}),
+    "message": (4, {"data": (1, "STRING")}),
+    "interruption": (5, {}),
+}
+
+
+@cache
+def build_frame_class() -> Any:
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+    file = descriptor_pb2.FileDescriptorProto(name="frames.proto", syntax="proto3")
+    frame = file.message_type.add(name="Frame")
+    frame.oneof_decl.add(name="frame")
+    for member, (number, fields) in _MEMBERS.items():
+        frame.field.add(name=member, number=number, type_name=member.title(), oneof_index=0)
+        message = file.message_type.add(name=member.title())
+        for name, (place, kind) in fields.items():
+            message.field.add(name=name, number=place, type=f"TYPE_{kind}")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Frame"))
+
+
+class PipecatSocketParty(WebSocketParty[AgentT]):
+    MESSAGE_DESCRIPTION = "a Pipecat frame"
+
+    def __init__(self, seat: PartyContext, agent: AgentT, rate: int) -> None:
+        from voicelab_gui.audio.codecs import PcmCodec
+
+        super().__init__(seat, agent)
+        self._codec, self._frame = PcmCodec(rate), build_frame_class()
+        self._rtvi = RtviClient(
+            self, lambda message: self._send(message={"data": json.dumps(message)})
+        )
+
+    @abstractmethod
+    async def start_bot(self) -> tuple[str, dict[str, str]]:
+        """The socket's address and headers."""
+
+    async def connect(self) -> None:
+        await self.open(*await self.start_bot())
+        await self._rtvi.handshake()
+
+    async def send_sound(self, frame: "Samples") -> None:
+        sound, rate = self._codec.encode(frame), self._codec.rate_out
+        await self._send(audio={"audio": sound, "sample_rate": rate, "num_channels": 1})
+
+    async def press_key(self, key: str) -> None:
+        await self._rtvi.press_key(key)
+
+    async def handle_event(self, event: Any) -> None:
+        raise ValueError("text, where frames are binary")
+
+    async def handle_bytes(self, message: bytes) -> None:
+        from google.protobuf.message import DecodeError
+
+        try:
+            frame = self._frame.FromString(message)
+        except DecodeError as error:
+            raise ValueError(error) from error
+        match kind := frame.WhichOneof("frame"):
+            case "audio":
+                (sound, stated), rate = strip_wav_header(frame.audio.audio), frame.audio.sample_rate
+                if (stated or rate) not in _RATES:
+                    raise faults.sample_rate_error(f"at {stated or rate:,} Hz", "8 to 96 kHz")
+                self.play(self._codec.decode(sound, stated or rate, frame.audio.num_channels or 1))
+            case "message":
+                self._rtvi.handle_message(json.loads(frame.message.data))
+            case "interruption":
+                self.clear()
+            case _:
+                self.log_unhandled_event(kind or "a frame of a new kind")
+
+    async def _send(self, **member: dict[str, Any]) -> None:
+        await self.send(self._frame(**member).SerializeToString())

@@ -1,0 +1,1 @@
+"""Finding a project's files and loading them into models."""

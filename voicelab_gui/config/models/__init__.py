@@ -1,0 +1,1 @@
+"""The pydantic models of suites, scenarios, agents and the other project files."""

@@ -1,0 +1,1 @@
+"""Reading and rewriting JSON, YAML and CSV text."""

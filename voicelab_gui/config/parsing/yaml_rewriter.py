@@ -1,0 +1,204 @@
+"""Changes a YAML file's data but not its layout, so that an edit touches only its own lines."""
+
+import io
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+from ruamel.yaml.tokens import AliasToken
+
+from voicelab_gui.config.parsing.data_file import VerbatimNumber, to_comparison_key
+from voicelab_gui.config.parsing.json_rewriter import find_original_indexes
+from voicelab_gui.config.parsing.yaml_file import YamlFile
+from voicelab_gui.core.errors import FileError
+
+_MOST_PASSES = 3
+_ANCHOR = re.compile(r"&\S+\s+")
+_COMMENT_AFTER = re.compile(r"[ \t]*(#[^\r\n]*)?(?=\r?\n|\Z)")
+_DASH = re.compile(r"^[ \t-]*?(-)(?=\s)", re.MULTILINE)
+
+# Other tools read the older YAML, in which these are booleans and numbers.
+_NOT_TEXT_IN_YAML_1_1 = re.compile(r"(?i)yes|no|on|off|[-+]?\d[\d_]*(:\d\d?)+(\.\d*)?")
+
+
+def rewrite_yaml(text: str, data: Any) -> str:
+    """`text`, changed to hold `data`. Raises FileError.
+
+    Changing an anchored value changes its aliases too, and a further pass puts those back.
+    As a last resort the file is written afresh.
+    """
+    file = YamlFile(Path(), text)
+    if to_comparison_key(file.data) == to_comparison_key(data):
+        return text
+    with suppress(FileError):
+        for _ in range(_MOST_PASSES):
+            editor, root = _Editor(text), _without_aliases(file, text)
+            spliced = editor.within(root, file.data, data, root.start_mark.index)
+            if spliced is None:
+                break
+            text = text[: root.start_mark.index] + spliced + text[editor.end(root) :]
+            if (file := YamlFile(Path(), text)).data == data:
+                return text
+    with suppress(FileError):
+        if YamlFile(Path(), fresh := dump_yaml(data)).data == data:
+            return fresh
+    return json.dumps(data, indent=2) + "\n"
+
+
+def _without_aliases(file: YamlFile, text: str) -> Node:
+    """The nodes, with each alias as a word of its own, and not as the node that it points at."""
+    if "*" not in text:
+        return file.root
+    letters, yaml = list(text), YAML(typ="safe", pure=True)
+    for token in yaml.scan(text):
+        if isinstance(token, AliasToken):
+            letters[token.start_mark.index] = "x"
+    root: Node = next(iter(yaml.compose_all("".join(letters))))
+    return root
+
+
+def dump_yaml(data: Any) -> str:
+    yaml, out = YAML(), io.StringIO()
+    yaml.width = 2**20
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(VerbatimNumber, _as_written)
+    yaml.dump(_with_paragraphs(data), out)
+    return out.getvalue().removesuffix("...\n")
+
+
+def _on_one_line(value: Any) -> str:
+    """Return `value` as JSON, with each number as it was written."""
+    if isinstance(value, dict):
+        pairs = (f"{_on_one_line(key)}: {_on_one_line(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_on_one_line, value)) + "]"
+    return (
+        str(value) if isinstance(value, VerbatimNumber) else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def _as_written(representer: Any, number: VerbatimNumber) -> Any:
+    return representer.represent_scalar("tag:yaml.org,2002:float", str(number))
+
+
+def _with_paragraphs(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_paragraphs(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_paragraphs(item) for item in value]
+    if isinstance(value, str) and "\n" in value.strip() and value.replace("\n", "").isprintable():
+        is_plain = value.removesuffix("\n") == value.strip()
+        return LiteralScalarString(value) if is_plain else value
+    if isinstance(value, str) and _NOT_TEXT_IN_YAML_1_1.fullmatch(value):
+        return DoubleQuotedScalarString(value)
+    return value
+
+
+class _Editor:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+
+    def end(self, node: Node) -> int:
+        """Past the last value inside `node`, and any comment on that line."""
+        end: int = node.end_mark.index
+        while _is_block(node):
+            key, node = node.value[-1] if isinstance(node, MappingNode) else (None, node.value[-1])
+            end = self._end_of_empty(key, node) or node.end_mark.index
+        while self._text[end - 1].isspace():
+            end -= 1
+        return self._with_comment(end)
+
+    def _with_comment(self, end: int) -> int:
+        comment = _COMMENT_AFTER.match(self._text, end)
+        return comment.end() if comment else end
+
+    def _end_of_empty(self, key: Node | None, value: Node) -> int | None:
+        """A value that is left out has no true place of its own; its key's colon stands for it."""
+        if key is None or value.value != "" or getattr(value, "style", None):
+            return None
+        return self._text.find(":", key.end_mark.index) + 1
+
+    def within(self, node: Node, old: Any, new: Any, start: int) -> str | None:
+        """The text from `start` to the end of `node`, changed; None if it must be replaced."""
+        text, end = self._text, self.end(node)
+        if to_comparison_key(old) == to_comparison_key(new):
+            return text[start:end]
+        if _is_block(node) and new and type(old) is type(new):
+            return self._block(node, *_own_keys(node, old, new), start)
+        if _is_block(node) or getattr(node, "style", None) in ("|", ">") or old is None:
+            return None
+        written = dump_yaml(new).rstrip("\n") if isinstance(node, ScalarNode) else None
+        if written is None or isinstance(new, dict | list):
+            written = _on_one_line(new)
+        if "\n" in written:
+            return None
+        anchor = _ANCHOR.match(text, node.start_mark.index)
+        return (
+            text[start : anchor.end() if anchor else node.start_mark.index]
+            + written
+            + text[node.end_mark.index : end]
+        )
+
+    def _block(self, node: Node, old: Any, new: Any, start: int) -> str | None:
+        text, is_object = self._text, isinstance(old, dict)
+        values = [pair[1] for pair in node.value] if is_object else node.value
+        ends = [self.end(value) for value in values]
+        if is_object:
+            for index, pair in enumerate(node.value):
+                ends[index] = self._with_comment(self._end_of_empty(*pair) or ends[index])
+            starts = [key.start_mark.index for key, _ in node.value]
+        else:
+            dashes = [_DASH.search(text, end) for end in ends[:-1]]
+            anchor = _ANCHOR.match(text, node.start_mark.index)
+            first = anchor.end() if anchor else node.start_mark.index
+            starts = [first, *(dash.start(1) if dash else 0 for dash in dashes)]
+        if any(begin < end for begin, end in zip(starts, [start, *ends], strict=False)):
+            return None
+        indent = self._newline + " " * (starts[0] - text.rfind("\n", 0, starts[0]) - 1)
+        leads = [indent, *(text[end:begin] for end, begin in zip(ends, starts[1:], strict=False))]
+        old_values = list(old.values()) if is_object else old
+        parts = [text[start : starts[0]]]
+        for number, (key, origin) in enumerate(
+            zip(new, find_original_indexes(old, new), strict=True)
+        ):
+            item, body = new[key] if is_object else key, None
+            if origin is not None and to_comparison_key(old_values[origin]) == to_comparison_key(
+                item
+            ):
+                body = text[starts[origin] : ends[origin]]
+            elif origin is not None:
+                body = self.within(values[origin], old_values[origin], item, starts[origin])
+            if body is None:
+                fresh = dump_yaml({key: item}) if is_object else _outdented(dump_yaml([item]))
+                body = fresh.rstrip("\n").replace("\n", indent)
+            lead = leads[origin or 0]
+            parts += [lead if number else lead.lstrip(), body]
+        return "".join(parts)
+
+
+def _own_keys(node: Node, old: Any, new: Any) -> tuple[Any, Any]:
+    """Both values as the node writes them: with `<<` for whatever is merged in and unchanged."""
+    keys = [key.value for key, _ in node.value] if isinstance(node, MappingNode) else []
+    if "<<" not in keys:
+        return old, new
+    written = {key: old.get(key) for key in keys}
+    if old.keys() - new.keys() - set(keys):
+        return written, new  # A merged key has gone, so the merge must.
+    kept = {key: new.get(key) for key in keys if key == "<<" or key in new}
+    changed = {key: value for key, value in new.items() if key not in old or old[key] != value}
+    return written, kept | changed
+
+
+def _is_block(node: Node) -> bool:
+    return isinstance(node, CollectionNode) and not node.flow_style
+
+
+def _outdented(text: str) -> str:
+    return re.sub(r"(?m)^  ", "", text)

@@ -1,0 +1,1 @@
+"""The JSON Schemas that are generated from the models."""

@@ -1,0 +1,1 @@
+"""Tool definitions, their parameter schemas, and the validation of arguments."""

@@ -1,0 +1,23 @@
+"""Checks that the agent never leaves the caller in silence for long."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.analysis.timing import find_dead_air
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.evaluator import not_applicable_score
+from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, score_longest_duration
+
+
+class DeadAir(TrackEvaluator, title="No dead air"):
+    """Passes if no silence before a reply, or inside one, is longer than the limit."""
+
+    type: Literal["dead_air"]
+    max_ms: float = Field(3000, gt=0, title="Limit (ms)", description="For the longest silence.")
+
+    def measure(self, record: CallRecord) -> Score:
+        if not (silences := find_dead_air(record)):
+            return not_applicable_score("The agent ended no silence.")
+        return score_longest_duration(silences, self.max_ms, "The longest silence lasted {}")

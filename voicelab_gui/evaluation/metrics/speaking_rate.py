@@ -1,0 +1,36 @@
+"""Checks how fast the agent speaks."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from voicelab_gui.core.evidence import EvidenceRequirement, WordsRequirement
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.core.record import CallRecord
+from voicelab_gui.evaluation.evaluator import not_applicable_score
+from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
+from voicelab_gui.util.words import split_words
+
+_FEWEST_WORDS = 5
+
+
+class SpeakingRate(TrackEvaluator, title="Speaking rate"):
+    """Passes if the agent's words a minute, over all its turns, are within bounds."""
+
+    NEEDS_OWN_VOICE = NEEDS_WHOLE_CALL = True
+
+    type: Literal["speaking_rate"]
+    min_wpm: float = Field(110, ge=0, title="At least", description="Words a minute.")
+    max_wpm: float = Field(210, gt=0, title="At most", description="Words a minute.")
+
+    def evidence_needed(self) -> list[EvidenceRequirement]:
+        return ["times", WordsRequirement("agent")]
+
+    def measure(self, record: CallRecord) -> Score:
+        turns = [turn for turn in record.turns_by("agent") if turn.text and turn.end > turn.start]
+        if (count := sum(len(split_words(turn.text)) for turn in turns)) < _FEWEST_WORDS:
+            return not_applicable_score("The agent said too few words to measure a rate.")
+        rate = round(60 * count / sum(turn.end - turn.start for turn in turns))
+        allowed = f"{self.min_wpm:g} to {self.max_wpm:g}"
+        reason = f"The agent spoke {rate} words a minute; {allowed} is allowed."
+        return make_score(self.min_wpm <= rate <= self.max_wpm, rate, reason)

@@ -1,0 +1,115 @@
+"""Works out what a user's own check needs, from the parts of the call that it reads.
+
+A function that finds no forbidden tool in an empty list has proved nothing if tool calls were
+hidden. It cannot be expected to ask, so its reads are recorded.
+"""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from voicelab_gui.core.evidence import (
+    HIDDEN_TEXT_MESSAGE,
+    EvidenceRequirement,
+    ToolCallsRequirement,
+    WordsRequirement,
+    explain_missing_evidence,
+    has_hidden_tool_text,
+)
+from voicelab_gui.core.record import CallRecord, Turn
+
+_TEXT_OF_EVERYTHING = ("turns", "tool_calls", "text")
+"""What counts as read when a function goes through a whole dictionary, as `json.dumps` does."""
+
+
+class ReadTracker:
+    """The needs that follow from what one check has read of one call."""
+
+    def __init__(self, record: CallRecord, tools: Sequence[str] = ()) -> None:
+        self._record, self._tools = record, tools
+        self._needs: dict[EvidenceRequirement, None] = {}
+
+    def record_call_read(self, name: str) -> None:
+        """Note that a part of the call was read."""
+        tools: Sequence[str | None] = self._tools or (None,)
+        parts: dict[str, list[EvidenceRequirement]] = {
+            "tool_calls": [ToolCallsRequirement(tool, with_arguments=True) for tool in tools],
+            "transcript": [
+                WordsRequirement("agent"),
+                *(ToolCallsRequirement(tool) for tool in tools),
+            ],
+            "state": ["state"],
+            "ended_by": ["hang_up"],
+            "latencies_ms": ["times"],
+        }
+        self._needs |= dict.fromkeys(parts.get(name, []))
+
+    def record_turn_read(self, turn: Turn, name: str) -> None:
+        """Note that a part of a turn was read."""
+        if name in ("text", "heard"):
+            self._needs[WordsRequirement(turn.speaker)] = None
+        elif name in ("start", "end"):
+            self._needs["times"] = None
+
+    def find_evidence_gap(self) -> str | None:
+        """Why something that was read could not be observed, if anything could not."""
+        read_calls = any(isinstance(need, ToolCallsRequirement) for need in self._needs)
+        if read_calls and has_hidden_tool_text(self._record):
+            return HIDDEN_TEXT_MESSAGE
+        return explain_missing_evidence(self._record, list(self._needs))
+
+
+class ReadTrackingDict(dict[str, Any]):
+    """A dictionary that reports each key that is read."""
+
+    def __init__(self, items: Mapping[str, Any], on_read: Callable[[str], None]) -> None:
+        super().__init__(items)
+        self._on_read = on_read
+        self._being_copied: set[str] = set()
+        """The keys that `**` or `dict()` is about to fetch, which says nothing of their use."""
+
+    def keys(self) -> Any:
+        self._read_all()
+        self._being_copied = set(super().keys())
+        return super().keys()
+
+    def __getitem__(self, key: str) -> Any:
+        if key in self._being_copied:
+            self._being_copied.remove(key)
+        else:
+            self._on_read(key)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self._on_read(key)
+        return super().get(key, default)
+
+    def pop(self, key: str, *default: Any) -> Any:
+        self._on_read(key)
+        return super().pop(key, *default)
+
+    def __iter__(self) -> Iterator[str]:
+        self._read_all()
+        return super().__iter__()
+
+    def __repr__(self) -> str:
+        self._read_all()
+        return super().__repr__()
+
+    def items(self) -> Any:
+        self._read_all()
+        return super().items()
+
+    def values(self) -> Any:
+        self._read_all()
+        return super().values()
+
+    def copy(self) -> "ReadTrackingDict":
+        return ReadTrackingDict(dict(super().items()), self._on_read)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ReadTrackingDict":
+        return ReadTrackingDict(copy.deepcopy(dict(super().items()), memo), self._on_read)
+
+    def _read_all(self) -> None:
+        for key in _TEXT_OF_EVERYTHING:
+            self._on_read(key)

@@ -1,0 +1,1 @@
+"""Pass rates, confidence intervals and comparisons between runs."""

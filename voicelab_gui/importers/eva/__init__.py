@@ -1,0 +1,1 @@
+"""The importer for EVA's datasets, agents and runs."""

@@ -1,0 +1,1 @@
+"""The importer for Fine Voicing's test cases and results."""

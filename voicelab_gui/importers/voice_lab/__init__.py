@@ -1,0 +1,1 @@
+"""The importers for voice-lab's files."""

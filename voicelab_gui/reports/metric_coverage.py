@@ -1,0 +1,163 @@
+"""Counts the checks that really ran in a run, and finds those that applied in no call.
+
+A check ran if its score is `pass` or `fail`. Advisory checks are counted separately, because they
+decide nothing.
+"""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from voicelab_gui.core.outcomes import Score, ScoreStatus, Verdict
+from voicelab_gui.core.problems import Severity, format_count, quote_names
+from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+
+_MAX_NAMED_SCENARIOS = 3
+
+
+class UnappliedMetric(BaseModel, frozen=True, defer_build=True):
+    """A check that applied in none of one agent's calls."""
+
+    name: str
+    agent: str
+    scenarios: list[str]
+    advisory: bool
+    reason: str
+    """Why it did not apply in the first of those calls."""
+
+    def severity(self, *, strict: bool) -> Severity:
+        return "error" if strict and not self.advisory else "warning"
+
+    def message(self, *, strict: bool = False) -> str:
+        return f"{self.severity(strict=strict).capitalize()}: {self}"
+
+    def __str__(self) -> str:
+        kind = "advisory check" if self.advisory else "check"
+        is_few = len(self.scenarios) <= _MAX_NAMED_SCENARIOS
+        where = (
+            quote_names(self.scenarios) if is_few else format_count(len(self.scenarios), "scenario")
+        )
+        return (
+            f'The {kind} "{self.name}" applied in no call to "{self.agent}" in {where}. '
+            f"{self.reason}"
+        )
+
+
+class MetricCoverage(BaseModel, frozen=True, defer_build=True):
+    """How many checks ran. A check counts once for each call that has it."""
+
+    total: int
+    ran: int
+    not_applicable: int
+    errors: int
+    advisory_total: int
+    advisory_ran: int
+    never_applied: list[UnappliedMetric]
+
+    @property
+    def strict_errors(self) -> list[UnappliedMetric]:
+        """The checks that `--strict` makes an error."""
+        return [check for check in self.never_applied if not check.advisory]
+
+    def __str__(self) -> str:
+        return " ".join(self.sentences())
+
+    def sentences(self) -> list[str]:
+        sentences = [f"{self.ran:,} of {format_count(self.total, 'check')} ran."]
+        if self.not_applicable:
+            sentences.append(f"{self.not_applicable:,} did not apply.")
+        if self.errors:
+            sentences.append(f"{self.errors:,} could not run.")
+        if self.advisory_total:
+            advisory = format_count(self.advisory_total, "advisory check")
+            sentences.append(f"{self.advisory_ran:,} of {advisory} ran.")
+        return sentences
+
+
+@dataclass
+class _History:
+    """What became of one check in one agent's calls."""
+
+    name: str
+    agent: str
+    advisory: bool
+    statuses: Counter[ScoreStatus] = field(default_factory=Counter)
+    scenarios: dict[str, None] = field(default_factory=dict)
+    reason: str = ""
+
+
+class MetricCoverageCounter:
+    """Takes calls one at a time, so that a large run need not be held in memory.
+
+    Checks of several scenarios are one check if they have the same name and settings. Each agent
+    is counted apart: a check that applied to one agent says nothing about another.
+    """
+
+    def __init__(self) -> None:
+        self._checks: dict[tuple[object, ...], _History] = {}
+
+    def add_run(self, run: RunFolder, agent: str | None = None) -> None:
+        """Add every call of a run, or only those to one agent."""
+        for call in run.info.calls:
+            if agent in (None, call.agent):
+                self.add(run, call, run.load_verdict(call.id))
+
+    def add(self, run: RunFolder, call: PlannedCall, verdict: Verdict) -> None:
+        scenario = call.axes.get("scenario", call.scenario)
+        settings = run.settings.metrics(scenario)
+        for name, score in get_scores_or_errors(run, call, verdict).items():
+            definition = json.dumps(settings.get(name), sort_keys=True, default=str)
+            key = (run.info.name, call.agent, name, definition, score.advisory)
+            history = self._checks.setdefault(key, _History(name, call.agent, score.advisory))
+            history.statuses[score.status] += 1
+            history.scenarios[scenario] = None
+            if score.status == "not_applicable" and not history.reason:
+                history.reason = score.reason
+
+    def summary(self) -> MetricCoverage:
+        required, advisory = Counter[ScoreStatus](), Counter[ScoreStatus]()
+        for history in self._checks.values():
+            (advisory if history.advisory else required).update(history.statuses)
+        never_applied = [
+            UnappliedMetric(
+                name=history.name,
+                agent=history.agent,
+                scenarios=list(history.scenarios),
+                advisory=history.advisory,
+                reason=history.reason,
+            )
+            for history in self._checks.values()
+            if history.statuses["not_applicable"] and not _ran(history.statuses)
+        ]
+        return MetricCoverage(
+            total=required.total(),
+            ran=_ran(required),
+            not_applicable=required["not_applicable"],
+            errors=required["error"],
+            advisory_total=advisory.total(),
+            advisory_ran=_ran(advisory),
+            never_applied=sorted(never_applied, key=lambda check: check.advisory),
+        )
+
+
+def summarise_metric_coverage(run: RunFolder, agent: str | None = None) -> MetricCoverage:
+    counter = MetricCoverageCounter()
+    counter.add_run(run, agent)
+    return counter.summary()
+
+
+def get_scores_or_errors(run: RunFolder, call: PlannedCall, verdict: Verdict) -> dict[str, Score]:
+    """Return a call's scores. A call that was never scored gets an error for each of its checks."""
+    if verdict.scores or verdict.outcome != "error":
+        return verdict.scores
+    settings = run.settings.metrics(call.axes.get("scenario", call.scenario))
+    return {
+        name: Score(status="error", reason=verdict.reason, advisory=bool(metric.get("advisory")))
+        for name, metric in settings.items()
+    }
+
+
+def _ran(statuses: Counter[ScoreStatus]) -> int:
+    return statuses["pass"] + statuses["fail"]

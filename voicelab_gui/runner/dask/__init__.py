@@ -1,0 +1,1 @@
+"""Running calls on the workers of a Dask cluster."""

@@ -1,0 +1,1 @@
+"""Scheduling, running and scoring calls."""

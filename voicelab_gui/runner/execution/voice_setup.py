@@ -1,0 +1,97 @@
+"""Builds the line for one plan: its voices, its ears and its condition."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from pathlib import Path
+
+from voicelab_gui.audio.frames import FRAME_SECONDS, Samples, decode_audio
+from voicelab_gui.audio.impairments import BackgroundSound, LineImpairment, generate_noise
+from voicelab_gui.audio.vad import SpeechDetector
+from voicelab_gui.call.log import CallLog
+from voicelab_gui.call.speaker_state import SpeakerConfig
+from voicelab_gui.call.speech_output import Synthesize
+from voicelab_gui.call.voice_line import VoiceLine
+from voicelab_gui.config.models.call_plan import CallPlan
+from voicelab_gui.config.models.kind_bases import END_OF_TURN_S
+from voicelab_gui.config.models.line_condition import LineCondition
+from voicelab_gui.core.events import SPEAKERS, Speaker, other_speaker
+from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.store.call_folder import CallFolder
+from voicelab_gui.util.files import RESOURCES_DIR
+from voicelab_gui.util.threads import run_in_thread
+
+_TALKER = RESOURCES_DIR / "audio" / "talker.ogg"
+
+
+def build_voice_line(
+    plan: CallPlan,
+    log: CallLog,
+    folder: CallFolder,
+    pool: ModelPool,
+    detector: Callable[[], SpeechDetector],
+    impairment: LineImpairment | None,
+) -> VoiceLine:
+    transcriber = pool.transcriber(plan.stt) if plan.stt else None
+
+    def voice(speaker: Speaker) -> SpeakerConfig:
+        listener = log.create_meter("stt", other_speaker(speaker))
+        agent = plan.agent if speaker == "agent" else plan.scenario.caller.get_agent()
+        impaired = impairment if speaker == "caller" else None
+        return SpeakerConfig(
+            folder.track_path(speaker),
+            detector(),
+            build_speech_function(speaker, plan, log, pool),
+            partial(transcriber.transcribe, meter=listener) if transcriber else None,
+            agent.end_of_turn_silence_s() if agent else END_OF_TURN_S,
+            impaired,
+            folder.line_track if impaired else None,
+        )
+
+    voices = {who: voice(who) for who in SPEAKERS}
+    return VoiceLine(log, plan.scenario.first_speaker, plan.max_turns, voices)
+
+
+def build_speech_function(
+    speaker: Speaker, plan: CallPlan, log: CallLog, pool: ModelPool, *, cached: bool = False
+) -> Synthesize:
+    """A call of recordings has loaded no voice, and gets one only if a person types in it."""
+    settings, meter = plan.models.tts, log.create_meter("tts", speaker)
+
+    @cache
+    def voice() -> str:
+        return pool.synthesiser(settings).choose_voice(plan.voice(speaker), speaker)
+
+    async def speak(text: str) -> Samples:
+        name = voice() if voice.cache_info().currsize else await run_in_thread(voice)
+        source = pool.speech_cache(settings) if cached else pool.synthesiser(settings)
+        return await source.speak(text, name, meter, plan.speaking_rate(speaker))
+
+    return speak
+
+
+def build_impairment(line: LineCondition, seed: int) -> LineImpairment:
+    """Reads files and makes noise, so it is not for the loop that paces frames."""
+    backdrops = []
+    if line.noise_file:
+        backdrops.append(BackgroundSound(_sound(line.noise_file), line.snr_db))
+    elif line.noise != "none":
+        backdrops.append(
+            BackgroundSound(generate_noise(line.noise, _sound(_TALKER), seed), line.snr_db)
+        )
+    if line.second_talker or line.talker_file:
+        backdrops.append(BackgroundSound(_sound(line.talker_file or _TALKER), line.talker_below_db))
+    burst = line.burst_ms / 1000 / FRAME_SECONDS
+    return LineImpairment(
+        seed,
+        backdrops,
+        line.volume_db,
+        line.telephone,
+        line.packet_loss / 100,
+        burst,
+        line.jitter_ms,
+    )
+
+
+@lru_cache(maxsize=8)
+def _sound(path: Path) -> Samples:
+    return decode_audio(path)

@@ -1,0 +1,1 @@
+"""Child processes, and the messages that they exchange with their parent."""

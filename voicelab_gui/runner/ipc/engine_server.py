@@ -1,0 +1,56 @@
+"""The engine process, which runs one run for the window.
+
+It receives a RunRequest and then takeover commands, and sends the run's updates. It stops the run
+when its channel closes, because the user pressed Stop or the window died.
+"""
+
+import asyncio
+
+from voicelab_gui.call.human_takeover import TakeoverCommand
+from voicelab_gui.core.errors import describe_error
+from voicelab_gui.runner.ipc.channel import ParentChannel
+from voicelab_gui.runner.ipc.child_output import print_if_unexpected
+from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.runner.run import Run
+from voicelab_gui.runner.updates import CallProgressed, RunEnded, RunUpdate
+from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.threads import run_in_thread
+
+_Channel = ParentChannel[RunUpdate, RunRequest | TakeoverCommand]
+# The window reads all other events from the call's folder.
+_FORWARDED_EVENTS = ("call_started", "call_ended")
+
+
+def serve_run(channel: _Channel) -> None:
+    """Run the requested run. The last message is always RunEnded."""
+    asyncio.run(_serve(channel))
+
+
+async def _serve(channel: _Channel) -> None:
+    try:
+        ended = await _execute(channel)
+    except Exception as error:
+        print_if_unexpected(error)
+        ended = RunEnded(redact(describe_error(error)))
+    channel.send(ended)
+
+
+async def _execute(channel: _Channel) -> RunEnded:
+    loop, messages = asyncio.get_running_loop(), iter(channel)
+    request = next(messages, None)
+    assert isinstance(request, RunRequest)
+    run = Run(request, has_window=True)
+
+    def forward_commands() -> None:
+        for command in messages:
+            assert isinstance(command, TakeoverCommand)
+            loop.call_soon_threadsafe(run.command, command)
+
+    def forward_update(update: RunUpdate) -> None:
+        if not isinstance(update, CallProgressed) or update.event.kind in _FORWARDED_EVENTS:
+            channel.send(update)
+
+    listening = asyncio.create_task(run_in_thread(forward_commands))
+    listening.add_done_callback(lambda _: run.stop())
+    folder = await run.execute(forward_update)
+    return RunEnded(folder.info.stopped, run.was_cancelled)

@@ -1,0 +1,173 @@
+"""Finding the run to resume, making sure that its suite is the same, and what is left of it."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from voicelab_gui.config.models.serialization import to_inline_json
+from voicelab_gui.config.models.suite import Suite
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.problems import quote_names, shorten_path
+from voicelab_gui.runner.request import (
+    Rerun,
+    RunOptions,
+    RunRequest,
+    RunSource,
+    ScenarioTrial,
+    SuiteFile,
+    UnfinishedRun,
+)
+from voicelab_gui.store.run_folder import RunFolder, RunOrigin, find_runs, strip_directories
+from voicelab_gui.util.files import relative_path
+from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.user_code import find_script_files
+
+# These are keys of `origin.request` in run.json, so they keep their names.
+_STORED_PATHS = ("suite", "trial", "again")
+# A cluster's address is not stored, because no address in a stored run is ever contacted.
+_STORED_OPTIONS = {
+    *("scenarios", "agents", "tags", "first_call_only", "mode", "repeats", "seed"),
+    *("embedded_model", "concurrency", "budget_usd", "batch_judging", "shard"),
+}
+_CHANGES_NO_RESULT = {"concurrency", "limits", "budget_usd", "batch_judging", "description"}
+
+
+def build_origin(request: RunRequest, suite: Suite, run: Path) -> RunOrigin | None:
+    """Return what a run must store to be resumed, or None if such a run cannot be resumed."""
+    if request.is_interactive or not (paths := _source_to_paths(request.source)):
+        return None
+    stored = {name: relative_path(path.resolve(), run.resolve()) for name, path in paths.items()}
+    options = request.options
+    stored |= options.model_dump(mode="json", include=_STORED_OPTIONS, exclude_defaults=True)
+    return RunOrigin(request=stored, files=_digests(suite), shard=options.shard)
+
+
+def _source_to_paths(source: RunSource) -> dict[str, Path]:
+    match source:
+        case SuiteFile(path):
+            return {"suite": path}
+        case ScenarioTrial(suite_or_agent, Path() as scenario):
+            return {"suite": suite_or_agent, "trial": scenario}
+        case Rerun(run, suite):
+            return {"suite": suite or run, "again": run}
+    return {}
+
+
+def _paths_to_source(paths: dict[str, Path]) -> RunSource:
+    suite = paths["suite"]
+    if scenario := paths.get("trial"):
+        return ScenarioTrial(suite, scenario)
+    if run := paths.get("again"):
+        return Rerun(run, None if suite == run else suite)
+    return SuiteFile(suite)
+
+
+def find_run_to_resume(request: RunRequest) -> RunFolder | None:
+    """Return the stored run that a request asks to finish.
+
+    Returns None if there is none yet, so that a CI job can pass --resume on its first try too.
+    """
+    source, options = request.source, request.options
+    if isinstance(source, UnfinishedRun):
+        return RunFolder.open(source.run)
+    if not options.resume or not isinstance(source, SuiteFile):
+        return None
+    if options.out:
+        if is_run(options.out):
+            return RunFolder.open(options.out)
+        with suppress(OSError):
+            (options.out / "calls").rmdir()  # A run that was killed as it began leaves only this.
+        return None
+    return next(
+        (
+            run
+            for run in find_runs(request.project / "runs")
+            if run.info.can_be_resumed  # A finished run may have covered only a few scenarios.
+            and (origin := run.info.origin)
+            and origin_paths(origin, run) == {"suite": source.path.resolve()}
+            and origin.shard == options.shard
+        ),
+        None,
+    )
+
+
+def is_run(path: Path) -> bool:
+    """Whether the path is a run's folder or its run.json."""
+    return (path / "run.json").is_file() or (path.name == "run.json" and path.is_file())
+
+
+def restore_request(request: RunRequest, run: RunFolder) -> RunRequest:
+    """Return the request that `run` began with, changed by whatever `request` sets."""
+    if run.info.is_imported or run.info.rescorings:
+        how = "imported" if run.info.is_imported else "scored again"
+        raise InputError(f"{shorten_path(run.path)} was {how}, so it cannot be resumed.")
+    origin = run.info.origin
+    paths = (origin_paths(origin, run) if origin else {}) | _source_to_paths(request.source)
+    if "suite" not in paths or not paths["suite"].exists():
+        raise InputError(
+            "The suite of this run is not where it was. "
+            f"Name it: voicelab run SUITE --out {shorten_path(run.path)} --resume"
+        )
+    given = request.options.model_dump(exclude_defaults=True)
+    for name, value in (("seed", run.info.seed), ("mode", run.info.mode)):
+        if given.get(name) == value:  # Repeating the run's own value changes nothing.
+            del given[name]
+    stored = origin.request if origin else {}
+    options = {name: stored[name] for name in stored.keys() & _STORED_OPTIONS} | given
+    return RunRequest(
+        _paths_to_source(paths),
+        request.project,
+        RunOptions.model_validate(options | {"out": run.path}),
+    )
+
+
+def require_unchanged(run: RunFolder, suite: Suite, call_ids: list[str]) -> None:
+    """Raises InputError. Results of two different tests must not be counted as one."""
+    origin, now = run.info.origin, _digests(suite)
+    changed = changed_settings(run.info.suite, redact(to_inline_json(suite, Path.as_posix)), now)
+    if origin and not changed:
+        changed = [name for name, digest in origin.files if (name, digest) not in now]
+    if not changed and call_ids != [call.id for call in run.info.calls]:
+        changed = ["the calls to make"]
+    if changed:
+        raise InputError(
+            f"{shorten_path(run.path)} cannot be resumed, because this has changed since it began: "
+            f"{quote_names(changed)}. Put that back, or begin a new run without --resume."
+        )
+
+
+def changed_settings(
+    before: dict[str, Any], after: dict[str, Any], files: list[tuple[str, str]]
+) -> list[str]:
+    """The settings in which two stored suites differ, of those that bear on a result."""
+    names = {name for name, _ in files}
+    return sorted(
+        name
+        for name in (before.keys() | after.keys()) - _CHANGES_NO_RESULT
+        if strip_directories(before.get(name), names) != strip_directories(after.get(name), names)
+    )
+
+
+def origin_paths(origin: RunOrigin, run: RunFolder) -> dict[str, Path]:
+    asked = origin.request
+    return {name: (run.path / str(asked[name])).resolve() for name in asked.keys() & _STORED_PATHS}
+
+
+def _digests(suite: Suite) -> list[tuple[str, str]]:
+    files: dict[Path, str] = {}
+
+    def note(path: Path) -> str:
+        for each in [] if path in files else _with_neighbours(path):
+            with suppress(OSError), each.open("rb") as file:
+                files[each] = hashlib.file_digest(file, "sha256").hexdigest()
+        return ""
+
+    to_inline_json(suite, note)
+    return [(path.name, digest) for path, digest in files.items()]
+
+
+def _with_neighbours(path: Path) -> list[Path]:
+    with suppress(InputError, OSError):  # The call will say what is wrong with such a file.
+        return find_script_files(path, "")
+    return [path]

@@ -1,0 +1,71 @@
+"""Calls a tool's mock with arguments of the user's choosing."""
+
+import json
+
+from PySide6.QtWidgets import QFrame
+
+from voicelab_gui.config.tools.parameter_schema import make_example_value
+from voicelab_gui.core.errors import InputError
+from voicelab_gui.ui.forms.base import Editor, EditorContext
+from voicelab_gui.ui.forms.map_editor import MapEditor
+from voicelab_gui.ui.forms.schema_node import SchemaNode
+from voicelab_gui.ui.widgets.basic import (
+    STRETCH,
+    MessageLabel,
+    button,
+    column,
+    delete_widget,
+    label,
+    row,
+    with_role,
+)
+
+
+class TryToolPanel(QFrame):
+    def __init__(self, owner: Editor, context: EditorContext) -> None:
+        super().__init__()
+        self._owner, self._around = owner, context
+        self._example = self._example_arguments()
+        self.arguments = self._editor(self._example)
+        self.button = button("Call", self._call, "play-outline")
+        self.result_label, self.notes_label, self.errors_label = (
+            MessageLabel(),
+            MessageLabel(),
+            MessageLabel(),
+        )
+        parts = (row(self.button, STRETCH), self.notes_label, self.result_label, self.errors_label)
+        self._column = column(label("Arguments", "hint"), self.arguments, *parts, margin=10)
+        with_role(self, "tool").setLayout(self._column)
+        self.setProperty("scratch", True)
+        owner.changed.connect(self._follow)
+
+    def _example_arguments(self) -> dict[str, object]:
+        tool = self._owner.value if isinstance(self._owner.value, dict) else {}
+        example = make_example_value(tool.get("parameters"))
+        return example if isinstance(example, dict) else {}
+
+    def _editor(self, arguments: dict[str, object]) -> MapEditor:
+        return MapEditor(SchemaNode({"title": "Arguments"}, {}), arguments, self._around)
+
+    def _follow(self) -> None:
+        """Until the user types arguments, they keep up with the parameters."""
+        example = self._example_arguments()
+        if example != self._example and self.arguments.value == self._example:
+            old, self.arguments = self.arguments, self._editor(example)
+            self._column.replaceWidget(old, self.arguments)
+            delete_widget(old)
+            self._example = example
+
+    def _call(self) -> None:
+        from voicelab_gui.workflows.component_trials import try_tool
+
+        try:
+            trial = try_tool(self._around.resolve("tool", self._owner.value), self.arguments.value)
+        except InputError as error:
+            self.errors_label.show_message(str(error), "error")
+            return
+        self.notes_label.show_message(" ".join(trial.notes), "hint")
+        self.result_label.show_message(
+            json.dumps(trial.result, indent=2, ensure_ascii=False)[:4000], "code"
+        )
+        self.errors_label.show_message("\n".join(trial.argument_errors[:8]), "warning")

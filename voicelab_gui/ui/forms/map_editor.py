@@ -1,0 +1,91 @@
+"""The editor for names and values that the user chooses."""
+
+import json
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from voicelab_gui.ui.forms.base import ABSENT, Editor, EditorContext
+from voicelab_gui.ui.forms.schema_node import SchemaNode
+from voicelab_gui.ui.forms.value_editors import parse_json
+from voicelab_gui.ui.widgets.basic import (
+    STRETCH,
+    ComboBox,
+    MessageLabel,
+    column,
+    delete_widget,
+    icon_button,
+    link_button,
+    row,
+)
+from voicelab_gui.ui.widgets.text_fields import line_field
+
+
+class _Pair(QWidget):
+    def __init__(self, owner: "MapEditor", key: str, value: Any) -> None:
+        super().__init__()
+        is_text = isinstance(value, str)
+        written = value if is_text else json.dumps(value, ensure_ascii=False)
+        self.key = line_field(key, "Name", "Name")
+        self.text = line_field(written, "Value", "Value")
+        self.text.returnPressed.connect(owner.add_button.click)
+        # The text "4417" and the number 4417 are different arguments, so the user says which.
+        self.form = ComboBox("Kind of value")
+        self.form.addItems(["Text", "JSON"])
+        self.form.setToolTip("Choose JSON for a number, true or false, a list or an object.")
+        self.form.setCurrentIndex(0 if is_text else 1)
+        self.form.setFixedWidth(76)
+        for signal in (self.key.textChanged, self.text.textChanged, self.form.currentIndexChanged):
+            signal.connect(owner.commit_pairs)
+        remove = icon_button("close", "Remove", partial(owner.remove, self))
+        layout = row(self.key, self.text, self.form, remove)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+
+    @property
+    def parsed(self) -> Any:
+        return parse_json(self.text.text()) if self.form.currentIndex() else self.text.text()
+
+
+class MapEditor(Editor):
+    is_compact = False
+
+    def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
+        super().__init__(value)
+        self.pairs: list[_Pair] = []
+        self._column = column(spacing=4)
+        self._remark = MessageLabel()
+        self.add_button = link_button("Add", lambda: self._append("", "").key.setFocus(), "plus")
+        self.add_button.setAccessibleName(f"Add to {node.title}")
+        self.setLayout(column(self._column, self._remark, row(self.add_button, STRETCH), spacing=4))
+        self.setFocusProxy(self.add_button)
+        shown = node.get("default") if value is ABSENT else value
+        for key, item in shown.items() if isinstance(shown, dict) else ():
+            self._append(key, item)
+
+    def remove(self, pair: _Pair) -> None:
+        self.pairs.remove(pair)
+        self.add_button.setFocus()
+        delete_widget(pair)
+        self.commit_pairs()
+
+    def commit_pairs(self) -> None:
+        result, remarks = {}, []
+        for pair in self.pairs:
+            key, text, value = pair.key.text(), pair.text.text(), pair.parsed
+            if key in result:
+                remarks.append(f'"{key}" is here twice; only the last one is kept.')
+            if value is ABSENT:
+                remarks.append(f'The value of "{key}" is not JSON, so it is kept as text.')
+            if key or text:
+                result[key] = text if value is ABSENT else value
+        self._remark.show_message("\n".join(remarks), "warning")
+        self.commit(result)
+
+    def _append(self, key: str, value: Any) -> _Pair:
+        pair = _Pair(self, key, value)
+        self.pairs.append(pair)
+        self._column.addWidget(pair)
+        return pair

@@ -1,0 +1,159 @@
+"""The controls for a person on the line."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QProgressBar
+
+from voicelab_gui.call.human_takeover import MicrophoneMode, TakeoverState
+from voicelab_gui.ui.settings.audio import AudioPage
+from voicelab_gui.ui.widgets import dialogs
+from voicelab_gui.ui.widgets.basic import (
+    ComboBox,
+    MessageLabel,
+    button,
+    column,
+    frame,
+    icon_button,
+    label,
+    row,
+    with_role,
+)
+from voicelab_gui.ui.widgets.text_fields import line_field
+from voicelab_gui.ui.workspace import Workspace
+
+_WAYS = {"push": "Push to talk", "open": "Open microphone", "typing": "Typing only"}
+_FAINTEST_DB = -50
+
+
+class _Meter(QProgressBar):
+    def __init__(self, purpose: str) -> None:
+        super().__init__(textVisible=False, minimum=_FAINTEST_DB, maximum=0)
+        self.setAccessibleName(purpose)
+        self.setMinimumWidth(50)
+        self.show_level(0)
+
+    def show_level(self, peak: float) -> None:
+        self.setValue(max(_FAINTEST_DB, min(0, round(20 * math.log10(peak or 1e-9)))))
+
+
+class TakeoverBar(QFrame):
+    """It asks for the microphone, so it always knows when that may be open."""
+
+    microphone_changed = Signal(bool)
+
+    def __init__(self, workspace: Workspace, send: Callable[..., None]) -> None:
+        super().__init__()
+        self._workspace, self._send = workspace, send
+        self.state = TakeoverState()
+        self._spoken = True
+        self._asked: MicrophoneMode = "closed"
+        self.input_mode_picker = ComboBox("How you speak")
+        for name, title in _WAYS.items():
+            self.input_mode_picker.addItem(title, name)
+        self.input_mode_picker.setCurrentIndex(
+            max(0, self.input_mode_picker.findData(workspace.settings.way_to_talk))
+        )
+        self.input_mode_picker.setMinimumWidth(150)
+        self.talk_button = button("Hold to talk", None, "microphone", "primary")
+        self.talk_button.setToolTip("With the mouse, or with Space")
+        self.mute_button = button("Mute", None, "microphone-off")
+        self.mute_button.setCheckable(True)
+        self.meters = _Meter("Your level"), _Meter("The agent's level")
+        devices = icon_button(
+            "tune-vertical",
+            "Devices and sound check",
+            workspace.banner.make_job_callback(self._check),
+        )
+        levels = (label("You", "caller"), self.meters[0], label("Agent", "agent"), self.meters[1])
+        self._voice = frame(
+            row(self.input_mode_picker, self.talk_button, self.mute_button, *levels, devices)
+        )
+        self.text_input = line_field(
+            accessible_name="Type in place of speaking", placeholder="Or type, and press Enter"
+        )
+        self.text_input.setProperty("scratch", True)
+        self.keypad_button = icon_button(
+            "dialpad", "Press these digits on the keypad", lambda: self._type("press")
+        )
+        self.hand_back_button = button("Hand back", lambda: send("hand_back"), "robot-outline")
+        self.hang_up_button = button("Hang up", self._hang_up, "phone-hangup")
+        self.message_label = MessageLabel()
+        words = row(self.text_input, self.keypad_button, self.hand_back_button, self.hang_up_button)
+        with_role(self, "notice").setLayout(
+            column(self._voice, words, self.message_label, margin=8)
+        )
+        self.text_input.returnPressed.connect(lambda: self._type("say"))
+        self.input_mode_picker.activated.connect(workspace.banner.make_job_callback(self._keep_way))
+        self.input_mode_picker.currentIndexChanged.connect(self._ask_for_microphone)
+        for signal in (
+            self.talk_button.pressed,
+            self.talk_button.released,
+            self.mute_button.toggled,
+        ):
+            signal.connect(self._ask_for_microphone)
+        self.hide()
+
+    @property
+    def is_microphone_active(self) -> bool:
+        return self._asked != "closed" or self.state.microphone_open
+
+    def show_state(self, state: TakeoverState, *, is_voice: bool, can_hand_back: bool) -> None:
+        before, self.state, self._spoken = self.state, state, is_voice
+        self.setVisible(state.held)
+        self._voice.setVisible(is_voice)
+        self.hand_back_button.setVisible(can_hand_back)
+        for meter, level in zip(self.meters, (state.level, state.agent_level), strict=True):
+            meter.show_level(level)
+        turn = f"This turn is yours. {state.cue}".strip() if state.for_one_turn else ""
+        self.message_label.show_message(
+            state.problem or state.advice or turn, "error" if state.problem else "warning"
+        )
+        if state.held and not before.held:
+            self.hang_up_button.setText("Hang up")
+            self.setEnabled(True)
+            self._ask_for_microphone()
+            (self.talk_button if self.talk_button.isVisible() else self.text_input).setFocus()
+        elif not state.held or (state.problem and not before.problem):
+            self._asked = "closed"
+        self.microphone_changed.emit(self.is_microphone_active)
+
+    def _ask_for_microphone(self, *_: object) -> None:
+        way = self.input_mode_picker.currentData() if self._spoken else "typing"
+        self.talk_button.setVisible(way == "push")
+        self.mute_button.setVisible(way == "open")
+        self.mute_button.setText("Unmute" if self.mute_button.isChecked() else "Mute")
+        is_live = self.talk_button.isDown() if way == "push" else not self.mute_button.isChecked()
+        self._set_microphone("closed" if way == "typing" else "live" if is_live else "muted")
+
+    def _set_microphone(self, wanted: MicrophoneMode) -> None:
+        if self.state.held:
+            self._asked, settings = wanted, self._workspace.settings
+            self.microphone_changed.emit(self.is_microphone_active)  # Shown before it opens.
+            devices = {
+                "input_device": settings.input_device,
+                "output_device": settings.output_device,
+            }
+            self._send("microphone", microphone=wanted, **devices)
+
+    def _hang_up(self) -> None:
+        """The call ends once the person's last words are transcribed, which can take a moment."""
+        self._send("hang_up")
+        self.hang_up_button.setText("Hanging up…")
+        self.setEnabled(False)
+
+    def _type(self, action: str) -> None:
+        self._send(action, text=self.text_input.text())
+        self.text_input.clear()
+
+    async def _keep_way(self) -> None:
+        self._workspace.update_settings(way_to_talk=self.input_mode_picker.currentData())
+
+    async def _check(self) -> None:
+        self._set_microphone("closed")
+        dialog = dialogs.Dialog(self.window(), "Devices and sound check", "Done", (720, 300))
+        dialog.set_content(AudioPage(self._workspace))
+        dialog.cancel_button.hide()
+        await dialogs.run_dialog(dialog)
+        self._ask_for_microphone()

@@ -1,0 +1,142 @@
+"""Questions to the user, as coroutines. A dialog's own `exec()` would stall every other task."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QInputDialog,
+    QLayout,
+    QMessageBox,
+    QToolButton,
+    QWidget,
+)
+
+from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.widgets.basic import STRETCH, button, column, row
+from voicelab_gui.ui.widgets.tab_order import iter_tab_stops, move_focus
+from voicelab_gui.ui.widgets.text_fields import TextArea
+from voicelab_gui.workflows.output_files import check_outputs
+
+_FILE_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-grid-outline",
+    "detailModeButton": "view-list-outline",
+}
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, action: str, size: tuple[int, int]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.resize(*size)
+        self.ok_button = button(action, self.accept, role="primary")
+        self.cancel_button = button("Cancel", self.reject)
+
+    def set_content(self, *parts: QWidget | QLayout | None) -> None:
+        self.setLayout(
+            column(*parts, row(STRETCH, self.cancel_button, self.ok_button), margin=16, spacing=10)
+        )
+        self.ok_button.setDefault(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        next(iter_tab_stops(self)).setFocus()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
+
+
+async def show_text_dialog(parent: QWidget, title: str, text: str) -> None:
+    dialog = Dialog(parent, title, "Close", (820, 460))
+    area = TextArea(text, title)
+    area.setReadOnly(True)
+    dialog.set_content(area)
+    dialog.cancel_button.hide()
+    await run_dialog(dialog)
+
+
+async def run_dialog(dialog: QDialog) -> bool:
+    closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(closed.set_result, Qt.ConnectionType.SingleShotConnection)
+    dialog.open()
+    try:
+        return await closed == QDialog.DialogCode.Accepted
+    finally:
+        dialog.blockSignals(True)  # If this was cancelled, nobody is left to tell.
+        dialog.hide()
+        dialog.deleteLater()
+
+
+async def ask_choice(parent: QWidget, question: str, *answers: str) -> str | None:
+    """One of `answers`, or None for Cancel. The first is the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Voice Lab", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0])
+    await run_dialog(box)
+    return next((answer for answer in answers if answer == box.clickedButton().text()), None)
+
+
+async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(question)
+    dialog.setTextValue(text)
+    dialog.resize(360, 0)
+    return dialog.textValue().strip() or None if await run_dialog(dialog) else None
+
+
+def _file_dialog(parent: QWidget, title: str, folder: Path, pattern: str = "") -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(folder), pattern)
+    for each in dialog.findChildren(QToolButton):  # Qt's own arrows are black, on any theme.
+        if name := _FILE_ICONS.get(each.objectName()):
+            each.setIcon(icon(name))
+    return dialog
+
+
+async def ask_file(parent: QWidget, title: str, folder: Path, pattern: str = "") -> Path | None:
+    dialog = _file_dialog(parent, title, folder, pattern)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return await _picked(dialog)
+
+
+async def ask_files(parent: QWidget, title: str, folder: Path, pattern: str) -> list[Path]:
+    dialog = _file_dialog(parent, title, folder, pattern)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    return list(map(Path, dialog.selectedFiles())) if await run_dialog(dialog) else []
+
+
+async def ask_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
+    dialog = _file_dialog(parent, title, folder)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return await _picked(dialog)
+
+
+async def ask_output_path(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """Ask for a file to write. Raises InputError if it is a project's or a run's own."""
+    check_outputs([path := await ask_file_name(parent, title, suggestion)])
+    return path
+
+
+async def ask_file_name(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """Ask for a file that need not exist. The caller decides whether it may be replaced."""
+    suffix = suggestion.suffix.lstrip(".") or "json"
+    dialog = _file_dialog(parent, title, suggestion.parent, f"{suffix.upper()} (*.{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(suggestion.name)
+    return await _picked(dialog)
+
+
+async def _picked(dialog: QFileDialog) -> Path | None:
+    return Path(dialog.selectedFiles()[0]).resolve() if await run_dialog(dialog) else None

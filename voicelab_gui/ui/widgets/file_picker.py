@@ -1,0 +1,90 @@
+"""Choosing files of one kind, from the project or the library, by search."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QWidget
+
+from voicelab_gui.ui.theme import KIND_ICONS, icon
+from voicelab_gui.ui.widgets import dialogs
+from voicelab_gui.ui.widgets.basic import label
+from voicelab_gui.ui.widgets.text_fields import matches_query, search_field
+from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.files import relative_path
+from voicelab_gui.workflows.library import LIBRARY_FOLDER, list_library_files, plan_library_copy
+
+_PATH = Qt.ItemDataRole.UserRole
+
+
+class FilePickerDialog(dialogs.Dialog):
+    def __init__(self, parent: QWidget, title: str, *, multiple: bool) -> None:
+        super().__init__(parent, title, "Add" if multiple else "Choose", (680, 520))
+        self.search = search_field("Search")
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
+        self.list.setProperty("role", "field")
+        self.list.setAccessibleName(title)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if multiple:
+            self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        advice = "Those with a bookshelf are in the library, and are copied into the project."
+        advice += " Hold Ctrl or Shift to take several." if multiple else ""
+        self.set_content(self.search, self.list, label(advice, "muted", wrap=True))
+        self.ok_button.setEnabled(False)
+        self.search.textChanged.connect(self._filter)
+        self.list.itemActivated.connect(self.accept)
+        self.list.itemSelectionChanged.connect(
+            lambda: self.ok_button.setEnabled(bool(self.selected_paths))
+        )
+        down = QShortcut(QKeySequence(Qt.Key.Key_Down), self.search, self.list.setFocus)
+        down.setContext(Qt.ShortcutContext.WidgetShortcut)
+
+    @property
+    def selected_paths(self) -> list[Path]:
+        items = sorted(self.list.selectedItems(), key=self.list.row)
+        return [Path(item.data(_PATH)) for item in items if not item.isHidden()]
+
+    def add_file(self, path: Path, name: str, about: str, icon_name: str) -> None:
+        item = QListWidgetItem(icon(icon_name), f"{name}\n{about}", self.list)
+        item.setData(_PATH, str(path))
+
+    def _filter(self, query: str) -> None:
+        items = [self.list.item(row) for row in range(self.list.count())]
+        for item in items:
+            item.setHidden(not matches_query(query, item.text()))
+        self.list.clearSelection()
+        if first := next((item for item in items if not item.isHidden()), None):
+            self.list.setCurrentItem(first)
+
+
+async def pick_files(
+    parent: QWidget,
+    workspace: Workspace,
+    kind: str,
+    *,
+    multiple: bool = True,
+    exclude: Collection[Path] = (),
+) -> list[Path]:
+    """Files of the project. Any chosen from the library have been copied into it."""
+    picker = FilePickerDialog(
+        parent.window(), f"Choose {f'{kind}s' if multiple else f'a {kind}'}", multiple=multiple
+    )
+    for file in workspace.files_of_kind(kind):
+        if file.path not in exclude:
+            where = relative_path(file.path, workspace.folder)
+            picker.add_file(file.path, file.name, where, KIND_ICONS[kind])
+    for entry in list_library_files(kind):
+        picker.add_file(entry.path, entry.name, entry.description, "bookshelf")
+    if not await dialogs.run_dialog(picker):
+        return []
+    borrowed = [
+        path
+        for path in picker.selected_paths
+        if path.is_relative_to(LIBRARY_FOLDER) and path not in workspace.files
+    ]
+    places, texts = plan_library_copy(borrowed, workspace.folder, workspace.edits.text)
+    workspace.apply_edit("copying from the library", texts)
+    copies = dict(zip(borrowed, places, strict=True))
+    return [copies.get(path, path) for path in picker.selected_paths]

@@ -1,0 +1,188 @@
+"""Reads the single digits, letters and blocks that a code or digit string is said in."""
+
+import re
+import string
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from voicelab_gui.util.values.numbers import DIGIT_WORDS, ZERO_WORDS
+from voicelab_gui.util.values.terms import Term
+from voicelab_gui.util.values.tokens import Tokens
+
+PieceLink = Literal["tight", "comma", "stop", "loose"]
+"""What stands between two pieces: nothing that parts them, a pause, a full stop, or a doubt."""
+
+_LETTER_NAMES = {
+    **{
+        name: name[0]
+        for name in """
+            alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima
+            mike november oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray
+            yankee zulu bee cee dee gee jay kay pee tee vee zed zee
+        """.split()
+    },
+    **{"x ray": "x", "eff": "f", "aitch": "h", "el": "l", "em": "m", "en": "n", "cue": "q"},
+    **{"ess": "s", "ex": "x", "niner": "9"},
+}
+_CASES = ("capital", "uppercase", "lowercase")
+_BEFORE_AN_EXAMPLE = {"as in": True, "for": True, "like": True, "like in": True}
+_REPEATS = {"double": 2, "triple": 3, "treble": 3, "quadruple": 4}
+_SEPARATORS = dict.fromkeys(("dash", "hyphen", "slash", "space", "the number", "the letter"), True)
+_PAUSES = (", ", ",", " - ", "... ", "...", " ... ", "—", " — ", "; ", "), ")
+_LONGEST_BLOCK = 6
+_LABEL = re.compile(r"pin|otp|id|code|ref|no|acct|ext|xx+")
+"""Capitals that introduce or mask a number, as in "PIN-4072", and are not a part of it."""
+
+
+@dataclass(frozen=True)
+class SequencePiece:
+    """Digits or letters that may be a part of a longer sequence."""
+
+    text: str
+    start: int
+    end: int
+    is_spelled: bool = False
+    """Whether it is one character, or a number in words."""
+    is_doubtful: bool = False
+    """Whether it may be an ordinary word, such as "a", "oh" or "hotel"."""
+    is_block: bool = False
+    """Whether it is several written characters with a letter among them, such as "KX47"."""
+
+
+def read_spelled_letter(tokens: Tokens, at: int) -> tuple[str, int] | None:
+    """Read "K", "capital K" or "K as in kilo". Returns the letter and the position after it."""
+    at += tokens.word(at) in _CASES and tokens[at + 1].gap == " "
+    letter = tokens[at].text
+    is_in_word = "'" in (tokens[at].gap, tokens[at + 1].gap)
+    if len(letter) != 1 or letter not in string.ascii_lowercase or is_in_word:
+        return None
+    is_open = tokens.is_english and tokens[at + 1].gap in (" ", ", ", " (", "-")
+    if is_open and (found := tokens.match_phrase(at + 1, _BEFORE_AN_EXAMPLE)):
+        example = found[1]
+        if tokens[example].text.startswith(letter):
+            name = tokens.match_phrase(example, _LETTER_NAMES)
+            return letter, name[1] if name else example + 1
+    return letter, at + 1
+
+
+def read_repeated_digit(tokens: Tokens, at: int) -> SequencePiece | None:
+    """Read "double oh" or "triple five"."""
+    word = tokens.next_word(at + 1)
+    if tokens.word(at) not in _REPEATS or not (word in DIGIT_WORDS or word in ZERO_WORDS):
+        return None
+    return SequencePiece(
+        str(DIGIT_WORDS.get(word, 0)) * _REPEATS[tokens.word(at)], at, at + 2, True
+    )
+
+
+def find_piece_runs(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[SequencePiece]]:
+    """Find each unbroken series of pieces among the bare numbers and words of `main`."""
+    free = {term.start: term for term in main if term.kind in ("word", "number")}
+    run: list[SequencePiece] = []
+    position = 0
+    for at in (term.start for term in main):
+        found = tokens.match_phrase(at, _SEPARATORS) if run and run[-1].end == at else None
+        if found and tokens.is_english and tokens[at].gap in (" ", ", "):
+            position = found[1]
+        if at < position:
+            continue
+        piece = _piece(tokens, at, free)
+        if run and not (piece and classify_link(tokens, run[-1], piece)):
+            yield run
+            run = []
+        if piece:
+            run.append(piece)
+            position = piece.end
+    if run:
+        yield run
+
+
+def classify_link(tokens: Tokens, before: SequencePiece, piece: SequencePiece) -> PieceLink | None:
+    """How closely two neighbouring pieces are joined. None means not at all."""
+    gap = tokens[piece.start].gap
+    if before.is_block and _LABEL.fullmatch(before.text) and gap in ("-", "."):
+        return "loose"
+    is_named_mark = piece.start > before.end
+    if is_named_mark or gap in ("-", ".") or _is_at_area_code(tokens, before, piece):
+        return "tight"
+    if gap == " ":
+        return "loose" if before.is_block or piece.is_block else "tight"
+    if gap in _PAUSES:
+        return "comma"
+    if gap == ". ":
+        return "stop"
+    return "loose" if gap in ("/", " / ", "_", "(") else None
+
+
+def _is_at_area_code(tokens: Tokens, before: SequencePiece, piece: SequencePiece) -> bool:
+    """Whether one of two groups of digits is in brackets, as in "1 (555) 010"."""
+    return (before.text + piece.text).isdigit() and any(
+        tokens[each.start].gap.endswith("(")
+        and tokens[each.end].gap in (")", ") ", ")-")
+        and tokens[each.end].is_digits
+        and (len(each.text) > 1 or each.text == "0")
+        for each in (before, piece)
+    )
+
+
+def _piece(tokens: Tokens, at: int, free: Mapping[int, Term]) -> SequencePiece | None:
+    if not (term := free.get(at)):
+        return None
+    token, word = tokens[at], tokens.word(at)
+    if tokens.is_attached(at + 1):
+        end = at + 2
+        while tokens.is_attached(end):
+            end += 1
+        return SequencePiece(
+            "".join(tokens[each].text for each in range(at, end)), at, end, is_block=True
+        )
+    if word in _REPEATS and tokens.next_word(at + 1) not in ("", *_REPEATS):
+        one = _piece(tokens, at + 1, free)
+        is_single = one and len(one.text) == 1
+        return (
+            SequencePiece(one.text * _REPEATS[word], at, one.end, True)
+            if one and is_single
+            else None
+        )
+    if term.kind == "number":
+        digits = term.forms[0]
+        is_plain = digits.isdigit() and (token.is_letters or term.end == at + 1)
+        is_spelled = token.is_letters or len(digits) == 1
+        # People who spell with examples say "seven as in seven" too.
+        has_example = [tokens.word(at + n) for n in (1, 2, 3)] == ["as", "in", word]
+        return (
+            SequencePiece(digits, at, at + 4 if has_example else term.end, is_spelled)
+            if is_plain
+            else None
+        )
+    if token.is_digits:
+        return SequencePiece(token.text, at, at + 1)
+    return _letters(tokens, at)
+
+
+def _letters(tokens: Tokens, at: int) -> SequencePiece | None:
+    token, word = tokens[at], tokens.word(at)
+    if word == "oh":
+        return SequencePiece("0", at, at + 1, is_spelled=True, is_doubtful=True)
+    if tokens.is_english and (name := tokens.match_phrase(at, _LETTER_NAMES)):
+        is_word = name[1] == at + 1
+        return SequencePiece(name[0], at, name[1], is_spelled=True, is_doubtful=is_word)
+    if (letter := read_spelled_letter(tokens, at)) and (tokens.is_english or token.raw.isupper()):
+        is_doubtful = letter[1] == at + 1 and _may_be_word(tokens, at)
+        return SequencePiece(letter[0], at, letter[1], is_spelled=True, is_doubtful=is_doubtful)
+    is_capitals = token.raw.isupper() and len(token.text) <= _LONGEST_BLOCK
+    has_no_vowel = len(word) in (2, 3) and set(word).isdisjoint("aeiouy")
+    is_block = token.raw.isascii() and token.gap != "'" and (is_capitals or has_no_vowel)
+    return (
+        SequencePiece(token.text, at, at + 1, is_block=True)
+        if token.is_letters and is_block
+        else None
+    )
+
+
+def _may_be_word(tokens: Tokens, at: int) -> bool:
+    """Whether a single letter may be the word "a" or "I", or the x of "2 x 500"."""
+    raw = tokens[at].raw
+    is_word = raw in ("a", "i", "I", "x") or (raw in ("A", "E", "O") and tokens.begins_sentence(at))
+    return is_word and tokens[at + 1].gap == " " and tokens[at].gap != "-"

@@ -1,0 +1,1 @@
+"""Exporting a suite as JSON, as a CI job, or for voice-lab."""

@@ -1,0 +1,1 @@
+"""Finding problems in a project before it is run."""
