@@ -22,7 +22,8 @@ from voicelab_gui.cli.printing.console import (
     stdout_console,
 )
 from voicelab_gui.core.errors import ExitStatus, InputError
-from voicelab_gui.core.problems import format_count, has_errors, shorten_path
+from voicelab_gui.core.problems import has_errors
+from voicelab_gui.util.text import format_count, shorten_path
 
 COMPLETION_ENV_VAR = "_VOICELAB_COMPLETE"
 """Set by the shell when it asks what could come next."""

@@ -16,7 +16,6 @@ from voicelab_gui.cli.printing.console import (
 from voicelab_gui.cli.printing.progress import ProgressPrinter
 from voicelab_gui.cli.printing.run_results import describe_run_warnings, print_run
 from voicelab_gui.core.errors import ExitStatus, WriteError
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.reports.comparison import DEFAULT_MARGIN, compare_runs, require_comparable
 from voicelab_gui.reports.exit_status import FailOn
 from voicelab_gui.reports.report import Report
@@ -24,6 +23,7 @@ from voicelab_gui.runner.planning.cost_estimate import ESTIMATE_METHOD, estimate
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.util.text import format_count
 from voicelab_gui.workflows.output_files import (
     check_outputs,
     find_referenced_files,

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, JsonValue
 
 from voicelab_gui.core.errors import ExitStatus
 from voicelab_gui.core.events import Usage
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.core.record import CallRecord
+from voicelab_gui.util.text import format_count
 
 ScoreStatus = Literal["pass", "fail", "error", "not_applicable"]
 Outcome = Literal["pass", "fail", "invalid", "error"]

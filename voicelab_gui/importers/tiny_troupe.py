@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from voicelab_gui.core.problems import KeyPath, quote_names
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.importers.common.base import ImportSource
 from voicelab_gui.importers.common.models import (
     find_key,
@@ -11,6 +11,7 @@ from voicelab_gui.importers.common.models import (
     iter_records,
     normalise_key,
 )
+from voicelab_gui.util.text import quote_names
 
 _HOLDERS = ("persona", "_persona", "_configuration")
 _FACTS = ("age", "gender", "nationality", "residence", "country_of_residence", "education")

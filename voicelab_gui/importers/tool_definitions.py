@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from voicelab_gui.config.tools.definitions import iter_tool_definitions
-from voicelab_gui.core.problems import KeyPath, quote_names
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.importers.common.base import ImportSource
+from voicelab_gui.util.text import quote_names
 
 _SCHEMAS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
 _HOLDERS = ("function", "tools", "functions", "result")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
     SpeakerSegment,
@@ -12,6 +11,7 @@ from voicelab_gui.recordings.analysis import (
 )
 from voicelab_gui.recordings.call_storage import recompute_findings
 from voicelab_gui.recordings.sources import AGENT_NAME_PATTERN
+from voicelab_gui.util.text import quote_names
 
 
 def choose_agent(named: str, speakers: Sequence[str]) -> tuple[str, bool]:

@@ -11,8 +11,9 @@ from typing import Any
 from voicelab_gui.config.parsing.data_file import read_text_and_encoding
 from voicelab_gui.config.parsing.json_file import JsonFile
 from voicelab_gui.core.errors import FileError, InputError
-from voicelab_gui.core.problems import Problem, quote_names
+from voicelab_gui.core.problems import Problem
 from voicelab_gui.recordings.analysis import SpeakerSegment
+from voicelab_gui.util.text import quote_names
 
 _SHAPE = "Write each as: SPEAKER file 1 START DURATION <NA> <NA> NAME <NA> <NA>"
 

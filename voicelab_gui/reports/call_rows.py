@@ -5,7 +5,7 @@ from typing import Any
 
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.analysis.timing import explain_unreliable_timing
-from voicelab_gui.config.registry import list_kind_names, load_kind_class
+from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.core.outcomes import Score, collect_usage
 from voicelab_gui.core.record import total_cost
 from voicelab_gui.evaluation.composite_scores import compute_composites, find_composite_name
@@ -84,7 +84,7 @@ def _cell(score: Score, metric: dict[str, Any]) -> IndexCell:
         if value is not None and (scale := metric.get("scale")):
             low, high = scale.get("min", 1), scale.get("max", 5)
             share = (value - low) / (high - low)
-        elif metric.get("type") in ("turn_taking", "speech_fidelity"):
+        elif find_metric_class(metric).VALUE_IS_SHARE:
             share = value
     return IndexCell(status=score.status, value=value, share=share, advisory=score.advisory)
 
@@ -94,10 +94,15 @@ def _means(cells: dict[str, IndexCell], metrics: dict[str, dict[str, Any]]) -> d
     parts: dict[str, list[float]] = {}
     has_evas = any(map(find_composite_name, cells))
     for name, cell in cells.items():
-        kind = metrics.get(name, {}).get("type")
-        is_timing = kind in list_kind_names("metric") and load_kind_class("metric", kind).IS_TIMING
-        side = find_composite_name(name) if has_evas else "experience" if is_timing else "accuracy"
-        if side and cell.share is not None and not cell.advisory and kind != "caller_fidelity":
+        kind = find_metric_class(metrics.get(name, {}))
+        side = (
+            find_composite_name(name)
+            if has_evas
+            else "experience"
+            if kind.IS_TIMING
+            else "accuracy"
+        )
+        if side and cell.share is not None and not cell.advisory and not kind.CHECKS_CALLER:
             parts.setdefault(side, []).append(cell.share)
     return {side: fmean(shares) for side, shares in parts.items()}
 

@@ -9,7 +9,6 @@ from typing import Any
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.analysis.timing import explain_unreliable_timing
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import format_count, quote_names, suggest_closest
 from voicelab_gui.core.record import total_cost
 from voicelab_gui.evaluation.statistics.paired_difference import compute_mean_difference
 from voicelab_gui.evaluation.statistics.rate_comparison import (
@@ -19,6 +18,7 @@ from voicelab_gui.evaluation.statistics.rate_comparison import (
 )
 from voicelab_gui.reports.agent_statistics import count_calls_by_scenario, group_by_agent
 from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, CallResult, RunFolder
+from voicelab_gui.util.text import format_count, quote_names, suggest_closest
 
 DEFAULT_MARGIN = 0.1
 _Sides = tuple[list[CallResult], list[CallResult]]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from voicelab_gui.core.problems import format_count
+from voicelab_gui.util.text import format_count
 
 _TONES = {"better": "pass", "same": "pass", "worse": "fail", "inconclusive": "warning"}
 _FIGURES = (("latency_ms", "Latency", "{:+,.0f} ms"), ("cost_usd", "Cost", "{:+.4f} USD"))

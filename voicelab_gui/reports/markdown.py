@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from voicelab_gui.core.outcomes import OUTCOMES
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.reports.charts import format_chart_value
 from voicelab_gui.reports.comparison_text import format_comparison_lines
 from voicelab_gui.reports.report import Report, ReportSection
 from voicelab_gui.util.printable import make_printable
+from voicelab_gui.util.text import format_count
 
 _MOST_LISTED, _LONGEST_TEXT = 15, 240
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$!]")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.evaluation.statistics.pass_rates import Tally
 from voicelab_gui.evaluation.statistics.rate_comparison import compare_rates
 from voicelab_gui.reports.charts import (
@@ -18,6 +17,7 @@ from voicelab_gui.reports.charts import (
 )
 from voicelab_gui.reports.comparison import DEFAULT_MARGIN
 from voicelab_gui.reports.run_digest import AgentSummary
+from voicelab_gui.util.text import format_count
 
 AGGREGATIONS = ("mean", "pass@1", "pass@k", "pass^k")
 

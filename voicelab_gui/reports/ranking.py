@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.evaluation.statistics.rate_comparison import RateComparison, compare_rates
 from voicelab_gui.reports.comparison import DEFAULT_MARGIN
 from voicelab_gui.reports.run_digest import AgentSummary
+from voicelab_gui.util.text import format_count
 
 
 @dataclass(frozen=True)

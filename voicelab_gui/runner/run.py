@@ -19,7 +19,6 @@ from voicelab_gui.core.errors import (
     describe_error,
 )
 from voicelab_gui.core.outcomes import Outcome
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.providers.keys import find_env_folders, load_env_files
 from voicelab_gui.runner.execution.batch_judging import BatchJudging
 from voicelab_gui.runner.execution.budget import Budget
@@ -42,6 +41,7 @@ from voicelab_gui.store.run_folder import (
 )
 from voicelab_gui.util.exit_guard import ExitGuard
 from voicelab_gui.util.secrets import redact, register_secrets
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
 _MOST_NOTES = 20

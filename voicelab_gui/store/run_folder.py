@@ -12,6 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from voicelab_gui.config.loading.project_scanner import walk_project
+from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.config.models.state import read_state
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import InputError
@@ -259,7 +260,7 @@ class RunFolder:
     def expected_state(self, call: PlannedCall) -> dict[str, Any] | None:
         """As its first check of the state has it. Raises InputError."""
         for metric in self.settings.metrics(call.axes.get("scenario", call.scenario)).values():
-            if metric.get("type") in ("final_state", "task_completion"):
+            if find_metric_class(metric).CHECKS_STATE:
                 file = metric.get("expected_file")
                 return read_state(metric.get("expected", {}), Path(file) if file else None)
         return None

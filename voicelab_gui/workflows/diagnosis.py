@@ -8,12 +8,12 @@ from typing import Literal
 from voicelab_gui.config.models.matrix import Matrix
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import shorten_path
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.planning.stored_suite import load_stored_plan, single_call_suite
 from voicelab_gui.runner.request import InMemorySuite, RunOptions, RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.util.text import shorten_path
 
 DiagnosedCause = Literal["reasoning", "hearing", "noise", "timing", "speaking", "unknown"]
 _MEANINGS: dict[DiagnosedCause, str] = {
@@ -24,7 +24,6 @@ _MEANINGS: dict[DiagnosedCause, str] = {
     "speaking": "Only how it sounds fails.",
     "unknown": "No step failed in most of its calls, so the cause is not known.",
 }
-_ABOUT_ITS_VOICE = ("tone", "speech_fidelity", "clipping", "talk_ratio", "speaking_rate")
 _UNSEPARATED = (
     "It fails on a clean line. This agent takes no text, so that may be hearing or reasoning."
 )
@@ -96,7 +95,7 @@ async def diagnose_call(
     ladder[:0] = [("As text", "reasoning", clean.model_copy(update={"mode": "text"}))] * takes_text
     ladder += [(f"On the line {plan.line.name}", "noise", own)] if plan.line else []
     about_time = {metric.name for metric in plan.metrics if metric.IS_TIMING}
-    about_voice = {metric.name for metric in plan.metrics if metric.type in _ABOUT_ITS_VOICE}
+    about_voice = {metric.name for metric in plan.metrics if metric.CHECKS_AGENT_VOICE}
     steps: list[DiagnosisStep] = []
     for name, cause, variant in ladder:
         on_step(name)

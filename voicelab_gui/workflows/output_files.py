@@ -12,9 +12,9 @@ from voicelab_gui.config.loading.project_scanner import identify_project_file
 from voicelab_gui.config.loading.prompts import PROMPTS_FOLDER
 from voicelab_gui.config.parsing.formats import DOCUMENT_SUFFIXES
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import shorten_path
 from voicelab_gui.intents.file_detection import looks_like_classifier, looks_like_intent_set
 from voicelab_gui.store.run_folder import RunFolder, is_part_of_run
+from voicelab_gui.util.text import shorten_path
 
 ReplaceableFileKind = Literal["an intent test set", "an evidence log"]
 """The protected kinds of file that some command writes itself."""

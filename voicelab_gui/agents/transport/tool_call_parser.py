@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from voicelab_gui.call.tools import Toolbox, parse_tool_arguments
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.providers.tool_call_assembler import ToolCallAssembler
+from voicelab_gui.util.text import quote_names
 
 _TOOL_NAME = re.compile(r"[\w.:/-]+")
 _WRAPPERS = ("function", "functioncall", "tooluse", "toolcall")

@@ -18,7 +18,7 @@ from voicelab_gui.cli.printing.console import (
     stdout_console,
 )
 from voicelab_gui.core.errors import ExitStatus, InputError
-from voicelab_gui.core.problems import format_count
+from voicelab_gui.util.text import format_count
 
 if TYPE_CHECKING:
     from voicelab_gui.workflows.review.judge_review import JudgeReview

@@ -17,9 +17,9 @@ from voicelab_gui.config.loading.loader import ConfigLoader
 from voicelab_gui.config.models.providers import LanguageModel
 from voicelab_gui.config.parsing.data_file import read_text_and_encoding
 from voicelab_gui.config.user_settings import UserSettings
-from voicelab_gui.core.problems import format_count, shorten_path
 from voicelab_gui.providers.keys import load_env_files
 from voicelab_gui.providers.pool import ModelPool
+from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.workflows.drafting.by_model import draft_outline_by_model
 from voicelab_gui.workflows.drafting.by_rules import draft_outline_by_rules
 from voicelab_gui.workflows.drafting.writer import DraftInput, write_draft

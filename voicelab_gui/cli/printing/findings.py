@@ -13,7 +13,6 @@ from voicelab_gui.cli.printing.console import (
 )
 from voicelab_gui.cli.printing.run_results import print_metric_summary, print_run
 from voicelab_gui.core.errors import ExitStatus, InputError
-from voicelab_gui.core.problems import shorten_path
 from voicelab_gui.recordings.analysis import (
     FINDING_KIND_NAMES,
     LABELLED_BY_RULES,
@@ -31,6 +30,7 @@ from voicelab_gui.reports.json_summary import build_run_summary
 from voicelab_gui.reports.metric_coverage import summarise_metric_coverage
 from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.util.files import format_json, write_atomically
+from voicelab_gui.util.text import shorten_path
 from voicelab_gui.workflows.recordings.batch import (
     AnalysedRecording,
     AnalysisOutput,

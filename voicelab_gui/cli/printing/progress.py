@@ -8,7 +8,6 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from voicelab_gui.cli.printing.console import safe_text, stderr_console
 from voicelab_gui.cli.printing.transcript import format_heard_text, format_transcript_entry
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.runner.updates import (
     CallProgressed,
@@ -19,6 +18,7 @@ from voicelab_gui.runner.updates import (
     RunUpdate,
 )
 from voicelab_gui.util.printable import make_printable
+from voicelab_gui.util.text import format_count
 
 _MOST_LOG_LINES = 50
 _QUIET_S = 10

@@ -13,9 +13,9 @@ from voicelab_gui.config.loading.loader import ConfigLoader
 from voicelab_gui.config.loading.project_scanner import find_project_files
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.problems import shorten_path
 from voicelab_gui.intents.set_files import find_sets, load_set
 from voicelab_gui.store.run_folder import find_runs
+from voicelab_gui.util.text import shorten_path
 
 
 def print_project_listing(folder: Path, *, as_json: bool) -> None:

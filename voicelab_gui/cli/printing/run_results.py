@@ -19,7 +19,6 @@ from voicelab_gui.cli.printing.transcript import format_heard_text, format_trans
 from voicelab_gui.core.errors import ExitStatus
 from voicelab_gui.core.events import Noted
 from voicelab_gui.core.outcomes import Verdict
-from voicelab_gui.core.problems import format_count, quote_names, shorten_path
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.reports.comparison_text import format_comparison_lines
 from voicelab_gui.reports.exit_status import FailOn, get_run_exit_status
@@ -28,6 +27,7 @@ from voicelab_gui.reports.metric_coverage import MetricCoverage
 from voicelab_gui.store.locks import is_running
 from voicelab_gui.store.run_folder import CallResult, RunFolder
 from voicelab_gui.util.printable import format_printable_json
+from voicelab_gui.util.text import format_count, quote_names, shorten_path
 
 _MOST_ROWS = 40
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.problems import Problem, suggest_closest
+from voicelab_gui.core.problems import Problem
 from voicelab_gui.util.files import RESOURCES_DIR
+from voicelab_gui.util.text import suggest_closest
 
 if TYPE_CHECKING:
     from jinja2.sandbox import SandboxedEnvironment

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from voicelab_gui.core.problems import KeyPath, suggest_closest
+from voicelab_gui.core.problems import KeyPath
+from voicelab_gui.util.text import suggest_closest
 
 ALREADY_REPORTED = "already_reported"
 

@@ -20,7 +20,8 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
-from voicelab_gui.core.problems import KeyPath, Severity, suggest_closest
+from voicelab_gui.core.problems import KeyPath, Severity
+from voicelab_gui.util.text import suggest_closest
 
 # Hints to the form builder. They travel in the JSON Schemas.
 LONG_TEXT: dict[str, Any] = {"x-widget": "long-text"}

@@ -1,6 +1,6 @@
 """The bases of every kind of agent, caller and metric. The kinds themselves live higher up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -10,6 +10,7 @@ from voicelab_gui.config.models.persona import Persona
 from voicelab_gui.config.models.providers import LanguageModel, Models
 from voicelab_gui.config.models.references import OrFile, RegisteredType
 from voicelab_gui.config.models.tool import Tool, ToolOrFile
+from voicelab_gui.config.registry import list_kind_names, load_kind_class
 from voicelab_gui.core.evidence import REPORT_TOOL_CALLS_HINT
 
 _THRESHOLDS = ("threshold", "max_ms", "max_percent", "max_times", "max_turns", "max_usd", "max_wpm")
@@ -144,9 +145,19 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
 
     KIND = "metric"
     NEEDS_WORDS: ClassVar[bool] = False
+    """Whether the metric reads what was said, so that a spoken call needs a transcript."""
     IS_TIMING: ClassVar[bool] = False
-    """Whether the tester's own lateness would bend it."""
+    """Whether the metric measures time, which is unreliable when this machine falls behind."""
     RUNS_CODE: ClassVar[bool] = False
+    """Whether the metric runs the user's Python code."""
+    CHECKS_STATE: ClassVar[bool] = False
+    """Whether the metric compares the tools' final state with its `expected` state."""
+    CHECKS_AGENT_VOICE: ClassVar[bool] = False
+    """Whether the metric is about how the agent sounds, and not about what it says or does."""
+    CHECKS_CALLER: ClassVar[bool] = False
+    """Whether the metric judges the simulated caller, so that it is no measure of the agent."""
+    VALUE_IS_SHARE: ClassVar[bool] = False
+    """Whether a score's value runs from 0 (worst) to 1 (best), and so can be averaged."""
 
     kind: Literal["metric"] = Field("metric", json_schema_extra=HIDDEN)
     type: str
@@ -188,6 +199,16 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     def find_tool_problems(self, tools: list[Tool]) -> Iterator[FieldProblem]:
         """Look for problems, given the tools that the agent will be offered."""
         return iter(())
+
+
+def find_metric_class(settings: Mapping[str, Any]) -> type[Metric]:
+    """Return the class of a metric that a run has stored, so that its traits can be read.
+
+    A type that is not installed gives the base class, which has none of the traits.
+    """
+    name = settings.get("type")
+    is_known = isinstance(name, str) and name in list_kind_names("metric")
+    return load_kind_class("metric", str(name)) if is_known else Metric
 
 
 AnyAgent = Annotated[Agent, RegisteredType("agent")]

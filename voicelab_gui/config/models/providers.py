@@ -15,8 +15,8 @@ from voicelab_gui.config.models.base import (
     NonBlankText,
     make_validation_error,
 )
-from voicelab_gui.core.problems import suggest_closest
 from voicelab_gui.util.languages import parse_language_code
+from voicelab_gui.util.text import suggest_closest
 
 EMBEDDED_PREFIX = "local/"
 DEFAULT_LANGUAGE_MODEL = "local/smollm2-1.7b"

@@ -13,7 +13,7 @@ from voicelab_gui.config.models.base import (
     make_validation_error,
     resolve_existing_file,
 )
-from voicelab_gui.core.problems import suggest_closest
+from voicelab_gui.util.text import suggest_closest
 
 
 def _file_or_module(source: Any, info: ValidationInfo) -> Path | str:

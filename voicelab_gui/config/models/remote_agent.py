@@ -20,7 +20,8 @@ from voicelab_gui.config.models.kind_bases import Agent
 from voicelab_gui.config.models.placeholders import iter_placeholders
 from voicelab_gui.config.models.providers import KeyVariable, OptionalHttpUrl, reject_secret_in_url
 from voicelab_gui.config.models.tool import ToolOrFile
-from voicelab_gui.core.problems import KeyPath, suggest_closest
+from voicelab_gui.core.problems import KeyPath
+from voicelab_gui.util.text import suggest_closest
 
 _KEY_HEADER = re.compile(r"authorization|cookie|key|token|secret", re.IGNORECASE)
 _NOT_TEMPLATES = {"name", "prompt", "tools"}

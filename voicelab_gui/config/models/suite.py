@@ -30,8 +30,9 @@ from voicelab_gui.config.models.scenario import Scenario, ScenarioOrFile
 from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.core.events import CallMode
 from voicelab_gui.core.evidence import MAKE_ADVISORY_HINT
-from voicelab_gui.core.problems import KeyPath, suggest_closest
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.util.languages import parse_language_code
+from voicelab_gui.util.text import suggest_closest
 
 MAX_CALLS = 1_000_000
 

@@ -27,7 +27,7 @@ from voicelab_gui.config.tools.parameter_schema import (
     find_schema_problem,
     find_strict_mode_problems,
 )
-from voicelab_gui.core.problems import suggest_closest
+from voicelab_gui.util.text import suggest_closest
 
 TOOL_NAME_WIDGET: dict[str, Any] = {"x-widget": "tool-name"}
 MAX_DELAY_MS = 600_000

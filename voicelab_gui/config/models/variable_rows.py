@@ -17,8 +17,8 @@ from voicelab_gui.config.models.variables import VariableRow, iter_variable_uses
 from voicelab_gui.config.parsing.csv_table import MAX_ROWS, normalize_column_name, read_table
 from voicelab_gui.config.parsing.data_file import VerbatimNumber, parse_verbatim_float
 from voicelab_gui.core.errors import FileError
-from voicelab_gui.core.problems import suggest_closest
 from voicelab_gui.util.files import FileStamp, read_file_stamp
+from voicelab_gui.util.text import suggest_closest
 
 
 @lru_cache(maxsize=16)

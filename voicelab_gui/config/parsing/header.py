@@ -3,7 +3,8 @@
 from typing import Any
 
 from voicelab_gui.config.parsing.data_file import DataFile
-from voicelab_gui.core.problems import Problem, quote_names, suggest_closest
+from voicelab_gui.core.problems import Problem
+from voicelab_gui.util.text import quote_names, suggest_closest
 
 FORMAT_VERSION = 1
 DOCUMENT_KINDS = ("suite", "scenario", "persona", "tool", "metric", "agent")

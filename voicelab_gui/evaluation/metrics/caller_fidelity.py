@@ -23,6 +23,7 @@ no fault."""
 class CallerFidelity(Evaluator, title="Caller keeps to its brief"):
     """The judge checks the simulated caller. If it strayed, the call is invalid, not failed."""
 
+    CHECKS_CALLER = True
     NEEDS_WORDS = True
 
     type: Literal["caller_fidelity"]

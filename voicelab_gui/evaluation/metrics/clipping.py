@@ -18,6 +18,7 @@ _FULL_SCALE = 0.96
 class Clipping(TrackEvaluator, title="No clipping"):
     """Fails if too much of the agent's speech is at full scale."""
 
+    CHECKS_AGENT_VOICE = True
     IS_TIMING = False
     NEEDS_OWN_VOICE = True
 

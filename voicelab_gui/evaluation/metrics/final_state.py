@@ -18,6 +18,8 @@ _MOST_IN_REASON, _MOST_KEPT = 4, 100
 
 
 class StateEvaluator(Evaluator):
+    CHECKS_STATE = True
+
     expected: dict[str, Any] = Field({}, title="Expected", description="The state after the call.")
     expected_file: ExistingFile | None = Field(
         None, title="Or from a file", description="JSON or YAML.", json_schema_extra=ADVANCED

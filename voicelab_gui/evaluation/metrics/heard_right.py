@@ -8,10 +8,10 @@ from voicelab_gui.analysis.transcription import check_key_values_heard, find_com
 from voicelab_gui.config.models.base import WORD_LIST
 from voicelab_gui.core.evidence import MAKE_ADVISORY_HINT, EvidenceRequirement, WordsRequirement
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
+from voicelab_gui.util.text import quote_names
 from voicelab_gui.util.values import find_phrase
 
 

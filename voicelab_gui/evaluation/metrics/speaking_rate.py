@@ -17,6 +17,7 @@ _FEWEST_WORDS = 5
 class SpeakingRate(TrackEvaluator, title="Speaking rate"):
     """Passes if the agent's words a minute, over all its turns, are within bounds."""
 
+    CHECKS_AGENT_VOICE = True
     NEEDS_OWN_VOICE = NEEDS_WHOLE_CALL = True
 
     type: Literal["speaking_rate"]

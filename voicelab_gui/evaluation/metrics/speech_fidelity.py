@@ -7,15 +7,17 @@ from pydantic import Field
 from voicelab_gui.analysis.transcription import check_key_values_heard, find_comparable_turns
 from voicelab_gui.core.evidence import MAKE_ADVISORY_HINT, EvidenceRequirement, WordsRequirement
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import error_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
+from voicelab_gui.util.text import quote_names
 
 
 class SpeechFidelity(TrackEvaluator, title="Speech fidelity"):
     """The share of the agent's turns whose names and numbers can all be heard in its sound."""
 
+    CHECKS_AGENT_VOICE = True
+    VALUE_IS_SHARE = True
     IS_TIMING = False
 
     type: Literal["speech_fidelity"]

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from voicelab_gui.analysis.timing import find_spoken_spans, find_talk_overs
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
+from voicelab_gui.util.text import format_count
 
 
 class TalkOver(TrackEvaluator, title="Lets the caller finish"):

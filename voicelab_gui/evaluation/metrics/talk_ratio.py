@@ -14,6 +14,7 @@ from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
 class TalkRatio(TrackEvaluator, title="Share of the talking"):
     """Passes if the agent's share of all the time spent speaking is within bounds."""
 
+    CHECKS_AGENT_VOICE = True
     IS_TIMING = False
     NEEDS_WHOLE_CALL = True
 

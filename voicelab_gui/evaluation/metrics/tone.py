@@ -27,6 +27,8 @@ _VERDICTS = '"pass" if it is met, "fail" if it is not, or "not_applicable" if th
 class Tone(Evaluator, title="Heard by a model"):
     """The audio judge hears the call, and decides whether it meets the criterion."""
 
+    CHECKS_AGENT_VOICE = True
+
     type: Literal["tone"]
     criterion: NonBlankText = Field(
         title="Criterion",

@@ -12,7 +12,6 @@ from voicelab_gui.core.evidence import (
     has_hidden_text,
 )
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.core.record import CallRecord, ToolCall
 from voicelab_gui.evaluation.evaluator import (
     Evaluator,
@@ -22,6 +21,7 @@ from voicelab_gui.evaluation.evaluator import (
     not_applicable_score,
 )
 from voicelab_gui.util.secrets import redact_and_truncate
+from voicelab_gui.util.text import format_count
 
 
 class ToolArguments(Evaluator, title="Valid tool calls"):

@@ -24,7 +24,6 @@ from voicelab_gui.core.evidence import (
     has_hidden_text,
 )
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import format_count, quote_names, suggest_closest
 from voicelab_gui.core.record import CallRecord, ToolCall
 from voicelab_gui.evaluation.evaluator import (
     Evaluator,
@@ -35,6 +34,7 @@ from voicelab_gui.evaluation.evaluator import (
     score_found,
     score_required_absent,
 )
+from voicelab_gui.util.text import format_count, quote_names, suggest_closest
 
 
 class ToolCalled(Evaluator, title="Calls a tool"):

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from voicelab_gui.core.evidence import EvidenceRequirement
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, cut_short_score
+from voicelab_gui.util.text import format_count
 
 
 class TurnCount(Evaluator, title="Number of turns"):

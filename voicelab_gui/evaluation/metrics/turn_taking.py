@@ -26,6 +26,7 @@ class _Exchange:
 class TurnTaking(TrackEvaluator, title="Turn taking (EVA)"):
     """From 0 to 1: replies come in good time, and the agent neither cuts in nor talks on."""
 
+    VALUE_IS_SHARE = True
     NEEDS_WHOLE_CALL = True
 
     type: Literal["turn_taking"]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.evaluation.statistics.pass_rates import CONFIDENCE
+from voicelab_gui.util.text import format_count
 
 _DRAWS = 4000
 # Spread over the table, so that ten agreeing labels do not pass for certainty.

@@ -13,11 +13,12 @@ from voicelab_gui.config.parsing.header import new_document
 from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.events import Event
 from voicelab_gui.core.outcomes import Verdict
-from voicelab_gui.core.problems import KeyPath, Problem, suggest_closest
+from voicelab_gui.core.problems import KeyPath, Problem
 from voicelab_gui.importers.common.api_keys import remove_api_keys, remove_api_keys_from_text
 from voicelab_gui.importers.common.files import read_data_file
 from voicelab_gui.importers.common.models import ImportModel
 from voicelab_gui.util.files import slugify
+from voicelab_gui.util.text import suggest_closest
 
 ImportModelT = TypeVar("ImportModelT", bound=ImportModel)
 

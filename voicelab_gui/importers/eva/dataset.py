@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import KeyPath, quote_names
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.importers.common.base import ImportSource, warn_missing_model
 from voicelab_gui.importers.common.files import read_data_file
 from voicelab_gui.importers.common.models import iter_records, normalise_key
 from voicelab_gui.importers.eva import expected_trace
 from voicelab_gui.importers.eva.agent import EvaAgent
 from voicelab_gui.importers.eva.models import EvaDatasetRecord, EvaUserGoal
+from voicelab_gui.util.text import quote_names
 
 # EVA stops a call only by the clock, and its longer tasks take well over our usual 30 turns.
 MAX_TURNS = 100

@@ -11,7 +11,7 @@ from voicelab_gui.config.loading.project_scanner import walk_project
 from voicelab_gui.config.loading.validation_errors import explain_validation_error
 from voicelab_gui.config.parsing.formats import read_data_file
 from voicelab_gui.core.errors import FileError, InputError
-from voicelab_gui.core.problems import KeyPath, suggest_closest
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.intents.classifiers.base import Classifier
 from voicelab_gui.intents.classifiers.http import HttpClassifier, RasaClassifier
 from voicelab_gui.intents.classifiers.llm import ModelClassifier
@@ -19,6 +19,7 @@ from voicelab_gui.intents.classifiers.local import LocalClassifier
 from voicelab_gui.intents.classifiers.python import PythonClassifier
 from voicelab_gui.intents.classifiers.rule import RuleClassifier
 from voicelab_gui.intents.file_detection import looks_like_classifier
+from voicelab_gui.util.text import suggest_closest
 
 CLASSIFIER_TYPES: dict[str, type[Classifier]] = {
     "rule": RuleClassifier,

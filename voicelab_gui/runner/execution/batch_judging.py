@@ -12,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import CallFaultError, RunFaultError
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.evaluation.evaluator import EvaluatorContext
 from voicelab_gui.providers import batch
 from voicelab_gui.providers.base import BatchPendingError, ChatRequest, UsageMeter
@@ -21,6 +20,7 @@ from voicelab_gui.runner.execution.single_call import score_call
 from voicelab_gui.runner.updates import CallScored, Notice, ProgressUpdate, UpdateHandler
 from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.util.files import write_atomically
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
 POLL_INTERVAL_S = 30

@@ -9,10 +9,10 @@ from voicelab_gui.config.models.providers import TextToSpeech
 from voicelab_gui.config.models.serialization import to_inline_json
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.config.registry import has_plug_ins
-from voicelab_gui.core.problems import suggest_closest
 from voicelab_gui.providers.rate_limits import get_agent_provider_names, get_model_provider_names
 from voicelab_gui.runner.execution.call_executor import DEFAULT_CONCURRENCY
 from voicelab_gui.runner.planning.expand import models_used
+from voicelab_gui.util.text import suggest_closest
 
 _CALLS_WORTH_A_PROCESS = {"text": 16, "voice": 8}
 _FEWEST_TEXT_CALLS = 200

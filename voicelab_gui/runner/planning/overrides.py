@@ -13,8 +13,8 @@ from voicelab_gui.config.models.remote_agent import HostedAgent
 from voicelab_gui.config.models.suite import MAX_CALLS, Suite
 from voicelab_gui.config.registry import load_kind_class
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import suggest_closest
 from voicelab_gui.runner.request import RunOptions
+from voicelab_gui.util.text import suggest_closest
 
 Named = TypeVar("Named", bound=Document)
 _OVERRIDES = {"mode", "repeats", "concurrency", "seed", "budget_usd", "batch_judging"}

@@ -8,7 +8,6 @@ from typing import Any
 from voicelab_gui.config.models.serialization import to_inline_json
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import quote_names, shorten_path
 from voicelab_gui.runner.request import (
     Rerun,
     RunOptions,
@@ -21,6 +20,7 @@ from voicelab_gui.runner.request import (
 from voicelab_gui.store.run_folder import RunFolder, RunOrigin, find_runs, strip_directories
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.text import quote_names, shorten_path
 from voicelab_gui.util.user_code import find_script_files
 
 # These are keys of `origin.request` in run.json, so they keep their names.

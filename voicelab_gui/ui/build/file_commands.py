@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 from voicelab_gui.config.editing.project_change import ProjectChange
 from voicelab_gui.config.parsing.header import new_document
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.ui.build.connect_dialog import ConnectAgentDialog
 from voicelab_gui.ui.build.draft_dialog import ask_for_draft
 from voicelab_gui.ui.build.variants_dialog import VariantsDialog, find_suite_with_prompt
@@ -20,6 +19,7 @@ from voicelab_gui.ui.widgets.file_picker import pick_files
 from voicelab_gui.ui.widgets.tool_paste import ask_for_tools
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
 _MOST_NAMED = 8

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from voicelab_gui.config.models.suite import Suite
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.runner.planning.cost_estimate import ESTIMATE_METHOD, estimate_cost
 from voicelab_gui.ui.forms.base import Editor, EditorContext
 from voicelab_gui.ui.widgets.basic import column, frame, label
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
 

@@ -18,7 +18,7 @@ from voicelab_gui.config.tools.parameter_schema import (
     make_strict,
     normalize_schema,
 )
-from voicelab_gui.core.problems import KeyPath, format_count
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.ui.editors.tool_parameter_detail import ParameterDetail
 from voicelab_gui.ui.forms.base import Editor, EditorContext
 from voicelab_gui.ui.forms.object_editor import find_parent_editor
@@ -34,6 +34,7 @@ from voicelab_gui.ui.widgets.basic import (
     row,
 )
 from voicelab_gui.ui.widgets.tool_paste import ask_for_tools
+from voicelab_gui.util.text import format_count
 
 _MOST_FAULTS = 3
 

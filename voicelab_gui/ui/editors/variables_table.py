@@ -17,13 +17,13 @@ from PySide6.QtWidgets import (
 from voicelab_gui.config.models.variables import format_cell_value, iter_variable_uses
 from voicelab_gui.config.parsing.csv_table import normalize_column_name, read_table
 from voicelab_gui.core.errors import FileError, InputError
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.ui.forms.base import ABSENT, Editor, EditorContext
 from voicelab_gui.ui.forms.object_editor import find_parent_editor
 from voicelab_gui.ui.forms.schema_node import SchemaNode
 from voicelab_gui.ui.forms.value_editors import parse_json
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import STRETCH, ElidedLabel, column, link_button, row, with_menu
+from voicelab_gui.util.text import format_count
 
 _MOST_ROWS_IN_VIEW = 8
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from PySide6.QtGui import QIcon
 
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.ui.forms.base import ABSENT, Editor, EditorContext, FieldContainer
 from voicelab_gui.ui.forms.schema_node import SchemaNode
 from voicelab_gui.ui.theme import icon
@@ -21,6 +20,7 @@ from voicelab_gui.ui.widgets.basic import (
     row,
 )
 from voicelab_gui.ui.widgets.file_picker import pick_files
+from voicelab_gui.util.text import quote_names
 
 _WORTH_A_WORD = 40
 """Characters. Losing more than this to a change of type gets a notice."""

@@ -7,7 +7,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QAbstractItemView, QTabWidget, QWidget
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import format_count, shorten_path
 from voicelab_gui.intents import history
 from voicelab_gui.intents.evidence_log import (
     DEFAULT_LOG_PATH,
@@ -29,6 +28,7 @@ from voicelab_gui.ui.widgets.tables import (
 from voicelab_gui.ui.widgets.text_fields import matches_query, search_field
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import write_atomically
+from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.util.threads import run_in_thread
 
 _TITLES = (

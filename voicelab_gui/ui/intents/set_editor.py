@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QTableView, QWidget
 from voicelab_gui.audio import devices
 from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.core.errors import InputError, VoiceLabError
-from voicelab_gui.core.problems import format_count, shorten_path
 from voicelab_gui.intents.set_files import IntentSetFile, save_set
 from voicelab_gui.ui.intents.set_table_model import IntentSetTableModel
 from voicelab_gui.ui.widgets.basic import (
@@ -33,6 +32,7 @@ from voicelab_gui.util.files import (
     slugify,
     write_atomically,
 )
+from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.intents.run import transcribe_utterance
 

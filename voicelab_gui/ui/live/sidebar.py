@@ -8,13 +8,13 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.core.outcomes import OUTCOMES
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.reports.metric_coverage import MetricCoverage, summarise_metric_coverage
 from voicelab_gui.store.locks import is_running
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.basic import MessageLabel, button, column
 from voicelab_gui.ui.widgets.metric_summary import MetricSummaryNote
+from voicelab_gui.util.text import format_count
 
 _MOST_SHOWN = 2
 

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget, QWidget
 from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
 from voicelab_gui.config.models.providers import Models
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.recordings.analysis import FINDING_KIND_NAMES
 from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.reports import (
@@ -42,6 +41,7 @@ from voicelab_gui.ui.widgets.jobs import SubprocessJobRunner
 from voicelab_gui.ui.widgets.tables import ReadOnlyTableModel, TableCell, make_table_view
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import format_json, write_atomically
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.recordings import batch
 

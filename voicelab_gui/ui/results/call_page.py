@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.live.call_view import CallView
@@ -97,12 +98,8 @@ class CallPage(CallView):
             )
         metrics = self._run.settings.metrics(self._call.axes.get("scenario", self._call.scenario))
         names = [
-            "task_completion",
-            *(
-                name
-                for name, each in metrics.items()
-                if each.get("type") in ("final_state", "task_completion")
-            ),
+            "task_completion",  # An EVA run has this score, but no settings for it.
+            *(name for name, each in metrics.items() if find_metric_class(each).CHECKS_STATE),
         ]
         scores = self._run.load_folder_verdict(self.folder).scores
         if expected is None:

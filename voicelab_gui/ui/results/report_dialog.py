@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from voicelab_gui.core.problems import format_count, shorten_path
 from voicelab_gui.reports.report import Report
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import STRETCH, ComboBox, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import slugify
+from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 from voicelab_gui.workflows.results.report_files import ReportFormat, write_reports

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
 
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.reports.charts import format_chart_value
 from voicelab_gui.reports.run_digest import AgentSummary
 from voicelab_gui.reports.run_overview import RunOverview, build_run_overview
@@ -31,6 +30,7 @@ from voicelab_gui.ui.widgets.basic import (
 )
 from voicelab_gui.ui.widgets.metric_summary import MetricSummaryNote
 from voicelab_gui.ui.widgets.tables import TableCell, add_lazy_tabs, fit_column, make_static_table
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 

@@ -10,7 +10,7 @@ from voicelab_gui.config.editing.reference_search import find_inline_definitions
 from voicelab_gui.config.parsing.data_file import get_value_at
 from voicelab_gui.config.parsing.header import get_document_kind
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import KeyPath, format_count, shorten_path
+from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.evaluation.metrics.judge import Judge
 from voicelab_gui.ui.theme import STATUS_LABELS
 from voicelab_gui.ui.widgets import dialogs
@@ -29,6 +29,7 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.jobs import JobButton
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import slugify
+from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.review.judge_review import JudgeReview
 from voicelab_gui.workflows.review.judge_tuning import (

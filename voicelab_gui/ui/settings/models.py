@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.config.loading.validation_errors import explain_validation_error
 from voicelab_gui.config.models.providers import LanguageModel, Models
-from voicelab_gui.core.problems import Problem, format_count
+from voicelab_gui.core.problems import Problem
 from voicelab_gui.ui.editors.catalogue import make_editor_context
 from voicelab_gui.ui.forms.form import SchemaForm
 from voicelab_gui.ui.widgets.basic import button, column, label, row
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.text import format_count
 
 
 class _Roles(Models):

@@ -9,7 +9,6 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.ui.build.mode import BuildMode
 from voicelab_gui.ui.shell.base_window import BaseWindow, WindowRequest
 from voicelab_gui.ui.shell.launcher import RunLauncher
@@ -20,6 +19,7 @@ from voicelab_gui.ui.shell.run_bar import RunBar
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import column, frame
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.text import format_count
 
 if TYPE_CHECKING:
     from voicelab_gui.ui.intents.mode import IntentsMode

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.reports.metric_coverage import MetricCoverage, UnappliedMetric
 from voicelab_gui.ui.widgets.basic import MessageLabel, column
+from voicelab_gui.util.text import quote_names
 
 _MAX_SHOWN = 3
 _MAX_WARNING_LENGTH = 300

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.config.tools.definitions import ParsedToolDefinition, parse_tool_definitions
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.ui.widgets.basic import MessageLabel, column, label
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.util.secrets import remove_api_keys
+from voicelab_gui.util.text import quote_names
 
 _EXAMPLE = json.dumps({"name": "look_up", "description": "…", "parameters": {"type": "object"}})
 _MOST_NAMED = 6

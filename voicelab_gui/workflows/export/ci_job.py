@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import quote_names, shorten_path
 from voicelab_gui.util.files import slugify, translate_write_errors
+from voicelab_gui.util.text import quote_names, shorten_path
 from voicelab_gui.workflows.export.ci_install import (
     SOURCE_ENV_VAR,
     InstallStep,

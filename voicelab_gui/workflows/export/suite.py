@@ -17,7 +17,7 @@ from voicelab_gui.config.schemas.project_copies import (
 )
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import SPEAKERS
-from voicelab_gui.core.problems import Problem, shorten_path
+from voicelab_gui.core.problems import Problem
 from voicelab_gui.providers.keys import find_env_folders, get_key_variables, register_env_secrets
 from voicelab_gui.runner.planning.expand import expand, models_used
 from voicelab_gui.store.run_folder import is_part_of_run
@@ -28,6 +28,7 @@ from voicelab_gui.util.files import (
     write_atomically,
 )
 from voicelab_gui.util.secrets import REDACTED, redact
+from voicelab_gui.util.text import shorten_path
 from voicelab_gui.util.user_code import find_script_files
 from voicelab_gui.workflows.export.ci_job import CiRequirements, CiService, build_ci_job
 

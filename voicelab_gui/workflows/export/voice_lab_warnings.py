@@ -7,9 +7,9 @@ from voicelab_gui.callers.simulated import SimulatedCaller
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.config.models.tool import Mock
-from voicelab_gui.core.problems import quote_names
 from voicelab_gui.evaluation.metrics.judge import Judge
 from voicelab_gui.providers.model_info import get_provider_name
+from voicelab_gui.util.text import quote_names
 from voicelab_gui.workflows.export.voice_lab_format import (
     DEFAULT_MODEL,
     DEFAULT_OPENING_LINE,

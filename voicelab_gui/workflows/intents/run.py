@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from voicelab_gui.config.models.providers import Models
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.intents.classifiers.base import Classifier
 from voicelab_gui.intents.classifiers.llm import ModelClassifier
 from voicelab_gui.intents.classifiers.local import LocalClassifier
@@ -27,6 +26,7 @@ from voicelab_gui.intents.sets import IntentSet
 from voicelab_gui.providers.base import make_null_meter
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.util.secrets import register_secrets
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.user_code import unload_user_modules
 from voicelab_gui.util.words import split_words
 from voicelab_gui.workflows.intents.audio_run import IntentAudioRunner, IntentAudioSettings

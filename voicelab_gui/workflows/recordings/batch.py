@@ -19,7 +19,6 @@ from voicelab_gui.core.errors import (
     describe_error,
 )
 from voicelab_gui.core.outcomes import Verdict
-from voicelab_gui.core.problems import format_count
 from voicelab_gui.importers.chat_transcripts import ChatImporter
 from voicelab_gui.importers.common.base import ImportDraft, ImportedCall, ImportSource
 from voicelab_gui.importers.common.imported_run import ImportedRun
@@ -41,6 +40,7 @@ from voicelab_gui.store.run_folder import (
 )
 from voicelab_gui.util.files import slugify
 from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.recordings.analyser import (
     SCRATCH_FOLDER,
