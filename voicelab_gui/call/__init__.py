@@ -1,1 +1,1 @@
-"""The two ends of a call and the line between them."""
+"""Runs one call: the two parties, the text or voice line between them, and the event log."""

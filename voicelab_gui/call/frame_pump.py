@@ -1,4 +1,4 @@
-"""Moves 20 ms frames both ways on one clock, records them, and notes how late it was."""
+"""Moves the audio of a voice call in real time, in 20 ms frames, and records it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -15,15 +15,18 @@ from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.turn_detector import TurnDetector
 from voicelab_gui.core.events import Paced, Speaker
 
-_WORTH_NOTING_S = 0.01
-_MOST_NOTED = 2000
-_FRAMES_IN_A_WRITE = 5
-"""Well within how far behind its recording a live call is played."""
+_MIN_STALL_S = 0.01
+_MAX_STALLS_LOGGED = 2000
+_FRAMES_PER_WRITE = 5
+"""How many frames are written to a track at once.
+
+The window plays a live call from its tracks with a delay, which must be well above this batch.
+"""
 
 
 @dataclass
 class AudioChannel:
-    """One direction."""
+    """One direction of a voice call: the audio that one party sends to the other."""
 
     track: Path
     turn_detector: TurnDetector
@@ -33,6 +36,7 @@ class AudioChannel:
     listeners: list[asyncio.Queue[Samples]] = field(default_factory=list)
 
     async def frames(self) -> AsyncIterator[Samples]:
+        """Yield each frame as it is sent, with any line condition applied."""
         queue: asyncio.Queue[Samples] = asyncio.Queue()
         self.listeners.append(queue)
         try:
@@ -42,62 +46,71 @@ class AudioChannel:
             self.listeners.remove(queue)
 
     def send_frame(self) -> dict[Path, Samples]:
-        """Returns it by the track that it belongs on."""
+        """Send the next frame to the listeners, and return the frame to write to each track."""
         clean = self.playout.next_frame()
         as_heard = self.impairment(clean) if self.impairment else clean
         for listener in self.listeners:
             listener.put_nowait(as_heard)
         self.turn_detector.receive(clean, as_heard)
-        return {self.track: clean} | (
-            {self.impaired_track: as_heard} if self.impaired_track else {}
-        )
+        frames = {self.track: clean}
+        if self.impaired_track:
+            frames[self.impaired_track] = as_heard
+        return frames
 
 
 class FramePump:
+    """Sends audio frames in both directions on one clock, and logs if this machine falls behind."""
+
     def __init__(self, log: CallLog, channels: Mapping[Speaker, AudioChannel]) -> None:
         self._log = log
         self._channels = channels
-        self._woke_at = 0.0
-        self._worst = 0.0
+        self._last_stall_end = 0.0
+        self._worst_delay_s = 0.0
         self._stalls: list[tuple[float, float]] = []
 
     async def run(self, on_frame: Callable[[], None]) -> None:
-        """Deadlines are absolute and sound is placed by when it came, so tracks never drift.
+        """Send and record a frame each way every 20 ms, then call `on_frame`, until cancelled.
 
-        The caller's frame leaves at its own middle, so that on average packing adds no delay to
-        be charged to the agent. The agent's is taken at its end, when all of it has come.
+        Deadlines are absolute and audio is placed by its arrival time, so the tracks never drift.
+        The caller's frame is sent at the middle of its 20 ms, so that on average framing adds
+        nothing to the agent's latency. The agent's frame is taken at the end of its 20 ms, when
+        all of its audio has arrived.
         """
         caller, agent = self._channels["caller"], self._channels["agent"]
         with ExitStack() as stack:
-            stack.callback(self._report)
+            stack.callback(self._log_pacing)
             paths = filter(None, (caller.track, caller.impaired_track, agent.track))
             tracks = {
-                path: stack.enter_context(closing(TrackWriter(path, _FRAMES_IN_A_WRITE)))
+                path: stack.enter_context(closing(TrackWriter(path, _FRAMES_PER_WRITE)))
                 for path in paths
             }
             is_at_middle = False
             for number in count():
                 if not is_at_middle:
-                    await self._wake_at((number + 0.5) * FRAME_SECONDS)
+                    await self._sleep_until((number + 0.5) * FRAME_SECONDS)
                 frames = caller.send_frame()
-                # With nobody waiting for the agent's frame, one waking serves both directions.
+                # If nobody listens to the agent's frames, one wake-up can serve both directions.
                 is_at_middle = bool(caller.listeners and not agent.listeners)
-                await self._wake_at((number + (1.5 if is_at_middle else 1)) * FRAME_SECONDS)
+                await self._sleep_until((number + (1.5 if is_at_middle else 1)) * FRAME_SECONDS)
                 for path, frame in (frames | agent.send_frame()).items():
                     tracks[path].write(frame)
                 on_frame()
 
-    async def _wake_at(self, deadline: float) -> None:
+    async def _sleep_until(self, deadline: float) -> None:
+        """Sleep until the call time `deadline`, and record a stall if the wake-up is late."""
         await self._log.clock.sleep(deadline - self._log.now)
         now = self._log.now
-        self._worst = max(self._worst, late := now - deadline)
-        # Frames that are only catching up belong to a stall that has been noted.
-        if late > _WORTH_NOTING_S and deadline > self._woke_at and len(self._stalls) < _MOST_NOTED:
+        delay_s = now - deadline
+        self._worst_delay_s = max(self._worst_delay_s, delay_s)
+        if delay_s <= _MIN_STALL_S:
+            return
+        # A frame that was due during the previous stall extends that stall.
+        if deadline > self._last_stall_end and len(self._stalls) < _MAX_STALLS_LOGGED:
             self._stalls.append((round(deadline, 3), round(now, 3)))
-        elif late > _WORTH_NOTING_S and self._stalls:
+        elif self._stalls:
             self._stalls[-1] = self._stalls[-1][0], round(now, 3)
-        self._woke_at = now if late > _WORTH_NOTING_S else self._woke_at
+        self._last_stall_end = now
 
-    def _report(self) -> None:
-        worst_ms = round(1000 * self._worst, 1)
+    def _log_pacing(self) -> None:
+        worst_ms = round(1000 * self._worst_delay_s, 1)
         self._log.emit(Paced(at=self._log.now, worst_ms=worst_ms, stalls=self._stalls))

@@ -1,4 +1,4 @@
-"""Holds one call from its first moment to its last, within its limits."""
+"""Runs one call from connecting to hanging up, and enforces its time limits."""
 
 import asyncio
 from collections.abc import Iterator
@@ -21,35 +21,43 @@ from voicelab_gui.core.errors import (
 )
 from voicelab_gui.core.events import CallEnded, CallStarted, EndReason
 from voicelab_gui.util.languages import parse_region_code
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import cancel_and_wait
 
-_WATCH_EVERY_S = 0.1
+_LIMIT_CHECK_INTERVAL_S = 0.1
 _END_REASONS: dict[type, EndReason] = {CallerOffBriefError: "broke_brief", NoReplyError: "no_reply"}
 
 
 async def run_conversation(plan: CallPlan, line: Line, caller: Party, agent: Party) -> None:
-    """The log ends with how the call ended, even on cancelling.
+    """Prepare both parties, let them talk until the call ends, and then close them.
 
-    Raises only what must stop the whole run: RunFaultError and WriteError.
+    The last event in the log always says how the call ended, even if this task is cancelled.
+    An error ends the call, and is raised only if it must stop the whole run (RunFaultError or
+    WriteError).
     """
     log = line.log
-    log.emit(_opening(plan, line, agent))
+    log.emit(_build_start_event(plan, line, agent))
     tasks: list[asyncio.Task[None]] = []
     stops_run = False
     try:
-        with _naming_the_caller(plan):
+        with _label_caller_errors(plan):
             await caller.prepare()
         await agent.prepare()
         log.start_clock()
-        jobs = (line.run(), _seat(agent, line), _seat(caller, line), _watch(plan, line, agent))
+        jobs = (
+            line.run(),
+            _run_party(agent, line),
+            _run_party(caller, line),
+            _enforce_time_limits(plan, line, agent),
+        )
         tasks = [asyncio.create_task(job) for job in jobs]
         endings: list[asyncio.Future[Any]] = [line.ending, *tasks]
         await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         for task in tasks:
             if task.done():
                 task.result()
-    except asyncio.CancelledError as stop:
-        line.end("cancelled", str(stop) or CANCELLED_MESSAGE)
+    except asyncio.CancelledError as cancellation:
+        line.end("cancelled", str(cancellation) or CANCELLED_MESSAGE)
         raise
     except Exception as error:
         cause = unwrap_exception_group(error)
@@ -62,21 +70,21 @@ async def run_conversation(plan: CallPlan, line: Line, caller: Party, agent: Par
         if stops_run:
             raise cause from None
     finally:
-        # A stop that comes now must not leave a room open.
-        tidying = asyncio.create_task(_tidy_up(tasks, caller, agent))
+        # Clean-up is shielded, so that cancelling the run now cannot leave a remote room open.
+        cleanup = asyncio.create_task(_clean_up(tasks, caller, agent))
         try:
-            await asyncio.shield(tidying)
+            await asyncio.shield(cleanup)
         finally:
-            await tidying
-            ending = _in_hindsight(line.ending.result(), agent)
-            facts = {"stopped_run": stops_run, "lines_left": caller.count_lines_left(ending)}
-            log.emit(ending.model_copy(update=facts))
+            await cleanup
+            ending = _apply_late_fault(line.ending.result(), agent)
+            details = {"stopped_run": stops_run, "lines_left": caller.count_lines_left(ending)}
+            log.emit(ending.model_copy(update=details))
 
 
-def _opening(plan: CallPlan, line: Line, agent: Party) -> CallStarted:
-    """The first event of a call, which says what can be observed in it."""
-    seen = plan.agent.observable_tools([tool.name for tool in plan.tools])
-    # An empty state is still a state if a mock would have changed it.
+def _build_start_event(plan: CallPlan, line: Line, agent: Party) -> CallStarted:
+    """Return the first event of a call, which says what can be observed in the call."""
+    visible_tools = plan.agent.observable_tools([tool.name for tool in plan.tools])
+    # An empty initial state is still recorded if any mock can read or change the state.
     answers = (answer for tool in plan.tools for answer in (tool.mock, *tool.mock.cases))
     has_state = bool(agent.context.initial_state) or any(answer.uses_state for answer in answers)
     return CallStarted(
@@ -85,9 +93,9 @@ def _opening(plan: CallPlan, line: Line, agent: Party) -> CallStarted:
         brief=plan.brief,
         date=date.today().isoformat(),
         speech_detector=line.detector_name,
-        tool_calls_visible=seen != [],
-        only_tools_visible=seen or None,
-        how_to_show_tool_calls="" if seen is None else plan.agent.tool_visibility_advice(),
+        tool_calls_visible=visible_tools != [],
+        only_tools_visible=visible_tools or None,
+        how_to_show_tool_calls="" if visible_tools is None else plan.agent.tool_visibility_advice(),
         agent_is_spoken_for=plan.agent.IS_TEXT_BASED,
         initial_state=agent.context.initial_state if has_state and plan.agent.USES_MOCKS else None,
         language=plan.language_code,
@@ -95,63 +103,62 @@ def _opening(plan: CallPlan, line: Line, agent: Party) -> CallStarted:
     )
 
 
-async def _tidy_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
+async def _clean_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
     await cancel_and_wait(*tasks)
     await asyncio.gather(*(party.close() for party in parties), return_exceptions=True)
 
 
-def _in_hindsight(ending: CallEnded, agent: Party) -> CallEnded:
+def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
+    """Replace an ordinary ending with an error, if the agent's connector has since found one."""
     if (fault := agent.late_fault) and ending.reason in ("hung_up", "no_reply", "max_turns"):
         return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
     return ending
 
 
 @contextmanager
-def _naming_the_caller(plan: CallPlan) -> Iterator[None]:
-    """A connector's fault reads the same at either end."""
+def _label_caller_errors(plan: CallPlan) -> Iterator[None]:
+    """Label errors from an agent that plays the caller, so the tested agent is not blamed."""
     try:
         yield
     except CallFaultError as error:
         if not (agent := plan.scenario.caller.get_agent()):
             raise
-        raise type(error)(f'At the caller\'s end, "{agent.name}": {error}', error.cause) from error
+        message = f'The agent that plays the caller, "{agent.name}", had an error. {error}'
+        raise type(error)(message, error.cause) from error
 
 
-async def _seat(party: Party, line: Line) -> None:
-    with (
-        _naming_the_caller(party.context.plan)
-        if party.context.speaker == "caller"
-        else nullcontext()
-    ):
+async def _run_party(party: Party, line: Line) -> None:
+    """Let a party talk, and end the call as a hang-up when the party returns."""
+    speaker = party.context.speaker
+    with _label_caller_errors(party.context.plan) if speaker == "caller" else nullcontext():
         await party.talk(line)
-    line.end("hung_up", f"The {party.context.speaker} hung up.", by=party.context.speaker)
+    line.end("hung_up", f"The {speaker} hung up.", by=speaker)
 
 
-async def _watch(plan: CallPlan, line: Line, agent: Party) -> None:
-    scenario, log = plan.scenario, line.log
-    callers_since = 0.0
+async def _enforce_time_limits(plan: CallPlan, line: Line, agent: Party) -> None:
+    """End the call if a party is silent for too long, or if the call reaches its time limit."""
+    scenario = plan.scenario
+    log = line.log
+    reply_timeout = format_duration(scenario.reply_timeout_s, exact=True)
+    caller_due_since = 0.0
     while True:
-        await log.clock.sleep(_WATCH_EVERY_S)
+        await log.clock.sleep(_LIMIT_CHECK_INTERVAL_S)
         if line.is_human_in_control or not line.has_floor("caller"):
-            callers_since = log.now
-        awaited = None if agent.has_own_timeout else line.waiting_for_agent_since
-        if awaited is not None and log.now - awaited > scenario.reply_timeout_s:
-            what = (
+            caller_due_since = log.now
+        agent_due_since = None if agent.has_own_timeout else line.waiting_for_agent_since
+        if agent_due_since is not None and log.now - agent_due_since > scenario.reply_timeout_s:
+            expected = (
                 f"a reply to turn {line.turns_started - 1}" if line.turns_started else "a greeting"
             )
-            line.end(
-                "no_reply",
-                f'In "{scenario.name}" the agent was silent for {scenario.reply_timeout_s:g} s '
-                f"while the caller waited for {what}. "
-                'The scenario\'s "reply_timeout_s" sets this limit.' + line.explain_silence(),
-            )
-        elif scenario.caller.get_agent() and log.now - callers_since > scenario.reply_timeout_s:
             message = (
-                f"The agent that plays the caller was silent for {scenario.reply_timeout_s:g} s."
+                f'In "{scenario.name}" the agent was silent for {reply_timeout} '
+                f"while the caller waited for {expected}. "
+                'The scenario\'s "reply_timeout_s" sets this limit.'
             )
+            line.end("no_reply", f"{message} {line.explain_silence()}".rstrip())
+        elif scenario.caller.get_agent() and log.now - caller_due_since > scenario.reply_timeout_s:
+            message = f"The agent that plays the caller was silent for {reply_timeout}."
             line.end("broke_brief", message)
         elif log.now - log.seconds_waited > scenario.time_limit_s:
-            line.end(
-                "time_limit",
-                f'The call reached its limit of {scenario.time_limit_s:g} s ("time_limit_s").',
-            )
+            limit = format_duration(scenario.time_limit_s, exact=True)
+            line.end("time_limit", f'The call reached its limit of {limit} ("time_limit_s").')

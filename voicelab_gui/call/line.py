@@ -1,4 +1,4 @@
-"""The line between two parties: whose turn it is, and how the call ended."""
+"""The base class for the line between two parties, which tracks turns and how the call ends."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -20,17 +20,21 @@ from voicelab_gui.core.events import (
     other_speaker,
 )
 
-if TYPE_CHECKING:  # numpy is slow to import, and checking a file needs none of it.
+if TYPE_CHECKING:  # numpy is slow to import, and validating a project does not need it.
     from voicelab_gui.audio.frames import Samples
 
 MAX_SILENT_REPLIES = 3
 
 
 class Line(ABC):
-    """Carries one call. Parties that think in words use `listen` and `turn`; those that bring
-    their own sound use `play`, `clear` and `frames`. Any party can face any other."""
+    """The connection between the caller and the agent in one call.
+
+    A party that works in text uses `listen` and `turn`. A party that makes its own audio uses
+    `play`, `clear` and `frames`, which need a voice call. Either kind can talk to the other.
+    """
 
     detector_name: str | None = None
+    """The name of the speech detector in use, or None in a text call."""
 
     def __init__(self, log: CallLog, first_speaker: Speaker, max_turns: int | None) -> None:
         self.log = log
@@ -38,96 +42,106 @@ class Line(ABC):
         self.turns_started = 0
         self.ending: asyncio.Future[CallEnded] = asyncio.get_running_loop().create_future()
         self.is_human_in_control = False
-        """A person ends the call when they choose, so no limit on turns or silence applies."""
+        """Whether a person has taken over. The turn limit and reply time-out then do not apply."""
         self.on_key: Callable[[str], object] = lambda key: None
-        """For an agent that is told of each key as the caller presses it."""
+        """A callback that receives each keypad key as the caller presses it."""
         self.speakers_omitting_reasoning_tag: set[Speaker] = set()
-        """The sides whose reasoning has come with only a closing tag in this call."""
+        """The speakers that have sent reasoning with a closing tag but no opening tag."""
         self._max_turns = max_turns
         self._turns_counted = 0
-        self._humans_turns: set[int] = set()
+        """The turns that count towards the limit, which excludes backchannels and takeovers."""
+        self._human_turns: set[int] = set()
         self._silent_replies = 0
-        self._last_to_begin: Speaker | None = None
-        self._latest: dict[Speaker, int | None] = dict.fromkeys(SPEAKERS)
-        """The number of each side's latest turn."""
-        self._unheard: dict[Speaker, list[str]] = {who: [] for who in SPEAKERS}
-        self._is_due = {who: who == first_speaker for who in SPEAKERS}
-        """Whether the other side has had a turn since this one's last."""
-        self._awaited: dict[asyncio.Future[None], Callable[[], object]] = {}
+        self._last_speaker: Speaker | None = None
+        self._latest_turn: dict[Speaker, int | None] = dict.fromkeys(SPEAKERS)
+        self._unread_text: dict[Speaker, list[str]] = {speaker: [] for speaker in SPEAKERS}
+        self._is_due_to_speak = {speaker: speaker == first_speaker for speaker in SPEAKERS}
+        """For each speaker, whether the other party has had a turn since that speaker's last."""
+        self._waiters: dict[asyncio.Future[None], Callable[[], object]] = {}
 
     async def listen(self, listener: Speaker) -> str:
-        """Waits for `listener`'s turn, and gives what they have heard since they last asked."""
+        """Wait for `listener`'s turn, and return what the other party said in the meantime."""
         await self.wait_until(lambda: self.has_floor(listener))
-        heard, self._unheard[listener] = self._unheard[listener], []
+        heard = self._unread_text[listener]
+        self._unread_text[listener] = []
         return " ".join(filter(None, heard))
 
     def has_floor(self, speaker: Speaker) -> bool:
-        return self._is_due[speaker]
+        """Return whether it is `speaker`'s turn to speak."""
+        return self._is_due_to_speak[speaker]
 
     async def wait_until(self, condition: Callable[[], object]) -> None:
-        """It is tested after each turn, and where there is sound at each frame."""
+        """Wait until `condition` is true. It is tested after each turn and each audio frame."""
         while not condition():
-            self._awaited[news := asyncio.get_running_loop().create_future()] = condition
+            waiter: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+            self._waiters[waiter] = condition
             try:
-                await news
+                await waiter
             finally:
-                del self._awaited[news]
+                del self._waiters[waiter]
 
     @abstractmethod
     def turn(
         self, speaker: Speaker, manner: TurnManner = "turn"
     ) -> AbstractAsyncContextManager[Utterance]:
-        """Take a turn. Leaving the block waits until it has gone out."""
+        """Take a turn in an `async with` block. Leaving the block waits until it has been sent."""
 
     @property
     @abstractmethod
     def waiting_for_agent_since(self) -> float | None:
-        """Since when the agent has owed words, before a reply or within one."""
+        """The time since which the agent has been expected to start or continue a reply.
+
+        It is None when nobody is waiting for the agent.
+        """
 
     def explain_silence(self) -> str:
-        """Anything that may explain why the agent was not heard."""
+        """Return a hint about why the agent seemed silent, or "" if there is no hint."""
         return ""
 
     async def wait_to_interject(self, speaker: Speaker, seconds: float) -> bool:
-        """Waits until the other side is that far into its turn. False if it is over sooner."""
+        """Wait until the other party has been speaking for `seconds`, and return True.
+
+        Return False if the other party finishes sooner, or if this is a text call.
+        """
         return False
 
     async def stay_silent(self, speaker: Speaker, seconds: float) -> None:
-        """Let a turn go by. The other side may speak up, which ends the silence."""
+        """Say nothing for one turn. In a voice call, wait `seconds` or until the other speaks."""
         self.log.note(f"The {speaker} stayed silent.")
         async with self.turn(speaker):
             pass
 
     def play(self, speaker: Speaker, samples: "Samples") -> float:
-        """Queue sound. Returns the moment by which it will have been heard."""
-        raise self._no_sound()
+        """Queue audio from `speaker`, and return the call time at which it will finish playing."""
+        raise _needs_voice_call_error()
 
     def play_microphone(self, speaker: Speaker, samples: "Samples") -> None:
-        """As `play`, for a microphone: what cannot go out at once is dropped."""
-        raise self._no_sound()
+        """Play live microphone audio, and drop it if it cannot be played promptly."""
+        raise _needs_voice_call_error()
 
     async def wait_until_heard(self, speaker: Speaker, *, is_hanging_up: bool = True) -> None:  # noqa: B027
-        """Wait until what `speaker` has played is a finished turn, as before hanging up."""
+        """Wait until `speaker`'s queued audio has played and its turn has been delivered."""
 
     def clear(self, speaker: Speaker) -> None:
-        """Drop what `speaker` has sent that has not been heard yet."""
-        raise self._no_sound()
+        """Drop the audio that `speaker` has queued but that has not played yet."""
+        raise _needs_voice_call_error()
 
     def report_spoken_text(self, speaker: Speaker, text: str) -> None:
-        """From a party with its own voice: more of the words that it is playing, or soon will."""
-        raise self._no_sound()
+        """Record more text for the audio that `speaker` is playing or is about to play."""
+        raise _needs_voice_call_error()
 
     def report_heard_text(self, text: str) -> None:
-        """From an agent with its own ears: more of what it made of the caller's latest turn."""
-        if self._latest["caller"] is not None and text.strip():
-            self.log.emit(AgentHeard(at=self.log.now, turn=self._latest["caller"], text=text))
+        """Record more of the agent's own transcript of the caller's latest turn."""
+        turn = self._latest_turn["caller"]
+        if turn is not None and text.strip():
+            self.log.emit(AgentHeard(at=self.log.now, turn=turn, text=text))
 
     def frames(self, listener: Speaker) -> AsyncIterator["Samples"]:
-        """The other side's sound, 20 ms at a time, silence included."""
-        raise self._no_sound()
+        """Yield the audio that `listener` hears in 20 ms frames, including silence."""
+        raise _needs_voice_call_error()
 
     async def run(self) -> None:
-        """Do the line's own work, until cancelled."""
+        """Do the line's background work, such as pacing audio, until cancelled."""
         await asyncio.Event().wait()
 
     def end(
@@ -137,33 +151,36 @@ class Line(ABC):
         by: Speaker | None = None,
         cause: FaultCause | None = None,
     ) -> None:
-        """The first ending stands."""
+        """End the call. If the call has already ended, the first ending is kept."""
         if not self.ending.done():
             self.ending.set_result(
                 CallEnded(at=self.log.now, reason=reason, message=message, by=by, cause=cause)
             )
 
     def is_human_turn(self, turn: int) -> bool:
-        return turn in self._humans_turns
+        return turn in self._human_turns
 
     def begin_turn(self, utterance: Utterance) -> int:
-        number, self.turns_started = self.turns_started, self.turns_started + 1
+        """Log the start of a turn, and return the turn's number."""
+        number = self.turns_started
+        self.turns_started += 1
         speaker = utterance.speaker
-        self._latest[speaker] = number
+        self._latest_turn[speaker] = number
         if utterance.manner != "backchannel":
-            self._last_to_begin = speaker
-            self._turns_counted += not self.is_human_in_control
+            self._last_speaker = speaker
+            if not self.is_human_in_control:
+                self._turns_counted += 1
         if speaker == "agent":
             self._silent_replies = 0
         elif utterance.by_human:
-            self._humans_turns.add(number)
+            self._human_turns.add(number)
         self.log.emit(
             TurnStarted(at=self.log.now, turn=number, speaker=speaker, by_human=utterance.by_human)
         )
         return number
 
-    def _hand_over(self, utterance: Utterance, heard: str) -> None:
-        """Give a finished turn to the other side, unless it was the last."""
+    def _deliver_turn(self, utterance: Utterance, heard: str) -> None:
+        """Pass a finished turn to the other party, or end the call if this was its last turn."""
         speaker = utterance.speaker
         if speaker == "agent" and utterance.number is None and not utterance.was_cut:
             self._silent_replies += 1
@@ -173,31 +190,41 @@ class Line(ABC):
             self.end("hung_up", utterance.hang_up_message, by=speaker)
         elif self._silent_replies >= MAX_SILENT_REPLIES:
             self.end("no_reply", f"The agent said nothing {MAX_SILENT_REPLIES} times in a row.")
-        elif speaker == "agent" and (self._has_no_room_for_an_exchange() or self._has_run_over()):
+        elif speaker == "agent" and (self._has_no_room_for_exchange() or self._is_over_limit()):
             self.end(
                 "max_turns", f'The call reached its limit of {self._max_turns} turns ("max_turns").'
             )
         if not self.ending.done() and utterance.manner != "backchannel":
-            self._unheard[other_speaker(speaker)].append(heard)
-            self._is_due[other_speaker(speaker)] = True
-        self._tell_news()
+            self._unread_text[other_speaker(speaker)].append(heard)
+            self._is_due_to_speak[other_speaker(speaker)] = True
+        self._wake_waiters()
 
-    def _has_run_over(self) -> bool:
-        """Two quick agents overlap, and never leave the gap that the limit waits for."""
-        is_over = self._max_turns is not None and self._turns_counted > self._max_turns
-        return is_over and not self.is_human_in_control
+    def _wake_waiters(self) -> None:
+        for waiter, condition in self._waiters.items():
+            if not waiter.done() and condition():
+                waiter.set_result(None)
 
-    def _tell_news(self) -> None:
-        for news, condition in self._awaited.items():
-            if not news.done() and condition():
-                news.set_result(None)
+    def _has_no_room_for_exchange(self) -> bool:
+        """Return whether another caller turn and its reply would exceed the turn limit.
 
-    def _has_no_room_for_an_exchange(self) -> bool:
-        """The limit never falls between the caller's words and the agent's answer to them."""
-        is_answered = self._last_to_begin == "agent" or self._silent_replies > 0
+        The result is False while the caller is waiting for a reply, so that the limit never
+        separates the caller's words from the agent's answer.
+        """
+        is_answered = self._last_speaker == "agent" or self._silent_replies > 0
         if self._max_turns is None or self.is_human_in_control or not is_answered:
             return False
         return self._turns_counted >= max(2, self._max_turns - 1)
 
-    def _no_sound(self) -> CallFaultError:
-        return CallFaultError('This call needs sound. Set the suite\'s "mode" to "voice".')
+    def _is_over_limit(self) -> bool:
+        """Return whether the call already has more turns than its limit.
+
+        This happens when two fast agents keep overlapping, so the caller never counts as answered.
+        """
+        is_over = self._max_turns is not None and self._turns_counted > self._max_turns
+        return is_over and not self.is_human_in_control
+
+
+def _needs_voice_call_error() -> CallFaultError:
+    return CallFaultError(
+        'This call needs audio, but it was run as a text call. Set the suite\'s "mode" to "voice".'
+    )

@@ -1,4 +1,4 @@
-"""The clock and the growing list of events of one call."""
+"""The event log of a running call, and the clock that its events are timed by."""
 
 from collections.abc import Callable
 
@@ -9,41 +9,49 @@ from voicelab_gui.util.secrets import redact_model
 
 
 class CallLog:
-    """Used from the call's own loop only."""
+    """Collects the events of one running call, and passes each event to `on_event`.
+
+    It is not thread-safe: use it only from the event loop that runs the call.
+    """
 
     def __init__(self, clock: Clock, on_event: Callable[[Event], None]) -> None:
         self.clock = clock
         self.events: list[Event] = []
-        """What really happened, for scoring. `on_event` gets each with its keys hidden."""
+        """The events with secrets left in, for scoring. `on_event` gets copies that hide them."""
         self.seconds_waited = 0.0
+        """The total time lost to rate limits, retries and queues."""
         self._on_event = on_event
-        self._origin: float | None = None
+        self._started_at: float | None = None
 
     def start_clock(self) -> None:
-        self._origin = self.clock.now()
+        self._started_at = self.clock.now()
 
     @property
     def now(self) -> float:
-        return 0.0 if self._origin is None else round(self.clock.now() - self._origin, 4)
+        """The seconds since the call started, or 0 before `start_clock` is called."""
+        return 0.0 if self._started_at is None else round(self.clock.now() - self._started_at, 4)
 
     def emit(self, event: Event) -> None:
+        """Add an event to the log. An event that arrives after the call has ended is ignored."""
         if self.events and self.events[-1].kind == "call_ended":
-            return  # A thread of the agent's may outlive the call.
-        stored = redact_model(event)
-        self.events.append(event if stored is event else redact_model(event, hide_secrets=False))
-        self._on_event(stored)
+            return  # A thread that the agent started may outlive the call.
+        redacted = redact_model(event)
+        self.events.append(event if redacted is event else redact_model(event, hide_secrets=False))
+        self._on_event(redacted)
 
     def note(self, text: str) -> None:
+        """Add a note that is shown in the call's transcript."""
         self.emit(Noted(at=self.now, text=text))
 
     def create_meter(self, role: ModelRole, speaker: Speaker) -> UsageMeter:
-        """For a model that works on behalf of `speaker`."""
+        """Return a meter that logs the usage and waiting time of a model used by `speaker`."""
 
-        def waited(so_far: float, to_come: float, reason: str) -> None:
-            seconds, start = round(so_far + to_come, 4), round(self.now - so_far, 4)
+        def log_wait(elapsed_s: float, remaining_s: float, reason: str) -> None:
+            seconds = round(elapsed_s + remaining_s, 4)
+            start = round(self.now - elapsed_s, 4)
             self.seconds_waited += seconds
             self.emit(Waited(at=start, speaker=speaker, seconds=seconds, reason=reason))
 
         return UsageMeter(
-            role, lambda usage: self.emit(ModelUsed(at=self.now, usage=usage)), waited
+            role, lambda usage: self.emit(ModelUsed(at=self.now, usage=usage)), log_wait
         )

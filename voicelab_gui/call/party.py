@@ -1,4 +1,4 @@
-"""Either end of a call."""
+"""The base classes for a party, which is the caller or the agent while a call is running."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ForkPoint:
-    """A stored call that this one repeats, up to a turn."""
+    """A stored call, and the turn at which a new call stops replaying it and continues live."""
 
     record: CallRecord
     before_turn: int
@@ -30,21 +30,21 @@ class ForkPoint:
 
 @dataclass(frozen=True)
 class PartyContext:
-    """What a party is given: its side of one call."""
+    """Everything that one party (the caller or the agent) needs to take part in a call."""
 
     speaker: Speaker
     plan: CallPlan
     log: CallLog
     models: ModelPool
     presynthesize: "Callable[[str], Awaitable[Samples]] | None" = None
-    """In a spoken call, makes a fixed line's sound beforehand."""
+    """Converts fixed text to audio before the call starts. It is None in a text call."""
     takeover: HumanTakeover | None = None
-    """Where a person can take this side, if there is a window."""
+    """Lets a person take this party's place. It is None unless the call runs in the window."""
     fork_point: ForkPoint | None = None
     shared: dict[str, Any] = field(default_factory=dict)
-    """Between the two parties, for a room that they are both in."""
+    """Data that both parties can read and write, such as the Daily room that they both join."""
     initial_state: dict[str, Any] = field(default_factory=dict)
-    """What its tools begin with. They change only copies of it."""
+    """The state that this party's mocked tools start with. The tools change only copies of it."""
 
     def create_toolbox(self) -> Toolbox:
         return Toolbox(
@@ -53,51 +53,120 @@ class PartyContext:
 
 
 class Party(ABC):
+    """The base class for the caller or the agent in one running call.
+
+    A new party is created for each call. The runner calls `prepare`, then `talk`, and always
+    `close`. A party that answers text with text is easier to build on `TurnTakingParty`.
+
+    Args:
+        context: The call's plan, log and models, and which speaker this party is.
+
+    Example:
+        class OneQuestion(Party):
+            async def talk(self, line: Line) -> None:
+                speaker = self.context.speaker
+                await line.listen(speaker)
+                async with line.turn(speaker) as utterance:
+                    utterance.say("When do you open?")
+                await line.listen(speaker)
+    """
+
     has_own_timeout = False
-    """True if a slow reply here is a provider's fault, which the party reports as one."""
+    """Whether the party times its own requests out, so that `reply_timeout_s` does not apply.
+
+    A slow reply is then reported as an error of the provider, and not as a silent agent.
+    """
 
     late_fault: CallFaultError | None = None
-    """Learnt only while closing: what seemed a hang-up or a silence was this."""
+    """An error that did not stop the call, such as one that was found only while closing.
 
-    def __init__(self, seat: PartyContext) -> None:
-        self.context = seat
+    If the call ended with a hang-up, a silence or the turn limit, this error replaces that ending.
+    """
+
+    def __init__(self, context: PartyContext) -> None:
+        self.context = context
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        """How many lines of its script this ending leaves unsaid, or said but unanswered."""
+        """Return how many lines of a script were unsaid or unanswered when the call ended."""
         return 0
 
     async def prepare(self) -> None:  # noqa: B027  Most parties have nothing to prepare.
-        """Load or connect, before the call's clock starts."""
+        """Load models or open connections. This runs before the call's clock starts."""
 
     async def close(self) -> None:  # noqa: B027
-        """Let go of whatever `prepare` took, however far it got."""
+        """Release whatever `prepare` acquired. This runs even if `prepare` failed or never ran."""
 
     def resume(self, turns_taken: int) -> None:  # noqa: B027
-        """Before each `talk`: somebody else has taken this many turns on this side meanwhile."""
+        """Catch up, just before `talk`, on turns that were taken in this party's place.
+
+        Args:
+            turns_taken: How many turns a person or a replay took while this party was not talking.
+        """
 
     @abstractmethod
     async def talk(self, line: Line) -> None:
-        """Take part until cancelled. To return is to hang up."""
+        """Take part in the call until cancelled. Returning from this method hangs up.
+
+        Args:
+            line: The line on which to listen and speak.
+
+        Raises:
+            CallFaultError: The call cannot continue, and the agent's behaviour is not the cause.
+        """
 
 
 @runtime_checkable
 class PartyFactory(Protocol):
-    """What the model of each kind of agent or caller must be able to do."""
+    """The method that the settings class of every type of agent or caller must define.
 
-    def party(self, context: PartyContext) -> Party: ...
+    Example:
+        class EchoAgent(Agent):
+            IS_TEXT_BASED = True
+            type: Literal["echo"]
+
+            def party(self, context: PartyContext) -> Party:
+                return EchoParty(context)
+    """
+
+    def party(self, context: PartyContext) -> Party:
+        """Create the party that plays this agent or caller in one call.
+
+        Args:
+            context: The call's plan, log and models, to be passed to the party.
+
+        Returns:
+            A new party. Slow work, such as connecting, belongs in its `prepare` method.
+        """
 
 
 class TurnTakingParty(Party):
-    """A party that thinks in words, and answers one turn at a time."""
+    """The base class for a party that reads text and answers with text, one turn at a time.
+
+    In a voice call, Voice Lab does the speech-to-text and text-to-speech for it.
+
+    Example:
+        class EchoParty(TurnTakingParty):
+            async def respond(self, heard: str | None, utterance: Utterance) -> None:
+                utterance.say("Hello." if heard is None else f"You said: {heard}")
+    """
 
     @abstractmethod
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        """`heard` is None when this party opens the call."""
+        """Write this party's next turn.
+
+        Args:
+            heard: What the other party just said, or None if this party opens the call.
+            utterance: The turn to write. Call its `say` method once, or once for each piece of
+                a stream, and its `hang_up` method to end the call afterwards.
+
+        Raises:
+            CallFaultError: No reply can be obtained, for example because a server is down.
+        """
 
     async def talk(self, line: Line) -> None:
-        me = self.context.speaker
-        heard = None if line.first_speaker == me else await line.listen(me)
+        speaker = self.context.speaker
+        heard = None if line.first_speaker == speaker else await line.listen(speaker)
         while True:
-            async with line.turn(me) as utterance:
+            async with line.turn(speaker) as utterance:
                 await self.respond(heard, utterance)
-            heard = await line.listen(me)
+            heard = await line.listen(speaker)

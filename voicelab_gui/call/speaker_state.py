@@ -1,4 +1,4 @@
-"""Turns one speaker's turns into words, and can begin before a turn is known to be over."""
+"""Tracks one speaker in a voice call: its queued audio, its current turn and its transcription."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -16,123 +16,139 @@ from voicelab_gui.config.models.kind_bases import END_OF_TURN_S
 Transcribe = Callable[[Samples], Awaitable[str]]
 
 _HUMAN_END_OF_TURN_S = 0.8
-_BETWEEN_WORDS_S = 0.3
-_TOO_SHORT_FOR_A_PAUSE_S = 0.15
-"""Less than any quiet that may end a turn."""
+_MAX_GAP_BETWEEN_WORDS_S = 0.3
+_MAX_DEFERRED_QUIET_S = 0.15
+"""Speech detection may be put off for this long, which is too short for a silence to end a turn."""
 
 
 class TurnTranscriber:
+    """Transcribes one speaker's turns, and can start before a turn is known to be over."""
+
     def __init__(self, transcribe: Transcribe) -> None:
         self._transcribe = transcribe
-        self._begun: dict[float, asyncio.Task[str]] = {}
-        """By when the speech ended."""
+        self._early_tasks: dict[float, asyncio.Task[str]] = {}
+        """The transcriptions that were started early, keyed by the end time of their speech."""
 
-    def can_start_early(self, ended: float) -> bool:
-        return ended not in self._begun and all(task.done() for task in self._begun.values())
+    def can_start_early(self, speech_end_s: float) -> bool:
+        """Return whether this speech is new and no other early transcription is running."""
+        is_new = speech_end_s not in self._early_tasks
+        return is_new and all(task.done() for task in self._early_tasks.values())
 
     def start_early(self, speech: SpeechSegment, group: asyncio.TaskGroup) -> None:
-        """If the speaker goes on, this is wasted. It still finishes, so that its cost is known."""
-        self._begun[speech.end_s] = group.create_task(self._words(speech))
+        """Start transcribing a turn that may not be over yet.
+
+        If the speaker continues, the result is not used. The request is still left to finish, so
+        that its cost is recorded.
+        """
+        self._early_tasks[speech.end_s] = group.create_task(self._request_transcript(speech))
 
     async def transcribe(self, speech: SpeechSegment) -> str:
-        begun = self._begun.get(speech.end_s)
-        words = await (begun or self._words(speech))
-        self._begun = {end: task for end, task in self._begun.items() if end > speech.end_s}
-        return words
+        """Return the transcript of a finished turn, reusing an early transcription if possible."""
+        early_task = self._early_tasks.get(speech.end_s)
+        transcript = await (early_task or self._request_transcript(speech))
+        self._early_tasks = {
+            end: task for end, task in self._early_tasks.items() if end > speech.end_s
+        }
+        return transcript
 
-    async def _words(self, speech: SpeechSegment) -> str:
+    async def _request_transcript(self, speech: SpeechSegment) -> str:
         return await self._transcribe(speech.samples_for_transcription())
 
 
 @dataclass(frozen=True)
 class SpeakerConfig:
-    """What one direction of the line is made of."""
+    """The models, recording files and line condition for one speaker's audio in a voice call."""
 
     track: Path
     detector: SpeechDetector
     synthesize: Synthesize
     transcribe: Transcribe | None
-    """How the other side hears it. With None, it is handed the speaker's own words."""
+    """Speech-to-text for this speaker. If None, the other party gets this speaker's own text."""
     end_of_turn_s: float = END_OF_TURN_S
     impairment: LineImpairment | None = None
     impaired_track: Path | None = None
 
 
 class SpeakerState:
-    def __init__(self, voice: SpeakerConfig) -> None:
-        self.config = voice
-        self.turn_detector = TurnDetector(voice.detector)
+    """The current state of one speaker in a voice call, from which turn-taking is decided."""
+
+    def __init__(self, config: SpeakerConfig) -> None:
+        self.config = config
+        self.turn_detector = TurnDetector(config.detector)
         self.channel = AudioChannel(
-            voice.track, self.turn_detector, voice.impairment, voice.impaired_track
+            config.track, self.turn_detector, config.impairment, config.impaired_track
         )
         self.playout = self.channel.playout
-        self.transcriber = TurnTranscriber(voice.transcribe) if voice.transcribe else None
+        self.transcriber = TurnTranscriber(config.transcribe) if config.transcribe else None
         self.utterance: SpokenUtterance | None = None
-        """The one that is going out."""
+        """The turn that the speaker is taking, or None between turns."""
         self.started_in_overlap: bool | None = None
+        """Whether the current turn began while the other party spoke. None until it has speech."""
         self.finished_turns: asyncio.Queue[tuple[SpokenUtterance, SpeechSegment | None]] = (
             asyncio.Queue()
         )
         self.undelivered_turns = 0
         self.is_hanging_up = False
         self.pending_reported_text = ""
-        """Reported before their sound."""
-        # Of the latest turn that was more than a murmur.
-        self.last_start = self.last_end = self.delivered_at = 0.0
+        """Text that the speaker has reported for audio that has not started playing yet."""
+        # These are the start and end times of the latest turn that was not a backchannel.
+        self.last_start = self.last_end = 0.0
+        self.delivered_at = 0.0
+        """The time at which the speaker's latest turn was passed to the other party."""
         self.expects_reply = False
 
     @property
     def is_busy(self) -> bool:
+        """Whether the speaker has a turn that is in progress or is still being transcribed."""
         return self.utterance is not None or self.undelivered_turns > 0
 
     @property
     def is_speaking(self) -> bool:
         return (
             self.turn_detector.speech_start_s is not None
-            and self.turn_detector.seconds_quiet < _BETWEEN_WORDS_S
+            and self.turn_detector.seconds_quiet < _MAX_GAP_BETWEEN_WORDS_S
         )
 
     @property
     def can_defer_detection(self) -> bool:
-        """Whether the sound that waits could neither end the turn nor count as a pause in it.
+        """Whether speech detection can wait, because the new audio is too short to be a pause.
 
-        Speech detection is most of a call's cost, and is cheaper for several windows at a time.
+        Speech detection uses most of a call's CPU time, and is cheaper on several windows at once.
         """
-        if (
-            self.turn_detector.speech_start_s is None
-            or not self.utterance
-            or self.utterance.was_cut
-        ):
+        detector = self.turn_detector
+        if detector.speech_start_s is None or not self.utterance or self.utterance.was_cut:
             return False
-        at_worst = (
-            self.turn_detector.seconds_quiet
-            + self.turn_detector.pending_windows * WINDOW_SAMPLES / SAMPLE_RATE
-        )
-        return at_worst < _TOO_SHORT_FOR_A_PAUSE_S
+        pending_s = detector.pending_windows * WINDOW_SAMPLES / SAMPLE_RATE
+        return detector.seconds_quiet + pending_s < _MAX_DEFERRED_QUIET_S
 
     def start_early_transcription(self, group: asyncio.TaskGroup) -> None:
-        """Puts the quiet that ends a turn to use, once the speaker has no more sound queued."""
-        utterance, ear = self.utterance, self.turn_detector
+        """Start transcribing the current turn if all of its audio has played.
+
+        The transcription then runs during the silence that confirms the end of the turn.
+        """
+        utterance = self.utterance
+        detector = self.turn_detector
         if (
             not (self.transcriber and utterance)
             or utterance.is_composing
-            or ear.speech_start_s is None
+            or detector.speech_start_s is None
         ):
             return
-        seems_over = ear.position >= self.playout.end and (
-            utterance.was_voiced or ear.has_enough_quiet
+        seems_over = detector.position >= self.playout.end and (
+            utterance.was_voiced or detector.has_enough_quiet
         )
-        if seems_over and self.transcriber.can_start_early(ear.speech_end_s):
-            self.transcriber.start_early(ear.peek_speech(), group)
+        if seems_over and self.transcriber.can_start_early(detector.speech_end_s):
+            self.transcriber.start_early(detector.peek_speech(), group)
 
     @property
     def is_turn_over(self) -> bool:
-        """Whether the turn that is going out is over."""
+        """Whether the current turn has ended, by being cut off or by a long enough silence."""
         utterance = self.utterance
         if utterance is None or utterance.is_composing:
             return False
-        all_out = self.turn_detector.position >= self.playout.end
+        has_played_all = self.turn_detector.position >= self.playout.end
         if utterance.cut_at is not None:
-            return all_out
-        quiet = _HUMAN_END_OF_TURN_S if utterance.by_human else self.config.end_of_turn_s
-        return (all_out or not utterance.was_voiced) and self.turn_detector.seconds_quiet >= quiet
+            return has_played_all
+        end_of_turn_s = _HUMAN_END_OF_TURN_S if utterance.by_human else self.config.end_of_turn_s
+        is_quiet = self.turn_detector.seconds_quiet >= end_of_turn_s
+        return (has_played_all or not utterance.was_voiced) and is_quiet

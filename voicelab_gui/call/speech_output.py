@@ -1,4 +1,4 @@
-"""Turns a party's words into sound, a sentence at a time, while more are still arriving."""
+"""Converts a turn's text to speech one sentence at a time, while more text is still arriving."""
 
 import asyncio
 import re
@@ -15,139 +15,168 @@ Synthesize = Callable[[str], Awaitable[Samples]]
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z][a-z])(?<!\b\w)[.!?…]+[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
 )
-_WORTH_RECKONING = 0.1
-_SPOKE_REASONING = (
-    "The {speaker} streamed reasoning with no opening tag, and some was spoken before its closing "
-    "tag came, so its timing cannot be told. Have it send the opening tag, or no reasoning."
+_MIN_UNHEARD_FRACTION = 0.1
+"""A turn's text counts as heard in full unless more than this fraction of its audio was dropped."""
+_SPOKE_REASONING_MESSAGE = (
+    "Timing cannot be measured: the {speaker} streamed reasoning with no opening tag, so some of "
+    "the reasoning was spoken aloud before the closing tag arrived. "
+    "Make the {speaker} send the opening tag, or send no reasoning."
 )
-_BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
+_GAP_BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
 
 
 class SpokenUtterance(Utterance):
+    """One turn of a voice call. It synthesises the turn's text and tracks how much has played."""
+
     def __init__(self, line: Line, speaker: Speaker, manner: TurnManner = "turn") -> None:
         super().__init__(line, speaker, manner)
         self.is_composing = True
-        """More sound is still to come, so a pause is not the end of the turn."""
+        """Whether more audio is still to come, in which case a pause does not end the turn."""
         self.is_text_complete = False
         self.cut_at: float | None = None
         self.playback_finished = asyncio.Event()
         self.pending_keys: list[tuple[float, str]] = []
-        self._unfinished = self._heard_part = ""
-        self._reckoned = 0
+        """The keypad keys that are not pressed yet, each with the time at which its tone starts."""
+        self._unfinished_sentence = ""
+        self._heard_text = ""
+        """The part of `text[:self._cleared_length]` that played before its audio was dropped."""
+        self._cleared_length = 0
         self._pieces: asyncio.Queue[tuple[str, Samples | None, str] | None] = asyncio.Queue()
-        """Words, their sound if it is ready, and the key that it is the tone of."""
+        """The (text, audio if ready, keypad key) pieces to play. None marks the end of the turn."""
         self._played: list[tuple[float, float, str]] = []
+        """The start time, end time and text of each piece that has been sent to the line."""
         self._retractions = 0
-        self._withheld: str | None = "" if speaker in line.speakers_omitting_reasoning_tag else None
-        """Words that are not spoken until it is known whether they are reasoning."""
+        self._speakers_omitting_tag = line.speakers_omitting_reasoning_tag
+        self._withheld_text: str | None = "" if speaker in self._speakers_omitting_tag else None
+        """Text that waits unspoken because it may be reasoning, or None if text need not wait."""
 
     def end_message(self) -> None:
-        self._take(self._splitter.finish())
-        if withheld := self._withheld:
-            self._withheld = None
+        self._add_parts(self._splitter.finish())
+        if withheld := self._withheld_text:
+            self._withheld_text = None
             self._speak(withheld)
-        self._withheld = "" if self.speaker in self._line.speakers_omitting_reasoning_tag else None
+        self._withheld_text = "" if self.speaker in self._speakers_omitting_tag else None
         super().end_message()
 
     def _speak(self, text: str) -> None:
-        if self._withheld is not None and len(self._withheld) < MAX_TURN_CHARACTERS:
-            self._withheld += text
+        if self._withheld_text is not None and len(self._withheld_text) < MAX_TURN_CHARACTERS:
+            self._withheld_text += text
             return
-        self._write(text)
-        self._unfinished += text
-        while end := _SENTENCE_END.search(self._unfinished):
-            self._pieces.put_nowait((self._unfinished[: end.end()], None, ""))
-            self._unfinished = self._unfinished[end.end() :]
+        self._append_text(text)
+        self._unfinished_sentence += text
+        while end := _SENTENCE_END.search(self._unfinished_sentence):
+            self._pieces.put_nowait((self._unfinished_sentence[: end.end()], None, ""))
+            self._unfinished_sentence = self._unfinished_sentence[end.end() :]
 
     def _retract(self) -> None:
-        self._line.speakers_omitting_reasoning_tag.add(self.speaker)
-        self.add_reasoning(self._withheld or "")
-        self._withheld = None
-        if self.text == self._earlier_messages:
+        self._speakers_omitting_tag.add(self.speaker)
+        self.add_reasoning(self._withheld_text or "")
+        self._withheld_text = None
+        if self.text == self._confirmed_text:
             return
-        self._unfinished, self._retractions = "", self._retractions + 1
+        self._unfinished_sentence = ""
+        self._retractions += 1
         while not self._pieces.empty():
             self._pieces.get_nowait()
         if self._played:
-            log, reason = self._line.log, _SPOKE_REASONING.format(speaker=self.speaker)
+            log = self._line.log
+            reason = _SPOKE_REASONING_MESSAGE.format(speaker=self.speaker)
             log.emit(Unobserved(at=log.now, what="times", reason=reason))
             self._played = [(start, end, "") for start, end, _ in self._played]
         super()._retract()
 
-    def play(self, sound: Samples | None, text: str) -> None:
-        if sound is None:
+    def play(self, audio: Samples | None, text: str) -> None:
+        if audio is None:
             self._speak(text)
             return
         self.ensure_started()
-        self._write(text)
-        self._queue(text, sound)
+        self._append_text(text)
+        self._queue_piece(text, audio)
 
     def pause(self, seconds: float) -> None:
-        self._queue("", silence(round(seconds * SAMPLE_RATE)))
+        self._queue_piece("", silence(round(seconds * SAMPLE_RATE)))
 
     def press_keys(self, keys: str) -> None:
         super().press_keys(keys)
         for key in keys:
-            self._queue("", make_key_tone(key), key)
+            self._queue_piece("", make_key_tone(key), key)
 
     def finish_text(self) -> None:
+        """Mark the turn's text as complete, so that its last sentence is spoken too."""
         self.flush()
-        self._queue("", None)
+        self._queue_piece("", None)
         self._pieces.put_nowait(None)
         self.is_text_complete = True
 
     def add_reported_text(self, text: str) -> None:
-        """Words for sound that the party makes itself."""
-        self._write(text)
+        """Add the text of audio that the party makes itself. The text is not synthesised."""
+        self._append_text(text)
 
-    def drop_unheard_fraction(self, share: float) -> None:
-        """That much of the reported words, from their end, was dropped unheard."""
-        words = self.text[self._reckoned :]
-        if share > _WORTH_RECKONING:
-            heard = words[: int(len(words) * (1 - share)) + 1].rpartition(" ")[0]
-            self._heard_part, self._reckoned = f"{self._heard_part}{heard} ", len(self.text)
+    def drop_unheard_fraction(self, fraction: float) -> None:
+        """Mark the last `fraction` of the reported text as unheard, since its audio was dropped."""
+        new_text = self.text[self._cleared_length :]
+        if fraction > _MIN_UNHEARD_FRACTION:
+            heard = new_text[: int(len(new_text) * (1 - fraction)) + 1].rpartition(" ")[0]
+            self._heard_text += f"{heard} "
+            self._cleared_length = len(self.text)
 
     @property
     def reported_text_played(self) -> str | None:
-        return self._heard_part + self.text[self._reckoned :] if self._reckoned else None
+        """The reported text without the parts that were dropped, or None if none was dropped."""
+        if not self._cleared_length:
+            return None
+        return self._heard_text + self.text[self._cleared_length :]
 
-    def cut(self, moment: float) -> None:
-        self.cut_at, self.was_cut, self.is_composing, self.pending_keys = moment, True, False, []
+    def cut(self, at: float) -> None:
+        """Stop the turn at the call time `at`, so that nothing more is synthesised or pressed."""
+        self.cut_at = at
+        self.was_cut = True
+        self.is_composing = False
+        self.pending_keys = []
 
     async def synthesize_and_send(
-        self, speak: Synthesize, send: Callable[[Samples], float]
+        self, synthesize: Synthesize, send: Callable[[Samples], float]
     ) -> None:
-        """Send each piece as it is ready. `send` says when it will have been heard."""
+        """Synthesise each piece of the turn and pass its audio to `send`, until the turn ends.
+
+        `send` must return the call time at which that audio will finish playing.
+        """
         while piece := await self._pieces.get():
-            text, sound, key = piece
-            if sound is None and not self.was_cut and any(each.isalnum() for each in text):
+            text, audio, key = piece
+            if audio is None and not self.was_cut and any(char.isalnum() for char in text):
                 retractions = self._retractions
-                sound = await speak(text.strip())
+                audio = await synthesize(text.strip())
                 if retractions != self._retractions:
                     continue
                 if self._played and not self.was_cut:
-                    send(_BETWEEN_SENTENCES)
-            if sound is not None and not self.was_cut:
-                end = send(sound)
-                self._played.append((end - len(sound) / SAMPLE_RATE, end, text))
-                self.pending_keys += [(end - KEY_SECONDS, key)] if key else []
+                    send(_GAP_BETWEEN_SENTENCES)
+            if audio is not None and not self.was_cut:
+                end = send(audio)
+                self._played.append((end - len(audio) / SAMPLE_RATE, end, text))
+                if key:
+                    self.pending_keys.append((end - KEY_SECONDS, key))
         self.is_composing = False
 
     @property
     def was_voiced(self) -> bool:
+        """Whether Voice Lab supplied audio for this turn, rather than the party itself."""
         return bool(self._played)
 
-    def text_played_until(self, moment: float) -> str:
-        """The words that had gone out by then. Within a sentence that is reckoned by its length."""
-        said = ""
-        for start, end, text in self._played:
-            if end > moment:
-                share = text[: int(len(text) * max(0.0, moment - start) / (end - start or 1)) + 1]
-                return said + share.rpartition(" ")[0]
-            said += text
-        return said
+    def text_played_until(self, at: float) -> str:
+        """Return the text that had been played by the call time `at`.
 
-    def _queue(self, text: str, sound: Samples | None, key: str = "") -> None:
-        self._pieces.put_nowait((self._unfinished, None, ""))
-        self._unfinished = ""
-        self._pieces.put_nowait((text, sound, key))
+        For a sentence that was still playing, the words are estimated from the fraction played.
+        """
+        played = ""
+        for start, end, text in self._played:
+            if end > at:
+                length = int(len(text) * max(0.0, at - start) / (end - start or 1)) + 1
+                return played + text[:length].rpartition(" ")[0]
+            played += text
+        return played
+
+    def _queue_piece(self, text: str, audio: Samples | None, key: str = "") -> None:
+        """Queue a piece of the turn, after first queuing any sentence that is unfinished."""
+        self._pieces.put_nowait((self._unfinished_sentence, None, ""))
+        self._unfinished_sentence = ""
+        self._pieces.put_nowait((text, audio, key))

@@ -1,4 +1,4 @@
-"""A line that carries messages."""
+"""The line for a text call."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,39 +9,44 @@ from voicelab_gui.core.events import Speaker, TurnEnded, TurnManner
 
 
 class TextLine(Line):
-    _agents_turn: tuple[float, Utterance] | None = None
+    """A line on which the two parties exchange text, strictly one turn at a time."""
+
+    _agent_turn: tuple[float, Utterance] | None = None
+    """The start time and utterance of the agent's current turn, or None between its turns."""
 
     @property
     def waiting_for_agent_since(self) -> float | None:
-        if self._agents_turn is None or self.is_human_in_control:
+        if self._agent_turn is None or self.is_human_in_control:
             return None
-        began, utterance = self._agents_turn
-        return max(began, utterance.last_text_at)
+        started_at, utterance = self._agent_turn
+        return max(started_at, utterance.last_text_at)
 
     def has_floor(self, speaker: Speaker) -> bool:
-        is_answering = self._agents_turn is not None or self._is_due["agent"]
-        return self._is_due[speaker] and (speaker == "agent" or not is_answering)
+        is_answering = self._agent_turn is not None or self._is_due_to_speak["agent"]
+        return self._is_due_to_speak[speaker] and (speaker == "agent" or not is_answering)
 
     @asynccontextmanager
     async def turn(self, speaker: Speaker, manner: TurnManner = "turn") -> AsyncIterator[Utterance]:
         utterance = Utterance(self, speaker, "turn" if manner == "interruption" else manner)
-        self._is_due[speaker] = False
+        self._is_due_to_speak[speaker] = False
         if speaker == "agent":
-            self._agents_turn = self.log.now, utterance
+            self._agent_turn = self.log.now, utterance
         try:
             yield utterance
         except BaseException:
-            self._is_due[speaker] = utterance.number is None  # Somebody else may take it.
+            # A turn that never started is still available, for example to a person who takes over.
+            self._is_due_to_speak[speaker] = utterance.number is None
             raise
         finally:
             utterance.flush()
             if utterance.number is not None:
-                now, start = self.log.now, utterance.started_at
+                now = self.log.now
+                start = utterance.started_at
                 self.log.emit(
                     TurnEnded(
                         at=now, turn=utterance.number, start=start, end=now, manner=utterance.manner
                     )
                 )
         if speaker == "agent":
-            self._agents_turn = None
-        self._hand_over(utterance, utterance.text.strip())
+            self._agent_turn = None
+        self._deliver_turn(utterance, utterance.text.strip())

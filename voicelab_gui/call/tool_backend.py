@@ -1,4 +1,4 @@
-"""What stands behind a call's tools: its state, and the rules, code or webhook that change it."""
+"""Runs mocked tools by their rules, Python code or webhook, and keeps the state they change."""
 
 import asyncio
 import copy
@@ -9,121 +9,143 @@ from typing import Any
 
 from voicelab_gui.config.models.tool import MockAnswer, Tool
 from voicelab_gui.core.errors import CallFaultError, describe_error
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.user_code import load_module, resolve_awaitable, translate_user_errors
 
-_ARGUMENT = re.compile(r"\{(\w+)\}")
-_PATIENCE_S = 30
+_ARGUMENT_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_TOOL_TIMEOUT_S = 30
 
 
 class _NotFoundError(Exception):
-    pass
+    """A path in a mock's rules is not in the state. The agent gets the message as the result."""
 
 
 class ToolBackend:
+    """Stands in for the back end behind an agent's tools, and keeps its state during one call."""
+
     def __init__(self, state: dict[str, Any]) -> None:
         self.state = state
         self._uses: Counter[int | str] = Counter()
-        self._one_at_a_time = asyncio.Lock()
+        """How often each tool (keyed by name) and each mock answer (keyed by id) has been used."""
+        self._state_lock = asyncio.Lock()
 
     async def run_tool(self, tool: Tool, answer: MockAnswer, arguments: dict[str, Any]) -> Any:
-        """A tool that fails changes nothing."""
+        """Run one tool call with the chosen mock answer, and return its result.
+
+        The tool works on a copy of the state, so a tool that fails leaves the state unchanged.
+        """
         self._uses.update((id(answer), tool.name))
-        attempt, mock = self._uses[id(answer)], tool.mock
+        attempt = self._uses[id(answer)]
+        mock = tool.mock
         if answer.should_fail(attempt):
             return answer.make_result(attempt)
-        is_code = answer is mock and (mock.source or mock.webhook)
-        if not is_code and not answer.uses_state:
+        runs_user_code = answer is mock and (mock.source or mock.webhook)
+        if not runs_user_code and not answer.uses_state:
             return answer.make_result(attempt)
-        async with self._one_at_a_time:
-            state, index = copy.deepcopy(self.state), self._uses[tool.name]
+        async with self._state_lock:
+            state = copy.deepcopy(self.state)
+            index = self._uses[tool.name]
             try:
-                if not is_code:
-                    result = _by_rules(answer, arguments, state, attempt)
+                if not runs_user_code:
+                    result = _apply_rules(answer, arguments, state, attempt)
                 elif mock.webhook:
-                    result, state = await _by_webhook(tool, arguments, state, index)
+                    result, state = await _call_webhook(tool, arguments, state, index)
                 else:
                     work = run_in_thread(
-                        lambda: _by_code(tool, copy.deepcopy(arguments), state, index)
+                        lambda: _run_function(tool, copy.deepcopy(arguments), state, index)
                     )
-                    result = await asyncio.wait_for(work, _PATIENCE_S)
+                    result = await asyncio.wait_for(work, _TOOL_TIMEOUT_S)
             except _NotFoundError as missing:
                 return {"error": str(missing)}
             except TimeoutError:
-                raise CallFaultError(f"The tool {tool.name} took over {_PATIENCE_S} s.") from None
+                limit = format_duration(_TOOL_TIMEOUT_S, exact=True)
+                raise CallFaultError(
+                    f"The mock of the tool {tool.name} did not finish within {limit}."
+                ) from None
             self.state = state
             return result
 
 
-def _by_rules(
+def _apply_rules(
     answer: MockAnswer, arguments: dict[str, Any], state: dict[str, Any], attempt: int
 ) -> Any:
-    def filled(value: Any) -> Any:
+    """Apply a mock's "sets", "adds" and "removes" rules to `state`, and return its result."""
+
+    def fill_arguments(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: filled(item) for key, item in value.items()}
+            return {key: fill_arguments(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [filled(item) for item in value]
+            return [fill_arguments(item) for item in value]
         if not isinstance(value, str):
             return value
-        if whole := _ARGUMENT.fullmatch(value):
+        if whole := _ARGUMENT_PLACEHOLDER.fullmatch(value):
             return copy.deepcopy(arguments.get(whole[1]))
-        return _ARGUMENT.sub(lambda use: str(arguments.get(use[1])), value)
+        return _ARGUMENT_PLACEHOLDER.sub(lambda use: str(arguments.get(use[1])), value)
 
-    def place(path: str, *, must_exist: bool) -> tuple[dict[str, Any], str]:
-        """It is split before it is filled in, so a dot in an argument stays in its key."""
-        keys, holder = [str(filled(key)) for key in path.split(".")], state
+    def locate(path: str, *, must_exist: bool) -> tuple[dict[str, Any], str]:
+        """Return the dictionary and the key in the state that a dotted path points to.
+
+        The path is split before arguments are filled in, so a dot in an argument does not split it.
+        """
+        keys = [str(fill_arguments(key)) for key in path.split(".")]
+        parent = state
         for number, key in enumerate(keys, 1):
             is_needed = must_exist or number < len(keys)
-            if not isinstance(holder, dict) or (is_needed and key not in holder):
+            if not isinstance(parent, dict) or (is_needed and key not in parent):
                 raise _NotFoundError(f"{'.'.join(keys[:number])} was not found.")
-            holder = holder[key] if number < len(keys) else holder
-        return holder, keys[-1]
+            parent = parent[key] if number < len(keys) else parent
+        return parent, keys[-1]
 
     for path, value in answer.sets.items():
-        holder, key = place(path, must_exist=False)
-        holder[key] = filled(value)
+        parent, key = locate(path, must_exist=False)
+        parent[key] = fill_arguments(value)
     for path, value in answer.adds.items():
-        holder, key = place(path, must_exist=False)
-        if not isinstance(holder.setdefault(key, []), list):
-            raise CallFaultError(f'A mock adds to "{path}", which is not a list.')
-        holder[key].append(filled(value))
+        parent, key = locate(path, must_exist=False)
+        if not isinstance(parent.setdefault(key, []), list):
+            raise CallFaultError(
+                f'A tool\'s mock cannot add to "{path}" in the state, because it is not a list.'
+            )
+        parent[key].append(fill_arguments(value))
     for path in answer.removes:
-        holder, key = place(path, must_exist=True)
-        del holder[key]
+        parent, key = locate(path, must_exist=True)
+        del parent[key]
     if not answer.reads:
         return answer.make_result(attempt)
-    holder, key = place(answer.reads, must_exist=True)
-    return copy.deepcopy(holder[key])
+    parent, key = locate(answer.reads, must_exist=True)
+    return copy.deepcopy(parent[key])
 
 
-def _by_code(tool: Tool, arguments: dict[str, Any], state: dict[str, Any], index: int) -> Any:
+def _run_function(tool: Tool, arguments: dict[str, Any], state: dict[str, Any], index: int) -> Any:
+    """Call the Python function that mocks a tool. The function may change `state` in place."""
     assert tool.mock.source
     with translate_user_errors(f"The tool {tool.name}"):
         function = getattr(load_module(tool.mock.source), tool.mock.function or tool.name)
         signature = inspect.signature(function)
-        if {"params", "db"} <= signature.parameters.keys():  # EVA's convention.
+        if {"params", "db"} <= signature.parameters.keys():  # Tools from EVA take these.
             try:
                 return resolve_awaitable(function(params=arguments, db=state, call_index=index))
             except Exception as error:
                 return {"status": "error", "error_type": "execution_error", "message": str(error)}
-        given = arguments | ({"state": state} if "state" in signature.parameters else {})
+        keywords = arguments | ({"state": state} if "state" in signature.parameters else {})
         try:
-            signature.bind(**given)
-        except TypeError as error:  # The agent's mistake, not the tool's.
+            signature.bind(**keywords)
+        except TypeError as error:  # The agent passed wrong arguments; the mock is not at fault.
             return {"error": f"Wrong arguments: {error}."}
-        return resolve_awaitable(function(**given))
+        return resolve_awaitable(function(**keywords))
 
 
-async def _by_webhook(
+async def _call_webhook(
     tool: Tool, arguments: dict[str, Any], state: dict[str, Any], index: int
 ) -> tuple[Any, dict[str, Any]]:
+    """Post a tool call to the mock's webhook, and return the result and the new state."""
     import aiohttp
 
     request = {"tool": tool.name, "arguments": arguments, "state": state, "call_index": index}
-    patience = aiohttp.ClientTimeout(total=_PATIENCE_S)
+    timeout = aiohttp.ClientTimeout(total=_TOOL_TIMEOUT_S)
     try:
         async with aiohttp.request(
-            "POST", tool.mock.webhook or "", json=request, timeout=patience, allow_redirects=False
+            "POST", tool.mock.webhook or "", json=request, timeout=timeout, allow_redirects=False
         ) as response:
             if response.status >= 300:
                 raise ValueError(f"HTTP {response.status}")
@@ -133,9 +155,12 @@ async def _by_webhook(
             or "result" not in reply
             or not isinstance(reply.get("state", {}), dict)
         ):
-            raise ValueError('it must answer with a "result", and any new "state"')
+            raise ValueError(
+                'the response must be a JSON object with a "result", '
+                'and optionally a "state" object'
+            )
     except (aiohttp.ClientError, ValueError) as error:
         raise CallFaultError(
-            f"The webhook of {tool.name} failed: {describe_error(error)}."
+            f"The webhook of the tool {tool.name} failed: {describe_error(error)}."
         ) from error
     return reply["result"], reply.get("state", state)

@@ -1,4 +1,4 @@
-"""Answers an agent's tool calls from their mocks, and logs them."""
+"""Answers an agent's tool calls with the tools' mocks, and logs each call and its result."""
 
 import json
 from collections.abc import Iterable
@@ -21,11 +21,14 @@ from voicelab_gui.core.events import (
 
 MAX_TOOL_ROUNDS = 10
 MAX_TOOL_CALLS = 1000
-"""In one call. An agent that makes more is in a loop."""
+"""The most tool calls allowed in one call. An agent that makes more is taken to be in a loop."""
 
 
 def parse_tool_arguments(arguments: str) -> Any:
-    """Broken JSON stays text, so that the record shows what the model really sent."""
+    """Parse a tool call's JSON arguments.
+
+    Invalid JSON is returned as text, so that the log shows what the model really sent.
+    """
     try:
         return json.loads(arguments or "{}")
     except (ValueError, RecursionError):
@@ -33,30 +36,42 @@ def parse_tool_arguments(arguments: str) -> Any:
 
 
 def format_tool_result(result: Any) -> str:
+    """Return a tool's result as text for a model: a string unchanged, and anything else as JSON."""
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
 
 
 def to_json_value(value: Any) -> Any:
-    """A copy of anything, fit for the log."""
+    """Return a copy of `value` that can be stored as JSON. Unsupported objects become strings."""
     return json.loads(to_json(value, fallback=str, inf_nan_mode="strings"))
 
 
 def too_many_tool_calls_error() -> CallFaultError:
+    """Return the error for an agent that has made more than `MAX_TOOL_CALLS` tool calls."""
     return CallFaultError(
-        f"The agent made over {MAX_TOOL_CALLS:,} tool calls in one call. Look for a loop in it.",
+        f"The agent made over {MAX_TOOL_CALLS:,} tool calls in one call. "
+        "It may be stuck in a loop.",
         "too_large",
     )
 
 
 def too_many_tool_rounds_error(speaker: Speaker) -> VoiceLabError:
-    """The error for a model that only ever asks for more tools. It fails an agent under test."""
+    """Return the error for a model that keeps calling tools and never finishes its reply.
+
+    The call's outcome is `fail` if the model is the agent, and `error` if it is the caller.
+    """
     message = (
-        f"The {speaker} called tools {MAX_TOOL_ROUNDS} times running and never finished its reply."
+        f"The {speaker} called tools {MAX_TOOL_ROUNDS} times in a row and never finished its reply."
     )
     return NoReplyError(message) if speaker == "agent" else CallFaultError(message)
 
 
 class Toolbox:
+    """Runs one party's mocked tools during a call, and logs its tool calls and state.
+
+    If `is_under_test` is false, the party is the caller. Its tool calls are then logged only as
+    notes, so that metrics never mistake them for the agent's tool calls.
+    """
+
     def __init__(
         self,
         tools: Iterable[Tool],
@@ -68,17 +83,20 @@ class Toolbox:
         self._is_under_test = is_under_test
         self._tools = {tool.name: tool for tool in tools}
         self._log = log
-        self._back_end = ToolBackend(state)
-        self._calls = 0
+        self._backend = ToolBackend(state)
+        self._call_count = 0
         self.has_ended_call = False
-        """Whether a tool that hangs up has been called."""
+        """Whether the party has asked to hang up, such as by calling a tool that ends the call."""
 
     @property
     def has_calls(self) -> bool:
-        return self._calls > 0
+        return self._call_count > 0
 
     async def call(self, name: str, arguments: Any) -> Any:
-        """A wrong call is answered with an error, as a real back end would answer it."""
+        """Run a mocked tool, log the tool call, and return its result.
+
+        An unknown tool or malformed arguments give an error result, as a real back end would.
+        """
         tool = self._tools.get(name)
         number = self.record_invocation(name, arguments, is_unknown=tool is None)
         result: Any
@@ -87,10 +105,11 @@ class Toolbox:
         elif not isinstance(arguments, dict):
             result = {"error": "The arguments are not a JSON object."}
         else:
-            answer, before = tool.mock.select_answer(arguments), self._back_end.state
-            result = to_json_value(await self._back_end.run_tool(tool, answer, arguments))
-            if self._back_end.state is not before and self._back_end.state != before:
-                self.record_state(to_json_value(self._back_end.state))
+            answer = tool.mock.select_answer(arguments)
+            old_state = self._backend.state
+            result = to_json_value(await self._backend.run_tool(tool, answer, arguments))
+            if self._backend.state is not old_state and self._backend.state != old_state:
+                self.record_state(to_json_value(self._backend.state))
             if answer.delay_ms:
                 await self._log.clock.sleep(answer.delay_ms / 1000)
             self.has_ended_call |= tool.ends_call
@@ -102,28 +121,35 @@ class Toolbox:
             self._log.emit(StateReported(at=self._log.now, state=state))
 
     def record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
-        """Put on the record that a check cannot rely on seeing this, and how to change that."""
+        """Log that `what` could not be observed in this call, so metrics that need it cannot pass.
+
+        `reason` is shown to the user, and should say how to make it observable.
+        """
         if self._is_under_test:
             self._log.emit(Unobserved(at=self._log.now, what=what, reason=reason, tool=tool))
 
     def record_call(self, name: str, arguments: Any, result: Any, at: float | None = None) -> None:
+        """Log a finished tool call that the party ran itself."""
         self.record_result(self.record_invocation(name, arguments, at), result)
 
     def record_invocation(
         self, name: str, arguments: Any, at: float | None = None, *, is_unknown: bool = False
     ) -> int:
-        """A caller's own tools must not be taken for the agent's."""
-        log, number = self._log, self._calls
+        """Log the start of a tool call, and return the number to pass to `record_result`."""
+        log = self._log
+        number = self._call_count
         if number >= MAX_TOOL_CALLS:
             raise too_many_tool_calls_error()
-        self._calls += 1
+        self._call_count += 1
         if self._is_under_test:
-            at = log.now if at is None else at
-            schema = self._tools[name].parameters if name in self._tools else None
-            known: dict[str, Any] = {"parameters": schema, "is_unknown": is_unknown}
             log.emit(
                 ToolInvoked(
-                    at=at, number=number, name=name, arguments=to_json_value(arguments), **known
+                    at=log.now if at is None else at,
+                    number=number,
+                    name=name,
+                    arguments=to_json_value(arguments),
+                    parameters=self._tools[name].parameters if name in self._tools else None,
+                    is_unknown=is_unknown,
                 )
             )
         else:

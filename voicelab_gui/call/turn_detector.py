@@ -1,4 +1,4 @@
-"""Follows one speaker's track: where speech is, and when a stretch of it is over."""
+"""Finds speech in one speaker's audio as it arrives, so that the ends of turns can be detected."""
 
 import math
 from collections.abc import Iterator
@@ -11,134 +11,159 @@ from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.audio.speech_edges import SampleSpan, refine_speech_spans
 from voicelab_gui.audio.vad import MIN_SPEECH_RMS, WINDOW_SAMPLES, SpeechDetector
 
-_LOUD = 0.02
-_PADDING = SAMPLE_RATE
-_FOR_RECOGNISERS = SAMPLE_RATE // 4
+_MIN_LOUD_RMS = 0.02
+_PADDING_SAMPLES = SAMPLE_RATE
+_TRANSCRIPTION_MARGIN_SAMPLES = SAMPLE_RATE // 4
 
 
 @dataclass(frozen=True)
 class SpeechSegment:
-    """One turn's sound, with some of the quiet on either side."""
+    """The audio of one turn, with some of the silence before and after it."""
 
     offset: int
+    """The position of the first sample, counted from the start of the call."""
     clean: Samples
     impaired: Samples
-    """What the line made of it."""
+    """The same audio as the listener heard it, with any line condition applied."""
     detected_spans: list[SampleSpan]
 
     @cached_property
     def spans(self) -> list[tuple[float, float]]:
-        """In seconds, measured on the clean sound. For a long turn this takes a moment."""
-        found = refine_speech_spans(self.clean, self.detected_spans)
+        """The start and end of each stretch of speech, in seconds from the start of the call.
+
+        They are measured on the clean audio, which takes noticeable time for a long turn.
+        """
         return [
-            ((self.offset + a) / SAMPLE_RATE, (self.offset + b) / SAMPLE_RATE) for a, b in found
+            ((self.offset + start) / SAMPLE_RATE, (self.offset + end) / SAMPLE_RATE)
+            for start, end in refine_speech_spans(self.clean, self.detected_spans)
         ]
 
     @property
     def end_s(self) -> float:
-        """As `Ear.speech_ended` had it."""
+        """The time at which the speech ended, equal to `TurnDetector.speech_end_s` at that time."""
         return (self.offset + self.detected_spans[-1][1]) / SAMPLE_RATE
 
     def samples_for_transcription(self) -> Samples:
+        """Return the speech as the listener heard it, with a short margin at each end."""
         start = min(self.detected_spans[0][0], round(self.spans[0][0] * SAMPLE_RATE) - self.offset)
         end = self.detected_spans[-1][1]
-        return self.impaired[max(0, start - _FOR_RECOGNISERS) : end + _FOR_RECOGNISERS]
+        return self.impaired[
+            max(0, start - _TRANSCRIPTION_MARGIN_SAMPLES) : end + _TRANSCRIPTION_MARGIN_SAMPLES
+        ]
 
 
 class TurnDetector:
-    """Positions count samples from the start of the call."""
+    """Tracks where one speaker's speech starts and stops, and keeps the audio of the current turn.
+
+    Positions count samples from the start of the call.
+    """
 
     def __init__(self, detector: SpeechDetector) -> None:
         self._detector = detector
-        self._unexamined: tuple[list[Samples], list[Samples]] = [], []
-        self._received = 0
-        self._kept: list[Samples] = []
-        self._kept_from = 0
-        self._detected: list[SampleSpan] = []
-        self._last_speech = 0
+        self._pending_frames: tuple[list[Samples], list[Samples]] = [], []
+        self._samples_received = 0
+        self._windows: list[Samples] = []
+        """The recent windows of audio. Each has two rows: clean, and as the listener heard it."""
+        self._windows_offset = 0
+        self._speech_spans: list[SampleSpan] = []
+        self._last_speech_end = 0
         self.position = 0
+        """The position up to which the audio has been examined."""
         self.seconds_of_non_speech = 0.0
-        """Loud, but not speech, since there last was any."""
+        """How much loud audio that is not speech has arrived since the last speech."""
 
     def receive(self, clean: Samples, as_heard: Samples) -> None:
-        self._unexamined[0].append(clean)
-        self._unexamined[1].append(as_heard)
-        self._received += len(clean)
+        """Add a frame, before and after any line condition, for `process_windows` to examine."""
+        self._pending_frames[0].append(clean)
+        self._pending_frames[1].append(as_heard)
+        self._samples_received += len(clean)
 
     @property
     def pending_windows(self) -> int:
-        return (self._received - self.position) // WINDOW_SAMPLES
+        return (self._samples_received - self.position) // WINDOW_SAMPLES
 
     def process_windows(self, *, treat_sound_as_speech: bool) -> Iterator[None]:
-        """Examines each whole window that waits, and yields after it. A thread would be slower.
+        """Run speech detection on each complete window of new audio, and yield after each window.
 
-        With `any_sound`, what is being played is known to be a turn, whatever it sounds like.
+        Set `treat_sound_as_speech` when the audio is known to be a turn, so that any sound counts,
+        such as a keypad tone. Detection runs on the event loop, because a thread would be slower.
         """
-        whole = self.pending_windows * WINDOW_SAMPLES
-        both = np.concatenate(self._unexamined[0] + self._unexamined[1]).reshape(2, -1)
-        self._unexamined = [both[0, whole:]], [both[1, whole:]]
-        windows = both[0, :whole].reshape(-1, WINDOW_SAMPLES)
+        length = self.pending_windows * WINDOW_SAMPLES
+        audio = np.concatenate(self._pending_frames[0] + self._pending_frames[1]).reshape(2, -1)
+        self._pending_frames = [audio[0, length:]], [audio[1, length:]]
+        windows = audio[0, :length].reshape(-1, WINDOW_SAMPLES)
         loudness = [math.sqrt(window @ window / WINDOW_SAMPLES) for window in windows]
-        known = [treat_sound_as_speech and level > MIN_SPEECH_RMS for level in loudness]
-        found = known if all(known) else self._detector.detect(windows)
+        assumed = [treat_sound_as_speech and level > MIN_SPEECH_RMS for level in loudness]
+        detected = assumed if all(assumed) else self._detector.detect(windows)
         for number, level in enumerate(loudness):
-            window = both[:, number * WINDOW_SAMPLES : (number + 1) * WINDOW_SAMPLES]
-            self._advance(window, level, is_speech=known[number] or found[number])
+            window = audio[:, number * WINDOW_SAMPLES : (number + 1) * WINDOW_SAMPLES]
+            self._advance(window, level, is_speech=assumed[number] or detected[number])
             yield
 
     def _advance(self, window: Samples, level: float, *, is_speech: bool) -> None:
-        self.seconds_of_non_speech += (level > _LOUD) * WINDOW_SAMPLES / SAMPLE_RATE
-        self._kept.append(window)
-        start, self.position = self.position, self.position + WINDOW_SAMPLES
+        if level > _MIN_LOUD_RMS:
+            self.seconds_of_non_speech += WINDOW_SAMPLES / SAMPLE_RATE
+        self._windows.append(window)
+        start = self.position
+        self.position += WINDOW_SAMPLES
         if is_speech:
-            goes_on = self._detected and self._detected[-1][1] == start
-            self._detected.append((self._detected.pop()[0] if goes_on else start, self.position))
-            self._last_speech, self.seconds_of_non_speech = self.position, 0
-        elif not self._detected and len(self._kept) * WINDOW_SAMPLES > _PADDING:
-            del self._kept[0]
-            self._kept_from += WINDOW_SAMPLES
+            if self._speech_spans and self._speech_spans[-1][1] == start:
+                start = self._speech_spans.pop()[0]  # This window extends the previous span.
+            self._speech_spans.append((start, self.position))
+            self._last_speech_end = self.position
+            self.seconds_of_non_speech = 0
+        elif not self._speech_spans and len(self._windows) * WINDOW_SAMPLES > _PADDING_SAMPLES:
+            del self._windows[0]
+            self._windows_offset += WINDOW_SAMPLES
 
     @property
     def speech_start_s(self) -> float | None:
-        """Roughly, for speech that has not been taken yet."""
-        return self._detected[0][0] / SAMPLE_RATE if self._detected else None
+        """The approximate start time of the current turn's speech, or None if it has no speech."""
+        return self._speech_spans[0][0] / SAMPLE_RATE if self._speech_spans else None
 
     @property
     def speech_end_s(self) -> float:
-        return self._last_speech / SAMPLE_RATE
+        return self._last_speech_end / SAMPLE_RATE
 
     @property
     def seconds_spoken(self) -> float:
-        return sum(end - start for start, end in self._detected) / SAMPLE_RATE
+        return sum(end - start for start, end in self._speech_spans) / SAMPLE_RATE
 
     @property
     def seconds_quiet(self) -> float:
-        return (self.position - self._last_speech) / SAMPLE_RATE
+        return (self.position - self._last_speech_end) / SAMPLE_RATE
 
     @property
     def has_enough_quiet(self) -> bool:
-        """For a recogniser: more of it would not change what that is given."""
-        return self.position - self._last_speech >= _FOR_RECOGNISERS
+        """Whether enough silence has followed the speech to fill the margin for transcription."""
+        return self.position - self._last_speech_end >= _TRANSCRIPTION_MARGIN_SAMPLES
 
     def peek_speech(self) -> SpeechSegment:
-        """As it would be taken if only silence followed."""
-        to_come = max(0, _FOR_RECOGNISERS - (self.position - self._last_speech))
-        return self._speech(np.pad(np.hstack(self._kept), ((0, 0), (0, to_come))))
+        """Return the current turn's audio as if it ended now, without ending the turn."""
+        missing_samples = max(
+            0, _TRANSCRIPTION_MARGIN_SAMPLES - (self.position - self._last_speech_end)
+        )
+        return self._build_segment(np.pad(np.hstack(self._windows), ((0, 0), (0, missing_samples))))
 
     def take_speech(self) -> SpeechSegment | None:
-        """All since it was last taken. The quiet at its end also leads into the next."""
-        if not self._detected:
+        """End the current turn and return its audio, or None if no speech was detected.
+
+        The silence at the end of the turn is also kept as the lead-in to the next turn.
+        """
+        if not self._speech_spans:
             return None
-        speech = self._speech(np.hstack(self._kept))
-        quiet = (
-            min(_PADDING, self.position - self._last_speech - _FOR_RECOGNISERS) // WINDOW_SAMPLES
+        speech = self._build_segment(np.hstack(self._windows))
+        quiet_samples = self.position - self._last_speech_end - _TRANSCRIPTION_MARGIN_SAMPLES
+        quiet_windows = min(_PADDING_SAMPLES, quiet_samples) // WINDOW_SAMPLES
+        self._windows = (
+            self._windows[len(self._windows) - quiet_windows :] if quiet_windows > 0 else []
         )
-        self._kept = self._kept[len(self._kept) - quiet :] if quiet > 0 else []
-        self._kept_from, self._detected = self.position - len(self._kept) * WINDOW_SAMPLES, []
+        self._windows_offset = self.position - len(self._windows) * WINDOW_SAMPLES
+        self._speech_spans = []
         return speech
 
-    def _speech(self, both: Samples) -> SpeechSegment:
-        offset = self._kept_from
-        detected = [(start - offset, end - offset) for start, end in self._detected]
-        clean, as_heard = both[:, : detected[-1][1] + _PADDING]
+    def _build_segment(self, audio: Samples) -> SpeechSegment:
+        offset = self._windows_offset
+        detected = [(start - offset, end - offset) for start, end in self._speech_spans]
+        clean, as_heard = audio[:, : detected[-1][1] + _PADDING_SAMPLES]
         return SpeechSegment(offset, clean, as_heard, detected)

@@ -1,4 +1,4 @@
-"""A line that carries sound both ways at once, and works out from it whose turn it is."""
+"""The line for a voice call."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -22,60 +22,62 @@ from voicelab_gui.core.events import (
     TurnManner,
     other_speaker,
 )
+from voicelab_gui.util.text import format_duration
 
 MAX_BACKCHANNEL_S = 0.6
-"""A person who says less than this over the agent is not taken to want the floor."""
-_GRACE_S = 3
-"""How long a caller who was talked through waits for an answer to what they said."""
-_LONGEST_BACKLOG_S = 0.4
-_LATEST_WORDS_S = 3
+"""Speech over the agent that is no longer than this is a backchannel, and not an interruption."""
+_IGNORED_INTERRUPTION_WAIT_S = 3
+"""How long the caller waits for an answer after the agent has talked through an interruption."""
+_MAX_MICROPHONE_BACKLOG_S = 0.4
+_MAX_REPORTED_TEXT_DELAY_S = 3
+"""Text that a party reports within this time after its turn ended still belongs to that turn."""
 
 
 class VoiceLine(Line):
+    """A line that carries audio in both directions at once, and detects turns from that audio."""
+
     def __init__(
         self,
         log: CallLog,
         first_speaker: Speaker,
         max_turns: int | None,
-        voices: Mapping[Speaker, SpeakerConfig],
+        configs: Mapping[Speaker, SpeakerConfig],
     ) -> None:
         super().__init__(log, first_speaker, max_turns)
-        self._sides = {who: SpeakerState(voice) for who, voice in voices.items()}
+        self._sides = {speaker: SpeakerState(config) for speaker, config in configs.items()}
         self._sides["caller"].expects_reply = first_speaker == "agent"
-        self.detector_name = voices["agent"].detector.name
+        self.detector_name = configs["agent"].detector.name
 
     @property
     def waiting_for_agent_since(self) -> float | None:
         caller, agent = self._sides["caller"], self._sides["agent"]
         if self.is_human_in_control or caller.is_busy:
             return None
-        if (
-            (utterance := agent.utterance)
-            and utterance.is_composing
-            and not utterance.is_text_complete
-        ):
+        utterance = agent.utterance
+        if utterance and utterance.is_composing and not utterance.is_text_complete:
             return max(caller.delivered_at, utterance.last_text_at, agent.playout.end / SAMPLE_RATE)
-        is_owed = caller.expects_reply and agent.last_end <= caller.last_end
-        return caller.delivered_at if is_owed and not agent.is_busy else None
+        is_reply_due = caller.expects_reply and agent.last_end <= caller.last_end
+        return caller.delivered_at if is_reply_due and not agent.is_busy else None
 
     def explain_silence(self) -> str:
         if (seconds := self._sides["agent"].turn_detector.seconds_of_non_speech) < 0.3:
             return ""
         return (
-            f" It sent {seconds:.1f} s of sound that is not speech. "
-            "Listen to its track: the encoding or the sample rate may be wrong."
+            f"The agent sent {format_duration(seconds)} of audio that is not speech. "
+            "Listen to the recording: the agent's encoding or sample rate may be wrong."
         )
 
     def has_floor(self, speaker: Speaker) -> bool:
-        mine, theirs = self._sides[speaker], self._sides[other_speaker(speaker)]
-        if not self._is_due[speaker] or theirs.is_busy or mine.utterance:
+        side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
+        if not self._is_due_to_speak[speaker] or other.is_busy or side.utterance:
             return False
-        if speaker == "agent" or not mine.expects_reply:
+        if speaker == "agent" or not side.expects_reply:
             return True
-        # A turn that was cut into is no answer, unless it went on and nothing has followed it.
-        has_waited = self.log.now - theirs.last_end > _GRACE_S
-        return theirs.last_end > mine.last_end and (
-            theirs.last_start >= mine.last_start or has_waited
+        # An agent turn that the caller interrupted is not an answer to the interruption, unless
+        # the agent talked on past the interruption and has said nothing more since.
+        has_waited = self.log.now - other.last_end > _IGNORED_INTERRUPTION_WAIT_S
+        return other.last_end > side.last_end and (
+            other.last_start >= side.last_start or has_waited
         )
 
     @asynccontextmanager
@@ -83,8 +85,9 @@ class VoiceLine(Line):
         side = self._sides[speaker]
         await self.wait_until(lambda: side.utterance is None)
         utterance = side.utterance = SpokenUtterance(self, speaker, manner)
-        was_due = self._is_due[speaker]
-        self._is_due[speaker] &= manner == "backchannel"
+        was_due = self._is_due_to_speak[speaker]
+        if manner != "backchannel":
+            self._is_due_to_speak[speaker] = False
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(
@@ -97,43 +100,49 @@ class VoiceLine(Line):
             await utterance.playback_finished.wait()
         except asyncio.CancelledError:  # A person has taken over, or the call has ended.
             if side.utterance is utterance and not utterance.was_cut:
-                if utterance.is_composing or side.playout.end > self._sample_now:
-                    self._cut(speaker)
-                self._is_due[speaker] |= was_due and not side.turn_detector.seconds_spoken
+                if utterance.is_composing or side.playout.end > self._current_sample:
+                    self._cut_off(speaker)
+                if was_due and not side.turn_detector.seconds_spoken:
+                    self._is_due_to_speak[speaker] = True
             raise
 
     async def wait_to_interject(self, speaker: Speaker, seconds: float) -> bool:
-        mine, theirs = self._sides[speaker], self._sides[other_speaker(speaker)]
+        side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
 
-        def has_come() -> bool:
-            began = theirs.turn_detector.speech_start_s
-            is_new = began is not None and began >= mine.last_start
-            return is_new and theirs.is_speaking and self.log.now - (began or 0) >= seconds
+        def is_time_to_interject() -> bool:
+            start = other.turn_detector.speech_start_s
+            is_new_turn = start is not None and start >= side.last_start
+            return is_new_turn and other.is_speaking and self.log.now - (start or 0) >= seconds
 
-        await self.wait_until(lambda: has_come() or self.has_floor(speaker))
-        return has_come()
+        await self.wait_until(lambda: is_time_to_interject() or self.has_floor(speaker))
+        return is_time_to_interject()
 
     async def stay_silent(self, speaker: Speaker, seconds: float) -> None:
-        mine, theirs = self._sides[speaker], self._sides[other_speaker(speaker)]
-        since, until = theirs.last_end, self.log.now + seconds
-        mine.expects_reply = False
-        await self.wait_until(lambda: self.log.now >= until or theirs.last_end > since)
-        if self._is_due[other_speaker(speaker)] or theirs.is_busy or theirs.last_end > since:
-            self._is_due[speaker] = True  # It listens for itself, or has spoken up.
+        side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
+        previous_end = other.last_end
+        deadline = self.log.now + seconds
+        side.expects_reply = False
+        await self.wait_until(lambda: self.log.now >= deadline or other.last_end > previous_end)
+        has_spoken = other.last_end > previous_end
+        if self._is_due_to_speak[other_speaker(speaker)] or other.is_busy or has_spoken:
+            # The other party has spoken, or it receives audio and so has noticed the silence.
+            self._is_due_to_speak[speaker] = True
         else:
-            await super().stay_silent(speaker, seconds)  # It is waiting to be told.
+            # The other party works in text, so it must be given an empty turn to respond to.
+            await super().stay_silent(speaker, seconds)
 
     def play(self, speaker: Speaker, samples: Samples) -> float:
         side = self._sides[speaker]
-        side.playout.add(samples, self._sample_now)
+        side.playout.add(samples, self._current_sample)
         if side.config.impairment:
             side.config.impairment.update_speech_level(samples)
         return side.playout.end / SAMPLE_RATE
 
     def play_microphone(self, speaker: Speaker, samples: Samples) -> None:
         side = self._sides[speaker]
-        is_typing = side.utterance and (side.utterance.text or side.utterance.is_composing)
-        if not is_typing and side.playout.end / SAMPLE_RATE - self.log.now < _LONGEST_BACKLOG_S:
+        has_typed_turn = side.utterance and (side.utterance.text or side.utterance.is_composing)
+        backlog_s = side.playout.end / SAMPLE_RATE - self.log.now
+        if not has_typed_turn and backlog_s < _MAX_MICROPHONE_BACKLOG_S:
             self.play(speaker, samples)
 
     async def wait_until_heard(self, speaker: Speaker, *, is_hanging_up: bool = True) -> None:
@@ -145,19 +154,24 @@ class VoiceLine(Line):
 
     def clear(self, speaker: Speaker) -> None:
         side = self._sides[speaker]
-        if side.utterance and side.playout.end > self._sample_now:
+        if side.utterance and side.playout.end > self._current_sample:
             side.utterance.was_cut = True
-            self._reckon_unheard(side)
+            self._drop_unheard_text(side)
         side.pending_reported_text = ""
-        side.playout.clear(self._sample_now)
+        side.playout.clear(self._current_sample)
 
     def report_spoken_text(self, speaker: Speaker, text: str) -> None:
-        side, theirs = self._sides[speaker], self._sides[other_speaker(speaker)]
-        turn, is_quiet = self._latest[speaker], side.playout.end <= self._sample_now
-        is_late = is_quiet and side.last_end > theirs.last_end and not theirs.is_busy
+        side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
+        turn = self._latest_turn[speaker]
+        is_quiet = side.playout.end <= self._current_sample
+        spoke_last = is_quiet and side.last_end > other.last_end and not other.is_busy
         if side.utterance:
             side.utterance.add_reported_text(text)
-        elif is_late and turn is not None and self.log.now - side.last_end < _LATEST_WORDS_S:
+        elif (
+            spoke_last
+            and turn is not None
+            and self.log.now - side.last_end < _MAX_REPORTED_TEXT_DELAY_S
+        ):
             self.log.emit(TextArrived(at=self.log.now, turn=turn, text=text))
         else:
             side.pending_reported_text = (side.pending_reported_text + text)[-MAX_TURN_CHARACTERS:]
@@ -166,49 +180,53 @@ class VoiceLine(Line):
         return self._sides[other_speaker(listener)].channel.frames()
 
     async def run(self) -> None:
-        wire = FramePump(self.log, {who: side.channel for who, side in self._sides.items()})
+        pump = FramePump(self.log, {speaker: side.channel for speaker, side in self._sides.items()})
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(wire.run(partial(self._after_frame, group)))
+                group.create_task(pump.run(partial(self._after_frame, group)))
                 for side in self._sides.values():
-                    group.create_task(self._deliver(side))
+                    group.create_task(self._deliver_finished_turns(side))
         finally:
             for side in self._sides.values():
                 if side.utterance:
                     if side.utterance.cut_at is None and side.utterance.was_voiced:
                         side.utterance.cut_at = side.playout.position / SAMPLE_RATE
-                    self._reckon_unheard(side)
-                    self._log_end(side.utterance, side.turn_detector.take_speech())
+                    self._drop_unheard_text(side)
+                    self._log_turn_end(side.utterance, side.turn_detector.take_speech())
 
     @property
-    def _sample_now(self) -> int:
+    def _current_sample(self) -> int:
         return round(self.log.now * SAMPLE_RATE)
 
-    def _reckon_unheard(self, side: SpeakerState) -> None:
-        end, began = side.playout.end / SAMPLE_RATE, side.turn_detector.speech_start_s or 0
+    def _drop_unheard_text(self, side: SpeakerState) -> None:
+        """Mark the end of the current turn's text as unheard, in step with its unplayed audio."""
+        start = side.turn_detector.speech_start_s or 0
+        end = side.playout.end / SAMPLE_RATE
         if side.utterance and end > self.log.now:
-            side.utterance.drop_unheard_fraction((end - self.log.now) / (end - began))
+            side.utterance.drop_unheard_fraction((end - self.log.now) / (end - start))
 
-    def _cut(self, speaker: Speaker) -> None:
+    def _cut_off(self, speaker: Speaker) -> None:
         side = self._sides[speaker]
         assert side.utterance
-        side.playout.clear(self._sample_now)
+        side.playout.clear(self._current_sample)
         side.utterance.cut(self.log.now)
 
     def _after_frame(self, group: asyncio.TaskGroup) -> None:
+        """Send the keypad keys that are due, and update both speakers' turns from the new frame."""
         utterance = self._sides["caller"].utterance
         while utterance and utterance.pending_keys and utterance.pending_keys[0][0] <= self.log.now:
             self.on_key(utterance.pending_keys.pop(0)[1])
-        self._follow("caller")
-        self._follow("agent")
-        # Not the caller's: what the agent takes to hear it is part of the latency being measured.
+        self._detect_turns("caller")
+        self._detect_turns("agent")
+        # The caller is not transcribed early, because that time is part of the agent's latency.
         self._sides["agent"].start_early_transcription(group)
-        self._tell_news()
+        self._wake_waiters()
 
-    def _follow(self, speaker: Speaker) -> None:
-        side, theirs = self._sides[speaker], self._sides[other_speaker(speaker)]
+    def _detect_turns(self, speaker: Speaker) -> None:
+        """Run speech detection on `speaker`'s new audio, and start or finish its turn to match."""
+        side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
         if not side.turn_detector.pending_windows or (
-            side.can_defer_detection and not theirs.utterance
+            side.can_defer_detection and not other.utterance
         ):
             return
         for _ in side.turn_detector.process_windows(
@@ -216,66 +234,74 @@ class VoiceLine(Line):
         ):
             if side.turn_detector.speech_start_s is not None:
                 if side.utterance is None:
-                    # This party brings its own sound, so only a silence can tell that it is done.
+                    # This party makes its own audio, so only a silence can end its turn.
                     side.utterance = SpokenUtterance(self, speaker)
                     side.utterance.is_composing = False
                     side.utterance.ensure_started()
                     side.utterance.add_reported_text(side.pending_reported_text)
                     side.pending_reported_text = ""
                 if side.started_in_overlap is None:
-                    side.started_in_overlap = theirs.is_speaking
+                    side.started_in_overlap = other.is_speaking
                 if speaker == "caller":
-                    self._yield_for_the_agent()
+                    self._stop_agent_if_interrupted()
             if side.is_turn_over:
-                self._finish(side)
+                self._finish_turn(side)
 
-    def _yield_for_the_agent(self) -> None:
-        """An agent that the line speaks for stops once the caller has plainly cut in."""
+    def _stop_agent_if_interrupted(self) -> None:
+        """Stop a text-based agent's synthesised speech once the caller has clearly interrupted."""
         caller, agent = self._sides["caller"], self._sides["agent"]
         assert caller.utterance
-        means_it = caller.utterance.manner != "backchannel" and caller.is_speaking
-        is_ours = agent.utterance and agent.utterance.was_voiced and agent.utterance.cut_at is None
-        has_more = agent.playout.end > self._sample_now
+        is_interrupting = caller.utterance.manner != "backchannel" and caller.is_speaking
+        can_stop = agent.utterance and agent.utterance.was_voiced and agent.utterance.cut_at is None
+        has_audio_queued = agent.playout.end > self._current_sample
         if (
-            is_ours
-            and has_more
-            and means_it
+            can_stop
+            and has_audio_queued
+            and is_interrupting
             and caller.turn_detector.seconds_spoken > MAX_BACKCHANNEL_S
         ):
-            self._cut("agent")
+            self._cut_off("agent")
 
-    def _finish(self, side: SpeakerState) -> None:
-        utterance, spoken = side.utterance, side.turn_detector.seconds_spoken
+    def _finish_turn(self, side: SpeakerState) -> None:
+        """Classify and log the turn that has just ended, and queue it for the other party."""
+        utterance = side.utterance
         assert utterance
-        began, speech = side.turn_detector.speech_start_s, side.turn_detector.take_speech()
+        # `take_speech` resets these two values, so they must be read first.
+        seconds_spoken = side.turn_detector.seconds_spoken
+        start = side.turn_detector.speech_start_s
+        speech = side.turn_detector.take_speech()
         if utterance.was_voiced and not speech and not utterance.was_cut:
             raise CallFaultError(
-                f"The {utterance.speaker}'s words came out as silence. "
-                "Check the text-to-speech model, or the recording."
+                f"The audio for the {utterance.speaker}'s turn was silent. "
+                "Check the text-to-speech model, or the recording that the turn plays."
             )
         if utterance.speaker == "caller" and utterance.manner in ("turn", "interruption"):
-            is_murmur = not utterance.was_voiced and spoken <= MAX_BACKCHANNEL_S
-            over: TurnManner = "backchannel" if is_murmur else "interruption"
-            utterance.manner = over if side.started_in_overlap else "turn"
-        is_withdrawn = utterance.was_cut and not speech
-        if utterance.manner != "backchannel" and not is_withdrawn:
-            now = self.log.now
-            side.last_start, side.last_end = (
-                (now, now) if began is None else (began, side.turn_detector.speech_end_s)
-            )
+            is_backchannel = not utterance.was_voiced and seconds_spoken <= MAX_BACKCHANNEL_S
+            overlap_manner: TurnManner = "backchannel" if is_backchannel else "interruption"
+            utterance.manner = overlap_manner if side.started_in_overlap else "turn"
+        was_cut_before_speech = utterance.was_cut and not speech
+        if utterance.manner != "backchannel" and not was_cut_before_speech:
+            if start is None:
+                side.last_start = side.last_end = self.log.now
+            else:
+                side.last_start, side.last_end = start, side.turn_detector.speech_end_s
             side.expects_reply = utterance.manner != "aside"
-        self._log_end(utterance, speech)
-        side.utterance, side.started_in_overlap = None, None
-        if not is_withdrawn:
+        self._log_turn_end(utterance, speech)
+        side.utterance = None
+        side.started_in_overlap = None
+        if not was_cut_before_speech:
             side.undelivered_turns += 1
             side.finished_turns.put_nowait((utterance, speech))
         utterance.playback_finished.set()
 
-    async def _deliver(self, side: SpeakerState) -> None:
-        """Apart from the ear, which must go on listening while a turn is transcribed."""
+    async def _deliver_finished_turns(self, side: SpeakerState) -> None:
+        """Transcribe each of a speaker's finished turns, and pass the text to the other party.
+
+        This is a separate task so that turn detection continues while a turn is transcribed.
+        """
         while True:
             utterance, speech = await side.finished_turns.get()
-            heard = self._as_played(utterance).strip() if speech else ""
+            heard = _get_played_text(utterance).strip() if speech else ""
             if speech and side.transcriber and utterance.manner != "keys":
                 heard = await side.transcriber.transcribe(speech)
                 self.log.emit(
@@ -289,31 +315,36 @@ class VoiceLine(Line):
             ):
                 utterance.hang_up(f"The {utterance.speaker} hung up.")
             side.delivered_at = self.log.now
-            self._hand_over(utterance, heard)
+            self._deliver_turn(utterance, heard)
 
-    def _as_played(self, utterance: SpokenUtterance) -> str:
-        if utterance.cut_at is None:
-            return utterance.reported_text_played or utterance.text
-        return utterance.text_played_until(utterance.cut_at)
-
-    def _log_end(self, utterance: SpokenUtterance, speech: SpeechSegment | None) -> None:
+    def _log_turn_end(self, utterance: SpokenUtterance, speech: SpeechSegment | None) -> None:
         utterance.flush()
         if utterance.number is None:
             return
         now = self.log.now
         spans = speech.spans if speech else []
         is_partial = utterance.cut_at is not None or (utterance.is_composing and not speech)
+        played = (
+            utterance.text_played_until(utterance.cut_at or 0)
+            if is_partial
+            else utterance.reported_text_played
+        )
         self.log.emit(
             TurnEnded(
                 at=now,
                 turn=utterance.number,
                 start=spans[0][0] if spans else now,
                 end=spans[-1][1] if spans else now,
-                played=utterance.text_played_until(utterance.cut_at or 0)
-                if is_partial
-                else utterance.reported_text_played,
+                played=played,
                 spans=spans,
                 manner=utterance.manner,
                 cut_off=utterance.was_cut,
             )
         )
+
+
+def _get_played_text(utterance: SpokenUtterance) -> str:
+    """Return a finished turn's text, without any part that was cut off before it played."""
+    if utterance.cut_at is None:
+        return utterance.reported_text_played or utterance.text
+    return utterance.text_played_until(utterance.cut_at)
