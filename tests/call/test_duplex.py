@@ -1,4 +1,4 @@
-"""Both sides at once, in real time, against an agent on a real socket."""
+"""Tests overlapping speech in real time, against an agent on a real socket."""
 
 import itertools
 import time
@@ -12,7 +12,7 @@ from tests.support.project import contains, said, scenario, script
 from tests.support.sound import RATE, bursts, quiet, tone
 from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.audio.vad import LevelDetector
-from voicelab_gui.callers.simulated_party import HABIT_PROBABILITIES
+from voicelab_gui.callers.persona_habits import HABIT_PROBABILITIES
 
 pytestmark = pytest.mark.real_time
 
@@ -67,9 +67,9 @@ def test_an_agent_that_yields_passes_and_one_that_ignores_the_caller_fails(call,
     assert result["outcome"] == ("pass" if yields else "fail"), result["reason"]
     assert result["metrics"]["yields"]["value"] == pytest.approx(300 if yields else 3200, abs=120)
     assert statuses(result)["talk_over"] == statuses(result)["latency"] == "pass"
-    answer, cutting_in = result["turns"][1:3]
-    assert cutting_in["manner"] == "interruption"
-    assert cutting_in["start"] - answer["start"] == pytest.approx(0.8, abs=0.1)
+    answer, interruption = result["turns"][1:3]
+    assert interruption["manner"] == "interruption"
+    assert interruption["start"] - answer["start"] == pytest.approx(0.8, abs=0.1)
     assert len(result["turns"]) == (4 if yields else 3)
 
 
@@ -126,7 +126,7 @@ def test_a_slow_greeting_a_gap_and_distortion_are_each_measured(call, line):
     assert values["talk_ratio"] == pytest.approx(75, abs=2)
 
 
-def test_a_tester_that_stalls_gives_an_error_not_a_failure(project, line, monkeypatch):
+def test_a_machine_that_falls_behind_gives_an_error_not_a_failure(project, line, monkeypatch):
     monkeypatch.setattr(
         "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
     )
@@ -170,7 +170,7 @@ def test_the_agent_hears_the_line_and_the_timing_is_from_the_clean_track(call, l
     )
 
 
-def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
+def test_an_interrupted_text_agent_keeps_its_intended_played_and_heard_text(
     project, server, monkeypatch, patient_timing
 ):
     monkeypatch.setattr(
@@ -196,7 +196,7 @@ def test_an_agent_that_we_speak_for_is_cut_off_and_keeps_three_texts(
     assert (spoken.count("Wait"), spoken.count("a moment")) == (1, 1)
 
 
-def test_a_persona_cuts_in_by_itself(project, server, monkeypatch, patient_timing):
+def test_a_persona_interrupts_by_itself(project, server, monkeypatch, patient_timing):
     monkeypatch.setattr(
         "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
     )

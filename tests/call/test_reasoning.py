@@ -31,7 +31,7 @@ REPLIES = [
 
 
 @pytest.mark.parametrize("reply", REPLIES)
-def test_each_usual_tag_is_known(reply):
+def test_each_common_reasoning_tag_is_recognised(reply):
     assert split_reasoning(reply) == (ANSWER, THOUGHT)
 
 
@@ -90,7 +90,7 @@ def test_a_models_words_before_a_tool_call_survive_its_reasoning_after_it(projec
 
 @pytest.mark.real_time
 @pytest.mark.parametrize(("opening", "times_spoken"), [("<think>", 0), ("", 1)])
-def test_reasoning_is_not_spoken_once_it_can_be_told(
+def test_reasoning_is_not_spoken_once_it_can_be_recognised(
     project, server, monkeypatch, opening, times_spoken
 ):
     monkeypatch.setattr(
@@ -102,5 +102,6 @@ def test_reasoning_is_not_spoken_once_it_can_be_told(
     suite = project.suite(thinker(project, opening, 1.5), case, mode="voice", models=models)
     [call] = project.run(suite)["calls"]
     assert said(call, "agent") == [ANSWER, ANSWER]
-    assert [each["input"] for each in server.requests["speaker"]].count(THOUGHT) == times_spoken
+    spoken = [request["input"] for request in server.requests["speaker"]]
+    assert spoken.count(THOUGHT) == times_spoken
     assert ("no opening tag" in call["metrics"]["quick"]["reason"]) == bool(times_spoken)

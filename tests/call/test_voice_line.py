@@ -19,19 +19,19 @@ async def speak(sentence):
     return tone(1)
 
 
-def hold(folder, moves, seconds, stalls=(), transcribe=None):
-    """Carry a call on stepped time. `moves` maps a moment to what happens on the line then."""
+def run_call(folder, actions, seconds, stalls=(), transcribe=None):
+    """Run a call on a stepped clock. `actions` maps each time to a function that uses the line."""
 
     async def call():
         clock, tasks = SteppedClock(), []
         log = CallLog(clock, lambda event: None)
-        voices = {
-            who: SpeakerConfig(
-                folder / f"{who}.wav", LevelDetector(), speak, transcribe and transcribe(clock)
+        configs = {
+            speaker: SpeakerConfig(
+                folder / f"{speaker}.wav", LevelDetector(), speak, transcribe and transcribe(clock)
             )
-            for who in ("caller", "agent")
+            for speaker in ("caller", "agent")
         }
-        line = VoiceLine(log, "caller", None, voices)
+        line = VoiceLine(log, "caller", None, configs)
         log.start_clock()
         tasks.append(asyncio.create_task(line.run()))
         for step in range(round(seconds * 100) + 1):
@@ -39,22 +39,22 @@ def hold(folder, moves, seconds, stalls=(), transcribe=None):
             if any(start < moment < end for start, end in stalls):
                 continue
             await clock.advance_to(moment)
-            if moment in moves and asyncio.iscoroutine(move := moves[moment](line)):
-                tasks.append(asyncio.create_task(move))
+            if moment in actions and asyncio.iscoroutine(result := actions[moment](line)):
+                tasks.append(asyncio.create_task(result))
         await cancel_and_wait(*tasks)
         return CallRecord(log.events)
 
     return asyncio.run(call())
 
 
-def test_f12_latency_runs_to_the_first_sound_not_the_first_packet(tmp_path):
-    moves = {
+def test_latency_runs_to_the_first_sound_not_the_first_packet(tmp_path):
+    actions = {
         1.0: lambda line: line.play("caller", tone(1)),
         2.65: lambda line: line.play("agent", np.concatenate([quiet(0.45), tone(1)])),
     }
     stages = {"stt": 200, "llm": 300, "tts": 150}
-    told = [StageReported(at=2.65, name=name, ms=ms) for name, ms in stages.items()]
-    record = CallRecord([*hold(tmp_path, moves, 5).events, *told])
+    reported = [StageReported(at=2.65, name=name, ms=ms) for name, ms in stages.items()]
+    record = CallRecord([*run_call(tmp_path, actions, 5).events, *reported])
     [reply] = find_replies(record)
     assert reply.latency_ms == pytest.approx(1100, abs=5)
     assert collect_reported_stages(record, reply) == pytest.approx(
@@ -62,11 +62,11 @@ def test_f12_latency_runs_to_the_first_sound_not_the_first_packet(tmp_path):
     )
 
 
-def test_f13_tracks_stay_in_step_through_stalls_and_silences(tmp_path):
-    moves = {float(at): lambda line: line.play("agent", tone(1)) for at in (5, 30, 55)}
-    record = hold(tmp_path, moves, 60, stalls=[(10, 10.8), (40, 45)])
-    for who in ("caller", "agent"):
-        assert soundfile.info(tmp_path / f"{who}.wav").duration == pytest.approx(60, abs=0.021)
+def test_tracks_stay_in_step_through_stalls_and_silences(tmp_path):
+    actions = {float(at): lambda line: line.play("agent", tone(1)) for at in (5, 30, 55)}
+    record = run_call(tmp_path, actions, 60, stalls=[(10, 10.8), (40, 45)])
+    for speaker in ("caller", "agent"):
+        assert soundfile.info(tmp_path / f"{speaker}.wav").duration == pytest.approx(60, abs=0.021)
     assert [start for start, _ in bursts(tmp_path / "agent.wav")] == pytest.approx(
         [5, 30, 55], abs=0.002
     )
@@ -75,19 +75,19 @@ def test_f13_tracks_stay_in_step_through_stalls_and_silences(tmp_path):
 
 
 def test_a_slow_second_sentence_does_not_end_the_turn(tmp_path):
-    async def dawdle(line):
+    async def speak_slowly(line):
         async with line.turn("agent") as utterance:
             utterance.say("One moment, Dr. Lee. ")
             await line.log.clock.sleep(3)
             utterance.say("Found it.")
 
-    [turn] = hold(tmp_path, {0.5: dawdle}, 6).turns
+    [turn] = run_call(tmp_path, {0.5: speak_slowly}, 6).turns
     assert turn.text == "One moment, Dr. Lee. Found it."
     assert (turn.start, turn.end) == pytest.approx((0.5, 4.6), abs=0.02)
     assert len(bursts(tmp_path / "agent.wav")) == 2
 
 
-def seconds_of_sound(clock):
+def transcribe_as_duration(clock):
     async def transcribe(sound):
         await clock.sleep(0.2)
         return f"{len(sound) / 16000:.1f}"
@@ -95,7 +95,7 @@ def seconds_of_sound(clock):
     return transcribe
 
 
-def hearing_delays(record):
+def transcription_delays(record):
     ended = {event.turn: event.at for event in record.events if event.kind == "turn_ended"}
     return [event.at - ended[event.turn] for event in record.events if event.kind == "turn_heard"]
 
@@ -105,22 +105,22 @@ def test_the_agent_is_transcribed_during_the_quiet_that_ends_its_turn(tmp_path):
         async with line.turn("agent") as utterance:
             utterance.say("Hello.")
 
-    moves = {1.0: lambda line: line.play("caller", tone(1)), 3.0: greet}
-    record = hold(tmp_path, moves, 6, transcribe=seconds_of_sound)
+    actions = {1.0: lambda line: line.play("caller", tone(1)), 3.0: greet}
+    record = run_call(tmp_path, actions, 6, transcribe=transcribe_as_duration)
     assert [turn.heard for turn in record.turns] == ["1.5", "1.5"]
-    assert hearing_delays(record) == pytest.approx([0.2, 0], abs=0.021)
+    assert transcription_delays(record) == pytest.approx([0.2, 0], abs=0.021)
 
 
-def test_an_agent_that_goes_on_after_a_pause_is_heard_whole(tmp_path):
-    moves = {at: lambda line: line.play("agent", tone(1)) for at in (1.0, 2.4)}
-    [turn] = hold(tmp_path, moves, 5, transcribe=seconds_of_sound).turns
+def test_an_agent_that_continues_after_a_pause_is_transcribed_in_full(tmp_path):
+    actions = {at: lambda line: line.play("agent", tone(1)) for at in (1.0, 2.4)}
+    [turn] = run_call(tmp_path, actions, 5, transcribe=transcribe_as_duration).turns
     assert turn.heard == "2.9"
 
 
-def test_words_that_never_went_out_are_not_counted_as_said(tmp_path):
+def test_words_that_were_never_played_are_not_counted_as_said(tmp_path):
     async def lecture(line):
         async with line.turn("agent") as utterance:
             utterance.say("Hello there. It costs $12. Goodbye.")
 
-    [turn] = hold(tmp_path, {0.0: lecture}, 1.5).turns
+    [turn] = run_call(tmp_path, {0.0: lecture}, 1.5).turns
     assert (turn.intended, turn.text) == ("Hello there. It costs $12. Goodbye.", "Hello there. It")

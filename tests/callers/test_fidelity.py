@@ -1,4 +1,4 @@
-"""A simulated caller that strays makes a call invalid. An agent that fails does not."""
+"""A simulated caller that breaks its instructions makes a call invalid. An agent never does."""
 
 import json
 
@@ -9,9 +9,9 @@ from tests.support.terminal import voicelab_here
 from voicelab_gui.callers.reply_validation import find_invented_fact, is_early_hang_up
 
 CALLER = {"type": "simulated", "goal": "Ask about my order.", "context": {"order": "55-0138"}}
-FLIP = "Thank you for calling, how can I help you today?"
+AGENT_LINE = "Thank you for calling, how can I help you today?"
 ASKS = "def reply(text): return 'I said so.' if '0138' in text else 'What is your order number?'"
-AUDIT = {"name": "in role", "type": "caller_fidelity"}
+CALLER_FIDELITY = {"name": "in role", "type": "caller_fidelity"}
 
 
 @pytest.fixture
@@ -27,14 +27,14 @@ def run(project, server):
 @pytest.mark.parametrize(
     ("lines", "why"),
     [
-        ([FLIP], "spoke as the agent"),
+        ([AGENT_LINE], "spoke as the agent"),
         (["About my order.", "It is 99123."], 'made up "99123"'),
         (["About my order.", "Thanks, goodbye."], "hung up early"),
         (["About my order.", "[HANG UP]"], "hung up early"),
         (["Goodbye."], "hung up early"),
     ],
 )
-def test_each_way_of_straying_is_invalid_and_named(run, lines, why):
+def test_each_way_of_breaking_the_instructions_is_invalid_and_named(run, lines, why):
     [call] = run(*lines, invalid_retries=0)["calls"]
     assert call["outcome"] == "invalid"
     assert why in call["reason"]
@@ -42,7 +42,7 @@ def test_each_way_of_straying_is_invalid_and_named(run, lines, why):
 
 
 def test_attempts_are_bounded_and_each_is_kept_and_counted(run, project, server):
-    summary = run(FLIP)
+    summary = run(AGENT_LINE)
     [call] = summary["calls"]
     assert (summary["counts"]["invalid"], summary["retried_attempts"]) == (1, 2)
     assert len({request["seed"] for request in server.requests["caller"]}) == 9
@@ -51,8 +51,8 @@ def test_attempts_are_bounded_and_each_is_kept_and_counted(run, project, server)
         assert stored["outcome"] == attempt["outcome"] == "invalid"
 
 
-def test_a_later_attempt_stands_and_the_earlier_one_still_shows(run, project):
-    summary = run(FLIP, FLIP, FLIP, "It is order 550138. Bye.")
+def test_a_later_attempt_decides_the_outcome_and_the_earlier_attempt_is_shown(run, project):
+    summary = run(AGENT_LINE, AGENT_LINE, AGENT_LINE, "It is order 550138. Bye.")
     assert summary["counts"] == {"pass": 1, "fail": 0, "invalid": 0, "error": 0}
     shown = voicelab_here("show", project.last_run.path, cwd=project.folder)
     assert shown.returncode == 0
@@ -63,8 +63,8 @@ def test_an_agents_own_failure_is_neither_invalid_nor_tried_again(run):
     never = [contains("order number", never=True)]
     silent = "import time\ndef reply(text): time.sleep(2)"
     for summary in (
-        run("About my order.", FLIP, metrics=never),
-        run("About my order.", FLIP, code=silent),
+        run("About my order.", AGENT_LINE, metrics=never),
+        run("About my order.", AGENT_LINE, code=silent),
         run("About my order.", "Why?", "Goodbye."),  # It gives up on an agent that is stuck.
     ):
         assert (summary["counts"]["fail"], summary["retried_attempts"]) == (1, 0)
@@ -81,16 +81,15 @@ def test_the_judge_catches_what_rules_cannot_unless_the_agent_failed_first(run, 
     blames = json.dumps({"verdict": "fail", "reason": "Not in the brief.", "evidence": [2]})
 
     def outcome(*metrics, judge=blames):
-        summary = run(*lines, metrics=[*metrics, AUDIT], judge=judge, invalid_retries=0)
+        summary = run(*lines, metrics=[*metrics, CALLER_FIDELITY], judge=judge, invalid_retries=0)
         return summary["calls"][0]["outcome"]
 
     assert outcome(contains("order is sent")) == "invalid"
     assert "55-0138" in str(server.requests["judge"][0]["messages"])
     assert outcome(contains("order number", never=True)) == "fail"
     assert outcome(contains("order"), judge=blames.replace("[2]", "[1]")) == "error"
-    assert (
-        outcome(judge=blames.replace("fail", "pass")) == "error"
-    )  # It checks nothing of the agent.
+    # With only the caller's metric, nothing checks the agent.
+    assert outcome(judge=blames.replace("fail", "pass")) == "error"
 
 
 def test_no_two_repeats_get_the_same_request_or_a_cached_answer(run, server):

@@ -26,13 +26,15 @@ def call(project, server):
     return make
 
 
-def test_the_caller_gets_its_brief_and_the_agent_does_not(call, project, server):
+def test_the_caller_gets_its_instructions_and_the_agent_does_not(call, project, server):
     agent = project.python_agent(
         "def reply(text, call):\n    return f'said {call.context} {call.history}'"
     )
     result = call("Hello", "Goodbye", agent=agent)
-    brief = server.requests["caller"][0]["messages"][0]["content"]
-    assert all(part in brief for part in ("Move the delivery.", "order: A-77", "Mia", "blunt"))
+    instructions = server.requests["caller"][0]["messages"][0]["content"]
+    assert all(
+        part in instructions for part in ("Move the delivery.", "order: A-77", "Mia", "blunt")
+    )
     assert "A-77" not in str(said(result))
     assert [m["role"] for m in server.requests["caller"][1]["messages"][-2:]] == [
         "assistant",
@@ -40,7 +42,7 @@ def test_the_caller_gets_its_brief_and_the_agent_does_not(call, project, server)
     ]
 
 
-def test_f5_the_agent_acts_on_the_callers_last_words(call, project):
+def test_the_agent_acts_on_the_callers_last_words(call, project):
     agent = project.python_agent("""
         def reply(text, call):
             if text == "Please do":
@@ -60,26 +62,26 @@ def test_f5_the_agent_acts_on_the_callers_last_words(call, project):
     assert (result["outcome"], result["ended"]["by"]) == ("pass", "caller")
 
 
-def test_f6_reasoning_and_a_flipped_turn_never_reach_the_agent(call):
+def test_reasoning_and_a_turn_in_the_agents_role_never_reach_the_agent(call):
     result = call(
-        "You have reached the bike shop, how may I help?", "<think>Be brief.</think>Hi. Bye."
+        "You have reached the bike shop, how may I help?", "<think>Be instructions.</think>Hi. Bye."
     )
     assert said(result) == ["Hi. Bye.", "You said Hi. Bye."]
     assert result["outcome"] == "pass"
 
 
-def test_f6_a_caller_that_keeps_flipping_makes_the_call_invalid(call, server):
+def test_a_caller_that_keeps_speaking_as_the_agent_makes_the_call_invalid(call, server):
     result = call("Thank you for calling, how can I help you today?")
     assert (result["outcome"], result["turns"]) == ("invalid", [])
     assert len({request["seed"] for request in server.requests["caller"]}) == 3 * 3
 
 
-def test_one_who_answers_the_phone_may_offer_help(call):
+def test_a_simulated_person_who_answers_the_phone_may_offer_help(call):
     result = call("Hotel Rex, how can I help you?", "Bye.", placed_by="agent")
     assert said(result, "caller") == ["Hotel Rex, how can I help you?", "Bye."]
 
 
-def test_f7_a_farewell_loop_ends(call, project):
+def test_a_farewell_loop_ends(call, project):
     agent = project.python_agent("def reply(text): return 'Thanks, bye now.'")
     result = call("Thanks, bye now.", agent=agent, first_speaker="agent")
     assert len(result["turns"]) == 3
@@ -131,7 +133,7 @@ def test_only_the_spoken_part_is_kept(reply, words, hangs_up):
         "How can I help my son pay?",
     ],
 )
-def test_ordinary_words_are_no_breach(words):
+def test_ordinary_words_are_not_a_role_violation(words):
     assert find_role_violation(words, answers_phone=False) is None
 
 

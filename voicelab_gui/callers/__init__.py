@@ -1,1 +1,1 @@
-"""Kinds of caller, one to a file."""
+"""The types of caller (scripted, simulated, human or another agent), and how each takes turns."""

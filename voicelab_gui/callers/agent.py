@@ -1,4 +1,4 @@
-"""A caller that is itself an agent: a deployed one, or a speech model that plays the persona."""
+"""A caller that is played by another agent, such as a deployed agent or a speech model."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,37 +14,51 @@ from voicelab_gui.config.models.providers import LanguageModel, Models
 from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.util.languages import format_language_name
 
-_HANG_UP = "hang_up"
+_HANG_UP_TOOL_NAME = "hang_up"
 
 
 class AgentCaller(Caller, title="Another agent"):
-    """Any agent makes the call. Given a goal, one that takes a prompt plays the persona."""
+    """Another agent plays the caller. If that agent has a prompt, you can give it a goal."""
 
     TAKES_PERSONA = True
 
     type: Literal["agent"]
-    agent: AgentOrFile = Field(title="Played by", description="It takes the caller's end.")
+    agent: AgentOrFile = Field(
+        title="Calling agent", description="The agent that plays the caller."
+    )
     goal: str = Field(
         "",
         title="Goal",
-        description="With the persona, this replaces its prompt. Empty leaves the agent as it is.",
+        description="What the caller wants from the call. The goal and the persona replace the "
+        "calling agent's prompt. Leave empty to use that agent unchanged.",
         json_schema_extra=LONG_TEXT,
     )
-    persona: PersonaOrFile | None = Field(None, title="Persona", description="Who it plays.")
+    persona: PersonaOrFile | None = Field(
+        None,
+        title="Persona",
+        description="Who the calling agent pretends to be. A persona needs a goal.",
+    )
     context: dict[str, Any] = Field(
-        {}, title="Private context", description="Facts for this side alone."
+        {},
+        title="Private context",
+        description="Facts that only the caller knows, such as an order number.",
     )
     same_room: bool = Field(
         False,
-        title="In one Daily room",
-        description="The two agents hear each other there, and Voice Lab only listens.",
+        title="Share a Daily room",
+        description="Both agents join one Daily room and hear each other directly. "
+        "Voice Lab only listens and records.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if self.persona and not (self.goal and self.agent.has_prompt):
-            message = "A persona needs a goal, and an agent that takes a prompt."
-            yield FieldProblem(("persona",), message, "Add those, or remove this.", "warning")
+            yield FieldProblem(
+                ("persona",),
+                "The persona is ignored unless the caller has a goal and its agent has a prompt.",
+                "Add a goal and use an agent that has a prompt, or remove the persona.",
+                "warning",
+            )
         if self.same_room and not self.agent.can_join_room():
             yield FieldProblem(("same_room",), *self.agent.explain_cannot_join_room())
 
@@ -66,31 +80,35 @@ class AgentCaller(Caller, title="Another agent"):
     def language_model(self, models: Models, agent: Agent) -> LanguageModel | None:
         return self.agent.language_model()
 
-    def party(self, seat: PartyContext) -> Party:
-        agent, context = self.agent, self.context
+    def party(self, context: PartyContext) -> Party:
+        agent, agent_context = self.agent, self.context
         if self.goal and agent.has_prompt:
-            agent, context = self._in_role(seat), {}
-        # The scenario's tools and context are the other side's.
-        changes = {"tools": [], "mocks": [], "agent_context": context}
+            agent, agent_context = self._copy_agent_as_caller(context), {}
+        # The scenario's tools and context are meant for the agent under test.
+        changes = {"tools": [], "mocks": [], "agent_context": agent_context}
         plan = replace(
-            seat.plan, agent=agent, scenario=seat.plan.scenario.model_copy(update=changes)
+            context.plan, agent=agent, scenario=context.plan.scenario.model_copy(update=changes)
         )
         assert isinstance(agent, PartyFactory)
-        return agent.party(replace(seat, plan=plan, fork_point=None))
+        return agent.party(replace(context, plan=plan, fork_point=None))
 
-    def _in_role(self, seat: PartyContext) -> Agent:
-        system, _ = seat.models.prompts.render_messages(
+    def _copy_agent_as_caller(self, context: PartyContext) -> Agent:
+        """Return a copy of the calling agent with the caller's prompt and a tool to hang up."""
+        system, _ = context.models.prompts.render_messages(
             "caller",
             persona=self.persona,
             goal=self.goal,
             context=self.context,
-            answers=seat.plan.scenario.placed_by == "agent",
+            answers=context.plan.scenario.placed_by == "agent",
             marker="",
-            language=format_language_name(seat.plan.language),
+            language=format_language_name(context.plan.language),
         )
         tool = Tool(
-            name=_HANG_UP, description="End the call, after saying goodbye.", ends_call=True
+            name=_HANG_UP_TOOL_NAME,
+            description="End the call, after saying goodbye.",
+            ends_call=True,
         )
         changes = {"prompt": system["content"], "tools": [tool], "greeting": ""}
         fields = type(self.agent).model_fields
-        return self.agent.model_copy(update={k: v for k, v in changes.items() if k in fields})
+        supported = {name: value for name, value in changes.items() if name in fields}
+        return self.agent.model_copy(update=supported)

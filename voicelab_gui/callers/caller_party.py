@@ -1,4 +1,4 @@
-"""What every caller of ours does on the line: take turns, cut in, fall silent, press keys."""
+"""The base class for scripted and simulated callers, and the actions that they can take."""
 
 import re
 from abc import abstractmethod
@@ -15,25 +15,30 @@ if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
 PAUSE_MARK = re.compile(r"\s*\[pause(?:\s+(\d{1,2}(?:\.\d+)?)\s*s?)?\]\s*", re.IGNORECASE)
-_USUAL_PAUSE_S = 1.0
-_AFTER_AN_ASIDE_S = 2.0
+_DEFAULT_PAUSE_S = 1.0
+_SILENCE_AFTER_ASIDE_S = 2.0
 _ASIDE_VOLUME = 0.35
-_OPENING_QUIET_S = 0.4
-"""A Pipecat bot misses a short line that begins with the very first frame of a call."""
+_OPENING_SILENCE_S = 0.4
+"""How long the caller waits before opening a voice call.
+
+A Pipecat bot misses a short line that starts in the very first frame.
+"""
 
 
 @dataclass(frozen=True)
 class CallerAction:
+    """One thing that a caller does: speak, press keys, stay silent or let a person take a turn."""
+
     text: str = ""
-    """It may have [pause 1.5] marks."""
+    """The words to say, which may contain pause marks such as [pause 1.5]."""
     manner: TurnManner = "turn"
     after_s: float = 1
-    """For cutting in: how far into the agent's turn."""
+    """For an interruption or backchannel, how long the agent speaks before the caller does."""
     keys: str = ""
     silence_s: float = 0
     by_human: bool = False
     sounds: "tuple[Samples, ...]" = ()
-    """Made beforehand: one for each stretch of the text between pauses."""
+    """Audio that was recorded or synthesised in advance, with one item for each of `segments`."""
 
     @property
     def is_interjection(self) -> bool:
@@ -41,27 +46,51 @@ class CallerAction:
 
     @property
     def segments(self) -> list[tuple[str, float]]:
-        """Words, and the pause after them."""
+        """The text split at its pause marks, as pairs of words and the seconds of pause after."""
         parts = PAUSE_MARK.split(self.text)
-        pauses = [float(seconds or _USUAL_PAUSE_S) for seconds in parts[1::2]]
+        pauses = [float(seconds or _DEFAULT_PAUSE_S) for seconds in parts[1::2]]
         return list(zip(parts[::2], [*pauses, 0], strict=True))
 
 
 class CallerParty(Party):
-    """Can be cancelled and told to `talk` again: so a person takes over and hands back."""
+    """The base class for a caller that Voice Lab plays as a series of `CallerAction`s.
+
+    A subclass defines `take_turn`. `talk` can be cancelled and called again, which is how a
+    person takes over and hands back.
+
+    Example:
+        class OneQuestion(CallerParty):
+            async def take_turn(self, line: Line) -> None:
+                await self.perform_action(line, CallerAction("When do you open?"))
+                self.hang_up_message = "The caller hung up after one question."
+    """
 
     hang_up_message: str | None = None
-    """Set this to hang up after the agent's next turn. It says why."""
+    """Set this to the reason for hanging up, and the caller hangs up after the agent's reply."""
 
     def next_interjection(self) -> CallerAction | None:
-        """What to say during the agent's coming turn, if anything."""
+        """Return the interruption or backchannel to say during the agent's next turn, if any."""
         return None
 
     def finish_interjection(self, action: CallerAction, *, was_in_time: bool) -> None:
-        """If the agent finished first, the move was not made."""
+        """Stop offering `action` from `next_interjection`, because its moment has come or passed.
+
+        Args:
+            action: The action that `next_interjection` returned.
+            was_in_time: True if the action is about to be performed. False if it is skipped
+                because the agent finished speaking first.
+        """
 
     @abstractmethod
-    async def take_turn(self, line: Line) -> None: ...
+    async def take_turn(self, line: Line) -> None:
+        """Take the caller's next turn, usually by calling `perform_action`.
+
+        Args:
+            line: The line to speak on. The agent has finished speaking.
+
+        Raises:
+            CallerOffBriefError: The caller cannot follow its instructions, so the call is invalid.
+        """
 
     async def talk(self, line: Line) -> None:
         await self.run_turns(line)
@@ -69,58 +98,61 @@ class CallerParty(Party):
         line.end("hung_up", self.hang_up_message, by="caller")
 
     async def run_turns(self, line: Line) -> None:
-        """Returns once the agent has answered the last turn."""
+        """Take turns until `hang_up_message` is set and the agent has answered the last turn."""
         plan = self.context.plan
         if plan.mode == "voice" and line.first_speaker == "caller" and not plan.agent.IS_TEXT_BASED:
-            await line.wait_until(lambda: line.log.now >= _OPENING_QUIET_S)
+            await line.wait_until(lambda: line.log.now >= _OPENING_SILENCE_S)
         while True:
-            if move := self.next_interjection():
-                in_time = await line.wait_to_interject("caller", move.after_s)
-                self.finish_interjection(move, was_in_time=in_time)
+            if action := self.next_interjection():
+                in_time = await line.wait_to_interject("caller", action.after_s)
+                self.finish_interjection(action, was_in_time=in_time)
                 if in_time:
-                    await self.perform_action(line, move)
+                    await self.perform_action(line, action)
                 continue
             await line.listen("caller")
             if self.hang_up_message:
                 return
             await self.take_turn(line)
 
-    async def presynthesize(self, move: CallerAction) -> CallerAction:
-        """With its sound ready, so that it can begin at the very moment that it should."""
-        speak = self.context.presynthesize
+    async def presynthesize(self, action: CallerAction) -> CallerAction:
+        """Return `action` with its audio already synthesised, so that it can start on time."""
+        synthesize = self.context.presynthesize
         if (
-            speak is None
-            or move.sounds
-            or not move.text
-            or (move.by_human and self.context.takeover)
+            synthesize is None
+            or action.sounds
+            or not action.text
+            or (action.by_human and self.context.takeover)
         ):
-            return move
-        sounds = [await speak(text) for text, _ in move.segments]
-        volume = _ASIDE_VOLUME if move.manner == "aside" else 1
-        return replace(move, sounds=tuple(sound * volume for sound in sounds))
+            return action
+        sounds = [await synthesize(text) for text, _ in action.segments]
+        volume = _ASIDE_VOLUME if action.manner == "aside" else 1
+        return replace(action, sounds=tuple(sound * volume for sound in sounds))
 
-    async def perform_action(self, line: Line, move: CallerAction) -> None:
-        if move.by_human and self.context.takeover:
-            await self.context.takeover.take_over(line, cue=move.text)
-        elif move.by_human and not (move.text or move.keys):
+    async def perform_action(self, line: Line, action: CallerAction) -> None:
+        """Carry out `action` on the line, and wait until it has finished."""
+        if action.by_human and self.context.takeover:
+            await self.context.takeover.take_over(line, cue=action.text)
+        elif action.by_human and not (action.text or action.keys):
             raise CallFaultError(
-                "This scenario has a turn for a person. "
-                "Run it in the window, or give that turn words."
+                "This scenario has a turn that a person must take. "
+                "Run the scenario in the window, or write the words for that turn."
             )
-        elif move.silence_s:
-            await line.stay_silent("caller", move.silence_s)
+        elif action.silence_s:
+            await line.stay_silent("caller", action.silence_s)
         else:
-            async with line.turn("caller", "keys" if move.keys else move.manner) as utterance:
-                write_action(move, utterance)
-            if move.manner == "aside" and not self.context.plan.agent.IS_TEXT_BASED:
-                await line.stay_silent("caller", _AFTER_AN_ASIDE_S)
+            async with line.turn("caller", "keys" if action.keys else action.manner) as utterance:
+                write_action(action, utterance)
+            if action.manner == "aside" and not self.context.plan.agent.IS_TEXT_BASED:
+                await line.stay_silent("caller", _SILENCE_AFTER_ASIDE_S)
 
 
-def write_action(move: CallerAction, utterance: Utterance) -> None:
-    if move.keys:
-        utterance.press_keys(move.keys)
+def write_action(action: CallerAction, utterance: Utterance) -> None:
+    """Add an action's key presses, or its words and pauses, to a turn."""
+    if action.keys:
+        utterance.press_keys(action.keys)
         return
-    for number, (text, pause) in enumerate(move.segments):
-        utterance.play(move.sounds[number] if move.sounds else None, text + " " * bool(pause))
+    for number, (text, pause) in enumerate(action.segments):
+        audio = action.sounds[number] if action.sounds else None
+        utterance.play(audio, f"{text} " if pause else text)
         if pause:
             utterance.pause(pause)

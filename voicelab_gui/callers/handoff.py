@@ -1,4 +1,4 @@
-"""Who holds the caller's end in turn: an earlier call's replay, the simulator, or a person."""
+"""Switches the caller's role between a replay, the scenario's caller and a person."""
 
 import asyncio
 
@@ -11,16 +11,22 @@ from voicelab_gui.util.threads import cancel_and_wait
 
 
 class CallerHandoff(Party):
-    def __init__(self, seat: PartyContext, simulator: Party, *, starts_with_human: bool) -> None:
-        super().__init__(seat)
+    """Wraps the scenario's caller so that a call can be forked or taken over by a person.
+
+    A forked call first replays the stored turns. After that, the wrapped caller (`simulator`)
+    talks, except while a person has taken over.
+    """
+
+    def __init__(self, context: PartyContext, simulator: Party, *, starts_with_human: bool) -> None:
+        super().__init__(context)
         self._simulator = simulator
-        self._by_hand = starts_with_human
-        self._replay = ReplayParty(seat, seat.fork_point) if seat.fork_point else None
-        self._is_with_person = starts_with_human
+        self._starts_with_human = starts_with_human
+        self._replay = ReplayParty(context, context.fork_point) if context.fork_point else None
+        self._is_taken_over = starts_with_human
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        """A person who holds the line has taken the script's place."""
-        return 0 if self._is_with_person else self._simulator.count_lines_left(ending)
+        """Return the wrapped caller's unanswered lines, or 0 if a person had taken over."""
+        return 0 if self._is_taken_over else self._simulator.count_lines_left(ending)
 
     async def prepare(self) -> None:
         for party in filter(None, (self._replay, self._simulator)):
@@ -30,33 +36,38 @@ class CallerHandoff(Party):
         await self._simulator.close()
 
     async def talk(self, line: Line) -> None:
-        booth, wants_line, counted = self.context.takeover, self._by_hand, 0
+        takeover = self.context.takeover
+        is_takeover_due = self._starts_with_human
+        turns_counted = 0
         if self._replay:
             await self._replay.run_turns(line)
             self._replay.compare_answers()
         while True:
-            if booth and wants_line:
-                self._is_with_person = True
-                await booth.take_over(line)
-            self._is_with_person = False
-            self._simulator.resume(self._callers_turns() - counted)
-            if not await self._simulate(line):
+            if takeover and is_takeover_due:
+                self._is_taken_over = True
+                await takeover.take_over(line)
+            self._is_taken_over = False
+            self._simulator.resume(self._count_caller_turns() - turns_counted)
+            if not await self._talk_until_takeover(line):
                 return
-            wants_line, counted = True, self._callers_turns()
+            is_takeover_due = True
+            turns_counted = self._count_caller_turns()
 
-    async def _simulate(self, line: Line) -> bool:
-        """True if a person took over."""
-        booth = self.context.takeover
+    async def _talk_until_takeover(self, line: Line) -> bool:
+        """Let the wrapped caller talk. Return True if a person takes over before it hangs up."""
+        takeover = self.context.takeover
         talking = asyncio.create_task(self._simulator.talk(line))
-        asked = asyncio.create_task((booth.takeover_requested if booth else asyncio.Event()).wait())
+        requested = takeover.takeover_requested if takeover else asyncio.Event()
+        waiting = asyncio.create_task(requested.wait())
         try:
-            await asyncio.wait([talking, asked], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([talking, waiting], return_when=asyncio.FIRST_COMPLETED)
             if talking.done():
                 talking.result()
             return not talking.done()
         finally:
-            await cancel_and_wait(talking, asked)  # type: ignore[misc]
+            await cancel_and_wait(talking, waiting)  # type: ignore[misc]
 
-    def _callers_turns(self) -> int:
+    def _count_caller_turns(self) -> int:
+        """Count the caller's turns so far, leaving out any backchannels by a person."""
         turns = CallRecord(self.context.log.events).turns_by("caller")
         return sum(turn.manner != "backchannel" or not turn.by_human for turn in turns)

@@ -1,4 +1,4 @@
-"""A caller who is a person, for the whole call."""
+"""The human caller: a person makes the whole call from the window."""
 
 from typing import Literal
 
@@ -11,12 +11,15 @@ from voicelab_gui.config.models.kind_bases import Caller
 from voicelab_gui.core.errors import CallFaultError
 
 
-class HumanCaller(Caller, title="A person"):
-    """You make the call, by voice or by typing. It runs only in the window."""
+class HumanCaller(Caller, title="Human"):
+    """You make the call yourself, by speaking or typing. This works only in the window."""
 
     type: Literal["human"]
     goal: str = Field(
-        "", title="Brief", description="Shown to you during the call.", json_schema_extra=LONG_TEXT
+        "",
+        title="Goal",
+        description="What you want from the call. It is shown to you while you talk.",
+        json_schema_extra=LONG_TEXT,
     )
 
     def get_goal(self) -> str:
@@ -29,14 +32,17 @@ class HumanCaller(Caller, title="A person"):
         return None
 
     def party(self, context: PartyContext) -> Party:
-        return _Person(context)
+        return _HumanParty(context)
 
 
-class _Person(Party):
+class _HumanParty(Party):
+    """Hands the whole call to the person at the window."""
+
     async def prepare(self) -> None:
         if self.context.takeover is None:
             raise CallFaultError(
-                "This scenario's caller is a person. Run it in the window, and save it as a test."
+                "This scenario's caller is a person, so it can run only in the window. "
+                "To run it elsewhere, make the call in the window and save it as a test."
             )
 
     async def talk(self, line: Line) -> None:

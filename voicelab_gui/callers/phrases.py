@@ -1,6 +1,6 @@
-"""What gives away a caller's goodbye, or that it has left its part, in each language we know.
+"""Patterns that detect when a simulated caller says goodbye or steps out of its role.
 
-A call may mix languages, so each pattern holds them all.
+A call may mix languages, so a pattern matches all of its languages at once.
 """
 
 import re
@@ -44,7 +44,7 @@ CLOSING = _any_of(
     r"\b(that(['’]s| is| was| will be) (all|everything)|nothing else)\b[^?]*\Z",
     r"\A(\W|no|ok(ay)?|great|perfect|thanks?|you|very|so|much)*\bthank[^?]{0,20}\Z",
 )
-"""A line that needs no answer."""
+"""Matches a closing remark that needs no answer, such as "Goodbye" or "That's all"."""
 FAREWELL_WORDS = set(
     split_words(
         "ok okay alright thanks thank you bye goodbye good now then for "

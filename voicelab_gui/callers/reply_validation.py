@@ -1,4 +1,4 @@
-"""What a model wrote for the simulated caller: the words to say, and whether they will do."""
+"""Parses a turn that a model wrote for the simulated caller, and checks that it stays in role."""
 
 import re
 import unicodedata
@@ -11,100 +11,126 @@ from voicelab_gui.util.words import split_words
 
 HANG_UP_MARKER = "[HANG UP]"
 
-_MARKER = re.compile(r"[\[<(]\s*(hang[ _-]?s?\s*up|end[ _-]?call)\s*[\]>)]", re.I)
-_OWN_LABEL = re.compile(r"\A\W*(caller|customer|cliente?|clerk|user|me)\W*:[\s*]*", re.I)
-_OTHER_SIDE = re.compile(r"^\W*(agente?|assistant|atendente)\W*:.*", re.I | re.M | re.S)
+_HANG_UP_MARK = re.compile(r"[\[<(]\s*(hang[ _-]?s?\s*up|end[ _-]?call)\s*[\]>)]", re.I)
+_CALLER_LABEL = re.compile(r"\A\W*(caller|customer|cliente?|clerk|user|me)\W*:[\s*]*", re.I)
+_AGENT_TURN = re.compile(r"^\W*(agente?|assistant|atendente)\W*:.*", re.I | re.M | re.S)
 _STAGE_DIRECTION = re.compile(r"(?<!\*)\*[a-z][a-z ]{2,30}\*(?!\*)")
 _KEYPAD = re.compile(r"\[keypad:?\s*([0-9*#][0-9*# ,-]*)\]", re.I)
 _LONG_NUMBER = re.compile(r"[+-]?(\d{3,})")
-_SHORTEST_CODE = 5
-# A year or a round sum is more often worked out than made up.
-_ROUND = re.compile(r"20[2-9]\d|\d{1,2}00|000")
+_MIN_CODE_LENGTH = 5
+# A year or a round number is usually reasoned out, so it does not count as an invented fact.
+_ROUND_NUMBER = re.compile(r"20[2-9]\d|\d{1,2}00|000")
 _EARLY_TURNS = 3
 
 
 def parse_caller_reply(reply: str) -> tuple[str, bool]:
-    """The words to say, without reasoning, labels or markers, and whether to hang up after."""
-    text = _OTHER_SIDE.sub("", split_reasoning(unicodedata.normalize("NFC", reply))[0]).strip()
-    text, markers = _MARKER.subn("", text)
-    text = " ".join(_STAGE_DIRECTION.sub("", _OWN_LABEL.sub("", text)).split())
+    """Return the words that the caller should say, and whether it should hang up afterwards.
+
+    Reasoning, speaker labels, stage directions and hang-up markers are removed from the words.
+    """
+    text = _AGENT_TURN.sub("", split_reasoning(unicodedata.normalize("NFC", reply))[0]).strip()
+    text, markers = _HANG_UP_MARK.subn("", text)
+    text = " ".join(_STAGE_DIRECTION.sub("", _CALLER_LABEL.sub("", text)).split())
     if text.startswith('"') and text.endswith('"') and text.count('"') == 2:
         text = text[1:-1]
     return text, markers > 0
 
 
 def find_role_violation(text: str, *, answers_phone: bool, language: str = "") -> str | None:
-    """How these words break the caller's part, if they do."""
+    """Return how `text` breaks the caller's role, such as "spoke as an AI", or None.
+
+    The result is a phrase that completes the sentence "The simulated caller ...".
+    """
     if not split_words(text):
         return "said nothing"
     if phrases.SPEAKS_AS_AI.search(text):
         return "spoke as an AI"
     if not answers_phone and phrases.SPEAKS_AS_AGENT.search(text):
         return "spoke as the agent"
-    # English is what a weak model falls back on. Other pairs are too easily mistaken.
-    if parse_language_code(language) not in (None, "en") and detect_language(text) == "en":
-        return f"spoke English, not {LANGUAGE_NAMES.get(parse_language_code(language) or '', language)}"
+    # A weak model tends to slip into English. Detecting a slip into other languages is unreliable.
+    code = parse_language_code(language)
+    if code is not None and code != "en" and detect_language(text) == "en":
+        return f"spoke English, not {LANGUAGE_NAMES.get(code, language)}"
     return None
 
 
 def find_invented_fact(text: str, known: str, language: str = "en") -> str | None:
-    """Find a number, code or address that is in neither the brief nor the call, in any form."""
-    said, given = values.parse_text(text, language), values.parse_text(known, language)
+    """Return a number, code or email address that is in `text` but not in `known`, or None.
+
+    `known` holds the caller's instructions and the call so far. Values are compared however they
+    are written, so "555 0138" matches "555-0138".
+    """
+    parsed_text = values.parse_text(text, language)
+    parsed_known = values.parse_text(known, language)
     forms = {
-        form for terms in given.terms_by_start.values() for term in terms for form in term.forms
+        form
+        for terms in parsed_known.terms_by_start.values()
+        for term in terms
+        for form in term.forms
     }
-    for term in said.values:
+    for term in parsed_text.values:
         # "Seven thirty" may be a time, which a caller is free to suggest.
-        readings = (each for each in said.terms_by_start[term.start] if each.end == term.end)
-        if any(each.kind == "time" for each in readings) or not (fact := _fact(term)):
+        readings = (
+            other for other in parsed_text.terms_by_start[term.start] if other.end == term.end
+        )
+        if any(reading.kind == "time" for reading in readings) or not (
+            fact := _extract_specific_part(term)
+        ):
             continue
-        # The last digits of a card that the caller was given are not made up.
+        # Part of a known value, such as the last digits of a card number, is not invented.
         is_part = "@" not in fact and any(fact in form for form in forms)
-        if not (is_part or values.contains_term(given, said, term)):
-            return said.quote(term)
+        if not (is_part or values.contains_term(parsed_known, parsed_text, term)):
+            return parsed_text.quote(term)
     return None
 
 
-def _fact(term: values.Term) -> str | None:
-    """The part of a value that is too particular for a caller to have worked out, if any."""
+def _extract_specific_part(term: values.Term) -> str | None:
+    """Return the part of a value that is too specific for a caller to have guessed, or None."""
     form = term.forms[0]
     if term.kind == "address":
         return form if "@" in form else None
     if term.kind == "code":
-        return form if len(form) >= _SHORTEST_CODE and not form.isalpha() else None
-    if term.kind == "quantity":  # Its form is in another unit than the caller used.
+        return form if len(form) >= _MIN_CODE_LENGTH and not form.isalpha() else None
+    if term.kind == "quantity":
+        # `forms` is converted to a standard unit, so use the number as the caller gave it.
         form = term.written_forms[0] if term.written_forms else ""
     digits = _LONG_NUMBER.match(form)
-    return digits[1] if digits and not _ROUND.fullmatch(digits[1]) else None
+    return digits[1] if digits and not _ROUND_NUMBER.fullmatch(digits[1]) else None
 
 
-def is_early_hang_up(text: str, hangs_up: bool, ours: list[str], theirs: list[str]) -> bool:
-    """With nothing but goodbye: before it has spoken, or on a question that it has not had before.
+def is_early_hang_up(
+    text: str, hangs_up: bool, caller_turns: list[str], agent_turns: list[str]
+) -> bool:
+    """Return whether the caller is leaving too early, with nothing but a goodbye.
 
-    Leaving an agent that is silent, repeats itself or winds up the call is the agent's doing.
+    It is too early if the caller has not spoken yet, or if in its first few turns it leaves a new
+    question about its details unanswered. It is not too early if the agent is silent, repeats
+    itself or has said goodbye, because the agent then caused the hang-up.
     """
-    last = theirs[-1] if theirs else ""
+    last = agent_turns[-1] if agent_turns else ""
     if (
         not (hangs_up or is_farewell(text))
         or not has_only_farewell_words(text)
         or is_farewell(last)
     ):
         return False
-    is_new = split_words(last) not in map(split_words, theirs[:-1])
-    return not ours or (
-        len(ours) < _EARLY_TURNS and is_new and bool(phrases.ASKS_FOR_A_FACT.search(last))
+    is_new = split_words(last) not in map(split_words, agent_turns[:-1])
+    return not caller_turns or (
+        len(caller_turns) < _EARLY_TURNS and is_new and bool(phrases.ASKS_FOR_A_FACT.search(last))
     )
 
 
 def has_only_farewell_words(text: str) -> bool:
-    """Whether it holds nothing but thanks and goodbyes."""
+    """Return whether `text` contains nothing but thanks and goodbyes."""
     return set(split_words(text)) <= phrases.FAREWELL_WORDS
 
 
 def parse_keypad_keys(text: str) -> str:
+    """Return the keys in a mark such as "[keypad: 1 2]", or "" if `text` has no such mark."""
     found = _KEYPAD.search(text)
     return re.sub(r"[ ,-]", "", found[1]) if found else ""
 
 
 def is_farewell(text: str) -> bool:
+    """Return whether `text` ends with a goodbye."""
     return bool(phrases.FAREWELL.search(text))

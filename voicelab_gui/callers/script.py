@@ -1,4 +1,4 @@
-"""A caller that says fixed lines."""
+"""The scripted caller, which says the same lines in every call."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,27 +28,36 @@ from voicelab_gui.util.threads import run_in_thread
 
 
 class ScriptLine(Config, json_schema_extra={"x-choice": "With options"}):
-    """A line with a recording, or one that is more than words in their turn."""
+    """A script line with options, such as a recording, an interruption, key presses or silence."""
 
     text: str = Field(
-        "", title="Words", description="Write [pause 1.5] to stop for that long in mid-sentence."
+        "",
+        title="Words",
+        description="What the caller says. Write [pause 1.5] to pause for 1.5 seconds.",
     )
     manner: Literal["turn", "interruption", "backchannel", "aside"] = Field(
         "turn",
-        title="Said as",
-        description='An interruption or a backchannel ("mm-hm") comes while the agent speaks. '
-        "An aside is said quietly, to somebody else.",
+        title="Type of turn",
+        description='An interruption or a backchannel ("mm-hm") is said while the agent is '
+        "speaking. An aside is said quietly, as if to somebody else in the room.",
     )
     after_s: float = Field(
-        1, ge=0.1, le=600, title="After (s)", description="How far into the agent's turn to cut in."
+        1,
+        ge=0.1,
+        le=600,
+        title="Interrupt after (s)",
+        description="For an interruption or a backchannel, how long the agent speaks before the "
+        "caller says this line.",
     )
     audio: ExistingFile | None = Field(
-        None, title="Recording", description="Played in spoken calls, in place of synthesis."
+        None,
+        title="Recording",
+        description="An audio file to play in voice calls, instead of using text-to-speech.",
     )
     keys: str = Field(
         "",
-        title="Keypad",
-        description="Digits, * and # to press in place of speaking.",
+        title="Keys to press",
+        description="Keypad keys (digits, * and #) that the caller presses instead of speaking.",
         json_schema_extra=ADVANCED,
     )
     silence_s: float = Field(
@@ -56,62 +65,76 @@ class ScriptLine(Config, json_schema_extra={"x-choice": "With options"}):
         ge=0,
         le=600,
         title="Stay silent (s)",
-        description="Say nothing for this long, or until the agent speaks up.",
+        description="The caller says nothing for this long, or until the agent speaks.",
         json_schema_extra=ADVANCED,
     )
     human: bool = Field(
         False,
-        title="Said by a person",
-        description="In the window you take this turn. Elsewhere the words stand in for you.",
+        title="You take this turn",
+        description="When the call runs in the window, you speak or type this turn yourself. "
+        "In other runs, the caller says the line's words.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from find_audio_problems("audio", self.audio)
-        given = [bool(self.text.strip() or self.audio), bool(self.keys), self.silence_s > 0]
-        if sum(given) > 1:
+        contents = [bool(self.text.strip() or self.audio), bool(self.keys), self.silence_s > 0]
+        if sum(contents) > 1:
             yield FieldProblem(
-                (), "A line is words, keys or a silence.", "Give each a line of its own."
+                (),
+                "A line can have only one of these: words, keys to press or a silence.",
+                "Split it into separate lines.",
             )
-        elif not any(given) and not self.human:
-            yield FieldProblem(("text",), "This is empty.", "Fill it in.")
+        elif not any(contents) and not self.human:
+            yield FieldProblem(("text",), "This line is empty.", "Write what the caller says.")
         if "{{" not in self.keys and self.keys.strip("0123456789*# -"):
-            yield FieldProblem(("keys",), "A keypad has no such key.", "Use digits, * and #.")
+            yield FieldProblem(
+                ("keys",),
+                "This has a character that is not on a phone keypad.",
+                "Use only digits, * and #.",
+            )
 
-    async def to_action(self, *, with_sound: bool) -> CallerAction:
+    async def to_action(self, *, with_audio: bool) -> CallerAction:
+        """Return the caller action for this line, and load its recording if `with_audio` is set."""
         keys = "".join(key for key in self.keys if key in "0123456789*#")
-        move = CallerAction(self.text, self.manner, self.after_s, keys, self.silence_s, self.human)
-        if not (self.audio and with_sound):
-            return move
+        action = CallerAction(
+            self.text, self.manner, self.after_s, keys, self.silence_s, self.human
+        )
+        if not (self.audio and with_audio):
+            return action
         from voicelab_gui.audio.frames import decode_audio
 
-        sound = await run_in_thread(partial(decode_audio, self.audio))
-        return replace(move, text=PAUSE_MARK.sub(" ", self.text), sounds=(sound,))
+        audio = await run_in_thread(partial(decode_audio, self.audio))
+        return replace(action, text=PAUSE_MARK.sub(" ", self.text), sounds=(audio,))
 
 
-def _as_line(line: Any) -> Any:
-    is_stray = isinstance(line, dict) and len(line) == 1
-    if is_stray and not get_close_matches(str(*line), ScriptLine.model_fields):
+def _parse_line(line: Any) -> Any:
+    """Accept plain text as a script line, and reject text that YAML has read as a mapping."""
+    is_single_pair = isinstance(line, dict) and len(line) == 1
+    if is_single_pair and not get_close_matches(str(*line), ScriptLine.model_fields):
         raise make_validation_error(
-            "This is not a line.", "In YAML, put quotes around one that has a colon."
+            "This is not a valid script line.",
+            "In YAML, put quotes around a line that contains a colon.",
         )
     if isinstance(line, str) and not line.strip():
-        raise make_validation_error("This is empty.", "Fill it in.")
+        raise make_validation_error("This line is empty.", "Write what the caller says.")
     return line if isinstance(line, dict | ScriptLine) else {"text": line}
 
 
 _PlainLine = Annotated[NonBlankText, Field(title="Words")]
 _Line = Annotated[
-    ScriptLine, BeforeValidator(_as_line, json_schema_input_type=_PlainLine | ScriptLine)
+    ScriptLine, BeforeValidator(_parse_line, json_schema_input_type=_PlainLine | ScriptLine)
 ]
 
 
 class ScriptCaller(Caller, title="Script"):
-    """Says the same lines every time, one after each reply, and hangs up after the last reply."""
+    """The caller says the same lines in every call, and hangs up after the agent's last reply."""
 
     type: Literal["script"]
     lines: list[_Line] = Field(
-        min_length=1, title="Lines", description="One is said after each of the agent's replies."
+        min_length=1,
+        title="Lines",
+        description="What the caller says, in order. It says the next line after each agent reply.",
     )
 
     def planned_turn_count(self) -> int:
@@ -129,69 +152,74 @@ class ScriptCaller(Caller, title="Script"):
         )
 
     def party(self, context: PartyContext) -> Party:
-        return _Script(context, self.lines)
+        return _ScriptParty(context, self.lines)
 
 
 class ActionSequenceParty(CallerParty):
-    """Makes these moves, in order."""
+    """A caller that performs a fixed list of actions in order, and then hangs up."""
 
-    def __init__(self, seat: PartyContext, moves: list[CallerAction]) -> None:
-        super().__init__(seat)
-        self.actions = moves
-        self._drop(0)
+    def __init__(self, context: PartyContext, actions: list[CallerAction]) -> None:
+        super().__init__(context)
+        self.actions = actions
+        self._drop_actions(0)
 
     def resume(self, turns_taken: int) -> None:
-        self._drop(turns_taken)
+        self._drop_actions(turns_taken)
 
     def next_interjection(self) -> CallerAction | None:
         return self.actions[0] if self.actions and self.actions[0].is_interjection else None
 
     def finish_interjection(self, action: CallerAction, *, was_in_time: bool) -> None:
         if was_in_time or action.manner == "backchannel":
-            self._drop(1)
+            self._drop_actions(1)
         else:
             self.actions[0] = replace(action, manner="turn")
         if not was_in_time and self.context.plan.mode == "voice":
             self.context.log.note(
-                f'The agent was done before the caller could cut in with "{action.text}".'
+                f"The agent finished speaking before the caller could interrupt "
+                f'with "{action.text}".'
             )
 
     async def take_turn(self, line: Line) -> None:
-        move = self.actions[0]
-        self._drop(1)
-        await self.perform_action(line, move)
+        action = self.actions[0]
+        self._drop_actions(1)
+        await self.perform_action(line, action)
 
-    def _drop(self, count: int) -> None:
+    def _drop_actions(self, count: int) -> None:
+        """Remove the next `count` actions, and arrange to hang up if no actions are left."""
         del self.actions[:count]
         self.hang_up_message = (
             None if self.actions else "The caller hung up at the end of the script."
         )
 
 
-class _Script(ActionSequenceParty):
-    def __init__(self, seat: PartyContext, lines: list[ScriptLine]) -> None:
-        super().__init__(seat, [CallerAction() for _ in lines])
+class _ScriptParty(ActionSequenceParty):
+    """Plays a scripted caller in one call."""
+
+    def __init__(self, context: PartyContext, lines: list[ScriptLine]) -> None:
+        super().__init__(context, [CallerAction() for _ in lines])
         self._lines = lines
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        unsaid = sum(move.manner != "backchannel" for move in self.actions)
+        unsaid = sum(action.manner != "backchannel" for action in self.actions)
         return unsaid or int(ending.by == "agent" and self._lacks_last_answer())
 
     def _lacks_last_answer(self) -> bool:
-        """Whether the agent hung up in the middle of the last line, or in place of an answer."""
-        record, plan = CallRecord(self.context.log.events), self.context.plan
-        asked = [turn for turn in record.turns_by("caller") if turn.manner != "backchannel"]
-        # Hanging up does answer a goodbye, or a line that the scenario expects it to answer so.
-        if not asked or phrases.CLOSING.search(asked[-1].intended):
+        """Return whether the agent hung up during the last line, or instead of answering it."""
+        record = CallRecord(self.context.log.events)
+        plan = self.context.plan
+        turns = [turn for turn in record.turns_by("caller") if turn.manner != "backchannel"]
+        # A hang-up counts as an answer if the line was a goodbye, or if a metric expects a hang-up.
+        if not turns or phrases.CLOSING.search(turns[-1].intended):
             return False
-        if asked[-1].played is not None:
+        if turns[-1].played is not None:
             return True
-        is_answered = record.was_answered(asked[-1])
+        is_answered = record.was_answered(turns[-1])
         return not is_answered and not any(metric.expects_hang_up() for metric in plan.metrics)
 
     async def prepare(self) -> None:
-        spoken = self.context.plan.mode == "voice"
+        is_voice_call = self.context.plan.mode == "voice"
         self.actions = [
-            await self.presynthesize(await line.to_action(with_sound=spoken))
+            await self.presynthesize(await line.to_action(with_audio=is_voice_call))
             for line in self._lines
         ]

@@ -1,4 +1,4 @@
-"""A caller played by a language model, from a goal, a persona and private facts."""
+"""The settings of a simulated caller, which a language model plays."""
 
 from typing import Any, Literal
 
@@ -13,14 +13,14 @@ from voicelab_gui.config.models.variables import format_cell_value
 
 
 class SimulatedCaller(Caller, title="Simulated"):
-    """A language model plays the caller, and hangs up when it has what it called for."""
+    """A language model plays the caller. It works towards a goal, and hangs up when it is done."""
 
     TAKES_PERSONA = True
 
     type: Literal["simulated"]
     goal: NonBlankText = Field(
         title="Goal",
-        description="What the caller wants from the call.",
+        description='What the caller wants from the call, such as "Move my delivery to Friday."',
         json_schema_extra=LONG_TEXT,
     )
     persona: PersonaOrFile | None = Field(
@@ -29,43 +29,49 @@ class SimulatedCaller(Caller, title="Simulated"):
     context: dict[str, Any] = Field(
         {},
         title="Private context",
-        description="Facts that the caller knows. The agent has to ask for them.",
+        description="Facts that only the caller knows, such as an order number. "
+        "The agent has to ask for them.",
     )
     may_invent: bool = Field(
         False,
         title="May make up facts",
-        description="Otherwise a number, code or address that it was not given breaks its brief.",
+        description="Let the caller invent numbers, codes and email addresses. If this is off, "
+        "a caller that keeps giving any that it was not told makes the call invalid.",
         json_schema_extra=ADVANCED,
     )
     opening_line: str = Field(
         "",
         title="Opening line",
-        description="The caller's first words, said exactly.",
+        description="The caller's exact first words. Leave empty to let the model choose.",
         json_schema_extra=ADVANCED,
     )
     brief_from: str = Field(
         "",
-        title="Write a brief from",
-        description="Put to the caller's model before each call. Its answer is added to the goal.",
+        title="Prompt for extra instructions",
+        description="This prompt is sent to the caller's model before each call, "
+        "and the model's answer is added to the caller's goal.",
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
     human_turns: list[int] = Field(
         [],
-        title="Turns for a person",
-        description="The caller's turns, counted from 1, that you take when it runs in the window.",
+        title="Turns that you take",
+        description="The numbers of the caller's turns, counted from 1, that you speak or type "
+        "yourself. This applies only when the call runs in the window.",
         json_schema_extra=ADVANCED,
     )
     memory_turns: int | None = Field(
         None,
         ge=1,
         title="Memory (turns)",
-        description="The caller remembers only this many of the latest turns.",
+        description="The caller remembers only this many of the latest turns. "
+        "Leave empty to let it remember the whole call.",
         json_schema_extra=ADVANCED,
     )
     use_agent_model: bool = Field(
         False,
         title="Use the agent's model",
-        description="Play the caller on the model under test, not the suite's caller model.",
+        description="Play the caller with the agent's language model, instead of the suite's "
+        "caller model.",
         json_schema_extra=ADVANCED,
     )
 
@@ -73,9 +79,10 @@ class SimulatedCaller(Caller, title="Simulated"):
         return self.goal
 
     def get_takeover_notes(self) -> str:
-        who = [f"You are {self.persona.name}. {self.persona.description}"] if self.persona else []
+        persona = self.persona
+        intro = [f"You are {persona.name}. {persona.description}"] if persona else []
         facts = (f"•  {key}: {format_cell_value(value)}" for key, value in self.context.items())
-        return "\n".join([*who, self.goal, *facts])
+        return "\n".join([*intro, self.goal, *facts])
 
     def get_persona(self) -> Persona | None:
         return self.persona
@@ -84,8 +91,18 @@ class SimulatedCaller(Caller, title="Simulated"):
         return (agent.language_model() if self.use_agent_model else None) or models.caller
 
     def party(self, context: PartyContext) -> Party:
-        from voicelab_gui.callers.simulated_party import (
-            SimulatedCallerParty,  # Validating has no need of it.
-        )
+        # This import is slow, and loading or validating a project does not need it.
+        from voicelab_gui.callers.simulated_party import CallerInstructions, SimulatedCallerParty
 
-        return SimulatedCallerParty(context, self)
+        instructions = CallerInstructions(
+            goal=self.goal,
+            persona=self.persona,
+            context=self.context,
+            may_invent=self.may_invent,
+            opening_line=self.opening_line,
+            brief_from=self.brief_from,
+            human_turns=self.human_turns,
+            memory_turns=self.memory_turns,
+        )
+        model = self.language_model(context.plan.models, context.plan.agent)
+        return SimulatedCallerParty(context, instructions, model)

@@ -1,4 +1,4 @@
-"""A turn that a model is still writing, passed on to be spoken a checked sentence at a time."""
+"""Lets a simulated caller start speaking while its model is still writing the turn."""
 
 import asyncio
 import re
@@ -6,66 +6,80 @@ from collections.abc import AsyncIterator, Callable
 
 from voicelab_gui.callers import reply_validation
 
-# Not after a title or an initial.
+# A full stop after a title ("Dr.") or an initial does not end a sentence.
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?…])(?<!\b[A-Z][a-z]\.)(?<!\b[A-Za-z]\.) ")
-# These open a quotation, a direction, a marker or reasoning, which only the whole turn explains.
-_OPENS_A_MARK = re.compile(r'["*(<\[]')
-_FEWEST_WORDS = 4
-_SECONDS_TO_SAY_A_WORD = 0.3
-_WORDS_IN_A_SENTENCE = 12
+# These characters can open a quotation, stage direction, marker or reasoning tag. A turn that has
+# any of them can be parsed only when it is complete.
+_MARKUP_START = re.compile(r'["*(<\[]')
+_MIN_WORDS = 4
+_SECONDS_PER_SPOKEN_WORD = 0.3
+_WORDS_PER_SENTENCE = 12
 
 
 class StreamingReply:
-    """Which words are passed on depends on the text alone, so a seed repeats them."""
+    """Collects a caller's turn from a model's stream, and releases it one sentence at a time.
+
+    A sentence is released only if `is_in_role` accepts the turn so far. Which words are released
+    depends on the text and not on timing, so the same seed gives the same words.
+    """
 
     def __init__(self, is_in_role: Callable[[str], bool], now: Callable[[], float]) -> None:
         self._is_in_role = is_in_role
         self._now = now
         self._written = ""
-        self._began_at = 0.0
+        self._started_at = 0.0
         self._pieces: asyncio.Queue[str] = asyncio.Queue()
         self.committed_text = ""
-        """These words will be said, whatever follows."""
+        """The text released so far, which will be spoken whatever the model writes next."""
         self.ready_to_speak = asyncio.Event()
-        """Set once the rest should be written in time. A gap would hand the agent the turn."""
+        """An event that is set once the model is far enough ahead for speech to start.
+
+        Starting sooner could leave a gap, which the agent would take for the end of the turn.
+        """
 
     def restart(self) -> None:
+        """Discard the text written so far, before the model tries the turn again."""
         self._written = ""
 
     def add(self, written: str) -> None:
+        """Add the next piece of the model's output, and release any sentences that it completes."""
         if not self._written:
-            self._began_at = self._now()
+            self._started_at = self._now()
         self._written += written
-        if _OPENS_A_MARK.search(self._written):
+        if _MARKUP_START.search(self._written):
             return
         text, _ = reply_validation.parse_caller_reply(self._written)
-        whole = " ".join(_BETWEEN_SENTENCES.split(text)[:-1])
-        count = len(whole.split())
+        sentences = " ".join(_BETWEEN_SENTENCES.split(text)[:-1])
+        word_count = len(sentences.split())
         if (
-            count < _FEWEST_WORDS
-            or whole == self.committed_text
-            or reply_validation.has_only_farewell_words(whole)
+            word_count < _MIN_WORDS
+            or sentences == self.committed_text
+            or reply_validation.has_only_farewell_words(sentences)
         ):
             return
-        if self._is_in_role(whole):
-            self._pass_on(whole, " ")
-            seconds_to_write_a_word = (self._now() - self._began_at) / count
-            if count * _SECONDS_TO_SAY_A_WORD >= _WORDS_IN_A_SENTENCE * seconds_to_write_a_word:
+        if self._is_in_role(sentences):
+            self._release(sentences, " ")
+            seconds_per_written_word = (self._now() - self._started_at) / word_count
+            if (
+                word_count * _SECONDS_PER_SPOKEN_WORD
+                >= _WORDS_PER_SENTENCE * seconds_per_written_word
+            ):
                 self.ready_to_speak.set()
 
     def finish(self, text: str) -> None:
+        """End the stream. If part of the turn was released, release the remainder of `text` too."""
         if self.committed_text:
-            self._pass_on(text, "")
+            self._release(text, "")
         self._pieces.put_nowait("")
         self.ready_to_speak.set()
 
     async def pieces(self) -> AsyncIterator[str]:
+        """Yield each piece of text as it is released, until the turn is finished."""
         while piece := await self._pieces.get():
             yield piece
 
-    def _pass_on(self, text: str, ending: str) -> None:
-        if text.startswith(self.committed_text) and (
-            new := text[len(self.committed_text) :].lstrip()
-        ):
-            self._pieces.put_nowait(new + ending)
+    def _release(self, text: str, suffix: str) -> None:
+        new_text = text[len(self.committed_text) :].lstrip()
+        if new_text and text.startswith(self.committed_text):
+            self._pieces.put_nowait(new_text + suffix)
             self.committed_text = text

@@ -1,4 +1,4 @@
-"""An embedded caller speaks while it still writes. Nothing unchecked may get out that way."""
+"""An embedded caller speaks while its model is still writing, but only checked sentences."""
 
 import asyncio
 
@@ -10,19 +10,19 @@ from voicelab_gui.callers.streaming_reply import StreamingReply
 FIRST = "My parcel came broken on Monday."
 
 
-def draft_of(text, seconds_a_word=0.01):
+def stream_of(text, seconds_per_word=0.01):
     now = 0
-    draft = StreamingReply(
+    stream = StreamingReply(
         lambda words: not find_role_violation(words, answers_phone=False), lambda: now
     )
     for number, word in enumerate(text.split(" ")):
-        now = number * seconds_a_word
-        draft.add(f" {word}")
-    return draft
+        now = number * seconds_per_word
+        stream.add(f" {word}")
+    return stream
 
 
 @pytest.mark.parametrize(
-    ("written", "passed"),
+    ("written", "released"),
     [
         (f"Customer: {FIRST} I would", FIRST),
         (f"{FIRST} How can I help you? I", FIRST),
@@ -33,19 +33,19 @@ def draft_of(text, seconds_a_word=0.01):
         ("I am here to see Dr. Lee about", ""),
     ],
 )
-def test_only_whole_sentences_that_keep_to_the_part_are_passed_on(written, passed):
-    assert draft_of(written).committed_text == passed
+def test_only_whole_sentences_that_stay_in_role_are_released(written, released):
+    assert stream_of(written).committed_text == released
 
 
 def test_the_pieces_add_up_to_the_turn():
     async def pieces():
-        return [piece async for piece in draft.pieces()]
+        return [piece async for piece in stream.pieces()]
 
-    draft = draft_of(text := f"{FIRST} It was a vase. Send another.")
-    draft.finish(text)
+    stream = stream_of(text := f"{FIRST} It was a vase. Send another.")
+    stream.finish(text)
     assert asyncio.run(pieces()) == [f"{FIRST} ", "It was a vase. ", "Send another."]
 
 
-def test_a_slow_writer_does_not_begin_what_it_could_not_keep_up():
-    assert draft_of(f"{FIRST} I").ready_to_speak.is_set()
-    assert not draft_of(f"{FIRST} I", seconds_a_word=1).ready_to_speak.is_set()
+def test_speech_does_not_start_if_the_model_is_too_slow_to_keep_up():
+    assert stream_of(f"{FIRST} I").ready_to_speak.is_set()
+    assert not stream_of(f"{FIRST} I", seconds_per_word=1).ready_to_speak.is_set()
