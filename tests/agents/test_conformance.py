@@ -1,4 +1,4 @@
-"""Every connector, through the same cases. One connector's calls are held side by side."""
+"""Runs every connector through the same cases. A connector's calls are made concurrently."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ STAND_INS = [
 ]
 TOOLS = [{"name": "look_up", "mock": {"returns": "ok"}}, {"name": "end_call", "ends_call": True}]
 TWICE = {"caller": script(LINE, LINE)}
-CUTS_IN = {"caller": script(LINE, LINE | {"manner": "interruption", "after_s": 1})}
+INTERRUPTS = {"caller": script(LINE, LINE | {"manner": "interruption", "after_s": 1})}
 CASES = {
     "talk": (Manner(greets=True), {"first_speaker": "agent", **TWICE}),
     "tool": (Manner(uses_tool=True), {"metrics": [LOOKS_UP]}),
@@ -39,14 +39,14 @@ CASES = {
     "wrong_rate": (Manner(wrong_rate=True), {}),
 }
 DELAYS = (0.2, 0.7, 0.45)
-# Held apart from the rest, since both ends of a dozen WebRTC calls can put one loop behind.
+# These run separately, because both ends of a dozen WebRTC calls can make one loop fall behind.
 TIMED_CASES = {
     "timing": (Manner(delays=DELAYS), {"caller": script(*[LINE] * len(DELAYS))}),
-    "interruption": (Manner(answers=(5, 0.4)), CUTS_IN),
+    "interruption": (Manner(answers=(5, 0.4)), INTERRUPTS),
 }
 
 
-async def hold_all(project, kind, cases):
+async def run_cases(project, kind, cases):
     async def stop_once_heard(stand_in, run):
         await stand_in.has_heard.wait()
         run.stop()
@@ -61,7 +61,7 @@ async def hold_all(project, kind, cases):
             if name == "cancel":
                 stand_in.start(stop_once_heard(stand_in, runs[name]))
         calls = await asyncio.gather(*map(held, runs.values()))
-        await asyncio.sleep(0.3)  # For the last of the goodbyes to arrive.
+        await asyncio.sleep(0.3)  # Let the last hang-up messages arrive.
         return {
             name: call | {"stand_in": stand_in, "left_open": set(stand_in.open_things)}
             for (name, stand_in), call in zip(stand_ins.items(), calls, strict=True)
@@ -81,11 +81,11 @@ def calls(kind, tmp_path_factory):
         found = {}
         for group in (CASES, TIMED_CASES):
             cases = {name: case for name, case in group.items() if name not in kind.LACKS}
-            found |= asyncio.run(hold_all(project, kind, cases))
+            found |= asyncio.run(run_cases(project, kind, cases))
     return found
 
 
-def need(kind, case):
+def skip_unless_supported(kind, case):
     if case in kind.LACKS:
         pytest.skip("this cannot arise in that protocol")
 
@@ -93,14 +93,14 @@ def need(kind, case):
 def test_every_connector_has_a_stand_in():
     async def types():
         stand_ins = [kind() for kind in STAND_INS]
-        for each in stand_ins:
-            each.url = each.ws = ""
-        return {each.settings()["type"] for each in stand_ins}
+        for stand_in in stand_ins:
+            stand_in.url = stand_in.ws = ""
+        return {stand_in.settings()["type"] for stand_in in stand_ins}
 
     assert asyncio.run(types()) == set(list_kind_names("agent")) - {"model", "python"}
 
 
-def test_a_greeting_several_turns_and_the_caller_hangs_up(calls, kind):
+def test_a_call_has_a_greeting_several_turns_and_a_hang_up(calls, kind):
     call = calls["talk"]
     assert (call["outcome"], call["ended"]["by"]) == ("pass", "caller"), call["reason"]
     assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
@@ -110,10 +110,10 @@ def test_a_greeting_several_turns_and_the_caller_hangs_up(calls, kind):
 
 
 def test_an_interruption_drops_what_was_not_yet_heard(calls, kind):
-    need(kind, "interruption")
+    skip_unless_supported(kind, "interruption")
     call = calls["interruption"]
-    _, long, cutting_in, *_ = call["turns"]
-    assert (call["outcome"], cutting_in["manner"]) == ("pass", "interruption"), call["reason"]
+    _, long, interruption, *_ = call["turns"]
+    assert (call["outcome"], interruption["manner"]) == ("pass", "interruption"), call["reason"]
     assert long["end"] - long["start"] < 3
     if kind.GIVES_WORDS and not hasattr(kind, "frames"):
         assert long["text"].startswith("one") and long["intended"].startswith(WORDS)
@@ -127,7 +127,7 @@ def test_a_tool_call_is_checked_where_it_is_visible(calls, kind):
         assert call["stand_in"].tool_result.result() == "ok"
 
 
-def test_an_agent_that_hangs_up_is_heard_out_and_judged(calls, kind):
+def test_an_agent_that_hangs_up_is_heard_to_the_end_and_scored(calls, kind):
     call = calls["hang_up"]
     assert (call["ended"]["by"], len(call["turns"])) == ("agent", 2)
     assert {score["status"] for score in call["metrics"].values()} == {"pass"}
@@ -141,8 +141,8 @@ def test_an_agent_that_never_speaks_fails(calls):
 
 
 @pytest.mark.parametrize("fault", [*list(CASES)[6:]])
-def test_each_fault_is_an_error_by_name_and_keeps_the_call_so_far(calls, kind, fault):
-    need(kind, fault)
+def test_each_connection_failure_is_an_error_with_its_cause_and_keeps_the_turns(calls, kind, fault):
+    skip_unless_supported(kind, fault)
     call, cause = calls[fault], fault.replace("wrong", "sample")
     assert (call["outcome"], call["ended"]["cause"]) == ("error", cause), call["reason"]
     if CASES[fault][0].then:
@@ -150,7 +150,7 @@ def test_each_fault_is_an_error_by_name_and_keeps_the_call_so_far(calls, kind, f
 
 
 def test_an_unknown_event_is_logged_once(calls, kind):
-    need(kind, "unknown_event")
+    skip_unless_supported(kind, "unknown_event")
     names = [event.name for event in calls["talk"]["events"] if event.kind == "passed_over"]
     assert names.count("novelty") == 1
 
@@ -158,15 +158,15 @@ def test_an_unknown_event_is_logged_once(calls, kind):
 def test_nothing_is_left_open_not_even_on_cancel_and_no_secret_is_kept(calls):
     assert calls["cancel"]["ended"]["reason"] == "cancelled"
     assert {name: call["left_open"] for name, call in calls.items() if call["left_open"]} == {}
-    assert [each for call in calls.values() for each in call["stand_in"].mistakes] == []
+    assert [mistake for call in calls.values() for mistake in call["stand_in"].mistakes] == []
     stored = json.dumps([event.model_dump() for call in calls.values() for event in call["events"]])
     assert KEY not in stored and "secret" not in stored
 
 
 def test_latency_is_within_the_bound(calls, kind):
-    need(kind, "timing")
+    skip_unless_supported(kind, "timing")
     call = calls["timing"]
-    true = [1000 * seconds for seconds in call["stand_in"].true_delays]
+    true_delays_ms = [1000 * seconds for seconds in call["stand_in"].true_delays]
     bound = kind.ERROR_MS + call["timing"]["tester_late_ms"]
-    assert call["latencies_ms"] == pytest.approx(true, abs=bound)
-    assert len(true) == len(DELAYS)
+    assert call["latencies_ms"] == pytest.approx(true_delays_ms, abs=bound)
+    assert len(true_delays_ms) == len(DELAYS)

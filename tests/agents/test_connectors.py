@@ -1,4 +1,4 @@
-"""An agent at the caller's end, and what only some connectors do."""
+"""Tests an agent that plays the caller, and behaviour that only some connectors have."""
 
 import asyncio
 import sys
@@ -25,38 +25,42 @@ def _stand_ins(project, monkeypatch):
     set_up(project, monkeypatch)
 
 
-def between(project, callers_kind, agents_kind, uses_tool=False, **caller):
-    async def hold():
-        ours = callers_kind(Manner(uses_tool=uses_tool, delays=(0.8,)))
-        theirs = agents_kind(Manner(greets=True, delays=(0.8,)))
-        async with ours.serving(), theirs.serving():
-            agent = {"name": "other", "end_of_turn_s": 0.5, **ours.settings()}
+def call_between(project, caller_kind, agent_kind, uses_tool=False, **caller):
+    async def run_call():
+        calling = caller_kind(Manner(uses_tool=uses_tool, delays=(0.8,)))
+        tested = agent_kind(Manner(greets=True, delays=(0.8,)))
+        async with calling.serving(), tested.serving():
+            agent = {"name": "other", "end_of_turn_s": 0.5, **calling.settings()}
             fields = {"caller": {"type": "agent", "agent": agent, **caller}, "max_turns": 5}
-            run = run_for(project, theirs.settings(), first_speaker="agent", **fields)
+            run = run_for(project, tested.settings(), first_speaker="agent", **fields)
             call = await held(run)
-            assert not ours.mistakes + theirs.mistakes
+            assert not calling.mistakes + tested.mistakes
             assert call["outcome"] == "pass", call["reason"]
-            return call, ours, theirs
+            return call, calling, tested
 
-    return asyncio.run(hold())
+    return asyncio.run(run_call())
 
 
 def test_a_speech_model_plays_the_persona_and_its_tools_are_not_the_agents(project):
     persona = {"name": "Dana", "mood": "cross"}
-    call, ours, _ = between(
+    call, calling, _ = call_between(
         project, hosted.Realtime, plain.Twilio, True, goal="Get a refund.", persona=persona
     )
     assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
     assert (call["outcome"], said(call, "caller"), call["tool_calls"]) == ("pass", [WORDS] * 2, [])
-    session = ours.received[0]["session"]
+    session = calling.received[0]["session"]
     assert all(words in session["instructions"] for words in ("Dana", "cross", "refund", "hang_up"))
     assert [tool["name"] for tool in session["tools"]] == ["hang_up"]
 
 
 def test_two_deployed_agents_meet_in_one_room_and_are_recorded(project):
-    call, ours, theirs = between(project, rooms.Daily, rooms.Daily, same_room=True)
+    call, calling, tested = call_between(project, rooms.Daily, rooms.Daily, same_room=True)
     assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
-    assert (call["outcome"], ours.room is theirs.room, ours.open_things) == ("pass", True, set())
+    assert (call["outcome"], calling.room is tested.room, calling.open_things) == (
+        "pass",
+        True,
+        set(),
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,21 +68,25 @@ def test_two_deployed_agents_meet_in_one_room_and_are_recorded(project):
     [
         (Manner(), "max_turns", "5 turns"),
         (Manner(is_mute=True), "broke_brief", "plays the caller was silent"),
-        (Manner(at_the_door=429), "fault", "At the caller's end"),
+        (
+            Manner(at_the_door=429),
+            "fault",
+            'The agent that plays the caller, "other", had an error',
+        ),
     ],
 )
 def test_a_quick_a_mute_and_a_refused_caller_each_end_the_call(project, manner, reason, words):
-    async def hold():
-        ours, theirs = plain.RawSocket(manner), plain.RawSocket(Manner(greets=True))
-        async with ours.serving(), theirs.serving():
-            caller = {"type": "agent", "agent": {"name": "other", **ours.settings()}}
+    async def run_call():
+        calling, tested = plain.RawSocket(manner), plain.RawSocket(Manner(greets=True))
+        async with calling.serving(), tested.serving():
+            caller = {"type": "agent", "agent": {"name": "other", **calling.settings()}}
             limits = {"max_turns": 5, "reply_timeout_s": 2, "time_limit_s": 20}
-            agent = theirs.settings() | {"end_of_turn_s": 0.5}
+            agent = tested.settings() | {"end_of_turn_s": 0.5}
             return await held(
                 run_for(project, agent, caller=caller, first_speaker="agent", **limits)
             )
 
-    ended = asyncio.run(hold())["ended"]
+    ended = asyncio.run(run_call())["ended"]
     assert (ended["reason"], words in ended["message"]) == (reason, True), ended
 
 
@@ -96,12 +104,12 @@ def test_two_agents_talk_as_text(project, server):
     assert said(call) == ["Hello, is it you", "hello", "Hello, is it hello", "hello"]
 
 
-def one(project, stand_in, **fields):
-    async def hold():
+def call_stand_in(project, stand_in, **fields):
+    async def run_call():
         async with stand_in().serving() as server:
             return await held(run_for(project, server.settings(), **fields)), server
 
-    return asyncio.run(hold())
+    return asyncio.run(run_call())
 
 
 @pytest.mark.parametrize("shown", [{}, {"function_name": "look_up"}])
@@ -110,7 +118,7 @@ def test_a_bot_that_hides_a_tools_name_or_arguments_is_not_failed_for_it(project
         async def unknown(self):
             await self.rtvi("llm-function-call-in-progress", tool_call_id="1", **shown)
 
-    call, _ = one(project, Shy, metrics=[LOOKS_UP, TALKS])
+    call, _ = call_stand_in(project, Shy, metrics=[LOOKS_UP, TALKS])
     score = call["metrics"]["tool"]
     assert (score["status"], "function_call_report_level" in score["reason"]) == (
         "error",
@@ -121,13 +129,14 @@ def test_a_bot_that_hides_a_tools_name_or_arguments_is_not_failed_for_it(project
 def test_what_an_agent_says_it_heard_is_scored_and_keys_go_out_as_events(project):
     metrics = [{"name": "wer", "type": "word_error_rate"}]
     caller = script(LINE | {"text": "Hello Dana"}, {"keys": "1"})
-    call, bot = one(project, pipecat.PipecatSocket, caller=caller, metrics=metrics)
+    call, bot = call_stand_in(project, pipecat.PipecatSocket, caller=caller, metrics=metrics)
     assert call["metrics"]["wer"]["value"] == 50
-    assert [each["data"] for each in bot.received if each["type"] == "dtmf"] == [{"buttons": ["1"]}]
+    key_events = [message["data"] for message in bot.received if message["type"] == "dtmf"]
+    assert key_events == [{"buttons": ["1"]}]
 
 
 def test_a_room_that_is_still_being_made_at_a_cancel_is_deleted(project):
-    async def hold():
+    async def run_call():
         async with rooms.Daily().serving() as server:
             run = run_for(project, server.settings())
             calling = asyncio.create_task(held(run))
@@ -136,11 +145,11 @@ def test_a_room_that_is_still_being_made_at_a_cancel_is_deleted(project):
             run.stop()
             assert ((await calling)["ended"]["reason"], server.open_things) == ("cancelled", set())
 
-    asyncio.run(hold())
+    asyncio.run(run_call())
 
 
-def test_a_stop_while_tidying_up_still_deletes_the_room(project, monkeypatch):
-    async def hold():
+def test_a_stop_during_clean_up_still_deletes_the_room(project, monkeypatch):
+    async def run_call():
         async with rooms.Daily().serving() as server:
             run, leave = run_for(project, server.settings()), rooms.CallClient.leave
             monkeypatch.setattr(
@@ -149,10 +158,10 @@ def test_a_stop_while_tidying_up_still_deletes_the_room(project, monkeypatch):
             await held(run)
             assert server.open_things == set()
 
-    asyncio.run(hold())
+    asyncio.run(run_call())
 
 
-def test_a_fault_that_vapi_tells_of_afterwards_is_no_hang_up(project):
+def test_an_error_that_vapi_reports_after_the_call_is_not_a_hang_up(project):
     class Broken(hosted.Vapi):
         async def unknown(self):
             await self.hang_up()
@@ -162,7 +171,7 @@ def test_a_fault_that_vapi_tells_of_afterwards_is_no_hang_up(project):
                 {"status": "ended", "endedReason": "pipeline-error-llm-failed"}
             )
 
-    call, _ = one(project, Broken)
+    call, _ = call_stand_in(project, Broken)
     assert (call["outcome"], "llm-failed" in call["reason"]) == ("error", True)
 
 
@@ -172,7 +181,7 @@ def test_a_missing_extra_names_its_command_before_any_call(project, monkeypatch)
         asyncio.run(run_for(project, {"type": "pipecat"}).execute())
 
 
-def test_f15_a_stream_in_odd_chunks_is_resampled_as_one_piece_would_be():
+def test_a_stream_in_odd_chunks_is_resampled_as_one_piece_would_be():
     content, codec = pcm(tone(2, rate=24_000)), PcmCodec(24_000)
     pieces = np.concatenate([codec.decode(content[at : at + 634]) for at in range(0, 96_000, 634)])
     assert pieces == pytest.approx(PcmCodec(24_000).decode(content), abs=0.001)
@@ -200,5 +209,5 @@ def test_a_model_that_runs_with_no_visible_cause_may_have_had_a_hidden_tool(proj
             for _ in range(runs):
                 await self.rtvi("bot-llm-started")
 
-    call, _ = one(project, Busy, metrics=[LOOKS_UP | {"tool": "refund", "never": True}])
+    call, _ = call_stand_in(project, Busy, metrics=[LOOKS_UP | {"tool": "refund", "never": True}])
     assert call["metrics"]["tool"]["status"] == status

@@ -15,7 +15,10 @@ from voicelab_gui.config.models.placeholders import fill_placeholders, fill_url_
 
 @pytest.fixture
 def call(project):
-    """`answer(request, body)` is the server. Gives the call, and the requests' bodies."""
+    """Return a function that calls a server whose handler is `answer(request, body)`.
+
+    The function returns the call's summary and the request bodies that the server received.
+    """
 
     def make(answer, agent=None, lines=("Hello",), **fields):
         class Server(StandIn):
@@ -30,19 +33,19 @@ def call(project):
                 reply = await reply if asyncio.iscoroutine(reply) else reply
                 return reply if isinstance(reply, web.Response) else web.json_response(reply)
 
-        async def hold():
+        async def run_call():
             async with Server().serving() as server:
                 settings = json.loads(json.dumps(agent or {}).replace("SERVER", server.url))
                 settings = {"type": "http", "url": server.url, **settings}
                 more = {"caller": script(*lines), "metrics": [contains("hello")], **fields}
                 return await held(run_for(project, settings, "text", **more)), server.received
 
-        return asyncio.run(hold())
+        return asyncio.run(run_call())
 
     return make
 
 
-def typed(kind, text):
+def respond_with(kind, text):
     return lambda *_: web.Response(text=text, content_type=kind)
 
 
@@ -51,10 +54,13 @@ def typed(kind, text):
     [
         (lambda *_: {"a": [{"b": "hello you"}]}, "a[0].b"),
         (lambda *_: [{"text": "hello"}, {"image": "x"}, {"text": "you"}], "[].text"),
-        (typed("text/plain", "hello you"), "reply"),
-        (typed("application/x-ndjson", '{"t": "hello"}\n\n{"t": " you"}\n{"done": true}'), "t"),
+        (respond_with("text/plain", "hello you"), "reply"),
         (
-            typed(
+            respond_with("application/x-ndjson", '{"t": "hello"}\n\n{"t": " you"}\n{"done": true}'),
+            "t",
+        ),
+        (
+            respond_with(
                 "text/event-stream",
                 ': hi\r\n\r\ndata: {"t":\r\ndata: "hello"}\r\n\r\ndata:  you\r\n\r\n'
                 "data: [DONE]\r\n\r\n",
@@ -104,18 +110,18 @@ def test_a_wrong_path_is_an_error_that_shows_the_answer_and_a_redirect_is_not_fo
 
 
 def test_an_agents_own_words_are_neither_json_nor_a_refused_key(call):
-    assert call(typed("text/plain", "[laughs] hello"))[0]["outcome"] == "pass"
+    assert call(respond_with("text/plain", "[laughs] hello"))[0]["outcome"] == "pass"
     echo = "Unauthorized caller, token eyJhbGciOiJIUzI1NiJ9.e30.abc"
     result, _ = call(lambda *_: web.Response(status=500, text=echo))
     assert (result["ended"]["cause"], "eyJ" in result["reason"]) == ("rejected", False)
 
 
-def test_a_report_that_never_comes_earns_no_pass(call):
+def test_a_missing_report_is_an_error_and_not_a_pass(call):
     never = LOOKS_UP | {"never": True}
     result, _ = call(
         lambda *_: {"reply": "hello"}, {"body": {"to": "{{report_url}}"}}, metrics=[never]
     )
-    assert (result["outcome"], "No report came" in result["reason"]) == ("error", True)
+    assert (result["outcome"], "posted no report" in result["reason"]) == ("error", True)
 
 
 REPORT = {"tool_calls": [{"name": "look_up", "arguments": {"order": 7}}], "state": {"sent": 1}}
@@ -151,7 +157,7 @@ def test_hidden_tool_calls_can_be_reported(call, way, report, status):
     assert result["state"] == (report["state"] if isinstance(report, dict) else None)
 
 
-def test_f12_stages_that_an_agent_reports_stand_beside_the_measured_wait(call):
+def test_stage_times_that_an_agent_reports_are_shown_with_the_measured_latency(call):
     from aiohttp import request as ask
 
     async def answer(request, body):
@@ -170,7 +176,7 @@ def test_f12_stages_that_an_agent_reports_stand_beside_the_measured_wait(call):
         ({"headers": {"X-Api-Key": "abc"}}, "error", "Keys do not belong"),
         ({"body": {"a": "{{txet}}"}}, "error", "Nothing fills in {{txet}}"),
         ({"body": {"a": "{{context.id}}"}}, "error", "which this scenario does not give"),
-        ({"reply_path": "a..b"}, "error", "not a path"),
+        ({"reply_path": "a..b"}, "error", "not a valid JMESPath"),
     ],
 )
 def test_mistakes_are_found_before_the_run(project, agent, severity, words):
@@ -180,7 +186,7 @@ def test_mistakes_are_found_before_the_run(project, agent, severity, words):
     problems = json.loads(voicelab_here("validate", suite, "--json", cwd=project.folder).stdout)[
         "problems"
     ]
-    assert severity in [each["severity"] for each in problems if words in each["message"]]
+    assert severity in [problem["severity"] for problem in problems if words in problem["message"]]
 
 
 @given(st.text())
@@ -256,8 +262,8 @@ def test_a_hang_up_path_that_matched_nothing_cannot_show_who_hung_up(call, path)
 
 
 def events(*pieces):
-    lines = (each if isinstance(each, str) else f"data: {json.dumps(each)}" for each in pieces)
-    return typed("text/event-stream", "".join(f"{line}\n\n" for line in lines))
+    lines = (piece if isinstance(piece, str) else f"data: {json.dumps(piece)}" for piece in pieces)
+    return respond_with("text/event-stream", "".join(f"{line}\n\n" for line in lines))
 
 
 @pytest.mark.parametrize(
@@ -324,10 +330,10 @@ def test_streamed_tool_calls_are_put_together_and_kept_apart(call, pieces, days)
     result, _ = call(
         events(*pieces, {"t": "hello"}), {"reply_path": "t", "tool_calls_path": "calls"}
     )
-    assert [each["arguments"] for each in result["tool_calls"]] == [{"day": day} for day in days]
+    assert [tool["arguments"] for tool in result["tool_calls"]] == [{"day": day} for day in days]
 
 
-def test_the_time_out_holds_for_an_answer_that_trickles_in(call):
+def test_the_time_out_applies_to_a_response_that_trickles_in(call):
     async def trickle(request, body):
         response = web.StreamResponse(headers={"Content-Type": "application/json"})
         await response.prepare(request)

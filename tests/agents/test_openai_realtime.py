@@ -25,7 +25,7 @@ def words(text):
 
 @contextmanager
 def realtime(answer):
-    """Checks each message against OpenAI's own types, then sends what `answer(it)` gives."""
+    """Serve a fake Realtime API that validates each message and replies with `answer(message)`."""
     received = []
 
     def converse(socket):
@@ -61,7 +61,7 @@ def in_turn(*responses):
     return lambda message: left.pop(0) if message["type"] == "response.create" else []
 
 
-def test_text_and_a_tool_call_and_no_key_for_a_server_that_a_file_names(project, monkeypatch):
+def test_a_text_call_runs_a_tool_and_sends_no_key_to_a_custom_server(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-mine-0123456789")
     use = {"type": "function_call", "name": "t", "call_id": "1", "arguments": '{"a": 1}'}
     with realtime(in_turn([{"type": "unknown"}, done(use)], words("hello"))) as (address, received):
@@ -83,7 +83,7 @@ def test_text_and_a_tool_call_and_no_key_for_a_server_that_a_file_names(project,
         (["nonsense"], "not a Realtime event"),
     ],
 )
-def test_f11_a_refusal_is_an_error_with_the_servers_reason(project, events, reason):
+def test_a_refusal_is_an_error_with_the_servers_reason(project, events, reason):
     with realtime(in_turn(events)) as (address, _):
         call = project.call(agent(address))
     assert call["outcome"] == "error"

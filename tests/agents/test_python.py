@@ -32,7 +32,7 @@ def test_a_class_starts_afresh_for_each_call_and_can_import_its_neighbours(proje
     assert [said(call, "agent") for call in summary["calls"]] == [["count 5", "count 10"]] * 3
 
 
-def test_mocked_and_reported_tools_go_on_the_record(project):
+def test_mocked_and_reported_tool_calls_are_recorded(project):
     code = """
         async def reply(text, call):
             found = [await call.atool("find", name=name) for name in ("ANA", "Bo")]
@@ -71,7 +71,7 @@ def test_an_agent_that_breaks_is_an_error_that_says_where(project, code, cause):
     assert cause in call["reason"]
 
 
-def test_f17_a_silent_agent_fails_with_a_full_explanation(project):
+def test_a_silent_agent_fails_with_a_full_explanation(project):
     code = """
         import time
         def reply(text):
@@ -95,7 +95,7 @@ def test_an_agent_that_says_nothing_fails_whatever_the_metrics_say(project):
     assert "never said anything" in call["reason"]
 
 
-def test_f7_the_time_limit_ends_an_endless_reply_without_blaming_the_unseen(project):
+def test_the_time_limit_ends_an_endless_reply_with_an_error(project):
     code = """
         import time
         def reply(text):
@@ -127,7 +127,7 @@ def test_an_agent_that_stalls_in_mid_reply_does_not_pass(project):
 
 
 @pytest.mark.parametrize("last", [None, "..."])
-def test_a_last_line_with_no_answer_fails_a_latency_check(project, last):
+def test_a_last_line_with_no_answer_fails_a_latency_metric(project, last):
     agent = project.python_agent(f"def reply(text): return 'Hello' if text == 'a' else {last!r}")
     quick = {"name": "quick", "type": "latency", "max_ms": 9000}
     call = project.call(agent, caller=script("a", "b"), metrics=[quick])
@@ -165,7 +165,7 @@ def test_an_endless_loop_of_tool_calls_is_stopped_even_if_it_catches_errors(proj
 
 
 @pytest.mark.parametrize("error", ["asyncio.CancelledError", "GeneratorExit"])
-def test_an_exception_outside_the_usual_family_is_an_error_too(project, error):
+def test_a_base_exception_in_the_agent_is_an_error_too(project, error):
     agent = project.python_agent(f"import asyncio\ndef reply(text): raise {error}")
     call = project.call(agent, reply_timeout_s=5)
     assert (call["outcome"], error.removeprefix("asyncio.") in call["reason"]) == ("error", True)

@@ -16,7 +16,7 @@ QUICK = {"name": "quick", "type": "latency", "max_ms": 5000}
 
 @pytest.fixture
 def call(project, server, monkeypatch, patient_timing):
-    # Silero rightly hears no speech in a tone. This is the detector of a plain install.
+    # Silero finds no speech in a tone, so use the level detector that a minimal install has.
     monkeypatch.setattr(
         "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
     )
@@ -32,7 +32,7 @@ def call(project, server, monkeypatch, patient_timing):
     return make
 
 
-def test_a_scripted_call_is_held_and_timed_from_its_tracks(call, project):
+def test_a_scripted_call_is_made_and_timed_from_its_tracks(call, project):
     def answer(socket):
         socket.send(media(0.5))
         socket.send(json.dumps({"event": "mark", "mark": {"name": "done"}}))
@@ -53,7 +53,7 @@ def test_a_scripted_call_is_held_and_timed_from_its_tracks(call, project):
     assert [m["sequenceNumber"] for m in received[1:]] == [str(n) for n in range(1, len(received))]
 
 
-def test_an_agent_that_hangs_up_is_heard_out(call):
+def test_an_agent_that_hangs_up_is_heard_to_the_end(call):
     with phone_bot(lambda socket: (socket.send(media(1)), socket.close())) as (url, _):
         result = call(url, caller=script({"text": "Hello?", "audio": "line.wav"}))
     assert (result["outcome"], result["ended"]["by"], len(result["turns"])) == ("pass", "agent", 2)
@@ -66,7 +66,7 @@ def test_hanging_up_in_place_of_a_first_reply_fails(call):
     assert (result["outcome"], "without ever replying" in result["reason"]) == ("fail", True)
 
 
-def test_f7_endless_sound_is_ended_by_the_time_limit(call):
+def test_endless_audio_is_ended_by_the_time_limit(call):
     with phone_bot(lambda socket: socket.send(media(120))) as (url, _):
         result = call(url, time_limit_s=3)
     assert (result["ended"]["reason"], result["outcome"]) == ("time_limit", "error")
@@ -93,7 +93,7 @@ def test_an_agent_that_is_not_running_is_an_error(call):
     assert (result["outcome"], "Could not connect" in result["reason"]) == ("error", True)
 
 
-def test_it_cannot_be_called_as_text(project):
+def test_a_twilio_agent_cannot_take_a_text_call(project):
     suite = project.suite(
         {"name": "phone", "type": "twilio", "url": "ws://127.0.0.1"}, mode="voice"
     )

@@ -1,1 +1,1 @@
-"""Kinds of agent under test, one to a file."""
+"""The types of agent that can be tested, each with its settings and connector in one module."""

@@ -1,4 +1,4 @@
-"""An agent that joins a Daily room when its own server is asked."""
+"""The connector for an agent that the user's server sends to a Daily room."""
 
 from typing import Any, Literal
 
@@ -20,18 +20,26 @@ from voicelab_gui.config.models.remote_agent import (
 
 
 class DailyAgent(PlatformAgent, RtviSettings, title="Daily room"):
-    """Each call makes a room, asks your server to send the agent there, and deletes the room."""
+    """An agent that your server sends to a Daily room.
+
+    Voice Lab creates a room for each call, and deletes the room afterwards.
+    """
 
     DEFAULT_BASE_URL = DAILY_API_BASE
     SHOWS_TOOL_CALLS = True
     PLACEHOLDERS = ("room_url", "token")
 
     type: Literal["daily"]
-    start_url: HttpEndpointUrl = Field(title="Start at", description="The request is posted here.")
+    start_url: HttpEndpointUrl = Field(
+        title="Start address",
+        description="The URL on your server that starts the agent. "
+        "It receives a POST request at the start of each call.",
+    )
     body: dict[str, Any] = Field(
         {"room_url": "{{room_url}}", "token": "{{token}}"},
-        title="Request",
-        description="{{room_url}} and {{token}} let the agent in.",
+        title="Request body",
+        description="The JSON to send to your server. {{room_url}} and {{token}} are replaced with "
+        "the values that the agent needs to join the room.",
     )
     headers: Headers = Field({}, json_schema_extra=ADVANCED)
     api_key_env: KeyVariable = make_key_variable_field("DAILY_API_KEY")
@@ -43,18 +51,17 @@ class DailyAgent(PlatformAgent, RtviSettings, title="Daily room"):
         return [InstallExtra("daily", "daily", "daily-python")]
 
     def party(self, context: PartyContext) -> Party:
-        return _Guest(context, self)
+        return _DailyParty(context, self)
 
 
-class _Guest(DailyRoomParty[DailyAgent]):
+class _DailyParty(DailyRoomParty[DailyAgent]):
+    """Creates a Daily room for one call, and asks the user's server to send the agent to it."""
+
     async def join_and_start_bot(self) -> None:
         agent = self.agent
-        await self.create_and_join_room(
-            agent.base_url, next(iter(agent.provider_key_variables()), None)
-        )
-        url, body = (
-            fill_url_placeholders(agent.start_url, self.placeholder_values),
-            fill_placeholders(agent.body, self.placeholder_values),
-        )
+        key_variable = next(iter(agent.provider_key_variables()), None)
+        await self.create_and_join_room(agent.base_url, key_variable)
+        url = fill_url_placeholders(agent.start_url, self.placeholder_values)
+        body = fill_placeholders(agent.body, self.placeholder_values)
         async with self.http.request("POST", url, self.fill_headers(agent.headers), json=body):
             pass

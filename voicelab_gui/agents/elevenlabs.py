@@ -1,4 +1,4 @@
-"""An agent that is set up on ElevenLabs."""
+"""The connector for an agent that is hosted on ElevenLabs."""
 
 import base64
 from typing import TYPE_CHECKING, Any, Literal
@@ -22,25 +22,35 @@ if TYPE_CHECKING:
     from voicelab_gui.audio.codecs import PcmCodec, TelephoneCodec
     from voicelab_gui.audio.frames import Samples
 
-_PCM = {f"pcm_{rate}": rate for rate in (8000, 16_000, 22_050, 24_000, 44_100, 48_000)}
+_PCM_RATES = {f"pcm_{rate}": rate for rate in (8000, 16_000, 22_050, 24_000, 44_100, 48_000)}
 
 
 class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
-    """An ElevenLabs agent. Its client tools are answered from their mocks."""
+    """An agent that you have set up on ElevenLabs. Mocks answer its calls to client tools."""
 
     DEFAULT_BASE_URL = "https://api.elevenlabs.io"
     USES_MOCKS = True
 
     type: Literal["elevenlabs"]
-    agent_id: NonBlankText = Field(title="Agent ID", description="From its page at ElevenLabs.")
-    dynamic_variables: dict[str, Any] = Field(
-        {}, title="Dynamic variables", description="A value may be {{context.NAME}}."
+    agent_id: NonBlankText = Field(
+        title="Agent ID", description="The ID shown on the agent's page in ElevenLabs."
     )
-    public: bool = Field(False, title="Public", description="Such an agent needs no key.")
+    dynamic_variables: dict[str, Any] = Field(
+        {},
+        title="Dynamic variables",
+        description="Values for the agent's dynamic variables. "
+        "Write {{context.NAME}} to use a value from the scenario's agent context.",
+    )
+    public: bool = Field(
+        False,
+        title="Public agent",
+        description="Turn this on if the agent is public, so no API key is needed.",
+    )
     overrides: dict[str, Any] = Field(
         {},
         title="Overrides",
-        description="Sent as conversation_config_override.",
+        description="JSON that overrides the agent's settings in each call. "
+        "It is sent to ElevenLabs as conversation_config_override.",
         json_schema_extra=ADVANCED,
     )
     tools: list[ToolOrFile] = Agent.model_fields["tools"]  # type: ignore[assignment]
@@ -53,25 +63,32 @@ class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
         return None if self.report_from or self.posts_reports else offered
 
     def tool_visibility_advice(self) -> str:
-        return 'Give the scenario each client tool. For a server tool, set "report_from".'
+        return (
+            "Add each of the agent's client tools to the scenario. "
+            'For a server tool, set the agent\'s "report_from".'
+        )
 
     def party(self, context: PartyContext) -> Party:
-        return _Conversation(context, self)
+        return _ElevenLabsParty(context, self)
 
 
-class _Conversation(WebSocketParty[ElevenLabsAgent]):
+class _ElevenLabsParty(WebSocketParty[ElevenLabsAgent]):
+    """Runs one conversation with an ElevenLabs agent."""
+
     MESSAGE_DESCRIPTION = "an ElevenLabs event"
     _codecs: "tuple[PcmCodec | TelephoneCodec, ...]" = ()
-    """For our sound, and for its own."""
-    _interrupted_up_to = 0
+    """The codec for audio sent to the agent, then the codec for audio received from the agent."""
+    _last_interruption_id = 0
+    """The event id of the latest interruption. Audio with this id or a lower id is dropped."""
 
     async def connect(self) -> None:
-        agent, query = self.agent, urlencode({"agent_id": self.agent.agent_id})
+        agent = self.agent
+        query = urlencode({"agent_id": agent.agent_id})
         base = f"{agent.base_url}/v1/convai/conversation"
         url = to_websocket_url(f"{base}?{query}")
         if headers := self.build_auth_header("xi-api-key", ""):
             signed = await self.http.request_json("GET", f"{base}/get-signed-url?{query}", headers)
-            with faults.catch_malformed("a signed address"):
+            with faults.catch_malformed("a signed URL"):
                 url = signed["signed_url"]
         await self.open(url)
         self.log.create_meter(self.speaker, self.speaker).on_usage(
@@ -98,15 +115,17 @@ class _Conversation(WebSocketParty[ElevenLabsAgent]):
     async def handle_event(self, event: Any) -> None:
         match event["type"]:
             case "conversation_initiation_metadata":
-                about = event["conversation_initiation_metadata_event"]
+                metadata = event["conversation_initiation_metadata_event"]
                 names = "user_input_audio_format", "agent_output_audio_format"
-                self._codecs = tuple(_codec(about.get(name, "pcm_16000")) for name in names)
+                self._codecs = tuple(
+                    _create_codec(metadata.get(name, "pcm_16000")) for name in names
+                )
             case "audio":
-                sound = event["audio_event"]
-                if int(sound["event_id"]) > self._interrupted_up_to:
-                    self.play(self._codecs[1].decode(base64.b64decode(sound["audio_base_64"])))
+                audio = event["audio_event"]
+                if int(audio["event_id"]) > self._last_interruption_id:
+                    self.play(self._codecs[1].decode(base64.b64decode(audio["audio_base_64"])))
             case "interruption":
-                self._interrupted_up_to = int(event["interruption_event"]["event_id"])
+                self._last_interruption_id = int(event["interruption_event"]["event_id"])
                 self.clear()
             case "agent_response":
                 self.report_spoken_text(
@@ -130,11 +149,14 @@ class _Conversation(WebSocketParty[ElevenLabsAgent]):
                 self.log_unhandled_event(kind, event)
 
 
-def _codec(name: str) -> "PcmCodec | TelephoneCodec":
+def _create_codec(name: str) -> "PcmCodec | TelephoneCodec":
+    """Return the codec for an ElevenLabs audio format, such as "pcm_16000"."""
     from voicelab_gui.audio.codecs import PcmCodec, TelephoneCodec
 
     if name == "ulaw_8000":
         return TelephoneCodec()
-    if name not in _PCM:
-        raise faults.sample_rate_error(name, "PCM or μ-law", "Change the agent's audio format.")
-    return PcmCodec(_PCM[name])
+    if name not in _PCM_RATES:
+        raise faults.sample_rate_error(
+            name, "PCM or μ-law", "Change the agent's audio format in ElevenLabs."
+        )
+    return PcmCodec(_PCM_RATES[name])

@@ -1,4 +1,4 @@
-"""An agent behind any JSON endpoint."""
+"""The connector for an agent behind an HTTP endpoint that takes JSON."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from voicelab_gui.agents.transport.http_stream import (
     read_events,
     strip_reasoning,
 )
+from voicelab_gui.agents.transport.json_paths import JsonPathTracker
 from voicelab_gui.agents.transport.remote_party import RemoteParty
 from voicelab_gui.agents.transport.tool_call_parser import ReportedToolCalls, find_tool_calls_key
 from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
@@ -31,84 +32,31 @@ _MEANS_HANG_UP = re.compile(
     r"|(good)?bye|transfer(red)?|terminated?|disconnect(ed)?)([\W_].*)?",
     re.IGNORECASE,
 )
-
-_NULL = "(null)"
-_BEFORE_PROJECTION = re.compile(r".*?(?=\[\*?\]|\[\?|\||[=!]=|\Z)", re.DOTALL)
-_HAS_DEFAULT = re.compile(r"\|\|\s*`")
+_RESPONSE_DESCRIPTION = "in the format that its JMESPath settings describe"
 
 
-class JsonPathTracker:
-    """Searches the answers of one call."""
-
-    def __init__(self) -> None:
-        self.matched: set[str] = set()
-        """The paths that have named a field, even one that was null or empty."""
-
-    def find(self, path: str, document: Any) -> Any:
-        """What is at a path. An empty path finds nothing."""
-        from jmespath import search
-
-        found = search(path, document) if path else None
-        if (
-            path
-            and path not in self.matched
-            and (_is_data(found) or _names_a_field(path, document))
-        ):
-            self.matched.add(path)
-        return found
-
-
-def _is_data(found: Any) -> bool:
-    """Whether a result came from the answer. True may come from comparing a missing field."""
-    return bool(found) and found is not True
-
-
-def _names_a_field(path: str, document: Any) -> bool:
-    from jmespath import exceptions, search
-
-    if _HAS_DEFAULT.search(path):  # Its author knows that the field may be absent.
-        return True
-    # Over a misspelt field, a projection gives an empty list and a comparison gives false.
-    # Only the start of the path can tell.
-    start = _BEFORE_PROJECTION.findall(path)[0]
-    try:
-        found = search(start or "@", _with_nulls_marked(document))
-    except exceptions.JMESPathError:
-        return False
-    is_compared = path[len(start) :].startswith(("==", "!="))
-    return found is not None and (start == path or is_compared or found in ([], _NULL))
-
-
-def _with_nulls_marked(value: Any) -> Any:
-    """JMESPath gives null both for a field that is null and for one that is missing."""
-    if isinstance(value, dict):
-        return {key: _with_nulls_marked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_nulls_marked(item) for item in value]
-    return _NULL if value is None else value
-
-
-def _is_path(path: str) -> str:
+def _validate_path(path: str) -> str:
     import jmespath
 
     try:
         jmespath.compile(path or "@")
     except jmespath.exceptions.JMESPathError:
         raise make_validation_error(
-            "This is not a path.", "Write it like choices[0].message.content."
+            "This is not a valid JMESPath expression.",
+            "Write a path such as choices[0].message.content.",
         ) from None
     return path
 
 
-_Path = Annotated[str, AfterValidator(_is_path)]
+_Path = Annotated[str, AfterValidator(_validate_path)]
 
 
-def _path(title: str, description: str) -> Any:
+def _make_path_field(title: str, description: str) -> Any:
     return Field("", title=title, description=description, json_schema_extra=ADVANCED)
 
 
 class HttpAgent(RemoteAgent, title="HTTP endpoint"):
-    """Any endpoint that takes the caller's words as JSON, and answers at once or as a stream."""
+    """An HTTP endpoint that takes the caller's words as JSON. Its reply can be streamed."""
 
     NEEDS_SOUND = False
     IS_TEXT_BASED = True
@@ -116,20 +64,36 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
 
     type: Literal["http"]
     url: HttpEndpointUrl = Field(
-        title="Address", description="Each of the caller's turns is posted here."
+        title="Address",
+        description="The URL that receives a POST request for each of the caller's turns.",
     )
     body: dict[str, Any] = Field(
         {"message": "{{text}}", "session_id": "{{session_id}}"},
-        title="Request",
-        description="It may hold {{text}}, {{session_id}}, {{history}} and {{context.NAME}}.",
+        title="Request body",
+        description="The JSON to send for each turn. {{text}} is replaced with the caller's words. "
+        "You can also use {{session_id}}, {{history}} and {{context.NAME}}.",
     )
-    reply_path: Annotated[NonBlankText, AfterValidator(_is_path)] = Field(
-        "reply", title="Reply at", description="In the answer, or in each piece of a stream."
+    reply_path: Annotated[NonBlankText, AfterValidator(_validate_path)] = Field(
+        "reply",
+        title="Reply field (JMESPath)",
+        description="Where the agent's reply is in the JSON response, such as "
+        "choices[0].message.content. In a streamed response, the path applies to each event.",
     )
     headers: Headers = Field({}, json_schema_extra=ADVANCED)
-    session_path: _Path = _path("Session at", "If the server gives out the session's id.")
-    tool_calls_path: _Path = _path("Tool calls at", "A list with names, arguments and results.")
-    hang_up_path: _Path = _path("Hang-up at", "The agent hangs up when this is true.")
+    session_path: _Path = _make_path_field(
+        "Session ID field (JMESPath)",
+        "Where the session ID is in the JSON response, if the server assigns one. "
+        "Leave empty to let Voice Lab create a session ID for each call.",
+    )
+    tool_calls_path: _Path = _make_path_field(
+        "Tool calls field (JMESPath)",
+        "Where the JSON response lists the agent's tool calls, with their names, arguments and "
+        "results.",
+    )
+    hang_up_path: _Path = _make_path_field(
+        "Hang-up field (JMESPath)",
+        "The field in the JSON response that is true when the agent hangs up.",
+    )
     voice: str | None = Agent.model_fields["voice"]  # type: ignore[assignment]
     end_of_turn_s: float = Field(END_OF_TURN_S, json_schema_extra=HIDDEN)
 
@@ -137,144 +101,170 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
         return None if self.tool_calls_path else super().observable_tools(offered)
 
     def tool_visibility_advice(self) -> str:
-        return 'Set the agent\'s "tool_calls_path" to where its answers list them.'
+        return 'Set the agent\'s "tool_calls_path" to the response field that lists its tool calls.'
 
     def party(self, context: PartyContext) -> Party:
-        return _Endpoint(context, self)
+        return _HttpParty(context, self)
 
 
-class _Endpoint(RemoteParty[HttpAgent], TurnTakingParty):
+class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
+    """Posts each turn to an HTTP agent, and reads the reply from the response."""
+
     has_own_timeout = True
-    _tools_elsewhere = ""
-    """A key that held tool calls where the path found none."""
+    _missed_tool_calls_key = ""
+    """The key of a response field that seemed to hold tool calls that `tool_calls_path` missed."""
 
     async def connect(self) -> None:
         self.peer_name = faults.parse_host(self.agent.url)
-        session = None if self.agent.session_path else self.placeholder_values["call_id"]
-        self.placeholder_values |= {"history": [], "session_id": session}
+        session_id = None if self.agent.session_path else self.placeholder_values["call_id"]
+        self.placeholder_values |= {"history": [], "session_id": session_id}
         self._paths = JsonPathTracker()
-        self.add_cleanup("check its paths", self._report_unmatched_paths)
+        self.add_cleanup("check the agent's JMESPath settings", self._report_unmatched_paths)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        agent, values = self.agent, self.placeholder_values
+        agent = self.agent
+        values = self.placeholder_values
         values["text"] = heard or ""
-        values["history"] += [{"role": "user", "content": heard}] if heard else []
-        await self.run_with_retries(lambda: self._ask(utterance))
+        if heard:
+            values["history"].append({"role": "user", "content": heard})
+        await self.run_with_retries(lambda: self._request_reply(utterance))
         utterance.end_message()
         if agent.session_path and values["session_id"] is None:
             raise CallFaultError(
-                f'The answer has no session id at "{agent.session_path}" ("session_path").',
+                f'The response has no session ID at "{agent.session_path}". '
+                'Check the agent\'s "session_path".',
                 "malformed",
             )
         if text := utterance.text.strip():
-            values["history"] += [{"role": "assistant", "content": text}]
+            values["history"].append({"role": "assistant", "content": text})
 
-    async def _ask(self, utterance: Utterance) -> None:
-        agent, me = self.agent, self.context.speaker
-        url, body = (
-            fill_url_placeholders(agent.url, self.placeholder_values),
-            fill_placeholders(agent.body, self.placeholder_values),
-        )
-        limits, waited = self.context.models.rate_limiter, self.log.create_meter(me, me).on_wait
-        calls, last, is_understood = ReportedToolCalls(self.toolbox), None, False
-        unread: list[str] = []
+    async def _request_reply(self, utterance: Utterance) -> None:
+        """Post one turn, add the reply to `utterance`, and log the tool calls in the response."""
+        agent = self.agent
+        speaker = self.context.speaker
+        url = fill_url_placeholders(agent.url, self.placeholder_values)
+        body = fill_placeholders(agent.body, self.placeholder_values)
+        limiter = self.context.models.rate_limiter
+        on_wait = self.log.create_meter(speaker, speaker).on_wait
+        tool_calls = ReportedToolCalls(self.toolbox)
+        last_data = None
+        has_matched = False
+        unmatched_texts: list[str] = []
         try:
             async with (
-                limits.limit_request(get_agent_provider_names(agent), waited),
+                limiter.limit_request(get_agent_provider_names(agent), on_wait),
                 self.http.request(
                     "POST", url, self.fill_headers(agent.headers), json=body
                 ) as response,
             ):
                 async for event in read_events(response, self._has_reply):
-                    last = event.data or last
-                    with faults.catch_malformed("what its paths describe", event.data):
-                        is_taken = self._take(event, utterance, calls)
-                    is_understood |= is_taken
-                    unread += [] if is_taken else event.untyped_text
+                    last_data = event.data or last_data
+                    with faults.catch_malformed(_RESPONSE_DESCRIPTION, event.data):
+                        is_match = self._handle_event(event, utterance, tool_calls)
+                    if is_match:
+                        has_matched = True
+                    else:
+                        unmatched_texts += event.untyped_text
         except CallFaultError:
-            calls.record(only_complete=True)
+            tool_calls.record(only_complete=True)
             raise
-        with faults.catch_malformed('a tool call with a name, at "tool_calls_path"'):
-            calls.record()
-        if last and not is_understood:
+        with faults.catch_malformed('a named tool call, in the field set by "tool_calls_path"'):
+            tool_calls.record()
+        if last_data and not has_matched:
             raise CallFaultError(
-                f'The answer has no text at "{agent.reply_path}" ("reply_path"): {_shown(last)}',
+                f'The response has no text at "{agent.reply_path}". '
+                f'Check the agent\'s "reply_path". The response was: {_quote(last_data)}',
                 "malformed",
             )
-        if text := next((each for each in unread if each.strip() not in utterance.text), None):
+        if missed := [text for text in unmatched_texts if text.strip() not in utterance.text]:
             self.toolbox.record_unobserved(
                 "words",
-                f"A piece of an answer holds {_shown(text)}, but not at "
-                f'"{agent.reply_path}". If those words are spoken, correct "reply_path".',
+                f"Part of a response has the text {_quote(missed[0])}, which is not at "
+                f'"{agent.reply_path}". If the caller should hear that text, correct the '
+                'agent\'s "reply_path".',
             )
 
     def _has_reply(self, document: Any) -> bool:
-        with faults.catch_malformed("what its paths describe", document):
+        with faults.catch_malformed(_RESPONSE_DESCRIPTION, document):
             return bool(self._paths.find(self.agent.reply_path, document))
 
-    def _take(self, event: HttpStreamEvent, utterance: Utterance, calls: ReportedToolCalls) -> bool:
-        """Take what the paths find in one event. Returns whether they found anything."""
-        agent, document, find = self.agent, event.data, self._paths.find
-        add = utterance.add_reasoning if event.is_reasoning else utterance.say
+    def _handle_event(
+        self, event: HttpStreamEvent, utterance: Utterance, tool_calls: ReportedToolCalls
+    ) -> bool:
+        """Read one event of a response. Return whether it had a reply, a tool call or a hang-up."""
+        agent = self.agent
+        document = event.data
+        find = self._paths.find
+        add_text = utterance.add_reasoning if event.is_reasoning else utterance.say
         if isinstance(document, str):
-            add("" if event.is_housekeeping else document)
+            add_text("" if event.is_housekeeping else document)
             return bool(document) and not event.is_housekeeping
-        if (session := find(agent.session_path, document)) is not None:
-            self.placeholder_values["session_id"] = session
+        if (session_id := find(agent.session_path, document)) is not None:
+            self.placeholder_values["session_id"] = session_id
         if tools := find(agent.tool_calls_path, document):
-            calls.add(tools, self.log.now)
+            tool_calls.add(tools, self.log.now)
         elif agent.tool_calls_path and (key := find_tool_calls_key(document)):
-            self._tools_elsewhere = key
-        if ends := self._means_hang_up(find(agent.hang_up_path, document)):
+            self._missed_tool_calls_key = key
+        if hangs_up := self._means_hang_up(find(agent.hang_up_path, document)):
             utterance.hang_up(f"The {self.context.speaker} hung up.")
-        spoken = strip_reasoning(document, utterance.add_reasoning)
-        reply = None if event.is_housekeeping else find(agent.reply_path, spoken)
+        without_reasoning = strip_reasoning(document, utterance.add_reasoning)
+        reply = None if event.is_housekeeping else find(agent.reply_path, without_reasoning)
         reply = " ".join(reply) if isinstance(reply, list) else reply
         if isinstance(reply, str):
-            add(reply)
+            add_text(reply)
         elif reply is not None:
             raise CallFaultError(
-                f'What is at "{agent.reply_path}" ("reply_path") is not text: {_shown(reply)}',
+                f'The value at "{agent.reply_path}" in the response is not text. '
+                f'Check the agent\'s "reply_path". The value was: {_quote(reply)}',
                 "malformed",
             )
-        return isinstance(reply, str) or bool(tools or ends)
+        return isinstance(reply, str) or bool(tools or hangs_up)
 
     def _means_hang_up(self, value: Any) -> bool:
+        """Return whether the value at `hang_up_path` ends the call, or raise if that is unclear."""
         if is_false_flag(value):
             return False
         if not isinstance(value, str) or _MEANS_HANG_UP.fullmatch(value):
             return True
         path = self.agent.hang_up_path
         raise CallFaultError(
-            f'{_shown(value)} at "{path}" ("hang_up_path") is neither true nor false. '
-            f"Compare it with the value that ends a call, as in {path} == 'ended'.",
+            f'The response has {_quote(value)} at "{path}", which is neither true nor false. '
+            'In the agent\'s "hang_up_path", compare the field with the value that ends a call, '
+            f"as in {path} == 'ended'.",
             "malformed",
         )
 
     async def _report_unmatched_paths(self) -> None:
-        """A path that never led anywhere may be misspelt, so an absence there proves nothing."""
-        agent, matched = self.agent, self._paths.matched
-        tools, hang_up = agent.tool_calls_path, agent.hang_up_path
-        is_only_source = tools and not (agent.report_from or agent.posts_reports)
-        if is_only_source and self._tools_elsewhere and not self.toolbox.has_calls:
+        """Log each path setting that matched nothing in the whole call, since it may be misspelt.
+
+        Such a path is no evidence that the agent called no tools, or that it did not hang up.
+        """
+        agent = self.agent
+        tools_path = agent.tool_calls_path
+        hang_up_path = agent.hang_up_path
+        is_only_source = tools_path and not (agent.report_from or agent.posts_reports)
+        if is_only_source and self._missed_tool_calls_key and not self.toolbox.has_calls:
             self.toolbox.record_unobserved(
                 "tool_calls",
-                f'An answer has tool calls under "{self._tools_elsewhere}", but there are none at '
-                f'"{tools}". Correct the agent\'s "tool_calls_path".',
+                f'A response has tool calls under "{self._missed_tool_calls_key}", but none were '
+                f'found at "{tools_path}". Correct the agent\'s "tool_calls_path".',
             )
-        elif is_only_source and tools not in matched:
+        elif is_only_source and tools_path not in self._paths.matched:
             self.toolbox.record_unobserved(
                 "tool_calls",
-                f'No answer had anything at "{tools}", so the agent\'s "tool_calls_path" may be '
-                f"wrong. If an answer with no tool call leaves that out, write {tools} || `[]`",
+                f'No response had a field at "{tools_path}", so the agent\'s "tool_calls_path" may '
+                "be wrong. If the agent omits that field when it calls no tools, set the path to: "
+                f"{tools_path} || `[]`",
             )
-        if hang_up and hang_up not in matched:
+        if hang_up_path and hang_up_path not in self._paths.matched:
             self.toolbox.record_unobserved(
                 "hang_up",
-                f'No answer had anything at "{hang_up}". Correct the agent\'s "hang_up_path". '
-                f"If an answer leaves that out until it hangs up, write {hang_up} || `false`",
+                f'No response had a field at "{hang_up_path}", so the agent\'s "hang_up_path" may '
+                "be wrong. If the agent omits that field until it hangs up, set the path to: "
+                f"{hang_up_path} || `false`",
             )
 
 
-def _shown(value: Any) -> str:
+def _quote(value: Any) -> str:
+    """Return a value as shortened JSON with secrets hidden, for use in an error message."""
     return redact_and_truncate(json.dumps(value, ensure_ascii=False), 200)

@@ -1,4 +1,4 @@
-"""An agent that LiveKit dispatches to a room."""
+"""The connector for an agent that LiveKit dispatches to a room."""
 
 import json
 import os
@@ -23,28 +23,50 @@ from voicelab_gui.config.models.remote_agent import (
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
-_RATE = 16_000
-_IDENTITY = "voicelab-caller"
-_KEYPAD = "0123456789*#"
-_EMPTY_FOR_S = 60
+_SAMPLE_RATE = 16_000
+_CALLER_IDENTITY = "voicelab-caller"
+_KEYPAD_KEYS = "0123456789*#"
+_EMPTY_ROOM_TIMEOUT_S = 60
+_HANG_UP_REASONS = (
+    "UNKNOWN_REASON",
+    "CLIENT_INITIATED",
+    "ROOM_DELETED",
+    "ROOM_CLOSED",
+    "PARTICIPANT_REMOVED",
+)
+"""The LiveKit disconnect reasons that count as a hang-up. Any other reason is an error."""
 
 
 class LiveKitAgent(RemoteAgent, title="LiveKit"):
-    """Each call makes a room, has the agent dispatched to it, and deletes it afterwards."""
+    """An agent that runs on a LiveKit server.
+
+    Voice Lab creates a room for each call, dispatches the agent to it, and deletes it afterwards.
+    """
 
     type: Literal["livekit"]
-    url: HttpOrWebSocketUrl = Field(title="Server", description="Such as ws://127.0.0.1:7880.")
+    url: HttpOrWebSocketUrl = Field(
+        title="Server address",
+        description="The URL of the LiveKit server, such as ws://127.0.0.1:7880.",
+    )
     agent_name: str = Field(
-        "", title="Agent name", description="Empty for an agent that joins every new room."
+        "",
+        title="Agent name",
+        description="The name of the agent to dispatch. "
+        "Leave empty if the agent joins every new room automatically.",
     )
     metadata: dict[str, Any] = Field(
         {},
         title="Metadata",
-        description="For the job and the room, as JSON.",
+        description="JSON to attach as metadata to the room and to the agent's job.",
         json_schema_extra=ADVANCED,
     )
     api_key_env: KeyVariable = make_key_variable_field("LIVEKIT_API_KEY")
-    api_secret_env: KeyVariable = make_key_variable_field("LIVEKIT_API_SECRET", "Secret variable")
+    api_secret_env: KeyVariable = make_key_variable_field(
+        "LIVEKIT_API_SECRET",
+        "Secret variable",
+        "The name of the environment variable that holds the LiveKit API secret. "
+        "Do not enter the secret itself.",
+    )
 
     def provider_key_variables(self) -> list[str]:
         return [self.api_key_env or "LIVEKIT_API_KEY", self.api_secret_env or "LIVEKIT_API_SECRET"]
@@ -53,51 +75,60 @@ class LiveKitAgent(RemoteAgent, title="LiveKit"):
         return [InstallExtra("livekit", "livekit.api", "livekit-api")]
 
     def party(self, context: PartyContext) -> Party:
-        return _Participant(context, self)
+        return _LiveKitParty(context, self)
 
 
-class _Participant(RoomParty[LiveKitAgent]):
-    _bot: str | None = None
+class _LiveKitParty(RoomParty[LiveKitAgent]):
+    """Creates a LiveKit room for one call, and joins it as the participant that the agent hears."""
+
+    _agent_identity: str | None = None
 
     async def connect(self) -> None:
         from livekit import api
 
-        agent, self.peer_name = self.agent, faults.parse_host(self.agent.url)
+        agent = self.agent
+        self.peer_name = faults.parse_host(agent.url)
         name = f"voicelab-{self.placeholder_values['call_id']}"
         metadata = (
             json.dumps(fill_placeholders(agent.metadata, self.placeholder_values))
             if agent.metadata
             else ""
         )
-        admin = self._token(api.VideoGrants(room_create=True, room_admin=True, room=name))
+        admin_token = self._create_token(
+            api.VideoGrants(room_create=True, room_admin=True, room=name)
+        )
         await self.create_with_cleanup(
-            self._ask(
-                admin,
+            self._call_api(
+                admin_token,
                 "RoomService/CreateRoom",
                 name=name,
                 metadata=metadata,
-                empty_timeout=_EMPTY_FOR_S,
+                empty_timeout=_EMPTY_ROOM_TIMEOUT_S,
             ),
             "delete the room",
-            lambda room: self._ask(admin, "RoomService/DeleteRoom", room=name),
+            lambda room: self._call_api(admin_token, "RoomService/DeleteRoom", room=name),
         )
-        await self._join(self._token(api.VideoGrants(room_join=True, room=name)))
+        await self._join(self._create_token(api.VideoGrants(room_join=True, room=name)))
         if agent.agent_name:
             dispatch = {"agent_name": agent.agent_name, "room": name, "metadata": metadata}
-            await self._ask(admin, "AgentDispatchService/CreateDispatch", **dispatch)
-        self.peer_name, self.awaited_action = f'"{agent.name}"', "join the room"
-        await self.receive_until(lambda: self._bot)
+            await self._call_api(admin_token, "AgentDispatchService/CreateDispatch", **dispatch)
+        self.peer_name = f'"{agent.name}"'
+        self.awaited_action = "join the room"
+        await self.receive_until(lambda: self._agent_identity)
 
-    def _token(self, grants: Any) -> str:
+    def _create_token(self, grants: Any) -> str:
         from livekit import api
 
         token = api.AccessToken(
             *(os.environ[name].strip() for name in self.agent.provider_key_variables())
         )
-        life = timedelta(seconds=self.context.plan.scenario.time_limit_s + 600)
-        return str(token.with_identity(_IDENTITY).with_grants(grants).with_ttl(life).to_jwt())
+        lifetime = timedelta(seconds=self.context.plan.scenario.time_limit_s + 600)
+        return str(
+            token.with_identity(_CALLER_IDENTITY).with_grants(grants).with_ttl(lifetime).to_jwt()
+        )
 
-    async def _ask(self, token: str, method: str, **request: Any) -> Any:
+    async def _call_api(self, token: str, method: str, **request: Any) -> Any:
+        """Call a method of LiveKit's server API, such as "RoomService/CreateRoom"."""
         url = self.agent.url.rstrip("/")
         base = f"http{url[2:]}" if url.lower().startswith("ws") else url
         headers = {"Authorization": f"Bearer {token}"}
@@ -111,19 +142,29 @@ class _Participant(RoomParty[LiveKitAgent]):
         from voicelab_gui.audio.codecs import PcmCodec
 
         room = self._room = rtc.Room()
-        self._codec = PcmCodec(_RATE)
+        self._codec = PcmCodec(_SAMPLE_RATE)
         room.on(
             "track_subscribed",
-            lambda track, _, who: self.post_callback(self._subscribed, track, who),
+            lambda track, _, participant: self.post_callback(
+                self._on_track_subscribed, track, participant
+            ),
         )
-        room.on("participant_disconnected", lambda who: self.post_callback(self._left, who))
-        room.on("disconnected", lambda reason: self.post_callback(self._disconnected, reason))
+        room.on(
+            "participant_disconnected",
+            lambda participant: self.post_callback(self._on_participant_left, participant),
+        )
+        room.on("disconnected", lambda reason: self.post_callback(self._on_disconnected, reason))
         room.on(
             "reconnecting",
-            lambda: self.post_error(faults.dropped_error("the room", "it is reconnecting")),
+            lambda: self.post_error(
+                faults.dropped_error(
+                    "the room", "LiveKit lost the connection and began to reconnect"
+                )
+            ),
         )
         room.register_text_stream_handler(
-            "lk.transcription", lambda reader, who: self.spawn(self._read(reader, who))
+            "lk.transcription",
+            lambda reader, identity: self.spawn(self._read_transcript(reader, identity)),
         )
         self.add_cleanup("leave the room", room.disconnect)
         try:
@@ -132,8 +173,8 @@ class _Participant(RoomParty[LiveKitAgent]):
             raise faults.refusal_error(
                 self.peer_name, None, str(error).replace(token, "…")
             ) from error
-        # With no queue, a frame leaves when we say and not up to a second later.
-        self._source = rtc.AudioSource(_RATE, 1, queue_size_ms=0)
+        # The queue is turned off, because by default it can delay a frame by up to a second.
+        self._source = rtc.AudioSource(_SAMPLE_RATE, 1, queue_size_ms=0)
         self.add_cleanup("close the microphone", self._source.aclose)
         track = rtc.LocalAudioTrack.create_audio_track("microphone", self._source)
         options = rtc.TrackPublishOptions(source=rtc.TrackSource.SOURCE_MICROPHONE)
@@ -142,38 +183,43 @@ class _Participant(RoomParty[LiveKitAgent]):
     async def send_sound(self, frame: "Samples") -> None:
         from livekit import rtc
 
-        sound = self._codec.encode(frame)
-        half = len(sound) // 2
-        for part in (sound[:half], sound[half:]):  # Such a source takes only 10 ms at a time.
-            await self._source.capture_frame(rtc.AudioFrame(part, _RATE, 1, half // 2))
+        audio = self._codec.encode(frame)
+        half = len(audio) // 2
+        # A source with no queue accepts only 10 ms at a time.
+        for part in (audio[:half], audio[half:]):
+            await self._source.capture_frame(rtc.AudioFrame(part, _SAMPLE_RATE, 1, half // 2))
 
     async def press_key(self, key: str) -> None:
-        await self._room.local_participant.publish_dtmf(code=_KEYPAD.index(key), digit=key)
+        await self._room.local_participant.publish_dtmf(code=_KEYPAD_KEYS.index(key), digit=key)
 
-    def _subscribed(self, track: Any, who: Any) -> None:
+    def _on_track_subscribed(self, track: Any, participant: Any) -> None:
         from livekit import rtc
 
-        # A second track of the agent's is background sound.
+        # Only the agent's first audio track is used. Any other track is background noise.
         if (
-            self._bot is None
+            self._agent_identity is None
             and track.kind == rtc.TrackKind.KIND_AUDIO
             and "background" not in track.name
         ):
-            self._bot = who.identity
-            stream = rtc.AudioStream(track, sample_rate=_RATE)
+            self._agent_identity = participant.identity
+            stream = rtc.AudioStream(track, sample_rate=_SAMPLE_RATE)
             self.add_cleanup("close the agent's track", stream.aclose)
-            self.spawn(self._listen(stream))
+            self.spawn(self._play_stream(stream))
 
-    async def _listen(self, stream: Any) -> None:
+    async def _play_stream(self, stream: Any) -> None:
         async for event in stream:
             self.play_live(self._codec.decode(bytes(event.frame.data)))
 
-    async def _read(self, reader: Any, who: str) -> None:
-        """The agent's words stream in. The caller's are sent whole each time, until final."""
+    async def _read_transcript(self, reader: Any, identity: str) -> None:
+        """Read a transcript of the participant `identity` from a LiveKit text stream.
+
+        The agent's transcript arrives in pieces. The caller's transcript is sent whole each time it
+        changes, so only its final version is recorded.
+        """
         from livekit import rtc
 
         try:
-            if who != _IDENTITY:
+            if identity != _CALLER_IDENTITY:
                 async for piece in reader:
                     self.report_spoken_text(piece)
                 self.report_spoken_text(" ")
@@ -182,23 +228,16 @@ class _Participant(RoomParty[LiveKitAgent]):
             if reader.info.attributes.get("lk.transcription_final") == "true":
                 self.report_heard_text(f"{text} ")
         except rtc.StreamError:
-            self.log_unhandled_event("a transcript that broke off")
+            self.log_unhandled_event("an incomplete transcript")
 
-    def _left(self, who: Any) -> None:
-        if who.identity == self._bot:
-            self._disconnected(who.disconnect_reason)
+    def _on_participant_left(self, participant: Any) -> None:
+        if participant.identity == self._agent_identity:
+            self._on_disconnected(participant.disconnect_reason)
 
-    def _disconnected(self, reason: int | None) -> None:
+    def _on_disconnected(self, reason: int | None) -> None:
         from livekit import rtc
 
         name = rtc.DisconnectReason.Name(reason or 0)
-        meant = (
-            "UNKNOWN_REASON",
-            "CLIENT_INITIATED",
-            "ROOM_DELETED",
-            "ROOM_CLOSED",
-            "PARTICIPANT_REMOVED",
-        )
-        if name not in meant:
+        if name not in _HANG_UP_REASONS:
             raise faults.dropped_error("the room", name.lower().replace("_", " "))
         self.hang_up()

@@ -1,4 +1,4 @@
-"""An agent made of a prompt and tools, on any language model."""
+"""Runs an agent that consists of a prompt and tools on a language model."""
 
 import json
 from typing import Literal
@@ -20,7 +20,7 @@ from voicelab_gui.providers.base import ChatReply, ChatRequest, Message, ToolReq
 
 
 class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
-    """A prompt and tools on any language model. Tool results come from their mocks."""
+    """Runs your prompt on a language model of your choice. Mocks answer its tool calls."""
 
     IS_TEXT_BASED = SHOWS_TOOL_CALLS = True
 
@@ -33,7 +33,8 @@ class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
     greeting: str = Field(
         "",
         title="Greeting",
-        description="Said exactly when the agent speaks first. Otherwise the model chooses.",
+        description="The exact words that the agent says when it speaks first. "
+        "Leave empty to let the model choose.",
         json_schema_extra=ADVANCED,
     )
 
@@ -44,38 +45,43 @@ class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
         return LanguageModel(**self.model_dump(include=set(LanguageModel.model_fields)))
 
     def party(self, context: PartyContext) -> Party:
-        return _Assistant(context, self)
+        return _ModelParty(context, self)
 
 
-class _Assistant(TurnTakingParty):
+class _ModelParty(TurnTakingParty):
+    """Plays a prompt-based agent in one call, by asking its model and running its mocked tools."""
+
     has_own_timeout = True
 
-    def __init__(self, seat: PartyContext, agent: ModelAgent) -> None:
-        super().__init__(seat)
+    def __init__(self, context: PartyContext, agent: ModelAgent) -> None:
+        super().__init__(context)
         self._agent = agent
-        self._toolbox = seat.create_toolbox()
-        context = seat.plan.scenario.agent_context
-        system, self._cue = seat.models.prompts.render_messages(
-            "agent", prompt=agent.prompt, context=context
+        self._toolbox = context.create_toolbox()
+        system, self._opening_cue = context.models.prompts.render_messages(
+            "agent", prompt=agent.prompt, context=context.plan.scenario.agent_context
         )
         self._messages: list[Message] = [system]
-        self._to_repeat = _earlier_answers(seat.fork_point) if seat.fork_point else []
+        self._stored_turns = _rebuild_stored_turns(context.fork_point) if context.fork_point else []
+        """In a forked call, the stored turns to repeat before the model is asked for new turns."""
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        cue = self._cue if heard is None else {"role": "user", "content": heard or "(silence)"}
-        self._messages.append(cue)
+        if heard is None:
+            self._messages.append(self._opening_cue)
+        else:
+            self._messages.append({"role": "user", "content": heard or "(silence)"})
         if heard is None and self._agent.greeting:
-            del self._to_repeat[:1]
+            del self._stored_turns[:1]
             utterance.say(self._agent.greeting)
-            self._remember(ChatReply(self._agent.greeting))
+            self._add_to_history(ChatReply(self._agent.greeting))
             return
-        repeated = self._to_repeat.pop(0) if self._to_repeat else []
+        stored_replies = self._stored_turns.pop(0) if self._stored_turns else []
         for _ in range(MAX_TOOL_ROUNDS):
-            if repeated:
-                self._remember(reply := repeated.pop(0))
+            if stored_replies:
+                reply = stored_replies.pop(0)
+                self._add_to_history(reply)
                 utterance.say(reply.text)
             else:
-                reply = await self._ask(utterance)
+                reply = await self._ask_model(utterance)
             utterance.end_message()
             for request in reply.tool_requests:
                 result = await self._toolbox.call(
@@ -97,18 +103,18 @@ class _Assistant(TurnTakingParty):
                 utterance.end_message()
         raise too_many_tool_rounds_error(self.context.speaker)
 
-    async def _ask(self, utterance: Utterance) -> ChatReply:
-        seat = self.context
-        # A deployed agent gets no seed, so neither does a remote model under test.
-        seed = seat.plan.seed if self._agent.is_embedded else None
-        request = ChatRequest(self._messages, seat.plan.tools, seed)
-        meter = seat.log.create_meter(seat.speaker, seat.speaker)
-        reply = await seat.models.chat(self._agent).reply(request, meter, utterance.say)
+    async def _ask_model(self, utterance: Utterance) -> ChatReply:
+        context = self.context
+        # A remote model gets no seed, so that it varies as it would in a deployed agent.
+        seed = context.plan.seed if self._agent.is_embedded else None
+        request = ChatRequest(self._messages, context.plan.tools, seed)
+        meter = context.log.create_meter(context.speaker, context.speaker)
+        reply = await context.models.chat(self._agent).reply(request, meter, utterance.say)
         utterance.add_reasoning(reply.reasoning)
-        self._remember(reply)
+        self._add_to_history(reply)
         return reply
 
-    def _remember(self, reply: ChatReply) -> None:
+    def _add_to_history(self, reply: ChatReply) -> None:
         message: Message = {"role": "assistant", "content": reply.text or None}
         if reply.tool_requests:
             message["tool_calls"] = [
@@ -123,16 +129,22 @@ class _Assistant(TurnTakingParty):
             self._messages.append(message)
 
 
-def _earlier_answers(earlier: ForkPoint) -> list[list[ChatReply]]:
-    """For a fork: each turn that the agent took, as its tool calls and then its words."""
+def _rebuild_stored_turns(fork_point: ForkPoint) -> list[list[ChatReply]]:
+    """Rebuild the model's replies for each agent turn before a fork point.
+
+    Each turn becomes one reply with its tool calls, if it had any, and one reply with its text.
+    """
     answers: list[list[ChatReply]] = []
-    turns = [turn for turn in earlier.record.turns_by("agent") if turn.number < earlier.before_turn]
-    calls = list(enumerate(earlier.record.tool_calls))
+    record = fork_point.record
+    turns = [turn for turn in record.turns_by("agent") if turn.number < fork_point.before_turn]
+    calls = list(enumerate(record.tool_calls))
     for turn in turns:
-        its = [(n, call) for n, call in calls if call.at <= turn.end]
-        del calls[: len(its)]
         requests = [
-            ToolRequest(f"call_{n}", call.name, json.dumps(call.arguments)) for n, call in its
+            ToolRequest(f"call_{number}", call.name, json.dumps(call.arguments))
+            for number, call in calls
+            if call.at <= turn.end
         ]
-        answers.append([*([ChatReply("", requests)] if requests else []), ChatReply(turn.intended)])
+        del calls[: len(requests)]
+        replies = [ChatReply("", requests)] if requests else []
+        answers.append([*replies, ChatReply(turn.intended)])
     return answers

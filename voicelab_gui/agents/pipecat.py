@@ -1,4 +1,4 @@
-"""A Pipecat bot under its development runner, or on a socket of its own."""
+"""The connector for a Pipecat bot that runs under Pipecat's development runner or on its own."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -22,11 +22,11 @@ from voicelab_gui.config.models.placeholders import (
 )
 from voicelab_gui.config.models.remote_agent import Headers, HttpOrWebSocketUrl, RemoteAgent
 
-_ITSELF = ("localhost", "127.0.0.1", "0.0.0.0", "::1", "::")
+_LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "::1", "::")
 
 
 class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
-    """A bot that is running under Pipecat's development runner, or behind a socket of its own."""
+    """A Pipecat bot that is running under Pipecat's development runner, or on its own WebSocket."""
 
     SHOWS_TOOL_CALLS = True
 
@@ -34,15 +34,19 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
     url: HttpOrWebSocketUrl = Field(
         "http://localhost:7860",
         title="Address",
-        description="The runner's, or a ws:// one to go straight to the bot's socket.",
+        description="The URL of Pipecat's development runner, or a ws:// URL to connect directly "
+        "to the bot's WebSocket.",
     )
     transport: Literal["webrtc", "websocket", "twilio"] = Field(
-        "webrtc", title="Transport", description="One that the bot has."
+        "webrtc",
+        title="Transport",
+        description="How to connect to the bot. Choose a transport that the bot supports.",
     )
     body: dict[str, Any] = Field(
         {},
-        title="Body",
-        description="Given to the bot as it starts; over twilio, as custom parameters.",
+        title="Start data",
+        description="JSON that the bot receives as its body when it starts. "
+        "With the twilio transport, it is sent as custom parameters.",
         json_schema_extra=ADVANCED,
     )
     headers: Headers = Field({}, json_schema_extra=ADVANCED)
@@ -51,7 +55,8 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
         ge=8000,
         le=48_000,
         title="Sample rate (Hz)",
-        description="What the bot listens at over a WebSocket: its audio_in_sample_rate.",
+        description="The sample rate of the audio sent to the bot over the websocket transport. "
+        "It must match the bot's audio_in_sample_rate.",
         json_schema_extra=ADVANCED,
     )
 
@@ -61,14 +66,13 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
 
     @property
     def effective_transport(self) -> str:
+        """The transport to use. A ws:// address changes the default of "webrtc" to "websocket"."""
         return "websocket" if self.is_socket_url and self.transport == "webrtc" else self.transport
 
     def required_extras(self) -> list[InstallExtra]:
-        return (
-            [InstallExtra("webrtc", "aiortc", "aiortc")]
-            if self.effective_transport == "webrtc"
-            else []
-        )
+        if self.effective_transport == "webrtc":
+            return [InstallExtra("webrtc", "aiortc", "aiortc")]
+        return []
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:
         is_hidden = self.effective_transport == "twilio" and not (
@@ -77,77 +81,94 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
         return [] if is_hidden else None
 
     def tool_visibility_advice(self) -> str:
-        return 'Use the "webrtc" or "websocket" transport, which carry them, or "report_from".'
+        return (
+            'Use the "webrtc" or "websocket" transport, which report tool calls, '
+            'or set the agent\'s "report_from".'
+        )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from super().find_problems()
         if self.body and self.effective_transport == "websocket":
-            message = "Pipecat gives a bot no body over this transport."
-            yield FieldProblem(("body",), message, "Use another, or a header.", "warning")
+            message = 'Pipecat does not pass the body to a bot over the "websocket" transport.'
+            fix = "Use another transport, or send the data in a header."
+            yield FieldProblem(("body",), message, fix, "warning")
 
     def provides_text(self) -> bool:
         return self.effective_transport != "twilio"
 
     def party(self, context: PartyContext) -> Party:
         if self.effective_transport == "websocket":
-            return _OverSocket(context, self, self.sample_rate)
-        return (
-            _OverWebRtc(context, self)
-            if self.effective_transport == "webrtc"
-            else _OverTwilio(context, self)
-        )
+            return _SocketParty(context, self, self.sample_rate)
+        if self.effective_transport == "webrtc":
+            return _WebRtcParty(context, self)
+        return _TwilioParty(context, self)
 
 
-class _Started(RemoteParty[PipecatAgent]):
+class _RunnerParty(RemoteParty[PipecatAgent]):
+    """Starts a bot through Pipecat's development runner. Each transport's party builds on this."""
+
     @property
-    def _runner(self) -> str:
-        """People paste the address of the runner's own page."""
+    def _runner_url(self) -> str:
+        """The runner's base URL, without the "/client" or "/start" that users often paste."""
         url = fill_url_placeholders(self.agent.url, self.placeholder_values).rstrip("/")
         return url.removesuffix("/client").removesuffix("/start")
 
-    async def _start(self) -> Any:
-        agent, self.peer_name = self.agent, faults.parse_host(self.agent.url)
+    async def _start_session(self) -> Any:
+        """Ask the runner to start a bot, and return the runner's JSON response."""
+        agent = self.agent
+        self.peer_name = faults.parse_host(agent.url)
         request = {
             "transport": agent.effective_transport,
             "body": fill_placeholders(agent.body, self.placeholder_values),
         }
         return await self.http.request_json(
-            "POST", f"{self._runner}/start", self.fill_headers(agent.headers), request
+            "POST", f"{self._runner_url}/start", self.fill_headers(agent.headers), request
         )
 
-    async def _socket_and_headers(self) -> tuple[str, dict[str, str]]:
+    async def _find_socket(self) -> tuple[str, dict[str, str]]:
+        """Return the bot's WebSocket URL and headers, starting the bot first if it has a runner."""
         headers = self.fill_headers(self.agent.headers)
         if self.agent.is_socket_url:
             return fill_url_placeholders(self.agent.url, self.placeholder_values), headers
-        started = await self._start()
-        with faults.catch_malformed("the address of a socket"):
-            given, runner = urlsplit(started["wsUrl"]), urlsplit(self._runner)
-            # The runner names the address that it listens on, and says wss for all but localhost.
-            if given.hostname in (*_ITSELF, runner.hostname):
-                given = given._replace(scheme=f"ws{runner.scheme[4:]}", netloc=runner.netloc)
+        started = await self._start_session()
+        with faults.catch_malformed("a WebSocket address"):
+            socket_url = urlsplit(started["wsUrl"])
+            runner = urlsplit(self._runner_url)
+            # The runner returns the address that it listens on, such as 0.0.0.0, and uses wss://
+            # for any host but localhost. Use the address at which it was actually reached.
+            if socket_url.hostname in (*_LOCAL_HOSTS, runner.hostname):
+                socket_url = socket_url._replace(
+                    scheme=f"ws{runner.scheme[4:]}", netloc=runner.netloc
+                )
             else:
-                headers = {}
+                headers = {}  # The headers may hold a key, so they do not go to another host.
             if token := started.get("token"):
                 headers["Authorization"] = f"Bearer {token}"
-            return given.geturl(), headers
+            return socket_url.geturl(), headers
 
 
-class _OverSocket(PipecatSocketParty[PipecatAgent], _Started):
+class _SocketParty(PipecatSocketParty[PipecatAgent], _RunnerParty):
+    """Calls a Pipecat bot over its WebSocket transport."""
+
     async def start_bot(self) -> tuple[str, dict[str, str]]:
-        return await self._socket_and_headers()
+        return await self._find_socket()
 
 
-class _OverTwilio(MediaStreamParty[PipecatAgent], _Started):
+class _TwilioParty(MediaStreamParty[PipecatAgent], _RunnerParty):
+    """Calls a Pipecat bot over its Twilio transport."""
+
     async def find_stream(self) -> tuple[str, dict[str, str]]:
         for name, value in self.agent.body.items():
             self.parameters[name] = fill_text_placeholders(str(value), self.placeholder_values)
-        return await self._socket_and_headers()
+        return await self._find_socket()
 
 
-class _OverWebRtc(PipecatWebRtcParty[PipecatAgent], _Started):
+class _WebRtcParty(PipecatWebRtcParty[PipecatAgent], _RunnerParty):
+    """Calls a Pipecat bot over its WebRTC transport."""
+
     async def start_bot(self) -> tuple[str, dict[str, str], list[dict[str, Any]]]:
-        started = await self._start()
+        started = await self._start_session()
         with faults.catch_malformed("a Pipecat session"):
-            url = f"{self._runner}/sessions/{quote(started['sessionId'], safe='')}/api/offer"
+            url = f"{self._runner_url}/sessions/{quote(started['sessionId'], safe='')}/api/offer"
             servers = (started.get("iceConfig") or {}).get("iceServers") or []
         return url, self.fill_headers(self.agent.headers), servers

@@ -1,4 +1,4 @@
-"""An agent that is deployed on Pipecat Cloud."""
+"""The connector for an agent that is deployed on Pipecat Cloud."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -20,32 +20,43 @@ from voicelab_gui.config.models.remote_agent import PlatformAgent, make_key_vari
 
 
 class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
-    """A deployed agent. Each call starts a session, and joins its Daily room or its socket."""
+    """An agent that is deployed on Pipecat Cloud. Each call starts a new session of the agent."""
 
     DEFAULT_BASE_URL = "https://api.pipecat.daily.co/v1"
     SHOWS_TOOL_CALLS = True
     PLACEHOLDERS = ("room_url", "token")
 
     type: Literal["pipecat-cloud"]
-    agent_name: NonBlankText = Field(title="Agent", description="Its name on Pipecat Cloud.")
+    agent_name: NonBlankText = Field(
+        title="Agent name",
+        description="The name under which the agent is deployed on Pipecat Cloud.",
+    )
     transport: Literal["daily", "websocket"] = Field(
-        "daily", title="Transport", description="The agent must have it."
+        "daily",
+        title="Transport",
+        description="How to connect to the agent: in a Daily room or over a WebSocket. "
+        "The agent must support the transport.",
     )
     body: dict[str, Any] = Field(
         {},
-        title="Body",
-        description="Given to the agent. With {{room_url}} and {{token}}, we make the room.",
+        title="Start data",
+        description="JSON that the agent receives as its body when it starts. If it contains "
+        "{{room_url}} and {{token}}, Voice Lab creates the Daily room and fills them in.",
     )
     api_key_env: KeyVariable = make_key_variable_field(
         "PIPECAT_CLOUD_API_KEY", "Public key variable"
     )
     daily_key_env: KeyVariable = make_key_variable_field(
-        "DAILY_API_KEY", "Daily key variable", "For making rooms."
+        "DAILY_API_KEY",
+        "Daily key variable",
+        "The name of the environment variable that holds your Daily API key. "
+        "The key is needed only when Voice Lab creates the room.",
     )
     daily_api_base: OptionalHttpUrl = Field(
         None,
-        title="Daily's address",
-        description="Empty means Daily's own.",
+        title="Daily API address",
+        description="The base URL of the Daily API that creates rooms. "
+        "Leave empty to use Daily's public API.",
         json_schema_extra=ADVANCED,
     )
 
@@ -54,8 +65,12 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
 
     @property
     def daily_key_variable(self) -> str | None:
-        is_unasked = self.daily_api_base and "daily_key_env" not in self.model_fields_set
-        return self.daily_key_env if self.can_join_room() and not is_unasked else None
+        """The variable that holds the Daily key, or None if no Daily key should be sent.
+
+        The default key is not sent to a custom `daily_api_base` unless the file names its variable.
+        """
+        withholds_key = self.daily_api_base and "daily_key_env" not in self.model_fields_set
+        return self.daily_key_env if self.can_join_room() and not withholds_key else None
 
     def required_key_variables(self) -> list[str]:
         return [*super().required_key_variables(), *filter(None, [self.daily_key_variable])]
@@ -66,34 +81,37 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from super().find_problems()
         if self.can_join_room() and self.transport != "daily":
-            yield FieldProblem(("transport",), "The body asks for a room.", 'Set this to "daily".')
+            message = "The body contains {{room_url}}, but this transport does not use a room."
+            yield FieldProblem(("transport",), message, 'Set the transport to "daily".')
 
     def party(self, context: PartyContext) -> Party:
-        return (
-            _InRoom(context, self)
-            if self.transport == "daily"
-            else _OnSocket(context, self, 16_000)
-        )
+        if self.transport == "daily":
+            return _CloudRoomParty(context, self)
+        return _CloudSocketParty(context, self, 16_000)
 
 
-class _Session(RemoteParty[PipecatCloudAgent]):
-    async def _start(self, **request: Any) -> Any:
+class _CloudParty(RemoteParty[PipecatCloudAgent]):
+    """Starts a session on Pipecat Cloud. Each transport's party builds on this."""
+
+    async def _start_session(self, **request: Any) -> Any:
         agent = self.agent
         url = f"{agent.base_url}/public/{quote(agent.agent_name, safe='')}/start"
         request["body"] = fill_placeholders(agent.body, self.placeholder_values)
         return await self.http.request_json("POST", url, self.build_auth_header(), request)
 
 
-class _InRoom(DailyRoomParty[PipecatCloudAgent], _Session):
+class _CloudRoomParty(DailyRoomParty[PipecatCloudAgent], _CloudParty):
+    """Calls a Pipecat Cloud agent in a Daily room."""
+
     async def join_and_start_bot(self) -> None:
         agent = self.agent
         if agent.can_join_room():
             await self.create_and_join_room(
                 (agent.daily_api_base or DAILY_API_BASE).rstrip("/"), agent.daily_key_variable
             )
-            await self._start(createDailyRoom=False)
+            await self._start_session(createDailyRoom=False)
             return
-        started = await self._start(
+        started = await self._start_session(
             createDailyRoom=True, dailyRoomProperties=self.expiry_properties
         )
         with faults.catch_malformed("a Daily room"):
@@ -101,10 +119,12 @@ class _InRoom(DailyRoomParty[PipecatCloudAgent], _Session):
         await self.join(url, token)
 
 
-class _OnSocket(PipecatSocketParty[PipecatCloudAgent], _Session):
+class _CloudSocketParty(PipecatSocketParty[PipecatCloudAgent], _CloudParty):
+    """Calls a Pipecat Cloud agent over a WebSocket."""
+
     async def start_bot(self) -> tuple[str, dict[str, str]]:
-        started = await self._start(transport="websocket")
-        with faults.catch_malformed("the address of a socket"):
+        started = await self._start_session(transport="websocket")
+        with faults.catch_malformed("a WebSocket address"):
             url, token = started["wsUrl"], started.get("token")
             if body := started.get("body"):
                 url += ("&" if "?" in url else "?") + urlencode({"body": body})

@@ -1,4 +1,4 @@
-"""An agent that is a function or class in the user's own code."""
+"""Runs an agent that is a function or class in the user's Python code."""
 
 import asyncio
 import copy
@@ -25,31 +25,36 @@ from voicelab_gui.config.models.hardcoded_keys import find_hardcoded_keys
 from voicelab_gui.config.models.kind_bases import Agent
 from voicelab_gui.config.models.python_source import PythonSource, find_source_problems
 from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.user_code import deliver_reply, load_module, translate_user_errors
 
 
 class PythonAgent(Agent, title="Python code"):
-    """A function `reply(text, call)`, or a class with that method, in your own code."""
+    """An agent in your Python code: a function `reply(text, call)`, or a class with that method."""
 
     IS_TEXT_BASED = SHOWS_TOOL_CALLS = True
 
     type: Literal["python"]
     source: PythonSource = Field(
-        title="File or module", description="A .py file, or a module such as my_app.agent."
+        title="File or module",
+        description="The .py file that contains the agent, or a module name such as my_app.agent.",
     )
     callable: NonBlankText = Field(
-        "reply", title="Function or class", description="A class is made afresh for each call."
+        "reply",
+        title="Function or class",
+        description="The name of the agent's function or class. "
+        "For a class, a new instance is created for each call.",
     )
     options: dict[str, Any] = Field(
         {},
         title="Options",
-        description="Keyword arguments for the class or the function.",
+        description="Keyword arguments to pass to the function, or to the class's constructor.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
-        fix = "Have the agent read it from the environment or a .env file."
+        fix = "Make the agent read the key from an environment variable or a .env file."
         yield from find_hardcoded_keys(self.options, fix, ("options",), "warning")
         if isinstance(self.source, Path):
             yield from find_source_problems(self.source, self.callable, "callable")
@@ -57,87 +62,146 @@ class PythonAgent(Agent, title="Python code"):
     def describe_ci_requirements(self) -> str:
         if isinstance(self.source, Path):
             return ""
-        return f"The module {self.source} must be installed there, or lie in the working folder."
+        return (
+            f"The Python module {self.source} must be installed on the machine that runs the "
+            "tests, or be in the working folder."
+        )
 
     def party(self, context: PartyContext) -> Party:
-        return _Host(context, self)
+        return _PythonParty(context, self)
 
 
 class AgentCall:
-    """What a Python agent gets as `call`. It lasts for the whole call."""
+    """The `call` argument that a Python agent receives, for using tools and hanging up.
 
-    def __init__(self, seat: PartyContext, toolbox: Toolbox) -> None:
+    Voice Lab creates this object, and passes the same object on every turn of a call.
+
+    Attributes:
+        history: The earlier turns as chat messages, such as `{"role": "user", "content": "Hi"}`.
+            The role is `user` for the caller and `assistant` for the agent.
+        context: A copy of the scenario's `agent_context`.
+
+    Example:
+        def reply(text, call):
+            if "bye" in text.lower():
+                call.hang_up()
+                return "Goodbye."
+            order = call.tool("look_up_order", order_id=call.context["order_id"])
+            return f"Your order is {order['status']}."
+    """
+
+    def __init__(self, context: PartyContext, toolbox: Toolbox) -> None:
         self.history: list[dict[str, str]] = []
-        """The turns before this one as chat messages: `role` is `user` or `assistant`."""
-        self.context: dict[str, Any] = copy.deepcopy(seat.plan.scenario.agent_context)
-        """The scenario's `agent_context`."""
+        self.context: dict[str, Any] = copy.deepcopy(context.plan.scenario.agent_context)
         self._toolbox = toolbox
         self._loop = asyncio.get_running_loop()
-        self._uses = count(1)
+        self._tool_call_numbers = count(1)
 
     def tool(self, name: str, /, **arguments: Any) -> Any:
-        """Call one of the scenario's tools, and get its mocked result."""
-        return self._start(name, arguments).result()
+        """Call one of the scenario's mocked tools, and wait for its result.
+
+        Args:
+            name: The name of the tool.
+            **arguments: The tool's arguments.
+
+        Returns:
+            The mock's result, or `{"error": "..."}` if the scenario has no tool of that name.
+        """
+        return self._start_tool_call(name, arguments).result()
 
     async def atool(self, name: str, /, **arguments: Any) -> Any:
-        """`tool`, for async agents."""
-        return await asyncio.wrap_future(self._start(name, arguments))
+        """Call one of the scenario's mocked tools from an async agent.
+
+        Args:
+            name: The name of the tool.
+            **arguments: The tool's arguments.
+
+        Returns:
+            The mock's result, or `{"error": "..."}` if the scenario has no tool of that name.
+
+        Example:
+            order = await call.atool("look_up_order", order_id=7)
+        """
+        return await asyncio.wrap_future(self._start_tool_call(name, arguments))
 
     def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
-        """Put a tool that the agent ran by itself on the record, so that metrics can check it."""
-        self._count_use()
+        """Record a tool call that the agent ran itself, so that metrics can check it.
+
+        Args:
+            name: The name of the tool.
+            arguments: The arguments that the agent passed to the tool.
+            result: What the tool returned.
+
+        Example:
+            call.report_tool("refund", {"order_id": 7}, result="sent")
+        """
+        self._count_tool_call()
         self._loop.call_soon_threadsafe(
             self._toolbox.record_call, name, to_json_value(arguments), to_json_value(result)
         )
 
     def report_state(self, state: Any) -> None:
-        """Record the state of the agent's own back end. The last one stands."""
+        """Record the state of the agent's own back end, so that metrics can check it.
+
+        Args:
+            state: The whole state, as JSON-compatible data. Metrics see the last state reported.
+
+        Example:
+            call.report_state({"orders": [{"id": 7, "status": "refunded"}]})
+        """
         self._loop.call_soon_threadsafe(self._toolbox.record_state, to_json_value(state))
 
     def hang_up(self) -> None:
-        """End the call once this reply has been heard."""
+        """End the call after the caller has heard the current reply."""
         self._toolbox.has_ended_call = True
 
-    def _start(self, name: str, arguments: dict[str, Any]) -> Future[Any]:
-        self._count_use()
+    def _start_tool_call(self, name: str, arguments: dict[str, Any]) -> Future[Any]:
+        self._count_tool_call()
         work = self._toolbox.call(name, to_json_value(arguments))
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def _count_use(self) -> None:
-        if next(self._uses) > MAX_TOOL_CALLS:
-            raise _Stop
+    def _count_tool_call(self) -> None:
+        if next(self._tool_call_numbers) > MAX_TOOL_CALLS:
+            raise _TooManyToolCalls
 
 
-class _Stop(BaseException):
-    """Ends an agent's endless loop of tool calls. Its own `except Exception` cannot catch this."""
+class _TooManyToolCalls(BaseException):
+    """Stops an agent that calls tools endlessly.
+
+    It derives from BaseException so that `except Exception` in the agent cannot catch it.
+    """
 
 
-class _Host(TurnTakingParty):
+class _PythonParty(TurnTakingParty):
+    """Runs a Python agent's `reply` on a separate thread for each turn of one call."""
+
     _reply: partial[Any]
 
-    def __init__(self, seat: PartyContext, agent: PythonAgent) -> None:
-        super().__init__(seat)
+    def __init__(self, context: PartyContext, agent: PythonAgent) -> None:
+        super().__init__(context)
         self._agent = agent
-        self._toolbox = seat.create_toolbox()
-        self._call = AgentCall(seat, self._toolbox)
-        self._name = f'The agent "{agent.name}"'
+        self._toolbox = context.create_toolbox()
+        self._call = AgentCall(context, self._toolbox)
+        self._agent_label = f'The agent "{agent.name}"'
 
     async def prepare(self) -> None:
         limit = self.context.plan.scenario.time_limit_s
         try:
             self._reply = await asyncio.wait_for(run_in_thread(self._load), limit)
         except TimeoutError:
-            raise CallFaultError(f"{self._name} was still loading after {limit:g} s.") from None
+            waited = format_duration(limit, exact=True)
+            raise CallFaultError(f"{self._agent_label} was still loading after {waited}.") from None
         if "call" not in self._reply.keywords:
             self._toolbox.record_unobserved(
                 "tool_calls",
-                f'{self._name} takes no "call", so it cannot show its tool calls. '
-                "Make it reply(text, call), and use call.tool() or call.report_tool().",
+                f'{self._agent_label} has no "call" parameter, so its tool calls cannot be seen. '
+                "Define it as reply(text, call), and use call.tool() or call.report_tool().",
             )
 
     def _load(self) -> partial[Any]:
+        """Import the agent, and return its reply function with all arguments but the text bound."""
         agent = self._agent
-        with translate_user_errors(self._name):
+        with translate_user_errors(self._agent_label):
             target = getattr(load_module(agent.source), agent.callable)
             options = copy.deepcopy(agent.options)
             reply = (
@@ -149,37 +213,40 @@ class _Host(TurnTakingParty):
             signature.bind("", **extras)
         except TypeError as error:
             raise CallFaultError(
-                f"{self._name} should take (text) or (text, call), but {error}."
+                f"{self._agent_label} should take (text) or (text, call) as its parameters, "
+                f"but calling it that way fails: {error}."
             ) from None
         return partial(reply, **extras)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         loop = asyncio.get_running_loop()
-        listening = True
+        is_turn_open = True
 
-        async def add(text: str) -> None:
-            if listening:
+        async def add_to_turn(text: str) -> None:
+            if is_turn_open:
                 utterance.say(text)
 
         def say(text: str) -> None:
             # Raising here stops a generator that would otherwise never end.
-            if not listening:
+            if not is_turn_open:
                 raise CallFaultError("The call is over.")
-            asyncio.run_coroutine_threadsafe(add(text), loop).result()
+            asyncio.run_coroutine_threadsafe(add_to_turn(text), loop).result()
 
-        def answer() -> None:
+        def run_reply() -> None:
             try:
-                with translate_user_errors(self._name):
+                with translate_user_errors(self._agent_label):
                     deliver_reply(self._reply(heard or ""), say)
-            except _Stop:
+            except _TooManyToolCalls:
                 raise too_many_tool_calls_error() from None
             except (asyncio.CancelledError, GeneratorExit, KeyboardInterrupt) as error:
-                raise CallFaultError(f"{self._name} raised {type(error).__name__}.") from None
+                raise CallFaultError(
+                    f"{self._agent_label} raised {type(error).__name__}."
+                ) from None
 
         try:
-            await run_in_thread(answer)
+            await run_in_thread(run_reply)
         finally:
-            listening = False
+            is_turn_open = False
         utterance.end_message()
         turns = (("user", heard), ("assistant", utterance.text.strip()))
         self._call.history += [{"role": role, "content": text} for role, text in turns if text]

@@ -1,4 +1,4 @@
-"""An agent that takes calls from Twilio: by its voice webhook, or straight on its socket."""
+"""The connector for an agent that takes Twilio calls, through its voice webhook or WebSocket."""
 
 import base64
 import hmac
@@ -20,38 +20,51 @@ from voicelab_gui.util.secrets import redact_and_truncate
 
 
 class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
-    """A running agent, called as Twilio would call it. No phone call is made."""
+    """An agent that takes calls from Twilio. Voice Lab acts as Twilio, so no phone call is made."""
 
     type: Literal["twilio"]
     url: HttpOrWebSocketUrl = Field(
-        title="Address", description="Its voice webhook (http://…), or its socket (ws://…)."
+        title="Address",
+        description="The URL of the agent's voice webhook (http://…) or of its WebSocket (ws://…).",
     )
     parameters: dict[str, str] = Field(
-        {}, title="Custom parameters", description="Sent at the start, beside any in its TwiML."
+        {},
+        title="Custom parameters",
+        description="Parameters to send to the agent when the stream starts, "
+        "in addition to any parameters in its TwiML.",
     )
     auth_token_env: KeyVariable = Field(
         None,
         title="Auth token variable",
-        description="The environment variable with the token to sign requests with.",
+        description="The name of the environment variable that holds your Twilio auth token. "
+        "Set this if the agent checks Twilio's request signatures.",
         json_schema_extra=ADVANCED,
     )
     signed_url: OptionalHttpUrl = Field(
         None,
-        title="Sign as",
-        description="The public address that the agent checks signatures against, if another.",
+        title="Address for signatures",
+        description="The public webhook URL that the agent checks signatures against. "
+        "Set this only if it differs from the agent's address, as it does behind a tunnel.",
         json_schema_extra=ADVANCED,
     )
     stream_url: WebSocketUrl | None = Field(
         None,
-        title="Socket",
-        description="In place of the one that its TwiML names, such as a tunnel's.",
+        title="WebSocket address",
+        description="A WebSocket URL to use instead of the URL in the agent's TwiML, "
+        "for example to bypass a tunnel.",
         json_schema_extra=ADVANCED,
     )
     from_number: str = Field(
-        "+15005550006", title="From", description="The caller's number.", json_schema_extra=ADVANCED
+        "+15005550006",
+        title="From number",
+        description="The phone number that the agent sees the call come from.",
+        json_schema_extra=ADVANCED,
     )
     to_number: str = Field(
-        "+15005550010", title="To", description="The number dialled.", json_schema_extra=ADVANCED
+        "+15005550010",
+        title="To number",
+        description="The phone number that the agent sees was dialled.",
+        json_schema_extra=ADVANCED,
     )
 
     def provider_key_variables(self) -> list[str]:
@@ -61,22 +74,26 @@ class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
         return False
 
     def party(self, context: PartyContext) -> Party:
-        return _Phone(context, self)
+        return _TwilioParty(context, self)
 
 
-class _Phone(MediaStreamParty[TwilioAgent]):
+class _TwilioParty(MediaStreamParty[TwilioAgent]):
+    """Calls a Twilio agent, first asking its voice webhook for the stream if it has a webhook."""
+
     async def find_stream(self) -> tuple[str, dict[str, str]]:
-        agent, url = self.agent, fill_url_placeholders(self.agent.url, self.placeholder_values)
+        agent = self.agent
+        url = fill_url_placeholders(agent.url, self.placeholder_values)
         if url.lower().startswith("http"):
-            url = await self._ring(url)
+            url = await self._call_webhook(url)
         for name, text in agent.parameters.items():
             self.parameters[name] = fill_text_placeholders(text, self.placeholder_values)
-        return fill_url_placeholders(
-            agent.stream_url or "", self.placeholder_values
-        ) or url, self._signature(url, {})
+        override_url = fill_url_placeholders(agent.stream_url or "", self.placeholder_values)
+        return override_url or url, self._sign_request(url, {})
 
-    async def _ring(self, url: str) -> str:
-        agent, self.peer_name = self.agent, faults.parse_host(url)
+    async def _call_webhook(self, url: str) -> str:
+        """Post a new call to the voice webhook, and return the stream URL in its TwiML."""
+        agent = self.agent
+        self.peer_name = faults.parse_host(url)
         is_outbound = self.context.plan.scenario.placed_by == "agent"
         form = {
             "CallSid": self.twilio_ids["callSid"],
@@ -87,7 +104,7 @@ class _Phone(MediaStreamParty[TwilioAgent]):
             "Direction": "outbound-api" if is_outbound else "inbound",
             "ApiVersion": "2010-04-01",
         }
-        headers = self._signature(agent.signed_url or url, form)
+        headers = self._sign_request(agent.signed_url or url, form)
         async with self.http.request("POST", url, headers, data=form) as response:
             twiml = await read_body(response)
         try:
@@ -95,16 +112,18 @@ class _Phone(MediaStreamParty[TwilioAgent]):
         except ElementTree.ParseError:
             stream = None
         if stream is None:
-            shown = redact_and_truncate(twiml.decode(errors="replace"), 200)
+            excerpt = redact_and_truncate(twiml.decode(errors="replace"), 200)
             raise CallFaultError(
-                f"The webhook's answer is not TwiML with <Connect><Stream url>: {shown!r}",
+                "The agent's webhook must return TwiML that has <Connect><Stream url>, "
+                f"but it returned: {excerpt!r}",
                 "malformed",
             )
-        for each in stream.iter("Parameter"):
-            self.parameters[each.get("name", "")] = each.get("value", "")
+        for parameter in stream.iter("Parameter"):
+            self.parameters[parameter.get("name", "")] = parameter.get("value", "")
         return stream.attrib["url"]
 
-    def _signature(self, url: str, form: dict[str, str]) -> dict[str, str]:
+    def _sign_request(self, url: str, form: dict[str, str]) -> dict[str, str]:
+        """Return the X-Twilio-Signature header for a request, or {} if no auth token is set."""
         if not (variable := self.agent.auth_token_env):
             return {}
         signed = url + "".join(name + value for name, value in sorted(form.items()))

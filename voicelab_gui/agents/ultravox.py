@@ -1,4 +1,4 @@
-"""An agent on Ultravox: a prompt of ours, or one that is set up there."""
+"""The connector for Ultravox, which runs either a given prompt or an agent that it hosts."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -18,11 +18,11 @@ from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.config.tools.parameter_schema import normalize_schema
 from voicelab_gui.core.events import Usage
 
-_RATE = 16_000
+_SAMPLE_RATE = 16_000
 
 
 class UltravoxAgent(HostedAgent, title="Ultravox"):
-    """A prompt and tools on Ultravox, or an agent that you have set up there."""
+    """Runs your prompt on Ultravox, or calls an agent that you have set up on Ultravox."""
 
     DEFAULT_BASE_URL = "https://api.ultravox.ai/api"
 
@@ -30,15 +30,25 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
     prompt: str = Field(
         "",
         title="Prompt",
-        description="The agent's instructions.",
+        description="The agent's system prompt. Leave empty if you set an agent ID.",
         json_schema_extra=LONG_TEXT | {"x-order": -1},
     )
-    agent_id: str = Field("", title="Or agent ID", description="Of one that is set up there.")
-    model: str = Field("", title="Model", description="Empty leaves it to Ultravox.")
+    agent_id: str = Field(
+        "",
+        title="Agent ID",
+        description="The ID of an agent that you have set up on Ultravox. Use it instead "
+        "of a prompt.",
+    )
+    model: str = Field(
+        "",
+        title="Model",
+        description="The name of the Ultravox model. Leave empty to use Ultravox's default.",
+    )
     template_context: dict[str, Any] = Field(
         {},
         title="Template context",
-        description="For the variables of an agent that is set up there.",
+        description="Values for the template variables of an agent that is set up on Ultravox. "
+        "They are used only with an agent ID.",
         json_schema_extra=ADVANCED,
     )
     api_key_env: KeyVariable = make_key_variable_field("ULTRAVOX_API_KEY")
@@ -54,27 +64,35 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
         yield from super().find_problems()
         if bool(self.prompt.strip()) == bool(self.agent_id):
             yield FieldProblem(
-                ("prompt",), "It needs a prompt or an agent ID.", "Give one of the two."
+                ("prompt",),
+                "An Ultravox agent needs either a prompt or an agent ID.",
+                "Set exactly one of the two.",
             )
 
     def tool_visibility_advice(self) -> str:
-        return 'Give the scenario each client tool. For a server tool, set "report_from".'
+        return (
+            "Add each of the agent's client tools to the scenario. "
+            'For a server tool, set the agent\'s "report_from".'
+        )
 
     def party(self, context: PartyContext) -> Party:
-        return _Call(context, self, _RATE, _RATE)
+        return _UltravoxParty(context, self, _SAMPLE_RATE, _SAMPLE_RATE)
 
 
-class _Call(PcmSocketParty[UltravoxAgent]):
+class _UltravoxParty(PcmSocketParty[UltravoxAgent]):
+    """Makes one Ultravox call over a WebSocket."""
+
     MESSAGE_DESCRIPTION = "an Ultravox message"
     HANG_UP_MESSAGE = {"type": "hang_up"}  # noqa: RUF012
-    _said = ""
+    _agent_text = ""
+    """The transcript of the agent's current turn, as far as it has been reported."""
 
     async def connect(self) -> None:
         agent = self.agent
-        owner = f"/agents/{quote(agent.agent_id, safe='')}" if agent.agent_id else ""
+        agent_path = f"/agents/{quote(agent.agent_id, safe='')}" if agent.agent_id else ""
         headers = self.build_auth_header("X-API-Key", "")
         call = await self.http.request_json(
-            "POST", f"{agent.base_url}{owner}/calls", headers, self._request()
+            "POST", f"{agent.base_url}{agent_path}/calls", headers, self._build_call_request()
         )
         with faults.catch_malformed("an Ultravox call"):
             url = call["joinUrl"]
@@ -83,10 +101,16 @@ class _Call(PcmSocketParty[UltravoxAgent]):
         )
         await self.open(url)
 
-    def _request(self) -> dict[str, Any]:
-        agent, scenario = self.agent, self.context.plan.scenario
+    def _build_call_request(self) -> dict[str, Any]:
+        agent = self.agent
+        scenario = self.context.plan.scenario
         request: dict[str, Any] = {
-            "medium": {"serverWebSocket": {"inputSampleRate": _RATE, "outputSampleRate": _RATE}},
+            "medium": {
+                "serverWebSocket": {
+                    "inputSampleRate": _SAMPLE_RATE,
+                    "outputSampleRate": _SAMPLE_RATE,
+                }
+            },
             "maxDuration": f"{round(scenario.time_limit_s) + 30}s",
             "firstSpeakerSettings": {
                 "agent" if scenario.first_speaker == self.speaker else "user": {}
@@ -98,21 +122,23 @@ class _Call(PcmSocketParty[UltravoxAgent]):
                     agent.template_context, self.placeholder_values
                 )
             }
-        chosen = {"model": agent.model, "voice": agent.voice}
-        tools = [_client_tool(tool) for tool in self.context.plan.tools]
+        options = {"model": agent.model, "voice": agent.voice}
+        tools = [_to_client_tool(tool) for tool in self.context.plan.tools]
         request |= {"systemPrompt": self.build_system_prompt(), "selectedTools": tools}
-        return request | {name: value for name, value in chosen.items() if value}
+        return request | {name: value for name, value in options.items() if value}
 
     async def handle_event(self, event: Any) -> None:
         match event["type"]:
             case "playback_clear_buffer":
                 self.clear()
             case "transcript" if event["role"] == "agent":
-                # It comes in deltas, or whole so far, and whole again at its end.
-                whole = event.get("text") or self._said + (event.get("delta") or "")
-                new = whole.removeprefix(self._said) if whole.startswith(self._said) else ""
-                self.report_spoken_text(new + " " * bool(event.get("final")))
-                self._said = "" if event.get("final") else whole
+                # Each event has either a delta or the whole text so far. The final event repeats
+                # the whole text.
+                full_text = event.get("text") or self._agent_text + (event.get("delta") or "")
+                is_continuation = full_text.startswith(self._agent_text)
+                new_text = full_text.removeprefix(self._agent_text) if is_continuation else ""
+                self.report_spoken_text(f"{new_text} " if event.get("final") else new_text)
+                self._agent_text = "" if event.get("final") else full_text
             case "transcript":
                 if event.get("final"):
                     self.report_heard_text((event.get("text") or "") + " ")
@@ -127,16 +153,17 @@ class _Call(PcmSocketParty[UltravoxAgent]):
                 self.log_unhandled_event(kind, event)
 
 
-def _client_tool(tool: Tool) -> dict[str, Any]:
+def _to_client_tool(tool: Tool) -> dict[str, Any]:
+    """Convert a tool to Ultravox's definition of a client tool, which Voice Lab then answers."""
     schema = normalize_schema(tool.parameters)
     parameters = [
         {
             "name": name,
             "location": "PARAMETER_LOCATION_BODY",
-            "schema": each,
+            "schema": parameter_schema,
             "required": name in schema.get("required", ()),
         }
-        for name, each in schema.get("properties", {}).items()
+        for name, parameter_schema in schema.get("properties", {}).items()
     ]
     definition = {"modelToolName": tool.name, "description": tool.description, "client": {}}
     return {"temporaryTool": definition | {"dynamicParameters": parameters}}

@@ -1,4 +1,4 @@
-"""An agent that takes and gives bare PCM on a WebSocket."""
+"""The connector for an agent that sends and receives raw PCM audio over a WebSocket."""
 
 from typing import Any, Literal
 
@@ -12,32 +12,41 @@ from voicelab_gui.config.models.remote_agent import Headers, RemoteAgent, WebSoc
 
 
 class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
-    """Binary messages carry mono 16-bit little-endian sound, both ways."""
+    """An agent on a WebSocket that sends and receives raw audio (mono 16-bit little-endian PCM)."""
 
     type: Literal["websocket"]
-    url: WebSocketUrl = Field(title="Address", description="Such as ws://127.0.0.1:8765/audio.")
+    url: WebSocketUrl = Field(
+        title="Address",
+        description="The URL of the agent's WebSocket, such as ws://127.0.0.1:8765/audio.",
+    )
     sample_rate: int = Field(
-        16_000, ge=8000, le=48_000, title="Sample rate (Hz)", description="Of the agent's socket."
+        16_000,
+        ge=8000,
+        le=48_000,
+        title="Sample rate (Hz)",
+        description="The sample rate of the audio that the agent receives and sends.",
     )
     reply_sample_rate: int | None = Field(
         None,
         ge=8000,
         le=48_000,
-        title="Its own rate (Hz)",
-        description="If the agent speaks at another rate than it listens.",
+        title="Reply sample rate (Hz)",
+        description="The sample rate of the audio that the agent sends. "
+        "Set this only if it differs from the rate that the agent receives.",
         json_schema_extra=ADVANCED,
     )
     headers: Headers = Field({}, json_schema_extra=ADVANCED)
     first_message: dict[str, Any] = Field(
         {},
         title="First message",
-        description="JSON to send before any sound.",
+        description="A JSON message to send to the agent after connecting, before any audio.",
         json_schema_extra=ADVANCED,
     )
     clear_event: str = Field(
         "clear",
-        title="Clears with",
-        description='A JSON message of this "type" or "event" drops sound that is not yet heard.',
+        title="Interruption event",
+        description='When the agent sends a JSON message whose "type" or "event" field has this '
+        "value, the agent's audio that has not played yet is dropped.",
         json_schema_extra=ADVANCED,
     )
 
@@ -45,13 +54,20 @@ class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
         return False
 
     def party(self, context: PartyContext) -> Party:
-        rates = self.sample_rate, self.reply_sample_rate or self.sample_rate
-        return _Pcm(context, self, *rates, 'Set "sample_rate" or "reply_sample_rate" to match.')
+        return _RawAudioParty(
+            context,
+            self,
+            rate_out=self.sample_rate,
+            rate_in=self.reply_sample_rate or self.sample_rate,
+            fix='Set the agent\'s "sample_rate" or "reply_sample_rate" to match.',
+        )
 
 
-class _Pcm(PcmSocketParty[WebSocketAgent]):
+class _RawAudioParty(PcmSocketParty[WebSocketAgent]):
+    """Exchanges raw PCM audio with a WebSocket agent during one call."""
+
     HANDLES_EVERY_EVENT = True
-    MESSAGE_DESCRIPTION = "sound or a JSON object"
+    MESSAGE_DESCRIPTION = "audio or a JSON object"
 
     async def connect(self) -> None:
         agent = self.agent

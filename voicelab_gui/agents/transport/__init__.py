@@ -1,1 +1,1 @@
-"""What connectors share: requests, sockets, rooms, named faults and reports."""
+"""Code that connectors share: HTTP, WebSockets, rooms, connection errors and agent reports."""

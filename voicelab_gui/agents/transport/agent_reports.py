@@ -1,4 +1,4 @@
-"""Tool calls and state that an agent reports, where its protocol does not show them."""
+"""Receives an agent's reports of its tool calls and state, for protocols that do not show them."""
 
 import asyncio
 import secrets
@@ -15,14 +15,20 @@ from voicelab_gui.call.tools import Toolbox
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import StageReported, StateReported
 
-_GRACE_S = 1
-"""For a last report, which an agent sends once it sees the call end."""
+_FINAL_REPORT_WAIT_S = 1
+"""How long to wait for a final report, which an agent sends after it sees the call end."""
 REPORT_DESCRIPTION = 'a report of "tool_calls" and "state"'
-_WITH_NO_TOOLS = 'An agent that called no tool should report {"tool_calls": []}.'
-NO_TOOL_CALLS_MESSAGE = f'The agent\'s report has no "tool_calls". {_WITH_NO_TOOLS}'
+_EMPTY_REPORT_ADVICE = 'If the agent called no tools, it should report {"tool_calls": []}.'
+NO_TOOL_CALLS_MESSAGE = f'The agent\'s report has no "tool_calls". {_EMPTY_REPORT_ADVICE}'
+_NO_REPORT_MESSAGE = (
+    "The agent posted no report to {{report_url}}, an address that only this machine can reach. "
+    + _EMPTY_REPORT_ADVICE
+)
 
 
 class _Report(BaseModel, defer_build=True):
+    """The JSON report that an agent posts or serves. Each field is optional."""
+
     tool_calls: list[JsonValue] = Field(
         [], validation_alias=AliasChoices("tool_calls", "toolCalls")
     )
@@ -31,12 +37,15 @@ class _Report(BaseModel, defer_build=True):
 
 
 def record_report(document: Any, toolbox: Toolbox, log: CallLog) -> set[str]:
-    """Record a report, and return the fields that it had. Raises ValueError and TypeError."""
+    """Log the contents of an agent's report, and return the names of the fields that it had.
+
+    Raises ValueError or TypeError if `document` is not a valid report.
+    """
     report = _Report.model_validate(document)
     if not report.model_fields_set:
-        raise ValueError("it has neither")
+        raise ValueError("the report has none of the expected fields")
     if document.get("error"):
-        raise ValueError("it reports an error")
+        raise ValueError("the report contains an error")
     calls = ReportedToolCalls(toolbox)
     calls.add(report.tool_calls)
     calls.record()
@@ -49,11 +58,14 @@ def record_report(document: Any, toolbox: Toolbox, log: CallLog) -> set[str]:
 
 @asynccontextmanager
 async def serve_report_endpoint(toolbox: Toolbox, log: CallLog) -> AsyncIterator[str]:
-    """An address on loopback that nobody else can guess, for this call alone."""
+    """Run a local HTTP server that accepts the agent's reports for one call, and yield its URL.
+
+    The server listens only on loopback, and the URL has a random path that cannot be guessed.
+    """
     from aiohttp import web
 
     has_state = asyncio.Event()
-    given: set[str] = set()
+    reported_fields: set[str] = set()
 
     async def receive(request: web.Request) -> web.Response:
         try:
@@ -62,12 +74,13 @@ async def serve_report_endpoint(toolbox: Toolbox, log: CallLog) -> AsyncIterator
             reason = f"The agent posted something that is not {REPORT_DESCRIPTION}."
             toolbox.record_unobserved("tool_calls", reason)
             return web.json_response({"error": reason}, status=400)
-        given.update(fields)
+        reported_fields.update(fields)
         if "state" in fields:
             has_state.set()
         return web.json_response({})
 
-    app, path = web.Application(client_max_size=MAX_MESSAGE_BYTES), f"/{secrets.token_urlsafe()}"
+    app = web.Application(client_max_size=MAX_MESSAGE_BYTES)
+    path = f"/{secrets.token_urlsafe()}"
     app.router.add_post(path, receive)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
@@ -76,11 +89,9 @@ async def serve_report_endpoint(toolbox: Toolbox, log: CallLog) -> AsyncIterator
         yield f"http://127.0.0.1:{runner.addresses[0][1]}{path}"
         has_state.clear()
         with suppress(TimeoutError):
-            await asyncio.wait_for(has_state.wait(), _GRACE_S)
-        if "tool_calls" not in given:
-            none_came = "No report came to {{report_url}}, which only this machine can reach. "
-            toolbox.record_unobserved(
-                "tool_calls", NO_TOOL_CALLS_MESSAGE if given else none_came + _WITH_NO_TOOLS
-            )
+            await asyncio.wait_for(has_state.wait(), _FINAL_REPORT_WAIT_S)
+        if "tool_calls" not in reported_fields:
+            reason = NO_TOOL_CALLS_MESSAGE if reported_fields else _NO_REPORT_MESSAGE
+            toolbox.record_unobserved("tool_calls", reason)
     finally:
         await runner.cleanup()

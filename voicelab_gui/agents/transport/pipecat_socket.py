@@ -1,4 +1,4 @@
-"""Pipecat's WebSocket transport: one protobuf frame to a message."""
+"""Implements Pipecat's WebSocket transport, in which each message is one protobuf frame."""
 
 import json
 from abc import abstractmethod
@@ -15,9 +15,10 @@ from voicelab_gui.call.party import PartyContext
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
-_RATES = range(8000, 96_001)
-# The members of a Frame that matter here, by their numbers in Pipecat's frames.proto.
-_MEMBERS = {
+_SUPPORTED_RATES = range(8000, 96_001)
+# These are the members of Pipecat's Frame message that are used here, with their field numbers
+# and types from Pipecat's frames.proto.
+_FRAME_MEMBERS = {
     "text": (1, {}),
     "audio": (
         2,
@@ -31,70 +32,79 @@ _MEMBERS = {
 
 @cache
 def build_frame_class() -> Any:
+    """Build the protobuf class for Pipecat's Frame message, without needing Pipecat installed."""
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     file = descriptor_pb2.FileDescriptorProto(name="frames.proto", syntax="proto3")
     frame = file.message_type.add(name="Frame")
     frame.oneof_decl.add(name="frame")
-    for member, (number, fields) in _MEMBERS.items():
+    for member, (number, fields) in _FRAME_MEMBERS.items():
         frame.field.add(name=member, number=number, type_name=member.title(), oneof_index=0)
         message = file.message_type.add(name=member.title())
-        for name, (place, kind) in fields.items():
-            message.field.add(name=name, number=place, type=f"TYPE_{kind}")
+        for name, (field_number, kind) in fields.items():
+            message.field.add(name=name, number=field_number, type=f"TYPE_{kind}")
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Frame"))
 
 
 class PipecatSocketParty(WebSocketParty[AgentT]):
+    """The base class for a connector that reaches a Pipecat bot over a WebSocket.
+
+    A subclass defines `start_bot`. `rate` is the sample rate at which the bot receives audio.
+    """
+
     MESSAGE_DESCRIPTION = "a Pipecat frame"
 
-    def __init__(self, seat: PartyContext, agent: AgentT, rate: int) -> None:
+    def __init__(self, context: PartyContext, agent: AgentT, rate: int) -> None:
         from voicelab_gui.audio.codecs import PcmCodec
 
-        super().__init__(seat, agent)
-        self._codec, self._frame = PcmCodec(rate), build_frame_class()
+        super().__init__(context, agent)
+        self._codec = PcmCodec(rate)
+        self._frame_class = build_frame_class()
         self._rtvi = RtviClient(
-            self, lambda message: self._send(message={"data": json.dumps(message)})
+            self, lambda message: self._send_frame(message={"data": json.dumps(message)})
         )
 
     @abstractmethod
     async def start_bot(self) -> tuple[str, dict[str, str]]:
-        """The socket's address and headers."""
+        """Start the bot, and return its WebSocket URL and the HTTP headers to open it with."""
 
     async def connect(self) -> None:
         await self.open(*await self.start_bot())
         await self._rtvi.handshake()
 
     async def send_sound(self, frame: "Samples") -> None:
-        sound, rate = self._codec.encode(frame), self._codec.rate_out
-        await self._send(audio={"audio": sound, "sample_rate": rate, "num_channels": 1})
+        audio = self._codec.encode(frame)
+        rate = self._codec.rate_out
+        await self._send_frame(audio={"audio": audio, "sample_rate": rate, "num_channels": 1})
 
     async def press_key(self, key: str) -> None:
         await self._rtvi.press_key(key)
 
     async def handle_event(self, event: Any) -> None:
-        raise ValueError("text, where frames are binary")
+        raise ValueError("the message is text, but Pipecat frames are binary")
 
     async def handle_bytes(self, message: bytes) -> None:
         from google.protobuf.message import DecodeError
 
         try:
-            frame = self._frame.FromString(message)
+            frame = self._frame_class.FromString(message)
         except DecodeError as error:
             raise ValueError(error) from error
         match kind := frame.WhichOneof("frame"):
             case "audio":
-                (sound, stated), rate = strip_wav_header(frame.audio.audio), frame.audio.sample_rate
-                if (stated or rate) not in _RATES:
-                    raise faults.sample_rate_error(f"at {stated or rate:,} Hz", "8 to 96 kHz")
-                self.play(self._codec.decode(sound, stated or rate, frame.audio.num_channels or 1))
+                audio, header_rate = strip_wav_header(frame.audio.audio)
+                rate = header_rate or frame.audio.sample_rate
+                if rate not in _SUPPORTED_RATES:
+                    raise faults.sample_rate_error(f"at {rate:,} Hz", "8 to 96 kHz")
+                self.play(self._codec.decode(audio, rate, frame.audio.num_channels or 1))
             case "message":
                 self._rtvi.handle_message(json.loads(frame.message.data))
             case "interruption":
                 self.clear()
             case _:
-                self.log_unhandled_event(kind or "a frame of a new kind")
+                self.log_unhandled_event(kind or "a Pipecat frame of an unknown type")
 
-    async def _send(self, **member: dict[str, Any]) -> None:
-        await self.send(self._frame(**member).SerializeToString())
+    async def _send_frame(self, **member: dict[str, Any]) -> None:
+        await self.send(self._frame_class(**member).SerializeToString())

@@ -1,4 +1,4 @@
-"""Pipecat's own WebRTC transport: a sound track each way, and RTVI on a data channel."""
+"""Implements Pipecat's WebRTC transport: an audio track each way, and RTVI on a data channel."""
 
 import asyncio
 import json
@@ -13,37 +13,44 @@ from voicelab_gui.agents.transport.remote_party import AgentT
 from voicelab_gui.agents.transport.rtvi import RtviClient
 from voicelab_gui.agents.transport.streaming_party import RoomParty
 from voicelab_gui.call.party import PartyContext
+from voicelab_gui.util.text import format_duration
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
-_RATE = 48_000
-_GONE_AFTER_S = 4
+_SAMPLE_RATE = 48_000
+_PACKET_TIMEOUT_S = 4
 
 
 class PipecatWebRtcParty(RoomParty[AgentT]):
-    def __init__(self, seat: PartyContext, agent: AgentT) -> None:
+    """The base class for a connector that reaches a Pipecat bot over a direct WebRTC connection.
+
+    A subclass defines `start_bot`.
+    """
+
+    def __init__(self, context: PartyContext, agent: AgentT) -> None:
         from voicelab_gui.audio.codecs import PcmCodec
 
-        super().__init__(seat, agent)
-        self._codec, self._rtvi = PcmCodec(_RATE), RtviClient(self, self._send_message)
+        super().__init__(context, agent)
+        self._codec = PcmCodec(_SAMPLE_RATE)
+        self._rtvi = RtviClient(self, self._send_message)
         self._outgoing: asyncio.Queue[Any] = asyncio.Queue()
         self._samples_sent = 0
 
     @abstractmethod
     async def start_bot(self) -> tuple[str, dict[str, str], list[dict[str, Any]]]:
-        """Where to make the offer, with what headers, and any ICE servers."""
+        """Start the bot, and return the URL and headers for the WebRTC offer, and ICE servers."""
 
     async def connect(self) -> None:
         import aiortc
 
         url, headers, servers = await self.start_bot()
-        # With no list at all, aiortc would ask Google's STUN server.
+        # A list is passed even if it is empty, or aiortc would contact Google's STUN server.
         with faults.catch_malformed("a list of ICE servers"):
             ice = [aiortc.RTCIceServer(**server) for server in servers]
         peer = self._peer = aiortc.RTCPeerConnection(aiortc.RTCConfiguration(ice))
         self.add_cleanup("close the connection", peer.close)
-        self._wire_up(peer)
+        self._set_up_peer(peer)
         await peer.setLocalDescription(await peer.createOffer())
         offer = {"sdp": peer.localDescription.sdp, "type": "offer"}
         answer = await self.http.request_json("POST", url, headers, offer)
@@ -51,22 +58,25 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
             await peer.setRemoteDescription(aiortc.RTCSessionDescription(answer["sdp"], "answer"))
         self.awaited_action = "open a WebRTC connection"
         await self.receive_until(lambda: self._channel.readyState == "open")
-        self.spawn(self._watch())
+        self.spawn(self._detect_lost_connection())
         await self._rtvi.handshake()
 
-    async def _watch(self) -> None:
-        """WebRTC takes half a minute to miss a peer, by when the agent would be blamed for silence.
+    async def _detect_lost_connection(self) -> None:
+        """Raise an error if the bot sends no packets at all for a few seconds.
 
-        Even a silent one sends a report every second or so.
+        WebRTC takes half a minute to notice a lost peer, and by then the agent would have failed
+        for being silent. A connected bot sends a packet about once a second even when it is silent.
         """
-        counts: deque[int] = deque(maxlen=_GONE_AFTER_S + 1)
-        while len(counts) <= _GONE_AFTER_S or counts[0] != counts[-1]:
+        counts: deque[int] = deque(maxlen=_PACKET_TIMEOUT_S + 1)
+        while len(counts) <= _PACKET_TIMEOUT_S or counts[0] != counts[-1]:
             await asyncio.sleep(1)
             stats = (await self._peer.getStats()).values()
-            counts.append(sum(each.packetsReceived for each in stats if each.type == "transport"))
-        raise faults.dropped_error(self.peer_name, f"nothing came for {_GONE_AFTER_S} s")
+            counts.append(sum(stat.packetsReceived for stat in stats if stat.type == "transport"))
+        limit = format_duration(_PACKET_TIMEOUT_S, exact=True)
+        raise faults.dropped_error(self.peer_name, f"no packets arrived for {limit}")
 
-    def _wire_up(self, peer: Any) -> None:
+    def _set_up_peer(self, peer: Any) -> None:
+        """Add the audio track, the RTVI data channel and the event handlers to a connection."""
         import aiortc
         from aiortc.jitterbuffer import JitterBuffer
 
@@ -79,25 +89,24 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
                 return await outgoing.get()
 
         receiver = peer.addTransceiver(Microphone(), "sendrecv").receiver
-        # aiortc holds back four frames, which would be measured as the agent's latency.
+        # By default aiortc buffers four frames, which would be measured as the agent's latency.
         receiver._RTCRtpReceiver__jitter_buffer = JitterBuffer(capacity=16, prefetch=0)
         self._channel = peer.createDataChannel("rtvi")
+        # The empty callback wakes `receive_until`, which is waiting for the channel to open.
         self._channel.on("open", lambda: self.post_callback(lambda: None))
-        self._channel.on("message", lambda text: self.post_callback(self._take, text))
-        peer.on("track", lambda track: self.spawn(self._listen(track)))
-        peer.on("connectionstatechange", lambda: self.post_callback(self._check_state))
+        self._channel.on("message", lambda text: self.post_callback(self._on_message, text))
+        peer.on("track", lambda track: self.spawn(self._play_track(track)))
+        peer.on("connectionstatechange", lambda: self.post_callback(self._on_state_change))
 
     async def send_sound(self, frame: "Samples") -> None:
         import av
 
-        sound = self._codec.encode(frame)
-        packet = av.AudioFrame("s16", "mono", len(sound) // 2)
-        packet.planes[0].update(sound)
-        packet.sample_rate, packet.time_base, packet.pts = (
-            _RATE,
-            Fraction(1, _RATE),
-            self._samples_sent,
-        )
+        audio = self._codec.encode(frame)
+        packet = av.AudioFrame("s16", "mono", len(audio) // 2)
+        packet.planes[0].update(audio)
+        packet.sample_rate = _SAMPLE_RATE
+        packet.time_base = Fraction(1, _SAMPLE_RATE)
+        packet.pts = self._samples_sent
         self._samples_sent += packet.samples
         self._outgoing.put_nowait(packet)
 
@@ -108,17 +117,17 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
         if self._channel.readyState == "open":
             self._channel.send(json.dumps(message))
 
-    async def _listen(self, track: Any) -> None:
+    async def _play_track(self, track: Any) -> None:
         from aiortc.mediastreams import MediaStreamError
 
         with suppress(MediaStreamError):
             while True:
                 packet = await track.recv()
                 channels = len(packet.layout.channels)
-                sound = self._codec.decode(packet.to_ndarray().tobytes(), packet.rate, channels)
-                self.play_live(sound)
+                audio = self._codec.decode(packet.to_ndarray().tobytes(), packet.rate, channels)
+                self.play_live(audio)
 
-    def _take(self, text: str) -> None:
+    def _on_message(self, text: str) -> None:
         if len(text) > faults.MAX_MESSAGE_BYTES:
             raise faults.too_large_error(self.peer_name)
         with faults.catch_malformed("an RTVI message", text):
@@ -128,8 +137,10 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
                 return
         self._rtvi.handle_message(message)
 
-    def _check_state(self) -> None:
+    def _on_state_change(self) -> None:
         if self._peer.connectionState == "failed":
-            raise faults.dropped_error(self.peer_name, "WebRTC found no path, or lost it")
+            raise faults.dropped_error(
+                self.peer_name, "WebRTC could not find or keep a network route"
+            )
         if self._peer.connectionState == "closed":
             self.hang_up()

@@ -1,4 +1,4 @@
-"""RTVI: what a Pipecat bot says about itself, over whichever transport."""
+"""A client for RTVI, the protocol in which a Pipecat bot reports transcripts and tool calls."""
 
 import asyncio
 import uuid
@@ -18,10 +18,12 @@ from voicelab_gui.core.evidence import REPORT_TOOL_CALLS_HINT
 from voicelab_gui.util.secrets import redact_and_truncate
 
 _LABEL = "rtvi-ai"
-_READY_WITHIN_S = 10
-_RAISE_LEVEL = "Set function_call_report_level to FULL in the bot's RTVIObserverParams."
-_VOUCH = 'If it is FULL for every tool, set "reports_every_tool_call" on the agent.'
-_FROM_THE_CALLER = (
+_MAX_READY_WAIT_S = 10
+_REPORT_LEVEL_ADVICE = "Set function_call_report_level to FULL in the bot's RTVIObserverParams."
+_TRUST_ADVICE = (
+    'If the level is already FULL for every tool, set "reports_every_tool_call" on the agent.'
+)
+_CALLER_EVENTS = (
     "user-started-speaking",
     "user-stopped-speaking",
     "user-transcription",
@@ -30,66 +32,95 @@ _FROM_THE_CALLER = (
 
 
 class RtviSettings(Config):
-    """The setting of every agent whose tool calls come by RTVI."""
+    """The settings that are shared by all agents that report their tool calls over RTVI."""
 
     reports_every_tool_call: bool = Field(
         False,
         title="Reports every tool call",
-        description="Set this if the bot's function_call_report_level is FULL for every tool. "
-        "A call with no tool event then counts as a call with no tool.",
+        description="Turn this on if the bot's function_call_report_level is FULL for every tool. "
+        "If the bot then reports no tool calls, metrics trust that it made none.",
         json_schema_extra=ADVANCED_LAST,
     )
 
 
 class RtviClient:
+    """Handles a Pipecat bot's RTVI messages for one call, over any transport.
+
+    `send` delivers one message to the bot. Pass each message from the bot to `handle_message`.
+    """
+
     def __init__(
         self, party: StreamingParty[Any], send: Callable[[dict[str, Any]], Awaitable[None]]
     ) -> None:
-        self._party, self._send = party, send
+        self._party = party
+        self._send = send
         self._is_ready = False
-        self._tools: dict[str, int] = {}
+        self._running_tools: dict[str, int] = {}
+        """The log's number for each tool call that is still running, keyed by the bot's id."""
         self._has_reported_tools = False
-        self._runs_explained = 1
-        """How many more runs of the bot's model a turn or a visible tool's result would explain."""
-        self._model_ran_unprompted = False
+        self._expected_model_runs = 1
+        """How many more times the bot's model is expected to run.
+
+        It runs once for each caller turn and each tool result. Any extra run suggests that the bot
+        called a tool without reporting it.
+        """
+        self._has_unexpected_model_run = False
 
     async def send_client_ready(self) -> None:
-        self._party.add_cleanup("sum up", self._note_if_absent)
-        await self._tell("client-ready", {"version": "2.0.0", "about": {"library": "voicelab"}})
+        self._party.add_cleanup(
+            "check whether the bot hid any tool calls", self._check_for_hidden_tool_calls
+        )
+        await self._send_message(
+            "client-ready", {"version": "2.0.0", "about": {"library": "voicelab"}}
+        )
 
     async def handshake(self) -> None:
-        """A bot may ignore sound until it is ready. One without RTVI never says that it is."""
+        """Tell the bot that the client is ready, and wait for the bot to be ready or to speak.
+
+        A bot may ignore audio until it is ready. The wait is limited, because a bot without RTVI
+        never answers.
+        """
         await self.send_client_ready()
         with suppress(TimeoutError):
-            async with asyncio.timeout(min(_READY_WITHIN_S, self._party.agent.timeout_s / 2)):
+            async with asyncio.timeout(min(_MAX_READY_WAIT_S, self._party.agent.timeout_s / 2)):
                 await self._party.receive_until(lambda: self._is_ready or self._party.has_spoken)
 
-    async def _note_if_absent(self) -> None:
-        """A bot can turn off the events of any tool, so their absence alone proves nothing."""
+    async def _check_for_hidden_tool_calls(self) -> None:
+        """At the end of the call, log whether the bot may have made tool calls that it hid.
+
+        A bot can turn off the events of any tool, so having no events does not prove that no tool
+        was called.
+        """
         if not self._is_ready:
-            reason = f"The bot does not speak RTVI, so its tool calls are hidden. {REPORT_TOOL_CALLS_HINT}"
+            reason = (
+                "The bot does not speak RTVI, so Voice Lab cannot see its tool calls. "
+                f"{REPORT_TOOL_CALLS_HINT}"
+            )
         elif self._party.agent.reports_every_tool_call:
             return
         elif not self._has_reported_tools:
-            reason = f"The bot reported no tool call, and may hide them. {_RAISE_LEVEL} {_VOUCH}"
-        elif self._model_ran_unprompted:
             reason = (
-                "The bot's model ran again with no turn or tool call before it, as it does after "
-                f"a hidden tool call. {_RAISE_LEVEL} {_VOUCH}"
+                "The bot reported no tool calls, but it may be set to hide them. "
+                f"{_REPORT_LEVEL_ADVICE} {_TRUST_ADVICE}"
+            )
+        elif self._has_unexpected_model_run:
+            reason = (
+                "The bot may have made a hidden tool call: its model ran again although there was "
+                f"no new caller turn or tool result. {_REPORT_LEVEL_ADVICE} {_TRUST_ADVICE}"
             )
         else:
             return
-        self._unobserved("tool_calls", reason)
+        self._record_unobserved("tool_calls", reason)
 
     async def press_key(self, key: str) -> None:
-        await self._tell("dtmf", {"buttons": [key]})
+        await self._send_message("dtmf", {"buttons": [key]})
 
     def handle_message(self, message: Any) -> None:
         party = self._party
         with faults.catch_malformed("an RTVI message", message):
             data = message.get("data")
             kind = message["type"] if message.get("label") == _LABEL else None
-            self._follow_model(kind)
+            self._count_model_runs(kind)
             match kind:
                 case "bot-ready":
                     self._is_ready = True
@@ -99,53 +130,67 @@ class RtviClient:
                     if data["final"]:
                         party.report_heard_text(data["text"] + " ")
                 case "llm-function-call-in-progress":
-                    self._tool_began(data)
+                    self._record_tool_start(data)
                 case "llm-function-call-stopped":
-                    if (number := self._tools.pop(data["tool_call_id"], None)) is not None:
+                    if (number := self._running_tools.pop(data["tool_call_id"], None)) is not None:
                         party.toolbox.record_result(number, data.get("result"))
                 case "metrics" if party.speaker == "agent":
-                    for stage in (each for each in data.get("ttfb") or [] if each["value"] > 0):
-                        name, ms = str(stage["processor"]), 1000 * stage["value"]
-                        party.log.emit(StageReported(at=party.log.now, name=name, ms=ms))
+                    self._log_stage_times(data.get("ttfb") or [])
                 case "error" if data.get("fatal"):
                     raise faults.refusal_error(party.peer_name, None, data.get("error"))
                 case "error":
-                    # The call goes on, and what is seen to fail still counts, but it cannot pass.
-                    words = f"The bot reported an error: {redact_and_truncate(str(data.get('error')), 400)}"
-                    party.log.note(words)
-                    party.late_fault = party.late_fault or CallFaultError(words, "rejected")
+                    # The call continues and can still fail on a metric, but it cannot pass.
+                    detail = redact_and_truncate(str(data.get("error")), 400)
+                    note = f"The bot reported an error: {detail}"
+                    party.log.note(note)
+                    party.late_fault = party.late_fault or CallFaultError(note, "rejected")
                 case _:
                     party.log_unhandled_event(message.get("type"))
 
-    def _follow_model(self, kind: str | None) -> None:
-        if kind == "bot-llm-started":
-            self._model_ran_unprompted |= self._runs_explained == 0
-            self._runs_explained = max(0, self._runs_explained - 1)
-        elif kind == "llm-function-call-stopped":
-            self._runs_explained += 1
-        elif kind in _FROM_THE_CALLER:
-            self._runs_explained = 1
+    def _log_stage_times(self, stages: list[dict[str, Any]]) -> None:
+        """Log the time to first byte that the bot reports for each processor in its pipeline."""
+        log = self._party.log
+        for stage in stages:
+            if stage["value"] > 0:
+                name = str(stage["processor"])
+                log.emit(StageReported(at=log.now, name=name, ms=1000 * stage["value"]))
 
-    def _tool_began(self, data: dict[str, Any]) -> None:
-        agent, name, arguments = self._party.agent, data.get("function_name"), data.get("arguments")
+    def _count_model_runs(self, kind: str | None) -> None:
+        if kind == "bot-llm-started":
+            self._has_unexpected_model_run |= self._expected_model_runs == 0
+            self._expected_model_runs = max(0, self._expected_model_runs - 1)
+        elif kind == "llm-function-call-stopped":
+            self._expected_model_runs += 1
+        elif kind in _CALLER_EVENTS:
+            self._expected_model_runs = 1
+
+    def _record_tool_start(self, data: dict[str, Any]) -> None:
+        agent = self._party.agent
+        name = data.get("function_name")
+        arguments = data.get("arguments")
         if agent.report_from or agent.posts_reports:
-            return  # It would be counted twice.
+            return  # The agent's report lists this tool call, so it would be counted twice.
         self._has_reported_tools = True
         if not name:
-            self._unobserved(
-                "tool_calls", f"The bot called a tool but hid its name. {_RAISE_LEVEL}"
+            self._record_unobserved(
+                "tool_calls", f"The bot called a tool but hid its name. {_REPORT_LEVEL_ADVICE}"
             )
             return
         if arguments is None:
-            self._unobserved(
-                "tool_arguments", f"The bot hid its tool's arguments. {_RAISE_LEVEL}", name
+            self._record_unobserved(
+                "tool_arguments",
+                f"The bot called a tool but hid its arguments. {_REPORT_LEVEL_ADVICE}",
+                name,
             )
-        self._tools[data["tool_call_id"]] = self._party.toolbox.record_invocation(name, arguments)
+        self._running_tools[data["tool_call_id"]] = self._party.toolbox.record_invocation(
+            name, arguments
+        )
 
-    def _unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
+    def _record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
+        """Log that RTVI did not show something, unless the agent sends a separate report."""
         agent = self._party.agent
         if not (agent.report_from or agent.posts_reports):
             self._party.toolbox.record_unobserved(what, reason, tool)
 
-    async def _tell(self, kind: str, data: dict[str, Any]) -> None:
+    async def _send_message(self, kind: str, data: dict[str, Any]) -> None:
         await self._send({"label": _LABEL, "type": kind, "id": uuid.uuid4().hex[:8], "data": data})

@@ -1,55 +1,67 @@
-"""Raw sound does not say its rate. A header may, and so may the pace at which it comes."""
+"""Detects raw audio that has the wrong sample rate, from a WAV header or its speed of arrival."""
 
 import io
 import wave
 
 from voicelab_gui.agents.transport.faults import sample_rate_error
 
-_USUAL_RATES = (8000, 16_000, 22_050, 24_000, 44_100, 48_000)
+_COMMON_RATES = (8000, 16_000, 22_050, 24_000, 44_100, 48_000)
 _WINDOW_S = 0.6
-_LONGEST_GAP_S = 0.25
-_FEWEST_CHUNKS = 5
+_MAX_GAP_S = 0.25
+_MIN_CHUNKS = 5
 _TOLERANCE = 0.03
 
 
 def strip_wav_header(chunk: bytes) -> tuple[bytes, int | None]:
-    """The sound, and the rate in any WAV header that it had."""
+    """Return audio without its WAV header, and the header's sample rate (None if no header)."""
     if chunk[:4] != b"RIFF" or chunk[8:12] != b"WAVE":
         return chunk, None
     try:
         with wave.open(source := io.BytesIO(chunk)) as header:
             return source.read(), header.getframerate()
     except (wave.Error, EOFError) as error:
-        raise ValueError("a broken WAV header") from error
+        raise ValueError("the WAV header is invalid") from error
 
 
 class SampleRateValidator:
-    """Catches a stream that keeps, twice running, to exactly the pace of another usual rate.
+    """Checks that a stream of raw audio has the expected sample rate.
 
-    A burst has no pace. Twice the stated rate is let through, since agents do send at double speed.
+    A stream is rejected if it arrives at exactly the speed of another common rate for two
+    measuring windows in a row. Audio that arrives in a burst cannot be checked this way. Twice the
+    expected rate is accepted, because some agents send audio at double speed.
     """
 
     def __init__(self, rate: int, fix: str = "", sample_bytes: int = 2) -> None:
-        self._rate, self._fix, self._sample_bytes = rate, fix, sample_bytes
-        self._since = self._last = -1.0
-        self._bytes = self._chunks = 0
-        self._suspected: int | None = None
+        self._rate = rate
+        self._fix = fix
+        self._sample_bytes = sample_bytes
+        self._last_chunk_at = -1.0
+        self._start_window(-1.0, suspected_rate=None)
 
     def __call__(self, chunk: bytes, now: float) -> bytes:
-        sound, stated = strip_wav_header(chunk)
-        if stated not in (None, self._rate):
-            raise self._fault(stated)
-        if now - self._last > _LONGEST_GAP_S:
-            self._since, self._bytes, self._chunks, self._suspected = now, 0, 0, None
-        elif now - self._since >= _WINDOW_S and self._chunks >= _FEWEST_CHUNKS:
-            pace = self._bytes / self._sample_bytes / (now - self._since)
-            others = (rate for rate in _USUAL_RATES if rate not in (self._rate, 2 * self._rate))
-            found = next((rate for rate in others if abs(pace / rate - 1) < _TOLERANCE), None)
-            if found and found == self._suspected:
-                raise self._fault(found)
-            self._since, self._bytes, self._chunks, self._suspected = now, 0, 0, found
-        self._last, self._bytes, self._chunks = now, self._bytes + len(sound), self._chunks + 1
-        return sound
+        """Check a chunk that arrived at time `now`, and return its audio without any WAV header."""
+        audio, header_rate = strip_wav_header(chunk)
+        if header_rate not in (None, self._rate):
+            raise self._build_error(header_rate)
+        if now - self._last_chunk_at > _MAX_GAP_S:
+            self._start_window(now, suspected_rate=None)
+        elif now - self._window_start >= _WINDOW_S and self._chunks >= _MIN_CHUNKS:
+            measured = self._bytes / self._sample_bytes / (now - self._window_start)
+            others = (rate for rate in _COMMON_RATES if rate not in (self._rate, 2 * self._rate))
+            found = next((rate for rate in others if abs(measured / rate - 1) < _TOLERANCE), None)
+            if found and found == self._suspected_rate:
+                raise self._build_error(found)
+            self._start_window(now, suspected_rate=found)
+        self._last_chunk_at = now
+        self._bytes += len(audio)
+        self._chunks += 1
+        return audio
 
-    def _fault(self, found: int | None) -> Exception:
+    def _start_window(self, now: float, *, suspected_rate: int | None) -> None:
+        self._window_start = now
+        self._bytes = 0
+        self._chunks = 0
+        self._suspected_rate = suspected_rate
+
+    def _build_error(self, found: int | None) -> Exception:
         return sample_rate_error(f"at {found:,} Hz", f"{self._rate:,} Hz", self._fix)

@@ -1,10 +1,11 @@
-"""A remote party with its own ears and voice."""
+"""The base classes for connectors to agents that send and receive audio."""
 
 import asyncio
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from voicelab_gui.agents.transport import faults
@@ -12,77 +13,119 @@ from voicelab_gui.agents.transport.remote_party import AgentT, RemoteParty
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import PartyContext
 from voicelab_gui.core.errors import CallFaultError
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import cancel_and_wait
 
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
-
-from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from voicelab_gui.audio.frames import Samples
-
 _MAX_BACKLOG_S = 1800
-
-_SILENT, _QUIET = 0.001, 0.02
-_BEHIND_S = 0.06
+_MAX_LIVE_BACKLOG_S = 0.06
+_SILENT_PEAK = 0.001
+_QUIET_PEAK = 0.02
 
 
 class StreamingParty(RemoteParty[AgentT]):
-    def __init__(self, seat: PartyContext, agent: AgentT) -> None:
-        super().__init__(seat, agent)
-        self.speaker = seat.speaker
+    """The base class for a connector that streams audio to and from an agent.
+
+    A subclass defines `connect`, `send_sound` and `receive`. This class runs the sending and
+    receiving loops, and puts the agent's audio on the line.
+
+    Args:
+        context: The call's plan, log and models, and which speaker this party is.
+        agent: The agent's settings, which are kept as `self.agent`.
+
+    Example:
+        class EchoParty(StreamingParty[EchoAgent]):
+            async def connect(self) -> None:
+                self._frames: asyncio.Queue[Samples] = asyncio.Queue()
+
+            async def send_sound(self, frame: Samples) -> None:
+                self._frames.put_nowait(frame)
+
+            async def receive(self) -> None:
+                self.play(await self._frames.get())
+    """
+
+    def __init__(self, context: PartyContext, agent: AgentT) -> None:
+        super().__init__(context, agent)
+        self.speaker = context.speaker
         self.playback_ends_at = 0.0
-        """When all its sound so far will have been heard."""
+        """The call time at which all the audio received so far will have finished playing."""
         self._line: Line | None = None
-        self._is_set_aside = False
-        self._early: list[Callable[[Line], object]] = []
-        self._jobs: set[asyncio.Future[None]] = set()
-        self._over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._is_suspended = False
+        """Whether `talk` was cancelled, as in a takeover. The agent's output is then dropped."""
+        self._early_actions: list[Callable[[Line], object]] = []
+        self._tasks: set[asyncio.Future[None]] = set()
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def close(self) -> None:
-        self.hang_up()  # So that what closing sets off is no fault.
-        self._over.exception()
-        await cancel_and_wait(*self._jobs)
+        self.hang_up()  # Hang up first, so that errors caused by closing are not reported.
+        self._ended.exception()  # Reading any error stops asyncio from logging it as unhandled.
+        await cancel_and_wait(*self._tasks)
         await super().close()
 
     @abstractmethod
     async def receive(self) -> None:
-        """Wait for one thing from the far end, and deal with it."""
+        """Wait for one message from the agent and handle it. This is called in a loop.
+
+        Call `play` for audio, `clear` when the agent is interrupted, `report_spoken_text` and
+        `report_heard_text` for transcripts, `use_tool` for a tool call, and `hang_up` at the end.
+
+        Raises:
+            CallFaultError: The connection was lost, or the message could not be read.
+        """
 
     @abstractmethod
-    async def send_sound(self, frame: "Samples") -> None: ...
+    async def send_sound(self, frame: "Samples") -> None:
+        """Send one frame of the other party's audio to the agent.
+
+        Args:
+            frame: 20 ms of mono audio at `SAMPLE_RATE`. Frames of silence are sent too.
+        """
 
     async def on_call_start(self, *, speaks_first: bool) -> None:
-        """Once, when the call's clock has started."""
+        """Send anything that the agent needs at the moment that the call's clock starts.
+
+        Args:
+            speaks_first: Whether this party is expected to open the call.
+        """
 
     async def press_key(self, key: str) -> None:
-        """For a protocol with events for the keypad. The tone is sent anyway."""
+        """Send a keypad press as an event, if the protocol has such events.
+
+        Args:
+            key: A digit, "*" or "#". Its tone is sent in the audio either way.
+        """
 
     async def receive_until(self, condition: Callable[[], object]) -> None:
-        """Receives, for a handshake."""
+        """Handle messages from the agent until `condition` is true, as in a handshake.
+
+        Raises:
+            CallFaultError: The agent hung up first.
+        """
         while not condition():
-            if self._over.done():
+            if self._ended.done():
                 raise faults.dropped_error(self.peer_name, "it was closed before the call began")
             await self.receive()
 
     async def talk(self, line: Line) -> None:
-        """It can be cancelled and begun again, for a person to take the caller's end."""
+        """Exchange audio with the agent until it hangs up.
+
+        This can be cancelled and called again, so that a person can take over from a calling agent.
+        """
         if self._line is None:
             self._line = line
-            for act in self._early:
-                act(line)
+            for action in self._early_actions:
+                action(line)
             await self.on_call_start(speaks_first=line.first_speaker == self.speaker)
-            self.spawn(self._receive_all())
-        self._is_set_aside = False
-        sending = self.spawn(self._send_all(line))
+            self.spawn(self._receive_loop())
+        self._is_suspended = False
+        sending = self.spawn(self._send_loop(line))
         try:
-            await asyncio.shield(self._over)
+            await asyncio.shield(self._ended)
         except asyncio.CancelledError:
-            self._is_set_aside = True
+            self._is_suspended = True
             if not line.ending.done() and self.speaker == "caller":
                 line.clear(self.speaker)
             raise
@@ -92,78 +135,90 @@ class StreamingParty(RemoteParty[AgentT]):
 
     @property
     def has_begun(self) -> bool:
+        """Whether the call has started, which happens after both parties have connected."""
         return self._line is not None
 
     @property
     def has_spoken(self) -> bool:
-        """While connecting."""
-        return bool(self._early)
+        """Whether the agent sent any audio or text before the call started."""
+        return bool(self._early_actions)
 
     def spawn(self, job: Coroutine[Any, Any, None]) -> asyncio.Future[None]:
-        """If it fails, so does the call."""
+        """Run `job` in the background until the call ends. An error in it ends the call."""
 
-        def finished(task: asyncio.Future[None]) -> None:
-            self._jobs.discard(task)
-            if not task.cancelled() and (error := task.exception()) and not self._over.done():
-                self._over.set_exception(error)
+        def on_done(task: asyncio.Future[None]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()) and not self._ended.done():
+                self._ended.set_exception(error)
 
-        self._jobs.add(task := asyncio.create_task(job))
-        task.add_done_callback(finished)
+        task = asyncio.create_task(job)
+        self._tasks.add(task)
+        task.add_done_callback(on_done)
         return task
 
     def hang_up(self) -> None:
-        if not self._over.done():
-            self._over.set_result(None)
+        """End the call once the audio that the agent has already sent has been played."""
+        if not self._ended.done():
+            self._ended.set_result(None)
 
-    def apply_to_line(self, act: Callable[[Line], object]) -> None:
-        """What came while connecting takes effect when the call begins."""
+    def apply_to_line(self, action: Callable[[Line], object]) -> None:
+        """Call `action` with the line now, or when the call starts if it has not started yet."""
         if self._line is None:
-            self._early.append(act)
-        elif not self._is_set_aside:
-            act(self._line)
+            self._early_actions.append(action)
+        elif not self._is_suspended:
+            action(self._line)
 
-    def play(self, sound: "Samples") -> None:
+    def play(self, audio: "Samples") -> None:
+        """Queue mono audio at `SAMPLE_RATE` from the agent, to be played to the other party."""
+
         def queue(line: Line) -> None:
-            self.playback_ends_at = line.play(self.speaker, sound)
+            self.playback_ends_at = line.play(self.speaker, audio)
             if self.playback_ends_at - self.log.now > _MAX_BACKLOG_S:
-                message = (
-                    f"{self.peer_name} sent over {_MAX_BACKLOG_S // 60} minutes of sound at once."
-                )
+                limit = format_duration(_MAX_BACKLOG_S, exact=True)
+                message = f"{self.peer_name} sent over {limit} of audio at once."
                 raise CallFaultError(message, "too_large")
 
         self.apply_to_line(queue)
 
     def clear(self) -> None:
+        """Drop the agent's audio that has not played yet, as when the agent is interrupted."""
         self.playback_ends_at = 0
         self.apply_to_line(lambda line: line.clear(self.speaker))
 
     def report_spoken_text(self, text: str) -> None:
-        """Its own account of its words. Pieces are joined as they are."""
-        text = _text(text)
+        """Record the agent's text for its own speech. Pieces are joined with no space added."""
+        text = _require_text(text)
         self.apply_to_line(lambda line: line.report_spoken_text(self.speaker, text))
 
     def report_heard_text(self, text: str) -> None:
-        """Its own account of the caller's words."""
-        text = _text(text)
+        """Record the agent's own transcript of what the caller said."""
+        text = _require_text(text)
         if self.speaker == "agent":
             self.apply_to_line(lambda line: line.report_heard_text(text))
 
     def use_tool(self, name: str, arguments: Any, answer: Callable[[Any], Awaitable[None]]) -> None:
-        """Apart from receiving, which a slow mock must not hold up."""
+        """Run a mocked tool in the background, so that a slow mock does not delay the audio.
 
-        async def use() -> None:
+        Args:
+            name: The name of the tool that the agent called.
+            arguments: The arguments that the agent passed.
+            answer: An async function that sends the tool's result to the agent.
+        """
+
+        async def run_tool() -> None:
             await answer(await self.toolbox.call(name, arguments))
             if self.toolbox.has_ended_call:
                 self.hang_up()
 
-        self.spawn(use())
+        self.spawn(run_tool())
 
-    async def _receive_all(self) -> None:
-        while not self._over.done():
+    async def _receive_loop(self) -> None:
+        while not self._ended.done():
             await self.receive()
-            await asyncio.sleep(0)  # A burst never has to be waited for, and would stall frames.
+            # During a burst of messages `receive` never waits, which would stall the audio frames.
+            await asyncio.sleep(0)
 
-    async def _send_all(self, line: Line) -> None:
+    async def _send_loop(self, line: Line) -> None:
         keys: deque[str] = deque()
         if self.speaker == "agent":
             line.on_key = keys.append
@@ -174,35 +229,55 @@ class StreamingParty(RemoteParty[AgentT]):
                     await self.press_key(keys.popleft())
 
 
-def _text(value: object) -> str:
+def _require_text(value: object) -> str:
     if not isinstance(value, str):
-        raise TypeError("words are not text")
+        raise TypeError("a transcript is not text")
     return value
 
 
 class RoomParty(StreamingParty[AgentT]):
-    def __init__(self, seat: PartyContext, agent: AgentT) -> None:
-        super().__init__(seat, agent)
-        self._loop = asyncio.get_running_loop()
-        self._inbox: asyncio.Queue[Callable[[], object]] = asyncio.Queue()
+    """The base class for a connector whose library delivers events by callback, as in WebRTC.
 
-    def post_callback(self, act: Callable[..., object], *arguments: Any) -> None:
-        """From any thread."""
+    A subclass defines `connect` and `send_sound`. Its callbacks, which may run on any thread,
+    hand their work to the call's event loop with `post_callback`.
+
+    Example:
+        async def connect(self) -> None:
+            self._room = await join_room(self.agent.url)
+            self.add_cleanup("leave the room", self._room.leave)
+            self._room.on("audio", lambda audio: self.post_callback(self.play_live, audio))
+    """
+
+    def __init__(self, context: PartyContext, agent: AgentT) -> None:
+        super().__init__(context, agent)
+        self._loop = asyncio.get_running_loop()
+        self._callbacks: asyncio.Queue[Callable[[], object]] = asyncio.Queue()
+
+    def post_callback(self, callback: Callable[..., object], *arguments: Any) -> None:
+        """Queue `callback(*arguments)` to run on the call's event loop. This is thread-safe."""
         with suppress(RuntimeError):  # A library's thread may outlive the loop.
-            self._loop.call_soon_threadsafe(self._inbox.put_nowait, partial(act, *arguments))
+            self._loop.call_soon_threadsafe(
+                self._callbacks.put_nowait, partial(callback, *arguments)
+            )
 
     def post_error(self, error: Exception) -> None:
-        def throw() -> None:
+        """End the call with `error`. This is thread-safe."""
+
+        def raise_error() -> None:
             raise error
 
-        self.post_callback(throw)
+        self.post_callback(raise_error)
 
     async def receive(self) -> None:
-        (await self._inbox.get())()
+        callback = await self._callbacks.get()
+        callback()
 
-    def play_live(self, sound: "Samples") -> None:
-        """Such a stream never stops, so queuing its silences would make jitter a lasting delay."""
-        is_behind = self.playback_ends_at - self.log.now > _BEHIND_S
+    def play_live(self, audio: "Samples") -> None:
+        """Play a piece of a continuous audio stream, and skip it if it is silent.
 
-        if abs(sound).max(initial=0) > (_QUIET if is_behind else _SILENT):
-            self.play(sound)
+        If silence were queued too, any network jitter would become a permanent delay. Quiet audio
+        is also skipped while playback is running behind.
+        """
+        is_behind = self.playback_ends_at - self.log.now > _MAX_LIVE_BACKLOG_S
+        if abs(audio).max(initial=0) > (_QUIET_PEAK if is_behind else _SILENT_PEAK):
+            self.play(audio)
