@@ -35,9 +35,11 @@ def call(project):
 
         async def run_call():
             async with Server().serving() as server:
-                settings = json.loads(json.dumps(agent or {}).replace("SERVER", server.url))
+                settings, overrides = json.loads(
+                    json.dumps([agent or {}, fields]).replace("SERVER", server.url)
+                )
                 settings = {"type": "http", "url": server.url, **settings}
-                more = {"caller": script(*lines), "metrics": [contains("hello")], **fields}
+                more = {"caller": script(*lines), "metrics": [contains("hello")], **overrides}
                 return await held(run_for(project, settings, "text", **more)), server.received
 
         return asyncio.run(run_call())
@@ -155,6 +157,21 @@ def test_hidden_tool_calls_can_be_reported(call, way, report, status):
     result, _ = call(answer, ways[way], metrics=[LOOKS_UP])
     assert (result["outcome"], result["metrics"]["tool"]["status"]) == (status, status)
     assert result["state"] == (report["state"] if isinstance(report, dict) else None)
+
+
+def test_a_report_from_an_agent_that_plays_the_caller_is_not_credited_to_the_agent(call):
+    from aiohttp import request as ask
+
+    async def answer(request, body):
+        if "to" in body:
+            async with ask("POST", body["to"], json=REPORT | {"stages_ms": {"llm": 5000}}):
+                pass
+        return {"reply": "hello"}
+
+    other = {"name": "other", "type": "http", "url": "SERVER", "body": {"to": "{{report_url}}"}}
+    result, _ = call(answer, caller={"type": "agent", "agent": other}, max_turns=2)
+    assert (result["outcome"], result["state"], result["tool_calls"]) == ("pass", None, [])
+    assert "stage_reported" not in [event.kind for event in result["events"]]
 
 
 def test_stage_times_that_an_agent_reports_are_shown_with_the_measured_latency(call):

@@ -12,6 +12,7 @@ from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.core.errors import CallFaultError, NoReplyError, VoiceLabError
 from voicelab_gui.core.events import (
     Speaker,
+    StageReported,
     StateReported,
     ToolInvoked,
     ToolReturned,
@@ -119,6 +120,11 @@ class Toolbox:
     def record_state(self, state: Any) -> None:
         if self._is_under_test:
             self._log.emit(StateReported(at=self._log.now, state=state))
+
+    def record_stage(self, name: str, ms: float) -> None:
+        """Log how long the agent says that one stage of its reply took, such as its model."""
+        if self._is_under_test:
+            self._log.emit(StageReported(at=self._log.now, name=name, ms=ms))
 
     def record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
         """Log that `what` could not be observed in this call, so metrics that need it cannot pass.

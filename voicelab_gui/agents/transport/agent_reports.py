@@ -10,10 +10,8 @@ from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from voicelab_gui.agents.transport.faults import MAX_MESSAGE_BYTES
 from voicelab_gui.agents.transport.tool_call_parser import ReportedToolCalls
-from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.tools import Toolbox
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.events import StageReported, StateReported
 
 _FINAL_REPORT_WAIT_S = 1
 """How long to wait for a final report, which an agent sends after it sees the call end."""
@@ -36,7 +34,7 @@ class _Report(BaseModel, defer_build=True):
     stages_ms: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = {}
 
 
-def record_report(document: Any, toolbox: Toolbox, log: CallLog) -> set[str]:
+def record_report(document: Any, toolbox: Toolbox) -> set[str]:
     """Log the contents of an agent's report, and return the names of the fields that it had.
 
     Raises ValueError or TypeError if `document` is not a valid report.
@@ -50,14 +48,14 @@ def record_report(document: Any, toolbox: Toolbox, log: CallLog) -> set[str]:
     calls.add(report.tool_calls)
     calls.record()
     for name, ms in report.stages_ms.items():
-        log.emit(StageReported(at=log.now, name=name, ms=ms))
+        toolbox.record_stage(name, ms)
     if "state" in report.model_fields_set:
-        log.emit(StateReported(at=log.now, state=report.state))
+        toolbox.record_state(report.state)
     return report.model_fields_set
 
 
 @asynccontextmanager
-async def serve_report_endpoint(toolbox: Toolbox, log: CallLog) -> AsyncIterator[str]:
+async def serve_report_endpoint(toolbox: Toolbox) -> AsyncIterator[str]:
     """Run a local HTTP server that accepts the agent's reports for one call, and yield its URL.
 
     The server listens only on loopback, and the URL has a random path that cannot be guessed.
@@ -69,7 +67,7 @@ async def serve_report_endpoint(toolbox: Toolbox, log: CallLog) -> AsyncIterator
 
     async def receive(request: web.Request) -> web.Response:
         try:
-            fields = record_report(await request.json(), toolbox, log)
+            fields = record_report(await request.json(), toolbox)
         except (ValueError, TypeError, RecursionError, CallFaultError, web.HTTPException):
             reason = f"The agent posted something that is not {REPORT_DESCRIPTION}."
             toolbox.record_unobserved("tool_calls", reason)

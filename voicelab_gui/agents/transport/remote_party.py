@@ -91,7 +91,7 @@ class RemoteParty(Party, Generic[AgentT]):
 
     async def prepare(self) -> None:
         if self.agent.posts_reports:
-            endpoint = agent_reports.serve_report_endpoint(self.toolbox, self.log)
+            endpoint = agent_reports.serve_report_endpoint(self.toolbox)
             self.placeholder_values["report_url"] = await endpoint.__aenter__()
             self.add_cleanup(
                 "stop the server for the agent's reports",
@@ -204,9 +204,7 @@ class RemoteParty(Party, Generic[AgentT]):
                 "GET", fill_url_placeholders(url, self.placeholder_values), headers
             )
             with faults.catch_malformed(agent_reports.REPORT_DESCRIPTION, document):
-                if "tool_calls" not in agent_reports.record_report(
-                    document, self.toolbox, self.log
-                ):
+                if "tool_calls" not in agent_reports.record_report(document, self.toolbox):
                     self.toolbox.record_unobserved(
                         "tool_calls", agent_reports.NO_TOOL_CALLS_MESSAGE
                     )

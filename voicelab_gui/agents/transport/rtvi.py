@@ -13,7 +13,7 @@ from voicelab_gui.agents.transport.streaming_party import StreamingParty
 from voicelab_gui.config.models.base import Config
 from voicelab_gui.config.models.remote_agent import ADVANCED_LAST
 from voicelab_gui.core.errors import CallFaultError
-from voicelab_gui.core.events import StageReported, Unobservable
+from voicelab_gui.core.events import Unobservable
 from voicelab_gui.core.evidence import REPORT_TOOL_CALLS_HINT
 from voicelab_gui.util.secrets import redact_and_truncate
 
@@ -149,11 +149,9 @@ class RtviClient:
 
     def _log_stage_times(self, stages: list[dict[str, Any]]) -> None:
         """Log the time to first byte that the bot reports for each processor in its pipeline."""
-        log = self._party.log
         for stage in stages:
             if stage["value"] > 0:
-                name = str(stage["processor"])
-                log.emit(StageReported(at=log.now, name=name, ms=1000 * stage["value"]))
+                self._party.toolbox.record_stage(str(stage["processor"]), 1000 * stage["value"])
 
     def _count_model_runs(self, kind: str | None) -> None:
         if kind == "bot-llm-started":
