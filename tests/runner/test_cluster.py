@@ -30,7 +30,7 @@ def reply(text):
 
 @pytest.fixture
 def dask(tmp_path):
-    """A scheduler and two workers, each a process as people start them."""
+    """Start a Dask scheduler and two workers as separate processes, as a user would."""
     file = tmp_path / "scheduler.json"
     place = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
@@ -58,7 +58,7 @@ def test_a_worker_killed_in_mid_run_changes_no_outcome(project, dask):
     project.write("words.py", "GREETING = 'Well'")
     os.environ["PLACE"] = "home"
     suite = project.suite(project.python_agent(AGENT), *cases(24, every_nth_fails=5), concurrency=6)
-    at_home, scored, begun, orphans = project.run(suite, concurrency=24), [], [], []
+    local_run, scored, begun, orphans = project.run(suite, concurrency=24), [], [], []
 
     def kill_one(update):
         if isinstance(update, CallScored):
@@ -69,12 +69,12 @@ def test_a_worker_killed_in_mid_run_changes_no_outcome(project, dask):
                 orphans.extend(psutil.Process(workers[0].pid).children())
                 workers[0].kill()
 
-    afar = project.run(suite, kill_one, cluster=address)
+    cluster_run = project.run(suite, kill_one, cluster=address)
 
-    assert outcomes(afar) == outcomes(at_home) and afar["counts"]["fail"] == 5
-    assert sorted(scored) == sorted(call["id"] for call in afar["calls"])
-    assert "stopped unexpectedly" in afar["notes"][0] and not afar["problems"]
-    for call in afar["calls"]:
+    assert outcomes(cluster_run) == outcomes(local_run) and cluster_run["counts"]["fail"] == 5
+    assert sorted(scored) == sorted(call["id"] for call in cluster_run["calls"])
+    assert "stopped unexpectedly" in cluster_run["notes"][0] and not cluster_run["problems"]
+    for call in cluster_run["calls"]:
         reply = call["turns"][1]["text"]
         assert reply.startswith("Well Hello") and "from afar" in reply
         assert str(project.folder) not in reply
@@ -99,7 +99,7 @@ def test_a_local_cluster_listens_only_on_loopback(project, desk):
     assert hosts == {"127.0.0.1"}
 
 
-def test_an_address_that_is_none_is_refused_before_a_run_is_made(project):
+def test_an_invalid_scheduler_address_is_refused_before_a_run_is_made(project):
     with pytest.raises(InputError, match="Could not reach a Dask scheduler at carrier://pigeon"):
         project.run(project.suite(), cluster="carrier://pigeon")
     assert not (project.folder / "runs").exists()
@@ -107,15 +107,15 @@ def test_an_address_that_is_none_is_refused_before_a_run_is_made(project):
 
 @settings(max_examples=25)
 @given(st.lists(st.one_of(st.integers(1, 4000), st.none()), max_size=20))
-def test_a_mirrored_track_can_always_be_read_and_ends_the_same(tmp_path_factory, steps):
+def test_a_synced_track_can_always_be_read_and_ends_the_same(tmp_path_factory, steps):
     here, there = tmp_path_factory.mktemp("here"), tmp_path_factory.mktemp("there")
     (here / "call").mkdir()
     track, source = TrackWriter(here / "call/agent.wav"), FolderSync(here)
     for step in steps:
         if step:
             track.write(np.full(step, step / 4000, np.float32))
-        for part in () if step else source.read_changes():
-            FolderSync(there).write([part])
+        for chunk in () if step else source.read_changes():
+            FolderSync(there).write([chunk])
             soundfile.read(there / "call/agent.wav")
     track.close()
     FolderSync(there).write(source.read_changes())
@@ -124,10 +124,10 @@ def test_a_mirrored_track_can_always_be_read_and_ends_the_same(tmp_path_factory,
     assert source.read_changes() == []
 
 
-def test_scores_are_mirrored_last_and_nothing_lands_outside_a_call(tmp_path):
+def test_scores_are_synced_last_and_nothing_is_written_outside_a_call(tmp_path):
     names = ["a/agent.wav", "a/events.jsonl", "a/scores.json", "a/attempt-2/events.jsonl"]
     FolderSync(tmp_path).write(FileChunk(name, None, b"x") for name in reversed(names))
 
-    assert list(dict.fromkeys(part.name for part in FolderSync(tmp_path).read_changes())) == names
-    with pytest.raises(RunFaultError, match="no file of a call"):
+    assert list(dict.fromkeys(chunk.name for chunk in FolderSync(tmp_path).read_changes())) == names
+    with pytest.raises(RunFaultError, match="not a file of a call"):
         FolderSync(tmp_path).write([FileChunk("../run.json", None, b"")])

@@ -14,9 +14,9 @@ def fork(project, call, turn, **more):
 def test_a_prompted_agent_repeats_its_answers_and_is_asked_only_from_the_fork_on(project, server):
     agent = model_agent(server.model("m", tool_call("t", a=1), "hello A", "B", "C", "D", "E"))
     [call] = project.run(project.suite(agent, CASE))["calls"]
-    again = fork(project, call, 2)
-    assert said(again) == ["hello", "hello A", "two", "D", "three", "E"]
-    assert again["tool_calls"] == call["tool_calls"]
+    forked = fork(project, call, 2)
+    assert said(forked) == ["hello", "hello A", "two", "D", "three", "E"]
+    assert forked["tool_calls"] == call["tool_calls"]
     assert [m["role"] for m in server.requests["m"][4]["messages"]] == [
         "system",
         "user",
@@ -25,19 +25,21 @@ def test_a_prompted_agent_repeats_its_answers_and_is_asked_only_from_the_fork_on
         "assistant",
         "user",
     ]
-    assert again["notes"] == ["The replay ends here, and the call goes on live."]
+    assert forked["notes"] == ["The replay ends here, and the call goes on live."]
 
 
 def test_another_agents_different_answers_are_pointed_out(project):
     [call] = project.run(project.suite(None, CASE))["calls"]
     code = "def reply(text):\n    return 'No' if text == 'two' else f'You said {text}'\n"
     other = project.file("other.json", "agent", **project.python_agent(code, name="other"))
-    again = fork(project, call, 4, agent=other)
-    assert said(again, "caller") == ["hello", "two", "three"]
-    assert again["notes"][0] == 'Turn 3 came out differently. In the original: "You said two"'
+    forked = fork(project, call, 4, agent=other)
+    assert said(forked, "caller") == ["hello", "two", "three"]
+    assert forked["notes"][0] == 'Turn 3 came out differently. In the original: "You said two"'
 
 
-def test_a_simulated_caller_goes_on_from_the_replay_and_a_call_becomes_a_brief(project, server):
+def test_a_simulated_caller_continues_from_the_replay_and_a_call_becomes_a_scenario(
+    project, server
+):
     models = {"caller": server.model("c", "hello, it is 4417", "Goodbye.", "Bye.")}
     case = scenario(caller={"type": "simulated", "goal": "Ask.", "context": {"pin": "4417"}})
     [call] = project.run(project.suite(None, case, models=models))["calls"]
@@ -45,7 +47,7 @@ def test_a_simulated_caller_goes_on_from_the_replay_and_a_call_becomes_a_brief(p
     assert said(fork(project, call, 2), "caller") == ["hello, it is 4417", "Bye."]
     assert server.requests["c"][-1]["messages"][-2]["content"] == "hello, it is 4417"
     made = source.build_scenario("new", "brief", source.suggest_metrics(), project.folder)
-    assert {"says hello", "Says 4417"} <= {check["name"] for check in made["metrics"]}
+    assert {"says hello", "Says 4417"} <= {metric["name"] for metric in made["metrics"]}
     assert (made["caller"]["opening_line"], made["caller"]["context"]) == (
         "hello, it is 4417",
         {"pin": "4417"},

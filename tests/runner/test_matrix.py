@@ -45,8 +45,8 @@ def test_models_prompts_and_personas_are_crossed_only_where_they_apply(project, 
     assert project.last_run.info.calls[-3].axes == {
         "scenario": "free", "persona": "Bo", "agent": "bot", "model": "openai/b", "prompt": "terse"
     }  # fmt: skip
-    briefs = {request["messages"][0]["content"] for request in server.requests["caller"]}
-    assert ["pt-BR" in brief and "little patience" in brief for brief in sorted(briefs)] == [
+    instructions = {request["messages"][0]["content"] for request in server.requests["caller"]}
+    assert ["pt-BR" in text and "little patience" in text for text in sorted(instructions)] == [
         False,
         True,
     ]
@@ -78,7 +78,7 @@ def test_a_mock_is_slow_fails_for_a_time_and_can_be_replaced_by_a_scenario(proje
     assert call["latencies_ms"][0] >= 110
 
 
-def test_never_turns_a_check_round(project):
+def test_never_inverts_a_metric(project):
     tool = {"name": "no refund", "type": "tool_called", "tool": "refund", "never": True}
     call = project.call(
         project.python_agent("def reply(text, call): return text"),

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 from tests.support.desk import cases, outcomes, until
 from tests.support.project import command, contains, judge, scenario, script, voicelab
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
+from voicelab_gui.runner.request import Rerun, RunOptions, RunRequest, ScenarioTrial, SuiteFile
 from voicelab_gui.runner.run import Run
 from voicelab_gui.runner.updates import CallScored, RunStarted
 from voicelab_gui.store.run_folder import RunFolder
@@ -27,7 +28,7 @@ def start(project, *arguments, **options):
 
 
 def finished(out):
-    """The stored bytes of each call that is over, by its scenario."""
+    """Return the stored bytes of each finished call, by its scenario's name."""
     run = RunFolder.open(out)
     return {
         call.scenario: [path.read_bytes() for path in sorted(folder.path.glob("*.json*"))]
@@ -39,52 +40,53 @@ def finished(out):
 def stopped_after(calls, project, suite, **options):
     run, scored = Run(RunRequest(SuiteFile(suite), project.folder, RunOptions(**options))), []
 
-    def watch(update):
-        scored.extend([update] * isinstance(update, CallScored))
+    def on_update(update):
+        if isinstance(update, CallScored):
+            scored.append(update)
         if len(scored) >= calls:
             run.stop()
 
-    return asyncio.run(run.execute(watch))
+    return asyncio.run(run.execute(on_update))
 
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_kills_at_random_moments_lose_no_finished_call_and_double_none(project, desk, workers):
     desk.delay_s, chance = 0.02, random.Random(workers)
     suite = project.suite(desk.agent(), *cases(60, every_nth_fails=7), concurrency=6)
-    out, kept, begun = project.folder / "run", {}, {}
+    out, stored, begun = project.folder / "run", {}, {}
     for _ in range(2):
         enough = len(desk.requests) + chance.randrange(14, 30)
         with start(project, suite, "--out", out, "--resume", "--workers", workers) as process:
             until(lambda enough=enough: len(desk.requests) >= enough)
             process.kill()
-        kept = finished(out) | kept
-        begun = {name: desk.begun()[name] for name in kept} | begun
-    assert 0 < len(kept) < 60
+        stored = finished(out) | stored
+        begun = {name: desk.begun()[name] for name in stored} | begun
+    assert 0 < len(stored) < 60
 
     summary = project.run(out, resume=True)
 
     assert summary["counts"] == {"pass": 51, "fail": 9, "invalid": 0, "error": 0}
-    assert {name: finished(out)[name] for name in kept} == kept
-    assert {name: desk.begun()[name] for name in kept} == begun
+    assert {name: finished(out)[name] for name in stored} == stored
+    assert {name: desk.begun()[name] for name in stored} == begun
     assert {len(call["turns"]) for call in summary["calls"]} == {4}
     assert not summary["problems"] and not summary["unfinished"]
 
 
 @on_posix
 def test_ctrl_c_hangs_up_in_every_worker_and_leaves_a_run_to_resume(project, desk):
-    async def hold_up(request, body):
-        await asyncio.sleep(600 * (len(desk.requests) > 8))
+    async def hang(request, body):
+        await asyncio.sleep(600 if len(desk.requests) > 8 else 0)
 
-    desk.before = hold_up
+    desk.before = hang
     suite = project.suite(desk.agent(), *cases(12), concurrency=4)
     with start(project, suite, "--json", "--workers", 2, start_new_session=True) as process:
         until(lambda: desk.busy == 4 and len(desk.requests) == 12)
         children = psutil.Process(process.pid).children()
         os.killpg(process.pid, signal.SIGINT)
-        printed, said = process.communicate()
+        printed, stderr = process.communicate()
     summary = json.loads(printed)
 
-    assert process.returncode == 3 and "--resume" in said and "Traceback" not in said
+    assert process.returncode == 3 and "--resume" in stderr and "Traceback" not in stderr
     assert children and not any(child.is_running() for child in children)
     assert summary["counts"]["fail"] == 0 and summary["unfinished"] == summary["counts"]["error"]
     until(lambda: not desk.busy)
@@ -97,10 +99,11 @@ def test_ctrl_c_hangs_up_in_every_worker_and_leaves_a_run_to_resume(project, des
 def test_a_full_disk_stops_the_run_and_spoils_nothing(project, desk):
     import resource
 
-    async def at_length(request, body):
-        body["message"] += " and so on" * 9000 * (body["message"] == "Hello case4" and is_full)
+    async def lengthen_reply(request, body):
+        if is_full and body["message"] == "Hello case4":
+            body["message"] += " and so on" * 9000
 
-    desk.before, is_full, out = at_length, True, project.folder / "run"
+    desk.before, is_full, out = lengthen_reply, True, project.folder / "run"
     suite = project.suite(desk.agent(), *cases(8), concurrency=1)
     with start(
         project,
@@ -108,17 +111,17 @@ def test_a_full_disk_stops_the_run_and_spoils_nothing(project, desk):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
     ) as process:
-        said = process.communicate()[1]
+        stderr = process.communicate()[1]
 
-    assert process.returncode == 4 and "Traceback" not in said
-    assert "Could not write" in said and "--resume" in said
-    assert len(kept := finished(out)) == 4 and "case5" not in desk.begun()
+    assert process.returncode == 4 and "Traceback" not in stderr
+    assert "Could not write" in stderr and "--resume" in stderr
+    assert len(stored := finished(out)) == 4 and "case5" not in desk.begun()
     is_full = False
     assert project.run(out, resume=True)["counts"]["pass"] == 8
-    assert kept.items() <= finished(out).items()
+    assert stored.items() <= finished(out).items()
 
 
-def test_a_changed_suite_or_agent_is_refused_but_not_another_pace(project):
+def test_a_changed_suite_or_agent_is_refused_but_changed_concurrency_is_not(project):
     agent = project.python_agent()
     suite = project.suite(agent, repeats=4, concurrency=1)
     stopped_after(1, project, suite)
@@ -146,7 +149,50 @@ def test_a_run_is_resumed_with_the_options_it_began_with(project, desk):
     assert desk.begun() == {"case1": 3}
 
 
-def test_a_call_that_was_held_but_not_judged_is_only_judged(project, desk, server):
+def interrupt_with_stored_request(run, request):
+    """Make a run look as if it was killed before its last call, with `request` in its run.json."""
+    shutil.rmtree(run.call_folder(run.info.calls[-1].id).path)
+    file = run.path / "run.json"
+    info = json.loads(file.read_bytes())
+    info["origin"]["request"] = request
+    file.write_text(json.dumps(info | {"counts": None}))
+
+
+def test_a_trial_stored_by_an_earlier_release_is_resumed(project, desk):
+    suite = project.suite(desk.agent(), *cases(1), repeats=2)
+    trial = project.file("trial.json", "scenario", **cases(2)[1])
+    project.run(ScenarioTrial(suite, trial), out=project.folder / "run")
+    interrupt_with_stored_request(
+        project.last_run, {"suite": "../suite.json", "trial": "../trial.json"}
+    )
+
+    summary = project.run(project.folder / "run")
+
+    assert [(call["scenario"], call["outcome"]) for call in summary["calls"]] == [
+        ("case1", "pass")
+    ] * 2
+    assert desk.begun() == {"case1": 3}
+
+
+@pytest.mark.parametrize("suite_path", ["../suite.json", "../first"])
+def test_a_rerun_stored_by_an_earlier_release_is_resumed(project, desk, suite_path):
+    """`suite` is the first run's folder if the rerun used the suite that is stored there."""
+    good, bad = cases(2)
+    suite = project.suite(desk.agent(), good, bad | {"metrics": [contains("never")]}, repeats=2)
+    project.run(suite, out=project.folder / "first")
+    source = Rerun(project.folder / "first", suite if suite_path == "../suite.json" else None)
+    project.run(source, out=project.folder / "run")
+    interrupt_with_stored_request(project.last_run, {"suite": suite_path, "again": "../first"})
+
+    summary = project.run(project.folder / "run")
+
+    assert [(call["scenario"], call["outcome"]) for call in summary["calls"]] == [
+        ("case1", "fail")
+    ] * 2
+    assert desk.begun() == {"case0": 2, "case1": 5}
+
+
+def test_a_call_that_was_run_but_not_judged_is_only_judged(project, desk, server):
     passed = json.dumps({"reason": "Fine.", "evidence": [1], "verdict": "pass"})
     models = {"judge": server.model("judge", passed)}
     suite = project.suite(desk.agent(), scenario(metrics=[judge()]), models=models)
@@ -157,7 +203,7 @@ def test_a_call_that_was_held_but_not_judged_is_only_judged(project, desk, serve
     assert len(desk.requests) == 1 and len(server.requests["judge"]) == 2
 
 
-def test_a_run_that_is_going_on_cannot_be_resumed_as_well(project, desk):
+def test_a_run_in_progress_cannot_be_resumed(project, desk):
     suite, refusals = project.suite(desk.agent(), *cases(2)), []
 
     def resume_too(update):
@@ -166,7 +212,7 @@ def test_a_run_that_is_going_on_cannot_be_resumed_as_well(project, desk):
                 refusals.append(pool.submit(project.run, update.folder, resume=True).exception())
 
     assert project.run(suite, resume_too)["counts"]["pass"] == 2
-    assert "still going on" in str(refusals[0]) and len(desk.requests) == 4
+    assert "in another process" in str(refusals[0]) and len(desk.requests) == 4
 
 
 def test_runs_that_begin_together_in_one_project_get_a_folder_each(project, desk):

@@ -5,9 +5,10 @@ import os
 import pytest
 
 from tests.support.project import contains, scenario, script
+from voicelab_gui.config.loading.loader import load_suite
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.runner.ipc.engine_client import EngineProcess
-from voicelab_gui.runner.request import RunRequest, SuiteFile
+from voicelab_gui.runner.request import InMemorySuite, RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
 from voicelab_gui.runner.updates import CallProgressed, CallScored
 from voicelab_gui.store.run_folder import RunFolder
@@ -21,7 +22,7 @@ STUCK_AFTER_ONE = """
 """
 
 
-def test_calls_run_side_by_side_up_to_the_limit(project):
+def test_calls_run_concurrently_up_to_the_limit(project):
     code = """
         import threading
         together = threading.Barrier(4)
@@ -29,34 +30,34 @@ def test_calls_run_side_by_side_up_to_the_limit(project):
             together.wait(timeout=20)
             return "Hello"
     """
-    active, most = set(), 0
+    active, peak = set(), 0
 
-    def watch(update):
-        nonlocal most
+    def on_update(update):
+        nonlocal peak
         if isinstance(update, CallProgressed):
             active.add(update.call_id)
         elif isinstance(update, CallScored):
             active.remove(update.call_id)
-        most = max(most, len(active))
+        peak = max(peak, len(active))
 
     summary = project.run(
-        project.suite(project.python_agent(code), repeats=12, concurrency=4), watch
+        project.suite(project.python_agent(code), repeats=12, concurrency=4), on_update
     )
-    assert (summary["counts"]["pass"], most) == (12, 4)
+    assert (summary["counts"]["pass"], peak) == (12, 4)
     assert [call["repeat"] for call in summary["calls"]] == list(range(1, 13))
 
 
-def test_each_event_is_on_disk_by_the_time_anyone_hears_of_it(project):
+def test_each_event_is_stored_before_its_update_is_sent(project):
     out, stored = project.folder / "out", []
 
-    def watch(update):
+    def on_update(update):
         if isinstance(update, CallProgressed):
             stored.append(
                 RunFolder.open(out).call_folder(update.call_id).load_record().events[-1]
                 == update.event
             )
 
-    project.run(project.suite(), watch, out=out)
+    project.run(project.suite(), on_update, out=out)
     assert len(stored) > 5
     assert all(stored)
 
@@ -65,7 +66,7 @@ def test_cancelling_keeps_finished_calls_and_the_call_so_far(project):
     suite = project.suite(project.python_agent(STUCK_AFTER_ONE), repeats=3, concurrency=1)
     run = Run(RunRequest(SuiteFile(suite), project.folder))
 
-    def watch(update):
+    def on_update(update):
         if (
             isinstance(update, CallProgressed)
             and update.call_id.endswith("2")
@@ -73,10 +74,24 @@ def test_cancelling_keeps_finished_calls_and_the_call_so_far(project):
         ):
             asyncio.get_running_loop().call_soon(run.stop)
 
-    done, cut, unmade = asyncio.run(run.execute(watch)).load_results()
-    assert [each.verdict.outcome for each in (done, cut, unmade)] == ["pass", "error", "error"]
+    done, cut, unmade = asyncio.run(run.execute(on_update)).load_results()
+    assert [result.verdict.outcome for result in (done, cut, unmade)] == ["pass", "error", "error"]
     assert (cut.record.end_event.reason, cut.record.turns[0].text) == ("cancelled", "Hello")
     assert unmade.verdict.reason == "The call was not made. The run was cancelled."
+
+
+def test_a_suite_in_memory_runs_with_the_options_and_needs_no_file(project):
+    path = project.suite(None, scenario("good"), scenario("bad", metrics=[contains("never")]))
+    suite, _ = load_suite(path)
+    path.unlink()
+
+    summary = project.run(InMemorySuite(suite), repeats=2)
+
+    assert [call["outcome"] for call in summary["calls"]] == ["pass", "pass", "fail", "fail"]
+    assert project.last_run.path.parent == project.folder / "runs"
+    assert project.last_run.info.origin is None
+    with pytest.raises(InputError, match="suite file of this run was not found"):
+        project.run(project.last_run.path)
 
 
 def test_a_stored_run_is_never_overwritten(project):
@@ -119,7 +134,7 @@ def test_an_engine_that_dies_is_reported(project):
     assert "stopped unexpectedly (exit status 9)" in updates[-1].stop_reason
 
 
-def test_an_event_from_a_newer_version_is_passed_over(project):
+def test_an_event_from_a_newer_version_is_skipped(project):
     project.run(project.suite())
     folder = project.last_run.call_folder(project.last_run.info.calls[0].id)
     before, log = folder.load_record().events, folder.path / "events.jsonl"

@@ -13,10 +13,10 @@ from voicelab_gui.workflows.results.merge import merge_shards
 @pytest.fixture
 def shards(project, desk):
     suite = project.suite(desk.agent(), *cases(5, every_nth_fails=4), repeats=2, min_pass_rate=0.5)
-    places = [project.folder / "shards" / str(part) for part in (1, 2, 3)]
-    for part, place in enumerate(places, 1):
-        project.run(suite, shard=(part, 3), out=place)
-    return places
+    folders = [project.folder / "shards" / str(part) for part in (1, 2, 3)]
+    for part, folder in enumerate(folders, 1):
+        project.run(suite, shard=(part, 3), out=folder)
+    return folders
 
 
 def test_merged_shards_are_the_whole_run_and_its_gate_decides(project, desk, shards):
@@ -47,18 +47,18 @@ def test_shards_that_are_not_one_whole_run_are_refused(project, shards):
     project.run(project.folder / "suite.json", shard=(3, 3), out=other, repeats=3)
     project.run(project.folder / "suite.json", out=project.folder / "plain")
 
-    for places, cause in [
+    for folders, cause in [
         (shards[::2], "Shard 2/3 is missing"),
         ([*shards, other], "both shard 3/3"),
         ([*shards[:2], other], 'differ in: "repeats"'),
-        ([project.folder / "plain"], "no run made with --shard"),
+        ([project.folder / "plain"], "is not a run made with --shard"),
     ]:
         with pytest.raises(InputError, match=cause):
-            merge_shards(places, out)
+            merge_shards(folders, out)
     assert not out.exists()
 
 
 @pytest.mark.parametrize("shard", ["0/2", "3/2", "2", "a/b", "", "1/9"])
-def test_a_shard_that_cannot_be_is_bad_usage(project, capsys, shard):
+def test_an_invalid_shard_is_bad_usage(project, capsys, shard):
     assert execute(["run", str(project.suite()), "--shard", shard]) == 2
     assert "shard" in capsys.readouterr().err

@@ -1,1 +1,1 @@
-"""Turns a suite into calls, schedules them, and hosts the engine process."""
+"""Expands a suite into calls, schedules and runs them, and hosts the engine process."""

@@ -12,7 +12,7 @@ from voicelab_gui.core.events import CallMode
 
 @dataclass(frozen=True)
 class SuiteFile:
-    """A suite's file, or another tool's file that holds tests."""
+    """The file of a suite, or another tool's file that holds tests."""
 
     path: Path
 
@@ -30,12 +30,12 @@ class ScenarioTrial:
 
     suite_or_agent: Path
     scenario: Path | None = None
-    """The scenario's file. With none, a person calls the agent and says what they like."""
+    """The scenario's file. If it is None, a person calls the agent and says what they like."""
 
 
 @dataclass(frozen=True)
 class Fork:
-    """A stored call that is replayed up to a turn, and goes on live from there."""
+    """A stored call that is replayed up to a turn, and then continues live."""
 
     run: Path
     call_id: str
@@ -47,11 +47,11 @@ class Fork:
 
 @dataclass(frozen=True)
 class Rerun:
-    """The calls of a stored run that did not pass."""
+    """A new run of the calls that did not pass in a stored run."""
 
     run: Path
     suite: Path | None = None
-    """The suite's file as it is now. With none, the run's own copy of the suite is used."""
+    """The suite's current file. If it is None, the suite that is stored in the run is used."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ RunSource = SuiteFile | InMemorySuite | ScenarioTrial | Fork | Rerun | Unfinishe
 
 
 class RunOptions(BaseModel, frozen=True, defer_build=True, extra="forbid"):
-    """How to run a suite. An option that is left unset keeps the suite's own setting."""
+    """The options of a run. An option that is left unset keeps the suite's setting."""
 
     out: Path | None = None
     """The run's folder. By default, a new folder is made under the project's `runs/`."""
@@ -75,7 +75,7 @@ class RunOptions(BaseModel, frozen=True, defer_build=True, extra="forbid"):
     agents: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     starts_with_human: bool = False
-    """Whether a person takes the caller's end, from the start or after a fork's replay."""
+    """Whether a person plays the caller, from the start or after a fork's replay."""
     first_call_only: bool = False
     mode: CallMode | None = None
     repeats: int | None = None
@@ -99,7 +99,7 @@ class RunOptions(BaseModel, frozen=True, defer_build=True, extra="forbid"):
 
 @dataclass(frozen=True)
 class RunRequest:
-    """What to run. The window, the command line and the Python API each make one of these."""
+    """A request to run a suite, as made by the window, command line and Python API."""
 
     source: RunSource
     project: Path
@@ -112,7 +112,7 @@ class RunRequest:
 
     @property
     def config_file(self) -> Path | None:
-        """The suite's or agent's file that the source names, if it names one."""
+        """The suite file or agent file that the source names, if there is one."""
         match self.source:
             case SuiteFile(path) | ScenarioTrial(suite_or_agent=path):
                 return path
@@ -125,7 +125,10 @@ class RunRequest:
 
     @property
     def is_interactive(self) -> bool:
-        """Whether this is a fork or a person's own call. Neither can be repeated or resumed."""
+        """Whether the run is a fork, or starts with a person as the caller.
+
+        Such a run cannot be repeated or resumed.
+        """
         return isinstance(self.source, Fork) or self.options.starts_with_human
 
     @property

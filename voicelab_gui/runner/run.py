@@ -1,4 +1,4 @@
-"""One run of a suite: get the stations ready, hand them the calls, and stop cleanly."""
+"""One run of a suite: it prepares the workers, gives them the calls, and stops cleanly."""
 
 import asyncio
 import random
@@ -44,11 +44,15 @@ from voicelab_gui.util.secrets import redact, register_secrets
 from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
-_MOST_NOTES = 20
+_MAX_NOTES = 20
 
 
 class Run:
-    """Making one reads the suite, and raises InputError if it cannot be run."""
+    """One run of a suite, from reading the suite to storing the last verdict.
+
+    The constructor reads the suite and plans its calls. It raises InputError if the suite cannot be
+    run.
+    """
 
     def __init__(
         self, request: RunRequest, clock: Clock | None = None, *, has_window: bool = False
@@ -60,20 +64,24 @@ class Run:
         if request.options.out and (request.options.out / "calls").exists() and not self.resumed:
             raise make_run_exists_error(request.options.out)
         self._request, self._clock, self._has_window = request, clock, has_window
-        self._seed, self._env_folders = self._chosen_seed(), self._find_env_folders()
-        self.plans = _asked_for(expand(self.suite, self._seed), request)
-        self._batch = BatchJudging(self.suite, self.plans, self._tell)
-        self._crew = WorkerPool(self._tell)
-        self._watcher: UpdateHandler = lambda update: None
+        self._seed = self._choose_seed()
+        self._env_folders = self._find_env_folders()
+        self.plans = _select_plans(expand(self.suite, self._seed), request)
+        self._batch_judging = BatchJudging(self.suite, self.plans, self._send_update)
+        self._workers = WorkerPool(self._send_update)
+        self._on_update: UpdateHandler = lambda update: None
         self._notes = dict.fromkeys(self.resumed.info.notes if self.resumed else ())
-        self._stopped: str | None = None
+        self._stop_reason: str | None = None
         self.was_cancelled = False
         self._stopping = asyncio.Event()
 
-    async def execute(self, watcher: UpdateHandler = lambda update: None) -> RunFolder:
-        """Raises InputError if nothing could run, and WriteError if results could not be kept."""
-        self._watcher = watcher
-        if self._has_window:  # The window sees for itself if this process ends.
+    async def execute(self, on_update: UpdateHandler = lambda update: None) -> RunFolder:
+        """Run and score the calls, and return the folder that holds the results.
+
+        Raises InputError if no call could run, and WriteError if the results could not be stored.
+        """
+        self._on_update = on_update
+        if self._has_window:  # The window notices by itself if this process exits.
             return await self._execute()
         loop = asyncio.get_running_loop()
         with ExitGuard(partial(loop.call_soon_threadsafe, self.stop)):
@@ -84,25 +92,27 @@ class Run:
         register_secrets()
         async with AsyncExitStack() as stack:
             finished: dict[str, Outcome] = {}
-            left = self.plans
+            remaining = self.plans
             if self.resumed:
-                finished, left = await run_in_thread(partial(self._take_up, self.resumed, stack))
-            await self._batch.check()
-            async with AsyncExitStack() as staff:
-                at_once = await self._get_ready(left, staff) if left else 0
-                folder = self._open(stack)
-                self._watcher(
+                finished, remaining = await run_in_thread(
+                    partial(self._lock_and_find_remaining, self.resumed, stack)
+                )
+            await self._batch_judging.check()
+            async with AsyncExitStack() as worker_stack:
+                call_slots = await self._start_workers(remaining, worker_stack) if remaining else 0
+                folder = self._open_folder(stack)
+                self._on_update(
                     RunStarted(folder=folder.path, calls=len(self.plans), finished=finished)
                 )
-                stopped = await self._hold(left, folder, at_once)
-            if not self._stopped:
+                budget_message = await self._run_calls(remaining, folder, call_slots)
+            if not self._stop_reason:
                 try:
-                    await self._batch.judge(
+                    await self._batch_judging.judge(
                         folder, self._stopping if self._request.options.wait else None
                     )
                 except RunFaultError as error:
                     self.stop(str(error))
-            self._finish(folder, self._stopped or stopped)
+            self._finish(folder, self._stop_reason or budget_message)
             return folder
 
     def stop(self, error: str | None = None) -> None:
@@ -110,25 +120,31 @@ class Run:
 
         `error` says what went wrong. Without it, the run counts as cancelled by the user.
         """
-        if not self._stopped:
-            self._stopped, self.was_cancelled = error or CANCELLED_MESSAGE, error is None
+        if not self._stop_reason:
+            self._stop_reason = error or CANCELLED_MESSAGE
+            self.was_cancelled = error is None
             self._stopping.set()
-            self._crew.stop(self._stopped)
+            self._workers.stop(self._stop_reason)
 
     def command(self, command: TakeoverCommand) -> None:
-        """From the person at the window. One for a call that is over is dropped."""
-        if not self._request.is_on_cluster:  # The microphone would be the worker's.
-            self._crew.command(command)
+        """Pass on a takeover command from the window. It is dropped if its call has ended."""
+        # On a cluster, a takeover would open the microphone of the worker's machine.
+        if not self._request.is_on_cluster:
+            self._workers.command(command)
 
-    def _chosen_seed(self) -> int:
+    def _choose_seed(self) -> int:
         if self.suite.seed is not None:
             return self.suite.seed
         if self.resumed:
             return self.resumed.info.seed
+        # All shards of a run need the same seed.
         return 0 if self._request.options.shard else random.randrange(1_000_000)
 
     def _find_env_folders(self) -> tuple[Path, ...]:
-        """Calls that go on from a stored run get the keys that it was made with."""
+        """Return the folders whose `.env` files are read, in order of priority.
+
+        A fork, rerun or resumed run also gets the folders that the stored run was made with.
+        """
         request = self._request
         stored = request.source.run if isinstance(request.source, Fork | Rerun) else None
         earlier = RunFolder.open(stored) if stored else self.resumed
@@ -139,74 +155,91 @@ class Run:
             *find_env_folders(request.config_file, request.project),
         )
 
-    def _tell(self, update: RunUpdate) -> None:
+    def _send_update(self, update: RunUpdate) -> None:
+        """Pass an update to the handler, and keep the text of each notice.
+
+        A notice is dropped if it repeats an earlier one, or if the run already has too many.
+        """
         if isinstance(update, Notice):
-            if (text := redact(update.text)) in self._notes or len(self._notes) >= _MOST_NOTES:
+            if (text := redact(update.text)) in self._notes or len(self._notes) >= _MAX_NOTES:
                 return
             self._notes[text] = None
-        self._watcher(update)
+        self._on_update(update)
 
-    def _take_up(
+    def _lock_and_find_remaining(
         self, folder: RunFolder, stack: AsyncExitStack
     ) -> tuple[dict[str, Outcome], list[CallPlan]]:
-        """The outcomes that the run has, and the calls that a station must still see to."""
+        """Lock a resumed run, and return its outcomes and the calls that remain.
+
+        A call that only waits for the judge's batch is left out, because it needs no worker.
+        """
         resume.require_unchanged(folder, self.suite, [plan.id for plan in self.plans])
         stack.enter_context(lock_run(folder.path))
         verdicts = ((plan.id, folder.load_final_verdict(plan.id)) for plan in self.plans)
         finished = {call_id: verdict.outcome for call_id, verdict in verdicts if verdict}
-        left = (plan for plan in self.plans if plan.id not in finished)
-        return finished, [plan for plan in left if not self._batch.is_awaiting_scores(folder, plan)]
+        remaining = [
+            plan
+            for plan in self.plans
+            if plan.id not in finished and not self._batch_judging.is_awaiting_scores(folder, plan)
+        ]
+        return finished, remaining
 
-    async def _get_ready(self, plans: list[CallPlan], staff: AsyncExitStack) -> int:
-        """Returns how many calls to hold at once."""
+    async def _start_workers(self, plans: list[CallPlan], worker_stack: AsyncExitStack) -> int:
+        """Start and prepare the workers, and return how many calls to run at once."""
         request, suite = self._request, self.suite
-        job, most = self._job(plans), concurrency.max_workers(suite, plans)
+        job = self._build_job(plans)
+        max_workers = concurrency.max_workers(suite, plans)
         for warning in concurrency.unused_limit_warnings(suite, self.plans):
-            self._tell(Notice(text=warning))
-        members: list[Worker]
+            self._send_update(Notice(text=warning))
+        workers: list[Worker]
         if request.options.cluster and request.is_on_cluster:
             from voicelab_gui.runner.dask.cluster import Cluster
 
             cluster = Cluster(
-                request.options.cluster, request.options.workers, job, most, self._tell
+                request.options.cluster,
+                request.options.workers,
+                job,
+                max_workers,
+                self._send_update,
             )
-            staff.push_async_callback(cluster.close)
-            staff.push_async_callback(self._crew.close)
-            members = list(await cluster.open(self._crew, self._stopping))
-            staff.push_async_callback(cluster.stop_discovery)
+            worker_stack.push_async_callback(cluster.close)
+            worker_stack.push_async_callback(self._workers.close)
+            workers = list(await cluster.open(self._workers, self._stopping))
+            worker_stack.push_async_callback(cluster.stop_discovery)
         else:
-            staff.push_async_callback(self._crew.close)
+            worker_stack.push_async_callback(self._workers.close)
             count = request.options.workers or (
                 1 if self._clock else concurrency.default_workers(suite, plans)
             )
-            members = [CallExecutor(job, self._tell, self._clock)]
-            for number in range(2, min(count, most) + 1):
+            workers = [CallExecutor(job, self._send_update, self._clock)]
+            for number in range(2, min(count, max_workers) + 1):
                 child = await start_worker_process()
-                members.append(WorkerClient(f"Worker {number}", child, job, self._tell))
+                workers.append(WorkerClient(f"Worker {number}", child, job, self._send_update))
         try:
-            await self._crew.prepare(members)
+            await self._workers.prepare(workers)
         except RunFaultError as error:
             self.stop(str(error))
         return concurrency.concurrent_calls(
-            suite, plans, len(members) if request.options.cluster else 1
+            suite, plans, len(workers) if request.options.cluster else 1
         )
 
-    def _job(self, plans: list[CallPlan]) -> Job:
+    def _build_job(self, plans: list[CallPlan]) -> Job:
         source = self._request.source
         fork = source if isinstance(source, Fork) else None
         record = RunFolder.open(fork.run).call_folder(fork.call_id).load_record() if fork else None
         return Job(
-            self.suite,
-            self._seed,
-            frozenset(first_repeat_id(plan.id) for plan in plans),
-            self._env_folders,
-            self._has_window,
-            self._request.options.starts_with_human,
-            ForkPoint(record, fork.turn) if fork and record else None,
-            bool(fork and not fork.agent),
+            suite=self.suite,
+            seed=self._seed,
+            call_ids=frozenset(first_repeat_id(plan.id) for plan in plans),
+            env_folders=self._env_folders,
+            has_window=self._has_window,
+            starts_with_human=self._request.options.starts_with_human,
+            fork_point=ForkPoint(record, fork.turn) if fork and record else None,
+            replays_agent=bool(fork and not fork.agent),
         )
 
-    def _open(self, stack: AsyncExitStack) -> RunFolder:
+    def _open_folder(self, stack: AsyncExitStack) -> RunFolder:
+        """Return the folder of the resumed run, or create and lock a new folder."""
         if self.resumed:
             self.resumed.save(counts=None, stopped=None)
             return self.resumed
@@ -222,41 +255,49 @@ class Run:
         stack.enter_context(lock_run(folder.path))
         return folder
 
-    async def _hold(self, plans: list[CallPlan], folder: RunFolder, at_once: int) -> str | None:
-        """Returns why some were not begun, if the budget is."""
-        if self._stopped:
+    async def _run_calls(
+        self, plans: list[CallPlan], folder: RunFolder, call_slots: int
+    ) -> str | None:
+        """Run the calls. Return the budget's message if the budget stopped the run."""
+        if self._stop_reason:
             return None
-        await self._crew.begin(folder)
-        budget = Budget(self.suite.budget_usd, folder, self._tell)
-        # What a budget or a stop cuts off should be repeats, not whole scenarios.
+        await self._workers.begin(folder)
+        budget = Budget(self.suite.budget_usd, folder, self._send_update)
+        # First repeats start first, so that an early stop loses repeats, not whole scenarios.
         queue = iter(sorted(plans, key=lambda plan: plan.repeat))
-        work = (self._work(queue, budget) for _ in range(at_once))
+        work = (self._run_queued_calls(queue, budget) for _ in range(call_slots))
         for error in await asyncio.gather(*work, return_exceptions=True):
             if isinstance(error, WriteError):
                 with suppress(WriteError):
-                    self._finish(folder, self._stopped)
-                raise WriteError(f"{error} Finished calls are kept; --resume goes on from them.")
+                    self._finish(folder, self._stop_reason)
+                raise WriteError(
+                    f"{error} Finished calls are kept. Use --resume to run the remaining calls."
+                )
         return budget.stop_message if budget.was_reached else None
 
-    async def _work(self, queue: Iterator[CallPlan], budget: Budget) -> None:
+    async def _run_queued_calls(self, queue: Iterator[CallPlan], budget: Budget) -> None:
+        """Run calls from the shared queue one after another, until the run ends."""
         try:
             for plan in queue:
                 async with budget.reserve(plan.id) as is_allowed:
-                    if self._stopped or not is_allowed:
+                    if self._stop_reason or not is_allowed:
                         return
-                    await self._crew.run_call(plan.id)
+                    await self._workers.run_call(plan.id)
         except Exception as error:
             self.stop(describe_error(error))
             raise
 
-    def _finish(self, folder: RunFolder, stopped: str | None) -> None:
-        may_be_open = stopped or self._notes or self.suite.batch_judging
-        open_calls = (plan for plan in self.plans if not folder.load_final_verdict(plan.id))
-        unfinished = sum(1 for _ in open_calls) if may_be_open else 0
-        folder.finish(stopped, unfinished=unfinished, notes=list(self._notes))
+    def _finish(self, folder: RunFolder, stop_reason: str | None) -> None:
+        """Store the run's counts, its notes and the reason why it stopped early, if it did."""
+        unfinished = 0
+        # Counting reads every verdict, so it is skipped when no call can be unfinished.
+        if stop_reason or self._notes or self.suite.batch_judging:
+            unfinished = sum(not folder.load_final_verdict(plan.id) for plan in self.plans)
+        folder.finish(stop_reason, unfinished=unfinished, notes=list(self._notes))
 
 
-def _asked_for(plans: list[CallPlan], request: RunRequest) -> list[CallPlan]:
+def _select_plans(plans: list[CallPlan], request: RunRequest) -> list[CallPlan]:
+    """Return only the calls that a rerun or a shard asks for."""
     if isinstance(request.source, Rerun):
         earlier = RunFolder.open(request.source.run)
         ids = {
@@ -270,7 +311,8 @@ def _asked_for(plans: list[CallPlan], request: RunRequest) -> list[CallPlan]:
         part, parts = request.options.shard
         if parts > len(plans):
             raise InputError(
-                f"The suite makes {format_count(len(plans), 'call')}, too few for {parts:,} shards."
+                f"The suite has only {format_count(len(plans), 'call')}, "
+                f"so it cannot be split into {parts:,} shards."
             )
         return plans[part - 1 :: parts]
     return plans

@@ -1,4 +1,7 @@
-"""What a run tells whoever is watching. The events themselves are in the run's folder too."""
+"""The updates that a run sends to the window or the command line while it is in progress.
+
+The events of each call are also stored in the run's folder.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,7 +14,7 @@ from voicelab_gui.core.outcomes import Outcome, Verdict
 
 @dataclass(frozen=True)
 class ProgressUpdate:
-    """Something slow is going on, such as a download or a judge's rate limit."""
+    """The progress of a slow step, such as a download or a wait for a rate limit."""
 
     text: str
     fraction: float | None = None
@@ -19,33 +22,41 @@ class ProgressUpdate:
 
 @dataclass(frozen=True)
 class Notice:
-    """Something about the run that is kept with it, such as a lost worker."""
+    """A note about the run that is shown and also stored, such as the loss of a worker."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class RunStarted:
+    """Reports that the run's folder exists and its calls are about to start."""
+
     folder: Path
     calls: int
     finished: dict[str, Outcome] = field(default_factory=dict)
-    """The calls that a resumed run already had."""
+    """The outcomes of the calls that a resumed run had already finished, by call id."""
 
 
 @dataclass(frozen=True)
 class CallProgressed:
+    """Reports a new event in a call."""
+
     call_id: str
     event: Event
 
 
 @dataclass(frozen=True)
 class CallScored:
+    """Reports the verdict of a call."""
+
     call_id: str
     verdict: Verdict
 
 
 @dataclass(frozen=True)
 class TakeoverChanged:
+    """Reports a change in the state of a person's takeover of a call."""
+
     call_id: str
     state: TakeoverState
 
@@ -55,7 +66,7 @@ class RunEnded:
     """The last update that the engine process sends."""
 
     stop_reason: str | None = None
-    """Why the run ended early or could not start. None if it ran to its end."""
+    """Why the run ended early or could not start. It is None if the run reached its end."""
     was_cancelled: bool = False
     """Whether it was the user who stopped the run."""
 

@@ -1,4 +1,4 @@
-"""The way to a worker process on a Dask worker, whose calls' files arrive in the run's folder."""
+"""The channel to a worker process on a Dask worker, which also copies call files both ways."""
 
 import asyncio
 import pickle
@@ -26,83 +26,101 @@ from voicelab_gui.runner.ipc.worker_messages import (
 )
 from voicelab_gui.util.threads import cancel_and_wait
 
-_LONGEST_SILENCE_S = 30
+_REPLY_TIMEOUT_S = 30
 
 
 class DaskChannel:
-    def __init__(self, client: Any, address: str, parcel: JobBundle) -> None:
-        self._client, self._address, self._parcel = client, address, parcel
+    """A Channel to a worker process that a Dask worker hosts.
+
+    The files of each call are copied into the run's folder as the worker writes them.
+    """
+
+    def __init__(self, client: Any, address: str, bundle: JobBundle) -> None:
+        self._client, self._address, self._bundle = client, address, bundle
         self._token = uuid.uuid4().hex
-        self._calls = Path()
-        self._holding: dict[int, str] = {}
-        self._delivery = worker_host.Delivery()
-        self._has_delivery = asyncio.Event()
-        self._delivering: asyncio.Task[None] | None = None
-        self._arrived: deque[bytes] = deque()
-        self._is_over = False
+        self._calls_folder = Path()
+        self._call_ids_by_request: dict[int, str] = {}
+        self._outgoing = worker_host.HostInput()
+        self._has_outgoing = asyncio.Event()
+        self._sending: asyncio.Task[None] | None = None
+        self._received: deque[bytes] = deque()
+        self._has_ended = False
 
     def send(self, message: ToWorker) -> None:
-        """Queue a message, changed so that it needs nothing from this machine's disk."""
+        """Queue a message, rewritten so that it refers to no file on this machine."""
         if isinstance(message, PrepareRequest):
-            message = replace(message, job=self._parcel)
+            message = replace(message, job=self._bundle)
         elif isinstance(message, BeginRequest):
-            self._calls = Path(message.run_folder, "calls")
+            self._calls_folder = Path(message.run_folder, "calls")
             message = replace(message, run_folder=".")
         elif isinstance(message, CallRequest):
-            self._holding[message.id] = message.call_id
-            self._delivery.parts += FolderSync(self._calls).read_changes(message.call_id)
-        self._delivery.messages += encode_message(message)
-        self._has_delivery.set()
+            self._call_ids_by_request[message.id] = message.call_id
+            self._outgoing.chunks += FolderSync(self._calls_folder).read_changes(message.call_id)
+        self._outgoing.messages += encode_message(message)
+        self._has_outgoing.set()
 
     async def receive(self) -> FromWorker:
-        if not self._delivering:
-            await self._begin()
-            self._delivering = asyncio.create_task(self._deliver())
-        while not self._arrived:
-            if self._is_over or self._delivering.done():
+        if not self._sending:
+            await self._start()
+            self._sending = asyncio.create_task(self._send_queued())
+        while not self._received:
+            if self._has_ended or self._sending.done():
                 raise EOFError
-            news: worker_host.News = await self._there(worker_host.collect)
-            FolderSync(self._calls).write(news.parts)
-            self._arrived += news.messages
-            self._is_over = news.is_last
-        message: FromWorker = pickle.loads(self._arrived.popleft())
-        if isinstance(message, WorkerReply) and (call_id := self._holding.pop(message.id, None)):
-            self._delivery.done_with.append(call_id)
-            self._has_delivery.set()
+            output: worker_host.HostOutput = await self._run_on_worker(worker_host.collect_output)
+            FolderSync(self._calls_folder).write(output.chunks)
+            self._received += output.messages
+            self._has_ended = output.is_last
+        message: FromWorker = pickle.loads(self._received.popleft())
+        if isinstance(message, WorkerReply) and (
+            call_id := self._call_ids_by_request.pop(message.id, None)
+        ):
+            self._outgoing.finished_calls.append(call_id)
+            self._has_outgoing.set()
         return message
 
     async def close(self, grace_s: float) -> None:
-        if self._delivering:
-            await cancel_and_wait(self._delivering)
-        with suppress(EOFError):  # Then its lease ends it.
-            await self._there(worker_host.end, seconds=grace_s)
+        if self._sending:
+            await cancel_and_wait(self._sending)
+        with suppress(EOFError):  # An unreachable worker stops when its lease expires.
+            await self._run_on_worker(worker_host.stop_worker, timeout_s=grace_s)
 
-    async def _begin(self) -> None:
+    async def _start(self) -> None:
+        """Start the worker process. Raises RunFaultError if the Dask worker cannot host it."""
         try:
-            version = await self._there(worker_host.begin, __version__)
+            version = await self._run_on_worker(worker_host.start_worker, __version__)
         except EOFError as error:
             cause = error.__cause__
             if isinstance(cause, ImportError):
-                raise RunFaultError(f"Install Voice Lab {__version__} there. {cause}.") from error
-            raise RunFaultError(f"It did not answer. {describe_error(cause or error)}") from error
+                raise RunFaultError(
+                    f"Install Voice Lab {__version__} on this worker. {cause}."
+                ) from error
+            raise RunFaultError(
+                f"The worker did not respond. {describe_error(cause or error)}"
+            ) from error
         if version != __version__:
-            raise RunFaultError(f"It has Voice Lab {version}. Install {__version__} there.")
+            raise RunFaultError(
+                f"The worker has Voice Lab {version}. Install version {__version__} on it."
+            )
 
-    async def _deliver(self) -> None:
+    async def _send_queued(self) -> None:
         with suppress(EOFError):
-            while await self._has_delivery.wait():
-                self._has_delivery.clear()
-                delivery, self._delivery = self._delivery, worker_host.Delivery()
-                # A parcel of recordings can take long, and `receive` notices a silent worker.
-                await self._there(worker_host.deliver, delivery, seconds=None)
+            while await self._has_outgoing.wait():
+                self._has_outgoing.clear()
+                outgoing, self._outgoing = self._outgoing, worker_host.HostInput()
+                # Recordings upload slowly, so there is no timeout. `receive` detects a lost worker.
+                await self._run_on_worker(worker_host.send_input, outgoing, timeout_s=None)
 
-    async def _there(
-        self, work: Callable[..., Any], *arguments: Any, seconds: float | None = _LONGEST_SILENCE_S
+    async def _run_on_worker(
+        self,
+        function: Callable[..., Any],
+        *arguments: Any,
+        timeout_s: float | None = _REPLY_TIMEOUT_S,
     ) -> Any:
+        """Call a `worker_host` function on the Dask worker. Any failure raises EOFError."""
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(timeout_s):
                 answers = await self._client.run(
-                    work, self._token, *arguments, workers=[self._address]
+                    function, self._token, *arguments, workers=[self._address]
                 )
             return answers[self._address]
         except Exception as error:

@@ -1,7 +1,7 @@
-"""Copies calls' folders to another disk while they grow.
+"""Copies call folders to another machine's disk while the calls are still writing to them.
 
-A copy that is cut off at any point is what a killed call could have left: its scores never come
-before its last event, nor that before its sound.
+Files are written in the order that a call writes them: audio, then events, then scores. A copy that
+is interrupted at any point therefore looks like the folder of a call that was killed.
 """
 
 import re
@@ -14,41 +14,50 @@ from typing import NamedTuple
 from voicelab_gui.core.errors import RunFaultError
 from voicelab_gui.util.files import translate_write_errors, write_atomically
 
-_NAME = re.compile(r"[\w-]+/(attempt-\d+/)?(\w+\.wav|events\.jsonl|scores\.json)")
-_ORDER = {".wav": 0, ".jsonl": 1, ".json": 2}
-_WAV_HEADER = 44
+_CALL_FILE_NAME = re.compile(r"[\w-]+/(attempt-\d+/)?(\w+\.wav|events\.jsonl|scores\.json)")
+_WRITE_ORDER = {".wav": 0, ".jsonl": 1, ".json": 2}
+_WAV_HEADER_BYTES = 44
 
 
 class FileChunk(NamedTuple):
+    """Bytes to write to one file of a call, whose `name` is relative to the `calls` folder."""
+
     name: str
     offset: int | None
-    """None for the whole of a file."""
+    """The position at which to write the content. None means that it replaces the whole file."""
     content: bytes
 
 
 class FolderSync:
+    """Reads the changes in a `calls` folder, or writes changes from another machine to it."""
+
     def __init__(self, calls: Path) -> None:
         self._calls = calls
         self._lengths: dict[str, int] = {}
         self._heads: dict[str, bytes] = {}
-        """The part of each file that is rewritten, as it was last sent."""
+        """The last sent copy of the bytes that get rewritten: a WAV header or a whole JSON file."""
 
     def read_changes(self, call_id: str = "*") -> list[FileChunk]:
-        """What has changed since this was last asked, in the order to write it."""
+        """Return the chunks that changed since the last read, in the order to write them."""
         paths = (*self._calls.glob(f"{call_id}/*.*"), *self._calls.glob(f"{call_id}/attempt-*/*"))
         names = (path.relative_to(self._calls).as_posix() for path in paths)
-        parts: list[FileChunk] = []
-        # Read against the order of writing, so that no file is newer than one that it follows.
-        for name in sorted(filter(_NAME.fullmatch, names), key=_place, reverse=True):
-            with suppress(OSError):  # It is being replaced, and will be there the next time.
-                parts += self._changes(name)
-        return parts[::-1]
+        chunks: list[FileChunk] = []
+        # Reading in reverse keeps scores from being newer than events, or events than audio.
+        for name in sorted(
+            filter(_CALL_FILE_NAME.fullmatch, names), key=_get_write_position, reverse=True
+        ):
+            with suppress(OSError):  # A file that is being replaced is read next time.
+                chunks += self._read_file_changes(name)
+        return chunks[::-1]
 
-    def write(self, parts: Iterable[FileChunk]) -> None:
-        """Raises WriteError."""
-        for name, offset, content in parts:
-            if not _NAME.fullmatch(name):
-                raise RunFaultError(f"A worker sent {name!r}, which is no file of a call.")
+    def write(self, chunks: Iterable[FileChunk]) -> None:
+        """Write chunks to their files.
+
+        Raises WriteError if writing fails, and RunFaultError if a name is not a call's file.
+        """
+        for name, offset, content in chunks:
+            if not _CALL_FILE_NAME.fullmatch(name):
+                raise RunFaultError(f"A worker sent {name!r}, which is not a file of a call.")
             path = self._calls / name
             if offset is None:
                 write_atomically(path, content)
@@ -59,34 +68,37 @@ class FolderSync:
                     file.seek(offset)
                     file.write(content)
 
-    def write_as_synced(self, parts: list[FileChunk]) -> None:
-        """What the other side has already, so that it is not sent back."""
-        self.write(parts)
-        for call_id in {part.name.partition("/")[0] for part in parts}:
+    def write_as_synced(self, chunks: list[FileChunk]) -> None:
+        """Write chunks from the other machine, and mark them so that they are not sent back."""
+        self.write(chunks)
+        for call_id in {chunk.name.partition("/")[0] for chunk in chunks}:
             self.read_changes(call_id)
 
     def discard(self, call_id: str) -> None:
+        """Delete a call's folder, and forget what was sent from it."""
         shutil.rmtree(self._calls / call_id, ignore_errors=True)
-        for known in (self._lengths, self._heads):
-            for name in [name for name in known if name.startswith(f"{call_id}/")]:
-                del known[name]
+        for sent in (self._lengths, self._heads):
+            for name in [name for name in sent if name.startswith(f"{call_id}/")]:
+                del sent[name]
 
-    def _changes(self, name: str) -> Iterator[FileChunk]:
+    def _read_file_changes(self, name: str) -> Iterator[FileChunk]:
         path = self._calls / name
         is_replaced = path.suffix == ".json"
+        header_size = _WAV_HEADER_BYTES if path.suffix == ".wav" else 0
         with path.open("rb") as file:
-            head = file.read(-1 if is_replaced else _WAV_HEADER * (path.suffix == ".wav"))
+            head = file.read(-1 if is_replaced else header_size)
             start = self._lengths.get(name, 0)
             file.seek(start)
-            rest = b"" if is_replaced else file.read()
+            appended = b"" if is_replaced else file.read()
         if head != self._heads.get(name, b""):
             self._heads[name] = head
             yield FileChunk(name, None if is_replaced else 0, head)
-        if rest:
-            self._lengths[name] = start + len(rest)
-            yield FileChunk(name, start, rest)
+        if appended:
+            self._lengths[name] = start + len(appended)
+            yield FileChunk(name, start, appended)
 
 
-def _place(name: str) -> tuple[int, int]:
+def _get_write_position(name: str) -> tuple[int, int]:
+    """Return a sort key that orders a call's files by attempt, and then by kind of file."""
     attempt = re.search(r"/attempt-(\d+)/", name)
-    return int(attempt[1]) if attempt else 1, _ORDER[Path(name).suffix]
+    return int(attempt[1]) if attempt else 1, _WRITE_ORDER[Path(name).suffix]

@@ -1,4 +1,4 @@
-"""A job with the files that its suite names, for a worker that does not share this disk."""
+"""Packs a job with the files that its suite names, for a worker on another machine."""
 
 import io
 import pickle
@@ -11,43 +11,49 @@ from voicelab_gui.runner.execution.job import Job
 from voicelab_gui.util.files import write_atomically
 from voicelab_gui.util.user_code import find_script_files
 
-_OTHERWISE = "Install it on the workers, and name it as a module."
+_UNCOPYABLE_CODE_ADVICE = "Install the code on the workers, and refer to it by its module name."
 
 
 @dataclass(frozen=True)
 class JobBundle:
+    """A pickled job, and the contents of the files that it needs by their relative paths."""
+
     job: bytes
     files: dict[str, bytes]
 
     @classmethod
     def pack(cls, job: Job) -> "JobBundle":
-        """Raises InputError."""
-        shelves: dict[Path, str] = {}
+        """Bundle a job with its files. Raises InputError if a file cannot be read or copied."""
+        folders: dict[Path, str] = {}
         names: dict[Path, str] = {}
         files: dict[str, bytes] = {}
 
-        def pack(path: Path) -> str:
+        def add_file(path: Path) -> str:
             if path not in names:
                 # Files from different folders are kept apart, since their names may clash.
-                shelf = shelves.setdefault(path.parent, f"files/{len(shelves)}")
-                names[path] = f"{shelf}/{path.name}"
-                for file in find_script_files(path, _OTHERWISE):
-                    files[f"{shelf}/{file.relative_to(path.parent).as_posix()}"] = file.read_bytes()
+                folder = folders.setdefault(path.parent, f"files/{len(folders)}")
+                names[path] = f"{folder}/{path.name}"
+                for file in find_script_files(path, _UNCOPYABLE_CODE_ADVICE):
+                    files[f"{folder}/{file.relative_to(path.parent).as_posix()}"] = (
+                        file.read_bytes()
+                    )
             return names[path]
 
         class Packer(pickle.Pickler):
             def persistent_id(self, value: object) -> str | None:
-                # By name, since one system's paths cannot be made on another.
+                # Paths are sent as text, because a Windows path cannot be unpickled on Linux.
                 return names.get(value, value.name) if isinstance(value, Path) else None
 
         try:
-            to_inline_json(job.suite, pack)
+            to_inline_json(job.suite, add_file)
         except OSError as error:
             raise InputError(f"Could not read {error.filename}: {error.strerror}.") from error
         Packer(content := io.BytesIO()).dump(replace(job, env_folders=(), has_window=False))
         return cls(content.getvalue(), files)
 
     def unpack(self, folder: Path) -> Job:
+        """Write the bundled files into `folder`, and return the job with paths to them."""
+
         class Unpacker(pickle.Unpickler):
             def persistent_load(self, name: str) -> Path:
                 return folder / name

@@ -1,6 +1,7 @@
-"""On a Dask worker: starts a worker process in a folder of its own, and passes on its news.
+"""Runs on a Dask worker, where it hosts a worker process and forwards its messages and files.
 
-Calls are not held in Dask's process, whose loop is too busy to keep time.
+The worker process gets a temporary folder. Calls do not run in Dask's own process, because its
+event loop is too busy to keep accurate time.
 """
 
 import asyncio
@@ -20,32 +21,38 @@ from voicelab_gui.runner.dask.folder_sync import FileChunk, FolderSync
 from voicelab_gui.runner.ipc.channel import SHUTDOWN_TIMEOUT_S, build_child_command, read_pickles
 
 LEASE_S = 15
-"""A run that has not asked for news for this long is gone, and its calls are hung up."""
-_LOOKS_EVERY_S = 0.05
-_LONGEST_QUIET_S = 2
+"""A run that has collected no output for this long is presumed dead, and its calls are hung up."""
+_POLL_INTERVAL_S = 0.05
+_MAX_COLLECT_WAIT_S = 2
 
 
 @dataclass
-class Delivery:
-    """Dealt with in this order."""
+class HostInput:
+    """The data that a run sends to a worker host. The fields are applied in order."""
 
-    done_with: list[str] = field(default_factory=list)
-    parts: list[FileChunk] = field(default_factory=list)
+    finished_calls: list[str] = field(default_factory=list)
+    """The ids of the calls that the run has fully copied, which the host may delete."""
+    chunks: list[FileChunk] = field(default_factory=list)
     messages: bytes = b""
 
 
 @dataclass(frozen=True)
-class News:
-    parts: list[FileChunk]
+class HostOutput:
+    """The file changes and messages that a worker process has produced since the last poll."""
+
+    chunks: list[FileChunk]
     messages: list[bytes]
     is_last: bool
+    """Whether the worker process has exited."""
 
 
-class _Relay:
+class _WorkerHost:
+    """One run's worker process on this Dask worker, with its temporary folder."""
+
     def __init__(self, token: str, scratch: str) -> None:
         self._token = token
         self._folder = tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True)
-        self._mirror = FolderSync(Path(self._folder.name) / "calls")
+        self._sync = FolderSync(Path(self._folder.name) / "calls")
         self._process = subprocess.Popen(
             build_child_command("worker"),
             stdin=subprocess.PIPE,
@@ -55,34 +62,35 @@ class _Relay:
         )
         self._inbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._outbox: deque[bytes] = deque()
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._writer = threading.Thread(target=self._write, daemon=True)
+        self._reader = threading.Thread(target=self._read_replies, daemon=True)
+        self._writer = threading.Thread(target=self._write_requests, daemon=True)
         self._reader.start()
         self._writer.start()
         self._lease = asyncio.get_running_loop().call_later(LEASE_S, self._expire)
         self._closing: asyncio.Task[None] | None = None
 
-    def deliver(self, delivery: Delivery) -> None:
-        for call_id in delivery.done_with:
-            self._mirror.discard(call_id)
-        self._mirror.write_as_synced(delivery.parts)
-        self._inbox.put(delivery.messages)
+    def send_input(self, host_input: HostInput) -> None:
+        for call_id in host_input.finished_calls:
+            self._sync.discard(call_id)
+        self._sync.write_as_synced(host_input.chunks)
+        self._inbox.put(host_input.messages)
 
-    async def collect(self) -> News:
+    async def collect_output(self) -> HostOutput:
+        """Renew the lease, wait briefly for new output, and return that output."""
         self._lease.cancel()
         self._lease = asyncio.get_running_loop().call_later(LEASE_S, self._expire)
-        until = time.monotonic() + _LONGEST_QUIET_S
+        deadline = time.monotonic() + _MAX_COLLECT_WAIT_S
         while True:
-            await asyncio.sleep(_LOOKS_EVERY_S)
-            # Files are read last, so they hold all that the messages speak of.
+            await asyncio.sleep(_POLL_INTERVAL_S)
+            # Files are read last, so that they contain everything that the messages refer to.
             is_last = not self._reader.is_alive()
             messages = [self._outbox.popleft() for _ in range(len(self._outbox))]
-            parts = self._mirror.read_changes()
-            if parts or messages or is_last or time.monotonic() > until:
-                return News(parts, messages, is_last)
+            chunks = self._sync.read_changes()
+            if chunks or messages or is_last or time.monotonic() > deadline:
+                return HostOutput(chunks, messages, is_last)
 
     async def close(self) -> None:
-        _relays.pop(self._token, None)
+        _hosts.pop(self._token, None)
         self._lease.cancel()
         self._inbox.put(None)
         with suppress(subprocess.TimeoutExpired):
@@ -94,39 +102,48 @@ class _Relay:
     def _expire(self) -> None:
         self._closing = asyncio.create_task(self.close())
 
-    def _read(self) -> None:
+    def _read_replies(self) -> None:
         assert self._process.stdout
         with self._process.stdout as replies:
             for message in read_pickles(replies):
                 self._outbox.append(message)
 
-    def _write(self) -> None:
+    def _write_requests(self) -> None:
         assert self._process.stdin
-        with suppress(OSError), self._process.stdin as orders:
+        with suppress(OSError), self._process.stdin as requests:
             for messages in iter(self._inbox.get, None):
-                orders.write(messages)
-                orders.flush()
+                requests.write(messages)
+                requests.flush()
 
 
-_relays: dict[str, _Relay] = {}
+_hosts: dict[str, _WorkerHost] = {}
 
 
-async def begin(token: str, version: str, dask_worker: Any) -> str:
-    """Returns the version here, and begins only if it is the run's."""
+async def start_worker(token: str, version: str, dask_worker: Any) -> str:
+    """Start a worker process for a run, and return this machine's version of Voice Lab.
+
+    No process is started if that version differs from the run's `version`. `token` identifies the
+    process in the other functions of this module.
+    """
     if version == __version__:
-        _relays[token] = _Relay(token, dask_worker.local_directory)
+        _hosts[token] = _WorkerHost(token, dask_worker.local_directory)
     return __version__
 
 
-async def deliver(token: str, delivery: Delivery) -> None:
-    if relay := _relays.get(token):
-        relay.deliver(delivery)
+async def send_input(token: str, host_input: HostInput) -> None:
+    """Pass files and messages from the run to its worker process."""
+    if host := _hosts.get(token):
+        host.send_input(host_input)
 
 
-async def collect(token: str) -> News:
-    return await relay.collect() if (relay := _relays.get(token)) else News([], [], is_last=True)
+async def collect_output(token: str) -> HostOutput:
+    """Return the new files and messages of a worker process, waiting briefly if there are none."""
+    if host := _hosts.get(token):
+        return await host.collect_output()
+    return HostOutput([], [], is_last=True)
 
 
-async def end(token: str) -> None:
-    if relay := _relays.get(token):
-        await relay.close()
+async def stop_worker(token: str) -> None:
+    """Stop a worker process, and delete its temporary folder."""
+    if host := _hosts.get(token):
+        await host.close()

@@ -1,4 +1,4 @@
-"""Starts no call while this process is falling behind, since that would bend the figures."""
+"""Delays new calls while this process is falling behind, which would distort their timings."""
 
 import asyncio
 import time
@@ -10,87 +10,114 @@ from dataclasses import dataclass
 from voicelab_gui.core.events import CallMode
 
 THROTTLED_NOTICE = (
-    "This machine could not keep time with that many calls at once, so fewer were started. "
-    "More cores or --cluster would go faster."
+    "This machine fell behind, so fewer calls were run at once to keep timing accurate. "
+    "For a faster run, use a machine with more cores, or --cluster."
 )
 _TICK_S = 0.01
-_WORTH_SAYING_S = 1
+_NOTICE_AFTER_S = 1
 
 
 @dataclass(frozen=True)
-class _Bounds:
-    late_s: float
-    """One tick in ten may be later than this."""
-    busy: float
-    """The share of its time that the loop may work. A spoken call goes on costing to its end."""
-    apart_s: float
-    """The least time between two starts."""
-    spans: tuple[int, ...]
-    """The numbers of ticks to judge by. Spoken calls have lulls, which must not let more in."""
+class _LoadLimits:
+    """The limits on the event loop's load, beyond which no new call starts."""
+
+    max_lag_s: float
+    """At most one timer tick in ten may fire later than this."""
+    max_busy_share: float
+    """The share of time that the loop may be busy. A voice call adds load until it ends."""
+    min_start_gap_s: float
+    """The minimum time between the starts of two calls."""
+    window_sizes: tuple[int, ...]
+    """The numbers of recent ticks over which the load is measured.
+
+    Voice calls also need a long window, so that a quiet moment does not admit more calls.
+    """
 
 
-_BOUNDS = {"voice": _Bounds(0.006, 0.65, 0.05, (25, 300)), "text": _Bounds(0.025, 1.1, 0, (25,))}
+_LOAD_LIMITS = {
+    "voice": _LoadLimits(0.006, 0.65, 0.05, (25, 300)),
+    "text": _LoadLimits(0.025, 1.1, 0, (25,)),
+}
 
 
 class AdmissionController:
-    def __init__(self, mode: CallMode, on_holding_back: Callable[[], None]) -> None:
+    """Lets a new call start only while this process's event loop is keeping up.
+
+    The first `min_concurrency` calls always start at once. `on_throttled` is called once, when
+    calls have been delayed for long enough to tell the user.
+    """
+
+    def __init__(self, mode: CallMode, on_throttled: Callable[[], None]) -> None:
         self.min_concurrency = 1
-        self._bounds = _BOUNDS[mode]
-        self._on_holding_back = on_holding_back
-        self._ticks: deque[tuple[float, float, float]] = deque(maxlen=max(self._bounds.spans))
-        """When each came, how late, and the processor time used by then."""
+        self._limits = _LOAD_LIMITS[mode]
+        self._on_throttled = on_throttled
+        self._ticks: deque[tuple[float, float, float]] = deque(
+            maxlen=max(self._limits.window_sizes)
+        )
+        """The time, the lag and the processor time so far, for each recent timer tick."""
         self._timer: asyncio.TimerHandle | None = None
         self._queue = asyncio.Lock()
-        self._going_on = self._most_so_far = 0
-        self._held_back_s = 0.0
+        self._active_calls = self._peak_calls = 0
+        self._throttled_s = 0.0
 
     @asynccontextmanager
     async def admit(self) -> AsyncIterator[None]:
+        """Wait until another call may start, and count it as active inside the `with` block."""
         async with self._queue:
-            if self._going_on >= self.min_concurrency:
-                await self._wait_for_room()
-            self._going_on += 1
-            self._most_so_far = max(self._most_so_far, self._going_on)
+            if self._active_calls >= self.min_concurrency:
+                await self._wait_for_capacity()
+            self._active_calls += 1
+            self._peak_calls = max(self._peak_calls, self._active_calls)
         try:
             yield
         finally:
-            self._going_on -= 1
-            if not self._going_on and self._timer:
+            self._active_calls -= 1
+            if not self._active_calls and self._timer:
                 self._timer.cancel()
                 self._timer = None
                 self._ticks.clear()
 
-    async def _wait_for_room(self) -> None:
+    async def _wait_for_capacity(self) -> None:
         if not self._timer:
             self._tick(time.perf_counter())
-        await asyncio.sleep(self._pause_s())
-        while self._going_on >= self.min_concurrency and any(
-            map(self._is_behind, self._bounds.spans)
+        await asyncio.sleep(self._compute_start_gap_s())
+        while self._active_calls >= self.min_concurrency and any(
+            map(self._is_behind, self._limits.window_sizes)
         ):
             began = time.perf_counter()
             await asyncio.sleep(_TICK_S)
-            self._held_back_s += time.perf_counter() - began
-            if self._held_back_s > _WORTH_SAYING_S:
-                self._held_back_s = float("-inf")
-                self._on_holding_back()
+            self._throttled_s += time.perf_counter() - began
+            if self._throttled_s > _NOTICE_AFTER_S:
+                self._throttled_s = float("-inf")
+                self._on_throttled()
 
     def _tick(self, due: float) -> None:
         now = time.perf_counter()
         self._ticks.append((now, now - due, time.thread_time()))
         self._timer = asyncio.get_running_loop().call_later(_TICK_S, self._tick, now + _TICK_S)
 
-    def _pause_s(self) -> float:
-        """A call's cost takes seconds to show, so a new high is approached ever more slowly."""
-        is_new_high = self._going_on >= self._most_so_far
-        fullness = self._busy_share(max(self._bounds.spans)) / self._bounds.busy
-        return self._bounds.apart_s * (1 + is_new_high * 40 * min(fullness, 1) ** 2)
+    def _compute_start_gap_s(self) -> float:
+        """Return how long to wait before starting the next call.
 
-    def _is_behind(self, span: int) -> bool:
-        late = sum(lateness > self._bounds.late_s for _, lateness, _ in list(self._ticks)[-span:])
-        return late > span / 10 or self._busy_share(span) > self._bounds.busy
+        The load of a new call takes seconds to show. So when the number of calls is about to reach
+        a new peak, the wait grows with the current load.
+        """
+        if self._active_calls < self._peak_calls:
+            return self._limits.min_start_gap_s
+        load = self._busy_share(max(self._limits.window_sizes)) / self._limits.max_busy_share
+        return self._limits.min_start_gap_s * (1 + 40 * min(load, 1) ** 2)
 
-    def _busy_share(self, span: int) -> float:
-        if (count := min(span, len(self._ticks))) < 3:
+    def _is_behind(self, window_size: int) -> bool:
+        late_ticks = sum(
+            lag > self._limits.max_lag_s for _, lag, _ in list(self._ticks)[-window_size:]
+        )
+        return (
+            late_ticks > window_size / 10
+            or self._busy_share(window_size) > self._limits.max_busy_share
+        )
+
+    def _busy_share(self, window_size: int) -> float:
+        if (count := min(window_size, len(self._ticks))) < 3:
             return 0
-        (first, _, used_then), (last, _, used_now) = self._ticks[-count], self._ticks[-1]
-        return (used_now - used_then) / max(last - first, 0.1)
+        (first, _, first_cpu_s), (last, _, last_cpu_s) = self._ticks[-count], self._ticks[-1]
+        return (last_cpu_s - first_cpu_s) / max(last - first, 0.1)

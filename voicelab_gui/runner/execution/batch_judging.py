@@ -1,4 +1,7 @@
-"""Judges a run's calls in batches, whose ids are kept so that a later process can collect them."""
+"""Judges a run's calls through a provider's batch interface.
+
+The batch ids are stored in the run's folder, so that a later process can collect the answers.
+"""
 
 import asyncio
 import hashlib
@@ -24,109 +27,140 @@ from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
 POLL_INTERVAL_S = 30
-_MOST_UNANSWERED = 20
+_MAX_FAILED_POLLS = 20
 
 
-class _Sent(BaseModel, defer_build=True):
-    """The contents of `batches.json`: the names of the requests in each batch, by its id."""
+class _SentBatches(BaseModel, defer_build=True):
+    """The contents of `batches.json`, which maps each batch id to the names of its requests."""
 
     version: int = 1
     batches: dict[str, list[str]] = {}
 
 
 class BatchJudging:
-    """Does nothing for a suite that does not ask for it. Making one raises InputError."""
+    """Sends a run's judge requests in batches, and scores the calls with the answers.
 
-    def __init__(self, suite: Suite, plans: Sequence[CallPlan], watcher: UpdateHandler) -> None:
-        self._suite, self._plans, self._watcher = suite, plans, watcher
+    It does nothing unless the suite turns on batch judging. The constructor raises InputError if
+    the judge's provider has no batch interface.
+    """
+
+    def __init__(self, suite: Suite, plans: Sequence[CallPlan], on_update: UpdateHandler) -> None:
+        self._suite, self._plans, self._on_update = suite, plans, on_update
         self._service = (
             batch.create_batch_service(suite.models.judge) if suite.batch_judging else None
         )
         self._pool = ModelPool(prompts=suite.prompts, limits=suite.limits)
         self._answers: dict[str, batch.BatchAnswer] = {}
         self._collected: set[str] = set()
-        self._wanted: dict[str, ChatRequest] = {}
-        self._unanswered = 0
+        self._pending_requests: dict[str, ChatRequest] = {}
+        self._failed_polls = 0
 
     async def check(self) -> None:
+        """Check before any call that the judge can be used, and warn if there is a budget."""
         if self._service:
             await run_in_thread(partial(self._pool.check, [self._suite.models.judge]))
             if self._suite.budget_usd:
-                late = "A batch is priced after the calls are made, so the budget leaves it out."
-                self._watcher(Notice(text=late))
+                text = (
+                    "The cost of batch judging is known only after the calls have been made, "
+                    "so the budget does not include it."
+                )
+                self._on_update(Notice(text=text))
 
     def is_awaiting_scores(self, run: RunFolder, plan: CallPlan) -> bool:
-        """Whether scores are all that the call lacks."""
-        if not self._service or not (
-            verdict := (folder := run.call_folder(plan.id)).load_verdict()
-        ):
+        """Whether a call is complete except for the scores that the judge's batch will give."""
+        if not self._service:
             return False
-        is_held = folder.load_complete_record() and not run.has_retry_left(plan.id, verdict)
-        return bool(is_held) and verdict.is_awaited
+        folder = run.call_folder(plan.id)
+        if not (verdict := folder.load_verdict()):
+            return False
+        is_complete = folder.load_complete_record() and not run.has_retry_left(plan.id, verdict)
+        return bool(is_complete) and verdict.is_awaited
 
-    async def judge(self, run: RunFolder, wait_until: asyncio.Event | None) -> None:
-        """Collects what is ready and sends what is not on its way. Raises RunFaultError."""
+    async def judge(self, run: RunFolder, stop_waiting: asyncio.Event | None) -> None:
+        """Collect the answers that are ready, and submit the requests that were not yet sent.
+
+        With `stop_waiting`, keep polling until every answer has arrived or that event is set.
+        Raises RunFaultError if the provider refuses a batch or cannot be reached.
+        """
         while self._service and (
-            awaited := await self._round(self._service, run, bool(wait_until))
+            pending_count := await self._collect_and_submit(self._service, run, bool(stop_waiting))
         ):
-            self._watcher(
-                ProgressUpdate(
-                    text=f"The judge's batch has {format_count(awaited, 'request')} left"
-                )
-            )
-            if not wait_until:
+            text = f"The judge's batch has {format_count(pending_count, 'request')} left"
+            self._on_update(ProgressUpdate(text=text))
+            if not stop_waiting:
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(wait_until.wait(), POLL_INTERVAL_S)
+                await asyncio.wait_for(stop_waiting.wait(), POLL_INTERVAL_S)
                 return
 
-    async def _round(self, service: batch.BatchService, run: RunFolder, is_waiting: bool) -> int:
+    async def _collect_and_submit(
+        self, service: batch.BatchService, run: RunFolder, is_waiting: bool
+    ) -> int:
+        """Poll once, score what can be scored, and return how many requests are unanswered."""
         if not (plans := [plan for plan in self._plans if self.is_awaiting_scores(run, plan)]):
             return 0
-        sent = _read(run)
+        sent = _load_sent_batches(run)
         for batch_id in sent.batches.keys() - self._collected:
             try:
                 answers = await service.collect(batch_id)
             except batch.BatchRefusedError:
                 del sent.batches[batch_id]
-                _write(run, sent)
+                _save_sent_batches(run, sent)
                 raise
             except batch.BatchBusyError:
-                self._unanswered += 1
-                if not is_waiting or self._unanswered > _MOST_UNANSWERED:
+                self._failed_polls += 1
+                if not is_waiting or self._failed_polls > _MAX_FAILED_POLLS:
                     raise
                 continue
-            self._unanswered = 0
+            self._failed_polls = 0
             if answers is not None:
                 self._answers |= answers
                 self._collected.add(batch_id)
-        self._wanted = {}
+        self._pending_requests = {}
         for plan in plans:
             await self._score(run, plan)
-        going_on = (names for each, names in sent.batches.items() if each not in self._collected)
-        on_their_way = {name for names in going_on for name in names}
-        unsent = {name: each for name, each in self._wanted.items() if name not in on_their_way}
-        for part in _parts(unsent):
+        open_batches = sent.batches.keys() - self._collected
+        submitted = {name for batch_id in open_batches for name in sent.batches[batch_id]}
+        unsent = {
+            name: request
+            for name, request in self._pending_requests.items()
+            if name not in submitted
+        }
+        for part in _split_into_batches(unsent):
             sent.batches[await service.submit(part)] = list(part)
-            _write(run, sent)
-        return len(self._wanted)
+            _save_sent_batches(run, sent)
+        return len(self._pending_requests)
 
     async def _score(self, run: RunFolder, plan: CallPlan) -> None:
         folder = run.call_folder(plan.id)
-        place = folder.path.relative_to(run.path).as_posix()
-        bench = EvaluatorContext(plan.models, self._pool, batch=partial(self._answer, place))
+        call_path = folder.path.relative_to(run.path).as_posix()
+        context = EvaluatorContext(
+            plan.models, self._pool, batch=partial(self._look_up_answers, call_path)
+        )
         await score_call(
             plan,
             folder,
             folder.load_record(),
-            bench,
-            lambda verdict: self._watcher(CallScored(call_id=plan.id, verdict=verdict)),
+            context,
+            lambda verdict: self._on_update(CallScored(call_id=plan.id, verdict=verdict)),
         )
 
-    def _answer(self, call: str, requests: Sequence[ChatRequest], meter: UsageMeter) -> list[str]:
-        named = {_name(call, number, each): each for number, each in enumerate(requests)}
+    def _look_up_answers(
+        self, call_path: str, requests: Sequence[ChatRequest], meter: UsageMeter
+    ) -> list[str]:
+        """Return the batch's answers to a metric's requests.
+
+        If an answer is missing, its request is queued for the next batch and BatchPendingError is
+        raised.
+        """
+        named = {
+            _make_request_name(call_path, number, request): request
+            for number, request in enumerate(requests)
+        }
         if missing := named.keys() - self._answers.keys():
-            self._wanted |= {name: each for name, each in named.items() if name in missing}
+            self._pending_requests |= {
+                name: request for name, request in named.items() if name in missing
+            }
             raise BatchPendingError
         answers = [self._answers[name] for name in named]
         for answer in answers:
@@ -136,23 +170,33 @@ class BatchJudging:
         return [answer.text for answer in answers]
 
 
-def merge_batch_ids(shards: Sequence[RunFolder], whole: RunFolder) -> None:
-    """So that the merged run collects what its shards sent, and pays for nothing twice."""
-    batches = {each: names for shard in shards for each, names in _read(shard).batches.items()}
+def merge_batch_ids(shards: Sequence[RunFolder], merged: RunFolder) -> None:
+    """Copy the batch ids of the shards into the merged run.
+
+    The merged run can then collect those batches, so that no request is paid for twice.
+    """
+    batches = {
+        batch_id: names
+        for shard in shards
+        for batch_id, names in _load_sent_batches(shard).batches.items()
+    }
     if batches:
-        _write(whole, _Sent(batches=batches))
+        _save_sent_batches(merged, _SentBatches(batches=batches))
 
 
-def _name(call: str, number: int, request: ChatRequest) -> str:
-    """The same in every process, and of the letters and length that providers take."""
-    return hashlib.sha256(json.dumps([call, number, request.messages]).encode()).hexdigest()[:32]
+def _make_request_name(call_path: str, number: int, request: ChatRequest) -> str:
+    """Return a request id that is the same in every process, in a form that providers accept."""
+    return hashlib.sha256(json.dumps([call_path, number, request.messages]).encode()).hexdigest()[
+        :32
+    ]
 
 
-def _parts(requests: dict[str, ChatRequest]) -> Iterator[dict[str, ChatRequest]]:
+def _split_into_batches(requests: dict[str, ChatRequest]) -> Iterator[dict[str, ChatRequest]]:
     part: dict[str, ChatRequest] = {}
     size = 0
     for name, request in requests.items():
-        part[name], size = request, size + len(json.dumps(request.messages))
+        part[name] = request
+        size += len(json.dumps(request.messages))
         if len(part) == batch.MAX_BATCH_REQUESTS or size > batch.MAX_BATCH_BYTES:
             yield part
             part, size = {}, 0
@@ -160,14 +204,14 @@ def _parts(requests: dict[str, ChatRequest]) -> Iterator[dict[str, ChatRequest]]
         yield part
 
 
-def _read(run: RunFolder) -> _Sent:
+def _load_sent_batches(run: RunFolder) -> _SentBatches:
     try:
-        return _Sent.model_validate_json((path := run.path / "batches.json").read_bytes())
+        return _SentBatches.model_validate_json((path := run.path / "batches.json").read_bytes())
     except FileNotFoundError:
-        return _Sent()
+        return _SentBatches()
     except (OSError, ValidationError):
         raise RunFaultError(f"{path} is damaged. Delete it to send the requests again.") from None
 
 
-def _write(run: RunFolder, sent: _Sent) -> None:
+def _save_sent_batches(run: RunFolder, sent: _SentBatches) -> None:
     write_atomically(run.path / "batches.json", sent.model_dump_json() + "\n")

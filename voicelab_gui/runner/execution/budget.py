@@ -1,4 +1,4 @@
-"""Stops new calls once the models have cost what the suite allows."""
+"""Stops new calls from starting once a run's model costs have reached the suite's budget."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
@@ -13,58 +13,79 @@ from voicelab_gui.store.run_folder import RunFolder
 
 
 class Budget:
-    """Calls in progress count at the mean so far, so the end comes within about one call of it."""
+    """Tracks what a run has spent on models, and decides whether another call may start.
 
-    def __init__(self, limit_usd: float | None, run: RunFolder, watcher: UpdateHandler) -> None:
-        self._limit, self._run, self._watcher = limit_usd, run, watcher
+    Each call in progress is counted at the mean cost so far. The final cost is therefore within
+    about one call of the budget.
+    """
+
+    def __init__(self, limit_usd: float | None, run: RunFolder, on_update: UpdateHandler) -> None:
+        self._limit, self._run, self._on_update = limit_usd, run, on_update
         self._spent = 0.0
-        self._done = self._going_on = 0
-        self._queue, self._changed = asyncio.Lock(), asyncio.Condition()
+        self._finished_calls = self._active_calls = 0
+        self._queue = asyncio.Lock()
+        self._changed = asyncio.Condition()
         self.was_reached = False
         if limit_usd:
-            held = [call.id for call in run.info.calls if run.call_folder(call.id).path.exists()]
-            folders = [each for call_id in held for each in run.attempts(call_id)]
-            self._spent = self._cost([*folders, *map(CallFolder, run.path.glob("interrupted/*"))])
-            self._done = len(held)
+            started_ids = [
+                call.id for call in run.info.calls if run.call_folder(call.id).path.exists()
+            ]
+            folders = [folder for call_id in started_ids for folder in run.attempts(call_id)]
+            self._spent = self._sum_cost(
+                [*folders, *map(CallFolder, run.path.glob("interrupted/*"))]
+            )
+            self._finished_calls = len(started_ids)
 
     @property
     def stop_message(self) -> str:
         return (
-            f"The budget of ${self._limit:,g} was reached: ${self._spent:,.4f} is spent. "
-            "To go on, resume with a larger --budget."
+            f"The budget of ${self._limit:,g} was reached: the run has spent ${self._spent:,.4f}. "
+            "A larger budget is needed to continue."
         )
 
     @asynccontextmanager
     async def reserve(self, call_id: str) -> AsyncIterator[bool]:
+        """Yield whether the budget allows a call, and add the call's cost when the block ends.
+
+        This waits for calls in progress if they might use up the rest of the budget.
+        """
         if not (limit := self._limit):
             yield True
             return
         async with self._queue, self._changed:
-            await self._changed.wait_for(lambda: not self._going_on or self._has_room(limit))
+            await self._changed.wait_for(
+                lambda: not self._active_calls or self._can_afford_another(limit)
+            )
         if self._spent >= limit:
             self.was_reached = True
             yield False
             return
-        before = self._cost(self._run.attempts(call_id)[:-1])
+        already_counted = self._sum_cost(self._run.attempts(call_id)[:-1])
         if (last := self._run.call_folder(call_id)).load_complete_record():
-            before += self._cost([last])
-        self._going_on += 1
+            already_counted += self._sum_cost([last])
+        self._active_calls += 1
         try:
             yield True
         finally:
-            self._going_on, self._done = self._going_on - 1, self._done + 1
-            self._spent += self._cost(self._run.attempts(call_id)) - before
+            self._active_calls -= 1
+            self._finished_calls += 1
+            self._spent += self._sum_cost(self._run.attempts(call_id)) - already_counted
             async with self._changed:
                 self._changed.notify_all()
 
-    def _has_room(self, limit: float) -> bool:
-        return bool(self._done) and self._spent * (1 + self._going_on / self._done) < limit
+    def _can_afford_another(self, limit: float) -> bool:
+        return (
+            bool(self._finished_calls)
+            and self._spent * (1 + self._active_calls / self._finished_calls) < limit
+        )
 
-    def _cost(self, folders: Iterable[CallFolder]) -> float:
+    def _sum_cost(self, folders: Iterable[CallFolder]) -> float:
         usage: list[Usage] = []
         for folder in folders:
             with suppress(InputError):
                 usage += collect_usage(folder.load_record(), folder.load_verdict())
-        for model in {each.model for each in usage if each.cost_usd is None}:
-            self._watcher(Notice(text=f"{model} has no known price, so the budget leaves it out."))
-        return sum(each.cost_usd or 0 for each in usage)
+        for model in {request.model for request in usage if request.cost_usd is None}:
+            self._on_update(
+                Notice(text=f"{model} has no known price, so the budget does not include it.")
+            )
+        return sum(request.cost_usd or 0 for request in usage)

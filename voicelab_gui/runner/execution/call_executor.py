@@ -1,4 +1,4 @@
-"""Where calls are held: one process's models, limits and calls in progress."""
+"""Runs calls in the current process, with that process's models and rate limits."""
 
 import asyncio
 import gc
@@ -39,7 +39,11 @@ DEFAULT_CONCURRENCY = 8
 
 
 def check_agent(agent: Agent) -> None:
-    """Raises InputError. It imports what a call would, which in mid-run would stall the others."""
+    """Raise InputError if an agent cannot be called, for example because a key is missing.
+
+    This also imports the modules that the agent needs, because an import during the run would stall
+    other calls.
+    """
     if not isinstance(agent, PartyFactory):
         raise InputError(f'"{agent.name}" is of type {agent.type}, which has no party() method.')
     for extra in agent.required_extras():
@@ -60,55 +64,68 @@ def check_agent(agent: Agent) -> None:
 
 
 class CallExecutor:
+    """A worker that runs calls in this process. WorkerClient is its proxy in another process."""
+
     name = "this process"
 
-    def __init__(self, job: Job, watcher: UpdateHandler, clock: Clock | None = None) -> None:
-        self._job, self._watcher, self._clock = job, watcher, clock or Clock()
+    def __init__(self, job: Job, on_update: UpdateHandler, clock: Clock | None = None) -> None:
+        self._job, self._on_update, self._clock = job, on_update, clock or Clock()
         self._loop = asyncio.get_running_loop()
-        self._firsts = {
+        self._first_repeats = {
             plan.id: plan
             for plan in first_repeat_plans(job.suite)
             if job.call_ids is None or plan.id in job.call_ids
         }
         self._pool = ModelPool(self._on_progress, job.suite.prompts, job.suite.limits)
-        self._governor = AdmissionController(
-            job.suite.mode, lambda: watcher(Notice(text=THROTTLED_NOTICE))
+        self._admission = AdmissionController(
+            job.suite.mode, lambda: on_update(Notice(text=THROTTLED_NOTICE))
         )
-        self._booths: dict[str, HumanTakeover] = {}
+        self._takeovers: dict[str, HumanTakeover] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._stopped: str | None = None
+        self._stop_reason: str | None = None
         self._last_progress: ProgressUpdate | None = None
-        self._calls = Path()
+        self._calls_folder = Path()
 
     async def prepare(self) -> None:
-        """Raises InputError if nothing could run, and RunFaultError if a model cannot be had."""
+        """Check the job's agents and keys, and load its models.
+
+        Raises InputError if no call could run, and RunFaultError if a model cannot be loaded.
+        """
         load_env_files(self._job.env_folders)
         unload_user_modules()
-        endpoints = models_used(list(self._firsts.values()))
+        endpoints = models_used(list(self._first_repeats.values()))
         await run_in_thread(lambda: list(map(check_agent, self._job.suite.all_agents)))
         await run_in_thread(partial(self._pool.check, endpoints))
-        await self._until_stopped(self._load())
+        await self._run_until_stopped(self._load_models())
 
     async def begin(self, run: Path) -> None:
-        self._calls = run / "calls"
+        """Set the run folder in which calls are stored."""
+        self._calls_folder = run / "calls"
 
     async def run_call(self, call_id: str) -> None:
-        """Returns when it is scored or hung up. Raises RunFaultError and WriteError."""
-        repeat = int(call_id.rpartition("-")[2])
-        plan = plan_for_repeat(self._firsts[first_repeat_id(call_id)], self._job.seed, repeat)
-        await self._until_stopped(self._call(plan))
+        """Run one call, and return when it has been scored or the run has been stopped.
 
-    def set_share(self, seat: int, seats: int) -> None:
-        self._pool.rate_limiter.set_worker_share(seat, seats)
-        self._governor.min_concurrency = max(1, DEFAULT_CONCURRENCY // seats)
+        Raises RunFaultError if the run cannot continue, and WriteError if the call cannot be
+        stored.
+        """
+        repeat = int(call_id.rpartition("-")[2])
+        plan = plan_for_repeat(
+            self._first_repeats[first_repeat_id(call_id)], self._job.seed, repeat
+        )
+        await self._run_until_stopped(self._admit_and_run(plan))
+
+    def set_share(self, index: int, count: int) -> None:
+        """Take this worker's share of the rate limits, as number `index` of `count` workers."""
+        self._pool.rate_limiter.set_worker_share(index, count)
+        self._admission.min_concurrency = max(1, DEFAULT_CONCURRENCY // count)
 
     def command(self, command: TakeoverCommand) -> None:
-        if booth := self._booths.get(command.call_id):
-            booth.handle_command(command)
+        if takeover := self._takeovers.get(command.call_id):
+            takeover.handle_command(command)
 
     def stop(self, reason: str) -> None:
-        if not self._stopped:
-            self._stopped = reason
+        if not self._stop_reason:
+            self._stop_reason = reason
             for task in self._tasks:
                 task.cancel(reason)
 
@@ -117,8 +134,9 @@ class CallExecutor:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         gc.unfreeze()
 
-    async def _until_stopped(self, work: Coroutine[Any, Any, None]) -> None:
-        if self._stopped:
+    async def _run_until_stopped(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run a coroutine as a task that `stop` can cancel. Cancellation is not an error."""
+        if self._stop_reason:
             work.close()
             return
         self._tasks.add(task := asyncio.create_task(work))
@@ -129,58 +147,70 @@ class CallExecutor:
 
     def _on_progress(self, text: str, fraction: float | None) -> None:
         update = ProgressUpdate(text=text, fraction=fraction and round(fraction, 2))
-        if update != self._last_progress and not self._stopped:
+        if update != self._last_progress and not self._stop_reason:
             self._last_progress = update
-            self._loop.call_soon_threadsafe(self._watcher, update)
+            self._loop.call_soon_threadsafe(self._on_update, update)
 
-    async def _load(self) -> None:
-        plans = list(self._firsts.values())
-        endpoints, is_spoken = models_used(plans), self._job.suite.mode == "voice"
-        voices = dict.fromkeys((plan.voice(who), who) for plan in plans for who in SPEAKERS)
+    async def _load_models(self) -> None:
+        plans = list(self._first_repeats.values())
+        endpoints = models_used(plans)
+        is_voice = self._job.suite.mode == "voice"
+        voices = dict.fromkeys(
+            (plan.voice(speaker), speaker) for plan in plans for speaker in SPEAKERS
+        )
         await run_in_thread(partial(self._pool.load, endpoints, voices))
-        timed = endpoints if is_spoken else [plan.agent.language_model() for plan in plans]
+        timed = endpoints if is_voice else [plan.agent.language_model() for plan in plans]
         if any(model and not model.is_embedded for model in timed):
             from voicelab_gui.providers.warm_up import warm_up
 
             await warm_up()
-        if is_spoken:
+        if is_voice:
             await run_in_thread(create_speech_detector)
-            await run_in_thread(partial(_import_now, with_window=self._job.has_window))
-        # A full collection would stall the calls, and most of what is here now stays.
+            await run_in_thread(partial(_preload_voice_modules, with_window=self._job.has_window))
+        # A full garbage collection would stall the calls, and most objects so far are long-lived.
         gc.freeze()
 
-    async def _call(self, plan: CallPlan) -> None:
-        streams = get_agent_provider_names(plan.agent) if plan.agent.NEEDS_SOUND else ()
-        folder, retries = CallFolder(self._calls / plan.id), self._job.suite.invalid_retries
-        async with self._pool.rate_limiter.limit_call(streams), self._governor.admit():
-            with self._extras(plan) as extras:
+    async def _admit_and_run(self, plan: CallPlan) -> None:
+        providers = get_agent_provider_names(plan.agent) if plan.agent.NEEDS_SOUND else ()
+        folder = CallFolder(self._calls_folder / plan.id)
+        retries = self._job.suite.invalid_retries
+        async with self._pool.rate_limiter.limit_call(providers), self._admission.admit():
+            with self._create_extras(plan) as extras:
                 await run_call(
-                    plan, folder, self._pool, self._clock, self._watcher, extras, retries
+                    plan, folder, self._pool, self._clock, self._on_update, extras, retries
                 )
 
     @contextmanager
-    def _extras(self, plan: CallPlan) -> Iterator[CallExtras]:
+    def _create_extras(self, plan: CallPlan) -> Iterator[CallExtras]:
         job = self._job
         if job.has_window:
-            self._booths[plan.id] = HumanTakeover(
-                lambda state: self._watcher(TakeoverChanged(call_id=plan.id, state=state))
+            self._takeovers[plan.id] = HumanTakeover(
+                lambda state: self._on_update(TakeoverChanged(call_id=plan.id, state=state))
             )
-        by_hand = job.starts_with_human and plan.scenario.caller.type != "human"
-        batch = _left_for_the_batch if job.suite.batch_judging else None
+        starts_with_human = job.starts_with_human and plan.scenario.caller.type != "human"
+        batch = _defer_to_batch if job.suite.batch_judging else None
         try:
             yield CallExtras(
-                self._booths.get(plan.id), by_hand, job.fork_point, job.replays_agent, batch
+                self._takeovers.get(plan.id),
+                starts_with_human,
+                job.fork_point,
+                job.replays_agent,
+                batch,
             )
         finally:
-            self._booths.pop(plan.id, None)
+            self._takeovers.pop(plan.id, None)
 
 
-def _left_for_the_batch(*_: object) -> NoReturn:
+def _defer_to_batch(*_: object) -> NoReturn:
+    """Leave a judge's request unanswered, so that the run sends it in a batch later."""
     raise BatchPendingError
 
 
-def _import_now(*, with_window: bool) -> None:
-    """An import in mid-call would hold up the frames of every call that is going on."""
+def _preload_voice_modules(*, with_window: bool) -> None:
+    """Import the modules that voice calls use, before any call starts.
+
+    An import during a call would delay the audio of every call in progress.
+    """
     for module in (
         "jiwer",
         "text_to_num",

@@ -1,4 +1,4 @@
-"""All that a process needs to hold any call of a run."""
+"""The description of a run that is given to each worker."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +9,15 @@ from voicelab_gui.config.models.suite import Suite
 
 @dataclass(frozen=True)
 class Job:
-    """Picklable, and holds no secret."""
+    """Everything that a worker needs in order to run any call of a run.
+
+    A job can be pickled, and contains no API key.
+    """
 
     suite: Suite
     seed: int
     call_ids: frozenset[str] | None = None
-    """The first repeats of the calls that will be asked for. None stands for all."""
+    """The first-repeat ids of the calls that the worker may be given. None means all calls."""
     env_folders: tuple[Path, ...] = ()
     has_window: bool = False
     starts_with_human: bool = False
@@ -23,4 +26,5 @@ class Job:
 
 
 def first_repeat_id(call_id: str) -> str:
+    """Return the id of the first repeat of a call, given the id of any of its repeats."""
     return f"{call_id.rpartition('-')[0]}-1"

@@ -1,4 +1,4 @@
-"""Builds the parties and the line for one plan, holds the call, and scores what was stored."""
+"""Runs one call: builds its parties and its line, records the conversation, and scores it."""
 
 import asyncio
 from collections.abc import Callable
@@ -33,19 +33,19 @@ from voicelab_gui.runner.updates import CallProgressed, CallScored, ProgressUpda
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.threads import run_in_thread
 
-_SEEDS_APART = 10_007
+_RETRY_SEED_STEP = 10_007
 
 
 @dataclass(frozen=True)
 class CallExtras:
-    """What a call can have beyond its plan."""
+    """The settings of a call that are not part of its plan."""
 
     takeover: HumanTakeover | None = None
     starts_with_human: bool = False
-    """The person has the line from the start, or from the end of the replay."""
+    """Whether a person plays the caller from the start, or from the end of a fork's replay."""
     fork_point: ForkPoint | None = None
     replays_agent: bool = False
-    """Whether an agent that can be made to gives its earlier answers again."""
+    """Whether the agent repeats its stored answers during a fork's replay, if it supports that."""
     batch: BatchReplyFunction | None = None
 
 
@@ -54,75 +54,86 @@ async def run_call(
     folder: CallFolder,
     pool: ModelPool,
     clock: Clock,
-    watcher: UpdateHandler,
+    on_update: UpdateHandler,
     extras: CallExtras,
     retries: int = 0,
 ) -> None:
-    """A verdict is stored even if this is cancelled. Raises RunFaultError and WriteError.
+    """Run and score one call, and retry it up to `retries` times if it is invalid.
 
-    An attempt that `folder` has already is not made again, and is scored where it was not.
+    A verdict is stored even if this task is cancelled. An attempt that is already complete in
+    `folder` is not run again, and only its missing scores are computed. Raises RunFaultError if the
+    run cannot continue, and WriteError if the call cannot be stored.
     """
     verdicts: list[Verdict] = []
     try:
         for number in range(retries + 1):
-            here = folder.attempt(number + 1)
-            seeded = replace(plan, seed=plan.seed + number * _SEEDS_APART)
-            await _attempt(seeded, here, pool, clock, watcher, extras, verdicts.append)
-            if not here.can_retry(verdicts[-1]):
+            attempt_folder = folder.attempt(number + 1)
+            seeded = replace(plan, seed=plan.seed + number * _RETRY_SEED_STEP)
+            await _run_attempt(
+                seeded, attempt_folder, pool, clock, on_update, extras, verdicts.append
+            )
+            if not attempt_folder.can_retry(verdicts[-1]):
                 break
     finally:
         if verdicts:
-            watcher(CallScored(call_id=plan.id, verdict=verdicts[-1]))
+            on_update(CallScored(call_id=plan.id, verdict=verdicts[-1]))
 
 
-async def _attempt(
+async def _run_attempt(
     plan: CallPlan,
     folder: CallFolder,
     pool: ModelPool,
     clock: Clock,
-    watcher: UpdateHandler,
+    on_update: UpdateHandler,
     extras: CallExtras,
     on_verdict: Callable[[Verdict], None],
 ) -> None:
-    stop: BaseException | None = None
+    interruption: BaseException | None = None
     if not (record := folder.load_complete_record()):
-        record, stop = await _hold(plan, folder, pool, clock, watcher, extras)
-    bench = EvaluatorContext(
-        plan.models, pool, lambda reason: watcher(ProgressUpdate(text=reason)), extras.batch
+        record, interruption = await _record_conversation(
+            plan, folder, pool, clock, on_update, extras
+        )
+    context = EvaluatorContext(
+        plan.models, pool, lambda reason: on_update(ProgressUpdate(text=reason)), extras.batch
     )
-    await score_call(plan, folder, record, bench, on_verdict)
-    if stop:
-        raise stop
+    await score_call(plan, folder, record, context, on_verdict)
+    if interruption:
+        raise interruption
 
 
 async def score_call(
     plan: CallPlan,
     folder: CallFolder,
     record: CallRecord,
-    bench: EvaluatorContext,
+    context: EvaluatorContext,
     on_verdict: Callable[[Verdict], None],
 ) -> None:
-    """Whatever has not been scored yet."""
-    before = folder.load_verdict()
-    scorecard = Scorecard(record, plan.metrics, bench, before.scores if before else None)
+    """Compute the scores that a stored call does not have yet, and save its verdict."""
+    stored_verdict = folder.load_verdict()
+    scorecard = Scorecard(
+        record, plan.metrics, context, stored_verdict.scores if stored_verdict else None
+    )
     try:
         await scorecard.run_metrics()
     finally:
-        if (verdict := scorecard.verdict()) != before:
+        if (verdict := scorecard.verdict()) != stored_verdict:
             folder.save_verdict(verdict)
         on_verdict(verdict)
 
 
-async def _hold(
+async def _record_conversation(
     plan: CallPlan,
     folder: CallFolder,
     pool: ModelPool,
     clock: Clock,
-    watcher: UpdateHandler,
+    on_update: UpdateHandler,
     extras: CallExtras,
 ) -> tuple[CallRecord, BaseException | None]:
-    """With what stopped the run under it, if anything did."""
-    stop: BaseException | None = None
+    """Connect both parties and record the call.
+
+    Returns the record, and the exception that stopped the run during the call, if any.
+    """
+    interruption: BaseException | None = None
     state = plan.scenario.state
     if plan.scenario.state_file:
         state = await run_in_thread(partial(read_state, state, plan.scenario.state_file))
@@ -130,7 +141,7 @@ async def _hold(
 
         def on_event(event: Event) -> None:
             append(event)
-            watcher(CallProgressed(call_id=plan.id, event=event))
+            on_update(CallProgressed(call_id=plan.id, event=event))
 
         log = CallLog(clock, on_event)
         speak = (
@@ -138,38 +149,41 @@ async def _hold(
             if plan.mode == "voice"
             else None
         )
-        booth = None if plan.scenario.caller.shares_room() else extras.takeover
-        seat = PartyContext("caller", plan, log, pool, speak, booth, extras.fork_point)
-        caller = _party(plan.scenario.caller, seat)
-        if booth or extras.fork_point:
-            caller = CallerHandoff(seat, caller, starts_with_human=extras.starts_with_human)
-        earlier = extras.fork_point if extras.replays_agent else None
-        agent = _party(
-            plan.agent,
-            PartyContext(
-                "agent",
-                plan,
-                log,
-                pool,
-                fork_point=earlier,
-                shared=seat.shared,
-                initial_state=state,
-            ),
+        takeover = None if plan.scenario.caller.shares_room() else extras.takeover
+        caller_context = PartyContext("caller", plan, log, pool, speak, takeover, extras.fork_point)
+        caller = _create_party(plan.scenario.caller, caller_context)
+        if takeover or extras.fork_point:
+            caller = CallerHandoff(
+                caller_context, caller, starts_with_human=extras.starts_with_human
+            )
+        agent_fork_point = extras.fork_point if extras.replays_agent else None
+        agent_context = PartyContext(
+            "agent",
+            plan,
+            log,
+            pool,
+            fork_point=agent_fork_point,
+            shared=caller_context.shared,
+            initial_state=state,
         )
+        agent = _create_party(plan.agent, agent_context)
         try:
-            await run_conversation(plan, await _line(plan, log, folder, pool), caller, agent)
+            await run_conversation(plan, await _build_line(plan, log, folder, pool), caller, agent)
         except (asyncio.CancelledError, RunFaultError) as error:
-            stop = error  # What was seen so far is still checked; no judge is asked about it.
-    return CallRecord(log.events, folder.tracks(), keys_are_hidden=False), stop
+            # The partial call is still scored, but only by metrics that need no judge.
+            interruption = error
+    return CallRecord(log.events, folder.tracks(), keys_are_hidden=False), interruption
 
 
-def _party(config: object, seat: PartyContext) -> Party:
+def _create_party(config: object, context: PartyContext) -> Party:
     if not isinstance(config, PartyFactory):
-        raise RunFaultError(f"{type(config).__name__} has no party() method, so it cannot talk.")
-    return config.party(seat)
+        raise RunFaultError(
+            f"{type(config).__name__} has no party() method, so it cannot take part in a call."
+        )
+    return config.party(context)
 
 
-async def _line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> Line:
+async def _build_line(plan: CallPlan, log: CallLog, folder: CallFolder, pool: ModelPool) -> Line:
     if plan.mode == "text":
         return TextLine(log, plan.scenario.first_speaker, plan.max_turns)
     condition = plan.line

@@ -1,4 +1,4 @@
-"""Builds the line for one plan: its voices, its ears and its condition."""
+"""Builds the line for a voice call, with its voices, transcription and line condition."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -20,7 +20,7 @@ from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import RESOURCES_DIR
 from voicelab_gui.util.threads import run_in_thread
 
-_TALKER = RESOURCES_DIR / "audio" / "talker.ogg"
+_TALKER_AUDIO = RESOURCES_DIR / "audio" / "talker.ogg"
 
 
 def build_voice_line(
@@ -31,30 +31,38 @@ def build_voice_line(
     detector: Callable[[], SpeechDetector],
     impairment: LineImpairment | None,
 ) -> VoiceLine:
+    """Return the line that carries, records and transcribes the audio of a voice call.
+
+    `impairment` is applied to the caller's audio only.
+    """
     transcriber = pool.transcriber(plan.stt) if plan.stt else None
 
-    def voice(speaker: Speaker) -> SpeakerConfig:
-        listener = log.create_meter("stt", other_speaker(speaker))
+    def configure_speaker(speaker: Speaker) -> SpeakerConfig:
+        meter = log.create_meter("stt", other_speaker(speaker))
         agent = plan.agent if speaker == "agent" else plan.scenario.caller.get_agent()
         impaired = impairment if speaker == "caller" else None
         return SpeakerConfig(
             folder.track_path(speaker),
             detector(),
             build_speech_function(speaker, plan, log, pool),
-            partial(transcriber.transcribe, meter=listener) if transcriber else None,
+            partial(transcriber.transcribe, meter=meter) if transcriber else None,
             agent.end_of_turn_silence_s() if agent else END_OF_TURN_S,
             impaired,
             folder.line_track if impaired else None,
         )
 
-    voices = {who: voice(who) for who in SPEAKERS}
-    return VoiceLine(log, plan.scenario.first_speaker, plan.max_turns, voices)
+    speakers = {speaker: configure_speaker(speaker) for speaker in SPEAKERS}
+    return VoiceLine(log, plan.scenario.first_speaker, plan.max_turns, speakers)
 
 
 def build_speech_function(
     speaker: Speaker, plan: CallPlan, log: CallLog, pool: ModelPool, *, cached: bool = False
 ) -> Synthesize:
-    """A call of recordings has loaded no voice, and gets one only if a person types in it."""
+    """Return a function that turns text into speech in one speaker's voice.
+
+    The voice is loaded on first use, because a call that plays only recordings needs no voice
+    unless a person types in it.
+    """
     settings, meter = plan.models.tts, log.create_meter("tts", speaker)
 
     @cache
@@ -70,28 +78,35 @@ def build_speech_function(
 
 
 def build_impairment(line: LineCondition, seed: int) -> LineImpairment:
-    """Reads files and makes noise, so it is not for the loop that paces frames."""
-    backdrops = []
+    """Return the noise, packet loss and other effects of a line condition.
+
+    This reads files and generates noise, so call it in a thread, not on the loop that paces audio.
+    """
+    background_sounds = []
     if line.noise_file:
-        backdrops.append(BackgroundSound(_sound(line.noise_file), line.snr_db))
+        background_sounds.append(BackgroundSound(_load_audio(line.noise_file), line.snr_db))
     elif line.noise != "none":
-        backdrops.append(
-            BackgroundSound(generate_noise(line.noise, _sound(_TALKER), seed), line.snr_db)
+        background_sounds.append(
+            BackgroundSound(
+                generate_noise(line.noise, _load_audio(_TALKER_AUDIO), seed), line.snr_db
+            )
         )
     if line.second_talker or line.talker_file:
-        backdrops.append(BackgroundSound(_sound(line.talker_file or _TALKER), line.talker_below_db))
-    burst = line.burst_ms / 1000 / FRAME_SECONDS
+        background_sounds.append(
+            BackgroundSound(_load_audio(line.talker_file or _TALKER_AUDIO), line.talker_below_db)
+        )
+    burst_frames = line.burst_ms / 1000 / FRAME_SECONDS
     return LineImpairment(
         seed,
-        backdrops,
+        background_sounds,
         line.volume_db,
         line.telephone,
         line.packet_loss / 100,
-        burst,
+        burst_frames,
         line.jitter_ms,
     )
 
 
 @lru_cache(maxsize=8)
-def _sound(path: Path) -> Samples:
+def _load_audio(path: Path) -> Samples:
     return decode_audio(path)

@@ -1,4 +1,4 @@
-"""The stations of one run. Each call goes to the least busy, and to another if that one is lost."""
+"""Distributes a run's calls over its workers."""
 
 import asyncio
 from collections.abc import Iterable
@@ -9,135 +9,160 @@ from voicelab_gui.runner.execution.call_executor import CallExecutor
 from voicelab_gui.runner.ipc.worker_client import WorkerClient, WorkerLostError
 from voicelab_gui.runner.updates import CallScored, Notice, UpdateHandler
 from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.util.text import format_duration
 
 Worker = CallExecutor | WorkerClient
 
 MAX_WAIT_FOR_WORKERS_S = 60
-_MOST_WORKERS_FOR_A_CALL = 3
+_MAX_WORKERS_PER_CALL = 3
 
 
 class WorkerPool:
-    def __init__(self, watcher: UpdateHandler) -> None:
-        self._watcher = watcher
+    """The workers of one run.
+
+    Each call goes to the least busy worker. If that worker is lost, the call is run again on
+    another.
+    """
+
+    def __init__(self, on_update: UpdateHandler) -> None:
+        self._on_update = on_update
         self.workers: list[Worker] = []
-        """With those that are still getting ready."""
+        """All workers, including any that are still being prepared."""
         self.rejected: set[str] = set()
-        """The names of those that could not."""
+        """The names of the workers that could not be prepared."""
         self._loads: dict[Worker, int] = {}
+        """The number of calls in progress on each worker that is ready."""
         self._changed = asyncio.Event()
-        self._chores: set[asyncio.Task[None]] = set()
-        self._stopped: str | None = None
+        self._background_tasks: set[asyncio.Task[None]] = set()
+        self._stop_reason: str | None = None
         self._run: RunFolder | None = None
 
-    async def prepare(self, members: Iterable[Worker]) -> None:
-        """Raises the first one's error if none can hold calls."""
-        self.workers = list(members)
-        if self._stopped:
+    async def prepare(self, workers: Iterable[Worker]) -> None:
+        """Prepare the initial workers. If they all fail, raise the first worker's error."""
+        self.workers = list(workers)
+        if self._stop_reason:
             return
-        first = list(self.workers)
-        errors = await asyncio.gather(*(each.prepare() for each in first), return_exceptions=True)
-        if all(errors) and not self._stopped:
+        initial = list(self.workers)
+        errors = await asyncio.gather(
+            *(worker.prepare() for worker in initial), return_exceptions=True
+        )
+        if all(errors) and not self._stop_reason:
             error = errors[0]
             assert error
-            if isinstance(first[0], WorkerClient) and isinstance(error, VoiceLabError):
+            if isinstance(initial[0], WorkerClient) and isinstance(error, VoiceLabError):
                 kind = InputError if isinstance(error, InputError) else RunFaultError
-                raise kind(f"{first[0].name}: {error}")
+                raise kind(f"{initial[0].name}: {error}")
             raise error
-        for member, error in zip(first, errors, strict=True):
+        for worker, error in zip(initial, errors, strict=True):
             if error:
-                self._turn_away(member, error)
+                self._reject(worker, error)
 
     async def begin(self, run: RunFolder) -> None:
+        """Give the prepared workers the run's folder, so that they can take calls."""
         self._run = run
-        await asyncio.gather(*(self._seat(member, is_prepared=True) for member in self.workers))
+        await asyncio.gather(*(self._activate(worker, is_prepared=True) for worker in self.workers))
 
     @property
     def accepts_workers(self) -> bool:
-        return bool(self._run) and not self._stopped
+        return bool(self._run) and not self._stop_reason
 
-    def add(self, member: Worker) -> None:
-        self.workers.append(member)
-        self._chore(asyncio.create_task(self._seat(member, is_prepared=False)))
+    def add(self, worker: Worker) -> None:
+        """Add a worker during the run. It takes calls as soon as it has been prepared."""
+        self.workers.append(worker)
+        self._track_task(asyncio.create_task(self._activate(worker, is_prepared=False)))
 
     async def run_call(self, call_id: str) -> None:
-        """Raises RunFaultError and WriteError."""
+        """Run one call on the least busy worker, and try another worker if that one is lost.
+
+        Raises RunFaultError if the run cannot continue, and WriteError if the call cannot be
+        stored.
+        """
         assert self._run
-        for _ in range(_MOST_WORKERS_FOR_A_CALL):
-            if not (member := await self._least_busy()):
+        for _ in range(_MAX_WORKERS_PER_CALL):
+            if not (worker := await self._wait_for_least_busy()):
                 return
             self._run.set_aside_if_interrupted(call_id)
-            self._loads[member] += 1
+            self._loads[worker] += 1
             try:
-                await member.run_call(call_id)
+                await worker.run_call(call_id)
                 return
             except WorkerLostError as error:
-                if member in self.workers and not self._stopped:
-                    self._watcher(Notice(text=f"{error} Its calls were made again elsewhere."))
-                self._drop(member)
+                if worker in self.workers and not self._stop_reason:
+                    self._on_update(
+                        Notice(text=f"{error} Its calls were run again on another worker.")
+                    )
+                self._remove(worker)
             finally:
-                if member in self._loads:
-                    self._loads[member] -= 1
-        text = f"{_MOST_WORKERS_FOR_A_CALL} workers were lost under one call, so it was given up."
-        self._watcher(Notice(text=text))
-        self._watcher(CallScored(call_id=call_id, verdict=self._run.load_verdict(call_id)))
+                if worker in self._loads:
+                    self._loads[worker] -= 1
+        text = (
+            f"A call was abandoned after {_MAX_WORKERS_PER_CALL} workers stopped while running it."
+        )
+        self._on_update(Notice(text=text))
+        self._on_update(CallScored(call_id=call_id, verdict=self._run.load_verdict(call_id)))
 
     def command(self, command: TakeoverCommand) -> None:
-        for member in self._loads:
-            member.command(command)
+        for worker in self._loads:
+            worker.command(command)
 
     def stop(self, reason: str) -> None:
-        self._stopped = reason
+        self._stop_reason = reason
         self._changed.set()
-        for member in self.workers:
-            member.stop(reason)
+        for worker in self.workers:
+            worker.stop(reason)
 
     async def close(self) -> None:
-        self._stopped = self._stopped or "over"
-        await asyncio.gather(*(member.close() for member in self.workers))
-        await asyncio.gather(*self._chores, return_exceptions=True)
+        self._stop_reason = self._stop_reason or "over"
+        await asyncio.gather(*(worker.close() for worker in self.workers))
+        await asyncio.gather(*self._background_tasks, return_exceptions=True)
 
-    async def _seat(self, member: Worker, *, is_prepared: bool) -> None:
+    async def _activate(self, worker: Worker, *, is_prepared: bool) -> None:
         assert self._run
         try:
             if not is_prepared:
-                await member.prepare()
-            await member.begin(self._run.path)
+                await worker.prepare()
+            await worker.begin(self._run.path)
         except VoiceLabError as error:
-            self._turn_away(member, error)
+            self._reject(worker, error)
         else:
-            self._loads[member] = 0
-            self._share_out()
+            self._loads[worker] = 0
+            self._divide_limits()
 
-    async def _least_busy(self) -> Worker | None:
+    async def _wait_for_least_busy(self) -> Worker | None:
+        """Wait for a ready worker and return the least busy, or None if the run has stopped."""
         try:
             async with asyncio.timeout(MAX_WAIT_FOR_WORKERS_S):
-                while not self._loads and not self._stopped:
+                while not self._loads and not self._stop_reason:
                     self._changed.clear()
                     await self._changed.wait()
         except TimeoutError:
             raise RunFaultError(
-                f"No worker was left, and none came within {MAX_WAIT_FOR_WORKERS_S} s."
+                "All workers were lost, and no new worker joined within "
+                f"{format_duration(MAX_WAIT_FOR_WORKERS_S)}."
             ) from None
-        return None if self._stopped else min(self._loads, key=self._loads.__getitem__)
+        return None if self._stop_reason else min(self._loads, key=self._loads.__getitem__)
 
-    def _turn_away(self, member: Worker, error: BaseException) -> None:
-        self.rejected.add(member.name)
-        if not self._stopped:
-            self._watcher(Notice(text=f"{member.name} took no calls: {describe_error(error)}"))
-        self._drop(member)
+    def _reject(self, worker: Worker, error: BaseException) -> None:
+        self.rejected.add(worker.name)
+        if not self._stop_reason:
+            self._on_update(
+                Notice(text=f"{worker.name} could not be used: {describe_error(error)}")
+            )
+        self._remove(worker)
 
-    def _drop(self, member: Worker) -> None:
-        if member in self.workers:
-            self.workers = [each for each in self.workers if each is not member]
-            self._loads.pop(member, None)
-            self._share_out()
-            self._chore(asyncio.create_task(member.close()))
+    def _remove(self, worker: Worker) -> None:
+        if worker in self.workers:
+            self.workers = [other for other in self.workers if other is not worker]
+            self._loads.pop(worker, None)
+            self._divide_limits()
+            self._track_task(asyncio.create_task(worker.close()))
 
-    def _share_out(self) -> None:
-        for seat, member in enumerate(self._loads):
-            member.set_share(seat, len(self._loads))
+    def _divide_limits(self) -> None:
+        """Tell each ready worker its share of the rate limits, and wake any waiting calls."""
+        for index, worker in enumerate(self._loads):
+            worker.set_share(index, len(self._loads))
         self._changed.set()
 
-    def _chore(self, task: asyncio.Task[None]) -> None:
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+    def _track_task(self, task: asyncio.Task[None]) -> None:
+        self._background_tasks.add(task)
+        task.add_done_callback(self._background_tasks.discard)

@@ -55,7 +55,7 @@ class Channel(Protocol[SentT, ReceivedT]):
         """Wait for the next message. Raises EOFError once the child has gone."""
 
     async def close(self, grace_s: float) -> None:
-        """Ask the child to exit, and kill it if it has not after `grace_s` seconds."""
+        """Ask the child to exit, and kill it if it is still running after `grace_s` seconds."""
 
 
 class ChildProcess(Generic[SentT, ReceivedT]):
@@ -94,7 +94,7 @@ class ChildProcess(Generic[SentT, ReceivedT]):
         return message
 
     def request_exit(self) -> None:
-        """Close the child's input, so that it hangs up and exits in its own time."""
+        """Close the child's input, which asks the child to hang up its calls and exit."""
         self._input.close()
 
     async def wait(self, timeout_s: float) -> None:
@@ -113,7 +113,7 @@ class ChildProcess(Generic[SentT, ReceivedT]):
 
 
 class ParentChannel(Generic[SentT, ReceivedT]):
-    """The child's end of a channel."""
+    """The child's end of a channel, which sends to and receives from the parent process."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
@@ -126,5 +126,5 @@ class ParentChannel(Generic[SentT, ReceivedT]):
             self._outgoing.flush()
 
     def __iter__(self) -> Iterator[ReceivedT]:
-        """Yield the parent's messages until it closes the channel. This blocks between them."""
+        """Yield the parent's messages, blocking for each, until the parent closes the channel."""
         return map(pickle.loads, read_pickles(self._incoming))

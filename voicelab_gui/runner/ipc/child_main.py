@@ -16,7 +16,10 @@ from voicelab_gui.util.exit_guard import exit_now
 
 
 def _import_server(role: ChildRole) -> Callable[[ParentChannel[Any, Any]], None]:
-    """Import only the role's own code, so that the child starts quickly."""
+    """Import and return the function that serves a role.
+
+    No other role's code is imported, so that the child starts quickly.
+    """
     if role == "engine":
         from voicelab_gui.runner.ipc.engine_server import serve_run
 
@@ -34,7 +37,7 @@ def _import_server(role: ChildRole) -> Callable[[ParentChannel[Any, Any]], None]
 
 def main(role: ChildRole) -> None:
     """Serve the parent until the work is done, and then end the process."""
-    # The channel gets its own descriptors, out of reach of an agent's print() and input().
+    # The channel uses copied descriptors, so an agent's print() and input() cannot corrupt it.
     channel = ParentChannel[Any, Any](os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

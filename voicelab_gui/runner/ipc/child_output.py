@@ -1,4 +1,4 @@
-"""What a child process prints: it hides the keys that it knows, and its parent logs the rest."""
+"""Handles the printed output of a child process: the child hides API keys, the parent logs it."""
 
 import io
 import logging
@@ -12,35 +12,36 @@ from contextlib import contextmanager
 from voicelab_gui.core.errors import VoiceLabError, unwrap_exception_group
 from voicelab_gui.util.print_filter import PrintFilter
 
-_LONGEST_LINE = 2**20
+_MAX_LINE_LENGTH = 2**20
 
 
 @contextmanager
 def logged_output(source: str) -> Iterator[int]:
-    """A `stderr` to start a process with. Each line is logged as `voicelab_gui.SOURCE`.
+    """Yield a file descriptor for a child's stderr, and log each line that is written to it.
 
-    Not a pipe of asyncio's, which would wait for any process that the user's code leaves running.
+    The logger is named `voicelab_gui.SOURCE`. An asyncio pipe is not used, because asyncio would
+    then wait for any process that the user's code leaves running.
     """
-    reading, writing = os.pipe()
+    read_end, write_end = os.pipe()
     log = logging.getLogger(f"voicelab_gui.{source}")
 
-    def pass_on() -> None:
-        with os.fdopen(reading, encoding="utf-8", errors="replace") as lines:
-            while line := lines.readline(_LONGEST_LINE):
+    def log_lines() -> None:
+        with os.fdopen(read_end, encoding="utf-8", errors="replace") as lines:
+            while line := lines.readline(_MAX_LINE_LENGTH):
                 log.info("%s", line.rstrip())
 
-    threading.Thread(target=pass_on, daemon=True).start()
+    threading.Thread(target=log_lines, daemon=True).start()
     try:
-        yield writing
+        yield write_end
     finally:
-        os.close(writing)
+        os.close(write_end)
 
 
 @contextmanager
 def printing_to_parent() -> Iterator[None]:
-    """In the child: filter all printing and send it to stderr, which leaves stdout for messages.
+    """Hide API keys in everything that this child process prints, and send it all to stderr.
 
-    The process must exit when this ends.
+    That leaves stdout free for messages. The process must exit when the `with` block ends.
     """
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(encoding="utf-8")
@@ -52,5 +53,6 @@ def printing_to_parent() -> Iterator[None]:
 
 
 def print_if_unexpected(error: Exception) -> None:
+    """Print an error's traceback, unless the error is an expected VoiceLabError."""
     if not isinstance(unwrap_exception_group(error), VoiceLabError):
         traceback.print_exception(error)

@@ -1,4 +1,4 @@
-"""The window's handle on the engine process."""
+"""Starts and controls the engine process, which executes a run for the window."""
 
 import asyncio
 from contextlib import suppress
@@ -14,7 +14,7 @@ _STOP_TIMEOUT_S = 10
 
 
 class EngineProcess:
-    """Runs one run in a new process, so that the agent's code is loaded as it is now."""
+    """Executes one run in a new process, so that the agent's latest code is loaded."""
 
     def __init__(self, request: RunRequest) -> None:
         self._request = request
@@ -27,11 +27,11 @@ class EngineProcess:
             self._child.send(command)
 
     def stop(self) -> None:
-        """Ask the engine to hang up. It is killed if it takes too long."""
+        """Ask the engine to hang up its calls. The engine is killed if that takes too long."""
         self._stopping.set()
 
     async def run(self, on_update: UpdateHandler) -> None:
-        """Start the engine and pass on its updates. The last is RunEnded, even if it dies."""
+        """Start the engine and pass on its updates, ending with RunEnded even if it crashes."""
         with logged_output("engine") as stderr:
             child = self._child = await _Engine.start("engine", self._request.project, stderr)
         child.send(self._request)

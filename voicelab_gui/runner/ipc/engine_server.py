@@ -22,7 +22,7 @@ _FORWARDED_EVENTS = ("call_started", "call_ended")
 
 
 def serve_run(channel: _Channel) -> None:
-    """Run the requested run. The last message is always RunEnded."""
+    """Execute the run that the window requests. The last message sent is always RunEnded."""
     asyncio.run(_serve(channel))
 
 

@@ -22,6 +22,8 @@ _EXIT_TIMEOUT_S = 2
 
 @dataclass(frozen=True)
 class _JobRequest:
+    """Asks the child to call a function with a model pool and these arguments."""
+
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     prompts: Mapping[str, str] | None
@@ -29,17 +31,23 @@ class _JobRequest:
 
 @dataclass(frozen=True)
 class _JobProgress:
+    """Reports the function's progress to the parent."""
+
     text: str
     fraction: float | None
 
 
 @dataclass(frozen=True)
 class _JobResult:
+    """Carries the function's return value to the parent."""
+
     value: Any
 
 
 @dataclass(frozen=True)
 class _JobFailure:
+    """Carries the function's error message to the parent."""
+
     message: str
 
 
@@ -64,9 +72,9 @@ async def run_in_subprocess(
         child.send(_JobRequest(job, arguments, prompts))
         while isinstance(reply := await child.receive(), _JobProgress):
             on_progress(reply.text, reply.fraction)
-        await child.wait(_EXIT_TIMEOUT_S)  # It passes on the last of its printing as it exits.
+        await child.wait(_EXIT_TIMEOUT_S)  # The child flushes its printed output as it exits.
     except EOFError:
-        raise InputError("The model's process stopped unexpectedly.") from None
+        raise InputError("The process that runs the model stopped unexpectedly.") from None
     finally:
         await child.close(0)
     if isinstance(reply, _JobFailure):
@@ -89,7 +97,7 @@ def serve_job(channel: ParentChannel[_JobReply, _JobRequest]) -> None:
     try:
         request = next(messages)
         threading.Thread(target=exit_with_parent, daemon=True).start()
-        # These are the files that a run of one of the project's suites reads, in the same order.
+        # A run of one of the project's suites reads the same `.env` files, in the same order.
         load_env_files([Path.cwd() / "suites", Path.cwd()])
         pool = ModelPool(
             lambda text, fraction: channel.send(_JobProgress(text, fraction)), request.prompts

@@ -1,4 +1,4 @@
-"""The run's handle on a worker process."""
+"""Starts a worker process, and sends it the requests of a run."""
 
 import asyncio
 from itertools import count
@@ -35,7 +35,7 @@ async def start_worker_process() -> WorkerChannel:
 
 
 class WorkerClient:
-    """Drives a CallExecutor in another process, through the same methods that it has."""
+    """A proxy for a CallExecutor that runs in another process, with the same methods."""
 
     def __init__(
         self, name: str, channel: WorkerChannel, job: Job, on_update: UpdateHandler
@@ -96,8 +96,9 @@ class WorkerClient:
         except Exception as error:
             failure = error
         finally:
-            for reply in (each for each in self._pending.values() if not each.done()):
-                reply.set_result(failure)
+            for reply in self._pending.values():
+                if not reply.done():
+                    reply.set_result(failure)
 
     def _make_lost_error(self) -> WorkerLostError:
         return WorkerLostError(f"{self.name} stopped unexpectedly.")

@@ -50,7 +50,7 @@ def serve_worker(channel: ParentChannel[FromWorker, ToWorker]) -> None:
 
 
 class _WorkerServer:
-    """Turns each message into a call of a CallExecutor's method."""
+    """Handles each message from the run by calling the matching CallExecutor method."""
 
     def __init__(self, channel: ParentChannel[FromWorker, ToWorker], locks: ExitStack) -> None:
         self._channel, self._locks = channel, locks
@@ -122,9 +122,10 @@ class _WorkerServer:
 
 
 def _to_sendable_error(error: Exception) -> VoiceLabError:
-    """Return a plain error of the same category, which can be pickled and holds no key."""
+    """Return an error of the same category that can be pickled, with API keys hidden."""
     cause = unwrap_exception_group(error)
     kind = next(
-        (each for each in (InputError, WriteError) if isinstance(cause, each)), RunFaultError
+        (category for category in (InputError, WriteError) if isinstance(cause, category)),
+        RunFaultError,
     )
     return kind(redact(describe_error(cause)))

@@ -1,1 +1,1 @@
-"""Working out which calls a run makes, before any of them starts."""
+"""Planning which calls a run makes, before any call starts."""

@@ -1,4 +1,4 @@
-"""How many calls a run holds at once, and in how many processes."""
+"""Decides how many calls a run makes at once, and in how many processes."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -14,25 +14,35 @@ from voicelab_gui.runner.execution.call_executor import DEFAULT_CONCURRENCY
 from voicelab_gui.runner.planning.expand import models_used
 from voicelab_gui.util.text import suggest_closest
 
-_CALLS_WORTH_A_PROCESS = {"text": 16, "voice": 8}
-_FEWEST_TEXT_CALLS = 200
-"""Fewer are over before a second process has paid for its start."""
+_CALLS_PER_PROCESS = {"text": 16, "voice": 8}
+_MIN_TEXT_CALLS_FOR_WORKERS = 200
+"""A text run with fewer calls is too short to make up for the start-up time of another process."""
 
 
 def concurrent_calls(suite: Suite, plans: Sequence[CallPlan], workers: int = 1) -> int:
-    # Embedded models use every core for one request; more calls at once would bend timings.
-    usual = 1 if any(model.is_embedded for model in models_used(plans)) else DEFAULT_CONCURRENCY
-    return min(suite.concurrency or usual * workers, len(plans))
+    """Return how many calls to run at once, over all workers."""
+    # An embedded model uses every core for one request, so parallel calls would distort timings.
+    per_worker = (
+        1 if any(model.is_embedded for model in models_used(plans)) else DEFAULT_CONCURRENCY
+    )
+    return min(suite.concurrency or per_worker * workers, len(plans))
 
 
 def max_workers(suite: Suite, plans: Sequence[CallPlan]) -> int:
-    """Each needs a whole place under every limit."""
+    """Return the largest number of workers that a run can use.
+
+    The workers divide each concurrency limit between them, and each worker needs a share of at
+    least 1.
+    """
     limits = (limit.concurrency for limit in suite.limits if limit.concurrency)
     return min(len(plans), suite.concurrency or len(plans), *limits)
 
 
 def unused_limit_warnings(suite: Suite, plans: Sequence[CallPlan]) -> Iterator[str]:
-    """A warning for each that names nothing that the calls use, and so may be mistyped."""
+    """Yield a warning for each provider limit that matches no model or agent in the run.
+
+    The name in such a limit may be mistyped.
+    """
     if not suite.limits:
         return
     callers = filter(None, (scenario.caller.get_agent() for scenario in suite.scenarios))
@@ -42,22 +52,31 @@ def unused_limit_warnings(suite: Suite, plans: Sequence[CallPlan]) -> Iterator[s
     }
     for name in (limit.name for limit in suite.limits if limit.name not in known):
         fix = suggest_closest(name, sorted(known))
-        yield f'The limit on "{name}" holds nothing back here. {fix}'.strip()
+        yield f'The limit on "{name}" has no effect: this run uses no such provider. {fix}'.strip()
 
 
 def default_workers(suite: Suite, plans: Sequence[CallPlan]) -> int:
-    """One, if each process would load a large model, or its own copy of the user's code."""
-    is_heavy = any(
+    """Return how many worker processes to use when the user has not chosen a number.
+
+    The answer is 1 for a short text run, and whenever each process would have to load a large model
+    or a separate copy of the user's code.
+    """
+    loads_large_model = any(
         model.is_embedded and not isinstance(model, TextToSpeech) for model in models_used(plans)
     )
-    is_short = suite.mode == "text" and len(plans) < _FEWEST_TEXT_CALLS
-    if is_heavy or is_short or has_plug_ins() or _names_code(to_inline_json(suite, str)):
+    is_short = suite.mode == "text" and len(plans) < _MIN_TEXT_CALLS_FOR_WORKERS
+    if (
+        loads_large_model
+        or is_short
+        or has_plug_ins()
+        or _refers_to_user_code(to_inline_json(suite, str))
+    ):
         return 1
-    worth = concurrent_calls(suite, plans) // _CALLS_WORTH_A_PROCESS[suite.mode]
-    return max(1, min(worth, os.cpu_count() or 1))
+    useful_workers = concurrent_calls(suite, plans) // _CALLS_PER_PROCESS[suite.mode]
+    return max(1, min(useful_workers, os.cpu_count() or 1))
 
 
-def _names_code(value: Any) -> bool:
+def _refers_to_user_code(value: Any) -> bool:
     if isinstance(value, dict):
-        return bool(value.get("source")) or any(map(_names_code, value.values()))
-    return isinstance(value, list) and any(map(_names_code, value))
+        return bool(value.get("source")) or any(map(_refers_to_user_code, value.values()))
+    return isinstance(value, list) and any(map(_refers_to_user_code, value))

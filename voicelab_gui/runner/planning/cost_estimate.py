@@ -1,4 +1,4 @@
-"""What a suite might cost, before it is run, from stated assumptions and list prices."""
+"""Estimates the cost of a suite before it is run, from list prices and stated assumptions."""
 
 import json
 from collections import Counter
@@ -20,20 +20,24 @@ SECONDS_PER_TURN = 8
 DEFAULT_EXCHANGES = 6
 JUDGE_REPLY_TOKENS = 80
 ESTIMATE_METHOD = (
-    f"From list prices, the length of each prompt, {TOKENS_PER_TURN} tokens a turn, and "
-    f"{DEFAULT_EXCHANGES} exchanges for a simulated caller. What your own agent spends is left out."
+    "The estimate uses list prices and the length of each prompt. It assumes "
+    f"{TOKENS_PER_TURN} tokens per turn, and {DEFAULT_EXCHANGES} exchanges for a simulated caller. "
+    "It does not include what your own agent's code or server spends."
 )
 
-_Use = tuple[ModelEndpoint, dict[str, float]]
-"""A model, and how much it is asked for, by the name of each price in litellm's list."""
+_ModelUsage = tuple[ModelEndpoint, dict[str, float]]
+"""A model and the amounts that it is billed for, keyed by the names of litellm's price fields."""
 
 
 @dataclass(frozen=True)
 class CostEstimate:
+    """The number of calls in a suite, and their estimated cost."""
+
     calls: int
     cost_usd: float
-    """Of the models that have a list price."""
+    """The total cost of the models that have a list price."""
     unpriced: tuple[str, ...]
+    """The models and agent platforms that have no known price."""
 
     @property
     def cost_text(self) -> str:
@@ -45,17 +49,25 @@ class CostEstimate:
 
 
 def estimate_cost(suite: Suite) -> CostEstimate:
-    """Rows and personas multiply a scenario's cost, so they are not expanded."""
+    """Return the estimated cost of running a suite.
+
+    Each scenario is estimated once, and multiplied by its number of rows, personas, line conditions
+    and repeats.
+    """
     variants = {
-        agent.name: [each.value for each in suite.matrix.expand_agent(agent)]
+        agent.name: [variant.value for variant in suite.matrix.expand_agent(agent)]
         for agent in suite.agents
     }
     amounts: Counter[tuple[str, str]] = Counter()
     for scenario in suite.selected_scenarios:
         calls = suite.matrix.case_count(scenario) * suite.repeats * len(suite.line_conditions)
-        for agent in (each for a in suite.agents_for(scenario) for each in variants[a.name]):
-            for model, use in _uses(suite, scenario, agent):
-                for price, amount in () if model.is_embedded else use.items():
+        for agent in (
+            variant for base in suite.agents_for(scenario) for variant in variants[base.name]
+        ):
+            for model, usage in _estimate_call_usage(suite, scenario, agent):
+                if model.is_embedded:
+                    continue
+                for price, amount in usage.items():
                     amounts[model.model, price] += round(amount * calls)
     prices = {(model, price): get_model_info(model).get(price) for model, price in amounts}
     cost = sum(amount * (prices[key] or 0) for key, amount in amounts.items())
@@ -65,29 +77,36 @@ def estimate_cost(suite: Suite) -> CostEstimate:
     return CostEstimate(suite.call_count, cost, tuple(sorted(unpriced)))
 
 
-def _uses(suite: Suite, scenario: Scenario, agent: Agent) -> Iterator[_Use]:
+def _estimate_call_usage(suite: Suite, scenario: Scenario, agent: Agent) -> Iterator[_ModelUsage]:
+    """Yield the estimated usage of each model in one call."""
     caller, models = scenario.caller, suite.models
     exchanges = caller.planned_turn_count() or DEFAULT_EXCHANGES
     exchanges = min(exchanges, (scenario.max_turns or 2 * exchanges) // 2)
     tools = {tool.name: tool for tool in (*agent.tools, *scenario.tools)}.values()
     prompt = len(agent.instructions()) / CHARACTERS_PER_TOKEN
     if model := agent.language_model():
-        offered = _tokens([[tool.name, tool.description, tool.parameters] for tool in tools])
-        requests = exchanges + (scenario.first_speaker == "agent") + bool(tools)
-        yield model, _talking(prompt + offered + _tokens(scenario.agent_context), requests)
-    if model := caller.language_model(models, agent):
+        tool_tokens = _count_tokens(
+            [[tool.name, tool.description, tool.parameters] for tool in tools]
+        )
+        greetings = 1 if scenario.first_speaker == "agent" else 0
+        tool_calls = 1 if tools else 0
+        requests = exchanges + greetings + tool_calls
         yield (
             model,
-            _talking(_own("caller") + _tokens(caller.model_dump(exclude_unset=True)), exchanges),
+            _estimate_conversation(
+                prompt + tool_tokens + _count_tokens(scenario.agent_context), requests
+            ),
         )
+    if model := caller.language_model(models, agent):
+        instructions = _count_tokens(caller.model_dump(exclude_unset=True))
+        caller_prompt = _count_template_tokens("caller") + instructions
+        yield model, _estimate_conversation(caller_prompt, exchanges)
     transcript = 2 * exchanges * TOKENS_PER_TURN
     for metric in (*scenario.metrics, *suite.metrics):
         if model := metric.language_model(models):
-            times, asked = (
-                metric.estimate_request_count(exchanges),
-                _own("judge") + prompt + transcript,
-            )
-            yield model, _chat(times * asked, times * JUDGE_REPLY_TOKENS)
+            requests = metric.estimate_request_count(exchanges)
+            judge_prompt = _count_template_tokens("judge") + prompt + transcript
+            yield model, _token_usage(requests * judge_prompt, requests * JUDGE_REPLY_TOKENS)
     if suite.mode == "voice":
         spoken = transcript / 2 if agent.NEEDS_SOUND else transcript
         yield models.tts, {"input_cost_per_character": spoken * CHARACTERS_PER_TOKEN}
@@ -95,21 +114,24 @@ def _uses(suite: Suite, scenario: Scenario, agent: Agent) -> Iterator[_Use]:
             yield models.stt, {"input_cost_per_second": 2 * exchanges * SECONDS_PER_TURN}
 
 
-def _talking(prompt: float, requests: int) -> dict[str, float]:
-    """Each request carries the prompt again, and all that was said before it."""
+def _estimate_conversation(prompt: float, requests: int) -> dict[str, float]:
+    """Return the tokens of a chat in which each request resends the prompt and all history."""
     history = TOKENS_PER_TURN * requests * requests
-    return _chat(prompt * requests + history, TOKENS_PER_TURN * requests)
+    return _token_usage(prompt * requests + history, TOKENS_PER_TURN * requests)
 
 
-def _chat(tokens_in: float, tokens_out: float) -> dict[str, float]:
+def _token_usage(tokens_in: float, tokens_out: float) -> dict[str, float]:
     return {"input_cost_per_token": tokens_in, "output_cost_per_token": tokens_out}
 
 
-def _tokens(value: object) -> float:
+def _count_tokens(value: object) -> float:
     return len(json.dumps(value, default=str)) / CHARACTERS_PER_TOKEN
 
 
 @cache
-def _own(prompt: str) -> float:
-    """About half of a template is instructions to itself."""
+def _count_template_tokens(prompt: str) -> float:
+    """Return the estimated tokens that a built-in prompt template sends to the model.
+
+    About half of a template is template syntax and other text that is not sent.
+    """
     return len(load_built_in_prompts()[prompt]) / CHARACTERS_PER_TOKEN / 2

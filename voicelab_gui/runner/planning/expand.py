@@ -1,4 +1,4 @@
-"""From a suite to its calls: case × agent variant × repeat."""
+"""Expands a suite into its calls: one for each case, agent variant and repeat."""
 
 import hashlib
 import zlib
@@ -16,7 +16,10 @@ from voicelab_gui.util.files import slugify
 
 
 def expand(suite: Suite, seed: int) -> list[CallPlan]:
-    """Raises InputError if two calls could not be told apart."""
+    """Return a plan for every call of a suite.
+
+    Raises InputError if two cases, or two metrics of one case, have the same name.
+    """
     repeats = range(1, suite.repeats + 1)
     return [
         plan_for_repeat(plan, seed, repeat)
@@ -26,7 +29,11 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
 
 
 def plan_for_repeat(first: CallPlan, seed: int, repeat: int) -> CallPlan:
-    """Every agent and line meets the same caller, and each repeat is a different one."""
+    """Return the plan for one repeat of a call, given the plan for its first repeat.
+
+    The call's seed depends only on the run's seed, the case and the repeat. Every agent and line
+    condition therefore gets the same caller, and each repeat gets a different caller.
+    """
     return replace(
         first,
         id=f"{first.id.rpartition('-')[0]}-{repeat}",
@@ -36,20 +43,22 @@ def plan_for_repeat(first: CallPlan, seed: int, repeat: int) -> CallPlan:
 
 
 def first_repeat_plans(suite: Suite) -> list[CallPlan]:
-    """One for each case and agent, with no seed yet."""
+    """Return the plan for the first repeat of every call, without a seed."""
     variants = {agent.name: list(suite.matrix.expand_agent(agent)) for agent in suite.agents}
     plans: dict[str, CallPlan] = {}
     for scenario in suite.selected_scenarios:
-        agents = [each for agent in suite.agents_for(scenario) for each in variants[agent.name]]
+        agents = [
+            variant for agent in suite.agents_for(scenario) for variant in variants[agent.name]
+        ]
         for case, line, agent in product(
             suite.matrix.expand_scenario(scenario, suite.metrics), suite.line_conditions, agents
         ):
             name = append_labels(case.value.name, *([line.name] if line else []))
             metrics = case.value.metrics
-            if (call_id := _first_id(name, agent.value.name)) in plans:
-                raise InputError(f'Two cases of this suite are called "{name}". Rename one.')
-            for clash in find_duplicate_names("metrics", metrics):
-                raise InputError(f'In the case "{name}": {clash.message} {clash.fix}')
+            if (call_id := _make_first_repeat_id(name, agent.value.name)) in plans:
+                raise InputError(f'Two cases of this suite are named "{name}". Rename one of them.')
+            for duplicate in find_duplicate_names("metrics", metrics):
+                raise InputError(f'In the case "{name}": {duplicate.message} {duplicate.fix}')
             plans[call_id] = CallPlan(
                 id=call_id,
                 scenario=case.value.model_copy(
@@ -68,12 +77,16 @@ def first_repeat_plans(suite: Suite) -> list[CallPlan]:
     return list(plans.values())
 
 
-def _first_id(scenario: str, agent: str) -> str:
-    """The same in every run, whatever else the suite holds. Slugs alone can collide."""
-    mark = hashlib.sha256(ascii((scenario, agent)).encode()).hexdigest()[:10]
-    return f"{slugify(scenario, 24)}-{slugify(agent, 16)}-{mark}-1"
+def _make_first_repeat_id(scenario: str, agent: str) -> str:
+    """Return a call id that is the same in every run, whatever else the suite holds.
+
+    The id includes a hash, because different names can have the same slug.
+    """
+    digest = hashlib.sha256(ascii((scenario, agent)).encode()).hexdigest()[:10]
+    return f"{slugify(scenario, 24)}-{slugify(agent, 16)}-{digest}-1"
 
 
 def models_used(plans: Iterable[CallPlan]) -> list[ModelEndpoint]:
-    firsts = {(plan.scenario.name, plan.agent.name): plan for plan in plans}.values()
-    return list(dict.fromkeys(model for plan in firsts for model in plan.models_used()))
+    """Return every model that the calls use, without duplicates."""
+    distinct = {(plan.scenario.name, plan.agent.name): plan for plan in plans}.values()
+    return list(dict.fromkeys(model for plan in distinct for model in plan.models_used()))

@@ -16,33 +16,40 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.runner.request import RunOptions
 from voicelab_gui.util.text import suggest_closest
 
-Named = TypeVar("Named", bound=Document)
+DocumentT = TypeVar("DocumentT", bound=Document)
 _OVERRIDES = {"mode", "repeats", "concurrency", "seed", "budget_usd", "batch_judging"}
 
 
 def apply_options(suite: Suite, options: RunOptions) -> Suite:
     """Return the suite as it will be run. Raises InputError if the options do not fit it."""
     changes = options.model_dump(include=_OVERRIDES, exclude_none=True)
-    changes["scenarios"] = _chosen("scenario", suite.scenarios, options.scenarios)
-    changes["agents"] = _chosen("agent", suite.agents, options.agents)
+    changes["scenarios"] = _select_by_name("scenario", suite.scenarios, options.scenarios)
+    changes["agents"] = _select_by_name("agent", suite.agents, options.agents)
     if options.tags or options.scenarios:
-        changes["tags"] = _known_tags(suite, options.tags)
+        changes["tags"] = _validate_tags(suite, options.tags)
     suite = suite.model_copy(update=changes)
     if not suite.call_count:
-        raise InputError("No scenario fits those tags, names and agents together.")
+        raise InputError("No call matches the chosen combination of scenarios, tags and agents.")
     if options.first_call_only:
-        suite = _first_call_of(suite)
+        suite = _keep_first_call(suite)
     if options.embedded_model:
-        suite = _on_embedded(suite, _embedded(options.embedded_model))
+        suite = _use_embedded_model(suite, _parse_embedded_model(options.embedded_model))
     for agent in suite.all_agents:
         if agent.NEEDS_SOUND and suite.mode == "text":
-            raise InputError(f'The agent "{agent.name}" takes only spoken calls. Run it as voice.')
+            raise InputError(
+                f'The agent "{agent.name}" takes only voice calls. Run the suite in voice mode.'
+            )
     if suite.call_count > MAX_CALLS:
-        raise InputError(f"That makes {suite.call_count:,} calls; the limit is {MAX_CALLS:,}.")
+        raise InputError(
+            f"This run would make {suite.call_count:,} calls, but the limit is {MAX_CALLS:,}."
+        )
     return suite
 
 
-def _chosen(noun: str, documents: Sequence[Named], names: Sequence[str]) -> list[Named]:
+def _select_by_name(
+    noun: str, documents: Sequence[DocumentT], names: Sequence[str]
+) -> list[DocumentT]:
+    """Return the documents with the given names, or all documents if no name is given."""
     known = [document.name for document in documents]
     for name in names:
         if name not in known:
@@ -52,7 +59,7 @@ def _chosen(noun: str, documents: Sequence[Named], names: Sequence[str]) -> list
     return [document for document in documents if not names or document.name in names]
 
 
-def _known_tags(suite: Suite, tags: Sequence[str]) -> list[str]:
+def _validate_tags(suite: Suite, tags: Sequence[str]) -> list[str]:
     known = suite.known_tags
     for tag in tags:
         if tag.casefold() not in map(str.casefold, known):
@@ -62,19 +69,21 @@ def _known_tags(suite: Suite, tags: Sequence[str]) -> list[str]:
     return list(tags)
 
 
-def _first_call_of(suite: Suite) -> Suite:
-    scenario = next(each for each in suite.selected_scenarios if suite.agents_for(each))
+def _keep_first_call(suite: Suite) -> Suite:
+    scenario = next(filter(suite.agents_for, suite.selected_scenarios))
     first_row = {"variables": scenario.variables[:1]} if scenario.variables else {}
     changes = {
         "scenarios": [scenario.model_copy(update=first_row)],
         "agents": suite.agents_for(scenario)[:1],
-        "matrix": suite.matrix.model_copy(update={axis: each[:1] for axis, each in suite.matrix}),
+        "matrix": suite.matrix.model_copy(
+            update={axis: values[:1] for axis, values in suite.matrix}
+        ),
         "repeats": 1,
     }
     return suite.model_copy(update=changes)
 
 
-def _embedded(name: str) -> LanguageModel:
+def _parse_embedded_model(name: str) -> LanguageModel:
     try:
         return LanguageModel(model=name if name.startswith("local/") else f"local/{name}")
     except ValidationError as error:
@@ -82,11 +91,14 @@ def _embedded(name: str) -> LanguageModel:
         raise InputError(f"{message} {fix}") from None
 
 
-def _on_embedded(suite: Suite, model: LanguageModel) -> Suite:
-    agents = {agent.name: _on_model(agent, model) for agent in suite.agents}
+def _use_embedded_model(suite: Suite, model: LanguageModel) -> Suite:
+    """Return the suite with `model` as its caller, its judge and each prompted agent's model."""
+    agents = {agent.name: _replace_agent_model(agent, model) for agent in suite.agents}
     scenarios = [
         scenario.model_copy(
-            update={"only_agents": [agents[each.name].name for each in suite.agents_for(scenario)]}
+            update={
+                "only_agents": [agents[agent.name].name for agent in suite.agents_for(scenario)]
+            }
         )
         if scenario.only_agents
         else scenario
@@ -102,14 +114,14 @@ def _on_embedded(suite: Suite, model: LanguageModel) -> Suite:
     return suite.model_copy(update=changes)
 
 
-def _on_model(agent: Agent, model: LanguageModel) -> Agent:
-    # Renamed, so that nobody takes the result for one of the model that the suite names.
+def _replace_agent_model(agent: Agent, model: LanguageModel) -> Agent:
+    # The agent is renamed so that its results are not mistaken for those of its original model.
     name = f"{agent.name} (on {model.model})"
     fields: dict[str, Any] = {"name": name, "model": model.model}
     if isinstance(agent, HostedAgent) and agent.has_prompt:
         fields |= {"type": "model", "prompt": agent.prompt, "tools": agent.tools}
-        stand_in: Agent = load_kind_class("agent", "model")(**fields)
-        return stand_in
+        substitute: Agent = load_kind_class("agent", "model")(**fields)
+        return substitute
     if not isinstance(agent, LanguageModel) or agent.model == model.model:
         return agent
     return agent.model_copy(update=fields | {"api_base": None, "api_key_env": None})

@@ -1,4 +1,4 @@
-"""Finding the run to resume, making sure that its suite is the same, and what is left of it."""
+"""Finds the run to resume, restores its request, and checks that its suite has not changed."""
 
 import hashlib
 from contextlib import suppress
@@ -23,14 +23,15 @@ from voicelab_gui.util.secrets import redact
 from voicelab_gui.util.text import quote_names, shorten_path
 from voicelab_gui.util.user_code import find_script_files
 
-# These are keys of `origin.request` in run.json, so they keep their names.
+# These are keys of `origin.request` in run.json. Renaming one would break stored runs.
 _STORED_PATHS = ("suite", "trial", "again")
 # A cluster's address is not stored, because no address in a stored run is ever contacted.
 _STORED_OPTIONS = {
     *("scenarios", "agents", "tags", "first_call_only", "mode", "repeats", "seed"),
     *("embedded_model", "concurrency", "budget_usd", "batch_judging", "shard"),
 }
-_CHANGES_NO_RESULT = {"concurrency", "limits", "budget_usd", "batch_judging", "description"}
+# These settings affect no result, so they may differ when a run is resumed or shards are merged.
+_SETTINGS_THAT_MAY_CHANGE = {"concurrency", "limits", "budget_usd", "batch_judging", "description"}
 
 
 def build_origin(request: RunRequest, suite: Suite, run: Path) -> RunOrigin | None:
@@ -40,7 +41,7 @@ def build_origin(request: RunRequest, suite: Suite, run: Path) -> RunOrigin | No
     stored = {name: relative_path(path.resolve(), run.resolve()) for name, path in paths.items()}
     options = request.options
     stored |= options.model_dump(mode="json", include=_STORED_OPTIONS, exclude_defaults=True)
-    return RunOrigin(request=stored, files=_digests(suite), shard=options.shard)
+    return RunOrigin(request=stored, files=_hash_referenced_files(suite), shard=options.shard)
 
 
 def _source_to_paths(source: RunSource) -> dict[str, Path]:
@@ -98,7 +99,7 @@ def is_run(path: Path) -> bool:
 
 
 def restore_request(request: RunRequest, run: RunFolder) -> RunRequest:
-    """Return the request that `run` began with, changed by whatever `request` sets."""
+    """Return the request that `run` began with, overridden by the options set in `request`."""
     if run.info.is_imported or run.info.rescorings:
         how = "imported" if run.info.is_imported else "scored again"
         raise InputError(f"{shorten_path(run.path)} was {how}, so it cannot be resumed.")
@@ -106,8 +107,8 @@ def restore_request(request: RunRequest, run: RunFolder) -> RunRequest:
     paths = (origin_paths(origin, run) if origin else {}) | _source_to_paths(request.source)
     if "suite" not in paths or not paths["suite"].exists():
         raise InputError(
-            "The suite of this run is not where it was. "
-            f"Name it: voicelab run SUITE --out {shorten_path(run.path)} --resume"
+            "The suite file of this run was not found. "
+            f"Give its path: voicelab run SUITE --out {shorten_path(run.path)} --resume"
         )
     given = request.options.model_dump(exclude_defaults=True)
     for name, value in (("seed", run.info.seed), ("mode", run.info.mode)):
@@ -123,51 +124,65 @@ def restore_request(request: RunRequest, run: RunFolder) -> RunRequest:
 
 
 def require_unchanged(run: RunFolder, suite: Suite, call_ids: list[str]) -> None:
-    """Raises InputError. Results of two different tests must not be counted as one."""
-    origin, now = run.info.origin, _digests(suite)
-    changed = changed_settings(run.info.suite, redact(to_inline_json(suite, Path.as_posix)), now)
+    """Raise InputError if the suite, its files or its calls changed since a run began.
+
+    Resuming would otherwise count the results of two different tests as one run.
+    """
+    origin = run.info.origin
+    digests = _hash_referenced_files(suite)
+    changed = changed_settings(
+        run.info.suite, redact(to_inline_json(suite, Path.as_posix)), digests
+    )
     if origin and not changed:
-        changed = [name for name, digest in origin.files if (name, digest) not in now]
+        changed = [name for name, digest in origin.files if (name, digest) not in digests]
     if not changed and call_ids != [call.id for call in run.info.calls]:
         changed = ["the calls to make"]
     if changed:
         raise InputError(
-            f"{shorten_path(run.path)} cannot be resumed, because this has changed since it began: "
-            f"{quote_names(changed)}. Put that back, or begin a new run without --resume."
+            f"{shorten_path(run.path)} cannot be resumed, because the following changed "
+            f"since it began: {quote_names(changed)}. "
+            "Undo the change, or start a new run without --resume."
         )
 
 
 def changed_settings(
     before: dict[str, Any], after: dict[str, Any], files: list[tuple[str, str]]
 ) -> list[str]:
-    """The settings in which two stored suites differ, of those that bear on a result."""
+    """Return the names of the settings that differ between two stored suites.
+
+    Settings that cannot affect a result are ignored, and so are the folders of the named `files`.
+    """
     names = {name for name, _ in files}
     return sorted(
         name
-        for name in (before.keys() | after.keys()) - _CHANGES_NO_RESULT
+        for name in (before.keys() | after.keys()) - _SETTINGS_THAT_MAY_CHANGE
         if strip_directories(before.get(name), names) != strip_directories(after.get(name), names)
     )
 
 
 def origin_paths(origin: RunOrigin, run: RunFolder) -> dict[str, Path]:
-    asked = origin.request
-    return {name: (run.path / str(asked[name])).resolve() for name in asked.keys() & _STORED_PATHS}
+    """Return the absolute paths that a run's stored request names, by their keys."""
+    stored = origin.request
+    return {
+        name: (run.path / str(stored[name])).resolve() for name in stored.keys() & _STORED_PATHS
+    }
 
 
-def _digests(suite: Suite) -> list[tuple[str, str]]:
+def _hash_referenced_files(suite: Suite) -> list[tuple[str, str]]:
+    """Return the name and SHA-256 of each file that a suite names, and of its imports."""
     files: dict[Path, str] = {}
 
-    def note(path: Path) -> str:
-        for each in [] if path in files else _with_neighbours(path):
-            with suppress(OSError), each.open("rb") as file:
-                files[each] = hashlib.file_digest(file, "sha256").hexdigest()
+    def hash_file(path: Path) -> str:
+        for file_path in [] if path in files else _find_file_and_imports(path):
+            with suppress(OSError), file_path.open("rb") as file:
+                files[file_path] = hashlib.file_digest(file, "sha256").hexdigest()
         return ""
 
-    to_inline_json(suite, note)
+    to_inline_json(suite, hash_file)
     return [(path.name, digest) for path, digest in files.items()]
 
 
-def _with_neighbours(path: Path) -> list[Path]:
-    with suppress(InputError, OSError):  # The call will say what is wrong with such a file.
+def _find_file_and_imports(path: Path) -> list[Path]:
+    with suppress(InputError, OSError):  # The call that uses the file reports the error.
         return find_script_files(path, "")
     return [path]

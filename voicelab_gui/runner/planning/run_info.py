@@ -1,4 +1,4 @@
-"""What a run records about itself, so that it can be understood and repeated."""
+"""Builds the information that a run stores about itself, so that it can be reproduced."""
 
 import platform
 import subprocess
@@ -14,8 +14,11 @@ from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.store.run_folder import PlannedCall, RunInfo
 
 
-def describe_run(suite: Suite, plans: list[CallPlan], seed: int, folder: Path) -> RunInfo:
-    """`folder` is the one that holds the suite's file."""
+def describe_run(suite: Suite, plans: list[CallPlan], seed: int, suite_folder: Path) -> RunInfo:
+    """Return the contents of `run.json` for a new run.
+
+    The git commit is read from `suite_folder`, which is the folder that holds the suite's file.
+    """
     versions = {"voicelab": __version__, "python": platform.python_version()}
     for package in ("litellm", "xllamacpp", "faster-whisper", "piper-tts"):
         with suppress(PackageNotFoundError):
@@ -26,7 +29,7 @@ def describe_run(suite: Suite, plans: list[CallPlan], seed: int, folder: Path) -
         started=datetime.now().astimezone(),
         seed=seed,
         versions=versions,
-        git_commit=_git_commit(folder),
+        git_commit=_read_git_commit(suite_folder),
         suite=to_inline_json(suite, Path.as_posix),
         calls=[
             PlannedCall(
@@ -41,7 +44,7 @@ def describe_run(suite: Suite, plans: list[CallPlan], seed: int, folder: Path) -
     )
 
 
-def _git_commit(folder: Path) -> str | None:
+def _read_git_commit(folder: Path) -> str | None:
     try:
         return subprocess.check_output(
             ["git", "rev-parse", "HEAD"],

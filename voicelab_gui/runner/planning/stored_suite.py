@@ -1,4 +1,4 @@
-"""The plan that a stored call was made from, for making another like it."""
+"""Rebuilds the suite and plan of a stored call, so that the call can be run again."""
 
 from pathlib import Path
 
@@ -11,7 +11,10 @@ from voicelab_gui.store.run_folder import RunFolder
 
 
 def load_stored_suite(run: RunFolder) -> Suite:
-    """Raises InputError for an imported run, or if a file that it named has gone."""
+    """Return the suite that is stored in a run.
+
+    Raises InputError if the run was imported, or if a file that the suite names no longer exists.
+    """
     try:
         suite: Suite = ConfigLoader().validate_inline(
             "suite", run.info.suite, Path(run.path, "run.json")
@@ -22,7 +25,10 @@ def load_stored_suite(run: RunFolder) -> Suite:
 
 
 def load_stored_plan(run: RunFolder, call_id: str) -> tuple[Suite, CallPlan]:
-    """Raises InputError."""
+    """Return a run's stored suite, and the plan of one of its calls.
+
+    Raises InputError if the suite cannot be loaded or has no such call.
+    """
     suite = load_stored_suite(run)
     for plan in expand(suite, run.info.seed):
         if plan.id == call_id:
@@ -31,10 +37,10 @@ def load_stored_plan(run: RunFolder, call_id: str) -> tuple[Suite, CallPlan]:
 
 
 def single_call_suite(suite: Suite, plan: CallPlan) -> Suite:
-    """That call alone, with its row and variants filled in."""
+    """Return a suite that makes only the planned call, with its variables filled in."""
     matrix = type(suite.matrix)(**({"lines": [plan.line]} if plan.line else {}))
     scenario = plan.scenario.model_copy(
         update={"name": plan.case_name, "only_agents": [], "metrics": list(plan.metrics)}
     )
-    alone = {"scenarios": [scenario], "agents": [plan.agent], "metrics": [], "tags": []}
-    return suite.model_copy(update=alone | {"matrix": matrix, "repeats": 1})
+    changes = {"scenarios": [scenario], "agents": [plan.agent], "metrics": [], "tags": []}
+    return suite.model_copy(update=changes | {"matrix": matrix, "repeats": 1})

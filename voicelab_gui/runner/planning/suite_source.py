@@ -1,4 +1,4 @@
-"""The suite that a request names: ours, another tool's, or one made up to try a scenario."""
+"""Loads or builds the suite that a run request names."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -33,7 +33,8 @@ from voicelab_gui.runner.request import (
 from voicelab_gui.store.run_folder import RunFolder
 
 RERUN_SUFFIX = ", failed calls again"
-_LONGEST_FREE_CALL_S = 3600
+"""The ending that is added to a suite's name to make the name of a rerun."""
+_UNSCRIPTED_CALL_LIMIT_S = 3600
 
 
 def load_requested_suite(request: RunRequest) -> tuple[Suite, list[Problem]]:
@@ -47,9 +48,9 @@ def load_requested_suite(request: RunRequest) -> tuple[Suite, list[Problem]]:
         case ScenarioTrial():
             suite = trial_suite(ConfigLoader(), source.suite_or_agent, source.scenario)
         case Fork():
-            suite = _fork_suite(source)
+            suite = _build_fork_suite(source)
         case Rerun():
-            suite = _rerun_suite(source)
+            suite = _build_rerun_suite(source)
         case UnfinishedRun():
             return load_requested_suite(restore_request(request, RunFolder.open(source.run)))
         case _:
@@ -58,7 +59,10 @@ def load_requested_suite(request: RunRequest) -> tuple[Suite, list[Problem]]:
 
 
 def load_any_suite(path: Path) -> tuple[Suite, list[Problem]]:
-    """Voice Lab's own, or the tests in another tool's file."""
+    """Load a Voice Lab suite, or import another tool's tests as a suite in memory.
+
+    Returns the suite and its warnings.
+    """
     if not identify_project_file(path):
         from voicelab_gui.importers.common.in_memory import import_suite_in_memory, is_importable
 
@@ -67,49 +71,55 @@ def load_any_suite(path: Path) -> tuple[Suite, list[Problem]]:
     return load_suite(path)
 
 
-def trial_suite(loader: ConfigLoader, setting: Path, scenario_file: Path | None) -> Suite:
-    """One scenario, with the agents and models of the suite `setting`, or against that agent.
+def trial_suite(loader: ConfigLoader, suite_or_agent: Path, scenario_file: Path | None) -> Suite:
+    """Build a suite that runs one scenario with a suite's settings, or against one agent.
 
-    The suite's other scenarios are not read, so one that is half finished does not stop this.
+    Without `scenario_file`, a person plays the caller and says what they like. The suite's other
+    scenarios need not be valid, so a half-finished scenario does not block the trial.
     """
-    data = loader.read_document_data(setting)
-    scenario = _sound(loader, scenario_file) if scenario_file else _free_call(loader, data, setting)
-    if get_document_kind(data) == "agent" and isinstance(agent := _sound(loader, setting), Agent):
+    data = loader.read_document_data(suite_or_agent)
+    if scenario_file:
+        scenario = _load_valid_document(loader, scenario_file)
+    else:
+        scenario = _build_unscripted_scenario(loader, data, suite_or_agent)
+    if get_document_kind(data) == "agent" and isinstance(
+        agent := _load_valid_document(loader, suite_or_agent), Agent
+    ):
         data = {"agents": [agent], "mode": "voice" if agent.NEEDS_SOUND else "text"}
     changes = {
         "name": f"Trial of {scenario.name}" if scenario_file else scenario.name,
         "scenarios": [scenario],
         "tags": [],
     }
-    suite: Suite = loader.validate_inline("suite", data | changes, setting)
+    suite: Suite = loader.validate_inline("suite", data | changes, suite_or_agent)
     matrix = suite.matrix.model_copy(update={"personas": []})
     return suite.model_copy(
-        update={"matrix": matrix, "prompts": loader.load_prompts(setting.parent)}
+        update={"matrix": matrix, "prompts": loader.load_prompts(suite_or_agent.parent)}
     )
 
 
-def _free_call(loader: ConfigLoader, suite: dict[str, Any], path: Path) -> Document:
-    """For a person with no scenario. The agent gets the tools of the suite's scenarios."""
+def _build_unscripted_scenario(loader: ConfigLoader, suite: dict[str, Any], path: Path) -> Document:
+    """Build a scenario for a human caller, with the tools of all the suite's scenarios."""
     tools: dict[str, Tool] = {}
-    for written in suite.get("scenarios") or ():
+    for entry in suite.get("scenarios") or ():
         with suppress(InputError):
             tools = {
                 tool.name: tool
-                for tool in loader.validate_inline(ScenarioOrFile, written, path).tools
+                for tool in loader.validate_inline(ScenarioOrFile, entry, path).tools
             } | tools
     call = {"name": "A call by hand", "caller": {"type": "human"}, "tools": list(tools.values())}
     scenario: Document = loader.validate_inline(
-        "scenario", call | {"time_limit_s": _LONGEST_FREE_CALL_S}, path
+        "scenario", call | {"time_limit_s": _UNSCRIPTED_CALL_LIMIT_S}, path
     )
     return scenario
 
 
-def _rerun_suite(rerun: Rerun) -> Suite:
-    """Return the suite with the stored run's mode, seed and repeats, so that its calls recur."""
+def _build_rerun_suite(rerun: Rerun) -> Suite:
+    """Return the suite with the stored run's mode, seed and repeats, to get the same calls."""
     run = RunFolder.open(rerun.run)
     suite = load_suite(rerun.suite)[0] if rerun.suite else load_stored_suite(run)
     changes = {
-        # A name of its own keeps these calls out of the whole suite's trend.
+        # A different name keeps this partial run out of the suite's trend.
         "name": suite.name.removesuffix(RERUN_SUFFIX) + RERUN_SUFFIX,
         "mode": run.info.mode,
         "seed": run.info.seed,
@@ -120,17 +130,20 @@ def _rerun_suite(rerun: Rerun) -> Suite:
     return suite.model_copy(update=changes)
 
 
-def _fork_suite(fork: Fork) -> Suite:
+def _build_fork_suite(fork: Fork) -> Suite:
     suite, plan = load_stored_plan(RunFolder.open(fork.run), fork.call_id)
     changes: dict[str, Any] = {"name": f"Fork of {plan.case_name} at turn {fork.turn}"}
     if fork.agent:
-        changes["agents"] = [agent := _sound(ConfigLoader(), fork.agent)]
-        changes |= {"mode": "voice"} if isinstance(agent, Agent) and agent.NEEDS_SOUND else {}
+        agent = _load_valid_document(ConfigLoader(), fork.agent)
+        changes["agents"] = [agent]
+        if isinstance(agent, Agent) and agent.NEEDS_SOUND:
+            changes["mode"] = "voice"
     return single_call_suite(suite, plan).model_copy(update=changes)
 
 
-def _sound(loader: ConfigLoader, path: Path) -> Document:
-    document, errors = loader.load(path), loader.blocking_errors(path.resolve())
+def _load_valid_document(loader: ConfigLoader, path: Path) -> Document:
+    document = loader.load(path)
+    errors = loader.blocking_errors(path.resolve())
     if document is None or errors:
         raise FileError(errors)
     return document

@@ -1,4 +1,4 @@
-"""A provider's or a network's trouble is never the agent's failure."""
+"""An error in a provider or the network never counts as the agent's failure."""
 
 import asyncio
 import json
@@ -16,18 +16,18 @@ FAULTS = ("429", "500", "cut", "hang")
 PASSED = json.dumps({"reason": "Fine.", "evidence": [1], "verdict": "pass"})
 
 
-def one_in_five(met, seed):
+def one_in_five(fault_counts, seed):
     chance = random.Random(seed)
 
     def draw():
-        met[fault := chance.choice(FAULTS) if chance.random() < 0.2 else None] += 1
+        fault_counts[fault := chance.choice(FAULTS) if chance.random() < 0.2 else None] += 1
         return fault
 
     return draw
 
 
 def test_an_http_agent_behind_a_bad_network_fails_no_call(project, desk):
-    draw = one_in_five(met := Counter(), seed=1)
+    draw = one_in_five(fault_counts := Counter(), seed=1)
 
     async def spoil(request, body):
         match draw():
@@ -51,13 +51,16 @@ def test_an_http_agent_behind_a_bad_network_fails_no_call(project, desk):
         "counts"
     ]
 
-    assert all(met[fault] for fault in FAULTS)
+    assert all(fault_counts[fault] for fault in FAULTS)
     assert counts["fail"] == 0 and counts["pass"] + counts["error"] == 80
-    assert counts["error"] >= met["500"] + met["cut"] + met["hang"] and counts["pass"] > 40
+    assert (
+        counts["error"] >= fault_counts["500"] + fault_counts["cut"] + fault_counts["hang"]
+        and counts["pass"] > 40
+    )
 
 
 def test_models_behind_a_bad_network_fail_no_call(project, server):
-    draw = one_in_five(met := Counter(), seed=2)
+    draw = one_in_five(fault_counts := Counter(), seed=2)
 
     def spoiled(answer):
         def serve(request):
@@ -85,6 +88,6 @@ def test_models_behind_a_bad_network_fail_no_call(project, server):
     )
     summary = project.run(suite)
 
-    assert all(met[fault] for fault in FAULTS)
+    assert all(fault_counts[fault] for fault in FAULTS)
     assert [call["reason"] for call in summary["calls"] if call["outcome"] == "fail"] == []
     assert summary["counts"]["pass"] > 40 and not summary["stopped"]

@@ -112,7 +112,9 @@ def test_only_the_requests_that_ran_out_of_time_are_sent_again(project, desk, ba
     suite = judged_by("openai/gpt-4o", project, desk, batches)
     summary = project.run(suite, recover, batch_judging=True, wait=True)
 
-    assert [len(each) for each in batches.sent] == [2, 1] and summary["counts"]["error"] == 0
+    assert [len(requests) for requests in batches.sent] == [2, 1] and summary["counts"][
+        "error"
+    ] == 0
 
 
 def test_a_batch_that_is_refused_keeps_the_calls_and_is_sent_again(project, desk, batches):
@@ -130,14 +132,14 @@ def test_a_judge_without_batches_is_refused_before_any_call(project):
         project.run(project.suite(), batch_judging=True)
 
 
-def test_waiting_outlasts_a_busy_provider_and_a_budget_says_what_it_misses(
+def test_waiting_outlasts_a_busy_provider_and_a_budget_warns_that_it_omits_the_batch(
     project, desk, batches, monkeypatch
 ):
     monkeypatch.setattr("voicelab_gui.runner.execution.batch_judging.POLL_INTERVAL_S", 0.01)
     batches.status = "busy"
     suite = judged_by("openai/gpt-4o", project, desk, batches)
     summary = project.run(suite, batch_judging=True, wait=True, budget_usd=1)
-    assert summary["counts"]["error"] == 0 and "budget leaves it out" in json.dumps(summary)
+    assert summary["counts"]["error"] == 0 and "budget does not include it" in json.dumps(summary)
 
 
 def test_a_merged_run_collects_what_its_shards_sent(project, desk, batches):

@@ -28,7 +28,7 @@ def test_requests_are_spaced_to_the_rate_and_the_wait_is_not_the_agents(project,
     assert sum(ms for call in summary["calls"] for ms in call["latencies_ms"]) < waited_ms / 2
 
 
-def test_one_retry_after_holds_back_every_call_to_that_server(project, desk):
+def test_one_retry_after_header_delays_every_call_to_that_server(project, desk):
     async def busy_once(request, body):
         if len(desk.requests) == 1:
             return web.Response(status=429, headers={"Retry-After": "1"})
@@ -42,7 +42,7 @@ def test_one_retry_after_holds_back_every_call_to_that_server(project, desk):
     assert next(b - a for a, b in pairwise(desk.times)) > 0.95
 
 
-def test_a_budget_cuts_off_repeats_and_a_larger_one_goes_on(project, server):
+def test_a_budget_cuts_off_repeats_and_a_larger_budget_resumes_the_run(project, server):
     agent = model_agent(server.model("gpt-4o", "Hello"))
     suite = project.suite(agent, scenario("a"), scenario("b"), repeats=10, concurrency=8)
 
@@ -50,20 +50,24 @@ def test_a_budget_cuts_off_repeats_and_a_larger_one_goes_on(project, server):
 
     made = [call for call in summary["calls"] if call["outcome"] == "pass"]
     assert len(server.requests["gpt-4o"]) == len(made) == 6 and summary["unfinished"] == 14
-    assert [call["scenario"] for call in made] == [*"aaabbb"] and "budget" in summary["stopped"]
+    assert [call["scenario"] for call in made] == [*"aaabbb"]
+    assert summary["stopped"] == (
+        "The budget of $0.001925 was reached: the run has spent $0.0021. "
+        "A larger budget is needed to continue."
+    )
     assert project.run(suite, resume=True)["counts"]["pass"] == 6
     assert project.run(suite, resume=True, budget_usd=1)["counts"]["pass"] == 20
     assert len(server.requests["gpt-4o"]) == 20
 
 
-def test_a_budget_says_what_it_cannot_count(project, server):
+def test_a_budget_warns_of_a_model_with_no_price(project, server):
     summary = project.run(project.suite(model_agent(server.model("own", "Hello")), budget_usd=1))
 
-    assert summary["notes"] == ["openai/own has no known price, so the budget leaves it out."]
+    assert summary["notes"] == ["openai/own has no known price, so the budget does not include it."]
 
 
 def test_a_mistyped_limit_is_pointed_out(project, desk):
     limits = [{"provider": name, "concurrency": 3} for name in ("http", "htpp")]
     summary = project.run(project.suite(desk.agent(), *cases(1), limits=limits))
     [note] = summary["notes"]
-    assert '"htpp" holds nothing back' in note and '"http"' in note
+    assert '"htpp" has no effect' in note and '"http"' in note
