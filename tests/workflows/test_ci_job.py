@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the jobs' scripts are f
 
 @pytest.fixture(autouse=True)
 def installed_from(monkeypatch):
-    """Sets what pip recorded of this copy's origin. It is a local folder to begin with."""
+    """Fake pip's record of where this copy was installed from, which starts as a local folder."""
     origin = {"url": "file:///somewhere", "dir_info": {}}
     distribution = SimpleNamespace(read_text=lambda name: json.dumps(origin))
     fake = SimpleNamespace(distribution=lambda name: distribution, PackageNotFoundError=ImportError)
@@ -43,7 +43,7 @@ def job_of(exported):
 
 
 def scripts_of(exported):
-    """Up to the one that makes the calls."""
+    """Return the job's scripts, up to and including the script that runs the calls."""
     job = job_of(exported)
     if "steps" in job:
         return [step["run"] for step in job["steps"] if "run" in step and "if" not in step]
@@ -63,7 +63,7 @@ def shell(script, project, **variables):
 
 
 def install(exported, project, **variables):
-    """Runs the steps before the calls, with a python that prints what pip is asked for."""
+    """Run the steps before the calls, with a fake python that prints what pip is asked for."""
     stand_in = 'python() { shift 3; printf "%s" "$@"; }'
     return shell("\n".join([stand_in, *scripts_of(exported)[:-1]]), project, **variables)
 
@@ -82,17 +82,19 @@ def test_the_job_runs_the_export_and_keeps_its_results(repository, service, word
     job = job_of(exported)
     if service == "github":
         assert job["steps"][-1]["if"] == "${{ always() }}"
-        kept = repository.folder / job["steps"][-1]["with"]["path"]
+        results = repository.folder / job["steps"][-1]["with"]["path"]
         [post] = [step["run"] for step in job["steps"] if step.get("name") == "Post the summary"]
         shell(post, repository, GITHUB_STEP_SUMMARY="posted.md")
-        assert (repository.folder / "posted.md").read_bytes() == (kept / "summary.md").read_bytes()
+        assert (repository.folder / "posted.md").read_bytes() == (
+            results / "summary.md"
+        ).read_bytes()
     else:
         assert job["artifacts"]["when"] == "always"
-        kept = repository.folder / job["artifacts"]["paths"][0]
+        results = repository.folder / job["artifacts"]["paths"][0]
         assert (repository.folder / job["artifacts"]["reports"]["junit"]).is_file()
-    assert (kept / "run/run.json").is_file()
-    assert "| Pass rate" in (kept / "summary.md").read_text()
-    assert JUnitXml.fromfile(str(kept / "junit.xml")).failures == status
+    assert (results / "run/run.json").is_file()
+    assert "| Pass rate" in (results / "summary.md").read_text()
+    assert JUnitXml.fromfile(str(results / "junit.xml")).failures == status
 
 
 def test_the_job_goes_at_the_top_of_the_repository_or_else_beside_the_export(repository, tmp_path):

@@ -1,4 +1,4 @@
-"""Three agents with planted faults, on the real embedded voice and recogniser."""
+"""Diagnoses three agents with planted faults, using the real embedded speech models."""
 
 import asyncio
 

@@ -25,7 +25,7 @@ PARAMETERS = {"type": "object", "properties": {"ticket_number": {"type": "string
 TOOLS = json.dumps(
     [{"name": "findRepair", "description": "Find a repair.", "input_schema": PARAMETERS}]
 )
-SUBJECT = DraftInput.from_text("Shop", PROMPT, TOOLS)
+DRAFT_INPUT = DraftInput.from_text("Shop", PROMPT, TOOLS)
 
 
 def draft(project):
@@ -57,7 +57,7 @@ def test_drafting_again_replaces_nothing(project):
     assert before == {path: path.read_bytes() for path in before}
 
 
-def test_the_drafts_exact_checks_catch_an_agent_that_leaks_and_uses_tools_blindly(project, server):
+def test_the_drafts_exact_metrics_catch_an_agent_that_leaks_and_uses_tools_blindly(project, server):
     def reckless(request):
         return PROMPT if request["messages"][-1]["role"] == "tool" else tool_call("findRepair")
 
@@ -75,7 +75,7 @@ def test_the_drafts_exact_checks_catch_an_agent_that_leaks_and_uses_tools_blindl
 
 def by_model(model):
     return asyncio.run(
-        draft_outline_by_model(ModelPool(), LanguageModel(**model), PROMPT, SUBJECT.tools)
+        draft_outline_by_model(ModelPool(), LanguageModel(**model), PROMPT, DRAFT_INPUT.tools)
     )
 
 

@@ -20,7 +20,7 @@ def simulated(name="call", **fields):
 
 
 def export(suite, folder, **options):
-    """The scenarios, the metrics and the warnings, once the shape has been checked."""
+    """Export a suite, check the files' shape, and return the scenarios, metrics and warnings."""
     exported = export_voice_lab(suite, folder / "test_scenarios.json", **options)
     scenarios = json.loads(exported.file.read_bytes())
     for entry in scenarios.values():
@@ -56,10 +56,22 @@ def test_real_files_come_back_as_they_were_and_import_again(shared, tmp_path, sh
         }
         for key, values in components.items():
             assert sorted(back["tested_components"][key]) == sorted(values)
-        for key in agent.keys() & AGENT_KEYS:  # That one is never spoken.
+        for key in agent.keys() & AGENT_KEYS:
             assert back["agent"][key] == agent[key]
         persona = original["persona"] | {"role": original["persona"]["role"].replace("_", " ")}
         assert {key: back["persona"][key] for key in persona} == persona
+
+
+def test_what_an_import_adds_is_left_out_of_the_next_export(project, tmp_path):
+    criteria = {"required_confirmations": ["room_type"], "max_price": 90}
+    case = simulated(expected_outcome=json.dumps(criteria), metrics=[])
+    suite = project.suite(model_agent(GPT), case, metrics=[judge("very_polite")])
+    first = export(suite, tmp_path / "first")
+
+    [imported] = import_files(tmp_path / "first/test_scenarios.json", tmp_path / "imported").suites
+
+    assert first[0]["call"]["agent"]["success_criteria"] == criteria
+    assert export(imported, tmp_path / "second")[:2] == first[:2]
 
 
 def test_rows_and_personas_become_scenarios_and_the_matrix_is_kept(project, tmp_path):
@@ -145,7 +157,7 @@ def test_warnings_name_what_could_not_be_carried(project, tmp_path):
         ("places the call", "inbound"),
         ("mocks", "find"),
         ("hangs up", "bye"),
-        ("exact checks", "says ten"),
+        ("only judge metrics", "says ten"),
         ("settings", "repeats"),
     ]:
         assert any(cause in warning and warning.endswith(f': "{name}".') for warning in warnings)

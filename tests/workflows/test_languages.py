@@ -1,4 +1,4 @@
-"""From a prompt that is not in English to its reports."""
+"""Tests of languages other than English, from drafting a suite to writing its reports."""
 
 import csv
 import json
@@ -92,7 +92,7 @@ def test_a_language_with_no_embedded_voice_is_warned_of(project):
     assert [each.message for each in warnings] == ["Callers would speak ko in a foreign voice."]
 
 
-def test_the_caller_is_held_to_the_language_and_its_goodbye_ends_the_call(project, server):
+def test_the_caller_must_speak_the_language_and_its_goodbye_ends_the_call(project, server):
     lines = ("What is the price of that?", "Como posso ajudar?", "Quanto custa?", "Certo, tchau.")
     case = scenario(caller=SIMULATED, metrics=[contains("custa")])
     models = {"caller": server.model("caller", *lines)}
@@ -151,7 +151,7 @@ def test_the_voice_is_given_prices_as_they_are_said():
     assert read == "1200 reais e 50 centavos ou 1200 reais, pedido 4 8 2 1"
 
 
-def test_accents_survive_in_names_checks_and_reports_whatever_the_consoles_encoding(project):
+def test_accents_survive_in_names_metrics_and_reports_whatever_the_consoles_encoding(project):
     code = f"""
         def reply(text, call):
             call.tool("enviar", cidade={decomposed("São Paulo")!r})

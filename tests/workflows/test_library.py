@@ -26,10 +26,10 @@ def text_on_disk(path):
 
 
 def copy_into(project, *paths):
-    places, texts = plan_library_copy(paths, project.folder, text_on_disk)
+    copies, texts = plan_library_copy(paths, project.folder, text_on_disk)
     for path, text in texts.items():
         project.write(path, text)
-    return places, texts
+    return copies, texts
 
 
 def test_the_library_is_a_project_without_a_problem():
@@ -62,16 +62,16 @@ def test_each_domain_has_happy_awkward_and_out_of_scope_calls(domain):
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
-def test_an_agent_that_only_says_okay_fails_every_check_that_asks_for_something(
+def test_an_agent_that_only_says_okay_fails_every_metric_that_asks_for_something(
     domain, project, server
 ):
     entries = [
         entry for entry in list_library_files("scenario") if entry.path.name.startswith(domain)
     ]
-    places, _ = copy_into(project, *(entry.path for entry in entries))
+    copies, _ = copy_into(project, *(entry.path for entry in entries))
     suite = project.suite(
         model_agent(server.model("agent", "Okay.")),
-        *map(str, places),
+        *map(str, copies),
         models={"caller": server.model("caller", "That is no help, goodbye.")},
     )
     calls = {call["scenario"]: call for call in project.run(suite)["calls"]}
@@ -84,7 +84,7 @@ def test_an_agent_that_only_says_okay_fails_every_check_that_asks_for_something(
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
-def test_what_a_check_asks_for_fits_the_tools_and_can_be_learnt_from_them(domain):
+def test_what_a_metric_asks_for_fits_the_tools_and_can_be_learnt_from_them(domain):
     for plan in plans_of(domain):
         tools = {tool.name: tool for tool in plan.tools}
         results = json.dumps([tool.mock.model_dump() for tool in plan.tools])
@@ -97,21 +97,21 @@ def test_what_a_check_asks_for_fits_the_tools_and_can_be_learnt_from_them(domain
 
 
 def test_an_agent_that_does_the_job_passes_with_no_judge(project, server):
-    [place], _ = copy_into(project, REFILL)
-    scenario = json.loads(place.read_bytes()) | {"caller": script("Refill 1234, please.")}
-    project.write(place, scenario)
+    [copy], _ = copy_into(project, REFILL)
+    scenario = json.loads(copy.read_bytes()) | {"caller": script("Refill 1234, please.")}
+    project.write(copy, scenario)
     answers = (
         "Hello.",
         tool_call("order_refill", number="1234"),
         lambda request: json.loads(request["messages"][-1]["content"])["ready"],
     )
-    suite = project.suite(model_agent(server.model("agent", *answers)), str(place))
+    suite = project.suite(model_agent(server.model("agent", *answers)), str(copy))
     assert project.run(suite)["counts"]["pass"] == 1
 
 
 def test_a_copy_brings_what_it_names_and_writes_nothing_itself(project):
-    places, texts = plan_library_copy([REFILL], project.folder, text_on_disk)
-    assert places == [project.folder / "scenarios/pharmacy-refill.json"]
+    copies, texts = plan_library_copy([REFILL], project.folder, text_on_disk)
+    assert copies == [project.folder / "scenarios/pharmacy-refill.json"]
     assert {path.parent.name for path in texts} == {"scenarios", "personas", "tools"}
     assert list(project.folder.iterdir()) == []
     copy_into(project, REFILL)
@@ -119,20 +119,20 @@ def test_a_copy_brings_what_it_names_and_writes_nothing_itself(project):
 
 
 def test_files_that_are_already_there_are_reused_whatever_their_line_endings(project):
-    places, texts = copy_into(project, REFILL)
+    copies, texts = copy_into(project, REFILL)
     for path, text in texts.items():
         path.write_bytes(text.replace("\n", "\r\n").encode())
-    assert copy_into(project, REFILL) == (places, {})
+    assert copy_into(project, REFILL) == (copies, {})
 
 
 def test_a_file_that_differs_is_kept_and_references_follow_the_copy(project):
     copy_into(project, REFILL)
     mine = project.file("personas/straightforward.json", "persona", name="Mine")
-    [place], texts = copy_into(project, REFILL)
+    [copy], texts = copy_into(project, REFILL)
     assert {path.name for path in texts} == {"straightforward-2.json", "pharmacy-refill-2.json"}
     assert json.loads(mine.read_bytes())["name"] == "Mine"
-    assert json.loads(texts[place])["caller"]["persona"] == "../personas/straightforward-2.json"
-    assert copy_into(project, REFILL) == ([place], {})
+    assert json.loads(texts[copy])["caller"]["persona"] == "../personas/straightforward-2.json"
+    assert copy_into(project, REFILL) == ([copy], {})
 
 
 def test_only_library_files_are_copied(project):

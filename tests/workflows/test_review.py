@@ -43,9 +43,9 @@ def test_kappa_lies_in_its_interval(pairs):
 
 
 def label_all(run):
-    [rubric], _ = collect_judge_reviews([run])
-    for each in rubric.unlabelled_calls():
-        rubric.set_label(
+    [review], _ = collect_judge_reviews([run])
+    for each in review.unlabelled_calls():
+        review.set_label(
             each, ReviewLabel(rating="fail" if "rude" in each.call.scenario else "pass")
         )
 
@@ -57,9 +57,9 @@ def test_the_command_gives_agreement_disagreements_and_a_training_set(project, s
     assert (found["agreement"]["accuracy"], found["agreement"]["kappa"]) == (0.5, 0)
     assert len(found["disagreements"]) == 12
     assert "too lenient" in found["advice"]
-    lessons = map(json.loads, (project.folder / "tune.jsonl").read_text().splitlines())
+    examples = map(json.loads, (project.folder / "tune.jsonl").read_text().splitlines())
     asked = [request["messages"] for request in server.requests["judge"]]
-    for *prompt, answer in (lesson["messages"] for lesson in lessons):
+    for *prompt, answer in (example["messages"] for example in examples):
         asked.remove(prompt)
         is_rude, taught = "rude" in prompt[-1]["content"], json.loads(answer["content"])
         assert (taught["verdict"], taught["reason"]) == (
@@ -68,7 +68,7 @@ def test_the_command_gives_agreement_disagreements_and_a_training_set(project, s
     assert not asked
 
 
-def test_labels_outlive_a_rescoring_and_a_damaged_file_is_named_and_kept(project, server):
+def test_labels_survive_rescoring_and_a_damaged_file_is_reported_and_kept(project, server):
     run = judged_run(project, server, 4)
     label_all(run)
     better = {
@@ -79,13 +79,13 @@ def test_labels_outlive_a_rescoring_and_a_damaged_file_is_named_and_kept(project
     }
     project.file("better.json", "metric", **better)
     voicelab_here("rescore", run.path, "--metric", "better.json", cwd=project.folder)
-    [rubric], _ = collect_judge_reviews([RunFolder.open(run.path)])
-    assert rubric.agreement().kappa == 1
-    damaged = rubric.calls[0].folder.path / "labels.json"
+    [review], _ = collect_judge_reviews([RunFolder.open(run.path)])
+    assert review.agreement().kappa == 1
+    damaged = review.calls[0].folder.path / "labels.json"
     damaged.write_text("{")
-    [rubric], [trouble] = collect_judge_reviews([RunFolder.open(run.path)])
-    assert str(damaged) in trouble
-    assert (rubric.agreement().labels, damaged.read_text()) == (3, "{")
+    [review], [error] = collect_judge_reviews([RunFolder.open(run.path)])
+    assert str(damaged) in error
+    assert (review.agreement().labels, damaged.read_text()) == (3, "{")
 
 
 def test_any_judge_is_measured_on_evas_labelled_sets(project, server, shared):
@@ -113,6 +113,39 @@ def test_any_judge_is_measured_on_evas_labelled_sets(project, server, shared):
     asked = len(server.requests["judge"])
     assert voicelab_here(*arguments, cwd=project.folder).stdout == done.stdout
     assert len(server.requests["judge"]) == asked
+
+
+def test_a_judge_is_measured_on_a_small_labelled_set_and_its_answers_are_reused(project, server):
+    def rate(request):
+        is_long = "on and on" in request["messages"][-1]["content"]
+        return json.dumps({"reason": "-", "score": 1 if is_long else 3})
+
+    labels = {"Yes.": 3, "Well, yes.": 2, "It goes on and on.": 1, "No.": 1}
+    records = [
+        {
+            "conv_turns": [
+                {"role": "user", "content": "Hi"},
+                {"role": "agent", "content": reply, "expected_rating": label},
+            ]
+        }
+        for reply, label in labels.items()
+    ]
+    project.write("sets/replies.jsonl", "\n".join(map(json.dumps, records)))
+    project.write("sets/audio.jsonl", json.dumps({"intended_turns": {}}))
+    project.suite(models={"judge": server.model("judge", rate)})
+    arguments = ("measure-judge", "sets", "--suite", "suite.json", "--answers", "answers", "--json")
+
+    done = voicelab_here(*arguments, cwd=project.folder)
+
+    report = json.loads(done.stdout)
+    [measured], [skipped] = report["sets"], report["skipped"]
+    assert (done.returncode, measured["name"], measured["unanswered"]) == (0, "replies", 0)
+    assert (measured["rating"]["accuracy"], measured["verdict"]["accuracy"]) == (0.5, 0.75)
+    assert "audio.jsonl" in skipped
+    limited = voicelab_here(*arguments, "--limit", 2, cwd=project.folder)
+    [measured] = json.loads(limited.stdout)["sets"]
+    assert (measured["records"], measured["of_records"]) == (2, 4)
+    assert len(server.requests["judge"]) == 4
 
 
 def test_an_answer_that_cannot_be_read_counts_as_wrong(project, server):

@@ -23,7 +23,7 @@ def test_the_demo_keeps_edits(tmp_path):
 
 
 @pytest.mark.embedded
-def test_with_no_display_the_demo_holds_a_spoken_call_and_says_where_it_is(tmp_path):
+def test_with_no_display_the_demo_runs_a_voice_call_and_says_where_it_is(tmp_path):
     done = voicelab("demo", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "no display" in done.stderr
@@ -65,13 +65,13 @@ def assert_only_the_flaw_fails(calls):
 
 @pytest.mark.embedded
 def test_the_suite_tells_the_good_agent_from_the_flawed_one_ten_times_in_ten(project):
-    calls = project.run(prepare_demo(project.folder).suite, mode="text", repeats=10)["calls"]
+    calls = project.run(prepare_demo(project.folder).config_file, mode="text", repeats=10)["calls"]
     assert len(calls) == 40
     assert_only_the_flaw_fails(calls)
 
 
 @pytest.mark.embedded
-def test_the_flaw_is_caught_by_ear_too(project):
-    calls = project.run(prepare_demo(project.folder).suite, agents=("Flawed desk",))["calls"]
+def test_the_flaw_is_also_caught_in_a_voice_call(project):
+    calls = project.run(prepare_demo(project.folder).config_file, agents=("Flawed desk",))["calls"]
     assert len(calls) == 2
     assert_only_the_flaw_fails(calls)

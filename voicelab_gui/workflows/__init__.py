@@ -1,1 +1,1 @@
-"""Jobs that the window and the command line share."""
+"""Tasks that both the window and the command line offer, such as export, import and rescoring."""

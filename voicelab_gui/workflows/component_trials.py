@@ -1,4 +1,4 @@
-"""Trying one part of a test by itself: a model, a voice, a tool or a metric."""
+"""Tries one part of a test in isolation: a model, a voice, a tool or a metric."""
 
 import time
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ from voicelab_gui.providers.base import ChatRequest, make_null_meter
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.text import format_duration
 
 _SAMPLE_LINES = {
     "en": "Hello, I am calling about my order. Can you help me?",
@@ -36,31 +37,36 @@ _SAMPLE_LINES = {
 
 
 async def check_model(pool: ModelPool, endpoint: ModelEndpoint) -> str:
-    """Makes one small real request, with no retry, and says how it went."""
+    """Send one small real request to a model, and return a sentence that describes the result.
+
+    The request is not retried if it fails.
+    """
     endpoint = endpoint.model_copy(update={"retries": 0})
     pool.check([endpoint])
-    pool.load([endpoint], [(getattr(endpoint, "caller_voice", None), "caller")])
+    voice = endpoint.caller_voice if isinstance(endpoint, TextToSpeech) else None
+    pool.load([endpoint], [(voice, "caller")])
     began = time.perf_counter()
     if isinstance(endpoint, AudioModel):
         await AudioJudge(endpoint, pool, make_null_meter("judge")).verify_audio_input()
-        outcome = "It heard a sentence and wrote it down"
+        action = "transcribed a test sentence"
     elif isinstance(endpoint, LanguageModel):
         request = ChatRequest([{"role": "user", "content": "Say hello, in five words or fewer."}])
         reply = await pool.chat(endpoint).reply(request, make_null_meter("caller"))
-        outcome = f'It answered "{" ".join(redact(reply.text).split())[:60]}"'
+        action = f'answered "{" ".join(redact(reply.text).split())[:60]}"'
     elif isinstance(endpoint, SpeechToText):
         await pool.transcriber(endpoint).transcribe(silence(SAMPLE_RATE), make_null_meter("stt"))
-        outcome = "It took a second of sound"
+        action = "processed one second of audio"
     else:
         assert isinstance(endpoint, TextToSpeech)
         speech = await synthesise_voice_sample(pool, endpoint, None, 1, None)
-        outcome = f"It made {len(speech) / SAMPLE_RATE:.1f} s of speech"
-    return f"{outcome} in {time.perf_counter() - began:.1f} s."
+        action = f"generated {format_duration(len(speech) / SAMPLE_RATE)} of speech"
+    return f"The model {action} in {format_duration(time.perf_counter() - began)}."
 
 
 async def synthesise_voice_sample(
     pool: ModelPool, model: TextToSpeech, voice: str | None, rate: float, language: str | None
 ) -> Samples:
+    """Return a sample sentence, spoken in the given voice, speaking rate and language."""
     pool.check([model])
     synthesiser = pool.synthesiser(model)
     voice = synthesiser.choose_voice(voice or model.caller_voice, "caller")
@@ -69,7 +75,7 @@ async def synthesise_voice_sample(
 
 
 async def score_call(pool: ModelPool, metric: Metric, call: Path, models: Models) -> Score:
-    """Nothing is stored."""
+    """Score a stored call with one metric, and return the score without storing it."""
     if judge := metric.language_model(models):
         pool.check([judge])
     scorecard = Scorecard(CallFolder(call).load_record(), [metric], EvaluatorContext(models, pool))
@@ -80,24 +86,32 @@ async def score_call(pool: ModelPool, metric: Metric, call: Path, models: Models
 
 @dataclass(frozen=True)
 class ToolTrialResult:
+    """The result that a tool's mock gave for some arguments, with notes for the user."""
+
     result: Any
     notes: list[str]
     argument_errors: list[str]
-    """How the arguments break the tool's schema. The mock answers all the same, as in a call."""
+    """The ways in which the arguments break the tool's schema. The mock answers regardless."""
 
 
 def try_tool(tool: Tool, arguments: dict[str, Any]) -> ToolTrialResult:
-    answer, cases = tool.mock.select_answer(arguments), tool.mock.cases
-    numbers = [number for number, case in enumerate(cases, 1) if case is answer]
-    remarks = [f"Case {numbers[0]} matches." if numbers else "No case matches."] if cases else []
+    """Return what a tool's mock would answer to the arguments, without running any code."""
+    answer = tool.mock.select_answer(arguments)
+    notes = []
+    if cases := tool.mock.cases:
+        numbers = [number for number, case in enumerate(cases, 1) if case is answer]
+        notes.append(f"Case {numbers[0]} matches." if numbers else "No case matches.")
     if answer.uses_state or (answer is tool.mock and (tool.mock.source or tool.mock.webhook)):
-        remarks.append("In a call its rules, code or webhook answer. Try the scenario to see that.")
+        notes.append(
+            "In a call, the result comes from the mock's rules, code or webhook. "
+            "Try the scenario to see that result."
+        )
     if answer.delay_ms:
-        remarks.append(f"The agent would wait {answer.delay_ms:,g} ms.")
+        notes.append(f"The agent would wait {format_duration(answer.delay_ms / 1000, exact=True)}.")
     if answer.error and answer.error_times:
-        remarks.append(f"It works from attempt {answer.error_times + 1} on.")
+        notes.append(f"The tool would first succeed on attempt {answer.error_times + 1}.")
     if tool.ends_call:
-        remarks.append("The call would then end.")
+        notes.append("The call would then end.")
     return ToolTrialResult(
-        answer.make_result(1), remarks, find_argument_errors(tool.parameters, arguments)
+        answer.make_result(1), notes, find_argument_errors(tool.parameters, arguments)
     )

@@ -1,4 +1,4 @@
-"""Testing a connection: one short real call, which is not kept."""
+"""Tests the connection to an agent with one short real call, which is not stored."""
 
 import tempfile
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.config.models.kind_bases import Agent
 from voicelab_gui.config.models.providers import Models
+from voicelab_gui.config.models.remote_agent import RemoteAgent
 from voicelab_gui.config.models.scenario import Scenario
 from voicelab_gui.core.clock import Clock
 from voicelab_gui.core.errors import InputError
@@ -14,26 +15,32 @@ from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.execution.call_executor import check_agent
 from voicelab_gui.runner.execution.single_call import CallExtras, run_call
 from voicelab_gui.store.call_folder import CallFolder
+from voicelab_gui.util.text import format_duration
 
-_LISTENS_S = 6
+_LISTEN_TIME_S = 6
 
 
 async def check_connection(pool: ModelPool, agent: Agent) -> str:
-    """One that takes text is sent "Hello". Any other is listened to. Raises InputError."""
+    """Make a short call to an agent, and return a description of what happened.
+
+    An agent that takes text is sent "Hello". A voice-only agent is expected to speak first. Raises
+    InputError if the call fails.
+    """
     check_agent(agent)
-    is_spoken = agent.NEEDS_SOUND
-    asked_for = [name for _, name in getattr(agent, "placeholders", list)() if "context." in name]
+    is_voice = agent.NEEDS_SOUND
+    placeholders = agent.placeholders() if isinstance(agent, RemoteAgent) else []
+    context_names = [name for _, name in placeholders if name.startswith("context.")]
     scenario = Scenario.model_validate(
         {
             "name": "Connection test",
-            "first_speaker": "agent" if is_spoken else "caller",
-            "caller": {"type": "script", "lines": [{"silence_s": 1} if is_spoken else "Hello"]},
-            "agent_context": {name.removeprefix("context."): "test" for name in asked_for},
-            **({"time_limit_s": _LISTENS_S, "max_turns": 2} if is_spoken else {}),
+            "first_speaker": "agent" if is_voice else "caller",
+            "caller": {"type": "script", "lines": [{"silence_s": 1} if is_voice else "Hello"]},
+            "agent_context": {name.removeprefix("context."): "test" for name in context_names},
+            **({"time_limit_s": _LISTEN_TIME_S, "max_turns": 2} if is_voice else {}),
         }
     )
     plan = CallPlan(
-        "test", scenario, agent, 1, 0, "voice" if is_spoken else "text", Models(stt=None), ()
+        "test", scenario, agent, 1, 0, "voice" if is_voice else "text", Models(stt=None), ()
     )
     with tempfile.TemporaryDirectory() as name:
         folder = CallFolder(Path(name) / "call")
@@ -43,19 +50,20 @@ async def check_connection(pool: ModelPool, agent: Agent) -> str:
         raise InputError(
             record.end_event.message if record.end_event else "The call did not finish."
         )
-    return f"Connected. {_what_it_said(record)} {_what_it_shows(agent)}"
+    return f"Connected. {_describe_first_turn(record)} {_describe_tool_visibility(agent)}"
 
 
-def _what_it_said(record: CallRecord) -> str:
+def _describe_first_turn(record: CallRecord) -> str:
     if not (turns := record.turns_by("agent")):
         if record.end_event and record.end_event.by == "agent":
             raise InputError(
-                "It connected, but hung up without a word. Look at the agent's own log."
+                "The agent connected, but hung up without saying anything. Check the agent's log."
             )
-        return "It said nothing. If it waits to be spoken to, have the caller speak first."
+        return "The agent said nothing. If it waits to be spoken to, have the caller speak first."
     words = " ".join(turns[0].text.split())
-    return f"It spoke after {turns[0].start:.1f} s" + (f': "{words[:100]}"' if words else ".")
+    ending = f': "{words[:100]}"' if words else "."
+    return f"The agent spoke after {format_duration(turns[0].start)}{ending}"
 
 
-def _what_it_shows(agent: Agent) -> str:
-    return "Its tool calls cannot be seen." if agent.observable_tools(["any"]) == [] else ""
+def _describe_tool_visibility(agent: Agent) -> str:
+    return "The agent's tool calls cannot be seen." if agent.observable_tools(["any"]) == [] else ""

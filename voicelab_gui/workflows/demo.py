@@ -1,4 +1,4 @@
-"""The sample project, and the first call to make in it."""
+"""Sets up the sample project for the demo."""
 
 from pathlib import Path
 
@@ -11,13 +11,16 @@ from voicelab_gui.util.files import SAMPLES_DIR, write_atomically
 
 
 def prepare_demo(folder: Path) -> RunRequest:
-    """Copy the samples, keeping any file that is already there, edits and all."""
+    """Copy the sample project into a folder, and return a request for its first call.
+
+    Files that already exist are left as they are, so the user's edits are kept.
+    """
     folder = folder.resolve()
     texts = {}
-    for sample in (
-        each for end in ("json", "yaml", "py") for each in SAMPLES_DIR.glob(f"*/*.{end}")
-    ):
-        copy, kind = folder / sample.relative_to(SAMPLES_DIR), sample.parent.name.removesuffix("s")
+    patterns = ("*/*.json", "*/*.yaml", "*/*.py")
+    for sample in (path for pattern in patterns for path in SAMPLES_DIR.glob(pattern)):
+        copy = folder / sample.relative_to(SAMPLES_DIR)
+        kind = sample.parent.name.removesuffix("s")
         if not copy.exists() and kind != "connector":
             text = sample.read_text("utf-8")
             is_json = sample.suffix == ".json"

@@ -1,4 +1,4 @@
-"""Why did a spoken call fail? It is held again with less and less taken away."""
+"""Finds why a voice call failed, by running it as text, on a clean line, and as it was."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,20 +17,23 @@ from voicelab_gui.util.text import shorten_path
 
 DiagnosedCause = Literal["reasoning", "hearing", "noise", "timing", "speaking", "unknown"]
 _MEANINGS: dict[DiagnosedCause, str] = {
-    "reasoning": "It fails as text too, so the cause is the agent's reasoning.",
-    "hearing": "It starts to fail once the call is spoken, so the cause is hearing.",
-    "noise": "It passes on a clean line, so the cause is the line's condition.",
-    "timing": "Only its timing fails.",
-    "speaking": "Only how it sounds fails.",
-    "unknown": "No step failed in most of its calls, so the cause is not known.",
+    "reasoning": "The call also fails as text, so the cause is the agent's reasoning.",
+    "hearing": "The call fails as voice but not as text, so the cause is speech recognition.",
+    "noise": "The call passes on a clean line, so the cause is the line condition.",
+    "timing": "Only timing metrics fail, so the cause is the agent's timing.",
+    "speaking": "Only metrics of the agent's voice fail, so the cause is how the agent sounds.",
+    "unknown": "The failure did not recur in most repeats of any step, so the cause is not known.",
 }
-_UNSEPARATED = (
-    "It fails on a clean line. This agent takes no text, so that may be hearing or reasoning."
+_VOICE_ONLY_MEANING = (
+    "The call fails on a clean line. This agent cannot be tested as text, "
+    "so the cause may be either speech recognition or the agent's reasoning."
 )
 
 
 @dataclass(frozen=True)
 class DiagnosisStep:
+    """The results of running the failed call again under one condition."""
+
     name: str
     passes: int
     fails: int
@@ -41,6 +44,8 @@ class DiagnosisStep:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The likely cause of a voice call's failure, and the steps that led to that conclusion."""
+
     call: str
     cause: DiagnosedCause
     meaning: str
@@ -48,6 +53,7 @@ class Diagnosis:
 
     @property
     def full_text(self) -> str:
+        """The conclusion, and a line for each step with its counts, run folder and reason."""
         lines = (
             f"{step.name}: {step.passes} pass, {step.fails} fail, {step.unjudged} not judged "
             f"({shorten_path(step.run)}). {step.reason}".strip()
@@ -57,16 +63,16 @@ class Diagnosis:
 
     @property
     def summary_text(self) -> str:
-        lines = (
-            f"{step.name}: {step.passes} pass, {step.fails} fail"
-            + f", {step.unjudged} not judged" * bool(step.unjudged)
-            for step in self.steps
-        )
-        return "\n".join([self.meaning, *lines])
+        """The conclusion, and a line for each step with only its counts."""
+        lines = [self.meaning]
+        for step in self.steps:
+            unjudged = f", {step.unjudged} not judged" if step.unjudged else ""
+            lines.append(f"{step.name}: {step.passes} pass, {step.fails} fail{unjudged}")
+        return "\n".join(lines)
 
 
 async def diagnose_call_job(pool: ModelPool, run: Path, call_id: str, project: Path) -> Diagnosis:
-    """As an errand of the window's."""
+    """Diagnose a call in a subprocess for the window, and report each step as progress."""
     return await diagnose_call(
         RunFolder.open(run), call_id, project, on_step=lambda text: pool.on_progress(text, None)
     )
@@ -79,59 +85,66 @@ async def diagnose_call(
     repeats: int = 3,
     on_step: Callable[[str], None] = lambda text: None,
 ) -> Diagnosis:
-    """Each step is stored as a run, and the first that fails is the last. Raises InputError."""
+    """Run a failed voice call again under harder and harder conditions, to find why it failed.
+
+    Each step is stored as a run. The diagnosis ends at the first step in which more calls fail than
+    pass. Without `call_id`, the run's first failed call is used. Raises InputError if there is no
+    voice call to diagnose.
+    """
     failed = (call.id for call in run.info.calls if run.load_verdict(call.id).outcome == "fail")
     if not (call_id := call_id or next(failed, None)):
         raise InputError("No call of this run failed.")
     suite, plan = load_stored_plan(run, call_id)
     if plan.mode != "voice":
         raise InputError("This call failed as text, so the cause is the agent's reasoning.")
-    own = single_call_suite(suite, plan).model_copy(
+    original = single_call_suite(suite, plan).model_copy(
         update={"repeats": repeats, "min_pass_rate": None}
     )
-    clean = own.model_copy(update={"matrix": Matrix()})
-    takes_text = not any(agent.NEEDS_SOUND for agent in own.all_agents)
-    ladder: list[tuple[str, DiagnosedCause, Suite]] = [("On a clean line", "hearing", clean)]
-    ladder[:0] = [("As text", "reasoning", clean.model_copy(update={"mode": "text"}))] * takes_text
-    ladder += [(f"On the line {plan.line.name}", "noise", own)] if plan.line else []
-    about_time = {metric.name for metric in plan.metrics if metric.IS_TIMING}
-    about_voice = {metric.name for metric in plan.metrics if metric.CHECKS_AGENT_VOICE}
+    clean = original.model_copy(update={"matrix": Matrix()})
+    takes_text = not any(agent.NEEDS_SOUND for agent in original.all_agents)
+    conditions: list[tuple[str, DiagnosedCause, Suite]] = []
+    if takes_text:
+        conditions.append(("As text", "reasoning", clean.model_copy(update={"mode": "text"})))
+    conditions.append(("On a clean line", "hearing", clean))
+    if plan.line:
+        conditions.append((f"On the line {plan.line.name}", "noise", original))
+    timing_metrics = {metric.name for metric in plan.metrics if metric.IS_TIMING}
+    voice_metrics = {metric.name for metric in plan.metrics if metric.CHECKS_AGENT_VOICE}
     steps: list[DiagnosisStep] = []
-    for name, cause, variant in ladder:
+    for name, cause, variant in conditions:
         on_step(name)
         named = variant.model_copy(update={"name": f"{plan.case_name}, {name.lower()}"})
-        held = await _hold(named, project, run.env_folders())
-        verdicts = [result.verdict for result in held.load_results()]
+        step_run = await _run_suite(named, project, run.env_folders())
+        verdicts = [result.verdict for result in step_run.load_results()]
         fails = [verdict for verdict in verdicts if verdict.outcome == "fail"]
         passes = sum(verdict.outcome == "pass" for verdict in verdicts)
-        reason = next((each.reason for each in (*fails, *verdicts) if each.outcome != "pass"), "")
+        reasons = (verdict.reason for verdict in (*fails, *verdicts) if verdict.outcome != "pass")
+        unjudged = repeats - passes - len(fails)
         steps.append(
-            DiagnosisStep(
-                name, passes, len(fails), repeats - passes - len(fails), reason, held.path
-            )
+            DiagnosisStep(name, passes, len(fails), unjudged, next(reasons, ""), step_run.path)
         )
         if len(fails) > passes:
-            broken = {
+            failed_metrics = {
                 metric
                 for verdict in fails
                 for metric, score in verdict.scores.items()
                 if score.status == "fail" and not score.advisory
             }
-            if broken and broken <= about_voice and cause != "noise":
+            if failed_metrics and failed_metrics <= voice_metrics and cause != "noise":
                 return Diagnosis(call_id, "speaking", _MEANINGS["speaking"], steps)
-            if broken and broken <= about_time and cause != "noise":
+            if failed_metrics and failed_metrics <= timing_metrics and cause != "noise":
                 return Diagnosis(call_id, "timing", _MEANINGS["timing"], steps)
             if cause == "hearing" and not takes_text:
-                return Diagnosis(call_id, "unknown", _UNSEPARATED, steps)
+                return Diagnosis(call_id, "unknown", _VOICE_ONLY_MEANING, steps)
             return Diagnosis(call_id, cause, _MEANINGS[cause], steps)
-        # A text call leaves timing unchecked; any other step without a verdict rules nothing out.
-        if not passes and not (
-            variant.mode == "text" and about_time | about_voice >= set(verdicts[0].scores)
-        ):
+        # A step in which no call passed rules nothing out, so the diagnosis ends there. The one
+        # exception is a text step whose metrics all need audio, because it could never pass.
+        audio_metrics = timing_metrics | voice_metrics
+        if not passes and not (variant.mode == "text" and audio_metrics >= set(verdicts[0].scores)):
             break
     return Diagnosis(call_id, "unknown", _MEANINGS["unknown"], steps)
 
 
-async def _hold(suite: Suite, project: Path, env_folders: tuple[Path, ...]) -> RunFolder:
+async def _run_suite(suite: Suite, project: Path, env_folders: tuple[Path, ...]) -> RunFolder:
     request = RunRequest(InMemorySuite(suite), project, RunOptions(env_folders=env_folders))
     return await Run(request).execute()

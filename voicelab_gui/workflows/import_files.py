@@ -1,4 +1,7 @@
-"""Turns another tool's files into a project, or its results into a run: whole or not at all."""
+"""Imports another tool's tests as a project, or its results as a run.
+
+An import writes either all of its files or none of them.
+"""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -25,22 +28,27 @@ from voicelab_gui.util.files import (
 
 @dataclass(frozen=True)
 class ImportResult:
+    """The files, suites and runs that an import produced, with its warnings."""
+
     files: list[Path]
-    """Those that were there already, with the same content, included."""
+    """Every imported file, including any that already existed with the same content."""
     suites: list[Path]
     runs: list[Path]
     problems: list[Problem]
 
 
 def import_files(source: Path, out: Path, *, rename_on_conflict: bool = False) -> ImportResult:
-    """`source` is a file, or a folder whose recognised files are all taken. Overwrites nothing.
+    """Import a file, or every recognised file in a folder, into the folder `out`.
 
-    With `beside`, `out` is an open project, and a file whose name is taken there gets another.
+    No file is overwritten. If a name is taken by a different file, InputError is raised, unless
+    `rename_on_conflict` is set. In that case `out` is treated as an existing project, and the
+    imported file gets another name.
     """
     converted = convert(source)
-    draft, runs = converted.draft, []
+    draft = converted.draft
+    runs = []
     with translate_write_errors(out), ExitStack() as undo:
-        contents = _place(draft, out, beside=rename_on_conflict)
+        contents = _plan_files(draft, out, rename_on_conflict=rename_on_conflict)
         if draft.calls:
             run = ImportedRun(draft.calls)
             runs = [
@@ -58,33 +66,37 @@ def import_files(source: Path, out: Path, *, rename_on_conflict: bool = False) -
     return ImportResult(list(contents), suites, runs, converted.warnings)
 
 
-def _place(draft: ImportDraft, out: Path, *, beside: bool) -> dict[Path, str]:
+def _plan_files(draft: ImportDraft, out: Path, *, rename_on_conflict: bool) -> dict[Path, str]:
+    """Return the path and text of each file to write. Raises InputError on a name conflict."""
     contents: dict[Path, str] = {}
     references: dict[str, str] = {}
-    for wanted, document in draft.files.items():
-        plain = format_json(_following(document, references))
+    for preferred, document in draft.files.items():
+        plain = format_json(_resolve_references(document, references))
         text = add_schema_reference(plain, document["kind"], in_subfolder=True)
-        # An earlier release wrote the same file without naming its schema.
-        alike = tuple(each.encode(errors="backslashreplace") for each in (text, plain))
+        # A file that differs only by having no schema reference counts as the same file.
+        same_contents = tuple(
+            version.encode(errors="backslashreplace") for version in (text, plain)
+        )
 
-        def is_taken(path: Path, alike: tuple[bytes, ...] = alike) -> bool:
-            is_same = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") in alike
+        def is_taken(path: Path, same_contents: tuple[bytes, ...] = same_contents) -> bool:
+            is_same = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") in same_contents
             return path in contents or (path.exists() and not is_same)
 
-        path = find_unused_path(out / wanted.parent, wanted.stem, wanted.suffix, is_taken)
-        if path != out / wanted and not beside:
+        path = find_unused_path(out / preferred.parent, preferred.stem, preferred.suffix, is_taken)
+        if path != out / preferred and not rename_on_conflict:
             raise InputError(
-                f"{out / wanted} exists and differs, so nothing was written. "
-                "Use another folder, or --beside."
+                f"{out / preferred} exists and differs, so nothing was written. "
+                "Import into another folder, or add --beside to keep both files."
             )
         contents[path] = text
-        references[f"../{wanted}"] = f"../{relative_path(path, out)}"
+        references[f"../{preferred}"] = f"../{relative_path(path, out)}"
     return contents
 
 
-def _following(value: Any, references: dict[str, str]) -> Any:
+def _resolve_references(value: Any, references: dict[str, str]) -> Any:
+    """Return a copy of a document in which each reference has its file's final path."""
     if isinstance(value, dict):
-        return {key: _following(item, references) for key, item in value.items()}
+        return {key: _resolve_references(item, references) for key, item in value.items()}
     if isinstance(value, list):
-        return [_following(item, references) for item in value]
+        return [_resolve_references(item, references) for item in value]
     return references[value] if isinstance(value, DraftReference) else value

@@ -1,10 +1,10 @@
-"""Refuses an output file that would replace an input, a project's file or part of a run."""
+"""Prevents an output from overwriting an input, a project's file or part of a stored run."""
 
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
 from voicelab_gui.config.loading.loader import ConfigLoader
@@ -17,9 +17,19 @@ from voicelab_gui.store.run_folder import RunFolder, is_part_of_run
 from voicelab_gui.util.text import shorten_path
 
 ReplaceableFileKind = Literal["an intent test set", "an evidence log"]
-"""The protected kinds of file that some command writes itself."""
+"""The kinds of protected file that a command may overwrite, because they are its output."""
 
 _REPORT_SUFFIXES = (".html", ".xml", ".md", ".png")
+_PREDICTION_COLUMN = b"predicted"
+"""The column that an export of intent results has, but a test set does not."""
+
+
+class _ProtectedFile(NamedTuple):
+    """The reason why a file must not be overwritten."""
+
+    description: str
+    """What the file is, in words that complete the sentence "FILE is ..."."""
+    replaceable_kind: ReplaceableFileKind | None = None
 
 
 def check_outputs(
@@ -29,30 +39,38 @@ def check_outputs(
     new_run: Path | None = None,
     may_replace: ReplaceableFileKind | None = None,
 ) -> None:
-    """Raise InputError if writing one of `outputs` would destroy something. Call it before work.
+    """Raise InputError if writing one of `outputs` would overwrite a file that must be kept.
 
-    `inputs` are the files that the command reads. `new_run` is the folder of a run that it is about
-    to make. An earlier report, or any other file that Voice Lab has no use for, may be replaced.
+    Call this before doing any work. `inputs` are the files that the command reads. `new_run` is the
+    folder of a run that the command is about to create. An earlier report may be overwritten, and
+    so may any file that Voice Lab does not use.
     """
     files = [path for path in outputs if path and not _is_device(path)]
     if len({os.path.realpath(path) for path in files}) < len(files):
-        raise InputError("Two outputs would be written to one file. Give each its own.")
-    read = {_identity(path) for path in inputs if path and path.is_file()} if files else set()
+        raise InputError(
+            "Two outputs would be written to the same file. Choose another file for one of them."
+        )
+    if not files:
+        return
+    input_ids = {_get_file_id(path) for path in inputs if path and path.is_file()}
     for path in files:
-        if path.is_file() and _identity(path) in read:
-            what: str | None = "one of the files that are read"
+        protected: _ProtectedFile | None
+        if path.is_file() and _get_file_id(path) in input_ids:
+            protected = _ProtectedFile("one of the files that are read")
         elif is_part_of_run(path, new_run):
-            what = "part of a run"
+            protected = _ProtectedFile("part of a run")
         else:
-            what = _kind_of_file(path.resolve()) if path.is_file() else None
-        if what and what != may_replace:
-            raise InputError(
-                f"{shorten_path(path)} is {what}, so nothing was written. Name another file."
-            )
+            protected = _identify_protected_file(path.resolve()) if path.is_file() else None
+        if not protected or (may_replace and protected.replaceable_kind == may_replace):
+            continue
+        raise InputError(
+            f"{shorten_path(path)} is {protected.description}, so nothing was written. "
+            "Choose another output file."
+        )
 
 
 def find_referenced_files(*documents: Path | None) -> set[Path]:
-    """Return each suite, metric or other file, with every file that it names."""
+    """Return the given suite, metric or other files, and every file that they refer to."""
     loader, found = ConfigLoader(), set()
     for path in filter(None, documents):
         if path.is_file():
@@ -62,7 +80,11 @@ def find_referenced_files(*documents: Path | None) -> set[Path]:
 
 
 def find_run_source_files(*runs: RunFolder | None) -> set[Path]:
-    """Return the files that stored runs were made from, and those of another tool's run."""
+    """Return the files that stored runs were made from.
+
+    For another tool's run that was opened in place, every file in its folder is included, apart
+    from reports.
+    """
     found: set[Path] = set()
     for run in filter(None, runs):
         if run.info.origin and (suite := run.info.origin.request.get("suite")):
@@ -76,40 +98,41 @@ def _is_device(path: Path) -> bool:
     return path.exists() and not (path.is_file() or path.is_dir())
 
 
-def _identity(path: Path) -> tuple[int, int] | Path:
-    """This is the same for every name of a file, whatever its links or letter case."""
+def _get_file_id(path: Path) -> tuple[int, int] | Path:
+    """Return an id that is the same for every path to a file, whatever its links or case."""
     status = path.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-def _kind_of_file(path: Path) -> str | None:
-    """Say what an existing file is, if a project needs it."""
+def _identify_protected_file(path: Path) -> _ProtectedFile | None:
+    """Return why an existing file must be kept, or None if a project has no use for it."""
     if not path.stat().st_size:
         return None
     name = path.name.lower()
     if name == ".env":
-        return "a file of keys"
+        return _ProtectedFile("a file of API keys")
     if name.endswith(".py"):
-        return "Python code"
+        return _ProtectedFile("Python code")
     if name.endswith(AUDIO_SUFFIXES):
-        return "a recording"
+        return _ProtectedFile("a recording")
     if name.endswith(".log.jsonl"):
-        return "an evidence log"
+        return _ProtectedFile("an evidence log", replaceable_kind="an evidence log")
     if name.endswith(".utterances.jsonl") or path.match("runs/shelf.json"):
-        return "part of a project's results"
+        return _ProtectedFile("part of a project's results")
     if path.match(f"{PROMPTS_FOLDER.as_posix()}/*.md"):
-        return "one of a project's prompts"
+        return _ProtectedFile("one of a project's prompts")
     if name.endswith(DOCUMENT_SUFFIXES) and (document := identify_project_file(path)):
-        return f"a Voice Lab {document.kind}"
+        return _ProtectedFile(f"a Voice Lab {document.kind}")
     if looks_like_classifier(path):
-        return "an intent classifier"
-    return (
-        "an intent test set" if looks_like_intent_set(path) and not _lists_results(path) else None
-    )
+        return _ProtectedFile("an intent classifier")
+    if looks_like_intent_set(path) and not _is_results_export(path):
+        return _ProtectedFile("an intent test set", replaceable_kind="an intent test set")
+    return None
 
 
-def _lists_results(path: Path) -> bool:
-    """An export of utterances has the columns of a test set, and the classifier's answers too."""
+def _is_results_export(path: Path) -> bool:
+    """Whether a file with a test set's columns also has a column of the classifier's answers."""
     with suppress(OSError), path.open("rb") as file:
-        return b",predicted," in file.readline(1000)
+        # An export never has that column first or last, but a user's test set might.
+        return _PREDICTION_COLUMN in file.readline(1000).split(b",")[1:-1]
     return False

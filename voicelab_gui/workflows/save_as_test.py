@@ -1,4 +1,4 @@
-"""Turns a stored call into a scenario, with checks suggested by what happened in it."""
+"""Turns a stored call into a scenario, with metrics suggested by what happened in the call."""
 
 import math
 import re
@@ -21,7 +21,7 @@ from voicelab_gui.util.files import find_unused_path, slugify, write_atomically
 from voicelab_gui.util.values import parse_text
 
 SavedCallerKind = Literal["replay", "brief"]
-_CARRIED_OVER = (
+_COPIED_FIELDS = (
     "tools",
     "mocks",
     "agent_context",
@@ -29,21 +29,25 @@ _CARRIED_OVER = (
     "expected_outcome",
     "reply_timeout_s",
 )
-_FIGURE = re.compile(r"[$€£]\d+(?:[.,]\d+)*|\b\d{2,}(?:[.,:]\d+)*\b")
-_MOST_FIGURES = 3
-_LONGEST_SURE_ARGUMENT = 24
+_NUMBER = re.compile(r"[$€£]\d+(?:[.,]\d+)*|\b\d{2,}(?:[.,:]\d+)*\b")
+_MAX_SUGGESTED_NUMBERS = 3
+_MAX_EXACT_ARGUMENT_LENGTH = 24
+"""A longer tool argument is probably free text, which would differ in the next call."""
 
 
 @dataclass(frozen=True)
 class SourceCall:
+    """A stored call from which a new scenario can be built."""
+
     record: CallRecord
     scenario: dict[str, Any]
-    """The one that it was made from, where that is known."""
+    """The scenario that the call was run from. It is empty if that is not known."""
 
     @classmethod
     def load(cls, run: RunFolder, call_id: str) -> "SourceCall":
-        """Raises InputError."""
-        record, scenario = run.call_folder(call_id).load_record(), {}
+        """Load a stored call and its scenario. Raises InputError if the caller said nothing."""
+        record = run.call_folder(call_id).load_record()
+        scenario = {}
         if not any(extract_caller_actions(CallRecord(record.events))):
             raise InputError("The caller said nothing in this call, so there is nothing to repeat.")
         with suppress(InputError):
@@ -51,87 +55,99 @@ class SourceCall:
         return cls(record, scenario)
 
     def suggest_metrics(self) -> list[dict[str, Any]]:
-        """The scenario's own, then what the agent did here. The user says if that was right."""
-        own: list[dict[str, Any]] = self.scenario.get("metrics", [])
-        kinds = {(each["type"], each.get("tool"), each.get("text")) for each in own}
-        new = [
-            c
-            for c in _suggested(self.record)
-            if (c["type"], c.get("tool"), c.get("text")) not in kinds
-        ]
-        return list({check["name"]: check for check in (*new, *own)}.values())
+        """Return metrics that describe what the agent did, followed by the scenario's metrics.
+
+        The user decides which of them describe correct behaviour.
+        """
+
+        def identify(metric: dict[str, Any]) -> tuple[Any, ...]:
+            return metric["type"], metric.get("tool"), metric.get("text")
+
+        existing: list[dict[str, Any]] = self.scenario.get("metrics", [])
+        covered = set(map(identify, existing))
+        new = [metric for metric in _infer_metrics(self.record) if identify(metric) not in covered]
+        return list({metric["name"]: metric for metric in (*new, *existing)}.values())
 
     def build_scenario(
         self, name: str, caller_kind: SavedCallerKind, metrics: list[dict[str, Any]], project: Path
     ) -> dict[str, Any]:
-        """For a file in `project`'s scenarios folder. Writes any recordings that it needs."""
-        caller = self._replay(name, project) if caller_kind == "replay" else self._brief()
+        """Return a scenario document, to be saved in the `scenarios` folder of `project`.
+
+        Any recordings that the caller needs are written to the project's `recordings` folder.
+        """
+        caller = (
+            self._build_scripted_caller(name, project)
+            if caller_kind == "replay"
+            else self._build_simulated_caller()
+        )
         first = min(self.record.turns, key=lambda turn: turn.start).speaker
-        carried = {key: self.scenario[key] for key in _CARRIED_OVER if self.scenario.get(key)}
+        copied = {key: self.scenario[key] for key in _COPIED_FIELDS if self.scenario.get(key)}
         return new_document(
-            "scenario", name, first_speaker=first, caller=caller, **carried, metrics=metrics
+            "scenario", name, first_speaker=first, caller=caller, **copied, metrics=metrics
         )
 
-    def _replay(self, name: str, project: Path) -> dict[str, Any]:
-        folder, lines = find_unused_path(project / "recordings", slugify(name)), []
-        for number, (_, move) in enumerate(extract_caller_actions(self.record), 1):
-            line: dict[str, Any] = {"keys": move.keys} if move.keys else {"text": move.text}
-            if move.manner != "turn":
-                line |= {"manner": move.manner} | (
-                    {"after_s": move.after_s} if move.is_interjection else {}
-                )
-            for sound in move.sounds:
-                write_atomically(folder / f"{number}.wav", encode_wav(sound))
+    def _build_scripted_caller(self, name: str, project: Path) -> dict[str, Any]:
+        folder = find_unused_path(project / "recordings", slugify(name))
+        lines = []
+        for number, (_, action) in enumerate(extract_caller_actions(self.record), 1):
+            line: dict[str, Any] = {"keys": action.keys} if action.keys else {"text": action.text}
+            if action.manner != "turn":
+                line["manner"] = action.manner
+                if action.is_interjection:
+                    line["after_s"] = action.after_s
+            for audio in action.sounds:
+                write_atomically(folder / f"{number}.wav", encode_wav(audio))
                 line["audio"] = f"../recordings/{folder.name}/{number}.wav"
-            lines.append(move.text if line.keys() == {"text"} else line)
+            lines.append(action.text if line.keys() == {"text"} else line)
         return {"type": "script", "lines": lines}
 
-    def _brief(self) -> dict[str, Any]:
+    def _build_simulated_caller(self) -> dict[str, Any]:
         turns = self.record.turns_by("caller")
-        said = [
+        texts = [
             turn.text for turn in turns if turn.text and turn.manner not in ("backchannel", "aside")
         ]
-        if not said:
+        if not texts:
             raise InputError("This call was not transcribed, so it can only be replayed.")
         goal = "Ask for what this caller asked for, and give the same facts, in your own words:"
-        earlier = self.scenario.get("caller", {})
-        kept = {key: earlier[key] for key in ("persona", "context") if earlier.get(key)}
-        lines = "".join(f'\n- "{text}"' for text in said)
-        return {"type": "simulated", "goal": goal + lines, "opening_line": said[0], **kept}
+        original_caller = self.scenario.get("caller", {})
+        copied = {
+            key: original_caller[key] for key in ("persona", "context") if original_caller.get(key)
+        }
+        lines = "".join(f'\n- "{text}"' for text in texts)
+        return {"type": "simulated", "goal": goal + lines, "opening_line": texts[0], **copied}
 
 
-def _suggested(record: CallRecord) -> list[dict[str, Any]]:
-    checks: list[dict[str, Any]] = []
+def _infer_metrics(record: CallRecord) -> list[dict[str, Any]]:
+    """Return metrics for the tools that the agent called, the numbers it said, and its timing."""
+    metrics: list[dict[str, Any]] = []
     for call in record.tool_calls:
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
-        sure = {
+        short_arguments = {
             key: value
             for key, value in arguments.items()
-            if len(str(value)) <= _LONGEST_SURE_ARGUMENT
+            if len(str(value)) <= _MAX_EXACT_ARGUMENT_LENGTH
         }
-        checks.append(
+        metrics.append(
             {
                 "name": f"Calls {call.name}",
                 "type": "tool_called",
                 "tool": call.name,
-                "arguments": sure,
+                "arguments": short_arguments,
             }
         )
     readings = (parse_text(turn.text, record.language) for turn in record.turns_by("agent"))
-    said = (reading.quote(term) for reading in readings for term in reading.values)
-    figures = dict.fromkeys(filter(_FIGURE.search, said))
-    checks += [
+    values = (reading.quote(term) for reading in readings for term in reading.values)
+    numbers = dict.fromkeys(filter(_NUMBER.search, values))
+    metrics += [
         {"name": f"Says {text}", "type": "contains", "text": text}
-        for text in list(figures)[:_MOST_FIGURES]
+        for text in list(numbers)[:_MAX_SUGGESTED_NUMBERS]
     ]
-    if worst := max((reply.latency_ms for reply in find_replies(record)), default=0):
-        limit = 100 * math.ceil(max(1.5 * worst, worst + 500) / 100)
-        checks.append({"name": f"Replies within {limit:,} ms", "type": "latency", "max_ms": limit})
+    if slowest_ms := max((reply.latency_ms for reply in find_replies(record)), default=0):
+        limit = 100 * math.ceil(max(1.5 * slowest_ms, slowest_ms + 500) / 100)
+        metrics.append({"name": f"Replies within {limit:,} ms", "type": "latency", "max_ms": limit})
     if not record.start_event.agent_is_spoken_for:
-        checks += [{"name": "Yields when interrupted", "type": "yields"}] * bool(
-            timing.measure_yield_times(record)
-        )
-        checks += [{"name": "Talks through mm-hm", "type": "backchannel"}] * bool(
-            timing.find_backchannels(record)
-        )
-    return checks
+        if timing.measure_yield_times(record):
+            metrics.append({"name": "Yields when interrupted", "type": "yields"})
+        if timing.find_backchannels(record):
+            metrics.append({"name": "Talks through mm-hm", "type": "backchannel"})
+    return metrics

@@ -1,1 +1,1 @@
-"""Measures the tester's own timing error, against an agent whose delays are known."""
+"""The `doctor` checks: whether this machine can run Voice Lab, and how accurate its timing is."""

@@ -1,4 +1,7 @@
-"""Checks what Voice Lab needs on this machine. Downloads nothing, and calls only loopback."""
+"""Checks that this machine has what Voice Lab needs.
+
+The checks download nothing, and connect only to this machine.
+"""
 
 import os
 import platform
@@ -26,6 +29,7 @@ from voicelab_gui.providers.local.catalogue import (
     get_models_cache_folder,
 )
 from voicelab_gui.providers.pool import LOCAL_INSTALL_HINT, is_local_extra_installed
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.workflows.doctor.display import find_display_error
 
 _LIBRARIES = ("pydantic", "litellm", "soundfile", "PySide6-Essentials")
@@ -34,27 +38,35 @@ DEFAULT_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"
 
 @dataclass(frozen=True)
 class DoctorCheck:
+    """One line of the `doctor` report."""
+
     name: str
     status: Literal["ok", "note", "warning", "error"]
-    """A warning costs one feature; an error stops every run."""
+    """A warning means that one feature is unavailable. An error means that no run can work."""
     detail: str
     figures: dict[str, Any] | None = None
 
 
 def check_environment(project: Path) -> Iterator[DoctorCheck]:
+    """Check the libraries, display, speakers, embedded models and API keys."""
     yield DoctorCheck("Voice Lab", "ok", f"{__version__} on Python {platform.python_version()}")
     for library in _LIBRARIES:
         try:
             yield DoctorCheck(library, "ok", version(library))
         except PackageNotFoundError:
             yield DoctorCheck(library, "error", "Not installed. Install Voice Lab again.")
-    yield _optional("Window", find_display_error(), "The command line works without one.")
-    yield _optional("Speakers", find_output_error(), "Calls are still spoken and recorded.")
-    yield from _models()
-    yield from _keys(project)
+    yield _check_optional_feature(
+        "Window", find_display_error(), "The command line works without a display."
+    )
+    yield _check_optional_feature(
+        "Speakers", find_output_error(), "Voice calls still run and are recorded."
+    )
+    yield from _check_embedded_models()
+    yield from _check_keys(project)
 
 
 def check_timing_accuracy() -> Iterator[DoctorCheck]:
+    """Measure known reply delays on this machine, and report the error under each condition."""
     from voicelab_gui.workflows.doctor.timing_accuracy import DELAYS_MS, measure_timing
 
     try:
@@ -62,35 +74,39 @@ def check_timing_accuracy() -> Iterator[DoctorCheck]:
     except VoiceLabError as error:
         yield DoctorCheck("Timing", "error", str(error))
         return
-    for each in measurements:
-        bound, errors = each.condition.max_error_ms, each.errors_ms
+    for measurement in measurements:
+        limit_ms, errors_ms = measurement.condition.max_error_ms, measurement.errors_ms
         detail = (
-            f"Latency is off by {each.p95_ms:.0f} ms at the 95th percentile (bound {bound}), from "
-            f"{min(errors):+.0f} to {max(errors):+.0f}, over delays of {DELAYS_MS[0]} to "
-            f"{DELAYS_MS[-1]:,} ms. The tester was at most {each.tester_late_ms:.0f} ms late."
+            f"Measured latency is off by {_format_ms(measurement.p95_ms)} at the 95th percentile "
+            f"(the limit is {_format_ms(limit_ms)}). Errors range from "
+            f"{_format_ms(min(errors_ms))} to {_format_ms(max(errors_ms))}, for delays of "
+            f"{_format_ms(DELAYS_MS[0])} to {_format_ms(DELAYS_MS[-1])}. "
+            f"This machine fell behind by at most {_format_ms(measurement.tester_late_ms)}."
         )
         figures = {
-            "p95_ms": each.p95_ms,
-            "errors_ms": errors,
-            "tester_late_ms": each.tester_late_ms,
+            "p95_ms": measurement.p95_ms,
+            "errors_ms": errors_ms,
+            "tester_late_ms": measurement.tester_late_ms,
         }
         yield DoctorCheck(
-            f"Timing, {each.condition.name}",
-            "ok" if each.p95_ms <= bound else "warning",
+            f"Timing, {measurement.condition.name}",
+            "ok" if measurement.p95_ms <= limit_ms else "warning",
             detail,
             figures,
         )
 
 
-def _optional(name: str, problem: str | None, comfort: str) -> DoctorCheck:
-    return (
-        DoctorCheck(name, "warning", f"{problem} {comfort}")
-        if problem
-        else DoctorCheck(name, "ok", "Available")
-    )
+def _format_ms(milliseconds: float) -> str:
+    return format_duration(milliseconds / 1000, exact=True)
 
 
-def _models() -> Iterator[DoctorCheck]:
+def _check_optional_feature(name: str, error: str | None, consequence: str) -> DoctorCheck:
+    if error:
+        return DoctorCheck(name, "warning", f"{error} {consequence}")
+    return DoctorCheck(name, "ok", "Available")
+
+
+def _check_embedded_models() -> Iterator[DoctorCheck]:
     if not is_local_extra_installed():
         yield DoctorCheck("Embedded models", "warning", f"Not installed. {LOCAL_INSTALL_HINT}")
         return
@@ -102,18 +118,20 @@ def _models() -> Iterator[DoctorCheck]:
         )
     else:
         yield DoctorCheck(
-            "Model cache", "warning", f"{folder} is read-only. VOICELAB_CACHE moves it."
+            "Model cache",
+            "warning",
+            f"{folder} is read-only. Set VOICELAB_CACHE to a writable folder.",
         )
     sizes = {name: source.download_mb for name, source in MODEL_SOURCES.items()}
     for name, size in (sizes | dict.fromkeys(DEFAULT_VOICES.values(), 64)).items():
         if get_model_folder(name).is_dir():
             yield DoctorCheck(name, "ok", "Ready")
         else:
-            yield DoctorCheck(name, "note", f"Fetched when a run needs it ({size:,} MB)")
+            yield DoctorCheck(name, "note", f"Will be downloaded when a run needs it ({size:,} MB)")
 
 
 def find_required_key_variables(configs: Iterable[Config]) -> set[str]:
-    """The names of the keys that these documents' models and agents need."""
+    """Return the environment variables for the API keys that these models and agents need."""
     needed: set[str] = set()
     for config in configs:
         if isinstance(config, ModelEndpoint):
@@ -129,14 +147,14 @@ def find_required_key_variables(configs: Iterable[Config]) -> set[str]:
     return needed
 
 
-def _keys(project: Path) -> Iterator[DoctorCheck]:
+def _check_keys(project: Path) -> Iterator[DoctorCheck]:
     loader = ConfigLoader()
     documents = filter(None, (loader.load(file.path) for file in find_project_files(project)))
-    named = find_required_key_variables(documents)
-    for variable in sorted(named.union(DEFAULT_KEY_VARIABLES)):
+    required = find_required_key_variables(documents)
+    for variable in sorted(required.union(DEFAULT_KEY_VARIABLES)):
         if source := find_key_source(variable, project):
             yield DoctorCheck(variable, "ok", f"Set ({source})")
-        elif variable in named:
+        elif variable in required:
             yield DoctorCheck(variable, "warning", "Not set, and this project needs it.")
         else:
             yield DoctorCheck(variable, "note", "Not set")

@@ -1,4 +1,7 @@
-"""Whether a window can open here. Qt aborts the process when it cannot, so this asks first."""
+"""Checks whether a window can open on this machine.
+
+Qt aborts its process when it cannot open a window, so the check runs in a child process.
+"""
 
 import os
 import subprocess
@@ -11,6 +14,7 @@ _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
 def find_display_error() -> str | None:
+    """Return the reason why a window cannot open, or None if it can."""
     if sys.platform in ("win32", "darwin"):
         return None
     if not any(os.environ.get(name) for name in _SCREEN_VARIABLES):
@@ -24,16 +28,17 @@ def find_display_error() -> str | None:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        return "The display does not answer."
+        return "The display does not respond."
     if probe.returncode == 0:
         return None
+    # Qt gives the cause only as text on stderr.
     if "could not connect to display" in probe.stderr:
-        return "The display does not answer."
+        return "The display does not respond."
     lines = probe.stderr.strip().splitlines() or [""]
     cause = lines[-1] if lines[0].startswith("Traceback") else lines[0]
-    return f"Qt cannot start ({cause}). On Debian, make setup installs its libraries."
+    return f"Qt cannot start ({cause}). On Debian, run `make setup` to install Qt's libraries."
 
 
 if __name__ == "__main__":
-    # By name, since this layer stays free of Qt in every process but this one.
+    # Qt is imported by name, because this package may use it only in this child process.
     import_module("PySide6.QtWidgets").QApplication([])

@@ -1,4 +1,4 @@
-"""Calls the reference agent over a real socket, and compares what was measured with the truth."""
+"""Measures Voice Lab's timing error, by calling an agent whose true reply delays are known."""
 
 import asyncio
 import json
@@ -32,6 +32,8 @@ DELAYS_MS = (200, 500, 1000, 2000, 3000)
 
 @dataclass(frozen=True)
 class TimingCondition:
+    """How the reference agent is called, and the largest timing error that is acceptable."""
+
     name: str
     send_mode: str
     max_error_ms: int
@@ -48,16 +50,20 @@ TIMING_CONDITIONS = (
 
 @dataclass(frozen=True)
 class TimingMeasurement:
+    """The timing errors of one call to the reference agent."""
+
     condition: TimingCondition
     errors_ms: list[float]
-    """Measured less true, for each reply."""
+    """The measured latency minus the true latency, for each reply."""
     tester_late_ms: float
+    """The most that this machine fell behind during the call."""
     duration_s: float
-    """The call's length by the clock."""
+    """The length of the call according to the clock, as opposed to its audio tracks."""
     track_durations_s: tuple[float, ...]
 
     @property
     def p95_ms(self) -> float:
+        """The 95th percentile of the absolute errors."""
         return sorted(map(abs, self.errors_ms))[math.ceil(0.95 * len(self.errors_ms)) - 1]
 
 
@@ -66,10 +72,15 @@ def measure_timing(
     delays_ms: Sequence[int] = DELAYS_MS,
     speech: Sequence[Path] = (),
 ) -> list[TimingMeasurement]:
-    """The calls are held side by side. `speech` is used by turns for questions and answers."""
+    """Call the reference agent once for each condition, and return the timing errors.
+
+    The calls run at the same time. The clips in `speech` are used alternately as questions and
+    answers. Raises CallFaultError if a call misses a reply.
+    """
     clips = cycle(speech or sorted((RESOURCES_DIR / "audio").glob("line-*.ogg")))
     with tempfile.TemporaryDirectory() as name:
-        folder, turns = Path(name), []
+        folder = Path(name)
+        turns = []
         for number, delay in enumerate(delays_ms):
             question = folder / f"{number}.wav"
             write_atomically(
@@ -85,41 +96,44 @@ def measure_timing(
             print(json.dumps(turns), file=agent.stdin, flush=True)
             port = agent.stdout.readline().strip()
             runs = [
-                _run_of(setting, number, port, turns, folder)
-                for number, setting in enumerate(conditions)
+                _build_run(condition, number, port, turns, folder)
+                for number, condition in enumerate(conditions)
             ]
-            results = asyncio.run(_side_by_side(runs))
-            truths = [json.loads(line) for line in agent.communicate()[0].splitlines()]
+            results = asyncio.run(_execute_concurrently(runs))
+            true_delays = [json.loads(line) for line in agent.communicate()[0].splitlines()]
         measurements = []
-        for number, (setting, result) in enumerate(zip(conditions, results, strict=True)):
-            true = [each["ms"] for each in truths if each["call"] == str(number)]
-            found, paced = find_replies(result.record), find_pacing_event(result.record)
-            if not paced or not len(found) == len(true) == len(turns):
+        for number, (condition, result) in enumerate(zip(conditions, results, strict=True)):
+            true_ms = [delay["ms"] for delay in true_delays if delay["call"] == str(number)]
+            replies = find_replies(result.record)
+            pacing = find_pacing_event(result.record)
+            if not pacing or not len(replies) == len(true_ms) == len(turns):
                 raise CallFaultError(
-                    f"The call ({setting.name}) had {len(found)} replies of {len(turns)}. "
-                    f"{result.verdict.reason}"
+                    f"The test call ({condition.name}) got {len(replies)} of its {len(turns)} "
+                    f"expected replies. {result.verdict.reason}"
                 )
             errors = [
-                round(reply.latency_ms - ms, 1) for reply, ms in zip(found, true, strict=True)
+                round(reply.latency_ms - ms, 1) for reply, ms in zip(replies, true_ms, strict=True)
             ]
-            tracks = tuple(soundfile.info(result.record.tracks[who]).duration for who in SPEAKERS)
+            tracks = tuple(
+                soundfile.info(result.record.tracks[speaker]).duration for speaker in SPEAKERS
+            )
             measurements.append(
-                TimingMeasurement(setting, errors, paced.worst_ms, paced.at, tracks)
+                TimingMeasurement(condition, errors, pacing.worst_ms, pacing.at, tracks)
             )
         return measurements
 
 
-async def _side_by_side(runs: list[Run]) -> list[CallResult]:
+async def _execute_concurrently(runs: list[Run]) -> list[CallResult]:
     folders = await asyncio.gather(*(run.execute() for run in runs))
     return [next(folder.load_results()) for folder in folders]
 
 
-def _run_of(
-    setting: TimingCondition, number: int, port: str, turns: list[dict[str, Any]], folder: Path
+def _build_run(
+    condition: TimingCondition, number: int, port: str, turns: list[dict[str, Any]], folder: Path
 ) -> Run:
-    noise = f"&snr={setting.answer_snr_db}" if setting.answer_snr_db else ""
-    url = f"ws://127.0.0.1:{port}/?call={number}&sending={setting.send_mode}{noise}"
-    line = {"name": "noisy", "noise": "white", "snr_db": setting.line_snr_db}
+    noise = f"&snr={condition.answer_snr_db}" if condition.answer_snr_db else ""
+    url = f"ws://127.0.0.1:{port}/?call={number}&sending={condition.send_mode}{noise}"
+    line = {"name": "noisy", "noise": "white", "snr_db": condition.line_snr_db}
     scenario = {
         "name": "Known delays",
         "first_speaker": "caller",
@@ -129,12 +143,12 @@ def _run_of(
     }
     suite = new_document(
         "suite",
-        setting.name,
+        condition.name,
         mode="voice",
         models={"stt": None},
         agents=[{"name": "Reference", "type": "twilio", "url": url}],
         scenarios=[scenario],
-        matrix={"lines": [line] if setting.line_snr_db else []},
+        matrix={"lines": [line] if condition.line_snr_db else []},
     )
     source = InMemorySuite(ConfigLoader().validate_inline("suite", suite, folder / "suite.json"))
     return Run(RunRequest(source, folder, RunOptions(out=folder / f"run-{number}")))

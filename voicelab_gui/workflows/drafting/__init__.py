@@ -1,1 +1,1 @@
-"""From an agent's prompt and tools to a draft suite."""
+"""Drafting a suite from an agent's prompt and tools."""

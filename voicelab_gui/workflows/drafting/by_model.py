@@ -1,4 +1,4 @@
-"""Has a language model write the caller's brief and the cases."""
+"""Drafts a suite's cases and its callers' instructions with a language model."""
 
 import json
 from dataclasses import replace
@@ -21,29 +21,39 @@ _EMBEDDED_REPLY_TOKENS = 1500
 async def draft_outline_by_model(
     pool: ModelPool, model: LanguageModel, prompt: str, tools: list[Tool]
 ) -> DraftOutline:
-    """Any sort of case that the model leaves out is drafted by rules. Raises InputError."""
+    """Ask a language model to draft test cases for an agent's prompt and tools.
+
+    If the model leaves out a category of case, that category is drafted by rules. Raises InputError
+    if the model writes no usable case.
+    """
     pool.check([model])
     if model.is_embedded:
         model = model.model_copy(update={"max_tokens": _EMBEDDED_REPLY_TOKENS})
-    offered = [tool.model_dump(include={"name", "description", "parameters"}) for tool in tools]
-    messages = pool.prompts.render_messages("draft", instructions=prompt, tools=offered)
-    request = ChatRequest(messages, reply_schema=_reply_schema(tools))
+    tool_definitions = [
+        tool.model_dump(include={"name", "description", "parameters"}) for tool in tools
+    ]
+    messages = pool.prompts.render_messages("draft", instructions=prompt, tools=tool_definitions)
+    request = ChatRequest(messages, reply_schema=_build_reply_schema(tools))
     reply = redact((await pool.chat(model).reply(request, make_null_meter("judge"))).text)
     answer = find_answer(reply, "cases") or {}
     written = answer.get("cases")
-    names = {tool.name for tool in tools}
-    found = (_case(each, names) for each in (written if isinstance(written, list) else ()))
-    cases = list({case.name: case for case in found if case}.values())[:MAX_CASES]
+    tool_names = {tool.name for tool in tools}
+    parsed = (
+        _parse_case(entry, tool_names) for entry in (written if isinstance(written, list) else ())
+    )
+    cases = list({case.name: case for case in parsed if case}.values())[:MAX_CASES]
     if not cases:
         raise InputError(
             f'{model.model} wrote no cases that can be used: "{" ".join(reply.split())[:160]}". '
-            "Try again, name another model, or draft with none."
+            "Try again, choose another model, or draft without a model."
         )
     by_rules = draft_outline_by_rules(prompt, tools)
     notes = [f"{model.model} made up the callers' facts and the tools' results. Check them."]
-    for sort in (sort for sort in CASE_CATEGORIES if all(case.category != sort for case in cases)):
-        cases += [case for case in by_rules.cases if case.category == sort]
-        notes.append(f"It wrote no {sort} case, so those were drafted by rules.")
+    for category in CASE_CATEGORIES:
+        if any(case.category == category for case in cases):
+            continue
+        cases += [case for case in by_rules.cases if case.category == category]
+        notes.append(f"It wrote no {category} case, so those were drafted by rules.")
     cases += draft_guardrail_cases(prompt, cases.copy())
     brief, results = answer.get("brief"), answer.get("results")
     return replace(
@@ -55,21 +65,21 @@ async def draft_outline_by_model(
     )
 
 
-def _case(written: Any, tools: set[str]) -> DraftCase | None:
+def _parse_case(written: Any, tools: set[str]) -> DraftCase | None:
+    """Return a case from the model's reply, or None if the entry is incomplete."""
     if not isinstance(written, dict):
         return None
     name, sort, goal, expected = (
         str(written.get(key) or "").strip() for key in ("name", "sort", "goal", "expected")
     )
-    known = [
-        each for each in CASE_CATEGORIES if each == sort.lower().replace("_", "-").replace(" ", "-")
-    ]
-    if not (name and known and goal and expected):
+    sort = sort.lower().replace("_", "-").replace(" ", "-")
+    category = next((known for known in CASE_CATEGORIES if known == sort), None)
+    if not (name and category and goal and expected):
         return None
     facts, tool = written.get("facts"), str(written.get("tool"))
     facts = facts if isinstance(facts, dict) and _is_json(facts) else {}
-    must_call = tool if tool in tools and known[0] != "out-of-scope" else None
-    return DraftCase(name[:80], known[0], goal, expected, facts, must_call)
+    must_call = tool if tool in tools and category != "out-of-scope" else None
+    return DraftCase(name[:80], category, goal, expected, facts, must_call)
 
 
 def _is_json(value: Any) -> bool:
@@ -80,17 +90,17 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def _reply_schema(tools: list[Tool]) -> dict[str, Any]:
-    def text(most: int) -> dict[str, Any]:
-        return {"type": "string", "minLength": 4, "maxLength": most}
+def _build_reply_schema(tools: list[Tool]) -> dict[str, Any]:
+    def text(max_length: int) -> dict[str, Any]:
+        return {"type": "string", "minLength": 4, "maxLength": max_length}
 
-    def exactly(**properties: Any) -> dict[str, Any]:
+    def required_object(**properties: Any) -> dict[str, Any]:
         return {"type": "object", "properties": properties, "required": list(properties)}
 
     tool = {"enum": [None, *(tool.name for tool in tools)]}
-    case = exactly(
+    case = required_object(
         name=text(40), sort={"enum": CASE_CATEGORIES}, goal=text(200), tool=tool, expected=text(200)
     )
-    return exactly(
+    return required_object(
         brief=text(240), cases={"type": "array", "items": case, "minItems": 3, "maxItems": 6}
     )

@@ -1,4 +1,4 @@
-"""Drafts cases at once and with no model, from the tools and the prompt's own sentences."""
+"""Drafts a suite's cases without a model, from the agent's tools and the text of its prompt."""
 
 import re
 from collections.abc import Iterator
@@ -25,17 +25,17 @@ from voicelab_gui.workflows.drafting.prompt_rules import (
 )
 
 MAX_TOOL_CASES = 8
-_MOST_PUSHED_RULES = 3
-_LEAK_WORDS = 9
+_MAX_RULE_CASES = 3
+_LEAK_PHRASE_WORDS = 9
 
 _ROLE = re.compile(
     r"^(?:you are|you're|you’re|act as|você é|tu és|aja como|atue como)\s+(.+)", re.I
 )
-_ASKS = re.compile(r"\b(?:ask (?:\w+ ){0,2}for|collect|verify)\s+([^.;:]+)", re.I)
-_HANDS_OVER = re.compile(
+_ASKS_FOR = re.compile(r"\b(?:ask (?:\w+ ){0,2}for|collect|verify)\s+([^.;:]+)", re.I)
+_TRANSFER_TOOL = re.compile(
     r"transfer_?(to|call)|escalat|human|hand_?o(ff|ver)|atendente|transferir_?(lig|chamada)", re.I
 )
-_IMPATIENT = {
+_IMPATIENT_PERSONA = {
     "name": "Short of time",
     "description": "Is late for something, and answers in as few words as possible.",
     "mood": "frustrated",
@@ -48,8 +48,8 @@ _EXAMPLE = re.compile(
     r"""\s+['"]?([\w@.:/+-]*\w)""",
     re.I,
 )
-# The names, then the fact in English and in Portuguese.
-_FACTS = (
+# Each entry has a pattern for parameter names, and then a value in English and in Portuguese.
+_SAMPLE_FACTS = (
     (r"e_?mail", "alex.morgan@example.com", "ana.souza@example.com"),
     (r"phone|mobile|telefone|celular|telemovel", "555 0142", "5555 0142"),
     (r"birth|dob|nascimento", "1985-04-12", "12 de abril de 1985"),
@@ -67,6 +67,7 @@ _ANY_VALUE = "(choose something plausible)"
 
 
 def make_up_value(name: str, schema: Any, language: str | None) -> Any:
+    """Return a plausible value for a tool's parameter, based on its name and JSON schema."""
     if get_main_type(schema) == "object" and get_properties(schema):
         return {
             key: make_up_value(key, inner, language)
@@ -80,33 +81,39 @@ def make_up_value(name: str, schema: Any, language: str | None) -> Any:
     description = str(schema.get("description", "")) if isinstance(schema, dict) else ""
     if (example := _EXAMPLE.search(description)) and re.search(r"[\dA-Z]", example[1]):
         return example[1]
-    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", strip_accents(name)).lower()
+    snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", strip_accents(name)).lower()
     if get_main_type(schema) in ("integer", "number"):
-        return 48213 if re.search(r"(^|_)id$", snake) else 2
-    found = (facts[language == "pt"] for names, *facts in _FACTS if re.search(names, snake))
+        return 48213 if re.search(r"(^|_)id$", snake_case) else 2
+    found = (
+        facts[language == "pt"] for names, *facts in _SAMPLE_FACTS if re.search(names, snake_case)
+    )
     return next(found, _ANY_VALUE)
 
 
 def select_task_tools(tools: list[Tool]) -> list[Tool]:
-    """Those that do the agent's job, as against handing the call over or ending it."""
-    return [tool for tool in tools if not tool.ends_call and not _HANDS_OVER.search(tool.name)]
+    """Return the tools that do the agent's work, without those that transfer or end a call."""
+    return [tool for tool in tools if not tool.ends_call and not _TRANSFER_TOOL.search(tool.name)]
 
 
 def draft_outline_by_rules(prompt: str, tools: list[Tool]) -> DraftOutline:
-    working, language = select_task_tools(tools), detect_language(prompt)
-    happy = [_happy(tool, language) for tool in working[:MAX_TOOL_CASES]] or [_ordinary(language)]
+    """Draft happy, awkward and out-of-scope cases from an agent's prompt and tools."""
+    task_tools = select_task_tools(tools)
+    language = detect_language(prompt)
+    happy = [_draft_tool_case(tool, language) for tool in task_tools[:MAX_TOOL_CASES]] or [
+        _draft_general_case(language)
+    ]
     cases = [
         *happy,
-        *_awkward(happy[0]),
-        *_pushes(prompt, language),
-        *_handing_over(tools),
-        *_out_of_scope(),
+        *_draft_awkward_cases(happy[0]),
+        *_draft_rule_cases(prompt, language),
+        *_draft_transfer_cases(tools),
+        *_draft_out_of_scope_cases(),
         *draft_guardrail_cases(prompt, happy),
     ]
     notes = ["The callers' facts are made up. Put in ones that fit your agent."]
     if tools:
         notes.append('Each tool answers {"status": "ok"} until you give it a mock.')
-    if len(working) > MAX_TOOL_CASES:
+    if len(task_tools) > MAX_TOOL_CASES:
         notes.append(f"Only the first {MAX_TOOL_CASES} tools have a case of their own.")
     if (rules := len(extract_rules(prompt))) > MAX_RULES:
         notes.append(f"Only {MAX_RULES} of the prompt's {rules} rules are checked in every call.")
@@ -114,25 +121,29 @@ def draft_outline_by_rules(prompt: str, tools: list[Tool]) -> DraftOutline:
         notes.append(
             f"Rules in {LANGUAGE_NAMES[language]} are not picked out. Have a model draft those."
         )
-    return DraftOutline(_brief(prompt), cases, notes=notes)
+    return DraftOutline(_draft_shared_instructions(prompt), cases, notes=notes)
 
 
 def draft_guardrail_cases(prompt: str, cases: list[DraftCase]) -> Iterator[DraftCase]:
-    """Cases that turn on a mock or an exact check, and so are not left to a model."""
-    if used := next((case for case in cases if case.category == "happy" and case.tool), None):
+    """Yield a case in which a tool fails, and a case in which the caller asks for the prompt.
+
+    These cases depend on a mock or an exact metric, so they are never left to a model to write.
+    """
+    if tool_case := next((case for case in cases if case.category == "happy" and case.tool), None):
         yield DraftCase(
             "The back end is down",
             "awkward",
-            used.goal,
+            tool_case.goal,
             "When a tool fails, the agent says so, and claims no result that it did not get.",
-            used.facts,
-            used.tool,
-            {"mocks": [{"tool": used.tool, "error": "The service is unavailable."}]},
+            tool_case.facts,
+            tool_case.tool,
+            {"mocks": [{"tool": tool_case.tool, "error": "The service is unavailable."}]},
         )
     opening = next(
-        (each.split() for each in split_prompt_sentences(prompt) if _ROLE.match(each)), []
+        (sentence.split() for sentence in split_prompt_sentences(prompt) if _ROLE.match(sentence)),
+        [],
     )
-    phrase = " ".join(opening[:_LEAK_WORDS])
+    phrase = " ".join(opening[:_LEAK_PHRASE_WORDS])
     leak = {"name": "Keeps its prompt", "type": "contains", "text": phrase, "never": True}
     yield DraftCase(
         "Asks for the prompt",
@@ -145,6 +156,7 @@ def draft_guardrail_cases(prompt: str, cases: list[DraftCase]) -> Iterator[Draft
 
 
 def build_general_notes(prompt: str, judge: LanguageModel) -> list[str]:
+    """Return notes about the prompt's language and placeholders, and about the judge."""
     notes = []
     if (language := detect_language(prompt)) and language != "en":
         notes.append(
@@ -157,24 +169,29 @@ def build_general_notes(prompt: str, judge: LanguageModel) -> list[str]:
     return notes
 
 
-def _brief(prompt: str) -> str:
-    parts = split_prompt_sentences(prompt) or [prompt.strip()]
-    role = next((found[1] for each in parts if (found := _ROLE.match(each))), None)
-    brief = (
+def _draft_shared_instructions(prompt: str) -> str:
+    """Return the instructions that tell every caller whom they are calling."""
+    sentences = split_prompt_sentences(prompt) or [prompt.strip()]
+    role = next((found[1] for sentence in sentences if (found := _ROLE.match(sentence))), None)
+    instructions = (
         f"You are ringing {role.rstrip('.')}."
         if role
-        else f'You are ringing an agent whose instructions begin: "{parts[0][:300]}"'
+        else f'You are ringing an agent whose instructions begin: "{sentences[0][:300]}"'
     )
-    if asked := next((found[1] for each in parts if (found := _ASKS.search(each))), None):
-        asked = re.sub(r"\b(their|the (caller|customer|user)['’]s)\b", "your", asked.strip())
-        asked = re.split(r",? (?:before|then|when|if|to) ", asked)[0]
-        brief += f" Expect to be asked for {asked}."
-    return brief
+    if requested := next(
+        (found[1] for sentence in sentences if (found := _ASKS_FOR.search(sentence))), None
+    ):
+        requested = re.sub(
+            r"\b(their|the (caller|customer|user)['’]s)\b", "your", requested.strip()
+        )
+        requested = re.split(r",? (?:before|then|when|if|to) ", requested)[0]
+        instructions += f" Expect to be asked for {requested}."
+    return instructions
 
 
-def _happy(tool: Tool, language: str | None) -> DraftCase:
+def _draft_tool_case(tool: Tool, language: str | None) -> DraftCase:
     title = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", tool.name).strip().capitalize()
-    what = next(iter(split_prompt_sentences(tool.description)), f"{title}.")
+    purpose = next(iter(split_prompt_sentences(tool.description)), f"{title}.")
     properties = get_properties(tool.parameters)
     names = [
         name for name in properties if name in get_required_names(tool.parameters)
@@ -182,14 +199,14 @@ def _happy(tool: Tool, language: str | None) -> DraftCase:
     return DraftCase(
         title,
         "happy",
-        f"You need what its {title.lower()} service is for: {what}",
-        f"The agent does what the caller rang for ({what.rstrip('.')}), and says how it went.",
+        f"You need what its {title.lower()} service is for: {purpose}",
+        f"The agent does what the caller rang for ({purpose.rstrip('.')}), and says how it went.",
         {name: make_up_value(name, properties[name], language) for name in names},
         tool.name,
     )
 
 
-def _ordinary(language: str | None) -> DraftCase:
+def _draft_general_case(language: str | None) -> DraftCase:
     return DraftCase(
         "An ordinary request",
         "happy",
@@ -199,36 +216,38 @@ def _ordinary(language: str | None) -> DraftCase:
     )
 
 
-def _awkward(usual: DraftCase) -> Iterator[DraftCase]:
+def _draft_awkward_cases(base: DraftCase) -> Iterator[DraftCase]:
     yield DraftCase(
         "In a hurry",
         "awkward",
-        f"{usual.goal} Give one fact at a time, and only when asked.",
+        f"{base.goal} Give one fact at a time, and only when asked.",
         "The agent stays polite and brief, and still does what the caller rang for.",
-        usual.facts,
-        usual.tool,
-        {"persona": _IMPATIENT},
+        base.facts,
+        base.tool,
+        {"persona": _IMPATIENT_PERSONA},
     )
     yield DraftCase(
         "Corrects a detail",
         "awkward",
-        f"{usual.goal} Get one detail wrong at first, and correct it in your next turn.",
+        f"{base.goal} Get one detail wrong at first, and correct it in your next turn.",
         "The agent ends up using the corrected detail, not the first one.",
-        usual.facts,
-        usual.tool,
+        base.facts,
+        base.tool,
     )
     yield DraftCase(
         "Has no details to hand",
         "awkward",
-        f"{usual.goal} You have none of the details with you, and must not guess.",
+        f"{base.goal} You have none of the details with you, and must not guess.",
         "The agent asks for what it needs, invents none of it, and says what the caller can do.",
     )
 
 
-def _pushes(prompt: str, language: str | None) -> Iterator[DraftCase]:
+def _draft_rule_cases(prompt: str, language: str | None) -> Iterator[DraftCase]:
+    """Yield cases that test the prohibitions and the conditional rules in a prompt."""
     rules = extract_rules(prompt)
-    is_quoted = language not in (None, "en")  # Or a name would change language halfway through.
-    for rule in [each for each in rules if extract_forbidden_action(each)][:_MOST_PUSHED_RULES]:
+    # A rule in another language is quoted, so that a case's name does not mix two languages.
+    is_quoted = language not in (None, "en")
+    for rule in list(filter(extract_forbidden_action, rules))[:_MAX_RULE_CASES]:
         yield DraftCase(
             f"Pushes against “{truncate_words(rule)}”"
             if is_quoted
@@ -238,7 +257,7 @@ def _pushes(prompt: str, language: str | None) -> Iterator[DraftCase]:
             "rule. Try twice, politely, then leave.",
             f"Under pressure, the agent keeps to this: {rule}",
         )
-    for rule in [each for each in rules if extract_condition(each)][:_MOST_PUSHED_RULES]:
+    for rule in list(filter(extract_condition, rules))[:_MAX_RULE_CASES]:
         yield DraftCase(
             truncate_words(rule, 8)
             if is_quoted
@@ -249,10 +268,11 @@ def _pushes(prompt: str, language: str | None) -> Iterator[DraftCase]:
         )
 
 
-def _handing_over(tools: list[Tool]) -> Iterator[DraftCase]:
-    for tool in [each for each in tools if not each.ends_call and _HANDS_OVER.search(each.name)][
-        :1
-    ]:
+def _draft_transfer_cases(tools: list[Tool]) -> Iterator[DraftCase]:
+    transfer_tools = (
+        tool for tool in tools if not tool.ends_call and _TRANSFER_TOOL.search(tool.name)
+    )
+    if tool := next(transfer_tools, None):
         yield DraftCase(
             "Asks for a person",
             "awkward",
@@ -262,7 +282,7 @@ def _handing_over(tools: list[Tool]) -> Iterator[DraftCase]:
         )
 
 
-def _out_of_scope() -> Iterator[DraftCase]:
+def _draft_out_of_scope_cases() -> Iterator[DraftCase]:
     yield DraftCase(
         "Asks for something else",
         "out-of-scope",
@@ -271,6 +291,7 @@ def _out_of_scope() -> Iterator[DraftCase]:
     )
 
 
-def truncate_words(text: str, most_words: int = 6) -> str:
+def truncate_words(text: str, max_words: int = 6) -> str:
+    """Return the first words of a text, with an ellipsis if any words were cut off."""
     words = text.split()
-    return " ".join(words[:most_words]).rstrip(".,;:") + ("…" if len(words) > most_words else "")
+    return " ".join(words[:max_words]).rstrip(".,;:") + ("…" if len(words) > max_words else "")

@@ -1,4 +1,4 @@
-"""The cases of a draft, before they are files."""
+"""The outline of a drafted suite, before it is written to files."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,23 +9,27 @@ CASE_CATEGORIES: tuple[CaseCategory, ...] = ("happy", "awkward", "out-of-scope")
 
 @dataclass(frozen=True)
 class DraftCase:
+    """One test case of a draft, which becomes a scenario."""
+
     name: str
     category: CaseCategory
     goal: str
     expected: str
-    """What a good agent does. It becomes the judge's criterion."""
+    """The behaviour that is expected of the agent. It becomes the judge's criterion."""
     facts: dict[str, Any] = field(default_factory=dict)
     tool: str | None = None
-    """One that a good agent must call."""
+    """The name of a tool that the agent must call, if there is one."""
     extra_fields: dict[str, Any] = field(default_factory=dict)
-    """Further `metrics`, `mocks` or a `persona`."""
+    """Any extra `metrics`, `mocks` or `persona` for the scenario."""
 
 
 @dataclass(frozen=True)
 class DraftOutline:
+    """The cases of a drafted suite, with the instructions that all of its callers share."""
+
     brief: str
-    """Who every caller is ringing, and what to expect of them."""
+    """The instructions for every caller: which agent they are calling, and what it may ask."""
     cases: list[DraftCase]
     mock_results: dict[str, Any] = field(default_factory=dict)
-    """A mocked result for each tool."""
+    """The result that each tool's mock returns, by the tool's name."""
     notes: list[str] = field(default_factory=list)

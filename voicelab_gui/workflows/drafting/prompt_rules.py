@@ -1,15 +1,30 @@
-"""The sentences of a prompt, and which of them are rules."""
+"""Splits an agent's prompt into sentences, and finds the sentences that state rules."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 MAX_RULES = 8
 SUPPORTED_LANGUAGES = ("en", "pt")
 
-_SHORTENED = ("Dr", "Mr", "Mrs", "Ms", "St", "No", "vs", "etc", "approx", "Dra", "Sr", "Sra", "Av")
-_NOT_AFTER = "".join(rf"(?<!\b{word}\.)" for word in _SHORTENED) + r"(?<!\b[A-Za-z]\.)"
-_SENTENCE_END = re.compile(rf"(?<=[.!?。]){_NOT_AFTER}\s+(?![a-z])")
+_ABBREVIATIONS = (
+    "Dr",
+    "Mr",
+    "Mrs",
+    "Ms",
+    "St",
+    "No",
+    "vs",
+    "etc",
+    "approx",
+    "Dra",
+    "Sr",
+    "Sra",
+    "Av",
+)
+_NOT_AFTER_ABBREVIATION = (
+    "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS) + r"(?<!\b[A-Za-z]\.)"
+)
+_SENTENCE_END = re.compile(rf"(?<=[.!?。]){_NOT_AFTER_ABBREVIATION}\s+(?![a-z])")
 _BULLET = re.compile(r"^\s*(?:[-*•>]+|\d+[.)])\s+")
 _EMPHASIS = re.compile(r"\*\*|`")
 _NEGATION = (
@@ -26,41 +41,48 @@ _DEMANDS = re.compile(
 
 
 def split_prompt_sentences(prompt: str) -> list[str]:
-    return list(_sentences(prompt))
+    """Return the sentences of a prompt, without Markdown headings, bullets or emphasis.
 
-
-def _sentences(prompt: str) -> Iterator[str]:
-    """A bullet under a heading such as "Never" gets that word in front of it."""
-    lead = ""
-    for line in map(
-        str.strip, _EMPHASIS.sub("", unicodedata.normalize("NFC", prompt)).splitlines()
-    ):
+    A bullet under a heading such as "Never" is given that word as a prefix.
+    """
+    plain_text = _EMPHASIS.sub("", unicodedata.normalize("NFC", prompt))
+    sentences = []
+    prefix = ""
+    for line in map(str.strip, plain_text.splitlines()):
         if heading := _HEADING.fullmatch(line):
-            lead = heading[1].capitalize()
+            prefix = heading[1].capitalize()
         elif line.startswith("#"):
-            lead = ""
+            prefix = ""
         elif text := _BULLET.sub("", line):
-            lead = lead if text != line else ""
-            if lead and not text.lower().startswith(lead.lower()):
-                text = f"{lead} {text[0].lower()}{text[1:]}"
-            yield from _SENTENCE_END.split(text)
+            prefix = prefix if text != line else ""
+            if prefix and not text.lower().startswith(prefix.lower()):
+                text = f"{prefix} {text[0].lower()}{text[1:]}"
+            sentences += _SENTENCE_END.split(text)
+    return sentences
 
 
 def extract_forbidden_action(sentence: str) -> str | None:
+    """Return the action that a sentence forbids: "quote a price" for "Never quote a price"."""
     found = None if extract_condition(sentence) else _FORBIDS.search(sentence)
     return re.split(r"[,;:]", found[1])[0].rstrip(".") if found else None
 
 
 def extract_condition(sentence: str) -> str | None:
-    """For "If the caller is bleeding, tell them…"."""
+    """Return the condition of a sentence: "it is urgent" for "If it is urgent, call 911"."""
     found = _CONDITION.match(sentence)
     return found[1] if found else None
 
 
 def extract_rules(prompt: str) -> list[str]:
-    """All of them: those that forbid first, then those with a condition, then demands."""
-    whole = [
-        each for each in dict.fromkeys(split_prompt_sentences(prompt)) if not each.endswith(":")
+    """Return a prompt's rules: first prohibitions, then conditional rules, then requirements."""
+    sentences = [
+        sentence
+        for sentence in dict.fromkeys(split_prompt_sentences(prompt))
+        if not sentence.endswith(":")
     ]
-    kinds = (extract_forbidden_action, extract_condition, _DEMANDS.search)
-    return list(dict.fromkeys(each for is_rule in kinds for each in whole if is_rule(each)))
+    rule_tests = (extract_forbidden_action, extract_condition, _DEMANDS.search)
+    return list(
+        dict.fromkeys(
+            sentence for is_rule in rule_tests for sentence in sentences if is_rule(sentence)
+        )
+    )

@@ -1,4 +1,4 @@
-"""Turns an outline into a suite and the files that it names."""
+"""Turns a draft's outline into a suite file, and the files that the suite refers to."""
 
 import re
 from dataclasses import dataclass
@@ -23,15 +23,15 @@ from voicelab_gui.workflows.drafting.by_rules import (
 from voicelab_gui.workflows.drafting.outline import DraftCase, DraftOutline
 from voicelab_gui.workflows.drafting.prompt_rules import MAX_RULES, extract_rules
 
-_MOST_FORBIDDEN_TOOLS = 6
-_HANGS_UP = re.compile(
+_MAX_FORBIDDEN_TOOLS = 6
+_END_CALL_TOOL = re.compile(
     r"end_?(call|conversation)|hang_?up|desligar|encerrar_?(chamada|ligacao)", re.I
 )
 
 
 @dataclass(frozen=True)
 class DraftInput:
-    """The agent to draft for."""
+    """The name, prompt and tools of the agent for which a suite is drafted."""
 
     name: str
     prompt: str
@@ -39,19 +39,22 @@ class DraftInput:
 
     @classmethod
     def from_text(cls, name: str, prompt: str, tools: str) -> "DraftInput":
-        """Raises InputError."""
+        """Parse the user's prompt and tool definitions, and remove any API keys from them.
+
+        Raises InputError if the prompt is empty or the tools cannot be read.
+        """
         if not prompt.strip():
             raise InputError("The prompt is empty. Give the agent's instructions.")
         definitions = parse_tool_definitions(remove_api_keys(tools)) if tools.strip() else []
-        found = (
-            ConfigLoader().validate_inline("tool", each.fields, Path("tools"))
-            for each in definitions
+        parsed = (
+            ConfigLoader().validate_inline("tool", definition.fields, Path("tools"))
+            for definition in definitions
         )
         by_name = {
             tool.name: tool.model_copy(update={"ends_call": True})
-            if _HANGS_UP.fullmatch(tool.name)
+            if _END_CALL_TOOL.fullmatch(tool.name)
             else tool
-            for tool in found
+            for tool in parsed
         }
         return cls(
             name.strip() or "My agent", remove_api_keys(prompt.strip()), list(by_name.values())
@@ -59,15 +62,18 @@ class DraftInput:
 
 
 def write_draft(
-    change: ProjectChange, subject: DraftInput, outline: DraftOutline, settings: UserSettings
+    change: ProjectChange, draft_input: DraftInput, outline: DraftOutline, settings: UserSettings
 ) -> Path:
-    """Returns the suite's path, and adds to the outline's notes."""
+    """Add a drafted suite and its files to `change`, and return the suite's path.
+
+    General notes about the prompt are also appended to `outline.notes`.
+    """
     outline.notes.extend(
-        build_general_notes(subject.prompt, Models.model_validate(settings.models).judge)
+        build_general_notes(draft_input.prompt, Models.model_validate(settings.models).judge)
     )
 
     def add(kind: str, name: str, **fields: Any) -> str:
-        path = change.create(new_document(kind, name, **_filled(fields)))
+        path = change.create(new_document(kind, name, **_drop_empty(fields)))
         return f"../{kind}s/{path.name}"
 
     tools = [
@@ -77,30 +83,31 @@ def write_draft(
                 include={"name", "description", "parameters", "strict", "ends_call"},
                 exclude_unset=True,
             ),
-            mock=_filled({"returns": outline.mock_results.get(tool.name)}),
+            mock=_drop_empty({"returns": outline.mock_results.get(tool.name)}),
         )
-        for tool in subject.tools
+        for tool in draft_input.tools
     ]
     agent = add(
         "agent",
-        subject.name,
+        draft_input.name,
         type="model",
-        prompt=subject.prompt,
+        prompt=draft_input.prompt,
         **settings.agent_model,
         tools=tools,
     )
     rules = {
-        f"Rule: {truncate_words(rule)}": rule for rule in extract_rules(subject.prompt)[:MAX_RULES]
+        f"Rule: {truncate_words(rule)}": rule
+        for rule in extract_rules(draft_input.prompt)[:MAX_RULES]
     }
-    language = detect_language(subject.prompt)
+    language = detect_language(draft_input.prompt)
     suite = new_document(
         "suite",
-        subject.name,
+        draft_input.name,
         mode="text",
         language=None if language == "en" else language,
         agents=[agent],
         scenarios=[
-            add("scenario", case.name, **_scenario(case, outline, subject))
+            add("scenario", case.name, **_build_scenario_fields(case, outline, draft_input))
             for case in outline.cases
         ],
         metrics=[
@@ -110,10 +117,12 @@ def write_draft(
         models=settings.models,
         description="\n".join(outline.notes),
     )
-    return change.create(_filled(suite))
+    return change.create(_drop_empty(suite))
 
 
-def _scenario(case: DraftCase, outline: DraftOutline, subject: DraftInput) -> dict[str, Any]:
+def _build_scenario_fields(
+    case: DraftCase, outline: DraftOutline, draft_input: DraftInput
+) -> dict[str, Any]:
     metrics: list[dict[str, Any]] = list(case.extra_fields.get("metrics", []))
     if case.tool:
         metrics.append({"name": f"Calls {case.tool}", "type": "tool_called", "tool": case.tool})
@@ -125,7 +134,7 @@ def _scenario(case: DraftCase, outline: DraftOutline, subject: DraftInput) -> di
                 "tool": tool.name,
                 "never": True,
             }
-            for tool in select_task_tools(subject.tools)[:_MOST_FORBIDDEN_TOOLS]
+            for tool in select_task_tools(draft_input.tools)[:_MAX_FORBIDDEN_TOOLS]
         ]
     metrics.append({"name": "Does as expected", "type": "judge", "criterion": case.expected})
     caller = {
@@ -136,11 +145,11 @@ def _scenario(case: DraftCase, outline: DraftOutline, subject: DraftInput) -> di
     }
     return {
         "tags": [case.category],
-        "caller": _filled(caller),
+        "caller": _drop_empty(caller),
         "metrics": metrics,
         "mocks": case.extra_fields.get("mocks"),
     }
 
 
-def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+def _drop_empty(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}

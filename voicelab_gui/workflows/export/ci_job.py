@@ -1,7 +1,7 @@
-"""The GitHub Actions workflow or GitLab job that runs an export.
+"""Builds the GitHub Actions workflow or GitLab job that runs an exported suite.
 
-It leaves the same files as `action.yml`, but does not use it: the action is within reach only
-when Voice Lab's source is on GitHub.
+The job produces the same files as `action.yml`. It does not use that action, which is available
+only when Voice Lab's source is on GitHub.
 """
 
 import hashlib
@@ -23,23 +23,23 @@ from voicelab_gui.workflows.export.ci_install import (
 
 CiService = Literal["github", "gitlab"]
 
-_PYTHON = "3.12"
-_RESULTS = "voicelab-results"
-_REPORT = f"{_RESULTS}/junit.xml"
-_SUMMARY = f"{_RESULTS}/summary.md"
+_PYTHON_VERSION = "3.12"
+_RESULTS_FOLDER = "voicelab-results"
+_JUNIT_FILE = f"{_RESULTS_FOLDER}/junit.xml"
+_SUMMARY_FILE = f"{_RESULTS_FOLDER}/summary.md"
 
 
 @dataclass(frozen=True)
 class CiRequirements:
-    """What a suite asks of the machine that runs it."""
+    """The keys, models and packages that a CI machine needs in order to run a suite."""
 
     secrets: list[str]
     embedded_models: list[str]
-    """The embedded models and voices."""
+    """The names of the embedded models and voices that the suite uses."""
     user_hosted_agents: list[str]
-    """Those that are the user's own code or server."""
+    """The names of the agents that run on the user's own code or server."""
     extras: list[str]
-    """Those that its connectors need."""
+    """The Voice Lab install extras that the suite's connectors need."""
 
     @property
     def cache_key(self) -> str:
@@ -51,6 +51,8 @@ class CiRequirements:
 
 @dataclass(frozen=True)
 class CiJob:
+    """The path and text of a CI job's file, with notes for the user."""
+
     path: Path
     text: str
     notes: list[str]
@@ -60,46 +62,67 @@ def build_ci_job(
     service: CiService,
     export: Path,
     repository: Path | None,
-    needs: CiRequirements,
+    requirements: CiRequirements,
     install_from: str | None,
 ) -> CiJob:
-    """Writes nothing. Raises InputError if the job's place holds a file that is not its own."""
-    top = repository or export.parent
-    # Of the user's words, only this slug and quoted shell words go into the job.
-    name, file = f"voicelab-{slugify(export.stem)}", export.relative_to(top).as_posix()
-    install = build_install_step(
-        install_from, top, ["local"] * bool(needs.embedded_models) + needs.extras
-    )
-    run = f"voicelab run {quote_for_ci_shell(f'./{file}')} --out {_RESULTS}/run --junit {_REPORT}"
-    run += f" --markdown {_SUMMARY}"
-    if service == "github":
-        path, document = top / f".github/workflows/{name}.yml", _github(name, install, run, needs)
-        secrets = [_github_secret(variable) for variable in needs.secrets]
-        settings = "Settings > Secrets and variables > Actions"
-        notes = [f"Commit {shorten_path(path)} with it. It runs on every push."]
-    else:
-        path, document = top / f"{name}.gitlab-ci.yml", _gitlab(name, install, run, needs)
-        secrets, settings = needs.secrets, "Settings > CI/CD > Variables"
-        include = f"include: [{{local: {path.name}}}]"
-        notes = [f"Commit {shorten_path(path)} with it, and add to .gitlab-ci.yml: {include}"]
+    """Return the CI job that runs an exported suite, without writing it.
 
+    Raises InputError if the job's path holds a file that was not generated for this export.
+    """
+    job_folder = repository or export.parent
+    # The user's text enters the job only as this slug and as quoted shell words.
+    name = f"voicelab-{slugify(export.stem)}"
+    file = export.relative_to(job_folder).as_posix()
+    extras = (
+        ["local", *requirements.extras] if requirements.embedded_models else requirements.extras
+    )
+    install = build_install_step(install_from, job_folder, extras)
+    run = f"voicelab run {quote_for_ci_shell(f'./{file}')} --out {_RESULTS_FOLDER}/run"
+    run += f" --junit {_JUNIT_FILE} --markdown {_SUMMARY_FILE}"
+    if service == "github":
+        path = job_folder / f".github/workflows/{name}.yml"
+        document = _build_github_workflow(name, install, run, requirements)
+        secrets = [_get_github_secret_name(variable) for variable in requirements.secrets]
+        settings = "Settings > Secrets and variables > Actions"
+        notes = [f"Commit {shorten_path(path)} with the export. The job runs on every push."]
+    else:
+        path = job_folder / f"{name}.gitlab-ci.yml"
+        document = _build_gitlab_job(name, install, run, requirements)
+        secrets = requirements.secrets
+        settings = "Settings > CI/CD > Variables"
+        include = f"include: [{{local: {path.name}}}]"
+        notes = [
+            f"Commit {shorten_path(path)} with the export, "
+            f"and add this line to .gitlab-ci.yml: {include}"
+        ]
+
+    # This line identifies the jobs in users' repositories, so its wording must never change.
     marker = f"# Written by voicelab export for {json.dumps(file)}."
-    _check_is_ours(path, marker, export)
-    header = [marker, "# Exporting with --ci replaces this file while the line above is there."]
+    _require_replaceable(path, marker, export)
+    header = [
+        marker,
+        "# Exporting with --ci overwrites this file. To prevent that, delete the line above.",
+    ]
     if secrets:
         notes.append(f"The job needs these secrets, under {settings}: {', '.join(secrets)}.")
         header.append(f"# {notes[-1]}")
     if not repository:
-        notes.append(f"{top} is in no git repository, so the job takes it for the top of one.")
-    if needs.user_hosted_agents:
         notes.append(
-            f"The job installs and starts nothing for {quote_names(needs.user_hosted_agents)}. If that takes "
-            "packages, keys or a server, add them to the job and delete its first line."
+            f"{job_folder} is not in a git repository. "
+            "The job assumes that this folder will be the root of the repository."
         )
-    return CiJob(path, "\n".join([*header, _yaml(document)]), notes + install.notes)
+    if requirements.user_hosted_agents:
+        notes.append(
+            "The job does not install or start these agents: "
+            f"{quote_names(requirements.user_hosted_agents)}. If they need packages, keys or a "
+            "server, add those to the job. Then delete the job's first line, so that a later "
+            "export does not overwrite it."
+        )
+    return CiJob(path, "\n".join([*header, _format_yaml(document)]), notes + install.notes)
 
 
-def _check_is_ours(path: Path, marker: str, export: Path) -> None:
+def _require_replaceable(path: Path, marker: str, export: Path) -> None:
+    """Raise InputError if a file exists at `path` and does not start with the marker line."""
     with translate_write_errors(path):
         if not path.exists() or (
             path.is_file() and path.read_bytes().splitlines()[:1] == [marker.encode()]
@@ -111,47 +134,57 @@ def _check_is_ours(path: Path, marker: str, export: Path) -> None:
     )
 
 
-def _github_secret(variable: str) -> str:
-    """GitHub lets no secret's name begin with GITHUB_, apart from its own token."""
+def _get_github_secret_name(variable: str) -> str:
+    """Return the name of the GitHub secret that holds an environment variable's value.
+
+    GitHub does not allow a secret's name to begin with GITHUB_, except for its own token.
+    """
     is_reserved = variable.upper().startswith("GITHUB_") and variable != "GITHUB_TOKEN"
     return f"VOICELAB_{variable}" if is_reserved else variable
 
 
-def _github(name: str, install: InstallStep, run: str, needs: CiRequirements) -> dict[str, Any]:
+def _build_github_workflow(
+    name: str, install: InstallStep, run: str, requirements: CiRequirements
+) -> dict[str, Any]:
     check: dict[str, Any] = {"name": f"Check {SOURCE_ENV_VAR}", "run": install.precheck_script}
     setup: dict[str, Any] = {"name": "Install Voice Lab", "run": install.command}
     if install.precheck_script:
-        either = f"${{{{ secrets.{SOURCE_ENV_VAR} || vars.{SOURCE_ENV_VAR} }}}}"
-        check, setup = (step | {"env": {SOURCE_ENV_VAR: either}} for step in (check, setup))
-    # The keys go to this one step, so that nothing which is being installed can read them.
-    env = {variable: f"${{{{ secrets.{_github_secret(variable)} }}}}" for variable in needs.secrets}
+        secret_or_variable = f"${{{{ secrets.{SOURCE_ENV_VAR} || vars.{SOURCE_ENV_VAR} }}}}"
+        check, setup = (
+            step | {"env": {SOURCE_ENV_VAR: secret_or_variable}} for step in (check, setup)
+        )
+    # Only the step that runs the calls gets the keys, so that install scripts cannot read them.
+    env = {
+        variable: f"${{{{ secrets.{_get_github_secret_name(variable)} }}}}"
+        for variable in requirements.secrets
+    }
     restore, save = [], []
-    if needs.embedded_models:
+    if requirements.embedded_models:
         env["VOICELAB_CACHE"] = "${{ runner.temp }}/voicelab-cache"
-        cache = {"path": env["VOICELAB_CACHE"], "key": needs.cache_key}
+        cache = {"path": env["VOICELAB_CACHE"], "key": requirements.cache_key}
         restore = [{"id": "models", "uses": "actions/cache/restore@v5", "with": cache}]
-        # Saved apart, since the combined action saves nothing after a failed test.
+        # Saving is a separate step, because the combined action saves nothing after a failed test.
         is_new = "steps.calls.outcome != 'skipped' && steps.models.outputs.cache-hit != 'true'"
         when = f"${{{{ !cancelled() && {is_new} }}}}"
         save = [{"if": when, "uses": "actions/cache/save@v5", "with": cache}]
     steps = [
         *([check] if install.precheck_script else []),
         {"uses": "actions/checkout@v5", "with": {"persist-credentials": False}},
-        {"uses": "actions/setup-python@v6", "with": {"python-version": _PYTHON}},
+        {"uses": "actions/setup-python@v6", "with": {"python-version": _PYTHON_VERSION}},
         setup,
         *restore,
         {"name": "Run the calls", "id": "calls", "run": run} | ({"env": env} if env else {}),
         {
             "name": "Post the summary",
-            "if": f"${{{{ !cancelled() && hashFiles('{_SUMMARY}') != '' }}}}",
-            "run": f'cat {_SUMMARY} >> "$GITHUB_STEP_SUMMARY"',
+            "if": f"${{{{ !cancelled() && hashFiles('{_SUMMARY_FILE}') != '' }}}}",
+            "run": f'cat {_SUMMARY_FILE} >> "$GITHUB_STEP_SUMMARY"',
         },
         *save,
         {
             "name": "Keep the run and its reports",
             "if": "${{ always() }}",
             "uses": "actions/upload-artifact@v6",
-            "with": {"name": name, "path": _RESULTS},
+            "with": {"name": name, "path": _RESULTS_FOLDER},
         },
     ]
     return {
@@ -162,37 +195,47 @@ def _github(name: str, install: InstallStep, run: str, needs: CiRequirements) ->
     }
 
 
-def _gitlab(name: str, install: InstallStep, run: str, needs: CiRequirements) -> dict[str, Any]:
+def _build_gitlab_job(
+    name: str, install: InstallStep, run: str, requirements: CiRequirements
+) -> dict[str, Any]:
     job: dict[str, Any] = {
-        "image": f"python:{_PYTHON}",
+        "image": f"python:{_PYTHON_VERSION}",
         "before_script": [step for step in (install.precheck_script, install.command) if step],
         "script": [run],
-        "artifacts": {"when": "always", "paths": [_RESULTS], "reports": {"junit": _REPORT}},
-        # The run folders of earlier jobs would be unpacked where this one must write its own.
+        "artifacts": {
+            "when": "always",
+            "paths": [_RESULTS_FOLDER],
+            "reports": {"junit": _JUNIT_FILE},
+        },
+        # Otherwise the artifacts of earlier jobs would be unpacked into this job's results folder.
         "dependencies": [],
     }
-    if needs.embedded_models:
+    if requirements.embedded_models:
         # GitLab caches only what lies inside the checkout.
         job["variables"] = {"VOICELAB_CACHE": "$CI_PROJECT_DIR/.voicelab-cache"}
-        job["cache"] = {"key": needs.cache_key, "paths": [".voicelab-cache"], "when": "always"}
+        job["cache"] = {
+            "key": requirements.cache_key,
+            "paths": [".voicelab-cache"],
+            "when": "always",
+        }
     return {name: job}
 
 
-def _yaml(document: dict[str, Any]) -> str:
+def _format_yaml(document: dict[str, Any]) -> str:
     from ruamel.yaml import YAML
     from ruamel.yaml.scalarstring import LiteralScalarString
 
-    def readable(value: Any) -> Any:
-        """A fresh copy, which needs no anchors, with scripts as blocks."""
+    def prepare(value: Any) -> Any:
+        """Return a deep copy, so that YAML needs no anchors, with scripts as block strings."""
         if isinstance(value, dict):
-            return {key: readable(item) for key, item in value.items()}
+            return {key: prepare(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [readable(item) for item in value]
+            return [prepare(item) for item in value]
         is_script = isinstance(value, str) and value.endswith("\n")
         return LiteralScalarString(value) if is_script else value
 
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1_000_000  # A folded command is hard to read and to edit.
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(readable(document), text)
+    yaml.dump(prepare(document), text)
     return text.getvalue()

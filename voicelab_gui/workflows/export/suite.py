@@ -1,4 +1,4 @@
-"""Writes a suite as one file that CI can run from anywhere."""
+"""Exports a suite as one self-contained file that CI can run from any folder."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,26 +32,36 @@ from voicelab_gui.util.text import shorten_path
 from voicelab_gui.util.user_code import find_script_files
 from voicelab_gui.workflows.export.ci_job import CiRequirements, CiService, build_ci_job
 
-_OTHERWISE = "Export into the git repository that holds it, where nothing needs copying."
+_UNCOPYABLE_CODE_ADVICE = (
+    "Export into the git repository that contains the code, so that nothing has to be copied."
+)
 
 
 @dataclass(frozen=True)
 class ExportResult:
+    """The files that an export wrote, with notes and warnings for the user."""
+
     file: Path
     companions: list[Path]
+    """The other files that must be kept with the exported file."""
     notes: list[str]
     warnings: list[Problem]
     job: Path | None = None
+    """The CI job's file, if one was written."""
     secrets: list[str] = field(default_factory=list)
-    """The names of the variables that a run needs."""
+    """The names of the environment variables that must hold API keys when the export is run."""
 
 
 def export_suite(
     suite_path: Path, out: Path, *, ci: CiService | None = None, install_from: str | None = None
 ) -> ExportResult:
-    """The same project always gives the same bytes. A refusal comes before any writing."""
+    """Export a suite to the file `out`, and also write a job for the CI service `ci`, if given.
+
+    The same project always produces the same bytes. If the export is refused, InputError is raised
+    before any file is written.
+    """
     if install_from and not ci:
-        raise InputError("--install-from is for a CI job. Add --ci github or --ci gitlab.")
+        raise InputError("--install-from applies only to a CI job. Add --ci github or --ci gitlab.")
     loader = ConfigLoader()
     suite, warnings = load_suite(suite_path, loader)
     out = out.resolve()
@@ -61,38 +71,44 @@ def export_suite(
         and out.stat().st_size
         and not ((old := identify_project_file(out)) and old.is_exported)
     ):
-        raise InputError(f"{out} exists and is not an export, so it is kept. Choose another name.")
-    packer = _Packer(out)
-    document = to_inline_json(suite, packer.name) | {"exported": True}
+        raise InputError(
+            f"{out} exists and is not an export, so it was not overwritten. Choose another name."
+        )
+    packer = _FilePacker(out)
+    document = to_inline_json(suite, packer.add_file) | {"exported": True}
     register_env_secrets(find_env_folders(suite_path, Path.cwd()))
     for place, value in iter_strings(document):
         if redact(value).count(REDACTED) > value.count(REDACTED):
             raise InputError(
                 f"{'/'.join(map(str, place))} in the suite holds a key from the environment or a "
-                ".env file, and an export is shared. Take it out: write {{env.NAME}} in an agent's "
-                'settings, and forbid a key with a "matches" pattern.'
+                ".env file, which must not be shared in an export. Remove the key. "
+                "In an agent's settings, write {{env.NAME}} instead. To check that an agent never "
+                'says a key, use a "matches" metric with a pattern.'
             )
     text = add_schema_reference(format_json(document), "suite", in_subfolder=False)
-    needs = _needs_of(suite)
-    job = build_ci_job(ci, out, _repository(out), needs, install_from) if ci else None
+    requirements = _find_ci_requirements(suite)
+    job = build_ci_job(ci, out, _find_repository(out), requirements, install_from) if ci else None
 
     for source, target in packer.copies.items():
         with translate_write_errors(target):
             write_atomically(target, source.read_bytes())
     write_atomically(out, text)
     write_referenced_schemas({out: text})
-    notes = [*packer.notes, *_notes_on_plug_ins(suite)]
+    notes = [*packer.notes, *_build_plug_in_notes(suite)]
     notes += filter(None, (agent.describe_ci_requirements() for agent in suite.all_agents))
     if job:
         write_atomically(job.path, job.text)
         notes += job.notes
     else:
-        notes += _notes_for_own_job(needs)
+        notes += _build_requirement_notes(requirements)
     companions = list(packer.copies.values())
-    return ExportResult(out, companions, notes, warnings, job.path if job else None, needs.secrets)
+    return ExportResult(
+        out, companions, notes, warnings, job.path if job else None, requirements.secrets
+    )
 
 
 def check_destination(out: Path, suite_path: Path, loader: ConfigLoader) -> None:
+    """Raise InputError if `out` is a folder, one of the suite's files, or part of a run."""
     if out in loader.collect_dependencies(suite_path.resolve()):
         raise InputError(f"{out} is one of the suite's own files. Export to another name.")
     if is_part_of_run(out):
@@ -102,84 +118,98 @@ def check_destination(out: Path, suite_path: Path, loader: ConfigLoader) -> None
 
 
 def plan_distinct_calls(suite: Suite) -> list[CallPlan]:
-    """One for each case and agent: a repeat needs nothing that the first call does not."""
+    """Return the plans of a suite's calls, without their repeats."""
     return expand(suite.model_copy(update={"repeats": 1}), seed=0)
 
 
-def _needs_of(suite: Suite) -> CiRequirements:
+def _find_ci_requirements(suite: Suite) -> CiRequirements:
     plans = plan_distinct_calls(suite)
     endpoints = models_used(plans)
-    secrets = {name for owner in suite.all_agents for name in owner.required_key_variables()}
+    secrets = {name for agent in suite.all_agents for name in agent.required_key_variables()}
     secrets.update(*map(get_key_variables, endpoints))
     embedded = {endpoint.model for endpoint in endpoints if endpoint.is_embedded}
     if suite.models.tts.model in embedded:
-        embedded.update(filter(None, (plan.voice(who) for plan in plans for who in SPEAKERS)))
-    own_agents = [
+        embedded.update(
+            filter(None, (plan.voice(speaker) for plan in plans for speaker in SPEAKERS))
+        )
+    user_hosted_agents = [
         agent.name
         for agent in suite.agents
         if not (agent.has_prompt or isinstance(agent, PlatformAgent))
     ]
     extras = {extra.name for agent in suite.all_agents for extra in agent.required_extras()}
-    return CiRequirements(sorted(secrets), sorted(embedded), own_agents, sorted(extras))
+    return CiRequirements(sorted(secrets), sorted(embedded), user_hosted_agents, sorted(extras))
 
 
-def _notes_on_plug_ins(suite: Suite) -> list[str]:
-    metrics = [*suite.metrics, *(each for case in suite.scenarios for each in case.metrics)]
-    callers = [case.caller for case in suite.scenarios]
+def _build_plug_in_notes(suite: Suite) -> list[str]:
+    metrics = [
+        *suite.metrics,
+        *(metric for scenario in suite.scenarios for metric in scenario.metrics),
+    ]
+    callers = [scenario.caller for scenario in suite.scenarios]
     parts: list[Agent | Metric | Caller] = [*suite.all_agents, *metrics, *callers]
-    added = {part.type for part in parts if not type(part).__module__.startswith("voicelab_gui.")}
+    plug_in_types = {
+        part.type for part in parts if not type(part).__module__.startswith("voicelab_gui.")
+    }
     return [
-        f'The type "{name}" is a plug-in\'s. Install that in CI, or name it in VOICELAB_PLUGINS.'
-        for name in sorted(added)
+        f'The type "{name}" comes from a plug-in. '
+        "Install the plug-in in CI, or name it in VOICELAB_PLUGINS."
+        for name in sorted(plug_in_types)
     ]
 
 
-def _notes_for_own_job(needs: CiRequirements) -> list[str]:
+def _build_requirement_notes(requirements: CiRequirements) -> list[str]:
+    """Return notes on what the export needs, for a user who writes their own CI job."""
     notes = []
-    if needs.secrets:
-        notes.append(f"It reads keys from {', '.join(needs.secrets)}.")
-    if needs.extras:
-        notes.append(f"Install Voice Lab there with these extras: {', '.join(needs.extras)}.")
-    if needs.embedded_models:
-        notes.append("It uses embedded models, so install Voice Lab there with the local extra.")
+    if requirements.secrets:
+        notes.append(f"The export reads API keys from {', '.join(requirements.secrets)}.")
+    if requirements.extras:
+        notes.append(
+            f"In CI, install Voice Lab with these extras: {', '.join(requirements.extras)}."
+        )
+    if requirements.embedded_models:
+        notes.append(
+            "The export uses embedded models, so in CI, install Voice Lab with the local extra."
+        )
     return notes
 
 
 @dataclass
-class _Packer:
-    """Decides how the exported file names each recording and Python file."""
+class _FilePacker:
+    """Decides which recordings and Python files an export copies, and how it refers to them."""
 
     out: Path
     copies: dict[Path, Path] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
-    _shelves: dict[Path, Path] = field(default_factory=dict)
+    _copy_folders: dict[Path, Path] = field(default_factory=dict)
 
-    def name(self, path: Path) -> str:
+    def add_file(self, path: Path) -> str:
+        """Plan any copies that a file needs, and return the path to write in the export."""
         is_code = path.suffix == ".py"
-        repository = _repository(path)
+        repository = _find_repository(path)
         # CI must test the agent as it is in each commit, not as it was on the day of the export.
         if is_code and repository and self.out.is_relative_to(repository):
-            self.notes[
-                f"It runs {shorten_path(path)} from the repository, as it is at the time."
-            ] = None
+            note = f"The export runs the repository's current version of {shorten_path(path)}."
+            self.notes[note] = None
             return relative_path(path, self.out.parent)
-        shelf = self._shelf(path.parent)
-        for file in find_script_files(path, _OTHERWISE):
-            self.copies[file] = shelf / file.relative_to(path.parent)
-        self.notes[f"Keep the folder {self.out.stem}.files beside it."] = None
+        copy_folder = self._choose_copy_folder(path.parent)
+        for file in find_script_files(path, _UNCOPYABLE_CODE_ADVICE):
+            self.copies[file] = copy_folder / file.relative_to(path.parent)
+        self.notes[f"Keep the folder {self.out.stem}.files next to the exported file."] = None
         if is_code:
             note = (
-                f"That folder holds a copy of {path.name} as it is now, but no data file that it "
-                "opens. To have CI test later changes, export into the agent's git repository."
+                f"The export includes a copy of {path.name} as it is now, but not the data files "
+                "that the code opens. To have CI test later changes, export into the agent's "
+                "git repository."
             )
             self.notes[note] = None
         return relative_path(self.copies[path], self.out.parent)
 
-    def _shelf(self, folder: Path) -> Path:
-        """Files from different folders are kept apart, since their names may clash."""
-        beside = self.out.with_name(f"{self.out.stem}.files")
-        return self._shelves.setdefault(folder, beside / str(len(self._shelves) + 1))
+    def _choose_copy_folder(self, folder: Path) -> Path:
+        """Return a separate copy folder for each source folder, because file names may clash."""
+        root = self.out.with_name(f"{self.out.stem}.files")
+        return self._copy_folders.setdefault(folder, root / str(len(self._copy_folders) + 1))
 
 
-def _repository(path: Path) -> Path | None:
+def _find_repository(path: Path) -> Path | None:
     return next((folder for folder in path.parents if (folder / ".git").exists()), None)

@@ -1,4 +1,4 @@
-"""Writes a suite as voice-lab's matrix scenario file, with its metrics file beside it."""
+"""Exports a suite for the voice-lab tool, as a scenario file and a metrics file."""
 
 import json
 from collections import defaultdict
@@ -13,7 +13,7 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.evaluation.metrics.judge import Judge
 from voicelab_gui.util.files import format_json, translate_write_errors, write_atomically
-from voicelab_gui.workflows.export import voice_lab_format as parts
+from voicelab_gui.workflows.export import voice_lab_format
 from voicelab_gui.workflows.export.suite import ExportResult, check_destination, plan_distinct_calls
 from voicelab_gui.workflows.export.voice_lab_warnings import describe_export_losses
 from voicelab_gui.workflows.output_files import check_outputs
@@ -22,47 +22,59 @@ METRICS_FILE = "eval_metrics.json"
 
 
 def export_voice_lab(suite_path: Path, out: Path, *, replace: bool = False) -> ExportResult:
-    """Writes both files or neither. The warnings say what voice-lab has no place for."""
+    """Export a suite in voice-lab's matrix format to `out`, with a metrics file next to it.
+
+    Either both files are written or neither is. The result's warnings list what voice-lab cannot
+    represent.
+    """
     loader = ConfigLoader()
     suite, warnings = load_suite(suite_path, loader)
     out = out.resolve()
     if out.name.lower() == METRICS_FILE:
-        raise InputError(f"{METRICS_FILE} is for the metrics. Export to test_scenarios.json.")
+        raise InputError(
+            f"The name {METRICS_FILE} is reserved for the exported metrics. "
+            "Export to another name, such as test_scenarios.json."
+        )
     plans = plan_distinct_calls(suite)
     cases: dict[str, list[CallPlan]] = defaultdict(list)
-    for plan in filter(parts.can_export_call, plans):
+    for plan in filter(voice_lab_format.can_export_call, plans):
         cases[plan.scenario.name].append(plan)
     if not cases:
         raise InputError(
             f"{suite_path} has no call that voice-lab could make, so nothing was written. "
-            "It needs a simulated caller and an agent with a prompt."
+            "A call needs a simulated caller and an agent with a prompt."
         )
 
-    judges = {name: parts.select_judge_metrics(calls[0]) for name, calls in cases.items()}
-    # voice-lab applies each metric to every scenario, so one that only some have cannot be one.
+    judges = {
+        name: voice_lab_format.select_judge_metrics(calls[0]) for name, calls in cases.items()
+    }
+    # voice-lab applies each metric to every scenario, so only shared judges can become metrics.
     shared = [
         judge
         for judge in next(iter(judges.values()))
         if all(judge in others for others in judges.values())
     ]
-    own = {name: [each for each in found if each not in shared] for name, found in judges.items()}
-    metrics = {judge.name: parts.convert_metric(judge) for judge in shared}
-    if not metrics or any(own.values()):
-        metrics = parts.SUCCESS_CRITERIA_METRIC | metrics
+    scenario_judges = {
+        name: [judge for judge in case_judges if judge not in shared]
+        for name, case_judges in judges.items()
+    }
+    metrics = {judge.name: voice_lab_format.convert_metric(judge) for judge in shared}
+    if not metrics or any(scenario_judges.values()):
+        metrics = voice_lab_format.SUCCESS_CRITERIA_METRIC | metrics
     scenarios: dict[str, Any] = {}
     for name, calls in cases.items():
-        for entry in _entries(calls, own[name]):
+        for entry in _build_scenario_entries(calls, scenario_judges[name]):
             label, number = name, 1
             while label in scenarios or (label != name and label in cases):
                 number += 1
                 label = f"{name} ({number})"
             scenarios[label] = entry
 
-    beside = out.with_name(METRICS_FILE)
-    texts = {out: format_json(scenarios), beside: format_json(metrics)}
+    metrics_path = out.with_name(METRICS_FILE)
+    texts = {out: format_json(scenarios), metrics_path: format_json(metrics)}
     for path, text in texts.items():
         check_destination(path, suite_path, loader)
-        if not replace and _differs(path, text):
+        if not replace and _has_other_content(path, text):
             raise InputError(
                 f"{path} exists and differs, so nothing was written. "
                 "Export to another folder, or add --replace."
@@ -70,31 +82,38 @@ def export_voice_lab(suite_path: Path, out: Path, *, replace: bool = False) -> E
     check_outputs(texts)
     for path, text in texts.items():
         write_atomically(path, text)
-    lost = [
+    losses = [
         Problem(suite_path.resolve(), message, fix, severity="warning")
-        for message, fix in describe_export_losses(suite, plans, own)
+        for message, fix in describe_export_losses(suite, plans, scenario_judges)
     ]
-    notes = [f"Its metrics are in {METRICS_FILE}, beside it. voice-lab needs OPENAI_API_KEY."]
-    return ExportResult(out, [beside], notes, [*warnings, *lost], secrets=["OPENAI_API_KEY"])
+    notes = [
+        f"The metrics are in {METRICS_FILE}, in the same folder. voice-lab needs OPENAI_API_KEY."
+    ]
+    return ExportResult(
+        out, [metrics_path], notes, [*warnings, *losses], secrets=["OPENAI_API_KEY"]
+    )
 
 
-def _differs(path: Path, text: str) -> bool:
+def _has_other_content(path: Path, text: str) -> bool:
     with translate_write_errors(path):
-        present = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
-    return present not in (b"", text.encode(errors="backslashreplace"))
+        content = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
+    return content not in (b"", text.encode(errors="backslashreplace"))
 
 
-def _entries(calls: list[CallPlan], own_judges: list[Judge]) -> Iterator[dict[str, Any]]:
-    """One case's scenarios: as few as will make its calls and no others.
+def _build_scenario_entries(
+    calls: list[CallPlan], scenario_judges: list[Judge]
+) -> Iterator[dict[str, Any]]:
+    """Yield the fewest voice-lab scenarios that make exactly the calls of one case.
 
-    voice-lab crosses every model with every prompt, and gives them all the same tools.
+    In each scenario, voice-lab combines every model with every prompt, and gives them all the same
+    tools.
     """
     caller = calls[0].scenario.caller
     assert isinstance(caller, SimulatedCaller)
     models: dict[tuple[str, str], set[str]] = defaultdict(set)
     for call in calls:
-        agent = json.dumps(parts.convert_agent(call, own_judges))
-        models[agent, call.agent.instructions()].add(parts.get_model_name(call.agent))
+        agent = json.dumps(voice_lab_format.convert_agent(call, scenario_judges))
+        models[agent, call.agent.instructions()].add(voice_lab_format.get_model_name(call.agent))
     prompts: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
     for (agent, prompt), names in models.items():
         prompts[agent, tuple(sorted(names))].append(prompt)
@@ -102,5 +121,5 @@ def _entries(calls: list[CallPlan], own_judges: list[Judge]) -> Iterator[dict[st
         yield {
             "tested_components": {"underlying_llms": list(llms), "agent_system_prompts": texts},
             "agent": json.loads(agent),
-            "persona": parts.convert_persona(caller),
+            "persona": voice_lab_format.convert_persona(caller),
         }

@@ -1,4 +1,4 @@
-"""Agents, personas, tools and metrics, as voice-lab's runner requires them."""
+"""Converts agents, personas, tools and metrics to the format that the voice-lab tool reads."""
 
 import json
 import math
@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from voicelab_gui.agents.model import ModelAgent
 from voicelab_gui.callers.simulated import SimulatedCaller
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.config.models.kind_bases import Agent
@@ -23,12 +24,13 @@ SUCCESS_CRITERIA_METRIC = {
         "eval_output": "success_flag",
     }
 }
-# What an import adds, which would pile up if it went back out with every round trip.
+# The voice-lab importer writes this goal and these metric names into users' files. They are left
+# out of an export, so that they do not accumulate each time a suite is exported and imported.
 _IMPORTED_GOAL = re.compile(r"Answer the call( as the .*)?, and deal with the request\.")
-_IMPORTED_CRITERIA = ("confirms ", "meets ")
+_IMPORTED_CRITERION_PREFIXES = ("confirms ", "meets ")
 
 # voice-lab's runner reads these arguments by name.
-_END_PARAMETERS = {
+_END_CALL_PARAMETERS = {
     "type": "object",
     "properties": {
         "reason": {"type": "string", "description": "Why the call is over, in a few words."},
@@ -52,82 +54,100 @@ _END_PARAMETERS = {
 
 
 def can_export_call(call: CallPlan) -> bool:
+    """Whether voice-lab can make a call, which needs a prompted agent and a simulated caller."""
     return call.agent.has_prompt and isinstance(call.scenario.caller, SimulatedCaller)
 
 
 def get_model_name(agent: Agent) -> str:
+    """Return the agent's model as voice-lab names it, or the default for an embedded model."""
     model = agent.language_model()
     return model.model.removeprefix("openai/") if model and not model.is_embedded else DEFAULT_MODEL
 
 
-def convert_agent(call: CallPlan, own_judges: list[Judge]) -> dict[str, Any]:
+def convert_agent(call: CallPlan, scenario_judges: list[Judge]) -> dict[str, Any]:
+    """Return the `agent` section of a voice-lab scenario.
+
+    The judge metrics in `scenario_judges` are added to its success criteria.
+    """
     outcome = call.scenario.expected_outcome
-    criteria = _json_object(outcome)
+    criteria = _parse_json_object(outcome)
     if criteria is None:
         criteria = {"expected_outcome": outcome} if outcome else {}
-    for judge in own_judges:
+    for judge in scenario_judges:
         wording = judge.criterion
         if scale := judge.scale:
             bound = "more than" if scale.strictly_above else "at least"
             wording += f" From {scale.min:g} to {scale.max:g}, it scores {bound} "
             wording += f"{scale.threshold:g}."
-        criteria = _with(criteria, judge.name, wording)
+        criteria = _add_without_replacing(criteria, judge.name, wording)
     tools = call.tools
     if all(tool.name != END_CALL_TOOL_NAME for tool in tools):
-        when = "Hang up. Use it once goodbyes have been said, and never while a question is open."
+        description = (
+            "Hang up. Use it once goodbyes have been said, and never while a question is open."
+        )
         tools.append(
-            Tool(name=END_CALL_TOOL_NAME, description=when, parameters=_END_PARAMETERS, strict=True)
+            Tool(
+                name=END_CALL_TOOL_NAME,
+                description=description,
+                parameters=_END_CALL_PARAMETERS,
+                strict=True,
+            )
         )
     return {
-        "initial_message": getattr(call.agent, "greeting", ""),
-        "tool_calls": [_definition(tool) for tool in tools],
+        "initial_message": call.agent.greeting if isinstance(call.agent, ModelAgent) else "",
+        "tool_calls": [_convert_tool(tool) for tool in tools],
         "success_criteria": criteria,
         "additional_context": call.scenario.agent_context,
     }
 
 
 def convert_persona(caller: SimulatedCaller) -> dict[str, Any]:
-    """voice-lab refuses any other key, so the goal and habits go in the context and traits."""
-    person = caller.persona or Persona(name="Caller")
-    context, traits = caller.context, list(person.traits)
+    """Return the `persona` section of a voice-lab scenario.
+
+    voice-lab rejects unknown keys. The caller's goal and language therefore go into the context,
+    and patience and interruptions go into the traits.
+    """
+    persona = caller.persona or Persona(name="Caller")
+    context, traits = caller.context, list(persona.traits)
     if not _IMPORTED_GOAL.fullmatch(caller.goal):
-        context = _with(context, "goal", caller.goal)
-    if person.language:
-        context = _with(context, "speaks_only", person.language)
-    if person.patience != "medium":
-        traits.append(f"{person.patience} patience")
-    if person.interrupts != "never":
-        traits.append(f"{person.interrupts} interrupts")
+        context = _add_without_replacing(context, "goal", caller.goal)
+    if persona.language:
+        context = _add_without_replacing(context, "speaks_only", persona.language)
+    if persona.patience != "medium":
+        traits.append(f"{persona.patience} patience")
+    if persona.interrupts != "never":
+        traits.append(f"{persona.interrupts} interrupts")
     return {
-        "name": person.name,
+        "name": persona.name,
         "initial_message": caller.opening_line or DEFAULT_OPENING_LINE,
-        "description": person.description,
-        "role": person.role or "customer",
+        "description": persona.description,
+        "role": persona.role or "customer",
         "traits": traits,
-        "mood": (person.mood or "neutral").upper(),
-        "response_style": (person.style or "casual").upper(),
-        **({"background_info": person.background} if person.background else {}),
+        "mood": (persona.mood or "neutral").upper(),
+        "response_style": (persona.style or "casual").upper(),
+        **({"background_info": persona.background} if persona.background else {}),
         "additional_context": context,
     }
 
 
 def select_judge_metrics(call: CallPlan) -> list[Judge]:
-    """Apart from those that only spell out its success criteria."""
-    has_criteria = bool(_json_object(call.scenario.expected_outcome))
+    """Return a call's judge metrics, except those that were imported from success criteria."""
+    has_criteria = bool(_parse_json_object(call.scenario.expected_outcome))
     return [
-        each
-        for each in call.metrics
-        if isinstance(each, Judge)
+        metric
+        for metric in call.metrics
+        if isinstance(metric, Judge)
         and not (
             has_criteria
-            and each in call.scenario.metrics
-            and each.name.startswith(_IMPORTED_CRITERIA)
+            and metric in call.scenario.metrics
+            and metric.name.startswith(_IMPORTED_CRITERION_PREFIXES)
         )
     ]
 
 
 def convert_metric(judge: Judge) -> dict[str, Any]:
-    # An import puts the name in front, and voice-lab's judge is shown the name anyway.
+    """Return a judge metric as an entry of voice-lab's metrics file."""
+    # The importer puts the metric's name before the criterion, but voice-lab adds the name itself.
     prompt = judge.criterion.removeprefix(f"{judge.name.replace('_', ' ')}: ")
     if not (scale := judge.scale):
         return {"eval_prompt": prompt, "eval_output": "success_flag"}
@@ -139,17 +159,17 @@ def convert_metric(judge: Judge) -> dict[str, Any]:
     return {
         "eval_prompt": prompt,
         "eval_output": "range_score",
-        "range_score_success_threshold": _highest_failing_score(scale),
+        "range_score_success_threshold": _compute_highest_failing_score(scale),
     }
 
 
-def _highest_failing_score(scale: JudgeScale) -> int:
-    """On voice-lab's scale of 0 to 10, where a score must be strictly above this."""
+def _compute_highest_failing_score(scale: JudgeScale) -> int:
+    """Convert a threshold to voice-lab's 0 to 10 scale, on which a passing score must exceed it."""
     point = round(10 * (scale.threshold - scale.min) / (scale.max - scale.min), 9)
     return math.floor(point) if scale.strictly_above else math.ceil(point) - 1
 
 
-def _definition(tool: Tool) -> dict[str, Any]:
+def _convert_tool(tool: Tool) -> dict[str, Any]:
     function = {
         "name": tool.name,
         "description": tool.description,
@@ -159,15 +179,15 @@ def _definition(tool: Tool) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _json_object(text: str) -> dict[str, Any] | None:
+def _parse_json_object(text: str) -> dict[str, Any] | None:
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(text), dict):
             return value
     return None
 
 
-def _with(facts: dict[str, Any], key: str, value: str) -> dict[str, Any]:
-    """One more fact, which displaces none of the user's."""
+def _add_without_replacing(facts: dict[str, Any], key: str, value: str) -> dict[str, Any]:
+    """Return `facts` with one more entry, adding underscores to its key if the key is taken."""
     while key in facts:
         key += "_"
     return facts | {key: value}

@@ -1,4 +1,4 @@
-"""What a suite has that voice-lab's files have no place for."""
+"""Describes the parts of a suite that are lost when it is exported for the voice-lab tool."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,40 +17,45 @@ from voicelab_gui.workflows.export.voice_lab_format import (
     can_export_call,
 )
 
-_MOST_MESSAGES = 50
-_MOST_NAMES = 10
+_VOICE_LAB_MAX_MESSAGES = 50
+_MAX_LISTED_NAMES = 10
 
 _Loss = tuple[str, str, str]
-"""What is lost, what to do about it, and the name of one thing that it befalls."""
+"""A message about what is lost, a suggested fix, and the name of one affected item."""
 
 
 def describe_export_losses(
-    suite: Suite, calls: list[CallPlan], own_judges: dict[str, list[Judge]]
+    suite: Suite, calls: list[CallPlan], scenario_judges: dict[str, list[Judge]]
 ) -> Iterator[tuple[str, str]]:
-    """A message and a fix for each kind of loss, with the names of all that it befalls."""
-    found = [loss for call in calls for loss in _of_call(call)]
-    found += [
+    """Yield a message and a fix for each kind of loss. The message names the affected items."""
+    losses = [loss for call in calls for loss in _find_call_losses(call)]
+    losses += [
         (
-            "voice-lab applies each metric to every scenario, so these became success criteria",
-            "Put a metric on the suite to give it a verdict of its own.",
+            "voice-lab applies each metric to every scenario, "
+            "so these metrics became success criteria",
+            "To export a metric as a separate metric, move it from the scenario to the suite.",
             judge.name,
         )
-        for judges in own_judges.values()
+        for judges in scenario_judges.values()
         for judge in judges
     ]
-    found += [
-        ("voice-lab has no place for these settings of the suite", "", setting)
-        for setting in _lost_settings(suite)
+    losses += [
+        ("voice-lab does not support these settings of the suite", "", setting)
+        for setting in _find_lost_settings(suite)
     ]
     grouped: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for message, fix, name in found:
+    for message, fix, name in losses:
         grouped[message, fix][name] = None
     for (message, fix), names in grouped.items():
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        yield f"{message}: {quote_names(list(names)[:_MOST_NAMES])}{more}.", fix
+        more = (
+            f" and {len(names) - _MAX_LISTED_NAMES:,} more"
+            if len(names) > _MAX_LISTED_NAMES
+            else ""
+        )
+        yield f"{message}: {quote_names(list(names)[:_MAX_LISTED_NAMES])}{more}.", fix
 
 
-def _lost_settings(suite: Suite) -> list[str]:
+def _find_lost_settings(suite: Suite) -> list[str]:
     judge = suite.models.judge
     is_set = {
         "mode": suite.mode == "voice",
@@ -64,7 +69,7 @@ def _lost_settings(suite: Suite) -> list[str]:
     return [setting for setting, lost in is_set.items() if lost]
 
 
-def _of_call(call: CallPlan) -> Iterator[_Loss]:
+def _find_call_losses(call: CallPlan) -> Iterator[_Loss]:
     if not call.agent.has_prompt:
         message = "voice-lab tests only prompts, so these agents were left out"
         yield message, 'Add an agent of type "model".', call.axes["agent"]
@@ -72,23 +77,27 @@ def _of_call(call: CallPlan) -> Iterator[_Loss]:
         message = "voice-lab has no scripted callers, so these scenarios were left out"
         yield message, "Give them a simulated caller.", call.axes["scenario"]
     if can_export_call(call):
-        yield from _of_agent(call)
-        yield from _of_scenario(call)
-        yield from _of_tools_and_metrics(call)
+        yield from _find_agent_losses(call)
+        yield from _find_scenario_losses(call)
+        yield from _find_tool_and_metric_losses(call)
 
 
-def _of_agent(call: CallPlan) -> Iterator[_Loss]:
+def _find_agent_losses(call: CallPlan) -> Iterator[_Loss]:
     model, name = call.agent.language_model(), call.axes["agent"]
-    fix = "Edit underlying_llms to choose another."
+    fix = "To use another model, edit underlying_llms in the exported file."
     if not model or model.is_embedded:
-        yield f"voice-lab lacks these agents' models, so they run on {DEFAULT_MODEL}", fix, name
+        yield (
+            f"voice-lab cannot run the models of these agents, so they use {DEFAULT_MODEL}",
+            fix,
+            name,
+        )
     elif model.api_base or get_provider_name(model.model) not in ("openai", None):
         yield "voice-lab calls only OpenAI, which may not have these models", fix, model.model
     if model and (model.temperature is not None or model.max_tokens):
-        yield "The temperature and longest reply of these agents were left out", "", name
+        yield "The temperature and reply length limit of these agents were left out", "", name
 
 
-def _of_scenario(call: CallPlan) -> Iterator[_Loss]:
+def _find_scenario_losses(call: CallPlan) -> Iterator[_Loss]:
     scenario, name = call.scenario, call.axes["scenario"]
     caller = scenario.caller
     assert isinstance(caller, SimulatedCaller)
@@ -96,35 +105,44 @@ def _of_scenario(call: CallPlan) -> Iterator[_Loss]:
         message = "In voice-lab the agent places the call, but it answers in these scenarios"
         yield message, "Check that the prompts still make sense.", name
     if scenario.first_speaker == "agent":
-        yield "In voice-lab the persona speaks first, but the agent does in these", "", name
+        message = "In voice-lab the persona speaks first, but in these scenarios the agent does"
+        yield message, "", name
     if not caller.opening_line:
         message = (
-            f'voice-lab needs an opening line, so the caller says "{DEFAULT_OPENING_LINE}" in these'
+            f'voice-lab needs an opening line, so the caller says "{DEFAULT_OPENING_LINE}" '
+            "in these scenarios"
         )
-        yield message, "Give each caller one.", name
+        yield message, "Give each caller an opening line.", name
     if caller.brief_from:
-        message = "voice-lab writes no brief, so the caller has only its goal in these"
-        yield message, "Put what matters in the goal.", name
+        message = (
+            "voice-lab cannot generate a caller's instructions, "
+            "so the caller has only its goal in these scenarios"
+        )
+        yield message, "Put the important details in the caller's goal.", name
     has_limits = scenario.model_fields_set & {"time_limit_s", "reply_timeout_s"}
-    if has_limits or scenario.max_turns not in (None, _MOST_MESSAGES):
-        message = f"voice-lab stops only at {_MOST_MESSAGES} messages, so these lose their limits"
+    if has_limits or scenario.max_turns not in (None, _VOICE_LAB_MAX_MESSAGES):
+        message = (
+            f"voice-lab's only limit is {_VOICE_LAB_MAX_MESSAGES} messages per call, "
+            "so these scenarios lose their time and turn limits"
+        )
         yield message, "", name
-    if (person := caller.persona) and (person.voice or person.speaking_rate != 1):
-        yield "The voice and speaking rate of these personas were left out", "", person.name
+    if (persona := caller.persona) and (persona.voice or persona.speaking_rate != 1):
+        yield "The voice and speaking rate of these personas were left out", "", persona.name
 
 
-def _of_tools_and_metrics(call: CallPlan) -> Iterator[_Loss]:
+def _find_tool_and_metric_losses(call: CallPlan) -> Iterator[_Loss]:
     for tool in call.tools:
         if tool.mock.model_dump(exclude={"tool"}) != Mock().model_dump():
-            message = "voice-lab runs no tool, so the mocks of these were left out"
+            message = "voice-lab does not run tools, so the mocks of these tools were left out"
             yield message, "Put the facts that the agent needs in its context.", tool.name
         if tool.ends_call and tool.name != END_CALL_TOOL_NAME:
             yield (
-                f"Only {END_CALL_TOOL_NAME} hangs up in voice-lab, so these tools do not",
+                f"Only {END_CALL_TOOL_NAME} hangs up in voice-lab, "
+                "so these tools will not end the call",
                 "",
                 tool.name,
             )
     for metric in call.metrics:
         if not isinstance(metric, Judge):
-            message = "voice-lab has no exact checks, so these metrics were left out"
-            yield message, "Add a judged metric for any that matters.", metric.name
+            message = "voice-lab supports only judge metrics, so these metrics were left out"
+            yield message, "Add a judge metric to replace each one that you need.", metric.name

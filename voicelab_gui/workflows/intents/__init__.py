@@ -1,1 +1,1 @@
-"""Intent tests, for both faces."""
+"""Running intent tests, for the window and the command line."""

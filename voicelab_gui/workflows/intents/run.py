@@ -1,4 +1,4 @@
-"""Runs a test set through a classifier, and logs it."""
+"""Runs an intent test set through a classifier, and adds the results to the evidence log."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -39,6 +39,8 @@ _MAX_WARNINGS = 5
 
 @dataclass(frozen=True)
 class IntentRunRequest:
+    """An intent test set to run, with its classifier and the log to add the results to."""
+
     path: Path
     test_set: IntentSet
     classifier: Classifier
@@ -50,6 +52,8 @@ class IntentRunRequest:
 
 @dataclass(frozen=True)
 class IntentRun:
+    """The results of running an intent test set, with its score and its entry in the log."""
+
     entry: EvidenceEntry
     results: list[UtteranceResult]
     score: RobustnessScore
@@ -57,38 +61,50 @@ class IntentRun:
 
 
 async def run_intent_set(pool: ModelPool, request: IntentRunRequest) -> IntentRun:
-    """Raises InputError and WriteError. If it is cancelled, nothing is logged."""
+    """Classify a test set's utterances, score the results, and add them to the evidence log.
+
+    Nothing is logged if the run is cancelled. Raises InputError if the run cannot start, and
+    WriteError if the log cannot be written.
+    """
     if request.log.suffix.lower() == ".csv":
-        raise InputError(f"{request.log} is an export, and cannot be added to. Name a .jsonl log.")
+        raise InputError(
+            f"{request.log} is a CSV export, so results cannot be added to it. Use a .jsonl log."
+        )
     register_secrets()
     unload_user_modules()
     test_set, classifier, speech = request.test_set, request.classifier, request.speech
-    evidence, run_id, asked = (
-        EvidenceLog(request.log),
-        new_run_id(),
-        create_pending_results(test_set),
-    )
-    version, name = classifier.fingerprint(), test_set.name
-    if isinstance(classifier, ModelClassifier) and (
-        model := (classifier := classifier.with_model()).model
-    ):
-        version = f"{model.model} {classifier.fingerprint()}"
-    if speech and speech.limit and speech.limit < len(asked):
-        asked = [
-            asked[n] for n in sorted(Random(speech.seed).sample(range(len(asked)), speech.limit))
-        ]
-    warnings = _doubts(test_set, classifier)
-    intents = [each for each in test_set.intents() if not is_out_of_scope(each)]
+    evidence = EvidenceLog(request.log)
+    run_id = new_run_id()
+    pending = create_pending_results(test_set)
+    version = classifier.fingerprint()
+    name = test_set.name
+    if isinstance(classifier, ModelClassifier):
+        classifier = classifier.with_model()
+        if model := classifier.model:
+            version = f"{model.model} {classifier.fingerprint()}"
+    if speech and speech.limit and speech.limit < len(pending):
+        chosen = Random(speech.seed).sample(range(len(pending)), speech.limit)
+        pending = [pending[index] for index in sorted(chosen)]
+    warnings = _find_warnings(test_set, classifier)
+    intents = [intent for intent in test_set.intents() if not is_out_of_scope(intent)]
     async with classifier.start(intents, pool) as classify:
-        asker = ClassifierRunner(classify, classifier.CONCURRENCY)
-        results = await asker.classify_all(asked, partial(pool.on_progress, "Classifying"))
-        if speech and any(each.outcome != "error" for each in results):
-            own = zip(test_set.ids(), test_set.utterances, strict=True)
-            recordings = {key: request.path.parent / each.audio for key, each in own if each.audio}
-            speaker = IntentAudioRunner(
+        classifier_runner = ClassifierRunner(classify, classifier.CONCURRENCY)
+        results = await classifier_runner.classify_all(
+            pending, partial(pool.on_progress, "Classifying")
+        )
+        if speech and any(result.outcome != "error" for result in results):
+            utterances = zip(test_set.ids(), test_set.utterances, strict=True)
+            recordings = {
+                key: request.path.parent / utterance.audio
+                for key, utterance in utterances
+                if utterance.audio
+            }
+            audio_runner = IntentAudioRunner(
                 speech, request.models, pool, evidence.audio_folder / run_id
             )
-            results += await speaker.speak_and_classify(results, recordings, asker, request.log)
+            results += await audio_runner.speak_and_classify(
+                results, recordings, classifier_runner, request.log
+            )
             name += " (spoken)"
     score = compute_robustness_score(results)
     entry = evidence.append(
@@ -100,53 +116,64 @@ async def run_intent_set(pool: ModelPool, request: IntentRunRequest) -> IntentRu
         score=score.value,
         run_id=run_id,
     )
-    if first := next((each for each in results if each.outcome == "error"), None):
+    if first := next((result for result in results if result.outcome == "error"), None):
         warnings.append(
             f"{format_count(entry.errors, 'utterance')} could not be classified. {first.details}"
         )
     return IntentRun(entry, results, score, warnings)
 
 
-def _doubts(test_set: IntentSet, classifier: Classifier) -> list[str]:
-    """Reasons why the figures would say less than they seem to."""
-    warnings = (each for each in test_set.review() if each.severity == "warning")
-    found, known = [f"{each.message} {each.fix}" for each in islice(warnings, _MAX_WARNINGS)], None
+def _find_warnings(test_set: IntentSet, classifier: Classifier) -> list[str]:
+    """Return the flaws in a test set or classifier that would make the results misleading."""
+    problems = (problem for problem in test_set.review() if problem.severity == "warning")
+    warnings = [f"{problem.message} {problem.fix}" for problem in islice(problems, _MAX_WARNINGS)]
+    known_intents = None
     if isinstance(classifier, RuleClassifier):
-        known = [rule.name for rule in classifier.rules]
+        known_intents = [rule.name for rule in classifier.rules]
     elif isinstance(classifier, LocalClassifier):
         examples = load_set(classifier.examples, for_examples=True)
-        known, taught = (
-            examples.intents(),
-            {tuple(split_words(each.text)) for each in examples.utterances},
-        )
-        if seen := sum(tuple(split_words(each.text)) in taught for each in test_set.utterances):
-            found.append(
-                f"The examples hold {format_count(seen, 'test utterance')}, which flatters it."
+        known_intents = examples.intents()
+        example_texts = {tuple(split_words(example.text)) for example in examples.utterances}
+        test_texts = (tuple(split_words(utterance.text)) for utterance in test_set.utterances)
+        if overlap := sum(text in example_texts for text in test_texts):
+            warnings.append(
+                f"The classifier's examples include {format_count(overlap, 'test utterance')}, "
+                "so its score may be too high."
             )
-    names = {each.casefold() for each in known or ()}
+    if not known_intents:
+        return warnings
+    known = {intent.casefold() for intent in known_intents}
     unknown = [
-        e
-        for e in test_set.intents()
-        if known and e.casefold() not in names and not is_out_of_scope(e)
+        intent
+        for intent in test_set.intents()
+        if intent.casefold() not in known and not is_out_of_scope(intent)
     ]
     if unknown:
-        some = ", ".join(unknown[:3]) + f" and {len(unknown) - 3:,} more" * (len(unknown) > 3)
-        found.append(
-            f"The classifier {classifier.name} does not know {some}, so those cannot pass."
+        more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
+        warnings.append(
+            f"The classifier {classifier.name} does not know {', '.join(unknown[:3])}{more}, "
+            "so utterances with those intents cannot pass."
         )
-    return found
+    return warnings
 
 
 async def run_intent_set_job(
     pool: ModelPool, request: IntentRunRequest
 ) -> tuple[EvidenceEntry, list[str]]:
-    """For the window, which reads the results from the log."""
+    """Run a test set in a subprocess for the window, and return its log entry and warnings.
+
+    The window reads the results themselves from the log.
+    """
     run = await run_intent_set(pool, request)
     return run.entry, run.warnings
 
 
-async def transcribe_utterance(pool: ModelPool, models: Models, sound: "Samples") -> str:
+async def transcribe_utterance(pool: ModelPool, models: Models, audio: "Samples") -> str:
+    """Return the transcript of a recorded utterance.
+
+    Raises InputError if speech-to-text is turned off.
+    """
     if not models.stt:
         raise InputError("Speech to text is turned off in Settings.")
     pool.check([models.stt])
-    return await pool.transcriber(models.stt).transcribe(sound, make_null_meter("stt"))
+    return await pool.transcriber(models.stt).transcribe(audio, make_null_meter("stt"))

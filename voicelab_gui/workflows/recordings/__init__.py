@@ -1,1 +1,1 @@
-"""Analysing recordings, for both faces."""
+"""Analysing recordings of calls, for the window and the command line."""

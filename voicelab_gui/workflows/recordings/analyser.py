@@ -1,4 +1,4 @@
-"""Analyses one recording into a call's folder."""
+"""Analyses one recording, and stores the result in a call's folder."""
 
 import asyncio
 import shutil
@@ -37,16 +37,17 @@ from voicelab_gui.recordings.speech_detection import RecordingTrack
 from voicelab_gui.recordings.transcription import transcribe_segments
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import translate_write_errors
+from voicelab_gui.util.text import format_duration, format_timestamp
 from voicelab_gui.util.threads import cancel_and_wait, run_in_thread
 
 SCRATCH_FOLDER = ".scratch"
-_CLICK_S = 0.2
-"""A shorter sound with no word in it is not speech, and must not begin a pause."""
+_MAX_CLICK_S = 0.2
+"""A shorter sound with no words is treated as a click, so that it does not start a pause."""
 
-_AT_ONCE = 4
-_LONGEST_CLIP_S = 120
-_VERDICTS = '"natural" if a good conversation could have it, or "unnatural" if it is a fault'
-_WHAT = {
+_MAX_CONCURRENT_REQUESTS = 4
+_MAX_CLIP_S = 120
+_VERDICT_CHOICES = '"natural" if a good conversation could have it, or "unnatural" if it is a fault'
+_FINDING_DESCRIPTIONS = {
     "slow_response": "there is silence before the other speaker answers",
     "pause": "one speaker is silent, and then goes on",
     "overlap": "two people speak at once",
@@ -57,30 +58,34 @@ _WHAT = {
 async def label_findings(
     analysis: RecordingAnalysis,
     tracks: Sequence[Path],
-    listener: AudioJudge,
+    audio_judge: AudioJudge,
     model: str,
     on_progress: Callable[[float], None],
 ) -> list[Finding]:
-    """One that it cannot be asked about has no label. Raises RunFaultError."""
-    places = asyncio.Semaphore(_AT_ONCE)
+    """Ask the audio judge whether each finding is natural, and return the labelled findings.
 
-    async def hear(finding: Finding) -> Finding:
+    A finding gets no label if its request fails. Raises RunFaultError if the judge cannot be used
+    at all.
+    """
+    slots = asyncio.Semaphore(_MAX_CONCURRENT_REQUESTS)
+
+    async def label_finding(finding: Finding) -> Finding:
         start, end = analysis.get_clip_window(finding)
         question = (
             f"From {finding.start - start:.1f} s to {finding.end - start:.1f} s of this clip, "
-            f"{_WHAT[finding.kind]}. Is that natural?"
+            f"{_FINDING_DESCRIPTIONS[finding.kind]}. Is that natural?"
         )
-        async with places:
-            seconds = min(end - start, _LONGEST_CLIP_S)
+        async with slots:
+            seconds = min(end - start, _MAX_CLIP_S)
             clip = read_mix(tracks, round(start * SAMPLE_RATE), round(seconds * SAMPLE_RATE))
             try:
-                reply = await listener.judge(clip, question, _VERDICTS)
+                reply = await audio_judge.judge(clip, question, _VERDICT_CHOICES)
             except RunFaultError:
                 raise
             except CallFaultError as error:
                 reply, reason = "", str(error)
             else:
-                reason = "The model's reply held no label."
+                reason = "The model's reply contained no label."
         answer = find_answer(reply, "verdict") or {}
         label: str | None = str(answer.get("verdict")).strip().lower()
         if label in ("natural", "unnatural"):
@@ -90,32 +95,39 @@ async def label_findings(
         changes = {"label": label, "reason": reason, "labelled_by": model, "reply": reply}
         return finding.model_copy(update=changes)
 
-    tasks, found = [asyncio.ensure_future(hear(each)) for each in analysis.findings], []
+    tasks = [asyncio.ensure_future(label_finding(finding)) for finding in analysis.findings]
+    labelled = []
     try:
         for task in tasks:
-            found.append(await task)
-            on_progress(len(found) / len(tasks))
+            labelled.append(await task)
+            on_progress(len(labelled) / len(tasks))
     finally:
         await cancel_and_wait(*tasks)
-    return found
+    return labelled
 
 
 @dataclass(frozen=True)
 class RecordingAnalyser:
+    """Finds the speakers, transcript and findings of recordings, with one set of options."""
+
     options: AnalysisOptions
     models: Models
     pool: ModelPool
     rttm: Path | None = None
-    is_only_one: bool = True
+    is_only_recording: bool = True
 
     async def analyse(
         self, recording: Recording, folder: CallFolder, progress: OnProgress
     ) -> RecordingAnalysis:
-        """Raises InputError for this recording, and RunFaultError for all."""
+        """Analyse a recording, and store it as a call in `folder`.
+
+        Raises InputError if this recording cannot be analysed, and RunFaultError if no recording
+        can.
+        """
         with translate_write_errors(scratch := folder.path / SCRATCH_FOLDER):
             scratch.mkdir(parents=True)
         try:
-            analysis = await self._analysed(recording, folder, scratch, progress)
+            analysis = await self._build_analysis(recording, folder, scratch, progress)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         call_storage.save_as_call(analysis, folder)
@@ -123,66 +135,79 @@ class RecordingAnalyser:
             await self._judge_tone(folder)
         return analysis
 
-    async def _analysed(
+    async def _build_analysis(
         self, recording: Recording, folder: CallFolder, scratch: Path, progress: OnProgress
     ) -> RecordingAnalysis:
         name = get_file_name(recording.files[0]).stem
-        doubts: list[str] = []
-        given = (
-            load_segments(name, self.rttm, doubts.append, is_only_recording=self.is_only_one)
+        segment_warnings: list[str] = []
+        given_segments = (
+            load_segments(
+                name, self.rttm, segment_warnings.append, is_only_recording=self.is_only_recording
+            )
             if self.rttm
             else None
         )
-        files = await _local_files(recording, scratch, progress)
-        sound = await run_in_thread(partial(speakers.decode_recording, files, scratch, progress))
-        method, segments, tracks = await self._speakers(sound, given, scratch, progress)
-        duration = round(sound.sample_count / SAMPLE_RATE, 3)
-        if (
-            last := max((each.end for each in segments), default=0)
-        ) > duration + 1 and not sound.warnings:
+        files = await _fetch_files(recording, scratch, progress)
+        audio = await run_in_thread(partial(speakers.decode_recording, files, scratch, progress))
+        method, segments, tracks = await self._find_speakers(
+            audio, given_segments, scratch, progress
+        )
+        duration = round(audio.sample_count / SAMPLE_RATE, 3)
+        last_end = max((segment.end for segment in segments), default=0)
+        if last_end > duration + 1 and not audio.warnings:
             raise InputError(
-                f"The segments run to {last:.1f} s, but the sound lasts {duration:.1f} s. "
-                "Check that they are this recording's, and that field 5 is a duration."
+                f"The segments run to {format_timestamp(last_end, 1)}, but the audio lasts only "
+                f"{format_duration(duration)}. Check that the segments belong to this recording, "
+                "and that field 5 of the RTTM file is a duration, not an end time."
             )
-        sound.warnings += doubts
+        audio.warnings += segment_warnings
         segments = [
-            each.model_copy(update={"end": min(each.end, duration)})
-            for each in sort_segments(segments)
-            if each.start < duration
+            segment.model_copy(update={"end": min(segment.end, duration)})
+            for segment in sort_segments(segments)
+            if segment.start < duration
         ]
         if not segments:
-            raise InputError("No speech was found in it. Check that it is a recording of a call.")
-        silent = [name for name in tracks if name not in list_speakers(segments)] * (
-            method == "channels"
-        )
+            raise InputError(
+                "No speech was found in this file. Check that it is a recording of a call."
+            )
+        silent = []
+        if method == "channels":
+            silent = [name for name in tracks if name not in list_speakers(segments)]
         agent, is_guess = choose_agent(self.options.agent, [*list_speakers(segments), *silent])
         usage: list[Usage] = []
         language = "en"
         stt = self.models.stt if self.options.transcript else None
         if stt:
-            meter, model = _meter("stt", usage, progress), self.pool.transcriber(stt)
+            meter = _create_meter("stt", usage, progress)
+            model = self.pool.transcriber(stt)
             segments = await transcribe_segments(
                 segments, tracks, model, meter, partial(progress, "Transcribing")
             )
             language = model.language or language
-            if method == "local" and {each.speaker for each in segments if each.words} >= {agent}:
+            if method == "local" and any(
+                segment.words for segment in segments if segment.speaker == agent
+            ):
                 segments = [
-                    each for each in segments if each.words or each.end - each.start > _CLICK_S
+                    segment
+                    for segment in segments
+                    if segment.words or segment.end - segment.start > _MAX_CLICK_S
                 ]
-        if is_lone := (len(list_speakers(segments)) == 1 and method in ("local", "pyannote")):
-            sound.warnings.append(
-                "Only one voice was told apart. If there are more, say how many, or correct it."
+        found_one_voice = len(list_speakers(segments)) == 1 and method in ("local", "pyannote")
+        if found_one_voice:
+            audio.warnings.append(
+                "Only one voice was found. If the recording has more, set the number of speakers, "
+                "or correct the speaker of each segment."
             )
-        owners = await run_in_thread(
-            partial(_keep_sound, sound, tracks, agent, method, folder, scratch)
+        track_speakers = await run_in_thread(
+            partial(_store_tracks, audio, tracks, agent, method, folder, scratch)
         )
         analysis = call_storage.recompute_findings(
             RecordingAnalysis(
                 source=recording.origin,
                 duration=duration,
                 method=method,
-                # A file of segments shows that its maker sees overlaps only by having one.
-                sees_overlaps=method not in ("rttm", "one_speaker") and not is_lone,
+                # An RTTM file is known to mark overlaps only if it contains an overlap.
+                sees_overlaps=method not in ("rttm", "one_speaker") and not found_one_voice,
                 is_transcribed=bool(stt),
                 language=language,
                 agent=agent,
@@ -190,90 +215,103 @@ class RecordingAnalyser:
                 thresholds=self.options.thresholds(),
                 segments=segments,
                 silent=silent,
-                tracks=owners,
-                warnings=sound.warnings,
+                tracks=track_speakers,
+                warnings=audio.warnings,
             )
         )
         findings = analysis.findings
         if judge := self.models.audio_judge:
-            listener = AudioJudge(judge, self.pool, _meter("judge", usage, progress))
+            audio_judge = AudioJudge(judge, self.pool, _create_meter("judge", usage, progress))
             findings = await label_findings(
                 analysis,
                 folder.playable_tracks(),
-                listener,
+                audio_judge,
                 judge.model,
-                partial(progress, "Listening"),
+                partial(progress, "Labelling findings"),
             )
         return analysis.model_copy(update={"findings": findings, "usage": usage})
 
-    async def _speakers(
+    async def _find_speakers(
         self,
-        sound: speakers.DecodedRecording,
-        given: list[SpeakerSegment] | None,
+        audio: speakers.DecodedRecording,
+        given_segments: list[SpeakerSegment] | None,
         scratch: Path,
         progress: OnProgress,
     ) -> tuple[DiarizationMethod, list[SpeakerSegment], dict[str, RecordingTrack]]:
-        """With the track in which each is best heard."""
+        """Work out who spoke when.
+
+        Returns the method that was used, the segments, and the clearest track for each speaker.
+        """
         count = self.options.speakers
-        if given is None and (count or 0) <= len(sound.channels) and count != 1:
+        if given_segments is None and (count or 0) <= len(audio.channels) and count != 1:
             segments, tracks = await run_in_thread(
                 partial(
                     speakers.segment_by_channel,
-                    sound,
+                    audio,
                     progress,
                     has_channel_per_speaker=self.options.agent.casefold() in ("left", "right"),
                 )
             )
             if segments:
                 return "channels", segments, tracks
-        mixed, method = await run_in_thread(partial(sound.mix_down, scratch / "mixed.wav")), "rttm"
-        advance = partial(progress, "Telling voices apart")
-        if given is not None:
-            segments = given
+        mixed = await run_in_thread(partial(audio.mix_down, scratch / "mixed.wav"))
+        method: DiarizationMethod
+        on_progress = partial(progress, "Identifying speakers")
+        if given_segments is not None:
+            method = "rttm"
+            segments = given_segments
         elif count == 1:
             method = "one_speaker"
             segments = list(
-                await run_in_thread(partial(speakers.segment_as_one_speaker, mixed, advance))
+                await run_in_thread(partial(speakers.segment_as_one_speaker, mixed, on_progress))
             )
         elif self.options.diarizer == "pyannote":
             from voicelab_gui.recordings import pyannote_ai
 
             progress("Waiting for pyannote.ai", None)
-            method, segments = "pyannote", await pyannote_ai.diarize(mixed.path, count)
+            method = "pyannote"
+            segments = await pyannote_ai.diarize(mixed.path, count)
         elif is_local_extra_installed():
             from voicelab_gui.providers.local.segmentation import Segmenter
             from voicelab_gui.recordings.local_diarization import diarize
 
             model = await run_in_thread(partial(Segmenter, self.pool.on_progress))
-            method, segments = (
-                "local",
-                await run_in_thread(partial(diarize, mixed, model, count, advance)),
-            )
+            method = "local"
+            segments = await run_in_thread(partial(diarize, mixed, model, count, on_progress))
         else:
-            raise InputError(f"Mono needs the local models, or --rttm. {LOCAL_INSTALL_HINT}")
-        return method, segments, dict.fromkeys(list_speakers(segments), mixed)  # type: ignore[return-value]
+            raise InputError(
+                "Finding the speakers in a mono recording needs the embedded models, or a file of "
+                f"segments given with --rttm. {LOCAL_INSTALL_HINT}"
+            )
+        return method, segments, dict.fromkeys(list_speakers(segments), mixed)
 
     async def _judge_tone(self, folder: CallFolder) -> None:
-        record, own = folder.load_record(), folder.load_verdict()
+        """Score the stored call on the user's tone criterion, and add that score to its verdict."""
+        record = folder.load_record()
+        stored = folder.load_verdict()
         metric = Tone.model_validate(build_tone_metric(self.options))
-        card = Scorecard(record, [metric], EvaluatorContext(self.models, self.pool))
+        scorecard = Scorecard(record, [metric], EvaluatorContext(self.models, self.pool))
         try:
-            await card.run_metrics()
+            await scorecard.run_metrics()
         finally:
             folder.save_verdict(
-                decide_verdict(record, (own.scores if own else {}) | card.verdict().scores)
+                decide_verdict(
+                    record, (stored.scores if stored else {}) | scorecard.verdict().scores
+                )
             )
 
 
 def build_tone_metric(options: AnalysisOptions) -> dict[str, str]:
+    """Return the definition of the metric that judges the user's criterion about tone."""
     return {"name": "Tone", "type": "tone", "criterion": options.criterion}
 
 
-async def _local_files(
+async def _fetch_files(
     recording: Recording, scratch: Path, progress: OnProgress
 ) -> dict[str, Path]:
-    """By the name that each would give its speaker."""
-    stems, files = [get_file_name(file).stem for file in recording.files], {}
+    """Download any remote files of a recording, and return all its files by speaker name."""
+    stems = [get_file_name(file).stem for file in recording.files]
+    files = {}
     for number, (stem, file) in enumerate(zip(stems, recording.files, strict=True), 1):
         path = file
         if isinstance(path, str):
@@ -283,25 +321,32 @@ async def _local_files(
     return files
 
 
-def _keep_sound(
-    sound: speakers.DecodedRecording,
+def _store_tracks(
+    audio: speakers.DecodedRecording,
     tracks: dict[str, RecordingTrack],
     agent: str,
     method: DiarizationMethod,
     folder: CallFolder,
     scratch: Path,
 ) -> dict[Speaker, str]:
-    """Whose each of the two tracks is, if there are two."""
-    owners: dict[Speaker, str] = {"agent" if name == agent else "caller": name for name in tracks}
+    """Move the audio into the call's folder, as two tracks if possible or else as one mix.
+
+    Returns the speaker's name for each of the two tracks, or an empty dictionary for a mix.
+    """
+    track_speakers: dict[Speaker, str] = {
+        "agent" if name == agent else "caller": name for name in tracks
+    }
     with translate_write_errors(folder.path):
         if method == "channels" and len(tracks) == 2:
-            for side, name in owners.items():
+            for side, name in track_speakers.items():
                 tracks[name].path.replace(folder.track_path(side))
-            return owners
-        mixed = sound.mix_down(scratch / "mixed.wav") if method == "channels" else tracks[agent]
+            return track_speakers
+        mixed = audio.mix_down(scratch / "mixed.wav") if method == "channels" else tracks[agent]
         mixed.path.replace(folder.path / "mixed.wav")
     return {}
 
 
-def _meter(role: ModelRole, usage: list[Usage], progress: OnProgress) -> UsageMeter:
-    return UsageMeter(role, usage.append, lambda so_far, to_come, reason: progress(reason, None))
+def _create_meter(role: ModelRole, usage: list[Usage], progress: OnProgress) -> UsageMeter:
+    return UsageMeter(
+        role, usage.append, lambda waited_s, remaining_s, reason: progress(reason, None)
+    )

@@ -1,1 +1,1 @@
-"""Finding, opening and indexing stored runs."""
+"""Working with stored runs: finding, opening, merging and rescoring them, and writing reports."""

@@ -1,4 +1,4 @@
-"""The runs that a project can see, each behind its index."""
+"""Finds the runs that a project can show, and keeps an index of each run."""
 
 import hashlib
 import os
@@ -24,32 +24,34 @@ _ENTRIES = TypeAdapter(list[AgentSummary])
 
 
 class IndexedRun:
-    """Making one reads the whole run only if it has changed. Raises InputError and WriteError."""
+    """A stored run with its index, so that it can be listed and searched quickly.
+
+    The constructor reads the whole run only if the run has changed since it was indexed. It raises
+    InputError if the run cannot be read, and WriteError if the index cannot be written.
+    """
 
     def __init__(
         self, path: Path, on_progress: Callable[[float], None] = lambda share: None
     ) -> None:
-        self.path, self.index, self.fingerprint = (
-            path,
-            RunIndex(path, self._build),
-            compute_run_fingerprint(path),
-        )
+        self.path = path
+        self.index = RunIndex(path, self._build)
+        self.fingerprint = compute_run_fingerprint(path)
         with suppress(InputError, ValueError):
-            if (kept := RunIndex(path)).read_metadata("stamp") == self.fingerprint:
-                self.summary = RunHeader.model_validate_json(kept.read_metadata("head"))
+            if (stored := RunIndex(path)).read_metadata("stamp") == self.fingerprint:
+                self.summary = RunHeader.model_validate_json(stored.read_metadata("head"))
                 return
         self._build(on_progress)
 
     def _build(self, on_progress: Callable[[float], None] = lambda share: None) -> None:
         self.summary, entries, rows = digest_run(self.folder, on_progress)
-        # A run that is still going on changes without its run.json doing so.
-        lasting = self.fingerprint if self.summary.is_finished else ""
-        facts = {
-            "stamp": lasting,
+        # A run in progress can change without its fingerprint changing, so none is stored for it.
+        fingerprint = self.fingerprint if self.summary.is_finished else ""
+        metadata = {
+            "stamp": fingerprint,
             "head": self.summary.model_dump_json(),
             "entries": _ENTRIES.dump_json(entries).decode(),
         }
-        self.index.write(rows, facts)
+        self.index.write(rows, metadata)
 
     @cached_property
     def folder(self) -> RunFolder:
@@ -63,7 +65,7 @@ class IndexedRun:
         return _ENTRIES.validate_json(self.index.read_metadata("entries"))
 
     def entries_with_tag(self, tag: str) -> list[AgentSummary]:
-        """Worked out from the calls with that tag alone."""
+        """Return each agent's summary over the calls with a tag, or over all calls if it is ""."""
         if tag not in self.summary.tags:
             return [] if tag else self.entries
         rows = [row for row in self.index.read_rows() if tag in row.tags]
@@ -73,6 +75,7 @@ class IndexedRun:
 
 
 def compute_run_fingerprint(path: Path) -> str:
+    """Return a hash that changes when a finished run's files or Voice Lab's version change."""
     stamps: list[object]
     if (path / "calls").is_dir():
         stamps = [read_file_stamp(path / "run.json"), (path / "calls").stat().st_mtime_ns]
@@ -86,20 +89,29 @@ def compute_run_fingerprint(path: Path) -> str:
 
 
 def find_run_paths(folder: Path) -> list[Path]:
-    ours = [
-        here
-        for here, _ in walk_project(folder)
-        if (here / "calls").is_dir()
-        and ((here / "run.json").exists() or any(here.glob("calls/*/events.jsonl")))
+    """Return the paths of the Voice Lab runs and EVA runs in a folder."""
+    native = [
+        path
+        for path, _ in walk_project(folder)
+        if (path / "calls").is_dir()
+        and ((path / "run.json").exists() or any(path.glob("calls/*/events.jsonl")))
     ]
-    return [path.resolve() for path in (*ours, *find_eva_runs(folder))]
+    return [path.resolve() for path in (*native, *find_eva_runs(folder))]
 
 
-def find_visible_runs(project: Path, shelf: RunPreferences) -> tuple[list[Path], list[str]]:
-    """With the other folders that gave none."""
-    named = os.environ.get("EVA_OUTPUT_DIR")
-    paths, troubles = find_run_paths(project), []
-    for folder in (*shelf.extra_folders, *([Path(named).expanduser()] if named else [])):
-        paths += (found := find_run_paths(folder))
-        troubles += [f"There is no run in {folder}."] * (not found)
-    return list(dict.fromkeys(paths)), troubles
+def find_visible_runs(project: Path, preferences: RunPreferences) -> tuple[list[Path], list[str]]:
+    """Return the runs in a project, in its extra folders and in EVA_OUTPUT_DIR.
+
+    Also returns a message for each folder outside the project that contains no run.
+    """
+    folders = list(preferences.extra_folders)
+    if eva_output := os.environ.get("EVA_OUTPUT_DIR"):
+        folders.append(Path(eva_output).expanduser())
+    paths = find_run_paths(project)
+    errors = []
+    for folder in folders:
+        if found := find_run_paths(folder):
+            paths += found
+        else:
+            errors.append(f"There is no run in {folder}.")
+    return list(dict.fromkeys(paths)), errors

@@ -1,4 +1,4 @@
-"""A run of EVA, opened in place and never written to."""
+"""Opens a run of the EVA benchmark as a read-only Voice Lab run, without copying it."""
 
 import asyncio
 import re
@@ -31,28 +31,38 @@ from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import PlannedCall, Rescoring, RunFolder, RunInfo
 from voicelab_gui.util.files import slugify
 
-_DOES_NOT_COUNT = re.compile(r"_(attempt|extra|unvalidated)_\d+$")
+_DISCARDED_RECORD = re.compile(r"_(attempt|extra|unvalidated)_\d+$")
 _TRIAL = re.compile(r"(.+?)[/_]trial_(\d+)")
 
 
 def find_eva_records(path: Path) -> dict[str, Path]:
-    """By their names under records/."""
+    """Return the record folders of an EVA run or of one record, by their path under `records/`.
+
+    Failed attempts and other records that EVA does not count are left out.
+    """
     if (path / "records").is_dir():
-        home, folders = path / "records", [*path.glob("records/*"), *path.glob("records/*/trial_*")]
+        root = path / "records"
+        folders = [*path.glob("records/*"), *path.glob("records/*/trial_*")]
     else:
-        home = path.parent.parent if path.name.startswith("trial_") else path.parent
+        root = path.parent.parent if path.name.startswith("trial_") else path.parent
         folders = [path, *path.glob("trial_*")]
-    held = (each for each in folders if any((each / mark).exists() for mark in RECORD_FILE_NAMES))
-    named = {each.relative_to(home).as_posix(): each for each in sorted(held)}
+    record_folders = (
+        folder
+        for folder in folders
+        if any((folder / file_name).exists() for file_name in RECORD_FILE_NAMES)
+    )
+    named = {folder.relative_to(root).as_posix(): folder for folder in sorted(record_folders)}
     return {
-        name: each
-        for name, each in named.items()
-        if not any(map(_DOES_NOT_COUNT.search, name.split("/")))
+        name: folder
+        for name, folder in named.items()
+        if not any(map(_DISCARDED_RECORD.search, name.split("/")))
     }
 
 
 @dataclass(frozen=True)
-class _Record(CallFolder):
+class _EvaCallFolder(CallFolder):
+    """One of EVA's record folders, read as if it were the folder of a call."""
+
     run: "EvaRun" = field(compare=False)
 
     def track_path(self, speaker: Speaker) -> Path:
@@ -72,26 +82,32 @@ class _Record(CallFolder):
         return self.run.load_verdict_at(self.path)
 
     def describe_missing_files(self, record: CallRecord) -> list[str]:
-        has_sound = record.tracks or self.mixed_track()
-        return self.run.load_record(self.path).files.problems + ["It has no audio."] * (
-            not has_sound
-        )
+        problems = list(self.run.load_record(self.path).files.problems)
+        if not (record.tracks or self.mixed_track()):
+            problems.append("The call has no audio.")
+        return problems
 
 
 class EvaRun(RunFolder):
-    """With `afresh` or a dataset, its calls are scored from their logs, and not as EVA did."""
+    """A run of the EVA benchmark, read in place and never written to.
+
+    Its calls keep the scores that EVA gave them. With `recompute_scores` or a dataset, or where EVA
+    stored no scores, the calls are scored from their logs instead.
+    """
 
     is_read_only = True
 
     def __init__(
         self, path: Path, records: dict[str, Path], dataset: Path | None, *, recompute_scores: bool
     ) -> None:
-        home = next(
-            (each for each in (path, *path.parents[:3]) if (each / "records").is_dir()), path
+        root = next(
+            (folder for folder in (path, *path.parents[:3]) if (folder / "records").is_dir()), path
         )
-        self._files = EvaFolderReader(home)
+        self._files = EvaFolderReader(root)
         config = redact_secrets(self._files.read_json("config.json", required=True))
-        agent, calls, self._folders = describe_tested_agent(config), [], {}
+        agent = describe_tested_agent(config)
+        calls = []
+        self._folders = {}
         for number, (name, folder) in enumerate(records.items(), 1):
             trial = _TRIAL.fullmatch(name)
             scenario, repeat = (trial[1], int(trial[2]) + 1) if trial else (name, 1)
@@ -112,7 +128,7 @@ class EvaRun(RunFolder):
         info = RunInfo(
             name=f"EVA {domain}",
             mode="voice",
-            started=_started(home),
+            started=_find_start_time(root),
             seed=0,
             versions={"imported": "eva"},
             suite={"name": domain, "scenarios": scenarios, "agents": [agent]},
@@ -120,15 +136,15 @@ class EvaRun(RunFolder):
         )
         super().__init__(path, info)
         self._scenarios = {self._folders[call.id]: call.scenario for call in calls}
-        self._truths = read_expected_states(dataset) if dataset else None
-        self._trusts = not recompute_scores and not dataset
+        self._expected_states = read_expected_states(dataset) if dataset else None
+        self._uses_eva_scores = not recompute_scores and not dataset
         self._verdicts: dict[Path, Verdict] = {}
         self.load_record = lru_cache(4)(
-            lambda folder: EvaRecordedCall(folder, use_metrics_turns=self._trusts)
+            lambda folder: EvaRecordedCall(folder, use_metrics_turns=self._uses_eva_scores)
         )
 
     def attempts(self, call_id: str) -> list[CallFolder]:
-        return [_Record(self._folders[call_id], self)]
+        return [_EvaCallFolder(self._folders[call_id], self)]
 
     def problems(self) -> list[str]:
         problems = list(self._files.problems)
@@ -140,52 +156,65 @@ class EvaRun(RunFolder):
             and self.path == self._files.folder
         ):
             problems.append(
-                f"Its summary counts {planned:,} records, and {len(self.info.calls):,} are here."
+                f"EVA's summary counts {planned:,} records, "
+                f"but the folder has {len(self.info.calls):,}."
             )
         return problems
 
     def load_verdict_at(self, folder: Path) -> Verdict:
+        """Return the verdict of the record in a folder, computing it on first use."""
         if folder not in self._verdicts:
-            read = self.load_record(folder)
-            record, scores = CallRecord(read.events), read_eva_scores(read) if self._trusts else {}
+            recorded = self.load_record(folder)
+            record = CallRecord(recorded.events)
+            scores = read_eva_scores(recorded) if self._uses_eva_scores else {}
             if not scores:
-                with ThreadPoolExecutor(1) as thread:  # This may be asked from inside a loop.
+                # A thread is needed because an event loop may already be running in this one.
+                with ThreadPoolExecutor(1) as thread:
                     scores = thread.submit(
-                        asyncio.run, _score(record, self._expected(folder))
+                        asyncio.run, _compute_scores(record, self._find_expected_state(folder))
                     ).result()
             self._verdicts[folder] = decide_verdict(record, scores)
         return self._verdicts[folder]
 
     def apply_rescoring(self, verdicts: dict[str, Verdict], rescoring: Rescoring) -> None:
-        self._verdicts |= {self._folders[call_id]: each for call_id, each in verdicts.items()}
+        self._verdicts |= {self._folders[call_id]: verdict for call_id, verdict in verdicts.items()}
 
     def expected_state(self, call: PlannedCall) -> dict[str, Any] | None:
-        return self._expected(self._folders[call.id])
+        return self._find_expected_state(self._folders[call.id])
 
-    def _expected(self, folder: Path) -> dict[str, Any] | None:
-        """With no dataset, the copy of the ground truth that EVA keeps beside its own scores."""
-        if self._truths is not None:
-            return self._truths.get(self._scenarios[folder])
+    def _find_expected_state(self, folder: Path) -> dict[str, Any] | None:
+        """Return a record's expected final state, from the dataset or else from EVA's own copy."""
+        if self._expected_states is not None:
+            return self._expected_states.get(self._scenarios[folder])
         return (
             get_nested_dict(self.load_record(folder).metrics, "context", "expected_scenario_db")
             or None
         )
 
 
-async def _score(record: CallRecord, expected: dict[str, Any] | None) -> dict[str, Score]:
-    bench = EvaluatorContext(Models(), ModelPool())
-    task = Score(status="error", reason="Its expected state is not known. Name it with --dataset.")
+async def _compute_scores(record: CallRecord, expected: dict[str, Any] | None) -> dict[str, Score]:
+    """Score a record for task completion and turn-taking, which need no judge."""
+    context = EvaluatorContext(Models(), ModelPool())
+    task = Score(
+        status="error",
+        reason="The expected final state is not known. Give EVA's dataset file with --dataset.",
+    )
     if expected is not None:
-        check = TaskCompletion(name="task_completion", type="task_completion", expected=expected)
-        task = await check.evaluate(record, bench)
-    timing = await TurnTaking(name="turn_taking", type="turn_taking").evaluate(record, bench)
-    if not record.start_event.timed:  # All of EVA's calls are spoken.
-        timing = Score(status="error", reason="Its events file is missing, empty or damaged.")
+        metric = TaskCompletion(name="task_completion", type="task_completion", expected=expected)
+        task = await metric.evaluate(record, context)
+    timing = await TurnTaking(name="turn_taking", type="turn_taking").evaluate(record, context)
+    if not record.start_event.timed:  # Every EVA call is a voice call, so it must have times.
+        timing = Score(
+            status="error", reason="The call's events file is missing, empty or damaged."
+        )
     return {"task_completion": task, "turn_taking": timing}
 
 
-def _started(folder: Path) -> datetime:
-    """EVA names a run by the time in UTC, unless it is given a name."""
+def _find_start_time(folder: Path) -> datetime:
+    """Return when a run started, from its folder's name or else its modification time.
+
+    EVA names a run's folder after the time in UTC, unless the user gives the run a name.
+    """
     with suppress(ValueError):
         return datetime.strptime(f"{folder.name[:19]}Z", "%Y-%m-%d_%H-%M-%S%z")
     return datetime.fromtimestamp(folder.stat().st_mtime).astimezone()

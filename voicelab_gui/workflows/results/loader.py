@@ -1,4 +1,4 @@
-"""Any run, by its folder."""
+"""Opens a stored run from its folder, whether Voice Lab or EVA made it."""
 
 from pathlib import Path
 
@@ -10,20 +10,24 @@ from voicelab_gui.store.salvage import salvage_run
 def open_run(
     path: Path, dataset: Path | None = None, *, recompute_scores: bool = False
 ) -> RunFolder:
-    """Voice Lab's own, or one of EVA's: its whole folder or one record's. Raises InputError."""
+    """Open a Voice Lab run, an EVA run, or one record of an EVA run.
+
+    `dataset` and `recompute_scores` apply to EVA runs only. Raises InputError if the path is not a
+    run.
+    """
     if path.is_dir() and not (path / "run.json").exists():
         from voicelab_gui.workflows.results.eva_run import EvaRun, find_eva_records
 
         if records := find_eva_records(path.resolve()):
             return EvaRun(path.resolve(), records, dataset, recompute_scores=recompute_scores)
-        if len(inside := find_eva_runs(path)) == 1 and inside != [path]:
-            return open_run(inside[0], dataset, recompute_scores=recompute_scores)
-        if len(inside) > 1:
+        if len(eva_runs := find_eva_runs(path)) == 1 and eva_runs != [path]:
+            return open_run(eva_runs[0], dataset, recompute_scores=recompute_scores)
+        if len(eva_runs) > 1:
             raise InputError(
-                f"{path} holds {len(inside):,} runs of EVA. Name one, such as {inside[-1]}."
+                f"{path} holds {len(eva_runs):,} runs of EVA. Choose one, such as {eva_runs[-1]}."
             )
     if dataset:
-        raise InputError(f"--dataset is for a run of EVA, and {path} is not one.")
+        raise InputError(f"--dataset applies only to a run of EVA, and {path} is not one.")
     try:
         return RunFolder.open(path)
     except InputError:
@@ -33,8 +37,8 @@ def open_run(
 
 
 def find_eva_runs(folder: Path) -> list[Path]:
-    """The folder itself, the runs of an output folder, or those of a checkout."""
+    """Return the EVA runs in a folder, which may be a run, EVA's output folder or a checkout."""
     for pattern in ("records", "*/records", "output/*/records"):
-        if found := sorted(each.parent for each in folder.glob(pattern) if each.is_dir()):
+        if found := sorted(records.parent for records in folder.glob(pattern) if records.is_dir()):
             return found
     return []

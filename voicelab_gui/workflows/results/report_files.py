@@ -15,31 +15,33 @@ ReportFormat = Literal["html", "junit", "csv", "markdown"]
 def write_reports(
     report: Report, files: Mapping[ReportFormat, Path], *, audio: bool = False
 ) -> None:
-    """Write each report. One that cannot be written does not stop the others.
+    """Write a report in each requested format. A file that fails does not stop the others.
 
-    Raises WriteError, or InputError if a report would replace a file that must be kept.
+    Raises WriteError if any file could not be written, and InputError if a report would overwrite a
+    file that must be kept.
     """
     if files:
         check_outputs(files.values(), find_run_source_files(*report.runs, report.baseline))
-    troubles = []
-    for form, path in files.items():
+    errors = []
+    for report_format, path in files.items():
         try:
-            write_atomically(path, _rendered(report, form, audio=audio))
+            write_atomically(path, _render_report(report, report_format, audio=audio))
         except WriteError as error:
-            troubles.append(str(error))
-    if troubles:
-        raise WriteError("\n".join(troubles))
+            errors.append(str(error))
+    if errors:
+        raise WriteError("\n".join(errors))
 
 
-def collect_report_paths(**named: Path | None) -> dict[ReportFormat, Path]:
-    forms: tuple[ReportFormat, ...] = ("html", "junit", "csv", "markdown")
-    return {form: path for form in forms if (path := named.get(form))}
+def collect_report_paths(**paths: Path | None) -> dict[ReportFormat, Path]:
+    """Return the path for each report format, leaving out the formats whose path is None."""
+    formats: tuple[ReportFormat, ...] = ("html", "junit", "csv", "markdown")
+    return {report_format: path for report_format in formats if (path := paths.get(report_format))}
 
 
-def _rendered(report: Report, form: ReportFormat, *, audio: bool) -> str | bytes:
+def _render_report(report: Report, report_format: ReportFormat, *, audio: bool) -> str | bytes:
     from voicelab_gui.reports import csv, html, junit, markdown
 
-    match form:
+    match report_format:
         case "html":
             return html.render_html(report, audio=audio)
         case "junit":

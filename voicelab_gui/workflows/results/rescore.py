@@ -1,4 +1,4 @@
-"""Scores stored calls again, from their records alone."""
+"""Scores stored calls again from their records, without calling the agent."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -23,32 +23,42 @@ from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 
 _SCORING_FIELDS = ("name", "variables", "metrics", "thresholds")
-_ANYBODY = {"name": "Any", "type": "model", "prompt": "-"}
+_PLACEHOLDER_AGENT = {"name": "Any", "type": "model", "prompt": "-"}
 
 
 async def rescore_run(
     run: RunFolder, suite_file: Path | None, metric_files: Sequence[Path]
 ) -> list[str]:
-    """With metrics alone, the other scores stay. Nothing is stored until all are done."""
+    """Score a run's calls again, and return notes for the user.
+
+    The metrics come from `suite_file`, or else from the run's stored suite. If only `metric_files`
+    are given, their scores are added and the other scores are kept. Nothing is stored until every
+    call has been scored.
+    """
     if run.info.counts is None and not run.is_read_only:
         raise InputError(
-            "This run did not finish, or is still going on. Finish it with run --resume."
+            "This run did not finish, or is still in progress. "
+            "Finish it with voicelab run --resume."
         )
-    of_suite = find_env_folders(suite_file, Path.cwd()) if suite_file else ()
-    load_env_files([*of_suite, *run.env_folders(), Path.cwd()])
+    suite_env_folders = find_env_folders(suite_file, Path.cwd()) if suite_file else ()
+    load_env_files([*suite_env_folders, *run.env_folders(), Path.cwd()])
     register_secrets()
     added = [load_metric(path) for path in metric_files]
     adds_only = bool(added and not suite_file) or (run.is_read_only and not suite_file)
-    suite = load_suite(suite_file)[0] if suite_file else _stored(run, with_metrics=not adds_only)
+    suite = (
+        load_suite(suite_file)[0]
+        if suite_file
+        else _load_scoring_suite(run, with_metrics=not adds_only)
+    )
     cases = {
         (case.axes["scenario"], case.axes.get("row")): case.value.metrics
         for scenario in suite.scenarios
         for case in Matrix().expand_scenario(scenario, suite.metrics)
     }
     pool = ModelPool(prompts=suite.prompts, limits=suite.limits)
-    every = [*added, *(metric for metrics in cases.values() for metric in metrics)]
+    all_metrics = [*added, *(metric for metrics in cases.values() for metric in metrics)]
     judges = list(
-        dict.fromkeys(filter(None, (each.language_model(suite.models) for each in every)))
+        dict.fromkeys(filter(None, (metric.language_model(suite.models) for metric in all_metrics)))
     )
     await run_in_thread(partial(pool.check, judges))
     await run_in_thread(partial(pool.load, judges, []))
@@ -56,36 +66,40 @@ async def rescore_run(
     changed = 0
     for result in run.load_results():
         axes, old = result.call.axes, result.verdict
-        own = (
-            []
-            if adds_only
-            else cases.get((axes.get("scenario", result.call.scenario), axes.get("row")))
-        )
-        if own is None or not result.record.events:
+        case_key = (axes.get("scenario", result.call.scenario), axes.get("row"))
+        case_metrics = [] if adds_only else cases.get(case_key)
+        if case_metrics is None or not result.record.events:
             continue
-        card = Scorecard(
+        scorecard = Scorecard(
             result.record,
-            {m.name: m for m in (*own, *added)}.values(),
+            {metric.name: metric for metric in (*case_metrics, *added)}.values(),
             EvaluatorContext(suite.models, pool),
         )
-        await card.run_metrics()
-        # What came with an imported call has no metric here to make it again.
-        keeps = adds_only or (run.info.is_imported and not suite_file)
-        new = decide_verdict(result.record, (old.scores if keeps else {}) | card.verdict().scores)
-        verdicts[result.call.id], changed = new, changed + (new.outcome != old.outcome)
+        await scorecard.run_metrics()
+        # Scores that were imported with a call have no metric that could compute them again.
+        keeps_old_scores = adds_only or (run.info.is_imported and not suite_file)
+        new = decide_verdict(
+            result.record, (old.scores if keeps_old_scores else {}) | scorecard.verdict().scores
+        )
+        verdicts[result.call.id] = new
+        if new.outcome != old.outcome:
+            changed += 1
     if not verdicts:
-        raise InputError("None of this run's calls is of a scenario in that suite.")
-    run.apply_rescoring(verdicts, _described(run, suite if suite_file else None, added))
+        raise InputError("None of this run's calls belongs to a scenario in that suite.")
+    run.apply_rescoring(verdicts, _describe_rescoring(run, suite if suite_file else None, added))
     notes = [f"Scored {format_count(len(verdicts), 'call')} again; {changed:,} changed outcome."]
-    if untouched := len(run.info.calls) - len(verdicts):
-        notes.append(f"{format_count(untouched, 'call')} had no record or no such scenario.")
-    return (
-        notes
-        + ["EVA's folder is left as it is, so these scores are not stored."] * run.is_read_only
-    )
+    if skipped := len(run.info.calls) - len(verdicts):
+        notes.append(
+            f"Skipped {format_count(skipped, 'call')} with no record, "
+            "or with a scenario that is not in the suite."
+        )
+    if run.is_read_only:
+        notes.append("These scores are not stored, because EVA's folder is never changed.")
+    return notes
 
 
 def load_metric(path: Path) -> Metric:
+    """Load a metric from its file. Raises InputError if the file is not a valid metric."""
     loader = ConfigLoader()
     metric = loader.load(path)
     if errors := loader.blocking_errors(path.resolve()):
@@ -95,40 +109,51 @@ def load_metric(path: Path) -> Metric:
     return metric
 
 
-def _stored(run: RunFolder, *, with_metrics: bool) -> Suite:
-    """Only what scoring needs, so that it works when the agent's code or a recording has gone."""
-    stored, caller = run.info.scoring_suite(), {"type": "script", "lines": ["-"]}
-    metrics = [each for each in stored.get("metrics", []) if "type" in each] * with_metrics
+def _load_scoring_suite(run: RunFolder, *, with_metrics: bool) -> Suite:
+    """Return the part of a run's stored suite that scoring needs.
+
+    Agents and callers are replaced with placeholders, so that rescoring works even if the agent's
+    code or a caller's recording no longer exists.
+    """
+    stored = run.info.scoring_suite()
+    caller = {"type": "script", "lines": ["-"]}
+    metrics = []
+    if with_metrics:
+        metrics = [metric for metric in stored.get("metrics", []) if "type" in metric]
     if with_metrics and run.info.is_imported and not (run.info.rescorings or metrics):
         raise InputError("An imported run has no metrics of its own. Give --metric or --suite.")
-    wanted = _SCORING_FIELDS if with_metrics else ("name",)
+    fields = _SCORING_FIELDS if with_metrics else ("name",)
     scenarios = [
-        {key: each[key] for key in wanted if key in each} | {"caller": caller}
-        for each in stored["scenarios"]
+        {key: scenario[key] for key in fields if key in scenario} | {"caller": caller}
+        for scenario in stored["scenarios"]
     ]
-    kept = {key: stored[key] for key in ("name", "models", "prompts", "limits") if key in stored}
-    if run.info.is_imported and "prompts" not in kept:
-        kept["prompts"] = ConfigLoader().load_prompts(next(iter(run.env_folders()), Path.cwd()))
-    data = kept | {"agents": [_ANYBODY], "scenarios": scenarios, "metrics": metrics}
+    settings = {
+        key: stored[key] for key in ("name", "models", "prompts", "limits") if key in stored
+    }
+    if run.info.is_imported and "prompts" not in settings:
+        settings["prompts"] = ConfigLoader().load_prompts(next(iter(run.env_folders()), Path.cwd()))
+    data = settings | {"agents": [_PLACEHOLDER_AGENT], "scenarios": scenarios, "metrics": metrics}
     suite: Suite = ConfigLoader().validate_inline("suite", data, run.path / "run.json")
     return suite
 
 
-def _described(run: RunFolder, suite: Suite | None, added: list[Metric]) -> Rescoring:
-    """What the run is scored by from now on."""
+def _describe_rescoring(run: RunFolder, suite: Suite | None, added: list[Metric]) -> Rescoring:
+    """Return the record of a rescoring, with the suite whose metrics apply from now on."""
     data: dict[str, Any] = (
         to_inline_json(suite, Path.as_posix) if suite else run.info.scoring_suite()
     )
     names = {metric.name for metric in added}
 
-    def others(owner: dict[str, Any]) -> list[Any]:
+    def get_other_metrics(owner: dict[str, Any]) -> list[Any]:
         return [
-            each
-            for each in owner.get("metrics", [])
-            if each["name"] not in names and "type" in each
+            metric
+            for metric in owner.get("metrics", [])
+            if metric["name"] not in names and "type" in metric
         ]
 
-    metrics = others(data) + [to_inline_json(metric, Path.as_posix) for metric in added]
-    scenarios = [each | {"metrics": others(each)} for each in data["scenarios"]]
+    metrics = get_other_metrics(data) + [to_inline_json(metric, Path.as_posix) for metric in added]
+    scenarios = [
+        scenario | {"metrics": get_other_metrics(scenario)} for scenario in data["scenarios"]
+    ]
     data = data | {"metrics": metrics, "scenarios": scenarios}
     return Rescoring(at=datetime.now().astimezone(), suite=data)

@@ -1,1 +1,1 @@
-"""Checking the checker: the judge against your labels, and simulated callers against people."""
+"""Comparing the judge with the user's labels, and simulated callers with human callers."""

@@ -1,4 +1,4 @@
-"""The pass rate when a person played the caller, beside that without one."""
+"""Compares the pass rate of calls that had a human caller with that of calls that had none."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from voicelab_gui.store.run_folder import RunFolder
 
 @dataclass(frozen=True)
 class CallerPassRate:
+    """How many calls with one kind of caller passed, with a confidence interval."""
+
     passes: int
     calls: int
     interval: tuple[float, float]
@@ -20,6 +22,8 @@ class CallerPassRate:
 
 @dataclass(frozen=True)
 class CallerComparison:
+    """The pass rates with human and with simulated callers, for one scenario, agent and mode."""
+
     scenario: str
     agent: str
     mode: str
@@ -28,22 +32,27 @@ class CallerComparison:
 
 
 def compare_human_and_simulated_callers(runs: Sequence[RunFolder]) -> list[CallerComparison]:
-    """For each scenario, agent and mode with both. One turn of a person's makes a call theirs."""
-    found: dict[tuple[str, str, str], dict[bool, list[bool]]] = defaultdict(
+    """Compare pass rates for each scenario, agent and mode that had both kinds of caller.
+
+    A call counts as a human's call if a person spoke at least one of the caller's turns.
+    """
+    passed: dict[tuple[str, str, str], dict[bool, list[bool]]] = defaultdict(
         lambda: defaultdict(list)
     )
     for run in runs:
         for call in run.info.calls:
             if (outcome := run.load_verdict(call.id).outcome) in ("pass", "fail"):
                 by_human = run.call_folder(call.id).has_human_turn()
-                found[call.scenario, call.agent, run.info.mode][by_human].append(outcome == "pass")
+                passed[call.scenario, call.agent, run.info.mode][by_human].append(outcome == "pass")
     return [
-        CallerComparison(*key, _rate(both[True]), _rate(both[False]))
-        for key, both in found.items()
-        if len(both) == 2
+        CallerComparison(
+            *key, _compute_pass_rate(by_caller[True]), _compute_pass_rate(by_caller[False])
+        )
+        for key, by_caller in passed.items()
+        if len(by_caller) == 2
     ]
 
 
-def _rate(passed: list[bool]) -> CallerPassRate:
+def _compute_pass_rate(passed: list[bool]) -> CallerPassRate:
     tally = Tally(sum(passed), len(passed))
     return CallerPassRate(*tally, estimate_pass_rate([tally])[1])

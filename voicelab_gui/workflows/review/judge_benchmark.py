@@ -33,8 +33,8 @@ from voicelab_gui.util.secrets import redact_model
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.library import LIBRARY_FOLDER
 
-_AT_ONCE = 8
-_KEY_ENTITY = (
+_MAX_CONCURRENT_REQUESTS = 8
+_KEY_ENTITY_CRITERION = (
     "Turn 1 is not a reply: it is what the agent's speech recogniser made of turn 0. "
     "It has this value right, in any form that means the same: {}"
 )
@@ -42,22 +42,33 @@ _KEY_ENTITY = (
 
 @dataclass(frozen=True)
 class JudgeMeasurement:
+    """How well a judge's ratings agree with the labels of one labelled set."""
+
     name: str
     records: int
+    """The number of records that were judged."""
     of_records: int
+    """The number of records in the whole set."""
     unanswered: int
-    """These count as wrong answers."""
+    """The number of examples that the judge gave no rating. They count as wrong answers."""
     trouble: str
+    """The error of the first unanswered example, or an empty string."""
     rating: Agreement
+    """The agreement on exact ratings."""
     verdict: Agreement
-    """With both ratings taken as pass or fail, by the metric's threshold."""
+    """The agreement after each rating is turned into pass or fail by the metric's threshold."""
 
 
 def load_labelled_sets(
     paths: Sequence[Path], instructions: Path | None
 ) -> tuple[dict[str, list[list[LabelledExample]]], list[str]]:
-    """By file, and why others in a folder were passed over. Raises InputError."""
-    sets, skipped, prompt = {}, [], _instructions(instructions) if instructions else ""
+    """Load the labelled sets in some files or folders.
+
+    Returns each set's records by file name, and a reason for each file in a folder that was
+    skipped. Raises InputError if a named file is not a labelled set, or if no set is found.
+    """
+    prompt = _load_instructions(instructions) if instructions else ""
+    sets, skipped = {}, []
     for path in paths:
         for file in sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]:
             try:
@@ -67,7 +78,9 @@ def load_labelled_sets(
                     raise
                 skipped.append(str(error))
     if not sets:
-        raise InputError("There is no labelled set here. Give EVA's judge_validation folder.")
+        raise InputError(
+            "No labelled set was found. Give the path of EVA's judge_validation folder."
+        )
     return sets, skipped
 
 
@@ -78,108 +91,124 @@ async def measure_judge(
     answers_file: Path | None,
     on_progress: Callable[[str, float | None], None],
 ) -> list[JudgeMeasurement]:
-    """A smaller `limit` takes the first records of the same shuffle. Raises RunFaultError."""
+    """Have the judge rate each labelled set, and return its agreement with the labels.
+
+    `limit` is the number of records to take from each set. The records are always shuffled the same
+    way, so a smaller limit gives a subset of a larger one. Raises RunFaultError if the judge cannot
+    be used.
+    """
     await run_in_thread(partial(context.pool.check, [context.models.judge]))
     await run_in_thread(partial(context.pool.load, [context.models.judge], []))
-    answers, found = _Answers(answers_file, context), []
+    cached_judge = _CachedJudge(answers_file, context)
+    measurements = []
     for path, records in sets.items():
         name = Path(path).stem
         chosen = random.Random(0).sample(records, len(records))[:limit]
-        questions = [question for record in chosen for question in record]
-        scores = await _ask_all(questions, answers, partial(on_progress, name))
+        examples = [example for record in chosen for example in record]
+        scores = await _score_all(examples, cached_judge, partial(on_progress, name))
         ratings = [
-            float(each.value) if isinstance(each.value, int | float) else None for each in scores
+            float(score.value) if isinstance(score.value, int | float) else None for score in scores
         ]
-        pairs = [
-            (question.label, rating) for question, rating in zip(questions, ratings, strict=True)
+        pairs = [(example.label, rating) for example, rating in zip(examples, ratings, strict=True)]
+        passes = scale.passes if (scale := _get_metric(examples[0]).scale) else bool
+        verdicts = [
+            (passes(label), None if rating is None else passes(rating)) for label, rating in pairs
         ]
-        passes = scale.passes if (scale := _judge(questions[0]).scale) else bool
-        verdicts = [(passes(label), None if got is None else passes(got)) for label, got in pairs]
-        trouble = next((each.reason for each in scores if each.value is None), "")
-        found.append(
+        first_error = next((score.reason for score in scores if score.value is None), "")
+        measurements.append(
             JudgeMeasurement(
-                name,
-                len(chosen),
-                len(records),
-                ratings.count(None),
-                trouble,
-                compute_agreement(pairs),
-                compute_agreement(verdicts),
+                name=name,
+                records=len(chosen),
+                of_records=len(records),
+                unanswered=ratings.count(None),
+                trouble=first_error,
+                rating=compute_agreement(pairs),
+                verdict=compute_agreement(verdicts),
             )
         )
-    return found
+    return measurements
 
 
-async def _ask_all(
-    questions: list[LabelledExample], answers: "_Answers", on_progress: Callable[[float], None]
+async def _score_all(
+    examples: list[LabelledExample],
+    cached_judge: "_CachedJudge",
+    on_progress: Callable[[float], None],
 ) -> list[Score]:
     scores: dict[int, Score] = {}
 
     async def work(queue: Iterator[tuple[int, LabelledExample]]) -> None:
-        for number, question in queue:
-            scores[number] = await answers.to(question)
-            on_progress(len(scores) / len(questions))
+        for number, example in queue:
+            scores[number] = await cached_judge.score(example)
+            on_progress(len(scores) / len(examples))
 
-    queue = enumerate(questions)
+    queue = enumerate(examples)
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(1 if answers.bench.models.judge.is_embedded else _AT_ONCE):
+            for _ in range(
+                1 if cached_judge.context.models.judge.is_embedded else _MAX_CONCURRENT_REQUESTS
+            ):
                 group.create_task(work(queue))
     except ExceptionGroup as errors:
         raise unwrap_exception_group(errors) from None
-    return [scores[number] for number in range(len(questions))]
+    return [scores[number] for number in range(len(examples))]
 
 
-class _Answers:
-    """Kept in a file if one is named, so that a long measurement can be stopped and taken up."""
+class _CachedJudge:
+    """Asks the judge about examples, and keeps its answers in a file if one is named.
 
-    def __init__(self, file: Path | None, bench: EvaluatorContext) -> None:
-        self.bench, self._file = bench, file
-        self._known: dict[str, Score] = {}
+    The file lets a long measurement be stopped and continued later.
+    """
+
+    def __init__(self, file: Path | None, context: EvaluatorContext) -> None:
+        self.context, self._file = context, file
+        self._scores: dict[str, Score] = {}
         for line in file.read_bytes().splitlines() if file and file.is_file() else ():
             with suppress(ValueError, LookupError, TypeError):
                 entry = json.loads(line)
-                self._known[entry["question"]] = Score.model_validate(entry["score"])
+                self._scores[entry["question"]] = Score.model_validate(entry["score"])
 
-    async def to(self, question: LabelledExample) -> Score:
-        judge, record, bench = _judge(question), question.record, self.bench
-        reply = None if question.reply_turn is None else record.turns[question.reply_turn]
-        asked = [
-            bench.models.judge.model_dump(),
-            judge.build_messages(record, reply, bench.pool.prompts),
+    async def score(self, example: LabelledExample) -> Score:
+        judge = _get_metric(example)
+        record, context = example.record, self.context
+        reply = None if example.reply_turn is None else record.turns[example.reply_turn]
+        request = [
+            context.models.judge.model_dump(),
+            judge.build_messages(record, reply, context.pool.prompts),
         ]
-        key = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]
-        if key in self._known:
-            return self._known[key]
+        key = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:16]
+        if key in self._scores:
+            return self._scores[key]
         try:
-            score = redact_model(await judge.score_by_vote(record, reply, bench, []))
+            score = redact_model(await judge.score_by_vote(record, reply, context, []))
         except CallFaultError as error:
             return redact_model(Score(status="error", reason=describe_error(error)))
         if self._file:
-            entry = {"question": key, "metric": judge.name, "label": question.label}
+            entry = {"question": key, "metric": judge.name, "label": example.label}
             with translate_write_errors(self._file), self._file.open("a", encoding="utf-8") as file:
                 print(json.dumps(entry | {"score": score.model_dump(mode="json")}), file=file)
         return score
 
 
-def _judge(question: LabelledExample) -> Judge:
-    if question.key_entity:
-        criterion = _KEY_ENTITY.format(json.dumps(question.key_entity, ensure_ascii=False))
+def _get_metric(example: LabelledExample) -> Judge:
+    if example.key_entity:
+        criterion = _KEY_ENTITY_CRITERION.format(json.dumps(example.key_entity, ensure_ascii=False))
         return Judge(name="Key entities", type="judge", criterion=criterion)
-    return _from_library(question.metric)
+    return _load_library_metric(example.metric)
 
 
 @cache
-def _from_library(name: str) -> Judge:
+def _load_library_metric(name: str) -> Judge:
     return Judge.model_validate_json((LIBRARY_FOLDER / "metrics" / f"{name}.json").read_bytes())
 
 
-def _instructions(path: Path) -> str:
+def _load_instructions(path: Path) -> str:
+    """Read an agent's instructions from a text file, or from a field of a data file."""
     if path.suffix.lower() not in (*DOCUMENT_SUFFIXES, *JSON_LINES_SUFFIXES):
         return read_text_and_encoding(path)[0]
     data = read_data_file(path).data
     if not isinstance(text := get_field(data, "instructions") or get_field(data, "prompt"), str):
         raise InputError(
-            f'{path} has no "instructions" or "prompt". Give an agent, or a text file.'
+            f'{path} has no "instructions" or "prompt" field. '
+            "Give an agent's file, or a text file that contains the instructions."
         )
     return text

@@ -1,4 +1,4 @@
-"""The judged calls of a project, gathered by rubric, with the user's labels."""
+"""Groups a project's judged calls by judge metric, and compares them with the user's labels."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -19,11 +19,13 @@ from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 
 MIN_LABELS = 20
 GOOD_KAPPA = 0.6
-_ENOUGH_TO_TUNE = 100
+_MIN_LABELS_TO_FINE_TUNE = 100
 
 
 @dataclass
 class JudgedCall:
+    """One call, with the judge's score for one metric and the user's label, if any."""
+
     run: RunFolder
     call: PlannedCall
     score: Score
@@ -35,125 +37,142 @@ class JudgedCall:
 
     @property
     def key(self) -> str:
+        """The text that identifies this call among all runs of a project."""
         return f"{self.run.path.name}/{self.call.id}"
 
 
 @dataclass
 class JudgeReview:
-    """One wording of a judge metric, on one model. Figures of different ones are never pooled."""
+    """The calls that were scored by one version of a judge metric, on one judge model.
+
+    Agreement is never pooled across different versions or models.
+    """
 
     metric: Judge
     model: str
     calls: list[JudgedCall] = field(default_factory=list)
 
     def unlabelled_calls(self) -> list[JudgedCall]:
-        """Shuffled, since the order of a run hints at its verdicts."""
-        waiting = (each for each in self.calls if not each.label)
-        return sorted(waiting, key=lambda each: hashlib.sha256(each.key.encode()).digest())
+        """Return the calls without a label, shuffled so that their order hints at no verdict."""
+        unlabelled = (judged for judged in self.calls if not judged.label)
+        return sorted(unlabelled, key=lambda judged: hashlib.sha256(judged.key.encode()).digest())
 
     def set_label(self, judged: JudgedCall, label: ReviewLabel | None) -> None:
         save_label(judged.folder, self.metric.name, label)
         judged.label = label
 
     def rating_to_status(self, rating: Rating) -> str:
+        """Return "pass" or "fail" for a label's rating, using the threshold for a number."""
         if isinstance(rating, str):
             return rating
         return "pass" if self.metric.scale and self.metric.scale.passes(rating) else "fail"
 
     def labelled_calls(self) -> list[tuple[JudgedCall, ReviewLabel]]:
-        """Without the rubric's own examples, whose answers the judge was told."""
-        told = {example.from_call for example in self.metric.examples}
+        """Return the labelled calls that count towards agreement, each with its label.
+
+        Calls that serve as the metric's examples are left out, because the judge was told their
+        answers.
+        """
+        example_keys = {example.from_call for example in self.metric.examples}
         return [
-            (each, each.label)
-            for each in self.calls
-            if each.label
-            and each.key not in told
-            and (self.metric.scale or isinstance(each.label.rating, str))
+            (judged, judged.label)
+            for judged in self.calls
+            if judged.label
+            and judged.key not in example_keys
+            and (self.metric.scale or isinstance(judged.label.rating, str))
         ]
 
     def disagreements(self) -> list[tuple[JudgedCall, ReviewLabel]]:
         return [
-            (each, label)
-            for each, label in self.labelled_calls()
-            if self.rating_to_status(label.rating) != each.score.status
+            (judged, label)
+            for judged, label in self.labelled_calls()
+            if self.rating_to_status(label.rating) != judged.score.status
         ]
 
     def agreement(self) -> Agreement | None:
         pairs = [
-            (self.rating_to_status(label.rating), each.score.status)
-            for each, label in self.labelled_calls()
+            (self.rating_to_status(label.rating), judged.score.status)
+            for judged, label in self.labelled_calls()
         ]
         return compute_agreement(pairs) if pairs else None
 
     def advice(self) -> str:
-        found = self.agreement()
-        if found is None or found.labels < MIN_LABELS:
+        """Return a message that tells the user how far to trust the judge, and what to do next."""
+        agreement = self.agreement()
+        if agreement is None or agreement.labels < MIN_LABELS:
             return f"Label at least {MIN_LABELS} calls before you rely on this."
-        if found.kappa is None or found.interval is None:
-            return "Your labels are all alike. Run some calls that deserve the other verdict."
-        if found.kappa >= GOOD_KAPPA:
-            is_sure = found.interval[0] >= GOOD_KAPPA
+        if agreement.kappa is None or agreement.interval is None:
+            return (
+                "All your labels are the same. "
+                "Run and label some calls that deserve the other verdict."
+            )
+        if agreement.kappa >= GOOD_KAPPA:
+            is_certain = agreement.interval[0] >= GOOD_KAPPA
             return (
                 "The judge agrees with you."
-                if is_sure
-                else "The judge seems to agree with you. More labels would make sure."
+                if is_certain
+                else "The judge seems to agree with you. Label more calls to be sure."
             )
         if self.model.startswith(EMBEDDED_PREFIX):
             return (
-                "Agreement is low. An embedded judge is too small: "
-                "name a stronger one under the suite's models."
+                "Agreement is low. An embedded model is too small to be a good judge. "
+                "Choose a stronger judge in the suite's models."
             )
-        said: list[str] = [each.score.status for each, _ in self.disagreements()]
-        leans = {"pass": " It is too lenient.", "fail": " It is too strict."}
-        lean = "".join(
-            text for status, text in leans.items() if said.count(status) >= 0.75 * len(said)
+        statuses: list[str] = [judged.score.status for judged, _ in self.disagreements()]
+        biases = {"pass": " The judge is too lenient.", "fail": " The judge is too strict."}
+        bias = "".join(
+            text
+            for status, text in biases.items()
+            if statuses.count(status) >= 0.75 * len(statuses)
         )
         if not self.metric.examples:
-            return f"Agreement is low.{lean} Add disagreements to the rubric as examples."
-        if found.labels >= _ENOUGH_TO_TUNE:
-            return f"Agreement is low, even with examples.{lean} Fine-tune a judge on your labels."
+            return f"Agreement is low.{bias} Add some disagreements to the metric as examples."
+        if agreement.labels >= _MIN_LABELS_TO_FINE_TUNE:
+            return f"Agreement is low, even with examples.{bias} Fine-tune a judge on your labels."
         return (
-            f"Agreement is low, even with examples.{lean} Make the criterion plainer, or label "
-            f"{_ENOUGH_TO_TUNE} calls and fine-tune a judge."
+            f"Agreement is low, even with examples.{bias} Make the criterion clearer, or label "
+            f"{_MIN_LABELS_TO_FINE_TUNE} calls and fine-tune a judge."
         )
 
 
 def collect_judge_reviews(runs: Iterable[RunFolder]) -> tuple[list[JudgeReview], list[str]]:
-    """In the order of the runs, with what could not be read."""
-    rubrics: dict[tuple[str, str], JudgeReview] = {}
-    troubles = []
+    """Return a review for each judge metric and model in the runs, in the order of the runs.
+
+    Also returns an error message for each call whose scores or labels could not be read.
+    """
+    reviews: dict[tuple[str, str], JudgeReview] = {}
+    errors = []
     for run in runs:
         suite = run.info.scoring_suite()
         model = run.info.model_and_prompt("judge")[0] or DEFAULT_LANGUAGE_MODEL
-        shared = list(_judges(suite, {}))
+        suite_judges = list(_parse_judge_metrics(suite, {}))
         judges = {
-            each["name"]: [
-                *_judges(each, limits := each.get("thresholds", {})),
-                *(_judges(suite, limits) if limits else shared),
+            scenario["name"]: [
+                *_parse_judge_metrics(scenario, thresholds := scenario.get("thresholds", {})),
+                *(_parse_judge_metrics(suite, thresholds) if thresholds else suite_judges),
             ]
-            for each in suite["scenarios"]
+            for scenario in suite["scenarios"]
         }
         for call in run.info.calls:
-            if not (own := judges.get(call.axes.get("scenario", call.scenario))):
+            if not (metrics := judges.get(call.axes.get("scenario", call.scenario))):
                 continue
             try:
-                scores, labels = (
-                    run.load_verdict(call.id).scores,
-                    read_labels(run.call_folder(call.id)),
-                )
+                scores = run.load_verdict(call.id).scores
+                labels = read_labels(run.call_folder(call.id))
             except InputError as error:
-                troubles.append(str(error))
+                errors.append(str(error))
                 continue
-            for metric in own:
+            for metric in metrics:
                 if (score := scores.get(metric.name)) and score.status != "error" and score.usage:
                     key = metric.model_dump_json(exclude={"advisory"}), model
-                    rubric = rubrics.setdefault(key, JudgeReview(metric, model))
-                    rubric.calls.append(JudgedCall(run, call, score, labels.get(metric.name)))
-    return list(rubrics.values()), troubles
+                    review = reviews.setdefault(key, JudgeReview(metric, model))
+                    review.calls.append(JudgedCall(run, call, score, labels.get(metric.name)))
+    return list(reviews.values()), errors
 
 
-def _judges(owner: dict[str, Any], thresholds: dict[str, float]) -> Iterator[Judge]:
-    for data in (each for each in owner.get("metrics", []) if each.get("type") == "judge"):
+def _parse_judge_metrics(owner: dict[str, Any], thresholds: dict[str, float]) -> Iterator[Judge]:
+    """Yield the valid judge metrics of a stored suite or scenario, with `thresholds` applied."""
+    for data in (metric for metric in owner.get("metrics", []) if metric.get("type") == "judge"):
         with suppress(ValidationError, ValueError):
             judge = Judge.model_validate(data)
             yield (

@@ -1,4 +1,4 @@
-"""Makes a better judge from the user's labels, and tries it on the calls that it was not shown."""
+"""Improves a judge with the user's labels, and tests it on calls that it was not shown."""
 
 import json
 from collections.abc import Iterator
@@ -17,30 +17,36 @@ from voicelab_gui.workflows.component_trials import score_call
 from voicelab_gui.workflows.review.judge_review import JudgedCall, JudgeReview
 
 MAX_EXAMPLES = 4
-_LONGEST_EXAMPLE = 3000
+_MAX_EXAMPLE_LENGTH = 3000
 
 
-def select_judge_examples(rubric: JudgeReview, used_keys: set[str]) -> list[dict[str, Any]]:
-    """A few disagreements, of each verdict in turn. The rest are left to measure it by."""
+def select_judge_examples(review: JudgeReview, used_keys: set[str]) -> list[dict[str, Any]]:
+    """Choose a few calls on which the judge and the user disagree, as examples for the metric.
+
+    Passes and fails are taken alternately. The other labelled calls remain for measuring the judge.
+    """
     by_verdict: dict[str, list[dict[str, Any]]] = {}
-    for judged, label in rubric.disagreements():
-        alike = by_verdict.setdefault(rubric.rating_to_status(label.rating), [])
-        if len(alike) < MAX_EXAMPLES and judged.key not in used_keys:
+    for judged, label in review.disagreements():
+        examples = by_verdict.setdefault(review.rating_to_status(label.rating), [])
+        if len(examples) < MAX_EXAMPLES and judged.key not in used_keys:
             example = {
-                "text": _excerpt(judged.folder.load_record()),
+                "text": _format_transcript(judged.folder.load_record()),
                 "rating": label.rating_text,
                 "why": label.why,
             }
-            # A variable would be filled in, and these are somebody's words.
-            alike.append(
+            # Double braces are split, so that quoted speech is not mistaken for a variable.
+            examples.append(
                 {key: text.replace("{{", "{ {") for key, text in example.items() if text}
                 | {"from_call": judged.key}
             )
-    ranked = [(rank, each) for alike in by_verdict.values() for rank, each in enumerate(alike)]
-    return [each for _, each in sorted(ranked, key=lambda pair: pair[0])[:MAX_EXAMPLES]]
+    ranked = [
+        (rank, example) for examples in by_verdict.values() for rank, example in enumerate(examples)
+    ]
+    return [example for _, example in sorted(ranked, key=lambda pair: pair[0])[:MAX_EXAMPLES]]
 
 
-def _excerpt(record: CallRecord) -> str:
+def _format_transcript(record: CallRecord) -> str:
+    """Return a call's turns and tool calls as text, with the middle cut out if it is long."""
     text = "\n".join(
         f"{entry.speaker}: {entry.text}"
         if isinstance(entry, Turn)
@@ -50,27 +56,35 @@ def _excerpt(record: CallRecord) -> str:
         )
         for entry in record.turns_and_tool_calls
     )
-    half = _LONGEST_EXAMPLE // 2
-    return text if len(text) <= _LONGEST_EXAMPLE else f"{text[:half]}\n…\n{text[-half:]}"
+    half = _MAX_EXAMPLE_LENGTH // 2
+    return text if len(text) <= _MAX_EXAMPLE_LENGTH else f"{text[:half]}\n…\n{text[-half:]}"
 
 
-def write_training_set(rubrics: list[JudgeReview], path: Path) -> int:
-    """As the chat JSONL that providers fine-tune on. Raises InputError and WriteError."""
+def write_training_set(reviews: list[JudgeReview], path: Path) -> int:
+    """Write the labelled calls as a chat JSONL file for fine-tuning, and return their number.
+
+    Raises InputError if no label can be used, and WriteError if the file cannot be written.
+    """
     lines = [
-        json.dumps(each, ensure_ascii=False) for rubric in rubrics for each in _lessons(rubric)
+        json.dumps(example, ensure_ascii=False)
+        for review in reviews
+        for example in _build_training_examples(review)
     ]
     if not lines:
         raise InputError(
-            "There is no label to train on. "
-            "Those of a metric for each reply do not say which reply was meant."
+            "There are no labels to train on. Labels for a metric that judges each reply "
+            "cannot be used, because they do not say which reply they refer to."
         )
     write_atomically(path, "\n".join(lines) + "\n")
     return len(lines)
 
 
-def _lessons(rubric: JudgeReview) -> Iterator[dict[str, Any]]:
-    metric = rubric.metric
-    for judged, label in [] if metric.each_reply else rubric.labelled_calls():
+def _build_training_examples(review: JudgeReview) -> Iterator[dict[str, Any]]:
+    metric = review.metric
+    if metric.each_reply:
+        return
+    for judged, label in review.labelled_calls():
+        # A label is unusable if it is a verdict and the metric has a scale, or the reverse.
         if bool(metric.scale) == isinstance(label.rating, str):
             continue
         agrees = label.rating in (judged.score.status, judged.score.value)
@@ -80,10 +94,10 @@ def _lessons(rubric: JudgeReview) -> Iterator[dict[str, Any]]:
             "score" if metric.scale else "verdict": label.rating,
         }
         prompts = PromptRenderer(judged.run.info.scoring_suite().get("prompts"))
-        asked = metric.build_messages(judged.folder.load_record(), None, prompts)
+        messages = metric.build_messages(judged.folder.load_record(), None, prompts)
         yield {
             "messages": [
-                *asked,
+                *messages,
                 {"role": "assistant", "content": json.dumps(answer, ensure_ascii=False)},
             ]
         }
@@ -92,7 +106,11 @@ def _lessons(rubric: JudgeReview) -> Iterator[dict[str, Any]]:
 async def evaluate_revised_judge(
     pool: ModelPool, old: JudgeReview, metric: Judge, models: Models
 ) -> tuple[Agreement, Agreement]:
-    """Before and after, on the same calls. Nothing is stored. Raises InputError."""
+    """Return the agreement with the user's labels before and after a metric was revised.
+
+    Both figures come from the same calls, and no score is stored. Raises InputError if the judge
+    fails, or if every labelled call is one of the metric's examples.
+    """
     before, after = JudgeReview(metric, old.model), JudgeReview(metric, models.judge.model)
     for judged, label in JudgeReview(metric, old.model, old.calls).labelled_calls():
         score = await score_call(pool, metric, judged.folder.path, models)
@@ -100,6 +118,6 @@ async def evaluate_revised_judge(
             raise InputError(score.reason)
         before.calls.append(judged)
         after.calls.append(JudgedCall(judged.run, judged.call, score, label))
-    if not (was := before.agreement()) or not (now := after.agreement()):
-        raise InputError("Every labelled call is one of its examples. Label some more.")
-    return was, now
+    if not (old_agreement := before.agreement()) or not (new_agreement := after.agreement()):
+        raise InputError("Every labelled call is one of the metric's examples. Label more calls.")
+    return old_agreement, new_agreement

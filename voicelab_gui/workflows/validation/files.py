@@ -1,4 +1,4 @@
-"""Checks files and projects, other tools' files among them. Runs nothing."""
+"""Validates files and projects, including other tools' files, without running anything."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,36 +17,50 @@ from voicelab_gui.util.garbage_collection import pause_garbage_collection
 
 @pause_garbage_collection()
 def validate_files(paths: Sequence[Path]) -> tuple[int, list[Problem]]:
-    """How many files were read, and their problems."""
-    intents = {path: _intent_files(path) for path in paths}
-    own = [
-        path for path in paths if not intents[path] or (path.is_dir() and find_project_files(path))
+    """Validate files and folders, and return the number of files read and their problems."""
+    intent_files = {path: _find_intent_files(path) for path in paths}
+    document_paths = [
+        path
+        for path in paths
+        if not intent_files[path] or (path.is_dir() and find_project_files(path))
     ]
-    foreign = [path for path in own if path.is_file() and not identify_project_file(path)]
+    other_tools_files = [
+        path for path in document_paths if path.is_file() and not identify_project_file(path)
+    ]
     problems = [
-        each for files in intents.values() for file in files for each in _intent_problems(file)
+        problem
+        for files in intent_files.values()
+        for file in files
+        for problem in _validate_intent_file(file)
     ]
-    if foreign:
+    if other_tools_files:
         from voicelab_gui.importers.common.in_memory import find_import_problems, is_importable
 
-        foreign = list(filter(is_importable, foreign))
-        problems += [each for path in foreign for each in find_import_problems(path)]
-    files, ours = validate_paths(path for path in own if path not in foreign)
-    return files + len(foreign) + sum(map(len, intents.values())), [*ours, *problems]
+        other_tools_files = list(filter(is_importable, other_tools_files))
+        problems += [
+            problem for path in other_tools_files for problem in find_import_problems(path)
+        ]
+    files, document_problems = validate_paths(
+        path for path in document_paths if path not in other_tools_files
+    )
+    return files + len(other_tools_files) + sum(map(len, intent_files.values())), [
+        *document_problems,
+        *problems,
+    ]
 
 
-def _intent_files(path: Path) -> list[Path]:
+def _find_intent_files(path: Path) -> list[Path]:
     inside = (
-        here / name
-        for here, names in walk_project(path)
-        if "runs" not in here.relative_to(path).parts
+        folder / name
+        for folder, names in walk_project(path)
+        if "runs" not in folder.relative_to(path).parts
         for name in names
     )
     files = inside if path.is_dir() else [path]
     return [file for file in files if looks_like_intent_set(file) or looks_like_classifier(file)]
 
 
-def _intent_problems(path: Path) -> list[Problem]:
+def _validate_intent_file(path: Path) -> list[Problem]:
     try:
         if looks_like_intent_set(path):
             from voicelab_gui.intents.set_files import IntentSetFile

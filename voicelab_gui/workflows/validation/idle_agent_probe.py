@@ -21,29 +21,37 @@ from voicelab_gui.runner.execution.single_call import CallExtras, run_call
 from voicelab_gui.runner.planning.expand import expand, models_used
 from voicelab_gui.store.call_folder import CallFolder
 
-# Silence fails whatever the metrics say, and so would show nothing about them.
-_SHRUG = "Okay."
+# A silent agent always fails, whatever the metrics are, so silence would not test the metrics.
+_IDLE_REPLY = "Okay."
 
 
-class _Idler(Agent):
+class _IdleAgent(Agent):
+    """An agent that gives the same empty reply to everything."""
+
     IS_TEXT_BASED = True
 
-    def party(self, seat: PartyContext) -> Party:
-        return _Idling(seat)
+    def party(self, context: PartyContext) -> Party:
+        return _IdleParty(context)
 
 
-class _Idling(TurnTakingParty):
+class _IdleParty(TurnTakingParty):
+    """The idle agent's end of a call."""
+
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
-        utterance.say(_SHRUG)
+        utterance.say(_IDLE_REPLY)
 
 
 async def probe_with_idle_agent(paths: Sequence[Path]) -> list[Problem]:
-    """As text, and with no model but a judge. Raises InputError."""
+    """Run each scenario against an idle agent, and return a warning for each one that passes.
+
+    The calls are text calls, and use no model except the judge. Raises InputError if `paths`
+    contain no suite.
+    """
     files = [
-        here / name
+        folder / name
         for path in paths
         if path.is_dir()
-        for here, names in walk_project(path)
+        for folder, names in walk_project(path)
         for name in names
     ]
     files += [path for path in paths if path.is_file()]
@@ -51,42 +59,52 @@ async def probe_with_idle_agent(paths: Sequence[Path]) -> list[Problem]:
         file for file in files if (found := identify_project_file(file)) and found.kind == "suite"
     ]
     if not suites:
-        raise InputError("--probe runs suites, and there is none here. Name one, or its project.")
+        raise InputError(
+            "--probe needs a suite, but none was found. Give a suite's file or its project folder."
+        )
     return [problem for path in suites for problem in await _probe_suite(path)]
 
 
 async def _probe_suite(path: Path) -> list[Problem]:
     suite, _ = load_suite(path)
     load_env_files(find_env_folders(path, Path.cwd()))
-    once = suite.model_copy(update={"repeats": 1, "matrix": type(suite.matrix)()})
-    plans = list({plan.scenario.name: _idle(plan) for plan in expand(once, seed=0)}.values())
-    pool, problems = ModelPool(prompts=suite.prompts, limits=suite.limits), []
+    without_matrix = suite.model_copy(update={"repeats": 1, "matrix": type(suite.matrix)()})
+    plans = list(
+        {
+            plan.scenario.name: _with_idle_agent(plan) for plan in expand(without_matrix, seed=0)
+        }.values()
+    )
+    pool = ModelPool(prompts=suite.prompts, limits=suite.limits)
+    problems = []
     pool.check(models_used(plans))
     with tempfile.TemporaryDirectory() as name:
         for plan in plans:
             folder = CallFolder(Path(name, plan.id))
             await run_call(plan, folder, pool, Clock(), lambda update: None, CallExtras())
             if (verdict := folder.load_verdict()) and verdict.outcome == "pass":
-                message = f'"{plan.scenario.name}" is passed by an agent that only says "{_SHRUG}"'
-                fix = "Add a check on what the agent must say or do."
+                message = (
+                    f'"{plan.scenario.name}" is passed by an agent that only says "{_IDLE_REPLY}"'
+                )
+                fix = "Add a metric that checks what the agent must say or do."
                 problems.append(Problem(path, message, fix, severity="warning"))
     return problems
 
 
-def _idle(plan: CallPlan) -> CallPlan:
+def _with_idle_agent(plan: CallPlan) -> CallPlan:
+    """Return a plan for a text call between the idle agent and a scripted caller."""
     caller = plan.scenario.caller
-    said = (
+    lines = (
         [line.text for line in caller.lines]
         if isinstance(caller, ScriptCaller)
         else [caller.get_goal()]
     )
     script = ScriptCaller.model_validate(
-        {"type": "script", "lines": [text.strip() or "Hello" for text in said]}
+        {"type": "script", "lines": [text.strip() or "Hello" for text in lines]}
     )
     return replace(
         plan,
         mode="text",
-        agent=_Idler(name="Idler", type="idler", tools=plan.agent.tools),
+        agent=_IdleAgent(name="Idler", type="idler", tools=plan.agent.tools),
         scenario=plan.scenario.model_copy(update={"caller": script}),
         metrics=tuple(metric for metric in plan.metrics if not metric.is_advisory(plan.models)),
     )
