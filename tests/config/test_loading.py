@@ -43,7 +43,10 @@ def test_all_problems_come_together_each_in_its_own_file(project):
     assert {place: problem.fix for place, problem in found.items()} == {
         (metric, "/max_ms"): "Write it in digits, with no unit, such as 1.5.",
         (suite, "/mode"): 'Did you mean "voice"?',
-        (suite, "/scenarios/0/frist_speaker"): 'Did you mean "first_speaker"?',
+        (
+            suite,
+            "/scenarios/0/frist_speaker",
+        ): 'Did you mean "first_speaker" ("Who speaks first" in the form)?',
     }
     for (file, pointer), problem in found.items():
         assert pointer.split("/")[-1] in file.read_text().splitlines()[problem.line - 1]
@@ -67,7 +70,11 @@ def test_all_problems_come_together_each_in_its_own_file(project):
             "would pass",
         ),
         ({"caller": {"type": "script", "lines": []}}, "/caller/lines", "Add at least one"),
-        ({"caller": {"type": "simulated"}}, "/caller/goal", '"goal" is missing'),
+        (
+            {"caller": {"type": "simulated"}},
+            "/caller/goal",
+            '"Goal" ("goal" in the file) is missing',
+        ),
         ({"max_turns": 0}, "/max_turns", "at least 2"),
     ],
 )
@@ -77,7 +84,7 @@ def test_a_mistake_in_a_scenario(project, fields, pointer, advice):
     assert advice in problem.message_with_fix
 
 
-def test_f3_a_scenario_with_nothing_to_check_is_named_in_its_own_file(project):
+def test_a_scenario_with_nothing_to_check_is_named_in_its_own_file(project):
     file = project.file("empty.json", "scenario", **scenario("idle", metrics=[]))
     [problem] = problems_of(project.suite(None, "empty.json"))
     assert (problem.file, problem.pointer) == (file, "/metrics")
@@ -122,7 +129,7 @@ def test_validating_runs_none_of_the_projects_code(project):
     mark = project.folder / "ran"
     agent = project.python_agent(f"open({str(mark)!r}, 'w')\ndef answer(text): ...\n")
     [problem] = problems_of(project.suite(agent))
-    assert problem.message_with_fix == 'bot.py defines no "reply". Use one of "answer".'
+    assert problem.message_with_fix == 'bot.py does not define "reply". Use one of "answer".'
     assert not mark.exists()
 
 
@@ -131,7 +138,7 @@ def test_a_newer_format_asks_for_an_upgrade(project):
     assert "Upgrade" in problem.fix
 
 
-def test_a_folder_passes_over_other_json_but_not_a_broken_file_of_ours(project):
+def test_a_folder_passes_over_other_json_but_not_a_broken_voice_lab_file(project):
     project.write("package.json", {"name": "app"})
     project.write("deploy.json", {"kind": "Deployment"})
     broken = project.write("broken.json", '{"version": 1, "kind": "tool" "name": "x"}')

@@ -1,4 +1,5 @@
 import json
+import re
 from functools import cache
 
 import jsonschema
@@ -57,13 +58,20 @@ def test_the_schemas_refuse_what_the_loader_does(metric):
 def test_every_field_of_every_form_has_a_label_and_help(kind):
     schema = generate_schema(kind)
     objects = [
-        SchemaNode.from_schema(schema).resolve(each)
-        for each in (schema, *schema.get("$defs", {}).values())
+        SchemaNode.from_schema(schema).resolve(node)
+        for node in (schema, *schema.get("$defs", {}).values())
     ]
     fields = [
-        (each.title, name, field) for each in objects for name, field in each.fields().items()
+        (node.title, name, field) for node in objects for name, field in node.fields().items()
     ]
     assert fields
     assert [
         field[:2] for field in fields if not (field[2].title and field[2].get("description"))
     ] == []
+
+
+@pytest.mark.parametrize("kind", DOCUMENT_KINDS)
+def test_no_title_is_a_class_name(kind):
+    definitions = generate_schema(kind).get("$defs", {})
+    compound_names = [name for name in definitions if re.search("[a-z][A-Z]", name)]
+    assert [name for name in compound_names if definitions[name].get("title") == name] == []

@@ -28,13 +28,13 @@ MCP = {"name": "t", "description": "d", "inputSchema": SCHEMA}
     ids=range(8),
 )
 def test_each_providers_definition_gives_the_same_tool(text):
-    assert [each.fields for each in parse_tool_definitions(text)] == [TOOL]
+    assert [definition.fields for definition in parse_tool_definitions(text)] == [TOOL]
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"name": ', "Line 1"), (json.dumps(SCHEMA), "no tool here")]
+    ("text", "cause"), [('{"name": ', "Line 1"), (json.dumps(SCHEMA), "no tool definition")]
 )
-def test_what_is_no_definition_is_explained(text, cause):
+def test_text_that_is_not_a_definition_is_explained(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_tool_definitions(text)
 
@@ -44,7 +44,7 @@ def test_making_bfcl_strict_agrees_with_openais_own_conversion(shared):
 
     for line in (shared / "data/bfcl/tools.jsonl").read_text("utf-8").splitlines():
         strict = make_strict(json.loads(line)["function"]["parameters"])
-        # What is left needs a person: a parameter of no type, or a list of nothing named.
+        # The remaining problems need a person: a parameter or a list's items have no type.
         assert all("type" in fix for _, _, fix in find_strict_mode_problems(strict))
         theirs = json.loads(json.dumps(strict))
         _ensure_strict_json_schema(theirs, path=(), root=theirs)
@@ -70,6 +70,8 @@ def test_a_reference_to_an_address_is_never_followed(project):
         ({"strict": True, "parameters": SCHEMA | {"required": ["a"]}}, "/parameters"),
     ],
 )
-def test_what_a_provider_or_a_call_would_trip_on_is_a_warning(project, fields, pointer):
+def test_a_setting_that_a_provider_would_reject_or_no_call_would_match_is_a_warning(
+    project, fields, pointer
+):
     [problem] = validate_paths([project.file("t.json", "tool", **TOOL | fields)])[1]
     assert (problem.severity, problem.pointer) == ("warning", pointer)

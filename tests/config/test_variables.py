@@ -49,18 +49,18 @@ def test_an_ambiguous_table_gets_its_cause(tmp_path, content, cause):
         read_table(tmp_path / "t.csv", ["name"])
 
 
-def test_each_row_is_a_case_with_its_own_lines_mocks_and_checks(project):
+def test_each_row_is_a_case_with_its_own_lines_mocks_and_metrics(project):
     project.write("rows.csv", "Drink,How many\ntea,2\n{{how_many}},3\n")
     agent = project.python_agent("def reply(text, call):\n    return call.tool('order', n=2)\n")
     tool = {"name": "order", "description": "{{theirs}}", "mock": {"returns": "{{ drink }} it is"}}
-    check = {
+    metric = {
         "name": "n",
         "type": "tool_called",
         "tool": "order",
         "arguments": {"n": "{{how_many|number}}"},
     }
     case = scenario(
-        caller=script("One {{drink}}"), tools=[tool], metrics=[check], variables="rows.csv"
+        caller=script("One {{drink}}"), tools=[tool], metrics=[metric], variables="rows.csv"
     )
     calls = project.run(project.suite(agent, case))["calls"]
     assert [(call["scenario"], said(call), call["outcome"]) for call in calls] == [
@@ -81,7 +81,7 @@ def test_rows_that_begin_alike_are_still_told_apart(project):
     ("fields", "severity", "advice"),
     [
         ({"caller": script("{{nmae}}")}, "error", 'Did you mean "name"'),
-        ({"metrics": [contains("{{pin}}")]}, "error", 'Row 2 has no "pin"'),
+        ({"metrics": [contains("{{pin}}")]}, "error", 'Row 2 has no value for "pin"'),
         ({"agent_context": {"n": "{{name|number}}"}}, "error", "not a number"),
         ({}, "warning", "every row makes the same call"),
     ],
@@ -98,13 +98,13 @@ def test_a_mistake_with_variables_is_found_before_any_call(project, fields, seve
 @pytest.mark.parametrize(
     ("rows", "outcome"), [([{"pin": "4417"}], "fail"), ([{"pin": "-"}], "error"), ([], "error")]
 )
-def test_a_suites_never_check_is_filled_in_or_is_an_error(project, rows, outcome):
+def test_a_suites_never_metric_is_filled_in_or_is_an_error(project, rows, outcome):
     case = scenario(caller=script("hello 4417"), variables=rows)
     suite = project.suite(None, case, metrics=[contains("{{pin}}", never=True)])
     assert project.run(suite)["calls"][0]["outcome"] == outcome
 
 
-def test_checks_that_get_one_name_from_a_row_are_refused(project):
+def test_metrics_that_get_one_name_from_a_row_are_refused(project):
     case = scenario(
         metrics=[contains("{{a}}"), contains("{{b}}")], variables=[{"a": "x", "b": "x"}]
     )

@@ -112,7 +112,7 @@ def test_a_problem_in_yaml_has_its_line(project):
     ],
     ids=range(9),
 )
-def test_a_fault_is_named(text, cause):
+def test_invalid_yaml_is_refused_with_its_cause(text, cause):
     with pytest.raises(FileError, match=cause):
         read(text)
 
@@ -162,7 +162,7 @@ list:
     ],
     ids=range(5),
 )
-def test_anchors_merges_and_empty_values_cost_no_comment(change, lines_changed):
+def test_anchors_merges_and_empty_values_keep_their_comments(change, lines_changed):
     data = read(SHARING)
     change(data)
     text = rewrite_yaml(SHARING, data)

@@ -1,1 +1,1 @@
-"""The files of a project: their models, schemas, loading and saving."""
+"""A project's files: their models and schemas, and the code that loads, edits and saves them."""

@@ -1,7 +1,7 @@
-"""The kinds of agent, caller, metric and importer, each loaded on first use.
+"""The registry of agent, caller, metric and importer types. Each type is loaded on first use.
 
-Most are listed by entry point. The rest are registered by code that runs in this process: the
-program that uses the Python API, or a file that the user names in `VOICELAB_PLUGINS`.
+Most types are listed as entry points. Other types are registered at run time, either by a program
+that uses the Python API or by a file that the user lists in `VOICELAB_PLUGINS`.
 """
 
 import os
@@ -15,70 +15,87 @@ from voicelab_gui.core.errors import InputError, VoiceLabError
 KindFamily = Literal["agent", "caller", "metric", "importer"]
 
 _unlisted: dict[tuple[KindFamily, str], type] = {}
+"""The types that were registered at run time, and so are not listed as entry points."""
 _files_begun: set[str] = set()
+"""The files in `VOICELAB_PLUGINS` that have been run, or are being run."""
 
 
 @cache
-def _installed() -> EntryPoints:
+def _read_entry_points() -> EntryPoints:
     return entry_points()  # type: ignore[return-value, unused-ignore]
 
 
 @cache
-def _entries(family: KindFamily) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in _installed().select(group=f"voicelab.{family}s")}
+def _get_entry_points(family: KindFamily) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in _read_entry_points().select(group=f"voicelab.{family}s")}
 
 
 def get_runtime_kinds() -> tuple[type, ...]:
-    """Those registered at run time, which another process may not know."""
+    """Return the classes that were registered at run time. Another process may not have them."""
     _load_plug_in_files()
     return tuple(_unlisted.values())
 
 
 def has_plug_ins() -> bool:
-    """Whether anything but Voice Lab adds a kind that can stand in a file."""
+    """Return whether a plug-in has added any agent, caller or metric type."""
     families: tuple[KindFamily, ...] = ("agent", "caller", "metric")
-    entries = (entry for family in families for entry in _entries(family).values())
+    entries = (entry for family in families for entry in _get_entry_points(family).values())
     return bool(get_runtime_kinds()) or any(
         not entry.module.startswith("voicelab_gui.") for entry in entries
     )
 
 
 def list_kind_names(family: KindFamily) -> list[str]:
+    """Return the sorted names of every type in `family`, including those from plug-ins."""
     _load_plug_in_files()
-    return sorted([*_entries(family), *(name for its, name in _unlisted if its == family)])
+    return sorted(
+        [
+            *_get_entry_points(family),
+            *(name for kind_family, name in _unlisted if kind_family == family),
+        ]
+    )
 
 
 def load_kind_class(family: KindFamily, name: str) -> Any:
+    """Return the class of the type called `name`, importing its module if necessary."""
     _load_plug_in_files()
-    return _unlisted.get((family, name)) or _listed_class(family, name)
+    return _unlisted.get((family, name)) or _load_entry_point(family, name)
 
 
 def register_kind(family: KindFamily, name: str, kind: type) -> None:
-    """A later class of that name replaces an earlier, as when a notebook's cell is run again."""
-    if not (entry := _entries(family).get(name)):
+    """Register a class as the type called `name`.
+
+    Registering the same name again replaces the earlier class, so that a notebook cell can be run
+    twice. Raises InputError if an entry point already uses the name for a different class.
+    """
+    if not (entry := _get_entry_points(family).get(name)):
         _unlisted[family, name] = kind
     elif (entry.module, entry.attr) != (kind.__module__, kind.__qualname__):
         raise InputError(f'The {family} type "{name}" exists already. Choose another name.')
 
 
 @cache
-def _listed_class(family: KindFamily, name: str) -> Any:
-    return _entries(family)[name].load()
+def _load_entry_point(family: KindFamily, name: str) -> Any:
+    return _get_entry_points(family)[name].load()
 
 
 def _load_plug_in_files() -> None:
-    """Only the user's own environment names these: the package shields it from any `.env`."""
+    """Run each file in `VOICELAB_PLUGINS` that has not been run yet.
+
+    Only the user's own environment can set this variable. `voicelab_gui/__init__.py` prevents a
+    project's `.env` file from setting it.
+    """
     for name in os.environ.get("VOICELAB_PLUGINS", "").split(os.pathsep):
         if name and name not in _files_begun:
             _files_begun.add(name)
             try:
-                _run_file(Path(name))
+                _run_plug_in_file(Path(name))
             except VoiceLabError:
                 _files_begun.discard(name)
                 raise
 
 
-def _run_file(path: Path) -> None:
+def _run_plug_in_file(path: Path) -> None:
     from voicelab_gui.util.user_code import load_module, translate_user_errors
 
     if path.suffix != ".py" or not path.is_file():

@@ -1,1 +1,4 @@
-"""A project while it is being edited: unsaved text, undo, renaming and recovery. No Qt."""
+"""The state of a project that is being edited: unsaved text, undo, renaming and crash recovery.
+
+This package does not use Qt.
+"""

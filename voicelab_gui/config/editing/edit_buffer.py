@@ -1,4 +1,4 @@
-"""The unsaved changes to a project's files, and the one history that undoes them."""
+"""The unsaved changes to a project's files, with one undo history for all of them."""
 
 import time
 from collections.abc import Callable, Hashable, Mapping
@@ -16,7 +16,7 @@ from voicelab_gui.util.files import (
 )
 
 FileTexts = Mapping[Path, str | None]
-"""None is a file that does not exist."""
+"""The text of each file. None means that the file does not exist."""
 
 MAX_UNDO_STEPS = 1000
 _TYPING_PAUSE_S = 1.5
@@ -24,37 +24,44 @@ _TYPING_PAUSE_S = 1.5
 
 @dataclass(frozen=True)
 class UndoStep:
+    """One entry in the undo history: the texts of some files before and after a change."""
+
     label: str
     before: FileTexts
     after: FileTexts
 
 
 class EditBuffer:
-    """The text is the truth, so a file that is half finished or does not even parse can be held.
+    """Holds the unsaved text of a project's files, and the history for undo and redo.
 
-    Making, renaming and deleting a file are edits too: the disk changes only on `save`.
+    It stores text and not models, so it can hold a file that is incomplete or cannot be parsed.
+    Creating, renaming and deleting files are edits too. The disk changes only on `save`.
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.unsaved: dict[Path, str | None] = {}
         self._saved: dict[Path, str | None] = {}
-        """Each file as it was when first opened, or last saved."""
+        """The text of each file when it was first opened or last saved."""
         self._encodings: dict[Path, str] = {}
-        self._torn: set[Path] = set()
-        self._overruled: dict[Path, FileStamp] = {}
-        """Files that have become unreadable, and that the user has chosen to replace."""
-        self._done: list[UndoStep] = []
-        self._undone: list[UndoStep] = []
+        self._recovery_conflicts: set[Path] = set()
+        """The files whose recovered edits were made to an older version than the one on disk."""
+        self._unreadable_overwrites: dict[Path, FileStamp] = {}
+        """The files that have become unreadable on disk, and that the user chose to overwrite."""
+        self._undo_stack: list[UndoStep] = []
+        self._redo_stack: list[UndoStep] = []
         self._clock = clock
-        self._typing: tuple[Hashable, float] | None = None
+        self._last_typing: tuple[Hashable, float] | None = None
 
     def text(self, path: Path) -> str | None:
-        """Raises FileError."""
+        """Return a file's current text, including unsaved edits, or None if it does not exist.
+
+        Raises FileError if the file cannot be read.
+        """
         return self.unsaved[path] if path in self.unsaved else self.saved_text(path)
 
     def saved_text(self, path: Path) -> str | None:
         if path not in self._saved:
-            self._saved[path] = self._on_disk(path)
+            self._saved[path] = self._read_from_disk(path)
         return self._saved[path]
 
     def exists(self, path: Path) -> bool:
@@ -68,88 +75,108 @@ class EditBuffer:
         *,
         merge_with_previous: bool = False,
     ) -> list[Path]:
-        """Returns the files that changed. They make one step of undo.
+        """Set the text of some files as one undo step, and return the files that changed.
 
-        Keystrokes in one place with no pause share a step, and so does what follows `with_last`.
+        Changes that have the same `typing_key`, with no pause between them, share one step.
+        `merge_with_previous` adds this change to the previous step in any case.
         """
         after = {path: text for path, text in texts.items() if text != self.text(path)}
         if not after:
             return []
         step = UndoStep(label, {path: self.text(path) for path in after}, after)
-        now, typing = self._clock(), self._typing
-        goes_on = typing and typing[0] == typing_key and now - typing[1] < _TYPING_PAUSE_S
-        if self._done and (goes_on or merge_with_previous):
-            last = self._done.pop()
+        now = self._clock()
+        typing = self._last_typing
+        is_still_typing = typing and typing[0] == typing_key and now - typing[1] < _TYPING_PAUSE_S
+        if self._undo_stack and (is_still_typing or merge_with_previous):
+            last = self._undo_stack.pop()
             step = UndoStep(label, {**step.before, **last.before}, {**last.after, **after})
-        self._done = [*self._done, step][-MAX_UNDO_STEPS:]
-        self._undone.clear()
-        self._typing = None if typing_key is None else (typing_key, now)
-        self._apply(after)
+        self._undo_stack = [*self._undo_stack, step][-MAX_UNDO_STEPS:]
+        self._redo_stack.clear()
+        self._last_typing = None if typing_key is None else (typing_key, now)
+        self._set_texts(after)
         return list(after)
 
     def peek_undo_or_redo(self, direction: int) -> UndoStep | None:
-        """What -1 would undo, or 1 would redo."""
-        steps = self._done if direction < 0 else self._undone
+        """Return the step that would be undone (`direction` -1) or redone (1), if there is one."""
+        steps = self._undo_stack if direction < 0 else self._redo_stack
         return steps[-1] if steps else None
 
     def undo_or_redo(self, direction: int) -> UndoStep | None:
-        """Undo with -1, redo with 1. Returns the change as it was just made."""
-        source, target = (self._done, self._undone)[::-direction]
+        """Undo (`direction` -1) or redo (1) one step, and return the change that this made.
+
+        For an undo, `before` and `after` are swapped. Returns None if there is no such step.
+        """
+        is_undo = direction < 0
+        source = self._undo_stack if is_undo else self._redo_stack
+        target = self._redo_stack if is_undo else self._undo_stack
         if not source:
             return None
-        target.append(step := source.pop())
-        self._typing = None
-        made = UndoStep(step.label, step.after, step.before) if direction < 0 else step
-        self._apply(made.after)
-        return made
+        step = source.pop()
+        target.append(step)
+        self._last_typing = None
+        change = UndoStep(step.label, step.after, step.before) if is_undo else step
+        self._set_texts(change.after)
+        return change
 
     def track_new_files(self, label: str, paths: list[Path]) -> None:
-        """For new files that are already on disk, so that making them can be undone too."""
+        """Add an undo step for files that were just created on disk, so that undo removes them."""
         self._saved.update(dict.fromkeys(paths))
-        texts = {path: self._on_disk(path) for path in paths}
+        texts = {path: self._read_from_disk(path) for path in paths}
         self.apply_change(label, texts)
         self._saved.update(texts)
-        self._apply(texts)
+        self._set_texts(texts)
 
     def restore(self, texts: FileTexts, conflicted_paths: list[Path]) -> None:
-        """Take up an earlier window's edits. Those that are `torn` were made on an older file."""
-        self._torn.update(conflicted_paths)
+        """Apply edits that were recovered after a crash.
+
+        `conflicted_paths` lists the files that have changed on disk since those edits were made.
+        """
+        self._recovery_conflicts.update(conflicted_paths)
         self.apply_change("recovery", texts)
 
     def has_recovery_conflict(self, path: Path) -> bool:
-        return path in self._torn and path in self.unsaved
+        """Return whether a file's recovered edits were made to an older version of the file."""
+        return path in self._recovery_conflicts and path in self.unsaved
 
     def has_changed_on_disk(self, path: Path) -> bool:
+        """Return whether the file on disk differs from the version that was opened or saved."""
         try:
             return self.has_recovery_conflict(path) or (
-                path in self._saved and self._on_disk(path) != self._saved[path]
+                path in self._saved and self._read_from_disk(path) != self._saved[path]
             )
         except FileError:
-            return self._overruled.get(path) != read_file_stamp(path)
+            return self._unreadable_overwrites.get(path) != read_file_stamp(path)
 
     def reload_from_disk(self, path: Path) -> None:
-        """Drop any edits for what is on disk now. Undo brings them back."""
-        text, has_past = self._on_disk(path), any(path in step.after for step in self._done)
-        if has_past:
+        """Replace a file's unsaved edits with its text on disk. Undo brings the edits back."""
+        text = self._read_from_disk(path)
+        has_history = any(path in step.after for step in self._undo_stack)
+        if has_history:
             self.apply_change("reloading", {path: text})
         else:
-            self._undone.clear()
+            self._redo_stack.clear()
         self._saved[path] = text
-        self._torn.discard(path)
-        self._apply({path: text})
+        self._recovery_conflicts.discard(path)
+        self._set_texts({path: text})
 
     def keep_local_edits(self, path: Path) -> None:
-        """The next save will replace what is on disk. Undo brings that back."""
-        mine = self.text(path)
+        """Keep the unsaved text of a file that has changed on disk, so that saving overwrites it.
+
+        Undo brings back the text that is on disk.
+        """
+        local_text = self.text(path)
         try:
             self.reload_from_disk(path)
         except FileError:
-            self._overruled[path] = read_file_stamp(path)
+            self._unreadable_overwrites[path] = read_file_stamp(path)
             return
-        self.apply_change("keeping your edits", {path: mine})
+        self.apply_change("keeping your edits", {path: local_text})
 
     def save(self) -> None:
-        """Files are deleted last, so that a crash in mid-rename leaves both names, not neither."""
+        """Write every unsaved change to disk.
+
+        Files are deleted last, so that a crash during a rename leaves both files and not neither.
+        """
         written = dict(self.unsaved)
         for path, text in sorted(written.items(), key=lambda edit: edit[1] is None):
             if text is None:
@@ -160,10 +187,11 @@ class EditBuffer:
                 write_atomically(path, text.encode(encoding, "backslashreplace"))
             self._saved[path] = text
             del self.unsaved[path]
-        self._typing = None
+        self._last_typing = None
         write_referenced_schemas(written)
 
     def discard(self) -> list[Path]:
+        """Revert every unsaved change as one undo step, and return the files that changed."""
         return self.apply_change(
             "discarding", {path: self.saved_text(path) for path in self.unsaved}
         )
@@ -172,14 +200,14 @@ class EditBuffer:
     def opened_paths(self) -> list[Path]:
         return list(self._saved)
 
-    def _apply(self, texts: FileTexts) -> None:
+    def _set_texts(self, texts: FileTexts) -> None:
         for path, text in texts.items():
             if text == self.saved_text(path):
                 self.unsaved.pop(path, None)
             else:
                 self.unsaved[path] = text
 
-    def _on_disk(self, path: Path) -> str | None:
+    def _read_from_disk(self, path: Path) -> str | None:
         if not path.exists():
             return None
         text, self._encodings[path] = read_text_and_encoding(path)

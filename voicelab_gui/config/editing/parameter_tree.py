@@ -1,4 +1,4 @@
-"""A tool's parameters as a tree to edit. Each edit leaves every other keyword where it was."""
+"""Edits a tool's parameter schema as a tree, without disturbing the keywords it does not edit."""
 
 import copy
 from collections.abc import Iterator
@@ -15,12 +15,15 @@ from voicelab_gui.config.tools.parameter_schema import (
 )
 from voicelab_gui.core.problems import KeyPath
 
-_STRUCTURE = {"object": ("properties", "required", "additionalProperties"), "array": ("items",)}
-_HAS_WIDGET = ("type", "description", "enum")
+_STRUCTURE_KEYWORDS = {
+    "object": ("properties", "required", "additionalProperties"),
+    "array": ("items",),
+}
+_KEYWORDS_WITH_WIDGETS = ("type", "description", "enum")
 
 
 def is_property(place: KeyPath) -> bool:
-    """As against the top, or the items of an array."""
+    """Return whether `place` is a named property, and not the root schema or an array's items."""
     steps = list(place)
     while len(steps) > 2 or steps[:1] == ["items"]:
         del steps[: 1 if steps[0] == "items" else 2]
@@ -28,11 +31,14 @@ def is_property(place: KeyPath) -> bool:
 
 
 class ParameterTree:
-    """`schema` is replaced at each edit, never changed, so earlier values stay as they were."""
+    """A tool's parameter schema, with operations for editing it as a tree.
+
+    Each edit replaces `schema` with a changed copy, so an earlier value of `schema` never changes.
+    """
 
     def __init__(self, schema: Any) -> None:
         self.schema: JsonSchema = schema if isinstance(schema, dict) else {"type": "object"}
-        self._set_aside: dict[tuple[KeyPath, str], JsonSchema] = {}
+        self._keywords_by_type: dict[tuple[KeyPath, str], JsonSchema] = {}
 
     def get_subschema(self, place: KeyPath) -> JsonSchema:
         found = get_value_at(self.schema, place)
@@ -50,18 +56,22 @@ class ParameterTree:
         )
 
     def other_keywords(self, place: KeyPath) -> JsonSchema:
-        """Those that have neither a widget nor a row of their own."""
-        part = self.get_subschema(place)
-        return {key: value for key, value in part.items() if not _is_shown(key, value)}
+        """Return the keywords at `place` that have no widget or row in the editor."""
+        subschema = self.get_subschema(place)
+        return {key: value for key, value in subschema.items() if not _is_shown(key, value)}
 
     def add(self, parent: KeyPath, name: str = "", schema: Any = None) -> KeyPath:
-        part = self._edit(parent)
-        name, number = name or "parameter", 1
-        while (free := f"{name}_{number}" if number > 1 else name) in get_properties(part):
+        """Add a property under `parent` and return its place. A taken name gets a number."""
+        subschema = self._copy_for_editing(parent)
+        name = name or "parameter"
+        number = 1
+        while (unique_name := f"{name}_{number}" if number > 1 else name) in get_properties(
+            subschema
+        ):
             number += 1
         added = {"type": "string"} if schema is None else copy.deepcopy(schema)
-        part["properties"] = get_properties(part) | {free: added}
-        return *parent, "properties", free
+        subschema["properties"] = get_properties(subschema) | {unique_name: added}
+        return *parent, "properties", unique_name
 
     def duplicate(self, place: KeyPath) -> KeyPath:
         added = self.add(place[:-2], str(place[-1]), get_value_at(self.schema, place))
@@ -70,10 +80,11 @@ class ParameterTree:
 
     def remove(self, place: KeyPath) -> None:
         self.set_required(place, False)
-        del self._edit(place[:-2])["properties"][place[-1]]
+        del self._copy_for_editing(place[:-2])["properties"][place[-1]]
 
     def move(self, place: KeyPath, step: int) -> None:
-        parent = self._edit(place[:-2])
+        """Move a property `step` positions among its siblings, if there is room to do so."""
+        parent = self._copy_for_editing(place[:-2])
         names = list(parent["properties"])
         if 0 <= (index := names.index(place[-1]) + step) < len(names):
             names.remove(place[-1])
@@ -81,11 +92,11 @@ class ParameterTree:
             parent["properties"] = {name: parent["properties"][name] for name in names}
 
     def rename(self, place: KeyPath, name: str) -> KeyPath | None:
-        """None if the name is empty, or a neighbour has it."""
+        """Rename a property and return its new place, or None if `name` is empty or taken."""
         old = place[-1]
         if not name or (name != old and name in get_properties(self.get_subschema(place[:-2]))):
             return None
-        parent = self._edit(place[:-2])
+        parent = self._copy_for_editing(place[:-2])
         parent["properties"] = {
             name if key == old else key: value for key, value in parent["properties"].items()
         }
@@ -95,59 +106,73 @@ class ParameterTree:
 
     def set_required(self, place: KeyPath, required: bool) -> None:
         if required != self.is_required(place):
-            parent = self._edit(place[:-2])
+            parent = self._copy_for_editing(place[:-2])
             others = [name for name in get_required_names(parent) if name != place[-1]]
             parent["required"] = [*others, place[-1]] if required else others
 
     def set_keyword(self, place: KeyPath, keyword: str, value: Any) -> None:
-        """An empty value takes the keyword out."""
-        part = self._edit(place)
+        """Set a keyword of the subschema at `place`. An empty value removes the keyword."""
+        subschema = self._copy_for_editing(place)
         if value:
-            part[keyword] = value
+            subschema[keyword] = value
         else:
-            part.pop(keyword, None)
+            subschema.pop(keyword, None)
 
     def set_other_keywords(self, place: KeyPath, keywords: JsonSchema) -> None:
-        gone = self.other_keywords(place).keys() - keywords.keys()
-        part = self._edit(place)
-        part.update(keywords)
-        for keyword in gone:
-            del part[keyword]
+        """Replace the keywords that `other_keywords` returns with `keywords`."""
+        removed = self.other_keywords(place).keys() - keywords.keys()
+        subschema = self._copy_for_editing(place)
+        subschema.update(keywords)
+        for keyword in removed:
+            del subschema[keyword]
 
     def set_type(self, place: KeyPath, name: str) -> None:
-        """What belonged to the old type is set aside, so that trying another loses nothing."""
-        part = self._edit(place)
-        old, may_be_null = get_main_type(part), "null" in get_declared_types(part)
-        own = {key: part.pop(key) for key in _STRUCTURE.get(old, ()) if key in part}
-        self._set_aside[place, old] = own
-        written = [name, "null"] if may_be_null else name
+        """Change the type at `place`.
+
+        The old type's properties or items are remembered, and are restored if that type is chosen
+        again.
+        """
+        subschema = self._copy_for_editing(place)
+        old_type = get_main_type(subschema)
+        may_be_null = "null" in get_declared_types(subschema)
+        structure = {
+            key: subschema.pop(key)
+            for key in _STRUCTURE_KEYWORDS.get(old_type, ())
+            if key in subschema
+        }
+        self._keywords_by_type[place, old_type] = structure
+        declared = [name, "null"] if may_be_null else name
         if name == "any":
-            part.pop("type", None)
+            subschema.pop("type", None)
         else:
-            part["type"] = written
-        fresh: JsonSchema = {"object": {"properties": {}}, "array": {"items": {"type": "string"}}}
-        part.update(self._set_aside.get((place, name)) or fresh.get(name, {}))
+            subschema["type"] = declared
+        defaults: JsonSchema = {
+            "object": {"properties": {}},
+            "array": {"items": {"type": "string"}},
+        }
+        subschema.update(self._keywords_by_type.get((place, name)) or defaults.get(name, {}))
 
     def set_nullable(self, place: KeyPath, may_be_null: bool) -> None:
-        part = self._edit(place)
-        types = [name for name in get_declared_types(part) if name != "null"]
+        subschema = self._copy_for_editing(place)
+        types = [name for name in get_declared_types(subschema) if name != "null"]
         if may_be_null:
-            make_nullable(part)
+            make_nullable(subschema)
         elif types:
-            part["type"] = types if len(types) > 1 else types[0]
-            if isinstance(part.get("enum"), list):
-                part["enum"] = [choice for choice in part["enum"] if choice is not None]
+            subschema["type"] = types if len(types) > 1 else types[0]
+            if isinstance(subschema.get("enum"), list):
+                subschema["enum"] = [choice for choice in subschema["enum"] if choice is not None]
 
-    def _edit(self, place: KeyPath) -> JsonSchema:
-        """A copy of the schema takes its place; this is that copy's part, to be changed."""
-        part = self.schema = copy.deepcopy(self.schema)
+    def _copy_for_editing(self, place: KeyPath) -> JsonSchema:
+        """Replace `schema` with a deep copy, and return the copy's subschema at `place`."""
+        subschema = self.schema = copy.deepcopy(self.schema)
         for key in place:
-            if not isinstance(part.get(str(key)), dict):
-                part[str(key)] = {}  # `true` is a schema too.
-            part = part[str(key)]
-        return part
+            if not isinstance(subschema.get(str(key)), dict):
+                subschema[str(key)] = {}  # A schema can also be `true`, which has no keywords.
+            subschema = subschema[str(key)]
+        return subschema
 
 
 def _is_shown(keyword: str, value: Any) -> bool:
+    """Return whether the editor shows a keyword in a widget or as rows of the tree."""
     shapes: dict[str, Any] = {"properties": dict, "items": dict, "required": list}
-    return keyword in _HAS_WIDGET or isinstance(value, shapes.get(keyword, ()))
+    return keyword in _KEYWORDS_WITH_WIDGETS or isinstance(value, shapes.get(keyword, ()))

@@ -1,4 +1,4 @@
-"""Changes that span files. Each works out the new texts, for `EditBuffer` to take as one step."""
+"""Computes changes that affect several files, such as a rename, to apply as one undo step."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,10 +12,9 @@ from voicelab_gui.config.editing.reference_search import (
     find_name_references,
     find_path_references,
     iter_path_places,
-    resolve_reference_path,
 )
 from voicelab_gui.config.loading.project_scanner import ProjectFile
-from voicelab_gui.config.parsing.data_file import get_value_at
+from voicelab_gui.config.parsing.data_file import get_value_at, resolve_reference_path
 from voicelab_gui.config.parsing.formats import read_data_file, rewrite_text
 from voicelab_gui.config.schemas.project_copies import add_schema_reference
 from voicelab_gui.core.errors import FileError, InputError
@@ -26,7 +25,11 @@ _REMOVE: Any = object()
 
 
 class ProjectChange:
-    """Collects new texts. Each operation sees what the ones before it did."""
+    """Collects the new text of each file that a change affects, in `texts`.
+
+    Each operation sees the results of the operations before it. Nothing is applied until `texts` is
+    passed to `EditBuffer.apply_change`.
+    """
 
     def __init__(self, folder: Path, files: Mapping[Path, ProjectFile], edits: EditBuffer) -> None:
         self._folder = folder
@@ -35,27 +38,29 @@ class ProjectChange:
         self.texts: dict[Path, str | None] = {}
 
     def text(self, path: Path) -> str | None:
+        """Return a file's text with this change applied, or None if the file does not exist."""
         return self.texts[path] if path in self.texts else self._edits.text(path)
 
     def create(self, document: dict[str, Any], folder: Path | None = None) -> Path:
+        """Add a JSON file for `document`, by default in its kind's folder, and return its path."""
         folder = folder or self._folder / f"{document['kind']}s"
-        path = self._free_path(folder, str(document["name"]), ".json")
+        path = self._find_unused_path(folder, str(document["name"]), ".json")
         self.texts[path] = add_schema_reference(
             format_json(document), document["kind"], in_subfolder=folder.parent == self._folder
         )
         return path
 
     def rebase_paths(self, path: Path, original_folder: Path) -> None:
-        """Mend the paths in a file whose content was written in another folder."""
-        data = self._data(path)
+        """Correct the relative paths in a file whose content was moved from `original_folder`."""
+        data = self._read_data(path)
         for place in iter_path_places(data):
-            named = original_folder / get_value_at(data, place).replace("\\", "/")
-            get_value_at(data, place[:-1])[place[-1]] = relative_path(named, path.parent)
+            target = original_folder / get_value_at(data, place).replace("\\", "/")
+            get_value_at(data, place[:-1])[place[-1]] = relative_path(target, path.parent)
         self._rewrite(path, data)
 
     def add_reference(self, member: Path, holder: Path, field: str) -> None:
-        """Add a file to one of another file's lists."""
-        data = self._data(holder)
+        """Add the path of `member` to the list `field` in `holder`, unless it is already used."""
+        data = self._read_data(holder)
         if isinstance(data.setdefault(field, []), list) and not find_path_references(
             member, data, holder.parent
         ):
@@ -63,111 +68,126 @@ class ProjectChange:
             self._rewrite(holder, data)
 
     def set_field(self, path: Path, field: str, value: Any, place: KeyPath = ()) -> None:
-        """Of the object at `place`. An empty value takes the field out."""
-        data = self._data(path)
+        """Set a field of the object at `place` in a file. An empty value removes the field."""
+        data = self._read_data(path)
         get_value_at(data, place)[field] = value
         if not value:
             del get_value_at(data, place)[field]
         self._rewrite(path, data)
 
     def duplicate(self, path: Path) -> Path:
-        data, kind = self._data(path), self._files[path].kind
+        """Copy a file under an unused name, and return the path of the copy."""
+        data = self._read_data(path)
+        kind = self._files[path].kind
         taken = {file.name for file in self._files.values() if file.kind == kind}
-        gap = "_" if kind == "tool" else " "
-        name, number = f"{self._files[path].name}{gap}copy", 1
-        while (numbered := f"{name}{gap}{number}" if number > 1 else name) in taken:
+        separator = "_" if kind == "tool" else " "
+        name = f"{self._files[path].name}{separator}copy"
+        number = 1
+        while (numbered := f"{name}{separator}{number}" if number > 1 else name) in taken:
             number += 1
-        copy = self._free_path(path.parent, numbered, path.suffix)
+        copy = self._find_unused_path(path.parent, numbered, path.suffix)
         self.texts[copy] = rewrite_text(path, self.text(path) or "", data | {"name": numbered})
         return copy
 
     def rename(self, path: Path, name: str) -> Path:
-        """The file's own name follows, and so does everything that names it."""
+        """Rename a document and its file, update the references to it, and return its new path."""
         file = self._files[path]
-        self._rewrite(path, self._data(path) | {"name": name})
+        self._rewrite(path, self._read_data(path) | {"name": name})
         self.update_name_references(path, file.name, name)
         if path.stem.lower() == slugify(name) or not path.is_relative_to(self._folder):
             return path
-        target = self._free_path(path.parent, name, path.suffix)
-        for user, places in self._naming(path):
-            self._put(user, places, relative_path(target, user.parent))
-        self.texts[target], self.texts[path] = self.text(path), None
+        target = self._find_unused_path(path.parent, name, path.suffix)
+        for referrer, places in self._find_references_by_path(path):
+            self._replace_values(referrer, places, relative_path(target, referrer.parent))
+        self.texts[target] = self.text(path)
+        self.texts[path] = None
         return target
 
     def update_name_references(self, path: Path, old: str, new: str) -> bool:
-        """Checks and mocks know a tool by its name, and scenarios an agent.
+        """Update the places that refer to a renamed tool or agent by its name.
 
-        Nothing follows onto a name that another has, since the two could not be parted again.
+        Metrics and mocks refer to tools by name, and scenarios refer to agents by name. If a
+        related tool or agent already has the new name, nothing is changed and the result is False,
+        because the references to the two could not be told apart afterwards.
         """
         kind = self._files[path].kind
         if kind not in ("tool", "agent"):
             return True
-        reach = self._reach(path)
-        rivals = (self._files[other] for other in reach - {path} if other in self._files)
-        has_rival = any((file.kind, file.name) == (kind, new) for file in rivals)
+        related = self._find_related_files(path)
+        related_files = (self._files[other] for other in related - {path} if other in self._files)
+        is_name_taken = any((file.kind, file.name) == (kind, new) for file in related_files)
         inline = self._search(new, lambda data, _: find_inline_definitions(kind, new, data))
-        if has_rival or any(user in reach for user, _ in inline):
+        if is_name_taken or any(referrer in related for referrer, _ in inline):
             return False
-        for user, places in self.find_references_by_name(path, old).items():
-            self._put(user, places, new)
+        for referrer, places in self.find_references_by_name(path, old).items():
+            self._replace_values(referrer, places, new)
         return True
 
     def find_references_by_name(self, path: Path, name: str) -> dict[Path, list[KeyPath]]:
-        """Where this tool or agent is known by its name."""
+        """Return the places, by file, that refer to the tool or agent in `path` as `name`."""
         kind = self._files[path].kind
-        reach = self._reach(path) if kind in ("tool", "agent") else set()
+        related = self._find_related_files(path) if kind in ("tool", "agent") else set()
         found = (
             self._search(name, lambda data, _: find_name_references(kind, name, data))
-            if reach
+            if related
             else ()
         )
-        return {user: places for user, places in found if user in reach}
+        return {referrer: places for referrer, places in found if referrer in related}
 
-    def _reach(self, path: Path) -> set[Path]:
-        """The files that take part in a call together with this tool or agent."""
-        users = set(self.find_referring_files(path))
-        agents = [user for user in users if self._files[user].kind == "agent"]
-        due = [*users, *(suite for agent in agents for suite in self.find_referring_files(agent))]
-        found = set(due)
-        while due:
-            holder = due.pop()
+    def _find_related_files(self, path: Path) -> set[Path]:
+        """Return the files that can take part in a call with the tool or agent in `path`."""
+        referrers = set(self.find_referring_files(path))
+        agents = [referrer for referrer in referrers if self._files[referrer].kind == "agent"]
+        pending = [
+            *referrers,
+            *(suite for agent in agents for suite in self.find_referring_files(agent)),
+        ]
+        found = set(pending)
+        while pending:
+            holder = pending.pop()
             with suppress(InputError):
-                data = self._data(holder)
-                named = {
-                    resolve_reference_path(holder.parent, get_value_at(data, at))
-                    for at in iter_path_places(data)
+                data = self._read_data(holder)
+                referenced = {
+                    resolve_reference_path(holder.parent, get_value_at(data, place))
+                    for place in iter_path_places(data)
                 }
-                due += (named & self._files.keys()) - found
-                found |= named
+                pending += (referenced & self._files.keys()) - found
+                found |= referenced
         return found
 
     def find_referring_files(self, path: Path) -> list[Path]:
-        return [user for user, _ in self._naming(path)]
+        """Return the files that refer to `path` by its path."""
+        return [referrer for referrer, _ in self._find_references_by_path(path)]
 
     def delete(self, path: Path) -> None:
-        """It is taken out of the files that name it, too."""
-        for user, places in self._naming(path):
-            self._put(user, places, _REMOVE)
+        """Delete a file, and remove the references to it from other files."""
+        for referrer, places in self._find_references_by_path(path):
+            self._replace_values(referrer, places, _REMOVE)
         self.texts[path] = None
 
-    def _naming(self, path: Path) -> list[tuple[Path, list[KeyPath]]]:
+    def _find_references_by_path(self, path: Path) -> list[tuple[Path, list[KeyPath]]]:
         return list(
             self._search(
-                path.name, lambda data, user: find_path_references(path, data, user.parent)
+                path.name, lambda data, referrer: find_path_references(path, data, referrer.parent)
             )
         )
 
     def _search(
         self, word: str, find: Callable[[Any, Path], list[KeyPath]]
     ) -> Iterator[tuple[Path, list[KeyPath]]]:
+        """Yield each file in which `find` gives any places, together with those places.
+
+        Only files whose text contains `word` are parsed.
+        """
         spellings = {word, json.dumps(word)[1:-1], json.dumps(word, ensure_ascii=False)[1:-1]}
         for path, file in self._files.items():
-            may_have_it = any(spelling in file.text for spelling in spellings) and self.text(path)
-            if may_have_it and (places := find(self._data(path), path)):
+            may_match = any(spelling in file.text for spelling in spellings) and self.text(path)
+            if may_match and (places := find(self._read_data(path), path)):
                 yield path, places
 
-    def _put(self, path: Path, places: Iterable[KeyPath], value: Any) -> None:
-        data = self._data(path)
+    def _replace_values(self, path: Path, places: Iterable[KeyPath], value: Any) -> None:
+        """Set each of `places` in a file to `value`, or remove them if `value` is `_REMOVE`."""
+        data = self._read_data(path)
         for place in reversed(list(places)):
             if value is _REMOVE:
                 del get_value_at(data, place[:-1])[place[-1]]
@@ -175,16 +195,18 @@ class ProjectChange:
                 get_value_at(data, place[:-1])[place[-1]] = value
         self._rewrite(path, data)
 
-    def _data(self, path: Path) -> dict[str, Any]:
+    def _read_data(self, path: Path) -> dict[str, Any]:
         with suppress(FileError):
             if isinstance(data := read_data_file(path, self.text(path) or "").data, dict):
                 return data
-        raise InputError(f"{path.name} has a part in this, but cannot be read. Correct it first.")
+        raise InputError(
+            f"This change affects {path.name}, which cannot be read. Correct that file first."
+        )
 
     def _rewrite(self, path: Path, data: Any) -> None:
         self.texts[path] = rewrite_text(path, self.text(path) or "", data)
 
-    def _free_path(self, folder: Path, name: str, suffix: str) -> Path:
+    def _find_unused_path(self, folder: Path, name: str, suffix: str) -> Path:
         def is_taken(path: Path) -> bool:
             return path in self.texts or self._edits.exists(path)
 

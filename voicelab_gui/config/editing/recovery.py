@@ -1,4 +1,4 @@
-"""Keeps unsaved edits outside the project, so that a crash does not take them."""
+"""Stores unsaved edits outside the project, so that they can be recovered after a crash."""
 
 import hashlib
 import json
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 
 class RecoveryJournal:
-    """Each window locks its own while it lives. One that is not locked was left by a crash."""
+    """A file that holds one window's unsaved edits, for recovery after a crash.
+
+    A window locks its journal while it is open, so a journal that is not locked was left by a
+    crash.
+    """
 
     def __init__(self, project: Path) -> None:
         self._folder = (
@@ -28,45 +32,55 @@ class RecoveryJournal:
         self._lock: FileLock | None = None
 
     def save(self, edits: EditBuffer) -> None:
-        """Raises WriteError."""
+        """Write the unsaved edits to the journal, leaving out any API keys that were just typed.
+
+        Raises WriteError if the journal cannot be written.
+        """
         with translate_write_errors(self._path):
             if not edits.unsaved:
                 self._path.unlink(missing_ok=True)
                 return
             if self._lock is None:
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._lock = _lock_of(self._path)
+                self._lock = _make_lock(self._path)
                 self._lock.acquire()
         files = {}
         for path, text in edits.unsaved.items():
             saved = edits.saved_text(path)
-            kept = text and remove_api_keys(text, keep_if_in=saved or "")
+            redacted = text and remove_api_keys(text, keep_if_in=saved or "")
             files[str(path)] = {
-                "text": kept,
+                "text": redacted,
                 "made_on": None if edits.has_recovery_conflict(path) else _digest(saved),
             }
         write_atomically(self._path, json.dumps({"version": 1, "files": files}))
 
     def recover(self, edits: EditBuffer) -> list[Path]:
-        """Take over what a crashed window left. Two such are never mixed: the later comes first."""
-        for path in sorted(self._folder.glob("*.json"), key=lambda each: -each.stat().st_mtime):
-            with suppress(OSError, ValueError, KeyError, FileError), _lock_of(path):
+        """Restore the edits that a crashed window left, and return the files that they affect.
+
+        Only the most recent abandoned journal is restored, so that edits from two windows are never
+        mixed.
+        """
+        for path in sorted(
+            self._folder.glob("*.json"), key=lambda journal: -journal.stat().st_mtime
+        ):
+            with suppress(OSError, ValueError, KeyError, FileError), _make_lock(path):
                 files = {
-                    Path(name): kept
-                    for name, kept in json.loads(path.read_bytes())["files"].items()
+                    Path(name): entry
+                    for name, entry in json.loads(path.read_bytes())["files"].items()
                 }
-                torn = [
+                conflicts = [
                     file
-                    for file, kept in files.items()
-                    if kept["made_on"] != _digest(edits.saved_text(file))
+                    for file, entry in files.items()
+                    if entry["made_on"] != _digest(edits.saved_text(file))
                 ]
-                edits.restore({file: kept["text"] for file, kept in files.items()}, torn)
+                edits.restore({file: entry["text"] for file, entry in files.items()}, conflicts)
                 self.save(edits)
                 path.unlink()
                 return list(files)
         return []
 
     def close(self) -> None:
+        """Delete the journal and release its lock."""
         with suppress(OSError):
             self._path.unlink(missing_ok=True)
             if self._lock:
@@ -78,8 +92,8 @@ def _digest(text: str | None) -> str:
     return hashlib.sha256(ascii(text).encode()).hexdigest()
 
 
-def _lock_of(journal: Path) -> "FileLock":
-    """One that is held raises TimeoutError at once."""
+def _make_lock(journal: Path) -> "FileLock":
+    """Return a journal's lock. Acquiring it raises TimeoutError at once if it is already held."""
     from filelock import FileLock
 
     return FileLock(journal.with_suffix(".lock"), timeout=0)

@@ -1,14 +1,17 @@
-"""Where one file names another, by path or by name. Works on files that are half finished."""
+"""Finds where one file refers to another, by path or by name.
 
-import os
+These functions work on raw data, so they also work on files that are incomplete or invalid.
+"""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from voicelab_gui.config.parsing.data_file import resolve_reference_path
 from voicelab_gui.config.parsing.header import get_document_kind
 from voicelab_gui.core.problems import KeyPath
 
-_HOLDS = {
+_MEMBER_KIND_BY_KEY = {
     "agents": "agent",
     "agent": "agent",
     "scenarios": "scenario",
@@ -23,20 +26,24 @@ _HOLDS = {
 
 
 def iter_members(data: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str, Any]]:
-    """Each place where an object or its path stands, with its kind. Free JSON is not entered."""
+    """Yield the place, kind and value of a document and of each member in it, such as a metric.
+
+    A member's value is an inline object or a file path. Untyped JSON, such as an agent's context,
+    is not searched.
+    """
     if not place:
         yield place, get_document_kind(data), data
     for key, value in data.items() if isinstance(data, dict) else ():
-        if kind := _HOLDS.get(key):
+        if kind := _MEMBER_KIND_BY_KEY.get(key):
             items = enumerate(value) if isinstance(value, list) else [(None, value)]
             for index, item in items:
-                here = (*place, key) if index is None else (*place, key, index)
-                yield here, kind, item
-                yield from iter_members(item, here)
+                item_place = (*place, key) if index is None else (*place, key, index)
+                yield item_place, kind, item
+                yield from iter_members(item, item_place)
 
 
 def find_path_references(target: Path, data: Any, folder: Path) -> list[KeyPath]:
-    """The places in a file of `folder` that name `target`."""
+    """Return the places in `data` that refer to `target`. The data is from a file in `folder`."""
     return [
         place
         for place, _, value in iter_members(data)
@@ -47,7 +54,7 @@ def find_path_references(target: Path, data: Any, folder: Path) -> list[KeyPath]
 
 
 def iter_path_places(data: Any) -> Iterator[KeyPath]:
-    """Every place that names a file: a document, a table, a recording, a state or code."""
+    """Yield each place that holds a path: of a document, table, recording, state or script."""
     for place, _, value in iter_members(data):
         if isinstance(value, str):
             yield place
@@ -65,33 +72,33 @@ def iter_path_places(data: Any) -> Iterator[KeyPath]:
                         yield *place, "lines", index, key
 
 
-def resolve_reference_path(folder: Path, name: str) -> Path:
-    return Path(os.path.realpath(folder / name.replace("\\", "/")))
-
-
 def find_inline_definitions(kind: str, name: str, data: Any) -> list[KeyPath]:
-    """Where a file has an object of its own by that name."""
+    """Return the places where `data` defines an inline object of `kind` that is called `name`."""
     return [
         place
-        for place, its, value in iter_members(data)
-        if place and its == kind and isinstance(value, dict) and value.get("name") == name
+        for place, member_kind, value in iter_members(data)
+        if place and member_kind == kind and isinstance(value, dict) and value.get("name") == name
     ]
 
 
 def find_name_references(kind: str, name: str, data: Any) -> list[KeyPath]:
-    """The places that mention a tool or an agent by its name, unless it is one of their own."""
+    """Return the places in `data` that refer to the tool or agent called `name`.
+
+    The result is empty if `data` defines its own tool or agent of that name, because the references
+    then mean that one.
+    """
     if find_inline_definitions(kind, name, data):
         return []
-    objects = [each for each in iter_members(data) if isinstance(each[2], dict)]
+    objects = [member for member in iter_members(data) if isinstance(member[2], dict)]
     if kind == "tool":
         return [
             (*place, "tool")
-            for place, its, value in objects
-            if its in ("metric", "mock") and value.get("tool") == name
+            for place, member_kind, value in objects
+            if member_kind in ("metric", "mock") and value.get("tool") == name
         ]
     return [
         (*place, "only_agents", index)
-        for place, its, value in objects
+        for place, _, value in objects
         if kind == "agent" and isinstance(value.get("only_agents"), list)
         for index, agent in enumerate(value["only_agents"])
         if agent == name

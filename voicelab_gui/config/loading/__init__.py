@@ -1,1 +1,1 @@
-"""Finding a project's files and loading them into models."""
+"""Finds a project's files and loads them into models."""

@@ -1,25 +1,33 @@
-"""From files to models, collecting every problem on the way. Runs none of a project's code."""
+"""Loads project files into models and collects their problems, without running project code."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticCustomError
 
 from voicelab_gui.config.loading.prompts import find_prompt_problems, load_project_prompts
-from voicelab_gui.config.loading.validation_errors import ALREADY_REPORTED, explain_validation_error
+from voicelab_gui.config.loading.validation_errors import (
+    ALREADY_REPORTED,
+    explain_validation_error,
+    summarise_validation_error,
+)
 from voicelab_gui.config.models.base import Document, FieldProblem, make_validation_error
 from voicelab_gui.config.models.kind_bases import AnyAgent, AnyMetric
 from voicelab_gui.config.models.persona import Persona
 from voicelab_gui.config.models.scenario import Scenario
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.config.models.tool import Tool
-from voicelab_gui.config.parsing.data_file import DataFile, get_value_at, read_text_and_encoding
+from voicelab_gui.config.parsing.data_file import (
+    DataFile,
+    get_value_at,
+    read_text_and_encoding,
+    resolve_reference_path,
+)
 from voicelab_gui.config.parsing.formats import read_data_file
 from voicelab_gui.config.parsing.header import (
     DOCUMENT_KINDS,
@@ -30,21 +38,21 @@ from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import KeyPath, Problem, has_errors
 from voicelab_gui.util.files import FileStamp, read_file_stamp
 
-if TYPE_CHECKING:
-    pass
-
 
 class InvalidObjectError(InputError):
-    """An object that is written inside a file does not fit its model."""
+    """An object that is written inline in a file is not valid. `causes` says what is wrong."""
 
     def __init__(self, causes: str) -> None:
-        super().__init__(f"Correct this first. {causes}")
+        super().__init__(f"Correct these settings first. {causes}")
         self.causes = causes
 
 
 @dataclass(frozen=True)
 class ValidationContext:
-    """The validation context: lets fields find files relative to the one being read."""
+    """The pydantic context for validating one file, which records the files that it refers to.
+
+    It implements `FileResolver` and `ReferenceLoader`.
+    """
 
     loader: "ConfigLoader"
     file: Path
@@ -60,6 +68,7 @@ class ValidationContext:
         return path if self.loader.exists(path) else None
 
     def read_text(self, path: Path) -> str | None:
+        """Return the text of the file at `path`, or None if the file does not exist."""
         return self.loader.read_text(found) if (found := self.resolve_path(str(path))) else None
 
     def load_reference(self, path: Path, kind: str) -> Document:
@@ -68,6 +77,7 @@ class ValidationContext:
 
 @cache
 def get_type_adapter(kind: str) -> TypeAdapter[Any]:
+    """Return the pydantic validator for documents of `kind`, such as "suite" or "metric"."""
     types = {
         "suite": Suite,
         "scenario": Scenario,
@@ -80,131 +90,165 @@ def get_type_adapter(kind: str) -> TypeAdapter[Any]:
 
 
 @dataclass
-class _Loaded:
+class _LoadResult:
+    """The document that was loaded from one file, if it is valid, and the problems found in it."""
+
     document: Document | None = None
     problems: list[Problem] = field(default_factory=list)
-    named: set[Path] = field(default_factory=set)
-    """Every file that it names, whether or not that exists."""
+    references: set[Path] = field(default_factory=set)
+    """Every file that this file refers to, whether or not that file exists."""
 
 
 class ConfigLoader:
-    """Loads each file once, until told to `forget` it.
+    """Loads and validates project files, and caches each result until `invalidate` is called.
 
-    `drafts` holds unsaved text, which stands in for the file; None is a file that is to go.
+    `drafts` maps a path to unsaved text, which is used instead of the file on disk. A draft of None
+    means that the file is to be deleted.
     """
 
     def __init__(self, drafts: Mapping[Path, str | None] | None = None) -> None:
         self._drafts = {} if drafts is None else drafts
         self._parsed: dict[Path, DataFile | FileError] = {}
-        self._loaded: dict[Path, _Loaded] = {}
+        self._loaded: dict[Path, _LoadResult] = {}
         self._latest: dict[Path, Document | None] = {}
         self._problems: dict[Path, list[Problem]] = {}
-        """By the file whose loading found them, which need not be the one that holds them."""
+        """The problems, keyed by the file whose loading found them. A problem can be in a different
+        file from the one that it is keyed by.
+        """
         self._scenarios: dict[Path, tuple[Any, list[Scenario]]] = {}
-        """Each suite's, as written and as loaded, so that a keystroke need not follow them all."""
-        self._users: dict[Path, set[Path]] = defaultdict(set)
+        """Each suite's scenarios, as raw data and as models, so that a keystroke in the suite does
+        not load every scenario again.
+        """
+        self._referrers: dict[Path, set[Path]] = defaultdict(set)
         self._stamps: dict[Path, FileStamp] = {}
         self._paths: dict[Path, dict[str, Path]] = defaultdict(dict)
 
     @property
     def problems(self) -> list[Problem]:
+        """Every problem found so far, without duplicates, sorted by file and line."""
         found = {problem: None for problems in self._problems.values() for problem in problems}
         return sorted(found, key=lambda problem: (problem.file.parts, problem.line))
 
     def problems_in(self, path: Path) -> list[Problem]:
+        """Return the problems that are located in the file `path`."""
         found = (problem for problems in self._problems.values() for problem in problems)
         return list(dict.fromkeys(problem for problem in found if problem.file.parts == path.parts))
 
     @property
     def files(self) -> list[Path]:
-        """Every document that has been read, named or referred to."""
+        """The path of every document that has been loaded, directly or through a reference."""
         return list(self._loaded)
 
     def load(self, path: Path) -> Document | None:
-        """None if the file, or one that it names, cannot be understood."""
+        """Load the document in `path`, together with the files that it refers to.
+
+        Returns None if that file or a file that it refers to is invalid. The reasons are added to
+        `problems`.
+        """
         if path not in self._loaded and (path := path.resolve()) not in self._loaded:
             file = self._read(path)
             loaded = self._loaded[path] = self._validate(file)
             if isinstance(file, DataFile) and (document := loaded.document):
-                loaded.problems += self._locate(file, (), document.find_member_problems())
+                loaded.problems += self._locate_problems(file, (), document.find_member_problems())
                 if isinstance(document, Suite):
                     self._scenarios[path] = file.data["scenarios"], document.scenarios
-            self._record(path, loaded)
+            self._store_result(path, loaded)
         return self._loaded[path].document
 
     def get_cached(self, path: Path) -> Document | None:
-        """The document as it was when last checked, without any work."""
+        """Return the document as it was when last validated, without reading or validating it."""
         return self._latest.get(path)
 
     def is_loaded(self, path: Path) -> bool:
         return path in self._loaded
 
     def validate_shallow(self, path: Path) -> None:
-        """Check one file by itself, quickly enough for a keystroke. `load` does the rest."""
-        file, (written, scenarios) = self._read(path), self._scenarios.get(path, (None, None))
-        is_same = isinstance(file, DataFile) and get_value_at(file.data, ("scenarios",)) == written
-        loaded = self._validate(file, scenarios if is_same else None)
-        if is_same and scenarios and loaded.document:
+        """Validate one file quickly enough to do on every keystroke.
+
+        Problems that involve the document's members are not looked for. Call `load` to find those.
+        """
+        file = self._read(path)
+        raw_scenarios, scenarios = self._scenarios.get(path, (None, None))
+        has_same_scenarios = (
+            isinstance(file, DataFile) and get_value_at(file.data, ("scenarios",)) == raw_scenarios
+        )
+        loaded = self._validate(file, scenarios if has_same_scenarios else None)
+        if has_same_scenarios and scenarios and loaded.document:
             loaded.problems += [
                 problem
                 for problem in self._problems.get(path, ())
                 if problem.file != path or problem.place[:1] == ("scenarios",)
             ]
-        self._record(path, loaded)
+        self._store_result(path, loaded)
 
     def invalidate(self, path: Path, *, is_gone: bool = False) -> None:
-        """Call when a file's text has changed. Those that name it are loaded afresh too.
+        """Drop the cached results for a file that has changed, and for the files that refer to it.
 
-        Their problems stand until then, lest they flicker.
+        Their problems are kept until they are loaded again, so that the window's list of problems
+        does not flicker. Pass `is_gone` if the file was deleted.
         """
         self._parsed.pop(path, None)
         self._stamps.pop(path, None)
-        self._outdate(path)
+        self._invalidate_with_referrers(path)
         if is_gone:
-            self._record(path, _Loaded())
+            self._store_result(path, _LoadResult())
 
     def changed_files(self, among: Iterable[Path] | None = None) -> list[Path]:
-        """Those that are no longer on disk as they were when last looked at."""
-        seen = self._stamps
+        """Return the files that have changed on disk since this loader last looked at them."""
+        stamps = self._stamps
         return [
             path
-            for path in list(among or seen)
-            if path in seen and read_file_stamp(path) != seen[path]
+            for path in list(among or stamps)
+            if path in stamps and read_file_stamp(path) != stamps[path]
         ]
 
     def collect_dependencies(self, path: Path) -> set[Path]:
-        """A loaded file, and every file that it names, directly or not."""
-        found, due = {path}, [path]
-        while due:
-            named = loaded.named - found if (loaded := self._loaded.get(due.pop())) else set()
-            found |= named
-            due += named
+        """Return `path` and every file that it refers to, directly or indirectly, once loaded."""
+        found = {path}
+        pending = [path]
+        while pending:
+            if loaded := self._loaded.get(pending.pop()):
+                pending += loaded.references - found
+                found |= loaded.references
         return found
 
     def blocking_errors(self, path: Path) -> list[Problem]:
-        """Those that stop this file from running. Another suite's do not, wherever they lie."""
-        files = self.collect_dependencies(path)
-        found = (each for file, its in self._problems.items() if file in files for each in its)
-        return [problem for problem in found if problem.severity == "error"]
+        """Return the errors that prevent the file `path` from being run.
+
+        An error that another suite causes is left out, even if it is located in a shared file.
+        """
+        dependencies = self.collect_dependencies(path)
+        return [
+            problem
+            for file, problems in self._problems.items()
+            if file in dependencies
+            for problem in problems
+            if problem.severity == "error"
+        ]
 
     def validate_inline(self, model: Any, data: Any, source: Path) -> Any:
-        """An object that stands inside the file `source`. Raises InputError."""
+        """Validate `data` as if it were written in the file `source`, and return the result.
+
+        `model` is a type, or a kind such as "tool". Raises InvalidObjectError if `data` is invalid.
+        """
         try:
             validator = get_type_adapter(model) if isinstance(model, str) else TypeAdapter(model)
             return validator.validate_python(data, context=ValidationContext(self, source, set()))
         except ValidationError as error:
-            faults = (
-                cause if not place or str(place[-1]) in cause else f"{place[-1]}: {cause}"
-                for place, cause, _ in explain_validation_error(error)
-            )
-            raise InvalidObjectError(" ".join(faults)) from None
+            raise InvalidObjectError(summarise_validation_error(error)) from None
 
     def try_read_data(self, path: Path) -> Any:
-        """A file's data, which must not be changed; None if it does not parse."""
+        """Return a file's parsed data, or None if it cannot be parsed.
+
+        The data is cached, so the caller must not change it.
+        """
         return file.data if isinstance(file := self._read(path), DataFile) else None
 
     def read_document_data(self, path: Path) -> dict[str, Any]:
-        """As written, whatever its faults. Raises FileError if it is not an object at all."""
+        """Return a document's data without validating its fields.
+
+        Raises FileError if the file cannot be parsed, or has no valid `kind` and `version`.
+        """
         if isinstance(file := self._read(path), FileError):
             raise file
         if problem := find_header_problem(file):
@@ -212,11 +256,15 @@ class ConfigLoader:
         return dict(file.data)
 
     def read_text(self, path: Path) -> str:
+        """Return a file's unsaved text if it has any, and otherwise its text on disk."""
         draft = self._drafts.get(path)
         return read_text_and_encoding(path)[0] if draft is None else draft
 
     def load_prompts(self, folder: Path) -> dict[str, str]:
-        """The project's own prompts, as a file in `folder` would find them. Raises FileError."""
+        """Return the project's overrides of the built-in prompts that apply in `folder`.
+
+        Raises FileError if an override is invalid.
+        """
         prompts, problems = load_project_prompts(
             folder, ValidationContext(self, folder / "any", set()).read_text
         )
@@ -225,13 +273,14 @@ class ConfigLoader:
         return prompts
 
     def resolve_path(self, folder: Path, name: str) -> Path:
+        """Return the absolute path that `name` refers to in a file in `folder`, with caching."""
         paths = self._paths[folder]
         if name not in paths:
-            # Files written on Windows must work in CI on Linux.
-            paths[name] = Path(os.path.realpath(folder / name.replace("\\", "/")))
+            paths[name] = resolve_reference_path(folder, name)
         return paths[name]
 
     def exists(self, path: Path) -> bool:
+        """Return whether a file exists, allowing for drafts, and track it for `changed_files`."""
         if path in self._drafts:
             return self._drafts[path] is not None
         if path not in self._stamps:
@@ -239,10 +288,12 @@ class ConfigLoader:
         return self._stamps[path] is not None
 
     def load_reference(self, path: Path, kind: str) -> Document:
+        """Load a file that a field refers to, and fail validation unless it is a valid `kind`."""
         known = self._loaded.get(path)
         if known and known.document and kind == known.document.KIND:
             return known.document
-        # Checking the kind first also rules out cycles: no kind can name itself or a larger one.
+        # Checking the kind before loading also prevents cycles, because a document cannot refer to
+        # its own kind or to a kind that can contain it.
         file = self._read(path)
         if (
             isinstance(file, DataFile)
@@ -250,28 +301,28 @@ class ConfigLoader:
             and found != kind
         ):
             raise make_validation_error(
-                f"{path.name} is of kind {found}, not {kind}.", "Name another file."
+                f"{path.name} is of kind {found}, not {kind}.", f"Choose a file of kind {kind}."
             )
         if (document := self.load(path)) is None:
             raise PydanticCustomError(ALREADY_REPORTED, "")
         return document
 
-    def _record(self, path: Path, loaded: _Loaded) -> None:
+    def _store_result(self, path: Path, loaded: _LoadResult) -> None:
         self._latest[path] = loaded.document
         if loaded.problems:
             self._problems[path] = list(dict.fromkeys(loaded.problems))
         else:
             self._problems.pop(path, None)
 
-    def _outdate(self, path: Path) -> None:
+    def _invalidate_with_referrers(self, path: Path) -> None:
         self._loaded.pop(path, None)
-        for user in self._users.pop(path, ()):
-            self._scenarios.pop(user, None)
-            self._outdate(user)
+        for referrer in self._referrers.pop(path, ()):
+            self._scenarios.pop(referrer, None)
+            self._invalidate_with_referrers(referrer)
 
     def _read(self, path: Path) -> DataFile | FileError:
         if path not in self._parsed:
-            self.exists(path)
+            self.exists(path)  # This records the file's stamp for `changed_files`.
             try:
                 self._parsed[path] = read_data_file(path, self._drafts.get(path))
             except FileError as error:
@@ -280,36 +331,46 @@ class ConfigLoader:
 
     def _validate(
         self, file: DataFile | FileError, scenarios: list[Scenario] | None = None
-    ) -> _Loaded:
+    ) -> _LoadResult:
+        """Validate a parsed file.
+
+        If `scenarios` is given, the file is a suite whose scenarios are already loaded. Only the
+        first scenario is then passed to pydantic, to save time.
+        """
         if isinstance(file, FileError):
-            return _Loaded(problems=list(file.problems))
-        loaded, path = _Loaded(), file.path
+            return _LoadResult(problems=list(file.problems))
+        loaded = _LoadResult()
+        path = file.path
         if problem := find_header_problem(file):
             loaded.problems.append(problem)
             return loaded
         data = file.data | {"scenarios": scenarios[:1]} if scenarios else file.data
         try:
             document = get_type_adapter(get_document_kind(data)).validate_python(
-                data, context=ValidationContext(self, path, loaded.named)
+                data, context=ValidationContext(self, path, loaded.references)
             )
         except ValidationError as error:
             loaded.problems += [
-                file.make_problem(*fault) for fault in explain_validation_error(error)
+                file.make_problem(*explained) for explained in explain_validation_error(error)
             ]
         else:
-            document = (
-                document.model_copy(update={"scenarios": scenarios}) if scenarios else document
-            )
-            for place, part in document.iter_inline_models(data):
-                loaded.problems += self._locate(file, place, part.find_problems())
-            is_suite = isinstance(document, Suite)
-            loaded.document = self._with_prompts(document, file, loaded) if is_suite else document
-        for named in loaded.named:
-            self._users[named].add(path)
+            if scenarios:
+                document = document.model_copy(update={"scenarios": scenarios})
+            for place, model in document.iter_inline_models(data):
+                loaded.problems += self._locate_problems(file, place, model.find_problems())
+            if isinstance(document, Suite):
+                document = self._attach_prompts(document, file, loaded)
+            loaded.document = document
+        for referenced in loaded.references:
+            self._referrers[referenced].add(path)
         return loaded
 
-    def _with_prompts(self, suite: Suite, file: DataFile, loaded: _Loaded) -> Suite:
-        """An export has its prompts inside it, and takes none from where it happens to lie."""
+    def _attach_prompts(self, suite: Suite, file: DataFile, loaded: _LoadResult) -> Suite:
+        """Check a suite's prompts, and return the suite with the project's prompt overrides added.
+
+        An exported suite already contains its prompts, so it takes none from the folder that it is
+        in.
+        """
         for name, text in suite.prompts.items():
             loaded.problems += [
                 file.make_problem(("prompts", name), problem.message, problem.fix)
@@ -317,39 +378,45 @@ class ConfigLoader:
             ]
         if suite.exported:
             return suite
-        reading = ValidationContext(self, file.path, loaded.named)
-        prompts, problems = load_project_prompts(file.path.parent, reading.read_text)
+        context = ValidationContext(self, file.path, loaded.references)
+        prompts, problems = load_project_prompts(file.path.parent, context.read_text)
         loaded.problems += problems
         return suite.model_copy(update={"prompts": prompts | suite.prompts}) if prompts else suite
 
-    def _locate(
-        self, top: DataFile, start: KeyPath, findings: Iterable[FieldProblem]
+    def _locate_problems(
+        self, root_file: DataFile, start: KeyPath, field_problems: Iterable[FieldProblem]
     ) -> list[Problem]:
-        """Follow each place in the resolved document to the file that really holds it."""
+        """Give each field problem the file and line that it is in, following file references."""
         problems = []
-        for finding in findings:
-            file, place = top, start
-            for key in finding.place:
+        for problem in field_problems:
+            file, place = root_file, start
+            for key in problem.place:
                 if isinstance(value := get_value_at(file.data, place), str):
-                    named = self._parsed.get(self.resolve_path(file.path.parent, value))
-                    if isinstance(named, DataFile):
-                        file, place = named, ()
+                    referenced = self._parsed.get(self.resolve_path(file.path.parent, value))
+                    if isinstance(referenced, DataFile):
+                        file, place = referenced, ()
                 place += (key,)
             problems.append(
-                file.make_problem(place, finding.message, finding.fix, finding.severity)
+                file.make_problem(place, problem.message, problem.fix, problem.severity)
             )
         return problems
 
 
 def load_suite(path: Path, loader: ConfigLoader | None = None) -> tuple[Suite, list[Problem]]:
-    """The suite with every reference resolved, and its warnings. Raises FileError."""
+    """Load a suite file, and return the suite, with its references resolved, and its warnings.
+
+    Raises FileError if the file is not a valid suite, and InputError if `path` is a folder.
+    """
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a suite's file; voicelab list shows them.")
+        raise InputError(
+            f"{path} is a folder. Give the path of a suite file. To see the suites, run voicelab "
+            "list."
+        )
     loader = loader or ConfigLoader()
     document = loader.load(path)
     if document is None or has_errors(loader.problems):
         raise FileError(loader.problems)
     if not isinstance(document, Suite):
-        fix = "Name a suite instead; voicelab list shows them."
+        fix = "Give the path of a suite file. To see the suites, run voicelab list."
         raise FileError([Problem(path, f"This file is of kind {document.KIND}, not suite.", fix)])
     return document, loader.problems

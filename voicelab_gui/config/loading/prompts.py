@@ -1,4 +1,4 @@
-"""The built-in prompts, and a project's own versions of them."""
+"""Loads the built-in prompts, and loads and checks a project's overrides of them."""
 
 import json
 import re
@@ -16,19 +16,23 @@ if TYPE_CHECKING:
     from jinja2.sandbox import SandboxedEnvironment
 
 PROMPTS_FOLDER = Path("resources", "prompts")
-"""Inside a project. A file here takes the place of the built-in one of its name."""
-_FURTHEST_UP = 6
+"""The folder, within a project, whose files replace the built-in prompts of the same names."""
+_MAX_FOLDERS_SEARCHED = 6
 _ROLE_HEADING = re.compile(r"^## (system|user|assistant)[ \t]*\n", re.MULTILINE | re.IGNORECASE)
 
 
 @cache
 def load_built_in_prompts() -> dict[str, str]:
+    """Return the text of each built-in prompt, by name."""
     files = sorted((RESOURCES_DIR / "prompts").glob("*.md"))
     return {file.stem: file.read_text("utf-8") for file in files}
 
 
 def split_prompt_sections(text: str) -> list[tuple[str, str, int]]:
-    """The role, template and first line of each `## role` section. What is above is a note."""
+    """Return the role, template and first line number of each `## role` section of a prompt.
+
+    Text above the first heading is a note for people, and is ignored.
+    """
     text = text.replace("\r\n", "\n")
     headings = list(_ROLE_HEADING.finditer(text))
     ends = [*(heading.start() for heading in headings[1:]), len(text)]
@@ -40,6 +44,7 @@ def split_prompt_sections(text: str) -> list[tuple[str, str, int]]:
 
 @cache
 def get_jinja_environment() -> "SandboxedEnvironment":
+    """Return the sandboxed Jinja environment in which prompts are parsed and rendered."""
     from jinja2 import StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -57,30 +62,43 @@ def get_jinja_environment() -> "SandboxedEnvironment":
 def load_project_prompts(
     folder: Path, text_of: Callable[[Path], str | None]
 ) -> tuple[dict[str, str], list[Problem]]:
-    """Those that differ from the built-in ones: the nearest wins, up to the repository's top."""
+    """Return the project's prompts that differ from the built-in prompts, and their problems.
+
+    The search starts in `folder` and goes up as far as the root of the Git repository, and the
+    nearest file of each name is used. `text_of` returns a file's text, or None if the file does not
+    exist.
+    """
     texts: dict[str, str] = {}
     problems: list[Problem] = []
-    for home in (folder, *folder.parents)[:_FURTHEST_UP]:
+    for ancestor in (folder, *folder.parents)[:_MAX_FOLDERS_SEARCHED]:
         for name in (name for name in load_built_in_prompts() if name not in texts):
-            path = home / PROMPTS_FOLDER / f"{name}.md"
+            path = ancestor / PROMPTS_FOLDER / f"{name}.md"
             try:
-                # With no section at all it is the user's own file, which only shares the name.
+                # A file with no sections is not an override. It is an unrelated file that has the
+                # same name.
                 if (text := text_of(path)) is not None and split_prompt_sections(text):
                     texts[name] = text.replace("\r\n", "\n")
                     problems += find_prompt_problems(path, name, texts[name])
             except FileError as error:
                 problems += error.problems
-        if (home / ".git").exists():
+        if (ancestor / ".git").exists():
             break
-    own = {name: text for name, text in texts.items() if text != load_built_in_prompts()[name]}
-    return own, problems
+    overrides = {
+        name: text for name, text in texts.items() if text != load_built_in_prompts()[name]
+    }
+    return overrides, problems
 
 
 def find_prompt_problems(path: Path, name: str, text: str) -> Iterator[Problem]:
-    """The template is parsed, never run."""
+    """Yield the problems in an override of the built-in prompt called `name`.
+
+    The template is parsed but never rendered.
+    """
     if name not in load_built_in_prompts():
         yield Problem(
-            path, f'There is no prompt "{name}".', suggest_closest(name, load_built_in_prompts())
+            path,
+            f'There is no built-in prompt called "{name}".',
+            suggest_closest(name, load_built_in_prompts()),
         )
         return
     if text == load_built_in_prompts()[name]:
@@ -91,14 +109,18 @@ def find_prompt_problems(path: Path, name: str, text: str) -> Iterator[Problem]:
     roles = [role for role, _, _ in original]
     if [role for role, _, _ in split_prompt_sections(text)] != roles:
         headings = ", ".join(f'"## {role}"' for role in roles)
-        yield Problem(path, "This prompt's sections have changed.", f"It needs {headings}.")
+        yield Problem(
+            path,
+            "This prompt's sections differ from the built-in prompt's.",
+            f"Use these headings, in this order: {headings}.",
+        )
         return
-    known = {name for _, template, _ in original for name, _ in _variables(template)}
+    known = {name for _, template, _ in original for name, _ in _list_input_variables(template)}
     for _, template, first_line in split_prompt_sections(text):
         try:
-            for variable, line in _variables(template):
+            for variable, line in _list_input_variables(template):
                 if variable not in known:
-                    message = f'This prompt is given no "{variable}".'
+                    message = f'The variable "{variable}" is not available in this prompt.'
                     fix = suggest_closest(variable, sorted(known))
                     yield Problem(path, message, fix, first_line + line - 1)
         except TemplateSyntaxError as error:
@@ -106,13 +128,15 @@ def find_prompt_problems(path: Path, name: str, text: str) -> Iterator[Problem]:
             message = f"This is not a valid template: {str(error.message).rstrip('.')}."
             yield Problem(path, message, fix, first_line + error.lineno - 1)
         except RecursionError:
-            yield Problem(path, "This template is nested too deeply.", "Flatten it.", first_line)
+            yield Problem(
+                path, "This template is nested too deeply.", "Reduce the nesting.", first_line
+            )
 
 
-def _variables(template: str) -> list[tuple[str, int]]:
-    """Those that it reads but does not set itself, each with its line."""
+def _list_input_variables(template: str) -> list[tuple[str, int]]:
+    """Return each variable that a template reads but does not set, with its line number."""
     from jinja2.nodes import Name
 
     names = list(get_jinja_environment().parse(template).find_all(Name))
-    own = {"loop", "range", *(name.name for name in names if name.ctx != "load")}
-    return [(name.name, name.lineno) for name in names if name.name not in own]
+    defined = {"loop", "range", *(name.name for name in names if name.ctx != "load")}
+    return [(name.name, name.lineno) for name in names if name.name not in defined]

@@ -1,12 +1,13 @@
-"""What all the models of a project's files have in common."""
+"""The base classes, field types and validators that all project file models share."""
 
+import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Protocol, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -18,26 +19,84 @@ from pydantic import (
     ValidatorFunctionWrapHandler,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from voicelab_gui.core.problems import KeyPath, Severity
-from voicelab_gui.util.text import suggest_closest
 
-# Hints to the form builder. They travel in the JSON Schemas.
+# These hints are written into the JSON Schemas, where they tell the window how to show a field.
 LONG_TEXT: dict[str, Any] = {"x-widget": "long-text"}
 WORD_LIST: dict[str, Any] = {"x-widget": "words"}
 ADVANCED: dict[str, Any] = {"x-advanced": True}
 HIDDEN: dict[str, Any] = {"x-hidden": True}
 
 
+EXPLAINED_ERROR = "explained"
+"""The type of the errors that `make_validation_error` makes."""
+FIELD_ERROR = "explained_field"
+"""The type of the errors that `make_field_error` makes."""
+ERROR_ORIGIN_KEY = "voicelab_origin"
+"""The key under which a validation error's context holds its `ErrorOrigin`."""
+
+
 def make_validation_error(message: str, fix: str = "") -> PydanticCustomError:
-    """The error for a validator to raise, with its fix kept apart."""
-    return PydanticCustomError("explained", "{message}", {"message": message, "fix": fix})
+    """Return an error for a validator to raise, with a message and advice on how to fix it."""
+    return PydanticCustomError(EXPLAINED_ERROR, "{message}", {"message": message, "fix": fix})
+
+
+def make_field_error(predicate: str, fix: str) -> PydanticCustomError:
+    """Return an error for a validator to raise, whose message will begin with the field's label.
+
+    `predicate` is the rest of the sentence. For example, "is empty." becomes '"Goal" is empty.'.
+    """
+    context = {"predicate": predicate, "fix": fix}
+    return PydanticCustomError(FIELD_ERROR, "This value {predicate}", context)
+
+
+@dataclass(frozen=True)
+class ErrorOrigin:
+    """The innermost model that a validation error arose in, and the error's place in that model.
+
+    pydantic's errors give only keys. The model is needed to look up the labels of those keys.
+    """
+
+    model: type[BaseModel]
+    place: KeyPath
+
+
+def get_field_label(key: str, field: FieldInfo) -> str:
+    """Return a field's label in the window's forms, which is its title in the JSON Schema."""
+    return field.title or key.title().replace("_", " ").strip()
+
+
+def describe_field(model: type[BaseModel], key: str) -> str:
+    """Return a field's label and key, for a message that asks the user to set that field.
+
+    An example is '"Time limit (s)" ("time_limit_s" in the file)'.
+    """
+    field = model.model_fields[key]
+    return f'"{get_field_label(key, field)}" ("{field.alias or key}" in the file)'
+
+
+def find_closest_name(name: str, choices: Iterable[str]) -> str | None:
+    """Return the lower-case choice that `name` is probably a misspelling of, if there is one."""
+    matches = difflib.get_close_matches(name.lower(), list(choices), n=1, cutoff=0.7)
+    return matches[0] if matches else None
+
+
+def _make_model_title(model: type) -> str:
+    """Turn a class name such as "JudgeScale" into a title such as "Judge scale"."""
+    first, *others = re.split(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", model.__name__)
+    words = (word if word.isupper() else word.lower() for word in others)
+    return " ".join([first.lstrip("_"), *words])
 
 
 @dataclass(frozen=True)
 class FieldProblem:
-    """A problem that only shows once an object is whole. `place` is relative to that object."""
+    """A problem that a model finds in itself once all of its fields are valid.
+
+    `place` is the path from that model to the field that has the problem.
+    """
 
     place: KeyPath
     message: str
@@ -46,6 +105,12 @@ class FieldProblem:
 
 
 class Config(BaseModel):
+    """The base of every model that is read from a project file.
+
+    Instances are immutable, and unknown keys are errors. A subclass's docstring, and the titles and
+    descriptions of its fields, are shown to users in the window's forms.
+    """
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -53,34 +118,46 @@ class Config(BaseModel):
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         protected_namespaces=(),
+        model_title_generator=_make_model_title,
     )
 
     @model_validator(mode="wrap")
     @classmethod
-    def _read_kindly(cls, data: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Take choices in any letter case and null for nothing, and explain unknown fields."""
+    def _validate_leniently(cls, data: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Validate `data`, accepting choices in any letter case and null for an empty field.
+
+        Each error is also tagged with its `ErrorOrigin`, so that its message can name the field by
+        its label.
+        """
         if not isinstance(data, dict):
             return validate(data)
-        choices = _choice_fields(cls)
+        choices = _get_choice_fields(cls)
         data = {
             key: value.strip().lower() if key in choices and isinstance(value, str) else value
             for key, value in data.items()
-            if value is not None or key not in _blank_when_null(cls)
+            if value is not None or key not in _get_fields_with_empty_default(cls)
         }
         try:
             return validate(data)
         except ValidationError as error:
-            explained = [_with_advice(cls, details) for details in error.errors()]
-            raise ValidationError.from_exception_data(error.title, explained) from None
+            tagged = [_tag_with_origin(cls, details) for details in error.errors()]
+            raise ValidationError.from_exception_data(error.title, tagged) from None
 
     def find_problems(self) -> Iterator[FieldProblem]:
-        """Look for problems that span fields. Runs none of the project's code."""
+        """Yield the problems that validating each field alone cannot find.
+
+        An override must not run any of the project's code.
+        """
         return iter(())
 
     def iter_inline_models(
         self, raw_data: Any, place: KeyPath = ()
     ) -> Iterator[tuple[KeyPath, "Config"]]:
-        """This object and those inside it, but not those that `written` only names by path."""
+        """Yield this model and each model that is written inline within it, with its place.
+
+        `raw_data` is the data that this model was validated from. A model that the data refers to
+        by a file path is skipped.
+        """
         yield place, self
         for name, data in raw_data.items():
             value = getattr(self, name, None)
@@ -93,7 +170,8 @@ class Config(BaseModel):
 
 
 @cache
-def _choice_fields(model: type[Config]) -> set[str]:
+def _get_choice_fields(model: type[Config]) -> set[str]:
+    """Return the names of the fields whose value is one of a fixed set of strings."""
     return {
         name
         for name, field in model.model_fields.items()
@@ -103,88 +181,122 @@ def _choice_fields(model: type[Config]) -> set[str]:
 
 
 @cache
-def _blank_when_null(model: type[Config]) -> set[str]:
+def _get_fields_with_empty_default(model: type[Config]) -> set[str]:
     return {name for name, field in model.model_fields.items() if field.default in ("", [], {})}
 
 
-def _with_advice(model: type[Config], details: ErrorDetails) -> InitErrorDetails:
-    place = details["loc"]
-    error = PydanticCustomError(details["type"], details["msg"], details.get("ctx"))
-    if details["type"] == "extra_forbidden" and len(place) == 1:
-        if re.fullmatch(r"api_?key|key|token", str(place[0]), re.IGNORECASE):
-            error = make_validation_error(
-                "Keys do not belong in files.",
-                'Put it in the environment or a .env file, and give its name in "api_key_env".',
-            )
-        else:
-            fields = [name for name, field in model.model_fields.items() if not field.alias]
-            error = make_validation_error(
-                f'"{place[0]}" is not a setting here.', suggest_closest(place[0], fields)
-            )
-    return InitErrorDetails(type=error, loc=place, input=details["input"])
+def _tag_with_origin(model: type[Config], details: ErrorDetails) -> InitErrorDetails:
+    """Copy an error and record `model` as its origin, unless an inner model is already recorded."""
+    context = {ERROR_ORIGIN_KEY: ErrorOrigin(model, details["loc"]), **details.get("ctx", {})}
+    error = PydanticCustomError(details["type"], details["msg"], context)
+    return InitErrorDetails(type=error, loc=details["loc"], input=details["input"])
 
 
-def _not_blank(text: str) -> str:
+def _reject_blank(text: str) -> str:
     if not text.strip():
-        raise make_validation_error("This is empty.", "Fill it in.")
+        raise make_field_error("is empty.", "Fill it in.")
     return text
 
 
-NonBlankText = Annotated[str, AfterValidator(_not_blank), Field(json_schema_extra={"minLength": 1})]
+NonBlankText = Annotated[
+    str, AfterValidator(_reject_blank), Field(json_schema_extra={"minLength": 1})
+]
 
 
 class Document(Config):
-    """An object that can be a file of its own."""
+    """A named object that can be stored as a separate file, such as a suite or a tool."""
 
     KIND: ClassVar[str]
 
     schema_address: str | None = Field(None, alias="$schema", json_schema_extra=HIDDEN)
     version: Literal[1] = Field(1, json_schema_extra=HIDDEN)
-    name: NonBlankText = Field(title="Name", description="What lists and results call it.")
+    name: NonBlankText = Field(
+        title="Name", description="This name is shown in lists and in results."
+    )
 
     def find_member_problems(self) -> Iterator[FieldProblem]:
-        """Look for problems in the files that this one names. It can take a while."""
+        """Yield the problems that involve this document's members, such as a suite's scenarios.
+
+        This can be slow, so it is not run on every keystroke.
+        """
         return iter(())
 
 
 def find_duplicate_names(field: str, named: Sequence[Any]) -> Iterator[FieldProblem]:
+    """Yield a problem for each item of the list `field` that has an earlier item's name."""
     seen: set[str] = set()
-    for index, each in enumerate(named):
-        if each.name in seen:
+    for index, item in enumerate(named):
+        if item.name in seen:
             yield FieldProblem(
                 (field, index),
-                f'Two {field} here are called "{each.name}".',
-                "Rename or remove one, so that results can tell them apart.",
+                f'Two {field} here are called "{item.name}".',
+                "Rename or remove one of them, so that they can be told apart in results.",
             )
-        seen.add(each.name)
+        seen.add(item.name)
 
 
 def find_audio_problems(field: str, path: Path | None) -> Iterator[FieldProblem]:
+    """Yield a problem at `field` if `path` is not an audio file, or holds no audio."""
     if path:
         import soundfile
 
         try:
             if not soundfile.info(path).frames:
-                yield FieldProblem((field,), "This recording is empty.", "Name another.")
+                yield FieldProblem((field,), "This recording is empty.", "Choose another file.")
         except soundfile.LibsndfileError:
-            yield FieldProblem((field,), "This is not audio.", "Use WAV, FLAC, MP3 or Ogg.")
+            yield FieldProblem(
+                (field,), "This file cannot be read as audio.", "Use a WAV, FLAC, MP3 or Ogg file."
+            )
+
+
+class FileResolver(Protocol):
+    """A pydantic validation context that finds the files which a project file refers to.
+
+    Pass one as `context` when validating a model that has path fields. Without a context, paths
+    are relative to the working folder.
+
+    Example:
+        @dataclass(frozen=True)
+        class FolderResolver:
+            folder: Path
+
+            def resolve_path(self, name: str) -> Path | None:
+                path = (self.folder / name).resolve()
+                return path if path.is_file() else None
+
+        LineCondition.model_validate(data, context=FolderResolver(Path("suites")))
+    """
+
+    @property
+    def folder(self) -> Path:
+        """The folder of the file that is being validated."""
+
+    def resolve_path(self, name: str) -> Path | None:
+        """Find a file that is referred to by a relative path.
+
+        Args:
+            name: The path as it is written, relative to `folder`.
+
+        Returns:
+            The file's absolute path, or None if the file does not exist.
+        """
 
 
 def resolve_existing_file(name: str | Path, info: ValidationInfo) -> Path:
-    """Find a file relative to the file that names it."""
-    folder = info.context.folder if info.context else Path.cwd()
-    fix = "Give its path relative to the file that names it."
+    """Resolve a path relative to the file being validated, and fail if no such file exists."""
+    resolver: FileResolver | None = info.context
+    folder = resolver.folder if resolver else Path.cwd()
+    fix = "Give a path that is relative to the file in which it is written."
     with suppress(OSError, ValueError):
-        if not info.context and Path(name).is_file():
+        if not resolver and Path(name).is_file():
             return Path(name).resolve()
-        if info.context and (path := info.context.resolve_path(str(name))):
-            return path  # type: ignore[no-any-return]
+        if resolver and (path := resolver.resolve_path(str(name))):
+            return path
         if (folder.parent / name).is_file():
             fix = f'Paths are relative to this file. Did you mean "../{name}"?'
-    raise make_validation_error(
-        f'There is no file "{name}".' if str(name).strip() else "No file is named here.",
-        fix,
-    )
+    if not str(name).strip():
+        raise make_field_error("needs the path of a file.", fix)
+    raise make_validation_error(f'There is no file "{name}".', fix)
 
 
 ExistingFile = Annotated[Path, AfterValidator(resolve_existing_file)]

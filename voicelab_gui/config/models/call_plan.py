@@ -1,4 +1,4 @@
-"""One call, fully resolved."""
+"""The plan of one call, with every reference and variable in its settings resolved."""
 
 import json
 from collections.abc import Mapping
@@ -16,7 +16,10 @@ from voicelab_gui.util.languages import parse_language_code
 
 @dataclass(frozen=True, slots=True)
 class CallPlan:
-    """Everything needed to hold and score one call. Picklable, and holds no secret."""
+    """Everything that is needed to run and score one call.
+
+    A plan can be pickled, and it contains no secrets.
+    """
 
     id: str
     scenario: Scenario
@@ -27,17 +30,18 @@ class CallPlan:
     models: Models
     metrics: tuple[Metric, ...]
     axes: Mapping[str, str] = field(default_factory=dict)
-    """The scenario, row, persona, agent, model and prompt that it was made from."""
+    """The names of the scenario, row, persona, agent, model and prompt that make up the call."""
     line: LineCondition | None = None
     suite_language: str = ""
 
     @property
     def case_name(self) -> str:
-        """The scenario's name, without its line's."""
+        """The scenario's name, without the suffix that names the line condition."""
         return self.scenario.name.removesuffix(f" [{self.line.name}]" if self.line else "")
 
     @property
     def tools(self) -> list[Tool]:
+        """The tools that the agent is offered, with the scenario's mocks applied."""
         tools = {tool.name: tool for tool in [*self.agent.tools, *self.scenario.tools]}
         for mock in (mock for mock in self.scenario.mocks if mock.tool in tools):
             tools[mock.tool] = tools[mock.tool].model_copy(update={"mock": mock})
@@ -45,13 +49,13 @@ class CallPlan:
 
     @property
     def language(self) -> str:
-        """What the caller speaks, as it was written. Empty if nobody said."""
+        """The caller's language as written in the persona or suite, or "" if neither sets it."""
         persona = self.scenario.caller.get_persona()
         return (persona.language.strip() if persona else "") or self.suite_language.strip()
 
     @property
     def language_code(self) -> str:
-        """For reading the numbers in what was said."""
+        """The code of the language in which numbers and dates in the transcript are read."""
         stt = self.stt
         return (
             (parse_language_code(stt.language) if stt else None)
@@ -61,8 +65,9 @@ class CallPlan:
 
     @property
     def stt(self) -> SpeechToText | None:
-        """It listens for the call's language, unless it names its own."""
-        stt, code = self.models.stt, parse_language_code(self.language)
+        """The speech-to-text model, set to the call's language unless it sets a language itself."""
+        stt = self.models.stt
+        code = parse_language_code(self.language)
         if stt and code and "language" not in stt.model_fields_set:
             return stt.model_copy(update={"language": code})
         return stt
@@ -73,6 +78,7 @@ class CallPlan:
 
     @property
     def brief(self) -> Brief:
+        """The instructions and goals of both parties, which are stored with the call."""
         return Brief(
             agent_instructions=self.agent.instructions(),
             caller_goal=self.scenario.caller.get_goal(),
@@ -83,12 +89,14 @@ class CallPlan:
         )
 
     def voice(self, speaker: Speaker) -> str | None:
-        tts, persona = self.models.tts, self.scenario.caller.get_persona()
+        """Return the text-to-speech voice for `speaker`, or None for the model's default voice."""
+        tts = self.models.tts
+        persona = self.scenario.caller.get_persona()
         if speaker == "agent":
             chosen = self.agent.voice or tts.agent_voice
         else:
             chosen = (persona.voice if persona else None) or tts.caller_voice
-        # A persona's language is the caller's alone: the agent may not share it.
+        # A persona's language applies only to the caller, because the agent may speak another.
         language = self.suite_language if speaker == "agent" else self.language
         return chosen or (find_embedded_voice(language, speaker) if tts.is_embedded else None)
 
@@ -97,7 +105,10 @@ class CallPlan:
         return persona.speaking_rate if persona and speaker == "caller" else 1
 
     def models_used(self) -> list[ModelEndpoint]:
-        """Those that this call really uses, so that no other is fetched or asked for a key."""
+        """Return the models that this call uses.
+
+        Only these models are downloaded, or checked for an API key, before the call.
+        """
         wanted: list[ModelEndpoint | None] = [
             self.agent.language_model(),
             self.scenario.caller.language_model(self.models, self.agent),

@@ -1,4 +1,7 @@
-"""The bases of every kind of agent, caller and metric. The kinds themselves live higher up."""
+"""The base classes of every type of agent, caller and metric.
+
+The concrete types are in the `agents`, `callers` and `evaluation` packages, and in plug-ins.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
@@ -13,139 +16,253 @@ from voicelab_gui.config.models.tool import Tool, ToolOrFile
 from voicelab_gui.config.registry import list_kind_names, load_kind_class
 from voicelab_gui.core.evidence import REPORT_TOOL_CALLS_HINT
 
-_THRESHOLDS = ("threshold", "max_ms", "max_percent", "max_times", "max_turns", "max_usd", "max_wpm")
+_THRESHOLD_FIELDS = (
+    "threshold",
+    "max_ms",
+    "max_percent",
+    "max_times",
+    "max_turns",
+    "max_usd",
+    "max_wpm",
+)
 END_OF_TURN_S = 0.5
-"""The quiet that ends a turn, when we speak for a party and so know that no more is coming."""
+"""The seconds of silence that end a turn when Voice Lab synthesises the party's speech.
+
+It can be short, because Voice Lab knows that no more speech is coming.
+"""
 
 
 class InstallExtra(NamedTuple):
-    """An install extra, the module that shows it is there, and the package that brings that."""
+    """An optional group of dependencies (a pip "extra") that an agent type needs."""
 
     name: str
     module: str
+    """A module that can be imported only if the extra is installed."""
     package: str
+    """The name of the package that provides `module`."""
 
 
 class Agent(Document):
-    """The agent under test."""
+    """The settings of an agent under test, and the base class of every agent type.
+
+    A subclass declares a `type` and its own settings as pydantic fields, and implements `party()`
+    (see `call.party.PartyFactory`). It is listed under the entry point group `voicelab.agents`.
+    Plug-ins should subclass `api.TextConnector` or `api.AudioConnector` instead.
+
+    Args:
+        name: The agent's name in lists and results.
+        type: The name that selects the subclass in a project file.
+        tools: The tools that the agent is offered in every scenario.
+        voice: The text-to-speech voice to use in place of the suite's agent voice.
+
+    Example:
+        class EchoAgent(Agent, title="Echo"):
+            '''Repeats whatever the caller says.'''
+
+            IS_TEXT_BASED = True
+            type: Literal["echo"]
+
+            def party(self, context: PartyContext) -> Party:
+                return EchoParty(context)
+    """
 
     KIND = "agent"
     NEEDS_SOUND: ClassVar[bool] = False
+    """Whether the agent takes only voice calls."""
     IS_TEXT_BASED: ClassVar[bool] = False
-    """Whether it thinks in words, so that Voice Lab hears and speaks for it."""
+    """Whether the agent works with text, so that Voice Lab transcribes and speaks for it."""
     SHOWS_TOOL_CALLS: ClassVar[bool] = False
-    """Whether every tool call of the agent's is recorded. Tool checks are errors without it."""
+    """Whether all of the agent's tool calls are recorded. If not, tool metrics are errors."""
     USES_MOCKS: ClassVar[bool] = True
-    """Whether Voice Lab answers its tool calls, and so holds the state behind them."""
+    """Whether Voice Lab answers the agent's tool calls from mocks, and so has the tools' state."""
 
     kind: Literal["agent"] = Field("agent", json_schema_extra=HIDDEN)
     type: str
     tools: list[ToolOrFile] = Field(
         [],
         title="Tools",
-        description="Offered in every scenario. A scenario's tool of the same name replaces one.",
+        description="The agent is offered these tools in every scenario. If a scenario has a "
+        "tool of the same name, the scenario's tool is used.",
         json_schema_extra={"x-order": 1},
     )
     voice: str | None = Field(
         None,
         title="Voice",
-        description="Replaces the suite's agent voice in spoken calls.",
+        description="In voice calls, the agent speaks with this voice instead of the suite's "
+        "agent voice.",
         json_schema_extra=ADVANCED,
     )
 
     @property
     def has_prompt(self) -> bool:
+        """Whether this type of agent has a `prompt` field."""
         return "prompt" in type(self).model_fields
 
     def required_key_variables(self) -> list[str]:
-        """The keys that the agent itself needs, apart from its language model's."""
+        """Return the names of the environment variables that hold the agent's API keys.
+
+        The key of the agent's language model is not included.
+        """
         return []
 
     def provides_text(self) -> bool:
-        """Whether its words are known without speech-to-text."""
+        """Return whether the agent's words are available as text, without speech-to-text."""
         return True
 
     def required_extras(self) -> list[InstallExtra]:
+        """Return the optional dependencies that must be installed to call this agent."""
         return []
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:
-        """The only tools whose calls can be observed, given those offered. None means any."""
+        """Return the names of the tools whose calls Voice Lab can observe.
+
+        Args:
+            offered: The names of the tools that the agent is offered in a scenario.
+
+        Returns:
+            The observable tools' names, or None if calls to every tool can be observed.
+        """
         return None if self.SHOWS_TOOL_CALLS else []
 
     def tool_visibility_advice(self) -> str:
-        """Advice for where a check needs tool calls that `tools_seen` leaves out."""
+        """Return advice on making this agent's tool calls visible to Voice Lab.
+
+        The advice is shown when a metric needs a tool that `observable_tools` leaves out.
+        """
         return REPORT_TOOL_CALLS_HINT
 
     def can_join_room(self) -> bool:
-        """Whether it comes to a Daily room that Voice Lab makes."""
+        """Return whether the agent can join a Daily room that Voice Lab creates."""
         return False
 
     def explain_cannot_join_room(self) -> tuple[str, str]:
-        fix = 'Use type "daily", or "pipecat-cloud" with {{room_url}} and {{token}} in its body.'
-        return f'"{self.name}" cannot be sent to a room of ours.', fix
+        """Return the message and the fix to show when `can_join_room` is false."""
+        fix = (
+            'Use an agent of type "daily", or an agent of type "pipecat-cloud" that has '
+            "{{room_url}} and {{token}} in its request body."
+        )
+        return f'The agent "{self.name}" cannot join a room that Voice Lab creates.', fix
 
     def end_of_turn_silence_s(self) -> float:
+        """Return how many seconds of silence mean that the agent has finished its turn."""
         return END_OF_TURN_S
 
     def describe_ci_requirements(self) -> str:
-        """What an export cannot carry, if anything."""
+        """Return a note on what CI needs for this agent beyond the exported suite, or ""."""
         return ""
 
     def instructions(self) -> str:
-        """What the agent was told to do, where that is known. A judge sees it."""
+        """Return the agent's prompt, or "" if it is unknown. The judge is shown the prompt."""
         return ""
 
     def language_model(self) -> LanguageModel | None:
+        """Return the language model that Voice Lab runs this agent on, if there is one."""
         return None
 
 
 class Caller(Config):
-    """The side of the call that Voice Lab plays."""
+    """The settings of the party that calls the agent, and the base class of every caller type.
+
+    A subclass declares a `type` and its own settings as pydantic fields, and implements `party()`
+    (see `call.party.PartyFactory`). It is listed under the entry point group `voicelab.callers`.
+
+    Args:
+        type: The name that selects the subclass in a project file.
+
+    Example:
+        class OneLineCaller(Caller, title="One line"):
+            '''Says one line, and hangs up after the agent replies.'''
+
+            type: Literal["one_line"]
+            text: str = Field(title="Line", description="The caller says this text.")
+
+            def planned_turn_count(self) -> int:
+                return 1
+
+            def party(self, context: PartyContext) -> Party:
+                return OneLineParty(context, self.text)
+    """
 
     TAKES_PERSONA: ClassVar[bool] = False
+    """Whether the caller has a `persona` field, which a suite's matrix can replace."""
 
     type: str
 
     def get_goal(self) -> str:
-        """What the caller wants, where that is known. A judge sees it."""
+        """Return the caller's goal, or "" if it is unknown. The judge is shown the goal."""
         return ""
 
     def get_persona(self) -> Persona | None:
+        """Return the persona that the caller plays, if there is one."""
         return None
 
     def get_agent(self) -> Agent | None:
+        """Return the agent that plays the caller, if the call is between two agents."""
         return None
 
     def shares_room(self) -> bool:
-        """Whether the two sides hear each other directly."""
+        """Return whether the caller joins the agent's room, where each hears the other."""
         return False
 
     def get_takeover_notes(self) -> str:
-        """What somebody who takes the caller's place needs in front of them."""
+        """Return the notes to show to a person who takes over from this caller."""
         return self.get_goal()
 
     def needs_tts(self) -> bool:
-        """Whether a spoken call needs text-to-speech for this side."""
+        """Return whether this caller needs text-to-speech in a voice call."""
         return True
 
     def planned_turn_count(self) -> int | None:
-        """How many turns the caller takes, where that is known beforehand."""
+        """Return how many turns the caller will take, or None if that is not known in advance."""
         return None
 
     def default_max_turns(self) -> int | None:
-        """The guard for a scenario that sets none. A caller that always stops needs none."""
+        """Return the turn limit to use when the scenario sets no limit.
+
+        A caller that always ends the call by itself returns None, which means no limit.
+        """
         return 30
 
     def language_model(self, models: Models, agent: Agent) -> LanguageModel | None:
+        """Return the language model that plays this caller, if there is one.
+
+        Args:
+            models: The suite's model for each role.
+            agent: The agent that is being called.
+        """
         return None
 
 
 class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
-    """One check on a finished call."""
+    """The settings of one thing that is checked on a call, and the base of every metric type.
+
+    A built-in metric subclasses `evaluation.evaluator.Evaluator`, which adds scoring to this class,
+    and is listed under the entry point group `voicelab.metrics`. Plug-ins should subclass
+    `api.Metric` instead. The class attributes describe the metric to the rest of Voice Lab.
+
+    Args:
+        name: The metric's name in lists and results.
+        type: The name that selects the subclass in a project file.
+        advisory: Whether the score is only shown, and does not affect the call's outcome.
+
+    Example:
+        class AgentSpeaks(Evaluator, title="Agent speaks"):
+            '''Passes if the agent takes at least one turn.'''
+
+            type: Literal["agent_speaks"]
+
+            def evidence_needed(self) -> list[EvidenceRequirement]:
+                return ["whole_call"]
+
+            async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
+                if record.turns_by("agent"):
+                    return Score(status="pass", reason="The agent spoke.")
+                return Score(status="fail", reason="The agent never spoke.")
+    """
 
     KIND = "metric"
     NEEDS_WORDS: ClassVar[bool] = False
-    """Whether the metric reads what was said, so that a spoken call needs a transcript."""
+    """Whether the metric reads what was said, so that a voice call needs a transcript."""
     IS_TIMING: ClassVar[bool] = False
     """Whether the metric measures time, which is unreliable when this machine falls behind."""
     RUNS_CODE: ClassVar[bool] = False
@@ -155,7 +272,7 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     CHECKS_AGENT_VOICE: ClassVar[bool] = False
     """Whether the metric is about how the agent sounds, and not about what it says or does."""
     CHECKS_CALLER: ClassVar[bool] = False
-    """Whether the metric judges the simulated caller, so that it is no measure of the agent."""
+    """Whether the metric judges the simulated caller, and not the agent."""
     VALUE_IS_SHARE: ClassVar[bool] = False
     """Whether a score's value runs from 0 (worst) to 1 (best), and so can be averaged."""
 
@@ -164,40 +281,64 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
     advisory: bool = Field(
         False,
         title="Advisory",
-        description="Show the result, but let it neither pass nor fail the call.",
+        description="An advisory metric's score is shown, but it does not affect whether the "
+        "call passes.",
         json_schema_extra=ADVANCED,
     )
 
     def language_model(self, models: Models) -> LanguageModel | None:
+        """Return the language model that scores this metric, if there is one."""
         return None
 
     def is_advisory(self, models: Models) -> bool:
+        """Return whether the score is only shown, and cannot affect the call's outcome."""
         return self.advisory
 
     def estimate_request_count(self, replies: int) -> int:
-        """To its language model, for a call with this many replies."""
+        """Estimate how many language model requests it takes to score one call.
+
+        Args:
+            replies: The number of times that the agent replies in the call.
+        """
         return 1
 
     def required_tool_names(self) -> list[str]:
+        """Return the names of the tools whose calls this metric must be able to observe."""
         return []
 
     def expects_hang_up(self) -> bool:
-        """Whether it checks that the agent hangs up, which then needs no last words."""
+        """Return whether this metric checks that the agent hangs up.
+
+        If it does, the agent may hang up without replying to the last line of a script.
+        """
         return False
 
     def with_threshold(self, value: float) -> Self:
-        """Raises ValueError if it has none, or cannot take this one."""
+        """Return a copy of this metric that has a different threshold.
+
+        Args:
+            value: The new threshold, in the unit of the metric's threshold field.
+
+        Raises:
+            ValueError: The metric has no threshold, or `value` is not allowed. The text is a
+                lower-case clause that is inserted into a longer message.
+        """
         fields = type(self).model_fields
-        if not (name := next((each for each in _THRESHOLDS if each in fields), None)):
+        key = next((key for key in _THRESHOLD_FIELDS if key in fields), None)
+        if key is None:
             raise ValueError("it has no threshold")
         try:
-            kind = TypeAdapter[Any](fields[name].rebuild_annotation())
-            return self.model_copy(update={name: kind.validate_python(value)})
+            adapter = TypeAdapter[Any](fields[key].rebuild_annotation())
+            return self.model_copy(update={key: adapter.validate_python(value)})
         except ValidationError as error:
             raise ValueError(error.errors()[0]["msg"].lower()) from None
 
     def find_tool_problems(self, tools: list[Tool]) -> Iterator[FieldProblem]:
-        """Look for problems, given the tools that the agent will be offered."""
+        """Yield the problems in this metric's references to tools, such as an unknown tool name.
+
+        Args:
+            tools: The tools that the agent will be offered.
+        """
         return iter(())
 
 

@@ -1,4 +1,4 @@
-"""The language that calls are held in, and the embedded voices that speak it."""
+"""Checks language codes, and chooses the embedded text-to-speech voices for a language."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from voicelab_gui.core.events import Speaker
 from voicelab_gui.util.languages import parse_language_code
 
 LANGUAGE_EXAMPLES = ["en", "es", "pt-BR", "fr", "de", "hi", "ko"]
-# The caller's, then the agent's.
+# Each pair is the caller's voice followed by the agent's voice.
 _PIPER_VOICES = {
     "de": ("de_DE-thorsten-medium", "de_DE-kerstin-low"),
     "es": ("es_ES-davefx-medium", "es_ES-sharvard-medium"),
@@ -20,19 +20,31 @@ _PIPER_VOICES = {
 
 
 def find_embedded_voice(language: str, speaker: Speaker) -> str | None:
-    """None for English, which is the model's own default, and for a language with no entry."""
+    """Return the embedded voice for `speaker` in `language`, or None to use the default voice.
+
+    The result is None for English, which the default voices speak, and for a language that has no
+    voices listed here.
+    """
     tag = language.strip().lower().replace("_", "-")
     voices = _PIPER_VOICES.get(tag) or _PIPER_VOICES.get(parse_language_code(tag) or "")
-    return voices[speaker == "agent"] if voices else None
+    if not voices:
+        return None
+    caller_voice, agent_voice = voices
+    return agent_voice if speaker == "agent" else caller_voice
 
 
 def suggest_voice(language: str) -> str:
+    """Return advice on choosing a text-to-speech voice that speaks `language`."""
     if voice := find_embedded_voice(language, "caller"):
-        return f"Name a Piper voice of that language, such as {voice}."
-    return "Name one of rhasspy/piper-voices in that language, or use another text-to-speech model."
+        return f"Choose a Piper voice for that language, such as {voice}."
+    return (
+        "Choose a voice for that language from rhasspy/piper-voices, or use another "
+        "text-to-speech model."
+    )
 
 
 def find_language_problems(language: str) -> Iterator[FieldProblem]:
+    """Yield a warning if a `language` field is not a recognised language code."""
     if language.strip() and not parse_language_code(language) and "{{" not in language:
-        message = "Speech to text needs the language's code to listen for it."
-        yield FieldProblem(("language",), message, "Write one such as es or pt-BR.", "warning")
+        message = '"Language" is not a recognised language code, so speech-to-text cannot use it.'
+        yield FieldProblem(("language",), message, "Use a code such as es or pt-BR.", "warning")

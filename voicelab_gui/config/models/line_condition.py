@@ -1,4 +1,4 @@
-"""The state of the line from the caller to the agent."""
+"""Line conditions: noise, packet loss and other changes to the audio that the agent hears."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -11,68 +11,91 @@ from voicelab_gui.config.models.base import (
     ExistingFile,
     FieldProblem,
     NonBlankText,
+    describe_field,
     find_audio_problems,
 )
 
 
 class LineCondition(Config):
-    """What the agent has to hear through. With nothing but a name, the line is clean."""
+    """Noise, packet loss and other changes to the caller's audio before the agent hears it.
 
-    name: NonBlankText = Field(title="Name", description="Tells it apart in results.")
+    A line condition that has only a name leaves the audio unchanged.
+    """
+
+    name: NonBlankText = Field(
+        title="Name", description="This name identifies the line condition in results."
+    )
     noise: Literal["none", "white", "street", "hum", "babble"] = Field(
-        "none", title="Noise", description="Behind the caller, for the whole call."
+        "none",
+        title="Background noise",
+        description="This noise plays behind the caller for the whole call.",
     )
     snr_db: float = Field(
         15,
         ge=-10,
         le=60,
-        title="Signal to noise (dB)",
-        description="How far the caller's speech stands above the noise.",
+        title="Signal-to-noise ratio (dB)",
+        description="The caller's speech is this many decibels louder than the background noise.",
     )
-    telephone: bool = Field(False, title="Telephone", description="8 kHz μ-law.")
+    telephone: bool = Field(
+        False,
+        title="Telephone quality",
+        description="The caller's audio is reduced to telephone quality (8 kHz μ-law).",
+    )
     packet_loss: float = Field(
-        0, ge=0, le=50, title="Packet loss (%)", description="Lost in bursts, and heard as gaps."
+        0,
+        ge=0,
+        le=50,
+        title="Packet loss (%)",
+        description="This percentage of the caller's audio is lost in bursts, which the agent "
+        "hears as gaps.",
     )
     second_talker: bool = Field(
-        False, title="Second talker", description="Somebody else is talking near the caller."
+        False, title="Background speaker", description="Another person talks near the caller."
     )
     volume_db: float = Field(
-        0, ge=-60, le=20, title="Volume (dB)", description="-20 is a caller far from the phone."
+        0,
+        ge=-60,
+        le=20,
+        title="Volume change (dB)",
+        description="The caller's volume changes by this many decibels. For example, -20 sounds "
+        "like a caller who is far from the phone.",
     )
     jitter_ms: float = Field(
         0,
         ge=0,
         le=500,
         title="Jitter (ms)",
-        description="The spread of packets' delays. One that is over 40 ms late is smoothed over.",
+        description="The delay of audio packets varies by this much. A packet that is over 40 ms "
+        "late is replaced with filler audio, as a jitter buffer would do.",
         json_schema_extra=ADVANCED,
     )
     burst_ms: float = Field(
         60,
         ge=20,
         le=2000,
-        title="Length of a loss (ms)",
-        description="On average.",
+        title="Packet loss burst length (ms)",
+        description="Each burst of packet loss lasts this long on average.",
         json_schema_extra=ADVANCED,
     )
     noise_file: ExistingFile | None = Field(
         None,
-        title="Noise of your own",
-        description="A recording, looped, in place of the built-in noise.",
+        title="Background noise file",
+        description="This recording is played in a loop instead of the built-in background noise.",
         json_schema_extra=ADVANCED,
     )
     talker_file: ExistingFile | None = Field(
         None,
-        title="Talker of your own",
-        description="A recording, looped, as the second talker.",
+        title="Background speaker file",
+        description="This recording is played in a loop as the background speaker.",
         json_schema_extra=ADVANCED,
     )
     talker_below_db: float = Field(
         12,
         ge=-10,
         le=60,
-        title="Talker's distance (dB)",
-        description="How far the second talker is below the caller.",
+        title="Background speaker level (dB below caller)",
+        description="The background speaker is this many decibels quieter than the caller.",
         json_schema_extra=ADVANCED,
     )
 
@@ -80,6 +103,6 @@ class LineCondition(Config):
         yield from find_audio_problems("noise_file", self.noise_file)
         yield from find_audio_problems("talker_file", self.talker_file)
         if "snr_db" in self.model_fields_set and self.noise == "none" and not self.noise_file:
-            yield FieldProblem(
-                ("noise",), "There is a level, but no noise.", "Choose one.", "warning"
-            )
+            message = "The signal-to-noise ratio has no effect, because there is no noise."
+            fix = f"Set {describe_field(LineCondition, 'noise')}."
+            yield FieldProblem(("noise",), message, fix, "warning")

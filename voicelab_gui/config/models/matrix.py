@@ -1,4 +1,4 @@
-"""The variants that a suite crosses with its agents and scenarios."""
+"""A suite's matrix: the models, prompts, personas and line conditions that it compares."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -32,48 +32,70 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class MatrixVariant(Generic[T]):
+    """An agent or a scenario with one combination of the matrix's choices applied to it."""
+
     value: T
     axes: dict[str, str]
-    """What it was made from, such as {"agent": "Desk", "model": "local/smollm2-360m"}."""
+    """The choices that were applied, such as {"agent": "Desk", "model": "local/smollm2-360m"}."""
 
 
 class PromptVariant(Config):
-    """Another wording of the agent's prompt."""
+    """An alternative prompt for the agent, to compare with other prompts."""
 
-    name: NonBlankText = Field(title="Name", description="Tells it apart in results.")
+    name: NonBlankText = Field(
+        title="Name", description="This name identifies the prompt variant in results."
+    )
     text: NonBlankText = Field(
         title="Prompt",
-        description=f"Write {AGENT_PROMPT_PLACEHOLDER} to include the agent's own.",
+        description="This text replaces the agent's prompt. "
+        f"Write {AGENT_PROMPT_PLACEHOLDER} to include the original prompt.",
         json_schema_extra=LONG_TEXT,
     )
 
 
-def _as_model(value: Any) -> Any:
+def _expand_model_name(value: Any) -> Any:
     return {"model": value} if isinstance(value, str) else value
 
 
 _ModelName = Annotated[
-    NonBlankText, Field(title="By name", description="Any litellm or embedded name.")
+    NonBlankText,
+    Field(
+        title="Model name",
+        description="Enter the name of an embedded model or of any litellm model.",
+    ),
 ]
 _Model = Annotated[
-    LanguageModel, BeforeValidator(_as_model, json_schema_input_type=_ModelName | LanguageModel)
+    LanguageModel,
+    BeforeValidator(_expand_model_name, json_schema_input_type=_ModelName | LanguageModel),
 ]
 
 
 class Matrix(Config):
-    """Every combination is run."""
+    """The models, prompts, personas and line conditions to compare. Every combination is run."""
 
     models: list[_Model] = Field(
-        [], title="Agent models", description="Each takes the place of a prompted agent's model."
+        [],
+        title="Agent models",
+        description='Each agent of the type "Prompt on a model" is run once with each of these '
+        "models instead of its own model.",
     )
     prompts: list[PromptVariant] = Field(
-        [], title="Prompt variants", description="Each takes the place of the agent's prompt."
+        [],
+        title="Prompt variants",
+        description="Each agent that has a prompt is run once with each of these prompts instead "
+        "of its own prompt.",
     )
     personas: list[PersonaOrFile] = Field(
-        [], title="Personas", description="Each plays every simulated caller in turn."
+        [],
+        title="Personas",
+        description="Each scenario with a simulated caller is run once with each of these "
+        "personas.",
     )
     lines: list[LineCondition] = Field(
-        [], title="Line conditions", description="Each spoken call is made over each of these."
+        [],
+        title="Line conditions",
+        description="Each voice call is run once under each of these line conditions, such as "
+        "noise or packet loss.",
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
@@ -82,23 +104,29 @@ class Matrix(Config):
         yield from find_duplicate_names("lines", self.lines)
 
     def agent_count(self, agent: Agent) -> int:
+        """Return how many variants `expand_agent` makes of `agent`."""
         models = len(self.models) if isinstance(agent, LanguageModel) else 0
-        return (models or 1) * ((len(self.prompts) if agent.has_prompt else 0) or 1)
+        prompts = len(self.prompts) if agent.has_prompt else 0
+        return (models or 1) * (prompts or 1)
 
     def case_count(self, scenario: Scenario) -> int:
+        """Return how many variants `expand_scenario` makes of `scenario`."""
         personas = len(self.personas) if self.personas and scenario.caller.TAKES_PERSONA else 0
         return (personas or 1) * (len(scenario.variables) or 1)
 
     def expand_agent(self, agent: Agent) -> Iterator[MatrixVariant[Agent]]:
-        names = _distinct([model.model for model in self.models])
+        """Yield a variant of `agent` for each applicable combination of model and prompt."""
+        names = _number_duplicates([model.model for model in self.models])
         models = zip(names, self.models, strict=True) if isinstance(agent, LanguageModel) else ()
         prompts = self.prompts if agent.has_prompt else []
-        for model, prompt in product(_or_none(models), _or_none(prompts)):
+        for model, prompt in product(_choices_or_none(models), _choices_or_none(prompts)):
             axes: dict[str, str] = {}
             changes: dict[str, Any] = {}
             if model:
                 assert isinstance(agent, LanguageModel)
-                axes["model"], changes = model[0], _model_changes(agent, model[1])
+                model_name, settings = model
+                axes["model"] = model_name
+                changes = _get_model_overrides(agent, settings)
             if prompt:
                 axes["prompt"] = prompt.name
                 changes["prompt"] = prompt.text.replace(
@@ -110,15 +138,19 @@ class Matrix(Config):
     def expand_scenario(
         self, scenario: Scenario, suite_metrics: list[Metric]
     ) -> Iterator[MatrixVariant[Scenario]]:
-        """Each has the suite's `shared` metrics after its own, filled in from its row too."""
-        limits = scenario.thresholds
+        """Yield a variant of `scenario` for each combination of variable row and persona.
+
+        Each variant has the scenario's metrics followed by `suite_metrics`. The scenario's
+        thresholds and the row's variables are applied to all of those metrics.
+        """
+        thresholds = scenario.thresholds
         metrics = [
-            metric.with_threshold(limits[metric.name]) if metric.name in limits else metric
+            metric.with_threshold(thresholds[metric.name]) if metric.name in thresholds else metric
             for metric in (*scenario.metrics, *suite_metrics)
         ]
         scenario = scenario.model_copy(update={"metrics": metrics})
         personas = self.personas if scenario.caller.TAKES_PERSONA else []
-        for (row, case), persona in product(_rows_of(scenario), _or_none(personas)):
+        for (row, case), persona in product(_expand_rows(scenario), _choices_or_none(personas)):
             axes = {"scenario": scenario.name} | ({"row": row} if row else {})
             if persona:
                 axes["persona"] = persona.name
@@ -128,40 +160,50 @@ class Matrix(Config):
             yield MatrixVariant(case, axes)
 
 
-def _or_none(choices: Iterable[T]) -> list[T | None]:
+def _choices_or_none(choices: Iterable[T]) -> list[T | None]:
+    """Return the choices as a list, or [None] if there are none, so that a product is not empty."""
     return [*choices] or [None]
 
 
-def _rows_of(scenario: Scenario) -> list[tuple[str, Scenario]]:
-    """Each is known by its first cell, so that adding a row renames no other."""
+def _expand_rows(scenario: Scenario) -> list[tuple[str, Scenario]]:
+    """Return a label and a filled-in scenario for each row of the scenario's variables.
+
+    The label is the row's first cell, so that adding a row does not rename the other rows.
+    """
     rows = scenario.variables
     if not rows:
         return [("", scenario)]
-    bare = scenario.model_copy(update={"variables": []})
-    cases = [fill_variables(bare, normalize_row_keys(row)) for row in rows]
-    labels = _distinct(
+    template = scenario.model_copy(update={"variables": []})
+    cases = [fill_variables(template, normalize_row_keys(row)) for row in rows]
+    labels = _number_duplicates(
         [format_cell_value(next(iter(row.values()), ""))[:40] or "row" for row in rows]
     )
-    if bare.name != cases[0].name:
-        names = _distinct([case.name for case in cases])
+    if template.name != cases[0].name:
+        names = _number_duplicates([case.name for case in cases])
     else:
-        names = [append_labels(bare.name, label) for label in labels]
+        names = [append_labels(template.name, label) for label in labels]
     return [
         (label, case.model_copy(update={"name": name}))
         for label, name, case in zip(labels, names, cases, strict=True)
     ]
 
 
-def _model_changes(agent: LanguageModel, model: LanguageModel) -> dict[str, Any]:
-    """The agent's key goes nowhere but to the agent's own server."""
+def _get_model_overrides(agent: LanguageModel, model: LanguageModel) -> dict[str, Any]:
+    """Return the settings to change in `agent` so that it runs on `model`.
+
+    The agent's API key variable is kept only if the model stays on the agent's server, so that the
+    key is never sent to another server.
+    """
     changes = model.model_dump(include={"model", *model.model_fields_set})
     same_server = agent.api_base and not model.api_base and not model.is_embedded
     return changes if same_server else {"api_base": None, "api_key_env": None} | changes
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _number_duplicates(names: list[str]) -> list[str]:
+    """Make names unique by adding " #2", " #3" and so on to repeated names."""
     seen: Counter[str] = Counter()
-    taken, result = set(names), []
+    taken = set(names)
+    result = []
     for name in names:
         seen[name] += 1
         while seen[name] > 1 and f"{name} #{seen[name]}" in taken:
@@ -171,4 +213,5 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def append_labels(name: str, *labels: str) -> str:
+    """Return `name` followed by any labels in brackets, such as "Desk [model, prompt]"."""
     return f"{name} [{', '.join(labels)}]" if labels else name

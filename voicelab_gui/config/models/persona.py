@@ -1,4 +1,4 @@
-"""Who the simulated caller is."""
+"""The model of a persona, which describes the person that a simulated caller plays."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -21,7 +21,7 @@ HabitFrequency = Literal["never", "sometimes", "often"]
 
 
 class Persona(Document):
-    """Who the simulated caller is, and how they talk."""
+    """The person that a simulated caller plays, and how that person talks."""
 
     KIND = "persona"
 
@@ -29,37 +29,39 @@ class Persona(Document):
     description: str = Field(
         "",
         title="Description",
-        description="Who this person is, and what their day is like.",
+        description="Describe who this person is and what situation they are in.",
         json_schema_extra=LONG_TEXT,
     )
     traits: list[str] = Field(
         [],
         title="Traits",
-        description="A word or two each, with commas between.",
+        description='List personality traits, separated by commas, such as "impatient, forgetful".',
         json_schema_extra=WORD_LIST,
     )
     mood: str = Field(
         "",
         title="Mood",
-        description="Choose one, or write your own.",
+        description="The caller is in this mood during the call. Choose a mood or type your own.",
         examples=["neutral", "happy", "frustrated", "angry", "confused"],
     )
     style: str = Field(
         "",
-        title="Way of speaking",
-        description="Choose one, or write your own.",
+        title="Speaking style",
+        description="The caller talks in this style. Choose a style or type your own.",
         examples=["casual", "formal", "curt", "verbose", "friendly"],
     )
     language: str = Field(
         "",
         title="Language",
-        description="Its code. It replaces the suite's language in this caller's calls.",
+        description="The caller speaks this language instead of the suite's language. Enter a "
+        "code such as es or pt-BR.",
         examples=[*LANGUAGE_EXAMPLES],
     )
     voice: str | None = Field(
         None,
         title="Voice",
-        description="Replaces the suite's caller voice in spoken calls.",
+        description="In voice calls, the caller speaks with this voice instead of the suite's "
+        "caller voice.",
         examples=["en_US-john-medium", "en_US-ljspeech-medium", "en_GB-cori-high"],
         json_schema_extra={"x-widget": "voice"},
     )
@@ -68,45 +70,56 @@ class Persona(Document):
         ge=0.5,
         le=2,
         title="Speaking rate",
-        description="1 is the voice's own pace, and 2 is twice as fast.",
+        description="This sets how fast the caller speaks: 1 is normal speed, and 2 is twice as "
+        "fast.",
         json_schema_extra={"x-widget": "slider"},
     )
     patience: Literal["low", "medium", "high"] = Field(
         "medium",
         title="Patience",
-        description="The caller gives up after saying the same thing 2, 3 or 5 times.",
+        description="The caller hangs up after saying the same thing 2 times (low), 3 times "
+        "(medium) or 5 times (high).",
     )
     interrupts: HabitFrequency = Field(
-        "never", title="Interrupts", description="Cuts in on the agent, in spoken calls."
+        "never",
+        title="Interruptions",
+        description="This sets how often the caller interrupts the agent in voice calls.",
     )
     backchannels: HabitFrequency = Field(
         "never",
-        title='Says "mm-hm"',
-        description="While the agent speaks.",
+        title="Backchannels",
+        description='This sets how often the caller says "mm-hm" or similar while the agent is '
+        "speaking.",
         json_schema_extra=ADVANCED,
     )
     pauses: HabitFrequency = Field(
-        "never", title="Pauses", description="Stops in mid-sentence.", json_schema_extra=ADVANCED
+        "never",
+        title="Pauses",
+        description="This sets how often the caller pauses in the middle of a sentence.",
+        json_schema_extra=ADVANCED,
     )
     goes_silent: HabitFrequency = Field(
         "never",
-        title="Goes silent",
-        description="Says nothing for a time.",
+        title="Silences",
+        description="This sets how often the caller stays silent for a while instead of replying.",
         json_schema_extra=ADVANCED,
     )
     talks_aside: HabitFrequency = Field(
         "never",
-        title="Talks aside",
-        description="To somebody in the room.",
+        title="Side conversations",
+        description="This sets how often the caller speaks to someone else in the room.",
         json_schema_extra=ADVANCED,
     )
     role: str = Field(
-        "", title="Role", description="Such as hotel receptionist.", json_schema_extra=ADVANCED
+        "",
+        title="Role",
+        description="Enter this person's job or role, such as hotel receptionist.",
+        json_schema_extra=ADVANCED,
     )
     background: str = Field(
         "",
         title="Background",
-        description="Their history, where it bears on a call.",
+        description="Describe any of this person's history that is relevant to the call.",
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
 

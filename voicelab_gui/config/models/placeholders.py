@@ -1,4 +1,4 @@
-"""The {{names}} in a connector's settings, which each call fills in."""
+"""Finds and fills in the `{{name}}` placeholders in a connector's settings."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
 
 
 def iter_strings(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
-    """Each string in parsed JSON, with its place."""
+    """Yield each string in parsed JSON, with its place."""
     if isinstance(value, str):
         yield place, value
     elif isinstance(value, dict | list):
@@ -22,12 +22,17 @@ def iter_strings(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str
 
 
 def iter_placeholders(value: Any) -> Iterator[tuple[KeyPath, str]]:
+    """Yield the place and the name of each placeholder in parsed JSON."""
     for place, text in iter_strings(value):
         yield from ((place, name) for name in _PLACEHOLDER.findall(text))
 
 
 def fill_placeholders(template: Any, values: Mapping[str, Any]) -> Any:
-    """Into parsed JSON, so that no text can break out. A lone placeholder keeps its type."""
+    """Return a copy of parsed JSON with the placeholders in its strings filled in.
+
+    Working on parsed JSON means that a value cannot change the structure around it. A string that
+    is exactly one placeholder is replaced by the value itself, which keeps its type.
+    """
     if isinstance(template, dict):
         return {key: fill_placeholders(item, values) for key, item in template.items()}
     if isinstance(template, list):
@@ -35,27 +40,36 @@ def fill_placeholders(template: Any, values: Mapping[str, Any]) -> Any:
     if not isinstance(template, str):
         return template
     whole = _PLACEHOLDER.fullmatch(template)
-    return _value(whole[1], values) if whole else fill_text_placeholders(template, values)
+    return _get_value(whole[1], values) if whole else fill_text_placeholders(template, values)
 
 
 def fill_text_placeholders(
     template: str, values: Mapping[str, Any], escape: Callable[[str], str] = str
 ) -> str:
-    def text(use: re.Match[str]) -> str:
-        value = _value(use[1], values)
+    """Return `template` with its placeholders filled in, passing each value through `escape`.
+
+    None becomes empty text, and any other value that is not a string is written as JSON. Raises
+    CallFaultError if a placeholder has no value.
+    """
+
+    def format_value(use: re.Match[str]) -> str:
+        value = _get_value(use[1], values)
         if value is None or isinstance(value, str):
             return escape(value or "")
         return escape(json.dumps(value, ensure_ascii=False))
 
-    return _PLACEHOLDER.sub(text, template)
+    return _PLACEHOLDER.sub(format_value, template)
 
 
 def fill_url_placeholders(template: str, values: Mapping[str, Any]) -> str:
+    """Return a URL with its placeholders filled in and each value percent-encoded."""
     return fill_text_placeholders(template, values, lambda text: quote(text, safe=""))
 
 
-def _value(name: str, values: Mapping[str, Any]) -> Any:
+def _get_value(name: str, values: Mapping[str, Any]) -> Any:
     if name not in values:
-        fix = ' Add it to the scenario\'s "agent_context".' if name.startswith("context.") else ""
-        raise CallFaultError(f"Nothing fills in {{{{{name}}}}}.{fix}")
+        message = f"The placeholder {{{{{name}}}}} has no value."
+        if name.startswith("context."):
+            message += ' Add it to the scenario\'s "Agent context" ("agent_context" in the file).'
+        raise CallFaultError(message)
     return values[name]

@@ -1,4 +1,4 @@
-"""Which model plays which role."""
+"""The settings of language and speech models, the roles that they play, and provider limits."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from voicelab_gui.config.models.base import (
     Config,
     FieldProblem,
     NonBlankText,
+    describe_field,
+    make_field_error,
     make_validation_error,
 )
 from voicelab_gui.util.languages import parse_language_code
@@ -23,25 +25,37 @@ DEFAULT_LANGUAGE_MODEL = "local/smollm2-1.7b"
 EMBEDDED_LANGUAGE_MODELS = (DEFAULT_LANGUAGE_MODEL, "local/smollm2-360m", "local/smollm2-135m")
 EMBEDDED_STT_MODELS = ("local/whisper-base", "local/whisper-tiny", "local/whisper-small")
 EMBEDDED_TTS_MODELS = ("local/piper",)
+API_KEY_VARIABLE_HELP = (
+    "Enter the name of the environment variable that holds the API key. Do not enter the key "
+    "itself."
+)
 
 
 class ProviderLimit(Config):
-    """Holds for the whole run, however many workers it has."""
+    """A limit on requests to one provider. It applies to the whole run, across all workers."""
 
     provider: NonBlankText = Field(
         title="Provider",
-        description="Such as openai or vapi; or a server's host, such as localhost:8000.",
+        description="Enter a provider's name, such as openai or vapi, or a server's host, such "
+        "as localhost:8000.",
     )
     concurrency: int | None = Field(
-        None, ge=1, title="Requests at once", description="A call on a socket counts as one."
+        None,
+        ge=1,
+        title="Concurrent requests",
+        description="At most this many requests are in progress at once. A call over a socket "
+        "counts as one request.",
     )
     requests_per_minute: float | None = Field(
-        None, gt=0, title="Requests a minute", description="They are spaced evenly."
+        None,
+        gt=0,
+        title="Requests per minute",
+        description="At most this many requests are sent each minute, at even intervals.",
     )
 
     @property
     def name(self) -> str:
-        """An address that was pasted whole stands for its host."""
+        """The provider's name in lower case, or the host if a whole URL was entered."""
         provider = self.provider.strip().lower()
         with suppress(ValueError):
             return urlsplit(provider).netloc if "://" in provider else provider
@@ -50,82 +64,88 @@ class ProviderLimit(Config):
     def find_problems(self) -> Iterator[FieldProblem]:
         if not self.name:
             fix = "Write a provider's name, or a host such as localhost:8000."
-            yield FieldProblem(("provider",), "This address has no host that can be read.", fix)
+            yield FieldProblem(("provider",), '"Provider" is an address with no valid host.', fix)
         if self.concurrency is None and self.requests_per_minute is None:
-            fix = 'Set "concurrency" or "requests_per_minute".'
-            yield FieldProblem((), "This limits nothing.", fix, "warning")
+            fix = (
+                f"Set {describe_field(ProviderLimit, 'concurrency')} "
+                f"or {describe_field(ProviderLimit, 'requests_per_minute')}."
+            )
+            yield FieldProblem((), "This provider limit has no effect.", fix, "warning")
 
 
-def _known_if_embedded(model: str, known: tuple[str, ...]) -> str:
+def _reject_unknown_embedded_model(model: str, known: tuple[str, ...]) -> str:
     if model.startswith(EMBEDDED_PREFIX) and model not in known:
         raise make_validation_error(
-            f'No embedded model for this role is called "{model}".', suggest_closest(model, known)
+            f'There is no embedded model called "{model}" for this role.',
+            suggest_closest(model, known),
         )
     return model
 
 
 def reject_secret_in_url(address: str) -> str:
+    """Return `address` unchanged, or fail validation if it contains a password or an API key."""
     parts = urlsplit(address)
     # A key that comes from the environment, as in ?key={{env.NAME}}, is not in the file.
     has_password = parts.password and not parts.password.startswith("{{")
     if has_password or re.search(
         r"(key|token|secret)=(?!\{\{)|(^|&)(code|sig)=[^&{]{20}", parts.query, re.IGNORECASE
     ):
-        raise make_validation_error(
-            "This address holds a secret.", "Take it out: files and runs are shared."
+        raise make_field_error(
+            "contains a password or an API key.",
+            "Remove the secret from the address, because project files and runs get shared.",
         )
     return address
 
 
-def _variable_name(name: str | None) -> str | None:
+def _validate_variable_name(name: str | None) -> str | None:
     # A long run of mixed-case letters and digits is a pasted key, even with no dash in it.
     if name and (
         not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
         or (re.search(r"[A-Za-z0-9]{24}", name) and not name.isupper())
     ):
-        raise make_validation_error(
-            "This is not the name of an environment variable.",
-            "Put the key in the environment, a .env file or the keyring, and give its name here.",
+        raise make_field_error(
+            "is not the name of an environment variable.",
+            "Put the key in an environment variable, a .env file or the keyring, and enter the "
+            "variable's name here.",
         )
     return name or None
 
 
-def _plain_address(address: str | None) -> str | None:
+def _validate_http_url(address: str | None) -> str | None:
     if not address:
         return None
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise make_validation_error(
-            "This is not a web address.", "Begin it with http:// or https://."
-        )
+        raise make_field_error("is not a web address.", "Begin it with http:// or https://.")
     return reject_secret_in_url(address)
 
 
-OptionalHttpUrl = Annotated[str | None, AfterValidator(_plain_address)]
-KeyVariable = Annotated[str | None, AfterValidator(_variable_name)]
+OptionalHttpUrl = Annotated[str | None, AfterValidator(_validate_http_url)]
+KeyVariable = Annotated[str | None, AfterValidator(_validate_variable_name)]
 
 
 class ModelEndpoint(Config):
-    """Where a model is, and how patiently to ask it."""
+    """The name, server, API key variable, timeout and retries that every model has."""
 
     model: NonBlankText
     api_base: OptionalHttpUrl = Field(
         None,
         title="Server address",
-        description="For Ollama or any OpenAI-compatible server, such as http://localhost:8000/v1.",
+        description="To use Ollama or any OpenAI-compatible server, enter its address, such as "
+        "http://localhost:8000/v1.",
         json_schema_extra=ADVANCED,
     )
     api_key_env: KeyVariable = Field(
         None,
-        title="Key variable",
-        description="The name of the environment variable that holds the key, never the key.",
+        title="API key variable",
+        description=API_KEY_VARIABLE_HELP,
         json_schema_extra=ADVANCED,
     )
     timeout_s: float = Field(
         60,
         gt=0,
-        title="Time-out (s)",
-        description="How long to wait for the server before trying again.",
+        title="Timeout (s)",
+        description="Voice Lab waits this long for the server to answer before it tries again.",
         json_schema_extra=ADVANCED,
     )
     retries: int = Field(
@@ -133,7 +153,8 @@ class ModelEndpoint(Config):
         ge=0,
         le=20,
         title="Retries",
-        description="Further attempts after a rate limit or a server fault.",
+        description="A request is retried up to this many times after a rate limit or a server "
+        "error.",
         json_schema_extra=ADVANCED,
     )
 
@@ -142,13 +163,14 @@ class ModelEndpoint(Config):
         return self.model.startswith(EMBEDDED_PREFIX)
 
 
-class LanguageModel(ModelEndpoint, json_schema_extra={"x-choice": "With a server or key"}):
+class LanguageModel(ModelEndpoint, json_schema_extra={"x-choice": "Model with options"}):
     """A language model."""
 
     model: NonBlankText = Field(
         DEFAULT_LANGUAGE_MODEL,
         title="Model",
-        description="An embedded model, or any litellm name: ollama_chat/NAME, openai/NAME…",
+        description="Choose an embedded model, or enter any litellm model name, such as "
+        "openai/NAME or ollama_chat/NAME.",
         examples=list(EMBEDDED_LANGUAGE_MODELS),
         json_schema_extra={"x-widget": "model", "x-role": "chat"},
     )
@@ -157,39 +179,43 @@ class LanguageModel(ModelEndpoint, json_schema_extra={"x-choice": "With a server
         ge=0,
         le=2,
         title="Temperature",
-        description="Higher is more varied. Empty leaves it to the provider.",
+        description="A higher temperature gives more varied replies. Leave it empty to use the "
+        "provider's default.",
         json_schema_extra=ADVANCED,
     )
     max_tokens: int | None = Field(
         None,
         gt=0,
-        title="Longest reply (tokens)",
-        description="A longer reply is cut off.",
+        title="Maximum reply length (tokens)",
+        description="A reply is cut off after this many tokens.",
         json_schema_extra=ADVANCED,
     )
 
     @field_validator("model")
     @classmethod
-    def _known(cls, model: str) -> str:
+    def _validate_model_name(cls, model: str) -> str:
         if model.endswith(".gguf"):
             return model
-        return _known_if_embedded(model, EMBEDDED_LANGUAGE_MODELS)
+        return _reject_unknown_embedded_model(model, EMBEDDED_LANGUAGE_MODELS)
 
 
 class AudioModel(LanguageModel, json_schema_extra={"x-choice": "On"}):
-    """A language model that takes sound."""
+    """A language model that accepts audio as input."""
 
     model: NonBlankText = Field(
         title="Model",
-        description="Any litellm name, or one on your server: Voxtral, Qwen2-Audio…",
+        description="Enter the litellm name of a model that accepts audio, or the name of a "
+        "model on your own server, such as Voxtral or Qwen2-Audio.",
         json_schema_extra={"x-widget": "model", "x-role": "audio"},
     )
 
     @field_validator("model")
     @classmethod
-    def _known(cls, model: str) -> str:
+    def _validate_model_name(cls, model: str) -> str:
         if model.startswith(EMBEDDED_PREFIX):
-            raise make_validation_error("No embedded model takes sound.", "Name one on a server.")
+            raise make_validation_error(
+                "The embedded language models do not accept audio.", "Use a model on a server."
+            )
         return model
 
 
@@ -199,24 +225,26 @@ class SpeechToText(ModelEndpoint, json_schema_extra={"x-choice": "On"}):
     model: NonBlankText = Field(
         EMBEDDED_STT_MODELS[0],
         title="Model",
-        description="An embedded model, or any litellm transcription model.",
+        description="Choose an embedded model, or enter the name of any litellm transcription "
+        "model.",
         examples=list(EMBEDDED_STT_MODELS),
         json_schema_extra={"x-widget": "model", "x-role": "stt"},
     )
     language: str = Field(
         "en",
         title="Language",
-        description="Its two-letter code, or auto to detect it. Unless set, the suite's language.",
+        description="Enter the two-letter code of the language to transcribe, or auto to detect "
+        "it. Leave it empty to use the suite's language.",
     )
 
     @field_validator("model")
     @classmethod
-    def _known(cls, model: str) -> str:
-        return _known_if_embedded(model, EMBEDDED_STT_MODELS)
+    def _validate_model_name(cls, model: str) -> str:
+        return _reject_unknown_embedded_model(model, EMBEDDED_STT_MODELS)
 
     @field_validator("language")
     @classmethod
-    def _without_region(cls, language: str) -> str:
+    def _remove_region(cls, language: str) -> str:
         return parse_language_code(language) or language
 
 
@@ -226,25 +254,27 @@ class TextToSpeech(ModelEndpoint):
     model: NonBlankText = Field(
         EMBEDDED_TTS_MODELS[0],
         title="Model",
-        description="The embedded model, or any litellm speech model.",
+        description="Choose the embedded model, or enter the name of any litellm speech model.",
         examples=list(EMBEDDED_TTS_MODELS),
         json_schema_extra={"x-widget": "model", "x-role": "tts"},
     )
     caller_voice: str | None = Field(
         None,
         title="Caller's voice",
-        description="A voice of that model. The embedded default is en_US-john-medium.",
+        description="The caller speaks with this voice. The embedded model's default is "
+        "en_US-john-medium.",
     )
     agent_voice: str | None = Field(
         None,
         title="Agent's voice",
-        description="A voice of that model. The embedded default is en_US-ljspeech-medium.",
+        description="An agent that works with text speaks with this voice. The embedded model's "
+        "default is en_US-ljspeech-medium.",
     )
 
     @field_validator("model")
     @classmethod
-    def _known(cls, model: str) -> str:
-        return _known_if_embedded(model, EMBEDDED_TTS_MODELS)
+    def _validate_model_name(cls, model: str) -> str:
+        return _reject_unknown_embedded_model(model, EMBEDDED_TTS_MODELS)
 
 
 class Models(Config):
@@ -253,25 +283,28 @@ class Models(Config):
     caller: LanguageModel = Field(
         default_factory=LanguageModel,
         title="Simulated caller",
-        description="Plays the caller from a goal and a persona.",
+        description="This model plays the caller, following a goal and a persona.",
     )
     judge: LanguageModel = Field(
         default_factory=LanguageModel,
         title="Judge",
-        description="An embedded judge is little better than chance, so its verdicts are advisory.",
+        description="This model scores judge metrics. An embedded judge is little better than "
+        "chance, so its scores are advisory and do not affect whether a call passes.",
     )
     stt: SpeechToText | None = Field(
         default_factory=SpeechToText,
         title="Speech to text",
-        description="Hears both sides of a spoken call.",
+        description="This model transcribes the caller and the agent in voice calls.",
     )
     tts: TextToSpeech = Field(
         default_factory=TextToSpeech,
         title="Text to speech",
-        description="Speaks for a side that has no voice of its own.",
+        description="In voice calls, this model speaks for a caller or an agent that produces "
+        "only text.",
     )
     audio_judge: AudioModel | None = Field(
         None,
         title="Audio judge",
-        description="Hears a call to judge its tone, and labels a recording's pauses and overlaps.",
+        description="This model listens to a call's audio to judge its tone. It also classifies "
+        "the pauses and overlaps in recordings.",
     )

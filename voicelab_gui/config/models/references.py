@@ -1,20 +1,36 @@
-"""Field annotations for "any registered type" and "an object, or the path of its file"."""
+"""Field annotations that accept any registered type, or a file path in place of an object."""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationInfo
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import InitErrorDetails, ValidationError, core_schema
 
-from voicelab_gui.config.models.base import Config, make_validation_error, resolve_existing_file
+from voicelab_gui.config.models.base import (
+    Config,
+    Document,
+    find_closest_name,
+    make_field_error,
+    make_validation_error,
+    resolve_existing_file,
+)
 from voicelab_gui.config.registry import KindFamily, list_kind_names, load_kind_class
 from voicelab_gui.util.text import quote_names, suggest_closest
 
 
+@runtime_checkable
+class ReferenceLoader(Protocol):
+    """A pydantic validation context that can load the files which `OrFile` fields refer to."""
+
+    def load_reference(self, path: Path, kind: str) -> Document:
+        """Return the document in `path`, or fail validation if it is not a valid `kind`."""
+
+
 @dataclass(frozen=True)
 class RegisteredType:
-    """Validate as whichever registered class the object's `type` names."""
+    """An annotation that validates an object as the registered class named in its `type`."""
 
     family: KindFamily
 
@@ -30,16 +46,22 @@ class RegisteredType:
             return value
         names = list_kind_names(self.family)
         if not isinstance(value, dict):
-            raise make_validation_error(
-                "This should be an object.", f'Its "type" is one of {quote_names(names)}.'
+            raise make_field_error(
+                "should be an object.", f'Give it a "type" that is one of {quote_names(names)}.'
             )
         name = str(value.get("type", "")).strip().lower()
         if name in names:
             return load_kind_class(self.family, name).model_validate(value, context=info.context)
-        message = f'There is no {self.family} type "{name}".' if name else '"type" is missing.'
+        if name:
+            message = f'There is no {self.family} type "{name}".'
+        else:
+            message = '"Type" ("type" in the file) is missing.'
         fix = suggest_closest(name, names)
-        if name and self.family != "caller" and not fix.startswith("Did you mean"):
-            fix += " If it is a plug-in's, install that, or name its file in VOICELAB_PLUGINS."
+        if name and self.family != "caller" and not find_closest_name(name, names):
+            fix += (
+                " If a plug-in provides this type, install the plug-in or add its file to "
+                "VOICELAB_PLUGINS."
+            )
         error = InitErrorDetails(type=make_validation_error(message, fix), loc=("type",), input="")
         raise ValidationError.from_exception_data(self.family, [error])
 
@@ -57,7 +79,7 @@ class RegisteredType:
 
 @dataclass(frozen=True)
 class OrFile:
-    """Accept the path of a file of this kind in place of the object."""
+    """An annotation that lets a field hold the path of a `kind` file in place of an object."""
 
     kind: str
 
@@ -65,12 +87,14 @@ class OrFile:
         self, source: Any, handler: GetCoreSchemaHandler
     ) -> core_schema.CoreSchema:
         if isinstance(source, type) and issubclass(source, Config):
-            source.model_rebuild()  # Once, or every model that holds it would build its own.
-        return core_schema.with_info_before_validator_function(self._follow, handler(source))
+            # Build the schema once here. Otherwise every model with such a field would rebuild it.
+            source.model_rebuild()
+        return core_schema.with_info_before_validator_function(self._load_if_path, handler(source))
 
-    def _follow(self, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, str) and info.context:
-            return info.context.load_reference(resolve_existing_file(value, info), self.kind)
+    def _load_if_path(self, value: Any, info: ValidationInfo) -> Any:
+        loader: object = info.context
+        if isinstance(value, str) and isinstance(loader, ReferenceLoader):
+            return loader.load_reference(resolve_existing_file(value, info), self.kind)
         return value
 
     def __get_pydantic_json_schema__(

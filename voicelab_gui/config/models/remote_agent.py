@@ -1,4 +1,4 @@
-"""What all agents at the far end of a connection have in common."""
+"""The base classes and field types of agents that Voice Lab reaches through a connection."""
 
 import re
 from collections.abc import Iterator
@@ -13,40 +13,49 @@ from voicelab_gui.config.models.base import (
     LONG_TEXT,
     FieldProblem,
     NonBlankText,
+    make_field_error,
     make_validation_error,
 )
 from voicelab_gui.config.models.hardcoded_keys import USE_ENV_ADVICE, find_hardcoded_keys
 from voicelab_gui.config.models.kind_bases import Agent
 from voicelab_gui.config.models.placeholders import iter_placeholders
-from voicelab_gui.config.models.providers import KeyVariable, OptionalHttpUrl, reject_secret_in_url
+from voicelab_gui.config.models.providers import (
+    API_KEY_VARIABLE_HELP,
+    KeyVariable,
+    OptionalHttpUrl,
+    reject_secret_in_url,
+)
 from voicelab_gui.config.models.tool import ToolOrFile
 from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.util.text import suggest_closest
 
 _KEY_HEADER = re.compile(r"authorization|cookie|key|token|secret", re.IGNORECASE)
-_NOT_TEMPLATES = {"name", "prompt", "tools"}
-KEY_VARIABLE_DESCRIPTION = "The name of the environment variable that holds the key, never the key."
+_FIELDS_WITHOUT_PLACEHOLDERS = {"name", "prompt", "tools"}
+KEY_VARIABLE_DESCRIPTION = API_KEY_VARIABLE_HELP
 ADVANCED_LAST: dict[str, Any] = ADVANCED | {"x-order": 2}
 
 
 def make_url_validator(*schemes: str) -> AfterValidator:
+    """Return a validator that accepts a URL which has one of `schemes` and contains no secret."""
+
     def check(text: str) -> str:
         parts = urlsplit(text := text.strip())
         if parts.scheme not in schemes or not parts.hostname:
-            beginnings = " or ".join(f"{scheme}://" for scheme in schemes)
-            raise make_validation_error(
-                "This is not an address of the right kind.", f"Begin it with {beginnings}."
+            prefixes = " or ".join(f"{scheme}://" for scheme in schemes)
+            raise make_field_error(
+                "is not a valid address for this setting.", f"Begin it with {prefixes}."
             )
         return reject_secret_in_url(text)
 
     return AfterValidator(check)
 
 
-def _without_keys(headers: dict[str, str]) -> dict[str, str]:
+def _reject_hardcoded_keys(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if _KEY_HEADER.search(name) and "{{" not in value:
             raise make_validation_error(
-                f'Keys do not belong in files, and "{name}" looks like one.',
+                f'The header "{name}" looks like an API key, which must not be written in project '
+                "files.",
                 USE_ENV_ADVICE,
             )
     return headers
@@ -57,58 +66,79 @@ WebSocketUrl = Annotated[str, make_url_validator("ws", "wss")]
 HttpOrWebSocketUrl = Annotated[str, make_url_validator("http", "https", "ws", "wss")]
 Headers = Annotated[
     dict[str, str],
-    AfterValidator(_without_keys),
-    Field(title="Headers", description="Write a key as Bearer {{env.NAME}}."),
+    AfterValidator(_reject_hardcoded_keys),
+    Field(
+        title="Headers",
+        description="These HTTP headers are sent with each request. To send an API key, write a "
+        "value such as Bearer {{env.NAME}}.",
+    ),
 ]
 
 
 class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
+    """The base class of agents that run outside Voice Lab and are reached through a connection."""
+
     NEEDS_SOUND = True
     USES_MOCKS = False
     PLACEHOLDERS: ClassVar[tuple[str, ...]] = ()
-    """Those of its own."""
+    """The placeholders that this agent type fills in, in addition to those of all remote agents."""
 
-    # A deployed agent has a voice and tools of its own. Those that take ours say so.
+    # A deployed agent has its own voice and tools, so these fields are hidden. A subclass that
+    # takes them from Voice Lab declares them again.
     voice: str | None = Field(None, json_schema_extra=HIDDEN)
     tools: list[ToolOrFile] = Field([], json_schema_extra=HIDDEN)
     end_of_turn_s: float = Field(
         1.0,
         ge=0.2,
         le=30,
-        title="End of turn (s)",
-        description="The caller goes on after this much quiet. Raise it for an agent that pauses.",
+        title="End-of-turn silence (s)",
+        description="The caller replies once the agent has been silent for this long. Increase "
+        "it if the agent pauses in the middle of its turns.",
         json_schema_extra=ADVANCED_LAST,
     )
     timeout_s: float = Field(
         30,
         gt=0,
-        title="Time-out (s)",
-        description="For connecting, and for each request.",
+        title="Timeout (s)",
+        description="Voice Lab waits this long to connect to the agent, and this long for each "
+        "request.",
         json_schema_extra=ADVANCED_LAST,
     )
     report_from: OptionalHttpUrl = Field(
         None,
-        title="Fetch a report from",
-        description="Asked for tool calls and state after each call. It may hold {{call_id}}.",
+        title="Tool call report URL",
+        description="After each call, Voice Lab fetches the agent's tool calls and state from "
+        "this address. The address may contain {{call_id}}.",
         json_schema_extra=ADVANCED_LAST,
     )
-    report_headers: Headers = Field({}, title="Report's headers", json_schema_extra=ADVANCED_LAST)
+    report_headers: Headers = Field(
+        {},
+        title="Tool call report headers",
+        description="These HTTP headers are sent when the tool call report is fetched. To send "
+        "an API key, write a value such as Bearer {{env.NAME}}.",
+        json_schema_extra=ADVANCED_LAST,
+    )
 
     def placeholders(self) -> list[tuple[KeyPath, str]]:
-        return list(iter_placeholders(self.model_dump(exclude=_NOT_TEMPLATES)))
+        """Return the place and the name of each `{{placeholder}}` in this agent's settings."""
+        return list(iter_placeholders(self.model_dump(exclude=_FIELDS_WITHOUT_PLACEHOLDERS)))
 
     @property
     def posts_reports(self) -> bool:
+        """Whether the agent is sent `{{report_url}}`, to which it posts its tool calls."""
         return any(name == "report_url" for _, name in self.placeholders())
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:
         return None if self.report_from or self.posts_reports else super().observable_tools(offered)
 
     def required_key_variables(self) -> list[str]:
-        named = [name[4:] for _, name in self.placeholders() if name.startswith("env.")]
+        named = [
+            name.removeprefix("env.") for _, name in self.placeholders() if name.startswith("env.")
+        ]
         return list(dict.fromkeys([*self.provider_key_variables(), *named]))
 
     def provider_key_variables(self) -> list[str]:
+        """Return the names of the environment variables that hold the hosting provider's keys."""
         return []
 
     def end_of_turn_silence_s(self) -> float:
@@ -119,12 +149,14 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
         for place, name in self.placeholders():
             if name not in known and not re.fullmatch(r"context\..+|env\.[A-Za-z_]\w*", name):
                 fix = suggest_closest(name, [*known, "context.NAME", "env.NAME"])
-                yield FieldProblem(place, f"Nothing fills in {{{{{name}}}}}.", fix)
-        yield from find_hardcoded_keys(self.model_dump(exclude=_NOT_TEMPLATES), USE_ENV_ADVICE)
+                yield FieldProblem(place, f"{{{{{name}}}}} is not a known placeholder.", fix)
+        yield from find_hardcoded_keys(
+            self.model_dump(exclude=_FIELDS_WITHOUT_PLACEHOLDERS), USE_ENV_ADVICE
+        )
 
 
 class PlatformAgent(RemoteAgent):
-    """One behind a provider's interface, which takes a key."""
+    """The base class of agents that are reached through a provider's API, with an API key."""
 
     DEFAULT_BASE_URL: ClassVar[str]
 
@@ -132,7 +164,8 @@ class PlatformAgent(RemoteAgent):
     api_base: OptionalHttpUrl = Field(
         None,
         title="Server address",
-        description="Empty means the provider's. Another gets a key only if you name its variable.",
+        description="Leave this empty to use the provider's server. A different server is sent "
+        'an API key only if you also fill in "API key variable".',
         json_schema_extra=ADVANCED,
     )
 
@@ -141,29 +174,48 @@ class PlatformAgent(RemoteAgent):
         return (self.api_base or self.DEFAULT_BASE_URL).rstrip("/")
 
     def provider_key_variables(self) -> list[str]:
-        """The user's usual key is not handed to whatever server a file names."""
-        is_unasked = self.api_base and "api_key_env" not in self.model_fields_set
-        return [self.api_key_env] if self.api_key_env and not is_unasked else []
+        """Return the variable that holds the provider's API key, if that key may be sent.
+
+        The default variable is not used with a custom server address. Otherwise a project file
+        could send the user's key to any server.
+        """
+        is_default_key_for_custom_server = (
+            self.api_base and "api_key_env" not in self.model_fields_set
+        )
+        return (
+            [self.api_key_env] if self.api_key_env and not is_default_key_for_custom_server else []
+        )
 
 
 def make_key_variable_field(
-    default: str | None, title: str = "Key variable", description: str = KEY_VARIABLE_DESCRIPTION
+    default: str | None,
+    title: str = "API key variable",
+    description: str = KEY_VARIABLE_DESCRIPTION,
 ) -> Any:
+    """Return a pydantic field for the name of the environment variable that holds an API key.
+
+    A field that has a default is shown among the form's advanced options.
+    """
     return Field(
         default, title=title, description=description, json_schema_extra=ADVANCED if default else {}
     )
 
 
 class HostedAgent(PlatformAgent):
+    """The base class of agents that a provider runs, using Voice Lab's prompt and tools."""
+
     SHOWS_TOOL_CALLS = USES_MOCKS = True
 
     prompt: NonBlankText = Field(
         title="Prompt",
-        description="The agent's instructions.",
+        description="The agent follows these instructions.",
         json_schema_extra=LONG_TEXT | {"x-order": -1},
     )
     voice: str | None = Field(
-        None, title="Voice", description="One of the provider's. Empty leaves it to them."
+        None,
+        title="Voice",
+        description="Enter the name of one of the provider's voices, or leave this empty to use "
+        "the provider's default voice.",
     )
     tools: list[ToolOrFile] = Agent.model_fields["tools"]  # type: ignore[assignment]
 

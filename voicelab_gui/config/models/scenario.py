@@ -1,4 +1,4 @@
-"""One test: a caller, the tools on offer, and what to check."""
+"""The model of a scenario, which is one test of an agent."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
@@ -27,7 +27,7 @@ MAX_CALL_S = 4 * 3600
 
 
 class Scenario(Document):
-    """One test: a caller, the tools on offer, and what to check."""
+    """One test of an agent: a caller, the tools that the agent may call, and the metrics."""
 
     KIND = "scenario"
 
@@ -35,78 +35,98 @@ class Scenario(Document):
     first_speaker: Speaker = Field(
         "agent",
         title="Who speaks first",
-        description="Most agents answer the phone with a greeting.",
+        description="This party opens the call. Most agents speak first, with a greeting.",
     )
-    caller: AnyCaller = Field(title="Caller", description="Fixed lines, or a model with a goal.")
+    caller: AnyCaller = Field(
+        title="Caller",
+        description="Choose who talks to the agent, such as a script of fixed lines or a "
+        "language model with a goal.",
+    )
     tools: list[ToolOrFile] = Field(
-        [], title="Tools", description="What the agent may call, with mocked results."
+        [],
+        title="Tools",
+        description="The agent may call these tools, which return mocked results.",
     )
     metrics: list[MetricOrFile] = Field(
-        [], title="Metrics", description="A call passes only if at least one of these checks it."
+        [],
+        title="Metrics",
+        description="A call passes when every metric passes. Add at least one metric.",
     )
     tags: list[str] = Field(
         [],
         title="Tags",
-        description="A suite or a run can choose scenarios by these. Put commas between.",
+        description="A suite or a run can select scenarios by their tags. Separate tags with "
+        "commas.",
         json_schema_extra=WORD_LIST | {"x-order": -1},
     )
     mocks: list[ToolMock] = Field(
         [],
-        title="Results for the agent's tools",
-        description="What a tool answers in this scenario, in place of its own mock.",
+        title="Mock overrides",
+        description="Each override sets what one of the agent's tools returns in this scenario, "
+        "instead of the tool's own mock.",
         json_schema_extra=ADVANCED,
     )
     only_agents: list[str] = Field(
         [],
         title="Only these agents",
-        description="By name. Empty means every agent of the suite.",
+        description="The scenario is run only with the agents named here. Leave this empty to "
+        "run it with every agent in the suite.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
     description: str = Field(
         "",
         title="Notes",
-        description="For your team. No model sees them.",
+        description="These notes are for your team. They are not sent to any model.",
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
     expected_outcome: str = Field(
         "",
         title="Expected outcome",
-        description="What success looks like. Only the judge sees this.",
+        description="Describe what should happen in a successful call. Only the judge sees this "
+        "description.",
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
     placed_by: Speaker = Field(
         "caller",
         title="Who places the call",
-        description="Choose agent for outbound calls: the simulated person then answers the phone.",
+        description="Choose Agent to test an outbound call, in which the simulated person "
+        "answers the phone.",
         json_schema_extra=ADVANCED,
     )
     agent_context: dict[str, Any] = Field(
         {},
-        title="Agent's context",
-        description="Facts given to the agent for this call. The caller does not see them.",
+        title="Agent context",
+        description="These facts are given to the agent for this call. The caller does not see "
+        "them.",
         json_schema_extra=ADVANCED,
     )
     state: dict[str, Any] = Field(
         {},
-        title="State",
-        description="What the tools read and change. Each call gets a fresh copy.",
+        title="Initial state",
+        description="Mocked tools read and change this data. Each call starts with a fresh copy.",
         json_schema_extra=ADVANCED,
     )
     state_file: ExistingFile | None = Field(
-        None, title="State from a file", description="JSON or YAML.", json_schema_extra=ADVANCED
+        None,
+        title="Initial state file",
+        description="The data that mocked tools read and change is loaded from this JSON or YAML "
+        "file.",
+        json_schema_extra=ADVANCED,
     )
     thresholds: dict[str, float] = Field(
         {},
-        title="Thresholds",
-        description="By a metric's name, a limit to use here in place of its own.",
+        title="Threshold overrides",
+        description="Enter a metric's name and a threshold. This scenario uses that threshold "
+        "instead of the metric's own threshold.",
         json_schema_extra=ADVANCED,
     )
     max_turns: int | None = Field(
         None,
         ge=2,
         le=1000,
-        title="Most turns",
-        description="Counting both sides. A simulated caller stops at 30 unless this is set.",
+        title="Maximum turns",
+        description="The call ends after this many turns, counting both the caller's and the "
+        "agent's. If this is empty, a call with a simulated caller ends after 30 turns.",
         json_schema_extra=ADVANCED,
     )
     time_limit_s: float = Field(
@@ -114,22 +134,24 @@ class Scenario(Document):
         gt=0,
         le=MAX_CALL_S,
         title="Time limit (s)",
-        description="Ends a call that goes on too long.",
+        description="The call is ended after this many seconds.",
         json_schema_extra=ADVANCED,
     )
     reply_timeout_s: float = Field(
         30,
         gt=0,
-        title="Longest silence (s)",
-        description="An agent that takes longer than this to begin a reply fails.",
+        title="Reply timeout (s)",
+        description="The call fails if the agent stays silent for longer than this when it "
+        "should reply.",
         json_schema_extra=ADVANCED,
     )
-    # Last, so that the columns which the other fields use are known when a CSV file is read.
+    # This field must come last. Reading a CSV file needs the names of the variables that the other
+    # fields use, and pydantic validates fields in order.
     variables: VariableRows = Field(
         [],
         title="Variables",
-        description="Each row makes a case. Write {{column}} in the goal, context, lines, "
-        "mocks or metrics.",
+        description="The scenario is run once for each row. To insert a row's value, write "
+        "{{column}} in the goal, context, lines, mocks or metrics.",
         json_schema_extra={"x-widget": "rows"},
     )
 
@@ -137,7 +159,9 @@ class Scenario(Document):
         yield from find_duplicate_names("tools", self.tools)
         yield from find_duplicate_names("metrics", self.metrics)
         yield from find_state_problems("state_file", self.state_file, self.state)
-        fix = "If it is a real key, give it to the agent as {{env.NAME}}."
+        fix = (
+            "If it is a real key, remove it and write {{env.NAME}} in the agent's settings instead."
+        )
         yield from find_hardcoded_keys(self.agent_context, fix, ("agent_context",), "warning")
         yield from find_row_problems(self, self.variables)
 

@@ -1,4 +1,4 @@
-"""From a resolved model back to JSON, with everything written inline."""
+"""Converts a loaded document back to JSON, with the documents that it refers to written inline."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,16 +9,20 @@ from voicelab_gui.config.models.scenario import Scenario
 from voicelab_gui.config.models.variable_rows import serialize_rows
 from voicelab_gui.config.parsing.header import FORMAT_VERSION
 
-_FILE_HEADER = {"schema_address", "version", "kind"}
+_HEADER_FIELDS = {"schema_address", "version", "kind"}
 
 
 def to_inline_json(document: Document, format_path: Callable[[Path], str]) -> dict[str, Any]:
-    """Only the fields that were set. `name_file` says how to write each file's path."""
+    """Return a document as JSON data that contains only the fields which were set.
+
+    Documents that it refers to are written inline. `format_path` gives the text to write for the
+    path of any other file, such as a recording.
+    """
 
     def dump(value: Any) -> Any:
         if isinstance(value, Config):
-            written = value.model_fields_set - _FILE_HEADER
-            fields = {name: field for name, field in value if name in written}
+            set_fields = value.model_fields_set - _HEADER_FIELDS
+            fields = {name: field for name, field in value if name in set_fields}
             if isinstance(value, Scenario) and value.variables:
                 fields["variables"] = serialize_rows(value.variables)
             return {name: dump(field) for name, field in fields.items()}

@@ -1,4 +1,4 @@
-"""A tool that the agent may call, and what it answers in a test."""
+"""The models of a tool that the agent may call, and of the mock that answers it in a test."""
 
 import copy
 import re
@@ -31,16 +31,16 @@ from voicelab_gui.util.text import suggest_closest
 
 TOOL_NAME_WIDGET: dict[str, Any] = {"x-widget": "tool-name"}
 MAX_DELAY_MS = 600_000
-_PROVIDERS_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_VALID_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-class MockAnswer(Config, json_schema_extra={"x-more": "Delay, failure and state"}):
-    """What a mocked tool does."""
+class MockAnswer(Config, json_schema_extra={"x-more": "Delay, error and state"}):
+    """The behaviour of a mocked tool: its result, delay, error and changes to the state."""
 
     returns: Any = Field(
         {"status": "ok"},
         title="Result",
-        description="JSON or plain words.",
+        description="The tool returns this value, which can be JSON or plain text.",
         json_schema_extra={"x-order": 1},
     )
     delay_ms: float = Field(
@@ -48,45 +48,51 @@ class MockAnswer(Config, json_schema_extra={"x-more": "Delay, failure and state"
         ge=0,
         le=MAX_DELAY_MS,
         title="Delay (ms)",
-        description="The agent waits this long, as for a slow back end.",
+        description="The tool takes this long to return, to imitate a slow back end.",
         json_schema_extra=ADVANCED,
     )
     error: str = Field(
         "",
-        title="Fails with",
-        description='The agent gets {"error": these words} in place of the result.',
+        title="Error message",
+        description='If this is set, the tool fails: it returns {"error": "your message"} '
+        "instead of the result.",
         json_schema_extra=ADVANCED,
     )
     error_times: int | None = Field(
         None,
         ge=1,
-        title="Fails only (times)",
-        description="Then it works, so that you can test a retry. Empty means every time.",
+        title="Number of failures",
+        description="The tool returns the error this many times and then succeeds, so that you "
+        "can test retries. Leave this empty to fail every time.",
         json_schema_extra=ADVANCED,
     )
 
     reads: str = Field(
         "",
-        title="Result from the state",
-        description="A path such as orders.{order}, where {order} is an argument.",
+        title="Result path in state",
+        description="The tool returns the value at this path in the scenario's state. In a path "
+        'such as orders.{order}, {order} stands for the tool\'s "order" argument.',
         json_schema_extra=ADVANCED,
     )
     sets: dict[str, Any] = Field(
         {},
-        title="Sets in the state",
-        description="Paths and their new values. Both may hold {arguments}.",
+        title="Set in state",
+        description="The tool sets each of these paths in the scenario's state to the given "
+        "value. Paths and values may contain a tool argument in braces, such as {order}.",
         json_schema_extra=ADVANCED,
     )
     adds: dict[str, Any] = Field(
         {},
-        title="Adds to lists",
-        description="Paths, and an item for each.",
+        title="Append to lists in state",
+        description="The tool appends each value to the list at the given path in the scenario's "
+        "state.",
         json_schema_extra=ADVANCED,
     )
     removes: list[str] = Field(
         [],
-        title="Removes",
-        description="Paths, with commas between.",
+        title="Remove from state",
+        description="The tool removes these paths from the scenario's state. Separate paths with "
+        "commas.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
 
@@ -95,69 +101,84 @@ class MockAnswer(Config, json_schema_extra={"x-more": "Delay, failure and state"
         return bool(self.reads or self.sets or self.adds or self.removes)
 
     def should_fail(self, attempt: int) -> bool:
+        """Return whether the error is returned on use number `attempt`, counted from 1."""
         return bool(self.error) and attempt <= (self.error_times or attempt)
 
     def make_result(self, attempt: int) -> Any:
-        """`attempt` counts the uses of this answer in one call, from 1."""
+        """Return the result or the error for one use of this answer.
+
+        `attempt` counts the uses of this answer within one call, starting from 1.
+        """
         if self.should_fail(attempt):
             return {"error": self.error}
         return copy.deepcopy(self.returns)
 
 
 class MockCase(MockAnswer):
-    """The result for particular arguments."""
+    """The result that a mocked tool returns when it is called with particular arguments."""
 
     when: dict[str, Any] = Field(
-        title="When the arguments include", description="Text is matched in any letter case."
+        title="When the arguments include",
+        description="This case applies when the tool is called with these arguments. Text is "
+        "matched in any letter case.",
     )
 
 
 class Mock(MockAnswer):
-    """What the tool answers in a test."""
+    """The settings that decide what a tool returns in a test, in place of a real back end."""
 
     cases: list[MockCase] = Field(
         [],
         title="Results by argument",
-        description="The first case that matches wins. With no match, the result below is used.",
+        description="The first case that matches the tool's arguments gives the result. If no "
+        "case matches, the result below is used.",
     )
 
     source: PythonSource | None = Field(
         None,
         title="Python file or module",
-        description="With no matching case, a function there answers.",
+        description="If no case matches, a function in this file or module produces the result.",
         json_schema_extra=ADVANCED,
     )
     function: str = Field(
         "",
-        title="Its function",
-        description="Empty means the tool's name.",
+        title="Python function",
+        description="This function produces the result. Leave it empty to use the function that "
+        "has the tool's name.",
         json_schema_extra=ADVANCED,
     )
     webhook: OptionalHttpUrl = Field(
         None,
-        title="Webhook",
-        description="With no matching case, the arguments and the state are posted here.",
+        title="Webhook URL",
+        description="If no case matches, the tool's arguments and the state are posted to this "
+        "address, which replies with the result.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if sum(map(bool, (self.source, self.webhook, self.uses_state))) > 1:
-            yield FieldProblem((), "Only one of code, a webhook and rules can answer.", "Keep one.")
+            yield FieldProblem(
+                (),
+                "A mock can use only one of Python code, a webhook and state rules.",
+                "Keep one of them, and remove the others.",
+            )
 
     def select_answer(self, arguments: dict[str, Any]) -> MockAnswer:
+        """Return the first case that matches `arguments`, or this mock if no case matches."""
         return next((case for case in self.cases if arguments_match(case.when, arguments)), self)
 
 
 class ToolMock(Mock):
-    """What one of the agent's tools answers in one scenario."""
+    """A mock that replaces the usual mock of one of the agent's tools in one scenario."""
 
     tool: NonBlankText = Field(
         title="Tool",
-        description="The name of a tool that the agent is offered.",
+        description="Enter the name of the tool whose mock is replaced in this scenario.",
         json_schema_extra=TOOL_NAME_WIDGET | {"x-order": -1},
     )
 
     def find_tool_problems(self, tools: list["Tool"]) -> Iterator[FieldProblem]:
+        """Yield a warning if the tool that this mock names is not among `tools`."""
         return find_unknown_tool_problems(self.tool, tools)
 
 
@@ -168,53 +189,58 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
 
     kind: Literal["tool"] = Field("tool", json_schema_extra=HIDDEN)
     name: NonBlankText = Field(
-        title="Name", description="What the agent calls it, such as look_up_order."
+        title="Name", description="The agent calls the tool by this name, such as look_up_order."
     )
     description: str = Field(
         "",
         title="Description",
-        description="Tells the agent's model when to use the tool.",
+        description="This text tells the agent's model when to use the tool.",
         json_schema_extra=LONG_TEXT,
     )
     parameters: dict[str, Any] = Field(
         {"type": "object", "properties": {}},
         title="Parameters",
-        description="What the agent passes to the tool, as a JSON Schema.",
+        description="These are the arguments that the agent passes to the tool, defined as a "
+        "JSON Schema.",
         json_schema_extra={"x-widget": "parameters"},
     )
     mock: Mock = Field(
-        default_factory=Mock, title="Mock", description="No real back end is called in a test."
+        default_factory=Mock,
+        title="Mock",
+        description="The mock sets what the tool returns in a test, so that no real back end is "
+        "called.",
     )
     ends_call: bool = Field(
         False,
         title="Ends the call",
-        description="Calling this tool hangs up.",
+        description="The call ends when the agent calls this tool.",
         json_schema_extra=ADVANCED,
     )
     strict: bool = Field(
         False,
-        title="Strict",
-        description="Ask the provider to hold arguments to the schema.",
+        title="Strict mode",
+        description="The model's provider is asked to make the tool's arguments match the "
+        "parameter schema exactly.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
-        if not _PROVIDERS_NAME.fullmatch(self.name):
-            message = "OpenAI and Anthropic would refuse this name."
+        if not _VALID_TOOL_NAME.fullmatch(self.name):
+            message = "OpenAI and Anthropic would reject this tool name."
             yield FieldProblem(
                 ("name",), message, "Use up to 64 letters, digits, _ and -.", "warning"
             )
-        faults = [fault] if (fault := find_schema_problem(self.parameters)) else []
-        for place, message, fix in [
-            *faults,
-            *(find_strict_mode_problems(self.parameters) if self.strict else ()),
-        ]:
+        invalid = find_schema_problem(self.parameters)
+        schema_problems = [invalid] if invalid else []
+        if self.strict:
+            schema_problems += find_strict_mode_problems(self.parameters)
+        for place, message, fix in schema_problems:
             yield FieldProblem(("parameters", *place), message, fix, "warning")
         if isinstance(source := self.mock.source, Path):
-            for finding in find_source_problems(
+            for problem in find_source_problems(
                 source, self.mock.function or self.name, "function"
             ):
-                yield replace(finding, place=("mock", *finding.place))
+                yield replace(problem, place=("mock", *problem.place))
         for index, case in enumerate(self.mock.cases):
             for name, known in find_unknown_arguments(case.when, self.parameters):
                 message = f'The tool has no parameter "{name}", so this case will not match.'
@@ -223,10 +249,13 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
 
 
 def find_unknown_tool_problems(name: str, tools: list[Tool]) -> Iterator[FieldProblem]:
-    """For a `tool` field. An agent with no listed tools may bring its own."""
+    """Yield a warning at the `tool` field if no tool in `tools` is called `name`.
+
+    Nothing is reported if `tools` is empty, because the agent may define its own tools.
+    """
     names = [tool.name for tool in tools]
     if names and name not in names and "{{" not in name:
-        message = f'The agent is offered no tool called "{name}".'
+        message = f'The agent is not offered a tool called "{name}".'
         yield FieldProblem(("tool",), message, suggest_closest(name, names), "warning")
 
 

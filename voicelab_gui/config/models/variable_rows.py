@@ -1,4 +1,4 @@
-"""The field that holds a scenario's rows of variables, or names their CSV file."""
+"""The type and the checks of a scenario's `variables` field, which holds rows or a CSV path."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -17,22 +17,28 @@ from voicelab_gui.config.models.variables import VariableRow, iter_variable_uses
 from voicelab_gui.config.parsing.csv_table import MAX_ROWS, normalize_column_name, read_table
 from voicelab_gui.config.parsing.data_file import VerbatimNumber, parse_verbatim_float
 from voicelab_gui.core.errors import FileError
+from voicelab_gui.core.problems import Severity
 from voicelab_gui.util.files import FileStamp, read_file_stamp
 from voicelab_gui.util.text import suggest_closest
 
 
 @lru_cache(maxsize=16)
-def _table(path: Path, version: FileStamp, wanted: frozenset[str]) -> list[dict[str, str]]:
-    """Kept, since a scenario is checked again at every keystroke."""
+def _read_cached_table(
+    path: Path, version: FileStamp, wanted: frozenset[str]
+) -> list[dict[str, str]]:
+    """Read a CSV table, with caching, because a scenario is validated on every keystroke.
+
+    `version` is part of the cache key, so that a changed file is read again.
+    """
     return read_table(path, wanted)
 
 
-def _from_csv(value: Any, info: ValidationInfo) -> Any:
+def _load_rows_if_path(value: Any, info: ValidationInfo) -> Any:
     if not isinstance(value, str):
         return value
     path = resolve_existing_file(value, info)
     try:
-        return _table(
+        return _read_cached_table(
             path, read_file_stamp(path), frozenset(use[1] for use in iter_variable_uses(info.data))
         )
     except FileError as error:
@@ -43,9 +49,10 @@ def _from_csv(value: Any, info: ValidationInfo) -> Any:
 
 
 def serialize_rows(rows: Sequence[VariableRow]) -> list[dict[str, Any]]:
-    """Return the rows for an export or a run, whose JSON would turn 12.50 into 12.5.
+    """Return variable rows in the form that is stored in an export or a run.
 
-    A cell can be used both as a number and in a text, so it is stored as {"$number": "12.50"}.
+    JSON would turn 12.50 into 12.5. A cell can be used both as a number and within text, so such a
+    number is stored as {"$number": "12.50"}.
     """
     return [
         {
@@ -56,7 +63,9 @@ def serialize_rows(rows: Sequence[VariableRow]) -> list[dict[str, Any]]:
     ]
 
 
-def _from_stored(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _deserialize_rows(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Turn each {"$number": "12.50"} cell that `serialize_rows` wrote back into a number."""
+
     def read(cell: Any) -> Any:
         text = cell.get("$number") if isinstance(cell, dict) else None
         return (
@@ -72,46 +81,58 @@ _SCHEMA = {"anyOf": [{"type": "array", "items": {"type": "object"}}, {"type": "s
 VariableRows = Annotated[
     list[dict[str, Any]],
     Field(max_length=MAX_ROWS),
-    BeforeValidator(_from_csv),
-    AfterValidator(_from_stored),
+    BeforeValidator(_load_rows_if_path),
+    AfterValidator(_deserialize_rows),
     WithJsonSchema(_SCHEMA),
 ]
 
 
 def find_row_problems(scenario: Config, rows: Sequence[VariableRow]) -> Iterator[FieldProblem]:
+    """Yield the problems in a scenario's use of variables, such as an unknown column."""
     uses = list(iter_variable_uses(scenario))
     if not rows:
         for place, name, _ in uses[:1]:
             message = f'This scenario has no variables, so "{name}" is not filled in.'
-            yield FieldProblem(place, message, "Add a row under Variables.", "warning")
+            yield FieldProblem(
+                place, message, 'Add a row under "Variables" ("variables" in the file).', "warning"
+            )
         return
     if not uses:
         example = "{{" + next(iter(rows[0]), "name") + "}}"
-        message = "No text uses these variables, so every row makes the same call."
-        yield FieldProblem(("variables",), message, f"Write {example} where it belongs.", "warning")
-    spellings = {
+        message = "The scenario does not use these variables, so every row makes the same call."
+        yield FieldProblem(
+            ("variables",), message, f"Write {example} where the value should appear.", "warning"
+        )
+    normalized_names = {
         name: normalize_column_name(name) for name in {name: None for row in rows for name in row}
     }
-    for place, name, form in uses:
-        if form not in ("", "number"):
-            yield FieldProblem(place, f'"|{form}" means nothing here.', 'Only "|number" does.')
+    for place, name, modifier in uses:
+        if modifier not in ("", "number"):
+            yield FieldProblem(
+                place,
+                f'"|{modifier}" is not a known variable modifier.',
+                'Use "|number", or remove the modifier.',
+            )
         columns = [
-            column for column, plain in spellings.items() if plain == normalize_column_name(name)
+            column
+            for column, normalized in normalized_names.items()
+            if normalized == normalize_column_name(name)
         ]
         if not columns:
             yield FieldProblem(
-                place, f'No column is called "{name}".', suggest_closest(name, spellings)
+                place, f'No column is called "{name}".', suggest_closest(name, normalized_names)
             )
             continue
         for number, row in enumerate(rows, 1):
             cell = next((row[column] for column in columns if column in row), "")
-            if form and parse_cell_number(cell) is None:
+            if modifier and parse_cell_number(cell) is None:
                 message = f'In row {number}, "{name}" is not a number.'
                 yield FieldProblem(("variables",), message, "Write it in digits, such as 1.5.")
                 break
             if cell in ("", None):
-                # An empty phrase to look for would decide the verdict by itself.
-                severity: Any = "error" if place[0] == "metrics" else "warning"
-                message = f'Row {number} has no "{name}".'
+                # An empty cell is an error in a metric, because searching for empty text would
+                # decide the score whatever the agent said.
+                severity: Severity = "error" if place[0] == "metrics" else "warning"
+                message = f'Row {number} has no value for "{name}".'
                 yield FieldProblem(("variables",), message, "Fill it in.", severity)
                 break

@@ -1,4 +1,4 @@
-"""`{{name}}` in a scenario's texts, and the rows of values that fill it."""
+"""Finds `{{name}}` variables in a scenario, and fills them in from a row of values."""
 
 import json
 import math
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from voicelab_gui.config.models.base import Config
+from voicelab_gui.config.models.tool import Tool
 from voicelab_gui.config.parsing.csv_table import normalize_column_name
 from voicelab_gui.config.parsing.data_file import VerbatimNumber
 from voicelab_gui.core.problems import KeyPath
@@ -14,18 +15,29 @@ from voicelab_gui.core.problems import KeyPath
 VariableRow = Mapping[str, Any]
 
 _VARIABLE = re.compile(r"\{\{([^{}|]+)(?:\|([^{}]*))?\}\}")
-# A tool's definition belongs to the agent, and may use braces for its own ends.
-_LEFT_ALONE = {"parameters", "variables", "tags", "only_agents", "agent", "schema_address"}
+# Variables are not filled in within these fields. Tool and agent definitions may use double braces
+# for other purposes.
+_FIELDS_WITHOUT_VARIABLES = {
+    "parameters",
+    "variables",
+    "tags",
+    "only_agents",
+    "agent",
+    "schema_address",
+}
 
 
 def iter_variable_uses(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str, str]]:
-    """Each use: its place, the variable's name, and what follows its bar, if anything."""
+    """Yield the place, name and modifier of each variable that is used in `value`.
+
+    The modifier is the text after the bar, as in `{{price|number}}`, or "" if there is no bar.
+    """
     if isinstance(value, str):
         if "{{" in value:
             for use in _VARIABLE.finditer(value):
                 yield place, use[1].strip(), (use[2] or "").strip()
     elif isinstance(value, Config):
-        for name in _fillable(value):
+        for name in _list_fillable_fields(value):
             yield from iter_variable_uses(getattr(value, name), (*place, name))
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -33,10 +45,12 @@ def iter_variable_uses(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPat
 
 
 def normalize_row_keys(row: VariableRow) -> dict[str, Any]:
+    """Return a row with its column names normalised, as `fill_variables` expects."""
     return {normalize_column_name(name): value for name, value in row.items()}
 
 
 def parse_cell_number(value: Any) -> int | float | None:
+    """Return a cell's value as a number, or None if it is not a finite number."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -47,9 +61,16 @@ def parse_cell_number(value: Any) -> int | float | None:
 
 
 def fill_variables(value: Any, row: VariableRow, *, is_free_json: bool = False) -> Any:
-    """`row` is keyed by plain name. Only in `free` JSON can a variable become a number."""
+    """Return a copy of `value` with its variables filled in from `row`.
+
+    The keys of `row` must come from `normalize_row_keys`. `is_free_json` means that `value` is
+    inside untyped JSON, such as tool arguments. Only there can a string that is exactly one
+    variable become a number or another type.
+    """
     if isinstance(value, Config):
-        changes = {name: fill_variables(getattr(value, name), row) for name in _fillable(value)}
+        changes = {
+            name: fill_variables(getattr(value, name), row) for name in _list_fillable_fields(value)
+        }
         return value.model_copy(update=changes)
     if isinstance(value, dict):
         return {key: fill_variables(item, row, is_free_json=True) for key, item in value.items()}
@@ -66,6 +87,7 @@ def fill_variables(value: Any, row: VariableRow, *, is_free_json: bool = False) 
 
 
 def format_cell_value(cell: Any) -> str:
+    """Return a cell as text. A string is unchanged, and any other value is written as JSON."""
     return (
         str(cell)
         if isinstance(cell, str | VerbatimNumber)
@@ -73,7 +95,8 @@ def format_cell_value(cell: Any) -> str:
     )
 
 
-def _fillable(part: Config) -> list[str]:
-    is_tool = getattr(part, "KIND", "") == "tool"
-    names = part.model_fields_set & {"mock"} if is_tool else part.model_fields_set - _LEFT_ALONE
-    return sorted(names)
+def _list_fillable_fields(model: Config) -> list[str]:
+    """Return the names of the fields of `model` that are set and may contain variables."""
+    if isinstance(model, Tool):
+        return sorted(model.model_fields_set & {"mock"})
+    return sorted(model.model_fields_set - _FIELDS_WITHOUT_VARIABLES)

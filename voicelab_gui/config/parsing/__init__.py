@@ -1,1 +1,1 @@
-"""Reading and rewriting JSON, YAML and CSV text."""
+"""Reads JSON, YAML and CSV text, and rewrites JSON and YAML without changing its layout."""

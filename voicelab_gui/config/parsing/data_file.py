@@ -1,6 +1,7 @@
-"""What every parsed file offers, whatever its syntax: its data, and the line of any value."""
+"""The base class of parsed JSON and YAML files, and helpers for reading files and their data."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,16 @@ from voicelab_gui.core.problems import KeyPath, Problem, Severity
 
 MAX_FILE_MB = 50
 MAX_VALUES = 5_000_000
-"""A value of two or three bytes in a file can take seventy in memory."""
+"""The most values that a file may hold. A value of 2 or 3 bytes can take 70 bytes in memory."""
 MAX_NESTING_DEPTH = 64
 TOO_DEEP_MESSAGE_AND_FIX = (
-    f"This is nested more than {MAX_NESTING_DEPTH} levels deep.",
-    "Flatten it.",
+    f"This value is nested more than {MAX_NESTING_DEPTH} levels deep.",
+    "Reduce the nesting.",
 )
 
 
 class VerbatimNumber(float):
-    """A number such as 12.50 or 1e3, whose text is the one in its file.
+    """A number such as 12.50 or 1e3 that remembers how it was written in its file.
 
     A field that expects text takes `str()` of a number, which would otherwise be 12.5 or 1000.0.
     """
@@ -40,13 +41,26 @@ def parse_verbatim_float(text: str) -> float:
     return number if repr(number) == text else VerbatimNumber(text)
 
 
+def resolve_reference_path(folder: Path, name: str) -> Path:
+    """Return the absolute path that `name` refers to when it is written in a file in `folder`.
+
+    Backslashes count as separators, so that a project written on Windows works in CI on Linux.
+    """
+    return Path(os.path.realpath(folder / name.replace("\\", "/")))
+
+
 def read_text_and_encoding(path: Path) -> tuple[str, str]:
-    """The file's text, and its encoding."""
+    """Return a file's text and the name of its encoding.
+
+    Raises FileError if the file is missing, unreadable, too large or not Unicode text.
+    """
+    max_bytes = MAX_FILE_MB * 1_000_000
     try:
-        most, size = MAX_FILE_MB * 1_000_000, path.stat().st_size
-        with path.open("rb") as file:  # A pipe or a device has no size, and may have no end.
-            raw = b"" if size > most else file.read(-1 if size else most + 1)
-        if max(size, len(raw)) > most:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            # A pipe or a device reports no size and may never end, so the read is limited.
+            raw = b"" if size > max_bytes else file.read(-1 if size else max_bytes + 1)
+        if max(size, len(raw)) > max_bytes:
             problem = Problem(path, f"This file is over {MAX_FILE_MB} MB.", "Split it up.")
             raise FileError([problem])
         encoding = json.detect_encoding(raw)
@@ -54,27 +68,29 @@ def read_text_and_encoding(path: Path) -> tuple[str, str]:
     except FileNotFoundError:
         problem = Problem(path, "There is no such file.", "Check the path.")
     except OSError as error:
-        problem = Problem(path, f"This cannot be read: {error.strerror}.", "Check the path.")
+        problem = Problem(path, f"This file cannot be read: {error.strerror}.", "Check the path.")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        problem = Problem(path, "This is not UTF-8 text.", "Save it again as UTF-8.", line)
+        problem = Problem(path, "This file is not UTF-8 text.", "Save it again as UTF-8.", line)
     raise FileError([problem])
 
 
 class DataFile(ABC):
+    """A parsed file of any syntax, which gives its data and the line number of any value in it."""
+
     path: Path
     data: Any
 
     @abstractmethod
     def find_line(self, place: KeyPath) -> int | None:
-        """Where the value at `place` begins, if that is known."""
+        """Return the line on which the value at `place` begins, or None if it is not known."""
 
     def make_problem(
         self, place: KeyPath, message: str, fix: str, severity: Severity = "error"
     ) -> Problem:
-        """A problem on the line of `place`, or of the nearest value around it that exists."""
-        around = (place[:length] for length in range(len(place), -1, -1))
-        lines = (self.find_line(each) for each in around if _exists(self.data, each))
+        """Return a problem on the line of `place`, or else of its nearest existing parent."""
+        ancestors = (place[:length] for length in range(len(place), -1, -1))
+        lines = (self.find_line(ancestor) for ancestor in ancestors if _exists(self.data, ancestor))
         return Problem(self.path, message, fix, next(filter(None, lines), 1), place, severity)
 
 
@@ -85,7 +101,7 @@ def _exists(data: Any, place: KeyPath) -> bool:
 
 
 def get_value_at(data: Any, place: KeyPath) -> Any:
-    """None if there is nothing there."""
+    """Return the value at `place` in parsed data, or None if there is no such value."""
     for key in place:
         if isinstance(data, dict):
             data = data.get(key)
@@ -97,12 +113,15 @@ def get_value_at(data: Any, place: KeyPath) -> Any:
 
 
 def to_comparison_key(value: Any) -> str:
-    """For comparing: to Python, 1, 1.0 and true are all equal, and key order is nothing."""
+    """Return text that is equal for two values only if they would be written the same in JSON.
+
+    Python's `==` is too loose for this: it treats 1, 1.0 and True as equal, and ignores key order.
+    """
     return json.dumps(value)
 
 
 def find_first_difference(old: Any, new: Any) -> KeyPath:
-    """Where to look to see what changed."""
+    """Return the place of the first value that differs between `old` and `new`."""
     if isinstance(old, dict) and isinstance(new, dict):
         keys: list[Any] = [*new, *old]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

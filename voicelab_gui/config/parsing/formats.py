@@ -1,4 +1,7 @@
-"""Reads and rewrites a file in the syntax that its name says. YAML's library loads on first use."""
+"""Reads or rewrites a file as JSON, JSON Lines or YAML, according to its suffix.
+
+The YAML library is imported on first use, to keep start-up fast.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -13,11 +16,15 @@ JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 
 
 def is_yaml(path: Path) -> bool:
+    """Return whether `path` has the suffix of a YAML file."""
     return path.suffix.lower() in YAML_SUFFIXES
 
 
 def read_data_file(path: Path, text: str | None = None) -> DataFile:
-    """`text` stands in for what is on disk. Raises FileError."""
+    """Parse a file, using `text` instead of its content on disk if `text` is given.
+
+    Raises FileError if the file cannot be read or parsed.
+    """
     if is_yaml(path):
         from voicelab_gui.config.parsing.yaml_file import YamlFile
 
@@ -28,7 +35,10 @@ def read_data_file(path: Path, text: str | None = None) -> DataFile:
 
 
 def rewrite_text(path: Path, text: str, data: Any) -> str:
-    """`text`, changed to hold `data`, with its layout and comments. Raises FileError."""
+    """Return `text` changed so that it holds `data`, keeping its layout and comments.
+
+    `path` selects the syntax. Raises FileError if `text` cannot be parsed.
+    """
     if is_yaml(path):
         from voicelab_gui.config.parsing.yaml_rewriter import rewrite_yaml
 

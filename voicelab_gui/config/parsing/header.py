@@ -1,4 +1,4 @@
-"""What marks a file as one of Voice Lab's: its `version` and its `kind`."""
+"""Writes and checks the `version` and `kind` keys that identify a Voice Lab file."""
 
 from typing import Any
 
@@ -11,24 +11,33 @@ DOCUMENT_KINDS = ("suite", "scenario", "persona", "tool", "metric", "agent")
 
 
 def new_document(kind: str, name: str, **fields: Any) -> dict[str, Any]:
+    """Return the data of a new file, with the current format version."""
     return {"version": FORMAT_VERSION, "kind": kind, "name": name, **fields}
 
 
 def get_document_kind(data: Any) -> str:
+    """Return the `kind` in a file's data in lower case, or "" if it has no kind."""
     return str(data.get("kind", "")).strip().lower() if isinstance(data, dict) else ""
 
 
 def find_header_problem(file: DataFile) -> Problem | None:
+    """Return a problem if a file's `kind` or `version` is missing or not supported.
+
+    A version that is written as a string is converted to a number in `file.data`.
+    """
     kind = get_document_kind(file.data)
     if not kind:
         return file.make_problem(
             ("kind",),
             'This is not a Voice Lab file: it has no "kind".',
-            f"If another tool wrote it, use voicelab import. The kinds are {quote_names(DOCUMENT_KINDS)}.",
+            "If another tool wrote it, use voicelab import. The kinds are "
+            f"{quote_names(DOCUMENT_KINDS)}.",
         )
     if kind not in DOCUMENT_KINDS:
         return file.make_problem(
-            ("kind",), f'There is no kind "{kind}".', suggest_closest(kind, DOCUMENT_KINDS)
+            ("kind",),
+            f'"{kind}" is not a kind of Voice Lab file.',
+            suggest_closest(kind, DOCUMENT_KINDS),
         )
     version = file.data.get("version")
     if version == str(FORMAT_VERSION):
@@ -37,6 +46,6 @@ def find_header_problem(file: DataFile) -> Problem | None:
         message = f"This file has format version {version}, from a newer Voice Lab."
         return file.make_problem(("version",), message, "Upgrade Voice Lab to open it.")
     if version != FORMAT_VERSION:
-        message = '"version" is missing.' if version is None else "This is not a format version."
+        message = '"version" is missing.' if version is None else '"version" is not valid.'
         return file.make_problem(("version",), message, f'Write "version": {FORMAT_VERSION}.')
     return None

@@ -1,4 +1,4 @@
-"""Reading a JSON file within stated limits, and finding the line of a value in it."""
+"""Parses JSON and JSON Lines files within size limits, and finds the line of any value in them."""
 
 import json
 import re
@@ -24,63 +24,75 @@ JSON_COMMENT_PATTERN = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))"
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[}}\]])")
 
 
-def _blanked(match: re.Match[str]) -> str:
+def _blank_out(match: re.Match[str]) -> str:
+    """Replace a matched comment or trailing comma with spaces, and leave a matched string alone."""
     return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
 
 class JsonFile(DataFile):
-    """A parsed file, which may have comments and trailing commas. Raises FileError."""
+    """A parsed JSON file, which may contain comments and trailing commas.
+
+    The constructor raises FileError if the file cannot be read or parsed.
+    """
 
     def __init__(self, path: Path, text: str | None = None) -> None:
         self.path = path
-        written = read_text_and_encoding(path)[0] if text is None else text
-        if len(written) > MAX_VALUES and sum(map(written.count, ",[")) > MAX_VALUES:
+        source = read_text_and_encoding(path)[0] if text is None else text
+        if len(source) > MAX_VALUES and sum(map(source.count, ",[")) > MAX_VALUES:
             message = f"This file has over {MAX_VALUES:,} values."
             raise FileError([Problem(path, message, "Split it up.")])
-        self.text = written
-        """Plain JSON, with everything still on its line and column."""
-        self._suspect = False
+        self.text = source
+        """The text as plain JSON. Comments and trailing commas are replaced with spaces, so every
+        value keeps its line and column.
+        """
+        self._has_unsafe_data = False
         self._lines: dict[KeyPath, int] = {}
-        self._unread = self._values()
+        self._unscanned = self._scan_values()
         try:
             try:
                 self.data = self._parse()
             except json.JSONDecodeError:
                 self.text = _TRAILING_COMMA.sub(
-                    _blanked, JSON_COMMENT_PATTERN.sub(_blanked, written)
+                    _blank_out, JSON_COMMENT_PATTERN.sub(_blank_out, source)
                 )
                 self.data = self._parse()
         except json.JSONDecodeError as error:
-            raise FileError([self._syntax_problem(error)]) from None
+            raise FileError([self._explain_syntax_error(error)]) from None
         except RecursionError:
-            self._suspect = True
+            self._has_unsafe_data = True
         except ValueError:
-            raise FileError([Problem(path, "A number here is too long.", "Quote it.")]) from None
+            problem = Problem(
+                path, "A number in this file is too long.", "Put it in double quotes."
+            )
+            raise FileError([problem]) from None
         may_be_deep = self.text.count("{") + self.text.count("[") > MAX_NESTING_DEPTH
-        if self._suspect or (may_be_deep and _too_deep(self.data)):
-            raise FileError([next(self._oddities())])
+        if self._has_unsafe_data or (may_be_deep and _is_too_deep(self.data)):
+            raise FileError([next(self._find_unsafe_data())])
 
     def _parse(self) -> Any:
         return json.loads(
             self.text,
-            object_pairs_hook=self._object,
+            object_pairs_hook=self._build_object,
             parse_float=parse_verbatim_float,
-            parse_constant=self._constant,
+            parse_constant=self._note_constant,
         )
 
     def find_line(self, place: KeyPath) -> int | None:
-        """The text is read only as far as it has to be."""
-        while place not in self._lines and (value := next(self._unread, None)):
+        """Return the line of the value at `place`, scanning the text only as far as that value."""
+        while place not in self._lines and (value := next(self._unscanned, None)):
             self._lines[value[0]] = value[1]
         return self._lines.get(place)
 
-    def _values(self) -> Iterator[tuple[KeyPath, int, str]]:
-        """Each value's place, line and first token."""
+    def _scan_values(self) -> Iterator[tuple[KeyPath, int, str]]:
+        """Yield the place, line number and first token of each value, in order."""
         place: list[str | int] = []
-        line, position, expects_key = 1, 0, False
+        line = 1
+        position = 0
+        expects_key = False
         for match in JSON_TOKEN_PATTERN.finditer(self.text):
             line += self.text.count("\n", position, match.start())
-            position, token = match.start(), match[0]
+            position = match.start()
+            token = match[0]
             if token in "}]":
                 place.pop()
                 expects_key = False
@@ -90,35 +102,39 @@ class JsonFile(DataFile):
                 else:
                     expects_key = True
             elif expects_key:
-                place[-1], expects_key = json.loads(token), False
+                place[-1] = json.loads(token)
+                expects_key = False
             else:
                 yield tuple(place), line, token
                 if token in "{[":
                     expects_key = token == "{"
                     place.append("" if expects_key else 0)
 
-    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def _build_object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result = dict(pairs)
-        self._suspect |= len(result) < len(pairs)
+        self._has_unsafe_data |= len(result) < len(pairs)
         return result
 
-    def _constant(self, name: str) -> None:
-        self._suspect = True
+    def _note_constant(self, name: str) -> None:
+        self._has_unsafe_data = True
 
-    def _oddities(self) -> Iterator[Problem]:
-        """What Python's parser lets through, but would lose data or break later."""
+    def _find_unsafe_data(self) -> Iterator[Problem]:
+        """Yield a problem for each duplicate key, non-finite number or value nested too deeply.
+
+        Python's parser accepts these, but they would lose data or cause a failure later.
+        """
         seen: set[KeyPath] = set()
-        for place, line, token in self._values():
+        for place, line, token in self._scan_values():
             if len(place) > MAX_NESTING_DEPTH:
                 yield Problem(self.path, *TOO_DEEP_MESSAGE_AND_FIX, line)
             elif place in seen:
                 message = f'"{place[-1]}" is given twice.'
-                yield Problem(self.path, message, "Remove or rename one.", line, place)
+                yield Problem(self.path, message, "Remove or rename one of them.", line, place)
             elif token in ("NaN", "Infinity", "-Infinity"):
                 yield Problem(self.path, f"{token} is not JSON.", "Use a number.", line, place)
             seen.add(place)
 
-    def _syntax_problem(self, error: json.JSONDecodeError) -> Problem:
+    def _explain_syntax_error(self, error: json.JSONDecodeError) -> Problem:
         if not self.text.strip():
             return Problem(self.path, "This file is empty.", "It should hold one JSON object.")
         after = self.text[error.pos :]
@@ -139,7 +155,10 @@ class JsonFile(DataFile):
 
 
 class JsonLinesFile(DataFile):
-    """One JSON value to a line, read as a list. Raises FileError."""
+    """A parsed JSON Lines file, whose data is a list of the values on its lines.
+
+    The constructor raises FileError if the file cannot be read or parsed.
+    """
 
     def __init__(self, path: Path, text: str | None = None) -> None:
         self.path = path
@@ -153,15 +172,15 @@ class JsonLinesFile(DataFile):
             try:
                 self.data.append(JsonFile(path, line.rstrip().removesuffix(",")).data)
             except FileError as error:
-                fix = "Each line of a JSONL file holds one whole object."
+                fix = "Put one complete object on each line of a JSONL file."
                 raise FileError([replace(error.problems[0], line=number, fix=fix)]) from None
 
     def find_line(self, place: KeyPath) -> int | None:
         return self._lines.get(place)
 
 
-def _too_deep(value: Any, depth: int = 0) -> bool:
+def _is_too_deep(value: Any, depth: int = 0) -> bool:
     if depth > MAX_NESTING_DEPTH:
         return True
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return any(_too_deep(item, depth + 1) for item in inner)
+    return any(_is_too_deep(item, depth + 1) for item in inner)

@@ -1,4 +1,4 @@
-"""Changes a JSON file's data but not its layout, so that an edit touches only its own lines."""
+"""Rewrites JSON text with new data while keeping its layout, so that diffs stay small."""
 
 import json
 import re
@@ -11,42 +11,51 @@ from typing import Any
 from voicelab_gui.config.parsing.data_file import to_comparison_key
 from voicelab_gui.config.parsing.json_file import JSON_COMMENT_PATTERN, JSON_TOKEN_PATTERN, JsonFile
 
-# What follows a value on its own line: a comma, a comment, or both.
+# This matches the comma and the comment that may follow a value on the same line.
 _REST_OF_LINE = re.compile(r"(?:[ \t,]|/\*[\s\S]*?\*/|//[^\r\n]*)*+(?=\r?\n)")
 
 
 @dataclass
 class _Span:
+    """The position of one JSON value in the text, with the positions of its members."""
+
     start: int
     end: int
     key_start: int
-    """Where its key begins; in a list, the same as `start`."""
+    """The offset at which the value's key begins. For a list item, this equals `start`."""
     members: list["_Span"] = field(default_factory=list)
 
 
 def rewrite_json(text: str, data: Any) -> str:
-    """`text`, changed to hold `data`. Comments stay with their values. Raises FileError."""
-    root, old = _outline(text)
-    return text[: root.start] + _Editor(text).value(root, old, data) + text[root.end :]
+    """Return JSON `text` changed so that it holds `data`. Comments stay with their values.
+
+    Raises FileError if `text` cannot be parsed.
+    """
+    root, old = _parse_with_spans(text)
+    return text[: root.start] + _Rewriter(text).rewrite(root, old, data) + text[root.end :]
 
 
 @lru_cache(maxsize=1)
-def _outline(text: str) -> tuple[_Span, Any]:
-    """Kept, since a form lays every keystroke over the same text."""
+def _parse_with_spans(text: str) -> tuple[_Span, Any]:
+    """Return the span and the data of the root value.
+
+    The result is cached, because a form applies every keystroke to the same text.
+    """
     file = JsonFile(Path(), text)
-    return _spans(file.text), file.data
+    return _find_spans(file.text), file.data
 
 
-def _spans(plain: str) -> _Span:
+def _find_spans(plain_json: str) -> _Span:
     top = _Span(0, 0, 0)
-    open_spans, key_start = [top], None
-    for token in JSON_TOKEN_PATTERN.finditer(plain):
+    open_spans = [top]
+    key_start = None
+    for token in JSON_TOKEN_PATTERN.finditer(plain_json):
         parent = open_spans[-1]
         if token[0] in "}]":
             open_spans.pop().end = token.end()
         elif token[0] == ",":
             continue
-        elif parent is not top and plain[parent.start] == "{" and key_start is None:
+        elif parent is not top and plain_json[parent.start] == "{" and key_start is None:
             key_start = token.start()
         else:
             span = _Span(token.start(), token.end(), key_start or token.start())
@@ -58,49 +67,57 @@ def _spans(plain: str) -> _Span:
 
 
 def find_original_indexes(old: Any, new: Any) -> list[int | None]:
-    """For each member of `new`, which member of `old` it continues."""
+    """Return the index in `old` that each member of `new` came from, or None for a new member.
+
+    Object members are matched by key. A list item is matched to an equal item at the same index,
+    failing that to an equal item elsewhere, and failing that to an unmatched item at its index.
+    """
     if isinstance(old, dict):
         positions = {key: index for index, key in enumerate(old)}
         return [positions.get(key) for key in new]
-    same = [
-        index
-        if index < len(old) and to_comparison_key(old[index]) == to_comparison_key(item)
-        else None
-        for index, item in enumerate(new)
+    old_keys = [to_comparison_key(item) for item in old]
+    new_keys = [to_comparison_key(item) for item in new]
+    origins = [
+        index if index < len(old) and old_keys[index] == key else None
+        for index, key in enumerate(new_keys)
     ]
-    elsewhere: dict[str, list[int]] = defaultdict(list)
-    for index in sorted(set(range(len(old))) - set(same), reverse=True):
-        elsewhere[to_comparison_key(old[index])].append(index)
-    found = [
-        moved.pop() if origin is None and (moved := elsewhere[to_comparison_key(item)]) else origin
-        for origin, item in zip(same, new, strict=True)
-    ]
-    spare = set(range(len(old))) - set(found)
+    unmatched: dict[str, list[int]] = defaultdict(list)
+    for index in sorted(set(range(len(old))) - set(origins), reverse=True):
+        unmatched[old_keys[index]].append(index)
+    for index, key in enumerate(new_keys):
+        if origins[index] is None and unmatched[key]:
+            origins[index] = unmatched[key].pop()
+    unused = set(range(len(old))) - set(origins)
     return [
-        index if origin is None and index in spare else origin for index, origin in enumerate(found)
+        index if origin is None and index in unused else origin
+        for index, origin in enumerate(origins)
     ]
 
 
-class _Editor:
+class _Rewriter:
+    """Builds the new text of JSON values, reusing the original text wherever data is unchanged."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
         step = re.search(r"\n([ \t]+)\S", text)
-        self._step = step[1] if step else "  "
+        self._indent_unit = step[1] if step else "  "
 
-    def value(self, span: _Span, old: Any, new: Any) -> str:
+    def rewrite(self, span: _Span, old: Any, new: Any) -> str:
+        """Return the text for the value at `span` when it changes from `old` to `new`."""
         if old == new and to_comparison_key(old) == to_comparison_key(new):
             return self._text[span.start : span.end]
         if old and new and isinstance(old, dict | list) and type(old) is type(new):
-            return self._container(span, old, new)
-        return self._fresh(new, self._indent_at(span.key_start))
+            return self._rewrite_container(span, old, new)
+        return self._format_new(new, self._indent_at(span.key_start))
 
-    def _container(self, span: _Span, old: Any, new: Any) -> str:
-        text, members = self._text, span.members
-        before, after, closing = self._surroundings(span)
+    def _rewrite_container(self, span: _Span, old: Any, new: Any) -> str:
+        text = self._text
+        members = span.members
+        before, after, closing = self._split_gaps(span)
         inline = "\n" not in before[-1]
         indent = self._indent_at(members[-1].key_start)
-        ends_with_comma = _without_comma(after[-1] + closing) != after[-1] + closing
+        ends_with_comma = _remove_comma(after[-1] + closing) != after[-1] + closing
         old_values = list(old.values() if isinstance(old, dict) else old)
         pairs = new.items() if isinstance(new, dict) else ((None, item) for item in new)
 
@@ -109,34 +126,42 @@ class _Editor:
             zip(pairs, find_original_indexes(old, new), strict=True)
         ):
             if origin is None:
-                lead, rest = " " if inline else self._newline + indent, ""
+                prefix = " " if inline else self._newline + indent
+                suffix = ""
                 label = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}: "
-                body = label + self._fresh(item, None if inline else indent)
+                body = label + self._format_new(item, None if inline else indent)
             else:
-                member, lead, rest = members[origin], before[origin], after[origin]
-                body = text[member.key_start : member.start] + self.value(
+                member, prefix, suffix = members[origin], before[origin], after[origin]
+                body = text[member.key_start : member.start] + self.rewrite(
                     member, old_values[origin], item
                 )
-            if inline and not lead.strip() and (number == 0) != (origin == 0):
-                lead = " " if number else before[0] * (not before[0].strip())
-            lead = self._clear_of(parts[-1], lead, indent)
+            if inline and not prefix.strip() and (number == 0) != (origin == 0):
+                first_prefix = "" if before[0].strip() else before[0]
+                prefix = " " if number else first_prefix
+            prefix = self._separate_from_comment(parts[-1], prefix, indent)
             comma = "," if number < len(new) - 1 or ends_with_comma else ""
-            parts += [lead + body + comma, _without_comma(rest)]
-        outer = self._indent_at(span.key_start)
-        return "".join(parts) + self._clear_of(parts[-1], _without_comma(closing), outer)
+            parts += [prefix + body + comma, _remove_comma(suffix)]
+        outer_indent = self._indent_at(span.key_start)
+        return "".join(parts) + self._separate_from_comment(
+            parts[-1], _remove_comma(closing), outer_indent
+        )
 
-    def _clear_of(self, previous: str, following: str, indent: str) -> str:
-        """A line comment would swallow whatever came to follow it on its line."""
+    def _separate_from_comment(self, previous: str, following: str, indent: str) -> str:
+        """Return `following`, moved to a new line if a `//` comment in `previous` would hide it."""
         if "//" in previous and not following.startswith(("\n", "\r\n")):
             return self._newline + indent + following.lstrip()
         return following
 
-    def _surroundings(self, span: _Span) -> tuple[list[str], list[str], str]:
-        """What comes before each member, what ends its line, and the end of the container."""
+    def _split_gaps(self, span: _Span) -> tuple[list[str], list[str], str]:
+        """Return the text around a container's members, such as spaces and comments.
+
+        The results are the text before each member, the rest of each member's last line, and the
+        text that closes the container.
+        """
         before, after = [], []
         position = span.start + 1 + len(self._rest_of_line(span.start + 1))
         for member in span.members:
-            before.append(_without_comma(self._text[position : member.key_start]))
+            before.append(_remove_comma(self._text[position : member.key_start]))
             after.append(self._rest_of_line(member.end))
             position = member.end + len(after[-1])
         return before, after, self._text[position : span.end]
@@ -149,15 +174,15 @@ class _Editor:
         line = self._text[self._text.rfind("\n", 0, position) + 1 : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def _fresh(self, value: Any, indent: str | None) -> str:
-        """With no `indent`, on one line."""
+    def _format_new(self, value: Any, indent: str | None) -> str:
+        """Format a value that has no original text. If `indent` is None, use a single line."""
         if indent is None:
             return json.dumps(value, ensure_ascii=False)
-        written = json.dumps(value, indent=self._step, ensure_ascii=False)
+        written = json.dumps(value, indent=self._indent_unit, ensure_ascii=False)
         return written.replace("\n", self._newline + indent)
 
 
-def _without_comma(between: str) -> str:
-    """For the text between values, which holds only space, comments and at most one comma."""
+def _remove_comma(between: str) -> str:
+    """Remove the comma from the text between two values, leaving commas in comments alone."""
     comma = JSON_COMMENT_PATTERN.sub(lambda comment: " " * len(comment[0]), between).find(",")
     return between if comma < 0 else between[:comma] + between[comma + 1 :]

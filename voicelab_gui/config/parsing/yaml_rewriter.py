@@ -1,4 +1,4 @@
-"""Changes a YAML file's data but not its layout, so that an edit touches only its own lines."""
+"""Rewrites YAML text with new data while keeping its layout, so that diffs stay small."""
 
 import io
 import json
@@ -17,31 +17,33 @@ from voicelab_gui.config.parsing.json_rewriter import find_original_indexes
 from voicelab_gui.config.parsing.yaml_file import YamlFile
 from voicelab_gui.core.errors import FileError
 
-_MOST_PASSES = 3
+_MAX_PASSES = 3
 _ANCHOR = re.compile(r"&\S+\s+")
 _COMMENT_AFTER = re.compile(r"[ \t]*(#[^\r\n]*)?(?=\r?\n|\Z)")
 _DASH = re.compile(r"^[ \t-]*?(-)(?=\s)", re.MULTILINE)
 
-# Other tools read the older YAML, in which these are booleans and numbers.
+# Tools that read YAML 1.1 would take these strings for booleans or numbers, so they are quoted.
 _NOT_TEXT_IN_YAML_1_1 = re.compile(r"(?i)yes|no|on|off|[-+]?\d[\d_]*(:\d\d?)+(\.\d*)?")
 
 
 def rewrite_yaml(text: str, data: Any) -> str:
-    """`text`, changed to hold `data`. Raises FileError.
+    """Return YAML `text` changed so that it holds `data`, keeping its layout and comments.
 
-    Changing an anchored value changes its aliases too, and a further pass puts those back.
-    As a last resort the file is written afresh.
+    Changing an anchored value also changes its aliases, so a further pass restores their values. If
+    the text cannot be edited in place, all of it is written again. Raises FileError if `text`
+    cannot be parsed.
     """
     file = YamlFile(Path(), text)
     if to_comparison_key(file.data) == to_comparison_key(data):
         return text
     with suppress(FileError):
-        for _ in range(_MOST_PASSES):
-            editor, root = _Editor(text), _without_aliases(file, text)
-            spliced = editor.within(root, file.data, data, root.start_mark.index)
+        for _ in range(_MAX_PASSES):
+            rewriter = _Rewriter(text)
+            root = _compose_without_aliases(file, text)
+            spliced = rewriter.rewrite(root, file.data, data, root.start_mark.index)
             if spliced is None:
                 break
-            text = text[: root.start_mark.index] + spliced + text[editor.end(root) :]
+            text = text[: root.start_mark.index] + spliced + text[rewriter.find_end(root) :]
             if (file := YamlFile(Path(), text)).data == data:
                 return text
     with suppress(FileError):
@@ -50,11 +52,12 @@ def rewrite_yaml(text: str, data: Any) -> str:
     return json.dumps(data, indent=2) + "\n"
 
 
-def _without_aliases(file: YamlFile, text: str) -> Node:
-    """The nodes, with each alias as a word of its own, and not as the node that it points at."""
+def _compose_without_aliases(file: YamlFile, text: str) -> Node:
+    """Return the root node, with each alias parsed as a plain word and not as its target."""
     if "*" not in text:
         return file.root
-    letters, yaml = list(text), YAML(typ="safe", pure=True)
+    letters = list(text)
+    yaml = YAML(typ="safe", pure=True)
     for token in yaml.scan(text):
         if isinstance(token, AliasToken):
             letters[token.start_mark.index] = "x"
@@ -63,35 +66,41 @@ def _without_aliases(file: YamlFile, text: str) -> Node:
 
 
 def dump_yaml(data: Any) -> str:
-    yaml, out = YAML(), io.StringIO()
+    """Return `data` as YAML text in block style, with each number as it was originally written."""
+    yaml = YAML()
+    out = io.StringIO()
     yaml.width = 2**20
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.representer.add_representer(VerbatimNumber, _as_written)
-    yaml.dump(_with_paragraphs(data), out)
+    yaml.representer.add_representer(VerbatimNumber, _represent_verbatim)
+    yaml.dump(_choose_string_styles(data), out)
     return out.getvalue().removesuffix("...\n")
 
 
-def _on_one_line(value: Any) -> str:
+def _format_on_one_line(value: Any) -> str:
     """Return `value` as JSON, with each number as it was written."""
     if isinstance(value, dict):
-        pairs = (f"{_on_one_line(key)}: {_on_one_line(item)}" for key, item in value.items())
+        pairs = (
+            f"{_format_on_one_line(key)}: {_format_on_one_line(item)}"
+            for key, item in value.items()
+        )
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_on_one_line, value)) + "]"
+        return "[" + ", ".join(map(_format_on_one_line, value)) + "]"
     return (
         str(value) if isinstance(value, VerbatimNumber) else json.dumps(value, ensure_ascii=False)
     )
 
 
-def _as_written(representer: Any, number: VerbatimNumber) -> Any:
+def _represent_verbatim(representer: Any, number: VerbatimNumber) -> Any:
     return representer.represent_scalar("tag:yaml.org,2002:float", str(number))
 
 
-def _with_paragraphs(value: Any) -> Any:
+def _choose_string_styles(value: Any) -> Any:
+    """Mark multi-line strings as literal blocks, and mark ambiguous strings to be quoted."""
     if isinstance(value, dict):
-        return {key: _with_paragraphs(item) for key, item in value.items()}
+        return {key: _choose_string_styles(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_paragraphs(item) for item in value]
+        return [_choose_string_styles(item) for item in value]
     if isinstance(value, str) and "\n" in value.strip() and value.replace("\n", "").isprintable():
         is_plain = value.removesuffix("\n") == value.strip()
         return LiteralScalarString(value) if is_plain else value
@@ -100,43 +109,52 @@ def _with_paragraphs(value: Any) -> Any:
     return value
 
 
-class _Editor:
+class _Rewriter:
+    """Builds the new text of YAML nodes, reusing the original text wherever data is unchanged."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
 
-    def end(self, node: Node) -> int:
-        """Past the last value inside `node`, and any comment on that line."""
+    def find_end(self, node: Node) -> int:
+        """Return the offset just past the last value in `node` and any comment on that line."""
         end: int = node.end_mark.index
         while _is_block(node):
             key, node = node.value[-1] if isinstance(node, MappingNode) else (None, node.value[-1])
-            end = self._end_of_empty(key, node) or node.end_mark.index
+            end = self._find_end_of_empty(key, node) or node.end_mark.index
         while self._text[end - 1].isspace():
             end -= 1
-        return self._with_comment(end)
+        return self._skip_comment(end)
 
-    def _with_comment(self, end: int) -> int:
+    def _skip_comment(self, end: int) -> int:
         comment = _COMMENT_AFTER.match(self._text, end)
         return comment.end() if comment else end
 
-    def _end_of_empty(self, key: Node | None, value: Node) -> int | None:
-        """A value that is left out has no true place of its own; its key's colon stands for it."""
+    def _find_end_of_empty(self, key: Node | None, value: Node) -> int | None:
+        """Return the offset just past the key's colon if the value is omitted, and otherwise None.
+
+        The parser gives an omitted value no reliable position, so the colon's position is used.
+        """
         if key is None or value.value != "" or getattr(value, "style", None):
             return None
         return self._text.find(":", key.end_mark.index) + 1
 
-    def within(self, node: Node, old: Any, new: Any, start: int) -> str | None:
-        """The text from `start` to the end of `node`, changed; None if it must be replaced."""
-        text, end = self._text, self.end(node)
+    def rewrite(self, node: Node, old: Any, new: Any, start: int) -> str | None:
+        """Return the text from `start` to the end of `node`, changed from `old` to `new`.
+
+        Returns None if the node cannot be edited in place and must be replaced.
+        """
+        text = self._text
+        end = self.find_end(node)
         if to_comparison_key(old) == to_comparison_key(new):
             return text[start:end]
         if _is_block(node) and new and type(old) is type(new):
-            return self._block(node, *_own_keys(node, old, new), start)
+            return self._rewrite_block(node, *_collapse_merged_keys(node, old, new), start)
         if _is_block(node) or getattr(node, "style", None) in ("|", ">") or old is None:
             return None
         written = dump_yaml(new).rstrip("\n") if isinstance(node, ScalarNode) else None
         if written is None or isinstance(new, dict | list):
-            written = _on_one_line(new)
+            written = _format_on_one_line(new)
         if "\n" in written:
             return None
         anchor = _ANCHOR.match(text, node.start_mark.index)
@@ -146,13 +164,15 @@ class _Editor:
             + text[node.end_mark.index : end]
         )
 
-    def _block(self, node: Node, old: Any, new: Any, start: int) -> str | None:
-        text, is_object = self._text, isinstance(old, dict)
+    def _rewrite_block(self, node: Node, old: Any, new: Any, start: int) -> str | None:
+        """Rewrite a block mapping or sequence member by member, or return None if that fails."""
+        text = self._text
+        is_object = isinstance(old, dict)
         values = [pair[1] for pair in node.value] if is_object else node.value
-        ends = [self.end(value) for value in values]
+        ends = [self.find_end(value) for value in values]
         if is_object:
             for index, pair in enumerate(node.value):
-                ends[index] = self._with_comment(self._end_of_empty(*pair) or ends[index])
+                ends[index] = self._skip_comment(self._find_end_of_empty(*pair) or ends[index])
             starts = [key.start_mark.index for key, _ in node.value]
         else:
             dashes = [_DASH.search(text, end) for end in ends[:-1]]
@@ -162,43 +182,47 @@ class _Editor:
         if any(begin < end for begin, end in zip(starts, [start, *ends], strict=False)):
             return None
         indent = self._newline + " " * (starts[0] - text.rfind("\n", 0, starts[0]) - 1)
-        leads = [indent, *(text[end:begin] for end, begin in zip(ends, starts[1:], strict=False))]
+        prefixes = [
+            indent,
+            *(text[end:begin] for end, begin in zip(ends, starts[1:], strict=False)),
+        ]
         old_values = list(old.values()) if is_object else old
         parts = [text[start : starts[0]]]
         for number, (key, origin) in enumerate(
             zip(new, find_original_indexes(old, new), strict=True)
         ):
-            item, body = new[key] if is_object else key, None
+            item = new[key] if is_object else key
+            body = None
             if origin is not None and to_comparison_key(old_values[origin]) == to_comparison_key(
                 item
             ):
                 body = text[starts[origin] : ends[origin]]
             elif origin is not None:
-                body = self.within(values[origin], old_values[origin], item, starts[origin])
+                body = self.rewrite(values[origin], old_values[origin], item, starts[origin])
             if body is None:
-                fresh = dump_yaml({key: item}) if is_object else _outdented(dump_yaml([item]))
+                fresh = dump_yaml({key: item}) if is_object else _outdent(dump_yaml([item]))
                 body = fresh.rstrip("\n").replace("\n", indent)
-            lead = leads[origin or 0]
-            parts += [lead if number else lead.lstrip(), body]
+            prefix = prefixes[origin or 0]
+            parts += [prefix if number else prefix.lstrip(), body]
         return "".join(parts)
 
 
-def _own_keys(node: Node, old: Any, new: Any) -> tuple[Any, Any]:
-    """Both values as the node writes them: with `<<` for whatever is merged in and unchanged."""
+def _collapse_merged_keys(node: Node, old: Any, new: Any) -> tuple[Any, Any]:
+    """Return `old` and `new` as `node` writes them, with `<<` in place of unchanged merged keys."""
     keys = [key.value for key, _ in node.value] if isinstance(node, MappingNode) else []
     if "<<" not in keys:
         return old, new
     written = {key: old.get(key) for key in keys}
     if old.keys() - new.keys() - set(keys):
-        return written, new  # A merged key has gone, so the merge must.
-    kept = {key: new.get(key) for key in keys if key == "<<" or key in new}
+        return written, new  # A merged key was removed, so the merge has to be expanded.
+    retained = {key: new.get(key) for key in keys if key == "<<" or key in new}
     changed = {key: value for key, value in new.items() if key not in old or old[key] != value}
-    return written, kept | changed
+    return written, retained | changed
 
 
 def _is_block(node: Node) -> bool:
     return isinstance(node, CollectionNode) and not node.flow_style
 
 
-def _outdented(text: str) -> str:
+def _outdent(text: str) -> str:
     return re.sub(r"(?m)^  ", "", text)

@@ -1,4 +1,4 @@
-"""JSON Schemas for each kind of file. `make schemas` writes them to `schemas/`."""
+"""Generates the JSON Schema of each kind of file. `make schemas` writes them to `schemas/`."""
 
 import json
 import sys
@@ -13,29 +13,34 @@ from voicelab_gui.util.files import SCHEMAS_DIR, format_json, write_atomically
 
 
 def generate_schema(kind: str) -> dict[str, Any]:
-    """Includes the types that plug-ins register."""
-    return _generated(kind, get_runtime_kinds())
+    """Generate the JSON Schema for files of `kind`, including the types that plug-ins add."""
+    return _generate_cached(kind, get_runtime_kinds())
 
 
 @cache
-def _generated(kind: str, registered_so_far: tuple[type, ...]) -> dict[str, Any]:
+def _generate_cached(kind: str, runtime_kinds: tuple[type, ...]) -> dict[str, Any]:
+    """Generate a schema. `runtime_kinds` is a cache key, so a newly registered type is included."""
     schema = get_type_adapter(kind).json_schema()
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **schema,
         "title": f"Voice Lab {kind}",
-        # An object inside another may leave these out; a file may not.
+        # "version" and "kind" are optional in an inline object, but required in a file.
         "required": ["version", "kind", *schema.get("required", [])],
     }
 
 
 def load_schema(kind: str) -> dict[str, Any]:
-    """The one that ships is the same unless a plug-in adds a type, and is far quicker to get."""
-    return generate_schema(kind) if has_plug_ins() else _shipped(kind)
+    """Return the JSON Schema for files of `kind`.
+
+    Generating a schema is slow, so the schema that ships with Voice Lab is used unless a plug-in
+    adds a type.
+    """
+    return generate_schema(kind) if has_plug_ins() else _read_shipped_schema(kind)
 
 
 @cache
-def _shipped(kind: str) -> dict[str, Any]:
+def _read_shipped_schema(kind: str) -> dict[str, Any]:
     schema: dict[str, Any] = json.loads((SCHEMAS_DIR / f"{kind}.schema.json").read_bytes())
     return schema
 

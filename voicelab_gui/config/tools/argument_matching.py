@@ -12,14 +12,14 @@ from voicelab_gui.config.tools.parameter_schema import get_properties
 from voicelab_gui.util.words import fold_case
 
 MISSING: Any = object()
-"""What `argument_at` gives for a path that leads nowhere."""
+"""The value that `get_argument` returns when there is no argument at the path."""
 
 
 def get_argument(arguments: Any, path: str) -> Any:
-    """The argument with this key or at this path, or MISSING."""
+    """Return the argument that has this key or is at this path, or MISSING if there is none."""
     if isinstance(arguments, dict) and path in arguments:
         return arguments[path]
-    for step in _steps(path):
+    for step in _split_path(path):
         if isinstance(arguments, dict) and step in arguments:
             arguments = arguments[step]
         elif isinstance(arguments, list) and step.isdecimal() and int(step) < len(arguments):
@@ -30,7 +30,7 @@ def get_argument(arguments: Any, path: str) -> Any:
 
 
 def iter_argument_paths(expected: Mapping[str, Any]) -> Iterator[str]:
-    """The path of each expected value, through any nested objects."""
+    """Yield the dotted path of each expected value, descending into nested objects."""
     for key, value in expected.items():
         if isinstance(value, dict) and value:
             yield from (f"{key}.{path}" for path in iter_argument_paths(value))
@@ -39,7 +39,10 @@ def iter_argument_paths(expected: Mapping[str, Any]) -> Iterator[str]:
 
 
 def arguments_match(expected: Any, actual: Any) -> bool:
-    """Whether `actual` includes `expected`. Text ignores letter case; 7 is not "7"."""
+    """Return whether `actual` includes every value in `expected`.
+
+    Text is compared in any letter case. Types must match, so 7 does not match "7".
+    """
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(
             arguments_match(value, get_argument(actual, key)) for key, value in expected.items()
@@ -56,9 +59,9 @@ def arguments_match(expected: Any, actual: Any) -> bool:
 
 
 def arguments_match_loosely(forbidden: Any, actual: Any, language: str) -> bool:
-    """Whether `actual` holds a forbidden value in any form.
+    """Return whether `actual` contains a forbidden value, however that value is written.
 
-    An agent must not get past a ban on 500 by sending "500", "$500.00" or [500].
+    For example, an agent must not get past a ban on 500 by sending "500", "$500.00" or [500].
     """
     from voicelab_gui.util.values import find_phrase, is_same_text, parse_text
 
@@ -66,53 +69,61 @@ def arguments_match_loosely(forbidden: Any, actual: Any, language: str) -> bool:
         return True
     if isinstance(forbidden, list):
         return bool(forbidden) and all(
-            arguments_match_loosely(each, actual, language) for each in forbidden
+            arguments_match_loosely(item, actual, language) for item in forbidden
         )
     if isinstance(actual, list):
-        return any(arguments_match_loosely(forbidden, each, language) for each in actual)
+        return any(arguments_match_loosely(forbidden, item, language) for item in actual)
     if isinstance(forbidden, dict):
         return isinstance(actual, dict) and all(
-            arguments_match_loosely(value, get_argument(_nested(actual), key), language)
+            arguments_match_loosely(value, get_argument(_expand_dotted_keys(actual), key), language)
             for key, value in forbidden.items()
         )
     if actual is MISSING or isinstance(actual, dict):
         return False
-    texts = [each if isinstance(each, str) else json.dumps(each) for each in (actual, forbidden)]
-    if [term.kind for term in parse_text(texts[1], language).main_terms] == ["date"]:
-        return bool(find_phrase(texts[0], texts[1], language))  # A date may come with its time.
-    return any(map(str.isalnum, texts[1])) and is_same_text(texts[0], texts[1], language)
+    actual_text, forbidden_text = (
+        item if isinstance(item, str) else json.dumps(item) for item in (actual, forbidden)
+    )
+    if [term.kind for term in parse_text(forbidden_text, language).main_terms] == ["date"]:
+        # The agent may send a time along with the forbidden date.
+        return bool(find_phrase(actual_text, forbidden_text, language))
+    return any(map(str.isalnum, forbidden_text)) and is_same_text(
+        actual_text, forbidden_text, language
+    )
 
 
-def _nested(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments, with a key such as "patient.name" also present as an object."""
+def _expand_dotted_keys(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments with each key such as "patient.name" also added as a nested object."""
     nested = dict(arguments)
     for key, value in arguments.items():
         outer, dot, inner = key.partition(".")
-        if dot and isinstance(held := nested.get(outer, {}), dict):
-            nested[outer] = held | {inner: value}
+        if dot and isinstance(existing := nested.get(outer, {}), dict):
+            nested[outer] = existing | {inner: value}
     return nested
 
 
 def find_unknown_arguments(
     expected: Mapping[str, Any], schema: Any
 ) -> Iterator[tuple[str, list[str]]]:
-    """Each expected path that a schema lacks, with the paths that it has at that place."""
+    """Yield each expected path that `schema` lacks, with the valid paths at that level."""
     for path in iter_argument_paths(expected):
-        here, walked = schema, ""
-        for step in [path] if path in get_properties(schema) else _steps(path):
-            known = get_properties(here)
+        subschema = schema
+        prefix = ""
+        for step in [path] if path in get_properties(schema) else _split_path(path):
+            known = get_properties(subschema)
             if step in known:
-                here = known[step]
-            elif isinstance(here, dict) and "items" in here:
-                here = (
-                    here["items"] if step.isdecimal() else get_properties(here["items"]).get(step)
+                subschema = known[step]
+            elif isinstance(subschema, dict) and "items" in subschema:
+                subschema = (
+                    subschema["items"]
+                    if step.isdecimal()
+                    else get_properties(subschema["items"]).get(step)
                 )
             else:
-                if known and not here.get("additionalProperties") and "{{" not in step:
-                    yield path, [walked + name for name in known]
+                if known and not subschema.get("additionalProperties") and "{{" not in step:
+                    yield path, [prefix + name for name in known]
                 break
-            walked += f"{step}."
+            prefix += f"{step}."
 
 
-def _steps(path: str) -> list[str]:
+def _split_path(path: str) -> list[str]:
     return [step for step in re.split(r"[.\[\]]", path) if step] or [path]

@@ -1,4 +1,4 @@
-"""Holds a tool call's arguments to its schema, however that schema loops or backtracks."""
+"""Validates a tool call's arguments against the tool's JSON Schema, with time and depth limits."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,17 +17,21 @@ MAX_REFERENCE_DEPTH = 64
 
 
 def find_argument_errors(schema: JsonSchema, arguments: Any) -> list[str]:
-    """Raises InputError if the fault is the schema's. No other address is ever fetched."""
+    """Return a message for each way in which `arguments` do not match `schema`.
+
+    Raises InputError if the schema itself is invalid. A "$ref" to a URL or a file is never fetched.
+    """
     from jsonschema import Draft202012Validator, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    if fault := find_schema_problem(schema):
-        raise InputError(f"The tool's parameters cannot be checked. {fault[1]}")
+    if problem := find_schema_problem(schema):
+        raise InputError(f"The tool's parameters cannot be checked. {problem[1]}")
     schema = normalize_schema(schema)
-    for _, part in iter_subschemas(schema):
-        part.pop("$schema", None)  # It would bring back the library's own keywords.
-    keywords = _Keywords(Draft202012Validator.VALIDATORS).bounded()
+    for _, subschema in iter_subschemas(schema):
+        # "$schema" would make jsonschema switch back to its own keywords, which have no limits.
+        subschema.pop("$schema", None)
+    keywords = _BoundedKeywords(Draft202012Validator.VALIDATORS).get_overrides()
     validator = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     try:
         return [
@@ -38,44 +42,52 @@ def find_argument_errors(schema: JsonSchema, arguments: Any) -> list[str]:
         raise InputError("The schema has a reference that cannot be followed.") from None
 
 
-class _Keywords:
-    """The library's own have no limit on references, and search with no time-out."""
+class _BoundedKeywords:
+    """Replacements for the jsonschema keywords that could otherwise run for ever.
 
-    def __init__(self, usual: Any) -> None:
-        self._usual = usual
+    The originals follow any number of references, and match patterns with no timeout.
+    """
+
+    def __init__(self, originals: Any) -> None:
+        self._originals = originals
         self._followed = self._depth = 0
 
-    def bounded(self) -> dict[str, Any]:
+    def get_overrides(self) -> dict[str, Any]:
         return {
-            "$ref": self._follow,
-            "pattern": self._match,
-            "patternProperties": self._check_by_name,
-            "additionalProperties": self._check_others,
+            "$ref": self._check_reference,
+            "pattern": self._check_pattern,
+            "patternProperties": self._check_pattern_properties,
+            "additionalProperties": self._check_additional_properties,
         }
 
-    def _follow(self, validator: Any, reference: str, value: Any, schema: JsonSchema) -> list[Any]:
+    def _check_reference(
+        self, validator: Any, reference: str, value: Any, schema: JsonSchema
+    ) -> list[Any]:
         self._followed += 1
         self._depth += 1
         if self._depth > MAX_REFERENCE_DEPTH:
             raise InputError(
-                f'The schema\'s "$ref" to {reference} is over {MAX_REFERENCE_DEPTH} references deep. '
-                "Look for one that leads back to itself."
+                f'The schema\'s "$ref" to {reference} is over {MAX_REFERENCE_DEPTH} references '
+                "deep. "
+                "Look for a reference that leads back to itself."
             )
         if self._followed > MAX_REFERENCES:
             raise InputError(
                 f'This schema follows "$ref" over {MAX_REFERENCES:,} times. Simplify it.'
             )
-        errors = list(self._usual["$ref"](validator, reference, value, schema))
+        errors = list(self._originals["$ref"](validator, reference, value, schema))
         self._depth -= 1
         return errors
 
-    def _match(self, validator: Any, pattern: str, value: Any, schema: JsonSchema) -> Iterator[Any]:
+    def _check_pattern(
+        self, validator: Any, pattern: str, value: Any, schema: JsonSchema
+    ) -> Iterator[Any]:
         from jsonschema import ValidationError
 
         if isinstance(value, str) and search_pattern(pattern, value) is None:
             yield ValidationError(f"{value!r} does not match {pattern!r}")
 
-    def _check_by_name(
+    def _check_pattern_properties(
         self, validator: Any, patterns: JsonSchema, value: Any, schema: JsonSchema
     ) -> Iterator[Any]:
         for name in value if isinstance(value, dict) else ():
@@ -83,7 +95,9 @@ class _Keywords:
                 if search_pattern(pattern, name) is not None:
                     yield from validator.descend(value[name], inner, path=name)
 
-    def _check_others(self, validator: Any, allowed: Any, value: Any, schema: JsonSchema) -> Any:
+    def _check_additional_properties(
+        self, validator: Any, allowed: Any, value: Any, schema: JsonSchema
+    ) -> Any:
         patterns = schema.get("patternProperties", ())
         if isinstance(value, dict):
             value = {
@@ -92,4 +106,4 @@ class _Keywords:
                 if all(search_pattern(pattern, name) is None for pattern in patterns)
             }
         named = {"properties": schema.get("properties", {})}
-        return self._usual["additionalProperties"](validator, allowed, value, named)
+        return self._originals["additionalProperties"](validator, allowed, value, named)

@@ -1,4 +1,4 @@
-"""Tools as providers write them: OpenAI's, Anthropic's, MCP's and Gemini's definitions."""
+"""Parses tool definitions in the formats of OpenAI, Anthropic, MCP and Gemini."""
 
 import ast
 import json
@@ -14,21 +14,36 @@ from voicelab_gui.core.errors import FileError, InputError
 from voicelab_gui.core.problems import KeyPath
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
-_WRAPPERS = ("function", "tools", "functions", "result", "functionDeclarations")
-_WRAPPERS += ("function_declarations",)  # type: ignore[assignment]
-_AROUND = re.compile(r"\A\s*(```\w*)?\s*((const|let|var)\s+)?(\w+\s*=)?|[;,]?\s*(```)?\s*\Z")
+_WRAPPER_KEYS = (
+    "function",
+    "tools",
+    "functions",
+    "result",
+    "functionDeclarations",
+    "function_declarations",
+)
+# This matches the Markdown fence or the assignment around a definition that was copied from code.
+_SURROUNDING_CODE = re.compile(
+    r"\A\s*(```\w*)?\s*((const|let|var)\s+)?(\w+\s*=)?|[;,]?\s*(```)?\s*\Z"
+)
 
 
 @dataclass(frozen=True)
 class ParsedToolDefinition:
+    """One tool definition that was found in a provider's format, and where it was found."""
+
     fields: dict[str, Any]
-    """Those of a Voice Lab tool."""
+    """The definition converted to the fields of a Voice Lab tool."""
     ignored_keys: list[str]
     place: KeyPath
 
 
 def iter_tool_definitions(data: Any, place: KeyPath = ()) -> Iterator[ParsedToolDefinition]:
-    """One definition, a list of them, or a request or MCP reply that holds them."""
+    """Yield each tool definition in parsed data.
+
+    The data can be one definition, a list of definitions, or a request or MCP reply that contains
+    definitions.
+    """
     if isinstance(data, list):
         for index, item in enumerate(data):
             yield from iter_tool_definitions(item, (*place, index))
@@ -38,10 +53,12 @@ def iter_tool_definitions(data: Any, place: KeyPath = ()) -> Iterator[ParsedTool
             for key, value in data.items()
             if key in ("name", "description", "strict", *_SCHEMA_KEYS) and value is not None
         }
-        left_out = [key for key in data if key not in (*fields, *_SCHEMA_KEYS, "type", "strict")]
-        yield ParsedToolDefinition(fields, left_out, place)
+        ignored_keys = [
+            key for key in data if key not in (*fields, *_SCHEMA_KEYS, "type", "strict")
+        ]
+        yield ParsedToolDefinition(fields, ignored_keys, place)
     elif isinstance(data, dict):
-        for key in (key for key in _WRAPPERS if key in data):
+        for key in (key for key in _WRAPPER_KEYS if key in data):
             yield from iter_tool_definitions(data[key], (*place, key))
 
 
@@ -54,19 +71,24 @@ def _is_definition(data: dict[str, Any], place: KeyPath) -> bool:
 
 
 def parse_tool_definitions(text: str) -> list[ParsedToolDefinition]:
-    """From JSON, or a literal copied out of Python code. Raises InputError."""
-    text = _AROUND.sub("", text.strip()).strip()
+    """Return the tool definitions in pasted JSON, or in a literal copied from Python code.
+
+    Raises InputError if the text cannot be parsed or contains no definition.
+    """
+    text = _SURROUNDING_CODE.sub("", text.strip()).strip()
     if not text:
         raise InputError("Paste a tool's definition.")
-    if definitions := list(iter_tool_definitions(_parsed(text))):
+    if definitions := list(iter_tool_definitions(_parse_literal(text))):
         return definitions
     raise InputError(
-        'There is no tool here. A definition has a "name", and its schema under "parameters" '
+        'This text has no tool definition. A definition needs a "name", and a schema under '
+        '"parameters" '
         '(OpenAI), "input_schema" (Anthropic) or "inputSchema" (MCP).'
     )
 
 
-def _parsed(text: str) -> Any:
+def _parse_literal(text: str) -> Any:
+    """Parse text as JSON, JSON Lines, comma-separated JSON values or a Python literal."""
     try:
         return JsonFile(Path(), text).data
     except FileError as error:

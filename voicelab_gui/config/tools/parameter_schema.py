@@ -1,4 +1,4 @@
-"""What a tool's parameter schema means: to JSON Schema, to strict mode, and to an example call."""
+"""Reads and checks a tool's parameter schema, converts it for strict mode, and makes examples."""
 
 import copy
 import json
@@ -10,26 +10,47 @@ from voicelab_gui.core.problems import KeyPath
 
 JsonSchema = dict[str, Any]
 SchemaProblem = tuple[KeyPath, str, str]
+"""The place, message and fix of a problem in a parameter schema."""
 
 JSON_SCHEMA_TYPES = ("string", "integer", "number", "boolean", "object", "array")
-_ALIASES = {
+_TYPE_ALIASES = {
     **{"str": "string", "int": "integer", "float": "number", "double": "number"},
     **{"bool": "boolean", "dict": "object", "list": "array", "tuple": "array"},
 }
-# OpenAI's strict mode. Anthropic's refuses a few more, such as bounds on numbers.
-_NOT_STRICT = ("allOf", "oneOf", "not", "if", "then", "else", "dependentRequired")
-_NOT_STRICT += ("dependentSchemas", "patternProperties", "uniqueItems")  # type: ignore[assignment]
-_DEEPEST_STRICT = 10
-_MANY = ("properties", "$defs", "definitions", "anyOf", "oneOf", "allOf", "prefixItems")
+# OpenAI's strict mode rejects these keywords. Anthropic's strict mode rejects a few more, such as
+# bounds on numbers.
+_KEYWORDS_REJECTED_IN_STRICT_MODE = (
+    "allOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
+    "dependentRequired",
+    "dependentSchemas",
+    "patternProperties",
+    "uniqueItems",
+)
+_MAX_STRICT_DEPTH = 10
+_KEYWORDS_WITH_SUBSCHEMAS = (
+    "properties",
+    "$defs",
+    "definitions",
+    "anyOf",
+    "oneOf",
+    "allOf",
+    "prefixItems",
+)
 
 
 def iter_subschemas(schema: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, JsonSchema]]:
+    """Yield `schema` and every schema that is nested in it, each with its place."""
     if not isinstance(schema, dict):
         return
     yield place, schema
     for keyword in ("items", "additionalProperties"):
         yield from iter_subschemas(schema.get(keyword), (*place, keyword))
-    for keyword in _MANY:
+    for keyword in _KEYWORDS_WITH_SUBSCHEMAS:
         inner = schema.get(keyword)
         if isinstance(inner, dict | list):
             for key, item in inner.items() if isinstance(inner, dict) else enumerate(inner):
@@ -37,74 +58,99 @@ def iter_subschemas(schema: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath,
 
 
 def get_declared_types(schema: Any) -> list[str]:
-    written = schema.get("type", []) if isinstance(schema, dict) else []
-    return [str(name) for name in (written if isinstance(written, list) else [written])]
+    """Return a schema's "type" as a list of names, exactly as they are written."""
+    declared = schema.get("type", []) if isinstance(schema, dict) else []
+    return [str(name) for name in (declared if isinstance(declared, list) else [declared])]
 
 
 def get_main_type(schema: Any) -> str:
-    """JSON Schema's name for it, whatever the file calls it; "any" if it has none."""
+    """Return a schema's first type other than null, by its JSON Schema name.
+
+    A schema that declares no such type gives "object" if it has properties, and otherwise "any".
+    """
     for name in get_declared_types(schema):
-        if (name := _ALIASES.get(name.lower(), name.lower())) != "null":
+        if (name := _TYPE_ALIASES.get(name.lower(), name.lower())) != "null":
             return name
     return "object" if get_properties(schema) else "any"
 
 
 def get_properties(schema: Any) -> dict[str, Any]:
+    """Return a schema's "properties", or {} if they are missing or malformed."""
     properties = schema.get("properties") if isinstance(schema, dict) else None
     return properties if isinstance(properties, dict) else {}
 
 
 def get_required_names(schema: Any) -> list[Any]:
+    """Return a schema's "required" list, or [] if it is missing or malformed."""
     required = schema.get("required") if isinstance(schema, dict) else None
     return required if isinstance(required, list) else []
 
 
 def normalize_schema(schema: JsonSchema) -> JsonSchema:
-    """With Python's type names, which many definitions use, put into JSON Schema's."""
+    """Return a copy of `schema` with Python type names, such as "str", changed to JSON Schema's."""
     schema = copy.deepcopy(schema)
-    for _, part in iter_subschemas(schema):
-        names = [_ALIASES.get(name.lower(), name.lower()) for name in get_declared_types(part)]
+    for _, subschema in iter_subschemas(schema):
+        names = [
+            _TYPE_ALIASES.get(name.lower(), name.lower()) for name in get_declared_types(subschema)
+        ]
         if "any" in names:
-            del part["type"]
+            del subschema["type"]
         elif names:
-            part["type"] = names if isinstance(part["type"], list) else names[0]
+            subschema["type"] = names if isinstance(subschema["type"], list) else names[0]
     return schema
 
 
 def find_schema_problem(schema: JsonSchema) -> SchemaProblem | None:
-    """The first way in which it is not JSON Schema, once standardised."""
-    for place, part in iter_subschemas(normalize_schema(schema)):
-        # Checked a piece at a time, so that a keystroke re-checks only the piece that it changed.
-        shallow = {key: value for key, value in part.items() if not _is_walked(key, value)}
-        if not _is_plain(shallow) and (fault := _own_fault(json.dumps(shallow))):
-            fix = f"Providers may refuse the tool. The types are {', '.join(JSON_SCHEMA_TYPES)} and null."
-            return (*place, *fault[0]), f"This is not valid JSON Schema: {fault[1]}.", fix
+    """Return the first reason why `schema` is not valid JSON Schema, or None if it is valid.
+
+    Python type names, such as "str", are accepted.
+    """
+    for place, subschema in iter_subschemas(normalize_schema(schema)):
+        # Each subschema is checked and cached separately, so that a keystroke causes only the
+        # changed subschema to be checked again.
+        shallow = {
+            key: value for key, value in subschema.items() if not _is_checked_elsewhere(key, value)
+        }
+        if _is_obviously_valid(shallow):
+            continue
+        if error := _check_against_metaschema(json.dumps(shallow)):
+            inner_place, cause = error
+            fix = (
+                "Providers may reject the tool. The valid types are "
+                f"{', '.join(JSON_SCHEMA_TYPES)} and null."
+            )
+            return (*place, *inner_place), f"This is not valid JSON Schema: {cause}.", fix
     return None
 
 
-def _is_walked(keyword: str, value: Any) -> bool:
+def _is_checked_elsewhere(keyword: str, value: Any) -> bool:
+    """Return whether a keyword is a plain description, or holds separately checked subschemas."""
     if keyword == "properties" and isinstance(value, dict):
         return all(isinstance(item, dict) for item in value.values())
-    return isinstance(
-        value, str if keyword == "description" else dict if keyword == "items" else ()
-    )
+    if keyword == "description":
+        return isinstance(value, str)
+    return keyword == "items" and isinstance(value, dict)
 
 
-def _is_plain(part: JsonSchema) -> bool:
-    """Most pieces are, and the full check takes a tenth of a second to import."""
-    required = part.get("required", [])
+def _is_obviously_valid(subschema: JsonSchema) -> bool:
+    """Return whether a subschema is simple enough to accept without the jsonschema library.
+
+    Most subschemas are this simple, and the library takes a tenth of a second to import.
+    """
+    required = subschema.get("required", [])
     return (
-        part.keys() <= {"type", "required", "enum", "additionalProperties"}
-        and part.get("type", "object") in JSON_SCHEMA_TYPES
-        and isinstance(part.get("enum", []), list)
-        and isinstance(part.get("additionalProperties", True), bool)
+        subschema.keys() <= {"type", "required", "enum", "additionalProperties"}
+        and subschema.get("type", "object") in JSON_SCHEMA_TYPES
+        and isinstance(subschema.get("enum", []), list)
+        and isinstance(subschema.get("additionalProperties", True), bool)
         and isinstance(required, list)
         and len({name for name in required if isinstance(name, str)}) == len(required)
     )
 
 
 @lru_cache(maxsize=4096)
-def _own_fault(text: str) -> tuple[KeyPath, str] | None:
+def _check_against_metaschema(text: str) -> tuple[KeyPath, str] | None:
+    """Return the place and the cause of the first error in a schema's JSON text, if any."""
     from jsonschema import Draft202012Validator, SchemaError
 
     try:
@@ -115,51 +161,75 @@ def _own_fault(text: str) -> tuple[KeyPath, str] | None:
 
 
 def find_strict_mode_problems(schema: JsonSchema) -> Iterator[SchemaProblem]:
-    """What OpenAI's strict mode would reject."""
+    """Yield each part of `schema` that OpenAI's strict mode would reject."""
     if get_main_type(schema) != "object" or "anyOf" in schema:
-        yield (), "Strict mode needs one object at the top.", "Put the parameters in an object."
-    for place, part in iter_subschemas(schema):
+        yield (
+            (),
+            "Strict mode needs the top level to be one object.",
+            "Put the parameters in an object.",
+        )
+    for place, subschema in iter_subschemas(schema):
         steps = [place[n + 1] for n, key in enumerate(place[:-1]) if key == "properties"]
-        name = f'"{steps[-1]}"' if steps else "the top object"
-        kind = get_main_type(part)
+        name = f'"{steps[-1]}"' if steps else "the top-level object"
+        kind = get_main_type(subschema)
         if kind == "object":
-            if part.get("additionalProperties") is not False:
+            if subschema.get("additionalProperties") is not False:
                 message = f"Strict mode needs {name} to allow no other properties."
                 yield place, message, 'Set "additionalProperties" to false.'
             for optional in (
-                key for key in get_properties(part) if key not in get_required_names(part)
+                key for key in get_properties(subschema) if key not in get_required_names(subschema)
             ):
                 message = f'Strict mode needs "{optional}" to be required.'
-                yield (*place, "properties", optional), message, "Require it, and let it be null."
-            if len(steps) == _DEEPEST_STRICT:
-                message = f"Strict mode allows {_DEEPEST_STRICT} levels of objects."
-                yield place, message, "Flatten it."
-        elif kind == "array" and "items" not in part:
-            yield place, f"Strict mode needs to know what {name} holds.", "Give its items a type."
-        elif kind == "any" and not get_declared_types(part) and part.keys() & {"$ref", "anyOf"}:
+                yield (
+                    (*place, "properties", optional),
+                    message,
+                    "Make it required, and allow it to be null.",
+                )
+            if len(steps) == _MAX_STRICT_DEPTH:
+                message = (
+                    f"Strict mode allows at most {_MAX_STRICT_DEPTH} levels of nested objects."
+                )
+                yield place, message, "Reduce the nesting."
+        elif kind == "array" and "items" not in subschema:
+            yield (
+                place,
+                f"Strict mode needs a type for the items of {name}.",
+                "Give its items a type.",
+            )
+        elif (
+            kind == "any"
+            and not get_declared_types(subschema)
+            and subschema.keys() & {"$ref", "anyOf"}
+        ):
             pass
-        elif kind == "any" and get_declared_types(part) != ["null"]:
-            yield place, f"Strict mode needs a type for {name}.", "Choose one."
-        for keyword in (keyword for keyword in _NOT_STRICT if keyword in part):
-            yield place, f'Strict mode does not take "{keyword}" in {name}.', "Remove it."
+        elif kind == "any" and get_declared_types(subschema) != ["null"]:
+            yield place, f"Strict mode needs a type for {name}.", "Choose a type."
+        for keyword in (
+            keyword for keyword in _KEYWORDS_REJECTED_IN_STRICT_MODE if keyword in subschema
+        ):
+            yield place, f'Strict mode does not allow "{keyword}" in {name}.', "Remove it."
 
 
 def make_strict(schema: JsonSchema) -> JsonSchema:
-    """Objects are closed, and what was optional becomes required but may be null."""
+    """Return a copy of `schema` that is adapted to OpenAI's strict mode.
+
+    Objects allow no additional properties, and each optional property becomes required but may be
+    null.
+    """
     schema = normalize_schema(schema)
-    for _, part in list(iter_subschemas(schema)):
-        if get_main_type(part) != "object":
+    for _, subschema in list(iter_subschemas(schema)):
+        if get_main_type(subschema) != "object":
             continue
-        for name, inner in get_properties(part).items():
-            if name not in get_required_names(part):
-                get_properties(part)[name] = make_nullable(inner)
-        part["required"] = list(get_properties(part))
-        part["additionalProperties"] = False
+        for name, inner in get_properties(subschema).items():
+            if name not in get_required_names(subschema):
+                get_properties(subschema)[name] = make_nullable(inner)
+        subschema["required"] = list(get_properties(subschema))
+        subschema["additionalProperties"] = False
     return schema
 
 
 def make_nullable(schema: Any) -> Any:
-    """Changes `schema`, where it can."""
+    """Return a schema that also allows null. A schema that declares a type is changed in place."""
     if not (types := get_declared_types(schema)):
         is_typed = isinstance(schema, dict) and schema.keys() & {"$ref", "anyOf"}
         return {"anyOf": [schema, {"type": "null"}]} if is_typed else schema
@@ -171,7 +241,10 @@ def make_nullable(schema: Any) -> Any:
 
 
 def make_example_value(schema: Any) -> Any:
-    """A value of the right shape to start from: the schema's own example, where it has one."""
+    """Return an example value that has the shape of `schema`.
+
+    The schema's first example, first allowed value or default is used if it has one.
+    """
     if not isinstance(schema, dict):
         return ""
     for keyword in ("examples", "enum"):

@@ -41,36 +41,40 @@ def test_a_save_keeps_the_encoding_and_touches_no_unchanged_file(project):
 def test_renaming_leaves_alone_what_only_looks_the_same(project):
     tool = project.file("tools/a.json", "tool", name="a")
     project.file("other/a.json", "tool", name="b")
-    check = {"name": "c", "type": "tool_called", "tool": "a"}
-    ours = project.file(
+    metric = {"name": "c", "type": "tool_called", "tool": "a"}
+    referrer = project.file(
         "s.json",
         "scenario",
         **scenario(
-            tools=["tools\\a.json"], metrics=[check], agent_context={"tools": ["tools/a.json"]}
+            tools=["tools\\a.json"], metrics=[metric], agent_context={"tools": ["tools/a.json"]}
         ),
     )
     project.file(
-        "t.json", "scenario", **scenario(tools=["other/a.json", {"name": "a"}], metrics=[check])
+        "t.json", "scenario", **scenario(tools=["other/a.json", {"name": "a"}], metrics=[metric])
     )
     change = begin(project, EditBuffer())
     target = change.rename(tool, "new")
-    assert change.texts.keys() == {tool, target, ours}
-    data = json.loads(change.texts[ours])
+    assert change.texts.keys() == {tool, target, referrer}
+    data = json.loads(change.texts[referrer])
     assert (data["tools"], data["metrics"][0]["tool"]) == (["tools/new.json"], "new")
     assert data["agent_context"] == {"tools": ["tools/a.json"]}
 
 
-def test_a_living_windows_edits_are_not_taken_and_no_key_is_kept(project):
-    path, first, mine = project.write("a.json", "{}"), RecoveryJournal(project.folder), EditBuffer()
-    mine.apply_change("", {path: "line\\nsk-proj-0123456789abcdefghijklmn"})
-    first.save(mine)
+def test_an_open_windows_edits_are_not_recovered_and_its_journal_holds_no_key(project):
+    path, first, edits = (
+        project.write("a.json", "{}"),
+        RecoveryJournal(project.folder),
+        EditBuffer(),
+    )
+    edits.apply_change("", {path: "line\\nsk-proj-0123456789abcdefghijklmn"})
+    first.save(edits)
     assert RecoveryJournal(project.folder).recover(EditBuffer()) == []
-    [kept] = get_user_config_dir().rglob("*.json")
-    assert "0123456789" not in kept.read_text()
+    [journal] = get_user_config_dir().rglob("*.json")
+    assert "0123456789" not in journal.read_text()
     first.close()
 
 
-def test_a_loader_that_forgets_agrees_with_a_fresh_one(project):
+def test_an_invalidated_loader_agrees_with_a_fresh_one(project):
     metric = project.folder / "m.json"
     case = project.file("a.json", "scenario", **scenario(metrics=["m.json"]))
     suite, drafts = project.suite(None, "a.json"), {}
@@ -90,11 +94,11 @@ def test_a_loader_that_forgets_agrees_with_a_fresh_one(project):
         assert (loader.load(suite), loader.problems) == (fresh.load(suite), fresh.problems)
 
 
-def test_a_name_is_followed_only_where_this_tool_is_offered_and_never_onto_anothers(project):
-    check = {"name": "c", "type": "tool_called", "tool": "a"}
+def test_a_rename_updates_names_only_where_the_tool_is_offered_and_the_name_is_free(project):
+    metric = {"name": "c", "type": "tool_called", "tool": "a"}
     tool, unused = (project.file(f"{name}.json", "tool", name="a") for name in ("t", "unused"))
     project.file("b.json", "tool", name="b")
-    case = project.file("s.json", "scenario", **scenario(tools=["b.json"], metrics=[check]))
+    case = project.file("s.json", "scenario", **scenario(tools=["b.json"], metrics=[metric]))
     project.suite(project.python_agent(tools=["t.json"]), "s.json")
     for path, new, changed in ((unused, "c", []), (tool, "b", []), (tool, "c", [case])):
         change = begin(project, EditBuffer())
@@ -102,7 +106,7 @@ def test_a_name_is_followed_only_where_this_tool_is_offered_and_never_onto_anoth
         assert list(change.texts) == changed
 
 
-def test_a_user_that_cannot_be_read_is_not_passed_over(project):
+def test_deleting_fails_if_a_referring_file_cannot_be_read(project):
     tool = project.file("t.json", "tool", name="a")
     project.write("s.json", '{"kind": "scenario" "tools": ["t.json"]}')
     with pytest.raises(InputError, match=r"s\.json"):
@@ -111,14 +115,14 @@ def test_a_user_that_cannot_be_read_is_not_passed_over(project):
 
 def test_recovery_keeps_what_was_in_the_file_and_notices_a_newer_one(project):
     code = "sk-2024-winter-jacket-blue"
-    same, newer, mine = project.write("a.json", code), project.write("b.json", "1"), EditBuffer()
-    mine.apply_change("", {same: f"{code}!", newer: "2"})
+    same, newer, edits = project.write("a.json", code), project.write("b.json", "1"), EditBuffer()
+    edits.apply_change("", {same: f"{code}!", newer: "2"})
     crashed = RecoveryJournal(project.folder)
-    crashed.save(mine)
+    crashed.save(edits)
     crashed._lock.release()
     newer.write_text("3")
     RecoveryJournal(project.folder).recover(again := EditBuffer())
-    assert again.unsaved == mine.unsaved
+    assert again.unsaved == edits.unsaved
     assert [again.has_changed_on_disk(path) for path in (same, newer)] == [False, True]
 
 

@@ -77,7 +77,7 @@ gaps = st.sampled_from(["", "", " ", "\n  ", "\r\n", " // a, b\n", "/* ,\n */", 
 
 @st.composite
 def typed(draw, value):
-    """`value`, laid out in any way that the reader takes."""
+    """Draw the JSON text of `value` in any layout that the parser accepts."""
     if isinstance(value, dict):
         members = [
             f"{json.dumps(key)}{draw(gaps)}:{draw(typed(item))}" for key, item in value.items()
@@ -87,7 +87,9 @@ def typed(draw, value):
     else:
         return draw(gaps) + json.dumps(value) + draw(gaps)
     inside = ",".join(draw(gaps) + member for member in members)
-    inside += draw(st.sampled_from(["", ","])) * bool(members) + draw(gaps)
+    if members:
+        inside += draw(st.sampled_from(["", ","]))
+    inside += draw(gaps)
     return draw(gaps) + (f"{{{inside}}}" if isinstance(value, dict) else f"[{inside}]") + draw(gaps)
 
 
