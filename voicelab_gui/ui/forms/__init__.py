@@ -1,1 +1,1 @@
-"""Editors built from the JSON Schemas."""
+"""The editors that build the window's forms from JSON Schemas."""

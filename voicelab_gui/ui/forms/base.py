@@ -1,4 +1,4 @@
-"""What every editor is: a widget that holds one JSON value and says when the user changes it."""
+"""The base class of form editors, their shared context, and the container around each field."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
@@ -22,24 +22,28 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path
 
 ABSENT: Any = object()
-"""The value of a field that the file leaves out."""
-_MOST_MESSAGES = 3
+"""The value of a field that is not present in the file."""
+_MAX_MESSAGES = 3
 
 
 @dataclass(frozen=True)
 class PanelSpec:
-    """Something to do with an object, such as trying it out. It edits nothing."""
+    """Describes an extra panel in an object's form, such as one for trying out a tool.
+
+    A panel does not edit the object. A panel with a title is a collapsed section below the fields.
+    A panel without a title is shown above the fields, unless `is_after_fields` is set.
+    """
 
     title: str
     make: Callable[["Editor", "EditorContext"], QWidget]
-    """Without a title it stands above the fields. With one it is folded away below them."""
+    """The function that creates the panel's widget, given the editor of the object."""
     is_after_fields: bool = False
-    """It has no title, but stands after the usual fields."""
+    """Whether a panel without a title goes between the basic and the advanced fields."""
 
 
 @dataclass(frozen=True)
 class EditorContext:
-    """What editors need to know beyond their own value."""
+    """The workspace, file and editor factory that all editors in one form share."""
 
     workspace: Workspace
     path: Path
@@ -48,64 +52,94 @@ class EditorContext:
     make_editor: Callable[[SchemaNode, Any, "EditorContext"], "Editor"]
     panels: Mapping[str, PanelSpec]
     jobs: list[asyncio.Task[None]] = field(default_factory=list)
-    """Cancelled when the form goes, since they would act on its widgets."""
+    """The form's background tasks. They use its widgets, so unloading the form cancels them."""
 
     def create_editor(self, node: SchemaNode, value: Any) -> "Editor":
         return self.make_editor(node, value, self)
 
     def make_reference(self, path: Path) -> str:
+        """Return `path` as it should be written in the file that is being edited."""
         return relative_path(path, self.path.parent)
 
     def resolve_reference(self, name: str) -> Path:
+        """Return the absolute path of a reference in the file that is being edited."""
         return self.workspace.loader.resolve_path(self.path.parent, name)
 
     def resolve(self, model: Any, value: Any) -> Any:
-        """The model, or kind, that a part of this file stands for. Raises InputError."""
+        """Validate `value` as a part of the file being edited, and return the resulting model.
+
+        `model` is a type, or a kind such as "tool". Raises InputError if `value` is invalid.
+        """
         return self.workspace.loader.validate_inline(model, value, self.path)
 
     def start_job(self, job: Coroutine[Any, Any, object]) -> None:
-        self.jobs[:] = [each for each in self.jobs if not each.done()]
+        """Run `job` in the background until it finishes or the form is unloaded."""
+        self.jobs[:] = [task for task in self.jobs if not task.done()]
         self.jobs.append(self.workspace.banner.start_job(job, cancel_on_close=True))
 
 
 class Editor(QWidget):
-    """`value` stays exactly as it was loaded until the user edits it."""
+    """A widget that edits one JSON value, and emits `changed` when the user changes that value.
+
+    `value` stays exactly as it was loaded until the user edits it. A subclass builds its widgets
+    and calls `commit` after each edit. To use it for a field, add it to `ui/editors/catalogue.py`
+    under the name in the field's `x-widget`.
+
+    Args:
+        value: The field's value in the file, or `ABSENT` if the file leaves the field out.
+
+    Example:
+        class UpperCaseEditor(Editor):
+            def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
+                super().__init__(value)
+                field = QLineEdit(format_field_value(value))
+                field.textChanged.connect(lambda text: self.commit(text.upper() or ABSENT))
+                self.setLayout(row(field))
+    """
 
     changed = Signal()
     is_compact = True
-    """Whether it sits beside its label, rather than under a heading."""
+    """Whether the editor is placed next to its label, and not under a heading."""
 
     def __init__(self, value: Any) -> None:
         super().__init__()
         self.value = value
 
     def commit(self, value: Any) -> None:
+        """Store `value` as the result of the user's edit, and emit `changed`."""
         self.value = value
         self.changed.emit()
 
     def child_container(self, key: str | int) -> "FieldContainer | None":
-        """The slot of one part of the value, unfolded if need be."""
+        """Return the container of the field or item `key`, expanding any section that hides it.
+
+        Returns None if that part of the value has no container.
+        """
         return None
 
     def reveal(self, place: KeyPath) -> None:
-        """Point at a part of the value that has no slot."""
+        """Select or scroll to the part of the value at `place`, which has no separate container."""
 
     def open_panel(self) -> None:
-        """For the editor of a whole file."""
+        """Expand the editor's extra panel, if any. This is called on the editor of a whole file."""
 
     def show_help(self, text: str) -> bool:
-        """Whether there was room for it beside the field. Otherwise it goes underneath."""
+        """Show help text next to the field if there is room, and return whether it was shown.
+
+        If this returns False, the container shows the text under the field.
+        """
         return False
 
 
 class FieldContainer(QWidget):
-    """An editor with room under it for its help and its problems."""
+    """Wraps an editor, and shows the field's help text and problems under it."""
 
     def __init__(self, editor: Editor, help_text: str = "", title: str = "") -> None:
         super().__init__()
         self.editor = editor
-        self._title = title
         self.message_label = MessageLabel()
+        if title:
+            self.message_label.setAccessibleDescription(f"Problems with {title}")
         self._column = column(editor, self.message_label, spacing=3)
         if help_text:
             (editor.focusProxy() or editor).setAccessibleDescription(help_text)
@@ -121,22 +155,14 @@ class FieldContainer(QWidget):
         self.setFocusProxy(editor)
 
     def find_container(self, place: KeyPath) -> tuple["FieldContainer", KeyPath]:
-        """The slot at `place` or the nearest one around it, and what is left of the way."""
+        """Return the innermost container on the path `place`, and the remainder of that path."""
         inner = self.editor.child_container(place[0]) if place else None
         return inner.find_container(place[1:]) if inner else (self, place)
 
     def show_problems(self, problems: list[Problem]) -> None:
-        lines = [self._in_own_words(problem) for problem in problems[:_MOST_MESSAGES]]
+        lines = [problem.message_with_fix for problem in problems[:_MAX_MESSAGES]]
         more = [f"… and {extra} more"] if (extra := len(problems) - len(lines)) else []
         severity = min((problem.severity for problem in problems), default="")
         self.message_label.show_message("\n".join([*lines, *more]), severity)
         if self.editor.is_compact and (widget := self.editor.focusProxy()):
             set_style_property(widget, "problem", severity)
-
-    def _in_own_words(self, problem: Problem) -> str:
-        """At the field, its key in the file would only confuse."""
-        if not self._title or not problem.place:
-            return problem.message_with_fix
-        return problem.message_with_fix.replace(
-            f'"{problem.place[-1]}" is missing', "This is missing"
-        )

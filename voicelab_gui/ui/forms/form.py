@@ -1,10 +1,10 @@
-"""A whole document as a form, built from its JSON Schema."""
+"""The form for a whole document, which is built from the document's JSON Schema."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel, ValidationError
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -24,24 +24,37 @@ from voicelab_gui.ui.forms.union_editor import UnionEditor
 from voicelab_gui.ui.widgets.basic import ScrollPage
 from voicelab_gui.ui.widgets.dialogs import Dialog
 
-_WIDEST_FORM = 900
-# Marking a field builds it, and a suite can have thousands of problems. The pane lists the rest.
-_MOST_MARKED = 30
+_MAX_FORM_WIDTH = 900
+# Showing a problem at a field builds that field's widgets, and a suite can have thousands of
+# problems. The Problems pane lists them all.
+_MAX_MARKED_PROBLEMS = 30
 
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
+@runtime_checkable
+class _HasShortcuts(Protocol):
+    """A widget that handles the form's keyboard shortcuts while the focus is inside it."""
+
+    commands: Mapping[str, Callable[[], object]]
+    """The handler for each key sequence, such as "Alt+Up"."""
+
+
 def make_editor(
     widgets: Mapping[str, Any], node: SchemaNode, value: Any, context: EditorContext
 ) -> Editor:
-    """`widgets` are the purpose-made editors, by the name that a field's `x-widget` gives."""
+    """Create the editor for a value from its schema.
+
+    `widgets` maps the names that a field's `x-widget` can have to special-purpose editors. Any
+    other field gets the standard editor for its type.
+    """
     node = node.without_null()
-    make = widgets.get(node.get("x-widget")) or _plain_editor(node)
+    make = widgets.get(node.get("x-widget")) or _choose_editor_class(node)
     return make(node, value, context)  # type: ignore[no-any-return]
 
 
-def _plain_editor(node: SchemaNode) -> Any:
+def _choose_editor_class(node: SchemaNode) -> Any:
     if len(node.variants()) > 1:
         return UnionEditor
     if node.get("x-widget") == "long-text":
@@ -61,6 +74,8 @@ def _plain_editor(node: SchemaNode) -> Any:
 
 
 class SchemaForm(ScrollPage):
+    """A scrolling form for one document. It emits `edited` when the user changes a value."""
+
     edited = Signal()
 
     def __init__(self) -> None:
@@ -68,81 +83,102 @@ class SchemaForm(ScrollPage):
         self._root: FieldContainer | None = None
         self._marked: list[FieldContainer] = []
         self._target: FieldContainer | None = None
-        self._settling = QTimer(self, singleShot=True, interval=400)
+        self._scroll_timer = QTimer(self, singleShot=True, interval=400)
         self._jobs: list[asyncio.Task[None]] = []
         for keys in ("Alt+Up", "Alt+Down", "Alt+D"):
-            shortcut = QShortcut(QKeySequence(keys), self, partial(self._pass_to_list, keys))
+            shortcut = QShortcut(QKeySequence(keys), self, partial(self._run_shortcut, keys))
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def load(self, schema: dict[str, Any], data: Any, context: EditorContext) -> None:
+        """Replace the form's content with editors for `data`, built from `schema`."""
         self.unload()
         self._jobs = context.jobs
         root = FieldContainer(context.create_editor(SchemaNode.from_schema(schema), data))
-        root.setMaximumWidth(_WIDEST_FORM)
+        root.setMaximumWidth(_MAX_FORM_WIDTH)
         root.editor.changed.connect(self.edited)
         root.editor.open_panel()
         self._root = self.add(root)
 
     def unload(self) -> None:
+        """Remove the form's editors, and cancel their background tasks."""
         for job in self._jobs:
             job.cancel()
         if self._root:
             self._root.editor.blockSignals(True)
         self.clear()
-        self._root, self._marked = None, []
+        self._root = None
+        self._marked = []
 
     @property
     def value(self) -> Any:
         return self.container_at(()).editor.value
 
     def container_at(self, place: KeyPath) -> FieldContainer:
+        """Return the container of the field at `place`, or of its nearest parent that has one."""
         assert self._root
         return self._root.find_container(place)[0]
 
     def show_problems(self, problems: list[Problem]) -> None:
+        """Show problems under their fields, replacing the problems that were shown before."""
         if self._root is None:
             return
-        by_slot: dict[FieldContainer, list[Problem]] = defaultdict(list)
-        for problem in sorted(problems, key=lambda each: each.severity)[:_MOST_MARKED]:
-            by_slot[self.container_at(problem.place)].append(problem)
-        for slot in {*filter(isValid, self._marked), *by_slot}:
-            slot.show_problems(by_slot.get(slot, []))
-        self._marked = list(by_slot)
+        by_container: dict[FieldContainer, list[Problem]] = defaultdict(list)
+        for problem in sorted(problems, key=lambda problem: problem.severity)[
+            :_MAX_MARKED_PROBLEMS
+        ]:
+            by_container[self.container_at(problem.place)].append(problem)
+        for container in {*filter(isValid, self._marked), *by_container}:
+            container.show_problems(by_container.get(container, []))
+        self._marked = list(by_container)
 
     def can_show(self, place: KeyPath) -> bool:
-        """A field that the form does not know, such as a misspelt one, is only in the text."""
+        """Return whether the form has a field for `place`.
+
+        An unknown key, such as a misspelt one, has no field and can be seen only in the file's
+        text.
+        """
         assert self._root
-        slot, rest = self._root.find_container(place)
+        container, remainder = self._root.find_container(place)
         return (
-            not rest or not isinstance(slot.editor, ObjectEditor | UnionEditor) or rest == ("type",)
+            not remainder
+            or not isinstance(container.editor, ObjectEditor | UnionEditor)
+            or remainder == ("type",)
         )
 
     def focus_field(self, place: KeyPath) -> None:
         if self._root:
-            slot, rest = self._root.find_container(place)
-            self._root.show()  # After a dialog, a field that is not yet shown loses the focus.
-            slot.setFocus()
-            slot.editor.reveal(rest)
-            self._target = slot
-            self._settling.start()
+            container, remainder = self._root.find_container(place)
+            # A field that is not visible yet would lose the focus after a dialog closes.
+            self._root.show()
+            container.setFocus()
+            container.editor.reveal(remainder)
+            self._target = container
+            self._scroll_timer.start()
             self._scroll_to_target()
 
-    def _pass_to_list(self, keys: str) -> None:
-        """To the innermost entry around the focus that has `commands` for its keys."""
+    def _run_shortcut(self, keys: str) -> None:
+        """Pass a shortcut to the innermost widget that contains the focus and has shortcuts."""
         widget: QWidget | None = self.focusWidget()
-        while widget and not hasattr(widget, "commands"):
-            widget = None if widget is self else widget.parentWidget()
-        if command := getattr(widget, "commands", {}).get(keys):
-            command()
+        while widget and widget is not self:
+            if isinstance(widget, _HasShortcuts):
+                if command := widget.commands.get(keys):
+                    command()
+                return
+            widget = widget.parentWidget()
 
     def _scroll_to_target(self) -> None:
-        """Again and again for a moment, while the layout makes room for what was unfolded."""
-        if self._settling.isActive() and self._target and isValid(self._target):
+        """Scroll to the focused field, repeating briefly while expanded sections are laid out."""
+        if self._scroll_timer.isActive() and self._target and isValid(self._target):
             self.ensureWidgetVisible(self._target.focusWidget() or self._target, 0, 120)
             QTimer.singleShot(40, self, self._scroll_to_target)
 
 
 class FormDialog(Dialog, Generic[Model]):
+    """A dialog that edits a pydantic model in a form, and can be accepted only when it is valid.
+
+    `value` holds the most recent valid model.
+    """
+
     def __init__(
         self,
         parent: QWidget,
@@ -153,21 +189,22 @@ class FormDialog(Dialog, Generic[Model]):
         *more: QWidget,
     ) -> None:
         super().__init__(parent, title, action, (700, 600))
-        self.value, self._place = initial, context.path
+        self.value = initial
+        self._path = context.path
         self.form = SchemaForm()
         data: dict[str, Any] = initial.model_dump(mode="json", exclude_unset=True)
         self.form.load(type(initial).model_json_schema(), data, context)
-        self.form.edited.connect(self._check)
+        self.form.edited.connect(self._validate)
         self.set_content(self.form, *more)
 
-    def _check(self) -> None:
+    def _validate(self) -> None:
         problems = []
         try:
             self.value = type(self.value).model_validate(self.form.value)
         except ValidationError as error:
             problems = [
-                Problem(self._place, cause, fix, place=at)
-                for at, cause, fix in explain_validation_error(error)
+                Problem(self._path, message, fix, place=place)
+                for place, message, fix in explain_validation_error(error)
             ]
         self.form.show_problems(problems)
         self.ok_button.setEnabled(not problems)

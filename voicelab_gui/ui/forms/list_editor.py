@@ -1,4 +1,4 @@
-"""The editor for a list: add, duplicate, reorder, remove and search."""
+"""The editor for a list, in which items can be added, duplicated, moved, removed and searched."""
 
 import copy
 import json
@@ -28,46 +28,54 @@ from voicelab_gui.ui.widgets.file_picker import pick_files
 from voicelab_gui.ui.widgets.text_fields import matches_query, search_field
 from voicelab_gui.ui.widgets.tool_paste import ask_for_tools
 
-# In a longer list each object starts folded: easier to scan, and quicker to build.
-_MOST_UNFOLDED = 1
-_PAGE = 20
-_MOST_IN_MENU = 10
+# In a list with more items than this, every item starts collapsed. The list is then easier to scan
+# and quicker to build.
+_MAX_EXPANDED_ITEMS = 1
+_PAGE_SIZE = 20
+_MAX_FILES_IN_MENU = 10
 
 
 @dataclass(eq=False)
 class _Entry:
+    """One value in the list, with its widget if the widget has been created."""
+
     value: Any
     item: ListItem | None = None
-    """Made when it first comes into view, since a suite can name thousands of files."""
+    """The widget, which is created when first shown because a suite can list thousands of files."""
 
 
 class ListEditor(Editor):
+    """Edits a list whose items are plain values, inline objects or references to files."""
+
     is_compact = False
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        self._around = context
-        self._kind = node.items.file_kind
-        self._inline = node.items.without_files()
+        self._context = context
+        self._file_kind = node.items.file_kind
+        self._inline_node = node.items.without_files()
         self._entries = [_Entry(item) for item in (value if isinstance(value, list) else ())]
-        self._room = _PAGE
+        self._visible_limit = _PAGE_SIZE
         self._column = column(spacing=4)
         self.search = search_field(f"Search {node.title.lower()}")
         self.search.textChanged.connect(self._lay_out)
-        self._more = link_button("", self._show_more)
+        self._show_more_button = link_button("", self._show_more)
         self.add_button = link_button("Add", None, "plus")
         self.add_button.setAccessibleName(f"Add to {node.title}")
-        buttons = row(self.add_button, self._more, STRETCH)
+        buttons = row(self.add_button, self._show_more_button, STRETCH)
         self.setLayout(column(self.search, self._column, buttons, spacing=4))
         self.setFocusProxy(self.add_button)
-        if self._kind:
+        if self._file_kind:
             menu = with_menu(self.add_button, QMenu(self)).menu()
-            menu.aboutToShow.connect(partial(self._offer, menu))
+            menu.aboutToShow.connect(partial(self._fill_add_menu, menu))
         else:
-            self._start: Any = {} if node.items.variants()[0].get("properties") else ""
-            self.add_button.clicked.connect(lambda: self.add(self._start))
+            self._new_item_value: Any = {} if node.items.variants()[0].get("properties") else ""
+            self.add_button.clicked.connect(lambda: self.add(self._new_item_value))
         self._lay_out()
-        if len(self._entries) <= _MOST_UNFOLDED and self._kind not in ("tool", "scenario"):
+        if len(self._entries) <= _MAX_EXPANDED_ITEMS and self._file_kind not in (
+            "tool",
+            "scenario",
+        ):
             for index in range(len(self._entries)):
                 self.child_container(index)
 
@@ -75,164 +83,179 @@ class ListEditor(Editor):
         if not isinstance(key, int) or key >= len(self._entries):
             return None
         if not (item := self._entries[key].item) or item.isHidden():
-            self._item(self._entries[key])
+            self._get_or_create_item(self._entries[key])
             self._lay_out(also=self._entries[key])
-        return self._item(self._entries[key]).open_container()
+        return self._get_or_create_item(self._entries[key]).open_container()
 
     def add(self, *values: Any, index: int | None = None) -> None:
+        """Insert values at `index`, or at the end of the list, and focus the first of them."""
         index = len(self._entries) if index is None else index
         self._entries[index:index] = map(_Entry, values)
-        self._collect()
-        if values and (slot := self.child_container(index)):
-            first = slot.find_container(("name",))[0]
+        self._commit_entries()
+        if values and (container := self.child_container(index)):
+            first = container.find_container(("name",))[0]
             first.setFocus()
 
-    def _shift(self, entry: _Entry, step: int) -> None:
+    def _move(self, entry: _Entry, step: int) -> None:
         index = self._entries.index(entry) + step
         if 0 <= index < len(self._entries):
             self._entries.remove(entry)
             self._entries.insert(index, entry)
-            self._collect()
+            self._commit_entries()
 
     def _duplicate(self, entry: _Entry) -> None:
         value = copy.deepcopy(entry.value)
         if isinstance(value, dict) and isinstance(value.get("name"), str):
-            value["name"] += "_copy" if self._kind == "tool" else " copy"
+            value["name"] += "_copy" if self._file_kind == "tool" else " copy"
         self.add(value, index=self._entries.index(entry) + 1)
 
     def _remove(self, entry: _Entry) -> None:
         self._entries.remove(entry)
         self.add_button.setFocus()
-        self._drop_item(entry)
-        self._collect()
+        self._delete_item_widget(entry)
+        self._commit_entries()
 
     def _move_to_file(self, entry: _Entry) -> None:
-        """So that other files can use it too."""
-        assert self._kind
-        value, change = copy.deepcopy(entry.value), self._around.workspace.begin_change()
-        document = new_document(self._kind, str(value.get("name") or self._kind)) | value
+        """Move an inline object to a new file, so that other files can refer to it too."""
+        assert self._file_kind
+        value = copy.deepcopy(entry.value)
+        change = self._context.workspace.begin_change()
+        document = new_document(self._file_kind, str(value.get("name") or self._file_kind)) | value
         path = change.create(document)
-        change.rebase_paths(path, self._around.path.parent)
-        self._around.workspace.apply_edit(f"making {path.name}", change.texts)
-        entry.value = self._around.make_reference(path)
-        self._drop_item(entry)
-        self._item(entry)
-        self._collect()
+        change.rebase_paths(path, self._context.path.parent)
+        self._context.workspace.apply_edit(f"creating {path.name}", change.texts)
+        entry.value = self._context.make_reference(path)
+        self._delete_item_widget(entry)
+        self._get_or_create_item(entry)
+        self._commit_entries()
 
-    def _drop_item(self, entry: _Entry) -> None:
+    def _delete_item_widget(self, entry: _Entry) -> None:
         if entry.item:
             self._column.removeWidget(entry.item)
             delete_widget(entry.item)
             entry.item = None
 
-    def _collect(self) -> None:
+    def _commit_entries(self) -> None:
         self._lay_out()
         self.commit([entry.value for entry in self._entries])
 
-    def _update(self, entry: _Entry, editor: Editor) -> None:
+    def _on_item_edited(self, entry: _Entry, editor: Editor) -> None:
         entry.value = "" if editor.value is ABSENT else editor.value
         if entry.item and entry.item.section and isinstance(entry.value, dict):
             entry.item.section.set_title(format_item_title(entry.value))
-        self.commit([each.value for each in self._entries])
+        self.commit([other.value for other in self._entries])
 
     def _show_more(self) -> None:
-        self._room += 5 * _PAGE
+        self._visible_limit += 5 * _PAGE_SIZE
         self._lay_out()
 
     def _lay_out(self, *_: object, also: _Entry | None = None) -> None:
+        """Show the entries that match the search, up to the page limit, and the entry `also`."""
         query = self.search.text()
         found = [
-            each for each in self._entries if not query or matches_query(query, self._words(each))
+            entry
+            for entry in self._entries
+            if not query or matches_query(query, self._get_search_text(entry))
         ]
-        # What has been opened or added stays in view, even past the end of the page.
-        shown = {*found[: self._room], *(each for each in found if each.item and not query), also}
-        for position, entry in enumerate(each for each in self._entries if each in shown):
-            if self._column.indexOf(item := self._item(entry)) != position:
+        # An entry that has been opened or added stays visible, even beyond the page limit.
+        shown = {
+            *found[: self._visible_limit],
+            *(entry for entry in found if entry.item and not query),
+            also,
+        }
+        for position, entry in enumerate(entry for entry in self._entries if entry in shown):
+            if self._column.indexOf(item := self._get_or_create_item(entry)) != position:
                 self._column.removeWidget(item)
                 self._column.insertWidget(position, item)
             item.show()
         for entry in self._entries:
             if entry.item and entry not in shown:
-                self._drop_item(entry)
+                self._delete_item_widget(entry)
         hidden = sum(entry not in shown for entry in found)
-        self._more.setText(f"Show more ({hidden:,} not shown)")
-        self._more.setVisible(hidden > 0)
-        self.search.setVisible(bool(query) or len(self._entries) > _PAGE // 2)
+        self._show_more_button.setText(f"Show more ({hidden:,} not shown)")
+        self._show_more_button.setVisible(hidden > 0)
+        self.search.setVisible(bool(query) or len(self._entries) > _PAGE_SIZE // 2)
 
-    def _words(self, entry: _Entry) -> str:
-        if self._kind and isinstance(entry.value, str):
-            file = self._around.workspace.files.get(self._around.resolve_reference(entry.value))
+    def _get_search_text(self, entry: _Entry) -> str:
+        if self._file_kind and isinstance(entry.value, str):
+            file = self._context.workspace.files.get(self._context.resolve_reference(entry.value))
             return f"{entry.value} {file.name if file else ''}"
         return json.dumps(entry.value, ensure_ascii=False)
 
-    def _item(self, entry: _Entry) -> ListItem:
+    def _get_or_create_item(self, entry: _Entry) -> ListItem:
         if entry.item is None:
-            is_link = bool(self._kind) and isinstance(entry.value, str)
+            is_link = bool(self._file_kind) and isinstance(entry.value, str)
             commands: list[ListItemCommand] = [
-                ("Move up", "Alt+Up", partial(self._shift, entry, -1)),
-                ("Move down", "Alt+Down", partial(self._shift, entry, 1)),
+                ("Move up", "Alt+Up", partial(self._move, entry, -1)),
+                ("Move down", "Alt+Down", partial(self._move, entry, 1)),
             ]
             if not is_link:
                 commands.append(("Duplicate", "Alt+D", partial(self._duplicate, entry)))
-            if self._kind and isinstance(entry.value, dict):
-                commands.append(
-                    ("Move to a file of its own", "", partial(self._move_to_file, entry))
-                )
-            variants = self._inline.variants()
-            is_card = isinstance(entry.value, dict) and all(v.get("properties") for v in variants)
+            if self._file_kind and isinstance(entry.value, dict):
+                commands.append(("Move to a separate file", "", partial(self._move_to_file, entry)))
+            variants = self._inline_node.variants()
+            is_card = isinstance(entry.value, dict) and all(
+                variant.get("properties") for variant in variants
+            )
             make = (
-                partial(FileLink, entry.value, self._around)
+                partial(FileLink, entry.value, self._context)
                 if is_link
-                else partial(self._editor, entry)
+                else partial(self._create_item_editor, entry)
             )
             card = entry.value if is_card else None
             entry.item = ListItem(make, card, commands, partial(self._remove, entry))
         return entry.item
 
-    def _editor(self, entry: _Entry) -> Editor:
-        editor = self._around.create_editor(self._inline, entry.value)
-        editor.changed.connect(partial(self._update, entry, editor))
-        if editor.findChild(QLineEdit) and not self._kind and isinstance(entry.value, str):
+    def _create_item_editor(self, entry: _Entry) -> Editor:
+        editor = self._context.create_editor(self._inline_node, entry.value)
+        editor.changed.connect(partial(self._on_item_edited, entry, editor))
+        if editor.findChild(QLineEdit) and not self._file_kind and isinstance(entry.value, str):
             line = editor.findChildren(QLineEdit)[-1]
             line.returnPressed.connect(lambda: self.add("", index=self._entries.index(entry) + 1))
         return editor
 
-    def _offer(self, menu: QMenu) -> None:
-        assert self._kind
+    def _fill_add_menu(self, menu: QMenu) -> None:
+        assert self._file_kind
         menu.clear()
-        for option in list_union_options(self._inline, self._around):
+        for option in list_union_options(self._inline_node, self._context):
             menu.addAction(
                 icon("plus"),
                 escape_ampersands(option.title),
                 partial(self.add, option.initial_value),
             )
-        if self._kind == "tool":
-            paste = "Paste definitions…"
+        if self._file_kind == "tool":
+            paste = "Paste tool definitions…"
             menu.addAction(
-                icon("content-paste"), paste, lambda: self._around.start_job(self._paste())
+                icon("content-paste"), paste, lambda: self._context.start_job(self._paste_tools())
             )
         menu.addSeparator()
-        listed = self._listed()
+        listed = self._get_listed_paths()
         files = [
-            f for f in self._around.workspace.files_of_kind(self._kind) if f.path not in listed
+            file
+            for file in self._context.workspace.files_of_kind(self._file_kind)
+            if file.path not in listed
         ]
-        for file in files[:_MOST_IN_MENU]:
-            add = partial(self.add, self._around.make_reference(file.path))
+        for file in files[:_MAX_FILES_IN_MENU]:
+            add = partial(self.add, self._context.make_reference(file.path))
             menu.addAction(icon("file-outline"), escape_ampersands(file.name[:70]), add)
         choose = "Choose from the project or the library…"
-        menu.addAction(icon("bookshelf"), choose, lambda: self._around.start_job(self._pick()))
+        menu.addAction(
+            icon("bookshelf"), choose, lambda: self._context.start_job(self._pick_files())
+        )
 
-    def _listed(self) -> set[Path]:
+    def _get_listed_paths(self) -> set[Path]:
         values = (entry.value for entry in self._entries)
-        return {self._around.resolve_reference(value) for value in values if isinstance(value, str)}
+        return {
+            self._context.resolve_reference(value) for value in values if isinstance(value, str)
+        }
 
-    async def _pick(self) -> None:
-        assert self._kind
-        listed = self._listed()
-        paths = await pick_files(self, self._around.workspace, self._kind, exclude=listed)
-        if names := [self._around.make_reference(path) for path in paths if path not in listed]:
+    async def _pick_files(self) -> None:
+        assert self._file_kind
+        listed = self._get_listed_paths()
+        paths = await pick_files(self, self._context.workspace, self._file_kind, exclude=listed)
+        if names := [self._context.make_reference(path) for path in paths if path not in listed]:
             self.add(*dict.fromkeys(names))
 
-    async def _paste(self) -> None:
-        if tools := await ask_for_tools(self, self._around.workspace.banner):
+    async def _paste_tools(self) -> None:
+        if tools := await ask_for_tools(self, self._context.workspace.banner):
             self.add(*tools)

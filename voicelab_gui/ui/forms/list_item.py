@@ -1,4 +1,4 @@
-"""One entry of a list: a line, a file that is named, or an object in a card that folds."""
+"""The widget for one item of a list: a plain value, a link to a file, or a collapsible card."""
 
 from collections.abc import Callable
 from textwrap import shorten
@@ -21,12 +21,17 @@ from voicelab_gui.ui.widgets.basic import (
     row,
     with_menu,
 )
+from voicelab_gui.util.text import format_duration
+
+_MAX_SUMMARY_MS = 1e12
 
 ListItemCommand = tuple[str, str, Callable[[], object]]
-"""Its title, its keys and what it does."""
+"""The title, keyboard shortcut and handler of a command in a list item's menu."""
 
 
 class FileLink(Editor):
+    """Shows a reference to a file as a link that opens the file."""
+
     def __init__(self, value: str, context: EditorContext) -> None:
         super().__init__(value)
         path = context.resolve_reference(value)
@@ -36,13 +41,13 @@ class FileLink(Editor):
             (file.name if file else value)[:80], lambda: context.open_file(path), image
         )
         self.field.setToolTip("Open this file")
-        where = ElidedLabel(value if file else "", "muted")
-        self.setLayout(row(self.field, where, STRETCH))
+        path_label = ElidedLabel(value if file else "", "muted")
+        self.setLayout(row(self.field, path_label, STRETCH))
         self.setFocusProxy(self.field)
 
 
 def format_item_title(value: dict[str, Any]) -> str:
-    """Enough to know a folded object by."""
+    """Return the title of a collapsed object, such as its name."""
     for key in ("name", "tool", "model", "text"):
         if value.get(key):
             return str(value[key])[:70]
@@ -52,16 +57,28 @@ def format_item_title(value: dict[str, Any]) -> str:
 
 
 def format_item_summary(value: dict[str, Any]) -> str:
-    """What a folded object mostly says, beyond its caption."""
-    keys = ("text", "tool", "criterion", "description", "prompt", "error", "returns")
-    found = (
-        value[key] for key in keys if value.get(key) and value[key] != format_item_title(value)
-    )
-    gist = f"{value['max_ms']} ms" if "max_ms" in value else format_field_value(next(found, ""))
-    return ("Never: " if value.get("never") else "") + shorten(gist[:400], 80, placeholder="…")
+    """Return a short summary of a collapsed object's main setting, to show next to its title."""
+    if "max_ms" in value:
+        limit_ms = value["max_ms"]
+        # The file may be unfinished, so the limit can be any value.
+        is_duration = isinstance(limit_ms, int | float) and abs(limit_ms) < _MAX_SUMMARY_MS
+        summary = format_duration(limit_ms / 1000, exact=True) if is_duration else str(limit_ms)
+    else:
+        keys = ("text", "tool", "criterion", "description", "prompt", "error", "returns")
+        title = format_item_title(value)
+        settings = (value[key] for key in keys if value.get(key) and value[key] != title)
+        summary = format_field_value(next(settings, ""))
+    prefix = "Must not happen: " if value.get("never") else ""
+    return prefix + shorten(summary[:400], 80, placeholder="…")
 
 
 class ListItem(QWidget):
+    """One item of a list, with a menu of commands and a button that removes it.
+
+    If `card` is given, the item is a collapsed card that summarises that object, and `make` is not
+    called to create the editor until the card is expanded.
+    """
+
     def __init__(
         self,
         make: Callable[[], Editor],
@@ -69,10 +86,9 @@ class ListItem(QWidget):
         commands: list[ListItemCommand],
         remove: Callable[[], object],
     ) -> None:
-        """With an object for a `card`, its editor is not made until it is opened."""
         super().__init__()
-        self._make = make
-        self._slot: FieldContainer | None = None
+        self._make_editor = make
+        self._container: FieldContainer | None = None
         menu = QMenu(self)
         for title, keys, command in commands:
             menu.addAction(f"{title}\t{keys}", command)
@@ -83,14 +99,14 @@ class ListItem(QWidget):
             None
             if card is None
             else CollapsibleSection(
-                format_item_title(card), self._build, format_item_summary(card), controls
+                format_item_title(card), self._build_container, format_item_summary(card), controls
             )
         )
         if self.section:
             self.setLayout(column(frame(column(self.section, margin=6), "card")))
             self.setFocusProxy(self.section)
             return
-        layout = row(self._build(), spacing=0)
+        layout = row(self._build_container(), spacing=0)
         layout.setStretch(0, 1)
         for control in controls:
             layout.addWidget(control, alignment=Qt.AlignmentFlag.AlignTop)
@@ -98,11 +114,12 @@ class ListItem(QWidget):
         self.setFocusProxy(self.open_container())
 
     def open_container(self) -> FieldContainer:
+        """Expand the item if it is collapsed, and return the container of its editor."""
         if self.section:
             self.section.expand()
-        assert self._slot
-        return self._slot
+        assert self._container
+        return self._container
 
-    def _build(self) -> FieldContainer:
-        self._slot = FieldContainer(self._make())
-        return self._slot
+    def _build_container(self) -> FieldContainer:
+        self._container = FieldContainer(self._make_editor())
+        return self._container

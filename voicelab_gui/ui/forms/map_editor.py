@@ -1,4 +1,4 @@
-"""The editor for names and values that the user chooses."""
+"""The editor for an object whose keys the user chooses, such as a tool call's arguments."""
 
 import json
 from functools import partial
@@ -23,15 +23,17 @@ from voicelab_gui.ui.widgets.text_fields import line_field
 
 
 class _Pair(QWidget):
+    """One row of a `MapEditor`: a name, a value, and whether the value is text or JSON."""
+
     def __init__(self, owner: "MapEditor", key: str, value: Any) -> None:
         super().__init__()
         is_text = isinstance(value, str)
-        written = value if is_text else json.dumps(value, ensure_ascii=False)
+        value_text = value if is_text else json.dumps(value, ensure_ascii=False)
         self.key = line_field(key, "Name", "Name")
-        self.text = line_field(written, "Value", "Value")
+        self.text = line_field(value_text, "Value", "Value")
         self.text.returnPressed.connect(owner.add_button.click)
-        # The text "4417" and the number 4417 are different arguments, so the user says which.
-        self.form = ComboBox("Kind of value")
+        # The text "4417" and the number 4417 are different arguments, so the user chooses the type.
+        self.form = ComboBox("Value type")
         self.form.addItems(["Text", "JSON"])
         self.form.setToolTip("Choose JSON for a number, true or false, a list or an object.")
         self.form.setCurrentIndex(0 if is_text else 1)
@@ -46,23 +48,28 @@ class _Pair(QWidget):
 
     @property
     def parsed(self) -> Any:
+        """The row's value, or `ABSENT` if JSON is selected and the text is not valid JSON."""
         return parse_json(self.text.text()) if self.form.currentIndex() else self.text.text()
 
 
 class MapEditor(Editor):
+    """Edits an object as rows of names and values."""
+
     is_compact = False
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
         self.pairs: list[_Pair] = []
         self._column = column(spacing=4)
-        self._remark = MessageLabel()
+        self._warning_label = MessageLabel()
         self.add_button = link_button("Add", lambda: self._append("", "").key.setFocus(), "plus")
         self.add_button.setAccessibleName(f"Add to {node.title}")
-        self.setLayout(column(self._column, self._remark, row(self.add_button, STRETCH), spacing=4))
+        self.setLayout(
+            column(self._column, self._warning_label, row(self.add_button, STRETCH), spacing=4)
+        )
         self.setFocusProxy(self.add_button)
-        shown = node.get("default") if value is ABSENT else value
-        for key, item in shown.items() if isinstance(shown, dict) else ():
+        initial = node.get("default") if value is ABSENT else value
+        for key, item in initial.items() if isinstance(initial, dict) else ():
             self._append(key, item)
 
     def remove(self, pair: _Pair) -> None:
@@ -72,16 +79,18 @@ class MapEditor(Editor):
         self.commit_pairs()
 
     def commit_pairs(self) -> None:
-        result, remarks = {}, []
+        """Commit the rows as one object, and warn about duplicate names and invalid JSON."""
+        result = {}
+        warnings = []
         for pair in self.pairs:
             key, text, value = pair.key.text(), pair.text.text(), pair.parsed
             if key in result:
-                remarks.append(f'"{key}" is here twice; only the last one is kept.')
+                warnings.append(f'"{key}" is listed twice. Only its last value is saved.')
             if value is ABSENT:
-                remarks.append(f'The value of "{key}" is not JSON, so it is kept as text.')
+                warnings.append(f'The value of "{key}" is not valid JSON, so it is saved as text.')
             if key or text:
                 result[key] = text if value is ABSENT else value
-        self._remark.show_message("\n".join(remarks), "warning")
+        self._warning_label.show_message("\n".join(warnings), "warning")
         self.commit(result)
 
     def _append(self, key: str, value: Any) -> _Pair:

@@ -1,4 +1,4 @@
-"""A place in a JSON Schema, with `$ref` followed."""
+"""Navigates a JSON Schema for the form builder, following `$ref` references."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class SchemaNode:
+    """The keywords of one subschema, together with the definitions that `$ref` can refer to."""
+
     keywords: dict[str, Any]
     definitions: dict[str, Any]
 
@@ -14,7 +16,11 @@ class SchemaNode:
         return cls({}, schema.get("$defs", {})).resolve(schema)
 
     def resolve(self, keywords: dict[str, Any]) -> "SchemaNode":
-        """What a field says of itself wins over what its type says."""
+        """Return the node for a subschema, following its `$ref` if it has one.
+
+        The subschema's keywords override those of the definition that it refers to. The
+        definition's description is stored under `x-about`.
+        """
         if reference := keywords.get("$ref"):
             target = self.definitions[reference.rsplit("/", 1)[1]]
             keywords = {**target, "description": "", **keywords}
@@ -34,7 +40,7 @@ class SchemaNode:
         return self.resolve(self.get("items", {}))
 
     def fields(self) -> dict[str, "SchemaNode"]:
-        """The properties that a person edits, in the order to show them."""
+        """Return the properties that the user can edit, in the order in which to show them."""
         nodes = {name: self.resolve(field) for name, field in self.get("properties", {}).items()}
         shown = [
             name
@@ -46,12 +52,12 @@ class SchemaNode:
 
     @property
     def type_tag(self) -> str | None:
-        """The `type` that marks an object as this one of several."""
+        """The constant `type` that identifies this object within a union, if it has one."""
         tag: str | None = self.get("properties", {}).get("type", {}).get("const")
         return tag
 
     def variants(self) -> list["SchemaNode"]:
-        """The alternatives of a union, however nested; otherwise just this."""
+        """Return a union's alternatives, flattened, or just this node if it is not a union."""
         members = self.get("anyOf") or self.get("oneOf")
         return (
             [variant for member in members for variant in self.resolve(member).variants()]
@@ -61,23 +67,33 @@ class SchemaNode:
 
     @property
     def file_kind(self) -> str | None:
-        """The kind of file that may stand here in place of an object."""
+        """The kind of file whose path is accepted here in place of an object, if any."""
         return next(
-            (each.get("x-file-kind") for each in self.variants() if each.get("x-file-kind")), None
+            (
+                variant.get("x-file-kind")
+                for variant in self.variants()
+                if variant.get("x-file-kind")
+            ),
+            None,
         )
 
     def without_files(self) -> "SchemaNode":
-        inline = [each for each in self.variants() if not each.get("x-file-kind")]
+        """Return this node without the alternative of giving a file's path."""
+        inline = [variant for variant in self.variants() if not variant.get("x-file-kind")]
         if len(inline) == 1:
             return inline[0]
         return SchemaNode(
-            {"title": "Type", "anyOf": [each.keywords for each in inline]}, self.definitions
+            {"title": "Type", "anyOf": [variant.keywords for variant in inline]}, self.definitions
         )
 
     def without_null(self) -> "SchemaNode":
-        """For "a plain value or null", the plain value: an empty field stands for null."""
+        """Return the plain value's node if this node is "a plain value or null", and otherwise
+        self.
+
+        The form shows null as an empty field, so null needs no separate option.
+        """
         plain = [variant for variant in self.variants() if variant.get("type") != "null"]
         if len(self.variants()) == 2 and len(plain) == 1 and not plain[0].get("properties"):
-            own = {key: value for key, value in self.keywords.items() if key != "anyOf"}
-            return SchemaNode(plain[0].keywords | own, self.definitions)
+            outer = {key: value for key, value in self.keywords.items() if key != "anyOf"}
+            return SchemaNode(plain[0].keywords | outer, self.definitions)
         return self

@@ -1,4 +1,4 @@
-"""The editor for a value that can be one of several things: a type, a file, or nothing."""
+"""The editor for a value that has alternatives, such as several types, a file, or no value."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -22,21 +22,24 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.file_picker import pick_files
 from voicelab_gui.util.text import quote_names
 
-_WORTH_A_WORD = 40
-"""Characters. Losing more than this to a change of type gets a notice."""
+_MIN_LOST_CHARACTERS = 40
+"""The user is told when changing the type removes a value that is longer than this."""
 
 
 @dataclass(frozen=True)
 class UnionOption:
+    """One choice in the drop-down list of a `UnionEditor`."""
+
     title: str
     initial_value: Any
-    """The value that choosing it begins with."""
+    """The value that the field takes when this option is first chosen."""
     node: SchemaNode | None = None
-    """Its schema, if it has anything to edit."""
+    """The option's schema, or None if the option has nothing to edit."""
     is_file: bool = False
 
 
 def list_union_options(node: SchemaNode, context: EditorContext) -> list[UnionOption]:
+    """Return an option for each alternative of a union, and for each project file that fits it."""
     options = []
     for variant in node.variants():
         if kind := variant.get("x-file-kind"):
@@ -44,13 +47,14 @@ def list_union_options(node: SchemaNode, context: EditorContext) -> list[UnionOp
                 path = context.make_reference(file.path)
                 options.append(UnionOption(f"{file.name}  ({file.path.name})", path, is_file=True))
         elif variant.get("type") == "null":
-            # Where leaving it out means something else, null has to be written.
+            # If leaving the field out would select a default model, turning it off needs an
+            # explicit null.
             is_default = "default" in node.keywords
             options.append(UnionOption("None", ABSENT) if is_default else UnionOption("Off", None))
         elif variant.type_tag:
             options.append(UnionOption(variant.title, {"type": variant.type_tag}, variant))
         elif variant.get("properties"):
-            title = variant.get("x-choice", f"A {variant.title.lower()} written here")
+            title = variant.get("x-choice", f"{variant.title} defined here")
             options.append(UnionOption(title, {}, variant))
         else:
             options.append(UnionOption(variant.title, "", variant))
@@ -58,41 +62,46 @@ def list_union_options(node: SchemaNode, context: EditorContext) -> list[UnionOp
 
 
 class UnionEditor(Editor):
+    """Edits a union with a drop-down list of its alternatives and an editor for the chosen one."""
+
     is_compact = False
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        self._around = context
+        self._context = context
         self._options = list_union_options(node, context)
         self._file_kind = node.file_kind
         self._inner: Editor | None = None
         self._opens_panel = False
-        self._set_aside: dict[int, Any] = {}
-        """What was typed under each option, so that trying another loses nothing."""
-        self._index = self._matching_option()
+        self._values_by_option: dict[int, Any] = {}
+        """The value last entered under each option, which is restored if it is chosen again."""
+        self._index = self._find_matching_option()
 
-        self.field = ComboBox("Type" if "$schema" in node.keywords else node.title or "Form")
+        self.field = ComboBox("Type" if "$schema" in node.keywords else node.title or "Format")
         for option in self._options:
             self.field.addItem(icon("file-outline") if option.is_file else QIcon(), option.title)
         self.field.setPlaceholderText("Choose…")
         self.field.setCurrentIndex(self._index)
         self.field.currentIndexChanged.connect(self._switch)
-        self._open = icon_button("open-in-app", "Open this file", self._open_file)
-        self._about = label(role="muted", wrap=True)
-        # Where all that is chosen is a type, the list or the page around it is frame enough.
-        is_bare = not node.get("description")
-        self._body = column(self._about, margin=0 if is_bare else 10, spacing=8)
-        self._card = frame(self._body, "" if is_bare else "card")
-        self._head = row(self.field, self._open)
+        self._open_button = icon_button("open-in-app", "Open this file", self._open_file)
+        self._description_label = label(role="muted", wrap=True)
+        # A union with no description only chooses a type. It needs no card, because the surrounding
+        # list or page already frames it.
+        is_unframed = not node.get("description")
+        self._body = column(self._description_label, margin=0 if is_unframed else 10, spacing=8)
+        self._card = frame(self._body, "" if is_unframed else "card")
+        self._head = row(self.field, self._open_button)
         if self._file_kind:
             purpose = "Choose from the project or the library"
             self._head.addWidget(
-                icon_button("bookshelf", purpose, lambda: context.start_job(self._pick()))
+                icon_button("bookshelf", purpose, lambda: context.start_job(self._pick_file()))
             )
-        is_type = is_bare and all(option.node and option.node.type_tag for option in self._options)
+        is_type = is_unframed and all(
+            option.node and option.node.type_tag for option in self._options
+        )
         head = labelled_row("Type", frame(self._head)) if is_type else self._head
         if is_type:
-            self._about.setIndent(LABEL_WIDTH + head.spacing())
+            self._description_label.setIndent(LABEL_WIDTH + head.spacing())
         self.setLayout(column(head, self._card, spacing=4))
         self._show_option()
 
@@ -104,11 +113,11 @@ class UnionEditor(Editor):
         if self._inner:
             self._inner.open_panel()
 
-    async def _pick(self) -> None:
+    async def _pick_file(self) -> None:
         assert self._file_kind
-        workspace = self._around.workspace
+        workspace = self._context.workspace
         for path in await pick_files(self, workspace, self._file_kind, multiple=False):
-            name = self._around.make_reference(path)
+            name = self._context.make_reference(path)
             if all(option.initial_value != name for option in self._options):
                 title = f"{workspace.files[path].name}  ({path.name})"
                 self._options.append(UnionOption(title, name, is_file=True))
@@ -117,41 +126,53 @@ class UnionEditor(Editor):
                 [option.initial_value for option in self._options].index(name)
             )
 
-    def _matching_option(self) -> int:
-        value, options = self.value, self._options
+    def _find_matching_option(self) -> int:
+        """Return the index of the option that matches the current value, or -1 if none does.
+
+        A file path that is not among the options is added as a new option.
+        """
+        value = self.value
+        options = self._options
         if isinstance(value, str) and self._file_kind:
             if all(option.initial_value != value for option in options):
                 options.append(UnionOption(value, value, is_file=True))
-            fits = [option.initial_value == value for option in options]
+            matches = [option.initial_value == value for option in options]
         elif value is ABSENT or value is None:
-            fits = [
+            matches = [
                 option.initial_value is ABSENT or option.initial_value is value
                 for option in options
             ]
-            fits = fits if any(fits) else [option.initial_value == {} for option in options]
+            matches = (
+                matches if any(matches) else [option.initial_value == {} for option in options]
+            )
         elif isinstance(value, dict):
             tagged = {"type": str(value.get("type")).lower()}
-            fits = [option.initial_value in ({}, tagged) for option in options]
+            matches = [option.initial_value in ({}, tagged) for option in options]
         else:
-            fits = [option.initial_value == "" for option in options]
-        return fits.index(True) if any(fits) else -1
+            matches = [option.initial_value == "" for option in options]
+        return matches.index(True) if any(matches) else -1
 
     def _switch(self, index: int) -> None:
-        self._set_aside[self._index], self._index = self.value, index
+        self._values_by_option[self._index] = self.value
+        self._index = index
         option = self._options[index]
-        start = option.initial_value
-        if option.node and isinstance(start, dict):
-            start = _carried_over(self.value, option.node, start)
+        initial = option.initial_value
+        if option.node and isinstance(initial, dict):
+            initial = _carry_over_fields(self.value, option.node, initial)
         elif option.node and isinstance(self.value, dict):
-            start = self.value.get("text") or self.value.get("model") or start
-        old, self.value = self.value, self._set_aside.get(index, start)
+            initial = self.value.get("text") or self.value.get("model") or initial
+        old = self.value
+        self.value = self._values_by_option.get(index, initial)
         if isinstance(old, dict) and isinstance(self.value, dict):
             lost = [
-                key for key in old if key not in self.value and len(str(old[key])) > _WORTH_A_WORD
+                key
+                for key in old
+                if key not in self.value and len(str(old[key])) > _MIN_LOST_CHARACTERS
             ]
             if lost:
-                self._around.workspace.banner.show_message(
-                    f"{option.title} has no {quote_names(lost)}, so that has gone. Undo brings it back."
+                self._context.workspace.banner.show_message(
+                    f'Changing to "{option.title}" removed {quote_names(lost)}, which it does not '
+                    "use. Undo restores what was removed."
                 )
         self._show_option()
         self.changed.emit()
@@ -162,37 +183,37 @@ class UnionEditor(Editor):
             delete_widget(self._inner)
             self._inner = None
         option = self._options[self._index] if self._index >= 0 else UnionOption("", ABSENT)
-        self._open.setVisible(option.is_file)
+        self._open_button.setVisible(option.is_file)
         self._card.hide()
         self._head.setStretch(0, 1)
         if option.node is None:
             return
-        inner = self._inner = self._around.create_editor(option.node, self.value)
+        inner = self._inner = self._context.create_editor(option.node, self.value)
         inner.changed.connect(lambda: self.commit(inner.value))
         if inner.is_compact:
             self._head.insertWidget(1, inner, 4)
             self.setFocusProxy(inner)
             return
-        self._about.setText(option.node.get("x-about", "").replace("`", ""))
-        self._about.setVisible(bool(option.node.type_tag))
+        self._description_label.setText(option.node.get("x-about", "").replace("`", ""))
+        self._description_label.setVisible(bool(option.node.type_tag))
         self._body.addWidget(inner)
         if self._opens_panel:
             inner.open_panel()
         self._card.show()
 
     def _open_file(self) -> None:
-        self._around.open_file(self._around.resolve_reference(self.value))
+        self._context.open_file(self._context.resolve_reference(self.value))
 
 
-def _carried_over(old: Any, node: SchemaNode, start: dict[str, Any]) -> dict[str, Any]:
-    """Keep the fields that the new type has too, such as the name."""
+def _carry_over_fields(old: Any, node: SchemaNode, initial: dict[str, Any]) -> dict[str, Any]:
+    """Return `initial` plus the old value's fields that the new type also has, such as the name."""
     known = node.get("properties")
     if (
         isinstance(old, str)
         and old
-        and (key := next((k for k in ("text", "model") if k in known), None))
+        and (key := next((name for name in ("text", "model") if name in known), None))
     ):
         return {key: old}
     if not isinstance(old, dict):
-        return start
-    return {key: value for key, value in old.items() if key in known} | start
+        return initial
+    return {key: value for key, value in old.items() if key in known} | initial

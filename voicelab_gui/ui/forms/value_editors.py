@@ -1,4 +1,4 @@
-"""Editors for single values."""
+"""The editors for single values, such as text, numbers, choices and JSON."""
 
 import json
 import math
@@ -19,11 +19,12 @@ from voicelab_gui.ui.widgets.text_fields import GrowingTextArea, line_field
 
 
 def format_field_value(value: Any) -> str:
+    """Return a value as the text to show in a field. An absent or null value gives ""."""
     return "" if value is ABSENT or value is None else variables.format_cell_value(value)
 
 
 def parse_json(text: str) -> Any:
-    """ABSENT if `text` is not JSON."""
+    """Return the JSON value in `text`, or `ABSENT` if `text` is not valid JSON."""
     with suppress(FileError, ValueError):
         value = JsonFile(Path(), text).data
         json.dumps(value, allow_nan=False)
@@ -31,9 +32,11 @@ def parse_json(text: str) -> Any:
     return ABSENT
 
 
-class _OneWidget(Editor):
+class _SingleWidgetEditor(Editor):
+    """The base class of editors that consist of one input widget in a row."""
+
     field_width: int | None = None
-    """For a field that needs little room, and so has its help beside it."""
+    """A fixed width in pixels for a narrow field. Such a field has its help text next to it."""
 
     def show_help(self, text: str) -> bool:
         if self.field_width is None:
@@ -42,9 +45,9 @@ class _OneWidget(Editor):
         self.row_layout.addWidget(label(text, "muted", wrap=True), 1)
         return True
 
-    def _hold(self, widget: QWidget, node: SchemaNode, *beside: QWidget) -> None:
+    def _set_field_widget(self, widget: QWidget, node: SchemaNode, *buttons: QWidget) -> None:
         widget.setAccessibleName(node.title)
-        self.row_layout = row(widget, *beside)
+        self.row_layout = row(widget, *buttons)
         if self.field_width:
             widget.setFixedWidth(self.field_width)
         self._column = column(self.row_layout, spacing=3)
@@ -52,15 +55,18 @@ class _OneWidget(Editor):
         self.setFocusProxy(widget)
 
     def add_button_and_message(self, button: QWidget, remark: QWidget) -> None:
+        """Add a button next to the field, and the message widget `remark` under the field."""
         self.row_layout.addWidget(button)
         self.row_layout.setStretch(0, 1)
         self._column.addWidget(remark)
 
 
-class LineEditor(_OneWidget):
+class LineEditor(_SingleWidgetEditor):
+    """Edits one line of text. A field that holds a path also gets a button for choosing a file."""
+
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        self._around = context
+        self._context = context
         self.field = line_field(
             format_field_value(value), placeholder=format_field_value(node.get("default"))
         )
@@ -71,24 +77,27 @@ class LineEditor(_OneWidget):
             browse = icon_button(
                 "folder-outline", "Choose a file", lambda: context.start_job(self._browse())
             )
-            self._hold(self.field, node, browse)
+            self._set_field_widget(self.field, node, browse)
         else:
-            self._hold(self.field, node)
+            self._set_field_widget(self.field, node)
 
     def _read(self, text: str) -> Any:
+        """Convert the text that the user typed to the field's value."""
         return text
 
     async def _browse(self) -> None:
-        around = self._around
-        if path := await dialogs.ask_file(self.window(), "Choose a file", around.workspace.folder):
-            self.field.setText(around.make_reference(path))
+        context = self._context
+        if path := await dialogs.ask_file(self.window(), "Choose a file", context.workspace.folder):
+            self.field.setText(context.make_reference(path))
 
 
 class NumberEditor(LineEditor):
+    """Edits a number as text."""
+
     field_width = 150
 
     def _read(self, text: str) -> Any:
-        """What is not a number is kept as typed, for validation to explain."""
+        """Parse a number. Other text is returned as typed, so that validation can report it."""
         with suppress(ValueError):
             return int(text)
         with suppress(ValueError):
@@ -97,15 +106,13 @@ class NumberEditor(LineEditor):
         return text
 
 
-class SuggestionEditor(_OneWidget):
-    """Free text, with some usual answers on offer."""
+class SuggestionEditor(_SingleWidgetEditor):
+    """Edits free text, and offers the schema's examples in a drop-down list."""
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        self.field, line = (
-            ComboBox(),
-            line_field(placeholder=format_field_value(node.get("default"))),
-        )
+        self.field = ComboBox()
+        line = line_field(placeholder=format_field_value(node.get("default")))
         self.field.setLineEdit(line)
         self.field.setCompleter(None)  # type: ignore[arg-type, unused-ignore]
         self.field.addItems(node.get("examples"))
@@ -113,10 +120,10 @@ class SuggestionEditor(_OneWidget):
         self.field.setEditText(format_field_value(value))
         self.field.setInsertPolicy(ComboBox.InsertPolicy.NoInsert)
         self.field.editTextChanged.connect(lambda text: self.commit(text or ABSENT))
-        self._hold(self.field, node)
+        self._set_field_widget(self.field, node)
 
 
-_SPELLINGS = {
+_OPTION_LABELS = {
     "webrtc": "WebRTC",
     "websocket": "WebSocket",
     "server_vad": "By silence",
@@ -124,7 +131,9 @@ _SPELLINGS = {
 }
 
 
-class EnumEditor(_OneWidget):
+class EnumEditor(_SingleWidgetEditor):
+    """Edits a choice among fixed values with a drop-down list."""
+
     field_width = 150
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
@@ -132,15 +141,20 @@ class EnumEditor(_OneWidget):
         options = node.get("enum")
         self.field = ComboBox()
         self.field.addItems(
-            [_SPELLINGS.get(each) or str(each).replace("_", " ").capitalize() for each in options]
+            [
+                _OPTION_LABELS.get(option) or str(option).replace("_", " ").capitalize()
+                for option in options
+            ]
         )
         current = str(node.get("default") if value is ABSENT else value).lower()
         self.field.setCurrentIndex(options.index(current) if current in options else -1)
         self.field.currentIndexChanged.connect(lambda index: self.commit(options[index]))
-        self._hold(self.field, node)
+        self._set_field_widget(self.field, node)
 
 
-class BooleanEditor(_OneWidget):
+class BooleanEditor(_SingleWidgetEditor):
+    """Edits a true or false value with a check box."""
+
     field_width = 24
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
@@ -149,47 +163,49 @@ class BooleanEditor(_OneWidget):
         self.field.setChecked(bool(node.get("default") if value is ABSENT else value))
         self.field.setMinimumHeight(26)
         self.field.toggled.connect(self.commit)
-        self._hold(self.field, node)
+        self._set_field_widget(self.field, node)
 
 
-class MultilineEditor(_OneWidget):
+class MultilineEditor(_SingleWidgetEditor):
+    """Edits long text in an area that grows as the user types."""
+
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
         self.field = GrowingTextArea(format_field_value(value))
         self.field.textChanged.connect(lambda: self.commit(self.field.text or ABSENT))
-        self._hold(self.field, node)
+        self._set_field_widget(self.field, node)
 
 
 class JsonEditor(Editor):
-    """Any value. What is not JSON is kept as text, so that nothing typed is lost."""
+    """Edits any value as JSON. Invalid JSON is saved as text, so that nothing typed is lost."""
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        is_prose = isinstance(value, str) and parse_json(value) is ABSENT
-        written = "" if value is ABSENT else json.dumps(value, indent=2, ensure_ascii=False)
-        self.field = GrowingTextArea(value if is_prose else written, monospace=True)
+        is_plain_text = isinstance(value, str) and parse_json(value) is ABSENT
+        json_text = "" if value is ABSENT else json.dumps(value, indent=2, ensure_ascii=False)
+        self.field = GrowingTextArea(value if is_plain_text else json_text, monospace=True)
         self.field.setPlaceholderText(format_field_value(node.get("default")))
         self.field.setAccessibleName(node.title)
         self.field.textChanged.connect(self._read)
-        self._remark = MessageLabel()
-        self.setLayout(column(self.field, self._remark, spacing=3))
-        self._explain(self.field.text)
+        self._warning_label = MessageLabel()
+        self.setLayout(column(self.field, self._warning_label, spacing=3))
+        self._show_syntax_warning(self.field.text)
         self.setFocusProxy(self.field)
 
     def _read(self) -> None:
         text = self.field.text
         parsed = parse_json(text)
-        self._explain(text)
+        self._show_syntax_warning(text)
         self.commit(text if parsed is ABSENT and text.strip() else parsed)
 
-    def _explain(self, text: str) -> None:
-        """Plain words are a fine result; only what was meant as JSON needs a remark."""
-        self._remark.show_message("")
+    def _show_syntax_warning(self, text: str) -> None:
+        """Warn if `text` starts like a JSON object or list but is not valid JSON."""
+        self._warning_label.show_message("")
         if text.lstrip().startswith(("{", "[")):
             try:
                 JsonFile(Path(), text)
             except FileError as error:
                 [problem] = error.problems
-                self._remark.show_message(
+                self._warning_label.show_message(
                     f"Line {problem.line}: {problem.message_with_fix}", "warning"
                 )
