@@ -11,15 +11,16 @@ __version__ = "0.1.0"
 
 
 def _prepare_environment() -> None:
-    # Dependencies read these as they are imported: no telemetry, and no fetching behind our back.
+    # Dependencies read these variables when they are imported. They turn off telemetry and
+    # downloads that the user did not ask for.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
-    # Set even when empty, so that no project's .env can name code to run. Absolute, because the
-    # engine's process works in another folder.
+    # This variable is set even when it is empty, so that a project's .env file cannot use it to run
+    # code. The paths are made absolute because the engine's process has a different working folder.
     os.environ["VOICELAB_PLUGINS"] = os.pathsep.join(
         os.path.abspath(name)  # noqa: PTH100  pathlib is slow to import.
         for name in os.environ.get("VOICELAB_PLUGINS", "").split(os.pathsep)
@@ -27,7 +28,8 @@ def _prepare_environment() -> None:
     )
 
 
-# pytest imports this package for its plug-in, also in projects that never use it and have their
-# own plans for litellm. There it is left to `core`, which everything that does any work imports.
+# pytest imports this package for its plug-in even in projects that do not use Voice Lab, and those
+# projects may configure litellm themselves. Under pytest, the environment is therefore prepared
+# only when `voicelab_gui.core` is imported, which every part of Voice Lab that does work imports.
 if "_pytest" not in sys.modules:
     _prepare_environment()

@@ -46,7 +46,7 @@ def test_a_metric_decides_a_call_and_a_broken_one_is_an_error(project, answer, o
     assert call.outcome == outcome and words in call.reason
 
 
-def test_a_schema_that_was_already_made_takes_in_a_later_kind(project):
+def test_a_schema_includes_a_type_that_was_registered_after_it_was_first_loaded(project):
     assert '"mine"' not in json.dumps(load_schema("metric"))
     register_metric(lambda call: None)
     assert '"mine"' in json.dumps(load_schema("metric"))
@@ -54,7 +54,7 @@ def test_a_schema_that_was_already_made_takes_in_a_later_kind(project):
     assert any("VOICELAB_PLUGINS" in note for note in exported.notes)
 
 
-def test_what_cannot_be_a_kind_is_refused_with_the_cause():
+def test_a_class_that_cannot_be_registered_is_refused_with_the_cause():
     class Unchecking(api.Metric):
         type: Literal["a"]
 

@@ -10,12 +10,19 @@ from pathlib import Path
 from voicelab_gui import api
 from voicelab_gui.agents.python import AgentCall
 
-# What a connector or metric inherits from the engine's own bases is not promised.
+# The members that a connector or metric inherits from the engine's base classes are not promised,
+# apart from those in CLASS_ATTRIBUTES.
 INTERNAL = {"evidence_needed", "score_call", "party", "provides_text", "model_config"}
+CLASS_ATTRIBUTES = {
+    "AudioConnector": ["SAMPLE_RATE", "SHOWS_TOOL_CALLS"],
+    "Metric": ["NEEDS_WORDS"],
+    "TextConnector": ["SHOWS_TOOL_CALLS"],
+}
 
 
 def signature(function):
-    text = "async " * inspect.iscoroutinefunction(function) + str(inspect.signature(function))
+    prefix = "async " if inspect.iscoroutinefunction(function) else ""
+    text = prefix + str(inspect.signature(function))
     return re.sub(r"\b(?:\w+\.)+(?=[A-Za-z])", "", text)
 
 
@@ -29,8 +36,12 @@ def surface(name, thing):
         yield f"{name}: {signature(thing)}"
         return
     yield f"{name}({', '.join(b.__name__ for b in thing.__mro__[1:] if b.__name__ in api.__all__)})"
+    for attribute in CLASS_ATTRIBUTES.get(name, []):
+        # A subclass can set an attribute without an annotation only if it is a ClassVar.
+        assert attribute in thing.__class_vars__
+        yield f"{name}.{attribute}: class attribute, default {getattr(thing, attribute)!r}"
     if dataclasses.is_dataclass(thing):
-        fields = [each.name for each in dataclasses.fields(thing) if each.name[0] != "_"]
+        fields = [field.name for field in dataclasses.fields(thing) if field.name[0] != "_"]
         yield f"{name} fields: {', '.join(fields)}"
     for member, value in vars(thing).items():
         if member[0] != "_" and member not in INTERNAL:

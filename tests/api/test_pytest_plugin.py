@@ -20,7 +20,7 @@ def suite(project):
 
 
 def run_pytest(project, *arguments, **variables):
-    """With no other plug-in, which would only take time."""
+    """Run pytest in the project with only the Voice Lab plug-in, to save time."""
     ours = ("LITELLM_", "PYTEST_", "VOICELAB_PLUGINS")
     env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return subprocess.run(
@@ -33,7 +33,9 @@ def run_pytest(project, *arguments, **variables):
     )
 
 
-def test_unasked_it_makes_no_call_imports_nothing_and_sets_nothing(project, suite):
+def test_without_its_option_the_plug_in_makes_no_call_imports_nothing_and_sets_nothing(
+    project, suite
+):
     project.write(
         "test_theirs.py",
         """
@@ -58,14 +60,14 @@ def test_a_pass_a_failure_and_an_unjudged_call_are_told_apart_under_xdist(projec
     export_suite(suite, project.folder / "ci.json")
     done = run_pytest(project, "--voicelab", "-p", "xdist", "-n2", "--junitxml=out.xml")
     cases = ElementTree.parse(project.folder / "out.xml").iter("testcase")
-    told = {
-        case.get("name"): [(each.tag, each.text) for each in case if each.tag != "properties"]
+    reported = {
+        case.get("name"): [(child.tag, child.text) for child in case if child.tag != "properties"]
         for case in cases
     }
-    assert done.returncode == 1 and told["greets[bot]"] == [], done.stdout
-    [(tag, text)] = told["parts[bot]"]
+    assert done.returncode == 1 and reported["greets[bot]"] == [], done.stdout
+    [(tag, text)] = reported["parts[bot]"]
     assert tag == "failure" and 'never said "goodbye"' in text and "agent  You said Hello" in text
-    [(tag, text)] = told["unchecked[bot]"]
+    [(tag, text)] = reported["unchecked[bot]"]
     assert tag == "error" and text.startswith("Not judged (error). Nothing was checked")
     assert len(list(project.folder.glob("runs/pytest/*/calls/*"))) == 3
 
@@ -77,7 +79,7 @@ def test_k_chooses_by_tag_and_only_those_calls_are_made(project, suite):
     assert len(list(project.folder.glob("kept/*"))) == 1
 
 
-def test_the_session_counts_its_checks_and_strict_fails_it_for_one_that_never_applied(project):
+def test_the_session_counts_its_metrics_and_strict_fails_it_for_one_that_never_applied(project):
     project.write("a.py", "def check(call): return call['turns'][0]['text'] == 'a' or None")
     noisy = "import logging\ndef reply(text):\n logging.error('\\n::error::x')\n return 'hello'"
     metrics = [
@@ -92,7 +94,7 @@ def test_the_session_counts_its_checks_and_strict_fails_it_for_one_that_never_ap
     assert 'Error: The check "Never"' in done.stdout and '"Once"' not in done.stdout
 
 
-def test_planning_makes_no_call_and_a_broken_suite_names_its_fault(project, suite):
+def test_planning_makes_no_call_and_a_broken_suite_names_its_problem(project, suite):
     project.file("broken.json", "suite", name="Broken", agents=["gone.json"], scenarios=[])
     done = run_pytest(project, "--voicelab", "--setup-plan", "--continue-on-collection-errors")
     assert "suite.json::parts[bot]" in done.stdout and 'no file "gone.json"' in done.stdout

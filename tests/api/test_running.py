@@ -57,11 +57,11 @@ def test_a_broken_agent_compares_as_worse(project):
     ("choice", "words"),
     [
         ({"scenarios": ["helo"]}, "hello"),
-        ({"repeats": 0}, "from 1"),
+        ({"repeats": 0}, "at least 1"),
         ({"mode": "spoken"}, "text"),
     ],
 )
-def test_a_bad_choice_is_an_input_error(project, choice, words):
+def test_an_invalid_argument_is_an_input_error(project, choice, words):
     with pytest.raises(api.InputError, match=words):
         api.load_suite(project.suite(), **choice)
 
@@ -95,11 +95,11 @@ def test_cancelling_hangs_up_and_leaves_a_readable_run(project):
 def test_one_projects_env_file_does_not_reach_the_next(project):
     agent = project.python_agent("import os\ndef reply(text): return os.getenv('SHOP', 'none')")
     suite = api.load_suite(project.suite(agent))
-    said = []
+    replies = []
     for content in ("SHOP=one", "SHOP=two", ""):
         project.write(".env", content)
-        said.append(api.run(suite).calls[0].conversation.turns[-1].text)
-    assert said == ["one", "two", "none"]
+        replies.append(api.run(suite).calls[0].conversation.turns[-1].text)
+    assert replies == ["one", "two", "none"]
 
 
 def test_runs_are_compared_by_their_paths_with_a_margin_that_is_a_share(project):

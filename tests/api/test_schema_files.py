@@ -41,7 +41,7 @@ def test_each_new_file_names_a_schema_that_is_there_and_that_it_fits(project, tm
         schema = json.loads((file.path.parent / document["$schema"]).read_bytes())
         assert schema["title"] == f"Voice Lab {file.kind}"
         jsonschema.Draft202012Validator(schema).validate(document)
-    assert [each for each in validate_paths([out])[1] if each.severity == "error"] == []
+    assert [problem for problem in validate_paths([out])[1] if problem.severity == "error"] == []
 
 
 def test_importing_again_over_files_that_name_no_schema_is_no_clash(project, tmp_path):
@@ -53,10 +53,10 @@ def test_importing_again_over_files_that_name_no_schema_is_no_clash(project, tmp
 
 
 def test_no_other_file_is_written_whatever_a_project_names(project, tmp_path):
-    precious = project.write("notes.txt", "mine")
+    notes = project.write("notes.txt", "mine")
     (project.folder / ".voicelab").mkdir()
-    (project.folder / ".voicelab/tool.schema.json").symlink_to(precious)
+    (project.folder / ".voicelab/tool.schema.json").symlink_to(notes)
     far = json.dumps({"$schema": "../../.voicelab/tool.schema.json", "version": 1}, indent=2)
     write_referenced_schemas({project.folder / "tools/far.json": far})
     assert len(write_schemas(project.folder)) == 5
-    assert precious.read_text("utf-8") == "mine" and not (tmp_path / ".voicelab").exists()
+    assert notes.read_text("utf-8") == "mine" and not (tmp_path / ".voicelab").exists()

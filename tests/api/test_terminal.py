@@ -34,8 +34,10 @@ def test_bash_completes_an_option():
         COMP_WORDS=(voicelab run --repe) COMP_CWORD=2
         _voicelab_completion voicelab; echo "${COMPREPLY[@]}" """
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    said = subprocess.check_output(["bash", "-c", code], env=os.environ | {"PATH": path}, text=True)
-    assert said == "--repeats\n"
+    output = subprocess.check_output(
+        ["bash", "-c", code], env=os.environ | {"PATH": path}, text=True
+    )
+    assert output == "--repeats\n"
 
 
 @pytest.mark.parametrize("shell", ["zsh", "fish", "powershell"])

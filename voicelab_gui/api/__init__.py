@@ -1,12 +1,13 @@
-"""Voice Lab from Python: load a suite, run it, read results, and add a metric or a connector.
+"""The Python API: load and run suites, read their results, and add metrics and connectors.
 
+Example:
     from voicelab_gui import api
 
     results = api.run(api.load_suite("suites/pharmacy.json", mode="text"))
     for call in results.calls:
         print(call.outcome, call.scenario, call.reason)
 
-These names are a promise: later releases may add to them, and take nothing away.
+The names in this package are stable. Later releases may add names, but will not remove any.
 """
 
 from voicelab_gui.api.connectors import (

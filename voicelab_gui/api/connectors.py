@@ -1,4 +1,4 @@
-"""The bases of a connector that somebody else adds, and the parties that drive its sessions."""
+"""The base classes for connectors that plug-ins add, and the parties that run their sessions."""
 
 import copy
 from abc import abstractmethod
@@ -24,69 +24,174 @@ if TYPE_CHECKING:
 
 
 class ConnectorCall:
-    """What a connector is given for one call. Use it from the connector's own coroutines."""
+    """A connector's access to one call: its context, and ways to report events and to hang up.
+
+    Voice Lab creates this object and passes it to `connect`. Use it only from the connector's own
+    coroutines, and not from other threads.
+
+    Example:
+        async def reply(self, text: str) -> str:
+            order = await find_order(self.call.context["order_id"])
+            self.call.report_tool("find_order", {"id": order.id}, order.status)
+            self.call.hang_up()
+            return f"Your order is {order.status}. Goodbye."
+    """
 
     def __init__(
         self, party: RemoteParty[Any], hang_up: Callable[[], None], clear: Callable[[], None]
     ) -> None:
-        self._party, self._hang_up, self._clear = party, hang_up, clear
+        self._party = party
+        self._hang_up = hang_up
+        self._clear = clear
 
     @property
     def id(self) -> str:
-        """Another for each call."""
+        """An identifier that is different for every call."""
         return str(self._party.placeholder_values["call_id"])
 
     @property
     def context(self) -> dict[str, Any]:
-        """The scenario's `agent_context`."""
+        """A copy of the scenario's `agent_context`: the facts that the agent is given."""
         return copy.deepcopy(self._party.context.plan.scenario.agent_context)
 
     def fill(self, setting: str) -> str:
-        """One of the connector's settings, with `{{env.NAME}}` and the like filled in."""
+        """Fill in the placeholders, such as `{{env.NAME}}`, in one of the connector's settings.
+
+        API keys that are read in this way are hidden in the stored run.
+
+        Args:
+            setting: The value of one of the connector's fields, such as "Bearer {{env.MY_KEY}}".
+
+        Returns:
+            The text with each placeholder replaced by its value.
+
+        Raises:
+            VoiceLabError: A placeholder has no value.
+        """
         return fill_text_placeholders(setting, self._party.placeholder_values)
 
     def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
-        """Put a tool call on the record. Checks apply if the connector has `SHOWS_TOOL_CALLS`."""
+        """Record a tool call that the agent made.
+
+        Metrics on tool calls are errors unless the connector sets `SHOWS_TOOL_CALLS = True`.
+
+        Args:
+            name: The tool's name.
+            arguments: The arguments that the agent passed to the tool.
+            result: The value that the tool returned.
+        """
         self._party.toolbox.record_call(name, arguments, result)
 
     def report_state(self, state: Any) -> None:
-        """Record the state of the agent's back end. The last one stands."""
+        """Record the state of the agent's back end, for metrics that check the final state.
+
+        Args:
+            state: Any value that JSON can hold. It replaces any state that was reported earlier.
+        """
         self._party.toolbox.record_state(to_json_value(state))
 
     def clear(self) -> None:
-        """Drop the agent's sound that has not been heard yet, as when it is interrupted."""
+        """Discard the agent's audio that has not been played yet, as when it is interrupted.
+
+        This does nothing for a `TextConnector`.
+        """
         self._clear()
 
     def hang_up(self) -> None:
-        """End the call once the agent's reply has been heard."""
+        """End the call after the agent's current reply has been delivered."""
         self._hang_up()
 
 
 class TextSession(Protocol):
-    """One call to an agent that works in words."""
+    """One call to an agent that exchanges text. `TextConnector.connect` returns a session.
+
+    The methods run on the event loop that times the call, so they must not block.
+
+    Example:
+        class EchoSession:
+            async def reply(self, text: str) -> str:
+                return f"You said: {text}" if text else "Hello."
+
+            async def close(self) -> None:
+                pass
+    """
 
     async def reply(self, text: str, /) -> str:
-        """`text` is empty when the agent speaks first."""
+        """Send the caller's turn to the agent, and return the agent's reply.
+
+        Args:
+            text: What the caller said. It is empty when the agent speaks first.
+
+        Returns:
+            What the agent says in reply.
+        """
 
     async def close(self) -> None:
-        """Called however the call ends."""
+        """Release the session's resources. This is called however the call ends."""
 
 
 class AudioSession(Protocol):
-    """One call to an agent with its own ears and voice. Sound is mono 16-bit little-endian PCM."""
+    """One call to an agent that exchanges audio. `AudioConnector.connect` returns a session.
+
+    Audio in both directions is mono 16-bit little-endian PCM at the connector's `SAMPLE_RATE`. The
+    methods run on the event loop that times the call, so they must not block.
+
+    Example:
+        class SocketSession:
+            def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter):
+                self.reader = reader
+                self.writer = writer
+
+            async def send(self, sound: bytes) -> None:
+                self.writer.write(sound)
+                await self.writer.drain()
+
+            async def receive(self) -> bytes | None:
+                return await self.reader.read(4096) or None
+
+            async def close(self) -> None:
+                self.writer.close()
+    """
 
     async def send(self, sound: bytes, /) -> None:
-        """The caller's sound as it happens, silence included."""
+        """Send the next piece of the caller's audio to the agent.
+
+        Args:
+            sound: PCM audio. It arrives in real time, and includes the caller's silences.
+        """
 
     async def receive(self) -> bytes | None:
-        """Wait for more of the agent's sound, of any length. None means that it hung up."""
+        """Wait for the next piece of the agent's audio.
+
+        Returns:
+            PCM audio of any length, or None if the agent has hung up.
+        """
 
     async def close(self) -> None:
-        """Called however the call ends."""
+        """Release the session's resources. This is called however the call ends."""
 
 
 class TextConnector(RemoteAgent):
-    """Calls an agent that works in words. In voice mode, Voice Lab hears and speaks for it."""
+    """The base class of a connector to an agent that exchanges text.
+
+    In a voice call, Voice Lab transcribes the caller for the agent and speaks the agent's replies.
+    A subclass declares a `type`, declares its settings as pydantic fields, and implements
+    `connect`.
+
+    Attributes:
+        SHOWS_TOOL_CALLS: Set this to True if the connector reports every tool call through
+            `ConnectorCall.report_tool`. Otherwise metrics on tool calls are errors.
+
+    Example:
+        @api.register
+        class Echo(api.TextConnector, title="Echo"):
+            '''Repeats whatever the caller says.'''
+
+            type: Literal["echo"]
+
+            async def connect(self, call: api.ConnectorCall) -> api.TextSession:
+                return EchoSession()
+    """
 
     NEEDS_SOUND = False
     IS_TEXT_BASED = True
@@ -96,50 +201,94 @@ class TextConnector(RemoteAgent):
 
     @abstractmethod
     async def connect(self, call: ConnectorCall) -> TextSession:
-        """Runs before the call's clock starts."""
+        """Open a session for one call. This runs before the call's clock starts.
 
-    def party(self, seat: PartyContext) -> Party:
-        return _TextParty(seat, self)
+        Args:
+            call: The call's context, and the means to report tool calls and to hang up.
+
+        Returns:
+            The session through which Voice Lab exchanges text with the agent.
+        """
+
+    def party(self, context: PartyContext) -> Party:
+        return _TextParty(context, self)
 
 
 class AudioConnector(RemoteAgent):
-    """Calls an agent that takes and gives sound, at `SAMPLE_RATE`."""
+    """The base class of a connector to an agent that exchanges audio.
+
+    A subclass declares a `type`, declares its settings as pydantic fields, and implements
+    `connect`. Such an agent takes only voice calls.
+
+    Attributes:
+        SAMPLE_RATE: The sample rate of the audio in both directions, in Hz.
+        SHOWS_TOOL_CALLS: Set this to True if the connector reports every tool call through
+            `ConnectorCall.report_tool`. Otherwise metrics on tool calls are errors.
+
+    Example:
+        @api.register
+        class RawSocket(api.AudioConnector, title="Raw socket"):
+            '''Exchanges 8 kHz PCM audio over a TCP connection.'''
+
+            SAMPLE_RATE = 8000
+            type: Literal["raw_socket"]
+            port: int = Field(title="Port", description="The agent listens on this port.")
+
+            async def connect(self, call: api.ConnectorCall) -> api.AudioSession:
+                return SocketSession(*await asyncio.open_connection("localhost", self.port))
+    """
 
     SAMPLE_RATE: ClassVar[int] = 16_000
 
     @abstractmethod
     async def connect(self, call: ConnectorCall) -> AudioSession:
-        """Runs before the call's clock starts."""
+        """Open a session for one call. This runs before the call's clock starts.
+
+        Args:
+            call: The call's context, and the means to report tool calls and to hang up.
+
+        Returns:
+            The session through which Voice Lab exchanges audio with the agent.
+        """
 
     def provides_text(self) -> bool:
         return False
 
-    def party(self, seat: PartyContext) -> Party:
-        return _AudioParty(seat, self)
+    def party(self, context: PartyContext) -> Party:
+        return _AudioParty(context, self)
 
 
 class _TextParty(RemoteParty[TextConnector], TurnTakingParty):
-    _is_leaving = False
+    """Takes the agent's turns in a call by asking a plug-in's `TextSession` for each reply."""
+
+    _should_hang_up = False
 
     async def connect(self) -> None:
         with translate_user_errors(f"The connector of {self.peer_name}"):
-            self._session = await self.agent.connect(ConnectorCall(self, self._leave, lambda: None))
+            self._session = await self.agent.connect(
+                ConnectorCall(self, self._request_hang_up, lambda: None)
+            )
             self.add_cleanup("close the session", self._session.close)
 
     async def respond(self, heard: str | None, utterance: Utterance) -> None:
         with translate_user_errors(f"The connector of {self.peer_name}"):
             reply = await self._session.reply(heard or "")
         if not isinstance(reply, str):
-            raise CallFaultError(f"reply() gave {type(reply).__name__}; it should be text.")
+            raise CallFaultError(
+                f"The connector's reply() returned {type(reply).__name__}, but it must return a "
+                "string."
+            )
         utterance.say(reply)
-        if self._is_leaving:
+        if self._should_hang_up:
             utterance.hang_up(f"The {self.context.speaker} hung up.")
 
-    def _leave(self) -> None:
-        self._is_leaving = True
+    def _request_hang_up(self) -> None:
+        self._should_hang_up = True
 
 
 class _AudioParty(StreamingParty[AudioConnector]):
+    """Streams a call's audio to and from a plug-in's `AudioSession`."""
+
     async def connect(self) -> None:
         from voicelab_gui.audio.codecs import PcmCodec
 
@@ -149,14 +298,14 @@ class _AudioParty(StreamingParty[AudioConnector]):
             self.add_cleanup("close the session", self._session.close)
 
     async def send_sound(self, frame: "Samples") -> None:
-        if sound := self._codec.encode(frame):
+        if audio := self._codec.encode(frame):
             with translate_user_errors(f"The connector of {self.peer_name}"):
-                await self._session.send(sound)
+                await self._session.send(audio)
 
     async def receive(self) -> None:
         with translate_user_errors(f"The connector of {self.peer_name}"):
-            sound = await self._session.receive()
-        if sound is None:
+            audio = await self._session.receive()
+        if audio is None:
             self.hang_up()
         else:
-            self.play(self._codec.decode(sound))
+            self.play(self._codec.decode(audio))

@@ -1,4 +1,7 @@
-"""What happened in a call, apart from the engine's own types so that those are free to change."""
+"""The public types that describe what happened in a call.
+
+They are separate from the engine's types, so that the engine can change without breaking the API.
+"""
 
 import copy
 import json
@@ -14,12 +17,24 @@ from voicelab_gui.core.record import Turn as RecordedTurn
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
-    """One stretch of speech. Times are seconds into the call, and None in an imported chat."""
+    """One party's turn in a call.
+
+    Attributes:
+        number: The turn's number, which `Score.evidence` refers to.
+        speaker: The party that spoke.
+        text: The speaker's own words, up to the point where any interruption cut them off. If the
+            speaker's own words are not known, this is the transcript.
+        heard: The speech-to-text transcript of the turn, or None if there is no transcript.
+        start: When the turn began, in seconds into the call. It is None in an imported chat.
+        end: When the turn ended, in seconds into the call. It is None in an imported chat.
+
+    Example:
+        replies = [turn.text for turn in conversation.turns if turn.speaker == "agent"]
+    """
 
     number: int
     speaker: Literal["caller", "agent"]
     text: str
-    """The speaker's own words as far as they went out; failing those, what was heard."""
     heard: str | None
     start: float | None
     end: float | None
@@ -27,7 +42,16 @@ class Turn:
 
 @dataclass(frozen=True, kw_only=True)
 class ToolCall:
-    """One of the agent's tool calls."""
+    """One call that the agent made to a tool.
+
+    Attributes:
+        name: The tool's name.
+        arguments: The arguments that the agent passed, usually as a dictionary.
+        result: The value that the tool returned.
+
+    Example:
+        refunds = [call.arguments for call in conversation.tool_calls if call.name == "refund"]
+    """
 
     name: str
     arguments: Any
@@ -36,45 +60,71 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Score:
-    """One metric's result on one call."""
+    """One metric's result on one call.
+
+    Args:
+        status: "pass" or "fail"; "error" if the metric could not be checked; or "not_applicable" if
+            the situation that it checks did not arise.
+        reason: A sentence that explains the status to the user.
+        value: The measured value, which can be anything that JSON can hold.
+        evidence: The numbers of the turns that the score is based on.
+        advisory: Whether the score had no effect on the call's outcome. This comes from the
+            metric's settings, so a value that `Metric.check` sets is ignored.
+
+    Raises:
+        ValueError: `status` is not one of the four statuses.
+        TypeError: `evidence` is a single number and not a tuple.
+
+    Example:
+        api.Score("fail", "The longest reply has 52 words.", value=52, evidence=(3,))
+    """
 
     status: Literal["pass", "fail", "error", "not_applicable"]
     reason: str
     value: Any = None
-    """Anything that JSON can hold."""
     evidence: tuple[int, ...] = ()
-    """The numbers of the turns that earned it."""
     advisory: bool = False
-    """Whether it decided nothing. The metric's settings say so, whatever `check` returns."""
 
     def __post_init__(self) -> None:
-        """Raised here, the error names the line of the metric that made it."""
+        """Check the fields at once, so that an error points to the metric's own line of code."""
         if self.status not in ("pass", "fail", "error", "not_applicable"):
             raise ValueError(
-                f"A status is pass, fail, error or not_applicable, not {self.status!r}"
+                f"status must be pass, fail, error or not_applicable, not {self.status!r}"
             )
         if isinstance(self.evidence, int):
-            raise TypeError(f"evidence is a tuple of turns' numbers: write ({self.evidence},)")
+            raise TypeError(f"evidence must be a tuple of turn numbers, such as ({self.evidence},)")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conversation:
-    """The record of one call."""
+    """The record of one call: its turns, tool calls, timing and audio.
+
+    Attributes:
+        turns: The turns of both parties, in order.
+        tool_calls: The agent's tool calls, in order.
+        state: The state of the agent's back end when the call ended, or None if it is not known.
+        ended_by: The party that hung up, or None if neither party did.
+        latencies_ms: How long the agent took to begin each of its replies, in milliseconds.
+        tracks: The WAV files of a voice call, under the keys "caller" and "agent".
+        transcript: The turns and tool calls as text, in order, one on each line.
+
+    Example:
+        conversation = results.calls[0].conversation
+        print(conversation.transcript)
+        print(max(conversation.latencies_ms, default=0))
+    """
 
     turns: tuple[Turn, ...]
     tool_calls: tuple[ToolCall, ...]
     state: Any
-    """Of the agent's back end when the call ended, if that is known."""
     ended_by: Literal["caller", "agent"] | None
     latencies_ms: tuple[float, ...]
-    """One for each of the agent's replies."""
     tracks: Mapping[str, Path]
-    """A spoken call's WAV files, under "caller" and "agent"."""
     transcript: str
-    """Turns and tool calls in order, one to a line."""
 
 
 def build_conversation(record: CallRecord) -> Conversation:
+    """Convert the engine's record of a call to the public `Conversation` type."""
     timed = record.start_event.timed
     return Conversation(
         turns=tuple(
@@ -88,7 +138,7 @@ def build_conversation(record: CallRecord) -> Conversation:
             )
             for turn in record.turns
         ),
-        # Copies, since the metrics that follow read the same record.
+        # These are copies, so that a metric cannot change the record that later metrics read.
         tool_calls=tuple(
             ToolCall(name=call.name, arguments=call.arguments, result=call.result)
             for call in copy.deepcopy(record.tool_calls)
@@ -97,11 +147,11 @@ def build_conversation(record: CallRecord) -> Conversation:
         ended_by=record.end_event.by if record.end_event else None,
         latencies_ms=tuple(reply.latency_ms for reply in find_replies(record)),
         tracks={str(speaker): path for speaker, path in record.tracks.items()},
-        transcript="\n".join(_lines(record)),
+        transcript="\n".join(_format_transcript_lines(record)),
     )
 
 
-def _lines(record: CallRecord) -> list[str]:
+def _format_transcript_lines(record: CallRecord) -> list[str]:
     lines = []
     for entry in record.turns_and_tool_calls:
         if isinstance(entry, RecordedTurn):

@@ -1,4 +1,4 @@
-"""The base of a metric that somebody else adds."""
+"""The base class for metrics that plug-ins add."""
 
 import asyncio
 from abc import abstractmethod
@@ -11,40 +11,80 @@ from voicelab_gui.core.evidence import EvidenceRequirement, WordsRequirement
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, error_score
 from voicelab_gui.evaluation.read_tracking import ReadTracker
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.user_code import translate_user_errors
 
-_LONGEST_S = 60
+_MAX_CHECK_S = 60
 
 
 class Metric(Evaluator):
-    """A check on a finished call. Its pydantic fields are its settings, and make its form."""
+    """The base class of a custom metric, which checks one thing on a finished call.
 
-    RUNS_CODE = NEEDS_WORDS = True
+    A subclass declares a `type` and implements `check`. Its pydantic fields are its settings, and
+    the window builds the metric's form from them.
+
+    Attributes:
+        NEEDS_WORDS: Whether the metric needs the agent's words. If so, the score is an error when
+            those words are not known. Set this to False if the metric can do without them.
+
+    Example:
+        @api.register
+        class FewTurns(api.Metric, title="Few turns"):
+            '''Passes if the call is short enough.'''
+
+            type: Literal["few_turns"]
+            limit: int = Field(10, title="Limit", description="A call with more turns fails.")
+
+            def check(self, call: api.Conversation) -> api.Score:
+                count = len(call.turns)
+                status = "pass" if count <= self.limit else "fail"
+                return api.Score(status, f"The call had {count} turns.", value=count)
+    """
+
+    RUNS_CODE = True
+    NEEDS_WORDS = True
 
     @abstractmethod
     def check(self, call: Conversation) -> Score:
-        """Runs in a thread, for up to 60 s, and only on a call that ran its course."""
+        """Score one call.
+
+        This runs in a thread for up to 60 s, and only on a call that was not cut short. The score
+        is an error if this raises an exception, or if it reads a part of the call that Voice Lab
+        could not observe, such as hidden tool calls.
+
+        Args:
+            call: What was said and done in the call.
+
+        Returns:
+            The metric's score for the call.
+        """
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
-        """The rest is known only once `check` has read the call."""
+        """Return the evidence that is known to be needed before `check` runs.
+
+        Further requirements follow from the parts of the call that `check` reads.
+        """
         return ["whole_call", WordsRequirement("agent")] if self.NEEDS_WORDS else ["whole_call"]
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> outcomes.Score:
         reads = ReadTracker(record, self.required_tool_names())
         try:
             score = await asyncio.wait_for(
-                run_in_thread(lambda: self._score(record, reads)), _LONGEST_S
+                run_in_thread(lambda: self._run_check(record, reads)), _MAX_CHECK_S
             )
         except TimeoutError:
-            raise CallFaultError(f'The metric "{self.name}" ran for over {_LONGEST_S} s.') from None
+            limit = format_duration(_MAX_CHECK_S)
+            raise CallFaultError(f'The metric "{self.name}" ran for over {limit}.') from None
         return error_score(gap) if (gap := reads.find_evidence_gap()) else score
 
-    def _score(self, record: CallRecord, reads: ReadTracker) -> outcomes.Score:
+    def _run_check(self, record: CallRecord, reads: ReadTracker) -> outcomes.Score:
         with translate_user_errors(f'The metric "{self.name}"'):
-            score = self.check(_watched(build_conversation(record), reads))
+            score = self.check(_track_reads(build_conversation(record), reads))
         if not isinstance(score, Score):
-            raise CallFaultError(f"check() gave {type(score).__name__}, not a Score.")
+            raise CallFaultError(
+                f"The metric's check() returned {type(score).__name__}, not a Score."
+            )
         numbers = {turn.number for turn in record.turns}
         return outcomes.Score(
             status=score.status,
@@ -54,12 +94,12 @@ class Metric(Evaluator):
         )
 
 
-def _watched(call: Conversation, reads: ReadTracker) -> Conversation:
-    """A copy of a conversation that reports each field that is read."""
+def _track_reads(call: Conversation, reads: ReadTracker) -> Conversation:
+    """Return a copy of a conversation that tells `reads` whenever one of its fields is read."""
 
-    class Watched(Conversation):
+    class TrackedConversation(Conversation):
         def __getattribute__(self, name: str) -> Any:
             reads.record_call_read(name)
             return super().__getattribute__(name)
 
-    return Watched(**vars(call))
+    return TrackedConversation(**vars(call))

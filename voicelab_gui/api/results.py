@@ -1,4 +1,4 @@
-"""Stored runs, and whether one is better than another."""
+"""Reads the results of stored runs, and compares two runs."""
 
 import os
 from collections.abc import Mapping
@@ -22,7 +22,26 @@ AnyPath = str | os.PathLike[str]
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """One call of a run, and its verdict."""
+    """One call of a run, with its verdict.
+
+    Attributes:
+        id: The call's identifier, which is the same in every run of the suite.
+        scenario: The scenario's name.
+        agent: The agent's name.
+        repeat: Which repeat of the scenario this call is, counted from 1.
+        outcome: "pass" or "fail"; "invalid" if the simulated caller did not follow its
+            instructions; or "error" if the call could not be run or scored.
+        reason: An explanation of the outcome.
+        scores: Each metric's score, keyed by the metric's name.
+        cost_usd: The cost of the call's model requests in US dollars, or None if a price is
+            unknown.
+        conversation: What was said and done in the call.
+
+    Example:
+        for call in results.calls:
+            if call.outcome == "fail":
+                print(call.scenario, call.reason)
+    """
 
     id: str
     scenario: str
@@ -31,33 +50,49 @@ class Call:
     outcome: Literal["pass", "fail", "invalid", "error"]
     reason: str
     scores: Mapping[str, Score]
-    """By the metric's name."""
     cost_usd: float | None
-    """None if a price is unknown."""
     conversation: Conversation = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
-    """A stored run."""
+    """The results of a stored run.
+
+    Attributes:
+        path: The run's folder.
+        name: The run's name.
+        counts: The number of calls with each outcome: "pass", "fail", "invalid" and "error".
+        outcome: The outcome of the whole run, allowing for the suite's `min_pass_rate`. "pass",
+            "fail" and "error" match the exit statuses 0, 1 and 3 of `voicelab run`.
+        stopped: The reason why the run ended early, or None if it finished.
+        calls: Every call of the run.
+
+    Example:
+        results = api.run("suites/pharmacy.json")
+        assert results.outcome == "pass", results.counts
+    """
 
     path: Path
     name: str
     counts: Mapping[str, int]
-    """Of the calls with each of the four outcomes."""
     outcome: Literal["pass", "fail", "error"]
-    """What `voicelab run` says by exiting 0, 1 or 3. The suite's `min_pass_rate` applies."""
     stopped: str | None
-    """Why it ended early, if it did."""
     calls: tuple[Call, ...] = field(repr=False)
 
     @property
     def checks(self) -> Mapping[str, Any]:
-        """How many checks ran, and which applied in no call, as `checks` in `--json`."""
+        """How many metrics ran on the run's calls, and which metrics never applied to a call.
+
+        This is the same as the `checks` object that `voicelab show --json` prints.
+        """
         return summarise_metric_coverage(open_run(self.path)).model_dump()
 
     def as_json(self) -> dict[str, Any]:
-        """What `voicelab show --json` prints: pass rates, timing, tokens and the rest."""
+        """Return the summary that `voicelab show --json` prints.
+
+        Returns:
+            The run's pass rates, timing, token counts, calls and other details, as JSON data.
+        """
         return build_run_summary(open_run(self.path))
 
     def write_reports(
@@ -68,19 +103,47 @@ class Results:
         csv: AnyPath | None = None,
         markdown: AnyPath | None = None,
     ) -> None:
-        """Raises WriteError."""
-        named = {"html": html, "junit": junit, "csv": csv, "markdown": markdown}
-        files = collect_report_paths(**{form: Path(path) for form, path in named.items() if path})
+        """Write a report of this run in each format that is given a path.
+
+        Args:
+            html: The path for an HTML report.
+            junit: The path for a JUnit XML report.
+            csv: The path for a CSV report.
+            markdown: The path for a Markdown report.
+
+        Raises:
+            WriteError: A report could not be written.
+
+        Example:
+            results.write_reports(html="report.html", junit="junit.xml")
+        """
+        paths = {"html": html, "junit": junit, "csv": csv, "markdown": markdown}
+        files = collect_report_paths(
+            **{report_format: Path(path) for report_format, path in paths.items() if path}
+        )
         write_reports(Report([open_run(self.path)]), files)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """How a later run stands against an earlier."""
+    """How a later run compares with an earlier run.
+
+    Attributes:
+        verdict: Whether the later run is "better", "worse" or the "same". It is "inconclusive" if
+            the calls are not enough to tell.
+        difference: The later run's pass rate minus the earlier run's pass rate, from -1 to 1.
+        interval: The 95% confidence interval of `difference`.
+        more_calls_needed: An estimate of how many more calls would settle an inconclusive
+            comparison, or None if there is no estimate.
+        warnings: Reasons why the two runs may not be comparable, such as different judges.
+
+    Example:
+        comparison = api.compare("runs/before", "runs/after")
+        assert comparison.verdict != "worse", comparison.regressed
+    """
 
     verdict: Literal["better", "worse", "same", "inconclusive"]
     difference: float
-    """In pass rate, from -1 to 1."""
     interval: tuple[float, float]
     more_calls_needed: int | None
     warnings: tuple[str, ...]
@@ -89,61 +152,97 @@ class Comparison:
 
     @property
     def regressed(self) -> tuple[str, ...]:
-        """The scenarios that got worse by more than chance explains."""
+        """The names of the scenarios that got worse by more than chance can explain."""
         return self._regressed
 
     @property
     def unjudged(self) -> int:
-        """How many calls of the two runs ended as `error` or `invalid`."""
+        """The number of calls in the two runs whose outcome is `error` or `invalid`."""
         return self._unjudged
 
 
 def read_run(path: AnyPath) -> Results:
-    """A run's folder, Voice Lab's or EVA's. Raises InputError."""
+    """Read the results of a stored run.
+
+    Args:
+        path: The folder of a run that Voice Lab or EVA made.
+
+    Returns:
+        The run's results.
+
+    Raises:
+        InputError: The folder does not hold a run that can be read.
+
+    Example:
+        print(api.read_run("runs/before").counts)
+    """
     return build_results(open_run(Path(path)))
 
 
 def compare(
     before: Results | AnyPath, after: Results | AnyPath, *, margin: float = DEFAULT_MARGIN
 ) -> Comparison:
-    """As `voicelab compare`. Raises InputError if they have no scenario in common."""
+    """Compare the pass rates of two runs, as `voicelab compare` does.
+
+    Args:
+        before: The earlier run, or the path of its folder.
+        after: The later run, or the path of its folder.
+        margin: The largest difference in pass rate that still counts as the same. For example, 0.1
+            means 10 percentage points.
+
+    Returns:
+        The verdict, and the figures that it is based on.
+
+    Raises:
+        InputError: A run cannot be read, the runs have no scenario in common, or `margin` is not
+            above 0 and at most 1.
+
+    Example:
+        print(api.compare("runs/before", "runs/after", margin=0.05).verdict)
+    """
     if not 0 < margin <= 1:
-        raise InputError(f"The margin is {margin}. Give a share up to 1: 0.1 is 10 points.")
-    a, b = (
+        raise InputError(
+            f"margin must be above 0 and at most 1, not {margin}. For example, 0.1 means 10 "
+            "percentage points."
+        )
+    earlier, later = (
         open_run(run.path if isinstance(run, Results) else Path(run)) for run in (before, after)
     )
-    found = compare_runs(a, b, margin)
-    low, high = found["interval"]
+    comparison = compare_runs(earlier, later, margin)
+    low, high = comparison["interval"]
     return Comparison(
-        verdict=found["verdict"],
-        difference=found["difference"],
+        verdict=comparison["verdict"],
+        difference=comparison["difference"],
         interval=(low, high),
-        more_calls_needed=found["more_calls_needed"],
-        warnings=tuple(found["warnings"]),
-        _regressed=tuple(dict.fromkeys(each["scenario"] for each in found["regressed"])),
-        _unjudged=sum(found["unjudged"]),
+        more_calls_needed=comparison["more_calls_needed"],
+        warnings=tuple(comparison["warnings"]),
+        _regressed=tuple(
+            dict.fromkeys(regression["scenario"] for regression in comparison["regressed"])
+        ),
+        _unjudged=sum(comparison["unjudged"]),
     )
 
 
 def build_results(run: RunFolder) -> Results:
+    """Convert a stored run to the public `Results` type."""
     summary = build_run_summary(run)
     costs = {call["id"]: call["cost_usd"] for call in summary["calls"]}
     calls = tuple(
         Call(
-            id=each.call.id,
-            scenario=each.call.scenario,
-            agent=each.call.agent,
-            repeat=each.call.repeat,
-            outcome=each.verdict.outcome,
-            reason=each.verdict.reason,
+            id=result.call.id,
+            scenario=result.call.scenario,
+            agent=result.call.agent,
+            repeat=result.call.repeat,
+            outcome=result.verdict.outcome,
+            reason=result.verdict.reason,
             scores={
-                name: Score(its.status, its.reason, its.value, its.evidence, its.advisory)
-                for name, its in each.verdict.scores.items()
+                name: Score(score.status, score.reason, score.value, score.evidence, score.advisory)
+                for name, score in result.verdict.scores.items()
             },
-            cost_usd=costs[each.call.id],
-            conversation=build_conversation(each.record),
+            cost_usd=costs[result.call.id],
+            conversation=build_conversation(result.record),
         )
-        for each in run.load_results()
+        for result in run.load_results()
     )
     status = get_run_exit_status(summary)
     return Results(

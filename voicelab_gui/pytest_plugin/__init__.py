@@ -1,25 +1,43 @@
-"""pytest loads this in every project, so it only offers options until --voicelab is given."""
+"""The entry point of the pytest plug-in.
+
+pytest loads this module in every project, so it only adds options until --voicelab is given.
+"""
 
 import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add the --voicelab options to pytest's command line."""
     group = parser.getgroup("voicelab", "Voice Lab")
     group.addoption(
-        "--voicelab", action="store_true", help="Collect Voice Lab suites, and make their calls."
+        "--voicelab",
+        action="store_true",
+        help="Collect Voice Lab suites and run their scenarios as tests.",
     )
-    group.addoption("--voicelab-mode", choices=("text", "voice"), help="In place of each suite's.")
-    group.addoption("--voicelab-repeats", type=int, metavar="N", help="In place of each suite's.")
     group.addoption(
-        "--voicelab-out", metavar="DIR", help="Where to keep each test's run; else runs/pytest."
+        "--voicelab-mode",
+        choices=("text", "voice"),
+        help="Run text calls or voice calls, overriding each suite's mode.",
+    )
+    group.addoption(
+        "--voicelab-repeats",
+        type=int,
+        metavar="N",
+        help="Run each call N times, overriding each suite's repeats.",
+    )
+    group.addoption(
+        "--voicelab-out",
+        metavar="DIR",
+        help="Store each test's run in this folder. The default is runs/pytest.",
     )
     group.addoption(
         "--voicelab-strict",
         action="store_true",
-        help="Fail the session if a check applied in no call.",
+        help="Fail the session if any metric did not apply to a single call.",
     )
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Load the module that collects suites, if --voicelab was given."""
     if config.getoption("voicelab"):
         config.pluginmanager.import_plugin(f"{__name__}.collecting")

@@ -1,4 +1,8 @@
-"""A suite as pytest's tests: one for each scenario and agent, with all its rows and repeats."""
+"""Collects Voice Lab suites as pytest tests.
+
+There is one test for each scenario and agent. It runs all of the scenario's variable rows and
+repeats.
+"""
 
 import uuid
 from collections.abc import Generator, Iterator
@@ -20,17 +24,22 @@ from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.util.files import slugify
 from voicelab_gui.util.printable import make_printable
 
-_MOST_TRANSCRIPTS = 5
+_MAX_TRANSCRIPTS = 5
 
 RUN_PROPERTY = "voicelab_run"
-"""The property of a test that holds the folder of its run."""
+"""The name of the test property that holds the path of the test's run folder."""
 
 
 class SessionSummary:
+    """Counts how many metrics ran across all tests, and reports this at the end of the session.
+
+    With `strict`, it fails the session if a metric never applied or a test's run could not be read.
+    """
+
     def __init__(self, *, strict: bool) -> None:
         self._strict = strict
         self._counter = MetricCoverageCounter()
-        self._unread: list[str] = []
+        self._read_errors: list[str] = []
         self._has_runs = False
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -39,42 +48,45 @@ class SessionSummary:
             try:
                 self._counter.add_run(RunFolder.open(Path(str(path))))
             except InputError as error:  # An xdist worker can be on another machine.
-                self._unread.append(f"The checks of one test were not counted. {error}")
+                self._read_errors.append(f"One test's metrics were not counted. {error}")
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        has_errors = self._counter.summary().strict_errors or self._unread
+        has_errors = self._counter.summary().strict_errors or self._read_errors
         if self._strict and has_errors and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         if not self._has_runs:
             return
-        checks = self._counter.summary()
+        coverage = self._counter.summary()
         terminalreporter.section("Voice Lab")
-        terminalreporter.line(str(checks))
-        messages = (check.message(strict=self._strict) for check in checks.never_applied)
-        for message in (*messages, *self._unread):
+        terminalreporter.line(str(coverage))
+        messages = (metric.message(strict=self._strict) for metric in coverage.never_applied)
+        for message in (*messages, *self._read_errors):
             terminalreporter.line(make_printable(message), yellow=True)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "voicelab: makes the calls of a Voice Lab scenario")
+    """Register the `voicelab` marker and the session summary, and check the options."""
+    config.addinivalue_line("markers", "voicelab: runs the calls of a Voice Lab scenario")
     if (repeats := config.getoption("voicelab_repeats")) is not None and repeats < 1:
-        raise pytest.UsageError("--voicelab-repeats is a whole number from 1.")
+        raise pytest.UsageError("--voicelab-repeats must be at least 1.")
     if not hasattr(config, "workerinput"):  # An xdist worker sees only some of the tests.
         config.pluginmanager.register(SessionSummary(strict=config.getoption("voicelab_strict")))
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    """Skip the folders of stored runs."""
     is_run = (collection_path / "run.json").is_file() and (collection_path / "calls").is_dir()
     return is_run or None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile | None":
+    """Collect a file if it is a suite. An exported suite is collected only if it was named."""
     if not file_path.name.lower().endswith(DOCUMENT_SUFFIXES):
         return None
     file = identify_project_file(file_path)
-    # An export found beside its source would have every call made twice.
+    # Collecting an export as well as its source suite would run every call twice.
     if (
         file
         and file.kind == "suite"
@@ -88,7 +100,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile
 def pytest_runtest_makereport(
     item: pytest.Item,
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """Filter what pytest captured for a scenario, such as an agent's log."""
+    """Make a scenario's captured output, such as an agent's log, safe to print."""
     report = yield
     if isinstance(item, ScenarioTest):
         report.sections = [(title, make_printable(text)) for title, text in report.sections]
@@ -96,6 +108,8 @@ def pytest_runtest_makereport(
 
 
 class SuiteFile(pytest.File):
+    """A suite file, which yields one test for each of its scenarios and agents."""
+
     def collect(self) -> Iterator[pytest.Item]:
         mode = self.config.getoption("voicelab_mode")
         try:
@@ -119,18 +133,23 @@ class SuiteFile(pytest.File):
 
 
 class ScenarioTest(pytest.Item):
-    """The calls are made in set-up, the only place from which pytest reports an error apart."""
+    """A test that runs one scenario against one agent.
+
+    The calls are run during set-up, because that is the only stage at which pytest reports an error
+    separately from a failure.
+    """
 
     def __init__(self, *, scenario: str, agent: str, **node: Any) -> None:
         super().__init__(**node)
-        self._scenario, self._agent = scenario, agent
+        self._scenario = scenario
+        self._agent = agent
         self._failure = ""
 
     def setup(self) -> None:
         if self.config.getoption("setuponly", False):
             return
         try:
-            results = self._make_calls()
+            results = self._run_calls()
         except api.VoiceLabError as error:
             raise pytest.fail.Exception(make_printable(error), pytrace=False) from None
         checks = results.checks
@@ -140,9 +159,9 @@ class ScenarioTest(pytest.Item):
             ("voicelab_checks_total", checks["total"]),
         ]
         if results.outcome == "error":
-            pytest.fail(_account(results, ("error", "invalid")), pytrace=False)
+            pytest.fail(_format_failure(results, ("error", "invalid")), pytrace=False)
         is_failed = results.outcome == "fail"
-        self._failure = _account(results, ("fail", "error", "invalid")) if is_failed else ""
+        self._failure = _format_failure(results, ("fail", "error", "invalid")) if is_failed else ""
 
     def runtest(self) -> None:
         if self._failure:
@@ -151,7 +170,7 @@ class ScenarioTest(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
 
-    def _make_calls(self) -> api.Results:
+    def _run_calls(self) -> api.Results:
         option = self.config.getoption
         suite = api.load_suite(
             self.path,
@@ -160,19 +179,22 @@ class ScenarioTest(pytest.Item):
             mode=option("voicelab_mode"),
             repeats=option("voicelab_repeats"),
         )
-        given = option("voicelab_out")
-        usual = self.config.rootpath / "runs" / "pytest"
-        home = self.config.invocation_params.dir / given if given else usual
-        # xdist's workers begin in the same second.
+        out = option("voicelab_out")
+        default_folder = self.config.rootpath / "runs" / "pytest"
+        parent_folder = self.config.invocation_params.dir / out if out else default_folder
+        # The random suffix keeps folders apart when xdist workers start in the same second.
         name = f"{datetime.now():%Y%m%d-%H%M%S}-{slugify(self.name)}-{uuid.uuid4().hex[:6]}"
-        return api.run(suite, out=home / name)
+        return api.run(suite, out=parent_folder / name)
 
 
-def _account(results: api.Results, outcomes: tuple[str, ...]) -> str:
-    """The first line is all that pytest's summary shows."""
+def _format_failure(results: api.Results, outcomes: tuple[str, ...]) -> str:
+    """Describe the calls that have one of `outcomes`, with their reasons and transcripts.
+
+    A reason comes first, because pytest's summary shows only the first line.
+    """
     calls = [call for outcome in outcomes for call in results.calls if call.outcome == outcome]
     parts = []
-    for call in calls[:_MOST_TRANSCRIPTS]:
+    for call in calls[:_MAX_TRANSCRIPTS]:
         label = "" if call.outcome == "fail" else f"Not judged ({call.outcome}). "
         heading = f"{call.scenario} / {call.agent} #{call.repeat}"
         parts.append(f"{label}{call.reason}\n{heading}\n{call.conversation.transcript}".rstrip())
