@@ -40,13 +40,11 @@ def validate_files(paths: Sequence[Path]) -> tuple[int, list[Problem]]:
         problems += [
             problem for path in other_tools_files for problem in find_import_problems(path)
         ]
-    files, document_problems = validate_paths(
+    document_count, document_problems = validate_paths(
         path for path in document_paths if path not in other_tools_files
     )
-    return files + len(other_tools_files) + sum(map(len, intent_files.values())), [
-        *document_problems,
-        *problems,
-    ]
+    file_count = document_count + len(other_tools_files) + sum(map(len, intent_files.values()))
+    return file_count, [*document_problems, *problems]
 
 
 def _find_intent_files(path: Path) -> list[Path]:
