@@ -1,1 +1,1 @@
-"""Timing worked out from a call's record."""
+"""Measurements derived from a call's record: latency, overlaps and transcription accuracy."""

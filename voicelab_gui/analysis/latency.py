@@ -1,4 +1,4 @@
-"""How long the caller waited for each reply."""
+"""Measures how long the caller waited for each of the agent's replies."""
 
 import math
 from dataclasses import dataclass
@@ -9,86 +9,112 @@ from voicelab_gui.core.record import CallRecord, Turn
 
 @dataclass(frozen=True)
 class AgentReply:
+    """A turn in which the agent replied to the caller, and how long the caller waited for it."""
+
     caller_turn: Turn
     turn: Turn
     latency_ms: int
-    """From the end of the caller's turn, less the tester's own waiting."""
+    """The time from the end of the caller's turn to the reply, minus delays caused by Voice Lab."""
     used_tool: bool = False
 
 
 def find_replies(record: CallRecord) -> list[AgentReply]:
-    """The agent's first turn after each of the caller's. A greeting or a cutting-in is no reply."""
+    """Return the agent's first turn after each caller turn, with its latency.
+
+    A greeting is not a reply, and neither is a turn that starts while the caller is speaking.
+    """
     if not record.start_event.timed:
         return []
-    waits, found, asked = find_agent_waits(record), [], None
-    for turn in _audible(record):
+    waits = find_agent_waits(record)
+    replies = []
+    caller_turn: Turn | None = None
+    for turn in _find_audible_turns(record):
         if turn.speaker == "caller":
-            asked = None if turn.manner == "aside" else turn
-        elif asked and turn.start >= asked.end:
-            seconds = turn.start - asked.end - covered_seconds(waits, asked.end, turn.start)
-            used_tool = any(asked.end <= call.at <= turn.end for call in record.tool_calls)
-            found.append(AgentReply(asked, turn, round(1000 * seconds), used_tool))
-            asked = None
-        elif asked and turn.end > asked.end:
-            asked = None  # It answered before the caller was done.
-    return found
+            caller_turn = None if turn.manner == "aside" else turn
+        elif caller_turn and turn.start >= caller_turn.end:
+            seconds = (
+                turn.start - caller_turn.end - covered_seconds(waits, caller_turn.end, turn.start)
+            )
+            used_tool = any(caller_turn.end <= call.at <= turn.end for call in record.tool_calls)
+            replies.append(AgentReply(caller_turn, turn, round(1000 * seconds), used_tool))
+            caller_turn = None
+        elif caller_turn and turn.end > caller_turn.end:
+            caller_turn = None  # The agent answered before the caller had finished.
+    return replies
 
 
-def reply_at_percentile(ranked: list[AgentReply], share: float) -> AgentReply:
-    """By nearest rank, so that the figure is always a wait that really happened."""
-    return ranked[math.ceil(share * len(ranked) / 100) - 1]
+def reply_at_percentile(sorted_replies: list[AgentReply], percentile: float) -> AgentReply:
+    """Return the reply at a percentile (up to 100) of replies that are sorted by latency.
+
+    The nearest-rank method is used, so the result is always a latency that really occurred.
+    """
+    return sorted_replies[math.ceil(percentile * len(sorted_replies) / 100) - 1]
 
 
 def measure_thinking_ms(record: CallRecord, reply: AgentReply) -> int | None:
-    """From having heard the caller to its first word, for an agent that our models speak for."""
-    number = reply.turn.number
-    heard = [
-        e.at
-        for e in record.events
-        if isinstance(e, TurnHeard) and e.turn == reply.caller_turn.number
+    """Return the time from a text-based agent receiving the caller's words to its first text.
+
+    Returns None if either moment is not in the log.
+    """
+    transcript_times = [
+        event.at
+        for event in record.events
+        if isinstance(event, TurnHeard) and event.turn == reply.caller_turn.number
     ]
-    began = [e.at for e in record.events if isinstance(e, TextArrived) and e.turn == number]
-    if not heard or not began:
+    text_times = [
+        event.at
+        for event in record.events
+        if isinstance(event, TextArrived) and event.turn == reply.turn.number
+    ]
+    if not transcript_times or not text_times:
         return None
-    return round(
-        1000 * (began[0] - heard[0] - covered_seconds(find_agent_waits(record), heard[0], began[0]))
-    )
+    start, end = transcript_times[0], text_times[0]
+    return round(1000 * (end - start - covered_seconds(find_agent_waits(record), start, end)))
 
 
 def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, int]:
-    """What the agent says of this reply, and how much of the wait that leaves unexplained."""
+    """Return the milliseconds that the agent reported for each stage of a reply.
+
+    The entry "unexplained" is the part of the latency that the stages do not account for. The
+    result is empty if the agent reported no stages.
+    """
     stages: dict[str, int] = {}
     for event in record.events:
         if isinstance(event, StageReported) and reply.caller_turn.end <= event.at <= reply.turn.end:
-            # A later sentence of the reply is reported too, but nobody waited for it.
+            # Later sentences of the reply are reported too, but the caller did not wait for them.
             stages.setdefault(event.name, round(event.ms))
     return stages | {"unexplained": reply.latency_ms - sum(stages.values())} if stages else {}
 
 
 def find_unanswered_turns(record: CallRecord) -> list[Turn]:
-    """Caller turns that the agent had its chance to answer, and let pass."""
-    callers = [turn for turn in _audible(record) if turn.speaker == "caller"]
-    agents = [turn for turn in _audible(record) if turn.speaker == "agent"]
-    # An agent that hangs up has given its answer.
+    """Return the caller turns that the agent had a chance to answer but did not."""
+    turns = _find_audible_turns(record)
+    caller_turns = [turn for turn in turns if turn.speaker == "caller"]
+    agent_turns = [turn for turn in turns if turn.speaker == "agent"]
+    unanswered = []
+    for turn, next_turn in zip(caller_turns, [*caller_turns[1:], None], strict=False):
+        # A human caller may continue without waiting, and cuts a turn short by taking over.
+        needs_reply = turn.manner != "aside" and not turn.by_human and not turn.cut_off
+        had_chance = not next_turn.by_human if next_turn else _is_last_reply_expected(record)
+        deadline = next_turn.start if next_turn else math.inf
+        has_reply = any(reply.end >= turn.end and reply.start <= deadline for reply in agent_turns)
+        if needs_reply and had_chance and not has_reply:
+            unanswered.append(turn)
+    return unanswered
+
+
+def _is_last_reply_expected(record: CallRecord) -> bool:
+    """Return whether the agent should have replied to the caller's last turn."""
     ending = record.end_event
-    is_open_ended = not ending or (ending.reason == "hung_up" and not ending.by)  # A recording.
-    had_last_turn = ending and not (record.is_cut_short or is_open_ended) and ending.by != "agent"
-    ignored = []
-    for turn, following in zip(callers, [*callers[1:], None], strict=False):
-        # A person may go on without waiting, and cuts the simulator short by taking over.
-        is_owed = turn.manner != "aside" and not turn.by_human and not turn.cut_off
-        had_turn = not following.by_human if following else had_last_turn
-        until = following.start if following else math.inf
-        if (
-            is_owed
-            and had_turn
-            and not any(each.end >= turn.end and each.start <= until for each in agents)
-        ):
-            ignored.append(turn)
-    return ignored
+    if ending is None or record.is_cut_short:
+        return False
+    is_end_of_recording = ending.reason == "hung_up" and not ending.by
+    # When the agent hangs up, that counts as its reply.
+    return not is_end_of_recording and ending.by != "agent"
 
 
 def find_agent_waits(record: CallRecord) -> list[tuple[float, float]]:
+    """Return the start and end of each delay that Voice Lab caused for the agent."""
     return [
         (event.at, event.at + event.seconds)
         for event in record.events
@@ -96,20 +122,22 @@ def find_agent_waits(record: CallRecord) -> list[tuple[float, float]]:
     ]
 
 
-def _audible(record: CallRecord) -> list[Turn]:
-    heard = (
+def _find_audible_turns(record: CallRecord) -> list[Turn]:
+    """Return the turns that the listener could hear, by start time and without backchannels."""
+    audible = (
         turn for turn in record.turns if not turn.is_empty and (turn.spans or turn.played != "")
     )
     return sorted(
-        (turn for turn in heard if turn.manner != "backchannel"), key=lambda turn: turn.start
+        (turn for turn in audible if turn.manner != "backchannel"), key=lambda turn: turn.start
     )
 
 
 def covered_seconds(spans: list[tuple[float, float]], start: float, end: float) -> float:
-    """How much of `start` to `end` the spans cover, counting overlaps once."""
+    """Return how many seconds between `start` and `end` the spans cover. Overlaps count once."""
     total = 0.0
-    for first, last in sorted(spans):
-        first, last = max(first, start), min(last, end)
-        if last > first:
-            total, start = total + last - first, last
+    for span_start, span_end in sorted(spans):
+        span_start, span_end = max(span_start, start), min(span_end, end)
+        if span_end > span_start:
+            total = total + span_end - span_start
+            start = span_end
     return total

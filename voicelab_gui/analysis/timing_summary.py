@@ -1,4 +1,4 @@
-"""A call's timing at a glance, whatever metrics it has."""
+"""Summarises the timing of a voice call, whether or not the call has timing metrics."""
 
 from statistics import median
 from typing import Any
@@ -9,37 +9,39 @@ from voicelab_gui.core.record import CallRecord
 
 
 def summarise_timing(record: CallRecord) -> dict[str, Any] | None:
-    """None for a call with no sound. What did not happen is None too."""
+    """Return the main timing figures of a call, or None for a text call or an untimed call.
+
+    A figure is None if there was nothing to measure, such as `yield_ms` with no interruption.
+    """
     if record.start_event.mode != "voice" or not record.start_event.timed:
         return None
-    answers, paced, first = (
-        find_replies(record),
-        timing.find_pacing_event(record),
-        timing.measure_greeting_delay(record),
-    )
-    agent, caller = (timing.speaking_seconds(record, who) for who in ("agent", "caller"))
+    replies = find_replies(record)
+    pacing = timing.find_pacing_event(record)
+    greeting = timing.measure_greeting_delay(record)
+    agent_s = timing.speaking_seconds(record, "agent")
+    total_s = agent_s + timing.speaking_seconds(record, "caller")
     return {
-        "reply_ms": _spread([reply for reply in answers if not reply.used_tool]),
-        "tool_reply_ms": _spread([reply for reply in answers if reply.used_tool]),
-        "greeting_ms": first.duration_ms if first else None,
+        "reply_ms": _summarise_latencies([reply for reply in replies if not reply.used_tool]),
+        "tool_reply_ms": _summarise_latencies([reply for reply in replies if reply.used_tool]),
+        "greeting_ms": greeting.duration_ms if greeting else None,
         "dead_air_ms": max(
-            (each.duration_ms for each in timing.find_dead_air(record)), default=None
+            (span.duration_ms for span in timing.find_dead_air(record)), default=None
         ),
         "talk_overs": len(timing.find_talk_overs(record)),
         "yield_ms": max(
-            (each.duration_ms for each in timing.measure_yield_times(record)), default=None
+            (span.duration_ms for span in timing.measure_yield_times(record)), default=None
         ),
-        "talk_ratio": round(agent / (agent + caller), 3) if agent + caller else None,
-        "tester_late_ms": paced.worst_ms if paced else None,
+        "talk_ratio": round(agent_s / total_s, 3) if total_s else None,
+        "tester_late_ms": pacing.worst_ms if pacing else None,
         "trusted": timing.explain_unreliable_timing(record) is None,
     }
 
 
-def _spread(answers: list[AgentReply]) -> dict[str, float] | None:
-    if not (ranked := sorted(answers, key=lambda reply: reply.latency_ms)):
+def _summarise_latencies(replies: list[AgentReply]) -> dict[str, float] | None:
+    if not (sorted_replies := sorted(replies, key=lambda reply: reply.latency_ms)):
         return None
     return {
-        "median": median(reply.latency_ms for reply in ranked),
-        "p95": reply_at_percentile(ranked, 95).latency_ms,
-        "worst": ranked[-1].latency_ms,
+        "median": median(reply.latency_ms for reply in sorted_replies),
+        "p95": reply_at_percentile(sorted_replies, 95).latency_ms,
+        "worst": sorted_replies[-1].latency_ms,
     }

@@ -1,18 +1,20 @@
-"""All that happened in a call, as steps on a timeline."""
+"""Builds the trace of a call: a timeline of its turns, tool calls, model requests and notes."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.record import CallRecord
+from voicelab_gui.core.record import CallRecord, Turn
 
 TraceStepKind = Literal["caller", "agent", "tool", "model", "log"]
 
 
 @dataclass(frozen=True)
 class TraceStep:
+    """One entry on the timeline of a call, such as a turn or a tool call."""
+
     start: float
     end: float
     kind: TraceStepKind
@@ -21,57 +23,77 @@ class TraceStep:
 
 
 def build_trace(record: CallRecord) -> list[TraceStep]:
-    turns = (
-        TraceStep(
-            turn.start,
-            turn.end,
-            turn.speaker,
-            turn.text,
-            turn.text + f"\n\nHeard as: {turn.heard}" * turn.is_misheard,
-        )
-        for turn in record.turns
+    """Return everything that happened in a call as timeline steps, sorted by start time."""
+    steps = [*map(_build_turn_step, record.turns), *_build_event_steps(record)]
+    return sorted(steps, key=lambda step: step.start)
+
+
+def _build_turn_step(turn: Turn) -> TraceStep:
+    detail = f"{turn.text}\n\nTranscribed as: {turn.heard}" if turn.is_misheard else turn.text
+    return TraceStep(turn.start, turn.end, turn.speaker, turn.text, detail)
+
+
+def _build_event_steps(record: CallRecord) -> Iterator[TraceStep]:
+    """Yield a step for each event that is not already shown as a part of a turn."""
+    tool_results = {
+        event.number: event for event in record.events if isinstance(event, ev.ToolReturned)
+    }
+    # EVA logs each model request with its time, and the token usage without one. The timed
+    # entries are shown in preference.
+    has_model_log = any(
+        isinstance(event, ev.Logged) and event.source == "model" for event in record.events
     )
-    return sorted([*turns, *_steps(record)], key=lambda step: step.start)
-
-
-def _steps(record: CallRecord) -> Iterator[TraceStep]:
-    returns = {each.number: each for each in record.events if isinstance(each, ev.ToolReturned)}
-    # EVA logs its model's calls with their times, and their tokens without.
-    has_own = any(isinstance(each, ev.Logged) and each.source == "model" for each in record.events)
     for event in record.events:
         at = event.at
         match event:
             case ev.ToolInvoked():
-                back = returns.get(event.number)
-                detail = f"With {_json(event.arguments)}\n\n" + (
-                    f"Gave {_json(back.result)}" if back else "It gave no answer."
-                )
-                yield TraceStep(at, back.at if back else at, "tool", event.name, detail)
-            case ev.ModelUsed(usage=used) if not has_own:
-                yield TraceStep(
-                    at,
-                    at,
-                    "model",
-                    f"{used.model} answered, as {used.role}",
-                    used.model_dump_json(indent=2),
-                )
+                yield _build_tool_step(event, tool_results.get(event.number))
+            case ev.ModelUsed(usage=usage):
+                if not has_model_log:
+                    title = f"Request to {usage.model} ({usage.role})"
+                    yield TraceStep(at, at, "model", title, usage.model_dump_json(indent=2))
             case ev.Logged():
                 yield TraceStep(at, at + event.seconds, event.source, event.text, event.text)
             case ev.Reasoned():
-                yield TraceStep(at, at, "model", "Reasoning, which was not spoken", event.text)
+                yield TraceStep(at, at, "model", "Reasoning (not spoken)", event.text)
             case ev.Waited():
                 yield TraceStep(at, at + event.seconds, "log", event.reason, event.reason)
             case ev.Noted(text=text) | ev.CallEnded(message=text) | ev.Unobserved(reason=text):
                 yield TraceStep(at, at, "log", text, text)
-            case ev.StageReported() | ev.PassedOver() | ev.ControlChanged() | ev.StateReported():
-                yield TraceStep(
-                    at,
-                    at,
-                    "log",
-                    event.kind.replace("_", " ").capitalize(),
-                    event.model_dump_json(indent=2),
-                )
+            case ev.StageReported():
+                yield _build_json_step("Stage reported", event)
+            case ev.StateReported():
+                yield _build_json_step("State reported", event)
+            case ev.PassedOver():
+                yield _build_json_step("Message ignored", event)
+            case ev.ControlChanged():
+                yield _build_json_step("Control changed", event)
+            case (
+                ev.TurnStarted()
+                | ev.TextArrived()
+                | ev.TurnEnded()
+                | ev.TurnHeard()
+                | ev.AgentHeard()
+                | ev.ToolReturned()
+            ):
+                pass  # These events are shown in the step of their turn or tool call.
+            case ev.CallStarted() | ev.Paced():
+                pass  # These events describe the whole call, not a moment in it.
+            case _:
+                assert_never(event)
 
 
-def _json(value: Any) -> str:
+def _build_tool_step(invoked: ev.ToolInvoked, returned: ev.ToolReturned | None) -> TraceStep:
+    result = f"Result: {_format_json(returned.result)}" if returned else "No result was returned."
+    detail = f"Arguments: {_format_json(invoked.arguments)}\n\n{result}"
+    end = returned.at if returned else invoked.at
+    return TraceStep(invoked.at, end, "tool", invoked.name, detail)
+
+
+def _build_json_step(title: str, event: ev.Event) -> TraceStep:
+    """Return a log step whose detail is the whole event as JSON."""
+    return TraceStep(event.at, event.at, "log", title, event.model_dump_json(indent=2))
+
+
+def _format_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)

@@ -1,4 +1,4 @@
-"""Compares what was heard with what was said."""
+"""Compares the transcript of a turn with the words that the speaker actually said."""
 
 import regex
 
@@ -6,17 +6,20 @@ from voicelab_gui.core.events import Speaker
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.util import values
 
-# A capital that does not begin a sentence: names, and in English days and months.
+# This matches a capitalised word inside a sentence: a name or, in English, a day or a month.
 _CAPITALISED = regex.compile(r"(?<![.!?¿¡:]\s*|^\s*)\b\p{Lu}[\p{Ll}\p{M}'’-]+")
 
 
 def find_comparable_turns(record: CallRecord, speaker: Speaker) -> list[Turn]:
-    """The turns for which both the speaker's own words and a transcription are known."""
-    ours_counts = speaker == "agent" or record.start_event.agent_is_spoken_for
+    """Return one speaker's turns for which both the spoken text and a transcript are known.
+
+    A caller's turn is included only if its transcript is the one that the agent received.
+    """
+    can_use_voicelab_transcript = speaker == "agent" or record.start_event.agent_is_spoken_for
     return [
         turn
         for turn in record.turns_by(speaker)
-        if (ours_counts or turn.heard_by_agent)
+        if (can_use_voicelab_transcript or turn.heard_by_agent)
         and turn.intended
         and turn.text
         and turn.heard is not None
@@ -24,18 +27,18 @@ def find_comparable_turns(record: CallRecord, speaker: Speaker) -> list[Turn]:
     ]
 
 
-def check_key_values_heard(said: str, heard: list[str], language: str) -> dict[str, bool]:
-    """Find the values and names in `said`, and whether each is in any of the `heard` texts."""
-    source = values.parse_text(said, language)
-    readings = [values.parse_text(text, language) for text in heard]
-    found: dict[str, bool] = {}
+def check_key_values_heard(spoken: str, transcripts: list[str], language: str) -> dict[str, bool]:
+    """Return each value and name in the spoken text, mapped to whether any transcript has it."""
+    source = values.parse_text(spoken, language)
+    parsed_transcripts = [values.parse_text(text, language) for text in transcripts]
+    was_heard: dict[str, bool] = {}
     for term in source.values:
-        found[source.quote(term)] = any(
-            values.contains_term(each, source, term) for each in readings
+        was_heard[source.quote(term)] = any(
+            values.contains_term(transcript, source, term) for transcript in parsed_transcripts
         )
-    # German gives every noun a capital.
-    for name in [] if language.startswith("de") else _CAPITALISED.findall(said):
-        is_in_value = any(name in value for value in found)
+    # German capitalises every noun, so a capital letter does not indicate a name there.
+    for name in [] if language.startswith("de") else _CAPITALISED.findall(spoken):
+        is_in_value = any(name in value for value in was_heard)
         if not is_in_value and name[:2] not in ("I'", "I’"):
-            found[name] = any(values.find_phrase(text, name, language) for text in heard)
-    return found
+            was_heard[name] = any(values.find_phrase(text, name, language) for text in transcripts)
+    return was_heard

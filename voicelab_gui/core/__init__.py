@@ -1,4 +1,4 @@
-"""Events, records, outcomes, the clock and errors: what every other layer speaks."""
+"""The domain model that every other layer uses: events, call records, outcomes and errors."""
 
 from voicelab_gui import _prepare_environment
 

@@ -1,4 +1,7 @@
-"""Expected failures. Each becomes one plain message, never a traceback."""
+"""The errors that Voice Lab expects, and the exit statuses of the command line.
+
+An expected error is shown to the user as a plain message, never as a traceback.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -17,6 +20,7 @@ FaultCause = Literal[
     "too_large",
     "rejected",
 ]
+"""The kind of failure in a connection to an agent or a model provider."""
 
 CANCELLED_MESSAGE = "The run was cancelled."
 
@@ -32,15 +36,15 @@ class ExitStatus(IntEnum):
 
 
 class VoiceLabError(Exception):
-    """The message says what went wrong and what to do."""
+    """The base class of expected errors. The message says what went wrong and what to do."""
 
 
 class InputError(VoiceLabError):
-    """Bad usage or bad input; nothing ran."""
+    """An error in the user's command, settings or files that kept the work from starting."""
 
 
 class FileError(InputError):
-    """One or more files have problems."""
+    """An error that lists the problems found in one or more project files."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__("\n".join(map(str, problems)))
@@ -48,14 +52,17 @@ class FileError(InputError):
 
 
 class WriteError(VoiceLabError):
-    """A result or report could not be written."""
+    """An error raised when a result or report cannot be written."""
 
 
 class CallFaultError(VoiceLabError):
-    """This call cannot go on, and the agent's behaviour is not to blame."""
+    """An error that ends one call and is not the agent's fault, such as a dropped connection."""
 
     retry_after_s: float | None = None
-    """Where the far end did nothing with the request, and said when to send it again."""
+    """How long the server asked Voice Lab to wait before sending the request again.
+
+    It is set only if the server did not act on the request.
+    """
 
     def __init__(self, message: str, cause: FaultCause | None = None) -> None:
         super().__init__(message)
@@ -63,26 +70,29 @@ class CallFaultError(VoiceLabError):
 
 
 class RunFaultError(CallFaultError):
-    """No call can go on: a refused key, a spent quota, a model that cannot be fetched."""
+    """An error that stops every call in the run.
+
+    Examples are a rejected API key, an exhausted quota and a model that cannot be downloaded.
+    """
 
 
 class NoReplyError(VoiceLabError):
-    """The agent is plainly never going to answer, which fails the call."""
+    """An error raised when it is clear that the agent will never reply. The call fails."""
 
 
 class CallerOffBriefError(VoiceLabError):
-    """The simulated caller would not keep to its part."""
+    """An error raised when the simulated caller does not follow its instructions."""
 
 
 def unwrap_exception_group(error: BaseException) -> BaseException:
-    """The error itself, out of any task groups that have wrapped it."""
+    """Return the first exception inside any nested exception groups, or else `error` itself."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error
 
 
 def describe_error(error: BaseException) -> str:
-    """One line for any error; an unexpected one is named by its type."""
+    """Return a one-line description of an error. An unexpected error is prefixed with its type."""
     error = unwrap_exception_group(error)
     if isinstance(error, VoiceLabError):
         return str(error)

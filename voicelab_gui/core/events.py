@@ -1,6 +1,7 @@
-"""The facts of a call. Its log is a list of these, and all else is worked out from them.
+"""The events that make up the log of a call.
 
-Times are seconds from the start of the call, unless the name ends in `_ms`.
+Turns, timing and scores are all derived from these events. Times are in seconds from the start of
+the call, unless the field's name ends in `_ms`.
 """
 
 from operator import not_
@@ -14,20 +15,30 @@ Speaker = Literal["caller", "agent"]
 SPEAKERS: tuple[Speaker, Speaker] = ("caller", "agent")
 CallMode = Literal["text", "voice"]
 TurnManner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
-"""How a turn was meant: in its place, over the agent, as "mm-hm", to another, by keypad."""
+"""How the speaker meant a turn.
+
+"turn" is ordinary speech, "interruption" is deliberately spoken over the agent, "backchannel" is an
+acknowledgement such as "mm-hm", "aside" is said to somebody else, and "keys" is keypad input.
+"""
 ModelRole = Literal["caller", "agent", "judge", "stt", "tts"]
 Unobservable = Literal["words", "tool_calls", "tool_arguments", "tool_count", "hang_up", "times"]
+"""A part of a call that a connector may be unable to observe."""
 EndReason = Literal[
     "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
 ]
+"""Why a call ended. "broke_brief" means that the simulated caller ignored its instructions."""
 
 
 def other_speaker(speaker: Speaker) -> Speaker:
+    """Return "agent" for "caller", and "caller" for "agent"."""
     return "agent" if speaker == "caller" else "caller"
 
 
 class Usage(BaseModel, frozen=True, defer_build=True):
-    """One request to a model. What the provider did not report is None, not zero."""
+    """The tokens and cost of one request to a model.
+
+    A figure that the provider did not report is None, not zero.
+    """
 
     role: ModelRole
     model: str
@@ -37,164 +48,198 @@ class Usage(BaseModel, frozen=True, defer_build=True):
 
 
 class Brief(BaseModel, frozen=True, defer_build=True):
-    """What the two sides were asked to do, which a judge needs to know."""
+    """The instructions and goals of the caller and the agent, which a judge needs to know."""
 
     agent_instructions: str = ""
     caller_goal: str = ""
     caller_notes: str = ""
-    """For a person who takes the caller's place."""
+    """Notes that are shown to a person who takes over as the caller."""
     expected_outcome: str = ""
     agent_placed_call: bool = False
+    """Whether the call is outbound, which means that the agent rang the caller."""
     agent_context: dict[str, JsonValue] = {}
     """The facts that the scenario gave the agent."""
 
 
-class _Fact(BaseModel, frozen=True, defer_build=True):
+class _BaseEvent(BaseModel, frozen=True, defer_build=True):
+    """The base class of all events. `at` is when the event happened."""
+
     at: float
 
 
-class CallStarted(_Fact, frozen=True):
+class CallStarted(_BaseEvent, frozen=True):
+    """The first event of a call. It records the call's settings and what could be observed."""
+
     kind: Literal["call_started"] = "call_started"
     mode: CallMode
     brief: Brief = Field(default_factory=Brief)
     speech_detector: str | None = None
     date: str | None = None
-    """The local date of the call, such as 2027-03-21, where it is known."""
+    """The local date of the call, such as 2027-03-21, or None if it is not known."""
     tool_calls_visible: bool = False
-    """Whether every tool call would be in the log. Whatever writes a log must claim this."""
+    """Whether the log would show every tool call. The code that writes the log must opt in."""
     only_tools_visible: list[str] | None = None
-    """The tools whose calls would be in the log, if the agent may call others unseen."""
+    """The only tools whose calls the log would show, if the agent can call other tools unseen."""
     how_to_show_tool_calls: str = ""
-    """The setting that would make hidden tool calls visible, as a sentence of advice."""
+    """A sentence of advice that names the setting which would make hidden tool calls visible."""
     agent_is_spoken_for: bool = False
-    """Whether Voice Lab did the agent's hearing and speaking."""
+    """Whether the agent is text-based, so that Voice Lab transcribes and speaks on its behalf."""
     initial_state: JsonValue = None
-    """Of the back end behind its tools, where Voice Lab keeps that."""
+    """The starting state of the back end behind the agent's tools, if Voice Lab simulates it."""
     language: str = "en"
     region: str = ""
-    """The country in the call's language code, such as GB. It decides how 03/04 is read."""
+    """The country in the call's language code, such as GB. It decides which date 03/04 means."""
     timed: bool = True
-    """False for a call imported without its times. They then give its order, and no more."""
+    """Whether event times are real. In a call imported without times, they give only the order."""
     overlaps_visible: bool = True
-    """False for a recording whose speakers were found by a method that hears one at a time."""
+    """Whether the log can show both speakers talking at once.
+
+    It is False for a recording whose speakers were separated by a method that detects only one
+    speaker at a time.
+    """
 
 
-class TurnStarted(_Fact, frozen=True):
+class TurnStarted(_BaseEvent, frozen=True):
+    """An event that opens a new turn by the caller or the agent."""
+
     kind: Literal["turn_started"] = "turn_started"
     turn: int
     speaker: Speaker
     by_human: bool = False
 
 
-class TextArrived(_Fact, frozen=True):
-    """More of what the speaker means to say."""
+class TextArrived(_BaseEvent, frozen=True):
+    """An event that adds a piece of text to what the speaker of a turn intends to say."""
 
     kind: Literal["text_arrived"] = "text_arrived"
     turn: int
     text: str
 
 
-class Reasoned(_Fact, frozen=True):
-    """A model's reasoning. It is not spoken, checked or timed."""
+class Reasoned(_BaseEvent, frozen=True):
+    """An event that records a model's reasoning, which is not spoken, scored or timed."""
 
     kind: Literal["reasoned"] = "reasoned"
     turn: int | None
-    """None if no words followed it."""
+    """The number of the turn that the reasoning led to, or None if no speech followed."""
     text: str
     replaces_text: bool = False
-    """Whether the turn's text so far turned out to be this reasoning."""
+    """Whether the text received so far in the turn was really this reasoning, and not speech."""
 
 
-class TurnEnded(_Fact, frozen=True):
-    """In a spoken call, `start` and `end` are the edges of the speech on the track."""
+class TurnEnded(_BaseEvent, frozen=True):
+    """An event that closes a turn.
+
+    In a voice call, `start` and `end` are where the speech begins and ends on the speaker's track.
+    """
 
     kind: Literal["turn_ended"] = "turn_ended"
     turn: int
     start: float
     end: float
     played: str | None = None
-    """The words that went out, if the turn was cut off."""
+    """The words that were actually played, if the turn was cut off."""
     spans: list[tuple[float, float]] = []
-    """Its stretches of sound, parted by pauses of 200 ms or more."""
+    """The start and end of each stretch of speech. Pauses of 200 ms or more separate them."""
     manner: TurnManner = "turn"
     cut_off: bool = False
-    """Whether sound that was waiting to be heard was dropped."""
+    """Whether some of the turn's queued audio was dropped before it was played."""
 
 
-class TurnHeard(_Fact, frozen=True):
-    """What speech-to-text made of a turn."""
+class TurnHeard(_BaseEvent, frozen=True):
+    """An event that holds the speech-to-text transcript of a turn."""
 
     kind: Literal["turn_heard"] = "turn_heard"
     turn: int
     text: str
 
 
-class AgentHeard(_Fact, frozen=True):
-    """More of what an agent with its own ears says that it heard of a turn."""
+class AgentHeard(_BaseEvent, frozen=True):
+    """An event that adds a piece of the agent's own transcript of a caller's turn."""
 
     kind: Literal["agent_heard"] = "agent_heard"
     turn: int
     text: str
 
 
-class StateReported(_Fact, frozen=True):
-    """The back end's state, after a tool changed it or as the agent tells it. The last stands."""
+class StateReported(_BaseEvent, frozen=True):
+    """An event that records the state of the back end behind the agent's tools.
+
+    It is logged when a tool changes the state or the agent reports it. The last report is the final
+    state.
+    """
 
     kind: Literal["state_reported"] = "state_reported"
     state: JsonValue
 
 
-class StageReported(_Fact, frozen=True):
-    """How long the agent says that a step of its next reply took. No limit applies to this."""
+class StageReported(_BaseEvent, frozen=True):
+    """An event in which the agent reports how long one stage of its next reply took.
+
+    The figure is only informative. No metric applies a limit to it.
+    """
 
     kind: Literal["stage_reported"] = "stage_reported"
     name: str
     ms: float = Field(ge=0, allow_inf_nan=False)
 
 
-class Unobserved(_Fact, frozen=True):
-    """Something that should have been visible in this call, and was not."""
+class Unobserved(_BaseEvent, frozen=True):
+    """An event that records something which Voice Lab should have seen in a call but could not."""
 
     kind: Literal["unobserved"] = "unobserved"
     what: Unobservable
     reason: str
-    """Why, and the setting that would make it visible."""
+    """A message that explains why, and names the setting that would make it visible."""
     tool: str | None = None
-    """The tool that this is about, if it is about only one."""
+    """The name of the affected tool, or None if the event is not about one particular tool."""
 
 
-class PassedOver(_Fact, frozen=True):
-    """The first of a kind of event that a connector has no use for."""
+class PassedOver(_BaseEvent, frozen=True):
+    """An event that names a type of message which a connector received and ignored.
+
+    Only the first message of each type is logged.
+    """
 
     kind: Literal["passed_over"] = "passed_over"
     speaker: Speaker
     name: str
 
 
-class ToolInvoked(_Fact, frozen=True):
+class ToolInvoked(_BaseEvent, frozen=True):
+    """An event that records the agent calling a tool."""
+
     kind: Literal["tool_invoked"] = "tool_invoked"
     number: int
+    """The number that links this tool call to its `ToolReturned` event."""
     name: str
     arguments: JsonValue
     parameters: dict[str, JsonValue] | None = None
-    """The tool's schema, if that is known."""
+    """The JSON Schema of the tool's parameters, or None if it is not known."""
     is_unknown: bool = False
-    """Whether it asked for a tool that it was not offered."""
+    """Whether the agent called a tool that it had not been offered."""
 
 
-class ToolReturned(_Fact, frozen=True):
+class ToolReturned(_BaseEvent, frozen=True):
+    """An event that records the result of the tool call with the same `number`."""
+
     kind: Literal["tool_returned"] = "tool_returned"
     number: int
     result: JsonValue
 
 
-class ModelUsed(_Fact, frozen=True):
+class ModelUsed(_BaseEvent, frozen=True):
+    """An event that records the tokens and cost of one request to a model."""
+
     kind: Literal["model_used"] = "model_used"
     usage: Usage
 
 
-class Waited(_Fact, frozen=True):
-    """Time from `at` that one side lost to the tester: a rate limit, a retry or a queue."""
+class Waited(_BaseEvent, frozen=True):
+    """An event that records a delay which Voice Lab caused for one speaker.
+
+    The delay begins at `at`. Its cause is a rate limit, a retry or a queue.
+    """
 
     kind: Literal["waited"] = "waited"
     speaker: Speaker
@@ -202,15 +247,18 @@ class Waited(_Fact, frozen=True):
     reason: str
 
 
-class Noted(_Fact, frozen=True):
-    """Something that a reader of the transcript should know."""
+class Noted(_BaseEvent, frozen=True):
+    """An event that adds a note to the transcript."""
 
     kind: Literal["noted"] = "noted"
     text: str
 
 
-class Logged(_Fact, frozen=True):
-    """An entry of another tool's own log. It shows in the trace, and not in the transcript."""
+class Logged(_BaseEvent, frozen=True):
+    """An event that holds an entry from the log of another testing tool.
+
+    It appears in the call's trace, but not in the transcript.
+    """
 
     kind: Literal["logged"] = "logged"
     source: Literal["model", "log"]
@@ -218,34 +266,39 @@ class Logged(_Fact, frozen=True):
     seconds: float = 0
 
 
-class ControlChanged(_Fact, frozen=True):
-    """A person has taken the caller's end, opened the microphone, or handed back."""
+class ControlChanged(_BaseEvent, frozen=True):
+    """An event logged when a person takes over, opens the microphone or hands back control."""
 
     kind: Literal["control_changed"] = "control_changed"
     holder: Literal["human", "simulator"]
     device_delay_ms: int | None = None
-    """Of the microphone and speakers together. The tracks are taken on the line, without it."""
+    """The combined delay of the microphone and speakers. The recorded tracks do not include it."""
 
 
-class Paced(_Fact, frozen=True):
-    """How well the tester kept to its own 20 ms deadlines."""
+class Paced(_BaseEvent, frozen=True):
+    """An event that records how far this machine fell behind in handling the 20 ms audio frames."""
 
     kind: Literal["paced"] = "paced"
     worst_ms: float
     stalls: list[tuple[float, float]] = []
-    """From when to when it was more than 10 ms behind."""
+    """The start and end of each period in which this machine was more than 10 ms behind."""
 
 
-class CallEnded(_Fact, frozen=True):
+class CallEnded(_BaseEvent, frozen=True):
+    """An event that records why the call ended, and who ended it."""
+
     kind: Literal["call_ended"] = "call_ended"
     reason: EndReason
     message: str
     by: Speaker | None = None
     cause: FaultCause | None = None
     lines_left: int | None = None
-    """How many of a script's lines went unanswered. None in a log from before this was counted."""
+    """How many lines of the caller's script went unanswered. Older logs have None."""
     stopped_run: bool = Field(default=False, exclude_if=not_)
-    """The fault was the whole run's, such as a spent quota. Resuming makes the call again."""
+    """Whether the error that ended the call, such as an exhausted quota, also stopped the run.
+
+    Resuming the run makes this call again.
+    """
 
 
 Event = Annotated[
@@ -271,3 +324,4 @@ Event = Annotated[
     | CallEnded,
     Field(discriminator="kind"),
 ]
+"""Any event in the log of a call. The `kind` field says which class a stored event has."""

@@ -1,7 +1,7 @@
-"""What a metric may need to see of a call, and whether a record shows it.
+"""Checks whether a call's record contains the evidence that a metric needs.
 
-A metric declares its needs, and a record's events say what was observable. A need that is not
-met makes the metric's score an error, with the setting that would meet it.
+A metric declares its requirements, and the record's events say what could be observed. If a
+requirement is not met, the metric's score is an error that names the setting to change.
 """
 
 import json
@@ -13,35 +13,35 @@ from voicelab_gui.core.events import Speaker, StateReported, Unobservable, Unobs
 from voicelab_gui.core.record import CallRecord, Turn, total_cost
 from voicelab_gui.util.secrets import REDACTED
 
-CUT_SHORT_MESSAGE = "The call was cut short, so this cannot be told."
+CUT_SHORT_MESSAGE = "The call was cut short, so this metric cannot be scored."
 HIDDEN_TEXT_MESSAGE = (
-    "This depends on a key that was hidden when the call was stored. Make the call again."
+    "This metric depends on a secret that was hidden when the call was stored. Run the call again."
 )
-MAKE_ADVISORY_HINT = 'Or mark the check "advisory".'
+MAKE_ADVISORY_HINT = 'Or mark the metric as "advisory".'
 REPORT_TOOL_CALLS_HINT = (
     'Set the agent\'s "report_from", or if it runs on this machine, pass it {{report_url}}.'
 )
-_LONGEST_WORDLESS_S = 1.5
-"""A shorter sound with an empty transcript is taken for a cough or a click."""
+_MAX_WORDLESS_TURN_S = 1.5
+"""A turn up to this long with an empty transcript is assumed to be a cough or a click."""
 
 
 @dataclass(frozen=True)
 class WordsRequirement:
-    """Every word that one side said."""
+    """A metric's requirement to know every word that one speaker said."""
 
     speaker: Speaker
     as_heard: bool = False
-    """Whether they must come from the recording, in a spoken call."""
+    """Whether, in a voice call, the words must come from a transcript of the audio."""
 
 
 @dataclass(frozen=True)
 class ToolCallsRequirement:
-    """Every call of one tool, or with no name, of any tool."""
+    """A metric's requirement to see every call of the named tool, or of all tools if unnamed."""
 
     name: str | None = None
     with_arguments: bool = False
     needs_count: bool = False
-    """Whether it matters how many there were."""
+    """Whether the metric depends on how many times the tool was called."""
 
 
 EvidenceRequirement = (
@@ -49,61 +49,76 @@ EvidenceRequirement = (
     | ToolCallsRequirement
     | Literal["whole_call", "state", "cost", "times", "overlaps", "hang_up"]
 )
+"""Something that a metric must be able to observe in a call in order to score it."""
 
 
 def explain_missing_evidence(
-    record: CallRecord, needs: Iterable[EvidenceRequirement]
+    record: CallRecord, requirements: Iterable[EvidenceRequirement]
 ) -> str | None:
-    """Say why the first unmet need could not be observed, and what would let it be."""
-    return next(filter(None, (_gap(record, need) for need in needs)), None)
+    """Return a message about the first requirement that the record does not meet, or None.
+
+    The message says why the evidence is missing and how to get it.
+    """
+    for requirement in requirements:
+        if reason := _explain_unmet_requirement(record, requirement):
+            return reason
+    return None
 
 
 def has_hidden_text(record: CallRecord, value: Any) -> bool:
-    """Whether a key was taken out of this part of a stored call."""
+    """Return whether a secret was redacted from `value`, which is a part of the stored call."""
     return record.keys_are_hidden and REDACTED in json.dumps(value, default=str)
 
 
 def has_hidden_tool_text(record: CallRecord) -> bool:
-    """Whether a key was taken out of the arguments or the result of any tool call."""
+    """Return whether a secret was redacted from the arguments or the result of any tool call."""
     return has_hidden_text(record, [[call.arguments, call.result] for call in record.tool_calls])
 
 
 def explain_missing_arguments(record: CallRecord, tool: str | None) -> str | None:
-    """The reason that a connector gave for not seeing a tool's arguments, if it gave one."""
-    return _reported(record, "tool_arguments", tool)
+    """Return the connector's reason for not seeing a tool's arguments, or None if it gave none."""
+    return _find_unobserved_reason(record, "tool_arguments", tool)
 
 
-def _gap(record: CallRecord, need: EvidenceRequirement) -> str | None:
-    match need:
+def _explain_unmet_requirement(record: CallRecord, requirement: EvidenceRequirement) -> str | None:
+    match requirement:
         case WordsRequirement():
-            return _in_words(record, need)
+            return _explain_missing_words(record, requirement)
         case ToolCallsRequirement():
-            return _in_tool_calls(record, need)
+            return _explain_missing_tool_calls(record, requirement)
         case "whole_call":
             return CUT_SHORT_MESSAGE if record.is_cut_short else None
         case "state":
-            return _in_state(record)
+            return _explain_missing_state(record)
         case "cost":
-            usage = [used for used in record.usage if used.role == "agent"]
+            usage = [request for request in record.usage if request.role == "agent"]
             if usage and total_cost(usage) is not None:
                 return None
-            return f"The agent's cost is not known. Use a model with a price. {MAKE_ADVISORY_HINT}"
+            return (
+                "The agent's cost is not known. "
+                f"Use a model with a price that Voice Lab knows. {MAKE_ADVISORY_HINT}"
+            )
         case "times":
             if record.start_event.timed:
-                return _reported(record, "times")
-            return "This call was imported without its times. Import its recording instead."
+                return _find_unobserved_reason(record, "times")
+            return "This call was imported without timing data. Import its recording instead."
         case "overlaps":
             if record.start_event.overlaps_visible:
                 return None
-            return "This recording does not show overlaps. Use one with a channel for each side."
+            return (
+                "Overlapping speech cannot be detected in this recording. "
+                "Use a recording with a separate channel for each speaker."
+            )
         case "hang_up":
-            return _reported(record, "hang_up")
+            return _find_unobserved_reason(record, "hang_up")
         case _:
-            assert_never(need)
+            assert_never(requirement)
 
 
-def _reported(record: CallRecord, what: Unobservable, tool: str | None = None) -> str | None:
-    """The reason that a connector gave for not seeing something."""
+def _find_unobserved_reason(
+    record: CallRecord, what: Unobservable, tool: str | None = None
+) -> str | None:
+    """Return the connector's reason for not observing `what`, or None if it gave none."""
     for event in record.events:
         if not isinstance(event, Unobserved) or event.what != what:
             continue
@@ -112,56 +127,67 @@ def _reported(record: CallRecord, what: Unobservable, tool: str | None = None) -
     return None
 
 
-def _in_words(record: CallRecord, need: WordsRequirement) -> str | None:
-    if need.speaker == "agent" and (reason := _reported(record, "words")):
+def _explain_missing_words(record: CallRecord, requirement: WordsRequirement) -> str | None:
+    if requirement.speaker == "agent" and (reason := _find_unobserved_reason(record, "words")):
         return reason
-    as_heard = need.as_heard and record.start_event.mode == "voice"
-    for turn in record.turns_by(need.speaker):
+    as_heard = requirement.as_heard and record.start_event.mode == "voice"
+    for turn in record.turns_by(requirement.speaker):
         if has_hidden_text(record, turn.heard if as_heard else turn.text):
             return HIDDEN_TEXT_MESSAGE
         if not _needs_transcript(turn, as_heard=as_heard):
             continue
         if turn.heard is None:
             return (
-                f"The {need.speaker}'s words in turn {turn.number} were not transcribed. "
+                f"The {requirement.speaker}'s words in turn {turn.number} were not transcribed. "
                 'Turn on "models.stt" in the suite.'
             )
-        if not turn.heard.strip() and turn.end - turn.start > _LONGEST_WORDLESS_S:
+        if not turn.heard.strip() and turn.end - turn.start > _MAX_WORDLESS_TURN_S:
             return (
-                f"The {need.speaker} spoke in turn {turn.number}, but no words were recognised. "
+                f"The {turn.speaker} spoke in turn {turn.number}, but no words were recognised. "
                 'Check "language" and "models.stt" in the suite.'
             )
     return None
 
 
 def _needs_transcript(turn: Turn, *, as_heard: bool) -> bool:
-    """Whether only speech-to-text can give this turn's words."""
+    """Return whether the words of this turn can come only from speech-to-text."""
     if turn.manner == "keys" or (turn.is_finished and turn.cut_off and not turn.spans):
         return False
     return as_heard or not (turn.intended or turn.reasoning)
 
 
-def _in_tool_calls(record: CallRecord, need: ToolCallsRequirement) -> str | None:
-    if reason := _reported(record, "tool_calls", need.name):
+def _explain_missing_tool_calls(
+    record: CallRecord, requirement: ToolCallsRequirement
+) -> str | None:
+    if reason := _find_unobserved_reason(record, "tool_calls", requirement.name):
         return reason
-    opening, only = record.start_event, record.start_event.only_tools_visible
-    if not opening.tool_calls_visible or (only is not None and need.name not in only):
-        which = f"calls of {need.name}" if need.name else "tool calls"
-        extent = "cannot all be seen" if only and not need.name else "cannot be seen"
-        return f"The agent's {which} {extent}. {opening.how_to_show_tool_calls or REPORT_TOOL_CALLS_HINT}"
-    if need.needs_count and (reason := _reported(record, "tool_count", need.name)):
+    start = record.start_event
+    visible_tools = start.only_tools_visible
+    is_tool_hidden = visible_tools is not None and requirement.name not in visible_tools
+    if not start.tool_calls_visible or is_tool_hidden:
+        calls = f"calls of {requirement.name}" if requirement.name else "tool calls"
+        extent = (
+            "cannot all be seen" if visible_tools and not requirement.name else "cannot be seen"
+        )
+        advice = start.how_to_show_tool_calls or REPORT_TOOL_CALLS_HINT
+        return f"The agent's {calls} {extent}. {advice}"
+    if requirement.needs_count and (
+        reason := _find_unobserved_reason(record, "tool_count", requirement.name)
+    ):
         return reason
-    return explain_missing_arguments(record, need.name) if need.with_arguments else None
+    return (
+        explain_missing_arguments(record, requirement.name) if requirement.with_arguments else None
+    )
 
 
-def _in_state(record: CallRecord) -> str | None:
-    # Without a report, the state is the one that the call began with, whatever the agent did.
+def _explain_missing_state(record: CallRecord) -> str | None:
+    # If no state was reported, the record shows the initial state, whatever the agent did.
     was_reported = any(isinstance(event, StateReported) for event in record.events)
-    if not was_reported and (reason := _reported(record, "tool_calls")):
+    if not was_reported and (reason := _find_unobserved_reason(record, "tool_calls")):
         return reason
     if record.reported_state is None:
         return (
-            'There is no state to check. Give the scenario a "state" for its mocks to change, '
-            "or have the agent report its own."
+            'There is no state to check. Give the scenario a "state" for its mock tools to change, '
+            "or have the agent report its state."
         )
     return HIDDEN_TEXT_MESSAGE if has_hidden_text(record, record.reported_state) else None

@@ -1,4 +1,4 @@
-"""Scores, the four outcomes of a call, and the exit statuses that follow from them."""
+"""Decides the outcome of a call from its scores, and the exit status of a run from its outcomes."""
 
 from collections.abc import Mapping
 from operator import not_
@@ -13,35 +13,44 @@ from voicelab_gui.util.text import format_count
 
 ScoreStatus = Literal["pass", "fail", "error", "not_applicable"]
 Outcome = Literal["pass", "fail", "invalid", "error"]
+"""The result of a call.
+
+"invalid" means that the simulated caller did not follow its instructions. "error" means that the
+call could not be made or scored.
+"""
 OUTCOMES: tuple[Outcome, ...] = ("pass", "fail", "invalid", "error")
 
 
 class Score(BaseModel, frozen=True, defer_build=True):
-    """One metric's result on one call."""
+    """The result of one metric on one call."""
 
     status: ScoreStatus
     reason: str
     value: JsonValue = None
     share: float | None = None
-    """Another tool's own rating, from 0 for the worst to 1 for the best."""
+    """The rating that another testing tool gave, from 0 for the worst to 1 for the best."""
     evidence: tuple[int, ...] = ()
-    """Numbers of the turns that earned it."""
+    """The numbers of the turns that the score is based on."""
     details: tuple[str, ...] = ()
-    """More than the reason has room for: each difference, vote or turn."""
+    """Further lines that support the reason, such as one for each difference, vote or turn."""
     advisory: bool = False
+    """Whether the score is only informative, and has no effect on the call's outcome."""
     about_caller: bool = False
-    """Then it cannot pass the call, and a fail makes it invalid."""
+    """Whether the metric checks the caller rather than the agent.
+
+    Such a score cannot make the call pass. If it fails, the call is invalid.
+    """
     by_absence: bool = False
-    """It failed for what did not happen, which the caller may have prevented."""
+    """Whether the metric failed because something did not happen, possibly due to the caller."""
     raw_reply: str | None = None
-    """A judge's reply that could not be read."""
+    """The judge's reply, if it could not be parsed."""
     usage: tuple[Usage, ...] = ()
     awaited: bool = Field(default=False, exclude_if=not_)
-    """It has yet to be given, by the judge's batch or by resuming the run."""
+    """Whether the score is still pending, until the judge's batch ends or the run is resumed."""
 
 
 class Verdict(BaseModel, frozen=True, defer_build=True):
-    """A call's outcome, with the scores behind it by metric name."""
+    """The outcome of a call, with its reason and the scores by metric name."""
 
     version: Literal[1] = 1
     outcome: Outcome
@@ -50,98 +59,128 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
 
     @property
     def is_awaited(self) -> bool:
+        """Whether any of the scores is still pending."""
         return any(score.awaited for score in self.scores.values())
 
 
 def collect_usage(record: CallRecord, verdict: Verdict | None) -> list[Usage]:
-    """The call's own requests, and those made to score it."""
+    """Return every model request made for a call, including the requests made to score it."""
     scores = verdict.scores.values() if verdict else ()
-    return [*record.usage, *(used for score in scores for used in score.usage)]
+    return [*record.usage, *(request for score in scores for request in score.usage)]
 
 
 def decide_verdict(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
-    outcome, reason = _outcome(record, scores)
+    """Return the verdict on a call, based on how the call ended and on its scores."""
+    outcome, reason = _decide_outcome(record, scores)
     return Verdict(outcome=outcome, reason=reason, scores=dict(scores))
 
 
-def _outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, str]:
-    def reasons(status: ScoreStatus) -> list[str]:
-        return [
-            f"{name}: {score.reason}"
-            for name, score in scores.items()
-            if score.status == status
-            and not score.advisory
-            and (status == "error" or not score.about_caller)
-        ]
-
-    def once_each(said: list[str]) -> str:
-        firsts: dict[str, str] = {}
-        for each in said:
-            firsts.setdefault(each.partition(": ")[2], each)
-        return " ".join(firsts.values())
-
+def _decide_outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Outcome, str]:
+    """Return the outcome of a call and the reason for it."""
     ending = record.end_event
     if ending is None:
         return "error", "The call did not finish."
+    failures = _select_deciding_scores(scores, "fail")
     if ending.reason == "broke_brief":
-        # What broke the brief never reached the agent, so it caused none of these.
-        return (
-            ("fail", " ".join(reasons("fail"))) if reasons("fail") else ("invalid", ending.message)
-        )
+        # The caller's faulty turn never reached the agent, so it did not cause these failures.
+        return ("fail", _join_reasons(failures)) if failures else ("invalid", ending.message)
     if ending.reason == "no_reply":
         return "fail", ending.message
-    broke = ending.reason in ("fault", "cancelled")
-    if all(turn.is_empty for turn in record.turns_by("agent")) and not broke:
-        had_its_turn = bool(record.turns) or ending.by == "agent"
-        if had_its_turn:
+    was_aborted = ending.reason in ("fault", "cancelled")
+    if all(turn.is_empty for turn in record.turns_by("agent")) and not was_aborted:
+        had_chance_to_speak = bool(record.turns) or ending.by == "agent"
+        if had_chance_to_speak:
             return "fail", f"The agent never said anything. {ending.message}"
         return "error", f"Nobody spoke. {ending.message}"
-    if strayed := _caller_strayed_first(scores):
-        return "invalid", strayed
-    if failures := reasons("fail"):
-        return "fail", " ".join(failures)
-    if (left := record.script_lines_left) and ending.reason in ("hung_up", "max_turns"):
-        return (
-            "error",
-            f"{ending.message} The script had {format_count(left, 'line')} left unanswered.",
-        )
+    if caller_failure := _explain_caller_failure(scores):
+        return "invalid", caller_failure
+    if failures:
+        return "fail", _join_reasons(failures)
+    if record.script_lines_left and ending.reason in ("hung_up", "max_turns"):
+        lines = format_count(record.script_lines_left, "line")
+        return "error", f"{ending.message} The script had {lines} left unanswered."
     if record.is_cut_short:
         return "error", ending.message
-    if errors := reasons("error"):
-        return "error", once_each(errors)
-    if passes := len(reasons("pass")):
-        if unused := len(reasons("not_applicable")):
-            return "pass", f"{passes} of {passes + unused} checks passed; {unused} did not apply."
-        return "pass", "Its one check passed." if passes == 1 else f"All {passes} checks passed."
-    if any(score.advisory for score in scores.values()):
-        return "error", (
-            "Only advisory metrics applied, and they decide nothing. "
-            "Add an exact check, or name a judge model under models.judge."
-        )
-    if skipped := reasons("not_applicable"):
-        return "error", f"Nothing was checked: no metric applied. {once_each(skipped)}"
-    if any(turn.by_human for turn in record.turns):
-        return "error", "A call by hand has no checks yet. Save it as a test to give it some."
-    return "error", "Nothing was checked: no metric applied to this call. Add one to the scenario."
+    if errors := _select_deciding_scores(scores, "error"):
+        return "error", _join_distinct_reasons(errors)
+    skipped = _select_deciding_scores(scores, "not_applicable")
+    if passes := _select_deciding_scores(scores, "pass"):
+        return "pass", _describe_passes(len(passes), len(skipped))
+    return "error", _explain_nothing_checked(record, scores, skipped)
 
 
-def _caller_strayed_first(scores: Mapping[str, Score]) -> str | None:
-    """Unless the agent was seen to fail before that."""
-    failed = {
-        name: each for name, each in scores.items() if each.status == "fail" and not each.advisory
+def _select_deciding_scores(scores: Mapping[str, Score], status: ScoreStatus) -> dict[str, Score]:
+    """Return the scores with this status that count towards the agent's outcome.
+
+    Advisory scores never count. A score about the caller counts only if it is an error.
+    """
+    return {
+        name: score
+        for name, score in scores.items()
+        if score.status == status
+        and not score.advisory
+        and (status == "error" or not score.about_caller)
     }
-    seen = [
-        max(each.evidence)
-        for each in failed.values()
-        if each.evidence and not each.about_caller and not each.by_absence
+
+
+def _join_reasons(scores: Mapping[str, Score]) -> str:
+    return " ".join(f"{name}: {score.reason}" for name, score in scores.items())
+
+
+def _join_distinct_reasons(scores: Mapping[str, Score]) -> str:
+    """Join the reasons of scores. A repeated reason is given once, under its first metric."""
+    first_names: dict[str, str] = {}
+    for name, score in scores.items():
+        first_names.setdefault(score.reason, name)
+    return _join_reasons({name: scores[name] for name in first_names.values()})
+
+
+def _describe_passes(passed: int, skipped: int) -> str:
+    if skipped:
+        return f"{passed} of {passed + skipped} metrics passed; {skipped} did not apply."
+    return "The only metric passed." if passed == 1 else f"All {passed} metrics passed."
+
+
+def _explain_nothing_checked(
+    record: CallRecord, scores: Mapping[str, Score], skipped: Mapping[str, Score]
+) -> str:
+    """Return the reason for a call in which no metric decided the outcome."""
+    if any(score.advisory for score in scores.values()):
+        return (
+            "Only advisory metrics applied, and they cannot pass or fail a call. "
+            'Add a metric that needs no judge, or name a judge model under "models.judge".'
+        )
+    if skipped:
+        return f"Nothing was checked: no metric applied. {_join_distinct_reasons(skipped)}"
+    if any(turn.by_human for turn in record.turns):
+        return "This call with a human caller has no metrics yet. Save it as a test to add some."
+    return "Nothing was checked: no metric applied to this call. Add a metric to the scenario."
+
+
+def _explain_caller_failure(scores: Mapping[str, Score]) -> str | None:
+    """Return the reason of a failed metric about the caller, which makes the call invalid.
+
+    Returns None if no such metric failed, or if the agent had already failed by that turn.
+    """
+    failed = {
+        name: score
+        for name, score in scores.items()
+        if score.status == "fail" and not score.advisory
+    }
+    agent_failure_turns = [
+        max(score.evidence)
+        for score in failed.values()
+        if score.evidence and not score.about_caller and not score.by_absence
     ]
     for name, score in failed.items():
-        if score.about_caller and all(turn > min(score.evidence, default=0) for turn in seen):
-            return f"{name}: {score.reason}"
+        first_turn = min(score.evidence, default=0)
+        if score.about_caller and all(turn > first_turn for turn in agent_failure_turns):
+            return _join_reasons({name: score})
     return None
 
 
 def decide_exit_status(counts: Mapping[Outcome, int]) -> ExitStatus:
+    """Return the exit status of a run, given how many of its calls had each outcome."""
     if counts["fail"]:
         return ExitStatus.FAILED
     if counts["invalid"] or counts["error"] or not counts["pass"]:

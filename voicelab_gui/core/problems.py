@@ -1,4 +1,4 @@
-"""Something wrong in a file: where it is, what it is and how to fix it."""
+"""Describes a problem in a project file: where it is, what is wrong and how to fix it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,16 +14,19 @@ KeyPath = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that is wrong in a project file, with its location and a suggested fix."""
+
     file: Path
     message: str
     fix: str = ""
     line: int = 1
     place: KeyPath = ()
+    """The path from the top of the file to the value that is wrong."""
     severity: Severity = "error"
 
     @property
     def pointer(self) -> str:
-        """`place` as a JSON pointer (RFC 6901)."""
+        """The path to the wrong value, as a JSON pointer (RFC 6901)."""
         return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in self.place)
 
     @property
@@ -31,9 +34,11 @@ class Problem:
         return f"{self.message} {self.fix}".strip()
 
     def __str__(self) -> str:
-        where = f"{self.pointer}: " if self.place else ""
-        return f"{shorten_path(self.file)}:{self.line}: {self.severity}: {where}{self.message_with_fix}"
+        location = f"{shorten_path(self.file)}:{self.line}"
+        pointer = f"{self.pointer}: " if self.place else ""
+        return f"{location}: {self.severity}: {pointer}{self.message_with_fix}"
 
 
 def has_errors(problems: Iterable[Problem]) -> bool:
+    """Return whether any of the problems is an error rather than a warning."""
     return any(problem.severity == "error" for problem in problems)

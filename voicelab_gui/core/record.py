@@ -1,9 +1,10 @@
-"""The read-only result of a call, worked out from its events."""
+"""The read-only record of a call: its turns and tool calls, derived from its events."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import assert_never
 
 from pydantic import JsonValue
 
@@ -11,61 +12,74 @@ from voicelab_gui.core import events as ev
 from voicelab_gui.core.events import Speaker
 from voicelab_gui.util.words import split_words
 
+_SCRIPT_LINE_BULLET = "•  "
+"""The prefix of each script line in the caller's notes, as older logs store them."""
+
 
 @dataclass(frozen=True)
 class Turn:
-    """One stretch of speech by one side."""
+    """One stretch of speech by the caller or the agent."""
 
     number: int
     speaker: Speaker
     start: float
     end: float
     intended: str = ""
+    """The text that the speaker meant to say. It is empty if only the audio is known."""
     played: str | None = None
+    """The words that were actually played, if the turn was cut off."""
     heard: str | None = None
+    """The transcript of the turn's audio, or None if it was not transcribed."""
     is_finished: bool = False
-    """Until then, `start` and `end` are when its text came, not when it was heard."""
+    """Whether the turn has ended. Until it has, `start` and `end` are when its text arrived."""
     spans: tuple[tuple[float, float], ...] = ()
     manner: ev.TurnManner = "turn"
     cut_off: bool = False
     by_human: bool = False
     heard_by_agent: bool = False
-    """Whether `heard` is the agent's own account, which then stands in place of ours."""
+    """Whether `heard` is the agent's own transcript, which replaces Voice Lab's transcript."""
     language: str = "en"
     reasoning: str = ""
-    """What the speaker's model thought before it answered. It is no part of `text`."""
+    """The reasoning that the speaker's model wrote before it replied. It is not in `text`."""
 
     @property
     def text(self) -> str:
-        """The speaker's own words as far as they went out; failing those, what was heard."""
+        """The speaker's own words up to any cut-off, or the transcript if those are not known."""
         if not self.intended:
             return self.heard or ""
         return (self.intended if self.played is None else self.played).strip()
 
     @property
     def annotation(self) -> str:
-        """What sets it apart from a turn that a model took in its place."""
-        manner = {"turn": "", "keys": ""}.get(self.manner, self.manner)
-        return ", ".join(filter(None, ("a person" * self.by_human, manner)))
+        """A short note on what is unusual about the turn, such as "human caller, interruption".
+
+        It is empty for an ordinary turn.
+        """
+        notes = ["human caller"] if self.by_human else []
+        if self.manner not in ("turn", "keys"):
+            notes.append(self.manner)
+        return ", ".join(notes)
 
     @property
     def is_empty(self) -> bool:
-        """Whether its speaker wrote something with no word in it, such as "..."."""
+        """Whether the speaker produced output that contains no words, such as "..."."""
         return bool(self.intended or self.reasoning) and not split_words(self.intended)
 
     @property
     def is_misheard(self) -> bool:
-        """Whether the listener got other words or values than were said, however spelled."""
+        """Whether the transcript differs from what was said, ignoring how values are written."""
         if self.heard is None or self.heard == self.text:
             return False
         from voicelab_gui.util.values import align_words
 
-        said, heard = align_words(self.text, self.heard, self.language)
-        return "".join(said) != "".join(heard)
+        spoken_words, heard_words = align_words(self.text, self.heard, self.language)
+        return "".join(spoken_words) != "".join(heard_words)
 
 
 @dataclass(frozen=True)
 class ToolCall:
+    """One call of a tool by the agent, with its arguments and result."""
+
     name: str
     arguments: JsonValue
     at: float
@@ -76,60 +90,63 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class CallRecord:
+    """The events and audio tracks of one call, and the facts that are derived from them."""
+
     events: Sequence[ev.Event]
     tracks: Mapping[Speaker, Path] = field(default_factory=dict)
     mixed_track: Path | None = None
-    """Everybody in one track, where they were not recorded apart."""
+    """A single track with both speakers, for a call whose speakers were not recorded separately."""
     keys_are_hidden: bool = True
-    """Whether keys in it have been replaced, as in every stored call. A live call's have not."""
+    """Whether secrets have been redacted. This is true of stored calls, but not of live calls."""
 
     @cached_property
     def language(self) -> str:
-        """The code that values are read by, such as "en" or "en-GB"."""
+        """The language code used to parse values in this call, such as "en" or "en-GB"."""
         return "-".join(filter(None, (self.start_event.language, self.start_event.region)))
 
     @cached_property
     def turns(self) -> list[Turn]:
+        """The turns of both speakers, in the order in which they were logged."""
         turns: dict[int, Turn] = {}
         for event in self.events:
             match event:
-                case ev.TurnStarted(turn=number):
-                    turns[number] = Turn(
-                        number,
+                case ev.TurnStarted():
+                    turns[event.turn] = Turn(
+                        event.turn,
                         event.speaker,
-                        event.at,
-                        event.at,
+                        start=event.at,
+                        end=event.at,
                         by_human=event.by_human,
                         language=self.language,
                     )
-                case ev.Reasoned(turn=int(number)):
-                    turn = turns[number]
-                    turns[number] = replace(
-                        turn,
-                        intended="" if event.replaces_text else turn.intended,
-                        reasoning=f"{turn.reasoning}\n{event.text}".strip(),
-                    )
-                case ev.TextArrived(turn=number):
-                    intended = turns[number].intended + event.text
-                    until = turns[number].end if turns[number].is_finished else event.at
-                    turns[number] = replace(turns[number], intended=intended, end=until)
-                case ev.TurnEnded(turn=number, start=start, end=end, played=played):
-                    turns[number] = replace(
-                        turns[number],
-                        start=start,
-                        end=end,
-                        played=played,
-                        is_finished=True,
-                        spans=tuple(event.spans),
-                        manner=event.manner,
-                        cut_off=event.cut_off,
-                    )
-                case ev.AgentHeard(turn=number):
-                    so_far = turns[number].heard if turns[number].heard_by_agent else ""
-                    text = (so_far or "") + event.text
-                    turns[number] = replace(turns[number], heard=text, heard_by_agent=True)
-                case ev.TurnHeard(turn=number) if not turns[number].heard_by_agent:
-                    turns[number] = replace(turns[number], heard=event.text)
+                case (
+                    ev.TextArrived()
+                    | ev.TurnEnded()
+                    | ev.TurnHeard()
+                    | ev.AgentHeard()
+                    | ev.Reasoned()
+                ):
+                    if event.turn is not None:
+                        turns[event.turn] = _apply_event(turns[event.turn], event)
+                case (
+                    ev.ModelUsed()
+                    | ev.CallStarted()
+                    | ev.CallEnded()
+                    | ev.ToolInvoked()
+                    | ev.ToolReturned()
+                    | ev.StateReported()
+                    | ev.StageReported()
+                    | ev.Unobserved()
+                    | ev.PassedOver()
+                    | ev.Waited()
+                    | ev.Noted()
+                    | ev.Logged()
+                    | ev.ControlChanged()
+                    | ev.Paced()
+                ):
+                    pass  # These events do not belong to a turn.
+                case _:
+                    assert_never(event)
         return [
             replace(turn, heard=(turn.heard or "").strip()) if turn.heard_by_agent else turn
             for turn in turns.values()
@@ -137,12 +154,14 @@ class CallRecord:
 
     @property
     def has_agent_transcription(self) -> bool:
+        """Whether the record shows what the agent heard the caller say."""
         return self.start_event.agent_is_spoken_for or any(
             turn.heard_by_agent for turn in self.turns
         )
 
     @property
     def reported_state(self) -> JsonValue:
+        """The last reported state of the back end, or the initial state if none was reported."""
         reports = (event for event in reversed(self.events) if isinstance(event, ev.StateReported))
         return next((report.state for report in reports), self.start_event.initial_state)
 
@@ -163,7 +182,7 @@ class CallRecord:
 
     @property
     def turns_and_tool_calls(self) -> list[Turn | ToolCall]:
-        """Turns and tool calls, by when each began."""
+        """The turns and tool calls together, sorted by start time."""
         entries: list[Turn | ToolCall] = [*self.turns, *self.tool_calls]
         return sorted(
             entries, key=lambda entry: entry.start if isinstance(entry, Turn) else entry.at
@@ -171,52 +190,97 @@ class CallRecord:
 
     @property
     def usage(self) -> list[ev.Usage]:
+        """The model requests made during the call. Requests made to score it are not included."""
         return [event.usage for event in self.events if isinstance(event, ev.ModelUsed)]
 
     @property
     def start_event(self) -> ev.CallStarted:
+        """The event that started the call, or a default for a text call if the log has none."""
         starts = (event for event in self.events if isinstance(event, ev.CallStarted))
         return next(starts, ev.CallStarted(at=0, mode="text"))
 
     @cached_property
     def end_event(self) -> ev.CallEnded | None:
-        """None while the call goes on, or if the process was killed."""
-        return next((e for e in reversed(self.events) if isinstance(e, ev.CallEnded)), None)
+        """The event that ended the call, or None if the call is in progress or was killed."""
+        return next(
+            (event for event in reversed(self.events) if isinstance(event, ev.CallEnded)), None
+        )
 
     @property
     def was_interrupted(self) -> bool:
-        """Whether the run stopped under it."""
+        """Whether the run stopped before this call could finish."""
         ending = self.end_event
         return ending is None or ending.reason == "cancelled" or ending.stopped_run
 
-    def was_answered(self, asked: Turn) -> bool:
-        """Whether the agent spoke or used a tool at any time after this turn began."""
-        replies = (turn for turn in self.turns_by("agent") if turn.number > asked.number)
+    def was_answered(self, caller_turn: Turn) -> bool:
+        """Return whether the agent spoke or called a tool at any time after this turn began."""
+        replies = (turn for turn in self.turns_by("agent") if turn.number > caller_turn.number)
         has_spoken = any(not turn.is_empty for turn in replies)
-        return has_spoken or any(call.at >= asked.start for call in self.tool_calls)
+        return has_spoken or any(call.at >= caller_turn.start for call in self.tool_calls)
 
     @property
     def script_lines_left(self) -> int:
-        """How many lines of the caller's script were never said, or never answered."""
-        ending, brief = self.end_event, self.start_event.brief
-        if ending is None or ending.lines_left is not None:
-            return (ending and ending.lines_left) or 0
-        # An older log has no count, but its notes for a person list the script's lines.
+        """The number of lines in the caller's script that were never said or never answered."""
+        ending = self.end_event
+        if ending is None:
+            return 0
+        if ending.lines_left is not None:
+            return ending.lines_left
+        # An older log has no count, but the caller's notes in it list the script's lines.
+        brief = self.start_event.brief
         if ending.by == "caller" or brief.caller_goal:
             return 0
-        lines = sum(line.startswith("•  ") for line in brief.caller_notes.splitlines())
-        return max(0, lines - len(self.turns_by("caller")))
+        notes = brief.caller_notes.splitlines()
+        line_count = sum(line.startswith(_SCRIPT_LINE_BULLET) for line in notes)
+        return max(0, line_count - len(self.turns_by("caller")))
 
     @property
     def is_cut_short(self) -> bool:
-        """Whether the agent might have done more, so that an absence proves nothing."""
+        """Whether the call ended early, while the agent might still have said or done more.
+
+        In such a call, the fact that something did not happen proves nothing.
+        """
         if self.end_event and self.end_event.reason == "max_turns":
             return self.script_lines_left > 0
         return self.end_event is None or self.end_event.reason not in ("hung_up", "no_reply")
 
 
+def _apply_event(
+    turn: Turn, event: ev.TextArrived | ev.TurnEnded | ev.TurnHeard | ev.AgentHeard | ev.Reasoned
+) -> Turn:
+    """Return a copy of the turn, updated with one of its events."""
+    match event:
+        case ev.TextArrived():
+            end = turn.end if turn.is_finished else event.at
+            return replace(turn, intended=turn.intended + event.text, end=end)
+        case ev.TurnEnded():
+            return replace(
+                turn,
+                start=event.start,
+                end=event.end,
+                played=event.played,
+                is_finished=True,
+                spans=tuple(event.spans),
+                manner=event.manner,
+                cut_off=event.cut_off,
+            )
+        case ev.TurnHeard():
+            return turn if turn.heard_by_agent else replace(turn, heard=event.text)
+        case ev.AgentHeard():
+            heard_so_far = turn.heard if turn.heard_by_agent else ""
+            return replace(turn, heard=(heard_so_far or "") + event.text, heard_by_agent=True)
+        case ev.Reasoned():
+            return replace(
+                turn,
+                intended="" if event.replaces_text else turn.intended,
+                reasoning=f"{turn.reasoning}\n{event.text}".strip(),
+            )
+        case _:
+            assert_never(event)
+
+
 def total_cost(usage: Iterable[ev.Usage]) -> float | None:
-    """None if the price of any request is unknown."""
+    """Return the total cost of model requests in US dollars, or None if any price is unknown."""
     total = 0.0
     for request in usage:
         if request.cost_usd is None:
