@@ -1,1 +1,1 @@
-"""Frames, tracks, speech detection, peaks and sound devices."""
+"""Audio processing: frames, tracks, codecs, speech detection, plots and audio devices."""

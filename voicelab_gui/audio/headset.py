@@ -1,4 +1,4 @@
-"""The microphone and the speakers, open together for a person on the line."""
+"""Runs the microphone and the speakers together, so that a person can take part in a call."""
 
 import queue
 import threading
@@ -16,81 +16,98 @@ from voicelab_gui.core.errors import InputError
 
 _BUFFER_S = 0.06
 _BLOCKS_BEFORE_PLAYING = 6
-_MOST_BLOCKS_WAITING = 40
-_GONE_AFTER_S = 2
+_MAX_QUEUED_BLOCKS = 40
+_DEVICE_TIMEOUT_S = 2
 _SILENT_AFTER_BLOCKS = 4 * BLOCKS_PER_SECOND
-_DEAD_QUIET = 1e-4
+_MAX_SILENT_AMPLITUDE = 1e-4
 
 
 class Headset:
-    """Making one blocks, and raises InputError. `on_sound` is called from a thread of its own."""
+    """An open microphone and speakers, with echo cancellation between them.
+
+    Creating a headset blocks while the devices open, and raises InputError if they cannot be
+    opened. `on_sound` receives the microphone's audio on a background thread.
+    """
 
     def __init__(
         self, microphone: str | None, speakers: str | None, on_sound: Callable[[Samples], object]
     ) -> None:
         sounddevice = load_sounddevice()
-        (source, rate), (sink, _) = (
-            find_device(microphone, "input"),
-            find_device(speakers, "output"),
-        )
+        source, rate = find_device(microphone, "input")
+        sink, _ = find_device(speakers, "output")
         rate = 48_000 if rate % BLOCKS_PER_SECOND else rate
         self.error: str | None = None
-        """Why it has stopped."""
+        """The reason that the headset stopped working, or None while it works."""
         self._on_sound = on_sound
-        self._block = rate // BLOCKS_PER_SECOND
+        self._block_samples = rate // BLOCKS_PER_SECOND
         self._to_device = soxr.ResampleStream(SAMPLE_RATE, rate, 1, quality="LQ")
         self._to_line = soxr.ResampleStream(rate, SAMPLE_RATE, 1, quality="LQ")
-        self._unplayed: deque[Samples] = deque(maxlen=_MOST_BLOCKS_WAITING)
-        self._part_block, self._is_playing = silence(0), False
+        self._unplayed: deque[Samples] = deque(maxlen=_MAX_QUEUED_BLOCKS)
+        self._partial_block = silence(0)
+        self._is_playing = False
         self._captured: queue.SimpleQueue[tuple[Samples, Samples] | None] = queue.SimpleQueue()
-        self._dead_blocks = 0
+        self._silent_blocks = 0
         try:
             self._stream = sounddevice.Stream(
-                rate, self._block, (source, sink), 1, "float32", _BUFFER_S, callback=self._exchange
+                rate,
+                self._block_samples,
+                (source, sink),
+                1,
+                "float32",
+                _BUFFER_S,
+                callback=self._exchange_blocks,
             )
             self.delay_s = float(sum(self._stream.latency))
-            """There and back, as the driver gives it."""
+            """The combined input and output latency that the driver reports."""
             self._canceller = EchoCanceller(rate, self.delay_s)
             self._stream.start()
         except sounddevice.PortAudioError as error:
             raise InputError(f"The microphone and speakers cannot be opened: {error}") from error
-        threading.Thread(target=self._clean, daemon=True).start()
+        threading.Thread(target=self._process_captured_audio, daemon=True).start()
 
     @property
     def warning(self) -> str:
-        if self._dead_blocks >= _SILENT_AFTER_BLOCKS:
-            return "The microphone gives no sound. Check that it is not muted, or choose another."
+        """A message about a silent microphone or an echo, or an empty string if all is well."""
+        if self._silent_blocks >= _SILENT_AFTER_BLOCKS:
+            return "The microphone is silent. Check that it is not muted, or choose another."
         if self._canceller.has_heard_echo:
             return (
-                "The speakers reach the microphone. That is cancelled, but headphones are better."
+                "The microphone is picking up the speakers. "
+                "Voice Lab removes the echo, but headphones work better."
             )
         return ""
 
     def play(self, frame: Samples) -> None:
-        sound = np.concatenate([self._part_block, self._to_device.resample_chunk(frame)])
-        whole = len(sound) - len(sound) % self._block
-        self._unplayed.extend(sound[:whole].reshape(-1, self._block))
-        self._part_block = sound[whole:]
+        samples = np.concatenate([self._partial_block, self._to_device.resample_chunk(frame)])
+        usable_length = len(samples) - len(samples) % self._block_samples
+        self._unplayed.extend(samples[:usable_length].reshape(-1, self._block_samples))
+        self._partial_block = samples[usable_length:]
 
     def close(self) -> None:
         self._captured.put(None)
         self._stream.close(ignore_errors=True)
 
-    def _exchange(self, heard: Any, out: Any, frames: int, time: Any, status: Any) -> None:
-        """On the device's own thread, where nothing may wait."""
-        enough = 1 if self._is_playing else _BLOCKS_BEFORE_PLAYING
-        self._is_playing = len(self._unplayed) >= enough
-        played = self._unplayed.popleft() if self._is_playing else silence(frames)
-        out[:, 0] = played
-        self._captured.put((heard[:, 0].copy(), played))
+    def _exchange_blocks(
+        self, captured: Any, output: Any, frames: int, time: Any, status: Any
+    ) -> None:
+        """Play one block and capture one block.
 
-    def _clean(self) -> None:
-        has_sounded = False
+        PortAudio calls this on the device's thread, so it must never block.
+        """
+        min_blocks = 1 if self._is_playing else _BLOCKS_BEFORE_PLAYING
+        self._is_playing = len(self._unplayed) >= min_blocks
+        played = self._unplayed.popleft() if self._is_playing else silence(frames)
+        output[:, 0] = played
+        self._captured.put((captured[:, 0].copy(), played))
+
+    def _process_captured_audio(self) -> None:
+        """Remove the echo from each captured block and forward it, until the headset closes."""
+        has_had_signal = False
         try:
-            while blocks := self._captured.get(timeout=_GONE_AFTER_S):
-                has_sounded |= bool(np.abs(blocks[0]).max() > _DEAD_QUIET)
-                self._dead_blocks = 0 if has_sounded else self._dead_blocks + 1
-                if len(sound := self._to_line.resample_chunk(self._canceller(*blocks))):
-                    self._on_sound(sound)
+            while blocks := self._captured.get(timeout=_DEVICE_TIMEOUT_S):
+                has_had_signal |= bool(np.abs(blocks[0]).max() > _MAX_SILENT_AMPLITUDE)
+                self._silent_blocks = 0 if has_had_signal else self._silent_blocks + 1
+                if len(samples := self._to_line.resample_chunk(self._canceller(*blocks))):
+                    self._on_sound(samples)
         except queue.Empty:
-            self.error = "The microphone or the speakers have stopped. Was one unplugged?"
+            self.error = "The microphone or speakers stopped working. Check the connections."

@@ -1,4 +1,7 @@
-"""What a bad line does to the caller's sound, a frame at a time. The same seed does the same."""
+"""Applies line conditions, such as noise and packet loss, to the caller's audio.
+
+The audio is processed one frame at a time. The same seed always gives the same result.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,31 +13,35 @@ from voicelab_gui.audio.frames import FRAME_SAMPLES, SAMPLE_RATE, Samples, silen
 from voicelab_gui.audio.vad import MIN_SPEECH_RMS, compute_rms
 
 JITTER_BUFFER_MS = 40
-_USUAL_SPEECH = 10 ** (-22 / 20)
+_DEFAULT_SPEECH_RMS = 10 ** (-22 / 20)
 _LOOP_SAMPLES = 20 * SAMPLE_RATE
-_BABBLERS = 8
+_BABBLE_VOICES = 8
 
 
 def generate_noise(
     name: Literal["white", "street", "hum", "babble"], talker: Samples, seed: int
 ) -> Samples:
-    random, time = np.random.default_rng(seed), np.arange(_LOOP_SAMPLES) / SAMPLE_RATE
+    """Return 20 seconds of background noise. "babble" is mixed from the speech in `talker`."""
+    random = np.random.default_rng(seed)
+    time = np.arange(_LOOP_SAMPLES) / SAMPLE_RATE
     noise = random.standard_normal(_LOOP_SAMPLES)
-    if name == "street":  # A low roar that swells as vehicles pass.
-        pitches = np.fft.rfftfreq(_LOOP_SAMPLES, 1 / SAMPLE_RATE)
-        roar = np.fft.irfft(np.fft.rfft(noise) / np.sqrt(1 + (pitches / 300) ** 2) * (pitches > 80))
-        noise = roar * (1.4 + np.sin(2 * np.pi * 0.15 * time + random.uniform(0, 6)))
+    if name == "street":  # Street noise is a low rumble that swells as vehicles pass.
+        frequencies = np.fft.rfftfreq(_LOOP_SAMPLES, 1 / SAMPLE_RATE)
+        rumble = np.fft.irfft(
+            np.fft.rfft(noise) / np.sqrt(1 + (frequencies / 300) ** 2) * (frequencies > 80)
+        )
+        noise = rumble * (1.4 + np.sin(2 * np.pi * 0.15 * time + random.uniform(0, 6)))
     elif name == "hum":
         noise = 0.05 * noise + sum(np.sin(2 * np.pi * 50 * n * time) / n for n in range(1, 16))
     elif name == "babble":
-        starts = random.integers(len(talker), size=_BABBLERS)
+        starts = random.integers(len(talker), size=_BABBLE_VOICES)
         noise = np.sum([np.resize(np.roll(talker, start), _LOOP_SAMPLES) for start in starts], 0)
     return np.asarray(noise, np.float32)
 
 
 @dataclass
 class BackgroundSound:
-    """A sound that loops behind the caller, this many decibels below their speech."""
+    """A noise that loops behind the caller, `below_db` decibels quieter than their speech."""
 
     sound: Samples
     below_db: float
@@ -52,51 +59,61 @@ class BackgroundSound:
 
 @dataclass
 class LineImpairment:
+    """A filter that applies one line condition to each frame of the caller's audio."""
+
     seed: int
     background_sounds: list[BackgroundSound]
     volume_db: float = 0
     telephone: bool = False
     loss_rate: float = 0
-    """The share of frames that are lost."""
+    """The fraction of frames that are lost, from 0 to 1."""
     burst_frames: float = 1
+    """The average number of consecutive frames that are lost at a time."""
     jitter_ms: float = 0
 
     def __post_init__(self) -> None:
         self._random = np.random.default_rng(self.seed)
-        for backdrop in self.background_sounds:
-            backdrop.position = int(self._random.integers(len(backdrop.sound)))
+        for background in self.background_sounds:
+            background.position = int(self._random.integers(len(background.sound)))
         self._codec = TelephoneCodec()
-        self._energy, self._speech_frames = 0.0, 0
-        self._losing = False
-        self._last = silence(FRAME_SAMPLES)
+        self._energy = 0.0
+        self._speech_frames = 0
+        self._is_in_burst = False
+        self._previous_frame = silence(FRAME_SAMPLES)
 
     def update_speech_level(self, speech: Samples) -> None:
-        """Call with sound as it is queued: noise is set against the level of the speech so far."""
+        """Add newly queued speech to the average level that the noise volume is set against."""
         rows = speech[: len(speech) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-        active = (each := compute_rms(rows))[each > MIN_SPEECH_RMS]
+        levels = compute_rms(rows)
+        active = levels[levels > MIN_SPEECH_RMS]
         self._energy += float(np.square(active).sum())
         self._speech_frames += len(active)
 
     def __call__(self, frame: Samples) -> Samples:
         level = (
-            (self._energy / self._speech_frames) ** 0.5 if self._speech_frames else _USUAL_SPEECH
+            (self._energy / self._speech_frames) ** 0.5
+            if self._speech_frames
+            else _DEFAULT_SPEECH_RMS
         )
-        for backdrop in self.background_sounds:
-            frame = (frame + backdrop.next_frame(level)).astype(np.float32)
+        for background in self.background_sounds:
+            frame = (frame + background.next_frame(level)).astype(np.float32)
         frame = (frame * np.float32(10 ** (self.volume_db / 20))).clip(-1, 1)
         if self.telephone:
             frame = self._codec.decode(self._codec.encode(frame))
-        if self._is_lost():
+        if self._decide_frame_loss():
             frame = silence(FRAME_SAMPLES)
         elif abs(self._random.normal(0, self.jitter_ms)) > JITTER_BUFFER_MS:
-            # As a jitter buffer would: delaying it instead would be charged to the agent.
-            frame = np.multiply(self._last, 0.5, dtype=np.float32)
-        self._last = frame
+            # Like a jitter buffer, this replaces a late frame with a quieter copy of the last
+            # frame. Delaying the frame instead would be measured as agent latency.
+            frame = np.multiply(self._previous_frame, 0.5, dtype=np.float32)
+        self._previous_frame = frame
         return frame
 
-    def _is_lost(self) -> bool:
-        """Gilbert's two states, whose bursts last `burst_frames` on average."""
-        recovers = 1 / self.burst_frames
-        fails = recovers * self.loss_rate / (1 - self.loss_rate)
-        self._losing = self._random.random() < (1 - recovers if self._losing else fails)
-        return self._losing
+    def _decide_frame_loss(self) -> bool:
+        """Decide whether the next frame is lost, using Gilbert's two-state model of loss."""
+        recovery_chance = 1 / self.burst_frames
+        loss_chance = recovery_chance * self.loss_rate / (1 - self.loss_rate)
+        self._is_in_burst = self._random.random() < (
+            1 - recovery_chance if self._is_in_burst else loss_chance
+        )
+        return self._is_in_burst

@@ -1,4 +1,4 @@
-"""Playing a call's tracks through the sound device. PortAudio is loaded only when asked for."""
+"""Plays a call's tracks on an audio device. PortAudio is loaded only when it is needed."""
 
 import sys
 import threading
@@ -15,15 +15,15 @@ from voicelab_gui.audio.tracks import read_track
 from voicelab_gui.core.errors import InputError
 
 _BLOCK_SAMPLES = SAMPLE_RATE // 20
-# Enough to ride out a busy moment on a machine that is also running the models.
+# The buffer is large enough to cover a short stall on a machine that is also running models.
 _BUFFER_SECONDS = 0.25
-# A live call is heard this far behind its recording, so that the device never runs dry.
-_HEAD_START = SAMPLE_RATE // 2
+# A live call is played this far behind its recording, so that the device never runs out of audio.
+_HEAD_START_SAMPLES = SAMPLE_RATE // 2
 _POLL_SECONDS = 0.01
 
 
 def find_output_error(device: str | None = None) -> str | None:
-    """Why nothing can be heard on this machine, or None if something can."""
+    """Return the reason that audio cannot be played on this machine, or None if it can."""
     try:
         find_device(device, "output")
     except InputError as error:
@@ -32,7 +32,10 @@ def find_output_error(device: str | None = None) -> str | None:
 
 
 class Playback:
-    """Plays the mix of some tracks from `start` seconds, following them while `growing()`."""
+    """A background thread that plays a mix of tracks, starting at `start` seconds.
+
+    While `is_growing()` returns true, it waits for more audio at the end of the tracks.
+    """
 
     def __init__(
         self,
@@ -44,12 +47,12 @@ class Playback:
         end: float | None = None,
     ) -> None:
         self._speed = speed
-        self._last = round(end * SAMPLE_RATE) if end else sys.maxsize
+        self._end_sample = round(end * SAMPLE_RATE) if end else sys.maxsize
         self._device = device
         self._tracks = tracks
-        self._growing = is_growing
+        self._is_growing = is_growing
         self._start = start
-        self._next = round(start * SAMPLE_RATE)
+        self._next_sample = round(start * SAMPLE_RATE)
         self._device_delay = 0.0
         self._stopping = threading.Event()
         self.error: str | None = None
@@ -62,8 +65,8 @@ class Playback:
 
     @property
     def position(self) -> float:
-        """The moment of the call that is being heard."""
-        return max(self._start, self._next / SAMPLE_RATE - self._device_delay * self._speed)
+        """The position in the call, in seconds, that is being heard now."""
+        return max(self._start, self._next_sample / SAMPLE_RATE - self._device_delay * self._speed)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -72,8 +75,8 @@ class Playback:
     def _run(self) -> None:
         import sounddevice
 
-        paced = _tempo(self._speed)
-        while self._growing() and not self._has_head_start():
+        change_tempo = _create_tempo_filter(self._speed)
+        while self._is_growing() and not self._has_head_start():
             if self._stopping.wait(_POLL_SECONDS):
                 return
         try:
@@ -83,27 +86,31 @@ class Playback:
                 rate, device=device, channels=1, latency=_BUFFER_SECONDS
             ) as stream:
                 self._device_delay = stream.latency
-                while (block := self._next_block()) is not None:
-                    stream.write(resampler.resample_chunk(paced(block)))
+                while (block := self._read_next_block()) is not None:
+                    stream.write(resampler.resample_chunk(change_tempo(block)))
                 if self._stopping.is_set():
                     stream.abort()
         except (sounddevice.PortAudioError, InputError) as error:
-            self.error = f"The sound device stopped: {error}"
+            self.error = f"The audio device stopped: {error}"
 
     def _has_head_start(self) -> bool:
-        return all(len(read_track(track, self._next + _HEAD_START, 1)) for track in self._tracks)
+        return all(
+            len(read_track(track, self._next_sample + _HEAD_START_SAMPLES, 1))
+            for track in self._tracks
+        )
 
-    def _next_block(self) -> Samples | None:
+    def _read_next_block(self) -> Samples | None:
+        """Return the next block of the mix, waiting for it if necessary, or None at the end."""
         while not self._stopping.is_set():
-            growing = self._growing()
-            wanted = max(0, min(_BLOCK_SAMPLES, self._last - self._next))
-            parts = [read_track(track, self._next, wanted) for track in self._tracks]
-            # Another tool's two tracks need not be of one length.
+            growing = self._is_growing()
+            sample_count = max(0, min(_BLOCK_SAMPLES, self._end_sample - self._next_sample))
+            parts = [read_track(track, self._next_sample, sample_count) for track in self._tracks]
+            # The tracks of an imported call may have different lengths.
             length = (min if growing else max)(map(len, parts), default=0)
             if length == _BLOCK_SAMPLES or (length and not growing):
-                self._next += length
+                self._next_sample += length
                 return sum(
-                    (np.pad(part, (0, wanted))[:length] for part in parts), silence(length)
+                    (np.pad(part, (0, sample_count))[:length] for part in parts), silence(length)
                 ).clip(-1, 1)
             if not growing:
                 break
@@ -111,7 +118,8 @@ class Playback:
         return None
 
 
-def _tempo(speed: float) -> Callable[[Samples], Samples]:
+def _create_tempo_filter(speed: float) -> Callable[[Samples], Samples]:
+    """Return a function that changes the speed of each block of audio."""
     if speed == 1:
         return lambda block: block
     from voicelab_gui.audio.tempo import TempoChanger

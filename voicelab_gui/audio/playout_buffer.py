@@ -1,4 +1,4 @@
-"""Places audio where a listener would have heard it."""
+"""Schedules incoming audio at the time when a listener would have heard it."""
 
 from collections import deque
 
@@ -6,24 +6,26 @@ from voicelab_gui.audio.frames import FRAME_SAMPLES, Samples, silence
 
 
 class PlayoutBuffer:
-    """Bursts queue up, gaps are silence, and `clear` drops what has not been heard yet.
+    """A queue that turns audio arriving in bursts into a steady stream of frames.
 
-    Positions count samples from the start of the call.
+    Gaps are filled with silence. Positions are counted in samples from the start of the call.
     """
 
     def __init__(self) -> None:
         self._chunks: deque[tuple[int, Samples]] = deque()
         self.position = 0
-        """Where the next frame begins."""
+        """The position at which the next frame begins."""
         self.end = 0
-        """Where the queued audio runs out."""
+        """The position at which the queued audio ends."""
 
     def add(self, samples: Samples, now: int) -> None:
+        """Queue audio to play at position `now`, or after the audio that is already queued."""
         start = max(now, self.end, self.position)
         self._chunks.append((start, samples))
         self.end = start + len(samples)
 
     def clear(self, now: int) -> None:
+        """Drop the queued audio that would have played after position `now`."""
         self._chunks = deque(
             (start, samples[: now - start]) for start, samples in self._chunks if start < now
         )

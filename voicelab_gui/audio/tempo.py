@@ -1,4 +1,4 @@
-"""Faster or slower speech at the same pitch."""
+"""Changes the speed of speech without changing its pitch."""
 
 import av
 import numpy as np
@@ -7,6 +7,8 @@ from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 
 
 class TempoChanger:
+    """A streaming filter that speeds audio up or slows it down without changing its pitch."""
+
     def __init__(self, speed: float) -> None:
         self._graph = graph = av.filter.Graph()
         source = graph.add_abuffer(sample_rate=SAMPLE_RATE, format="flt", layout="mono")

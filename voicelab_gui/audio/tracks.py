@@ -1,4 +1,4 @@
-"""One speaker's side of a call, as a WAV file that can be read while it grows."""
+"""Reads and writes tracks. A track is a WAV file that holds one speaker's side of a call."""
 
 import wave
 from pathlib import Path
@@ -11,11 +11,15 @@ from voicelab_gui.util.files import translate_write_errors
 
 
 class TrackWriter:
-    """The header is rewritten with each write, so the file is whole even after a kill."""
+    """A writer that appends audio to a WAV file, which can be read while it grows.
+
+    The header is updated on every flush, so the file stays valid even if the process is killed.
+    """
 
     def __init__(self, path: Path, frames_per_flush: int = 1) -> None:
-        self._path, self._frames_at_a_time = path, frames_per_flush
-        self._waiting: list[Samples] = []
+        self._path = path
+        self._frames_per_flush = frames_per_flush
+        self._pending: list[Samples] = []
         with translate_write_errors(path):
             self._file = path.open("wb", buffering=0)
         self._wave = wave.Wave_write(self._file)
@@ -23,12 +27,13 @@ class TrackWriter:
         self._flush()
 
     def write(self, samples: Samples) -> None:
-        self._waiting.append(samples)
-        if len(self._waiting) >= self._frames_at_a_time:
+        self._pending.append(samples)
+        if len(self._pending) >= self._frames_per_flush:
             self._flush()
 
     def _flush(self) -> None:
-        samples, self._waiting = np.concatenate([silence(0), *self._waiting]), []
+        samples = np.concatenate([silence(0), *self._pending])
+        self._pending = []
         pcm = (np.clip(samples, -1, 1) * 32767).round().astype(np.int16)
         with translate_write_errors(self._path):
             self._wave.writeframes(pcm.tobytes())
@@ -39,7 +44,7 @@ class TrackWriter:
 
 
 def read_track(path: Path, start: int, count: int) -> Samples:
-    """Up to `count` samples from `start`. A track that is not there yet, or any more, is empty."""
+    """Return up to `count` samples from position `start`. A missing track gives no samples."""
     try:
         samples: Samples = soundfile.read(path, frames=count, start=start, dtype="float32")[0]
     except soundfile.LibsndfileError:
