@@ -1,1 +1,1 @@
-"""Run folders on disk."""
+"""Stores runs and their calls on disk, and reads them back."""

@@ -1,4 +1,4 @@
-"""One call's folder: its events, its tracks and its scores."""
+"""Reads and writes the folder of one call: its events, tracks and scores."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,18 +15,23 @@ from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.util.files import translate_write_errors, write_atomically
 
-_DAMAGED = "scores.json is damaged."
+
+class DamagedVerdict(Verdict, frozen=True):
+    """An error verdict that stands in for a call whose stored files cannot be read.
+
+    It is created when the call is loaded, and is never stored.
+    """
 
 
 @cache
-def _events() -> TypeAdapter[Event]:
+def _get_event_adapter() -> TypeAdapter[Event]:
     return TypeAdapter(Event)
 
 
-def _parse(line: bytes) -> Event | None:
-    """None for a kind of event that only a newer Voice Lab knows."""
+def _parse_event(line: bytes) -> Event | None:
+    """Parse one line of an event log. Returns None for an event kind from a newer Voice Lab."""
     try:
-        return _events().validate_json(line)
+        return _get_event_adapter().validate_json(line)
     except ValidationError as error:
         if error.errors()[0]["type"] == "union_tag_invalid":
             return None
@@ -35,65 +40,72 @@ def _parse(line: bytes) -> Event | None:
 
 @dataclass(frozen=True)
 class CallFolder:
+    """The folder that holds the event log, audio tracks and scores of one attempt at a call."""
+
     path: Path
 
     def attempt(self, number: int) -> "CallFolder":
-        """Counted from 1. The later ones are inside the first, so that no open file is moved."""
+        """Return the folder of an attempt, counting from 1.
+
+        Later attempts are stored inside the first attempt's folder, so that no open file has to be
+        moved.
+        """
         return self if number == 1 else CallFolder(self.path / f"attempt-{number}")
 
     def attempts(self) -> list["CallFolder"]:
-        return [self, *takewhile(lambda each: each.path.is_dir(), map(self.attempt, count(2)))]
+        """Return the folders of all the attempts at this call, in order."""
+        return [self, *takewhile(lambda folder: folder.path.is_dir(), map(self.attempt, count(2)))]
 
     def track_path(self, speaker: Speaker) -> Path:
         return self.path / f"{speaker}.wav"
 
     @property
     def line_track(self) -> Path:
-        """The caller as the agent heard them, where the line had a condition."""
+        """The path of the caller's track with the line condition applied, as the agent heard it."""
         return self.path / "line.wav"
 
     def tracks(self) -> dict[Speaker, Path]:
-        return {who: self.track_path(who) for who in SPEAKERS if self.track_path(who).exists()}
+        """Return the path of each speaker's track, for the tracks that exist."""
+        return {
+            speaker: self.track_path(speaker)
+            for speaker in SPEAKERS
+            if self.track_path(speaker).exists()
+        }
 
     def mixed_track(self) -> Path | None:
-        """Everybody in one file, where they were not recorded apart."""
+        """Return the single track of both speakers, if they were not recorded separately."""
         return path if (path := self.path / "mixed.wav").exists() else None
 
     def playable_tracks(self) -> list[Path]:
-        """The files that together are the whole call."""
+        """Return the audio files that must be played together to hear the whole call."""
         tracks, mixed = list(self.tracks().values()), self.mixed_track()
         return [mixed] if mixed and len(tracks) < len(SPEAKERS) else tracks
 
     def alternate_recording(self) -> tuple[str, Path] | None:
-        return (
-            ("The caller as the agent heard them", self.line_track)
-            if self.line_track.exists()
-            else None
-        )
+        """Return the label and path of a second version of the call's audio, if there is one."""
+        if not self.line_track.exists():
+            return None
+        return "The caller as the agent heard them", self.line_track
 
     def describe_missing_files(self, record: CallRecord) -> list[str]:
-        """What a finished call would have, and this one lacks."""
-        # A recording that could not be read has only the verdict that says so.
-        if not self.path.exists() or [each.name for each in self.path.iterdir()] == ["scores.json"]:
+        """Return a message for each file that a finished call should have but this call lacks."""
+        # A recording that could not be read has only scores.json, which already says why.
+        if not self.path.exists() or [file.name for file in self.path.iterdir()] == ["scores.json"]:
             return []
-        names = [
-            "scores.json",
-            *(
-                self.track_path(who).name
-                for who in SPEAKERS
-                if record.start_event.mode == "voice" and record.turns and not self.mixed_track()
-            ),
-        ]
-        lacking = [f"{name} is missing." for name in names if not (self.path / name).exists()]
-        return ["events.jsonl is missing, cut off or damaged."] * (not record.end_event) + lacking
+        names = ["scores.json"]
+        if record.start_event.mode == "voice" and record.turns and not self.mixed_track():
+            names += [self.track_path(speaker).name for speaker in SPEAKERS]
+        messages = [] if record.end_event else ["events.jsonl is missing, cut off or damaged."]
+        messages += [f"{name} is missing." for name in names if not (self.path / name).exists()]
+        return messages
 
     @contextmanager
     def open_event_log(self) -> Iterator[Callable[[Event], None]]:
-        """Gives a function that appends one event. Each is on disk as soon as it returns."""
+        """Open the event log, and yield a function that appends an event and flushes it to disk."""
         path = self.path / "events.jsonl"
         with translate_write_errors(path):
             self.path.mkdir(parents=True, exist_ok=True)
-            # A buffer finishes a line that a full disk cut short before it takes another.
+            # If a full disk cuts a line short, a buffered file finishes it before the next line.
             file = path.open("ab")
 
         def append(event: Event) -> None:
@@ -112,13 +124,17 @@ class CallFolder:
         write_atomically(self.path / "events.jsonl", lines)
 
     def read_events(self, offset: int = 0) -> tuple[list[Event], int]:
-        """The events from that byte on, and where to go on from. A half-written line is left."""
+        """Return the events from byte `offset` onwards, and the offset for the next read.
+
+        A partly written last line is left for the next read. Raises InputError if the log is
+        damaged.
+        """
         path = self.path / "events.jsonl"
         try:
             with path.open("rb") as file:
                 file.seek(offset)
                 *lines, _ = file.read().split(b"\n")
-            events = [event for line in lines if line.strip() and (event := _parse(line))]
+            events = [event for line in lines if line.strip() and (event := _parse_event(line))]
         except FileNotFoundError:
             return [], offset
         except (OSError, ValidationError) as error:
@@ -129,28 +145,38 @@ class CallFolder:
         return self.build_record(self.read_events()[0])
 
     def build_record(self, events: list[Event]) -> CallRecord:
+        """Return a record of these events and this folder's tracks.
+
+        Raises InputError if an event refers to a turn or tool call that is not in the log.
+        """
         record = CallRecord(events, self.tracks(), self.mixed_track())
         try:
             _ = record.turns, record.tool_calls
         except KeyError:
-            raise InputError(f"{self.path / 'events.jsonl'} has lost some of its lines.") from None
+            raise InputError(
+                f"{self.path / 'events.jsonl'} is damaged: some of its lines are missing."
+            ) from None
         return record
 
     def has_human_turn(self) -> bool:
-        """Without the cost of parsing. Inside anybody's words the quotes would be escaped."""
+        """Return whether a person spoke as the caller, without the cost of parsing the log.
+
+        Spoken text cannot cause a false match, because quotation marks inside it are escaped.
+        """
         try:
             return b'"by_human":true' in (self.path / "events.jsonl").read_bytes()
         except OSError:
             return False
 
     def can_retry(self, verdict: Verdict) -> bool:
-        """Whether the call was invalid and had no person in it, so that it can be made again."""
+        """Return whether the call can be retried: it was invalid and had no human caller."""
         return verdict.outcome == "invalid" and not self.has_human_turn()
 
     def save_verdict(self, verdict: Verdict) -> None:
         write_atomically(self.path / "scores.json", verdict.model_dump_json(indent=2) + "\n")
 
     def replace_verdict(self, verdict: Verdict) -> None:
+        """Save a new verdict, and keep the previous verdict as scores.N.json."""
         if (current := self.path / "scores.json").exists():
             names = (self.path / f"scores.{number}.json" for number in count(1))
             write_atomically(
@@ -159,16 +185,20 @@ class CallFolder:
         self.save_verdict(verdict)
 
     def load_verdict(self) -> Verdict | None:
+        """Return the stored verdict, or None if there is none.
+
+        If scores.json cannot be read, the result is a `DamagedVerdict`.
+        """
         path = self.path / "scores.json"
         try:
             return Verdict.model_validate_json(path.read_bytes())
         except FileNotFoundError:
             return None
         except (OSError, ValidationError):
-            return Verdict(outcome="error", reason=f"{self.path / _DAMAGED}")
+            return DamagedVerdict(outcome="error", reason=f"{path} is damaged.")
 
     def load_complete_record(self) -> CallRecord | None:
-        """None unless the call was held to its own end, and can still be read."""
+        """Return the call's record, or None if the call was interrupted or its log is damaged."""
         try:
             record = self.load_record()
         except InputError:
@@ -176,7 +206,8 @@ class CallFolder:
         return None if record.was_interrupted else record
 
     def load_final_verdict(self) -> Verdict | None:
-        """None while the call has yet to be held or scored."""
+        """Return the verdict of a finished call, or None if it must still be run or scored."""
         verdict = self.load_verdict()
-        is_scored = verdict and not verdict.is_awaited and not verdict.reason.endswith(_DAMAGED)
-        return verdict if is_scored and self.load_complete_record() else None
+        if verdict is None or verdict.is_awaited or isinstance(verdict, DamagedVerdict):
+            return None
+        return verdict if self.load_complete_record() else None

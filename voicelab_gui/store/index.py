@@ -1,4 +1,7 @@
-"""A run's calls in SQLite, so that a large run is listed without being read. It is only a cache."""
+"""An SQLite index of a run's calls, for listing a large run without reading every call.
+
+The index is only a cache, and can be rebuilt from the run at any time.
+"""
 
 import hashlib
 import os
@@ -27,22 +30,25 @@ SORT_COLUMNS = (
     "cost_usd",
     "cause",
 )
-_BEST_LAST = ("fail", "error", "invalid", "not_applicable", "pass")
-_SHORTEST_INDEXED = 3
-_SIGNS_OF_DAMAGE = (sqlite3.Error, LookupError, ValueError)
+_STATUS_SORT_ORDER = ("fail", "error", "invalid", "not_applicable", "pass")
+_MIN_TRIGRAM_SEARCH_LENGTH = 3
+"""The trigram index cannot find a search text that has fewer characters than this."""
+_DAMAGE_ERRORS = (sqlite3.Error, LookupError, ValueError)
 T = TypeVar("T")
 
 
 class IndexCell(BaseModel, frozen=True, defer_build=True):
+    """The score of one metric on one call, as the index stores it."""
+
     status: ScoreStatus
     value: float | None = None
     share: float | None = None
-    """From 0 for the worst to 1 for the best, where the metric says how good the call was."""
+    """The call's rating from 0 for the worst to 1 for the best, if the metric gives one."""
     advisory: bool = False
 
 
 class IndexRow(BaseModel, frozen=True, defer_build=True):
-    """All that a table or chart needs of one call."""
+    """The facts about one call that the results table and the charts need."""
 
     id: str
     scenario: str
@@ -51,6 +57,7 @@ class IndexRow(BaseModel, frozen=True, defer_build=True):
     outcome: Outcome
     reason: str
     cause: str
+    """A short description of what went wrong, shared by calls that went wrong in the same way."""
     tags: list[str]
     persona: str
     line: str
@@ -59,111 +66,136 @@ class IndexRow(BaseModel, frozen=True, defer_build=True):
     latency_ms: float | None
     cost_usd: float | None
     costs: dict[str, float | None]
-    """By role."""
+    """The cost in US dollars for each model role, such as "agent" or "judge"."""
     means: dict[str, float]
     composites: dict[str, bool | None]
     scores: dict[str, IndexCell]
     flaky: bool = False
     checks_ran: int = 0
+    """The number of metrics that passed or failed, not counting advisory metrics."""
     checks_total: int = 0
-    """Neither count includes advisory checks."""
+    """The number of metrics that the call has, not counting advisory metrics."""
 
 
 @dataclass(frozen=True)
 class IndexQuery:
+    """The filters and sort order for a list of calls. An empty filter matches every call."""
+
     search: str = ""
     outcome: str = ""
-    """One of the four, or "flaky"."""
+    """The outcome to filter by, or "flaky" to list only flaky calls."""
     cause: str = ""
     agent: str = ""
     sort_by: str = ""
-    """One of COLUMNS; or with `by_metric`, a metric's name."""
+    """The name of a column in SORT_COLUMNS, or the name of a metric if `by_metric` is true."""
     by_metric: bool = False
     descending: bool = False
 
 
 class RunIndex:
-    """No connection is kept, so any thread may ask, and the file can be replaced at any time."""
+    """The SQLite index of one run's calls.
+
+    No connection stays open, so any thread can query the index and its file can be replaced at any
+    time. The methods that read raise InputError if the index cannot be read or rebuilt.
+    """
 
     def __init__(self, run: Path, rebuild: Callable[[], None] | None = None) -> None:
-        """`rebuild` is called when the file turns out to be damaged or gone."""
+        """Locate the index of a run. `rebuild` is called if the index is damaged or missing."""
         self._rebuild = rebuild
-        home = os.environ.get("VOICELAB_HOME") or user_cache_path("voicelab", appauthor=False)
-        self._file = Path(home, "index", f"{hashlib.sha256(bytes(run)).hexdigest()[:24]}.sqlite")
+        cache_folder = os.environ.get("VOICELAB_HOME") or user_cache_path(
+            "voicelab", appauthor=False
+        )
+        self._file = Path(
+            cache_folder, "index", f"{hashlib.sha256(bytes(run)).hexdigest()[:24]}.sqlite"
+        )
 
     def write(self, rows: Sequence[tuple[IndexRow, str]], metadata: Mapping[str, str]) -> None:
-        """Each row comes with the words to find it by. Raises WriteError."""
-        draft = self._file.with_suffix(f".{uuid.uuid4().hex}.tmp")
+        """Replace the index with these rows, each paired with the text that a search looks through.
+
+        Raises WriteError if the index cannot be written.
+        """
+        temporary = self._file.with_suffix(f".{uuid.uuid4().hex}.tmp")
         with translate_write_errors(self._file):
-            draft.parent.mkdir(parents=True, exist_ok=True)
+            temporary.parent.mkdir(parents=True, exist_ok=True)
             try:
-                with closing(sqlite3.connect(draft)) as database, database:
-                    _fill(database, rows, metadata)
-                draft.replace(self._file)
+                with closing(sqlite3.connect(temporary)) as database, database:
+                    _fill_database(database, rows, metadata)
+                temporary.replace(self._file)
             except sqlite3.Error as error:
                 raise WriteError(f"Could not write {self._file}: {error}.") from error
             finally:
-                draft.unlink(missing_ok=True)
+                temporary.unlink(missing_ok=True)
 
     def delete(self) -> None:
         with suppress(OSError):
             self._file.unlink()
 
     def read_metadata(self, name: str) -> str:
-        """Raises InputError, as do the others, if the index cannot be read or mended."""
-        asked = "SELECT value FROM facts WHERE name = ?"
-        return self._mending(lambda: str(self._ask(asked, name)[0][0]))
+        """Return a metadata value that was stored with the index."""
+        statement = "SELECT value FROM facts WHERE name = ?"
+        return self._read_or_rebuild(lambda: str(self._execute(statement, name)[0][0]))
 
     def read_rows(self) -> list[IndexRow]:
-        asked = "SELECT row FROM rows"
-        return self._mending(
-            lambda: [IndexRow.model_validate_json(row) for [row] in self._ask(asked)]
+        statement = "SELECT row FROM rows"
+        return self._read_or_rebuild(
+            lambda: [IndexRow.model_validate_json(row) for [row] in self._execute(statement)]
         )
 
     def count(self, query: IndexQuery) -> int:
-        where, values = _where(query)
-        asked = f"SELECT count(*) FROM calls WHERE {where}"
-        return self._mending(lambda: int(self._ask(asked, *values)[0][0]))
+        where, values = _build_where_clause(query)
+        statement = f"SELECT count(*) FROM calls WHERE {where}"
+        return self._read_or_rebuild(lambda: int(self._execute(statement, *values)[0][0]))
 
     def read_page(self, query: IndexQuery, offset: int, length: int) -> list[IndexRow]:
-        return self._mending(lambda: self._page(query, offset, length))
+        """Return up to `length` rows that match the query, skipping the first `offset` rows."""
+        return self._read_or_rebuild(lambda: self._select_page(query, offset, length))
 
-    def _mending(self, read: Callable[[], T]) -> T:
+    def _read_or_rebuild(self, read: Callable[[], T]) -> T:
+        """Return the result of `read`. If the index is damaged, rebuild it and try once more."""
         if self._rebuild:
-            with suppress(*_SIGNS_OF_DAMAGE):
+            with suppress(*_DAMAGE_ERRORS):
                 return read()
             self._rebuild()
         try:
             return read()
-        except _SIGNS_OF_DAMAGE as error:
+        except _DAMAGE_ERRORS as error:
             raise InputError(f"The index {self._file} cannot be read.") from error
 
-    def _page(self, query: IndexQuery, offset: int, length: int) -> list[IndexRow]:
-        (where, values), way = _where(query), " DESC" if query.descending else ""
+    def _select_page(self, query: IndexQuery, offset: int, length: int) -> list[IndexRow]:
+        where, values = _build_where_clause(query)
+        direction = " DESC" if query.descending else ""
         source, order = "calls", "n"
-        if query.by_metric and self._ask(
+        if query.by_metric and self._execute(
             "SELECT 1 FROM places WHERE metric = ? LIMIT 1", query.sort_by
         ):
-            # CROSS makes SQLite walk the stored order, and stop when the page is full.
+            # CROSS JOIN makes SQLite follow the precomputed order and stop when the page is full.
             source = "places CROSS JOIN calls ON call = n AND metric = ? AND descending = ?"
-            order, values = "place", [query.sort_by, query.descending, *values]
+            order = "place"
+            values = [query.sort_by, query.descending, *values]
         elif query.sort_by in SORT_COLUMNS and not query.by_metric:
-            order = f"{query.sort_by}{way} NULLS LAST, n"
-        chosen = f"SELECT n FROM {source} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
-        numbers = [number for [number] in self._ask(chosen, *values, length, offset)]
-        marks = ",".join("?" * len(numbers))
-        found = dict(self._ask(f"SELECT n, row FROM rows WHERE n IN ({marks})", *numbers))
-        return [IndexRow.model_validate_json(found[number]) for number in numbers]
+            order = f"{query.sort_by}{direction} NULLS LAST, n"
+        statement = f"SELECT n FROM {source} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
+        numbers = [number for [number] in self._execute(statement, *values, length, offset)]
+        placeholders = ",".join("?" for _ in numbers)
+        rows_by_number = dict(
+            self._execute(f"SELECT n, row FROM rows WHERE n IN ({placeholders})", *numbers)
+        )
+        return [IndexRow.model_validate_json(rows_by_number[number]) for number in numbers]
 
-    def _ask(self, statement: str, *values: Any) -> list[Any]:
-        address = f"{self._file.absolute().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(address, uri=True)) as database:
+    def _execute(self, statement: str, *values: Any) -> list[Any]:
+        uri = f"{self._file.absolute().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True)) as database:
             return database.execute(statement, values).fetchall()
 
 
-def _fill(
-    database: sqlite3.Connection, rows: Sequence[tuple[IndexRow, str]], facts: Mapping[str, str]
+def _fill_database(
+    database: sqlite3.Connection, rows: Sequence[tuple[IndexRow, str]], metadata: Mapping[str, str]
 ) -> None:
+    """Create the tables of a new index and insert the rows.
+
+    The `places` table holds the precomputed sort order for each metric, and the `said` table holds
+    the searchable text.
+    """
     names = ", ".join(
         f"{name} COLLATE NOCASE" if name == "scenario" else name for name in SORT_COLUMNS
     )
@@ -179,26 +211,29 @@ def _fill(
         ) WITHOUT ROWID;
         CREATE VIRTUAL TABLE said USING fts5(words, tokenize = 'trigram case_sensitive 1');
     """)
-    database.executemany("INSERT INTO facts VALUES (?, ?)", facts.items())
+    database.executemany("INSERT INTO facts VALUES (?, ?)", metadata.items())
     for n, (row, words) in enumerate(rows):
         values = [
             n,
             row.flaky,
-            _BEST_LAST.index(row.outcome),
+            _STATUS_SORT_ORDER.index(row.outcome),
             *(getattr(row, name) for name in SORT_COLUMNS[1:]),
         ]
-        database.execute(f"INSERT INTO calls VALUES ({','.join('?' * len(values))})", values)
+        placeholders = ",".join("?" for _ in values)
+        database.execute(f"INSERT INTO calls VALUES ({placeholders})", values)
         database.execute("INSERT INTO rows VALUES (?, ?)", (n, row.model_dump_json()))
-        database.execute("INSERT INTO said (rowid, words) VALUES (?, ?)", (n, _searchable(words)))
+        database.execute(
+            "INSERT INTO said (rowid, words) VALUES (?, ?)", (n, _normalise_search_text(words))
+        )
         database.executemany(
             "INSERT INTO scores VALUES (?, ?, ?, ?)",
             (
-                (name, n, _BEST_LAST.index(cell.status), cell.value)
+                (name, n, _STATUS_SORT_ORDER.index(cell.status), cell.value)
                 for name, cell in row.scores.items()
             ),
         )
-    for descending, way in enumerate(("", "DESC")):
-        order = f"value {way} NULLS LAST, rank {way} NULLS LAST, n"
+    for descending, direction in enumerate(("", "DESC")):
+        order = f"value {direction} NULLS LAST, rank {direction} NULLS LAST, n"
         database.execute(f"""
             INSERT INTO places
             SELECT name, {descending}, row_number() OVER (PARTITION BY name ORDER BY {order}), n
@@ -209,26 +244,26 @@ def _fill(
         database.execute(f"CREATE INDEX by_{name} ON calls ({name})")
 
 
-def _searchable(text: str) -> str:
+def _normalise_search_text(text: str) -> str:
     return text.replace("\0", " ").replace("’", "'").casefold()
 
 
-def _where(query: IndexQuery) -> tuple[str, list[Any]]:
-    tests: list[tuple[str, Any]] = [("? ", 1)]
-    if query.outcome:
-        is_outcome = query.outcome in OUTCOMES
-        tests.append(
-            ("outcome = ?", _BEST_LAST.index(query.outcome)) if is_outcome else ("flaky = ?", 1)
-        )
-    tests += [
-        (f"{name} = ?", value) for name in ("cause", "agent") if (value := getattr(query, name))
-    ]
-    if text := _searchable(query.search.strip()):
+def _build_where_clause(query: IndexQuery) -> tuple[str, list[Any]]:
+    """Return the SQL condition for a query's filters, and the values of its placeholders."""
+    conditions: list[tuple[str, Any]] = []
+    if query.outcome in OUTCOMES:
+        conditions.append(("outcome = ?", _STATUS_SORT_ORDER.index(query.outcome)))
+    elif query.outcome:
+        conditions.append(("flaky = ?", 1))
+    if query.cause:
+        conditions.append(("cause = ?", query.cause))
+    if query.agent:
+        conditions.append(("agent = ?", query.agent))
+    text = _normalise_search_text(query.search.strip())
+    if len(text) >= _MIN_TRIGRAM_SEARCH_LENGTH:
         phrase = '"{}"'.format(text.replace('"', '""'))
-        test, value = (
-            ("said MATCH ?", phrase)
-            if len(text) >= _SHORTEST_INDEXED
-            else ("instr(words, ?)", text)
-        )
-        tests.append((f"n IN (SELECT rowid FROM said WHERE {test})", value))
-    return " AND ".join(test for test, _ in tests), [value for _, value in tests]
+        conditions.append(("n IN (SELECT rowid FROM said WHERE said MATCH ?)", phrase))
+    elif text:
+        conditions.append(("n IN (SELECT rowid FROM said WHERE instr(words, ?))", text))
+    clause = " AND ".join(condition for condition, _ in conditions) or "1"
+    return clause, [value for _, value in conditions]

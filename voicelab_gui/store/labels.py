@@ -1,4 +1,7 @@
-"""What the user made of a call, by metric. Kept beside the call, and untouched by rescoring."""
+"""Stores labels, which are the user's own ratings of a call for each metric.
+
+Labels are kept in the call's folder, and rescoring does not change them.
+"""
 
 from datetime import datetime
 from typing import Literal
@@ -13,6 +16,8 @@ Rating = Literal["pass", "fail", "not_applicable"] | float
 
 
 class ReviewLabel(BaseModel, frozen=True, defer_build=True):
+    """The user's rating of one call on one metric, with an optional explanation."""
+
     rating: Rating
     why: str = ""
     at: datetime = Field(default_factory=lambda: datetime.now().astimezone())
@@ -23,13 +28,15 @@ class ReviewLabel(BaseModel, frozen=True, defer_build=True):
 
 
 class _LabelFile(BaseModel, defer_build=True):
+    """The contents of a call's `labels.json`."""
+
     version: Literal[1] = 1
     kind: Literal["labels"] = "labels"
     labels: dict[str, ReviewLabel] = {}
 
 
 def read_labels(call: CallFolder) -> dict[str, ReviewLabel]:
-    """Raises InputError."""
+    """Return a call's labels by metric name. Raises InputError if their file is damaged."""
     path = call.path / "labels.json"
     try:
         return _LabelFile.model_validate_json(path.read_text("utf-8-sig")).labels
@@ -40,8 +47,14 @@ def read_labels(call: CallFolder) -> dict[str, ReviewLabel]:
 
 
 def save_label(call: CallFolder, metric: str, label: ReviewLabel | None) -> None:
-    """None takes it away. Raises InputError and WriteError."""
-    labels = {name: each for name, each in (read_labels(call) | {metric: label}).items() if each}
-    write_atomically(
-        call.path / "labels.json", _LabelFile(labels=labels).model_dump_json(indent=2) + "\n"
-    )
+    """Save a call's label for one metric, or delete that label if `label` is None.
+
+    Raises InputError if the existing file is damaged, and WriteError if it cannot be written.
+    """
+    labels = read_labels(call)
+    if label:
+        labels[metric] = label
+    else:
+        labels.pop(metric, None)
+    content = _LabelFile(labels=labels).model_dump_json(indent=2) + "\n"
+    write_atomically(call.path / "labels.json", content)

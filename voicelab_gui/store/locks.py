@@ -1,4 +1,7 @@
-"""Keeps two processes from holding one run's calls. The system frees a killed one's lock."""
+"""File locks that stop two processes from working on the same run.
+
+The operating system releases the locks of a process that is killed.
+"""
 
 import os
 from collections.abc import Iterator
@@ -10,23 +13,27 @@ from filelock import FileLock, Timeout
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.util.files import translate_write_errors
 
-_HANGING_UP_S = 20
+_WORKER_EXIT_TIMEOUT_S = 20
 
 
 @contextmanager
 def lock_run(run: Path) -> Iterator[None]:
-    """Raises InputError if the run is going on. Waits for a killed one's workers to hang up."""
+    """Lock a run's folder during a `with` block. Raises InputError if the run is in progress.
+
+    If the run was killed, this first waits for its remaining workers to hang up their calls.
+    """
     lock = FileLock(run / ".lock", thread_local=False)
     try:
         with translate_write_errors(run):
-            is_free = _taken(lock, 0)
+            is_free = _try_acquire(lock, 0)
             for path in run.glob(".lock-*") if is_free else ():
-                is_free &= _taken(theirs := FileLock(path), _HANGING_UP_S)
-                theirs.release()
+                worker_lock = FileLock(path)
+                is_free &= _try_acquire(worker_lock, _WORKER_EXIT_TIMEOUT_S)
+                worker_lock.release()
                 if is_free:
                     path.unlink(missing_ok=True)
         if not is_free:
-            raise InputError(f"{run} is still going on in another process. Stop that first.")
+            raise InputError(f"{run} is still running in another process. Stop that process first.")
         yield
     finally:
         lock.release()
@@ -34,6 +41,7 @@ def lock_run(run: Path) -> Iterator[None]:
 
 @contextmanager
 def lock_run_as_worker(run: Path) -> Iterator[None]:
+    """Mark this process as a worker of the run during a `with` block. `lock_run` waits for it."""
     path = run / f".lock-{os.getpid()}"
     with translate_write_errors(path):
         (lock := FileLock(path)).acquire()
@@ -46,17 +54,18 @@ def lock_run_as_worker(run: Path) -> Iterator[None]:
 
 
 def is_running(run: Path) -> bool:
+    """Return whether any process currently holds the lock on a run."""
     with suppress(OSError):
         if (path := run / ".lock").exists():
-            is_free = _taken(lock := FileLock(path), 0)
+            is_free = _try_acquire(lock := FileLock(path), 0)
             lock.release()
             return not is_free
     return False
 
 
-def _taken(lock: FileLock, seconds: float) -> bool:
+def _try_acquire(lock: FileLock, timeout_s: float) -> bool:
     try:
-        lock.acquire(seconds)
+        lock.acquire(timeout_s)
     except Timeout:
         return False
     return True

@@ -1,4 +1,4 @@
-"""A run's folder: what was planned, and each call's result."""
+"""Reads and writes the folder of a run: its plan in run.json, and the result of each call."""
 
 import os
 from collections.abc import Container, Iterable, Iterator
@@ -20,7 +20,7 @@ from voicelab_gui.core.events import CallMode
 from voicelab_gui.core.outcomes import OUTCOMES, Outcome, Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.keys import find_env_folders
-from voicelab_gui.store.call_folder import CallFolder
+from voicelab_gui.store.call_folder import CallFolder, DamagedVerdict
 from voicelab_gui.store.run_settings import StoredSettings
 from voicelab_gui.util.files import (
     find_unused_path,
@@ -31,38 +31,45 @@ from voicelab_gui.util.files import (
 )
 from voicelab_gui.util.secrets import redact_model
 
-_NOT_THE_CALL = ("metrics", "thresholds", "tags", "description", "only_agents")
-_RUN_PARTS = ("run.json", "batches.json", "calls", "interrupted", ".lock")
-NO_PLAN_MESSAGE = "Calls may be missing, since only run.json says which were planned."
+_NON_CONVERSATION_KEYS = ("metrics", "thresholds", "tags", "description", "only_agents")
+"""The keys of a scenario that have no effect on what is said in its calls."""
+_RUN_ENTRY_NAMES = ("run.json", "batches.json", "calls", "interrupted", ".lock")
+NO_PLAN_MESSAGE = (
+    "Some calls may be missing, because the list of planned calls in run.json is lost."
+)
 
 
 class PlannedCall(BaseModel, frozen=True, defer_build=True):
+    """One call that a run is to make: a scenario, an agent and a repeat number."""
+
     id: str = Field(pattern=r"^[\w-]+$")
     scenario: str
     agent: str
     repeat: int
     axes: dict[str, str] = {}
-    """The scenario, row, persona, agent, model and prompt that it was made from."""
+    """The names of the scenario, row, persona, agent, model and prompt that the call combines."""
 
 
 class Rescoring(BaseModel, frozen=True, defer_build=True):
+    """A record of one occasion on which a run was scored again."""
+
     at: datetime
     suite: dict[str, Any]
-    """With the metrics and the judge that stand from then on."""
+    """The suite with the metrics and the judge that apply from this rescoring onwards."""
 
 
 class RunOrigin(BaseModel, frozen=True, defer_build=True):
-    """What resuming and merging need to know of how a run was asked for."""
+    """A record of how a run was requested, which is needed to resume or merge the run."""
 
     request: dict[str, Any]
-    """Its paths are relative to the run's folder."""
+    """The options that the run was started with. Paths are relative to the run's folder."""
     files: list[tuple[str, str]]
     """The name and SHA-256 of each recording, state and Python file that the suite names."""
     shard: tuple[int, int] | None = None
 
 
 class RunInfo(BaseModel, frozen=True, defer_build=True):
-    """The contents of `run.json`."""
+    """The contents of `run.json`: the settings, planned calls and totals of a run."""
 
     version: Literal[1] = 1
     kind: Literal["run"] = "run"
@@ -73,60 +80,67 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
     versions: dict[str, str]
     git_commit: str | None = None
     counts: dict[Outcome, int] | None = None
-    """Set when the run is over."""
+    """The number of calls with each outcome, or None until the run is over."""
     stopped: str | None = None
-    """Why it ended early, if it did."""
+    """The reason that the run ended early, or None if it did not."""
     unfinished: int = 0
-    """How many calls were then still to be held or scored."""
+    """The number of calls that had not been run or scored when the run ended."""
     notes: list[str] = []
-    """What a reader should know of how it was run."""
+    """Notes on how the run was made, which are shown with its results."""
     origin: RunOrigin | None = None
     env_folders: list[str] = []
-    """Where `.env` files were looked for, relative to the run's folder."""
+    """The folders that were searched for `.env` files, relative to the run's folder."""
     suite: dict[str, Any]
     calls: list[PlannedCall]
     rescorings: list[Rescoring] = []
 
     def scoring_suite(self) -> dict[str, Any]:
+        """Return the suite that the run was last scored with, allowing for any rescoring."""
         return self.rescorings[-1].suite if self.rescorings else self.suite
 
     def scenario_definitions(self) -> dict[str, Any]:
-        """What each scenario asked and checked, by its name, without the places of its files."""
-        scoring = self.scoring_suite()
-        checks = {each["name"]: each for each in scoring["scenarios"]}
-        return {
-            each["name"]: strip_directories(
-                [
-                    {key: value for key, value in each.items() if key not in _NOT_THE_CALL},
-                    [*checks.get(each["name"], {}).get("metrics", []), *scoring.get("metrics", [])],
-                    checks.get(each["name"], {}).get("thresholds"),
-                ]
-            )
-            for each in self.suite["scenarios"]
-        }
+        """Return the settings, metrics and thresholds of each scenario, by scenario name.
+
+        File paths are reduced to file names, so that runs from different folders can be compared.
+        """
+        scoring_suite = self.scoring_suite()
+        scored_scenarios = {scenario["name"]: scenario for scenario in scoring_suite["scenarios"]}
+        definitions = {}
+        for scenario in self.suite["scenarios"]:
+            scored = scored_scenarios.get(scenario["name"], {})
+            settings = {key: scenario[key] for key in scenario if key not in _NON_CONVERSATION_KEYS}
+            metrics = [*scored.get("metrics", []), *scoring_suite.get("metrics", [])]
+            definition = [settings, metrics, scored.get("thresholds")]
+            definitions[scenario["name"]] = strip_directories(definition)
+        return definitions
 
     def model_and_prompt(self, role: str) -> Any:
+        """Return the model name and the custom prompt used for a role, such as "judge"."""
         suite = self.scoring_suite() if role == "judge" else self.suite
         name = (suite.get("models", {}).get(role) or {}).get("model")
         return name, suite.get("prompts", {}).get(role)
 
     def metric_names(self, call: PlannedCall) -> list[str]:
-        scenario = call.axes.get("scenario", call.scenario)
-        owners = [each for each in self.suite["scenarios"] if each["name"] == scenario]
+        """Return the names of the metrics that the original suite applies to a call."""
+        name = call.axes.get("scenario", call.scenario)
+        owners = [scenario for scenario in self.suite["scenarios"] if scenario["name"] == name]
         return [
             metric["name"] for owner in (*owners, self.suite) for metric in owner.get("metrics", [])
         ]
 
     def caller_type(self, call: PlannedCall) -> str:
+        """Return the type of caller in a call's scenario, or "" if it is not stored."""
         name = call.axes.get("scenario", call.scenario)
         callers = (
-            each.get("caller", {}) for each in self.suite["scenarios"] if each["name"] == name
+            scenario.get("caller", {})
+            for scenario in self.suite["scenarios"]
+            if scenario["name"] == name
         )
         return next((str(caller.get("type", "")) for caller in callers), "")
 
     @property
     def is_imported(self) -> bool:
-        """Its calls were held elsewhere, so they cannot be made again."""
+        """Whether the calls were made elsewhere and imported, so they cannot be run again."""
         return "imported" in self.versions
 
     @property
@@ -136,6 +150,7 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
 
     @property
     def result_text(self) -> str:
+        """A short summary of the outcomes, such as "3 pass, 1 fail", or "unfinished"."""
         if self.counts is None:
             return "unfinished"
         return ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items() if count)
@@ -143,15 +158,24 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
 
 @dataclass(frozen=True)
 class CallResult:
+    """A planned call together with its record and its verdict."""
+
     call: PlannedCall
     record: CallRecord
     verdict: Verdict
 
+    @property
+    def is_damaged(self) -> bool:
+        """Whether the call is an error because its event log or its scores cannot be read."""
+        return isinstance(self.verdict, DamagedVerdict)
+
 
 class RunFolder:
+    """The folder of one run, which holds run.json and a subfolder for each call."""
+
     is_read_only = False
     has_plan = True
-    """Whether it is known which calls were to be made. A run without that cannot pass."""
+    """Whether the list of planned calls is known. A run without that list cannot pass."""
 
     def __init__(self, path: Path, info: RunInfo) -> None:
         self.path = path
@@ -159,14 +183,15 @@ class RunFolder:
 
     @classmethod
     def create(cls, path: Path, info: RunInfo) -> "RunFolder":
+        """Create the folder of a new run. Raises InputError if the path is used by another run."""
         if is_part_of_run(path):
-            raise InputError(f"{path} is among the calls of another run. Choose another folder.")
+            raise InputError(f"{path} is inside the data of another run. Choose another folder.")
         with translate_write_errors(path):
             path.mkdir(parents=True, exist_ok=True)
             if (path / "run.json").exists():
                 raise make_run_exists_error(path)
             try:
-                (path / "calls").mkdir()  # Only one of two racing runs can.
+                (path / "calls").mkdir()  # If two runs start at once, only one succeeds here.
             except FileExistsError:
                 raise make_run_exists_error(path) from None
         run = cls(path.resolve(), info)
@@ -175,6 +200,7 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> "RunFolder":
+        """Open a stored run, given its folder or its run.json. Raises InputError on failure."""
         path = path.parent if path.name == "run.json" else path
         try:
             return cls(
@@ -182,7 +208,8 @@ class RunFolder:
             )
         except OSError:
             raise InputError(
-                f"{path} is not a run: it has no run.json. Runs are in the runs folder."
+                f"{path} is not a run: it has no run.json. "
+                "Runs are stored in the project's runs folder."
             ) from None
         except ValidationError:
             raise InputError(
@@ -190,67 +217,72 @@ class RunFolder:
             ) from None
 
     def call_folder(self, call_id: str) -> CallFolder:
-        """Its last attempt, which is the one that stands."""
+        """Return the folder of a call's last attempt, which is the attempt that counts."""
         return self.attempts(call_id)[-1]
 
     def attempts(self, call_id: str) -> list[CallFolder]:
         return CallFolder(self.path / "calls" / call_id).attempts()
 
     def load_verdict(self, call_id: str) -> Verdict:
-        """A call that never ran, or never finished, is an error: it is never left out."""
+        """Return a call's verdict. A call that never ran or never finished has an error verdict."""
         return self.load_folder_verdict(self.call_folder(call_id))
 
     def load_folder_verdict(self, folder: CallFolder) -> Verdict:
+        """Return the verdict of one attempt, or an error verdict if none is stored."""
         if verdict := folder.load_verdict():
             return verdict
-        fate = "The call did not finish." if folder.path.exists() else "The call was not made."
-        return Verdict(outcome="error", reason=f"{fate} {self.info.stopped or ''}".strip())
+        reason = "The call did not finish." if folder.path.exists() else "The call was not made."
+        return Verdict(outcome="error", reason=f"{reason} {self.info.stopped or ''}".strip())
 
     def load_results(self) -> Iterator[CallResult]:
         return map(self.load_result, self.info.calls)
 
     def load_result(self, call: PlannedCall) -> CallResult:
+        """Return a call's record and verdict. A call that cannot be read has an error verdict."""
         folder = self.call_folder(call.id)
         try:
             return CallResult(call, folder.load_record(), self.load_folder_verdict(folder))
         except InputError as error:
-            return CallResult(call, CallRecord([]), Verdict(outcome="error", reason=str(error)))
+            verdict = DamagedVerdict(outcome="error", reason=str(error))
+            return CallResult(call, CallRecord([]), verdict)
 
     def env_folders(self) -> tuple[Path, ...]:
-        """Return the folders whose `.env` the run was made with.
+        """Return the folders whose `.env` files the run was made with.
 
-        A run that has not stored them is taken to belong to the project whose `runs` holds it.
+        If the run did not store them, they are inferred from the suite's location and from the
+        project whose `runs` folder contains the run.
         """
         if self.info.env_folders:
             return tuple((self.path / folder).resolve() for folder in self.info.env_folders)
         projects = [folder.parent for folder in self.path.parents if folder.name == "runs"]
         suite = self.info.origin.request.get("suite") if self.info.origin else None
-        beside = find_env_folders(self.path / str(suite), self.path)[:-1] if suite else ()
-        return (*beside, *projects[:1])
+        suite_folders = find_env_folders(self.path / str(suite), self.path)[:-1] if suite else ()
+        return (*suite_folders, *projects[:1])
 
     def count_unfinished(self) -> int:
-        """Count the calls that have yet to be held or scored.
+        """Count the calls that have not been run or scored yet.
 
-        A run that was killed, or is still going on, has not stored that number.
+        A run that was killed or is still in progress has not stored this number, so its calls are
+        read.
         """
         if self.info.counts is not None or self.is_read_only:
             return self.info.unfinished
         return sum(not self.load_final_verdict(call.id) for call in self.info.calls)
 
     def load_final_verdict(self, call_id: str) -> Verdict | None:
-        """None while the call has yet to be held, scored or tried again."""
+        """Return a call's verdict, or None if the call must still be run, scored or retried."""
         verdict = self.call_folder(call_id).load_final_verdict()
         return None if self.has_retry_left(call_id, verdict) else verdict
 
     def has_retry_left(self, call_id: str, verdict: Verdict | None) -> bool:
-        """Whether the call was invalid, had no person in it, and has a retry left."""
+        """Return whether the call was invalid, had no human caller, and has a retry left."""
         if not verdict or not self.call_folder(call_id).can_retry(verdict):
             return False
         default = Suite.model_fields["invalid_retries"].default
         return len(self.attempts(call_id)) <= int(self.info.suite.get("invalid_retries", default))
 
     def problems(self) -> list[str]:
-        """With the run's own files."""
+        """Return messages about missing or damaged files that belong to the run as a whole."""
         return []
 
     @cached_property
@@ -258,7 +290,10 @@ class RunFolder:
         return StoredSettings(self.info.suite, self.info.scoring_suite())
 
     def expected_state(self, call: PlannedCall) -> dict[str, Any] | None:
-        """As its first check of the state has it. Raises InputError."""
+        """Return the final state that the call's first state metric expects, or None without one.
+
+        Raises InputError if the file of the expected state cannot be read.
+        """
         for metric in self.settings.metrics(call.axes.get("scenario", call.scenario)).values():
             if find_metric_class(metric).CHECKS_STATE:
                 file = metric.get("expected_file")
@@ -266,38 +301,41 @@ class RunFolder:
         return None
 
     def set_aside_if_interrupted(self, call_id: str) -> None:
-        """So that the call can be made again. What there was of it is kept in `interrupted/`."""
-        if (last := self.call_folder(call_id)).path.exists() and not last.load_complete_record():
-            with translate_write_errors(
-                place := find_unused_path(self.path / "interrupted", call_id)
-            ):
-                place.parent.mkdir(exist_ok=True)
-                last.path.rename(place)
+        """Move an interrupted attempt to `interrupted/`, so that the call can be run again."""
+        attempt = self.call_folder(call_id)
+        if attempt.path.exists() and not attempt.load_complete_record():
+            destination = find_unused_path(self.path / "interrupted", call_id)
+            with translate_write_errors(destination):
+                destination.parent.mkdir(exist_ok=True)
+                attempt.path.rename(destination)
 
     def finish(self, stopped: str | None, **changes: Any) -> None:
+        """Mark the run as over by saving its outcome counts, and the reason if it stopped early."""
         counts = count_outcomes(self.load_verdict(call.id) for call in self.info.calls)
         self.save(counts=counts, stopped=stopped, **changes)
 
     def apply_rescoring(self, verdicts: dict[str, Verdict], rescoring: Rescoring) -> None:
-        """What each call had is kept as scores.N.json, numbered from 1."""
+        """Store new verdicts. Each call's old verdict is kept as scores.N.json, numbered from 1."""
         for call_id, verdict in verdicts.items():
             self.call_folder(call_id).replace_verdict(verdict)
         self.info = self.info.model_copy(update={"rescorings": [*self.info.rescorings, rescoring]})
-        vars(self).pop("settings", None)
+        vars(self).pop("settings", None)  # This clears the cached property.
         self.finish(self.info.stopped)
 
     def save(self, **changes: Any) -> None:
-        # Call by call, since a second copy of a large run's list would double its memory.
+        """Apply the changes to `info`, hide any secrets in it, and write run.json."""
+        # Calls are redacted one at a time, because copying a large list would double memory use.
         calls = list(map(redact_model, self.info.calls))
-        rest = redact_model(self.info.model_copy(update=changes | {"calls": []}))
-        self.info = rest.model_copy(update={"calls": calls})
+        info = redact_model(self.info.model_copy(update=changes | {"calls": []}))
+        self.info = info.model_copy(update={"calls": calls})
         write_atomically(self.path / "run.json", self.info.model_dump_json(indent=2) + "\n")
 
 
 def strip_directories(value: Any, files: Container[str] | None = None) -> Any:
-    """Two checkouts hold the same files in different folders.
+    """Return a copy of nested data in which each absolute path is reduced to its file name.
 
-    `files` names them, where other text that begins with a slash must be kept whole.
+    This lets runs from two checkouts be compared. If `files` is given, only paths with those file
+    names are reduced, so that other text which begins with a slash is kept.
     """
     if isinstance(value, dict):
         return {key: strip_directories(item, files) for key, item in value.items()}
@@ -309,25 +347,27 @@ def strip_directories(value: Any, files: Container[str] | None = None) -> Any:
 
 
 def relative_folders(folders: Iterable[Path], run: Path) -> list[str]:
-    """Return the folders as `RunInfo.env_folders` holds them."""
-    return list(dict.fromkeys(relative_path(each.resolve(), run.resolve()) for each in folders))
+    """Return the folders as paths relative to a run's folder, for `RunInfo.env_folders`."""
+    return list(dict.fromkeys(relative_path(folder.resolve(), run.resolve()) for folder in folders))
 
 
 def summarise_run_problems(
     run: RunFolder, missing: list[tuple[PlannedCall, list[str]]]
 ) -> list[str]:
-    """Each once, with the calls that have it."""
-    calls: dict[str, list[str]] = {}
+    """Return one message for each problem with a run's files, naming the affected calls."""
+    calls_by_problem: dict[str, list[str]] = {}
     for call, problems in missing:
         for problem in problems:
-            calls.setdefault(problem, []).append(f"{call.scenario} #{call.repeat}")
-    return run.problems() + [
-        ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3) + f": {problem}"
-        for problem, names in calls.items()
-    ]
+            calls_by_problem.setdefault(problem, []).append(f"{call.scenario} #{call.repeat}")
+    messages = list(run.problems())
+    for problem, names in calls_by_problem.items():
+        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+        messages.append(f"{', '.join(names[:3])}{more}: {problem}")
+    return messages
 
 
 def count_outcomes(verdicts: Iterator[Verdict]) -> dict[Outcome, int]:
+    """Return the number of verdicts with each of the four outcomes."""
     counts = dict.fromkeys(OUTCOMES, 0)
     for verdict in verdicts:
         counts[verdict.outcome] += 1
@@ -335,34 +375,44 @@ def count_outcomes(verdicts: Iterator[Verdict]) -> dict[Outcome, int]:
 
 
 def is_part_of_run(path: Path, new_run: Path | None = None) -> bool:
-    """Whether a path is among the files of a stored run, or of the one to be made in `new_run`.
+    """Return whether a path belongs to the data of a stored run, or of a run planned at `new_run`.
 
-    Other files, such as reports, may lie beside them in the run's folder.
+    Other files in a run's folder, such as reports, are not part of the run's data.
     """
-    place = Path(os.path.realpath(path))
-    homes = (part.parent for part in (place, *place.parents) if part.name.lower() in _RUN_PARTS)
+    resolved = Path(os.path.realpath(path))
+    run_folders = (
+        part.parent
+        for part in (resolved, *resolved.parents)
+        if part.name.lower() in _RUN_ENTRY_NAMES
+    )
     return any(
-        ((home / "run.json").is_file() and (home / "calls").is_dir())
-        or (new_run is not None and home == new_run.resolve())
-        for home in homes
+        ((folder / "run.json").is_file() and (folder / "calls").is_dir())
+        or (new_run is not None and folder == new_run.resolve())
+        for folder in run_folders
     )
 
 
 def make_run_exists_error(path: Path) -> InputError:
+    """Return the error that refuses to overwrite the run in a folder."""
     return InputError(
-        f"{path} already holds a run, which is kept. "
+        f"{path} already holds a run, and Voice Lab will not overwrite it. "
         "Choose another folder, or finish that run with voicelab run --resume."
     )
 
 
 def new_run_path(project: Path, suite_name: str) -> Path:
+    """Return an unused path for a new run, named after the current time and the suite."""
     return find_unused_path(
         project / "runs", f"{datetime.now():%Y%m%d-%H%M%S}-{slugify(suite_name, 32)}"
     )
 
 
 def claim_run_path(project: Path, suite_name: str) -> Path:
-    """Made at once, so that two runs which begin in the same second get a folder each."""
+    """Create an empty folder for a new run and return its path.
+
+    The folder is created immediately, so two runs that start in the same second get different
+    folders.
+    """
     while True:
         with translate_write_errors(path := new_run_path(project, suite_name)):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -372,10 +422,10 @@ def claim_run_path(project: Path, suite_name: str) -> Path:
 
 
 def find_runs(folder: Path) -> list[RunFolder]:
-    """The runs under `folder`, newest first."""
+    """Return the readable runs anywhere under `folder`, newest first."""
     runs = []
-    for here, names in walk_project(folder):
+    for path, names in walk_project(folder):
         if "run.json" in names:
             with suppress(InputError):
-                runs.append(RunFolder.open(here))
+                runs.append(RunFolder.open(path))
     return sorted(runs, key=lambda run: run.info.started, reverse=True)

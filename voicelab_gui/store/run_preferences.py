@@ -1,4 +1,7 @@
-"""What the user has said about a project's runs. Kept apart, since EVA's are never written to."""
+"""Stores the user's choices about a project's runs: custom names, the baseline and extra folders.
+
+They are stored outside the runs, because Voice Lab never writes to the folder of an EVA run.
+"""
 
 from pathlib import Path
 from typing import Literal
@@ -9,7 +12,9 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.util.files import write_atomically
 
 
-class _Contents(BaseModel, defer_build=True):
+class _PreferencesFile(BaseModel, defer_build=True):
+    """The contents of `runs/shelf.json`."""
+
     version: Literal[1] = 1
     names: dict[str, str] = {}
     baseline: str | None = None
@@ -17,49 +22,56 @@ class _Contents(BaseModel, defer_build=True):
 
 
 class RunPreferences:
-    """Making one raises InputError, and changing it WriteError."""
+    """The custom run names, baseline and extra run folders of one project.
+
+    Loading raises InputError if the file is damaged. Each change is saved immediately, and raises
+    WriteError if that fails.
+    """
 
     def __init__(self, project: Path) -> None:
-        self._project, self._file = project, project / "runs" / "shelf.json"
+        self._project = project
+        self._file = project / "runs" / "shelf.json"
         try:
-            self._contents = _Contents.model_validate_json(self._file.read_text("utf-8-sig"))
+            self._contents = _PreferencesFile.model_validate_json(self._file.read_text("utf-8-sig"))
         except (FileNotFoundError, NotADirectoryError):
-            self._contents = _Contents()
+            self._contents = _PreferencesFile()
         except (OSError, UnicodeError, ValidationError):
             raise InputError(
                 f"{self._file} is damaged. "
-                "Correct it, or delete it to lose only the runs' names and the baseline."
+                "Correct it or delete it. Deleting it loses only the custom run names, "
+                "the choice of baseline and the list of extra run folders."
             ) from None
 
     @property
     def extra_folders(self) -> list[Path]:
-        """Other places to look for runs."""
-        return [self._project / each for each in self._contents.folders]
+        """The additional folders in which to look for runs."""
+        return [self._project / folder for folder in self._contents.folders]
 
     @property
     def baseline(self) -> Path | None:
         return self._project / self._contents.baseline if self._contents.baseline else None
 
     def custom_name(self, run: Path) -> str | None:
-        return self._contents.names.get(self._key(run))
+        return self._contents.names.get(self._make_key(run))
 
     def rename(self, run: Path, name: str | None) -> None:
-        names = self._contents.names | {self._key(run): name}
-        self._keep(names={key: each for key, each in names.items() if each})
+        """Give a run a custom name, or remove its custom name if `name` is None or empty."""
+        names = self._contents.names | {self._make_key(run): name}
+        self._save(names={key: value for key, value in names.items() if value})
 
     def set_baseline(self, run: Path | None) -> None:
-        self._keep(baseline=run and self._key(run))
+        self._save(baseline=run and self._make_key(run))
 
     def set_extra_folders(self, folders: list[Path]) -> None:
-        self._keep(folders=list(dict.fromkeys(map(self._key, folders))))
+        self._save(folders=list(dict.fromkeys(map(self._make_key, folders))))
 
-    def _key(self, path: Path) -> str:
-        """Relative where it can be, so that the project can be moved."""
+    def _make_key(self, path: Path) -> str:
+        """Return a path as it is stored: relative if possible, so that the project can be moved."""
         return (
             path.relative_to(self._project) if path.is_relative_to(self._project) else path
         ).as_posix()
 
-    def _keep(self, **changes: object) -> None:
+    def _save(self, **changes: object) -> None:
         contents = self._contents.model_copy(update=changes)
         write_atomically(self._file, contents.model_dump_json(indent=2) + "\n")
         self._contents = contents

@@ -1,69 +1,75 @@
-"""What a stored call was made with, read from its run's copy of the suite and nothing else."""
+"""Looks up the settings of a stored call, using only the copy of the suite in its run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from voicelab_gui.config.models.matrix import AGENT_PROMPT_PLACEHOLDER
 
 
 class StoredSettings:
-    """Plain data, so that it works when a file that the suite named has gone."""
+    """The scenarios, agents and metrics of a stored run, as plain dictionaries.
+
+    They are not validated as models, so they can be read even if a file that they name is gone.
+    """
 
     def __init__(self, suite: Mapping[str, Any], scoring_suite: Mapping[str, Any]) -> None:
-        self._suite, self._scoring = suite, scoring_suite
-        self._scenarios, self._checks, self._agents = (
-            {each["name"]: each for each in named}
-            for named in (
-                suite["scenarios"],
-                scoring_suite["scenarios"],
-                suite.get("agents", []),
-            )
-        )
+        self._suite = suite
+        self._scoring_suite = scoring_suite
+        self._scenarios = _index_by_name(suite["scenarios"])
+        self._scored_scenarios = _index_by_name(scoring_suite["scenarios"])
+        self._agents = _index_by_name(suite.get("agents", []))
 
     def scenario(self, name: str) -> dict[str, Any]:
         return dict(self._scenarios.get(name, {}))
 
     def metrics(self, scenario: str) -> dict[str, dict[str, Any]]:
-        own = self._checks.get(scenario, {}).get("metrics", [])
-        return {each["name"]: each for each in (*own, *self._scoring.get("metrics", []))}
+        """Return the metrics that a scenario was last scored with, including the suite's."""
+        scenario_metrics = self._scored_scenarios.get(scenario, {}).get("metrics", [])
+        return _index_by_name([*scenario_metrics, *self._scoring_suite.get("metrics", [])])
 
     def agent(self, name: str, axes: Mapping[str, str]) -> dict[str, Any]:
-        """With the matrix's model and prompt in place."""
+        """Return an agent's settings, with the call's model and prompt from the matrix applied."""
         agent = dict(self._agents.get(axes.get("agent", name), {}))
-        matrix = self._suite.get("matrix", {})
         if model := axes.get("model"):
-            named, _, number = model.partition(" #")
-            given = (
-                {"model": each} if isinstance(each, str) else each
-                for each in matrix.get("models", [])
-            )
-            agent |= [*(each for each in given if each.get("model") == named), {}][
-                int(number or 1) - 1 :
-            ][0]
-        for variant in (
-            each for each in matrix.get("prompts", []) if each["name"] == axes.get("prompt")
-        ):
-            agent["prompt"] = variant["text"].replace(
-                AGENT_PROMPT_PLACEHOLDER, agent.get("prompt", "")
-            )
+            agent |= self._find_matrix_model(model)
+        for variant in self._suite.get("matrix", {}).get("prompts", []):
+            if variant["name"] == axes.get("prompt"):
+                prompt = agent.get("prompt", "")
+                agent["prompt"] = variant["text"].replace(AGENT_PROMPT_PLACEHOLDER, prompt)
         return agent
 
     def call_settings(self, scenario: str, agent: str, axes: Mapping[str, str]) -> dict[str, Any]:
-        name, matrix = axes.get("scenario", scenario), self._suite.get("matrix", {})
-        chosen = {
-            axis: each
-            for axis in ("persona", "line")
-            for each in matrix.get(f"{axis}s", [])
-            if each["name"] == axes.get(axis)
-        }
-        return {
+        """Return all the settings that one call was made and scored with."""
+        name = axes.get("scenario", scenario)
+        settings: dict[str, Any] = {
             "agent": self.agent(agent, axes),
             "scenario": self.scenario(name) | {"metrics": list(self.metrics(name).values())},
-            **({"row": axes["row"]} if "row" in axes else {}),
-            **chosen,
-            **{
-                key: self._suite[key]
-                for key in ("mode", "models", "prompts")
-                if self._suite.get(key)
-            },
         }
+        if "row" in axes:
+            settings["row"] = axes["row"]
+        for axis in ("persona", "line"):
+            for variant in self._suite.get("matrix", {}).get(f"{axis}s", []):
+                if variant["name"] == axes.get(axis):
+                    settings[axis] = variant
+        for key in ("mode", "models", "prompts"):
+            if self._suite.get(key):
+                settings[key] = self._suite[key]
+        return settings
+
+    def _find_matrix_model(self, label: str) -> dict[str, Any]:
+        """Return the settings of a model in the matrix, or no settings if it is not listed.
+
+        A label such as "gpt-4o #2" refers to the second entry with that model name.
+        """
+        name, _, number = label.partition(" #")
+        entries = (
+            {"model": entry} if isinstance(entry, str) else entry
+            for entry in self._suite.get("matrix", {}).get("models", [])
+        )
+        matches = [entry for entry in entries if entry.get("model") == name]
+        index = int(number or 1) - 1
+        return matches[index] if index < len(matches) else {}
+
+
+def _index_by_name(items: Iterable[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {item["name"]: item for item in items}

@@ -1,4 +1,4 @@
-"""A run that has lost its run.json, made out from its calls' folders."""
+"""Reconstructs a run from the folders of its calls when its run.json is lost."""
 
 import json
 import re
@@ -10,7 +10,9 @@ from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, PlannedCall, RunFolde
 _CALL_ID = re.compile(r"(.+)-[0-9a-f]{10}-(\d+)")
 
 
-class _Salvaged(RunFolder):
+class _SalvagedRun(RunFolder):
+    """A read-only run that was reconstructed without its run.json."""
+
     is_read_only = True
     has_plan = False
 
@@ -22,7 +24,11 @@ class _Salvaged(RunFolder):
 
 
 def salvage_run(path: Path) -> RunFolder | None:
-    """None if its run.json is whole, which a newer Voice Lab's would be, or it has no calls."""
+    """Reconstruct a run whose run.json is missing or cut off.
+
+    Returns None if the folder has no calls, or if run.json is valid JSON, as it would be in a run
+    from a newer Voice Lab.
+    """
     try:
         json.loads((path / "run.json").read_bytes())
     except (OSError, ValueError, RecursionError):
@@ -30,9 +36,9 @@ def salvage_run(path: Path) -> RunFolder | None:
     else:
         return None
     calls = [
-        PlannedCall(id=folder.name, scenario=named[1], agent="unknown", repeat=int(named[2]))
+        PlannedCall(id=folder.name, scenario=match[1], agent="unknown", repeat=int(match[2]))
         for folder in folders
-        if (named := _CALL_ID.fullmatch(folder.name)) and re.fullmatch(r"[\w-]+", folder.name)
+        if (match := _CALL_ID.fullmatch(folder.name)) and re.fullmatch(r"[\w-]+", folder.name)
     ]
     if not calls:
         return None
@@ -50,4 +56,4 @@ def salvage_run(path: Path) -> RunFolder | None:
         },
         calls=calls,
     )
-    return _Salvaged(path.resolve(), info)
+    return _SalvagedRun(path.resolve(), info)
