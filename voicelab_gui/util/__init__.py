@@ -1,4 +1,4 @@
-"""General helpers for text, files, secrets, threads and the user's own code."""
+"""General helpers for text, files, secrets, threads and running the user's Python code."""
 
 from voicelab_gui import _prepare_environment
 

@@ -1,7 +1,7 @@
-"""Keeps a project's Python code from ending Voice Lab's process with a status of its own choice.
+"""Stops a project's Python code from ending the Voice Lab process with its own exit status.
 
-Agents, tools and checks run in this process. An `os._exit(0)` in one of them would read as a run in
-which everything passed.
+Python agents, tools and metrics run in this process. If one of them called `os._exit(0)`, the run
+would look as if every call had passed.
 """
 
 import atexit
@@ -16,24 +16,28 @@ from typing import Any, NoReturn, Self
 from voicelab_gui.core.errors import CallFaultError, ExitStatus
 
 exit_now: Callable[[int], NoReturn] = os._exit
-"""The real `os._exit`, for Voice Lab's own use."""
+"""The original `os._exit`, which Voice Lab itself calls to bypass the guard."""
 
-# Every other os.exec function calls one of these two.
-_GUARDED = ("_exit", "abort", "execv", "execve")
+# All the other os.exec* functions call execv or execve, so they are guarded too.
+_GUARDED_FUNCTION_NAMES = ("_exit", "abort", "execv", "execve")
 _guards: list["ExitGuard"] = []
 
 
 class ExitGuard:
-    """While one is active, the functions that would end the process raise CallFaultError."""
+    """A context manager in which `os._exit`, `os.abort` and `os.exec*` raise CallFaultError."""
 
     def __init__(self, on_attempt: Callable[[str], object] = lambda message: None) -> None:
-        """`on_attempt` is called in the thread that tried, with a message for the user."""
-        self._on_attempt, self._process = on_attempt, os.getpid()
+        """Create a guard that reports each attempt to end the process to `on_attempt`.
+
+        `on_attempt` receives a message for the user, and runs in the thread that made the attempt.
+        """
+        self._on_attempt = on_attempt
+        self._pid = os.getpid()
         self.last_attempt_message: str | None = None
-        """The message about the last attempt. The project's code may have caught the error."""
+        """The message about the last attempt, kept in case the project's code caught the error."""
 
     def start(self) -> Self:
-        _install()
+        _install_wrappers()
         _guards.append(self)
         return self
 
@@ -47,33 +51,38 @@ class ExitGuard:
         self._on_attempt(message)
 
 
-def _active_guards() -> list[ExitGuard]:
-    """A forked child has none, since `os._exit` is the right way for it to end."""
-    return [guard for guard in _guards if guard._process == os.getpid()]
+def _find_active_guards() -> list[ExitGuard]:
+    """Return the guards of this process.
+
+    A forked child process has no guards, because `os._exit` is the correct way for it to end.
+    """
+    return [guard for guard in _guards if guard._pid == os.getpid()]
 
 
 @cache
-def _install() -> None:
-    """Wrap the functions for good. With no guard active, they do what they always did."""
-    for name in _GUARDED:
-        guarded = _guarded(getattr(os, name))
-        for module in (os, sys.modules[os.name]):  # The second is `posix` or `nt`.
+def _install_wrappers() -> None:
+    """Wrap the exit functions permanently. They behave as usual while no guard is active."""
+    for name in _GUARDED_FUNCTION_NAMES:
+        guarded = _wrap_exit_function(getattr(os, name))
+        for module in (os, sys.modules[os.name]):  # os.name is "posix" or "nt".
             setattr(module, name, guarded)
     if sys.platform == "linux":
         _guard_c_exit()
 
 
-def _guarded(function: Callable[..., Any]) -> Callable[..., Any]:
+def _wrap_exit_function(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a wrapper that raises CallFaultError instead of calling `function` while guarded."""
+
     @wraps(function)
     def guarded(*arguments: Any, **options: Any) -> Any:
         # pytest-timeout must still be able to end a test that hangs.
         caller = sys._getframe().f_back
         is_watchdog = caller and caller.f_globals.get("__name__") == "pytest_timeout"
-        if is_watchdog or not (guards := _active_guards()):
+        if is_watchdog or not (guards := _find_active_guards()):
             return function(*arguments, **options)
         message = (
             f"The project's Python code called os.{function.__name__}(), which would have ended "
-            "Voice Lab. Have it return, or raise an exception."
+            "Voice Lab. Change the code to return or to raise an exception instead."
         )
         for guard in guards:
             guard._report(message)
@@ -83,19 +92,21 @@ def _guarded(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _guard_c_exit() -> None:
-    """Give status 3 when C code calls `exit()`, which cannot be refused.
+    """Make the process exit with status 3 if C code calls `exit()`, which cannot be blocked.
 
-    This needs glibc, which can take a handler back before the interpreter shuts down.
+    This works only with glibc, which can unregister the handler before the interpreter shuts down.
     """
     libc = ctypes.CDLL(None)
     if not hasattr(libc, "gnu_get_libc_version"):
         return
 
     def on_exit(_: object) -> None:
-        if _active_guards():
+        if _find_active_guards():
             with suppress(OSError, ValueError):
                 print(
-                    "C code ended Voice Lab before it had a verdict.", file=sys.stderr, flush=True
+                    "Voice Lab stopped before the run finished, because C code called exit().",
+                    file=sys.stderr,
+                    flush=True,
                 )
             exit_now(ExitStatus.NOT_JUDGED)
 
@@ -103,7 +114,8 @@ def _guard_c_exit() -> None:
     libc["__cxa_atexit"](handler, None, handler)
 
     @atexit.register
-    def take_back() -> None:
-        guards, _guards[:] = list(_guards), []
+    def unregister_handler() -> None:
+        guards = list(_guards)
+        _guards.clear()
         libc["__cxa_finalize"](handler)  # This calls the handler once more.
         _guards[:] = guards

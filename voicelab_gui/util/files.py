@@ -1,4 +1,4 @@
-"""Writing files safely, naming them, and finding the ones that ship with Voice Lab."""
+"""Helpers that write files safely, name them, and locate the data that ships with Voice Lab."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from pathlib import Path
 from voicelab_gui.core.errors import WriteError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries these folders inside the package; a checkout has them beside it.
+# In a wheel the data folders are inside the package. In a checkout they are next to it.
 _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 RESOURCES_DIR = _DATA / "resources"
 SCHEMAS_DIR = _DATA / "schemas"
@@ -24,27 +24,26 @@ SAMPLES_DIR = _DATA / "sample_configs"
 
 
 FileStamp = tuple[int, int] | None
+"""A file's modification time in nanoseconds and its size, or None if there is no file."""
 
 
 def encode_csv(rows: Iterable[Iterable[object]]) -> bytes:
-    """With a byte-order mark, without which Excel would not take it for UTF-8."""
+    """Return rows as UTF-8 CSV, with the byte-order mark that Excel needs to detect UTF-8."""
     text = io.StringIO(newline="")
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(_escape_formula, row) for row in rows)
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
-def _inert(value: object) -> object:
-    """A spreadsheet would run text that looks like a formula."""
+def _escape_formula(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     if not isinstance(value, str):
         return value
-    return (
-        "'" * (value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r")))
-        + value
-    )
+    is_formula = value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r"))
+    return f"'{value}" if is_formula else value
 
 
 def read_file_stamp(path: Path) -> FileStamp:
-    """Changes when a file does. None if there is no file."""
+    """Return a value that changes whenever the file changes, or None if there is no such file."""
     try:
         status = path.stat()
     except (OSError, ValueError):
@@ -54,18 +53,18 @@ def read_file_stamp(path: Path) -> FileStamp:
 
 @contextmanager
 def translate_write_errors(path: Path) -> Iterator[None]:
-    """Report a failure to write `path` in plain words."""
+    """Convert an OSError raised in the `with` block into a WriteError that names `path`."""
     try:
         yield
     except OSError as error:
         raise WriteError(
             f"Could not write {path}: {error.strerror or error}. "
-            "Check that the place is a writable folder with free space."
+            "Check that the folder is writable and that the disk has free space."
         ) from error
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace `path` whole, so that a crash leaves the old content or the new."""
+    """Write a file in a single step, so that a crash leaves either the old content or the new."""
     encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     with translate_write_errors(path):
         if path.exists() and not path.is_file():
@@ -73,22 +72,23 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
-            draft.write_bytes(encoded)
+            temporary.write_bytes(encoded)
             if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
 
 def format_json(data: object) -> str:
+    """Return data as indented JSON with a final newline, ready to be written to a file."""
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 def slugify(name: str, length: int = 48) -> str:
-    """A form of `name` that is safe as a file name everywhere."""
+    """Return a lower-case ASCII form of `name` that is safe as a file name on every system."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     return re.sub(r"[^a-z0-9]+", "-", plain)[:length].strip("-") or "unnamed"
 
@@ -96,7 +96,9 @@ def slugify(name: str, length: int = 48) -> str:
 def find_unused_path(
     folder: Path, stem: str, suffix: str = "", is_taken: Callable[[Path], bool] = Path.exists
 ) -> Path:
-    path, number = folder / f"{stem}{suffix}", 1
+    """Return a path in `folder` that is not taken, adding "-2", "-3" and so on to the stem."""
+    path = folder / f"{stem}{suffix}"
+    number = 1
     while is_taken(path):
         number += 1
         path = folder / f"{stem}-{number}{suffix}"
@@ -104,7 +106,7 @@ def find_unused_path(
 
 
 def relative_path(path: Path, folder: Path) -> str:
-    """How a file in `folder` names `path`, with forward slashes on every system."""
-    if path.anchor != folder.anchor:  # Another drive, on Windows.
+    """Return `path` relative to `folder`, with forward slashes on every system."""
+    if path.anchor != folder.anchor:  # On Windows, no relative path leads to another drive.
         return path.as_posix()
     return Path(os.path.relpath(path, folder)).as_posix()

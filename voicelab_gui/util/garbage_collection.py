@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector out of work that makes many objects and no garbage."""
+"""Pauses Python's cyclic garbage collector during work that creates many long-lived objects."""
 
 import gc
 from collections.abc import Iterator
@@ -7,10 +7,11 @@ from contextlib import contextmanager
 
 @contextmanager
 def pause_garbage_collection() -> Iterator[None]:
-    was_on = gc.isenabled()
+    """Disable the cyclic garbage collector for the duration of a `with` block."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()

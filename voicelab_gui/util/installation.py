@@ -1,26 +1,29 @@
-"""Starting one of Voice Lab's own modules as a child process."""
+"""Handles the differences between the desktop bundle and an installation made with pip."""
 
 import sys
 
 MODULE_FLAG = "--own-module"
-"""Read by `packaging/launcher.py`, since a bundle's program is no interpreter and has no -m."""
+"""The desktop bundle's substitute for Python's -m option. `packaging/launcher.py` reads it."""
 
 
 def is_bundle() -> bool:
-    """Whether this is the desktop bundle, which has no pip and takes no further packages."""
+    """Return whether this is the desktop bundle, in which no further packages can be installed."""
     return bool(getattr(sys, "frozen", False))
 
 
 def build_module_command(module: str) -> list[str]:
-    """The command that runs `module` as a main program. Arguments may follow it."""
+    """Return the command that runs a Voice Lab module as a program. Arguments may be appended."""
     if is_bundle():
         return [sys.executable, MODULE_FLAG, module]
-    # Without -P, a file in the user's project could shadow one of our imports.
+    # Without -P, a file in the user's project could shadow a module that Voice Lab imports.
     return [sys.executable, "-P", "-m", module]
 
 
 def format_install_hint(extra: str) -> str:
-    """One sentence, with no full stop. Never by name: Voice Lab is not on PyPI."""
+    """Return a sentence, without a full stop, that says how to install an optional extra.
+
+    The advice uses a path and not the package name, because Voice Lab is not on PyPI.
+    """
     if is_bundle():
-        return f"This desktop bundle lacks the {extra} extra, so install Voice Lab with pip instead"
+        return f'The desktop bundle has no "{extra}" extra, so install Voice Lab with pip instead'
     return f'Install Voice Lab again from its folder or wheel: pip install "PATH[{extra}]"'

@@ -1,4 +1,4 @@
-"""Languages: their codes and names, and which one a text is in."""
+"""Parses language codes, names languages and detects the language of a text."""
 
 import re
 from collections import Counter
@@ -14,8 +14,8 @@ LANGUAGE_NAMES = {
     "nl": "Dutch",
     "pt": "Portuguese",
 }
-# Common words that none of the others has, or has much use for.
-_TELLING_WORDS = {
+# Each language is recognised by common words that are rare or absent in the other languages.
+_MARKER_WORDS = {
     "en": "the you your and with that this for have would what my it to of can are please thanks",
     "de": "der das und nicht ich sie ist ein eine mit für wenn bitte zu den auf danke mein",
     "es": "el los las y usted una con del es al pero puede gracias hola sus cuando quiero mi",
@@ -24,32 +24,43 @@ _TELLING_WORDS = {
     "nl": "het een van niet ik jij bent voor naar als op mijn bedankt altijd graag zijn",
     "pt": "você não é uma um com os ao em seu sua meu minha obrigado obrigada olá eu pelo são",
 }
-_LANGUAGE_OF = {word: code for code, common in _TELLING_WORDS.items() for word in common.split()}
-_FEWEST_TELLING_WORDS = 3
+_LANGUAGE_BY_WORD = {word: code for code, words in _MARKER_WORDS.items() for word in words.split()}
+_MIN_MARKER_WORDS = 3
 
 
 def parse_language_code(language: str) -> str | None:
-    """ "pt" for pt-BR. None if the language is not given, or is given by name."""
+    """Return the two-letter language in a code, such as "pt" for "pt-BR".
+
+    Returns None if `language` is empty or is a name rather than a code.
+    """
     code = re.fullmatch(r"([a-z]{2})([-_]\w+)?", language.strip().lower())
     return code[1] if code else None
 
 
 def parse_region_code(language: str) -> str:
-    """The country in a language's code: "GB" for en-GB. It is empty if none is given."""
-    found = re.fullmatch(r"[a-z]{2}[-_]([a-z]{2})", language.strip().lower())
-    return found[1].upper() if found else ""
+    """Return the country in a language code, such as "GB" for "en-GB", or "" if it has none."""
+    match = re.fullmatch(r"[a-z]{2}[-_]([a-z]{2})", language.strip().lower())
+    return match[1].upper() if match else ""
 
 
 def format_language_name(language: str) -> str:
-    """ "Portuguese (pt-BR)": a small model does not know what a code alone means."""
+    """Return a language's name for use in a prompt, such as "Portuguese (pt-BR)" for "pt-BR".
+
+    Small models do not understand a language code on its own.
+    """
     name = LANGUAGE_NAMES.get(parse_language_code(language) or "")
     return f"{name} ({language})" if name and len(language) > 2 else name or language
 
 
 def detect_language(text: str) -> str | None:
-    """One of NAMES, if the text leaves little doubt."""
-    votes = Counter(_LANGUAGE_OF[word] for word in split_words(text) if word in _LANGUAGE_OF)
+    """Return the code of the text's language, or None if the language is unclear.
+
+    Only the languages in LANGUAGE_NAMES are recognised.
+    """
+    votes = Counter(
+        _LANGUAGE_BY_WORD[word] for word in split_words(text) if word in _LANGUAGE_BY_WORD
+    )
     for code, count in votes.most_common(1):
-        if count >= _FEWEST_TELLING_WORDS and count > 2 * (votes.total() - count):
+        if count >= _MIN_MARKER_WORDS and count > 2 * (votes.total() - count):
             return code
     return None

@@ -1,8 +1,8 @@
-"""Filters what agents, libraries and their child processes print.
+"""Filters the output of agents, libraries and their child processes.
 
-Keys are hidden, and terminal escapes and CI commands are made harmless. Python's own streams are
-replaced. File descriptors 1 and 2 are redirected into pipes, which catches `os.write`, C code and
-child processes too.
+Secrets are hidden, and terminal escapes and CI commands are disabled. `sys.stdout` and `sys.stderr`
+are replaced. File descriptors 1 and 2 are redirected into pipes, which also catches the output of
+`os.write`, C code and child processes.
 """
 
 import codecs
@@ -25,19 +25,26 @@ from voicelab_gui.util.secrets import REDACTED, partial_secret_length, redact
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CARRIAGE_RETURN = re.compile(r"\r\n?")
 _PIPE_BYTES = 2**20
-_MAX_SHOWN_KEY_START = 7
+_MAX_VISIBLE_SECRET_PREFIX = 7
 _DRAIN_TIMEOUT_S = 0.5
 
 
 class FilteredStream:
-    """A text stream that passes on only what is safe to print.
+    """A text stream that forwards only output which is safe to print.
 
-    It holds back the end of a write while that could be the start of a key or of a CI command.
+    It delays the end of a write for as long as that text could be the start of a secret or of a CI
+    command.
     """
 
     def __init__(self, target: TextIO | None, descriptor: int | None = None) -> None:
-        """`buffer` and `fileno()` lead to `descriptor`, which must be filtered too."""
-        self._target, self._lock, self._held = target, threading.RLock(), ""
+        """Create a stream that writes the filtered text to `target`.
+
+        The stream's `buffer` and `fileno()` refer to `descriptor`, which must be filtered
+        separately.
+        """
+        self._target = target
+        self._lock = threading.RLock()
+        self._pending = ""
         self._descriptor_stream = None
         if descriptor is not None:
             raw = io.FileIO(descriptor, "w", closefd=False)
@@ -45,28 +52,30 @@ class FilteredStream:
 
     def write(self, text: str) -> int:
         with self._lock:
-            whole = _COLOUR.sub("", self._held + text)
-            end = len(whole) - partial_secret_length(whole)
-            ready = redact(whole[:end])
+            combined = _COLOUR.sub("", self._pending + text)
+            end = len(combined) - partial_secret_length(combined)
+            ready = redact(combined[:end])
             cut = len(ready) - (1 if ready.endswith("\r") else partial_ci_command_length(ready))
-            self._held = ready[cut:] + whole[end:]
-            self._pass_on(ready[:cut])
+            self._pending = ready[cut:] + combined[end:]
+            self._forward(ready[:cut])
         return len(text)
 
     def writelines(self, lines: Iterable[str]) -> None:
         self.write("".join(lines))
 
     def flush(self) -> None:
-        """Do nothing: each write is flushed, and what is held back must stay so."""
+        """Do nothing, because every write is flushed and delayed text must not be released yet."""
 
     def finish(self) -> None:
-        """Pass on what is held back, unless it is a large part of a key."""
+        """Write out the delayed text, or a placeholder if that text is a large part of a secret."""
         with self._lock:
-            held, self._held = self._held, ""
-            self._pass_on(REDACTED if partial_secret_length(held) > _MAX_SHOWN_KEY_START else held)
+            pending, self._pending = self._pending, ""
+            self._forward(
+                REDACTED if partial_secret_length(pending) > _MAX_VISIBLE_SECRET_PREFIX else pending
+            )
 
-    def _pass_on(self, text: str) -> None:
-        # If the reader has gone, calls must still hang up.
+    def _forward(self, text: str) -> None:
+        # Errors are ignored so that calls can still hang up after the output has been closed.
         with suppress(OSError, ValueError):
             if self._target and text:
                 self._target.write(make_printable(_CARRIAGE_RETURN.sub("\n", text)))
@@ -76,10 +85,10 @@ class FilteredStream:
         return getattr(self._descriptor_stream, name)
 
 
-def _large_pipe() -> tuple[int, int]:
-    """Open a pipe that holds about a megabyte.
+def _open_large_pipe() -> tuple[int, int]:
+    """Open a pipe with a buffer of about a megabyte, and return its read and write ends.
 
-    C code that prints while it holds the interpreter lock would wait for ever on a full one.
+    C code that prints while holding the interpreter lock would block forever on a full pipe.
     """
     if sys.platform == "win32":
         import _winapi
@@ -102,19 +111,17 @@ def _large_pipe() -> tuple[int, int]:
 
 
 class _FilteredPipe:
-    """A pipe, and a thread that filters whatever is written to it into a file descriptor."""
+    """A pipe with a thread that filters its contents and copies them to a file descriptor."""
 
     def __init__(self, destination: int, encoding: str | None) -> None:
-        self._target = _text_stream(os.dup(destination), encoding)
-        self._read_end, self.write_end = _large_pipe()
+        self._target = _open_text_stream(os.dup(destination), encoding)
+        self._read_end, self.write_end = _open_large_pipe()
         self._thread = threading.Thread(target=self._copy, daemon=True)
         self._thread.start()
 
     def _copy(self) -> None:
-        stream, decoder = (
-            FilteredStream(self._target),
-            codecs.getincrementaldecoder("utf-8")("replace"),
-        )
+        stream = FilteredStream(self._target)
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
         while chunk := os.read(self._read_end, _PIPE_BYTES):
             stream.write(decoder.decode(chunk))
         stream.finish()
@@ -123,27 +130,32 @@ class _FilteredPipe:
             self._target.close()
 
     def drain(self) -> None:
-        """Wait for what has been written, but not for a child process that is left running."""
+        """Close the pipe and wait for its contents to be copied.
+
+        The wait has a time limit, because a child process that is still running keeps the pipe
+        open.
+        """
         os.close(self.write_end)
         self._thread.join(_DRAIN_TIMEOUT_S)
 
 
 class PrintFilter:
-    """Filters everything that this process prints, from when it is made until it is stopped.
+    """A filter on everything that this process prints, active from its creation until `stop`.
 
-    `stdout` and `stderr` bypass the filter. They are for Voice Lab's own output.
+    Its `stdout` and `stderr` attributes bypass the filter, and are for Voice Lab's own output.
     """
 
     def __init__(self, *, all_to_stderr: bool) -> None:
         _flush_buffers()
-        self._streams_before = sys.stdout, sys.stderr
-        self._descriptors_before = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-        self.stdout, self.stderr = _bypass(sys.stdout), _bypass(sys.stderr)
+        self._original_streams = sys.stdout, sys.stderr
+        self._original_descriptors = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+        self.stdout, self.stderr = _open_unfiltered(sys.stdout), _open_unfiltered(sys.stderr)
         encoding = getattr(sys.__stderr__, "encoding", None)
         errors = _FilteredPipe(2, encoding)
         output = errors if all_to_stderr else _FilteredPipe(1, encoding)
         self._pipes = {output, errors}
-        # A crash leaves no thread to empty the pipe. Its report holds no values, and so no keys.
+        # Crash reports bypass the pipe, because no thread is left to empty it after a crash.
+        # They contain no variable values, so they cannot reveal a secret.
         if all_to_stderr and faulthandler.is_enabled():
             faulthandler.enable(os.dup(2))
         os.dup2(output.write_end, 1)
@@ -155,14 +167,14 @@ class PrintFilter:
         self._filters = {filtered_output, filtered_errors}
 
     def stop(self) -> None:
-        """Give the process its own streams back."""
-        self._drain(self._descriptors_before)
-        sys.stdout, sys.stderr = self._streams_before
+        """Stop filtering, and restore the original streams and file descriptors."""
+        self._drain(self._original_descriptors)
+        sys.stdout, sys.stderr = self._original_streams
 
     def stop_before_exit(self) -> None:
-        """Pass on what is waiting, and discard what is later written to the descriptors.
+        """Write out pending output, and discard anything written to descriptors 1 and 2 later.
 
-        An agent's thread can outlive its call, so the streams are not given back.
+        The original streams are not restored, because an agent's thread can outlive its call.
         """
         self._drain({descriptor: os.open(os.devnull, os.O_WRONLY) for descriptor in (1, 2)})
 
@@ -178,44 +190,49 @@ class PrintFilter:
 
 
 _shared_lock = threading.Lock()
-_shared: list[PrintFilter] = []
-"""The same filter, once for each `filtered_printing` that is open."""
+_shared_filters: list[PrintFilter] = []
+"""A stack that holds the one shared filter once for each open `filtered_printing` block."""
 
 
 @contextmanager
 def filtered_printing() -> Iterator[None]:
-    """Filter printing for a while, in a process that is not Voice Lab's own. Uses may overlap."""
+    """Filter printed output during a `with` block, when Voice Lab runs inside another program.
+
+    Several blocks may be open at the same time.
+    """
     if not (sys.__stdout__ and sys.__stderr__):  # A program without a console prints nothing.
         yield
         return
     with _shared_lock:
-        _shared.append(_shared[0] if _shared else PrintFilter(all_to_stderr=False))
+        _shared_filters.append(
+            _shared_filters[0] if _shared_filters else PrintFilter(all_to_stderr=False)
+        )
     try:
         yield
     finally:
         with _shared_lock:
-            print_filter = _shared.pop()
-            if not _shared:
+            print_filter = _shared_filters.pop()
+            if not _shared_filters:
                 print_filter.stop()
 
 
-def _bypass(stream: TextIO) -> TextIO:
-    """Return a stream to the same place, which redirecting descriptors 1 and 2 does not affect."""
+def _open_unfiltered(stream: TextIO) -> TextIO:
+    """Return a stream with the same destination as `stream` that bypasses the filter's pipes."""
     with suppress(OSError, ValueError, AttributeError):
         if (descriptor := stream.fileno()) in (1, 2):
-            copy = _text_stream(number := os.dup(descriptor), stream.encoding, closefd=False)
+            copy = _open_text_stream(number := os.dup(descriptor), stream.encoding, closefd=False)
             # A logging handler may keep the stream for longer than the filter lasts.
             weakref.finalize(copy, os.close, number).atexit = False
             return copy
     return stream
 
 
-def _text_stream(descriptor: int, encoding: str | None, *, closefd: bool = True) -> TextIO:
+def _open_text_stream(descriptor: int, encoding: str | None, *, closefd: bool = True) -> TextIO:
     return os.fdopen(descriptor, "w", encoding=encoding, errors="backslashreplace", closefd=closefd)
 
 
 def _flush_buffers() -> None:
-    """Empty Python's and the C library's buffers into the descriptors as they are now."""
+    """Flush the output buffers of Python and the C library into the current file descriptors."""
     for stream in (sys.__stdout__, sys.__stderr__):
         with suppress(OSError, ValueError, AttributeError):
             stream.flush()  # type: ignore[union-attr]

@@ -12,27 +12,27 @@ _LINE_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)", re.MULTILINE)
 # GitHub Actions, Azure Pipelines and TeamCity obey "##[", "##vso[" and "##teamcity[" anywhere.
 _INLINE_COMMAND = re.compile(r"##(?=[A-Za-z]{0,8}\[)")
 _UNFINISHED_COMMAND = re.compile(r"(?:(?<!\S):|##[A-Za-z]{0,8}|#)\Z")
-_LONGEST_UNFINISHED_COMMAND = len("##teamcity")
+_MAX_UNFINISHED_COMMAND_LENGTH = len("##teamcity")
 
 
 def make_printable(text: object) -> str:
-    """Return the text with its keys hidden, and with no terminal escape or CI command in it.
+    """Return the text with secrets hidden, and with terminal escapes and CI commands disabled.
 
-    A control character becomes U+FFFD. A command is broken by a space, as in ": :error::".
+    A control character becomes U+FFFD. A CI command is broken up by a space, as in ": :error::".
     """
-    inert = _CONTROL.sub("\ufffd", redact(str(text)))
-    return _INLINE_COMMAND.sub("## ", _LINE_COMMAND.sub(r"\1 ", inert))
+    cleaned = _CONTROL.sub("\ufffd", redact(str(text)))
+    return _INLINE_COMMAND.sub("## ", _LINE_COMMAND.sub(r"\1 ", cleaned))
 
 
 def format_printable_json(document: Any) -> str:
-    """Return JSON that is safe to print and has the same value.
+    """Return a document as JSON that is safe to print, without changing its value.
 
-    Its ASCII escapes cover control characters, and survive any console encoding.
+    Control characters and non-ASCII characters are escaped, so any console encoding can show it.
     """
     return _INLINE_COMMAND.sub(r"#\\u0023", json.dumps(document, indent=2, default=str))
 
 
 def partial_ci_command_length(text: str) -> int:
-    """How many characters at the end of a stream might turn out to begin a CI command."""
-    found = _UNFINISHED_COMMAND.search(text, max(0, len(text) - _LONGEST_UNFINISHED_COMMAND))
-    return len(found[0]) if found else 0
+    """Return how many characters at the end of streamed text could be the start of a CI command."""
+    match = _UNFINISHED_COMMAND.search(text, max(0, len(text) - _MAX_UNFINISHED_COMMAND_LENGTH))
+    return len(match[0]) if match else 0

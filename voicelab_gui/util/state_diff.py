@@ -1,4 +1,4 @@
-"""Comparing two JSON states, in words that say where they differ."""
+"""Compares two JSON states, and describes each difference in a sentence."""
 
 import json
 import unicodedata
@@ -10,110 +10,135 @@ from typing import Any
 from voicelab_gui.util.secrets import redact_and_truncate
 
 StatePath = tuple[str, ...]
+"""The object keys that lead to a value in a state. List indexes are not included."""
 
 
 @dataclass(frozen=True)
 class StateComparer:
+    """A set of rules for comparing an expected JSON state with the actual state."""
+
     is_ordered: Callable[[StatePath], bool] = lambda path: False
-    """For the list at that path. Positions in lists are no part of a path."""
+    """A function that says whether the order of items matters in the list at a path."""
     is_ignored: Callable[[StatePath], bool] = lambda path: False
+    """A function that says whether the value at a path is left out of the comparison."""
     allows_extra_keys: bool = False
-    """Whether an object may have keys beyond those expected."""
+    """Whether an object in the actual state may have keys that the expected state lacks."""
 
     def find_differences(
-        self, expected: Any, actual: Any, path: StatePath = (), at: str = ""
+        self, expected: Any, actual: Any, path: StatePath = (), location: str = ""
     ) -> Iterator[str]:
-        where = at or "The state"
+        """Yield a sentence for each difference between the expected and the actual value.
+
+        `path` and `location` say where the two values are in the whole state. `location` is the
+        form shown in messages, such as "orders[0].status".
+        """
+        subject = location or "The state"
         if isinstance(expected, dict) and isinstance(actual, dict):
             for key in expected | actual:
-                inner = f"{at}.{key}" if at else key
+                key_location = f"{location}.{key}" if location else key
                 if self.is_ignored((*path, key)):
                     continue
                 if key not in actual:
-                    yield f"{inner} is missing; {_shown(expected[key])} was expected."
+                    yield f"{key_location} is missing; {_format_value(expected[key])} was expected."
                 elif key in expected:
                     yield from self.find_differences(
-                        expected[key], actual[key], (*path, key), inner
+                        expected[key], actual[key], (*path, key), key_location
                     )
                 elif not self.allows_extra_keys:
-                    yield f"{inner} was not expected: {_shown(actual[key])}."
+                    yield f"{key_location} was not expected: {_format_value(actual[key])}."
         elif isinstance(expected, list) and isinstance(actual, list):
-            yield from self._in_lists(expected, actual, path, where)
-        elif _key(expected) != _key(actual):
-            yield f"{where} is {_shown(actual)}, not {_shown(expected)}."
+            yield from self._compare_lists(expected, actual, path, subject)
+        elif _canonicalise_scalar(expected) != _canonicalise_scalar(actual):
+            yield f"{subject} is {_format_value(actual)}, not {_format_value(expected)}."
 
-    def _in_lists(
-        self, expected: list[Any], actual: list[Any], path: StatePath, at: str
+    def _compare_lists(
+        self, expected: list[Any], actual: list[Any], path: StatePath, location: str
     ) -> Iterator[str]:
         if self.is_ordered(path):
             if len(expected) != len(actual):
-                yield f"{at} has {len(actual)} items, not {len(expected)}."
-            for number, (wanted, found) in enumerate(zip(expected, actual, strict=False)):
-                yield from self.find_differences(wanted, found, path, f"{at}[{number}]")
+                yield f"{location} has {len(actual)} items, not {len(expected)}."
+            for index, (expected_item, actual_item) in enumerate(
+                zip(expected, actual, strict=False)
+            ):
+                yield from self.find_differences(
+                    expected_item, actual_item, path, f"{location}[{index}]"
+                )
             return
-        missing, extra = self._unmatched(expected, actual, path)
+        missing, extra = self._find_unmatched(expected, actual, path)
         if len(missing) == len(extra) == 1 and isinstance(missing[0], dict):
             yield from self.find_differences(
-                missing[0], extra[0], path, f"{at}[{actual.index(extra[0])}]"
+                missing[0], extra[0], path, f"{location}[{actual.index(extra[0])}]"
             )
             return
-        yield from (f"{at} lacks {_shown(item)}." for item in missing)
-        yield from (f"{at} has an extra {_shown(item)}." for item in extra)
+        yield from (f"{location} is missing the item {_format_value(item)}." for item in missing)
+        yield from (f"{location} has an extra {_format_value(item)}." for item in extra)
 
-    def _unmatched(
+    def _find_unmatched(
         self, expected: list[Any], actual: list[Any], path: StatePath
     ) -> tuple[list[Any], list[Any]]:
-        """Equal items pair off at once. Only the rest are tried against each other."""
-        missing, extra = (
-            self._without(expected, actual, path),
-            self._without(actual, expected, path),
-        )
+        """Return the expected items that are missing, and the actual items that are extra.
+
+        Equal items are paired first. If extra keys are allowed, the remaining items are then
+        compared with each other.
+        """
+        missing = self._subtract_items(expected, actual, path)
+        extra = self._subtract_items(actual, expected, path)
         if not self.allows_extra_keys:
             return missing, extra
-        taken: dict[int, int] = {}
+        pairs: dict[int, int] = {}
 
-        def place(wanted: int, tried: set[int]) -> bool:
-            """It may move an earlier choice, since one item can fit several."""
-            for number, found in enumerate(extra):
-                if number not in tried and not any(
-                    self.find_differences(missing[wanted], found, path)
+        def assign(missing_index: int, tried: set[int]) -> bool:
+            """Try to pair a missing item with an extra item, and return whether that worked.
+
+            An earlier pair may be reassigned, since one item can satisfy several expected items.
+            """
+            for index, candidate in enumerate(extra):
+                if index not in tried and not any(
+                    self.find_differences(missing[missing_index], candidate, path)
                 ):
-                    tried.add(number)
-                    if number not in taken or place(taken[number], tried):
-                        taken[number] = wanted
+                    tried.add(index)
+                    if index not in pairs or assign(pairs[index], tried):
+                        pairs[index] = missing_index
                         return True
             return False
 
-        lacking = [item for number, item in enumerate(missing) if not place(number, set())]
-        return lacking, [item for number, item in enumerate(extra) if number not in taken]
+        unpaired = [item for index, item in enumerate(missing) if not assign(index, set())]
+        return unpaired, [item for index, item in enumerate(extra) if index not in pairs]
 
-    def _without(self, items: list[Any], others: list[Any], path: StatePath) -> list[Any]:
-        spare, left = Counter(self._identity(each, path) for each in others), []
+    def _subtract_items(self, items: list[Any], others: list[Any], path: StatePath) -> list[Any]:
+        """Return the items that remain after removing one equal item for each item in `others`."""
+        available = Counter(self._canonicalise(other, path) for other in others)
+        remaining = []
         for item in items:
-            spare[identity := self._identity(item, path)] -= 1
-            left += [item] * (spare[identity] < 0)
-        return left
+            key = self._canonicalise(item, path)
+            if available[key]:
+                available[key] -= 1
+            else:
+                remaining.append(item)
+        return remaining
 
-    def _identity(self, value: Any, path: StatePath) -> str:
+    def _canonicalise(self, value: Any, path: StatePath) -> str:
+        """Return a string that is the same for all values that these rules treat as equal."""
         if isinstance(value, dict):
-            kept = (key for key in sorted(value) if not self.is_ignored((*path, key)))
-            return (
-                "{"
-                + ",".join(f"{key!r}:{self._identity(value[key], (*path, key))}" for key in kept)
-                + "}"
-            )
+            keys = (key for key in sorted(value) if not self.is_ignored((*path, key)))
+            entries = (f"{key!r}:{self._canonicalise(value[key], (*path, key))}" for key in keys)
+            return "{" + ",".join(entries) + "}"
         if isinstance(value, list):
-            items = [self._identity(item, path) for item in value]
+            items = [self._canonicalise(item, path) for item in value]
             return "[" + ",".join(items if self.is_ordered(path) else sorted(items)) + "]"
-        return _key(value)
+        return _canonicalise_scalar(value)
 
 
-def _key(value: Any) -> str:
-    """7.0 is 7, but neither "7" nor true. An accent is the same however it is encoded."""
+def _canonicalise_scalar(value: Any) -> str:
+    """Return a string by which a single JSON value is compared.
+
+    7.0 equals 7, but "7" and true do not equal any number. Accented letters are equal however they
+    are encoded.
+    """
     if isinstance(value, str):
         value = unicodedata.normalize("NFC", value)
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _shown(value: Any) -> str:
+def _format_value(value: Any) -> str:
     return redact_and_truncate(json.dumps(value, ensure_ascii=False), 120)

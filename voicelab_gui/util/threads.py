@@ -1,4 +1,4 @@
-"""Blocking work, kept off the loop that paces audio."""
+"""Helpers for asyncio that run blocking work in a thread and cancel tasks."""
 
 import asyncio
 import threading
@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 async def run_in_thread(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but work that never returns cannot keep the process alive."""
+    """Run blocking work in a daemon thread and return its result.
+
+    Unlike with `asyncio.to_thread`, work that never returns cannot keep the process alive.
+    """
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -25,6 +28,7 @@ async def run_in_thread(work: Callable[[], T]) -> T:
 
 
 async def cancel_and_wait(*tasks: asyncio.Future[T]) -> None:
+    """Cancel the tasks and wait until they have finished, ignoring any exceptions they raise."""
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)

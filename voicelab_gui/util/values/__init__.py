@@ -1,8 +1,8 @@
-"""Finds and compares the values in a text, whether they are written or spoken.
+"""Finds and compares the values in a text, whether they are written in digits or in words.
 
-A value is a number, amount, quantity, time, date, code, phone number or address. `tokens` splits
-a text, a module for each kind of value reads it, `reading` collects the results, and `matching`
-compares two readings. Other packages import the names below.
+A value is a number, amount, quantity, time, date, code, phone number or address. `tokens` splits a
+text, one module for each kind of value recognises it, `parser` collects the results, and `matching`
+compares two parsed texts. Other packages import only the names below.
 """
 
 from voicelab_gui.util.values.matching import (

@@ -1,4 +1,4 @@
-"""Reads e-mail and web addresses, written or spoken: "mira dot holt at example dot org"."""
+"""Parses email and web addresses, written or spoken, such as "mira at example dot org"."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from voicelab_gui.util.values.sequence_pieces import (
 from voicelab_gui.util.values.terms import Term
 from voicelab_gui.util.values.tokens import Tokens
 
-_MARK_NAMES = {
+_SEPARATOR_NAMES = {
     **dict.fromkeys(("dot", "period", "full stop", "point"), "."),
     **dict.fromkeys(("dash", "hyphen"), "-"),
     **dict.fromkeys(("underscore", "under score"), "_"),
@@ -19,7 +19,7 @@ _MARK_NAMES = {
     **dict.fromkeys(("slash", "forward slash"), "/"),
     **dict.fromkeys(("@", "at", "at sign", "at symbol", "at the rate", "at the rate of"), "@"),
 }
-_ENDINGS = {
+_DOMAIN_ENDINGS = {
     *"""
         com org net edu gov mil int info biz io ai app dev co me us uk ca au nz ie in de fr
     """.split(),
@@ -28,53 +28,56 @@ _ENDINGS = {
     """.split(),
     *["example", "test", "invalid"],
 }
-# These endings are words too, so "done.It" is no address.
-_WORDS_TOO = {"it", "in", "at", "be", "no", "me", "us", "online", "shop", "store", "test"}
+# These domain endings are also ordinary words, so "done.It" is not an address.
+_AMBIGUOUS_ENDINGS = {"it", "in", "at", "be", "no", "me", "us", "online", "shop", "store", "test"}
 _BEFORE_AN_ADDRESS = {
     *"""
         is was to at as on of or and the an us me it s be use via with for from you your
     """.split(),
     *["email", "mail", "address", "contact", "write", "visit", "have", "that"],
 }
-_LONGEST = 80
+_MAX_NAME_TOKENS = 80
 
 
 def read_address(tokens: Tokens, at: int) -> list[Term]:
-    """Read what can only be an address. The whole address is first, then the words in it."""
-    found = [term for term, is_certain in _addresses(tokens, at) if is_certain][:1]
-    # These can be found in an address, but a search for an address does not break into them.
+    """Parse words that can only be an address. Returns the address, followed by its words."""
+    found = [term for term, is_certain in _read_addresses(tokens, at) if is_certain][:1]
+    # A search for one of these words matches, but a search for the address must match all of it.
     words = [
-        Term("word", each, each + 1, (f"part of {whole.forms[0]}",), (tokens[each].text,))
+        Term("word", index, index + 1, (f"part of {whole.forms[0]}",), (tokens[index].text,))
         for whole in found
-        for each in range(whole.start, whole.end)
-        if tokens[each].is_letters
+        for index in range(whole.start, whole.end)
+        if tokens[index].is_letters
     ]
     return [*found, *words]
 
 
 def read_possible_addresses(tokens: Tokens, at: int) -> Iterator[Term]:
-    """Read what may be an address or ordinary words, such as "support at example.org"."""
-    return (term for term, is_certain in _addresses(tokens, at) if not is_certain)
+    """Yield the address for text that could also be plain words, like "support at example.org"."""
+    return (term for term, is_certain in _read_addresses(tokens, at) if not is_certain)
 
 
 def has_address(tokens: Tokens) -> bool:
-    """Whether a text may hold an address. Most do not, which saves the search."""
+    """Return whether a text could contain an address. This quick test avoids a slow search."""
     return any(
-        tokens[at].text in ("@", "dot") or (tokens[at].gap == "." and tokens[at].text in _ENDINGS)
+        tokens[at].text in ("@", "dot")
+        or (tokens[at].gap == "." and tokens[at].text in _DOMAIN_ENDINGS)
         for at in range(len(tokens))
     )
 
 
-def _addresses(tokens: Tokens, at: int) -> Iterator[tuple[Term, bool]]:
-    """Each reading, and whether it is certain."""
+def _read_addresses(tokens: Tokens, at: int) -> Iterator[tuple[Term, bool]]:
+    """Yield any address that starts at a position, and whether it is certainly an address."""
     start = at
     if tokens[at].text in ("http", "https") and tokens[at + 1].gap == "://":
         at += 1
-    if not (first := _name(tokens, at, may_have_spaces=True)):
+    if not (first := _read_name(tokens, at, may_have_spaces=True)):
         return
     name, end, is_spaced = first
-    link = tokens.match_phrase(end, _MARK_NAMES) if tokens[end].gap in ("", " ", ", ") else None
-    if link and link[0] == "@" and (host := _name(tokens, link[1], may_have_spaces=True)):
+    link = (
+        tokens.match_phrase(end, _SEPARATOR_NAMES) if tokens[end].gap in ("", " ", ", ") else None
+    )
+    if link and link[0] == "@" and (host := _read_name(tokens, link[1], may_have_spaces=True)):
         is_written = tokens[end].text == "@"
         if _is_host(host[0], any_ending=is_written) and not (is_spaced and not tokens[end].gap):
             address = f"{name}@{host[0]}"
@@ -86,8 +89,8 @@ def _addresses(tokens: Tokens, at: int) -> Iterator[tuple[Term, bool]]:
                 )
     elif _is_host(name):
         site = name.removeprefix("www.")
-        while (slash := _mark(tokens, end)) and slash[0] == "/":
-            if not (page := _name(tokens, slash[1], may_have_spaces=False)):
+        while (slash := _read_separator(tokens, end)) and slash[0] == "/":
+            if not (page := _read_name(tokens, slash[1], may_have_spaces=False)):
                 break
             site, end = f"{site}/{page[0]}", page[1]
         implies = (site.partition("/")[0],)
@@ -96,19 +99,19 @@ def _addresses(tokens: Tokens, at: int) -> Iterator[tuple[Term, bool]]:
 
 def _is_host(name: str, *, any_ending: bool = False) -> bool:
     rest, _, ending = name.rpartition(".")
-    return bool(rest) and (ending in _ENDINGS or (any_ending and ending.isalpha()))
+    return bool(rest) and (ending in _DOMAIN_ENDINGS or (any_ending and ending.isalpha()))
 
 
-def _mark(tokens: Tokens, at: int) -> tuple[str, int] | None:
-    """Read a mark inside an address, written or named. Returns the position after it too."""
+def _read_separator(tokens: Tokens, at: int) -> tuple[str, int] | None:
+    """Parse a separator inside an address, such as "." or "dot". Returns it and its end."""
     if tokens[at].gap in (".", "-", "_", "/", "'"):
         return tokens[at].gap, at
-    found = tokens.match_phrase(at, _MARK_NAMES) if tokens[at].gap in ("", " ", ", ") else None
+    found = tokens.match_phrase(at, _SEPARATOR_NAMES) if tokens[at].gap in ("", " ", ", ") else None
     return found if found and found[0] != "@" else None
 
 
-def _part(tokens: Tokens, at: int) -> SequencePiece | None:
-    """Read a word, number or letter of an address."""
+def _read_piece(tokens: Tokens, at: int) -> SequencePiece | None:
+    """Parse one word, number or spelled letter of an address."""
     token = tokens[at]
     if letter := read_spelled_letter(tokens, at):
         return SequencePiece(letter[0], at, letter[1], is_spelled=True)
@@ -121,28 +124,32 @@ def _part(tokens: Tokens, at: int) -> SequencePiece | None:
     is_written |= tokens[at + 1].gap in (".", "_", "") and tokens[at + 1].text != ""
     if not is_written and (number := read_whole_number(tokens, at)) and not number.is_ordinal:
         return SequencePiece(number.digits, at, number.end, is_spelled=True)
-    is_mark = tokens.match_phrase(at, _MARK_NAMES) and not is_written
-    return SequencePiece(token.text, at, at + 1) if token.is_letters and not is_mark else None
+    is_separator = tokens.match_phrase(at, _SEPARATOR_NAMES) and not is_written
+    return SequencePiece(token.text, at, at + 1) if token.is_letters and not is_separator else None
 
 
-def _name(tokens: Tokens, at: int, *, may_have_spaces: bool) -> tuple[str, int, bool] | None:
-    """Read one side of an address.
+def _read_name(tokens: Tokens, at: int, *, may_have_spaces: bool) -> tuple[str, int, bool] | None:
+    """Parse the part of an address before or after the "@".
 
-    Returns its text, its end, and whether two plain words were joined, which makes it doubtful.
+    Returns its text, its end, and whether it joins words across a space, which makes it uncertain.
     """
-    if not (last := _part(tokens, at)):
+    if not (last := _read_piece(tokens, at)):
         return None
-    name, spaces = last.text, 0
-    while (end := last.end) - at < _LONGEST:
-        mark, gap = _mark(tokens, end), tokens[end].gap
-        if not (part := _part(tokens, mark[1] if mark else end)) or (mark and mark[0] == "/"):
+    name = last.text
+    spaces = 0
+    while (end := last.end) - at < _MAX_NAME_TOKENS:
+        separator = _read_separator(tokens, end)
+        gap = tokens[end].gap
+        if not (part := _read_piece(tokens, separator[1] if separator else end)) or (
+            separator and separator[0] == "/"
+        ):
             break
         is_spelling = last.is_spelled and part.is_spelled
-        if mark:
-            if gap == "." and tokens[end].raw.istitle() and part.text in _WORDS_TOO:
+        if separator:
+            if gap == "." and tokens[end].raw.istitle() and part.text in _AMBIGUOUS_ENDINGS:
                 break
-            # In "m-i-r-a" the hyphens only part the letters.
-            name += "" if gap == "-" and is_spelling and len(part.text) == 1 else mark[0]
+            # In "m-i-r-a" the hyphens only separate the spelled letters.
+            name += "" if gap == "-" and is_spelling and len(part.text) == 1 else separator[0]
         elif gap:
             if _is_host(name) and not (is_spelling and _is_host(name + part.text)):
                 break
@@ -150,7 +157,9 @@ def _name(tokens: Tokens, at: int, *, may_have_spaces: bool) -> tuple[str, int, 
                 is_lead_in = tokens.word(end - 1) in _BEFORE_AN_ADDRESS and not last.is_spelled
                 if gap != " " or not may_have_spaces or spaces == 2 or is_lead_in:
                     break
-                # "Holt forty-two" goes on, and so does "mira dot h o l t".
-                spaces += not (part.is_spelled and ("." in name or part.text.isdigit()))
-        name, last = name + part.text, part
+                # The spaces in "Holt forty-two" and "mira dot h o l t" do not cause uncertainty.
+                if not (part.is_spelled and ("." in name or part.text.isdigit())):
+                    spaces += 1
+        name += part.text
+        last = part
     return name, last.end, spaces > 0

@@ -1,4 +1,4 @@
-"""Compares two texts by their words and whole values."""
+"""Compares two texts by their words and whole values, ignoring how the values are written."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from voicelab_gui.util.values.other_languages import convert_number_words
 from voicelab_gui.util.values.parser import ParsedText, parse_as_written, parse_text
 from voicelab_gui.util.values.terms import Term
 
-_SHORTEST_PART = 4
+_MIN_PART_LENGTH = 4
 
 
 def find_phrase(text: str, phrase: str, language: str = "en") -> str | None:
@@ -14,68 +14,74 @@ def find_phrase(text: str, phrase: str, language: str = "en") -> str | None:
 
     Case and punctuation are ignored, and a value matches only as a whole.
 
-        >>> find("Your code is four zero seven two.", "4072")
+        >>> find_phrase("Your code is four zero seven two.", "4072")
         'four zero seven two'
     """
-    for said, wanted in _readings(text, phrase, language):
-        for start, end in _matches(said, wanted, 0, len(wanted.tokens)):
-            return said.tokens.quote(start, end)
+    for actual, wanted in _parse_both(text, phrase, language):
+        for start, end in _find_matches(actual, wanted, 0, len(wanted.tokens)):
+            return actual.tokens.quote(start, end)
     return None
 
 
 def find_inside_value(text: str, phrase: str, language: str = "en") -> str | None:
-    """Find a longer digit string, code or address that has the phrase as one of its written parts.
+    """Find a phrase inside a longer digit string, code or address, and return that whole value.
 
-    "4111 1111 1111 4072" is not the value 4072, but it gives 4072 away.
+    For example, "4111 1111 1111 4072" does not equal 4072, but it does reveal 4072.
     """
-    said, wanted = parse_text(text, language), parse_text(phrase, language).tokens
+    actual, wanted = parse_text(text, language), parse_text(phrase, language).tokens
     parts = [wanted[at].text for at in range(len(wanted))]
-    if len("".join(parts)) < _SHORTEST_PART:
+    if len("".join(parts)) < _MIN_PART_LENGTH:
         return None
-    for term in said.values:
+    for term in actual.values:
         if term.kind not in ("code", "phone", "address") and not term.forms[0].isdigit():
             continue
         for start in range(term.start, term.end - len(parts) + 1):
             end = start + len(parts)
-            is_cut = said.tokens.is_attached(start) or said.tokens.is_attached(end)
-            if not is_cut and parts == [said.tokens[at].text for at in range(start, end)]:
-                return said.quote(term)
+            is_cut = actual.tokens.is_attached(start) or actual.tokens.is_attached(end)
+            if not is_cut and parts == [actual.tokens[at].text for at in range(start, end)]:
+                return actual.quote(term)
     return None
 
 
-def contains_term(said: ParsedText, source: ParsedText, term: Term) -> bool:
-    """Whether `said` holds a term of `source`, read as it was read there among its neighbours."""
-    return any(_matches(said, source, term.start, term.end))
+def contains_term(actual: ParsedText, source: ParsedText, term: Term) -> bool:
+    """Return whether `actual` contains a term from `source`, in any meaning it has in `source`."""
+    return any(_find_matches(actual, source, term.start, term.end))
 
 
 def is_same_text(text: str, expected: str, language: str = "en") -> bool:
-    """Whether a text says what is expected, and nothing else."""
+    """Return whether a text says exactly the expected words and values, and nothing else."""
     return any(
-        len(said.tokens) in _ends(said, 0, wanted, 0, len(wanted.tokens))
-        for said, wanted in _readings(text, expected, language)
+        len(actual.tokens) in _find_match_ends(actual, 0, wanted, 0, len(wanted.tokens))
+        for actual, wanted in _parse_both(text, expected, language)
     )
 
 
 def list_spellings(text: str, language: str = "en") -> list[str]:
-    """The text as it is, and then with its values in digits in each usual way."""
-    found = (text, convert_number_words(text, language), *parse_text(text, language).spellings())
-    return list(dict.fromkeys(found))
+    """Return the text itself, followed by versions with its values written in the usual ways."""
+    spellings = (
+        text,
+        convert_number_words(text, language),
+        *parse_text(text, language).spellings(),
+    )
+    return list(dict.fromkeys(spellings))
 
 
-def align_words(said: str, heard: str, language: str = "en") -> tuple[list[str], list[str]]:
-    """Split two texts into words for a word error rate.
+def align_words(spoken: str, heard: str, language: str = "en") -> tuple[list[str], list[str]]:
+    """Split the spoken text and its transcript into words, for computing a word error rate.
 
-    A value is one word, spelled the same in both lists wherever the two texts agree on it.
+    Each value counts as one word. It is spelled the same in both lists if the two texts agree on
+    it.
     """
-    first, second = parse_text(said, language), parse_text(heard, language)
-    shared = _all_forms(first) & _all_forms(second)
-    return _as_words(first, shared), _as_words(second, shared)
+    parsed_spoken, parsed_heard = parse_text(spoken, language), parse_text(heard, language)
+    shared = _collect_forms(parsed_spoken) & _collect_forms(parsed_heard)
+    return _split_into_words(parsed_spoken, shared), _split_into_words(parsed_heard, shared)
 
 
-def _readings(text: str, phrase: str, language: str) -> Iterator[tuple[ParsedText, ParsedText]]:
+def _parse_both(text: str, phrase: str, language: str) -> Iterator[tuple[ParsedText, ParsedText]]:
+    """Yield the text and the phrase as a parsed pair, once for each way to parse them."""
     wanted = parse_text(phrase, language)
     yield parse_text(text, language), wanted
-    # Other languages' number words are read by context, so a word such as the Portuguese
+    # Other languages' number words are recognised by context, so a word such as the Portuguese
     # "segunda" may have become a number in only one of the two texts.
     if not wanted.tokens.is_english and (len(wanted.main_terms) > 1 or not wanted.values):
         as_written = parse_as_written(phrase, language)
@@ -85,51 +91,56 @@ def _readings(text: str, phrase: str, language: str) -> Iterator[tuple[ParsedTex
             yield parse_as_written(text, language), as_written
 
 
-def _matches(
-    said: ParsedText, wanted: ParsedText, first: int, last: int
+def _find_matches(
+    actual: ParsedText, wanted: ParsedText, first: int, last: int
 ) -> Iterator[tuple[int, int]]:
-    """Each span of `said` that matches the tokens of `wanted` from `first` up to `last`."""
+    """Yield each span of `actual` that matches the tokens of `wanted` from `first` up to `last`."""
     if first < last:
-        for start in sorted(said.terms_by_start):
-            if ends := _ends(said, start, wanted, first, last):
+        for start in sorted(actual.terms_by_start):
+            if ends := _find_match_ends(actual, start, wanted, first, last):
                 yield start, max(ends)
 
 
-def _ends(said: ParsedText, start: int, wanted: ParsedText, first: int, last: int) -> set[int]:
-    """Follow both texts term by term, and return where in `said` a full match can end."""
-    ends, pending, seen = set(), [(start, first)], set()
+def _find_match_ends(
+    actual: ParsedText, start: int, wanted: ParsedText, first: int, last: int
+) -> set[int]:
+    """Follow both texts term by term, and return the positions in `actual` where a match ends."""
+    ends = set()
+    pending = [(start, first)]
+    seen = set()
     while pending:
-        here, there = pending.pop()
-        if there == last:
-            ends.add(here)
+        position, wanted_position = pending.pop()
+        if wanted_position == last:
+            ends.add(position)
             continue
-        for needed in wanted.terms_by_start.get(there, ()):
-            for term in said.terms_by_start.get(here, ()):
-                step = term.end, needed.end
-                if needed.end <= last and step not in seen and term.satisfies(needed):
+        for wanted_term in wanted.terms_by_start.get(wanted_position, ()):
+            for term in actual.terms_by_start.get(position, ()):
+                step = term.end, wanted_term.end
+                if wanted_term.end <= last and step not in seen and term.satisfies(wanted_term):
                     seen.add(step)
                     pending.append(step)
     return ends
 
 
-def _all_forms(reading: ParsedText) -> set[str]:
+def _collect_forms(parsed: ParsedText) -> set[str]:
     return {
-        form for terms in reading.terms_by_start.values() for each in terms for form in each.forms
+        form for terms in parsed.terms_by_start.values() for term in terms for form in term.forms
     }
 
 
-def _as_words(reading: ParsedText, shared: set[str]) -> list[str]:
-    """Take each term of the likeliest reading, or a longer one that the other text has too."""
-    words, position = [], 0
-    for usual in reading.main_terms:
-        if usual.end <= position:
+def _split_into_words(parsed: ParsedText, shared: set[str]) -> list[str]:
+    """Return one word for each main term, preferring a longer term that both texts share."""
+    words = []
+    position = 0
+    for main_term in parsed.main_terms:
+        if main_term.end <= position:
             continue
         choices = [
             term
-            for term in reading.terms_by_start[usual.start]
-            if term.end >= usual.end and not shared.isdisjoint(term.forms)
+            for term in parsed.terms_by_start[main_term.start]
+            if term.end >= main_term.end and not shared.isdisjoint(term.forms)
         ]
-        term = max(choices, key=lambda each: each.end, default=usual)
+        term = max(choices, key=lambda choice: choice.end, default=main_term)
         words.append(min(shared.intersection(term.forms), default=term.forms[0]).replace(" ", "_"))
         position = term.end
     return words

@@ -1,4 +1,4 @@
-"""Collects every reading of a text: its words, its values, and the other ways to read them."""
+"""Parses a text into its words and values, keeping every plausible interpretation."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,74 +12,81 @@ from voicelab_gui.util.values.phones import add_national_form
 from voicelab_gui.util.values.terms import Term
 from voicelab_gui.util.values.tokens import Tokens
 
-_LONG_TEXT = 2000
+_LONG_TEXT_LENGTH = 2000
 
 _RANGE_WORDS = ("to", "through", "until", "till")
 _LINKS = (*_RANGE_WORDS, "and", "or", "the")
 
 
 def read_ranges_and_lists(tokens: Tokens, main: Sequence[Term]) -> Iterator[Term]:
-    """Give each value in a range or list what it shares with its neighbour."""
+    """Yield a term for each value in a range or list that takes its unit from a neighbour.
+
+    For example, the "2" in "2 to 4 PM" also means 2 PM.
+    """
     items = [term for term in main if term.kind != "word" or tokens.word(term.start) not in _LINKS]
-    meant: Term | None = None
-    """What the later neighbour was taken for, since the "AM" of a list comes only at its end."""
+    # Items are read from last to first, because the "AM" of a list comes only at its end.
+    inferred: Term | None = None
     for first, last in reversed(list(pairwise(items))):
-        later, meant = meant or last, None
+        later = inferred or last
+        inferred = None
         if "word" in (first.kind, last.kind) or last.start - first.end > 2:
             continue
-        link, gap = tokens.word(first.end) if last.start > first.end else "", tokens[first.end].gap
+        link = tokens.word(first.end) if last.start > first.end else ""
+        gap = tokens[first.end].gap
         is_between = link == "and" and tokens.word(first.start - 1) == "between"
         is_range = link in _RANGE_WORDS or is_between or gap.strip() in ("-", "—")
         if not (is_range or (link in ("and", "or") and gap in (" ", ", ")) or gap == ", "):
             continue
         # In "table 4, 7 PM" the number is not an hour.
-        is_alike = (
+        is_same_kind = (
             is_range or link == "or" or first.kind in ("time", "ordinal") or later is not last
         )
-        if later.kind == "time" and is_alike:
-            meant = times.read_time_range_start(tokens, first.start, first.end, later)
-        elif later.kind == "date" and is_alike:
-            meant = dates.read_day_in_same_month(tokens, first, later)
+        if later.kind == "time" and is_same_kind:
+            inferred = times.read_time_range_start(tokens, first.start, first.end, later)
+        elif later.kind == "date" and is_same_kind:
+            inferred = dates.read_day_in_same_month(tokens, first, later)
         elif first.kind == "date" and (is_range or link or last.kind == "ordinal"):
             yield from filter(None, [dates.read_day_in_same_month(tokens, last, first)])
         elif first.kind == "number" and is_range:
-            meant = next(iter(amounts.read_amount_range_start(tokens, first, last)), None)
+            inferred = next(iter(amounts.read_amount_range_start(tokens, first, last)), None)
         elif first.kind == "amount" and last.kind == "number" and is_range and not link:
             symbol = first.forms[0].partition(" ")[2]
             yield Term("amount", last.start, last.end, (f"{last.forms[0]} {symbol}",))
-        readings = [first, meant] if meant else [first]
+        readings = [first, inferred] if inferred else [first]
         yield from readings
         if link in _RANGE_WORDS:  # "3 to 5" is read like "3-5".
-            yield from (replace(each, end=each.end + 1) for each in readings)
+            yield from (replace(term, end=term.end + 1) for term in readings)
 
 
 class ParsedText:
-    """The terms of one text. They overlap where the text can be read in several ways."""
+    """The words and values of one text. Terms overlap where the text is ambiguous."""
 
     def __init__(self, tokens: Tokens, main: list[Term], others: list[Term]) -> None:
         self.tokens = tokens
         self.main_terms = main
-        """The likeliest reading, from the first token to the last."""
+        """The terms of the most likely interpretation, from the first token to the last."""
         self.terms_by_start: dict[int, list[Term]] = defaultdict(list)
         for term in dict.fromkeys(map(add_national_form, (*main, *others))):
             self.terms_by_start[term.start].append(term)
 
     @property
     def values(self) -> list[Term]:
-        """The terms of the likeliest reading that are not plain words."""
+        """The terms of the most likely interpretation that are values rather than plain words."""
         return [term for term in self.main_terms if term.kind != "word"]
 
     def quote(self, term: Term) -> str:
-        """The words of the text that a term was read from."""
+        """Return the part of the source text that a term was parsed from."""
         return self.tokens.quote(term.start, term.end)
 
     def spellings(self) -> list[str]:
-        """The text with its values in digits, once for each usual way of writing them."""
-        styles = {term: self._written(term) for term in self.main_terms}
+        """Return versions of the text with its values in digits, one for each usual style."""
+        styles = {term: self._list_written_forms(term) for term in self.main_terms}
         styles = {term: written for term, written in styles.items() if written}
-        tokens, texts = self.tokens, []
+        tokens = self.tokens
+        texts = []
         for style in range(max(map(len, styles.values()), default=1)):
-            parts, position = [], 0
+            parts = []
+            position = 0
             for term, written in styles.items():
                 before = tokens.source[position : tokens[term.start].start]
                 if self.quote(term)[0] in "-.":  # The value is written with its sign or point.
@@ -89,35 +96,39 @@ class ParsedText:
             texts.append("".join(parts) + tokens.source[position:])
         return list(dict.fromkeys(texts))
 
-    def _written(self, term: Term) -> list[str]:
-        """The ways to write a value in each of its readings: "730" and "7:30"."""
-        readings = (each for each in self.terms_by_start[term.start] if each.end == term.end)
-        return list(dict.fromkeys(text for each in readings for text in each.written_forms))
+    def _list_written_forms(self, term: Term) -> list[str]:
+        """Return the ways to write every interpretation of a value, such as "730" and "7:30"."""
+        readings = (
+            reading for reading in self.terms_by_start[term.start] if reading.end == term.end
+        )
+        return list(dict.fromkeys(text for reading in readings for text in reading.written_forms))
 
 
 def parse_text(text: str, language: str = "en") -> ParsedText:
-    """Read a text. `language` is a code such as "en", "en-GB" or "pt"."""
-    return (_read_long if len(text) > _LONG_TEXT else _read_short)(text, language)
+    """Parse a text into words and values. `language` is a code such as "en", "en-GB" or "pt"."""
+    return (_parse_long if len(text) > _LONG_TEXT_LENGTH else _parse_short)(text, language)
 
 
-def _read(text: str, language: str) -> ParsedText:
+def _parse(text: str, language: str) -> ParsedText:
     return parse_as_written(normalise_notation(text, language), language)
 
 
-# Every check of a call reads the same turns. A reading is far larger than its text.
-_read_short, _read_long = lru_cache(maxsize=256)(_read), lru_cache(maxsize=2)(_read)
+# Results are cached because every metric of a call parses the same turns. Few long texts are
+# cached, because a parsed text uses far more memory than the text itself.
+_parse_short = lru_cache(maxsize=256)(_parse)
+_parse_long = lru_cache(maxsize=2)(_parse)
 
 
 def parse_as_written(text: str, language: str) -> ParsedText:
-    """Read a text without first turning another language's number words into digits."""
+    """Parse a text without first converting another language's number words into digits."""
     tokens = Tokens(text, language)
-    main, others, possible = _first_pass(tokens)
-    joined, also_joined = sequences.read_sequences(tokens, main)
-    inside = {at: term for term in joined for at in range(term.start, term.end)}
+    main, others, possible = _read_terms(tokens)
+    certain_sequences, possible_sequences = sequences.read_sequences(tokens, main)
+    sequence_at = {at: term for term in certain_sequences for at in range(term.start, term.end)}
 
     def is_part(term: Term) -> bool:
-        """Whether it is only a piece of a code or digit string. Whole words stay readable."""
-        whole = inside.get(term.start) or inside.get(term.end - 1)
+        """Return whether a term covers only a part of a code or digit string."""
+        whole = sequence_at.get(term.start) or sequence_at.get(term.end - 1)
         return bool(whole and (term.start > whole.start or term.end < whole.end))
 
     def is_plain_word(term: Term) -> bool:
@@ -125,18 +136,25 @@ def parse_as_written(text: str, language: str) -> ParsedText:
         is_alone = not tokens.is_attached(term.start) and not tokens.is_attached(term.end)
         return term.kind == "word" and token.is_letters and is_alone
 
-    kept_words = [term for term in main if term.start in inside and is_plain_word(term)]
-    main = sorted((*joined, *(t for t in main if t.start not in inside)), key=lambda t: t.start)
+    plain_words_inside = [
+        term for term in main if term.start in sequence_at and is_plain_word(term)
+    ]
+    main = sorted(
+        (*certain_sequences, *(term for term in main if term.start not in sequence_at)),
+        key=lambda term: term.start,
+    )
     others = [term for term in (*others, *possible) if not is_part(term)]
     return ParsedText(
-        tokens, main, [*others, *kept_words, *also_joined, *read_ranges_and_lists(tokens, main)]
+        tokens,
+        main,
+        [*others, *plain_words_inside, *possible_sequences, *read_ranges_and_lists(tokens, main)],
     )
 
 
-def _first_pass(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
+def _read_terms(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
     """Read the longest value or word at each position.
 
-    Returns those terms, their parts, and the readings that are only possible.
+    Returns those terms, the terms for their parts, and the other possible interpretations.
     """
     readers = [dates.read_date, times.read_time, amounts.read_amount]
     guessers = [
@@ -153,14 +171,20 @@ def _first_pass(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
     possible: list[Term] = []
     at = 0
     while at < len(tokens):
-        found = [] if tokens.is_attached(at) else [read(tokens, at) for read in readers]
-        whole_words = (each for each in found if each and not tokens.is_attached(each[0].end))
-        term, *its_parts = max(
-            whole_words, key=lambda each: each[0].end, default=[plain_words.read_word(tokens, at)]
+        candidates = [] if tokens.is_attached(at) else [read(tokens, at) for read in readers]
+        whole_words = (
+            candidate
+            for candidate in candidates
+            if candidate and not tokens.is_attached(candidate[0].end)
         )
-        guesses = (each for guess in guessers for each in guess(tokens, at))
-        possible += [each for each in guesses if each.end >= term.end]
+        term, *term_parts = max(
+            whole_words,
+            key=lambda candidate: candidate[0].end,
+            default=[plain_words.read_word(tokens, at)],
+        )
+        guesses = (candidate for guess in guessers for candidate in guess(tokens, at))
+        possible += [candidate for candidate in guesses if candidate.end >= term.end]
         main.append(term)
-        parts += its_parts
+        parts += term_parts
         at = term.end
     return main, parts, possible

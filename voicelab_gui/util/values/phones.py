@@ -5,12 +5,13 @@ from dataclasses import replace
 from voicelab_gui.util.values.terms import Term
 from voicelab_gui.util.values.tokens import Tokens
 
-_LENGTHS = range(7, 17)
+_PHONE_NUMBER_LENGTHS = range(7, 17)
 
 
 def read_international_number(tokens: Tokens, number: Term) -> Term | None:
-    """Read a digit string as a phone number, if "+" or North America's "1-" stands before it."""
-    digits, start = number.forms[0], number.start
+    """Parse a digit string as a phone number if it begins with "+" or North America's "1-"."""
+    digits = number.forms[0]
+    start = number.start
     if not _may_be_phone(number):
         return None
     has_plus = tokens[start - 1].text in ("+", "plus") and tokens[start].gap in ("", " ")
@@ -27,21 +28,28 @@ def read_international_number(tokens: Tokens, number: Term) -> Term | None:
     plain_forms = ("".join(filter(str.isdigit, national)), digits)
     return Term(
         "phone",
-        start - has_plus,
+        start - 1 if has_plus else start,
         number.end,
         (phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164),),
         implies=plain_forms,
         accepts=tuple(f"national {form}" for form in plain_forms),
-        written_forms=tuple(f"+{each}" if has_plus else each for each in number.written_forms),
+        written_forms=tuple(f"+{form}" if has_plus else form for form in number.written_forms),
     )
 
 
 def add_national_form(term: Term) -> Term:
-    """Let a long digit string satisfy a search for the same number with its country code."""
+    """Return a term that also matches the same phone number written with its country code.
+
+    A term that cannot be a phone number is returned unchanged.
+    """
     if not _may_be_phone(term):
         return term
     return replace(term, implies=(*term.implies, f"national {term.forms[0]}"))
 
 
 def _may_be_phone(term: Term) -> bool:
-    return term.kind == "number" and len(term.forms[0]) in _LENGTHS and term.forms[0].isdigit()
+    return (
+        term.kind == "number"
+        and len(term.forms[0]) in _PHONE_NUMBER_LENGTHS
+        and term.forms[0].isdigit()
+    )

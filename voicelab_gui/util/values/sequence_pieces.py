@@ -1,4 +1,4 @@
-"""Reads the single digits, letters and blocks that a code or digit string is said in."""
+"""Parses the pieces of a code or digit string: single digits, letters and short blocks."""
 
 import re
 import string
@@ -11,7 +11,7 @@ from voicelab_gui.util.values.terms import Term
 from voicelab_gui.util.values.tokens import Tokens
 
 PieceLink = Literal["tight", "comma", "stop", "loose"]
-"""What stands between two pieces: nothing that parts them, a pause, a full stop, or a doubt."""
+"""How two pieces are joined: directly, across a pause, across a full stop, or only possibly."""
 
 _LETTER_NAMES = {
     **{
@@ -25,40 +25,41 @@ _LETTER_NAMES = {
     **{"x ray": "x", "eff": "f", "aitch": "h", "el": "l", "em": "m", "en": "n", "cue": "q"},
     **{"ess": "s", "ex": "x", "niner": "9"},
 }
-_CASES = ("capital", "uppercase", "lowercase")
+_LETTER_CASE_WORDS = ("capital", "uppercase", "lowercase")
 _BEFORE_AN_EXAMPLE = {"as in": True, "for": True, "like": True, "like in": True}
 _REPEATS = {"double": 2, "triple": 3, "treble": 3, "quadruple": 4}
 _SEPARATORS = dict.fromkeys(("dash", "hyphen", "slash", "space", "the number", "the letter"), True)
 _PAUSES = (", ", ",", " - ", "... ", "...", " ... ", "—", " — ", "; ", "), ")
-_LONGEST_BLOCK = 6
+_MAX_BLOCK_LENGTH = 6
 _LABEL = re.compile(r"pin|otp|id|code|ref|no|acct|ext|xx+")
-"""Capitals that introduce or mask a number, as in "PIN-4072", and are not a part of it."""
+"""A prefix that introduces or masks a number, as in "PIN-4072", and is not part of the number."""
 
 
 @dataclass(frozen=True)
 class SequencePiece:
-    """Digits or letters that may be a part of a longer sequence."""
+    """One or more digits or letters that could be part of a code or digit string."""
 
     text: str
     start: int
     end: int
     is_spelled: bool = False
-    """Whether it is one character, or a number in words."""
+    """Whether the piece is a single character, or a number in words."""
     is_doubtful: bool = False
-    """Whether it may be an ordinary word, such as "a", "oh" or "hotel"."""
+    """Whether the piece could be an ordinary word, such as "a", "oh" or "hotel"."""
     is_block: bool = False
-    """Whether it is several written characters with a letter among them, such as "KX47"."""
+    """Whether the piece is several written characters that include a letter, such as "KX47"."""
 
 
 def read_spelled_letter(tokens: Tokens, at: int) -> tuple[str, int] | None:
-    """Read "K", "capital K" or "K as in kilo". Returns the letter and the position after it."""
-    at += tokens.word(at) in _CASES and tokens[at + 1].gap == " "
+    """Parse a letter such as "K", "capital K" or "K as in kilo". Returns it and its end."""
+    if tokens.word(at) in _LETTER_CASE_WORDS and tokens[at + 1].gap == " ":
+        at += 1
     letter = tokens[at].text
     is_in_word = "'" in (tokens[at].gap, tokens[at + 1].gap)
     if len(letter) != 1 or letter not in string.ascii_lowercase or is_in_word:
         return None
-    is_open = tokens.is_english and tokens[at + 1].gap in (" ", ", ", " (", "-")
-    if is_open and (found := tokens.match_phrase(at + 1, _BEFORE_AN_EXAMPLE)):
+    may_have_example = tokens.is_english and tokens[at + 1].gap in (" ", ", ", " (", "-")
+    if may_have_example and (found := tokens.match_phrase(at + 1, _BEFORE_AN_EXAMPLE)):
         example = found[1]
         if tokens[example].text.startswith(letter):
             name = tokens.match_phrase(example, _LETTER_NAMES)
@@ -67,7 +68,7 @@ def read_spelled_letter(tokens: Tokens, at: int) -> tuple[str, int] | None:
 
 
 def read_repeated_digit(tokens: Tokens, at: int) -> SequencePiece | None:
-    """Read "double oh" or "triple five"."""
+    """Parse a repeated digit, such as "double oh" or "triple five"."""
     word = tokens.next_word(at + 1)
     if tokens.word(at) not in _REPEATS or not (word in DIGIT_WORDS or word in ZERO_WORDS):
         return None
@@ -77,8 +78,8 @@ def read_repeated_digit(tokens: Tokens, at: int) -> SequencePiece | None:
 
 
 def find_piece_runs(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[SequencePiece]]:
-    """Find each unbroken series of pieces among the bare numbers and words of `main`."""
-    free = {term.start: term for term in main if term.kind in ("word", "number")}
+    """Yield each unbroken series of pieces among the plain numbers and words in `main`."""
+    candidates = {term.start: term for term in main if term.kind in ("word", "number")}
     run: list[SequencePiece] = []
     position = 0
     for at in (term.start for term in main):
@@ -87,7 +88,7 @@ def find_piece_runs(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[Seque
             position = found[1]
         if at < position:
             continue
-        piece = _piece(tokens, at, free)
+        piece = _read_piece(tokens, at, candidates)
         if run and not (piece and classify_link(tokens, run[-1], piece)):
             yield run
             run = []
@@ -99,7 +100,7 @@ def find_piece_runs(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[Seque
 
 
 def classify_link(tokens: Tokens, before: SequencePiece, piece: SequencePiece) -> PieceLink | None:
-    """How closely two neighbouring pieces are joined. None means not at all."""
+    """Return how closely two neighbouring pieces are joined, or None if they are not joined."""
     gap = tokens[piece.start].gap
     if before.is_block and _LABEL.fullmatch(before.text) and gap in ("-", "."):
         return "loose"
@@ -116,33 +117,35 @@ def classify_link(tokens: Tokens, before: SequencePiece, piece: SequencePiece) -
 
 
 def _is_at_area_code(tokens: Tokens, before: SequencePiece, piece: SequencePiece) -> bool:
-    """Whether one of two groups of digits is in brackets, as in "1 (555) 010"."""
+    """Return whether either of two groups of digits is in brackets, as in "1 (555) 010"."""
     return (before.text + piece.text).isdigit() and any(
-        tokens[each.start].gap.endswith("(")
-        and tokens[each.end].gap in (")", ") ", ")-")
-        and tokens[each.end].is_digits
-        and (len(each.text) > 1 or each.text == "0")
-        for each in (before, piece)
+        tokens[group.start].gap.endswith("(")
+        and tokens[group.end].gap in (")", ") ", ")-")
+        and tokens[group.end].is_digits
+        and (len(group.text) > 1 or group.text == "0")
+        for group in (before, piece)
     )
 
 
-def _piece(tokens: Tokens, at: int, free: Mapping[int, Term]) -> SequencePiece | None:
-    if not (term := free.get(at)):
+def _read_piece(tokens: Tokens, at: int, candidates: Mapping[int, Term]) -> SequencePiece | None:
+    """Parse the piece at a position, if a plain word or number in `candidates` starts there."""
+    if not (term := candidates.get(at)):
         return None
-    token, word = tokens[at], tokens.word(at)
+    token = tokens[at]
+    word = tokens.word(at)
     if tokens.is_attached(at + 1):
         end = at + 2
         while tokens.is_attached(end):
             end += 1
         return SequencePiece(
-            "".join(tokens[each].text for each in range(at, end)), at, end, is_block=True
+            "".join(tokens[index].text for index in range(at, end)), at, end, is_block=True
         )
     if word in _REPEATS and tokens.next_word(at + 1) not in ("", *_REPEATS):
-        one = _piece(tokens, at + 1, free)
-        is_single = one and len(one.text) == 1
+        repeated = _read_piece(tokens, at + 1, candidates)
+        is_single = repeated and len(repeated.text) == 1
         return (
-            SequencePiece(one.text * _REPEATS[word], at, one.end, True)
-            if one and is_single
+            SequencePiece(repeated.text * _REPEATS[word], at, repeated.end, True)
+            if repeated and is_single
             else None
         )
     if term.kind == "number":
@@ -158,11 +161,13 @@ def _piece(tokens: Tokens, at: int, free: Mapping[int, Term]) -> SequencePiece |
         )
     if token.is_digits:
         return SequencePiece(token.text, at, at + 1)
-    return _letters(tokens, at)
+    return _read_letters(tokens, at)
 
 
-def _letters(tokens: Tokens, at: int) -> SequencePiece | None:
-    token, word = tokens[at], tokens.word(at)
+def _read_letters(tokens: Tokens, at: int) -> SequencePiece | None:
+    """Parse a spelled letter, a letter's name such as "bravo", or a short block of letters."""
+    token = tokens[at]
+    word = tokens.word(at)
     if word == "oh":
         return SequencePiece("0", at, at + 1, is_spelled=True, is_doubtful=True)
     if tokens.is_english and (name := tokens.match_phrase(at, _LETTER_NAMES)):
@@ -171,7 +176,7 @@ def _letters(tokens: Tokens, at: int) -> SequencePiece | None:
     if (letter := read_spelled_letter(tokens, at)) and (tokens.is_english or token.raw.isupper()):
         is_doubtful = letter[1] == at + 1 and _may_be_word(tokens, at)
         return SequencePiece(letter[0], at, letter[1], is_spelled=True, is_doubtful=is_doubtful)
-    is_capitals = token.raw.isupper() and len(token.text) <= _LONGEST_BLOCK
+    is_capitals = token.raw.isupper() and len(token.text) <= _MAX_BLOCK_LENGTH
     has_no_vowel = len(word) in (2, 3) and set(word).isdisjoint("aeiouy")
     is_block = token.raw.isascii() and token.gap != "'" and (is_capitals or has_no_vowel)
     return (
@@ -182,7 +187,7 @@ def _letters(tokens: Tokens, at: int) -> SequencePiece | None:
 
 
 def _may_be_word(tokens: Tokens, at: int) -> bool:
-    """Whether a single letter may be the word "a" or "I", or the x of "2 x 500"."""
+    """Return whether a single letter could be the word "a" or "I", or the x in "2 x 500"."""
     raw = tokens[at].raw
     is_word = raw in ("a", "i", "I", "x") or (raw in ("A", "E", "O") and tokens.begins_sentence(at))
     return is_word and tokens[at + 1].gap == " " and tokens[at].gap != "-"

@@ -1,7 +1,7 @@
 """Joins neighbouring digits and letters into digit strings, codes and phone numbers.
 
-"Four zero seven two" is one value, so it holds neither 4 nor 407. Where the text leaves doubt,
-as in "flight UA 123", the joined and the separate readings are both kept.
+"Four zero seven two" is one value, so it matches neither 4 nor 407. If the text is ambiguous, as in
+"flight UA 123", both the joined and the separate interpretations are kept.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,20 +20,20 @@ from voicelab_gui.util.values.sequence_pieces import (
 from voicelab_gui.util.values.terms import Term
 from voicelab_gui.util.values.tokens import Tokens
 
-_COUNTED = {"moment", "more", "last", "other", "people", "time"}
+_COUNTED_WORDS = {"moment", "more", "last", "other", "people", "time"}
 _PRICE_WORDS = {
     *"""
         cost costs price priced total fee fare charge charged pay owe balance comes bill
     """.split(),
     *["copay", "refund"],
 }
-_MOST_GROUPS = 12
-"""How many doubtful groups are tried as one sequence."""
+_MAX_JOINED_GROUPS = 12
+"""The largest number of loosely joined groups that are tried as one sequence."""
 
 
 @dataclass(frozen=True)
 class _Group:
-    """Pieces that clearly belong together, and how they are joined to the group before."""
+    """Pieces that clearly belong together, and how they are joined to the previous group."""
 
     pieces: list[SequencePiece]
     link: PieceLink
@@ -44,40 +44,46 @@ class _Group:
 
     @property
     def is_spelled(self) -> bool:
-        """Whether it is said a character or two at a time, and is not one number such as 42."""
+        """Whether the group is spelled a character or two at a time, unlike a number such as 42."""
         is_number = len(self.pieces) == 1 and len(set(self.text)) > 1
         is_round = self.text.endswith("00")
         return all(piece.is_spelled for piece in self.pieces) and (is_round or not is_number)
 
 
 def read_sequences(tokens: Tokens, main: Sequence[Term]) -> tuple[list[Term], list[Term]]:
-    """Find the sequences among the bare numbers and words of `main`.
+    """Find the codes and digit strings among the plain numbers and words in `main`.
 
-    Returns the certain ones, which hide their parts, and the further readings that are possible.
+    Returns the certain sequences, whose parts cannot match separately, and the sequences that are
+    only possible.
     """
     certain: list[Term] = []
     possible: list[Term] = []
     for run in find_piece_runs(tokens, main):
-        groups = _with_pauses_joined(tokens, list(_tight_groups(tokens, run)))
+        groups = _join_across_pauses(tokens, list(_split_into_groups(tokens, run)))
         for group in groups:
-            core = group.pieces[slice(*_certain_part(tokens, group.pieces))]
-            if core and (term := _term(tokens, core)).end - term.start > 1:
+            core = group.pieces[slice(*_find_certain_slice(tokens, group.pieces))]
+            if core and (term := _make_sequence_term(tokens, core)).end - term.start > 1:
                 certain.append(term)
-                possible += _list_items(tokens, core)
-        for pieces in _possible_joins(tokens, groups):
-            first, last = _certain_part(tokens, pieces)
+                possible += _read_list_items(tokens, core)
+        for pieces in _find_possible_joins(tokens, groups):
+            first, last = _find_certain_slice(tokens, pieces)
             spans = (pieces[a:b] for a in {0, first} for b in {last, len(pieces)})
-            possible += [_term(tokens, span) for span in spans if _may_be_sequence(tokens, span)]
+            possible += [
+                _make_sequence_term(tokens, span)
+                for span in spans
+                if _may_be_sequence(tokens, span)
+            ]
     return certain, possible
 
 
 def _may_be_sequence(tokens: Tokens, pieces: list[SequencePiece]) -> bool:
-    """A single piece is not a sequence, and neither is "Oh, two"."""
+    """Return whether the pieces could form a sequence. A single piece or "Oh, two" cannot."""
     is_pair = len(pieces) == 2 and tokens[pieces[1].start].gap == ", "
     return len(pieces) > 1 and not (is_pair and tokens.word(pieces[0].start) == "oh")
 
 
-def _tight_groups(tokens: Tokens, run: list[SequencePiece]) -> Iterator[_Group]:
+def _split_into_groups(tokens: Tokens, run: list[SequencePiece]) -> Iterator[_Group]:
+    """Split a run of pieces into groups that have no pause inside them."""
     groups = [_Group([run[0]], "loose")]
     for before, piece in pairwise(run):
         if (between := classify_link(tokens, before, piece)) == "tight":
@@ -92,8 +98,8 @@ def _tight_groups(tokens: Tokens, run: list[SequencePiece]) -> Iterator[_Group]:
 
 
 def _may_be_two_numbers(tokens: Tokens, pieces: list[SequencePiece]) -> bool:
-    """Whether two written numbers may be a range, "3-5", or unrelated, "in 2024 15 people"."""
-    are_written = all(tokens[each.start].is_digits and not each.is_block for each in pieces)
+    """Return whether two written numbers could be a range ("3-5") or unrelated ("in 2024 15")."""
+    are_written = all(tokens[piece.start].is_digits and not piece.is_block for piece in pieces)
     if len(pieces) != 2 or not are_written:
         return False
     first, second = (piece.text for piece in pieces)
@@ -105,8 +111,8 @@ def _may_be_two_numbers(tokens: Tokens, pieces: list[SequencePiece]) -> bool:
     return len(second) not in (len(first), 3)
 
 
-def _with_pauses_joined(tokens: Tokens, groups: list[_Group]) -> list[_Group]:
-    """Join groups that are spelled out with pauses: "five five five, zero one three eight"."""
+def _join_across_pauses(tokens: Tokens, groups: list[_Group]) -> list[_Group]:
+    """Join groups that are spelled out with pauses, as in "five five five, zero one three"."""
     series = [[groups[0]]]
     for last, group in pairwise(groups):
         are_single = len(last.text) == len(group.text) == 1
@@ -119,16 +125,17 @@ def _with_pauses_joined(tokens: Tokens, groups: list[_Group]) -> list[_Group]:
         else:
             series.append([group])
     joined: list[_Group] = []
-    for each in (part for whole in series for part in _without_repeat(whole)):
-        if _is_list(tokens, each) or _are_alike(each):
-            joined += each
+    for chain in (part for whole in series for part in _split_repeated_code(whole)):
+        if _is_list(tokens, chain) or _are_alike(chain):
+            joined += chain
         else:
-            joined.append(_Group([piece for its in each for piece in its.pieces], each[0].link))
+            pieces = [piece for group in chain for piece in group.pieces]
+            joined.append(_Group(pieces, chain[0].link))
     return joined
 
 
-def _without_repeat(groups: list[_Group]) -> list[list[_Group]]:
-    """Part a code from its spelling after it: "K X 4, K as in kilo, X as in x-ray, four"."""
+def _split_repeated_code(groups: list[_Group]) -> list[list[_Group]]:
+    """Separate a code from a spelling that repeats it, as in "K X 4, K as in kilo, X, four"."""
     first, rest = groups[0].text, "".join(group.text for group in groups[1:])
     is_repeated = len(first) > 2 and len(groups) > 2 and rest == first
     return [groups[:1], groups[1:]] if is_repeated else [groups]
@@ -139,7 +146,7 @@ def _is_count(tokens: Tokens, group: _Group) -> bool:
 
 
 def _is_list(tokens: Tokens, groups: Sequence[_Group]) -> bool:
-    """Whether groups with commas between go on with a last item, as in "1, 2, 3 or 4"."""
+    """Return whether comma-separated groups are followed by a last item, as in "1, 2, 3 or 4"."""
     end = groups[-1].pieces[-1].end
     item = tokens[end + 1]
     is_item = item.is_digits or item.text in DIGIT_WORDS or item.raw in set("ABCDEFGH")
@@ -148,20 +155,20 @@ def _is_list(tokens: Tokens, groups: Sequence[_Group]) -> bool:
 
 
 def _are_alike(groups: Sequence[_Group]) -> bool:
-    """Whether the groups look like several codes of one kind: "fourteen A, fourteen B"."""
+    """Return whether the groups look like separate codes, as in "fourteen A, fourteen B"."""
     if len({len(group.text) for group in groups}) > 1:
         return False
     are_mixed = not any(group.text.isdigit() or group.text.isalpha() for group in groups)
     return are_mixed or (len(groups) == 2 and len(groups[0].text) not in (2, 3))
 
 
-def _possible_joins(tokens: Tokens, groups: list[_Group]) -> Iterator[list[SequencePiece]]:
-    """Each series of neighbouring groups that may be one sequence."""
+def _find_possible_joins(tokens: Tokens, groups: list[_Group]) -> Iterator[list[SequencePiece]]:
+    """Yield the pieces of each series of neighbouring groups that could be one sequence."""
     for first in range(len(groups)):
-        for last in range(first, min(first + _MOST_GROUPS, len(groups))):
+        for last in range(first, min(first + _MAX_JOINED_GROUPS, len(groups))):
             chosen = groups[first : last + 1]
             links = {group.link for group in chosen[1:]}
-            # A series of numbers with the same pause between is one sequence or none.
+            # Numbers separated by the same kind of pause are either all joined or not joined.
             edges = [
                 (groups[at - 1], groups[at]) for at in (first, last + 1) if 0 < at < len(groups)
             ]
@@ -176,7 +183,7 @@ def _possible_joins(tokens: Tokens, groups: list[_Group]) -> Iterator[list[Seque
 
 
 def _are_separate_numbers(tokens: Tokens, groups: list[_Group]) -> bool:
-    """Whether the groups are a list, or end in a count: "9, 10 and 11", "5-7 working days"."""
+    """Return whether the groups are a list ("9, 10 and 11") or end in a count ("5-7 days")."""
     *_, before, last = groups
     is_single = len(last.text) == 1 < len(before.text)
     if last.link == "stop" and (
@@ -188,18 +195,18 @@ def _are_separate_numbers(tokens: Tokens, groups: list[_Group]) -> bool:
     return _is_list(tokens, groups) or (len(groups) == 2 and _is_count(tokens, groups[-1]))
 
 
-def _list_items(tokens: Tokens, pieces: list[SequencePiece]) -> list[Term]:
-    """The items of "1, 2, 3", which counts upwards and so may be a list as well as a code."""
+def _read_list_items(tokens: Tokens, pieces: list[SequencePiece]) -> list[Term]:
+    """Return a term for each item of a rising series such as "1, 2, 3", which could be a list."""
     is_list = len(pieces) > 1 and all(
         tokens[piece.start].gap == ", " and len(piece.text) == 1 and before.text < piece.text
         for before, piece in pairwise(pieces)
     )
-    return [_term(tokens, [piece]) for piece in pieces] if is_list else []
+    return [_make_sequence_term(tokens, [piece]) for piece in pieces] if is_list else []
 
 
-def _certain_part(tokens: Tokens, pieces: list[SequencePiece]) -> tuple[int, int]:
-    """The slice without a first or last piece that may be a word or a count, and not code."""
-    # One "hotel" may be a word, but beside "bravo" or "K as in kilo" it is a letter.
+def _find_certain_slice(tokens: Tokens, pieces: list[SequencePiece]) -> tuple[int, int]:
+    """Return the slice of pieces without a first or last piece that could be a word or a count."""
+    # Alone, "hotel" could be a word. Together with "bravo" or "K as in kilo", it is a letter.
     names = [
         piece
         for piece in pieces
@@ -219,23 +226,29 @@ def _certain_part(tokens: Tokens, pieces: list[SequencePiece]) -> tuple[int, int
         last.text.isdigit()
         and tokens[last.start].gap != "-"
         and is_before_noun(tokens, last.end)
-        and (after.endswith("s") or after in _COUNTED)
+        and (after.endswith("s") or after in _COUNTED_WORDS)
         and not (len(pieces) == 2 and first.is_spelled and first.text.isdigit())
     )
     is_last_word = may_be_word(last, tokens[last.start].gap.replace(",", ""))
-    end = len(pieces) - (len(pieces) > 1 and (is_count or is_last_word))
-    return int(may_be_word(first, tokens[first.end].gap)), end
+    start = 1 if may_be_word(first, tokens[first.end].gap) else 0
+    drops_last = len(pieces) > 1 and (is_count or is_last_word)
+    return start, len(pieces) - 1 if drops_last else len(pieces)
 
 
-def _term(tokens: Tokens, pieces: Sequence[SequencePiece]) -> Term:
+def _make_sequence_term(tokens: Tokens, pieces: Sequence[SequencePiece]) -> Term:
+    """Return the code, number or phone number that the pieces form together."""
     start, end = pieces[0].start, pieces[-1].end
     text = "".join(piece.text for piece in pieces)
     # Among digits, the letter O is how people say zero.
-    zeros = "".join(
-        each.text.replace("o", "0") if each.is_spelled else each.text for each in pieces
+    with_zeros = "".join(
+        piece.text.replace("o", "0") if piece.is_spelled else piece.text for piece in pieces
     )
     forms: tuple[str, ...] = (
-        (text,) if text.isalpha() else (zeros, text) if zeros.isdigit() else (text, zeros)
+        (text,)
+        if text.isalpha()
+        else (with_zeros, text)
+        if with_zeros.isdigit()
+        else (text, with_zeros)
     )
     in_groups = pieces[0].text
     for before, piece in pairwise(pieces):
@@ -244,13 +257,16 @@ def _term(tokens: Tokens, pieces: Sequence[SequencePiece]) -> Term:
     written = (forms[0].upper(), in_groups.upper())
     if not forms[0].isdigit():
         return Term("code", start, end, tuple(dict.fromkeys(forms)), written_forms=written)
-    forms = tuple(dict.fromkeys((*forms, *_as_price(tokens, pieces))))
+    forms = tuple(dict.fromkeys((*forms, *_list_price_forms(tokens, pieces))))
     term = Term("number", start, end, forms, (f"spelled {forms[0]}",), written_forms=written)
     return read_international_number(tokens, term) or term
 
 
-def _as_price(tokens: Tokens, pieces: Sequence[SequencePiece]) -> tuple[str, ...]:
-    """Read "twelve fifty" as 12.50 too, and as an amount where the sentence is about money."""
+def _list_price_forms(tokens: Tokens, pieces: Sequence[SequencePiece]) -> tuple[str, ...]:
+    """Return the price forms of a spoken pair of numbers, such as 12.50 for "twelve fifty".
+
+    Forms with a currency are included if the sentence is about money.
+    """
     first = pieces[0]
     cents = read_two_digits(tokens, first.end) if tokens[first.start].is_letters else None
     if not cents or cents.end != pieces[-1].end or not first.text.isdigit() or len(first.text) > 3:

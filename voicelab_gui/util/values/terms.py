@@ -1,4 +1,4 @@
-"""A term: one word or value in a text, with the standard spellings that it is compared by."""
+"""Defines a term: one word or value in a text, with the canonical forms used to compare it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,20 +10,21 @@ TermKind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """One way to read the tokens from `start` up to `end`."""
+    """One interpretation, as a word or a value, of the tokens from `start` up to `end`."""
 
     kind: TermKind
     start: int
     end: int
     forms: tuple[str, ...]
-    """Its standard spellings. "Seven thirty" has several, as it may be a time or a number."""
+    """The term's canonical spellings. "Seven thirty" has several, as it may be a time or a number.
+    """
     implies: tuple[str, ...] = ()
-    """Vaguer forms that saying this also satisfies: "March 21, 2027" implies "March 21"."""
+    """Less specific forms that this term also matches: "March 21, 2027" implies "March 21"."""
     accepts: tuple[str, ...] = ()
-    """Further forms that satisfy a search for this, such as a phone number's national form."""
+    """Other forms that count when searching for this term, such as a national phone number."""
     written_forms: tuple[str, ...] = ()
-    """How people usually write it, for regular expressions. Empty means as it stands."""
+    """The usual ways to write the term, for regular expressions. If empty, the source is used."""
 
     def satisfies(self, wanted: "Term") -> bool:
-        """Whether saying this term counts as saying `wanted`."""
+        """Return whether saying this term counts as saying `wanted`."""
         return not {*self.forms, *self.implies}.isdisjoint((*wanted.forms, *wanted.accepts))
