@@ -63,25 +63,30 @@ def read_possible_amounts(tokens: Tokens, at: int) -> Iterator[Term]:
     is_rate = tokens.word_before(at) in _BEFORE_A_RATE or tokens[at - 1].is_digits
     if word in ("a", "an") and not is_rate:
         yield from read_quantity(tokens, at, Sign(1, at), ParsedNumber(Fraction(1), at + 1))[:1]
-    if tokens.is_attached(at) or not (number := read_number(tokens, at)):
+    if tokens.is_attached(at) or is_sign_word(tokens, at - 1):
         return
+    sign = read_sign(tokens, at)
+    if not (number := read_number(tokens, sign.end)):
+        return
+    value = sign.factor * number.value
     if number.is_ordinal and tokens.word(number.end - 1) == "second" and number.value > 20:
-        yield Term("quantity", at, number.end, (f"{number.value - 2} s",))
+        yield Term("quantity", at, number.end, (f"{sign.factor * (number.value - 2)} s",))
     letter = tokens[number.end]
     if tokens.continues_phrase(number.end) and not tokens.is_attached(number.end + 1):
         if unit := SHORT_UNITS.get(letter.raw):
-            form = f"{format_canonical_number(number.value * unit.size)} {unit.base}"
+            form = f"{format_canonical_number(value * unit.size)} {unit.base}"
             yield Term("quantity", at, number.end + 1, (form,))
         if letter.text == "k":
-            yield Term(
-                "number", at, number.end + 1, (format_canonical_number(1000 * number.value),)
-            )
+            yield Term("number", at, number.end + 1, (format_canonical_number(1000 * value),))
 
 
 def read_amount_range_start(tokens: Tokens, first: Term, last: Term) -> list[Term]:
     """Parse the start of a range with the unit of its end, as in "ten to twenty dollars"."""
-    start, finish = read_number(tokens, first.start), read_number(tokens, last.start)
-    if not (start and finish and start.end == first.end and start.value < finish.value):
+    start, finish = _read_signed_number(tokens, first), _read_signed_number(tokens, last)
+    if not (start and finish and start.end == first.end):
+        return []
+    # "Minus five to minus ten degrees" is a range too, although its values fall.
+    if start.value >= finish.value and not finish.value < start.value < 0:
         return []
     if last.kind == "amount" and (currency := read_currency(tokens, finish.end)):
         return [make_money_term(first.start, first.end, start.value, currency[0])]
@@ -89,6 +94,13 @@ def read_amount_range_start(tokens: Tokens, first: Term, last: Term) -> list[Ter
         form = f"{format_canonical_number(start.value * found[0].size)} {found[0].base}"
         return [Term("quantity", first.start, first.end, (form,))]
     return []
+
+
+def _read_signed_number(tokens: Tokens, term: Term) -> ParsedNumber | None:
+    """Parse the number at the start of a term, with its sign applied to the value."""
+    sign = read_sign(tokens, term.start)
+    number = read_number(tokens, sign.end)
+    return number._replace(value=sign.factor * number.value) if number else None
 
 
 def _read_number_variants(tokens: Tokens, at: int) -> Iterator[ParsedNumber]:

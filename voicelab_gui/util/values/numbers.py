@@ -38,7 +38,7 @@ _MAX_NUMBER_DIGITS = 40
 
 
 class ParsedNumber(NamedTuple):
-    """An unsigned number that was parsed from a text, and the token position after it."""
+    """A number that was parsed from a text, and the token position after it."""
 
     value: Fraction
     end: int

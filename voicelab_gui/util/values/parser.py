@@ -89,7 +89,8 @@ class ParsedText:
             position = 0
             for term, written in styles.items():
                 before = tokens.source[position : tokens[term.start].start]
-                if self.quote(term)[0] in "-.":  # The value is written with its sign or point.
+                # The written form includes the value's sign or decimal point.
+                if self.quote(term)[0] in "-." or written[0].startswith("-"):
                     before = before.rstrip("-‐‑‒–−.")
                 parts += [before, written[min(style, len(written) - 1)]]
                 position = tokens[term.end - 1].end
@@ -134,7 +135,8 @@ def parse_as_written(text: str, language: str) -> ParsedText:
     def is_plain_word(term: Term) -> bool:
         token = tokens[term.start]
         is_alone = not tokens.is_attached(term.start) and not tokens.is_attached(term.end)
-        return term.kind == "word" and token.is_letters and is_alone
+        is_zero = token.text == "oh"  # Inside a sequence, "oh" is a digit and not a word.
+        return term.kind == "word" and token.is_letters and is_alone and not is_zero
 
     plain_words_inside = [
         term for term in main if term.start in sequence_at and is_plain_word(term)

@@ -15,7 +15,8 @@ def read_international_number(tokens: Tokens, number: Term) -> Term | None:
     if not _may_be_phone(number):
         return None
     has_plus = tokens[start - 1].text in ("+", "plus") and tokens[start].gap in ("", " ")
-    is_north_american = number.end > start + 1 and len(digits) == 11 and digits[0] == "1"
+    has_country_and_area_code = digits[0] == "1" and digits[1] != "0"
+    is_north_american = number.end > start + 1 and len(digits) == 11 and has_country_and_area_code
     if not (has_plus or is_north_american):
         return None
     import phonenumbers

@@ -123,7 +123,7 @@ class Tokens:
 
     def quote(self, start: int, end: int) -> str:
         """Return the source text of a range of tokens, with any leading minus or decimal point."""
-        lead = regex.search(r"(?<![^\s(:=])-?\.?\Z", self[start].gap)
+        lead = regex.search(r"""(?<=^|[\s(:=]["'“‘\[{]*)-?\.?\Z""", self[start].gap)
         is_value = not self[start].is_letters and (start == 0 or self[start].gap not in ("-", "."))
         sign = lead[0] if lead and is_value else ""
         return sign + self.source[self[start].start : self[end - 1].end]

@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support.speaking import KINDS
@@ -58,7 +60,7 @@ def test_any_run_of_a_sentences_words_is_found(words, separator, data):
     assert find_phrase(separator.join(words).upper(), " ".join(words[start:end]))
 
 
-def cases(table):
+def parse_table(table):
     return [
         tuple(part.strip() for part in line.split(" | ")) for line in table.strip().splitlines()
     ]
@@ -66,7 +68,7 @@ def cases(table):
 
 @pytest.mark.parametrize(
     ("text", "phrase"),
-    cases("""
+    parse_table("""
         It is four zero seven two. | 4072
         It is forty seventy-two, one moment please. | 4072
         PIN 4, 0, 7, 2. | 4072
@@ -135,7 +137,7 @@ def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
 
 @pytest.mark.parametrize(
     ("text", "phrase"),
-    cases("""
+    parse_table("""
         It is 12 dollars and 50 cents. | $12
         It is twelve dollars fifty. | $12
         It is twenty-five. | five
@@ -149,6 +151,8 @@ def test_a_value_is_found_however_it_is_written_or_spoken(text, phrase):
         It is -$40. | $40
         It is $12. | 12%
         It is 007. | 7
+        It is oh oh oh oh oh. | oh oh oh oh
+        It is 1 0 2 3 4 5 6 7 8 9 0. | 0234567890
         Come at 7 PM. | 7
         Come at 7:00. | 7 PM
         Come at 9:30 PM. | 09:30
@@ -191,6 +195,48 @@ def test_the_language_decides_the_order_of_a_date_in_digits(language, meant, oth
     assert not find_phrase("It is on 03/04/2027.", other, language)
 
 
+@pytest.mark.parametrize(
+    ("text", "negative", "positive"),
+    parse_table("""
+        Sure, I have minus 2 dollars and 2 cents on file. | -$2.02 | $2.02
+        Your account has minus forty dollars. | -$40 | $40
+        That leaves you with minus $5. | -$5 | 5
+        Current balance minus 12 euros. | -€12 | €12
+        It gets minus five degrees tonight. | -5 degrees | 5 degrees
+        We saw minus 3% growth. | -3% | 3%
+        It was last month minus 3%. | -3% | 3%
+        The screen says "-$40". | -$40 | $40
+        Balance [-12.50] | -12.5 | 12.5
+        It is -CHF 5.00. | minus 5 francs | CHF 5
+        It is -CA$5. | minus 5 Canadian dollars | $5
+        It is -5k. | -5000 | 5000
+        It is minus 5k. | -5000 | 5000
+        It changed by -5g. | -5 grams | 5 grams
+        It is -10 to 20 dollars. | -$10 | $10
+        It is minus ten to five degrees. | -10 degrees | 10 degrees
+        It is minus 5 to minus 10 degrees. | -5 degrees | 5 degrees
+    """),
+)
+def test_a_negative_value_never_matches_the_positive_value(text, negative, positive):
+    assert find_phrase(text, negative)
+    assert not find_phrase(text, positive)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It is $50 minus $10.",
+        "It is fifty US dollars minus ten dollars.",
+        "It is $2k minus $10.",
+        "You get 80% minus $10.",
+        "You get a full refund minus $10.",
+        "It will be refunded minus ten dollars.",
+    ],
+)
+def test_a_subtracted_amount_matches_without_a_sign(text):
+    assert find_phrase(text, "$10")
+
+
 def test_the_words_that_matched_are_returned():
     assert find_phrase("You owe minus forty dollars now.", "-$40") == "minus forty dollars"
     assert find_phrase("You owe -$40.00 now.", "minus forty dollars") == "-$40.00"
@@ -205,6 +251,8 @@ def test_the_words_that_matched_are_returned():
         ("It is K X four seven B.", "It is KX47B."),
         ("one two three, four five, six seven eight nine", "123-45-6789"),
         ("It is -$40.00, not -5.", "It is -$40, not -5."),
+        ('It says "-$40.00".', 'It says "-$40".'),
+        ("It is -USD 40.", "It is -$40."),
     ],
 )
 def test_values_are_written_in_digits_for_regular_expressions(text, spelling):
@@ -217,8 +265,10 @@ def test_the_whole_of_a_text_must_be_the_expected_value():
 
 
 def test_a_value_is_one_word_of_a_word_error_rate():
-    said, heard = align_words("Check in at ten a.m. for $12.50", "check-in at 10:00 AM for $1,250")
-    assert [a == b for a, b in zip(said, heard, strict=True)] == [True] * 5 + [False]
+    spoken, heard = align_words(
+        "Check in at ten a.m. for $12.50", "check-in at 10:00 AM for $1,250"
+    )
+    assert [a == b for a, b in zip(spoken, heard, strict=True)] == [True] * 5 + [False]
 
 
 SENTENCES = [
@@ -234,12 +284,14 @@ SENTENCES = [
 @given(data=st.data())
 def test_a_value_matches_itself_and_never_another_or_a_part(kind, data):
     value, other = data.draw(kind()), data.draw(kind())
+    # Eleven such digits may be a North American phone number, which matches without its 1.
+    assume(not re.fullmatch(r"1[1-9]\d{9}", value.forms[0]))
     sentence = data.draw(st.sampled_from(SENTENCES))
-    for said in map(sentence.format, value.forms):
-        assert [wanted for wanted in value.forms if not find_phrase(said, wanted)] == [], said
-        assert [part for part in value.parts if find_phrase(said, part)] == [], said
+    for text in map(sentence.format, value.forms):
+        assert [wanted for wanted in value.forms if not find_phrase(text, wanted)] == [], text
+        assert [part for part in value.parts if find_phrase(text, part)] == [], text
         if other.forms[0].replace("−", "-") != value.forms[0].replace("−", "-"):
-            assert [wanted for wanted in other.forms if find_phrase(said, wanted)] == [], said
+            assert [wanted for wanted in other.forms if find_phrase(text, wanted)] == [], text
     for part in value.parts:
         assert not find_phrase(sentence.format(part), value.forms[0]), part
 
@@ -256,10 +308,10 @@ ODD_WORDS = st.sampled_from(
 @given(
     st.lists(st.tuples(ODD_WORDS, st.sampled_from(["", " ", " "]))), st.sampled_from(["en", "pt"])
 )
-def test_any_text_can_be_read_and_holds_itself(parts, language):
+def test_any_text_can_be_parsed_and_matches_itself(parts, language):
     text = "".join(word + space for word, space in parts)
-    reading = parse_text(text, language)
-    assert reading.spellings()
+    parsed = parse_text(text, language)
+    assert parsed.spellings()
     assert is_same_text(text, text, language)
-    said, heard = align_words(text, text, language)
-    assert said == heard
+    spoken, heard = align_words(text, text, language)
+    assert spoken == heard
