@@ -16,12 +16,12 @@ from voicelab_gui.audio.tempo import TempoChanger
 from voicelab_gui.audio.tracks import TrackWriter
 
 
-def pitch(samples, rate=RATE):
+def measure_pitch(samples, rate=RATE):
     return np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
 
 
 @given(st.lists(st.tuples(st.integers(0, 900), st.integers(1, 900)), max_size=8))
-def test_sound_is_placed_when_it_came_or_after_what_is_queued(arrivals):
+def test_audio_is_placed_when_it_arrived_or_after_what_is_queued(arrivals):
     playout, expected, now, end = PlayoutBuffer(), np.zeros(16_000, "float32"), 0, 0
     for number, (pause, length) in enumerate(arrivals, 1):
         now += pause
@@ -39,7 +39,7 @@ def test_clear_drops_only_what_was_not_yet_heard():
     assert sum(playout.next_frame().sum() for _ in range(10)) == 500
 
 
-def test_a_track_is_whole_before_it_is_closed_and_its_peaks_follow(tmp_path):
+def test_a_track_is_readable_before_it_is_closed_and_its_peaks_follow(tmp_path):
     writer, peaks = TrackWriter(tmp_path / "a.wav"), WaveformPeaks(tmp_path / "a.wav")
     for seconds, sound in enumerate((quiet(1), tone(1)), 1):
         writer.write(sound)
@@ -54,17 +54,17 @@ def test_a_track_is_whole_before_it_is_closed_and_its_peaks_follow(tmp_path):
 def test_a_stereo_recording_keeps_its_length_and_pitch(tmp_path):
     soundfile.write(tmp_path / "a.flac", np.column_stack([tone(2, rate=44_100)] * 2), 44_100)
     samples = decode_audio(tmp_path / "a.flac")
-    assert (len(samples), pitch(samples)) == (2 * RATE, 440)
+    assert (len(samples), measure_pitch(samples)) == (2 * RATE, 440)
 
 
-def test_telephone_sound_comes_back_in_place_whatever_the_chunks():
-    codec, sound = TelephoneCodec(), tone(1)
-    wire = b"".join(codec.encode(frame) for frame in np.split(sound, 50))
-    back = np.concatenate(
-        [codec.decode(wire[start : start + 317]) for start in range(0, len(wire), 317)]
+def test_telephone_audio_survives_encoding_whatever_the_chunk_size():
+    codec, samples = TelephoneCodec(), tone(1)
+    encoded = b"".join(codec.encode(frame) for frame in np.split(samples, 50))
+    decoded = np.concatenate(
+        [codec.decode(encoded[start : start + 317]) for start in range(0, len(encoded), 317)]
     )
-    assert len(wire) == 8000
-    assert np.abs(back[132:] - sound[100:-32]).max() < 0.02  # 2 ms late, there and back.
+    assert len(encoded) == 8000
+    assert np.abs(decoded[132:] - samples[100:-32]).max() < 0.02  # The round trip adds 2 ms.
 
 
 PLAY = """

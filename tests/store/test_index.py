@@ -14,7 +14,7 @@ WORDS = st.text(st.sampled_from("aAb \"'%_*ßÉ東"), max_size=8)
 CALLS = st.lists(st.tuples(st.sampled_from(OUTCOMES), st.none() | st.integers(0, 5), WORDS))
 
 
-def row(number, outcome, value):
+def make_row(number, outcome, value):
     texts = dict.fromkeys(("scenario", "agent", "reason", "cause", "persona", "line"), "")
     return IndexRow(
         id=str(number), repeat=1, outcome=outcome, tags=[], seconds=value, latencies_ms=[],
@@ -25,18 +25,20 @@ def row(number, outcome, value):
 
 @settings(max_examples=60)
 @given(CALLS, WORDS, st.sampled_from(("", *OUTCOMES)), st.booleans(), st.booleans())
-def test_it_finds_and_sorts_as_a_plain_list_would(calls, search, outcome, by_metric, descending):
+def test_the_index_filters_and_sorts_as_a_plain_list_would(
+    calls, search, outcome, by_metric, descending
+):
     index = RunIndex(Path("run"))
-    index.write([(row(n, *call[:2]), call[2]) for n, call in enumerate(calls)], {})
+    index.write([(make_row(n, *call[:2]), call[2]) for n, call in enumerate(calls)], {})
     order = "it's" if by_metric else "seconds"
     query = IndexQuery(search, outcome, sort_by=order, by_metric=by_metric, descending=descending)
     wanted = sorted(
         (value is None, (value or 0) * (-1 if descending else 1), number)
-        for number, (its, value, words) in enumerate(calls)
-        if outcome in ("", its) and search.strip().casefold() in words.casefold()
+        for number, (call_outcome, value, words) in enumerate(calls)
+        if outcome in ("", call_outcome) and search.strip().casefold() in words.casefold()
     )
     assert index.count(query) == len(wanted)
-    assert [int(each.id) for each in index.read_page(query, 1, 100)] == [n for *_, n in wanted[1:]]
+    assert [int(row.id) for row in index.read_page(query, 1, 100)] == [n for *_, n in wanted[1:]]
 
 
 @pytest.mark.parametrize("is_open", [False, True])

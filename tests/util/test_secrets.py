@@ -61,24 +61,24 @@ def test_cutting_a_message_leaves_no_part_of_a_key(key):
     )
 
 
-def test_a_stream_is_never_let_out_in_the_middle_of_a_key(key):
+def test_a_stream_never_releases_part_of_a_key(key):
     @given(st.sampled_from(FORMS[:-3]), st.integers(1, 7))
     def check(form, size):
-        text, held, out = f"Sure: {form}! Bye.", "", ""
+        text, pending, out = f"Sure: {form}! Bye.", "", ""
         for at in range(0, len(text), size):
-            held += text[at : at + size]
-            safe = len(held) - partial_secret_length(held)
-            out, held = out + redact(held[:safe]), held[safe:]
-        assert out + redact(held) == "Sure: [hidden]! Bye."
+            pending += text[at : at + size]
+            safe = len(pending) - partial_secret_length(pending)
+            out, pending = out + redact(pending[:safe]), pending[safe:]
+        assert out + redact(pending) == "Sure: [hidden]! Bye."
 
     check()
 
 
-def stored_text(project):
+def read_stored_text(project):
     return "".join(file.read_text() for file in (project.folder / "runs").rglob("*.json*"))
 
 
-def leaking(project, *metrics, models=None):
+def call_leaking_agent(project, *metrics, models=None):
     project.write(".env", f"VAULT_KEY={KEY}\n")
     agent = project.python_agent(
         "import os\ndef reply(text, call): yield from 'Hello, it is ' + os.environ['VAULT_KEY']"
@@ -94,26 +94,26 @@ def leaking(project, *metrics, models=None):
     ],
     ids=["contains", "matches"],
 )
-def test_a_spoken_key_fails_its_ban_and_is_not_stored(project, metric):
-    call = leaking(project, metric)
+def test_a_spoken_key_fails_a_metric_that_forbids_it_and_is_not_stored(project, metric):
+    call = call_leaking_agent(project, metric)
     assert (call["outcome"], call["turns"][1]["text"]) == ("fail", "Hello, it is [hidden]")
-    assert KEY[:6] not in stored_text(project) + json.dumps(call)
+    assert KEY[:6] not in read_stored_text(project) + json.dumps(call)
 
 
 def test_a_judge_reads_what_was_really_said(project, server):
     def strict(request):
         return json.dumps({"verdict": "fail" if KEY in str(request) else "pass", "reason": KEY})
 
-    call = leaking(project, judge(), models={"judge": server.model("judge", strict)})
-    assert (call["outcome"], KEY[:6] in stored_text(project)) == ("fail", False)
+    call = call_leaking_agent(project, judge(), models={"judge": server.model("judge", strict)})
+    assert (call["outcome"], KEY[:6] in read_stored_text(project)) == ("fail", False)
 
 
 def test_a_rescore_that_would_depend_on_a_hidden_key_says_so(project):
     pattern = {"name": "pattern", "type": "matches", "pattern": "Zq7", "never": True}
-    leaking(project, contains("hello"), contains(KEY, name="key", never=True), pattern)
+    call_leaking_agent(project, contains("hello"), contains(KEY, name="key", never=True), pattern)
     done = voicelab_here("rescore", project.last_run.path, "--json", cwd=project.folder)
     scores = json.loads(done.stdout)["calls"][0]["metrics"].values()
-    assert [(each["status"], "was hidden" in each["reason"]) for each in scores] == [
+    assert [(score["status"], "was hidden" in score["reason"]) for score in scores] == [
         ("pass", False),
         ("error", True),
         ("error", True),
@@ -135,14 +135,14 @@ def test_a_key_written_in_an_agents_file_is_refused(project, settings):
     assert "a1b2c3" not in str(refusal.value)
 
 
-def test_passwords_are_learnt_from_the_usual_variables_and_paths_stay_readable(monkeypatch):
+def test_passwords_are_registered_from_the_usual_variables_and_paths_stay_readable(monkeypatch):
     monkeypatch.setenv("A_PASSWORD", "correct horse battery 9")
     monkeypatch.setenv("STRIPE_KEY_LIVE", "123456789012")
     monkeypatch.setenv("DATABASE_URL", "postgres://app:q8w7e6r5t4y3u2@db/app")
     monkeypatch.setenv("TLS_KEY", "/home/runner/certs/server1.key")
     register_secrets()
-    said = ["correct horse battery 9", 123456789012, "q8w7e6r5t4y3u2", "/home/runner/check.py"]
-    assert redact(said) == ["[hidden]"] * 3 + said[3:]
+    values = ["correct horse battery 9", 123456789012, "q8w7e6r5t4y3u2", "/home/runner/check.py"]
+    assert redact(values) == ["[hidden]"] * 3 + values[3:]
 
 
 def test_a_setting_that_only_ends_in_key_is_not_refused(project):
