@@ -19,7 +19,8 @@ HIDDEN_TEXT_MESSAGE = (
 )
 MAKE_ADVISORY_HINT = 'Or mark the metric as "advisory".'
 REPORT_TOOL_CALLS_HINT = (
-    'Set the agent\'s "report_from", or if it runs on this machine, pass it {{report_url}}.'
+    'To see them, set the agent\'s "report_from" or, for an agent on this machine, '
+    "pass it {{report_url}}."
 )
 _MAX_WORDLESS_TURN_S = 1.5
 """A turn up to this long with an empty transcript is assumed to be a cough or a click."""
