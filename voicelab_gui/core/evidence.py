@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, assert_never
 
+from voicelab_gui.core.cost import total_cost
 from voicelab_gui.core.events import Speaker, StateReported, Unobservable, Unobserved
-from voicelab_gui.core.record import CallRecord, Turn, total_cost
+from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.util.secrets import REDACTED
 
 CUT_SHORT_MESSAGE = "The call was cut short, so this metric cannot be scored."

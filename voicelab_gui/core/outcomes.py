@@ -63,12 +63,6 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
         return any(score.awaited for score in self.scores.values())
 
 
-def collect_usage(record: CallRecord, verdict: Verdict | None) -> list[Usage]:
-    """Return every model request made for a call, including the requests made to score it."""
-    scores = verdict.scores.values() if verdict else ()
-    return [*record.usage, *(request for score in scores for request in score.usage)]
-
-
 def decide_verdict(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
     """Return the verdict on a call, based on how the call ended and on its scores."""
     outcome, reason = _decide_outcome(record, scores)

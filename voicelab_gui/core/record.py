@@ -1,6 +1,6 @@
 """The read-only record of a call: its turns and tool calls, derived from its events."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -277,13 +277,3 @@ def _apply_event(
             )
         case _:
             assert_never(event)
-
-
-def total_cost(usage: Iterable[ev.Usage]) -> float | None:
-    """Return the total cost of model requests in US dollars, or None if any price is unknown."""
-    total = 0.0
-    for request in usage:
-        if request.cost_usd is None:
-            return None
-        total += request.cost_usd
-    return total

@@ -6,8 +6,8 @@ from typing import Any
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.analysis.timing import explain_unreliable_timing
 from voicelab_gui.config.models.kind_bases import find_metric_class
-from voicelab_gui.core.outcomes import Score, collect_usage
-from voicelab_gui.core.record import total_cost
+from voicelab_gui.core.cost import collect_usage, total_cost
+from voicelab_gui.core.outcomes import Score
 from voicelab_gui.evaluation.composite_scores import compute_composites, find_composite_name
 from voicelab_gui.reports.metric_coverage import get_scores_or_errors
 from voicelab_gui.store.index import IndexCell, IndexRow

@@ -8,8 +8,8 @@ from typing import Any
 
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.analysis.timing import explain_unreliable_timing
+from voicelab_gui.core.cost import total_cost
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.core.record import total_cost
 from voicelab_gui.evaluation.statistics.paired_difference import compute_mean_difference
 from voicelab_gui.evaluation.statistics.rate_comparison import (
     ScenarioPair,

@@ -7,10 +7,11 @@ from typing import Any
 
 from voicelab_gui.analysis.latency import collect_reported_stages, find_replies
 from voicelab_gui.analysis.timing_summary import summarise_timing
+from voicelab_gui.core.cost import collect_usage, total_cost
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Noted, PassedOver, Unobserved, Usage
-from voicelab_gui.core.outcomes import Verdict, collect_usage
-from voicelab_gui.core.record import CallRecord, total_cost
+from voicelab_gui.core.outcomes import Verdict
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.composite_scores import compute_composites
 from voicelab_gui.reports.agent_statistics import apply_pass_rate_gate, compute_agent_statistics
 from voicelab_gui.reports.metric_coverage import MetricCoverageCounter

@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from voicelab_gui.core.cost import total_cost
 from voicelab_gui.core.evidence import EvidenceRequirement
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.record import CallRecord, total_cost
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, cut_short_score
 
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 
+from voicelab_gui.core.cost import collect_usage
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Usage
-from voicelab_gui.core.outcomes import collect_usage
 from voicelab_gui.runner.updates import Notice, UpdateHandler
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import RunFolder

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.analysis.timing_summary import summarise_timing
-from voicelab_gui.core.outcomes import Score, Verdict, collect_usage
-from voicelab_gui.core.record import CallRecord, total_cost
+from voicelab_gui.core.cost import collect_usage, total_cost
+from voicelab_gui.core.outcomes import Score, Verdict
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
