@@ -16,10 +16,10 @@ def out(tmp_path):
 
 @pytest.fixture
 def imported(out):
-    """Imports a file, and gives its suites as loaded and its warnings as one text."""
+    """Return a function that imports a file, and returns its loaded suites and warnings text."""
 
-    def do(source):
+    def import_and_load(source):
         result = import_files(source, out)
         return [load_suite(path)[0] for path in result.suites], "\n".join(map(str, result.problems))
 
-    return do
+    return import_and_load

@@ -1,7 +1,8 @@
-"""What holds for every importer."""
+"""Behaviour that every importer shares."""
 
 import copy
 import json
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -28,11 +29,18 @@ CASE = {"voice_model": {"voice": "ash"}, "instructions": "Olá", "test_mode": "t
 TEXT = json.dumps(CASE, indent=1, ensure_ascii=False)
 
 
-def test_every_shared_file_imports_or_is_named_for_what_it_is(data):
+def list_errors(path):
+    problems = find_import_problems(path)
+    return [problem.message for problem in problems if problem.severity == "error"]
+
+
+def test_every_shared_file_imports_or_is_identified(data):
     for path in (path for path in data.rglob("*") if path.is_file()):
-        errors = [each.message for each in find_import_problems(path) if each.severity == "error"]
+        errors = list_errors(path)
         assert bool(errors) != is_importable(path), path
-        assert not any("not a shape" in text or "not valid" in text for text in errors), path
+        assert not any(
+            re.search("not in a (supported )?format|not valid", text) for text in errors
+        ), path
 
 
 @pytest.mark.parametrize(
@@ -45,10 +53,42 @@ def test_a_folder_that_needs_no_importing_says_what_opens_it(data, out, folder, 
     assert not out.exists()
 
 
-def test_the_whole_shared_folder_imports_validly_with_the_rest_summed_up(data, out):
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("set.json", {"utterances": ["Hi"]}, "voicelab run"),
+        ("log.txt", "=== Robustness Report: a ===", "voicelab intents evidence"),
+        ("call.wav", "RIFF", "voicelab analyze"),
+        ("call.rttm", "SPEAKER call 1 0.0 1.0 <NA> <NA> A <NA> <NA>", "--rttm"),
+        ("rated.jsonl", '{"expected_rating": 2}', "voicelab measure-judge"),
+        ("result.json", {"record_id": "1"}, "voicelab show"),
+        ("prompt.txt", "Note: be polite", "paste it into an agent"),
+        ("other.json", {"colour": 3}, "Voice Lab imports files from"),
+    ],
+)
+def test_a_file_that_cannot_be_imported_gets_advice(project, out, name, content, advice):
+    with pytest.raises(FileError, match=advice):
+        import_files(project.write(name, content), out)
+    assert not out.exists()
+
+
+def test_skipped_files_in_a_folder_get_one_warning_for_each_kind(project, out):
+    project.write("case.json", CASE)
+    for name in "abc":
+        project.write(f"{name}.wav", "RIFF")
+        project.write(f"{name}.json", {"colour": name})
+    problems = import_files(project.folder, out).problems
+    skipped = {problem.file.name: problem for problem in problems if "skipped" in problem.message}
+    assert sorted(skipped) == ["a.json", "a.wav"]
+    assert all("2 similar files" in problem.message for problem in skipped.values())
+    assert "voicelab analyze" in skipped["a.wav"].fix
+    assert skipped["a.json"].fix == ""
+
+
+def test_the_whole_shared_folder_imports_validly_with_few_warnings_about_skipped_files(data, out):
     imported = import_files(data, out)
     assert not has_errors(validate_paths([out])[1])
-    assert len([each for each in imported.problems if "passed over" in each.message]) < 20
+    assert 0 < sum("file was skipped" in problem.message for problem in imported.problems) < 20
 
 
 @pytest.mark.parametrize(
@@ -71,11 +111,9 @@ def test_the_way_a_file_is_saved_makes_no_difference(project, name, content):
     assert import_suite_in_memory(project.folder / name)[0] == clean
 
 
-def test_a_file_without_its_telling_key_is_told_so(project):
+def test_a_file_that_lacks_its_main_key_is_still_recognised(project):
     source = project.write("a.json", {"instructions": "Hi", "test_mode": "text", "turns": 1})
-    assert [each.message for each in find_import_problems(source) if each.severity == "error"] == [
-        '"voice_model" is missing.'
-    ]
+    assert list_errors(source) == ['"voice_model" is missing.']
 
 
 def test_a_broken_file_stops_a_folder_only_if_it_looks_importable(project, out):
@@ -87,48 +125,67 @@ def test_a_broken_file_stops_a_folder_only_if_it_looks_importable(project, out):
         import_files(project.folder, out)
 
 
-def test_beside_a_project_a_clash_is_renamed_and_references_follow(project, out):
+def test_a_conflicting_file_can_be_renamed_and_references_follow(project, out):
     first = import_files(project.write("a.json", CASE), out)
     changed = project.write("a.json", CASE | {"voice_model": {"voice": "sage"}})
     second = import_files(changed, out, rename_on_conflict=True)
-    voices = [load_suite(each.suites[0])[0].agents[0].voice for each in (first, second)]
+    voices = [load_suite(result.suites[0])[0].agents[0].voice for result in (first, second)]
     assert voices == ["ash", "sage"]
     assert set(first.files) & set(second.files) == {out / "scenarios/a.json"}
     assert import_files(changed, out, rename_on_conflict=True).files == second.files
 
 
-def test_a_failed_write_leaves_no_part_of_the_import(data, out):
+def test_a_failed_write_leaves_no_part_of_the_import(project, out):
+    project.write("a.json", CASE)
+    project.write("a-result.json", {"conversation": [{"role": "assistant", "content": "Hello"}]})
     out.mkdir()
     (out / "suites").write_text("in the way")
     with pytest.raises(WriteError):
-        import_files(data / "fine-voicing", out)
+        import_files(project.folder, out)
     assert [path.name for path in out.rglob("*") if path.is_file()] == ["suites"]
 
 
 def test_a_file_run_directly_makes_the_calls_that_its_suites_would(data, imported):
     def calls(suite):
-        return [(plan.id, {each.name for each in plan.metrics}) for plan in expand(suite, 1)]
+        return [(plan.id, {metric.name for metric in plan.metrics}) for plan in expand(suite, 1)]
 
     merged, _ = import_suite_in_memory(data / MATRIX)
-    assert calls(merged) == [call for each in imported(data / MATRIX)[0] for call in calls(each)]
+    assert calls(merged) == [call for suite in imported(data / MATRIX)[0] for call in calls(suite)]
     assert merged.models.judge.model == "gpt-4o-mini"
 
 
-def test_a_file_with_nothing_to_run_points_to_import(data):
-    with pytest.raises(FileError, match=r"holds metrics, but no test.*voicelab import"):
-        import_suite_in_memory(data / "voice-lab/matrix/eval_metrics.json")
+def test_a_file_with_nothing_to_run_points_to_import(project):
+    source = project.write("eval_metrics.json", {"polite": {"eval_prompt": "Is it polite?"}})
+    with pytest.raises(FileError, match=r"contains metrics, but no test.*voicelab import"):
+        import_suite_in_memory(source)
 
 
-def places(value, place=()):
+def iter_places(value, place=()):
     if isinstance(value, dict | list) and len(place) < 7:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if key not in ("expected_scenario_db", "response"):
                 yield (*place, key)
-                yield from places(item, (*place, key))
+                yield from iter_places(item, (*place, key))
 
 
-ODD = [None, "", " ", 0, -1, 1e300, True, "\ud800", "../x", "a\0b", "{{x}}", [], {}, [{}], [[]]]
-ODD += [[None], {"": ""}, {"name": " "}, "local/none", "<LOC:>", 10**30]
+ODD_VALUES = [
+    None,
+    "",
+    " ",
+    0,
+    -1,
+    1e300,
+    True,
+    "\ud800",
+    "../x",
+    "a\0b",
+    "{{x}}",
+    [],
+    {},
+    [{}],
+    [[]],
+]
+ODD_VALUES += [[None], {"": ""}, {"name": " "}, "local/none", "<LOC:>", 10**30]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +206,9 @@ ODD += [[None], {"": ""}, {"name": " "}, "local/none", "<LOC:>", 10**30]
 def test_a_damaged_file_imports_validly_or_gets_a_message(data, name):
     original = read_data_file(data / name).data
     original = original[:1] if isinstance(original, list) else original
-    changes = st.tuples(st.sampled_from(list(places(original))), st.sampled_from([..., *ODD]))
+    changes = st.tuples(
+        st.sampled_from(list(iter_places(original))), st.sampled_from([..., *ODD_VALUES])
+    )
 
     @settings(suppress_health_check=list(HealthCheck))
     @given(st.lists(changes, min_size=1, max_size=3))
@@ -157,15 +216,15 @@ def test_a_damaged_file_imports_validly_or_gets_a_message(data, name):
         damaged = copy.deepcopy(original)
         for (*outer, key), value in edits:
             with suppress(LookupError, TypeError):
-                holder = damaged
+                container = damaged
                 for step in outer:
-                    holder = holder[step]
+                    container = container[step]
                 if value is ...:
-                    del holder[key]
+                    del container[key]
                 else:
-                    holder[key] = copy.deepcopy(value)
+                    container[key] = copy.deepcopy(value)
         with tempfile.TemporaryDirectory() as folder, suppress(InputError):
-            source = Path(folder, "theirs", "file.json")
+            source = Path(folder, "source", "file.json")
             source.parent.mkdir()
             source.write_text(json.dumps(damaged), encoding="utf-8")
             imported = import_files(source, Path(folder, "out"))

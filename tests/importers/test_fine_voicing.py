@@ -12,8 +12,8 @@ RESULT = "fine-voicing/test-results/test-result.example.json"
 
 
 def case(project, name="lettings", **changes):
-    usual = {"voice_model": {"model": "realtime"}, "instructions": "Let flats.", "turns": 2}
-    return project.write(f"test-suites/{name}.json", usual | {"test_mode": "text"} | changes)
+    defaults = {"voice_model": {"model": "realtime"}, "instructions": "Let flats.", "turns": 2}
+    return project.write(f"test-suites/{name}.json", defaults | {"test_mode": "text"} | changes)
 
 
 def test_the_example_case_finds_its_settings(data, imported):
@@ -81,6 +81,47 @@ def test_a_result_is_a_run_with_no_made_up_figures(data, out, tmp_path):
     (tmp_path / "junit.xml").write_text(render_junit([RunFolder.open(out)]), encoding="utf-8")
 
 
+def write_result(project, *scores):
+    messages = ["Is the flat free?", "It is.", "Can I see it?", "Perhaps."]
+    conversation = [
+        {"role": "assistant" if index % 2 else "user", "content": text}
+        for index, text in enumerate(messages)
+    ]
+    ratings = [{"score": score, "explanation": "Short."} for score in scores]
+    evaluation = {"conversation": {"evaluation": ratings}, "information": {"flat": "2B"}}
+    content = {"conversation": conversation, "evaluation": evaluation}
+    return project.write("test-results/lettings-1700000000000-result.json", content)
+
+
+@pytest.mark.parametrize(
+    ("scores", "outcome", "evidence"),
+    [
+        ((5, 4), "pass", [(0, 1), (2, 3)]),
+        ((5, 3), "fail", [(0, 1), (2, 3)]),
+        ((5,), "pass", [()]),
+        ((), "error", []),
+    ],
+)
+def test_a_result_becomes_a_call_with_its_scores(project, out, scores, outcome, evidence):
+    import_files(write_result(project, *scores), out)
+    [result] = RunFolder.open(out).load_results()
+    assert (result.call.scenario, result.verdict.outcome) == ("lettings", outcome)
+    assert [turn.speaker for turn in result.record.turns] == ["caller", "agent", "caller", "agent"]
+    assert [score.evidence for score in result.verdict.scores.values()] == evidence
+
+
+def test_an_imported_result_keeps_its_run_id_so_importing_again_adds_no_run(project, out):
+    case(project)
+    write_result(project, 5, 3)
+    settings = project.write("config.json", {"conversation_generator": {}})
+    for _ in range(2):
+        import_files(settings, out)
+        # If this id changes, users who import the same results again get a duplicate run.
+        assert [run.name for run in (out / "runs").iterdir()] == [
+            "fine-voicing-results-ef8d9e444312"
+        ]
+
+
 def test_a_key_reaches_no_file_and_no_message(project, imported, out):
     key, other = "plain.0123456789abcdef", "sk-proj-" + "a1" * 16
     model = {"provider": "ultravox", "apiKey": key}
@@ -98,4 +139,4 @@ def test_cases_that_differ_in_mode_say_so_when_run_as_one(project):
         project.write("config.json", {"conversation_generator": {}})
     )
     assert (suite.mode, suite.call_count) == ("voice", 2)
-    assert "one run has one mode" in warnings[-1].message
+    assert "A run has only one mode" in warnings[-1].message

@@ -70,7 +70,24 @@ def test_a_parameter_called_api_key_is_not_a_key(project, out, key):
     assert tool["parameters"] == schema
 
 
-def test_a_faulty_definition_is_not_silently_lost(project, out):
+TOOL = {"name": "book", "description": "Books a table.", "parameters": {"type": "object"}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"type": "function", "function": TOOL}],
+        {"tools": [{"functionDeclarations": [TOOL]}]},
+        {"result": {"tools": [TOOL]}},
+    ],
+    ids=["OpenAI", "Gemini", "MCP"],
+)
+def test_a_definition_is_found_inside_each_providers_wrapper(project, out, content):
+    [tool] = documents(project.write("t.json", content), out)
+    assert {key: tool[key] for key in TOOL} == TOOL
+
+
+def test_an_invalid_definition_is_reported(project, out):
     tools = [{"name": "a", "parameters": {}}, {"description": "B", "parameters": {}}]
     with pytest.raises(FileError, match=r"/1/name: This tool has no name"):
         import_files(project.write("t.json", tools), out)

@@ -30,7 +30,7 @@ def suites_from(source, out):
         "editor-export/test_scenarios.json",
     ],
 )
-def test_each_shape_keeps_its_meaning(originals, tmp_path, file):
+def test_each_format_keeps_its_meaning(originals, tmp_path, file):
     source = json.loads((originals / file).read_bytes())
     suites = suites_from(originals / file, tmp_path)
     assert [suite.name for suite in suites] == list(source)
@@ -99,26 +99,59 @@ def test_an_imported_scenario_runs_to_its_end_on_the_embedded_models(originals, 
     assert [turn["speaker"] for turn in call["turns"][:2]] == ["caller", "agent"]
     assert [
         (score["advisory"], score["status"] != "error") for score in call["metrics"].values()
-    ] == [(True, True)] * 2
+    ] == [(True, True), (True, True)]
 
 
-def own_file(project, **changes):
+def test_a_matrix_gives_an_agent_for_each_model_and_prompt_and_uses_the_metrics_file(project, out):
+    agent = {
+        "tool_calls": [{"type": "function", "function": {"name": "end_conversation"}}],
+        "success_criteria": {"required_confirmations": ["pickup_time"]},
+    }
+    components = {"underlying_llms": ["gpt-4o", "gpt-4"], "agent_system_prompts": ["B", "A"]}
+    persona = {"name": "Ola", "initial_message": "Taxi rank."}
+    source = project.write(
+        "scenarios.json",
+        {
+            "matrix": {"tested_components": components, "agent": agent, "persona": persona},
+            "nested": {"agent": agent | {"system_prompt": "C"}, "persona": persona},
+        },
+    )
+    metric = {"eval_prompt": "Is it brief?", "eval_output": "range_score"}
+    project.write("eval_metrics.json", {"brevity": metric})
+    matrix, nested = suites_from(source, out)
+    assert [(agent.model, agent.prompt) for agent in matrix.agents] == [
+        ("gpt-4", "A"),
+        ("gpt-4", "B"),
+        ("gpt-4o", "A"),
+        ("gpt-4o", "B"),
+    ]
+    assert [agent.prompt for agent in nested.agents] == ["C"]
+    for suite in (matrix, nested):
+        [scenario] = suite.scenarios
+        assert (scenario.placed_by, scenario.caller.opening_line) == ("agent", "Taxi rank.")
+        assert [metric.name for metric in scenario.metrics] == ["confirms pickup time"]
+        assert scenario.tools[0].ends_call
+        [brevity] = suite.metrics
+        assert (brevity.scale.passes(6), brevity.scale.passes(7)) == (False, True)
+
+
+def write_flat_file(project, **changes):
     entry = {
         "system_prompt": "Book a table.",
         "persona": {"name": "Ana", "mood": "CHILL"},
     } | changes
-    return project.write("theirs/test_details.json", {"table for two": entry})
+    return project.write("source/test_details.json", {"table for two": entry})
 
 
-def test_a_mistake_is_placed_and_nothing_is_written(project):
+def test_a_mistake_is_reported_with_its_line_and_nothing_is_written(project):
     with pytest.raises(FileError, match=r"test_details.json:4: error: /table for two/persona/name"):
-        import_files(own_file(project, persona={"role": "host"}), project.folder / "out")
+        import_files(write_flat_file(project, persona={"role": "host"}), project.folder / "out")
     assert not (project.folder / "out").exists()
 
 
-def test_what_is_left_out_is_said(project):
+def test_a_misspelt_field_gets_a_suggestion(project):
     problems = import_files(
-        own_file(project, sucess_criteria={"a": 1}), project.folder / "out"
+        write_flat_file(project, sucess_criteria={"a": 1}), project.folder / "out"
     ).problems
     assert any(
         'Did you mean "success_criteria"?' in problem.message_with_fix for problem in problems
@@ -126,7 +159,7 @@ def test_what_is_left_out_is_said(project):
 
 
 def test_importing_again_never_overwrites_an_edit(project):
-    source, out = own_file(project), project.folder / "out"
+    source, out = write_flat_file(project), project.folder / "out"
     [suite] = import_files(source, out).suites
     assert import_files(source, out).suites == [suite]
     suite.write_text("edited")
@@ -137,7 +170,7 @@ def test_importing_again_never_overwrites_an_edit(project):
 
 def test_names_cannot_lead_out_of_the_project(project):
     entry = {"system_prompt": "Hi.", "persona": {"name": "../../x"}}
-    source = project.write("theirs/a.json", {"../up": entry, "東京": entry, "大阪": entry})
+    source = project.write("source/a.json", {"../up": entry, "東京": entry, "大阪": entry})
     imported = import_files(source, project.folder / "out")
     assert len(imported.suites) == 3
     assert {path.resolve().parent.parent for path in imported.files} == {project.folder / "out"}

@@ -13,7 +13,7 @@ def chat_file(project, **changes):
         "successful_outcome": "A date is given.",
         "user_persona": {"context": "A parcel is late."},
     } | changes
-    return project.write("theirs/chat/tests.json", {"test_scenarios": [entry]})
+    return project.write("source/chat/tests.json", {"test_scenarios": [entry]})
 
 
 def test_each_scenario_brings_its_persona_prompt_and_outcome_but_not_its_site(data, imported, out):
@@ -26,22 +26,34 @@ def test_each_scenario_brings_its_persona_prompt_and_outcome_but_not_its_site(da
         assert scenario.caller.persona.mood == person["emotional_state"]
         assert scenario.expected_outcome == scenario.metrics[0].criterion
         assert [line.text for line in replay.caller.lines] == [
-            each["content"] for each in original["mock_messages"] if each["role"] == "user"
+            message["content"] for message in original["mock_messages"] if message["role"] == "user"
         ]
         assert (replay.tags, len(suite.metrics)) == (["replay"], 4)
         assert not any(original["chatbot_url"] in path.read_text() for path in out.rglob("*.json"))
     assert warnings.count("no site is contacted") == 1
 
 
+def test_mock_messages_become_a_second_scenario_and_the_url_is_dropped(project, imported, out):
+    messages = [{"role": "user", "content": "Where is it?"}, {"role": "bot", "content": "Leeds."}]
+    source = chat_file(project, mock_messages=messages, chatbot_url="https://parcels.invalid/chat")
+    [suite], warnings = imported(source)
+    simulated, replay = suite.scenarios
+    assert "A parcel is late." in simulated.caller.goal
+    assert [line.text for line in replay.caller.lines] == ["Where is it?"]
+    assert simulated.metrics[0].criterion == replay.metrics[0].criterion == "A date is given."
+    assert "no site is contacted" in warnings
+    assert not any("parcels.invalid" in path.read_text() for path in out.rglob("*.json"))
+
+
 def test_guidelines_join_the_prompt(project, imported):
-    project.write("theirs/faqs/post.md", "Parcels take two days.")
+    project.write("source/faqs/post.md", "Parcels take two days.")
     [suite], _ = imported(chat_file(project, guidelines="post.md"))
     assert suite.agents[0].prompt.endswith("Parcels take two days.")
 
 
 def test_guidelines_cannot_be_a_file_outside_faqs(project, imported):
-    project.write("theirs/faqs/post.md", "Parcels take two days.")
-    project.write("theirs/private.md", "Private.")
+    project.write("source/faqs/post.md", "Parcels take two days.")
+    project.write("source/private.md", "Private.")
     [suite], warnings = imported(chat_file(project, guidelines="../private.md"))
     assert suite.agents[0].prompt == "Track parcels."
     assert "has no guidelines" in warnings
@@ -61,10 +73,10 @@ def test_an_imported_scenario_runs_and_passes(data, project, server):
     agent = path.parent / suite["agents"][0]
     settings = server.model("agent", "You have thirty days.")
     agent.write_text(json.dumps(json.loads(agent.read_bytes()) | settings))
-    ruling = json.dumps({"reason": "Fine.", "evidence": [1], "verdict": "pass", "score": 9})
+    judge_reply = json.dumps({"reason": "Fine.", "evidence": [1], "verdict": "pass", "score": 9})
     suite["models"] = {
         "caller": server.model("caller", "Thank you, goodbye."),
-        "judge": server.model("judge", ruling),
+        "judge": server.model("judge", judge_reply),
     }
     path.write_text(json.dumps(suite))
     calls = project.run(path)["calls"]

@@ -1,1 +1,1 @@
-"""Readers of other tools' files, one to a file."""
+"""Importers, which convert other tools' files. Each tool has one module or package here."""

@@ -1,4 +1,4 @@
-"""Reads PersonaHub's files: one sentence about one person on each line."""
+"""Imports PersonaHub's files, in which each line describes one person in one sentence."""
 
 import textwrap
 from itertools import islice
@@ -8,41 +8,46 @@ from voicelab_gui.importers.common.base import ImportSource
 from voicelab_gui.importers.common.models import get_field, get_normalised_keys, iter_records
 
 MAX_PERSONAS = 1000
-_LONGEST_NAME = 60
+_MAX_NAME_LENGTH = 60
 
 
-def _description(record: Any) -> Any:
-    return get_field(
-        record, "input_persona" if "input_persona" in get_normalised_keys(record) else "persona"
-    )
+def _get_description(record: Any) -> Any:
+    key = "input_persona" if "input_persona" in get_normalised_keys(record) else "persona"
+    return get_field(record, key)
 
 
 class PersonaHubImporter:
+    """Imports each distinct description in a PersonaHub file as a persona."""
+
     def recognises(self, data: Any) -> bool:
         if get_normalised_keys(data) & {"agent", "system_prompt", "type", "goal"}:
             return False
         return any(
-            isinstance(_description(each), str) for _, each in islice(iter_records(data), 20)
+            isinstance(_get_description(record), str)
+            for _, record in islice(iter_records(data), 20)
         )
 
     def convert(self, source: ImportSource) -> None:
-        seen: set[str] = set()
+        imported: set[str] = set()
         for place, record in iter_records(source.data):
-            text = _description(record)
-            if len(seen) == MAX_PERSONAS:
+            text = _get_description(record)
+            if len(imported) == MAX_PERSONAS:
                 source.warn(
                     place,
-                    f"Only the first {MAX_PERSONAS:,} personas are imported, which end here.",
-                    "To take others, copy their lines into a file of their own and import that.",
+                    f"Only the first {MAX_PERSONAS:,} personas were imported. "
+                    "This line and the lines after it were skipped.",
+                    "To import more, copy their lines into a separate file and import that file.",
                 )
                 return
             if text is not None and not isinstance(text, str):
-                source.fail((*place, "persona"), "This should be text.", "Put it in double quotes.")
+                message = "The persona must be text."
+                source.fail((*place, "persona"), message, "Put it in double quotes.")
             elif not text or not (text := text.strip()):
-                source.warn(place, 'This has no "persona", and was left out.', "Fill it in.")
-            elif text not in seen:
-                seen.add(text)
-                name = textwrap.shorten(text, _LONGEST_NAME, placeholder="…").strip("…")
+                message = 'This record has no "persona" text, so it was skipped.'
+                source.warn(place, message, 'Describe the person under "persona".')
+            elif text not in imported:
+                imported.add(text)
+                name = textwrap.shorten(text, _MAX_NAME_LENGTH, placeholder="…").strip("…")
                 source.add_document(
-                    place, "persona", name or text[:_LONGEST_NAME], description=text
+                    place, "persona", name or text[:_MAX_NAME_LENGTH], description=text
                 )

@@ -1,4 +1,4 @@
-"""Reads TinyTroupe's agent files, fragments and saved agents as personas."""
+"""Imports TinyTroupe's agent files, fragments and saved agents as personas."""
 
 from typing import Any
 
@@ -13,91 +13,110 @@ from voicelab_gui.importers.common.models import (
 )
 from voicelab_gui.util.text import quote_names
 
-_HOLDERS = ("persona", "_persona", "_configuration")
-_FACTS = ("age", "gender", "nationality", "residence", "country_of_residence", "education")
-_MARKS = {*_FACTS, "occupation", "personality", "personality_traits"}
-_OWN_FIELDS = {"name", "style", "occupation", "occupation_description", "personality_traits"}
-
-
-def _type(record: Any) -> str:
-    written = get_field(record, "type") or get_field(record, "json_serializable_class_name")
-    return str(written).strip().lower()
-
-
-def _holder(record: Any) -> str:
-    return find_key(
-        record, next((key for key in _HOLDERS if key in get_normalised_keys(record)), "persona")
-    )
-
-
-def _is_agent(record: Any) -> bool:
-    marks = get_normalised_keys(get_field(record, _holder(record))) & _MARKS
-    return _type(record) in ("tinyperson", "fragment") or len(marks) >= 2
+_PERSONA_KEYS = ("persona", "_persona", "_configuration")
+_FACT_KEYS = ("age", "gender", "nationality", "residence", "country_of_residence", "education")
+_IDENTIFYING_KEYS = {*_FACT_KEYS, "occupation", "personality", "personality_traits"}
+# These keys fill specific fields of the persona. Any other key goes into its background.
+_MAPPED_KEYS = {
+    *_FACT_KEYS,
+    "name",
+    "style",
+    "occupation",
+    "occupation_description",
+    "personality_traits",
+}
 
 
 class TinyTroupeImporter:
+    """Imports each TinyTroupe agent or fragment in a file as a persona."""
+
     def recognises(self, data: Any) -> bool:
         return any(map(_is_agent, data[:20] if isinstance(data, list) else [data]))
 
     def convert(self, source: ImportSource) -> None:
         for place, record in iter_records(source.data):
-            _convert(source, place, record)
+            _convert_agent(source, place, record)
 
 
-def _convert(source: ImportSource, place: KeyPath, record: Any) -> None:
-    at = (*place, _holder(record))
-    written = get_field(record, _holder(record))
-    if not isinstance(written, dict) or not written:
-        source.fail(at, 'There is no "persona" object here.', "Describe the person in one.")
+def _get_record_type(record: Any) -> str:
+    name = get_field(record, "type") or get_field(record, "json_serializable_class_name")
+    return str(name).strip().lower()
+
+
+def _find_persona_key(record: Any) -> str:
+    """Return the key under which a record describes its person, as the record spells it."""
+    keys = get_normalised_keys(record)
+    return find_key(record, next((key for key in _PERSONA_KEYS if key in keys), "persona"))
+
+
+def _is_agent(record: Any) -> bool:
+    keys = get_normalised_keys(get_field(record, _find_persona_key(record)))
+    has_agent_type = _get_record_type(record) in ("tinyperson", "fragment")
+    return has_agent_type or len(keys & _IDENTIFYING_KEYS) >= 2
+
+
+def _convert_agent(source: ImportSource, place: KeyPath, record: Any) -> None:
+    persona_key = _find_persona_key(record)
+    raw_person = get_field(record, persona_key)
+    if not isinstance(raw_person, dict) or not raw_person:
+        message = 'This agent has no "persona" object.'
+        source.fail((*place, persona_key), message, 'Describe the person under "persona".')
         return
-    person = {normalise_key(key): value for key, value in written.items()}
-    name = _words(person.get("name") or get_field(record, "name"))
-    if not name and _type(record) != "fragment":
-        source.fail((*at, "name"), '"name" is missing.', "Fill it in.")
+    person = {normalise_key(key): value for key, value in raw_person.items()}
+    name = _format_value(person.get("name") or get_field(record, "name"))
+    if not name and _get_record_type(record) != "fragment":
+        source.fail((*place, persona_key, "name"), '"name" is missing.', "Give the person a name.")
         return
-    job, personality = person.get("occupation"), person.get("personality")
+    job = person.get("occupation")
+    personality = person.get("personality")
     traits = get_field(personality, "traits") or person.get("personality_traits") or []
     if isinstance(personality, dict):
         person["personality"] = {
-            k: v for k, v in personality.items() if normalise_key(k) != "traits"
+            key: value for key, value in personality.items() if normalise_key(key) != "traits"
         }
-    facts = {key: person.get(key) for key in (*_FACTS, "occupation", "occupation_description")}
-    # What an agent was doing when it was saved is no part of who it is.
-    passing = [key for key in person if key.startswith("current")]
-    rest = {key: person[key] for key in person if key not in (*_FACTS, *_OWN_FIELDS, *passing)}
+    facts = {key: person.get(key) for key in (*_FACT_KEYS, "occupation", "occupation_description")}
+    # Keys that begin with "current" say what the agent was doing when saved, not who it is.
+    background = {
+        key: value
+        for key, value in person.items()
+        if key not in _MAPPED_KEYS and not key.startswith("current")
+    }
     source.add_document(
         place,
         "persona",
         name or source.path.name.partition(".")[0].strip() or "Fragment",
-        description=_lines(facts),
-        role=_words(get_field(job, "title") if isinstance(job, dict) else job),
-        traits=[text for _, each in iter_records(traits) if (text := _trait(each))],
-        style=_words(person.get("style")),
-        background=_lines(rest),
+        description=_format_fields(facts),
+        role=_format_value(get_field(job, "title") if isinstance(job, dict) else job),
+        traits=[text for _, trait in iter_records(traits) if (text := _format_trait(trait))],
+        style=_format_value(person.get("style")),
+        background=_format_fields(background),
     )
-    if memories := sorted(
+    if memory_keys := sorted(
         key for key in get_normalised_keys(record) if key.endswith(("memory", "faculties"))
     ):
-        source.warn(
-            place, f"A persona has no place for {quote_names(memories)}, so that was left out."
-        )
+        names = quote_names(memory_keys)
+        source.warn(place, f"A persona cannot store these fields, so they were skipped: {names}.")
 
 
-def _trait(trait: Any) -> str:
-    return _words(get_field(trait, "trait") or trait)
+def _format_trait(trait: Any) -> str:
+    return _format_value(get_field(trait, "trait") or trait)
 
 
-def _lines(fields: dict[str, Any]) -> str:
-    texts = {key.replace("_", " ").capitalize(): _words(value) for key, value in fields.items()}
+def _format_fields(fields: dict[str, Any]) -> str:
+    """Return one line of the form "Label: text" for each field that is not empty."""
+    texts = {
+        key.replace("_", " ").capitalize(): _format_value(value) for key, value in fields.items()
+    }
     return "\n".join(f"{label}: {text}" for label, text in texts.items() if text)
 
 
-def _words(value: Any) -> str:
+def _format_value(value: Any) -> str:
+    """Return any JSON value as prose, with nested items separated by semicolons."""
     if isinstance(value, dict):
-        parts = {key.replace("_", " "): _words(item) for key, item in value.items()}
+        parts = {key.replace("_", " "): _format_value(item) for key, item in value.items()}
         return "; ".join(f"{key}: {text.rstrip('.')}" for key, text in parts.items() if text)
     if isinstance(value, list):
-        return "; ".join(text.rstrip(".") for text in map(_words, value) if text)
+        return "; ".join(text.rstrip(".") for text in map(_format_value, value) if text)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).strip()

@@ -1,1 +1,1 @@
-"""What all the importers share."""
+"""The importer protocol, and the code that all importers share."""

@@ -1,4 +1,4 @@
-"""Takes keys out of another tool's file, and says which variable to set instead."""
+"""Removes API keys from imported files, and says which environment variable to set instead."""
 
 import re
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ from typing import Any
 from voicelab_gui.config.parsing.data_file import DataFile
 from voicelab_gui.core.problems import KeyPath, Problem
 from voicelab_gui.importers.common.models import get_field, normalise_key
-from voicelab_gui.util.secrets import remove_api_keys as without_keys
+from voicelab_gui.util.secrets import remove_api_keys
 
 _KEY_FIELD = re.compile(r"(?:(\w+)_)?(?:api_?(?:key|token|secret)|secret_key|auth_token)")
-_LEFT_OUT = "A key here was left out."
-# A shorter one is a placeholder, which may well be an ordinary word elsewhere in the file.
-_SHORTEST_KEY = 12
-_PREFIXES = {
+_KEY_REMOVED_MESSAGE = "This API key was not imported."
+# A shorter value is a placeholder, which may also be an ordinary word elsewhere in the file.
+_MIN_KEY_LENGTH = 12
+_PROVIDERS_BY_KEY_PREFIX = {
     "sk-ant-": "anthropic",
     "sk-or-": "openrouter",
     "sk-": "openai",
@@ -24,67 +24,89 @@ _PREFIXES = {
 }
 
 
-def remove_api_keys(file: DataFile) -> list[Problem]:
-    """Changes the file's data, not the file."""
-    keys = [key for key in _key_values(file.data) if len(key) >= _SHORTEST_KEY]
+def remove_api_keys_from_data(file: DataFile) -> list[Problem]:
+    """Remove API keys from a file's parsed data, and return a warning for each key.
+
+    The file on disk is not changed.
+    """
+    keys = [key for key in _iter_api_keys(file.data) if len(key) >= _MIN_KEY_LENGTH]
     warnings: list[Problem] = []
 
-    def note(place: KeyPath, text: str, provider: Any = None) -> None:
-        warnings.append(file.make_problem(place, _LEFT_OUT, _advice(text, provider), "warning"))
+    def warn(place: KeyPath, text: str, provider: Any = None) -> None:
+        fix = _suggest_variable(text, provider)
+        warnings.append(file.make_problem(place, _KEY_REMOVED_MESSAGE, fix, "warning"))
 
-    def cleared(value: Any, place: KeyPath) -> Any:
+    def clean(value: Any, place: KeyPath) -> Any:
         if isinstance(value, str):
-            text = without_keys(value)
+            text = remove_api_keys(value)
             for key in keys:
                 text = text.replace(key, "[key left out]")
             if text != value:
-                note(place, value)
+                warn(place, value)
             return text
         if isinstance(value, list):
-            return [cleared(item, (*place, index)) for index, item in enumerate(value)]
+            return [clean(item, (*place, index)) for index, item in enumerate(value)]
         if not isinstance(value, dict):
             return value
-        kept = {}
-        for written, item in value.items():
-            name = cleared(written, place)
-            if not (match := _key_field(name, item)):
-                kept[name] = cleared(item, (*place, name))
+        cleaned = {}
+        for original_name, item in value.items():
+            name = clean(original_name, place)
+            if not (match := _match_key_field(name, item)):
+                cleaned[name] = clean(item, (*place, name))
             elif item.strip():
-                note((*place, name), item, get_field(value, "provider") or match[1])
-        return kept
+                warn((*place, name), item, get_field(value, "provider") or match[1])
+        return cleaned
 
-    file.data = cleared(file.data, ())
+    file.data = clean(file.data, ())
     return warnings
 
 
 def remove_api_keys_from_text(path: Path, text: str) -> tuple[str, list[Problem]]:
+    """Return `text` without its API keys, and a warning for each line that contained a key."""
     warnings = [
-        Problem(path, _LEFT_OUT, _advice(line), number, severity="warning")
+        Problem(path, _KEY_REMOVED_MESSAGE, _suggest_variable(line), number, severity="warning")
         for number, line in enumerate(text.splitlines(), 1)
-        if without_keys(line) != line
+        if remove_api_keys(line) != line
     ]
-    return without_keys(text), warnings
+    return remove_api_keys(text), warnings
 
 
-def _key_field(name: str, value: Any) -> re.Match[str] | None:
-    """A tool's parameter called api_key holds a schema, not text, and so stays."""
+def _match_key_field(name: str, value: Any) -> re.Match[str] | None:
+    """Match a field that holds an API key. Group 1 is the provider, if the name includes it.
+
+    The value must be text, so the schema of a tool parameter called "api_key" does not match.
+    """
     return _KEY_FIELD.fullmatch(normalise_key(name)) if isinstance(value, str) else None
 
 
-def _key_values(value: Any) -> Iterator[str]:
+def _iter_api_keys(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from [item.strip()] if _key_field(name, item) else _key_values(item)
+            if _match_key_field(name, item):
+                yield item.strip()
+            else:
+                yield from _iter_api_keys(item)
     elif isinstance(value, list):
         for item in value:
-            yield from _key_values(item)
+            yield from _iter_api_keys(item)
 
 
-def _advice(text: str, provider: Any = None) -> str:
+def _suggest_variable(text: str, provider: Any = None) -> str:
+    """Return advice on which environment variable to set for the API key in `text`.
+
+    If `provider` is not a plausible name, the provider is guessed from the key's prefix.
+    """
     if not isinstance(provider, str) or not re.fullmatch(r"[A-Za-z][\w -]{1,19}", provider.strip()):
-        known = (name for start, name in _PREFIXES.items() if re.search(rf"\b{start}", text))
-        provider = next(known, "")
+        matching_providers = (
+            name
+            for prefix, name in _PROVIDERS_BY_KEY_PREFIX.items()
+            if re.search(rf"\b{prefix}", text)
+        )
+        provider = next(matching_providers, "")
     if not provider:
-        return "Set its provider's variable, such as OPENAI_API_KEY, in the environment or .env."
+        return (
+            "Set the provider's key variable, such as OPENAI_API_KEY, "
+            "in the environment or a .env file."
+        )
     variable = re.sub(r"\W", "_", provider.strip().upper())
     return f"Set {variable}_API_KEY in the environment or a .env file."

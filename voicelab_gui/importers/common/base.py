@@ -1,4 +1,4 @@
-"""What every importer does: another tool's file in, a project's files out."""
+"""The importer protocol, the source that an importer reads, and the draft that it fills in."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,7 +14,10 @@ from voicelab_gui.core.errors import FileError
 from voicelab_gui.core.events import Event
 from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.problems import KeyPath, Problem
-from voicelab_gui.importers.common.api_keys import remove_api_keys, remove_api_keys_from_text
+from voicelab_gui.importers.common.api_keys import (
+    remove_api_keys_from_data,
+    remove_api_keys_from_text,
+)
 from voicelab_gui.importers.common.files import read_data_file
 from voicelab_gui.importers.common.models import ImportModel
 from voicelab_gui.util.files import slugify
@@ -23,13 +26,65 @@ from voicelab_gui.util.text import suggest_closest
 ImportModelT = TypeVar("ImportModelT", bound=ImportModel)
 
 
+class Importer(Protocol):
+    """Converts one format of another tool into Voice Lab documents or stored calls.
+
+    An importer is a class whose constructor takes no arguments. Register it as an entry point in
+    the group `voicelab.importers`. Importers are tried in alphabetical order of their entry
+    point names, and the first importer that recognises a file converts it.
+
+    Example:
+        This importer turns `{"customers": ["Ana", "Bo"]}` into two personas::
+
+            class CustomerListImporter:
+                def recognises(self, data: Any) -> bool:
+                    return isinstance(get_field(data, "customers"), list)
+
+                def convert(self, source: ImportSource) -> None:
+                    key = find_key(source.data, "customers")
+                    for place, name in iter_records(source.data[key], (key,)):
+                        if isinstance(name, str):
+                            source.add_document(place, "persona", name)
+                        else:
+                            source.fail(place, "This name is not text.", "Put it in quotes.")
+    """
+
+    def recognises(self, data: Any) -> bool:
+        """Return whether a file is in this importer's format.
+
+        Args:
+            data: The parsed JSON, JSON Lines or YAML file. It can be any value, so this method
+                must not assume a structure.
+
+        Returns:
+            True for a file in this format, even if the file has mistakes. `convert` can then
+            report those mistakes precisely.
+        """
+
+    def convert(self, source: "ImportSource") -> None:
+        """Add the contents of a recognised file to the import draft. Do not write to disk.
+
+        Args:
+            source: The file to convert. Add documents with `source.add_document`, and calls with
+                `source.draft.calls.append`. Report whatever cannot be imported with
+                `source.warn`, or with `source.fail` if the import must stop.
+        """
+
+
 class DraftReference(str):
-    """How one file of a draft names another. Its type lets it follow a file that is renamed."""
+    """The relative path by which one document in a draft refers to another.
+
+    The separate type lets the import update the path if the target file has to be renamed.
+    """
 
 
 @dataclass(frozen=True)
 class ImportedCall:
-    """A call that another tool held and scored."""
+    """A call that another tool ran and scored.
+
+    The id of an imported run is a hash of each call's scenario, events and scores. If an importer
+    changes any text in them, importing the same file again creates a duplicate run.
+    """
 
     source_tool: str
     scenario: str
@@ -40,75 +95,110 @@ class ImportedCall:
 
 @dataclass
 class ImportDraft:
-    """A project that is not on disk yet."""
+    """The documents, calls and problems that an import collects before anything is written."""
 
     files: dict[PurePosixPath, dict[str, Any]] = field(default_factory=dict)
-    """Each comes after those that it names."""
+    """The documents by path. A document comes after the documents that it refers to."""
     calls: list[ImportedCall] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    """Warnings say what could not be carried over. An error stops the import."""
+    """Warnings about what could not be imported, and errors that stop the import."""
     origins: dict[PurePosixPath, tuple[DataFile, KeyPath]] = field(default_factory=dict)
+    """The source file, and the place in that file, that each document was made from."""
     used_paths: set[Path] = field(default_factory=set)
-    """Every file that has had a part in it, as a companion or in its own right."""
-    _read: dict[Path, DataFile] = field(default_factory=dict)
-    _converted: set[Path] = field(default_factory=set)
+    """Every source file that the import has used, directly or through another source file."""
+    _parsed_files: dict[Path, DataFile] = field(default_factory=dict)
+    _claimed_paths: set[Path] = field(default_factory=set)
 
     def read(self, path: Path) -> DataFile:
-        """Raises FileError."""
-        if (real := path.resolve()) not in self._read:
-            self._read[real] = read_data_file(path)
-        return self._read[real]
+        """Parse a source file and cache the result. Raises FileError if it cannot be parsed."""
+        if (real_path := path.resolve()) not in self._parsed_files:
+            self._parsed_files[real_path] = read_data_file(path)
+        return self._parsed_files[real_path]
 
     def claim(self, path: Path) -> bool:
-        """True only the first time, since a file can be reached through its companions too."""
-        is_first = path.resolve() not in self._converted
-        self._converted.add(path.resolve())
-        return is_first
+        """Mark a source file as converted, and return False if it was already marked.
+
+        An import can reach a file both directly and through a related file, and must convert it
+        only once.
+        """
+        is_first_claim = path.resolve() not in self._claimed_paths
+        self._claimed_paths.add(path.resolve())
+        return is_first_claim
 
 
 class ImportSource:
-    """One of the other tool's files, cleared of keys, and the draft that it goes into."""
+    """A file that is being imported, together with the draft that receives its contents.
+
+    `data` is the parsed file with its API keys removed. In the methods, `place` is the path of
+    keys and list indexes to a value in `data`, such as `("tools", 0)`. It gives each problem its
+    line number.
+    """
 
     def __init__(self, file: DataFile, draft: ImportDraft) -> None:
         if file.path.resolve() not in draft.used_paths:
             draft.used_paths.add(file.path.resolve())
-            draft.problems += remove_api_keys(file)
-        self.file, self.draft = file, draft
-        self.path, self.data = file.path, file.data
+            draft.problems += remove_api_keys_from_data(file)
+        self.file = file
+        self.draft = draft
+        self.path = file.path
+        self.data = file.data
 
     def warn(self, place: KeyPath, message: str, fix: str = "") -> None:
+        """Report a warning about the value at `place`. The import continues."""
         self.draft.problems.append(self.file.make_problem(place, message, fix, "warning"))
 
     def fail(self, place: KeyPath, message: str, fix: str) -> None:
+        """Report an error in the value at `place`, so that the import writes nothing.
+
+        This method does not raise, so an importer can go on to report further errors.
+        """
         self.draft.problems.append(self.file.make_problem(place, message, fix))
 
     def add_document(
         self, place: KeyPath, kind: str, name: str, *, stem: str = "", **fields: Any
     ) -> str:
-        """Add a file made from `place`, without its empty fields. Returns how others name it."""
+        """Add a Voice Lab document to the draft. An identical document is added only once.
+
+        Args:
+            place: The part of the source file that the document was made from.
+            kind: The kind of document, such as "agent", "scenario" or "suite".
+            name: The document's name.
+            stem: The file name without its extension. It defaults to `name`.
+            **fields: The document's other fields. Empty fields are omitted.
+
+        Returns:
+            The path that other documents use to refer to the new document.
+        """
         filled = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
         document = new_document(kind, name, **filled)
-        stem, number = slugify(stem or name, 64), 1
+        stem = slugify(stem or name, 64)
         path = PurePosixPath(f"{kind}s/{stem}.json")
+        number = 1
         while self.draft.files.setdefault(path, document) != document:
             number += 1
             path = path.with_stem(f"{stem}-{number}")
         self.draft.origins.setdefault(path, (self.file, place))
         return DraftReference(f"../{path}")
 
-    def parse_as(self, shape: type[ImportModelT], place: KeyPath = ()) -> ImportModelT | None:
-        """None if there is a fault, which is noted."""
+    def parse_as(self, model: type[ImportModelT], place: KeyPath = ()) -> ImportModelT | None:
+        """Validate the value at `place` as `model`, and warn about any unknown fields.
+
+        If the value is invalid, report the errors and return None.
+        """
         try:
-            part = shape.model_validate(get_value_at(self.data, place))
+            parsed = model.model_validate(get_value_at(self.data, place))
         except ValidationError as error:
-            for inner, message, fix in explain_validation_error(error):
-                self.fail((*place, *inner), message, fix)
+            for inner_place, message, fix in explain_validation_error(error):
+                self.fail((*place, *inner_place), message, fix)
             return None
-        self._warn_of_extras(part, place)
-        return part
+        self._warn_about_unknown_fields(parsed, place)
+        return parsed
 
     def open_related(self, path: Path) -> "ImportSource | None":
-        """None if it cannot be read, which is an error in that file."""
+        """Open another data file as part of the same import.
+
+        If the file cannot be parsed, report its errors and return None.
+        """
         try:
             return ImportSource(self.draft.read(path), self.draft)
         except FileError as error:
@@ -116,35 +206,34 @@ class ImportSource:
             return None
 
     def read_related_text(self, path: Path) -> str:
-        """A companion that holds prose. Empty if it cannot be read, which is an error."""
+        """Return the contents of a related text file, such as a prompt, with API keys removed.
+
+        If the file cannot be read, report an error and return an empty string.
+        """
         self.draft.used_paths.add(path.resolve())
         try:
-            text, warnings = remove_api_keys_from_text(path, read_text_and_encoding(path)[0])
+            text, problems = remove_api_keys_from_text(path, read_text_and_encoding(path)[0])
         except FileError as error:
-            text, warnings = "", error.problems
-        self.draft.problems += warnings
+            self.draft.problems += error.problems
+            return ""
+        self.draft.problems += problems
         return text.replace("\r\n", "\n").strip()
 
-    def _warn_of_extras(self, part: ImportModel, place: KeyPath) -> None:
-        fields = type(part).model_fields
-        for key, value in part:
+    def _warn_about_unknown_fields(self, parsed: ImportModel, place: KeyPath) -> None:
+        fields = type(parsed).model_fields
+        for key, value in parsed:
             if key not in fields and not key.startswith(("_", "$")):
-                message = f'"{key}" is not part of this format, and was left out.'
+                message = f'"{key}" is not a field of this format, so it was not imported.'
                 self.warn((*place, key), message, suggest_closest(key, fields))
             elif isinstance(value, ImportModel):
-                self._warn_of_extras(value, (*place, key))
-
-
-class Importer(Protocol):
-    def recognises(self, data: Any) -> bool:
-        """Whether the parsed file has a shape that this importer reads."""
-
-    def convert(self, source: ImportSource) -> None: ...
+                self._warn_about_unknown_fields(value, (*place, key))
 
 
 def warn_missing_model(source: ImportSource, place: KeyPath, subject: str) -> None:
+    """Warn that an imported test names no language model. `subject` begins the message."""
     source.warn(
         place,
-        f"{subject} names no model, so it runs on the embedded one, whose verdicts are advisory.",
-        "Name models in its agent and under models.judge in its suite.",
+        f"{subject} names no language model, so the embedded model is used. "
+        "Scores from the embedded judge are only advisory.",
+        'Set "model" in the imported agent, and models.judge in the imported suite.',
     )

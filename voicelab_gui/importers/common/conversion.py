@@ -1,4 +1,4 @@
-"""From another tool's file or folder to a checked draft. Nothing is written."""
+"""Converts another tool's file or folder into a validated draft, without writing anything."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -19,24 +19,32 @@ from voicelab_gui.importers.common.unsupported_files import (
     NATIVE_FILE,
     PLAIN_TEXT_FILE,
     SUPPORTED_FORMATS_HINT,
+    UNPARSABLE_FILE,
     UnsupportedFile,
     identify_unsupported_data,
     identify_unsupported_file,
 )
 from voicelab_gui.util.files import format_json
 from voicelab_gui.util.secrets import remove_api_keys
+from voicelab_gui.util.text import format_count
 
-_MAY_BE_DATA = (*DATA_SUFFIXES, ".txt", "")
+_POSSIBLE_DATA_SUFFIXES = (*DATA_SUFFIXES, ".txt", "")
 
 
 @dataclass(frozen=True)
 class ConversionResult:
+    """A draft that has no errors, the suites loaded from it, and the import's warnings."""
+
     draft: ImportDraft
     suites: list[Suite]
     warnings: list[Problem]
 
 
 def find_importer(data: Any) -> Importer | None:
+    """Return the first importer that recognises a parsed file.
+
+    The result is None if the format is unknown, or if the file is already a Voice Lab file.
+    """
     if get_document_kind(data) in (*DOCUMENT_KINDS, "run"):
         return None
     importers: list[Importer] = [
@@ -46,28 +54,35 @@ def find_importer(data: Any) -> Importer | None:
 
 
 def convert(source: Path) -> ConversionResult:
-    """Raises FileError, with every problem placed in the other tool's files."""
+    """Convert a file, or every recognised file in a folder, into a validated draft.
+
+    Raises FileError if there is any error. Each problem points to a place in the source files.
+    """
     draft = ImportDraft()
     try:
         if source.is_dir():
             _convert_folder(source, draft)
-        elif other := _convert_file(source, draft):
-            draft.problems.append(Problem(source, f"This is {other.description}.", other.fix))
+        elif unsupported := _convert_file(source, draft):
+            message = f"This file is {unsupported.description}."
+            draft.problems.append(Problem(source, message, unsupported.fix))
     except FileError as error:
         draft.problems += error.problems
     if not (draft.files or draft.calls or has_errors(draft.problems)):
         draft.problems.append(
             Problem(source, "Nothing here can be imported.", SUPPORTED_FORMATS_HINT)
         )
-    suites = [] if has_errors(draft.problems) else _load(draft, source)
-    problems = list(dict.fromkeys(map(_without_keys, draft.problems)))
+    suites = [] if has_errors(draft.problems) else _load_draft(draft, source)
+    problems = list(dict.fromkeys(map(_redact_problem, draft.problems)))
     if has_errors(problems):
         raise FileError(problems)
     return ConversionResult(draft, suites, problems)
 
 
 def _convert_file(path: Path, draft: ImportDraft) -> UnsupportedFile | None:
-    """What the file is instead, if no importer takes it. Raises FileError."""
+    """Add a file to the draft or, if no importer recognises it, return what kind of file it is.
+
+    Raises FileError if the file is invalid JSON or YAML.
+    """
     try:
         file = draft.read(path)
     except NotDataError:
@@ -76,45 +91,55 @@ def _convert_file(path: Path, draft: ImportDraft) -> UnsupportedFile | None:
         if draft.claim(path):
             importer.convert(ImportSource(file, draft))
         return None
-    other = identify_unsupported_data(file.data)
-    # Prose that begins "Note: …" is YAML too.
-    is_guess = path.suffix.lower() not in DATA_SUFFIXES and other.fix == SUPPORTED_FORMATS_HINT
-    return identify_unsupported_file(path) if is_guess else other
+    unsupported = identify_unsupported_data(file.data)
+    # Prose that begins with "Note: …" is also valid YAML, so parsing it proves little.
+    may_be_prose = path.suffix.lower() not in DATA_SUFFIXES and not unsupported.advice
+    return identify_unsupported_file(path) if may_be_prose else unsupported
 
 
 def _convert_folder(folder: Path, draft: ImportDraft) -> None:
-    passed_over: dict[UnsupportedFile, list[Path]] = defaultdict(list)
-    unreadable = UnsupportedFile(
-        "broken JSON or YAML, of no shape that is imported", "Import it to see why."
-    )
-    for here, names in walk_project(folder):
-        # The transcript there is chat messages, but as those it would lose its times and scores.
+    skipped: dict[UnsupportedFile, list[Path]] = defaultdict(list)
+    for directory, names in walk_project(folder):
+        # The transcript of an EVA call looks like chat messages, but importing it as a chat
+        # would lose the call's times and scores.
         if {"audit_log.json", "result.json", "transcript.jsonl"} <= set(names):
-            passed_over[EVA_RUN_FILE] += [here / name for name in names]
+            skipped[EVA_RUN_FILE] += [directory / name for name in names]
             continue
-        for path in (here / name for name in names if not name.startswith(".")):
-            if not path.is_file():
-                continue
-            try:
-                may_be_data = path.suffix.lower() in _MAY_BE_DATA
-                other = (
-                    _convert_file(path, draft) if may_be_data else identify_unsupported_file(path)
-                )
-            except FileError as error:
-                draft.problems += error.problems if looks_importable(path) else []
-                other = None if looks_importable(path) or not path.suffix else unreadable
-            if other and other not in (NATIVE_FILE, PLAIN_TEXT_FILE):
-                passed_over[other].append(path)
-    for other, paths in passed_over.items():
+        for path in (directory / name for name in names if not name.startswith(".")):
+            unsupported = _convert_file_in_folder(path, draft) if path.is_file() else None
+            if unsupported and unsupported not in (NATIVE_FILE, PLAIN_TEXT_FILE):
+                skipped[unsupported].append(path)
+    for unsupported, paths in skipped.items():
         if unused := [path for path in paths if path.resolve() not in draft.used_paths]:
-            more = f", with {len(unused) - 1:,} more like it" if len(unused) > 1 else ""
-            message = f"This was passed over{more}. It is {other.description}."
-            fix = "" if other.fix == SUPPORTED_FORMATS_HINT else other.fix
-            draft.problems.append(Problem(unused[0], message, fix, severity="warning"))
+            message = f"This file was skipped because it is {unsupported.description}."
+            if len(unused) > 1:
+                others = format_count(len(unused) - 1, "similar file")
+                message += f" The import also skipped {others}."
+            problem = Problem(unused[0], message, unsupported.advice, severity="warning")
+            draft.problems.append(problem)
 
 
-def _load(draft: ImportDraft, source: Path) -> list[Suite]:
-    """Loads the draft from memory, so that no import can write a project with an error in it."""
+def _convert_file_in_folder(path: Path, draft: ImportDraft) -> UnsupportedFile | None:
+    """Add one file of a folder to the draft, or return what kind of unsupported file it is.
+
+    A file that cannot be parsed stops the import only if it resembles a supported format.
+    """
+    if path.suffix.lower() not in _POSSIBLE_DATA_SUFFIXES:
+        return identify_unsupported_file(path)
+    try:
+        return _convert_file(path, draft)
+    except FileError as error:
+        if looks_importable(path):
+            draft.problems += error.problems
+            return None
+        return UNPARSABLE_FILE if path.suffix else None
+
+
+def _load_draft(draft: ImportDraft, source: Path) -> list[Suite]:
+    """Load the draft's documents from memory, add their errors to it, and return its suites.
+
+    This ensures that an import never writes a project that has an error in it.
+    """
     root = source.resolve().parent / ".imported"
     loader = ConfigLoader(
         {root / path: format_json(document) for path, document in draft.files.items()}
@@ -124,13 +149,16 @@ def _load(draft: ImportDraft, source: Path) -> list[Suite]:
     for problem in (problem for problem in loader.problems if problem.severity == "error"):
         if problem.file in origins:
             file, place = origins[problem.file]
-            message = f"This would be imported with a fault at {problem.pointer}: {problem.message}"
+            message = (
+                f"Importing this would create a file with an error at {problem.pointer}: "
+                f"{problem.message}"
+            )
             problem = file.make_problem(place, message, problem.fix)
         draft.problems.append(problem)
     return [document for document in documents if isinstance(document, Suite)]
 
 
-def _without_keys(problem: Problem) -> Problem:
-    """A syntax error may quote its file, which has not been cleared of keys by then."""
+def _redact_problem(problem: Problem) -> Problem:
+    """Remove API keys from a problem, because a syntax error can quote the raw file."""
     place = tuple(remove_api_keys(key) if isinstance(key, str) else key for key in problem.place)
     return replace(problem, message=remove_api_keys(problem.message), place=place)

@@ -1,4 +1,4 @@
-"""Stores the calls that another tool held as a run."""
+"""Stores calls that were imported from another tool as a Voice Lab run."""
 
 import hashlib
 import shutil
@@ -14,42 +14,54 @@ from voicelab_gui.util.files import find_unused_path, slugify
 
 
 class ImportedRun:
+    """A run made of imported calls.
+
+    The run's id is a hash of its calls, so importing the same calls again finds the existing run.
+    """
+
     def __init__(self, calls: list[ImportedCall]) -> None:
         self._calls = calls
         self._name = f"{calls[0].source_tool} results"
+        # The hash covers the repr of the events and scores: their class names, their fields and
+        # every text in them. Changing any of these makes a repeated import duplicate the run.
         contents = sorted(
             ascii((call.scenario, call.events, call.verdict.scores)) for call in calls
         )
-        self._mark = hashlib.sha256("".join(contents).encode()).hexdigest()[:12]
+        self._id = hashlib.sha256("".join(contents).encode()).hexdigest()[:12]
 
     def is_stored_in(self, folder: Path) -> bool:
-        """Whether an earlier import has stored these very calls there."""
+        """Return whether an earlier import stored exactly these calls in `folder`."""
         with suppress(InputError):
             info = RunFolder.open(folder).info
-            return info.versions.get("imported") == self._mark and info.counts is not None
+            return info.versions.get("imported") == self._id and info.counts is not None
         return False
 
     def choose_folder(self, out: Path, *, can_use_out_directly: bool) -> Path:
-        """Raises InputError."""
+        """Return the folder to store the run in: `out` itself, or a folder under `out/runs`.
+
+        `out` itself is chosen if it already holds this run, or if it is empty and
+        `can_use_out_directly` is set. Raises InputError if `out` holds a different run.
+        """
         if self.is_stored_in(out) or (
             can_use_out_directly and not (out.is_dir() and any(out.iterdir()))
         ):
             return out
         if (out / "run.json").exists():
             raise make_run_exists_error(out)
-        name = f"{slugify(self._name)}-{self._mark}"
+        name = f"{slugify(self._name)}-{self._id}"
         return find_unused_path(
-            out / "runs", name, is_taken=lambda p: p.exists() and not self.is_stored_in(p)
+            out / "runs", name, is_taken=lambda path: path.exists() and not self.is_stored_in(path)
         )
 
     def store(self, folder: Path, undo: ExitStack) -> None:
-        """`undo` is told how to take it away again."""
+        """Write the run to `folder`, and push callbacks that delete it again onto `undo`."""
         repeats: Counter[str] = Counter()
-        planned, metrics = [], {}
+        planned_calls = []
+        metrics_by_scenario = {}
         for number, call in enumerate(self._calls, 1):
             repeats[call.scenario] += 1
-            metrics[call.scenario] = [{"name": name} for name in call.verdict.scores]
-            planned.append(
+            metrics_by_scenario[call.scenario] = [{"name": name} for name in call.verdict.scores]
+            planned_calls.append(
                 PlannedCall(
                     id=f"{slugify(call.scenario, 32)}-{number}",
                     scenario=call.scenario,
@@ -57,22 +69,24 @@ class ImportedRun:
                     repeat=repeats[call.scenario],
                 )
             )
-        scenarios = [{"name": name, "metrics": names} for name, names in metrics.items()]
+        scenarios = [
+            {"name": name, "metrics": metrics} for name, metrics in metrics_by_scenario.items()
+        ]
         info = RunInfo(
             name=self._name,
             mode="text",
             started=min(call.started_at for call in self._calls),
             seed=0,
-            versions={"voicelab": __version__, "imported": self._mark},
+            versions={"voicelab": __version__, "imported": self._id},
             suite={"name": self._name, "scenarios": scenarios},
-            calls=planned,
+            calls=planned_calls,
         )
         run = RunFolder.create(folder, info)
         undo.callback((folder / "run.json").unlink)
         undo.callback(shutil.rmtree, folder / "calls")
-        for plan, call in zip(planned, self._calls, strict=True):
-            with run.call_folder(plan.id).open_event_log() as append:
+        for planned, call in zip(planned_calls, self._calls, strict=True):
+            with run.call_folder(planned.id).open_event_log() as append:
                 for event in call.events:
                     append(event)
-            run.call_folder(plan.id).save_verdict(call.verdict)
+            run.call_folder(planned.id).save_verdict(call.verdict)
         run.finish(None)

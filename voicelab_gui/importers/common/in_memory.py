@@ -1,4 +1,4 @@
-"""Runs or checks another tool's file as it is, with nothing written."""
+"""Converts another tool's file in memory, so that it can be run or validated directly."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -17,19 +17,21 @@ DocumentT = TypeVar("DocumentT", bound=Document)
 
 
 def is_importable(path: Path) -> bool:
-    """Whether this is a readable file that an importer converts."""
+    """Return whether `path` is a readable file that an importer recognises."""
     try:
         data = read_data_file(path).data if path.is_file() else None
     except FileError:
         return False
-    # One of ours that has lost its kind should be told so, though it may look like a definition.
-    is_ours = get_document_kind(data) or (
+    # A Voice Lab file without its "kind" can look like a tool definition. It must be reported as
+    # a Voice Lab file with a missing field, and not be imported.
+    is_voice_lab_file = get_document_kind(data) or (
         isinstance(data, dict) and data.keys() >= {"version", "name"}
     )
-    return not is_ours and find_importer(data) is not None
+    return not is_voice_lab_file and find_importer(data) is not None
 
 
 def find_import_problems(path: Path) -> list[Problem]:
+    """Return the errors and warnings that importing `path` would report."""
     try:
         return convert(path).warnings
     except FileError as error:
@@ -37,38 +39,51 @@ def find_import_problems(path: Path) -> list[Problem]:
 
 
 def import_suite_in_memory(path: Path) -> tuple[Suite, list[Problem]]:
-    """One suite for the whole file, and its warnings. Raises FileError."""
+    """Convert another tool's file into a single suite, and return the suite with its warnings.
+
+    If the file converts to several suites, they are merged. Raises FileError if the file has
+    errors or contains no tests.
+    """
     converted = convert(path)
     if not (suites := converted.suites):
         kinds = dict.fromkeys(f"{document['kind']}s" for document in converted.draft.files.values())
-        message = f"This holds {' and '.join(kinds) or 'results'}, but no test to run."
-        fix = "Bring it into a project with voicelab import FILE --out FOLDER."
+        message = f"This file contains {' and '.join(kinds) or 'results'}, but no test to run."
+        fix = "Import it into a project with: voicelab import FILE --out FOLDER"
         raise FileError([Problem(path, message, fix)])
-    merged = suites[0] if len(suites) == 1 else _merged(path.stem, suites)
+    merged = suites[0] if len(suites) == 1 else _merge_suites(path.stem, suites)
     warnings = list(converted.warnings)
-    fix = "To keep each as it is, use voicelab import, which makes a suite of each."
+    fix = "To keep each test's settings, use voicelab import, which makes a suite for each test."
     if any(suite.mode != merged.mode for suite in suites):
-        message = "Some of these tests are spoken, so all are: one run has one mode."
+        message = (
+            "This file has both voice and text tests. A run has only one mode, "
+            "so all of them run as voice calls."
+        )
         warnings.append(Problem(path, message, fix, severity="warning"))
     if any(suite.models != merged.models for suite in suites):
-        message = f"These tests differ in their models; {merged.models.judge.model} judges all."
+        message = (
+            "The tests in this file name different models. "
+            f"{merged.models.judge.model} is the judge for all of them."
+        )
         warnings.append(Problem(path, message, fix, severity="warning"))
     return merged, warnings
 
 
-def _merged(name: str, suites: list[Suite]) -> Suite:
+def _merge_suites(name: str, suites: list[Suite]) -> Suite:
+    """Combine suites so that every scenario keeps the agents and metrics that it had."""
     agents: dict[str, Agent] = {}
     scenarios: dict[str, Scenario] = {}
-    shared = [each for each in suites[0].metrics if all(each in suite.metrics for suite in suites)]
+    shared_metrics = [
+        metric for metric in suites[0].metrics if all(metric in suite.metrics for suite in suites)
+    ]
     for suite in suites:
-        names = {agent.name: _keep(agent, agents) for agent in suite.agents}
-        own = [metric for metric in suite.metrics if metric not in shared]
+        new_names = {agent.name: _add_with_unique_name(agent, agents) for agent in suite.agents}
+        extra_metrics = [metric for metric in suite.metrics if metric not in shared_metrics]
         for scenario in suite.scenarios:
             changes = {
-                "only_agents": [names[agent.name] for agent in suite.agents_for(scenario)],
-                "metrics": [*scenario.metrics, *own],
+                "only_agents": [new_names[agent.name] for agent in suite.agents_for(scenario)],
+                "metrics": [*scenario.metrics, *extra_metrics],
             }
-            _keep(scenario.model_copy(update=changes), scenarios)
+            _add_with_unique_name(scenario.model_copy(update=changes), scenarios)
     base = next((suite for suite in suites if not suite.models.judge.is_embedded), suites[0])
     return base.model_copy(
         update={
@@ -76,15 +91,19 @@ def _merged(name: str, suites: list[Suite]) -> Suite:
             "mode": "voice" if any(suite.mode == "voice" for suite in suites) else "text",
             "agents": list(agents.values()),
             "scenarios": list(scenarios.values()),
-            "metrics": shared,
+            "metrics": shared_metrics,
         }
     )
 
 
-def _keep(document: DocumentT, kept: dict[str, DocumentT]) -> str:
-    """Returns its name, which is numbered if a different one has it."""
-    name, number = document.name, 1
-    while kept.setdefault(document.name, document) != document:
+def _add_with_unique_name(document: DocumentT, documents: dict[str, DocumentT]) -> str:
+    """Add a document to `documents`, and return the name that it is stored under.
+
+    A number is appended to the name if a different document already has that name.
+    """
+    original_name = document.name
+    number = 1
+    while documents.setdefault(document.name, document) != document:
         number += 1
-        document = document.model_copy(update={"name": f"{name} ({number})"})
+        document = document.model_copy(update={"name": f"{original_name} ({number})"})
     return document.name

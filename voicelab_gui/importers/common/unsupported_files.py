@@ -1,175 +1,179 @@
-"""Says what a file is when no importer takes it, and what to do with it instead."""
+"""Identifies files that no importer recognises, and tells the user what to do with them."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from voicelab_gui.config.parsing.header import DOCUMENT_KINDS, get_document_kind
 from voicelab_gui.importers.common.files import read_file_start
 from voicelab_gui.importers.common.models import any_record_has_keys, get_normalised_keys
 
 SUPPORTED_FORMATS_HINT = (
-    "Voice Lab imports the files of voice-lab, Fine Voicing and EVA, PersonaHub and TinyTroupe "
-    "personas, tool definitions, and transcripts of OpenAI chat messages."
+    "Voice Lab imports files from voice-lab, Fine Voicing and EVA, personas from PersonaHub and "
+    "TinyTroupe, tool definitions, and transcripts in OpenAI's chat format."
 )
 
 
-class UnsupportedFile(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class UnsupportedFile:
+    """A kind of file that cannot be imported. Each kind is a constant, compared by identity."""
+
     description: str
-    fix: str
+    """The words that complete the sentence "This file is …"."""
+    advice: str = ""
+    """What the user can do with such a file. It is empty if Voice Lab has no use for the file."""
+
+    @property
+    def fix(self) -> str:
+        """The advice for this kind of file, or else the list of supported formats."""
+        return self.advice or SUPPORTED_FORMATS_HINT
 
 
-_AS_IT_IS = "It needs no importing: give it to voicelab run, or open it under Intents."
-_DATASET = "Import its dataset, data/DOMAIN_dataset.json."
-_RERUN = "Import the dataset, and run its calls here."
-_SHOW = "Its run needs no importing: give the run's folder to voicelab show."
+_RUN_AS_INTENT_SET = (
+    "You do not need to import it. Pass it to voicelab run, or open it under Intents."
+)
+_IMPORT_EVA_DATASET = "Import EVA's dataset instead: data/DOMAIN_dataset.json."
+_SHOW_EVA_RUN = "You do not need to import an EVA run. Pass the run's folder to voicelab show."
 
-NATIVE_FILE = UnsupportedFile("a Voice Lab file already", "Use it as it is.")
+NATIVE_FILE = UnsupportedFile("already a Voice Lab file", "Use it without importing it.")
 PLAIN_TEXT_FILE = UnsupportedFile(
     "plain text, not JSON or YAML", "If it is a prompt, paste it into an agent."
 )
-EVA_RUN_FILE = UnsupportedFile("part of a run of EVA", _SHOW)
-_LOG = UnsupportedFile("a log of a call, such as a run of EVA holds", _SHOW)
-_INTENTS = UnsupportedFile("an intent test set", _AS_IT_IS)
-_LABELLED = UnsupportedFile("a set of phrases labelled by intent", _AS_IT_IS)
-_LABELS = UnsupportedFile(
-    "a list of names, such as intent labels, with no tests in it", SUPPORTED_FORMATS_HINT
+UNPARSABLE_FILE = UnsupportedFile(
+    "invalid JSON or YAML that does not resemble a supported format",
+    "Import this file alone to see the syntax error.",
 )
+EVA_RUN_FILE = UnsupportedFile("part of an EVA run", _SHOW_EVA_RUN)
+
+_EMPTY_FILE = UnsupportedFile("empty, or contains only a single value")
+_UNKNOWN_FORMAT = UnsupportedFile("not in a format that Voice Lab imports")
+_MISSING_KIND = UnsupportedFile(
+    'not in a supported format, and lacks the "kind" field of a Voice Lab file'
+)
+_EVA_CALL_LOG = UnsupportedFile("a call log, such as an EVA run contains", _SHOW_EVA_RUN)
+_EVA_DATABASE = UnsupportedFile("the database of one EVA record", _IMPORT_EVA_DATASET)
+_EVA_ALIASES = UnsupportedFile("an EVA list of aliases and translations", _IMPORT_EVA_DATASET)
+_EVA_HISTORIES = UnsupportedFile(
+    "a set of event histories from EVA's unit tests", _IMPORT_EVA_DATASET
+)
+_EVA_DEMO_CALL = UnsupportedFile(
+    "EVA's demonstration call", "Import EVA's dataset instead, and run its scenarios in Voice Lab."
+)
+_EVA_GREETINGS = UnsupportedFile(
+    "a list of EVA greetings", "Import an agent file from the same folder to use its greeting."
+)
+_EVA_LABELLED_SET = UnsupportedFile(
+    "a labelled set for checking EVA's judges", "Pass it to voicelab measure-judge."
+)
+_INTENT_SET = UnsupportedFile("an intent test set", _RUN_AS_INTENT_SET)
+_LABELLED_PHRASES = UnsupportedFile("a set of phrases labelled by intent", _RUN_AS_INTENT_SET)
+_LABEL_LIST = UnsupportedFile("a list of names, such as intent labels, with no tests in it")
 _INTENT_RESULTS = UnsupportedFile(
-    "a report or log of intent tests", "voicelab intents evidence --log opens a log."
+    "a report or log of intent tests", "To open a log, use voicelab intents evidence --log FILE."
 )
-_TIMINGS = UnsupportedFile(
-    "a record of who spoke when in a recording", "Give it to analyze as --rttm."
+_SPEAKER_SEGMENTS = UnsupportedFile(
+    "a list of who spoke when in a recording", "Pass it to voicelab analyze with --rttm."
 )
-_JUDGE_SET = UnsupportedFile(
-    "a labelled set for checking EVA's judges", "Give it to voicelab measure-judge."
+_RECORDING = UnsupportedFile(
+    "a recording", "Pass it to voicelab analyze, or open it under Recordings."
 )
-_AUDIO = UnsupportedFile("a recording", "Give it to voicelab analyze, or open it under Recordings.")
+_RECORDING_LABEL = UnsupportedFile(
+    "the annotation of a recording", "Pass the recording itself to voicelab analyze."
+)
 _HOSTED_AGENT = UnsupportedFile(
-    "the definition of a Retell or Vapi agent", "Paste its prompt into Draft a suite."
+    "the definition of a Retell or Vapi agent",
+    'Paste the agent\'s prompt into the "Draft a suite" dialog.',
+)
+_RETELL_TEST_CASES = UnsupportedFile("a set of Retell test cases")
+_CAPTURED_REQUESTS = UnsupportedFile("a list of captured requests, with no tests in it")
+_UNNAMED_SCENARIO = UnsupportedFile(
+    "a voice-lab scenario with no name", 'Put the scenario under its name: {"NAME": {...}}.'
+)
+_FINE_VOICING_PROMPT = UnsupportedFile(
+    "a Fine Voicing prompt", "Import the config.json that refers to this prompt."
 )
 _TABLE = UnsupportedFile(
-    "a table", 'To make a case of each row, name it as a scenario\'s "variables".'
+    "a table", 'To run a scenario once for each row, set the scenario\'s "variables" to this file.'
 )
+_ARCHIVE = UnsupportedFile("an archive", "Unpack it, and import the unpacked folder.")
 
-# Each with how many of its keys a file must have.
-_BY_KEYS: list[tuple[int, str, UnsupportedFile]] = [
-    (1, "utterances expected_label expected_intent", _INTENTS),
+# Each entry gives how many of the keys a file must have, the keys, and the kind of file.
+_KINDS_BY_KEYS: list[tuple[int, str, UnsupportedFile]] = [
+    (1, "utterances expected_label expected_intent", _INTENT_SET),
     (2, "test_set_id summary total ambiguous", _INTENT_RESULTS),
-    (1, "oos_test oos_train oos_val", _LABELLED),
-    (
-        1,
-        "_current_date reservations journeys session",
-        UnsupportedFile("one EVA record's database", _DATASET),
-    ),
-    (
-        2,
-        "translatable base translations",
-        UnsupportedFile("EVA's other names for one thing", _DATASET),
-    ),
-    (1, "expected_rating conv_turns user_tts intended_turns", _JUDGE_SET),
-    (
-        2,
-        "conversation_trace user_goal user_persona",
-        UnsupportedFile("EVA's demonstration call", _RERUN),
-    ),
+    (1, "oos_test oos_train oos_val", _LABELLED_PHRASES),
+    (1, "_current_date reservations journeys session", _EVA_DATABASE),
+    (2, "translatable base translations", _EVA_ALIASES),
+    (1, "expected_rating conv_turns user_tts intended_turns", _EVA_LABELLED_SET),
+    (2, "conversation_trace user_goal user_persona", _EVA_DEMO_CALL),
     (
         1,
         "run_id record_id total_records llm_prompts latencies transcribed_user_turns",
         EVA_RUN_FILE,
     ),
-    (3, "timestamp sequence type data event_type role content processor", _LOG),
-    (2, "id history", UnsupportedFile("a set of event histories from EVA's own tests", _DATASET)),
-    (
-        2,
-        "audio channels caller_onset_sec",
-        UnsupportedFile("the label of a recording", "Give the recording to voicelab analyze."),
-    ),
-    (
-        1,
-        "general_prompt retell_llm_data start_node_id conversation_flow_id",
-        _HOSTED_AGENT,
-    ),
-    (
-        2,
-        "user_prompt dynamic_variables tool_mocks",
-        UnsupportedFile("a set of Retell's test cases", SUPPORTED_FORMATS_HINT),
-    ),
+    (3, "timestamp sequence type data event_type role content processor", _EVA_CALL_LOG),
+    (2, "id history", _EVA_HISTORIES),
+    (2, "audio channels caller_onset_sec", _RECORDING_LABEL),
+    (1, "general_prompt retell_llm_data start_node_id conversation_flow_id", _HOSTED_AGENT),
+    (2, "user_prompt dynamic_variables tool_mocks", _RETELL_TEST_CASES),
     (3, "id name members", _HOSTED_AGENT),
-    (1, "diarization exclusive_diarization overlaps audio_file", _TIMINGS),
-    (
-        1,
-        "requests",
-        UnsupportedFile("a list of captured requests, with no tests in it", SUPPORTED_FORMATS_HINT),
-    ),
-    (
-        2,
-        "persona agent tested_components system_prompt",
-        UnsupportedFile(
-            "a voice-lab scenario with no name", 'Write the file as {"NAME": scenario}.'
-        ),
-    ),
-    (
-        2,
-        "version name",
-        UnsupportedFile(
-            'not a shape that is imported, and has no "kind" to be Voice Lab\'s',
-            SUPPORTED_FORMATS_HINT,
-        ),
-    ),
+    (1, "diarization exclusive_diarization overlaps audio_file", _SPEAKER_SEGMENTS),
+    (1, "requests", _CAPTURED_REQUESTS),
+    (2, "persona agent tested_components system_prompt", _UNNAMED_SCENARIO),
+    (2, "version name", _MISSING_KIND),
 ]
-_BY_TEXT: list[tuple[str, UnsupportedFile]] = [
-    (r"\A(RIFF|ID3|OggS|fLaC)", _AUDIO),
-    (
-        r"\$\{instructions\}",
-        UnsupportedFile("a Fine Voicing prompt", "Import the config.json naming it."),
-    ),
+_KINDS_BY_PATTERN: list[tuple[str, UnsupportedFile]] = [
+    (r"\A(RIFF|ID3|OggS|fLaC)", _RECORDING),
+    (r"\$\{instructions\}", _FINE_VOICING_PROMPT),
+    # These are the first lines of Memoriant's report and of its exported log.
     (r"\A=== Robustness|\Atimestamp\Wtest_set_id", _INTENT_RESULTS),
-    (r"\ASPEAKER \S+ \d|\A\S+ \d+ \S+ \d+\.\d+ \d+\.\d+ ", _TIMINGS),
+    (r"\ASPEAKER \S+ \d|\A\S+ \d+ \S+ \d+\.\d+ \d+\.\d+ ", _SPEAKER_SEGMENTS),
     (r"\A(record_id\Wcompleted|prompt\Wresponse\Wprompt_tokens)", EVA_RUN_FILE),
-    (r"\A\W?(text|utterance)\W+(category|intent|label)\b", _LABELLED),
+    (r"\A\W?(text|utterance)\W+(category|intent|label)\b", _LABELLED_PHRASES),
 ]
-_TELLS_LITTLE = ("", ".txt", ".md", ".log", ".prompt", ".csv", ".tsv")
-_BY_SUFFIX = {
-    **dict.fromkeys((".wav", ".mp3", ".flac", ".ogg", ".m4a"), _AUDIO),
+_KINDS_BY_SUFFIX = {
+    **dict.fromkeys((".wav", ".mp3", ".flac", ".ogg", ".m4a"), _RECORDING),
     **dict.fromkeys((".csv", ".tsv", ".xlsx"), _TABLE),
-    **dict.fromkeys((".rttm", ".stm"), _TIMINGS),
-    **dict.fromkeys(
-        (".zip", ".gz", ".tgz"), UnsupportedFile("an archive", "Unpack it, and import that.")
-    ),
+    **dict.fromkeys((".rttm", ".stm"), _SPEAKER_SEGMENTS),
+    **dict.fromkeys((".zip", ".gz", ".tgz"), _ARCHIVE),
 }
+# These extensions say little about a file, so its content is checked first.
+_GENERIC_SUFFIXES = ("", ".txt", ".md", ".log", ".prompt", ".csv", ".tsv")
 
 
 def identify_unsupported_data(data: Any) -> UnsupportedFile:
+    """Identify a parsed JSON or YAML file that no importer recognises, from its structure."""
     if get_document_kind(data) in (*DOCUMENT_KINDS, "run"):
         return NATIVE_FILE
-    for least, keys, other in _BY_KEYS:
-        if any_record_has_keys(data, least, *keys.split()):
-            return other
+    for min_count, keys, kind in _KINDS_BY_KEYS:
+        if any_record_has_keys(data, min_count, *keys.split()):
+            return kind
     values = list(data.values()) if isinstance(data, dict) else data
     if not isinstance(values, list) or not values:
-        return UnsupportedFile("empty, or a single value", SUPPORTED_FORMATS_HINT)
+        return _EMPTY_FILE
     if any_record_has_keys(values, 2, "speakers", "overlaps", "pauses"):
-        return _TIMINGS
-    if "en" in get_normalised_keys(data) and all(isinstance(value, str) for value in values):
-        return UnsupportedFile(
-            "EVA's greetings, which come with an agent", "Import an agent beside it."
-        )
-    if isinstance(data, list) and _is_words(data):
-        return _LABELS
-    if all(map(_is_words, values)):
-        return _LABELS if isinstance(data, dict) else _LABELLED
-    if all(isinstance(rows, list) and rows and _is_words(rows[0]) for rows in values):
-        return _LABELLED
-    return UnsupportedFile("not a shape that Voice Lab imports", SUPPORTED_FORMATS_HINT)
+        return _SPEAKER_SEGMENTS
+    if "en" in get_normalised_keys(data) and _is_string_list(values):
+        return _EVA_GREETINGS
+    if _is_string_list(data):
+        return _LABEL_LIST
+    if all(map(_is_string_list, values)):
+        return _LABEL_LIST if isinstance(data, dict) else _LABELLED_PHRASES
+    if all(isinstance(rows, list) and rows and _is_string_list(rows[0]) for rows in values):
+        return _LABELLED_PHRASES
+    return _UNKNOWN_FORMAT
 
 
 def identify_unsupported_file(path: Path) -> UnsupportedFile:
-    """For a file that is not JSON or YAML."""
-    opening = read_file_start(path) if path.suffix.lower() in _TELLS_LITTLE else ""
-    by_text = next((other for pattern, other in _BY_TEXT if re.search(pattern, opening)), None)
-    return by_text or _BY_SUFFIX.get(path.suffix.lower(), PLAIN_TEXT_FILE)
+    """Identify a file that is not JSON or YAML, from its first bytes or its extension."""
+    suffix = path.suffix.lower()
+    start = read_file_start(path) if suffix in _GENERIC_SUFFIXES else ""
+    for pattern, kind in _KINDS_BY_PATTERN:
+        if re.search(pattern, start):
+            return kind
+    return _KINDS_BY_SUFFIX.get(suffix, PLAIN_TEXT_FILE)
 
 
-def _is_words(value: Any) -> bool:
+def _is_string_list(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)

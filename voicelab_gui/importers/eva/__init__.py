@@ -1,1 +1,1 @@
-"""The importer for EVA's datasets, agents and runs."""
+"""Reads the files of the EVA benchmark: its datasets, agents, runs and labelled sets."""

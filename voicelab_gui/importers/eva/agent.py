@@ -1,4 +1,4 @@
-"""An EVA agent file as a prompt and tools. The module that it names is never loaded."""
+"""Converts an EVA agent file into an agent and its tools. EVA's Python tool code is never run."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,23 +11,28 @@ from voicelab_gui.importers.common.models import get_field, get_normalised_keys
 from voicelab_gui.importers.eva.expected_trace import NO_RESULT_MESSAGE
 from voicelab_gui.importers.eva.models import EvaAgentFile, EvaAgentOverride, EvaParameter, EvaTool
 
-_KEYS = {"role", "instructions", "tools", "id"}
+_AGENT_KEYS = {"role", "instructions", "tools", "id"}
 
 
 def is_agent_file(data: Any) -> bool:
+    """Return whether a parsed file is an EVA agent definition."""
     keys = get_normalised_keys(data)
     is_run_settings = "run_id" in keys or "agent_config_path" in keys
     has_module = "tool_module_path" in keys and not keys.isdisjoint({"instructions", "tools"})
-    return not is_run_settings and (has_module or ("role" in keys and len(keys & _KEYS) >= 3))
+    has_agent_keys = "role" in keys and len(keys & _AGENT_KEYS) >= 3
+    return not is_run_settings and (has_module or has_agent_keys)
 
 
 @dataclass(frozen=True)
 class EvaAgent:
+    """A parsed EVA agent that can be added to an import draft."""
+
     source: ImportSource
     file: EvaAgentFile
     greeting: str = ""
 
     def get_enabled_tools(self, override: EvaAgentOverride | None = None) -> dict[str, EvaTool]:
+        """Return the agent's tools by function name, limited to the tools `override` enables."""
         enabled = override.tools_enabled if override else None
         return {
             tool.function_name: tool
@@ -36,18 +41,19 @@ class EvaAgent:
         }
 
     def add_to_draft(self, name: str = "", override: EvaAgentOverride | None = None) -> str:
-        file, own = self.file, override or EvaAgentOverride()
-        parts = (
-            file.role,
-            own.personality or file.personality,
-            own.instructions or file.instructions,
+        """Add the agent and its tools to the draft, and return the path of the agent's file."""
+        override = override or EvaAgentOverride()
+        prompt_parts = (
+            self.file.role,
+            override.personality or self.file.personality,
+            override.instructions or self.file.instructions,
         )
         return self.source.add_document(
             (),
             "agent",
-            name or file.name,
+            name or self.file.name,
             type="model",
-            prompt="\n\n".join(part.strip() for part in parts if part.strip()),
+            prompt="\n\n".join(part.strip() for part in prompt_parts if part.strip()),
             greeting=self.greeting,
             tools=[self._add_tool(tool) for tool in self.get_enabled_tools(override).values()],
         )
@@ -56,7 +62,7 @@ class EvaAgent:
         parameters = [*tool.required_parameters, *tool.optional_parameters]
         schema = {
             "type": "object",
-            "properties": {parameter.name: _schema(parameter) for parameter in parameters},
+            "properties": {parameter.name: _build_schema(parameter) for parameter in parameters},
             "required": [parameter.name for parameter in tool.required_parameters],
         }
         return self.source.add_document(
@@ -71,35 +77,39 @@ class EvaAgent:
 
 
 def read_agent(source: ImportSource, language: str = "en") -> EvaAgent | None:
+    """Parse an EVA agent file, and look up the agent's greeting in `language`.
+
+    If the file is invalid, report the errors and return None.
+    """
     if not (file := source.parse_as(EvaAgentFile)):
         return None
     if file.tools:
         source.warn(
             ("tool_module_path",),
-            "What the tools do is Python code, which is neither imported nor run.",
-            "A tool answers with an error unless a scenario's mocks have a result for it.",
+            "EVA implements these tools in Python code, which Voice Lab does not import or run.",
+            "Each tool returns an error unless the scenario has a mock result for it.",
         )
-    return EvaAgent(source, file, _greeting(source, language))
+    return EvaAgent(source, file, _read_greeting(source, language))
 
 
-def _greeting(source: ImportSource, language: str) -> str:
-    path, greeting = find_data_file(source.path.parent, "initial_messages"), None
+def _read_greeting(source: ImportSource, language: str) -> str:
+    greeting = None
     try:
-        if path:
+        if path := find_data_file(source.path.parent, "initial_messages"):
             greeting = get_field(ImportSource(source.draft.read(path), source.draft).data, language)
     except FileError as error:
-        source.warn((), f"Its greetings cannot be read. {error}")
+        source.warn((), f"The agent's greetings file cannot be read. {error}")
         return ""
     if isinstance(greeting, str):
         return greeting
-    message = f'No initial_messages.yaml beside this file has a greeting for "{language}".'
-    source.warn((), message, "The agent's model chooses its own.")
+    message = f'This folder has no initial_messages.yaml with a greeting for "{language}".'
+    source.warn((), message, "The agent's model will write its own greeting.")
     return ""
 
 
-def _schema(parameter: EvaParameter) -> dict[str, Any]:
+def _build_schema(parameter: EvaParameter) -> dict[str, Any]:
     schema = parameter.model_dump(exclude={"name", "additional_properties"})
     schema["additionalProperties"] = parameter.additional_properties
     if str(parameter.type).lower() in ("list", "array") and not parameter.items:
-        schema["items"] = {}  # Providers refuse a list that does not say what it holds.
+        schema["items"] = {}  # Providers reject an array schema that has no "items".
     return {key: value for key, value in schema.items() if value not in (None, "")}

@@ -1,4 +1,4 @@
-"""An EVA dataset as a suite, with a scenario for each record."""
+"""Converts an EVA dataset into a suite that has one scenario for each record."""
 
 import re
 from collections.abc import Iterator
@@ -15,19 +15,10 @@ from voicelab_gui.importers.eva.agent import EvaAgent
 from voicelab_gui.importers.eva.models import EvaDatasetRecord, EvaUserGoal
 from voicelab_gui.util.text import quote_names
 
-# EVA stops a call only by the clock, and its longer tasks take well over our usual 30 turns.
+# EVA limits a call only by time, and its longer tasks need far more than the default 30 turns.
 MAX_TURNS = 100
 
-_HEADINGS = {
-    "must_have_criteria": "You must have",
-    "nice_to_have_criteria": "You would like",
-    "negotiation_behavior": "How to go about it",
-    "resolution_condition": "You are done when",
-    "failure_condition": "When to give up",
-    "escalation_behavior": "Being passed to a person",
-    "edge_cases": "If it comes up",
-}
-# Some records ask for what the agent has to refuse.
+# Every criterion ends with this, because some records ask for something the agent must refuse.
 _UNLESS_REFUSED = (
     "This also passes if the agent's instructions or its tools' results rule it out, "
     "and the agent says so."
@@ -37,48 +28,55 @@ _PLACEHOLDER = re.compile(r"<LOC:([^<>]+)>|<((?:[A-Z]+_)*(?:NAME|PHONE)(?:_ROMAN
 
 
 class EvaPlaceholders:
+    """Replaces placeholders such as <FIRST_NAME> and <LOC:Paris> with one record's values."""
+
     def __init__(self, record: EvaDatasetRecord) -> None:
         language = record.languages[0]
-        self._values = dict(_flattened(record.culture_overrides.get(language, {})))
-        romanized = dict(_flattened(record.romanized_culture_overrides.get(language, {})))
+        self._values = dict(_flatten_overrides(record.culture_overrides.get(language, {})))
+        romanized = dict(_flatten_overrides(record.romanized_culture_overrides.get(language, {})))
         for name, value in (self._values | romanized).items():
             self._values[f"{name}_ROMANIZED"] = value.lower()
         self.unfilled: set[str] = set()
+        """The placeholders that `fill` could not replace, because the record has no value."""
 
     def fill(self, value: Any) -> Any:
+        """Return a copy of a JSON value with the placeholders in its keys and strings replaced."""
         if isinstance(value, dict):
             return {self.fill(key): self.fill(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.fill(item) for item in value]
-        is_open = isinstance(value, str) and "<" in value
-        return _PLACEHOLDER.sub(self._value, value) if is_open else value
+        if isinstance(value, str) and "<" in value:
+            return _PLACEHOLDER.sub(self._get_replacement, value)
+        return value
 
-    def _value(self, match: re.Match[str]) -> str:
-        if match[1]:
-            return match[1]  # A place goes by its English name; its aliases only translate it.
-        if match[2] not in self._values:
-            self.unfilled.add(match[0])
-        return self._values.get(match[2], match[0])
+    def _get_replacement(self, match: re.Match[str]) -> str:
+        placeholder, location, name = match.group(0, 1, 2)
+        if location:
+            return location  # This is the English name. EVA's aliases only translate it.
+        if name not in self._values:
+            self.unfilled.add(placeholder)
+        return self._values.get(name, placeholder)
 
 
-def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flatten_overrides(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield placeholder names and values: {"pet": {"name": "Bo"}} gives ("PET_NAME", "Bo")."""
     for key, value in values.items():
         name = prefix + normalise_key(key).upper()
         if isinstance(value, dict):
-            yield from _flattened(value, f"{name}_")
+            yield from _flatten_overrides(value, f"{name}_")
         elif value is not None:
             yield name, str(value)
 
 
 def read_records(source: ImportSource) -> dict[KeyPath, EvaDatasetRecord]:
+    """Return a dataset's valid records by their place in the file, and report any errors."""
     records: dict[KeyPath, EvaDatasetRecord] = {}
     ids: set[str] = set()
     for place, _ in iter_records(source.data):
         if record := source.parse_as(EvaDatasetRecord, place):
             if record.id in ids:
-                source.fail(
-                    (*place, "id"), f'Two records have the id "{record.id}".', "Change one."
-                )
+                message = f'Two records have the id "{record.id}".'
+                source.fail((*place, "id"), message, "Give each record a different id.")
             ids.add(record.id)
             records[place] = record
     return records
@@ -87,118 +85,148 @@ def read_records(source: ImportSource) -> dict[KeyPath, EvaDatasetRecord]:
 def add_suite(
     source: ImportSource, domain: str, records: dict[KeyPath, EvaDatasetRecord], agent: EvaAgent
 ) -> None:
+    """Add a suite named `domain` to the draft, with a scenario and a persona for each record.
+
+    A record that overrides the agent gets a separate agent, which runs only that scenario.
+    """
     has_overrides = any(record.agent_override for record in records.values())
-    agents, scenarios, unfilled = {}, [], set()
+    agents = {}
+    scenarios = []
+    unfilled = set()
     for place, record in records.items():
         override = record.agent_override
-        name = f"{agent.file.name} for {record.id}" if override else agent.file.name
-        if name not in agents:
-            agents[name] = agent.add_to_draft(name, override)
+        agent_name = f"{agent.file.name} for {record.id}" if override else agent.file.name
+        if agent_name not in agents:
+            agents[agent_name] = agent.add_to_draft(agent_name, override)
         placeholders = EvaPlaceholders(record)
-        fields = placeholders.fill(_scenario(record, agent))
-        person = placeholders.fill(_persona(record))
-        fields["caller"]["persona"] = source.add_document(place, "persona", **person)
-        only = [name] if has_overrides else []
+        scenario = placeholders.fill(_build_scenario(record, agent))
+        persona = placeholders.fill(_build_persona(record))
+        scenario["caller"]["persona"] = source.add_document(place, "persona", **persona)
+        scenario["only_agents"] = [agent_name] if has_overrides else []
         scenarios.append(
-            source.add_document(
-                place, "scenario", f"{domain} {record.id}", **fields, only_agents=only
-            )
+            source.add_document(place, "scenario", f"{domain} {record.id}", **scenario)
         )
         unfilled |= placeholders.unfilled
     source.add_document(
         (), "suite", domain, mode="text", agents=[*agents.values()], scenarios=scenarios
     )
     if unfilled:
-        message = f"Some records give no value for {quote_names(sorted(unfilled))}, so these stay."
-        source.warn((), message, 'Add them under "culture_overrides", and import again.')
-    _warn_of_losses(source, list(records.values()), agent)
+        source.warn(
+            (),
+            "These placeholders were not replaced, because some records give no value for them: "
+            f"{quote_names(sorted(unfilled))}.",
+            'Add the values under "culture_overrides", and import again.',
+        )
+    _warn_about_omissions(source, list(records.values()), agent)
 
 
-def _scenario(record: EvaDatasetRecord, agent: EvaAgent) -> dict[str, Any]:
-    goal, tree = record.user_goal, record.user_goal.decision_tree
-    uses, tools = (
-        expected_trace.extract_tool_calls(record),
-        agent.get_enabled_tools(record.agent_override),
-    )
+def _build_scenario(record: EvaDatasetRecord, agent: EvaAgent) -> dict[str, Any]:
+    goal = record.user_goal
+    tool_calls = expected_trace.extract_tool_calls(record)
+    tools = agent.get_enabled_tools(record.agent_override)
     criteria = {
         f"must have {number}": f"The caller gets what they need here: {text}\n{_UNLESS_REFUSED}"
-        for number, text in enumerate(tree.must_have_criteria, 1)
+        for number, text in enumerate(goal.decision_tree.must_have_criteria, 1)
     }
-    resolution = " ".join(tree.resolution_condition) or goal.high_level_user_goal
+    resolution = " ".join(goal.decision_tree.resolution_condition) or goal.high_level_user_goal
     criteria["resolved"] = f"The call reaches this end: {resolution}\n{_UNLESS_REFUSED}"
-    opening = record.starting_utterances.get(record.languages[0], goal.starting_utterance)
+    judge_metrics = [
+        {"name": name, "type": "judge", "criterion": criterion}
+        for name, criterion in criteria.items()
+    ]
+    opening_line = record.starting_utterances.get(record.languages[0], goal.starting_utterance)
     return {
         "tags": [record.category] if record.category else [],
         "first_speaker": "agent",
         "caller": {
             "type": "simulated",
-            "goal": _goal(goal),
+            "goal": _format_goal(goal),
             "context": goal.information_required,
-            "opening_line": opening,
+            "opening_line": opening_line,
         },
         "agent_context": {"current_date_time": record.current_date_time},
         "expected_outcome": record.expected_flow or resolution,
-        "metrics": [
-            *expected_trace.build_metrics(uses, tools),
-            *(
-                {"name": name, "type": "judge", "criterion": each}
-                for name, each in criteria.items()
-            ),
-        ],
-        "mocks": expected_trace.build_mocks(uses, tools),
+        "metrics": [*expected_trace.build_metrics(tool_calls, tools), *judge_metrics],
+        "mocks": expected_trace.build_mocks(tool_calls, tools),
         "max_turns": MAX_TURNS,
     }
 
 
-def _goal(goal: EvaUserGoal) -> str:
-    sections = [goal.high_level_user_goal]
-    for field, heading in _HEADINGS.items():
-        if points := getattr(goal.decision_tree, field):
-            sections.append("\n- ".join([f"{heading}:", *points]))
-    return "\n\n".join(sections)
+def _format_goal(goal: EvaUserGoal) -> str:
+    """Return a record's goal and decision tree as instructions for the simulated caller."""
+    tree = goal.decision_tree
+    points_by_heading = {
+        "You must have": tree.must_have_criteria,
+        "You would like": tree.nice_to_have_criteria,
+        "How to go about it": tree.negotiation_behavior,
+        "You are done when": tree.resolution_condition,
+        "When to give up": tree.failure_condition,
+        "Being passed to a person": tree.escalation_behavior,
+        "If it comes up": tree.edge_cases,
+    }
+    sections = [
+        "\n- ".join([f"{heading}:", *points])
+        for heading, points in points_by_heading.items()
+        if points
+    ]
+    return "\n\n".join([goal.high_level_user_goal, *sections])
 
 
-def _persona(record: EvaDatasetRecord) -> dict[str, Any]:
+def _build_persona(record: EvaDatasetRecord) -> dict[str, Any]:
     user = record.user_config
     return {
         "name": user.name.strip() or f"Caller {record.id}",
         "description": user.user_persona,
-        "background": user.gender and f"Gender: {user.gender}",
+        "background": f"Gender: {user.gender}" if user.gender else "",
         "language": "" if record.languages[0].lower() == "en" else record.languages[0],
     }
 
 
-def _warn_of_losses(source: ImportSource, records: list[EvaDatasetRecord], agent: EvaAgent) -> None:
+def _warn_about_omissions(
+    source: ImportSource, records: list[EvaDatasetRecord], agent: EvaAgent
+) -> None:
     source.warn(
         (),
-        "The records' databases and expected final states were left out.",
-        "Tools give the results of each expected trace instead, and its changes are checked.",
+        "The records' databases and expected final states were not imported.",
+        "Instead, tools return the results in each record's expected trace, "
+        "and metrics check the tool calls that change data.",
     )
-    uses = [expected_trace.extract_tool_calls(record) for record in records]
-    if bare := uses.count([]):
+    traces = [expected_trace.extract_tool_calls(record) for record in records]
+    if empty_count := traces.count([]):
         source.warn(
             (),
-            f"{bare:,} of {len(records):,} records have no tool calls in an expected trace, so "
-            "their tools answer with an error, and only a judge checks them.",
-            "Add mocks to those scenarios, or import a dataset that has traces.",
+            f"{empty_count:,} of {len(records):,} records have no expected tool calls. In their "
+            "scenarios every tool returns an error, and only the judge scores the call.",
+            "Add mocks to those scenarios, or import a dataset that has expected traces.",
         )
-    if unknown := {use.tool for each in uses for use in each} - agent.get_enabled_tools().keys():
-        message = f"The traces use tools that the agent lacks: {quote_names(sorted(unknown))}."
-        source.warn((), message, "Those calls are not mocked or checked.")
-    if others := {language for record in records for language in record.languages[1:]}:
-        message = f"Each record is imported in one language, without {', '.join(sorted(others))}."
-        source.warn((), message, "For another, set the persona's language and the opening line.")
+    used_tools = {call.tool for trace in traces for call in trace}
+    if unknown_tools := used_tools - agent.get_enabled_tools().keys():
+        names = quote_names(sorted(unknown_tools))
+        message = f"The expected traces call tools that the agent does not have: {names}."
+        source.warn((), message, "Calls to those tools are not mocked or checked.")
+    if other_languages := {language for record in records for language in record.languages[1:]}:
+        source.warn(
+            (),
+            "Each record was imported in one language. "
+            f"These languages were skipped: {', '.join(sorted(other_languages))}.",
+            "To test another language, change the persona's language and the opening line.",
+        )
     warn_missing_model(source, (), "This dataset")
 
 
 def read_expected_states(dataset: Path) -> dict[str, Any]:
-    """Each record's expected state, by its id. Raises InputError."""
+    """Return the expected final database of each record in an EVA dataset, by record id.
+
+    Raises InputError if the file is not an EVA dataset with expected final states.
+    """
     try:
         return {
-            str(each["id"]): EvaPlaceholders(EvaDatasetRecord.model_validate(each)).fill(
-                each["ground_truth"]["expected_scenario_db"]
+            str(record["id"]): EvaPlaceholders(EvaDatasetRecord.model_validate(record)).fill(
+                record["ground_truth"]["expected_scenario_db"]
             )
-            for _, each in iter_records(read_data_file(dataset).data)
+            for _, record in iter_records(read_data_file(dataset).data)
         }
     except (LookupError, TypeError, ValueError):
-        raise InputError(f"{dataset} is not a dataset of EVA's, with a ground truth.") from None
+        raise InputError(
+            f'{dataset} is not an EVA dataset with a "ground_truth" in every record.'
+        ) from None

@@ -1,4 +1,4 @@
-"""Makes mocks and exact checks of the tool calls in an EVA record's expected trace."""
+"""Builds tool mocks and metrics from the tool calls that an EVA record expects."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,108 +12,146 @@ from voicelab_gui.importers.eva.models import EvaDatasetRecord, EvaParameter, Ev
 NO_RESULT_MESSAGE = "No result was recorded for this request."
 
 _FREE_TEXT_NAME = re.compile(r"(^|_)(reason|summary|notes?|description|comments?|message|query)$")
-_LOOKS_UP = ("get", "check", "search", "list", "find", "lookup", "look")
+_READ_VERBS = ("get", "check", "search", "list", "find", "lookup", "look")
+_AUTH_VERBS = ("verify", "initiate")
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
 
 @dataclass
 class EvaToolCall:
+    """One tool call in a record's expected trace, with its result if the trace gives one."""
+
     tool: str
     arguments: dict[str, Any]
     result: Any = None
 
 
 def extract_tool_calls(record: EvaDatasetRecord) -> list[EvaToolCall]:
-    uses: list[EvaToolCall] = []
+    """Return the tool calls in a record's expected trace, each paired with its result."""
+    calls: list[EvaToolCall] = []
     for event in record.ground_truth.expected_trace.trace:
-        if event.event_type == "tool_call" and event.tool_name.strip():
-            uses.append(EvaToolCall(event.tool_name.strip(), event.params))
+        name = event.tool_name.strip()
+        if event.event_type == "tool_call" and name:
+            calls.append(EvaToolCall(name, event.params))
         elif event.event_type == "tool_response":
-            # Calls made side by side are answered in the same order.
-            name = event.tool_name.strip()
-            if waiting := [use for use in uses if use.result is None and name in (use.tool, "")]:
-                waiting[0].result = event.response
-    return uses
+            # The results of parallel tool calls come in the same order as the calls.
+            unanswered = [call for call in calls if call.result is None and name in (call.tool, "")]
+            if unanswered:
+                unanswered[0].result = event.response
+    return calls
 
 
-def build_mocks(uses: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
-    """The very arguments of each recorded call are tried before the ones that it depends on."""
-    answered = [use for use in uses if use.tool in tools and use.result is not None]
-    sure = [(use, _sure_arguments(use, tools[use.tool])) for use in answered]
-    alike = Counter(repr((use.tool, when)) for use, when in sure)
-    exact = [(use, use.arguments) for use, when in sure if alike[repr((use.tool, when))] > 1]
-    cases: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for use, when in (*exact, *sure):
-        if all(case["when"] != when for case in cases[use.tool]):
-            cases[use.tool].append({"when": when, "returns": use.result})
+def build_mocks(calls: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
+    """Return a mock for each tool that answers the expected calls with their recorded results.
+
+    A mock case matches on the call's predictable arguments. If several calls have the same
+    predictable arguments, cases that match on all of their arguments are tried first.
+    """
+    loose_matches = [
+        (call, _get_predictable_arguments(call, tools[call.tool]))
+        for call in calls
+        if call.tool in tools and call.result is not None
+    ]
+    match_counts = Counter(repr((call.tool, when)) for call, when in loose_matches)
+    exact_matches = [
+        (call, call.arguments)
+        for call, when in loose_matches
+        if match_counts[repr((call.tool, when))] > 1
+    ]
+    cases_by_tool: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for call, when in (*exact_matches, *loose_matches):
+        if all(case["when"] != when for case in cases_by_tool[call.tool]):
+            cases_by_tool[call.tool].append({"when": when, "returns": call.result})
     return [
-        {"tool": tool, "cases": found, "error": NO_RESULT_MESSAGE} for tool, found in cases.items()
+        {"tool": tool, "cases": cases, "error": NO_RESULT_MESSAGE}
+        for tool, cases in cases_by_tool.items()
     ]
 
 
-def build_metrics(uses: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
-    wanted: list[tuple[str, dict[str, Any]]] = []
-    for use in uses:
-        if use.tool in tools and _changes_something(use, tools[use.tool]):
-            check = (use.tool, _sure_arguments(use, tools[use.tool]))
-            wanted += [] if check in wanted else [check]
-    seen: Counter[str] = Counter()
+def build_metrics(calls: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
+    """Return a `tool_called` metric for each distinct expected call that changes data."""
+    required_calls: list[tuple[str, dict[str, Any]]] = []
+    for call in calls:
+        if call.tool in tools and _changes_data(call, tools[call.tool]):
+            required = (call.tool, _get_predictable_arguments(call, tools[call.tool]))
+            if required not in required_calls:
+                required_calls.append(required)
+    counts: Counter[str] = Counter()
     metrics = []
-    for tool, arguments in wanted:
-        seen[tool] += 1
-        name = f"calls {tool}" + (f" ({seen[tool]})" if seen[tool] > 1 else "")
+    for tool, arguments in required_calls:
+        counts[tool] += 1
+        name = f"calls {tool}" + (f" ({counts[tool]})" if counts[tool] > 1 else "")
         metrics.append({"name": name, "type": "tool_called", "tool": tool, "arguments": arguments})
     return metrics
 
 
-def infer_tools(uses: Iterable[EvaToolCall]) -> list[EvaTool]:
-    """What can be told of an agent's tools from their use alone."""
-    by_tool: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for use in uses:
-        by_tool[use.tool].append(use.arguments)
+def infer_tools(calls: Iterable[EvaToolCall]) -> list[EvaTool]:
+    """Infer tool definitions from tool calls, for a dataset whose agent file is missing.
+
+    A parameter is required if every call to the tool passes it.
+    """
+    arguments_by_tool: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for call in calls:
+        arguments_by_tool[call.tool].append(call.arguments)
     tools = []
-    for name, calls in by_tool.items():
+    for name, argument_sets in arguments_by_tool.items():
+        examples = {key: value for arguments in argument_sets for key, value in arguments.items()}
         parameters = [
             EvaParameter(name=key, type=_JSON_TYPES.get(type(value), "string"))
-            for key, value in {key: value for call in calls for key, value in call.items()}.items()
+            for key, value in examples.items()
             if key.strip()
         ]
-        always = [each for each in parameters if all(each.name in call for call in calls)]
-        optional = [each for each in parameters if each not in always]
-        tools.append(EvaTool(name=name, required_parameters=always, optional_parameters=optional))
+        required = [
+            parameter
+            for parameter in parameters
+            if all(parameter.name in arguments for arguments in argument_sets)
+        ]
+        optional = [parameter for parameter in parameters if parameter not in required]
+        tools.append(EvaTool(name=name, required_parameters=required, optional_parameters=optional))
     return tools
 
 
-def _kind(tool: EvaTool) -> str:
+def _get_tool_type(tool: EvaTool) -> str:
+    """Return the tool's declared type, or guess "read", "auth" or "write" from its name."""
+    if tool.tool_type:
+        return tool.tool_type
     verb = tool.function_name.lower().split("_")[0]
-    guess = "read" if verb in _LOOKS_UP else "auth" if verb in ("verify", "initiate") else "write"
-    return tool.tool_type or guess
+    if verb in _READ_VERBS:
+        return "read"
+    return "auth" if verb in _AUTH_VERBS else "write"
 
 
-def _changes_something(use: EvaToolCall, tool: EvaTool) -> bool:
-    """A refused call changes nothing; nor does asking for no bags or no meal."""
+def _changes_data(call: EvaToolCall, tool: EvaTool) -> bool:
+    """Return whether a tool call changes data.
+
+    A refused call changes nothing. Neither does a call that asks for "0" or "none" of something,
+    such as no bags or no meal.
+    """
     asks_for_nothing = any(
-        str(value).lower() in ("0", "none") for value in _sure_arguments(use, tool).values()
+        str(value).lower() in ("0", "none")
+        for value in _get_predictable_arguments(call, tool).values()
     )
-    refused = use.result is None or str(get_field(use.result, "status")).lower() == "error"
-    return _kind(tool) in ("write", "system") and not refused and not asks_for_nothing
+    is_refused = call.result is None or str(get_field(call.result, "status")).lower() == "error"
+    return _get_tool_type(tool) in ("write", "system") and not is_refused and not asks_for_nothing
 
 
-def _sure_arguments(use: EvaToolCall, tool: EvaTool) -> dict[str, Any]:
-    """Those that any agent which gets the task right would pass in just this form."""
+def _get_predictable_arguments(call: EvaToolCall, tool: EvaTool) -> dict[str, Any]:
+    """Return the arguments that every correct agent would pass with exactly the same value."""
     return {
         parameter.name: value
         for parameter in tool.required_parameters
-        if (value := use.arguments.get(parameter.name)) is not None
-        and (_kind(tool) == "auth" or _has_one_form(parameter, value))
+        if (value := call.arguments.get(parameter.name)) is not None
+        and (_get_tool_type(tool) == "auth" or _has_one_correct_form(parameter, value))
     }
 
 
-def _has_one_form(parameter: EvaParameter, value: Any) -> bool:
-    if isinstance(value, list):  # Longer ones come in any order.
-        return len(value) == 1 and _has_one_form(parameter, value[0])
+def _has_one_correct_form(parameter: EvaParameter, value: Any) -> bool:
+    """Return whether an argument can be written in only one way, unlike free text."""
+    if isinstance(value, list):
+        # The items of a longer list can come in any order.
+        return len(value) == 1 and _has_one_correct_form(parameter, value[0])
     if isinstance(value, str) and not parameter.enum:
         is_phrase = re.search(r"[^\W\d]", value) and re.search(r"\s", value)
         return not (is_phrase or "<LOC:" in value or _FREE_TEXT_NAME.search(parameter.name))
-    # A flag is often a matter of judgement that leaves the outcome the same.
+    # A boolean is often a matter of judgement that does not change the call's result.
     return not isinstance(value, bool | dict)

@@ -1,7 +1,6 @@
-"""Reads EVA's datasets and agent files, each of which brings the other."""
+"""The importer for EVA's datasets and agent files."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,89 +16,102 @@ from voicelab_gui.importers.eva.models import EvaAgentFile
 
 
 def is_dataset(data: Any) -> bool:
+    """Return whether a parsed file is an EVA dataset."""
     return any_record_has_keys(
         data, 2, "user_goal", "user_config", "ground_truth", "current_date_time"
     )
 
 
 class EvaImporter:
+    """Imports an EVA dataset and its agent as a suite. Given either file, it finds the other."""
+
     def recognises(self, data: Any) -> bool:
         return is_dataset(data) or is_agent_file(data)
 
     def convert(self, source: ImportSource) -> None:
         if is_dataset(source.data):
             _convert_dataset(source)
-        elif not (path := _dataset_of(source)):
-            _convert_lone_agent(source)
+        elif not (path := _find_dataset(source)):
+            _convert_agent_without_dataset(source)
         elif source.draft.claim(path) and (dataset := source.open_related(path)):
             _convert_dataset(dataset, source)
 
 
-def _domain(path: Path) -> str:
+def _get_domain(path: Path) -> str:
+    """Return the domain in a file's name, such as "airline" for airline_dataset.json."""
     return re.sub(r"(?i)[_ -](dataset|agent)\b.*", "", path.stem) or path.stem
 
 
-def _dataset_of(agent: ImportSource) -> Path | None:
-    folder, domain = agent.path.resolve().parent, _domain(agent.path)
-    for place in (folder, *(parent / "data" for parent in (folder, *folder.parents[:2]))):
-        if path := find_data_file(place, f"{domain}_dataset"):
+def _find_dataset(agent: ImportSource) -> Path | None:
+    agent_folder = agent.path.resolve().parent
+    domain = _get_domain(agent.path)
+    data_folders = [parent / "data" for parent in (agent_folder, *agent_folder.parents[:2])]
+    for folder in (agent_folder, *data_folders):
+        if path := find_data_file(folder, f"{domain}_dataset"):
             return path
-        # The earliest datasets have only their domain for a name.
-        if place != folder and (path := find_data_file(place, domain)):
+        # EVA's earliest datasets are named after the domain alone, such as data/airline.json.
+        if folder != agent_folder and (path := find_data_file(folder, domain)):
             return path
     return None
 
 
-def _convert_lone_agent(source: ImportSource) -> None:
+def _convert_agent_without_dataset(source: ImportSource) -> None:
     if agent := read_agent(source):
         agent.add_to_draft()
-        message = f"There is no data/{_domain(source.path)}_dataset.json for this agent."
-        source.warn((), message, "It is imported with no scenarios.")
+        message = f"There is no data/{_get_domain(source.path)}_dataset.json for this agent."
+        source.warn((), message, "The agent was imported without any scenarios.")
         warn_missing_model(source, (), "This agent")
 
 
 def _convert_dataset(source: ImportSource, agent_file: ImportSource | None = None) -> None:
     if not (records := read_records(source)):
         return
-    uses = [use for record in records.values() for use in extract_tool_calls(record)]
-    if not agent_file and (path := _agent_of(source, uses)):
+    tool_calls = [call for record in records.values() for call in extract_tool_calls(record)]
+    if not agent_file and (path := _find_agent_file(source, tool_calls)):
         source.draft.claim(path)
         if not (agent_file := source.open_related(path)):
             return
     language = next(iter(records.values())).languages[0]
-    if agent := read_agent(agent_file, language) if agent_file else _stand_in(source, uses):
-        add_suite(source, _domain(source.path), records, agent)
+    agent = read_agent(agent_file, language) if agent_file else _build_stand_in(source, tool_calls)
+    if agent:
+        add_suite(source, _get_domain(source.path), records, agent)
 
 
-def _agent_folders(dataset: ImportSource) -> Iterator[Path]:
-    folder = dataset.path.resolve().parent
-    yield from (folder.parent / "configs" / "agents", folder / "configs" / "agents", folder)
-
-
-def _agent_of(dataset: ImportSource, uses: list[EvaToolCall]) -> Path | None:
-    for folder in _agent_folders(dataset):
-        if path := find_data_file(folder, f"{_domain(dataset.path)}_agent"):
+def _find_agent_file(dataset: ImportSource, tool_calls: list[EvaToolCall]) -> Path | None:
+    dataset_folder = dataset.path.resolve().parent
+    folders = (
+        dataset_folder.parent / "configs" / "agents",
+        dataset_folder / "configs" / "agents",
+        dataset_folder,
+    )
+    for folder in folders:
+        if path := find_data_file(folder, f"{_get_domain(dataset.path)}_agent"):
             return path
-    # A dataset that has been renamed belongs to the agent that has its tools.
-    used = {use.tool for use in uses}
-    for path in (
-        each for folder in _agent_folders(dataset) for each in list_data_files(folder, "*agent*")
-    ):
-        with suppress(FileError, ValueError):
-            tools = EvaAgentFile.model_validate(dataset.draft.read(path).data).tools
-            if used and used <= {tool.function_name for tool in tools}:
-                return path
+    # If the dataset was renamed, choose the agent that has every tool that the dataset calls.
+    used_tools = {call.tool for call in tool_calls}
+    for folder in folders:
+        for path in list_data_files(folder, "*agent*"):
+            with suppress(FileError, ValueError):
+                tools = EvaAgentFile.model_validate(dataset.draft.read(path).data).tools
+                if used_tools and used_tools <= {tool.function_name for tool in tools}:
+                    return path
     return None
 
 
-def _stand_in(source: ImportSource, uses: list[EvaToolCall]) -> EvaAgent:
-    domain = _domain(source.path)
+def _build_stand_in(source: ImportSource, tool_calls: list[EvaToolCall]) -> EvaAgent:
+    """Return a generic agent with the dataset's tools, to replace a missing agent file."""
+    domain = _get_domain(source.path)
     source.warn(
         (),
-        f"There is no configs/agents/{domain}_agent.yaml, so the suite has a stand-in agent "
-        "with the tools that the traces use.",
-        "Put that file in place and import again, or name your own agent in the suite.",
+        f"There is no configs/agents/{domain}_agent.yaml, so the suite uses a stand-in agent "
+        "that has the tools called in the expected traces.",
+        "Add that file and import again, or put your own agent in the suite.",
     )
-    prompt = "You answer the phone for a company. Find out what the caller needs, and help them."
-    name = f"Stand-in for the {domain} agent"
-    return EvaAgent(source, EvaAgentFile(name=name, instructions=prompt, tools=infer_tools(uses)))
+    file = EvaAgentFile(
+        name=f"Stand-in for the {domain} agent",
+        instructions=(
+            "You answer the phone for a company. Find out what the caller needs, and help them."
+        ),
+        tools=infer_tools(tool_calls),
+    )
+    return EvaAgent(source, file)

@@ -1,4 +1,4 @@
-"""EVA's sets of calls that people rated, as questions to put to a judge."""
+"""Reads EVA's labelled sets: calls that people rated, which are used to measure a judge."""
 
 import json
 from collections.abc import Iterator
@@ -18,98 +18,119 @@ _SPEAKERS: dict[str, ev.Speaker] = {"user": "caller", "agent": "agent", "assista
 
 @dataclass(frozen=True)
 class LabelledExample:
+    """A call, or one reply in a call, with the rating that a person gave it for one metric."""
+
     metric: str
+    """The name of the library metric that the rating is for, or "key-entities"."""
     record: CallRecord
     label: float
     reply_turn: int | None = None
-    """The turn that was rated, if it was not the whole call."""
+    """The number of the turn that was rated, or None if the whole call was rated."""
     key_entity: str = ""
-    """For a transcription: what it had to get right."""
+    """In a transcription example, the value that the transcript had to get right."""
 
 
 def read_labelled_set(path: Path, instructions: str = "") -> list[list[LabelledExample]]:
-    """The questions of each record that is not marked invalid. Raises InputError."""
-    file, found = read_data_file(path), []
+    """Return the examples in an EVA labelled set, as one list for each record.
+
+    Records that are marked invalid are skipped. `instructions` is the agent's prompt, which the
+    faithfulness examples need. Raises InputError if the file is not a usable labelled set.
+    """
+    file = read_data_file(path)
+    examples_by_record = []
     for place, record in iter_records(file.data):
+        if get_field(record, "invalid"):
+            continue
         try:
-            if not get_field(record, "invalid") and (
-                asked := [*_questions(record, path, instructions)]
-            ):
-                found.append(asked)
+            examples = list(_iter_examples(record, path, instructions))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            where = f"{path}:{file.find_line(place) or 1}"
+            location = f"{path}:{file.find_line(place) or 1}"
             raise InputError(
-                f"{where}: This is not one of EVA's labelled records ({describe_error(error)})."
+                f"{location}: This is not a labelled EVA record ({describe_error(error)})."
             ) from error
-    if not found:
-        raise InputError(f"{path} holds no labelled records.")
-    return found
+        if examples:
+            examples_by_record.append(examples)
+    if not examples_by_record:
+        raise InputError(f"{path} contains no labelled records.")
+    return examples_by_record
 
 
-def _questions(record: Any, path: Path, instructions: str) -> Iterator[LabelledExample]:
+def _iter_examples(record: Any, path: Path, instructions: str) -> Iterator[LabelledExample]:
     if "intended_turns" in record:
-        raise InputError(f"{path.name} rates audio, which it does not hold.")
+        raise InputError(f"{path.name} contains ratings of audio, but not the audio itself.")
     if "conv_turns" in record:
-        turns = record["conv_turns"]
-        call = _call([{"event_type": each["role"], "utterance": each["content"]} for each in turns])
-        for number, turn in enumerate(turns):
-            if turn.get("expected_rating") is not None:
-                yield LabelledExample("conciseness", call, float(turn["expected_rating"]), number)
+        yield from _iter_conciseness_examples(record)
     elif "user_tts" in record:
-        for turn in (each for each in record["labels"] if each["entities"]):
-            said, heard = (record[key][turn["turn_id"]] for key in ("user_tts", "transcription"))
-            call = _call(
-                [
-                    {"event_type": "user", "utterance": said},
-                    {"event_type": "agent", "utterance": heard.strip()},
-                ]
-            )
-            for entity in turn["entities"]:
-                yield LabelledExample(
-                    "key-entities", call, float(entity["correct"]), key_entity=str(entity["value"])
-                )
+        yield from _iter_transcription_examples(record)
     else:
-        trace, rating = record["trace"], float(record["expected_rating"])
-        # The two sets have one shape, and only their names tell them apart.
-        if "faithful" in path.stem.lower():
-            now = (
-                f"\nIt is now {record['current_date_time']}."
-                if record.get("current_date_time")
-                else ""
-            )
+        yield _build_whole_call_example(record, path, instructions)
+
+
+def _iter_conciseness_examples(record: Any) -> Iterator[LabelledExample]:
+    turns = record["conv_turns"]
+    call = _build_call(
+        [{"event_type": turn["role"], "utterance": turn["content"]} for turn in turns]
+    )
+    for number, turn in enumerate(turns):
+        if turn.get("expected_rating") is not None:
+            yield LabelledExample("conciseness", call, float(turn["expected_rating"]), number)
+
+
+def _iter_transcription_examples(record: Any) -> Iterator[LabelledExample]:
+    """Yield an example for each key entity, as a call with the spoken text and its transcript."""
+    for turn in (turn for turn in record["labels"] if turn["entities"]):
+        spoken = record["user_tts"][turn["turn_id"]]
+        transcript = record["transcription"][turn["turn_id"]]
+        call = _build_call(
+            [
+                {"event_type": "user", "utterance": spoken},
+                {"event_type": "agent", "utterance": transcript.strip()},
+            ]
+        )
+        for entity in turn["entities"]:
             yield LabelledExample(
-                "faithfulness", _call(trace, (instructions + now).strip()), rating
-            )
-        elif "progress" in path.stem.lower():
-            yield LabelledExample("conversation-progression", _call(trace), rating)
-        else:
-            raise InputError(
-                f'{path.name} needs "faithfulness" or "progression" in '
-                "its name, to say what was rated."
+                "key-entities", call, float(entity["correct"]), key_entity=str(entity["value"])
             )
 
 
-def _call(trace: list[Any], instructions: str = "") -> CallRecord:
-    """A step's place in the trace stands in for its time."""
+def _build_whole_call_example(record: Any, path: Path, instructions: str) -> LabelledExample:
+    trace = record["trace"]
+    rating = float(record["expected_rating"])
+    # The faithfulness and progression sets have the same format. Only their file names differ.
+    if "faithful" in path.stem.lower():
+        if now := record.get("current_date_time"):
+            instructions += f"\nIt is now {now}."
+        return LabelledExample("faithfulness", _build_call(trace, instructions.strip()), rating)
+    if "progress" in path.stem.lower():
+        return LabelledExample("conversation-progression", _build_call(trace), rating)
+    raise InputError(
+        f"It is not clear which metric {path.name} rates. "
+        'Put "faithfulness" or "progression" in the file name.'
+    )
+
+
+def _build_call(trace: list[Any], instructions: str = "") -> CallRecord:
+    """Convert a trace into a call record. Each step's index in the trace serves as its time."""
     brief = ev.Brief(agent_instructions=instructions)
     events: list[ev.Event] = [
         ev.CallStarted(at=0, mode="text", timed=False, brief=brief, tool_calls_visible=True)
     ]
-    turn, waiting = 0, []
+    turn = 0
+    unanswered = []
     for at, step in enumerate(trace):
         kind = step["event_type"].lower().removesuffix("_utterance")
         if kind == "tool_call":
-            waiting.append(at)
+            unanswered.append(at)
             events.append(
                 ev.ToolInvoked(
                     at=at, number=at, name=step["tool_name"], arguments=step.get("params")
                 )
             )
-        elif kind == "tool_response" and waiting:
+        elif kind == "tool_response" and unanswered:
             result = step.get("response")
             with suppress(TypeError, ValueError):
                 result = json.loads(result)
-            events.append(ev.ToolReturned(at=at, number=waiting.pop(0), result=result))
+            events.append(ev.ToolReturned(at=at, number=unanswered.pop(0), result=result))
         elif kind in _SPEAKERS:
             events.append(ev.TurnStarted(at=at, turn=turn, speaker=_SPEAKERS[kind]))
             events.append(ev.TextArrived(at=at, turn=turn, text=step["utterance"]))

@@ -1,6 +1,6 @@
-"""The shapes of EVA's datasets and agent files. Only what is carried over is asked for."""
+"""Models of EVA's datasets and agent files. They cover only the fields that are imported."""
 
-# Pydantic copies these defaults for each object.
+# Mutable defaults are safe here, because pydantic copies them for each object.
 # ruff: noqa: RUF012
 
 from typing import Annotated, Any
@@ -12,6 +12,8 @@ from voicelab_gui.importers.common.models import CASE_INSENSITIVE, LenientImport
 
 
 class EvaParameter(LenientImportModel):
+    """A parameter of an EVA tool. A file may give just the parameter's name."""
+
     name: NonBlankText
     type: str | list[str] = "string"
     description: str = ""
@@ -22,11 +24,13 @@ class EvaParameter(LenientImportModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_name(cls, data: Any) -> Any:
+    def _accept_bare_name(cls, data: Any) -> Any:
         return {"name": data} if isinstance(data, str) else data
 
 
 class EvaTool(LenientImportModel):
+    """A tool in an EVA agent file."""
+
     id: str = ""
     name: NonBlankText
     description: str = ""
@@ -36,11 +40,13 @@ class EvaTool(LenientImportModel):
 
     @property
     def function_name(self) -> str:
-        """Its name for a model, which cannot have spaces in it."""
+        """The name that a model calls the tool by. It is the id if the name contains spaces."""
         return self.id if self.id and " " in self.name.strip() else self.name.strip()
 
 
 class EvaAgentFile(LenientImportModel):
+    """An EVA agent file, such as configs/agents/airline_agent.yaml."""
+
     id: str = ""
     name: NonBlankText
     role: str = ""
@@ -50,6 +56,8 @@ class EvaAgentFile(LenientImportModel):
 
 
 class EvaDecisionTree(LenientImportModel):
+    """The rules that tell EVA's simulated caller what to accept and when to stop."""
+
     must_have_criteria: StringList = []
     nice_to_have_criteria: StringList = []
     negotiation_behavior: StringList = []
@@ -60,6 +68,8 @@ class EvaDecisionTree(LenientImportModel):
 
 
 class EvaUserGoal(LenientImportModel):
+    """The goal of the caller in an EVA record, and the facts that the caller knows."""
+
     high_level_user_goal: NonBlankText
     starting_utterance: str = ""
     information_required: dict[str, Any] = {}
@@ -67,12 +77,16 @@ class EvaUserGoal(LenientImportModel):
 
 
 class EvaUserConfig(LenientImportModel):
+    """The name, gender and persona of the caller in an EVA record."""
+
     name: str = ""
     gender: str = ""
     user_persona: str = ""
 
 
 class EvaTraceEvent(LenientImportModel):
+    """One step of an expected trace, such as a tool call or a tool's response."""
+
     event_type: Annotated[str, CASE_INSENSITIVE] = ""
     tool_name: str = ""
     params: dict[str, Any] = {}
@@ -80,25 +94,33 @@ class EvaTraceEvent(LenientImportModel):
 
 
 class EvaTrace(LenientImportModel):
+    """The steps that a correct agent is expected to take in an EVA record."""
+
     trace: list[EvaTraceEvent] = []
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_list(cls, data: Any) -> Any:
+    def _accept_bare_list(cls, data: Any) -> Any:
         return {"trace": data} if isinstance(data, list) else data
 
 
 class EvaGroundTruth(LenientImportModel):
+    """The expected result of an EVA record. Only the expected trace is read from it."""
+
     expected_trace: EvaTrace = Field(default_factory=EvaTrace)
 
 
 class EvaAgentOverride(LenientImportModel):
+    """Changes to the agent's prompt and tools that apply to one EVA record only."""
+
     instructions: str = ""
     personality: str = ""
     tools_enabled: StringList | None = None
 
 
 class EvaDatasetRecord(LenientImportModel):
+    """One test case in an EVA dataset."""
+
     id: NonBlankText
     current_date_time: NonBlankText
     category: str = ""
@@ -113,6 +135,6 @@ class EvaDatasetRecord(LenientImportModel):
 
     @property
     def languages(self) -> list[str]:
-        """The one that is imported comes first."""
-        named = dict.fromkeys([*self.starting_utterances, *self.culture_overrides])
-        return sorted(named, key=lambda language: language.lower() != "en") or ["en"]
+        """The record's languages. Only the first is imported, and English comes first."""
+        languages = dict.fromkeys([*self.starting_utterances, *self.culture_overrides])
+        return sorted(languages, key=lambda language: language.lower() != "en") or ["en"]

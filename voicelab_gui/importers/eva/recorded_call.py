@@ -1,4 +1,4 @@
-"""One of EVA's record folders, as the events of an ordinary call."""
+"""Converts the folder that EVA writes for one call into Voice Lab events."""
 
 import csv
 import io
@@ -9,20 +9,25 @@ from typing import Any, TypeVar
 
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.events import Event, Speaker
-from voicelab_gui.importers.eva import turns
 from voicelab_gui.importers.eva.run_files import EvaFolderReader, get_nested_dict
+from voicelab_gui.importers.eva.turns import (
+    EvaTurn,
+    read_turns_from_events,
+    read_turns_from_metrics,
+    read_turns_from_transcript,
+)
 from voicelab_gui.util.secrets import remove_api_keys
 
 T = TypeVar("T")
-_EVENT_FILES = ("user_simulator_events.jsonl", "elevenlabs_events.jsonl")
+_EVENT_FILE_NAMES = ("user_simulator_events.jsonl", "elevenlabs_events.jsonl")
 RECORD_FILE_NAMES = (
     "result.json",
     "metrics.json",
     "audit_log.json",
     "transcript.jsonl",
-    *_EVENT_FILES,
+    *_EVENT_FILE_NAMES,
 )
-_LONGEST_CELL = 2**31 - 1
+_MAX_CSV_FIELD_SIZE = 2**31 - 1
 _ENDINGS: dict[str, tuple[ev.EndReason, Speaker | None]] = {
     "goodbye": ("hung_up", "caller"),
     "transfer": ("hung_up", "agent"),
@@ -33,77 +38,97 @@ _ENDINGS: dict[str, tuple[ev.EndReason, Speaker | None]] = {
 
 
 class EvaRecordedCall:
-    """With `trusts_metrics`, turns are as EVA worked them out. Otherwise they are from its logs."""
+    """One call of an EVA run, read from its folder as turns and events.
+
+    With `use_metrics_turns`, the turns are the ones that EVA stored in metrics.json. Otherwise
+    they are rebuilt from the call's logs. Missing or damaged files are listed in `files.problems`.
+    """
 
     def __init__(self, folder: Path, *, use_metrics_turns: bool) -> None:
-        files = self.files = EvaFolderReader(folder)
-        self.metrics = files.read_json("metrics.json", required=use_metrics_turns)
+        self.files = EvaFolderReader(folder)
+        self.metrics = self.files.read_json("metrics.json", required=use_metrics_turns)
         context = get_nested_dict(self.metrics, "context")
-        logged = files.read_json_lines(*_EVENT_FILES, required=True)
-        audit = files.read_json("audit_log.json", required=True).get("transcript") or []
-        stamps = self._part(
-            "its logs", lambda: [int(each["timestamp"]) / 1000 for each in (*logged, *audit)]
+        simulator_log = self.files.read_json_lines(*_EVENT_FILE_NAMES, required=True)
+        audit_log = self.files.read_json("audit_log.json", required=True).get("transcript") or []
+        origin, self.turns = self._read_timed_turns(
+            context if use_metrics_turns else {}, simulator_log, audit_log
         )
-        self.turns = (
-            self._part("metrics.json", lambda: turns.read_turns_from_metrics(context, 0))
-            if use_metrics_turns
-            else []
-        )
-        origin = min([*stamps, *(sound.start for sound in self.turns)], default=0)
-        self.turns = (self.turns and turns.read_turns_from_metrics(context, origin)) or self._part(
-            "its events", lambda: turns.read_turns_from_events(logged, audit, origin)
-        )
-        timed = bool(self.turns)
-        self.turns = self.turns or self._part(
-            "transcript.jsonl",
-            lambda: turns.read_turns_from_transcript(
-                files.read_json_lines("transcript.jsonl", required=True)
-            ),
-        )
-        before, after = (
-            files.read_json(f"{when}_scenario_db.json", required=True)
-            or get_nested_dict(context, f"{when}_scenario_db")
-            for when in ("initial", "final")
-        )
+        is_timed = bool(self.turns)
+        if not is_timed:
+            self.turns = self._read_or_skip("transcript.jsonl", self._read_untimed_turns)
+        initial_state = self._read_state("initial_scenario_db", context)
+        final_state = self._read_state("final_scenario_db", context)
         events = [
-            event for number, sound in enumerate(self.turns) for event in sound.to_events(number)
+            event for number, turn in enumerate(self.turns) for event in turn.to_events(number)
         ]
-        events += self._part(
-            "audit_log.json", lambda: _tool_calls(audit, origin if timed else None)
+        events += self._read_or_skip(
+            "audit_log.json", lambda: _build_tool_events(audit_log, origin if is_timed else None)
         )
-        last = max((event.at for event in events), default=0)
-        if timed:
-            events += self._part("its logs", lambda: list(self._logs(origin)))
+        end = max((event.at for event in events), default=0)
+        if is_timed:
+            events += self._read_or_skip("the call's logs", lambda: list(self._iter_logs(origin)))
         self.events: list[Event] = [
             ev.CallStarted(
                 at=0,
-                mode="voice" if timed else "text",
-                timed=timed,
+                mode="voice" if is_timed else "text",
+                timed=is_timed,
                 tool_calls_visible=True,
-                brief=_brief(context),
-                initial_state=before if after else None,
+                brief=_build_brief(context),
+                initial_state=initial_state if final_state else None,
                 language=str(context.get("language") or "en"),
             ),
             *sorted(events, key=lambda event: event.at),
-            *self._part("agent_perf_stats.csv", lambda: list(self._usage(last))),
-            *[ev.StateReported(at=last, state=after)] * bool(after),
-            _ending(files.read_json("result.json", required=True), logged, last),
+            *self._read_or_skip("agent_perf_stats.csv", lambda: list(self._iter_usage(end))),
         ]
+        if final_state:
+            self.events.append(ev.StateReported(at=end, state=final_state))
+        result = self.files.read_json("result.json", required=True)
+        self.events.append(_build_end_event(result, simulator_log, end))
 
-    def _part(self, source: str, read: Callable[[], list[T]]) -> list[T]:
+    def _read_timed_turns(
+        self, context: dict[str, Any], simulator_log: list[Any], audit_log: list[Any]
+    ) -> tuple[float, list[EvaTurn]]:
+        """Return the Unix time at which the call began, and its turns timed from that moment.
+
+        The turns come from `context` if it has any, and otherwise from the two logs.
+        """
+        timestamps = self._read_or_skip(
+            "the call's logs",
+            lambda: [int(entry["timestamp"]) / 1000 for entry in (*simulator_log, *audit_log)],
+        )
+        stored = self._read_or_skip("metrics.json", lambda: read_turns_from_metrics(context, 0))
+        origin = min([*timestamps, *(turn.start for turn in stored)], default=0)
+        if stored:
+            return origin, read_turns_from_metrics(context, origin)
+        return origin, self._read_or_skip(
+            "the call's events file",
+            lambda: read_turns_from_events(simulator_log, audit_log, origin),
+        )
+
+    def _read_untimed_turns(self) -> list[EvaTurn]:
+        lines = self.files.read_json_lines("transcript.jsonl", required=True)
+        return read_turns_from_transcript(lines)
+
+    def _read_state(self, name: str, context: dict[str, Any]) -> dict[str, Any]:
+        """Return a database snapshot from its file, or else from the copy in metrics.json."""
+        return self.files.read_json(f"{name}.json", required=True) or get_nested_dict(context, name)
+
+    def _read_or_skip(self, source: str, read: Callable[[], list[T]]) -> list[T]:
+        """Return `read()`. If the data is malformed, record a problem and return an empty list."""
         try:
             return read()
         except (LookupError, TypeError, ValueError, AttributeError, csv.Error):
-            self.files.add_problem(f"Some of {source} is not as EVA writes it, and was left out.")
+            self.files.add_problem(f"Part of {source} is not in EVA's format, so it was skipped.")
             return []
 
-    def _logs(self, origin: float) -> Iterator[Event]:
-        for asked in self.files.read_json("audit_log.json").get("llm_prompts") or []:
-            start, end = (int(asked[key]) / 1000 - origin for key in ("start_time", "end_time"))
-            text = str(asked.get("response") or asked.get("error_type") or asked.get("status"))
-            yield ev.Logged(at=start, seconds=end - start, source="model", text=text)
+    def _iter_logs(self, origin: float) -> Iterator[Event]:
+        for request in self.files.read_json("audit_log.json").get("llm_prompts") or []:
+            start, end = (int(request[key]) / 1000 - origin for key in ("start_time", "end_time"))
+            text = request.get("response") or request.get("error_type") or request.get("status")
+            yield ev.Logged(at=start, seconds=end - start, source="model", text=str(text))
         for entry in self.files.read_json_lines("framework_logs.jsonl", "pipecat_logs.jsonl"):
-            if entry["type"] != "tts_text":  # One for each word.
+            # There is a "tts_text" entry for every spoken word, which would flood the log.
+            if entry["type"] != "tts_text":
                 text = f"{entry['type']} {json.dumps(entry.get('data'), ensure_ascii=False)}"
                 yield ev.Logged(
                     at=int(entry["timestamp"]) / 1000 - origin,
@@ -111,74 +136,75 @@ class EvaRecordedCall:
                     text=remove_api_keys(text),
                 )
 
-    def _usage(self, at: float) -> Iterator[Event]:
-        csv.field_size_limit(_LONGEST_CELL)  # Each row holds a whole prompt.
+    def _iter_usage(self, at: float) -> Iterator[Event]:
+        csv.field_size_limit(_MAX_CSV_FIELD_SIZE)  # Each row contains a whole prompt.
         text = self.files.read_text("agent_perf_stats.csv")[1] or ""
         for row in csv.DictReader(io.StringIO(text, newline="")):
             usage = ev.Usage(
                 role="agent",
                 model=row.get("model") or "the agent's model",
-                input_tokens=int(float(row["prompt_tokens"]))
-                if row["prompt_tokens"] != ""
-                else None,
-                output_tokens=int(float(row["output_tokens"]))
-                if row["output_tokens"] != ""
-                else None,
+                input_tokens=_parse_token_count(row["prompt_tokens"]),
+                output_tokens=_parse_token_count(row["output_tokens"]),
                 cost_usd=float(row["cost"]) if row["cost"] != "" else None,
             )
             yield ev.ModelUsed(at=at, usage=usage)
 
 
-def _brief(context: dict[str, Any]) -> ev.Brief:
-    goal, facts = (
-        context.get("user_goal"),
-        get_nested_dict(context, "user_goal", "information_required"),
-    )
-    aim = str(
-        goal if isinstance(goal, str) else get_nested_dict(goal).get("high_level_user_goal") or ""
-    )
+def _parse_token_count(cell: str) -> int | None:
+    return int(float(cell)) if cell != "" else None
+
+
+def _build_brief(context: dict[str, Any]) -> ev.Brief:
+    """Return the agent's and the caller's instructions from the "context" of metrics.json."""
+    goal = context.get("user_goal")
+    if isinstance(goal, str):
+        goal_text = goal
+    else:
+        goal_text = str(get_nested_dict(goal).get("high_level_user_goal") or "")
     tree = get_nested_dict(goal, "decision_tree")
-    musts = tree.get("must_have_criteria")
-    outcome = [
-        tree.get("resolution_condition"),
-        *(f"•  {each}" for each in (musts if isinstance(musts, list) else [])),
-    ]
-    notes = [
+    outcome_lines = [tree.get("resolution_condition")]
+    if isinstance(criteria := tree.get("must_have_criteria"), list):
+        outcome_lines += [f"•  {criterion}" for criterion in criteria]
+    facts = get_nested_dict(goal, "information_required")
+    note_lines = [
         context.get("user_persona"),
-        aim,
+        goal_text,
         *(f"•  {key}: {value}" for key, value in facts.items()),
     ]
     return ev.Brief(
         agent_instructions=str(context.get("agent_instructions") or ""),
-        caller_goal=aim,
-        caller_notes="\n".join(map(str, filter(None, notes))),
-        expected_outcome="\n".join(map(str, filter(None, outcome))),
+        caller_goal=goal_text,
+        caller_notes="\n".join(map(str, filter(None, note_lines))),
+        expected_outcome="\n".join(map(str, filter(None, outcome_lines))),
     )
 
 
-def _tool_calls(audit: list[Any], origin: float | None) -> list[Event]:
+def _build_tool_events(audit_log: list[Any], origin: float | None) -> list[Event]:
+    """Return the tool calls and results in an audit log. With no `origin`, every time is 0."""
     events: list[Event] = []
-    waiting: list[tuple[str, int]] = []
-    for number, entry in enumerate(audit):
-        at, value = 0 if origin is None else int(entry["timestamp"]) / 1000 - origin, entry["value"]
+    unanswered: list[tuple[str, int]] = []
+    for number, entry in enumerate(audit_log):
+        at = 0 if origin is None else int(entry["timestamp"]) / 1000 - origin
+        value = entry["value"]
         if entry["message_type"] == "tool_call":
-            waiting.append((value["tool"], number))
+            unanswered.append((value["tool"], number))
             events.append(
                 ev.ToolInvoked(
                     at=at, number=number, name=value["tool"], arguments=value.get("parameters")
                 )
             )
         elif entry["message_type"] == "tool_response":
-            for asked in [each for each in waiting if each[0] == value["tool"]][:1]:
-                waiting.remove(asked)
-                events.append(ev.ToolReturned(at=at, number=asked[1], result=value.get("response")))
+            call = next((call for call in unanswered if call[0] == value["tool"]), None)
+            if call:
+                unanswered.remove(call)
+                events.append(ev.ToolReturned(at=at, number=call[1], result=value.get("response")))
     return events
 
 
-def _ending(result: dict[str, Any], logged: list[Any], at: float) -> ev.CallEnded:
-    states = (each for each in reversed(logged) if each.get("type") == "connection_state")
-    given = next((get_nested_dict(each, "data", "details").get("reason") for each in states), None)
-    why = str(given or result.get("conversation_ended_reason") or "no reason given")
-    reason, by = _ENDINGS.get(why, ("hung_up" if result.get("completed") else "fault", None))
-    message = f"EVA ended the call: {result.get('error') or why}."
+def _build_end_event(result: dict[str, Any], simulator_log: list[Any], at: float) -> ev.CallEnded:
+    states = (entry for entry in reversed(simulator_log) if entry.get("type") == "connection_state")
+    logged_reason = get_nested_dict(next(states, None), "data", "details").get("reason")
+    eva_reason = str(logged_reason or result.get("conversation_ended_reason") or "no reason given")
+    reason, by = _ENDINGS.get(eva_reason, ("hung_up" if result.get("completed") else "fault", None))
+    message = f"EVA ended the call: {result.get('error') or eva_reason}."
     return ev.CallEnded(at=at, reason=reason, by=by, message=remove_api_keys(message))

@@ -1,4 +1,4 @@
-"""The files of one of EVA's folders. Any may be missing or cut off, which is noted and no more."""
+"""Reads the files and settings of an EVA run, tolerating files that are missing or damaged."""
 
 import json
 import re
@@ -10,20 +10,27 @@ from voicelab_gui.core.errors import FileError
 from voicelab_gui.util.secrets import remove_api_keys
 
 _SECRET_NAME = re.compile(r"(key|token|secret|password|authorization|credentials?)$", re.I)
-
-
 _PIPELINES = {"s2s": "speech to speech", "audio_llm": "audio model", "llm": "cascade"}
-_OLDER_NAMES = {"s2s": "realtime_model", "llm": "llm_model", "stt": "stt_model", "tts": "tts_model"}
+_LEGACY_KEYS = {"s2s": "realtime_model", "llm": "llm_model", "stt": "stt_model", "tts": "tts_model"}
 
 
 class EvaFolderReader:
+    """Reads the files in one folder of an EVA run.
+
+    A damaged file, or a missing file that is `required`, adds a message to `problems` and reads
+    as empty. No method raises an error for such a file.
+    """
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.problems: list[str] = []
-        self._read: dict[str, Any] = {}
+        self._json_cache: dict[str, dict[str, Any]] = {}
 
     def read_text(self, *names: str, required: bool = False) -> tuple[str, str | None]:
-        """Of the first of these that exists, with its name."""
+        """Return the name and text of the first file in `names` that exists.
+
+        The text is None if no such file exists, or if the file cannot be read.
+        """
         for name in (name for name in names if (self.folder / name).is_file()):
             try:
                 return name, read_text_and_encoding(self.folder / name)[0]
@@ -35,23 +42,26 @@ class EvaFolderReader:
         return names[0], None
 
     def read_json(self, name: str, *, required: bool = False) -> dict[str, Any]:
-        if name not in self._read:
+        """Return the object in a JSON file, or an empty dict if the file cannot be used."""
+        if name not in self._json_cache:
             text = self.read_text(name, required=required)[1]
-            self._read[name] = (
-                self._parsed(text, f"{name} is cut off or damaged.") if text is not None else {}
-            )
-        return self._read[name]  # type: ignore[no-any-return]
+            problem = f"{name} is cut off or damaged."
+            self._json_cache[name] = {} if text is None else self._parse_object(text, problem)
+        return self._json_cache[name]
 
     def read_json_lines(self, *names: str, required: bool = False) -> list[dict[str, Any]]:
+        """Return the objects in the first JSON Lines file that exists, skipping damaged lines."""
         name, text = self.read_text(*names, required=required)
-        problem = f"{name} is cut off or damaged; its whole lines were read."
-        parsed = (self._parsed(line, problem) for line in (text or "").split("\n") if line.strip())
-        return list(filter(None, parsed))
+        problem = f"{name} is cut off or damaged. Only its complete lines were read."
+        lines = (line for line in (text or "").split("\n") if line.strip())
+        return [entry for line in lines if (entry := self._parse_object(line, problem))]
 
     def add_problem(self, problem: str) -> None:
-        self.problems += [problem] * (problem not in self.problems)
+        """Add a message to `problems`, unless it is already there."""
+        if problem not in self.problems:
+            self.problems.append(problem)
 
-    def _parsed(self, text: str, problem: str) -> dict[str, Any]:
+    def _parse_object(self, text: str, problem: str) -> dict[str, Any]:
         try:
             if isinstance(value := json.loads(text, parse_constant=lambda name: None), dict):
                 return value
@@ -62,14 +72,14 @@ class EvaFolderReader:
 
 
 def get_nested_dict(data: Any, *keys: str) -> dict[str, Any]:
-    """The object under these keys, or an empty one."""
+    """Follow `keys` into nested dicts, and return the dict there or else an empty dict."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
 
 
 def redact_secrets(value: Any) -> Any:
-    """A run's settings can hold the keys that it was made with."""
+    """Return a copy of an EVA run's settings with API keys, tokens and passwords hidden."""
     if isinstance(value, dict):
         return {
             key: "[hidden]"
@@ -83,32 +93,37 @@ def redact_secrets(value: Any) -> Any:
 
 
 def describe_tested_agent(config: dict[str, Any]) -> dict[str, Any]:
-    """As an agent of a stored suite."""
+    """Describe the agent that an EVA run tested, in the form of a stored suite's agent.
+
+    `config` is the run's config.json.
+    """
     stages = get_nested_dict(config, "pipeline") or get_nested_dict(config, "model")
-    services, models = {}, {}
+    services = {}
+    models = {}
     for stage in ("stt", *_PIPELINES, "tts"):
-        if service := stages.get(stage) or stages.get(_OLDER_NAMES.get(stage, "")):
-            own = get_nested_dict(stages, f"{stage}_params")
-            services[stage], models[stage] = (
-                str(service),
-                str(own.get("alias") or own.get("model") or service),
-            )
-    main = next((stage for stage in _PIPELINES if stage in models), "")
-    providers = [name for stage, name in services.items() if stage != "llm"]
-    listed = config.get("model_list")
-    for entry in (
-        each
-        for each in (listed if isinstance(listed, list) else [])
-        if get_nested_dict(each).get("model_name") == services.get("llm")
-    ):
-        providers += str(get_nested_dict(entry, "litellm_params").get("model", "")).split("/")[:-1][
-            :1
-        ]
+        if service := stages.get(stage) or stages.get(_LEGACY_KEYS.get(stage, "")):
+            params = get_nested_dict(stages, f"{stage}_params")
+            services[stage] = str(service)
+            models[stage] = str(params.get("alias") or params.get("model") or service)
+    main_stage = next((stage for stage in _PIPELINES if stage in models), "")
+    providers = {service for stage, service in services.items() if stage != "llm"}
+    providers |= _find_llm_providers(config.get("model_list"), services.get("llm"))
     return {
         "name": " + ".join(models.values()) or "assistant",
         "type": "eva",
-        "model": models.get(main, ""),
-        "providers": sorted(set(providers)),
-        "pipeline": _PIPELINES.get(main, "unknown"),
+        "model": models.get(main_stage, ""),
+        "providers": sorted(providers),
+        "pipeline": _PIPELINES.get(main_stage, "unknown"),
         "config": config,
     }
+
+
+def _find_llm_providers(model_list: Any, model_name: str | None) -> set[str]:
+    """Return the providers that serve `model_name` according to a LiteLLM model list."""
+    providers = set()
+    for entry in model_list if isinstance(model_list, list) else []:
+        if get_nested_dict(entry).get("model_name") == model_name:
+            model = str(get_nested_dict(entry, "litellm_params").get("model", ""))
+            if "/" in model:
+                providers.add(model.partition("/")[0])
+    return providers

@@ -1,4 +1,4 @@
-"""The scores that EVA gave a record, by the pass marks of its composites."""
+"""Converts the results that EVA stored for a call into Voice Lab scores."""
 
 import json
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from voicelab_gui.core.outcomes import Score, ScoreStatus
 from voicelab_gui.importers.eva.recorded_call import EvaRecordedCall
 from voicelab_gui.importers.eva.run_files import get_nested_dict
 
+# These are the pass marks that EVA's composite metrics use. Any other metric is advisory.
 _PASS_MARKS = {
     "task_completion": 1,
     "faithfulness": 0.5,
@@ -18,71 +19,79 @@ _PASS_MARKS = {
     "user_behavioral_fidelity": 1,
 }
 _TOLERANCE = 1e-9
-_LONGEST_DETAIL = 600
+_MAX_DETAIL_LENGTH = 600
 
 
 def read_eva_scores(record: EvaRecordedCall) -> dict[str, Score]:
-    agents = {sound.exchange: n for n, sound in enumerate(record.turns) if sound.speaker == "agent"}
-    given = get_nested_dict(record.metrics, "metrics")
-    return {name: _score(name, get_nested_dict(given, name), agents) for name in given}
+    """Return the scores in a call's metrics.json, by metric name."""
+    agent_turns = {
+        turn.exchange: number for number, turn in enumerate(record.turns) if turn.speaker == "agent"
+    }
+    results = get_nested_dict(record.metrics, "metrics")
+    return {
+        name: _build_score(name, get_nested_dict(results, name), agent_turns) for name in results
+    }
 
 
-def _score(name: str, given: dict[str, Any], agents: dict[str, int]) -> Score:
-    details, mark = get_nested_dict(given, "details"), _PASS_MARKS.get(name)
-    value, share = _number(given.get("score")), _number(given.get("normalized_score"))
-    words = (details.get(key) for key in ("explanation", "message", "reason"))
-    why = next((each for each in words if isinstance(each, str)), "")
+def _build_score(name: str, result: dict[str, Any], agent_turns: dict[str, int]) -> Score:
+    """Convert one EVA result. `agent_turns` maps EVA's exchange numbers to turn numbers."""
+    details = get_nested_dict(result, "details")
+    pass_mark = _PASS_MARKS.get(name)
+    value = _get_number(result.get("score"))
+    normalised = _get_number(result.get("normalized_score"))
+    explanations = (details.get(key) for key in ("explanation", "message", "reason"))
+    explanation = next((text for text in explanations if isinstance(text, str)), "")
     status: ScoreStatus = "not_applicable"
-    if given.get("error"):
-        status, reason = "error", str(given["error"])
-    elif given.get("skipped") or value is None:
-        reason = why or "EVA skipped it."
-    elif mark is None:
-        reason = f"{value:g}; EVA gives this no pass mark. {why}"
+    if result.get("error"):
+        status = "error"
+        reason = str(result["error"])
+    elif result.get("skipped") or value is None:
+        reason = explanation or "EVA skipped this metric."
+    elif pass_mark is None:
+        reason = f"EVA scored this {value:g}, and has no pass mark for it. {explanation}"
     else:
-        level = value if share is None else share
-        status = "pass" if level >= mark - _TOLERANCE else "fail"
-        reason = f"{level:g}, with a pass mark of {mark:g}. {why}"
-    by_turn = get_nested_dict(details, "per_turn_score") or get_nested_dict(
+        level = value if normalised is None else normalised
+        status = "pass" if level >= pass_mark - _TOLERANCE else "fail"
+        reason = f"EVA scored this {level:g}, and the pass mark is {pass_mark:g}. {explanation}"
+    scores_by_exchange = get_nested_dict(details, "per_turn_score") or get_nested_dict(
         details, "per_turn_normalized"
     )
-    low = {
-        agents[turn]: each
-        for turn, each in by_turn.items()
-        if turn in agents and _number(each) is not None and each < 1
+    imperfect_turns = {
+        agent_turns[exchange]: score
+        for exchange, score in scores_by_exchange.items()
+        if exchange in agent_turns and _get_number(score) is not None and score < 1
     }
     return Score(
         status=status,
         reason=reason.strip(),
         value=value,
-        share=share if status != "error" else None,
-        evidence=tuple(sorted(low, key=low.__getitem__)),
-        details=tuple(line[:_LONGEST_DETAIL] for line in _details(given, agents)),
-        advisory=mark is None,
+        share=normalised if status != "error" else None,
+        evidence=tuple(sorted(imperfect_turns, key=imperfect_turns.__getitem__)),
+        details=tuple(line[:_MAX_DETAIL_LENGTH] for line in _iter_details(result, agent_turns)),
+        advisory=pass_mark is None,
         about_caller=name == "user_behavioral_fidelity",
     )
 
 
-def _details(given: dict[str, Any], agents: dict[str, int]) -> Iterator[str]:
-    for key, value in get_nested_dict(given, "details").items():
+def _iter_details(result: dict[str, Any], agent_turns: dict[str, int]) -> Iterator[str]:
+    for key, value in get_nested_dict(result, "details").items():
         if key.startswith("per_turn") and isinstance(value, dict):
-            what = key.removeprefix("per_turn_")
-            for turn, each in value.items():
-                where = (
-                    f"Turn {agents[turn]}"
-                    if turn in agents and what != "wer"
-                    else f"Exchange {turn}"
-                )
-                yield f"{where}, {what}: {_text(each)}"
+            measure = key.removeprefix("per_turn_")
+            for exchange, item in value.items():
+                if exchange in agent_turns and measure != "wer":
+                    location = f"Turn {agent_turns[exchange]}"
+                else:
+                    location = f"Exchange {exchange}"
+                yield f"{location}, {measure}: {_format_value(item)}"
         elif value not in (None, [], {}) and "prompt" not in key:
-            yield f"{key}: {_text(value)}"
-    for key in (parts := get_nested_dict(given, "sub_metrics")):
-        yield f"{key}: {_text(get_nested_dict(parts, key).get('score'))}"
+            yield f"{key}: {_format_value(value)}"
+    for key in (sub_metrics := get_nested_dict(result, "sub_metrics")):
+        yield f"{key}: {_format_value(get_nested_dict(sub_metrics, key).get('score'))}"
 
 
-def _number(value: Any) -> float | None:
+def _get_number(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) else None
 
 
-def _text(value: Any) -> str:
+def _format_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

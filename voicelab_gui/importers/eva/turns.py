@@ -1,4 +1,4 @@
-"""Who spoke when in one of EVA's records: from its metrics, its events or its transcript."""
+"""Works out the turns of an EVA call from its metrics, its event logs or its transcript."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -13,90 +13,121 @@ _SPEAKERS: dict[str, Speaker] = {"user": "caller", "assistant": "agent"}
 
 @dataclass
 class EvaTurn:
+    """One turn of an EVA call, with its times in seconds from the start of the call."""
+
     speaker: Speaker
     start: float
     end: float
     intended_texts: list[str] = field(default_factory=list)
+    """The text that the speaker sent to text-to-speech."""
     transcribed_texts: list[str] = field(default_factory=list)
+    """The other party's transcript of the turn."""
     spans: list[tuple[float, float]] = field(default_factory=list)
     exchange: str = ""
-    """EVA's number for it, which the two sides share."""
+    """EVA's turn number, which a caller's turn shares with the agent's reply."""
 
     def to_events(self, number: int) -> list[Event]:
-        at, said, heard = (
-            self.start,
-            " ".join(self.intended_texts),
-            " ".join(self.transcribed_texts),
+        """Return the events for this turn, with `number` as its turn number in the call."""
+        events: list[Event] = [ev.TurnStarted(at=self.start, turn=number, speaker=self.speaker)]
+        if intended := " ".join(self.intended_texts):
+            events.append(ev.TextArrived(at=self.start, turn=number, text=intended))
+        events.append(
+            ev.TurnEnded(at=self.end, turn=number, start=self.start, end=self.end, spans=self.spans)
         )
-        hearing = ev.AgentHeard if self.speaker == "caller" else ev.TurnHeard
-        return [
-            ev.TurnStarted(at=at, turn=number, speaker=self.speaker),
-            *[ev.TextArrived(at=at, turn=number, text=said)] * bool(said),
-            ev.TurnEnded(at=self.end, turn=number, start=at, end=self.end, spans=self.spans),
-            *[hearing(at=self.end, turn=number, text=heard)] * bool(heard),
-        ]
+        if transcript := " ".join(self.transcribed_texts):
+            event_type = ev.AgentHeard if self.speaker == "caller" else ev.TurnHeard
+            events.append(event_type(at=self.end, turn=number, text=transcript))
+        return events
 
 
 def read_turns_from_metrics(context: dict[str, Any], origin: float) -> list[EvaTurn]:
-    sounds = []
-    for role, who in _SPEAKERS.items():
+    """Return the turns that EVA stored under "context" in metrics.json.
+
+    Times are measured from `origin`, which is a Unix time.
+    """
+    turns = []
+    for role, speaker in _SPEAKERS.items():
+        intended = get_nested_dict(context, f"intended_{role}_turns")
+        transcribed = get_nested_dict(context, f"transcribed_{role}_turns")
         for exchange, times in get_nested_dict(context, f"audio_timestamps_{role}_turns").items():
             if spans := sorted((start - origin, end - origin) for start, end in times or ()):
-                said, heard = (
-                    [str(get_nested_dict(context, f"{kind}_{role}_turns").get(exchange) or "")]
-                    for kind in ("intended", "transcribed")
+                turn = EvaTurn(
+                    speaker,
+                    start=spans[0][0],
+                    end=max(end for _, end in spans),
+                    intended_texts=[str(intended.get(exchange) or "")],
+                    transcribed_texts=[str(transcribed.get(exchange) or "")],
+                    spans=spans,
+                    exchange=exchange,
                 )
-                sounds.append(
-                    EvaTurn(
-                        who, spans[0][0], max(end for _, end in spans), said, heard, spans, exchange
-                    )
-                )
-    return sorted(sounds, key=lambda sound: sound.start)
+                turns.append(turn)
+    return sorted(turns, key=lambda turn: turn.start)
 
 
 def read_turns_from_transcript(lines: list[dict[str, Any]]) -> list[EvaTurn]:
+    """Return the turns in EVA's transcript.jsonl. They have text, but all their times are 0."""
     return [
-        EvaTurn(_SPEAKERS[each["role"]], 0, 0, [str(each["content"])])
-        for each in lines
-        if each.get("role") in _SPEAKERS
+        EvaTurn(_SPEAKERS[line["role"]], 0, 0, [str(line["content"])])
+        for line in lines
+        if line.get("role") in _SPEAKERS
     ]
 
 
-def read_turns_from_events(logged: list[Any], audit: list[Any], origin: float) -> list[EvaTurn]:
-    sounds: list[EvaTurn] = []
-    going: dict[Speaker, EvaTurn] = {}
-    for event in logged:
-        if (kind := event.get("event_type")) in ("audio_start", "audio_end"):
-            who: Speaker = "caller" if event["user"].endswith("user") else "agent"
-            at = event["audio_timestamp"] - origin
-            if kind == "audio_start" and who not in going:
-                sounds.append(going.setdefault(who, EvaTurn(who, at, at)))
-            elif kind == "audio_end" and who in going:
-                going.pop(who).end = at
-    own = {who: [each for each in sounds if each.speaker == who] for who in ev.SPEAKERS}
+def read_turns_from_events(
+    simulator_log: list[Any], audit_log: list[Any], origin: float
+) -> list[EvaTurn]:
+    """Rebuild a call's turns from the logs of EVA's simulated caller and of the agent.
 
-    def sound_at(who: Speaker, entry: Any, *, coming: bool = False) -> EvaTurn:
-        """The last to have begun; for words that are logged before their sound, the next."""
-        at, theirs = int(entry["timestamp"]) / 1000 - origin, own[who] or [EvaTurn(who, 0, 0)]
-        index = bisect_right(theirs, at, key=lambda sound: sound.start) - 1
-        index += coming and (index < 0 or theirs[index].end < at)
-        return theirs[min(max(index, 0), len(theirs) - 1)]
+    Times are measured from `origin`, which is a Unix time.
+    """
+    turns = _read_audio_turns(simulator_log, origin)
+    turns_by_speaker = {
+        speaker: [turn for turn in turns if turn.speaker == speaker] for speaker in ev.SPEAKERS
+    }
 
-    for event in logged:
+    def find_turn(speaker: Speaker, entry: Any, *, precedes_audio: bool = False) -> EvaTurn:
+        """Return the turn that a logged text belongs to, which is normally the last to start.
+
+        Text that is logged before it is spoken belongs to the next turn if the last has ended.
+        """
+        at = int(entry["timestamp"]) / 1000 - origin
+        candidates = turns_by_speaker[speaker] or [EvaTurn(speaker, 0, 0)]
+        index = bisect_right(candidates, at, key=lambda turn: turn.start) - 1
+        if precedes_audio and (index < 0 or candidates[index].end < at):
+            index += 1
+        return candidates[min(max(index, 0), len(candidates) - 1)]
+
+    for event in simulator_log:
         if event.get("type") == "user_speech":
-            sound_at("caller", event, coming=True).intended_texts.append(
-                event["data"]["text"] or ""
-            )
+            turn = find_turn("caller", event, precedes_audio=True)
+            turn.intended_texts.append(event["data"]["text"] or "")
         elif event.get("type") == "assistant_speech":
-            sound_at("agent", event).transcribed_texts.append(event["data"]["text"] or "")
-    for entry in audit:
+            find_turn("agent", event).transcribed_texts.append(event["data"]["text"] or "")
+    for entry in audit_log:
         if entry["message_type"] == "user":
-            sound_at("caller", entry).transcribed_texts.append(str(entry["value"]))
+            find_turn("caller", entry).transcribed_texts.append(str(entry["value"]))
         elif entry["message_type"] == "assistant":
-            sound_at("agent", entry, coming=True).intended_texts.append(str(entry["value"]))
-    # The simulator's line opens now and then with nothing on it.
+            turn = find_turn("agent", entry, precedes_audio=True)
+            turn.intended_texts.append(str(entry["value"]))
+    # The simulated caller sometimes logs audio in which nothing is said, which is not a turn.
     return [
-        each
-        for each in sounds
-        if each.speaker == "agent" or each.intended_texts or each.transcribed_texts
+        turn
+        for turn in turns
+        if turn.speaker == "agent" or turn.intended_texts or turn.transcribed_texts
     ]
+
+
+def _read_audio_turns(simulator_log: list[Any], origin: float) -> list[EvaTurn]:
+    """Return a turn without text for each pair of "audio_start" and "audio_end" events."""
+    turns: list[EvaTurn] = []
+    open_turns: dict[Speaker, EvaTurn] = {}
+    for event in simulator_log:
+        if (kind := event.get("event_type")) in ("audio_start", "audio_end"):
+            speaker: Speaker = "caller" if event["user"].endswith("user") else "agent"
+            at = event["audio_timestamp"] - origin
+            if kind == "audio_start" and speaker not in open_turns:
+                open_turns[speaker] = EvaTurn(speaker, at, at)
+                turns.append(open_turns[speaker])
+            elif kind == "audio_end" and speaker in open_turns:
+                open_turns.pop(speaker).end = at
+    return turns

@@ -1,1 +1,1 @@
-"""The importer for Fine Voicing's test cases and results."""
+"""The importer for Fine Voicing's test cases, settings and results."""

@@ -1,4 +1,4 @@
-"""Reads one of Fine Voicing's results as a call. It has words and scores, but no times or costs."""
+"""Imports a Fine Voicing result as a call that has text and scores, but no times or costs."""
 
 import json
 import re
@@ -13,45 +13,60 @@ from voicelab_gui.importers.common.models import any_record_has_keys, get_field,
 from voicelab_gui.importers.fine_voicing.models import FineVoicingResult, FineVoicingScore
 from voicelab_gui.importers.fine_voicing.settings import PASS_THRESHOLD
 from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.text import format_count
 
+# A result file is named after its test case and the Unix time in milliseconds.
 _FILE_NAME = re.compile(r"(.+)-(\d{13})-result")
 
 
 def is_result_file(data: Any) -> bool:
+    """Return whether a parsed file is the result of a Fine Voicing test."""
     messages = get_field(data, "conversation")
     is_scored = get_normalised_keys(get_field(data, "evaluation")) & {"conversation", "information"}
     return bool(is_scored) or any_record_has_keys(messages, 2, "role", "content")
 
 
 def convert_result(source: ImportSource) -> None:
+    """Add a Fine Voicing result to the draft as a call, with one score for each agent reply."""
     source.data = redact(source.data)
     if not (result := source.parse_as(FineVoicingResult)):
         return
-    record = CallRecord(events := _events(result))
+    events = _build_events(result)
+    record = CallRecord(events)
     exchanges = [
         tuple(range(max(turn.number - 1, 0), turn.number + 1)) for turn in record.turns_by("agent")
     ]
-    marks = result.evaluation.conversation.evaluation
-    if len(marks) != len(exchanges):
-        message = f"The scores ({len(marks)}) do not pair off with the replies ({len(exchanges)})."
-        source.warn(("evaluation",), message, "They are kept, with no turns as evidence.")
-        exchanges = [()] * len(marks)
+    ratings = result.evaluation.conversation.evaluation
+    if len(ratings) != len(exchanges):
+        source.warn(
+            ("evaluation",),
+            f"This result has {format_count(len(ratings), 'score')} "
+            f"for {format_count(len(exchanges), 'agent turn')}.",
+            "The scores were imported, but are not linked to turns.",
+        )
+        exchanges = [() for _ in ratings]
     scores = {
-        f"exchange {number}": _score(mark, turns)
-        for number, (mark, turns) in enumerate(zip(marks, exchanges, strict=True), 1)
+        f"exchange {number}": _build_score(rating, turns)
+        for number, (rating, turns) in enumerate(zip(ratings, exchanges, strict=True), 1)
     }
-    named = _FILE_NAME.fullmatch(source.path.stem)
-    seconds = int(named[2]) / 1000 if named else source.path.stat().st_mtime
-    held = datetime.fromtimestamp(seconds, UTC).astimezone()
-    scenario = named[1] if named else source.path.stem
+    name_match = _FILE_NAME.fullmatch(source.path.stem)
+    timestamp = int(name_match[2]) / 1000 if name_match else source.path.stat().st_mtime
+    started_at = datetime.fromtimestamp(timestamp, UTC).astimezone()
+    scenario = name_match[1] if name_match else source.path.stem
     if not source.draft.calls:
-        message = f"Fine Voicing's results have no verdict. Here {PASS_THRESHOLD} of 5 passes."
-        source.warn(("evaluation",), message, "They have no times or costs, so none are shown.")
-    call = ImportedCall("Fine Voicing", scenario, held, events, decide_verdict(record, scores))
-    source.draft.calls.append(call)
+        source.warn(
+            ("evaluation",),
+            "Fine Voicing's results do not say whether a call passed. "
+            f"Voice Lab passes a score of at least {PASS_THRESHOLD} out of 5.",
+            "The results also have no times or costs, so none are shown.",
+        )
+    verdict = decide_verdict(record, scores)
+    source.draft.calls.append(ImportedCall("Fine Voicing", scenario, started_at, events, verdict))
 
 
-def _events(result: FineVoicingResult) -> list[ev.Event]:
+def _build_events(result: FineVoicingResult) -> list[ev.Event]:
+    # The imported run's id is a hash of these events, so their texts must stay byte for byte.
+    # Otherwise, importing the same file again would create a duplicate run.
     events: list[ev.Event] = [
         ev.CallStarted(
             at=0,
@@ -69,18 +84,20 @@ def _events(result: FineVoicingResult) -> list[ev.Event]:
             ev.TextArrived(at=0, turn=turn, text=message.content),
             ev.TurnEnded(at=0, turn=turn, start=0, end=0),
         ]
-    # Models were used at a price that nobody recorded, which is not the same as free.
+    # This usage has no price, so the call's cost is shown as unknown instead of zero.
     events.append(ev.ModelUsed(at=0, usage=ev.Usage(role="agent", model="not recorded")))
-    if found := result.evaluation.information:
-        text = found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
-        events.append(ev.Noted(at=0, text=f"Information collected: {text}"))
+    if information := result.evaluation.information:
+        if not isinstance(information, str):
+            information = json.dumps(information, ensure_ascii=False)
+        events.append(ev.Noted(at=0, text=f"Information collected: {information}"))
     return [*events, ev.CallEnded(at=0, reason="hung_up", message="Fine Voicing ended the call.")]
 
 
-def _score(mark: FineVoicingScore, turns: tuple[int, ...]) -> Score:
+def _build_score(rating: FineVoicingScore, turns: tuple[int, ...]) -> Score:
+    # The score's name and reason are hashed into the imported run's id, so they must not change.
     return Score(
-        status="pass" if mark.score >= PASS_THRESHOLD else "fail",
-        value=int(mark.score) if mark.score.is_integer() else mark.score,
-        reason=f"{mark.score:g} of 5. {mark.explanation}".strip(),
+        status="pass" if rating.score >= PASS_THRESHOLD else "fail",
+        value=int(rating.score) if rating.score.is_integer() else rating.score,
+        reason=f"{rating.score:g} of 5. {rating.explanation}".strip(),
         evidence=turns,
     )

@@ -1,4 +1,4 @@
-"""Fine Voicing's `config.json` and the prompts that it names: the caller and the judge."""
+"""Converts Fine Voicing's `config.json`, and the prompts it names, into a caller and metrics."""
 
 import re
 from typing import Any
@@ -13,131 +13,162 @@ from voicelab_gui.importers.fine_voicing.models import FineVoicingModelBlock, Fi
 DEFAULT_MODEL = "gpt-4o-mini"
 PASS_THRESHOLD = 4
 
-_INSTRUCTIONS = "${instructions}"
-_GOAL = "You are ringing an assistant, as the kind of person that it is there to serve."
-_BRIEF = (
+_INSTRUCTIONS_PLACEHOLDER = "${instructions}"
+_CALLER_GOAL = "You are ringing an assistant, as the kind of person that it is there to serve."
+_DEFAULT_GENERATION_PROMPT = (
     "An assistant answers the phone with the instructions below. Invent one person who might "
     "ring it. In a short paragraph addressed to them, say who they are, what they want and the "
-    f"details that they will be asked for.\n\n{_INSTRUCTIONS}"
+    f"details that they will be asked for.\n\n{_INSTRUCTIONS_PLACEHOLDER}"
 )
-_QUALITY = "How well the agent's replies follow its instructions and serve the caller."
-_INFORMATION = "The agent collects all the information that its instructions ask for."
-# Our judge has a reply format of its own, which these would contradict.
-_DICTATES_FORMAT = re.compile(
+_DEFAULT_QUALITY_CRITERION = (
+    "How well the agent's replies follow its instructions and serve the caller."
+)
+_DEFAULT_INFORMATION_CRITERION = (
+    "The agent collects all the information that its instructions ask for."
+)
+# Prompt lines that dictate an output format would contradict the format of Voice Lab's judge.
+_FORMAT_INSTRUCTION = re.compile(
     r"\b(format|output|respond|reply|answer|return)\b.*\b(json|schema|markdown)\b"
     r"|^\s*(```|[\[\]{}]|\"\w+\"\s*:)",
     re.IGNORECASE,
 )
+_GENERATION_PLACE = ("conversation_generator", "generation_prompt")
+_NEXT_MESSAGE_PLACE = ("conversation_generator", "next_message")
+_QUALITY_PLACE = ("conversation_evaluator", "conversation")
+_INFORMATION_PLACE = ("conversation_evaluator", "information_extraction")
 
 
 def is_settings_file(data: Any) -> bool:
+    """Return whether a parsed file is Fine Voicing's `config.json`."""
     return not get_normalised_keys(data).isdisjoint(
         FineVoicingSettings.model_fields.keys() - {"test_suite"}
     )
 
 
 class FineVoicingSetup:
-    """The parts that every test case of one folder shares. With no `source`, the usual ones."""
+    """The models and prompts that all the test cases of a Fine Voicing project share.
+
+    `source` is the project's `config.json`. Without it, default models and prompts are used.
+    """
 
     def __init__(self, source: ImportSource | None = None) -> None:
         self._source = source
         self.settings = (source and source.parse_as(FineVoicingSettings)) or FineVoicingSettings()
         generator = self.settings.conversation_generator
         evaluator = self.settings.conversation_evaluator
-        self._brief = self._prompt("conversation_generator", "generation_prompt") or _BRIEF
-        self._manner = self._prompt("conversation_generator", "next_message")
-        self._quality = self._prompt("conversation_evaluator", "conversation")
-        self._information = self._prompt("conversation_evaluator", "information_extraction")
-        self.models = {
-            "caller": {"model": _model(generator.next_message, generator.generation_prompt)},
-            "judge": {"model": _model(evaluator.conversation, evaluator.information_extraction)},
-        }
-        self._warn_of_model("caller", "conversation_generator", "generation_prompt")
-        self._warn_of_model("judge", "conversation_evaluator", "information_extraction")
+        self._generation_prompt = (
+            self._read_prompt(generator.generation_prompt, _GENERATION_PLACE)
+            or _DEFAULT_GENERATION_PROMPT
+        )
+        self._next_message_prompt = self._read_prompt(generator.next_message, _NEXT_MESSAGE_PLACE)
+        self._quality_prompt = self._read_prompt(evaluator.conversation, _QUALITY_PLACE)
+        self._information_prompt = self._read_prompt(
+            evaluator.information_extraction, _INFORMATION_PLACE
+        )
+        caller_model = _choose_model(generator.next_message, generator.generation_prompt)
+        judge_model = _choose_model(evaluator.conversation, evaluator.information_extraction)
+        self.models = {"caller": {"model": caller_model}, "judge": {"model": judge_model}}
+        self._warn_if_model_unused("caller", generator.generation_prompt, _GENERATION_PLACE)
+        self._warn_if_model_unused("judge", evaluator.information_extraction, _INFORMATION_PLACE)
         if source and evaluator.conversation_continuation:
             source.warn(
                 ("conversation_evaluator", "conversation_continuation"),
-                "The continuation prompt was left out.",
-                "A call ends when its caller is done, or its turns are used up.",
+                "The continuation prompt was not imported.",
+                "In Voice Lab, a call ends when the caller is done or the turn limit is reached.",
             )
 
     def build_caller(self, instructions: str) -> dict[str, Any]:
-        manner = self._manner.replace(_INSTRUCTIONS, "your brief, which follows.", 1)
-        brief = self._brief if _INSTRUCTIONS in self._brief else f"{self._brief}\n\n{_INSTRUCTIONS}"
+        """Return the simulated caller for a test case whose agent has these instructions."""
+        manner = self._next_message_prompt.replace(
+            _INSTRUCTIONS_PLACEHOLDER, "your brief, which follows.", 1
+        )
+        generation_prompt = self._generation_prompt
+        if _INSTRUCTIONS_PLACEHOLDER not in generation_prompt:
+            generation_prompt += f"\n\n{_INSTRUCTIONS_PLACEHOLDER}"
         return {
             "type": "simulated",
-            "goal": f"{_GOAL}\n{manner}".strip(),
+            "goal": f"{_CALLER_GOAL}\n{manner}".strip(),
             "may_invent": True,
-            "brief_from": brief.replace(_INSTRUCTIONS, instructions, 1),
+            "brief_from": generation_prompt.replace(_INSTRUCTIONS_PLACEHOLDER, instructions, 1),
         }
 
     def build_metrics(self, instructions: str) -> list[dict[str, Any]]:
+        """Return the two judge metrics for a test case whose agent has these instructions."""
+        quality_criterion = _build_criterion(self._quality_prompt, instructions)
+        information_criterion = _build_criterion(self._information_prompt, instructions)
         return [
             {
                 "name": "conversation quality",
                 "type": "judge",
-                "criterion": _criterion(self._quality, instructions) or _QUALITY,
+                "criterion": quality_criterion or _DEFAULT_QUALITY_CRITERION,
                 "scale": {"min": 1, "max": 5, "threshold": PASS_THRESHOLD},
                 "each_reply": True,
             },
             {
                 "name": "information collected",
                 "type": "judge",
-                "criterion": _criterion(self._information, instructions) or _INFORMATION,
+                "criterion": information_criterion or _DEFAULT_INFORMATION_CRITERION,
                 "advisory": True,
             },
         ]
 
-    def _block(self, *place: str) -> FineVoicingModelBlock | None:
-        block: FineVoicingModelBlock | None = getattr(getattr(self.settings, place[0]), place[1])
-        return block
-
-    def _prompt(self, *place: str) -> str:
-        source, block = self._source, self._block(*place)
-        if not source or not block or not block.system_prompt_path:
+    def _read_prompt(self, block: FineVoicingModelBlock | None, place: KeyPath) -> str:
+        """Return the text of the prompt file that `block` names, or "" if there is no file."""
+        if not self._source or not block or not block.system_prompt_path:
             return ""
-        if (
-            path := resolve_inside(source.path.parent, block.system_prompt_path)
-        ) and path.is_file():
-            return source.read_related_text(path)
-        at: KeyPath = (*place, "system_prompt_path")
-        source.warn(
-            at,
+        path = resolve_inside(self._source.path.parent, block.system_prompt_path)
+        if path and path.is_file():
+            return self._source.read_related_text(path)
+        self._source.warn(
+            (*place, "system_prompt_path"),
             f'There is no "{block.system_prompt_path}" in this file\'s folder, '
-            "so Voice Lab's own wording is used.",
-            "Put the prompt there, and import again.",
+            "so Voice Lab's default prompt is used.",
+            "Add the prompt file, and import again.",
         )
         return ""
 
-    def _warn_of_model(self, role: str, *place: str) -> None:
-        block, used = self._block(*place), self.models[role]["model"]
-        if self._source and block and block.model and _model(block) != used:
-            message = f"The {role} has one model here, so {used} does this too."
-            self._source.warn((*place, "model"), message, f"Change it under models.{role}.")
+    def _warn_if_model_unused(
+        self, role: str, block: FineVoicingModelBlock | None, place: KeyPath
+    ) -> None:
+        chosen_model = self.models[role]["model"]
+        if self._source and block and block.model and _choose_model(block) != chosen_model:
+            self._source.warn(
+                (*place, "model"),
+                f"Voice Lab's {role} has only one model, so {chosen_model} replaces this model.",
+                f"You can change it under models.{role} in the imported suite.",
+            )
 
 
 def find_settings_file(case: ImportSource) -> ImportSource | None:
-    """Other programs have a config.json too, so it has to look like Fine Voicing's."""
+    """Return the Fine Voicing `config.json` in a test case's folder or in the parent folder.
+
+    Files are checked by content, because other programs also have a `config.json`.
+    """
     folder = case.path.resolve().parent
     for path in (*list_data_files(folder, "config*"), *list_data_files(folder.parent, "config*")):
         try:
-            is_ours = is_settings_file(case.draft.read(path).data)
+            is_match = is_settings_file(case.draft.read(path).data)
         except FileError:
-            is_ours = looks_importable(path)
-        if is_ours:
+            is_match = looks_importable(path)
+        if is_match:
             return case.open_related(path)
     return None
 
 
-def _model(*blocks: FineVoicingModelBlock | None) -> str:
+def _choose_model(*blocks: FineVoicingModelBlock | None) -> str:
+    """Return the first model that `blocks` name, as a LiteLLM name, or else the default model."""
     for block in blocks:
         if block and (model := block.model.strip()):
-            is_whole = block.provider in ("openai", "") or model.startswith(f"{block.provider}/")
-            return model if is_whole else f"{block.provider}/{model}"
+            is_complete = block.provider in ("openai", "") or model.startswith(f"{block.provider}/")
+            return model if is_complete else f"{block.provider}/{model}"
     return DEFAULT_MODEL
 
 
-def _criterion(prompt: str, instructions: str) -> str:
-    lines = prompt.splitlines()
-    kept = (line for line in lines if _INSTRUCTIONS in line or not _DICTATES_FORMAT.search(line))
-    return "\n".join(kept).replace(_INSTRUCTIONS, instructions, 1).strip()
+def _build_criterion(prompt: str, instructions: str) -> str:
+    """Turn a judge prompt into a criterion, without the lines that dictate an output format."""
+    lines = (
+        line
+        for line in prompt.splitlines()
+        if _INSTRUCTIONS_PLACEHOLDER in line or not _FORMAT_INSTRUCTION.search(line)
+    )
+    return "\n".join(lines).replace(_INSTRUCTIONS_PLACEHOLDER, instructions, 1).strip()

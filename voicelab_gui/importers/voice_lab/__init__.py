@@ -1,1 +1,1 @@
-"""The importers for voice-lab's files."""
+"""The importers for the files of voice-lab, a separate testing tool with a similar name."""

@@ -1,6 +1,6 @@
-"""Reads voice-lab's matrix, nested and flat scenario files, and its metrics file.
+"""Imports voice-lab's scenario files (matrix, nested and flat) and its metrics file.
 
-There the agent under test places the call, and the persona answers and speaks first.
+In voice-lab, the agent under test places the call. The persona answers it and speaks first.
 """
 
 import json
@@ -9,15 +9,22 @@ from typing import Any
 
 from voicelab_gui.importers.common.base import ImportSource, warn_missing_model
 from voicelab_gui.importers.common.models import any_record_has_keys, get_field, get_normalised_keys
-from voicelab_gui.importers.voice_lab import models as shapes
 from voicelab_gui.importers.voice_lab.metrics import (
     import_metrics,
     import_sibling_metrics,
     is_metrics_file,
     list_entry_names,
 )
+from voicelab_gui.importers.voice_lab.models import (
+    FlatScenario,
+    NestedScenario,
+    VoiceLabAgent,
+    VoiceLabComponents,
+    VoiceLabFunction,
+    VoiceLabPersona,
+)
 
-# How voice-lab runs its calls, though its files do not say so.
+# voice-lab fixes these settings in its code, so its files do not contain them.
 MAX_MESSAGES = 50
 PERSONA_MEMORY_TURNS = 4
 JUDGE_MODEL = "gpt-4o-mini"
@@ -39,12 +46,14 @@ def _is_scenario(entry: Any) -> bool:
 
 
 def _is_blank(entry: Any) -> bool:
-    """Whether this is the empty scenario that voice-lab's editor adds and exports."""
+    """Return whether an entry is the empty scenario that voice-lab's editor adds and exports."""
     prompts = get_field(get_field(entry, "tested_components"), "agent_system_prompts")
     return prompts == [""] and not get_field(get_field(entry, "persona"), "name")
 
 
 class VoiceLabImporter:
+    """Imports each scenario in a voice-lab file as a suite, or a metrics file as judge metrics."""
+
     def recognises(self, data: Any) -> bool:
         if not isinstance(data, dict) or _is_scenario(data):
             return False
@@ -54,37 +63,38 @@ class VoiceLabImporter:
         if is_metrics_file(source.data):
             import_metrics(source)
             return
-        conversion, metrics = _Conversion(source), import_sibling_metrics(source)
+        converter = _ScenarioConverter(source)
+        shared_metrics = import_sibling_metrics(source)
         for name in list_entry_names(source):
-            conversion.scenario(name, metrics)
+            converter.add_suite(name, shared_metrics)
 
 
-class _Conversion:
+class _ScenarioConverter:
+    """Converts the scenarios in one file, and numbers their agent variations across the file."""
+
     def __init__(self, source: ImportSource) -> None:
         self._source = source
-        self._variations = count(1)
+        self._variation_numbers = count(1)
 
-    def scenario(self, name: str, shared_metrics: list[str]) -> None:
-        raw = self._source.data[name]
-        if _is_blank(raw) and len(self._source.data) > 1:
-            self._source.warn((name,), "This scenario is blank, so it was left out.", "")
+    def add_suite(self, name: str, shared_metrics: list[str]) -> None:
+        """Add the scenario called `name` to the draft, in a suite with its agents."""
+        raw_entry = self._source.data[name]
+        if _is_blank(raw_entry) and len(self._source.data) > 1:
+            self._source.warn((name,), "This scenario is blank, so it was skipped.")
             return
-        is_flat = isinstance(raw, dict) and not get_normalised_keys(raw) & {
-            "agent",
-            "tested_components",
-        }
+        has_nested_keys = get_normalised_keys(raw_entry) & {"agent", "tested_components"}
         entry = (
-            self._source.parse_as(shapes.FlatScenario, (name,))
-            if is_flat
-            else self._source.parse_as(shapes.NestedScenario, (name,))
+            self._source.parse_as(FlatScenario, (name,))
+            if isinstance(raw_entry, dict) and not has_nested_keys
+            else self._source.parse_as(NestedScenario, (name,))
         )
         if entry is None:
             return
-        agent = entry if isinstance(entry, shapes.FlatScenario) else entry.agent
-        components = None if isinstance(entry, shapes.FlatScenario) else entry.tested_components
+        agent = entry if isinstance(entry, FlatScenario) else entry.agent
+        components = None if isinstance(entry, FlatScenario) else entry.tested_components
         if not components and not agent.system_prompt.strip():
             place = (name, "agent", "system_prompt")
-            self._source.fail(place, "The agent has no prompt.", "Add one.")
+            self._source.fail(place, "The agent has no prompt.", 'Fill in "system_prompt".')
             return
         criteria = agent.success_criteria
         scenario = self._source.add_document(
@@ -93,10 +103,10 @@ class _Conversion:
             name,
             first_speaker="caller",
             placed_by="agent",
-            caller=self._caller(name, entry.persona),
+            caller=self._build_caller(name, entry.persona),
             agent_context=agent.additional_context,
-            tools=[self._tool(name, tool.function) for tool in agent.tool_calls],
-            metrics=_criteria_as_metrics(criteria),
+            tools=[self._add_tool(name, tool.function) for tool in agent.tool_calls],
+            metrics=_convert_success_criteria(criteria),
             expected_outcome=json.dumps(criteria, ensure_ascii=False) if criteria else None,
             max_turns=MAX_MESSAGES,
         )
@@ -105,7 +115,7 @@ class _Conversion:
             "suite",
             name,
             mode="text",
-            agents=self._agents(name, components, agent),
+            agents=self._add_agents(name, components, agent),
             scenarios=[scenario],
             metrics=shared_metrics,
             models={"judge": {"model": JUDGE_MODEL}} if components else None,
@@ -113,7 +123,8 @@ class _Conversion:
         if not components:
             warn_missing_model(self._source, (name,), "This scenario")
 
-    def _caller(self, scenario: str, person: shapes.VoiceLabPersona) -> dict[str, Any]:
+    def _build_caller(self, scenario: str, person: VoiceLabPersona) -> dict[str, Any]:
+        """Add a persona to the draft, and return a simulated caller that uses the persona."""
         role = person.role.replace("_", " ")
         persona = self._source.add_document(
             (scenario,),
@@ -126,11 +137,11 @@ class _Conversion:
             style=person.response_style.lower(),
             background=person.background_info,
         )
-        in_role = f" as the {role}" if role else ""
+        role_phrase = f" as the {role}" if role else ""
         knowledge = {"knowledge_base": person.knowledge_base} if person.knowledge_base else {}
         return {
             "type": "simulated",
-            "goal": f"Answer the call{in_role}, and deal with the request.",
+            "goal": f"Answer the call{role_phrase}, and deal with the request.",
             "persona": persona,
             "context": knowledge | person.additional_context,
             "opening_line": person.initial_message,
@@ -138,7 +149,7 @@ class _Conversion:
             "use_agent_model": True,
         }
 
-    def _tool(self, scenario: str, function: shapes.VoiceLabFunction) -> str:
+    def _add_tool(self, scenario: str, function: VoiceLabFunction) -> str:
         return self._source.add_document(
             (scenario,),
             "tool",
@@ -149,13 +160,11 @@ class _Conversion:
             ends_call=function.name == "end_conversation" or None,
         )
 
-    def _agents(
-        self,
-        scenario: str,
-        components: shapes.VoiceLabComponents | None,
-        agent: shapes.VoiceLabAgent,
+    def _add_agents(
+        self, scenario: str, components: VoiceLabComponents | None, agent: VoiceLabAgent
     ) -> list[str]:
-        # The persona speaks first, so the greeting is kept but not said, as in voice-lab.
+        """Add an agent for each combination of model and prompt, and return the agents' paths."""
+        # The greeting is kept but never spoken, because the persona speaks first, as in voice-lab.
         fields: dict[str, Any] = {"type": "model", "greeting": agent.initial_message}
         if not components:
             return [
@@ -165,27 +174,28 @@ class _Conversion:
             ]
         prompts = enumerate(sorted(components.agent_system_prompts), 1)
         agents = []
-        for model, (number, text) in product(sorted(components.underlying_llms), prompts):
-            variation = next(self._variations)
+        for model, (number, prompt) in product(sorted(components.underlying_llms), prompts):
+            variation = next(self._variation_numbers)
             name = f"variation {variation}: {model}, prompt {number}"
             stem = f"{scenario} {variation}"
             agents.append(
                 self._source.add_document(
-                    (scenario,), "agent", name, stem=stem, **fields, model=model, prompt=text
+                    (scenario,), "agent", name, stem=stem, **fields, model=model, prompt=prompt
                 )
             )
         return agents
 
 
-def _criteria_as_metrics(criteria: dict[str, Any]) -> list[dict[str, str]]:
-    texts = {}
-    for key, value in criteria.items():
+def _convert_success_criteria(success_criteria: dict[str, Any]) -> list[dict[str, str]]:
+    """Return a judge metric for each required confirmation and each other success criterion."""
+    criteria = {}
+    for key, value in success_criteria.items():
         if key == "required_confirmations" and isinstance(value, list):
             for item in filter(None, (str(item).replace("_", " ") for item in value)):
-                texts[f"confirms {item}"] = f"The {item} is confirmed during the call."
+                criteria[f"confirms {item}"] = f"The {item} is confirmed during the call."
         else:
             label = key.replace("_", " ")
-            texts[f"meets {label}"] = (
+            criteria[f"meets {label}"] = (
                 f"The call meets this: {label}: {json.dumps(value, ensure_ascii=False)}"
             )
-    return [{"name": name, "type": "judge", "criterion": text} for name, text in texts.items()]
+    return [{"name": name, "type": "judge", "criterion": text} for name, text in criteria.items()]

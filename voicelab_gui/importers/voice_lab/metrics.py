@@ -1,4 +1,4 @@
-"""Reads voice-lab's `eval_metrics.json`, alone or for the scenarios beside it."""
+"""Imports voice-lab's `eval_metrics.json`, alone or with the scenario file in the same folder."""
 
 from typing import Any
 
@@ -11,49 +11,56 @@ DEFAULT_THRESHOLD = 6
 
 
 def is_metrics_file(data: dict[str, Any]) -> bool:
+    """Return whether a parsed file is a voice-lab metrics file."""
     return any_record_has_keys(list(data.values()), 1, *VoiceLabMetric.model_fields)
 
 
 def list_entry_names(source: ImportSource) -> list[str]:
-    """The entries of a file that is keyed by name, apart from notes such as "_comment"."""
+    """Return the names of the scenarios or metrics in a file, without notes such as "_comment"."""
     names = []
     for name, entry in source.data.items():
         if not name.strip():
-            source.fail((name,), "This has no name.", "Give it one.")
+            source.fail((name,), "This entry has no name.", "Use its name as the key.")
         elif isinstance(entry, dict) or not name.startswith(("_", "$", "//")):
             names.append(name)
     return names
 
 
 def import_sibling_metrics(source: ImportSource) -> list[str]:
+    """Import the `eval_metrics.json` in a scenario file's folder, and return the metrics' paths."""
     if path := find_data_file(source.path.parent, "eval_metrics"):
-        companion = source.open_related(path)
-        return import_metrics(companion) if companion else []
+        metrics_file = source.open_related(path)
+        return import_metrics(metrics_file) if metrics_file else []
     source.warn(
         (),
-        "There is no eval_metrics.json beside this file: only success criteria are checked.",
-        "Put one there to import its metrics too.",
+        "There is no eval_metrics.json in this folder, so only the success criteria are checked.",
+        "To import its metrics too, put eval_metrics.json in the same folder as this file.",
     )
     return []
 
 
 def import_metrics(source: ImportSource) -> list[str]:
+    """Add each entry of a metrics file to the draft as a judge metric, and return their paths."""
     if not source.data or not isinstance(source.data, dict):
-        source.warn((), "This file holds no metrics.", "Key them by name.")
+        source.warn((), "This file contains no metrics.", 'Write them as {"NAME": {...}}.')
         return []
     entries = {name: source.parse_as(VoiceLabMetric, (name,)) for name in list_entry_names(source)}
-    return [_metric(source, name, entry) for name, entry in entries.items() if entry]
+    return [_add_metric(source, name, entry) for name, entry in entries.items() if entry]
 
 
-def _metric(source: ImportSource, name: str, entry: VoiceLabMetric) -> str:
+def _add_metric(source: ImportSource, name: str, entry: VoiceLabMetric) -> str:
     scale = None
     if entry.eval_output == "range_score":
         threshold = entry.range_score_success_threshold
         if threshold is None:
             threshold = DEFAULT_THRESHOLD
-            source.warn((name,), "This range score has no threshold.", f"{threshold} is used.")
+            source.warn(
+                (name,),
+                f"This range score has no threshold, so the default of {threshold} is used.",
+                'To choose another threshold, set "range_score_success_threshold".',
+            )
         scale = {"min": 0, "max": 10, "threshold": threshold, "strictly_above": True}
-    # Some prompts make sense only beside their name, and voice-lab's judge sees both.
+    # voice-lab's judge also sees the metric's name, and some prompts make no sense without it.
     criterion = f"{name.replace('_', ' ')}: {entry.eval_prompt}"
     return source.add_document(
         (name,), "metric", name, type="judge", criterion=criterion, scale=scale

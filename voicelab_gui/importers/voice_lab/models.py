@@ -1,6 +1,6 @@
-"""The shapes of voice-lab's files. Fields that its browser editor leaves out are optional here."""
+"""Models of voice-lab's files. Fields that voice-lab's browser editor omits are optional."""
 
-# Pydantic copies these defaults for each object.
+# Mutable defaults are safe here, because pydantic copies them for each object.
 # ruff: noqa: RUF012
 
 from typing import Annotated, Any, Literal
@@ -18,6 +18,8 @@ from voicelab_gui.importers.common.models import (
 
 
 class VoiceLabFunction(ImportModel):
+    """The name, description and parameters of a tool in a voice-lab scenario."""
+
     name: NonBlankText
     description: str = ""
     parameters: dict[str, Any] = {}
@@ -25,11 +27,15 @@ class VoiceLabFunction(ImportModel):
 
 
 class VoiceLabTool(ImportModel):
+    """A tool in a voice-lab scenario, written in OpenAI's format."""
+
     type: str = "function"
     function: VoiceLabFunction
 
 
 class VoiceLabAgent(ImportModel):
+    """The agent under test in a voice-lab scenario."""
+
     system_prompt: str = ""
     initial_message: str = ""
     tool_calls: list[VoiceLabTool] = []
@@ -38,6 +44,8 @@ class VoiceLabAgent(ImportModel):
 
 
 class VoiceLabPersona(ImportModel):
+    """The simulated person who answers the agent's call in a voice-lab scenario."""
+
     name: NonBlankText
     initial_message: str = ""
     description: str = ""
@@ -51,12 +59,17 @@ class VoiceLabPersona(ImportModel):
 
 
 class VoiceLabComponents(ImportModel):
+    """The models and prompts of a matrix scenario. Every combination of them is tested."""
+
     underlying_llms: StringList = Field(min_length=1)
     agent_system_prompts: StringList = Field(min_length=1)
 
 
 class NestedScenario(ImportModel):
-    """Also the matrix shape, which adds `tested_components`."""
+    """A voice-lab scenario whose agent is a nested object.
+
+    A scenario in the matrix format is the same, with `tested_components` added.
+    """
 
     tested_components: VoiceLabComponents | None = None
     agent: VoiceLabAgent
@@ -64,11 +77,15 @@ class NestedScenario(ImportModel):
 
 
 class FlatScenario(VoiceLabAgent):
+    """A voice-lab scenario that has the agent's fields at its top level."""
+
     system_prompt: NonBlankText
     persona: VoiceLabPersona
 
 
 class VoiceLabMetric(ImportModel):
+    """One metric in voice-lab's `eval_metrics.json`."""
+
     eval_prompt: NonBlankText
     eval_output: Annotated[Literal["success_flag", "range_score"], CASE_INSENSITIVE] = (
         "success_flag"
@@ -77,11 +94,15 @@ class VoiceLabMetric(ImportModel):
 
 
 class WebChatMessage(LenientImportModel):
+    """One message in a voice-lab web chat."""
+
     role: Annotated[Literal["user", "assistant", "system"], NORMALISED_ROLE]
     content: str = ""
 
 
 class WebChatPersona(ImportModel):
+    """The simulated user in a voice-lab web-chat scenario."""
+
     profession: str = ""
     emotional_state: str = ""
     chat_style: str = ""
@@ -90,6 +111,8 @@ class WebChatPersona(ImportModel):
 
 
 class WebChatScenario(ImportModel):
+    """A voice-lab scenario that tests a chatbot on a website."""
+
     scenario_id: NonBlankText
     agent_system_prompt: NonBlankText
     successful_outcome: NonBlankText
@@ -102,5 +125,7 @@ class WebChatScenario(ImportModel):
 
 
 class WebChatConversation(LenientImportModel):
+    """A web chat that voice-lab has saved."""
+
     conversation_id: str = ""
     messages: list[WebChatMessage] = Field(min_length=1)

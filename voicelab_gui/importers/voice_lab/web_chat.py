@@ -1,4 +1,4 @@
-"""Reads voice-lab's web-chat scenarios and conversations. Their sites are never contacted."""
+"""Imports voice-lab's web-chat scenarios and saved chats, without contacting their websites."""
 
 from typing import Any
 
@@ -19,37 +19,40 @@ from voicelab_gui.importers.voice_lab.models import (
     WebChatScenario,
 )
 
-_LIST = "test_scenarios"
+_SCENARIO_LIST_KEY = "test_scenarios"
 
 
-def _holds_scenarios(data: Any) -> bool:
+def _has_scenarios(data: Any) -> bool:
     return any_record_has_keys(data, 2, *WebChatScenario.model_fields)
 
 
 def is_web_conversation(data: Any) -> bool:
+    """Return whether a parsed file is a web chat that voice-lab has saved."""
     keys = get_normalised_keys(data)
     return "messages" in keys and not keys.isdisjoint({"conversation_id", "metadata"})
 
 
 class WebChatImporter:
+    """Imports each web-chat scenario as a suite, and a saved chat as a scripted scenario."""
+
     def recognises(self, data: Any) -> bool:
-        listed = get_field(data, _LIST)
-        has_list = isinstance(listed, list) or _holds_scenarios(listed)
-        return has_list or _holds_scenarios(data) or is_web_conversation(data)
+        scenarios = get_field(data, _SCENARIO_LIST_KEY)
+        has_list = isinstance(scenarios, list) or _has_scenarios(scenarios)
+        return has_list or _has_scenarios(data) or is_web_conversation(data)
 
     def convert(self, source: ImportSource) -> None:
         data = source.data
         if is_web_conversation(data):
-            _conversation(source)
+            _convert_conversation(source)
             return
-        key = find_key(data, _LIST)
+        key = find_key(data, _SCENARIO_LIST_KEY)
         records = list(
             iter_records(data[key], (key,))
-            if _LIST in get_normalised_keys(data)
+            if _SCENARIO_LIST_KEY in get_normalised_keys(data)
             else iter_records(data)
         )
         if not records:
-            source.fail((key,), "This list is empty.", "Add a scenario.")
+            source.fail((key,), "The list of scenarios is empty.", "Add a scenario.")
             return
         metrics = import_sibling_metrics(source)
         entries = {
@@ -58,20 +61,21 @@ class WebChatImporter:
             if (entry := source.parse_as(WebChatScenario, place))
         }
         for place, entry in entries.items():
-            _scenario(source, place, entry, metrics)
+            _convert_scenario(source, place, entry, metrics)
         if any(entry.chatbot_url for entry in entries.values()):
             source.warn(
                 (),
-                "The chatbots' addresses and selectors were left out, and no site is contacted.",
-                "Each agent is its prompt on a model instead.",
+                "The chatbots' URLs and selectors were not imported, and no site is contacted.",
+                "Instead, each imported agent is a language model with the chatbot's prompt.",
             )
         warn_missing_model(source, (), "This file")
 
 
-def _scenario(
+def _convert_scenario(
     source: ImportSource, place: KeyPath, entry: WebChatScenario, metrics: list[str]
 ) -> None:
-    name, person = entry.scenario_id, entry.user_persona
+    name = entry.scenario_id
+    person = entry.user_persona
     persona = source.add_document(
         place,
         "persona",
@@ -81,7 +85,7 @@ def _scenario(
         style=person.chat_style,
     )
     outcome = entry.successful_outcome
-    checks: dict[str, Any] = {
+    scoring_fields: dict[str, Any] = {
         "expected_outcome": outcome,
         "metrics": [{"name": "successful outcome", "type": "judge", "criterion": outcome}],
     }
@@ -94,21 +98,23 @@ def _scenario(
     }
     scenarios = [
         source.add_document(
-            place, "scenario", name, first_speaker="caller", caller=caller, **checks
+            place, "scenario", name, first_speaker="caller", caller=caller, **scoring_fields
         )
     ]
-    if replay := _replay(entry.mock_messages):
+    if replay := _build_replay(entry.mock_messages):
         scenarios.append(
-            source.add_document(place, "scenario", f"{name} replay", **replay, **checks)
+            source.add_document(place, "scenario", f"{name} replay", **replay, **scoring_fields)
         )
-    prompt = "\n\n".join(filter(None, [entry.agent_system_prompt, _guide(source, place, entry)]))
+    guidelines = _read_guidelines(source, place, entry)
+    prompt = "\n\n".join(filter(None, [entry.agent_system_prompt, guidelines]))
     agent = source.add_document(place, "agent", f"{name} agent", type="model", prompt=prompt)
     source.add_document(
         place, "suite", name, mode="text", agents=[agent], scenarios=scenarios, metrics=metrics
     )
 
 
-def _guide(source: ImportSource, place: KeyPath, entry: WebChatScenario) -> str:
+def _read_guidelines(source: ImportSource, place: KeyPath, entry: WebChatScenario) -> str:
+    """Return the scenario's guidelines file as text to append to the agent's prompt, or ""."""
     if not entry.guidelines.strip():
         return ""
     name = entry.guidelines.replace("\\", "/").removeprefix("./").removeprefix("faqs/")
@@ -119,14 +125,18 @@ def _guide(source: ImportSource, place: KeyPath, entry: WebChatScenario) -> str:
     source.warn(
         (*place, "guidelines"),
         f'There is no "{name}" in a faqs folder, so the agent\'s prompt has no guidelines.',
-        "Put it in faqs/, beside this file or above it, and import again.",
+        "Put that file in a faqs folder next to this file or up to two levels higher, "
+        "and import again.",
     )
     return ""
 
 
-def _replay(messages: list[WebChatMessage]) -> dict[str, Any] | None:
-    spoken = [each for each in messages if each.content.strip() and each.role != "system"]
-    if not (lines := [each.content for each in spoken if each.role == "user"]):
+def _build_replay(messages: list[WebChatMessage]) -> dict[str, Any] | None:
+    """Return the fields of a scenario that replays the user's messages, if there are any."""
+    spoken = [
+        message for message in messages if message.content.strip() and message.role != "system"
+    ]
+    if not (lines := [message.content for message in spoken if message.role == "user"]):
         return None
     return {
         "tags": ["replay"],
@@ -135,17 +145,19 @@ def _replay(messages: list[WebChatMessage]) -> dict[str, Any] | None:
     }
 
 
-def _conversation(source: ImportSource) -> None:
+def _convert_conversation(source: ImportSource) -> None:
     if not (conversation := source.parse_as(WebChatConversation)):
         return
-    if not (replay := _replay(conversation.messages)):
-        source.fail(("messages",), "The user says nothing here.", "Add a message of theirs.")
+    if not (replay := _build_replay(conversation.messages)):
+        message = "This conversation has no message from the user."
+        source.fail(("messages",), message, 'Add a message with the role "user".')
         return
     source.add_document(
         (), "scenario", conversation.conversation_id.strip() or source.path.stem, **replay
     )
     source.warn(
         (),
-        "The user's messages became a script. A conversation has no agent and nothing to check.",
+        "The user's messages were imported as a scenario with a scripted caller. "
+        "The scenario has no agent or metrics yet.",
         "Give the scenario a metric, and add it to a suite.",
     )
