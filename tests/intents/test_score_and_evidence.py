@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -22,15 +23,15 @@ from voicelab_gui.intents.score import (
 
 
 def result(name, outcome, *tags, source=""):
-    given = {"pass": "a", "fail": "b", "ambiguous": "ambiguous"}.get(outcome)
-    return UtteranceResult(name, f"={name}", "a", tags, source, given, 0.9, outcome)
+    predicted = {"pass": "a", "fail": "b", "ambiguous": "ambiguous"}.get(outcome)
+    return UtteranceResult(name, f"={name}", "a", tags, source, predicted, 0.9, outcome)
 
 
 def test_the_documented_parts_score_76_4():
     assert (
         compute_weighted_score(dict(zip(PART_WEIGHTS, (88, 71, 68, 80, 85), strict=True))) == 76.4
     )
-    assert [get_letter_grade(each) for each in (90, 89.9, 76.4, 60, 59.9)] == list("ABCDF")
+    assert [get_letter_grade(score) for score in (90, 89.9, 76.4, 60, 59.9)] == list("ABCDF")
 
 
 def test_each_part_has_its_own_utterances():
@@ -63,7 +64,7 @@ def test_one_more_mistake_never_raises_the_score():
     def value(*misses):
         outcomes = [*misses, *["pass"] * (1000 - len(misses))]
         return compute_robustness_score(
-            [result(str(n), each) for n, each in enumerate(outcomes)]
+            [result(str(n), outcome) for n, outcome in enumerate(outcomes)]
         ).value
 
     assert value() >= value("fail") >= value("fail", "ambiguous") >= value("fail", "fail") > 99
@@ -81,17 +82,31 @@ def test_one_more_mistake_never_raises_the_score():
         ("uncommon_phrasing", None),
     ],
 )
-def test_tags_as_people_write_them(tag, part):
+def test_a_tag_selects_its_part_however_it_is_spelt(tag, part):
     parts = compute_robustness_score([result("1", "pass", tag)]).parts
-    assert [name for name, share in parts.items() if share.count] == [part] * bool(part)
+    assert [name for name, share in parts.items() if share.count] == ([part] if part else [])
 
 
-def test_a_sources_variants_have_one_vote():
+def test_an_utterance_and_its_variants_have_one_vote_in_a_comparison():
     def run(outcome, source):
         return [result(str(n), outcome, source=source) for n in range(12)]
 
     assert history.compare_results(run("pass", ""), run("fail", "")).verdict == "worse"
     assert history.compare_results(run("pass", "u"), run("fail", "u")).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (["fail"] * 8, ["pass"] * 8, "better"),
+        (["pass"] * 8, ["pass"] * 8, "same"),
+        (["fail"] * 8, ["pass"] * 7 + ["error"], "inconclusive"),
+        (["pass"] * 8, ["fail"] * 7 + ["error"], "worse"),
+    ],
+)
+def test_a_comparison_with_errors_can_be_worse_but_never_better(before, after, verdict):
+    runs = ([result(str(n), outcome) for n, outcome in enumerate(run)] for run in (before, after))
+    assert history.compare_results(*runs).verdict == verdict
 
 
 WRITER = """
@@ -106,10 +121,10 @@ while True:
 """
 
 
-def test_two_writers_and_a_kill(tmp_path):
+def test_the_log_survives_concurrent_writers_that_are_killed(tmp_path):
     evidence = EvidenceLog(tmp_path / "evidence.log.jsonl")
     commands = ([sys.executable, "-c", WRITER, evidence.path, name] for name in "xy")
-    writers = [subprocess.Popen(each, stdout=subprocess.PIPE) for each in commands]
+    writers = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
     for writer in writers:
         assert all(writer.stdout.readline() for _ in range(3))
     for writer in writers:
@@ -123,22 +138,42 @@ def test_two_writers_and_a_kill(tmp_path):
     assert (len(earlier) >= 6, len(evidence.damaged_lines)) == (True, 1)
     assert evidence.read_results(last) == [result("1", "fail", "t")]
     for entry in earlier:
-        assert {each.text for each in evidence.read_results(entry)} == {entry.test_set_id * 50}
+        assert {row.text for row in evidence.read_results(entry)} == {entry.test_set_id * 50}
     archived = EvidenceLog(evidence.archive())
     assert (evidence.read_entries(), len(archived.read_results(last))) == ([], 1)
     assert b"'=1" in format_results_csv(archived.read_results(last))
 
 
-def test_the_originals_logs_open(shared, tmp_path):
+def test_real_memoriant_logs_open(shared, tmp_path):
     tool = EvidenceLog(shared / "data/nlu/reference/evidence.log.jsonl")
-    assert [(each.passes, each.classifier_label) for each in tool.read_entries()] == [
+    assert [(entry.passes, entry.classifier_label) for entry in tool.read_entries()] == [
         (n, "rule") for n in (4, 5, 9, 2)
     ]
     with pytest.raises(InputError, match="only its totals"):
         tool.read_results(tool.read_entries()[0])
     export = shared / "data/nlu/skill/evidence-export.csv"
-    ours = format_entries_csv(EvidenceLog(export).read_entries()).decode("utf-8-sig").splitlines()
-    assert all(map(str.startswith, ours, export.read_text("utf-8").splitlines()))
+    exported = (
+        format_entries_csv(EvidenceLog(export).read_entries()).decode("utf-8-sig").splitlines()
+    )
+    assert all(map(str.startswith, exported, export.read_text("utf-8").splitlines()))
+
+
+def test_a_log_in_the_memoriant_tools_format_opens_with_its_totals(project):
+    totals = {"total": 5, "passes": 3, "fails": 1, "ambiguous": 1, "note": "classifier=llm"}
+    line = json.dumps({"timestamp": "2025-04-02T08:00:00+00:00", "test_set_id": "hours", **totals})
+    log = EvidenceLog(project.write("evidence.log.jsonl", line))
+    [entry] = log.read_entries()
+    assert (entry.pass_rate, entry.classifier_label) == (0.6, "llm")
+    with pytest.raises(InputError, match="only its totals"):
+        log.read_results(entry)
+
+
+def test_a_csv_in_the_memoriant_skills_format_is_exported_with_the_same_columns_first(project):
+    header = "timestamp,test_set_id,classifier,total,pass,fail,ambiguous,pass_rate,note"
+    row = "2025-04-02T08:00:00Z,hours,llm,8,6,1,1,0.75,monday"
+    entries = EvidenceLog(project.write("export.csv", f"{header}\n{row}\n")).read_entries()
+    exported = format_entries_csv(entries).decode("utf-8-sig").splitlines()
+    assert exported == [f"{header},errors,score", f"{row},0,"]
 
 
 @pytest.mark.parametrize("ending", [b"\r\n", b"\r"])

@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.project import ROOT
 from voicelab_gui.core.errors import FileError
+from voicelab_gui.intents.classifiers.loading import CLASSIFIER_TYPES
 from voicelab_gui.intents.noise import NoiseSettings, augment_set
 from voicelab_gui.intents.schemas import build_intent_schemas
 from voicelab_gui.intents.set_files import IntentSetFile, load_set, save_set
@@ -17,22 +19,22 @@ AWKWARD = ["no", "yes", "007", "12:30", "true", "null", "12.50", "2026-01-01", "
 
 
 def texts(test_set):
-    return [each.text for each in test_set.utterances]
+    return [utterance.text for utterance in test_set.utterances]
 
 
-def set_of(*said):
-    return IntentSet(id="s", expected_intent="x", utterances=said)
+def set_of(*utterances):
+    return IntentSet(id="s", expected_intent="x", utterances=utterances)
 
 
 def test_awkward_utterances_stay_text(project):
-    lines = "".join(f"  - text: {each}\n" for each in AWKWARD)
+    lines = "".join(f"  - text: {text}\n" for text in AWKWARD)
     typed = project.write("a.yaml", f"id: 007\nexpected_intent: no\nutterances:\n{lines}")
-    table = project.write("a.csv", "text,intent\n" + "".join(f"{each},no\n" for each in AWKWARD))
+    table = project.write("a.csv", "text,intent\n" + "".join(f"{text},no\n" for text in AWKWARD))
     for path in (typed, table):
         assert (texts(load_set(path)), load_set(path).intents()) == (AWKWARD, ["no"])
     save_set(saved := project.folder / "b.yaml", load_set(typed))
-    # The original tool reads with PyYAML.
-    assert [each["text"] for each in yaml.safe_load(saved.read_bytes())["utterances"]] == AWKWARD
+    # The Memoriant tool reads test sets with PyYAML.
+    assert [row["text"] for row in yaml.safe_load(saved.read_bytes())["utterances"]] == AWKWARD
 
 
 @settings(max_examples=40)
@@ -46,9 +48,9 @@ def test_awkward_utterances_stay_text(project):
     ),
     st.sampled_from((".yaml", ".json")),
 )
-def test_any_text_comes_back(tmp_path_factory, said, suffix):
-    save_set(path := tmp_path_factory.mktemp("set") / f"a{suffix}", set_of(*said))
-    assert texts(load_set(path)) == said
+def test_any_text_survives_saving_and_loading(tmp_path_factory, utterances, suffix):
+    save_set(path := tmp_path_factory.mktemp("set") / f"a{suffix}", set_of(*utterances))
+    assert texts(load_set(path)) == utterances
 
 
 @pytest.mark.parametrize(
@@ -59,12 +61,12 @@ def test_any_text_comes_back(tmp_path_factory, said, suffix):
         "hi\ta\nyo\ta\n",
     ],
 )
-def test_a_table_as_people_save_it(project, text):
-    found = load_set(project.write("a.csv", text))
-    assert (texts(found), found.intents()) == (["hi", "yo"], ["a"])
+def test_a_table_is_read_whatever_its_separator_and_header(project, text):
+    test_set = load_set(project.write("a.csv", text))
+    assert (texts(test_set), test_set.intents()) == (["hi", "yo"], ["a"])
 
 
-def test_faults_have_a_place(project):
+def test_a_problem_says_where_it_is(project):
     with pytest.raises(FileError, match="not clear which columns"):
         load_set(project.write("a.csv", "frase,sentido\nhi,a\n"))
     with pytest.raises(
@@ -114,15 +116,48 @@ def test_any_other_unread_key_or_column_is_one_warning(project):
 def test_saving_keeps_comments_and_what_it_does_not_know(project):
     text = "# ours\ntest_set_id: a\nexpected_label: b\nowner: Zoë\n"
     text += "utterances:\n  - id: u1\n    text: hi  # short\n"
-    found = load_set(path := project.write("a.yaml", text))
-    found.utterances[0].text = "hello"
-    save_set(path, found)
+    test_set = load_set(path := project.write("a.yaml", text))
+    test_set.utterances[0].text = "hello"
+    save_set(path, test_set)
     assert path.read_text("utf-8") == text.replace("hi ", "hello ")
 
 
-def test_the_schemas_are_current_and_take_the_real_files(shared):
+def test_the_schemas_are_current():
     for name, schema in build_intent_schemas().items():
         assert json.loads((ROOT / f"schemas/{name}.schema.json").read_bytes()) == schema
+
+
+@pytest.mark.parametrize(
+    ("id_key", "label_key"), [("test_set_id", "expected_label"), ("id", "expected_intent")]
+)
+def test_both_memoriant_formats_fit_the_schema_and_keep_their_keys(project, id_key, label_key):
+    utterance = {"id": "u1", "text": "When do you shut?", "metadata": {"condition": "noisy"}}
+    data = {id_key: "hours", label_key: "opening_hours", "utterances": [utterance]}
+    jsonschema.validate(data, build_intent_schemas()["intents"])
+    test_set = load_set(project.write("a.json", data))
+    assert (test_set.name, test_set.intents()) == ("hours", ["opening_hours"])
+    assert test_set.utterances[0].all_tags == ["noisy"]
+    save_set(path := project.folder / "b.json", test_set)
+    assert json.loads(path.read_bytes()) == data
+
+
+def test_a_data_set_of_pairs_has_one_split_for_tests_and_one_for_examples(project):
+    splits = {"train": [["Hi", "greet"]], "test": [["Yo", "greet"]], "oos_test": [["Eh", "oos"]]}
+    path = project.write("a.json", splits)
+    assert texts(load_set(path)) == ["Yo", "Eh"]
+    assert texts(load_set(path, for_examples=True)) == ["Hi"]
+
+
+@pytest.mark.parametrize("model", [IntentSet, NoiseSettings, *CLASSIFIER_TYPES.values()])
+def test_no_title_in_a_form_is_a_class_name(model):
+    schema = model.model_json_schema()
+    # The form for a language model is shared with suites, and takes its title from its field.
+    nested = [part for name, part in schema.get("$defs", {}).items() if name != "LanguageModel"]
+    for part in (schema, *nested):
+        assert not re.fullmatch(r"([A-Z][a-z]+){2,}", part.get("title", ""))
+
+
+def test_real_memoriant_sets_fit_the_schema(shared):
     for path in (*shared.glob("data/nlu/tool/*"), *shared.glob("data/nlu/skill/*.yaml")):
         jsonschema.validate(yaml.safe_load(path.read_bytes()), build_intent_schemas()["intents"])
 
@@ -131,33 +166,35 @@ def test_the_schemas_are_current_and_take_the_real_files(shared):
     st.lists(st.text("ab {}?é", min_size=1).filter(str.strip), min_size=1, max_size=3),
     st.integers(0, 9),
 )
-def test_variants_hang_on_the_seed_and_their_own_source(said, seed):
+def test_variants_depend_only_on_the_seed_and_their_source(utterances, seed):
     noise = NoiseSettings(seed=seed, phrasing_variants=3, disfluency="heavy", delivery=True)
-    made, alone = (augment_set(set_of(*each), noise) for each in (said, said[:1]))
-    assert made.utterances[: len(alone.utterances)] == alone.utterances
-    assert {each.source_id for each in made.utterances} == set(set_of(*said).ids())
-    assert not list(made.review())
-    assert texts(augment_set(made, noise)) == texts(made)
+    augmented, alone = (
+        augment_set(set_of(*sources), noise) for sources in (utterances, utterances[:1])
+    )
+    assert augmented.utterances[: len(alone.utterances)] == alone.utterances
+    assert {variant.source_id for variant in augmented.utterances} == set(set_of(*utterances).ids())
+    assert not list(augmented.review())
+    assert texts(augment_set(augmented, noise)) == texts(augmented)
 
 
-def test_each_kind_of_noise():
+def test_each_kind_of_noise_changes_the_text():
     source = set_of("I would like to check the balance of my savings account")
-    made = augment_set(source, NoiseSettings(background="high", phrasing_variants=3))
-    by_tag = {tag: each.text for each in made.utterances for tag in each.tags}
+    augmented = augment_set(source, NoiseSettings(background="high", phrasing_variants=3))
+    by_tag = {tag: variant.text for variant in augmented.utterances for tag in variant.tags}
     assert by_tag["dropped"].count("[") == 4
     assert by_tag["short"] == "check balance savings account"
     assert all(
-        len(by_tag[way]) > len(by_tag["clean"])
-        for way in ("filler", "repeat", "false-start", "long", "indirect")
+        len(by_tag[kind]) > len(by_tag["clean"])
+        for kind in ("filler", "repeat", "false-start", "long", "indirect")
     )
     assert by_tag["substituted"] != by_tag["clean"]
-    assert texts(made) != texts(
+    assert texts(augmented) != texts(
         augment_set(source, NoiseSettings(background="high", phrasing_variants=3, seed=1))
     )
 
 
 @pytest.mark.parametrize("language", ["en", "es", "pt"])
-def test_as_many_phrasings_as_were_asked_for(language):
+def test_as_many_phrasings_are_generated_as_were_asked_for(language):
     noise = NoiseSettings(
         background="none", disfluency="none", phrasing_variants=7, language=language
     )
@@ -165,8 +202,8 @@ def test_as_many_phrasings_as_were_asked_for(language):
 
 
 def test_a_number_can_be_misheard_and_can_be_a_label(project):
-    made = augment_set(set_of("4417"), NoiseSettings(disfluency="none", phrasing_variants=0))
-    assert list(map(len, texts(made))) == [4, 3]
+    augmented = augment_set(set_of("4417"), NoiseSettings(disfluency="none", phrasing_variants=0))
+    assert list(map(len, texts(augmented))) == [4, 3]
     assert load_set(project.write("s.json", [{"text": "hi", "label": 0}])).intents() == ["0"]
 
 
@@ -174,9 +211,9 @@ def test_a_number_can_be_misheard_and_can_be_a_label(project):
 @pytest.mark.parametrize(
     "row", ["x" * 10_001 + ",greet", "a,b,c", '"open,greet'], ids=lambda row: row[:5]
 )
-def test_a_tables_fault_is_on_the_line_where_its_row_begins(project, ending, row):
+def test_a_tables_problem_is_on_the_line_where_its_row_begins(project, ending, row):
     lines = ["My set", "", "text,intent", '"two', 'lines",greet', "", ",", row, "hi,greet"]
     (path := project.folder / "a.csv").write_bytes(ending.join(lines).encode())
-    with pytest.raises(FileError) as refusal:
+    with pytest.raises(FileError) as raised:
         load_set(path)
-    assert [problem.line for problem in refusal.value.problems] == [8]
+    assert [problem.line for problem in raised.value.problems] == [8]

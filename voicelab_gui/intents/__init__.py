@@ -1,1 +1,1 @@
-"""Intent robustness: test sets, classifiers, noise, the score and the evidence log."""
+"""Tests of intent classifiers: test sets, classifiers, noise, the score and the evidence log."""

@@ -1,4 +1,8 @@
-"""Two logs that only grow: the Memoriant tool's line for each run, and one for each utterance."""
+"""The append-only evidence log, which records every run of an intent test set.
+
+It consists of two JSON Lines files. The main file has a line for each run, in the format of the
+Memoriant tool. The second file has a line for each utterance.
+"""
 
 import json
 import os
@@ -21,7 +25,7 @@ from voicelab_gui.util.files import encode_csv, find_unused_path, translate_writ
 from voicelab_gui.util.secrets import redact
 
 DEFAULT_LOG_PATH = Path("runs", "evidence.log.jsonl")
-_EXPORTED = (
+_MEMORIANT_CSV_COLUMNS = (
     "timestamp",
     "test_set_id",
     "classifier",
@@ -35,7 +39,11 @@ _EXPORTED = (
 
 
 class EvidenceEntry(BaseModel, frozen=True, coerce_numbers_to_str=True, defer_build=True):
-    """Down to `note`, these are the original tool's keys. The skill's are read too."""
+    """The totals of one run of an intent test set, as stored in the evidence log.
+
+    The fields up to `note` are the keys that the Memoriant tool writes. The keys "pass" and
+    "fail", which the Memoriant skill writes, are also accepted.
+    """
 
     timestamp: datetime
     test_set_id: str
@@ -50,44 +58,53 @@ class EvidenceEntry(BaseModel, frozen=True, coerce_numbers_to_str=True, defer_bu
     score: float | None = None
     run_id: str = ""
     offset: int = Field(0, ge=0)
-    """Where its utterances begin in their log, in bytes."""
+    """The byte offset at which this run's lines begin in the utterance log."""
 
     @field_validator("timestamp")
     @classmethod
-    def _in_a_zone(cls, when: datetime) -> datetime:
-        return when if when.tzinfo else when.replace(tzinfo=UTC)
+    def _default_to_utc(cls, timestamp: datetime) -> datetime:
+        return timestamp if timestamp.tzinfo else timestamp.replace(tzinfo=UTC)
 
     @property
     def pass_rate(self) -> float | None:
-        judged = self.total - self.errors
-        return self.passes / judged if judged > 0 else None
+        """The share of the classified utterances that passed, or None if there were none."""
+        classified = self.total - self.errors
+        return self.passes / classified if classified > 0 else None
 
     @property
     def classifier_label(self) -> str:
-        noted = (
-            (self.note or "").removeprefix("classifier=")
-            if "classifier=" in (self.note or "")
-            else ""
-        )
-        return f"{self.classifier or noted} {self.classifier_version}".strip()
+        """The classifier's name and version, for display."""
+        name = self.classifier
+        # The Memoriant tool has no field for the classifier. It writes "classifier=NAME" as a note.
+        if not name and self.note and "classifier=" in self.note:
+            name = self.note.removeprefix("classifier=")
+        return f"{name} {self.classifier_version}".strip()
 
 
 def new_run_id() -> str:
+    """Return a random id that links a run's entry to the run's lines in the utterance log."""
     return uuid.uuid4().hex[:10]
 
 
 class EvidenceLog:
-    def __init__(self, log: Path) -> None:
-        self.path = log
-        stem = log.name.removesuffix(".jsonl").removesuffix(".log")
-        self.utterance_log_path = log.with_name(f"{stem}.utterances.jsonl")
-        self.audio_folder = log.with_name(f"{stem}.audio")
-        self.damaged_lines: list[int] = []
-        """The lines that the last reading passed over."""
+    """Reads and appends to an evidence log. Several processes can safely append at once."""
 
-    def append(self, results: Sequence[UtteranceResult], **facts: Any) -> EvidenceEntry:
-        """The run's line goes last, so a run that has one is whole. Raises WriteError."""
-        counts, run_id = count_outcomes(results), facts["run_id"]
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        stem = path.name.removesuffix(".jsonl").removesuffix(".log")
+        self.utterance_log_path = path.with_name(f"{stem}.utterances.jsonl")
+        self.audio_folder = path.with_name(f"{stem}.audio")
+        self.damaged_lines: list[int] = []
+        """The numbers of the lines that the last `read_entries` skipped because of damage."""
+
+    def append(self, results: Sequence[UtteranceResult], **fields: Any) -> EvidenceEntry:
+        """Log a run and return its entry. `fields` must include `test_set_id` and `run_id`.
+
+        The entry is written after the utterances, so a run that has an entry is always complete.
+        Raises WriteError if the log cannot be written.
+        """
+        counts = count_outcomes(results)
+        rows = (_build_utterance_row(fields["run_id"], result) for result in results)
         with translate_write_errors(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self._lock():
@@ -98,44 +115,52 @@ class EvidenceLog:
                     fails=counts["fail"],
                     ambiguous=counts["ambiguous"],
                     errors=counts["error"],
-                    offset=_append(
-                        self.utterance_log_path, (_line(run_id, each) for each in results)
-                    ),
-                    **redact(facts),
+                    offset=_append_rows(self.utterance_log_path, rows),
+                    **redact(fields),
                 )
-                _append(
-                    self.path, [entry.model_dump() | {"timestamp": entry.timestamp.isoformat()}]
-                )
+                entry_row = entry.model_dump() | {"timestamp": entry.timestamp.isoformat()}
+                _append_rows(self.path, [entry_row])
         return entry
 
     def read_entries(self) -> list[EvidenceEntry]:
-        """Oldest first. Raises InputError."""
-        found, self.damaged_lines = [], []
-        for number, row in self._rows():
+        """Return the logged runs, oldest first, and list any damaged lines in `damaged_lines`.
+
+        Raises InputError if the file has lines but none of them is valid.
+        """
+        entries = []
+        self.damaged_lines = []
+        for number, row in self._iter_rows():
             try:
-                found.append(
+                entries.append(
                     EvidenceEntry.model_validate(json.loads(row) if isinstance(row, str) else row)
                 )
             except (ValidationError, ValueError, RecursionError):
                 self.damaged_lines.append(number)
-        if self.damaged_lines and not found:
-            raise InputError(f"{self.path} is not an evidence log: none of its lines is a run's.")
-        return sorted(found, key=lambda each: each.timestamp)
+        if self.damaged_lines and not entries:
+            raise InputError(f"{self.path} is not an evidence log: no line in it describes a run.")
+        return sorted(entries, key=lambda entry: entry.timestamp)
 
     def read_results(self, entry: EvidenceEntry) -> list[UtteranceResult]:
-        """Raises InputError."""
-        # A log that was edited or merged has moved, and is searched from its start.
-        for offset in (entry.offset, 0) if entry.run_id else ():
-            if len(found := list(self._results_from(offset, entry))) == entry.total:
-                return found
+        """Return the result of each utterance in a run. Raises InputError if any is missing."""
+        if not entry.run_id:
+            raise InputError(
+                "This run has no results for single utterances, "
+                "because the Memoriant tool logged only its totals."
+            )
+        # Editing or merging a log moves its lines, so a second search starts at the beginning.
+        for offset in (entry.offset, 0):
+            results = list(self._iter_results(entry, offset))
+            if len(results) == entry.total:
+                return results
         raise InputError(
-            f"The utterances of this run are not all in {self.utterance_log_path.name}."
-            if entry.run_id
-            else "The original tool logged this run, and kept only its totals."
+            f"Some of this run's utterances are missing from {self.utterance_log_path.name}."
         )
 
     def archive(self) -> Path:
-        """Moves all of it into a folder of its own, where it can still be opened."""
+        """Move both log files and the audio to a new archive folder, and return the log's new path.
+
+        The archived log can still be opened. Raises InputError if there is no log.
+        """
         if not self.path.is_file():
             raise InputError(f"There is no log at {self.path}.")
         with translate_write_errors(self.path), self._lock():
@@ -143,65 +168,69 @@ class EvidenceLog:
                 self.path.parent / "archive", f"{datetime.now():%Y%m%d-%H%M%S}"
             )
             folder.mkdir(parents=True)
-            for path in filter(
-                Path.exists, (self.path, self.utterance_log_path, self.audio_folder)
-            ):
-                path.rename(folder / path.name)
+            for path in (self.path, self.utterance_log_path, self.audio_folder):
+                if path.exists():
+                    path.rename(folder / path.name)
         return folder / self.path.name
 
     def _lock(self) -> FileLock:
         return FileLock(self.path.with_name(f".{self.path.name}.lock"))
 
-    def _rows(self) -> Iterator[tuple[int, str | dict[str, str]]]:
+    def _iter_rows(self) -> Iterator[tuple[int, str | dict[str, str]]]:
+        """Yield each line's number with its JSON text or, for a CSV export, with its cells."""
         if self.path.suffix.lower() == ".csv":
-            table = read_numbered_table(self.path, _EXPORTED)
+            table = read_numbered_table(self.path, _MEMORIANT_CSV_COLUMNS)
             for number, row in zip(table.line_numbers, table.rows, strict=True):
-                yield (
-                    number,
-                    {normalize_column_name(name): cell for name, cell in row.items() if cell},
-                )
+                cells = {normalize_column_name(name): cell for name, cell in row.items() if cell}
+                yield number, cells
             return
         with suppress(FileNotFoundError):
             raw = self.path.read_bytes()
-            # A byte that cannot be read becomes an escape that JSON refuses: one damaged line.
+            # An undecodable byte becomes an escape that JSON rejects, so it damages only its line.
             text = raw.decode(json.detect_encoding(raw), "backslashreplace")
             lines = enumerate(re.split(r"\r*\n|\r", text), 1)
             yield from ((number, line.lstrip("\ufeff")) for number, line in lines if line.strip())
 
-    def _results_from(self, offset: int, entry: EvidenceEntry) -> Iterator[UtteranceResult]:
-        mark, left = entry.run_id.encode(), entry.total
-        # Many small reads would each take the interpreter's lock back, and starve the window.
+    def _iter_results(self, entry: EvidenceEntry, offset: int) -> Iterator[UtteranceResult]:
+        run_id = entry.run_id.encode()
+        remaining = entry.total
+        # The buffer is large because many small reads keep retaking the GIL and freeze the window.
         with (
             suppress(FileNotFoundError),
             self.utterance_log_path.open("rb", buffering=2**22) as file,
         ):
             file.seek(offset)
-            lines = chain.from_iterable(map(bytes.splitlines, file))  # A lone CR ends one too.
-            while left and (line := next(lines, None)) is not None:
+            # `splitlines` also splits at a lone carriage return, which iterating a file does not.
+            lines = chain.from_iterable(map(bytes.splitlines, file))
+            while remaining and (line := next(lines, None)) is not None:
                 with suppress(ValueError, TypeError, KeyError):
-                    if mark in line and (row := json.loads(line))["run_id"] == entry.run_id:
+                    if run_id in line and (row := json.loads(line))["run_id"] == entry.run_id:
                         row["tags"] = tuple(row.get("tags", ()))
                         yield UtteranceResult(
                             **{key: row[key] for key in UtteranceResult._fields if key in row}
                         )
-                        left -= 1
+                        remaining -= 1
 
 
-def _line(run_id: str, result: UtteranceResult) -> dict[str, Any]:
-    own = zip(result._fields, result, strict=True)
+def _build_utterance_row(run_id: str, result: UtteranceResult) -> dict[str, Any]:
+    """Return a result as a row of the utterance log, without most fields that have defaults."""
     return {"run_id": run_id} | {
         key: value
-        for key, value in own
+        for key, value in zip(result._fields, result, strict=True)
         if key == "outcome" or value != UtteranceResult._field_defaults.get(key, ...)
     }
 
 
-def _append(path: Path, rows: Iterable[dict[str, Any]]) -> int:
-    """Returns where they begin. A line that a kill left unfinished is ended first."""
+def _append_rows(path: Path, rows: Iterable[dict[str, Any]]) -> int:
+    """Append rows to a JSON Lines file, and return the byte offset of the first new row.
+
+    If a killed process left the last line unfinished, a newline is added first.
+    """
     with path.open("a+b") as file:
         if file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
-            file.write(b"\n" * (file.read(1) != b"\n"))
+            if file.read(1) != b"\n":
+                file.write(b"\n")
         start = file.tell()
         for row in rows:
             text = json.dumps(row, ensure_ascii=False, separators=(",", ":"))
@@ -212,22 +241,27 @@ def _append(path: Path, rows: Iterable[dict[str, Any]]) -> int:
 
 
 def format_entries_csv(entries: Iterable[EvidenceEntry]) -> bytes:
-    """The skill's columns, and then ours."""
+    """Return runs as CSV, with the Memoriant skill's columns followed by "errors" and "score"."""
     rows = (
         (
-            *(
-                each.timestamp.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-                each.test_set_id,
-                each.classifier_label,
-            ),
-            *(each.total, each.passes, each.fails, each.ambiguous),
-            *(each.pass_rate and round(each.pass_rate, 3), each.note, each.errors, each.score),
+            entry.timestamp.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            entry.test_set_id,
+            entry.classifier_label,
+            entry.total,
+            entry.passes,
+            entry.fails,
+            entry.ambiguous,
+            None if entry.pass_rate is None else round(entry.pass_rate, 3),
+            entry.note,
+            entry.errors,
+            entry.score,
         )
-        for each in entries
+        for entry in entries
     )
-    return encode_csv([(*_EXPORTED, "errors", "score"), *rows])
+    return encode_csv([(*_MEMORIANT_CSV_COLUMNS, "errors", "score"), *rows])
 
 
 def format_results_csv(results: Iterable[UtteranceResult]) -> bytes:
-    rows = ((*each[:3], ", ".join(each.tags), *each[4:]) for each in results)
+    """Return utterance results as CSV, with one column for each field."""
+    rows = ((*result[:3], ", ".join(result.tags), *result[4:]) for result in results)
     return encode_csv([UtteranceResult._fields, *rows])

@@ -1,4 +1,7 @@
-"""Tells an intent test set from other files, at a glance and with no slow import."""
+"""Recognises intent test sets and classifier files from their first bytes, without parsing.
+
+Commands import this module at start-up, so it must not import anything slow.
+"""
 
 import re
 from pathlib import Path
@@ -19,30 +22,34 @@ COLUMN_ALIASES = {
     "source_id": ("source_id",),
     "audio": ("audio",),
 }
-_OPENING = 20_000
-_SET = re.compile(r"""(?im)(?:^|[{,])\s*["']?utterances["']?\s*:|"(?:test|train)"\s*:\s*\[\s*\[""")
-_RESULT = re.compile(r'"counts"\s*:\s*\{\s*"pass"|"predicted"\s*:')
-_KIND = re.compile(
+_SNIFF_BYTES = 20_000
+_INTENT_SET_PATTERN = re.compile(
+    r"""(?im)(?:^|[{,])\s*["']?utterances["']?\s*:|"(?:test|train)"\s*:\s*\[\s*\["""
+)
+_REPORT_PATTERN = re.compile(r'"counts"\s*:\s*\{\s*"pass"|"predicted"\s*:')
+_KIND_PATTERN = re.compile(
     r"""\bkind["']?\s*:\s*["']?(suite|scenario|persona|tool|metric|agent|classifier)\b"""
 )
 
 
-def _opening(path: Path) -> str:
+def _read_start(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return file.read(_OPENING).decode("utf-8-sig", "ignore").replace("\0", "")
+            return file.read(_SNIFF_BYTES).decode("utf-8-sig", "ignore").replace("\0", "")
     except OSError:
         return ""
 
 
 def looks_like_intent_set(path: Path) -> bool:
+    """Guess whether a JSON, YAML, CSV or TSV file is an intent test set."""
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonc", ".yaml", ".yml") and path.is_file():
-        opening = _opening(path)
-        return bool(_SET.search(opening)) and not (_KIND.search(opening) or _RESULT.search(opening))
+        start = _read_start(path)
+        is_other_file = _KIND_PATTERN.search(start) or _REPORT_PATTERN.search(start)
+        return bool(_INTENT_SET_PATTERN.search(start)) and not is_other_file
     if suffix not in TABLE_SUFFIXES or not path.is_file():
         return False
-    lines = _opening(path).casefold().splitlines()[:20]
+    lines = _read_start(path).casefold().splitlines()[:20]
     rows = (
         {re.sub(r"[ -]", "_", cell.strip(' "')) for cell in re.split(r"[,;\t|]", line)}
         for line in lines
@@ -54,6 +61,8 @@ def looks_like_intent_set(path: Path) -> bool:
 
 
 def looks_like_classifier(path: Path) -> bool:
+    """Guess whether a JSON or YAML file holds a classifier's settings."""
     if path.suffix.lower() not in (".json", ".yaml", ".yml") or not path.is_file():
         return False
-    return (kind := _KIND.search(_opening(path))) is not None and kind[1] == "classifier"
+    kind = _KIND_PATTERN.search(_read_start(path))
+    return kind is not None and kind[1] == "classifier"

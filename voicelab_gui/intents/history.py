@@ -1,82 +1,116 @@
-"""What the evidence says over time, and of two runs side by side."""
+"""Describes trends across logged intent runs, and compares two runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import linear_regression
+from typing import Literal
 
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.intents.evidence_log import EvidenceEntry
 from voicelab_gui.intents.results import UtteranceResult
+from voicelab_gui.util.text import format_count
 
-_FEWEST_FOR_A_TREND, _MOST_FOR_A_TREND = 3, 10
-_STEADY = 0.01
+IntentVerdict = Literal["better", "worse", "same", "inconclusive"]
+
+_MIN_TREND_RUNS = 3
+_MAX_TREND_RUNS = 10
+_MAX_STEADY_SLOPE = 0.01
+_SIGNIFICANCE_LEVEL = 0.05
 
 
 def group_into_series(entries: Sequence[EvidenceEntry]) -> dict[str, list[EvidenceEntry]]:
-    """By test set and classifier, whatever its version. A run with errors is only part of one."""
-    found = defaultdict(list)
-    for each in (each for each in entries if each.total and not each.errors):
-        name = each.classifier or each.classifier_label
-        found[each.test_set_id + f" · {name}" * bool(name)].append(each)
-    return found
+    """Group runs by test set and classifier name, ignoring the classifier's version.
+
+    Runs with errors are left out, because they cover only part of their test set.
+    """
+    series = defaultdict(list)
+    for entry in entries:
+        if entry.total and not entry.errors:
+            classifier = entry.classifier or entry.classifier_label
+            name = f"{entry.test_set_id} · {classifier}" if classifier else entry.test_set_id
+            series[name].append(entry)
+    return series
 
 
 def describe_trend(entries: Sequence[EvidenceEntry]) -> str:
-    if (
-        len(rates := [each.pass_rate or 0 for each in entries[-_MOST_FOR_A_TREND:]])
-        < _FEWEST_FOR_A_TREND
-    ):
+    """Return a phrase that says how the pass rate changed over the last ten runs of a series."""
+    rates = [entry.pass_rate or 0 for entry in entries[-_MAX_TREND_RUNS:]]
+    if len(rates) < _MIN_TREND_RUNS:
         return "a trend needs three runs"
     slope = linear_regression(range(len(rates)), rates).slope
-    way = "steady" if abs(slope) < _STEADY else "rising" if slope > 0 else "falling"
-    return f"{way}, {100 * slope:+.1f} points a run over the last {len(rates)}"
+    direction = "steady" if abs(slope) < _MAX_STEADY_SLOPE else "rising" if slope > 0 else "falling"
+    return f"{direction}, {100 * slope:+.1f} points per run over the last {len(rates)} runs"
 
 
 @dataclass(frozen=True)
 class IntentComparison:
+    """The differences between two intent runs, on the utterances that both runs classified."""
+
     shared_count: int
     broke: list[tuple[UtteranceResult, UtteranceResult]]
+    """The earlier and later results of each utterance that passed only in the earlier run."""
     mended: list[tuple[UtteranceResult, UtteranceResult]]
+    """The earlier and later results of each utterance that passed only in the later run."""
     p_value: float
-    """Of a split this uneven, if neither were better."""
-    verdict: str
+    """The probability of a difference at least this large if neither run were better."""
+    verdict: IntentVerdict
     errors: int
-    """The utterances of both runs that could not be classified. They could hide a change."""
+    """How many utterances in the two runs could not be classified. They could hide a change."""
 
     def __str__(self) -> str:
-        errors = f" {self.errors:,} could not be classified." if self.errors else ""
-        return (
-            f"{self.verdict.capitalize()}. Of {self.shared_count:,} utterances in both, "
-            f"{len(self.mended):,} were mended and {len(self.broke):,} broke "
-            f"(p = {self.p_value:.2g}).{errors}"
+        text = (
+            f"{self.verdict.capitalize()}. Of {format_count(self.shared_count, 'utterance')} in "
+            f"both runs, {len(self.mended):,} improved and {len(self.broke):,} regressed "
+            f"(p = {self.p_value:.2g})."
         )
+        if self.errors:
+            text += f" {format_count(self.errors, 'utterance')} could not be classified."
+        return text
 
 
 def compare_results(
     before: Sequence[UtteranceResult], after: Sequence[UtteranceResult]
 ) -> IntentComparison:
-    """A sign test in which an utterance and all its variants have one vote. Raises InputError."""
+    """Compare two intent runs with a sign test.
+
+    An utterance and all its variants count as one vote, because their results are not
+    independent. Raises InputError if the runs have no utterance in common.
+    """
     from scipy.stats import binomtest
 
-    earlier, later = (
-        {(r.text, r.expected, r.line, r.voice): r for r in run if r.outcome != "error"}
-        for run in (before, after)
-    )
-    if not (pairs := [(earlier[key], each) for key, each in later.items() if key in earlier]):
+    earlier = _index_classified(before)
+    later = _index_classified(after)
+    pairs = [(earlier[key], result) for key, result in later.items() if key in earlier]
+    if not pairs:
         raise InputError("These two runs have no utterance in common.")
-    broke = [(a, b) for a, b in pairs if a.outcome == "pass" != b.outcome]
-    mended = [(a, b) for a, b in pairs if b.outcome == "pass" != a.outcome]
-    votes: dict[str, int] = defaultdict(int)
-    for way, changed in ((1, mended), (-1, broke)):
-        for _, each in changed:
-            votes[each.source_id or each.id] += way
-    up, down = (sum(vote * way > 0 for vote in votes.values()) for way in (1, -1))
-    chance = float(binomtest(up, up + down).pvalue) if up + down else 1.0
-    verdict = "inconclusive" if chance >= 0.05 else "better" if up > down else "worse"
-    errors = sum(each.outcome == "error" for each in (*before, *after))
-    if errors and verdict != "worse":
+    regressed = [(old, new) for old, new in pairs if old.outcome == "pass" != new.outcome]
+    improved = [(old, new) for old, new in pairs if new.outcome == "pass" != old.outcome]
+    votes = Counter(new.source_id or new.id for _, new in improved)
+    votes.subtract(new.source_id or new.id for _, new in regressed)
+    wins = sum(vote > 0 for vote in votes.values())
+    losses = sum(vote < 0 for vote in votes.values())
+    p_value = float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    errors = sum(result.outcome == "error" for result in (*before, *after))
+    is_significant = p_value < _SIGNIFICANCE_LEVEL
+    verdict: IntentVerdict
+    if is_significant and losses > wins:
+        verdict = "worse"
+    elif errors:
         verdict = "inconclusive"
-    elif not votes:
-        verdict = "same"
-    return IntentComparison(len(pairs), broke, mended, chance, verdict, errors)
+    elif is_significant:
+        verdict = "better"
+    else:
+        verdict = "inconclusive" if votes else "same"
+    return IntentComparison(len(pairs), regressed, improved, p_value, verdict, errors)
+
+
+def _index_classified(
+    results: Sequence[UtteranceResult],
+) -> dict[tuple[str, ...], UtteranceResult]:
+    """Return the results that are not errors, keyed so that they can be matched across runs."""
+    return {
+        (result.text, result.expected, result.line, result.voice): result
+        for result in results
+        if result.outcome != "error"
+    }

@@ -1,4 +1,4 @@
-"""A run in the Memoriant tool's report, and its score in Markdown."""
+"""Formats an intent run as the Memoriant tool's reports, as tables, as Markdown and as JUnit."""
 
 import re
 from collections.abc import Sequence
@@ -15,23 +15,26 @@ MAX_TABLE_ROWS = 10
 def build_memoriant_json(
     entry: EvidenceEntry, results: Sequence[UtteranceResult]
 ) -> dict[str, Any]:
+    """Return a run in the Memoriant tool's JSON format, with an added count of any errors."""
     rows = [
         {
-            "utterance_id": each.id,
-            "text": each.text,
-            "expected_label": each.expected,
-            "predicted_label": each.predicted,
-            "outcome": each.outcome,
-            "confidence": each.confidence,
-            "details": each.details,
+            "utterance_id": result.id,
+            "text": result.text,
+            "expected_label": result.expected,
+            "predicted_label": result.predicted,
+            "outcome": result.outcome,
+            "confidence": result.confidence,
+            "details": result.details,
         }
-        for each in results
+        for result in results
     ]
     summary = entry.model_dump(include={"total", "passes", "fails", "ambiguous"})
-    summary |= {"pass_rate": round(entry.passes / entry.total, 4)}
+    summary["pass_rate"] = round(entry.passes / entry.total, 4)
+    if entry.errors:
+        summary["errors"] = entry.errors
     return {
         "test_set_id": entry.test_set_id,
-        "summary": summary | ({"errors": entry.errors} if entry.errors else {}),
+        "summary": summary,
         "results": rows,
         "examples": {
             name: [row for row in rows if row["outcome"] == outcome]
@@ -41,7 +44,10 @@ def build_memoriant_json(
 
 
 def format_memoriant_report(entry: EvidenceEntry, results: Sequence[UtteranceResult]) -> str:
-    """Scripts read this, so its layout is the original's."""
+    """Return a run as the Memoriant tool's text report.
+
+    Users' scripts parse this report, so its wording and layout must not change.
+    """
     totals = {
         "Total utterances": entry.total,
         "Passed": entry.passes,
@@ -50,77 +56,97 @@ def format_memoriant_report(entry: EvidenceEntry, results: Sequence[UtteranceRes
         **({"Errors": entry.errors} if entry.errors else {}),
         "Pass rate": f"{entry.passes / entry.total:.1%}",
     }
-    row = "  {:<8} {:<12} {:<20} {:<20} {:.40}".format
+    format_row = "  {:<8} {:<12} {:<20} {:<20} {:.40}".format
     lines = [
         f"=== Robustness Report: {entry.test_set_id} ===\n",
         *(f"  {name:<17}: {value}" for name, value in totals.items()),
         "\n--- Per-utterance results ---",
-        row("ID", "Outcome", "Expected", "Predicted", "Text"),
+        format_row("ID", "Outcome", "Expected", "Predicted", "Text"),
         "  " + "-" * 80,
-        *(row(r.id, r.outcome, r.expected, r.predicted or "", r.text) for r in results),
+    ]
+    lines += [
+        format_row(result.id, result.outcome, result.expected, result.predicted or "", result.text)
+        for result in results
     ]
     for title, outcome in (("Failed", "fail"), ("Ambiguous", "ambiguous")):
-        if own := [each for each in results if each.outcome == outcome]:
+        if misses := [result for result in results if result.outcome == outcome]:
             lines.append(f"\n--- {title} utterances ---")
             lines += [
-                f"  [{r.id}] expected={r.expected} predicted={r.predicted} | {r.text}" for r in own
+                f"  [{miss.id}] expected={miss.expected} predicted={miss.predicted} | {miss.text}"
+                for miss in misses
             ]
     return "\n".join(lines) + "\n"
 
 
 def build_score_tables(score: RobustnessScore) -> dict[tuple[str, ...], Sequence[Sequence[str]]]:
-    """The rows of each, by its header."""
-    swaps = [
-        (*pair, f"{count:,}") for pair, count in score.confusion.most_common() if pair[0] != pair[1]
+    """Return the tables that explain a score, as rows keyed by column headings.
+
+    Tables with no rows are left out.
+    """
+    mistakes = [
+        (expected, predicted, f"{count:,}")
+        for (expected, predicted), count in score.confusion.most_common()
+        if expected != predicted
     ]
     tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Part", "Weight", "Result"): [
             (PART_TITLES[name], f"{PART_WEIGHTS[name]}%", str(part))
             for name, part in score.parts.items()
         ],
-        ("Line", "Passes"): [
-            (name, str(share)) for (name, _), share in score.line_conditions.items()
+        ("Line condition", "Pass rate"): [
+            (name, str(passes)) for (name, _), passes in score.line_conditions.items()
         ],
-        ("Spoken misses by", "Times"): [
-            (f"the {who}", f"{n:,}") for who, n in score.misses_by_cause.items()
+        ("Cause of spoken misses", "Count"): [
+            (cause.capitalize(), f"{count:,}") for cause, count in score.misses_by_cause.items()
         ],
-        ("Expected", "Taken for", "Times"): swaps[:MAX_TABLE_ROWS],
+        ("Expected", "Predicted", "Count"): mistakes[:MAX_TABLE_ROWS],
     }
-    for title, shares in (("Weakest intents", score.intents), ("Weakest tags", score.tags)):
-        weak = [(name, str(share)) for name, share in shares.items() if share.rate != 1]
-        tables[title, "Passes"] = weak[:MAX_TABLE_ROWS]
+    for title, groups in (("Weakest intents", score.intents), ("Weakest tags", score.tags)):
+        weakest = [(name, str(passes)) for name, passes in groups.items() if passes.rate != 1]
+        tables[title, "Pass rate"] = weakest[:MAX_TABLE_ROWS]
     return {header: rows for header, rows in tables.items() if rows}
 
 
 def format_score_markdown(entry: EvidenceEntry, score: RobustnessScore) -> str:
-    def inert(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&@#~])", r"\\\1", make_printable(" ".join(text.split())))
-
+    """Return a run's robustness score, tables and advice as a Markdown document."""
     lines = [
-        f"# Robustness of {inert(entry.test_set_id)}",
+        f"# Robustness of {_escape_markdown(entry.test_set_id)}",
         "",
-        f"{inert(entry.classifier_label)}: {score}.",
+        f"{_escape_markdown(entry.classifier_label)}: {score}.",
     ]
     for header, rows in build_score_tables(score).items():
-        table = (header, ("---",) * len(header), *rows)
-        lines += ["", *(f"| {' | '.join(map(inert, row))} |" for row in table)]
-    return "\n".join([*lines, "", *(f"- {inert(each)}" for each in score.advice()), ""])
+        table = (header, ["---" for _ in header], *rows)
+        lines += ["", *(f"| {' | '.join(map(_escape_markdown, row))} |" for row in table)]
+    advice = (f"- {_escape_markdown(text)}" for text in score.advice())
+    return "\n".join([*lines, "", *advice, ""])
 
 
 def format_junit(entry: EvidenceEntry, results: Sequence[UtteranceResult]) -> bytes:
+    """Return a run as JUnit XML, with one test case for each utterance."""
     from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
-    def legal(text: str) -> str:
-        return make_printable("".join(each if each.isprintable() else " " for each in text))
-
-    suite, cases = TestSuite(legal(entry.test_set_id)), []
-    for each in results:
-        cases.append(case := TestCase(legal(f"{each.id}: {each.text}"), legal(each.expected)))
-        if each.outcome == "error":
-            case.result = [Error(legal(each.details))]
-        elif each.outcome != "pass":
-            case.result = [Failure(legal(f"Taken for {each.predicted}."), each.outcome)]
+    cases = []
+    for result in results:
+        case = TestCase(
+            _clean_for_xml(f"{result.id}: {result.text}"), _clean_for_xml(result.expected)
+        )
+        if result.outcome == "error":
+            case.result = [Error(_clean_for_xml(result.details))]
+        elif result.outcome != "pass":
+            message = _clean_for_xml(f"The classifier predicted {result.predicted}.")
+            case.result = [Failure(message, result.outcome)]
+        cases.append(case)
+    suite = TestSuite(_clean_for_xml(entry.test_set_id))
     suite.add_testcases(cases)
-    (report := JUnitXml()).add_testsuite(suite)
+    report = JUnitXml()
+    report.add_testsuite(suite)
     report.update_statistics()  # type: ignore[no-untyped-call]
     return bytes(report.tostring())  # type: ignore[no-untyped-call]
+
+
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&@#~])", r"\\\1", make_printable(" ".join(text.split())))
+
+
+def _clean_for_xml(text: str) -> str:
+    return make_printable("".join(char if char.isprintable() else " " for char in text))

@@ -1,4 +1,4 @@
-"""What became of each utterance."""
+"""Classifies a test set's utterances, and decides the outcome of each utterance."""
 
 import asyncio
 from collections import Counter
@@ -13,10 +13,12 @@ from voicelab_gui.util.secrets import redact
 IntentOutcome = Literal["pass", "fail", "ambiguous", "error"]
 INTENT_OUTCOMES: tuple[IntentOutcome, ...] = ("pass", "fail", "ambiguous", "error")
 MIN_CONFIDENCE = 0.5
-_FAULTS_IN_A_ROW = 20
+_MAX_CONSECUTIVE_ERRORS = 20
 
 
 class UtteranceResult(NamedTuple):
+    """The result of classifying one utterance. The field names are stored in the evidence log."""
+
     id: str
     text: str
     expected: str
@@ -26,90 +28,117 @@ class UtteranceResult(NamedTuple):
     confidence: float | None = None
     outcome: IntentOutcome = "error"
     details: str = ""
-    # The rest are for one that was spoken.
+    # The remaining fields are set only if the utterance was spoken.
     heard: str | None = None
+    """The transcript of the spoken utterance, which is the text that the classifier received."""
     line: str = ""
+    """The name of the line condition that the utterance was spoken through."""
     snr_db: float | None = None
     voice: str = ""
     blame: str = ""
-    """For a miss: "recogniser" or "classifier"."""
+    """The cause of a miss: "recogniser" (speech-to-text) or "classifier"."""
     audio: str = ""
-    """Of a miss, relative to the log."""
+    """The path of the audio file for a miss, relative to the evidence log's folder."""
 
 
 def is_out_of_scope(label: str) -> bool:
+    """Return whether a label means that the utterance matches none of the intents."""
     return label.casefold() in ("oos", "out_of_scope", "nlu_fallback")
 
 
-def decide_outcome(expected: str, found: Prediction) -> IntentOutcome:
-    label = found.label.casefold()
+def decide_outcome(expected: str, prediction: Prediction) -> IntentOutcome:
+    """Decide if a prediction is correct (pass), unsure (ambiguous) or confidently wrong (fail).
+
+    If the utterance is out of scope, an unsure prediction also passes.
+    """
+    label = prediction.label.casefold()
     if label == expected.casefold():
         return "pass"
-    if label == AMBIGUOUS or (found.confidence is not None and found.confidence < MIN_CONFIDENCE):
+    has_low_confidence = (
+        prediction.confidence is not None and prediction.confidence < MIN_CONFIDENCE
+    )
+    if label == AMBIGUOUS or has_low_confidence:
         return "pass" if is_out_of_scope(expected) else "ambiguous"
     return "fail"
 
 
 def create_pending_results(test_set: IntentSet) -> list[UtteranceResult]:
+    """Return a result for each utterance, with the outcome "error" until it is classified."""
     return [
         UtteranceResult(
-            name, each.text, test_set.get_label(each), tuple(each.all_tags), each.source_id
+            utterance_id,
+            utterance.text,
+            test_set.get_label(utterance),
+            tuple(utterance.all_tags),
+            utterance.source_id,
         )
-        for name, each in zip(test_set.ids(), test_set.utterances, strict=True)
+        for utterance_id, utterance in zip(test_set.ids(), test_set.utterances, strict=True)
     ]
 
 
 def count_outcomes(results: Iterable[UtteranceResult]) -> dict[IntentOutcome, int]:
-    found = Counter(each.outcome for each in results)
-    return {outcome: found[outcome] for outcome in INTENT_OUTCOMES}
+    """Return how many results have each outcome, including the outcomes with a count of zero."""
+    counts = Counter(result.outcome for result in results)
+    return {outcome: counts[outcome] for outcome in INTENT_OUTCOMES}
 
 
 class ClassifierRunner:
-    """Once the classifier is plainly down, the rest are errors and it is left alone."""
+    """Sends utterances to a classifier, and fills in their results.
 
-    def __init__(self, classify: ClassifyFunction, at_once: int) -> None:
-        self._classify, self._at_once = classify, at_once
-        self._faults = 0
-        self._given_up = ""
+    After a RunFaultError, or 20 errors in a row, the classifier is not called again and every
+    remaining utterance is an error.
+    """
+
+    def __init__(self, classify: ClassifyFunction, concurrency: int) -> None:
+        self._classify = classify
+        self._concurrency = concurrency
+        self._consecutive_errors = 0
+        self._stop_reason = ""
 
     async def classify_one(self, result: UtteranceResult) -> UtteranceResult:
-        if self._given_up:
-            return result._replace(details=f"Not asked. {self._given_up}")
+        """Classify a pending result's transcript, or else its text, and return the full result."""
+        if self._stop_reason:
+            return result._replace(details=f"Skipped after an earlier error: {self._stop_reason}")
         text = result.text if result.heard is None else result.heard
         try:
-            found = (
-                await self._classify(text) if text else Prediction(AMBIGUOUS, 0.0, "nothing heard")
-            )
+            if text:
+                prediction = await self._classify(text)
+            else:
+                prediction = Prediction(AMBIGUOUS, 0.0, "the transcript is empty")
         except CallFaultError as error:
-            self._faults += 1
-            if isinstance(error, RunFaultError) or self._faults >= _FAULTS_IN_A_ROW:
-                self._given_up = redact(str(error))
+            self._consecutive_errors += 1
+            has_too_many_errors = self._consecutive_errors >= _MAX_CONSECUTIVE_ERRORS
+            if isinstance(error, RunFaultError) or has_too_many_errors:
+                self._stop_reason = redact(str(error))
             return result._replace(details=redact(str(error)))
-        self._faults = 0
+        self._consecutive_errors = 0
         return result._replace(
-            predicted=redact(found.label),
-            confidence=found.confidence,
-            outcome=decide_outcome(result.expected, found),
-            details=found.details,
+            predicted=redact(prediction.label),
+            confidence=prediction.confidence,
+            outcome=decide_outcome(result.expected, prediction),
+            details=prediction.details,
         )
 
     async def classify_all(
-        self, asked: Sequence[UtteranceResult], on_progress: Callable[[float], None]
+        self, pending: Sequence[UtteranceResult], on_progress: Callable[[float], None]
     ) -> list[UtteranceResult]:
-        results, step = list(asked), len(asked) // 50 + 1
+        """Classify pending results concurrently, and return the full results in the same order."""
+        results = list(pending)
+        progress_interval = len(pending) // 50 + 1
 
-        async def work(queue: Iterator[int]) -> None:
-            for number in queue:
-                results[number] = await self.classify_one(results[number])
-                if number % step == 0:
-                    on_progress(number / len(results))
-                    await asyncio.sleep(0)  # So that it can be cancelled.
+        async def work(indexes: Iterator[int]) -> None:
+            for index in indexes:
+                results[index] = await self.classify_one(results[index])
+                if index % progress_interval == 0:
+                    on_progress(index / len(results))
+                    # A classifier that never awaits could not be cancelled without this.
+                    await asyncio.sleep(0)
 
-        queue = iter(range(len(results)))
+        shared_indexes = iter(range(len(results)))
         try:
             async with asyncio.TaskGroup() as group:
-                for _ in range(self._at_once):
-                    group.create_task(work(queue))
+                for _ in range(self._concurrency):
+                    group.create_task(work(shared_indexes))
         except ExceptionGroup as errors:
             raise unwrap_exception_group(errors) from None
         return results

@@ -12,14 +12,19 @@ from voicelab_gui.util.files import format_json, write_atomically
 
 
 def build_intent_schemas() -> dict[str, dict[str, Any]]:
+    """Return the JSON Schemas for test sets and classifier files, keyed by file name stem."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    each, shared = models_json_schema(
+    references, definitions = models_json_schema(
         [(model, "validation") for model in CLASSIFIER_TYPES.values()]
     )
-    classifier = {"title": "Voice Lab classifier", "required": ["type"], "oneOf": [*each.values()]}
+    classifier = {
+        "title": "Voice Lab classifier",
+        "required": ["type"],
+        "oneOf": [*references.values()],
+    }
     return {
         "intents": dialect | IntentSet.model_json_schema(),
-        "classifier": dialect | shared | classifier,
+        "classifier": dialect | definitions | classifier,
     }
 
 

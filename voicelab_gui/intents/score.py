@@ -1,4 +1,4 @@
-"""The robustness score: five weighted parts, and where the classifier is weakest."""
+"""Computes a classifier's robustness score from five weighted parts, and finds its weak points."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,20 +16,27 @@ PART_TITLES = {
     "clean": "Clean",
     "noise": "Noise",
     "disfluency": "Disfluency",
-    "low_confidence": "Owns up to doubt",
+    "low_confidence": "Not confidently wrong",
     "consistency": "Consistency",
 }
 _GRADES = ((90, "A"), (80, "B"), (70, "C"), (60, "D"), (0, "F"))
-_GROUPS = {
+_CATEGORY_TAG_PATTERNS = {
     "noise": re.compile(r"(?<!\bno )\b(nois[ey]|background)(?!( noise)? (none|free))"),
     "disfluency": re.compile(r"(?<!\bno )\b(disfluen|filler|hesita)"),
     "phrasing": re.compile(r"phras(ing|ed?)\b|^(short|long|indirect)$"),
 }
-_WORTH_A_WORD = 0.1
+_ADVICE_THRESHOLD = 0.1
+"""Advice is given when a pass rate falls short by more than this."""
+_ADVICE_BY_PART = {
+    "noise": "Train on noisy variants, and rely less on single keywords.",
+    "disfluency": "Remove fillers and repeated words before classifying, or train on them.",
+}
 
 
 @dataclass(frozen=True)
 class Proportion:
+    """A number of successes (`hits`) out of a total (`count`)."""
+
     hits: int
     count: int
 
@@ -42,175 +49,230 @@ class Proportion:
 
 
 def compute_weighted_score(parts: Mapping[str, float | None]) -> float | None:
-    """From parts of 0 to 100. The weight of one with no data is shared among the rest."""
+    """Return the weighted mean of the score's parts, which each run from 0 to 100.
+
+    A part that is None is left out, and the other parts share its weight. The result is None if
+    every part is None.
+    """
     known = {name: min(100.0, max(0.0, part)) for name, part in parts.items() if part is not None}
-    total = sum(PART_WEIGHTS[name] for name in known)
-    return (
-        round(sum(PART_WEIGHTS[name] * known[name] for name in known) / total, 1) if total else None
-    )
+    if not (total_weight := sum(PART_WEIGHTS[name] for name in known)):
+        return None
+    return round(sum(PART_WEIGHTS[name] * known[name] for name in known) / total_weight, 1)
 
 
 def get_letter_grade(score: float) -> str:
-    return next(letter for least, letter in _GRADES if score >= least)
-
-
-@cache
-def _group(tags: tuple[str, ...]) -> str:
-    spaced = [re.sub(r"[\W_]+", " ", tag.casefold()) for tag in tags]
-    found = (name for name, pattern in _GROUPS.items() if any(map(pattern.search, spaced)))
-    return next(found, "clean")
-
-
-def _share(flags: Iterable[bool]) -> Proportion:
-    found = Counter(flags)
-    return Proportion(found[True], found.total())
-
-
-def _by(
-    results: Sequence[UtteranceResult], keys: Callable[[UtteranceResult], Iterable[Any]]
-) -> dict[Any, Proportion]:
-    """The weakest first."""
-    found = defaultdict(list)
-    for each in results:
-        for key in keys(each):
-            found[key].append(each.outcome == "pass")
-    shares = ((key, _share(flags)) for key, flags in found.items())
-    return dict(sorted(shares, key=lambda pair: (pair[1].rate, -pair[1].count)))
+    """Return the grade, from A to F, for a score between 0 and 100."""
+    return next(letter for minimum, letter in _GRADES if score >= minimum)
 
 
 @dataclass(frozen=True)
 class RobustnessScore:
+    """A classifier's score on one run of a test set, with the breakdowns that explain it."""
+
     parts: dict[str, Proportion]
+    """The result of each weighted part, under the keys of `PART_WEIGHTS`."""
     intents: dict[str, Proportion]
+    """The pass rate for each expected intent, lowest first."""
     tags: dict[str, Proportion]
+    """The pass rate for each tag, lowest first."""
     line_conditions: dict[tuple[str, float | None], Proportion]
-    """Of those that were spoken, by the line's name and its signal-to-noise ratio."""
+    """The pass rate of spoken utterances, by line condition name and signal-to-noise ratio."""
     misses_by_cause: Counter[str]
+    """How many spoken utterances were missed because of the "recogniser" or the "classifier"."""
     confusion: Counter[tuple[str, str]]
-    """By what was expected and what was given."""
+    """The number of utterances for each pair of expected intent and predicted intent."""
 
     @property
     def value(self) -> float | None:
-        rates = {name: part.rate for name, part in self.parts.items()}
-        return compute_weighted_score({name: rate and 100 * rate for name, rate in rates.items()})
+        """The overall score from 0 to 100, or None if no part has data."""
+        percentages = {
+            name: None if part.rate is None else 100 * part.rate
+            for name, part in self.parts.items()
+        }
+        return compute_weighted_score(percentages)
 
     @property
     def missing_parts(self) -> list[str]:
+        """The names of the parts that are left out of the score because they have no data."""
         return [name for name, part in self.parts.items() if not part.count]
 
     def __str__(self) -> str:
+        """Return the score and grade, with no full stop at the end."""
         if (value := self.value) is None:
-            return "No score: nothing was classified."
-        absent = ", ".join(PART_TITLES[name].lower() for name in self.missing_parts)
-        return (
-            f"{value:.1f}, grade {get_letter_grade(value)}"
-            + f". Left out, with no data: {absent}" * bool(absent)
-        )
+            return "No score, because no utterance could be scored"
+        text = f"{value:.1f}, grade {get_letter_grade(value)}"
+        if missing := ", ".join(PART_TITLES[name].lower() for name in self.missing_parts):
+            text += f". These parts have no data and are not counted: {missing}"
+        return text
 
     def advice(self) -> list[str]:
-        said, clean = [], self.parts["clean"].rate
+        """Return suggestions for improving the classifier or the test set."""
+        advice = []
+        clean_rate = self.parts["clean"].rate
         if {"noise", "disfluency"} & set(self.missing_parts):
-            said.append("Add noise to the set: most of the score is about that.")
-        if clean is not None and clean < 1 - _WORTH_A_WORD:
-            names = ", ".join(name for name, own in list(self.intents.items())[:3] if own.rate != 1)
-            said.append(f"Clean utterances are missed. Add examples or cues for {names}.")
-        swaps = (
-            pair
-            for pair in self.confusion.most_common()
-            if pair[0][1] not in (pair[0][0], AMBIGUOUS)
-        )
-        if (worst := next(swaps, None)) and worst[1] > 1:
-            (expected, given), times = worst
-            said.append(f"{expected} is taken for {given} {times:,} times. Sharpen or merge them.")
-        for name, fix in (
-            ("noise", "Train on noisy variants, and lean less on single words."),
-            ("disfluency", "Strip fillers and repeats first, or train on them."),
-        ):
+            advice.append(
+                "Add noise to the test set. "
+                "Noisy and hesitant utterances make up most of the score."
+            )
+        if clean_rate is not None and clean_rate < 1 - _ADVICE_THRESHOLD:
+            weakest = list(self.intents.items())[:3]
+            names = ", ".join(name for name, passes in weakest if passes.rate != 1)
+            advice.append(
+                f"The classifier misses even clean utterances. Add examples or cues for {names}."
+            )
+        for (expected, predicted), count in self.confusion.most_common():
+            if predicted not in (expected, AMBIGUOUS) and count > 1:
+                advice.append(
+                    f"{expected} was classified as {predicted} {count:,} times. "
+                    "Make the two intents more distinct, or merge them."
+                )
+                break
+        for name, fix in _ADVICE_BY_PART.items():
+            rate = self.parts[name].rate
             if (
-                clean is not None
-                and (rate := self.parts[name].rate) is not None
-                and clean - rate > _WORTH_A_WORD
+                clean_rate is not None
+                and rate is not None
+                and clean_rate - rate > _ADVICE_THRESHOLD
             ):
-                said.append(f"{PART_TITLES[name]} costs {100 * (clean - rate):.0f} points. {fix}")
-        doubt = self.parts["low_confidence"]
-        unsure = sum(count for (_, given), count in self.confusion.items() if given == AMBIGUOUS)
-        if doubt.count - doubt.hits > unsure:
-            said.append(
-                "Most mistakes are confident. Raise its threshold, so that it asks instead."
+                points = 100 * (clean_rate - rate)
+                advice.append(
+                    f"{PART_TITLES[name]} lowers the pass rate by {points:.0f} points. {fix}"
+                )
+        not_wrong = self.parts["low_confidence"]
+        unsure_count = sum(
+            count for (_, predicted), count in self.confusion.items() if predicted == AMBIGUOUS
+        )
+        if not_wrong.count - not_wrong.hits > unsure_count:
+            advice.append(
+                "The classifier is confident in most of its mistakes. Raise its confidence "
+                "threshold, so that the agent asks again instead of guessing."
             )
         if self.misses_by_cause["recogniser"] > self.misses_by_cause["classifier"]:
-            said.append(
-                "Most spoken misses are the recogniser's. Try another, or give it your terms."
+            advice.append(
+                "Most misses on spoken utterances come from transcription errors. "
+                "Try another speech-to-text model, or give the model your vocabulary."
             )
-        return said
+        return advice
 
     def as_json(self) -> dict[str, Any]:
-        def counts(share: Proportion) -> dict[str, Any]:
-            return {"passes": share.hits, "count": share.count, "rate": share.rate}
+        """Return the score and its breakdowns as they are printed with `--json`."""
+
+        def to_json(proportion: Proportion) -> dict[str, Any]:
+            return {"passes": proportion.hits, "count": proportion.count, "rate": proportion.rate}
 
         return {
             "score": self.value,
             "grade": None if self.value is None else get_letter_grade(self.value),
             "parts": {
-                name: counts(each) | {"weight": PART_WEIGHTS[name] / 100}
-                for name, each in self.parts.items()
+                name: to_json(part) | {"weight": PART_WEIGHTS[name] / 100}
+                for name, part in self.parts.items()
             },
             "left_out": self.missing_parts,
-            "intents": {name: counts(each) for name, each in self.intents.items()},
-            "tags": {name: counts(each) for name, each in self.tags.items()},
+            "intents": {name: to_json(passes) for name, passes in self.intents.items()},
+            "tags": {name: to_json(passes) for name, passes in self.tags.items()},
             "lines": [
-                {"line": name, "snr_db": snr, **counts(each)}
-                for (name, snr), each in self.line_conditions.items()
+                {"line": name, "snr_db": snr_db, **to_json(passes)}
+                for (name, snr_db), passes in self.line_conditions.items()
             ],
             "blames": self.misses_by_cause,
             "confusion": [
-                {"expected": expected, "predicted": given, "count": count}
-                for (expected, given), count in self.confusion.most_common()
+                {"expected": expected, "predicted": predicted, "count": count}
+                for (expected, predicted), count in self.confusion.most_common()
             ],
             "advice": self.advice(),
         }
 
 
 def compute_robustness_score(results: Sequence[UtteranceResult]) -> RobustnessScore:
-    """An error says nothing of the classifier, and a copy that is only tagged says nothing new."""
-    texts = {each.id: each.text for each in results}
+    """Compute the robustness score for the results of one run.
 
-    def is_copy(each: UtteranceResult) -> bool:
-        is_same = each.source_id != each.id and texts.get(each.source_id) == each.text
-        return is_same and each.heard is None and not set(each.tags).isdisjoint(DELIVERY_TAGS)
+    Errors are left out, because they say nothing about the classifier's accuracy. Copies that
+    differ from their source only by a speed or accent tag are left out unless they were spoken.
+    """
+    texts = {result.id: result.text for result in results}
 
-    judged = [each for each in results if each.outcome != "error" and not is_copy(each)]
-    groups = _by(judged, lambda each: [_group(each.tags)])
-    originals = [
-        each
-        for each in judged
-        if not each.source_id or each.source_id == each.id or "original" in each.tags
+    def is_unspoken_copy(result: UtteranceResult) -> bool:
+        is_copy = result.source_id != result.id and texts.get(result.source_id) == result.text
+        return is_copy and result.heard is None and not set(result.tags).isdisjoint(DELIVERY_TAGS)
+
+    scored = [
+        result for result in results if result.outcome != "error" and not is_unspoken_copy(result)
     ]
-    sources = {each.source_id or each.id: each for each in originals if each.heard is None}
-    alike = (
-        each.predicted == source.predicted
-        for each in judged
-        if (source := sources.get(each.source_id))
-        and source is not each
+    by_category = _compute_pass_rates(scored, lambda result: [_categorise(result.tags)])
+    parts = {
+        name: by_category.get(name, Proportion(0, 0)) for name in ("clean", "noise", "disfluency")
+    }
+    # This part counts every utterance. If it counted only the misses, a single confident mistake
+    # in a thousand utterances would cost the whole part.
+    has_miss = any(result.outcome != "pass" for result in scored)
+    parts["low_confidence"] = _count_true(result.outcome != "fail" for result in scored if has_miss)
+    parts["consistency"] = _measure_consistency(scored)
+    by_line = _compute_pass_rates(
+        scored, lambda result: [(result.line, result.snr_db)] if result.line else []
+    )
+    # Line conditions without added noise come first, and then the noise gets louder.
+    line_order = sorted(by_line, key=lambda line: (line[1] is not None, -(line[1] or 0)))
+    return RobustnessScore(
+        parts=parts,
+        intents=_compute_pass_rates(scored, lambda result: [result.expected]),
+        tags=_compute_pass_rates(
+            scored, lambda result: (tag for tag in result.tags if tag != "original")
+        ),
+        line_conditions={line: by_line[line] for line in line_order},
+        misses_by_cause=Counter(result.blame for result in scored if result.blame),
+        confusion=Counter((result.expected, _get_confusion_label(result)) for result in scored),
+    )
+
+
+def _measure_consistency(results: Sequence[UtteranceResult]) -> Proportion:
+    """Return the share of variants that got the same label as their source utterance.
+
+    Variants of a source that got no label are not counted.
+    """
+    sources = {
+        result.source_id or result.id: result
+        for result in results
+        if (result.source_id in ("", result.id) or "original" in result.tags)
+        and result.heard is None
+    }
+    return _count_true(
+        result.predicted == source.predicted
+        for result in results
+        if (source := sources.get(result.source_id))
+        and source is not result
         and source.predicted != AMBIGUOUS
     )
-    parts = {name: groups.get(name, Proportion(0, 0)) for name in ("clean", "noise", "disfluency")}
-    # Over the misses alone, one mistake in a thousand would cost the whole part.
-    had_a_miss = any(each.outcome != "pass" for each in judged)
-    parts["low_confidence"] = _share(each.outcome != "fail" for each in judged if had_a_miss)
-    parts["consistency"] = _share(alike)
-    lines = _by(judged, lambda each: [(each.line, each.snr_db)] if each.line else [])
-    return RobustnessScore(
-        parts,
-        _by(judged, lambda each: [each.expected]),
-        _by(judged, lambda each: (tag for tag in each.tags if tag != "original")),
-        dict(sorted(lines.items(), key=lambda pair: (pair[0][1] is not None, -(pair[0][1] or 0)))),
-        Counter(each.blame for each in judged if each.blame),
-        Counter((each.expected, _given(each)) for each in judged),
-    )
 
 
-def _given(result: UtteranceResult) -> str:
-    return {"pass": result.expected, "ambiguous": AMBIGUOUS}.get(result.outcome) or str(
-        result.predicted
-    )
+@cache
+def _categorise(tags: tuple[str, ...]) -> str:
+    """Return "noise", "disfluency", "phrasing" or "clean" for an utterance with these tags."""
+    spaced_tags = [re.sub(r"[\W_]+", " ", tag.casefold()) for tag in tags]
+    for category, pattern in _CATEGORY_TAG_PATTERNS.items():
+        if any(map(pattern.search, spaced_tags)):
+            return category
+    return "clean"
+
+
+def _count_true(flags: Iterable[bool]) -> Proportion:
+    counts = Counter(flags)
+    return Proportion(counts[True], counts.total())
+
+
+def _compute_pass_rates(
+    results: Sequence[UtteranceResult], get_groups: Callable[[UtteranceResult], Iterable[Any]]
+) -> dict[Any, Proportion]:
+    """Return the pass rate of each group, lowest first. A result can be in several groups."""
+    passes_by_group = defaultdict(list)
+    for result in results:
+        for group in get_groups(result):
+            passes_by_group[group].append(result.outcome == "pass")
+    rates = ((group, _count_true(passes)) for group, passes in passes_by_group.items())
+    return dict(sorted(rates, key=lambda pair: (pair[1].rate, -pair[1].count)))
+
+
+def _get_confusion_label(result: UtteranceResult) -> str:
+    """Return the predicted intent under which the confusion matrix counts a result."""
+    if result.outcome == "pass":
+        return result.expected
+    return AMBIGUOUS if result.outcome == "ambiguous" else str(result.predicted)

@@ -1,4 +1,4 @@
-"""Finding, reading and writing test sets."""
+"""Finds, reads and writes the files of intent test sets."""
 
 import re
 from collections.abc import Callable
@@ -33,9 +33,9 @@ from voicelab_gui.intents.file_detection import (
 from voicelab_gui.intents.sets import IntentSet
 from voicelab_gui.util.files import format_json, relative_path, write_atomically
 
-_MOST_PROBLEMS = 20
-_MOST_FOR_YAML = 2000
-"""More take seconds to read."""
+_MAX_PROBLEMS = 20
+_MAX_YAML_UTTERANCES = 2000
+"""A larger augmented set is saved as JSON, because YAML would take seconds to read."""
 _TEXT_KEYS = {
     "text",
     "id",
@@ -47,11 +47,10 @@ _TEXT_KEYS = {
     "expected_intent",
     "expected_label",
 }
-_SHAPE = 'It needs "utterances": a list, each with a "text".'
 
 
-class _SetYaml(YamlFile):
-    """An utterance is what was typed, even true, null or 12.50."""
+class _IntentSetYaml(YamlFile):
+    """A YAML file whose utterances, labels, ids and tags stay text, even `true` or `12.50`."""
 
     def _value(self, node: Node, place: KeyPath) -> Any:
         value = super()._value(node, place)
@@ -62,11 +61,14 @@ class _SetYaml(YamlFile):
         return node.value if is_text and isinstance(node, ScalarNode) and not is_null else value
 
 
-class _Rows(DataFile):
+class _RowsFile(DataFile):
+    """Presents the rows of a table or data set as if they were a test set's "utterances"."""
+
     def __init__(
         self, path: Path, utterances: list[dict[str, Any]], line_of_row: Callable[[int], int | None]
     ) -> None:
-        self.path, self.data = path, {"utterances": utterances}
+        self.path = path
+        self.data = {"utterances": utterances}
         self._line_of_row = line_of_row
 
     def find_line(self, place: KeyPath) -> int | None:
@@ -74,141 +76,163 @@ class _Rows(DataFile):
 
 
 class IntentSetFile:
-    """A set as it is on disk, faults and all. Raises FileError if it has not even the shape."""
+    """An intent test set as it was read from a file, even if the set has problems.
+
+    With `for_examples`, a data set's training split is read instead of its test split. The
+    constructor raises FileError if the file does not have the structure of a test set.
+    """
 
     def __init__(self, path: Path, *, for_examples: bool = False) -> None:
         self.path = path
-        self._file = file = _read(path, for_examples=for_examples)
+        self._file = _read_file(path, for_examples=for_examples)
         try:
-            self.test_set = IntentSet.model_validate(file.data)
+            self.test_set = IntentSet.model_validate(self._file.data)
         except ValidationError as error:
-            faults = islice(explain_validation_error(error), _MOST_PROBLEMS)
-            raise FileError([file.make_problem(*fault) for fault in faults]) from None
+            problems = islice(explain_validation_error(error), _MAX_PROBLEMS)
+            raise FileError([self._file.make_problem(*problem) for problem in problems]) from None
         if not self.test_set.name:
             self.test_set.id = path.stem
 
     @property
     def can_be_rewritten(self) -> bool:
-        """A table or a data set would lose its own layout."""
-        return not isinstance(self._file, _Rows)
+        """Whether the set can be saved to its file. A table or data set would lose its layout."""
+        return not isinstance(self._file, _RowsFile)
 
     def problems(self) -> list[Problem]:
-        """The first few, with errors first so that no number of warnings can hide one."""
-        findings = nsmallest(
-            _MOST_PROBLEMS, self.test_set.review(), lambda f: f.severity != "error"
+        """Return up to 20 problems. Errors come first, so that warnings cannot hide an error."""
+        problems = nsmallest(
+            _MAX_PROBLEMS, self.test_set.review(), lambda problem: problem.severity != "error"
         )
         return [
-            self._file.make_problem(each.place, each.message, each.fix, each.severity)
-            for each in findings
+            self._file.make_problem(problem.place, problem.message, problem.fix, problem.severity)
+            for problem in problems
         ]
 
 
 def load_set(path: Path, *, for_examples: bool = False) -> IntentSet:
-    """Raises FileError."""
+    """Load an intent test set from a file. Raises FileError if the set has any error.
+
+    With `for_examples`, a data set's training split is read instead of its test split.
+    """
     file = IntentSetFile(path, for_examples=for_examples)
     if has_errors(problems := file.problems()):
         raise FileError(problems)
     return file.test_set
 
 
-def _read(path: Path, *, for_examples: bool) -> DataFile:
+def _read_file(path: Path, *, for_examples: bool) -> DataFile:
     if path.suffix.lower() in (*TABLE_SUFFIXES, ".xlsx", ".xls", ".ods"):
-        return _table(path)
-    file = _SetYaml(path) if is_yaml(path) else read_data_file(path)
+        return _read_table(path)
+    file = _IntentSetYaml(path) if is_yaml(path) else read_data_file(path)
     data = file.data
     if isinstance(data, dict) and "utterances" in map(str.lower, data):
         return file
     splits: dict[KeyPath, Any] = {(): data}
-    if isinstance(data, dict):  # CLINC150: each split is a list of pairs.
-        use = "train" if for_examples and "train" in data else "test"
-        splits = {(name,): rows for name, rows in data.items() if name in (use, f"oos_{use}")}
-    found = [
-        ((*place, number), row)
+    if isinstance(data, dict):
+        # In the CLINC150 data set, each split is a list of [text, intent] pairs.
+        split = "train" if for_examples and "train" in data else "test"
+        splits = {(name,): rows for name, rows in data.items() if name in (split, f"oos_{split}")}
+    placed_rows = [
+        ((*place, index), row)
         for place, rows in splits.items()
         if isinstance(rows, list)
-        for number, row in enumerate(rows)
+        for index, row in enumerate(rows)
     ]
-    if found and all(isinstance(row, list | dict) for _, row in found):
-        rows = (
-            row if isinstance(row, dict) else dict(zip(("text", "intent"), row, strict=False))
-            for _, row in found
-        )
-        return _Rows(path, list(map(_named, rows)), lambda row: file.find_line(found[row][0]))
-    raise FileError([Problem(path, "This is not an intent test set.", _SHAPE)])
+    if not placed_rows or not all(isinstance(row, list | dict) for _, row in placed_rows):
+        fix = 'A test set needs an "utterances" list in which each item has a "text".'
+        raise FileError([Problem(path, "This file is not an intent test set.", fix)])
+    rows = (
+        row if isinstance(row, dict) else dict(zip(("text", "intent"), row, strict=False))
+        for _, row in placed_rows
+    )
+    utterances = list(map(_convert_row, rows))
+    return _RowsFile(path, utterances, lambda index: file.find_line(placed_rows[index][0]))
 
 
-def _named(row: dict[str, Any]) -> dict[str, Any]:
-    """Return a row as an utterance. Of two columns that could be one field, the likelier wins.
+def _convert_row(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a row as an utterance, with its columns renamed to the utterance's fields.
 
-    The other columns are kept, so that the set's review can say that they are not read.
+    If two columns match one field, the column that is listed first in `COLUMN_ALIASES` is used.
+    Unused columns are kept, so that `IntentSet.review` can report them.
     """
     cells = {normalize_column_name(name): value for name, value in row.items()}
-    found: dict[str, Any] = {}
+    fields: dict[str, Any] = {}
     for field, names in COLUMN_ALIASES.items():
-        found[field] = next((cells.pop(name) for name in names if name in cells), None)
+        fields[field] = next((cells.pop(name) for name in names if name in cells), None)
     if not isinstance(cells.get("metadata", {}), dict):
         cells["metadata"] = {"metadata": cells["metadata"]}
     return {
         field: value
-        for field, value in (found | cells).items()
+        for field, value in (fields | cells).items()
         if value not in (None, "") or field == "text"
     }
 
 
-def _table(path: Path) -> _Rows:
-    wanted = [name for names in COLUMN_ALIASES.values() for name in names]
-    rows, lines, header_line = read_numbered_table(path, wanted)
-    header = _named(dict.fromkeys(rows[0], "-"))
+def _read_table(path: Path) -> _RowsFile:
+    known_columns = [name for names in COLUMN_ALIASES.values() for name in names]
+    rows, line_numbers, header_line = read_numbered_table(path, known_columns)
+    header = _convert_row(dict.fromkeys(rows[0], "-"))
     if header["text"] and "expected_intent" in header:
-        return _Rows(path, list(map(_named, rows)), lines.__getitem__)
+        return _RowsFile(path, list(map(_convert_row, rows)), line_numbers.__getitem__)
     pairs = [list(rows[0]), *(list(row.values()) for row in rows)]
-    # With no header, the first row's label turns up again below it.
+    # If the first row's second cell is repeated below, it is a label and the table has no header.
     if len(pairs[0]) == 2 and any(pair[1] == pairs[0][1] for pair in pairs[1:]):
-        named = [{"text": text, "expected_intent": intent} for text, intent in pairs]
-        return _Rows(path, named, [header_line, *lines].__getitem__)
+        utterances = [{"text": text, "expected_intent": intent} for text, intent in pairs]
+        return _RowsFile(path, utterances, [header_line, *line_numbers].__getitem__)
     message = "It is not clear which columns hold the text and the intent."
-    fix = 'Name them "text" and "intent" in the first row.'
+    fix = 'Name those columns "text" and "intent" in the first row.'
     raise FileError([Problem(path, message, fix, header_line)])
 
 
-def get_augmented_path(project: Path, made: IntentSet) -> Path:
-    stem = re.sub(r"[^\w-]+", "-", made.name.removesuffix("_v1"))[:80]
-    suffix = ".yaml" if len(made.utterances) <= _MOST_FOR_YAML else ".json"
+def get_augmented_path(project: Path, test_set: IntentSet) -> Path:
+    """Return the default path, in the project's fixtures folder, for a set with added noise."""
+    stem = re.sub(r"[^\w-]+", "-", test_set.name.removesuffix("_v1"))[:80]
+    suffix = ".yaml" if len(test_set.utterances) <= _MAX_YAML_UTTERANCES else ".json"
     return project / "fixtures" / f"{stem}{suffix}"
 
 
 def save_set(path: Path, test_set: IntentSet, source_path: Path | None = None) -> None:
-    """An existing file keeps its comments and layout. Raises InputError and WriteError."""
+    """Save a test set as YAML or JSON. An existing file keeps its comments and layout.
+
+    `source_path` is the file that the set was read from. If it is given, audio paths are made
+    relative to the new file. Raises InputError if the extension is unsupported or the set is too
+    large, and WriteError if the file cannot be written.
+    """
     if path.suffix.lower() not in DOCUMENT_SUFFIXES:
-        raise InputError(f"A test set is saved as YAML or JSON. End {path.name} in .yaml or .json.")
-    data, text = test_set.model_dump(exclude_defaults=True), None
-    for each in data["utterances"] if source_path else ():
-        if source_path and each.get("audio"):
-            sound = (source_path.parent / each["audio"]).resolve()
-            each["audio"] = relative_path(sound, path.parent.resolve())
-    data = _in_reading_order(
-        data | {"utterances": list(map(_in_reading_order, data["utterances"]))}
-    )
+        raise InputError(
+            f"A test set cannot be saved as {path.name}. Use a name that ends in .yaml or .json."
+        )
+    data = test_set.model_dump(exclude_defaults=True)
+    if source_path:
+        for utterance in data["utterances"]:
+            if utterance.get("audio"):
+                audio_path = (source_path.parent / utterance["audio"]).resolve()
+                utterance["audio"] = relative_path(audio_path, path.parent.resolve())
+    data = _order_keys(data | {"utterances": list(map(_order_keys, data["utterances"]))})
+    text = None
     with suppress(FileError):
         text = rewrite_text(path, read_text_and_encoding(path)[0], data)
     text = text or (dump_yaml(data) if is_yaml(path) else format_json(data))
     if is_yaml(path) and len(text) > MAX_YAML_MB * 1_000_000:
-        raise InputError(f"As YAML this would be over {MAX_YAML_MB} MB. Save it as .json.")
+        raise InputError(f"As YAML, this set would be over {MAX_YAML_MB} MB. Save it as .json.")
     if len(text.encode(errors="replace")) > MAX_FILE_MB * 1_000_000:
-        raise InputError(f"This would be over {MAX_FILE_MB} MB. Split the set, or add less noise.")
+        raise InputError(f"This set would be over {MAX_FILE_MB} MB. Split it, or add less noise.")
     write_atomically(path, text)
 
 
-def _in_reading_order(fields: dict[str, Any]) -> dict[str, Any]:
-    first = ("id", "test_set_id", "description", "text")
-    return dict(sorted(fields.items(), key=lambda f: (f[0] == "utterances", f[0] not in first)))
+def _order_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    """Put the identifying keys first and "utterances" last, so that the file is easy to read."""
+    first_keys = ("id", "test_set_id", "description", "text")
+    keys = sorted(fields, key=lambda key: (key == "utterances", key not in first_keys))
+    return {key: fields[key] for key in keys}
 
 
 def find_sets(folder: Path) -> list[Path]:
+    """Return the intent test sets in a project folder and its subfolders, except under `runs`."""
     return [
-        here / name
-        for here, names in walk_project(folder)
-        if "runs" not in here.relative_to(folder).parts
+        directory / name
+        for directory, names in walk_project(folder)
+        if "runs" not in directory.relative_to(folder).parts
         for name in names
-        if not name.startswith(".") and looks_like_intent_set(here / name)
+        if not name.startswith(".") and looks_like_intent_set(directory / name)
     ]

@@ -1,4 +1,7 @@
-"""A test set, in either of the two dialects. schemas/intents.schema.json is made from this."""
+"""The model of an intent test set, from which schemas/intents.schema.json is generated.
+
+It accepts the key names of both the Memoriant tool and the Memoriant skill.
+"""
 
 import difflib
 import re
@@ -18,110 +21,135 @@ MAX_UTTERANCE_CHARS = 10_000
 _LABEL_KEYS = ("expected_intent", "expected_label")
 # An utterance's label is also read from these keys, as it is from a table's columns.
 _OTHER_LABEL_KEYS = ("intent", "expected", "label")
-# These say how a set was made, and are meant to have no effect.
+# These keys only record how a set was made, so they are ignored without a warning.
 _INFORMATIVE_KEYS = ("$schema", "noise_config")
-_LIKE_A_LABEL_KEY = re.compile(r"intent|label|expect|class|categor|target|gold|truth|answer")
+_LABEL_LIKE_KEY = re.compile(r"intent|label|expect|class|categor|target|gold|truth|answer")
 
 
 def split_tags(tags: Any) -> Any:
+    """Split a string into tags at commas, semicolons and bars. Return other values unchanged."""
     if isinstance(tags, str):
         return [tag.strip() for tag in re.split(r"[,;|]", tags) if tag.strip()]
     return tags
 
 
 @lru_cache(maxsize=1000)
-def _nearest(key: str, names: tuple[str, ...]) -> str | None:
+def _find_intended_name(key: str, names: tuple[str, ...]) -> str | None:
     """Return the name that `key` is a misspelling of, if any."""
-    near = difflib.get_close_matches(key, names, n=1, cutoff=0.75)
-    return near[0] if near and abs(len(near[0]) - len(key)) <= 2 else None
+    matches = difflib.get_close_matches(key, names, n=1, cutoff=0.75)
+    return matches[0] if matches and abs(len(matches[0]) - len(key)) <= 2 else None
 
 
-def _is_like_a_label_key(key: str) -> bool:
-    return bool(_LIKE_A_LABEL_KEY.search(key.lower()) or _nearest(key.lower(), _OTHER_LABEL_KEYS))
+def _looks_like_label_key(key: str) -> bool:
+    key = key.lower()
+    return bool(_LABEL_LIKE_KEY.search(key) or _find_intended_name(key, _OTHER_LABEL_KEYS))
 
 
-class _Part(BaseModel):
-    """What it does not know it keeps, as the original tool's files may hold more."""
+class _LabelledModel(BaseModel):
+    """The base class for a test set and an utterance, which can both name an expected intent.
+
+    Unknown keys are kept, because Memoriant's files can contain extra data.
+    """
 
     model_config = ConfigDict(
         extra="allow", coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True
     )
 
-    expected_intent: str = Field("", description="The right label.")
-    expected_label: str = Field("", description="The tool dialect's name for expected_intent.")
+    expected_intent: str = Field(
+        "", title="Expected intent", description="The label that the classifier should give."
+    )
+    expected_label: str = Field(
+        "", title="Expected label", description="The Memoriant tool's name for expected_intent."
+    )
 
     @model_validator(mode="before")
     @classmethod
-    def _read_kindly(cls, data: Any) -> Any:
+    def _normalise_fields(cls, data: Any) -> Any:
+        """Accept other spellings of keys, other names for the label, and a bare utterance text."""
+        is_utterance = "text" in cls.model_fields
         if not isinstance(data, dict):
-            return {"text": data} if isinstance(data, str) and "text" in cls.model_fields else data
+            return {"text": data} if is_utterance and isinstance(data, str) else data
         fields: dict[str, Any] = {}
         for key, value in data.items():
-            name = (
-                normalize_column_name(key)
-                if normalize_column_name(key) in cls.model_fields
-                else key
-            )
+            normalised = normalize_column_name(key)
+            name = normalised if normalised in cls.model_fields else key
             if name in fields:
-                raise make_validation_error(f'"{name}" is given twice.', "Remove or rename one.")
+                raise make_validation_error(
+                    f'"{name}" is given twice.', "Remove or rename one of the two keys."
+                )
             if value is not None:
                 fields[name] = value
-        if "text" in cls.model_fields and not any(map(fields.get, _LABEL_KEYS)):
-            labels = [key for key in fields if normalize_column_name(key) in _OTHER_LABEL_KEYS]
-            if len(labels) == 1:
-                fields["expected_intent"] = fields.pop(labels[0])
+        if is_utterance and not any(map(fields.get, _LABEL_KEYS)):
+            label_keys = [key for key in fields if normalize_column_name(key) in _OTHER_LABEL_KEYS]
+            if len(label_keys) == 1:
+                fields["expected_intent"] = fields.pop(label_keys[0])
         return fields
 
     def review_keys(self, place: KeyPath, intents: Collection[str]) -> Iterator[FieldProblem]:
-        """Report each key that is not read. It is an error if it could change a result."""
+        """Yield a problem for each unknown key, and for two labels that disagree.
+
+        An unknown key is an error if ignoring it could change a result, and otherwise a warning.
+        """
         if self.expected_label and self.expected.casefold() != self.expected_label.casefold():
             message = '"expected_intent" and "expected_label" differ.'
             yield FieldProblem((*place, "expected_label"), message, "Remove one of them.")
-        unset = [name for name in type(self).model_fields if not getattr(self, name)]
+        unset_fields = [name for name in type(self).model_fields if not getattr(self, name)]
         if self.expected:
-            unset = [name for name in unset if name not in _LABEL_KEYS]
-        # Such an utterance takes the set's label, which may not be the one that was meant.
+            unset_fields = [name for name in unset_fields if name not in _LABEL_KEYS]
+        # An utterance without a label takes the set's label, which the author may not intend.
         lacks_label = bool(place) and not self.expected
         for key, value in (self.model_extra or {}).items():
-            at, message = (*place, key), f'"{key}" is not a key of a test set.'
-            if near := _nearest(normalize_column_name(key), tuple(unset)):
-                yield FieldProblem(at, message, f'Did you mean "{near}"?')
-            elif lacks_label and (_is_like_a_label_key(key) or str(value) in intents):
+            key_place = (*place, key)
+            message = f'"{key}" is not a known key in a test set.'
+            if intended := _find_intended_name(normalize_column_name(key), tuple(unset_fields)):
+                yield FieldProblem(key_place, message, f'Did you mean "{intended}"?')
+            elif lacks_label and (_looks_like_label_key(key) or str(value) in intents):
                 fix = (
                     'If it is the intent, call it "expected_intent". If not, move it to "metadata".'
                 )
-                yield FieldProblem(at, message, fix)
+                yield FieldProblem(key_place, message, fix)
             elif key not in _INFORMATIVE_KEYS:
-                yield FieldProblem(at, message, "It is kept, but has no effect.", "warning")
+                yield FieldProblem(key_place, message, "It is kept, but has no effect.", "warning")
 
     @property
     def expected(self) -> str:
+        """The expected intent, whichever of the two keys it was given under."""
         return self.expected_intent or self.expected_label
 
 
-class Utterance(_Part):
-    """One thing that a caller might say. Its own label comes before the set's."""
+class Utterance(_LabelledModel, title="Utterance"):
+    """One thing that a caller might say. Its expected intent overrides the test set's intent."""
 
-    id: str = ""
+    id: str = Field("", title="ID")
     text: str = Field(max_length=MAX_UTTERANCE_CHARS)
     tags: Annotated[list[str], BeforeValidator(split_tags)] = Field(default_factory=list)
-    source_id: str = Field("", description="The utterance that this is a variant of.")
-    audio: str = Field("", description="A recording of it, relative to this file.")
-    metadata: dict[str, Any] = Field(default_factory=dict, description="Its condition is a tag.")
+    source_id: str = Field(
+        "", title="Source ID", description="The id of the utterance that this is a variant of."
+    )
+    audio: str = Field(
+        "", description="The path of a recording of this utterance, relative to this file."
+    )
+    metadata: dict[str, Any] = Field(
+        default_factory=dict,
+        description='Any extra data. The value of the key "condition" counts as a tag.',
+    )
 
     @property
     def all_tags(self) -> list[str]:
+        """The utterance's tags, including the "condition" in its metadata."""
         condition = self.metadata.get("condition")
-        return (
-            [*self.tags, str(condition)] if condition and condition not in self.tags else self.tags
-        )
+        if condition and condition not in self.tags:
+            return [*self.tags, str(condition)]
+        return self.tags
 
 
-class IntentSet(_Part, title="Voice Lab intent test set"):
-    """Utterances, and the intent that each should be given."""
+class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
+    """A list of utterances, and the intent that a classifier should give to each utterance."""
 
-    id: str = ""
-    test_set_id: str = Field("", description="The tool dialect's name for id.")
+    id: str = Field("", title="ID")
+    test_set_id: str = Field(
+        "", title="Test set ID", description="The Memoriant tool's name for id."
+    )
     description: str = ""
     utterances: list[Utterance] = Field(max_length=MAX_UTTERANCES)
 
@@ -131,48 +159,56 @@ class IntentSet(_Part, title="Voice Lab intent test set"):
 
     @property
     def label_key(self) -> str:
+        """The key for an expected intent that matches the naming style of this set's file."""
         return "expected_label" if self.test_set_id else "expected_intent"
 
     def get_label(self, utterance: Utterance) -> str:
+        """Return an utterance's expected intent, which defaults to the set's expected intent."""
         return utterance.expected or self.expected
 
     def intents(self) -> list[str]:
-        return sorted({self.get_label(each) for each in self.utterances})
+        """Return the distinct expected intents in alphabetical order."""
+        return sorted({self.get_label(utterance) for utterance in self.utterances})
 
     def ids(self) -> list[str]:
-        """One with none is known by its place, as the skill numbers them."""
-        taken = {each.id for each in self.utterances}
-        made = (f"utt-{number}" for number in range(1, len(self.utterances) + 1))
-        return [
-            each.id or name + "'" * (name in taken)
-            for each, name in zip(self.utterances, made, strict=True)
-        ]
+        """Return the id of each utterance.
+
+        An utterance without an id is numbered by its position, such as "utt-3", as the Memoriant
+        skill does. An apostrophe is added if another utterance already has that id.
+        """
+        taken = {utterance.id for utterance in self.utterances}
+        ids = []
+        for number, utterance in enumerate(self.utterances, 1):
+            default_id = f"utt-{number}"
+            ids.append(utterance.id or (f"{default_id}'" if default_id in taken else default_id))
+        return ids
 
     def _review_all_keys(self) -> Iterator[FieldProblem]:
-        """Report each fault of a key once, where it first occurs."""
-        intents, seen = set(self.intents()), set()
+        """Yield each distinct problem with a key once, at the place where it first occurs."""
+        intents = set(self.intents())
+        reported = set()
         yield from self.review_keys((), intents)
-        for number, each in enumerate(self.utterances):
-            if each.model_extra or each.expected_label:
-                for finding in each.review_keys(("utterances", number), intents):
-                    if (finding.message, finding.fix) not in seen:
-                        seen.add((finding.message, finding.fix))
-                        yield finding
+        for index, utterance in enumerate(self.utterances):
+            if utterance.model_extra or utterance.expected_label:
+                for problem in utterance.review_keys(("utterances", index), intents):
+                    if (problem.message, problem.fix) not in reported:
+                        reported.add((problem.message, problem.fix))
+                        yield problem
 
     def review(self) -> Iterator[FieldProblem]:
+        """Yield the set's problems, such as unknown keys, missing intents and duplicate ids."""
         if not self.utterances:
             yield FieldProblem(("utterances",), "There are no utterances.", "Add at least one.")
         yield from self._review_all_keys()
-        uses = Counter[str]()
-        for number, each in enumerate(self.utterances):
-            place = ("utterances", number)
-            if not each.text:
+        id_counts = Counter[str]()
+        for index, utterance in enumerate(self.utterances):
+            place = ("utterances", index)
+            if not utterance.text:
                 yield FieldProblem(place, "This utterance has no text.", "Fill it in.")
-            if not self.get_label(each):
-                fix = f'Give "{self.label_key}" for it, or for the whole set.'
+            if not self.get_label(utterance):
+                fix = f'Set "{self.label_key}" on the utterance or on the whole set.'
                 yield FieldProblem(place, "This utterance has no intent.", fix)
-            uses[each.id] += 1
-            if each.id and uses[each.id] == 2:
-                yield FieldProblem(
-                    place, f'Two utterances have the id "{each.id}".', "Rename one.", "warning"
-                )
+            id_counts[utterance.id] += 1
+            if utterance.id and id_counts[utterance.id] == 2:
+                message = f'Two utterances have the id "{utterance.id}".'
+                yield FieldProblem(place, message, "Give each a different id.", "warning")

@@ -1,1 +1,1 @@
-"""The kinds of classifier, one to a file."""
+"""The types of intent classifier. Each type has one module here."""

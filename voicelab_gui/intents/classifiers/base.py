@@ -1,4 +1,4 @@
-"""What every classifier does: an utterance in, a label out."""
+"""The base class for intent classifiers, and the prediction that a classifier returns."""
 
 import hashlib
 from abc import abstractmethod
@@ -14,22 +14,56 @@ from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.providers.pool import ModelPool
 
 AMBIGUOUS = "ambiguous"
-_LEVELS = {"high": 0.9, "medium": 0.6, "low": 0.3}
+"""The label that a classifier gives when it cannot choose an intent."""
+_CONFIDENCE_BY_WORD = {"high": 0.9, "medium": 0.6, "low": 0.3}
 
 
 class Prediction(NamedTuple):
+    """A classifier's answer for one utterance."""
+
     label: str
     confidence: float | None = None
+    """A number from 0 to 1, or None if the classifier reports no confidence."""
     details: str = ""
+    """A short explanation for the user, such as how many keywords matched."""
 
 
 ClassifyFunction = Callable[[str], Awaitable[Prediction]]
-"""Raises CallFaultError, or RunFaultError if asking again would be no use."""
+"""An async function that classifies the text of one utterance.
+
+It raises CallFaultError if this utterance could not be classified, and RunFaultError if every
+later utterance would fail too.
+"""
 
 
 class Classifier(Document):
+    """The base class for intent classifiers. A subclass's fields are the classifier's settings.
+
+    To add a type, implement `start` in a subclass and list the subclass in
+    `loading.CLASSIFIER_TYPES`. Users see the subclass's title and docstring in the settings form.
+
+    Example:
+        This classifier always gives the same label::
+
+            class FixedClassifier(Classifier, title="Fixed label"):
+                "Gives every utterance the same label."
+
+                type: Literal["fixed"] = Field("fixed", json_schema_extra=HIDDEN)
+                label: str = Field(title="Label")
+
+                @asynccontextmanager
+                async def start(
+                    self, intents: Sequence[str], pool: ModelPool
+                ) -> AsyncIterator[ClassifyFunction]:
+                    async def classify(text: str) -> Prediction:
+                        return Prediction(self.label, confidence=1.0)
+
+                    yield classify
+    """
+
     KIND = "classifier"
     CONCURRENCY: ClassVar[int] = 1
+    """How many utterances may be classified at the same time."""
 
     kind: Literal["classifier"] = Field("classifier", json_schema_extra=HIDDEN)
     type: str
@@ -38,10 +72,28 @@ class Classifier(Document):
     def start(
         self, intents: Sequence[str], pool: ModelPool
     ) -> AbstractAsyncContextManager[ClassifyFunction]:
-        """`intents` are those of the test set. Raises InputError."""
+        """Prepare the classifier for one run of a test set.
+
+        Args:
+            intents: The intents that the test set expects, without the out-of-scope labels.
+            pool: The source of language models and prompts. It also receives progress updates.
+
+        Returns:
+            An async context manager that yields the function that classifies one utterance, and
+            releases the classifier's resources on exit.
+
+        Raises:
+            InputError: The classifier cannot start, for example because an API key is missing.
+        """
 
     def fingerprint(self) -> str:
-        """Changes with its settings and its files. A server can change unseen."""
+        """Return a short hash of the classifier's settings and of the files that they name.
+
+        The evidence log stores the hash as the classifier's version. It cannot detect a change
+        inside a remote server.
+        """
+        # The hash covers the repr of nested models, so renaming the classes `Rule` and
+        # `LanguageModel`, or their fields, would give unchanged classifiers a new version.
         parts = [
             value.read_bytes() if isinstance(value, Path) else ascii(value).encode()
             for name, value in self
@@ -51,15 +103,25 @@ class Classifier(Document):
 
 
 def parse_prediction(label: Any, confidence: Any, details: str = "") -> Prediction:
-    """From somebody else's values. No label means that it could not tell."""
+    """Build a prediction from the raw values that an external classifier returned.
+
+    An empty label becomes "ambiguous". The confidence can be a number from 0 to 1, "high",
+    "medium", "low" or None. Raises CallFaultError for any other label or confidence.
+    """
     if isinstance(label, bool) or not isinstance(label, str | int | None):
-        raise CallFaultError(f"The label is {type(label).__name__}; it should be text.")
+        raise CallFaultError(
+            f"The classifier returned a label of type {type(label).__name__}. It must be text."
+        )
     if isinstance(confidence, str):
-        confidence = _LEVELS.get(confidence.strip().lower(), confidence)
+        confidence = _CONFIDENCE_BY_WORD.get(confidence.strip().lower(), confidence)
     try:
-        share = None if confidence is None else float(confidence)
-        if share is not None and not 0 <= share <= 1.0001:
+        probability = None if confidence is None else float(confidence)
+        if probability is not None and not 0 <= probability <= 1.0001:
             raise ValueError
     except (TypeError, ValueError):
-        raise CallFaultError(f"The confidence {confidence!r:.40} is not from 0 to 1.") from None
-    return Prediction(("" if label is None else str(label).strip()) or AMBIGUOUS, share, details)
+        raise CallFaultError(
+            f"The classifier returned the confidence {confidence!r:.40}. "
+            "It must be a number from 0 to 1."
+        ) from None
+    label_text = "" if label is None else str(label).strip()
+    return Prediction(label_text or AMBIGUOUS, probability, details)

@@ -1,4 +1,4 @@
-"""A classifier behind HTTP: any JSON endpoint, or Rasa's."""
+"""Classifiers that are reached over HTTP: any JSON endpoint, or a Rasa server."""
 
 import json
 import re
@@ -22,52 +22,76 @@ from voicelab_gui.intents.classifiers.base import (
 from voicelab_gui.providers.keys import load_from_keyring, require_key
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.util.secrets import redact, register_secrets
+from voicelab_gui.util.text import format_duration
 
-_TEXT = "{{text}}"
 MAX_REPLY_MB = 10
+_TEXT_PLACEHOLDER = "{{text}}"
 
 
 class HttpClassifier(Classifier, title="An HTTP endpoint"):
-    """Each utterance is posted as JSON."""
+    """Posts each utterance to a URL as JSON, and reads the intent from the JSON reply."""
 
     CONCURRENCY = 8
 
     type: Literal["http"] = Field("http", json_schema_extra=HIDDEN)
-    url: HttpEndpointUrl = Field(title="Address")
+    url: HttpEndpointUrl = Field(title="URL")
     body: dict[str, JsonValue] = Field(
-        {"text": _TEXT}, title="Request", description=f"{_TEXT} stands for the utterance."
+        {"text": _TEXT_PLACEHOLDER},
+        title="Request body",
+        description=f"The JSON to post. {_TEXT_PLACEHOLDER} is replaced with the utterance.",
     )
     label_path: NonBlankText = Field(
-        "intent", title="Label at", description="A JMESPath into the reply."
+        "intent",
+        title="Label field (JMESPath)",
+        description="Where the intent is in the JSON reply, such as intent.name.",
     )
-    confidence_path: str = Field("confidence", title="Confidence at", description="From 0 to 1.")
+    confidence_path: str = Field(
+        "confidence",
+        title="Confidence field (JMESPath)",
+        description="Where the confidence, from 0 to 1, is in the JSON reply. It is optional.",
+    )
     unsure_label: str = Field(
         "",
         title="Label for no match",
-        description="It counts as ambiguous.",
+        description=(
+            "The label that the endpoint returns when no intent matches, such as fallback. "
+            "Voice Lab counts that label as ambiguous."
+        ),
         json_schema_extra=ADVANCED,
     )
     api_key_env: KeyVariable = Field(
         None, title="Key variable", description=KEY_VARIABLE_DESCRIPTION
     )
-    timeout_s: float = Field(30, gt=0, title="Time-out (s)", json_schema_extra=ADVANCED)
+    timeout_s: float = Field(
+        30,
+        gt=0,
+        title="Timeout (s)",
+        description="How long to wait for the reply to each utterance.",
+        json_schema_extra=ADVANCED,
+    )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         import jmespath
 
-        if _TEXT not in json.dumps(self.body):
+        if _TEXT_PLACEHOLDER not in json.dumps(self.body):
             yield FieldProblem(
-                ("body",), "The utterance is not in the request.", f"Put {_TEXT} in it."
+                ("body",),
+                "The request body does not include the utterance.",
+                f"Put {_TEXT_PLACEHOLDER} where the utterance should go.",
             )
-        for field in ("label_path", "confidence_path"):
+        paths = {"label_path": self.label_path, "confidence_path": self.confidence_path}
+        for field, path in paths.items():
             try:
-                jmespath.compile(getattr(self, field) or "@")
+                jmespath.compile(path or "@")
             except ValueError:
                 yield FieldProblem(
-                    (field,), "This is not a JMESPath.", "Write it like intent.name."
+                    (field,),
+                    "This is not a valid JMESPath expression.",
+                    "Write a path such as intent.name.",
                 )
 
     def build_auth_arguments(self, key: str) -> dict[str, Any]:
+        """Return the arguments that add the API key to an aiohttp request."""
         return {"headers": {"Authorization": f"Bearer {key}"}}
 
     @asynccontextmanager
@@ -76,56 +100,61 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
     ) -> AsyncIterator[ClassifyFunction]:
         import aiohttp
 
-        where, extra = urlsplit(self.url).netloc, {}
+        host = urlsplit(self.url).netloc
+        auth_arguments = {}
         if variable := self.api_key_env:
             load_from_keyring([variable])
             register_secrets([variable])
-            extra = self.build_auth_arguments(require_key(self.name, variable))
+            auth_arguments = self.build_auth_arguments(require_key(self.name, variable))
 
         async def classify(text: str) -> Prediction:
-            body, content = _filled(self.body, text), bytearray()
+            body = _fill_template(self.body, text)
+            content = bytearray()
             try:
-                # No redirect is followed, since the key would go with it.
+                # Redirects are not followed, because the key would be sent to the new address.
                 async with session.post(
-                    self.url, json=body, allow_redirects=False, **extra
+                    self.url, json=body, allow_redirects=False, **auth_arguments
                 ) as reply:
                     if reply.status in (401, 403):
-                        raise RunFaultError(f"{where} refused the key. Check api_key_env.")
+                        raise RunFaultError(f"{host} refused the key. Check api_key_env.")
                     if reply.status >= 300:
-                        raise CallFaultError(f"{where} gave error {reply.status}.")
+                        raise CallFaultError(f"{host} returned HTTP status {reply.status}.")
                     async for chunk in reply.content.iter_any():
                         content += chunk
                         if len(content) > MAX_REPLY_MB * 1_000_000:
-                            raise CallFaultError(f"The reply of {where} is over {MAX_REPLY_MB} MB.")
-                return self._read(json.loads(content))
+                            raise CallFaultError(
+                                f"The reply from {host} is over {MAX_REPLY_MB} MB."
+                            )
+                return self._parse_reply(json.loads(content))
             except TimeoutError:
-                raise CallFaultError(f"{where} did not answer in {self.timeout_s:g} s.") from None
+                limit = format_duration(self.timeout_s, exact=True)
+                raise CallFaultError(f"{host} did not answer within {limit}.") from None
             except aiohttp.ClientError:
-                raise CallFaultError(f"{where} could not be reached. Is it running?") from None
+                raise CallFaultError(f"{host} could not be reached. Is it running?") from None
             except (ValueError, RecursionError):
-                raise CallFaultError(f"The reply of {where} is not the JSON expected.") from None
+                raise CallFaultError(f"The reply from {host} is not the expected JSON.") from None
 
         timeout = aiohttp.ClientTimeout(total=self.timeout_s)
         async with aiohttp.ClientSession(timeout=timeout, trust_env=True) as session:
             yield classify
 
-    def _read(self, reply: Any) -> Prediction:
+    def _parse_reply(self, reply: Any) -> Prediction:
         import jmespath
 
         label = jmespath.search(self.label_path, reply)
-        sure = jmespath.search(self.confidence_path, reply) if self.confidence_path else None
+        confidence = jmespath.search(self.confidence_path, reply) if self.confidence_path else None
         if label is None and not _has_null_at(self.label_path, reply):
-            shown = json.dumps(redact(reply), ensure_ascii=False)[:120]
-            raise CallFaultError(f'There is nothing at "{self.label_path}" in the reply: {shown}')
-        return parse_prediction(None if label == self.unsure_label else label, sure)
+            excerpt = json.dumps(redact(reply), ensure_ascii=False)[:120]
+            raise CallFaultError(f'There is nothing at "{self.label_path}" in the reply: {excerpt}')
+        return parse_prediction(None if label == self.unsure_label else label, confidence)
 
 
 class RasaClassifier(HttpClassifier, title="Rasa"):
-    """A Rasa server that was started with --enable-api."""
+    """Sends each utterance to a Rasa server. Start the server with --enable-api."""
 
     type: Literal["rasa"] = Field("rasa", json_schema_extra=HIDDEN)  # type: ignore[assignment]
-    url: HttpEndpointUrl = Field("http://localhost:5005/model/parse", title="Address")
-    body: dict[str, JsonValue] = Field({"text": _TEXT}, json_schema_extra=HIDDEN)
+    url: HttpEndpointUrl = Field("http://localhost:5005/model/parse", title="URL")
+    body: dict[str, JsonValue] = Field({"text": _TEXT_PLACEHOLDER}, json_schema_extra=HIDDEN)
     label_path: NonBlankText = Field("intent.name", json_schema_extra=HIDDEN)
     confidence_path: str = Field("intent.confidence", json_schema_extra=HIDDEN)
     unsure_label: str = Field("nlu_fallback", json_schema_extra=HIDDEN)
@@ -135,7 +164,10 @@ class RasaClassifier(HttpClassifier, title="Rasa"):
 
 
 def _has_null_at(path: str, reply: Any) -> bool:
-    """JMESPath gives null alike for "no intent" and for a path that is wrong."""
+    """Return whether the reply has an explicit null on `path`, which means "no intent".
+
+    JMESPath cannot tell, because it also returns null for a path that does not exist.
+    """
     for step in re.findall(r"\w+", path):
         if isinstance(reply, dict) and step in reply:
             reply = reply[step]
@@ -148,9 +180,9 @@ def _has_null_at(path: str, reply: Any) -> bool:
     return False
 
 
-def _filled(template: Any, text: str) -> Any:
+def _fill_template(template: Any, text: str) -> Any:
     if isinstance(template, dict):
-        return {key: _filled(value, text) for key, value in template.items()}
+        return {key: _fill_template(value, text) for key, value in template.items()}
     if isinstance(template, list):
-        return [_filled(value, text) for value in template]
-    return template.replace(_TEXT, text) if isinstance(template, str) else template
+        return [_fill_template(value, text) for value in template]
+    return template.replace(_TEXT_PLACEHOLDER, text) if isinstance(template, str) else template

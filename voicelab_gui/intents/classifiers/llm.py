@@ -1,4 +1,4 @@
-"""A language model, told the intents and asked to choose."""
+"""A classifier that gives a language model the list of intents and asks it to choose."""
 
 import os
 import re
@@ -39,38 +39,51 @@ _PROVIDERS = (
     "together_ai",
     "openrouter",
 )
-_SPECIAL = re.compile(r"search|preview|exp|guard|audio|voxtral|realtime|codex|code|vision|ft:")
+_SPECIALISED_MODEL = re.compile(
+    r"search|preview|exp|guard|audio|voxtral|realtime|codex|code|vision|ft:"
+)
 
 
 class ModelClassifier(Classifier, title="A language model"):
-    """Any litellm model chooses among the intents."""
+    """Asks a language model to choose an intent for each utterance. Any LiteLLM model works."""
 
     CONCURRENCY = 8
 
     type: Literal["llm"] = Field("llm", json_schema_extra=HIDDEN)
     model: LanguageModel | None = Field(
-        None, title="Model", description="With none, the cheapest of a provider whose key is set."
+        None,
+        title="Model",
+        description=(
+            "If no model is set, Voice Lab uses the cheapest model from a provider "
+            "whose API key is set."
+        ),
     )
     intents: list[str] = Field(
         [],
-        title="Intents",
-        description="To choose among, besides those of the test set.",
+        title="Extra intents",
+        description="Intents that the model may choose in addition to the test set's intents.",
         json_schema_extra=WORD_LIST,
     )
 
     def with_model(self) -> "ModelClassifier":
-        """Raises InputError."""
+        """Return this classifier with a model set, choosing a cheap model if none was named.
+
+        Raises InputError if no model was named and no provider's API key is set.
+        """
         if self.model:
             return self
         for provider in _PROVIDERS:
-            load_from_keyring(variables := get_key_variables(LanguageModel(model=f"{provider}/-")))
-            plain = (
-                name for name in list_cheapest_chat_models(provider) if not _SPECIAL.search(name)
+            variables = get_key_variables(LanguageModel(model=f"{provider}/-"))
+            load_from_keyring(variables)
+            general_models = (
+                name
+                for name in list_cheapest_chat_models(provider)
+                if not _SPECIALISED_MODEL.search(name)
             )
-            if all(map(os.environ.get, variables)) and (name := next(plain, None)):
+            if all(map(os.environ.get, variables)) and (name := next(general_models, None)):
                 return self.model_copy(update={"model": LanguageModel(model=name)})
         raise InputError(
-            "The llm classifier needs a key. Set ANTHROPIC_API_KEY or another provider's, "
+            "The llm classifier needs an API key. Set ANTHROPIC_API_KEY or another provider's key, "
             "or name a model with --model."
         )
 
@@ -81,12 +94,12 @@ class ModelClassifier(Classifier, title="A language model"):
         settings = self.with_model().model
         assert settings
         choices = {*intents, *self.intents}
-        # A choice of one could not be got wrong.
+        # The model could not choose wrongly from a single intent, so other intents are added.
         offered = sorted(choices if len(choices) > 1 else {*choices, *DEFAULT_CUES})
         await run_in_thread(partial(pool.check, [settings]))
         model = await run_in_thread(partial(pool.chat, settings))
         meter = UsageMeter(
-            "judge", lambda used: None, lambda *wait: pool.on_progress(wait[2], None)
+            "judge", lambda usage: None, lambda *wait: pool.on_progress(wait[2], None)
         )
         properties = {"intent": {"enum": [*offered, AMBIGUOUS]}, "confidence": {"type": "number"}}
         schema = {"type": "object", "properties": properties, "required": list(properties)}
@@ -95,8 +108,8 @@ class ModelClassifier(Classifier, title="A language model"):
             messages = pool.prompts.render_messages("intent", intents=offered, text=text)
             reply = (await model.reply(ChatRequest(messages, reply_schema=schema), meter)).text
             if not (answer := find_answer(reply, "intent")):
-                shown = " ".join(redact(reply).split())[:120]
-                raise CallFaultError(f'The reply held no intent: "{shown}"')
+                excerpt = " ".join(redact(reply).split())[:120]
+                raise CallFaultError(f'The model\'s reply contained no intent: "{excerpt}"')
             return parse_prediction(answer["intent"], answer.get("confidence"), settings.model)
 
         yield classify

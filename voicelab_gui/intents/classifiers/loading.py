@@ -1,4 +1,4 @@
-"""From a word on the command line, or a file, to a classifier."""
+"""Creates a classifier from a classifier file or from the value of `--classifier`."""
 
 import re
 from dataclasses import dataclass
@@ -30,11 +30,12 @@ CLASSIFIER_TYPES: dict[str, type[Classifier]] = {
     "python": PythonClassifier,
 }
 ClassifierProblem = tuple[KeyPath, str, str]
+"""The place, the message and the fix of a problem in a classifier's settings."""
 
 
 @dataclass(frozen=True)
-class _Beside:
-    """Finds the files that a classifier's own file names."""
+class _PathResolver:
+    """Resolves the file paths in a classifier's settings, relative to a folder."""
 
     folder: Path
 
@@ -46,77 +47,85 @@ class _Beside:
 def validate_classifier(
     data: Any, folder: Path
 ) -> tuple[Classifier | None, list[ClassifierProblem]]:
-    """Runs none of the user's code."""
+    """Validate a classifier's settings, and return the classifier and any problems.
+
+    The classifier is None if there are problems. Paths in the settings are relative to `folder`.
+    None of the user's code is run.
+    """
     kind = str(data.get("type", "")).strip().lower() if isinstance(data, dict) else ""
     if kind not in CLASSIFIER_TYPES:
-        return None, [
-            (
-                ("type",),
-                "This is not a type of classifier.",
-                suggest_closest(kind, CLASSIFIER_TYPES),
-            )
-        ]
+        fix = suggest_closest(kind, CLASSIFIER_TYPES)
+        return None, [(("type",), "This is not a type of classifier.", fix)]
     try:
-        made = CLASSIFIER_TYPES[kind].model_validate(data, context=_Beside(folder))
+        classifier = CLASSIFIER_TYPES[kind].model_validate(data, context=_PathResolver(folder))
     except ValidationError as error:
         return None, list(explain_validation_error(error))
-    faults = [
-        ((*place, *each.place), each.message, each.fix)
-        for place, part in made.iter_inline_models(data)
-        for each in part.find_problems()
+    problems = [
+        ((*place, *problem.place), problem.message, problem.fix)
+        for place, model in classifier.iter_inline_models(data)
+        for problem in model.find_problems()
     ]
-    return None if faults else made, faults
+    return None if problems else classifier, problems
 
 
 def load_classifier(path: Path) -> Classifier:
-    """Raises FileError."""
+    """Load a classifier from its JSON or YAML file. Raises FileError if the file has problems."""
     file = read_data_file(path)
     data = {"name": path.stem} | file.data if isinstance(file.data, dict) else file.data
-    made, faults = validate_classifier(data, path.parent)
-    if not made:
-        raise FileError([file.make_problem(*fault) for fault in faults])
-    return made
+    classifier, problems = validate_classifier(data, path.parent)
+    if not classifier:
+        raise FileError([file.make_problem(*problem) for problem in problems])
+    return classifier
 
 
 def choose_classifier(
-    word: str, *, model: str | None = None, examples: Path | None = None
+    choice: str, *, model: str | None = None, examples: Path | None = None
 ) -> Classifier:
-    """Raises InputError."""
+    """Return the classifier that the options `--classifier`, `--model` and `--examples` describe.
+
+    `choice` is a type name, a URL, `FILE.py[:FUNCTION]` or the path of a classifier file. Raises
+    InputError if the choice is unknown, or if an option does not apply to it.
+    """
     data: dict[str, Any]
-    if (kind := word.strip().lower()) in ("rule", "llm", "local", "rasa"):
-        if kind == "local" and not examples:
-            raise InputError("The local classifier learns from examples. Give --examples FILE.")
-        data = {"type": kind, "name": kind}
-        data |= {"model": {"model": model}} if model and kind == "llm" else {}
-        data |= {"examples": str(examples)} if kind == "local" else {}
-    elif re.match(r"https?://", kind):
-        data = {
-            "type": "rasa" if kind.rstrip("/").endswith("/model/parse") else "http",
-            "url": word,
-        }
-        data["name"] = data["type"]
-    elif code := re.fullmatch(r"(.+\.py)(?::(\w+))?", word):
-        data = {"type": "python", "source": code[1], "function": code[2] or "classify"}
-        data["name"] = Path(code[1]).stem
-    elif Path(word).is_file():
+    normalised = choice.strip().lower()
+    if normalised in ("rule", "llm", "local", "rasa"):
+        data = {"type": normalised, "name": normalised}
+        if normalised == "llm" and model:
+            data["model"] = {"model": model}
+        if normalised == "local":
+            if not examples:
+                raise InputError("The local classifier learns from examples. Pass --examples FILE.")
+            data["examples"] = str(examples)
+    elif re.match(r"https?://", normalised):
+        kind = "rasa" if normalised.rstrip("/").endswith("/model/parse") else "http"
+        data = {"type": kind, "url": choice, "name": kind}
+    elif match := re.fullmatch(r"(.+\.py)(?::(\w+))?", choice):
+        data = {"type": "python", "source": match[1], "function": match[2] or "classify"}
+        data["name"] = Path(match[1]).stem
+    elif Path(choice).is_file():
         if model or examples:
-            raise InputError(f"{word} has its own settings. Leave out --model and --examples.")
-        return load_classifier(Path(word))
+            raise InputError(
+                f"{choice} already contains the classifier's settings. "
+                "Leave out --model and --examples."
+            )
+        return load_classifier(Path(choice))
     else:
         raise InputError(
-            f'There is no classifier "{word}". Give rule, llm, local, rasa, an address, '
-            "a Python file or a classifier's file."
+            f'There is no classifier "{choice}". Use rule, llm, local, rasa, a URL, '
+            "a Python file or a classifier file."
         )
     if model and data["type"] != "llm":
-        raise InputError("--model is for --classifier llm.")
+        raise InputError("--model can only be used with --classifier llm.")
     if examples and data["type"] != "local":
-        raise InputError("--examples is for --classifier local.")
-    made, faults = validate_classifier(data, Path.cwd())
-    if not made:
-        raise InputError(f"--classifier: {faults[0][1]} {faults[0][2]}")
-    return made
+        raise InputError("--examples can only be used with --classifier local.")
+    classifier, problems = validate_classifier(data, Path.cwd())
+    if not classifier:
+        _, message, fix = problems[0]
+        raise InputError(f"--classifier: {message} {fix}")
+    return classifier
 
 
 def find_classifiers(folder: Path) -> list[Path]:
-    files = (here / name for here, names in walk_project(folder) for name in names)
+    """Return the classifier files in a project folder and its subfolders."""
+    files = (directory / name for directory, names in walk_project(folder) for name in names)
     return list(filter(looks_like_classifier, files))

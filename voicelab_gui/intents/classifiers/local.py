@@ -1,4 +1,4 @@
-"""The intent whose examples are nearest in meaning."""
+"""A classifier that picks the intent whose examples are closest in meaning to the utterance."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -21,29 +21,36 @@ from voicelab_gui.providers.local.catalogue import EMBEDDING_MODEL
 from voicelab_gui.providers.pool import LOCAL_INSTALL_HINT, ModelPool, is_local_extra_installed
 from voicelab_gui.util.threads import run_in_thread
 
-_SHARPNESS = 20
-"""The scale that these models' similarities are trained at."""
+_SIMILARITY_SCALE = 20
+"""The factor applied to similarities before the softmax, as when the models were trained."""
 
 
 class LocalClassifier(Classifier, title="Learnt from examples"):
-    """Sentence embeddings on this machine. A few examples of each intent will do."""
+    """Picks the intent whose example utterances are closest in meaning.
+
+    It uses an embedded model on this machine. A few examples of each intent are enough.
+    """
 
     type: Literal["local"] = Field("local", json_schema_extra=HIDDEN)
     examples: ExistingFile = Field(
-        title="Examples", description="A test set of its own, with other utterances than you test."
+        title="Examples file",
+        description="A separate test set to learn from. It should not contain the test utterances.",
     )
     least_similarity: float = Field(
         0.35,
         ge=0,
         le=1,
-        title="Least similarity",
-        description="What is less like every intent than this is ambiguous.",
+        title="Minimum similarity",
+        description="An utterance is ambiguous if its similarity to every intent is below this.",
     )
     model: str = Field(
         EMBEDDING_MODEL,
         pattern=r"^\w[\w.-]*/\w[\w.-]*$",
-        title="Model",
-        description="The default knows English. Or a hub repository with onnx/model.onnx.",
+        title="Embedding model",
+        description=(
+            "A Hugging Face repository that contains onnx/model.onnx. "
+            "The default model is for English."
+        ),
         json_schema_extra=ADVANCED,
     )
 
@@ -57,26 +64,29 @@ class LocalClassifier(Classifier, title="Learnt from examples"):
 
         from voicelab_gui.providers.local.embeddings import Embedder
 
-        known, texts = load_set(self.examples, for_examples=True), dict[str, list[str]]()
-        for each in known.utterances:
-            if not is_out_of_scope(label := known.get_label(each)):
-                texts.setdefault(label, []).append(each.text)
-        if len(names := list(texts)) < 2:
-            raise InputError(f"{self.examples} needs examples of two intents or more.")
-        model, centres = await run_in_thread(partial(Embedder, self.model, pool.on_progress)), []
-        for number, own in enumerate(texts.values()):
-            pool.on_progress("Learning the examples", number / len(texts))
-            centre = np.mean([model.embed(text) for text in own], axis=0)
+        examples = load_set(self.examples, for_examples=True)
+        texts_by_intent: dict[str, list[str]] = {}
+        for utterance in examples.utterances:
+            if not is_out_of_scope(label := examples.get_label(utterance)):
+                texts_by_intent.setdefault(label, []).append(utterance.text)
+        names = list(texts_by_intent)
+        if len(names) < 2:
+            raise InputError(f"{self.examples} needs examples of at least two intents.")
+        model = await run_in_thread(partial(Embedder, self.model, pool.on_progress))
+        centres = []
+        for number, texts in enumerate(texts_by_intent.values()):
+            pool.on_progress("Learning from the examples", number / len(names))
+            centre = np.mean([model.embed(text) for text in texts], axis=0)
             centres.append(centre / np.linalg.norm(centre))
-        matrix = np.array(centres)
+        centre_matrix = np.array(centres)
 
         async def classify(text: str) -> Prediction:
-            likeness = matrix @ model.embed(text)
-            best = int(likeness.argmax())
-            details = f"similarity {likeness[best]:.2f} to {names[best]}"
-            if likeness[best] < self.least_similarity:
+            similarities = centre_matrix @ model.embed(text)
+            best = int(similarities.argmax())
+            details = f"similarity {similarities[best]:.2f} to {names[best]}"
+            if similarities[best] < self.least_similarity:
                 return Prediction(AMBIGUOUS, 0.0, details)
-            share = 1 / np.exp(_SHARPNESS * (likeness - likeness[best])).sum()
-            return Prediction(names[best], round(float(share), 3), details)
+            probability = 1 / np.exp(_SIMILARITY_SCALE * (similarities - similarities[best])).sum()
+            return Prediction(names[best], round(float(probability), 3), details)
 
         yield classify

@@ -1,4 +1,4 @@
-"""The user's own function."""
+"""A classifier that calls a Python function written by the user."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
@@ -20,18 +20,23 @@ from voicelab_gui.intents.classifiers.base import (
 )
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.util.secrets import redact
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.user_code import load_module, resolve_awaitable, translate_user_errors
 
-_PATIENCE_S = 60
+_TIMEOUT_S = 60
 
 
 class PythonClassifier(Classifier, title="A Python function"):
-    """It takes the text, and returns a label or (label, confidence)."""
+    """Calls your Python function with the text of each utterance."""
 
     type: Literal["python"] = Field("python", json_schema_extra=HIDDEN)
-    source: PythonSource = Field(title="File or module")
-    function: NonBlankText = Field("classify", title="Function")
+    source: PythonSource = Field(title="Python file or module")
+    function: NonBlankText = Field(
+        "classify",
+        title="Function name",
+        description="The function takes the text, and returns a label or (label, confidence).",
+    )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if isinstance(self.source, Path):
@@ -41,15 +46,15 @@ class PythonClassifier(Classifier, title="A Python function"):
     async def start(
         self, intents: Sequence[str], pool: ModelPool
     ) -> AsyncIterator[ClassifyFunction]:
-        own: Any = None
+        user_function: Any = None
 
         def load() -> Any:
             with translate_user_errors(self.name):
                 return getattr(load_module(self.source), self.function)
 
-        def ask(text: str) -> Prediction:
+        def call_user_function(text: str) -> Prediction:
             with translate_user_errors(self.function):
-                answer = resolve_awaitable(own(text))
+                answer = resolve_awaitable(user_function(text))
             if isinstance(answer, Mapping) and answer.keys() & {"intent", "label"}:
                 answer = answer.get("intent", answer.get("label")), answer.get("confidence")
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
@@ -57,12 +62,17 @@ class PythonClassifier(Classifier, title="A Python function"):
 
         async def classify(text: str) -> Prediction:
             try:
-                return await asyncio.wait_for(run_in_thread(partial(ask, text)), _PATIENCE_S)
+                return await asyncio.wait_for(
+                    run_in_thread(partial(call_user_function, text)), _TIMEOUT_S
+                )
             except TimeoutError:
-                raise RunFaultError(f"{self.function} took over {_PATIENCE_S} s.") from None
+                raise RunFaultError(
+                    f"The function {self.function} did not return within "
+                    f"{format_duration(_TIMEOUT_S)}."
+                ) from None
 
         try:
-            own = await run_in_thread(load)
+            user_function = await run_in_thread(load)
         except CallFaultError as error:
             raise InputError(redact(str(error))) from None
         yield classify

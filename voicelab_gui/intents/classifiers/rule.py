@@ -1,4 +1,4 @@
-"""Keyword rules. The defaults give the same answers as the Memoriant tool's."""
+"""A keyword classifier. Its default rules give the same answers as the Memoriant tool."""
 
 import re
 import unicodedata
@@ -25,49 +25,60 @@ DEFAULT_CUES = {
     "greeting": "hello; hi; hey; good morning/afternoon/evening",
 }
 _Cue = list[re.Pattern[str]]
+"""The phrases of one cue, which must all occur in an utterance in this order."""
 
 
-class Rule(Config):
-    name: NonBlankText = Field(title="Intent", description="The label that it gives.")
+# The name of this class and its fields are hashed into classifiers' stored fingerprints.
+class Rule(Config, title="Keyword rule"):
+    """An intent, and the keywords or phrases that indicate it."""
+
+    name: NonBlankText = Field(title="Intent", description="The label that this rule gives.")
     cues: NonBlankText = Field(
         title="Cues",
-        description="Whole words, parted by ; or lines. a/b is either word, and ... is anything.",
+        description=(
+            "Whole words or phrases, separated by semicolons or new lines. Use / between "
+            "alternative words and ... for any text, as in: cancel; end ... plan/service"
+        ),
         json_schema_extra=LONG_TEXT,
     )
 
     def patterns(self) -> list[_Cue]:
-        cues = (re.split(r"…|\.\.\.", cue) for cue in re.split(r"[;\n]", _composed(self.cues)))
-        return [own for cue in cues if (own := [_pattern(part) for part in cue if part.strip()])]
+        """Return the rule's cues, each compiled to one regular expression for each phrase."""
+        cues = []
+        for cue in re.split(r"[;\n]", _normalise_unicode(self.cues)):
+            if phrases := [phrase for phrase in re.split(r"…|\.\.\.", cue) if phrase.strip()]:
+                cues.append([_compile_phrase(phrase) for phrase in phrases])
+        return cues
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if not self.patterns():
-            yield FieldProblem(("cues",), "There is no cue here.", "Write a word or a phrase.")
+            yield FieldProblem(("cues",), "This rule has no cues.", "Write a word or a phrase.")
 
 
-def _pattern(phrase: str) -> re.Pattern[str]:
+def _compile_phrase(phrase: str) -> re.Pattern[str]:
     *leading, last = (
         "|".join(map(re.escape, filter(None, word.split("/")))) for word in phrase.split()
     )
-    # Atomic groups: a word that has matched is not tried again, so no cue can run away.
-    start = "".join(rf"(?>(?:{each})\s+)" for each in leading)
+    # Atomic groups never retry a word that has matched, which prevents catastrophic backtracking.
+    start = "".join(rf"(?>(?:{word})\s+)" for word in leading)
     return re.compile(rf"(?<!\w){start}(?:{last})(?!\w)", re.I)
 
 
-def _composed(text: str) -> str:
+def _normalise_unicode(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _holds(text: str, cue: _Cue) -> bool:
+def _matches_cue(text: str, cue: _Cue) -> bool:
     at = 0
     for part in cue:
-        if not (found := part.search(text, at)):
+        if not (match := part.search(text, at)):
             return False
-        at = found.end()
+        at = match.end()
     return True
 
 
 class RuleClassifier(Classifier, title="Keyword rules"):
-    """The intent with the most cues in the utterance wins. A tie is ambiguous."""
+    """Picks the intent whose rule has the most cues in the utterance. A tie is ambiguous."""
 
     type: Literal["rule"] = Field("rule", json_schema_extra=HIDDEN)
     rules: list[Rule] = Field(
@@ -85,15 +96,19 @@ class RuleClassifier(Classifier, title="Keyword rules"):
             cues.setdefault(rule.name, []).extend(rule.patterns())
 
         async def classify(text: str) -> Prediction:
-            text = _composed(text)
-            hits = {name: sum(_holds(text, cue) for cue in own) for name, own in cues.items()}
-            if not (most := max(hits.values())):
+            text = _normalise_unicode(text)
+            match_counts = {
+                name: sum(_matches_cue(text, cue) for cue in intent_cues)
+                for name, intent_cues in cues.items()
+            }
+            # The three detail texts below are the Memoriant tool's, and appear in its JSON report.
+            if not (best_count := max(match_counts.values())):
                 return Prediction(AMBIGUOUS, 0.0, "no keyword matches")
-            first, *tied = (name for name, count in hits.items() if count == most)
+            first, *tied = (name for name, count in match_counts.items() if count == best_count)
             if tied:
                 return Prediction(AMBIGUOUS, 0.0, f"tie between {', '.join((first, *tied))}")
             return Prediction(
-                first, round(most / len(cues[first]), 3), f"matched {most} keyword(s)"
+                first, round(best_count / len(cues[first]), 3), f"matched {best_count} keyword(s)"
             )
 
         yield classify
