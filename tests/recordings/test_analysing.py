@@ -20,6 +20,7 @@ from voicelab_gui.core.errors import VoiceLabError
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.reports import build_analysis_json
+from voicelab_gui.recordings.speakers import decode_recording, segment_by_channel
 from voicelab_gui.store.run_folder import RunFolder, new_run_path
 from voicelab_gui.util.files import RESOURCES_DIR
 from voicelab_gui.workflows.recordings.batch import (
@@ -32,13 +33,11 @@ from voicelab_gui.workflows.save_as_test import SourceCall
 
 @pytest.fixture
 def analyse(project):
-    def run(*named, models=None, rttm=None, **options):
-        out, chosen = (
-            new_run_path(project.folder, "a"),
-            AnalysisOptions(**{"transcript": False} | options),
-        )
+    def run(*inputs, models=None, rttm=None, **options):
+        out = new_run_path(project.folder, "a")
+        settings = AnalysisOptions(**{"transcript": False} | options)
         request = AnalysisRequest(
-            list(map(str, named)), project.folder, out, chosen, Models(**models or {}), rttm
+            list(map(str, inputs)), project.folder, out, settings, Models(**models or {}), rttm
         )
         asyncio.run(analyse_recordings(ModelPool(), request))
         run.folder = RunFolder.open(out)
@@ -64,40 +63,42 @@ def serve():
 
 
 def check_planted(analysis, placed, within=0.03):
-    wanted = [
+    expected = [
         ("slow_response", "Right", placed[2][2], placed[3][1]),
         ("overlap", "Left", placed[4][1], placed[3][2]),
         ("pause", "Right", placed[5][2], placed[6][1]),
         ("overlap", "Right", placed[8][1], placed[7][2]),
         ("slow_response", "Left", placed[8][2], placed[9][1]),
     ]
-    found = analysis.findings
-    assert [(each.kind, each.speaker) for each in found] == [each[:2] for each in wanted]
-    edges = np.array([(each.start, each.end) for each in found])
-    assert edges == pytest.approx(np.array([each[2:] for each in wanted]), abs=within)
+    findings = analysis.findings
+    assert [(finding.kind, finding.speaker) for finding in findings] == [
+        row[:2] for row in expected
+    ]
+    edges = np.array([(finding.start, finding.end) for finding in findings])
+    assert edges == pytest.approx(np.array([row[2:] for row in expected]), abs=within)
 
 
-def bled(channels, gain, delay):
+def add_bleed(channels, gain, delay):
     return channels + gain * np.roll(channels[:, ::-1], delay, axis=0)
 
 
-def hiss(channels):
+def add_hiss(channels):
     return channels + np.random.default_rng(0).normal(0, 5e-4, channels.shape)
 
 
 @pytest.mark.parametrize(
-    "line_fault",
+    "degrade",
     [
         lambda channels: channels,
         lambda channels: channels * [0.05, 1],
-        lambda channels: bled(channels, 0.1, 0),
-        lambda channels: hiss(bled(channels, 0.1, 500)),
+        lambda channels: add_bleed(channels, 0.1, 0),
+        lambda channels: add_hiss(add_bleed(channels, 0.1, 500)),
     ],
     ids=["clean", "one side faint", "bleed", "late bleed and hiss"],
 )
-def test_planted_events_are_found_and_no_others(analyse, tmp_path, line_fault):
+def test_planted_events_are_found_and_no_others(analyse, tmp_path, degrade):
     channels, placed = planted(*CALL)
-    soundfile.write(tmp_path / "call.wav", line_fault(channels), RATE)
+    soundfile.write(tmp_path / "call.wav", degrade(channels), RATE)
     analysis = analyse(tmp_path / "call.wav")
     assert analysis.method == "channels"
     check_planted(analysis, placed)
@@ -105,7 +106,7 @@ def test_planted_events_are_found_and_no_others(analyse, tmp_path, line_fault):
 
 def test_loud_late_bleed_and_hiss_make_no_events_of_their_own(analyse, tmp_path):
     channels, placed = planted(*CALL)
-    soundfile.write(tmp_path / "call.wav", hiss(bled(channels, 0.3, 500)), RATE)
+    soundfile.write(tmp_path / "call.wav", add_hiss(add_bleed(channels, 0.3, 500)), RATE)
     check_planted(analyse(tmp_path / "call.wav"), placed, within=0.06)
 
 
@@ -117,7 +118,7 @@ def test_loud_late_bleed_and_hiss_make_no_events_of_their_own(analyse, tmp_path)
         ("a.m4a", None, "aac"), ("a.webm", None, "libopus"),
     ],
 )  # fmt: skip
-def test_every_format(analyse, tmp_path, name, rate, subtype):
+def test_every_audio_format_gives_the_same_findings(analyse, tmp_path, name, rate, subtype):
     channels, placed = planted(*CALL)
     if rate:
         soundfile.write(tmp_path / name, soxr.resample(channels, RATE, rate), rate, subtype)
@@ -129,7 +130,7 @@ def test_every_format(analyse, tmp_path, name, rate, subtype):
 
 
 @pytest.mark.parametrize("rate", [16_000, 44_100])
-def test_f14_stereo_is_not_read_as_mono(analyse, tmp_path, rate):
+def test_stereo_is_not_read_as_mono(analyse, tmp_path, rate):
     channels = np.zeros((2 * rate, 2))
     for channel, start in enumerate((0.2, 1.3)):
         sound = tone(0.6, 440, rate)
@@ -137,23 +138,33 @@ def test_f14_stereo_is_not_read_as_mono(analyse, tmp_path, rate):
     soundfile.write(tmp_path / "a.wav", channels, rate)
     found = build_analysis_json(analyse(tmp_path / "a.wav"))
     assert (found["duration"], found["speakers"]) == (2.0, ["Left", "Right"])
-    assert [each["latency_ms"] for each in found["responses"]] == [pytest.approx(500, abs=40)]
-    kept = decode_audio(analyse.folder.call_folder(analyse.entries[0].call.id).track_path("agent"))
-    assert np.abs(np.fft.rfft(kept)).argmax() / 2 == 440
+    assert [reply["latency_ms"] for reply in found["responses"]] == [pytest.approx(500, abs=40)]
+    stored = decode_audio(
+        analyse.folder.call_folder(analyse.entries[0].call.id).track_path("agent")
+    )
+    assert np.abs(np.fft.rfft(stored)).argmax() / 2 == 440
 
 
 def test_identical_channels_are_mono_and_one_speaker_cannot_show_overlaps(analyse, tmp_path):
-    from voicelab_gui.recordings.speakers import decode_recording as read
-    from voicelab_gui.recordings.speakers import segment_by_channel
-
     mono = planted(*CALL)[0].sum(axis=1)
     soundfile.write(tmp_path / "a.wav", np.stack([mono, 0.5 * mono], axis=1), RATE)
-    assert segment_by_channel(read({"a": tmp_path / "a.wav"}, tmp_path, print), print) == ([], {})
+    decoded = decode_recording({"a": tmp_path / "a.wav"}, tmp_path, print)
+    assert segment_by_channel(decoded, print) == ([], {})
     soundfile.write(tmp_path / "a.ul", soxr.resample(mono, RATE, 8000), 8000, "ULAW", format="RAW")
     found = build_analysis_json(analyse(tmp_path / "a.ul", speakers=1))
     assert found["duration"] == pytest.approx(len(mono) / RATE, abs=0.01)
     assert (found["summary"]["overlaps"], found["summary"]["pauses"]) == (None, 3)
     assert analyse.entries[0].verdict.scores["Overlaps"].status == "error"
+
+
+def test_a_segment_file_gives_a_mono_recording_its_speakers(analyse, project):
+    soundfile.write(path := project.folder / "a.wav", tone(6), RATE)
+    lines = ["SPEAKER a 1 0 1 <NA> <NA> Ida <NA> <NA>", "SPEAKER a 1 4 2 <NA> <NA> bot <NA> <NA>"]
+    analysis = analyse(path, rttm=project.write("a.rttm", "\n".join(lines)))
+    assert (analysis.method, analysis.agent) == ("rttm", "bot")
+    assert [str(finding) for finding in analysis.findings] == ["bot answers Ida after 3 s"]
+    scores = analyse.entries[0].verdict.scores
+    assert (scores["Slow replies"].status, scores["Overlaps"].status) == ("fail", "error")
 
 
 def test_a_file_for_each_speaker_becomes_a_call_that_can_be_saved_as_a_test(analyse, project):
@@ -188,7 +199,7 @@ def test_bad_files_each_get_a_message_and_the_folder_goes_on(project):
     done = voicelab(
         "analyze", "calls", "--no-transcript", "--json", "-o", "r.json", cwd=project.folder
     )
-    found = {each["name"]: each for each in json.loads(done.stdout)["recordings"]}
+    found = {recording["name"]: recording for recording in json.loads(done.stdout)["recordings"]}
     assert done.returncode == 3
     assert list(found)[:3] == ["bad.wav", "half.wav", "sub/fine.wav"]
     assert "cut off" in found["half.wav"]["warnings"][0]
@@ -204,28 +215,30 @@ def test_bad_files_each_get_a_message_and_the_folder_goes_on(project):
     assert (alone.returncode, len(list(project.folder.glob("runs/*")))) == (2, 1)
 
 
-def test_an_address_is_fetched_and_its_query_is_not_stored(analyse, project, serve):
+def test_a_url_is_downloaded_and_its_query_is_not_stored(analyse, project, serve):
     placed = write_call(project.folder / "web/a.wav")
     base = serve(partial(SimpleHTTPRequestHandler, directory=project.folder / "web"))
     check_planted(analyse(f"{base}/a.wav?signature=hush", f"{base}/gone.wav"), placed)
     assert "404" in analyse.entries[1].verdict.reason
-    assert not any(b"hush" in each.read_bytes() for each in analyse.folder.path.rglob("*.*"))
+    assert not any(b"hush" in path.read_bytes() for path in analyse.folder.path.rglob("*.*"))
 
 
-def test_pyannote_ai(analyse, tmp_path, serve, monkeypatch):
-    seen = {}
+def test_pyannote_ai_gets_the_audio_and_the_upload_url_gets_no_key(
+    analyse, tmp_path, serve, monkeypatch
+):
+    received = {}
     rows = [{"speaker": "A", "start": 0, "end": 2}, {"speaker": "B", "start": 1, "end": 3}]
 
     class Service(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            seen[self.path] = self.headers["Authorization"], body
+            received[self.path] = self.headers["Authorization"], body
             answer = {
                 "/media/input": {"url": f"{base}/upload"},
                 "/diarize": {"jobId": "7", "status": "created"},
                 "/jobs/7": {"status": "succeeded", "output": {"diarization": rows}},
             }.get(self.path)
-            self.send_response(401 if "wrong" in str(seen[self.path][0]) else 200)
+            self.send_response(401 if "wrong" in str(received[self.path][0]) else 200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps(answer).encode())
@@ -238,10 +251,10 @@ def test_pyannote_ai(analyse, tmp_path, serve, monkeypatch):
         analyse(path, diarizer="pyannote")
     monkeypatch.setenv("PYANNOTE_API_KEY", "a-good-key")
     analysis = analyse(path, diarizer="pyannote", speakers=2)
-    assert [str(each) for each in analysis.findings] == ["B talks over A for 1.0 s"]
-    assert seen["/upload"][0] is None
-    assert len(decode_audio(seen["/upload"][1])) == len(decode_audio(path))
-    assert (seen["/diarize"][0], json.loads(seen["/diarize"][1])["numSpeakers"]) == (
+    assert [str(finding) for finding in analysis.findings] == ["B talks over A for 1 s"]
+    assert received["/upload"][0] is None
+    assert len(decode_audio(received["/upload"][1])) == len(decode_audio(path))
+    assert (received["/diarize"][0], json.loads(received["/diarize"][1])["numSpeakers"]) == (
         "Bearer a-good-key",
         2,
     )
@@ -259,8 +272,8 @@ SENTENCES = {
 }
 
 
-def hearing(request):
-    """Knows the probes by their length, and calls a clip of over 12 s unnatural."""
+def answer_as_audio_judge(request):
+    """Recognise the probe sentences by their length, and call any clip over 12 s unnatural."""
     [part] = request["messages"][0]["content"]
     samples = len(decode_audio(base64.b64decode(part["input_audio"]["data"])))
     for number, text in SENTENCES.items():
@@ -275,28 +288,28 @@ def hearing(request):
 @pytest.mark.parametrize("provider", ["openai", "mistral"])
 def test_the_audio_judge_gets_each_clip(analyse, tmp_path, server, provider):
     write_call(tmp_path / "a.wav")
-    judge = server.model("ears", hearing) | {"model": f"{provider}/ears"}
+    judge = server.model("ears", answer_as_audio_judge) | {"model": f"{provider}/ears"}
     analysis = analyse(tmp_path / "a.wav", models={"audio_judge": judge}, criterion="Warm.")
-    for each in analysis.findings:
-        start, end = analysis.get_clip_window(each)
-        assert (float(each.reason), each.labelled_by) == (
+    for finding in analysis.findings:
+        start, end = analysis.get_clip_window(finding)
+        assert (float(finding.reason), finding.labelled_by) == (
             pytest.approx(end - start, abs=0.01),
             judge["model"],
         )
-    assert {each.label for each in analysis.findings} == {"natural", "unnatural"}
+    assert {finding.label for finding in analysis.findings} == {"natural", "unnatural"}
     assert (
         analyse.entries[0].verdict.scores["Tone"].reason == f"Curt for {analysis.duration:.0f} s."
     )
 
 
-def test_a_model_that_gets_no_sound_is_found_out(analyse, tmp_path, server):
+def test_an_audio_judge_that_ignores_audio_is_rejected(analyse, tmp_path, server):
     write_call(tmp_path / "a.wav")
     deaf = server.model("deaf", '{"verdict": "natural", "reason": "Sounds fine."}')
     with pytest.raises(VoiceLabError, match="sound does not reach it"):
         analyse(tmp_path / "a.wav", models={"audio_judge": deaf})
 
 
-def test_transcripts_come_in_for_the_metrics_that_need_no_sound(project, shared):
+def test_real_transcripts_are_scored_by_metrics_that_need_no_audio(project, shared):
     called = {"name": "Looks up", "type": "tool_called", "tool": "get_user_details"}
     metrics = [
         project.file("m.json", "metric", **called),
@@ -304,12 +317,12 @@ def test_transcripts_come_in_for_the_metrics_that_need_no_sound(project, shared)
     ]
     [path] = (shared / "data/tau-bench").glob("*.json")
     done = voicelab(
-        "analyze", path, "--json", *(f"--metric={each}" for each in metrics), cwd=project.folder
+        "analyze", path, "--json", *(f"--metric={metric}" for metric in metrics), cwd=project.folder
     )
     calls = json.loads(done.stdout)["transcripts"]["calls"]
     for call, entry in zip(calls, json.loads(path.read_bytes()), strict=True):
         names = [t["function"]["name"] for m in entry["traj"] for t in m.get("tool_calls") or ()]
-        assert [each["name"] for each in call["tool_calls"]] == names
+        assert [made["name"] for made in call["tool_calls"]] == names
         assert call["metrics"]["Looks up"]["value"] == ("get_user_details" in names)
         assert (call["metrics"]["reward"]["value"], call["latencies_ms"]) == (entry["reward"], [])
 
@@ -327,11 +340,11 @@ def test_planted_repeats_are_found_and_no_others(analyse, tmp_path):
     ]
     placed = write_call(tmp_path / "a.wav", steps)
     found = analyse(tmp_path / "a.wav", transcript=True).findings
-    assert [(each.speaker, each.words, each.count) for each in found] == [
+    assert [(finding.speaker, finding.words, finding.count) for finding in found] == [
         ("Right", 6, 2),
         ("Left", 7, 2),
     ]
-    edges = [at for each in found for at in (each.start, each.end)]
+    edges = [at for finding in found for at in (finding.start, finding.end)]
     assert edges == pytest.approx(
         [placed[1][1], placed[2][2], placed[5][1], placed[6][2]], abs=0.03
     )
@@ -339,14 +352,18 @@ def test_planted_repeats_are_found_and_no_others(analyse, tmp_path):
 
 @pytest.mark.embedded
 def test_mono_keeps_its_speakers_through_a_long_call(analyse, tmp_path):
-    draw = np.random.default_rng(0)
-    lines = [n for _ in range(6) for n in draw.permutation(10)]
-    channels, placed = planted(*((n % 2, n, draw.uniform(0.6, 1.2)) for n in lines))
+    rng = np.random.default_rng(0)
+    lines = [n for _ in range(6) for n in rng.permutation(10)]
+    channels, placed = planted(*((n % 2, n, rng.uniform(0.6, 1.2)) for n in lines))
     soundfile.write(tmp_path / "a.wav", channels.sum(axis=1), RATE)
     analysis = analyse(tmp_path / "a.wav")
     assert (analysis.method, len(analysis.speakers)) == ("local", 2)
     right = [
-        [each.speaker for each in analysis.segments if each.start < (start + end) / 2 < each.end]
+        [
+            segment.speaker
+            for segment in analysis.segments
+            if segment.start < (start + end) / 2 < segment.end
+        ]
         == [analysis.speakers[int(channel != placed[0][0])]]
         for channel, start, end in placed
     ]
@@ -356,18 +373,18 @@ def test_mono_keeps_its_speakers_through_a_long_call(analyse, tmp_path):
 def test_a_stream_that_sends_nothing_in_a_silence_keeps_its_times(analyse, tmp_path):
     channels, placed = planted(*CALL)
     encode(tmp_path / "whole.webm", channels, "libopus")
-    with av.open(tmp_path / "whole.webm") as whole, av.open(tmp_path / "a.webm", "w") as thin:
-        stream = thin.add_stream_from_template(whole.streams.audio[0])
+    with av.open(tmp_path / "whole.webm") as whole, av.open(tmp_path / "a.webm", "w") as sparse:
+        stream = sparse.add_stream_from_template(whole.streams.audio[0])
         for packet in whole.demux():
             at = packet.pts is not None and packet.pts * packet.time_base
             if packet.size and not placed[2][2] + 0.3 < at < placed[3][1] - 0.3:
                 packet.stream = stream
-                thin.mux(packet)
+                sparse.mux(packet)
     check_planted(analyse(tmp_path / "a.webm"), placed, within=0.06)
 
 
 @pytest.mark.parametrize("name", ["a.ogg", "a.flac", "a.mp3"])
-def test_half_a_file_says_so(analyse, tmp_path, name):
+def test_a_cut_off_file_gets_a_warning(analyse, tmp_path, name):
     write_call(path := tmp_path / name)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert "cut off" in analyse(path).warnings[0]

@@ -18,10 +18,10 @@ class StopsEarly:
 
 
 @pytest.mark.parametrize(("seconds", "words"), [(1.3, 2), (0.4, 0)])
-def test_speech_that_the_recogniser_stopped_short_of_is_heard_again(seconds, words):
+def test_speech_that_the_model_stopped_short_of_is_transcribed_again(seconds, words):
     segments = [
         SpeakerSegment(speaker="A", start=1, end=2.3),
         SpeakerSegment(speaker="A", start=3, end=3 + seconds),
     ]
     done = asyncio.run(transcribe_segments(segments, {"A": Silence()}, StopsEarly(), None, print))
-    assert [len(each.words) for each in done] == [2, words]
+    assert [len(segment.words) for segment in done] == [2, words]

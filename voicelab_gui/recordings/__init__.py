@@ -1,1 +1,1 @@
-"""Other people's recordings: who spoke when, what they said, and what went wrong."""
+"""Analyses recordings of calls: who spoke when, what they said, and what went wrong."""

@@ -1,4 +1,4 @@
-"""What is known of one recording. It is kept as analysis.json, beside the call made from it."""
+"""The analysis of one recording, which is stored as analysis.json in the call's folder."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +10,7 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker, Usage
 from voicelab_gui.recordings.options import FindingThresholds
 from voicelab_gui.util.files import write_atomically
+from voicelab_gui.util.text import format_duration
 
 FindingKind = Literal["slow_response", "pause", "overlap", "repetition"]
 FindingLabel = Literal["natural", "unnatural"]
@@ -21,22 +22,27 @@ FINDING_KIND_NAMES: dict[FindingKind, str] = {
     "overlap": "Overlap",
     "repetition": "Repeat",
 }
-METHOD_NAMES: dict[DiarizationMethod, str] = {
-    "channels": "one to a channel",
-    "local": "told apart by a local model",
-    "rttm": "from the file of segments",
-    "pyannote": "told apart by pyannote.ai",
-    "one_speaker": "all speech taken as one person's",
+_METHOD_DESCRIPTIONS: dict[DiarizationMethod, str] = {
+    "channels": "Each speaker has a separate channel.",
+    "local": "An embedded model identified the speakers.",
+    "rttm": "The speakers were read from a segment file.",
+    "pyannote": "pyannote.ai identified the speakers.",
+    "one_speaker": "All speech was assigned to one speaker.",
 }
 
 
 class TimedWord(BaseModel, frozen=True):
+    """A transcribed word, with its start and end in seconds."""
+
     text: str
+    """The word, with a leading space if its language puts spaces between words."""
     start: float
     end: float
 
 
 class SpeakerSegment(BaseModel, frozen=True):
+    """A continuous stretch of speech by one speaker, with its start and end in seconds."""
+
     speaker: str
     start: float
     end: float
@@ -44,29 +50,34 @@ class SpeakerSegment(BaseModel, frozen=True):
 
     @property
     def text(self) -> str:
-        """A word brings its own leading space, where its language has them."""
+        """The segment's transcript, which is empty if the segment has no transcribed words."""
         return "".join(word.text for word in self.words).strip()
 
 
 class Finding(BaseModel, frozen=True):
+    """A slow reply, pause, overlap or repeat in a recording, with its start and end in seconds."""
+
     kind: FindingKind
     start: float
     end: float
     speaker: str | None
-    """Who kept the other waiting, paused, cut in or repeated. None if two began at once."""
+    """The speaker who caused the finding, or None for an overlap in which two began at once."""
     others: tuple[str, ...] = ()
-    """Who spoke before the gap, or was already speaking."""
+    """The speaker before a slow reply, or the speakers who were interrupted in an overlap."""
     everyone: tuple[str, ...] = ()
-    """In an overlap."""
+    """All the speakers who took part in an overlap."""
     text: str = ""
+    """The phrase that was repeated."""
     words: int = 0
+    """The number of words in the repeated phrase."""
     count: int = 0
+    """How many times the repeated phrase was said."""
     label: FindingLabel | None = None
     reason: str = ""
     labelled_by: str = LABELLED_BY_RULES
-    """Or the name of the model that heard it."""
+    """The name of the audio judge's model, or "rules" if the built-in rules gave the label."""
     reply: str = ""
-    """That model's whole answer."""
+    """The audio judge's full reply, if the audio judge gave the label."""
 
     @property
     def seconds(self) -> float:
@@ -74,80 +85,105 @@ class Finding(BaseModel, frozen=True):
 
     @property
     def identity(self) -> tuple[object, ...]:
+        """A key that identifies the finding whatever its label is."""
         return self.kind, self.start, self.end, self.speaker, self.others, self.text
 
     def __str__(self) -> str:
-        others, length = " and ".join(self.others), f"{self.seconds:.{1 + (self.seconds < 1)}f} s"
-        if self.kind == "repetition":
-            return f'{self.speaker} says "{self.text}" {self.count} times'
-        if self.kind == "overlap" and not self.speaker:
-            return f"{' and '.join(self.everyone)} talk at once for {length}"
-        return {
-            "slow_response": f"{self.speaker} answers {others} after {length}",
-            "pause": f"{self.speaker} pauses for {length}",
-            "overlap": f"{self.speaker} talks over {others} for {length}",
-        }[self.kind]
+        others = " and ".join(self.others)
+        duration = format_duration(self.seconds)
+        match self.kind:
+            case "repetition":
+                return f'{self.speaker} says "{self.text}" {self.count} times'
+            case "slow_response":
+                return f"{self.speaker} answers {others} after {duration}"
+            case "pause":
+                return f"{self.speaker} pauses for {duration}"
+            case "overlap":
+                if self.speaker:
+                    return f"{self.speaker} talks over {others} for {duration}"
+                return f"{' and '.join(self.everyone)} talk at once for {duration}"
 
 
 class RecordingAnalysis(BaseModel, frozen=True):
+    """The speakers, speech segments and findings of one recording."""
+
     version: Literal[1] = 1
     source: str
     duration: float
     method: DiarizationMethod
     sees_overlaps: bool
+    """Whether the method that identified the speakers can detect overlapping speech."""
     is_transcribed: bool = False
     language: str = "en"
     agent: str
     agent_is_guess: bool = False
     is_corrected: bool = False
+    """Whether the user has edited the segments."""
     thresholds: FindingThresholds
     segments: list[SpeakerSegment]
     silent: list[str] = []
-    """Those with a channel or file of their own, and no speech in it."""
+    """The speakers who have a separate channel or file that contains no speech."""
     tracks: dict[Speaker, str] = {}
-    """Whose sound caller.wav and agent.wav hold."""
+    """The names of the speakers whose audio is stored in caller.wav and agent.wav."""
     findings: list[Finding] = []
     warnings: list[str] = []
     usage: list[Usage] = []
 
     @property
     def speakers(self) -> list[str]:
+        """The speakers in the order in which they first speak, followed by any silent speakers."""
         return list(dict.fromkeys((*list_speakers(self.segments), *self.silent)))
 
     def get_findings(self, kind: FindingKind) -> list[Finding]:
-        return [each for each in self.findings if each.kind == kind]
+        return [finding for finding in self.findings if finding.kind == kind]
 
     def can_detect(self, kind: FindingKind) -> bool:
-        """Where it cannot, finding none says nothing."""
+        """Return whether this analysis is able to detect a kind of finding.
+
+        If it is not, having no findings of that kind does not mean that there were none.
+        """
         return {
             "overlap": self.sees_overlaps,
             "repetition": self.is_transcribed,
             "slow_response": len(self.speakers) > 1,
-        }.get(kind, True)
+            "pause": True,
+        }[kind]
 
     def get_clip_window(self, finding: Finding) -> tuple[float, float]:
-        """The clip that a model hears."""
-        name = {"overlap": "overlap", "repetition": "repetition"}.get(finding.kind, "latency")
-        reach = getattr(self.thresholds, f"{name}_window")
-        start, end = max(0.0, finding.start - reach), min(self.duration, finding.end + reach)
+        """Return the start and end, in seconds, of the clip that the audio judge gets."""
+        margin = {
+            "slow_response": self.thresholds.latency_window,
+            "pause": self.thresholds.latency_window,
+            "overlap": self.thresholds.overlap_window,
+            "repetition": self.thresholds.repetition_window,
+        }[finding.kind]
+        start = max(0.0, finding.start - margin)
+        end = min(self.duration, finding.end + margin)
         return round(start, 3), round(end, 3)
 
     @property
     def speaker_summary(self) -> str:
-        """How the speakers were found, and how far to trust that."""
-        guess = ", taken to be the first to speak" * self.agent_is_guess
-        return (
-            f"Speakers: {METHOD_NAMES[self.method]}{', then corrected' * self.is_corrected}. "
-            f"The agent is {self.agent}{guess}."
-        )
+        """A message that says how the speakers were identified, and which is the agent."""
+        sentences = [_METHOD_DESCRIPTIONS[self.method]]
+        if self.is_corrected:
+            sentences.append("The segments were then corrected by hand.")
+        if self.agent_is_guess:
+            sentences.append(f"The agent is assumed to be {self.agent}, who speaks first.")
+        else:
+            sentences.append(f"The agent is {self.agent}.")
+        return " ".join(sentences)
 
-    def save(self, call: Path) -> None:
-        write_atomically(call / "analysis.json", self.model_dump_json() + "\n")
+    def save(self, call_folder: Path) -> None:
+        """Write the analysis to analysis.json in a call's folder."""
+        write_atomically(call_folder / "analysis.json", self.model_dump_json() + "\n")
 
     @classmethod
-    def load(cls, call: Path) -> "RecordingAnalysis | None":
-        """None if the call was not made from a recording. Raises InputError."""
-        path = call / "analysis.json"
+    def load(cls, call_folder: Path) -> "RecordingAnalysis | None":
+        """Read the analysis in a call's folder, or return None if the call is not a recording.
+
+        Raises InputError if the file is damaged.
+        """
+        path = call_folder / "analysis.json"
         try:
             return cls.model_validate_json(path.read_bytes())
         except FileNotFoundError:
@@ -157,22 +193,26 @@ class RecordingAnalysis(BaseModel, frozen=True):
 
 
 def list_speakers(segments: Iterable[SpeakerSegment]) -> list[str]:
-    """In the order in which they first speak."""
-    return list(dict.fromkeys(each.speaker for each in sort_segments(segments)))
+    """Return the speakers' names in the order in which they first speak."""
+    return list(dict.fromkeys(segment.speaker for segment in sort_segments(segments)))
 
 
 def sort_segments(segments: Iterable[SpeakerSegment]) -> list[SpeakerSegment]:
-    return sorted(segments, key=lambda each: (each.start, each.end))
+    """Return the segments ordered by start time, and then by end time."""
+    return sorted(segments, key=lambda segment: (segment.start, segment.end))
 
 
 def merge_spans_into_segments(
     speaker: str, spans: Iterable[tuple[float, float]], gap: float
 ) -> list[SpeakerSegment]:
-    """Spans that are less than `gap` apart become one."""
-    joined: list[list[float]] = []
+    """Convert one speaker's spans of speech into segments, joining spans less than `gap` apart."""
+    merged: list[list[float]] = []
     for start, end in sorted(spans):
-        if joined and start - joined[-1][1] < gap:
-            joined[-1][1] = max(joined[-1][1], end)
+        if merged and start - merged[-1][1] < gap:
+            merged[-1][1] = max(merged[-1][1], end)
         else:
-            joined.append([start, end])
-    return [SpeakerSegment(speaker=speaker, start=round(a, 3), end=round(b, 3)) for a, b in joined]
+            merged.append([start, end])
+    return [
+        SpeakerSegment(speaker=speaker, start=round(start, 3), end=round(end, 3))
+        for start, end in merged
+    ]

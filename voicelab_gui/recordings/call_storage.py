@@ -1,11 +1,11 @@
-"""Stores an analysis as an ordinary call, so that every view and metric works on it."""
+"""Stores a recording's analysis as an ordinary call, so that every view and metric works on it."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from voicelab_gui.core import events as ev
-from voicelab_gui.core.outcomes import Score, Verdict, decide_verdict
+from voicelab_gui.core.outcomes import Score, decide_verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.recordings.analysis import (
     LABELLED_BY_RULES,
@@ -19,6 +19,7 @@ from voicelab_gui.recordings.labelling_rules import RuleLabeller, is_backchannel
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import translate_write_errors
 from voicelab_gui.util.secrets import redact_model
+from voicelab_gui.util.text import format_count, format_timestamp
 
 SCORE_NAMES: dict[FindingKind, str] = {
     "slow_response": "Slow replies",
@@ -28,60 +29,75 @@ SCORE_NAMES: dict[FindingKind, str] = {
 }
 UNDETECTABLE_REASONS: dict[FindingKind, str] = {
     "slow_response": "Only one speaker was found.",
-    "overlap": "The way the speakers were found may not see overlaps.",
+    "overlap": "The method that identified the speakers may not detect overlapping speech.",
     "repetition": "The recording was not transcribed.",
 }
-_OUTDATED = Score(status="error", reason="The speakers were corrected since. Score it again.")
+_OUTDATED_SCORE = Score(
+    status="error",
+    reason="The speakers were corrected after this metric was scored. Score the call again.",
+)
 
 
 def recompute_findings(analysis: RecordingAnalysis) -> RecordingAnalysis:
-    """What a model said of a finding stands for as long as the finding does."""
-    heard = {
-        each.identity: each for each in analysis.findings if each.labelled_by != LABELLED_BY_RULES
+    """Return the analysis with its findings detected again from its segments.
+
+    A finding that has not changed keeps the audio judge's label. Rules label the other findings.
+    """
+    judged = {
+        finding.identity: finding
+        for finding in analysis.findings
+        if finding.labelled_by != LABELLED_BY_RULES
     }
     rules = RuleLabeller(analysis)
     findings = [
-        heard.get(each.identity) or rules.label(each)
-        for each in detect_findings(analysis.segments, analysis.thresholds)
+        judged.get(finding.identity) or rules.label(finding)
+        for finding in detect_findings(analysis.segments, analysis.thresholds)
     ]
-    sees = analysis.sees_overlaps or any(each.kind == "overlap" for each in findings)
-    return analysis.model_copy(update={"findings": findings, "sees_overlaps": sees})
+    sees_overlaps = analysis.sees_overlaps or any(finding.kind == "overlap" for finding in findings)
+    return analysis.model_copy(update={"findings": findings, "sees_overlaps": sees_overlaps})
 
 
 def save_as_call(analysis: RecordingAnalysis, folder: CallFolder) -> None:
-    """In place of what the folder held. Other metrics' scores are kept aside, as outdated."""
+    """Write an analysis to a call's folder, replacing the call's events and verdict.
+
+    Each kind of finding gets a score. Scores from other metrics become errors that ask for the
+    call to be scored again, and the previous verdict is kept as a backup.
+    """
     analysis = redact_model(analysis)
-    before, earlier = RecordingAnalysis.load(folder.path), folder.load_verdict()
-    held = before.tracks if before else analysis.tracks
-    if held.get("caller") == analysis.agent:
+    previous_analysis = RecordingAnalysis.load(folder.path)
+    previous_verdict = folder.load_verdict()
+    tracks = previous_analysis.tracks if previous_analysis else analysis.tracks
+    if tracks.get("caller") == analysis.agent:
         _swap_tracks(folder)
-        held = {"caller": held["agent"], "agent": held["caller"]}
-    analysis = analysis.model_copy(update={"tracks": held})
+        tracks = {"caller": tracks["agent"], "agent": tracks["caller"]}
+    analysis = analysis.model_copy(update={"tracks": tracks})
     analysis.save(folder.path)
-    folder.replace_events(events := list(_events(analysis)))
+    events = list(_build_events(analysis))
+    folder.replace_events(events)
     record = CallRecord(events)
-    scores = {name: _score(analysis, kind, record) for kind, name in SCORE_NAMES.items()}
-    others = {
-        name: _OUTDATED.model_copy(update={"advisory": score.advisory})
-        for name, score in (earlier.scores.items() if earlier else ())
+    scores = {name: _score_findings(analysis, kind, record) for kind, name in SCORE_NAMES.items()}
+    outdated_scores = {
+        name: _OUTDATED_SCORE.model_copy(update={"advisory": score.advisory})
+        for name, score in (previous_verdict.scores.items() if previous_verdict else ())
         if name not in scores
     }
-    verdict: Verdict = decide_verdict(record, scores | others)
-    (folder.replace_verdict if others else folder.save_verdict)(verdict)
+    verdict = decide_verdict(record, scores | outdated_scores)
+    if outdated_scores:
+        folder.replace_verdict(verdict)
+    else:
+        folder.save_verdict(verdict)
 
 
 def _swap_tracks(folder: CallFolder) -> None:
-    caller, agent, spare = (
-        folder.track_path("caller"),
-        folder.track_path("agent"),
-        folder.path / "spare.wav",
-    )
+    caller = folder.track_path("caller")
+    agent = folder.track_path("agent")
+    spare = folder.path / "spare.wav"
     with translate_write_errors(folder.path):
         for old, new in ((caller, spare), (agent, caller), (spare, agent)):
             old.replace(new)
 
 
-def _events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
+def _build_events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
     yield ev.CallStarted(
         at=0,
         mode="voice",
@@ -91,18 +107,18 @@ def _events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
     yield ev.Unobserved(
         at=0,
         what="tool_calls",
-        reason='A recording does not show tool calls. Mark the check "advisory".',
+        reason='A recording does not show tool calls. Mark the metric "advisory".',
     )
-    several = "Everybody but the agent is shown as the caller."
-    for text in (
-        analysis.speaker_summary,
-        *analysis.warnings,
-        *[several] * (len(analysis.speakers) > 2),
-    ):
-        yield ev.Noted(at=0, text=text)
-    cuts_in = {(each.speaker, each.start): each for each in analysis.get_findings("overlap")}
+    notes = [analysis.speaker_summary, *analysis.warnings]
+    if len(analysis.speakers) > 2:
+        notes.append("Every speaker except the agent is shown as the caller.")
+    yield from (ev.Noted(at=0, text=note) for note in notes)
+    overlaps = {
+        (overlap.speaker, overlap.start): overlap for overlap in analysis.get_findings("overlap")
+    }
     for number, turn in enumerate(group_into_turns(analysis.segments)):
-        start, end = turn[0].start, max(each.end for each in turn)
+        start = turn[0].start
+        end = max(segment.end for segment in turn)
         speaker: ev.Speaker = "agent" if turn[0].speaker == analysis.agent else "caller"
         yield ev.TurnStarted(at=start, turn=number, speaker=speaker)
         yield ev.TurnEnded(
@@ -110,45 +126,68 @@ def _events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
             turn=number,
             start=start,
             end=end,
-            spans=[(each.start, each.end) for each in turn],
-            manner=_manner(turn, cuts_in.get((turn[0].speaker, start))),
+            spans=[(segment.start, segment.end) for segment in turn],
+            manner=_classify_turn(turn, overlaps.get((turn[0].speaker, start))),
         )
-        if text := " ".join(filter(None, (each.text for each in turn))):
+        if text := " ".join(filter(None, (segment.text for segment in turn))):
             yield ev.TurnHeard(at=end, turn=number, text=text)
-    yield from (ev.ModelUsed(at=analysis.duration, usage=each) for each in analysis.usage)
+    yield from (ev.ModelUsed(at=analysis.duration, usage=usage) for usage in analysis.usage)
     yield ev.CallEnded(at=analysis.duration, reason="hung_up", message="The recording ends here.")
 
 
-def _manner(turn: Sequence[SpeakerSegment], overlap: Finding | None) -> ev.TurnManner:
+def _classify_turn(turn: Sequence[SpeakerSegment], overlap: Finding | None) -> ev.TurnManner:
+    """Return how a turn was taken. `overlap` is the overlap that the turn began, if any."""
     if not overlap:
         return "turn"
-    is_inside = turn[-1].end <= overlap.end
-    return "backchannel" if is_inside and is_backchannel(turn[0]) else "interruption"
+    is_inside_overlap = turn[-1].end <= overlap.end
+    return "backchannel" if is_inside_overlap and is_backchannel(turn[0]) else "interruption"
 
 
-def _score(analysis: RecordingAnalysis, kind: FindingKind, record: CallRecord) -> Score:
-    """It fails for what is both the agent's and unnatural."""
+def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: CallRecord) -> Score:
+    """Return the score for one kind of finding. It fails if the agent caused an unnatural one."""
     if not analysis.can_detect(kind):
-        # Only a transcript is left out by choice. The rest was wanted, and could not be seen.
-        is_chosen = kind == "repetition"
+        # Skipping the transcript is the user's choice. Any other undetectable kind is an error.
         return Score(
-            status="not_applicable" if is_chosen else "error", reason=UNDETECTABLE_REASONS[kind]
+            status="not_applicable" if kind == "repetition" else "error",
+            reason=UNDETECTABLE_REASONS[kind],
         )
-    own = [each for each in analysis.get_findings(kind) if each.speaker == analysis.agent]
-    if not (bad := [each for each in own if each.label == "unnatural"]):
-        if any(each.label is None for each in own):
-            return Score(status="error", reason="The audio judge gave no usable label.")
-        reason = f"{len(own):,} by the agent, all natural." if own else "None by the agent."
-        return Score(status="pass", value=0, reason=reason)
-    agents = record.turns_by("agent")
-    ends = list(accumulate((turn.end for turn in agents), max))
-    cited = (agents[min(bisect_right(ends, each.start), len(agents) - 1)].number for each in bad)
-    worst = max(bad, key=lambda each: each.seconds)
-    by = "by rule" if worst.labelled_by == LABELLED_BY_RULES else f"says {worst.labelled_by}"
+    findings = [
+        finding for finding in analysis.get_findings(kind) if finding.speaker == analysis.agent
+    ]
+    if unnatural := [finding for finding in findings if finding.label == "unnatural"]:
+        return _build_failing_score(unnatural, record)
+    if any(finding.label is None for finding in findings):
+        return Score(status="error", reason="The audio judge gave no usable label for a finding.")
+    if findings:
+        count = format_count(len(findings), "finding")
+        reason = f"The agent caused {count} of this kind, and none was unnatural."
+    else:
+        reason = f"The agent caused no {SCORE_NAMES[kind].lower()}."
+    return Score(status="pass", value=0, reason=reason)
+
+
+def _build_failing_score(unnatural: Sequence[Finding], record: CallRecord) -> Score:
+    """Return a failing score that cites the agent's turn at or after each unnatural finding."""
+    turns = record.turns_by("agent")
+    ends = list(accumulate((turn.end for turn in turns), max))
+    cited_turns = (
+        turns[min(bisect_right(ends, finding.start), len(turns) - 1)].number
+        for finding in unnatural
+    )
+    longest = max(unnatural, key=lambda finding: finding.seconds)
+    is_by_rules = longest.labelled_by == LABELLED_BY_RULES
+    labeller = "the built-in rules" if is_by_rules else longest.labelled_by
     return Score(
         status="fail",
-        value=len(bad),
-        reason=f"{len(bad):,} unnatural, {by}. At {worst.start:.1f} s, {worst}.",
-        evidence=tuple(dict.fromkeys(cited)),
-        details=tuple(f"At {each.start:.1f} s, {each}. {each.reason}" for each in bad),
+        value=len(unnatural),
+        reason=(
+            f"{_describe_with_time(longest)} According to {labeller}, the agent caused "
+            f"{format_count(len(unnatural), 'unnatural finding')} of this kind."
+        ),
+        evidence=tuple(dict.fromkeys(cited_turns)),
+        details=tuple(f"{_describe_with_time(finding)} {finding.reason}" for finding in unnatural),
     )
+
+
+def _describe_with_time(finding: Finding) -> str:
+    return f"At {format_timestamp(finding.start, 1)}, {finding}."

@@ -1,4 +1,8 @@
-"""Whether channels hold different speakers, and taking one's bleed out of another."""
+"""Decides whether two channels hold different speakers, and removes bleed between channels.
+
+Bleed is one speaker's voice leaking into another speaker's channel, for example as echo. A step
+is one value of a track's envelope, and lasts 8 ms.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,50 +18,62 @@ from voicelab_gui.recordings.speech_detection import (
     RecordingTrack,
 )
 
-_APART_DB = 9
-"""How far the balance of two channels must swing for them to be two speakers' own."""
-_ECHO_STEPS = 32
-"""A quarter of a second."""
-_TAPS = 8192
-_MOST_STRETCHES = 200
-_MARGIN = 3
-_FEWEST_STEPS = 20
+_MIN_BALANCE_SWING_DB = 9
+"""How far the balance between two channels must swing for them to count as two speakers."""
+_MAX_ECHO_STEPS = 32
+"""The longest echo delay that is removed, which is about a quarter of a second."""
+_FILTER_TAPS = 8192
+_MAX_FILTER_WINDOWS = 200
+_GATE_MARGIN = 3
+"""How many times louder than the remaining bleed a sound must be to escape muting."""
+_MIN_STEPS = 20
 
 
-def has_separate_speakers(one: RecordingTrack, other: RecordingTrack) -> bool:
-    """Not where they are copies, or two microphones that each hear everybody."""
-    if not (one.loud_level and other.loud_level):
+def has_separate_speakers(first: RecordingTrack, second: RecordingTrack) -> bool:
+    """Return whether two tracks hold different speakers.
+
+    The result is False for copies of the same audio, and for two microphones that each pick up
+    every speaker.
+    """
+    if not (first.loud_level and second.loud_level):
         return False
-    a, b = (_smoothed(track.envelope / track.loud_level) for track in (one, other))
-    balance = 20 * np.log10((a + 0.01) / (b + 0.01))[np.maximum(a, b) > 0.2]
-    if len(balance) < _FEWEST_STEPS:
+    first_levels = _smooth(first.envelope / first.loud_level)
+    second_levels = _smooth(second.envelope / second.loud_level)
+    is_loud = np.maximum(first_levels, second_levels) > 0.2
+    balance_db = 20 * np.log10((first_levels + 0.01) / (second_levels + 0.01))[is_loud]
+    if len(balance_db) < _MIN_STEPS:
         return False
-    low, high = np.sort(balance)[[_FEWEST_STEPS // 2 - 1, -_FEWEST_STEPS // 2]]
-    spread = np.percentile(balance, [0.2, 99.8])
-    return bool(min(high, spread[1]) - max(low, spread[0]) > _APART_DB and low < -3 < 3 < high)
+    low, high = np.sort(balance_db)[[_MIN_STEPS // 2 - 1, -_MIN_STEPS // 2]]
+    low_percentile, high_percentile = np.percentile(balance_db, [0.2, 99.8])
+    swing_db = min(high, high_percentile) - max(low, low_percentile)
+    return bool(swing_db > _MIN_BALANCE_SWING_DB and low < -3 < 3 < high)
 
 
-def _smoothed(envelope: Samples) -> Samples:
+def _smooth(envelope: Samples) -> Samples:
     return np.convolve(envelope, np.ones(12, np.float32) / 12, "same").astype(np.float32)
 
 
-def _lingering(envelope: Samples) -> Samples:
-    """At each step, the loudest of those whose echo could still be arriving."""
+def _extend_by_echo(envelope: Samples) -> Samples:
+    """Return, for each step, the level of the loudest sound whose echo could still be arriving."""
     loudest = envelope.copy()
     np.maximum(loudest[:-1], envelope[1:], out=loudest[:-1])
-    for delay in range(1, _ECHO_STEPS):
+    for delay in range(1, _MAX_ECHO_STEPS):
         np.maximum(loudest[delay:], envelope[:-delay], out=loudest[delay:])
     return loudest
 
 
 @dataclass(frozen=True)
 class _Bleed:
+    """A track that leaks into another track, and the filter that models the leak."""
+
     source: RecordingTrack
     response: NDArray[np.float64]
-    """Of the way from there to here, with no delay at its middle."""
+    """The impulse response of the leak. Its middle sample stands for zero delay."""
 
 
-class _Cancelled(RecordingTrack):
+class _EchoCancelledTrack(RecordingTrack):
+    """A track from which the predicted bleed of other tracks is subtracted as it is read."""
+
     def __init__(self, track: RecordingTrack, bleeds: Sequence[_Bleed]) -> None:
         super().__init__(track.path, track.sample_count)
         self._bleeds = bleeds
@@ -65,72 +81,85 @@ class _Cancelled(RecordingTrack):
     def read(self, start: int, count: int) -> Samples:
         from scipy.signal import oaconvolve
 
-        sound = super().read(start, count)
+        audio = super().read(start, count)
         for bleed in self._bleeds:
-            around = bleed.source.read(start - _TAPS // 2 + 1, count + _TAPS - 1)
-            sound -= oaconvolve(around, bleed.response.astype(np.float32), "valid")
-        return sound
+            source = bleed.source.read(start - _FILTER_TAPS // 2 + 1, count + _FILTER_TAPS - 1)
+            audio -= oaconvolve(source, bleed.response.astype(np.float32), "valid")
+        return audio
 
 
-class _Gated(RecordingTrack):
-    def __init__(self, track: RecordingTrack, is_own: NDArray[np.bool_]) -> None:
+class _GatedTrack(RecordingTrack):
+    """A track that is muted at every step where `is_audible` is false."""
+
+    def __init__(self, track: RecordingTrack, is_audible: NDArray[np.bool_]) -> None:
         super().__init__(track.path, track.sample_count)
-        self._track, self._is_own = track, is_own
-        self.envelope = track.envelope * is_own
+        self._track = track
+        self._is_audible = is_audible
+        self.envelope = np.where(is_audible, track.envelope, np.float32(0))
 
     def read(self, start: int, count: int) -> Samples:
-        steps = (np.arange(start, start + count) // ENVELOPE_STEP_SAMPLES).clip(
-            0, len(self._is_own) - 1
-        )
-        sound = self._track.read(start, count)
-        sound[~self._is_own[steps]] = 0
-        return sound
+        steps = np.arange(start, start + count) // ENVELOPE_STEP_SAMPLES
+        audio = self._track.read(start, count)
+        audio[~self._is_audible[steps.clip(0, len(self._is_audible) - 1)]] = 0
+        return audio
 
 
 def remove_bleed(track: RecordingTrack, others: Sequence[RecordingTrack]) -> RecordingTrack:
-    """What a filter can predict of the others is subtracted, and what is left of them muted."""
-    leaking = [(other, steps) for other in others if len(steps := _steps_of_bleed(track, other))]
-    if not leaking:
+    """Return a view of `track` without the audio that has leaked into it from `others`.
+
+    A linear filter subtracts the predictable part of the bleed, and the remainder is muted.
+    """
+    leaks = [(other, steps) for other in others if len(steps := _find_bleed_steps(track, other))]
+    if not leaks:
         return track
-    cleaner = _Cancelled(track, [_Bleed(each, _response(track, each, at)) for each, at in leaking])
-    is_own = np.ones(len(track.envelope), bool)
-    for other, steps in leaking:
-        if not _stands_out(cleaner, steps, other):
+    bleeds = [_Bleed(other, _estimate_response(track, other, steps)) for other, steps in leaks]
+    cancelled = _EchoCancelledTrack(track, bleeds)
+    is_audible = np.ones(len(track.envelope), bool)
+    for other, steps in leaks:
+        if not _is_above_background(cancelled, steps, other):
             continue
-        theirs = _lingering(other.envelope)
-        left = float(np.percentile(cleaner.envelope[steps] / theirs[steps], 75))
-        is_own &= (
-            cleaner.envelope
-            > _MARGIN * min(left, 0.15 * track.loud_level / other.loud_level) * theirs
-        )
-    return cleaner if is_own.all() else _Gated(cleaner, is_own)
+        other_levels = _extend_by_echo(other.envelope)
+        residual_gain = float(np.percentile(cancelled.envelope[steps] / other_levels[steps], 75))
+        residual_gain = min(residual_gain, 0.15 * track.loud_level / other.loud_level)
+        is_audible &= cancelled.envelope > _GATE_MARGIN * residual_gain * other_levels
+    return cancelled if is_audible.all() else _GatedTrack(cancelled, is_audible)
 
 
-def _steps_of_bleed(track: RecordingTrack, other: RecordingTrack) -> NDArray[np.intp]:
-    """Those in which only the other speaks, if that can be heard here."""
+def _find_bleed_steps(track: RecordingTrack, other: RecordingTrack) -> NDArray[np.intp]:
+    """Return the steps in which only `other` has speech, or none if it is inaudible in `track`."""
     if not (track.loud_level and other.loud_level):
         return np.zeros(0, np.intp)
-    ours, theirs = (_lingering(each.envelope) / each.loud_level for each in (track, other))
-    steps = np.flatnonzero((other.envelope > other.loud_level / 4) & (ours < 0.7 * theirs))
-    return steps if len(steps) >= _FEWEST_STEPS and _stands_out(track, steps, other) else steps[:0]
+    track_levels = _extend_by_echo(track.envelope) / track.loud_level
+    other_levels = _extend_by_echo(other.envelope) / other.loud_level
+    is_other_speaking = other.envelope > other.loud_level / 4
+    steps = np.flatnonzero(is_other_speaking & (track_levels < 0.7 * other_levels))
+    has_bleed = len(steps) >= _MIN_STEPS and _is_above_background(track, steps, other)
+    return steps if has_bleed else steps[:0]
 
 
-def _stands_out(track: RecordingTrack, steps: NDArray[np.intp], other: RecordingTrack) -> bool:
-    resting = track.envelope[_lingering(other.envelope) < other.loud_level / 20]
-    background = float(np.percentile(resting, 10)) if len(resting) else 0.0
+def _is_above_background(
+    track: RecordingTrack, steps: NDArray[np.intp], other: RecordingTrack
+) -> bool:
+    """Return whether `track` is clearly louder at `steps` than its noise while `other` is quiet."""
+    quiet_levels = track.envelope[_extend_by_echo(other.envelope) < other.loud_level / 20]
+    background = float(np.percentile(quiet_levels, 10)) if len(quiet_levels) else 0.0
     return bool(np.median(track.envelope[steps]) > max(2 * background, SILENCE_LEVEL / 3))
 
 
-def _response(
+def _estimate_response(
     track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    places = np.unique(steps * ENVELOPE_STEP_SAMPLES // (_TAPS // 4)) * (_TAPS // 4) - _TAPS // 2
-    chosen = places[:: len(places) // _MOST_STRETCHES + 1].tolist()
-    ours, theirs = (np.array([each.read(at, _TAPS) for at in chosen]) for each in (track, other))
-    # Where this side speaks too, its own voice would be taken for bleed.
-    share = compute_rms(ours) / np.maximum(compute_rms(theirs), SILENCE_LEVEL)
-    is_alone = share <= 1.2 * np.median(share)
-    heard, said = (np.fft.rfft(each[is_alone] * np.hanning(_TAPS)) for each in (ours, theirs))
-    power = (np.abs(said) ** 2).sum(axis=0)
-    gains = (heard * said.conj()).sum(axis=0) / (power + 1e-6 * power.mean() + 1e-12)
+    """Estimate the impulse response of the leak from `other` into `track`, around `steps`."""
+    hop = _FILTER_TAPS // 4
+    all_starts = np.unique(steps * ENVELOPE_STEP_SAMPLES // hop) * hop - _FILTER_TAPS // 2
+    starts = all_starts[:: len(all_starts) // _MAX_FILTER_WINDOWS + 1].tolist()
+    track_windows = np.array([track.read(start, _FILTER_TAPS) for start in starts])
+    other_windows = np.array([other.read(start, _FILTER_TAPS) for start in starts])
+    # Windows in which both sides speak are dropped, or this side's voice would count as bleed.
+    ratios = compute_rms(track_windows) / np.maximum(compute_rms(other_windows), SILENCE_LEVEL)
+    is_bleed_only = ratios <= 1.2 * np.median(ratios)
+    leaked = np.fft.rfft(track_windows[is_bleed_only] * np.hanning(_FILTER_TAPS))
+    original = np.fft.rfft(other_windows[is_bleed_only] * np.hanning(_FILTER_TAPS))
+    power = (np.abs(original) ** 2).sum(axis=0)
+    gains = (leaked * original.conj()).sum(axis=0) / (power + 1e-6 * power.mean() + 1e-12)
     return np.fft.fftshift(np.fft.irfft(gains))

@@ -1,4 +1,4 @@
-"""A person's corrections to who spoke when."""
+"""Applies the user's choice of agent, and the user's corrections to who spoke when."""
 
 from collections.abc import Sequence
 
@@ -13,26 +13,33 @@ from voicelab_gui.recordings.call_storage import recompute_findings
 from voicelab_gui.recordings.sources import AGENT_NAME_PATTERN
 from voicelab_gui.util.text import quote_names
 
+_CHANNEL_ALIASES = {"1": "left", "2": "right", "left": "channel 1", "right": "channel 2"}
 
-def choose_agent(named: str, speakers: Sequence[str]) -> tuple[str, bool]:
-    """The speaker, and whether that is a guess. `speakers` are in the order they first speak."""
-    if not (wanted := named.strip().casefold()):
-        marks = {each: len(AGENT_NAME_PATTERN.findall(each)) for each in speakers}
-        likely = [each for each in speakers if marks[each] == max(1, *marks.values())]
+
+def choose_agent(choice: str, speakers: Sequence[str]) -> tuple[str, bool]:
+    """Return the speaker who is the agent, and whether that speaker is only a guess.
+
+    `choice` is a speaker's name or number, "left", "right" or empty. If it is empty, the agent is
+    the speaker whose name says so. Failing that, the guess is the first of `speakers`, which are
+    in the order in which they first speak. Raises InputError if no speaker matches `choice`.
+    """
+    if not (wanted := choice.strip().casefold()):
+        counts = {speaker: len(AGENT_NAME_PATTERN.findall(speaker)) for speaker in speakers}
+        likely = [speaker for speaker in speakers if counts[speaker] == max(1, *counts.values())]
         return (likely[0], False) if len(likely) == 1 else (speakers[0], True)
-    sides = {"1": "left", "2": "right", "left": "channel 1", "right": "channel 2"}
-    for name in (wanted, sides.get(wanted), f"speaker {wanted}", f"channel {wanted}"):
-        for each in speakers:
-            if each.casefold() == name:
-                return each, False
+    for name in (wanted, _CHANNEL_ALIASES.get(wanted), f"speaker {wanted}", f"channel {wanted}"):
+        for speaker in speakers:
+            if speaker.casefold() == name:
+                return speaker, False
     if wanted.isdecimal() and 1 <= int(wanted) <= len(speakers):
         return speakers[int(wanted) - 1], False
     raise InputError(
-        f'No speaker is called "{named}". The agent is one of {quote_names(speakers)}.'
+        f'No speaker is called "{choice}". Choose the agent from {quote_names(speakers)}.'
     )
 
 
 def set_agent_speaker(analysis: RecordingAnalysis, speaker: str) -> RecordingAnalysis:
+    """Return the analysis with `speaker` as the agent, and with its findings updated."""
     return recompute_findings(
         analysis.model_copy(update={"agent": speaker, "agent_is_guess": False})
     )
@@ -41,17 +48,25 @@ def set_agent_speaker(analysis: RecordingAnalysis, speaker: str) -> RecordingAna
 def replace_segment(
     analysis: RecordingAnalysis, old: SpeakerSegment | None, *new: SpeakerSegment
 ) -> RecordingAnalysis:
-    """Raises InputError."""
-    segments = sort_segments([*(each for each in analysis.segments if each is not old), *new])
+    """Return the analysis with the segment `old` replaced by `new`, and its findings updated.
+
+    With no `old`, segments are only added. With no `new`, `old` is only removed. Raises InputError
+    if the agent would have no speech left.
+    """
+    unchanged = (segment for segment in analysis.segments if segment is not old)
+    segments = sort_segments([*unchanged, *new])
     if analysis.agent not in (*list_speakers(segments), *analysis.silent):
-        raise InputError("The agent would have nothing left. Choose another as the agent first.")
+        raise InputError(
+            "This change would leave the agent with no speech. "
+            "Choose another speaker as the agent first."
+        )
     return recompute_findings(
         analysis.model_copy(update={"segments": segments, "is_corrected": True})
     )
 
 
 def resize_segment(segment: SpeakerSegment, start: float, end: float) -> SpeakerSegment:
-    """It keeps the words that are inside its new edges."""
+    """Return a segment with a new start and end, keeping the words whose midpoints are inside."""
     words = tuple(word for word in segment.words if start <= (word.start + word.end) / 2 < end)
     return SpeakerSegment(
         speaker=segment.speaker, start=round(start, 3), end=round(end, 3), words=words

@@ -1,4 +1,7 @@
-"""Natural or not, by stated rules, for when no model can listen. Their words are English."""
+"""Labels findings as natural or unnatural by fixed rules, for use without an audio judge.
+
+The rules recognise only English words and phrases.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -11,78 +14,105 @@ from voicelab_gui.recordings.analysis import (
 )
 from voicelab_gui.recordings.findings import normalise_word
 
+# This is matched against text that has no spaces or doubled letters, so "I see" is "ise".
 _BACKCHANNEL = re.compile(
     r"(?:mh|hm|m|uh|huh|aha|ah|oh|yeah|yes|yep|okay|ok|right|sure|alright|ise|gotit)+"
 )
-"""Of words with no letter doubled."""
-_A_WHILE = r"(?:one|a) (?:moment|second|sec|minute)"
+_A_MOMENT = r"(?:one|a) (?:moment|second|sec|minute)"
 _ASKS_TO_WAIT = re.compile(
-    rf"(?:(?:^|[.,!?] )(?:just )?|\b(?:just|give me|wait|hold) ){_A_WHILE}"
+    rf"(?:(?:^|[.,!?] )(?:just )?|\b(?:just|give me|wait|hold) ){_A_MOMENT}"
     r"(?=[.,!?]|$| please| while)"
     r"|\b(?:h[oa](?:ld|ng) on|please (?:hold|wait)|bear with me"
     r"|let me (?:just )?(?:check|see|look|find|think|get|pull))\b",
     re.IGNORECASE,
 )
-_LONGEST_ASKED_WAIT_S = 20
-_NUMBER = re.compile(r"\d+|zero|oh|one|two|three|four|five|six|seven|eight|nine|[b-hj-z]")
-_LONGEST_BACKCHANNEL = 40
-_BRIEF_S = 1.0
-_CHANGE_OVER_S = 0.5
+_DIGIT_OR_LETTER = re.compile(r"\d+|zero|oh|one|two|three|four|five|six|seven|eight|nine|[b-hj-z]")
+_QUESTION_MARKS = ("?", "？")
+_MAX_REQUESTED_WAIT_S = 20
+_MAX_BACKCHANNEL_CHARS = 40
+_MAX_WORDLESS_BACKCHANNEL_S = 1.0
+_MAX_TURN_CHANGE_OVERLAP_S = 0.5
 
 
 def is_backchannel(segment: SpeakerSegment) -> bool:
-    if not (said := normalise_word(segment.text)):
-        return segment.end - segment.start < _BRIEF_S
-    return len(said) < _LONGEST_BACKCHANNEL and bool(
-        _BACKCHANNEL.fullmatch(re.sub(r"(.)\1+", r"\1", said))
+    """Return whether a segment is only an acknowledgement, such as "mm-hm" or "okay".
+
+    A segment without a transcript counts as a backchannel if it is shorter than one second.
+    """
+    if not (text := normalise_word(segment.text)):
+        return segment.end - segment.start < _MAX_WORDLESS_BACKCHANNEL_S
+    return len(text) < _MAX_BACKCHANNEL_CHARS and bool(
+        _BACKCHANNEL.fullmatch(re.sub(r"(.)\1+", r"\1", text))
     )
 
 
 class RuleLabeller:
+    """Labels the findings of one recording by their length and by the words around them."""
+
     def __init__(self, analysis: RecordingAnalysis) -> None:
-        self._agent, self._long = analysis.agent, 2 * analysis.thresholds.latency_threshold
-        self._by_end = sorted(analysis.segments, key=lambda each: each.end)
-        self._by_start = {(each.speaker, each.start): each for each in analysis.segments}
+        self._agent = analysis.agent
+        self._long_gap_s = 2 * analysis.thresholds.latency_threshold
+        self._segments_by_end = sorted(analysis.segments, key=lambda segment: segment.end)
+        self._segments_by_start = {
+            (segment.speaker, segment.start): segment for segment in analysis.segments
+        }
 
     def label(self, finding: Finding) -> Finding:
-        rule = {"overlap": self._overlap, "repetition": _repeat}.get(finding.kind, self._gap)
-        label, reason = rule(finding)
+        """Return the finding with a label and a reason."""
+        if finding.kind == "overlap":
+            label, reason = self._label_overlap(finding)
+        elif finding.kind == "repetition":
+            label, reason = _label_repeat(finding)
+        else:
+            label, reason = self._label_gap(finding)
         return finding.model_copy(update={"label": label, "reason": reason})
 
-    def _gap(self, gap: Finding) -> tuple[FindingLabel, str]:
-        first, last = (
-            find(self._by_end, gap.start, key=lambda each: each.end)
-            for find in (bisect_left, bisect_right)
-        )
-        before = " ".join(each.text for each in self._by_end[first:last]).strip()
-        if _ASKS_TO_WAIT.search(before[-80:]) and gap.seconds < _LONGEST_ASKED_WAIT_S:
-            return "natural", "It follows a request to wait."
+    def _get_text_before(self, gap: Finding) -> str:
+        """Return the transcript of the segments that end where a gap starts."""
+        first = bisect_left(self._segments_by_end, gap.start, key=lambda segment: segment.end)
+        last = bisect_right(self._segments_by_end, gap.start, key=lambda segment: segment.end)
+        return " ".join(segment.text for segment in self._segments_by_end[first:last]).strip()
+
+    def _label_gap(self, gap: Finding) -> tuple[FindingLabel, str]:
+        text_before = self._get_text_before(gap)
+        follows_request = _asks_to_wait(text_before)
+        if follows_request and gap.seconds < _MAX_REQUESTED_WAIT_S:
+            return "natural", "The silence follows a request to wait."
         if gap.kind == "slow_response":
-            if gap.speaker != self._agent and gap.seconds < self._long:
-                return "natural", "A person took a moment to think."
-            return "unnatural", "No brief wait had been asked for."
-        if before.endswith(("?", "？")):
+            if gap.speaker != self._agent and gap.seconds < self._long_gap_s:
+                return "natural", "The caller took a moment to think."
+            if follows_request:
+                return "unnatural", "The silence is too long even after a request to wait."
+            return "unnatural", "No request to wait came before the silence."
+        if text_before.endswith(_QUESTION_MARKS):
             return "natural", "The speaker had asked a question, and waited for an answer."
-        if gap.seconds >= self._long:
-            return "unnatural", "It is at least twice the threshold."
-        if not before:
-            return "unnatural", "It is over the threshold, and there are no words to explain it."
-        if before.endswith((".", "!", "。")) and not before.endswith(".."):
-            return "natural", "The sentence was finished."
-        return "unnatural", "The sentence was not finished."
+        if gap.seconds >= self._long_gap_s:
+            return "unnatural", "The pause is at least twice as long as the threshold."
+        if not text_before:
+            return "unnatural", "The pause reaches the threshold, and no transcript explains it."
+        if text_before.endswith((".", "!", "。")) and not text_before.endswith(".."):
+            return "natural", "The pause follows a complete sentence."
+        return "unnatural", "The pause is in the middle of a sentence."
 
-    def _overlap(self, overlap: Finding) -> tuple[FindingLabel, str]:
-        segment = self._by_start.get((overlap.speaker or "", overlap.start))
+    def _label_overlap(self, overlap: Finding) -> tuple[FindingLabel, str]:
+        segment = self._segments_by_start.get((overlap.speaker or "", overlap.start))
         if segment and is_backchannel(segment):
-            return "natural", "It is a backchannel." if segment.text else "It is under a second."
-        if overlap.seconds < _CHANGE_OVER_S:
-            return "natural", "It is under half a second, as when a turn changes hands."
-        return "unnatural", "Both went on talking for half a second or more."
+            if segment.text:
+                return "natural", 'The overlap is only an acknowledgement, such as "mm-hm".'
+            return "natural", "The overlapping speech lasts less than a second."
+        if overlap.seconds < _MAX_TURN_CHANGE_OVERLAP_S:
+            return "natural", "An overlap under half a second is normal when the speaker changes."
+        return "unnatural", "Both speakers kept talking for half a second or more."
 
 
-def _repeat(repeat: Finding) -> tuple[FindingLabel, str]:
-    if all(_NUMBER.fullmatch(normalise_word(word)) for word in repeat.text.split()):
-        return "natural", "Digits or letters are being read out."
+def _asks_to_wait(text: str) -> bool:
+    """Return whether a text ends with a request to wait, such as "One moment, please."."""
+    return bool(_ASKS_TO_WAIT.search(text[-80:]))
+
+
+def _label_repeat(repeat: Finding) -> tuple[FindingLabel, str]:
+    if all(_DIGIT_OR_LETTER.fullmatch(normalise_word(word)) for word in repeat.text.split()):
+        return "natural", "The speaker is reading out digits or letters."
     if repeat.words <= 2 and repeat.count == 2:
-        return "natural", "A word or two said twice is ordinary speech."
-    return "unnatural", "Three words or more are repeated, or it is said three times or more."
+        return "natural", "Saying one or two words twice is normal in speech."
+    return "unnatural", "The phrase has three or more words, or is said three or more times."

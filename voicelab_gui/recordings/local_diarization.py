@@ -1,13 +1,15 @@
-"""Who spoke when in one channel, by a local model that knows voices only within one clip.
+"""Works out who spoke when in a mono track, using an embedded segmentation model.
 
-So each window is heard together with a sample of each speaker. Whichever of the model's voices
-speaks in a sample is that speaker, and a mistake in one window cannot spread to the next.
+The model can tell voices apart only within a single clip. So each window of the recording is
+joined to a reference clip of each speaker before the model runs. The voice that the model hears
+in a reference clip is that speaker. A mistake in one window therefore cannot spread to the next.
 """
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from voicelab_gui.analysis.timing import MIN_STOP_GAP_S
@@ -17,15 +19,16 @@ from voicelab_gui.recordings.analysis import SpeakerSegment, merge_spans_into_se
 from voicelab_gui.recordings.speech_detection import RecordingTrack, find_true_spans
 from voicelab_gui.recordings.timbre import refine_speakers_by_timbre
 
-# These are in frames, of which a second has 59.
-_WINDOW = 594
-_HOP = _WINDOW // 3
-_LONGEST_SAMPLE, _SHORTEST_SAMPLE = 210, 45
-_SHORTEST_SEGMENT = 5
+# The model produces about 59 frames per second.
+_WINDOW_FRAMES = 594
+_HOP_FRAMES = _WINDOW_FRAMES // 3
+_MIN_REFERENCE_FRAMES = 45
+_MAX_REFERENCE_FRAMES = 210
+_MIN_SEGMENT_FRAMES = 5
 
-_MOST_WINDOWS_SEARCHED = 60
-_MOST_SAMPLES = 18
-_VOICES_AT_ONCE = 3
+_MAX_WINDOWS_SEARCHED = 60
+_MAX_REFERENCE_CLIPS = 18
+_MAX_VOICES_PER_CLIP = 3
 
 
 def diarize(
@@ -34,114 +37,152 @@ def diarize(
     speakers: int | None,
     on_progress: Callable[[float], None],
 ) -> list[SpeakerSegment]:
-    frames = -(-track.sample_count // FRAME_STEP_SAMPLES)
-    samples = _samples(track, model, frames, on_progress)
-    voices = _voices(samples, model, speakers, on_progress)
-    talking, scores = np.zeros(frames), np.zeros((frames, max(1, len(voices))))
-    weights = np.zeros(frames)
-    last = max(0, frames - _WINDOW)
-    for turn, start in enumerate(sorted({*range(0, last, _HOP), last})):
-        count = min(_WINDOW, frames - start)
-        sound, part = (
-            track.read(start * FRAME_STEP_SAMPLES, count * FRAME_STEP_SAMPLES),
-            slice(start, start + count),
-        )
-        weight = np.hamming(count)  # The model knows least at a window's ends.
-        for group in _groups(len(voices), turn):
-            known = [voices[number][turn % len(voices[number])] for number in group]
-            heard, marks = _beside(known, sound, model, after=turn % 2 == 1)
-            talking[part] += weight * heard.sum(axis=1)
-            weights[part] += weight
-            for number, mark in zip(group, marks, strict=True):
-                scores[part, number] += weight * (heard @ mark)
-        on_progress(0.2 + 0.8 * part.stop / frames)
-    places = (-scores).argsort(axis=1).argsort(axis=1)
-    speaks = refine_speakers_by_timbre(
-        track, places < np.round(talking / weights)[:, None], may_merge=not speakers
-    )
-    spans = [
-        [(a * FRAME_STEP_SAMPLES / SAMPLE_RATE, min(b * FRAME_STEP_SAMPLES, track.sample_count) / SAMPLE_RATE)
-         for a, b in find_true_spans(column) if b - a >= _SHORTEST_SEGMENT]
-        for column in speaks.T
-    ]  # fmt: skip
+    """Return the speech segments in a mono track, with speakers named "Speaker 1" and so on.
+
+    `speakers` is the number of speakers, or None to estimate that number.
+    """
+    frame_count = -(-track.sample_count // FRAME_STEP_SAMPLES)
+    clips = _collect_reference_clips(track, model, frame_count, on_progress)
+    clips_by_speaker = _cluster_by_speaker(clips, model, speakers, on_progress)
+    activity = _detect_activity(track, model, frame_count, clips_by_speaker, on_progress)
+    activity = refine_speakers_by_timbre(track, activity, may_merge=not speakers)
+    spans_by_speaker = [_convert_to_spans(column, track) for column in activity.T]
     return [
         segment
-        for number, own in enumerate(sorted(filter(None, spans)), 1)
-        for segment in merge_spans_into_segments(f"Speaker {number}", own, MIN_STOP_GAP_S)
+        for number, spans in enumerate(sorted(filter(None, spans_by_speaker)), 1)
+        for segment in merge_spans_into_segments(f"Speaker {number}", spans, MIN_STOP_GAP_S)
     ]
 
 
-def _samples(
-    track: RecordingTrack, model: Segmenter, frames: int, on_progress: Callable[[float], None]
+def _collect_reference_clips(
+    track: RecordingTrack, model: Segmenter, frame_count: int, on_progress: Callable[[float], None]
 ) -> list[Samples]:
-    """Clips of one voice alone, from all through the recording."""
-    count = min(_MOST_WINDOWS_SEARCHED, -(-frames // _WINDOW))
-    found = []
-    for start in np.linspace(0, max(0, frames - _WINDOW), count).astype(int).tolist():
-        sound = track.read(start * FRAME_STEP_SAMPLES, _WINDOW * FRAME_STEP_SAMPLES)
-        heard = model.predict_speaker_activity(sound)
-        for voice in heard.T:
-            alone = find_true_spans((voice > 0.6) & (heard.sum(axis=1) - voice < 0.3))
-            # One unbroken run, since across a pause the model may take two people for one.
-            first, last = max(alone, key=lambda run: run[1] - run[0], default=(0, 0))
-            if last - first >= _SHORTEST_SAMPLE:
-                found.append(
-                    sound[
-                        first * FRAME_STEP_SAMPLES : min(last, first + _LONGEST_SAMPLE)
-                        * FRAME_STEP_SAMPLES
-                    ].copy()
-                )
-        on_progress(0.1 * start / frames)
-    # Longer clips are surer. The golden ratio spreads those of one length evenly over the call.
+    """Return clips that each contain a single voice, taken from all through the recording."""
+    window_count = min(_MAX_WINDOWS_SEARCHED, -(-frame_count // _WINDOW_FRAMES))
+    last_start = max(0, frame_count - _WINDOW_FRAMES)
+    clips = []
+    for start in np.linspace(0, last_start, window_count).astype(int).tolist():
+        audio = track.read(start * FRAME_STEP_SAMPLES, _WINDOW_FRAMES * FRAME_STEP_SAMPLES)
+        activity = model.predict_speaker_activity(audio)
+        for voice in activity.T:
+            solo_spans = find_true_spans((voice > 0.6) & (activity.sum(axis=1) - voice < 0.3))
+            # Use one unbroken span, because the model can confuse two people across a pause.
+            first, last = max(solo_spans, key=lambda span: span[1] - span[0], default=(0, 0))
+            if last - first >= _MIN_REFERENCE_FRAMES:
+                last = min(last, first + _MAX_REFERENCE_FRAMES)
+                clips.append(audio[first * FRAME_STEP_SAMPLES : last * FRAME_STEP_SAMPLES].copy())
+        on_progress(0.1 * start / frame_count)
+    # Longer clips are more reliable, so they come first. Among clips of similar length, ordering
+    # by multiples of the golden ratio spreads the chosen clips evenly over the call.
     ranked = sorted(
-        range(len(found)), key=lambda n: (-min(2, len(found[n]) // SAMPLE_RATE), n * 0.618 % 1)
+        range(len(clips)),
+        key=lambda index: (-min(2, len(clips[index]) // SAMPLE_RATE), index * 0.618 % 1),
     )
-    return [found[number] for number in ranked[:_MOST_SAMPLES]]
+    return [clips[index] for index in ranked[:_MAX_REFERENCE_CLIPS]]
 
 
-def _voices(
-    samples: list[Samples],
+def _cluster_by_speaker(
+    clips: list[Samples],
     model: Segmenter,
-    wanted: int | None,
+    speaker_count: int | None,
     on_progress: Callable[[float], None],
 ) -> list[list[Samples]]:
-    """The samples of each speaker."""
-    if len(samples) < 2:
-        return [samples] if samples else []
-    pairs, distances = list(combinations(samples, 2)), []
-    for number, (one, other) in enumerate(pairs):
-        heard, [mark] = _beside([one], other, model, after=number % 2 == 1)
-        distances.append(1 - float(mark @ _mark(heard)))
-        on_progress(0.1 + 0.1 * number / len(pairs))
+    """Group the reference clips by speaker. The speaker with the most audio comes first."""
+    if len(clips) < 2:
+        return [clips] if clips else []
+    pairs = list(combinations(clips, 2))
+    distances = []
+    for index, (first, second) in enumerate(pairs):
+        activity, [shares] = _predict_with_references(
+            [first], second, model, references_last=index % 2 == 1
+        )
+        distances.append(1 - float(shares @ _compute_voice_shares(activity)))
+        on_progress(0.1 + 0.1 * index / len(pairs))
     tree = linkage(np.clip(distances, 0, 1), "average")
-    groups = fcluster(tree, 0.5, "distance")
-    if wanted and groups.max() < wanted:
-        groups = fcluster(tree, wanted, "maxclust")
-    voices = [[samples[n] for n in np.flatnonzero(groups == group)] for group in np.unique(groups)]
-    voices.sort(key=lambda voice: -sum(map(len, voice)))
-    # Among many samples, one that is like no other is more often a bad clip than a person.
-    is_choosy = len(samples) > _MOST_SAMPLES // 2
-    sure = sum(len(voice) > is_choosy for voice in voices)
-    return voices[: wanted or max(sure, 2)]
+    labels = fcluster(tree, 0.5, "distance")
+    if speaker_count and labels.max() < speaker_count:
+        labels = fcluster(tree, speaker_count, "maxclust")
+    clusters = [
+        [clips[index] for index in np.flatnonzero(labels == label)] for label in np.unique(labels)
+    ]
+    clusters.sort(key=lambda cluster: -sum(map(len, cluster)))
+    # Among many clips, a clip that matches no other is more often a bad clip than a speaker.
+    min_cluster_size = 2 if len(clips) > _MAX_REFERENCE_CLIPS // 2 else 1
+    estimated_count = sum(len(cluster) >= min_cluster_size for cluster in clusters)
+    return clusters[: speaker_count or max(estimated_count, 2)]
 
 
-def _groups(voices: int, turn: int) -> list[list[int]]:
-    """Each speaker once, in an order and company that change from one window to the next."""
-    order = np.random.default_rng(turn).permutation(voices)
-    count = max(1, -(-voices // _VOICES_AT_ONCE))
-    return [group.tolist() for group in np.array_split(order, count)]
+def _detect_activity(
+    track: RecordingTrack,
+    model: Segmenter,
+    frame_count: int,
+    clips_by_speaker: list[list[Samples]],
+    on_progress: Callable[[float], None],
+) -> NDArray[np.bool_]:
+    """Return who is speaking, with a row for each frame and a column for each speaker."""
+    voice_counts = np.zeros(frame_count)
+    scores = np.zeros((frame_count, max(1, len(clips_by_speaker))))
+    total_weights = np.zeros(frame_count)
+    last_start = max(0, frame_count - _WINDOW_FRAMES)
+    for window, start in enumerate(sorted({*range(0, last_start, _HOP_FRAMES), last_start})):
+        length = min(_WINDOW_FRAMES, frame_count - start)
+        audio = track.read(start * FRAME_STEP_SAMPLES, length * FRAME_STEP_SAMPLES)
+        frames = slice(start, start + length)
+        weights = np.hamming(length)  # The model is least reliable at the edges of a window.
+        for group in _split_into_groups(len(clips_by_speaker), window):
+            group_clips = (clips_by_speaker[speaker] for speaker in group)
+            references = [clips[window % len(clips)] for clips in group_clips]
+            activity, voice_shares = _predict_with_references(
+                references, audio, model, references_last=window % 2 == 1
+            )
+            voice_counts[frames] += weights * activity.sum(axis=1)
+            total_weights[frames] += weights
+            for speaker, shares in zip(group, voice_shares, strict=True):
+                scores[frames, speaker] += weights * (activity @ shares)
+        on_progress(0.2 + 0.8 * frames.stop / frame_count)
+    # In each frame, mark as many of the best-scoring speakers as the model heard voices.
+    ranks = (-scores).argsort(axis=1).argsort(axis=1)
+    is_speaking: NDArray[np.bool_] = ranks < np.round(voice_counts / total_weights)[:, None]
+    return is_speaking
 
 
-def _beside(
-    known: Sequence[Samples], sound: Samples, model: Segmenter, *, after: bool
+def _convert_to_spans(
+    is_speaking: NDArray[np.bool_], track: RecordingTrack
+) -> list[tuple[float, float]]:
+    """Convert one speaker's frames into start and end times in seconds, dropping tiny spans."""
+    return [
+        (
+            first * FRAME_STEP_SAMPLES / SAMPLE_RATE,
+            min(last * FRAME_STEP_SAMPLES, track.sample_count) / SAMPLE_RATE,
+        )
+        for first, last in find_true_spans(is_speaking)
+        if last - first >= _MIN_SEGMENT_FRAMES
+    ]
+
+
+def _split_into_groups(speaker_count: int, window: int) -> list[list[int]]:
+    """Split the speakers into groups that the model can handle, shuffled for each window."""
+    order = np.random.default_rng(window).permutation(speaker_count)
+    group_count = max(1, -(-speaker_count // _MAX_VOICES_PER_CLIP))
+    return [group.tolist() for group in np.array_split(order, group_count)]
+
+
+def _predict_with_references(
+    references: Sequence[Samples], audio: Samples, model: Segmenter, *, references_last: bool
 ) -> tuple[Samples, list[Samples]]:
-    """The voices in `sound`, and which of them each known sample is."""
-    clips = [sound, *known] if after else [*known, sound]
-    heard = model.predict_speaker_activity(np.concatenate(clips))
-    parts = np.split(heard, np.cumsum([len(clip) // FRAME_STEP_SAMPLES for clip in clips])[:-1])
-    return parts.pop(0 if after else -1), [_mark(part) for part in parts]
+    """Run the model on `audio` joined to reference clips.
+
+    Returns the activity of each of the model's voices in `audio`, and each voice's share of each
+    reference clip.
+    """
+    clips = [audio, *references] if references_last else [*references, audio]
+    activity = model.predict_speaker_activity(np.concatenate(clips))
+    parts = np.split(activity, np.cumsum([len(clip) // FRAME_STEP_SAMPLES for clip in clips])[:-1])
+    audio_activity = parts.pop(0 if references_last else -1)
+    return audio_activity, [_compute_voice_shares(part) for part in parts]
 
 
-def _mark(heard: Samples) -> Samples:
-    shares: Samples = heard.sum(axis=0) / max(float(heard.sum()), 1e-6)
+def _compute_voice_shares(activity: Samples) -> Samples:
+    """Return the share of a clip's speech that belongs to each of the model's voices."""
+    shares: Samples = activity.sum(axis=0) / max(float(activity.sum()), 1e-6)
     return shares

@@ -1,4 +1,4 @@
-"""How a recording is analysed. The thresholds have Replay's names and defaults."""
+"""The settings for analysing a recording. The thresholds use Replay's names and defaults."""
 
 from typing import Literal, Self
 
@@ -7,61 +7,118 @@ from pydantic import Field, model_validator
 from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, Config, make_validation_error
 
 
-class FindingThresholds(Config):
+class FindingThresholds(Config, title="Finding thresholds"):
+    """The limits that decide which gaps, overlaps and repeats in a recording are reported."""
+
     latency_threshold: float = Field(
-        2, gt=0, title="Slow reply or pause (s)", description="A gap this long is flagged."
+        2,
+        gt=0,
+        title="Slow reply or pause (s)",
+        description="A silence at least this long is reported as a slow reply or a pause.",
     )
     overlap_threshold: float = Field(
-        0.2, ge=0, title="Overlap (s)", description="A shorter one is passed over."
+        0.2,
+        ge=0,
+        title="Overlap (s)",
+        description="Speakers who talk at once for at least this long are reported as an overlap.",
     )
-    min_n: int = Field(1, ge=1, le=50, title="Shortest repeat (words)", json_schema_extra=ADVANCED)
-    max_n: int = Field(10, ge=1, le=50, title="Longest repeat (words)", json_schema_extra=ADVANCED)
+    min_n: int = Field(
+        1,
+        ge=1,
+        le=50,
+        title="Shortest repeat (words)",
+        description="A repeated phrase with fewer words than this is not reported.",
+        json_schema_extra=ADVANCED,
+    )
+    max_n: int = Field(
+        10,
+        ge=1,
+        le=50,
+        title="Longest repeat (words)",
+        description="A repeated phrase with more words than this is not reported.",
+        json_schema_extra=ADVANCED,
+    )
     latency_window: float = Field(
-        5, ge=0, le=60, title="Heard around a gap (s)", json_schema_extra=ADVANCED
+        5,
+        ge=0,
+        le=60,
+        title="Audio around a silence (s)",
+        description="How much audio the audio judge gets before and after a slow reply or pause.",
+        json_schema_extra=ADVANCED,
     )
     overlap_window: float = Field(
-        5, ge=0, le=60, title="Heard around an overlap (s)", json_schema_extra=ADVANCED
+        5,
+        ge=0,
+        le=60,
+        title="Audio around an overlap (s)",
+        description="How much audio the audio judge gets before and after an overlap.",
+        json_schema_extra=ADVANCED,
     )
     repetition_window: float = Field(
-        3, ge=0, le=60, title="Heard around a repeat (s)", json_schema_extra=ADVANCED
+        3,
+        ge=0,
+        le=60,
+        title="Audio around a repeat (s)",
+        description="How much audio the audio judge gets before and after a repeated phrase.",
+        json_schema_extra=ADVANCED,
     )
 
     @model_validator(mode="after")
-    def _in_order(self) -> Self:
+    def _check_repeat_lengths(self) -> Self:
         if self.min_n > self.max_n:
             raise make_validation_error(
-                "The shortest repeat is longer than the longest. Swap them."
+                "The shortest repeat is longer than the longest repeat. Swap the two values."
             )
         return self
 
 
-class AnalysisOptions(FindingThresholds):
+class AnalysisOptions(FindingThresholds, title="Analysis options"):
+    """The settings for analysing a recording: speakers, transcription and thresholds."""
+
     speakers: int | None = Field(
         None,
         ge=1,
         le=8,
-        title="Speakers",
-        description="In a mono recording. Empty works it out; giving it is safer.",
+        title="Number of speakers",
+        description=(
+            "How many people speak in a mono recording. "
+            "If this is empty, Voice Lab estimates the number, which is less reliable."
+        ),
     )
     agent: str = Field(
         "",
-        title="The agent is",
-        description="A speaker's name or number, left or right. Empty takes the first to speak.",
+        title="Agent's speaker",
+        description=(
+            'Which speaker is the agent: a name, a number, "left" or "right". If this is empty, '
+            "the agent is the speaker named like an agent, or else the first to speak."
+        ),
     )
     transcript: bool = Field(
-        True, title="Transcribe", description="Repeats need it. Timing alone is far quicker."
+        True,
+        title="Transcribe",
+        description=(
+            "A transcript is needed to find repeated phrases. "
+            "Without it, only timing is analysed, which is much faster."
+        ),
     )
     diarizer: Literal["local", "pyannote"] = Field(
         "local",
-        title="Tell voices apart",
-        description="For mono. pyannote uploads the recording to pyannote.ai, with your key.",
+        title="Speaker identification",
+        description=(
+            'How the speakers in a mono recording are told apart. "local" runs on this machine. '
+            '"pyannote" uploads the recording to pyannote.ai, using your API key.'
+        ),
     )
     criterion: str = Field(
         "",
-        title="Criterion about tone",
-        description="For the audio judge, such as: The agent stays calm and warm.",
+        title="Tone criterion",
+        description=(
+            "A statement about the call's tone for the audio judge to check, "
+            "such as: The agent stays calm and warm."
+        ),
         json_schema_extra=LONG_TEXT | ADVANCED,
     )
 
     def thresholds(self) -> FindingThresholds:
+        """Return only the thresholds, which are stored with each analysis."""
         return FindingThresholds(**self.model_dump(include=set(FindingThresholds.model_fields)))

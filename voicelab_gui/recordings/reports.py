@@ -1,4 +1,4 @@
-"""An analysis as JSON: Voice Lab's own, and with Replay's keys."""
+"""Formats a recording's analysis as a summary row, as Voice Lab's JSON and as Replay's JSON."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
 )
 from voicelab_gui.recordings.findings import find_response_gaps, normalise_word
+from voicelab_gui.util import text
 
 SUMMARY_COLUMNS = (
     "Unnatural",
@@ -19,39 +20,42 @@ SUMMARY_COLUMNS = (
     "Pauses",
     "Overlaps",
     "Repeats",
-    "Agent's mean",
-    "Agent's worst",
+    "Mean latency",
+    "Worst latency",
 )
 
 
 def format_timestamp(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds, 1), 60)
-    return f"{minutes:.0f}:{rest:04.1f}"
+    """Return a position in a recording to a tenth of a second, such as "1:05.3"."""
+    return text.format_timestamp(seconds, 1)
 
 
 def format_summary_cells(analysis: RecordingAnalysis) -> list[str]:
-    """For each of COLUMNS."""
-    found = summarise_analysis(analysis)
-    counts = (found[key] for key in ("unnatural", *(f"{kind}s" for kind in FINDING_KIND_NAMES)))
-    waits = (found[f"agent_{which}_latency_ms"] for which in ("mean", "worst"))
+    """Return the text for each of `SUMMARY_COLUMNS`. The two latencies are the agent's."""
+    summary = summarise_analysis(analysis)
+    counts = [summary["unnatural"], *(summary[f"{kind}s"] for kind in FINDING_KIND_NAMES)]
+    latencies_ms = [summary["agent_mean_latency_ms"], summary["agent_worst_latency_ms"]]
     return [
         *("unknown" if count is None else f"{count:,}" for count in counts),
-        *("–" if ms is None else f"{ms:,} ms" for ms in waits),
+        *("–" if ms is None else text.format_duration(ms / 1000) for ms in latencies_ms),
     ]
 
 
 def measure_unnatural_findings(analysis: RecordingAnalysis) -> tuple[int, float]:
-    """Its unnatural findings, and how long they last together."""
-    bad = [each for each in analysis.findings if each.label == "unnatural"]
-    return len(bad), round(sum(each.seconds for each in bad), 3)
+    """Return the number of unnatural findings, and their total length in seconds."""
+    unnatural = [finding for finding in analysis.findings if finding.label == "unnatural"]
+    return len(unnatural), round(sum(finding.seconds for finding in unnatural), 3)
 
 
 def summarise_analysis(analysis: RecordingAnalysis) -> dict[str, Any]:
-    """A count is None where the method could not have found any."""
-    waits = [
-        each.seconds
-        for each in find_response_gaps(analysis.segments)
-        if each.speaker == analysis.agent
+    """Return the count of each kind of finding, and the agent's mean and worst latency.
+
+    A count is None if the analysis is unable to detect that kind of finding.
+    """
+    latencies = [
+        gap.seconds
+        for gap in find_response_gaps(analysis.segments)
+        if gap.speaker == analysis.agent
     ]
     return {
         **{
@@ -59,132 +63,175 @@ def summarise_analysis(analysis: RecordingAnalysis) -> dict[str, Any]:
             for kind in FINDING_KIND_NAMES
         },
         "unnatural": measure_unnatural_findings(analysis)[0],
-        "agent_mean_latency_ms": round(1000 * fmean(waits)) if waits else None,
-        "agent_worst_latency_ms": round(1000 * max(waits)) if waits else None,
+        "agent_mean_latency_ms": round(1000 * fmean(latencies)) if latencies else None,
+        "agent_worst_latency_ms": round(1000 * max(latencies)) if latencies else None,
     }
 
 
 def build_analysis_json(analysis: RecordingAnalysis) -> dict[str, Any]:
-    def common(each: Finding) -> dict[str, Any]:
-        wanted = {"start", "end", "speaker", "label", "reason", "labelled_by"}
-        return each.model_dump(include=wanted if each.reason else {"start", "end", "speaker"})
+    """Return an analysis as `voicelab analyze --json` prints it."""
 
-    slow = {each.start: each for each in analysis.get_findings("slow_response")}
-    facts = {"source", "duration", "method", "agent", "agent_is_guess", "sees_overlaps", "warnings"}
-    return analysis.model_dump(include=facts) | {
+    def to_json(finding: Finding) -> dict[str, Any]:
+        keys = {"start", "end", "speaker"}
+        if finding.reason:
+            keys |= {"label", "reason", "labelled_by"}
+        return finding.model_dump(include=keys)
+
+    slow_replies = {finding.start: finding for finding in analysis.get_findings("slow_response")}
+    keys = {"source", "duration", "method", "agent", "agent_is_guess", "sees_overlaps", "warnings"}
+    return analysis.model_dump(include=keys) | {
         "speakers": analysis.speakers,
         "summary": summarise_analysis(analysis),
-        "segments": [each.model_dump() | {"text": each.text} for each in analysis.segments],
-        "responses": [
-            common(slow.get(each.start, each))
-            | {
-                "after": each.others[0],
-                "latency_ms": round(1000 * each.seconds),
-                "slow": each.start in slow,
-            }
-            for each in find_response_gaps(analysis.segments)
+        "segments": [
+            segment.model_dump() | {"text": segment.text} for segment in analysis.segments
         ],
-        "pauses": [common(each) for each in analysis.get_findings("pause")],
+        "responses": [
+            to_json(slow_replies.get(gap.start, gap))
+            | {
+                "after": gap.others[0],
+                "latency_ms": round(1000 * gap.seconds),
+                "slow": gap.start in slow_replies,
+            }
+            for gap in find_response_gaps(analysis.segments)
+        ],
+        "pauses": [to_json(pause) for pause in analysis.get_findings("pause")],
         "overlaps": [
-            common(each) | {"interrupted": each.others, "speakers": each.everyone}
-            for each in analysis.get_findings("overlap")
+            to_json(overlap) | {"interrupted": overlap.others, "speakers": overlap.everyone}
+            for overlap in analysis.get_findings("overlap")
         ],
         "repetitions": [
-            common(each) | {"text": each.text, "count": each.count}
-            for each in analysis.get_findings("repetition")
+            to_json(repeat) | {"text": repeat.text, "count": repeat.count}
+            for repeat in analysis.get_findings("repetition")
         ],
     }
 
 
 def build_replay_json(analysis: RecordingAnalysis) -> dict[str, Any]:
-    slow = sorted(analysis.get_findings("slow_response"), key=lambda each: -each.seconds)
-    pauses, overlaps = analysis.get_findings("pause"), analysis.get_findings("overlap")
+    """Return an analysis in the JSON format of the Replay tool.
+
+    Scripts that were written for Replay read this output, so its keys must not change.
+    """
+    slow_replies = sorted(analysis.get_findings("slow_response"), key=lambda gap: -gap.seconds)
+    pauses = analysis.get_findings("pause")
+    overlaps = analysis.get_findings("overlap")
     repeats = sorted(
-        analysis.get_findings("repetition"), key=lambda each: (-each.count, -each.words)
+        analysis.get_findings("repetition"), key=lambda repeat: (-repeat.count, -repeat.words)
     )
-    gaps, lengths = [*slow, *pauses], defaultdict(list)
+    gaps = [*slow_replies, *pauses]
+    lengths_by_speaker = defaultdict(list)
     for gap in gaps:
-        lengths[_charged(gap)[0]].append(gap.seconds)
-    latency: dict[str, Any] = {
+        lengths_by_speaker[_get_replay_speakers(gap)[0]].append(gap.seconds)
+    latency_totals: dict[str, Any] = {
         "total_events": len(gaps),
-        "slow_responses": len(slow),
+        "slow_responses": len(slow_replies),
         "intra_speaker_pauses": len(pauses),
     }
     if gaps:
-        latency["average_latency"] = {who: round(fmean(each), 3) for who, each in lengths.items()}
-        latency["max_latency"] = {who: max(each) for who, each in lengths.items()}
-    seen = summarise_analysis(analysis)
-    repetition = {
-        "total_repetitions": seen["repetitions"],
-        "by_ngram_size": Counter(str(each.words) for each in repeats),
-        "by_speaker": Counter(each.speaker for each in repeats),
+        latency_totals["average_latency"] = {
+            speaker: round(fmean(lengths), 3) for speaker, lengths in lengths_by_speaker.items()
+        }
+        latency_totals["max_latency"] = {
+            speaker: max(lengths) for speaker, lengths in lengths_by_speaker.items()
+        }
+    summary = summarise_analysis(analysis)
+    repetition_totals = {
+        "total_repetitions": summary["repetitions"],
+        "by_ngram_size": Counter(str(repeat.words) for repeat in repeats),
+        "by_speaker": Counter(repeat.speaker for repeat in repeats),
     }
-    parts = {
-        "latency": (latency, gaps),
-        "overlap": ({"total_overlaps": seen["overlaps"]}, overlaps),
-        "repetition": (repetition, repeats),
+    sections = {
+        "latency": (latency_totals, gaps),
+        "overlap": ({"total_overlaps": summary["overlaps"]}, overlaps),
+        "repetition": (repetition_totals, repeats),
     }
     return {"audio_file": analysis.source} | {
         name: {
-            "summary": totals | _label_counts(found),
-            "events": [_event(analysis, each) for each in found],
+            "summary": totals | _count_replay_labels(findings),
+            "events": [_build_replay_event(analysis, finding) for finding in findings],
         }
-        for name, (totals, found) in parts.items()
+        for name, (totals, findings) in sections.items()
     }
 
 
-def _charged(finding: Finding) -> Sequence[str]:
-    """Replay counts a slow response for the speaker before it, and an overlap for all in it."""
+def _get_replay_speakers(finding: Finding) -> Sequence[str]:
+    """Return the speakers that Replay counts a finding against.
+
+    Replay counts a slow reply against the previous speaker, and an overlap against all speakers.
+    """
     return finding.everyone or finding.others or [finding.speaker or ""]
 
 
-def _label_counts(found: Sequence[Finding]) -> dict[str, Any]:
-    counts = {
-        f"{label}_count": {who: 0 for each in found for who in _charged(each)}
-        for label in ("natural", "unnatural")
-    }
-    for each in (each for each in found if each.label):
-        for who in _charged(each):
-            counts[f"{each.label}_count"][who] += 1
-    return counts if found else dict.fromkeys(counts, 0)
+def _count_replay_labels(findings: Sequence[Finding]) -> dict[str, Any]:
+    """Return each label's count by speaker, or a plain 0 if there are no findings, like Replay."""
+    if not findings:
+        return {"natural_count": 0, "unnatural_count": 0}
+    speakers = [speaker for finding in findings for speaker in _get_replay_speakers(finding)]
+    counts = {key: dict.fromkeys(speakers, 0) for key in ("natural_count", "unnatural_count")}
+    for finding in findings:
+        if finding.label:
+            for speaker in _get_replay_speakers(finding):
+                counts[f"{finding.label}_count"][speaker] += 1
+    return counts
 
 
-def _event(analysis: RecordingAnalysis, each: Finding) -> dict[str, Any]:
-    gap = {"gap_start": each.start, "gap_end": each.end}
-    own: dict[str, Any]
-    if each.kind == "slow_response":
-        speakers = {"prev_speaker": each.others[0], "next_speaker": each.speaker}
-        own = {"type": "slow_response", **speakers, **gap, "latency": each.seconds}
-    elif each.kind == "pause":
-        own = {"type": "intra_speaker_pause", "speaker": each.speaker, **gap}
-        own["duration"] = each.seconds
-    elif each.kind == "overlap":
-        cut_in = {"interrupter": each.speaker, "interrupted": list(each.others)}
-        own = {"start": each.start, "end": each.end, "duration": each.seconds}
-        own |= {"speakers": list(each.everyone), "interruption": cut_in if each.speaker else None}
-    else:
-        around = [
-            segment
-            for segment in analysis.segments
-            if segment.speaker == each.speaker
-            and segment.start <= each.end
-            and segment.end >= each.start
-        ]
-        own = {
-            "type": "repetition",
-            "speaker": each.speaker,
-            "segment_start": min((segment.start for segment in around), default=each.start),
-            "segment_end": max((segment.end for segment in around), default=each.end),
-            "segment_text": " ".join(segment.text for segment in around),
-            "n_gram_size": each.words,
-            "phrase": each.text,
-            "phrase_normalized": " ".join(map(normalise_word, each.text.split())),
-            "count": each.count,
-        }
-    said = f"Rule-based: {each.reason}" if each.labelled_by == LABELLED_BY_RULES else each.reply
-    return own | {
-        "audio_window": dict(zip(("start", "end"), analysis.get_clip_window(each), strict=True)),
-        "voxtral_analysis": said,
-        "extracted": {"analysis": each.reason, "result": each.label or ""},
-        "labelled_by": each.labelled_by,
+def _build_replay_event(analysis: RecordingAnalysis, finding: Finding) -> dict[str, Any]:
+    window_start, window_end = analysis.get_clip_window(finding)
+    is_by_rules = finding.labelled_by == LABELLED_BY_RULES
+    return _build_replay_fields(analysis, finding) | {
+        "audio_window": {"start": window_start, "end": window_end},
+        "voxtral_analysis": f"Rule-based: {finding.reason}" if is_by_rules else finding.reply,
+        "extracted": {"analysis": finding.reason, "result": finding.label or ""},
+        "labelled_by": finding.labelled_by,
     }
+
+
+def _build_replay_fields(analysis: RecordingAnalysis, finding: Finding) -> dict[str, Any]:
+    """Return the fields of a Replay event that depend on the kind of finding."""
+    match finding.kind:
+        case "slow_response":
+            return {
+                "type": "slow_response",
+                "prev_speaker": finding.others[0],
+                "next_speaker": finding.speaker,
+                "gap_start": finding.start,
+                "gap_end": finding.end,
+                "latency": finding.seconds,
+            }
+        case "pause":
+            return {
+                "type": "intra_speaker_pause",
+                "speaker": finding.speaker,
+                "gap_start": finding.start,
+                "gap_end": finding.end,
+                "duration": finding.seconds,
+            }
+        case "overlap":
+            interruption = {"interrupter": finding.speaker, "interrupted": list(finding.others)}
+            return {
+                "start": finding.start,
+                "end": finding.end,
+                "duration": finding.seconds,
+                "speakers": list(finding.everyone),
+                "interruption": interruption if finding.speaker else None,
+            }
+        case "repetition":
+            segments = [
+                segment
+                for segment in analysis.segments
+                if segment.speaker == finding.speaker
+                and segment.start <= finding.end
+                and segment.end >= finding.start
+            ]
+            return {
+                "type": "repetition",
+                "speaker": finding.speaker,
+                "segment_start": min(
+                    (segment.start for segment in segments), default=finding.start
+                ),
+                "segment_end": max((segment.end for segment in segments), default=finding.end),
+                "segment_text": " ".join(segment.text for segment in segments),
+                "n_gram_size": finding.words,
+                "phrase": finding.text,
+                "phrase_normalized": " ".join(map(normalise_word, finding.text.split())),
+                "count": finding.count,
+            }

@@ -1,4 +1,4 @@
-"""From what the user named to a list of recordings, and fetching those that are addresses."""
+"""Turns the user's files, folders and URLs into a list of recordings, and downloads URLs."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,22 +19,25 @@ _CALLER_NAMES = ("caller", "user", "customer")
 
 @dataclass(frozen=True)
 class Recording:
+    """The audio files of one call that is to be analysed."""
+
     name: str
     files: tuple[Path | str, ...]
-    """One, or one for each speaker. A string is an address."""
+    """A single file, or one file for each speaker. A string is a URL."""
 
     @property
     def origin(self) -> str:
-        """Without the query or password of an address, which may be a secret."""
-        return ", ".join(map(_public, self.files))
+        """The files' paths and URLs, without any query or password, which could be secret."""
+        return ", ".join(map(_format_without_secrets, self.files))
 
 
 def get_file_name(file: Path | str) -> PurePosixPath:
+    """Return the file name at the end of a path or URL, or "recording" if there is none."""
     name = file.name if isinstance(file, Path) else unquote(urlsplit(file).path)
     return PurePosixPath(PurePosixPath(name).name or "recording")
 
 
-def _public(file: Path | str) -> str:
+def _format_without_secrets(file: Path | str) -> str:
     if isinstance(file, Path):
         return str(file)
     parts = urlsplit(file)
@@ -42,77 +45,96 @@ def _public(file: Path | str) -> str:
 
 
 def collect_recordings(
-    named: Sequence[str], *, is_one_call: bool
+    inputs: Sequence[str], *, is_one_call: bool
 ) -> tuple[list[Recording], list[Path]]:
-    """The recordings, and the files that may be transcripts. Raises InputError."""
-    files: dict[Path | str, str] = {}
-    for each in named:
-        if re.match(r"https?://[^/\[\]]|https?://\[[\da-f:]+\]", each, re.IGNORECASE):
-            files[each] = get_file_name(each).name
-        elif (path := Path(each)).is_dir():
-            inside = _inside(path)
-            files |= {file: file.relative_to(path).as_posix() for file in inside}
+    """Return the recordings in some files, folders and URLs, and any possible transcript files.
+
+    With `is_one_call`, each audio file is one speaker of a single call. Raises InputError if an
+    input does not exist.
+    """
+    names: dict[Path | str, str] = {}
+    for source in inputs:
+        if re.match(r"https?://[^/\[\]]|https?://\[[\da-f:]+\]", source, re.IGNORECASE):
+            names[source] = get_file_name(source).name
+        elif (path := Path(source)).is_dir():
+            names |= {file: file.relative_to(path).as_posix() for file in _list_input_files(path)}
         elif path.is_file():
-            files[path] = path.name
+            names[path] = path.name
         else:
-            raise InputError(f"There is no file {each}. Name a recording, a folder or an address.")
-    texts = [f for f in files if isinstance(f, Path) and f.suffix.lower() in TRANSCRIPT_SUFFIXES]
-    for text in texts:
-        del files[text]
-    if is_one_call and files:
-        return [Recording(" + ".join(files.values()), tuple(files))], texts
-    return _paired(files), texts
+            raise InputError(f"There is no file {source}. Give a recording, a folder or a URL.")
+    transcripts = [
+        file
+        for file in names
+        if isinstance(file, Path) and file.suffix.lower() in TRANSCRIPT_SUFFIXES
+    ]
+    for transcript in transcripts:
+        del names[transcript]
+    if is_one_call and names:
+        return [Recording(" + ".join(names.values()), tuple(names))], transcripts
+    return _group_into_recordings(names), transcripts
 
 
-def _inside(folder: Path) -> list[Path]:
+def _list_input_files(folder: Path) -> list[Path]:
     return [
-        here / name
-        for here, names in walk_project(folder)
+        directory / name
+        for directory, names in walk_project(folder)
         for name in names
         if name.lower().endswith((*AUDIO_SUFFIXES, *TRANSCRIPT_SUFFIXES))
         and not name.startswith(".")
-        and (here / name).is_file()
+        and (directory / name).is_file()
     ]
 
 
-def _paired(files: dict[Path | str, str]) -> list[Recording]:
-    """Two whose names differ only as agent and caller do are the two sides of one call."""
-    unpaired, found = dict(files), []
-    by_stem = {(f.parent, f.stem.casefold()): f for f in files if isinstance(f, Path)}
-    for (folder, stem), file in by_stem.items():
-        stems = (
-            stem[: word.start()] + caller + stem[word.end() :]
-            for word in AGENT_NAME_PATTERN.finditer(stem)
-            for caller in _CALLER_NAMES
+def _group_into_recordings(names: dict[Path | str, str]) -> list[Recording]:
+    """Return one recording per file, but join pairs such as 7-agent.wav and 7-caller.wav."""
+    unpaired = dict(names)
+    pairs = []
+    by_stem = {
+        (file.parent, file.stem.casefold()): file for file in names if isinstance(file, Path)
+    }
+    for (folder, stem), agent_file in by_stem.items():
+        caller_stems = (
+            stem[: match.start()] + caller_name + stem[match.end() :]
+            for match in AGENT_NAME_PATTERN.finditer(stem)
+            for caller_name in _CALLER_NAMES
         )
-        others = (by_stem.get((folder, each)) for each in stems)
-        if file in unpaired and (other := next((o for o in others if o and o in unpaired), None)):
-            found.append(Recording(f"{unpaired.pop(file)} + {unpaired.pop(other)}", (file, other)))
-    return found + [Recording(name, (file,)) for file, name in unpaired.items()]
+        candidates = (by_stem.get((folder, caller_stem)) for caller_stem in caller_stems)
+        caller_file = next((file for file in candidates if file and file in unpaired), None)
+        if caller_file and agent_file in unpaired:
+            name = f"{unpaired.pop(agent_file)} + {unpaired.pop(caller_file)}"
+            pairs.append(Recording(name, (agent_file, caller_file)))
+    return pairs + [Recording(name, (file,)) for file, name in unpaired.items()]
 
 
-async def download(address: str, target: Path, on_progress: Callable[[float], None]) -> None:
-    """Raises InputError and WriteError."""
+async def download(url: str, target: Path, on_progress: Callable[[float], None]) -> None:
+    """Download a recording to the file `target`.
+
+    Raises InputError if the download fails or is too large, and WriteError if it cannot be saved.
+    """
     import aiohttp
 
-    timeout, most = aiohttp.ClientTimeout(sock_connect=30, sock_read=60), MAX_DOWNLOAD_GB * 1e9
+    timeout = aiohttp.ClientTimeout(sock_connect=30, sock_read=60)
+    max_bytes = MAX_DOWNLOAD_GB * 1e9
     try:
         async with (
             aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
-            session.get(address) as reply,
+            session.get(url) as reply,
         ):
             if not reply.ok:
-                raise InputError(f"The server gave error {reply.status}. Check the address.")
+                raise InputError(f"The server returned HTTP status {reply.status}. Check the URL.")
             with translate_write_errors(target):
                 file = target.open("wb")
             with file:
                 async for chunk in reply.content.iter_chunked(2**20):
-                    if max(file.tell(), reply.content_length or 0) > most:
-                        raise InputError(f"It is over {MAX_DOWNLOAD_GB} GB. Download it first.")
+                    if max(file.tell(), reply.content_length or 0) > max_bytes:
+                        raise InputError(
+                            f"The recording is over the download limit of {MAX_DOWNLOAD_GB} GB. "
+                            "Download it yourself, and analyse the local file."
+                        )
                     with translate_write_errors(target):
                         file.write(chunk)
-                    on_progress(min(1, file.tell() / (reply.content_length or most)))
+                    on_progress(min(1, file.tell() / (reply.content_length or max_bytes)))
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         raise InputError(
-            f"It could not be downloaded ({type(error).__name__}). Check the address."
+            f"The recording could not be downloaded ({type(error).__name__}). Check the URL."
         ) from None

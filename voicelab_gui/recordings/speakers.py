@@ -1,4 +1,4 @@
-"""From a recording's files to its tracks, and to who spoke when in them."""
+"""Decodes a recording into tracks, and finds the speech in tracks that have one speaker each."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +15,16 @@ from voicelab_gui.providers.base import OnProgress
 from voicelab_gui.recordings.analysis import SpeakerSegment, merge_spans_into_segments
 from voicelab_gui.recordings.channels import has_separate_speakers, remove_bleed
 from voicelab_gui.recordings.speech_detection import RecordingTrack, find_speech
+from voicelab_gui.util.text import format_duration
 
 
 @dataclass
 class DecodedRecording:
-    """A recording's channels, as files in a scratch folder."""
+    """A recording whose channels have been decoded into separate files in a scratch folder."""
 
     channels: dict[str, RecordingTrack]
     has_file_per_speaker: bool
-    """Each was a file of its own, so the user has said that they are different speakers."""
+    """Whether the user gave a file for each channel, and so declared them different speakers."""
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -31,15 +32,13 @@ class DecodedRecording:
         return next(iter(self.channels.values())).sample_count
 
     def mix_down(self, target: Path) -> RecordingTrack:
-        """Raises InputError if it is silent."""
+        """Return the recording as one mono track, writing the mix to `target` if one is needed."""
         tracks = [track for track in self.channels.values() if track.loud_level]
         if len(tracks) > 1:
-            gains = [1 / len(tracks)] * len(tracks)
-            write_mix([each.path for each in tracks], gains, target, self.sample_count)
-            # A channel and its upside-down copy cancel out.
-            if (mix := RecordingTrack(target, self.sample_count)).loud_level > tracks[
-                0
-            ].loud_level / (4 * len(tracks)):
+            _write_equal_mix([track.path for track in tracks], target, self.sample_count)
+            mix = RecordingTrack(target, self.sample_count)
+            # A channel and its inverted copy cancel out. The loudest channel is used in that case.
+            if mix.loud_level > tracks[0].loud_level / (4 * len(tracks)):
                 return mix
         return max(tracks, key=lambda track: track.loud_level)
 
@@ -47,85 +46,109 @@ class DecodedRecording:
 def decode_recording(
     files: dict[str, Path], scratch: Path, on_progress: OnProgress
 ) -> DecodedRecording:
-    """`files` are by speaker, if there are several. Raises InputError."""
-    parts, warnings = {}, []
+    """Decode a recording's audio files into one track per channel, in the folder `scratch`.
+
+    If there are several files, each becomes one track, and its key in `files` is the speaker's
+    name. Raises InputError if a file cannot be decoded, or if the recording is silent.
+    """
+    decoded_files = {}
+    warnings = []
     for number, (name, file) in enumerate(files.items()):
-        which = f"{name}: " * (len(files) > 1)
+        prefix = f"{name}: " if len(files) > 1 else ""
         try:
-            part = split_channels(file, scratch / str(number), partial(on_progress, "Reading"))
+            decoded = split_channels(file, scratch / str(number), partial(on_progress, "Reading"))
         except InputError as error:
-            raise InputError(f"{which}{error}") from None
-        parts[name], seconds = part, part.sample_count / SAMPLE_RATE
-        if part.is_cut_off:
-            warnings.append(f"{which}The file is cut off or damaged, and gave {seconds:.1f} s.")
-    samples = max(part.sample_count for part in parts.values())
+            raise InputError(f"{prefix}{error}") from None
+        decoded_files[name] = decoded
+        if decoded.is_cut_off:
+            duration = format_duration(decoded.sample_count / SAMPLE_RATE)
+            warnings.append(
+                f"{prefix}The file is cut off or damaged. Only {duration} of audio could be read."
+            )
+    sample_count = max(decoded.sample_count for decoded in decoded_files.values())
     if len(files) == 1:
-        count = len(part.tracks)
+        count = len(decoded.tracks)
         names = ["Left", "Right"] if count == 2 else [f"Channel {n + 1}" for n in range(count)]
-        paths = dict(zip(names, part.tracks, strict=True))
+        paths = dict(zip(names, decoded.tracks, strict=True))
     else:
-        paths = {name: scratch / f"speaker-{number}.wav" for number, name in enumerate(parts)}
-        for name, part in parts.items():
-            write_mix(part.tracks, [1 / len(part.tracks)] * len(part.tracks), paths[name], samples)
-    channels = {name: RecordingTrack(path, samples) for name, path in paths.items()}
+        paths = {name: scratch / f"speaker-{number}.wav" for number, name in enumerate(files)}
+        for name, decoded in decoded_files.items():
+            _write_equal_mix(decoded.tracks, paths[name], sample_count)
+    channels = {name: RecordingTrack(path, sample_count) for name, path in paths.items()}
     if not any(track.loud_level for track in channels.values()):
-        raise InputError("The recording is silent. Check that the call's sound was captured.")
+        raise InputError("The recording is silent. Check that the call's audio was captured.")
     return DecodedRecording(channels, len(files) > 1, warnings)
 
 
 def segment_by_channel(
-    sound: DecodedRecording, on_progress: OnProgress, *, has_channel_per_speaker: bool = False
+    recording: DecodedRecording, on_progress: OnProgress, *, has_channel_per_speaker: bool = False
 ) -> tuple[list[SpeakerSegment], dict[str, RecordingTrack]]:
-    """With each speaker's own track. Nothing, unless two or more have a channel to themselves.
+    """Find the speech in a recording that has each speaker on a separate channel.
 
-    With `has_sides` the user has said that they do, so a silent one is a speaker too.
+    Returns the segments, and each speaker's track with bleed removed. Both are empty if the
+    channels do not hold different speakers. `has_channel_per_speaker` means that the user has
+    said that they do, so a silent channel also counts as a speaker.
     """
-    has_channel_per_speaker |= sound.has_file_per_speaker
-    sounding = {name: track for name, track in sound.channels.items() if track.loud_level}
-    apart: dict[str, RecordingTrack] = {}
-    for name, track in sounding.items():
-        if all(has_separate_speakers(track, other) for other in apart.values()):
-            apart[name] = track
-    silent = [f"{name} is silent." for name in sound.channels if name not in sounding]
-    sound.warnings += silent
-    if len(apart) < 2 and not (has_channel_per_speaker and silent and len(sounding) == 1):
-        sound.warnings += ["The files hold the same sound."] * sound.has_file_per_speaker
+    has_channel_per_speaker |= recording.has_file_per_speaker
+    audible = {name: track for name, track in recording.channels.items() if track.loud_level}
+    separate: dict[str, RecordingTrack] = {}
+    for name, track in audible.items():
+        if all(has_separate_speakers(track, other) for other in separate.values()):
+            separate[name] = track
+    silent_names = [name for name in recording.channels if name not in audible]
+    recording.warnings += [f"{name} is silent." for name in silent_names]
+    has_silent_speaker = has_channel_per_speaker and silent_names and len(audible) == 1
+    if len(separate) < 2 and not has_silent_speaker:
+        if recording.has_file_per_speaker:
+            recording.warnings.append("The speakers' files contain the same audio.")
         return [], {}
-    apart = sound.channels if sound.has_file_per_speaker or len(apart) < 2 else apart
+    if recording.has_file_per_speaker or len(separate) < 2:
+        separate = recording.channels
     tracks = {
-        name: remove_bleed(track, [other for other in apart.values() if other is not track])
-        for name, track in apart.items()
+        name: remove_bleed(track, [other for other in separate.values() if other is not track])
+        for name, track in separate.items()
     }
-    shares = dict.fromkeys(tracks, 0.0)
-
-    def search(name: str) -> list[tuple[float, float]]:
-        def advance(share: float) -> None:
-            shares[name] = share
-            on_progress("Finding speech", sum(shares.values()) / len(shares))
-
-        return find_speech(tracks[name], create_speech_detector, advance)
-
-    with ThreadPoolExecutor() as threads:
-        spans = dict(zip(tracks, threads.map(search, tracks), strict=True))
+    spans = _find_speech_in_parallel(tracks, on_progress)
     if not any(spans.values()):
-        sound.warnings.append("No speech was recognised, so every sound was taken for speech.")
-        spans = {name: find_speech(each, LevelDetector, _ignore) for name, each in tracks.items()}
+        recording.warnings.append("No speech was detected, so every sound was treated as speech.")
+        spans = {
+            name: find_speech(track, LevelDetector, lambda fraction: None)
+            for name, track in tracks.items()
+        }
     if sum(map(bool, spans.values())) < 2 and not has_channel_per_speaker:
         return [], {}
-    return [
-        each
+    segments = [
+        segment
         for name in spans
-        for each in merge_spans_into_segments(name, spans[name], MIN_STOP_GAP_S)
-    ], tracks
+        for segment in merge_spans_into_segments(name, spans[name], MIN_STOP_GAP_S)
+    ]
+    return segments, tracks
 
 
 def segment_as_one_speaker(
     track: RecordingTrack, on_progress: Callable[[float], None]
 ) -> Sequence[SpeakerSegment]:
+    """Return all the speech in a track as segments of a single speaker, "Speaker 1"."""
     return merge_spans_into_segments(
         "Speaker 1", find_speech(track, create_speech_detector, on_progress), MIN_STOP_GAP_S
     )
 
 
-def _ignore(share: float) -> None:
-    """For work that is too quick to report."""
+def _find_speech_in_parallel(
+    tracks: dict[str, RecordingTrack], on_progress: OnProgress
+) -> dict[str, list[tuple[float, float]]]:
+    progress = dict.fromkeys(tracks, 0.0)
+
+    def search(name: str) -> list[tuple[float, float]]:
+        def report(fraction: float) -> None:
+            progress[name] = fraction
+            on_progress("Finding speech", sum(progress.values()) / len(progress))
+
+        return find_speech(tracks[name], create_speech_detector, report)
+
+    with ThreadPoolExecutor() as threads:
+        return dict(zip(tracks, threads.map(search, tracks), strict=True))
+
+
+def _write_equal_mix(paths: list[Path], target: Path, sample_count: int) -> None:
+    write_mix(paths, [1 / len(paths) for _ in paths], target, sample_count)

@@ -1,4 +1,4 @@
-"""Where there is speech in a track of any length, reading a little of it at a time."""
+"""Finds the speech in a track. The track is read in blocks, so it can be of any length."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -13,107 +13,136 @@ from voicelab_gui.audio.tracks import read_track
 from voicelab_gui.audio.vad import WINDOW_SAMPLES, SpeechDetector, compute_rms
 
 ENVELOPE_STEP_SAMPLES = 128
-"""Samples to each value of an envelope: 8 ms."""
+"""The number of samples that each value of a track's envelope covers, which is 8 ms."""
 SILENCE_LEVEL = 10 ** (-70 / 20)
-_BLOCK = 1024 * WINDOW_SAMPLES
-_USUAL_LEVEL, _MOST_GAIN = 0.2, 30
-_LEAD_WINDOWS = 8
-_BEFORE, _AFTER = SAMPLE_RATE, 3 * SAMPLE_RATE // 5
+_BLOCK_WINDOWS = 1024
+_BLOCK_SAMPLES = _BLOCK_WINDOWS * WINDOW_SAMPLES
+# A track is scaled to the target level before the speech detector runs on it.
+_TARGET_LEVEL = 0.2
+_MAX_GAIN = 30
+_MARGIN_WINDOWS = 8
+# This much audio is read before and after detected speech, to locate its edges precisely.
+_CONTEXT_BEFORE_SAMPLES = SAMPLE_RATE
+_CONTEXT_AFTER_SAMPLES = 3 * SAMPLE_RATE // 5
 
 
 class RecordingTrack:
-    def __init__(self, path: Path, samples: int) -> None:
-        self.path, self.sample_count = path, samples
+    """One channel of a recording, which is read from its file on demand."""
+
+    def __init__(self, path: Path, sample_count: int) -> None:
+        self.path = path
+        self.sample_count = sample_count
 
     def read(self, start: int, count: int) -> Samples:
-        """Exactly that many, with silence before the start and after the end."""
-        lead = min(count, max(0, -start))
-        found = read_track(self.path, max(0, start), count - lead)
-        return np.concatenate([silence(lead), found, silence(count - lead - len(found))])
+        """Return exactly `count` samples from `start`, padded with silence outside the track."""
+        padding = min(count, max(0, -start))
+        audio = read_track(self.path, max(0, start), count - padding)
+        return np.concatenate([silence(padding), audio, silence(count - padding - len(audio))])
 
     @cached_property
     def envelope(self) -> Samples:
-        rounded = -(-self.sample_count // WINDOW_SAMPLES) * WINDOW_SAMPLES
-        blocks = (self.read(at, min(_BLOCK, rounded - at)) for at in range(0, rounded, _BLOCK))
+        """The track's RMS level for every 8 ms."""
+        padded_count = -(-self.sample_count // WINDOW_SAMPLES) * WINDOW_SAMPLES
+        blocks = (
+            self.read(start, min(_BLOCK_SAMPLES, padded_count - start))
+            for start in range(0, padded_count, _BLOCK_SAMPLES)
+        )
         return np.concatenate(
             [compute_rms(block.reshape(-1, ENVELOPE_STEP_SAMPLES)) for block in blocks]
         )
 
     @cached_property
     def loud_level(self) -> float:
-        """The level of its louder sounds, which a few clicks do not change."""
-        sounding = self.envelope[self.envelope > SILENCE_LEVEL]
-        return float(np.percentile(sounding, 99)) if len(sounding) else 0.0
+        """The RMS level of the track's loud passages, or 0 if the track is silent.
+
+        It is the 99th percentile, so a few loud clicks do not change it.
+        """
+        audible = self.envelope[self.envelope > SILENCE_LEVEL]
+        return float(np.percentile(audible, 99)) if len(audible) else 0.0
 
 
 def find_true_spans(flags: NDArray[np.bool_]) -> list[SampleSpan]:
+    """Return the start index and the exclusive end index of each run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def find_speech(
     track: RecordingTrack,
-    new_detector: Callable[[], SpeechDetector],
+    create_detector: Callable[[], SpeechDetector],
     on_progress: Callable[[float], None],
 ) -> list[tuple[float, float]]:
-    """In seconds."""
+    """Return the start and end, in seconds, of each stretch of speech in a track."""
     if not track.loud_level:
         return []
-    detected = find_true_spans(_detect(track, new_detector, lambda share: on_progress(0.7 * share)))
-    pieces = [
-        (at, min(at + _BLOCK, end * WINDOW_SAMPLES))
-        for start, end in detected
-        for at in range(start * WINDOW_SAMPLES, end * WINDOW_SAMPLES, _BLOCK)
+    is_speech = _detect_speech_windows(
+        track, create_detector, lambda fraction: on_progress(0.7 * fraction)
+    )
+    rough_spans = [
+        (start, min(start + _BLOCK_SAMPLES, last * WINDOW_SAMPLES))
+        for first, last in find_true_spans(is_speech)
+        for start in range(first * WINDOW_SAMPLES, last * WINDOW_SAMPLES, _BLOCK_SAMPLES)
     ]
-    groups, found = list(_groups(pieces)), []
-    for number, group in enumerate(groups):
-        start, end = group[0][0] - _BEFORE, group[-1][1] + _AFTER
-        if number:
-            start = max(start, min(groups[number - 1][-1][1] + _AFTER // 2, group[0][0]))
-        if number + 1 < len(groups):
-            end = min(end, groups[number + 1][0][0])
-        start, end = max(0, start), min(end, track.sample_count)
-        inside = [(a - start, min(b, end) - start) for a, b in group]
+    groups = list(_group_nearby_spans(rough_spans))
+    speech = []
+    for index, group in enumerate(groups):
+        start = group[0][0] - _CONTEXT_BEFORE_SAMPLES
+        end = group[-1][1] + _CONTEXT_AFTER_SAMPLES
+        # The context must not include the speech of the previous or the next group.
+        if index:
+            previous_end = groups[index - 1][-1][1] + _CONTEXT_AFTER_SAMPLES // 2
+            start = max(start, min(previous_end, group[0][0]))
+        if index + 1 < len(groups):
+            end = min(end, groups[index + 1][0][0])
+        start = max(0, start)
+        end = min(end, track.sample_count)
+        relative_spans = [(first - start, min(last, end) - start) for first, last in group]
         if end - start >= WINDOW_SAMPLES:
-            spans = refine_speech_spans(track.read(start, end - start), inside)
-            found += [((start + a) / SAMPLE_RATE, (start + b) / SAMPLE_RATE) for a, b in spans]
+            speech += [
+                ((start + first) / SAMPLE_RATE, (start + last) / SAMPLE_RATE)
+                for first, last in refine_speech_spans(
+                    track.read(start, end - start), relative_spans
+                )
+            ]
         on_progress(0.7 + 0.3 * end / track.sample_count)
-    return found
+    return speech
 
 
-def _detect(
+def _detect_speech_windows(
     track: RecordingTrack,
-    new_detector: Callable[[], SpeechDetector],
+    create_detector: Callable[[], SpeechDetector],
     on_progress: Callable[[float], None],
 ) -> NDArray[np.bool_]:
-    """The model is spared the quiet, which is over half of one side of a call."""
-    loudness = track.envelope.reshape(-1, WINDOW_SAMPLES // ENVELOPE_STEP_SAMPLES).max(axis=1)
-    background = min(1.5 * float(np.percentile(loudness, 10)), track.loud_level / 4)
-    sounding = np.flatnonzero(loudness > max(background, track.loud_level / 300))
-    worth_hearing, flags = np.zeros(len(loudness), bool), np.zeros(len(loudness), bool)
-    for shift in range(-_LEAD_WINDOWS, _LEAD_WINDOWS + 1):
-        worth_hearing[(sounding + shift).clip(0, len(flags) - 1)] = True
-    gain, most = (
-        np.float32(min(_MOST_GAIN, _USUAL_LEVEL / track.loud_level)),
-        _BLOCK // WINDOW_SAMPLES,
-    )
-    for first, last in find_true_spans(worth_hearing):
-        detector = new_detector()
-        for at in range(first, last, most):
-            count = min(most, last - at)
-            sound = gain * track.read(at * WINDOW_SAMPLES, count * WINDOW_SAMPLES)
-            flags[at : at + count] = detector.detect(sound.reshape(count, WINDOW_SAMPLES))
-            on_progress(at / len(flags))
-    return flags
+    """Return whether each window of the track contains speech.
+
+    To save time, the detector skips quiet stretches, which are over half of one speaker's track.
+    """
+    levels = track.envelope.reshape(-1, WINDOW_SAMPLES // ENVELOPE_STEP_SAMPLES).max(axis=1)
+    background = min(1.5 * float(np.percentile(levels, 10)), track.loud_level / 4)
+    audible_windows = np.flatnonzero(levels > max(background, track.loud_level / 300))
+    needs_detection = np.zeros(len(levels), bool)
+    for shift in range(-_MARGIN_WINDOWS, _MARGIN_WINDOWS + 1):
+        needs_detection[(audible_windows + shift).clip(0, len(levels) - 1)] = True
+    gain = np.float32(min(_MAX_GAIN, _TARGET_LEVEL / track.loud_level))
+    is_speech = np.zeros(len(levels), bool)
+    for first, last in find_true_spans(needs_detection):
+        detector = create_detector()
+        for start in range(first, last, _BLOCK_WINDOWS):
+            count = min(_BLOCK_WINDOWS, last - start)
+            audio = gain * track.read(start * WINDOW_SAMPLES, count * WINDOW_SAMPLES)
+            is_speech[start : start + count] = detector.detect(audio.reshape(count, WINDOW_SAMPLES))
+            on_progress(start / len(levels))
+    return is_speech
 
 
-def _groups(spans: Sequence[SampleSpan]) -> Iterator[list[SampleSpan]]:
-    """Those that are too near each other to be refined apart."""
+def _group_nearby_spans(spans: Sequence[SampleSpan]) -> Iterator[list[SampleSpan]]:
+    """Group spans that are too close together for their edges to be refined separately."""
+    max_gap = _CONTEXT_BEFORE_SAMPLES + _CONTEXT_AFTER_SAMPLES
     group: list[SampleSpan] = []
-    for span in spans:
-        if group and (span[0] - group[-1][1] > _BEFORE + _AFTER or span[1] - group[0][0] > _BLOCK):
+    for start, end in spans:
+        if group and (start - group[-1][1] > max_gap or end - group[0][0] > _BLOCK_SAMPLES):
             yield group
             group = []
-        group.append(span)
+        group.append((start, end))
     if group:
         yield group

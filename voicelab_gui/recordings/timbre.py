@@ -1,4 +1,4 @@
-"""A second opinion on who is speaking, from how each speaker sounds over the whole recording."""
+"""Corrects who is speaking by comparing each frame with each speaker's overall voice timbre."""
 
 from itertools import combinations
 
@@ -11,83 +11,107 @@ from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.providers.local.segmentation import FRAME_STEP_SAMPLES
 from voicelab_gui.recordings.speech_detection import RecordingTrack, find_true_spans
 
-_SPECTRUM, _BANDS, _KEPT = 512, 32, 20
-_HIGHEST_HZ = 3800
-"""What a telephone carries."""
-_BLOCK = 2000
-_FEWEST_FRAMES = 150
-_SMOOTHING = 70
+_FFT_SIZE = 512
+_MEL_BANDS = 32
+_COEFFICIENTS = 20
+_MAX_FREQUENCY_HZ = 3800
+"""The highest frequency that is used, which is about the limit of a telephone line."""
+_BLOCK_FRAMES = 2000
+_MIN_SPEAKER_FRAMES = 150
+_SMOOTHING_FRAMES = 70
 _ROUNDS = 5
-_ALIKE = 1.5
-"""A squared Mahalanobis distance. Different synthetic voices are 6 or more apart."""
+_MAX_SAME_SPEAKER_DISTANCE = 1.5
+"""Two speakers are merged below this squared Mahalanobis distance.
+
+Different synthetic voices have a distance of 6 or more.
+"""
 
 
 def refine_speakers_by_timbre(
-    track: RecordingTrack, speaks: NDArray[np.bool_], *, may_merge: bool
+    track: RecordingTrack, activity: NDArray[np.bool_], *, may_merge: bool
 ) -> NDArray[np.bool_]:
-    """`speaks` has a column for each speaker. Frames with one speaker may go to another."""
-    cepstra, speaks = _cepstra(track, len(speaks)), speaks.copy()
-    alone = speaks.sum(axis=1) == 1
-    pieces = [run for column in speaks.T for run in find_true_spans(column & alone)]
-    for turn in range(_ROUNDS):
-        # Until the first rounds have sorted them, two speakers hold much of each other.
-        while may_merge and turn > 2 and (pair := _one_person(cepstra, speaks & alone[:, None])):
-            speaks[:, pair[0]] |= speaks[:, pair[1]]
-            speaks[:, pair[1]] = False
-        known = np.flatnonzero(speaks[alone].sum(axis=0) >= _FEWEST_FRAMES)
-        if len(known) < 2:
+    """Return a copy of `activity` with single-speaker frames given to the best-matching speaker.
+
+    `activity` says who is speaking, with a row for each frame and a column for each speaker. With
+    `may_merge`, speakers who sound the same are also merged, as long as two speakers remain.
+    """
+    cepstra = _compute_cepstra(track, len(activity))
+    activity = activity.copy()
+    is_solo = activity.sum(axis=1) == 1
+    solo_spans = [span for column in activity.T for span in find_true_spans(column & is_solo)]
+    for round_index in range(_ROUNDS):
+        # Merging waits for the last rounds. Before those, two different speakers can seem alike
+        # because each has been given many of the other's frames.
+        can_merge = may_merge and round_index > 2
+        while can_merge and (pair := _find_pair_to_merge(cepstra, activity & is_solo[:, None])):
+            activity[:, pair[0]] |= activity[:, pair[1]]
+            activity[:, pair[1]] = False
+        speakers = np.flatnonzero(activity[is_solo].sum(axis=0) >= _MIN_SPEAKER_FRAMES)
+        if len(speakers) < 2:
             break
-        fits = np.stack([_fit(cepstra, speaks[:, who] & alone) for who in known], axis=1)
-        # No one frame may outvote its neighbours.
-        fits = (fits - fits.max(axis=1, keepdims=True)).clip(-5)
-        for start, end in pieces:
-            if speaks[start, known].any() and end - start >= _SMOOTHING // 2:
-                smooth = uniform_filter1d(fits[start:end], _SMOOTHING, axis=0, mode="reflect")
-                speaks[start:end] = False
-                speaks[np.arange(start, end), known[smooth.argmax(axis=1)]] = True
-    return speaks
-
-
-def _one_person(cepstra: Samples, speaks: NDArray[np.bool_]) -> tuple[int, int] | None:
-    """Among three or more, two that sound alike, or one that hardly speaks and its nearest."""
-    frames = speaks.sum(axis=0)
-    present = [who for who in np.argsort(-frames).tolist() if frames[who]]
-    if len(present) < 3 or frames[present[1]] < _FEWEST_FRAMES:
-        return None
-    means = {who: cepstra[speaks[:, who]].mean(axis=0) for who in present}
-    within = np.concatenate([cepstra[speaks[:, who]] - means[who] for who in present])
-    inverse = np.linalg.pinv(np.cov(within.T))
-    ranked = sorted(
-        (float((means[a] - means[b]) @ inverse @ (means[a] - means[b])), a, b)
-        for a, b in combinations(present, 2)
-    )
-    return next(((a, b) for far, a, b in ranked if far < _ALIKE or frames[b] < _SMOOTHING), None)
-
-
-def _fit(cepstra: Samples, is_own: NDArray[np.bool_]) -> Samples:
-    """The log-likelihood of each frame under one Gaussian."""
-    own = cepstra[is_own]
-    spread = np.cov(own.T) + 1e-3 * np.eye(own.shape[1])
-    whiten = np.linalg.cholesky(np.linalg.inv(spread)).astype(np.float32)
-    distances = np.square((cepstra - own.mean(axis=0)) @ whiten).sum(axis=1)
-    fits: Samples = np.log(whiten.diagonal()).sum() - distances / 2
-    return fits
-
-
-def _cepstra(track: RecordingTrack, frames: int) -> Samples:
-    """Mel cepstra without the first, which is only loudness."""
-    mels = np.log1p(np.fft.rfftfreq(_SPECTRUM, 1 / SAMPLE_RATE) / 700)
-    centres, width = np.linspace(0, np.log1p(_HIGHEST_HZ / 700), _BANDS + 1, retstep=True)
-    bank = (1 - np.abs(mels[:, None] - centres[1:]) / width).clip(0)
-    found = []
-    for start in range(0, frames, _BLOCK):
-        count = min(_BLOCK, frames - start)
-        sound = track.read(
-            start * FRAME_STEP_SAMPLES - (_SPECTRUM - FRAME_STEP_SAMPLES) // 2,
-            (count - 1) * FRAME_STEP_SAMPLES + _SPECTRUM,
+        scores = np.stack(
+            [_score_frames(cepstra, activity[:, speaker] & is_solo) for speaker in speakers], axis=1
         )
-        windows = np.lib.stride_tricks.sliding_window_view(sound, _SPECTRUM)[::FRAME_STEP_SAMPLES]
-        power = np.abs(rfft(windows * np.hanning(_SPECTRUM))) ** 2 @ bank
+        # The scores are clipped so that a single frame cannot outweigh its neighbours.
+        scores = (scores - scores.max(axis=1, keepdims=True)).clip(-5)
+        for start, end in solo_spans:
+            if activity[start, speakers].any() and end - start >= _SMOOTHING_FRAMES // 2:
+                smoothed = uniform_filter1d(
+                    scores[start:end], _SMOOTHING_FRAMES, axis=0, mode="reflect"
+                )
+                activity[start:end] = False
+                activity[np.arange(start, end), speakers[smoothed.argmax(axis=1)]] = True
+    return activity
+
+
+def _find_pair_to_merge(cepstra: Samples, activity: NDArray[np.bool_]) -> tuple[int, int] | None:
+    """Return two speakers who are probably one person, if there are at least three speakers.
+
+    Either the two sound alike, or the second barely speaks and the first is its closest match.
+    """
+    frame_counts = activity.sum(axis=0)
+    speakers = [speaker for speaker in np.argsort(-frame_counts).tolist() if frame_counts[speaker]]
+    if len(speakers) < 3 or frame_counts[speakers[1]] < _MIN_SPEAKER_FRAMES:
+        return None
+    means = {speaker: cepstra[activity[:, speaker]].mean(axis=0) for speaker in speakers}
+    deviations = np.concatenate(
+        [cepstra[activity[:, speaker]] - means[speaker] for speaker in speakers]
+    )
+    precision = np.linalg.pinv(np.cov(deviations.T))
+    pairs = []
+    for first, second in combinations(speakers, 2):
+        difference = means[first] - means[second]
+        pairs.append((float(difference @ precision @ difference), first, second))
+    for distance, first, second in sorted(pairs):
+        if distance < _MAX_SAME_SPEAKER_DISTANCE or frame_counts[second] < _SMOOTHING_FRAMES:
+            return first, second
+    return None
+
+
+def _score_frames(cepstra: Samples, is_speaker_frame: NDArray[np.bool_]) -> Samples:
+    """Return every frame's log-likelihood under a Gaussian fitted to one speaker's frames."""
+    speaker_cepstra = cepstra[is_speaker_frame]
+    covariance = np.cov(speaker_cepstra.T) + 1e-3 * np.eye(speaker_cepstra.shape[1])
+    whitening = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)
+    distances = np.square((cepstra - speaker_cepstra.mean(axis=0)) @ whitening).sum(axis=1)
+    log_likelihoods: Samples = np.log(whitening.diagonal()).sum() - distances / 2
+    return log_likelihoods
+
+
+def _compute_cepstra(track: RecordingTrack, frame_count: int) -> Samples:
+    """Return each frame's mel cepstral coefficients, except the first, which is only loudness."""
+    mels = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE) / 700)
+    centres, width = np.linspace(0, np.log1p(_MAX_FREQUENCY_HZ / 700), _MEL_BANDS + 1, retstep=True)
+    filter_bank = (1 - np.abs(mels[:, None] - centres[1:]) / width).clip(0)
+    blocks = []
+    for start in range(0, frame_count, _BLOCK_FRAMES):
+        count = min(_BLOCK_FRAMES, frame_count - start)
+        audio = track.read(
+            start * FRAME_STEP_SAMPLES - (_FFT_SIZE - FRAME_STEP_SAMPLES) // 2,
+            (count - 1) * FRAME_STEP_SAMPLES + _FFT_SIZE,
+        )
+        windows = np.lib.stride_tricks.sliding_window_view(audio, _FFT_SIZE)[::FRAME_STEP_SAMPLES]
+        power = np.abs(rfft(windows * np.hanning(_FFT_SIZE))) ** 2 @ filter_bank
         levels = np.log(power + 1e-4 * track.loud_level**2)
-        found.append(dct(levels, norm="ortho")[:, 1 : _KEPT + 1].astype(np.float32))
-    return np.concatenate(found)
+        blocks.append(dct(levels, norm="ortho")[:, 1 : _COEFFICIENTS + 1].astype(np.float32))
+    return np.concatenate(blocks)

@@ -1,4 +1,4 @@
-"""Gives segments their words, with a time for each."""
+"""Transcribes a recording's speaker segments, and gives each word a start and end time."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -8,13 +8,14 @@ from voicelab_gui.recordings.analysis import SpeakerSegment, TimedWord, sort_seg
 from voicelab_gui.recordings.findings import group_into_turns
 from voicelab_gui.recordings.speech_detection import RecordingTrack
 
-_LONGEST_CLIP_S = 28
-_LONGEST_GAP_S = 2
-"""Whisper makes up words for a long silence."""
-_SHORTEST_CLIP_S = 0.15
-_SURELY_WORDS_S = 1
+_MAX_CLIP_S = 28
+_MIN_CLIP_S = 0.15
+_MAX_GAP_S = 2
+"""A clip is split at a silence this long, because Whisper invents words during long silences."""
+_MAX_WORDLESS_SPEECH_S = 1
+"""If more speech than this at the end of a clip gets no words, it is transcribed again."""
 _MARGIN_S = 0.1
-_NEAR_AN_EDGE_S = 0.5
+_EDGE_SNAP_S = 0.5
 
 
 async def transcribe_segments(
@@ -24,43 +25,54 @@ async def transcribe_segments(
     meter: UsageMeter,
     on_progress: Callable[[float], None],
 ) -> list[SpeakerSegment]:
-    """A turn at a time, so that no word can go to the wrong speaker's turn."""
-    clips, done = [clip for turn in group_into_turns(segments) for clip in _clips(turn)], []
-    for number, clip in enumerate(clips):
-        on_progress(number / len(clips))
-        done += await _hear(clip, tracks[clip[0].speaker], model, meter)
-    return sort_segments(done)
+    """Return the segments in time order, with their words. `tracks` gives each speaker's audio.
+
+    Each turn is transcribed separately, so that a word cannot be given to the wrong speaker.
+    """
+    clips = [clip for turn in group_into_turns(segments) for clip in _split_into_clips(turn)]
+    transcribed = []
+    for index, clip in enumerate(clips):
+        on_progress(index / len(clips))
+        transcribed += await _transcribe_clip(clip, tracks[clip[0].speaker], model, meter)
+    return sort_segments(transcribed)
 
 
-async def _hear(
+async def _transcribe_clip(
     clip: Sequence[SpeakerSegment], track: RecordingTrack, model: Transcriber, meter: UsageMeter
 ) -> list[SpeakerSegment]:
-    words: list[list[TimedWord]] = [[] for _ in clip]
-    at, end = max(0.0, clip[0].start - _MARGIN_S), max(each.end for each in clip) + _MARGIN_S
-    while end - at >= _SHORTEST_CLIP_S + 2 * _MARGIN_S:
-        length = min(end - at, _LONGEST_CLIP_S + 1)
-        sound = track.read(round(at * SAMPLE_RATE), round(length * SAMPLE_RATE))
-        heard = await model.transcribe_with_timestamps(sound, meter)
-        if at + length < end - 1e-6 and len(heard) > 2 and heard[-2][1] > length / 2:
-            heard, length = heard[:-2], heard[-2][1]  # The last may be cut in two.
-        for text, first, last in heard:
-            word = TimedWord(text=text, start=at + first, end=at + last)
-            words[_nearest(clip, word)].append(word)
-        at += length
-    done = [_with_words(segment, own) for segment, own in zip(clip, words, strict=True)]
-    # Whisper may stop early, above all where a sentence is said twice.
-    reached = max((number + 1 for number, own in enumerate(words) if own), default=0)
-    if reached and sum(each.end - each.start for each in clip[reached:]) > _SURELY_WORDS_S:
-        done[reached:] = await _hear(clip[reached:], track, model, meter)
-    return done
+    words_by_segment: list[list[TimedWord]] = [[] for _ in clip]
+    start = max(0.0, clip[0].start - _MARGIN_S)
+    end = max(segment.end for segment in clip) + _MARGIN_S
+    while end - start >= _MIN_CLIP_S + 2 * _MARGIN_S:
+        length = min(end - start, _MAX_CLIP_S + 1)
+        audio = track.read(round(start * SAMPLE_RATE), round(length * SAMPLE_RATE))
+        raw_words = await model.transcribe_with_timestamps(audio, meter)
+        if start + length < end - 1e-6 and len(raw_words) > 2 and raw_words[-2][1] > length / 2:
+            # The audio may end in mid-word, so the next request begins at the last two words.
+            length = raw_words[-2][1]
+            raw_words = raw_words[:-2]
+        for text, word_start, word_end in raw_words:
+            word = TimedWord(text=text, start=start + word_start, end=start + word_end)
+            words_by_segment[_find_segment_index(clip, word)].append(word)
+        start += length
+    transcribed = [
+        _attach_words(segment, words) for segment, words in zip(clip, words_by_segment, strict=True)
+    ]
+    # Whisper can stop before the end of a clip, especially when a sentence is said twice.
+    done_count = max((count for count, words in enumerate(words_by_segment, 1) if words), default=0)
+    wordless = clip[done_count:]
+    wordless_s = sum(segment.end - segment.start for segment in wordless)
+    if done_count and wordless_s > _MAX_WORDLESS_SPEECH_S:
+        transcribed[done_count:] = await _transcribe_clip(wordless, track, model, meter)
+    return transcribed
 
 
-def _clips(turn: Sequence[SpeakerSegment]) -> Iterator[list[SpeakerSegment]]:
+def _split_into_clips(turn: Sequence[SpeakerSegment]) -> Iterator[list[SpeakerSegment]]:
+    """Split a turn into groups of segments that are short and contain no long silence."""
     clip: list[SpeakerSegment] = []
     for segment in turn:
         if clip and (
-            segment.start - clip[-1].end >= _LONGEST_GAP_S
-            or segment.end - clip[0].start > _LONGEST_CLIP_S
+            segment.start - clip[-1].end >= _MAX_GAP_S or segment.end - clip[0].start > _MAX_CLIP_S
         ):
             yield clip
             clip = []
@@ -68,19 +80,23 @@ def _clips(turn: Sequence[SpeakerSegment]) -> Iterator[list[SpeakerSegment]]:
     yield clip
 
 
-def _nearest(clip: Sequence[SpeakerSegment], word: TimedWord) -> int:
-    shared = [min(each.end, word.end) - max(each.start, word.start) for each in clip]
-    return shared.index(max(shared))
+def _find_segment_index(clip: Sequence[SpeakerSegment], word: TimedWord) -> int:
+    """Return the index of the segment that overlaps a word the most, or else is nearest to it."""
+    overlaps = [min(segment.end, word.end) - max(segment.start, word.start) for segment in clip]
+    return overlaps.index(max(overlaps))
 
 
-def _with_words(segment: SpeakerSegment, words: Sequence[TimedWord]) -> SpeakerSegment:
-    """A recogniser's times are rough, so the first and last take the segment's own edges."""
+def _attach_words(segment: SpeakerSegment, words: Sequence[TimedWord]) -> SpeakerSegment:
+    """Return the segment with its words, whose times are limited to the segment.
+
+    Word times are imprecise, so a first or last word near the segment's edge is moved to the edge.
+    """
     fitted = []
-    for number, word in enumerate(words):
+    for index, word in enumerate(words):
         start, end = (min(max(at, segment.start), segment.end) for at in (word.start, word.end))
-        if number == 0 and start - segment.start < _NEAR_AN_EDGE_S:
+        if index == 0 and start - segment.start < _EDGE_SNAP_S:
             start = segment.start
-        if number == len(words) - 1 and segment.end - end < _NEAR_AN_EDGE_S:
+        if index == len(words) - 1 and segment.end - end < _EDGE_SNAP_S:
             end = segment.end
         fitted.append(TimedWord(text=word.text, start=round(start, 3), end=round(end, 3)))
     return segment.model_copy(update={"words": tuple(fitted)})
