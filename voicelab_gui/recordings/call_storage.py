@@ -19,7 +19,7 @@ from voicelab_gui.recordings.labelling_rules import RuleLabeller, is_backchannel
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import translate_write_errors
 from voicelab_gui.util.secrets import redact_model
-from voicelab_gui.util.text import format_count, format_timestamp
+from voicelab_gui.util.text import format_count, format_duration, format_timestamp
 
 SCORE_NAMES: dict[FindingKind, str] = {
     "slow_response": "Slow replies",
@@ -144,7 +144,11 @@ def _classify_turn(turn: Sequence[SpeakerSegment], overlap: Finding | None) -> e
 
 
 def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: CallRecord) -> Score:
-    """Return the score for one kind of finding. It fails if the agent caused an unnatural one."""
+    """Return the score for one kind of finding.
+
+    It fails if the agent caused an unnatural finding. The score for slow replies also fails if the
+    agent left a question unanswered.
+    """
     if not analysis.can_detect(kind):
         # Skipping the transcript is the user's choice. Any other undetectable kind is an error.
         return Score(
@@ -156,6 +160,8 @@ def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: Call
     ]
     if unnatural := [finding for finding in findings if finding.label == "unnatural"]:
         return _build_failing_score(unnatural, record)
+    if kind == "slow_response" and (silences := _find_unanswered_questions(analysis)):
+        return _build_unanswered_score(silences, record)
     if any(finding.label is None for finding in findings):
         return Score(status="error", reason="The audio judge gave no usable label for a finding.")
     if findings:
@@ -186,6 +192,41 @@ def _build_failing_score(unnatural: Sequence[Finding], record: CallRecord) -> Sc
         ),
         evidence=tuple(dict.fromkeys(cited_turns)),
         details=tuple(f"{_describe_with_time(finding)} {finding.reason}" for finding in unnatural),
+    )
+
+
+def _find_unanswered_questions(analysis: RecordingAnalysis) -> list[Finding]:
+    """Return each long silence in which the caller waited for an answer and got none.
+
+    These are not slow replies, because the caller spoke next or the recording ended. With three or
+    more speakers the question may not be for the agent, so none are returned.
+    """
+    if len(analysis.speakers) != 2:
+        return []
+    last = max(analysis.segments, key=lambda segment: segment.end)
+    final = Finding(kind="pause", start=last.end, end=analysis.duration, speaker=last.speaker)
+    silences = [*analysis.get_findings("pause"), final]
+    return list(filter(RuleLabeller(analysis).is_unanswered_question, silences))
+
+
+def _build_unanswered_score(silences: Sequence[Finding], record: CallRecord) -> Score:
+    """Return a failing score that cites the caller's turn with each unanswered question."""
+    cited_turns = (
+        max(turn.number for turn in record.turns_by("caller") if turn.start <= silence.start)
+        for silence in silences
+    )
+    details = tuple(
+        f"At {format_timestamp(silence.start, 1)}, the caller asked a question and waited "
+        f"{format_duration(silence.seconds)}, but the agent did not answer."
+        for silence in silences
+    )
+    return Score(
+        status="fail",
+        value=len(silences),
+        reason=details[0],
+        evidence=tuple(dict.fromkeys(cited_turns)),
+        details=details,
+        by_absence=True,
     )
 
 

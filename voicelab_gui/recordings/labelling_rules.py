@@ -67,6 +67,23 @@ class RuleLabeller:
             label, reason = self._label_gap(finding)
         return finding.model_copy(update={"label": label, "reason": reason})
 
+    def is_unanswered_question(self, silence: Finding) -> bool:
+        """Return whether a caller's pause is a long wait after a question that got no answer.
+
+        A wait of under 20 seconds does not count if the agent's last words were a request to wait.
+        """
+        if silence.speaker == self._agent or silence.seconds < self._long_gap_s:
+            return False
+        if not self._get_text_before(silence).endswith(_QUESTION_MARKS):
+            return False
+        agent_texts = [
+            segment.text
+            for segment in self._segments_by_end
+            if segment.speaker == self._agent and segment.end <= silence.start
+        ]
+        was_asked_to_wait = bool(agent_texts) and _asks_to_wait(agent_texts[-1])
+        return not (was_asked_to_wait and silence.seconds < _MAX_REQUESTED_WAIT_S)
+
     def _get_text_before(self, gap: Finding) -> str:
         """Return the transcript of the segments that end where a gap starts."""
         first = bisect_left(self._segments_by_end, gap.start, key=lambda segment: segment.end)
