@@ -1,3 +1,5 @@
+"""Each command's basic behaviour, mostly tested in a separate process."""
+
 import json
 import signal
 import subprocess
@@ -5,14 +7,29 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+import typer
 
 from tests.support.model_server import tool_call
 from tests.support.project import command, contains, said, scenario, script, voicelab
+from voicelab_gui.cli.app import app
 
 
 def as_json(done, status):
     assert done.returncode == status, done.stdout + done.stderr
     return json.loads(done.stdout)
+
+
+def iter_commands(parent):
+    yield parent
+    for child in getattr(parent, "commands", {}).values():
+        yield from iter_commands(child)
+
+
+def test_every_command_and_option_has_a_sentence_of_help():
+    for described in iter_commands(typer.main.get_command(app)):
+        for item in (described, *described.params):
+            if not item.hidden:
+                assert item.help and item.help[0].isupper() and item.help.endswith("."), item.name
 
 
 def test_the_contracts_text_suite_runs_through_litellm(shared, project, server):
@@ -93,7 +110,7 @@ def test_every_command_works_with_no_qt_no_portaudio_and_no_embedded_models(proj
     assert "no display" in run(".").stderr
 
 
-def test_validate_reports_by_the_contract(project):
+def test_validate_reports_each_problems_severity_file_pointer_and_line(project):
     suite = project.suite(None, scenario(metrics=[]))
     [warning] = as_json(voicelab("validate", suite, "--json", cwd=project.folder), 0)["problems"]
     assert (warning["severity"], warning["file"], warning["pointer"]) == (
@@ -108,7 +125,7 @@ def test_validate_reports_by_the_contract(project):
     assert "error: /repeats: This should be a whole number." in done.stdout
 
 
-def test_f3_nothing_checked_and_nothing_chosen_never_exit_0(project):
+def test_a_run_with_no_metrics_or_no_matching_scenario_never_exits_0(project):
     project.suite(None, scenario(metrics=[]))
     assert (
         as_json(voicelab("run", "suite.json", "--json", cwd=project.folder), 3)["counts"]["error"]
@@ -128,7 +145,7 @@ def test_bad_usage_exits_2_with_one_json_document(project, arguments):
     assert as_json(voicelab(*arguments.split(), "--json", cwd=project.folder), 2)["error"]
 
 
-def test_f18_any_name_survives_a_windows_console_and_an_unwritten_report_has_its_own_status(
+def test_any_name_survives_a_windows_console_and_an_unwritten_report_exits_4(
     project,
 ):
     name = "Łódź → 東京"
@@ -152,7 +169,7 @@ def test_f18_any_name_survives_a_windows_console_and_an_unwritten_report_has_its
     assert voicelab("run", "suite.json", "--out", "j.xml/out", cwd=project.folder).returncode == 4
 
 
-def test_an_agents_words_and_printing_stay_text(project):
+def test_an_agents_words_are_printed_as_plain_text(project):
     words = "[red]<b>\x1b[2J\x00 \ud800"
     agent = project.python_agent(
         f"def reply(text):\n    print('noise')\n    assert text == 'a'\n    return {words!r}"

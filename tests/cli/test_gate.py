@@ -1,4 +1,4 @@
-"""What a comparison, a baseline and `--strict` make of a run, through the real command."""
+"""How a comparison, a baseline and `--strict` decide the exit status of the real command."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,7 @@ AGENT = """
             raise ConnectionError
         return "no" if text in {fails!r} else "hello"
 """
-# A text call has no sound to interrupt.
+# A text call has no audio to interrupt.
 NEVER_APPLIES = {"name": "Yields", "type": "yields"}
 
 
@@ -34,7 +34,7 @@ def run(project, name, *options, fails="", errs="", cases="abcdef", repeats=5):
     return cli(project, "run", suite, "--out", name, *options)
 
 
-def test_a_broken_scenario_is_worse_everywhere_although_the_average_is_in_doubt(project):
+def test_a_broken_scenario_is_reported_as_worse_although_the_average_is_inconclusive(project):
     run(project, "good")
     done = run(project, "bad", "--baseline", "good", "--markdown", "s.md", fails="a")
     assert done.returncode == 1 and "Broke: a / bad (5 of 5 to 0 of 5)\n" in done.stdout
@@ -89,7 +89,7 @@ def test_intent_runs_with_errors_are_not_called_the_same(project):
     assert done.returncode == 3 and "1 could not be classified" in done.stdout
 
 
-def test_every_summary_counts_the_checks_that_ran_and_warns_of_one_that_never_applied(project):
+def test_every_summary_counts_the_scored_metrics_and_warns_of_a_metric_that_never_applied(project):
     suite = project.suite(repeats=2, metrics=[NEVER_APPLIES, contains("x", advisory=True)])
     reports = ("--html", "r.html", "--markdown", "r.md", "--junit", "r.xml")
     done = cli(project, "run", suite, "--out", "run", *reports)
@@ -106,7 +106,7 @@ def test_every_summary_counts_the_checks_that_ran_and_warns_of_one_that_never_ap
     assert JUnitXml.fromfile(str(project.folder / "r.xml")).errors == 0
 
 
-def test_strict_makes_a_check_that_never_applied_an_error_in_every_command(project):
+def test_strict_makes_a_metric_that_never_applied_an_error_in_every_command(project):
     suite = project.suite(metrics=[NEVER_APPLIES])
     for command in (
         ("run", suite, "--shard", "1/1", "--out", "run", "--junit", "run.xml"),
@@ -127,12 +127,12 @@ def test_strict_makes_a_check_that_never_applied_an_error_in_every_command(proje
     ("metrics", "status"),
     [([NEVER_APPLIES | {"advisory": True}], 0), ([NEVER_APPLIES, contains("goodbye")], 1)],
 )
-def test_strict_spares_an_advisory_check_and_does_not_hide_a_failure(project, metrics, status):
+def test_strict_ignores_an_advisory_metric_and_does_not_hide_a_failure(project, metrics, status):
     done = cli(project, "run", project.suite(metrics=metrics), "--strict")
     assert done.returncode == status and "applied in no call" in done.stdout
 
 
-def test_a_check_must_apply_to_each_agent_but_not_in_each_scenario(project):
+def test_a_metric_must_apply_to_each_agent_but_not_in_each_scenario(project):
     project.write(
         "check.py",
         """
@@ -148,7 +148,7 @@ def test_a_check_must_apply_to_each_agent_but_not_in_each_scenario(project):
     assert (unapplied["agent"], unapplied["scenarios"]) == ("terse", ["a", "b"])
 
 
-def test_a_killed_run_counts_the_calls_and_the_checks_that_are_left(project):
+def test_a_killed_run_counts_the_calls_and_metrics_that_are_left(project):
     run(project, "run", cases="abc", repeats=1)
     path = project.folder / "run/run.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"counts": None}), "utf-8")
@@ -160,14 +160,18 @@ def test_a_killed_run_counts_the_calls_and_the_checks_that_are_left(project):
         1,
         3,
     )
-    assert "2 calls to go" in cli(project, "show", "run").stdout
+    hint = "The run has 2 calls to go. To finish the run: voicelab run run --resume\n"
+    assert hint in cli(project, "show", "run").stdout
 
 
 @pytest.mark.parametrize("left", ["", '{"version": 1, "na', None])
 def test_a_run_that_has_lost_its_plan_cannot_pass(project, left):
     run(project, "run", cases="a")
     path = Path(project.folder, "run/run.json")
-    path.unlink() if left is None else path.write_text(left, "utf-8")
+    if left is None:
+        path.unlink()
+    else:
+        path.write_text(left, "utf-8")
     assert cli(project, "show", "run").returncode == 3
     assert cli(project, "compare", "run", "run", "--margin=1", "--fail-on=worse").returncode == 3
     assert api.read_run(path.parent).outcome == "error"
@@ -182,6 +186,15 @@ def test_a_failure_that_the_baseline_has_nothing_to_compare_with_gives_status_3(
     options = ("--baseline", project.last_run.path, "--fail-on", "worse")
     done = voicelab_here("run", suite, *options, cwd=project.folder)
     assert (done.returncode, "nothing in the earlier run" in done.stdout) == (3, True)
+
+
+@pytest.mark.parametrize("name", ["reward", "Overlaps"])
+def test_a_failed_metric_fails_analyze_even_if_it_is_named_like_a_built_in_score(project, name):
+    turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "What?"}]
+    chat = project.write("chat.json", [{"messages": turns, "reward": 0}])
+    metric = project.file("m.json", "metric", **contains("goodbye") | {"name": name})
+    assert cli(project, "analyze", chat).returncode == 0
+    assert cli(project, "analyze", chat, "--metric", metric).returncode == 1
 
 
 def test_reports_go_where_they_were_asked_for_although_the_agent_changes_folder(project):

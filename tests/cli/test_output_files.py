@@ -1,4 +1,4 @@
-"""No output takes the place of an input, a project's file or a run's own."""
+"""No command overwrites an input file, a project's file or part of a run."""
 
 import json
 import os
@@ -14,7 +14,7 @@ CHAT = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "
 
 @pytest.fixture
 def files(project):
-    """A project with one run and one logged intent set. Returns a function that reads it all."""
+    """Make a project with one run and one logged intent set. Return a function that reads it."""
     project.write("rows.csv", "word\nhello\n")
     project.write(".env", "A=b")
     project.write("set.csv", "text,intent\nhi,greeting\n")
@@ -64,7 +64,7 @@ def test_every_command_refuses_before_it_writes_anything(project, files):
         api.read_run(project.folder / "old").write_reports(junit=project.folder / "suite.json")
 
 
-def test_a_report_may_replace_an_earlier_one_and_lie_beside_a_runs_files(project, files):
+def test_a_report_may_replace_an_earlier_report_or_be_written_into_a_runs_folder(project, files):
     for command in 2 * (
         "report old --html old/report.html --csv calls.csv --junit r.xml",
         "intents evidence --run 1 --export utterances.csv",

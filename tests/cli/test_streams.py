@@ -40,7 +40,7 @@ NOISY_AGENT = f"""
         logging.getLogger("desk").warning("log %s", text)
         return {ATTACK!r}
 """
-WAYS = ("print", "buffer", "bytes", "child", *(["libc"] if os.name == "posix" else []))
+PRINT_METHODS = ("print", "buffer", "bytes", "child", *(["libc"] if os.name == "posix" else []))
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs glibc or /dev/full.")
 
 
@@ -51,7 +51,7 @@ def assert_inert(text):
 
 def assert_filtered(text):
     assert_inert(text)
-    assert [way for way in WAYS if f"{way} [hidden]" not in text] == []
+    assert [method for method in PRINT_METHODS if f"{method} [hidden]" not in text] == []
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def noisy_suite(project):
 
 
 @pytest.mark.parametrize("options", [(), ("--workers=2", "--repeats=2", "--concurrency=2")])
-def test_nothing_that_an_agent_prints_or_says_is_a_key_or_a_command(project, noisy_suite, options):
+def test_an_agent_cannot_print_or_say_a_key_or_a_ci_command(project, noisy_suite, options):
     reports = ("--markdown=r.md", "--junit=r.xml")
     done = voicelab("run", noisy_suite, "--json", *reports, *options, cwd=project.folder)
     assert_filtered(done.stderr)
@@ -77,12 +77,14 @@ def test_the_windows_log_gets_no_key_from_an_agents_child_process(project, noisy
     caplog.set_level("INFO", "voicelab_gui")
     request = RunRequest(SuiteFile(noisy_suite), project.folder)
     asyncio.run(EngineProcess(request).run(lambda update: None))
-    while not all(f"{way} " in caplog.text for way in WAYS):  # A thread reads the log.
+    while not all(
+        f"{method} " in caplog.text for method in PRINT_METHODS
+    ):  # A thread reads the log.
         time.sleep(0.01)
     assert_filtered("\n".join(caplog.messages))
 
 
-def test_the_python_api_filters_printing_and_then_gives_the_streams_back(noisy_suite, capfd):
+def test_the_python_api_filters_printing_and_then_restores_the_streams(noisy_suite, capfd):
     streams = sys.stdout, sys.stderr
     api.run(noisy_suite, out=noisy_suite.parent / "run")
     assert_filtered("".join(capfd.readouterr()))
@@ -90,7 +92,7 @@ def test_the_python_api_filters_printing_and_then_gives_the_streams_back(noisy_s
     assert (capfd.readouterr().out, (sys.stdout, sys.stderr)) == ("::ours", streams)
 
 
-def test_a_wrapped_cell_and_an_intents_label_stay_text(project):
+def test_a_wrapped_cell_and_an_intents_label_cannot_hold_a_ci_command(project):
     utterances = [{"text": f"{'x' * n} ::error::y " * 9, "intent": ATTACK} for n in range(20, 60)]
     project.write("set.json", utterances)
     for arguments in (["set.json"], ["set.json", "--json"], ["--test-set", "set.json"]):
@@ -98,7 +100,7 @@ def test_a_wrapped_cell_and_an_intents_label_stay_text(project):
 
 
 @given(st.lists(st.sampled_from([*":#[ \n\rx", "vso", "\x1b", "[0m", "::"]), max_size=12))
-def test_a_command_cannot_be_printed_in_pieces(pieces):
+def test_a_ci_command_cannot_be_printed_in_pieces(pieces):
     stream = FilteredStream(printed := io.StringIO())
     for piece in pieces:
         stream.write(piece)
@@ -125,7 +127,7 @@ def test_an_agent_that_would_end_the_process_gives_status_3_and_its_reports(proj
     assert api.run(suite, out=project.folder / "again").outcome == "error"
 
 
-def test_a_check_or_a_classifier_that_would_end_the_process_gives_status_3(project):
+def test_a_metric_or_a_classifier_that_would_end_the_process_gives_status_3(project):
     project.write("own.py", "import os\ndef check(call): os._exit(0)\nclassify = check\n")
     check = project.file("m.json", "metric", name="Own", type="python", source="own.py")
     project.write("set.csv", "text,intent\nhi,greeting\n")
@@ -153,17 +155,17 @@ def test_neither_c_code_nor_an_exit_handler_can_choose_the_status(project, code,
 
 
 @on_linux
-@pytest.mark.parametrize("trouble", ["closed", "full", "unread"])
-def test_reports_are_written_when_standard_output_cannot_be(project, trouble):
+@pytest.mark.parametrize("fault", ["closed", "full", "unread"])
+def test_reports_are_written_when_standard_output_cannot_be(project, fault):
     read_end, write_end = os.pipe()
     os.close(read_end)
     with os.fdopen(write_end, "wb") as unread, Path("/dev/full").open("wb") as full:
         done = subprocess.run(
             command("run", project.suite(), "--junit", "r.xml", "--json"),
             cwd=project.folder,
-            stdout=full if trouble == "full" else unread,
+            stdout=full if fault == "full" else unread,
             stderr=subprocess.PIPE,
-            preexec_fn=(lambda: os.close(1)) if trouble == "closed" else None,
+            preexec_fn=(lambda: os.close(1)) if fault == "closed" else None,
             encoding="utf-8",
         )
     assert done.returncode == 4

@@ -1,1 +1,1 @@
-"""The command line."""
+"""The `voicelab` command line."""

@@ -1,4 +1,4 @@
-"""The entry point: turns every expected error into one message and an exit status."""
+"""The command line's entry point. It turns every error into one message and an exit status."""
 
 import gc
 import io
@@ -13,7 +13,8 @@ from voicelab_gui.util.garbage_collection import pause_garbage_collection
 with pause_garbage_collection():
     import typer
 
-    from voicelab_gui.cli.app import COMPLETION_ENV_VAR, app
+    from voicelab_gui.cli.app import app
+    from voicelab_gui.cli.commands.completion import COMPLETION_ENV_VAR
     from voicelab_gui.cli.printing.console import (
         print_json,
         print_problems,
@@ -34,34 +35,36 @@ with pause_garbage_collection():
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and end the process with its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # The guard stays to the end, since an agent's thread or exit handler can outlive its call.
-    guard, streams = ExitGuard().start(), CommandStreams()
+    # The guard is never stopped, because an agent's thread or exit handler can outlive its call.
+    guard = ExitGuard().start()
+    streams = CommandStreams()
     try:
-        status = _final_status(_run_command(sys.argv[1:]), guard, streams)
+        status = _adjust_status(_run_command(sys.argv[1:]), guard, streams)
     finally:
         streams.close(is_exiting=True)
     if threading.active_count() > 1:
-        # A model or an agent may still be busy in a thread, and would hold or crash the exit.
+        # A model or an agent may still be busy in a thread, which would block or crash the exit.
         exit_now(status)
-    gc.freeze()  # Or Python searches every loaded module for garbage on its way out.
+    gc.freeze()  # Otherwise Python searches every loaded module for garbage as it exits.
     sys.exit(status)
 
 
 def execute(arguments: list[str]) -> int:
-    """Run one command in a process that goes on afterwards, and return its exit status."""
+    """Run one command and return its exit status, without ending the process."""
     with ExitGuard() as guard:
         streams = CommandStreams()
         try:
-            return _final_status(_run_command(arguments), guard, streams)
+            return _adjust_status(_run_command(arguments), guard, streams)
         finally:
             streams.close(is_exiting=False)
 
 
-def _final_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int:
-    """Correct a command's status for lost output, or for code that tried to end the process."""
+def _adjust_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int:
+    """Change the exit status if output was lost, or if the project's code tried to exit."""
     streams.stdout.flush()
     if (error := streams.stdout.error) and status != ExitStatus.BAD_INPUT:
         stderr_console.print(
@@ -75,47 +78,55 @@ def _final_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int
 
 
 def _run_command(arguments: list[str]) -> int:
+    """Run the command that `arguments` name, print any error, and return the exit status.
+
+    With no arguments, or with a folder in place of a command, this runs `open`.
+    """
     if os.environ.get(COMPLETION_ENV_VAR):
         from typer.completion import completion_init
 
         completion_init()
     command = typer.main.get_command(app)
     names = getattr(command, "commands", {})
-    _show_no_value_for_flags(command)
+    _hide_flag_metavars(command)
     if not arguments or (arguments[0] not in names and _looks_like_folder(arguments[0])):
         arguments = ["open", *arguments]
     try:
         return int(command.main(arguments, "voicelab", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        cause = error.format_message().replace("Value error, ", "")
+        cause = error.format_message().replace("Value error, ", "")  # pydantic adds this prefix.
         topic = f"{arguments[0]} " if arguments[0] in names else ""
-        return _refuse(error, f"{cause}\nSee voicelab {topic}--help.", arguments)
+        return _report_error(error, f"{cause}\nSee voicelab {topic}--help.", arguments)
     except (VoiceLabError, OSError) as error:
-        return _refuse(error, describe_error(error), arguments)
+        return _report_error(error, describe_error(error), arguments)
     except SystemExit as error:
         if os.environ.get(COMPLETION_ENV_VAR):
             raise
-        _refuse(error, f"The project's Python code called sys.exit({error.code!r}).", arguments)
+        message = f"The project's Python code called sys.exit({error.code!r})."
+        _report_error(error, message, arguments)
         return ExitStatus.NOT_JUDGED
-    except Exception as error:  # Python's own status, 1, would read as a failed test.
-        _refuse(error, f"Voice Lab has a fault of its own: {describe_error(error)}", arguments)
+    except Exception as error:  # Python would exit with status 1, which means that a test failed.
+        _report_error(error, f"Internal error in Voice Lab: {describe_error(error)}", arguments)
         return ExitStatus.NOT_JUDGED
 
 
-def _show_no_value_for_flags(command: Any) -> None:
-    """Typer's help would have "--json <bool>", as if it took one."""
+def _hide_flag_metavars(command: Any) -> None:
+    """Stop Typer's help from showing a flag as "--json <bool>", as if the flag took a value."""
     for option in command.params:
         if getattr(option, "is_flag", False):
             option.metavar = ""
-    for each in getattr(command, "commands", {}).values():
-        _show_no_value_for_flags(each)
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_flag_metavars(subcommand)
 
 
-def _looks_like_folder(word: str) -> bool:
-    return not word.startswith("-") and (Path(word).exists() or Path(word).name != word)
+def _looks_like_folder(argument: str) -> bool:
+    return not argument.startswith("-") and (
+        Path(argument).exists() or Path(argument).name != argument
+    )
 
 
-def _refuse(error: BaseException, message: str, arguments: list[str]) -> int:
+def _report_error(error: BaseException, message: str, arguments: list[str]) -> int:
+    """Print an error, also as JSON if `--json` was given, and return its exit status."""
     problems = error.problems if isinstance(error, FileError) else []
     if problems:
         print_problems(problems)

@@ -1,16 +1,16 @@
-"""Runs an intent test set from the command line, and prints it."""
+"""Runs an intent test set from the command line, and prints its results."""
 
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from voicelab_gui.cli.model_setup import ModelSetup
 from voicelab_gui.cli.printing.console import (
     new_table,
     print_json,
     print_problems,
     print_table,
-    reserve_stdout,
     safe_text,
     stderr_console,
     stdout_console,
@@ -20,8 +20,6 @@ from voicelab_gui.cli.printing.intent_evidence import (
     load_log_entries,
     print_utterance_table,
 )
-from voicelab_gui.cli.printing.progress import ProgressPrinter
-from voicelab_gui.config.loading.loader import ConfigLoader, load_suite
 from voicelab_gui.config.models.providers import Models
 from voicelab_gui.core.errors import ExitStatus, FileError, InputError, WriteError
 from voicelab_gui.intents import reports
@@ -31,9 +29,6 @@ from voicelab_gui.intents.results import count_outcomes
 from voicelab_gui.intents.score import compute_robustness_score
 from voicelab_gui.intents.set_files import load_set
 from voicelab_gui.intents.sets import IntentSet
-from voicelab_gui.providers.keys import find_env_folders, load_env_files
-from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.runner.updates import ProgressUpdate
 from voicelab_gui.util.files import write_atomically
 from voicelab_gui.workflows.intents.audio_run import IntentAudioSettings
 from voicelab_gui.workflows.intents.run import IntentRun, IntentRunRequest, run_intent_set
@@ -42,144 +37,147 @@ from voicelab_gui.workflows.output_files import check_outputs, find_referenced_f
 
 @dataclass(frozen=True)
 class IntentRunOptions:
+    """The command-line options that choose an intent classifier and where its run is logged."""
+
     classifier: str | None
     model: str | None
     examples: Path | None
     log: Path | None
     note: str | None
 
+    @property
+    def log_path(self) -> Path:
+        return self.log or DEFAULT_LOG_PATH
+
     def run(
         self,
         path: Path,
-        speech: IntentAudioSettings | None = None,
+        audio_settings: IntentAudioSettings | None = None,
         suite_file: Path | None = None,
         loaded_set: IntentSet | None = None,
-        reports: Iterable[Path | None] = (),
+        report_paths: Iterable[Path | None] = (),
     ) -> IntentRun:
-        """Run a set. Its speech models, keys and prompts are those of `suite_file`, if given."""
-        suite = load_suite(suite_file)[0] if suite_file else None
-        word = self.classifier or ("llm" if self.model else "local" if self.examples else "rule")
-        classifier = choose_classifier(word, model=self.model, examples=self.examples)
-        test_set, log = loaded_set or load_set(path), self.log or DEFAULT_LOG_PATH
-        inputs = {path, Path(word), *find_referenced_files(suite_file)}
+        """Run the test set in `path`, and add the run to the evidence log.
+
+        With `audio_settings`, the utterances are spoken and transcribed before they are
+        classified. The speech models, API keys and prompts come from `suite_file`, if it is given.
+        `report_paths` are only checked here, so that a bad path is refused before the run.
+        """
+        setup = ModelSetup(suite_file, path)
+        choice = self.classifier or self._get_default_classifier()
+        classifier = choose_classifier(choice, model=self.model, examples=self.examples)
+        test_set = loaded_set or load_set(path)
+        inputs = {path, Path(choice), *find_referenced_files(suite_file)}
         inputs |= {value for _, value in classifier if isinstance(value, Path)}
-        check_outputs([log], inputs, may_replace="an evidence log")
-        self.check_report_paths(reports, inputs)
+        check_outputs([self.log_path], inputs, may_replace="an evidence log")
+        self.check_report_paths(report_paths, inputs)
+        models = setup.suite.models if setup.suite else Models()
         request = IntentRunRequest(
-            path, test_set, classifier, log, self.note, speech, suite.models if suite else Models()
+            path, test_set, classifier, self.log_path, self.note, audio_settings, models
         )
-        of_suite = find_env_folders(suite_file, Path.cwd()) if suite_file else ()
-        load_env_files([*of_suite, *find_env_folders(path, Path.cwd())])
-        prompts = suite.prompts if suite else ConfigLoader().load_prompts(path.resolve().parent)
-        reserve_stdout()
-        progress = ProgressPrinter()
-
-        def show(text: str, share: float | None) -> None:
-            if word != "rule" or speech:  # Rules are done before a line could be read.
-                progress(ProgressUpdate(text=text, fraction=share))
-
-        with progress.bar:
-            run = asyncio.run(
-                run_intent_set(ModelPool(show, prompts, suite.limits if suite else ()), request)
-            )
+        # On text, the rule classifier finishes before anyone could read a line of progress.
+        is_slow = choice != "rule" or audio_settings is not None
+        with setup.open_pool(show_progress=is_slow) as pool:
+            run = asyncio.run(run_intent_set(pool, request))
         for warning in run.warnings:
             stderr_console.print(safe_text(warning, "warning"))
         return run
 
     def check_report_paths(
-        self, reports: Iterable[Path | None], inputs: Iterable[Path] = ()
+        self, report_paths: Iterable[Path | None], inputs: Iterable[Path] = ()
     ) -> None:
-        """Raise InputError if a report would replace an input or a log, even one yet to be made."""
-        evidence, files = EvidenceLog(self.log or DEFAULT_LOG_PATH), list(filter(None, reports))
+        """Raise InputError if a report would overwrite an input file or the evidence log.
+
+        The log's path is refused even if the log does not exist yet.
+        """
+        evidence = EvidenceLog(self.log_path)
+        files = list(filter(None, report_paths))
         logs = {evidence.path.resolve(), evidence.utterance_log_path.resolve()}
         if clash := next((path for path in files if path.resolve() in logs), None):
             raise InputError(f"{clash} is the evidence log. Name another file.")
         check_outputs(files, [*inputs, *logs])
 
-    def load_logged_run(self, name: str | None) -> IntentRun:
-        entries = load_log_entries(evidence := EvidenceLog(self.log or DEFAULT_LOG_PATH))
-        found = evidence.read_results(
-            entry := find_log_entry(entries, name) if name else entries[-1]
-        )
-        return IntentRun(entry, found, compute_robustness_score(found), [])
+    def load_logged_run(self, number_or_id: str | None) -> IntentRun:
+        """Load a run from the evidence log. Without a number or id, load the latest run."""
+        evidence = EvidenceLog(self.log_path)
+        entries = load_log_entries(evidence)
+        entry = find_log_entry(entries, number_or_id) if number_or_id else entries[-1]
+        results = evidence.read_results(entry)
+        return IntentRun(entry, results, compute_robustness_score(results), [])
+
+    def _get_default_classifier(self) -> str:
+        if self.model:
+            return "llm"
+        return "local" if self.examples else "rule"
 
 
-def apply_score_gate(run: IntentRun, least: float | None) -> ExitStatus:
-    """A score of only some of the utterances cannot pass."""
-    if least is not None and (value := run.score.value) is not None and value < least:
-        stderr_console.print(safe_text(f"The score of {value:.1f} is under {least:g}.", "fail"))
-        return ExitStatus.FAILED
-    return (
-        ExitStatus.NOT_JUDGED if run.entry.errors or run.score.value is None else ExitStatus.PASSED
-    )
-
-
-def print_score(
-    run: IntentRun, least: float | None, markdown: Path | None, *, as_json: bool
+def report_score(
+    run: IntentRun, min_score: float | None, *, markdown: Path | None = None, as_json: bool
 ) -> ExitStatus:
+    """Print a run's score with its breakdown, write any report, and return the exit status."""
     if as_json:
-        facts = run.entry.model_dump(include={"test_set_id", "classifier", "run_id"})
-        print_json(facts | {"counts": count_outcomes(run.results)} | run.score.as_json())
+        identity = run.entry.model_dump(include={"test_set_id", "classifier", "run_id"})
+        print_json(identity | {"counts": count_outcomes(run.results)} | run.score.as_json())
     else:
         for header, rows in reports.build_score_tables(run.score).items():
             table = new_table(*header)
             for row in rows:
                 table.add_row(*map(safe_text, row))
             print_table(table)
-        stdout_console.print(
-            safe_text(
-                f"{run.entry.test_set_id}, by {run.entry.classifier_label}: {run.score}.", "bold"
-            )
-        )
-        for each in run.score.advice():
-            stdout_console.print(safe_text(f"  {each}"))
-    return _with_reports(apply_score_gate(run, least), run, {"markdown": markdown})
-
-
-def _with_reports(status: ExitStatus, run: IntentRun, files: dict[str, Path | None]) -> ExitStatus:
-    """Write each report, even if another fails, and return the command's status."""
-    for form, path in files.items():
-        try:
-            if path and form == "junit":
-                write_atomically(path, reports.format_junit(run.entry, run.results))
-            elif path:
-                write_atomically(path, reports.format_score_markdown(run.entry, run.score))
-        except WriteError as error:
-            stderr_console.print(safe_text(error, "red"))
-            status = ExitStatus.NOT_WRITTEN
-    return status
+        title = f"Score of {run.entry.classifier_label} on {run.entry.test_set_id}"
+        stdout_console.print(safe_text(f"{title}: {run.score}.", "bold"))
+        for advice in run.score.advice():
+            stdout_console.print(safe_text(f"  {advice}"))
+    status = _apply_score_gate(run, min_score)
+    return status if _write_reports(run, markdown=markdown) else ExitStatus.NOT_WRITTEN
 
 
 def run_intent_file(
     path: Path,
-    chosen: IntentRunOptions,
-    least: float | None,
-    files: dict[str, Path | None],
+    options: IntentRunOptions,
+    min_score: float | None,
     *,
+    junit: Path | None,
+    markdown: Path | None,
     as_json: bool,
 ) -> ExitStatus:
-    """`voicelab run FILE`. Without a gate, an ambiguous utterance fails it too."""
-    run, log = chosen.run(path, reports=files.values()), chosen.log or DEFAULT_LOG_PATH
+    """Run an intent test set for `voicelab run FILE`, print it, and return the exit status.
+
+    Without `min_score`, a single failed or ambiguous utterance fails the run.
+    """
+    run = options.run(path, report_paths=[junit, markdown])
     counts = count_outcomes(run.results)
     if as_json:
-        facts = {"test_set_id": run.entry.test_set_id, "run_id": run.entry.run_id, "log": str(log)}
-        rows = [each._asdict() for each in run.results]
-        print_json(facts | {"counts": counts, "score": run.score.value, "utterances": rows})
+        print_json(
+            {
+                "test_set_id": run.entry.test_set_id,
+                "run_id": run.entry.run_id,
+                "log": str(options.log_path),
+                "counts": counts,
+                "score": run.score.value,
+                "utterances": [result._asdict() for result in run.results],
+            }
+        )
     else:
-        print_utterance_table(sorted(run.results, key=lambda each: each.outcome == "pass"))
+        print_utterance_table(sorted(run.results, key=lambda result: result.outcome == "pass"))
         totals = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
         stdout_console.print(safe_text(f"{run.entry.test_set_id}: {totals}", "bold"))
-        stdout_console.print(safe_text(f"Score: {run.score}.\nLogged in: {log}"))
-    has_failed = least is None and counts["fail"] + counts["ambiguous"]
-    return _with_reports(
-        ExitStatus.FAILED if has_failed else apply_score_gate(run, least), run, files
-    )
+        stdout_console.print(safe_text(f"Score: {run.score}.\nLogged in: {options.log_path}"))
+    if min_score is None and (counts["fail"] or counts["ambiguous"]):
+        status = ExitStatus.FAILED
+    else:
+        status = _apply_score_gate(run, min_score)
+    return status if _write_reports(run, junit=junit, markdown=markdown) else ExitStatus.NOT_WRITTEN
 
 
 def run_memoriant_compatible(
-    path: Path, chosen: IntentRunOptions, least: float | None, *, as_json: bool
+    path: Path, options: IntentRunOptions, min_score: float | None, *, as_json: bool
 ) -> ExitStatus:
-    """`--test-set`, with the Memoriant tool's report and statuses: 1 is a bad set."""
+    """Run `voicelab run --test-set`, with the report and exit statuses of the Memoriant tester.
+
+    The status is 1 if the test set is invalid. Otherwise it is 0 whatever the results, unless
+    `min_score` is given.
+    """
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     try:
@@ -187,7 +185,7 @@ def run_memoriant_compatible(
     except FileError as error:
         print_problems(error.problems)
         return ExitStatus.FAILED
-    run = chosen.run(path, loaded_set=test_set)
+    run = options.run(path, loaded_set=test_set)
     if as_json:
         print_json(reports.build_memoriant_json(run.entry, run.results))
     else:
@@ -196,4 +194,34 @@ def run_memoriant_compatible(
             file=stdout_console.file,
             flush=True,
         )
-    return ExitStatus.PASSED if least is None else apply_score_gate(run, least)
+    return ExitStatus.PASSED if min_score is None else _apply_score_gate(run, min_score)
+
+
+def _apply_score_gate(run: IntentRun, min_score: float | None) -> ExitStatus:
+    """Return the exit status that a run's score earns, and print a message if it is too low.
+
+    A run with errors cannot pass, because its score covers only some of the utterances.
+    """
+    score = run.score.value
+    if min_score is not None and score is not None and score < min_score:
+        message = f"The score of {score:.1f} is under the minimum of {min_score:g}."
+        stderr_console.print(safe_text(message, "fail"))
+        return ExitStatus.FAILED
+    return ExitStatus.NOT_JUDGED if run.entry.errors or score is None else ExitStatus.PASSED
+
+
+def _write_reports(run: IntentRun, *, junit: Path | None = None, markdown: Path | None) -> bool:
+    """Write each report, even if another fails, and return whether all of them were written."""
+    contents: list[tuple[Path, str | bytes]] = []
+    if junit:
+        contents.append((junit, reports.format_junit(run.entry, run.results)))
+    if markdown:
+        contents.append((markdown, reports.format_score_markdown(run.entry, run.score)))
+    all_written = True
+    for path, content in contents:
+        try:
+            write_atomically(path, content)
+        except WriteError as error:
+            stderr_console.print(safe_text(error, "red"))
+            all_written = False
+    return all_written

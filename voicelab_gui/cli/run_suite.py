@@ -1,4 +1,4 @@
-"""Runs a suite in this process, with progress, until it ends or Ctrl-C stops it."""
+"""Runs a suite from the command line, shows its progress, and reports its results."""
 
 import asyncio
 import signal
@@ -34,7 +34,7 @@ from voicelab_gui.workflows.results.report_files import ReportFormat, write_repo
 
 @dataclass(frozen=True)
 class ReportingOptions:
-    """How to judge a finished run, and which reports to write of it."""
+    """The options that decide a finished run's exit status, and which reports are written."""
 
     reports: dict[ReportFormat, Path] = field(default_factory=dict)
     audio: bool = False
@@ -45,6 +45,7 @@ class ReportingOptions:
 
 
 def print_dry_run(request: RunRequest, *, as_json: bool) -> ExitStatus:
+    """Print how many calls a run would make and their estimated cost, without making them."""
     run = Run(request)
     print_problems(run.warnings)
     cost = estimate_cost(run.suite)
@@ -57,51 +58,50 @@ def print_dry_run(request: RunRequest, *, as_json: bool) -> ExitStatus:
             }
         )
     else:
-        stdout_console.print(
-            safe_text(f"{format_count(cost.calls, f'{run.suite.mode} call')}: {cost.cost_text}")
-        )
+        calls = format_count(cost.calls, f"{run.suite.mode} call")
+        stdout_console.print(safe_text(f"{calls}: {cost.cost_text}"))
         stdout_console.print(safe_text(ESTIMATE_METHOD, "dim"))
     return ExitStatus.PASSED
 
 
 def run_in_terminal(
-    request: RunRequest, conclusion: ReportingOptions | None = None, *, as_json: bool
+    request: RunRequest, reporting: ReportingOptions | None = None, *, as_json: bool
 ) -> ExitStatus:
+    """Run a suite in this process until it ends or is interrupted, and return the exit status."""
     reserve_stdout()
-    conclusion = conclusion or ReportingOptions()
-    # An agent may change the working folder.
-    reports = {form: path.absolute() for form, path in conclusion.reports.items()}
-    conclusion = replace(conclusion, reports=reports)
+    reporting = reporting or ReportingOptions()
+    # The paths are made absolute, because a Python agent may change the working folder.
+    reports = {kind: path.absolute() for kind, path in reporting.reports.items()}
+    reporting = replace(reporting, reports=reports)
     out = request.options.out
     run = Run(request.with_options(out=out and out.absolute()))
-    if conclusion.baseline:
+    if reporting.baseline:
         planned = [(plan.scenario.name, plan.agent.name) for plan in run.plans]
-        require_comparable(conclusion.baseline, planned)
-    if conclusion.reports:
-        inputs = find_run_source_files(conclusion.baseline, run.resumed)
+        require_comparable(reporting.baseline, planned)
+    if reporting.reports:
+        inputs = find_run_source_files(reporting.baseline, run.resumed)
         if request.config_file:
             inputs |= find_referenced_files(request.config_file)
-        check_outputs(conclusion.reports.values(), inputs, new_run=out)
+        check_outputs(reporting.reports.values(), inputs, new_run=out)
     print_problems(run.warnings)
     if (cost := estimate_cost(run.suite)).cost_usd:
         stderr_console.print(safe_text(f"Estimated model cost: {cost.cost_text}", "dim"))
     progress = ProgressPrinter()
     with progress.bar:
-        folder = asyncio.run(_interruptible(run, progress))
-    return report_finished_run(folder, conclusion, as_json=as_json)
+        folder = asyncio.run(_execute_until_interrupted(run, progress))
+    return report_finished_run(folder, reporting, as_json=as_json)
 
 
 def report_finished_run(
     folder: RunFolder, options: ReportingOptions, *, as_json: bool
 ) -> ExitStatus:
     """Write a finished run's reports, print it, and return its exit status."""
-    for warning in describe_run_warnings(folder) if as_json else ():
-        stderr_console.print(safe_text(warning, "warning"))
-    # The reports come first, so that they do not depend on anybody reading standard output.
-    report, write_error = (
-        Report([folder], options.baseline, options.margin, strict=options.strict),
-        None,
-    )
+    if as_json:
+        for warning in describe_run_warnings(folder):
+            stderr_console.print(safe_text(warning, "warning"))
+    # The reports are written first, because printing blocks if nobody reads standard output.
+    report = Report([folder], options.baseline, options.margin, strict=options.strict)
+    write_error = None
     try:
         write_reports(report, options.reports, audio=options.audio)
     except WriteError as error:
@@ -122,18 +122,19 @@ def report_finished_run(
     return status
 
 
-async def _interruptible(run: Run, progress: ProgressPrinter) -> RunFolder:
+async def _execute_until_interrupted(run: Run, progress: ProgressPrinter) -> RunFolder:
+    """Execute a run, and stop it cleanly on Ctrl-C or SIGTERM."""
     loop = asyncio.get_running_loop()
 
     def on_signal(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
+        signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.
         loop.call_soon_threadsafe(run.stop)
 
-    before = {
+    previous_handlers = {
         number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:
         return await run.execute(progress)
     finally:
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

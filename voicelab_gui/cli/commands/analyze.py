@@ -1,89 +1,163 @@
-"""`voicelab analyze`."""
+"""The `voicelab analyze` command, which analyses recordings of calls that were made elsewhere."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import typer
 from typer import Argument, Exit, Option
 
-from voicelab_gui.cli.commands.show import StrictOption
-from voicelab_gui.cli.printing.console import JsonOption, reserve_stdout, validate_options
+from voicelab_gui.cli.options import JsonOption, RunFolderOption, StrictOption, validate_options
+from voicelab_gui.core.errors import InputError
 
-app = typer.Typer()
-_RULES, _MODELS = "Thresholds", "Models"
+if TYPE_CHECKING:
+    from voicelab_gui.config.models.suite import Suite
 
-
-def _seconds(purpose: str) -> Any:
-    return Option(metavar="S", help=purpose, rich_help_panel=_RULES)
-
-
-def _named(metavar: str, purpose: str) -> Any:
-    return Option(metavar=metavar, help=purpose, rich_help_panel=_MODELS)
+_THRESHOLDS_PANEL = "Thresholds"
+_MODELS_PANEL = "Models"
 
 
-@app.command()
+def _make_threshold_option(metavar: str | None, help_text: str) -> Any:
+    return Option(metavar=metavar, help=help_text, rich_help_panel=_THRESHOLDS_PANEL)
+
+
+def _make_window_option(finding: str) -> Any:
+    help_text = f"Play the audio model this many seconds before and after {finding}."
+    return _make_threshold_option("S", help_text)
+
+
+def _make_model_option(metavar: str, help_text: str) -> Any:
+    return Option(metavar=metavar, help=help_text, rich_help_panel=_MODELS_PANEL)
+
+
 def analyze(
     audio: Annotated[
-        list[str], Argument(metavar="AUDIO...", help="Recordings, folders, addresses or chats.")
+        list[str],
+        Argument(
+            metavar="AUDIO...",
+            help="Analyse these audio files, folders, URLs or JSON chat transcripts.",
+        ),
     ],
     rttm: Annotated[
-        Path | None, Option(metavar="FILE", help="Who spoke when: RTTM, or a folder of them.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Read who spoke when from this RTTM file, or from a folder of RTTM files.",
+        ),
     ] = None,
-    speakers: Annotated[int | None, Option(metavar="N", help="In a mono recording.")] = None,
+    speakers: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Say how many people speak in a mono recording. By default this is detected.",
+        ),
+    ] = None,
     agent: Annotated[
-        str, Option(metavar="WHO", help="A name, a number, left or right; else the first to speak.")
+        str,
+        Option(
+            metavar="WHO",
+            help='Say which speaker is the agent: a name, a number, "left" or "right". '
+            "The default is the first to speak.",
+        ),
     ] = "",
     one_call: Annotated[
-        bool, Option("--one-call", help="The files are the speakers of one call.")
+        bool,
+        Option("--one-call", help="Treat the files as one call, with one speaker in each file."),
     ] = False,
-    no_transcript: Annotated[bool, Option("--no-transcript", help="Timing alone.")] = False,
+    no_transcript: Annotated[
+        bool, Option("--no-transcript", help="Analyse only the timing, without transcribing.")
+    ] = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write Replay's results file.")
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Also write the results to this JSON file, in the format of the Replay tool.",
+        ),
     ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
-    ] = None,
+    out: RunFolderOption = None,
     metric: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Also apply this metric. Can be repeated.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Also apply the metric in this file. Repeat the option to add several.",
+        ),
     ] = None,
     strict: StrictOption = False,
     as_json: JsonOption = False,
-    latency_threshold: Annotated[float, _seconds("Flag a gap this long.")] = 2.0,
-    overlap_threshold: Annotated[float, _seconds("Flag an overlap this long.")] = 0.2,
-    latency_window: Annotated[float, _seconds("Heard on each side of a gap.")] = 5,
-    overlap_window: Annotated[float, _seconds("Heard on each side of an overlap.")] = 5,
-    repetition_window: Annotated[float, _seconds("Heard on each side of a repeat.")] = 3,
-    min_n: Annotated[int, Option(help="Fewest words in a repeat.", rich_help_panel=_RULES)] = 1,
-    max_n: Annotated[int, Option(help="Most words in a repeat.", rich_help_panel=_RULES)] = 10,
+    latency_threshold: Annotated[
+        float,
+        _make_threshold_option("S", "Report a slow reply or pause of at least this many seconds."),
+    ] = 2.0,
+    overlap_threshold: Annotated[
+        float,
+        _make_threshold_option("S", "Report overlapping speech of at least this many seconds."),
+    ] = 0.2,
+    latency_window: Annotated[float, _make_window_option("a slow reply or pause")] = 5,
+    overlap_window: Annotated[float, _make_window_option("an overlap")] = 5,
+    repetition_window: Annotated[float, _make_window_option("a repeated phrase")] = 3,
+    min_n: Annotated[
+        int, _make_threshold_option(None, "Report repeated phrases of at least this many words.")
+    ] = 1,
+    max_n: Annotated[
+        int, _make_threshold_option(None, "Report repeated phrases of at most this many words.")
+    ] = 10,
     diarizer: Annotated[
         Literal["local", "pyannote"],
-        Option(case_sensitive=False, help="pyannote uploads mono.", rich_help_panel=_MODELS),
+        Option(
+            case_sensitive=False,
+            help="Choose how to tell the speakers in a mono recording apart. "
+            '"pyannote" uploads the recording to pyannote.ai.',
+            rich_help_panel=_MODELS_PANEL,
+        ),
     ] = "local",
-    stt: Annotated[str | None, _named("NAME", "The speech-to-text model.")] = None,
-    language: Annotated[str | None, _named("CODE", "Of the speech; else it is detected.")] = None,
-    audio_model: Annotated[str | None, _named("NAME", "Hears and labels each finding.")] = None,
-    api_base: Annotated[str | None, _named("URL", "The audio model's server.")] = None,
-    api_key_env: Annotated[str | None, _named("NAME", "The variable with its key.")] = None,
-    criterion: Annotated[str, _named("TEXT", "About tone, for the audio model.")] = "",
+    stt: Annotated[
+        str | None, _make_model_option("NAME", "Transcribe with this speech-to-text model.")
+    ] = None,
+    language: Annotated[
+        str | None,
+        _make_model_option(
+            "CODE", "Say which language is spoken, such as en. By default it is detected."
+        ),
+    ] = None,
+    audio_model: Annotated[
+        str | None,
+        _make_model_option(
+            "NAME",
+            "Have this audio model listen to each finding and label it natural or unnatural.",
+        ),
+    ] = None,
+    api_base: Annotated[
+        str | None,
+        _make_model_option("URL", "Send the audio model's requests to the server at this address."),
+    ] = None,
+    api_key_env: Annotated[
+        str | None,
+        _make_model_option(
+            "NAME", "Read the audio model's API key from this environment variable."
+        ),
+    ] = None,
+    criterion: Annotated[
+        str,
+        _make_model_option(
+            "TEXT",
+            "Have the audio model judge the call's tone by this criterion, "
+            'such as "The agent stays calm".',
+        ),
+    ] = "",
     suite: Annotated[
-        Path | None, _named("FILE", "Use this suite's models, prompts and keys.")
+        Path | None, _make_model_option("FILE", "Use this suite's models, prompts and API keys.")
     ] = None,
 ) -> None:
-    """Find slow replies, pauses, overlaps and repeats in recordings."""
+    """Find slow replies, pauses, overlaps and repeated phrases in recordings of calls."""
     import asyncio
 
     from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
+    from voicelab_gui.cli.model_setup import ModelSetup
     from voicelab_gui.cli.printing.findings import print_analysis_output
-    from voicelab_gui.cli.printing.progress import ProgressPrinter
-    from voicelab_gui.config.loading.loader import ConfigLoader, load_suite
     from voicelab_gui.config.models.providers import Models
-    from voicelab_gui.core.errors import InputError
-    from voicelab_gui.providers.keys import find_env_folders, load_env_files
     from voicelab_gui.providers.pool import ModelPool
     from voicelab_gui.recordings.options import AnalysisOptions
-    from voicelab_gui.runner.updates import ProgressUpdate
     from voicelab_gui.store.run_folder import RunFolder, make_run_exists_error, new_run_path
-    from voicelab_gui.util.languages import parse_language_code
     from voicelab_gui.workflows.output_files import check_outputs, find_referenced_files
     from voicelab_gui.workflows.recordings.batch import (
         AnalysisOutput,
@@ -109,58 +183,63 @@ def analyze(
         min_n=min_n,
         max_n=max_n,
     )
-    setting = load_suite(suite)[0] if suite else None
-    prompts = setting.prompts if setting else ConfigLoader().load_prompts(Path.cwd())
-    roles = setting.models.model_dump(exclude_unset=True) if setting else {}
-    if (speech := roles.get("stt", {})) is not None:
-        # As in a run, it listens for the suite's language unless it names its own.
-        roles["stt"] = {
-            "language": (setting and parse_language_code(setting.language)) or "auto"
-        } | speech
-    for role, chosen in (
-        ("stt", {"model": stt, "language": language}),
-        ("audio_judge", {"model": audio_model, "api_base": api_base, "api_key_env": api_key_env}),
-    ):
-        if given := {key: value for key, value in chosen.items() if value}:
-            roles[role] = (roles.get(role) or {}) | given
-    for path in metric or ():
-        load_metric(path)
+    setup = ModelSetup(suite)
+    model_settings = _merge_model_settings(
+        setup.suite,
+        stt={"model": stt, "language": language},
+        audio_judge={"model": audio_model, "api_base": api_base, "api_key_env": api_key_env},
+    )
+    # Loading the metrics here refuses a bad file before the slow analysis begins.
+    added_metrics = {load_metric(path).name for path in metric or ()}
     folder = out or new_run_path(Path.cwd(), make_run_title(audio))
     if (folder / "run.json").exists() or (folder / "calls").exists():
         raise make_run_exists_error(folder)
     if output and output.suffix.lower() in AUDIO_SUFFIXES:
-        raise InputError(f"--output would write JSON to {output}. Name a .json file.")
+        raise InputError(
+            f"--output writes JSON, but {output} is named like an audio file. Name a .json file."
+        )
     if output:
         inputs = {*list_input_files(audio, rttm), *find_referenced_files(suite, *(metric or ()))}
         check_outputs([output], inputs, new_run=folder)
-    models = validate_options(Models, **roles)
+    models = validate_options(Models, **model_settings)
     request = AnalysisRequest(
-        audio, Path.cwd(), folder, options, models, rttm, one_call, suite, prompts
-    )
-    load_env_files(find_env_folders(suite, Path.cwd()))
-    reserve_stdout()
-    progress = ProgressPrinter()
-    pool = ModelPool(
-        lambda text, share: progress(ProgressUpdate(text=text, fraction=share)),
-        prompts,
-        setting.limits if setting else (),
+        audio, Path.cwd(), folder, options, models, rttm, one_call, suite, setup.prompts
     )
 
-    async def work() -> AnalysisOutput:
-        made = await analyse_recordings(pool, request)
-        for run in map(RunFolder.open, filter(None, (made.recordings_run, made.transcripts_run))):
+    async def analyse_and_score(pool: ModelPool) -> AnalysisOutput:
+        analysed = await analyse_recordings(pool, request)
+        run_paths = filter(None, (analysed.recordings_run, analysed.transcripts_run))
+        for run in map(RunFolder.open, run_paths):
             if metric and any(result.record.events for result in run.load_results()):
                 await rescore_run(run, None, metric)
-        return made
+        return analysed
 
-    with progress.bar:
+    with setup.open_pool() as pool:
         try:
-            made = asyncio.run(work())
+            analysed = asyncio.run(analyse_and_score(pool))
         except KeyboardInterrupt:
-            made = AnalysisOutput(
-                folder if (folder / "run.json").exists() else None, None, ["Cancelled."]
-            )
-    is_folder = any(Path(each).is_dir() for each in audio if "://" not in each) and not one_call
+            partial_run = folder if (folder / "run.json").exists() else None
+            analysed = AnalysisOutput(partial_run, None, ["The analysis was cancelled."])
+    is_folder = not one_call and any(Path(name).is_dir() for name in audio if "://" not in name)
     raise Exit(
-        print_analysis_output(made, output, is_folder=is_folder, as_json=as_json, strict=strict)
+        print_analysis_output(
+            analysed, output, added_metrics, is_folder=is_folder, as_json=as_json, strict=strict
+        )
     )
+
+
+def _merge_model_settings(
+    suite: "Suite | None", **overrides: dict[str, str | None]
+) -> dict[str, Any]:
+    """Return the suite's model settings for each role, overridden by any options given."""
+    from voicelab_gui.util.languages import parse_language_code
+
+    settings = suite.models.model_dump(exclude_unset=True) if suite else {}
+    if (stt := settings.get("stt", {})) is not None:
+        # As in a run, speech-to-text uses the suite's language unless its settings name another.
+        language = parse_language_code(suite.language) if suite else None
+        settings["stt"] = {"language": language or "auto"} | stt
+    for role, values in overrides.items():
+        if given := {key: value for key, value in values.items() if value}:
+            settings[role] = (settings.get(role) or {}) | given
+    return settings

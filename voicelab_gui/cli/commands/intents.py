@@ -1,94 +1,84 @@
-"""`voicelab intents`. Each command imports what it needs."""
+"""The `voicelab intents` group of commands, which test an intent classifier."""
 
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from typer import Argument, Exit, Option
 
-from voicelab_gui.cli.printing.console import (
+from voicelab_gui.cli.options import (
+    ClassifierOption,
+    ExamplesOption,
     JsonOption,
-    print_json,
-    safe_text,
-    stderr_console,
-    stdout_console,
+    LogOption,
+    MinScoreOption,
+    ModelOption,
+    NoteOption,
     validate_options,
 )
+from voicelab_gui.cli.printing.console import print_json, safe_text, stderr_console, stdout_console
 from voicelab_gui.core.errors import InputError
 
-app = typer.Typer(help="Test how an intent classifier stands up to noise.", no_args_is_help=True)
-INTENTS_HELP_PANEL = "Intent test sets"
-
-TestSetArgument = Annotated[Path, Argument(metavar="SET", help="A test set: YAML, JSON or CSV.")]
-ClassifierOption = Annotated[
-    str | None,
-    Option(
-        "--classifier",
-        metavar="WHICH",
-        help="rule (the default), llm, local, rasa, a URL, FILE.py[:FUNCTION] or its own file.",
-        rich_help_panel=INTENTS_HELP_PANEL,
-    ),
+_TestSetArgument = Annotated[
+    Path, Argument(metavar="SET", help="Read the test set from this YAML, JSON or CSV file.")
 ]
-ModelOption = Annotated[
-    str | None, Option(metavar="NAME", help="For llm.", rich_help_panel=INTENTS_HELP_PANEL)
+_SeedOption = Annotated[
+    int, Option(min=0, help="Use this random seed. The same seed makes the same random choices.")
 ]
-ExamplesOption = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE", help="For local: a set to learn from.", rich_help_panel=INTENTS_HELP_PANEL
-    ),
-]
-LogOption = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE", help="Else runs/evidence.log.jsonl.", rich_help_panel=INTENTS_HELP_PANEL
-    ),
-]
-NoteOption = Annotated[
-    str | None, Option(metavar="TEXT", help="For the log.", rich_help_panel=INTENTS_HELP_PANEL)
-]
-MinScoreOption = Annotated[
-    float | None,
-    Option(min=0, max=100, help="Fail only under this score.", rich_help_panel=INTENTS_HELP_PANEL),
-]
-SeedOption = Annotated[int, Option(min=0, help="The same seed does the same.")]
 
 
-@app.command()
 def noise(
-    test_set: TestSetArgument,
+    test_set: _TestSetArgument,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Else fixtures/ID_augmented.yaml.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Write the new test set to this file. "
+            "The default is fixtures/ID_augmented.yaml, where ID is the set's id.",
+        ),
     ] = None,
     background: Annotated[
         Literal["none", "low", "medium", "high"],
-        Option(case_sensitive=False, help="How many words are lost or misheard."),
+        Option(
+            case_sensitive=False,
+            help="Choose how many words are lost or misheard, as if through background noise.",
+        ),
     ] = "medium",
     disfluency: Annotated[
         Literal["none", "light", "heavy"],
-        Option(case_sensitive=False, help="Fillers, repeats and false starts."),
+        Option(
+            case_sensitive=False,
+            help="Choose how many filler words, repeated words and false starts are added.",
+        ),
     ] = "light",
     phrasing_variants: Annotated[
-        int, Option(min=0, max=7, help="Rewordings of each utterance.")
+        int, Option(min=0, max=7, help="Add this many rewordings of each utterance.")
     ] = 2,
-    delivery: Annotated[bool, Option("--delivery", help="Add speed and accent tags.")] = False,
+    delivery: Annotated[
+        bool,
+        Option("--delivery", help="Add copies that are tagged with a speaking speed or an accent."),
+    ] = False,
     language: Annotated[
-        Literal["en", "es", "pt"], Option(case_sensitive=False, help="Of the utterances.")
+        Literal["en", "es", "pt"],
+        Option(case_sensitive=False, help="Say which language the utterances are in."),
     ] = "en",
-    seed: SeedOption = 0,
-    preview: Annotated[bool, Option("--preview", help="Print the variants; save nothing.")] = False,
-    replace: Annotated[bool, Option("--replace", help="Replace a file that differs.")] = False,
+    seed: _SeedOption = 0,
+    preview: Annotated[
+        bool, Option("--preview", help="Print the variants without saving them.")
+    ] = False,
+    replace: Annotated[
+        bool,
+        Option("--replace", help="Overwrite the output file if it holds a different test set."),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Add noisy, hesitant and reworded variants to a test set."""
+    """Write a copy of a test set with noisy, hesitant and reworded variants added."""
     from voicelab_gui.intents.noise import NoiseSettings, augment_set
     from voicelab_gui.intents.set_files import get_augmented_path, load_set, save_set
     from voicelab_gui.workflows.output_files import check_outputs
 
-    source = load_set(test_set)
-    made = augment_set(
-        source,
+    augmented = augment_set(
+        load_set(test_set),
         NoiseSettings(
             background=background,
             disfluency=disfluency,
@@ -98,31 +88,44 @@ def noise(
             seed=seed,
         ),
     )
-    path = out or get_augmented_path(Path(), made)
+    path = out or get_augmented_path(Path(), augmented)
     if not preview:
         check_outputs([path], [test_set], may_replace="an intent test set")
-        if path.exists() and not replace and load_set(path).model_dump() != made.model_dump():
-            raise InputError(f"{path} holds something else. Give --replace, or another --out.")
-        save_set(path, made, source_path=test_set)
+        if path.exists() and not replace and load_set(path).model_dump() != augmented.model_dump():
+            raise InputError(
+                f"{path} already holds a different test set. "
+                "Add --replace to overwrite it, or name another file with --out."
+            )
+        save_set(path, augmented, source_path=test_set)
     if as_json:
         print_json(
-            {"file": None if preview else str(path)} | made.model_dump(exclude_defaults=True)
+            {"file": None if preview else str(path)} | augmented.model_dump(exclude_defaults=True)
         )
     elif preview:
-        for each in made.utterances:
-            stdout_console.print(safe_text(f"{each.id}  {each.text}  [{', '.join(each.tags)}]"))
+        for utterance in augmented.utterances:
+            tags = ", ".join(utterance.tags)
+            stdout_console.print(safe_text(f"{utterance.id}  {utterance.text}  [{tags}]"))
     else:
-        stdout_console.print(safe_text(f"Wrote {len(made.utterances):,} utterances to {path}"))
+        stdout_console.print(safe_text(f"Wrote {len(augmented.utterances):,} utterances to {path}"))
         stderr_console.print(safe_text(f"  voicelab intents score {path}"))
 
 
-@app.command()
 def score(
     test_set: Annotated[
-        Path | None, Argument(metavar="[SET]", help="A set to run; else the log's last run.")
+        Path | None,
+        Argument(
+            metavar="[SET]",
+            help="Run and score this test set. "
+            "Without a test set, the last run in the evidence log is scored.",
+        ),
     ] = None,
-    run: Annotated[str | None, Option(metavar="N", help="A logged run's number or id.")] = None,
-    markdown: Annotated[Path | None, Option(metavar="FILE", help="Write it there too.")] = None,
+    run: Annotated[
+        str | None,
+        Option(metavar="N", help="Score the run with this number or id in the evidence log."),
+    ] = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the score to this Markdown file.")
+    ] = None,
     classifier: ClassifierOption = None,
     model: ModelOption = None,
     examples: ExamplesOption = None,
@@ -132,38 +135,66 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score a classifier from 0 to 100, and say where it is weakest."""
-    from voicelab_gui.cli import run_intents
+    from voicelab_gui.cli.run_intents import IntentRunOptions, report_score
 
     if test_set and run:
-        raise InputError("Give a set to run, or --run for a logged one, but not both.")
+        raise InputError(
+            "Name a test set to run, or choose a logged run with --run, but do not give both."
+        )
     if not test_set and (classifier or model or examples or note):
-        raise InputError("Name the set to run. Without one, a logged run is scored as it stands.")
-    chosen = run_intents.IntentRunOptions(classifier, model, examples, log, note)
-    chosen.check_report_paths([markdown])
-    found = chosen.run(test_set, reports=[markdown]) if test_set else chosen.load_logged_run(run)
-    raise Exit(run_intents.print_score(found, min_score, markdown, as_json=as_json))
+        raise InputError(
+            "--classifier, --model, --examples and --note apply only to a new run. "
+            "Name the test set to run, or leave them out to score a logged run."
+        )
+    options = IntentRunOptions(classifier, model, examples, log, note)
+    options.check_report_paths([markdown])
+    if test_set:
+        intent_run = options.run(test_set, report_paths=[markdown])
+    else:
+        intent_run = options.load_logged_run(run)
+    raise Exit(report_score(intent_run, min_score, markdown=markdown, as_json=as_json))
 
 
-@app.command()
 def audio(
-    test_set: TestSetArgument,
+    test_set: _TestSetArgument,
     snr: Annotated[
-        list[float] | None, Option(metavar="DB", help="Can be repeated; else 20, 10, 5, 0.")
+        list[float] | None,
+        Option(
+            metavar="DB",
+            help="Test at this signal-to-noise ratio, in decibels. Repeat the option to test "
+            "several. The default is 20, 10, 5 and 0.",
+        ),
     ] = None,
     noise: Annotated[
         Literal["babble", "street", "white", "hum"],
-        Option(case_sensitive=False, help="What is on the line."),
+        Option(case_sensitive=False, help="Choose the kind of background noise."),
     ] = "babble",
-    telephone: Annotated[bool, Option("--telephone", help="8 kHz μ-law on every line.")] = False,
-    voice: Annotated[list[str] | None, Option(metavar="NAME", help="Can be repeated.")] = None,
-    speed: Annotated[list[float] | None, Option(help="Can be repeated; else 0.9 and 1.2.")] = None,
+    telephone: Annotated[
+        bool,
+        Option("--telephone", help="Reduce all the audio to telephone quality (8 kHz μ-law)."),
+    ] = False,
+    voice: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Speak in this voice. Repeat the option to test several."),
+    ] = None,
+    speed: Annotated[
+        list[float] | None,
+        Option(
+            help="Speak at this speed, where 1 is normal. Repeat the option to test several. "
+            "The default is 0.9 and 1.2."
+        ),
+    ] = None,
     limit: Annotated[
-        int | None, Option(min=1, help="Only this many utterances, at random.")
+        int | None, Option(min=1, help="Use a random sample of this many utterances.")
     ] = None,
     suite: Annotated[
-        Path | None, Option(metavar="FILE", help="Use its speech models, and add its lines.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Use this suite's speech models, and also test its line conditions.",
+        ),
     ] = None,
-    seed: SeedOption = 0,
+    seed: _SeedOption = 0,
     classifier: ClassifierOption = None,
     model: ModelOption = None,
     examples: ExamplesOption = None,
@@ -172,73 +203,106 @@ def audio(
     min_score: MinScoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Speak each utterance over noisy lines, and classify what is heard."""
-    from voicelab_gui.cli import run_intents
+    """Speak each utterance over background noise, transcribe it, and classify the transcript."""
+    from voicelab_gui.cli.run_intents import IntentRunOptions, report_score
     from voicelab_gui.config.loading.loader import load_suite
     from voicelab_gui.workflows.intents.audio_run import IntentAudioSettings
 
-    setting = load_suite(suite)[0] if suite else None
+    loaded_suite = load_suite(suite)[0] if suite else None
     lists = {
         "snr_db": snr,
         "voices": voice,
         "speeds": speed,
-        "lines": setting and setting.matrix.lines,
+        "lines": loaded_suite.matrix.lines if loaded_suite else None,
     }
-    given = {name: each for name, each in lists.items() if each}
-    speech = validate_options(
+    given = {name: values for name, values in lists.items() if values}
+    audio_settings = validate_options(
         IntentAudioSettings, limit=limit, noise=noise, telephone=telephone, seed=seed, **given
     )
-    chosen = run_intents.IntentRunOptions(classifier, model, examples, log, note)
-    found = chosen.run(test_set, speech, suite)
-    raise Exit(run_intents.print_score(found, min_score, None, as_json=as_json))
+    options = IntentRunOptions(classifier, model, examples, log, note)
+    intent_run = options.run(test_set, audio_settings, suite)
+    raise Exit(report_score(intent_run, min_score, as_json=as_json))
 
 
-@app.command()
 def evidence(
     log: LogOption = None,
-    test_set: Annotated[str, Option(metavar="ID", help="Only runs of this set.")] = "",
-    classifier: Annotated[str, Option(metavar="NAME", help="Only runs of this classifier.")] = "",
+    test_set: Annotated[
+        str, Option(metavar="ID", help="List only the runs whose test set's id contains this text.")
+    ] = "",
+    classifier: Annotated[
+        str,
+        Option(
+            metavar="NAME", help="List only the runs whose classifier's name contains this text."
+        ),
+    ] = "",
     since: Annotated[
-        datetime | None, Option(formats=["%Y-%m-%d"], help="Only from this day.")
+        datetime | None,
+        Option(formats=["%Y-%m-%d"], help="List only the runs made on or after this date."),
     ] = None,
-    run: Annotated[str | None, Option(metavar="N", help="List this run's utterances.")] = None,
+    run: Annotated[
+        str | None,
+        Option(metavar="N", help="List the utterances of the run with this number or id."),
+    ] = None,
     outcome: Annotated[
-        Literal["pass", "fail", "ambiguous", "error"] | None, Option(help="With --run: only these.")
+        Literal["pass", "fail", "ambiguous", "error"] | None,
+        Option(help="With --run, list only the utterances that had this outcome."),
     ] = None,
     compare: Annotated[
-        tuple[str, str] | None, Option(metavar="A B", help="Is run B better than run A?")
+        tuple[str, str] | None,
+        Option(
+            metavar="A B",
+            help="Say whether run B is better or worse than run A. Give each run's number or id.",
+        ),
     ] = None,
     export: Annotated[
-        Path | None, Option(metavar="FILE", help="Write what is listed as CSV.")
+        Path | None,
+        Option(metavar="FILE", help="Write the listed runs or utterances to this CSV file."),
     ] = None,
     archive: Annotated[
-        bool, Option("--archive", help="Move the log aside, and begin anew.")
+        bool,
+        Option(
+            "--archive", help="Archive the evidence log, so that the next run starts a new log."
+        ),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List, compare, export or archive the logged runs."""
-    from voicelab_gui.cli.printing import intent_evidence as shown
+    """List, compare, export or archive the runs that the evidence log records."""
+    from voicelab_gui.cli.printing.intent_evidence import (
+        print_intent_comparison,
+        print_logged_runs,
+        print_utterances,
+    )
     from voicelab_gui.intents.evidence_log import DEFAULT_LOG_PATH, EvidenceLog
     from voicelab_gui.workflows.output_files import check_outputs
 
-    jobs = {"--archive": archive, "--compare": compare, "--run": run}
-    jobs["--test-set, --classifier or --since"] = test_set or classifier or bool(since)
-    if len(asked := [name for name, given in jobs.items() if given]) > 1:
-        raise InputError(f"{asked[0]} does not go with {asked[1]}. Give one of them.")
+    exclusive_options = {
+        "--archive": archive,
+        "--compare": compare,
+        "--run": run,
+        "--test-set, --classifier or --since": test_set or classifier or bool(since),
+    }
+    given = [name for name, value in exclusive_options.items() if value]
+    if len(given) > 1:
+        raise InputError(f"{given[0]} cannot be used with {given[1]}. Give only one of them.")
     if export and (archive or compare):
-        raise InputError(f"--export does not go with {asked[0]}. Export first.")
-    if outcome and not run:
-        raise InputError("--outcome chooses among one run's utterances. Give --run too.")
-    kept = EvidenceLog(log or DEFAULT_LOG_PATH)
-    check_outputs([export], [kept.path, kept.utterance_log_path])
-    if archive:
-        moved = kept.archive()
-        print_json({"archive": str(moved)}) if as_json else stdout_console.print(
-            safe_text(f"Moved to {moved}")
+        raise InputError(
+            f"--export cannot be used with {given[0]}. Export first, in a separate command."
         )
+    if outcome and not run:
+        raise InputError(
+            "--outcome filters the utterances of one run. Add --run to choose the run."
+        )
+    evidence_log = EvidenceLog(log or DEFAULT_LOG_PATH)
+    check_outputs([export], [evidence_log.path, evidence_log.utterance_log_path])
+    if archive:
+        archive_path = evidence_log.archive()
+        if as_json:
+            print_json({"archive": str(archive_path)})
+        else:
+            stdout_console.print(safe_text(f"Moved the evidence log to {archive_path}"))
     elif compare:
-        raise Exit(shown.print_intent_comparison(kept, *compare, as_json=as_json))
+        raise Exit(print_intent_comparison(evidence_log, *compare, as_json=as_json))
     elif run:
-        shown.print_utterances(kept, run, outcome, export, as_json=as_json)
+        print_utterances(evidence_log, run, outcome, export, as_json=as_json)
     else:
-        shown.print_logged_runs(kept, test_set, classifier, since, export, as_json=as_json)
+        print_logged_runs(evidence_log, test_set, classifier, since, export, as_json=as_json)

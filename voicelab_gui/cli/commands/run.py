@@ -1,78 +1,115 @@
-"""`run` and `merge`, and their options."""
+"""The `voicelab run` command, which runs a suite or an intent test set."""
 
 import math
 import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
-from voicelab_gui.cli.commands import intents, show
-from voicelab_gui.cli.printing.console import JsonOption
+from voicelab_gui.cli.options import (
+    INTENTS_HELP_PANEL,
+    AudioOption,
+    BaselineOption,
+    ClassifierOption,
+    ExamplesOption,
+    FailOnOption,
+    HtmlOption,
+    JsonOption,
+    JunitOption,
+    LogOption,
+    MarginOption,
+    MarkdownOption,
+    MinScoreOption,
+    ModelOption,
+    NoteOption,
+    RunFolderOption,
+    StrictOption,
+    require_baseline,
+)
 from voicelab_gui.core.errors import InputError
 
-_FOR_BOTH = {"file", "out", "junit", "markdown", "as_json", "form", "margin"}
-_FOR_INTENTS = {"test_set", "classifier", "model", "examples", "log", "note", "min_score"}
+# These sets name parameters of `run`. Every other parameter applies only to suites.
+_COMMON_PARAMETERS = {"file", "out", "junit", "markdown", "as_json", "form", "margin"}
+_INTENT_PARAMETERS = {"test_set", "classifier", "model", "examples", "log", "note", "min_score"}
 
-_LARGE = "Large runs"
-
-app = typer.Typer()
-BaselineOption = Annotated[
-    Path | None, Option(metavar="RUN", help="Fail only if this run is worse than that one.")
-]
+_LARGE_RUNS_PANEL = "Large runs"
 
 
-@app.command()
 def run(
-    context: typer.Context,
+    context: Context,
     file: Annotated[
-        Path | None, Argument(help="A suite, an intent test set, or another tool's test file.")
+        Path | None,
+        Argument(help="Run this suite, intent test set, or test file from another tool."),
     ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run's own folder; else a new one in ./runs.")
-    ] = None,
-    junit: show.JunitOption = None,
-    html: show.HtmlOption = None,
-    markdown: show.MarkdownOption = None,
-    audio: show.AudioOption = False,
+    out: RunFolderOption = None,
+    junit: JunitOption = None,
+    html: HtmlOption = None,
+    markdown: MarkdownOption = None,
+    audio: AudioOption = False,
     baseline: BaselineOption = None,
-    margin: show.MarginOption = 0.1,
-    fail_on: show.FailOnOption = None,
-    strict: show.StrictOption = False,
+    margin: MarginOption = 0.1,
+    fail_on: FailOnOption = None,
+    strict: StrictOption = False,
     as_json: JsonOption = False,
     scenario: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only this scenario. Can be repeated.")
+        list[str] | None,
+        Option(metavar="NAME", help="Run only this scenario. Repeat the option to name several."),
     ] = None,
     agent: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only this agent. Can be repeated.")
+        list[str] | None,
+        Option(metavar="NAME", help="Call only this agent. Repeat the option to name several."),
     ] = None,
     tag: Annotated[
         list[str] | None,
-        Option(metavar="TAG", help="Only scenarios with this tag. Can be repeated."),
+        Option(
+            metavar="TAG",
+            help="Run only the scenarios with this tag. Repeat the option to name several tags.",
+        ),
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Count the calls and estimate their cost; make none.")
+        bool,
+        Option("--dry-run", help="Count the calls and estimate their cost, without making them."),
     ] = False,
     mode: Annotated[
         Literal["text", "voice"] | None,
-        Option(case_sensitive=False, help="In place of the suite's."),
+        Option(
+            case_sensitive=False,
+            help="Make text calls or voice calls, overriding the suite's mode.",
+        ),
     ] = None,
-    repeats: Annotated[int | None, Option(min=1, help="In place of the suite's.")] = None,
-    concurrency: Annotated[int | None, Option(min=1, max=10_000, help="Calls at once.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="In place of the suite's.")] = None,
+    repeats: Annotated[
+        int | None,
+        Option(min=1, help="Run each scenario this many times, overriding the suite's setting."),
+    ] = None,
+    concurrency: Annotated[
+        int | None, Option(min=1, max=10_000, help="Run up to this many calls at the same time.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Use this random seed instead of the suite's seed.")
+    ] = None,
     embedded: Annotated[
-        bool, Option("--embedded", help="Put the embedded models in every role, the agent's too.")
+        bool,
+        Option(
+            "--embedded",
+            help="Replace every model, including the agent's, with an embedded model "
+            "that runs on this machine.",
+        ),
     ] = False,
     embedded_model: Annotated[
-        str | None, Option(metavar="NAME", help="--embedded, on this one, such as smollm2-360m.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Do the same as --embedded, but with this language model, such as smollm2-360m.",
+        ),
     ] = None,
     resume: Annotated[
         bool,
         Option(
             "--resume",
-            help="Finish the run in --out, or the suite's latest. FILE may be that run's folder.",
-            rich_help_panel=_LARGE,
+            help="Finish the run in --out, or else the suite's latest unfinished run. "
+            "You can also name the run's folder in place of the suite.",
+            rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = False,
     workers: Annotated[
@@ -80,87 +117,111 @@ def run(
         Option(
             min=1,
             max=10_000,
-            help="Processes to hold calls in; else up to one a core.",
-            rich_help_panel=_LARGE,
+            help="Run the calls in this many processes. The default is up to one per CPU core.",
+            rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,
     cluster: Annotated[
         str | None,
         Option(
             metavar="ADDRESS",
-            help="Spread the calls over a Dask scheduler's workers, or say local.",
-            rich_help_panel=_LARGE,
+            help="Spread the calls over the workers of the Dask scheduler at this address. "
+            'Give "local" to start a cluster on this machine.',
+            rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,
     shard: Annotated[
         str | None,
         Option(
-            metavar="I/N", help="Only part I of N; merge joins the parts.", rich_help_panel=_LARGE
+            metavar="I/N",
+            help="Split the calls into N parts and run only part I, such as 2/4. "
+            "Join the parts afterwards with voicelab merge.",
+            rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,
     budget: Annotated[
         float | None,
         Option(
             metavar="USD",
-            help="Start no call once the models have cost this much.",
-            rich_help_panel=_LARGE,
+            help="Stop starting calls once the models have cost this many US dollars.",
+            rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,
     batch: Annotated[
         bool | None,
         Option(
             "--batch/--no-batch",
-            help="Judge at half price, through the provider's batches. --resume collects them.",
-            rich_help_panel=_LARGE,
+            help="Send the judge's requests through the provider's batch API, at half price. "
+            "Collect the answers later with --resume.",
+            rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,
     wait: Annotated[
-        bool, Option("--wait", help="Wait for the judge's batches.", rich_help_panel=_LARGE)
+        bool,
+        Option(
+            "--wait",
+            help="Wait until the provider has answered the judge's batched requests.",
+            rich_help_panel=_LARGE_RUNS_PANEL,
+        ),
     ] = False,
     test_set: Annotated[
         Path | None,
         Option(
             metavar="FILE",
-            help="In place of FILE: give the Memoriant tool's report and exit statuses.",
-            rich_help_panel=intents.INTENTS_HELP_PANEL,
+            help="Run this intent test set with the report and exit statuses of the Memoriant "
+            "tester. Use this option in place of the file argument.",
+            rich_help_panel=INTENTS_HELP_PANEL,
         ),
     ] = None,
     form: Annotated[
         Literal["text", "json"],
-        Option("--format", case_sensitive=False, rich_help_panel=intents.INTENTS_HELP_PANEL),
+        Option(
+            "--format",
+            case_sensitive=False,
+            help="Print the result as text or as JSON. --format json is the same as --json.",
+            rich_help_panel=INTENTS_HELP_PANEL,
+        ),
     ] = "text",
-    classifier: intents.ClassifierOption = None,
-    model: intents.ModelOption = None,
-    examples: intents.ExamplesOption = None,
-    log: intents.LogOption = None,
-    note: intents.NoteOption = None,
-    min_score: intents.MinScoreOption = None,
+    classifier: ClassifierOption = None,
+    model: ModelOption = None,
+    examples: ExamplesOption = None,
+    log: LogOption = None,
+    note: NoteOption = None,
+    min_score: MinScoreOption = None,
 ) -> None:
     """Run a suite or an intent test set."""
     from voicelab_gui.intents.file_detection import TABLE_SUFFIXES, looks_like_intent_set
 
-    if not (file := file or test_set) or (test_set and file != test_set):
+    file = file or test_set
+    if not file or (test_set and file != test_set):
         raise InputError("Name one file to run: a suite, or an intent test set.")
     as_json = as_json or form == "json"
     given = {name for name, value in context.params.items() if _is_given(value)}
-    is_set = bool(test_set or classifier) or file.suffix.lower() in TABLE_SUFFIXES
-    if is_set or (not (resume and file.is_dir()) and looks_like_intent_set(file)):
+
+    must_be_intent_set = bool(test_set or classifier) or file.suffix.lower() in TABLE_SUFFIXES
+    if must_be_intent_set or (not (resume and file.is_dir()) and looks_like_intent_set(file)):
         from voicelab_gui.cli.run_intents import (
             IntentRunOptions,
             run_intent_file,
             run_memoriant_compatible,
         )
 
-        _refuse_any(given - _FOR_BOTH - _FOR_INTENTS, "suites")
-        chosen = IntentRunOptions(
-            classifier, model, examples, log or (out and out / "evidence.log.jsonl"), note
-        )
+        _refuse_options(given - _COMMON_PARAMETERS - _INTENT_PARAMETERS, "applies only to suites")
+        if out and not log:
+            log = out / "evidence.log.jsonl"
+        intent_options = IntentRunOptions(classifier, model, examples, log, note)
         if test_set:
-            _refuse_any(given & {"junit", "markdown"}, "voicelab run FILE")
-            raise Exit(run_memoriant_compatible(test_set, chosen, min_score, as_json=as_json))
-        wanted = {"junit": junit, "markdown": markdown}
-        raise Exit(run_intent_file(file, chosen, min_score, wanted, as_json=as_json))
-    _refuse_any(given & _FOR_INTENTS, "intent test sets")
+            _refuse_options(given & {"junit", "markdown"}, "cannot be used with --test-set")
+            raise Exit(
+                run_memoriant_compatible(test_set, intent_options, min_score, as_json=as_json)
+            )
+        raise Exit(
+            run_intent_file(
+                file, intent_options, min_score, junit=junit, markdown=markdown, as_json=as_json
+            )
+        )
+
+    _refuse_options(given & _INTENT_PARAMETERS, "applies only to intent test sets")
     from voicelab_gui.cli.run_suite import ReportingOptions, print_dry_run, run_in_terminal
     from voicelab_gui.config.models.providers import DEFAULT_LANGUAGE_MODEL
     from voicelab_gui.runner.planning.resume import is_run
@@ -168,7 +229,7 @@ def run(
     from voicelab_gui.workflows.results.loader import open_run
     from voicelab_gui.workflows.results.report_files import collect_report_paths
 
-    _require_baseline(fail_on, baseline)
+    require_baseline(fail_on, baseline)
     options = RunOptions(
         out=out,
         scenarios=tuple(scenario or ()),
@@ -182,7 +243,7 @@ def run(
         resume=resume,
         workers=workers,
         cluster=cluster and cluster.strip(),
-        shard=None if shard is None else _shard(shard),
+        shard=None if shard is None else _parse_shard(shard),
         budget_usd=budget,
         batch_judging=batch,
         wait=wait,
@@ -192,65 +253,38 @@ def run(
     if budget is not None and not 0 < budget < math.inf:
         raise InputError("--budget is in US dollars, and must be more than 0.")
     if dry_run and resume:
-        raise InputError("--dry-run prices a whole run, so it does not go with --resume.")
+        raise InputError(
+            "--dry-run estimates the cost of a whole run, so it cannot be used with --resume."
+        )
     if dry_run:
         raise Exit(print_dry_run(request, as_json=as_json))
-    files = collect_report_paths(html=html, junit=junit, markdown=markdown)
-    earlier = open_run(baseline) if baseline else None
-    conclusion = ReportingOptions(files, audio, earlier, margin, fail_on or "inconclusive", strict)
-    raise Exit(run_in_terminal(request, conclusion, as_json=as_json))
+    reporting = ReportingOptions(
+        reports=collect_report_paths(html=html, junit=junit, markdown=markdown),
+        audio=audio,
+        baseline=open_run(baseline) if baseline else None,
+        margin=margin,
+        fail_on=fail_on or "inconclusive",
+        strict=strict,
+    )
+    raise Exit(run_in_terminal(request, reporting, as_json=as_json))
 
 
-@app.command()
-def merge(
-    runs: Annotated[
-        list[Path], Argument(metavar="RUNS", help="Every shard's run, or a folder of them.")
-    ],
-    out: Annotated[Path, Option(metavar="DIR", help="The whole run's own folder.")],
-    junit: show.JunitOption = None,
-    html: show.HtmlOption = None,
-    markdown: show.MarkdownOption = None,
-    audio: show.AudioOption = False,
-    baseline: BaselineOption = None,
-    margin: show.MarginOption = 0.1,
-    fail_on: show.FailOnOption = None,
-    strict: show.StrictOption = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Join the shards of a run, and give the verdict on the whole."""
-    from voicelab_gui.cli.run_suite import ReportingOptions, report_finished_run
-    from voicelab_gui.workflows.output_files import check_outputs, find_run_source_files
-    from voicelab_gui.workflows.results.loader import open_run
-    from voicelab_gui.workflows.results.merge import find_shards, merge_shards
-    from voicelab_gui.workflows.results.report_files import collect_report_paths
-
-    _require_baseline(fail_on, baseline)
-    files = collect_report_paths(html=html, junit=junit, markdown=markdown)
-    earlier = open_run(baseline) if baseline else None
-    conclusion = ReportingOptions(files, audio, earlier, margin, fail_on or "inconclusive", strict)
-    if files:
-        check_outputs(
-            files.values(), find_run_source_files(find_shards(runs)[0], earlier), new_run=out
+def _parse_shard(text: str) -> tuple[int, int]:
+    """Return the part's number and the number of parts, from text such as "2/4"."""
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(
+            f'"{text}" is not a valid --shard. Write it like 2/4, which means part 2 of 4. '
+            "Parts are counted from 1."
         )
-    raise Exit(report_finished_run(merge_shards(runs, out), conclusion, as_json=as_json))
-
-
-def _require_baseline(fail_on: str | None, baseline: Path | None) -> None:
-    if fail_on and not baseline:
-        raise InputError("--fail-on is for a comparison. Add --baseline RUN, or leave it out.")
-
-
-def _shard(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise InputError(f'--shard is "{text}". Write it as 2/4: part 2 of 4, counted from 1.')
-    return int(found[1]), int(found[2])
+    return int(match[1]), int(match[2])
 
 
 def _is_given(value: object) -> bool:
     return value is not None and value is not False and value not in ((), [])
 
 
-def _refuse_any(options: set[str], what: str) -> None:
-    if options:
-        raise InputError(f"--{min(options).replace('_', '-')} is for {what}. Leave it out.")
+def _refuse_options(parameters: set[str], reason: str) -> None:
+    """Raise InputError that names the first of `parameters` as an option, unless there are none."""
+    if parameters:
+        raise InputError(f"--{min(parameters).replace('_', '-')} {reason}. Leave it out.")

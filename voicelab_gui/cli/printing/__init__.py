@@ -1,1 +1,1 @@
-"""What the commands print in a terminal."""
+"""Formats and prints the output of the commands."""

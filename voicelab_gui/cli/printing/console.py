@@ -1,24 +1,23 @@
-"""Results go to standard output, everything else to standard error."""
+"""The consoles that commands print to, with functions for printing text, tables and JSON.
+
+A command's result goes to standard output. Everything else goes to standard error.
+"""
 
 from collections.abc import Iterable
-from typing import IO, Annotated, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-from typer import Option
 
 from voicelab_gui.cli.printing.streams import CommandStreams
-from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.util.printable import format_printable_json, make_printable
 
-Model = TypeVar("Model")
-
 
 class _CommandConsole(Console):
-    """Prints to the command's own streams, and makes every plain string safe to print."""
+    """A console that prints to the running command's streams, and sanitises plain strings."""
 
     @property
     def file(self) -> IO[str]:
@@ -39,8 +38,6 @@ stderr_console = _CommandConsole(
     markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True
 )
 
-JsonOption = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
-
 STYLES = {
     "pass": "green",
     "ok": "green",
@@ -52,18 +49,25 @@ STYLES = {
     "caller": "blue",
     "agent": "dark_orange3",
 }
+"""The colour in which each outcome, status and speaker is printed."""
 
 
 def safe_text(text: object, style: str = "") -> Text:
-    """Somebody else's words, with no key, terminal escape or CI command in them."""
+    """Return styled text with any API keys, terminal escapes and CI commands made harmless.
+
+    Use it for all text that comes from users, agents or models. `style` is a key of `STYLES`, or
+    a Rich style.
+    """
     return Text(make_printable(text), STYLES.get(style, style))
 
 
 def print_json(document: Any) -> None:
+    """Print a JSON document on standard output, escaped so that it is safe in a CI log."""
     print(format_printable_json(document), file=stdout_console.file, flush=True)
 
 
 def problems_to_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
+    """Return problems in project files as the objects that `--json` prints."""
     return [
         {
             "severity": problem.severity,
@@ -77,6 +81,7 @@ def problems_to_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
 
 
 def print_problems(problems: Iterable[Problem], console: Console = stderr_console) -> None:
+    """Print each problem on a separate line, with its severity in colour."""
     for problem in problems:
         line = safe_text(problem)
         line.highlight_words(
@@ -86,6 +91,7 @@ def print_problems(problems: Iterable[Problem], console: Console = stderr_consol
 
 
 def new_table(*columns: str) -> Table:
+    """Return an empty table with these column headings. Long cells wrap and are never cut off."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold")
@@ -93,32 +99,23 @@ def new_table(*columns: str) -> Table:
 
 
 def print_table(table: Table) -> None:
-    # A log has no edge, and rows that are not wrapped can be searched.
+    """Print a table on standard output."""
+    # A log file has no width limit, and rows are easier to search when they are not wrapped.
     if not stdout_console.is_terminal:
         stdout_console.width = 240
     for line in stdout_console.render_lines(table):
         row = Text.assemble(*((part.text, part.style or "") for part in line))
         row.rstrip()
-        # Wrapping a cell can bring the middle of its text to the start of a line.
+        # Wrapping a cell can move a CI command to the start of a line, so sanitise the row again.
         stdout_console.print(
             row if make_printable(row.plain) == row.plain else safe_text(row.plain)
         )
 
 
 def reserve_stdout() -> None:
-    """From now on, whatever agents and models print is filtered, and goes to standard error."""
+    """Reserve standard output for the command's result.
+
+    After this call, whatever agents and models print is filtered and sent to standard error.
+    """
     if streams := CommandStreams.current:
         streams.reserve_stdout()
-
-
-def validate_options(model: type[Model], **values: Any) -> Model:
-    from pydantic import ValidationError
-
-    from voicelab_gui.config.loading.validation_errors import explain_validation_error
-
-    try:
-        return model(**values)
-    except ValidationError as error:
-        place, message, fix = next(explain_validation_error(error))
-        name = " ".join(map(str, place)).replace("_", "-")
-        raise InputError(f"{name}: {message} {fix}".strip(": ")) from None

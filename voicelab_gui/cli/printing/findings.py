@@ -1,5 +1,6 @@
-"""What `voicelab analyze` prints: one recording's findings, or a table with the worst first."""
+"""Prints the results of `voicelab analyze`, and decides its exit status."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from voicelab_gui.cli.printing.console import (
 )
 from voicelab_gui.cli.printing.run_results import print_metric_summary, print_run
 from voicelab_gui.core.errors import ExitStatus, InputError
+from voicelab_gui.core.outcomes import ScoreStatus, Verdict
 from voicelab_gui.recordings.analysis import (
     FINDING_KIND_NAMES,
     LABELLED_BY_RULES,
@@ -21,16 +23,15 @@ from voicelab_gui.recordings.analysis import (
 from voicelab_gui.recordings.call_storage import SCORE_NAMES, UNDETECTABLE_REASONS
 from voicelab_gui.recordings.reports import (
     SUMMARY_COLUMNS,
+    build_analysis_json,
     build_replay_json,
     format_summary_cells,
-    format_timestamp,
 )
-from voicelab_gui.recordings.reports import build_analysis_json as analysis_json
 from voicelab_gui.reports.json_summary import build_run_summary
 from voicelab_gui.reports.metric_coverage import summarise_metric_coverage
 from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.util.files import format_json, write_atomically
-from voicelab_gui.util.text import shorten_path
+from voicelab_gui.util.text import format_duration, format_timestamp, shorten_path
 from voicelab_gui.workflows.recordings.batch import (
     AnalysedRecording,
     AnalysisOutput,
@@ -38,135 +39,170 @@ from voicelab_gui.workflows.recordings.batch import (
     load_recordings_worst_first,
 )
 
+_BUILT_IN_SCORES = {*SCORE_NAMES.values(), "reward"}
+"""The names of the scores that come from findings, or from the reward in a chat transcript."""
+
+_AGENT_HINT = "Use --agent to choose another speaker."
+
 
 def print_analysis_output(
     analysis_output: AnalysisOutput,
-    output: Path | None,
+    replay_file: Path | None,
+    added_metrics: Collection[str],
     *,
     is_folder: bool,
     as_json: bool,
     strict: bool = False,
 ) -> ExitStatus:
+    """Print an analysis, write `replay_file` in Replay's format, and return the exit status.
+
+    A single recording is printed with all its findings. Several recordings are printed as a table,
+    with the worst first. `added_metrics` are the names of the metrics that `--metric` added.
+
+    Raises InputError, and deletes the run, if nothing could be analysed.
+    """
     for note in analysis_output.notes:
         stderr_console.print(safe_text(note, "warning"))
-    run = RunFolder.open(analysis_output.recordings_run) if analysis_output.recordings_run else None
-    texts = (
-        RunFolder.open(analysis_output.transcripts_run) if analysis_output.transcripts_run else None
-    )
-    entries = load_recordings_worst_first(run) if run else []
-    analyses = [each.analysis for each in entries if each.analysis]
-    is_one = len(entries) == 1 and not is_folder
-    if run and not (analyses or texts):
+    run = _open_run(analysis_output.recordings_run)
+    chat_run = _open_run(analysis_output.transcripts_run)
+    recordings = load_recordings_worst_first(run) if run else []
+    analyses = [recording.analysis for recording in recordings if recording.analysis]
+    is_single = len(recordings) == 1 and not is_folder
+    if run and not (analyses or chat_run):
         discard_run(run)
-        reasons = (run.info.stopped or f"{e.call.scenario}: {e.verdict.reason}" for e in entries)
-        raise InputError("\n".join(dict.fromkeys(reasons)))
-    if output and analyses:
-        documents = list(map(build_replay_json, analyses))
-        write_atomically(output, format_json(documents[0] if is_one else documents))
-    elif output:
-        stderr_console.print(
-            safe_text(f"{output} was not written: Replay's keys need a recording.", "warning")
+        reasons = (
+            run.info.stopped or f"{recording.call.scenario}: {recording.verdict.reason}"
+            for recording in recordings
         )
-    checks = summarise_metric_coverage(run) if run else None
+        raise InputError("\n".join(dict.fromkeys(reasons)))
+    if replay_file:
+        _write_replay_file(replay_file, analyses, is_single=is_single)
+
+    coverage = summarise_metric_coverage(run) if run else None
     if as_json:
-        rows = list(map(_json, entries))
-        document: dict[str, Any] = rows[0] if is_one else {"recordings": rows}
-        document = document | {"run": run and str(run.path)}
-        document |= {"checks": checks.model_dump() if checks else None}
-        print_json(document | ({"transcripts": build_run_summary(texts)} if texts else {}))
+        rows = list(map(_recording_to_json, recordings))
+        document: dict[str, Any] = rows[0] if is_single else {"recordings": rows}
+        document["run"] = str(run.path) if run else None
+        document["checks"] = coverage.model_dump() if coverage else None
+        if chat_run:
+            document["transcripts"] = build_run_summary(chat_run)
+        print_json(document)
     else:
-        if is_one and analyses:
-            _print_one(entries[0], analyses[0])
-        elif entries:
-            _print_table(entries)
-        if run and checks:
-            print_metric_summary(checks, strict=strict)
+        if is_single and analyses:
+            _print_findings(recordings[0], analyses[0])
+        elif recordings:
+            _print_recordings_table(recordings)
+        if run and coverage:
+            print_metric_summary(coverage, strict=strict)
             stdout_console.print(safe_text(f"Stored in: {shorten_path(run.path)}"))
-        if texts:
-            print_run(texts, as_json=False, strict=strict)
-    for each in entries:
-        for text in each.analysis.warnings if each.analysis else [each.verdict.reason]:
-            stderr_console.print(safe_text(f"{each.call.scenario}: {text}", "warning"))
-    verdicts = [each.verdict for each in (*entries, *(texts.load_results() if texts else ()))]
-    # Findings decide nothing here, as in Replay. A metric that the user added does.
-    added = {
+        if chat_run:
+            print_run(chat_run, as_json=False, strict=strict)
+    for recording in recordings:
+        warnings = recording.analysis.warnings if recording.analysis else [recording.verdict.reason]
+        for warning in warnings:
+            stderr_console.print(safe_text(f"{recording.call.scenario}: {warning}", "warning"))
+
+    verdicts = [recording.verdict for recording in recordings]
+    if chat_run:
+        verdicts += [result.verdict for result in chat_run.load_results()]
+    statuses = _collect_deciding_statuses(verdicts, added_metrics)
+    if "fail" in statuses:
+        return ExitStatus.FAILED
+    stored_runs = filter(None, (run, chat_run))
+    if strict and any(summarise_metric_coverage(stored).strict_errors for stored in stored_runs):
+        return ExitStatus.NOT_JUDGED
+    is_complete = len(analyses) == len(recordings) and not (
+        analysis_output.notes or (run and run.info.stopped)
+    )
+    return ExitStatus.PASSED if is_complete and "error" not in statuses else ExitStatus.NOT_JUDGED
+
+
+def _open_run(path: Path | None) -> RunFolder | None:
+    return RunFolder.open(path) if path else None
+
+
+def _collect_deciding_statuses(
+    verdicts: list[Verdict], added_metrics: Collection[str]
+) -> set[ScoreStatus]:
+    """Return the statuses of the scores that decide the exit status.
+
+    As in Replay, findings do not fail the command, so a built-in score counts only if it is an
+    error. A metric that the user added counts even if it has the name of a built-in score.
+    """
+    ignored = _BUILT_IN_SCORES.difference(added_metrics)
+    return {
         score.status
         for verdict in verdicts
         for name, score in verdict.scores.items()
-        if not score.advisory
-        and (score.status == "error" or name not in (*SCORE_NAMES.values(), "reward"))
+        if not score.advisory and (score.status == "error" or name not in ignored)
     }
-    if "fail" in added:
-        return ExitStatus.FAILED
-    if strict and any(
-        summarise_metric_coverage(each).strict_errors for each in (run, texts) if each
-    ):
-        return ExitStatus.NOT_JUDGED
-    is_whole = len(analyses) == len(entries) and not (
-        analysis_output.notes or (run and run.info.stopped)
+
+
+def _write_replay_file(path: Path, analyses: list[RecordingAnalysis], *, is_single: bool) -> None:
+    if analyses:
+        documents = list(map(build_replay_json, analyses))
+        write_atomically(path, format_json(documents[0] if is_single else documents))
+    else:
+        warning = f"{path} was not written, because Replay's format needs an audio recording."
+        stderr_console.print(safe_text(warning, "warning"))
+
+
+def _recording_to_json(recording: AnalysedRecording) -> dict[str, Any]:
+    call, verdict = recording.call, recording.verdict
+    details = (
+        build_analysis_json(recording.analysis) if recording.analysis else {"error": verdict.reason}
     )
-    return ExitStatus.PASSED if is_whole and "error" not in added else ExitStatus.NOT_JUDGED
-
-
-def _json(entry: AnalysedRecording) -> dict[str, Any]:
-    own = analysis_json(entry.analysis) if entry.analysis else {"error": entry.verdict.reason}
     metrics = {
         name: score.model_dump(include={"status", "value", "reason"})
-        for name, score in entry.verdict.scores.items()
+        for name, score in verdict.scores.items()
     }
-    call = {"id": entry.call.id, "name": entry.call.scenario, "outcome": entry.verdict.outcome}
-    return call | own | {"metrics": metrics}
+    identity = {"id": call.id, "name": call.scenario, "outcome": verdict.outcome}
+    return identity | details | {"metrics": metrics}
 
 
-def _print_one(entry: AnalysedRecording, analysis: RecordingAnalysis) -> None:
-    stdout_console.print(
-        safe_text(f"{entry.call.scenario}, {format_timestamp(analysis.duration)}", "bold")
-    )
-    stdout_console.print(
-        safe_text(analysis.speaker_summary + " --agent changes that." * analysis.agent_is_guess)
-    )
-    table = new_table("At", "Finding", "What", "Label", "Why")
-    for each in analysis.findings:
-        label = (each.label or "none") + " (rule)" * (each.labelled_by == LABELLED_BY_RULES)
-        style = "fail" if each.label == "unnatural" else ""
-        what = (format_timestamp(each.start), FINDING_KIND_NAMES[each.kind], each)
-        table.add_row(*map(safe_text, what), safe_text(label, style), safe_text(each.reason))
+def _print_findings(recording: AnalysedRecording, analysis: RecordingAnalysis) -> None:
+    """Print one recording's speakers, findings, totals and the scores of added metrics."""
+    title = f"{recording.call.scenario}, {format_duration(analysis.duration)}"
+    stdout_console.print(safe_text(title, "bold"))
+    hint = f" {_AGENT_HINT}" if analysis.agent_is_guess else ""
+    stdout_console.print(safe_text(analysis.speaker_summary + hint))
+    table = new_table("Time", "Finding", "Details", "Label", "Reason")
+    for finding in analysis.findings:
+        label: str = finding.label or "none"
+        if finding.labelled_by == LABELLED_BY_RULES:
+            label += " (by rule)"
+        style = "fail" if finding.label == "unnatural" else ""
+        cells = (format_timestamp(finding.start, 1), FINDING_KIND_NAMES[finding.kind], finding)
+        table.add_row(*map(safe_text, cells), safe_text(label, style), safe_text(finding.reason))
     if analysis.findings:
         print_table(table)
-    stdout_console.print(
-        ", ".join(
-            f"{a}: {b}"
-            for a, b in zip(SUMMARY_COLUMNS, format_summary_cells(analysis), strict=True)
-        )
-    )
-    for kind in (kind for kind in FINDING_KIND_NAMES if not analysis.can_detect(kind)):
-        stdout_console.print(
-            safe_text(f"{SCORE_NAMES[kind]} are unknown. {UNDETECTABLE_REASONS[kind]}", "dim")
-        )
-    for name, score in entry.verdict.scores.items():
+    totals = zip(SUMMARY_COLUMNS, format_summary_cells(analysis), strict=True)
+    stdout_console.print(", ".join(f"{heading}: {value}" for heading, value in totals))
+    for kind in FINDING_KIND_NAMES:
+        if not analysis.can_detect(kind):
+            note = f"{SCORE_NAMES[kind]} could not be detected. {UNDETECTABLE_REASONS[kind]}"
+            stdout_console.print(safe_text(note, "dim"))
+    for name, score in recording.verdict.scores.items():
         if name not in SCORE_NAMES.values():
             stdout_console.print(safe_text(f"{score.status}  {name}: {score.reason}", score.status))
 
 
-def _print_table(entries: list[AnalysedRecording]) -> None:
-    table = new_table("Recording", "Outcome", "Length", *SUMMARY_COLUMNS, "Failed")
-    for each in entries:
-        found = (
-            (format_timestamp(each.analysis.duration), *format_summary_cells(each.analysis))
-            if each.analysis
+def _print_recordings_table(recordings: list[AnalysedRecording]) -> None:
+    table = new_table("Recording", "Outcome", "Length", *SUMMARY_COLUMNS, "Failed metrics")
+    for recording in recordings:
+        analysis, verdict = recording.analysis, recording.verdict
+        totals = (
+            (format_duration(analysis.duration), *format_summary_cells(analysis))
+            if analysis
             else ()
         )
-        outcome = each.verdict.outcome
+        failed = [name for name, score in verdict.scores.items() if score.status == "fail"]
         table.add_row(
-            safe_text(each.call.scenario),
-            safe_text(outcome, outcome),
-            *found,
-            safe_text(
-                ", ".join(
-                    name for name, score in each.verdict.scores.items() if score.status == "fail"
-                )
-            ),
+            safe_text(recording.call.scenario),
+            safe_text(verdict.outcome, verdict.outcome),
+            *totals,
+            safe_text(", ".join(failed)),
         )
     print_table(table)
-    if any(each.analysis and each.analysis.agent_is_guess for each in entries):
-        stdout_console.print("The agent is taken to be the first to speak. --agent changes that.")
+    if any(recording.analysis and recording.analysis.agent_is_guess for recording in recordings):
+        stdout_console.print(f"The first speaker is assumed to be the agent. {_AGENT_HINT}")

@@ -1,4 +1,4 @@
-"""What `voicelab intents evidence` prints."""
+"""Prints the intent test runs that the evidence log records, for `voicelab intents evidence`."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -22,37 +22,58 @@ from voicelab_gui.intents.evidence_log import (
 )
 from voicelab_gui.intents.results import UtteranceResult
 from voicelab_gui.util.files import write_atomically
+from voicelab_gui.util.text import format_count
 
-_MOST_ROWS = 40
+_MAX_ROWS = 40
 
 
 def load_log_entries(evidence: EvidenceLog) -> list[EvidenceEntry]:
+    """Return the runs in an evidence log, and print a warning if some of its lines are damaged.
+
+    Raises InputError if the log has no runs.
+    """
     if not (entries := evidence.read_entries()):
-        raise InputError(f"There is no run in {evidence.path}. Run a test set, or give --log.")
+        raise InputError(
+            f"There is no run in {evidence.path}. "
+            "Run a test set first, or name another evidence log with --log."
+        )
     if lines := evidence.damaged_lines:
-        text = f"{evidence.path}: passed over {len(lines):,} damaged, first at line {lines[0]}."
-        stderr_console.print(safe_text(text, "warning"))
+        warning = (
+            f"Skipped {format_count(len(lines), 'damaged line')} in {evidence.path}, "
+            f"starting at line {lines[0]}."
+        )
+        stderr_console.print(safe_text(warning, "warning"))
     return entries
 
 
-def find_log_entry(entries: list[EvidenceEntry], name: str) -> EvidenceEntry:
-    for number, each in enumerate(entries, 1):
-        if name in (str(number), each.run_id):
-            return each
-    raise InputError(f'There is no run "{name}". voicelab intents evidence lists them.')
+def find_log_entry(entries: list[EvidenceEntry], number_or_id: str) -> EvidenceEntry:
+    """Return the logged run with this number, counted from 1, or this id, or raise InputError."""
+    for number, entry in enumerate(entries, 1):
+        if number_or_id in (str(number), entry.run_id):
+            return entry
+    raise InputError(
+        f'There is no run "{number_or_id}" in the evidence log. '
+        "To list the runs, use voicelab intents evidence."
+    )
 
 
-def print_utterance_table(shown: Sequence[UtteranceResult]) -> None:
-    table = new_table("Outcome", "Said", "Expected", "Given", "Confidence")
-    for each in shown[:_MOST_ROWS]:
-        said = each.text + (f" → {each.heard} ({each.line})" if each.heard is not None else "")
-        sure = "" if each.confidence is None else f"{each.confidence:.2f}"
-        cells = map(safe_text, (said, each.expected, each.predicted or each.details, sure))
-        table.add_row(safe_text(each.outcome, each.outcome), *cells)
-    if shown:
+def print_utterance_table(results: Sequence[UtteranceResult]) -> None:
+    """Print a table of the first utterances, with the expected and predicted intent of each."""
+    table = new_table("Outcome", "Utterance", "Expected", "Predicted", "Confidence")
+    for result in results[:_MAX_ROWS]:
+        utterance = result.text
+        if result.heard is not None:
+            utterance += f" → {result.heard} ({result.line})"
+        confidence = "" if result.confidence is None else f"{result.confidence:.2f}"
+        cells = (utterance, result.expected, result.predicted or result.details, confidence)
+        table.add_row(safe_text(result.outcome, result.outcome), *map(safe_text, cells))
+    if results:
         print_table(table)
-    if len(shown) > _MOST_ROWS:
-        stdout_console.print(f"{len(shown) - _MOST_ROWS:,} more; --json lists them all.")
+    if len(results) > _MAX_ROWS:
+        stdout_console.print(
+            f"The table leaves out {format_count(len(results) - _MAX_ROWS, 'more utterance')}. "
+            "Add --json to list them all."
+        )
 
 
 def print_logged_runs(
@@ -64,54 +85,58 @@ def print_logged_runs(
     *,
     as_json: bool,
 ) -> None:
-    chosen = {
-        number: each
-        for number, each in enumerate(load_log_entries(evidence), 1)
-        if test_set.casefold() in each.test_set_id.casefold()
-        and classifier.casefold() in each.classifier_label.casefold()
-        and (not since or each.timestamp >= since.astimezone())
+    """Print the logged runs that match the filters, and the trend of their pass rates.
+
+    If `export` is given, the runs are also written to that CSV file.
+    """
+    entries = {
+        number: entry
+        for number, entry in enumerate(load_log_entries(evidence), 1)
+        if test_set.casefold() in entry.test_set_id.casefold()
+        and classifier.casefold() in entry.classifier_label.casefold()
+        and (not since or entry.timestamp >= since.astimezone())
     }
     trends = {
-        name: history.describe_trend(own)
-        for name, own in history.group_into_series([*chosen.values()]).items()
+        name: history.describe_trend(series)
+        for name, series in history.group_into_series([*entries.values()]).items()
     }
     if export:
-        write_atomically(export, format_entries_csv(chosen.values()))
+        write_atomically(export, format_entries_csv(entries.values()))
     if as_json:
         rows = [
-            {"number": n, **e.model_dump(mode="json"), "pass_rate": e.pass_rate}
-            for n, e in chosen.items()
+            {"number": number, **entry.model_dump(mode="json"), "pass_rate": entry.pass_rate}
+            for number, entry in entries.items()
         ]
         print_json({"runs": rows, "trends": trends, "damaged_lines": evidence.damaged_lines})
         return
     table = new_table(
-        "#",
-        "When",
+        "Run",
+        "Date",
         "Test set",
         "Classifier",
         "Pass",
         "Fail",
         "Ambiguous",
         "Error",
-        "Rate",
+        "Pass rate",
         "Score",
         "Note",
     )
-    for number, each in list(chosen.items())[-_MOST_ROWS:]:
-        rate = "" if each.pass_rate is None else f"{each.pass_rate:.1%}"
-        which = (
+    for number, entry in list(entries.items())[-_MAX_ROWS:]:
+        cells = (
             number,
-            f"{each.timestamp.astimezone():%Y-%m-%d %H:%M}",
-            each.test_set_id,
-            each.classifier_label,
+            f"{entry.timestamp.astimezone():%Y-%m-%d %H:%M}",
+            entry.test_set_id,
+            entry.classifier_label,
+            entry.passes,
+            entry.fails,
+            entry.ambiguous,
+            entry.errors,
+            "" if entry.pass_rate is None else f"{entry.pass_rate:.1%}",
+            "" if entry.score is None else entry.score,
+            entry.note or "",
         )
-        counts = (each.passes, each.fails, each.ambiguous, each.errors)
-        table.add_row(
-            *map(
-                safe_text,
-                (*which, *counts, rate, "" if each.score is None else each.score, each.note or ""),
-            )
-        )
+        table.add_row(*map(safe_text, cells))
     print_table(table)
     for name, trend in trends.items():
         stdout_console.print(safe_text(f"{name}: {trend}"))
@@ -120,28 +145,46 @@ def print_logged_runs(
 def print_utterances(
     evidence: EvidenceLog, run: str, outcome: str | None, export: Path | None, *, as_json: bool
 ) -> None:
-    found = evidence.read_results(find_log_entry(load_log_entries(evidence), run))
-    shown = [each for each in found if outcome in (None, each.outcome)]
+    """Print the utterances of one logged run, or only the utterances that had `outcome`.
+
+    If `export` is given, the utterances are also written to that CSV file.
+    """
+    entry = find_log_entry(load_log_entries(evidence), run)
+    results = [
+        result for result in evidence.read_results(entry) if outcome in (None, result.outcome)
+    ]
     if export:
-        write_atomically(export, format_results_csv(shown))
+        write_atomically(export, format_results_csv(results))
     if as_json:
-        print_json({"utterances": [each._asdict() for each in shown]})
+        print_json({"utterances": [result._asdict() for result in results]})
     else:
-        print_utterance_table(shown)
+        print_utterance_table(results)
 
 
-def print_intent_comparison(evidence: EvidenceLog, a: str, b: str, *, as_json: bool) -> ExitStatus:
+def print_intent_comparison(
+    evidence: EvidenceLog, run_a: str, run_b: str, *, as_json: bool
+) -> ExitStatus:
+    """Print how logged run B differs from run A, and return the comparison's exit status."""
     entries = load_log_entries(evidence)
-    change = history.compare_results(
-        *(evidence.read_results(find_log_entry(entries, name)) for name in (a, b))
+    comparison = history.compare_results(
+        evidence.read_results(find_log_entry(entries, run_a)),
+        evidence.read_results(find_log_entry(entries, run_b)),
     )
-    lists = {name: [later for _, later in getattr(change, name)] for name in ("broke", "mended")}
+    newly_failing = [later for _, later in comparison.broke]
+    newly_passing = [later for _, later in comparison.mended]
     if as_json:
-        facts = {"verdict": change.verdict, "shared": change.shared_count, "p": change.p_value}
-        facts["errors"] = change.errors
-        print_json(facts | {name: [each._asdict() for each in own] for name, own in lists.items()})
+        print_json(
+            {
+                "verdict": comparison.verdict,
+                "shared": comparison.shared_count,
+                "p": comparison.p_value,
+                "errors": comparison.errors,
+                "broke": [result._asdict() for result in newly_failing],
+                "mended": [result._asdict() for result in newly_passing],
+            }
+        )
     else:
-        print_utterance_table([*lists["broke"], *lists["mended"]])
-        stdout_console.print(safe_text(change, "bold"))
+        print_utterance_table([*newly_failing, *newly_passing])
+        stdout_console.print(safe_text(comparison, "bold"))
     statuses = {"worse": ExitStatus.FAILED, "inconclusive": ExitStatus.NOT_JUDGED}
-    return statuses.get(change.verdict, ExitStatus.PASSED)
+    return statuses.get(comparison.verdict, ExitStatus.PASSED)

@@ -1,4 +1,4 @@
-"""A run in progress, on standard error: a bar on a terminal, plain lines in a CI log."""
+"""Shows the progress of a run on standard error."""
 
 import time
 from collections import Counter
@@ -20,11 +20,16 @@ from voicelab_gui.runner.updates import (
 from voicelab_gui.util.printable import make_printable
 from voicelab_gui.util.text import format_count
 
-_MOST_LOG_LINES = 50
-_QUIET_S = 10
+_MAX_LOG_LINES = 50
+_WAIT_NOTICE_INTERVAL_S = 10
 
 
 class ProgressPrinter:
+    """Shows a run's updates as a progress bar in a terminal, or as plain lines in a CI log.
+
+    Call the instance with each update, inside `with printer.bar:`.
+    """
+
     def __init__(self) -> None:
         self.bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -38,55 +43,61 @@ class ProgressPrinter:
             redirect_stderr=False,
         )
         self._task = self.bar.add_task("Starting", total=None)
-        self._calls = 0
+        self._call_count = 0
         self._outcomes: Counter[str] = Counter()
         self._last_step: tuple[str, int] | None = None
         self._events: list[ev.Event] = []
-        self._quiet_until = 0.0
-        self._awaited: set[str] = set()
+        self._next_wait_notice_at = 0.0
+        self._awaiting_judge: set[str] = set()
 
     def __call__(self, update: RunUpdate) -> None:
         match update:
             case ProgressUpdate():
-                self._show_work(update)
+                self._show_step(update)
             case RunStarted():
-                self._begin(update)
+                self._show_start(update)
             case Notice():
                 stderr_console.print(safe_text(update.text, "warning"))
             case CallProgressed(event=ev.Waited() as wait):
                 self._show_wait(wait)
-            case CallProgressed() if self._calls == 1:
-                self._follow(update.event)
+            case CallProgressed() if self._call_count == 1:
+                self._show_live_transcript(update.event)
             case CallScored():
-                self._count(update)
+                self._show_outcome(update)
 
-    def _begin(self, run: RunStarted) -> None:
-        self._calls, done = run.calls, len(run.finished)
+    def _show_start(self, run: RunStarted) -> None:
+        self._call_count = run.calls
+        done = len(run.finished)
         self._outcomes.update(run.finished.values())
         self.bar.reset(self._task, total=run.calls, completed=done, description="Calling")
-        kept = f", to go with the {done:,} finished before" if done else ""
-        stderr_console.print(f"Running {format_count(run.calls - done, 'call')}{kept}")
+        earlier = f"; {done:,} had already finished" if done else ""
+        stderr_console.print(f"Running {format_count(run.calls - done, 'call')}{earlier}")
 
     def _show_wait(self, wait: ev.Waited) -> None:
-        """A limit holds up many calls at once, and once is enough to say so."""
-        if wait.seconds >= 0.5 and time.monotonic() > self._quiet_until:
-            self._quiet_until = time.monotonic() + _QUIET_S * (self._calls > 1)
+        """Say why a call is waiting, for example for a rate limit.
+
+        A limit delays many calls at once, so a run of several calls does not report every wait.
+        """
+        if wait.seconds >= 0.5 and time.monotonic() > self._next_wait_notice_at:
+            if self._call_count > 1:
+                self._next_wait_notice_at = time.monotonic() + _WAIT_NOTICE_INTERVAL_S
             stderr_console.print(safe_text(wait.reason, "warning"))
 
-    def _show_work(self, work: ProgressUpdate) -> None:
-        if not self._calls:
-            done, text = work.fraction, make_printable(work.text)
-            self.bar.update(self._task, description=text, completed=done or 0, total=1)
-        # A terminal has the bar; a log gets a line for each fifth.
-        fifths = 0 if stderr_console.is_terminal else int((work.fraction or 0) * 5)
-        if (work.text, fifths) != self._last_step:
-            self._last_step = work.text, fifths
+    def _show_step(self, step: ProgressUpdate) -> None:
+        """Show the progress of work other than calls, such as downloading a model."""
+        if not self._call_count:
+            text = make_printable(step.text)
+            self.bar.update(self._task, description=text, completed=step.fraction or 0, total=1)
+        # A terminal shows the bar. A log gets a line for every 20% instead.
+        fifths = 0 if stderr_console.is_terminal else int((step.fraction or 0) * 5)
+        if (step.text, fifths) != self._last_step:
+            self._last_step = step.text, fifths
             stderr_console.print(
-                safe_text(f"{work.text} {fifths * 20}%" if fifths else work.text, "dim")
+                safe_text(f"{step.text} {fifths * 20}%" if fifths else step.text, "dim")
             )
 
-    def _follow(self, event: ev.Event) -> None:
-        """With only one call, show what is said."""
+    def _show_live_transcript(self, event: ev.Event) -> None:
+        """Print each turn and tool call as it happens. This is used in a run of one call."""
         if isinstance(event, ev.CallStarted) and self._events:
             stderr_console.print(safe_text("That attempt was invalid. Trying again.", "invalid"))
             self._events = []
@@ -99,10 +110,12 @@ class ProgressPrinter:
         elif isinstance(event, ev.ToolReturned):
             stderr_console.print(format_transcript_entry(record.tool_calls[event.number]))
 
-    def _count(self, scored: CallScored) -> None:
-        if scored.verdict.is_awaited and scored.call_id not in self._awaited:
-            self._awaited.add(scored.call_id)
-            self.bar.update(self._task, description=f"{len(self._awaited):,} to be judged")
+    def _show_outcome(self, scored: CallScored) -> None:
+        if scored.verdict.is_awaited and scored.call_id not in self._awaiting_judge:
+            self._awaiting_judge.add(scored.call_id)
+            self.bar.update(
+                self._task, description=f"{len(self._awaiting_judge):,} waiting for the judge"
+            )
         if scored.verdict.is_awaited:
             return
         outcome = scored.verdict.outcome
@@ -110,5 +123,5 @@ class ProgressPrinter:
         done = self._outcomes.total()
         tally = ", ".join(f"{count} {name}" for name, count in self._outcomes.items())
         self.bar.update(self._task, completed=done, description=tally)
-        if not stderr_console.is_terminal and done % (self._calls // _MOST_LOG_LINES + 1) == 0:
-            stderr_console.print(f"[{done}/{self._calls}] {outcome}: {scored.call_id}")
+        if not stderr_console.is_terminal and done % (self._call_count // _MAX_LOG_LINES + 1) == 0:
+            stderr_console.print(f"[{done}/{self._call_count}] {outcome}: {scored.call_id}")

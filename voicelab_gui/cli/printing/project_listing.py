@@ -1,4 +1,4 @@
-"""`voicelab list`."""
+"""Prints a project's suites, intent test sets and runs for `voicelab list`."""
 
 from pathlib import Path
 
@@ -19,33 +19,32 @@ from voicelab_gui.util.text import shorten_path
 
 
 def print_project_listing(folder: Path, *, as_json: bool) -> None:
+    """Print tables of the suites, intent test sets and runs in a project folder."""
     loader = ConfigLoader()
     suites = []
     for file in find_project_files(folder):
         if file.kind == "suite":
             suite = loader.load(file.path)
-            mode, calls = (
-                (suite.mode, suite.call_count) if isinstance(suite, Suite) else (None, None)
-            )
             suites.append(
                 {
                     "name": file.name,
                     "exported": file.is_exported,
                     "file": shorten_path(file.path),
-                    "mode": mode,
-                    "calls": calls,
+                    "mode": suite.mode if isinstance(suite, Suite) else None,
+                    "calls": suite.call_count if isinstance(suite, Suite) else None,
                 }
             )
-    runs, sets = find_runs(folder), [_test_set(path) for path in find_sets(folder)]
+    runs = find_runs(folder)
+    sets = [_describe_test_set(path) for path in find_sets(folder)]
     if as_json:
-        stored = [
+        run_rows = [
             {
                 "run": str(run.path),
                 **run.info.model_dump(mode="json", include={"name", "started", "counts"}),
             }
             for run in runs
         ]
-        print_json({"suites": suites, "test_sets": sets, "runs": stored})
+        print_json({"suites": suites, "test_sets": sets, "runs": run_rows})
         return
 
     if suites:
@@ -57,30 +56,33 @@ def print_project_listing(folder: Path, *, as_json: bool) -> None:
         print_table(table)
     if sets:
         table = new_table("Intent test set", "Utterances", "File")
-        for each in sets:
-            count = "has errors" if each["utterances"] is None else each["utterances"]
-            table.add_row(*map(safe_text, (each["name"], count, each["file"])))
+        for row in sets:
+            count = "has errors" if row["utterances"] is None else row["utterances"]
+            table.add_row(*map(safe_text, (row["name"], count, row["file"])))
         print_table(table)
     if runs:
         table = new_table("Run", "Started", "Result", "Folder")
         for run in runs:
             started = f"{run.info.started.astimezone():%Y-%m-%d %H:%M}"
-            table.add_row(
-                *map(
-                    safe_text,
-                    (run.info.name, started, run.info.result_text, shorten_path(run.path)),
-                )
-            )
+            cells = (run.info.name, started, run.info.result_text, shorten_path(run.path))
+            table.add_row(*map(safe_text, cells))
         print_table(table)
     if not (suites or sets or runs):
         stdout_console.print(
-            safe_text(f"No suites or runs in {folder}. voicelab demo makes a sample project.")
+            safe_text(
+                f"There are no suites or runs in {folder}. "
+                "To create a sample project, run voicelab demo."
+            )
         )
 
 
-def _test_set(path: Path) -> dict[str, object]:
+def _describe_test_set(path: Path) -> dict[str, object]:
     try:
-        found = load_set(path)
+        test_set = load_set(path)
     except FileError:
         return {"name": path.stem, "utterances": None, "file": shorten_path(path)}
-    return {"name": found.name, "utterances": len(found.utterances), "file": shorten_path(path)}
+    return {
+        "name": test_set.name,
+        "utterances": len(test_set.utterances),
+        "file": shorten_path(path),
+    }

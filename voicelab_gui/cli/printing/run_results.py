@@ -1,4 +1,4 @@
-"""A stored run, printed the same way by `run`, `demo` and `show`."""
+"""Prints the results of a stored run, for commands such as `run`, `demo` and `show`."""
 
 import shlex
 from collections.abc import Iterable, Iterator
@@ -29,41 +29,27 @@ from voicelab_gui.store.run_folder import CallResult, RunFolder
 from voicelab_gui.util.printable import format_printable_json
 from voicelab_gui.util.text import format_count, quote_names, shorten_path
 
-_MOST_ROWS = 40
-
-_MAX_LISTED_CHECKS = 20
-
-
-def print_pass_rates(summary: dict[str, Any]) -> None:
-    for agent in (each for each in summary["statistics"] if each["judged"] > 1):
-        (low, high), k = agent["interval"], len(agent["pass_at_k"])
-        line = f"{agent['agent']}: {agent['pass_rate']:.0%} pass ({low:.0%} to {high:.0%})"
-        if k > 1:
-            line += (
-                f"; pass@{k} {agent['pass_at_k'][-1]:.0%}, pass^{k} {agent['pass_power_k'][-1]:.0%}"
-            )
-        stdout_console.print(safe_text(line))
-        if flaky := agent["flaky"]:
-            more = f" and {len(flaky) - 5:,} more" if len(flaky) > 5 else ""
-            stdout_console.print(safe_text(f"  Flaky: {quote_names(flaky[:5])}{more}", "warning"))
-    if gate := summary["gate"]:
-        who = quote_names(gate["below"]) if gate["below"] else "No agent"
-        line = f"{who} fell below the gate of {100 * gate['min_pass_rate']:g}%."
-        stdout_console.print(safe_text(line, "fail" if gate["below"] else "pass"))
+_MAX_ROWS = 40
+_MAX_LISTED_METRICS = 20
+_MAX_LISTED_FLAKY = 5
 
 
 def print_metric_summary(
-    checks: MetricCoverage, *, strict: bool, console: Console = stdout_console
+    coverage: MetricCoverage, *, strict: bool, console: Console = stdout_console
 ) -> None:
-    """Print how many checks ran, and name those that applied in no call."""
-    console.print(safe_text(checks))
-    for check in checks.never_applied[:_MAX_LISTED_CHECKS]:
-        console.print(safe_text(check.message(strict=strict), check.severity(strict=strict)))
-    if (more := len(checks.never_applied) - _MAX_LISTED_CHECKS) > 0:
-        console.print(f"{more:,} more applied in no call; --json lists them all.")
+    """Print how many metrics were scored, and name each metric that did not apply to any call."""
+    console.print(safe_text(coverage))
+    for metric in coverage.never_applied[:_MAX_LISTED_METRICS]:
+        console.print(safe_text(metric.message(strict=strict), metric.severity(strict=strict)))
+    if (unlisted := len(coverage.never_applied) - _MAX_LISTED_METRICS) > 0:
+        console.print(
+            f"{format_count(unlisted, 'more metric')} did not apply to any call. "
+            "Add --json to list them all."
+        )
 
 
 def print_comparison(comparison: dict[str, Any]) -> None:
+    """Print the comparison of two runs on standard output."""
     for line, tone in format_comparison_lines(comparison):
         stdout_console.print(safe_text(line, tone))
 
@@ -77,6 +63,7 @@ def print_run(
     fail_on: FailOn = "inconclusive",
     strict: bool = False,
 ) -> ExitStatus:
+    """Print a run's calls and totals, as text or JSON, and return the run's exit status."""
     overview = RunSummary(run)
     summary = overview.totals | ({"comparison": comparison} if comparison else {})
     if as_json:
@@ -84,39 +71,46 @@ def print_run(
             print_metric_summary(overview.metric_coverage, strict=strict, console=stderr_console)
         _print_json(summary, iter_call_summaries(run))
     else:
-        _print_calls(run, overview.outcomes, details=show_transcripts)
+        _print_calls(run, overview.outcomes, show_transcripts=show_transcripts)
         _print_totals(run, summary, overview, strict=strict)
     return get_run_exit_status(summary, fail_on, strict=strict)
 
 
 def _print_json(summary: dict[str, Any], calls: Iterable[dict[str, Any]]) -> None:
-    """One call at a time."""
-    out, dump = stdout_console.file, format_printable_json
-    out.write(dump(summary).removesuffix("\n}") + ',\n  "calls": [')
+    """Print a run's JSON one call at a time, so that a large run is never all in memory."""
+    out = stdout_console.file
+    out.write(format_printable_json(summary).removesuffix("\n}") + ',\n  "calls": [')
     for number, call in enumerate(calls):
-        out.write(("," * bool(number) + "\n" + dump(call)).replace("\n", "\n    "))
+        separator = ",\n" if number else "\n"
+        out.write((separator + format_printable_json(call)).replace("\n", "\n    "))
     print("\n  ]\n}", file=out, flush=True)
 
 
-def _print_calls(run: RunFolder, calls: list[CallResult], *, details: bool) -> None:
-    for result in run.load_results() if details else ():
-        call = result.call
-        stdout_console.print(safe_text(f"\n{call.scenario} / {call.agent} #{call.repeat}", "bold"))
-        _print_transcript(result.record)
-        _print_scores(result.verdict)
-    shown = calls if len(calls) <= _MOST_ROWS else [c for c in calls if c.verdict.outcome != "pass"]
-    table = new_table("Outcome", "Scenario", "Agent", "#", "Reason")
-    for result in shown[:_MOST_ROWS]:
+def _print_calls(run: RunFolder, calls: list[CallResult], *, show_transcripts: bool) -> None:
+    """Print a table of the calls. For a large run, it lists only calls that did not pass."""
+    if show_transcripts:
+        for result in run.load_results():
+            call = result.call
+            title = f"\n{call.scenario} / {call.agent} #{call.repeat}"
+            stdout_console.print(safe_text(title, "bold"))
+            _print_transcript(result.record)
+            _print_scores(result.verdict)
+    shown = calls
+    if len(calls) > _MAX_ROWS:
+        shown = [result for result in calls if result.verdict.outcome != "pass"]
+    table = new_table("Outcome", "Scenario", "Agent", "Repeat", "Reason")
+    for result in shown[:_MAX_ROWS]:
         call, verdict = result.call, result.verdict
-        words = map(safe_text, (call.scenario, call.agent, call.repeat, verdict.reason))
-        table.add_row(safe_text(verdict.outcome, verdict.outcome), *words)
+        cells = map(safe_text, (call.scenario, call.agent, call.repeat, verdict.reason))
+        table.add_row(safe_text(verdict.outcome, verdict.outcome), *cells)
     if shown:
         print_table(table)
-    if len(shown) > _MOST_ROWS:
+    if len(shown) > _MAX_ROWS:
         stdout_console.print(
-            f"{len(shown) - _MOST_ROWS:,} more did not pass; --json lists them all."
+            f"{format_count(len(shown) - _MAX_ROWS, 'more call')} did not pass. "
+            "Add --json to list them all."
         )
-    if len(calls) == 1 and not details:
+    if len(calls) == 1 and not show_transcripts:
         _print_scores(run.load_result(calls[0].call).verdict)
         stdout_console.print()
 
@@ -124,7 +118,8 @@ def _print_calls(run: RunFolder, calls: list[CallResult], *, details: bool) -> N
 def _print_totals(
     run: RunFolder, summary: dict[str, Any], overview: RunSummary, *, strict: bool
 ) -> None:
-    cost_usd, counts = overview.cost_usd, summary["counts"].items()
+    cost_usd = overview.cost_usd
+    counts = summary["counts"].items()
     tally = (
         safe_text(f"{count:,} {outcome}", outcome if count else "") for outcome, count in counts
     )
@@ -135,11 +130,12 @@ def _print_totals(
     if retried := summary["retried_attempts"]:
         stdout_console.print(
             safe_text(
-                f"Invalid and tried again: {format_count(retried, 'more attempt')}, all kept.",
+                f"Invalid calls were retried, which took {format_count(retried, 'more attempt')}. "
+                "Every attempt is stored.",
                 "invalid",
             )
         )
-    print_pass_rates(summary)
+    _print_pass_rates(summary)
     if comparison := summary.get("comparison"):
         print_comparison(comparison)
     for warning in (*describe_run_warnings(run), *summary["problems"]):
@@ -153,20 +149,44 @@ def _print_totals(
             stdout_console.print(safe_text(f"Recording of the {speaker}: {shorten_path(track)}"))
 
 
+def _print_pass_rates(summary: dict[str, Any]) -> None:
+    """Print each agent's pass rate and flaky scenarios, and whether the minimum rate was met."""
+    for agent in summary["statistics"]:
+        if agent["judged"] <= 1:
+            continue
+        low, high = agent["interval"]
+        line = (
+            f"{agent['agent']}: pass rate {agent['pass_rate']:.0%} "
+            f"(95% confidence interval {low:.0%} to {high:.0%})"
+        )
+        if (k := len(agent["pass_at_k"])) > 1:
+            line += (
+                f"; pass@{k} {agent['pass_at_k'][-1]:.0%}, pass^{k} {agent['pass_power_k'][-1]:.0%}"
+            )
+        stdout_console.print(safe_text(line))
+        if flaky := agent["flaky"]:
+            names = quote_names(flaky[:_MAX_LISTED_FLAKY])
+            if (unlisted := len(flaky) - _MAX_LISTED_FLAKY) > 0:
+                names += f" and {unlisted:,} more"
+            stdout_console.print(safe_text(f"  Flaky scenarios: {names}", "warning"))
+    if gate := summary["gate"]:
+        agents = quote_names(gate["below"]) if gate["below"] else "No agent"
+        line = f"{agents} fell below the minimum pass rate of {100 * gate['min_pass_rate']:g}%."
+        stdout_console.print(safe_text(line, "fail" if gate["below"] else "pass"))
+
+
 def describe_run_warnings(run: RunFolder) -> Iterator[str]:
+    """Yield a run's notes, the reason if it stopped early, and the command that resumes it."""
     info = run.info
     yield from info.notes
     if info.stopped:
         yield f"Stopped early: {info.stopped}"
     if info.can_be_resumed and not is_running(run.path):
-        count = run.count_unfinished()
-        left = f"{format_count(count, 'call')} to go." if count else ""
-        if info.counts is None:
-            left = f"It was cut off. {left}".strip()
+        sentences = ["The run was interrupted."] if info.counts is None else []
+        if count := run.count_unfinished():
+            sentences.append(f"The run has {format_count(count, 'call')} to go.")
         command = f"voicelab run {shlex.quote(shorten_path(run.path))} --resume"
-        yield f"{left} To finish the run: {command}" + " --budget MORE" * (
-            "--budget" in (info.stopped or "")
-        )
+        yield " ".join([*sentences, f"To finish the run: {command}"])
 
 
 def _print_transcript(record: CallRecord) -> None:

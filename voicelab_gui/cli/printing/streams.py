@@ -1,4 +1,4 @@
-"""A command's standard output and standard error, which may be closed, full or unread."""
+"""Wraps standard output and standard error, so that a command survives a failed write to them."""
 
 import errno
 import os
@@ -11,10 +11,13 @@ from voicelab_gui.util.print_filter import PrintFilter
 
 
 class TolerantStream:
-    """A text stream that notes a failed write, so that the command can go on to its reports."""
+    """A text stream that records a failed write in `error` instead of raising an exception.
+
+    A command can then still write its reports when its output is closed, full or a broken pipe.
+    """
 
     def __init__(self, stream: TextIO | None) -> None:
-        """`stream` is None if it was closed before the command began."""
+        """Wrap `stream`, which is None if it was closed before the command began."""
         self.stream = stream
         self.error: OSError | None = None
 
@@ -26,7 +29,7 @@ class TolerantStream:
                 elif text:
                     raise OSError(errno.EBADF, "It is closed")
             except OSError as error:
-                self._give_up(error)
+                self._stop_writing(error)
         return len(text)
 
     def flush(self) -> None:
@@ -34,47 +37,51 @@ class TolerantStream:
             if self.stream and not self.error:
                 self.stream.flush()
         except OSError as error:
-            self._give_up(error)
+            self._stop_writing(error)
 
     def isatty(self) -> bool:
         return bool(self.stream and self.stream.isatty())
 
-    def _give_up(self, error: OSError) -> None:
+    def _stop_writing(self, error: OSError) -> None:
         self.error = error
-        # Python would try what is in the buffer again as it exits, and then exit with status 120.
-        with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+        # Redirect the stream to the null device. Otherwise Python would try to flush it again
+        # at exit, fail, and exit with status 120.
+        with suppress(OSError), Path(os.devnull).open("wb") as null_device:
             if self.stream:
-                os.dup2(nowhere.fileno(), self.stream.fileno())
+                os.dup2(null_device.fileno(), self.stream.fileno())
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
 
 
 class CommandStreams:
-    """Stands in for `sys.stdout` and `sys.stderr` from when it is made until it is closed."""
+    """The output streams of the running command.
+
+    Creating an instance replaces `sys.stdout` and `sys.stderr` until `close` is called.
+    """
 
     current: "CommandStreams | None" = None
 
     def __init__(self) -> None:
         _fill_closed_descriptors()
-        self._before = sys.stdout, sys.stderr
+        self._original_streams = sys.stdout, sys.stderr
         self._filter: PrintFilter | None = None
         sys.stdout = self.stdout = TolerantStream(sys.stdout)
         sys.stderr = self.stderr = TolerantStream(sys.stderr)
         CommandStreams.current = self
 
     def reserve_stdout(self) -> None:
-        """Send whatever else is printed to standard error, through the filter."""
+        """Filter everything that other code prints, and send it to standard error."""
         if self._filter:
             return
         self.stdout.flush()
         self.stderr.flush()
-        sys.stdout, sys.stderr = self._before
+        sys.stdout, sys.stderr = self._original_streams
         self._filter = PrintFilter(all_to_stderr=True)
         self.stdout.stream, self.stderr.stream = self._filter.stdout, self._filter.stderr
 
     def close(self, *, is_exiting: bool) -> None:
-        """Flush everything. Unless the process is exiting, give it its own streams back."""
+        """Flush both streams, and restore the original streams unless the process is exiting."""
         self.stdout.flush()
         self.stderr.flush()
         if is_exiting:
@@ -83,12 +90,15 @@ class CommandStreams:
             return
         if self._filter:
             self._filter.stop()
-        sys.stdout, sys.stderr = self._before
+        sys.stdout, sys.stderr = self._original_streams
         CommandStreams.current = None
 
 
 def _fill_closed_descriptors() -> None:
-    """Otherwise the next file to be opened would take the number, and be printed into."""
+    """Open the null device on any of file descriptors 0, 1 and 2 that is closed.
+
+    Otherwise the next file to be opened would get that descriptor, and receive printed text.
+    """
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)

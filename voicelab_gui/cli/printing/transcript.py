@@ -1,4 +1,4 @@
-"""The lines of a transcript in the terminal, live or stored."""
+"""Formats the lines of a call's transcript for the terminal."""
 
 import json
 
@@ -6,13 +6,15 @@ from rich.text import Text
 
 from voicelab_gui.cli.printing.console import safe_text
 from voicelab_gui.core.record import ToolCall, Turn
+from voicelab_gui.util.text import format_timestamp
 
 
 def format_transcript_entry(entry: Turn | ToolCall, *, timed: bool = True) -> Text:
+    """Return one turn or tool call as a line of text, with its position in the call if `timed`."""
     seconds = entry.start if isinstance(entry, Turn) else entry.at
-    when = f"{seconds:6.1f} s " if timed else ""
+    timestamp = f"{format_timestamp(seconds, 1):>8} " if timed else ""
     if isinstance(entry, Turn):
-        label = f"{entry.number:>3} {when}{entry.speaker:>6}  "
+        label = f"{entry.number:>3} {timestamp}{entry.speaker:>6}  "
         return Text.assemble(
             safe_text(label, entry.speaker),
             safe_text(entry.text or "(not transcribed)"),
@@ -21,8 +23,9 @@ def format_transcript_entry(entry: Turn | ToolCall, *, timed: bool = True) -> Te
     arguments, result = (
         json.dumps(part, ensure_ascii=False) for part in (entry.arguments, entry.result)
     )
-    return safe_text(f"    {when}  tool  {entry.name} {arguments} -> {result}", "dim")
+    return safe_text(f"    {timestamp}  tool  {entry.name} {arguments} -> {result}", "dim")
 
 
 def format_heard_text(turn: Turn) -> Text:
-    return safe_text(f"{'heard as':>19}  {turn.heard}", "dim")
+    """Return the line that shows how speech-to-text transcribed a misheard turn."""
+    return safe_text(f"{'transcribed as':>19}  {turn.heard}", "dim")

@@ -1,4 +1,4 @@
-"""Every command finds the keys, prompts and models that `run` does, from any folder."""
+"""Every command finds the same keys, prompts and models as `run`, from any folder."""
 
 import json
 import os
@@ -14,7 +14,7 @@ CHECK = "import os\ndef check(call): return os.environ.get('DESK_CODE') == 'righ
 
 @pytest.fixture
 def outside(tmp_path):
-    """Runs a command from a folder that has a `.env` of its own, as a new process would."""
+    """Return a function that runs a command from another folder, which has a different `.env`."""
     (folder := tmp_path / "elsewhere").mkdir()
     (folder / ".env").write_text("DESK_CODE=wrong", "utf-8")
 
@@ -47,12 +47,12 @@ def test_a_stored_run_is_scored_again_with_its_projects_env(project, outside, su
     assert outside("rescore", run).returncode == 0
 
     info = json.loads((run / "run.json").read_bytes())
-    del info["env_folders"]  # An earlier release did not store these.
+    del info["env_folders"]  # Runs from older releases lack this key.
     (run / "run.json").write_text(json.dumps(info), "utf-8")
     assert outside("rescore", run).returncode == 0
 
 
-def test_an_intent_set_has_its_projects_env(project, outside):
+def test_an_intent_set_runs_with_its_projects_env(project, outside):
     project.write(".env", "DESK_CODE=right")
     test_set = project.write("intents/set.csv", "text,intent\nhi,right\n")
     code = project.write("c.py", "import os\ndef classify(text): return os.environ['DESK_CODE']")
@@ -67,10 +67,10 @@ def test_analyze_judges_with_the_suites_model_key_and_prompt(project, outside, s
         return json.dumps({"reason": "Curt.", "evidence": [1], "verdict": "fail"})
 
     project.write(".env", "JUDGE_KEY=0123456789abcdef")
-    own_prompt = load_built_in_prompts()["judge"].replace(
+    project_prompt = load_built_in_prompts()["judge"].replace(
         "## system\n", "## system\nOur own rules.\n"
     )
-    project.write("resources/prompts/judge.md", own_prompt)
+    project.write("resources/prompts/judge.md", project_prompt)
     model = server.model("judge", failing) | {"api_key_env": "JUDGE_KEY"}
     suite = project.suite(models={"judge": model})
     metric = project.file("polite.json", "metric", **judge())

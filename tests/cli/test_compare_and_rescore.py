@@ -1,4 +1,4 @@
-"""Comparing, gating, scoring again and probing, through the real command."""
+"""Comparing, rescoring and probing runs, through the real command."""
 
 import json
 import shutil
@@ -22,7 +22,7 @@ def cli(project, *arguments):
     return done.returncode, json.loads(done.stdout)
 
 
-def test_compare_and_a_baseline_tell_worse_from_same_from_not_yet_known(project):
+def test_compare_and_a_baseline_distinguish_worse_same_better_and_inconclusive(project):
     run(project, "good", "0")
     status, same = run(project, "again", "0", "--baseline", "good", "--margin", "0.2")
     assert (status, same["comparison"]["verdict"], same["counts"]["fail"]) == (0, "same", 3)
@@ -36,9 +36,13 @@ def test_compare_and_a_baseline_tell_worse_from_same_from_not_yet_known(project)
     )
 
     run(project, "one", "07", metrics=[contains("x", never=True)])
-    status, unsure = cli(project, "compare", "good", "one")
-    assert (status, unsure["verdict"], unsure["more_calls_needed"] > 0) == (3, "inconclusive", True)
-    assert [each["scenario"] for each in unsure["broke"]] == ["case 7"]
+    status, inconclusive = cli(project, "compare", "good", "one")
+    assert (status, inconclusive["verdict"], inconclusive["more_calls_needed"] > 0) == (
+        3,
+        "inconclusive",
+        True,
+    )
+    assert [each["scenario"] for each in inconclusive["broke"]] == ["case 7"]
     printed = voicelab_here("compare", "good", "one", cwd=project.folder).stdout
     assert "Broke: case 7" in printed and "The tests differ" in printed
 
@@ -50,9 +54,9 @@ def test_a_baseline_with_nothing_in_common_is_refused_before_any_call(project):
     assert not (project.folder / "runs").exists()
 
 
-@pytest.mark.parametrize(("least", "status"), [(0.875, 0), (0.9, 1)])
-def test_a_least_pass_rate_decides_in_place_of_single_calls(project, least, status):
-    found, summary = run(project, "a", "0", min_pass_rate=least)
+@pytest.mark.parametrize(("minimum", "status"), [(0.875, 0), (0.9, 1)])
+def test_a_minimum_pass_rate_decides_in_place_of_single_calls(project, minimum, status):
+    found, summary = run(project, "a", "0", min_pass_rate=minimum)
     assert (found, summary["statistics"][0]["pass_power_k"]) == (status, [0.875] * 3)
     assert cli(project, "show", "a")[0] == status
 
@@ -72,7 +76,7 @@ def test_rescoring_needs_no_agent_and_keeps_the_earlier_scores(project):
     assert (status, list(summary["calls"][0]["metrics"])) == (0, ["says hello"])
 
 
-def test_a_probe_names_the_scenario_that_doing_nothing_passes(project):
+def test_a_probe_names_the_scenario_that_an_idle_agent_passes(project):
     project.suite(
         None, scenario("real"), scenario("hollow", metrics=[contains("rude", never=True)])
     )
@@ -83,7 +87,7 @@ def test_a_probe_names_the_scenario_that_doing_nothing_passes(project):
     )
 
 
-def test_evas_call_gives_its_figures_from_its_record_alone(project, shared):
+def test_an_eva_call_is_scored_from_its_record_alone(project, shared):
     [original] = (shared / "data/eva/output").iterdir()
     shutil.copytree(
         original, project.folder / "eva", ignore=shutil.ignore_patterns("metrics*", "expected*")
@@ -92,8 +96,8 @@ def test_evas_call_gives_its_figures_from_its_record_alone(project, shared):
         [truth] = (shared / "data/eva" / dataset).glob("airline_dataset.json*")
         [call] = cli(project, "show", "eva", "--dataset", truth)[1]["calls"]
         assert [score["value"] for score in call["metrics"].values()] == [completion, 0.2696]
-    each = [float(line.split()[-1]) for line in call["metrics"]["turn_taking"]["details"]]
-    assert each == [1, 0.7639, 0, 0, 0, 0, 0, 0, 0.6623]
+    turn_scores = [float(line.split()[-1]) for line in call["metrics"]["turn_taking"]["details"]]
+    assert turn_scores == [1, 0.7639, 0, 0, 0, 0, 0, 0, 0.6623]
     assert (len(call["turns"]), len(call["tool_calls"]), call["ended"]["by"]) == (20, 5, "caller")
 
     metric = project.file("m.json", "metric", **contains("$115"))

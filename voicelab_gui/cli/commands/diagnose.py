@@ -1,0 +1,50 @@
+"""The `voicelab diagnose` command, which finds out why a voice call failed."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from voicelab_gui.cli.options import JsonOption
+from voicelab_gui.cli.printing.console import (
+    print_json,
+    reserve_stdout,
+    safe_text,
+    stderr_console,
+    stdout_console,
+)
+from voicelab_gui.core.errors import ExitStatus
+
+
+def diagnose(
+    run: Annotated[Path, Argument(help="Diagnose a call of the run in this folder.")],
+    call: Annotated[
+        str | None,
+        Option(metavar="ID", help="Diagnose this call. The default is the first call that failed."),
+    ] = None,
+    repeats: Annotated[
+        int, Option(min=1, max=100, help="Make this many calls at each step of the diagnosis.")
+    ] = 3,
+    as_json: JsonOption = False,
+) -> None:
+    """Find out why a voice call failed.
+
+    The call is run again as text, then on a clean line, and then with its original line condition.
+    """
+    import asyncio
+
+    from voicelab_gui.store.run_folder import RunFolder
+    from voicelab_gui.workflows.diagnosis import diagnose_call
+
+    def on_step(text: str) -> None:
+        stderr_console.print(safe_text(text, "dim"))
+
+    folder = RunFolder.open(run)
+    reserve_stdout()
+    diagnosis = asyncio.run(diagnose_call(folder, call, Path.cwd(), repeats, on_step))
+    if as_json:
+        print_json(asdict(diagnosis))
+    else:
+        stdout_console.print(safe_text(diagnosis.full_text))
+    raise Exit(ExitStatus.NOT_JUDGED if diagnosis.cause == "unknown" else ExitStatus.PASSED)
