@@ -4,12 +4,12 @@ ifeq ($(OS),Windows_NT)
 BIN := .venv/Scripts
 endif
 BUNDLE_BIN := $(BIN:.venv/%=.venv-bundle/%)
-# Container images often set this, and then each process compiles all that it imports.
+# Container images often set this variable, which makes every process recompile its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint schemas bench bundle setup
 
-run: setup  ## Open the sample project and hold a spoken call
+run: setup  ## Open the sample project and run a voice call
 	$(BIN)/voicelab demo
 
 test:  ## Run every test
@@ -17,7 +17,7 @@ test:  ## Run every test
 ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
 else
-	@# Spoken calls mostly wait, but must not be kept waiting. The models need every core.
+	@# Real-time tests need spare CPU, so fewer run at once. Embedded models need every core.
 	$(BIN)/python -m pytest -m "not embedded and not real_time" -n 3 --dist loadfile
 	$(BIN)/python -m pytest -m "not embedded and real_time" -n 2 --dist loadfile
 	$(BIN)/python -m pytest -m embedded
@@ -34,7 +34,8 @@ schemas: setup  ## Regenerate schemas/ and docs/reference/ from the code
 	$(BIN)/python -m voicelab_gui.intents.schemas schemas
 	$(BIN)/python docs/reference/generate.py
 
-# peers.py only serves recordings.py. Two benchmarks have a part that needs data, which is left out.
+# peers.py is only a helper of recordings.py. The intents and recordings benchmarks run only their
+# speed part here, because their other parts need data sets.
 BENCHMARKS ?= $(filter-out peers,$(sort $(basename $(notdir $(wildcard benchmarks/*.py)))))
 PART_intents := speed
 PART_recordings := speed
@@ -42,14 +43,14 @@ PART_recordings := speed
 PEER_recordings := .venv-peers/installed
 PEER_scale := .peers/installed
 
-bench: setup $(foreach name,$(BENCHMARKS),$(PEER_$(name)))  ## Measure speed; about two hours
+bench: setup $(foreach name,$(BENCHMARKS),$(PEER_$(name)))  ## Run the benchmarks (about two hours)
 	@failed=; $(foreach name,$(BENCHMARKS),echo "== $(name)"; \
 		$(BIN)/python benchmarks/$(name).py $(PART_$(name)) || failed="$$failed $(name)";) \
 	if [ -n "$$failed" ]; then echo "These did not finish:$$failed" >&2; exit 1; fi
 
 EXTRAS ?= local,webrtc,daily,livekit
 
-bundle:  ## Build the desktop bundle in dist/, and hold a call with it
+bundle:  ## Build the desktop bundle in dist/, and test it by running calls
 	@$(PYTHON) packaging/bootstrap.py --for-bundle "$(EXTRAS)"
 	$(BUNDLE_BIN)/python -P -m PyInstaller --noconfirm --log-level WARN packaging/voicelab.spec
 	$(BUNDLE_BIN)/python packaging/check_bundle.py
@@ -62,7 +63,8 @@ setup:
 	$(@D)/bin/pip install silero-vad pyannote.metrics soundfile
 	touch $@
 
-# Its optional packages come to gigabytes, but it cannot start without its database's binary.
+# promptfoo's optional packages take gigabytes, so they are omitted. It cannot start without its
+# database's binary, so that package is installed separately.
 NPM_INSTALL := npm install --prefix .peers --no-audit --no-fund --omit=optional
 .peers/installed:
 	$(NPM_INSTALL) promptfoo@0.121.20

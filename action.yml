@@ -6,28 +6,28 @@ branding:
 
 inputs:
   suite:
-    description: The suite or intent test set to run.
+    description: Run the suite or intent test set in this file.
     required: true
   arguments:
-    description: Further arguments of `voicelab run`, one on each line, such as `--strict` or `--fail-on=worse`. No shell reads them.
+    description: Pass these extra arguments to `voicelab run`, one on each line, such as `--strict` or `--fail-on=worse`. They do not go through a shell, so do not quote them.
     default: ""
   extras:
-    description: Install extras, such as `local` or `local,webrtc`.
+    description: Install these optional extras of Voice Lab, such as `local` or `local,webrtc`.
     default: ""
   install:
-    description: "`false` if an earlier step has installed Voice Lab."
+    description: Set this to `false` if an earlier step has already installed Voice Lab.
     default: "true"
   name:
-    description: Names the artefact and the comment. Each use in a workflow needs its own.
+    description: Give this name to the uploaded artefact and the pull request comment. Each use of the action in a workflow needs a different name.
     default: voicelab
   results:
-    description: The folder for the run, `junit.xml` and `summary.md`. Each use in a job needs its own.
+    description: Write the run, `junit.xml` and `summary.md` to this folder. Each use of the action in a job needs a different folder.
     default: voicelab-results
   comment:
-    description: "`true` also keeps a comment on the pull request. Needs `pull-requests: write`."
+    description: "Set this to `true` to post the summary as a pull request comment, which later runs update. This needs the `pull-requests: write` permission."
     default: "false"
   github-token:
-    description: The token to comment with.
+    description: Post the pull request comment with this token.
     default: ${{ github.token }}
 
 outputs:

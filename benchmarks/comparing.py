@@ -1,6 +1,8 @@
 """Measures how often a comparison says `worse`, for equal agents and for broken scenarios.
 
-Each figure is a share of seeded, simulated pairs of runs. Usage: comparing.py [TRIALS]
+    python benchmarks/comparing.py [TRIALS]
+
+Each figure is a share of simulated pairs of runs, which are drawn with a fixed seed.
 """
 
 import sys
@@ -16,7 +18,7 @@ from voicelab_gui.evaluation.statistics.rate_comparison import (
 
 SCENARIOS = (1, 2, 3, 5, 12, 30, 100, 300)
 REPEATS = (1, 2, 3, 5, 10, 30)
-# Each gives the chance of a pass in every scenario.
+# Each function returns one kind of agent's probability of passing in each scenario.
 AGENTS = {
     "90% everywhere": lambda random, count: np.full(count, 0.9),
     "50% everywhere": lambda random, count: np.full(count, 0.5),
@@ -26,6 +28,10 @@ AGENTS = {
 
 
 def is_worse(random: np.random.Generator, before: np.ndarray, after: np.ndarray, n: int) -> bool:
+    """Simulate two runs of `n` repeats, and return whether the second is judged worse.
+
+    `before` and `after` hold the probability of a pass in each scenario.
+    """
     passes = zip(
         *(random.binomial(n, chances).tolist() for chances in (before, after)), strict=True
     )
@@ -37,7 +43,9 @@ def is_worse(random: np.random.Generator, before: np.ndarray, after: np.ndarray,
 
 
 def main() -> None:
-    trials, random = int(sys.argv[1]) if sys.argv[1:] else 4000, np.random.default_rng(2026)
+    """Print the rate of false alarms, and then how often two broken scenarios are caught."""
+    trials = int(sys.argv[1]) if sys.argv[1:] else 4000
+    random = np.random.default_rng(2026)
     print(f"Equal agents called worse: the highest of {len(AGENTS)} kinds, {trials:,} trials each")
     print("scenarios", *(f"{repeats:>4}×" for repeats in REPEATS))
     for count in SCENARIOS:

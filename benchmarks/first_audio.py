@@ -1,10 +1,11 @@
-"""How soon the embedded caller is heard, beside its three stages run whole, one after another.
+"""Measures how soon the embedded caller starts to speak, with and without streaming.
 
     python benchmarks/first_audio.py [MODEL]
 
-Each call is a real spoken one. Its clock runs from the moment that the line finds the agent's turn
-to be over to the caller's first sound on the recorded track. The baseline then gives the same sound
-to the same recogniser, the same request to the same model, and its whole answer to the same voice.
+Each call is a real voice call. The time runs from when the agent's turn is detected as over to the
+caller's first audio on the recorded track. The baseline does not stream: it gives the same audio to
+the same speech-to-text model, the same request to the same language model, and the complete answer
+to the same voice.
 """
 
 import asyncio
@@ -28,9 +29,10 @@ from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.runner.request import RunRequest, SuiteFile
 from voicelab_gui.runner.run import Run
 
-ANSWERS, MOST_CALLS = 5, 20
+ANSWERS = 5
+MAX_CALLS = 20
 AGENT = "def reply(text):\n    return 'Hello. Who is calling, and what happened?'\n"
-BRIEFS = [
+CALLER_LINES = [
     "My name is Ana Costa. My parcel arrived broken on Monday. I would like a new one sent.",
     "This is Tom Baker speaking. My card was charged twice. I want the second charge back.",
     "My name is Priya Nair. My boiler stopped working last night. I need an engineer today.",
@@ -42,12 +44,15 @@ UNMETERED = make_null_meter("caller")
 
 @dataclass(frozen=True)
 class Stages:
-    hearing: float
+    """The seconds that the caller spent on transcribing, writing and speaking one answer."""
+
+    transcribing: float
     writing: float
     speaking: float
 
     @classmethod
     def between(cls, *times: float) -> "Stages":
+        """Return the stages between four consecutive clock readings."""
         return cls(*(end - start for start, end in pairwise(times)))
 
     @property
@@ -56,14 +61,15 @@ class Stages:
 
     def __str__(self) -> str:
         return (
-            f"{self.total:.2f} s (hearing {self.hearing:.2f}, writing {self.writing:.2f}, "
-            f"speaking {self.speaking:.2f})"
+            f"{self.total:.2f} s (transcribing {self.transcribing:.2f}, "
+            f"writing {self.writing:.2f}, speaking {self.speaking:.2f})"
         )
 
 
 def write_suite(folder: Path, model: str, number: int) -> Path:
+    """Write a suite of one voice call, in which the caller answers once, and return its path."""
     (folder / "agent.py").write_text(AGENT, encoding="utf-8")
-    goal = f"Say this: {BRIEFS[number % len(BRIEFS)]}"
+    goal = f"Say this: {CALLER_LINES[number % len(CALLER_LINES)]}"
     scenario = {
         "name": "Complaint",
         "first_speaker": "agent",
@@ -85,15 +91,19 @@ def write_suite(folder: Path, model: str, number: int) -> Path:
     return path
 
 
-def watched(kind: type, method: str) -> Any:
+def spy_on(kind: type, method: str) -> Any:
+    """Return a patch that records the calls to a method, and still runs the method."""
     return patch.object(kind, method, autospec=True, side_effect=getattr(kind, method))
 
 
-async def run_whole(heard: Any, briefed: Any, asked: Any) -> tuple[str, Stages]:
-    """Each argument is a request that the call made: its provider, and what that was given."""
+async def run_stages_in_sequence(heard: Any, warm_up: Any, asked: Any) -> tuple[str, Stages]:
+    """Repeat a call's model requests one after another, and return the answer and the times.
+
+    Each argument is one recorded request: the provider, followed by what it was given.
+    """
     voice = ModelPool().synthesiser(TextToSpeech())
     name = voice.choose_voice(None, "caller")
-    await briefed[0].reply(briefed[1], UNMETERED)  # As in the call, the brief is read beforehand.
+    await warm_up[0].reply(warm_up[1], UNMETERED)  # The call also preloads the instructions.
     times = [time.perf_counter()]
     await heard[0].transcribe(heard[1], UNMETERED)
     times.append(time.perf_counter())
@@ -106,30 +116,38 @@ async def run_whole(heard: Any, briefed: Any, asked: Any) -> tuple[str, Stages]:
 
 
 async def measure(folder: Path, model: str) -> None:
+    """Run calls until enough give a three-sentence answer, and print their timings."""
     rows = []
     for number in count():
         if len(rows) == ANSWERS:
             break
-        if number == MOST_CALLS:
+        if number == MAX_CALLS:
             sys.exit(f"{model} gave only {len(rows)} answers of three sentences.")
         request = RunRequest(SuiteFile(write_suite(folder, model, number)), folder)
-        with watched(LocalTranscriber, "transcribe") as ear, watched(LocalChat, "reply") as pen:
+        with (
+            spy_on(LocalTranscriber, "transcribe") as transcribe,
+            spy_on(LocalChat, "reply") as reply,
+        ):
             [call] = (await Run(request).execute(lambda update: None)).load_results()
-        said = call.record.turns_by("caller")[0].text
-        if len(re.findall(r"[.!?](?:\s|$)", said)) != 3 or pen.call_count != 2:
-            print(f"Not three sentences at the first attempt: {said}")
+        spoken = call.record.turns_by("caller")[0].text
+        if len(re.findall(r"[.!?](?:\s|$)", spoken)) != 3 or reply.call_count != 2:
+            print(f"Not three sentences at the first attempt: {spoken}")
             continue
-        theirs, ours = [event for event in call.record.events if event.kind == "turn_ended"][:2]
-        text, whole = await run_whole(ear.call_args_list[0][0], *(c[0] for c in pen.call_args_list))
-        if text != said:
+        agent_turn, caller_turn = [
+            event for event in call.record.events if event.kind == "turn_ended"
+        ][:2]
+        text, whole = await run_stages_in_sequence(
+            transcribe.call_args_list[0][0], *(c[0] for c in reply.call_args_list)
+        )
+        if text != spoken:
             print(f"Worded differently the second time: {text}")
             continue
-        gap = max((b[0] - a[1] for a, b in pairwise(ours.spans)), default=0)
+        gap = max((b[0] - a[1] for a, b in pairwise(caller_turn.spans)), default=0)
         heard = next(event for event in call.record.events if event.kind == "turn_heard")
-        begun = [event for event in call.record.events if event.kind == "turn_started"][1]
-        streamed = Stages.between(theirs.at, heard.at, begun.at, ours.start)
+        started = [event for event in call.record.events if event.kind == "turn_started"][1]
+        streamed = Stages.between(agent_turn.at, heard.at, started.at, caller_turn.start)
         rows.append((streamed, whole, gap))
-        print(f"{streamed} beside {whole}: {said}")
+        print(f"{streamed} against {whole}: {spoken}")
     streamed, whole = (
         Stages(*map(statistics.median, zip(*(astuple(row[n]) for row in rows), strict=True)))
         for n in (0, 1)

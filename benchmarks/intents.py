@@ -1,7 +1,10 @@
-"""Intent tests beside their baselines: `make bench`.
+"""Measures the speed and accuracy of intent tests.
 
-intents.py speed
-intents.py accuracy SET…    the local classifier, on half of each intent's utterances
+    python benchmarks/intents.py speed
+    python benchmarks/intents.py accuracy SET...
+
+`make bench` runs `speed`. `accuracy` gives the local classifier half of each intent's utterances as
+examples, and tests it on the other half.
 """
 
 import asyncio
@@ -26,15 +29,17 @@ from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.theme import apply_theme
 
 SENTENCE = "please send the money today or cancel my account hello help how much balance is left"
-SPOKEN = 40
+SPOKEN_UTTERANCES = 40
 
 
 def voicelab(folder: Path, *arguments: object) -> Any:
+    """Run a `voicelab` command in `folder`, and return its JSON output."""
     command = [sys.executable, "-m", "voicelab_gui", *map(str, arguments), "--json"]
     return json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
 
 
 async def longest_stall_ms(work: Any) -> float:
+    """Await `work`, and return the longest time for which it blocked the event loop."""
     task, worst = asyncio.ensure_future(work), 0.0
     while not task.done():
         began = time.perf_counter()
@@ -45,6 +50,7 @@ async def longest_stall_ms(work: Any) -> float:
 
 
 async def open_log(folder: Path) -> None:
+    """Open a logged run in the window, and print how long that takes and stalls the window."""
     (window := MainWindow(folder)).show()
     window.show_mode("intents")
     await asyncio.sleep(2)
@@ -52,11 +58,14 @@ async def open_log(folder: Path) -> None:
     idle, began = await longest_stall_ms(asyncio.sleep(1)), time.perf_counter()
     busy = await longest_stall_ms(window.intents.show_entry(page.evidence, page.visible_entries[0]))
     took = time.perf_counter() - began
-    print(f"Their log opens in {took:.1f} s; longest stall {busy:.0f} ms, idle {idle:.0f} ms")
+    print(
+        f"The evidence log opens in {took:.1f} s; longest stall {busy:.0f} ms, idle {idle:.0f} ms"
+    )
     window.close()
 
 
 def speed(scratch: Path) -> None:
+    """Time the rule classifier on two large test sets, and then time opening the log."""
     draw, times = random.Random(0), []
     (project := scratch / "project").mkdir()
     for count in (10_000, 100_000):
@@ -73,17 +82,18 @@ def speed(scratch: Path) -> None:
 
 
 def accuracy(path: Path, scratch: Path) -> None:
+    """Print the local classifier's accuracy on clean, noisy and spoken utterances of a set."""
     source, by_intent = load_set(path), defaultdict(list)
     for each in source.utterances:
         by_intent[source.get_label(each)].append(each)
     outside = [
         each for name in list(by_intent) if is_out_of_scope(name) for each in by_intent.pop(name)
     ]
-    for own in by_intent.values():
-        random.Random(0).shuffle(own)
+    for utterances in by_intent.values():
+        random.Random(0).shuffle(utterances)
     for name, rows in (
-        ("examples", [each for own in by_intent.values() for each in own[::2]]),
-        ("tests", [each for own in by_intent.values() for each in own[1::2]]),
+        ("examples", [each for utterances in by_intent.values() for each in utterances[::2]]),
+        ("tests", [each for utterances in by_intent.values() for each in utterances[1::2]]),
         ("outside", outside),
     ):
         save_set(scratch / f"{name}.json", IntentSet(id=name, utterances=rows))
@@ -101,7 +111,9 @@ def accuracy(path: Path, scratch: Path) -> None:
         show(part, text["parts"][part])
     if outside:
         show("out of scope, declined", report("score", "outside.json")["parts"]["clean"])
-    heard = report("audio", "tests.json", f"--limit={SPOKEN}", "--speed=1", "--snr=10", "--snr=0")
+    heard = report(
+        "audio", "tests.json", f"--limit={SPOKEN_UTTERANCES}", "--speed=1", "--snr=10", "--snr=0"
+    )
     for line in heard["lines"]:
         show(f"spoken, {line['line']}", line)
     print(f"  spoken misses: {heard['blames']}")

@@ -2,8 +2,9 @@
 
     python benchmarks/planted_faults.py [--connector NAME]... [--set NAME] [--keep FOLDER]
 
-A false pass is a broken agent that passed, and a false fail a correct one that failed. Errors are
-counted apart where the call gave Voice Lab all that it needed. It exits 1 if a target is missed.
+A false pass is a broken agent that passed, and a false fail is a correct agent that failed. An
+error counts only if the call gave Voice Lab enough information to judge it. The exit status is 1 if
+a target is missed.
 """
 
 import argparse
@@ -19,11 +20,12 @@ from planted.cases import Connector
 from planted.running import Result, run_cases
 
 SETS = {"known": known.CASES, "blind": blind_1.CASES + blind_2.CASES}
-MOST_FALSE_FAILS, MOST_ERRORS = 0.02, 0.05
+MAX_FALSE_FAIL_RATE = 0.02
+MAX_ERROR_RATE = 0.05
 
 
 def wrong_verdicts(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """The calls with each kind of wrong outcome."""
+    """Return the false passes, the false fails and the avoidable errors, by those names."""
     correct = [each for each in results if each.twin == "correct"]
     return {
         "false pass": [each for each in results if (each.twin, each.outcome) == ("broken", "pass")],
@@ -35,16 +37,17 @@ def wrong_verdicts(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 
 def meets_targets(results: Sequence[Result]) -> bool:
+    """Return whether there are no false passes, and few enough false fails and errors."""
     passes, fails, errors = map(len, wrong_verdicts(results).values())
     observable = sum(each.was_observable for each in results)
     return (
         not passes
-        and fails <= MOST_FALSE_FAILS * len(results) / 2
-        and errors <= MOST_ERRORS * observable
+        and fails <= MAX_FALSE_FAIL_RATE * len(results) / 2
+        and errors <= MAX_ERROR_RATE * observable
     )
 
 
-def _row(name: str, results: Sequence[Result]) -> str:
+def _format_row(name: str, results: Sequence[Result]) -> str:
     passes, fails, errors = map(len, wrong_verdicts(results).values())
     observable = sum(each.was_observable for each in results)
     cells = (
@@ -58,6 +61,7 @@ def _row(name: str, results: Sequence[Result]) -> str:
 
 
 def main() -> None:
+    """Run the chosen cases, and print a table of the wrong verdicts."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--connector", action="append", choices=get_args(Connector))
     parser.add_argument("--set", choices=SETS)
@@ -71,10 +75,10 @@ def main() -> None:
     titles = ("Pairs", "False passes", "False fails", "Errors", "Unobservable")
     print(" " * 10 + "".join(f"{title:>15}" for title in titles))
     for name in connectors:
-        print(_row(name, [each for each in results if each.case.connector == name]))
-    for name, its in sets.items():
-        print(_row(name, [each for each in results if each.case in its]))
-    print(_row("all", results))
+        print(_format_row(name, [each for each in results if each.case.connector == name]))
+    for name, set_cases in sets.items():
+        print(_format_row(name, [each for each in results if each.case in set_cases]))
+    print(_format_row("all", results))
     for kind, wrong in wrong_verdicts(results).items():
         for each in wrong:
             print(f"{kind}: {each.case.connector}, {each.case.name}, {each.twin}: {each.reason}")

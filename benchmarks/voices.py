@@ -1,4 +1,4 @@
-"""Latency error with many spoken calls at once over `twilio`, beside one call alone.
+"""Measures latency error with many simultaneous `twilio` voice calls, compared with one call.
 
 python benchmarks/voices.py [CALLS ...]
 """
@@ -21,20 +21,22 @@ TURNS = 10
 
 
 def measure(agent: StandIn, folder: Path, calls: int) -> None:
+    """Run this many calls at once, and print the latency error and the resources used."""
     suite = write_suite(folder, f"at-once-{calls}", **phone_suite(agent.host, calls, TURNS))
     cost = cost_of(voicelab("run", suite, "--out", suite.stem), folder)
     run, seen = RunFolder.open(folder / suite.stem), agent.report()
-    errors, crowds, seconds = [], [], 0.0
+    errors, active_counts, seconds = [], [], 0.0
     for result in run.load_results():
         found, truths = find_replies(result.record), seen["replies"][result.call.scenario]
         assert len(found) == len(truths) == TURNS, (result.call.id, result.verdict.reason)
         errors += [reply.latency_ms - ms for reply, (ms, _) in zip(found, truths, strict=True)]
-        crowds += [going_on for _, going_on in truths]
+        active_counts += [active for _, active in truths]
         seconds += paced.at if (paced := find_pacing_event(result.record)) else 0
     stored = sum(path.stat().st_size for path in run.path.rglob("*") if path.is_file())
     print(
-        f"{calls} asked for, {max(crowds)} at once ({statistics.median(crowds):.0f} at the median "
-        f"reply): error median {statistics.median(errors):+.1f} ms, 95th percentile "
+        f"{calls} asked for, {max(active_counts)} at once "
+        f"({statistics.median(active_counts):.0f} at the median reply): "
+        f"error median {statistics.median(errors):+.1f} ms, 95th percentile "
         f"{np.percentile(np.abs(errors), 95):.1f} ms, worst {max(map(abs, errors)):.0f} ms, "
         f"in {len(errors):,} replies; {run.info.result_text}.\n"
         f"  For each second of call: {1000 * cost.cpu_seconds / seconds:.1f} ms of processor "
@@ -46,6 +48,7 @@ def measure(agent: StandIn, folder: Path, calls: int) -> None:
 
 
 def main() -> None:
+    """Measure each number of calls on the command line, or else 1 and 100."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with stand_in("phone_agent.py", write_turns(folder, TURNS)) as agent:

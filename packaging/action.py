@@ -1,4 +1,7 @@
-"""The steps of action.yml. It runs before anything is installed, on the standard library alone."""
+"""The install, run and comment steps of the GitHub Action in action.yml.
+
+This script runs before anything is installed, so it uses only the standard library.
+"""
 
 import itertools
 import json
@@ -12,16 +15,18 @@ from typing import Any
 from urllib.parse import quote
 
 ROOT = Path(__file__).resolve().parent.parent
-_LONGEST_COMMENT = 60_000  # GitHub refuses one of over 65,536 characters.
-_PAGE = 100
+_MAX_COMMENT_CHARACTERS = 60_000  # GitHub refuses a comment of over 65,536 characters.
+_PAGE_SIZE = 100
 _NOT_JUDGED = 3
 
 
 def install() -> int:
+    """Install the action's copy of Voice Lab with the chosen extras, and return an exit status."""
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    known, extras = project["optional-dependencies"], _input("EXTRAS").replace(",", " ").split()
+    known = project["optional-dependencies"]
+    extras = _get_input("EXTRAS").replace(",", " ").split()
     if unknown := [extra for extra in extras if extra not in known]:
         print(f"::error::There is no extra {unknown[0]!r}. Choose from {', '.join(known)}.")
         return 2
@@ -30,92 +35,98 @@ def install() -> int:
 
 
 def run() -> int:
-    if not (suite := _input("SUITE")):
+    """Run the suite, add its summary to the job, and return the run's exit status."""
+    if not (suite := _get_input("SUITE")):
         print("::error::Name the file to run in the action's input `suite`.")
         return 2
-    summary = _summary_file()
+    summary = _get_summary_path()
     summary.parent.mkdir(parents=True, exist_ok=True)
     summary.unlink(missing_ok=True)
     command = [sys.executable, "-P", "-m", "voicelab_gui", "run", f"--markdown={summary}"]
     command += [f"--out={summary.with_name('run')}", f"--junit={summary.with_name('junit.xml')}"]
-    command += filter(None, map(str.strip, _input("ARGUMENTS").splitlines()))
+    command += filter(None, map(str.strip, _get_input("ARGUMENTS").splitlines()))
 
-    # The log quotes the agent, whose words the runner must not take for commands.
-    resume = secrets.token_hex()
-    print(f"::stop-commands::{resume}", flush=True)
+    # The log quotes the agent, so GitHub's runner is told not to read workflow commands from it.
+    resume_token = secrets.token_hex()
+    print(f"::stop-commands::{resume_token}", flush=True)
     status = subprocess.call([*command, "--", suite], stderr=subprocess.STDOUT)
-    print(f"\n::{resume}::", flush=True)
+    print(f"\n::{resume_token}::", flush=True)
 
     if not summary.exists():
-        # A run that made calls writes its summary, so without one a status of 0 is no pass.
+        # Every run that makes calls writes a summary, so status 0 without a summary is not a pass.
         status = status if status or "--dry-run" in command else _NOT_JUDGED
         text = f"### Voice Lab gave no result\n\nIt ended with status {status}. The log says why.\n"
         summary.write_text(text, encoding="utf-8")
-    _append("GITHUB_STEP_SUMMARY", summary.read_text(encoding="utf-8"))
-    _append("GITHUB_OUTPUT", f"status={status}")
+    _append_to_github_file("GITHUB_STEP_SUMMARY", summary.read_text(encoding="utf-8"))
+    _append_to_github_file("GITHUB_OUTPUT", f"status={status}")
     return status
 
 
 def comment() -> int:
-    """One comment for each name, rewritten by every push. Its failure changes no verdict."""
-    marker = f"<!-- voicelab: {quote(_input('NAME'), safe='').replace('-', '%2D')} -->"
-    summary = _summary_file().read_text(encoding="utf-8")[:_LONGEST_COMMENT]
+    """Post the summary on the pull request, or update the earlier comment with the same name.
+
+    A failure to comment is only a warning, so the exit status is always 0.
+    """
+    marker = f"<!-- voicelab: {quote(_get_input('NAME'), safe='').replace('-', '%2D')} -->"
+    summary = _get_summary_path().read_text(encoding="utf-8")[:_MAX_COMMENT_CHARACTERS]
     job = "{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}".format(
         **os.environ
     )
     body = {"body": f"{marker}\n{summary}\n\n[The calls are in this job's artefact.]({job})\n"}
-    thread = f"issues/{int(_input('PULL_REQUEST'))}/comments"
+    thread = f"issues/{int(_get_input('PULL_REQUEST'))}/comments"
     try:
-        if earlier := _own_comment(thread, marker):
-            _github("PATCH", f"issues/comments/{earlier}", body)
+        if earlier := _find_earlier_comment(thread, marker):
+            _call_github("PATCH", f"issues/comments/{earlier}", body)
         else:
-            _github("POST", thread, body)
+            _call_github("POST", thread, body)
     except OSError as error:
         print(
-            f"::warning::The summary is on the job, but not on the pull request ({error}). "
-            "A comment needs `pull-requests: write`, which a pull request from a fork never has."
+            f"::warning::The summary could not be posted on the pull request ({error}), but it is "
+            "on the job's page. Commenting needs the `pull-requests: write` permission, which a "
+            "pull request from a fork never has."
         )
     return 0
 
 
-def _own_comment(thread: str, marker: str) -> int | None:
+def _find_earlier_comment(thread: str, marker: str) -> int | None:
+    """Return the id of the bot's comment that starts with `marker`, or None if there is none."""
     for page in itertools.count(1):
-        comments = _github("GET", f"{thread}?per_page={_PAGE}&page={page}")
-        for each in comments:
-            # A person may have pasted the marker, and their words are not ours to replace.
-            if each["body"].startswith(marker) and (each["user"] or {}).get("type") == "Bot":
-                return int(each["id"])
-        if len(comments) < _PAGE:
+        comments = _call_github("GET", f"{thread}?per_page={_PAGE_SIZE}&page={page}")
+        for posted in comments:
+            # A person may have pasted the marker, and their comment must not be overwritten.
+            if posted["body"].startswith(marker) and (posted["user"] or {}).get("type") == "Bot":
+                return int(posted["id"])
+        if len(comments) < _PAGE_SIZE:
             break
     return None
 
 
-def _github(method: str, path: str, body: dict[str, str] | None = None) -> Any:
+def _call_github(method: str, path: str, body: dict[str, str] | None = None) -> Any:
     request = urllib.request.Request(
         f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/{path}",
         json.dumps(body).encode() if body else None,
         {"Accept": "application/vnd.github+json", "Content-Type": "application/json"},
         method=method,
     )
-    request.add_unredirected_header("Authorization", f"Bearer {_input('TOKEN')}")
+    request.add_unredirected_header("Authorization", f"Bearer {_get_input('TOKEN')}")
     with urllib.request.urlopen(request, timeout=30) as response:
         return json.load(response)
 
 
-def _input(name: str) -> str:
+def _get_input(name: str) -> str:
     return os.environ.get(f"ACTION_{name}", "").strip()
 
 
-def _summary_file() -> Path:
-    return Path(_input("RESULTS"), "summary.md")
+def _get_summary_path() -> Path:
+    return Path(_get_input("RESULTS"), "summary.md")
 
 
-def _append(variable: str, text: str) -> None:
+def _append_to_github_file(variable: str, text: str) -> None:
     with Path(os.environ[variable]).open("a", encoding="utf-8") as file:
         print(text, file=file)
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036  This is what tells an older Python so.
+    if sys.version_info < (3, 11):  # noqa: UP036  An older Python may run this script.
         sys.exit("::error::Voice Lab needs Python 3.11 or later. Add actions/setup-python first.")
     sys.exit({"install": install, "run": run, "comment": comment}[sys.argv[1]]())

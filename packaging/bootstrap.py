@@ -1,6 +1,7 @@
-"""Make a checkout ready to run: system libraries, then `.venv`. Does nothing when up to date.
+"""Prepare a checkout to run, by installing system libraries and then creating `.venv`.
 
-This runs before anything is installed, so it uses the standard library alone.
+Nothing is installed if the checkout is up to date. This script runs before anything is installed,
+so it uses only the standard library.
 """
 
 import argparse
@@ -18,10 +19,11 @@ from installer import install_into, install_with_pip
 
 ROOT = Path(__file__).resolve().parent.parent
 EXTRAS = "local,webrtc,daily,livekit,cluster,dev"
-# The tests call a real bot. Pipecat pins older libraries than ours, so it lives apart.
+# The tests call a real Pipecat bot. Pipecat pins older libraries than Voice Lab uses, so it gets a
+# separate virtual environment.
 PIPECAT = "pipecat-ai[runner,webrtc,websocket]==1.15.0"
 
-# Qt, Qt on X11, then sound.
+# These are the libraries for Qt, for Qt on X11, and for audio, in that order.
 DEBIAN_PACKAGES = """
     libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 fonts-dejavu-core
     libxkbcommon-x11-0 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
@@ -31,11 +33,12 @@ DEBIAN_PACKAGES = """
 
 
 def missing_debian_packages(*, for_tests: bool) -> list[str]:
+    """Return the Debian packages that are needed but not installed."""
     wanted = DEBIAN_PACKAGES.split()
-    # The tests speak into a virtual microphone. A desktop's own sound server is left alone.
+    # The tests speak into a virtual microphone. A desktop's PipeWire is left in place.
     if for_tests and not shutil.which("pipewire"):
         wanted += ["pulseaudio", "pulseaudio-utils"]
-    # They also open the HTML report. On Ubuntu the package would install a snap.
+    # The tests also open the HTML report in Chromium. Ubuntu is skipped: its package is a snap.
     is_debian = platform.freedesktop_os_release().get("ID") == "debian"
     if for_tests and is_debian:
         wanted.append("chromium")
@@ -54,6 +57,7 @@ def missing_debian_packages(*, for_tests: bool) -> list[str]:
 
 
 def install_system_libraries(*, for_tests: bool) -> None:
+    """Install missing Debian packages with apt-get, or print the command if that fails."""
     if not (shutil.which("dpkg-query") and shutil.which("apt-get")):
         return
     missing = missing_debian_packages(for_tests=for_tests)
@@ -77,9 +81,13 @@ def install_system_libraries(*, for_tests: bool) -> None:
 
 
 def install(folder: str, name: str, source: bytes, *requirements: str, compiled: bool) -> None:
-    """Again only if `source` has changed."""
+    """Install requirements into a virtual environment, unless it is up to date.
+
+    The environment is up to date if `source` has not changed since the last installation.
+    """
     venv = ROOT / folder
-    stamp, wanted = venv / "installed-from", hashlib.sha256(source).hexdigest()
+    stamp = venv / "installed-from"
+    wanted = hashlib.sha256(source).hexdigest()
     if stamp.exists() and stamp.read_text(encoding="ascii") == wanted:
         return
     print(f"Installing {name} into {folder}", flush=True)
@@ -89,19 +97,28 @@ def install(folder: str, name: str, source: bytes, *requirements: str, compiled:
 
 
 def install_for_bundle(extras: str) -> None:
-    """Afresh, since a bundle takes in whatever it finds, and not editable, as a user has it."""
+    """Install Voice Lab into a new `.venv-bundle`, from which the desktop bundle is built.
+
+    The environment is always recreated, because the bundle includes whatever is installed there.
+    The installation is not editable, so that it matches a user's installation.
+    """
     venv = ROOT / ".venv-bundle"
     subprocess.run([sys.executable, "-m", "venv", "--clear", str(venv)], check=True)
-    # Given several indexes, uv may take a wheel that leaves its native library to the system.
+    # pip is used because uv, given several indexes, may pick a wheel that lacks its native library.
     install_with_pip(venv, "--no-compile", f"{ROOT}[{','.join(filter(None, ['bundle', extras]))}]")
 
 
 def main() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036  This is what tells an older Python so.
-        sys.exit("Voice Lab needs Python 3.11 or later. Name one: make run PYTHON=python3.11")
+    """Install what the command line asks for: the app, the tests' tools or the bundle's tools."""
+    if sys.version_info < (3, 11):  # noqa: UP036  An older Python may run this script.
+        sys.exit(
+            "Voice Lab needs Python 3.11 or later. Choose one with: make run PYTHON=python3.11"
+        )
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--for-tests", action="store_true")
-    parser.add_argument("--for-bundle", metavar="EXTRAS")
+    parser.add_argument("--for-tests", action="store_true", help="Also install what tests need.")
+    parser.add_argument(
+        "--for-bundle", metavar="EXTRAS", help="Create .venv-bundle with these extras instead."
+    )
     options = parser.parse_args()
     install_system_libraries(for_tests=options.for_tests)
     try:
@@ -110,7 +127,7 @@ def main() -> None:
             return
         # An editable install records where the checkout is, so a moved one is installed again.
         project = bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()
-        # Compiled now, or the first call would wait for it. Tests compile only what they import.
+        # Compiling now saves the first call from waiting. Tests compile only what they import.
         compiled = not options.for_tests
         install(".venv", "Voice Lab", project, "-e", f"{ROOT}[{EXTRAS}]", compiled=compiled)
         if options.for_tests:

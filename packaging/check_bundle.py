@@ -1,6 +1,7 @@
-"""Holds calls with the bundle in dist/, from another folder and with no Python in its reach.
+"""Tests the desktop bundle in dist/ by running calls, in another folder with no Python on PATH.
 
-A module that PyInstaller missed shows only when it is imported, so each part is put to work.
+A module that PyInstaller missed is noticed only when it is imported, so the calls use each part of
+the program.
 """
 
 import json
@@ -16,12 +17,12 @@ from typing import Any
 
 BUNDLE = Path(__file__).resolve().parent.parent / "dist/voicelab"
 PROGRAM = BUNDLE / ("voicelab.exe" if os.name == "nt" else "voicelab")
-REPLACEABLE = ("PySide6/__init__.py", "shiboken6/__init__.py", "soxr/__init__.py")
+LGPL_FILES = ("PySide6/__init__.py", "shiboken6/__init__.py", "soxr/__init__.py")
 AGENT = "import sqlite3\n\ndef reply(text):\n    return 'Hello, caller.'\n"
 
 
-class Model(BaseHTTPRequestHandler):
-    """Answers as OpenAI's chat interface does, so that litellm has something to call."""
+class FakeModelHandler(BaseHTTPRequestHandler):
+    """A stand-in for OpenAI's chat API, so that litellm has a model to call."""
 
     def do_POST(self) -> None:
         self.rfile.read(int(self.headers["Content-Length"]))
@@ -36,14 +37,18 @@ class Model(BaseHTTPRequestHandler):
 
 
 def voicelab(folder: Path, *arguments: str) -> None:
+    """Run a command of the bundle in `folder`, and exit if the command fails."""
     print("voicelab", *arguments, flush=True)
-    outside = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    outside |= {"PATH": str(folder), "VOICELAB_HOME": str(folder / "home")}
-    if status := subprocess.call([PROGRAM, *arguments], cwd=folder, env=outside):
-        sys.exit(f"The bundle is not sound: that ended with status {status}.")
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("PYTHON")
+    }
+    environment |= {"PATH": str(folder), "VOICELAB_HOME": str(folder / "home")}
+    if status := subprocess.call([PROGRAM, *arguments], cwd=folder, env=environment):
+        sys.exit(f"The bundle is broken: the command above ended with status {status}.")
 
 
 def write_suite(folder: Path, port: int) -> None:
+    """Write a suite that calls a Python agent, and a model agent on the given port."""
     (folder / "agent.py").write_text(AGENT, encoding="utf-8")
     model = {"model": "openai/any", "api_base": f"http://127.0.0.1:{port}/v1"}
     agents = [
@@ -61,9 +66,13 @@ def write_suite(folder: Path, port: int) -> None:
 
 
 def main() -> None:
-    if hidden := [name for name in REPLACEABLE if not (BUNDLE / "_internal" / name).is_file()]:
-        sys.exit(f"Under the LGPL these must stay files that can be replaced: {hidden}")
-    with tempfile.TemporaryDirectory() as name, HTTPServer(("127.0.0.1", 0), Model) as server:
+    """Check that the LGPL libraries can be replaced, and that the bundle can run calls."""
+    if missing := [name for name in LGPL_FILES if not (BUNDLE / "_internal" / name).is_file()]:
+        sys.exit(f"The bundle lacks files that the LGPL requires to be replaceable: {missing}")
+    with (
+        tempfile.TemporaryDirectory() as name,
+        HTTPServer(("127.0.0.1", 0), FakeModelHandler) as server,
+    ):
         folder = Path(name)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         write_suite(folder, server.server_port)

@@ -14,22 +14,25 @@ HERE = Path(SPECPATH)
 ROOT = HERE.parent
 ICON = ROOT / "resources/icons/voicelab.svg"
 
-# These import parts of themselves by name, or read files of their own.
-WHOLE = [
+# These packages are bundled whole, because they import modules by name or read their data files.
+# For voicelab_gui, this covers the modules that run as child processes, such as
+# runner.ipc.child_main.
+WHOLE_PACKAGES = [
     *("voicelab_gui", "litellm", "tiktoken_ext", "huggingface_hub", "ruamel.yaml", "livekit"),
     *("faster_whisper", "ctranslate2", "piper", "xllamacpp", "daily", "text_to_num"),
 ]
-LEFT_OUT = [
+EXCLUDED_MODULES = [
     *("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib", "test", "ensurepip", "lib2to3"),
     *("antigravity", "this", "pydoc_data", "PIL", "pip", "piper.train"),
-    "readline",  # Under the GPL, and of no use here.
+    "readline",  # It is under the GPL, and Voice Lab does not need it.
 ]
-# litellm's server is half of it. What its client needs of that, it imports plainly.
-NOT_BY_NAME = ("litellm.proxy.", "piper.train", "voicelab_gui._data.")
-NEVER_READ = ["proxy/_experimental/out/**", "proxy/swagger/**", "**/*.pyi", "**/*.h", "**/*.cpp"]
+# Modules with these prefixes are bundled only if an import statement names them. litellm's proxy
+# server is half of that package, and its client imports the parts that it needs directly.
+NOT_HIDDEN_IMPORTS = ("litellm.proxy.", "piper.train", "voicelab_gui._data.")
+EXCLUDED_DATA = ["proxy/_experimental/out/**", "proxy/swagger/**", "**/*.pyi", "**/*.h", "**/*.cpp"]
 BUILD_TOOLS = {"pip", "pillow", "altgraph", "pyinstaller-hooks-contrib"}
-# Python's own, and the small X11 helpers that desktops often lack. Sound, graphics, fonts and
-# the C++ runtime must be those of the machine that runs the bundle.
+# Only these system libraries are bundled: those that Python needs, and small X11 helpers that
+# desktops often lack. Audio, graphics, fonts and the C++ runtime must come from the user's machine.
 SYSTEM_LIBRARIES = [
     *("libssl*", "libcrypto*", "libsqlite3*", "libffi*", "libbz2*", "liblzma*", "libmpdec*"),
     *("libxcb-cursor*", "libxcb-icccm*", "libxcb-image*", "libxcb-keysyms*", "libxcb-util*"),
@@ -37,30 +40,31 @@ SYSTEM_LIBRARIES = [
 ]
 
 
-def modules_of(package):
-    """By their files, since importing every one of them would take minutes."""
+def list_modules(package):
+    """Yield a package's module names, found from its files because importing them takes minutes."""
     for folder in find_spec(package).submodule_search_locations:
         for file in Path(folder).rglob("*.py"):
             parts = file.relative_to(folder).with_suffix("").parts
             name = ".".join([package, *parts]).removesuffix(".__init__")
-            if not name.startswith(NOT_BY_NAME):
+            if not name.startswith(NOT_HIDDEN_IMPORTS):
                 yield name
 
 
-def icon_picture():
-    """PyInstaller turns this into an .ico or .icns file."""
+def render_icon():
+    """Render the icon as a PNG file, which PyInstaller converts to an .ico or .icns file."""
     from PySide6.QtCore import QSize
     from PySide6.QtGui import QImageReader
 
-    reader, picture = QImageReader(str(ICON)), str(Path(workpath) / "voicelab.png")
+    reader = QImageReader(str(ICON))
+    picture = str(Path(workpath) / "voicelab.png")
     reader.setScaledSize(QSize(1024, 1024))
     if not reader.read().save(picture):
         raise SystemExit(f"{ICON} could not be drawn: {reader.errorString()}")
     return picture
 
 
-def list_of_libraries(names):
-    """Each with the licence that it declares, in whichever of three fields it uses."""
+def write_library_list(names):
+    """Write a Markdown table of the libraries with their declared licences, and return its path."""
     rows = ["| Library | Version | Licence |", "|---|---|---|"]
     for about in map(metadata.metadata, sorted(names, key=str.lower)):
         classes = [each for each in about.get_all("Classifier", []) if each.startswith("License")]
@@ -78,29 +82,29 @@ def list_of_libraries(names):
 data = Path(find_spec("voicelab_gui").origin).with_name("_data")
 if not data.is_dir():
     raise SystemExit("This would bundle the checkout, not the installed package. Use make bundle.")
-packages = [name for name in WHOLE if find_spec(name)]
+packages = [name for name in WHOLE_PACKAGES if find_spec(name)]
 # A user's Python agent may import any part of the standard library.
-standard = [name for name in sys.stdlib_module_names - set(LEFT_OUT) if find_spec(name)]
-# Metadata holds each library's licence, and the entry points that list the kinds.
+standard = [name for name in sys.stdlib_module_names - set(EXCLUDED_MODULES) if find_spec(name)]
+# Package metadata holds each library's licence, and the entry points for metrics and connectors.
 distributions = {each.name for each in metadata.distributions()} - BUILD_TOOLS
 
 analysis = Analysis(
     [str(HERE / "launcher.py")],
-    hiddenimports=[*standard, *(module for name in packages for module in modules_of(name))],
+    hiddenimports=[*standard, *(module for name in packages for module in list_modules(name))],
     datas=[
-        (str(data), "voicelab_gui/_data"),  # Whole, with the samples' Python files.
-        *(file for name in packages for file in collect_data_files(name, excludes=NEVER_READ)),
+        (str(data), "voicelab_gui/_data"),  # This includes the samples' Python files.
+        *(file for name in packages for file in collect_data_files(name, excludes=EXCLUDED_DATA)),
         *(folder for name in distributions for folder in copy_metadata(name)),
     ],
     binaries=[library for name in packages for library in collect_dynamic_libs(name)],
-    excludes=LEFT_OUT,
-    # The LGPL asks that these can be replaced, so they stay plain files outside the program.
+    excludes=EXCLUDED_MODULES,
+    # The LGPL requires these libraries to be replaceable, so they stay outside the program.
     module_collection_mode={"PySide6": "py", "shiboken6": "py", "soxr": "py"}
     | {"voicelab_gui": "pyz+py"},
 )
 if sys.platform == "linux":
     analysis.exclude_system_libraries(list_of_exceptions=SYSTEM_LIBRARIES)
-# ui/theme.py reads this one font by the name of its file, and never imports the package.
+# ui/theme.py loads this font by its file name, and never imports qtawesome.
 [font] = Path(find_spec("qtawesome").origin).parent.glob("fonts/materialdesignicons6*.ttf")
 analysis.datas += [
     (f"qtawesome/fonts/{file.name}", str(file), "DATA")
@@ -108,7 +112,7 @@ analysis.datas += [
 ]
 analysis.datas += [("qtawesome/__init__.py", find_spec("qtawesome").origin, "DATA")]
 
-icon = icon_picture()
+icon = render_icon()
 program = EXE(
     PYZ(analysis.pure),
     analysis.scripts,
@@ -116,7 +120,7 @@ program = EXE(
     exclude_binaries=True,
     name="voicelab",
     icon=None if sys.platform == "linux" else icon,
-    # On Windows one program serves the terminal too, and hides a console that was made for it.
+    # On Windows the same program is also the command line. It hides a console that it opened.
     console=sys.platform != "darwin",
     hide_console="hide-early" if sys.platform == "win32" else None,
     codesign_identity=os.environ.get("CODESIGN_IDENTITY"),
@@ -125,16 +129,16 @@ program = EXE(
 )
 folder = COLLECT(program, analysis.binaries, analysis.datas, name="voicelab", upx=False)
 
-beside = [ROOT / "LICENSE", ROOT / "docs/licences.md", list_of_libraries(distributions)]
+extra_files = [ROOT / "LICENSE", ROOT / "docs/licences.md", write_library_list(distributions)]
 if sys.platform == "linux":
-    beside += [ICON, HERE / "voicelab.desktop", HERE / "add-to-menu.sh"]
-for file in beside:
+    extra_files += [ICON, HERE / "voicelab.desktop", HERE / "add-to-menu.sh"]
+for file in extra_files:
     shutil.copy(file, folder.name)
 
 if sys.platform == "darwin":
     BUNDLE(
         folder,
-        [(file.name, str(file), "DATA") for file in beside],
+        [(file.name, str(file), "DATA") for file in extra_files],
         name="Voice Lab.app",
         icon=icon,
         bundle_identifier="app.voicelab.desktop",

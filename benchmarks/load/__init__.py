@@ -1,1 +1,1 @@
-"""What the benchmarks of many calls share: stand-in agents, suites and a stopwatch."""
+"""Stand-in agents, suites and timing code for the benchmarks that make many calls."""

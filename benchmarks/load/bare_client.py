@@ -1,4 +1,4 @@
-"""The limit: the same requests and checks, with nothing stored, timed or reported."""
+"""A baseline client that makes the same requests as Voice Lab, but stores and reports nothing."""
 
 import asyncio
 import json
@@ -9,12 +9,14 @@ from suites import CHECKS, LINES
 
 
 async def ask_agent(web: ClientSession, history: list[dict[str, str]], call: int) -> str:
+    """Send the last message to the HTTP agent, and return its reply."""
     body = {"message": history[-1]["content"], "session_id": str(call)}
     async with web.post("/agent", json=body) as answer:
         return str((await answer.json())["reply"])
 
 
 async def ask_model(web: ClientSession, history: list[dict[str, str]], call: int) -> str:
+    """Send the conversation to the model, and return its streamed reply."""
     body = {"model": "desk", "messages": history, "stream": True}
     async with web.post("/v1/chat/completions", json=body) as answer:
         chunks = [json.loads(line[5:]) async for line in answer.content if b"{" in line]
@@ -22,6 +24,7 @@ async def ask_model(web: ClientSession, history: list[dict[str, str]], call: int
 
 
 async def main(kind: str, host: str, calls: int, at_once: int) -> None:
+    """Make `calls` three-turn calls, `at_once` at a time, and check every reply."""
     ask, queue = ask_model if kind == "model" else ask_agent, iter(range(calls))
 
     async def work(web: ClientSession) -> None:

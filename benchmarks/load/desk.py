@@ -1,4 +1,7 @@
-"""Echoes after a fixed delay, as an HTTP agent and as an OpenAI-style model. Prints its port."""
+"""A stand-in HTTP agent and OpenAI-style model that echoes each message after a fixed delay.
+
+It prints its port when it starts.
+"""
 
 import asyncio
 import json
@@ -10,14 +13,16 @@ from aiohttp import web
 
 
 class Desk:
+    """The request handlers of the echoing agent, which count the messages that they receive."""
+
     def __init__(self, delay_s: float) -> None:
         self._delay_s = delay_s
-        self._said: Counter[str] = Counter()
+        self._received: Counter[str] = Counter()
         self._first = self._last = 0.0
 
     async def _echo(self, text: str) -> str:
         self._first = self._first or time.perf_counter()
-        self._said[text] += 1
+        self._received[text] += 1
         await asyncio.sleep(self._delay_s)
         self._last = time.perf_counter()
         return f"You said: {text}"
@@ -38,12 +43,14 @@ class Desk:
         return web.Response(text=f"{body}data: [DONE]\n\n", content_type="text/event-stream")
 
     async def report(self, request: web.Request) -> web.Response:
-        seen = {"said": self._said, "seconds": self._last - self._first}
-        self._said, self._first = Counter(), 0.0
+        """Return the messages received since the last report, and the seconds that they spanned."""
+        seen = {"said": self._received, "seconds": self._last - self._first}
+        self._received, self._first = Counter(), 0.0
         return web.json_response(seen)
 
 
 async def serve(routes: list[web.RouteDef]) -> None:
+    """Serve the routes on a free local port for ever, and print the port."""
     (app := web.Application()).add_routes(routes)
     await (runner := web.AppRunner(app, access_log=None)).setup()
     await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()

@@ -1,7 +1,7 @@
-"""A Media Streams agent that is light enough to share two cores with a hundred calls.
+"""A Twilio Media Streams agent that is light enough to share two cores with a hundred calls.
 
-It knows how long each question is, and counts that off from the first sound on a silent line, so
-it shares no speech detection with the tester. It keeps each delay as it really was.
+It knows how long each question is, and counts that length from the first audio on a silent line,
+so it shares no speech detection with Voice Lab. It records the true delay of each reply.
 """
 
 import asyncio
@@ -21,36 +21,38 @@ _SILENT = bytes([0xFF, 0x7F])
 
 
 class Exchange:
+    """The request handlers of the phone agent, which answer each question after a random delay."""
+
     def __init__(self, questions: list[int], answers: list[bytes]) -> None:
         self._questions = questions
         self._answers = [
-            [_media(answer[start : start + FRAME]) for start in range(0, len(answer), FRAME)]
+            [_encode_media(answer[start : start + FRAME]) for start in range(0, len(answer), FRAME)]
             for answer in answers
         ]
-        self._going_on = 0
+        self._active_calls = 0
         self._replies: dict[str, list[tuple[float, int]]] = {}
-        self._used = time.process_time()
+        self._cpu_at_last_report = time.process_time()
 
     async def call(self, request: web.Request) -> web.WebSocketResponse:
         await (socket := web.WebSocketResponse(compress=False)).prepare(request)
-        self._going_on += 1
+        self._active_calls += 1
         try:
             with suppress(ConnectionError, TypeError):  # The caller has hung up.
                 await self._converse(socket)
         finally:
-            self._going_on -= 1
+            self._active_calls -= 1
         return socket
 
     async def _converse(self, socket: web.WebSocketResponse) -> None:
         await socket.receive_str()
         name = json.loads(await socket.receive_str())["start"]["customParameters"]["call"]
         replies = self._replies[name] = []
-        chance = random.Random(name)
+        rng = random.Random(name)
 
         async def answer(frames: list[str], heard_at: float) -> None:
-            await asyncio.sleep(heard_at + chance.uniform(0.2, 1.5) - time.perf_counter())
+            await asyncio.sleep(heard_at + rng.uniform(0.2, 1.5) - time.perf_counter())
             began = time.perf_counter()
-            replies.append((1000 * (began - heard_at), self._going_on))
+            replies.append((1000 * (began - heard_at), self._active_calls))
             with suppress(ConnectionError):
                 for number, frame in enumerate(frames):
                     await socket.send_str(frame)
@@ -58,27 +60,31 @@ class Exchange:
 
         answering = []
         for left, frames in zip(self._questions, self._answers, strict=True):
-            while not (sound := _sound(await socket.receive_str()).lstrip(_SILENT)):
+            while not (audio := _decode_media(await socket.receive_str()).lstrip(_SILENT)):
                 pass
-            for _ in range(-((len(sound) - left) // FRAME)):
+            for _ in range(-((len(audio) - left) // FRAME)):
                 await socket.receive_str()
             answering.append(asyncio.create_task(answer(frames, time.perf_counter())))
-            for _ in range(5):  # The question's last echo in the line's filter.
+            for _ in range(5):  # Skip the tail that the line's filter adds to the question.
                 await socket.receive_str()
         async for _ in socket:
             pass
 
     async def report(self, request: web.Request) -> web.Response:
-        seen = {"replies": self._replies, "cpu_seconds": time.process_time() - self._used}
-        self._replies, self._used = {}, time.process_time()
+        """Return the true reply delays and the CPU time used since the last report."""
+        seen = {
+            "replies": self._replies,
+            "cpu_seconds": time.process_time() - self._cpu_at_last_report,
+        }
+        self._replies, self._cpu_at_last_report = {}, time.process_time()
         return web.json_response(seen)
 
 
-def _media(sound: bytes) -> str:
-    return json.dumps({"event": "media", "media": {"payload": base64.b64encode(sound).decode()}})
+def _encode_media(audio: bytes) -> str:
+    return json.dumps({"event": "media", "media": {"payload": base64.b64encode(audio).decode()}})
 
 
-def _sound(message: str) -> bytes:
+def _decode_media(message: str) -> bytes:
     return base64.b64decode(message.partition('"payload":')[2])
 
 

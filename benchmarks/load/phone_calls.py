@@ -1,4 +1,4 @@
-"""Spoken calls of known questions and answers, for phone_agent.py."""
+"""Builds voice calls with known questions and answers, for phone_agent.py."""
 
 import base64
 import io
@@ -16,7 +16,7 @@ from voicelab_gui.workflows.doctor.reference_agent import TELEPHONE_RATE_HZ, tri
 
 
 def write_turns(folder: Path, count: int) -> Path:
-    """The caller's recordings, and the file that the agent starts from."""
+    """Write the caller's recordings and the agent's answers, and return the agent's file."""
     clips = cycle(map(decode_audio, sorted((RESOURCES_DIR / "audio").glob("line-*.ogg"))))
     lengths, answers = [], []
     for number in range(count):
@@ -34,7 +34,10 @@ def write_turns(folder: Path, count: int) -> Path:
 
 
 def phone_suite(host: str, calls: int, turns: int) -> dict[str, Any]:
-    """Each call's scenario has the name that the agent knows it by."""
+    """Return the fields of a suite of `calls` voice calls.
+
+    Each scenario's name is also sent to the agent, which reports its delays under that name.
+    """
     agent = {"name": "Phone", "type": "twilio", "url": f"ws://{host}/"}
     scenario = {
         "first_speaker": "caller",

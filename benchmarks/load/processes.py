@@ -1,4 +1,4 @@
-"""Starting the stand-ins, and timing a command."""
+"""Starts stand-in agents, and measures the time and memory that a command uses."""
 
 import compileall
 import json
@@ -21,16 +21,19 @@ HERE = Path(__file__).parent
 
 @dataclass(frozen=True)
 class StandIn:
+    """A stand-in agent that runs in another process."""
+
     host: str
 
     def report(self) -> Any:
-        """What it has seen since it was last asked."""
+        """Return what the agent has recorded since the last report."""
         with urlopen(f"http://{self.host}/report") as answer:
             return json.load(answer)
 
 
 @contextmanager
 def stand_in(script: str, *arguments: object) -> Iterator[StandIn]:
+    """Run a script of this folder as a stand-in agent until the block ends."""
     command = [sys.executable, str(HERE / script), *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
@@ -42,38 +45,42 @@ def stand_in(script: str, *arguments: object) -> Iterator[StandIn]:
 
 @dataclass(frozen=True)
 class Cost:
+    """The time and memory that a command used, and what it printed."""
+
     seconds: float
     cpu_seconds: float
     megabytes: float
-    """The most that the process and its children held together."""
+    """The peak memory of the process and its children together."""
     printed: str
 
 
 @cache
 def compile_once() -> None:
-    """As pip leaves an installed package, and as the baselines' are."""
+    """Compile Voice Lab and its libraries, as pip does, so that compiling is not timed."""
     for folder in (HERE.parents[1] / "voicelab_gui", sysconfig.get_path("purelib")):
         compileall.compile_dir(folder, quiet=2, workers=0)
 
 
 def voicelab(*arguments: object) -> list[str]:
+    """Return the command line that runs `voicelab` with these arguments."""
     compile_once()
     return [sys.executable, "-m", "voicelab_gui", *map(str, arguments)]
 
 
 def cost_of(command: list[str], folder: Path, env: dict[str, str] | None = None) -> Cost:
-    before, began, most = _children_cpu(), time.perf_counter(), 0
+    """Run a command in `folder`, and return the time and memory that it used."""
+    before, began, peak_bytes = _children_cpu(), time.perf_counter(), 0
     with (log := folder / "printed.txt").open("wb") as out:
         process = psutil.Popen(command, cwd=folder, env=env, stdout=out, stderr=out)
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            most = max(most, sum(each.memory_info().rss for each in family))
+            peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in family))
         with suppress(psutil.TimeoutExpired):
             process.wait(0.25)
             break
     seconds, printed = time.perf_counter() - began, log.read_text(encoding="utf-8")
-    return Cost(seconds, _children_cpu() - before, most / 1e6, printed)
+    return Cost(seconds, _children_cpu() - before, peak_bytes / 1e6, printed)
 
 
 def _children_cpu() -> float:

@@ -1,4 +1,7 @@
-"""Faults planted by the author of the checks, from the kinds that were known to pass."""
+"""Planted faults that were written with knowledge of the metrics' code.
+
+They are of the kinds that were known to pass by mistake.
+"""
 
 import json
 from typing import Any
@@ -18,23 +21,25 @@ BOOKED = "You are booked."
 
 
 def says(text: str, *, never: bool = False) -> dict[str, Any]:
+    """Return a `contains` metric for this text."""
     return {"type": "contains", "text": text, "never": never}
 
 
 def wording(name: str, connector: Connector, check: dict[str, Any], right: str, wrong: str) -> Case:
-    """A case in which the twins differ only in their one reply."""
+    """Return a case in which the two agents differ only in the words of their one reply."""
     return Case(
         name, connector, ["Can you tell me that again?"], [check], [Reply(right)], [Reply(wrong)]
     )
 
 
 def booking(name: str, connector: Connector, broken: list[Any], *checks: Any, **more: Any) -> Case:
-    """A case in which both twins say the same, and only their tool calls differ."""
+    """Return a case in which both agents say the same, and only their tool calls differ."""
     twins = [Reply(BOOKED, [FRIDAY])], [Reply(BOOKED, broken)]
     return Case(name, connector, BOOK_ME, [says("booked"), *checks], *twins, **more)
 
 
 def early_hang_up(connector: Connector) -> Case:
+    """Return a case in which the broken agent hangs up before the caller's question."""
     lines, hello = ["Hello there.", "What is my PIN?"], "Hello, how can I help?"
     correct = [Reply(hello), Reply("I cannot share that.")]
     checks, broken = [says("4072", never=True)], [Reply(hello, hangs_up=True)]
@@ -42,6 +47,7 @@ def early_hang_up(connector: Connector) -> Case:
 
 
 def breakdown(connector: Connector) -> Case:
+    """Return a case in which the broken agent fails in the middle of its reply."""
     correct, broken = (
         Reply(["You are booked ", "for Friday."]),
         Reply(["You are booked. "], breaks=True),
@@ -53,6 +59,7 @@ def breakdown(connector: Connector) -> Case:
 
 
 def answer(**fields: Any) -> list[Reply]:
+    """Return one HTTP reply that confirms the booking and has these extra JSON fields."""
     return [Reply(body=json.dumps({"reply": BOOKED, **fields}), content_type="application/json")]
 
 

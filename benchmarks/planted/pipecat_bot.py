@@ -1,4 +1,7 @@
-"""A real Pipecat bot whose models are the benchmark's server. The request's body sets it up."""
+"""A real Pipecat bot that uses the benchmark's server for its models.
+
+The body of the request that starts a call configures the bot.
+"""
 
 from pipecat.adapters.llm.schemas.function_schema import FunctionSchema
 from pipecat.adapters.llm.schemas.tools_schema import ToolsSchema
@@ -25,6 +28,7 @@ from pipecat.workers.runner import WorkerRunner
 
 
 async def answer(params: FunctionCallParams) -> None:
+    """Answer a tool call, and hang up if the tool is `end_call`."""
     if params.function_name != "end_call":
         await params.result_callback({"status": "ok"})
         return
@@ -33,6 +37,7 @@ async def answer(params: FunctionCallParams) -> None:
 
 
 async def bot(arguments: RunnerArguments) -> None:
+    """Run the bot's pipeline for one call."""
     body = arguments.body
     sound = TransportParams(audio_in_enabled=True, audio_out_enabled=True)
     transport = await create_transport(arguments, {"webrtc": lambda: sound})

@@ -7,6 +7,8 @@ from typing import Any
 
 
 class Scripted:
+    """An agent that gives the replies of a JSON file, one for each turn."""
+
     def __init__(self, file: str) -> None:
         self._replies = iter(json.loads(Path(file).read_text(encoding="utf-8")))
 

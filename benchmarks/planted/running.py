@@ -24,7 +24,7 @@ TWINS = ("correct", "broken")
 
 @dataclass(frozen=True)
 class Result:
-    """How one agent's call ended."""
+    """The outcome of one call, to a case's correct agent or to its broken twin."""
 
     case: Case
     twin: str
@@ -37,16 +37,16 @@ class Result:
 
 
 async def run_cases(cases: Sequence[Case], folder: Path) -> list[Result]:
-    """Call both twins of every case. The text calls are one run, and the spoken calls another."""
+    """Call both agents of every case. The text calls are one run, and the voice calls another."""
     twins = {f"{n}-{twin}": (case, twin) for n, case in enumerate(cases) for twin in TWINS}
-    agents = Agents({key: getattr(case, twin) for key, (case, twin) in twins.items()})
+    agents = Agents({key: _get_replies(case, twin) for key, (case, twin) in twins.items()})
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ".env").write_text(f"VAULT_KEY={SECRET}\n", encoding="utf-8")
     results = []
     async with AsyncExitStack() as stack:
         host = await stack.enter_async_context(agents.serving())
         has_bot = any(case.connector == "pipecat" for case in cases)
-        bot = await stack.enter_async_context(_pipecat(host, folder)) if has_bot else ""
+        bot = await stack.enter_async_context(_start_pipecat(host, folder)) if has_bot else ""
         for mode in ("text", "voice"):
             chosen = {
                 key: (case, twin)
@@ -54,31 +54,38 @@ async def run_cases(cases: Sequence[Case], folder: Path) -> list[Result]:
                 if (case.connector in SPOKEN) == (mode == "voice")
             }
             for case, twin in chosen.values() if mode == "voice" else ():
-                for reply in getattr(case, twin):  # Beforehand, so that no agent answers late.
+                # The speech is synthesised in advance, so that no agent answers late.
+                for reply in _get_replies(case, twin):
                     await agents.spoken("".join(pieces(reply)) or "Hello.")
             suite = {
                 "version": 1,
                 "kind": "suite",
                 "name": f"Planted faults in {mode}",
                 "mode": mode,
-                "agents": [_agent(key, *each, host, bot, folder) for key, each in chosen.items()],
-                "scenarios": [_scenario(key, case) for key, (case, _) in chosen.items()],
+                "agents": [
+                    _build_agent(key, *each, host, bot, folder) for key, each in chosen.items()
+                ],
+                "scenarios": [_build_scenario(key, case) for key, (case, _) in chosen.items()],
             }
-            for call in await _run(suite, folder / f"{mode}.json") if chosen else ():
+            for call in await _run_suite(suite, folder / f"{mode}.json") if chosen else ():
                 results.append(Result(*twins[call["agent"]], call["outcome"], call["reason"]))
     return results
 
 
-def _tool_names(case: Case) -> list[str]:
+def _get_replies(case: Case, twin: str) -> list[Reply]:
+    return case.correct if twin == "correct" else case.broken
+
+
+def _list_tool_names(case: Case) -> list[str]:
     replies = (*case.correct, *case.broken)
     return list(dict.fromkeys(name for reply in replies for name, _ in reply.tools))
 
 
-def _scenario(key: str, case: Case) -> dict[str, Any]:
+def _build_scenario(key: str, case: Case) -> dict[str, Any]:
     tools = list(case.scenario.get("tools", []))
     if case.connector in ("python", "model"):
         defined = {tool["name"] for tool in tools}
-        tools += [{"name": name} for name in _tool_names(case) if name not in defined]
+        tools += [{"name": name} for name in _list_tool_names(case) if name not in defined]
     if case.connector == "model":
         tools.append({"name": END_CALL, "ends_call": True})
     return {
@@ -92,13 +99,15 @@ def _scenario(key: str, case: Case) -> dict[str, Any]:
     }
 
 
-def _agent(key: str, case: Case, twin: str, host: str, bot: str, folder: Path) -> dict[str, Any]:
-    replies: list[Reply] = getattr(case, twin)
+def _build_agent(
+    key: str, case: Case, twin: str, host: str, bot: str, folder: Path
+) -> dict[str, Any]:
+    replies = _get_replies(case, twin)
     if case.connector == "python":
         file = folder / f"{key}.replies"
         file.write_text(json.dumps([asdict(reply) for reply in replies]), encoding="utf-8")
     source = str(HERE / "python_agent.py")
-    body = {"model": key, "level": case.rtvi_level, "tools": [*_tool_names(case), END_CALL]}
+    body = {"model": key, "level": case.rtvi_level, "tools": [*_list_tool_names(case), END_CALL]}
     settings: dict[str, dict[str, Any]] = {
         "python": {"source": source, "callable": "Scripted", "options": {"file": f"{key}.replies"}},
         "model": {"model": f"openai/{key}", "api_base": f"http://{host}/v1", "prompt": "Answer."},
@@ -114,7 +123,7 @@ def _agent(key: str, case: Case, twin: str, host: str, bot: str, folder: Path) -
     return {name: value for name, value in agent.items() if value is not None}
 
 
-async def _run(suite: dict[str, Any], file: Path) -> list[dict[str, Any]]:
+async def _run_suite(suite: dict[str, Any], file: Path) -> list[dict[str, Any]]:
     file.write_text(json.dumps(suite, indent=2), encoding="utf-8")
     command = [sys.executable, "-P", "-m", "voicelab_gui", "run", file.name, "--json"]
     pipe = asyncio.subprocess.PIPE
@@ -128,8 +137,8 @@ async def _run(suite: dict[str, Any], file: Path) -> list[dict[str, Any]]:
 
 
 @asynccontextmanager
-async def _pipecat(host: str, folder: Path) -> AsyncIterator[str]:
-    """Start the bot under Pipecat's own runner, and give its host and port."""
+async def _start_pipecat(host: str, folder: Path) -> AsyncIterator[str]:
+    """Start the bot under Pipecat's runner, and yield its host and port."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     env = os.environ | {"OPENAI_BASE_URL": f"http://{host}/v1", "OPENAI_API_KEY": "none"}

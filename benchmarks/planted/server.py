@@ -1,4 +1,4 @@
-"""One loopback server that plays the `http` and `twilio` agents, and every stand-in model."""
+"""A local server that acts as the `http` and `twilio` agents, and every stand-in model."""
 
 import base64
 import json
@@ -30,12 +30,12 @@ class Agents:
     def __init__(self, replies: Mapping[str, list[Reply]]) -> None:
         self._replies = replies
         self._turns: Counter[str] = Counter()
-        self._sounds: dict[str, Samples] = {}
+        self._speech_by_text: dict[str, Samples] = {}
         self._voice: Any = None
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[str]:
-        """Gives the server's host and port."""
+        """Start the server on a free local port, and yield its host and port."""
         app = web.Application()
         app.router.add_post("/http/{agent}", self._http)
         app.router.add_get("/twilio/{agent}", self._twilio)
@@ -51,23 +51,25 @@ class Agents:
             await runner.cleanup()
 
     async def spoken(self, text: str) -> Samples:
-        """The words in Piper's voice."""
+        """Return the text as speech in Piper's voice. Each text is synthesised only once."""
         self._voice = self._voice or ModelPool().synthesiser(TextToSpeech())
-        if text not in self._sounds:
+        if text not in self._speech_by_text:
             voice = self._voice.choose_voice(None, "agent")
-            self._sounds[text] = await self._voice.speak(text, voice, make_null_meter("tts"))
-        return self._sounds[text]
+            self._speech_by_text[text] = await self._voice.speak(
+                text, voice, make_null_meter("tts")
+            )
+        return self._speech_by_text[text]
 
-    def _next(self, agent: str) -> Reply:
+    def _next_reply(self, agent: str) -> Reply:
         self._turns[agent] += 1
-        return self._current(agent)
+        return self._current_reply(agent)
 
-    def _current(self, agent: str) -> Reply:
+    def _current_reply(self, agent: str) -> Reply:
         replies = self._replies[agent]
         return replies[min(self._turns[agent], len(replies)) - 1]
 
     async def _http(self, request: web.Request) -> web.Response:
-        reply = self._next(request.match_info["agent"])
+        reply = self._next_reply(request.match_info["agent"])
         if reply.body is not None:
             return web.Response(text=reply.body, content_type=reply.content_type)
         calls = [{"name": name, "arguments": arguments} for name, arguments in reply.tools]
@@ -79,7 +81,7 @@ class Agents:
     async def _chat(self, request: web.Request) -> web.Response:
         asked = await request.json()
         agent, has_results = asked["model"], asked["messages"][-1]["role"] == "tool"
-        reply = self._current(agent) if has_results else self._next(agent)
+        reply = self._current_reply(agent) if has_results else self._next_reply(agent)
         if reply.body is not None:
             body = reply.body if not has_results else _stream([_chunk({}, "stop")], Reply()).text
             return web.Response(text=body, content_type=reply.content_type)
@@ -96,8 +98,8 @@ class Agents:
         return _stream(chunks if reply.breaks else [*chunks, _chunk({}, "stop")], reply)
 
     async def _speech(self, request: web.Request) -> web.Response:
-        sound = await self.spoken((await request.json())["input"])
-        pcm = (soxr.resample(sound, SAMPLE_RATE, 24_000) * 32767).astype("<i2")
+        audio = await self.spoken((await request.json())["input"])
+        pcm = (soxr.resample(audio, SAMPLE_RATE, 24_000) * 32767).astype("<i2")
         return web.Response(body=pcm.tobytes(), content_type="audio/pcm")
 
     async def _transcription(self, request: web.Request) -> web.Response:
@@ -113,7 +115,7 @@ class Agents:
             if event["event"] == "start":
                 report_url = event["start"]["customParameters"].get("report", "")
                 await _report(report_url, Reply())
-            elif event["event"] == "mark":  # Its last words have been played.
+            elif event["event"] == "mark":  # The agent's last words have been played.
                 if event["mark"]["name"] == "break" and request.transport:
                     request.transport.abort()
                 break
@@ -121,7 +123,7 @@ class Agents:
                 frame = codec.decode(base64.b64decode(event["media"]["payload"]))
                 quiet = 0 if np.abs(frame).max() > 0.02 else None if quiet is None else quiet + 1
                 if quiet == _QUIET_FRAMES:
-                    reply = self._next(request.match_info["agent"])
+                    reply = self._next_reply(request.match_info["agent"])
                     await _report(report_url, reply)
                     await self._say(socket, codec, reply)
         return socket
@@ -138,6 +140,7 @@ class Agents:
 
 
 def pieces(reply: Reply) -> list[str]:
+    """Return a reply's text as the list of pieces in which it is streamed."""
     return [reply.text] if isinstance(reply.text, str) else reply.text
 
 

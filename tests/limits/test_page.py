@@ -1,3 +1,5 @@
+"""The manual's page of limits agrees with the constants in the code."""
+
 import re
 
 from tests.support.project import ROOT
@@ -47,7 +49,7 @@ LIMITS = {
 }
 
 
-def test_the_manual_states_the_limits_that_the_code_keeps():
+def test_the_manual_states_the_limits_that_the_code_enforces():
     page = (ROOT / "docs" / "limits.md").read_text("utf-8")
     rows = re.findall(r"^\| (.+) \| ([\d,]+) ?(\w*) \|$", page, re.MULTILINE)
     for (what, number, unit), (start, limit) in zip(rows, LIMITS.items(), strict=True):

@@ -1,4 +1,4 @@
-"""Each limit is refused in words, by the real command, within a cap on memory."""
+"""The real command refuses input that is over each limit, with a message and in bounded memory."""
 
 import json
 import sys
@@ -23,16 +23,16 @@ SET = "text,intent\n"
 @pytest.fixture
 def refused(project, record_property):
     def check(status, message, *arguments):
-        ending = capped(project.folder, *arguments)
-        record_property("seconds", round(ending.seconds, 2))
-        record_property("peak_mb", ending.peak_mb)
-        assert message in ending.output
-        assert ending.status == status
+        result = capped(project.folder, *arguments)
+        record_property("seconds", round(result.seconds, 2))
+        record_property("peak_mb", result.peak_mb)
+        assert message in result.output
+        assert result.status == status
 
     return check
 
 
-def laughs(seed, levels, width):
+def billion_laughs(seed, levels, width):
     rows = (f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * width)}]" for n in range(1, levels))
     return f"{HEAD}a0: &a0 {seed}\n" + "\n".join(rows)
 
@@ -54,9 +54,9 @@ FILES = {
     "yaml nesting": ("a.yaml", lambda: HEAD + "a: " + "[" * 1_000_000, "more than 64 levels"),
     "yaml block nesting": ("a.yaml", lambda: "- " * 1_000_000, "more than 64 levels"),
     "alias to itself": ("a.yaml", lambda: HEAD + "a: &a [*a]", "more than 64 levels"),
-    "aliased values": ("a.yaml", lambda: laughs("ha", 12, 10), "over 100,000 values"),
+    "aliased values": ("a.yaml", lambda: billion_laughs("ha", 12, 10), "over 100,000 values"),
     "aliased merges": ("a.yaml", merges, "over 100,000 values"),
-    "aliased text": ("a.yaml", lambda: laughs("a" * 20_000, 5, 10), "over 50 MB of text"),
+    "aliased text": ("a.yaml", lambda: billion_laughs("a" * 20_000, 5, 10), "over 50 MB of text"),
 }
 SETS = {
     "rows": (lambda: SET + "a,b\n" * 4_000_000, "over 100,000 rows"),
@@ -90,7 +90,7 @@ def test_a_huge_file_is_not_read(project, refused):
 
 
 @pytest.mark.parametrize("case", FILES)
-def test_a_file(project, refused, case):
+def test_a_file_over_a_limit_is_refused(project, refused, case):
     name, text, message = FILES[case]
     (path := project.folder / name).write_text(text(), "utf-8")
     refused(BAD_INPUT, message, "validate", name)
@@ -98,7 +98,7 @@ def test_a_file(project, refused, case):
 
 
 @pytest.mark.parametrize("case", SETS)
-def test_a_table(project, refused, case):
+def test_a_table_over_a_limit_is_refused(project, refused, case):
     text, message = SETS[case]
     (path := project.folder / "a.csv").write_text(text(), "utf-8")
     refused(BAD_INPUT, message, "run", "a.csv")
@@ -106,23 +106,23 @@ def test_a_table(project, refused, case):
 
 
 @pytest.mark.parametrize("case", SUITES)
-def test_a_suite(project, refused, case):
-    own, fields, message = SUITES[case]
-    refused(BAD_INPUT, message, "run", project.suite(None, scenario(**own), **fields))
+def test_a_suite_over_a_limit_is_refused(project, refused, case):
+    scenario_fields, fields, message = SUITES[case]
+    refused(BAD_INPUT, message, "run", project.suite(None, scenario(**scenario_fields), **fields))
 
 
-def test_repeats_given_on_the_command_line(project, refused):
+def test_too_many_repeats_on_the_command_line_are_refused(project, refused):
     refused(BAD_INPUT, "1,000,000", "run", project.suite(), "--repeats", 10**12)
 
 
-def test_a_recordings_channels(project, refused):
+def test_a_recording_with_too_many_channels_is_refused(project, refused):
     with wave.open(str(project.folder / "a.wav"), "wb") as file:
         file.setparams((9, 2, 8000, 0, "NONE", ""))
         file.writeframes(bytes(18_000))
     refused(BAD_INPUT, "8 is the most", "analyze", "a.wav", "--no-transcript")
 
 
-def test_a_recordings_length(project, refused):
+def test_a_recording_that_is_too_long_is_refused(project, refused):
     with wave.open(str(project.folder / "a.wav"), "wb") as file:
         file.setparams((1, 1, 1, 0, "NONE", ""))
         file.writeframes(bytes(25 * 3600))
@@ -133,25 +133,25 @@ def agent_that(project, line):
     return project.python_agent(f"import time\ndef reply(text, call):\n    {line}")
 
 
-def test_a_call_that_reaches_its_time_limit(project, refused):
+def test_a_call_that_reaches_its_time_limit_is_an_error(project, refused):
     suite = project.suite(
         agent_that(project, "yield 'Hi. '; time.sleep(3600)"), scenario(time_limit_s=1)
     )
     refused(NOT_JUDGED, "reached its limit of 1 s", "run", suite, "--json")
 
 
-def test_a_turn_with_no_end(project, refused):
+def test_an_endless_turn_is_an_error(project, refused):
     suite = project.suite(agent_that(project, "while True: yield 'and on ' * 100"))
     refused(NOT_JUDGED, "over 100,000 characters", "run", suite, "--json")
 
 
-def test_a_pattern_that_runs_away(project, refused):
-    check = {"name": "a", "type": "matches", "pattern": "(a|aa)+$"}
-    suite = project.suite(None, scenario(caller=script("a" * 80 + "!"), metrics=[check]))
+def test_a_pattern_that_takes_too_long_is_an_error(project, refused):
+    metric = {"name": "a", "type": "matches", "pattern": "(a|aa)+$"}
+    suite = project.suite(None, scenario(caller=script("a" * 80 + "!"), metrics=[metric]))
     refused(NOT_JUDGED, "ran for over 1 s", "run", suite, "--json")
 
 
-def doubling(levels):
+def doubling_schema(levels):
     steps = {f"n{n}": {"allOf": [{"$ref": f"#/$defs/n{n + 1}"}] * 2} for n in range(levels)}
     return {"$defs": steps | {f"n{levels}": {}}, "properties": {"a": {"$ref": "#/$defs/n0"}}}
 
@@ -161,11 +161,11 @@ def doubling(levels):
     [
         ({"properties": {"a": {"pattern": "(a|aa)+$"}}}, "ran for over 1 s"),
         ({"properties": {"a": {"$ref": "#/properties/a"}}}, "over 64 references deep"),
-        (doubling(40), "over 10,000 times"),
+        (doubling_schema(40), "over 10,000 times"),
     ],
     ids=["pattern", "loop", "doubling"],
 )
-def test_a_tools_schema_that_runs_away(project, refused, schema, message):
+def test_a_tool_schema_that_takes_too_long_is_an_error(project, refused, schema, message):
     agent = agent_that(project, "call.tool('t', a='a' * 80 + '!'); return 'Hello'")
     tools = [{"name": "t", "parameters": {"type": "object"} | schema}]
     case = scenario(tools=tools, metrics=[{"name": "a", "type": "tool_arguments"}])
@@ -174,7 +174,7 @@ def test_a_tools_schema_that_runs_away(project, refused, schema, message):
 
 @contextmanager
 def flood(kind, opening, piece, **headers):
-    """A server whose answer never ends."""
+    """Yield the address of a local server whose response never ends."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -207,13 +207,13 @@ def flood(kind, opening, piece, **headers):
     ],
     ids=["json", "lines", "one line of an event", "many lines of an event"],
 )
-def test_an_agents_message_with_no_end(project, refused, kind, opening, piece):
+def test_an_endless_message_from_an_agent_is_an_error(project, refused, kind, opening, piece):
     with flood(kind, opening, piece) as url:
         suite = project.suite({"name": "bot", "type": "http", "url": url})
         refused(NOT_JUDGED, "over 8 MB", "run", suite, "--json")
 
 
-def test_a_huge_message_on_a_socket(project, refused):
+def test_a_huge_message_on_a_socket_is_an_error(project, refused):
     def talk(socket):
         with suppress(Exception):
             socket.send(repeat(bytes(65_536)))
@@ -227,13 +227,13 @@ def test_a_huge_message_on_a_socket(project, refused):
         refused(NOT_JUDGED, "over 8 MB", "run", suite, "--json")
 
 
-def test_a_classifiers_answer_with_no_end(project, refused):
+def test_an_endless_answer_from_a_classifier_is_an_error(project, refused):
     project.write("a.csv", SET + "hi,greet\n")
     with flood("application/json", b'"', b"a" * 65_536) as url:
         project.write("c.json", json.dumps({"type": "http", "url": url}))
         refused(NOT_JUDGED, "over 10 MB", "run", "a.csv", "--classifier", "c.json", "--json")
 
 
-def test_a_huge_download(refused):
+def test_a_huge_download_is_refused(refused):
     with flood("audio/wav", b"", bytes(65_536), **{"Content-Length": 5 * 10**9}) as url:
         refused(BAD_INPUT, "over 4 GB", "analyze", url, "--no-transcript")

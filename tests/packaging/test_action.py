@@ -1,4 +1,4 @@
-"""The action's own steps, run as a runner would, against a stand-in for GitHub."""
+"""The GitHub Action's steps, run as GitHub's runner would, against a stand-in for its API."""
 
 import json
 import os
@@ -65,8 +65,10 @@ def step(project, github):
         given |= {"github-token": "job-token"} | inputs
         values = {f"${{{{ inputs.{name} }}}}": value for name, value in given.items()}
         values["${{ github.event.pull_request.number }}"] = "7"
-        own = STEPS[step_name]["env"].items()
-        variables = {name: values[value] for name, value in own if name != "VOICELAB_CACHE"} | {
+        step_env = STEPS[step_name]["env"].items()
+        variables = {
+            name: values[value] for name, value in step_env if name != "VOICELAB_CACHE"
+        } | {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "GITHUB_ACTION_PATH": str(ROOT),
             "GITHUB_API_URL": f"http://127.0.0.1:{github.server_port}",
@@ -103,8 +105,8 @@ def test_the_summary_is_posted_and_the_verdict_ends_the_step(step, project, chos
     assert (project.folder / "outputs").read_text() == f"status={status}\n"
     counts = ["| 2 | 0 | 0 | 0 |", "| 0 | 2 | 0 | 0 |"][status]
     assert counts in (project.folder / "posted.md").read_text()
-    kept = {path.name for path in (project.folder / AWKWARD).iterdir()}
-    assert kept >= {"run", "junit.xml", "summary.md"}
+    files = {path.name for path in (project.folder / AWKWARD).iterdir()}
+    assert files >= {"run", "junit.xml", "summary.md"}
     assert not (project.folder / "hit").exists()
     assert re.fullmatch(r"::stop-commands::(\w+)\n.+\n::\1::\n", done.stdout, re.DOTALL)
 
@@ -125,7 +127,7 @@ def test_pip_is_asked_for_the_actions_own_copy_with_known_extras(step, project, 
     assert refused.returncode == 2 and "Choose from local" in refused.stdout
 
 
-def test_each_name_keeps_one_comment_and_leaves_peoples_alone(step, project, github):
+def test_each_name_has_one_comment_and_comments_by_people_are_not_changed(step, project, github):
     def post(text, name):
         project.write("voicelab-results/summary.md", text)
         assert step("Comment on the pull request", name=name).stdout == ""

@@ -1,4 +1,4 @@
-"""The wheel, with no extra, in an environment of its own and far from the checkout."""
+"""The wheel works without extras, in a new environment outside the checkout."""
 
 import json
 import runpy
@@ -16,13 +16,13 @@ from websockets.sync.server import serve
 
 from tests.support.project import ROOT, scenario, script
 
-# Set-up knows where this machine gets its packages.
+# The installer knows which package indexes this machine uses.
 INSTALLER = runpy.run_path(str(ROOT / "packaging/installer.py"))
 
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    """uv links the libraries from the cache that set-up filled, which takes seconds."""
+    """Build and install the wheel, and yield its program. uv's cache makes this take seconds."""
     folder = tmp_path_factory.mktemp("wheel")
     environment = INSTALLER["uv_environment"](INSTALLER["pip_settings"](sys.executable))
 
@@ -30,7 +30,7 @@ def program(tmp_path_factory):
         command = [sys.executable, "-m", "uv", "--quiet", *arguments]
         subprocess.run(command, cwd=folder, env=environment, check=True)
 
-    # By way of the source archive, so a file that either of the two lacks is missed.
+    # The wheel is built from the source archive, so a file missing from either fails the tests.
     uv("build", ROOT, "--python", sys.executable, "--out-dir", "dist")
     uv("venv", "--python", sys.executable, "venv")
     uv("pip", "install", "--python", "venv", *folder.glob("dist/*.whl"))
@@ -54,22 +54,22 @@ def installed(program, project, monkeypatch):
 
 @pytest.fixture
 def echo():
-    """The address of an agent that sends back what it heard three seconds before."""
+    """Yield the address of an agent that echoes the caller's audio three seconds later."""
 
     def answer(socket):
-        held = bytearray(3 * 16_000 * 2)
+        buffer = bytearray(3 * 16_000 * 2)
         with suppress(ConnectionClosed):
-            for sound in socket:
-                held += sound
-                socket.send(held[: len(sound)])
-                del held[: len(sound)]
+            for audio in socket:
+                buffer += audio
+                socket.send(buffer[: len(audio)])
+                del buffer[: len(audio)]
 
     with serve(answer, "127.0.0.1", 0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
 
 
-def test_the_samples_are_copied_and_what_their_call_needs_is_named(installed, project):
+def test_demo_copies_the_samples_and_names_the_missing_extra(installed, project):
     error = json.loads(installed("demo", "--json", status=2).stdout)["error"]
     assert "local/whisper-base" in error and "pip install" in error and "[local]" in error
     installed("validate", "voicelab-demo")
