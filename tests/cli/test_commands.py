@@ -122,7 +122,7 @@ def test_validate_reports_each_problems_severity_file_pointer_and_line(project):
     project.suite(repeats="many")
     done = voicelab("validate", ".", cwd=project.folder)
     assert done.returncode == 2
-    assert "error: /repeats: This should be a whole number." in done.stdout
+    assert 'error: /repeats: "Repeats" should be a whole number.' in done.stdout
 
 
 def test_a_run_with_no_metrics_or_no_matching_scenario_never_exits_0(project):

@@ -74,7 +74,7 @@ SUITES = {
     ),
     "call length": ({"time_limit_s": 14_401}, {}, "at most 14400"),
     "tool delay": ({"tools": [{"name": "a", "mock": {"delay_ms": 1e9}}]}, {}, "at most 600000"),
-    "variables": ({"variables": [{"a": 1}] * 100_001}, {}, "over 100,000 entries"),
+    "variables": ({"variables": [{"a": 1}] * 100_001}, {}, "over 100,000 items"),
     "pattern size": (
         {"metrics": [{"name": "a", "type": "matches", "pattern": "((a{999}){999}){999}"}]},
         {},
@@ -210,7 +210,7 @@ def flood(kind, opening, piece, **headers):
 def test_an_endless_message_from_an_agent_is_an_error(project, refused, kind, opening, piece):
     with flood(kind, opening, piece) as url:
         suite = project.suite({"name": "bot", "type": "http", "url": url})
-        refused(NOT_JUDGED, "over 8 MB", "run", suite, "--json")
+        refused(NOT_JUDGED, "over the limit of 8 MB", "run", suite, "--json")
 
 
 def test_a_huge_message_on_a_socket_is_an_error(project, refused):
@@ -224,7 +224,7 @@ def test_a_huge_message_on_a_socket_is_an_error(project, refused):
         case = scenario(caller=script({"silence_s": 5}), metrics=[contains("a")])
         agent = {"name": "bot", "type": "websocket", "url": url}
         suite = project.suite(agent, case, mode="voice", models={"stt": None})
-        refused(NOT_JUDGED, "over 8 MB", "run", suite, "--json")
+        refused(NOT_JUDGED, "over the limit of 8 MB", "run", suite, "--json")
 
 
 def test_an_endless_answer_from_a_classifier_is_an_error(project, refused):
