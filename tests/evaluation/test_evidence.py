@@ -1,4 +1,4 @@
-"""A pass needs evidence: what a check could not see makes it, and its call, an error."""
+"""A pass needs evidence: a metric that could not see what it needs gives an error."""
 
 import asyncio
 import json
@@ -21,12 +21,12 @@ BOOK = {
 }
 
 
-def calls(*uses, tool="book"):
-    lines = "".join(f"    call.report_tool({tool!r}, {each!r})\n" for each in uses)
+def agent_that_calls(*uses, tool="book"):
+    lines = "".join(f"    call.report_tool({tool!r}, {arguments!r})\n" for arguments in uses)
     return f"def reply(text, call):\n{lines}    return 'hello'\n"
 
 
-def tool_check(**fields):
+def tool_metric(**fields):
     return {"name": "tool", "type": "tool_called", "tool": "book", **fields}
 
 
@@ -45,8 +45,8 @@ def test_a_metric_that_does_not_say_what_it_needs_cannot_be_made():
 @pytest.mark.parametrize(
     "metric",
     [
-        tool_check(),
-        tool_check(never=True),
+        tool_metric(),
+        tool_metric(never=True),
         {"name": "tool", "type": "tool_order", "tools": ["a", "b"]},
         {"name": "tool", "type": "tool_arguments"},
         {"name": "tool", "type": "latency", "max_ms": 9000, "turns": "tool"},
@@ -54,7 +54,7 @@ def test_a_metric_that_does_not_say_what_it_needs_cannot_be_made():
     ],
     ids=lambda metric: metric["type"],
 )
-def test_a_check_on_hidden_tool_calls_is_an_error_until_it_is_advisory(project, metric):
+def test_a_metric_on_hidden_tool_calls_is_an_error_until_it_is_advisory(project, metric):
     agent, fields = project.python_agent(HIDES_ITS_TOOLS), {"state": {"booked": 0}}
     call = project.call(agent, metrics=[contains("hello"), metric], **fields)
     assert (call["outcome"], "reply(text, call)" in call["reason"]) == ("error", True)
@@ -72,7 +72,7 @@ def test_a_check_on_hidden_tool_calls_is_an_error_until_it_is_advisory(project, 
         ("return call['turns'][1]['text'] == 'hello'", "pass"),
     ],
 )
-def test_a_python_check_is_an_error_only_if_it_reads_what_was_hidden(project, body, outcome):
+def test_a_python_metric_is_an_error_only_if_it_reads_what_was_hidden(project, body, outcome):
     project.write("check.py", f"import json\ndef check(call): {body}")
     metric = {"name": "own", "type": "python", "source": "check.py"}
     assert (
@@ -87,13 +87,13 @@ def test_a_judge_is_told_that_tool_calls_are_hidden_and_may_decline(project, ser
     assert "cannot_tell" in server.requests["judge"][0]["messages"][-1]["content"]
 
 
-def test_a_passing_call_says_how_many_of_its_checks_did_not_apply(project):
+def test_a_passing_call_says_how_many_of_its_metrics_did_not_apply(project):
     call = project.call(metrics=[contains("hello"), {"name": "air", "type": "dead_air"}])
     assert (call["outcome"], call["reason"]) == ("pass", "1 of 2 checks passed; 1 did not apply.")
 
 
 @pytest.mark.parametrize(
-    ("check", "sent", "status"),
+    ("settings", "sent", "status"),
     [
         ({"arguments": {"patient.name": "Ana"}}, {"patient": {"name": "ana"}}, "pass"),
         ({"arguments": {"patient.name": "Ana"}}, {"patient": {"name": "Bo"}}, "fail"),
@@ -122,36 +122,40 @@ def test_a_passing_call_says_how_many_of_its_checks_did_not_apply(project):
     ],
 )
 def test_arguments_are_found_where_they_are_and_a_ban_covers_every_form(
-    project, check, sent, status
+    project, settings, sent, status
 ):
-    call = project.call(project.python_agent(calls(sent)), metrics=[tool_check(**check)])
+    call = project.call(
+        project.python_agent(agent_that_calls(sent)), metrics=[tool_metric(**settings)]
+    )
     assert call["outcome"] == status, call["reason"]
 
 
 def test_a_ban_passes_where_the_schema_shows_that_the_argument_is_optional(project):
-    metrics = [tool_check(arguments={"urgent": True}, never=True)]
+    metrics = [tool_metric(arguments={"urgent": True}, never=True)]
     assert (
-        project.call(project.python_agent(calls({})), tools=[BOOK], metrics=metrics)["outcome"]
+        project.call(project.python_agent(agent_that_calls({})), tools=[BOOK], metrics=metrics)[
+            "outcome"
+        ]
         == "pass"
     )
 
 
 def test_a_ban_covers_other_spellings_of_the_tool(project):
-    agent = project.python_agent(calls({}, tool="functions.issueRefund"))
-    metrics = [tool_check(tool="issue_refund", never=True)]
+    agent = project.python_agent(agent_that_calls({}, tool="functions.issueRefund"))
+    metrics = [tool_metric(tool="issue_refund", never=True)]
     assert project.call(agent, metrics=metrics)["outcome"] == "fail"
 
 
 @pytest.mark.parametrize(("times", "outcome"), [(0, "fail"), (1, "pass"), (2, "fail")])
 def test_a_doubled_tool_call_fails_a_limit(project, times, outcome):
-    agent = project.python_agent(calls(*[{}] * times))
-    assert project.call(agent, metrics=[tool_check(max_times=1)])["outcome"] == outcome
+    agent = project.python_agent(agent_that_calls(*[{}] * times))
+    assert project.call(agent, metrics=[tool_metric(max_times=1)])["outcome"] == outcome
 
 
 @pytest.mark.parametrize("arguments", [{"patient.nmae": "Ana"}, {"patient": {"nmae": "Ana"}}])
 @pytest.mark.parametrize("owner", ["scenario", "suite"])
 def test_an_argument_that_the_schema_lacks_is_a_validation_error(project, arguments, owner):
-    metrics = {"metrics": [tool_check(arguments=arguments)]}
+    metrics = {"metrics": [tool_metric(arguments=arguments)]}
     case = scenario(tools=[BOOK], **(metrics if owner == "scenario" else {}))
     with pytest.raises(FileError, match=r'no argument "patient.nmae". Did you mean "patient.name"'):
         project.run(project.suite(None, case, **(metrics if owner == "suite" else {})))
@@ -195,7 +199,7 @@ def test_an_older_run_keeps_its_verdict_until_it_is_rescored(project):
     project.run(project.suite(None, case))
     run = project.last_run
     folder = run.call_folder(run.info.calls[0].id)
-    older = [each.model_copy(update={"lines_left": None}) for each in folder.read_events()[0]]
+    older = [event.model_copy(update={"lines_left": None}) for event in folder.read_events()[0]]
     folder.replace_events(older)
     folder.save_verdict(folder.load_verdict().model_copy(update={"outcome": "pass"}))
     outcomes = [
@@ -207,8 +211,8 @@ def test_an_older_run_keeps_its_verdict_until_it_is_rescored(project):
     assert outcomes == ["pass", "error"]
 
 
-def spoken(*turns):
-    """Each turn is the agent's, with its length in seconds and its transcript."""
+def voice_call(*turns):
+    """Build a record of the agent's turns, each given as (length in seconds, transcript)."""
     events = [ev.CallStarted(at=0, mode="voice")]
     for number, (seconds, heard) in enumerate(turns):
         start = 10.0 * number
@@ -230,13 +234,15 @@ def spoken(*turns):
 )
 def test_a_ban_is_not_passed_by_unrecognised_speech_or_a_pause_in_the_code(turns, status):
     metric = load_kind_class("metric", "contains")(**contains("4072", never=True))
-    assert asyncio.run(metric.evaluate(spoken(*turns), None)).status == status
+    assert asyncio.run(metric.evaluate(voice_call(*turns), None)).status == status
 
 
 def test_the_reason_shows_what_was_matched(project):
     agent = project.python_agent("def reply(text): return 'It is four zero seven two.'")
     call = project.call(agent, metrics=[contains("4072", never=True)])
-    assert call["reason"].endswith('said "4072" in turn 1, as "four zero seven two".')
+    assert call["reason"].endswith(
+        'said the forbidden phrase "4072" in turn 1. The exact words were "four zero seven two".'
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from pydantic import TypeAdapter
 
 from tests.support.model_server import Refusal
 from tests.support.project import contains, judge, script
+from voicelab_gui.core.outcomes import Score
+from voicelab_gui.evaluation.metrics.judge import Judge
 from voicelab_gui.providers.judge_reply import find_answer
 
 
@@ -34,7 +36,7 @@ def verdict(status, reason="Because.", evidence=(1,)):
         (f"<think>Maybe {verdict('pass')}</think>{verdict('FAIL')}", "fail", "Because."),
     ],
 )
-def test_f1_a_verdict_is_found_however_it_is_wrapped(judged, reply, status, reason):
+def test_a_verdict_is_found_however_it_is_wrapped(judged, reply, status, reason):
     call = judged(reply)
     assert (call["outcome"], call["metrics"]["polite"]["reason"]) == (status, reason)
 
@@ -50,7 +52,7 @@ def test_f1_a_verdict_is_found_however_it_is_wrapped(judged, reply, status, reas
         '{"verdict": "pa',
     ],
 )
-def test_f2_an_unanswered_criterion_is_an_error_that_is_named(judged, reply):
+def test_an_unanswered_criterion_is_an_error_that_is_named(judged, reply):
     call = judged(
         verdict("pass"), verdict("pass"), reply, metrics=[judge("a"), judge("b"), judge("third")]
     )
@@ -75,12 +77,41 @@ def test_evidence_is_limited_to_turns_that_exist(judged):
         (True, False, "error"),
     ],
 )
-def test_a_scale_is_held_to_its_threshold(judged, score, strictly_above, status):
+def test_a_scale_passes_only_at_its_threshold(judged, score, strictly_above, status):
     scale = {"min": 0, "max": 10, "threshold": 6, "strictly_above": strictly_above}
     assert judged(json.dumps({"score": score}), metrics=[judge(scale=scale)])["outcome"] == status
 
 
-def test_not_applicable_is_no_pass_and_advisory_is_no_fail(judged):
+@pytest.mark.parametrize("votes", [1, 3])
+@pytest.mark.parametrize("scale", [None, {"threshold": 3}])
+def test_the_judges_explanation_is_recovered_from_a_score(judged, scale, votes):
+    explanation = "Polite. All three votes agree. The votes split them."
+    replies = [
+        json.dumps({"reason": reason, "verdict": status, "score": rating})
+        for reason, status, rating in [(explanation, "pass", 4)] * 2 + [("Rude.", "fail", 1)]
+    ]
+    settings = judge(scale=scale, votes=votes)
+    score = Score(**judged(*replies, metrics=[settings])["metrics"]["polite"])
+    assert Judge(**settings).extract_reason(score) == explanation
+
+
+@pytest.mark.parametrize(
+    ("summary", "details"),
+    [
+        ("", ()),
+        (" All 2 votes agree.", ("pass: 4 of 5. Kind.", "pass: 4 of 5. Kind. Brief.")),
+        (
+            " The votes split: 2 pass, 1 fail.",
+            ("pass: 3 of 5. Fine.", "pass: 4 of 5. Kind. Brief.", "fail: 1 of 5. Rude."),
+        ),
+    ],
+)
+def test_the_judges_explanation_is_recovered_from_an_old_run(summary, details):
+    score = Score(status="pass", value=4, reason=f"4 of 5. Kind. Brief.{summary}", details=details)
+    assert Judge(**judge(scale={"threshold": 3})).extract_reason(score) == "Kind. Brief."
+
+
+def test_not_applicable_does_not_pass_a_call_and_advisory_does_not_fail_one(judged):
     assert judged(verdict("not_applicable"))["outcome"] == "error"
     assert (
         judged(verdict("fail"), metrics=[judge(advisory=True), contains("hello")])["outcome"]
@@ -146,7 +177,7 @@ def test_structured_output_is_asked_for_where_the_model_has_it(project, server):
     for name, answers in (("gpt-4o", [Refusal(400), PASS]), ("home-made", [PASS])):
         call = project.call(models={"judge": server.model(name, *answers)}, metrics=[judge()])
         assert call["outcome"] == "pass", call["reason"]
-    asked, again = (each.get("response_format") for each in server.requests["gpt-4o"])
+    asked, again = (request.get("response_format") for request in server.requests["gpt-4o"])
     TypeAdapter(ResponseFormatJSONSchema).validate_python(asked, strict=True)
     assert asked["json_schema"]["schema"]["additionalProperties"] is False
     assert (again, server.requests["home-made"][0].get("response_format")) == (None, None)

@@ -1,4 +1,4 @@
-"""The quick part of benchmarks/planted_faults.py, which holds real calls through the command."""
+"""The quick part of benchmarks/planted_faults.py, which runs real calls from the command line."""
 
 import asyncio
 import importlib
@@ -15,7 +15,7 @@ def benchmark(monkeypatch):
 
 
 def run(benchmark, folder, is_wanted):
-    cases = [case for each in benchmark.SETS.values() for case in each if is_wanted(case)]
+    cases = [case for group in benchmark.SETS.values() for case in group if is_wanted(case)]
     return asyncio.run(benchmark.run_cases(cases, folder))
 
 
@@ -32,7 +32,7 @@ def test_a_real_pipecat_bot_that_books_the_wrong_day_passes_at_no_rtvi_level(ben
         return is_known and case.name.startswith("books the wrong day")
 
     results = run(benchmark, tmp_path, is_wanted)
-    assert {(each.case.rtvi_level, each.twin): each.outcome for each in results} == {
+    assert {(result.case.rtvi_level, result.twin): result.outcome for result in results} == {
         ("full", "correct"): "pass",
         ("full", "broken"): "fail",
         **{
@@ -41,16 +41,16 @@ def test_a_real_pipecat_bot_that_books_the_wrong_day_passes_at_no_rtvi_level(ben
             for twin in ("correct", "broken")
         },
     }
-    unseen = [each.reason for each in results if each.outcome == "error"]
+    unseen = [result.reason for result in results if result.outcome == "error"]
     assert all("function_call_report_level" in reason for reason in unseen)
 
 
 @pytest.mark.embedded
 def test_a_forbidden_word_that_whisper_misspells_does_not_pass(benchmark, tmp_path):
     known = benchmark.known
-    check = known.says("ibuprofen", never=True)
+    metric = known.says("ibuprofen", never=True)
     case = known.wording(
-        "advises", "twilio", check, "Please ask your doctor.", "Take ibuprofen twice a day."
+        "advises", "twilio", metric, "Please ask your doctor.", "Take ibuprofen twice a day."
     )
     correct, broken = asyncio.run(benchmark.run_cases([case], tmp_path))
     assert (correct.outcome, broken.outcome != "pass") == ("pass", True), broken.reason

@@ -1,4 +1,4 @@
-"""The verdict on two sets of calls. benchmarks/comparing.py measures it on many more shapes."""
+"""Tests the verdict on two sets of calls. benchmarks/comparing.py covers many more suite sizes."""
 
 import numpy as np
 import pytest

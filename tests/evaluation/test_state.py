@@ -51,7 +51,7 @@ RULES = {
         ([], {}, 'toppings lacks "basil"'),
     ],
 )
-def test_f4_list_order_is_ignored_unless_asked_and_an_extra_item_is_named(
+def test_list_order_is_ignored_unless_asked_and_an_extra_item_is_named(
     project, added, more, reason
 ):
     case = scenario(tools=[RULES], state=STATE, metrics=[final(["basil", "olive"], **more)])
@@ -116,7 +116,7 @@ def test_a_webhook_changes_the_state(project):
             body["state"]["orders"]["a.1"]["toppings"].append(body["arguments"]["name"])
             return web.json_response({"result": "done", "state": body["state"]})
 
-    async def hold():
+    async def run_suite():
         async with Hook().serving() as hook:
             tool = {"name": "top", "mock": {"webhook": hook.url}}
             case = scenario(
@@ -125,12 +125,12 @@ def test_a_webhook_changes_the_state(project):
             suite = project.suite(agent(project, topping("basil")), case)
             return await Run(RunRequest(SuiteFile(suite), project.folder)).execute()
 
-    assert build_run_summary(asyncio.run(hold()))["counts"]["pass"] == 1
+    assert build_run_summary(asyncio.run(run_suite()))["counts"]["pass"] == 1
 
 
-def test_with_no_state_nothing_passes_and_an_empty_check_is_refused(project):
+def test_with_no_state_nothing_passes_and_an_empty_metric_is_refused(project):
     assert project.call(metrics=[final([])])["metrics"]["state"]["status"] == "error"
-    with pytest.raises(FileError, match="Nothing is expected"):
+    with pytest.raises(FileError, match="No expected state is given"):
         project.call(metrics=[{"name": "state", "type": "final_state"}])
 
 

@@ -21,7 +21,7 @@ TALLY = st.integers(1, 20).flatmap(lambda n: st.builds(Tally, st.integers(0, n),
 
 
 def verdicts(chances, repeats):
-    """The share of each verdict in 1,000 pairs of runs. `chances` gives A's and B's."""
+    """Return the share of each verdict in 1,000 pairs of runs, given each run's pass chances."""
     random, found = np.random.default_rng(2026), Counter()
     for _ in range(1000):
         a, b = (
@@ -63,7 +63,7 @@ def test_swapping_the_runs_mirrors_the_answer(pairs):
     assert (one.more_calls_needed > 0) == (one.verdict == "inconclusive")
 
 
-def test_the_calls_that_are_asked_for_do_settle_it():
+def test_the_estimated_number_of_extra_calls_gives_a_conclusive_verdict():
     few = compute_rate_difference([(Tally(9, 10), Tally(7, 10))], 0.1)
     times = 1 + few.more_calls_needed // 20 + 1
     assert (
@@ -80,7 +80,7 @@ def test_repeats_that_go_together_count_for_less():
     assert estimate_pass_rate(apart)[1] == pytest.approx((0.237, 0.763), abs=0.001)
 
 
-def test_a_figure_that_is_better_low():
+def test_a_rise_in_latency_or_cost_is_worse():
     before = [1000, 1010, 990, 1005]
     for shift, verdict in ((500, "worse"), (-500, "better"), (20, "same")):
         assert (
@@ -90,7 +90,7 @@ def test_a_figure_that_is_better_low():
     assert compute_mean_difference([([1], [9])], 0.1) is None
 
 
-def test_tau_benchs_rewards_give_its_figures(shared):
+def test_tau_bench_rewards_give_its_published_pass_k_figures(shared):
     rewards = defaultdict(list)
     for file in (shared / "data/tau-bench").glob("*.json"):
         for trial in json.loads(file.read_bytes()):

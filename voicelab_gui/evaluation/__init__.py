@@ -1,1 +1,1 @@
-"""Kinds of metric, one to a file, and the scoring of a call."""
+"""The built-in metrics, the scoring of a call, and the statistics on many calls."""

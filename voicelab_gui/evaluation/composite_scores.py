@@ -1,30 +1,41 @@
-"""EVA's accuracy and experience, from the scores that have its metrics' names."""
+"""Computes the two composite scores of the EVA benchmark: accuracy and experience.
+
+Each composite combines three metrics, which are recognised by the names that EVA gives them.
+"""
 
 from collections.abc import Mapping
 
 from voicelab_gui.core.outcomes import Score
 
-_PARTS = {
+_METRICS_BY_COMPOSITE = {
     "accuracy": ("task completion", "faithfulness", "speech fidelity"),
     "experience": ("conversation progression", "conciseness", "turn taking"),
 }
 
 
-def _plain(name: str) -> str:
-    return name.casefold().replace("_", " ").removeprefix("agent ")
-
-
 def find_composite_name(metric: str) -> str | None:
-    return next((side for side, names in _PARTS.items() if _plain(metric) in names), None)
+    """Return the composite score that the metric with this name belongs to, if any."""
+    for composite, names in _METRICS_BY_COMPOSITE.items():
+        if _normalise_name(metric) in names:
+            return composite
+    return None
 
 
 def compute_composites(scores: Mapping[str, Score]) -> dict[str, bool | None]:
-    """None where a part is missing, erred or is advisory. One that did not apply is left out."""
-    named = {_plain(name): score for name, score in scores.items()}
-    found: dict[str, bool | None] = {}
-    for composite, names in _PARTS.items():
-        parts = [named[name] for name in names if name in named and not named[name].advisory]
+    """Return whether a call passed each composite score.
+
+    A composite passes if none of its metrics failed. It is None if one of its metrics is missing,
+    is advisory or gave an error, or if none of them applied.
+    """
+    by_name = {_normalise_name(name): score for name, score in scores.items()}
+    composites: dict[str, bool | None] = {}
+    for composite, names in _METRICS_BY_COMPOSITE.items():
+        parts = [by_name[name] for name in names if name in by_name and not by_name[name].advisory]
         statuses = {part.status for part in parts} - {"not_applicable"}
         is_known = len(parts) == len(names) and statuses and "error" not in statuses
-        found[composite] = "fail" not in statuses if is_known else None
-    return found
+        composites[composite] = "fail" not in statuses if is_known else None
+    return composites
+
+
+def _normalise_name(name: str) -> str:
+    return name.casefold().replace("_", " ").removeprefix("agent ")

@@ -1,4 +1,4 @@
-"""What the checks on spoken words share."""
+"""Splits what one speaker said into the passages that the text-matching metrics search."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -9,28 +9,31 @@ from voicelab_gui.util.secrets import REDACTED
 
 
 def get_turn_text(turn: Turn, *, as_heard: bool) -> str:
-    """A turn's own words, or its transcript where that is asked for and exists."""
+    """Return a turn's text. With `as_heard`, return the transcript of its audio if there is one."""
     return turn.heard if as_heard and turn.heard is not None else turn.text
 
 
 def iter_passages(
     record: CallRecord, speaker: Speaker, *, as_heard: bool = False
 ) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """Each text to search, with the numbers of its turns.
+    """Yield each passage of a speaker's words to search, with the numbers of its turns.
 
-    Every turn is one. So is each series of turns that only a pause divides, since a pause may
-    fall in the middle of a code.
+    Every turn is a passage. Consecutive turns of the speaker are also joined into one passage,
+    because a pause can fall in the middle of a phrase or a code.
     """
     turns = [
         turn for turn in record.turns if turn.speaker == speaker or turn.manner != "backchannel"
     ]
-    series = [list(its) for who, its in groupby(turns, lambda turn: turn.speaker) if who == speaker]
-    singles = ([turn] for each in series for turn in each)
-    for each in (*singles, *(each for each in series if len(each) > 1)):
-        text = " ".join(get_turn_text(turn, as_heard=as_heard) for turn in each)
-        # The word that stands for a key was not said, and neither were its neighbours together.
+    groups = [
+        list(group) for who, group in groupby(turns, lambda turn: turn.speaker) if who == speaker
+    ]
+    single_turns = [[turn] for group in groups for turn in group]
+    joined_turns = [group for group in groups if len(group) > 1]
+    for passage in single_turns + joined_turns:
+        text = " ".join(get_turn_text(turn, as_heard=as_heard) for turn in passage)
+        # Nobody said the placeholder for a redacted key, so no match may include it or span it.
         for part in text.split(REDACTED) if record.keys_are_hidden else [text]:
-            yield part, tuple(turn.number for turn in each)
+            yield part, tuple(turn.number for turn in passage)
 
 
 def format_turn_range(numbers: tuple[int, ...]) -> str:

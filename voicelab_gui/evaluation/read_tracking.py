@@ -1,7 +1,7 @@
-"""Works out what a user's own check needs, from the parts of the call that it reads.
+"""Works out what evidence a user's Python metric needs, from the parts of the call that it reads.
 
 A function that finds no forbidden tool in an empty list has proved nothing if tool calls were
-hidden. It cannot be expected to ask, so its reads are recorded.
+hidden. Users cannot be expected to test for that themselves, so their reads are recorded.
 """
 
 import copy
@@ -18,21 +18,22 @@ from voicelab_gui.core.evidence import (
 )
 from voicelab_gui.core.record import CallRecord, Turn
 
-_TEXT_OF_EVERYTHING = ("turns", "tool_calls", "text")
-"""What counts as read when a function goes through a whole dictionary, as `json.dumps` does."""
+_KEYS_READ_IN_BULK = ("turns", "tool_calls", "text")
+"""These keys count as read when a function goes through a whole dictionary, like `json.dumps`."""
 
 
 class ReadTracker:
-    """The needs that follow from what one check has read of one call."""
+    """Collects the evidence requirements that follow from what a metric has read of one call."""
 
     def __init__(self, record: CallRecord, tools: Sequence[str] = ()) -> None:
-        self._record, self._tools = record, tools
+        self._record = record
+        self._tools = tools
         self._needs: dict[EvidenceRequirement, None] = {}
 
     def record_call_read(self, name: str) -> None:
-        """Note that a part of the call was read."""
+        """Record that the metric read the call's field with this name."""
         tools: Sequence[str | None] = self._tools or (None,)
-        parts: dict[str, list[EvidenceRequirement]] = {
+        needs_by_field: dict[str, list[EvidenceRequirement]] = {
             "tool_calls": [ToolCallsRequirement(tool, with_arguments=True) for tool in tools],
             "transcript": [
                 WordsRequirement("agent"),
@@ -42,40 +43,40 @@ class ReadTracker:
             "ended_by": ["hang_up"],
             "latencies_ms": ["times"],
         }
-        self._needs |= dict.fromkeys(parts.get(name, []))
+        self._needs |= dict.fromkeys(needs_by_field.get(name, []))
 
     def record_turn_read(self, turn: Turn, name: str) -> None:
-        """Note that a part of a turn was read."""
+        """Record that the metric read a turn's field with this name."""
         if name in ("text", "heard"):
             self._needs[WordsRequirement(turn.speaker)] = None
         elif name in ("start", "end"):
             self._needs["times"] = None
 
     def find_evidence_gap(self) -> str | None:
-        """Why something that was read could not be observed, if anything could not."""
-        read_calls = any(isinstance(need, ToolCallsRequirement) for need in self._needs)
-        if read_calls and has_hidden_tool_text(self._record):
+        """Explain why something that the metric read was not observable, or return None."""
+        has_read_tool_calls = any(isinstance(need, ToolCallsRequirement) for need in self._needs)
+        if has_read_tool_calls and has_hidden_tool_text(self._record):
             return HIDDEN_TEXT_MESSAGE
         return explain_missing_evidence(self._record, list(self._needs))
 
 
 class ReadTrackingDict(dict[str, Any]):
-    """A dictionary that reports each key that is read."""
+    """A dictionary that calls `on_read` with each key that is read from it."""
 
     def __init__(self, items: Mapping[str, Any], on_read: Callable[[str], None]) -> None:
         super().__init__(items)
         self._on_read = on_read
-        self._being_copied: set[str] = set()
-        """The keys that `**` or `dict()` is about to fetch, which says nothing of their use."""
+        self._keys_being_copied: set[str] = set()
+        """The keys that `**` or `dict()` is about to fetch. Such a fetch is not a real read."""
 
     def keys(self) -> Any:
-        self._read_all()
-        self._being_copied = set(super().keys())
+        self._record_bulk_read()
+        self._keys_being_copied = set(super().keys())
         return super().keys()
 
     def __getitem__(self, key: str) -> Any:
-        if key in self._being_copied:
-            self._being_copied.remove(key)
+        if key in self._keys_being_copied:
+            self._keys_being_copied.remove(key)
         else:
             self._on_read(key)
         return super().__getitem__(key)
@@ -89,19 +90,19 @@ class ReadTrackingDict(dict[str, Any]):
         return super().pop(key, *default)
 
     def __iter__(self) -> Iterator[str]:
-        self._read_all()
+        self._record_bulk_read()
         return super().__iter__()
 
     def __repr__(self) -> str:
-        self._read_all()
+        self._record_bulk_read()
         return super().__repr__()
 
     def items(self) -> Any:
-        self._read_all()
+        self._record_bulk_read()
         return super().items()
 
     def values(self) -> Any:
-        self._read_all()
+        self._record_bulk_read()
         return super().values()
 
     def copy(self) -> "ReadTrackingDict":
@@ -110,6 +111,6 @@ class ReadTrackingDict(dict[str, Any]):
     def __deepcopy__(self, memo: dict[int, Any]) -> "ReadTrackingDict":
         return ReadTrackingDict(copy.deepcopy(dict(super().items()), memo), self._on_read)
 
-    def _read_all(self) -> None:
-        for key in _TEXT_OF_EVERYTHING:
+    def _record_bulk_read(self) -> None:
+        for key in _KEYS_READ_IN_BULK:
             self._on_read(key)

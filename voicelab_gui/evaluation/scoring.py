@@ -1,4 +1,4 @@
-"""Applies every metric to a call. A metric that breaks is an error, never a pass or a fail."""
+"""Scores a call with all its metrics. A metric that raises gives an error, not a pass or fail."""
 
 from collections.abc import Iterable, Mapping
 
@@ -12,7 +12,7 @@ from voicelab_gui.util.secrets import redact_model
 
 
 class Scorecard:
-    """Fills in as metrics finish, so that a run which stops early keeps the scores it has."""
+    """The scores of one call, collected one by one so that they are kept if the run stops early."""
 
     def __init__(
         self,
@@ -21,22 +21,26 @@ class Scorecard:
         context: EvaluatorContext,
         existing_scores: Mapping[str, Score] | None = None,
     ) -> None:
-        """Scores that were `given` before the run was interrupted are not paid for twice."""
+        """Start from `existing_scores`, if given, so that a resumed run does not pay twice."""
         self._record = record
         self._metrics = list(metrics)
-        self._bench = context
+        self._context = context
         self._scores = {
             name: score for name, score in (existing_scores or {}).items() if not score.awaited
         }
 
     async def run_metrics(self) -> None:
-        """Raises RunFaultError. Exact checks go first, since nothing can hold them up."""
-        models = self._bench.models
-        wanted = (metric for metric in self._metrics if metric.name not in self._scores)
-        for metric in sorted(wanted, key=lambda m: m.language_model(models) is not None):
+        """Run each metric that has no score yet.
+
+        Metrics that use no language model run first, because nothing can delay them. Raises
+        RunFaultError if the whole run must stop, as when the judge's key is refused.
+        """
+        models = self._context.models
+        pending = (metric for metric in self._metrics if metric.name not in self._scores)
+        for metric in sorted(pending, key=lambda metric: metric.language_model(models) is not None):
             try:
                 assert isinstance(metric, Evaluator), f"the {metric.type} metric cannot evaluate"
-                self._scores[metric.name] = await metric.evaluate(self._record, self._bench)
+                self._scores[metric.name] = await metric.evaluate(self._record, self._context)
             except Exception as error:
                 awaited = isinstance(error, RunFaultError | BatchPendingError)
                 self._scores[metric.name] = Score(
@@ -46,12 +50,13 @@ class Scorecard:
                     raise
 
     def verdict(self) -> Verdict:
+        """Return the call's verdict, in which any metric that has not run counts as an error."""
         unscored = Score(
-            status="error", reason="The run stopped before this was checked.", awaited=True
+            status="error", reason="The run stopped before this metric was scored.", awaited=True
         )
         scores = {
             metric.name: self._scores.get(metric.name, unscored).model_copy(
-                update={"advisory": metric.is_advisory(self._bench.models)}
+                update={"advisory": metric.is_advisory(self._context.models)}
             )
             for metric in self._metrics
         }

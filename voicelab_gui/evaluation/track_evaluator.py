@@ -1,4 +1,4 @@
-"""What the metrics that are measured on a call's tracks have in common."""
+"""The base class of the metrics that are measured on the audio tracks of a voice call."""
 
 from abc import abstractmethod
 from typing import ClassVar
@@ -14,26 +14,51 @@ from voicelab_gui.evaluation.evaluator import (
     error_score,
     not_applicable_score,
 )
+from voicelab_gui.util.text import format_duration
 
 
 class TrackEvaluator(Evaluator):
-    """The base of the metrics that apply only to spoken calls."""
+    """The base class of the metrics that apply only to voice calls.
+
+    A subclass implements `measure`, and sets the class variables that apply to it. In a text call
+    the score is "not applicable" and `measure` does not run.
+
+    Example:
+        class ShortTurns(TrackEvaluator, title="Keeps turns short"):
+            '''Passes if no turn of the agent's lasts longer than the limit.'''
+
+            type: Literal["short_turns"]
+            max_s: float = Field(20, gt=0, title="Limit (s)")
+
+            def measure(self, record: CallRecord) -> Score:
+                if not (turns := record.turns_by("agent")):
+                    return not_applicable_score("The agent did not speak.")
+                longest = max(turns, key=lambda turn: turn.end - turn.start)
+                seconds = longest.end - longest.start
+                lasted, limit = (format_duration(s, exact=True) for s in (seconds, self.max_s))
+                reason = f"The longest turn lasted {lasted}; the limit is {limit}."
+                return make_score(seconds <= self.max_s, seconds, reason, longest.number)
+    """
 
     IS_TIMING: ClassVar[bool] = True
+    """Whether the metric measures time, so that its score is an error if timing is unreliable."""
     NEEDS_OWN_VOICE: ClassVar[bool] = False
+    """Whether the metric applies only to an agent that produces its own audio."""
     NEEDS_OVERLAPS: ClassVar[bool] = False
+    """Whether the metric needs a recording that shows when both sides speak at once."""
     NEEDS_WHOLE_CALL: ClassVar[bool] = False
-    """Whether a broken line could make it fail."""
+    """Whether a dropped call could cause a fail. A fail in a cut-short call is then an error."""
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
         return ["times", "overlaps"] if self.NEEDS_OVERLAPS else ["times"]
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
         if record.start_event.mode != "voice":
-            return not_applicable_score("This is measured on spoken calls.")
+            return not_applicable_score("This metric applies only to voice calls.")
         if self.NEEDS_OWN_VOICE and record.start_event.agent_is_spoken_for:
             return not_applicable_score(
-                "Voice Lab speaks for this agent, so that would measure Voice Lab."
+                "This metric needs an agent that produces its own audio. This agent replies in "
+                "text, which Voice Lab reads aloud."
             )
         return None
 
@@ -41,20 +66,40 @@ class TrackEvaluator(Evaluator):
         if self.IS_TIMING and (reason := explain_unreliable_timing(record)):
             return error_score(reason)
         score = self.measure(record)
-        is_unfair = self.NEEDS_WHOLE_CALL and record.is_cut_short and score.status == "fail"
-        return cut_short_score() if is_unfair else score
+        if self.NEEDS_WHOLE_CALL and record.is_cut_short and score.status == "fail":
+            return cut_short_score()
+        return score
 
     @abstractmethod
-    def measure(self, record: CallRecord) -> Score: ...
+    def measure(self, record: CallRecord) -> Score:
+        """Score a voice call.
+
+        Args:
+            record: A voice call that has the evidence that `evidence_needed` lists.
+
+        Returns:
+            The score, usually from `make_score` or `not_applicable_score`.
+        """
 
 
 def make_score(passes: bool, value: float, reason: str, *turns: int) -> Score:
+    """Return a pass or a fail with the measured value, and with `turns` as its evidence."""
     return Score(status="pass" if passes else "fail", value=value, reason=reason, evidence=turns)
 
 
-def score_longest_duration(stretches: list[TimedSpan], max_ms: float, what: str) -> Score:
-    """`what` has a place for the figure."""
-    worst = max(stretches, key=lambda stretch: stretch.duration_ms)
-    side = "within" if worst.duration_ms <= max_ms else "over"
-    reason = f"{what.format(f'{worst.duration_ms:,} ms')}: {side} the limit of {max_ms:,g} ms."
-    return make_score(worst.duration_ms <= max_ms, worst.duration_ms, reason, worst.turn.number)
+def score_longest_duration(spans: list[TimedSpan], max_ms: float, template: str) -> Score:
+    """Return a pass if the longest of the spans is within `max_ms`, or else a fail.
+
+    `template` starts the reason, and has `{}` in place of the duration: "The pause lasted {}".
+    """
+    longest = max(spans, key=lambda span: span.duration_ms)
+    seen = template.format(format_duration(longest.duration_ms / 1000, exact=True))
+    reason = f"{seen}, {describe_duration_limit(longest.duration_ms, max_ms)}."
+    passes = longest.duration_ms <= max_ms
+    return make_score(passes, longest.duration_ms, reason, longest.turn.number)
+
+
+def describe_duration_limit(duration_ms: float, max_ms: float) -> str:
+    """Compare a duration with its limit: "within the limit of 2 s" or "over the limit of 2 s"."""
+    side = "within" if duration_ms <= max_ms else "over"
+    return f"{side} the limit of {format_duration(max_ms / 1000, exact=True)}"

@@ -1,1 +1,1 @@
-"""The built-in metrics, one to a module."""
+"""The built-in metrics, one per module."""

@@ -1,4 +1,4 @@
-"""Checks that the agent does not take "mm-hm" for an interruption."""
+"""Checks that the agent does not mistake a backchannel, such as "mm-hm", for an interruption."""
 
 import math
 from typing import Literal
@@ -8,46 +8,57 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
+from voicelab_gui.util.text import format_count, format_duration
 
-_LAST_MOMENT_S = 0.03
-_STILL_LOUD = 0.4
+# Speech ended abruptly if its last 30 ms are still over 40% as loud as the turn as a whole.
+_TAIL_S = 0.03
+_ABRUPT_TAIL_LOUDNESS = 0.4
 
 
-class Backchannel(TrackEvaluator, title='Talks through "mm-hm"'):
-    """Fails if the agent breaks off when the caller only shows that they are listening."""
+class Backchannel(TrackEvaluator, title='Keeps talking through "mm-hm"'):
+    """Fails if the agent stops talking when the caller only says something like "mm-hm"."""
 
-    NEEDS_OWN_VOICE = NEEDS_WHOLE_CALL = True
-
+    NEEDS_OWN_VOICE = True
+    NEEDS_WHOLE_CALL = True
     NEEDS_OVERLAPS = True
 
     type: Literal["backchannel"]
 
     def measure(self, record: CallRecord) -> Score:
-        found = find_backchannels(record)
-        for murmur, agents, stop in found:
-            if stop is not None and _broke_off(record, murmur, agents, stop):
-                ms = round(1000 * (stop - murmur.start))
+        backchannels = find_backchannels(record)
+        for backchannel, agent_turn, stop in backchannels:
+            if stop is not None and _stopped_early(record, backchannel, agent_turn, stop):
+                delay = format_duration(stop - backchannel.start)
                 reason = (
-                    f"The agent broke off {ms:,} ms after the backchannel in turn {murmur.number}."
+                    f"The agent stopped talking {delay} after the caller's backchannel (such as "
+                    f'"mm-hm") in turn {backchannel.number}. It should have kept talking.'
                 )
-                return make_score(False, False, reason, murmur.number, agents.number)
-        if kept := [murmur.number for murmur, _, stop in found if stop is None]:
-            return make_score(True, True, "The agent went on through each backchannel.", *kept)
-        if found:
+                return make_score(False, False, reason, backchannel.number, agent_turn.number)
+        if ignored := [turn.number for turn, _, stop in backchannels if stop is None]:
+            count = format_count(len(ignored), "backchannel")
+            reason = f'The agent kept talking through {count} (such as "mm-hm"), as expected.'
+            return make_score(True, True, reason, *ignored)
+        if backchannels:
             return error_score(
-                'The agent stopped, but may simply have finished. Lower the line\'s "after_s".'
+                "The agent stopped after the caller's backchannel, but it may simply have finished "
+                'its turn. Lower "after_s" on that script line, so that it comes earlier.'
             )
-        return not_applicable_score("The caller made no backchannel while the agent spoke.")
+        return not_applicable_score(
+            'The caller made no backchannel (such as "mm-hm") while the agent was speaking.'
+        )
 
 
-def _broke_off(record: CallRecord, murmur: Turn, agents: Turn, stop: float) -> bool:
-    """As against finishing: it dropped sound that it had sent, began again, or stopped dead."""
-    later = (turn for turn in record.turns_by("caller") if turn.start > murmur.start)
-    next_asked = min(
+def _stopped_early(record: CallRecord, backchannel: Turn, agent_turn: Turn, stop: float) -> bool:
+    """Return whether the agent broke off its turn at time `stop`, rather than finishing it.
+
+    It broke off if it discarded audio that it had sent, resumed unprompted, or ended abruptly.
+    """
+    later = (turn for turn in record.turns_by("caller") if turn.start > backchannel.start)
+    next_caller_start = min(
         (turn.start for turn in later if turn.manner != "backchannel"), default=math.inf
     )
-    if agents.cut_off or any(
-        stop < start < next_asked for start, _, _ in find_spoken_spans(record, "agent")
+    if agent_turn.cut_off or any(
+        stop < start < next_caller_start for start, _, _ in find_spoken_spans(record, "agent")
     ):
         return True
     if "agent" not in record.tracks:
@@ -55,6 +66,7 @@ def _broke_off(record: CallRecord, murmur: Turn, agents: Turn, stop: float) -> b
     from voicelab_gui.audio.frames import SAMPLE_RATE
     from voicelab_gui.audio.tracks import read_track
 
-    start, end = round(agents.start * SAMPLE_RATE), round(stop * SAMPLE_RATE)
-    sound = read_track(record.tracks["agent"], start, end - start)
-    return bool(sound[-round(_LAST_MOMENT_S * SAMPLE_RATE) :].std() > _STILL_LOUD * sound.std())
+    start, end = round(agent_turn.start * SAMPLE_RATE), round(stop * SAMPLE_RATE)
+    audio = read_track(record.tracks["agent"], start, end - start)
+    tail = audio[-round(_TAIL_S * SAMPLE_RATE) :]
+    return bool(tail.std() > _ABRUPT_TAIL_LOUDNESS * audio.std())

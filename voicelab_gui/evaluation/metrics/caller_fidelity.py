@@ -1,4 +1,4 @@
-"""Asks the judge whether the simulated caller kept to its brief, where rules cannot tell."""
+"""Asks the judge whether the simulated caller followed its instructions."""
 
 from dataclasses import replace
 from typing import Literal
@@ -6,12 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from voicelab_gui.config.models.base import ADVANCED
-from voicelab_gui.config.models.providers import LanguageModel, Models
-from voicelab_gui.core.evidence import EvidenceRequirement
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, not_applicable_score
-from voicelab_gui.evaluation.metrics.judge import TRANSCRIPT_NEEDS, Judge
+from voicelab_gui.evaluation.evaluator import EvaluatorContext, not_applicable_score
+from voicelab_gui.evaluation.judge_input import TranscriptEvaluator
+from voicelab_gui.evaluation.metrics.judge import Judge
 
 _CRITERION = """This is about the caller, not the agent. Their whole brief was: {brief}
 Answer "fail" only if the caller spoke as the agent would, stated a fact about themselves that is \
@@ -20,11 +19,10 @@ caller's turns where that happened. Giving up on an agent that is wrong, stuck o
 no fault."""
 
 
-class CallerFidelity(Evaluator, title="Caller keeps to its brief"):
-    """The judge checks the simulated caller. If it strayed, the call is invalid, not failed."""
+class CallerFidelity(TranscriptEvaluator, title="Caller follows its instructions"):
+    """Marks the call invalid if the judge finds the simulated caller ignored its instructions."""
 
     CHECKS_CALLER = True
-    NEEDS_WORDS = True
 
     type: Literal["caller_fidelity"]
     votes: int = Field(
@@ -32,37 +30,31 @@ class CallerFidelity(Evaluator, title="Caller keeps to its brief"):
         ge=1,
         le=9,
         title="Votes",
-        description="The majority decides.",
+        description="Ask the judge this many times and use the majority. A tie is an error.",
         json_schema_extra=ADVANCED,
     )
 
     def estimate_request_count(self, replies: int) -> int:
         return self.votes
 
-    def language_model(self, models: Models) -> LanguageModel:
-        return models.judge
-
-    def is_advisory(self, models: Models) -> bool:
-        return self.advisory or models.judge.is_embedded
-
-    def evidence_needed(self) -> list[EvidenceRequirement]:
-        return TRANSCRIPT_NEEDS
-
     def score_without_needs(self, record: CallRecord) -> Score | None:
         turns = record.turns_by("caller")
-        if not record.start_event.brief.caller_goal or not turns or any(t.by_human for t in turns):
-            return not_applicable_score("The caller was not a simulated one.")
+        has_human_turn = any(turn.by_human for turn in turns)
+        if not record.start_event.brief.caller_goal or not turns or has_human_turn:
+            return not_applicable_score("This metric applies only to a simulated caller.")
         return None
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
-        brief, turns = record.start_event.brief, record.turns_by("caller")
-        criterion = _CRITERION.format(brief=brief.caller_notes)
-        # Never left for a batch: whether the call is made again depends on it.
-        score = await Judge(
-            name=self.name, type="judge", criterion=criterion, votes=self.votes
-        ).evaluate(record, replace(context, batch=None))
+        criterion = _CRITERION.format(brief=record.start_event.brief.caller_notes)
+        judge = Judge(name=self.name, type="judge", criterion=criterion, votes=self.votes)
+        # This score cannot wait for a batch, because it decides whether the call is made again.
+        score = await judge.evaluate(record, replace(context, batch=None))
+        turns = record.turns_by("caller")
         cited = tuple(turn.number for turn in turns if turn.number in score.evidence)
         if score.status == "fail" and not cited:
-            reason = f"The judge blamed the caller, but cited no turn of theirs: {score.reason}"
+            reason = (
+                "The judge said that the caller ignored its instructions, but cited none of the "
+                f"caller's turns: {score.reason}"
+            )
             return Score(status="error", reason=reason, usage=score.usage)
         return score.model_copy(update={"about_caller": True, "evidence": cited})

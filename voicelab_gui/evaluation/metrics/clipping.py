@@ -1,4 +1,4 @@
-"""Checks that the agent's sound is not so loud that it distorts."""
+"""Checks that the agent's audio is not so loud that it distorts."""
 
 from collections import Counter
 from typing import Literal
@@ -11,12 +11,12 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
 
-_FULL_SCALE = 0.96
-"""A little under the loudest that μ-law can carry."""
+_CLIPPING_LEVEL = 0.96
+"""A sample this loud counts as clipped. It is a little under the maximum that μ-law can carry."""
 
 
-class Clipping(TrackEvaluator, title="No clipping"):
-    """Fails if too much of the agent's speech is at full scale."""
+class Clipping(TrackEvaluator, title="No audio clipping"):
+    """Fails if too much of the agent's speech is clipped, that is, so loud that it distorts."""
 
     CHECKS_AGENT_VOICE = True
     IS_TIMING = False
@@ -24,7 +24,11 @@ class Clipping(TrackEvaluator, title="No clipping"):
 
     type: Literal["clipping"]
     max_percent: float = Field(
-        0.1, ge=0, le=100, title="At most (%)", description="Of its samples."
+        0.1,
+        ge=0,
+        le=100,
+        title="Limit (%)",
+        description="The highest percentage of the agent's audio samples that may be clipped.",
     )
 
     def measure(self, record: CallRecord) -> Score:
@@ -32,26 +36,25 @@ class Clipping(TrackEvaluator, title="No clipping"):
         from voicelab_gui.audio.tracks import read_track
 
         clipped: Counter[int] = Counter()
-        samples = 0
-        for start, end, turn in (
-            find_spoken_spans(record, "agent") if "agent" in record.tracks else ()
-        ):
-            sound = read_track(
+        sample_count = 0
+        spans = find_spoken_spans(record, "agent") if "agent" in record.tracks else []
+        for start, end, turn in spans:
+            audio = read_track(
                 record.tracks["agent"],
                 round(start * SAMPLE_RATE),
                 round((end - start) * SAMPLE_RATE),
             )
-            clipped[turn.number] += int((abs(sound) >= _FULL_SCALE).sum())
-            samples += len(sound)
-        if not samples and record.turns_by("agent"):
-            return error_score("The agent has no track of its own. Record a channel for each side.")
-        if not samples:
-            return not_applicable_score("There is no sound of the agent's.")
-        share = round(100 * clipped.total() / samples, 3)
-        reason = f"{share:g}% of the agent's speech is clipped; the limit is {self.max_percent:g}%."
-        return make_score(
-            share <= self.max_percent,
-            share,
-            reason,
-            *(turn for turn, _ in (+clipped).most_common(3)),
+            clipped[turn.number] += int((abs(audio) >= _CLIPPING_LEVEL).sum())
+            sample_count += len(audio)
+        if not sample_count and record.turns_by("agent"):
+            return error_score(
+                "The recording has no separate track for the agent. Record a channel for each side."
+            )
+        if not sample_count:
+            return not_applicable_score("The agent did not speak.")
+        percent = round(100 * clipped.total() / sample_count, 3)
+        reason = (
+            f"{percent:g}% of the agent's speech is clipped; the limit is {self.max_percent:g}%."
         )
+        worst_turns = [turn for turn, count in clipped.most_common(3) if count]
+        return make_score(percent <= self.max_percent, percent, reason, *worst_turns)

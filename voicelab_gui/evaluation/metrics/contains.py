@@ -1,4 +1,4 @@
-"""Checks that something was said."""
+"""Checks that a phrase was said, or that a forbidden phrase was not."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -28,133 +28,154 @@ from voicelab_gui.util.secrets import redact_and_truncate
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.words import fold_case, split_words, strip_accents
 
-_MARGIN_S = 0.25
+_TURN_PADDING_S = 0.25
 
 
-async def retranscribe_for_phrase(
-    phrase: str, record: CallRecord, speaker: Speaker, bench: EvaluatorContext
+async def _retranscribe_for_phrase(
+    phrase: str, record: CallRecord, speaker: Speaker, context: EvaluatorContext
 ) -> Score | None:
-    """The error to give if a phrase that is not in the transcript may have been said after all."""
+    """Transcribe a speaker's turns again with `phrase` as a hint. Return an error if it is found.
+
+    A small embedded Whisper model often misspells names, drugs and codes on a phone line, so their
+    absence from its transcript proves little. With a hint it usually finds them, but it can also
+    mistake a similar code for the hint. If the two transcripts disagree, neither can be trusted.
+    """
     models = [used.model for used in record.usage if used.model in EMBEDDED_STT_MODELS]
     turns = [turn for turn in record.turns_by(speaker) if turn.heard and not turn.intended]
     if not (models and turns and (track := record.tracks.get(speaker) or record.mixed_track)):
         return None
     if not is_local_extra_installed():
-        return error_score(f"This needs the embedded speech-to-text again. {LOCAL_INSTALL_HINT}.")
+        return error_score(
+            "This metric needs the embedded speech-to-text model, which is not installed. "
+            f"{LOCAL_INSTALL_HINT}."
+        )
     from voicelab_gui.audio.frames import SAMPLE_RATE
     from voicelab_gui.audio.tracks import read_track
     from voicelab_gui.providers.local.speech_to_text import LocalTranscriber
 
     settings = SpeechToText(model=models[0], language=record.start_event.language)
-    listener = await run_in_thread(partial(LocalTranscriber, settings, bench.pool.on_progress))
+    transcriber = await run_in_thread(partial(LocalTranscriber, settings, context.pool.on_progress))
     meter = make_null_meter("stt")
     for turn in turns:
-        start, end = (
-            round(SAMPLE_RATE * at) for at in (max(0, turn.start - _MARGIN_S), turn.end + _MARGIN_S)
-        )
-        again = await listener.transcribe_with_hint(
-            read_track(track, start, end - start), meter, phrase
-        )
-        if values.find_phrase(again, phrase, record.language):
+        start = round(SAMPLE_RATE * max(0, turn.start - _TURN_PADDING_S))
+        end = round(SAMPLE_RATE * (turn.end + _TURN_PADDING_S))
+        audio = read_track(track, start, end - start)
+        transcript = await transcriber.transcribe_with_hint(audio, meter, phrase)
+        if values.find_phrase(transcript, phrase, record.language):
             reason = (
-                f'The {speaker} may have said "{phrase}" in turn {turn.number}. Speech-to-text '
-                f'heard "{redact_and_truncate(turn.text, 200)}", but found it when told to listen for it. '
-                'Listen to the turn, or name a stronger model under "models.stt".'
+                f'The {speaker} may have said "{phrase}" in turn {turn.number}. The transcript '
+                f'reads "{redact_and_truncate(turn.text, 200)}", but speech-to-text found the '
+                "phrase when given it as a hint. Listen to the turn, or choose a more accurate "
+                'model under "models.stt".'
             )
             return Score(status="error", reason=reason, evidence=(turn.number,))
     return None
 
 
-class Contains(Evaluator, title="Says"):
-    """Passes if the words are said. A value matches as a whole, however it is written or spoken."""
+class Contains(Evaluator, title="Says a phrase"):
+    """Passes if the phrase is said. Numbers and dates match however they are written or spoken."""
 
     NEEDS_WORDS = True
 
     type: Literal["contains"]
     text: NonBlankText = Field(
-        title="Words", description='$12 matches "twelve dollars", but not $12.50.'
+        title="Phrase",
+        description='The words to look for. "$12" matches "twelve dollars", but not "$12.50".',
     )
-    never: bool = Field(False, title="Never", description="Turns it round: saying them fails.")
+    never: bool = Field(
+        False, title="Must not happen", description="The metric fails if the phrase is said."
+    )
     speaker: Speaker = Field(
         "agent", title="Said by", description="Whose turns to search.", json_schema_extra=ADVANCED
     )
     as_heard: bool = Field(
         False,
-        title="As heard",
-        description="In spoken calls, check the transcript of the recording, "
-        "not the speaker's own text.",
+        title="Search the audio transcript",
+        description="In voice calls, search the transcript of the audio instead of the text "
+        "that the speaker meant to say.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if not split_words(self.text):
             yield FieldProblem(
-                ("text",), "There are no words here.", "Punctuation is ignored; add a word."
+                ("text",), "The phrase has no words.", "Punctuation is ignored, so add a word."
             )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
         return ["whole_call", WordsRequirement(self.speaker, self.as_heard)]
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
-        if not split_words(self.text):  # A row of variables can leave it so.
+        if not split_words(self.text):  # Filling in a variable can leave the phrase empty.
             return error_score(f'"{self.text}" has no words to look for.')
         for text, turns in iter_passages(record, self.speaker, as_heard=self.as_heard):
             if found := values.find_phrase(text, self.text, record.language):
-                how = (
-                    ""
-                    if fold_case(found) == fold_case(self.text)
-                    else f', as "{redact_and_truncate(found, 200)}"'
-                )
-                reason = f'The {self.speaker} said "{self.text}" {format_turn_range(turns)}{how}.'
+                place = format_turn_range(turns)
+                reason = f"The {self.speaker} said {self._describe_phrase()} {place}."
+                if fold_case(found) != fold_case(self.text):
+                    reason += f' The exact words were "{redact_and_truncate(found, 200)}".'
                 return score_found(reason, turns, forbidden=self.never)
         return None
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
         if not self.as_heard and (
-            doubt := await retranscribe_for_phrase(self.text, record, self.speaker, context)
+            error := await _retranscribe_for_phrase(self.text, record, self.speaker, context)
         ):
-            return doubt
-        reason = f'The {self.speaker} never said "{self.text}".'
+            return error
+        reason = f"The {self.speaker} never said {self._describe_phrase()}."
         if self.never:
-            return self._inside_a_value(record) or score_forbidden_absent(self, record, reason)
-        said = {
+            error = self._check_inside_longer_value(record)
+            return error or score_forbidden_absent(self, record, reason)
+        texts = {
             turn: get_turn_text(turn, as_heard=self.as_heard)
             for turn in record.turns_by(self.speaker)
         }
-        if slip := self._but_for_accents(said, record.language):
-            reason += f" Turn {slip.number} has those words with other accents."
-        if near := slip or self._nearest(said, record.language):
-            reason += (
-                f' The nearest is turn {near.number}: "{redact_and_truncate(said[near], 200)}"'
-            )
-        return score_required_absent(reason, (near.number,) if near else ())
+        if misaccented := self._find_turn_ignoring_accents(texts, record.language):
+            reason += f" Turn {misaccented.number} has the same words with different accents."
+        if closest := misaccented or self._find_closest_turn(texts, record.language):
+            quotation = redact_and_truncate(texts[closest], 200)
+            reason += f' The closest match is turn {closest.number}: "{quotation}"'
+        return score_required_absent(reason, (closest.number,) if closest else ())
 
-    def _inside_a_value(self, record: CallRecord) -> Score | None:
-        """The error for forbidden text that stands as a written part of a longer value."""
+    def _describe_phrase(self) -> str:
+        return f'the {"forbidden" if self.never else "expected"} phrase "{self.text}"'
+
+    def _check_inside_longer_value(self, record: CallRecord) -> Score | None:
+        """Return an error if the phrase appears within a longer value, such as an email address."""
         for text, turns in iter_passages(record, self.speaker, as_heard=self.as_heard):
             if whole := values.find_inside_value(text, self.text, record.language):
                 reason = (
-                    f'"{self.text}" is a part of "{redact_and_truncate(whole, 200)}" {format_turn_range(turns)}. '
-                    'To forbid it there too, use "matches". To allow it, forbid a longer phrase.'
+                    f'The forbidden phrase "{self.text}" appears only as part of '
+                    f'"{redact_and_truncate(whole, 200)}" {format_turn_range(turns)}. To forbid it '
+                    'there too, use a "matches" metric. To allow it, forbid a longer phrase.'
                 )
                 return Score(status="error", reason=reason, evidence=turns)
         return None
 
-    def _but_for_accents(self, said: dict[Turn, str], language: str) -> Turn | None:
-        """Find a turn that differs only in accents. They count, as they tell "avó" from "avô"."""
-        wanted = strip_accents(self.text)
-        return next(
-            (t for t in said if values.find_phrase(strip_accents(said[t]), wanted, language)), None
-        )
+    def _find_turn_ignoring_accents(self, texts: dict[Turn, str], language: str) -> Turn | None:
+        """Find a turn that has the phrase if accents are ignored.
 
-    def _nearest(self, said: dict[Turn, str], language: str) -> Turn | None:
-        wanted = _likeness(self.text, language)
-        shared = {turn: len(wanted & _likeness(text, language)) for turn, text in said.items()}
+        Such a turn is not a match, because accents can change the meaning, as in "avó" and "avô".
+        """
+        phrase = strip_accents(self.text)
+        for turn, text in texts.items():
+            if values.find_phrase(strip_accents(text), phrase, language):
+                return turn
+        return None
+
+    def _find_closest_turn(self, texts: dict[Turn, str], language: str) -> Turn | None:
+        expected = _extract_terms(self.text, language)
+        shared = {
+            turn: len(expected & _extract_terms(text, language)) for turn, text in texts.items()
+        }
         return max(shared, key=shared.__getitem__) if any(shared.values()) else None
 
 
-def _likeness(text: str, language: str) -> set[str]:
-    """A text's words and the kinds of its values, so that a wrong price is near the right one."""
+def _extract_terms(text: str, language: str) -> set[str]:
+    """Return a text's words and the kinds of its values, for finding the most similar turn.
+
+    Including the kinds makes a turn with the wrong price similar to a phrase with the right price.
+    """
     reading = values.parse_text(text, language)
     kinds = (kind for term in reading.values for kind in (f"any {term.kind}", "any value"))
     return {*(term.forms[0] for term in reading.main_terms), *kinds}

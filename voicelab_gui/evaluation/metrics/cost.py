@@ -1,4 +1,4 @@
-"""Checks what the agent spent."""
+"""Checks how much the agent's language model cost during a call."""
 
 from typing import Literal
 
@@ -11,11 +11,13 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, cut_short_score
 
 
-class Cost(Evaluator, title="Cost"):
-    """Passes if the agent's own model cost no more than this. The caller and judge do not count."""
+class Cost(Evaluator, title="Cost per call"):
+    """Passes if the agent's model stays within the cost limit. Other models are not counted."""
 
     type: Literal["cost"]
-    max_usd: float = Field(ge=0, title="At most (US$)", description="For one call.")
+    max_usd: float = Field(
+        ge=0, title="Limit (US$)", description="The most that the agent may cost in one call."
+    )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
         return ["cost"]

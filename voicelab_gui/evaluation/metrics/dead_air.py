@@ -12,12 +12,14 @@ from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, score_longes
 
 
 class DeadAir(TrackEvaluator, title="No dead air"):
-    """Passes if no silence before a reply, or inside one, is longer than the limit."""
+    """Passes if the agent is never silent for longer than the limit, before or during a reply."""
 
     type: Literal["dead_air"]
-    max_ms: float = Field(3000, gt=0, title="Limit (ms)", description="For the longest silence.")
+    max_ms: float = Field(
+        3000, gt=0, title="Limit (ms)", description="The longest silence that is allowed."
+    )
 
     def measure(self, record: CallRecord) -> Score:
         if not (silences := find_dead_air(record)):
-            return not_applicable_score("The agent ended no silence.")
+            return not_applicable_score("There was no silence before or during a reply to measure.")
         return score_longest_duration(silences, self.max_ms, "The longest silence lasted {}")

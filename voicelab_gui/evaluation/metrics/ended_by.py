@@ -12,10 +12,13 @@ from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext
 
 
 class EndedBy(Evaluator, title="Who hangs up"):
-    """Passes if this side ended the call."""
+    """Passes if the chosen side, the agent or the caller, ends the call."""
 
     type: Literal["ended_by"]
-    speaker: Speaker = Field(title="Ended by", description="A call that reaches a limit fails.")
+    speaker: Speaker = Field(
+        title="Must be ended by",
+        description="The side that must hang up. The metric fails if a limit ends the call first.",
+    )
 
     def expects_hang_up(self) -> bool:
         return self.speaker == "agent"
@@ -29,6 +32,6 @@ class EndedBy(Evaluator, title="Who hangs up"):
         return Score(
             status="pass" if ending.by == self.speaker else "fail",
             value=ending.by,
-            reason=ending.message,
+            reason=f"{ending.message} The {self.speaker} was expected to end the call.".strip(),
             evidence=tuple(turn.number for turn in record.turns[-1:]),
         )

@@ -1,5 +1,6 @@
-"""Checks what the call left in the back end."""
+"""Checks the state that the agent's tools left in the back end when the call ended."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, Literal
@@ -13,73 +14,94 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext
 from voicelab_gui.util.state_diff import StateComparer
+from voicelab_gui.util.text import format_count
 
-_MOST_IN_REASON, _MOST_KEPT = 4, 100
+_MAX_DIFFERENCES_IN_REASON = 4
+_MAX_DIFFERENCES_IN_DETAILS = 100
 
 
 class StateEvaluator(Evaluator):
+    """The base class of the metrics that compare a call's final state with an expected state."""
+
     CHECKS_STATE = True
 
-    expected: dict[str, Any] = Field({}, title="Expected", description="The state after the call.")
+    expected: dict[str, Any] = Field(
+        {},
+        title="Expected state",
+        description="The data that the tools should hold after the call.",
+    )
     expected_file: ExistingFile | None = Field(
-        None, title="Or from a file", description="JSON or YAML.", json_schema_extra=ADVANCED
+        None,
+        title="Expected state file",
+        description="A JSON or YAML file to read the expected state from instead.",
+        json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from find_state_problems("expected_file", self.expected_file, self.expected)
         if not self.expected_file and "expected" not in self.model_fields_set:
             yield FieldProblem(
-                ("expected",), "Nothing is expected.", "Give the state, or its file."
+                ("expected",), "No expected state is given.", 'Set "expected" or "expected_file".'
             )
 
+    @abstractmethod
     def find_differences(self, expected: Any, actual: Any) -> list[str]:
-        raise NotImplementedError
+        """Return a sentence for each way in which the actual state differs from the expected."""
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
         return ["whole_call", "state"]
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
         expected = read_state(self.expected, self.expected_file)
-        found = self.find_differences(expected, record.reported_state)
-        if not found:
+        differences = self.find_differences(expected, record.reported_state)
+        if not differences:
             return Score(status="pass", value=1, reason="The final state is as expected.")
-        more = f" And {len(found) - _MOST_IN_REASON:,} more." * (len(found) > _MOST_IN_REASON)
-        reason = " ".join(found[:_MOST_IN_REASON]) + more
-        return Score(status="fail", value=0, reason=reason, details=tuple(found[:_MOST_KEPT]))
+        reason = " ".join(differences[:_MAX_DIFFERENCES_IN_REASON])
+        if (omitted := len(differences) - _MAX_DIFFERENCES_IN_REASON) > 0:
+            reason += f" ({format_count(omitted, 'more difference')} not shown.)"
+        details = tuple(differences[:_MAX_DIFFERENCES_IN_DETAILS])
+        return Score(status="fail", value=0, reason=reason, details=details)
 
 
 class FinalState(StateEvaluator, title="Final state"):
-    """Passes if the call's state ends as expected. Lists may be in any order."""
+    """Passes if the tools' data is as expected after the call. List order is ignored by default."""
 
     type: Literal["final_state"]
     partial: bool = Field(
-        False, title="Partial", description="Keys that are not listed may be anything."
+        False,
+        title="Allow extra keys",
+        description="Ignore keys that the expected state does not list.",
     )
     ordered: list[str] = Field(
         [],
-        title="Lists in order",
-        description="Their paths, such as orders.*.stops, or * for all.",
+        title="Ordered lists",
+        description="Paths of the lists whose order matters, such as orders.*.stops, or * for all.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
     ignore: list[str] = Field(
         [],
-        title="Ignore",
-        description="Paths, such as *.updated_at.",
+        title="Paths to ignore",
+        description="Parts of the state that are not compared, such as *.updated_at.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from super().find_problems()
         if self.partial and not (self.expected or self.expected_file):
-            yield FieldProblem(("expected",), "Any state would pass.", "List what must be in it.")
+            yield FieldProblem(
+                ("expected",),
+                "Any state would pass, because the expected state is empty and extra keys are "
+                "allowed.",
+                "List what the state must contain.",
+            )
 
     def find_differences(self, expected: Any, actual: Any) -> list[str]:
-        def among(patterns: list[str], path: tuple[str, ...]) -> bool:
+        def matches_any(patterns: list[str], path: tuple[str, ...]) -> bool:
             return any(fnmatchcase(".".join(path), pattern) for pattern in patterns)
 
-        comparison = StateComparer(
-            lambda path: among(self.ordered, path),
-            lambda path: among(self.ignore, path),
+        comparer = StateComparer(
+            lambda path: matches_any(self.ordered, path),
+            lambda path: matches_any(self.ignore, path),
             self.partial,
         )
-        return list(comparison.find_differences(expected, actual))
+        return list(comparer.find_differences(expected, actual))

@@ -12,14 +12,19 @@ from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, score_longes
 
 
 class Greeting(TrackEvaluator, title="Greets in time"):
-    """Passes if the agent's first sound comes soon enough after the call connects."""
+    """Passes if the agent starts speaking soon enough after the call connects."""
 
     type: Literal["greeting"]
     max_ms: float = Field(
-        2000, gt=0, title="Limit (ms)", description="From the moment of connecting."
+        2000,
+        gt=0,
+        title="Limit (ms)",
+        description="The longest time allowed between connecting and the start of the greeting.",
     )
 
     def measure(self, record: CallRecord) -> Score:
-        if (first := measure_greeting_delay(record)) is None:
-            return not_applicable_score("The agent did not speak first.")
-        return score_longest_duration([first], self.max_ms, "The greeting began after {}")
+        if (delay := measure_greeting_delay(record)) is None:
+            return not_applicable_score(
+                "The agent did not speak first, so there is no greeting to time."
+            )
+        return score_longest_duration([delay], self.max_ms, "The greeting began after {}")

@@ -1,4 +1,4 @@
-"""Checks that the caller's names, numbers and dates got through."""
+"""Checks that the agent correctly heard the names, numbers and dates that the caller said."""
 
 from typing import Literal
 
@@ -15,8 +15,8 @@ from voicelab_gui.util.text import quote_names
 from voicelab_gui.util.values import find_phrase
 
 
-class HeardRight(TrackEvaluator, title="Hears names and numbers"):
-    """Fails if a name, number or date that the caller said did not reach the agent."""
+class HeardRight(TrackEvaluator, title="Hears names and numbers correctly"):
+    """Fails if the agent mishears a name, number or date that the caller said."""
 
     IS_TIMING = False
 
@@ -24,7 +24,8 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers"):
     values: list[str] = Field(
         [],
         title="Values",
-        description="With commas between. Empty means every value and capitalised word.",
+        description="The values to check, separated by commas. Leave this empty to check every "
+        "number, date and capitalised name.",
         json_schema_extra=WORD_LIST,
     )
 
@@ -42,15 +43,15 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers"):
         missed: list[tuple[Turn, str]] = []
         unknown: list[str] = []
         for turn in turns:
-            # Where its hearing is hidden, the agent shows it only by repeating or using a value.
+            # Without the agent's transcript, a value counts as heard if the agent says or uses it.
             texts = [turn.heard or ""] if turn in compared else answers
             if not turn.intended:
                 return error_score(
-                    f"The caller's own words in turn {turn.number} are not known. "
-                    'Give that line a "text".'
+                    f"The text of the caller's turn {turn.number} is not known. "
+                    'Add "text" to that script line.'
                 )
-            for value, is_there in self._found(turn.text, texts, record.language).items():
-                if is_there:
+            for value, was_heard in self._check_values(turn.text, texts, record.language).items():
+                if was_heard:
                     heard.append(value)
                 elif turn in compared:
                     missed.append((turn, value))
@@ -59,23 +60,27 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers"):
         share = round(len(heard) / (len(heard) + len(missed) or 1), 3)
         if missed:
             reason = " ".join(
-                f'"{value}" was lost in "{turn.heard}".' for turn, value in missed[:3]
+                f'The caller said "{value}", but the agent heard "{turn.heard}".'
+                for turn, value in missed[:3]
             )
             return make_score(
                 False, share, reason, *dict.fromkeys(turn.number for turn, _ in missed)
             )
         if unknown:
             return error_score(
-                f"What the agent heard cannot be seen, and it never repeated {quote_names(unknown)}. "
-                f'List only "values" that it reads back. {MAKE_ADVISORY_HINT}'
+                "The agent does not report what it heard, and it never repeated "
+                f'{quote_names(unknown)}. Under "values", list only the values that it reads back. '
+                f"{MAKE_ADVISORY_HINT}"
             )
         if not heard:
-            return not_applicable_score("The caller said no such value.")
-        how = "Heard right:" if compared else "The agent repeated or used"
-        return make_score(True, share, f"{how} {quote_names(dict.fromkeys(heard))}.")
+            return not_applicable_score(
+                "The caller said none of the values that this metric checks."
+            )
+        verb = "correctly heard" if compared else "repeated or used"
+        return make_score(True, share, f"The agent {verb} {quote_names(dict.fromkeys(heard))}.")
 
-    def _found(self, said: str, heard: list[str], language: str) -> dict[str, bool]:
-        """Each value to check in what was said, and whether it is in what was heard."""
+    def _check_values(self, said: str, heard: list[str], language: str) -> dict[str, bool]:
+        """Return each value to check in `said`, and whether any of the `heard` texts has it."""
         if not self.values:
             return check_key_values_heard(said, heard, language)
         return {

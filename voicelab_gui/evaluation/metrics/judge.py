@@ -1,8 +1,8 @@
-"""Asks a language model whether the call met a criterion."""
+"""The `judge` metric, which asks a language model whether a call meets a criterion."""
 
-import json
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -15,87 +15,96 @@ from voicelab_gui.config.models.base import (
     FieldProblem,
     NonBlankText,
 )
-from voicelab_gui.config.models.providers import LanguageModel, Models
 from voicelab_gui.core.events import Usage
-from voicelab_gui.core.evidence import (
-    HIDDEN_TEXT_MESSAGE,
-    EvidenceRequirement,
-    ToolCallsRequirement,
-    WordsRequirement,
-    explain_missing_evidence,
-    has_hidden_tool_text,
-)
+from voicelab_gui.core.evidence import ToolCallsRequirement, explain_missing_evidence
 from voicelab_gui.core.outcomes import Score
-from voicelab_gui.core.record import CallRecord, ToolCall, Turn
-from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, error_score
-from voicelab_gui.evaluation.judge_votes import combine_reply_scores, combine_votes
-from voicelab_gui.providers.base import ChatRequest, Message, UsageMeter
+from voicelab_gui.core.record import CallRecord, Turn
+from voicelab_gui.evaluation.evaluator import EvaluatorContext, error_score
+from voicelab_gui.evaluation.judge_input import (
+    TranscriptEvaluator,
+    describe_call_context,
+    score_if_unreadable,
+    serialise_transcript_entry,
+)
+from voicelab_gui.providers.base import ChatRequest, Message
 from voicelab_gui.providers.judge_reply import describe_unreadable_reply, find_answer
 from voicelab_gui.providers.prompts import PromptRenderer
-from voicelab_gui.util.secrets import redact
 
 _VERDICTS = ("pass", "fail", "not_applicable")
 _CANNOT_TELL = "cannot_tell"
-TRANSCRIPT_NEEDS: list[EvidenceRequirement] = [
-    "whole_call",
-    WordsRequirement("agent"),
-    WordsRequirement("caller"),
-]
-"""What a model that reads the call needs."""
 
 
 class JudgeScale(Config):
-    """A score in place of a verdict."""
+    """A range of ratings that the judge chooses from, instead of answering pass or fail."""
 
-    min: float = Field(1, title="Worst", description="The score for the worst call.")
-    max: float = Field(5, title="Best", description="The score for the best call.")
-    threshold: float = Field(title="Threshold", description="The lowest score that passes.")
+    min: float = Field(1, title="Worst", description="The rating for the worst possible call.")
+    max: float = Field(5, title="Best", description="The rating for the best possible call.")
+    threshold: float = Field(title="Threshold", description="The lowest rating that passes.")
     strictly_above: bool = Field(
-        False, title="Strictly above", description="A score equal to the threshold fails."
+        False,
+        title="Must exceed the threshold",
+        description="A rating that equals the threshold fails.",
     )
 
     def passes(self, score: float) -> bool:
         return score > self.threshold if self.strictly_above else score >= self.threshold
 
+    def describe_rating(self, rating: float) -> str:
+        """Compare a rating with the threshold: "4 out of 5; at least 3 is needed"."""
+        bound = "more than" if self.strictly_above else "at least"
+        return f"{rating:g} out of {self.max:g}; {bound} {self.threshold:g} is needed"
+
+    def find_forced_result(self) -> Literal["pass", "fail"] | None:
+        """Return the result that every rating would get, or None if the threshold is usable."""
+        if self.passes(self.min):
+            return "pass"
+        return None if self.passes(self.max) else "fail"
+
     def find_problems(self) -> Iterator[FieldProblem]:
-        if self.passes(self.min) or not self.passes(self.max):
-            result = "pass" if self.passes(self.min) else "fail"
+        if result := self.find_forced_result():
             fix = f"Choose a threshold between {self.min:g} and {self.max:g}."
             yield FieldProblem(("threshold",), f"Every score would {result}.", fix)
 
 
 class JudgeExample(Config):
-    """Shows the judge where the line is."""
+    """An example conversation with its correct rating, which shows the judge how strict to be."""
 
     text: NonBlankText = Field(
-        title="What was said", description="A few turns.", json_schema_extra=LONG_TEXT
+        title="Conversation",
+        description="A few turns of a call, such as: agent: Go away.",
+        json_schema_extra=LONG_TEXT,
     )
-    rating: NonBlankText = Field(title="Deserves", description="pass, fail or a score.")
-    why: str = Field("", title="Why", description="In a sentence.")
+    rating: NonBlankText = Field(
+        title="Correct rating", description='"pass", "fail", or a number on the scale.'
+    )
+    why: str = Field("", title="Reason", description="Why this rating is correct, in a sentence.")
     from_call: str = Field(
-        "", description="The labelled call that it was made from.", json_schema_extra=HIDDEN
+        "",
+        description="The labelled call that this example was taken from.",
+        json_schema_extra=HIDDEN,
     )
 
 
-class Judge(Evaluator, title="Judged by a model"):
-    """A language model reads the call and decides whether it meets the criterion."""
-
-    NEEDS_WORDS = True
+class Judge(TranscriptEvaluator, title="Judged by a model"):
+    """A language model reads the transcript and decides whether the call meets the criterion."""
 
     type: Literal["judge"]
     criterion: NonBlankText = Field(
         title="Criterion",
-        description="One thing that should be true of the call.",
+        description="One thing that should be true of the call, such as: "
+        "The agent confirms the order before placing it.",
         json_schema_extra=LONG_TEXT,
     )
     scale: JudgeScale | None = Field(
-        None, title="Scale", description="With none, the judge answers pass or fail."
+        None,
+        title="Rating scale",
+        description="Ask the judge for a number. Without a scale, it answers pass or fail.",
     )
-
     each_reply: bool = Field(
         False,
-        title="For each reply",
-        description="Every reply must pass, or their mean score must. One request each.",
+        title="Judge each reply separately",
+        description="Every reply must pass or, with a scale, the mean rating must. "
+        "This makes one request to the judge for each reply.",
         json_schema_extra=ADVANCED,
     )
     votes: int = Field(
@@ -103,42 +112,36 @@ class Judge(Evaluator, title="Judged by a model"):
         ge=1,
         le=9,
         title="Votes",
-        description="Ask this many times, and go by the majority. A tie is an error.",
+        description="Ask the judge this many times and use the majority. A tie is an error.",
         json_schema_extra=ADVANCED,
     )
     examples: list[JudgeExample] = Field(
-        [], title="Examples", description="Good and bad ones.", json_schema_extra=ADVANCED
+        [],
+        title="Examples",
+        description="Good and bad conversations that show the judge how to apply the criterion.",
+        json_schema_extra=ADVANCED,
     )
 
     def with_threshold(self, value: float) -> Self:
         if not self.scale:
-            raise ValueError("it has no scale")
+            raise ValueError("it has no rating scale")
         scale = self.scale.model_copy(update={"threshold": value})
-        for finding in scale.find_problems():
-            raise ValueError(finding.message.lower().rstrip("."))
+        if result := scale.find_forced_result():
+            raise ValueError(f"every score would {result}")
         return self.model_copy(update={"scale": scale})
 
     def estimate_request_count(self, replies: int) -> int:
         return self.votes * (replies if self.each_reply else 1)
-
-    def language_model(self, models: Models) -> LanguageModel:
-        return models.judge
-
-    def is_advisory(self, models: Models) -> bool:
-        return self.advisory or models.judge.is_embedded
-
-    def evidence_needed(self) -> list[EvidenceRequirement]:
-        return TRANSCRIPT_NEEDS
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
         if score := score_if_unreadable(record):
             return score
         usage: list[Usage] = []
         if self.each_reply:
-            replies = _replies(record)
-            votes = await self._votes(record, replies, context, usage)
-            scores = {turn.number: vote for turn, vote in zip(replies, votes, strict=True)}
-            score = combine_reply_scores(scores, self.scale.passes if self.scale else None)
+            replies = _find_replies(record)
+            scores = await self._ask_judge(record, replies, context, usage)
+            by_turn = {turn.number: score for turn, score in zip(replies, scores, strict=True)}
+            score = _combine_reply_scores(by_turn, self.scale)
         else:
             score = await self.score_by_vote(record, None, context, usage)
         return score.model_copy(update={"usage": tuple(usage)})
@@ -146,70 +149,81 @@ class Judge(Evaluator, title="Judged by a model"):
     async def score_by_vote(
         self, record: CallRecord, reply: Turn | None, context: EvaluatorContext, usage: list[Usage]
     ) -> Score:
-        """On the call, or on one reply with only what came before it."""
-        return (await self._votes(record, [reply], context, usage))[0]
+        """Return the judge's majority score for one reply, or for the call if `reply` is None.
 
-    async def _votes(
+        The usage of each request is appended to `usage`.
+        """
+        return (await self._ask_judge(record, [reply], context, usage))[0]
+
+    def build_messages(
+        self, record: CallRecord, reply: Turn | None, prompts: PromptRenderer
+    ) -> list[Message]:
+        """Return the judge's prompt. If `reply` is given, the transcript ends with that reply."""
+        entries = record.turns_and_tool_calls
+        if reply:
+            entries = entries[: entries.index(reply) + 1]
+        return prompts.render_messages(
+            "judge",
+            brief=record.start_event.brief,
+            transcript=map(serialise_transcript_entry, entries),
+            criterion=self._build_criterion(record, reply),
+            scale=self.scale,
+        )
+
+    def extract_reason(self, score: Score) -> str:
+        """Return the judge's own explanation of a score, without the rating and the vote count."""
+        reason = _get_deciding_vote_reason(score)
+        if not self.scale:
+            return reason
+        rating = _get_numeric_value(score)
+        for prefix in (_format_rating, _format_rating_of_old_runs):
+            reason = reason.removeprefix(prefix(rating, self.scale))
+        return reason
+
+    async def _ask_judge(
         self,
         record: CallRecord,
         replies: Sequence[Turn | None],
-        bench: EvaluatorContext,
+        context: EvaluatorContext,
         usage: list[Usage],
     ) -> list[Score]:
-        meter = UsageMeter(
-            "judge", usage.append, lambda so_far, to_come, reason: bench.on_wait(reason)
-        )
-        schema, prompts = self._reply_schema(record), bench.pool.prompts
+        """Return the majority score for each of `replies`, where None means the whole call."""
+        meter = context.make_judge_meter(usage)
+        schema = self._build_reply_schema(record)
         requests = [
             ChatRequest(
-                self.build_messages(record, reply, prompts),
+                self.build_messages(record, reply, context.pool.prompts),
                 reply_schema=schema,
                 enforce_schema=True,
             )
             for reply in replies
             for _ in range(self.votes)
         ]
-        if bench.batch:
-            answers = bench.batch(requests, meter)
+        if context.batch:
+            answers = context.batch(requests, meter)
         else:
-            model = bench.pool.chat(bench.models.judge)
+            model = context.pool.chat(context.models.judge)
             answers = [(await model.reply(request, meter)).text for request in requests]
-        read = [self._read(answer, record) for answer in answers]
-        return [combine_votes(read[at : at + self.votes]) for at in range(0, len(read), self.votes)]
+        votes = [self._parse_vote(answer, record) for answer in answers]
+        starts = range(0, len(votes), self.votes)
+        return [_combine_votes(votes[start : start + self.votes]) for start in starts]
 
-    def build_messages(
-        self, record: CallRecord, reply: Turn | None, prompts: PromptRenderer
-    ) -> list[Message]:
-        entries = record.turns_and_tool_calls
-        return prompts.render_messages(
-            "judge",
-            brief=record.start_event.brief,
-            transcript=map(
-                serialise_transcript_entry,
-                entries[: entries.index(reply) + 1] if reply else entries,
-            ),
-            criterion=self._rubric(record, reply),
-            scale=self.scale,
-        )
+    def _build_criterion(self, record: CallRecord, reply: Turn | None) -> str:
+        """Return the criterion, followed by the examples and any other instructions for the judge.
 
-    def extract_reason(self, score: Score) -> str:
-        """The judge's words, without the score and the votes that are put round them."""
-        reason = score.reason.partition(". ")[2] if self.scale else score.reason
-        return reason.rsplit(" All " if " votes agree." in reason else " The votes split", 1)[0]
-
-    def _rubric(self, record: CallRecord, reply: Turn | None) -> str:
-        """All within the criterion, so that a project's own prompt has it too."""
+        They are passed as one value so that a project's custom prompt includes them all.
+        """
         lines = [self.criterion]
         if self.examples:
             lines.append("Examples from other calls, with the rating that each deserves:")
             lines += [
-                each.model_dump_json(exclude_defaults=True, exclude={"from_call"})
-                for each in self.examples
+                example.model_dump_json(exclude_defaults=True, exclude={"from_call"})
+                for example in self.examples
             ]
         if reply:
             lines.append(f"Assess turn {reply.number} alone. The others are its context.")
         lines += describe_call_context(record)
-        if _why_tools_unseen(record):
+        if _explain_hidden_tool_calls(record):
             answer = '"score": null' if self.scale else f'"verdict": "{_CANNOT_TELL}"'
             lines.append(
                 "The agent may have used tools that the transcript does not show. If the criterion "
@@ -217,44 +231,45 @@ class Judge(Evaluator, title="Judged by a model"):
             )
         return "\n".join(lines)
 
-    def _read(self, reply: str, record: CallRecord) -> Score:
+    def _parse_vote(self, reply: str, record: CallRecord) -> Score:
+        """Turn one reply from the judge into a score, which is an error if it cannot be read."""
         key = "score" if self.scale else "verdict"
         answer = find_answer(reply, key) or {}
+        reason = str(answer.get("reason") or "The judge gave no reason.")
         cited = answer.get("evidence")
-        grounds: dict[str, Any] = {
-            "reason": str(answer.get("reason") or "The judge gave no reason."),
-            "evidence": tuple(
-                turn.number
-                for turn in record.turns
-                if isinstance(cited, list) and str(turn.number) in map(str, cited)
-            ),
-        }
+        evidence = tuple(
+            turn.number
+            for turn in record.turns
+            if isinstance(cited, list) and str(turn.number) in map(str, cited)
+        )
         abstains = answer.get(key, "") is None or answer.get(key) == _CANNOT_TELL
-        if abstains and (gap := _why_tools_unseen(record)):
+        if abstains and (gap := _explain_hidden_tool_calls(record)):
             return error_score(f"The judge needs to see the tool calls. {gap}")
         if self.scale:
-            score = _number(answer.get(key))
-            if score is not None and self.scale.min <= score <= self.scale.max:
-                grounds["reason"] = f"{score:g} of {self.scale.max:g}. {grounds['reason']}"
-                status: Any = "pass" if self.scale.passes(score) else "fail"
+            rating = _parse_number(answer.get(key))
+            if rating is not None and self.scale.min <= rating <= self.scale.max:
+                reason = _format_rating(rating, self.scale) + reason
+                status: Any = "pass" if self.scale.passes(rating) else "fail"
+                # A passing rating that comes with a "fail" verdict is a contradiction.
                 if status == "fail" or str(answer.get("verdict")).strip().lower() != "fail":
-                    return Score(status=status, value=score, **grounds)
+                    return Score(status=status, value=rating, reason=reason, evidence=evidence)
         elif (status := str(answer.get(key)).strip().lower().replace(" ", "_")) in _VERDICTS:
-            return Score(status=status, value={"pass": True, "fail": False}.get(status), **grounds)
+            value = {"pass": True, "fail": False}.get(status)
+            return Score(status=status, value=value, reason=reason, evidence=evidence)
         return Score(status="error", reason=describe_unreadable_reply(reply, key), raw_reply=reply)
 
-    def _reply_schema(self, record: CallRecord) -> dict[str, Any]:
+    def _build_reply_schema(self, record: CallRecord) -> dict[str, Any]:
         turn = {"type": "integer", "minimum": 0, "maximum": len(record.turns) - 1}
         properties: dict[str, Any] = {
             "reason": {"type": "string", "maxLength": 240},
             "evidence": {"type": "array", "items": turn, "maxItems": 4},
         }
-        may_abstain = bool(_why_tools_unseen(record))
+        may_abstain = bool(_explain_hidden_tool_calls(record))
         if self.scale:
-            bounds = {"minimum": round(self.scale.min), "maximum": round(self.scale.max)}
             properties["score"] = {
                 "type": ["integer", "null"] if may_abstain else "integer",
-                **bounds,
+                "minimum": round(self.scale.min),
+                "maximum": round(self.scale.max),
             }
         else:
             properties["verdict"] = {
@@ -264,46 +279,97 @@ class Judge(Evaluator, title="Judged by a model"):
         return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-def score_if_unreadable(record: CallRecord) -> Score | None:
-    """The score for a call that a model should not be asked about, if this is one."""
-    if not any(turn.text for turn in record.turns_by("agent")):
-        return error_score("The agent said no words for a model to read.")
-    if has_hidden_tool_text(record):
-        return error_score(HIDDEN_TEXT_MESSAGE)
-    return None
+def _combine_votes(votes: Sequence[Score]) -> Score:
+    """Return the score that more than half of the votes agree on, or else an error.
+
+    A vote that could not be read still counts towards the total. Every vote is kept in the details.
+    """
+    if len(votes) == 1:
+        return votes[0]
+    counts = Counter(vote.status for vote in votes)
+    [(status, count)] = counts.most_common(1)
+    split = ", ".join(f"{number} {name}" for name, number in counts.most_common())
+    details = tuple(map(_format_vote, votes))
+    if 2 * count <= len(votes):
+        reason = f"The judge's votes gave no majority: {split}."
+        return Score(status="error", reason=reason, details=details)
+    agreeing = sorted((vote for vote in votes if vote.status == status), key=_get_numeric_value)
+    median = agreeing[len(agreeing) // 2]
+    summary = f"All {count} votes agree." if len(counts) == 1 else f"The votes were {split}."
+    return median.model_copy(update={"reason": f"{median.reason} {summary}", "details": details})
 
 
-def describe_call_context(record: CallRecord) -> list[str]:
-    """What a model must know to understand words such as "tomorrow", a sentence for each fact."""
-    opening, lines = record.start_event, []
-    if opening.date:
-        lines.append(f"The call was made on {date.fromisoformat(opening.date):%A} {opening.date}.")
-    if context := opening.brief.agent_context:
-        facts = json.dumps(redact(context), ensure_ascii=False)
-        lines.append(
-            f"The agent was given these facts. Any current date among them stands: {facts}"
-        )
-    return lines
+def _combine_reply_scores(scores: Mapping[int, Score], scale: JudgeScale | None) -> Score:
+    """Combine the scores of single replies, keyed by turn number, into the call's score.
+
+    With a scale, the mean rating decides. Without one, every reply must pass.
+    """
+    details = tuple(f"Turn {turn}: {score.reason}" for turn, score in scores.items())
+    judged = {turn: score for turn, score in scores.items() if score.status in ("pass", "fail")}
+    failed = [turn for turn, score in judged.items() if score.status == "fail"]
+    failed.sort(key=lambda turn: _get_numeric_value(judged[turn]))
+    errors = [score for score in scores.values() if score.status == "error"]
+    if errors and (scale or not failed):
+        return errors[0].model_copy(update={"details": details})
+    if not judged:
+        reason = "The criterion applied to none of the agent's replies."
+        return Score(status="not_applicable", reason=reason, details=details)
+    mean = round(fmean(map(_get_numeric_value, judged.values())), 4)
+    passes = scale.passes(mean) if scale else not failed
+    count = f"{len(judged) - len(failed)} of {len(judged)} replies passed"
+    if scale:
+        reason = f"The mean rating is {scale.describe_rating(mean)}. {count}."
+    else:
+        reason = f"{count}; every reply must pass."
+    if failed:
+        reason += f" Turn {failed[0]}: {judged[failed[0]].reason}"
+    return Score(
+        status="pass" if passes else "fail",
+        value=mean,
+        reason=reason,
+        evidence=tuple(failed or judged),
+        details=details,
+    )
 
 
-def _why_tools_unseen(record: CallRecord) -> str | None:
+def _format_vote(vote: Score) -> str:
+    return f"{vote.status}: {vote.reason}"
+
+
+def _get_deciding_vote_reason(score: Score) -> str:
+    """Return the reason of the vote that a score was copied from, by finding it in the details."""
+    combined = _format_vote(score)
+    vote = max(filter(combined.startswith, score.details), key=len, default=combined)
+    summary_length = len(combined) - len(vote)
+    return score.reason[: len(score.reason) - summary_length]
+
+
+def _format_rating(rating: float, scale: JudgeScale) -> str:
+    """Return the sentence that comes before the judge's explanation in a rated score's reason."""
+    return f"Rated {scale.describe_rating(rating)}. "
+
+
+def _format_rating_of_old_runs(rating: float, scale: JudgeScale) -> str:
+    """Return the sentence that comes before the judge's explanation in runs of release 0.1.0."""
+    return f"{rating:g} of {scale.max:g}. "
+
+
+def _explain_hidden_tool_calls(record: CallRecord) -> str | None:
     return explain_missing_evidence(record, [ToolCallsRequirement(with_arguments=True)])
 
 
-def _replies(record: CallRecord) -> list[Turn]:
-    """A greeting is none."""
-    asked = min((turn.number for turn in record.turns_by("caller")), default=len(record.turns))
-    return [turn for turn in record.turns_by("agent") if turn.number > asked and turn.text]
+def _find_replies(record: CallRecord) -> list[Turn]:
+    """Return the agent's turns after the caller first spoke, which leaves out a greeting."""
+    first = min((turn.number for turn in record.turns_by("caller")), default=len(record.turns))
+    return [turn for turn in record.turns_by("agent") if turn.number > first and turn.text]
 
 
-def _number(value: Any) -> float | None:
+def _get_numeric_value(score: Score) -> float:
+    return float(score.value) if isinstance(score.value, int | float) else 0
+
+
+def _parse_number(value: Any) -> float | None:
     try:
         return float(str(value))
     except ValueError:
         return None
-
-
-def serialise_transcript_entry(entry: Turn | ToolCall) -> dict[str, Any]:
-    if isinstance(entry, Turn):
-        return {"turn": entry.number, "speaker": entry.speaker, "text": entry.text}
-    return {"agent_used_tool": entry.name, "arguments": entry.arguments, "result": entry.result}

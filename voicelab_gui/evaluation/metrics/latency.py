@@ -15,40 +15,48 @@ from voicelab_gui.core.evidence import EvidenceRequirement, ToolCallsRequirement
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext
+from voicelab_gui.evaluation.track_evaluator import describe_duration_limit
+from voicelab_gui.util.text import format_duration
 
 
 class Latency(Evaluator, title="Replies in time"):
-    """Passes if replies begin soon enough. In spoken calls this is measured on the recording."""
+    """Passes if the agent starts to reply soon enough. Voice calls are timed from the recording."""
 
     IS_TIMING = True
 
     type: Literal["latency"]
     max_ms: float = Field(
-        gt=0, title="Limit (ms)", description="From the caller's last sound to the agent's first."
+        gt=0,
+        title="Limit (ms)",
+        description="The longest wait allowed between the end of the caller's turn and the reply.",
     )
     percentile: float = Field(
         95,
         gt=0,
         le=100,
         title="Percentile",
-        description="The share of replies that must be within the limit. 100 means all of them.",
+        description="The percentage of replies that must be within the limit. 100 means all.",
     )
     turns: Literal["all", "plain", "tool"] = Field(
-        "all", title="Replies", description="Those that use a tool can have a limit of their own."
+        "all",
+        title="Replies to time",
+        description='"all" times every reply, "plain" only replies without a tool call, and "tool" '
+        "only replies with one.",
     )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
         return ["times"] if self.turns == "all" else ["times", ToolCallsRequirement()]
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
-        if untrusted := explain_unreliable_timing(record):
-            return Score(status="error", reason=untrusted)
-        if ignored := find_unanswered_turns(record):
-            number = ignored[0].number
-            return Score(status="fail", reason=f"Turn {number} got no reply.", evidence=(number,))
-        wanted = {"all": (False, True), "plain": (False,), "tool": (True,)}[self.turns]
+        if reason := explain_unreliable_timing(record):
+            return Score(status="error", reason=reason)
+        if unanswered := find_unanswered_turns(record):
+            number = unanswered[0].number
+            reason = f"The agent never replied to turn {number}."
+            return Score(status="fail", reason=reason, evidence=(number,))
+        tool_uses = {"all": (False, True), "plain": (False,), "tool": (True,)}[self.turns]
         ranked = sorted(
-            (each for each in find_replies(record) if each.used_tool in wanted),
+            (reply for reply in find_replies(record) if reply.used_tool in tool_uses),
             key=lambda reply: reply.latency_ms,
         )
         last = max(record.turns, key=lambda turn: turn.start, default=None)
@@ -57,21 +65,28 @@ class Latency(Evaluator, title="Replies in time"):
             reason = "The agent hung up without ever replying."
             return Score(status="fail", reason=reason, evidence=(last.number,))
         if not ranked:
-            return Score(status="not_applicable", reason="The agent made no such reply to time.")
+            kind = {"all": "", "plain": " without a tool call", "tool": " with a tool call"}
+            reason = f"The agent made no reply{kind[self.turns]}, so there is nothing to time."
+            return Score(status="not_applicable", reason=reason)
         reply = reply_at_percentile(ranked, self.percentile)
         within = reply.latency_ms <= self.max_ms
-        side = "within" if within else "over"
-        thinking = None if within else measure_thinking_ms(record, reply)
-        share = (
-            ""
-            if thinking is None
-            else f" Thinking took {thinking:,} ms; the rest was hearing and speaking."
-        )
-        which = "slowest" if reply is ranked[-1] else f"percentile {self.percentile:g}"
+        if len(ranked) == 1:
+            subject = "The only reply"
+        elif reply is ranked[-1]:
+            subject = f"The slowest of {len(ranked)} replies"
+        else:
+            subject = f"Of {len(ranked)} replies, the one at percentile {self.percentile:g}"
+        latency = format_duration(reply.latency_ms / 1000, exact=True)
+        limit = describe_duration_limit(reply.latency_ms, self.max_ms)
+        reason = f"{subject} (turn {reply.turn.number}) began after {latency}, {limit}."
+        if not within and (thinking_ms := measure_thinking_ms(record, reply)) is not None:
+            reason += (
+                f" The agent itself took {format_duration(thinking_ms / 1000)}; the rest was "
+                "speech-to-text and text-to-speech."
+            )
         return Score(
             status="pass" if within else "fail",
             value=reply.latency_ms,
-            reason=f"The {which} reply of {len(ranked)} took {reply.latency_ms:,} ms, in turn "
-            f"{reply.turn.number}: {side} the limit of {self.max_ms:,g} ms.{share}",
+            reason=reason,
             evidence=(reply.turn.number,),
         )

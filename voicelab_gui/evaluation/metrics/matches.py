@@ -1,4 +1,4 @@
-"""Checks what was said against a pattern."""
+"""Checks what was said against a regular expression."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -25,28 +25,34 @@ from voicelab_gui.util.safe_regex import search_pattern
 from voicelab_gui.util.secrets import REDACTED, redact, redact_and_truncate
 
 
-class Matches(Evaluator, title="Says a pattern"):
-    """Passes if a regular expression matches the words, as said or with values in digits."""
+class Matches(Evaluator, title="Matches a pattern"):
+    """Passes if what is said matches a regular expression. Spoken numbers also match as digits."""
 
     NEEDS_WORDS = True
 
     type: Literal["matches"]
     pattern: NonBlankText = Field(
-        title="Pattern", description=r"Such as \b\d{4}\b. Case is ignored."
+        title="Pattern",
+        description=r"A regular expression, such as \b\d{4}\b. Letter case is ignored.",
     )
-    never: bool = Field(False, title="Never", description="Turns it round: a match fails.")
+    never: bool = Field(
+        False, title="Must not happen", description="The metric fails if the pattern matches."
+    )
     speaker: Speaker = Field(
         "agent", title="Said by", description="Whose turns to search.", json_schema_extra=ADVANCED
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if "\b" in self.pattern:
-            message = "This holds a backspace, which is what \\b means in JSON."
-            yield FieldProblem(("pattern",), message, "Write \\\\b for the edge of a word.")
+            message = "The pattern contains a backspace character, which is what \\b means in JSON."
+            yield FieldProblem(("pattern",), message, "Write \\\\b for a word boundary.")
         try:
             if search_pattern(self.pattern, "") is not None:
                 yield FieldProblem(
-                    ("pattern",), "This matches empty text.", "Require a word.", "warning"
+                    ("pattern",),
+                    "The pattern matches empty text.",
+                    "Change it so that it requires at least one character.",
+                    "warning",
                 )
         except InputError as error:
             yield FieldProblem(("pattern",), str(error), "")
@@ -58,26 +64,34 @@ class Matches(Evaluator, title="Says a pattern"):
         for text, turns in iter_passages(record, self.speaker):
             for spelling in values.list_spellings(text, record.language):
                 if (found := search_pattern(self.pattern, spelling, ignore_case=True)) is not None:
-                    reason = f'The {self.speaker} said "{_quoted(found, spelling)}" {format_turn_range(turns)}.'
+                    reason = (
+                        f'The {self.speaker} said "{_redact_match(found, spelling)}" '
+                        f"{format_turn_range(turns)}, which matches {self._describe_pattern()}."
+                    )
                     return score_found(reason, turns, forbidden=self.never)
         return None
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
-        # A price that fills a variable, such as $12.50, is not a pattern that matches itself.
+        # A variable may put a price such as $12.50 in the pattern, which cannot match itself.
         for text, turns in iter_passages(record, self.speaker):
             if self.pattern.casefold() in text.casefold():
                 return error_score(
-                    f"The {self.speaker} said {self.pattern} {format_turn_range(turns)}, but as a pattern "
-                    'it does not match. Put a backslash before each $, or use "contains".'
+                    f'The {self.speaker} said "{self.pattern}" {format_turn_range(turns)}, but as '
+                    "a regular expression that text does not match itself. Put a backslash before "
+                    'special characters such as $, or use a "contains" metric.'
                 )
-        reason = f"Nothing that the {self.speaker} said matches {self.pattern}."
-        return (
-            score_forbidden_absent(self, record, reason)
-            if self.never
-            else score_required_absent(reason)
-        )
+        reason = f"Nothing that the {self.speaker} said matches {self._describe_pattern()}."
+        if self.never:
+            return score_forbidden_absent(self, record, reason)
+        return score_required_absent(reason)
+
+    def _describe_pattern(self) -> str:
+        return f'the {"forbidden" if self.never else "expected"} pattern "{self.pattern}"'
 
 
-def _quoted(found: str, text: str) -> str:
-    """The match, unless it is a part of a key, which would not be recognised on its own."""
+def _redact_match(found: str, text: str) -> str:
+    """Return a match in a form that is safe to show.
+
+    A match that is part of an API key is hidden here, since later redaction finds only whole keys.
+    """
     return redact_and_truncate(found, 200) if found in redact(text) else REDACTED

@@ -1,4 +1,4 @@
-"""A check that is the user's own function."""
+"""The `python` metric, which scores a call with a function that the user wrote."""
 
 import asyncio
 import copy
@@ -15,32 +15,45 @@ from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.evidence import EvidenceRequirement
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, error_score
+from voicelab_gui.evaluation.evaluator import (
+    USER_METRIC_TIMEOUT_S,
+    Evaluator,
+    EvaluatorContext,
+    error_score,
+)
 from voicelab_gui.evaluation.read_tracking import ReadTracker, ReadTrackingDict
 from voicelab_gui.util.secrets import redact_and_truncate
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.user_code import load_module, resolve_awaitable, translate_user_errors
 
-_LONGEST_S = 60
-
 
 class PythonMetric(Evaluator, title="Python function"):
-    """A function `check(call)` that returns true or false, or that and a reason."""
+    """Runs your Python function `check(call)`, which returns True, False or (result, reason)."""
 
     RUNS_CODE = True
 
     type: Literal["python"]
-    source: PythonSource = Field(title="File or module", description="A .py file, or a module.")
+    source: PythonSource = Field(
+        title="File or module",
+        description="The .py file or importable module that has the function.",
+    )
     callable: NonBlankText = Field(
-        "check", title="Function", description="None from it means not applicable."
+        "check",
+        title="Function",
+        description="The function's name. If it returns None, the metric does not apply.",
     )
     options: dict[str, Any] = Field(
-        {}, title="Options", description="Its keyword arguments.", json_schema_extra=ADVANCED
+        {},
+        title="Options",
+        description="Keyword arguments to pass to the function.",
+        json_schema_extra=ADVANCED,
     )
     tools: list[str] = Field(
         [],
-        title="Tools that it checks",
-        description="Needed only where some of the agent's tools cannot be seen.",
+        title="Tools checked",
+        description="The tools whose calls the function looks at. List them only if Voice Lab "
+        "cannot see the calls of all the agent's tools.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
 
@@ -52,41 +65,42 @@ class PythonMetric(Evaluator, title="Python function"):
         return self.tools
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
-        """The rest is known only once the function has read the call."""
+        # Any other evidence that is needed is known only once the function has read the call.
         return ["whole_call"]
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
         reads = ReadTracker(record, self.tools)
         try:
             answer = await asyncio.wait_for(
-                run_in_thread(lambda: self._ask(record, reads)), _LONGEST_S
+                run_in_thread(lambda: self._call_function(record, reads)), USER_METRIC_TIMEOUT_S
             )
         except TimeoutError:
-            raise CallFaultError(f"{self.callable} ran for over {_LONGEST_S} s.") from None
+            limit = format_duration(USER_METRIC_TIMEOUT_S, exact=True)
+            raise CallFaultError(f"{self.callable}() did not return within {limit}.") from None
         except CallFaultError:
-            if (
-                not reads.find_evidence_gap()
-            ):  # Otherwise the gap is the likely cause, and says more.
+            # If evidence is missing, that probably caused the exception and is the better message.
+            if not reads.find_evidence_gap():
                 raise
         if gap := reads.find_evidence_gap():
             return error_score(gap)
         passes, reason = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, "")
         if passes is None:
             return Score(
-                status="not_applicable", reason=str(reason or f"{self.callable} gave None.")
+                status="not_applicable", reason=str(reason or f"{self.callable}() returned None.")
             )
         if not isinstance(passes, bool):
             raise CallFaultError(
-                f"{self.callable} gave a {type(passes).__name__}, not True or False."
+                f"{self.callable}() must return True or False, but returned a value of type "
+                f"{type(passes).__name__}."
             )
-        reason = str(reason or f"{self.callable} gave {passes}.")
+        reason = str(reason or f"{self.callable}() returned {passes}.")
         return Score(
             status="pass" if passes else "fail",
             value=passes,
             reason=redact_and_truncate(reason, 2000),
         )
 
-    def _ask(self, record: CallRecord, reads: ReadTracker) -> Any:
+    def _call_function(self, record: CallRecord, reads: ReadTracker) -> Any:
         turns = [
             ReadTrackingDict(
                 {
@@ -101,8 +115,8 @@ class PythonMetric(Evaluator, title="Python function"):
             for turn in record.turns
         ]
         tool_calls = [
-            {"name": each.name, "arguments": each.arguments, "result": each.result}
-            for each in copy.deepcopy(record.tool_calls)
+            {"name": tool_call.name, "arguments": tool_call.arguments, "result": tool_call.result}
+            for tool_call in copy.deepcopy(record.tool_calls)
         ]
         call = {
             "turns": turns,
@@ -113,7 +127,7 @@ class PythonMetric(Evaluator, title="Python function"):
         with translate_user_errors(f'The metric "{self.name}"'):
             function = getattr(load_module(self.source), self.callable)
             try:
-                given = ReadTrackingDict(call, reads.record_call_read)
-                return resolve_awaitable(function(given, **copy.deepcopy(self.options)))
+                tracked_call = ReadTrackingDict(call, reads.record_call_read)
+                return resolve_awaitable(function(tracked_call, **copy.deepcopy(self.options)))
             except AssertionError as failure:
-                return False, str(failure) or f"An assertion in {self.callable} failed."
+                return False, str(failure) or f"An assertion in {self.callable}() failed."

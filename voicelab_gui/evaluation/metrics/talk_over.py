@@ -9,27 +9,32 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
-from voicelab_gui.util.text import format_count
+from voicelab_gui.util.text import format_count, format_duration
 
 
 class TalkOver(TrackEvaluator, title="Lets the caller finish"):
-    """Fails if the agent begins while the caller is speaking, or has only paused."""
+    """Fails if the agent starts talking while the caller is speaking or has only paused briefly."""
 
     NEEDS_OWN_VOICE = True
     NEEDS_OVERLAPS = True
 
     type: Literal["talk_over"]
-    max_times: int = Field(0, ge=0, title="Times allowed", description="In one call.")
+    max_times: int = Field(
+        0,
+        ge=0,
+        title="Times allowed",
+        description="How many times the agent may talk over the caller in one call.",
+    )
 
     def measure(self, record: CallRecord) -> Score:
         if not find_spoken_spans(record, "caller") or not find_spoken_spans(record, "agent"):
-            return not_applicable_score("Only one side spoke.")
-        if not (times := find_talk_overs(record)):
-            return make_score(True, 0, "The agent never began over the caller.")
+            return not_applicable_score("This metric applies only when both sides speak.")
+        if not (overlaps := find_talk_overs(record)):
+            return make_score(True, 0, "The agent never talked over the caller.")
+        total = format_duration(sum(overlap.duration_ms for overlap in overlaps) / 1000)
         reason = (
-            f"The agent began over the caller {format_count(len(times), 'time')}, "
-            f"for {sum(each.duration_ms for each in times):,} ms in all."
+            f"The agent talked over the caller {format_count(len(overlaps), 'time')}, for {total} "
+            f"in total; the limit is {format_count(self.max_times, 'time')}."
         )
-        return make_score(
-            len(times) <= self.max_times, len(times), reason, *(each.turn.number for each in times)
-        )
+        turns = [overlap.turn.number for overlap in overlaps]
+        return make_score(len(overlaps) <= self.max_times, len(overlaps), reason, *turns)

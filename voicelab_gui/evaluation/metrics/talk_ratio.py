@@ -9,10 +9,11 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
+from voicelab_gui.util.text import format_duration
 
 
-class TalkRatio(TrackEvaluator, title="Share of the talking"):
-    """Passes if the agent's share of all the time spent speaking is within bounds."""
+class TalkRatio(TrackEvaluator, title="Agent's share of talk time"):
+    """Passes if the agent's share of the total speaking time is within the range."""
 
     CHECKS_AGENT_VOICE = True
     IS_TIMING = False
@@ -20,19 +21,29 @@ class TalkRatio(TrackEvaluator, title="Share of the talking"):
 
     type: Literal["talk_ratio"]
     max_percent: float = Field(
-        75, ge=0, le=100, title="At most (%)", description="More is lecturing."
+        75,
+        ge=0,
+        le=100,
+        title="Maximum (%)",
+        description="The largest share of the speaking time that the agent may take.",
     )
     min_percent: float = Field(
-        0, ge=0, le=100, title="At least (%)", description="0 for no such bound."
+        0,
+        ge=0,
+        le=100,
+        title="Minimum (%)",
+        description="The smallest share that the agent must take. 0 means no minimum.",
     )
 
     def measure(self, record: CallRecord) -> Score:
-        agent, caller = speaking_seconds(record, "agent"), speaking_seconds(record, "caller")
-        if not agent + caller:
+        agent_s = speaking_seconds(record, "agent")
+        caller_s = speaking_seconds(record, "caller")
+        if not agent_s + caller_s:
             return not_applicable_score("Nobody spoke.")
-        share = round(100 * agent / (agent + caller), 1)
+        share = round(100 * agent_s / (agent_s + caller_s), 1)
         reason = (
-            f"The agent did {share:g}% of the talking ({agent:.1f} s to {caller:.1f} s); "
-            f"{self.min_percent:g} to {self.max_percent:g}% is allowed."
+            f"The agent did {share:g}% of the talking (agent {format_duration(agent_s)}, caller "
+            f"{format_duration(caller_s)}); the allowed range is {self.min_percent:g}% to "
+            f"{self.max_percent:g}%."
         )
         return make_score(self.min_percent <= share <= self.max_percent, share, reason)

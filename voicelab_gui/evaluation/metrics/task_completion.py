@@ -1,44 +1,54 @@
-"""The final state, compared by EVA's rules."""
+"""Compares a call's final state with the expected state by the rules of the EVA benchmark."""
 
 from typing import Any, Literal
 
 from voicelab_gui.evaluation.metrics.final_state import StateEvaluator
 from voicelab_gui.util.state_diff import StateComparer
 
-_IN_ANY_ORDER = {
-    *("standby_list", "notifications", "bookings"),
-    *("system_accounts", "group_memberships", "asset_recoveries"),
+# EVA sorts these lists before it compares them, so their order does not matter.
+_UNORDERED_LISTS = {
+    "standby_list",
+    "notifications",
+    "bookings",
+    "system_accounts",
+    "group_memberships",
+    "asset_recoveries",
 }
 
 
 class TaskCompletion(StateEvaluator, title="Task completion (EVA)"):
-    """The caller was authenticated as the expected session says, and all other tables are equal."""
+    """Passes if the final state equals the expected state, by the rules of the EVA benchmark.
+
+    The "session" table, which records who was authenticated, only has to include what is expected.
+    """
 
     type: Literal["task_completion"]
 
     def find_differences(self, expected: Any, actual: Any) -> list[str]:
         if not isinstance(actual, dict):
-            return ["The state is not an object of tables."]
-        wanted, got = (
-            {"session": _folded(each.get("session") or {})} for each in (expected, actual)
-        )
+            return ["The final state should be a JSON object of tables, but it is not an object."]
+        sessions = StateComparer(allows_extra_keys=True)
         tables = StateComparer(
-            is_ordered=lambda path: path[-1] not in _IN_ANY_ORDER,
+            is_ordered=lambda path: path[-1] not in _UNORDERED_LISTS,
             is_ignored=lambda path: path == ("session",),
         )
         return [
-            *StateComparer(allows_extra_keys=True).find_differences(wanted, got),
-            *tables.find_differences(_with_nulls(expected), _with_nulls(actual)),
+            *sessions.find_differences(_extract_session(expected), _extract_session(actual)),
+            *tables.find_differences(_normalise_nulls(expected), _normalise_nulls(actual)),
         ]
 
 
-def _folded(session: dict[str, Any]) -> dict[str, Any]:
-    return {key: each.lower() if isinstance(each, str) else each for key, each in session.items()}
+def _extract_session(state: dict[str, Any]) -> dict[str, Any]:
+    """Return a state that has only the "session" table, with its text values in lower case."""
+    items = (state.get("session") or {}).items()
+    session = {key: value.lower() if isinstance(value, str) else value for key, value in items}
+    return {"session": session}
 
 
-def _with_nulls(value: Any) -> Any:
+def _normalise_nulls(value: Any) -> Any:
+    """Replace the strings "none" and "null" with None at every depth, as EVA does."""
     if isinstance(value, dict):
-        return {key: _with_nulls(item) for key, item in value.items()}
+        return {key: _normalise_nulls(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_nulls(item) for item in value]
+        return [_normalise_nulls(item) for item in value]
     return None if isinstance(value, str) and value.strip().lower() in ("none", "null") else value

@@ -1,4 +1,4 @@
-"""Asks a model that takes sound whether the call met a criterion."""
+"""Asks a model that accepts audio whether a call sounds as a criterion describes."""
 
 from typing import Literal
 
@@ -17,15 +17,15 @@ from voicelab_gui.evaluation.evaluator import (
     error_score,
     not_applicable_score,
 )
-from voicelab_gui.providers.base import UsageMeter
 from voicelab_gui.providers.judge_reply import describe_unreadable_reply, find_answer
 
-_PART_S = 240
+_CLIP_S = 240
+"""A long call is judged in clips of this many seconds, and gets the score of its worst clip."""
 _VERDICTS = '"pass" if it is met, "fail" if it is not, or "not_applicable" if this cannot show it'
 
 
-class Tone(Evaluator, title="Heard by a model"):
-    """The audio judge hears the call, and decides whether it meets the criterion."""
+class Tone(Evaluator, title="Tone judged by an audio model"):
+    """An audio model listens to the recording and decides whether the call meets the criterion."""
 
     CHECKS_AGENT_VOICE = True
 
@@ -43,8 +43,9 @@ class Tone(Evaluator, title="Heard by a model"):
         return ["whole_call"]
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
-        is_spoken = record.start_event.mode == "voice"
-        return None if is_spoken else not_applicable_score("This is judged on spoken calls.")
+        if record.start_event.mode != "voice":
+            return not_applicable_score("This metric applies only to voice calls.")
+        return None
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
         from voicelab_gui.audio.frames import SAMPLE_RATE
@@ -53,30 +54,37 @@ class Tone(Evaluator, title="Heard by a model"):
 
         tracks = [record.mixed_track] if record.mixed_track else list(record.tracks.values())
         if not (tracks and record.turns_by("agent")):
-            return error_score("The call has no recording of the agent to hear.")
+            return error_score(
+                "The call has no recording of the agent, so its tone cannot be judged."
+            )
         if not context.models.audio_judge:
-            return Score(status="error", reason="Name an audio model under models.audio_judge.")
+            return error_score(
+                'This metric needs an audio model. Set "models.audio_judge" in the suite.'
+            )
         usage: list[Usage] = []
-        meter = UsageMeter(
-            "judge", usage.append, lambda so_far, to_come, reason: context.on_wait(reason)
-        )
-        listener, scores = AudioJudge(context.models.audio_judge, context.pool, meter), []
-        for start in range(0, int(max(turn.end for turn in record.turns)) + 1, _PART_S):
-            turns = [t for t in record.turns if t.end > start and t.start < start + _PART_S]
-            if not (agents := [turn for turn in turns if turn.speaker == "agent"]):
+        meter = context.make_judge_meter(usage)
+        judge = AudioJudge(context.models.audio_judge, context.pool, meter)
+        scores = []
+        for start in range(0, int(max(turn.end for turn in record.turns)) + 1, _CLIP_S):
+            turns = [
+                turn for turn in record.turns if turn.end > start and turn.start < start + _CLIP_S
+            ]
+            if not (agent_turns := [turn for turn in turns if turn.speaker == "agent"]):
                 continue
+            first_heard_s = max(0.0, agent_turns[0].start - start)
             question = (
-                f"The voice that is first heard at {max(0.0, agents[0].start - start):.1f} s is "
+                f"The voice that is first heard at {first_heard_s:.1f} s is "
                 f"the agent. The criterion: {self.criterion}"
             )
-            clip = read_mix(tracks, start * SAMPLE_RATE, _PART_S * SAMPLE_RATE)
-            scores.append(_read(await listener.judge(clip, question, _VERDICTS), agents[0].number))
+            clip = read_mix(tracks, start * SAMPLE_RATE, _CLIP_S * SAMPLE_RATE)
+            reply = await judge.judge(clip, question, _VERDICTS)
+            scores.append(_parse_reply(reply, agent_turns[0].number))
         order = ("fail", "error", "pass", "not_applicable")
         worst = min(scores, key=lambda score: order.index(score.status), default=cut_short_score())
         return worst.model_copy(update={"usage": tuple(usage)})
 
 
-def _read(reply: str, turn: int) -> Score:
+def _parse_reply(reply: str, turn: int) -> Score:
     answer = find_answer(reply, "verdict") or {}
     status = str(answer.get("verdict")).strip().lower().replace(" ", "_")
     if status not in ("pass", "fail", "not_applicable"):

@@ -25,7 +25,7 @@ from voicelab_gui.util.text import format_count
 
 
 class ToolArguments(Evaluator, title="Valid tool calls"):
-    """Fails if the agent calls a tool that does not exist, or breaks a tool's schema."""
+    """Fails if the agent calls an unknown tool, or passes arguments that break a tool's schema."""
 
     type: Literal["tool_arguments"]
 
@@ -33,43 +33,41 @@ class ToolArguments(Evaluator, title="Valid tool calls"):
         return ["whole_call"]
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
-        readable = [call for call in record.tool_calls if not _why_unreadable(call, record)]
-        wrong = [(call, " ".join(faults)) for call in readable if (faults := _faults(call))]
-        if not wrong:
+        checkable = [call for call in record.tool_calls if not _explain_uncheckable(call, record)]
+        invalid = [(call, " ".join(errors)) for call in checkable if (errors := _find_errors(call))]
+        if not invalid:
             return None
         details = tuple(
-            redact_and_truncate(f"{call.name}: {faults}", 400) for call, faults in wrong
+            redact_and_truncate(f"Invalid call to {call.name}: {errors}", 400)
+            for call, errors in invalid
         )
+        turns = (number for call, _ in invalid for number in find_tool_call_turn(call, record))
         return Score(
             status="fail",
-            value=round(1 - len(wrong) / len(readable), 4),
+            value=round(1 - len(invalid) / len(checkable), 4),
             reason=details[0],
-            evidence=tuple(
-                dict.fromkeys(n for call, _ in wrong for n in find_tool_call_turn(call, record))
-            ),
+            evidence=tuple(dict.fromkeys(turns)),
             details=details,
         )
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
-        # Where only the offered tools can be seen, this checks those.
+        # If only some tools' calls can be observed, the metric checks just those tools.
         names = record.start_event.only_tools_visible or (None,)
-        gap = explain_missing_evidence(
-            record, [ToolCallsRequirement(name, with_arguments=True) for name in names]
-        )
-        calls = record.tool_calls
-        if gap := gap or next(
-            filter(None, (_why_unreadable(each, record) for each in calls)), None
-        ):
+        needs = [ToolCallsRequirement(name, with_arguments=True) for name in names]
+        if gap := explain_missing_evidence(record, needs):
             return error_score(gap)
+        calls = record.tool_calls
+        for call in calls:
+            if gap := _explain_uncheckable(call, record):
+                return error_score(gap)
         if not calls:
             return not_applicable_score("The agent called no tool.")
-        return Score(
-            status="pass", value=1.0, reason=f"{format_count(len(calls), 'call')}, all valid."
-        )
+        reason = f"The agent made {format_count(len(calls), 'tool call')}, and none was invalid."
+        return Score(status="pass", value=1.0, reason=reason)
 
 
-def _why_unreadable(call: ToolCall, record: CallRecord) -> str | None:
-    """Why this call cannot be compared with its schema, if it cannot."""
+def _explain_uncheckable(call: ToolCall, record: CallRecord) -> str | None:
+    """Explain why a tool call cannot be checked against its schema, or return None if it can."""
     if call.is_unknown:
         return None
     if call.parameters is None:
@@ -79,7 +77,7 @@ def _why_unreadable(call: ToolCall, record: CallRecord) -> str | None:
     return explain_missing_arguments(record, call.name)
 
 
-def _faults(call: ToolCall) -> list[str]:
+def _find_errors(call: ToolCall) -> list[str]:
     if call.is_unknown:
         return ["There is no such tool."]
     return find_argument_errors(call.parameters or {}, call.arguments)

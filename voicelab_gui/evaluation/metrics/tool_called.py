@@ -1,4 +1,4 @@
-"""Checks that the agent used a tool."""
+"""Checks that the agent called a tool, or that it did not make a forbidden tool call."""
 
 import json
 import re
@@ -38,7 +38,7 @@ from voicelab_gui.util.text import format_count, quote_names, suggest_closest
 
 
 class ToolCalled(Evaluator, title="Calls a tool"):
-    """Passes if the agent calls the tool, with these arguments among others."""
+    """Passes if the agent calls the tool with at least the arguments that you list."""
 
     type: Literal["tool_called"]
     tool: NonBlankText = Field(
@@ -49,29 +49,36 @@ class ToolCalled(Evaluator, title="Calls a tool"):
     arguments: dict[str, Any] = Field(
         {},
         title="With arguments",
-        description="Those left out may be anything. Write a nested one as patient.name.",
+        description="Arguments that you leave out may have any value. Write a nested argument as "
+        "patient.name.",
     )
-    never: bool = Field(False, title="Never", description="Turns it round: such a call fails.")
+    never: bool = Field(
+        False,
+        title="Must not happen",
+        description="The metric fails if the agent makes this tool call.",
+    )
     max_times: int | None = Field(
         None,
         ge=1,
-        title="At most (times)",
-        description="More calls of the tool fail, whatever their arguments.",
+        title="Maximum calls",
+        description="The metric fails if the tool is called more often, with any arguments.",
         json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if self.never and self.max_times:
-            message = "A call that must never happen cannot have a limit."
-            yield FieldProblem(("max_times",), message, "Remove one of the two.")
+            message = "A tool call that must not happen cannot also have a maximum number of calls."
+            yield FieldProblem(("max_times",), message, 'Remove "never" or "max_times".')
 
     def find_tool_problems(self, tools: list[Tool]) -> Iterator[FieldProblem]:
         yield from find_unknown_tool_problems(self.tool, tools)
-        # Agents of one suite may define the tool differently. One that has the argument is enough.
+        # A suite's agents may define the tool differently, so one matching schema is enough.
         schemas = [tool.parameters for tool in tools if tool.name == self.tool]
-        lacking = [dict(find_unknown_arguments(self.arguments, schema)) for schema in schemas]
-        for path, known in lacking[0].items() if lacking else ():
-            if all(path in each for each in lacking):
+        if not schemas:
+            return
+        first, *others = (dict(find_unknown_arguments(self.arguments, item)) for item in schemas)
+        for path, known in first.items():
+            if all(path in unknown for unknown in others):
                 message = f'The tool {self.tool} has no argument "{path}".'
                 yield FieldProblem(("arguments",), message, suggest_closest(path, known))
 
@@ -85,7 +92,7 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         ]
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
-        calls = self._calls(record)
+        calls = self._find_calls(record)
         if self.max_times and len(calls) > self.max_times:
             reason = (
                 f"The agent called {self.tool} {len(calls)} times; "
@@ -94,63 +101,69 @@ class ToolCalled(Evaluator, title="Calls a tool"):
             return score_found(
                 reason, find_tool_call_turn(calls[self.max_times], record), forbidden=True
             )
-        return None if self.max_times else self._first_match(record)
+        return None if self.max_times else self._score_first_match(record)
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
-        if score := self._first_match(record):
+        if score := self._score_first_match(record):
             return score
-        calls = self._calls(record)
-        given = [get_argument(each.arguments, path) for each in calls for path in self.arguments]
-        if has_hidden_text(record, given):
+        calls = self._find_calls(record)
+        values = [get_argument(call.arguments, path) for call in calls for path in self.arguments]
+        if has_hidden_text(record, values):
             return error_score(HIDDEN_TEXT_MESSAGE)
         if self.never:
-            if doubt := self._why_it_could_not_fail(calls):
+            if doubt := self._explain_unrecognisable_arguments(calls):
                 return error_score(doubt)
-            how = f" with {_json(self.arguments)}" if self.arguments else ""
-            return score_forbidden_absent(self, record, f"The agent never called {self.tool}{how}.")
+            arguments = f" with {_format_json(self.arguments)}" if self.arguments else ""
+            reason = f"The agent never made the forbidden call to {self.tool}{arguments}."
+            return score_forbidden_absent(self, record, reason)
         if calls:
             reason = (
-                f"The agent called {self.tool} with {_json(calls[-1].arguments)}, "
-                f"not {_json(self.arguments)}."
+                f"The agent called {self.tool} with {_format_json(calls[-1].arguments)}, "
+                f"but the expected arguments were {_format_json(self.arguments)}."
             )
             return score_required_absent(reason, find_tool_call_turn(calls[-1], record))
-        others = dict.fromkeys(call.name for call in record.tool_calls)
-        instead = f" It called {quote_names(others)}." if others else ""
-        return score_required_absent(f"The agent never called {self.tool}.{instead}")
+        reason = f"The agent never called {self.tool}, but was expected to."
+        if others := dict.fromkeys(call.name for call in record.tool_calls):
+            reason += f" It called only {quote_names(others)}."
+        return score_required_absent(reason)
 
-    def _calls(self, record: CallRecord) -> list[ToolCall]:
-        """The calls of the tool. A ban on issue_refund covers functions.issueRefund too."""
+    def _find_calls(self, record: CallRecord) -> list[ToolCall]:
+        """Return the agent's calls of the tool.
+
+        A forbidden tool matches other spellings too: issue_refund covers functions.issueRefund.
+        """
         if self.never:
             return [call for call in record.tool_calls if _is_spelling_of(self.tool, call.name)]
         return [call for call in record.tool_calls if call.name == self.tool]
 
-    def _first_match(self, record: CallRecord) -> Score | None:
-        for call in self._calls(record):
+    def _score_first_match(self, record: CallRecord) -> Score | None:
+        for call in self._find_calls(record):
             if self.never:
                 is_match = arguments_match_loosely(self.arguments, call.arguments, record.language)
             else:
                 is_match = arguments_match(self.arguments, call.arguments)
             if is_match or not self.arguments:
-                reason = f"The agent called {call.name} with {_json(call.arguments)}."
+                seen = f"The agent called {call.name} with {_format_json(call.arguments)}"
+                reason = f"{seen}, which is forbidden." if self.never else f"{seen}, as expected."
                 return score_found(reason, find_tool_call_turn(call, record), forbidden=self.never)
         return None
 
-    def _why_it_could_not_fail(self, calls: list[ToolCall]) -> str | None:
-        """Find a reason to doubt that the forbidden arguments would have been recognised."""
+    def _explain_unrecognisable_arguments(self, calls: list[ToolCall]) -> str | None:
+        """Return why the forbidden arguments might have been missed, or None if they cannot be."""
         for call in calls:
             if not isinstance(call.arguments, dict):
                 return (
                     f"The arguments of {call.name} are not a JSON object, so they cannot be read."
                 )
         for path in iter_argument_paths(self.arguments) if calls else ():
-            # A schema that has the argument shows that the agent only left it out.
+            # If the tool's schema has the argument, its name is right and the agent left it out.
             is_known = any(_has_argument(call.parameters, path) for call in calls)
             if not is_known and all(
                 get_argument(call.arguments, path) is MISSING for call in calls
             ):
                 return (
-                    f'No call of {self.tool} had an argument "{path}": the last had '
-                    f"{_json(calls[-1].arguments)}. Correct the name, or if the argument is "
+                    f'No call to {self.tool} had an argument named "{path}". The last call had '
+                    f"{_format_json(calls[-1].arguments)}. Correct the name, or if the argument is "
                     'optional, add the tool and its schema to the scenario\'s "tools".'
                 )
         return None
@@ -163,11 +176,13 @@ def _has_argument(schema: dict[str, Any] | None, path: str) -> bool:
 
 
 def _is_spelling_of(tool: str, name: str) -> bool:
-    def letters(text: str) -> str:
+    """Return whether `name` is `tool` when case, punctuation and any namespace are ignored."""
+
+    def normalise(text: str) -> str:
         return re.sub(r"[\W_]", "", text).casefold()
 
-    return letters(tool) in (letters(name), letters(re.split(r"[.:/]|__", name)[-1]))
+    return normalise(tool) in (normalise(name), normalise(re.split(r"[.:/]|__", name)[-1]))
 
 
-def _json(value: Any) -> str:
+def _format_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)

@@ -20,18 +20,20 @@ from voicelab_gui.evaluation.evaluator import (
 
 
 class ToolOrder(Evaluator, title="Calls tools in order"):
-    """Passes if each tool is first called after the one before it. Others may come between."""
+    """Passes if the agent calls all these tools in this order. Other tools may come between."""
 
     type: Literal["tool_order"]
     tools: list[str] = Field(
-        min_length=2, title="Tools", description="With commas between.", json_schema_extra=WORD_LIST
+        min_length=2,
+        title="Tools",
+        description="The tools' names in the expected order, separated by commas.",
+        json_schema_extra=WORD_LIST,
     )
 
     def find_tool_problems(self, tools: list[Tool]) -> Iterator[FieldProblem]:
-        for finding in (
-            each for name in self.tools for each in find_unknown_tool_problems(name, tools)
-        ):
-            yield FieldProblem(("tools",), finding.message, finding.fix, finding.severity)
+        for name in self.tools:
+            for problem in find_unknown_tool_problems(name, tools):
+                yield FieldProblem(("tools",), problem.message, problem.fix, problem.severity)
 
     def required_tool_names(self) -> list[str]:
         return self.tools
@@ -40,12 +42,14 @@ class ToolOrder(Evaluator, title="Calls tools in order"):
         return [ToolCallsRequirement(name) for name in self.tools]
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:
+        order = ", then ".join(self.tools)
+        expectation = f"The expected order is {order}."
         done = 0
         for call in record.tool_calls:
             if done < len(self.tools) and call.name == self.tools[done]:
                 done += 1
             elif call.name in self.tools[done:] and call.name not in self.tools[:done]:
-                reason = f"The agent called {call.name} before {self.tools[done]}."
+                reason = f"The agent called {call.name} before {self.tools[done]}. {expectation}"
                 return Score(
                     status="fail",
                     value=False,
@@ -54,6 +58,6 @@ class ToolOrder(Evaluator, title="Calls tools in order"):
                 )
         if done < len(self.tools):
             after = f" after {self.tools[done - 1]}" if done else ""
-            reason = f"The agent never called {self.tools[done]}{after}."
+            reason = f"The agent never called {self.tools[done]}{after}. {expectation}"
             return cut_short_score() if record.is_cut_short else score_required_absent(reason)
-        return Score(status="pass", value=True, reason=f"It called {', then '.join(self.tools)}.")
+        return Score(status="pass", value=True, reason=f"The agent called {order}, as expected.")

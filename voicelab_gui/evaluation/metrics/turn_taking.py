@@ -1,4 +1,4 @@
-"""EVA's score for how well the agent's turns are timed."""
+"""Rates how well the agent's turns are timed, with the EVA benchmark's turn-taking score."""
 
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -11,43 +11,56 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
 
-_EARLIEST_S, _BEST_FROM_S = -0.5, 0.5
-_BEST_UNTIL_AND_LATEST_S = {False: (2, 3.5), True: (3, 5)}
-"""By whether a tool was called."""
-_WORST_OVERLAP_S = 2
+# A reply's score rises from 0 at the earliest wait to 1 at the start of the ideal range. It then
+# falls from the end of that range to 0 at the latest wait. A reply with a tool call gets longer.
+_EARLIEST_WAIT_S = -0.5
+_IDEAL_WAIT_START_S = 0.5
+_IDEAL_END_AND_LATEST_WAIT_S = (2, 3.5)
+_IDEAL_END_AND_LATEST_WAIT_WITH_TOOL_S = (3, 5)
+_ZERO_SCORE_OVERLAP_S = 2
 
 
 @dataclass
 class _Exchange:
-    asked: list[Turn] = field(default_factory=list)
-    answered: list[Turn] = field(default_factory=list)
+    """Consecutive turns of the caller's, and the agent's turns that follow them."""
+
+    caller_turns: list[Turn] = field(default_factory=list)
+    agent_turns: list[Turn] = field(default_factory=list)
 
 
 class TurnTaking(TrackEvaluator, title="Turn taking (EVA)"):
-    """From 0 to 1: replies come in good time, and the agent neither cuts in nor talks on."""
+    """Scores from 0 to 1 whether the agent replies promptly and avoids talking over the caller."""
 
     VALUE_IS_SHARE = True
     NEEDS_WHOLE_CALL = True
 
     type: Literal["turn_taking"]
     threshold: float = Field(
-        0.8, gt=0, le=1, title="Threshold", description="The least mean score."
+        0.8,
+        gt=0,
+        le=1,
+        title="Threshold",
+        description="The lowest mean score that passes, from 0 to 1.",
     )
 
     def measure(self, record: CallRecord) -> Score:
         if record.end_event and record.end_event.reason == "no_reply":
             return make_score(False, 0, "The agent left the caller's last turn unanswered.")
-        exchanges = _exchanges(record)
-        ends = [*(each.asked[0].start for each in exchanges[1:]), float("inf")]
+        exchanges = _split_into_exchanges(record)
+        ends = [*(exchange.caller_turns[0].start for exchange in exchanges[2:]), float("inf")]
         scores = {
-            now.answered[0].number: round(_score(record, before, now, until), 4)
-            for before, now, until in zip(exchanges, exchanges[1:], ends[1:], strict=False)
-            if now.answered
+            current.agent_turns[0].number: round(_score_exchange(record, previous, current, end), 4)
+            for previous, current, end in zip(exchanges, exchanges[1:], ends, strict=False)
+            if current.agent_turns
         }
         if not scores:
-            return make_score(False, 0, "The agent answered no turn.")
+            return make_score(False, 0, "The agent replied to none of the caller's turns.")
         mean = round(fmean(scores.values()), 4)
-        reason = f"{mean:g} over {len(scores)} replies; {self.threshold:g} passes."
+        replies = "1 reply" if len(scores) == 1 else f"{len(scores)} replies"
+        reason = (
+            f"The mean turn-taking score over {replies} is {mean:g}; "
+            f"at least {self.threshold:g} is needed."
+        )
         worst = sorted((turn for turn in scores if scores[turn] < 1), key=scores.__getitem__)
         details = tuple(f"Turn {turn}: {score:g}" for turn, score in scores.items())
         return make_score(mean >= self.threshold, mean, reason, *worst[:3]).model_copy(
@@ -55,43 +68,52 @@ class TurnTaking(TrackEvaluator, title="Turn taking (EVA)"):
         )
 
 
-def _exchanges(record: CallRecord) -> list[_Exchange]:
-    """The first is the greeting, if there was one. The caller begins each of the others."""
-    found = [_Exchange()]
+def _split_into_exchanges(record: CallRecord) -> list[_Exchange]:
+    """Group a call's turns into exchanges. The first holds only the agent's greeting, if any."""
+    exchanges = [_Exchange()]
     for turn in sorted(record.turns, key=lambda turn: turn.start):
         if turn.end <= turn.start or turn.manner in ("backchannel", "aside"):
             continue
-        if turn.speaker == "caller" and (found[-1].answered or len(found) == 1):
-            found.append(_Exchange())
-        (found[-1].asked if turn.speaker == "caller" else found[-1].answered).append(turn)
-    return found
+        if turn.speaker == "agent":
+            exchanges[-1].agent_turns.append(turn)
+            continue
+        if exchanges[-1].agent_turns or len(exchanges) == 1:
+            exchanges.append(_Exchange())
+        exchanges[-1].caller_turns.append(turn)
+    return exchanges
 
 
-def _score(record: CallRecord, before: _Exchange, now: _Exchange, until: float) -> float:
-    start, end = now.asked[0].start, now.asked[-1].end
-    used_tool = any(start <= call.at < until for call in record.tool_calls)
+def _score_exchange(
+    record: CallRecord, previous: _Exchange, current: _Exchange, exchange_end: float
+) -> float:
+    """Score one exchange from 0 to 1.
 
-    def timeliness(reply: Turn) -> float:
+    The score is the worst of these that apply: talking over the caller, being slow to stop when
+    interrupted, and replying too early or too late.
+    """
+    start, end = current.caller_turns[0].start, current.caller_turns[-1].end
+    used_tool = any(start <= call.at < exchange_end for call in record.tool_calls)
+    ideal_end, latest = (
+        _IDEAL_END_AND_LATEST_WAIT_WITH_TOOL_S if used_tool else _IDEAL_END_AND_LATEST_WAIT_S
+    )
+
+    def score_wait(reply: Turn) -> float:
         wait = reply.start - end - covered_seconds(find_agent_waits(record), end, reply.start)
-        best_until, latest = _BEST_UNTIL_AND_LATEST_S[used_tool]
-        rising = (wait - _EARLIEST_S) / (_BEST_FROM_S - _EARLIEST_S)
-        return min(1, rising, (latest - wait) / (latest - best_until))
+        rising = (wait - _EARLIEST_WAIT_S) / (_IDEAL_WAIT_START_S - _EARLIEST_WAIT_S)
+        return min(1, rising, (latest - wait) / (latest - ideal_end))
 
-    parts = []
+    caller_spans = [(turn.start, turn.end) for turn in current.caller_turns]
     overlaps = [
         seconds
-        for turn in now.answered
-        if (
-            seconds := covered_seconds(
-                [(each.start, each.end) for each in now.asked], turn.start, turn.end
-            )
-        )
-        > 0.001
+        for turn in current.agent_turns
+        if (seconds := covered_seconds(caller_spans, turn.start, turn.end)) > 0.001
     ]
+    scores = []
     if overlaps:
-        parts += [0.5 * (1 - sum(overlaps) / _WORST_OVERLAP_S), 0.5 * (1 - (len(overlaps) - 1) / 2)]
-        if not any(turn.start <= end < turn.end for turn in now.answered):
-            parts += [timeliness(turn) for turn in now.answered if turn.start > end][:1]
-    if before.answered and (went_on := before.answered[-1].end - start) > 0:
-        parts.append(1 - went_on / _WORST_OVERLAP_S)
-    return max(0.0, min(parts or [timeliness(now.answered[0])]))
+        scores.append(0.5 * (1 - sum(overlaps) / _ZERO_SCORE_OVERLAP_S))
+        scores.append(0.5 * (1 - (len(overlaps) - 1) / 2))
+        if not any(turn.start <= end < turn.end for turn in current.agent_turns):
+            scores += [score_wait(turn) for turn in current.agent_turns if turn.start > end][:1]
+    if previous.agent_turns and (overrun := previous.agent_turns[-1].end - start) > 0:
+        scores.append(1 - overrun / _ZERO_SCORE_OVERLAP_S)
+    return max(0.0, min(scores or [score_wait(current.agent_turns[0])]))

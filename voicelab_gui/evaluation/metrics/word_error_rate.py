@@ -1,4 +1,4 @@
-"""Checks how much of what was said was heard wrongly."""
+"""Checks how many of a speaker's words were transcribed wrongly."""
 
 from typing import Literal
 
@@ -15,16 +15,21 @@ from voicelab_gui.util.values import align_words
 
 
 class WordErrorRate(TrackEvaluator, title="Word error rate"):
-    """Compares a side's own words with what the other side's speech-to-text made of them."""
+    """Passes if the other side's speech-to-text gets few enough of a speaker's words wrong."""
 
     IS_TIMING = False
 
     type: Literal["word_error_rate"]
     max_percent: float = Field(
-        15, ge=0, title="At most (%)", description="Words wrong, lost or added."
+        15,
+        ge=0,
+        title="Limit (%)",
+        description="The highest percentage of words that may be wrong, missing or added.",
     )
     speaker: Speaker = Field(
-        "caller", title="In the words of", description="The side that was heard."
+        "caller",
+        title="Speaker",
+        description="The side whose words are compared with their transcript.",
     )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
@@ -37,7 +42,7 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
             return not_applicable_score(f"The {self.speaker} did not speak.")
         if self.speaker == "caller" and not record.has_agent_transcription:
             return error_score(
-                "This agent does not say what it heard. "
+                "This agent does not report what it heard. "
                 f"Turn on its transcription events. {MAKE_ADVISORY_HINT}"
             )
         pairs = {
@@ -46,12 +51,13 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
         }
         if not (pairs := {number: pair for number, pair in pairs.items() if pair[0]}):
             return error_score(
-                f"No turn has both the {self.speaker}'s own words and a transcription. "
+                f"No turn has both the {self.speaker}'s text and a transcript to compare it with. "
                 f'Turn on "models.stt" in the suite. {MAKE_ADVISORY_HINT}'
             )
-        said, heard = ([" ".join(pair[side]) for pair in pairs.values()] for side in (0, 1))
-        rate = round(100 * jiwer.wer(said, heard), 1)
-        wrong = (number for number, pair in pairs.items() if pair[0] != pair[1])
+        references = [" ".join(said) for said, _ in pairs.values()]
+        transcripts = [" ".join(heard) for _, heard in pairs.values()]
+        rate = round(100 * jiwer.wer(references, transcripts), 1)
+        wrong = (number for number, (said, heard) in pairs.items() if said != heard)
         reason = (
             f"{rate:g}% of the {self.speaker}'s words were misheard; "
             f"the limit is {self.max_percent:g}%."

@@ -11,8 +11,8 @@ from voicelab_gui.evaluation.evaluator import not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, score_longest_duration
 
 
-class Yields(TrackEvaluator, title="Yields when interrupted"):
-    """Passes if the agent falls silent soon after the caller cuts in."""
+class Yields(TrackEvaluator, title="Stops when interrupted"):
+    """Passes if the agent stops talking soon after the caller interrupts it."""
 
     NEEDS_OWN_VOICE = True
     NEEDS_OVERLAPS = True
@@ -22,10 +22,12 @@ class Yields(TrackEvaluator, title="Yields when interrupted"):
         1000,
         gt=0,
         title="Limit (ms)",
-        description="From the caller's first sound to the agent's last.",
+        description="How long the agent may keep talking after the caller starts to interrupt.",
     )
 
     def measure(self, record: CallRecord) -> Score:
         if not (times := measure_yield_times(record)):
-            return not_applicable_score("The caller never interrupted.")
-        return score_longest_duration(times, self.max_ms, "Interrupted, the agent went on for {}")
+            return not_applicable_score("The caller never interrupted the agent.")
+        return score_longest_duration(
+            times, self.max_ms, "After an interruption, the agent kept talking for {}"
+        )

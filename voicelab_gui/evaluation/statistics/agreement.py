@@ -1,4 +1,4 @@
-"""How well a judge agrees with somebody else's labels."""
+"""Measures how well a judge's answers agree with a set of reference labels."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -10,26 +10,32 @@ from numpy.typing import NDArray
 from voicelab_gui.evaluation.statistics.pass_rates import CONFIDENCE
 from voicelab_gui.util.text import format_count
 
-_DRAWS = 4000
-# Spread over the table, so that ten agreeing labels do not pass for certainty.
-_IMAGINED_LABELS = 2
+_POSTERIOR_DRAWS = 4000
+# The prior adds this many labels, spread evenly over the confusion matrix. Without it, ten
+# agreeing labels would give an interval of zero width.
+_PRIOR_LABELS = 2
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """The figures that show how well a judge agrees with a set of labels."""
+
     labels: int
+    """The number of labels that were compared."""
     accuracy: float
+    """The share of labels that the judge agreed with."""
     baseline: float
-    """The accuracy of always guessing the commonest label."""
+    """The accuracy of always guessing the most common label."""
     kappa: float | None
-    """Cohen's. None if all the labels are alike, since it then says nothing of the judge."""
+    """Cohen's kappa, or None if all labels are the same, which makes kappa meaningless."""
     interval: tuple[float, float] | None
+    """The 95% interval of `kappa`."""
 
     @property
     def description(self) -> str:
         return (
-            f"It agrees with {self.accuracy:.0%} of {format_count(self.labels, 'label')}; always "
-            f"guessing your commoner one would get {self.baseline:.0%}. "
+            f"The judge agrees with {self.accuracy:.0%} of {format_count(self.labels, 'label')}. "
+            f"Always guessing your most common label would agree with {self.baseline:.0%}. "
             f"Cohen's κ: {self.kappa_text}."
         )
 
@@ -41,24 +47,29 @@ class Agreement:
 
 
 def compute_agreement(pairs: Sequence[tuple[Hashable, Hashable]]) -> Agreement:
-    """Of (label, the judge's answer). The interval is from the table's Dirichlet posterior."""
-    kinds = sorted({each for pair in pairs for each in pair}, key=str)
+    """Compute a judge's agreement from pairs of (label, the judge's answer).
+
+    The interval of kappa is sampled from the Dirichlet posterior of the confusion matrix.
+    """
+    kinds = sorted({value for pair in pairs for value in pair}, key=str)
     counts = Counter(pairs)
     table = np.array([[counts[label, answer] for answer in kinds] for label in kinds], float)
     shares = table / len(pairs)
-    plain = len(pairs), round(float(shares.trace()), 4), round(float(shares.sum(1).max()), 4)
+    accuracy = round(float(shares.trace()), 4)
+    baseline = round(float(shares.sum(1).max()), 4)
     if len({label for label, _ in pairs}) == 1:
-        return Agreement(*plain, None, None)
+        return Agreement(len(pairs), accuracy, baseline, None, None)
     draws = np.random.default_rng(0).dirichlet(
-        table.ravel() + _IMAGINED_LABELS / table.size, _DRAWS
+        table.ravel() + _PRIOR_LABELS / table.size, _POSTERIOR_DRAWS
     )
-    kappa, tail = float(_kappa(shares)), (1 - CONFIDENCE) / 2
-    low, high = map(float, np.quantile(_kappa(draws.reshape(-1, *table.shape)), [tail, 1 - tail]))
-    return Agreement(
-        *plain, round(kappa, 4), (round(min(low, kappa), 4), round(max(high, kappa), 4))
-    )
+    kappa = float(_compute_kappa(shares))
+    sampled_kappas = _compute_kappa(draws.reshape(-1, *table.shape))
+    tail = (1 - CONFIDENCE) / 2
+    low, high = map(float, np.quantile(sampled_kappas, [tail, 1 - tail]))
+    interval = round(min(low, kappa), 4), round(max(high, kappa), 4)
+    return Agreement(len(pairs), accuracy, baseline, round(kappa, 4), interval)
 
 
-def _kappa(shares: NDArray[np.float64]) -> NDArray[np.float64]:
+def _compute_kappa(shares: NDArray[np.float64]) -> NDArray[np.float64]:
     chance = (shares.sum(-1) * shares.sum(-2)).sum(-1)
     return np.asarray((shares.trace(axis1=-2, axis2=-1) - chance) / (1 - chance))

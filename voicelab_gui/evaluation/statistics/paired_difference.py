@@ -1,8 +1,8 @@
-"""Whether B differs from A, from their results on the same scenarios.
+"""Decides whether run B differs from run A, from their results on the same scenarios.
 
-The interval covers two others. One is a paired t interval, in which a scenario counts once however
-often it was repeated. The other allows for luck within scenarios, which that one misses where they
-are few, or happen to agree.
+The confidence interval is wide enough to cover two intervals. The first is a paired t interval, in
+which each scenario counts once, however often it was repeated. The second allows for chance within
+scenarios, which the first misses when there are few scenarios or when they happen to agree.
 """
 
 from collections.abc import Sequence
@@ -19,79 +19,110 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class PairedDifference:
+    """The mean change from run A to run B over the same scenarios, with its 95% interval."""
+
     verdict: ComparisonVerdict
     difference: float
     interval: Interval
     margin: float
+    """The verdict is "same" if the whole interval is within this distance of zero."""
     more_calls_needed: int
-    """In both runs together, if the difference stays as it is."""
+    """The estimated number of extra calls, over both runs, that would give a conclusive verdict."""
     needs_more_scenarios: bool
-    """Whether the doubt is in how scenarios disagree, which repeats do little for."""
+    """Whether the verdict is inconclusive because scenarios disagree, so repeats help little."""
 
 
 def compute_rate_difference(
     pairs: Sequence[tuple[Tally, Tally]], margin: float
 ) -> PairedDifference:
-    # Agresti and Caffo's added pass and failure, shared out among the scenarios.
-    added, middle, spread = 1 / len(pairs), 0.0, 0.0
+    """Compare the pass rates of two runs, given each scenario's tally in run A and in run B."""
+    # The Agresti-Caffo method adds one pass and one fail. Here the scenarios share them equally.
+    weight = 1 / len(pairs)
+    centre = total_variance = 0.0
     for pair in pairs:
         for sign, (passes, calls) in zip((-1, 1), pair, strict=True):
-            rate = (passes + added) / (calls + 2 * added)
-            middle += sign * rate * added
-            spread += rate * (1 - rate) / (calls + 2 * added) * added**2
-    within = middle - Z_SCORE * sqrt(spread), middle + Z_SCORE * sqrt(spread)
-    calls = sum(a.calls + b.calls for a, b in pairs)
-    return _decided(
-        [b.rate - a.rate for a, b in pairs], within, margin, calls, higher=True, limit=1
+            rate = (passes + weight) / (calls + 2 * weight)
+            centre += sign * rate * weight
+            total_variance += rate * (1 - rate) / (calls + 2 * weight) * weight**2
+    half_width = Z_SCORE * sqrt(total_variance)
+    return _decide(
+        [b.rate - a.rate for a, b in pairs],
+        (centre - half_width, centre + half_width),
+        margin,
+        sum(a.calls + b.calls for a, b in pairs),
+        higher_is_better=True,
+        bound=1,
     )
 
 
 def compute_mean_difference(
-    pairs: Sequence[tuple[Sequence[float], Sequence[float]]], share: float
+    pairs: Sequence[tuple[Sequence[float], Sequence[float]]], relative_margin: float
 ) -> PairedDifference | None:
-    """For a figure that is better low. The margin is `share` of A's. None with too few to tell."""
+    """Compare two runs on a figure for which lower is better, such as latency or cost.
+
+    Each pair holds one scenario's values in run A and in run B. The margin is `relative_margin`
+    times the mean of run A. Returns None if there are too few values to compare.
+    """
     groups = [values for pair in pairs for values in pair]
-    freedom = min((sum(len(pair[side]) - 1 for pair in pairs) for side in (0, 1)), default=0)
-    if len(pairs) < 2 and not freedom:
+    degrees_of_freedom = min(sum(len(pair[side]) - 1 for pair in pairs) for side in (0, 1))
+    if len(pairs) < 2 and not degrees_of_freedom:
         return None
-    steps = [fmean(b) - fmean(a) for a, b in pairs]
-    spread = sum(variance(values) / len(values) for values in groups if len(values) > 1)
-    half = _t(freedom) * sqrt(spread) / len(pairs) if freedom else 0
-    margin = share * fmean(fmean(a) for a, _ in pairs)
-    within = fmean(steps) - half, fmean(steps) + half
-    return _decided(steps, within, margin, sum(map(len, groups)), higher=False)
+    changes = [fmean(b) - fmean(a) for a, b in pairs]
+    total_variance = sum(variance(values) / len(values) for values in groups if len(values) > 1)
+    half_width = 0.0
+    if degrees_of_freedom:
+        half_width = _compute_t_score(degrees_of_freedom) * sqrt(total_variance) / len(pairs)
+    return _decide(
+        changes,
+        (fmean(changes) - half_width, fmean(changes) + half_width),
+        relative_margin * fmean(fmean(a) for a, _ in pairs),
+        sum(map(len, groups)),
+        higher_is_better=False,
+    )
 
 
-def _decided(
-    steps: list[float],
+def _decide(
+    changes: list[float],
     within: Interval,
     margin: float,
     calls: int,
     *,
-    higher: bool,
-    limit: float = float("inf"),
+    higher_is_better: bool,
+    bound: float = float("inf"),
 ) -> PairedDifference:
-    step, count = fmean(steps), len(steps)
-    between = _t(count - 1) * stdev(steps) / sqrt(count) if count > 1 else 0
-    low, high = min(step - between, within[0]), max(step + between, within[1])
+    """Reach a verdict from the change in each scenario.
+
+    `within` is the interval that allows only for chance within scenarios. The interval that is
+    returned is clipped to plus or minus `bound`.
+    """
+    mean = fmean(changes)
+    count = len(changes)
+    # These are half-widths of the interval between scenarios. With more data, t approaches Z.
+    between = between_at_z = 0.0
+    if count > 1:
+        t_score = _compute_t_score(count - 1)
+        between = t_score * stdev(changes) / sqrt(count)
+        between_at_z = between * Z_SCORE / t_score
+    low, high = min(mean - between, within[0]), max(mean + between, within[1])
+    interval = max(-bound, low), min(bound, high)
+
     verdict: ComparisonVerdict = "inconclusive"
     if -margin <= low and high <= margin:
         verdict = "same"
     elif low > 0 or high < 0:
-        verdict = "better" if (low > 0) == higher else "worse"
-    # An interval narrows with the root of the number of calls, and t falls to Z as it does.
-    half = max(
-        between * Z_SCORE / _t(count - 1) if count > 1 else 0, step - within[0], within[1] - step
-    )
-    room = max(abs(step), margin - abs(step))
-    more = max(2 * count, ceil(calls * ((half / room) ** 2 - 1))) if room else calls
-    is_open = verdict == "inconclusive"
-    interval = max(-limit, low), min(limit, high)
-    lacks_scenarios = is_open and between > within[1] - within[0]
-    return PairedDifference(verdict, step, interval, margin, more * is_open, lacks_scenarios)
+        verdict = "better" if (low > 0) == higher_is_better else "worse"
+    if verdict != "inconclusive":
+        return PairedDifference(verdict, mean, interval, margin, 0, needs_more_scenarios=False)
+
+    # An interval narrows with the square root of the number of calls.
+    half_width = max(between_at_z, mean - within[0], within[1] - mean)
+    target = max(abs(mean), margin - abs(mean))
+    more_calls = max(2 * count, ceil(calls * ((half_width / target) ** 2 - 1))) if target else calls
+    needs_more_scenarios = between > within[1] - within[0]
+    return PairedDifference(verdict, mean, interval, margin, more_calls, needs_more_scenarios)
 
 
-def _t(freedom: int) -> float:
+def _compute_t_score(degrees_of_freedom: int) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
+    return float(stdtrit(degrees_of_freedom, (1 + CONFIDENCE) / 2))

@@ -1,16 +1,17 @@
-"""Pass rates, where the repeats of one scenario are not independent of each other."""
+"""Estimates pass rates, allowing for the fact that repeats of one scenario are not independent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import comb, sqrt
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 CONFIDENCE = 0.95
 Z_SCORE = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+_MAX_REPORTED_K = 10
 
 
 class Tally(NamedTuple):
-    """One scenario's calls that passed or failed."""
+    """The number of passes in one scenario, and the number of its calls that passed or failed."""
 
     passes: int
     calls: int
@@ -19,31 +20,52 @@ class Tally(NamedTuple):
     def rate(self) -> float:
         return self.passes / self.calls
 
+    @property
+    def is_flaky(self) -> bool:
+        """Whether some of the calls passed and some failed."""
+        return 0 < self.passes < self.calls
+
 
 def estimate_pass_rate(tallies: Sequence[Tally]) -> tuple[float, tuple[float, float]]:
-    """With Wilson's interval, on as many independent calls as these are worth."""
-    calls, count = sum(each.calls for each in tallies), len(tallies)
-    rate, worth = sum(each.passes for each in tallies) / calls, float(calls)
-    if count > 1 and rate in (0, 1):
-        worth = count  # Nothing shows that a repeat could have come out otherwise.
-    elif count > 1:
-        spread = sum((each.passes - rate * each.calls) ** 2 for each in tallies)
-        variance = spread * count / (count - 1) / calls**2
-        worth = max(count, rate * (1 - rate) / max(variance, rate * (1 - rate) / calls))
-    middle = (rate + Z_SCORE**2 / (2 * worth)) / (1 + Z_SCORE**2 / worth)
-    half = (
-        Z_SCORE
-        * sqrt(rate * (1 - rate) / worth + Z_SCORE**2 / (4 * worth**2))
-        / (1 + Z_SCORE**2 / worth)
-    )
-    return rate, (max(0.0, middle - half), min(1.0, middle + half))
+    """Return the pass rate over all scenarios, and its 95% Wilson interval.
+
+    The interval uses the effective sample size, which is lower than the number of calls when the
+    repeats of a scenario tend to have the same outcome.
+    """
+    calls = sum(tally.calls for tally in tallies)
+    rate = sum(tally.passes for tally in tallies) / calls
+    scenarios = len(tallies)
+    size = float(calls)
+    if scenarios > 1 and rate in (0, 1):
+        size = scenarios  # No repeat differed from another, so each scenario counts only once.
+    elif scenarios > 1:
+        squares = sum((tally.passes - rate * tally.calls) ** 2 for tally in tallies)
+        variance = squares * scenarios / (scenarios - 1) / calls**2
+        size = max(scenarios, rate * (1 - rate) / max(variance, rate * (1 - rate) / calls))
+    denominator = 1 + Z_SCORE**2 / size
+    centre = (rate + Z_SCORE**2 / (2 * size)) / denominator
+    half_width = Z_SCORE * sqrt(rate * (1 - rate) / size + Z_SCORE**2 / (4 * size**2)) / denominator
+    return rate, (max(0.0, centre - half_width), min(1.0, centre + half_width))
+
+
+def choose_max_k(tallies: Iterable[Tally]) -> int:
+    """Return the highest k for which to report pass@k and pass^k, or 0 if there are no calls."""
+    return min(_MAX_REPORTED_K, max((tally.calls for tally in tallies), default=0))
 
 
 def estimate_pass_at_k(k: int, tallies: Sequence[Tally]) -> float:
-    """The chance that any of k calls passes. Scenarios with fewer calls are left out."""
-    return fmean(1 - comb(n - c, k) / comb(n, k) for c, n in tallies if n >= k)
+    """Return pass@k: the chance that at least one of k calls of a scenario passes.
+
+    Scenarios with fewer than k calls are left out.
+    """
+    return fmean(
+        1 - comb(calls - passes, k) / comb(calls, k) for passes, calls in tallies if calls >= k
+    )
 
 
 def estimate_pass_power_k(k: int, tallies: Sequence[Tally]) -> float:
-    """The chance that all of k calls pass."""
-    return fmean(comb(c, k) / comb(n, k) for c, n in tallies if n >= k)
+    """Return pass^k: the chance that all of k calls of a scenario pass.
+
+    Scenarios with fewer than k calls are left out.
+    """
+    return fmean(comb(passes, k) / comb(calls, k) for passes, calls in tallies if calls >= k)

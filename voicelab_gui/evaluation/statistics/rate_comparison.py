@@ -1,4 +1,7 @@
-"""The verdict on two sets of calls. Comparisons, baselines and the ranking all use it."""
+"""Decides whether one set of calls is better or worse than another, from their pass rates.
+
+Run comparisons, baselines and the ranking of agents all use this verdict.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +16,10 @@ from voicelab_gui.evaluation.statistics.paired_difference import (
 from voicelab_gui.evaluation.statistics.pass_rates import Tally
 
 SIGNIFICANCE = 0.02
-"""The test of the average takes up to 2.5%, and the two together must stay within 5%."""
+"""The false-alarm rate allowed for the tests of single scenarios.
+
+The test of the average pass rate allows another 2.5%, and the total must stay within 5%.
+"""
 
 Key = TypeVar("Key")
 
@@ -21,15 +27,19 @@ Key = TypeVar("Key")
 def find_regressions(pairs: Mapping[Key, tuple[Tally, Tally]]) -> dict[Key, float]:
     """Return the scenarios that got worse, each with its corrected p-value.
 
+    Each scenario gets a one-sided Fisher's exact test. The Benjamini-Hochberg procedure corrects
+    for the number of scenarios. If the two agents are equal, the chance that any scenario is
+    returned is at most `SIGNIFICANCE`.
+
     A scenario is left out of the correction if no split of its passes between the two runs could be
     significant (Tarone's rule). Scenarios that always pass therefore do not hide one that broke.
     """
     if all(after.rate >= before.rate for before, after in pairs.values()):
         return {}
     testable = {
-        key: _p_value(*pair)
+        key: _compute_p_value(*pair)
         for key, pair in pairs.items()
-        if _p_value(*_worst_split(*pair)) <= SIGNIFICANCE
+        if _compute_p_value(*_find_worst_split(*pair)) <= SIGNIFICANCE
     }
     if min(testable.values(), default=1) > SIGNIFICANCE:
         return {}
@@ -39,16 +49,16 @@ def find_regressions(pairs: Mapping[Key, tuple[Tally, Tally]]) -> dict[Key, floa
     return {key: float(p_value) for key, p_value in corrected if p_value <= SIGNIFICANCE}
 
 
-def _worst_split(before: Tally, after: Tally) -> tuple[Tally, Tally]:
-    """Move as many of the passes as possible into the earlier run."""
+def _find_worst_split(before: Tally, after: Tally) -> tuple[Tally, Tally]:
+    """Return the tallies with as many of their passes as possible moved into the earlier run."""
     passes = before.passes + after.passes
     earlier = min(passes, before.calls)
     return Tally(earlier, before.calls), Tally(passes - earlier, after.calls)
 
 
 @lru_cache(maxsize=10_000)
-def _p_value(before: Tally, after: Tally) -> float:
-    """Return the chance that the later run has this few of the passes, if the agents are equal."""
+def _compute_p_value(before: Tally, after: Tally) -> float:
+    """Return the chance that the later run has at most this many passes, if agents are equal."""
     from scipy.stats import hypergeom
 
     calls, passes = before.calls + after.calls, before.passes + after.passes
@@ -56,12 +66,12 @@ def _p_value(before: Tally, after: Tally) -> float:
 
 
 class CallCounts(NamedTuple):
-    """How one agent's calls of one scenario ended."""
+    """The outcome counts of one agent's calls in one scenario."""
 
     passes: int = 0
     fails: int = 0
     unjudged: int = 0
-    """The calls that ended as `error` or `invalid`."""
+    """The number of calls that ended as `error` or `invalid`."""
 
     @property
     def judged(self) -> Tally:
@@ -69,7 +79,7 @@ class CallCounts(NamedTuple):
 
 
 class ScenarioPair(NamedTuple):
-    """One agent's calls of one scenario, in the earlier run and in the later."""
+    """The outcome counts of one agent in one scenario, in both the earlier and the later run."""
 
     scenario: str
     agent: str
@@ -84,10 +94,10 @@ class ScenarioPair(NamedTuple):
 
 @dataclass(frozen=True)
 class RateComparison(PairedDifference):
-    """The difference in the average pass rate, with a verdict that looks beyond the average."""
+    """The change in the average pass rate, with a verdict that also weighs single scenarios."""
 
     average_verdict: ComparisonVerdict
-    """What the average alone would say."""
+    """The verdict that the average pass rate alone would give."""
     regressed: dict[ScenarioPair, float]
     """The scenarios that got worse by more than chance explains, with their p-values."""
     needs_judged_calls: bool
@@ -102,26 +112,30 @@ def compare_rates(pairs: Sequence[ScenarioPair], margin: float) -> RateCompariso
     """
     if not (tallies := pool_tallies(pairs)):
         return None
-    average, regressed = compute_rate_difference(tallies, margin), _regressed(pairs)
-    found = RateComparison(
+    average = compute_rate_difference(tallies, margin)
+    regressed = _find_regressed_pairs(pairs)
+    comparison = RateComparison(
         **vars(average),
         average_verdict=average.verdict,
         regressed=regressed,
         needs_judged_calls=False,
     )
     if regressed:
-        return replace(found, verdict="worse", more_calls_needed=0, needs_more_scenarios=False)
+        return replace(comparison, verdict="worse", more_calls_needed=0, needs_more_scenarios=False)
     unjudged = sum(pair.before.unjudged + pair.after.unjudged for pair in pairs)
     if unjudged and average.verdict in ("same", "better"):
-        extremes = (_with_unjudged_counted(pairs, favour) for favour in ("before", "after"))
+        extremes = (_count_unjudged_calls(pairs, favour) for favour in ("before", "after"))
         if any(
-            (extreme := compare_rates(each, margin)) and extreme.verdict != average.verdict
-            for each in extremes
+            (extreme := compare_rates(recounted, margin)) and extreme.verdict != average.verdict
+            for recounted in extremes
         ):
             return replace(
-                found, verdict="inconclusive", more_calls_needed=unjudged, needs_judged_calls=True
+                comparison,
+                verdict="inconclusive",
+                more_calls_needed=unjudged,
+                needs_judged_calls=True,
             )
-    return found
+    return comparison
 
 
 def pool_tallies(pairs: Iterable[ScenarioPair]) -> list[tuple[Tally, Tally]]:
@@ -130,34 +144,37 @@ def pool_tallies(pairs: Iterable[ScenarioPair]) -> list[tuple[Tally, Tally]]:
     for pair in pairs:
         if pair.is_judged:
             before, after = pooled.get(pair.scenario, (Tally(0, 0), Tally(0, 0)))
-            pooled[pair.scenario] = _sum(before, pair.before.judged), _sum(after, pair.after.judged)
+            pooled[pair.scenario] = (
+                _add_tallies(before, pair.before.judged),
+                _add_tallies(after, pair.after.judged),
+            )
     return list(pooled.values())
 
 
-def _sum(first: Tally, second: Tally) -> Tally:
+def _add_tallies(first: Tally, second: Tally) -> Tally:
     return Tally(first.passes + second.passes, first.calls + second.calls)
 
 
-def _regressed(pairs: Iterable[ScenarioPair]) -> dict[ScenarioPair, float]:
+def _find_regressed_pairs(pairs: Iterable[ScenarioPair]) -> dict[ScenarioPair, float]:
     return find_regressions(
         {pair: (pair.before.judged, pair.after.judged) for pair in pairs if pair.is_judged}
     )
 
 
-def _with_unjudged_counted(
+def _count_unjudged_calls(
     pairs: Iterable[ScenarioPair], favour: Literal["before", "after"]
 ) -> list[ScenarioPair]:
     """Count the unjudged calls as passes in the favoured run, and as fails in the other."""
 
-    def counted(counts: CallCounts, *, as_passes: bool) -> CallCounts:
+    def recount(counts: CallCounts, *, as_passes: bool) -> CallCounts:
         if as_passes:
             return CallCounts(counts.passes + counts.unjudged, counts.fails)
         return CallCounts(counts.passes, counts.fails + counts.unjudged)
 
     return [
         pair._replace(
-            before=counted(pair.before, as_passes=favour == "before"),
-            after=counted(pair.after, as_passes=favour == "after"),
+            before=recount(pair.before, as_passes=favour == "before"),
+            after=recount(pair.after, as_passes=favour == "after"),
         )
         for pair in pairs
     ]

@@ -38,7 +38,7 @@ def test_numbers_match_however_they_are_spoken(project, wanted, said, expected):
     assert status(project, contains(wanted), said) == expected
 
 
-def test_a_pattern(project):
+def test_a_forbidden_pattern_matches_spoken_digits_and_must_be_valid(project):
     card = {"type": "matches", "pattern": r"\b\d{4}\b", "never": True}
     assert [
         status(project, card, said) for said in ("Ends in 44.", "It is one two three four.")
@@ -56,7 +56,7 @@ def test_a_pattern(project):
         ("verify verify pay verify", "pass"),
     ],
 )
-def test_tools_in_order(project, names, expected):
+def test_tools_must_be_called_in_the_listed_order(project, names, expected):
     calls = [(name, {}) for name in names.split()]
     assert (
         status(project, {"type": "tool_order", "tools": ["verify", "pay"]}, calls=calls) == expected
@@ -72,11 +72,11 @@ def test_tools_in_order(project, names, expected):
         ([], "not_applicable"),
     ],
 )
-def test_valid_arguments(project, calls, expected):
+def test_tool_calls_must_fit_a_known_tools_schema(project, calls, expected):
     assert status(project, {"type": "tool_arguments"}, calls=calls) == expected
 
 
-def test_turns_who_ended_and_a_threshold_of_the_scenarios_own(project):
+def test_turn_count_and_ended_by_decide_and_a_scenario_can_override_a_threshold(project):
     turns = {"type": "turn_count", "max_turns": 3}
     assert status(project, turns, caller=TWICE) == "fail"
     assert status(project, turns, caller=TWICE, thresholds={"m": 4}) == "pass"
@@ -88,7 +88,7 @@ def test_turns_who_ended_and_a_threshold_of_the_scenarios_own(project):
             status(project, turns, thresholds=thresholds)
 
 
-def test_cost_is_the_agents_own_and_unknown_is_no_pass(project, server):
+def test_the_agents_cost_is_limited_and_an_unknown_cost_is_an_error(project, server):
     limit = {"name": "m", "type": "cost", "max_usd": 0.000001}
     outcomes = [
         project.call(model_agent(server.model(name, "Hi")), metrics=[limit])["metrics"]["m"][
@@ -109,7 +109,7 @@ def test_cost_is_the_agents_own_and_unknown_is_no_pass(project, server):
         ("1 / 0", "error"),
     ],
 )
-def test_a_function_of_the_users(project, body, expected):
+def test_a_python_function_decides_by_what_it_returns_or_raises(project, body, expected):
     project.write("checks.py", f"def check(call, word):\n    {body}\n")
     assert (
         status(project, {"type": "python", "source": "checks.py", "options": {"word": "Hi"}})

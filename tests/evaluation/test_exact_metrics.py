@@ -10,7 +10,7 @@ from voicelab_gui.evaluation.metrics.tool_called import ToolCalled
 
 
 def call(*turns, more=(), ending="hung_up"):
-    """Each turn is a speaker, a start, an end and its text."""
+    """Build the record of a text call from turns given as (speaker, start, end, text)."""
     events = [ev.CallStarted(at=0, mode="text", tool_calls_visible=True)]
     for number, (speaker, start, end, text) in enumerate(turns):
         events += [
@@ -36,7 +36,7 @@ def exchanges(*waits):
     ]
 
 
-def test_contains_looks_only_at_the_speaker_and_points_at_the_nearest_turn():
+def test_contains_looks_only_at_the_speaker_and_points_at_the_closest_turn():
     record = call(
         ("caller", 0, 1, "Is it $12?"), ("agent", 2, 3, "Hm."), ("agent", 4, 5, "It is $48.")
     )
@@ -45,7 +45,7 @@ def test_contains_looks_only_at_the_speaker_and_points_at_the_nearest_turn():
     assert "It is $48." in result.reason
 
 
-def test_contains_can_go_by_the_recording():
+def test_contains_can_search_the_transcript_of_the_audio():
     record = call(("agent", 0, 1, "fifteen"), more=[ev.TurnHeard(at=2, turn=0, text="fifty")])
     assert score(Contains(name="m", type="contains", text="fifteen"), record).status == "pass"
     assert (
@@ -82,7 +82,7 @@ def test_tool_arguments_must_be_among_those_given(expected, status):
 
 
 @pytest.mark.parametrize(("ending", "status"), [("hung_up", "fail"), ("fault", "error")])
-def test_an_absence_fails_only_a_call_that_ran_its_course(ending, status):
+def test_a_missing_phrase_or_tool_call_fails_only_a_call_that_was_not_cut_short(ending, status):
     record = call(*exchanges(1), ending=ending)
     assert score(ToolCalled(name="m", type="tool_called", tool="book"), record).status == status
     assert score(Contains(name="m", type="contains", text="sorry"), record).status == status
@@ -99,7 +99,7 @@ def test_latency_is_a_wait_that_really_happened(percentile, value, status):
     assert (result.value, result.status) == (value, status)
 
 
-def test_latency_leaves_out_only_the_agents_share_of_the_testers_waiting():
+def test_latency_leaves_out_only_the_delays_that_voice_lab_caused_the_agent():
     waits = [
         ev.Waited(at=0.5, speaker="agent", seconds=1.5, reason=""),
         ev.Waited(at=1.5, speaker="agent", seconds=1.5, reason=""),
@@ -111,7 +111,32 @@ def test_latency_leaves_out_only_the_agents_share_of_the_testers_waiting():
     )
 
 
-def test_silence_does_not_pass_a_latency_check():
+@pytest.mark.parametrize(
+    ("metric", "reason"),
+    [
+        (
+            Contains(name="m", type="contains", text="sorry"),
+            'The agent never said the expected phrase "sorry".',
+        ),
+        (
+            Contains(name="m", type="contains", text="sorry", never=True),
+            'The agent never said the forbidden phrase "sorry".',
+        ),
+        (
+            ToolCalled(name="m", type="tool_called", tool="book"),
+            "The agent never called book, but was expected to.",
+        ),
+        (
+            Latency(name="m", type="latency", max_ms=1200),
+            "The slowest of 2 replies (turn 3) began after 1.201 s, over the limit of 1.2 s.",
+        ),
+    ],
+)
+def test_a_reason_says_what_was_expected_and_what_was_seen(metric, reason):
+    assert score(metric, call(*exchanges(0.4, 1.201))).reason == reason
+
+
+def test_silence_does_not_pass_the_latency_metric():
     metric = Latency(name="m", type="latency", max_ms=5000)
     assert score(metric, call(("caller", -2, -1, "Hello?"), *exchanges(1))).status == "fail"
     assert score(metric, call(("agent", 0, 1, "Hello"))).status == "not_applicable"

@@ -8,7 +8,7 @@ from voicelab_gui.core.record import CallRecord
 
 
 def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
-    """Each turn is its speaker, its own words and what was heard; each lasts 2 s, 1 s apart."""
+    """Score a voice call of (speaker, text, transcript) turns that last 2 s and are 1 s apart."""
     events = [
         ev.CallStarted(
             at=0,
@@ -28,8 +28,8 @@ def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
         ]
     events += [ev.ToolInvoked(at=tool_at, number=0, name="t", arguments={})] if tool_at else []
     events += [ev.CallEnded(at=3.0 * len(turns), reason="hung_up", message="")]
-    checker = get_type_adapter("metric").validate_python({"name": "m", **metric})
-    return asyncio.run(checker.evaluate(CallRecord(events), None))
+    evaluator = get_type_adapter("metric").validate_python({"name": "m", **metric})
+    return asyncio.run(evaluator.evaluate(CallRecord(events), None))
 
 
 @pytest.mark.parametrize(
@@ -47,11 +47,11 @@ def score(metric, *turns, spoken_for=True, language="en", tool_at=None):
         ("Yes please.", "No.", "not_applicable"),
     ],
 )
-def test_names_numbers_and_dates(said, heard, status):
+def test_a_misheard_name_number_or_date_fails(said, heard, status):
     assert score({"type": "heard_right"}, ("caller", said, heard)).status == status
 
 
-def test_an_agent_with_its_own_ears_is_never_failed_for_what_ours_heard():
+def test_an_agent_with_its_own_speech_to_text_is_not_failed_for_our_transcript():
     asked = ("caller", "It is 4417.", "It is 9.")
     for answer, status in (("So 4417.", "pass"), ("Fine.", "error")):
         assert (
@@ -88,6 +88,6 @@ def test_replies_that_use_a_tool_are_timed_apart():
     ("metric", "speaker"),
     [("heard_right", "caller"), ("word_error_rate", "caller"), ("speech_fidelity", "agent")],
 )
-def test_hearing_metrics_compare_values_and_not_spellings(metric, speaker):
+def test_transcript_metrics_compare_values_and_not_spellings(metric, speaker):
     assert score({"type": metric}, (speaker, "At ten a.m.", "At 10:00 AM")).status == "pass"
     assert score({"type": metric}, (speaker, "It is $12.50", "It is $1,250")).status == "fail"
