@@ -15,14 +15,14 @@ def test_a_lead_that_could_be_luck_is_not_called_a_win(project):
 
     [found] = rank_agents([renamed(flawed, "flawed"), good])
     assert found.conclusion == (
-        "desk passes most, but these calls do not show that it is better than flawed."
+        "desk has the highest pass rate, but these calls do not show that it is better than flawed."
     )
-    assert found.agents[1].comparison_text.startswith("Cannot tell: needs")
+    assert found.agents[1].comparison_text.startswith("Inconclusive: needs")
 
     [found] = rank_agents([broken, apart, good, twin])
     assert "desk shares the lead" in found.conclusion
     assert [(each.name, each.comparison_text) for each in found.agents[2:]] == [
-        ("apart", "No judged scenario in common"),
-        ("broken", "No call was judged"),
+        ("apart", "No comparable scenarios"),
+        ("broken", "No call passed or failed"),
     ]
     assert "nothing to rank" in next(rank_agents([broken])).conclusion

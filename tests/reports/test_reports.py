@@ -8,10 +8,11 @@ import pytest
 from junitparser import JUnitXml
 from playwright.sync_api import sync_playwright
 
-from tests.support.project import model_agent, scenario
+from tests.support.project import contains, model_agent, scenario, script
 from tests.support.stored import EVA_RUN, MARKUP, desk_run, spoken_run
 from tests.support.terminal import voicelab_here
 from voicelab_gui.evaluation.statistics.pass_rates import Tally
+from voicelab_gui.reports.html import render_html
 from voicelab_gui.reports.markdown import render_markdown
 from voicelab_gui.reports.multi_run import MultiRunSummary
 from voicelab_gui.reports.report import Report
@@ -62,7 +63,7 @@ def check_report(page, project):
     assert page.locator("svg[aria-label='Pass rate over time'] circle").count() == 3
 
 
-def test_csv_junit_and_markdown(project):
+def test_csv_junit_and_markdown_reports_count_every_call_and_escape_markup(project):
     before, after = desk_run(project, repeats=5), desk_run(project, "pears", MARKUP, repeats=5)
     (after.call_folder(after.info.calls[0].id).path / "scores.json").unlink()
     files = "--csv=r.csv", "--junit=r.xml", "--markdown=r.md"
@@ -79,7 +80,7 @@ def test_csv_junit_and_markdown(project):
         (20, 10, 1),
     ]
     summary = (project.folder / "r.md").read_text("utf-8")
-    assert "Broke: pears / desk (5 of 5 to 0 of 5)" in summary
+    assert "Broke: pears / desk (passed 5 of 5 before, 0 of 5 now)" in summary
     assert "\\<img" in summary
     assert "http://" not in summary
 
@@ -109,10 +110,30 @@ def test_a_changed_prompt_is_named(project, server):
         runs.append(project.last_run)
     changes = [(each.place, each.before, each.after) for each in Report(runs).changes]
     assert changes == [("agent › prompt", "Be brief.", "Be chatty.")]
+    assert "<td>agent › prompt<td>Be brief.<td>Be chatty." in render_html(Report(runs))
 
 
-def rivals(project, *agents):
-    """Each is a name, a cost, and its passes of 20 in each of 30 scenarios."""
+@pytest.mark.parametrize(
+    ("fields", "cause", "example"),
+    [
+        ({"metrics": [contains("a: b")]}, "Failed: says a: b", "The agent never said"),
+        ({"metrics": [{"name": "air", "type": "dead_air"}]}, "No metric applied", ""),
+        ({"metrics": [contains("hello", advisory=True)]}, "Only advisory metrics applied", ""),
+        (
+            {"caller": script("Hello", "And?"), "max_turns": 2, "metrics": [contains("hello")]},
+            "The caller's script did not finish",
+            "",
+        ),
+    ],
+)
+def test_calls_that_did_not_pass_are_grouped_by_cause(project, fields, cause, example):
+    project.call(**fields)
+    [group] = Report([project.last_run]).sections[0].overview.causes
+    assert (group.name, group.example.startswith(example)) == (cause, True)
+
+
+def summarise_agents(project, *agents):
+    """Summarise agents given as (name, cost, passes, calls), each over 30 such scenarios."""
     [entry] = digest_run(desk_run(project))[1]
     return MultiRunSummary(
         [
@@ -129,21 +150,21 @@ def rivals(project, *agents):
     )
 
 
-def test_the_cheapest_that_is_not_worse(project):
-    across = rivals(
+def test_the_cheapest_agent_that_is_not_worse_is_named(project):
+    summary = summarise_agents(
         project, ("tiny", 0.001, 8, 20), ("mid", 0.01, 19, 20), ("dud", 0.5, 9, 20),
         ("big", 0.1, 20, 21),
     )  # fmt: skip
-    assert across.describe_cheapest_agent().startswith("mid, at $0.010 a call, is the cheapest")
-    best = [point.label for point in across.build_trade_off_plots()[1].points if point.is_best]
+    assert summary.describe_cheapest_agent().startswith("mid, at $0.010 per call, is the cheapest")
+    best = [point.label for point in summary.build_trade_off_plots()[1].points if point.is_best]
     assert best == ["tiny", "mid", "big"]
 
 
 def test_too_few_calls_name_no_cheapest(project):
-    across = rivals(project, ("cheap", 0.001, 1, 2), ("dear", 0.1, 2, 4))
-    assert across.describe_cheapest_agent().startswith("cheap passes most")
-    across = rivals(project, ("cheap", 0.001, 2, 3), ("dear", 0.1, 3, 4))
-    assert across.describe_cheapest_agent().startswith("The data cannot tell whether cheap")
+    summary = summarise_agents(project, ("cheap", 0.001, 1, 2), ("dear", 0.1, 2, 4))
+    assert summary.describe_cheapest_agent().startswith("cheap has the highest pass rate")
+    summary = summarise_agents(project, ("cheap", 0.001, 2, 3), ("dear", 0.1, 3, 4))
+    assert summary.describe_cheapest_agent().startswith("It is not yet clear whether cheap")
 
 
 def test_show_gives_evas_own_scores_and_latencies(shared, tmp_path):
@@ -175,7 +196,7 @@ def test_a_damaged_eva_run_opens_and_says_what_is_missing(shared, tmp_path, name
     assert "EVA" in render_markdown(report)
 
 
-def test_a_run_of_our_own_with_cut_off_files_opens(project):
+def test_a_voice_lab_run_with_truncated_files_opens(project):
     run = desk_run(project)
     log = run.call_folder(run.info.calls[0].id).path / "events.jsonl"
     for file in (run.path / "run.json", log):

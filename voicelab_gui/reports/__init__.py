@@ -1,1 +1,1 @@
-"""A run's results in forms that other programs read."""
+"""Summaries, comparisons and report files (HTML, Markdown, JSON, JUnit and CSV) for stored runs."""

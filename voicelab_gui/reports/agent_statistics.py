@@ -1,4 +1,4 @@
-"""Each agent's pass rate in a run, and the gate that a suite may put on it."""
+"""Computes each agent's pass rate in a run, and checks it against the suite's minimum."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from voicelab_gui.core.outcomes import Outcome
 from voicelab_gui.evaluation.statistics.pass_rates import (
-    Tally,
+    choose_max_k,
     estimate_pass_at_k,
     estimate_pass_power_k,
     estimate_pass_rate,
@@ -14,27 +14,20 @@ from voicelab_gui.evaluation.statistics.pass_rates import (
 from voicelab_gui.evaluation.statistics.rate_comparison import CallCounts
 from voicelab_gui.store.run_folder import CallResult
 
-_HIGHEST_K = 10
 
-
-def count_calls_by_scenario(calls: Iterable[tuple[str, Outcome]]) -> dict[str, CallCounts]:
-    """Count the outcomes of each scenario, from each call's scenario and outcome."""
-    found: dict[str, Counter[Outcome]] = defaultdict(Counter)
-    for scenario, outcome in calls:
-        found[scenario][outcome] += 1
+def count_calls_by_scenario(results: Iterable[CallResult]) -> dict[str, CallCounts]:
+    """Count the passed, failed and unjudged calls of each scenario."""
+    outcomes: dict[str, Counter[Outcome]] = defaultdict(Counter)
+    for result in results:
+        outcomes[result.call.scenario][result.verdict.outcome] += 1
     return {
-        scenario: CallCounts(its["pass"], its["fail"], its["invalid"] + its["error"])
-        for scenario, its in found.items()
+        scenario: CallCounts(counts["pass"], counts["fail"], counts["invalid"] + counts["error"])
+        for scenario, counts in outcomes.items()
     }
 
 
-def tally_results(results: Iterable[CallResult]) -> dict[str, Tally]:
-    """By scenario. Only calls that passed or failed enter a pass rate."""
-    counts = count_calls_by_scenario((each.call.scenario, each.verdict.outcome) for each in results)
-    return {scenario: its.judged for scenario, its in counts.items() if its.judged.calls}
-
-
 def group_by_agent(results: Iterable[CallResult]) -> dict[str, list[CallResult]]:
+    """Group call results by the name of the agent that was called."""
     groups = defaultdict(list)
     for result in results:
         groups[result.call.agent].append(result)
@@ -42,29 +35,43 @@ def group_by_agent(results: Iterable[CallResult]) -> dict[str, list[CallResult]]
 
 
 def compute_agent_statistics(results: Iterable[CallResult]) -> list[dict[str, Any]]:
-    return [{"agent": name, **_figures(its)} for name, its in group_by_agent(results).items()]
+    """Return the "statistics" list of a run's JSON summary, which has one entry per agent."""
+    groups = group_by_agent(results)
+    return [{"agent": agent, **_compute_pass_rates(calls)} for agent, calls in groups.items()]
 
 
-def _figures(results: Sequence[CallResult]) -> dict[str, Any]:
-    scenarios = tally_results(results)
-    counted = list(scenarios.values())
-    rate, interval = estimate_pass_rate(counted) if counted else (None, None)
-    ks = range(1, min(_HIGHEST_K, max((each.calls for each in counted), default=0)) + 1)
+def _compute_pass_rates(results: Sequence[CallResult]) -> dict[str, Any]:
+    """Return one agent's pass-rate figures. Only calls that passed or failed are counted."""
+    by_scenario = {
+        scenario: counts.judged
+        for scenario, counts in count_calls_by_scenario(results).items()
+        if counts.judged.calls
+    }
+    tallies = list(by_scenario.values())
+    rate, interval = estimate_pass_rate(tallies) if tallies else (None, None)
+    k_values = range(1, choose_max_k(tallies) + 1)
     return {
-        "judged": sum(each.calls for each in counted),
+        "judged": sum(tally.calls for tally in tallies),
         "pass_rate": rate,
         "interval": interval,
-        "pass_at_k": [round(estimate_pass_at_k(k, counted), 4) for k in ks],
-        "pass_power_k": [round(estimate_pass_power_k(k, counted), 4) for k in ks],
-        "flaky": [name for name, each in scenarios.items() if 0 < each.passes < each.calls],
+        "pass_at_k": [round(estimate_pass_at_k(k, tallies), 4) for k in k_values],
+        "pass_power_k": [round(estimate_pass_power_k(k, tallies), 4) for k in k_values],
+        "flaky": [scenario for scenario, tally in by_scenario.items() if tally.is_flaky],
     }
 
 
 def apply_pass_rate_gate(
-    figures: list[dict[str, Any]], least: float | None
+    statistics: list[dict[str, Any]], min_pass_rate: float | None
 ) -> dict[str, Any] | None:
-    """Every agent must reach it. One with no judged call neither does nor fails to."""
-    if least is None:
+    """Return the "gate" of a run's JSON summary, which lists the agents below `min_pass_rate`.
+
+    An agent with no call that passed or failed is not listed. Returns None if there is no minimum.
+    """
+    if min_pass_rate is None:
         return None
-    rates = {each["agent"]: each["pass_rate"] for each in figures if each["judged"]}
-    return {"min_pass_rate": least, "below": [name for name in rates if rates[name] < least]}
+    below = [
+        figures["agent"]
+        for figures in statistics
+        if figures["judged"] and figures["pass_rate"] < min_pass_rate
+    ]
+    return {"min_pass_rate": min_pass_rate, "below": below}

@@ -1,4 +1,4 @@
-"""One call as a row of figures."""
+"""Reduces a call to the row of figures that tables, charts and the run's index use."""
 
 from statistics import fmean, median
 from typing import Any
@@ -9,32 +9,36 @@ from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.core.cost import collect_usage, total_cost
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.evaluation.composite_scores import compute_composites, find_composite_name
+from voicelab_gui.reports.call_cost import compute_call_cost
 from voicelab_gui.reports.metric_coverage import get_scores_or_errors
 from voicelab_gui.store.index import IndexCell, IndexRow
 from voicelab_gui.store.run_folder import CallResult, RunFolder
 
-_ENDINGS = {
+_CAUSES_BY_END_REASON = {
     "no_reply": "The agent went silent",
     "time_limit": "The time limit was reached",
     "cancelled": "The run was stopped",
-    "fault": "The line broke",
+    "fault": "An error ended the call",
 }
 
 
 def build_call_row(run: RunFolder, result: CallResult) -> IndexRow:
+    """Return the row that represents a call in tables and charts."""
     call, record, verdict = result.call, result.record, result.verdict
-    name = call.axes.get("scenario", call.scenario)
-    scenario, metrics = run.settings.scenario(name), run.settings.metrics(name)
-    cells = {key: _cell(score, metrics.get(key, {})) for key, score in verdict.scores.items()}
-    usage, timed = collect_usage(record, verdict), record.start_event.timed
-    is_priced = bool(usage) or (timed and bool(record.events) and not run.is_read_only)
-    waits = (
-        []
-        if explain_unreliable_timing(record)
-        else [reply.latency_ms for reply in find_replies(record)]
-    )
+    scenario_name = call.axes.get("scenario", call.scenario)
+    scenario = run.settings.scenario(scenario_name)
+    metrics = run.settings.metrics(scenario_name)
+    cells = {
+        name: _build_cell(score, metrics.get(name, {})) for name, score in verdict.scores.items()
+    }
+    usage = collect_usage(record, verdict)
+    was_made = bool(usage or record.events)
+    is_timed = record.start_event.timed
+    latencies = []
+    if not explain_unreliable_timing(record):
+        latencies = [reply.latency_ms for reply in find_replies(record)]
     required = [
-        each for each in get_scores_or_errors(run, call, verdict).values() if not each.advisory
+        score for score in get_scores_or_errors(run, call, verdict).values() if not score.advisory
     ]
     return IndexRow(
         id=call.id,
@@ -43,20 +47,20 @@ def build_call_row(run: RunFolder, result: CallResult) -> IndexRow:
         repeat=call.repeat,
         outcome=verdict.outcome,
         reason=verdict.reason,
-        cause=_cause(result),
+        cause=_describe_cause(result),
         tags=scenario.get("tags", []),
         persona=call.axes.get("persona")
         or (scenario.get("caller", {}).get("persona") or {}).get("name", ""),
         line=call.axes.get("line", ""),
-        seconds=round(record.end_event.at, 1) if record.end_event and timed else None,
-        latencies_ms=waits,
-        latency_ms=median(waits) if waits else None,
-        cost_usd=total_cost(usage) if is_priced else None,
+        seconds=round(record.end_event.at, 1) if record.end_event and is_timed else None,
+        latencies_ms=latencies,
+        latency_ms=median(latencies) if latencies else None,
+        cost_usd=compute_call_cost(run, result) if was_made else None,
         costs={
-            role: total_cost(each for each in usage if each.role == role)
-            for role in {each.role for each in usage}
+            role: total_cost(request for request in usage if request.role == role)
+            for role in {request.role for request in usage}
         },
-        means=_means(cells, metrics),
+        means=_compute_composite_means(cells, metrics),
         composites=compute_composites(verdict.scores),
         scores=cells,
         checks_ran=sum(score.status in ("pass", "fail") for score in required),
@@ -65,7 +69,7 @@ def build_call_row(run: RunFolder, result: CallResult) -> IndexRow:
 
 
 def build_search_text(result: CallResult) -> str:
-    """What a search looks through."""
+    """Return the text that a call can be found by: its scenario, reason, turns and tool names."""
     texts = (
         text
         for turn in result.record.turns
@@ -76,9 +80,12 @@ def build_search_text(result: CallResult) -> str:
     return "\n".join([result.call.scenario, result.verdict.reason, *texts, *tools])
 
 
-def _cell(score: Score, metric: dict[str, Any]) -> IndexCell:
-    is_number = isinstance(score.value, int | float) and not isinstance(score.value, bool)
-    value, share = float(score.value) if is_number else None, score.share  # type: ignore[arg-type]
+def _build_cell(score: Score, metric: dict[str, Any]) -> IndexCell:
+    """Return the table cell for a score, given the stored settings of its metric."""
+    value = None
+    if isinstance(score.value, int | float) and not isinstance(score.value, bool):
+        value = float(score.value)
+    share = score.share
     if share is None and score.status in ("pass", "fail"):
         share = float(score.status == "pass")
         if value is not None and (scale := metric.get("scale")):
@@ -89,43 +96,71 @@ def _cell(score: Score, metric: dict[str, Any]) -> IndexCell:
     return IndexCell(status=score.status, value=value, share=share, advisory=score.advisory)
 
 
-def _means(cells: dict[str, IndexCell], metrics: dict[str, dict[str, Any]]) -> dict[str, float]:
-    """Of EVA's six where a call has any. Otherwise timing is experience, and the rest accuracy."""
-    parts: dict[str, list[float]] = {}
-    has_evas = any(map(find_composite_name, cells))
+def _compute_composite_means(
+    cells: dict[str, IndexCell], metrics: dict[str, dict[str, Any]]
+) -> dict[str, float]:
+    """Return a call's mean accuracy score and mean experience score, each from 0 to 1.
+
+    If the call has any of the EVA benchmark's six metrics, only those count. Otherwise timing
+    metrics count as experience, and all other metrics count as accuracy.
+    """
+    shares: dict[str, list[float]] = {}
+    has_eva_metric = any(map(find_composite_name, cells))
     for name, cell in cells.items():
-        kind = find_metric_class(metrics.get(name, {}))
-        side = (
-            find_composite_name(name)
-            if has_evas
-            else "experience"
-            if kind.IS_TIMING
-            else "accuracy"
-        )
-        if side and cell.share is not None and not cell.advisory and not kind.CHECKS_CALLER:
-            parts.setdefault(side, []).append(cell.share)
-    return {side: fmean(shares) for side, shares in parts.items()}
+        metric_class = find_metric_class(metrics.get(name, {}))
+        if cell.share is None or cell.advisory or metric_class.CHECKS_CALLER:
+            continue
+        if has_eva_metric:
+            composite = find_composite_name(name)
+        else:
+            composite = "experience" if metric_class.IS_TIMING else "accuracy"
+        if composite:
+            shares.setdefault(composite, []).append(cell.share)
+    return {composite: fmean(values) for composite, values in shares.items()}
 
 
-def _cause(result: CallResult) -> str:
-    """Calls that went wrong in the same way have the same one."""
-    verdict, ending = result.verdict, result.record.end_event
-    if verdict.outcome in ("pass", "invalid"):
-        return "The simulated caller broke its brief" * (verdict.outcome == "invalid")
+def _describe_cause(result: CallResult) -> str:
+    """Return a short label for why a call did not pass, or "" if it passed.
+
+    Calls that went wrong in the same way get the same label, so that they can be grouped.
+    """
+    record, verdict, ending = result.record, result.verdict, result.record.end_event
+    if verdict.outcome == "pass":
+        return ""
+    if verdict.outcome == "invalid":
+        return "The simulated caller did not follow its instructions"
+    if ending is None:
+        return _read_cause_from_reason(result)
+    # A failure that was seen before an error or a limit ended the call is the better explanation.
+    failed_before_ending = verdict.outcome == "fail" and ending.reason != "no_reply"
+    if ending.reason in _CAUSES_BY_END_REASON and not failed_before_ending:
+        cause = _CAUSES_BY_END_REASON[ending.reason]
+        return f"{cause}: {ending.cause.replace('_', ' ')}" if ending.cause else cause
     names = [
         name
         for name, score in verdict.scores.items()
         if score.status == verdict.outcome and not score.advisory
     ]
-    is_explained = verdict.outcome == "fail" and ending and ending.reason != "no_reply"
-    if ending and ending.reason in _ENDINGS and not is_explained:
-        return _ENDINGS[ending.reason] + (
-            f": {ending.cause.replace('_', ' ')}" if ending.cause else ""
-        )
-    if names and ending:
+    if names:
         return f"{'Failed' if verdict.outcome == 'fail' else 'Could not check'}: {', '.join(names)}"
+    if not verdict.scores:
+        return _read_cause_from_reason(result)
+    if verdict.outcome == "fail":
+        return "The agent never said anything"
+    if not record.turns:
+        return "Nobody spoke"
+    if record.script_lines_left:
+        return "The caller's script did not finish"
+    if any(score.advisory for score in verdict.scores.values()):
+        return "Only advisory metrics applied"
+    return "No metric applied"
+
+
+def _read_cause_from_reason(result: CallResult) -> str:
+    """Take a cause from the verdict's text, for a stored call that has no scores or no ending."""
+    verdict = result.verdict
     return (
-        "Its files are damaged"
+        "The call's files are damaged"
         if "damaged" in verdict.reason
         else verdict.reason.partition(". ")[0].rstrip(".")
     )

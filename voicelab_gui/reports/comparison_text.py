@@ -1,57 +1,70 @@
-"""A comparison in sentences, the same in a terminal, the window and a report."""
+"""Describes a comparison of two runs in sentences, for the terminal, the window and reports."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from voicelab_gui.util.text import format_count
+from voicelab_gui.util.text import format_count, format_duration
 
 _TONES = {"better": "pass", "same": "pass", "worse": "fail", "inconclusive": "warning"}
-_FIGURES = (("latency_ms", "Latency", "{:+,.0f} ms"), ("cost_usd", "Cost", "{:+.4f} USD"))
 
 
 def format_comparison_lines(comparison: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each with its tone: pass, fail, warning or none. The first is the verdict."""
-    verdict, (before, after) = comparison["verdict"], comparison["pass_rates"]
+    """Yield each line that describes a comparison, starting with the verdict.
+
+    Each line comes with the tone to show it in: "pass", "fail", "warning" or "" for neutral.
+    """
+    verdict = comparison["verdict"]
+    before, after = comparison["pass_rates"]
     line = f"{verdict.capitalize()}."
     if regressed := comparison["regressed"]:
-        line += f" {format_count(len(regressed), 'scenario')} broke by more than chance explains."
+        count = format_count(len(regressed), "scenario")
+        line += f" {count} got worse by more than chance explains."
     if comparison["scenarios"]:
         line += (
             f" Over {format_count(comparison['scenarios'], 'scenario')} the pass rate went from "
-            f"{before:.0%} to {after:.0%}: {_change(comparison, '{:+.0%}')}."
+            f"{before:.0%} to {after:.0%}: {_format_difference(comparison, '{:+.0%}'.format)}."
         )
     yield line, _TONES[verdict]
     if verdict == "same":
-        yield f"That is within the margin of {100 * comparison['margin']:g} points.", ""
+        margin = 100 * comparison["margin"]
+        yield f"The change is within the margin of {margin:g} percentage points.", ""
     elif verdict == "inconclusive":
-        yield _how_to_settle(comparison), ""
-    for each in regressed:
-        yield f"Broke: {_scenario_change(each)}", "fail"
-    is_named = {(each["scenario"], each["agent"]) for each in regressed}
-    for each in comparison["broke"]:
-        if (each["scenario"], each["agent"]) not in is_named:
-            yield f"Broke: {_scenario_change(each)}, but chance could explain that.", "warning"
-    for each in comparison["mended"]:
-        yield f"Mended: {_scenario_change(each)}", "pass"
-    for key, name, form in _FIGURES:
-        if figure := comparison[key]:
-            yield f"{name}: {figure['verdict']}, {_change(figure, form)}", ""
+        yield _advise_on_inconclusive(comparison), ""
+    for change in regressed:
+        yield f"Broke: {_format_scenario_change(change)}", "fail"
+    listed = {(change["scenario"], change["agent"]) for change in regressed}
+    for change in comparison["broke"]:
+        if (change["scenario"], change["agent"]) not in listed:
+            text = _format_scenario_change(change)
+            yield f"Broke: {text}, but chance could explain that.", "warning"
+    for change in comparison["mended"]:
+        yield f"Fixed: {_format_scenario_change(change)}", "pass"
+    if latency := comparison["latency_ms"]:
+        yield f"Latency: {latency['verdict']}, {_format_difference(latency, _format_signed_ms)}", ""
+    if cost := comparison["cost_usd"]:
+        yield f"Cost: {cost['verdict']}, {_format_difference(cost, '{:+.4f} USD'.format)}", ""
     yield from ((warning, "warning") for warning in comparison["warnings"])
 
 
-def _how_to_settle(comparison: dict[str, Any]) -> str:
+def _advise_on_inconclusive(comparison: dict[str, Any]) -> str:
     if comparison["needs_judged_calls"]:
-        return "The calls that were not judged could change the verdict. Make them again."
+        return "Calls that neither passed nor failed could change the verdict. Run them again."
     more = format_count(comparison["more_calls_needed"], "more call")
-    how = " Add scenarios: these disagree." if comparison["needs_more_scenarios"] else ""
-    return f"About {more}, shared between the two, would settle it.{how}"
+    advice = f"About {more}, split between the two runs, would give a conclusive result."
+    if comparison["needs_more_scenarios"]:
+        advice += " Add scenarios rather than repeats, because the existing scenarios disagree."
+    return advice
 
 
-def _scenario_change(change: dict[str, Any]) -> str:
+def _format_scenario_change(change: dict[str, Any]) -> str:
     before, after = map("{} of {}".format, change["passes"], change["calls"])
-    return f"{change['scenario']} / {change['agent']} ({before} to {after})"
+    return f"{change['scenario']} / {change['agent']} (passed {before} before, {after} now)"
 
 
-def _change(figure: dict[str, Any], form: str) -> str:
-    step, low, high = map(form.format, (figure["difference"], *figure["interval"]))
-    return f"{step} (95% interval {low} to {high})"
+def _format_difference(figure: dict[str, Any], format_value: Callable[[float], str]) -> str:
+    difference, low, high = map(format_value, (figure["difference"], *figure["interval"]))
+    return f"{difference} (95% interval {low} to {high})"
+
+
+def _format_signed_ms(milliseconds: float) -> str:
+    return f"{'-' if milliseconds < 0 else '+'}{format_duration(abs(milliseconds) / 1000)}"

@@ -1,9 +1,10 @@
-"""Every call as a row of CSV."""
+"""Writes a report as CSV, with one row per call."""
 
 from voicelab_gui.reports.report import Report
 from voicelab_gui.util.files import encode_csv
 
-_FIELDS = (
+# These fields of `IndexRow` become columns with the same names.
+_ROW_FIELDS = (
     "id",
     "scenario",
     "agent",
@@ -20,23 +21,22 @@ _FIELDS = (
 
 
 def render_csv(report: Report) -> bytes:
-    metrics = list(dict.fromkeys(name for part in report.sections for name in part.head.metrics))
-    titles = (f"{name} {what}" for name in metrics for what in ("status", "value"))
-    rows: list[list[object]] = [["run", "started", *_FIELDS, "tags", *titles, "transcript"]]
-    for part in report.sections:
-        for row, result in zip(part.rows, part.run.load_results(), strict=True):
-            cells = (row.scores.get(name) for name in metrics)
-            values = [
-                part.head.path.name,
-                part.head.started.isoformat(timespec="seconds"),
-                *(getattr(row, name) for name in _FIELDS),
+    """Return a CSV file with each call's outcome, figures, scores and transcript."""
+    metrics = dict.fromkeys(name for section in report.sections for name in section.head.metrics)
+    metric_columns = (f"{name} {part}" for name in metrics for part in ("status", "value"))
+    header: list[object] = ["run", "started", *_ROW_FIELDS, "tags", *metric_columns, "transcript"]
+    lines = [header]
+    for section in report.sections:
+        for row, result in zip(section.rows, section.run.load_results(), strict=True):
+            values: list[object] = [
+                section.head.path.name,
+                section.head.started.isoformat(timespec="seconds"),
+                *(getattr(row, name) for name in _ROW_FIELDS),
                 ", ".join(row.tags),
-                *(
-                    each
-                    for cell in cells
-                    for each in ((cell.status, cell.value) if cell else ("", ""))
-                ),
-                "\n".join(f"{turn.speaker}: {turn.text}" for turn in result.record.turns),
             ]
-            rows.append(values)
-    return encode_csv(rows)
+            for name in metrics:
+                cell = row.scores.get(name)
+                values += [cell.status, cell.value] if cell else ["", ""]
+            values.append("\n".join(f"{turn.speaker}: {turn.text}" for turn in result.record.turns))
+            lines.append(values)
+    return encode_csv(lines)

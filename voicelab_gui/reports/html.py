@@ -1,4 +1,4 @@
-"""One HTML file that needs no network and runs no script."""
+"""Writes a report as a single HTML file that needs no network and runs no script."""
 
 import base64
 import json
@@ -17,12 +17,14 @@ from voicelab_gui.reports.comparison_text import format_comparison_lines
 from voicelab_gui.reports.report import Report, ReportSection
 from voicelab_gui.store.run_folder import strip_directories
 from voicelab_gui.util.files import RESOURCES_DIR
+from voicelab_gui.util.text import format_timestamp
 
 MAX_TRANSCRIPTS = 1000
 MAX_AUDIO_MB = 100
 
 
 def render_html(report: Report, *, audio: bool = False) -> str:
+    """Return the report as an HTML page. With `audio`, each call's recording is embedded in it."""
     jinja = Environment(
         loader=FileSystemLoader(RESOURCES_DIR / "report"),
         autoescape=True,
@@ -31,44 +33,52 @@ def render_html(report: Report, *, audio: bool = False) -> str:
         lstrip_blocks=True,
     )
     jinja.filters |= {
-        "shown": format_chart_value,
-        "colour": get_series_colour,
-        "placeless": strip_directories,
-        "data": lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent),
+        "format_value": format_chart_value,
+        "format_timestamp": format_timestamp,
+        "series_colour": get_series_colour,
+        "strip_directories": strip_directories,
+        "format_json": lambda value, indent=None: json.dumps(
+            value, ensure_ascii=False, indent=indent
+        ),
     }
     jinja.tests["turn"] = lambda entry: isinstance(entry, Turn)
-    room = MAX_AUDIO_MB * 1_000_000 * audio
+    audio_bytes_left = MAX_AUDIO_MB * 1_000_000
 
-    def calls(part: ReportSection) -> Iterator[dict[str, Any]]:
-        """Those that did not pass come first, so that a limit leaves out the dullest."""
-        nonlocal room
-        planned = {call.id: call for call in part.run.info.calls}
-        for row in sorted(part.rows, key=lambda row: row.outcome == "pass")[:MAX_TRANSCRIPTS]:
-            result, sound, remark = part.run.load_result(planned[row.id]), b"", ""
-            tracks = part.run.call_folder(row.id).playable_tracks() if audio else []
-            try:
-                sound = mix_to_mp3(tracks) if tracks and room > 0 else b""
-                remark = f"Its audio is left out: a report holds {MAX_AUDIO_MB} MB." * bool(
-                    tracks and not sound
+    def iter_calls(section: ReportSection) -> Iterator[dict[str, Any]]:
+        """Yield a run's calls with passes last, so that the size limits drop passes first."""
+        nonlocal audio_bytes_left
+        planned = {call.id: call for call in section.run.info.calls}
+        for row in sorted(section.rows, key=lambda row: row.outcome == "pass")[:MAX_TRANSCRIPTS]:
+            result = section.run.load_result(planned[row.id])
+            tracks = section.run.call_folder(row.id).playable_tracks() if audio else []
+            mp3 = b""
+            audio_note = ""
+            if tracks and audio_bytes_left > 0:
+                try:
+                    mp3 = mix_to_mp3(tracks)
+                except InputError as error:
+                    audio_note = str(error)
+            elif tracks:
+                audio_note = (
+                    "This call's audio is left out, because a report can hold only "
+                    f"{MAX_AUDIO_MB} MB of audio."
                 )
-            except InputError as error:
-                remark = str(error)
-            room -= len(sound)
+            audio_bytes_left -= len(mp3)
             yield {
                 "row": row,
                 "record": result.record,
                 "scores": result.verdict.scores,
-                "waits": {
+                "latencies_ms": {
                     reply.turn.number: reply.latency_ms for reply in find_replies(result.record)
                 },
-                "sound": base64.b64encode(sound).decode(),
-                "remark": remark,
+                "mp3_base64": base64.b64encode(mp3).decode(),
+                "audio_note": audio_note,
             }
 
     return jinja.get_template("report.html").render(
         report=report,
         verdict=list(format_comparison_lines(report.comparison)) if report.comparison else [],
-        calls=calls,
-        most_transcripts=MAX_TRANSCRIPTS,
+        iter_calls=iter_calls,
+        max_transcripts=MAX_TRANSCRIPTS,
         version=__version__,
     )

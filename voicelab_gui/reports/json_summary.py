@@ -1,4 +1,4 @@
-"""A run as the JSON document that `--json` prints."""
+"""Builds the JSON document that `--json` prints for a run."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +14,7 @@ from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.composite_scores import compute_composites
 from voicelab_gui.reports.agent_statistics import apply_pass_rate_gate, compute_agent_statistics
+from voicelab_gui.reports.call_cost import compute_call_cost, is_usage_recorded
 from voicelab_gui.reports.metric_coverage import MetricCoverageCounter
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import (
@@ -26,42 +27,46 @@ from voicelab_gui.store.run_folder import (
 
 
 def build_run_summary(run: RunFolder) -> dict[str, Any]:
+    """Return a run's whole JSON summary, including the details of every call."""
     return RunSummary(run).totals | {"calls": list(iter_call_summaries(run))}
 
 
 def iter_call_summaries(run: RunFolder) -> Iterator[dict[str, Any]]:
-    return (_call_summary(run, each) for each in run.load_results())
+    """Yield the JSON summary of each call in a run, loading one call at a time."""
+    return (_summarise_call(run, result) for result in run.load_results())
 
 
 class RunSummary:
-    """All but the calls' details, of which a large run has too many to hold at once."""
+    """A run's totals. The details of calls are left out, so that a large run fits in memory."""
 
     def __init__(self, run: RunFolder) -> None:
         self.outcomes: list[CallResult] = []
-        """Without their records and scores."""
+        """The outcome and reason of each call, with an empty record and no scores."""
         self.cost_usd: float | None = 0
-        self._missing: list[tuple[PlannedCall, list[str]]] = []
-        self._retried = 0
-        checks = MetricCoverageCounter()
-        no_record, brief = CallRecord([]), cache(Verdict)
+        self._missing_files: list[tuple[PlannedCall, list[str]]] = []
+        self._retried_attempts = 0
+        coverage = MetricCoverageCounter()
+        empty_record = CallRecord([])
+        make_verdict = cache(Verdict)  # Calls with the same outcome and reason share one object.
         for result in run.load_results():
-            verdict = brief(outcome=result.verdict.outcome, reason=result.verdict.reason)
-            self.outcomes.append(CallResult(result.call, no_record, verdict))
-            self._count(run, result)
-            checks.add(run, result.call, result.verdict)
-        self.metric_coverage = checks.summary()
-        self.totals = self._totals(run)
+            verdict = make_verdict(outcome=result.verdict.outcome, reason=result.verdict.reason)
+            self.outcomes.append(CallResult(result.call, empty_record, verdict))
+            self._add_attempts(run, result)
+            coverage.add(run, result.call, result.verdict)
+        self.metric_coverage = coverage.summary()
+        self.totals = self._build_totals(run)
 
-    def _count(self, run: RunFolder, result: CallResult) -> None:
+    def _add_attempts(self, run: RunFolder, result: CallResult) -> None:
         *earlier, last = run.attempts(result.call.id)
-        self._retried += len(earlier)
+        self._retried_attempts += len(earlier)
         if missing := last.describe_missing_files(result.record):
-            self._missing.append((result.call, missing))
-        for cost in (_cost(run, result), *(_attempt(run, each)["cost_usd"] for each in earlier)):
+            self._missing_files.append((result.call, missing))
+        earlier_costs = (_summarise_attempt(run, folder)["cost_usd"] for folder in earlier)
+        for cost in (compute_call_cost(run, result), *earlier_costs):
             self.cost_usd = None if cost is None or self.cost_usd is None else self.cost_usd + cost
 
-    def _totals(self, run: RunFolder) -> dict[str, Any]:
-        figures = compute_agent_statistics(self.outcomes)
+    def _build_totals(self, run: RunFolder) -> dict[str, Any]:
+        statistics = compute_agent_statistics(self.outcomes)
         return {
             "run": str(run.path),
             "name": run.info.name,
@@ -71,36 +76,29 @@ class RunSummary:
             "unfinished": run.count_unfinished(),
             "has_plan": run.has_plan,
             "notes": run.info.notes,
-            "problems": summarise_run_problems(run, self._missing),
+            "problems": summarise_run_problems(run, self._missing_files),
             "counts": count_outcomes(result.verdict for result in self.outcomes),
             "checks": self.metric_coverage.model_dump(),
-            "retried_attempts": self._retried,
-            "statistics": figures,
-            "gate": apply_pass_rate_gate(figures, run.info.scoring_suite().get("min_pass_rate")),
+            "retried_attempts": self._retried_attempts,
+            "statistics": statistics,
+            "gate": apply_pass_rate_gate(statistics, run.info.scoring_suite().get("min_pass_rate")),
         }
 
 
-def _cost(run: RunFolder, result: CallResult) -> float | None:
-    usage = collect_usage(result.record, result.verdict)
-    return total_cost(usage) if _is_priced(run, result.record, usage) else None
-
-
-def _is_priced(run: RunFolder, record: CallRecord, usage: list[Usage]) -> bool:
-    return bool(usage) or (record.start_event.timed and not run.is_read_only)
-
-
-def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
+def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
     record, verdict = result.record, result.verdict
-    usage, timed = collect_usage(record, verdict), record.start_event.timed
+    usage = collect_usage(record, verdict)
+    timed = record.start_event.timed
+    earlier_attempts = run.attempts(result.call.id)[:-1]
     ending = record.end_event.model_dump(exclude={"kind"}) if record.end_event else None
     return {
         **result.call.model_dump(),
         "outcome": verdict.outcome,
         "reason": verdict.reason,
-        "earlier_attempts": [_attempt(run, each) for each in run.attempts(result.call.id)[:-1]],
+        "earlier_attempts": [_summarise_attempt(run, folder) for folder in earlier_attempts],
         "ended": ending if timed or not ending else ending | {"at": None},
-        "cost_usd": _cost(run, result),
-        "tokens": _tokens(usage) if _is_priced(run, record, usage) else None,
+        "cost_usd": compute_call_cost(run, result),
+        "tokens": _count_tokens(usage) if is_usage_recorded(run, result) else None,
         "turns": [
             {
                 "speaker": turn.speaker,
@@ -125,7 +123,8 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
         "unobserved": [event.reason for event in record.events if isinstance(event, Unobserved)],
         "unused_events": [event.name for event in record.events if isinstance(event, PassedOver)],
         "tracks": {
-            who: path.relative_to(run.path).as_posix() for who, path in record.tracks.items()
+            speaker: path.relative_to(run.path).as_posix()
+            for speaker, path in record.tracks.items()
         },
         "latencies_ms": [reply.latency_ms for reply in find_replies(record)],
         "reported_stages_ms": [
@@ -142,16 +141,17 @@ def _call_summary(run: RunFolder, result: CallResult) -> dict[str, Any]:
     }
 
 
-def _attempt(run: RunFolder, folder: CallFolder) -> dict[str, Any]:
-    verdict, cost = run.load_folder_verdict(folder), None
+def _summarise_attempt(run: RunFolder, folder: CallFolder) -> dict[str, Any]:
+    verdict = run.load_folder_verdict(folder)
+    cost = None
     with suppress(InputError):
         cost = total_cost(collect_usage(folder.load_record(), verdict))
-    place = folder.path.relative_to(run.path).as_posix()
-    return {"outcome": verdict.outcome, "reason": verdict.reason, "cost_usd": cost, "folder": place}
+    path = folder.path.relative_to(run.path).as_posix()
+    return {"outcome": verdict.outcome, "reason": verdict.reason, "cost_usd": cost, "folder": path}
 
 
-def _tokens(usage: list[Usage]) -> dict[str, int]:
+def _count_tokens(usage: list[Usage]) -> dict[str, int]:
     return {
-        "input": sum(used.input_tokens or 0 for used in usage),
-        "output": sum(used.output_tokens or 0 for used in usage),
+        "input": sum(request.input_tokens or 0 for request in usage),
+        "output": sum(request.output_tokens or 0 for request in usage),
     }

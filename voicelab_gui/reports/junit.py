@@ -1,4 +1,4 @@
-"""Runs as JUnit XML: one test case to a call, with failures and errors apart."""
+"""Writes runs as JUnit XML, with one test case per call. Failures and errors are kept distinct."""
 
 import re
 from collections.abc import Sequence
@@ -10,51 +10,57 @@ from voicelab_gui.reports.metric_coverage import MetricCoverageCounter
 from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, CallResult, RunFolder
 from voicelab_gui.util.printable import make_printable
 
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_ILLEGAL_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def render_junit(runs: Sequence[RunFolder], *, strict: bool = False) -> str:
-    """With `strict`, a check that applied in no call is a test case with an error."""
+    """Return a JUnit XML document with one test suite per run.
+
+    With `strict`, each metric that applied to no call adds a test case with an error.
+    """
     report = JUnitXml()
     for run in runs:
         # add_testsuite would merge two runs of one suite.
-        report.append(_suite(run, strict=strict))  # type: ignore[no-untyped-call]
+        report.append(_build_suite(run, strict=strict))  # type: ignore[no-untyped-call]
     report.update_statistics()  # type: ignore[no-untyped-call]
     xml = ElementTree.tostring(report._elem, encoding="unicode")
-    # Jenkins and GitLab would publish the file that such a mark names.
-    xml = make_printable(_NOT_XML.sub("\ufffd", xml)).replace("[[ATTACHMENT|", "[ [ATTACHMENT|")
+    # Jenkins and GitLab would publish any file that a transcript names in an attachment marker.
+    xml = make_printable(_ILLEGAL_IN_XML.sub("\ufffd", xml)).replace(
+        "[[ATTACHMENT|", "[ [ATTACHMENT|"
+    )
     return '<?xml version="1.0" encoding="utf-8"?>\n' + xml
 
 
-def _suite(run: RunFolder, *, strict: bool) -> TestSuite:
-    counter, cases = MetricCoverageCounter(), []
+def _build_suite(run: RunFolder, *, strict: bool) -> TestSuite:
+    counter = MetricCoverageCounter()
+    cases = []
     for result in run.load_results():
         counter.add(run, result.call, result.verdict)
-        cases.append(_case(run, result))
-    checks = counter.summary()
-    for check in checks.strict_errors if strict else ():
-        name = f"{check.scenarios[0]}: the check {check.name} applied"
-        cases.append(_error_case(name, f"{run.info.name}.{check.agent}", str(check)))
+        cases.append(_build_call_case(run, result))
+    coverage = counter.summary()
+    for metric in coverage.strict_errors if strict else ():
+        name = f"{metric.scenarios[0]}: the metric {metric.name} applied"
+        cases.append(_build_error_case(name, f"{run.info.name}.{metric.agent}", str(metric)))
     if not run.has_plan:
-        cases.append(_error_case("The run is complete", run.info.name, NO_PLAN_MESSAGE))
+        cases.append(_build_error_case("The run is complete", run.info.name, NO_PLAN_MESSAGE))
 
     suite = TestSuite(run.info.name)
     suite.timestamp = run.info.started.isoformat(timespec="seconds")
-    suite.add_property("checks_ran", str(checks.ran))
-    suite.add_property("checks_total", str(checks.total))
+    suite.add_property("checks_ran", str(coverage.ran))
+    suite.add_property("checks_total", str(coverage.total))
     suite.add_testcases(cases)
-    messages = (check.message(strict=strict) for check in checks.never_applied)
-    ElementTree.SubElement(suite._elem, "system-out").text = "\n".join([str(checks), *messages])
+    messages = (metric.message(strict=strict) for metric in coverage.never_applied)
+    ElementTree.SubElement(suite._elem, "system-out").text = "\n".join([str(coverage), *messages])
     return suite
 
 
-def _error_case(name: str, group: str, message: str) -> TestCase:
+def _build_error_case(name: str, group: str, message: str) -> TestCase:
     case = TestCase(name, group, 0)
     case.result = [Error(message, "error")]
     return case
 
 
-def _case(run: RunFolder, result: CallResult) -> TestCase:
+def _build_call_case(run: RunFolder, result: CallResult) -> TestCase:
     call, record, verdict = result.call, result.record, result.verdict
     seconds = record.end_event.at if record.end_event else 0
     case = TestCase(f"{call.scenario} #{call.repeat}", f"{run.info.name}.{call.agent}", seconds)

@@ -1,7 +1,7 @@
-"""Counts the checks that really ran in a run, and finds those that applied in no call.
+"""Counts the metrics that ran in a run, and finds the metrics that applied to no call.
 
-A check ran if its score is `pass` or `fail`. Advisory checks are counted separately, because they
-decide nothing.
+A metric ran if its score is `pass` or `fail`. Advisory metrics are counted separately, because
+they do not affect a call's outcome.
 """
 
 import json
@@ -19,14 +19,14 @@ _MAX_NAMED_SCENARIOS = 3
 
 
 class UnappliedMetric(BaseModel, frozen=True, defer_build=True):
-    """A check that applied in none of one agent's calls."""
+    """A metric that did not apply to any of one agent's calls."""
 
     name: str
     agent: str
     scenarios: list[str]
     advisory: bool
     reason: str
-    """Why it did not apply in the first of those calls."""
+    """The reason that the metric gave the first time that it did not apply."""
 
     def severity(self, *, strict: bool) -> Severity:
         return "error" if strict and not self.advisory else "warning"
@@ -35,19 +35,19 @@ class UnappliedMetric(BaseModel, frozen=True, defer_build=True):
         return f"{self.severity(strict=strict).capitalize()}: {self}"
 
     def __str__(self) -> str:
-        kind = "advisory check" if self.advisory else "check"
+        kind = "advisory metric" if self.advisory else "metric"
         is_few = len(self.scenarios) <= _MAX_NAMED_SCENARIOS
         where = (
             quote_names(self.scenarios) if is_few else format_count(len(self.scenarios), "scenario")
         )
         return (
-            f'The {kind} "{self.name}" applied in no call to "{self.agent}" in {where}. '
+            f'The {kind} "{self.name}" did not apply to any call to "{self.agent}" in {where}. '
             f"{self.reason}"
         )
 
 
 class MetricCoverage(BaseModel, frozen=True, defer_build=True):
-    """How many checks ran. A check counts once for each call that has it."""
+    """Counts of how many metrics ran. A metric counts once for each call that it was used on."""
 
     total: int
     ran: int
@@ -59,27 +59,27 @@ class MetricCoverage(BaseModel, frozen=True, defer_build=True):
 
     @property
     def strict_errors(self) -> list[UnappliedMetric]:
-        """The checks that `--strict` makes an error."""
-        return [check for check in self.never_applied if not check.advisory]
+        """The metrics that never applied and that `--strict` therefore reports as errors."""
+        return [metric for metric in self.never_applied if not metric.advisory]
 
     def __str__(self) -> str:
         return " ".join(self.sentences())
 
     def sentences(self) -> list[str]:
-        sentences = [f"{self.ran:,} of {format_count(self.total, 'check')} ran."]
+        sentences = [f"{self.ran:,} of {format_count(self.total, 'metric')} ran."]
         if self.not_applicable:
             sentences.append(f"{self.not_applicable:,} did not apply.")
         if self.errors:
             sentences.append(f"{self.errors:,} could not run.")
         if self.advisory_total:
-            advisory = format_count(self.advisory_total, "advisory check")
+            advisory = format_count(self.advisory_total, "advisory metric")
             sentences.append(f"{self.advisory_ran:,} of {advisory} ran.")
         return sentences
 
 
 @dataclass
-class _History:
-    """What became of one check in one agent's calls."""
+class _MetricHistory:
+    """The statuses that one metric gave over all of one agent's calls."""
 
     name: str
     agent: str
@@ -90,17 +90,17 @@ class _History:
 
 
 class MetricCoverageCounter:
-    """Takes calls one at a time, so that a large run need not be held in memory.
+    """Counts how many metrics ran, one call at a time, so that a large run fits in memory.
 
-    Checks of several scenarios are one check if they have the same name and settings. Each agent
-    is counted apart: a check that applied to one agent says nothing about another.
+    Metrics in different scenarios count as the same metric if their names and settings are equal.
+    Each agent is counted separately, because a metric can apply to one agent and not to another.
     """
 
     def __init__(self) -> None:
-        self._checks: dict[tuple[object, ...], _History] = {}
+        self._histories: dict[tuple[object, ...], _MetricHistory] = {}
 
     def add_run(self, run: RunFolder, agent: str | None = None) -> None:
-        """Add every call of a run, or only those to one agent."""
+        """Add every call of a run, or only the calls to `agent` if it is given."""
         for call in run.info.calls:
             if agent in (None, call.agent):
                 self.add(run, call, run.load_verdict(call.id))
@@ -111,7 +111,9 @@ class MetricCoverageCounter:
         for name, score in get_scores_or_errors(run, call, verdict).items():
             definition = json.dumps(settings.get(name), sort_keys=True, default=str)
             key = (run.info.name, call.agent, name, definition, score.advisory)
-            history = self._checks.setdefault(key, _History(name, call.agent, score.advisory))
+            history = self._histories.setdefault(
+                key, _MetricHistory(name, call.agent, score.advisory)
+            )
             history.statuses[score.status] += 1
             history.scenarios[scenario] = None
             if score.status == "not_applicable" and not history.reason:
@@ -119,7 +121,7 @@ class MetricCoverageCounter:
 
     def summary(self) -> MetricCoverage:
         required, advisory = Counter[ScoreStatus](), Counter[ScoreStatus]()
-        for history in self._checks.values():
+        for history in self._histories.values():
             (advisory if history.advisory else required).update(history.statuses)
         never_applied = [
             UnappliedMetric(
@@ -129,28 +131,29 @@ class MetricCoverageCounter:
                 advisory=history.advisory,
                 reason=history.reason,
             )
-            for history in self._checks.values()
-            if history.statuses["not_applicable"] and not _ran(history.statuses)
+            for history in self._histories.values()
+            if history.statuses["not_applicable"] and not _count_ran(history.statuses)
         ]
         return MetricCoverage(
             total=required.total(),
-            ran=_ran(required),
+            ran=_count_ran(required),
             not_applicable=required["not_applicable"],
             errors=required["error"],
             advisory_total=advisory.total(),
-            advisory_ran=_ran(advisory),
-            never_applied=sorted(never_applied, key=lambda check: check.advisory),
+            advisory_ran=_count_ran(advisory),
+            never_applied=sorted(never_applied, key=lambda metric: metric.advisory),
         )
 
 
 def summarise_metric_coverage(run: RunFolder, agent: str | None = None) -> MetricCoverage:
+    """Count how many metrics ran in a run, or only in the calls to `agent` if it is given."""
     counter = MetricCoverageCounter()
     counter.add_run(run, agent)
     return counter.summary()
 
 
 def get_scores_or_errors(run: RunFolder, call: PlannedCall, verdict: Verdict) -> dict[str, Score]:
-    """Return a call's scores. A call that was never scored gets an error for each of its checks."""
+    """Return a call's scores. A call that was never scored gets an error for every metric."""
     if verdict.scores or verdict.outcome != "error":
         return verdict.scores
     settings = run.settings.metrics(call.axes.get("scenario", call.scenario))
@@ -160,5 +163,5 @@ def get_scores_or_errors(run: RunFolder, call: PlannedCall, verdict: Verdict) ->
     }
 
 
-def _ran(statuses: Counter[ScoreStatus]) -> int:
+def _count_ran(statuses: Counter[ScoreStatus]) -> int:
     return statuses["pass"] + statuses["fail"]

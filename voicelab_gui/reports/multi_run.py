@@ -1,4 +1,4 @@
-"""Many runs at once: trade-offs, a trend, a grid of scenarios, and the cheapest that will do."""
+"""Summarises many runs: trade-offs, trends, passes by scenario and the cheapest adequate agent."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,12 +24,14 @@ AGGREGATIONS = ("mean", "pass@1", "pass@k", "pass^k")
 
 @dataclass(frozen=True)
 class GridCell:
+    """One agent's passes in one scenario, in its latest run and in an earlier run."""
+
     now: Tally
     before: Tally | None
 
     @property
     def change(self) -> str:
-        """An arrow marks a different result, which may be luck."""
+        """An arrow and the earlier result, if the pass rate changed. That may be by chance."""
         if not self.before or self.before.rate == self.now.rate:
             return ""
         return (
@@ -42,60 +44,76 @@ class GridCell:
 
 
 class MultiRunSummary:
-    """A series is one agent on one suite. Its latest run stands for it, except in the trend."""
+    """Builds the charts and tables that compare agents across runs.
+
+    The runs of one agent on one suite form a series. The trend plot shows every run of a series,
+    and everything else uses only its latest run.
+    """
 
     def __init__(self, entries: Sequence[AgentSummary], baseline: Path | None = None) -> None:
-        self._entries, self._baseline = sorted(entries, key=lambda entry: entry.started), baseline
+        self._baseline = baseline
         self._series: dict[tuple[str, str, str], list[AgentSummary]] = {}
-        for entry in self._entries:
-            self._series.setdefault(
-                (entry.suite, entry.system.agent, entry.system.pipeline), []
-            ).append(entry)
-        self.latest_entries = [each[-1] for each in self._series.values()]
+        for entry in sorted(entries, key=lambda entry: entry.started):
+            key = entry.suite, entry.system.agent, entry.system.pipeline
+            self._series.setdefault(key, []).append(entry)
+        self.latest_entries = [series[-1] for series in self._series.values()]
 
     @cached_property
     def series_names(self) -> list[str]:
-        """With only the parts that tell them apart."""
-        keys = list(self._series)
-        kept = [1, *(part for part in (0, 2) if len({key[part] for key in keys}) > 1)]
-        return [" · ".join(key[part] for part in kept) for key in keys]
+        """The label of each series: its agent, plus its suite and pipeline if those vary."""
+        suites_vary = len({suite for suite, _, _ in self._series}) > 1
+        pipelines_vary = len({pipeline for _, _, pipeline in self._series}) > 1
+        names = []
+        for suite, agent, pipeline in self._series:
+            parts = [agent]
+            if suites_vary:
+                parts.append(suite)
+            if pipelines_vary:
+                parts.append(pipeline)
+            names.append(" · ".join(parts))
+        return names
 
     def build_trade_off_plots(self, aggregation: str = "mean") -> list[Plot]:
+        """Plot experience against accuracy, and pass rate against both cost and latency.
+
+        `aggregation` is one of `AGGREGATIONS`, and applies only to the first plot.
+        """
+
         def rate(entry: AgentSummary) -> float | None:
             return entry.rate.value if entry.rate else None
 
-        def side(name: str) -> Callable[[AgentSummary], float | None]:
+        def composite(name: str) -> Callable[[AgentSummary], float | None]:
             return lambda entry: entry.sides[name].get(aggregation)
 
         needs = (
-            "both a timing metric and another"
+            "both a timing metric and a metric of another kind"
             if aggregation == "mean"
-            else "all six of EVA's metrics"
+            else "all six metrics of the EVA benchmark"
         )
         return [
-            self._scatter(
+            self._build_scatter_plot(
                 "Experience",
                 "Accuracy",
                 "share",
-                side("accuracy"),
-                side("experience"),
-                f"No run here has {needs}.",
+                composite("accuracy"),
+                composite("experience"),
+                f"This chart needs a run that has {needs}.",
             ),
-            self._scatter(
+            self._build_scatter_plot(
                 "Pass rate",
-                "Cost of a call",
+                "Cost per call",
                 "usd",
                 lambda entry: entry.cost_usd,
                 rate,
-                "No agent here has a known cost.",
+                "No agent in these runs has a known cost.",
             ),
-            self._scatter(
+            self._build_scatter_plot(
                 "Pass rate",
-                "Median reply",
+                "Median latency",
                 "ms",
                 lambda entry: entry.latency_ms,
                 rate,
-                "No call here was timed.",
+                "No call in these runs has a measured latency.",
             ),
         ]
 
@@ -112,103 +130,119 @@ class MultiRunSummary:
             for entry in entries
             if (rate := entry.rate)
         ]
-        return Plot("Pass rate over time", "", "time", points, "No call here passed or failed.")
+        empty_message = "No call in these runs passed or failed."
+        return Plot("Pass rate over time", "", "time", points, empty_message)
 
     def build_metric_charts(self) -> list[BarChart]:
-        found: dict[str, list[Bar]] = {}
+        """Return a bar chart for each metric, which shows the mean score of each series."""
+        charts: dict[str, list[Bar]] = {}
         for series, entry in enumerate(self.latest_entries):
             for name, estimate in entry.metrics.items():
-                found.setdefault(name, []).append(Bar(self.series_names[series], estimate, series))
-        return [BarChart(name, bars) for name, bars in found.items()]
+                charts.setdefault(name, []).append(Bar(self.series_names[series], estimate, series))
+        return [BarChart(name, bars) for name, bars in charts.items()]
 
     def build_scenario_grid(self) -> dict[str, list[GridCell | None]]:
-        """By scenario, then series. Changes are since the baseline, or else the run before."""
+        """Return a row of cells for each scenario, with one cell per series.
+
+        A cell shows the change since the baseline or, without one, since the previous run.
+        """
         rows: dict[str, list[GridCell | None]] = {}
         for series, (*earlier, entry) in enumerate(self._series.values()):
-            pinned = [each for each in earlier if each.run == self._baseline]
-            before = (pinned or earlier)[-1].scenarios if earlier else {}
+            baselines = [other for other in earlier if other.run == self._baseline]
+            before = (baselines or earlier)[-1].scenarios if earlier else {}
             for name, tally in entry.scenarios.items():
-                rows.setdefault(name, [None] * len(self.latest_entries))[series] = GridCell(
-                    tally, before.get(name)
-                )
+                row = rows.setdefault(name, [None] * len(self.latest_entries))
+                row[series] = GridCell(tally, before.get(name))
         return rows
 
     def describe_cheapest_agent(self) -> str:
-        """Among the agents that took the same suite as the newest."""
+        """Say which is the cheapest agent that is as good as the best, or why that is unknown.
+
+        Only agents that ran the same suite or scenarios as the newest run are considered.
+        """
         judged = [
-            (name, each)
-            for name, each in zip(self.series_names, self.latest_entries, strict=True)
-            if each.rate
+            (name, entry)
+            for name, entry in zip(self.series_names, self.latest_entries, strict=True)
+            if entry.rate
         ]
-        newest = max((each for _, each in judged), key=lambda each: each.started, default=None)
-        rivals = [
-            (name, each)
-            for name, each in judged
+        newest = max((entry for _, entry in judged), key=lambda entry: entry.started, default=None)
+        candidates = [
+            (name, entry)
+            for name, entry in judged
             if newest
-            and (each.suite == newest.suite or each.scenarios.keys() == newest.scenarios.keys())
-            and each.scenarios.keys() & newest.scenarios.keys()
+            and (entry.suite == newest.suite or entry.scenarios.keys() == newest.scenarios.keys())
+            and entry.scenarios.keys() & newest.scenarios.keys()
         ]
         priced = sorted(
-            (pair for pair in rivals if pair[1].cost_usd is not None),
+            (pair for pair in candidates if pair[1].cost_usd is not None),
             key=lambda pair: pair[1].cost_usd or 0,
         )
         if len(priced) < 2:
             return (
-                "The data cannot tell which model is the cheapest that will do: "
-                "that takes two agents with known costs, on the same scenarios."
+                "To find the cheapest agent that is good enough, run at least two agents with "
+                "known costs on the same scenarios."
             )
         best_name, best = max(
-            [*priced, *rivals], key=lambda pair: pair[1].rate.value if pair[1].rate else 0
+            [*priced, *candidates], key=lambda pair: pair[1].rate.value if pair[1].rate else 0
         )
-        doubt = ""
+        caveat = ""
         for name, entry in priced:
-            cost = f"{format_chart_value(entry.cost_usd, 'usd')} a call"
+            cost = f"{format_chart_value(entry.cost_usd, 'usd')} per call"
             if entry is best:
-                how = "passes most" if doubt else "passes most, and nothing cheaper is as good"
-                return f"{doubt}{name} {how}, at {cost}."
-            if not (found := compare_rates(entry.pair_scenarios(best), DEFAULT_MARGIN)):
-                doubt = doubt or f"{name} has no judged scenario in common with {best_name}. "
+                summary = f"{caveat}{name} has the highest pass rate, at {cost}."
+                return summary if caveat else f"{summary} No cheaper agent is as good."
+            if not (comparison := compare_rates(entry.pair_scenarios(best), DEFAULT_MARGIN)):
+                caveat = caveat or (
+                    f"{name} cannot be compared with {best_name}, because no scenario has a "
+                    "passed or failed call for both. "
+                )
                 continue
-            if found.verdict == "same":
+            if comparison.verdict == "same":
                 return (
-                    f"{doubt}{name}, at {cost}, is the cheapest that is shown to be within "
-                    f"{100 * DEFAULT_MARGIN:g} points of {best_name}."
+                    f"{caveat}{name}, at {cost}, is the cheapest agent whose pass rate is shown to "
+                    f"be within {100 * DEFAULT_MARGIN:g} percentage points of the best, "
+                    f"{best_name}."
                 )
-            if found.verdict == "inconclusive" and not doubt:
-                more = format_count(found.more_calls_needed, "more call")
-                doubt = (
-                    f"The data cannot tell whether {name}, at {cost}, is as good as "
-                    f"{best_name}; about {more} would. "
+            if comparison.verdict == "inconclusive" and not caveat:
+                more = format_count(comparison.more_calls_needed, "more call")
+                caveat = (
+                    f"It is not yet clear whether {name}, at {cost}, is as good as {best_name}. "
+                    f"Finding out would take about {more}. "
                 )
-        return (
-            doubt.strip() or f"{best_name} passes most, and every agent with a known cost is worse."
+        return caveat.strip() or (
+            f"{best_name} has the highest pass rate, and every agent with a known cost is worse."
         )
 
-    def _scatter(
+    def _build_scatter_plot(
         self,
         y_name: str,
         x_name: str,
         unit: ChartUnit,
-        x_of: Callable[[AgentSummary], float | None],
-        y_of: Callable[[AgentSummary], float | None],
-        if_empty: str,
+        get_x: Callable[[AgentSummary], float | None],
+        get_y: Callable[[AgentSummary], float | None],
+        empty_message: str,
     ) -> Plot:
-        """The best are those that no other agent on their suite beats on both counts."""
+        """Plot the latest run of each series as one point.
+
+        A point is marked as best unless another agent on the same suite is better on one axis and
+        at least as good on the other.
+        """
         sign = 1 if unit == "share" else -1
         known = [
             (series, entry.suite, x, y)
             for series, entry in enumerate(self.latest_entries)
-            if (x := x_of(entry)) is not None and (y := y_of(entry)) is not None
+            if (x := get_x(entry)) is not None and (y := get_y(entry)) is not None
         ]
 
         def is_best(suite: str, x: float, y: float) -> bool:
             return not any(
-                its == suite and (a, b) != (x, y) and sign * a >= sign * x and b >= y
-                for _, its, a, b in known
+                (other_x, other_y) != (x, y) and sign * other_x >= sign * x and other_y >= y
+                for _, other_suite, other_x, other_y in known
+                if other_suite == suite
             )
 
         points = [
             PlotPoint(x, y, self.series_names[series], series, is_best(suite, x, y))
             for series, suite, x, y in known
         ]
-        return Plot(f"{y_name} against {x_name.lower()}", x_name, unit, points, if_empty)
+        return Plot(f"{y_name} against {x_name.lower()}", x_name, unit, points, empty_message)

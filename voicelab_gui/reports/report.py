@@ -1,4 +1,4 @@
-"""What every form of report is made from."""
+"""Gathers the data that the HTML, Markdown and CSV reports are made from."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +18,8 @@ from voicelab_gui.store.run_folder import RunFolder
 
 @dataclass(frozen=True)
 class ReportSection:
+    """The section of a report that covers one run."""
+
     run: RunFolder
     head: RunHeader
     entries: list[AgentSummary]
@@ -29,7 +31,11 @@ class ReportSection:
 
 
 class Report:
-    """Two runs are compared, the second against the first."""
+    """The data for a report on one or more runs, which is computed when it is first needed.
+
+    With a baseline, the last run is compared with it. Otherwise, if there are exactly two runs, the
+    second is compared with the first.
+    """
 
     def __init__(
         self,
@@ -39,9 +45,16 @@ class Report:
         *,
         strict: bool = False,
     ) -> None:
-        """With `strict`, a check that applied in no call is shown as an error."""
-        self.runs, self.baseline, self._margin, self.strict = list(runs), baseline, margin, strict
-        self._pair = [baseline, runs[-1]] if baseline else self.runs if len(runs) == 2 else []
+        """Prepare a report. With `strict`, a metric that applied to no call shows as an error."""
+        self.runs = list(runs)
+        self.baseline = baseline
+        self.strict = strict
+        self._margin = margin
+        self._pair: list[RunFolder] = []
+        if baseline:
+            self._pair = [baseline, runs[-1]]
+        elif len(runs) == 2:
+            self._pair = self.runs
 
     @cached_property
     def sections(self) -> list[ReportSection]:
@@ -53,14 +66,16 @@ class Report:
 
     @cached_property
     def multi_run(self) -> MultiRunSummary:
-        return MultiRunSummary([entry for part in self.sections for entry in part.entries])
+        return MultiRunSummary([entry for section in self.sections for entry in section.entries])
 
     @cached_property
     def comparison(self) -> dict[str, Any] | None:
+        """The result of `compare_runs`, or None if there are no two runs that can be compared."""
         with suppress(InputError):
             return compare_runs(self._pair[0], self._pair[1], self._margin) if self._pair else None
         return None
 
     @cached_property
     def changes(self) -> list[SettingChange]:
+        """The settings that differ between the two runs that are compared."""
         return diff_settings(self._pair[0], self._pair[1]) if self.comparison else []

@@ -1,4 +1,4 @@
-"""A run boiled down: a head, an entry for each agent, and a row for each call."""
+"""Condenses a run into a header, a summary of each agent and a row for each call."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +13,7 @@ from voicelab_gui.core.events import CallMode
 from voicelab_gui.core.outcomes import OUTCOMES, Outcome
 from voicelab_gui.evaluation.statistics.pass_rates import (
     Tally,
+    choose_max_k,
     estimate_pass_at_k,
     estimate_pass_power_k,
     estimate_pass_rate,
@@ -27,15 +28,16 @@ from voicelab_gui.reports.metric_coverage import (
 from voicelab_gui.store.index import IndexRow
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder, summarise_run_problems
 
-_SPEECH_TO_SPEECH = {"openai-realtime": "openai", "gemini-live": "gemini"}
-_HIGHEST_K = 10
+_SPEECH_TO_SPEECH_PROVIDERS = {"openai-realtime": "openai", "gemini-live": "gemini"}
 
 
 class _Figures(BaseModel, frozen=True, defer_build=True):
-    pass
+    """The base class of the immutable summaries that a run's index stores."""
 
 
 class RunHeader(_Figures, frozen=True):
+    """The facts and totals of a run as a whole, for lists of runs and the headings of reports."""
+
     path: Path
     name: str
     started: datetime
@@ -45,7 +47,7 @@ class RunHeader(_Figures, frozen=True):
     has_plan: bool
     is_finished: bool
     is_ours: bool
-    """Whether Voice Lab made it, and so can make its calls again."""
+    """Whether Voice Lab made the run, rather than importing it, and so can repeat its calls."""
     problems: list[str]
     agents: list[str]
     metrics: list[str]
@@ -53,10 +55,12 @@ class RunHeader(_Figures, frozen=True):
 
     @property
     def worst_outcome(self) -> Outcome:
-        bad: tuple[Outcome, ...] = ("fail", "error", "invalid")
-        return next(
-            (each for each in bad if self.counts[each]), "pass" if self.has_plan else "error"
-        )
+        """The worst outcome of any call. A run that lost its list of calls is never a pass."""
+        worst_first: tuple[Outcome, ...] = ("fail", "error", "invalid")
+        for outcome in worst_first:
+            if self.counts[outcome]:
+                return outcome
+        return "pass" if self.has_plan else "error"
 
     @property
     def counts_text(self) -> str:
@@ -64,14 +68,17 @@ class RunHeader(_Figures, frozen=True):
 
 
 class AgentSetup(_Figures, frozen=True):
+    """An agent's name, and the model, providers and pipeline that it is built on."""
+
     agent: str
     model: str
     providers: list[str]
     pipeline: str
+    """How the agent handles speech, such as "cascade", "speech to speech" or "text"."""
 
 
 class RateEstimate(_Figures, frozen=True):
-    """A share, with its 95% interval."""
+    """A pass rate or mean score from 0 to 1, with its 95% confidence interval."""
 
     value: float
     low: float
@@ -83,7 +90,7 @@ class RateEstimate(_Figures, frozen=True):
 
 
 class AgentSummary(_Figures, frozen=True):
-    """How one agent did in one run."""
+    """The results of one agent in one run."""
 
     run: Path
     suite: str
@@ -92,13 +99,15 @@ class AgentSummary(_Figures, frozen=True):
     counts: dict[Outcome, int]
     rate: RateEstimate | None
     k: int
+    """The number of repeats that `pass_at_k` and `pass_power_k` are estimated for."""
     pass_at_k: float | None
     pass_power_k: float | None
     cost_usd: float | None
-    """The agent's own model, for each call."""
+    """The mean cost per call of the agent's model, without the caller and the judge."""
     latency_ms: float | None
+    """The median latency of the agent's replies."""
     sides: dict[str, dict[str, float]]
-    """Accuracy and experience, in each way of counting them."""
+    """The "accuracy" and "experience" scores, each by aggregation, such as "mean" or "pass@1"."""
     metrics: dict[str, RateEstimate]
     scenarios: dict[str, Tally]
     unjudged: dict[str, int]
@@ -109,19 +118,19 @@ class AgentSummary(_Figures, frozen=True):
 
     @property
     def coverage_text(self) -> str:
-        """How many of its checks ran, for a table's cell."""
+        """How many of the agent's metrics ran, as text for a table cell: "7 of 8"."""
         return f"{self.checks_ran:,} of {self.checks_total:,}"
 
     def pair_scenarios(self, other: "AgentSummary") -> list[ScenarioPair]:
-        """Return the scenarios that both agents took, with this agent's calls as the later."""
-        theirs = other._call_counts()
+        """Return the scenarios that both agents ran, with `other` as the earlier side."""
+        other_counts = other._count_calls()
         return [
-            ScenarioPair(name, self.system.agent, theirs[name], own)
-            for name, own in self._call_counts().items()
-            if name in theirs
+            ScenarioPair(name, self.system.agent, other_counts[name], counts)
+            for name, counts in self._count_calls().items()
+            if name in other_counts
         ]
 
-    def _call_counts(self) -> dict[str, CallCounts]:
+    def _count_calls(self) -> dict[str, CallCounts]:
         counts = {name: CallCounts(unjudged=count) for name, count in self.unjudged.items()}
         for name, (passes, calls) in self.scenarios.items():
             counts[name] = CallCounts(passes, calls - passes, self.unjudged.get(name, 0))
@@ -129,49 +138,51 @@ class AgentSummary(_Figures, frozen=True):
 
     @property
     def flaky_scenarios(self) -> list[str]:
-        return [name for name, each in self.scenarios.items() if 0 < each.passes < each.calls]
+        return [name for name, tally in self.scenarios.items() if tally.is_flaky]
 
 
 def digest_run(
     run: RunFolder, on_progress: Callable[[float], None] = lambda share: None
 ) -> tuple[RunHeader, list[AgentSummary], list[tuple[IndexRow, str]]]:
-    info, found, missing = run.info, [], []
-    checks = MetricCoverageCounter()
+    """Read every call of a run once, and summarise the run.
+
+    Returns the run's header, a summary of each agent, and each call's row with its search text.
+    """
+    info = run.info
+    rows, search_texts, missing_files = [], [], []
+    coverage = MetricCoverageCounter()
     for result in run.load_results():
-        checks.add(run, result.call, result.verdict)
-        found.append((build_call_row(run, result), build_search_text(result)))
-        missing.append(
-            (result.call, run.call_folder(result.call.id).describe_missing_files(result.record))
-        )
-        on_progress(len(found) / len(info.calls))
-    rows = [row for row, _ in found]
-    systems = {call.agent: call for call in info.calls}
+        coverage.add(run, result.call, result.verdict)
+        rows.append(build_call_row(run, result))
+        search_texts.append(build_search_text(result))
+        folder = run.call_folder(result.call.id)
+        missing_files.append((result.call, folder.describe_missing_files(result.record)))
+        on_progress(len(rows) / len(info.calls))
+    call_by_agent = {call.agent: call for call in info.calls}
+    stopped = [f"Stopped early: {info.stopped}"] if info.stopped else []
     head = RunHeader(
         path=run.path,
         name=info.name,
         started=info.started,
         mode=info.mode,
-        counts=_counts(rows),
-        checks=checks.summary(),
+        counts=_count_outcomes(rows),
+        checks=coverage.summary(),
         has_plan=run.has_plan,
         is_finished=info.counts is not None or run.is_read_only,
         is_ours="imported" not in info.versions,
-        problems=[f"Stopped early: {info.stopped}"] * bool(info.stopped)
-        + info.notes
-        + summarise_run_problems(run, missing),
-        agents=list(systems),
+        problems=[*stopped, *info.notes, *summarise_run_problems(run, missing_files)],
+        agents=list(call_by_agent),
         metrics=[
             name for name, _ in Counter(name for row in rows for name in row.scores).most_common()
         ],
         tags=sorted({tag for row in rows for tag in row.tags}),
     )
-    entries = summarise_agents(
-        rows, {name: _system(run, call) for name, call in systems.items()}, head
-    )
+    setups = {agent: _describe_setup(run, call) for agent, call in call_by_agent.items()}
+    entries = summarise_agents(rows, setups, head)
     flaky = {(entry.system.agent, name) for entry in entries for name in entry.flaky_scenarios}
     marked = [
-        (row.model_copy(update={"flaky": (row.agent, row.scenario) in flaky}), words)
-        for row, words in found
+        (row.model_copy(update={"flaky": (row.agent, row.scenario) in flaky}), text)
+        for row, text in zip(rows, search_texts, strict=True)
     ]
     return head, entries, marked
 
@@ -179,75 +190,91 @@ def digest_run(
 def summarise_agents(
     rows: Iterable[IndexRow], systems: dict[str, AgentSetup], head: RunHeader
 ) -> list[AgentSummary]:
+    """Summarise each agent that appears in `rows`. `systems` gives each agent's setup by name."""
     groups = defaultdict(list)
     for row in rows:
         groups[row.agent].append(row)
-    return [_entry(its, systems[agent], head) for agent, its in groups.items()]
+    return [_summarise_agent(calls, systems[agent], head) for agent, calls in groups.items()]
 
 
-def tally_by_scenario(shares: Iterable[tuple[IndexRow, float | None]]) -> dict[str, Tally]:
-    found: dict[str, Tally] = {}
+def _tally_by_scenario(shares: Iterable[tuple[IndexRow, float | None]]) -> dict[str, Tally]:
+    """Add up scores from 0 to 1 by scenario, as fractional passes. A score of None is skipped."""
+    tallies: dict[str, Tally] = {}
     for row, share in shares:
         if share is not None:
-            passes, calls = found.get(row.scenario, (0, 0))
-            found[row.scenario] = Tally(passes + share, calls + 1)  # type: ignore[arg-type]
-    return found
+            passes, calls = tallies.get(row.scenario, (0, 0))
+            tallies[row.scenario] = Tally(passes + share, calls + 1)  # type: ignore[arg-type]
+    return tallies
 
 
 def estimate_rate(shares: Iterable[tuple[IndexRow, float | None]]) -> RateEstimate | None:
-    """A score from 0 to 1 varies no more than a pass or fail does, so the same interval is safe."""
-    if not (tallies := list(tally_by_scenario(shares).values())):
+    """Estimate the mean of calls' scores from 0 to 1, or return None if there are no scores.
+
+    The interval is the one for a pass rate. That is safe, because such a score cannot vary more
+    than a pass or fail does.
+    """
+    if not (tallies := list(_tally_by_scenario(shares).values())):
         return None
     value, (low, high) = estimate_pass_rate(tallies)
     return RateEstimate(
         value=value,
         low=min(low, value),
         high=max(high, value),
-        calls=sum(each.calls for each in tallies),
+        calls=sum(tally.calls for tally in tallies),
     )
 
 
 def get_pass_values(rows: Iterable[IndexRow]) -> list[tuple[IndexRow, float | None]]:
+    """Pair each call that passed or failed with a score of 1 or 0, for `estimate_rate`."""
     return [(row, row.outcome == "pass") for row in rows if row.outcome in ("pass", "fail")]
 
 
-def _entry(rows: Sequence[IndexRow], system: AgentSetup, head: RunHeader) -> AgentSummary:
+def _summarise_agent(rows: Sequence[IndexRow], system: AgentSetup, head: RunHeader) -> AgentSummary:
     judged = [row for row in rows if row.outcome in ("pass", "fail")]
-    scenarios, shares = tally_by_scenario(get_pass_values(judged)), defaultdict(list)
+    scenarios = _tally_by_scenario(get_pass_values(judged))
+    shares = defaultdict(list)
     for row in (row for row in rows if row.outcome != "invalid"):
         for name, cell in row.scores.items():
             shares[name].append((row, cell.share))
     tallies = list(scenarios.values())
-    k = min(_HIGHEST_K, max((each.calls for each in tallies), default=0))
+    k = choose_max_k(tallies)
     costs = [row.costs.get("agent") for row in judged]
-    waits = [wait for row in judged for wait in row.latencies_ms]
+    latencies = [latency for row in judged for latency in row.latencies_ms]
     return AgentSummary(
         run=head.path,
         suite=head.name,
         started=head.started,
         system=system,
-        counts=_counts(rows),
+        counts=_count_outcomes(rows),
         rate=estimate_rate(get_pass_values(judged)),
         k=k,
         pass_at_k=estimate_pass_at_k(k, tallies) if k else None,
         pass_power_k=estimate_pass_power_k(k, tallies) if k else None,
         cost_usd=fmean(cost or 0 for cost in costs) if costs and None not in costs else None,
-        latency_ms=median(waits) if waits else None,
-        sides={side: _side(judged, side) for side in ("accuracy", "experience")},
-        metrics={name: found for name, each in shares.items() if (found := estimate_rate(each))},
+        latency_ms=median(latencies) if latencies else None,
+        sides={
+            composite: _aggregate_composite(judged, composite)
+            for composite in ("accuracy", "experience")
+        },
+        metrics={name: mean for name, scores in shares.items() if (mean := estimate_rate(scores))},
         scenarios=scenarios,
         unjudged=Counter(row.scenario for row in rows if row.outcome in ("invalid", "error")),
         checks_ran=sum(row.checks_ran for row in rows),
         checks_total=sum(row.checks_total for row in rows),
-        never_applied=[each for each in head.checks.never_applied if each.agent == system.agent],
+        never_applied=[
+            metric for metric in head.checks.never_applied if metric.agent == system.agent
+        ],
     )
 
 
-def _side(rows: Sequence[IndexRow], side: str) -> dict[str, float]:
-    means = [row.means[side] for row in rows if side in row.means]
+def _aggregate_composite(rows: Sequence[IndexRow], composite: str) -> dict[str, float]:
+    """Return an agent's "accuracy" or "experience" score under each available aggregation."""
+    means = [row.means[composite] for row in rows if composite in row.means]
     figures = {"mean": fmean(means)} if means else {}
-    if tallies := list(tally_by_scenario((row, row.composites[side]) for row in rows).values()):
-        k = max(each.calls for each in tallies)
+    if tallies := list(
+        _tally_by_scenario((row, row.composites[composite]) for row in rows).values()
+    ):
+        k = max(tally.calls for tally in tallies)
         figures |= {
             "pass@1": estimate_pass_at_k(1, tallies),
             "pass@k": estimate_pass_at_k(k, tallies),
@@ -256,25 +283,23 @@ def _side(rows: Sequence[IndexRow], side: str) -> dict[str, float]:
     return figures
 
 
-def _counts(rows: Sequence[IndexRow]) -> dict[Outcome, int]:
+def _count_outcomes(rows: Sequence[IndexRow]) -> dict[Outcome, int]:
     counts = Counter(row.outcome for row in rows)
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
-def _system(run: RunFolder, call: PlannedCall) -> AgentSetup:
+def _describe_setup(run: RunFolder, call: PlannedCall) -> AgentSetup:
     agent = run.settings.agent(call.agent, call.axes)
     kind = agent.get("type", "unknown")
     model = agent.get("model") or (DEFAULT_LANGUAGE_MODEL if kind == "model" else "")
-    provider, pipeline = (
-        _SPEECH_TO_SPEECH.get(kind, kind),
-        "speech to speech" if kind in _SPEECH_TO_SPEECH else "deployed",
-    )
+    provider = _SPEECH_TO_SPEECH_PROVIDERS.get(kind, kind)
+    pipeline = "speech to speech" if kind in _SPEECH_TO_SPEECH_PROVIDERS else "deployed"
     if kind in ("model", "python"):
         provider = model.partition("/")[0] if "/" in model else ""
         pipeline = "cascade" if run.info.mode == "voice" else "text"
     return AgentSetup(
         agent=call.agent,
         model=model,
-        providers=agent.get("providers", [provider] * bool(provider)),
+        providers=agent.get("providers", [provider] if provider else []),
         pipeline=agent.get("pipeline", pipeline),
     )

@@ -1,0 +1,21 @@
+"""Works out what a stored call cost."""
+
+from voicelab_gui.core.cost import collect_usage, total_cost
+from voicelab_gui.store.run_folder import CallResult, RunFolder
+
+
+def is_usage_recorded(run: RunFolder, result: CallResult) -> bool:
+    """Return whether a call's model requests were recorded.
+
+    If Voice Lab made the call, having no requests means that it was free. If another tool made it,
+    having no requests means that its cost is unknown.
+    """
+    has_usage = bool(collect_usage(result.record, result.verdict))
+    return has_usage or (result.record.start_event.timed and not run.is_read_only)
+
+
+def compute_call_cost(run: RunFolder, result: CallResult) -> float | None:
+    """Return the cost in US dollars of making and scoring a call, or None if it is unknown."""
+    if not is_usage_recorded(run, result):
+        return None
+    return total_cost(collect_usage(result.record, result.verdict))
