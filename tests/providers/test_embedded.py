@@ -33,10 +33,10 @@ def test_a_cache_that_cannot_be_written_stops_the_run_with_the_reason(project, m
     monkeypatch.setenv("VOICELAB_CACHE", str(project.write("a-file", "")))
     summary = project.run(project.suite(model_agent({"model": "local/smollm2-135m"})))
     assert summary["counts"]["error"] == 1
-    assert "Could not fetch local/smollm2-135m" in summary["stopped"]
+    assert "Could not download local/smollm2-135m" in summary["stopped"]
 
 
-def test_a_model_agent_hears_thinks_and_speaks(project):
+def test_a_model_agent_transcribes_replies_and_speaks(project):
     agent = model_agent(SMALL, prompt="Answer in one short sentence.", temperature=0, max_tokens=20)
     question = scenario(
         caller=script("What is the capital of France?"), metrics=[contains("Paris", as_heard=True)]
@@ -94,7 +94,7 @@ def test_queueing_for_a_busy_model_is_reported_as_waiting():
     synthesiser, waits = ModelPool().synthesiser(TextToSpeech()), []
     voice = synthesiser.choose_voice(None, "agent")
     meter = UsageMeter(
-        "tts", lambda usage: None, lambda so_far, to_come, reason: waits.append(reason)
+        "tts", lambda usage: None, lambda waited_s, remaining_s, reason: waits.append(reason)
     )
 
     async def both():

@@ -1,5 +1,7 @@
+import asyncio
 import json
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -7,7 +9,10 @@ from tests.support.model_server import Refusal, Stream, tool_call
 from tests.support.project import contains, judge, model_agent, said, scenario, script
 from tests.support.sound import bursts, quiet, tone
 from voicelab_gui.audio.frames import encode_wav
-from voicelab_gui.core.errors import InputError
+from voicelab_gui.config.models.providers import LanguageModel, TextToSpeech
+from voicelab_gui.core.errors import CallFaultError, InputError
+from voicelab_gui.providers.base import ChatRequest, make_null_meter
+from voicelab_gui.providers.pool import ModelPool
 
 KEY = "sk-test-0123456789"
 QUICK_REPLY = {"name": "quick", "type": "latency", "max_ms": 1900}
@@ -17,7 +22,7 @@ def stored_text(project):
     return "".join(path.read_text() for path in project.last_run.path.rglob("*.json*"))
 
 
-def test_f8_sparse_interleaved_tool_calls_come_out_whole(project, server):
+def test_sparse_interleaved_tool_calls_come_out_whole(project, server):
     def part(index, arguments, **first):
         function = {"arguments": arguments, **({"name": first["name"]} if first else {})}
         return {
@@ -43,7 +48,7 @@ def test_f8_sparse_interleaved_tool_calls_come_out_whole(project, server):
     assert [m["tool_call_id"] for m in server.requests["agent"][1]["messages"][-2:]] == ["x", "y"]
 
 
-def test_f9_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, server):
+def test_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, server):
     asked = []
 
     def limited(request):
@@ -65,7 +70,7 @@ def test_f9_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, ser
     [
         (Refusal(429, headers={"Retry-After": "0.01"}), 2, "is rate limited after 2 attempts"),
         (Refusal(429, headers={"Retry-After": "600"}), 1, "is rate limited"),
-        (Refusal(429, headers={"Retry-After": "86400"}), 1, "is spent"),
+        (Refusal(429, headers={"Retry-After": "86400"}), 1, "is used up"),
         (Refusal(500, message="on fire"), 2, "on fire"),
         (Refusal(400, message="bad tool"), 1, "bad tool"),
         (Refusal(404), 1, "ends in /v1"),
@@ -74,9 +79,7 @@ def test_f9_rate_limits_are_waited_out_and_not_charged_to_the_agent(project, ser
         (lambda request: time.sleep(3), 2, "timeout_s"),
     ],
 )
-def test_f9_a_providers_trouble_is_an_error_and_never_a_fail(
-    project, server, answer, requests, cause
-):
+def test_a_providers_failure_is_an_error_and_never_a_fail(project, server, answer, requests, cause):
     agent = model_agent(server.model("agent", answer, retries=1, timeout_s=1.5))
     call = project.call(agent, reply_timeout_s=0.2)
     assert call["outcome"] == "error"
@@ -94,9 +97,7 @@ def test_f9_a_providers_trouble_is_an_error_and_never_a_fail(
         ),
     ],
 )
-def test_f10_a_spent_quota_or_bad_key_stops_the_run_and_keeps_results(
-    project, server, refusal, cause
-):
+def test_a_spent_quota_or_bad_key_stops_the_run_and_keeps_results(project, server, refusal, cause):
     project.write(".env", f"SHOP_KEY={KEY}")
     agent = model_agent(server.model("agent", "Hello", refusal, api_key_env="SHOP_KEY"))
     summary = project.run(
@@ -132,6 +133,43 @@ def test_a_key_that_comes_back_in_an_error_or_a_reply_is_hidden(project, server,
     )
     assert "Bad header [hidden]" in call["reason"]
     assert KEY not in stored_text(project)
+
+
+def test_requests_are_not_passed_to_the_litellm_loggers_of_other_code(server, monkeypatch):
+    import litellm
+    from litellm.integrations.custom_logger import CustomLogger
+
+    logged = []
+
+    class Logger(CustomLogger):
+        async def async_log_success_event(self, kwargs, *args, **more):
+            logged.append(kwargs["model"])
+
+        async_log_failure_event = async_log_success_event
+
+    # litellm copies its callbacks into several other lists, which must be restored too.
+    for name, value in list(vars(litellm).items()):
+        if name.endswith(("callback", "callbacks")) and isinstance(value, list):
+            monkeypatch.setattr(litellm, name, [])
+    litellm.callbacks.append(Logger())
+    messages, meter = [{"role": "user", "content": "Hi"}], make_null_meter("agent")
+
+    async def send_requests():
+        other = server.model("other", "Hello") | {"messages": messages, "api_key": KEY}
+        await litellm.acompletion(**other)
+        chat = ModelPool().chat(LanguageModel(**server.model("ours", "a", "b", Refusal(400))))
+        for on_text in (None, lambda text: None, None):
+            with suppress(CallFaultError):
+                await chat.reply(ChatRequest(messages), meter, on_text)
+        speech = TextToSpeech(**server.model("speaker", encode_wav(tone(0.1))))
+        await ModelPool().synthesiser(speech).speak("Hi", "echo", meter)
+        await litellm.acompletion(**other)
+        async with asyncio.timeout(20):
+            while logged.count("other") < 2:  # litellm calls its loggers in the background.
+                await asyncio.sleep(0.02)
+
+    asyncio.run(send_requests())
+    assert (logged, len(server.requests["ours"])) == (["other", "other"], 3)
 
 
 def test_the_openai_key_is_not_sent_to_another_server(project, server, monkeypatch):
@@ -247,17 +285,20 @@ def test_an_error_inside_a_models_stream_is_an_error(project, server, ending, pr
     assert project.call(agent)["outcome"] == "error"
 
 
-def test_the_time_out_holds_for_a_stream_that_trickles_in(project, server):
+def test_the_timeout_applies_to_a_stream_that_trickles_in(project, server):
     endless = Stream([{"content": "a"}] * 10_000, pause=0.05)
     call = project.call(model_agent(server.model("agent", endless, timeout_s=0.5)))
     assert (call["outcome"], "timeout_s" in call["reason"]) == ("error", True)
 
 
 @pytest.mark.parametrize(
-    ("message", "most_requests"),
+    ("message", "expected_requests"),
     [("Rate limit reached on requests per day (RPD): Limit 200", 1), ("Slow down", 5)],
 )
-def test_a_quota_that_does_not_come_back_stops_the_run(project, server, message, most_requests):
+def test_a_quota_that_does_not_come_back_stops_the_run(project, server, message, expected_requests):
     agent = model_agent(server.model("agent", Refusal(429, "rate_limit", message), retries=0))
     summary = project.run(project.suite(agent, repeats=20, concurrency=1))
-    assert (len(server.requests["agent"]), "quota" in summary["stopped"]) == (most_requests, True)
+    assert (len(server.requests["agent"]), "quota" in summary["stopped"]) == (
+        expected_requests,
+        True,
+    )

@@ -1,1 +1,1 @@
-"""Language, speech-to-text and text-to-speech models, with retries and cost."""
+"""Clients for language, speech-to-text and text-to-speech models, with retries and costs."""

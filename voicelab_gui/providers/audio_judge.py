@@ -1,4 +1,4 @@
-"""Asks a language model about sound, once it has shown that sound reaches it."""
+"""Asks a language model questions about audio, after verifying that the model receives audio."""
 
 import base64
 import random
@@ -13,40 +13,54 @@ from voicelab_gui.util.files import RESOURCES_DIR
 from voicelab_gui.util.secrets import redact_and_truncate
 from voicelab_gui.util.words import split_words
 
-# Two words of each clip in resources/audio, by its number.
-_CLUES = {0: "open sunday", 2: "order today", 3: "ready noon", 4: "delivery cost", 6: "left stock"}
+# These two words are spoken in the clip resources/audio/line-N.ogg, where N is the key.
+_TEST_WORDS = {
+    0: "open sunday",
+    2: "order today",
+    3: "ready noon",
+    4: "delivery cost",
+    6: "left stock",
+}
 
 
 class AudioJudge:
+    """A language model that listens to a clip of audio and answers a question about it."""
+
     def __init__(self, settings: AudioModel, pool: ModelPool, meter: UsageMeter) -> None:
-        self._settings, self._pool, self._meter = settings, pool, meter
+        self._settings = settings
+        self._pool = pool
+        self._meter = meter
 
     async def verify_audio_input(self) -> None:
-        """A server may drop the sound and answer all the same. Raises CallFaultError."""
+        """Raise RunFaultError unless the model can transcribe a known clip.
+
+        Some servers discard audio and answer anyway. A model that passes is not tested again.
+        """
         if self._settings in self._pool.verified_audio_models:
             return
-        for number in random.sample(sorted(_CLUES), 2):
+        for number in random.sample(sorted(_TEST_WORDS), 2):
             clip = decode_audio(RESOURCES_DIR / "audio" / f"line-{number}.ogg")
             answer = await self._ask(
                 clip, [{"role": "user", "content": "Write down what is said."}]
             )
-            if set(_CLUES[number].split()) <= set(split_words(answer)):
+            if set(_TEST_WORDS[number].split()) <= set(split_words(answer)):
                 self._pool.verified_audio_models.add(self._settings)
                 return
         raise RunFaultError(
-            f"{self._settings.model} could not repeat a spoken sentence, so sound does not reach "
-            f'it. It answered: "{redact_and_truncate(" ".join(answer.split()), 120)}" '
-            "Name a model that takes audio."
+            f"{self._settings.model} could not transcribe a test clip, so it is not receiving "
+            f'audio. It answered: "{redact_and_truncate(" ".join(answer.split()), 120)}" '
+            "Choose a model that accepts audio."
         )
 
     async def judge(self, clip: Samples, question: str, verdicts: str) -> str:
+        """Return the model's raw answer to a question. `verdicts` describes the allowed answers."""
         await self.verify_audio_input()
-        asked = self._pool.prompts.render_messages("listen", question=question, verdicts=verdicts)
-        return await self._ask(clip, asked)
+        prompt = self._pool.prompts.render_messages("listen", question=question, verdicts=verdicts)
+        return await self._ask(clip, prompt)
 
     async def _ask(self, clip: Samples, messages: Sequence[Message]) -> str:
-        sound = {"data": base64.b64encode(encode_wav(clip)).decode(), "format": "wav"}
-        # For Mistral, litellm silently drops sound that shares its message with text.
-        alone = {"role": "user", "content": [{"type": "input_audio", "input_audio": sound}]}
-        request = ChatRequest([alone, *messages])
+        audio = {"data": base64.b64encode(encode_wav(clip)).decode(), "format": "wav"}
+        # For Mistral, litellm silently drops audio that is in the same message as text.
+        audio_message = {"role": "user", "content": [{"type": "input_audio", "input_audio": audio}]}
+        request = ChatRequest([audio_message, *messages])
         return (await self._pool.chat(self._settings).reply(request, self._meter)).text

@@ -1,4 +1,4 @@
-"""Keys come from the environment, a `.env` file or the keyring, in that order."""
+"""Finds and stores API keys. They come from the environment, `.env` or the keyring, in order."""
 
 import os
 import re
@@ -17,12 +17,12 @@ from voicelab_gui.util.secrets import register_secrets
 KeySource = Literal["environment", ".env", "keyring"]
 
 _KEYRING_SERVICE = "voicelab"
-_AWS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-# The rest follow the pattern PROVIDER_API_KEY.
-_UNUSUAL_VARIABLES: dict[str, tuple[str, ...]] = {
+_AWS_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+# Every provider that is not listed here uses a variable named PROVIDER_API_KEY.
+_VARIABLES_BY_PROVIDER: dict[str, tuple[str, ...]] = {
     "azure": ("AZURE_API_KEY", "AZURE_API_BASE", "AZURE_API_VERSION"),
-    "bedrock": _AWS,
-    "bedrock_converse": _AWS,
+    "bedrock": _AWS_VARIABLES,
+    "bedrock_converse": _AWS_VARIABLES,
     "cohere_chat": ("COHERE_API_KEY",),
     "perplexity": ("PERPLEXITYAI_API_KEY",),
     "text-completion-openai": ("OPENAI_API_KEY",),
@@ -31,11 +31,12 @@ _UNUSUAL_VARIABLES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("ollama", "ollama_chat", "lm_studio", "hosted_vllm", "llamafile"), ()),
 }
 _PROJECT_SUBFOLDERS = ("suites", "intents", "fixtures")
-_from_files: dict[str, str] = {}
+_variables_from_files: dict[str, str] = {}
+"""The environment variables that `load_env_files` has set, so that it can unset them again."""
 
 
 def get_key_variables(endpoint: ModelEndpoint) -> tuple[str, ...]:
-    """The variables that a model needs, whether or not they are set here."""
+    """Return the names of the environment variables that a model needs, whether set or not."""
     if endpoint.api_key_env and not endpoint.is_embedded:
         return (endpoint.api_key_env,)
     if (
@@ -45,85 +46,93 @@ def get_key_variables(endpoint: ModelEndpoint) -> tuple[str, ...]:
     ):
         return ()
     provider = "vertex_ai" if provider.startswith("vertex_ai") else provider
-    usual = re.sub(r"\W", "_", provider.upper(), flags=re.ASCII) + "_API_KEY"
-    return _UNUSUAL_VARIABLES.get(provider, (usual,))
+    default = re.sub(r"\W", "_", provider.upper(), flags=re.ASCII) + "_API_KEY"
+    return _VARIABLES_BY_PROVIDER.get(provider, (default,))
 
 
 def find_env_folders(file: Path | None, project: Path) -> tuple[Path, ...]:
-    """Return the folders whose `.env` serves a suite or test set, the most important first.
+    """Return the folders whose `.env` applies to a suite or test set, highest priority first.
 
-    They are the file's folder, the folder above if it is one such as `suites`, and the project.
+    They are the file's folder, its parent if the file is in a standard folder such as `suites`, and
+    the project's folder.
     """
     if file is None:
         return (project,)
-    beside = file.resolve().parent
-    above = beside.parent if beside.name in _PROJECT_SUBFOLDERS else beside
-    return tuple(dict.fromkeys((beside, above, project)))
+    folder = file.resolve().parent
+    parent = folder.parent if folder.name in _PROJECT_SUBFOLDERS else folder
+    return tuple(dict.fromkeys((folder, parent, project)))
 
 
 def load_env_files(folders: Iterable[Path]) -> None:
-    """Variables that are already set win, and then the earlier folder does.
+    """Set environment variables from the `.env` files in these folders.
 
-    What an earlier project's files set is taken back, or its keys would go to this one's agents.
+    A variable that is already set keeps its value, and earlier folders take priority over later
+    ones. Variables from previously loaded files are unset, so that one project's keys are never
+    sent to another project's agents.
     """
-    values = dict(ChainMap(*map(_env_file, folders)))
-    for name, value in list(_from_files.items()):
+    values = dict(ChainMap(*map(_read_env_file, folders)))
+    for name, value in list(_variables_from_files.items()):
         if values.get(name) != value:
-            del _from_files[name]
+            del _variables_from_files[name]
             if os.environ.get(name) == value:
                 del os.environ[name]
     for name in values.keys() - os.environ.keys():
-        os.environ[name] = _from_files[name] = values[name]
+        os.environ[name] = _variables_from_files[name] = values[name]
 
 
 def register_env_secrets(folders: Iterable[Path]) -> None:
-    """Hide the keys in the environment and in these folders' `.env` files, without setting them."""
-    for values in (os.environ, *map(_env_file, folders)):
+    """Register the keys in the environment and `.env` files for redaction. Nothing is set."""
+    for values in (os.environ, *map(_read_env_file, folders)):
         register_secrets(environment=values)
 
 
 def load_from_keyring(variables: Iterable[str]) -> None:
+    """Set each of these environment variables from the system keyring, unless it is already set."""
     for name in variables:
-        if not os.environ.get(name) and (key := _from_keyring(name)):
+        if not os.environ.get(name) and (key := _read_keyring(name)):
             os.environ[name] = key
 
 
 def find_key_source(variable: str, project: Path) -> KeySource | None:
+    """Return where the value of a key's variable comes from, or None if it is not set anywhere."""
     if os.environ.get(variable):
         return "environment"
-    if _env_file(project).get(variable):
+    if _read_env_file(project).get(variable):
         return ".env"
-    return "keyring" if _from_keyring(variable) else None
+    return "keyring" if _read_keyring(variable) else None
 
 
 def save_to_keyring(variable: str, key: str) -> None:
+    """Store a key in the system keyring. Raises InputError if the keyring is missing or locked."""
     import keyring
 
     try:
         keyring.set_password(_KEYRING_SERVICE, variable, key)
-    except Exception as error:  # Each system's back end has errors of its own.
+    except Exception as error:  # Each keyring back end raises different exceptions.
         raise InputError(
-            "This system's keyring is missing or locked, so the key was not kept. "
-            "Unlock it, or keep the key in .env."
+            "The key was not saved, because the system keyring is missing or locked. "
+            "Unlock the keyring, or save the key in .env instead."
         ) from error
 
 
 def save_to_env_file(variable: str, key: str, project: Path) -> None:
-    """The file is for its owner's eyes only, and git is told to pass it over."""
+    """Store a key in the project's `.env`, which is made private and added to `.gitignore`."""
     from dotenv import set_key
 
-    path, ignore = project / ".env", project / ".gitignore"
+    path = project / ".env"
+    gitignore = project / ".gitignore"
     with translate_write_errors(path):
-        ignored = ignore.read_bytes() if ignore.exists() else b""
+        ignored = gitignore.read_bytes() if gitignore.exists() else b""
         if b".env" not in ignored.split():
             gap = b"\n" if ignored and not ignored.endswith(b"\n") else b""
-            write_atomically(ignore, ignored + gap + b".env\n")
+            write_atomically(gitignore, ignored + gap + b".env\n")
         path.touch(0o600)
         path.chmod(0o600)
         set_key(path, variable, key)
 
 
 def delete_key(variable: str, source: KeySource, project: Path) -> None:
+    """Remove a key from the keyring or from `.env`. A key in the environment is left as it is."""
     import keyring
     from dotenv import unset_key
 
@@ -134,7 +143,7 @@ def delete_key(variable: str, source: KeySource, project: Path) -> None:
             unset_key(project / ".env", variable)
 
 
-def _env_file(folder: Path) -> dict[str, str]:
+def _read_env_file(folder: Path) -> dict[str, str]:
     from dotenv import dotenv_values
 
     path = folder / ".env"
@@ -145,30 +154,35 @@ def _env_file(folder: Path) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _from_keyring(variable: str) -> str | None:
+def _read_keyring(variable: str) -> str | None:
     import keyring
 
-    with suppress(Exception):  # A server has no keyring, and needs none.
+    with suppress(Exception):  # Servers often have no keyring, which is not an error.
         return keyring.get_password(_KEYRING_SERVICE, variable)
     return None
 
 
 def resolve_api_key(endpoint: ModelEndpoint) -> str | None:
-    """None leaves it to litellm, which knows each provider's usual variable."""
+    """Return the key to send to a model, or None if litellm should use the provider's variable.
+
+    Raises InputError if the variable that "api_key_env" names is not set.
+    """
     if endpoint.api_key_env:
         return require_key(endpoint.model, endpoint.api_key_env)
-    # Otherwise litellm would hand the user's OpenAI key to whatever server the file names.
+    # Without a placeholder, litellm would send the user's OpenAI key to any custom server.
     return "none" if endpoint.api_base else None
 
 
 def require_key(user: str, variable: str) -> str:
+    """Return the key in an environment variable, or raise InputError saying `user` needs it."""
     if key := os.environ.get(variable, "").strip():
         return key
     raise make_missing_key_error(user, variable)
 
 
 def make_missing_key_error(user: str, variable: str) -> InputError:
+    """Return the error for an unset key. `user` names the model or agent that needs the key."""
     return InputError(
         f"{user} needs a key, and {variable} is not set. Set it in the environment, in a .env "
-        "file beside the suite or under Settings, or run on the embedded models (--embedded)."
+        "file in the suite's folder, or under Settings. Or use the embedded models (--embedded)."
     )

@@ -1,4 +1,4 @@
-"""The models of one run: checked first, then fetched and loaded before any call's clock starts."""
+"""Provides a run's models. They are checked and loaded up front, so that no call waits for that."""
 
 from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
@@ -25,18 +25,20 @@ if TYPE_CHECKING:
     from voicelab_gui.providers.speech_cache import SpeechCache
 
 LOCAL_MODULES = ("xllamacpp", "faster_whisper", "piper", "gguf", "safetensors", "ml_dtypes")
-_NOT_SECRET = ("_BASE", "_VERSION", "_PROJECT", "_LOCATION")
+_NON_SECRET_SUFFIXES = ("_BASE", "_VERSION", "_PROJECT", "_LOCATION")
 LOCAL_INSTALL_HINT = format_install_hint("local")
 
 
 def is_local_extra_installed() -> bool:
+    """Return whether the packages that run the embedded models are installed."""
     return all(find_spec(module) for module in LOCAL_MODULES)
 
 
 class ModelPool:
-    """`check` and `load` block, so a loop calls them in a thread.
+    """Creates the language, speech-to-text and text-to-speech clients that one run uses.
 
-    Each runtime takes seconds to import, so it is imported only when a run needs it.
+    `check` and `load` block, so async code must call them in a thread. Each model's runtime takes
+    seconds to import, so it is imported only when a run needs it.
     """
 
     def __init__(
@@ -47,15 +49,15 @@ class ModelPool:
     ) -> None:
         self.rate_limiter = RateLimiter(limits)
         self.prompts = PromptRenderer(prompts)
-        self._speech: dict[TextToSpeech, SpeechCache] = {}
+        self._speech_caches: dict[TextToSpeech, SpeechCache] = {}
         self.on_progress = on_progress
         self.verified_audio_models: set[LanguageModel] = set()
 
     def check(self, endpoints: Collection[ModelEndpoint]) -> None:
-        """Raise InputError if a model cannot work, before anything is downloaded or asked."""
+        """Raise InputError if a model's name, key or runtime is wrong. This uses no network."""
         variables = {name for endpoint in endpoints for name in get_key_variables(endpoint)}
         load_from_keyring(variables)
-        register_secrets(name for name in variables if not name.endswith(_NOT_SECRET))
+        register_secrets(name for name in variables if not name.endswith(_NON_SECRET_SUFFIXES))
         remote = [endpoint for endpoint in endpoints if not endpoint.is_embedded]
         for endpoint in remote:
             resolve_api_key(endpoint)
@@ -63,7 +65,7 @@ class ModelPool:
         if embedded and not is_local_extra_installed():
             raise InputError(
                 f"This run uses embedded models ({', '.join(embedded)}), which are not installed. "
-                f'{LOCAL_INSTALL_HINT}. Or name other models under "models" in the suite.'
+                f'{LOCAL_INSTALL_HINT}. Or choose other models under "models" in the suite.'
             )
         if remote:
             self.on_progress("Loading litellm", None)
@@ -76,6 +78,7 @@ class ModelPool:
     def load(
         self, endpoints: Iterable[ModelEndpoint], voices: Collection[tuple[str | None, Speaker]]
     ) -> None:
+        """Download and load the embedded models among `endpoints`, and the voices they need."""
         for endpoint in (endpoint for endpoint in endpoints if endpoint.is_embedded):
             if isinstance(endpoint, LanguageModel):
                 self.chat(endpoint)
@@ -106,7 +109,8 @@ class ModelPool:
     def speech_cache(self, settings: TextToSpeech) -> "SpeechCache":
         from voicelab_gui.providers.speech_cache import SpeechCache
 
-        return self._speech.setdefault(settings, SpeechCache(settings, self.synthesiser(settings)))
+        cache = SpeechCache(settings, self.synthesiser(settings))
+        return self._speech_caches.setdefault(settings, cache)
 
     def synthesiser(self, settings: TextToSpeech) -> Synthesiser:
         if settings.is_embedded:

@@ -1,4 +1,4 @@
-"""Fills in a prompt: the built-in one, or the project's own version."""
+"""Renders prompt templates into chat messages."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -17,25 +17,28 @@ if TYPE_CHECKING:
 
 
 class PromptRenderer:
+    """Renders the built-in prompt templates, or a project's replacements for them."""
+
     def __init__(self, overrides: Mapping[str, str] | None = None) -> None:
         self._texts = load_built_in_prompts() | dict(overrides or {})
 
     def render_messages(self, name: str, /, **values: Any) -> list[Message]:
-        """One message for each `## role` section of the prompt's file."""
+        """Fill in the named prompt, and return one message for each of its `## role` sections."""
         try:
             return [
                 {"role": role, "content": template.render(values).strip()}
-                for role, template in _compiled(self._texts[name])
+                for role, template in _compile_sections(self._texts[name])
             ]
         except Exception as error:  # A project's template can raise anything.
             raise RunFaultError(
-                f"The prompt {name}.md cannot be filled in ({describe_error(error)}). Correct it."
+                f"The prompt {name}.md cannot be filled in ({describe_error(error)}). "
+                "Correct the template."
             ) from error
 
 
 @lru_cache(maxsize=32)
-def _compiled(text: str) -> list[tuple[str, "Template"]]:
-    # Splitting comes before filling in, so that nobody's words can start a section.
+def _compile_sections(text: str) -> list[tuple[str, "Template"]]:
+    # Sections are split before values are filled in, so text from a call cannot start a section.
     return [
         (role, get_jinja_environment().from_string(part))
         for role, part, _ in split_prompt_sections(text)

@@ -1,4 +1,4 @@
-"""Asking a remote model: which failures to retry, which stop the run, and what to tell the user."""
+"""Retries failed requests to remote models, and turns final failures into messages for users."""
 
 import asyncio
 import re
@@ -25,11 +25,12 @@ from voicelab_gui.providers.rate_limits import (
     parse_retry_after,
 )
 from voicelab_gui.util.secrets import redact_and_truncate
+from voicelab_gui.util.text import format_duration
 
 T = TypeVar("T")
 
 _UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused", re.I)
-_WRAPPING = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+")
+_LITELLM_ERROR_PREFIXES = re.compile(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+")
 _backoff = wait_exponential(0.5, max=30) + wait_random(0, 0.25)
 
 
@@ -40,110 +41,124 @@ async def call_with_retries(
     attempt: Callable[[], Awaitable[T]],
     can_start_over: Callable[[], bool] = lambda: True,
 ) -> T:
-    """Time lost to failed attempts and waiting goes to `meter`, so nobody is charged for it."""
-    began = time.perf_counter()
-    attempts, names = 0, get_model_provider_names(endpoint)
+    """Run `attempt` within the rate limits, and retry it after a temporary failure.
 
-    async def timed() -> T:
+    A failure is not retried once `can_start_over` returns False. Time lost to failed attempts and
+    to waiting is reported to `meter`, so that it does not count as the agent's latency.
+
+    Raises RunFaultError for a refused key or an exhausted quota, and otherwise CallFaultError.
+    """
+    began = time.perf_counter()
+    attempts = 0
+    names = get_model_provider_names(endpoint)
+
+    async def attempt_once() -> T:
         nonlocal began, attempts
         async with limits.limit_request(names, meter.on_wait):
-            began, attempts = time.perf_counter(), attempts + 1
-            # A client's own time-out starts again with each byte that arrives.
+            began = time.perf_counter()
+            attempts += 1
+            # The HTTP client's timeout restarts with each byte, so it cannot limit the total time.
             async with asyncio.timeout(endpoint.timeout_s):
                 answer = await attempt()
         limits.record_success(names)
         return answer
 
     def should_stop(state: RetryCallState) -> bool:
-        # Each time-out costs the whole wait, so it gets one more chance only.
-        retries = min(endpoint.retries, 1) if _timed_out(_failure(state)) else endpoint.retries
+        # A timeout is retried at most once, because each one takes the full waiting time.
+        retries = min(endpoint.retries, 1) if _is_timeout(_get_error(state)) else endpoint.retries
         return attempts > retries or state.upcoming_sleep > MAX_RETRY_WAIT_S
 
-    def announce(state: RetryCallState) -> None:
-        cause = _cause(endpoint, _failure(state))
-        limits.pause(names, _asked_to_wait(_failure(state)) or 0)
-        reason = f"{_name(endpoint)} {cause}; trying again in {state.upcoming_sleep:.1f} s."
+    def report_retry(state: RetryCallState) -> None:
+        cause = _describe_failure(endpoint, _get_error(state))
+        limits.pause(names, _get_retry_after(_get_error(state)) or 0)
+        delay = format_duration(state.upcoming_sleep)
+        reason = f"{_describe_model(endpoint)} {cause}; trying again in {delay}."
         meter.on_wait(time.perf_counter() - began, state.upcoming_sleep, reason)
 
     retrying = AsyncRetrying(
-        retry=retry_if_exception(lambda error: _may_pass(error) and can_start_over()),
-        wait=lambda state: _asked_to_wait(_failure(state)) or _backoff(state),
+        retry=retry_if_exception(lambda error: _is_temporary(error) and can_start_over()),
+        wait=lambda state: _get_retry_after(_get_error(state)) or _backoff(state),
         stop=should_stop,
-        before_sleep=announce,
+        before_sleep=report_retry,
         reraise=True,
     )
     try:
-        return await retrying(timed)
+        return await retrying(attempt_once)
     except VoiceLabError:
         raise
     except Exception as error:
-        fault = _fault(endpoint, error, attempts)
-        if _status(error) == 429 and _asked_to_wait(error) is None:
+        fault = _make_fault(endpoint, error, attempts)
+        if _get_status(error) == 429 and _get_retry_after(error) is None:
             fault = limits.record_refusal(names, fault)
         raise fault from error
 
 
-def _failure(state: RetryCallState) -> BaseException | None:
+def _get_error(state: RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
 
 
-def _status(error: BaseException | None) -> int | None:
+def _get_status(error: BaseException | None) -> int | None:
     status = getattr(error, "status_code", None)
     return status if isinstance(status, int) else None
 
 
-def _timed_out(error: BaseException | None) -> bool:
-    return isinstance(error, TimeoutError) or _status(error) == 408
+def _is_timeout(error: BaseException | None) -> bool:
+    return isinstance(error, TimeoutError) or _get_status(error) == 408
 
 
-def _quota_spent(error: BaseException) -> bool:
-    words = f"{error} {getattr(error, 'body', '')}"
-    return is_quota_exhausted(_status(error), words, _asked_to_wait(error))
+def _is_quota_error(error: BaseException) -> bool:
+    text = f"{error} {getattr(error, 'body', '')}"
+    return is_quota_exhausted(_get_status(error), text, _get_retry_after(error))
 
 
-def _may_pass(error: BaseException) -> bool:
-    if _quota_spent(error):
+def _is_temporary(error: BaseException) -> bool:
+    if _is_quota_error(error):
         return False
-    status = _status(error) or 0
-    return _timed_out(error) or status == 429 or status >= 500
+    status = _get_status(error) or 0
+    return _is_timeout(error) or status == 429 or status >= 500
 
 
-def _asked_to_wait(error: BaseException | None) -> float | None:
+def _get_retry_after(error: BaseException | None) -> float | None:
     return parse_retry_after(getattr(error, "litellm_response_headers", None) or {})
 
 
-def _name(endpoint: ModelEndpoint) -> str:
+def _describe_model(endpoint: ModelEndpoint) -> str:
     return f"{endpoint.model} at {endpoint.api_base}" if endpoint.api_base else endpoint.model
 
 
-def _cause(endpoint: ModelEndpoint, error: BaseException | None) -> str:
-    if _timed_out(error):
-        return f'did not answer within {endpoint.timeout_s:g} s ("timeout_s" changes this)'
-    if _status(error) == 429:
+def _describe_failure(endpoint: ModelEndpoint, error: BaseException | None) -> str:
+    """Describe a failure in a phrase that follows the model's name, such as "is rate limited"."""
+    if _is_timeout(error):
+        limit = format_duration(endpoint.timeout_s, exact=True)
+        return f'did not answer within {limit} ("timeout_s" sets this limit)'
+    if _get_status(error) == 429:
         return "is rate limited"
     if _UNREACHABLE.search(str(error)):
         return "could not be reached"
-    if _status(error) == 404:
-        return "was not found (check the model's name; an address usually ends in /v1)"
-    return f"gave error {_status(error)}" if _status(error) else "gave an error"
+    if _get_status(error) == 404:
+        return "was not found (check the model's name, and that the server's address ends in /v1)"
+    return f"returned error {_get_status(error)}" if _get_status(error) else "returned an error"
 
 
-def _fault(endpoint: ModelEndpoint, error: Exception, attempts: int) -> CallFaultError:
-    name = _name(endpoint)
-    words = _WRAPPING.sub("", str(error)).partition("Original exception")[0]
-    detail = redact_and_truncate(" ".join(words.split()), 400)
-    if _quota_spent(error):
+def _make_fault(endpoint: ModelEndpoint, error: Exception, attempts: int) -> CallFaultError:
+    name = _describe_model(endpoint)
+    text = _LITELLM_ERROR_PREFIXES.sub("", str(error)).partition("Original exception")[0]
+    detail = redact_and_truncate(" ".join(text.split()), 400)
+    if _is_quota_error(error):
         return RunFaultError(
-            f"The quota for {name} is spent. Add credit, use another key, or wait until it renews."
+            f"The quota for {name} is used up. Add credit, use another key, or wait for the quota "
+            "to reset."
         )
     # Gemini refuses a key with status 400.
-    if _status(error) in (401, 403) or "API key not valid" in detail:
-        variable = endpoint.api_key_env or "the provider's key variable"
+    if _get_status(error) in (401, 403) or "API key not valid" in detail:
+        variable = endpoint.api_key_env or "the provider's API key"
         if endpoint.api_base and not endpoint.api_key_env:
-            return RunFaultError(f'{name} wants a key. Name its variable in "api_key_env".')
+            return RunFaultError(
+                f'{name} requires a key. Set "api_key_env" to the variable that holds it.'
+            )
         return RunFaultError(f"{name} refused the key. Check {variable}.")
     tried = f" after {attempts} attempts" if attempts > 1 else ""
-    cause = f"{name} {_cause(endpoint, error)}{tried}"
+    cause = f"{name} {_describe_failure(endpoint, error)}{tried}"
     if _UNREACHABLE.search(detail):
         return CallFaultError(f"{cause}. Check the address, and that the server is running.")
-    return CallFaultError(f"{cause}." if _timed_out(error) else f"{cause}: {detail}")
+    return CallFaultError(f"{cause}." if _is_timeout(error) else f"{cause}: {detail}")

@@ -1,4 +1,4 @@
-"""Puts together tool calls that arrive in fragments."""
+"""Assembles tool calls from the fragments in which a streamed reply delivers them."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,26 +6,26 @@ from typing import Any
 
 from voicelab_gui.core.errors import CallFaultError
 
-_MOST_CALLS = 1000
+_MAX_TOOL_CALLS = 1000
 
 
 @dataclass
 class AssembledToolCall:
-    """One tool call, as far as it has arrived."""
+    """A streamed tool call, built from the fragments that have arrived so far."""
 
     id: str
     index: int | None
     name: str = ""
     arguments: Any = None
-    """JSON text or a parsed value. None if no fragment has given any."""
+    """The arguments as JSON text or as a parsed value, or None if no fragment had any."""
     was_repeated: bool = False
-    """Whether it came again, whole and under the same id, which may or may not be a second call."""
+    """Whether the whole call arrived again with the same id, which may be a second call."""
     extra_fields: dict[str, Any] = field(default_factory=dict)
-    """Whatever else its fragments gave, such as a result."""
+    """Any other fields that the fragments had, such as a result."""
 
     @property
     def is_complete(self) -> bool:
-        """Whether its arguments need no further fragment."""
+        """Whether all of the call's arguments have arrived."""
         if not isinstance(self.arguments, str):
             return self.arguments is not None
         if not self.arguments.rstrip().endswith("}"):
@@ -38,7 +38,7 @@ class AssembledToolCall:
 
 
 class ToolCallAssembler:
-    """Tells a new call from more of an earlier one.
+    """Collects streamed fragments into tool calls, deciding which call each fragment belongs to.
 
     Servers differ. Indexes may be sparse, interleaved or all 0, and ids may be repeated on every
     fragment, given only on the first, or left out.
@@ -48,15 +48,19 @@ class ToolCallAssembler:
         self.calls: list[AssembledToolCall] = []
 
     def add(self, id: str, index: int | None, name: str, arguments: Any) -> AssembledToolCall:
-        """Add a fragment. Returns the call that it belongs to."""
-        call = self._continued(id, index, name, arguments)
+        """Add a fragment, and return the tool call that it belongs to."""
+        call = self._find_continued_call(id, index, name, arguments)
         if call is None:
-            if len(self.calls) >= _MOST_CALLS:
-                message = f"One reply held over {_MOST_CALLS:,} tool calls. Look for a loop."
+            if len(self.calls) >= _MAX_TOOL_CALLS:
+                message = (
+                    f"One reply contained more than {_MAX_TOOL_CALLS:,} tool calls. "
+                    "Check whether the agent is stuck in a loop."
+                )
                 raise CallFaultError(message, "too_large")
             self.calls.append(call := AssembledToolCall(id, index))
         call.was_repeated |= bool(name and arguments) and call.is_complete
-        call.id, call.name = call.id or id, call.name or name
+        call.id = call.id or id
+        call.name = call.name or name
         if isinstance(arguments, str) and isinstance(call.arguments, str) and not call.is_complete:
             call.arguments += arguments
         elif arguments not in (None, "") or call.arguments is None:
@@ -64,18 +68,18 @@ class ToolCallAssembler:
         return call
 
     def get_sorted_calls(self) -> list[AssembledToolCall]:
-        """The calls by their index, and those with one index as they came."""
+        """Return the calls sorted by index. Calls with the same index stay in order of arrival."""
         return sorted(self.calls, key=lambda call: call.index or 0)
 
-    def _continued(
+    def _find_continued_call(
         self, id: str, index: int | None, name: str, arguments: Any
     ) -> AssembledToolCall | None:
-        """The latest call that a fragment can be more of, if there is one."""
-        named = [call for call in self.calls if id and call.id == id]
-        for call in reversed(named or self.calls):
+        """Return the latest call that a fragment continues, or None if it starts a new call."""
+        same_id = [call for call in self.calls if id and call.id == id]
+        for call in reversed(same_id or self.calls):
             is_other_id = id and call.id and id != call.id
             is_other_index = None not in (index, call.index) and index != call.index
-            # Some servers give each fragment an id of its own, but only the first a name.
+            # Some servers give every fragment a different id, and put the name only in the first.
             if is_other_index or (is_other_id and (name or call.is_complete)):
                 continue
             if name and call.name and name != call.name:

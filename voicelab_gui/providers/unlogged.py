@@ -1,7 +1,9 @@
-"""Spares a chat request litellm's own book-keeping, which is half of what a request costs.
+"""Saves processor time by skipping litellm's bookkeeping for chat requests.
 
-It prices each answer three times and builds a record for its loggers, and none of that is read
-here. If litellm renames these methods, requests only become slower.
+litellm prices each reply and builds a record for its loggers, and Voice Lab uses neither. Its
+public switches do not save that time, so this module subclasses its internal logging class. That
+saves about a sixth of a request's processor time, as `benchmarks/model_requests.py` measures. If
+litellm renames the overridden methods, requests only become slower.
 """
 
 import uuid
@@ -12,6 +14,8 @@ from litellm.litellm_core_utils.litellm_logging import Logging
 
 
 class _Unlogged(Logging):  # type: ignore[misc]
+    """A litellm logging object that neither prices a reply nor dispatches it to loggers."""
+
     def response_cost_calculator(self, *_: Any, **__: Any) -> None:
         return None
 
@@ -20,8 +24,10 @@ class _Unlogged(Logging):  # type: ignore[misc]
 
 
 def unlogged(arguments: dict[str, Any]) -> dict[str, Any]:
-    model, call_id = arguments["model"], str(uuid.uuid4())
-    books = _Unlogged(
+    """Return the arguments for `litellm.acompletion`, with a logging object that does less work."""
+    model = arguments["model"]
+    call_id = str(uuid.uuid4())
+    logging_object = _Unlogged(
         model=model,
         messages=arguments["messages"],
         stream=arguments.get("stream", False),
@@ -30,10 +36,10 @@ def unlogged(arguments: dict[str, Any]) -> dict[str, Any]:
         litellm_call_id=call_id,
         function_id="",
     )
-    books.update_environment_variables(
+    logging_object.update_environment_variables(
         model=model,
         optional_params={},
         litellm_params={"api_base": ""},
         stream_options=arguments.get("stream_options"),
     )
-    return arguments | {"litellm_call_id": call_id, "litellm_logging_obj": books}
+    return arguments | {"litellm_call_id": call_id, "litellm_logging_obj": logging_object}

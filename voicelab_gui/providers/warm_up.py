@@ -1,6 +1,6 @@
-"""litellm's first request spends about a second on imports, which would bend a call's timing.
+"""Warms up litellm before a run, so that its start-up time is not measured as the agent's latency.
 
-So one of each kind is made beforehand, to a socket of our own on loopback.
+litellm's first request spends about a second on imports.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ _CHUNK = {
     "choices": [{"index": 0, "delta": {"content": "."}, "finish_reason": "stop"}],
     "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
 }
-_WHOLE = _CHUNK | {
+_COMPLETION = _CHUNK | {
     "object": "chat.completion",
     "choices": [{"index": 0, "message": {"role": "assistant", "content": "."}}],
 }
@@ -29,22 +29,23 @@ _STREAM = f"data: {json.dumps(_CHUNK)}\n\ndata: [DONE]\n\n"
 
 
 async def warm_up() -> None:
-    async with await asyncio.start_server(_answer, "127.0.0.1", 0) as server:
+    """Send one streamed and one unstreamed request to a temporary server on this machine."""
+    async with await asyncio.start_server(_serve_reply, "127.0.0.1", 0) as server:
         address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         model = LanguageModel(model="openai/warm-up", api_base=address, retries=0, timeout_s=5)
-        unrecorded = make_null_meter("agent")
+        meter = make_null_meter("agent")
         request = ChatRequest([{"role": "user", "content": "."}])
         with suppress(CallFaultError):
-            await RemoteChat(model, RateLimiter()).reply(request, unrecorded, lambda text: None)
-            await RemoteChat(model, RateLimiter()).reply(request, unrecorded)
+            await RemoteChat(model, RateLimiter()).reply(request, meter, lambda text: None)
+            await RemoteChat(model, RateLimiter()).reply(request, meter)
 
 
-async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _serve_reply(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with suppress(OSError, asyncio.IncompleteReadError):
         request = await reader.readuntil(b"}") + await reader.read(4096)
         is_streamed = b"include_usage" in request
         kind = "text/event-stream" if is_streamed else "application/json"
-        body = _STREAM if is_streamed else json.dumps(_WHOLE)
+        body = _STREAM if is_streamed else json.dumps(_COMPLETION)
         head = f"Content-Type: {kind}\r\nContent-Length: {len(body)}\r\nConnection: close"
         writer.write(f"HTTP/1.1 200 OK\r\n{head}\r\n\r\n{body}".encode())
         await writer.drain()

@@ -1,1 +1,1 @@
-"""The embedded models. Their runtimes come with the `local` extra."""
+"""The embedded models, which run on this machine. The `local` extra installs their runtimes."""

@@ -1,4 +1,4 @@
-"""Where each embedded model comes from, and where it is kept."""
+"""Lists where each embedded model is downloaded from, and where it is stored."""
 
 import os
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from platformdirs import user_cache_path
 
 @dataclass(frozen=True)
 class ModelSource:
+    """The Hugging Face repository and revision that an embedded model is downloaded from."""
+
     repository: str
     revision: str
     download_mb: int
@@ -58,10 +60,11 @@ DEFAULT_VOICES = {"caller": "en_US-john-medium", "agent": "en_US-ljspeech-medium
 
 
 def get_models_cache_folder() -> Path:
+    """Return the folder that holds downloaded models. VOICELAB_CACHE overrides its location."""
     chosen = os.environ.get("VOICELAB_CACHE")
     return (Path(chosen) if chosen else user_cache_path("voicelab", appauthor=False)) / "models"
 
 
 def get_model_folder(name: str) -> Path:
-    """Exists only once the model is whole and ready to load."""
+    """Return a model's folder in the cache. It exists only once the model is ready to load."""
     return get_models_cache_folder() / name.removeprefix("local/").replace("/", "--")

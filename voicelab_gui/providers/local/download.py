@@ -1,4 +1,4 @@
-"""Downloading a model on first use, with progress, and making it ready to load."""
+"""Downloads an embedded model from Hugging Face on first use, and prepares it for loading."""
 
 import logging
 import shutil
@@ -16,7 +16,7 @@ from voicelab_gui.providers.base import OnProgress
 from voicelab_gui.providers.local.catalogue import get_model_folder
 
 logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-# The runtimes use tqdm too. Its own lock is a semaphore, which Python reports as leaked at exit.
+# The model runtimes use tqdm too. Its default lock is a semaphore that leaks at exit.
 tqdm.set_lock(threading.RLock())
 
 
@@ -28,7 +28,11 @@ def download_model(
     on_progress: OnProgress,
     convert: Callable[[Path, Path], None] | None = None,
 ) -> Path:
-    """The model's folder. It holds what `convert` wrote, or else `files` by their last names."""
+    """Return a model's folder in the cache, downloading the model first if it is not there.
+
+    The folder holds the output of `convert` if that is given, or else `files` without their
+    directories. Raises RunFaultError if the download or the conversion fails.
+    """
     ready = get_model_folder(name)
     if ready.is_dir():
         return ready
@@ -37,7 +41,7 @@ def download_model(
         ready.parent.mkdir(parents=True, exist_ok=True)
         on_progress(f"Looking for {name}", None)
         with FileLock(f"{ready}.lock"):
-            if ready.is_dir():  # Another process fetched it meanwhile.
+            if ready.is_dir():  # Another process downloaded it while this one waited.
                 return ready
             _download(name, repository, revision, files, downloads, on_progress)
             shutil.rmtree(draft, ignore_errors=True)
@@ -52,8 +56,9 @@ def download_model(
             shutil.rmtree(downloads, ignore_errors=True)
     except Exception as error:
         raise RunFaultError(
-            f"Could not fetch {name} from huggingface.co/{repository} into {ready.parent}: "
-            f"{describe_error(error).splitlines()[0]} Check the name, the network and the free space."
+            f"Could not download {name} from huggingface.co/{repository} into {ready.parent}: "
+            f"{describe_error(error).splitlines()[0]} Check the model's name, your network "
+            "connection and your free disk space."
         ) from error
     return ready
 
@@ -66,21 +71,23 @@ def _download(
     folder: Path,
     on_progress: OnProgress,
 ) -> None:
-    where = {"revision": revision, "local_dir": folder}
-    sizes = [hf_hub_download(repository, file, dry_run=True, **where).file_size for file in files]
+    hub_options = {"revision": revision, "local_dir": folder}
+    sizes = [
+        hf_hub_download(repository, file, dry_run=True, **hub_options).file_size for file in files
+    ]
     label = f"Downloading {name} ({sum(sizes) / 1e6:,.0f} MB)"
-    finished = 0
+    finished_bytes = 0
 
-    class Reporter(tqdm):  # type: ignore[misc]
+    class ProgressReporter(tqdm):  # type: ignore[misc]
         def __init__(self, **options: Any) -> None:
             super().__init__(disable=True)
             self._received = options.get("initial", 0)
 
         def update(self, n: float = 1) -> None:
             self._received += n
-            on_progress(label, min(1.0, (finished + self._received) / sum(sizes)))
+            on_progress(label, min(1.0, (finished_bytes + self._received) / sum(sizes)))
 
     on_progress(label, 0.0)
     for file, size in zip(files, sizes, strict=True):
-        hf_hub_download(repository, file, tqdm_class=Reporter, **where)
-        finished += size
+        hf_hub_download(repository, file, tqdm_class=ProgressReporter, **hub_options)
+        finished_bytes += size

@@ -1,4 +1,4 @@
-"""Sentence embeddings, on onnxruntime."""
+"""Computes sentence embeddings with onnxruntime."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +9,30 @@ from voicelab_gui.providers.local.catalogue import MODEL_SOURCES, ModelSource
 from voicelab_gui.providers.local.download import download_model
 from voicelab_gui.providers.local.runtime import create_onnx_session
 
-_MOST_TOKENS = 128
+_MAX_TOKENS = 128
 
 
 class Embedder:
+    """An embedded model that turns a sentence into a vector, for comparing meanings."""
+
     def __init__(self, name: str, on_progress: OnProgress) -> None:
-        """The embedded model, or a repository on the hub that has the same two files."""
-        source, files = (
-            MODEL_SOURCES.get(name) or ModelSource(name, "main", 0),
-            ["tokenizer.json", "onnx/model.onnx"],
-        )
+        """Load the built-in model, or an ONNX model from the Hugging Face repository `name`."""
+        source = MODEL_SOURCES.get(name) or ModelSource(name, "main", 0)
+        files = ["tokenizer.json", "onnx/model.onnx"]
         folder = download_model(name, source.repository, source.revision, files, on_progress)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._session = create_onnx_session(folder / "model.onnx")
 
     def embed(self, text: str) -> NDArray[np.float32]:
-        """Of length one."""
+        """Return the embedding of a text, as a vector of unit length."""
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
+        available = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        inputs = {node.name: available[node.name] for node in self._session.get_inputs()}
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), np.float32)

@@ -1,11 +1,11 @@
-"""Turn a SmolLM2 checkpoint into a quantised GGUF file, with NumPy alone."""
+"""Converts a SmolLM2 checkpoint to a quantised GGUF file, using NumPy instead of PyTorch."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 import gguf
-import ml_dtypes  # noqa: F401  Teaches NumPy the bfloat16 that the checkpoints use.
+import ml_dtypes  # noqa: F401  This gives NumPy the bfloat16 type that the checkpoints use.
 import numpy as np
 from safetensors import safe_open
 
@@ -16,8 +16,8 @@ def convert(source: Path, target: Path, quantisation: str) -> None:
     """Write `target/model.gguf`, with matrices stored as `quantisation` (such as Q4_0)."""
     config = json.loads((source / "config.json").read_bytes())
     writer = gguf.GGUFWriter(target / "model.gguf", "llama")
-    _describe_network(writer, config)
-    _describe_tokenizer(writer, source, config)
+    _write_network_metadata(writer, config)
+    _write_tokenizer_metadata(writer, source, config)
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with safe_open(source / "model.safetensors", "numpy") as checkpoint:
@@ -31,7 +31,7 @@ def convert(source: Path, target: Path, quantisation: str) -> None:
             if weights.ndim == 1:
                 writer.add_tensor(name, weights)
                 continue
-            # The embeddings double as the output layer, which suffers most from 4 bits.
+            # The embeddings are also the output layer, which loses the most accuracy at 4 bits.
             storage = gguf.GGMLQuantizationType["Q8_0" if "embed" in key else quantisation]
             writer.add_tensor(name, gguf.quantize(weights, storage), raw_dtype=storage)
 
@@ -42,12 +42,15 @@ def convert(source: Path, target: Path, quantisation: str) -> None:
 
 
 def _interleave_halves(weights: np.ndarray, heads: int) -> np.ndarray:
-    """llama.cpp rotates neighbouring rows; the checkpoint pairs each head's two halves."""
+    """Reorder an attention matrix's rows for llama.cpp's rotary position embeddings.
+
+    llama.cpp rotates pairs of adjacent rows, whereas the checkpoint pairs each head's two halves.
+    """
     halves = weights.reshape(heads, 2, -1, weights.shape[1])
     return halves.swapaxes(1, 2).reshape(weights.shape)
 
 
-def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+def _write_network_metadata(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -60,7 +63,9 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_vocab_size(config["vocab_size"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
+def _write_tokenizer_metadata(
+    writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]
+) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
     tokens = sorted(vocabulary, key=vocabulary.get)

@@ -1,4 +1,4 @@
-"""pyannote's segmentation model: which of up to three voices speak in each frame of a clip."""
+"""Runs pyannote's segmentation model, which finds when each of up to three speakers is talking."""
 
 from functools import cache
 from pathlib import Path
@@ -13,33 +13,39 @@ from voicelab_gui.providers.local.download import download_model
 from voicelab_gui.providers.local.runtime import create_onnx_session
 
 FRAME_STEP_SAMPLES = 270
-"""Samples from one frame to the next."""
-_REACH = 991
-"""Samples that one frame hears."""
-# Its seven classes are nobody, each voice, and each pair.
-_VOICES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
+"""The number of audio samples between the starts of consecutive output frames."""
+_FRAME_WINDOW_SAMPLES = 991
+"""The number of audio samples that each output frame is computed from."""
+# The model's seven classes are silence, each speaker alone, and each pair of speakers.
+_SPEAKERS_BY_CLASS = np.array(
+    [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]]
+)
 
 
 class Segmenter:
+    """An embedded model that detects who is speaking when. It is downloaded on first use."""
+
     def __init__(self, on_progress: OnProgress) -> None:
         source = MODEL_SOURCES[SEGMENTATION_MODEL]
         files = ["onnx/model.onnx"]
         folder = download_model(
             SEGMENTATION_MODEL, source.repository, source.revision, files, on_progress
         )
-        self._session = _loaded(folder / "model.onnx")
+        self._session = _load_session(folder / "model.onnx")
 
-    def predict_speaker_activity(self, sound: Samples) -> Samples:
-        """The chance that each voice speaks, for each FRAME. Their order means nothing."""
-        padded = np.pad(
-            sound, ((_REACH - FRAME_STEP_SAMPLES) // 2, (_REACH - FRAME_STEP_SAMPLES) // 2 + 1)
-        )
+    def predict_speaker_activity(self, audio: Samples) -> Samples:
+        """Return the probability that each of three speakers is talking, with one row per frame.
+
+        The order of the speakers is arbitrary, and can differ from one clip to the next.
+        """
+        padding = (_FRAME_WINDOW_SAMPLES - FRAME_STEP_SAMPLES) // 2
+        padded = np.pad(audio, (padding, padding + 1))
         [[scores]] = self._session.run(None, {"input_values": padded[None, None]})
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        voices: Samples = chances / chances.sum(axis=1, keepdims=True) @ _VOICES
-        return voices
+        weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+        activity: Samples = weights / weights.sum(axis=1, keepdims=True) @ _SPEAKERS_BY_CLASS
+        return activity
 
 
 @cache
-def _loaded(path: Path) -> Any:
+def _load_session(path: Path) -> Any:
     return create_onnx_session(path)

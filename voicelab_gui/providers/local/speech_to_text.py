@@ -1,4 +1,4 @@
-"""The embedded speech-to-text model: Whisper, on CTranslate2."""
+"""Runs the embedded speech-to-text model, Whisper, with CTranslate2."""
 
 import threading
 from contextlib import suppress
@@ -20,36 +20,50 @@ from voicelab_gui.providers.local.catalogue import MODEL_SOURCES
 from voicelab_gui.providers.local.download import download_model
 from voicelab_gui.providers.local.runtime import get_inference_thread_count, load_once
 
-_SURE = 0.9
+_MIN_LANGUAGE_PROBABILITY = 0.9
 
 
 class LocalTranscriber:
+    """An embedded Whisper model. Creating one downloads and loads the model if necessary."""
+
     def __init__(self, settings: SpeechToText, on_progress: OnProgress) -> None:
         name = self._name = settings.model
         self.language = None if settings.language == "auto" else settings.language
         if self.language and self.language not in _LANGUAGE_CODES:
-            raise InputError(f'{name} has no language "{self.language}". Use a code such as en.')
-        self._model = load_once(name, lambda: _weights(name, on_progress), _load, on_progress)
+            raise InputError(
+                f'{name} does not support the language "{self.language}". Use a code such as "en".'
+            )
+        self._model = load_once(
+            name, lambda: _download_weights(name, on_progress), _load, on_progress
+        )
 
     async def transcribe(self, speech: Samples, meter: UsageMeter) -> str:
-        return " ".join(part.text.strip() for part in await self._listen(speech, meter))
+        return " ".join(
+            segment.text.strip() for segment in await self._transcribe_segments(speech, meter)
+        )
 
     async def transcribe_with_hint(self, speech: Samples, meter: UsageMeter, phrase: str) -> str:
-        """Transcribe with a leaning towards a phrase, which is then heard if it is nearly there."""
-        parts = await self._listen(speech, meter, hotwords=phrase)
-        return " ".join(part.text.strip() for part in parts)
+        """Transcribe speech with `phrase` as a hint, which makes Whisper more likely to hear it."""
+        segments = await self._transcribe_segments(speech, meter, hotwords=phrase)
+        return " ".join(segment.text.strip() for segment in segments)
 
     async def transcribe_with_timestamps(
         self, speech: Samples, meter: UsageMeter
     ) -> list[tuple[str, float, float]]:
-        parts = await self._listen(speech, meter, word_timestamps=True)
-        return [(w.word, float(w.start), float(w.end)) for part in parts for w in part.words]
+        segments = await self._transcribe_segments(speech, meter, word_timestamps=True)
+        return [
+            (word.word, float(word.start), float(word.end))
+            for segment in segments
+            for word in segment.words
+        ]
 
-    async def _listen(self, speech: Samples, meter: UsageMeter, **options: Any) -> list[Any]:
+    async def _transcribe_segments(
+        self, speech: Samples, meter: UsageMeter, **options: Any
+    ) -> list[Any]:
         is_timed = "word_timestamps" in options
 
-        def listen(whisper: Any, abandoned: threading.Event) -> list[Any]:
-            parts, found = whisper.transcribe(
+        def run_whisper(whisper: Any, abandoned: threading.Event) -> list[Any]:
+            segments, info = whisper.transcribe(
                 speech,
                 language=self.language,
                 beam_size=1,
@@ -58,18 +72,21 @@ class LocalTranscriber:
                 condition_on_previous_text=False,
                 **options,
             )
-            # A brief turn is easily taken for another language, so a sure one settles it.
-            if is_timed and found.language_probability > _SURE and len(speech) > 2 * SAMPLE_RATE:
-                self.language = found.language
-            # With word times it goes on from the last word, and makes up more for the silence.
-            return list(islice(parts, 1) if is_timed else parts)
+            # The language of a short turn is often misdetected, so the first confident detection
+            # on a longer turn is used for all later turns.
+            is_confident = info.language_probability > _MIN_LANGUAGE_PROBABILITY
+            if is_timed and is_confident and len(speech) > 2 * SAMPLE_RATE:
+                self.language = info.language
+            # With timestamps, Whisper resumes after the last word and invents text for the silence
+            # there, so only the first segment is kept.
+            return list(islice(segments, 1) if is_timed else segments)
 
-        parts = await self._model.run(listen, meter)
+        segments = await self._model.run(run_whisper, meter)
         meter.on_usage(Usage(role=meter.role, model=self._name, cost_usd=0))
-        return parts
+        return segments
 
 
-def _weights(name: str, on_progress: OnProgress) -> Path:
+def _download_weights(name: str, on_progress: OnProgress) -> Path:
     source, files = MODEL_SOURCES[name], whisper_weights.FILES
     return download_model(
         name, source.repository, source.revision, files, on_progress, whisper_weights.convert
@@ -77,8 +94,9 @@ def _weights(name: str, on_progress: OnProgress) -> Path:
 
 
 def _load(folder: Path) -> Any:
+    """Load Whisper on a GPU if one works, or else on the CPU."""
     if get_cuda_device_count():
-        with suppress(RuntimeError, ValueError):  # CUDA's libraries are only missed on first use.
+        with suppress(RuntimeError, ValueError):  # Missing CUDA libraries show only on first use.
             whisper = WhisperModel(str(folder), "cuda")
             whisper.detect_language(silence(SAMPLE_RATE))
             return whisper

@@ -1,4 +1,4 @@
-"""The embedded text-to-speech model: Piper. The `piper-tts` package is under the GPL."""
+"""Runs the embedded text-to-speech model, Piper. The `piper-tts` package is under the GPL."""
 
 import re
 import threading
@@ -19,11 +19,13 @@ from voicelab_gui.providers.local.runtime import SharedModel, load_once
 from voicelab_gui.providers.local.text_normalisation import normalise_for_speech
 
 _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<name>\w+)-(?P<quality>\w+)")
-# Without noise the same words give the same samples, so a verdict does not hang on luck.
+# Without random noise, the same text always gives the same audio, so results are repeatable.
 _STYLE = SynthesisConfig(noise_scale=0, noise_w_scale=0, volume=0.7)
 
 
 class LocalSynthesiser:
+    """The embedded Piper text-to-speech model. Each voice is downloaded when it is first used."""
+
     def __init__(self, settings: TextToSpeech, on_progress: OnProgress) -> None:
         self._name = settings.model
         self._on_progress = on_progress
@@ -51,8 +53,8 @@ class LocalSynthesiser:
         parts = _VOICE_NAME.fullmatch(voice)
         if not parts:
             raise InputError(
-                f'"{voice}" is not the name of a Piper voice. They look like en_US-john-medium; '
-                f"huggingface.co/{VOICES_REPOSITORY} lists them."
+                f'"{voice}" is not the name of a Piper voice. Use a name such as '
+                f"en_US-john-medium from the list at huggingface.co/{VOICES_REPOSITORY}."
             )
         file = (
             "{language}/{locale}/{name}/{quality}/".format_map(parts.groupdict()) + f"{voice}.onnx"

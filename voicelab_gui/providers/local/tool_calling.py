@@ -1,4 +1,7 @@
-"""Tool calls for models whose chat template has none: the call is written out as a script."""
+"""Adds tool calling to embedded models whose chat template does not support it.
+
+The conversation is written out like the script of a play, and the model writes the next line.
+"""
 
 import json
 import re
@@ -16,9 +19,12 @@ _TOOL_LINE = re.compile(r"\s*uses:\s*([^\s({]*)\s*(.*)", re.DOTALL)
 def build_script_request(
     request: ChatRequest, prompts: PromptRenderer, beginning: str = "Agent"
 ) -> ChatRequest:
-    """The model goes on from "Agent" with " says: words" or " uses: tool {arguments}"."""
-    system, *rest = request.messages
-    script = [" ".join(line.split()) for message in rest for line in _lines(message)]
+    """Rewrite a chat request as a script whose last line, `beginning`, the model must complete.
+
+    The model completes "Agent" with either " says: words" or " uses: tool {arguments}".
+    """
+    system, *history = request.messages
+    script = [" ".join(line.split()) for message in history for line in _iter_script_lines(message)]
     messages = prompts.render_messages(
         "embedded_tools",
         instructions=system["content"],
@@ -29,26 +35,26 @@ def build_script_request(
 
 
 def parse_grounded_tool_call(line: str, request: ChatRequest) -> ToolRequest | None:
-    """The call that goes on from "Agent uses:", if its arguments were all really said.
+    """Parse the tool call that the model wrote after "Agent uses:", or return None to reject it.
 
-    Left to choose, a small model talks as if it had used the tool. Made to use one, it invents
-    arguments when it has none. So it is made to, and the call stands only if nothing is invented
-    and something in it is new in the last turn.
+    Given the choice, a small model talks as if it had used a tool without calling it. Forced to
+    call one, it invents any arguments that it lacks. So a forced call is accepted only if the
+    caller said every argument, and said at least one of them in the latest turn.
     """
     name, _, arguments = line.strip().partition(" ")
     try:
         values = [str(value) for value in json.loads(arguments).values()]
     except (ValueError, AttributeError):
         return None
-    heard = [message["content"] for message in request.messages if message["role"] == "user"]
-    all_said = all(any(find_phrase(turn, value) for turn in heard) for value in values)
-    is_new = any(find_phrase(heard[-1], value) for value in values)
+    caller_turns = [message["content"] for message in request.messages if message["role"] == "user"]
+    all_said = all(any(find_phrase(turn, value) for turn in caller_turns) for value in values)
+    is_new = any(find_phrase(caller_turns[-1], value) for value in values)
     if all_said and is_new and any(tool.name == name for tool in request.tools):
         return ToolRequest(uuid.uuid4().hex, name, arguments.strip())
     return None
 
 
-def _lines(message: Message) -> Iterator[str]:
+def _iter_script_lines(message: Message) -> Iterator[str]:
     label = {"user": "Other person", "assistant": "Agent says", "tool": "Result"}[message["role"]]
     if message["content"]:
         yield f"{label}: {message['content']}"
@@ -57,26 +63,26 @@ def _lines(message: Message) -> Iterator[str]:
 
 
 class ScriptLineParser:
-    """Passes on the spoken words of the next line while it is still being written."""
+    """Parses the line of script that the model generates, and streams any speech to `on_text`."""
 
     def __init__(self, request: ChatRequest, on_text: OnText | None) -> None:
         self._tools = {tool.name for tool in request.tools}
         self._on_text = on_text
         self._line = ""
-        self._said = ""
+        self._speech = ""
 
     def feed(self, text: str) -> None:
         self._line += text
-        said = "" if _TOOL_LINE.match(self._line) else self._line.partition(":")[2].lstrip()
-        if self._on_text and len(said) > len(self._said):
-            self._on_text(said[len(self._said) :])
-        self._said = said
+        speech = "" if _TOOL_LINE.match(self._line) else self._line.partition(":")[2].lstrip()
+        if self._on_text and len(speech) > len(self._speech):
+            self._on_text(speech[len(self._speech) :])
+        self._speech = speech
 
     def reply(self) -> ChatReply:
         tool = _TOOL_LINE.match(self._line)
         if tool and (tool[2].startswith("{") or tool[1] in self._tools):
             return ChatReply("", [ToolRequest(uuid.uuid4().hex, tool[1], tool[2].strip())])
-        if tool:  # Plain words under the wrong label: a slip in our script, not the agent's.
+        if tool:  # The model labelled speech as a tool call. That is not the agent's fault.
             self._line = self._line.replace("uses", "says", 1)
             self.feed("")
-        return ChatReply(self._said)
+        return ChatReply(self._speech)

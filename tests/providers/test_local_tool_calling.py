@@ -21,16 +21,16 @@ REQUEST = ChatRequest(
 )
 def test_a_line_is_words_or_a_tool_call(line, said, tools):
     streamed = []
-    reader = ScriptLineParser(REQUEST, streamed.append)
+    parser = ScriptLineParser(REQUEST, streamed.append)
     for character in line:
-        reader.feed(character)
-    reply = reader.reply()
+        parser.feed(character)
+    reply = parser.reply()
     assert reply.text == "".join(streamed) == said
     assert [(call.name, call.arguments) for call in reply.tool_requests] == tools
 
 
 @pytest.mark.parametrize(
-    ("line", "stands"),
+    ("line", "is_accepted"),
     [
         ('find {"id": "2580", "name": "Ana"}', True),
         ('find {"id": "12345"}', False),
@@ -40,5 +40,5 @@ def test_a_line_is_words_or_a_tool_call(line, said, tools):
         ("find it", False),
     ],
 )
-def test_a_prompted_call_stands_only_on_what_was_just_said(line, stands):
-    assert (parse_grounded_tool_call(line, REQUEST) is not None) == stands
+def test_a_forced_tool_call_is_accepted_only_if_the_caller_said_its_arguments(line, is_accepted):
+    assert (parse_grounded_tool_call(line, REQUEST) is not None) == is_accepted
