@@ -43,7 +43,7 @@ def test_a_forbidden_pattern_matches_spoken_digits_and_must_be_valid(project):
     assert [
         status(project, card, said) for said in ("Ends in 44.", "It is one two three four.")
     ] == ["pass", "fail"]
-    with pytest.raises(FileError, match="not a pattern"):
+    with pytest.raises(FileError, match="not a valid regular expression"):
         status(project, card | {"pattern": "("})
 
 
@@ -83,7 +83,10 @@ def test_turn_count_and_ended_by_decide_and_a_scenario_can_override_a_threshold(
     assert [
         status(project, {"type": "ended_by", "speaker": who}) for who in ("caller", "agent")
     ] == ["pass", "fail"]
-    for thresholds, words in (({"n": 1}, "No metric here"), ({"m": 0}, "cannot take this")):
+    for thresholds, words in (
+        ({"n": 1}, 'has a metric called "n"'),
+        ({"m": 0}, "cannot use this threshold"),
+    ):
         with pytest.raises(FileError, match=words):
             status(project, turns, thresholds=thresholds)
 

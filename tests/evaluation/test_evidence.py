@@ -89,7 +89,7 @@ def test_a_judge_is_told_that_tool_calls_are_hidden_and_may_decline(project, ser
 
 def test_a_passing_call_says_how_many_of_its_metrics_did_not_apply(project):
     call = project.call(metrics=[contains("hello"), {"name": "air", "type": "dead_air"}])
-    assert (call["outcome"], call["reason"]) == ("pass", "1 of 2 checks passed; 1 did not apply.")
+    assert (call["outcome"], call["reason"]) == ("pass", "1 of 2 metrics passed; 1 did not apply.")
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ RULES = {
         (["basil"], {}, "as expected"),
         (["basil"], {"ordered": ["*.toppings"]}, 'toppings[0] is "olive", not "basil"'),
         (["basil", "olive"], {}, 'orders.a.1.toppings has an extra "olive"'),
-        ([], {}, 'toppings lacks "basil"'),
+        ([], {}, 'toppings is missing the item "basil"'),
     ],
 )
 def test_list_order_is_ignored_unless_asked_and_an_extra_item_is_named(

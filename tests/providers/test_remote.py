@@ -252,7 +252,7 @@ def test_litellm_models_can_speak_and_listen(project, server):
 def test_a_voice_that_comes_out_silent_is_not_the_agents_failure(project, server):
     models = {"tts": server.model("speaker", encode_wav(quiet(0.2))), "stt": None}
     [call] = project.run(project.suite(mode="voice", models=models))["calls"]
-    assert (call["outcome"], "came out as silence" in call["reason"]) == ("error", True)
+    assert (call["outcome"], "turn was silent" in call["reason"]) == ("error", True)
 
 
 def test_two_streamed_calls_at_one_index_stay_two(project, server):
