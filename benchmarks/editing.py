@@ -39,7 +39,7 @@ def look(window):
     if window.build.document.isVisible():
         QApplication.sendPostedEvents()
         window.repaint()
-        os._exit(len(window.build.tree.shown) < {SCENARIOS})
+        os._exit(len(window.build.tree.visible_paths) < {SCENARIOS})
     QTimer.singleShot(1, lambda: look(window))
 
 QMainWindow.show = lambda window: (QWidget.show(window), look(window))

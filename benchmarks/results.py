@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -95,8 +96,8 @@ async def long_call(window: MainWindow, run: RunFolder) -> None:
     before, began = megabytes("VmRSS"), time.perf_counter()
     await window.results.show_call(run.path, "c0")
     page, opened = window.results.call_pages.currentWidget(), time.perf_counter() - began
-    page.sound.spectrogram_button.click()
-    while any(peaks.seconds < HOUR for _, peaks in page.sound.sources):  # noqa: ASYNC110
+    page.audio_panel.spectrogram_button.click()
+    while any(peaks.seconds < HOUR for _, peaks in page.audio_panel.sources):  # noqa: ASYNC110
         await asyncio.sleep(0.05)
     whole = time.perf_counter() - began
     await asyncio.sleep(0.3)
@@ -150,7 +151,7 @@ def large_run(window: MainWindow, run: RunFolder) -> dict[str, float]:
         timed("sort", table.view.horizontalHeader().setSortIndicator, 5, down)
         timed("filter", table.outcome_filter.setCurrentIndex, 2)
         timed("search", table.search.setText, "refund card")
-        table.update_query(search="", outcome="")
+        table.set_query(replace(table.query, search="", outcome=""))
         timed("sort by a metric", table.view.horizontalHeader().setSortIndicator, 9, down)
         pages[-1].close()
     return {name: statistics.median(each) for name, each in times.items()}

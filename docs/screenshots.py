@@ -204,7 +204,7 @@ async def take(names: list[str], project: Path, out: Path) -> None:
                 await window.workspace.validate()
                 page = await scene(window)
             await asyncio.sleep(_SETTLE_S)
-            if window.banner.isVisible() and window.banner.property("role") == "trouble":
+            if window.banner.is_showing_error:
                 raise SystemExit(f"{name}: {window.banner.text.text()}")
             if page:
                 await asyncio.to_thread(save_page, page, path)

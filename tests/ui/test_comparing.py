@@ -36,7 +36,7 @@ def test_the_one_pair_that_works_is_ranked_first(in_window, project, server):
     async def decide(window):
         window.show_mode("results")
         across = window.results.all_runs_page
-        table = await until(lambda: across.pages["Ranking"].findChild(QTableView))
+        table = await until(lambda: across.ranking_tab.findChild(QTableView))
         winner = "bot [openai/large, prompt B] passes most, and every other is measurably worse."
         await until(lambda: winner in shown_text(across), 10)
         assert table.model().get_cell(3, 2).text == "Worse, by 100 points"
@@ -58,7 +58,7 @@ def test_the_ranking_shows_a_broken_scenario_and_a_check_that_never_applied(proj
         await until(lambda: "30 of 60 checks ran." in shown_text(window.live))
         window.show_mode("results")
         across = window.results.all_runs_page
-        table = await until(lambda: across.pages["Ranking"].findChild(QTableView))
+        table = await until(lambda: across.ranking_tab.findChild(QTableView))
         cells = [table.model().get_cell(1, column).text for column in (2, 3)]
         assert cells == ["Worse in 1 scenario", "15 of 30"]
         await until(lambda: '"Yields" applied in no call to "bad"' in shown_text(across))

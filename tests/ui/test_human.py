@@ -15,7 +15,8 @@ from tests.support.window import click, command, dialog, retype, shown_text, unt
 from voicelab_gui.audio.frames import decode_audio, encode_wav
 from voicelab_gui.config.user_settings import UserSettings
 from voicelab_gui.reports.json_summary import build_run_summary
-from voicelab_gui.ui.live.call_dialogs import ForkDialog, SaveAsTestDialog
+from voicelab_gui.ui.live.fork_dialog import ForkDialog
+from voicelab_gui.ui.live.save_as_test_dialog import SaveAsTestDialog
 from voicelab_gui.util.files import RESOURCES_DIR
 
 pytestmark = pytest.mark.real_time

@@ -143,7 +143,7 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
         await until(lambda: height(view, "caller") > 0.2, seconds=500)
         await until(lambda: window.live.calls.statuses == ["calling"])
         assert height(view, "agent") < 0.05
-        assert view.playback_controls.device_label.text() == "No sound device"
+        assert view.playback_controls.device_label.text() == "No sound device was found."
         assert "No sound device was found." in view.playback_controls.device_label.toolTip()
         await until(lambda: not window.live.is_running)
         assert height(view, "agent") > 0.2

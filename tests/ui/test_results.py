@@ -74,7 +74,7 @@ def test_evas_run_in_all_three_views(in_window, shared):
         await until(lambda: page.audio_panel.note.text() == "This call has no audio")
         assert "5.616" in shown_text(page.verdict_pane)
         assert "flight" in (await visit_tabs(page))["Brief"]
-        kinds = {step.kind for step in page.pages["Trace"].body.steps}
+        kinds = {step.kind for step in page.trace_tab.body.steps}
         assert kinds == {"caller", "agent", "tool", "model", "log"}
 
     in_window(steps)
@@ -94,7 +94,7 @@ def test_a_run_is_searched_sorted_and_opened(in_window, project):
         assert cells(table.model, 1) == [MARKUP] * 2
         table.view.activated.emit(table.model.index(1, 0))
         page = await until(
-            lambda: results.call_pages.count_label() > 1 and results.call_pages.currentWidget()
+            lambda: results.call_pages.count() > 1 and results.call_pages.currentWidget()
         )
         assert f"You said {MARKUP}" in shown_text(page.transcript).replace("\u200b", "")
         formats = {label.textFormat() for label in results.findChildren(QLabel) if label.text()}
@@ -121,7 +121,7 @@ def test_runs_are_filtered_compared_and_reported(in_window, project):
         across = (await open_results(window, 2)).all_runs_page
         seen = await visit_tabs(across)
         assert "Broke: pears / desk" in seen["Compare"]
-        compare = across.pages["Compare"].body
+        compare = across.compare_tab.body
         compare.tabs.setCurrentIndex(1)
         assert {"You said pears", "No idea."} <= set(shown_text(compare).splitlines())
         across.filters["tags"].setCurrentText("odd")

@@ -174,7 +174,7 @@ def test_the_window_comes_back_as_it_was_left(in_app, project):
 def test_panes_keep_the_widths_they_were_dragged_to_until_the_layout_is_reset(qtbot):
     def show():
         panes = PersistentSplitter(
-            Qt.Orientation.Horizontal, (QWidget(), 200), (QWidget(), 400), stretch_index=1
+            "Test", Qt.Orientation.Horizontal, (QWidget(), 200), (QWidget(), 400), stretch_index=1
         )
         qtbot.addWidget(view := frame(column(panes)))
         view.resize(601, 300)

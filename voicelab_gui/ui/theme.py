@@ -1,16 +1,15 @@
-"""Colours and icons, light and dark."""
+"""The light and dark themes: their colours, and applying one to the application."""
 
-import json
 from dataclasses import asdict, dataclass
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from voicelab_gui.ui.icons import KIND_ICONS as KIND_ICONS  # ui.forms imports it from here.
+from voicelab_gui.ui.icons import NEUTRAL_COLOUR
+from voicelab_gui.ui.icons import icon as icon  # ui.forms imports it from here.
 from voicelab_gui.util.files import RESOURCES_DIR
 
 THEMES = {
@@ -18,32 +17,6 @@ THEMES = {
     "light": Qt.ColorScheme.Light,
     "dark": Qt.ColorScheme.Dark,
 }
-
-
-@cache
-def _font() -> tuple[str, dict[str, str]]:
-    """Its family, and each icon's code point."""
-    package = find_spec("qtawesome")
-    assert package and package.origin
-    folder = Path(package.origin).with_name("fonts")
-    [font], [names] = (folder.glob(f"materialdesignicons6-*.{end}") for end in ("ttf", "json"))
-    [family] = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(font)))
-    return family, json.loads(names.read_bytes())
-
-
-def render_glyph(name: str, colour: str, size: int) -> QPixmap:
-    family, code_points = _font()
-    font, picture = QFont(family), QPixmap(size, size)
-    font.setPixelSize(size)
-    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        painter.setFont(font)
-        painter.setPen(QColor(colour))
-        painter.drawText(
-            picture.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(code_points[name], 16))
-        )
-    return picture
 
 
 @dataclass(frozen=True)
@@ -81,63 +54,9 @@ DARK = ThemeColours(
     bad_tint="#43282a", band="#343a43", caution="#e0b040",
 )  # fmt: skip
 
-# Icons use middle tones that read on both themes, so a change of theme need not redraw them.
-_NEUTRAL = "#7f8996"
-_STATUS_ICONS = {
-    "pass": ("check-circle", "#2da44e"),
-    "fail": ("close-circle", "#e5484d"),
-    "invalid": ("account-alert", "#a371f7"),
-    "ambiguous": ("help-circle", "#a371f7"),
-    "error": ("alert", "#d4950d"),
-    "not_applicable": ("minus-circle-outline", _NEUTRAL),
-    "flaky": ("circle-half-full", "#d4950d"),
-    "advisory": ("information-outline", _NEUTRAL),
-    "waiting": ("clock-outline", _NEUTRAL),
-    "calling": ("phone-in-talk", "#3b82f6"),
-    "scoring": ("scale-balance", "#3b82f6"),
-}
-STATUS_LABELS = {
-    "pass": "Passed",
-    "fail": "Failed",
-    "invalid": "Invalid",
-    "error": "Error",
-    "not_applicable": "Not applicable",
-    "waiting": "Waiting",
-    "calling": "Calling",
-    "scoring": "Scoring",
-}
-KIND_ICONS = {
-    "suite": "playlist-check",
-    "scenario": "script-text-outline",
-    "agent": "robot-outline",
-    "persona": "account-outline",
-    "tool": "wrench-outline",
-    "metric": "checkbox-marked-circle-outline",
-}
-
 
 def current_colours() -> ThemeColours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
-
-
-@cache
-def icon(name: str, colour: str = _NEUTRAL) -> QIcon:
-    """By its name in Material Design Icons."""
-    made = QIcon()
-    scales = {1, 2, *(screen.devicePixelRatio() for screen in QApplication.screens())}
-    for size in {round(points * scale) for points in (16, 24) for scale in scales}:
-        picture = render_glyph(name, colour, size)
-        for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
-            made.addPixmap(picture, mode)
-    return made
-
-
-def app_icon() -> QIcon:
-    return QIcon(str(RESOURCES_DIR / "icons" / "voicelab.svg"))
-
-
-def status_icon(status: str) -> QIcon:
-    return icon(*_STATUS_ICONS[status])
 
 
 def apply_theme(name: str) -> None:
@@ -179,7 +98,7 @@ def _paint(system: Qt.ColorScheme) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_NEUTRAL))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(NEUTRAL_COLOUR))
     app.setStyle("Fusion")
     app.setPalette(palette)
     sheet = Template((RESOURCES_DIR / "theme.qss").read_text("utf-8"))

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 from pydantic import BaseModel, ValidationError
 
@@ -37,6 +37,15 @@ class SavedWindowState(BaseModel, frozen=True, extra="allow", defer_build=True):
         )
 
 
+class _StateChanges(TypedDict, total=False):
+    """The fields of SavedWindowState that the window changes."""
+
+    theme: str | None
+    geometry: str
+    panes: dict[str, list[int]]
+    recent: list[RecentProject]
+
+
 def load_window_state() -> SavedWindowState:
     try:
         return SavedWindowState.model_validate_json(_file().read_bytes())
@@ -44,7 +53,7 @@ def load_window_state() -> SavedWindowState:
         return SavedWindowState()
 
 
-def update_window_state(**changes: Any) -> None:
+def update_window_state(**changes: Unpack[_StateChanges]) -> None:
     """Read afresh, so that another window's changes stand."""
     try:
         write_atomically(

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -33,6 +33,17 @@ from voicelab_gui.util.threads import run_in_thread
 _TYPING_PAUSE_MS = 350
 _JOURNAL_EVERY_MS = 1000
 _SLICE_S = 0.008
+
+
+class _SettingsChanges(TypedDict, total=False):
+    """The fields of UserSettings that the window changes."""
+
+    models: dict[str, Any]
+    agent_model: dict[str, Any]
+    output_device: str | None
+    input_device: str | None
+    way_to_talk: str
+    cluster: str
 
 
 class Workspace(QObject):
@@ -157,7 +168,7 @@ class Workspace(QObject):
     def discard_edits(self) -> None:
         self._announce(self.edits.discard())
 
-    def update_settings(self, **changes: Any) -> None:
+    def update_settings(self, **changes: Unpack[_SettingsChanges]) -> None:
         """Read afresh, so that another window's changes stand and a damaged file is kept."""
         self.settings = UserSettings.load().model_copy(update=changes)
         self.settings.save()

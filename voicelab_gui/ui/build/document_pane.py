@@ -56,7 +56,7 @@ class DocumentPane(QFrame):
         take = button("Use the one on disk", lambda: self._settle(keeps=False))
         choice = row(question, keep, take, margin=8)
         choice.setStretch(0, 1)
-        self.conflict_bar = frame(choice, "trouble")
+        self.conflict_bar = frame(choice, "error-banner")
         self.conflict_bar.hide()
         head = row(column(self._title, self._place, spacing=0), self.try_button, self.save_button)
         head.setStretch(0, 1)

@@ -32,9 +32,9 @@ class DraftDialog(dialogs.Dialog):
         )
         self._model = Models.model_validate(workspace.settings.models).judge
         self.author = ComboBox("Written by")
-        self.author.addItem("Rules: at once, with no model")
+        self.author.addItem("Rules: at once, with no model", False)
         slow = ": small, slow and a large download" if self._model.is_embedded else ""
-        self.author.addItem(f"{self._model.model}{slow}")
+        self.author.addItem(f"{self._model.model}{slow}", True)
         self.author.setCurrentIndex(0 if self._model.is_embedded else 1)
         self.ok_button.deleteLater()
         self.ok_button = self.draft_button = JobButton(
@@ -62,7 +62,8 @@ class DraftDialog(dialogs.Dialog):
 
         name = self.name.text().strip() or self.name.placeholderText()
         subject = DraftInput.from_text(name, self.prompt.text, self.tools.field.text)
-        if self.author.currentIndex():
+        uses_model = self.author.currentData()
+        if uses_model:
             outline = await self.draft_button.run_in_subprocess(
                 draft_outline_by_model, self._model, subject.prompt, subject.tools
             )

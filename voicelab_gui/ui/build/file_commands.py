@@ -134,7 +134,7 @@ class FileCommands(QObject):
         ]
         lines = [f'Delete "{name}"?', "", *(uses or ["Nothing uses it.", ""])]
         question = "\n".join([*lines, "The file goes when you save."])
-        if await dialogs.ask_choice(self._parent, question, "Delete") and path in workspace.files:
+        if await dialogs.confirm(self._parent, question, "Delete") and path in workspace.files:
             change = workspace.begin_change()
             change.delete(path)
             workspace.apply_edit(f"deleting {name}", change.texts)
@@ -186,7 +186,10 @@ class FileCommands(QObject):
             else:
                 self.run_imported.emit(imported.runs[0])
         lines = [*refusals, *([" ".join(done)] if done else []), *dict.fromkeys(notes)]
-        self._banner.show_message("\n".join(lines), "trouble" if refusals else "notice")
+        if refusals:
+            self._banner.show_error("\n".join(lines))
+        else:
+            self._banner.show_message("\n".join(lines))
 
     async def save_all(self) -> bool:
         """False if the user chose to stop."""
@@ -195,12 +198,12 @@ class FileCommands(QObject):
             each for each in workspace.edits.unsaved if workspace.edits.has_changed_on_disk(each)
         ]:
             question = f"{self._short(path)} has changed on disk since you began to edit it."
-            answer = await dialogs.ask_choice(
-                self._parent, question, "Keep my edits", "Use the one on disk"
+            keep_edits = await dialogs.ask_choice(
+                self._parent, question, {True: "Keep my edits", False: "Use the one on disk"}
             )
-            if answer is None:
+            if keep_edits is None:
                 return False
-            workspace.resolve_conflict(path, keep_edits=answer == "Keep my edits")
+            workspace.resolve_conflict(path, keep_edits=keep_edits)
         workspace.save()
         await workspace.rescan()
         return True

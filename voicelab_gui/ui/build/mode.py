@@ -19,17 +19,17 @@ from voicelab_gui.ui.build.document_pane import DocumentPane
 from voicelab_gui.ui.build.file_commands import FileCommands
 from voicelab_gui.ui.build.problems_pane import ProblemsPane
 from voicelab_gui.ui.build.project_tree import ProjectTree
-from voicelab_gui.ui.theme import KIND_ICONS, icon
+from voicelab_gui.ui.icons import KIND_ICONS, icon
 from voicelab_gui.ui.widgets.basic import (
     button,
     column,
     empty_state,
     frame,
     link_button,
-    make_splitter,
     row,
     with_menu,
 )
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.widgets.text_fields import matches_query, search_field
 from voicelab_gui.ui.workspace import Workspace
 
@@ -75,7 +75,13 @@ class BuildMode(QWidget):
         main = frame(stack)
         self.setLayout(
             column(
-                make_splitter(Qt.Orientation.Horizontal, (side, 250), (main, 900), stretch_index=1)
+                PersistentSplitter(
+                    "BuildMode horizontal",
+                    Qt.Orientation.Horizontal,
+                    (side, 250),
+                    (main, 900),
+                    stretch_index=1,
+                )
             )
         )
 

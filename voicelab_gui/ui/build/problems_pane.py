@@ -7,7 +7,7 @@ from PySide6.QtCore import QItemSelectionModel, QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from voicelab_gui.core.problems import Problem
-from voicelab_gui.ui.theme import status_icon
+from voicelab_gui.ui.icons import status_icon
 from voicelab_gui.ui.widgets.basic import column, label
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from voicelab_gui.ui.theme import KIND_ICONS, icon, status_icon
+from voicelab_gui.ui.icons import KIND_ICONS, icon, status_icon
 from voicelab_gui.ui.widgets.text_fields import matches_query
 from voicelab_gui.ui.workspace import Workspace
 

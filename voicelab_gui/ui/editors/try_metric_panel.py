@@ -11,7 +11,7 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import find_runs
 from voicelab_gui.ui.forms.base import Editor, EditorContext
-from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
+from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.basic import ComboBox, MessageLabel, column, row, with_role
 from voicelab_gui.ui.widgets.jobs import JobButton
 from voicelab_gui.util.threads import run_in_thread

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import (
     QLineEdit,
     QMenu,
@@ -23,11 +23,11 @@ from voicelab_gui.ui.forms.schema_node import SchemaNode
 from voicelab_gui.ui.forms.value_editors import parse_json
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import STRETCH, ElidedLabel, column, link_button, row, with_menu
+from voicelab_gui.ui.widgets.tables import AnyModelIndex
 from voicelab_gui.util.text import format_count
 
 _MOST_ROWS_IN_VIEW = 8
 
-Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 _SHOWN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole)
 
@@ -50,10 +50,10 @@ class VariablesTableModel(QAbstractTableModel):
         self.columns = list({name: None for row in rows for name in row})
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: AnyModelIndex = _TOP) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: AnyModelIndex = _TOP) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -61,16 +61,16 @@ class VariablesTableModel(QAbstractTableModel):
             return None
         return self.columns[section] if orientation == Qt.Orientation.Horizontal else section + 1
 
-    def data(self, index: Index, role: int = 0) -> Any:
+    def data(self, index: AnyModelIndex, role: int = 0) -> Any:
         if role not in _SHOWN:
             return None
         return format_cell_value(self.rows[index.row()].get(self.columns[index.column()], ""))
 
-    def flags(self, index: Index) -> Qt.ItemFlag:
+    def flags(self, index: AnyModelIndex) -> Qt.ItemFlag:
         flags = super().flags(index)
         return flags | Qt.ItemFlag.ItemIsEditable if self.editable else flags
 
-    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+    def setData(self, index: AnyModelIndex, value: Any, role: int = 0) -> bool:
         if value != self.data(index):
             if (
                 not isinstance(self._loaded_cell(index), str)
@@ -83,19 +83,21 @@ class VariablesTableModel(QAbstractTableModel):
             self.edited.emit()
         return True
 
-    def _loaded_cell(self, index: Index) -> Any:
+    def _loaded_cell(self, index: AnyModelIndex) -> Any:
         return self._loaded[index.row()].get(self.columns[index.column()], "")
 
 
 class CommitOnEditDelegate(QStyledItemDelegate):
     """A cell that is still being typed in is part of what gets saved."""
 
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+    def createEditor(
+        self, parent: QWidget, option: QStyleOptionViewItem, index: AnyModelIndex
+    ) -> QWidget:
         field = QLineEdit(parent)
         field.textEdited.connect(lambda: self.commitData.emit(field))
         return field
 
-    def setEditorData(self, editor: QWidget, index: Index) -> None:
+    def setEditorData(self, editor: QWidget, index: AnyModelIndex) -> None:
         if isinstance(editor, QLineEdit) and not editor.isModified():
             editor.setText(index.data())
 

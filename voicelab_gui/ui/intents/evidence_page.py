@@ -18,8 +18,8 @@ from voicelab_gui.reports.charts import Plot, PlotPoint
 from voicelab_gui.ui.plots.charts import make_chart_card, make_legend
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import ScrollPage, button, column, label, row
+from voicelab_gui.ui.widgets.lazy import LazyWidget
 from voicelab_gui.ui.widgets.tables import (
-    LazyWidget,
     ReadOnlyTableModel,
     TableCell,
     make_static_table,
@@ -179,7 +179,7 @@ class EvidencePage(QWidget):
             write_atomically(path, format_entries_csv(self.visible_entries[::-1]))
 
     async def _archive(self) -> None:
-        if await dialogs.ask_choice(
+        if await dialogs.confirm(
             self, "Move this log to the archive, and begin a new one?", "Archive"
         ):
             moved = await run_in_thread(self.evidence.archive)

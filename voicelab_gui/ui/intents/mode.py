@@ -29,10 +29,10 @@ from voicelab_gui.ui.widgets.basic import (
     empty_state,
     frame,
     label,
-    make_splitter,
     row,
 )
 from voicelab_gui.ui.widgets.jobs import SubprocessJobRunner
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import find_unused_path, slugify
 from voicelab_gui.util.threads import run_in_thread
@@ -108,8 +108,12 @@ class IntentsMode(QWidget):
         )
         self.setLayout(
             column(
-                make_splitter(
-                    Qt.Orientation.Horizontal, (side, 210), (self.tabs, 970), stretch_index=1
+                PersistentSplitter(
+                    "IntentsMode horizontal",
+                    Qt.Orientation.Horizontal,
+                    (side, 210),
+                    (self.tabs, 970),
+                    stretch_index=1,
                 )
             )
         )

@@ -1,6 +1,8 @@
 """One run of a test set: its score, each utterance, and where the classifier is weakest."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from enum import Enum
 from functools import partial
 from pathlib import Path
 
@@ -36,10 +38,11 @@ from voicelab_gui.ui.widgets.basic import (
     row,
     stat_card,
 )
+from voicelab_gui.ui.widgets.lazy import add_lazy_tab
 from voicelab_gui.ui.widgets.tables import (
     ReadOnlyTableModel,
     TableCell,
-    add_lazy_tabs,
+    TableColumn,
     make_table_view,
 )
 from voicelab_gui.ui.widgets.text_fields import search_field
@@ -48,6 +51,19 @@ from voicelab_gui.util.files import write_atomically
 from voicelab_gui.util.threads import run_in_thread
 
 _MOST_BARS = 12
+_OUTCOME_FILTERS: list[tuple[str, Sequence[str]]] = [
+    ("All outcomes", INTENT_OUTCOMES),
+    ("All misses", ("fail", "ambiguous")),
+    *((outcome, (outcome,)) for outcome in INTENT_OUTCOMES),
+]
+"""The title of each entry in the outcome filter, and the outcomes that the entry shows."""
+
+
+class _SaveChoice(Enum):
+    """What to save of a result. Each value is the suggested file name."""
+
+    SCORE = "robustness-score.md"
+    UTTERANCES = "utterances.csv"
 
 
 class IntentResultPage(QWidget):
@@ -85,10 +101,10 @@ class IntentResultPage(QWidget):
         head.setStretch(0, 1)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._utterances(), "Utterances")
-        makers = {"What to do": self._weakest, "Confusion": self._confusion}
-        add_lazy_tabs(
-            self.tabs, makers | ({"Real noise": self._lines} if score.line_conditions else {})
-        )
+        add_lazy_tab(self.tabs, "What to do", self._weakest)
+        add_lazy_tab(self.tabs, "Confusion", self._confusion)
+        if score.line_conditions:
+            add_lazy_tab(self.tabs, "Real noise", self._lines)
         top = column(head, make_grid(cards, len(cards), spacing=8), margin=10, spacing=8)
         self.setLayout(column(top, self.tabs, spacing=0))
 
@@ -97,55 +113,31 @@ class IntentResultPage(QWidget):
             search_field("Search words, intents and tags"),
             ComboBox("Outcome"),
         )
-        self.outcome.addItems(["All outcomes", "All misses", *INTENT_OUTCOMES])
+        self.outcome.addItems([title for title, _ in _OUTCOME_FILTERS])
         self.outcome.setMinimumWidth(140)
         self.search.textChanged.connect(self._narrow)
         self.outcome.currentIndexChanged.connect(self._narrow)
-        spoken = ("Heard", "Line", "Whose miss") if self.score.line_conditions else ()
-        self._titles = (
-            "Outcome",
-            "Said",
-            *spoken,
-            "Expected",
-            "Given",
-            "Confidence",
-            "Tags",
-            "Details",
-        )
-        self.model = ReadOnlyTableModel(self._titles, len(self.results), self._cell)
-        widths = (110, 220, 220, 120, 95) if spoken else (110, 270)
-        self.table = make_table_view("Utterances", self.model, (*widths, 120, 120, 88, 110))
+        is_spoken = bool(self.score.line_conditions)
+        self._columns = _list_columns(is_spoken=is_spoken)
+        titles = [table_column.title for table_column in self._columns]
+        widths = [table_column.width for table_column in self._columns]
+        self.model = ReadOnlyTableModel(titles, len(self.results), self._cell)
+        self.table = make_table_view("Utterances", self.model, widths)
         self.table.clicked.connect(self._play)
         self.table.activated.connect(self._play)
-        hint = [label("Click a spoken miss to hear it", "muted")] * bool(spoken)
+        hint = [label("Click a spoken miss to hear it", "muted")] if is_spoken else []
         return frame(column(row(self.search, self.outcome, *hint, margin=8), self.table, spacing=0))
 
     def _narrow(self) -> None:
-        text, number = self.search.text().casefold().strip(), self.outcome.currentIndex()
-        wanted = (INTENT_OUTCOMES, ("fail", "ambiguous"), *((each,) for each in INTENT_OUTCOMES))[
-            number
-        ]
+        text = self.search.text().casefold().strip()
+        _, wanted = _OUTCOME_FILTERS[self.outcome.currentIndex()]
         self.visible_results = [
             r for r in self.results if r.outcome in wanted and (not text or text in _words_of(r))
         ]
         self.model.reset(len(self.visible_results))
 
     def _cell(self, number: int, column: int) -> TableCell:
-        each = self.visible_results[number]
-        if column == 0:
-            return TableCell(each.outcome.capitalize(), each.outcome)
-        texts = {
-            "Said": each.text,
-            "Heard": each.heard,
-            "Line": each.line or "as text",
-            "Whose miss": each.blame,
-            "Expected": each.expected,
-            "Given": each.predicted,
-            "Confidence": None if each.confidence is None else f"{each.confidence:.2f}",
-            "Tags": ", ".join(filter(None, (*each.tags, each.voice))),
-            "Details": each.details,
-        }
-        return TableCell(texts[self._titles[column]] or "")
+        return self._columns[column].make_cell(self.visible_results[number])
 
     def _play(self, index: QModelIndex) -> None:
         async def play(path: Path) -> None:
@@ -212,23 +204,57 @@ class IntentResultPage(QWidget):
 
     async def _save(self) -> None:
         choices = {
-            "The score, as Markdown": "robustness-score.md",
-            "These utterances, as CSV": "utterances.csv",
+            _SaveChoice.SCORE: "The score, as Markdown",
+            _SaveChoice.UTTERANCES: "These utterances, as CSV",
         }
-        if not (
-            name := choices.get(
-                await dialogs.ask_choice(self, "What should be saved?", *choices) or ""
-            )
-        ):
+        choice = await dialogs.ask_choice(self, "What should be saved?", choices)
+        if choice is None:
             return
-        if path := await dialogs.ask_output_path(self, "Save", self._workspace.folder / name):
-            is_score = name.endswith(".md")
-            write_atomically(
-                path,
-                format_score_markdown(self._entry, self.score)
-                if is_score
-                else format_results_csv(self.visible_results),
-            )
+        path = await dialogs.ask_output_path(self, "Save", self._workspace.folder / choice.value)
+        if path is None:
+            return
+        if choice is _SaveChoice.SCORE:
+            write_atomically(path, format_score_markdown(self._entry, self.score))
+        else:
+            write_atomically(path, format_results_csv(self.visible_results))
+
+
+def _list_columns(*, is_spoken: bool) -> list[TableColumn[UtteranceResult]]:
+    """Return the columns of the utterance table. A run as speech has three more columns."""
+    columns: list[TableColumn[UtteranceResult]] = [
+        TableColumn(
+            "Outcome", 110, lambda result: TableCell(result.outcome.capitalize(), result.outcome)
+        ),
+        _make_text_column("Said", 220 if is_spoken else 270, lambda result: result.text),
+    ]
+    if is_spoken:
+        columns += [
+            _make_text_column("Heard", 220, lambda result: result.heard),
+            _make_text_column("Line", 120, lambda result: result.line or "as text"),
+            _make_text_column("Whose miss", 95, lambda result: result.blame),
+        ]
+    return [
+        *columns,
+        _make_text_column("Expected", 120, lambda result: result.expected),
+        _make_text_column("Given", 120, lambda result: result.predicted),
+        _make_text_column("Confidence", 88, _format_confidence),
+        _make_text_column("Tags", 110, _format_tags),
+        _make_text_column("Details", 110, lambda result: result.details),
+    ]
+
+
+def _make_text_column(
+    title: str, width: int, get_text: Callable[[UtteranceResult], str | None]
+) -> TableColumn[UtteranceResult]:
+    return TableColumn(title, width, lambda result: TableCell(get_text(result) or ""))
+
+
+def _format_confidence(result: UtteranceResult) -> str:
+    return "" if result.confidence is None else f"{result.confidence:.2f}"
+
+
+def _format_tags(result: UtteranceResult) -> str:
+    return ", ".join(filter(None, (*result.tags, result.voice)))
 
 
 def _words_of(result: UtteranceResult) -> str:

@@ -9,13 +9,13 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from voicelab_gui.config.parsing.csv_table import normalize_column_name
 from voicelab_gui.intents.file_detection import COLUMN_ALIASES
 from voicelab_gui.intents.sets import MAX_UTTERANCE_CHARS, IntentSet, Utterance, split_tags
-from voicelab_gui.ui.theme import icon, status_icon
+from voicelab_gui.ui.icons import icon, status_icon
 from voicelab_gui.ui.widgets.tables import AnyModelIndex
 
 _TITLES = ("Utterance", "Intent", "Tags")
-_DISPLAY, _EDIT, _ICON = (
-    int(getattr(Qt.ItemDataRole, f"{name}Role")) for name in ("Display", "Edit", "Decoration")
-)
+_DISPLAY = int(Qt.ItemDataRole.DisplayRole)
+_EDIT = int(Qt.ItemDataRole.EditRole)
+_ICON = int(Qt.ItemDataRole.DecorationRole)
 _MOST_UNDONE = 50
 
 

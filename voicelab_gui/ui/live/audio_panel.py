@@ -17,10 +17,11 @@ from voicelab_gui.core.events import SPEAKERS, Speaker
 from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.store.call_folder import CallFolder
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.live.playback_controls import PlaybackControls
 from voicelab_gui.ui.plots.lanes import Lane
 from voicelab_gui.ui.plots.waveform import Waveform
-from voicelab_gui.ui.theme import DARK, icon
+from voicelab_gui.ui.theme import DARK
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import ComboBox, ElidedLabel, column, icon_button, row, with_role
 from voicelab_gui.ui.workspace import Workspace

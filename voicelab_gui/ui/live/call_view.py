@@ -1,6 +1,7 @@
 """One call, live or stored. Both are read from the call's folder, so both look the same."""
 
 from pathlib import Path
+from typing import ClassVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCursor
@@ -13,7 +14,8 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.live.audio_panel import AudioPanel
-from voicelab_gui.ui.live.call_dialogs import ask_for_fork, save_as_test
+from voicelab_gui.ui.live.fork_dialog import ask_for_fork
+from voicelab_gui.ui.live.save_as_test_dialog import save_as_test
 from voicelab_gui.ui.live.takeover_bar import TakeoverBar
 from voicelab_gui.ui.live.transcript_view import TranscriptView
 from voicelab_gui.ui.live.verdict_pane import VerdictPane
@@ -24,10 +26,10 @@ from voicelab_gui.ui.widgets.basic import (
     column,
     frame,
     label,
-    make_splitter,
     row,
 )
 from voicelab_gui.ui.widgets.jobs import JobButton
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.workflows.diagnosis import diagnose_call_job
 
@@ -53,6 +55,11 @@ class DiagnoseButton(QFrame):
 
 
 class CallView(QWidget):
+    """Shows one call's transcript, audio and verdict."""
+
+    SPLITTER_KEY: ClassVar[str] = "CallView"
+    """The name under which window.json stores the pane sizes of this kind of view."""
+
     run_requested = Signal(object)
     test_created = Signal(Path)
 
@@ -71,9 +78,9 @@ class CallView(QWidget):
         self.attempt_picker = ComboBox("Attempt")
         self.attempt_picker.setMinimumWidth(130)
         self.attempt_picker.activated.connect(self._show_attempt)
-        self._title = ElidedLabel(role="heading")
+        self.title_label = ElidedLabel(role="heading")
         self.header_layout = row(
-            self._title, self.attempt_picker, self.take_over_button, self.save_button
+            self.title_label, self.attempt_picker, self.take_over_button, self.save_button
         )
         self.header_layout.setStretch(0, 1)
         self.header_layout.setContentsMargins(14, 6, 14, 2)
@@ -89,12 +96,17 @@ class CallView(QWidget):
             column(self.header_layout, self.tabs, *[takeover_bar] * bool(takeover_bar), spacing=0),
             "panel",
         )
-        self._middle = make_splitter(
-            Qt.Orientation.Vertical, (talk, 400), (self.audio_panel, 220), stretch_index=0
+        self._middle = PersistentSplitter(
+            f"{self.SPLITTER_KEY} vertical",
+            Qt.Orientation.Vertical,
+            (talk, 400),
+            (self.audio_panel, 220),
+            stretch_index=0,
         )
         self.setLayout(
             column(
-                make_splitter(
+                PersistentSplitter(
+                    f"{self.SPLITTER_KEY} horizontal",
                     Qt.Orientation.Horizontal,
                     (self._middle, 680),
                     (self.verdict_pane, 280),
@@ -117,7 +129,7 @@ class CallView(QWidget):
         self.verdict_pane.turn_chosen.connect(self.go_to_turn)
         self.playback_controls.position_changed.connect(self._show_moment)
         self.transcript.fork_requested.connect(self._start_fork)
-        self.waveform.menu_requested.connect(self._offer_menu)
+        self.waveform.menu_requested.connect(self.show_timeline_menu)
         self.audio_panel.tracks_loaded.connect(self._poller.start)
 
     @property
@@ -146,7 +158,7 @@ class CallView(QWidget):
             [f"Attempt {number + 1} of {count}" for number in range(count)]
         )
         self.attempt_picker.setCurrentIndex(count - 1)
-        self._title.setText(f"{call.scenario}  ·  {call.agent}  ·  repeat {call.repeat}")
+        self.title_label.setText(f"{call.scenario}  ·  {call.agent}  ·  repeat {call.repeat}")
         self._show_attempt()
 
     def set_status(self, status: str) -> None:
@@ -219,7 +231,7 @@ class CallView(QWidget):
             self.transcript.show_fork_buttons()
             if verdict.outcome == "fail" and self._spoken and not self.folder.has_human_turn():
                 extras.append(DiagnoseButton(self._workspace, run, call))
-        self.verdict_pane.show_verdict(verdict, *extras)
+        self.verdict_pane.show_verdict(verdict, self.record, *extras)
         self.audio_panel.finish(verdict, is_external=run.is_read_only)
         self._poller.start()
 
@@ -238,7 +250,8 @@ class CallView(QWidget):
 
         self._workspace.banner.start_job(fork())
 
-    def _offer_menu(self, seconds: float) -> None:
+    def show_timeline_menu(self, seconds: float) -> None:
+        """Show the context menu for the moment of the call that was right-clicked."""
         if self._can_fork and self.record.turns:
             turn = min(
                 self.record.turns, key=lambda turn: max(turn.start - seconds, seconds - turn.end)
@@ -258,7 +271,7 @@ class CallView(QWidget):
         except InputError as error:
             self._poller.stop()
             self._is_damaged = True
-            self.verdict_pane.show_verdict(Verdict(outcome="error", reason=str(error)))
+            self.verdict_pane.show_verdict(Verdict(outcome="error", reason=str(error)), self.record)
             return
         if events:
             self.record = record

@@ -15,7 +15,8 @@ from voicelab_gui.store.run_folder import RunFolder, find_runs
 from voicelab_gui.ui.live.call_view import CallView
 from voicelab_gui.ui.live.sidebar import CallListModel, RunNotes, RunTotals
 from voicelab_gui.ui.live.takeover_bar import TakeoverBar
-from voicelab_gui.ui.widgets.basic import ComboBox, column, empty_state, frame, label, make_splitter
+from voicelab_gui.ui.widgets.basic import ComboBox, column, empty_state, frame, label
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import run_in_thread
 
@@ -88,8 +89,12 @@ class RunMode(QWidget):
         side = frame(column(head, self.list, spacing=0))
         self.setLayout(
             column(
-                make_splitter(
-                    Qt.Orientation.Horizontal, (side, 250), (self._pages, 960), stretch_index=1
+                PersistentSplitter(
+                    "RunMode horizontal",
+                    Qt.Orientation.Horizontal,
+                    (side, 250),
+                    (self._pages, 960),
+                    stretch_index=1,
                 )
             )
         )
@@ -217,7 +222,9 @@ class RunMode(QWidget):
             offer = " Press Resume to finish the run." * bool(
                 self.run and self.run.info.can_be_resumed
             )
-            self._banner.show_message(trouble + offer, "notice" if was_cancelled else "trouble")
+            (self._banner.show_message if was_cancelled else self._banner.show_error)(
+                trouble + offer
+            )
         if self.run is None:
             self._pages.setCurrentWidget(self._idle)
             return

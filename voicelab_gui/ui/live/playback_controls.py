@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.audio.playback import Playback, find_output_error
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import ComboBox, ElidedLabel, button, label, row
 from voicelab_gui.util.threads import run_in_thread
 
@@ -171,7 +171,7 @@ class PlaybackControls(QWidget):
         self.play_button.setEnabled(self._can_sound if self._live else self._length > 0.5)
         self.speed_picker.setVisible(not self._live)
         problem = (self.device_error or "") if self._tracks else ""
-        self.device_label.setText(problem.removesuffix(" was found."))
+        self.device_label.setText(problem)
         self.device_label.setToolTip(
             problem and f"<p>{escape(problem)} Calls are still recorded.</p>"
         )

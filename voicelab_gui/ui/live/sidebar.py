@@ -4,21 +4,20 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.core.outcomes import OUTCOMES
 from voicelab_gui.reports.metric_coverage import MetricCoverage, summarise_metric_coverage
 from voicelab_gui.store.locks import is_running
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
-from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
+from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.basic import MessageLabel, button, column
 from voicelab_gui.ui.widgets.metric_summary import MetricSummaryNote
+from voicelab_gui.ui.widgets.tables import AnyModelIndex
 from voicelab_gui.util.text import format_count
 
 _MOST_SHOWN = 2
-
-Index = QModelIndex | QPersistentModelIndex
 
 
 class CallListModel(QAbstractListModel):
@@ -47,10 +46,10 @@ class CallListModel(QAbstractListModel):
     def format_counts(self) -> str:
         return " · ".join(f"{self._counts[outcome]:,} {outcome}" for outcome in OUTCOMES)
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: AnyModelIndex | None = None) -> int:
         return len(self.calls)
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: AnyModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         call, status = self.calls[index.row()], self.statuses[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
             return f"{call.scenario}\n{STATUS_LABELS[status]} · {call.agent} #{call.repeat}"

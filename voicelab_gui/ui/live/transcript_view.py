@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, assert_never
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QFontDatabase, QMouseEvent
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QLabel
 from voicelab_gui.analysis.latency import collect_reported_stages, find_replies
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord, Turn
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     CollapsibleSection,
@@ -30,6 +30,7 @@ from voicelab_gui.ui.widgets.basic import (
 )
 
 _INDENT = 56
+_MIN_SHOWN_WAIT_S = 0.5
 _LONGEST_SHOWN = 4000
 
 
@@ -151,7 +152,8 @@ class TranscriptView(ScrollPage):
         touched = set()
         for event in events:
             match event:
-                case ev.TurnStarted(turn=number):
+                case ev.TurnStarted():
+                    number = event.turn
                     bubble = self.bubbles[number] = TurnBubble(event.speaker)
                     bubble.clicked.connect(lambda number=number: self.turn_chosen.emit(number))
                     bubble.fork_requested.connect(partial(self.fork_requested.emit, number))
@@ -159,27 +161,43 @@ class TranscriptView(ScrollPage):
                     touched.add(number)
                 case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard() | ev.AgentHeard():
                     touched.add(event.turn)
-                case ev.Reasoned(turn=int(number)):
-                    touched.add(number)
                 case ev.Reasoned():
-                    self._remark(
-                        "information-outline", "The model wrote only reasoning, and no words."
-                    )
+                    if event.turn is None:
+                        self._remark(
+                            "information-outline", "The model wrote only reasoning, and no words."
+                        )
+                    else:
+                        touched.add(event.turn)
                 case ev.ToolInvoked():
                     self.tool_cards[event.number] = ToolCard(event)
                     self._place(self.tool_cards[event.number], "agent")
                 case ev.ToolReturned():
                     self.tool_cards[event.number].result.setText(f"gave {_json(event.result)}")
-                case ev.Waited() if event.seconds >= 0.5:
-                    self._remark("timer-sand", event.reason)
-                case ev.ControlChanged(device_delay_ms=None):
-                    is_human = event.holder == "human"
-                    text = "A person took the call." if is_human else "They handed it back."
-                    self._remark("account-voice" if is_human else "robot-outline", text)
+                case ev.Waited():
+                    if event.seconds >= _MIN_SHOWN_WAIT_S:
+                        self._remark("timer-sand", event.reason)
+                case ev.ControlChanged():
+                    if event.device_delay_ms is None:
+                        is_human = event.holder == "human"
+                        text = "A person took the call." if is_human else "They handed it back."
+                        self._remark("account-voice" if is_human else "robot-outline", text)
                 case ev.Noted():
                     self._remark("information-outline", event.text)
                 case ev.CallEnded():
                     self._remark("phone-hangup", event.message)
+                case (
+                    ev.CallStarted()
+                    | ev.StateReported()
+                    | ev.StageReported()
+                    | ev.Unobserved()
+                    | ev.PassedOver()
+                    | ev.ModelUsed()
+                    | ev.Logged()
+                    | ev.Paced()
+                ):
+                    pass  # These events are not part of the conversation.
+                case _:
+                    assert_never(event)
         answers = {reply.turn.number: reply for reply in find_replies(record)}
         for number in touched:
             turn = record.turns[number]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from statistics import median
+from typing import assert_never
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
@@ -12,7 +13,7 @@ from voicelab_gui.analysis.timing_summary import summarise_timing
 from voicelab_gui.core.cost import collect_usage, total_cost
 from voicelab_gui.core.outcomes import Score, Verdict
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
+from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     CollapsibleSection,
@@ -62,18 +63,16 @@ class VerdictPane(ScrollPage):
             self.add(_entry("waiting", column(label(name, wrap=True))))
         self._add_figures()
 
-    def show_verdict(self, verdict: Verdict, *actions: QWidget) -> None:
+    def show_verdict(self, verdict: Verdict, record: CallRecord, *actions: QWidget) -> None:
         self._begin(verdict.outcome, verdict)
         for action in actions:
             self.add(action)
-        # A reason that only repeats the failed checks is not given twice.
-        scores = verdict.scores.items()
-        if not any(verdict.reason.startswith(f"{name}: {score.reason}") for name, score in scores):
+        if not is_explained_by_scores(verdict, record):
             self.add(make_selectable(label(verdict.reason, wrap=True)))
         if meaning := _MEANINGS.get(verdict.outcome):
             self.add(label(meaning, "muted", wrap=True))
         for name, score in sorted(
-            scores, key=lambda named: (named[1].advisory, named[1].status == "pass")
+            verdict.scores.items(), key=lambda named: (named[1].advisory, named[1].status == "pass")
         ):
             self.add(self._score(name, score))
         self._add_figures()
@@ -143,6 +142,33 @@ class VerdictPane(ScrollPage):
             "hint",
         )
         self.add(frame(row(names, self._figures, margin=10), "card"))
+
+
+def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
+    """Return whether the verdict's reason would only repeat the reasons of its scores.
+
+    That is so when scores decided the outcome. When the way that the call ended decided it, the
+    reason holds something that no score does.
+    """
+    ending = record.end_event
+    if ending is None or ending.reason == "no_reply":
+        return False
+    if all(turn.is_empty for turn in record.turns_by("agent")):
+        return False
+    deciding = [score for score in verdict.scores.values() if not score.advisory]
+    match verdict.outcome:
+        case "pass":
+            return False
+        case "fail":
+            return any(score.status == "fail" and not score.about_caller for score in deciding)
+        case "invalid":
+            caller_failed = any(score.status == "fail" and score.about_caller for score in deciding)
+            return caller_failed and ending.reason != "broke_brief"
+        case "error":
+            is_complete = not record.is_cut_short and not record.script_lines_left
+            return is_complete and any(score.status == "error" for score in deciding)
+        case _:
+            assert_never(verdict.outcome)
 
 
 def _figure(value: float | None, form: str) -> str:

@@ -19,8 +19,9 @@ from voicelab_gui.reports.charts import (
     format_chart_value,
     get_series_colour,
 )
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.plots.themed_plot import ThemedPlot
-from voicelab_gui.ui.theme import current_colours, icon
+from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.basic import STRETCH, column, frame, icon_label, label, row
 
 _ROW = 22

@@ -115,10 +115,16 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         self, left: float, right: float, width: int, height: int, mark: int
     ) -> NDArray[np.uint32]:
         theme, tops = current_colours(), self.lane_edges()
-        ink = {
-            name: QColor(getattr(theme, name)).rgb()
-            for name in ("panel", "band", "pause", "caller", "agent", "caution", "text", "muted")
+        colours = {
+            "panel": theme.panel,
+            "band": theme.band,
+            "caller": theme.caller,
+            "agent": theme.agent,
+            "caution": theme.caution,
+            "text": theme.text,
+            "muted": theme.muted,
         }
+        ink = {name: QColor(colour).rgb() for name, colour in colours.items()}
         on = {
             name: self.marks.covered_columns(name, left, right, width) for name in self.marks.spans
         }

@@ -29,7 +29,8 @@ from voicelab_gui.ui.widgets.basic import (
     icon_button,
     label,
 )
-from voicelab_gui.ui.widgets.tables import LazyWidget, TableCell, make_static_table
+from voicelab_gui.ui.widgets.lazy import LazyWidget
+from voicelab_gui.ui.widgets.tables import TableCell, make_static_table
 from voicelab_gui.ui.workspace import Workspace
 
 _LEAD_S = 1.0
@@ -37,6 +38,10 @@ _STATUS = {"natural": "pass", "unnatural": "fail", None: "error"}
 
 
 class RecordingPage(CallView):
+    """An analysed recording, with its findings and controls to correct who spoke when."""
+
+    SPLITTER_KEY = "RecordingPage"
+
     corrected = Signal()
 
     def __init__(
@@ -114,7 +119,7 @@ class RecordingPage(CallView):
             for name in names:
                 offer(adding, name, None, SpeakerSegment(speaker=name, start=start, end=end))
 
-    def _offer_menu(self, seconds: float) -> None:
+    def show_timeline_menu(self, seconds: float) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.fill_menu(menu, seconds)
@@ -167,7 +172,7 @@ class RecordingPage(CallView):
         self.agent_picker.setCurrentIndex(self.agent_picker.findData(analysis.agent))
         self.undo_button.setEnabled(bool(self._earlier))
         self.show_call(self._run, self._call, self._run.load_verdict(self._call.id).outcome)
-        self._title.setText(self._call.scenario)
+        self.title_label.setText(self._call.scenario)
         self.findings.invalidate()
         if was_shown:
             self.playback_controls.seek(at)

@@ -1,5 +1,6 @@
 """All the runs that a filter lets through, in charts."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -9,10 +10,10 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, Q
 from voicelab_gui.reports.multi_run import AGGREGATIONS, GridCell, MultiRunSummary
 from voicelab_gui.reports.run_digest import AgentSummary
 from voicelab_gui.store.run_preferences import RunPreferences
+from voicelab_gui.ui.icons import icon, status_icon
 from voicelab_gui.ui.plots.charts import make_chart_card, make_grid, make_legend
 from voicelab_gui.ui.results.compare_page import ComparePage
 from voicelab_gui.ui.results.ranking_page import RankingPage
-from voicelab_gui.ui.theme import icon, status_icon
 from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -24,16 +25,11 @@ from voicelab_gui.ui.widgets.basic import (
     frame,
     label,
     make_selectable,
-    make_splitter,
     row,
 )
-from voicelab_gui.ui.widgets.tables import (
-    LazyWidget,
-    TableCell,
-    add_lazy_tabs,
-    fit_column,
-    make_static_table,
-)
+from voicelab_gui.ui.widgets.lazy import LazyWidget, add_lazy_tab
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
+from voicelab_gui.ui.widgets.tables import TableCell, fit_column, make_static_table
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 
 _FACETS: dict[str, Callable[[AgentSummary], list[str]]] = {
@@ -43,6 +39,7 @@ _FACETS: dict[str, Callable[[AgentSummary], list[str]]] = {
     "pipelines": lambda entry: [entry.system.pipeline],
 }
 _MOST_CHARTS = 40
+_MAX_HEADING_LINE_LENGTH = 32
 
 
 class AllRunsPage(QWidget):
@@ -71,15 +68,16 @@ class AllRunsPage(QWidget):
         self.folder_button.setToolTip("One that holds runs of Voice Lab or EVA")
         self.report_button = button("Report…", None, "file-chart-outline")
         self.tabs = QTabWidget()
-        makers = {
-            "Ranking": self._ranking,
-            "Trade-offs": self._trade_offs,
-            "Metrics": self._metrics,
-            "Trend": self._trend,
-            "Scenarios": self._grid,
-            "Compare": self._compare,
-        }
-        self.pages = add_lazy_tabs(self.tabs, makers)
+        self.ranking_tab = add_lazy_tab(self.tabs, "Ranking", self._ranking)
+        self._lazy_tabs = [
+            self.ranking_tab,
+            add_lazy_tab(self.tabs, "Trade-offs", self._trade_offs),
+            add_lazy_tab(self.tabs, "Metrics", self._metrics),
+            add_lazy_tab(self.tabs, "Trend", self._trend),
+            add_lazy_tab(self.tabs, "Scenarios", self._grid),
+        ]
+        self.compare_tab = add_lazy_tab(self.tabs, "Compare", self._compare)
+        self._lazy_tabs.append(self.compare_tab)
         side = frame(
             column(self.list, row(self.folder_button, self.report_button, margin=8), spacing=0)
         )
@@ -88,7 +86,13 @@ class AllRunsPage(QWidget):
         )
         self.setLayout(
             column(
-                make_splitter(Qt.Orientation.Horizontal, (side, 290), (main, 920), stretch_index=1)
+                PersistentSplitter(
+                    "AcrossPage horizontal",
+                    Qt.Orientation.Horizontal,
+                    (side, 290),
+                    (main, 920),
+                    stretch_index=1,
+                )
             )
         )
 
@@ -137,7 +141,7 @@ class AllRunsPage(QWidget):
                 Qt.ItemDataRole.UserRole, str(head.path)
             )
         self.report_button.setEnabled(bool(self.entries))
-        for page in self.pages.values():
+        for page in self._lazy_tabs:
             page.invalidate()
 
     def _nothing(self) -> QWidget:
@@ -158,19 +162,20 @@ class AllRunsPage(QWidget):
         if a is b:
             self.run_chosen.emit(a.run)
             return
-        self.tabs.setCurrentWidget(tab := self.pages["Compare"])
-        if isinstance(tab.body, ComparePage):
-            tab.body.choose(a, b)
+        self.tabs.setCurrentWidget(self.compare_tab)
+        if isinstance(self.compare_tab.body, ComparePage):
+            self.compare_tab.body.choose(a, b)
 
     def _trade_offs(self) -> QWidget:
         if not self.entries:
             return self._nothing()
         page, way = ScrollPage(spacing=10), ComboBox("How to count accuracy and experience")
-        way.addItems(AGGREGATIONS)
+        for aggregation in AGGREGATIONS:
+            way.addItem(aggregation, aggregation)
         way.setFixedWidth(110)
         charts = LazyWidget(
             lambda: make_grid(
-                list(map(make_chart_card, self._across.build_trade_off_plots(way.currentText()))), 3
+                list(map(make_chart_card, self._across.build_trade_off_plots(way.currentData()))), 3
             )
         )
         way.activated.connect(charts.invalidate)
@@ -234,7 +239,8 @@ class AllRunsPage(QWidget):
             for name, cells in across.build_scenario_grid().items()
         ]
         titles = [
-            name.replace(" · ", "\n", 1).replace(" [", "\n[", 1) for name in across.series_names
+            textwrap.fill(name, _MAX_HEADING_LINE_LENGTH, break_on_hyphens=False)
+            for name in across.series_names
         ]
         view = make_static_table("Scenarios", ["Scenario", *titles], [rates, *rows], (200, 190))
         for number, title in enumerate(titles, 1):

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QWidget
 from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.live.call_view import CallView
 from voicelab_gui.ui.results.trace_view import TraceView
-from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.basic import (
     ComboBox,
     ScrollPage,
@@ -22,7 +22,7 @@ from voicelab_gui.ui.widgets.basic import (
     make_selectable,
     row,
 )
-from voicelab_gui.ui.widgets.tables import add_lazy_tabs
+from voicelab_gui.ui.widgets.lazy import add_lazy_tab
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.state_diff import StateComparer
@@ -32,6 +32,10 @@ _MOST_DIFFERENCES = 200
 
 
 class CallPage(CallView):
+    """A stored call, with extra tabs for its trace, state, instructions and settings."""
+
+    SPLITTER_KEY = "CallPage"
+
     repeat_chosen = Signal(str)
 
     def __init__(
@@ -57,15 +61,13 @@ class CallPage(CallView):
         self.repeat_picker.activated.connect(self._choose_repeat)
         self.header_layout.insertWidget(1, self.repeat_picker)
         self.repeat_picker.setVisible(len(repeats) > 1)
-        self.pages = add_lazy_tabs(
-            self.tabs,
-            {
-                "Trace": self._trace,
-                "State": self._state,
-                "Brief": self._brief,
-                "Settings": self._settings,
-            },
-        )
+        self.trace_tab = add_lazy_tab(self.tabs, "Trace", self._trace)
+        self._lazy_tabs = [
+            self.trace_tab,
+            add_lazy_tab(self.tabs, "State", self._state),
+            add_lazy_tab(self.tabs, "Brief", self._brief),
+            add_lazy_tab(self.tabs, "Settings", self._settings),
+        ]
         self.attempt_picker.activated.connect(self._forget_pages)
         self.show_call(run, call, repeats[self._own][1])
 
@@ -73,7 +75,7 @@ class CallPage(CallView):
         self.playback_controls.pause()
 
     def _forget_pages(self) -> None:
-        for page in self.pages.values():
+        for page in self._lazy_tabs:
             page.invalidate()
 
     def _choose_repeat(self) -> None:

@@ -15,8 +15,8 @@ from voicelab_gui.reports.comparison_text import format_comparison_lines
 from voicelab_gui.reports.run_digest import AgentSummary
 from voicelab_gui.reports.settings_diff import SettingChange, diff_settings
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.live.transcript_view import TranscriptView
-from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.ui.widgets.basic import (
     ComboBox,
@@ -30,7 +30,8 @@ from voicelab_gui.ui.widgets.basic import (
     make_selectable,
     row,
 )
-from voicelab_gui.ui.widgets.tables import LazyWidget, TableCell, make_static_table
+from voicelab_gui.ui.widgets.lazy import LazyWidget
+from voicelab_gui.ui.widgets.tables import TableCell, make_static_table
 from voicelab_gui.util.threads import run_in_thread
 
 _ROLES = {"pass": "good", "fail": "error", "warning": "warning", "": ""}

@@ -253,7 +253,7 @@ class ResultsMode(QWidget):
     async def _delete(self, run: IndexedRun) -> None:
         doubt = " It did not finish, and may still be going on." * (not run.summary.is_finished)
         question = f"Move {run.path.name} to the trash, with its recordings and labels?{doubt}"
-        if not await dialogs.ask_choice(self, question, "Move to the trash"):
+        if not await dialogs.confirm(self, question, "Move to the trash"):
             return
         for key in [key for key in self._seen if key[0] == run.path]:
             self._forget_call(key)

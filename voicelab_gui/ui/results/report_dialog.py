@@ -32,7 +32,7 @@ class ReportDialog(dialogs.Dialog):
         )
         self.format_picker.addItems([title for _, _, title in _FORMS])
         self.format_picker.currentIndexChanged.connect(
-            lambda number: self.audio_checkbox.setEnabled(number == 0)
+            lambda number: self.audio_checkbox.setEnabled(_FORMS[number][0] == "html")
         )
         self.set_content(
             label(about, wrap=True),

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
 from voicelab_gui.reports.charts import format_chart_value
 from voicelab_gui.reports.run_digest import AgentSummary
 from voicelab_gui.reports.run_overview import RunOverview, build_run_overview
+from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.plots.charts import make_chart_card, make_grid
 from voicelab_gui.ui.results.call_table import CallTable
-from voicelab_gui.ui.theme import STATUS_LABELS, status_icon
 from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -28,8 +28,9 @@ from voicelab_gui.ui.widgets.basic import (
     stat_card,
     with_role,
 )
+from voicelab_gui.ui.widgets.lazy import add_lazy_tab
 from voicelab_gui.ui.widgets.metric_summary import MetricSummaryNote
-from voicelab_gui.ui.widgets.tables import TableCell, add_lazy_tabs, fit_column, make_static_table
+from voicelab_gui.ui.widgets.tables import TableCell, fit_column, make_static_table
 from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.results.catalogue import IndexedRun
@@ -82,13 +83,8 @@ class RunPage(QFrame):
         self.metrics_note.show_summary(head.checks)
         self.call_table, self.tabs = CallTable(run, banner), QTabWidget()
         self.tabs.addTab(self.call_table, "Calls")
-        self.pages = add_lazy_tabs(
-            self.tabs,
-            {
-                "Summary": partial(self._when_read, self._summary),
-                "Failures": partial(self._when_read, self._failures),
-            },
-        )
+        add_lazy_tab(self.tabs, "Summary", partial(self._when_read, self._summary))
+        add_lazy_tab(self.tabs, "Failures", partial(self._when_read, self._failures))
         with_role(self, "panel").setLayout(
             column(
                 column(top, counts, self.metrics_note, *problems, margin=12, spacing=8),
@@ -177,10 +173,7 @@ class RunPage(QFrame):
             page.add(label("There are more. Sort the calls by cause to see them all.", "hint"))
 
     def _show_cause(self, name: str) -> None:
-        self.call_table.search.clear()
-        for choice in (self.call_table.outcome_filter, self.call_table.agent_filter):
-            choice.setCurrentIndex(0)
-        self.call_table.update_query(cause=name)
+        self.call_table.show_only_cause(name)
         self.tabs.setCurrentWidget(self.call_table)
 
 

@@ -1,13 +1,16 @@
 """A call's turns, tool calls, model calls and log entries, each with its place in time."""
 
+from typing import assert_never
+
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QCheckBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from voicelab_gui.analysis.trace import TraceStep, build_trace
+from voicelab_gui.analysis.trace import TraceStep, TraceStepKind, build_trace
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.ui.theme import current_colours
-from voicelab_gui.ui.widgets.basic import column, make_splitter, row
+from voicelab_gui.ui.theme import ThemeColours, current_colours
+from voicelab_gui.ui.widgets.basic import column, row
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.widgets.tables import (
     AnyModelIndex,
     ReadOnlyTableModel,
@@ -17,7 +20,13 @@ from voicelab_gui.ui.widgets.tables import (
 from voicelab_gui.ui.widgets.text_fields import TextArea
 
 _TITLES = ("Time", "Kind", "Timeline", "What")
-_KINDS = {"Turns": ("caller", "agent"), "Tools": ("tool",), "Models": ("model",), "Log": ("log",)}
+_KIND_FILTERS: list[tuple[str, tuple[TraceStepKind, ...]]] = [
+    ("Turns", ("caller", "agent")),
+    ("Tools", ("tool",)),
+    ("Models", ("model",)),
+    ("Log", ("log",)),
+]
+"""The title of each checkbox, and the kinds of step that it shows."""
 
 
 class TraceView(QWidget):
@@ -34,29 +43,29 @@ class TraceView(QWidget):
         self.detail = TextArea(accessible_name="Step", monospace=True)
         self.detail.setReadOnly(True)
         self.detail.setPlaceholderText("Choose a step.")
-        self.kind_checkboxes = {title: QCheckBox(title, checked=True) for title in _KINDS}  # type: ignore[call-overload]
-        for box in self.kind_checkboxes.values():
+        self._checkboxes = {kinds: QCheckBox(title) for title, kinds in _KIND_FILTERS}
+        for box in self._checkboxes.values():
+            box.setChecked(True)
             box.toggled.connect(self._narrow)
         side = QWidget()
-        side.setLayout(
-            column(row(*self.kind_checkboxes.values(), spacing=2), self.detail, margin=6)
-        )
+        side.setLayout(column(row(*self._checkboxes.values(), spacing=2), self.detail, margin=6))
         self.setLayout(
             column(
-                make_splitter(
-                    Qt.Orientation.Horizontal, (self.view, 600), (side, 300), stretch_index=0
+                PersistentSplitter(
+                    "TraceView horizontal",
+                    Qt.Orientation.Horizontal,
+                    (self.view, 600),
+                    (side, 300),
+                    stretch_index=0,
                 )
             )
         )
 
     def _narrow(self) -> None:
-        kinds = {
-            kind
-            for title, box in self.kind_checkboxes.items()
-            if box.isChecked()
-            for kind in _KINDS[title]
+        shown = {
+            kind for kinds, box in self._checkboxes.items() if box.isChecked() for kind in kinds
         }
-        self.steps = [step for step in self._all if step.kind in kinds]
+        self.steps = [step for step in self._all if step.kind in shown]
         self._model.reset(len(self.steps))
 
     def _cell(self, number: int, at: int) -> TableCell:
@@ -81,9 +90,6 @@ class _Timeline(QStyledItemDelegate):
         step: TraceStep = self._view.steps[index.row()]
         theme, area = current_colours(), QRectF(option.rect).adjusted(4, 8, -6, -8)
         scale = area.width() / self._view.duration_s
-        colour = {"tool": theme.text, "model": theme.good, "log": theme.muted}.get(
-            step.kind
-        ) or getattr(theme, step.kind)
         painter.fillRect(area, QColor(theme.band))
         painter.fillRect(
             QRectF(
@@ -92,5 +98,21 @@ class _Timeline(QStyledItemDelegate):
                 max(2, (step.end - step.start) * scale),
                 area.height(),
             ),
-            QColor(colour),
+            QColor(_get_step_colour(step.kind, theme)),
         )
+
+
+def _get_step_colour(kind: TraceStepKind, theme: ThemeColours) -> str:
+    match kind:
+        case "caller":
+            return theme.caller
+        case "agent":
+            return theme.agent
+        case "tool":
+            return theme.text
+        case "model":
+            return theme.good
+        case "log":
+            return theme.muted
+        case _:
+            assert_never(kind)

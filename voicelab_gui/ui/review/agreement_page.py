@@ -12,7 +12,7 @@ from voicelab_gui.config.parsing.header import get_document_kind
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.evaluation.metrics.judge import Judge
-from voicelab_gui.ui.theme import STATUS_LABELS
+from voicelab_gui.ui.icons import STATUS_LABELS
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,

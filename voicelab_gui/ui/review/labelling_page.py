@@ -22,9 +22,9 @@ from voicelab_gui.ui.widgets.basic import (
     frame,
     label,
     make_selectable,
-    make_splitter,
     row,
 )
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.workflows.review.judge_review import JudgedCall, JudgeReview
 
 _VERDICTS: list[tuple[str, str, Rating]] = [
@@ -57,8 +57,12 @@ class LabellingPage(QStackedWidget):
         skip = button("Skip", partial(self._move, 1), "arrow-right")
         skip.setToolTip("Right arrow")
         self._bar = row(self._choices, STRETCH, self.progress, self._back, skip, spacing=8)
-        both = make_splitter(
-            Qt.Orientation.Horizontal, (self.transcript, 620), (self._about, 340), stretch_index=0
+        both = PersistentSplitter(
+            "Labelling horizontal",
+            Qt.Orientation.Horizontal,
+            (self.transcript, 620),
+            (self._about, 340),
+            stretch_index=0,
         )
         foot = frame(column(self.reason_field, self._bar, margin=10, spacing=8))
         self._work = frame(column(both, foot, spacing=0), "panel")

@@ -15,10 +15,10 @@ from voicelab_gui.ui.widgets.basic import (
     empty_state,
     frame,
     label,
-    make_splitter,
     row,
     stat_card,
 )
+from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.review.caller_comparison import (
@@ -64,8 +64,12 @@ class ReviewMode(QWidget):
         )
         self.setLayout(
             column(
-                make_splitter(
-                    Qt.Orientation.Horizontal, (side, 250), (self._pages, 960), stretch_index=1
+                PersistentSplitter(
+                    "ReviewMode horizontal",
+                    Qt.Orientation.Horizontal,
+                    (side, 250),
+                    (self._pages, 960),
+                    stretch_index=1,
                 )
             )
         )

@@ -69,7 +69,8 @@ class AudioPage(ScrollPage):
             except InputError as error:
                 names = []
                 self.message_label.show_message(str(error), "warning")
-            chosen = getattr(self._workspace.settings, f"{direction}_device")
+            settings = self._workspace.settings
+            chosen = settings.input_device if direction == "input" else settings.output_device
             picker.clear()
             picker.addItem("The system's choice" if names else "None was found", None)
             for name in dict.fromkeys([*names, *filter(None, [chosen])]):
@@ -77,9 +78,11 @@ class AudioPage(ScrollPage):
             picker.setCurrentIndex(max(0, picker.findData(chosen)))
 
     async def _keep(self, direction: devices.DeviceDirection) -> None:
-        self._workspace.update_settings(
-            **{f"{direction}_device": self.pickers[direction].currentData()}
-        )
+        device = self.pickers[direction].currentData()
+        if direction == "input":
+            self._workspace.update_settings(input_device=device)
+        else:
+            self._workspace.update_settings(output_device=device)
 
     async def _ring(self) -> str:
         await run_in_thread(

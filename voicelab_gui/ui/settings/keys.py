@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem
 from voicelab_gui.config.models.providers import LanguageModel, Models
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.providers import keys
-from voicelab_gui.ui.theme import status_icon
+from voicelab_gui.ui.icons import status_icon
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     MessageLabel,

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QApplication
 
 from voicelab_gui import __version__
 from voicelab_gui.runner.request import RunRequest
+from voicelab_gui.ui.icons import app_icon
 from voicelab_gui.ui.shell import layout
 from voicelab_gui.ui.shell.base_window import BaseWindow, StartupAction, WindowRequest
 from voicelab_gui.ui.shell.event_loop import run_in_qt
 from voicelab_gui.ui.shell.log import SessionLog, capture_logs
 from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
-from voicelab_gui.ui.theme import app_icon, apply_theme, follow_system_theme
+from voicelab_gui.ui.theme import apply_theme, follow_system_theme
 from voicelab_gui.ui.window_state import load_window_state, save_recent_project
 
 

@@ -14,9 +14,10 @@ from PySide6.QtWidgets import QApplication, QDialog, QHeaderView, QTreeWidget, Q
 
 from voicelab_gui.store.run_folder import RunFolder, find_runs
 from voicelab_gui.store.run_preferences import RunPreferences
+from voicelab_gui.ui.icons import KIND_ICONS, icon
 from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.menu_actions import format_shortcut, iter_menu_actions
-from voicelab_gui.ui.theme import KIND_ICONS, current_colours, icon
+from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.basic import column, label, with_role
 from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.util.files import relative_path

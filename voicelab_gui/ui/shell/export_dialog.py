@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
@@ -105,16 +104,18 @@ class ExportDialog(dialogs.Dialog):
         form, out = self.format_picker.currentData(), self._out()
         if form == "voice-lab":
             question = f"Replace {out.name}, and any eval_metrics.json beside it?"
-            replace = out.exists() and bool(await dialogs.ask_choice(self, question, "Replace"))
+            replace = out.exists() and await dialogs.confirm(self, question, "Replace")
             done = await run_in_thread(partial(export_voice_lab, self._suite, out, replace=replace))
             lines = [
                 f"Exported to {out}.",
                 *dict.fromkeys(each.message_with_fix for each in done.warnings),
             ]
         else:
-            source = self.install_from.text().strip() or None
-            job: dict[str, Any] = {} if form == "plain" else {"ci": form, "install_from": source}
-            done = await run_in_thread(partial(export_suite, self._suite, out, **job))
+            ci = None if form == "plain" else form
+            source = (self.install_from.text().strip() or None) if ci else None
+            done = await run_in_thread(
+                lambda: export_suite(self._suite, out, ci=ci, install_from=source)
+            )
             lines = [
                 f"Exported to {out}, with the job {done.job}."
                 if done.job

@@ -6,10 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QTextCursor
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from voicelab_gui.ui.icons import app_icon
 from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.log import describe_versions
 from voicelab_gui.ui.shell.menu_actions import format_shortcut, iter_menu_actions
-from voicelab_gui.ui.theme import app_icon
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,

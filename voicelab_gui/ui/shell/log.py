@@ -55,8 +55,7 @@ class SessionLog(logging.Handler):
                 self.add_secrets(filter(None, dotenv_values(path, encoding="utf-8-sig").values()))
 
     def emit(self, record: logging.LogRecord) -> None:
-        is_ours = record.name.startswith("voicelab_gui.")
-        record.source = record.name.split(".")[is_ours].replace("ui", "window", is_ours)
+        record.source = _name_source(record.name)
         try:
             entry = self._without_keys(self.format(record))
         except Exception:  # A library's faulty message. `handleError` would print it whole.
@@ -73,6 +72,17 @@ class SessionLog(logging.Handler):
         for key in sorted(self._keys, key=len, reverse=True):
             text = text.replace(key, "[hidden]")
         return _SIGN_INS.sub(r"\1[hidden]", remove_api_keys(redact(text)))
+
+
+def _name_source(logger_name: str) -> str:
+    """Return the library, or the package of Voice Lab, that a logger belongs to."""
+    match logger_name.split("."):
+        case ["voicelab_gui", "ui", *_]:
+            return "window"
+        case ["voicelab_gui", package, *_]:
+            return package
+        case parts:
+            return parts[0]
 
 
 def describe_versions() -> list[str]:

@@ -165,9 +165,7 @@ class MainWindow(BaseWindow):
 
     async def close_and_open(self, request: WindowRequest) -> None:
         question = "A run is going on. Stop it, and close this project? Finished calls are kept."
-        if not self.launcher.is_running or await dialogs.ask_choice(
-            self, question, "Stop and close"
-        ):
+        if not self.launcher.is_running or await dialogs.confirm(self, question, "Stop and close"):
             await super().close_and_open(request)
 
     async def open_dropped_files(self, paths: list[Path]) -> None:
@@ -226,10 +224,12 @@ class MainWindow(BaseWindow):
         names = (
             format_count(len(paths), "file") if len(paths) > 4 else ", ".join(p.name for p in paths)
         )
-        answer = await dialogs.ask_choice(self, f"Save your changes to {names}?", "Save", "Discard")
-        if answer == "Discard":
+        answer = await dialogs.ask_choice(
+            self, f"Save your changes to {names}?", {True: "Save", False: "Discard"}
+        )
+        if answer is False:
             self.workspace.discard_edits()
-        if answer == "Discard" or (answer == "Save" and await self.build.save_all()):
+        if answer is False or (answer and await self.build.save_all()):
             self.close()
         else:
             self.next_window = None

@@ -6,8 +6,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QToolBar, QToolButton
 
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.shell.menu_actions import format_shortcut
-from voicelab_gui.ui.theme import icon
 
 MODES = {
     "build": ("Build", "pencil-ruler", "Ctrl+1", "Write scenarios, agents and checks"),

@@ -2,6 +2,7 @@
 
 import os
 import re
+from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,11 @@ if TYPE_CHECKING:
 _LABEL_WIDTH = 64
 # What any of the three systems refuses in a name, since projects are shared through git.
 _UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+
+
+class _MissingProjectChoice(Enum):
+    FIND = auto()
+    FORGET = auto()
 
 
 def get_default_projects_folder() -> Path:
@@ -117,12 +123,18 @@ async def open_recent(window: BaseWindow, folder: Path) -> None:
 
 
 async def _find_again(parent: QWidget, folder: Path) -> Path | None:
-    question = f"{abbreviate_home(folder)} is not there. It may have moved, or be on a disk that is not in."
-    answer, found = await dialogs.ask_choice(parent, question, "Find it…", "Forget it"), None
-    if answer == "Find it…":
+    """Offer to locate or forget a recent project that is missing. Return its new folder, if any."""
+    question = (
+        f"{abbreviate_home(folder)} was not found. "
+        "It may have moved, or be on a disk that is not connected."
+    )
+    choices = {_MissingProjectChoice.FIND: "Find it…", _MissingProjectChoice.FORGET: "Forget it"}
+    choice = await dialogs.ask_choice(parent, question, choices)
+    found = None
+    if choice is _MissingProjectChoice.FIND:
         nearest = next(filter(folder_exists, folder.parents), Path.home())
         found = await dialogs.ask_folder(parent, "Open a project", nearest)
-    if found or answer == "Forget it":
+    if found or choice is _MissingProjectChoice.FORGET:
         remove_recent_project(folder)
     return found
 

@@ -11,7 +11,7 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.runner.planning.overrides import apply_options
 from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
 from voicelab_gui.ui.editors.suite_size import SuiteSizeLabel
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import ComboBox, button, label, row, with_role
 from voicelab_gui.ui.workspace import Workspace
 

@@ -9,11 +9,11 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QMenu, QPushButton, QWidget
 
 from voicelab_gui.config.loading.project_scanner import looks_like_project
+from voicelab_gui.ui.icons import app_icon, icon, status_icon
 from voicelab_gui.ui.shell import projects
 from voicelab_gui.ui.shell.base_window import BaseWindow, WindowRequest
 from voicelab_gui.ui.shell.log import SessionLog
 from voicelab_gui.ui.shell.menus import add_welcome_menus
-from voicelab_gui.ui.theme import app_icon, icon, status_icon
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,

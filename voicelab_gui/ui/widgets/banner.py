@@ -34,6 +34,7 @@ class Banner(QFrame):
         self._bar.setAccessibleName("Progress")
         self._bar.setFixedWidth(220)
         self._whole = ""
+        self._is_error = False
         self.show_all_button = button("Show all", self._show_all)
         layout = row(
             self.text,
@@ -47,9 +48,15 @@ class Banner(QFrame):
         self._jobs: dict[asyncio.Task[None], bool] = {}
         self.hide()
 
-    def show_message(self, text: str, role: str = "notice") -> None:
-        if role == "trouble":
-            logging.getLogger(__name__).warning("%s", text)
+    @property
+    def is_showing_error(self) -> bool:
+        return self._is_error and not self.isHidden()
+
+    def show_message(self, text: str) -> None:
+        self._show(text, is_error=False)
+
+    def _show(self, text: str, *, is_error: bool) -> None:
+        self._is_error = is_error
         lines = text.splitlines()
         shown = [shorten(line, _LONGEST_LINE, placeholder="…") for line in lines[:_MOST_LINES]]
         self.text.setText("\n".join(shown))
@@ -58,7 +65,7 @@ class Banner(QFrame):
             len(lines) > _MOST_LINES or any(len(x) > _LONGEST_LINE for x in lines)
         )
         self._bar.hide()
-        with_role(self, role).show()
+        with_role(self, "error-banner" if is_error else "notice").show()
 
     def _show_all(self) -> None:
         self.start_job(
@@ -67,7 +74,8 @@ class Banner(QFrame):
         )
 
     def show_error(self, text: str) -> None:
-        self.show_message(text, "trouble")
+        logging.getLogger(__name__).warning("%s", text)
+        self._show(text, is_error=True)
 
     def show_progress(self, text: str, fraction: float | None) -> None:
         self.show_message(text)
@@ -76,7 +84,7 @@ class Banner(QFrame):
         self._bar.show()
 
     def clear_error(self) -> None:
-        if self.property("role") == "trouble":
+        if self.is_showing_error:
             self.hide()
 
     def end_progress(self) -> None:

@@ -16,15 +16,13 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
-    QSplitter,
     QStyleOptionComboBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from voicelab_gui.ui.theme import icon
-from voicelab_gui.ui.widgets.splitter import PersistentSplitter
+from voicelab_gui.ui.icons import icon
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Widget = TypeVar("Widget", bound=QWidget)
@@ -159,13 +157,6 @@ def stat_card(value: str, meaning: str) -> QFrame:
 def delete_widget(widget: QWidget) -> None:
     widget.hide()
     widget.deleteLater()
-
-
-def make_splitter(
-    orientation: Qt.Orientation, *parts: tuple[QWidget, int], stretch_index: int
-) -> QSplitter:
-    """Each part comes with its size. The one at index `grows` takes any extra room."""
-    return PersistentSplitter(orientation, *parts, stretch_index=stretch_index)
 
 
 def empty_state(title: str, advice: str, *actions: QWidget) -> QFrame:

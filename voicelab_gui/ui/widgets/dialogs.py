@@ -1,7 +1,9 @@
 """Questions to the user, as coroutines. A dialog's own `exec()` would stall every other task."""
 
 import asyncio
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -15,11 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import STRETCH, button, column, row
 from voicelab_gui.ui.widgets.tab_order import iter_tab_stops, move_focus
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.workflows.output_files import check_outputs
+
+Choice = TypeVar("Choice")
 
 _FILE_ICONS = {
     "backButton": "arrow-left",
@@ -74,16 +78,30 @@ async def run_dialog(dialog: QDialog) -> bool:
         dialog.deleteLater()
 
 
-async def ask_choice(parent: QWidget, question: str, *answers: str) -> str | None:
-    """One of `answers`, or None for Cancel. The first is the default."""
+async def ask_choice(
+    parent: QWidget, question: str, choices: Mapping[Choice, str]
+) -> Choice | None:
+    """Ask a question, and return the key of the button that was pressed, or None for Cancel.
+
+    `choices` maps each possible result to the text of its button. The first is the default.
+    """
     box = QMessageBox(QMessageBox.Icon.Question, "Voice Lab", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
-    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    buttons = {
+        choice: box.addButton(text, QMessageBox.ButtonRole.AcceptRole)
+        for choice, text in choices.items()
+    }
     box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(buttons[0])
+    box.setDefaultButton(next(iter(buttons.values())))
     await run_dialog(box)
-    return next((answer for answer in answers if answer == box.clickedButton().text()), None)
+    pressed = box.clickedButton()
+    return next((choice for choice in buttons if buttons[choice] is pressed), None)
+
+
+async def confirm(parent: QWidget, question: str, button_text: str) -> bool:
+    """Ask whether to go ahead, and return False if the user cancels."""
+    return await ask_choice(parent, question, {True: button_text}) is not None
 
 
 async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:

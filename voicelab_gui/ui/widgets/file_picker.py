@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QWidget
 
-from voicelab_gui.ui.theme import KIND_ICONS, icon
+from voicelab_gui.ui.icons import KIND_ICONS, icon
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import label
 from voicelab_gui.ui.widgets.text_fields import matches_query, search_field

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from voicelab_gui.core.errors import InputError, VoiceLabError, describe_error
 from voicelab_gui.runner.ipc.subprocess_job import run_in_subprocess
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import MessageLabel, button, with_role
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import cancel_and_wait

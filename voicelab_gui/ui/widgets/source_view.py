@@ -12,8 +12,9 @@ from voicelab_gui.ui.widgets.text_fields import TextArea
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _PIECE = re.compile(
-    rf"(?P<caller>{_STRING}(?=\s*:)|^[ -]*[\w$-]+(?=:(?:\s|$)))|(?P<text>{_STRING})"
-    r"|(?P<muted>(?:^|\s)(?://|#).*)|(?P<agent>(?<=[\s\[,:])(?:true|false|null|-?\d[\d.]*)(?=[,\]}]|\s*$))"
+    rf"(?P<key>{_STRING}(?=\s*:)|^[ -]*[\w$-]+(?=:(?:\s|$)))|(?P<string>{_STRING})"
+    r"|(?P<comment>(?:^|\s)(?://|#).*)"
+    r"|(?P<literal>(?<=[\s\[,:])(?:true|false|null|-?\d[\d.]*)(?=[,\]}]|\s*$))"
 )
 _MOST_UNDERLINED = 100
 
@@ -21,8 +22,14 @@ _MOST_UNDERLINED = 100
 class _Colouring(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         theme = current_colours()
+        colours = {
+            "key": theme.caller,
+            "string": theme.text,
+            "comment": theme.muted,
+            "literal": theme.agent,
+        }
         for piece in _PIECE.finditer(text):
-            colour = QColor(getattr(theme, str(piece.lastgroup)))
+            colour = QColor(colours[str(piece.lastgroup)])
             self.setFormat(piece.start(), len(piece[0]), colour)
 
 

@@ -1,4 +1,4 @@
-"""Panes side by side, which come back at the sizes that the user gave them."""
+"""A splitter whose panes keep their sizes from one start to the next."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -7,56 +7,57 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from voicelab_gui.ui.window_state import load_window_state, update_window_state
 
 _DRAG_PAUSE_MS = 250
-_LARGEST_PANE = 2**15
+_MAX_PANE_SIZE = 2**15
 
 
 class PersistentSplitter(QSplitter):
+    """A splitter that saves the sizes that the user drags its panes to in window.json."""
+
     def __init__(
-        self, orientation: Qt.Orientation, *parts: tuple[QWidget, int], stretch_index: int
+        self, key: str, orientation: Qt.Orientation, *panes: tuple[QWidget, int], stretch_index: int
     ) -> None:
+        """Create a splitter from pairs of a widget and its default size.
+
+        The sizes are saved under `key`, so changing a key loses every user's saved sizes. The
+        pane at `stretch_index` takes any extra room.
+        """
         super().__init__(orientation, handleWidth=1, childrenCollapsible=False)
-        for part, _ in parts:
-            self.addWidget(part)
-        self._usual, self._grows = [size for _, size in parts], stretch_index
+        self.key = key
+        for widget, _ in panes:
+            self.addWidget(widget)
+        self._default_sizes = [size for _, size in panes]
+        self._stretch_index = stretch_index
         self._was_shown = False
-        self.setSizes(self._usual)
+        self.setSizes(self._default_sizes)
         self.setStretchFactor(stretch_index, 1)
-        self._dragged = QTimer(self, singleShot=True, interval=_DRAG_PAUSE_MS)
-        self._dragged.timeout.connect(self._remember)
-        self.splitterMoved.connect(lambda: self._dragged.start())
+        self._save_timer = QTimer(self, singleShot=True, interval=_DRAG_PAUSE_MS)
+        self._save_timer.timeout.connect(self._save_sizes)
+        self.splitterMoved.connect(lambda: self._save_timer.start())
 
     @property
     def sidebar(self) -> QWidget | None:
-        is_across = self.orientation() == Qt.Orientation.Horizontal
-        return self.widget(0) if is_across and self._grows else None
+        """The left pane of a horizontal splitter, unless that pane takes the extra room."""
+        is_horizontal = self.orientation() == Qt.Orientation.Horizontal
+        return self.widget(0) if is_horizontal and self._stretch_index > 0 else None
 
     def reset(self) -> None:
+        """Show every pane at its default size."""
         if self.sidebar:
             self.sidebar.show()
-        self.setSizes(self._usual)
+        self.setSizes(self._default_sizes)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._was_shown:
             self._was_shown = True
-            sizes = load_window_state().panes.get(self._name(), [])
-            if len(sizes) == self.count() and all(0 < size < _LARGEST_PANE for size in sizes):
+            sizes = load_window_state().panes.get(self.key, [])
+            if len(sizes) == self.count() and all(0 < size < _MAX_PANE_SIZE for size in sizes):
                 self.setSizes(sizes)
         super().showEvent(event)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self._dragged.isActive():
-            self._remember()
+        if self._save_timer.isActive():
+            self._save_sizes()
 
-    def _remember(self) -> None:
-        self._dragged.stop()
-        update_window_state(panes=load_window_state().panes | {self._name(): self.sizes()})
-
-    def _name(self) -> str:
-        """After the view that holds it."""
-        view = self.parentWidget()
-        while view and (
-            isinstance(view, PersistentSplitter) or type(view).__module__.startswith("PySide6")
-        ):
-            view = view.parentWidget()
-        is_across = self.orientation() == Qt.Orientation.Horizontal
-        return f"{type(view).__name__} {'horizontal' if is_across else 'vertical'}"
+    def _save_sizes(self) -> None:
+        self._save_timer.stop()
+        update_window_state(panes=load_window_state().panes | {self.key: self.sizes()})

@@ -1,16 +1,17 @@
-"""Tables that are only read, and tabs that are made when they are first looked at."""
+"""Read-only tables."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QAbstractItemView, QTableView, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QTableView
 
-from voicelab_gui.ui.theme import status_icon
-from voicelab_gui.ui.widgets.basic import column, delete_widget, with_role
+from voicelab_gui.ui.icons import status_icon
+from voicelab_gui.ui.widgets.basic import with_role
 
+Row = TypeVar("Row")
 AnyModelIndex = QModelIndex | QPersistentModelIndex
 _LONGEST_TIP = 1000
 _WIDEST_FITTED, _ROOM_FOR_AN_ICON = 360, 34
@@ -28,6 +29,15 @@ _DISPLAY, _ICON, _TIP = (
 class TableCell:
     text: str
     status: str = ""
+
+
+@dataclass(frozen=True)
+class TableColumn(Generic[Row]):
+    """One column of a table: its heading, its width and how to get its cell from a row."""
+
+    title: str
+    width: int
+    make_cell: Callable[[Row], TableCell]
 
 
 class ReadOnlyTableModel(QAbstractTableModel):
@@ -107,36 +117,3 @@ def make_static_table(
     return make_table_view(
         name, ReadOnlyTableModel(titles, len(rows), lambda row, at: rows[row][at]), widths
     )
-
-
-class LazyWidget(QWidget):
-    """Holds what `make` gives, from when it is first shown until it is told to forget."""
-
-    def __init__(self, make: Callable[[], QWidget]) -> None:
-        super().__init__()
-        self._make = make
-        self.body: QWidget | None = None
-        self._column = column()
-        self.setLayout(self._column)
-
-    def invalidate(self) -> None:
-        if self.body:
-            delete_widget(self.body)
-        self.body = None
-        if self.isVisible():
-            self.showEvent(None)
-
-    def showEvent(self, event: object) -> None:
-        if self.body is None:
-            self.body = self._make()
-            self._column.addWidget(self.body)
-            self.body.show()
-
-
-def add_lazy_tabs(
-    tabs: QTabWidget, makers: dict[str, Callable[[], QWidget]]
-) -> dict[str, LazyWidget]:
-    pages = {title: LazyWidget(make) for title, make in makers.items()}
-    for title, page in pages.items():
-        tabs.addTab(page, title)
-    return pages

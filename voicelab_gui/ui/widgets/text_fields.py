@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QToolButton
 
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 
 _LONGEST_LINE = 2**30
 

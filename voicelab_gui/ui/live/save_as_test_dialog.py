@@ -1,4 +1,4 @@
-"""Making more of a finished call: a test from it, or a fork of it."""
+"""Saves a finished call as a scenario."""
 
 import json
 from functools import partial
@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from voicelab_gui.config.editing.project_change import ProjectChange
 from voicelab_gui.config.editing.reference_search import find_path_references
 from voicelab_gui.config.parsing.header import new_document
-from voicelab_gui.runner.request import Fork, RunOptions, RunRequest
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.widgets import dialogs
-from voicelab_gui.ui.widgets.basic import STRETCH, ComboBox, label, labelled_row
+from voicelab_gui.ui.widgets.basic import ComboBox, label, labelled_row
 from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import run_in_thread
@@ -98,36 +97,3 @@ def _suite_with(agent: str, workspace: Workspace, change: ProjectChange, mode: s
     made = change.create(new_document("suite", f"Calls to {agent}", mode=mode))
     change.add_reference(files[0], made, "agents")
     return made
-
-
-class ForkDialog(dialogs.Dialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, turn: int, agent: str) -> None:
-        super().__init__(parent, f"Fork from turn {turn}", "Fork", (600, 220))
-        self.caller_picker, self.agent_picker = ComboBox("Then"), ComboBox("Against")
-        self.caller_picker.addItems(["You take the call", "The scenario's caller goes on"])
-        self.agent_picker.addItem(f"{agent}, as it was set up then", "")
-        for file in workspace.files_of_kind("agent"):
-            self.agent_picker.addItem(f"{file.name} ({file.path.name})", str(file.path))
-        advice = (
-            f"The caller's turns before turn {turn} are said again, and the call goes on live. "
-            "The transcript says where the agent's answers come out differently."
-        )
-        self.set_content(
-            labelled_row("Then", self.caller_picker, _LABEL_WIDTH),
-            labelled_row("Against", self.agent_picker, _LABEL_WIDTH),
-            label(advice, "muted", wrap=True),
-            STRETCH,
-        )
-
-
-async def ask_for_fork(
-    parent: QWidget, workspace: Workspace, run: RunFolder, call: PlannedCall, turn: int
-) -> RunRequest | None:
-    dialog = ForkDialog(parent.window(), workspace, turn, call.agent)
-    if not await dialogs.run_dialog(dialog):
-        return None
-    fork = Fork(
-        run=run.path, call_id=call.id, turn=turn, agent=dialog.agent_picker.currentData() or None
-    )
-    by_hand = dialog.caller_picker.currentIndex() == 0
-    return RunRequest(fork, workspace.folder, RunOptions(starts_with_human=by_hand))
