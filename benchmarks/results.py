@@ -170,6 +170,7 @@ async def measure(folder: Path) -> None:
         ratio = large[name] / ms
         print(f"{name}: 1,000 calls {ms:,.0f} ms, 10,000 {large[name]:,.0f} ms, {ratio:.2f}×")
     window.close()
+    await window.wait_closed()
 
 
 if __name__ == "__main__":

@@ -41,13 +41,13 @@ def show(title: str, samples: list[Sample]) -> None:
 async def one_long_run(window: MainWindow, suite: Path, seconds: float) -> None:
     me, samples = psutil.Process(), []
     window.run_bar.select_suite(suite)
-    run = asyncio.ensure_future(window.run_or_stop())
+    run = asyncio.ensure_future(window.launcher.run_or_stop())
     for _ in range(_SAMPLES):
         await asyncio.sleep(seconds / _SAMPLES)
         [engine] = [each for each in me.children() if each.cmdline()[-1].endswith("engine")]
         samples.append((sample(me), sample(engine)))
-    print("One run of spoken calls:", window.live.calls.format_counts())
-    await window.run_or_stop()
+    print("One run of spoken calls:", window.run_model.format_counts())
+    await window.launcher.run_or_stop()
     await run
     for title, each in zip(("The window", "The engine"), zip(*samples, strict=True), strict=True):
         show(title, list(each))
@@ -57,8 +57,8 @@ async def short_runs(window: MainWindow, suite: Path, seconds: float) -> None:
     until, samples, outcomes = time.monotonic() + seconds, [], Counter[str]()
     window.run_bar.select_suite(suite)
     while time.monotonic() < until:
-        await window.run_or_stop()
-        outcomes.update(window.live.calls.statuses)
+        await window.launcher.run_or_stop()
+        outcomes.update(window.run_model.statuses)
         samples.append(sample(psutil.Process()))
     print(f"{len(samples)} runs of text calls: {dict(outcomes)}")
     show("The window", samples)

@@ -49,10 +49,9 @@ async def measure(window: MainWindow, suites: list[Path]) -> None:
     for suite in suites:
         window.run_bar.select_suite(suite)
         for _ in range(ROUNDS):
-            gap = await longest_gap_ms(asyncio.ensure_future(window.run_or_stop()))
-            print(
-                f"{suite.stem.capitalize()} calls: {gap:.0f} ms; {window.live.calls.format_counts()}"
-            )
+            gap = await longest_gap_ms(asyncio.ensure_future(window.launcher.run_or_stop()))
+            counts = window.run_model.format_counts()
+            print(f"{suite.stem.capitalize()} calls: {gap:.0f} ms; {counts}")
 
 
 def main() -> None:

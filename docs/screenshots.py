@@ -84,7 +84,7 @@ async def live(window: MainWindow) -> None:
     run, number = await flawed_call(window)
     window.show_mode("live")
     await asyncio.sleep(_SETTLE_S)
-    await window.live.open_run(run.path)
+    await window.run_model.open_run(run.path)
     window.live.list.setCurrentIndex(window.live.calls.index(number))
     await asyncio.sleep(_SETTLE_S)
     turns = window.live.call_view.record.turns
@@ -127,7 +127,7 @@ async def recording(window: MainWindow) -> None:
     call = run.call_folder(run.info.calls[number].id)
     window.show_mode("recordings")
     # The sample's gaps are all under the usual threshold, which would leave nothing to show.
-    window.recordings._options = AnalysisOptions(latency_threshold=1.3)
+    window.recordings.model.options = AnalysisOptions(latency_threshold=1.3)
     analysing = asyncio.ensure_future(
         window.recordings.analyse([str(call.track_path(each)) for each in SPEAKERS])
     )
@@ -140,10 +140,10 @@ async def recording(window: MainWindow) -> None:
 async def intents(window: MainWindow) -> None:
     window.show_mode("intents")
     await until(window.intents.editor.isVisible)
-    plain = window.intents.editor.path
+    plain = window.intents.editor.document.path
     window.intents.editor.noise_button.click()
     await accept(window, NoiseDialog)
-    await until(lambda: window.intents.editor.path != plain)
+    await until(lambda: window.intents.editor.document.path != plain)
     window.intents.run_button.click()
     await until(lambda: window.intents.result)
 

@@ -4,15 +4,24 @@ import pytest
 
 from tests.support.window import until
 from voicelab_gui.ui.shell.app import run_windows
-from voicelab_gui.ui.shell.base_window import WindowRequest
 from voicelab_gui.ui.shell.event_loop import run_in_qt
 from voicelab_gui.ui.shell.main_window import MainWindow
+from voicelab_gui.ui.shell.window_request import WindowRequest
 from voicelab_gui.ui.theme import apply_theme
+
+
+def assert_no_task_is_left():
+    """Fail if any task but the test's own has outlived its window."""
+    leftover = asyncio.all_tasks() - {asyncio.current_task()}
+    assert not leftover, f"These tasks outlived their window: {leftover}"
 
 
 @pytest.fixture
 def in_window(qapp, qtbot, project, monkeypatch, caplog):
-    """Runs `steps(window)` on the project. Any Qt warning or error in a slot fails the test."""
+    """Run `steps(window)` on the project.
+
+    The test fails on a Qt warning, an error in a slot or a task, or a task that is left over.
+    """
     monkeypatch.setattr(
         "voicelab_gui.ui.live.playback_controls.find_output_error",
         lambda device: "No sound device was found.",
@@ -28,8 +37,10 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
         finally:
             window.workspace.discard_edits()
             window.close()
-            await asyncio.wait_for(window.wait_closed(), 30)
+            async with asyncio.timeout(30):
+                await window.wait_closed()
             window.deleteLater()
+        assert_no_task_is_left()
 
     def run(steps):
         run_in_qt(qapp, session(steps))
@@ -39,7 +50,7 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
 
 
 @pytest.fixture
-def in_app(qapp, qtbot, monkeypatch, tmp_path):
+def in_app(qapp, qtbot, monkeypatch, tmp_path, caplog):
     """Runs `steps()` while one window follows another, from `project` or the welcome page."""
     monkeypatch.setattr(
         "voicelab_gui.ui.shell.projects.get_default_projects_folder", lambda: tmp_path / "made"
@@ -55,5 +66,10 @@ def in_app(qapp, qtbot, monkeypatch, tmp_path):
                 qapp.closeAllWindows()
                 await asyncio.wait([windows], timeout=0.05)
             await windows
+        assert_no_task_is_left()
 
-    return lambda steps, project=None: run_in_qt(qapp, session(steps, project))
+    def run(steps, project=None):
+        run_in_qt(qapp, session(steps, project))
+        assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
+
+    return run

@@ -115,9 +115,9 @@ def show(window, data, kind, body):
 
 def undo_to(window, path, text):
     while window.workspace.edits.peek_undo_or_redo(-1).label != "making":
-        window.undo_or_redo(-1)
+        window.modes.undo_or_redo(-1)
     assert window.workspace.edits.text(path) == text
-    window.undo_or_redo(-1)
+    window.modes.undo_or_redo(-1)
     assert window.workspace.edits.unsaved == {}
 
 

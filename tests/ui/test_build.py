@@ -171,9 +171,9 @@ def test_a_removal_can_be_undone_and_redone(in_window, project):
     async def steps(window):
         document = window.build.document
         click(button(slot(window, "caller", "lines"), "Remove"))
-        window.undo_or_redo(-1)
+        window.modes.undo_or_redo(-1)
         assert (document.form.value, window.workspace.edits.unsaved) == (saved(path), {})
-        window.undo_or_redo(1)
+        window.modes.undo_or_redo(1)
         assert document.form.value["caller"]["lines"] == ["Two"]
 
     in_window(steps)

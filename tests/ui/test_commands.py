@@ -14,7 +14,7 @@ from tests.support.window import controls, dialog, press, until
 from voicelab_gui.ui.shell import help_dialogs
 from voicelab_gui.ui.shell.command_palette import CommandPalette
 from voicelab_gui.ui.shell.menu_actions import iter_menu_actions
-from voicelab_gui.ui.shell.mode_bar import MODES
+from voicelab_gui.ui.shell.mode_stack import MODES
 from voicelab_gui.ui.shell.projects import NewProjectDialog
 from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
 from voicelab_gui.workflows.demo import prepare_demo
@@ -46,7 +46,9 @@ def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
         palette = await look_up(window, "spoken")
         await until(lambda: titles(palette) == ["Spoken"], 10)
         press(palette.search, "Return")
-        page = await until(lambda: window.mode_bar.current == "results" and window.results.run_page)
+        page = await until(
+            lambda: window.modes.current_name == "results" and window.results.run_page
+        )
         assert page.run.path == run.path
 
         palette = await look_up(window, "reclamacao")
@@ -137,7 +139,7 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
         missing, visited = unnamed(window), set()
         for mode in MODES:
             window.show_mode(mode)
-            async for page in pages_of(getattr(window, mode)):
+            async for page in pages_of(window.modes.current_mode):
                 missing |= unnamed(page)
                 visited |= controls(page)
         for other in (

@@ -70,7 +70,7 @@ def test_undoing_every_kind_of_change_restores_every_byte(in_window, project):
         await save(window)
         assert contents(project) != before
         while window.workspace.edits.peek_undo_or_redo(-1):
-            window.undo_or_redo(-1)
+            window.modes.undo_or_redo(-1)
         assert window.build.document.path.name == "dana.json"
         await save(window)
 
@@ -156,7 +156,7 @@ def test_an_outside_change_is_shown_or_offered_as_a_choice(in_window, project):
         await until(document.conflict_bar.isVisible)
         click(button(document.conflict_bar, "Use the one on disk"))
         assert field(window, "name").text() == "Theirs again"
-        window.undo_or_redo(-1)
+        window.modes.undo_or_redo(-1)
         await save(window)
 
     in_window(steps)

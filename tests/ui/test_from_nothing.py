@@ -108,9 +108,9 @@ def test_a_pasted_prompt_becomes_a_draft_that_one_undo_takes_away(in_window, pro
         click(box.ok_button)
         await until(lambda: window.run_bar.tag_picker.count() == 4)
         assert list(project.folder.iterdir()) == []
-        window.undo_or_redo(-1)
+        window.modes.undo_or_redo(-1)
         assert (window.workspace.files, window.workspace.edits.unsaved) == ({}, {})
-        window.undo_or_redo(1)
+        window.modes.undo_or_redo(1)
         await save(window)
 
     in_window(steps)
@@ -191,7 +191,9 @@ def test_try_it_makes_one_call_which_a_metric_is_then_tried_on(in_window, projec
 
     async def steps(window):
         click(window.build.document.try_button)
-        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.is_running)
+        await until(
+            lambda: window.run_model.statuses == ["pass"] and not window.run_model.is_running
+        )
         window.show_mode("build")
         window.build.open_file(metric)
         trial = window.build.document.form.findChild(TryMetricPanel)

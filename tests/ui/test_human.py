@@ -34,8 +34,8 @@ def type_in(window, text):
 
 
 async def ended(window):
-    await until(lambda: window.live.run and not window.live.is_running)
-    return build_run_summary(window.live.run)["calls"][0]
+    await until(lambda: window.run_model.run and not window.run_model.is_running)
+    return build_run_summary(window.run_model.run)["calls"][0]
 
 
 async def speak(path):
@@ -205,10 +205,10 @@ def test_a_marked_turn_is_typed_and_a_fork_is_taken_by_hand(in_window, project):
         type_in(window, "coffee")
         assert said(await ended(window), "caller") == ["hello", "coffee", "bye"]
 
-        first = window.live.run
+        first = window.run_model.run
         click(view.transcript.bubbles[2].fork_button)
         click((await dialog(window, ForkDialog)).ok_button)
-        await until(lambda: view.takeover_bar.state.held and window.live.run is not first)
+        await until(lambda: view.takeover_bar.state.held and window.run_model.run is not first)
         type_in(window, "cocoa")
         await until(lambda: len(turns(window)) == 4)
         command(window, "Take over or hand back")

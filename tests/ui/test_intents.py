@@ -41,8 +41,8 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         window.activateWindow()
         await until(window.isActiveWindow)
         press(mode.editor.view, "Ctrl+Z")
-        await until(lambda: "007" in mode.editor.path.read_text("utf-8"))
-        assert [each.text for each in load_set(mode.editor.path).utterances] == [
+        await until(lambda: "007" in mode.editor.document.path.read_text("utf-8"))
+        assert [each.text for each in load_set(mode.editor.document.path).utterances] == [
             "hello <b>you</b>",
             "007",
         ]
@@ -51,8 +51,8 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         noise = await dialog(window, NoiseDialog)
         previewed = noise.preview.toPlainText()
         click(noise.ok_button)
-        await until(lambda: "augmented" in mode.editor.path.name)
-        assert all(each.text in previewed for each in model.intent_set.utterances)
+        await until(lambda: "augmented" in mode.editor.document.path.name)
+        assert all(each.text in previewed for each in mode.editor.document.intent_set.utterances)
         first = await run(mode)
         first.outcome.setCurrentText("All misses")
         assert 0 < first.model.row_count < len(first.results)
@@ -86,7 +86,7 @@ def test_a_table_is_left_as_it_is_and_its_changes_go_into_a_copy(in_window, proj
     async def steps(window):
         window.show_mode("intents")
         model = window.intents.editor.model
-        await until(lambda: model.intent_set.utterances)
+        await until(lambda: window.intents.editor.document.intent_set.utterances)
         model.setData(model.index(0, 0), "hello")
 
     in_window(steps)
@@ -113,9 +113,9 @@ def test_recording_an_utterance(in_window, project, sound_server, server):
         ).wait()
         await asyncio.sleep(0.5)
         click(editor.record_button)
-        [made] = await until(lambda: editor.model.intent_set.utterances)
+        [made] = await until(lambda: editor.document.intent_set.utterances)
         assert made.text == "Are you open on Sunday?"
-        assert (decode_audio(editor.path.parent / made.audio) ** 2).sum() == pytest.approx(
+        assert (decode_audio(editor.document.path.parent / made.audio) ** 2).sum() == pytest.approx(
             (said**2).sum(), rel=0.3
         )
 

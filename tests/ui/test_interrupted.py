@@ -43,7 +43,7 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
 
         click(window.run_bar.run_button)
         await until(
-            lambda: len(desk.requests) == 5 and window.live.calls.statuses.count("pass") == 2
+            lambda: len(desk.requests) == 5 and window.run_model.statuses.count("pass") == 2
         )
         resume = window.live.notes.resume_button
         assert not resume.isVisible()
@@ -56,11 +56,11 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
         desk.before = None
         window.run_bar.cluster_picker.setCurrentText("On the cluster")
         click(resume)
-        await until(lambda: window.live.is_running)
+        await until(lambda: window.run_model.is_running)
         window.live.take_over_or_hand_back()
         assert "cannot be taken over" in window.banner.text.text()
         await until(
-            lambda: window.live.calls.statuses == ["pass"] * 4 and not window.live.is_running
+            lambda: window.run_model.statuses == ["pass"] * 4 and not window.run_model.is_running
         )
         assert not resume.isVisible() and window.run_bar.build_request().options.cluster == "local"
 

@@ -25,7 +25,7 @@ def test_what_an_agent_prints_can_be_copied_without_its_keys(in_window, project,
         with capture_logs(window.log):
             click(window.run_bar.run_button)
             await until(
-                lambda: "from a library" in window.log_text() and not window.live.is_running
+                lambda: "from a library" in window.log_text() and not window.run_model.is_running
             )
         command(window, "Log")
         click(button(view := await dialog(window, LogDialog), "Copy"))

@@ -55,7 +55,7 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
 
         view = window.live.call_view
         await until(lambda: "<b>Tea</b> costs" in shown_text(view.transcript))
-        await until(lambda: window.live.calls.statuses == ["calling"])
+        await until(lambda: window.run_model.statuses == ["calling"])
         assert view.record.end_event is None
         assert 'gave "$3"' in shown_text(view.transcript.tool_cards[0])
         assert {label.textFormat() for label in view.findChildren(QLabel) if label.text()} == {
@@ -63,11 +63,11 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
         }
 
         go.touch()
-        await until(lambda: not window.live.is_running)
-        assert window.live.calls.statuses == ["pass"]
+        await until(lambda: not window.run_model.is_running)
+        assert window.run_model.statuses == ["pass"]
         assert "<b>Tea</b> costs $3." in shown_text(view.transcript)
         await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict_pane))
-        seen.update(build_run_summary(window.live.run))
+        seen.update(build_run_summary(window.run_model.run))
 
         await export(window, ci / "exported.json")
 
@@ -84,10 +84,10 @@ def test_stop_hangs_up_and_every_call_gets_a_status(in_window, project, tmp_path
     async def steps(window):
         click(window.run_bar.run_button)
         await until(lambda: window.live.call_view.transcript.tool_cards)
-        await until(lambda: window.live.calls.statuses == ["calling", "waiting", "waiting"])
+        await until(lambda: window.run_model.statuses == ["calling", "waiting", "waiting"])
         click(button(window.run_bar, "Stop"))
-        await until(lambda: not window.live.is_running)
-        assert window.live.calls.statuses == ["error"] * 3
+        await until(lambda: not window.run_model.is_running)
+        assert window.run_model.statuses == ["error"] * 3
         assert window.banner.text.text() == "The run was cancelled. Press Resume to finish the run."
 
     in_window(steps)
@@ -141,11 +141,11 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
         click(window.run_bar.run_button)
         view = window.live.call_view
         await until(lambda: height(view, "caller") > 0.2, seconds=500)
-        await until(lambda: window.live.calls.statuses == ["calling"])
+        await until(lambda: window.run_model.statuses == ["calling"])
         assert height(view, "agent") < 0.05
         assert view.playback_controls.device_label.text() == "No sound device was found."
         assert "No sound device was found." in view.playback_controls.device_label.toolTip()
-        await until(lambda: not window.live.is_running)
+        await until(lambda: not window.run_model.is_running)
         assert height(view, "agent") > 0.2
         live["transcript"] = shown_text(view.transcript)
 

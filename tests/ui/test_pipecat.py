@@ -92,8 +92,8 @@ def test_a_bot_is_tested_from_the_window_over_each_transport(in_window, project,
             await until(lambda: button.text() == "Test connection")
             assert GREETING in button.message_label.text()
         click(window.run_bar.run_button)
-        await until(lambda: window.live.run and not window.live.is_running)
-        [call] = build_run_summary(window.live.run)["calls"]
+        await until(lambda: window.run_model.run and not window.run_model.is_running)
+        [call] = build_run_summary(window.run_model.run)["calls"]
         assert call["outcome"] == ("pass" if has_rtvi else "error"), call["reason"]
         assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller", "agent"]
         assert call["metrics"]["tool"]["status"] == ("pass" if has_rtvi else "error")

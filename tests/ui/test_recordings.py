@@ -40,19 +40,19 @@ def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, 
 
     async def steps(window):
         mode = await start(window, tmp_path / "calls")
-        await until(lambda: mode.model.row_count == 4)
-        assert [mode.model.get_cell(n, 0).text for n in range(4)] == [
+        await until(lambda: mode.table_model.row_count == 4)
+        assert [mode.table_model.get_cell(n, 0).text for n in range(4)] == [
             "b-slow.wav",
             "a-fine.wav",
             "d-long.wav",
             "c.wav",
         ]
-        assert "empty" in mode.model.get_cell(3, 9).text
+        assert "empty" in mode.table_model.get_cell(3, 9).text
         header = mode.table.horizontalHeader()
         for title, first in (("Length", "d-long.wav"), ("Recording", "b-slow.wav")):
-            place = QPoint(header.sectionPosition(mode.model.titles.index(title)) + 20, 8)
+            place = QPoint(header.sectionPosition(mode.table_model.titles.index(title)) + 20, 8)
             QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=place)
-            assert mode.model.get_cell(0, 0).text == first
+            assert mode.table_model.get_cell(0, 0).text == first
         click_row(mode.table, 0)
         page = mode.page
         assert "Repeats unknown" in shown_text(page)
@@ -84,18 +84,18 @@ def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, 
 def test_recordings_are_listed_as_they_are_done_and_cancelling_keeps_them(
     in_window, project, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("voicelab_gui.ui.recordings.mode._LOOK_EVERY_S", 0.05)
+    monkeypatch.setattr("voicelab_gui.ui.recordings.mode._POLL_INTERVAL_S", 0.05)
     for number in range(40):
         write_call(tmp_path / f"calls/{number}.wav")
 
     async def steps(window):
         mode = await start(window, tmp_path / "calls")
-        await until(lambda: mode.model.row_count)
-        assert all(entry.analysis for entry in mode.entries)
+        await until(lambda: mode.table_model.row_count)
+        assert all(entry.analysis for entry in mode.model.recordings)
         click(mode.cancel_button)
-        await until(lambda: mode.model.row_count == 40)
-        assert mode.entries[0].analysis
-        assert "cancelled" in mode.entries[-1].verdict.reason
+        await until(lambda: mode.table_model.row_count == 40)
+        assert mode.model.recordings[0].analysis
+        assert "cancelled" in mode.model.recordings[-1].verdict.reason
         assert not list(project.folder.rglob(".scratch"))
 
     in_window(steps)

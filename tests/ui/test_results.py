@@ -30,7 +30,7 @@ async def open_results(window, runs):
 
 
 async def open_call(results, run):
-    await results.show_call(run, results.runs[run].folder.info.calls[0].id)
+    await results.show_call(run, results.model.runs[run].folder.info.calls[0].id)
     return results.call_pages.currentWidget()
 
 
@@ -69,7 +69,7 @@ def test_evas_run_in_all_three_views(in_window, shared):
         model = results.run_page.call_table.model
         assert cells(model, model.titles.index("turn_taking")) == ["0.2696"]
         assert "Failed: turn_taking" in (await visit_tabs(results.run_page))["Failures"]
-        assert not results.run_page.buttons["delete"].isVisible()
+        assert not results.run_page.delete_button.isVisible()
         page = await open_call(results, path)
         await until(lambda: page.audio_panel.note.text() == "This call has no audio")
         assert "5.616" in shown_text(page.verdict_pane)
@@ -145,17 +145,19 @@ def test_a_run_is_named_pinned_run_again_and_deleted(in_window, project, tmp_pat
     async def steps(window):
         results = await open_results(window, 1)
         results.show_run(run.path)
-        click(results.run_page.buttons["rename"])
+        click(results.run_page.rename_button)
         await reply(window, "Monday")
-        click(results.run_page.buttons["pin"])
+        click(results.run_page.baseline_button)
         await until(lambda: "Monday (baseline)" in results.all_runs_page.list.item(0).text())
 
-        click(results.run_page.buttons["again"])
-        await until(lambda: window.live.calls.statuses == ["pass"] and not window.live.is_running)
-        assert [call.scenario for call in window.live.run.info.calls] == ["pears"]
+        click(results.run_page.rerun_button)
+        await until(
+            lambda: window.run_model.statuses == ["pass"] and not window.run_model.is_running
+        )
+        assert [call.scenario for call in window.run_model.run.info.calls] == ["pears"]
 
         await open_results(window, 2)
-        click(results.run_page.buttons["delete"])
+        click(results.run_page.delete_button)
         await answer(window, "Move to the trash")
         await until(lambda: results.all_runs_page.list.count() == 1)
 
@@ -165,13 +167,13 @@ def test_a_run_is_named_pinned_run_again_and_deleted(in_window, project, tmp_pat
 
 def test_an_added_folder_is_remembered_until_it_is_removed(in_window, shared):
     async def add(window):
-        await window.open_run(shared / EVA_RUN)
+        await window.modes.open_run(shared / EVA_RUN)
 
     async def remove(window):
         results = await open_results(window, 1)
-        results.show_run(*results.runs)
-        click(results.run_page.buttons["unlist"])
-        await until(lambda: not results.runs)
+        results.show_run(*results.model.runs)
+        click(results.run_page.unlist_button)
+        await until(lambda: not results.model.runs)
 
     in_window(add)
     in_window(remove)

@@ -73,7 +73,7 @@ def test_a_scale_is_labelled_with_its_own_numbers(in_window, project, server):
     async def steps(window):
         review = await open_review(window)
         strike(Qt.Key.Key_2)
-        assert len(review.judge_metrics[0].disagreements()) == 1
+        assert len(review.model.judge_reviews[0].disagreements()) == 1
 
     in_window(steps)
     assert read_labels(run.call_folder(run.info.calls[0].id))["polite"].rating == 2
@@ -107,7 +107,7 @@ def test_the_live_view_follows_a_retry_and_keeps_the_first_attempt(in_window, pr
     project.suite(None, scenario(caller={"type": "simulated", "goal": "Greet."}), models=models)
 
     async def steps(window):
-        await window.run_or_stop()
+        await window.launcher.run_or_stop()
         view = window.live.call_view
         assert (view.attempt_picker.currentText(), view.verdict_pane.outcome.text()) == (
             "Attempt 2 of 2",

@@ -62,7 +62,7 @@ def test_editing_a_prompt_gives_the_project_its_own(in_window, project):
         page.text.appendPlainText("Be strict about {{ criterium }}.")
         assert 'Did you mean "criterion"' in page.message_label.text()
         await until(lambda: "1 error" in window.build.problems.heading.text())
-        window.undo_or_redo(-1)
+        window.modes.undo_or_redo(-1)
         assert window.workspace.edits.unsaved == {}
         page.text.appendPlainText("Be strict.")
         await window.build.save_all()

@@ -164,7 +164,7 @@ def test_the_window_comes_back_as_it_was_left(in_app, project):
 
     async def come_back():
         window = await shown(MainWindow)
-        await until(lambda: window.mode_bar.current == "settings", 5)
+        await until(lambda: window.modes.current_name == "settings", 5)
         assert (window.build.document.path, window.height()) == (second, 555)
 
     in_app(arrange, project.folder)

@@ -60,6 +60,7 @@ class Workspace(QObject):
         super().__init__(banner)
         self.folder = folder
         self.banner = banner
+        self.tasks = banner.tasks
         self.edits = EditBuffer()
         self.loader = ConfigLoader(self.edits.unsaved)
         self.files: dict[Path, ProjectFile] = {}
@@ -72,7 +73,9 @@ class Workspace(QObject):
         self._suites_are_quick = False
         """Whether all that a suite names is loaded, so that checking one is little work."""
         self._pause = QTimer(self, singleShot=True)
-        self._pause.timeout.connect(lambda: banner.start_job(self.validate(stop_on_edit=True)))
+        self._pause.timeout.connect(
+            lambda: self.tasks.start(banner, self.validate(stop_on_edit=True))
+        )
         self._journal_due = QTimer(self, singleShot=True, interval=_JOURNAL_EVERY_MS)
         self._journal_due.timeout.connect(self._keep_journal)
 

@@ -14,13 +14,13 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.ui.build.connect_dialog import ConnectAgentDialog
 from voicelab_gui.ui.build.draft_dialog import ask_for_draft
 from voicelab_gui.ui.build.variants_dialog import VariantsDialog, find_suite_with_prompt
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.file_picker import pick_files
 from voicelab_gui.ui.widgets.tool_paste import ask_for_tools
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.util.text import format_count
-from voicelab_gui.util.threads import run_in_thread
 
 _MOST_NAMED = 8
 _IMPORTABLE = "Test files (*.json *.jsonl *.yaml *.yml);;All files (*)"
@@ -77,7 +77,8 @@ class FileCommands(QObject):
             change = self._workspace.begin_change()
             suite = write_draft(change, subject, outline, self._workspace.settings)
             self._finish("drafting", change, suite)
-            done = f"Drafted {format_count(len(outline.cases), 'scenario')}. Read them, then save or run."
+            scenarios = format_count(len(outline.cases), "scenario")
+            done = f"Drafted {scenarios}. Read them, then save or run."
             self._banner.show_message(f"{done}\n{' '.join(outline.notes)}")
 
     async def compare_variants(self) -> None:
@@ -162,7 +163,7 @@ class FileCommands(QObject):
             self._banner.show_progress(f"Importing {source.name}", None)
             known = set(workspace.files)
             try:
-                imported = await run_in_thread(
+                imported = await write_in_thread(
                     partial(import_files, source, workspace.folder, rename_on_conflict=True)
                 )
             except InputError as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from voicelab_gui.config.editing.edit_buffer import UndoStep
 from voicelab_gui.config.parsing.data_file import find_first_difference
@@ -20,6 +20,7 @@ from voicelab_gui.ui.build.file_commands import FileCommands
 from voicelab_gui.ui.build.problems_pane import ProblemsPane
 from voicelab_gui.ui.build.project_tree import ProjectTree
 from voicelab_gui.ui.icons import KIND_ICONS, icon
+from voicelab_gui.ui.mode import Mode
 from voicelab_gui.ui.widgets.basic import (
     button,
     column,
@@ -34,14 +35,14 @@ from voicelab_gui.ui.widgets.text_fields import matches_query, search_field
 from voicelab_gui.ui.workspace import Workspace
 
 
-class BuildMode(QWidget):
-    show_requested = Signal()
+class BuildMode(Mode):
+    """Edits the project's files: a tree of files, the open file and the project's problems."""
+
     prompt_requested = Signal(Path)
+    """Asks the window to show the editor of a built-in prompt, given the project's version."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace = workspace
-        self._banner = workspace.banner
+        super().__init__(workspace)
         self.commands = FileCommands(self, workspace)
         self.search = search_field("Search files")
         self.tree = ProjectTree(workspace)
@@ -52,7 +53,7 @@ class BuildMode(QWidget):
         self.tree.addActions(self.file_actions)
         self._watcher = QFileSystemWatcher(self)
 
-        start = self._banner.make_job_callback
+        start = partial(self.tasks.make_callback, self)
         welcome = empty_state(
             "This folder has no tests yet",
             "Paste your agent's prompt to get a draft suite, or connect to it where it runs.\n"
@@ -93,25 +94,26 @@ class BuildMode(QWidget):
         self.tree.enter_pressed.connect(self.document.focus_field)
         self.tree.delete_requested.connect(self.file_actions[-1].trigger)
         self.commands.open_requested.connect(self.open_and_focus)
+        self.commands.run_imported.connect(self.results_requested)
         self.document.open_requested.connect(self.open_and_focus)
         self.document.save_button.clicked.connect(start(self.save_all))
         self.problems.problem_selected.connect(self.go_to_problem)
-        self._watcher.fileChanged.connect(lambda: self._banner.start_job(workspace.rescan()))
+        self._watcher.fileChanged.connect(lambda: self.tasks.start(self, workspace.rescan()))
         workspace.files_changed.connect(self._show_something)
         workspace.scanned.connect(self._watch)
 
     def open_file(self, path: Path) -> None:
-        if path not in self._workspace.files:
-            self._banner.show_error(f"{path.name} is not one of this project's files.")
+        if path not in self.workspace.files:
+            self.banner.show_error(f"{path.name} is not one of this project's files.")
             return
         if self.document.path != path:
             try:
-                self._workspace.reload_if_changed(path)
-                if path not in self._workspace.files:
+                self.workspace.reload_if_changed(path)
+                if path not in self.workspace.files:
                     return
                 self.document.show_file(path)
             except FileError as error:
-                self._banner.show_error(str(error))
+                self.banner.show_error(str(error))
                 return
         self._pages.setCurrentWidget(self.document)
         if self.search.text() and path not in self.tree.visible_paths:
@@ -130,7 +132,7 @@ class BuildMode(QWidget):
 
     def show_undo_step(self, step: UndoStep) -> None:
         """Go to what an undo or a redo has just changed."""
-        present = [path for path in step.after if path in self._workspace.files]
+        present = [path for path in step.after if path in self.workspace.files]
         revived = [path for path in present if step.before[path] is None]
         if present:
             path = (revived or [each for each in present if each == self.document.path] or present)[
@@ -140,7 +142,7 @@ class BuildMode(QWidget):
             with suppress(FileError):
                 before = read_data_file(path, step.before[path] or "{}").data
                 self.document.focus_field(
-                    find_first_difference(before, self._workspace.parsed_data(path))
+                    find_first_difference(before, self.workspace.parsed_data(path))
                 )
 
     async def save_all(self) -> bool:
@@ -154,7 +156,7 @@ class BuildMode(QWidget):
 
     def _open_first_found(self) -> None:
         """One whose name matches comes before one that only mentions the words."""
-        files, query = self._workspace.files, self.search.text()
+        files, query = self.workspace.files, self.search.text()
         if found := sorted(
             self.tree.visible_paths, key=lambda path: not matches_query(query, files[path].name)
         ):
@@ -168,7 +170,7 @@ class BuildMode(QWidget):
             self._watcher.addPath(str(self.document.path))
 
     def _show_something(self) -> None:
-        workspace = self._workspace
+        workspace = self.workspace
         for action in self.file_actions:
             action.setEnabled(bool(workspace.files))
         if self.document.path in workspace.files:
@@ -180,7 +182,9 @@ class BuildMode(QWidget):
             self._pages.setCurrentIndex(1)
 
     def _new_menu(self) -> QMenu:
-        menu, commands, start = QMenu("&New", self), self.commands, self._banner.make_job_callback
+        menu = QMenu("&New", self)
+        commands = self.commands
+        start = partial(self.tasks.make_callback, self)
         for kind, icon_name in KIND_ICONS.items():
             title = f"{kind.capitalize()}…"
             action = menu.addAction(icon(icon_name), title, start(partial(commands.create, kind)))
@@ -218,13 +222,13 @@ class BuildMode(QWidget):
         ):
             actions.append(QAction(title, self, shortcut=QKeySequence(keys)))
             actions[-1].triggered.connect(
-                self._banner.make_job_callback(partial(on_open_file, command))
+                self.tasks.make_callback(self, partial(on_open_file, command))
             )
         return actions
 
     async def _add_samples(self) -> None:
         from voicelab_gui.workflows.demo import prepare_demo
 
-        prepare_demo(self._workspace.folder)
-        await self._workspace.rescan()
-        self._workspace.edits.track_new_files("adding the samples", list(self._workspace.files))
+        prepare_demo(self.workspace.folder)
+        await self.workspace.rescan()
+        self.workspace.edits.track_new_files("adding the samples", list(self.workspace.files))

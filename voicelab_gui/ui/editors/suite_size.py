@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
-from shiboken6 import isValid
 
 from voicelab_gui.config.models.suite import Suite
 from voicelab_gui.runner.planning.cost_estimate import ESTIMATE_METHOD, estimate_cost
@@ -38,14 +37,14 @@ class SuiteSizeLabel(QWidget):
             return
         self._shown = suite
         if isinstance(suite, Suite):
-            self._workspace.banner.start_job(self._price(suite), cancel_on_close=True)
+            self._workspace.tasks.start(self, self._price(suite))
         else:
             self.total.setText("Calls are counted once the suite has no errors." * self._in_full)
             self.detail.clear()
 
     async def _price(self, suite: Suite) -> None:
         cost = await run_in_thread(lambda: estimate_cost(suite))
-        if isValid(self) and suite is self._shown:
+        if suite is self._shown:
             self.total.setText(
                 f"{format_count(cost.calls, f'{suite.mode} call')} · {cost.cost_text}"
             )

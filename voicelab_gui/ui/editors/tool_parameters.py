@@ -98,7 +98,9 @@ class ParametersEditor(Editor):
         )
         self.strict_button = link_button("Make it strict", self._make_strict)
         paste = link_button(
-            "Paste a definition…", lambda: context.start_job(self._paste()), "content-paste"
+            "Paste a definition…",
+            lambda: context.workspace.tasks.start(self, self._paste()),
+            "content-paste",
         )
         foot = row(paste, self.standardise_button, self.strict_button, STRETCH)
         self.setLayout(column(sides, foot, self.strict_mode_label, spacing=4))

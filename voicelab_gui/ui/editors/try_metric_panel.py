@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
-from shiboken6 import isValid
 
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import Score
@@ -52,15 +51,13 @@ class TryMetricPanel(QFrame):
         parts = (head, self.button.message_label, self.score_label, self.evidence_label)
         with_role(self, "tool").setLayout(column(*parts, margin=10))
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
-        self._pause.timeout.connect(lambda: context.start_job(self._follow()))
+        self._pause.timeout.connect(lambda: context.workspace.tasks.start(self, self._follow()))
         owner.changed.connect(self._pause.start)
         self.calls.currentIndexChanged.connect(lambda: self._pause.start())
-        context.start_job(self._list_calls())
+        context.workspace.tasks.start(self, self._list_calls())
 
     async def _list_calls(self) -> None:
         calls = await run_in_thread(lambda: _stored_calls(self._around.workspace.folder))
-        if not isValid(self):
-            return
         for title, outcome, folder in calls:
             self.calls.addItem(status_icon(outcome), title, str(folder))
         self.calls.setCurrentIndex(0)
@@ -71,7 +68,7 @@ class TryMetricPanel(QFrame):
             )
 
     async def _follow(self) -> None:
-        if not isValid(self) or self.calls.currentIndex() < 0:
+        if self.calls.currentIndex() < 0:
             return
         self.evidence_label.show_message("")
         self.button.message_label.show_message("")

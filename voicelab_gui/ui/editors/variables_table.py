@@ -126,8 +126,7 @@ class VariablesTableEditor(Editor):
         self.table.setEditTriggers(self.table.editTriggers() | QTableView.EditTrigger.AnyKeyPressed)
         self.summary = ElidedLabel(role="muted")
 
-        def job(work: Any) -> Any:
-            return lambda: context.start_job(work())
+        job = partial(context.workspace.tasks.make_callback, self)
 
         self.add_row_button = link_button("Add a row", job(self._add_row), "plus")
         self.csv_button = link_button(

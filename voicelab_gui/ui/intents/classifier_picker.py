@@ -28,7 +28,9 @@ from voicelab_gui.util.threads import run_in_thread
 class ClassifierPicker(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, start, menu = workspace, workspace.banner.make_job_callback, QMenu(self)
+        self._workspace = workspace
+        start = partial(workspace.tasks.make_callback, self)
+        menu = QMenu(self)
         self.combo_box = ComboBox("Classifier")
         self.combo_box.setMinimumWidth(200)
         self.combo_box.addItem("Built-in keyword rules", "")

@@ -1,6 +1,7 @@
 """The evidence log: every run, the trend, and two runs compared."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -15,6 +16,7 @@ from voicelab_gui.intents.evidence_log import (
     format_entries_csv,
 )
 from voicelab_gui.reports.charts import Plot, PlotPoint
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.plots.charts import make_chart_card, make_legend
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import ScrollPage, button, column, label, row
@@ -52,7 +54,8 @@ class EvidencePage(QWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, start = workspace, workspace.banner.make_job_callback
+        self._workspace = workspace
+        start = partial(workspace.tasks.make_callback, self)
         self.evidence = EvidenceLog(workspace.folder / DEFAULT_LOG_PATH)
         self._entries: list[EvidenceEntry] = []
         self.visible_entries: list[EvidenceEntry] = []
@@ -182,7 +185,7 @@ class EvidencePage(QWidget):
         if await dialogs.confirm(
             self, "Move this log to the archive, and begin a new one?", "Archive"
         ):
-            moved = await run_in_thread(self.evidence.archive)
+            moved = await write_in_thread(self.evidence.archive)
             self._workspace.banner.show_message(
                 f"It is now {shorten_path(moved)}. Open a log reads it."
             )

@@ -78,7 +78,7 @@ class IntentResultPage(QWidget):
         super().__init__()
         self._workspace, self._log, self._entry = workspace, log, entry
         self.results, self.visible_results, self.score = results, results, score
-        value, start = score.value, workspace.banner.make_job_callback
+        value = score.value
         cards = [
             stat_card(
                 "No score" if value is None else f"{value:.1f}  {get_letter_grade(value)}",
@@ -97,7 +97,9 @@ class IntentResultPage(QWidget):
         title = label(
             f"{entry.test_set_id} · {entry.classifier_label} · {counts}", "heading", wrap=True
         )
-        head = row(title, button("Save…", start(self._save), "export"))
+        head = row(
+            title, button("Save…", workspace.tasks.make_callback(self, self._save), "export")
+        )
         head.setStretch(0, 1)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._utterances(), "Utterances")
@@ -148,7 +150,7 @@ class IntentResultPage(QWidget):
             )
 
         if name := self.visible_results[index.row()].audio:
-            self._workspace.banner.start_job(play(self._log.parent / name), cancel_on_close=True)
+            self._workspace.tasks.start(self, play(self._log.parent / name))
 
     def _weakest(self) -> QWidget:
         page = ScrollPage(spacing=8)

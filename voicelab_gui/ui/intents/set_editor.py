@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QTableView, QWidget
 from voicelab_gui.audio import devices
 from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.core.errors import InputError, VoiceLabError
-from voicelab_gui.intents.set_files import IntentSetFile, save_set
+from voicelab_gui.intents.set_files import IntentSetFile
+from voicelab_gui.ui.intents.set_document import IntentSetDocument
 from voicelab_gui.ui.intents.set_table_model import IntentSetTableModel
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -27,7 +28,6 @@ from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import (
     find_unused_path,
-    read_file_stamp,
     relative_path,
     slugify,
     write_atomically,
@@ -41,18 +41,18 @@ _LONGEST_TAKE_S = 28
 
 
 class IntentSetEditor(QWidget):
+    """Shows an IntentSetDocument as a table, with buttons to paste, record and remove rows."""
+
     saved_as_copy = Signal(Path)
-    """It was saved as a new file."""
+    """Emitted with the new file when edits could not be saved to the file that was opened."""
 
     def __init__(self, workspace: Workspace, job_runner: SubprocessJobRunner) -> None:
         super().__init__()
-        self._workspace, self._errands = workspace, job_runner
-        self.path = Path()
-        self._is_own = True
-        self._stamp: object = None
-        self._is_unsaved = False
+        self._workspace = workspace
+        self._job_runner = job_runner
+        self.document = IntentSetDocument(workspace.folder)
         self._stop: threading.Event | None = None
-        self.model = IntentSetTableModel()
+        self.model = IntentSetTableModel(self.document)
         self.view = with_role(QTableView(wordWrap=False), "plain")
         self.view.setAccessibleName("Utterances")
         self.view.setModel(self.model)
@@ -70,7 +70,7 @@ class IntentSetEditor(QWidget):
         self.intent.editingFinished.connect(self._set_intent)
         self.record_button = button("Record", self._toggle_recording, "microphone")
         self.noise_button = button("Add noise…", None, "blur")
-        self.undo_button = icon_button("undo", "Undo (Ctrl+Z)", self.model.undo)
+        self.undo_button = icon_button("undo", "Undo (Ctrl+Z)", self.document.undo)
         self.status = label(role="hint", wrap=True)
         tools = row(
             label("Intent"),
@@ -89,42 +89,30 @@ class IntentSetEditor(QWidget):
             QShortcut(QKeySequence(keys), self.view, act, context=Qt.ShortcutContext.WidgetShortcut)
         self._due = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._due.timeout.connect(self._save_unless_typing)
-        self.model.edited.connect(self._edited)
-
-    @property
-    def is_outdated(self) -> bool:
-        return read_file_stamp(self.path) != self._stamp and not self._is_unsaved
+        self.document.replaced.add(self._describe)
+        self.document.row_changed.add(lambda _: self._describe())
+        self.document.edited.add(self._due.start)
 
     def show_file(self, file: IntentSetFile) -> None:
+        """Save the open set, and then show another."""
         self.save()
-        self.path, self._stamp, self._is_unsaved = file.path, read_file_stamp(file.path), False
-        self._is_own = file.can_be_rewritten and self.path.is_relative_to(self._workspace.folder)
-        self.model.load(file.test_set)
-        self._describe()
+        self.document.load(file)
 
     def save(self) -> bool:
-        """Somebody else's file, or one that changed meanwhile, is left alone and gets a copy."""
+        """Save any unsaved edits, and return whether that worked. An error goes to the banner."""
         self._due.stop()
-        if not self._is_unsaved:
-            return True
-        path, test_set = self.path, self.model.intent_set
-        if not self._is_own or read_file_stamp(path) != self._stamp:
-            path = find_unused_path(
-                self._workspace.folder / "fixtures", slugify(test_set.name), ".json"
-            )
+        banner = self._workspace.banner
+        old_path = self.document.path
         try:
-            save_set(path, test_set, source_path=self.path)
+            self.document.save()
         except VoiceLabError as error:
-            self._workspace.banner.show_error(str(error))
+            banner.show_error(str(error))
             return False
-        old, self._is_unsaved = self.path, False
-        if path != old:
-            self.show_file(IntentSetFile(path))
-            self._workspace.banner.show_message(
-                f"{old.name} is as it was. Your changes are in {shorten_path(path)}."
+        if (path := self.document.path) != old_path:
+            banner.show_message(
+                f"{old_path.name} was not changed. Your changes are in {shorten_path(path)}."
             )
             self.saved_as_copy.emit(path)
-        self._stamp = read_file_stamp(path)
         return True
 
     def _save_unless_typing(self) -> None:
@@ -139,15 +127,10 @@ class IntentSetEditor(QWidget):
         if self._stop:
             self._stop.set()
 
-    def _edited(self) -> None:
-        self._is_unsaved = True
-        self._due.start()
-        self._describe()
-
     def _describe(self) -> None:
-        test_set = self.model.intent_set
+        test_set = self.document.intent_set
         self.intent.setText(test_set.expected)
-        self.undo_button.setEnabled(bool(self.model.undo_stack))
+        self.undo_button.setEnabled(self.document.can_undo)
         if not test_set.utterances:
             text, role = "Type in the row marked +, paste from a spreadsheet, or record.", "hint"
         elif fault := min(test_set.review(), key=lambda f: f.severity != "error", default=None):
@@ -158,36 +141,34 @@ class IntentSetEditor(QWidget):
                 format_count(len(test_set.utterances), "utterance"),
                 format_count(len(test_set.intents()), "intent"),
             )
-            how = "Changes are saved as you go." if self._is_own else "Changes go into a copy."
+            how = (
+                "Changes are saved as you go."
+                if self.document.can_overwrite
+                else "Changes go into a copy."
+            )
             text, role = f"{', '.join(sizes)}. {how}", "hint"
         with_role(self.status, role).setText(text)
 
     def _set_intent(self) -> None:
-        if (text := self.intent.text().strip()) != self.model.intent_set.expected:
-            self.model.update_set(
-                **{
-                    "expected_intent": "",
-                    "expected_label": "",
-                    self.model.intent_set.label_key: text,
-                }
-            )
+        if (text := self.intent.text().strip()) != self.document.intent_set.expected:
+            self.document.set_default_intent(text)
 
     def _paste(self) -> None:
-        self.model.paste(QApplication.clipboard().text())
+        self.document.paste(QApplication.clipboard().text())
         self.view.scrollToBottom()
 
     def _remove(self) -> None:
         if rows := {each.row() for each in self.view.selectionModel().selectedIndexes()}:
-            self.model.remove(rows)
+            self.document.remove_rows(rows)
 
     def _toggle_recording(self) -> None:
         if self._stop:
             self._stop.set()
         else:
-            self._workspace.banner.start_job(self._record(), cancel_on_close=True)
+            self._workspace.tasks.start(self, self._record())
 
     async def _record(self) -> None:
-        workspace, owner = self._workspace, self.path
+        workspace, set_path = self._workspace, self.document.path
         self._stop = threading.Event()
         self.record_button.setText("Stop recording")
         try:
@@ -201,16 +182,15 @@ class IntentSetEditor(QWidget):
         if abs(sound).max(initial=0) < 0.003:
             raise InputError("The microphone heard nothing. Check it under Settings.")
         file = find_unused_path(
-            workspace.folder / "recordings" / "utterances", slugify(owner.stem), ".wav"
+            workspace.folder / "recordings" / "utterances", slugify(set_path.stem), ".wav"
         )
         write_atomically(file, encode_wav(sound))
         text = None
         try:
-            text = await self._errands.run(transcribe_utterance, workspace.active_models(), sound)
+            text = await self._job_runner.run(
+                transcribe_utterance, workspace.active_models(), sound
+            )
         finally:  # The take is kept even if its words must be typed.
-            if self.path == owner:
-                made = self.model.make_utterance(
-                    text or "", audio=relative_path(file, owner.parent)
-                )
-                self.model.update_set(utterances=[*self.model.intent_set.utterances, made])
+            if self.document.path == set_path:
+                self.document.add_recording(text or "", relative_path(file, set_path.parent))
                 self.view.scrollToBottom()

@@ -53,7 +53,7 @@ class AudioPanel(QFrame):
         self.spectrogram_button.setCheckable(True)
         self.spectrogram_button.toggled.connect(self._lay_out)
         self.note = ElidedLabel(role="muted")
-        save = workspace.banner.make_job_callback(self._save_picture)
+        save = workspace.tasks.make_callback(self, self._save_picture)
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
             ("skip-next-outline", "Next problem", "N", self.go_to_next_finding),
             ("magnify-plus-outline", "Zoom in", "Ctrl+=", partial(self.waveform.zoom, 2)),
@@ -115,7 +115,7 @@ class AudioPanel(QFrame):
         self.waveform.reset()
         if is_external:
             self._show([], None, "Reading the audio…")
-            self._workspace.banner.start_job(self._convert(folder), cancel_on_close=True)
+            self._workspace.tasks.start(self, self._convert(folder))
         elif mixed := folder.mixed_track():
             self._show([(None, mixed)], None, "")
         elif is_voice:

@@ -15,6 +15,7 @@ from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.live.audio_panel import AudioPanel
 from voicelab_gui.ui.live.fork_dialog import ask_for_fork
+from voicelab_gui.ui.live.run_model import CallStatus
 from voicelab_gui.ui.live.save_as_test_dialog import save_as_test
 from voicelab_gui.ui.live.takeover_bar import TakeoverBar
 from voicelab_gui.ui.live.transcript_view import TranscriptView
@@ -72,7 +73,7 @@ class CallView(QWidget):
         self.take_over_button.setToolTip("Speak or type in the caller's place (Ctrl+M)")
         self.save_button = button(
             "Save as test…",
-            workspace.banner.make_job_callback(self._save_as_test),
+            workspace.tasks.make_callback(self, self._save_as_test),
             "content-save-plus-outline",
         )
         self.attempt_picker = ComboBox("Attempt")
@@ -118,7 +119,7 @@ class CallView(QWidget):
         self.record = CallRecord([])
         self.current_call: tuple[RunFolder, PlannedCall] | None = None
         self._attempts: list[CallFolder] = []
-        self._status = "waiting"
+        self._status: CallStatus = "waiting"
         self._offset = 0
         self._is_damaged = False
         self._spoken = True
@@ -142,7 +143,10 @@ class CallView(QWidget):
         run, call = self.current_call
         was_held = self.takeover_bar.state.held
         self.takeover_bar.show_state(
-            state, is_voice=self._spoken, can_hand_back=run.info.caller_type(call) != "human"
+            call.id,
+            state,
+            is_voice=self._spoken,
+            can_hand_back=run.info.caller_type(call) != "human",
         )
         self.playback_controls.set_suspended(state.microphone_open)
         for shortcut in self.audio_panel.shortcuts:
@@ -150,7 +154,7 @@ class CallView(QWidget):
         if state.held != was_held:
             self.set_status(self._status)
 
-    def show_call(self, run: RunFolder, call: PlannedCall, status: str) -> None:
+    def show_call(self, run: RunFolder, call: PlannedCall, status: CallStatus) -> None:
         self.current_call, self._attempts, self._status = (run, call), run.attempts(call.id), status
         count = len(self._attempts)
         self.attempt_picker.clear()
@@ -161,7 +165,7 @@ class CallView(QWidget):
         self.title_label.setText(f"{call.scenario}  ·  {call.agent}  ·  repeat {call.repeat}")
         self._show_attempt()
 
-    def set_status(self, status: str) -> None:
+    def set_status(self, status: CallStatus) -> None:
         assert self.current_call
         run, call = self.current_call
         if len(run.attempts(call.id)) > len(self._attempts):
@@ -184,6 +188,12 @@ class CallView(QWidget):
             brief = self.record.start_event.brief.caller_notes if is_held else ""
             self.verdict_pane.show_pending(status, run.info.metric_names(call), brief)
         self.verdict_pane.show_statistics(self.record, is_usage_complete=not run.is_read_only)
+
+    def use_chosen_speakers(self) -> None:
+        """Play through the speakers that are chosen in Settings, once they have been found."""
+        controls = self.playback_controls
+        device = self._workspace.settings.output_device
+        self._workspace.tasks.start(controls, controls.set_output_device(device))
 
     def go_to_turn(self, number: int) -> None:
         self.tabs.setCurrentWidget(self.transcript)
@@ -248,7 +258,7 @@ class CallView(QWidget):
             ):
                 self.run_requested.emit(request)
 
-        self._workspace.banner.start_job(fork())
+        self._workspace.tasks.start(self, fork())
 
     def show_timeline_menu(self, seconds: float) -> None:
         """Show the context menu for the moment of the call that was right-clicked."""

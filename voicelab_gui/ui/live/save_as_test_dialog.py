@@ -12,6 +12,7 @@ from voicelab_gui.config.editing.project_change import ProjectChange
 from voicelab_gui.config.editing.reference_search import find_path_references
 from voicelab_gui.config.parsing.header import new_document
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import ComboBox, label, labelled_row
 from voicelab_gui.ui.widgets.text_fields import line_field
@@ -74,7 +75,7 @@ async def save_as_test(
         dialog.caller_picker.currentData(),
         dialog.selected_metrics,
     )
-    scenario = await run_in_thread(
+    scenario = await write_in_thread(
         partial(source.build_scenario, name, form, checks, workspace.folder)
     )
     change = workspace.begin_change()

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from typing import Literal
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from voicelab_gui.call.human_takeover import MicrophoneMode, TakeoverState
+from voicelab_gui.call.human_takeover import MicrophoneMode, TakeoverCommand, TakeoverState
 from voicelab_gui.ui.settings.audio import AudioPage
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
@@ -43,10 +44,11 @@ class TakeoverBar(QFrame):
 
     microphone_changed = Signal(bool)
 
-    def __init__(self, workspace: Workspace, send: Callable[..., None]) -> None:
+    def __init__(self, workspace: Workspace, send: Callable[[TakeoverCommand], None]) -> None:
         super().__init__()
         self._workspace, self._send = workspace, send
         self.state = TakeoverState()
+        self._call_id = ""
         self._spoken = True
         self._asked: MicrophoneMode = "closed"
         self.input_mode_picker = ComboBox("How you speak")
@@ -64,7 +66,7 @@ class TakeoverBar(QFrame):
         devices = icon_button(
             "tune-vertical",
             "Devices and sound check",
-            workspace.banner.make_job_callback(self._check),
+            workspace.tasks.make_callback(self, self._check),
         )
         levels = (label("You", "caller"), self.meters[0], label("Agent", "agent"), self.meters[1])
         self._voice = frame(
@@ -75,17 +77,17 @@ class TakeoverBar(QFrame):
         )
         self.text_input.setProperty("scratch", True)
         self.keypad_button = icon_button(
-            "dialpad", "Press these digits on the keypad", lambda: self._type("press")
+            "dialpad", "Press these digits on the keypad", lambda: self._send_typed_text("press")
         )
-        self.hand_back_button = button("Hand back", lambda: send("hand_back"), "robot-outline")
+        self.hand_back_button = button("Hand back", self._hand_back, "robot-outline")
         self.hang_up_button = button("Hang up", self._hang_up, "phone-hangup")
         self.message_label = MessageLabel()
         words = row(self.text_input, self.keypad_button, self.hand_back_button, self.hang_up_button)
         with_role(self, "notice").setLayout(
             column(self._voice, words, self.message_label, margin=8)
         )
-        self.text_input.returnPressed.connect(lambda: self._type("say"))
-        self.input_mode_picker.activated.connect(workspace.banner.make_job_callback(self._keep_way))
+        self.text_input.returnPressed.connect(lambda: self._send_typed_text("say"))
+        self.input_mode_picker.activated.connect(workspace.tasks.guard(self._save_input_mode))
         self.input_mode_picker.currentIndexChanged.connect(self._ask_for_microphone)
         for signal in (
             self.talk_button.pressed,
@@ -99,7 +101,11 @@ class TakeoverBar(QFrame):
     def is_microphone_active(self) -> bool:
         return self._asked != "closed" or self.state.microphone_open
 
-    def show_state(self, state: TakeoverState, *, is_voice: bool, can_hand_back: bool) -> None:
+    def show_state(
+        self, call_id: str, state: TakeoverState, *, is_voice: bool, can_hand_back: bool
+    ) -> None:
+        """Show the takeover state of a call. The controls then send commands to that call."""
+        self._call_id = call_id
         before, self.state, self._spoken = self.state, state, is_voice
         self.setVisible(state.held)
         self._voice.setVisible(is_voice)
@@ -131,23 +137,32 @@ class TakeoverBar(QFrame):
         if self.state.held:
             self._asked, settings = wanted, self._workspace.settings
             self.microphone_changed.emit(self.is_microphone_active)  # Shown before it opens.
-            devices = {
-                "input_device": settings.input_device,
-                "output_device": settings.output_device,
-            }
-            self._send("microphone", microphone=wanted, **devices)
+            self._send(
+                TakeoverCommand(
+                    call_id=self._call_id,
+                    action="microphone",
+                    microphone=wanted,
+                    input_device=settings.input_device,
+                    output_device=settings.output_device,
+                )
+            )
+
+    def _hand_back(self) -> None:
+        self._send(TakeoverCommand(call_id=self._call_id, action="hand_back"))
 
     def _hang_up(self) -> None:
         """The call ends once the person's last words are transcribed, which can take a moment."""
-        self._send("hang_up")
+        self._send(TakeoverCommand(call_id=self._call_id, action="hang_up"))
         self.hang_up_button.setText("Hanging up…")
         self.setEnabled(False)
 
-    def _type(self, action: str) -> None:
-        self._send(action, text=self.text_input.text())
+    def _send_typed_text(self, action: Literal["say", "press"]) -> None:
+        self._send(
+            TakeoverCommand(call_id=self._call_id, action=action, text=self.text_input.text())
+        )
         self.text_input.clear()
 
-    async def _keep_way(self) -> None:
+    def _save_input_mode(self) -> None:
         self._workspace.update_settings(way_to_talk=self.input_mode_picker.currentData())
 
     async def _check(self) -> None:

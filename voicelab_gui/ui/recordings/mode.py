@@ -1,30 +1,32 @@
 """Recordings mode: analyse some, and list each analysis with its worst calls first."""
 
 import asyncio
-import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
 
 from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
 from voicelab_gui.config.models.providers import Models
 from voicelab_gui.core.errors import InputError
-from voicelab_gui.recordings.analysis import FINDING_KIND_NAMES
-from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.reports import (
     SUMMARY_COLUMNS,
     build_replay_json,
     format_summary_cells,
     format_timestamp,
-    summarise_analysis,
 )
 from voicelab_gui.recordings.sources import TRANSCRIPT_SUFFIXES
-from voicelab_gui.store.run_folder import RunFolder, find_runs, new_run_path
+from voicelab_gui.store.run_folder import new_run_path
+from voicelab_gui.ui.mode import Mode
 from voicelab_gui.ui.recordings.options_dialog import AnalysisOptionsDialog
 from voicelab_gui.ui.recordings.recording_page import RecordingPage
+from voicelab_gui.ui.recordings.recordings_model import (
+    DEFAULT_SORT_FIGURE,
+    SORT_FIGURES,
+    RecordingsModel,
+)
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -42,125 +44,153 @@ from voicelab_gui.ui.widgets.tables import ReadOnlyTableModel, TableCell, make_t
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import format_json, write_atomically
 from voicelab_gui.util.text import format_count
-from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.recordings import batch
 
 _PATTERN = "Recordings and transcripts ({});;All files (*)".format(
     " ".join(f"*{suffix}" for suffix in (*AUDIO_SUFFIXES, *TRANSCRIPT_SUFFIXES))
 )
-_LOOK_EVERY_S = 2
-_FIGURES = (
-    "unnatural",
-    *(f"{kind}s" for kind in FINDING_KIND_NAMES),
-    "agent_mean_latency_ms",
-    "agent_worst_latency_ms",
-)
-_USUAL_ORDER = 2
-"""The column of unnatural findings."""
+_POLL_INTERVAL_S = 2
+_TITLES = ("Recording", "Length", *SUMMARY_COLUMNS, "Note")
+_WIDTHS = (220, 76, 96, 108, 78, 90, 84, 116, 116, 160)
+_NOTE_COLUMN = len(_TITLES) - 1
+_FIGURE_COLUMNS = {figure: number for number, figure in enumerate(SORT_FIGURES, 1)}
+"""The number of the column that shows each figure."""
 
 
-def _figure(entry: batch.AnalysedRecording, column: int) -> float:
-    """What is unknown comes last."""
-    if not (found := entry.analysis):
-        return -math.inf
-    value = found.duration if column == 1 else summarise_analysis(found)[_FIGURES[column - 2]]
-    return -1 if value is None else float(value)
+class RecordingsMode(Mode):
+    """Starts analyses of recordings, lists the recordings of an analysis, and opens them."""
 
-
-class RecordingsMode(QWidget):
-    test_created = Signal(Path)
-    run_chosen = Signal(Path)
+    SHOWS_RUN_BAR = False
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace, self._banner, start = (
-            workspace,
-            workspace.banner,
-            workspace.banner.make_job_callback,
-        )
-        self.runs: list[RunFolder] = []
-        self.entries: list[batch.AnalysedRecording] = []
-        self._worst_first: list[batch.AnalysedRecording] = []
-        self._unfinished: Path | None = None
+        super().__init__(workspace)
+        self.model = RecordingsModel(workspace.folder)
         self.page: RecordingPage | None = None
-        self._options = AnalysisOptions()
-        self._near = workspace.folder if workspace.files else Path.home()
-        """Where to look for recordings first."""
-        self._adders = [
+        self._browse_folder = workspace.folder if workspace.files else Path.home()
+        """The folder that the file dialogs open in."""
+        start = partial(self.tasks.make_callback, self)
+        add_buttons = [
             button("Analyse files…", start(self._add_files), "file-music-outline", "primary"),
             button("A folder…", start(self._add_folder), "folder-outline"),
             button("An address…", start(self._add_address), "link-variant"),
         ]
         self.run_picker = ComboBox("Analysis")
         self.run_picker.setMinimumWidth(300)
-        self.run_picker.activated.connect(lambda _: self._banner.start_job(self._show_run()))
+        self.run_picker.activated.connect(self._select_run)
         self.metric_button = button("Apply a metric", None, "ruler")
         self.metric_button.setMenu(menu := QMenu(self))
-        menu.aboutToShow.connect(partial(self._offer_metrics, menu))
-        self._errands = SubprocessJobRunner(workspace, [*self._adders, self.metric_button])
-        self.cancel_button = self._errands.cancel_button
+        menu.aboutToShow.connect(partial(self._fill_metric_menu, menu))
+        self._job_runner = SubprocessJobRunner(workspace, [*add_buttons, self.metric_button])
+        self.cancel_button = self._job_runner.cancel_button
         self.export_button = button("Save JSON…", start(self._export), "export")
         self.export_button.setToolTip("With Replay's keys")
-        self.model = ReadOnlyTableModel(
-            ("Recording", "Length", *SUMMARY_COLUMNS, "Note"), 0, self._cell
-        )
-        self.table = make_table_view(
-            "Recordings", self.model, (220, 76, 96, 108, 78, 90, 84, 116, 116, 160)
-        )
-        header = self.table.horizontalHeader()
-        header.setSortIndicatorShown(True)
-        header.setSortIndicator(_USUAL_ORDER, Qt.SortOrder.DescendingOrder)
-        header.sectionClicked.connect(self._choose_order)
-        self.table.clicked.connect(self.open_entry)
-        self.table.activated.connect(self.open_entry)
-        self._list, self._slot = QStackedWidget(), QStackedWidget()
-        self._list.addWidget(
+        self.table_model = ReadOnlyTableModel(_TITLES, 0, self._make_cell)
+        self.table = make_table_view("Recordings", self.table_model, _WIDTHS)
+        self.table.horizontalHeader().setSortIndicatorShown(True)
+        self.table.horizontalHeader().sectionClicked.connect(self._sort_by_column)
+        self.table.clicked.connect(self.open_recording)
+        self.table.activated.connect(self.open_recording)
+        self._table_pages = QStackedWidget()
+        self._table_pages.addWidget(
             empty_state(
                 "Find the worst moments in real calls",
                 "Choose recordings or drop them here. Voice Lab finds slow replies, pauses, "
                 "overlaps and repeats, on this machine and with no key.",
             )
         )
-        self._list.addWidget(self.table)
-        self._slot.addWidget(empty_state("No recording is open", "Choose one under Worst first."))
-        self._about_run = (self.run_picker, self.metric_button, self.export_button)
-        bar = row(*self._adders, self.cancel_button, STRETCH, *self._about_run, margin=8)
+        self._table_pages.addWidget(self.table)
+        self._recording_pages = QStackedWidget()
+        self._recording_pages.addWidget(
+            empty_state("No recording is open", "Choose one under Worst first.")
+        )
+        self._run_controls = (self.run_picker, self.metric_button, self.export_button)
+        bar = row(*add_buttons, self.cancel_button, STRETCH, *self._run_controls, margin=8)
         self.tabs = QTabWidget()
-        self.tabs.addTab(frame(column(bar, self._list, spacing=0), "panel"), "Worst first")
-        self.tabs.addTab(self._slot, "One recording")
+        self.tabs.addTab(frame(column(bar, self._table_pages, spacing=0), "panel"), "Worst first")
+        self.tabs.addTab(self._recording_pages, "One recording")
         self.setLayout(column(self.tabs))
 
-    @property
-    def run(self) -> RunFolder | None:
-        return self.runs[self.run_picker.currentIndex()] if self.runs else None
+        self.model.runs_changed.add(self._show_runs)
+        self.model.recordings_changed.add(self._show_recordings)
+        self._show_recordings()
 
-    async def refresh(self, wanted: Path | None = None) -> None:
-        wanted = wanted or (self.run.path if self.run else None)
-        found = await run_in_thread(partial(find_runs, self._workspace.folder))
-        self.runs = list(filter(batch.is_analysis_run, found))
-        self.run_picker.clear()
-        for run in self.runs:
-            self.run_picker.addItem(
-                f"{run.info.name} · {run.info.started.astimezone():%d %b %H:%M}"
-            )
-        paths = [run.path for run in self.runs]
-        self.run_picker.setCurrentIndex(paths.index(wanted) if wanted in paths else 0)
-        if self.page and self.page.current_call and self.page.current_call[0].path not in paths:
-            self.shutdown()
-        await self._show_run()
+    async def refresh(self) -> None:
+        await self.model.refresh()
+
+    def shutdown(self) -> None:
+        self._close_page()
+
+    def accepts_files(self, paths: list[Path]) -> bool:
+        return True
+
+    async def open_files(self, paths: list[Path]) -> None:
+        await self.analyse([str(path) for path in paths])
 
     async def analyse(self, sources: Sequence[str]) -> None:
-        workspace = self._workspace
-        self._errands.require_idle()
-        if "://" not in sources[0]:
-            self._near = Path(sources[0]).parent
-        dialog = AnalysisOptionsDialog(self.window(), workspace, sources, self._options)
-        if not await dialogs.run_dialog(dialog):
+        """Ask for options, and then analyse these files, folders or web addresses."""
+        self._job_runner.require_idle()
+        request = await self._ask_for_request(sources)
+        if request is None:
             return
-        self._options, roles = dialog.value, dict(workspace.settings.models)
+        model = self.model
+        self.tabs.setCurrentIndex(0)
+        model.unfinished_run = request.out
+        polling = self.tasks.start(self, self._poll_analysis(request.out))
+        try:
+            result = await self._job_runner.run(batch.analyse_recordings, request)
+        finally:
+            self.tasks.cancel(polling)
+            model.unfinished_run = None
+            batch.close_cancelled_run(request.out)
+        await model.refresh(request.out)
+        if result is None:
+            return
+        run = model.selected_run
+        stop_reason = run.info.stopped if result.recordings_run and run else None
+        if errors := "\n".join(filter(None, (stop_reason, *result.notes))):
+            self.banner.show_error(errors)
+        if result.transcripts_run and not result.recordings_run:
+            self.results_requested.emit(result.transcripts_run)
+        elif result.transcripts_run and not errors:
+            self.banner.show_message("The transcripts have no audio, so they are under Results.")
+        if result.recordings_run and len(model.recordings) == 1:
+            self.open_recording(self.table_model.index(0, 0))
+
+    def open_recording(self, index: QModelIndex) -> None:
+        """Open the recording in a row of the table, or say why it could not be analysed."""
+        recording = self.model.recordings[index.row()]
+        run = self.model.selected_run
+        if recording.analysis is None or run is None:
+            self.banner.show_error(f"{recording.call.scenario}: {recording.verdict.reason}")
+            return
+        self._close_page()
+        page = self.page = RecordingPage(self.workspace, run, recording.call, recording.analysis)
+        page.test_created.connect(self.file_requested)
+        page.corrected.connect(lambda: self.tasks.start(self, self.model.load_recordings()))
+        self._recording_pages.setCurrentIndex(self._recording_pages.addWidget(page))
+        self.tabs.setCurrentWidget(self._recording_pages)
+        page.tabs.setFocus()
+        page.use_chosen_speakers()
+
+    def _close_page(self) -> None:
+        if self.page:
+            self.page.release()
+            self._recording_pages.removeWidget(self.page)
+            delete_widget(self.page)
+        self.page = None
+
+    async def _ask_for_request(self, sources: Sequence[str]) -> batch.AnalysisRequest | None:
+        workspace = self.workspace
+        if "://" not in sources[0]:
+            self._browse_folder = Path(sources[0]).parent
+        dialog = AnalysisOptionsDialog(self.window(), workspace, sources, self.model.options)
+        if not await dialogs.run_dialog(dialog):
+            return None
+        self.model.options = dialog.value
+        roles = dict(workspace.settings.models)
         if (stt := roles.get("stt", {})) is not None:
             roles["stt"] = {"language": "auto"} | ({"model": stt} if isinstance(stt, str) else stt)
-        request = batch.AnalysisRequest(
+        return batch.AnalysisRequest(
             sources,
             workspace.folder,
             new_run_path(workspace.folder, batch.make_run_title(sources)),
@@ -169,144 +199,98 @@ class RecordingsMode(QWidget):
             dialog.rttm,
             dialog.single_call_checkbox.isChecked(),
         )
-        self.tabs.setCurrentIndex(0)
-        self._unfinished = request.out
-        following = self._banner.start_job(self._follow(request.out), cancel_on_close=True)
-        try:
-            made = await self._errands.run(batch.analyse_recordings, request)
-        finally:
-            following.cancel()
-            self._unfinished = None
-            batch.close_cancelled_run(request.out)
-        await self.refresh(request.out)
-        if made is None:
-            return
-        stopped = self.run.info.stopped if made.recordings_run and self.run else None
-        if troubles := "\n".join(filter(None, (stopped, *made.notes))):
-            self._banner.show_error(troubles)
-        if made.transcripts_run and not made.recordings_run:
-            self.run_chosen.emit(made.transcripts_run)
-        elif made.transcripts_run and not troubles:
-            self._banner.show_message("The transcripts have no sound, so they are under Results.")
-        if made.recordings_run and len(self.entries) == 1:
-            self.open_entry(self.model.index(0, 0))
 
-    def open_entry(self, index: QModelIndex) -> None:
-        entry = self.entries[index.row()]
-        if not (entry.analysis and self.run):
-            self._banner.show_error(f"{entry.call.scenario}: {entry.verdict.reason}")
-            return
-        self.shutdown()
-        page = self.page = RecordingPage(self._workspace, self.run, entry.call, entry.analysis)
-        page.test_created.connect(self.test_created)
-        page.corrected.connect(lambda: self._banner.start_job(self._show_run()))
-        self._slot.setCurrentIndex(self._slot.addWidget(page))
-        self.tabs.setCurrentWidget(self._slot)
-        page.tabs.setFocus()
-        device = self._workspace.settings.output_device
-        self._speakers = self._banner.start_job(
-            page.playback_controls.set_output_device(device), cancel_on_close=True
-        )
-
-    def shutdown(self) -> None:
-        if self.page:
-            self._speakers.cancel()
-            self.page.release()
-            self._slot.removeWidget(self.page)
-            delete_widget(self.page)
-        self.page = None
-
-    async def _follow(self, path: Path) -> None:
-        """Lists each recording once it is done. Reading a long list is done less often."""
-        while not any(run.path == path for run in self.runs):
-            await asyncio.sleep(_LOOK_EVERY_S)
-            await self.refresh(path if path.exists() else None)
+    async def _poll_analysis(self, path: Path) -> None:
+        """List each recording of an analysis once it is done. A long list is read less often."""
+        model = self.model
+        while not model.has_run(path):
+            await asyncio.sleep(_POLL_INTERVAL_S)
+            await model.refresh(path if path.exists() else None)
         while True:
-            await asyncio.sleep(_LOOK_EVERY_S + len(self.entries) / 20)
-            if self.run and self.run.path == path:
-                await self._show_run()
+            await asyncio.sleep(_POLL_INTERVAL_S + len(model.recordings) / 20)
+            if model.selected_run and model.selected_run.path == path:
+                await model.load_recordings()
 
-    def _choose_order(self, number: int) -> None:
-        has_figures = 0 < number <= len(SUMMARY_COLUMNS) + 1
-        header = self.table.horizontalHeader()
-        header.setSortIndicator(
-            number if has_figures else _USUAL_ORDER, Qt.SortOrder.DescendingOrder
+    def _select_run(self, index: int) -> None:
+        self.tasks.start(self, self.model.select_run(self.model.runs[index]))
+
+    def _sort_by_column(self, clicked: int) -> None:
+        figures = (figure for figure, number in _FIGURE_COLUMNS.items() if number == clicked)
+        self.model.sort_by(next(figures, DEFAULT_SORT_FIGURE))
+
+    def _show_runs(self) -> None:
+        model = self.model
+        self.run_picker.clear()
+        for run in model.runs:
+            self.run_picker.addItem(
+                f"{run.info.name} · {run.info.started.astimezone():%d %b %H:%M}"
+            )
+        if model.selected_run:
+            self.run_picker.setCurrentIndex(model.runs.index(model.selected_run))
+        self._table_pages.setCurrentIndex(1 if model.runs else 0)
+        for control in self._run_controls:
+            control.setVisible(bool(model.runs))
+        open_call = self.page.current_call if self.page else None
+        if open_call and not model.has_run(open_call[0].path):
+            self._close_page()
+
+    def _show_recordings(self) -> None:
+        self.table.horizontalHeader().setSortIndicator(
+            _FIGURE_COLUMNS[self.model.sort_figure], Qt.SortOrder.DescendingOrder
         )
-        self._sort()
+        self.table_model.reset(len(self.model.recordings))
 
-    def _sort(self) -> None:
-        number = self.table.horizontalHeader().sortIndicatorSection()
-        self.entries = sorted(self._worst_first, key=lambda each: -_figure(each, number))
-        self.model.reset(len(self.entries))
-
-    async def _show_run(self) -> None:
-        run = self.run
-        entries = (
-            await run_in_thread(partial(batch.load_recordings_worst_first, run)) if run else []
-        )
-        if run and run.path == self._unfinished:
-            entries = [each for each in entries if each.analysis]
-        if run is self.run:
-            if entries != self._worst_first:
-                self._worst_first = entries
-                self._sort()
-            self._list.setCurrentIndex(bool(run))
-            for each in self._about_run:
-                each.setVisible(bool(run))
-
-    def _cell(self, number: int, column: int) -> TableCell:
-        entry = self.entries[number]
-        if column == 0:
-            return TableCell(entry.call.scenario, entry.verdict.outcome)
-        if not (found := entry.analysis):
-            return TableCell(entry.verdict.reason if column == len(SUMMARY_COLUMNS) + 2 else "")
-        note = " ".join(found.warnings) or found.speaker_summary
-        return TableCell(
-            (format_timestamp(found.duration), *format_summary_cells(found), note)[column - 1]
-        )
-
-    def _start(self, named: Sequence[object]) -> None:
-        if named:
-            self._banner.start_job(self.analyse(list(map(str, named))), cancel_on_close=True)
+    def _make_cell(self, row_number: int, column_number: int) -> TableCell:
+        recording = self.model.recordings[row_number]
+        analysis = recording.analysis
+        if column_number == 0:
+            return TableCell(recording.call.scenario, recording.verdict.outcome)
+        if analysis is None:
+            return TableCell(recording.verdict.reason if column_number == _NOTE_COLUMN else "")
+        if column_number == _NOTE_COLUMN:
+            return TableCell(" ".join(analysis.warnings) or analysis.speaker_summary)
+        figures = (format_timestamp(analysis.duration), *format_summary_cells(analysis))
+        return TableCell(figures[column_number - 1])
 
     async def _add_files(self) -> None:
-        self._start(await dialogs.ask_files(self, "Recordings", self._near, _PATTERN))
+        if paths := await dialogs.ask_files(self, "Recordings", self._browse_folder, _PATTERN):
+            await self.open_files(paths)
 
     async def _add_folder(self) -> None:
-        folder = await dialogs.ask_folder(self, "A folder of recordings", self._near)
-        self._start([folder] if folder else [])
+        if folder := await dialogs.ask_folder(self, "A folder of recordings", self._browse_folder):
+            await self.open_files([folder])
 
     async def _add_address(self) -> None:
-        address = await dialogs.ask_text(self, "A recording on the web", "Its address")
-        self._start([address] if address else [])
+        if address := await dialogs.ask_text(self, "A recording on the web", "Its address"):
+            await self.analyse([address])
 
-    def _offer_metrics(self, menu: QMenu) -> None:
+    def _fill_metric_menu(self, menu: QMenu) -> None:
         menu.clear()
-        for file in self._workspace.files_of_kind("metric"):
-            menu.addAction(escape_ampersands(file.name), partial(self._start_applying, file.path))
+        for file in self.workspace.files_of_kind("metric"):
+            menu.addAction(
+                escape_ampersands(file.name),
+                self.tasks.make_callback(self, partial(self._apply_metric, file.path)),
+            )
         if menu.isEmpty():
             menu.addAction("Make one under Build, with New › Metric").setEnabled(False)
 
-    def _start_applying(self, metric: Path) -> None:
-        self._banner.start_job(self._apply(metric), cancel_on_close=True)
-
-    async def _apply(self, metric: Path) -> None:
-        if metric in self._workspace.edits.unsaved:
+    async def _apply_metric(self, metric: Path) -> None:
+        if metric in self.workspace.edits.unsaved:
             raise InputError(f"Save {metric.name} first.")
-        if self.run and (
-            notes := await self._errands.run(batch.apply_metrics, self.run.path, [metric])
-        ):
-            self.shutdown()
+        run = self.model.selected_run
+        if run and (notes := await self._job_runner.run(batch.apply_metrics, run.path, [metric])):
+            self._close_page()
             await self.refresh()
-            self._banner.show_message(" ".join(notes))
+            self.banner.show_message(" ".join(notes))
 
     async def _export(self) -> None:
-        found = [build_replay_json(each.analysis) for each in self.entries if each.analysis]
-        suggestion = self._workspace.folder / "evaluation_results.json"
+        """Save the findings as JSON: an object for a single recording, and otherwise a list."""
+        recordings = self.model.recordings
+        findings = [build_replay_json(entry.analysis) for entry in recordings if entry.analysis]
+        is_single = len(recordings) == len(findings) == 1
+        suggestion = self.workspace.folder / "evaluation_results.json"
         if path := await dialogs.ask_output_path(self, "Save the findings", suggestion):
-            write_atomically(
-                path, format_json(found[0] if len(self.entries) == len(found) == 1 else found)
-            )
-            self._banner.show_message(
-                f"Saved the findings of {format_count(len(found), 'recording')}."
+            write_atomically(path, format_json(findings[0] if is_single else findings))
+            self.banner.show_message(
+                f"Saved the findings of {format_count(len(findings), 'recording')}."
             )

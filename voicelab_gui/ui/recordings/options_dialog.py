@@ -38,7 +38,7 @@ class AnalysisOptionsDialog(FormDialog[AnalysisOptions]):
             label(labels, "muted", wrap=True),
         )
         self.single_call_checkbox.setVisible(len(named) > 1)
-        self.rttm_button.clicked.connect(workspace.banner.make_job_callback(self._choose_rttm))
+        self.rttm_button.clicked.connect(workspace.tasks.make_callback(self, self._choose_rttm))
 
     async def _choose_rttm(self) -> None:
         pattern = "Who spoke when (*.rttm *.json);;All files (*)"

@@ -15,10 +15,10 @@ from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
     SpeakerSegment,
 )
-from voicelab_gui.recordings.call_storage import save_as_call
 from voicelab_gui.recordings.reports import SUMMARY_COLUMNS, format_summary_cells, format_timestamp
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.live.call_view import CallView
+from voicelab_gui.ui.recordings.correction_history import CorrectionHistory
 from voicelab_gui.ui.widgets.basic import (
     ComboBox,
     button,
@@ -48,8 +48,10 @@ class RecordingPage(CallView):
         self, workspace: Workspace, run: RunFolder, call: PlannedCall, analysis: RecordingAnalysis
     ) -> None:
         super().__init__(workspace)
-        self._run, self._call, self.analysis = run, call, analysis
-        self._earlier: list[RecordingAnalysis] = []
+        self._run = run
+        self._call = call
+        self._banner = workspace.banner
+        self._history = CorrectionHistory(run.path, run.call_folder(call.id), analysis)
         self.agent_picker = ComboBox("The agent is")
         self.agent_picker.setMinimumWidth(170)
         self.agent_picker.activated.connect(self._choose_agent)
@@ -66,6 +68,10 @@ class RecordingPage(CallView):
         self.tabs.insertTab(0, self.findings, "Findings")
         self.tabs.setCurrentIndex(0)
         self._show()
+
+    @property
+    def analysis(self) -> RecordingAnalysis:
+        return self._history.analysis
 
     def hideEvent(self, event: object) -> None:
         self.playback_controls.pause()
@@ -89,11 +95,8 @@ class RecordingPage(CallView):
             where.addAction(escape_ampersands(text), partial(self._correct, change))
 
         for each in (each for each in analysis.segments if each.start <= at <= each.end):
-            own = menu.addMenu(
-                escape_ampersands(
-                    f"{each.speaker}, {format_timestamp(each.start)} to {format_timestamp(each.end)}"
-                )
-            )
+            span = f"{format_timestamp(each.start)} to {format_timestamp(each.end)}"
+            own = menu.addMenu(escape_ampersands(f"{each.speaker}, {span}"))
             for name in (name for name in names if name != each.speaker):
                 offer(own, f"Give it to {name}", each, each.model_copy(update={"speaker": name}))
             if each.start + 0.01 < at < each.end - 0.01:
@@ -136,28 +139,21 @@ class RecordingPage(CallView):
         )
 
     def _correct(self, change: Callable[[], RecordingAnalysis]) -> None:
-        before = self.analysis
-        if self._keep(change):
-            self._earlier.append(before)
-        self._show()
+        self._change_history(lambda: self._history.apply(change()))
 
     def _undo(self) -> None:
-        if self._keep(lambda: self._earlier[-1]):
-            self._earlier.pop()
-        self._show()
+        self._change_history(self._history.undo)
 
-    def _keep(self, change: Callable[[], RecordingAnalysis]) -> bool:
+    def _change_history(self, change: Callable[[], None]) -> None:
+        """Apply or undo a correction, and show the result or the error."""
         self.playback_controls.pause()
         try:
-            save_as_call(changed := change(), self.folder)
-            self.analysis = changed
-            if (run := RunFolder.open(self._run.path)).info.counts is not None:
-                run.finish(run.info.stopped)  # One that is still going on is counted at its end.
+            change()
         except VoiceLabError as error:
-            self._workspace.banner.show_error(str(error))
-            return False
-        self.corrected.emit()
-        return True
+            self._banner.show_error(str(error))
+        else:
+            self.corrected.emit()
+        self._show()
 
     def _show(self) -> None:
         analysis, (left, right), at = (
@@ -170,7 +166,7 @@ class RecordingPage(CallView):
         for name in analysis.speakers:
             self.agent_picker.addItem(f"Agent: {name}", name)
         self.agent_picker.setCurrentIndex(self.agent_picker.findData(analysis.agent))
-        self.undo_button.setEnabled(bool(self._earlier))
+        self.undo_button.setEnabled(self._history.can_undo)
         self.show_call(self._run, self._call, self._run.load_verdict(self._call.id).outcome)
         self.title_label.setText(self._call.scenario)
         self.findings.invalidate()
@@ -200,7 +196,9 @@ class RecordingPage(CallView):
                 TableCell(str(each)),
                 TableCell((each.label or "no label").capitalize(), _STATUS[each.label]),
                 TableCell(
-                    f"{'Rule' if each.labelled_by == LABELLED_BY_RULES else each.labelled_by}: {each.reason}"
+                    f"Rule: {each.reason}"
+                    if each.labelled_by == LABELLED_BY_RULES
+                    else f"{each.labelled_by}: {each.reason}"
                 ),
             ]
             for each in analysis.findings

@@ -14,7 +14,7 @@ from voicelab_gui.ui.icons import icon, status_icon
 from voicelab_gui.ui.plots.charts import make_chart_card, make_grid, make_legend
 from voicelab_gui.ui.results.compare_page import ComparePage
 from voicelab_gui.ui.results.ranking_page import RankingPage
-from voicelab_gui.ui.widgets.banner import Banner
+from voicelab_gui.ui.tasks import TaskRunner
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     ComboBox,
@@ -46,9 +46,9 @@ class AllRunsPage(QWidget):
     run_chosen = Signal(Path)
     call_requested = Signal(Path, str)
 
-    def __init__(self, banner: Banner) -> None:
+    def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
-        self._banner = banner
+        self._tasks = tasks
         self._runs: Mapping[Path, IndexedRun] = {}
         self._shelf: RunPreferences | None = None
         self.entries: list[AgentSummary] = []
@@ -154,7 +154,7 @@ class AllRunsPage(QWidget):
     def _ranking(self) -> QWidget:
         if not self.entries:
             return self._nothing()
-        page = RankingPage(self._across.latest_entries, self._banner)
+        page = RankingPage(self._across.latest_entries, self._tasks)
         page.comparison_requested.connect(self._compare_with_first)
         return page
 
@@ -282,7 +282,7 @@ class AllRunsPage(QWidget):
         ]
         runs = self._runs
         page = ComparePage(
-            self.entries, titles, shelf.baseline, lambda path: runs[path].folder, self._banner
+            self.entries, titles, shelf.baseline, lambda path: runs[path].folder, self._tasks
         )
         page.call_requested.connect(self.call_requested)
         return page

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.core.errors import InputError
+from voicelab_gui.core.outcomes import Outcome
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.live.call_view import CallView
@@ -43,7 +44,7 @@ class CallPage(CallView):
         workspace: Workspace,
         run: RunFolder,
         call: PlannedCall,
-        repeats: list[tuple[PlannedCall, str]],
+        repeats: list[tuple[PlannedCall, Outcome]],
     ) -> None:
         """Each of the `repeats` comes with its outcome."""
         super().__init__(workspace)

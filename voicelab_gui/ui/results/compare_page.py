@@ -1,5 +1,6 @@
 """Two agents or runs: the verdict, what changed, and two of their calls side by side."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +18,7 @@ from voicelab_gui.reports.settings_diff import SettingChange, diff_settings
 from voicelab_gui.store.run_folder import PlannedCall, RunFolder
 from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.live.transcript_view import TranscriptView
-from voicelab_gui.ui.widgets.banner import Banner
+from voicelab_gui.ui.tasks import TaskRunner
 from voicelab_gui.ui.widgets.basic import (
     ComboBox,
     ScrollPage,
@@ -48,11 +49,13 @@ class ComparePage(QWidget):
         titles: Sequence[str],
         baseline: Path | None,
         get_run_folder: Callable[[Path], RunFolder],
-        banner: Banner,
+        tasks: TaskRunner,
     ) -> None:
         """The newest entry comes first."""
         super().__init__()
-        self._entries, self._folder_of, self._banner = entries, get_run_folder, banner
+        self._entries = entries
+        self._folder_of = get_run_folder
+        self._tasks = tasks
         self.before_picker, self.after_picker = (
             ComboBox("A, the earlier"),
             ComboBox("B, the one to judge"),
@@ -89,8 +92,7 @@ class ComparePage(QWidget):
             bar.setStretch(number, 1)
         self.setLayout(column(bar, self._body, spacing=0))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
-        self._running: list[Any] = []
-        self.destroyed.connect(partial(_cancel, self._running))
+        self._comparing: asyncio.Task[None] | None = None
         self._compare()
 
     def choose(self, a: AgentSummary, b: AgentSummary) -> None:
@@ -99,13 +101,13 @@ class ComparePage(QWidget):
         self._compare()
 
     def _compare(self) -> None:
-        _cancel(self._running)
+        self._tasks.cancel(self._comparing)
         self._show(partial(empty_state, "Comparing…", ""))
         a, b = (
             self._entries[choice.currentIndex()]
             for choice in (self.before_picker, self.after_picker)
         )
-        self._running.append(self._banner.start_job(self._read(a, b), cancel_on_close=True))
+        self._comparing = self._tasks.start(self, self._read(a, b))
 
     async def _read(self, a: AgentSummary, b: AgentSummary) -> None:
         def read() -> tuple[list[RunFolder], dict[str, Any], list[SettingChange], list[_Pair]]:
@@ -205,8 +207,3 @@ def _pairs(runs: list[RunFolder], agents: tuple[str, str]) -> list[_Pair]:
         )
         found.append((was == now, (f"{key[0]} #{key[1]}: {was}, then {now}", old[key], new[key])))
     return [pair for _, pair in sorted(found, key=lambda each: each[0])]
-
-
-def _cancel(running: list[Any]) -> None:
-    while running:
-        running.pop().cancel()

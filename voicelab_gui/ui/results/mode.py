@@ -1,263 +1,229 @@
-"""Results mode: all runs, one run and one call, and what can be done to a run."""
+"""Results mode, which has a tab each for all runs, one run and one call."""
 
-import asyncio
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QFile, Signal
-from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import QFile
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
-from voicelab_gui.core.errors import InputError, VoiceLabError, WriteError
+from voicelab_gui.core.errors import WriteError
 from voicelab_gui.runner.planning.suite_source import RERUN_SUFFIX
 from voicelab_gui.runner.request import Rerun, RunRequest
-from voicelab_gui.store.run_folder import PlannedCall
-from voicelab_gui.store.run_preferences import RunPreferences
+from voicelab_gui.ui.completion import write_in_thread
+from voicelab_gui.ui.mode import Mode
 from voicelab_gui.ui.results.all_runs_page import AllRunsPage
 from voicelab_gui.ui.results.call_page import CallPage
 from voicelab_gui.ui.results.report_dialog import make_report
+from voicelab_gui.ui.results.results_model import ResultsModel, read_call_and_repeats
 from voicelab_gui.ui.results.run_page import RunPage
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import column, delete_widget, empty_state
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import run_in_thread
-from voicelab_gui.workflows.results.catalogue import (
-    IndexedRun,
-    compute_run_fingerprint,
-    find_run_paths,
-    find_visible_runs,
-)
+from voicelab_gui.workflows.results.catalogue import IndexedRun
 
-_CALLS_KEPT = 12
+_MAX_OPEN_CALLS = 12
 
 
-class ResultsMode(QWidget):
-    run_requested = Signal(object)
-    test_created = Signal(Path)
+@dataclass(frozen=True)
+class _OpenCall:
+    """A call's page, and the version of the run that the page was read from."""
+
+    run: IndexedRun
+    page: CallPage
+
+
+class ResultsMode(Mode):
+    """Shows the runs of a ResultsModel, and offers the actions on a run."""
+
+    REFRESHES_AFTER_RUN = True
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace, self._banner = workspace, workspace.banner
-        self.runs: dict[Path, IndexedRun] = {}
+        super().__init__(workspace)
+        self.model = ResultsModel(workspace.folder)
         self.run_page: RunPage | None = None
-        self._seen: dict[tuple[Path, str], CallPage] = {}
-        """The call that was looked at last comes last."""
-        self._looking = asyncio.Lock()
-        self.all_runs_page = AllRunsPage(self._banner)
+        self._open_calls: dict[tuple[Path, str], _OpenCall] = {}
+        """The recently shown calls by run folder and call id. The latest is last."""
+        self.all_runs_page = AllRunsPage(self.tasks)
         self.all_runs_page.run_chosen.connect(self.show_run)
-        self.all_runs_page.call_requested.connect(self._start_call)
+        self.all_runs_page.call_requested.connect(self._start_showing_call)
         self.all_runs_page.folder_button.clicked.connect(
-            self._banner.make_job_callback(self.add_folder)
+            self.tasks.make_callback(self, self.add_folder)
         )
         self.all_runs_page.report_button.clicked.connect(
-            self._banner.make_job_callback(
-                lambda: make_report(self, workspace, self.all_runs_page.filtered_runs[::-1])
-            )
+            self.tasks.make_callback(self, self._report_on_filtered_runs)
         )
-        self._run_slot, self.call_pages = QStackedWidget(), QStackedWidget()
-        self._run_slot.addWidget(empty_state("No run is open", "Choose one under All runs."))
+        self._run_pages = QStackedWidget()
+        self._run_pages.addWidget(empty_state("No run is open", "Choose one under All runs."))
+        self.call_pages = QStackedWidget()
         self.call_pages.addWidget(
             empty_state("No call is open", "Double-click one in a run's table.")
         )
         self.tabs = QTabWidget()
-        for page, title in (
-            (self.all_runs_page, "All runs"),
-            (self._run_slot, "One run"),
-            (self.call_pages, "One call"),
-        ):
-            self.tabs.addTab(page, title)
+        self.tabs.addTab(self.all_runs_page, "All runs")
+        self.tabs.addTab(self._run_pages, "One run")
+        self.tabs.addTab(self.call_pages, "One call")
         self.setLayout(column(self.tabs))
 
+        self.model.runs_changed.add(self._list_runs)
+        self.model.runs_changed.add(self._replace_outdated_pages)
+        self.model.preferences_changed.add(self._list_runs)
+        self.model.preferences_changed.add(self._update_run_header)
+        self.model.progress_reported.add(self.banner.show_progress)
+        self.model.progress_ended.add(self.banner.end_progress)
+
     async def refresh(self) -> None:
-        """Only runs that have changed are read again."""
-        async with self._looking:
-            shelf, found = self._shelf(), {}
-            paths, troubles = await run_in_thread(
-                partial(find_visible_runs, self._workspace.folder, shelf)
-            )
-            for path in paths:
-                try:
-                    found[path] = await self._indexed(path)
-                except VoiceLabError as error:
-                    troubles.append(str(error))
-            self._banner.end_progress()
-            has_changed, self.runs = found != self.runs or not found, found
-            if has_changed:
-                self.all_runs_page.show_runs(found, shelf)
-                self._drop_outdated()
-            if troubles:
-                self._banner.show_error("\n".join(troubles))
+        """Find the runs, and read any that are new or have changed."""
+        if errors := await self.model.refresh():
+            self.banner.show_error("\n".join(errors))
+
+    def shutdown(self) -> None:
+        for key in list(self._open_calls):
+            self._close_call(key)
 
     async def add_folder(self, folder: Path | None = None) -> None:
-        if not (
-            folder := folder
-            or await dialogs.ask_folder(self, "A folder of runs", self._workspace.folder)
-        ):
+        """List the runs in a folder, and open the run if there is only one.
+
+        With no folder, ask the user for one.
+        """
+        folder = folder or await dialogs.ask_folder(self, "A folder of runs", self.workspace.folder)
+        if folder is None:
             return
-        if not (paths := await run_in_thread(partial(find_run_paths, folder))):
-            raise InputError(
-                f"{folder} holds no run. Choose a run's own folder, or the one that "
-                "holds your runs, such as EVA's output."
-            )
-        if not all(path in self.runs or self._workspace.folder in path.parents for path in paths):
-            shelf = self._shelf()
-            shelf.set_extra_folders([*shelf.extra_folders, folder.resolve()])
+        paths = await self.model.add_folder(folder)
         await self.refresh()
-        if len(paths) == 1 and paths[0] in self.runs:
+        if len(paths) == 1 and paths[0] in self.model.runs:
             self.show_run(paths[0])
 
     def show_run(self, path: Path, *, switch_tab: bool = True) -> None:
-        if not self.run_page or self.run_page.run is not self.runs[path]:
+        """Put a listed run in the "One run" tab."""
+        run = self.model.runs[path]
+        if self.run_page is None or self.run_page.run is not run:
             self._close_run()
-            page = self.run_page = RunPage(self.runs[path], self._banner)
-            page.call_table.call_chosen.connect(partial(self._start_call, path))
-            page.action_requested.connect(
-                lambda name: self._banner.start_job(getattr(self, f"_{name}")(page.run))
-            )
-            self._run_slot.setCurrentIndex(self._run_slot.addWidget(page))
-            is_added = any(map(path.is_relative_to, self._shelf().extra_folders))
-            page.buttons["unlist"].setVisible(is_added)
-            page.buttons["delete"].setVisible((path / "calls").is_dir() and not is_added)
-            self._show_shelf()
+            self.run_page = self._create_run_page(run)
+            self._run_pages.setCurrentIndex(self._run_pages.addWidget(self.run_page))
+            self._update_run_header()
         if switch_tab:
-            self.tabs.setCurrentWidget(self._run_slot)
+            self.tabs.setCurrentWidget(self._run_pages)
 
     async def show_call(self, path: Path, call_id: str) -> None:
-        run = self.runs[path]
-
-        def read() -> tuple[PlannedCall, list[tuple[PlannedCall, str]]]:
-            calls = run.folder.info.calls
-            call = next(each for each in calls if each.id == call_id)
-            alike = (
-                each for each in calls if (each.scenario, each.agent) == (call.scenario, call.agent)
-            )
-            return call, [(each, run.folder.load_verdict(each.id).outcome) for each in alike]
-
-        if (path, call_id) not in self._seen:
-            found = await run_in_thread(read)
-            if (path, call_id) not in self._seen:
-                self._keep(path, CallPage(self._workspace, run.folder, *found), call_id)
-        page = self._seen[path, call_id] = self._seen.pop((path, call_id))
+        """Show a call in the "One call" tab. Nothing happens if its run is no longer listed."""
+        key = (path, call_id)
+        if key not in self._open_calls and (run := self.model.runs.get(path)):
+            call, repeats = await run_in_thread(partial(read_call_and_repeats, run, call_id))
+            if key not in self._open_calls and path in self.model.runs:
+                self._add_call_page(key, run, CallPage(self.workspace, run.folder, call, repeats))
+        if key not in self._open_calls:
+            return
+        self._open_calls[key] = self._open_calls.pop(key)
+        page = self._open_calls[key].page
         self.call_pages.setCurrentWidget(page)
         self.tabs.setCurrentWidget(self.call_pages)
         self.show_run(path, switch_tab=False)
         page.transcript.setFocus()
-        await page.playback_controls.set_output_device(self._workspace.settings.output_device)
+        page.use_chosen_speakers()
 
-    def shutdown(self) -> None:
-        for key in list(self._seen):
-            self._forget_call(key)
+    def _start_showing_call(self, path: Path, call_id: str) -> None:
+        self.tasks.start(self, self.show_call(path, call_id))
 
-    def _shelf(self) -> RunPreferences:
-        """Read afresh, so that another window's changes stand."""
-        return RunPreferences(self._workspace.folder)
-
-    async def _indexed(self, path: Path) -> IndexedRun:
-        known, loop, shown = self.runs.get(path), asyncio.get_running_loop(), 0
-
-        def on_progress(share: float) -> None:
-            nonlocal shown
-            if shown < (shown := int(20 * share)) < 20:
-                loop.call_soon_threadsafe(self._banner.show_progress, f"Reading {path.name}", share)
-
-        if (
-            known
-            and known.summary.is_finished
-            and known.fingerprint == await run_in_thread(partial(compute_run_fingerprint, path))
+    def _create_run_page(self, run: IndexedRun) -> RunPage:
+        page = RunPage(run, self.banner)
+        page.call_table.call_chosen.connect(partial(self._start_showing_call, run.path))
+        page.rerun_button.clicked.connect(self.tasks.guard(partial(self._rerun, run)))
+        page.baseline_button.clicked.connect(
+            self.tasks.guard(partial(self.model.toggle_baseline, run))
+        )
+        # The mode owns these tasks, because some of them delete the page.
+        for button, action in (
+            (page.report_button, self._report_on_run),
+            (page.rename_button, self._rename),
+            (page.delete_button, self._delete),
+            (page.unlist_button, self._unlist),
         ):
-            return known
-        return await run_in_thread(partial(IndexedRun, path, on_progress))
+            button.clicked.connect(self.tasks.make_callback(self, partial(action, run)))
+        page.unlist_button.setVisible(self.model.is_in_added_folder(run))
+        page.delete_button.setVisible(self.model.can_delete(run))
+        return page
 
-    def _start_call(self, path: Path, call_id: str) -> None:
-        self._banner.start_job(self.show_call(path, call_id), cancel_on_close=True)
+    def _close_run(self) -> None:
+        if self.run_page:
+            self._run_pages.removeWidget(self.run_page)
+            delete_widget(self.run_page)
+        self.run_page = None
 
-    def _keep(self, path: Path, page: CallPage, call_id: str) -> None:
-        page.repeat_chosen.connect(partial(self._start_call, path))
+    def _add_call_page(self, key: tuple[Path, str], run: IndexedRun, page: CallPage) -> None:
+        """Keep a new call page, and close the oldest pages if there are too many."""
+        page.repeat_chosen.connect(partial(self._start_showing_call, run.path))
         page.run_requested.connect(self.run_requested)
-        page.test_created.connect(self.test_created)
-        self._seen[path, call_id] = page
+        page.test_created.connect(self.file_requested)
+        self._open_calls[key] = _OpenCall(run, page)
         self.call_pages.addWidget(page)
-        for key in list(self._seen)[:-_CALLS_KEPT]:
-            self._forget_call(key)
+        for old_key in list(self._open_calls)[:-_MAX_OPEN_CALLS]:
+            self._close_call(old_key)
 
-    def _forget_call(self, key: tuple[Path, str]) -> None:
-        page = self._seen.pop(key)
+    def _close_call(self, key: tuple[Path, str]) -> None:
+        page = self._open_calls.pop(key).page
         page.release()
         self.call_pages.removeWidget(page)
         delete_widget(page)
 
-    def _close_run(self) -> None:
-        if self.run_page:
-            self._run_slot.removeWidget(self.run_page)
-            delete_widget(self.run_page)
-        self.run_page = None
+    def _list_runs(self) -> None:
+        self.all_runs_page.show_runs(self.model.runs, self.model.load_preferences())
 
-    def _drop_outdated(self) -> None:
-        for (path, call_id), page in list(self._seen.items()):
-            if (
-                path not in self.runs
-                or not page.current_call
-                or page.current_call[0] is not vars(self.runs[path]).get("folder")
-            ):
-                self._forget_call((path, call_id))
-        if self.run_page and (path := self.run_page.run.path) in self.runs:
-            self.show_run(path, switch_tab=False)
+    def _replace_outdated_pages(self) -> None:
+        """Close the pages of runs that have changed or gone, and reopen the changed run."""
+        runs = self.model.runs
+        for key, open_call in list(self._open_calls.items()):
+            if runs.get(open_call.run.path) is not open_call.run:
+                self._close_call(key)
+        if self.run_page and self.run_page.run.path in runs:
+            self.show_run(self.run_page.run.path, switch_tab=False)
         else:
             self._close_run()
 
-    def _show_shelf(self) -> None:
+    def _update_run_header(self) -> None:
         if page := self.run_page:
-            shelf, path = self._shelf(), page.run.path
             page.update_header(
-                shelf.custom_name(path) or page.run.summary.name, is_baseline=shelf.baseline == path
+                self.model.get_name(page.run), is_baseline=self.model.baseline is page.run
             )
 
-    def _shelf_changed(self) -> None:
-        self._show_shelf()
-        self.all_runs_page.show_runs(self.runs, self._shelf())
+    def _rerun(self, run: IndexedRun) -> None:
+        """Ask to run the calls that did not pass again.
 
-    async def _again(self, run: IndexedRun) -> None:
-        """With the suite as it is now, since the point is to see whether a fix has worked."""
-        named = [
-            file.path
-            for file in self._workspace.files_of_kind("suite")
-            if file.name == run.summary.name.removesuffix(RERUN_SUFFIX)
-        ]
-        suite = named[0] if len(named) == 1 else None
-        self.run_requested.emit(RunRequest(Rerun(run.path, suite), self._workspace.folder))
+        The suite's current file is used where it can be found, so that the rerun tests any fix.
+        """
+        # A run stores only its suite's name, to which the runner adds this suffix for a rerun.
+        suite_name = run.summary.name.removesuffix(RERUN_SUFFIX)
+        suites = [file for file in self.workspace.files_of_kind("suite") if file.name == suite_name]
+        suite = suites[0].path if len(suites) == 1 else None
+        self.run_requested.emit(RunRequest(Rerun(run.path, suite), self.workspace.folder))
 
-    async def _report(self, run: IndexedRun) -> None:
-        baseline = self.runs.get(self._shelf().baseline or run.path)
-        await make_report(self, self._workspace, [run], None if baseline is run else baseline)
+    async def _report_on_filtered_runs(self) -> None:
+        await make_report(self, self.workspace, self.all_runs_page.filtered_runs[::-1])
 
-    async def _pin(self, run: IndexedRun) -> None:
-        shelf = self._shelf()
-        shelf.set_baseline(None if shelf.baseline == run.path else run.path)
-        self._shelf_changed()
+    async def _report_on_run(self, run: IndexedRun) -> None:
+        baseline = self.model.baseline
+        await make_report(self, self.workspace, [run], None if baseline is run else baseline)
 
     async def _rename(self, run: IndexedRun) -> None:
-        if name := await dialogs.ask_text(
-            self, "Rename the run", "Name", self._shelf().custom_name(run.path) or run.summary.name
-        ):
-            self._shelf().rename(run.path, name)
-            self._shelf_changed()
+        if name := await dialogs.ask_text(self, "Rename the run", "Name", self.model.get_name(run)):
+            self.model.rename(run, name)
 
     async def _unlist(self, run: IndexedRun) -> None:
-        """With the other runs of the folder that it came from. No file of theirs is touched."""
-        shelf = self._shelf()
-        shelf.set_extra_folders(
-            [each for each in shelf.extra_folders if not run.path.is_relative_to(each)]
-        )
+        self.model.remove_added_folder(run)
         self.tabs.setCurrentWidget(self.all_runs_page)
         await self.refresh()
 
     async def _delete(self, run: IndexedRun) -> None:
-        doubt = " It did not finish, and may still be going on." * (not run.summary.is_finished)
-        question = f"Move {run.path.name} to the trash, with its recordings and labels?{doubt}"
+        question = f"Move {run.path.name} to the trash, with its recordings and labels?"
+        if not run.summary.is_finished:
+            question += " It did not finish, and may still be going on."
         if not await dialogs.confirm(self, question, "Move to the trash"):
             return
-        for key in [key for key in self._seen if key[0] == run.path]:
-            self._forget_call(key)
-        if not await run_in_thread(QFile(run.path).moveToTrash):
+        for key, open_call in list(self._open_calls.items()):
+            if open_call.run.path == run.path:
+                self._close_call(key)
+        if not await write_in_thread(QFile(run.path).moveToTrash):
             raise WriteError(f"{run.path} could not be moved to the trash, and is still there.")
         run.index.delete()
         self.tabs.setCurrentWidget(self.all_runs_page)

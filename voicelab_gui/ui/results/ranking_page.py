@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTableView
 from voicelab_gui.reports.charts import format_chart_value
 from voicelab_gui.reports.ranking import RankedAgent, Ranking, rank_agents
 from voicelab_gui.reports.run_digest import AgentSummary
-from voicelab_gui.ui.widgets.banner import Banner
+from voicelab_gui.ui.tasks import TaskRunner
 from voicelab_gui.ui.widgets.basic import ScrollPage, frame, label, make_selectable, row
 from voicelab_gui.ui.widgets.metric_summary import format_unapplied_warnings
 from voicelab_gui.ui.widgets.tables import TableCell, fit_column, make_static_table
@@ -31,11 +31,10 @@ class RankingPage(ScrollPage):
     comparison_requested = Signal(object, object)
     """A and B to compare: the first of a suite and the one that was opened, in either order."""
 
-    def __init__(self, latest: Sequence[AgentSummary], banner: Banner) -> None:
+    def __init__(self, latest: Sequence[AgentSummary], tasks: TaskRunner) -> None:
         super().__init__(spacing=10)
         self.add(label("Reading…", "hint"))
-        task = banner.start_job(self._read(latest), cancel_on_close=True)
-        self.destroyed.connect(lambda: task.cancel())
+        tasks.start(self, self._read(latest))
 
     async def _read(self, latest: Sequence[AgentSummary]) -> None:
         found = await run_in_thread(lambda: list(islice(rank_agents(latest), _MOST_SUITES + 1)))

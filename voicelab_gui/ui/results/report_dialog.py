@@ -1,17 +1,16 @@
 """Asks which report to write of some runs, and writes it."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from voicelab_gui.reports.report import Report
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import STRETCH, ComboBox, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import slugify
 from voicelab_gui.util.text import format_count, shorten_path
-from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 from voicelab_gui.workflows.results.report_files import ReportFormat, write_reports
 
@@ -64,8 +63,10 @@ async def make_report(
     suggestion = workspace.folder / f"{slugify(runs[-1].summary.name)}-report.{suffix}"
     if path := await dialogs.ask_output_path(parent, "Save the report", suggestion):
         workspace.banner.show_progress("Writing the report", None)
-        report = await run_in_thread(
-            lambda: Report([run.folder for run in runs], baseline.folder if baseline else None)
-        )
-        await run_in_thread(partial(write_reports, report, {form: path}, audio=audio))
+
+        def write() -> None:
+            report = Report([run.folder for run in runs], baseline.folder if baseline else None)
+            write_reports(report, {form: path}, audio=audio)
+
+        await write_in_thread(write)
         workspace.banner.show_message(f"Wrote {shorten_path(path)}.")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QTabWidget, QWidget
 
 from voicelab_gui.reports.charts import format_chart_value
@@ -41,24 +40,29 @@ _ROLES = {"stt": "for hearing", "tts": "for speaking"}
 
 
 class RunPage(QFrame):
-    action_requested = Signal(str)
+    """Shows one run. The owner of the page connects its buttons."""
 
     def __init__(self, run: IndexedRun, banner: Banner) -> None:
         super().__init__()
-        self.run, self._banner, head = run, banner, run.summary
+        self.run = run
+        self._tasks = banner.tasks
+        head = run.summary
         self.title = ElidedLabel(role="title")
-        self.buttons = {
-            name: button(text, partial(self.action_requested.emit, name), icon)
-            for name, text, icon in (
-                ("again", "Run failed calls again", "replay"),
-                ("report", "Report…", "file-chart-outline"),
-                ("pin", "Pin as baseline", "pin-outline"),
-                ("rename", "Rename…", "pencil-outline"),
-                ("delete", "Delete…", "delete-outline"),
-                ("unlist", "Remove from the list", "folder-remove-outline"),
-            )
-        }
-        top = row(self.title, *self.buttons.values())
+        self.rerun_button = button("Run failed calls again", None, "replay")
+        self.report_button = button("Report…", None, "file-chart-outline")
+        self.baseline_button = button("Pin as baseline", None, "pin-outline")
+        self.rename_button = button("Rename…", None, "pencil-outline")
+        self.delete_button = button("Delete…", None, "delete-outline")
+        self.unlist_button = button("Remove from the list", None, "folder-remove-outline")
+        top = row(
+            self.title,
+            self.rerun_button,
+            self.report_button,
+            self.baseline_button,
+            self.rename_button,
+            self.delete_button,
+            self.unlist_button,
+        )
         top.setStretch(0, 1)
         counts = row(spacing=6)
         for outcome, count in head.counts.items():
@@ -92,13 +96,13 @@ class RunPage(QFrame):
                 spacing=0,
             )
         )
-        self.buttons["again"].setVisible(
+        self.rerun_button.setVisible(
             head.is_ours and head.counts["pass"] < sum(head.counts.values())
         )
 
     def update_header(self, name: str, *, is_baseline: bool) -> None:
         self.title.setText(name)
-        self.buttons["pin"].setText("Unpin baseline" if is_baseline else "Pin as baseline")
+        self.baseline_button.setText("Unpin baseline" if is_baseline else "Pin as baseline")
 
     def _when_read(self, fill: Callable[[ScrollPage, RunOverview], None]) -> QWidget:
         page = ScrollPage(spacing=10)
@@ -111,8 +115,7 @@ class RunPage(QFrame):
             page.clear()
             fill(page, found)
 
-        task = self._banner.start_job(read(), cancel_on_close=True)
-        page.destroyed.connect(lambda: task.cancel())
+        self._tasks.start(page, read())
         return page
 
     def _summary(self, page: ScrollPage, found: RunOverview) -> None:

@@ -12,6 +12,7 @@ from voicelab_gui.config.parsing.header import get_document_kind
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.problems import KeyPath
 from voicelab_gui.evaluation.metrics.judge import Judge
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.icons import STATUS_LABELS
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
@@ -61,7 +62,8 @@ class AgreementPage(ScrollPage):
         )
         self.add(frame(row(*figures, spacing=10)))
         self.add(frame(row(label(rubric.advice(), wrap=True), margin=10), "notice"))
-        start, wrong = self._workspace.banner.make_job_callback, rubric.disagreements()
+        start = partial(self._workspace.tasks.make_callback, self)
+        wrong = rubric.disagreements()
         teach = button(
             "Add examples to the rubric", start(partial(self._teach, rubric)), "school-outline"
         )
@@ -78,9 +80,10 @@ class AgreementPage(ScrollPage):
         self.add(label(format_count(len(wrong), "disagreement"), "heading"))
         for judged, given in wrong[:_MOST_SHOWN]:
             call = judged.call
+            judge_rating = STATUS_LABELS[judged.score.status].lower()
             head = row(
                 label(
-                    f"You: {given.rating_text}  ·  Judge: {STATUS_LABELS[judged.score.status].lower()}",
+                    f"You: {given.rating_text}  ·  Judge: {judge_rating}",
                     "heading",
                 ),
                 STRETCH,
@@ -131,7 +134,7 @@ class AgreementPage(ScrollPage):
     async def _export(self, rubric: JudgeReview) -> None:
         suggestion = self._workspace.folder / f"{slugify(rubric.metric.name)}-labels.jsonl"
         if path := await dialogs.ask_output_path(self, "Export for fine-tuning", suggestion):
-            count = await run_in_thread(partial(write_training_set, [rubric], path))
+            count = await write_in_thread(partial(write_training_set, [rubric], path))
             self._workspace.banner.show_message(
                 f"Wrote {format_count(count, 'example')} to {shorten_path(path)}."
             )

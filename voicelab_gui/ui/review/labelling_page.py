@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 from voicelab_gui.core.errors import VoiceLabError, describe_error
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.metrics.judge import JudgeScale
-from voicelab_gui.store.labels import Rating, ReviewLabel
+from voicelab_gui.store.labels import Rating
 from voicelab_gui.ui.live.transcript_view import TranscriptView
+from voicelab_gui.ui.review.review_model import LabellingQueue
 from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -25,7 +26,7 @@ from voicelab_gui.ui.widgets.basic import (
     row,
 )
 from voicelab_gui.ui.widgets.splitter import PersistentSplitter
-from voicelab_gui.workflows.review.judge_review import JudgedCall, JudgeReview
+from voicelab_gui.workflows.review.judge_review import JudgeReview
 
 _VERDICTS: list[tuple[str, str, Rating]] = [
     ("P", "Pass (P)", "pass"),
@@ -41,9 +42,7 @@ class LabellingPage(QStackedWidget):
     def __init__(self, banner: Banner) -> None:
         super().__init__()
         self._banner = banner
-        self._rubric: JudgeReview | None = None
-        self._queue: list[JudgedCall] = []
-        self._place = 0
+        self._queue: LabellingQueue | None = None
         self.transcript, self._about = TranscriptView(), ScrollPage()
         self._about.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.reason_field = QLineEdit(placeholderText="Why? Optional; it goes into examples (W)")
@@ -82,13 +81,13 @@ class LabellingPage(QStackedWidget):
         ):
             self._shortcut(keys).activated.connect(action)
 
-    def show_metric(self, rubric: JudgeReview) -> None:
-        self._rubric, self._queue, self._place = rubric, rubric.unlabelled_calls(), 0
+    def show_metric(self, review: JudgeReview) -> None:
+        self._queue = LabellingQueue(review)
         for old in self._keys:
             old.setEnabled(False)
             old.deleteLater()
         self._keys, buttons = [], []
-        for keys, text, rating in _on(rubric.metric.scale) if rubric.metric.scale else _VERDICTS:
+        for keys, text, rating in _on(review.metric.scale) if review.metric.scale else _VERDICTS:
             buttons.append(button(text, partial(self._rate, rating)))
             self._keys.append(self._shortcut(keys))
             self._keys[-1].activated.connect(partial(self._rate, rating))
@@ -107,31 +106,32 @@ class LabellingPage(QStackedWidget):
         return made
 
     def _rate(self, rating: Rating) -> None:
-        if not self._rubric or self._place == len(self._queue):
+        if self._queue is None or self._queue.current_call is None:
             return
         try:
-            self._rubric.set_label(
-                self._queue[self._place],
-                ReviewLabel(rating=rating, why=self.reason_field.text().strip()),
-            )
+            self._queue.label_current_call(rating, self.reason_field.text())
         except VoiceLabError as error:
             self._banner.show_error(describe_error(error))
             return
         self.labelled.emit()
-        self._move(1)
-
-    def _move(self, step: int) -> None:
-        self._place = min(max(self._place + step, 0), len(self._queue))
         self._show()
         self.take_focus()
 
+    def _move(self, step: int) -> None:
+        if self._queue:
+            self._queue.move(step)
+            self._show()
+            self.take_focus()
+
     def _show(self) -> None:
-        assert self._rubric
-        if self._place == len(self._queue):
+        queue = self._queue
+        assert queue
+        judged = queue.current_call
+        if judged is None:
             self.setCurrentWidget(self._done)
             return
         self.setCurrentWidget(self._work)
-        judged, metric = self._queue[self._place], self._rubric.metric
+        metric = queue.review.metric
         try:
             record = judged.folder.load_record()
         except VoiceLabError as error:
@@ -140,9 +140,9 @@ class LabellingPage(QStackedWidget):
         self.transcript.reset(live=False)
         self.transcript.add_events(record.events, record)
         given = f"You said {judged.label.rating_text}  ·  " if judged.label else ""
-        self.progress.setText(f"{given}{self._place + 1:,} of {len(self._queue):,}")
+        self.progress.setText(f"{given}{queue.position + 1:,} of {len(queue.calls):,}")
         self.reason_field.setText(judged.label.why if judged.label else "")
-        self._back.setEnabled(self._place > 0)
+        self._back.setEnabled(queue.position > 0)
         brief = record.start_event.brief
         self._about.clear()
         for title, text in (

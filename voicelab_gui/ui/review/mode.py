@@ -1,13 +1,12 @@
 """Review mode: the project's judge metrics, and the chosen one's queue and agreement."""
 
-from pathlib import Path
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QStackedWidget, QTabWidget
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QStackedWidget, QTabWidget, QWidget
-
-from voicelab_gui.store.run_folder import find_runs
+from voicelab_gui.ui.mode import Mode
 from voicelab_gui.ui.review.agreement_page import AgreementPage
 from voicelab_gui.ui.review.labelling_page import LabellingPage
+from voicelab_gui.ui.review.review_model import ReviewModel
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     ScrollPage,
@@ -20,31 +19,28 @@ from voicelab_gui.ui.widgets.basic import (
 )
 from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.review.caller_comparison import (
     CallerComparison,
-    compare_human_and_simulated_callers,
 )
-from voicelab_gui.workflows.review.judge_review import JudgeReview, collect_judge_reviews
+from voicelab_gui.workflows.review.judge_review import JudgeReview
 
 _PEOPLE = "Simulated callers\nbeside people"
 
 
-class ReviewMode(QWidget):
-    call_requested = Signal(Path, str)
+class ReviewMode(Mode):
+    """Lists the judge metrics, and shows the selected metric's labelling and agreement tabs."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace = workspace
-        self.judge_metrics: list[JudgeReview] = []
+        super().__init__(workspace)
+        self.model = ReviewModel(workspace.folder)
         self.list = QListWidget()
         self.list.setAccessibleName("Judge metrics")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(self._show)
+        self.list.currentRowChanged.connect(self._select_row)
         self.labelling, self.agreement = LabellingPage(workspace.banner), AgreementPage(workspace)
         self.list.clicked.connect(self.labelling.take_focus)
         self.list.activated.connect(self.labelling.take_focus)
-        self.labelling.labelled.connect(self._count)
+        self.labelling.labelled.connect(self._update_selected_title)
         self.agreement.call_requested.connect(self.call_requested)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.labelling, "&Label")
@@ -75,48 +71,48 @@ class ReviewMode(QWidget):
         )
 
     async def refresh(self) -> None:
-        def read() -> tuple[list[JudgeReview], list[str], list[CallerComparison]]:
-            runs = find_runs(self._workspace.folder)
-            return *collect_judge_reviews(runs), compare_human_and_simulated_callers(runs)
-
-        rubrics, troubles, callers = await run_in_thread(read)
-        chosen = [(each.metric, each.model) for each in self.judge_metrics][
-            self.list.currentRow() :
-        ][:1]
+        """Read the stored runs and their labels again."""
+        model = self.model
+        errors = await model.refresh()
+        self.list.blockSignals(True)  # Emptying the list must not clear the model's selection.
         self.list.clear()
-        self.judge_metrics = rubrics
-        self.list.addItems([*map(_title, rubrics), _PEOPLE])
-        self._show_people(callers)
-        again = (n for n, each in enumerate(rubrics) if [(each.metric, each.model)] == chosen)
-        self.list.setCurrentRow(next(again, 0) if rubrics or callers else -1)
+        self.list.addItems([*map(_title, model.judge_reviews), _PEOPLE])
+        self.list.blockSignals(False)
+        self._show_people(model.caller_comparisons)
+        if model.selected:
+            self.list.setCurrentRow(model.judge_reviews.index(model.selected))
+        elif model.caller_comparisons:
+            self.list.setCurrentRow(0)
+        else:
+            self._select_row(-1)
         if self.isVisible():
             self._show_tab()
-        if troubles:
-            self._workspace.banner.show_error("\n".join(troubles))
+        if errors:
+            self.banner.show_error("\n".join(errors))
 
-    @property
-    def _rubric(self) -> JudgeReview | None:
-        number = self.list.currentRow()
-        return self.judge_metrics[number] if 0 <= number < len(self.judge_metrics) else None
-
-    def _show(self, number: int) -> None:
-        if rubric := self._rubric:
-            self.labelling.show_metric(rubric)
-            self.agreement.show_metric(rubric)
-        self._pages.setCurrentWidget(
-            self.tabs if rubric else self.caller_comparison_page if number >= 0 else self._nothing
-        )
+    def _select_row(self, row_number: int) -> None:
+        """Show a judge metric, or the comparison of callers, which follows them in the list."""
+        reviews = self.model.judge_reviews
+        self.model.selected = reviews[row_number] if 0 <= row_number < len(reviews) else None
+        if review := self.model.selected:
+            self.labelling.show_metric(review)
+            self.agreement.show_metric(review)
+            self._pages.setCurrentWidget(self.tabs)
+        elif row_number >= 0:
+            self._pages.setCurrentWidget(self.caller_comparison_page)
+        else:
+            self._pages.setCurrentWidget(self._nothing)
 
     def _show_tab(self) -> None:
-        if rubric := self._rubric:
+        if review := self.model.selected:
             if self.tabs.currentWidget() is self.agreement:
-                self.agreement.show_metric(rubric)
+                self.agreement.show_metric(review)
             else:
                 self.labelling.take_focus()
 
-    def _count(self) -> None:
-        if rubric := self._rubric:
-            self.list.currentItem().setText(_title(rubric))
+    def _update_selected_title(self) -> None:
+        if review := self.model.selected:
+            self.list.currentItem().setText(_title(review))
 
     def _show_people(self, callers: list[CallerComparison]) -> None:
         self.caller_comparison_page.clear()

@@ -46,15 +46,13 @@ class AudioPage(ScrollPage):
         self.add(self.message_label)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._workspace.banner.start_job(self._list(), cancel_on_close=True)
+        self._workspace.tasks.start(self, self._list())
 
     def _add_device(self, direction: devices.DeviceDirection, title: str, test: JobButton) -> None:
         picker = self.pickers[direction] = ComboBox(title)
         self.buttons[direction] = test
         test.setAccessibleName(f"Test the {title.lower()}")
-        picker.activated.connect(
-            self._workspace.banner.make_job_callback(partial(self._keep, direction))
-        )
+        picker.activated.connect(self._workspace.tasks.guard(partial(self._save_device, direction)))
         line = row(picker, test)
         line.setStretch(0, 1)
         self.add(
@@ -77,7 +75,7 @@ class AudioPage(ScrollPage):
                 picker.addItem(name if name in names else f"{name} (not plugged in)", name)
             picker.setCurrentIndex(max(0, picker.findData(chosen)))
 
-    async def _keep(self, direction: devices.DeviceDirection) -> None:
+    def _save_device(self, direction: devices.DeviceDirection) -> None:
         device = self.pickers[direction].currentData()
         if direction == "input":
             self._workspace.update_settings(input_device=device)

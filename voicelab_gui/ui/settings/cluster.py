@@ -20,10 +20,10 @@ class ClusterPage(ScrollPage):
         self._workspace = workspace
         self.address = QLineEdit(workspace.settings.cluster, placeholderText="tcp://10.0.0.5:8786")
         self.address.setAccessibleName("Scheduler's address")
-        self.address.editingFinished.connect(workspace.banner.make_job_callback(self._keep))
+        self.address.editingFinished.connect(workspace.tasks.guard(self._save_address))
         self.add(label(_ADVICE[0], "hint", wrap=True))
         self.add(frame(labelled_row("Scheduler", self.address, 96))).setMaximumWidth(760)
         self.add(label(_ADVICE[1], "hint", wrap=True))
 
-    async def _keep(self) -> None:
+    def _save_address(self) -> None:
         self._workspace.update_settings(cluster=self.address.text().strip())

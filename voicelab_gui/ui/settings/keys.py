@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QTreeWidget, QTreeWidgetItem
 from voicelab_gui.config.models.providers import LanguageModel, Models
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.providers import keys
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.icons import status_icon
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -49,7 +50,7 @@ class KeysPage(ScrollPage):
         self.key = line_field(accessible_name="Key", placeholder="Paste the key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.message_label = MessageLabel()
-        start = workspace.banner.make_job_callback
+        start = partial(workspace.tasks.make_callback, self)
         self.remove_button = button("Remove", start(partial(self._change, None)))
         actions = row(
             button("Keep in the keyring", start(partial(self._change, "keyring")), role="primary"),
@@ -72,7 +73,7 @@ class KeysPage(ScrollPage):
         self._fit()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._workspace.banner.start_job(self._list(), cancel_on_close=True)
+        self._workspace.tasks.start(self, self._list())
 
     async def _list(self) -> None:
         workspace, settings = self._workspace, self._workspace.settings
@@ -127,11 +128,11 @@ class KeysPage(ScrollPage):
             if place and not key:
                 raise InputError("Paste the key first.")
             if place == "keyring":
-                await run_in_thread(partial(keys.save_to_keyring, name, key))
+                await write_in_thread(partial(keys.save_to_keyring, name, key))
             elif place:
                 keys.save_to_env_file(name, key, project)
             elif source := self._sources.get(name):
-                await run_in_thread(partial(keys.delete_key, name, source, project))
+                await write_in_thread(partial(keys.delete_key, name, source, project))
         except InputError as error:
             self.message_label.show_message(str(error), "error")
             return

@@ -1,7 +1,8 @@
 """The pages of Settings."""
 
-from PySide6.QtWidgets import QFrame, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
+from voicelab_gui.ui.mode import Mode
 from voicelab_gui.ui.settings.audio import AudioPage
 from voicelab_gui.ui.settings.cluster import ClusterPage
 from voicelab_gui.ui.settings.keys import KeysPage
@@ -11,21 +12,22 @@ from voicelab_gui.ui.widgets.basic import column, label, with_role
 from voicelab_gui.ui.workspace import Workspace
 
 
-class SettingsMode(QFrame):
+class SettingsMode(Mode):
+    """Shows the settings, with a tab each for models, keys, audio, prompts and the cluster."""
+
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__(workspace)
         self.models, self.keys = ModelsPage(workspace), KeysPage(workspace)
         self.audio, self.prompts = AudioPage(workspace), PromptsPage(workspace)
         self.cluster = ClusterPage(workspace)
         self.tabs = QTabWidget()
-        pages = {
-            "Models": self.models,
-            "Keys": self.keys,
-            "Audio": self.audio,
-            "Prompts": self.prompts,
-            "Cluster": self.cluster,
-        }
-        for title, page in pages.items():
+        for title, page in (
+            ("Models", self.models),
+            ("Keys", self.keys),
+            ("Audio", self.audio),
+            ("Prompts", self.prompts),
+            ("Cluster", self.cluster),
+        ):
             self.tabs.addTab(page, title)
         heading = label("Settings", "title")
         heading.setContentsMargins(18, 10, 18, 0)

@@ -36,21 +36,21 @@ class ModelsPage(QWidget):
             settings.models | agent,
             make_editor_context(workspace, self._place),
         )
-        self.form.edited.connect(workspace.banner.make_job_callback(self._keep))
+        self.form.edited.connect(workspace.tasks.guard(self._save_models))
         advice = (
             "New suites and drafts start with these. Each suite names its own models, so that it "
             "runs the same here and in CI."
         )
         self.apply_button = button(
-            "Use in this project's suites", workspace.banner.make_job_callback(self._apply)
+            "Use in this project's suites", workspace.tasks.guard(self._apply)
         )
         head = row(label(advice, "hint", wrap=True), self.apply_button, spacing=16)
         head.setStretch(0, 1)
         head.setContentsMargins(18, 12, 18, 0)
         self.setLayout(column(head, self.form, spacing=0))
 
-    async def _keep(self) -> None:
-        """At once, as long as it is valid."""
+    def _save_models(self) -> None:
+        """Save the form to the user's settings if it is valid, or else mark its problems."""
         roles: dict[str, Any] = dict(self.form.value)
         try:
             _Roles.model_validate(roles)
@@ -65,7 +65,7 @@ class ModelsPage(QWidget):
         self.apply_button.setEnabled(True)
         self._workspace.update_settings(agent_model=roles.pop("agent", {}), models=roles)
 
-    async def _apply(self) -> None:
+    def _apply(self) -> None:
         workspace = self._workspace
         change, suites = workspace.begin_change(), workspace.files_of_kind("suite")
         for suite in suites:

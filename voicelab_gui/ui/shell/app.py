@@ -10,11 +10,12 @@ from voicelab_gui import __version__
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.ui.icons import app_icon
 from voicelab_gui.ui.shell import layout
-from voicelab_gui.ui.shell.base_window import BaseWindow, StartupAction, WindowRequest
+from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.event_loop import run_in_qt
 from voicelab_gui.ui.shell.log import SessionLog, capture_logs
 from voicelab_gui.ui.shell.main_window import MainWindow
 from voicelab_gui.ui.shell.welcome_window import WelcomeWindow
+from voicelab_gui.ui.shell.window_request import StartRun, StartupAction, WindowRequest
 from voicelab_gui.ui.theme import apply_theme, follow_system_theme
 from voicelab_gui.ui.window_state import load_window_state, save_recent_project
 
@@ -31,15 +32,15 @@ def run_app(project: Path | None, first_run: RunRequest | None = None) -> None:
     apply_theme(load_window_state().theme or str(QSettings().value("theme", "system")))
     follow_system_theme()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    first_step = (lambda window: window.launcher.run(first_run)) if first_run else None
-    run_in_qt(app, run_windows(WindowRequest(project, first_step)))
+    startup_action = StartRun(first_run) if first_run else None
+    run_in_qt(app, run_windows(WindowRequest(project, startup_action)))
 
 
 async def run_windows(opening: WindowRequest | None) -> None:
     with capture_logs(log := SessionLog()):
         while opening:
             window: BaseWindow = (
-                _project_window(opening.project, opening.startup_action, log)
+                _create_project_window(opening.project, opening.startup_action, log)
                 if opening.project
                 else WelcomeWindow(log)
             )
@@ -48,23 +49,25 @@ async def run_windows(opening: WindowRequest | None) -> None:
             await window.wait_closed()
             layout.save_geometry(window)
             if isinstance(window, MainWindow):
-                save_recent_project(layout.capture_project_state(window))
+                save_recent_project(window.capture_state())
             opening = window.next_window
             window.deleteLater()
 
 
-def _project_window(project: Path, first_step: StartupAction | None, log: SessionLog) -> MainWindow:
+def _create_project_window(
+    project: Path, startup_action: StartupAction | None, log: SessionLog
+) -> MainWindow:
     log.add_env_file_secrets([project])
-    window, visit = MainWindow(project, log), load_window_state().find_recent_project(project)
+    window = MainWindow(project, log)
+    saved_state = load_window_state().find_recent_project(project)
 
     async def begin() -> None:
-        save_recent_project(visit)
+        save_recent_project(saved_state)
         await window.open_task
-        if not window.is_closed:
-            if first_step:
-                await first_step(window)
-            else:
-                layout.restore_project_state(window, visit)
+        if startup_action:
+            await window.perform_startup_action(startup_action)
+        else:
+            window.restore_state(saved_state)
 
-    window.banner.start_job(begin())
+    window.tasks.start(window, begin())
     return window

@@ -1,40 +1,32 @@
 """What the welcome page and a project's window share: a banner, a log, and a way to the next."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
 from voicelab_gui.ui.shell.log import SessionLog
+from voicelab_gui.ui.shell.window_request import WindowRequest
 from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.ui.widgets.tab_order import move_focus
 
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
-
 DEFAULT_WINDOW_SIZE = (1280, 720)
-StartupAction = Callable[["MainWindow"], Coroutine[Any, Any, object]]
-
-
-@dataclass(frozen=True)
-class WindowRequest:
-    project: Path | None
-    """None for the welcome page."""
-    startup_action: StartupAction | None = None
 
 
 class BaseWindow(QMainWindow):
+    """The base class of the welcome page and of a project's window."""
+
     def __init__(self, project: Path | None, log: SessionLog | None) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.resize(*DEFAULT_WINDOW_SIZE)
-        self.project, self.log, self.banner = project, log or SessionLog(), Banner()
+        self.project = project
+        self.log = log or SessionLog()
+        self.banner = Banner()
+        self.tasks = self.banner.tasks
         self.next_window: WindowRequest | None = None
         """What to open once this window has closed."""
         self._closed = asyncio.Event()
@@ -44,9 +36,9 @@ class BaseWindow(QMainWindow):
         return self._closed.is_set()
 
     async def wait_closed(self) -> None:
-        """Returns once the window is gone and its engine has hung up."""
+        """Wait until the window has closed and its tasks have ended, including any run."""
         await self._closed.wait()
-        await self.banner.finish_jobs()
+        await self.tasks.wait_until_idle()
 
     async def close_and_open(self, request: WindowRequest) -> None:
         self.next_window = request
@@ -60,6 +52,7 @@ class BaseWindow(QMainWindow):
         return self.log.text()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.tasks.shutdown()
         self._closed.set()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
@@ -74,4 +67,4 @@ class BaseWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)  # With a move, the source would delete it.
         urls = event.mimeData().urls()
         if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
-            self.banner.start_job(self.open_dropped_files(paths))
+            self.tasks.start(self, self.open_dropped_files(paths))

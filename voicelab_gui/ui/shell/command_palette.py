@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import filterfalse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QKeyEvent
@@ -17,14 +16,14 @@ from voicelab_gui.store.run_preferences import RunPreferences
 from voicelab_gui.ui.icons import KIND_ICONS, icon
 from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.menu_actions import format_shortcut, iter_menu_actions
+from voicelab_gui.ui.shell.mode_stack import ModeStack
+from voicelab_gui.ui.shell.run_bar import RunBar
 from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.basic import column, label, with_role
 from voicelab_gui.ui.widgets.text_fields import line_field
+from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.util.threads import run_in_thread
-
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
 
 _MOST_SHOWN = 100
 _SIZE = (680, 420)
@@ -144,14 +143,17 @@ def show_palette(window: BaseWindow) -> CommandPalette:
     return palette
 
 
-def show_project_palette(window: "MainWindow") -> None:
+def show_project_palette(
+    window: BaseWindow, workspace: Workspace, modes: ModeStack, run_bar: RunBar
+) -> None:
+    """Show the command palette with the project's files, and add its runs once they are read."""
+
     async def add_runs() -> None:
-        palette.add_items(await _runs(window))
+        palette.add_items(await _list_run_items(workspace, modes))
 
     palette = show_palette(window)
-    palette.add_items(_files(window))
-    reading = window.banner.start_job(add_runs(), cancel_on_close=True)
-    palette.finished.connect(lambda: reading.cancel())
+    palette.add_items(_list_file_items(workspace, modes, run_bar))
+    window.tasks.start(palette, add_runs())
 
 
 def _commands(window: BaseWindow) -> Iterator[PaletteItem]:
@@ -162,20 +164,22 @@ def _commands(window: BaseWindow) -> Iterator[PaletteItem]:
             yield PaletteItem(" › ".join(titles), about, look, action.trigger)
 
 
-def _files(window: "MainWindow") -> Iterator[PaletteItem]:
+def _list_file_items(
+    workspace: Workspace, modes: ModeStack, run_bar: RunBar
+) -> Iterator[PaletteItem]:
     def show(path: Path) -> None:
-        window.build.open_and_focus(path)
-        window.run_bar.select_suite(path)
+        modes.build.open_and_focus(path)
+        run_bar.select_suite(path)
 
-    for path, file in window.workspace.files.items():
-        about = relative_path(path, window.workspace.folder)
+    for path, file in workspace.files.items():
+        about = relative_path(path, workspace.folder)
         yield PaletteItem(file.name, about, icon(KIND_ICONS[file.kind]), partial(show, path))
 
 
-async def _runs(window: "MainWindow") -> list[PaletteItem]:
+async def _list_run_items(workspace: Workspace, modes: ModeStack) -> list[PaletteItem]:
     def read() -> tuple[RunPreferences, list[RunFolder]]:
-        shelf = RunPreferences(window.workspace.folder)
-        folders = (window.workspace.folder, *shelf.extra_folders)
+        shelf = RunPreferences(workspace.folder)
+        folders = (workspace.folder, *shelf.extra_folders)
         return shelf, [run for folder in folders for run in find_runs(folder)]
 
     shelf, runs = await run_in_thread(read)
@@ -184,7 +188,7 @@ async def _runs(window: "MainWindow") -> list[PaletteItem]:
             shelf.custom_name(run.path) or run.info.name,
             f"Run of {run.info.started.astimezone():%d %b %H:%M} · {run.info.result_text}",
             icon("chart-box-outline"),
-            window.banner.make_job_callback(partial(window.open_run, run.path)),
+            workspace.tasks.make_callback(modes, partial(modes.open_run, run.path)),
         )
         for run in runs
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -20,7 +21,6 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.jobs import JobButton
 from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.util.threads import run_in_thread
 
 _LABEL_WIDTH = 96
 _FORMS = {
@@ -49,7 +49,7 @@ class ExportDialog(dialogs.Dialog):
         self._about = label(role="muted", wrap=True)
         self.file = line_field(accessible_name="File")
         browse = icon_button(
-            "folder-outline", "Choose where", lambda: workspace.banner.start_job(self._browse())
+            "folder-outline", "Choose where", lambda: workspace.tasks.start(self, self._browse())
         )
         self.install_from = line_field(
             accessible_name="Install from",
@@ -105,7 +105,9 @@ class ExportDialog(dialogs.Dialog):
         if form == "voice-lab":
             question = f"Replace {out.name}, and any eval_metrics.json beside it?"
             replace = out.exists() and await dialogs.confirm(self, question, "Replace")
-            done = await run_in_thread(partial(export_voice_lab, self._suite, out, replace=replace))
+            done = await write_in_thread(
+                partial(export_voice_lab, self._suite, out, replace=replace)
+            )
             lines = [
                 f"Exported to {out}.",
                 *dict.fromkeys(each.message_with_fix for each in done.warnings),
@@ -113,7 +115,7 @@ class ExportDialog(dialogs.Dialog):
         else:
             ci = None if form == "plain" else form
             source = (self.install_from.text().strip() or None) if ci else None
-            done = await run_in_thread(
+            done = await write_in_thread(
                 lambda: export_suite(self._suite, out, ci=ci, install_from=source)
             )
             lines = [

@@ -68,7 +68,7 @@ def show_help_dialog(page: Callable[[BaseWindow], dialogs.Dialog], window: BaseW
     async def until_closed() -> None:
         await dialogs.run_dialog(page(window))
 
-    window.banner.start_job(until_closed(), cancel_on_close=True)
+    window.tasks.start(window, until_closed())
 
 
 class ShortcutsDialog(dialogs.Dialog):

@@ -1,28 +1,48 @@
 """Turns what is chosen in the window into a run or an export, once it is saved and valid."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.runner.planning.suite_source import trial_suite
 from voicelab_gui.runner.request import RunOptions, RunRequest, ScenarioTrial, UnfinishedRun
+from voicelab_gui.ui.live.run_model import RunModel
 from voicelab_gui.ui.shell.export_dialog import ExportDialog
+from voicelab_gui.ui.shell.mode_stack import ModeStack
+from voicelab_gui.ui.shell.run_bar import RunBar
 from voicelab_gui.ui.widgets import dialogs
-
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
-
-_BUSY = "A run is going on. Stop it, or wait for it to end."
+from voicelab_gui.ui.workspace import Workspace
 
 
 class RunLauncher:
-    def __init__(self, window: "MainWindow") -> None:
-        self._window, self._workspace, self._banner = window, window.workspace, window.banner
-        self._build, self._run_bar = window.build, window.run_bar
-        self.is_running = False
+    """Saves and validates the project, and then starts a run or an export of it."""
+
+    def __init__(
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        run_model: RunModel,
+        modes: ModeStack,
+        run_bar: RunBar,
+    ) -> None:
+        self._window = window
+        self._workspace = workspace
+        self._banner = workspace.banner
+        self._run_model = run_model
+        self._modes = modes
+        self._build = modes.build
+        self._run_bar = run_bar
+
+    async def run_or_stop(self) -> None:
+        """Stop the run that is in progress, or else run the suite that the run bar shows."""
+        if self._run_model.is_running:
+            self._run_model.stop()
+        elif request := self._run_bar.build_request():
+            await self.run(request)
 
     def start(self, request: RunRequest) -> None:
-        self._banner.start_job(self.save_and_execute(request))
+        self._workspace.tasks.start(self._window, self.save_and_execute(request))
 
     def resume(self, run: Path) -> None:
         folder, cluster = self._workspace.folder, self._run_bar.cluster
@@ -65,8 +85,8 @@ class RunLauncher:
         await self.save_and_execute(RunRequest(ScenarioTrial(setting), workspace.folder, options))
 
     def take_over_or_hand_back(self) -> None:
-        if self.is_running:
-            self._window.live.take_over_or_hand_back()
+        if self._run_model.is_running:
+            self._modes.live.take_over_or_hand_back()
 
     async def run(self, request: RunRequest) -> None:
         """The engine runs what is on disk, as CI would, so edits are saved first."""
@@ -90,13 +110,11 @@ class RunLauncher:
             await self._execute(request)
 
     async def _execute(self, request: RunRequest) -> None:
-        if self.is_running:
-            raise InputError(_BUSY)
-        if not self._window.is_closed:
-            if request.config_file:
-                self._run_bar.select_suite(request.config_file)
-            self._window.show_mode("live")
-            await self._window.live.execute(request)
+        self._run_model.require_idle()
+        if request.config_file:
+            self._run_bar.select_suite(request.config_file)
+        self._modes.show_mode("live")  # Run mode must exist to show the run from its start.
+        await self._run_model.execute(request)
 
     async def _saved_and_valid(self, suite: Path) -> bool:
         if not await self._build.save_all():
@@ -107,6 +125,6 @@ class RunLauncher:
 
     def _require_valid(self, path: Path, refusal: str) -> None:
         if errors := self._workspace.loader.blocking_errors(path):
-            self._window.show_mode("build")
+            self._modes.show_mode("build")
             self._build.go_to_problem(errors[0])
             raise InputError(f"{refusal} until its errors are fixed.")

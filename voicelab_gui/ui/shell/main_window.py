@@ -1,23 +1,33 @@
-"""The main window of one project: its modes, and the ways from one to another."""
+"""The window of one project, which creates the window's parts and connects them."""
 
 import os
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from voicelab_gui.ui.build.mode import BuildMode
-from voicelab_gui.ui.shell.base_window import BaseWindow, WindowRequest
+from voicelab_gui.ui.live.run_model import RunModel
+from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.launcher import RunLauncher
 from voicelab_gui.ui.shell.log import SessionLog
 from voicelab_gui.ui.shell.menus import add_project_menus
 from voicelab_gui.ui.shell.mode_bar import ModeBar
+from voicelab_gui.ui.shell.mode_stack import MODES, ModeName, ModeStack
 from voicelab_gui.ui.shell.run_bar import RunBar
+from voicelab_gui.ui.shell.window_request import (
+    ConnectAgent,
+    DraftSuite,
+    OpenFiles,
+    ShowMessage,
+    ShowMode,
+    StartRun,
+    StartupAction,
+    WindowRequest,
+)
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import column, frame
+from voicelab_gui.ui.window_state import RecentProject
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.text import format_count
 
@@ -29,158 +39,122 @@ if TYPE_CHECKING:
     from voicelab_gui.ui.review.mode import ReviewMode
     from voicelab_gui.ui.settings.mode import SettingsMode
 
+_MAX_NAMED_FILES = 4
+
 
 class MainWindow(BaseWindow):
-    """Modes other than Build are made when first shown, so that the window opens quickly."""
+    """The window of one project: the mode bar, the run bar, the banner and the modes."""
 
     def __init__(self, project: Path, log: SessionLog | None = None) -> None:
         super().__init__(project, log)
         self.setWindowTitle(f"{project.name}[*] – Voice Lab")
         self.workspace = Workspace(project, self.banner)
-        self.run_bar = RunBar(self.workspace)
-        self.build = BuildMode(self.workspace)
-        self.launcher = launcher = RunLauncher(self)
-        self.modes = QStackedWidget()
-        self.modes.addWidget(self.build)
-        self.mode_bar = ModeBar(self.show_mode)
+        self.run_model = RunModel()
+        self.run_bar = RunBar(self.workspace, self.run_model)
+        self.modes = ModeStack(self.workspace, self.run_model)
+        self.build = self.modes.build
+        self.launcher = RunLauncher(self, self.workspace, self.run_model, self.modes, self.run_bar)
+        self.mode_bar = ModeBar(self.modes)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.mode_bar)
         self.setCentralWidget(frame(column(self.run_bar, self.banner, self.modes, spacing=0)))
-        add_project_menus(self)
+        add_project_menus(
+            self, self.workspace, self.modes, self.mode_bar, self.run_bar, self.launcher
+        )
 
-        start = self.banner.make_job_callback
-        self.run_bar.run_button.clicked.connect(start(self.run_or_stop))
-        self.run_bar.export_button.clicked.connect(start(launcher.export))
-        self.build.document.try_button.clicked.connect(start(launcher.try_scenario))
-        self.run_bar.call_button.clicked.connect(start(launcher.start_manual_call))
+        for button, command in (
+            (self.run_bar.run_button, self.launcher.run_or_stop),
+            (self.run_bar.export_button, self.launcher.export),
+            (self.run_bar.call_button, self.launcher.start_manual_call),
+            (self.build.document.try_button, self.launcher.try_scenario),
+        ):
+            button.clicked.connect(self.tasks.make_callback(self, command))
         self.build.tree.file_selected.connect(self.run_bar.select_suite)
         self.build.commands.suite_requested.connect(self.run_bar.select_suite)
-        self.build.show_requested.connect(lambda: self.show_mode("build"))
-        self.build.prompt_requested.connect(self._show_prompt)
-        self.build.commands.run_imported.connect(
-            lambda run: self.banner.start_job(self.open_run(run))
-        )
+        self.modes.run_requested.connect(self.launcher.start)
+        self.modes.resume_requested.connect(self.launcher.resume)
+        self.modes.microphone_changed.connect(self.run_bar.microphone_indicator.setVisible)
+        self.modes.mode_shown.connect(self._show_or_hide_run_bar)
+        self.run_model.running_changed.add(self._show_or_hide_run_bar)
         self.workspace.edited.connect(self._show_unsaved)
         self.workspace.saved.connect(self._show_unsaved)
         self.workspace.edited.connect(lambda *_: self.banner.clear_error())
-        self.open_task = self.banner.start_job(self.workspace.open())
+        self.open_task = self.tasks.start(self, self.workspace.open())
 
-    @cached_property
+    @property
     def live(self) -> "RunMode":
-        from voicelab_gui.ui.live.mode import RunMode
+        return self.modes.live
 
-        live = RunMode(self.workspace)
-        live.takeover_bar.microphone_changed.connect(self.run_bar.microphone_indicator.setVisible)
-        live.takeover_started.connect(lambda: self.show_mode("live"))
-        live.run_requested.connect(self.launcher.start)
-        live.resume_requested.connect(self.launcher.resume)
-        live.test_created.connect(self.build.commands.open_requested)
-        live.running_changed.connect(self._set_running)
-        self.modes.addWidget(live)
-        self.banner.start_job(live.refresh())
-        return live
-
-    @cached_property
+    @property
     def results(self) -> "ResultsMode":
-        from voicelab_gui.ui.results.mode import ResultsMode
+        return self.modes.results
 
-        results = ResultsMode(self.workspace)
-        results.run_requested.connect(self.launcher.start)
-        results.test_created.connect(self.build.commands.open_requested)
-        self.modes.addWidget(results)
-        return results
-
-    @cached_property
+    @property
     def review(self) -> "ReviewMode":
-        from voicelab_gui.ui.review.mode import ReviewMode
+        return self.modes.review
 
-        review = ReviewMode(self.workspace)
-        review.call_requested.connect(lambda *call: self.banner.start_job(self._show_call(*call)))
-        self.modes.addWidget(review)
-        return review
-
-    @cached_property
+    @property
     def recordings(self) -> "RecordingsMode":
-        from voicelab_gui.ui.recordings.mode import RecordingsMode
+        return self.modes.recordings
 
-        recordings = RecordingsMode(self.workspace)
-        recordings.test_created.connect(self.build.commands.open_requested)
-        recordings.run_chosen.connect(lambda run: self.banner.start_job(self.open_run(run)))
-        self.modes.addWidget(recordings)
-        return recordings
-
-    @cached_property
+    @property
     def intents(self) -> "IntentsMode":
-        from voicelab_gui.ui.intents.mode import IntentsMode
+        return self.modes.intents
 
-        intents = IntentsMode(self.workspace)
-        self.modes.addWidget(intents)
-        return intents
-
-    @cached_property
+    @property
     def settings(self) -> "SettingsMode":
-        from voicelab_gui.ui.settings.mode import SettingsMode
+        return self.modes.settings
 
-        settings = SettingsMode(self.workspace)
-        self.modes.addWidget(settings)
-        return settings
+    def show_mode(self, name: ModeName) -> None:
+        self.modes.show_mode(name)
 
-    def show_mode(self, name: str) -> None:
-        self.mode_bar.set_current(name)
-        self.modes.setCurrentWidget(getattr(self, name))
-        self._place_run_bar()
-        if name == "live":
-            self.banner.start_job(
-                self.live.call_view.playback_controls.set_output_device(
-                    self.workspace.settings.output_device
-                )
-            )
-        elif name in ("results", "review", "recordings", "intents"):
-            self.banner.start_job(getattr(self, name).refresh(), cancel_on_close=True)
+    def capture_state(self) -> RecentProject:
+        """Return the mode, file and suite that the user has open."""
+        return RecentProject(
+            folder=self.workspace.folder,
+            mode=self.modes.current_name,
+            file=self.build.document.path,
+            suite=self.run_bar.suite,
+        )
 
-    def focus_on(self, part_of_build: QWidget) -> None:
-        self.show_mode("build")
-        if self.build.sidebar.isAncestorOf(part_of_build):
-            self.build.sidebar.show()
-        part_of_build.setFocus(Qt.FocusReason.ShortcutFocusReason)
+    def restore_state(self, state: RecentProject) -> None:
+        """Open a saved mode, file and suite again, skipping any that no longer exists."""
+        if state.file in self.workspace.files:
+            self.build.open_file(state.file)
+        if state.suite:
+            self.run_bar.select_suite(state.suite)
+        saved_mode = next((name for name in MODES if name == state.mode), None)
+        # The user may have chosen another mode while the project was opening.
+        if saved_mode and self.modes.current_name == "build":
+            self.show_mode(saved_mode)
 
-    def undo_or_redo(self, direction: int) -> None:
-        """Undo or redo, and show what that changed."""
-        if self.mode_bar.current == "intents":
-            self.intents.undo()
-            return
-        self.build.document.finish_renaming()
-        if not (made := self.workspace.undo_or_redo(direction)):
-            return
-        if (path := next(iter(made.after))).suffix == ".md":
-            self._show_prompt(path)
-        else:
-            self.show_mode("build")
-            self.build.show_undo_step(made)
-
-    async def run_or_stop(self) -> None:
-        if self.launcher.is_running:
-            self.live.stop()
-        elif request := self.run_bar.build_request():
-            await self.launcher.run(request)
+    async def perform_startup_action(self, action: StartupAction) -> None:
+        match action:
+            case ShowMode():
+                self.show_mode(action.name)
+            case ShowMessage():
+                self.banner.show_message(action.text)
+            case OpenFiles():
+                await self.open_dropped_files(action.paths)
+            case StartRun():
+                await self.launcher.run(action.request)
+            case DraftSuite():
+                await self.build.commands.draft_suite()
+            case ConnectAgent():
+                await self.build.commands.connect_agent()
+            case _:
+                assert_never(action)
 
     async def close_and_open(self, request: WindowRequest) -> None:
-        question = "A run is going on. Stop it, and close this project? Finished calls are kept."
-        if not self.launcher.is_running or await dialogs.confirm(self, question, "Stop and close"):
-            await super().close_and_open(request)
+        if self.run_model.is_running:
+            question = (
+                "A run is in progress. Stop it and close this project? Finished calls are kept."
+            )
+            if not await dialogs.confirm(self, question, "Stop and close"):
+                return
+        await super().close_and_open(request)
 
     async def open_dropped_files(self, paths: list[Path]) -> None:
-        from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
-
-        mode = self.mode_bar.current
-        if mode == "recordings" or all(path.suffix.lower() in AUDIO_SUFFIXES for path in paths):
-            self.show_mode("recordings")
-            self.banner.start_job(
-                self.recordings.analyse(list(map(str, paths))), cancel_on_close=True
-            )
-        elif mode == "intents" and len(paths) == 1:
-            await self.intents.open_set(paths[0].resolve())
-        else:
-            await self.build.commands.import_paths(paths)
+        await self.modes.open_dropped_files(paths)
 
     def log_text(self) -> str:
         from voicelab_gui.workflows.doctor.checks import find_required_key_variables
@@ -195,64 +169,41 @@ class MainWindow(BaseWindow):
         )
         return super().log_text()
 
-    async def open_run(self, folder: Path | None = None) -> None:
-        self.show_mode("results")
-        await self.results.add_folder(folder)
-
-    async def _show_call(self, run: Path, call_id: str) -> None:
-        self.show_mode("results")
-        await self.results.refresh()
-        await self.results.show_call(run, call_id)
-
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace.edits.unsaved:
             event.ignore()
-            self.banner.start_job(self._close_after_asking())
+            self.tasks.start(self, self._close_after_asking())
             return
-        for name in vars(self).keys() & {"live", "results", "recordings", "intents"}:
-            getattr(self, name).shutdown()
+        self.run_model.shutdown()
+        self.modes.shutdown()
         self.workspace.close()
         super().closeEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
-        is_back = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
-        if is_back and self.workspace.is_open:
-            self.banner.start_job(self.workspace.rescan())
+        is_activated = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
+        if is_activated and self.workspace.is_open:
+            self.tasks.start(self, self.workspace.rescan())
 
     async def _close_after_asking(self) -> None:
+        """Ask whether to save the unsaved edits, and close unless the user cancels."""
         paths = list(self.workspace.edits.unsaved)
-        names = (
-            format_count(len(paths), "file") if len(paths) > 4 else ", ".join(p.name for p in paths)
-        )
-        answer = await dialogs.ask_choice(
+        if len(paths) > _MAX_NAMED_FILES:
+            names = format_count(len(paths), "file")
+        else:
+            names = ", ".join(path.name for path in paths)
+        should_save = await dialogs.ask_choice(
             self, f"Save your changes to {names}?", {True: "Save", False: "Discard"}
         )
-        if answer is False:
+        if should_save is False:
             self.workspace.discard_edits()
-        if answer is False or (answer and await self.build.save_all()):
+            self.close()
+        elif should_save and await self.build.save_all():
             self.close()
         else:
             self.next_window = None
 
-    def show_api_keys(self) -> None:
-        self.show_mode("settings")
-        self.settings.tabs.setCurrentWidget(self.settings.keys)
-
-    def _show_prompt(self, path: Path) -> None:
-        self.show_mode("settings")
-        self.settings.show_prompt(path.stem)
-
     def _show_unsaved(self, *_: object) -> None:
         self.setWindowModified(bool(self.workspace.edits.unsaved))
 
-    def _place_run_bar(self) -> None:
-        """Beside their own buttons, the suite's Run would mislead."""
-        has_no_suite = self.mode_bar.current in ("recordings", "intents")
-        self.run_bar.setVisible(self.launcher.is_running or not has_no_suite)
-
-    def _set_running(self, running: bool) -> None:
-        self.launcher.is_running = running
-        self.run_bar.set_running(running)
-        self._place_run_bar()
-        if not running and "results" in vars(self) and self.results.isVisible():
-            self.show_mode("results")
+    def _show_or_hide_run_bar(self) -> None:
+        self.run_bar.setVisible(self.run_model.is_running or self.modes.current_mode.SHOWS_RUN_BAR)

@@ -1,95 +1,47 @@
 """The one table of commands. The menus, their keys, the palette and the key list come from it."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from voicelab_gui.ui.shell import help_dialogs, layout, projects
-from voicelab_gui.ui.shell.base_window import BaseWindow, WindowRequest
+from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.command_palette import show_palette, show_project_palette
+from voicelab_gui.ui.shell.launcher import RunLauncher
 from voicelab_gui.ui.shell.menu_actions import MenuEntry, fill_menus
+from voicelab_gui.ui.shell.mode_bar import ModeBar
+from voicelab_gui.ui.shell.mode_stack import ModeStack
+from voicelab_gui.ui.shell.run_bar import RunBar
+from voicelab_gui.ui.shell.undo_actions import UndoRedoActions
+from voicelab_gui.ui.shell.window_request import WindowRequest
 from voicelab_gui.ui.theme import THEMES, apply_theme, current_theme
 from voicelab_gui.ui.widgets.basic import escape_ampersands
 from voicelab_gui.ui.window_state import load_window_state, update_window_state
-
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
-
-
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QApplication, QWidget
-
-from voicelab_gui.ui.shell.menu_actions import to_key_sequences
-
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
+from voicelab_gui.ui.workspace import Workspace
 
 _KEYS = QKeySequence.StandardKey
-
-
-class UndoRedoActions(QObject):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window = window
-        self.actions = {-1: QAction(window), 1: QAction(window)}
-        self.actions[-1].setShortcuts(_KEYS.Undo)
-        self.actions[1].setShortcuts(to_key_sequences("Ctrl+Shift+Z", "Ctrl+Y", _KEYS.Redo))
-        for direction, action in self.actions.items():
-            action.triggered.connect(lambda _, direction=direction: window.undo_or_redo(direction))
-        window.workspace.edited.connect(self._label)
-        window.banner.job_ended.connect(self._label)
-        window.modes.currentChanged.connect(self._label)
-        self._label()
-        app = QApplication.instance()
-        assert isinstance(app, QApplication)
-        app.focusChanged.connect(self._watch)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
-            return False
-        pressed = QKeySequence(event.keyCombination())
-        return any(pressed in action.shortcuts() for action in self.actions.values())
-
-    def _watch(self, old: QWidget | None, new: QWidget | None) -> None:
-        if old:
-            old.removeEventFilter(self)
-        if new and new.window() is self._window and not _is_scratch(new):
-            new.installEventFilter(self)
-
-    def _label(self, *_: object) -> None:
-        in_table = self._window.mode_bar.current == "intents"  # It has a history of its own.
-        for direction, verb in ((-1, "&Undo"), (1, "&Redo")):
-            step = None if in_table else self._window.workspace.edits.peek_undo_or_redo(direction)
-            self.actions[direction].setText(
-                f"{verb} {escape_ampersands(step.label[:40])}" if step else verb
-            )
-            self.actions[direction].setEnabled(direction < 0 if in_table else step is not None)
-
-
-def _is_scratch(widget: QWidget | None) -> bool:
-    """Whether what is typed there goes into no file of the project."""
-    return widget is not None and bool(
-        widget.property("scratch") or _is_scratch(widget.parentWidget())
-    )
-
-
 _PALETTE = "Command &palette…", ["Ctrl+K", "Ctrl+Shift+P"]
 
 
-def add_project_menus(window: "MainWindow") -> None:
-    build, launcher, start = window.build, window.launcher, window.banner.make_job_callback
+def add_project_menus(
+    window: BaseWindow,
+    workspace: Workspace,
+    modes: ModeStack,
+    mode_bar: ModeBar,
+    run_bar: RunBar,
+    launcher: RunLauncher,
+) -> None:
+    """Fill the menu bar of a project's window."""
+    build = modes.build
+    start = partial(window.tasks.make_callback, window)
     close = partial(window.close_and_open, WindowRequest(None))
     play_caller = partial(launcher.try_scenario, by_hand=True)
     table: dict[str, list[MenuEntry]] = {
         "&File": [
             build.new_menu,
             *_projects(window),
-            ("Open &run…", [], start(window.open_run)),
+            ("Open &run…", [], start(modes.open_run)),
             None,
             ("&Save all", [_KEYS.Save], start(build.save_all)),
             None,
@@ -105,17 +57,17 @@ def add_project_menus(window: "MainWindow") -> None:
             _quit(window),
         ],
         "&Edit": [
-            *UndoRedoActions(window).actions.values(),
+            *UndoRedoActions(window, workspace, modes).actions.values(),
             None,
-            ("&Find", [_KEYS.Find], partial(layout.focus_on_search, window)),
-            ("&Search the project", ["Ctrl+Shift+F"], partial(window.focus_on, build.search)),
+            ("&Find", [_KEYS.Find], modes.focus_search),
+            ("&Search the project", ["Ctrl+Shift+F"], partial(modes.focus_in_build, build.search)),
             None,
             *build.file_actions,
             None,
-            ("&Keys for providers", ["Ctrl+E"], window.show_api_keys),
+            ("&Keys for providers", ["Ctrl+E"], modes.show_api_keys),
         ],
         "&Run": [
-            ("&Run or stop the suite", ["Ctrl+Return", "Ctrl+Enter"], start(window.run_or_stop)),
+            ("&Run or stop the suite", ["Ctrl+Return", "Ctrl+Enter"], start(launcher.run_or_stop)),
             ("&Try this scenario", ["Ctrl+T"], start(launcher.try_scenario)),
             ("&Play this scenario's caller", ["Ctrl+Shift+T"], start(play_caller)),
             ("&Call it yourself", ["Ctrl+Shift+M"], start(launcher.start_manual_call)),
@@ -124,13 +76,13 @@ def add_project_menus(window: "MainWindow") -> None:
             ("Compare prompts and &models…", [], start(build.commands.compare_variants)),
         ],
         "&View": [
-            (*_PALETTE, partial(show_project_palette, window)),
+            (*_PALETTE, partial(show_project_palette, window, workspace, modes, run_bar)),
             None,
-            *window.mode_bar.actions(),
+            *mode_bar.actions(),
             None,
             ("&Form or text", ["Ctrl+J"], build.document.toggle_tab),
-            ("Project &tree", ["Alt+0"], partial(window.focus_on, build.tree)),
-            ("Pr&oblems", ["Alt+1"], partial(window.focus_on, build.problems.list)),
+            ("Project &tree", ["Alt+0"], partial(modes.focus_in_build, build.tree)),
+            ("Pr&oblems", ["Alt+1"], partial(modes.focus_in_build, build.problems.list)),
             ("Show or hide the &sidebar", ["Ctrl+\\"], partial(layout.toggle_sidebar, window)),
             None,
             *_looks(window),
@@ -150,7 +102,7 @@ def add_welcome_menus(window: BaseWindow) -> None:
 
 
 def _projects(window: BaseWindow) -> list[MenuEntry]:
-    start = window.banner.make_job_callback
+    start = partial(window.tasks.make_callback, window)
     return [
         ("New &project…", ["Ctrl+Shift+N"], start(partial(projects.new_project, window))),
         ("&Open project…", [_KEYS.Open], start(partial(projects.open_project, window))),
@@ -171,7 +123,7 @@ def _looks(window: BaseWindow) -> list[MenuEntry]:
 
 
 def _help(window: BaseWindow) -> list[MenuEntry]:
-    start = window.banner.make_job_callback
+    start = partial(window.tasks.make_callback, window)
     return [
         (
             "&Keyboard shortcuts",
@@ -206,16 +158,15 @@ def _recent(window: BaseWindow) -> QMenu:
             )
             menu.addAction(
                 escape_ampersands(title),
-                window.banner.make_job_callback(partial(projects.open_recent, window, folder)),
+                window.tasks.make_callback(window, partial(projects.open_recent, window, folder)),
             )
         if menu.isEmpty():
             menu.addAction("No other project has been opened").setEnabled(False)
         else:
             menu.addSeparator()
-            menu.addAction("Clear the list", window.banner.make_job_callback(clear))
-
-    async def clear() -> None:
-        update_window_state(recent=[])
+            menu.addAction(
+                "Clear the list", window.tasks.guard(lambda: update_window_state(recent=[]))
+            )
 
     menu.aboutToShow.connect(fill)
     return menu

@@ -1,6 +1,4 @@
-"""The strip at the left that chooses a mode."""
-
-from collections.abc import Callable
+"""The strip at the left of the window that chooses a mode."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -8,34 +6,29 @@ from PySide6.QtWidgets import QToolBar, QToolButton
 
 from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.shell.menu_actions import format_shortcut
-
-MODES = {
-    "build": ("Build", "pencil-ruler", "Ctrl+1", "Write scenarios, agents and checks"),
-    "live": ("Run", "phone-in-talk-outline", "Ctrl+2", "Watch and hear calls as they happen"),
-    "results": ("Results", "chart-box-outline", "Ctrl+3", "Read, compare and report on runs"),
-    "review": ("Review", "scale-balance", "Ctrl+4", "Label calls, to learn if the judge is right"),
-    "recordings": ("Recordings", "waveform", "Ctrl+5", "Find the worst moments in real calls"),
-    "intents": ("Intents", "tag-text-outline", "Ctrl+6", "Score an intent classifier"),
-    "settings": ("Settings", "cog-outline", "Ctrl+,", "Models, keys, audio and prompts"),
-}
+from voicelab_gui.ui.shell.mode_stack import MODES, ModeName, ModeStack
 
 
 class ModeBar(QToolBar):
-    def __init__(self, show: Callable[[str], None]) -> None:
+    """A button for each mode. The button of the mode that is shown stays pressed."""
+
+    def __init__(self, modes: ModeStack) -> None:
         super().__init__("Modes", movable=False, iconSize=QSize(24, 24))
         self.setObjectName("modes")
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         self.findChildren(QToolButton)[0].setAccessibleName("More modes")
-        self._actions: dict[str, QAction] = {}
+        self._modes = modes
+        self._actions: dict[ModeName, QAction] = {}
         group = QActionGroup(self)
-        for name, (title, icon_name, keys, purpose) in MODES.items():
-            action = self._actions[name] = group.addAction(self.addAction(icon(icon_name), title))
+        for name, spec in MODES.items():
+            action = group.addAction(self.addAction(icon(spec.icon_name), spec.title))
             action.setCheckable(True)
-            action.setShortcut(QKeySequence(keys))
-            action.setToolTip(f"{purpose} ({format_shortcut(action)})")
-            action.triggered.connect(lambda _, name=name: show(name))
-        self.set_current("build")
+            action.setShortcut(QKeySequence(spec.shortcut))
+            action.setToolTip(f"{spec.purpose} ({format_shortcut(action)})")
+            action.triggered.connect(lambda _, name=name: modes.show_mode(name))
+            self._actions[name] = action
+        modes.mode_shown.connect(self._mark_current_mode)
+        self._mark_current_mode()
 
-    def set_current(self, name: str) -> None:
-        self.current = name
-        self._actions[name].setChecked(True)
+    def _mark_current_mode(self) -> None:
+        self._actions[self._modes.current_name].setChecked(True)

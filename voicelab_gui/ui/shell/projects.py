@@ -4,13 +4,13 @@ import os
 import re
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from platformdirs import user_documents_path
 from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.core.errors import InputError, WriteError
-from voicelab_gui.ui.shell.base_window import BaseWindow, StartupAction, WindowRequest
+from voicelab_gui.ui.shell.base_window import BaseWindow
+from voicelab_gui.ui.shell.window_request import ShowMessage, StartupAction, WindowRequest
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -24,9 +24,6 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.window_state import remove_recent_project
 from voicelab_gui.util.files import find_unused_path, translate_write_errors
-
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
 
 _LABEL_WIDTH = 64
 # What any of the three systems refuses in a name, since projects are shared through git.
@@ -62,7 +59,7 @@ class NewProjectDialog(dialogs.Dialog):
             abbreviate_home(get_default_projects_folder()), "In the folder"
         )
         browse = icon_button(
-            "folder-outline", "Choose where", parent.banner.make_job_callback(self._browse)
+            "folder-outline", "Choose where", parent.tasks.make_callback(self, self._browse)
         )
         self.error_label = MessageLabel()
         advice = "A project is a folder of small text files, which you can keep in git."
@@ -142,12 +139,9 @@ async def _find_again(parent: QWidget, folder: Path) -> Path | None:
 async def open_sample(window: BaseWindow) -> None:
     from voicelab_gui.workflows.demo import prepare_demo
 
-    async def introduce(opened: "MainWindow") -> None:
-        opened.banner.show_message(
-            "Press Run to call two pharmacy agents, one of which quotes the wrong price. "
-            "The first run downloads local models; “As text” needs fewer."
-        )
-
-    await window.close_and_open(
-        WindowRequest(prepare_demo(get_default_projects_folder() / "Sample").project, introduce)
+    introduction = ShowMessage(
+        "Press Run to call two pharmacy agents, one of which quotes the wrong price. "
+        "The first run downloads local models; “As text” needs fewer."
     )
+    project = prepare_demo(get_default_projects_folder() / "Sample").project
+    await window.close_and_open(WindowRequest(project, introduction))

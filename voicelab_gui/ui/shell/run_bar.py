@@ -12,15 +12,16 @@ from voicelab_gui.runner.planning.overrides import apply_options
 from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
 from voicelab_gui.ui.editors.suite_size import SuiteSizeLabel
 from voicelab_gui.ui.icons import icon
+from voicelab_gui.ui.live.run_model import RunModel
 from voicelab_gui.ui.widgets.basic import ComboBox, button, label, row, with_role
 from voicelab_gui.ui.workspace import Workspace
 
 
 class RunBar(QFrame):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, run_model: RunModel) -> None:
         super().__init__()
         self._workspace = workspace
-        self._running = False
+        self._run_model = run_model
         self._planned: tuple[object, RunRequest | None, Suite | None] = (None, None, None)
         self.suite_picker = ComboBox("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
@@ -58,6 +59,7 @@ class RunBar(QFrame):
         for picker in pickers:
             picker.currentIndexChanged.connect(self._refresh)
         self.suite_picker.currentIndexChanged.connect(self._list_tags)
+        run_model.running_changed.add(self._show_running)
         self._refresh()
 
     @property
@@ -82,8 +84,8 @@ class RunBar(QFrame):
         if (index := self.suite_picker.findData(str(suite))) >= 0:
             self.suite_picker.setCurrentIndex(index)
 
-    def set_running(self, running: bool) -> None:
-        self._running = running
+    def _show_running(self) -> None:
+        running = self._run_model.is_running
         self.run_button.setText("Stop" if running else "Run")
         self.run_button.setIcon(icon("stop" if running else "play", "#ffffff"))
         self._refresh()
@@ -131,8 +133,8 @@ class RunBar(QFrame):
 
     def _refresh(self) -> None:
         self._workspace.selected_suite = self.suite
-        self.run_button.setEnabled(self._running or self.suite is not None)
-        self.call_button.setVisible(not self._running)
+        self.run_button.setEnabled(self._run_model.is_running or self.suite is not None)
+        self.call_button.setVisible(not self._run_model.is_running)
         self.export_button.setEnabled(self.suite is not None)
         self.size_label.refresh()
 

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QMenu, QPushButton, QWidget
@@ -11,9 +10,16 @@ from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QMenu, QPus
 from voicelab_gui.config.loading.project_scanner import looks_like_project
 from voicelab_gui.ui.icons import app_icon, icon, status_icon
 from voicelab_gui.ui.shell import projects
-from voicelab_gui.ui.shell.base_window import BaseWindow, WindowRequest
+from voicelab_gui.ui.shell.base_window import BaseWindow
 from voicelab_gui.ui.shell.log import SessionLog
 from voicelab_gui.ui.shell.menus import add_welcome_menus
+from voicelab_gui.ui.shell.window_request import (
+    ConnectAgent,
+    DraftSuite,
+    OpenFiles,
+    ShowMode,
+    WindowRequest,
+)
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
@@ -27,9 +33,6 @@ from voicelab_gui.ui.widgets.basic import (
     with_role,
 )
 from voicelab_gui.ui.window_state import load_window_state
-
-if TYPE_CHECKING:
-    from voicelab_gui.ui.shell.main_window import MainWindow
 
 _WIDEST = 940
 _FOLDER = Qt.ItemDataRole.UserRole
@@ -63,7 +66,7 @@ class WelcomeWindow(BaseWindow):
         page.setWidget(frame(column(STRETCH, centred, STRETCH), "panel"))
         self.setCentralWidget(frame(column(self.banner, page, spacing=0)))
         add_welcome_menus(self)
-        self.banner.job_ended.connect(self._list_recent)
+        self.tasks.task_ended.connect(self._list_recent)
         self._list_recent()
         (self.recent if self.recent.count() else page.findChildren(QPushButton)[0]).setFocus()
 
@@ -71,12 +74,11 @@ class WelcomeWindow(BaseWindow):
         if len(paths) == 1 and looks_like_project(paths[0]):
             await self.close_and_open(WindowRequest(paths[0].resolve()))
         else:
-            await projects.new_project(
-                self, lambda made: made.open_dropped_files(paths), paths[0].stem
-            )
+            await projects.new_project(self, OpenFiles(paths), paths[0].stem)
 
     def _beginnings(self) -> QLayout:
-        start, new = self.banner.make_job_callback, partial(projects.new_project, self)
+        start = partial(self.tasks.make_callback, self)
+        new = partial(projects.new_project, self)
         importing = _card(
             "import",
             "Import another tool's files",
@@ -96,32 +98,32 @@ class WelcomeWindow(BaseWindow):
                 "auto-fix",
                 "Paste a prompt",
                 "Get a draft suite for your own agent, from its prompt and tools.",
-                start(partial(new, lambda made: made.build.commands.draft_suite())),
+                start(partial(new, DraftSuite())),
             ),
             _card(
                 "connection",
                 "Connect an agent",
                 "Call one where it runs: Pipecat, Twilio, LiveKit, HTTP and others.",
-                start(partial(new, lambda made: made.build.commands.connect_agent())),
+                start(partial(new, ConnectAgent())),
             ),
             importing,
             _card(
                 "waveform",
                 "Analyse recordings",
                 "Find slow replies, pauses and overlaps in real calls.",
-                start(partial(new, partial(_show, "recordings"), "Recordings")),
+                start(partial(new, ShowMode("recordings"), "Recordings")),
             ),
             _card(
                 "tag-text-outline",
                 "Test an intent classifier",
                 "Score it on noisy, hesitant and reworded utterances.",
-                start(partial(new, partial(_show, "intents"), "Intents")),
+                start(partial(new, ShowMode("intents"), "Intents")),
             ),
         )
         return column(label("Start", "title"), *cards, spacing=8)
 
     def _projects(self) -> QLayout:
-        start = self.banner.make_job_callback
+        start = partial(self.tasks.make_callback, self)
         actions = row(
             button("New project…", start(partial(projects.new_project, self)), "plus"),
             button("Open project…", start(partial(projects.open_project, self)), "folder-outline"),
@@ -137,7 +139,8 @@ class WelcomeWindow(BaseWindow):
         self.recent.clear()
         for visit in load_window_state().recent:
             folder, is_there = visit.folder, projects.folder_exists(visit.folder)
-            text = f"{folder.name}{'' if is_there else ' (not found)'}\n{projects.abbreviate_home(folder)}"
+            name = folder.name if is_there else f"{folder.name} (not found)"
+            text = f"{name}\n{projects.abbreviate_home(folder)}"
             look = icon("folder-outline") if is_there else status_icon("error")
             QListWidgetItem(look, text, self.recent).setData(_FOLDER, str(folder))
         self.recent.setCurrentRow(0)
@@ -147,15 +150,11 @@ class WelcomeWindow(BaseWindow):
     def _open_recent(self, item: QListWidgetItem) -> None:
         if not self._is_opening:  # Where one click activates, both signals come.
             self._is_opening = True
-            self.banner.start_job(projects.open_recent(self, Path(item.data(_FOLDER))))
+            self.tasks.start(self, projects.open_recent(self, Path(item.data(_FOLDER))))
 
     async def _import(self, ask: Callable[..., Awaitable[Path | None]]) -> None:
         if source := await ask(self, "Import", Path.cwd()):
             await self.open_dropped_files([source])
-
-
-async def _show(mode: str, window: "MainWindow") -> None:
-    window.show_mode(mode)
 
 
 class _Card(QPushButton):

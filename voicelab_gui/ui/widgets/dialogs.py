@@ -16,9 +16,10 @@ from PySide6.QtWidgets import (
     QToolButton,
     QWidget,
 )
+from shiboken6 import isValid
 
 from voicelab_gui.ui.icons import icon
-from voicelab_gui.ui.widgets.basic import STRETCH, button, column, row
+from voicelab_gui.ui.widgets.basic import STRETCH, button, column, delete_widget, row
 from voicelab_gui.ui.widgets.tab_order import iter_tab_stops, move_focus
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.workflows.output_files import check_outputs
@@ -67,15 +68,24 @@ async def show_text_dialog(parent: QWidget, title: str, text: str) -> None:
 
 
 async def run_dialog(dialog: QDialog) -> bool:
+    """Show a dialog, wait until it closes, and return whether it was accepted.
+
+    The dialog is deleted on the next turn of the event loop, so read its fields before any other
+    `await`. Cancelling the caller closes the dialog.
+    """
     closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(closed.set_result, Qt.ConnectionType.SingleShotConnection)
+
+    def set_result(code: int) -> None:
+        if not closed.done():
+            closed.set_result(code)
+
+    dialog.finished.connect(set_result)
     dialog.open()
     try:
         return await closed == QDialog.DialogCode.Accepted
     finally:
-        dialog.blockSignals(True)  # If this was cancelled, nobody is left to tell.
-        dialog.hide()
-        dialog.deleteLater()
+        if isValid(dialog):  # A dialog is deleted together with its parent.
+            delete_widget(dialog)
 
 
 async def ask_choice(

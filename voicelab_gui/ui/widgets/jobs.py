@@ -1,4 +1,4 @@
-"""A button for something slow, with its progress and its outcome beside it."""
+"""Controls that start a slow job, show its progress and let the user cancel it."""
 
 import asyncio
 import logging
@@ -6,58 +6,81 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QPushButton, QWidget
+from shiboken6 import isValid
 
 from voicelab_gui.core.errors import InputError, VoiceLabError, describe_error
 from voicelab_gui.runner.ipc.subprocess_job import run_in_subprocess
-from voicelab_gui.ui.icons import icon
+from voicelab_gui.ui.icons import NEUTRAL_COLOUR, icon
 from voicelab_gui.ui.widgets.basic import MessageLabel, button, with_role
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.util.threads import cancel_and_wait
 
 T = TypeVar("T")
 
 
 class SubprocessJobRunner:
+    """Runs one job at a time in a child process, with its progress in the banner.
+
+    The `start_buttons` are disabled while a job runs. The caller adds `cancel_button` to a layout.
+    """
+
     def __init__(self, workspace: Workspace, start_buttons: Sequence[QWidget]) -> None:
-        """The `starters` are disabled while a job runs. Place `cancel_button` too."""
-        self._workspace, self._starters = workspace, start_buttons
-        self._job: asyncio.Task[Any] | None = None
-        self.cancel_button = button("Cancel", lambda: self._job and self._job.cancel(), "stop")
+        self._workspace = workspace
+        self._start_buttons = start_buttons
+        self._deadline: asyncio.Timeout | None = None
+        """The running job's time limit. It has none until Cancel moves the limit to now."""
+        self.cancel_button = button("Cancel", self._cancel, "stop")
         self.cancel_button.hide()
 
     def require_idle(self) -> None:
-        if self._job:
+        """Raise InputError if a job is running."""
+        if self._deadline:
             raise InputError("Another job is going on here. Cancel it, or wait for it to end.")
 
     async def run(self, job: Callable[..., Awaitable[T]], *arguments: object) -> T | None:
-        """None if the user cancelled it."""
+        """Run a job and return its result, or return None if the user cancels it."""
         self.require_idle()
-        folder, banner = self._workspace.folder, self._workspace.banner
-        banner.show_progress("Starting", None)
+        folder = self._workspace.folder
+        banner = self._workspace.banner
         prompts = self._workspace.loader.load_prompts(folder)
-        task = self._job = asyncio.ensure_future(
-            run_in_subprocess(
-                job, *arguments, project=folder, prompts=prompts, on_progress=banner.show_progress
-            )
-        )
-        self._show_busy()
+        banner.show_progress("Starting", None)
+        deadline = asyncio.timeout(None)
         try:
-            await asyncio.wait([task])
+            async with deadline:
+                self._set_deadline(deadline)
+                return await run_in_subprocess(
+                    job,
+                    *arguments,
+                    project=folder,
+                    prompts=prompts,
+                    on_progress=banner.show_progress,
+                )
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            return None
         finally:
-            await cancel_and_wait(task)
-            self._job = None
-            self._show_busy()
-            banner.end_progress()
-        return None if task.cancelled() else task.result()
+            if isValid(self.cancel_button):
+                self._set_deadline(None)
+                banner.end_progress()
 
-    def _show_busy(self) -> None:
-        self.cancel_button.setVisible(self._job is not None)
-        for each in self._starters:
-            each.setEnabled(self._job is None)
+    def _cancel(self) -> None:
+        if self._deadline and not self._deadline.expired():
+            self._deadline.reschedule(asyncio.get_running_loop().time())
+
+    def _set_deadline(self, deadline: asyncio.Timeout | None) -> None:
+        self._deadline = deadline
+        self.cancel_button.setVisible(deadline is not None)
+        for start_button in self._start_buttons:
+            start_button.setEnabled(deadline is None)
 
 
 class JobButton(QPushButton):
-    """While the job runs, the button cancels it. So does closing its form. Place `remark` too."""
+    """A button that starts a job, and turns into a Cancel button while the job runs.
+
+    The text that the job returns, or its error, appears in `message_label`, which the caller adds
+    to a layout. `success_role` is the style of the returned text. Deleting the button cancels the
+    job.
+    """
 
     def __init__(
         self,
@@ -69,22 +92,22 @@ class JobButton(QPushButton):
         primary: bool = False,
         success_role: str = "good",
     ) -> None:
-        """`role` is the look of what the job says when it has worked."""
-        self._role = success_role
-        self._colour = ("#ffffff",) if primary else ()
-        self._look = text, icon(icon_name, *self._colour)
-        super().__init__(self._look[1], text)
+        self._success_role = success_role
+        self._icon_colour = "#ffffff" if primary else NEUTRAL_COLOUR
+        self._idle_text = text
+        self._idle_icon = icon(icon_name, self._icon_colour)
+        super().__init__(self._idle_icon, text)
         with_role(self, "primary" if primary else "")
         self.message_label = MessageLabel()
         self._workspace = workspace
         self._job = job
-        running: list[asyncio.Task[None]] = []
-        self._running = running
+        self._task: asyncio.Task[None] | None = None
         self.clicked.connect(self._start_or_cancel)
-        self.destroyed.connect(lambda: running and running.pop().cancel())
 
     async def run_in_subprocess(self, job: Callable[..., Awaitable[T]], *arguments: Any) -> T:
-        def show(text: str, fraction: float | None) -> None:
+        """Run part of the job in a child process, with its progress in `message_label`."""
+
+        def show_progress(text: str, fraction: float | None) -> None:
             self.message_label.show_message(
                 f"{text} {fraction:.0%}" if fraction else f"{text}…", "hint"
             )
@@ -92,32 +115,33 @@ class JobButton(QPushButton):
         project = self._workspace.folder
         prompts = self._workspace.loader.load_prompts(project)
         return await run_in_subprocess(
-            job, *arguments, project=project, prompts=prompts, on_progress=show
+            job, *arguments, project=project, prompts=prompts, on_progress=show_progress
         )
 
     def _start_or_cancel(self) -> None:
-        if self._running:
-            self._running.pop().cancel()
+        if self._task:
+            self._workspace.tasks.cancel(self._task)
             self._finish("", "hint")
             return
         self.setText("Cancel")
-        self.setIcon(icon("stop", *self._colour))
+        self.setIcon(icon("stop", self._icon_colour))
         self.message_label.show_message("Working…", "hint")
-        self._running.append(self._workspace.banner.start_job(self._run(), cancel_on_close=True))
+        self._task = self._workspace.tasks.start(self, self._run())
 
     async def _run(self) -> None:
         try:
-            outcome = await self._job(), self._role
+            message = await self._job()
         except VoiceLabError as error:
-            logging.getLogger(__name__).warning("%s: %s", self._look[0], describe_error(error))
-            outcome = describe_error(error), "error"
+            logging.getLogger(__name__).warning("%s: %s", self._idle_text, describe_error(error))
+            self._finish(describe_error(error), "error")
         except Exception:
             self._finish("", "hint")
             raise
-        self._finish(*outcome)
+        else:
+            self._finish(message, self._success_role)
 
-    def _finish(self, text: str, role: str) -> None:
-        self._running.clear()
-        self.setText(self._look[0])
-        self.setIcon(self._look[1])
-        self.message_label.show_message(text, role)
+    def _finish(self, message: str, role: str) -> None:
+        self._task = None
+        self.setText(self._idle_text)
+        self.setIcon(self._idle_icon)
+        self.message_label.show_message(message, role)

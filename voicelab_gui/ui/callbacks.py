@@ -1,0 +1,24 @@
+"""The way that a model with no Qt announces its changes."""
+
+from collections.abc import Callable
+from typing import Generic, ParamSpec
+
+Arguments = ParamSpec("Arguments")
+
+
+class Callbacks(Generic[Arguments]):
+    """A list of functions that a model calls, in order, when one kind of change happens.
+
+    Unlike a Qt signal, the list does not drop a widget that is deleted. Add only the methods of
+    widgets that live as long as the model.
+    """
+
+    def __init__(self) -> None:
+        self._callbacks: list[Callable[Arguments, object]] = []
+
+    def add(self, callback: Callable[Arguments, object]) -> None:
+        self._callbacks.append(callback)
+
+    def notify(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        for callback in list(self._callbacks):
+            callback(*args, **kwargs)

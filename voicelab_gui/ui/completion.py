@@ -1,0 +1,38 @@
+"""Lets work finish although the task that waits for it is cancelled. This module has no Qt."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from voicelab_gui.core.errors import describe_error
+from voicelab_gui.util.threads import run_in_thread
+
+T = TypeVar("T")
+
+
+async def run_to_completion(work: Awaitable[T], on_cancel: Callable[[], None] | None = None) -> T:
+    """Await `work`, and if the caller is cancelled, let `work` finish before raising that.
+
+    A closing window waits for its cancelled tasks, so it also waits for `work`. `on_cancel` is
+    called when the cancellation arrives, and can ask `work` to end early.
+    """
+    future = asyncio.ensure_future(work)
+    cancellation = None
+    while not future.done():
+        try:
+            await asyncio.wait([future])
+        except asyncio.CancelledError as error:
+            cancellation = error
+            if on_cancel:
+                on_cancel()
+    if cancellation is None:
+        return future.result()
+    if not future.cancelled() and isinstance(failure := future.exception(), Exception):
+        logging.getLogger(__name__).warning("%s", describe_error(failure))
+    raise cancellation
+
+
+async def write_in_thread(write: Callable[[], T]) -> T:
+    """Run a function that changes files in a thread. Closing the window waits for it."""
+    return await run_to_completion(run_in_thread(write))

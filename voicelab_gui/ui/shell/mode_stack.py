@@ -1,0 +1,253 @@
+"""The table of the window's modes, and the widget that creates them and moves between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from voicelab_gui.ui.build.mode import BuildMode
+from voicelab_gui.ui.live.run_model import RunModel
+from voicelab_gui.ui.mode import Mode
+from voicelab_gui.ui.widgets.text_fields import SearchField
+from voicelab_gui.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from voicelab_gui.ui.intents.mode import IntentsMode
+    from voicelab_gui.ui.live.mode import RunMode
+    from voicelab_gui.ui.recordings.mode import RecordingsMode
+    from voicelab_gui.ui.results.mode import ResultsMode
+    from voicelab_gui.ui.review.mode import ReviewMode
+    from voicelab_gui.ui.settings.mode import SettingsMode
+
+AnyMode = TypeVar("AnyMode", bound=Mode)
+ModeName = Literal["build", "live", "results", "review", "recordings", "intents", "settings"]
+"""The name of a mode. These names are saved in window.json, so they must not change."""
+
+
+@dataclass(frozen=True)
+class ModeSpec:
+    """How a mode appears in the mode bar, and how to get the mode from a ModeStack."""
+
+    title: str
+    icon_name: str
+    shortcut: str
+    purpose: str
+    get_mode: Callable[["ModeStack"], Mode]
+
+
+MODES: dict[ModeName, ModeSpec] = {
+    "build": ModeSpec(
+        "Build",
+        "pencil-ruler",
+        "Ctrl+1",
+        "Write scenarios, agents and metrics",
+        lambda modes: modes.build,
+    ),
+    "live": ModeSpec(
+        "Run",
+        "phone-in-talk-outline",
+        "Ctrl+2",
+        "Watch and hear calls as they happen",
+        lambda modes: modes.live,
+    ),
+    "results": ModeSpec(
+        "Results",
+        "chart-box-outline",
+        "Ctrl+3",
+        "Read, compare and report on runs",
+        lambda modes: modes.results,
+    ),
+    "review": ModeSpec(
+        "Review",
+        "scale-balance",
+        "Ctrl+4",
+        "Label calls, to learn if the judge is right",
+        lambda modes: modes.review,
+    ),
+    "recordings": ModeSpec(
+        "Recordings",
+        "waveform",
+        "Ctrl+5",
+        "Find the worst moments in real calls",
+        lambda modes: modes.recordings,
+    ),
+    "intents": ModeSpec(
+        "Intents",
+        "tag-text-outline",
+        "Ctrl+6",
+        "Score an intent classifier",
+        lambda modes: modes.intents,
+    ),
+    "settings": ModeSpec(
+        "Settings",
+        "cog-outline",
+        "Ctrl+,",
+        "Models, keys, audio and prompts",
+        lambda modes: modes.settings,
+    ),
+}
+
+
+class ModeStack(QStackedWidget):
+    """Holds a project's modes, shows one at a time, and carries out their requests.
+
+    Every mode but Build is imported and created on first use, so that the window opens quickly.
+    """
+
+    mode_shown = Signal()
+    run_requested = Signal(object)
+    """Emitted with a RunRequest when any mode asks for a run."""
+    resume_requested = Signal(Path)
+    microphone_changed = Signal(bool)
+    """Emitted with whether the microphone may be open."""
+
+    def __init__(self, workspace: Workspace, run_model: RunModel) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._tasks = workspace.tasks
+        self._run_model = run_model
+        self._created: list[Mode] = []
+        self.build: BuildMode = BuildMode(workspace)
+        self._add("build", self.build)
+        self.build.prompt_requested.connect(self.show_prompt)
+        self.current_name: ModeName = "build"
+        run_model.running_changed.add(self._refresh_after_run)
+
+    @cached_property
+    def live(self) -> "RunMode":
+        from voicelab_gui.ui.live.mode import RunMode
+
+        mode = RunMode(self._workspace, self._run_model)
+        mode.resume_requested.connect(self.resume_requested)
+        mode.takeover_bar.microphone_changed.connect(self.microphone_changed)
+        return self._add("live", mode)
+
+    @cached_property
+    def results(self) -> "ResultsMode":
+        from voicelab_gui.ui.results.mode import ResultsMode
+
+        return self._add("results", ResultsMode(self._workspace))
+
+    @cached_property
+    def review(self) -> "ReviewMode":
+        from voicelab_gui.ui.review.mode import ReviewMode
+
+        return self._add("review", ReviewMode(self._workspace))
+
+    @cached_property
+    def recordings(self) -> "RecordingsMode":
+        from voicelab_gui.ui.recordings.mode import RecordingsMode
+
+        return self._add("recordings", RecordingsMode(self._workspace))
+
+    @cached_property
+    def intents(self) -> "IntentsMode":
+        from voicelab_gui.ui.intents.mode import IntentsMode
+
+        return self._add("intents", IntentsMode(self._workspace))
+
+    @cached_property
+    def settings(self) -> "SettingsMode":
+        from voicelab_gui.ui.settings.mode import SettingsMode
+
+        return self._add("settings", SettingsMode(self._workspace))
+
+    @property
+    def current_mode(self) -> Mode:
+        return MODES[self.current_name].get_mode(self)
+
+    def show_mode(self, name: ModeName) -> None:
+        """Show a mode, creating it if need be, and start its `refresh`."""
+        mode = MODES[name].get_mode(self)
+        self.current_name = name
+        self.setCurrentWidget(mode)
+        self.mode_shown.emit()
+        self._tasks.start(mode, mode.refresh())
+
+    def shutdown(self) -> None:
+        """Shut down each mode that has been created."""
+        for mode in self._created:
+            mode.shutdown()
+
+    def focus_in_build(self, widget: QWidget) -> None:
+        """Show Build, and give the keyboard focus to one of its widgets."""
+        self.show_mode("build")
+        if self.build.sidebar.isAncestorOf(widget):
+            self.build.sidebar.show()
+        widget.setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def focus_search(self) -> None:
+        """Focus the search field of the visible page, or Build's if that page has none."""
+        fields = [field for field in self.findChildren(SearchField) if field.isVisible()]
+        if fields and self.current_name != "build":
+            fields[0].setFocus(Qt.FocusReason.ShortcutFocusReason)
+        else:
+            self.focus_in_build(self.build.search)
+
+    def show_api_keys(self) -> None:
+        self.show_mode("settings")
+        self.settings.tabs.setCurrentWidget(self.settings.keys)
+
+    def show_prompt(self, path: Path) -> None:
+        """Show the editor of the built-in prompt that this file overrides."""
+        self.show_mode("settings")
+        self.settings.show_prompt(path.stem)
+
+    def undo_or_redo(self, direction: int) -> None:
+        """Undo (-1) or redo (1) one step, and show what that changed."""
+        if self.current_mode.HAS_OWN_UNDO:
+            self.current_mode.undo()
+            return
+        self.build.document.finish_renaming()
+        step = self._workspace.undo_or_redo(direction)
+        if step is None:
+            return
+        path = next(iter(step.after))
+        if path.suffix == ".md":
+            self.show_prompt(path)
+        else:
+            self.show_mode("build")
+            self.build.show_undo_step(step)
+
+    async def open_run(self, folder: Path | None = None) -> None:
+        """Show the runs of a folder in Results. With no folder, ask the user for one."""
+        self.show_mode("results")
+        await self.results.add_folder(folder)
+
+    async def open_call(self, run: Path, call_id: str) -> None:
+        """Show one call of a stored run in Results."""
+        self.show_mode("results")
+        await self.results.refresh()
+        await self.results.show_call(run, call_id)
+
+    async def open_dropped_files(self, paths: list[Path]) -> None:
+        """Analyse audio files, give other files to the current mode, or else import them."""
+        from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
+
+        if all(path.suffix.lower() in AUDIO_SUFFIXES for path in paths):
+            self.show_mode("recordings")
+        if self.current_mode.accepts_files(paths):
+            await self.current_mode.open_files(paths)
+        else:
+            await self.build.commands.import_paths(paths)
+
+    def _add(self, name: ModeName, mode: AnyMode) -> AnyMode:
+        mode.show_requested.connect(partial(self.show_mode, name))
+        mode.run_requested.connect(self.run_requested)
+        mode.file_requested.connect(self.build.open_and_focus)
+        mode.results_requested.connect(lambda run: self._tasks.start(self, self.open_run(run)))
+        mode.call_requested.connect(
+            lambda run, call_id: self._tasks.start(self, self.open_call(run, call_id))
+        )
+        self._created.append(mode)
+        self.addWidget(mode)
+        return mode
+
+    def _refresh_after_run(self) -> None:
+        mode = self.current_mode
+        if mode.REFRESHES_AFTER_RUN and not self._run_model.is_running:
+            self._tasks.start(mode, mode.refresh())
