@@ -24,7 +24,8 @@ from PySide6.QtWidgets import QApplication
 from voicelab_gui.audio.frames import SAMPLE_RATE, decode_audio
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.outcomes import Score, Verdict
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 from voicelab_gui.ui.results.run_page import RunPage
 from voicelab_gui.ui.shell.event_loop import run_in_qt
 from voicelab_gui.ui.shell.main_window import MainWindow

@@ -24,7 +24,7 @@ from voicelab_gui.intents.evidence_log import EvidenceEntry
 from voicelab_gui.recordings.analysis import RecordingAnalysis
 from voicelab_gui.runner.execution.batch_judging import _SentBatches
 from voicelab_gui.store.labels import _LabelFile
-from voicelab_gui.store.run_folder import RunInfo
+from voicelab_gui.store.run_info import RunInfo
 from voicelab_gui.store.run_preferences import _PreferencesFile
 from voicelab_gui.workflows.diagnosis import Diagnosis
 from voicelab_gui.workflows.review.caller_comparison import CallerComparison

@@ -76,6 +76,7 @@ def test_a_result_is_a_run_with_no_made_up_figures(data, out, tmp_path):
         (5, [2, 3]),
     ]
     assert (call["outcome"], call["cost_usd"], call["latencies_ms"]) == ("pass", None, [])
+    assert call["tokens"] is None
     assert {turn[edge] for turn in call["turns"] for edge in ("start", "end")} == {None}
     assert original["evaluation"]["information"] in call["notes"][0]
     (tmp_path / "junit.xml").write_text(render_junit([RunFolder.open(out)]), encoding="utf-8")

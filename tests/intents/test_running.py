@@ -111,6 +111,8 @@ def test_each_command_exits_with_the_right_status(project):
     assert status("-v", "run", "--test-set=set.csv", "--format=json", "--note=first") == 0
     assert json.loads(status.done.stdout)["summary"]["pass_rate"] == 0.6667
     assert [status("run", f"--test-set={name}") for name in ("bad.yaml", "gone.yaml")] == [1, 2]
+    assert status("run", "--test-set=bad.yaml", "--json") == 1
+    assert json.loads(status.done.stdout)["problems"]
     assert status("run", "set.csv", "--json", "--junit=r.xml") == 1
     assert json.loads(status.done.stdout)["counts"] == {
         "pass": 2,

@@ -6,7 +6,8 @@ import pytest
 
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.outcomes import Verdict
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 
 CALL = PlannedCall(id="call-1", scenario="Refund", agent="desk", repeat=1)
 VERDICT = Verdict(outcome="error", reason="The agent reported that scores.json is damaged.")

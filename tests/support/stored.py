@@ -9,7 +9,8 @@ from tests.support.project import contains, scenario, script
 from tests.support.sound import RATE, quiet, tone
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.outcomes import Score, decide_verdict
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 
 EVA_RUN = "data/eva/output/2026-03-01_22-22-03.547446"
 MARKUP = "<img src='http://127.0.0.1:9/x'><script>document.title='ran'</script><b>bold</b>"

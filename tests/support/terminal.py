@@ -21,6 +21,6 @@ def voicelab_here(*arguments, cwd=None):
         out.seek(0)
         err.seek(0)
         done = CompletedProcess(arguments, status, out.read(), err.read())
-    assert "a fault of its own" not in done.stderr, done.stderr
+    assert "Internal error in Voice Lab" not in done.stderr, done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done

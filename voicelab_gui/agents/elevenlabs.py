@@ -107,7 +107,7 @@ class _ElevenLabsParty(WebSocketParty[ElevenLabsAgent]):
         )
         await self.receive_until(lambda: self._codecs)
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         await self.send(
             {"user_audio_chunk": base64.b64encode(self._codecs[0].encode(frame)).decode()}
         )

@@ -65,7 +65,7 @@ class _GeminiParty(WebSocketParty[GeminiAgent]):
             _, cue = self.context.models.prompts.render_messages("agent", prompt="", context={})
             await self.send({"realtimeInput": {"text": cue["content"]}})
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         audio = base64.b64encode(self._codec.encode(frame)).decode()
         await self.send(
             {

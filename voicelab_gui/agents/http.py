@@ -18,7 +18,12 @@ from voicelab_gui.agents.transport.remote_party import RemoteParty
 from voicelab_gui.agents.transport.tool_call_parser import ReportedToolCalls, find_tool_calls_key
 from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
 from voicelab_gui.call.utterance import Utterance
-from voicelab_gui.config.models.base import ADVANCED, HIDDEN, NonBlankText, make_validation_error
+from voicelab_gui.config.models.base import (
+    ADVANCED,
+    HIDDEN,
+    NonBlankText,
+    make_field_error,
+)
 from voicelab_gui.config.models.kind_bases import END_OF_TURN_S, Agent
 from voicelab_gui.config.models.placeholders import fill_placeholders, fill_url_placeholders
 from voicelab_gui.config.models.remote_agent import Headers, HttpEndpointUrl, RemoteAgent
@@ -41,8 +46,8 @@ def _validate_path(path: str) -> str:
     try:
         jmespath.compile(path or "@")
     except jmespath.exceptions.JMESPathError:
-        raise make_validation_error(
-            "This is not a valid JMESPath expression.",
+        raise make_field_error(
+            "is not a valid JMESPath expression.",
             "Write a path such as choices[0].message.content.",
         ) from None
     return path

@@ -180,7 +180,7 @@ class _LiveKitParty(RoomParty[LiveKitAgent]):
         options = rtc.TrackPublishOptions(source=rtc.TrackSource.SOURCE_MICROPHONE)
         await room.local_participant.publish_track(track, options)
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         from livekit import rtc
 
         audio = self._codec.encode(frame)

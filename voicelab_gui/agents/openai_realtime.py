@@ -101,7 +101,7 @@ class _RealtimeParty(WebSocketParty[RealtimeAgent]):
         if speaks_first:
             await self.send_event("response.create")
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         audio = base64.b64encode(self._codec.encode(frame)).decode()
         await self.send_event("input_audio_buffer.append", audio=audio)
 

@@ -104,7 +104,9 @@ class _VapiParty(PcmSocketParty[VapiAgent]):
                 Usage(role="agent", model="vapi", cost_usd=call.get("cost"))
             )
             if re.search("error|fault|failed", reason := call.get("endedReason") or ""):
-                self.late_fault = faults.refusal_error("Vapi", None, reason, classify_by_text=False)
+                self.deferred_error = faults.refusal_error(
+                    "Vapi", None, reason, classify_by_text=False
+                )
             messages = (call.get("artifact") or {}).get("messages") or call.get("messages") or []
             self._record_tool_calls(messages)
         await super().fetch_report()

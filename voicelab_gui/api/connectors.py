@@ -297,7 +297,7 @@ class _AudioParty(StreamingParty[AudioConnector]):
             self._session = await self.agent.connect(ConnectorCall(self, self.hang_up, self.clear))
             self.add_cleanup("close the session", self._session.close)
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         if audio := self._codec.encode(frame):
             with translate_user_errors(f"The connector of {self.peer_name}"):
                 await self._session.send(audio)

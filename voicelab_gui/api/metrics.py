@@ -9,13 +9,16 @@ from voicelab_gui.core import outcomes
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.evidence import EvidenceRequirement, WordsRequirement
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import Evaluator, EvaluatorContext, error_score
+from voicelab_gui.evaluation.evaluator import (
+    USER_METRIC_TIMEOUT_S,
+    Evaluator,
+    EvaluatorContext,
+    error_score,
+)
 from voicelab_gui.evaluation.read_tracking import ReadTracker
 from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.util.user_code import translate_user_errors
-
-_MAX_CHECK_S = 60
 
 
 class Metric(Evaluator):
@@ -71,10 +74,10 @@ class Metric(Evaluator):
         reads = ReadTracker(record, self.required_tool_names())
         try:
             score = await asyncio.wait_for(
-                run_in_thread(lambda: self._run_check(record, reads)), _MAX_CHECK_S
+                run_in_thread(lambda: self._run_check(record, reads)), USER_METRIC_TIMEOUT_S
             )
         except TimeoutError:
-            limit = format_duration(_MAX_CHECK_S)
+            limit = format_duration(USER_METRIC_TIMEOUT_S)
             raise CallFaultError(f'The metric "{self.name}" ran for over {limit}.') from None
         return error_score(gap) if (gap := reads.find_evidence_gap()) else score
 

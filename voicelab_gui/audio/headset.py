@@ -26,11 +26,11 @@ class Headset:
     """An open microphone and speakers, with echo cancellation between them.
 
     Creating a headset blocks while the devices open, and raises InputError if they cannot be
-    opened. `on_sound` receives the microphone's audio on a background thread.
+    opened. `on_audio` receives the microphone's audio on a background thread.
     """
 
     def __init__(
-        self, microphone: str | None, speakers: str | None, on_sound: Callable[[Samples], object]
+        self, microphone: str | None, speakers: str | None, on_audio: Callable[[Samples], object]
     ) -> None:
         sounddevice = load_sounddevice()
         source, rate = find_device(microphone, "input")
@@ -38,7 +38,7 @@ class Headset:
         rate = 48_000 if rate % BLOCKS_PER_SECOND else rate
         self.error: str | None = None
         """The reason that the headset stopped working, or None while it works."""
-        self._on_sound = on_sound
+        self._on_sound = on_audio
         self._block_samples = rate // BLOCKS_PER_SECOND
         self._to_device = soxr.ResampleStream(SAMPLE_RATE, rate, 1, quality="LQ")
         self._to_line = soxr.ResampleStream(rate, SAMPLE_RATE, 1, quality="LQ")

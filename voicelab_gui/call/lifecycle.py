@@ -11,8 +11,8 @@ from voicelab_gui.call.party import Party
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.core.errors import (
     CANCELLED_MESSAGE,
-    CallerOffBriefError,
     CallFaultError,
+    InvalidCallerError,
     NoReplyError,
     RunFaultError,
     WriteError,
@@ -25,7 +25,7 @@ from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import cancel_and_wait
 
 _LIMIT_CHECK_INTERVAL_S = 0.1
-_END_REASONS: dict[type, EndReason] = {CallerOffBriefError: "broke_brief", NoReplyError: "no_reply"}
+_END_REASONS: dict[type, EndReason] = {InvalidCallerError: "broke_brief", NoReplyError: "no_reply"}
 
 
 async def run_conversation(plan: CallPlan, line: Line, caller: Party, agent: Party) -> None:
@@ -110,7 +110,7 @@ async def _clean_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
 
 def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
     """Replace an ordinary ending with an error, if the agent's connector has since found one."""
-    if (fault := agent.late_fault) and ending.reason in ("hung_up", "no_reply", "max_turns"):
+    if (fault := agent.deferred_error) and ending.reason in ("hung_up", "no_reply", "max_turns"):
         return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
     return ending
 

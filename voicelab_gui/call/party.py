@@ -77,7 +77,7 @@ class Party(ABC):
     A slow reply is then reported as an error of the provider, and not as a silent agent.
     """
 
-    late_fault: CallFaultError | None = None
+    deferred_error: CallFaultError | None = None
     """An error that did not stop the call, such as one that was found only while closing.
 
     If the call ended with a hang-up, a silence or the turn limit, this error replaces that ending.

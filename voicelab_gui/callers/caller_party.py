@@ -89,7 +89,7 @@ class CallerParty(Party):
             line: The line to speak on. The agent has finished speaking.
 
         Raises:
-            CallerOffBriefError: The caller cannot follow its instructions, so the call is invalid.
+            InvalidCallerError: The caller cannot follow its instructions, so the call is invalid.
         """
 
     async def talk(self, line: Line) -> None:

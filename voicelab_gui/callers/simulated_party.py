@@ -13,7 +13,7 @@ from voicelab_gui.callers.persona_habits import PersonaHabits
 from voicelab_gui.callers.streaming_reply import StreamingReply
 from voicelab_gui.config.models.persona import Persona
 from voicelab_gui.config.models.providers import LanguageModel
-from voicelab_gui.core.errors import CallerOffBriefError
+from voicelab_gui.core.errors import InvalidCallerError
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.providers.base import ChatReply, ChatRequest
 from voicelab_gui.util.languages import format_language_name, parse_language_code
@@ -221,7 +221,7 @@ class SimulatedCallerParty(CallerParty):
     async def _write_turn(self, stream: StreamingReply | None = None) -> tuple[str, bool]:
         """Ask the model for the caller's next turn, and return its text and whether to hang up.
 
-        Raises CallerOffBriefError if every attempt breaks the caller's instructions.
+        Raises InvalidCallerError if every attempt breaks the caller's instructions.
         """
         context = self.context
         request = self._build_request()
@@ -245,16 +245,16 @@ class SimulatedCallerParty(CallerParty):
                 return stream.committed_text, False
             if stream:
                 stream.restart()
-        raise CallerOffBriefError(
+        raise InvalidCallerError(
             f"The simulated caller broke its instructions in all {ATTEMPTS_PER_TURN} tries at one "
             f"turn. In the last try it {violation}. {_ADVICE}"
         )
 
     def _count_turn_cut_short(self, violation: str) -> None:
-        """Count a turn that had to end early, and raise CallerOffBriefError after too many."""
+        """Count a turn that had to end early, and raise InvalidCallerError after too many."""
         self._turns_cut_short += 1
         if self._turns_cut_short == ATTEMPTS_PER_TURN:
-            raise CallerOffBriefError(
+            raise InvalidCallerError(
                 f"The simulated caller broke its instructions in {ATTEMPTS_PER_TURN} turns, which "
                 f"had to be cut short. In the last of those turns it {violation}. {_ADVICE}"
             )

@@ -16,9 +16,7 @@ with pause_garbage_collection():
     from voicelab_gui.cli.app import app
     from voicelab_gui.cli.commands.completion import COMPLETION_ENV_VAR
     from voicelab_gui.cli.printing.console import (
-        print_json,
-        print_problems,
-        problems_to_json,
+        print_error,
         safe_text,
         stderr_console,
     )
@@ -31,7 +29,6 @@ with pause_garbage_collection():
         describe_error,
     )
     from voicelab_gui.util.exit_guard import ExitGuard, exit_now
-    from voicelab_gui.util.secrets import redact
 
 
 def main() -> None:
@@ -128,10 +125,5 @@ def _looks_like_folder(argument: str) -> bool:
 def _report_error(error: BaseException, message: str, arguments: list[str]) -> int:
     """Print an error, also as JSON if `--json` was given, and return its exit status."""
     problems = error.problems if isinstance(error, FileError) else []
-    if problems:
-        print_problems(problems)
-    else:
-        stderr_console.print(safe_text(message, "red"))
-    if "--json" in arguments:
-        print_json({"error": redact(message), "problems": problems_to_json(problems)})
+    print_error(message, problems, as_json="--json" in arguments)
     return ExitStatus.NOT_WRITTEN if isinstance(error, WriteError) else ExitStatus.BAD_INPUT

@@ -8,8 +8,8 @@ from pathlib import Path
 from voicelab_gui.cli.model_setup import ModelSetup
 from voicelab_gui.cli.printing.console import (
     new_table,
+    print_error,
     print_json,
-    print_problems,
     print_table,
     safe_text,
     stderr_console,
@@ -183,7 +183,7 @@ def run_memoriant_compatible(
     try:
         test_set = load_set(path)
     except FileError as error:
-        print_problems(error.problems)
+        print_error(str(error), error.problems, as_json=as_json)
         return ExitStatus.FAILED
     run = options.run(path, loaded_set=test_set)
     if as_json:

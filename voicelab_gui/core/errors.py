@@ -80,7 +80,7 @@ class NoReplyError(VoiceLabError):
     """An error raised when it is clear that the agent will never reply. The call fails."""
 
 
-class CallerOffBriefError(VoiceLabError):
+class InvalidCallerError(VoiceLabError):
     """An error raised when the simulated caller does not follow its instructions."""
 
 

@@ -161,6 +161,6 @@ def _read_cause_from_reason(result: CallResult) -> str:
     verdict = result.verdict
     return (
         "The call's files are damaged"
-        if "damaged" in verdict.reason
+        if result.is_damaged
         else verdict.reason.partition(". ")[0].rstrip(".")
     )

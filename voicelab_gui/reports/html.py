@@ -15,7 +15,7 @@ from voicelab_gui.core.record import Turn
 from voicelab_gui.reports.charts import format_chart_value, get_series_colour
 from voicelab_gui.reports.comparison_text import format_comparison_lines
 from voicelab_gui.reports.report import Report, ReportSection
-from voicelab_gui.store.run_folder import strip_directories
+from voicelab_gui.store.run_info import strip_directories
 from voicelab_gui.util.files import RESOURCES_DIR
 from voicelab_gui.util.text import format_timestamp
 

@@ -19,11 +19,11 @@ from voicelab_gui.reports.metric_coverage import MetricCoverageCounter
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.run_folder import (
     CallResult,
-    PlannedCall,
     RunFolder,
     count_outcomes,
     summarise_run_problems,
 )
+from voicelab_gui.store.run_info import PlannedCall
 
 
 def build_run_summary(run: RunFolder) -> dict[str, Any]:
@@ -98,7 +98,7 @@ def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
         "earlier_attempts": [_summarise_attempt(run, folder) for folder in earlier_attempts],
         "ended": ending if timed or not ending else ending | {"at": None},
         "cost_usd": compute_call_cost(run, result),
-        "tokens": _count_tokens(usage) if is_usage_recorded(run, result) else None,
+        "tokens": _count_tokens(run, result, usage),
         "turns": [
             {
                 "speaker": turn.speaker,
@@ -150,7 +150,11 @@ def _summarise_attempt(run: RunFolder, folder: CallFolder) -> dict[str, Any]:
     return {"outcome": verdict.outcome, "reason": verdict.reason, "cost_usd": cost, "folder": path}
 
 
-def _count_tokens(usage: list[Usage]) -> dict[str, int]:
+def _count_tokens(run: RunFolder, result: CallResult, usage: list[Usage]) -> dict[str, int] | None:
+    """Return a call's input and output tokens, or None if another tool did not record them."""
+    has_counts = any(request.input_tokens or request.output_tokens for request in usage)
+    if not is_usage_recorded(run, result) or (run.info.is_imported and not has_counts):
+        return None
     return {
         "input": sum(request.input_tokens or 0 for request in usage),
         "output": sum(request.output_tokens or 0 for request in usage),

@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from voicelab_gui.core.outcomes import Score, ScoreStatus, Verdict
 from voicelab_gui.core.problems import Severity
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.util.text import format_count, quote_names
 
 _MAX_NAMED_SCENARIOS = 3

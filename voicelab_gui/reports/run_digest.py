@@ -26,7 +26,8 @@ from voicelab_gui.reports.metric_coverage import (
     UnappliedMetric,
 )
 from voicelab_gui.store.index import IndexRow
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder, summarise_run_problems
+from voicelab_gui.store.run_folder import RunFolder, summarise_run_problems
+from voicelab_gui.store.run_info import PlannedCall
 
 _SPEECH_TO_SPEECH_PROVIDERS = {"openai-realtime": "openai", "gemini-live": "gemini"}
 

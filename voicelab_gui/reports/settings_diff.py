@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from voicelab_gui.store.run_folder import RunFolder, strip_directories
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import strip_directories
 
 _MAX_VALUE_LENGTH = 400
 # Two runs are expected to differ in these keys of the suite or the agent, so they are not listed.

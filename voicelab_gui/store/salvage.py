@@ -5,7 +5,8 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, PlannedCall, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import NO_PLAN_MESSAGE, RunFolder
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 
 _CALL_ID = re.compile(r"(.+)-[0-9a-f]{10}-(\d+)")
 

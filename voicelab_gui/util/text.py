@@ -49,13 +49,19 @@ def quote_names(names: Iterable[object]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
+def find_closest_name(name: str, choices: Iterable[str]) -> str | None:
+    """Return the choice that `name` is probably a misspelling of. Letter case is ignored."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.7)
+    return by_lower_case[matches[0]] if matches else None
+
+
 def suggest_closest(word: object, choices: Iterable[str]) -> str:
     """Return a sentence that suggests the choice closest to a misspelt name.
 
     If no choice is close, the sentence lists all the choices. With no choices, it is empty.
     """
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    closest = difflib.get_close_matches(str(word).lower(), by_lower_case, n=1, cutoff=0.7)
-    if closest:
-        return f'Did you mean "{by_lower_case[closest[0]]}"?'
-    return f"Use one of {quote_names(by_lower_case.values())}." if by_lower_case else ""
+    names = list(dict.fromkeys(choices))
+    if (closest := find_closest_name(str(word), names)) is not None:
+        return f'Did you mean "{closest}"?'
+    return f"Use one of {quote_names(names)}." if names else ""

@@ -11,7 +11,6 @@ import traceback
 from collections.abc import AsyncIterable, Callable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -32,6 +31,8 @@ def find_script_files(script: Path, error_hint: str) -> list[Path]:
     """
     if script.suffix != ".py":
         return [script]
+    from modulefinder import ModuleFinder  # `voicelab validate` starts faster without it.
+
     finder = ModuleFinder(path=[str(script.parent)])
     try:
         finder.run_script(str(script))

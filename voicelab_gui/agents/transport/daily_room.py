@@ -128,7 +128,7 @@ class DailyRoomParty(RoomParty[AgentT]):
         for participant in client.participants().values():
             self._on_participant_joined(participant)
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         if self._source:
             # Without a completion callback, `write_frames` blocks until the frame has been sent.
             self._source.write_frames(self._codec.encode(frame), lambda written: None)

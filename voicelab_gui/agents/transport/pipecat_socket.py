@@ -74,7 +74,7 @@ class PipecatSocketParty(WebSocketParty[AgentT]):
         await self.open(*await self.start_bot())
         await self._rtvi.handshake()
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         audio = self._codec.encode(frame)
         rate = self._codec.rate_out
         await self._send_frame(audio={"audio": audio, "sample_rate": rate, "num_channels": 1})

@@ -98,7 +98,7 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
         peer.on("track", lambda track: self.spawn(self._play_track(track)))
         peer.on("connectionstatechange", lambda: self.post_callback(self._on_state_change))
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         import av
 
         audio = self._codec.encode(frame)

@@ -143,7 +143,7 @@ class RtviClient:
                     detail = redact_and_truncate(str(data.get("error")), 400)
                     note = f"The bot reported an error: {detail}"
                     party.log.note(note)
-                    party.late_fault = party.late_fault or CallFaultError(note, "rejected")
+                    party.deferred_error = party.deferred_error or CallFaultError(note, "rejected")
                 case _:
                     party.log_unhandled_event(message.get("type"))
 

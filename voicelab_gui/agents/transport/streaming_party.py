@@ -28,7 +28,7 @@ _QUIET_PEAK = 0.02
 class StreamingParty(RemoteParty[AgentT]):
     """The base class for a connector that streams audio to and from an agent.
 
-    A subclass defines `connect`, `send_sound` and `receive`. This class runs the sending and
+    A subclass defines `connect`, `send_audio` and `receive`. This class runs the sending and
     receiving loops, and puts the agent's audio on the line.
 
     Args:
@@ -40,7 +40,7 @@ class StreamingParty(RemoteParty[AgentT]):
             async def connect(self) -> None:
                 self._frames: asyncio.Queue[Samples] = asyncio.Queue()
 
-            async def send_sound(self, frame: Samples) -> None:
+            async def send_audio(self, frame: Samples) -> None:
                 self._frames.put_nowait(frame)
 
             async def receive(self) -> None:
@@ -77,7 +77,7 @@ class StreamingParty(RemoteParty[AgentT]):
         """
 
     @abstractmethod
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         """Send one frame of the other party's audio to the agent.
 
         Args:
@@ -224,7 +224,7 @@ class StreamingParty(RemoteParty[AgentT]):
             line.on_key = keys.append
         async with aclosing(line.frames(self.speaker)) as frames:  # type: ignore[type-var]
             async for frame in frames:
-                await self.send_sound(frame)
+                await self.send_audio(frame)
                 while keys:
                     await self.press_key(keys.popleft())
 
@@ -238,7 +238,7 @@ def _require_text(value: object) -> str:
 class RoomParty(StreamingParty[AgentT]):
     """The base class for a connector whose library delivers events by callback, as in WebRTC.
 
-    A subclass defines `connect` and `send_sound`. Its callbacks, which may run on any thread,
+    A subclass defines `connect` and `send_audio`. Its callbacks, which may run on any thread,
     hand their work to the call's event loop with `post_callback`.
 
     Example:

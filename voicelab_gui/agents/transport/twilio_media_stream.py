@@ -63,7 +63,7 @@ class MediaStreamParty(WebSocketParty[AgentT]):
     async def send_hang_up(self) -> None:
         await self._send_event("stop", self.twilio_ids)
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         chunk = next(self._chunk_numbers)
         media = {
             "track": "inbound",

@@ -40,7 +40,7 @@ def to_websocket_url(http_url: str) -> str:
 class WebSocketParty(StreamingParty[AgentT]):
     """The base class for a connector that exchanges JSON events with an agent over a WebSocket.
 
-    A subclass sets `MESSAGE_DESCRIPTION`, and defines `connect`, `send_sound` and `handle_event`.
+    A subclass sets `MESSAGE_DESCRIPTION`, and defines `connect`, `send_audio` and `handle_event`.
     This class closes the socket, and turns connection failures into clear errors.
 
     Example:
@@ -51,7 +51,7 @@ class WebSocketParty(StreamingParty[AgentT]):
                 self._codec = PcmCodec(16_000)
                 await self.open(self.agent.url, self.build_auth_header())
 
-            async def send_sound(self, frame: Samples) -> None:
+            async def send_audio(self, frame: Samples) -> None:
                 await self.send({"audio": b64encode(self._codec.encode(frame)).decode()})
 
             async def handle_event(self, event: Any) -> None:
@@ -204,7 +204,7 @@ class PcmSocketParty(WebSocketParty[AgentT]):
         self._codec = PcmCodec(rate_out, rate_in)
         self._validate_rate = SampleRateValidator(rate_in, fix)
 
-    async def send_sound(self, frame: "Samples") -> None:
+    async def send_audio(self, frame: "Samples") -> None:
         await self.send(self._codec.encode(frame))
 
     async def handle_bytes(self, message: bytes) -> None:

@@ -14,6 +14,7 @@ from rich.text import Text
 from voicelab_gui.cli.printing.streams import CommandStreams
 from voicelab_gui.core.problems import Problem
 from voicelab_gui.util.printable import format_printable_json, make_printable
+from voicelab_gui.util.secrets import redact
 
 
 class _CommandConsole(Console):
@@ -119,3 +120,13 @@ def reserve_stdout() -> None:
     """
     if streams := CommandStreams.current:
         streams.reserve_stdout()
+
+
+def print_error(message: str, problems: list[Problem], *, as_json: bool) -> None:
+    """Print why a command could not run. With `as_json`, also print it as the JSON document."""
+    if problems:
+        print_problems(problems)
+    else:
+        stderr_console.print(safe_text(message, "red"))
+    if as_json:
+        print_json({"error": redact(message), "problems": problems_to_json(problems)})

@@ -18,11 +18,10 @@ from voicelab_gui.config.models.base import (
     FIELD_ERROR,
     ErrorOrigin,
     describe_field,
-    find_closest_name,
     get_field_label,
 )
 from voicelab_gui.core.problems import KeyPath
-from voicelab_gui.util.text import format_count, suggest_closest
+from voicelab_gui.util.text import find_closest_name, format_count, suggest_closest
 
 ALREADY_REPORTED = "already_reported"
 """The type of an error that is not shown, because its cause is reported in another file."""

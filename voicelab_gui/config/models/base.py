@@ -1,8 +1,7 @@
 """The base classes, field types and validators that all project file models share."""
 
-import difflib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -76,12 +75,6 @@ def describe_field(model: type[BaseModel], key: str) -> str:
     """
     field = model.model_fields[key]
     return f'"{get_field_label(key, field)}" ("{field.alias or key}" in the file)'
-
-
-def find_closest_name(name: str, choices: Iterable[str]) -> str | None:
-    """Return the lower-case choice that `name` is probably a misspelling of, if there is one."""
-    matches = difflib.get_close_matches(name.lower(), list(choices), n=1, cutoff=0.7)
-    return matches[0] if matches else None
 
 
 def _make_model_title(model: type) -> str:

@@ -11,13 +11,12 @@ from pydantic_core import InitErrorDetails, ValidationError, core_schema
 from voicelab_gui.config.models.base import (
     Config,
     Document,
-    find_closest_name,
     make_field_error,
     make_validation_error,
     resolve_existing_file,
 )
 from voicelab_gui.config.registry import KindFamily, list_kind_names, load_kind_class
-from voicelab_gui.util.text import quote_names, suggest_closest
+from voicelab_gui.util.text import find_closest_name, quote_names, suggest_closest
 
 
 @runtime_checkable

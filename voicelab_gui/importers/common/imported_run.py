@@ -9,7 +9,8 @@ from pathlib import Path
 from voicelab_gui import __version__
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.importers.common.base import ImportedCall
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder, RunInfo, make_run_exists_error
+from voicelab_gui.store.run_folder import RunFolder, make_run_exists_error
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 from voicelab_gui.util.files import find_unused_path, slugify
 
 

@@ -60,7 +60,7 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
         json_schema_extra=ADVANCED,
     )
     api_key_env: KeyVariable = Field(
-        None, title="Key variable", description=KEY_VARIABLE_DESCRIPTION
+        None, title="API key variable", description=KEY_VARIABLE_DESCRIPTION
     )
     timeout_s: float = Field(
         30,

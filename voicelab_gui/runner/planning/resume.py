@@ -17,7 +17,8 @@ from voicelab_gui.runner.request import (
     SuiteFile,
     UnfinishedRun,
 )
-from voicelab_gui.store.run_folder import RunFolder, RunOrigin, find_runs, strip_directories
+from voicelab_gui.store.run_folder import RunFolder, find_runs
+from voicelab_gui.store.run_info import RunOrigin, strip_directories
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.util.secrets import redact
 from voicelab_gui.util.text import quote_names, shorten_path

@@ -11,7 +11,7 @@ from voicelab_gui import __version__
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.config.models.serialization import to_inline_json
 from voicelab_gui.config.models.suite import Suite
-from voicelab_gui.store.run_folder import PlannedCall, RunInfo
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 
 
 def describe_run(suite: Suite, plans: list[CallPlan], seed: int, suite_folder: Path) -> RunInfo:

@@ -31,13 +31,8 @@ from voicelab_gui.recordings.call_storage import SCORE_NAMES
 from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.reports import measure_unnatural_findings
 from voicelab_gui.recordings.sources import Recording, collect_recordings, get_file_name
-from voicelab_gui.store.run_folder import (
-    PlannedCall,
-    RunFolder,
-    RunInfo,
-    new_run_path,
-    relative_folders,
-)
+from voicelab_gui.store.run_folder import RunFolder, new_run_path, relative_folders
+from voicelab_gui.store.run_info import PlannedCall, RunInfo
 from voicelab_gui.util.files import slugify
 from voicelab_gui.util.secrets import redact
 from voicelab_gui.util.text import format_count

@@ -28,7 +28,8 @@ from voicelab_gui.importers.eva.run_files import (
 from voicelab_gui.importers.eva.scores import read_eva_scores
 from voicelab_gui.providers.pool import ModelPool
 from voicelab_gui.store.call_folder import CallFolder
-from voicelab_gui.store.run_folder import PlannedCall, Rescoring, RunFolder, RunInfo
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall, Rescoring, RunInfo
 from voicelab_gui.util.files import slugify
 
 _DISCARDED_RECORD = re.compile(r"_(attempt|extra|unvalidated)_\d+$")

@@ -9,7 +9,8 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.runner.execution.batch_judging import merge_batch_ids
 from voicelab_gui.runner.planning import resume
 from voicelab_gui.store.locks import is_running
-from voicelab_gui.store.run_folder import RunFolder, RunInfo, RunOrigin, find_runs, relative_folders
+from voicelab_gui.store.run_folder import RunFolder, find_runs, relative_folders
+from voicelab_gui.store.run_info import RunInfo, RunOrigin
 from voicelab_gui.util.files import relative_path, translate_write_errors
 from voicelab_gui.util.text import quote_names, shorten_path
 

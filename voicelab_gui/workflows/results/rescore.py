@@ -17,7 +17,8 @@ from voicelab_gui.evaluation.evaluator import EvaluatorContext
 from voicelab_gui.evaluation.scoring import Scorecard
 from voicelab_gui.providers.keys import find_env_folders, load_env_files
 from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.store.run_folder import Rescoring, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import Rescoring
 from voicelab_gui.util.secrets import register_secrets
 from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread

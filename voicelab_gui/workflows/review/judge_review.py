@@ -15,7 +15,8 @@ from voicelab_gui.evaluation.metrics.judge import Judge
 from voicelab_gui.evaluation.statistics.agreement import Agreement, compute_agreement
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.store.labels import Rating, ReviewLabel, read_labels, save_label
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 
 MIN_LABELS = 20
 GOOD_KAPPA = 0.6
