@@ -104,7 +104,7 @@ analysis = Analysis(
 )
 if sys.platform == "linux":
     analysis.exclude_system_libraries(list_of_exceptions=SYSTEM_LIBRARIES)
-# ui/theme.py loads this font by its file name, and never imports qtawesome.
+# ui/icons.py loads this font by its file name, and never imports qtawesome.
 [font] = Path(find_spec("qtawesome").origin).parent.glob("fonts/materialdesignicons6*.ttf")
 analysis.datas += [
     (f"qtawesome/fonts/{file.name}", str(file), "DATA")

@@ -110,16 +110,11 @@ class RobustnessScore:
         advice = []
         clean_rate = self.parts["clean"].rate
         if {"noise", "disfluency"} & set(self.missing_parts):
-            advice.append(
-                "Add noise to the test set. "
-                "Noisy and hesitant utterances make up most of the score."
-            )
+            advice.append("Add noise to the set: most of the score is about that.")
         if clean_rate is not None and clean_rate < 1 - _ADVICE_THRESHOLD:
             weakest = list(self.intents.items())[:3]
             names = ", ".join(name for name, passes in weakest if passes.rate != 1)
-            advice.append(
-                f"The classifier misses even clean utterances. Add examples or cues for {names}."
-            )
+            advice.append(f"Clean utterances are missed. Add examples or cues for {names}.")
         for (expected, predicted), count in self.confusion.most_common():
             if predicted not in (expected, AMBIGUOUS) and count > 1:
                 advice.append(

@@ -7,9 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from voicelab_gui.ui.icons import KIND_ICONS as KIND_ICONS  # ui.forms imports it from here.
 from voicelab_gui.ui.icons import NEUTRAL_COLOUR
-from voicelab_gui.ui.icons import icon as icon  # ui.forms imports it from here.
 from voicelab_gui.util.files import RESOURCES_DIR
 
 THEMES = {

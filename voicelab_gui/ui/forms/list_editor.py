@@ -14,7 +14,7 @@ from voicelab_gui.ui.forms.base import ABSENT, Editor, EditorContext, FieldConta
 from voicelab_gui.ui.forms.list_item import FileLink, ListItem, ListItemCommand, format_item_title
 from voicelab_gui.ui.forms.schema_node import SchemaNode
 from voicelab_gui.ui.forms.union_editor import list_union_options
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     column,

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from voicelab_gui.ui.forms.base import Editor, EditorContext, FieldContainer
 from voicelab_gui.ui.forms.value_editors import format_field_value
-from voicelab_gui.ui.theme import KIND_ICONS
+from voicelab_gui.ui.icons import KIND_ICONS
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     CollapsibleSection,

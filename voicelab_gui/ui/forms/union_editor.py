@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon
 
 from voicelab_gui.ui.forms.base import ABSENT, Editor, EditorContext, FieldContainer
 from voicelab_gui.ui.forms.schema_node import SchemaNode
-from voicelab_gui.ui.theme import icon
+from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import (
     LABEL_WIDTH,
     ComboBox,

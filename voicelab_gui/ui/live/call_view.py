@@ -12,7 +12,8 @@ from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import OUTCOMES, Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.store.call_folder import CallFolder
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.live.audio_panel import AudioPanel
 from voicelab_gui.ui.live.fork_dialog import ask_for_fork
 from voicelab_gui.ui.live.run_model import CallStatus

@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.runner.request import Fork, RunOptions, RunRequest
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import STRETCH, ComboBox, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace

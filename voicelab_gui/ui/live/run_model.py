@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Literal, assert_never
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import OUTCOMES, Outcome
 from voicelab_gui.runner.request import RunRequest
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.callbacks import Callbacks
 from voicelab_gui.ui.completion import run_to_completion
 from voicelab_gui.util.threads import run_in_thread

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from voicelab_gui.config.editing.project_change import ProjectChange
 from voicelab_gui.config.editing.reference_search import find_path_references
 from voicelab_gui.config.parsing.header import new_document
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.widgets import dialogs
 from voicelab_gui.ui.widgets.basic import ComboBox, label, labelled_row

@@ -16,7 +16,8 @@ from voicelab_gui.recordings.analysis import (
     SpeakerSegment,
 )
 from voicelab_gui.recordings.reports import SUMMARY_COLUMNS, format_summary_cells, format_timestamp
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.live.call_view import CallView
 from voicelab_gui.ui.recordings.correction_history import CorrectionHistory
 from voicelab_gui.ui.widgets.basic import (

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QWidget
 from voicelab_gui.config.models.kind_bases import find_metric_class
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import Outcome
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.live.call_view import CallView
 from voicelab_gui.ui.results.trace_view import TraceView

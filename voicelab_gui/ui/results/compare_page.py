@@ -15,7 +15,8 @@ from voicelab_gui.reports.comparison import compare_runs
 from voicelab_gui.reports.comparison_text import format_comparison_lines
 from voicelab_gui.reports.run_digest import AgentSummary
 from voicelab_gui.reports.settings_diff import SettingChange, diff_settings
-from voicelab_gui.store.run_folder import PlannedCall, RunFolder
+from voicelab_gui.store.run_folder import RunFolder
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
 from voicelab_gui.ui.live.transcript_view import TranscriptView
 from voicelab_gui.ui.tasks import TaskRunner

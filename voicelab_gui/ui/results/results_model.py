@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voicelab_gui.core.errors import InputError, VoiceLabError
 from voicelab_gui.core.outcomes import Outcome
-from voicelab_gui.store.run_folder import PlannedCall
+from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.store.run_preferences import RunPreferences
 from voicelab_gui.ui.callbacks import Callbacks
 from voicelab_gui.util.threads import run_in_thread
