@@ -17,7 +17,7 @@ from voicelab_gui.agents.transport.json_paths import JsonPathTracker
 from voicelab_gui.agents.transport.remote_party import RemoteParty
 from voicelab_gui.agents.transport.tool_call_parser import ReportedToolCalls, find_tool_calls_key
 from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.config.models.base import (
     ADVANCED,
     HIDDEN,
@@ -126,7 +126,7 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         self._paths = JsonPathTracker()
         self.add_cleanup("check the agent's JMESPath settings", self._report_unmatched_paths)
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         agent = self.agent
         values = self.placeholder_values
         values["text"] = heard or ""
@@ -143,7 +143,7 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         if text := utterance.text.strip():
             values["history"].append({"role": "assistant", "content": text})
 
-    async def _request_reply(self, utterance: Utterance) -> None:
+    async def _request_reply(self, utterance: OutgoingUtterance) -> None:
         """Post one turn, add the reply to `utterance`, and log the tool calls in the response."""
         agent = self.agent
         speaker = self.context.speaker
@@ -194,7 +194,7 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
             return bool(self._paths.find(self.agent.reply_path, document))
 
     def _handle_event(
-        self, event: HttpStreamEvent, utterance: Utterance, tool_calls: ReportedToolCalls
+        self, event: HttpStreamEvent, utterance: OutgoingUtterance, tool_calls: ReportedToolCalls
     ) -> bool:
         """Read one event of a response. Return whether it had a reply, a tool call or a hang-up."""
         agent = self.agent

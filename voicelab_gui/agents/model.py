@@ -12,7 +12,7 @@ from voicelab_gui.call.tools import (
     parse_tool_arguments,
     too_many_tool_rounds_error,
 )
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.config.models.base import ADVANCED, LONG_TEXT, NonBlankText
 from voicelab_gui.config.models.kind_bases import Agent
 from voicelab_gui.config.models.providers import LanguageModel
@@ -64,7 +64,7 @@ class _ModelParty(TurnTakingParty):
         self._stored_turns = _rebuild_stored_turns(context.fork_point) if context.fork_point else []
         """In a forked call, the stored turns to repeat before the model is asked for new turns."""
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         if heard is None:
             self._messages.append(self._opening_cue)
         else:
@@ -103,7 +103,7 @@ class _ModelParty(TurnTakingParty):
                 utterance.end_message()
         raise too_many_tool_rounds_error(self.context.speaker)
 
-    async def _ask_model(self, utterance: Utterance) -> ChatReply:
+    async def _ask_model(self, utterance: OutgoingUtterance) -> ChatReply:
         context = self.context
         # A remote model gets no seed, so that it varies as it would in a deployed agent.
         seed = context.plan.seed if self._agent.is_embedded else None

@@ -18,7 +18,7 @@ from voicelab_gui.call.tools import (
     parse_tool_arguments,
     too_many_tool_rounds_error,
 )
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.config.models.base import ADVANCED, NonBlankText
 from voicelab_gui.config.models.providers import KeyVariable
 from voicelab_gui.config.models.remote_agent import HostedAgent, make_key_variable_field
@@ -242,7 +242,7 @@ class _RealtimeTextParty(_RealtimeParty, TurnTakingParty):
     def report_spoken_text(self, text: str) -> None:
         self._utterance.say(text)
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         self._utterance = utterance
         self._is_answering = True
         if heard is not None:

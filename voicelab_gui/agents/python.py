@@ -19,7 +19,7 @@ from voicelab_gui.call.tools import (
     to_json_value,
     too_many_tool_calls_error,
 )
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.config.models.base import ADVANCED, FieldProblem, NonBlankText
 from voicelab_gui.config.models.hardcoded_keys import find_hardcoded_keys
 from voicelab_gui.config.models.kind_bases import Agent
@@ -218,7 +218,7 @@ class _PythonParty(TurnTakingParty):
             ) from None
         return partial(reply, **extras)
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         loop = asyncio.get_running_loop()
         is_turn_open = True
 

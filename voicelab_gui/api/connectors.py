@@ -11,7 +11,7 @@ from voicelab_gui.agents.transport.remote_party import RemoteParty
 from voicelab_gui.agents.transport.streaming_party import StreamingParty
 from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
 from voicelab_gui.call.tools import to_json_value
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.config.models.base import HIDDEN
 from voicelab_gui.config.models.kind_bases import END_OF_TURN_S, Agent
 from voicelab_gui.config.models.placeholders import fill_text_placeholders
@@ -270,7 +270,7 @@ class _TextParty(RemoteParty[TextConnector], TurnTakingParty):
             )
             self.add_cleanup("close the session", self._session.close)
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         with translate_user_errors(f"The connector of {self.peer_name}"):
             reply = await self._session.reply(heard or "")
         if not isinstance(reply, str):

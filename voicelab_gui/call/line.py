@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from voicelab_gui.call.log import CallLog
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.core.errors import CallFaultError, FaultCause
 from voicelab_gui.core.events import (
     SPEAKERS,
@@ -83,7 +83,7 @@ class Line(ABC):
     @abstractmethod
     def turn(
         self, speaker: Speaker, manner: TurnManner = "turn"
-    ) -> AbstractAsyncContextManager[Utterance]:
+    ) -> AbstractAsyncContextManager[OutgoingUtterance]:
         """Take a turn in an `async with` block. Leaving the block waits until it has been sent."""
 
     @property
@@ -160,7 +160,7 @@ class Line(ABC):
     def is_human_turn(self, turn: int) -> bool:
         return turn in self._human_turns
 
-    def begin_turn(self, utterance: Utterance) -> int:
+    def begin_turn(self, utterance: OutgoingUtterance) -> int:
         """Log the start of a turn, and return the turn's number."""
         number = self.turns_started
         self.turns_started += 1
@@ -179,7 +179,7 @@ class Line(ABC):
         )
         return number
 
-    def _deliver_turn(self, utterance: Utterance, heard: str) -> None:
+    def _deliver_turn(self, utterance: OutgoingUtterance, heard: str) -> None:
         """Pass a finished turn to the other party, or end the call if this was its last turn."""
         speaker = utterance.speaker
         if speaker == "agent" and utterance.number is None and not utterance.was_cut:

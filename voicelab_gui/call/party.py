@@ -9,7 +9,7 @@ from voicelab_gui.call.human_takeover import HumanTakeover
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.tools import Toolbox
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.config.models.call_plan import CallPlan
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import CallEnded, Speaker
@@ -146,12 +146,12 @@ class TurnTakingParty(Party):
 
     Example:
         class EchoParty(TurnTakingParty):
-            async def respond(self, heard: str | None, utterance: Utterance) -> None:
+            async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
                 utterance.say("Hello." if heard is None else f"You said: {heard}")
     """
 
     @abstractmethod
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         """Write this party's next turn.
 
         Args:

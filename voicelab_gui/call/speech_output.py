@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.audio.keypad import KEY_SECONDS, make_key_tone
 from voicelab_gui.call.line import Line
-from voicelab_gui.call.utterance import MAX_TURN_CHARACTERS, Utterance
+from voicelab_gui.call.utterance import MAX_TURN_CHARACTERS, OutgoingUtterance
 from voicelab_gui.core.events import Speaker, TurnManner, Unobserved
 
 Synthesize = Callable[[str], Awaitable[Samples]]
@@ -25,7 +25,7 @@ _SPOKE_REASONING_MESSAGE = (
 _GAP_BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
 
 
-class SpokenUtterance(Utterance):
+class SpokenUtterance(OutgoingUtterance):
     """One turn of a voice call. It synthesises the turn's text and tracks how much has played."""
 
     def __init__(self, line: Line, speaker: Speaker, manner: TurnManner = "turn") -> None:

@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from voicelab_gui.call.line import Line
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.core.events import Speaker, TurnEnded, TurnManner
 
 
 class TextLine(Line):
     """A line on which the two parties exchange text, strictly one turn at a time."""
 
-    _agent_turn: tuple[float, Utterance] | None = None
+    _agent_turn: tuple[float, OutgoingUtterance] | None = None
     """The start time and utterance of the agent's current turn, or None between its turns."""
 
     @property
@@ -26,8 +26,10 @@ class TextLine(Line):
         return self._is_due_to_speak[speaker] and (speaker == "agent" or not is_answering)
 
     @asynccontextmanager
-    async def turn(self, speaker: Speaker, manner: TurnManner = "turn") -> AsyncIterator[Utterance]:
-        utterance = Utterance(self, speaker, "turn" if manner == "interruption" else manner)
+    async def turn(
+        self, speaker: Speaker, manner: TurnManner = "turn"
+    ) -> AsyncIterator[OutgoingUtterance]:
+        utterance = OutgoingUtterance(self, speaker, "turn" if manner == "interruption" else manner)
         self._is_due_to_speak[speaker] = False
         if speaker == "agent":
             self._agent_turn = self.log.now, utterance

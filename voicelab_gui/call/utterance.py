@@ -16,16 +16,16 @@ _MAX_REASONING_CHARACTERS = 1_000_000
 
 
 class TurnRecorder(Protocol):
-    """The part of a `Line` that an `Utterance` uses to number and log its turn."""
+    """The part of a `Line` that an `OutgoingUtterance` uses to number and log its turn."""
 
     log: CallLog
     is_human_in_control: bool
 
-    def begin_turn(self, utterance: "Utterance") -> int:
+    def begin_turn(self, utterance: "OutgoingUtterance") -> int:
         """Log the start of a turn, and return the turn's number."""
 
 
-class Utterance:
+class OutgoingUtterance:
     """One turn of a call while its speaker is still producing it.
 
     The turn is logged when its first word arrives. This base class is used in text calls, where

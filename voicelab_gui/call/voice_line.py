@@ -12,7 +12,7 @@ from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.speaker_state import SpeakerConfig, SpeakerState
 from voicelab_gui.call.speech_output import SpokenUtterance
 from voicelab_gui.call.turn_detector import SpeechSegment
-from voicelab_gui.call.utterance import MAX_TURN_CHARACTERS, Utterance
+from voicelab_gui.call.utterance import MAX_TURN_CHARACTERS, OutgoingUtterance
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import (
     Speaker,
@@ -81,7 +81,9 @@ class VoiceLine(Line):
         )
 
     @asynccontextmanager
-    async def turn(self, speaker: Speaker, manner: TurnManner = "turn") -> AsyncIterator[Utterance]:
+    async def turn(
+        self, speaker: Speaker, manner: TurnManner = "turn"
+    ) -> AsyncIterator[OutgoingUtterance]:
         side = self._sides[speaker]
         await self.wait_until(lambda: side.utterance is None)
         utterance = side.utterance = SpokenUtterance(self, speaker, manner)

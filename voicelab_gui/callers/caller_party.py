@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import TurnManner
 
@@ -146,7 +146,7 @@ class CallerParty(Party):
                 await line.stay_silent("caller", _SILENCE_AFTER_ASIDE_S)
 
 
-def write_action(action: CallerAction, utterance: Utterance) -> None:
+def write_action(action: CallerAction, utterance: OutgoingUtterance) -> None:
     """Add an action's key presses, or its words and pauses, to a turn."""
     if action.keys:
         utterance.press_keys(action.keys)

@@ -81,7 +81,7 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
     return is_run or None
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile | None":
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteCollector | None":
     """Collect a file if it is a suite. An exported suite is collected only if it was named."""
     if not file_path.name.lower().endswith(DOCUMENT_SUFFIXES):
         return None
@@ -92,7 +92,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteFile
         and file.kind == "suite"
         and (not file.is_exported or parent.session.isinitpath(file_path))
     ):
-        return SuiteFile.from_parent(parent, path=file_path)
+        return SuiteCollector.from_parent(parent, path=file_path)
     return None
 
 
@@ -107,7 +107,7 @@ def pytest_runtest_makereport(
     return report
 
 
-class SuiteFile(pytest.File):
+class SuiteCollector(pytest.File):
     """A suite file, which yields one test for each of its scenarios and agents."""
 
     def collect(self) -> Iterator[pytest.Item]:

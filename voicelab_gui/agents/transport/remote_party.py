@@ -42,7 +42,7 @@ class RemoteParty(Party, Generic[AgentT]):
             async def connect(self) -> None:
                 await self.http.request_json("GET", f"{self.agent.url}/health")
 
-            async def respond(self, heard: str | None, utterance: Utterance) -> None:
+            async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
                 answer = await self.http.request_json("POST", self.agent.url, body={"text": heard})
                 utterance.say(answer["reply"])
     """

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from voicelab_gui.call.party import Party, PartyContext, TurnTakingParty
-from voicelab_gui.call.utterance import Utterance
+from voicelab_gui.call.utterance import OutgoingUtterance
 from voicelab_gui.callers.script import ScriptCaller
 from voicelab_gui.config.loading.loader import load_suite
 from voicelab_gui.config.loading.project_scanner import identify_project_file, walk_project
@@ -37,7 +37,7 @@ class _IdleAgent(Agent):
 class _IdleParty(TurnTakingParty):
     """The idle agent's end of a call."""
 
-    async def respond(self, heard: str | None, utterance: Utterance) -> None:
+    async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         utterance.say(_IDLE_REPLY)
 
 
