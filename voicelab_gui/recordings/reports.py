@@ -12,7 +12,7 @@ from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
 )
 from voicelab_gui.recordings.findings import find_response_gaps, normalise_word
-from voicelab_gui.util import text
+from voicelab_gui.util.text import format_duration
 
 SUMMARY_COLUMNS = (
     "Unnatural",
@@ -25,11 +25,6 @@ SUMMARY_COLUMNS = (
 )
 
 
-def format_timestamp(seconds: float) -> str:
-    """Return a position in a recording to a tenth of a second, such as "1:05.3"."""
-    return text.format_timestamp(seconds, 1)
-
-
 def format_summary_cells(analysis: RecordingAnalysis) -> list[str]:
     """Return the text for each of `SUMMARY_COLUMNS`. The two latencies are the agent's."""
     summary = summarise_analysis(analysis)
@@ -37,7 +32,7 @@ def format_summary_cells(analysis: RecordingAnalysis) -> list[str]:
     latencies_ms = [summary["agent_mean_latency_ms"], summary["agent_worst_latency_ms"]]
     return [
         *("unknown" if count is None else f"{count:,}" for count in counts),
-        *("–" if ms is None else text.format_duration(ms / 1000) for ms in latencies_ms),
+        *("–" if ms is None else format_duration(ms / 1000) for ms in latencies_ms),
     ]
 
 

@@ -1,1 +1,1 @@
-"""Intents mode."""
+"""Intents mode, where users edit test sets and run them against an intent classifier."""

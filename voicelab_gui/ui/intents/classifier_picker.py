@@ -1,4 +1,4 @@
-"""Chooses the classifier, and makes or edits its file."""
+"""The control that selects an intent classifier, and creates or edits classifier files."""
 
 from functools import partial
 from pathlib import Path
@@ -26,28 +26,34 @@ from voicelab_gui.util.threads import run_in_thread
 
 
 class ClassifierPicker(QWidget):
+    """A drop-down list of the project's classifiers, with Edit and New buttons."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        start = partial(workspace.tasks.make_callback, self)
+        make_callback = partial(workspace.tasks.make_callback, self)
         menu = QMenu(self)
         self.combo_box = ComboBox("Classifier")
         self.combo_box.setMinimumWidth(200)
         self.combo_box.addItem("Built-in keyword rules", "")
         for kind, model in CLASSIFIER_TYPES.items():
             menu.addAction(
-                f"{model.model_config.get('title')}…", start(partial(self.create_classifier, kind))
+                f"{model.model_config.get('title')}…",
+                make_callback(partial(self.create_classifier, kind)),
             )
-        edit = icon_button("pencil-outline", "Edit this classifier", start(self._edit))
+        edit = icon_button(
+            "pencil-outline", "Edit this classifier", make_callback(self._edit_selected)
+        )
         new = with_menu(icon_button("plus", "New classifier", None), menu)
         self.setLayout(row(label("Classifier"), self.combo_box, edit, new))
 
     def load_selected(self) -> Classifier:
-        """Raises InputError."""
+        """Load the selected classifier. Raises InputError if its file is invalid."""
         name = self.combo_box.currentData()
         return load_classifier(Path(name)) if name else choose_classifier("rule")
 
     async def refresh(self, path_to_select: Path | None = None) -> None:
+        """List the classifier files again. Select `path_to_select`, or else keep the selection."""
         paths = await run_in_thread(partial(find_classifiers, self._workspace.folder))
         name = str(path_to_select or self.combo_box.currentData())
         while self.combo_box.count() > 1:
@@ -57,32 +63,35 @@ class ClassifierPicker(QWidget):
         self.combo_box.setCurrentIndex(max(0, self.combo_box.findData(name)))
 
     async def create_classifier(self, kind: str) -> None:
-        rules = [{"name": name, "cues": cues} for name, cues in DEFAULT_CUES.items()]
-        data = new_document(
-            "classifier", f"My {kind}", type=kind, **{"rules": rules} if kind == "rule" else {}
-        )
+        """Ask for the settings of a new classifier of this type, then save and select it."""
+        defaults: dict[str, Any] = {}
+        if kind == "rule":
+            defaults["rules"] = [
+                {"name": name, "cues": cues} for name, cues in DEFAULT_CUES.items()
+            ]
+        data = new_document("classifier", f"My {kind}", type=kind, **defaults)
         folder = self._workspace.folder / "classifiers"
-        if made := await self._ask(folder / "new.json", data):
-            write_atomically(
-                path := find_unused_path(folder, slugify(made["name"]), ".json"), format_json(made)
-            )
+        if settings := await self._ask_for_settings(folder / "new.json", data):
+            path = find_unused_path(folder, slugify(settings["name"]), ".json")
+            write_atomically(path, format_json(settings))
             await self.refresh(path)
 
-    async def _edit(self) -> None:
+    async def _edit_selected(self) -> None:
+        """Edit the selected classifier. Editing the built-in rules creates a copy of them."""
         if not (name := self.combo_box.currentData()):
             await self.create_classifier("rule")
             return
-        data = read_data_file(path := Path(name)).data
+        path = Path(name)
+        data = read_data_file(path).data
         if str(data.get("type")).strip().lower() not in CLASSIFIER_TYPES:
-            load_classifier(path)  # This says what is wrong with it.
-        if made := await self._ask(path, data):
-            write_atomically(path, rewrite_text(path, read_text_and_encoding(path)[0], made))
+            load_classifier(path)  # Loading raises an error that explains the unknown type.
+        if settings := await self._ask_for_settings(path, data):
+            write_atomically(path, rewrite_text(path, read_text_and_encoding(path)[0], settings))
 
-    async def _ask(self, path: Path, data: dict[str, Any]) -> dict[str, Any] | None:
-        dialog, made = (
-            ClassifierDialog(self.window(), self._workspace, path, data),
-            dict[str, Any](),
-        )
-        dialog.accepted.connect(lambda: made.update(dialog.form.value))
+    async def _ask_for_settings(self, path: Path, data: dict[str, Any]) -> dict[str, Any] | None:
+        """Show a classifier's form, and return the edited settings or None if the user cancels."""
+        dialog = ClassifierDialog(self.window(), self._workspace, path, data)
+        settings: dict[str, Any] = {}
+        dialog.accepted.connect(lambda: settings.update(dialog.form.value))
         await dialogs.run_dialog(dialog)
-        return made or None
+        return settings or None

@@ -1,4 +1,4 @@
-"""Intents mode's questions: how much noise, and how a classifier is set up."""
+"""The dialogs that add noise to a test set and edit a classifier's settings."""
 
 from itertools import islice
 from pathlib import Path
@@ -16,47 +16,52 @@ from voicelab_gui.ui.widgets.dialogs import Dialog
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.ui.workspace import Workspace
 
-_PREVIEWED = 20
+_MAX_PREVIEW_UTTERANCES = 20
 
 
 class NoiseDialog(FormDialog[NoiseSettings]):
+    """Asks which noise to add to a test set, and previews the noisy utterances."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, test_set: IntentSet) -> None:
         self._sample = test_set.model_copy(
-            update={"utterances": list(islice(test_set.utterances, _PREVIEWED))}
+            update={"utterances": list(islice(test_set.utterances, _MAX_PREVIEW_UTTERANCES))}
         )
         self.preview = TextArea(accessible_name="Preview")
         self.preview.setReadOnly(True)
         self.preview.setFixedHeight(200)
-        around = make_editor_context(workspace, workspace.folder / "noise")
+        context = make_editor_context(workspace, workspace.folder / "noise")
         super().__init__(
-            parent, "Add noise", "Save as a new set", NoiseSettings(), around, self.preview
+            parent, "Add noise", "Save as a new set", NoiseSettings(), context, self.preview
         )
-        self.form.edited.connect(self._show)
-        self._show()
+        self.form.edited.connect(self._update_preview)
+        self._update_preview()
 
-    def _show(self) -> None:
-        lines = (
-            f"{'' if 'original' in each.tags else '      '}{each.text}    ({', '.join(each.tags)})"
-            for each in augment_set(self._sample, self.value).utterances
-        )
+    def _update_preview(self) -> None:
+        lines = []
+        for utterance in augment_set(self._sample, self.value).utterances:
+            indent = "" if "original" in utterance.tags else "      "
+            lines.append(f"{indent}{utterance.text}    ({', '.join(utterance.tags)})")
         self.preview.setPlainText("\n".join(lines))
 
 
 class ClassifierDialog(Dialog):
+    """Edits a classifier's settings in a form. Save is disabled while a setting is invalid."""
+
     def __init__(
         self, parent: QWidget, workspace: Workspace, path: Path, data: dict[str, Any]
     ) -> None:
         model = CLASSIFIER_TYPES[str(data["type"]).strip().lower()]
         super().__init__(parent, str(model.model_config.get("title")), "Save", (760, 600))
-        self._path, self.form = path, SchemaForm()
+        self._path = path
+        self.form = SchemaForm()
         self.form.load(model.model_json_schema(), data, make_editor_context(workspace, path))
-        self.form.edited.connect(self._check)
+        self.form.edited.connect(self._validate)
         self.set_content(self.form)
-        self._check()
+        self._validate()
 
-    def _check(self) -> None:
-        faults = validate_classifier(self.form.value, self._path.parent)[1]
+    def _validate(self) -> None:
+        _, problems = validate_classifier(self.form.value, self._path.parent)
         self.form.show_problems(
-            [Problem(self._path, cause, fix, place=at) for at, cause, fix in faults]
+            [Problem(self._path, cause, fix, place=place) for place, cause, fix in problems]
         )
-        self.ok_button.setEnabled(not faults)
+        self.ok_button.setEnabled(not problems)

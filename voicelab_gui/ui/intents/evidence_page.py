@@ -1,4 +1,4 @@
-"""The evidence log: every run, the trend, and two runs compared."""
+"""The Evidence tab, which lists past runs of test sets, plots their trend and compares them."""
 
 from datetime import datetime
 from functools import partial
@@ -34,7 +34,7 @@ from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.util.threads import run_in_thread
 
 _TITLES = (
-    "When",
+    "Date",
     "Test set",
     "Classifier",
     "Pass rate",
@@ -45,157 +45,163 @@ _TITLES = (
     "Error",
     "Note",
 )
-_MOST_SERIES, _MOST_POINTS = 8, 200
+_MAX_SERIES = 8
+_MAX_POINTS_PER_SERIES = 200
 
 
 class EvidencePage(QWidget):
+    """Shows the runs in an evidence log, which is the file that records each run of a test set."""
+
     entry_selected = Signal(object, object)
-    """The log, and one of its runs."""
+    """Emitted with the EvidenceLog and the EvidenceEntry when the user opens a run."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        start = partial(workspace.tasks.make_callback, self)
+        make_callback = partial(workspace.tasks.make_callback, self)
         self.evidence = EvidenceLog(workspace.folder / DEFAULT_LOG_PATH)
         self._entries: list[EvidenceEntry] = []
         self.visible_entries: list[EvidenceEntry] = []
         self.search = search_field("Filter by set, classifier, date or note")
-        self.search.textChanged.connect(self._narrow)
-        self.model = ReadOnlyTableModel(_TITLES, 0, self._cell)
+        self.search.textChanged.connect(self._apply_filter)
+        self.model = ReadOnlyTableModel(_TITLES, 0, self._make_cell)
         self.table = make_table_view(
             "Runs", self.model, (135, 210, 140, 76, 56, 56, 56, 86, 52, 120)
         )
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.activated.connect(
-            lambda at: self.entry_selected.emit(self.evidence, self.visible_entries[at.row()])
+            lambda index: self.entry_selected.emit(self.evidence, self.visible_entries[index.row()])
         )
-        self._trend, self.tabs, self.status = (
-            LazyWidget(self._plot),
-            QTabWidget(),
-            label(role="hint", wrap=True),
-        )
+        self._trend = LazyWidget(self._make_trend_page)
+        self.tabs = QTabWidget()
+        self.status = label(role="hint", wrap=True)
         self.tabs.addTab(self.table, "Runs")
         self.tabs.addTab(self._trend, "Trend")
+        compare_button = button("Compare runs", make_callback(self._compare), "compare-horizontal")
+        compare_button.setToolTip("Compare two selected runs. Ctrl+click selects the second run.")
+        export_button = button("Export…", make_callback(self._export), "export")
+        export_button.setToolTip("Save the listed runs as a CSV file.")
+        archive_button = button("Archive", make_callback(self._archive), "archive-outline")
+        archive_button.setToolTip("Move this evidence log to the archive and start a new log.")
+        open_button = button("Open log…", make_callback(self._open_log), "folder-outline")
+        open_button.setToolTip("Show the runs in another evidence log, such as an archived log.")
         tools = row(
-            self.search,
-            button("Compare two", start(self._compare), "compare-horizontal"),
-            button("Export…", start(self._export), "export"),
-            button("Archive", start(self._archive), "archive-outline"),
-            button("Open a log…", start(self._open), "folder-outline"),
-            margin=8,
+            self.search, compare_button, export_button, archive_button, open_button, margin=8
         )
         self.setLayout(column(tools, self.tabs, row(self.status, margin=8), spacing=0))
 
     async def load_log(self, log: Path | None = None) -> None:
+        """Read an evidence log and list its runs, newest first. The default is the current log."""
         evidence = EvidenceLog(log or self.evidence.path)
-        self._entries, self.evidence = (await run_in_thread(evidence.read_entries))[::-1], evidence
-        damaged = (
-            f" Passed over {format_count(len(evidence.damaged_lines), 'damaged line')}."
-            * bool(evidence.damaged_lines)
-        )
-        self.status.setText(
-            f"{format_count(len(self._entries), 'run')} in {evidence.path.name}. "
-            f"Double-click one to open it.{damaged}"
-            if self._entries
-            else "Nothing is logged yet. Run a test set."
-        )
-        self._narrow()
-
-    def _narrow(self) -> None:
-        text = self.search.text()
-        self.visible_entries = [
-            each
-            for each in self._entries
-            if not text
-            or matches_query(
-                text, f"{_when(each)} {each.test_set_id} {each.classifier_label} {each.note}"
+        entries = await run_in_thread(evidence.read_entries)
+        self.evidence = evidence
+        self._entries = entries[::-1]
+        if entries:
+            status = (
+                f"{format_count(len(entries), 'run')} in {evidence.path.name}. "
+                "Double-click a run to open it."
             )
+            if evidence.damaged_lines:
+                status += f" Skipped {format_count(len(evidence.damaged_lines), 'damaged line')}."
+        else:
+            status = "No runs have been logged yet. Run a test set to add one."
+        self.status.setText(status)
+        self._apply_filter()
+
+    def _apply_filter(self) -> None:
+        query = self.search.text()
+        self.visible_entries = [
+            entry
+            for entry in self._entries
+            if not query or matches_query(query, _get_searchable_text(entry))
         ]
         self.model.reset(len(self.visible_entries))
         self._trend.invalidate()
 
-    def _cell(self, number: int, column: int) -> TableCell:
-        each = self.visible_entries[number]
-        rate = "" if each.pass_rate is None else f"{each.pass_rate:.1%}"
-        counts = (f"{count:,}" for count in (each.passes, each.fails, each.ambiguous, each.errors))
-        score = "" if each.score is None else f"{each.score:.1f}"
-        return TableCell(
-            (
-                _when(each),
-                each.test_set_id,
-                each.classifier_label,
-                rate,
-                score,
-                *counts,
-                each.note or "",
-            )[column]
+    def _make_cell(self, row_number: int, column_number: int) -> TableCell:
+        entry = self.visible_entries[row_number]
+        counts = (entry.passes, entry.fails, entry.ambiguous, entry.errors)
+        texts = (
+            _format_date(entry),
+            entry.test_set_id,
+            entry.classifier_label,
+            "" if entry.pass_rate is None else f"{entry.pass_rate:.1%}",
+            "" if entry.score is None else f"{entry.score:.1f}",
+            *(f"{count:,}" for count in counts),
+            entry.note or "",
         )
+        return TableCell(texts[column_number])
 
-    def _plot(self) -> QWidget:
-        series = list(history.group_into_series(self.visible_entries[::-1]).items())[-_MOST_SERIES:]
+    def _make_trend_page(self) -> QWidget:
+        series = list(history.group_into_series(self.visible_entries[::-1]).items())[-_MAX_SERIES:]
         points = [
-            PlotPoint(each.timestamp.timestamp(), each.pass_rate or 0, name, number)
-            for number, (name, own) in enumerate(series)
-            for each in own[-_MOST_POINTS:]
+            PlotPoint(entry.timestamp.timestamp(), entry.pass_rate or 0, name, number)
+            for number, (name, entries) in enumerate(series)
+            for entry in entries[-_MAX_POINTS_PER_SERIES:]
         ]
+        plot = Plot("Pass rate over time", "", "time", points, "There are no runs to plot.")
+        trends = [f"{name}: {history.describe_trend(entries)}" for name, entries in series]
         page = ScrollPage(spacing=10)
-        page.add(
-            make_chart_card(Plot("Pass rate over time", "", "time", points, "No run yet."), 280)
-        )
-        page.add(make_legend([f"{name}: {history.describe_trend(own)}" for name, own in series]))
+        page.add(make_chart_card(plot, 280))
+        page.add(make_legend(trends))
         return page
 
     async def _compare(self) -> None:
-        rows = sorted((at.row() for at in self.table.selectionModel().selectedRows()), reverse=True)
+        """Show the utterances that pass in only one of the two selected runs."""
+        selected = self.table.selectionModel().selectedRows()
+        rows = sorted((index.row() for index in selected), reverse=True)
         if len(rows) != 2:
-            raise InputError("Select two runs to compare, holding Ctrl for the second.")
-        a, b = (self.visible_entries[number] for number in rows)
-        change = await run_in_thread(
-            lambda: history.compare_results(*map(self.evidence.read_results, (a, b)))
+            raise InputError("Select two runs to compare. Hold Ctrl to select the second run.")
+        earlier, later = (self.visible_entries[number] for number in rows)
+        comparison = await run_in_thread(
+            lambda: history.compare_results(*map(self.evidence.read_results, (earlier, later)))
         )
         cells = [
             [
                 TableCell(new.text),
                 TableCell(new.expected),
-                *(TableCell(r.predicted or "", r.outcome) for r in (old, new)),
+                *(TableCell(result.predicted or "", result.outcome) for result in (old, new)),
             ]
-            for old, new in (*change.broke, *change.mended)
+            for old, new in (*comparison.broke, *comparison.mended)
         ]
-        dialog = dialogs.Dialog(self.window(), "Two runs", "Close", (900, 520))
+        dialog = dialogs.Dialog(self.window(), "Compare runs", "Close", (900, 520))
         view = make_static_table(
             "Changes",
-            ("Said", "Expected", a.classifier_label, b.classifier_label),
+            ("Utterance", "Expected", earlier.classifier_label, later.classifier_label),
             cells,
             (360, 160, 170, 170),
         )
+        subtitle = f"Earlier run: {earlier.classifier_label} · Later run: {later.classifier_label}"
         dialog.set_content(
-            label(f"From {a.classifier_label} to {b.classifier_label}", "hint"),
-            label(str(change), "heading", wrap=True),
-            view,
+            label(subtitle, "hint"), label(str(comparison), "heading", wrap=True), view
         )
         dialog.cancel_button.hide()
         await dialogs.run_dialog(dialog)
 
     async def _export(self) -> None:
         suggestion = self._workspace.folder / f"evidence-export-{datetime.now():%Y%m%d-%H%M%S}.csv"
-        if path := await dialogs.ask_output_path(self, "Export these runs", suggestion):
+        if path := await dialogs.ask_output_path(self, "Export the listed runs", suggestion):
             write_atomically(path, format_entries_csv(self.visible_entries[::-1]))
 
     async def _archive(self) -> None:
-        if await dialogs.confirm(
-            self, "Move this log to the archive, and begin a new one?", "Archive"
-        ):
-            moved = await write_in_thread(self.evidence.archive)
+        if await dialogs.confirm(self, "Archive this evidence log and start a new log?", "Archive"):
+            archived_path = await write_in_thread(self.evidence.archive)
             self._workspace.banner.show_message(
-                f"It is now {shorten_path(moved)}. Open a log reads it."
+                f'Archived as {shorten_path(archived_path)}. Use "Open log…" to see it.'
             )
             await self.load_log()
 
-    async def _open(self) -> None:
-        pattern = "Evidence (*.jsonl *.csv);;All files (*)"
-        if path := await dialogs.ask_file(self, "An evidence log", self._workspace.folder, pattern):
+    async def _open_log(self) -> None:
+        pattern = "Evidence logs (*.jsonl *.csv);;All files (*)"
+        if path := await dialogs.ask_file(
+            self, "Open an evidence log", self._workspace.folder, pattern
+        ):
             await self.load_log(path)
 
 
-def _when(entry: EvidenceEntry) -> str:
+def _format_date(entry: EvidenceEntry) -> str:
     return f"{entry.timestamp.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _get_searchable_text(entry: EvidenceEntry) -> str:
+    return f"{_format_date(entry)} {entry.test_set_id} {entry.classifier_label} {entry.note}"

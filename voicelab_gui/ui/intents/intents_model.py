@@ -1,4 +1,4 @@
-"""The test sets that Intents mode lists, and the files that it adds. This module has no Qt."""
+"""Lists and creates the test sets of Intents mode. This module does not use Qt."""
 
 from functools import partial
 from pathlib import Path
@@ -28,14 +28,14 @@ class IntentsModel:
         self._other_paths: list[Path] = []
 
     async def refresh(self, opened_path: Path | None = None) -> None:
-        """Find the test sets again. `opened_path` is listed from now on, wherever it is."""
+        """Find the test sets again. `opened_path` stays listed even if outside the project."""
         found = await run_in_thread(partial(find_sets, self._project))
         if opened_path and opened_path not in (*found, *self._other_paths):
             self._other_paths.append(opened_path)
         self.paths = list(dict.fromkeys(filter(Path.is_file, (*found, *self._other_paths))))
 
     def create_set(self, name: str) -> Path:
-        """Write an empty test set to a new file, and return the file."""
+        """Write an empty test set to a new file, and return its path."""
         path = find_unused_path(self._project / "fixtures", slugify(name), ".yaml")
         save_set(path, IntentSet(id=name, utterances=[]))
         return path
@@ -43,7 +43,7 @@ class IntentsModel:
     async def create_noisy_set(
         self, intent_set: IntentSet, source_path: Path, noise: NoiseSettings
     ) -> Path:
-        """Write a copy of a test set with noisy variants to a new file, and return the file."""
+        """Write a copy of a test set with noisy variants to a new file, and return its path."""
 
         def write() -> Path:
             noisy_set = augment_set(intent_set, noise)

@@ -1,4 +1,4 @@
-"""Intents mode: the project's test sets, running one, and the evidence."""
+"""The main view of Intents mode, which edits and runs test sets and shows their results."""
 
 import asyncio
 from functools import partial
@@ -49,36 +49,39 @@ class IntentsMode(Mode):
         super().__init__(workspace)
         self.model = IntentsModel(workspace.folder)
         self.result: IntentResultPage | None = None
-        self._opening = asyncio.Lock()
+        self._load_lock = asyncio.Lock()
         self.list = QListWidget()
         self.list.setAccessibleName("Test sets")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(self._choose)
+        self.list.currentRowChanged.connect(self._open_selected_set)
         self.picker = ClassifierPicker(workspace)
-        start = partial(self.tasks.make_callback, self)
+        make_callback = partial(self.tasks.make_callback, self)
         self.run_button = button(
-            "Run the set", start(partial(self._run, spoken=False)), "play", "primary"
+            "Run test set", make_callback(partial(self._run, spoken=False)), "play", "primary"
         )
         self.speak_button = button(
-            "Run as speech…", start(partial(self._run, spoken=True)), "account-voice"
+            "Run as speech…", make_callback(partial(self._run, spoken=True)), "account-voice"
+        )
+        self.speak_button.setToolTip(
+            "Turn each utterance into speech, transcribe it, and classify the transcript."
         )
         self.job_runner = SubprocessJobRunner(workspace, [self.run_button, self.speak_button])
-        self.editor, self.evidence = (
-            IntentSetEditor(workspace, self.job_runner),
-            EvidencePage(workspace),
-        )
-        self.editor.noise_button.clicked.connect(start(self._add_noise))
+        self.editor = IntentSetEditor(workspace, self.job_runner)
+        self.evidence = EvidencePage(workspace)
+        self.editor.noise_button.clicked.connect(make_callback(self._add_noise))
         self.editor.saved_as_copy.connect(
             lambda path: self.tasks.start(self, self._list_sets(path))
         )
         self.evidence.entry_selected.connect(
             lambda *run: self.tasks.start(self, self.show_entry(*run))
         )
-        self._sets, self._results = QStackedWidget(), QStackedWidget()
-        self._sets.addWidget(
+        self._set_pages = QStackedWidget()
+        self._result_pages = QStackedWidget()
+        self._set_pages.addWidget(
             empty_state(
-                "Does your classifier survive real callers?",
-                "Make a test set of utterances and intents, or open a YAML, JSON or CSV file.",
+                "Test your intent classifier",
+                "A test set lists what callers say and the intent expected for each utterance. "
+                "Create a test set, or open a YAML, JSON or CSV file.",
             )
         )
         bar = row(
@@ -89,31 +92,31 @@ class IntentsMode(Mode):
             self.run_button,
             margin=8,
         )
-        self._sets.addWidget(frame(column(bar, self.editor, spacing=0), "panel"))
-        self._results.addWidget(
-            empty_state("No result yet", "Run a set, or open a run under Evidence.")
+        self._set_pages.addWidget(frame(column(bar, self.editor, spacing=0), "panel"))
+        self._result_pages.addWidget(
+            empty_state("No result yet", "Run a test set, or open a past run on the Evidence tab.")
         )
         self.tabs = QTabWidget()
         for page, title in (
-            (self._sets, "Test set"),
-            (self._results, "Result"),
+            (self._set_pages, "Test set"),
+            (self._result_pages, "Result"),
             (self.evidence, "Evidence"),
         ):
             self.tabs.addTab(page, title)
-        adders = row(
-            button("New…", start(self._new), "plus"),
-            button("Open…", start(self._open), "folder-outline"),
+        list_buttons = row(
+            button("New…", make_callback(self._create_set), "plus"),
+            button("Open…", make_callback(self._browse_for_set), "folder-outline"),
             margin=8,
         )
-        side = frame(
-            column(row(label("Test sets", "heading"), margin=8), self.list, adders, spacing=0)
+        sidebar = frame(
+            column(row(label("Test sets", "heading"), margin=8), self.list, list_buttons, spacing=0)
         )
         self.setLayout(
             column(
                 PersistentSplitter(
                     "IntentsMode horizontal",
                     Qt.Orientation.Horizontal,
-                    (side, 210),
+                    (sidebar, 210),
                     (self.tabs, 970),
                     stretch_index=1,
                 )
@@ -137,17 +140,18 @@ class IntentsMode(Mode):
         self.list.blockSignals(False)
         await self.picker.refresh()
         await self.evidence.load_log()
-        await self._show_set()
+        await self._load_selected_set()
 
     async def show_entry(self, evidence: EvidenceLog, entry: EvidenceEntry) -> None:
+        """Show a run from an evidence log on the Result tab."""
         results = await run_in_thread(partial(evidence.read_results, entry))
         score = await run_in_thread(partial(compute_robustness_score, results))
         if self.result:
-            self._results.removeWidget(self.result)
+            self._result_pages.removeWidget(self.result)
             delete_widget(self.result)
         self.result = IntentResultPage(self.workspace, evidence.path, entry, results, score)
-        self._results.setCurrentIndex(self._results.addWidget(self.result))
-        self.tabs.setCurrentWidget(self._results)
+        self._result_pages.setCurrentIndex(self._result_pages.addWidget(self.result))
+        self.tabs.setCurrentWidget(self._result_pages)
 
     def undo(self) -> None:
         if self.editor.isVisible():
@@ -162,44 +166,48 @@ class IntentsMode(Mode):
     async def open_files(self, paths: list[Path]) -> None:
         await self.open_set(paths[0].resolve())
 
-    def _choose(self) -> None:
-        self.tabs.setCurrentWidget(self._sets)
+    def _open_selected_set(self) -> None:
+        self.tabs.setCurrentWidget(self._set_pages)
         self.banner.clear_error()
-        self.tasks.start(self, self._show_set())
+        self.tasks.start(self, self._load_selected_set())
 
-    async def _show_set(self) -> None:
-        async with self._opening:  # A second reading, come late, would undo what was typed.
+    async def _load_selected_set(self) -> None:
+        # Without the lock, a second load could finish late and discard what the user has typed.
+        async with self._load_lock:
             path = self.model.paths[self.list.currentRow()] if self.model.paths else None
             if (
                 path
                 and (path != self.editor.document.path or self.editor.document.is_outdated)
                 and self.editor.save()
             ):
-                self._sets.setCurrentIndex(0)
+                self._set_pages.setCurrentIndex(0)
                 self.editor.show_file(await run_in_thread(partial(IntentSetFile, path)))
-            self._sets.setCurrentIndex(bool(path))
+            self._set_pages.setCurrentIndex(1 if path else 0)
 
-    async def _new(self) -> None:
+    async def _create_set(self) -> None:
         if name := await dialogs.ask_text(self, "New test set", "Name"):
             await self.open_set(self.model.create_set(name))
 
-    async def _open(self) -> None:
+    async def _browse_for_set(self) -> None:
         pattern = "Test sets (*.yaml *.yml *.json *.csv *.tsv);;All files (*)"
-        if path := await dialogs.ask_file(self, "A test set", self.workspace.folder, pattern):
+        if path := await dialogs.ask_file(self, "Open a test set", self.workspace.folder, pattern):
             await self.open_set(path)
 
     async def open_set(self, path: Path) -> None:
-        self.tabs.setCurrentWidget(self._sets)
+        """Show a test set in the editor, and add it to the list if it is not there."""
+        self.tabs.setCurrentWidget(self._set_pages)
         await self._list_sets(path)
 
-    def _valid_set(self) -> IntentSet:
+    def _require_valid_set(self) -> IntentSet:
+        """Save the open test set and return it. Raises InputError if the set is invalid."""
         self.editor.save()
-        if any(each.severity == "error" for each in self.editor.document.intent_set.review()):
-            raise InputError(f"This set is not ready. {self.editor.status.text()}")
+        if any(problem.severity == "error" for problem in self.editor.document.intent_set.review()):
+            raise InputError(f"Fix this test set first. {self.editor.status.text()}")
         return self.editor.document.intent_set
 
     async def _add_noise(self) -> None:
-        dialog = NoiseDialog(self.window(), self.workspace, test_set := self._valid_set())
+        test_set = self._require_valid_set()
+        dialog = NoiseDialog(self.window(), self.workspace, test_set)
         if await dialogs.run_dialog(dialog):
             source_path = self.editor.document.path
             await self.open_set(
@@ -207,15 +215,14 @@ class IntentsMode(Mode):
             )
 
     async def _run(self, *, spoken: bool) -> None:
-        workspace, test_set, classifier = (
-            self.workspace,
-            self._valid_set(),
-            self.picker.load_selected(),
-        )
+        """Run the open test set against the selected classifier, and show the result."""
+        workspace = self.workspace
+        test_set = self._require_valid_set()
+        classifier = self.picker.load_selected()
         if spoken:
-            around = make_editor_context(workspace, workspace.folder / "speech")
+            context = make_editor_context(workspace, workspace.folder / "speech")
             dialog = FormDialog(
-                self.window(), "Run as speech", "Run", self.model.speech_settings, around
+                self.window(), "Run as speech", "Run", self.model.speech_settings, context
             )
             if not await dialogs.run_dialog(dialog):
                 return
@@ -231,8 +238,9 @@ class IntentsMode(Mode):
             speech,
             workspace.active_models(),
         )
-        if done := await self.job_runner.run(run_intent_set_job, request):
+        if output := await self.job_runner.run(run_intent_set_job, request):
+            entry, notes = output
             await self.evidence.load_log(log)
-            await self.show_entry(self.evidence.evidence, done[0])
-            if done[1]:
-                self.banner.show_message("\n".join(done[1]))
+            await self.show_entry(self.evidence.evidence, entry)
+            if notes:
+                self.banner.show_message("\n".join(notes))

@@ -1,4 +1,4 @@
-"""One run of a test set: its score, each utterance, and where the classifier is weakest."""
+"""The Result tab of Intents mode, which shows how a classifier did on one run of a test set."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -50,23 +50,25 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import write_atomically
 from voicelab_gui.util.threads import run_in_thread
 
-_MOST_BARS = 12
+_MAX_BARS = 12
 _OUTCOME_FILTERS: list[tuple[str, Sequence[str]]] = [
     ("All outcomes", INTENT_OUTCOMES),
-    ("All misses", ("fail", "ambiguous")),
+    ("Fail or ambiguous", ("fail", "ambiguous")),
     *((outcome, (outcome,)) for outcome in INTENT_OUTCOMES),
 ]
 """The title of each entry in the outcome filter, and the outcomes that the entry shows."""
 
 
 class _SaveChoice(Enum):
-    """What to save of a result. Each value is the suggested file name."""
+    """The parts of a result that the user can save. Each value is the suggested file name."""
 
     SCORE = "robustness-score.md"
     UTTERANCES = "utterances.csv"
 
 
 class IntentResultPage(QWidget):
+    """Shows one run of a test set: its score, each utterance's outcome, and advice."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -76,8 +78,12 @@ class IntentResultPage(QWidget):
         score: RobustnessScore,
     ) -> None:
         super().__init__()
-        self._workspace, self._log, self._entry = workspace, log, entry
-        self.results, self.visible_results, self.score = results, results, score
+        self._workspace = workspace
+        self._log = log
+        self._entry = entry
+        self.results = results
+        self.visible_results = results
+        self.score = score
         value = score.value
         cards = [
             stat_card(
@@ -86,7 +92,7 @@ class IntentResultPage(QWidget):
             )
         ]
         for name, part in score.parts.items():
-            counts = f"{part.hits:,} of {part.count:,}" if part.count else "left out"
+            counts = f"{part.hits:,} of {part.count:,}" if part.count else "not counted"
             rate = "No data" if part.rate is None else f"{part.rate:.0%}"
             cards.append(
                 stat_card(rate, f"{PART_TITLES[name]}\n{counts} · weight {PART_WEIGHTS[name]}")
@@ -97,54 +103,54 @@ class IntentResultPage(QWidget):
         title = label(
             f"{entry.test_set_id} · {entry.classifier_label} · {counts}", "heading", wrap=True
         )
-        head = row(
+        header = row(
             title, button("Save…", workspace.tasks.make_callback(self, self._save), "export")
         )
-        head.setStretch(0, 1)
+        header.setStretch(0, 1)
         self.tabs = QTabWidget()
-        self.tabs.addTab(self._utterances(), "Utterances")
-        add_lazy_tab(self.tabs, "What to do", self._weakest)
-        add_lazy_tab(self.tabs, "Confusion", self._confusion)
+        self.tabs.addTab(self._make_utterances_tab(), "Utterances")
+        add_lazy_tab(self.tabs, "Advice", self._make_advice_tab)
+        add_lazy_tab(self.tabs, "Confusion matrix", self._make_confusion_tab)
         if score.line_conditions:
-            add_lazy_tab(self.tabs, "Real noise", self._lines)
-        top = column(head, make_grid(cards, len(cards), spacing=8), margin=10, spacing=8)
+            add_lazy_tab(self.tabs, "Line conditions", self._make_line_conditions_tab)
+        top = column(header, make_grid(cards, len(cards), spacing=8), margin=10, spacing=8)
         self.setLayout(column(top, self.tabs, spacing=0))
 
-    def _utterances(self) -> QWidget:
-        self.search, self.outcome = (
-            search_field("Search words, intents and tags"),
-            ComboBox("Outcome"),
-        )
+    def _make_utterances_tab(self) -> QWidget:
+        self.search = search_field("Search utterances, intents and tags")
+        self.outcome = ComboBox("Outcome")
         self.outcome.addItems([title for title, _ in _OUTCOME_FILTERS])
-        self.outcome.setMinimumWidth(140)
-        self.search.textChanged.connect(self._narrow)
-        self.outcome.currentIndexChanged.connect(self._narrow)
+        self.outcome.setMinimumWidth(160)
+        self.search.textChanged.connect(self._apply_filter)
+        self.outcome.currentIndexChanged.connect(self._apply_filter)
         is_spoken = bool(self.score.line_conditions)
         self._columns = _list_columns(is_spoken=is_spoken)
         titles = [table_column.title for table_column in self._columns]
         widths = [table_column.width for table_column in self._columns]
-        self.model = ReadOnlyTableModel(titles, len(self.results), self._cell)
+        self.model = ReadOnlyTableModel(titles, len(self.results), self._make_cell)
         self.table = make_table_view("Utterances", self.model, widths)
-        self.table.clicked.connect(self._play)
-        self.table.activated.connect(self._play)
-        hint = [label("Click a spoken miss to hear it", "muted")] if is_spoken else []
+        self.table.clicked.connect(self._play_utterance)
+        self.table.activated.connect(self._play_utterance)
+        hint = [label("Click a missed spoken utterance to play it", "muted")] if is_spoken else []
         return frame(column(row(self.search, self.outcome, *hint, margin=8), self.table, spacing=0))
 
-    def _narrow(self) -> None:
+    def _apply_filter(self) -> None:
         text = self.search.text().casefold().strip()
         _, wanted = _OUTCOME_FILTERS[self.outcome.currentIndex()]
         self.visible_results = [
-            r for r in self.results if r.outcome in wanted and (not text or text in _words_of(r))
+            result
+            for result in self.results
+            if result.outcome in wanted and (not text or text in _get_searchable_text(result))
         ]
         self.model.reset(len(self.visible_results))
 
-    def _cell(self, number: int, column: int) -> TableCell:
-        return self._columns[column].make_cell(self.visible_results[number])
+    def _make_cell(self, row_number: int, column_number: int) -> TableCell:
+        return self._columns[column_number].make_cell(self.visible_results[row_number])
 
-    def _play(self, index: QModelIndex) -> None:
+    def _play_utterance(self, index: QModelIndex) -> None:
         async def play(path: Path) -> None:
             if not path.is_file():
-                raise InputError(f"{path} is no longer there.")
+                raise InputError(f"The audio file {path} no longer exists.")
             await run_in_thread(
                 partial(devices.play, decode_audio(path), self._workspace.settings.output_device)
             )
@@ -152,64 +158,82 @@ class IntentResultPage(QWidget):
         if name := self.visible_results[index.row()].audio:
             self._workspace.tasks.start(self, play(self._log.parent / name))
 
-    def _weakest(self) -> QWidget:
+    def _make_advice_tab(self) -> QWidget:
         page = ScrollPage(spacing=8)
-        for each in self.score.advice() or ["Nothing stands out."]:
-            page.add(label(f"•  {each}", wrap=True))
+        for advice in self.score.advice() or ["No particular weakness was found."]:
+            page.add(label(f"•  {advice}", wrap=True))
         charts = (
-            _bars("Weakest intents", self.score.intents),
-            _bars("Weakest tags", self.score.tags),
+            _make_bar_chart("Weakest intents", self.score.intents),
+            _make_bar_chart("Weakest tags", self.score.tags),
         )
-        page.add(make_grid([make_chart_card(each) for each in charts if each.bars], 1))
+        page.add(make_grid([make_chart_card(chart) for chart in charts if chart.bars], 1))
         return page
 
-    def _confusion(self) -> QWidget:
-        """The most confused come first, so that they are in view."""
-        counts, wrong = self.score.confusion, Counter[str]()
-        for (expected, taken), count in counts.items():
-            wrong[taken] += count * (taken != expected)
-        rows = list(self.score.intents)
-        given = list(
-            dict.fromkeys((AMBIGUOUS, *(n for n, count in wrong.most_common() if count), *rows))
-        )
+    def _make_confusion_tab(self) -> QWidget:
+        """Return a table of how often each expected intent was classified as each intent.
 
-        def cell(number: int, column: int) -> TableCell:
-            if not column:
-                return TableCell(rows[number])
-            name = given[column - 1]
-            status = "pass" if name == rows[number] else AMBIGUOUS if name == AMBIGUOUS else "fail"
-            count = counts[rows[number], name]
-            return TableCell(f"{count:,}", status) if count else TableCell("")
+        The most frequent wrong predictions get the first columns, so they need no scrolling.
+        """
+        counts = self.score.confusion
+        wrong_counts = Counter[str]()
+        for (expected, predicted), count in counts.items():
+            wrong_counts[predicted] += 0 if predicted == expected else count
+        expected_intents = list(self.score.intents)
+        wrong_intents = [name for name, count in wrong_counts.most_common() if count]
+        predicted_intents = list(dict.fromkeys((AMBIGUOUS, *wrong_intents, *expected_intents)))
 
-        model = ReadOnlyTableModel(("Expected ↓   Given →", *given), len(rows), cell)
+        def make_cell(row_number: int, column_number: int) -> TableCell:
+            expected = expected_intents[row_number]
+            if column_number == 0:
+                return TableCell(expected)
+            predicted = predicted_intents[column_number - 1]
+            count = counts[expected, predicted]
+            if not count:
+                return TableCell("")
+            if predicted == expected:
+                return TableCell(f"{count:,}", "pass")
+            return TableCell(f"{count:,}", AMBIGUOUS if predicted == AMBIGUOUS else "fail")
+
+        titles = ("Expected ↓   Predicted →", *predicted_intents)
+        model = ReadOnlyTableModel(titles, len(expected_intents), make_cell)
         return make_table_view("Confusion matrix", model, (210, 130), stretch=False)
 
-    def _lines(self) -> QWidget:
-        page, lines, blames = (
-            ScrollPage(spacing=8),
-            self.score.line_conditions,
-            self.score.misses_by_cause,
+    def _make_line_conditions_tab(self) -> QWidget:
+        conditions = self.score.line_conditions
+        misses = self.score.misses_by_cause
+        points = []
+        for (name, snr_db), passes in conditions.items():
+            if snr_db is not None:
+                rate = _estimate_rate(passes)
+                points.append(
+                    PlotPoint(snr_db, rate.value, name, 0, interval=(rate.low, rate.high))
+                )
+        causes = (
+            f"Misses on spoken utterances: {misses['recogniser']:,} caused by speech-to-text, "
+            f"and {misses['classifier']:,} caused by the classifier."
         )
-        points = [
-            PlotPoint(snr, found.value, name, 0, interval=(found.low, found.high))
-            for (name, snr), share in lines.items()
-            if snr is not None and (found := _estimate(share))
-        ]
-        whose = " and ".join(
-            f"{blames[who]:,} were the {who}'s" for who in ("recogniser", "classifier")
+        plot = Plot(
+            "Pass rate by signal-to-noise ratio",
+            "dB",
+            "db",
+            points,
+            "No line condition added noise.",
         )
-        page.add(label(f"Of the spoken misses, {whose}.", wrap=True))
-        plot = Plot("Accuracy against signal to noise", "dB", "db", points, "No line had noise.")
-        bars = _bars("By line", {name: share for (name, _), share in lines.items()})
+        bars = _make_bar_chart(
+            "Pass rate by line condition",
+            {name: passes for (name, _), passes in conditions.items()},
+        )
+        page = ScrollPage(spacing=8)
+        page.add(label(causes, wrap=True))
         page.add(make_grid([make_chart_card(plot), make_chart_card(bars)], 2))
         return page
 
     async def _save(self) -> None:
         choices = {
             _SaveChoice.SCORE: "The score, as Markdown",
-            _SaveChoice.UTTERANCES: "These utterances, as CSV",
+            _SaveChoice.UTTERANCES: "The listed utterances, as CSV",
         }
-        choice = await dialogs.ask_choice(self, "What should be saved?", choices)
+        choice = await dialogs.ask_choice(self, "What do you want to save?", choices)
         if choice is None:
             return
         path = await dialogs.ask_output_path(self, "Save", self._workspace.folder / choice.value)
@@ -222,23 +246,23 @@ class IntentResultPage(QWidget):
 
 
 def _list_columns(*, is_spoken: bool) -> list[TableColumn[UtteranceResult]]:
-    """Return the columns of the utterance table. A run as speech has three more columns."""
+    """Return the columns of the utterance table. A spoken run has three more columns."""
     columns: list[TableColumn[UtteranceResult]] = [
         TableColumn(
             "Outcome", 110, lambda result: TableCell(result.outcome.capitalize(), result.outcome)
         ),
-        _make_text_column("Said", 220 if is_spoken else 270, lambda result: result.text),
+        _make_text_column("Utterance", 220 if is_spoken else 270, lambda result: result.text),
     ]
     if is_spoken:
         columns += [
-            _make_text_column("Heard", 220, lambda result: result.heard),
-            _make_text_column("Line", 120, lambda result: result.line or "as text"),
-            _make_text_column("Whose miss", 95, lambda result: result.blame),
+            _make_text_column("Transcript", 220, lambda result: result.heard),
+            _make_text_column("Line condition", 120, lambda result: result.line or "none (text)"),
+            _make_text_column("Cause of miss", 110, lambda result: result.blame),
         ]
     return [
         *columns,
         _make_text_column("Expected", 120, lambda result: result.expected),
-        _make_text_column("Given", 120, lambda result: result.predicted),
+        _make_text_column("Predicted", 120, lambda result: result.predicted),
         _make_text_column("Confidence", 88, _format_confidence),
         _make_text_column("Tags", 110, _format_tags),
         _make_text_column("Details", 110, lambda result: result.details),
@@ -259,7 +283,7 @@ def _format_tags(result: UtteranceResult) -> str:
     return ", ".join(filter(None, (*result.tags, result.voice)))
 
 
-def _words_of(result: UtteranceResult) -> str:
+def _get_searchable_text(result: UtteranceResult) -> str:
     parts = (
         result.text,
         result.heard,
@@ -271,12 +295,11 @@ def _words_of(result: UtteranceResult) -> str:
     return " ".join(filter(None, parts)).casefold()
 
 
-def _estimate(share: Proportion) -> RateEstimate:
-    value, (low, high) = estimate_pass_rate([Tally(share.hits, share.count)])
-    return RateEstimate(value=value, low=low, high=high, calls=share.count)
+def _estimate_rate(passes: Proportion) -> RateEstimate:
+    value, (low, high) = estimate_pass_rate([Tally(passes.hits, passes.count)])
+    return RateEstimate(value=value, low=low, high=high, calls=passes.count)
 
 
-def _bars(title: str, shares: dict[str, Proportion]) -> BarChart:
-    return BarChart(
-        title, [Bar(name, _estimate(each)) for name, each in list(shares.items())[:_MOST_BARS]]
-    )
+def _make_bar_chart(title: str, pass_rates: dict[str, Proportion]) -> BarChart:
+    shown = list(pass_rates.items())[:_MAX_BARS]
+    return BarChart(title, [Bar(name, _estimate_rate(passes)) for name, passes in shown])

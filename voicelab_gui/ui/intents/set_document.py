@@ -1,4 +1,4 @@
-"""The test set that is open in Intents mode, and its edits. This module has no Qt."""
+"""Holds and edits the test set that is open in Intents mode. This module does not use Qt."""
 
 import csv
 import io
@@ -22,11 +22,11 @@ class IntentSetDocument:
         self.path = Path()
         self.intent_set = IntentSet(utterances=[])
         self.can_overwrite = True
-        """Whether saving may replace the file. A file outside the project gets a copy instead, and
-        so does a file that Voice Lab cannot write without losing part of it."""
+        """Whether saving may replace the file. Edits are saved to a copy if the file is outside the
+        project, or if Voice Lab cannot rewrite the file without losing part of it."""
         self.is_unsaved = False
         self.replaced: Callbacks[[]] = Callbacks()
-        """Notified when any number of utterances may have changed, come or gone."""
+        """Notified when any number of utterances may have been edited, added or removed."""
         self.row_changed: Callbacks[[int]] = Callbacks()
         """Notified with the index of the one utterance that was edited or appended."""
         self.edited: Callbacks[[]] = Callbacks()
@@ -79,7 +79,7 @@ class IntentSetDocument:
             self._mark_edited()
 
     def set_default_intent(self, intent: str) -> None:
-        """Set the intent that is expected of each utterance that names none."""
+        """Set the intent that is expected for utterances that do not specify an intent."""
         self._edit_set(self._make_intent_fields(intent))
 
     def add_recording(self, text: str, audio: str) -> None:
@@ -128,16 +128,20 @@ class IntentSetDocument:
         )
 
     def set_text(self, row: int, text: str) -> None:
-        """Set an utterance's words. Editing the row after the last one appends an utterance."""
+        """Set an utterance's text. Editing the empty row at the end appends an utterance."""
         self._edit_row(row, {"text": text})
 
     def set_intent(self, row: int, intent: str) -> None:
-        """Set an utterance's expected intent. The set's default intent is not repeated in it."""
+        """Set an utterance's expected intent, storing it only if it is not the set's default."""
         is_default = intent == self.intent_set.expected
         self._edit_row(row, self._make_intent_fields("" if is_default else intent))
 
     def set_tags(self, row: int, text: str) -> None:
-        """Set an utterance's tags from text. Its "condition" metadata counts as one of its tags."""
+        """Set an utterance's tags from the text that the user typed.
+
+        The table shows the utterance's "condition" metadata as a tag. Removing that tag removes
+        the metadata.
+        """
         tags = split_tags(text)
         metadata = dict(self._get_utterance(row).metadata)
         condition = metadata.get("condition")
@@ -148,7 +152,10 @@ class IntentSetDocument:
         )
 
     def _make_intent_fields(self, intent: str) -> dict[str, Any]:
-        """Return fields that store an intent under whichever of two keys this set uses."""
+        """Return fields that store an intent in the key that the set uses, and clear the other.
+
+        A set uses either `expected_intent` or `expected_label`.
+        """
         return {"expected_intent": "", "expected_label": "", self.intent_set.label_key: intent}
 
     def _make_utterance(

@@ -1,4 +1,4 @@
-"""Edits one test set. Each change is saved a moment later."""
+"""The editor for a test set, which saves each change automatically after a short delay."""
 
 import threading
 from functools import partial
@@ -36,8 +36,10 @@ from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.intents.run import transcribe_utterance
 
-_SAVE_AFTER_MS = 600
-_LONGEST_TAKE_S = 28
+_SAVE_DELAY_MS = 600
+_MAX_RECORDING_S = 28
+_SILENCE_THRESHOLD = 0.003
+"""A recording whose peak amplitude is below this value is treated as silent."""
 
 
 class IntentSetEditor(QWidget):
@@ -51,7 +53,7 @@ class IntentSetEditor(QWidget):
         self._workspace = workspace
         self._job_runner = job_runner
         self.document = IntentSetDocument(workspace.folder)
-        self._stop: threading.Event | None = None
+        self._stop_recording: threading.Event | None = None
         self.model = IntentSetTableModel(self.document)
         self.view = with_role(QTableView(wordWrap=False), "plain")
         self.view.setAccessibleName("Utterances")
@@ -64,20 +66,26 @@ class IntentSetEditor(QWidget):
         for number, width in enumerate((480, 190)):
             self.view.setColumnWidth(number, width)
         self.intent = line_field(
-            accessible_name="Intent of the set", placeholder="For rows with none"
+            accessible_name="Default intent", placeholder="For rows with no intent"
         )
         self.intent.setMaximumWidth(200)
-        self.intent.editingFinished.connect(self._set_intent)
+        self.intent.editingFinished.connect(self._set_default_intent)
         self.record_button = button("Record", self._toggle_recording, "microphone")
+        self.record_button.setToolTip(
+            "Record an utterance with the microphone and add it as a row."
+        )
         self.noise_button = button("Add noise…", None, "blur")
+        self.noise_button.setToolTip("Create a copy of this test set with noisy variants added.")
         self.undo_button = icon_button("undo", "Undo (Ctrl+Z)", self.document.undo)
         self.status = label(role="hint", wrap=True)
         tools = row(
-            label("Intent"),
+            label("Default intent"),
             self.intent,
             STRETCH,
             self.undo_button,
-            icon_button("delete-outline", "Remove the selected rows (Delete)", self._remove),
+            icon_button(
+                "delete-outline", "Remove the selected rows (Delete)", self._remove_selected_rows
+            ),
             button("Paste rows", self._paste, "content-paste"),
             self.record_button,
             self.noise_button,
@@ -85,22 +93,24 @@ class IntentSetEditor(QWidget):
         )
         self.setLayout(column(tools, self.view, row(self.status, margin=8), spacing=0))
         self.intent.setProperty("scratch", True)
-        for keys, act in (("Ctrl+V", self._paste), ("Del", self._remove)):
-            QShortcut(QKeySequence(keys), self.view, act, context=Qt.ShortcutContext.WidgetShortcut)
-        self._due = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
-        self._due.timeout.connect(self._save_unless_typing)
-        self.document.replaced.add(self._describe)
-        self.document.row_changed.add(lambda _: self._describe())
-        self.document.edited.add(self._due.start)
+        for keys, action in (("Ctrl+V", self._paste), ("Del", self._remove_selected_rows)):
+            QShortcut(
+                QKeySequence(keys), self.view, action, context=Qt.ShortcutContext.WidgetShortcut
+            )
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_DELAY_MS)
+        self._save_timer.timeout.connect(self._save_unless_typing)
+        self.document.replaced.add(self._update_controls)
+        self.document.row_changed.add(lambda _: self._update_controls())
+        self.document.edited.add(self._save_timer.start)
 
     def show_file(self, file: IntentSetFile) -> None:
-        """Save the open set, and then show another."""
+        """Save the open test set, and then show the test set in `file`."""
         self.save()
         self.document.load(file)
 
     def save(self) -> bool:
-        """Save any unsaved edits, and return whether that worked. An error goes to the banner."""
-        self._due.stop()
+        """Save any unsaved edits, and return whether that worked. The banner shows any error."""
+        self._save_timer.stop()
         banner = self._workspace.banner
         old_path = self.document.path
         try:
@@ -116,40 +126,52 @@ class IntentSetEditor(QWidget):
         return True
 
     def _save_unless_typing(self) -> None:
-        """Saving takes a moment, and a copy is shown afresh, which would close the cell."""
+        """Save the test set, or postpone saving while the user is typing in a cell.
+
+        Saving blocks the window briefly. Saving to a copy also reloads the table, which would
+        close the cell's editor.
+        """
         if self.view.state() == QTableView.State.EditingState:
-            self._due.start()
+            self._save_timer.start()
         else:
             self.save()
 
     def shutdown(self) -> None:
+        """Save any unsaved edits, and stop any recording in progress."""
         self.save()
-        if self._stop:
-            self._stop.set()
+        if self._stop_recording:
+            self._stop_recording.set()
 
-    def _describe(self) -> None:
+    def _update_controls(self) -> None:
+        """Update the default intent, the Undo button and the status line from the document."""
         test_set = self.document.intent_set
         self.intent.setText(test_set.expected)
         self.undo_button.setEnabled(self.document.can_undo)
         if not test_set.utterances:
-            text, role = "Type in the row marked +, paste from a spreadsheet, or record.", "hint"
-        elif fault := min(test_set.review(), key=lambda f: f.severity != "error", default=None):
-            row_name = f"Row {int(fault.place[1]) + 1}: " if len(fault.place) > 1 else ""
-            text, role = f"{row_name}{fault.message} {fault.fix}", fault.severity
+            text = "Type an utterance in the + row, paste from a spreadsheet, or click Record."
+            role = "hint"
+        elif problems := list(test_set.review()):
+            problem = next(
+                (problem for problem in problems if problem.severity == "error"), problems[0]
+            )
+            row_name = f"Row {int(problem.place[1]) + 1}: " if len(problem.place) > 1 else ""
+            text = f"{row_name}{problem.message} {problem.fix}"
+            role = problem.severity
         else:
             sizes = (
                 format_count(len(test_set.utterances), "utterance"),
                 format_count(len(test_set.intents()), "intent"),
             )
-            how = (
-                "Changes are saved as you go."
+            save_note = (
+                "Changes are saved automatically."
                 if self.document.can_overwrite
-                else "Changes go into a copy."
+                else "Changes will be saved to a copy of this file."
             )
-            text, role = f"{', '.join(sizes)}. {how}", "hint"
+            text = f"{', '.join(sizes)}. {save_note}"
+            role = "hint"
         with_role(self.status, role).setText(text)
 
-    def _set_intent(self) -> None:
+    def _set_default_intent(self) -> None:
         if (text := self.intent.text().strip()) != self.document.intent_set.expected:
             self.document.set_default_intent(text)
 
@@ -157,40 +179,42 @@ class IntentSetEditor(QWidget):
         self.document.paste(QApplication.clipboard().text())
         self.view.scrollToBottom()
 
-    def _remove(self) -> None:
-        if rows := {each.row() for each in self.view.selectionModel().selectedIndexes()}:
+    def _remove_selected_rows(self) -> None:
+        if rows := {index.row() for index in self.view.selectionModel().selectedIndexes()}:
             self.document.remove_rows(rows)
 
     def _toggle_recording(self) -> None:
-        if self._stop:
-            self._stop.set()
+        if self._stop_recording:
+            self._stop_recording.set()
         else:
             self._workspace.tasks.start(self, self._record())
 
     async def _record(self) -> None:
-        workspace, set_path = self._workspace, self.document.path
-        self._stop = threading.Event()
+        """Record an utterance from the microphone, transcribe it and append it to the test set."""
+        workspace = self._workspace
+        set_path = self.document.path
+        self._stop_recording = threading.Event()
         self.record_button.setText("Stop recording")
         try:
             device = workspace.settings.input_device
-            sound = await run_in_thread(
-                partial(devices.record_microphone, device, self._stop, _LONGEST_TAKE_S)
+            audio = await run_in_thread(
+                partial(devices.record_microphone, device, self._stop_recording, _MAX_RECORDING_S)
             )
         finally:
-            self._stop = None
+            self._stop_recording = None
             self.record_button.setText("Record")
-        if abs(sound).max(initial=0) < 0.003:
-            raise InputError("The microphone heard nothing. Check it under Settings.")
+        if abs(audio).max(initial=0) < _SILENCE_THRESHOLD:
+            raise InputError("The recording is silent. Check the microphone in Settings.")
         file = find_unused_path(
             workspace.folder / "recordings" / "utterances", slugify(set_path.stem), ".wav"
         )
-        write_atomically(file, encode_wav(sound))
+        write_atomically(file, encode_wav(audio))
         text = None
         try:
             text = await self._job_runner.run(
-                transcribe_utterance, workspace.active_models(), sound
+                transcribe_utterance, workspace.active_models(), audio
             )
-        finally:  # The take is kept even if its words must be typed.
+        finally:  # Keep the audio even if transcription fails, so the user can type the text.
             if self.document.path == set_path:
                 self.document.add_recording(text or "", relative_path(file, set_path.parent))
                 self.view.scrollToBottom()

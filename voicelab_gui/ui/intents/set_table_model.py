@@ -1,4 +1,4 @@
-"""A test set's utterances, as a table that the user can type in."""
+"""The Qt table model that lets the user edit a test set's utterances."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class IntentSetTableModel(QAbstractTableModel):
         super().__init__()
         self._document = document
         self._utterance_count = len(document.intent_set.utterances)
-        """The number of utterances that the view has been told of."""
+        """The number of utterances that was last reported to the view."""
         document.replaced.add(self._reset)
         document.row_changed.add(self._update_row)
 

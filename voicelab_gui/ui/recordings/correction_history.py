@@ -1,4 +1,4 @@
-"""Saves and undoes corrections to who spoke when in a recording. This module has no Qt."""
+"""Saves and undoes corrections to who spoke when in a recording. This module does not use Qt."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Recordings mode: analyse some, and list each analysis with its worst calls first."""
+"""The main view of Recordings mode, which analyses recordings and lists them worst first."""
 
 import asyncio
 from collections.abc import Sequence
@@ -15,7 +15,6 @@ from voicelab_gui.recordings.reports import (
     SUMMARY_COLUMNS,
     build_replay_json,
     format_summary_cells,
-    format_timestamp,
 )
 from voicelab_gui.recordings.sources import TRANSCRIPT_SUFFIXES
 from voicelab_gui.store.run_folder import new_run_path
@@ -43,15 +42,15 @@ from voicelab_gui.ui.widgets.jobs import SubprocessJobRunner
 from voicelab_gui.ui.widgets.tables import ReadOnlyTableModel, TableCell, make_table_view
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import format_json, write_atomically
-from voicelab_gui.util.text import format_count
+from voicelab_gui.util.text import format_count, format_duration
 from voicelab_gui.workflows.recordings import batch
 
-_PATTERN = "Recordings and transcripts ({});;All files (*)".format(
+_FILE_FILTER = "Recordings and transcripts ({});;All files (*)".format(
     " ".join(f"*{suffix}" for suffix in (*AUDIO_SUFFIXES, *TRANSCRIPT_SUFFIXES))
 )
 _POLL_INTERVAL_S = 2
 _TITLES = ("Recording", "Length", *SUMMARY_COLUMNS, "Note")
-_WIDTHS = (220, 76, 96, 108, 78, 90, 84, 116, 116, 160)
+_WIDTHS = (220, 96, 96, 108, 78, 90, 84, 116, 116, 140)
 _NOTE_COLUMN = len(_TITLES) - 1
 _FIGURE_COLUMNS = {figure: number for number, figure in enumerate(SORT_FIGURES, 1)}
 """The number of the column that shows each figure."""
@@ -68,22 +67,26 @@ class RecordingsMode(Mode):
         self.page: RecordingPage | None = None
         self._browse_folder = workspace.folder if workspace.files else Path.home()
         """The folder that the file dialogs open in."""
-        start = partial(self.tasks.make_callback, self)
+        make_callback = partial(self.tasks.make_callback, self)
         add_buttons = [
-            button("Analyse files…", start(self._add_files), "file-music-outline", "primary"),
-            button("A folder…", start(self._add_folder), "folder-outline"),
-            button("An address…", start(self._add_address), "link-variant"),
+            button(
+                "Analyse files…", make_callback(self._add_files), "file-music-outline", "primary"
+            ),
+            button("Analyse folder…", make_callback(self._add_folder), "folder-outline"),
+            button("Analyse URL…", make_callback(self._add_address), "link-variant"),
         ]
         self.run_picker = ComboBox("Analysis")
         self.run_picker.setMinimumWidth(300)
         self.run_picker.activated.connect(self._select_run)
         self.metric_button = button("Apply a metric", None, "ruler")
-        self.metric_button.setMenu(menu := QMenu(self))
+        self.metric_button.setToolTip("Score these recordings with one of the project's metrics.")
+        menu = QMenu(self)
+        self.metric_button.setMenu(menu)
         menu.aboutToShow.connect(partial(self._fill_metric_menu, menu))
         self._job_runner = SubprocessJobRunner(workspace, [*add_buttons, self.metric_button])
         self.cancel_button = self._job_runner.cancel_button
-        self.export_button = button("Save JSON…", start(self._export), "export")
-        self.export_button.setToolTip("With Replay's keys")
+        self.export_button = button("Save JSON…", make_callback(self._export), "export")
+        self.export_button.setToolTip("Save the findings in the JSON format of the Replay tool.")
         self.table_model = ReadOnlyTableModel(_TITLES, 0, self._make_cell)
         self.table = make_table_view("Recordings", self.table_model, _WIDTHS)
         self.table.horizontalHeader().setSortIndicatorShown(True)
@@ -95,19 +98,21 @@ class RecordingsMode(Mode):
             empty_state(
                 "Find the worst moments in real calls",
                 "Choose recordings or drop them here. Voice Lab finds slow replies, pauses, "
-                "overlaps and repeats, on this machine and with no key.",
+                "overlaps and repeats. It runs on this machine and needs no API key.",
             )
         )
         self._table_pages.addWidget(self.table)
         self._recording_pages = QStackedWidget()
         self._recording_pages.addWidget(
-            empty_state("No recording is open", "Choose one under Worst first.")
+            empty_state("No recording is open", "Click a recording on the All recordings tab.")
         )
         self._run_controls = (self.run_picker, self.metric_button, self.export_button)
         bar = row(*add_buttons, self.cancel_button, STRETCH, *self._run_controls, margin=8)
         self.tabs = QTabWidget()
-        self.tabs.addTab(frame(column(bar, self._table_pages, spacing=0), "panel"), "Worst first")
-        self.tabs.addTab(self._recording_pages, "One recording")
+        self.tabs.addTab(
+            frame(column(bar, self._table_pages, spacing=0), "panel"), "All recordings"
+        )
+        self.tabs.addTab(self._recording_pages, "Recording details")
         self.setLayout(column(self.tabs))
 
         self.model.runs_changed.add(self._show_runs)
@@ -152,7 +157,7 @@ class RecordingsMode(Mode):
         if result.transcripts_run and not result.recordings_run:
             self.results_requested.emit(result.transcripts_run)
         elif result.transcripts_run and not errors:
-            self.banner.show_message("The transcripts have no audio, so they are under Results.")
+            self.banner.show_message("The transcripts have no audio, so they are shown in Results.")
         if result.recordings_run and len(model.recordings) == 1:
             self.open_recording(self.table_model.index(0, 0))
 
@@ -180,6 +185,7 @@ class RecordingsMode(Mode):
         self.page = None
 
     async def _ask_for_request(self, sources: Sequence[str]) -> batch.AnalysisRequest | None:
+        """Ask for analysis options, and return the request or None if the user cancels."""
         workspace = self.workspace
         if "://" not in sources[0]:
             self._browse_folder = Path(sources[0]).parent
@@ -188,6 +194,7 @@ class RecordingsMode(Mode):
             return None
         self.model.options = dialog.value
         roles = dict(workspace.settings.models)
+        # Detect the language of each recording, unless the settings specify a language.
         if (stt := roles.get("stt", {})) is not None:
             roles["stt"] = {"language": "auto"} | ({"model": stt} if isinstance(stt, str) else stt)
         return batch.AnalysisRequest(
@@ -201,7 +208,7 @@ class RecordingsMode(Mode):
         )
 
     async def _poll_analysis(self, path: Path) -> None:
-        """List each recording of an analysis once it is done. A long list is read less often."""
+        """List recordings as the analysis finishes them, polling less often as the list grows."""
         model = self.model
         while not model.has_run(path):
             await asyncio.sleep(_POLL_INTERVAL_S)
@@ -249,19 +256,23 @@ class RecordingsMode(Mode):
             return TableCell(recording.verdict.reason if column_number == _NOTE_COLUMN else "")
         if column_number == _NOTE_COLUMN:
             return TableCell(" ".join(analysis.warnings) or analysis.speaker_summary)
-        figures = (format_timestamp(analysis.duration), *format_summary_cells(analysis))
+        figures = (format_duration(analysis.duration), *format_summary_cells(analysis))
         return TableCell(figures[column_number - 1])
 
     async def _add_files(self) -> None:
-        if paths := await dialogs.ask_files(self, "Recordings", self._browse_folder, _PATTERN):
+        if paths := await dialogs.ask_files(
+            self, "Choose recordings", self._browse_folder, _FILE_FILTER
+        ):
             await self.open_files(paths)
 
     async def _add_folder(self) -> None:
-        if folder := await dialogs.ask_folder(self, "A folder of recordings", self._browse_folder):
+        if folder := await dialogs.ask_folder(
+            self, "Choose a folder of recordings", self._browse_folder
+        ):
             await self.open_files([folder])
 
     async def _add_address(self) -> None:
-        if address := await dialogs.ask_text(self, "A recording on the web", "Its address"):
+        if address := await dialogs.ask_text(self, "Analyse a recording from the web", "URL"):
             await self.analyse([address])
 
     def _fill_metric_menu(self, menu: QMenu) -> None:
@@ -272,11 +283,11 @@ class RecordingsMode(Mode):
                 self.tasks.make_callback(self, partial(self._apply_metric, file.path)),
             )
         if menu.isEmpty():
-            menu.addAction("Make one under Build, with New › Metric").setEnabled(False)
+            menu.addAction("No metrics yet. In Build, choose New › Metric.").setEnabled(False)
 
     async def _apply_metric(self, metric: Path) -> None:
         if metric in self.workspace.edits.unsaved:
-            raise InputError(f"Save {metric.name} first.")
+            raise InputError(f"{metric.name} has unsaved changes. Save it before you apply it.")
         run = self.model.selected_run
         if run and (notes := await self._job_runner.run(batch.apply_metrics, run.path, [metric])):
             self._close_page()

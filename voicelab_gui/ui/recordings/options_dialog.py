@@ -1,4 +1,4 @@
-"""Asks how to analyse the chosen recordings."""
+"""The dialog that asks how to analyse the chosen recordings."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,33 +15,44 @@ from voicelab_gui.workflows.recordings.batch import make_run_title
 
 
 class AnalysisOptionsDialog(FormDialog[AnalysisOptions]):
+    """Asks for the options of an analysis, and for an optional file that says who spoke when."""
+
     def __init__(
-        self, parent: QWidget, workspace: Workspace, named: Sequence[str], last: AnalysisOptions
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        sources: Sequence[str],
+        options: AnalysisOptions,
     ) -> None:
         self.rttm: Path | None = None
-        self._near = Path(named[0]).parent if "://" not in named[0] else workspace.folder
-        self.single_call_checkbox = QCheckBox("The files are the speakers of one call")
-        self.rttm_button = link_button("Take the speakers from an RTTM file…", None, "file-outline")
+        self._browse_folder = (
+            Path(sources[0]).parent if "://" not in sources[0] else workspace.folder
+        )
+        self.single_call_checkbox = QCheckBox("The files are one call, with one speaker per file")
+        self.rttm_button = link_button("Load speakers from an RTTM file…", None, "file-outline")
         judge = (workspace.settings.models.get("audio_judge") or {}).get("model")
-        labels = (
-            f"{judge} will hear a clip around each finding, and label it."
+        labelling_note = (
+            f"{judge} will listen to each finding and label it natural or unnatural."
             if judge
-            else "Rules will label the findings. Settings has an Audio judge that can listen."
+            else "Built-in rules will label each finding natural or unnatural. "
+            "To have a model listen instead, choose an audio judge in Settings."
         )
         super().__init__(
             parent,
-            f"Analyse {make_run_title(named)}",
+            f"Analyse {make_run_title(sources)}",
             "Analyse",
-            last,
+            options,
             make_editor_context(workspace, workspace.folder / "analysis"),
             frame(row(self.rttm_button, STRETCH, self.single_call_checkbox)),
-            label(labels, "muted", wrap=True),
+            label(labelling_note, "muted", wrap=True),
         )
-        self.single_call_checkbox.setVisible(len(named) > 1)
+        self.single_call_checkbox.setVisible(len(sources) > 1)
         self.rttm_button.clicked.connect(workspace.tasks.make_callback(self, self._choose_rttm))
 
     async def _choose_rttm(self) -> None:
-        pattern = "Who spoke when (*.rttm *.json);;All files (*)"
-        if path := await dialogs.ask_file(self, "Who spoke when", self._near, pattern):
+        pattern = "Speaker segments (*.rttm *.json);;All files (*)"
+        if path := await dialogs.ask_file(
+            self, "Open speaker segments", self._browse_folder, pattern
+        ):
             self.rttm = path
             self.rttm_button.setText(escape_ampersands(f"Speakers from {path.name}"))

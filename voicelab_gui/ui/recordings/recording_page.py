@@ -1,4 +1,4 @@
-"""One recording: its findings, each of which plays, and corrections to who spoke when."""
+"""The page that plays a recording's findings and lets the user correct who spoke when."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,7 @@ from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
     SpeakerSegment,
 )
-from voicelab_gui.recordings.reports import SUMMARY_COLUMNS, format_summary_cells, format_timestamp
+from voicelab_gui.recordings.reports import SUMMARY_COLUMNS, format_summary_cells
 from voicelab_gui.store.run_folder import RunFolder
 from voicelab_gui.store.run_info import PlannedCall
 from voicelab_gui.ui.live.call_view import CallView
@@ -33,17 +33,20 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.lazy import LazyWidget
 from voicelab_gui.ui.widgets.tables import TableCell, make_static_table
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.text import format_timestamp
 
-_LEAD_S = 1.0
-_STATUS = {"natural": "pass", "unnatural": "fail", None: "error"}
+_PLAYBACK_MARGIN_S = 1.0
+"""The seconds of audio that are played before and after a finding."""
+_STATUS_BY_LABEL = {"natural": "pass", "unnatural": "fail", None: "error"}
 
 
 class RecordingPage(CallView):
-    """An analysed recording, with its findings and controls to correct who spoke when."""
+    """Shows an analysed recording and its findings, with controls to correct who spoke when."""
 
     SPLITTER_KEY = "RecordingPage"
 
     corrected = Signal()
+    """Emitted after a correction has been saved or undone."""
 
     def __init__(
         self, workspace: Workspace, run: RunFolder, call: PlannedCall, analysis: RecordingAnalysis
@@ -53,22 +56,26 @@ class RecordingPage(CallView):
         self._call = call
         self._banner = workspace.banner
         self._history = CorrectionHistory(run.path, run.call_folder(call.id), analysis)
-        self.agent_picker = ComboBox("The agent is")
+        self.agent_picker = ComboBox("Agent speaker")
+        self.agent_picker.setToolTip("Choose which speaker is the agent.")
         self.agent_picker.setMinimumWidth(170)
         self.agent_picker.activated.connect(self._choose_agent)
-        self.correct_button = button("Correct", None, "pencil-outline")
-        self.correct_button.setToolTip("The segment at the cursor. Or right-click the timeline.")
-        self.correct_button.setMenu(menu := QMenu(self))
+        self.correct_button = button("Edit segment", None, "pencil-outline")
+        self.correct_button.setToolTip(
+            "Correct who spoke at the playback position. You can also right-click the timeline."
+        )
+        menu = QMenu(self)
+        self.correct_button.setMenu(menu)
         menu.aboutToShow.connect(lambda: self.fill_menu(menu, self.playback_controls.position))
         self.undo_button = icon_button("undo", "Undo the last correction", self._undo)
-        for number, part in enumerate(
+        for number, control in enumerate(
             (self.agent_picker, self.correct_button, self.undo_button), 1
         ):
-            self.header_layout.insertWidget(number, part)
-        self.findings = LazyWidget(self._findings)
+            self.header_layout.insertWidget(number, control)
+        self.findings = LazyWidget(self._make_findings_tab)
         self.tabs.insertTab(0, self.findings, "Findings")
         self.tabs.setCurrentIndex(0)
-        self._show()
+        self._show_analysis()
 
     @property
     def analysis(self) -> RecordingAnalysis:
@@ -78,50 +85,50 @@ class RecordingPage(CallView):
         self.playback_controls.pause()
 
     def play_finding(self, index: QModelIndex) -> None:
-        found = self.analysis.findings[index.row()]
-        self.waveform.select(found.start - _LEAD_S, found.end + _LEAD_S)
-        self.waveform.view.setXRange(*self.analysis.get_clip_window(found), padding=0.1)
-        self.playback_controls.seek(found.start - _LEAD_S)
+        """Zoom to the finding in a row of the table, and play it."""
+        finding = self.analysis.findings[index.row()]
+        self.waveform.select(finding.start - _PLAYBACK_MARGIN_S, finding.end + _PLAYBACK_MARGIN_S)
+        self.waveform.view.setXRange(*self.analysis.get_clip_window(finding), padding=0.1)
+        self.playback_controls.seek(finding.start - _PLAYBACK_MARGIN_S)
         self.playback_controls.toggle()
 
-    def fill_menu(self, menu: QMenu, at: float) -> None:
-        analysis, selection = self.analysis, self.waveform.selection
-        names = [*analysis.speakers, self._new_name()]
+    def fill_menu(self, menu: QMenu, seconds: float) -> None:
+        """Fill a menu with the corrections that are possible at a position in the recording."""
+        analysis = self.analysis
+        selection = self.waveform.selection
+        speakers = [*analysis.speakers, self._make_speaker_name()]
         menu.clear()
 
-        def offer(
-            where: QMenu, text: str, old: SpeakerSegment | None, *new: SpeakerSegment
+        def add_correction(
+            submenu: QMenu, text: str, old: SpeakerSegment | None, *new: SpeakerSegment
         ) -> None:
             change = partial(corrections.replace_segment, analysis, old, *new)
-            where.addAction(escape_ampersands(text), partial(self._correct, change))
+            submenu.addAction(escape_ampersands(text), partial(self._correct, change))
 
-        for each in (each for each in analysis.segments if each.start <= at <= each.end):
-            span = f"{format_timestamp(each.start)} to {format_timestamp(each.end)}"
-            own = menu.addMenu(escape_ampersands(f"{each.speaker}, {span}"))
-            for name in (name for name in names if name != each.speaker):
-                offer(own, f"Give it to {name}", each, each.model_copy(update={"speaker": name}))
-            if each.start + 0.01 < at < each.end - 0.01:
-                halves = ((each.start, at), (at, each.end))
-                offer(
-                    own,
-                    "Split it here",
-                    each,
-                    *(corrections.resize_segment(each, *h) for h in halves),
-                )
+        for segment in analysis.segments:
+            if not segment.start <= seconds <= segment.end:
+                continue
+            span = f"{format_timestamp(segment.start, 1)} to {format_timestamp(segment.end, 1)}"
+            segment_menu = menu.addMenu(escape_ampersands(f"{segment.speaker}, {span}"))
+            for speaker in speakers:
+                if speaker != segment.speaker:
+                    reassigned = segment.model_copy(update={"speaker": speaker})
+                    add_correction(segment_menu, f"Assign to {speaker}", segment, reassigned)
+            if segment.start + 0.01 < seconds < segment.end - 0.01:
+                before = corrections.resize_segment(segment, segment.start, seconds)
+                after = corrections.resize_segment(segment, seconds, segment.end)
+                add_correction(segment_menu, "Split here", segment, before, after)
             if selection:
-                offer(
-                    own,
-                    "Fit it to the selection",
-                    each,
-                    corrections.resize_segment(each, *selection),
-                )
-            offer(own, "Remove it", each)
-        adding = menu.addMenu("Mark the selection as speech")
-        adding.setEnabled(selection is not None)
+                resized = corrections.resize_segment(segment, *selection)
+                add_correction(segment_menu, "Resize to the selection", segment, resized)
+            add_correction(segment_menu, "Remove segment", segment)
+        selection_menu = menu.addMenu("Mark the selection as speech")
+        selection_menu.setEnabled(selection is not None)
         if selection:
             start, end = (round(min(edge, analysis.duration), 3) for edge in selection)
-            for name in names:
-                offer(adding, name, None, SpeakerSegment(speaker=name, start=start, end=end))
+            for speaker in speakers:
+                added = SpeakerSegment(speaker=speaker, start=start, end=end)
+                add_correction(selection_menu, speaker, None, added)
 
     def show_timeline_menu(self, seconds: float) -> None:
         menu = QMenu(self)
@@ -129,9 +136,10 @@ class RecordingPage(CallView):
         self.fill_menu(menu, seconds)
         menu.popup(QCursor.pos())
 
-    def _new_name(self) -> str:
+    def _make_speaker_name(self) -> str:
+        """Return an unused name for a new speaker, such as "Speaker 3"."""
         taken = self.analysis.speakers
-        names = (f"Speaker {len(taken) + more}" for more in range(1, len(taken) + 2))
+        names = (f"Speaker {len(taken) + offset}" for offset in range(1, len(taken) + 2))
         return next(name for name in names if name not in taken)
 
     def _choose_agent(self) -> None:
@@ -154,14 +162,13 @@ class RecordingPage(CallView):
             self._banner.show_error(str(error))
         else:
             self.corrected.emit()
-        self._show()
+        self._show_analysis()
 
-    def _show(self) -> None:
-        analysis, (left, right), at = (
-            self.analysis,
-            self.waveform.visible_range,
-            self.playback_controls.position,
-        )
+    def _show_analysis(self) -> None:
+        """Show the current analysis, keeping the playback position and the zoom."""
+        analysis = self.analysis
+        left, right = self.waveform.visible_range
+        position = self.playback_controls.position
         was_shown = self.current_call is not None
         self.agent_picker.clear()
         for name in analysis.speakers:
@@ -172,15 +179,16 @@ class RecordingPage(CallView):
         self.title_label.setText(self._call.scenario)
         self.findings.invalidate()
         if was_shown:
-            self.playback_controls.seek(at)
+            self.playback_controls.seek(position)
             self.waveform.view.setXRange(left, right, padding=0)
 
-    def _findings(self) -> QWidget:
+    def _make_findings_tab(self) -> QWidget:
         analysis = self.analysis
         totals = "   ·   ".join(
-            f"{a} {b}" for a, b in zip(SUMMARY_COLUMNS, format_summary_cells(analysis), strict=True)
+            f"{heading} {value}"
+            for heading, value in zip(SUMMARY_COLUMNS, format_summary_cells(analysis), strict=True)
         )
-        head = column(
+        header = column(
             label(totals, wrap=True),
             label(analysis.speaker_summary, "hint", wrap=True),
             *(label(text, "warning", wrap=True) for text in analysis.warnings),
@@ -188,24 +196,26 @@ class RecordingPage(CallView):
             spacing=2,
         )
         if not analysis.findings:
-            advice = "Nothing that could be measured went over its threshold."
-            return frame(column(head, empty_state("No findings", advice)), "panel")
+            advice = "Nothing that could be measured exceeded its threshold."
+            return frame(column(header, empty_state("No findings", advice)), "panel")
         rows = [
             [
-                TableCell(format_timestamp(each.start)),
-                TableCell(FINDING_KIND_NAMES[each.kind]),
-                TableCell(str(each)),
-                TableCell((each.label or "no label").capitalize(), _STATUS[each.label]),
+                TableCell(format_timestamp(finding.start, 1)),
+                TableCell(FINDING_KIND_NAMES[finding.kind]),
+                TableCell(str(finding)),
                 TableCell(
-                    f"Rule: {each.reason}"
-                    if each.labelled_by == LABELLED_BY_RULES
-                    else f"{each.labelled_by}: {each.reason}"
+                    (finding.label or "no label").capitalize(), _STATUS_BY_LABEL[finding.label]
+                ),
+                TableCell(
+                    f"Rule: {finding.reason}"
+                    if finding.labelled_by == LABELLED_BY_RULES
+                    else f"{finding.labelled_by}: {finding.reason}"
                 ),
             ]
-            for each in analysis.findings
+            for finding in analysis.findings
         ]
-        titles = ("At", "Finding", "What (click to hear it)", "Label", "Why")
+        titles = ("Time", "Finding", "Details (click to play)", "Label", "Reason")
         self.table = make_static_table("Findings", titles, rows, (62, 86, 290, 110, 200))
         self.table.clicked.connect(self.play_finding)
         self.table.activated.connect(self.play_finding)
-        return frame(column(head, self.table, spacing=0), "panel")
+        return frame(column(header, self.table, spacing=0), "panel")

@@ -1,4 +1,4 @@
-"""The analyses that Recordings mode lists, and their recordings. This module has no Qt."""
+"""Holds the analyses and recordings that Recordings mode lists. This module does not use Qt."""
 
 import math
 from functools import partial
@@ -19,7 +19,7 @@ SORT_FIGURES = (
     "agent_mean_latency_ms",
     "agent_worst_latency_ms",
 )
-"""The figures that recordings can be sorted by: their length, then the keys of their summary."""
+"""The values that recordings can be sorted by: the duration, and each key of the summary."""
 DEFAULT_SORT_FIGURE = "unnatural"
 
 
@@ -36,7 +36,7 @@ class RecordingsModel:
         self.unfinished_run: Path | None = None
         """The folder of the analysis in progress. Only its finished recordings are listed."""
         self.options = AnalysisOptions()
-        """The options of the last analysis, which the next analysis starts from."""
+        """The options of the last analysis. They are the defaults for the next analysis."""
         self.runs_changed: Callbacks[[]] = Callbacks()
         self.recordings_changed: Callbacks[[]] = Callbacks()
         self._project = project
@@ -86,7 +86,7 @@ class RecordingsModel:
 
 
 def _get_figure(recording: batch.AnalysedRecording, figure: str) -> float:
-    """Return a recording's figure, or a number below any real figure if it is unknown."""
+    """Return the value to sort a recording by. An unknown value is negative, so it sorts last."""
     analysis = recording.analysis
     if analysis is None:
         return -math.inf
