@@ -1,1 +1,1 @@
-"""Build mode: the project's files in forms."""
+"""Build mode, where the user edits the project's files in forms or as text."""

@@ -1,4 +1,4 @@
-"""Asks what kind of running agent to connect to."""
+"""The dialog that adds a connection to a running agent."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,19 +9,25 @@ from voicelab_gui.ui.widgets.tables import TableCell, make_static_table
 from voicelab_gui.ui.widgets.text_fields import line_field
 
 _LABEL_WIDTH = 60
-_RUN_HERE = ("model", "python")
-_NEEDING_NO_ACCOUNT = ("pipecat", "http", "websocket", "twilio")
+_IN_PROCESS_TYPES = ("model", "python")
+"""Voice Lab runs these agent types itself, so the dialog does not offer to connect to them."""
+_TYPES_LISTED_FIRST = ("pipecat", "http", "websocket", "twilio")
+"""These agent types are listed first because they need no account with a provider."""
 
 
 class ConnectAgentDialog(dialogs.Dialog):
+    """A dialog that asks for the name and connector type of a running agent."""
+
     def __init__(self, parent: QWidget, name: str) -> None:
-        super().__init__(parent, "Connect an agent", "Add the agent", (900, 440))
-        names = dict.fromkeys((*_NEEDING_NO_ACCOUNT, *list_kind_names("agent")))
-        self._types = [each for each in names if each not in _RUN_HERE]
+        super().__init__(parent, "Connect an agent", "Add agent", (900, 440))
+        names = dict.fromkeys((*_TYPES_LISTED_FIRST, *list_kind_names("agent")))
+        self._types = [type_name for type_name in names if type_name not in _IN_PROCESS_TYPES]
         self.name = line_field(name, "Name")
         self.name.selectAll()
-        rows = list(map(_described, self._types))
-        self.list = with_role(make_static_table("Type", ("Type", "About"), rows, (170,)), "field")
+        rows = list(map(_make_type_row, self._types))
+        self.list = with_role(
+            make_static_table("Type", ("Type", "Description"), rows, (170,)), "field"
+        )
         self.list.horizontalHeader().hide()
         self.list.selectRow(0)
         self.set_content(
@@ -36,7 +42,8 @@ class ConnectAgentDialog(dialogs.Dialog):
         return self._types[self.list.currentIndex().row()]
 
 
-def _described(name: str) -> tuple[TableCell, TableCell]:
+def _make_type_row(name: str) -> tuple[TableCell, TableCell]:
+    """Return the table cells for an agent type: its title and a one-line description."""
     kind = load_kind_class("agent", name)
-    about = (kind.__doc__ or "").strip().partition("\n")[0]
-    return TableCell(kind.model_config.get("title") or name), TableCell(about)
+    summary = (kind.__doc__ or "").strip().partition("\n")[0]
+    return TableCell(kind.model_config.get("title") or name), TableCell(summary)

@@ -1,4 +1,4 @@
-"""One file, as a form and as text."""
+"""The pane that edits the open project file."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -29,6 +29,8 @@ from voicelab_gui.util.files import relative_path
 
 
 class DocumentPane(QFrame):
+    """A pane that edits one project file, with a tab for its form and a tab for its text."""
+
     open_requested = Signal(Path)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -36,34 +38,37 @@ class DocumentPane(QFrame):
         self._workspace = workspace
         self.path: Path | None = None
         self._text_when_loaded = ""
-        self._mentioned_as: str | None = None
-        """The name that other files know this tool or agent by."""
-        self._title, self._place = ElidedLabel(role="title"), ElidedLabel(role="muted")
+        self._referenced_name: str | None = None
+        """The name by which other files refer to the open tool or agent."""
+        self._title = ElidedLabel(role="title")
+        self._path_label = ElidedLabel(role="muted")
         self.try_button = button("Try it", None, "play-outline")
         self.try_button.setToolTip("Run one call of this scenario (Ctrl+T)")
         self.save_button = button("Save", None, "content-save-outline")
         self.form = SchemaForm()
-        self.form.edited.connect(self._take_form)
-        self.source = SourceView("Text of the file")
-        self.source.textChanged.connect(self._take_source)
+        self.form.edited.connect(self._apply_form_edit)
+        self.source = SourceView("File text")
+        self.source.textChanged.connect(self._apply_source_edit)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.form, "Form")
         self.tabs.addTab(self.source, "JSON")
         self.tabs.currentChanged.connect(self._load)
 
-        question = label("This file has changed on disk since you began to edit it.", wrap=True)
-        keep = button("Keep my edits", lambda: self._settle(keeps=True))
-        take = button("Use the one on disk", lambda: self._settle(keeps=False))
-        choice = row(question, keep, take, margin=8)
+        question = label("This file changed on disk while you were editing it.", wrap=True)
+        keep_button = button("Keep my edits", lambda: self._resolve_conflict(keep_edits=True))
+        reload_button = button("Reload from disk", lambda: self._resolve_conflict(keep_edits=False))
+        choice = row(question, keep_button, reload_button, margin=8)
         choice.setStretch(0, 1)
         self.conflict_bar = frame(choice, "error-banner")
         self.conflict_bar.hide()
-        head = row(column(self._title, self._place, spacing=0), self.try_button, self.save_button)
-        head.setStretch(0, 1)
-        head.setContentsMargins(18, 10, 18, 0)
-        with_role(self, "panel").setLayout(column(self.conflict_bar, head, self.tabs, spacing=2))
+        header = row(
+            column(self._title, self._path_label, spacing=0), self.try_button, self.save_button
+        )
+        header.setStretch(0, 1)
+        header.setContentsMargins(18, 10, 18, 0)
+        with_role(self, "panel").setLayout(column(self.conflict_bar, header, self.tabs, spacing=2))
         workspace.validated.connect(self._show_problems)
-        workspace.edited.connect(self._follow)
+        workspace.edited.connect(self._on_files_edited)
         workspace.saved.connect(self._show_state)
         workspace.scanned.connect(self._show_state)
         app = QApplication.instance()
@@ -71,7 +76,10 @@ class DocumentPane(QFrame):
         app.focusChanged.connect(self.finish_renaming)
 
     def show_file(self, path: Path | None) -> None:
-        """Raises FileError."""
+        """Show a file in the pane, or clear the pane if `path` is None.
+
+        Raises FileError if the file cannot be read.
+        """
         self.finish_renaming()
         if path:
             self._workspace.edits.text(path)
@@ -80,17 +88,20 @@ class DocumentPane(QFrame):
         self._show_state()
 
     def toggle_tab(self) -> None:
+        """Switch between the form tab and the text tab."""
         self.tabs.setCurrentIndex(1 - self.tabs.currentIndex())
         self.focus_field()
 
     def focus_field(self, place: KeyPath = ("name",)) -> None:
+        """Focus the form field at `place`, or the text editor if the text tab is shown."""
         if self.tabs.currentWidget() is self.form:
             self.form.focus_field(place)
         else:
             self.source.setFocus()
 
     def go_to_problem(self, problem: Problem) -> None:
-        has_form = self.tabs.currentWidget() is self.form and self._kind() in DOCUMENT_KINDS
+        """Focus the form field that has a problem, or else go to its line in the text tab."""
+        has_form = self.tabs.currentWidget() is self.form and self._get_kind() in DOCUMENT_KINDS
         if has_form and self.form.can_show(problem.place):
             self.form.focus_field(problem.place)
             return
@@ -99,21 +110,25 @@ class DocumentPane(QFrame):
         self.source.setFocus()
 
     def finish_renaming(self) -> None:
-        """Once a new name has been typed in full, the checks that mention the old one follow."""
-        workspace, old = self._workspace, self._mentioned_as
+        """Update references to the open tool or agent if the user has changed its name.
+
+        This runs when the focus moves, so that metrics never refer to a half-typed name.
+        """
+        workspace = self._workspace
+        old = self._referenced_name
         data = workspace.parsed_data(self.path) if self.path and old else None
         new = data.get("name") if isinstance(data, dict) else None
         if self.path and old and isinstance(new, str) and new.strip() and new != old:
             change = workspace.begin_change()
-            with suppress(InputError):  # A file that does not parse is among the problems.
+            with suppress(InputError):  # The problems pane reports any file that does not parse.
                 if change.update_name_references(self.path, old, new):
-                    self._mentioned_as = new
+                    self._referenced_name = new
                     workspace.apply_edit("renaming", change.texts, merge_with_last=True)
 
-    def _kind(self) -> str:
+    def _get_kind(self) -> str:
         return get_document_kind(self._workspace.parsed_data(self.path)) if self.path else ""
 
-    def _follow(self, paths: list[Path], source: object) -> None:
+    def _on_files_edited(self, paths: list[Path], source: object) -> None:
         if self.path in paths and self.path in self._workspace.files:
             if source is not self:
                 self._load()
@@ -121,18 +136,21 @@ class DocumentPane(QFrame):
         self._show_heading()
 
     def _load(self) -> None:
-        """Only the tab in view is kept up to date; the other is filled when it is chosen."""
+        """Load the open file into the visible tab. The other tab is loaded when it is selected."""
         self.form.unload()
-        workspace, path = self._workspace, self.path
-        self._mentioned_as = None
+        workspace = self._workspace
+        path = self.path
+        self._referenced_name = None
         if path is None:
             return
-        # Edits are laid over this, so a field that is cleared and retyped keeps its comment.
+        # Edits are applied to the text as it was loaded, so a field that is cleared and then
+        # retyped keeps its comment.
         self._text_when_loaded = workspace.edits.text(path) or ""
         self.tabs.setTabText(1, "YAML" if is_yaml(path) else "JSON")
-        kind, data = self._kind(), workspace.parsed_data(path)
+        kind = self._get_kind()
+        data = workspace.parsed_data(path)
         if kind in ("tool", "agent") and isinstance(data.get("name"), str):
-            self._mentioned_as = data["name"]
+            self._referenced_name = data["name"]
         if self.tabs.currentWidget() is self.source:
             self.source.load(self._text_when_loaded)
         elif kind in DOCUMENT_KINDS:
@@ -142,38 +160,45 @@ class DocumentPane(QFrame):
                 make_editor_context(workspace, path, self.open_requested.emit),
             )
         else:
-            advice = f"This cannot be a form yet. Correct it in the {self.tabs.tabText(1)} tab."
+            advice = (
+                "This file cannot be shown as a form. "
+                f"Fix its errors in the {self.tabs.tabText(1)} tab."
+            )
             self.form.add(label(advice, "hint", wrap=True))
         self._show_problems()
 
-    def _take_form(self) -> None:
+    def _apply_form_edit(self) -> None:
         assert self.path
-        self._take(rewrite_text(self.path, self._text_when_loaded, self.form.value))
+        self._apply_text(rewrite_text(self.path, self._text_when_loaded, self.form.value))
 
-    def _take_source(self) -> None:
+    def _apply_source_edit(self) -> None:
         if self.path:
-            self._take(self.source.text_for_saving(original=self._text_when_loaded))
+            self._apply_text(self.source.text_for_saving(original=self._text_when_loaded))
 
-    def _take(self, text: str) -> None:
+    def _apply_text(self, text: str) -> None:
+        """Record the file's new text as an edit. Typing in one field makes a single undo step."""
         assert self.path
         focus = self.window().focusWidget()
-        is_typed = isinstance(focus, QLineEdit | QPlainTextEdit | QSlider) or (
+        is_typing = isinstance(focus, QLineEdit | QPlainTextEdit | QSlider) or (
             isinstance(focus, ComboBox) and focus.isEditable()
         )
-        place = (self.path, id(focus)) if is_typed else None
+        merge_key = (self.path, id(focus)) if is_typing else None
         self._workspace.apply_edit(
-            "typing" if is_typed else "editing", {self.path: text}, self, place
+            "typing" if is_typing else "editing", {self.path: text}, self, merge_key
         )
 
-    def _settle(self, *, keeps: bool) -> None:
+    def _resolve_conflict(self, *, keep_edits: bool) -> None:
         assert self.path
-        self._workspace.resolve_conflict(self.path, keep_edits=keeps)
+        self._workspace.resolve_conflict(self.path, keep_edits=keep_edits)
         self._show_state()
 
     def _show_state(self) -> None:
+        """Update the heading, and show the conflict bar if unsaved edits clash with the disk."""
         edits = self._workspace.edits
-        is_torn = self.path in edits.unsaved and self.path and edits.has_changed_on_disk(self.path)
-        self.conflict_bar.setVisible(bool(is_torn))
+        has_conflict = (
+            self.path in edits.unsaved and self.path and edits.has_changed_on_disk(self.path)
+        )
+        self.conflict_bar.setVisible(bool(has_conflict))
         self._show_heading()
 
     def _show_heading(self) -> None:
@@ -181,7 +206,7 @@ class DocumentPane(QFrame):
         if self.path and (file := workspace.files.get(self.path)):
             self._title.setText(file.name)
             state = "  ·  not saved" if self.path in workspace.edits.unsaved else ""
-            self._place.setText(relative_path(self.path, workspace.folder) + state)
+            self._path_label.setText(relative_path(self.path, workspace.folder) + state)
             self.try_button.setVisible(file.kind == "scenario")
         count = len(workspace.edits.unsaved)
         self.save_button.setEnabled(count > 0)

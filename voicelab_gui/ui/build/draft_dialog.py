@@ -1,4 +1,4 @@
-"""Asks for an agent's prompt and tools, and drafts cases for it."""
+"""The dialog that drafts a suite from an agent's prompt and tools."""
 
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,11 @@ _LABEL_WIDTH = 84
 
 
 class DraftDialog(dialogs.Dialog):
+    """A dialog that drafts scenarios from an agent's prompt and tools, by rules or with a model.
+
+    After the dialog is accepted, `draft` holds the user's input and the drafted outline.
+    """
+
     def __init__(self, parent: QWidget, workspace: Workspace, name: str) -> None:
         super().__init__(parent, "Draft a suite from a prompt", "Draft", (820, 600))
         self.draft: tuple[DraftInput, DraftOutline] | None = None
@@ -28,13 +33,17 @@ class DraftDialog(dialogs.Dialog):
         self.prompt.setPlaceholderText("Paste the agent's system prompt.")
         self.tools = ToolDefinitionsInput()
         self.tools.field.setPlaceholderText(
-            "Optional. Paste its tools in OpenAI's, Anthropic's or MCP's form."
+            "Optional. Paste the agent's tool definitions in OpenAI, Anthropic or MCP format."
         )
         self._model = Models.model_validate(workspace.settings.models).judge
-        self.author = ComboBox("Written by")
-        self.author.addItem("Rules: at once, with no model", False)
-        slow = ": small, slow and a large download" if self._model.is_embedded else ""
-        self.author.addItem(f"{self._model.model}{slow}", True)
+        self.author = ComboBox("Draft with")
+        self.author.addItem("Built-in rules (instant, no model needed)", False)
+        caveat = (
+            " (small embedded model: slow, needs a large download)"
+            if self._model.is_embedded
+            else ""
+        )
+        self.author.addItem(f"{self._model.model}{caveat}", True)
         self.author.setCurrentIndex(0 if self._model.is_embedded else 1)
         self.ok_button.deleteLater()
         self.ok_button = self.draft_button = JobButton(
@@ -42,14 +51,14 @@ class DraftDialog(dialogs.Dialog):
         )
         self.cancel_button.setText("Close")
         advice = (
-            "You get happy, awkward and out-of-scope cases to review. "
-            "The model on offer is the judge under Settings; a strong one writes better cases."
+            "The draft has happy-path, awkward and out-of-scope scenarios for you to review. "
+            "The model listed is the judge from Settings. A stronger model writes better scenarios."
         )
         fields = {
             "Name": self.name,
             "Prompt": self.prompt,
             "Tools": self.tools,
-            "Written by": self.author,
+            "Draft with": self.author,
         }
         rows = (labelled_row(title, field, _LABEL_WIDTH) for title, field in fields.items())
         self.set_content(*rows, label(advice, "muted", wrap=True), self.draft_button.message_label)
@@ -61,15 +70,15 @@ class DraftDialog(dialogs.Dialog):
         from voicelab_gui.workflows.drafting.writer import DraftInput
 
         name = self.name.text().strip() or self.name.placeholderText()
-        subject = DraftInput.from_text(name, self.prompt.text, self.tools.field.text)
+        draft_input = DraftInput.from_text(name, self.prompt.text, self.tools.field.text)
         uses_model = self.author.currentData()
         if uses_model:
             outline = await self.draft_button.run_in_subprocess(
-                draft_outline_by_model, self._model, subject.prompt, subject.tools
+                draft_outline_by_model, self._model, draft_input.prompt, draft_input.tools
             )
         else:
-            outline = draft_outline_by_rules(subject.prompt, subject.tools)
-        self.draft = subject, outline
+            outline = draft_outline_by_rules(draft_input.prompt, draft_input.tools)
+        self.draft = draft_input, outline
         self.accept()
         return ""
 
@@ -77,5 +86,9 @@ class DraftDialog(dialogs.Dialog):
 async def ask_for_draft(
     parent: QWidget, workspace: Workspace, name: str
 ) -> "tuple[DraftInput, DraftOutline] | None":
+    """Show the draft dialog, and return the user's input and the drafted outline.
+
+    The result is None if the user closes the dialog. `name` is the default name for the agent.
+    """
     dialog = DraftDialog(parent.window(), workspace, name)
     return dialog.draft if await dialogs.run_dialog(dialog) else None

@@ -1,4 +1,4 @@
-"""Build mode: the tree, the open file and the problems."""
+"""Build mode, which shows the project tree, the open file and the list of problems."""
 
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -36,10 +36,10 @@ from voicelab_gui.ui.workspace import Workspace
 
 
 class BuildMode(Mode):
-    """Edits the project's files: a tree of files, the open file and the project's problems."""
+    """The mode in which the user browses and edits the project's files and sees their problems."""
 
     prompt_requested = Signal(Path)
-    """Asks the window to show the editor of a built-in prompt, given the project's version."""
+    """Asks the window to open the prompt editor. The argument is the project's prompt file."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -48,29 +48,29 @@ class BuildMode(Mode):
         self.tree = ProjectTree(workspace)
         self.document = DocumentPane(workspace)
         self.problems = ProblemsPane(workspace)
-        self.new_menu = self._new_menu()
-        self.file_actions = self._file_actions()
+        self.new_menu = self._make_new_menu()
+        self.file_actions = self._make_file_actions()
         self.tree.addActions(self.file_actions)
         self._watcher = QFileSystemWatcher(self)
 
         start = partial(self.tasks.make_callback, self)
         welcome = empty_state(
             "This folder has no tests yet",
-            "Paste your agent's prompt to get a draft suite, or connect to it where it runs.\n"
-            "The samples need no key. To bring in another tool's files, drop them on this window.",
+            "Draft a suite from your agent's prompt, or connect to a running agent.\n"
+            "The samples need no API key. To import another tool's files, drop them here.",
             button("Draft from a prompt…", start(self.commands.draft_suite), "auto-fix", "primary"),
             button("Connect an agent…", start(self.commands.connect_agent), "connection"),
             button("Add the samples", start(self._add_samples)),
-            button("Use the library…", start(partial(self.commands.copy_from_library, "suite"))),
+            button("Add from library…", start(partial(self.commands.copy_from_library, "suite"))),
             button("Import…", start(self.commands.choose_and_import)),
         )
         self._pages = QStackedWidget()
         for page in (empty_state("Opening the project…", ""), welcome, self.document):
             self._pages.addWidget(page)
-        head = row(
+        header = row(
             self.search, with_menu(link_button("New", None, "plus"), self.new_menu), margin=8
         )
-        side = self.sidebar = frame(column(head, self.tree, spacing=0))
+        self.sidebar = frame(column(header, self.tree, spacing=0))
         stack = column(self._pages, self.problems, spacing=0)
         stack.setStretch(0, 1)
         main = frame(stack)
@@ -79,7 +79,7 @@ class BuildMode(Mode):
                 PersistentSplitter(
                     "BuildMode horizontal",
                     Qt.Orientation.Horizontal,
-                    (side, 250),
+                    (self.sidebar, 250),
                     (main, 900),
                     stretch_index=1,
                 )
@@ -87,7 +87,7 @@ class BuildMode(Mode):
         )
 
         self.search.textChanged.connect(self.tree.search)
-        self.search.returnPressed.connect(self._open_first_found)
+        self.search.returnPressed.connect(self._open_best_match)
         down = QShortcut(QKeySequence("Down"), self.search, self.tree.setFocus)
         down.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.tree.file_selected.connect(self.open_file)
@@ -99,10 +99,11 @@ class BuildMode(Mode):
         self.document.save_button.clicked.connect(start(self.save_all))
         self.problems.problem_selected.connect(self.go_to_problem)
         self._watcher.fileChanged.connect(lambda: self.tasks.start(self, workspace.rescan()))
-        workspace.files_changed.connect(self._show_something)
-        workspace.scanned.connect(self._watch)
+        workspace.files_changed.connect(self._on_files_changed)
+        workspace.scanned.connect(self._watch_open_file)
 
     def open_file(self, path: Path) -> None:
+        """Show a file in the editor and select it in the tree, or show an error in the banner."""
         if path not in self.workspace.files:
             self.banner.show_error(f"{path.name} is not one of this project's files.")
             return
@@ -120,9 +121,10 @@ class BuildMode(Mode):
             self.search.clear()
         self.tree.select(path)
         self.problems.prioritise_file(path)
-        self._watch()
+        self._watch_open_file()
 
     def go_to_problem(self, problem: Problem) -> None:
+        """Open the file that has a problem, and go to the field or line that causes it."""
         if problem.file.suffix == ".md":
             self.prompt_requested.emit(problem.file)
             return
@@ -131,13 +133,16 @@ class BuildMode(Mode):
             self.document.go_to_problem(problem)
 
     def show_undo_step(self, step: UndoStep) -> None:
-        """Go to what an undo or a redo has just changed."""
-        present = [path for path in step.after if path in self.workspace.files]
-        revived = [path for path in present if step.before[path] is None]
-        if present:
-            path = (revived or [each for each in present if each == self.document.path] or present)[
-                0
-            ]
+        """Open the file that an undo or redo has just changed, and focus the changed field."""
+        existing = [path for path in step.after if path in self.workspace.files]
+        restored = [path for path in existing if step.before[path] is None]
+        if existing:
+            if restored:
+                path = restored[0]
+            elif self.document.path and self.document.path in existing:
+                path = self.document.path
+            else:
+                path = existing[0]
             self.open_file(path)
             with suppress(FileError):
                 before = read_data_file(path, step.before[path] or "{}").data
@@ -146,30 +151,40 @@ class BuildMode(Mode):
                 )
 
     async def save_all(self) -> bool:
+        """Save every edited file, and return False if the user cancels."""
         self.document.finish_renaming()
         return await self.commands.save_all()
 
     def open_and_focus(self, path: Path) -> None:
+        """Switch to Build mode, open a file and move the keyboard focus to its editor."""
         self.show_requested.emit()
         self.open_file(path)
         self.document.focus_field()
 
-    def _open_first_found(self) -> None:
-        """One whose name matches comes before one that only mentions the words."""
-        files, query = self.workspace.files, self.search.text()
+    def _open_best_match(self) -> None:
+        """Open the first search result, preferring a match in a name to a match in contents."""
+        files = self.workspace.files
+        query = self.search.text()
         if found := sorted(
             self.tree.visible_paths, key=lambda path: not matches_query(query, files[path].name)
         ):
             self.open_and_focus(found[0])
 
-    def _watch(self) -> None:
-        """Saving replaces a file, which ends a watch on it."""
+    def _watch_open_file(self) -> None:
+        """Watch the open file for changes on disk.
+
+        The watch must be renewed after each save, because saving replaces the file.
+        """
         if watched := self._watcher.files():
             self._watcher.removePaths(watched)
         if self.document.path and self.document.path.exists():
             self._watcher.addPath(str(self.document.path))
 
-    def _show_something(self) -> None:
+    def _on_files_changed(self) -> None:
+        """Enable the file actions, and open another file if no project file is open.
+
+        A project with no files shows the welcome page.
+        """
         workspace = self.workspace
         for action in self.file_actions:
             action.setEnabled(bool(workspace.files))
@@ -181,7 +196,7 @@ class BuildMode(Mode):
             self.document.show_file(None)
             self._pages.setCurrentIndex(1)
 
-    def _new_menu(self) -> QMenu:
+    def _make_new_menu(self) -> QMenu:
         menu = QMenu("&New", self)
         commands = self.commands
         start = partial(self.tasks.make_callback, self)
@@ -208,8 +223,8 @@ class BuildMode(Mode):
             )
         return menu
 
-    def _file_actions(self) -> list[QAction]:
-        async def on_open_file(command: Callable[[Path], Coroutine[Any, Any, None]]) -> None:
+    def _make_file_actions(self) -> list[QAction]:
+        async def run_on_open_file(command: Callable[[Path], Coroutine[Any, Any, None]]) -> None:
             if self.isVisible() and self.document.path:
                 self.document.finish_renaming()
                 await command(self.document.path)
@@ -222,7 +237,7 @@ class BuildMode(Mode):
         ):
             actions.append(QAction(title, self, shortcut=QKeySequence(keys)))
             actions[-1].triggered.connect(
-                self.tasks.make_callback(self, partial(on_open_file, command))
+                self.tasks.make_callback(self, partial(run_on_open_file, command))
             )
         return actions
 

@@ -1,4 +1,4 @@
-"""The project's files, grouped by kind, with a search over their names and contents."""
+"""The tree of project files in Build mode's sidebar."""
 
 from pathlib import Path
 
@@ -10,11 +10,13 @@ from voicelab_gui.ui.icons import KIND_ICONS, icon, status_icon
 from voicelab_gui.ui.widgets.text_fields import matches_query
 from voicelab_gui.ui.workspace import Workspace
 
-_PATH = Qt.ItemDataRole.UserRole
-_LONGEST_OPEN_GROUP = 200
+_PATH_ROLE = Qt.ItemDataRole.UserRole
+_MAX_MATCHES_TO_EXPAND = 200
 
 
 class ProjectTree(QTreeWidget):
+    """A searchable tree of the project's files, grouped by kind."""
+
     file_selected = Signal(Path)
     enter_pressed = Signal()
     delete_requested = Signal()
@@ -27,7 +29,7 @@ class ProjectTree(QTreeWidget):
         self._workspace = workspace
         self._rows: dict[Path, QTreeWidgetItem] = {}
         self._groups: dict[str, QTreeWidgetItem] = {}
-        self._broken: set[Path] = set()
+        self._paths_with_errors: set[Path] = set()
         self._marked_unsaved: set[Path] = set()
         self._query = ""
         self.setAccessibleName("Project files")
@@ -40,14 +42,14 @@ class ProjectTree(QTreeWidget):
             group.setFont(0, font)
             group.setExpanded(True)
             group.setHidden(True)
-        self._nothing = QTreeWidgetItem(self, ["No file has those words."])
-        self._nothing.setFlags(Qt.ItemFlag.NoItemFlags)
-        self._nothing.setHidden(True)
-        self.currentItemChanged.connect(self._announce)
+        self._no_match_item = QTreeWidgetItem(self, ["No matching files"])
+        self._no_match_item.setFlags(Qt.ItemFlag.NoItemFlags)
+        self._no_match_item.setHidden(True)
+        self.currentItemChanged.connect(self._emit_file_selected)
         workspace.files_changed.connect(self._rebuild)
-        workspace.edited.connect(lambda paths, source: self._label(paths))
-        workspace.saved.connect(lambda: self._label(list(self._marked_unsaved)))
-        workspace.validated.connect(self._mark_broken)
+        workspace.edited.connect(lambda paths, source: self._update_rows(paths))
+        workspace.saved.connect(lambda: self._update_rows(list(self._marked_unsaved)))
+        workspace.validated.connect(self._mark_errors)
 
     def select(self, path: Path) -> None:
         if path in self._rows:
@@ -58,40 +60,43 @@ class ProjectTree(QTreeWidget):
         return [path for path, item in self._rows.items() if not item.isHidden()]
 
     def search(self, query: str) -> None:
+        """Show only the files whose name or contents match `query`. An empty query shows all."""
         self._query = query
         counts = dict.fromkeys(self._groups, 0)
         for path, item in self._rows.items():
             file = self._workspace.files[path]
-            is_found = not query or matches_query(query, f"{file.name} {path.name} {file.text}")
-            counts[file.kind] += is_found
-            if item.isHidden() == is_found:
-                item.setHidden(not is_found)
-        self._nothing.setHidden(not query or any(counts.values()))
+            is_match = not query or matches_query(query, f"{file.name} {path.name} {file.text}")
+            if is_match:
+                counts[file.kind] += 1
+            if item.isHidden() == is_match:
+                item.setHidden(not is_match)
+        self._no_match_item.setHidden(not query or any(counts.values()))
         for kind, group in self._groups.items():
             group.setHidden(not counts[kind])
             group.setText(0, f"{kind.capitalize()}s  {counts[kind]:,}")
-            if query and counts[kind] <= _LONGEST_OPEN_GROUP:
+            if query and counts[kind] <= _MAX_MATCHES_TO_EXPAND:
                 group.setExpanded(True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        if is_plain and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        has_no_modifiers = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if has_no_modifiers and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.enter_pressed.emit()
-        elif event.key() == Qt.Key.Key_Delete and self._path_of(self.currentItem()):
+        elif event.key() == Qt.Key.Key_Delete and self._get_path(self.currentItem()):
             self.delete_requested.emit()
         else:
             super().keyPressEvent(event)
 
-    def _announce(self, item: QTreeWidgetItem | None) -> None:
-        if path := self._path_of(item):
+    def _emit_file_selected(self, item: QTreeWidgetItem | None) -> None:
+        if path := self._get_path(item):
             self.file_selected.emit(path)
 
-    def _path_of(self, item: QTreeWidgetItem | None) -> Path | None:
-        name = item.data(0, _PATH) if item else None
+    def _get_path(self, item: QTreeWidgetItem | None) -> Path | None:
+        name = item.data(0, _PATH_ROLE) if item else None
         return Path(name) if name else None
 
     def _rebuild(self) -> None:
-        current, scrolled = self._path_of(self.currentItem()), self.verticalScrollBar().value()
+        current = self._get_path(self.currentItem())
+        scroll_position = self.verticalScrollBar().value()
         self.blockSignals(True)
         self.setCurrentItem(self._groups["suite"])
         self._rows = {}
@@ -102,26 +107,31 @@ class ProjectTree(QTreeWidget):
             )
             items = [QTreeWidgetItem() for _ in files]
             for file, item in zip(files, items, strict=True):
-                item.setData(0, _PATH, str(file.path))
+                item.setData(0, _PATH_ROLE, str(file.path))
                 self._rows[file.path] = item
-            self._label([file.path for file in files])
+            self._update_rows([file.path for file in files])
             group.addChildren(items)
         self.search(self._query)
         if current:
             self.select(current)
-        self.verticalScrollBar().setValue(scrolled)
+        self.verticalScrollBar().setValue(scroll_position)
         self.blockSignals(False)
 
-    def _label(self, paths: list[Path]) -> None:
-        files, unsaved = self._workspace.files, self._workspace.edits.unsaved
+    def _update_rows(self, paths: list[Path]) -> None:
+        """Update the name, unsaved marker and icon in the row of each given file."""
+        files = self._workspace.files
+        unsaved = self._workspace.edits.unsaved
         for path in paths:
             if (item := self._rows.get(path)) and (file := files.get(path)):
                 item.setText(0, f"● {file.name}" if path in unsaved else file.name)
-                is_broken = path in self._broken
-                item.setIcon(0, status_icon("fail") if is_broken else icon(KIND_ICONS[file.kind]))
+                has_errors = path in self._paths_with_errors
+                item.setIcon(0, status_icon("fail") if has_errors else icon(KIND_ICONS[file.kind]))
         self._marked_unsaved = set(unsaved)
 
-    def _mark_broken(self) -> None:
-        problems, before = self._workspace.problems, self._broken
-        self._broken = {problem.file for problem in problems if problem.severity == "error"}
-        self._label(list(before ^ self._broken))
+    def _mark_errors(self) -> None:
+        problems = self._workspace.problems
+        before = self._paths_with_errors
+        self._paths_with_errors = {
+            problem.file for problem in problems if problem.severity == "error"
+        }
+        self._update_rows(list(before ^ self._paths_with_errors))
