@@ -1,1 +1,1 @@
-"""Purpose-made editors and panels, for the fields that a generated one would serve badly."""
+"""Custom editors and panels for the form fields that need more than a generated editor."""

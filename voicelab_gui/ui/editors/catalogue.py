@@ -1,4 +1,4 @@
-"""Which editor or panel each `x-widget` and `x-panel` of the schemas stands for."""
+"""Maps the `x-widget` and `x-panel` names in the schemas to custom editors and panels."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,12 +32,16 @@ _WIDGETS = {
 _PANELS = {
     "suite-size": PanelSpec("", make_suite_size_panel),
     "test-connection": PanelSpec("", ConnectionTestPanel, is_after_fields=True),
-    "try-metric": PanelSpec("Try it on a stored call", TryMetricPanel),
-    "try-tool": PanelSpec("Try a call", TryToolPanel),
+    "try-metric": PanelSpec("Try this metric on a stored call", TryMetricPanel),
+    "try-tool": PanelSpec("Try this tool", TryToolPanel),
 }
 
 
 def make_editor_context(
     workspace: Workspace, path: Path, open_file: Callable[[Path], None] = lambda path: None
 ) -> EditorContext:
+    """Return the context that a form needs to edit the file at `path` with the custom editors.
+
+    An editor calls `open_file` when the user asks to open a file that a field refers to.
+    """
     return EditorContext(workspace, path, open_file, partial(make_editor, _WIDGETS), _PANELS)

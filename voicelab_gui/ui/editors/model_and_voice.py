@@ -1,4 +1,4 @@
-"""A model's name with a button that tests it, and a voice with a button that plays it."""
+"""Editors for the name of a model and the name of a voice."""
 
 from typing import Any
 
@@ -14,9 +14,10 @@ from voicelab_gui.ui.forms.object_editor import find_parent_editor
 from voicelab_gui.ui.forms.schema_node import SchemaNode
 from voicelab_gui.ui.forms.value_editors import SuggestionEditor
 from voicelab_gui.ui.widgets.jobs import JobButton
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 
-_ROLES: dict[str, type[ModelEndpoint]] = {
+_MODEL_CLASS_BY_ROLE: dict[str, type[ModelEndpoint]] = {
     "audio": AudioModel,
     "chat": LanguageModel,
     "stt": SpeechToText,
@@ -25,28 +26,36 @@ _ROLES: dict[str, type[ModelEndpoint]] = {
 
 
 class ModelEditor(SuggestionEditor):
+    """An editor for a model name, with a button that sends the model a test request."""
+
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(node, value, context)
-        self._around = context
-        self._role = _ROLES[node.get("x-role")]
+        self._context = context
+        self._model_class = _MODEL_CLASS_BY_ROLE[node.get("x-role")]
         self.button = JobButton("Test", "connection", context.workspace, self._test)
-        self.button.setToolTip("Make one small request. An embedded model is fetched first.")
+        self.button.setToolTip(
+            "Send the model a small test request. An embedded model is downloaded if needed."
+        )
         self.add_button_and_message(self.button, self.button.message_label)
 
     async def _test(self) -> str:
         from voicelab_gui.workflows.component_trials import check_model
 
         fields = find_parent_editor(self).fields
-        own = {name: value for name, value in fields.items() if name in self._role.model_fields}
+        model_fields = {
+            name: value for name, value in fields.items() if name in self._model_class.model_fields
+        }
         return await self.button.run_in_subprocess(
-            check_model, self._around.resolve(self._role, own)
+            check_model, self._context.resolve(self._model_class, model_fields)
         )
 
 
 class VoiceEditor(SuggestionEditor):
+    """An editor for a persona's voice, with a button that plays a sample of the voice."""
+
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(node, value, context)
-        self._around = context
+        self._context = context
         self.button = JobButton("Preview", "volume-high", context.workspace, self._preview)
         self.add_button_and_message(self.button, self.button.message_label)
 
@@ -55,11 +64,12 @@ class VoiceEditor(SuggestionEditor):
         from voicelab_gui.audio.frames import SAMPLE_RATE
         from voicelab_gui.workflows.component_trials import synthesise_voice_sample
 
-        workspace = self._around.workspace
-        persona = self._around.resolve(
+        workspace = self._context.workspace
+        persona = self._context.resolve(
             "persona", find_parent_editor(self).fields | {"name": "preview"}
         )
-        device, model = workspace.settings.output_device, workspace.active_models().tts
+        device = workspace.settings.output_device
+        model = workspace.active_models().tts
         await run_in_thread(lambda: find_device(device, "output"))
         speech = await self.button.run_in_subprocess(
             synthesise_voice_sample,
@@ -70,4 +80,4 @@ class VoiceEditor(SuggestionEditor):
         )
         self.button.message_label.show_message("Playing…", "hint")
         await run_in_thread(lambda: play(speech, device))
-        return f"Played {len(speech) / SAMPLE_RATE:.1f} s from {model.model}."
+        return f"Played {format_duration(len(speech) / SAMPLE_RATE)} of speech from {model.model}."

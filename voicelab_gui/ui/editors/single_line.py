@@ -1,4 +1,4 @@
-"""One-line editors: words with commas between, a slider, and the name of a tool."""
+"""One-line editors for a comma-separated list, a number with a slider, and a tool name."""
 
 from typing import Any
 
@@ -16,8 +16,10 @@ _STEPS_PER_UNIT = 20
 
 
 class _WordsEditor(LineEditor):
-    def __init__(self, node: SchemaNode, value: Any, around: EditorContext) -> None:
-        super().__init__(node, ", ".join(value if isinstance(value, list) else ()), around)
+    """An editor that shows a list of strings as one comma-separated line."""
+
+    def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
+        super().__init__(node, ", ".join(value if isinstance(value, list) else ()), context)
         self.field.setPlaceholderText("")
         self.value = value
 
@@ -26,22 +28,30 @@ class _WordsEditor(LineEditor):
 
 
 def make_word_list_editor(node: SchemaNode, value: Any, context: EditorContext) -> Editor:
-    """Entries that hold commas themselves get a row each."""
+    """Return an editor that shows a list as one comma-separated line.
+
+    If the value cannot be shown that way, such as when an item contains a comma, the editor has one
+    row per item.
+    """
     is_numbers = (node.get("items") or {}).get("type") == "number"
     if is_numbers and isinstance(value, list):
-        value = [f"{each:g}" if isinstance(each, int | float) else each for each in value]
-    fits = value in (ABSENT, None) or (
-        isinstance(value, list) and all(isinstance(w, str) and "," not in w for w in value)
+        value = [f"{item:g}" if isinstance(item, int | float) else item for item in value]
+    fits_one_line = value in (ABSENT, None) or (
+        isinstance(value, list) and all(isinstance(word, str) and "," not in word for word in value)
     )
-    return (_WordsEditor if fits else ListEditor)(node, value, context)
+    return (_WordsEditor if fits_one_line else ListEditor)(node, value, context)
 
 
 class _Slider(QSlider):
+    """A slider that ignores the mouse wheel, so that scrolling a form cannot change its value."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # It belongs to the page.
+        event.ignore()  # The wheel scrolls the form instead.
 
 
 class SliderEditor(NumberEditor):
+    """A number field with a slider that covers the schema's minimum to maximum."""
+
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(node, value, context)
         self._default = node.get("default")
@@ -52,13 +62,13 @@ class SliderEditor(NumberEditor):
         )
         self.slider.setFixedWidth(180)
         self.row_layout.addWidget(self.slider)
-        self._follow()
-        self.changed.connect(self._follow)
+        self._sync_slider()
+        self.changed.connect(self._sync_slider)
         self.slider.valueChanged.connect(
             lambda step: self.field.setText(f"{step / _STEPS_PER_UNIT:g}")
         )
 
-    def _follow(self) -> None:
+    def _sync_slider(self) -> None:
         number = self.value if isinstance(self.value, int | float) else self._default
         self.slider.blockSignals(True)
         self.slider.setValue(round(max(-1000, min(1000, number)) * _STEPS_PER_UNIT))
@@ -66,14 +76,19 @@ class SliderEditor(NumberEditor):
 
 
 def make_tool_name_editor(node: SchemaNode, value: Any, context: EditorContext) -> Editor:
-    """Offers the project's tools, and those written inside this file or an agent's."""
+    """Return an editor for a tool name that suggests the project's tools.
+
+    The suggestions include tools that are defined inside the open file or inside an agent's file.
+    """
     workspace = context.workspace
-    holders = [context.path, *(file.path for file in workspace.files_of_kind("agent"))]
-    inline = (
+    paths = [context.path, *(file.path for file in workspace.files_of_kind("agent"))]
+    inline_names = (
         str(member["name"])
-        for path in holders
+        for path in paths
         for _, kind, member in iter_members(workspace.parsed_data(path))
         if kind == "tool" and isinstance(member, dict) and member.get("name")
     )
-    names = list(dict.fromkeys([*inline, *(file.name for file in workspace.files_of_kind("tool"))]))
+    names = list(
+        dict.fromkeys([*inline_names, *(file.name for file in workspace.files_of_kind("tool"))])
+    )
     return SuggestionEditor(node.resolve(node.keywords | {"examples": names}), value, context)

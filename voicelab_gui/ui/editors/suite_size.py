@@ -1,4 +1,4 @@
-"""How many calls a suite makes and what they might cost, before it is run."""
+"""Shows how many calls a suite will make and what they are estimated to cost."""
 
 from collections.abc import Callable
 
@@ -14,61 +14,71 @@ from voicelab_gui.util.threads import run_in_thread
 
 
 class SuiteSizeLabel(QWidget):
-    """Follows the suite that `suite()` gives, each time the project has been checked."""
+    """A label that shows a suite's number of calls and estimated cost.
+
+    Each time the project is validated, the label calls `suite` to get the current suite. If
+    `detailed` is true, the label also shows how the figures were calculated.
+    """
 
     def __init__(
         self, workspace: Workspace, suite: Callable[[], object], *, detailed: bool = False
     ) -> None:
         super().__init__()
         self._workspace = workspace
-        self._suite = suite
-        self._shown: object = self
+        self._get_suite = suite
+        self._shown_suite: object = self
         self.total = label(role="heading" if detailed else "hint", wrap=detailed)
         self.total.setMinimumWidth(1)
         self.detail = label(role="muted", wrap=True)
         self.setLayout(column(self.total, self.detail, spacing=2))
         self.detail.setVisible(detailed)
-        self._in_full = detailed
+        self._detailed = detailed
         workspace.validated.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        if (suite := self._suite()) is self._shown:
+        if (suite := self._get_suite()) is self._shown_suite:
             return
-        self._shown = suite
+        self._shown_suite = suite
         if isinstance(suite, Suite):
-            self._workspace.tasks.start(self, self._price(suite))
+            self._workspace.tasks.start(self, self._show_estimate(suite))
         else:
-            self.total.setText("Calls are counted once the suite has no errors." * self._in_full)
+            advice = "Fix the suite's errors to see how many calls it makes."
+            self.total.setText(advice if self._detailed else "")
             self.detail.clear()
 
-    async def _price(self, suite: Suite) -> None:
+    async def _show_estimate(self, suite: Suite) -> None:
         cost = await run_in_thread(lambda: estimate_cost(suite))
-        if suite is self._shown:
+        if suite is self._shown_suite:
             self.total.setText(
                 f"{format_count(cost.calls, f'{suite.mode} call')} · {cost.cost_text}"
             )
             method = ESTIMATE_METHOD if cost.cost_usd else ""
-            self.detail.setText(f"{_factors(suite)} {method}")
+            self.detail.setText(f"{_describe_call_count(suite)} {method}")
             self.setToolTip(method)
 
 
-def _factors(suite: Suite) -> str:
-    scenarios, matrix = suite.selected_scenarios, suite.matrix
+def _describe_call_count(suite: Suite) -> str:
+    """Return the factors of a suite's call count, such as "3 scenarios × 1 agent × 2 repeats."."""
+    scenarios = suite.selected_scenarios
+    matrix = suite.matrix
     cases = sum(map(matrix.case_count, scenarios))
     variants = sum(map(matrix.agent_count, suite.agents))
-    parts = [
-        format_count(len(scenarios), "scenario")
-        + f" in {cases:,} cases" * (cases != len(scenarios)),
-        format_count(len(suite.agents), "agent")
-        + f" in {variants:,} variants" * (variants != len(suite.agents)),
-        *([format_count(len(suite.line_conditions), "line")] if suite.line_conditions[0] else []),
-        format_count(suite.repeats, "repeat"),
-    ]
+    scenario_count = format_count(len(scenarios), "scenario")
+    if cases != len(scenarios):
+        scenario_count += f" in {cases:,} cases"
+    agent_count = format_count(len(suite.agents), "agent")
+    if variants != len(suite.agents):
+        agent_count += f" in {variants:,} variants"
+    parts = [scenario_count, agent_count]
+    if suite.line_conditions[0]:
+        parts.append(format_count(len(suite.line_conditions), "line condition"))
+    parts.append(format_count(suite.repeats, "repeat"))
     return " × ".join(parts) + "."
 
 
 def make_suite_size_panel(owner: Editor, context: EditorContext) -> QWidget:
+    """Return the panel in a suite's form that shows its number of calls and estimated cost."""
     workspace = context.workspace
     size = SuiteSizeLabel(
         workspace, lambda: workspace.loader.get_cached(context.path), detailed=True

@@ -1,4 +1,4 @@
-"""The fields of the one parameter that is chosen in the tree."""
+"""The form for the selected parameter in a tool's parameter editor."""
 
 import json
 from collections.abc import Callable
@@ -30,23 +30,27 @@ _LABEL_WIDTH = 84
 
 
 class ParameterDetail(QFrame):
+    """A form that edits one tool parameter: its name, type, description and allowed values."""
+
     edited = Signal()
     renamed = Signal(str, str)
-    """For a parameter at the top: its old name and its new."""
+    """Emitted with the old name and the new name when a top-level parameter is renamed."""
 
     def __init__(self, parameters: ParameterTree) -> None:
         super().__init__()
         self._parameters = parameters
-        self._filling = False
+        self._is_loading = False
         self.place: KeyPath = ()
         self.name = line_field(accessible_name="Parameter name")
         self.type = ComboBox("Parameter type")
-        self.required, self.nullable = QCheckBox("Required"), QCheckBox("May be null")
+        self.required = QCheckBox("Required")
+        self.nullable = QCheckBox("May be null")
         self.description = GrowingTextArea(accessible_name="Parameter description")
         self.choices = GrowingTextArea(accessible_name="Allowed values")
-        self.choices.setPlaceholderText("One to a line. Empty allows any.")
+        self.choices.setPlaceholderText("One value per line. Leave empty to allow any value.")
         self.other_keywords = GrowingTextArea(accessible_name="Other keywords", monospace=True)
         self.other_keywords.setPlaceholderText('{"default": 1, "minimum": 1}')
+        self.other_keywords.setToolTip("More JSON Schema keywords for this parameter, as JSON.")
         self.message_label = MessageLabel()
         self._choices_row = frame(labelled_row("Allowed values", self.choices, _LABEL_WIDTH))
         self.setLayout(
@@ -63,87 +67,97 @@ class ParameterDetail(QFrame):
         )
         for signal, edit in (
             (self.name.textChanged, self._rename),
-            (self.type.currentIndexChanged, self._retype),
-            (self.required.toggled, self._require),
-            (self.nullable.toggled, self._allow_null),
-            (self.description.textChanged, self._describe),
-            (self.choices.textChanged, self._restrict),
-            (self.other_keywords.textChanged, self._set_other),
+            (self.type.currentIndexChanged, self._change_type),
+            (self.required.toggled, self._set_required),
+            (self.nullable.toggled, self._set_nullable),
+            (self.description.textChanged, self._set_description),
+            (self.choices.textChanged, self._set_allowed_values),
+            (self.other_keywords.textChanged, self._set_other_keywords),
         ):
-            signal.connect(lambda *_, edit=edit: self._take(edit))
+            signal.connect(lambda *_, edit=edit: self._apply_edit(edit))
 
     def show_parameter(self, place: KeyPath) -> None:
-        self._filling, self.place = True, place
-        part, named = self._parameters.get_subschema(place), is_property(place)
-        self.name.setText(str(place[-1]) if named else "each item")
-        self.name.setEnabled(named)
-        self.required.setEnabled(named)
+        """Fill the form from the parameter at `place` in the tool's schema."""
+        self._is_loading = True
+        self.place = place
+        subschema = self._parameters.get_subschema(place)
+        has_name = is_property(place)
+        self.name.setText(str(place[-1]) if has_name else "each item")
+        self.name.setEnabled(has_name)
+        self.required.setEnabled(has_name)
         self.required.setChecked(self._parameters.is_required(place))
-        self.nullable.setChecked("null" in get_declared_types(part))
+        self.nullable.setChecked("null" in get_declared_types(subschema))
         self.type.clear()
-        self.type.addItems(list(dict.fromkeys([*JSON_SCHEMA_TYPES, "any", get_main_type(part)])))
-        self.type.setCurrentText(get_main_type(part))
-        self.description.setPlainText(format_field_value(part.get("description")))
-        choices = part["enum"] if isinstance(part.get("enum"), list) else []
+        self.type.addItems(
+            list(dict.fromkeys([*JSON_SCHEMA_TYPES, "any", get_main_type(subschema)]))
+        )
+        self.type.setCurrentText(get_main_type(subschema))
+        self.description.setPlainText(format_field_value(subschema.get("description")))
+        choices = subschema["enum"] if isinstance(subschema.get("enum"), list) else []
         self.choices.setPlainText(
-            "\n".join(format_field_value(each) for each in choices if each is not None)
+            "\n".join(format_field_value(choice) for choice in choices if choice is not None)
         )
         other = self._parameters.other_keywords(place)
         self.other_keywords.setPlainText(json.dumps(other, ensure_ascii=False) if other else "")
         self.message_label.show_message("")
-        self._fit_type()
-        self._filling = False
+        self._update_fields_for_type()
+        self._is_loading = False
 
-    def _take(self, edit: Callable[[], str | None]) -> None:
-        if not self._filling:
-            self.message_label.show_message(refusal := edit() or "", "warning")
-            if not refusal:
-                self._fit_type()
+    def _apply_edit(self, edit: Callable[[], str | None]) -> None:
+        """Call `edit`, which changes the schema or returns a warning that says why it did not."""
+        if not self._is_loading:
+            warning = edit() or ""
+            self.message_label.show_message(warning, "warning")
+            if not warning:
+                self._update_fields_for_type()
                 self.edited.emit()
 
-    def _fit_type(self) -> None:
-        part = self._parameters.get_subschema(self.place)
-        is_plain = get_main_type(part) not in ("object", "array", "boolean")
-        self._choices_row.setVisible(is_plain or "enum" in part)
-        self.nullable.setEnabled(bool(get_declared_types(part)))
+    def _update_fields_for_type(self) -> None:
+        subschema = self._parameters.get_subschema(self.place)
+        can_have_choices = get_main_type(subschema) not in ("object", "array", "boolean")
+        self._choices_row.setVisible(can_have_choices or "enum" in subschema)
+        self.nullable.setEnabled(bool(get_declared_types(subschema)))
 
     def _rename(self) -> str | None:
         if place := self._parameters.rename(self.place, self.name.text()):
-            old, self.place = self.place, place
+            old = self.place
+            self.place = place
             if len(place) == 2:
                 self.renamed.emit(old[-1], place[-1])
             return None
-        cause = "Another parameter here has that name" if self.name.text() else "It needs a name"
-        return f'{cause}, so it is still "{self.place[-1]}".'
+        cause = (
+            "Another parameter has that name" if self.name.text() else "A parameter needs a name"
+        )
+        return f'{cause}, so the name is still "{self.place[-1]}".'
 
-    def _retype(self) -> None:
+    def _change_type(self) -> None:
         self._parameters.set_type(self.place, self.type.currentText())
         if self.choices.text and self.type.currentText() in ("string", "integer", "number"):
-            self._restrict()
+            self._set_allowed_values()
 
-    def _require(self) -> None:
+    def _set_required(self) -> None:
         self._parameters.set_required(self.place, self.required.isChecked())
 
-    def _allow_null(self) -> None:
+    def _set_nullable(self) -> None:
         self._parameters.set_nullable(self.place, self.nullable.isChecked())
 
-    def _describe(self) -> None:
+    def _set_description(self) -> None:
         self._parameters.set_keyword(self.place, "description", self.description.text)
 
-    def _restrict(self) -> None:
-        part = self._parameters.get_subschema(self.place)
-        is_text = get_main_type(part) in ("string", "array")
+    def _set_allowed_values(self) -> None:
+        subschema = self._parameters.get_subschema(self.place)
+        is_text = get_main_type(subschema) in ("string", "array")
         values = [
             line if is_text or (parsed := parse_json(line)) is ABSENT else parsed
             for line in self.choices.text.split("\n")
             if line.strip()
         ]
-        null = [None] if values and "null" in get_declared_types(part) else []
+        null = [None] if values and "null" in get_declared_types(subschema) else []
         self._parameters.set_keyword(self.place, "enum", [*values, *null])
 
-    def _set_other(self) -> str | None:
+    def _set_other_keywords(self) -> str | None:
         keywords = parse_json(self.other_keywords.text.strip() or "{}")
         if not isinstance(keywords, dict):
-            return "These are not a JSON object yet, so the earlier keywords stand."
+            return "Other keywords must be a JSON object. The last valid keywords are kept."
         self._parameters.set_other_keywords(self.place, keywords)
         return None

@@ -1,4 +1,4 @@
-"""A tool's parameters as a tree, with the chosen one's fields beside it."""
+"""The editor for a tool's parameters."""
 
 import copy
 from collections.abc import Callable
@@ -36,15 +36,17 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.tool_paste import ask_for_tools
 from voicelab_gui.util.text import format_count
 
-_MOST_FAULTS = 3
+_MAX_PROBLEMS_SHOWN = 3
 
 
 class ParametersEditor(Editor):
+    """An editor that shows a tool's parameters as a tree, with a form for the selected one."""
+
     is_compact = False
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        self._around = context
+        self._context = context
         self._parameters = ParameterTree(value)
         self._rows: dict[KeyPath, QTreeWidgetItem] = {}
         self.tree = QTreeWidget()
@@ -56,21 +58,22 @@ class ParametersEditor(Editor):
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.tree.currentItemChanged.connect(self._show_chosen)
+        self.tree.currentItemChanged.connect(self._show_selected)
         self.detail = ParameterDetail(self._parameters)
-        self.detail.renamed.connect(self._follow_in_mock)
-        self.detail.edited.connect(lambda: self._publish(self.detail.place))
-        self._nothing = label(
-            "No parameters yet. Add one, or paste a definition.", "hint", wrap=True
+        self.detail.renamed.connect(self._rename_in_mock)
+        self.detail.edited.connect(lambda: self._commit_schema(self.detail.place))
+        self._empty_label = label(
+            "No parameters yet. Add one, or paste a tool definition.", "hint", wrap=True
         )
-        self._nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty_label.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
         self.add_button = link_button("Add", partial(self._add, inside=False), "plus")
         self.add_button.setAccessibleName("Add a parameter")
         self.add_inside_button = link_button(
             "Add inside", partial(self._add, inside=True), "subdirectory-arrow-right"
         )
-        self._actions = []
+        self.add_inside_button.setToolTip("Add a parameter inside the selected object.")
+        self._parameter_buttons = []
         self.commands = {}
         for icon_name, title, keys, action in (
             ("arrow-up", "Move the parameter up", "Alt+Up", partial(self._move, -1)),
@@ -78,49 +81,56 @@ class ParametersEditor(Editor):
             ("content-copy", "Duplicate the parameter", "Alt+D", self._duplicate),
             ("close", "Remove the parameter", "Del", self._remove),
         ):
-            self._actions.append(icon_button(icon_name, title, action))
-            self._actions[-1].setToolTip(f"{title} ({keys})")
-            self.commands[keys] = self._actions[-1].click
+            self._parameter_buttons.append(icon_button(icon_name, title, action))
+            self._parameter_buttons[-1].setToolTip(f"{title} ({keys})")
+            self.commands[keys] = self._parameter_buttons[-1].click
         delete = QShortcut(QKeySequence("Del"), self.tree, self.commands["Del"])
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
-        tools = row(self.add_button, self.add_inside_button, STRETCH, *self._actions, spacing=0)
-        sides = row(
-            frame(column(tools, self.tree, spacing=2)),
-            frame(column(self.detail, self._nothing)),
+        toolbar = row(
+            self.add_button, self.add_inside_button, STRETCH, *self._parameter_buttons, spacing=0
+        )
+        panes = row(
+            frame(column(toolbar, self.tree, spacing=2)),
+            frame(column(self.detail, self._empty_label)),
             spacing=14,
         )
-        sides.setStretch(0, 1)
-        sides.setStretch(1, 1)
+        panes.setStretch(0, 1)
+        panes.setStretch(1, 1)
 
         self.strict_mode_label = MessageLabel()
         self.standardise_button = link_button(
-            "Use JSON Schema's type names", partial(self._convert, normalize_schema)
+            "Convert to JSON Schema types", partial(self._convert, normalize_schema)
         )
-        self.strict_button = link_button("Make it strict", self._make_strict)
+        self.strict_button = link_button("Make strict", self._make_strict)
+        self.strict_button.setToolTip("Turn on strict mode and convert the parameters to suit it.")
         paste = link_button(
             "Paste a definition…",
             lambda: context.workspace.tasks.start(self, self._paste()),
             "content-paste",
         )
-        foot = row(paste, self.standardise_button, self.strict_button, STRETCH)
-        self.setLayout(column(sides, foot, self.strict_mode_label, spacing=4))
+        footer = row(paste, self.standardise_button, self.strict_button, STRETCH)
+        self.setLayout(column(panes, footer, self.strict_mode_label, spacing=4))
         self.setFocusProxy(self.tree)
         self._rebuild(next(self._parameters.children(()), ()))
 
     def reveal(self, place: KeyPath) -> None:
+        """Select the parameter at `place`, or its closest ancestor that has a row."""
         while place and place not in self._rows:
             place = place[:-1]
         if place:
             self.tree.setCurrentItem(self._rows[place])
 
     @property
-    def _chosen(self) -> KeyPath:
+    def _selected_place(self) -> KeyPath:
         current = self.tree.currentItem()
         return next((place for place, item in self._rows.items() if item is current), ())
 
-    def _holder(self) -> KeyPath | None:
-        """What "Add inside" adds to: the chosen object, or the items of the chosen array."""
-        place = self._chosen
+    def _find_container(self) -> KeyPath | None:
+        """Return the path of the object that "Add inside" adds to, or None if there is none.
+
+        This is the selected object, or the item schema of a selected array of objects.
+        """
+        place = self._selected_place
         while (
             get_main_type(self._parameters.get_subschema(place)) == "array"
             and (*place, "items") in self._rows
@@ -133,16 +143,20 @@ class ParametersEditor(Editor):
         )
 
     def _add(self, *, inside: bool) -> None:
-        beside = self._chosen
-        while beside and not is_property(beside):
-            beside = beside[:-1]
-        self._choose(self._parameters.add((self._holder() if inside else None) or beside[:-2]))
+        sibling = self._selected_place
+        while sibling and not is_property(sibling):
+            sibling = sibling[:-1]
+        self._commit_and_select(
+            self._parameters.add((self._find_container() if inside else None) or sibling[:-2])
+        )
         self.detail.name.setFocus()
         self.detail.name.selectAll()
 
-    def _follow_in_mock(self, old: str, new: str) -> None:
+    def _rename_in_mock(self, old: str, new: str) -> None:
+        """Rename a parameter in the `when` conditions of the tool's mock cases."""
         tool = find_parent_editor(self)
-        cases = get_value_at(mock := copy.deepcopy(tool.fields.get("mock")), ("cases",))
+        mock = copy.deepcopy(tool.fields.get("mock"))
+        cases = get_value_at(mock, ("cases",))
         for case in cases if isinstance(cases, list) else ():
             if isinstance(when := get_value_at(case, ("when",)), dict) and new not in when:
                 case["when"] = {new if key == old else key: value for key, value in when.items()}
@@ -150,92 +164,100 @@ class ParametersEditor(Editor):
             tool.set_fields({"mock": mock})
 
     def _move(self, step: int) -> None:
-        self._parameters.move(self._chosen, step)
-        self._publish(self._chosen)
+        self._parameters.move(self._selected_place, step)
+        self._commit_schema(self._selected_place)
 
     def _duplicate(self) -> None:
-        self._choose(self._parameters.duplicate(self._chosen))
+        self._commit_and_select(self._parameters.duplicate(self._selected_place))
 
     def _remove(self) -> None:
-        places, gone = list(self._rows), self._chosen
-        self._parameters.remove(gone)
+        places = list(self._rows)
+        removed = self._selected_place
+        self._parameters.remove(removed)
         self.tree.setFocus()
-        index = places.index(gone)
-        self._choose(places[index - 1] if index else next(self._parameters.children(()), ()))
+        index = places.index(removed)
+        self._commit_and_select(
+            places[index - 1] if index else next(self._parameters.children(()), ())
+        )
 
     def _convert(self, convert: Callable[[JsonSchema], JsonSchema]) -> None:
         self._parameters.schema = convert(self._parameters.schema)
         self.tree.setFocus()
-        self._choose(self._chosen)
+        self._commit_and_select(self._selected_place)
 
     def _make_strict(self) -> None:
-        self._set_tool({"parameters": make_strict(self._parameters.schema), "strict": True})
+        self._set_tool_fields({"parameters": make_strict(self._parameters.schema), "strict": True})
 
     async def _paste(self) -> None:
-        for fields in await ask_for_tools(self, self._around.workspace.banner, single=True):
-            self._set_tool({"parameters": {"type": "object", "properties": {}}} | fields)
+        for fields in await ask_for_tools(self, self._context.workspace.banner, single=True):
+            self._set_tool_fields({"parameters": {"type": "object", "properties": {}}} | fields)
 
-    def _set_tool(self, fields: dict[str, Any]) -> None:
-        """This editor is replaced."""
+    def _set_tool_fields(self, fields: dict[str, Any]) -> None:
+        """Set fields of the tool being edited. The form then replaces this editor."""
         tool = find_parent_editor(self)
         tool.set_fields(fields)
-        if slot := tool.child_container("parameters"):
-            slot.setFocus()
+        if container := tool.child_container("parameters"):
+            container.setFocus()
 
-    def _choose(self, place: KeyPath) -> None:
-        self._publish(place)
-        self._show_chosen()
+    def _commit_and_select(self, place: KeyPath) -> None:
+        self._commit_schema(place)
+        self._show_selected()
 
-    def _publish(self, chosen: KeyPath) -> None:
-        self._rebuild(chosen, keeps_detail=True)
+    def _commit_schema(self, selected: KeyPath) -> None:
+        self._rebuild(selected, keep_detail=True)
         self.commit(self._parameters.schema)
 
-    def _rebuild(self, chosen: KeyPath, *, keeps_detail: bool = False) -> None:
-        """The rows are reused where they can be, since this follows every keystroke."""
+    def _rebuild(self, selected: KeyPath, *, keep_detail: bool = False) -> None:
+        """Update the tree, the strict mode message and the buttons from the schema.
+
+        Existing rows are reused, because this runs after every keystroke.
+        """
         self.tree.blockSignals(True)
         self._rows = {}
-        self._fill(self.tree.invisibleRootItem(), ())
-        if chosen in self._rows:
-            self.tree.setCurrentItem(self._rows[chosen])
+        self._fill_rows(self.tree.invisibleRootItem(), ())
+        if selected in self._rows:
+            self.tree.setCurrentItem(self._rows[selected])
         self.tree.blockSignals(False)
         schema = self._parameters.schema
-        faults = [message for _, message, _ in find_strict_mode_problems(schema)]
+        problems = [message for _, message, _ in find_strict_mode_problems(schema)]
         is_strict = schema.get("additionalProperties") is False
-        summary = f"Strict mode would reject {format_count(len(faults), 'thing')}:"
-        lines = [summary, *faults[:_MOST_FAULTS], *["…"] * (len(faults) > _MOST_FAULTS)]
+        summary = f"These parameters have {format_count(len(problems), 'problem')} in strict mode:"
+        lines = [summary, *problems[:_MAX_PROBLEMS_SHOWN]]
+        if len(problems) > _MAX_PROBLEMS_SHOWN:
+            lines.append("…")
         self.strict_mode_label.show_message(
-            "\n".join(lines) if faults and self._rows else "", "muted"
+            "\n".join(lines) if problems and self._rows else "", "muted"
         )
         self.strict_button.setVisible(
             bool(self._rows) and (not is_strict or make_strict(schema) != schema)
         )
         self.standardise_button.setVisible(normalize_schema(schema) != schema)
-        self._enable()
-        if not keeps_detail:
-            self._show_chosen()
+        self._update_buttons()
+        if not keep_detail:
+            self._show_selected()
 
-    def _fill(self, parent: QTreeWidgetItem, place: KeyPath) -> None:
+    def _fill_rows(self, parent: QTreeWidgetItem, place: KeyPath) -> None:
         children = list(self._parameters.children(place))
         while parent.childCount() > len(children):
             parent.takeChild(len(children))
         for index, child in enumerate(children):
             item = self._rows[child] = parent.child(index) or QTreeWidgetItem(parent)
-            part = self._parameters.get_subschema(child)
+            subschema = self._parameters.get_subschema(child)
             item.setText(0, str(child[-1]) if is_property(child) else "(each item)")
-            item.setText(1, get_main_type(part) + (" (choice)" if "enum" in part else ""))
+            item.setText(1, get_main_type(subschema) + (" (choice)" if "enum" in subschema else ""))
             item.setText(2, "✓" if self._parameters.is_required(child) else "")
-            self._fill(item, child)
+            self._fill_rows(item, child)
             item.setExpanded(True)
 
-    def _show_chosen(self) -> None:
-        place = self._chosen
+    def _show_selected(self) -> None:
+        place = self._selected_place
         self.detail.setVisible(bool(place))
-        self._nothing.setVisible(not place)
+        self._empty_label.setVisible(not place)
         if place:
             self.detail.show_parameter(place)
-        self._enable()
+        self._update_buttons()
 
-    def _enable(self) -> None:
-        self.add_inside_button.setEnabled(self._holder() is not None)
-        for action in self._actions:
-            action.setEnabled(is_property(self._chosen))
+    def _update_buttons(self) -> None:
+        self.add_inside_button.setEnabled(self._find_container() is not None)
+        for action in self._parameter_buttons:
+            action.setEnabled(is_property(self._selected_place))

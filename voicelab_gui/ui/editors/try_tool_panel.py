@@ -1,4 +1,4 @@
-"""Calls a tool's mock with arguments of the user's choosing."""
+"""The panel in a tool's form that tries the tool's mock."""
 
 import json
 
@@ -22,45 +22,47 @@ from voicelab_gui.ui.widgets.basic import (
 
 
 class TryToolPanel(QFrame):
+    """A panel that calls a tool's mock with arguments from the user, and shows the result."""
+
     def __init__(self, owner: Editor, context: EditorContext) -> None:
         super().__init__()
-        self._owner, self._around = owner, context
-        self._example = self._example_arguments()
-        self.arguments = self._editor(self._example)
-        self.button = button("Call", self._call, "play-outline")
-        self.result_label, self.notes_label, self.errors_label = (
-            MessageLabel(),
-            MessageLabel(),
-            MessageLabel(),
-        )
+        self._owner = owner
+        self._context = context
+        self._example = self._make_example_arguments()
+        self.arguments = self._make_arguments_editor(self._example)
+        self.button = button("Call tool", self._call_tool, "play-outline")
+        self.result_label = MessageLabel()
+        self.notes_label = MessageLabel()
+        self.errors_label = MessageLabel()
         parts = (row(self.button, STRETCH), self.notes_label, self.result_label, self.errors_label)
         self._column = column(label("Arguments", "hint"), self.arguments, *parts, margin=10)
         with_role(self, "tool").setLayout(self._column)
         self.setProperty("scratch", True)
-        owner.changed.connect(self._follow)
+        owner.changed.connect(self._update_example)
 
-    def _example_arguments(self) -> dict[str, object]:
+    def _make_example_arguments(self) -> dict[str, object]:
         tool = self._owner.value if isinstance(self._owner.value, dict) else {}
         example = make_example_value(tool.get("parameters"))
         return example if isinstance(example, dict) else {}
 
-    def _editor(self, arguments: dict[str, object]) -> MapEditor:
-        return MapEditor(SchemaNode({"title": "Arguments"}, {}), arguments, self._around)
+    def _make_arguments_editor(self, arguments: dict[str, object]) -> MapEditor:
+        return MapEditor(SchemaNode({"title": "Arguments"}, {}), arguments, self._context)
 
-    def _follow(self) -> None:
-        """Until the user types arguments, they keep up with the parameters."""
-        example = self._example_arguments()
+    def _update_example(self) -> None:
+        """Update the example arguments to match the parameters, unless the user edited them."""
+        example = self._make_example_arguments()
         if example != self._example and self.arguments.value == self._example:
-            old, self.arguments = self.arguments, self._editor(example)
+            old = self.arguments
+            self.arguments = self._make_arguments_editor(example)
             self._column.replaceWidget(old, self.arguments)
             delete_widget(old)
             self._example = example
 
-    def _call(self) -> None:
+    def _call_tool(self) -> None:
         from voicelab_gui.workflows.component_trials import try_tool
 
         try:
-            trial = try_tool(self._around.resolve("tool", self._owner.value), self.arguments.value)
+            trial = try_tool(self._context.resolve("tool", self._owner.value), self.arguments.value)
         except InputError as error:
             self.errors_label.show_message(str(error), "error")
             return

@@ -1,4 +1,4 @@
-"""A scenario's variables: a table of its own, or a CSV file that it names."""
+"""The editor for a scenario's variables."""
 
 from contextlib import suppress
 from functools import partial
@@ -26,14 +26,17 @@ from voicelab_gui.ui.widgets.basic import STRETCH, ElidedLabel, column, link_but
 from voicelab_gui.ui.widgets.tables import AnyModelIndex
 from voicelab_gui.util.text import format_count
 
-_MOST_ROWS_IN_VIEW = 8
+_MAX_VISIBLE_ROWS = 8
 
-_TOP = QModelIndex()
-_SHOWN = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole)
+_ROOT_INDEX = QModelIndex()
+_TEXT_ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole)
 
 
 class VariablesTableModel(QAbstractTableModel):
-    """`rows` is replaced at each edit, never changed."""
+    """A table model of a scenario's variables, with a row per case and a column per variable.
+
+    Each edit assigns a new list to `rows`. The previous list is never modified.
+    """
 
     edited = Signal()
 
@@ -46,14 +49,15 @@ class VariablesTableModel(QAbstractTableModel):
 
     def load(self, rows: list[dict[str, Any]], *, editable: bool = True) -> None:
         self.beginResetModel()
-        self.rows, self._loaded, self.editable = rows, rows, editable
+        self.rows = self._loaded = rows
+        self.editable = editable
         self.columns = list({name: None for row in rows for name in row})
         self.endResetModel()
 
-    def rowCount(self, parent: AnyModelIndex = _TOP) -> int:
+    def rowCount(self, parent: AnyModelIndex = _ROOT_INDEX) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: AnyModelIndex = _TOP) -> int:
+    def columnCount(self, parent: AnyModelIndex = _ROOT_INDEX) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -62,7 +66,7 @@ class VariablesTableModel(QAbstractTableModel):
         return self.columns[section] if orientation == Qt.Orientation.Horizontal else section + 1
 
     def data(self, index: AnyModelIndex, role: int = 0) -> Any:
-        if role not in _SHOWN:
+        if role not in _TEXT_ROLES:
             return None
         return format_cell_value(self.rows[index.row()].get(self.columns[index.column()], ""))
 
@@ -76,7 +80,7 @@ class VariablesTableModel(QAbstractTableModel):
                 not isinstance(self._loaded_cell(index), str)
                 and (typed := parse_json(value)) is not ABSENT
             ):
-                value = typed  # A number stays one.
+                value = typed  # A cell that held a number is not turned into a string.
             self.rows = self.rows.copy()
             self.rows[index.row()] = self.rows[index.row()] | {self.columns[index.column()]: value}
             self.dataChanged.emit(index, index)
@@ -88,7 +92,7 @@ class VariablesTableModel(QAbstractTableModel):
 
 
 class CommitOnEditDelegate(QStyledItemDelegate):
-    """A cell that is still being typed in is part of what gets saved."""
+    """A delegate that commits a cell on each keystroke, so that saving includes unfinished text."""
 
     def createEditor(
         self, parent: QWidget, option: QStyleOptionViewItem, index: AnyModelIndex
@@ -103,11 +107,13 @@ class CommitOnEditDelegate(QStyledItemDelegate):
 
 
 class VariablesTableEditor(Editor):
+    """An editor for a scenario's variables, which are an inline table or a linked CSV file."""
+
     is_compact = False
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)
-        self._around = context
+        self._context = context
         self.model = VariablesTableModel()
         self.model.setParent(self)
         self.model.edited.connect(lambda: self.commit(self.model.rows))
@@ -126,43 +132,45 @@ class VariablesTableEditor(Editor):
         self.table.setEditTriggers(self.table.editTriggers() | QTableView.EditTrigger.AnyKeyPressed)
         self.summary = ElidedLabel(role="muted")
 
-        job = partial(context.workspace.tasks.make_callback, self)
+        start = partial(context.workspace.tasks.make_callback, self)
 
-        self.add_row_button = link_button("Add a row", job(self._add_row), "plus")
+        self.add_row_button = link_button("Add a row", start(self._add_row), "plus")
         self.csv_button = link_button(
-            "Use a CSV file…", job(self._use_csv), "file-delimited-outline"
+            "Use a CSV file…", start(self._use_csv), "file-delimited-outline"
         )
-        self.copy_button = link_button("Copy its rows here", lambda: self._set(self.model.rows))
-        self.unlink_button = link_button("Stop using it", lambda: self._set([]))
+        self.copy_button = link_button(
+            "Copy rows into scenario", lambda: self._set_value(self.model.rows)
+        )
+        self.unlink_button = link_button("Unlink CSV file", lambda: self._set_value([]))
         menu = QMenu(self)
-        menu.addAction("Add a column…", job(self._add_column))
-        menu.addAction("Rename this column…", job(self._rename_column))
+        menu.addAction("Add a column…", start(self._add_column))
+        menu.addAction("Rename this column…", start(self._rename_column))
         menu.addAction("Remove this column", self._remove_column)
         menu.addSeparator()
-        menu.addAction("Duplicate this row", partial(self._change_row, copies=2))
-        menu.addAction("Remove this row", partial(self._change_row, copies=0))
+        menu.addAction("Duplicate this row", partial(self._replace_row, copies=2))
+        menu.addAction("Remove this row", partial(self._replace_row, copies=0))
         self.table_button = with_menu(link_button("Rows and columns", None, "table"), menu)
         buttons = (self.add_row_button, self.table_button, self.csv_button, self.copy_button)
-        foot = row(*buttons, self.unlink_button, self.summary, STRETCH)
-        self.setLayout(column(self.table, foot, spacing=4))
+        footer = row(*buttons, self.unlink_button, self.summary, STRETCH)
+        self.setLayout(column(self.table, footer, spacing=4))
         self.setFocusProxy(self.csv_button)
-        self._show()
+        self._refresh()
 
-    def _wanted(self) -> list[str]:
-        """The variables that the scenario's own texts use."""
-        is_placed = self.parentWidget() is not None
+    def _list_used_variables(self) -> list[str]:
+        """Return the names of the variables that the scenario's fields use."""
+        is_in_form = self.parentWidget() is not None
         fields = (
             find_parent_editor(self).fields
-            if is_placed
-            else self._around.workspace.parsed_data(self._around.path)
+            if is_in_form
+            else self._context.workspace.parsed_data(self._context.path)
         )
         return list(dict.fromkeys(name for _, name, _ in iter_variable_uses(fields)))
 
-    def _set(self, value: Any) -> None:
+    def _set_value(self, value: Any) -> None:
         self.commit(value or ABSENT)
-        self._show()
+        self._refresh()
 
-    def _show(self) -> None:
+    def _refresh(self) -> None:
         is_file = isinstance(self.value, str)
         rows = (
             [row for row in self.value if isinstance(row, dict)]
@@ -170,13 +178,15 @@ class VariablesTableEditor(Editor):
             else []
         )
         if is_file:
-            with suppress(FileError):  # Checking the scenario reports it.
-                rows = read_table(self._around.resolve_reference(self.value), self._wanted())
+            with suppress(FileError):  # Validating the scenario reports the error.
+                rows = read_table(
+                    self._context.resolve_reference(self.value), self._list_used_variables()
+                )
         self.model.load(rows, editable=not is_file)
         self.table.resizeColumnsToContents()
         self.table.setVisible(bool(rows))
         height = self.table.verticalHeader().defaultSectionSize()
-        self.table.setFixedHeight(height * (min(len(rows), _MOST_ROWS_IN_VIEW) + 1) + 16)
+        self.table.setFixedHeight(height * (min(len(rows), _MAX_VISIBLE_ROWS) + 1) + 16)
         self.add_row_button.setVisible(not is_file)
         self.table_button.setVisible(bool(rows) and not is_file)
         self.copy_button.setVisible(is_file and bool(rows))
@@ -186,10 +196,14 @@ class VariablesTableEditor(Editor):
             f"{format_count(len(rows), 'case')}{source}" if rows or is_file else ""
         )
 
-    def _put(self, rows: list[dict[str, Any]], row_number: int, column_number: int) -> None:
-        self._set(rows if any(rows) else [])
+    def _set_rows_and_select(
+        self, rows: list[dict[str, Any]], row_number: int, column_number: int
+    ) -> None:
+        """Replace the table's rows, and select the cell closest to the given position."""
+        self._set_value(rows if any(rows) else [])
         if self.model.rows:
-            last_row, last_column = len(rows) - 1, len(self.model.columns) - 1
+            last_row = len(rows) - 1
+            last_column = len(self.model.columns) - 1
             cell = self.model.index(min(row_number, last_row), min(column_number, last_column))
             self.table.setCurrentIndex(cell)
         (self.table if self.model.rows else self.add_row_button).setFocus()
@@ -197,47 +211,65 @@ class VariablesTableEditor(Editor):
     async def _add_row(self) -> None:
         known = set(map(normalize_column_name, self.model.columns))
         columns = self.model.columns + [
-            n for n in self._wanted() if normalize_column_name(n) not in known
+            name for name in self._list_used_variables() if normalize_column_name(name) not in known
         ]
         if not columns:
             await self._add_column()
             return
-        self._put([*self.model.rows, dict.fromkeys(columns, "")], len(self.model.rows), 0)
+        self._set_rows_and_select(
+            [*self.model.rows, dict.fromkeys(columns, "")], len(self.model.rows), 0
+        )
 
-    def _change_row(self, *, copies: int) -> None:
-        cell, rows = self.table.currentIndex(), self.model.rows
+    def _replace_row(self, *, copies: int) -> None:
+        """Replace the selected row with `copies` copies of it: 0 removes it and 2 duplicates it."""
+        cell = self.table.currentIndex()
+        rows = self.model.rows
         if (number := cell.row()) >= 0:
             changed = [*rows[:number], *[rows[number]] * copies, *rows[number + 1 :]]
-            self._put(changed, number, cell.column())
+            self._set_rows_and_select(changed, number, cell.column())
 
-    async def _ask_name(self, title: str, present: str = "") -> str | None:
-        name = await dialogs.ask_text(self.window(), title, "Name", present)
-        others = [normalize_column_name(each) for each in self.model.columns if each != present]
+    async def _ask_name(self, title: str, current_name: str = "") -> str | None:
+        name = await dialogs.ask_text(self.window(), title, "Name", current_name)
+        others = [
+            normalize_column_name(other) for other in self.model.columns if other != current_name
+        ]
         if name and normalize_column_name(name) in others:
-            raise InputError(f'There is a column called "{name}" already.')
+            raise InputError(f'A column named "{name}" already exists. Choose another name.')
         return name
 
     async def _add_column(self) -> None:
         if name := await self._ask_name("New column"):
-            rows = [each | {name: ""} for each in self.model.rows or [{}]]
-            self._put(rows, 0, len(self.model.columns))
+            rows = [cells | {name: ""} for cells in self.model.rows or [{}]]
+            self._set_rows_and_select(rows, 0, len(self.model.columns))
 
     async def _rename_column(self) -> None:
         number = max(0, self.table.currentIndex().column())
         old = self.model.columns[number]
         if name := await self._ask_name("Rename the column", old):
             rows = self.model.rows
-            self._put([{name if k == old else k: v for k, v in r.items()} for r in rows], 0, number)
+            self._set_rows_and_select(
+                [
+                    {name if key == old else key: value for key, value in cells.items()}
+                    for cells in rows
+                ],
+                0,
+                number,
+            )
 
     def _remove_column(self) -> None:
         if (number := self.table.currentIndex().column()) >= 0:
-            gone, rows = self.model.columns[number], self.model.rows
-            self._put([{k: v for k, v in each.items() if k != gone} for each in rows], 0, number)
+            removed = self.model.columns[number]
+            rows = self.model.rows
+            self._set_rows_and_select(
+                [{key: value for key, value in cells.items() if key != removed} for cells in rows],
+                0,
+                number,
+            )
 
     async def _use_csv(self) -> None:
         pattern = "Tables (*.csv *.tsv *.txt);;All files (*)"
         if path := await dialogs.ask_file(
-            self.window(), "Use a CSV file", self._around.workspace.folder, pattern
+            self.window(), "Use a CSV file", self._context.workspace.folder, pattern
         ):
-            read_table(path, self._wanted())
-            self._set(self._around.make_reference(path))
+            read_table(path, self._list_used_variables())
+            self._set_value(self._context.make_reference(path))
