@@ -56,8 +56,8 @@ class FileCommands(QObject):
             self._create_file("agent", dialog.name.text().strip(), {"type": dialog.selected_type})
             if is_first:
                 self._banner.show_message(
-                    "Fill in the form and press Test connection. Then press Call the agent to "
-                    "talk to it yourself, and save that call as a test."
+                    "Fill in the form and press Test connection. Then press Call it yourself to "
+                    "talk to the agent, and save that call as a test."
                 )
 
     async def paste_tools(self) -> None:
