@@ -1,1 +1,1 @@
-"""The window. The only package that imports Qt."""
+"""The desktop interface. This is the only package that imports Qt."""

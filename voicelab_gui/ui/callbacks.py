@@ -1,4 +1,4 @@
-"""The way that a model with no Qt announces its changes."""
+"""Callback lists, which let a model announce its changes without using Qt signals."""
 
 from collections.abc import Callable
 from typing import Generic, ParamSpec

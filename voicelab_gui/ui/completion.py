@@ -1,4 +1,4 @@
-"""Lets work finish although the task that waits for it is cancelled. This module has no Qt."""
+"""Lets work finish even if the task that awaits it is cancelled. This module does not use Qt."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 async def run_to_completion(work: Awaitable[T], on_cancel: Callable[[], None] | None = None) -> T:
-    """Await `work`, and if the caller is cancelled, let `work` finish before raising that.
+    """Await `work`. If this task is cancelled, let `work` finish and then raise CancelledError.
 
     A closing window waits for its cancelled tasks, so it also waits for `work`. `on_cancel` is
     called when the cancellation arrives, and can ask `work` to end early.
@@ -34,5 +34,5 @@ async def run_to_completion(work: Awaitable[T], on_cancel: Callable[[], None] | 
 
 
 async def write_in_thread(write: Callable[[], T]) -> T:
-    """Run a function that changes files in a thread. Closing the window waits for it."""
+    """Run a file-writing function in a thread. A closing window waits for the write to finish."""
     return await run_to_completion(run_in_thread(write))

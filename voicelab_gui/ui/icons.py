@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from voicelab_gui.util.files import RESOURCES_DIR
 
-# Icons use middle tones that read on both themes, so a change of theme need not redraw them.
+# Icons use mid-tones that are visible in both themes, so they are not redrawn on a theme change.
 NEUTRAL_COLOUR = "#7f8996"
 _STATUS_ICONS = {
     "pass": ("check-circle", "#2da44e"),
@@ -49,17 +49,17 @@ KIND_ICONS = {
 @cache
 def icon(name: str, colour: str = NEUTRAL_COLOUR) -> QIcon:
     """Return the icon that has this name in Material Design Icons."""
-    made = QIcon()
+    result = QIcon()
     scales = {1, 2, *(screen.devicePixelRatio() for screen in QApplication.screens())}
     for size in {round(points * scale) for points in (16, 24) for scale in scales}:
-        picture = _render_glyph(name, colour, size)
+        pixmap = _render_glyph(name, colour, size)
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
-            made.addPixmap(picture, mode)
-    return made
+            result.addPixmap(pixmap, mode)
+    return result
 
 
 def app_icon() -> QIcon:
-    """Return the application's own icon."""
+    """Return the Voice Lab application icon."""
     return QIcon(str(RESOURCES_DIR / "icons" / "voicelab.svg"))
 
 
@@ -74,21 +74,23 @@ def _load_icon_font() -> tuple[str, dict[str, str]]:
     package = find_spec("qtawesome")
     assert package and package.origin
     folder = Path(package.origin).with_name("fonts")
-    [font], [names] = (folder.glob(f"materialdesignicons6-*.{end}") for end in ("ttf", "json"))
+    [font] = folder.glob("materialdesignicons6-*.ttf")
+    [names] = folder.glob("materialdesignicons6-*.json")
     [family] = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(font)))
     return family, json.loads(names.read_bytes())
 
 
 def _render_glyph(name: str, colour: str, size: int) -> QPixmap:
     family, code_points = _load_icon_font()
-    font, picture = QFont(family), QPixmap(size, size)
+    font = QFont(family)
+    pixmap = QPixmap(size, size)
     font.setPixelSize(size)
     font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
         painter.setFont(font)
         painter.setPen(QColor(colour))
         painter.drawText(
-            picture.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(code_points[name], 16))
+            pixmap.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(code_points[name], 16))
         )
-    return picture
+    return pixmap

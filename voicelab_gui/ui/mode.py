@@ -39,11 +39,11 @@ class Mode(QFrame):
     """
 
     SHOWS_RUN_BAR: ClassVar[bool] = True
-    """Whether the bar that runs a suite is shown above this mode. It always is during a run."""
+    """Whether the run bar is shown above this mode. During a run, every mode shows the bar."""
     REFRESHES_AFTER_RUN: ClassVar[bool] = False
     """Whether `refresh` is also called when a run ends while this mode is shown."""
     HAS_OWN_UNDO: ClassVar[bool] = False
-    """Whether Edit › Undo calls this mode's `undo`, and not the project's, while it is shown."""
+    """Whether Edit › Undo calls this mode's `undo` method instead of undoing a project edit."""
 
     show_requested = Signal()
     """Asks the window to show this mode."""
@@ -63,7 +63,7 @@ class Mode(QFrame):
         self.tasks = workspace.tasks
 
     async def refresh(self) -> None:
-        """Read again whatever may have changed while the mode was hidden.
+        """Reload any data that may have changed while the mode was hidden.
 
         The window starts this as a task of the mode each time that it shows the mode.
 
@@ -74,7 +74,7 @@ class Mode(QFrame):
     def shutdown(self) -> None:
         """Save pending work and release devices, because the window is closing.
 
-        The window cancels the mode's tasks itself, so this method need not.
+        The window cancels the mode's tasks itself, so this method does not need to cancel them.
         """
 
     def undo(self) -> None:

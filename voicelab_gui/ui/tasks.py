@@ -1,4 +1,4 @@
-"""The one way to start an asyncio task in a window."""
+"""Starts and cancels a window's asyncio tasks. Every task of a window is started here."""
 
 import asyncio
 import logging
@@ -123,5 +123,5 @@ class TaskRunner(QObject):
         if isinstance(error, VoiceLabError):
             self._show_error(describe_error(error))
         else:
-            logging.getLogger(__name__).error("A task of the window failed", exc_info=error)
-            self._show_error(f"{describe_error(error)}\nHelp › Log has the details.")
+            logging.getLogger(__name__).error("A background task failed", exc_info=error)
+            self._show_error(f"{describe_error(error)}\nSee Help › Log for details.")

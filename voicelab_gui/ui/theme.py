@@ -1,4 +1,4 @@
-"""The light and dark themes: their colours, and applying one to the application."""
+"""Defines the colours of the light and dark themes, and applies a theme to the application."""
 
 from dataclasses import asdict, dataclass
 from string import Template
@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication
 from voicelab_gui.ui.icons import NEUTRAL_COLOUR
 from voicelab_gui.util.files import RESOURCES_DIR
 
+_Role = QPalette.ColorRole
+
 THEMES = {
     "system": Qt.ColorScheme.Unknown,
     "light": Qt.ColorScheme.Light,
@@ -19,6 +21,8 @@ THEMES = {
 
 @dataclass(frozen=True)
 class ThemeColours:
+    """The colours of one theme. The field names are also placeholders in resources/theme.qss."""
+
     window: str
     panel: str
     field: str
@@ -54,50 +58,54 @@ DARK = ThemeColours(
 
 
 def current_colours() -> ThemeColours:
+    """Return the colours of the theme that is in use."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
 def apply_theme(name: str) -> None:
-    """Any name but light and dark goes by the system."""
-    _app().setProperty("theme", name)
-    # This tells the system, which draws the title bar and its own dialogs.
+    """Apply the "light" or "dark" theme. Any other name follows the system's colour scheme."""
+    _get_app().setProperty("theme", name)
+    # The operating system draws the title bar and native dialogs, so it needs the scheme too.
     QApplication.styleHints().setColorScheme(THEMES.get(name, Qt.ColorScheme.Unknown))
-    _paint(QApplication.styleHints().colorScheme())
+    _apply_colours(QApplication.styleHints().colorScheme())
 
 
 def follow_system_theme() -> None:
-    QApplication.styleHints().colorSchemeChanged.connect(_paint)
+    """Update the application's colours whenever the system switches between light and dark."""
+    QApplication.styleHints().colorSchemeChanged.connect(_apply_colours)
 
 
 def current_theme() -> str:
-    return str(_app().property("theme"))
+    """Return the name of the selected theme: "system", "light" or "dark"."""
+    return str(_get_app().property("theme"))
 
 
-def _app() -> QApplication:
+def _get_app() -> QApplication:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     return app
 
 
-def _paint(system: Qt.ColorScheme) -> None:
-    app = _app()
-    is_dark = current_theme() == "dark" or (current_theme() != "light" and system == THEMES["dark"])
-    chosen = DARK if is_dark else LIGHT
-    role = QPalette.ColorRole
-    palette = QPalette(QColor(chosen.panel), QColor(chosen.window))
+def _apply_colours(system_scheme: Qt.ColorScheme) -> None:
+    """Set the application's palette and style sheet for the selected theme."""
+    app = _get_app()
+    theme = current_theme()
+    is_dark = theme == "dark" or (theme != "light" and system_scheme == Qt.ColorScheme.Dark)
+    colours = DARK if is_dark else LIGHT
+    palette = QPalette(QColor(colours.panel), QColor(colours.window))
     for roles, colour in (
-        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), chosen.text),
-        ((role.Base, role.ToolTipBase), chosen.field),
-        ((role.AlternateBase,), chosen.window),
-        ((role.PlaceholderText,), chosen.muted),
-        ((role.Highlight, role.Link, role.Accent), chosen.accent),
-        ((role.HighlightedText,), "#ffffff"),
+        ((_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText), colours.text),
+        ((_Role.Base, _Role.ToolTipBase), colours.field),
+        ((_Role.AlternateBase,), colours.window),
+        ((_Role.PlaceholderText,), colours.muted),
+        ((_Role.Highlight, _Role.Link, _Role.Accent), colours.accent),
+        ((_Role.HighlightedText,), "#ffffff"),
     ):
-        for each in roles:
-            palette.setColor(each, QColor(colour))
-    for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(NEUTRAL_COLOUR))
+        for role in roles:
+            palette.setColor(role, QColor(colour))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(NEUTRAL_COLOUR))
     app.setStyle("Fusion")
     app.setPalette(palette)
     sheet = Template((RESOURCES_DIR / "theme.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(chosen), resources=RESOURCES_DIR.as_posix()))
+    app.setStyleSheet(sheet.substitute(asdict(colours), resources=RESOURCES_DIR.as_posix()))

@@ -29,10 +29,12 @@ from voicelab_gui.ui.widgets.banner import Banner
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.util.threads import run_in_thread
 
-# The open file is checked at each keystroke; the files that name it wait for a pause.
+# The open file is validated at each keystroke. Files that refer to it are validated only after
+# typing has paused for this long.
 _TYPING_PAUSE_MS = 350
-_JOURNAL_EVERY_MS = 1000
-_SLICE_S = 0.008
+_JOURNAL_INTERVAL_MS = 1000
+_VALIDATION_SLICE_S = 0.008
+_MAX_NAMED_FILES = 4
 
 
 class _SettingsChanges(TypedDict, total=False):
@@ -47,10 +49,12 @@ class _SettingsChanges(TypedDict, total=False):
 
 
 class Workspace(QObject):
+    """The open project, shared by every mode: its files, unsaved edits, problems and settings."""
+
     files_changed = Signal()
-    """Some have come or gone."""
+    """Emitted when the list of project files changes."""
     edited = Signal(list, object)
-    """The files whose text has changed, and the editor that changed it, if one did."""
+    """Emitted with the paths whose text changed, and the editor that made the change or None."""
     saved = Signal()
     scanned = Signal()
     validated = Signal()
@@ -68,67 +72,78 @@ class Workspace(QObject):
         self.selected_suite: Path | None = None
         self.settings = UserSettings()
         self.is_open = False
-        self._scanner, self._journal = ProjectScanner(folder), RecoveryJournal(folder)
-        self._scanning = asyncio.Lock()
-        self._suites_are_quick = False
-        """Whether all that a suite names is loaded, so that checking one is little work."""
-        self._pause = QTimer(self, singleShot=True)
-        self._pause.timeout.connect(
+        self._scanner = ProjectScanner(folder)
+        self._journal = RecoveryJournal(folder)
+        self._scan_lock = asyncio.Lock()
+        self._suite_dependencies_loaded = False
+        """Whether every file that suites refer to is loaded, which makes a suite quick to check."""
+        self._validation_timer = QTimer(self, singleShot=True)
+        self._validation_timer.timeout.connect(
             lambda: self.tasks.start(banner, self.validate(stop_on_edit=True))
         )
-        self._journal_due = QTimer(self, singleShot=True, interval=_JOURNAL_EVERY_MS)
-        self._journal_due.timeout.connect(self._keep_journal)
+        self._journal_timer = QTimer(self, singleShot=True, interval=_JOURNAL_INTERVAL_MS)
+        self._journal_timer.timeout.connect(self._save_journal)
 
     async def open(self) -> None:
+        """Scan the project, recover any edits left by a crash, and load the user's settings."""
         recovered = self._journal.recover(self.edits)
         await self.rescan()
         self.is_open = True
-        self._pause.start(0)
+        self._validation_timer.start(0)
         if recovered:
             self.edited.emit(recovered, None)
-            names = ", ".join(relative_path(path, self.folder) for path in recovered[:4])
-            names += " and others" * (len(recovered) > 4)
+            names = ", ".join(
+                relative_path(path, self.folder) for path in recovered[:_MAX_NAMED_FILES]
+            )
+            if len(recovered) > _MAX_NAMED_FILES:
+                names += " and other files"
             self.banner.show_message(
-                f"Voice Lab did not close properly. Your unsaved changes to {names} are back: "
-                "save them, or undo to drop them."
+                f"Voice Lab did not close properly. Your unsaved changes to {names} were "
+                "recovered. Save to keep them, or undo to discard them."
             )
         self.settings = UserSettings.load()
         self.settings_changed.emit()
 
     async def rescan(self) -> None:
-        """Take in what has changed on disk. Unsaved edits are left alone."""
-        async with self._scanning:
+        """Reload the project files that changed on disk. Unsaved edits are kept."""
+        async with self._scan_lock:
             found = await run_in_thread(self._scanner.scan)
-        edits, before = self.edits, self.files
+        edits = self.edits
+        previous_files = self.files
         outdated = [
-            p for p in edits.opened_paths if p not in edits.unsaved and edits.has_changed_on_disk(p)
+            path
+            for path in edits.opened_paths
+            if path not in edits.unsaved and edits.has_changed_on_disk(path)
         ]
         for path in outdated:
             with suppress(FileError):
                 edits.reload_from_disk(path)
         for path in {*self.loader.changed_files(), *outdated}:
             self.loader.invalidate(path, is_gone=not edits.exists(path))
-            self._suites_are_quick = False
-        # An export is a frozen copy: editing or running it here would bypass the real files.
+            self._suite_dependencies_loaded = False
+        # Exported suites are not listed: editing or running a copy would bypass its source files.
         self.files = {file.path: file for file in found if not file.is_exported}
         for path in edits.opened_paths:
             with suppress(FileError):
-                self._relist(path, before.get(path))
-        if self.files != before or not self.files:
+                self._update_file_entry(path, previous_files.get(path))
+        if self.files != previous_files or not self.files:
             self.files_changed.emit()
         if outdated:
             self.edited.emit(outdated, None)
         self.scanned.emit()
-        self._pause.start(_TYPING_PAUSE_MS)
+        self._validation_timer.start(_TYPING_PAUSE_MS)
 
     def reload_if_changed(self, path: Path) -> None:
-        """Before a file is opened: it may have changed since the project was scanned."""
+        """Reload a file if it changed on disk since the last scan and has no unsaved edits.
+
+        Call this before opening the file in an editor.
+        """
         if path in self.edits.unsaved:
             return
         if self.edits.has_changed_on_disk(path):
             self.edits.reload_from_disk(path)
         if self.edits.text(path) != self.files[path].text:
-            self._announce([path])
+            self._handle_changed_files([path])
         elif path in self.loader.changed_files([path]):
             self.loader.invalidate(path)
 
@@ -136,17 +151,24 @@ class Workspace(QObject):
         return [file for file in self.files.values() if file.kind == kind]
 
     def parsed_data(self, path: Path) -> Any:
-        """Not to be changed. None while the text does not parse."""
+        """Return a file's parsed contents, or None if its text does not parse.
+
+        The result is shared, so do not modify it.
+        """
         return self.loader.try_read_data(path)
 
     def active_models(self) -> Models:
-        """For trying things out: the chosen suite's, or else those under Settings."""
+        """Return the models to use for previews and other work outside a run.
+
+        These are the selected suite's models if it sets any, or else the models in Settings.
+        """
         suite = self.loader.get_cached(self.selected_suite) if self.selected_suite else None
         if isinstance(suite, Suite) and "models" in suite.model_fields_set:
             return suite.models
         return Models.model_validate(self.settings.models)
 
     def begin_change(self) -> ProjectChange:
+        """Return an empty ProjectChange, for building an edit that may span several files."""
         return ProjectChange(self.folder, self.files, self.edits)
 
     def apply_edit(
@@ -158,90 +180,117 @@ class Workspace(QObject):
         *,
         merge_with_last: bool = False,
     ) -> None:
-        self._announce(
+        """Change the text of files as one undo step named `label`, without saving them.
+
+        `source` is the editor that made the change, and is passed on in the `edited` signal.
+        `merge_key` and `merge_with_last` let the change join the previous undo step.
+        """
+        self._handle_changed_files(
             self.edits.apply_change(label, texts, merge_key, merge_with_previous=merge_with_last),
             source,
         )
 
     def resolve_conflict(self, path: Path, *, keep_edits: bool) -> None:
-        """For a file that was edited both here and on disk."""
-        (self.edits.keep_local_edits if keep_edits else self.edits.reload_from_disk)(path)
-        self._announce([path])
+        """Keep either the unsaved edits or the disk version of a file that changed in both."""
+        if keep_edits:
+            self.edits.keep_local_edits(path)
+        else:
+            self.edits.reload_from_disk(path)
+        self._handle_changed_files([path])
 
     def discard_edits(self) -> None:
-        self._announce(self.edits.discard())
+        self._handle_changed_files(self.edits.discard())
 
     def update_settings(self, **changes: Unpack[_SettingsChanges]) -> None:
-        """Read afresh, so that another window's changes stand and a damaged file is kept."""
+        """Change some of the user's settings and save them.
+
+        The settings file is read again first, so that another window's changes are kept and a
+        damaged file is not overwritten.
+        """
         self.settings = UserSettings.load().model_copy(update=changes)
         self.settings.save()
         self.settings_changed.emit()
 
     def undo_or_redo(self, direction: int) -> UndoStep | None:
-        if made := self.edits.undo_or_redo(direction):
-            self._announce(list(made.after))
-        return made
+        """Undo (-1) or redo (1) one step. Return the step, or None if there was none."""
+        if step := self.edits.undo_or_redo(direction):
+            self._handle_changed_files(list(step.after))
+        return step
 
     def save(self) -> None:
         try:
             self.edits.save()
         finally:
-            self._keep_journal()
+            self._save_journal()
             self.saved.emit()
 
-    def _announce(self, paths: list[Path], source: object = None) -> None:
+    def _handle_changed_files(self, paths: list[Path], source: object = None) -> None:
+        """Update the file list after an edit, emit the signals, and schedule validation."""
         if not paths:
             return
-        come_or_gone = False
+        file_list_changed = False
         for path in paths:
             before = self.files.get(path)
             self.loader.invalidate(path, is_gone=self.edits.text(path) is None)
-            self._relist(path, before)
-            now = self.files.get(path)
-            come_or_gone |= (before and before.kind) != (now and now.kind)
-            self._suites_are_quick &= now is not None and now.kind == "suite"
+            self._update_file_entry(path, before)
+            after = self.files.get(path)
+            file_list_changed |= (before and before.kind) != (after and after.kind)
+            self._suite_dependencies_loaded &= after is not None and after.kind == "suite"
         if source and paths[0] in self.files:
-            self._glance(paths[0])
-        if come_or_gone:
+            self._validate_if_quick(paths[0])
+        if file_list_changed:
             self.files_changed.emit()
         self.edited.emit(paths, source)
-        self._pause.start(_TYPING_PAUSE_MS)
-        if not self._journal_due.isActive():
-            self._journal_due.start()
+        self._validation_timer.start(_TYPING_PAUSE_MS)
+        if not self._journal_timer.isActive():
+            self._journal_timer.start()
 
-    def _glance(self, path: Path) -> None:
-        """Check one file now, if that is quick."""
-        is_quick = self._suites_are_quick or self.files[path].kind != "suite"
+    def _validate_if_quick(self, path: Path) -> None:
+        """Validate one file immediately, unless it is a suite whose files are not yet loaded."""
+        is_quick = self._suite_dependencies_loaded or self.files[path].kind != "suite"
         if is_quick and not self.loader.is_loaded(path):
             self.loader.validate_shallow(path)
 
     async def validate(self, *, stop_on_edit: bool = False) -> None:
-        """Check the whole project, in slices, so that the window stays alive."""
-        while due := [file for file in self.files.values() if not self.loader.is_loaded(file.path)]:
-            slice_end = time.perf_counter() + _SLICE_S
-            for file in sorted(due, key=lambda file: file.kind == "suite"):
+        """Validate the whole project, yielding often so that the window stays responsive.
+
+        With `stop_on_edit`, stop early if the user edits a file or the project closes.
+        """
+        while pending := [
+            file for file in self.files.values() if not self.loader.is_loaded(file.path)
+        ]:
+            slice_end = time.perf_counter() + _VALIDATION_SLICE_S
+            for file in sorted(pending, key=lambda file: file.kind == "suite"):
                 if file.path in self.files:
                     self.loader.load(file.path)
-                    if not self.loader.is_loaded(file.path):  # It has become a link to another.
+                    if not self.loader.is_loaded(file.path):
+                        # The file has been replaced by a link to another file.
                         del self.files[file.path]
                         self.files_changed.emit()
                 if time.perf_counter() > slice_end:
                     await asyncio.sleep(0)
-                    slice_end = time.perf_counter() + _SLICE_S
-                    if stop_on_edit and (self._pause.isActive() or self._pause.signalsBlocked()):
+                    slice_end = time.perf_counter() + _VALIDATION_SLICE_S
+                    if stop_on_edit and (
+                        self._validation_timer.isActive() or self._validation_timer.signalsBlocked()
+                    ):
                         return
-        self._suites_are_quick, self.problems = True, self.loader.problems
+        self._suite_dependencies_loaded = True
+        self.problems = self.loader.problems
         self.validated.emit()
 
     def close(self) -> None:
         self.is_open = False
-        for timer in (self._pause, self._journal_due):
+        for timer in (self._validation_timer, self._journal_timer):
             timer.stop()
             timer.blockSignals(True)
         self._journal.close()
 
-    def _relist(self, path: Path, before: ProjectFile | None) -> None:
-        """A file stays listed while it is being edited, even if it stops looking like ours."""
+    def _update_file_entry(self, path: Path, before: ProjectFile | None) -> None:
+        """Add, update or remove a file's entry in `files` to match its current text.
+
+        A listed file stays listed during editing, even if its text stops being recognisable as a
+        Voice Lab file.
+        """
         text = self.edits.text(path)
         if text is None:
             self.files.pop(path, None)
@@ -258,8 +307,10 @@ class Workspace(QObject):
             name = str(data.get("name") or path.stem) if isinstance(data, dict) else before.name
             self.files[path] = replace(before, kind=kind, name=name, text=text)
 
-    def _keep_journal(self) -> None:
+    def _save_journal(self) -> None:
         try:
             self._journal.save(self.edits)
         except WriteError as error:
-            self.banner.show_error(f"Unsaved edits would not survive a crash. {error}")
+            self.banner.show_error(
+                f"Unsaved edits could not be backed up, so a crash would lose them. {error}"
+            )

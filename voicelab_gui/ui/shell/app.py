@@ -21,14 +21,17 @@ from voicelab_gui.ui.window_state import load_window_state, save_recent_project
 
 
 def run_app(project: Path | None, first_run: RunRequest | None = None) -> None:
-    """With no project, the welcome page. Returns when the user has quit."""
+    """Run the desktop application until the user quits.
+
+    If `project` is None, the welcome page opens. `first_run` is started once the project is open.
+    """
     app = QApplication(["voicelab"])
     app.setOrganizationName("voicelab")
     app.setApplicationName("voicelab")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("voicelab")
     app.setWindowIcon(app_icon())
-    # Release 0.1.0 kept the theme in Qt's own settings.
+    # Release 0.1.0 saved the theme in QSettings, so that value is the fallback.
     apply_theme(load_window_state().theme or str(QSettings().value("theme", "system")))
     follow_system_theme()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -36,12 +39,13 @@ def run_app(project: Path | None, first_run: RunRequest | None = None) -> None:
     run_in_qt(app, run_windows(WindowRequest(project, startup_action)))
 
 
-async def run_windows(opening: WindowRequest | None) -> None:
+async def run_windows(request: WindowRequest | None) -> None:
+    """Show the requested window, then each window that replaces it, until the user quits."""
     with capture_logs(log := SessionLog()):
-        while opening:
+        while request:
             window: BaseWindow = (
-                _create_project_window(opening.project, opening.startup_action, log)
-                if opening.project
+                _create_project_window(request.project, request.startup_action, log)
+                if request.project
                 else WelcomeWindow(log)
             )
             layout.restore_geometry(window)
@@ -50,7 +54,7 @@ async def run_windows(opening: WindowRequest | None) -> None:
             layout.save_geometry(window)
             if isinstance(window, MainWindow):
                 save_recent_project(window.capture_state())
-            opening = window.next_window
+            request = window.next_window
             window.deleteLater()
 
 

@@ -1,4 +1,4 @@
-"""What the welcome page and a project's window share: a banner, a log, and a way to the next."""
+"""The base class of the welcome page and of a project's window."""
 
 import asyncio
 from pathlib import Path
@@ -16,7 +16,7 @@ DEFAULT_WINDOW_SIZE = (1280, 720)
 
 
 class BaseWindow(QMainWindow):
-    """The base class of the welcome page and of a project's window."""
+    """A top-level window with a banner, a task runner and a log, which accepts dropped files."""
 
     def __init__(self, project: Path | None, log: SessionLog | None) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class BaseWindow(QMainWindow):
         self.banner = Banner()
         self.tasks = self.banner.tasks
         self.next_window: WindowRequest | None = None
-        """What to open once this window has closed."""
+        """The window to open after this window closes, or None to quit."""
         self._closed = asyncio.Event()
 
     @property
@@ -41,11 +41,12 @@ class BaseWindow(QMainWindow):
         await self.tasks.wait_until_idle()
 
     async def close_and_open(self, request: WindowRequest) -> None:
+        """Close this window and open the requested window in its place."""
         self.next_window = request
         self.close()
 
     async def open_dropped_files(self, paths: list[Path]) -> None:
-        """Those that were dropped on the window."""
+        """Open or import the files that the user dropped on the window."""
         raise NotImplementedError
 
     def log_text(self) -> str:
@@ -64,7 +65,8 @@ class BaseWindow(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        event.setDropAction(Qt.DropAction.CopyAction)  # With a move, the source would delete it.
+        # After a move action, the application that the file came from would delete the file.
+        event.setDropAction(Qt.DropAction.CopyAction)
         urls = event.mimeData().urls()
         if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
             self.tasks.start(self, self.open_dropped_files(paths))

@@ -1,4 +1,4 @@
-"""One search over every command, file and run."""
+"""The command palette: a pop-up that searches menu commands, project files and runs."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -25,14 +25,16 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.util.threads import run_in_thread
 
-_MOST_SHOWN = 100
+_MAX_SHOWN = 100
 _SIZE = (680, 420)
-_DROP = 32
+_TOP_OFFSET = 32
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 @dataclass(frozen=True)
 class PaletteItem:
+    """A command, file or run in the command palette, with the callback that opens it."""
+
     title: str
     detail: str
     icon: QIcon
@@ -40,37 +42,45 @@ class PaletteItem:
 
     @cached_property
     def search_texts(self) -> tuple[str, str]:
-        return _folded(self.title), _folded(f"{self.title} {self.detail}")
+        """The normalised title, and the normalised title and detail together, for searching."""
+        return _normalise(self.title), _normalise(f"{self.title} {self.detail}")
 
 
-def _folded(text: str) -> str:
-    """So that "acao" finds "Ação"."""
+def _normalise(text: str) -> str:
+    """Return text in lower case and without accents, so that "acao" matches "Ação"."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return letters if letters.isascii() else "".join(filterfalse(unicodedata.combining, letters))
 
 
-def rank_matches(query: str, finds: Iterable[PaletteItem]) -> list[PaletteItem]:
-    """Those that have every word: first by how the title begins, then by the rest of it."""
-    words = _folded(query).split()
+def rank_matches(query: str, items: Iterable[PaletteItem]) -> list[PaletteItem]:
+    """Return the items whose title or detail contains every word of the query, best first.
 
-    def rank(find: PaletteItem) -> tuple[bool, bool, bool]:
-        title, typed = find.search_texts[0], " ".join(words)
-        return title != typed, not title.startswith(typed), not all(map(title.__contains__, words))
+    An exact title ranks first, then a title that starts with the query, then a title that contains
+    every word.
+    """
+    words = _normalise(query).split()
+
+    def rank(item: PaletteItem) -> tuple[bool, bool, bool]:
+        title = item.search_texts[0]
+        typed = " ".join(words)
+        return title != typed, not title.startswith(typed), not all(word in title for word in words)
 
     return sorted(
-        (each for each in finds if all(w in each.search_texts[1] for w in words)), key=rank
+        (item for item in items if all(word in item.search_texts[1] for word in words)), key=rank
     )
 
 
 class CommandPalette(QDialog):
+    """A pop-up with a search field and a list of the items that match it."""
+
     def __init__(self, window: BaseWindow) -> None:
         super().__init__(window, Qt.WindowType.Popup)
         self.setWindowTitle("Command palette")
         self.setObjectName("palette")
         self.matches: list[PaletteItem] = []
-        self._finds: list[PaletteItem] = []
-        wanted = "a command, a file or a run" if window.project else "a command or a project"
-        self.search = line_field(accessible_name="Search", placeholder=f"Type {wanted}")
+        self._items: list[PaletteItem] = []
+        searchable = "a command, a file or a run" if window.project else "a command or a project"
+        self.search = line_field(accessible_name="Search", placeholder=f"Type {searchable}")
         self.list = with_role(QTreeWidget(columnCount=2), "bare")
         self.list.setHeaderHidden(True)
         self.list.setAccessibleName("Matches")
@@ -81,24 +91,24 @@ class CommandPalette(QDialog):
         self.note = label(role="muted")
         self.setLayout(column(self.search, self.list, self.note, margin=10))
         self.resize(QSize(*_SIZE).boundedTo(window.size()))
-        self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, _DROP)))
+        self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, _TOP_OFFSET)))
         self.search.setFocus()
         self.search.installEventFilter(self)
-        self.search.textChanged.connect(self._show)
-        self.search.returnPressed.connect(self._take)
-        self.list.itemClicked.connect(self._take)
+        self.search.textChanged.connect(self._show_matches)
+        self.search.returnPressed.connect(self._accept_selection)
+        self.list.itemClicked.connect(self._accept_selection)
 
     @property
     def selected_item(self) -> PaletteItem | None:
         return self.matches[self.list.currentIndex().row()] if self.matches else None
 
-    def add_items(self, finds: Iterable[PaletteItem]) -> None:
-        """What the user has moved to stays chosen."""
-        chosen = self.selected_item if self.list.currentIndex().row() else None
-        self._finds += finds
-        self._show()
-        if chosen in self.matches:
-            self._go_to(self.matches.index(chosen))
+    def add_items(self, items: Iterable[PaletteItem]) -> None:
+        """Add items to search. If the user has moved the selection, keep that item selected."""
+        selected = self.selected_item if self.list.currentIndex().row() else None
+        self._items += items
+        self._show_matches()
+        if selected in self.matches:
+            self._select_row(self.matches.index(selected))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         is_press = event.type() == QEvent.Type.KeyPress
@@ -106,36 +116,39 @@ class CommandPalette(QDialog):
             return QApplication.sendEvent(self.list, event)
         return False
 
-    def _take(self) -> None:
+    def _accept_selection(self) -> None:
         if self.matches:
             self.accept()
 
-    def _show(self) -> None:
-        found = rank_matches(self.search.text(), self._finds)
-        self.matches = found[:_MOST_SHOWN]
+    def _show_matches(self) -> None:
+        found = rank_matches(self.search.text(), self._items)
+        self.matches = found[:_MAX_SHOWN]
         self.list.clear()
-        for find in self.matches:
-            item = QTreeWidgetItem(self.list, [" ".join(find.title.split()), find.detail])
-            item.setIcon(0, find.icon)
-            item.setForeground(1, QColor(current_colours().muted))
-            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._go_to(0)
-        more = f"{len(found) - len(self.matches):,} more: keep typing. " * (found != self.matches)
-        self.note.setText(
-            f"{more}↑ ↓ to choose, Enter to go, Esc to close."
-            if found
-            else "Nothing has that name."
-        )
+        for item in self.matches:
+            row = QTreeWidgetItem(self.list, [" ".join(item.title.split()), item.detail])
+            row.setIcon(0, item.icon)
+            row.setForeground(1, QColor(current_colours().muted))
+            row.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._select_row(0)
+        note = "↑ ↓ to select, Enter to open, Esc to close."
+        if not found:
+            note = "No matches."
+        elif hidden_count := len(found) - len(self.matches):
+            note = f"{hidden_count:,} more: keep typing to narrow the list. {note}"
+        self.note.setText(note)
 
-    def _go_to(self, row: int) -> None:
+    def _select_row(self, row: int) -> None:
         self.list.setCurrentIndex(self.list.model().index(row, 0))
 
 
 def show_palette(window: BaseWindow) -> CommandPalette:
-    """It opens at once, so that no keystroke is lost."""
+    """Show the command palette with the window's menu commands, and return it.
+
+    The palette opens immediately, so that no keystroke is lost while other items load.
+    """
     palette = CommandPalette(window)
     palette.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    palette.add_items(_commands(window))
+    palette.add_items(_list_command_items(window))
     palette.accepted.connect(
         lambda: palette.selected_item and QTimer.singleShot(0, palette.selected_item.callback)
     )
@@ -156,12 +169,12 @@ def show_project_palette(
     window.tasks.start(palette, add_runs())
 
 
-def _commands(window: BaseWindow) -> Iterator[PaletteItem]:
+def _list_command_items(window: BaseWindow) -> Iterator[PaletteItem]:
     for (menu, *titles), action in iter_menu_actions(window.menuBar()):
         if action.isEnabled():
-            look = icon("chevron-right") if action.icon().isNull() else action.icon()
-            about = " · ".join(filter(None, (menu, format_shortcut(action))))
-            yield PaletteItem(" › ".join(titles), about, look, action.trigger)
+            action_icon = icon("chevron-right") if action.icon().isNull() else action.icon()
+            detail = " · ".join(filter(None, (menu, format_shortcut(action))))
+            yield PaletteItem(" › ".join(titles), detail, action_icon, action.trigger)
 
 
 def _list_file_items(
@@ -172,20 +185,20 @@ def _list_file_items(
         run_bar.select_suite(path)
 
     for path, file in workspace.files.items():
-        about = relative_path(path, workspace.folder)
-        yield PaletteItem(file.name, about, icon(KIND_ICONS[file.kind]), partial(show, path))
+        detail = relative_path(path, workspace.folder)
+        yield PaletteItem(file.name, detail, icon(KIND_ICONS[file.kind]), partial(show, path))
 
 
 async def _list_run_items(workspace: Workspace, modes: ModeStack) -> list[PaletteItem]:
     def read() -> tuple[RunPreferences, list[RunFolder]]:
-        shelf = RunPreferences(workspace.folder)
-        folders = (workspace.folder, *shelf.extra_folders)
-        return shelf, [run for folder in folders for run in find_runs(folder)]
+        preferences = RunPreferences(workspace.folder)
+        folders = (workspace.folder, *preferences.extra_folders)
+        return preferences, [run for folder in folders for run in find_runs(folder)]
 
-    shelf, runs = await run_in_thread(read)
+    preferences, runs = await run_in_thread(read)
     return [
         PaletteItem(
-            shelf.custom_name(run.path) or run.info.name,
+            preferences.custom_name(run.path) or run.info.name,
             f"Run of {run.info.started.astimezone():%d %b %H:%M} · {run.info.result_text}",
             icon("chart-box-outline"),
             workspace.tasks.make_callback(modes, partial(modes.open_run, run.path)),

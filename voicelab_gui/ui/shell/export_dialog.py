@@ -1,4 +1,4 @@
-"""Asks what to export and where, and does it."""
+"""The dialog that exports a suite for CI or in voice-lab's format."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -23,15 +23,32 @@ from voicelab_gui.ui.widgets.text_fields import line_field
 from voicelab_gui.ui.workspace import Workspace
 
 _LABEL_WIDTH = 96
-_FORMS = {
-    "plain": ("One file for CI", "The whole suite in one file, with any recordings beside it."),
-    "github": ("With a GitHub Actions job", "Also a workflow that names the secrets it needs."),
-    "gitlab": ("With a GitLab job", "Also a job to include, which names the variables it needs."),
-    "voice-lab": ("As voice-lab's files", "A scenario file, with eval_metrics.json beside it."),
+_FORMATS = {
+    "plain": (
+        "One file for CI",
+        "Writes the suite as one file, and copies any recordings it uses.",
+    ),
+    "github": (
+        "With a GitHub Actions job",
+        "Writes the suite, and a workflow that lists the secrets to set.",
+    ),
+    "gitlab": (
+        "With a GitLab job",
+        "Writes the suite, and a job file to include that lists the CI variables to set.",
+    ),
+    "voice-lab": (
+        "In voice-lab's format",
+        "Writes a scenario file and eval_metrics.json for the voice-lab tool.",
+    ),
 }
 
 
 class ExportDialog(dialogs.Dialog):
+    """Asks for a format and a destination, then saves the project and exports the suite.
+
+    After a successful export, `report` holds the message to show to the user.
+    """
+
     def __init__(
         self,
         parent: QWidget,
@@ -40,20 +57,21 @@ class ExportDialog(dialogs.Dialog):
         save: Callable[[], Awaitable[bool]],
     ) -> None:
         super().__init__(parent, f"Export {workspace.files[suite].name}", "Export", (720, 230))
-        self._suite, self._folder = suite, workspace.folder
+        self._suite = suite
+        self._folder = workspace.folder
         self._save = save
         self.report = ""
         self.format_picker = ComboBox("Export as")
-        for name, (title, _) in _FORMS.items():
+        for name, (title, _) in _FORMATS.items():
             self.format_picker.addItem(title, name)
-        self._about = label(role="muted", wrap=True)
+        self._description_label = label(role="muted", wrap=True)
         self.file = line_field(accessible_name="File")
         browse = icon_button(
-            "folder-outline", "Choose where", lambda: workspace.tasks.start(self, self._browse())
+            "folder-outline", "Choose a file", lambda: workspace.tasks.start(self, self._browse())
         )
         self.install_from = line_field(
             accessible_name="Install from",
-            placeholder="A git URL of Voice Lab. Empty leaves it to a CI variable.",
+            placeholder="Git URL to install Voice Lab from. Leave empty to use a CI variable.",
         )
         self._install_row = frame(labelled_row("Install from", self.install_from, _LABEL_WIDTH))
         self.ok_button.deleteLater()
@@ -67,31 +85,33 @@ class ExportDialog(dialogs.Dialog):
         self.cancel_button.setText("Close")
         self.set_content(
             labelled_row(
-                "Export as", frame(column(self.format_picker, self._about, spacing=3)), _LABEL_WIDTH
+                "Export as",
+                frame(column(self.format_picker, self._description_label, spacing=3)),
+                _LABEL_WIDTH,
             ),
             labelled_row("File", frame(row(self.file, browse)), _LABEL_WIDTH),
             self._install_row,
             job.message_label,
             STRETCH,
         )
-        self.format_picker.currentIndexChanged.connect(self._fit)
-        self._fit()
+        self.format_picker.currentIndexChanged.connect(self._update_for_format)
+        self._update_for_format()
 
-    def _fit(self) -> None:
-        form = self.format_picker.currentData()
-        self._about.setText(_FORMS[form][1])
-        self._install_row.setVisible(form in ("github", "gitlab"))
+    def _update_for_format(self) -> None:
+        export_format = self.format_picker.currentData()
+        self._description_label.setText(_FORMATS[export_format][1])
+        self._install_row.setVisible(export_format in ("github", "gitlab"))
         if not self.file.isModified():
-            is_theirs = form == "voice-lab"
+            is_voice_lab = export_format == "voice-lab"
             self.file.setText(
-                "voice-lab/test_scenarios.json" if is_theirs else f"{self._suite.stem}.ci.json"
+                "voice-lab/test_scenarios.json" if is_voice_lab else f"{self._suite.stem}.ci.json"
             )
 
-    def _out(self) -> Path:
+    def _get_output_path(self) -> Path:
         return self._folder / Path(self.file.text().strip()).expanduser()
 
     async def _browse(self) -> None:
-        if path := await dialogs.ask_file_name(self, "Export to", self._out()):
+        if path := await dialogs.ask_file_name(self, "Export to", self._get_output_path()):
             self.file.setText(str(path))
             self.file.setModified(True)
 
@@ -101,28 +121,29 @@ class ExportDialog(dialogs.Dialog):
 
         if not await self._save():
             return ""
-        form, out = self.format_picker.currentData(), self._out()
-        if form == "voice-lab":
-            question = f"Replace {out.name}, and any eval_metrics.json beside it?"
-            replace = out.exists() and await dialogs.confirm(self, question, "Replace")
-            done = await write_in_thread(
-                partial(export_voice_lab, self._suite, out, replace=replace)
+        export_format = self.format_picker.currentData()
+        output_path = self._get_output_path()
+        if export_format == "voice-lab":
+            question = f"Replace {output_path.name} and any eval_metrics.json in the same folder?"
+            replace = output_path.exists() and await dialogs.confirm(self, question, "Replace")
+            result = await write_in_thread(
+                partial(export_voice_lab, self._suite, output_path, replace=replace)
             )
             lines = [
-                f"Exported to {out}.",
-                *dict.fromkeys(each.message_with_fix for each in done.warnings),
+                f"Exported to {output_path}.",
+                *dict.fromkeys(warning.message_with_fix for warning in result.warnings),
             ]
         else:
-            ci = None if form == "plain" else form
+            ci = None if export_format == "plain" else export_format
             source = (self.install_from.text().strip() or None) if ci else None
-            done = await write_in_thread(
-                lambda: export_suite(self._suite, out, ci=ci, install_from=source)
+            result = await write_in_thread(
+                lambda: export_suite(self._suite, output_path, ci=ci, install_from=source)
             )
             lines = [
-                f"Exported to {out}, with the job {done.job}."
-                if done.job
-                else f"Exported. In CI, run: voicelab run {out}"
+                f"Exported to {output_path}. The CI job is in {result.job}."
+                if result.job
+                else f"Exported. In CI, run: voicelab run {output_path}"
             ]
-        self.report = "\n".join([*lines, *done.notes])
+        self.report = "\n".join([*lines, *result.notes])
         self.accept()
         return ""

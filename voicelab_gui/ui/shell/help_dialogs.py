@@ -1,4 +1,4 @@
-"""The Help menu's pages: the keys, the log and About."""
+"""The Help menu's dialogs: Keyboard shortcuts, Log and About."""
 
 from collections.abc import Callable
 
@@ -24,15 +24,15 @@ from voicelab_gui.ui.widgets.text_fields import TextArea, matches_query, search_
 
 VIEW_SHORTCUTS = {
     "In a form": {
-        "Move an entry of a list up": "Alt+Up",
-        "Move it down": "Alt+Down",
-        "Duplicate it": "Alt+D",
-        "Add a line or a fact after this one": "Return",
+        "Move a list item up": "Alt+Up",
+        "Move a list item down": "Alt+Down",
+        "Duplicate a list item": "Alt+D",
+        "Add a line or fact below": "Return",
     },
-    "In the project tree or among parameters": {"Delete": "Del"},
+    "In the project tree or a parameter list": {"Delete": "Del"},
     "In a call": {
         "Play or pause": "Space",
-        "Go to the next problem": "N",
+        "Go to the next finding": "N",
         "Show the spectrogram": "S",
         "Zoom in": "Ctrl+=",
         "Zoom out": "Ctrl+-",
@@ -43,35 +43,43 @@ VIEW_SHORTCUTS = {
         "Pass": "P",
         "Fail": "F",
         "Not applicable": "N",
-        "Say why": "W",
+        "Add a reason": "W",
         "Go back": "Left",
         "Skip": "Right",
     },
     "In a table of utterances": {"Paste rows": "Ctrl+V", "Remove rows": "Del"},
 }
-"""Keys that are in no menu, since they work only while their view has the keyboard."""
+"""Shortcuts that appear in no menu, because they work only while their view has the focus."""
 
 
 def collect_shortcuts(window: BaseWindow) -> dict[str, dict[str, str]]:
-    """By menu or view, then by what they do."""
+    """Return every keyboard shortcut, as {menu or view: {command title: keys}}."""
     groups: dict[str, dict[str, str]] = {}
     for (menu, *titles), action in iter_menu_actions(window.menuBar()):
         if keys := format_shortcut(action):
             groups.setdefault(menu, {})[" › ".join(titles)] = keys
     native = QKeySequence.SequenceFormat.NativeText
-    for view, known in VIEW_SHORTCUTS.items():
-        groups[view] = {title: QKeySequence(k).toString(native) for title, k in known.items()}
+    for view, shortcuts in VIEW_SHORTCUTS.items():
+        groups[view] = {
+            title: QKeySequence(key).toString(native) for title, key in shortcuts.items()
+        }
     return groups
 
 
-def show_help_dialog(page: Callable[[BaseWindow], dialogs.Dialog], window: BaseWindow) -> None:
-    async def until_closed() -> None:
-        await dialogs.run_dialog(page(window))
+def show_help_dialog(
+    create_dialog: Callable[[BaseWindow], dialogs.Dialog], window: BaseWindow
+) -> None:
+    """Create a dialog for the window and show it, without waiting for it to close."""
 
-    window.tasks.start(window, until_closed())
+    async def show_until_closed() -> None:
+        await dialogs.run_dialog(create_dialog(window))
+
+    window.tasks.start(window, show_until_closed())
 
 
 class ShortcutsDialog(dialogs.Dialog):
+    """A searchable list of every keyboard shortcut."""
+
     def __init__(self, window: BaseWindow) -> None:
         super().__init__(window, "Keyboard shortcuts", "Close", (560, 560))
         self.list = with_role(QTreeWidget(columnCount=2), "field")
@@ -81,48 +89,54 @@ class ShortcutsDialog(dialogs.Dialog):
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self._groups = collect_shortcuts(window)
         self.search = search_field("Search")
-        self.search.textChanged.connect(self._show)
+        self.search.textChanged.connect(self._refresh)
         self.set_content(self.search, self.list)
         self.cancel_button.hide()
-        self._show("")
+        self._refresh("")
 
-    def _show(self, query: str) -> None:
+    def _refresh(self, query: str) -> None:
         self.list.clear()
         bold = self.list.font()
         bold.setBold(True)
         for name, keys in self._groups.items():
             if found := [
-                each for each in keys.items() if matches_query(query, " ".join((name, *each)))
+                shortcut
+                for shortcut in keys.items()
+                if matches_query(query, " ".join((name, *shortcut)))
             ]:
                 group = QTreeWidgetItem(self.list, [name])
                 group.setFont(0, bold)
-                group.addChildren([QTreeWidgetItem(list(each)) for each in found])
+                group.addChildren([QTreeWidgetItem(list(shortcut)) for shortcut in found])
         self.list.expandAll()
 
 
 class LogDialog(dialogs.Dialog):
+    """Shows the session log as it grows, with a button that copies it."""
+
     def __init__(self, window: BaseWindow) -> None:
         super().__init__(window, "Log", "Copy", (900, 540))
         self._window = window
         self.text_area = TextArea(accessible_name="Log", monospace=True)
         self.text_area.setReadOnly(True)
         advice = (
-            "Errors, and whatever the engine and your own code printed. Keys are taken out, "
-            "but file names and the words of calls may remain: read it before you share it."
+            "This log holds errors and output from Voice Lab and your code. API keys are hidden, "
+            "but file names and call transcripts may appear, so read the log before you share it."
         )
         self.cancel_button.setText("Close")
         self.set_content(label(advice, "hint", wrap=True), self.text_area)
-        self._show()
-        QTimer(self, interval=1000, timeout=self._show).start()  # type: ignore[call-arg]
+        self._refresh()
+        QTimer(self, interval=1000, timeout=self._refresh).start()  # type: ignore[call-arg]
 
     def accept(self) -> None:
+        """Copy the log to the clipboard, and leave the dialog open."""
         QApplication.clipboard().setText(self._window.log_text())
         self.ok_button.setText("Copied")
 
-    def _show(self) -> None:
-        """It holds still while the user selects, or reads further up."""
-        bar, cursor = self.text_area.verticalScrollBar(), self.text_area.textCursor()
-        if cursor.hasSelection() or bar.value() < bar.maximum():
+    def _refresh(self) -> None:
+        """Show the latest log text, unless the user has selected text or scrolled up."""
+        scroll_bar = self.text_area.verticalScrollBar()
+        cursor = self.text_area.textCursor()
+        if cursor.hasSelection() or scroll_bar.value() < scroll_bar.maximum():
             return
         if (text := self._window.log_text()) != self.text_area.text:
             self.text_area.set_text_silently(text)
@@ -131,6 +145,8 @@ class LogDialog(dialogs.Dialog):
 
 
 class AboutDialog(dialogs.Dialog):
+    """Shows Voice Lab's version, its licences and details of the system."""
+
     def __init__(self, window: BaseWindow) -> None:
         super().__init__(window, "About Voice Lab", "Close", (580, 280))
         name, *system = describe_versions()
@@ -140,11 +156,11 @@ class AboutDialog(dialogs.Dialog):
             label(
                 "Free software under the Apache License 2.0. It uses Qt and PySide under the "
                 "LGPL 3.0. The embedded voice, piper-tts, is under the GPL 3.0. Other libraries "
-                "and the models have licences of their own.",
+                "and the models have their own licences.",
                 wrap=True,
             ),
             label("\n".join(system), "hint", wrap=True),
         )
-        words = column(*map(make_selectable, texts), STRETCH, spacing=10)
-        self.set_content(row(icon_label(app_icon(), 64), words, spacing=16))
+        text_column = column(*map(make_selectable, texts), STRETCH, spacing=10)
+        self.set_content(row(icon_label(app_icon(), 64), text_column, spacing=16))
         self.cancel_button.hide()

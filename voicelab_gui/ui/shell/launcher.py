@@ -1,4 +1,4 @@
-"""Turns what is chosen in the window into a run or an export, once it is saved and valid."""
+"""Starts runs and exports from the window, after saving and validating the project."""
 
 from pathlib import Path
 
@@ -42,59 +42,83 @@ class RunLauncher:
             await self.run(request)
 
     def start(self, request: RunRequest) -> None:
+        """Save the project and start a run in the background."""
         self._workspace.tasks.start(self._window, self.save_and_execute(request))
 
     def resume(self, run: Path) -> None:
-        folder, cluster = self._workspace.folder, self._run_bar.cluster
-        self.start(RunRequest(UnfinishedRun(run), folder, RunOptions(cluster=cluster)))
+        """Continue the unfinished run that is stored in the folder `run`."""
+        options = RunOptions(cluster=self._run_bar.cluster)
+        self.start(RunRequest(UnfinishedRun(run), self._workspace.folder, options))
 
     async def try_scenario(self, *, by_hand: bool = False) -> None:
-        """One call, in the chosen suite's setting; with no suite, against the first agent."""
-        workspace, path = self._workspace, self._build.document.path
+        """Run one call of the open scenario. With `by_hand`, the user is the caller.
+
+        The call uses the selected suite's settings, unless only other suites include the scenario,
+        in which case it uses the first such suite. With no suite, it calls the project's first
+        agent.
+        """
+        workspace = self._workspace
+        path = self._build.document.path
         if path is None or workspace.files[path].kind != "scenario":
             raise InputError("Open a scenario to try it.")
         if not await self._build.save_all():
             return
         await workspace.validate()
         self._require_valid(path, "This scenario cannot be tried")
-        users, agents = (
-            workspace.begin_change().find_referring_files(path),
-            workspace.files_of_kind("agent"),
-        )
-        setting = self._run_bar.suite if self._run_bar.suite in users or not users else users[0]
-        if not (setting := setting or (agents[0].path if agents else None)):
-            raise InputError("There is no agent to call. Make one with New › Agent.")
+        referring_files = workspace.begin_change().find_referring_files(path)
+        suite_or_agent = self._run_bar.suite
+        if referring_files and suite_or_agent not in referring_files:
+            suite_or_agent = referring_files[0]
+        if suite_or_agent is None and (agents := workspace.files_of_kind("agent")):
+            suite_or_agent = agents[0].path
+        if suite_or_agent is None:
+            raise InputError("There is no agent to call. Create one with New › Agent.")
         try:
-            trial_suite(workspace.loader, setting, path)
+            trial_suite(workspace.loader, suite_or_agent, path)
         except InputError:
-            self._require_valid(setting, "This scenario cannot be tried")
+            self._require_valid(suite_or_agent, "This scenario cannot be tried")
             raise
         mode = self._run_bar.mode_picker.currentData()
         options = RunOptions(mode=mode, first_call_only=True, starts_with_human=by_hand)
-        await self._execute(RunRequest(ScenarioTrial(setting, path), workspace.folder, options))
+        await self._execute(
+            RunRequest(ScenarioTrial(suite_or_agent, path), workspace.folder, options)
+        )
 
     async def start_manual_call(self) -> None:
-        """The open agent, or else the chosen suite's first, with no scenario."""
-        workspace, path = self._workspace, self._build.document.path
+        """Start a call in which the user talks to an agent, with no scenario.
+
+        The agent is the one open in Build, or else the selected suite's first agent, or else the
+        project's first agent.
+        """
+        workspace = self._workspace
+        path = self._build.document.path
         agents = [file.path for file in workspace.files_of_kind("agent")]
-        is_open = path in agents and self._build.isVisible()
-        if not (setting := (path if is_open else self._run_bar.suite) or next(iter(agents), None)):
-            raise InputError("There is no agent to call. Make one with New › Agent.")
+        is_agent_open = path in agents and self._build.isVisible()
+        selected = path if is_agent_open else self._run_bar.suite
+        suite_or_agent = selected or next(iter(agents), None)
+        if suite_or_agent is None:
+            raise InputError("There is no agent to call. Create one with New › Agent.")
         mode = self._run_bar.mode_picker.currentData() or "voice"
         options = RunOptions(mode=mode, first_call_only=True, starts_with_human=True)
-        await self.save_and_execute(RunRequest(ScenarioTrial(setting), workspace.folder, options))
+        await self.save_and_execute(
+            RunRequest(ScenarioTrial(suite_or_agent), workspace.folder, options)
+        )
 
     def take_over_or_hand_back(self) -> None:
         if self._run_model.is_running:
             self._modes.live.take_over_or_hand_back()
 
     async def run(self, request: RunRequest) -> None:
-        """The engine runs what is on disk, as CI would, so edits are saved first."""
+        """Save and validate the project, and then run the request.
+
+        Edits are saved first because a run reads the files on disk, as it does in CI.
+        """
         assert request.config_file
-        if await self._saved_and_valid(request.config_file):
+        if await self._save_and_validate(request.config_file):
             await self._execute(request)
 
     async def export(self) -> None:
+        """Validate the selected suite, and open the export dialog for it."""
         if not (suite := self._run_bar.suite):
             return
         await self._workspace.validate()
@@ -102,7 +126,8 @@ class RunLauncher:
         dialog = ExportDialog(self._window, self._workspace, suite, self._build.save_all)
         if await dialogs.run_dialog(dialog):
             self._banner.show_message(dialog.report)
-            if self._banner.show_all_button.isVisible():  # What CI still needs must not be missed.
+            # Expand the report, because it lists what the user must still set up in CI.
+            if self._banner.show_all_button.isVisible():
                 self._banner.show_all_button.click()
 
     async def save_and_execute(self, request: RunRequest) -> None:
@@ -116,7 +141,8 @@ class RunLauncher:
         self._modes.show_mode("live")  # Run mode must exist to show the run from its start.
         await self._run_model.execute(request)
 
-    async def _saved_and_valid(self, suite: Path) -> bool:
+    async def _save_and_validate(self, suite: Path) -> bool:
+        """Save all edits and validate the suite. Return False if the edits were not saved."""
         if not await self._build.save_all():
             return False
         await self._workspace.validate()
@@ -124,6 +150,7 @@ class RunLauncher:
         return True
 
     def _require_valid(self, path: Path, refusal: str) -> None:
+        """Raise InputError if a file has blocking errors, and show the first error in Build."""
         if errors := self._workspace.loader.blocking_errors(path):
             self._modes.show_mode("build")
             self._build.go_to_problem(errors[0])

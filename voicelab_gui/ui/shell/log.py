@@ -1,6 +1,7 @@
-"""What has gone wrong since Voice Lab started, fit to be pasted into a bug report.
+"""Collects the errors and warnings of this session, for pasting into a bug report.
 
-It is kept in memory only. Keys are taken out as a line comes in, and again as it is shown.
+The log is never written to a file. Secrets are redacted when an entry is added, and again when the
+log is shown.
 """
 
 import logging
@@ -23,11 +24,11 @@ from voicelab_gui.util.installation import is_bundle
 from voicelab_gui.util.printable import make_printable
 from voicelab_gui.util.secrets import redact, remove_api_keys
 
-_MOST_ENTRIES = 2000
-_LONGEST_ENTRY = 10_000
-_SHORTEST_KEY = 8
-_KEY_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_SIGN_INS = re.compile(
+_MAX_ENTRIES = 2000
+_MAX_ENTRY_LENGTH = 10_000
+_MIN_SECRET_LENGTH = 8
+_SECRET_VARIABLE_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+_CREDENTIALS = re.compile(
     r"(?:(?<=://)[^\s/@]{1,999}(?=@)"
     r"|(\b(?:Bearer|Basic) |[?&][\w-]{0,30}(?:key|token|secret|signature)=)[\w.~+/=%-]{12,})",
     re.IGNORECASE,
@@ -35,19 +36,27 @@ _SIGN_INS = re.compile(
 
 
 class SessionLog(logging.Handler):
+    """A logging handler that keeps recent entries in memory, with secrets redacted.
+
+    Each entry is also printed to standard error.
+    """
+
     def __init__(self) -> None:
         super().__init__()
         self.setFormatter(logging.Formatter("%(asctime)s %(source)s: %(message)s", "%H:%M:%S"))
-        self._entries: deque[str] = deque(maxlen=_MOST_ENTRIES)
-        self._keys: frozenset[str] = frozenset()
-        self.add_secrets(value for name, value in os.environ.items() if _KEY_NAME.search(name))
+        self._entries: deque[str] = deque(maxlen=_MAX_ENTRIES)
+        self._secrets: frozenset[str] = frozenset()
+        self.add_secrets(
+            value for name, value in os.environ.items() if _SECRET_VARIABLE_NAME.search(name)
+        )
 
     def add_secrets(self, values: Iterable[str]) -> None:
+        """Register values to redact from the log. Very short values are ignored."""
         lines = (line.strip() for value in values for line in value.splitlines())
-        self._keys |= {line for line in lines if len(line) >= _SHORTEST_KEY}
+        self._secrets |= {line for line in lines if len(line) >= _MIN_SECRET_LENGTH}
 
     def add_env_file_secrets(self, folders: Iterable[Path]) -> None:
-        """Every value, since nothing says which of them are keys."""
+        """Register every value in these folders' .env files, because any value may be a secret."""
         for path in filter(os.path.isfile, (folder / ".env" for folder in folders)):
             from dotenv import dotenv_values
 
@@ -55,26 +64,28 @@ class SessionLog(logging.Handler):
                 self.add_secrets(filter(None, dotenv_values(path, encoding="utf-8-sig").values()))
 
     def emit(self, record: logging.LogRecord) -> None:
-        record.source = _name_source(record.name)
+        record.source = _get_source_name(record.name)
         try:
-            entry = self._without_keys(self.format(record))
-        except Exception:  # A library's faulty message. `handleError` would print it whole.
+            entry = self._redact_secrets(self.format(record))
+        except Exception:
+            # Drop a record that cannot be formatted. `handleError` would print it unredacted.
             return
-        self._entries.append(entry := entry[-_LONGEST_ENTRY:])
+        self._entries.append(entry := entry[-_MAX_ENTRY_LENGTH:])
         with suppress(OSError, UnicodeError):
             print(make_printable(entry), file=sys.stderr)
 
     def text(self) -> str:
-        entries = self._entries.copy() or ["Nothing has gone wrong."]
-        return self._without_keys("\n".join([*describe_versions(), "", *entries]))
+        """Return the version details followed by the log entries, with secrets redacted."""
+        entries = self._entries.copy() or ["No errors have been logged."]
+        return self._redact_secrets("\n".join([*describe_versions(), "", *entries]))
 
-    def _without_keys(self, text: str) -> str:
-        for key in sorted(self._keys, key=len, reverse=True):
-            text = text.replace(key, "[hidden]")
-        return _SIGN_INS.sub(r"\1[hidden]", remove_api_keys(redact(text)))
+    def _redact_secrets(self, text: str) -> str:
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, "[hidden]")
+        return _CREDENTIALS.sub(r"\1[hidden]", remove_api_keys(redact(text)))
 
 
-def _name_source(logger_name: str) -> str:
+def _get_source_name(logger_name: str) -> str:
     """Return the library, or the package of Voice Lab, that a logger belongs to."""
     match logger_name.split("."):
         case ["voicelab_gui", "ui", *_]:
@@ -86,10 +97,12 @@ def _name_source(logger_name: str) -> str:
 
 
 def describe_versions() -> list[str]:
+    """Return lines that give the versions of Voice Lab, the system, Python and Qt."""
     screen = QGuiApplication.primaryScreen()
     size = f"{screen.size().width()}×{screen.size().height()} at {screen.devicePixelRatio():g}×"
+    bundle_note = " (desktop bundle)" if is_bundle() else ""
     return [
-        f"Voice Lab {__version__}{' (desktop bundle)' * is_bundle()}",
+        f"Voice Lab {__version__}{bundle_note}",
         f"{platform.platform()}, Python {platform.python_version()}",
         f"Qt {qVersion()} on {QGuiApplication.platformName()}, screen {size}",
     ]
@@ -97,27 +110,31 @@ def describe_versions() -> list[str]:
 
 @contextmanager
 def capture_logs(log: SessionLog) -> Iterator[None]:
-    """Takes warnings from every library and from Qt, and whatever is raised and not caught."""
-    root, ours = logging.getLogger(), logging.getLogger("voicelab_gui")
-    before = sys.excepthook, threading.excepthook, ours.level
+    """Send log records, Qt warnings and uncaught exceptions to `log` within the block."""
+    root = logging.getLogger()
+    package_logger = logging.getLogger("voicelab_gui")
+    previous_hooks = sys.excepthook, threading.excepthook
+    previous_level = package_logger.level
     root.addHandler(log)
-    ours.setLevel(logging.INFO)
-    sys.excepthook = _uncaught
-    threading.excepthook = lambda raised: _uncaught(*raised[:3])
-    qt_before = qInstallMessageHandler(_from_qt)
+    package_logger.setLevel(logging.INFO)
+    sys.excepthook = _log_uncaught_exception
+    threading.excepthook = lambda raised: _log_uncaught_exception(*raised[:3])
+    previous_qt_handler = qInstallMessageHandler(_log_qt_message)
     try:
         yield
     finally:
-        qInstallMessageHandler(qt_before)
-        sys.excepthook, threading.excepthook = before[:2]
-        ours.setLevel(before[2])
+        qInstallMessageHandler(previous_qt_handler)
+        sys.excepthook, threading.excepthook = previous_hooks
+        package_logger.setLevel(previous_level)
         root.removeHandler(log)
 
 
-def _uncaught(_: object, error: BaseException | None, __: TracebackType | None) -> None:
-    logging.getLogger(__name__).error("Voice Lab has a fault of its own", exc_info=error)
+def _log_uncaught_exception(
+    _: object, error: BaseException | None, __: TracebackType | None
+) -> None:
+    logging.getLogger(__name__).error("Internal error in Voice Lab", exc_info=error)
 
 
-def _from_qt(kind: QtMsgType, _: object, message: str) -> None:
+def _log_qt_message(kind: QtMsgType, _: object, message: str) -> None:
     if kind not in (QtMsgType.QtDebugMsg, QtMsgType.QtInfoMsg):
         logging.getLogger("Qt").warning("%s", message)

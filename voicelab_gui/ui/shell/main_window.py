@@ -1,4 +1,4 @@
-"""The window of one project, which creates the window's parts and connects them."""
+"""The main window of a project, which creates its bars and modes and connects them."""
 
 import os
 from pathlib import Path
@@ -117,7 +117,7 @@ class MainWindow(BaseWindow):
         )
 
     def restore_state(self, state: RecentProject) -> None:
-        """Open a saved mode, file and suite again, skipping any that no longer exists."""
+        """Reopen the saved mode, file and suite, skipping any of them that is missing."""
         if state.file in self.workspace.files:
             self.build.open_file(state.file)
         if state.suite:

@@ -1,4 +1,4 @@
-"""Turns a table of commands into menus, and reads them back for the palette and the key list."""
+"""Builds menus from a table of commands, and lists the actions that the menus contain."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 
 ShortcutKeys = str | QKeySequence.StandardKey
 MenuEntry = tuple[str, Sequence[ShortcutKeys], Callable[[], object]] | QAction | QMenu | None
-"""A title, its keys and what it does; something ready-made; or None for a line."""
+"""A menu entry: (title, shortcuts, callback), an action, a submenu, or None for a separator."""
 
 
 def fill_menus(bar: QMenuBar, table: Mapping[str, Sequence[MenuEntry]]) -> None:
+    """Add a menu to the menu bar for each title in the table, with that title's entries."""
     for title, entries in table.items():
         menu = bar.addMenu(title)
         for entry in entries:
@@ -22,33 +23,38 @@ def fill_menus(bar: QMenuBar, table: Mapping[str, Sequence[MenuEntry]]) -> None:
             elif isinstance(entry, QAction):
                 menu.addAction(entry)
             else:
-                menu.addAction(entry[0], entry[2]).setShortcuts(to_key_sequences(*entry[1]))
+                text, shortcuts, callback = entry
+                menu.addAction(text, callback).setShortcuts(to_key_sequences(*shortcuts))
 
 
 def to_key_sequences(*keys: ShortcutKeys) -> list[QKeySequence]:
-    """Each only once, since Qt does nothing on a key that is bound twice."""
-    found = (
+    """Convert shortcuts to key sequences, without duplicates.
+
+    Duplicates are removed because Qt ignores a key that is bound twice.
+    """
+    sequences = (
         sequence
-        for each in keys
+        for key in keys
         for sequence in (
-            [QKeySequence(each)] if isinstance(each, str) else QKeySequence.keyBindings(each)
+            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
         )
     )
-    return list({sequence.toString(): sequence for sequence in found}.values())
+    return list({sequence.toString(): sequence for sequence in sequences}.values())
 
 
 def iter_menu_actions(
     menu: QMenuBar | QMenu, parent_titles: tuple[str, ...] = ()
 ) -> Iterator[tuple[tuple[str, ...], QAction]]:
-    """Each with its titles, from the top menu's down to its own."""
+    """Yield every action in a menu and its submenus, with its path, such as ("File", "Quit")."""
     for action in menu.actions():
         titles = (*parent_titles, re.sub(r"&(.)", r"\1", action.text()))
-        if inner := QMenu.menuInAction(action):
-            inner.aboutToShow.emit()  # Some are filled only then.
-            yield from iter_menu_actions(inner, titles)
+        if submenu := QMenu.menuInAction(action):
+            submenu.aboutToShow.emit()  # Some submenus are filled only when this signal fires.
+            yield from iter_menu_actions(submenu, titles)
         elif not action.isSeparator():
             yield titles, action
 
 
 def format_shortcut(action: QAction) -> str:
+    """Return an action's shortcut as this platform writes it, or an empty string if it has none."""
     return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)

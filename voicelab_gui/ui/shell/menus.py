@@ -1,4 +1,4 @@
-"""The one table of commands. The menus, their keys, the palette and the key list come from it."""
+"""The table of menu commands, which also feeds the command palette and the shortcut list."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ from voicelab_gui.ui.window_state import load_window_state, update_window_state
 from voicelab_gui.ui.workspace import Workspace
 
 _KEYS = QKeySequence.StandardKey
-_PALETTE = "Command &palette…", ["Ctrl+K", "Ctrl+Shift+P"]
+_PALETTE_TITLE_AND_KEYS = "Command &palette…", ["Ctrl+K", "Ctrl+Shift+P"]
 
 
 def add_project_menus(
@@ -40,7 +40,7 @@ def add_project_menus(
     table: dict[str, list[MenuEntry]] = {
         "&File": [
             build.new_menu,
-            *_projects(window),
+            *_create_project_entries(window),
             ("Open &run…", [], start(modes.open_run)),
             None,
             ("&Save all", [_KEYS.Save], start(build.save_all)),
@@ -54,7 +54,7 @@ def add_project_menus(
             ("&Export…", ["Ctrl+Shift+E"], start(launcher.export)),
             None,
             ("&Close project", ["Ctrl+W", _KEYS.Close], start(close)),
-            _quit(window),
+            _create_quit_entry(window),
         ],
         "&Edit": [
             *UndoRedoActions(window, workspace, modes).actions.values(),
@@ -64,7 +64,7 @@ def add_project_menus(
             None,
             *build.file_actions,
             None,
-            ("&Keys for providers", ["Ctrl+E"], modes.show_api_keys),
+            ("API &keys", ["Ctrl+E"], modes.show_api_keys),
         ],
         "&Run": [
             ("&Run or stop the suite", ["Ctrl+Return", "Ctrl+Enter"], start(launcher.run_or_stop)),
@@ -76,53 +76,61 @@ def add_project_menus(
             ("Compare prompts and &models…", [], start(build.commands.compare_variants)),
         ],
         "&View": [
-            (*_PALETTE, partial(show_project_palette, window, workspace, modes, run_bar)),
+            (
+                *_PALETTE_TITLE_AND_KEYS,
+                partial(show_project_palette, window, workspace, modes, run_bar),
+            ),
             None,
             *mode_bar.actions(),
             None,
-            ("&Form or text", ["Ctrl+J"], build.document.toggle_tab),
+            ("Switch between &form and text", ["Ctrl+J"], build.document.toggle_tab),
             ("Project &tree", ["Alt+0"], partial(modes.focus_in_build, build.tree)),
             ("Pr&oblems", ["Alt+1"], partial(modes.focus_in_build, build.problems.list)),
             ("Show or hide the &sidebar", ["Ctrl+\\"], partial(layout.toggle_sidebar, window)),
             None,
-            *_looks(window),
+            *_create_appearance_entries(window),
         ],
-        "&Help": _help(window),
+        "&Help": _create_help_entries(window),
     }
     fill_menus(window.menuBar(), table)
 
 
 def add_welcome_menus(window: BaseWindow) -> None:
+    """Fill the menu bar of the welcome page."""
     table: dict[str, list[MenuEntry]] = {
-        "&File": [*_projects(window), None, _quit(window)],
-        "&View": [(*_PALETTE, partial(show_palette, window)), None, *_looks(window)],
-        "&Help": _help(window),
+        "&File": [*_create_project_entries(window), None, _create_quit_entry(window)],
+        "&View": [
+            (*_PALETTE_TITLE_AND_KEYS, partial(show_palette, window)),
+            None,
+            *_create_appearance_entries(window),
+        ],
+        "&Help": _create_help_entries(window),
     }
     fill_menus(window.menuBar(), table)
 
 
-def _projects(window: BaseWindow) -> list[MenuEntry]:
+def _create_project_entries(window: BaseWindow) -> list[MenuEntry]:
     start = partial(window.tasks.make_callback, window)
     return [
         ("New &project…", ["Ctrl+Shift+N"], start(partial(projects.new_project, window))),
         ("&Open project…", [_KEYS.Open], start(partial(projects.open_project, window))),
-        _recent(window),
+        _create_recent_menu(window),
     ]
 
 
-def _quit(window: BaseWindow) -> MenuEntry:
+def _create_quit_entry(window: BaseWindow) -> MenuEntry:
     return "&Quit", ["Ctrl+Q", _KEYS.Quit], window.close
 
 
-def _looks(window: BaseWindow) -> list[MenuEntry]:
+def _create_appearance_entries(window: BaseWindow) -> list[MenuEntry]:
     return [
-        _themes(window),
+        _create_theme_menu(window),
         ("F&ull screen", [_KEYS.FullScreen, "F11"], partial(layout.toggle_full_screen, window)),
         ("&Reset the layout", [], partial(layout.reset_layout, window)),
     ]
 
 
-def _help(window: BaseWindow) -> list[MenuEntry]:
+def _create_help_entries(window: BaseWindow) -> list[MenuEntry]:
     start = partial(window.tasks.make_callback, window)
     return [
         (
@@ -145,23 +153,24 @@ def _help(window: BaseWindow) -> list[MenuEntry]:
     ]
 
 
-def _recent(window: BaseWindow) -> QMenu:
+def _create_recent_menu(window: BaseWindow) -> QMenu:
     menu = QMenu("Open recen&t", window)
 
     def fill() -> None:
         menu.clear()
-        for folder in (
-            each.folder for each in load_window_state().recent if each.folder != window.project
-        ):
-            title = projects.abbreviate_home(folder) + " (not found)" * (
-                not projects.folder_exists(folder)
-            )
+        for project in load_window_state().recent:
+            folder = project.folder
+            if folder == window.project:
+                continue
+            title = projects.abbreviate_home(folder)
+            if not projects.folder_exists(folder):
+                title += " (not found)"
             menu.addAction(
                 escape_ampersands(title),
                 window.tasks.make_callback(window, partial(projects.open_recent, window, folder)),
             )
         if menu.isEmpty():
-            menu.addAction("No other project has been opened").setEnabled(False)
+            menu.addAction("No other recent projects").setEnabled(False)
         else:
             menu.addSeparator()
             menu.addAction(
@@ -172,7 +181,7 @@ def _recent(window: BaseWindow) -> QMenu:
     return menu
 
 
-def _themes(window: BaseWindow) -> QMenu:
+def _create_theme_menu(window: BaseWindow) -> QMenu:
     def choose(name: str) -> None:
         update_window_state(theme=name)
         apply_theme(name)

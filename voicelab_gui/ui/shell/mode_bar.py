@@ -1,4 +1,4 @@
-"""The strip at the left of the window that chooses a mode."""
+"""The toolbar at the left of the window that switches between modes."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence

@@ -51,28 +51,28 @@ MODES: dict[ModeName, ModeSpec] = {
         "Run",
         "phone-in-talk-outline",
         "Ctrl+2",
-        "Watch and hear calls as they happen",
+        "Watch and listen to calls as they happen",
         lambda modes: modes.live,
     ),
     "results": ModeSpec(
         "Results",
         "chart-box-outline",
         "Ctrl+3",
-        "Read, compare and report on runs",
+        "View and compare runs, and create reports",
         lambda modes: modes.results,
     ),
     "review": ModeSpec(
         "Review",
         "scale-balance",
         "Ctrl+4",
-        "Label calls, to learn if the judge is right",
+        "Label calls to check the judge's accuracy",
         lambda modes: modes.review,
     ),
     "recordings": ModeSpec(
         "Recordings",
         "waveform",
         "Ctrl+5",
-        "Find the worst moments in real calls",
+        "Find slow replies, pauses and overlaps in recorded calls",
         lambda modes: modes.recordings,
     ),
     "intents": ModeSpec(
@@ -86,7 +86,7 @@ MODES: dict[ModeName, ModeSpec] = {
         "Settings",
         "cog-outline",
         "Ctrl+,",
-        "Models, keys, audio and prompts",
+        "Set up models, API keys, audio and prompts",
         lambda modes: modes.settings,
     ),
 }
@@ -103,7 +103,7 @@ class ModeStack(QStackedWidget):
     """Emitted with a RunRequest when any mode asks for a run."""
     resume_requested = Signal(Path)
     microphone_changed = Signal(bool)
-    """Emitted with whether the microphone may be open."""
+    """Emitted with True when the microphone may be in use, and with False when it is closed."""
 
     def __init__(self, workspace: Workspace, run_model: RunModel) -> None:
         super().__init__()
@@ -161,7 +161,7 @@ class ModeStack(QStackedWidget):
         return MODES[self.current_name].get_mode(self)
 
     def show_mode(self, name: ModeName) -> None:
-        """Show a mode, creating it if need be, and start its `refresh`."""
+        """Show a mode, creating it if necessary, and start its `refresh`."""
         mode = MODES[name].get_mode(self)
         self.current_name = name
         self.setCurrentWidget(mode)
@@ -225,7 +225,10 @@ class ModeStack(QStackedWidget):
         await self.results.show_call(run, call_id)
 
     async def open_dropped_files(self, paths: list[Path]) -> None:
-        """Analyse audio files, give other files to the current mode, or else import them."""
+        """Open dropped files in the current mode, or import them if the mode does not accept them.
+
+        If all the files are audio, switch to Recordings first.
+        """
         from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
 
         if all(path.suffix.lower() in AUDIO_SUFFIXES for path in paths):

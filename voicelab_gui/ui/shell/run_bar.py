@@ -1,4 +1,4 @@
-"""The bar that chooses a suite, says what it would take, and runs or exports it."""
+"""The run bar, which selects a suite, shows its size and cost, and runs or exports it."""
 
 from collections import Counter
 from contextlib import suppress
@@ -18,11 +18,14 @@ from voicelab_gui.ui.workspace import Workspace
 
 
 class RunBar(QFrame):
+    """The bar above the modes, with the suite picker, run options, and Run and Export buttons."""
+
     def __init__(self, workspace: Workspace, run_model: RunModel) -> None:
         super().__init__()
         self._workspace = workspace
         self._run_model = run_model
         self._planned: tuple[object, RunRequest | None, Suite | None] = (None, None, None)
+        """A cache of the suite, the request, and the suite with the request's options applied."""
         self.suite_picker = ComboBox("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
         self.suite_picker.setMinimumWidth(220)
@@ -33,19 +36,21 @@ class RunBar(QFrame):
         self.mode_picker.setMinimumWidth(130)
         for title, mode in (("Suite's mode", None), ("As text", "text"), ("As voice", "voice")):
             self.mode_picker.addItem(title, mode)
-        self.cluster_picker = ComboBox("Where this run's calls are held")
+        self.cluster_picker = ComboBox("Where to run the calls")
         self.cluster_picker.setMinimumWidth(130)
         self.cluster_picker.hide()
-        workspace.settings_changed.connect(self._list_places)
+        workspace.settings_changed.connect(self._list_run_locations)
         self.run_button = button("Run", None, "play", "primary")
         self.run_button.setFixedWidth(90)
         self.call_button = button("Call it yourself", None, "account-voice")
-        self.call_button.setToolTip("Speak to the open agent, or this suite's first (Ctrl+Shift+M)")
-        self.microphone_indicator = label("●  Microphone open", "on-air")
+        self.call_button.setToolTip(
+            "Talk to the agent open in Build, or else this suite's first agent (Ctrl+Shift+M)"
+        )
+        self.microphone_indicator = label("●  Microphone on", "on-air")
         self.microphone_indicator.hide()
         self.export_button = button("Export for CI", None, "export")
         workspace.validated.connect(self._list_tags)
-        self.size_label = SuiteSizeLabel(workspace, self._planned_suite)
+        self.size_label = SuiteSizeLabel(workspace, self._get_planned_suite)
         pickers = (self.suite_picker, self.tag_picker, self.mode_picker, self.cluster_picker)
         layout = row(
             label(" Suite"), *pickers, self.run_button, self.call_button, margin=6, spacing=8
@@ -64,14 +69,15 @@ class RunBar(QFrame):
 
     @property
     def suite(self) -> Path | None:
-        chosen = self.suite_picker.currentData()
-        return Path(chosen) if chosen else None
+        selected = self.suite_picker.currentData()
+        return Path(selected) if selected else None
 
     @property
     def cluster(self) -> str | None:
         return self.cluster_picker.currentData() or None
 
     def build_request(self) -> RunRequest | None:
+        """Return a request to run the selected suite with the selected options, or None."""
         if self.suite is None:
             return None
         tag = self.tag_picker.currentData()
@@ -90,13 +96,17 @@ class RunBar(QFrame):
         self.run_button.setIcon(icon("stop" if running else "play", "#ffffff"))
         self._refresh()
 
-    def _loaded(self) -> Suite | None:
+    def _get_loaded_suite(self) -> Suite | None:
         suite = self._workspace.loader.get_cached(self.suite) if self.suite else None
         return suite if isinstance(suite, Suite) else None
 
-    def _planned_suite(self) -> Suite | None:
-        """The same object until something changes, so that it is not priced again."""
-        if (suite := self._loaded()) is None or (request := self.build_request()) is None:
+    def _get_planned_suite(self) -> Suite | None:
+        """Return the selected suite with the run options applied, or None if that fails.
+
+        The same object is returned until something changes, so that its cost is not estimated
+        again.
+        """
+        if (suite := self._get_loaded_suite()) is None or (request := self.build_request()) is None:
             return None
         if self._planned[0] is not suite or self._planned[1] != request:
             self._planned = suite, request, None
@@ -114,20 +124,23 @@ class RunBar(QFrame):
             )
             for file in suites
         ]
-        _refill(self.suite_picker, entries)
+        _replace_entries(self.suite_picker, entries)
         self._refresh()
 
     def _list_tags(self) -> None:
-        if (suite := self._loaded()) or self.suite is None:
+        if (suite := self._get_loaded_suite()) or self.suite is None:
             tags = suite.known_tags if suite else []
-            everything = "Suite's tags" if suite and suite.tags else "All tags"
-            _refill(self.tag_picker, [(everything, ""), *((tag, tag) for tag in tags)])
+            default_title = "Suite's tags" if suite and suite.tags else "All tags"
+            _replace_entries(self.tag_picker, [(default_title, ""), *((tag, tag) for tag in tags)])
             self.tag_picker.setVisible(bool(tags))
             self._refresh()
 
-    def _list_places(self) -> None:
+    def _list_run_locations(self) -> None:
         address = self._workspace.settings.cluster
-        _refill(self.cluster_picker, [("Here", ""), *[("On the cluster", address)] * bool(address)])
+        entries = [("This machine", "")]
+        if address:
+            entries.append(("On the cluster", address))
+        _replace_entries(self.cluster_picker, entries)
         self.cluster_picker.setToolTip(address)
         self.cluster_picker.setVisible(bool(address))
 
@@ -139,14 +152,16 @@ class RunBar(QFrame):
         self.size_label.refresh()
 
 
-def _refill(picker: ComboBox, entries: list[tuple[str, str]]) -> None:
-    """The choice stands, if it is still there."""
-    if entries == [(picker.itemText(n), picker.itemData(n)) for n in range(picker.count())]:
+def _replace_entries(picker: ComboBox, entries: list[tuple[str, str]]) -> None:
+    """Replace a picker's entries, keeping the selected entry if it is still listed."""
+    if entries == [
+        (picker.itemText(index), picker.itemData(index)) for index in range(picker.count())
+    ]:
         return
-    chosen = picker.currentData()
+    selected = picker.currentData()
     picker.blockSignals(True)
     picker.clear()
     for title, value in entries:
         picker.addItem(title, value)
-    picker.setCurrentIndex(max(0, picker.findData(chosen)))
+    picker.setCurrentIndex(max(0, picker.findData(selected)))
     picker.blockSignals(False)

@@ -15,10 +15,10 @@ _MAX_STEP_LABEL_LENGTH = 40
 
 
 class UndoRedoActions(QObject):
-    """Keeps Undo and Redo named after the next step in the project's history.
+    """The Undo and Redo actions, each titled after the next step in the project's history.
 
-    It also takes their keys away from text fields that edit project files, which would otherwise
-    undo their own typing without updating that history.
+    This class also intercepts the undo and redo shortcuts in text fields that edit project files.
+    Otherwise a field would undo its own typing without updating the project's history.
     """
 
     def __init__(self, window: QWidget, workspace: Workspace, modes: ModeStack) -> None:
@@ -68,7 +68,7 @@ class UndoRedoActions(QObject):
 
 
 def _is_scratch(widget: QWidget | None) -> bool:
-    """Return whether text that is typed in this widget goes into no project file."""
+    """Return whether a widget is a scratch field, whose text is not saved in a project file."""
     return widget is not None and bool(
         widget.property("scratch") or _is_scratch(widget.parentWidget())
     )

@@ -1,4 +1,4 @@
-"""The window while no project is open."""
+"""The welcome page, which is shown while no project is open."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -34,11 +34,13 @@ from voicelab_gui.ui.widgets.basic import (
 )
 from voicelab_gui.ui.window_state import load_window_state
 
-_WIDEST = 940
-_FOLDER = Qt.ItemDataRole.UserRole
+_MAX_CONTENT_WIDTH = 940
+_FOLDER_ROLE = Qt.ItemDataRole.UserRole
 
 
 class WelcomeWindow(BaseWindow):
+    """The welcome page: cards for starting a new project, and a list of recent projects."""
+
     def __init__(self, log: SessionLog | None = None) -> None:
         super().__init__(None, log)
         self.setWindowTitle("Voice Lab")
@@ -48,19 +50,21 @@ class WelcomeWindow(BaseWindow):
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.recent.itemClicked.connect(self._open_recent)
         self.recent.itemActivated.connect(self._open_recent)
-        self._none = label("Projects that you open will be listed here.", "hint", wrap=True)
-        self._none.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty_label = label("Projects that you open will be listed here.", "hint", wrap=True)
+        self._empty_label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._is_opening = False
-        about = "Call your voice agent, hear what happens, and get a verdict that CI can repeat."
-        titles = column(label("Voice Lab", "name"), label(about, "hint", wrap=True), spacing=2)
-        halves = row(self._beginnings(), self._projects(), spacing=28)
-        halves.setStretch(0, 3)
-        halves.setStretch(1, 2)
-        middle = frame(
-            column(row(icon_label(app_icon(), 56), titles, spacing=14), halves, spacing=24)
+        description = "Test your voice agent, listen to the calls, and run the same tests in CI."
+        titles = column(
+            label("Voice Lab", "name"), label(description, "hint", wrap=True), spacing=2
         )
-        middle.setMaximumWidth(_WIDEST)
-        centred = row(STRETCH, middle, STRETCH, margin=20)
+        columns = row(self._create_start_column(), self._create_recent_column(), spacing=28)
+        columns.setStretch(0, 3)
+        columns.setStretch(1, 2)
+        content = frame(
+            column(row(icon_label(app_icon(), 56), titles, spacing=14), columns, spacing=24)
+        )
+        content.setMaximumWidth(_MAX_CONTENT_WIDTH)
+        centred = row(STRETCH, content, STRETCH, margin=20)
         centred.setStretch(1, 100)
         page = ScrollPage()
         page.setWidget(frame(column(STRETCH, centred, STRETCH), "panel"))
@@ -76,81 +80,83 @@ class WelcomeWindow(BaseWindow):
         else:
             await projects.new_project(self, OpenFiles(paths), paths[0].stem)
 
-    def _beginnings(self) -> QLayout:
+    def _create_start_column(self) -> QLayout:
         start = partial(self.tasks.make_callback, self)
-        new = partial(projects.new_project, self)
-        importing = _card(
+        new_project = partial(projects.new_project, self)
+        import_card = _create_card(
             "import",
             "Import another tool's files",
             "From voice-lab, Fine Voicing or EVA. You can also drop them here.",
         )
-        importing.setMenu(menu := QMenu(importing))
+        import_card.setMenu(menu := QMenu(import_card))
         menu.addAction("A file…", start(partial(self._import, dialogs.ask_file)))
         menu.addAction("A folder…", start(partial(self._import, dialogs.ask_folder)))
         cards = (
-            _card(
+            _create_card(
                 "play-circle-outline",
                 "Try the sample",
-                "Two pharmacy agents, one with a flaw. Needs no key.",
+                "Two pharmacy agents, one with a flaw. No API key needed.",
                 start(partial(projects.open_sample, self)),
             ),
-            _card(
+            _create_card(
                 "auto-fix",
                 "Paste a prompt",
                 "Get a draft suite for your own agent, from its prompt and tools.",
-                start(partial(new, DraftSuite())),
+                start(partial(new_project, DraftSuite())),
             ),
-            _card(
+            _create_card(
                 "connection",
                 "Connect an agent",
-                "Call one where it runs: Pipecat, Twilio, LiveKit, HTTP and others.",
-                start(partial(new, ConnectAgent())),
+                "Call a running agent through Pipecat, Twilio, LiveKit, HTTP and more.",
+                start(partial(new_project, ConnectAgent())),
             ),
-            importing,
-            _card(
+            import_card,
+            _create_card(
                 "waveform",
                 "Analyse recordings",
                 "Find slow replies, pauses and overlaps in real calls.",
-                start(partial(new, ShowMode("recordings"), "Recordings")),
+                start(partial(new_project, ShowMode("recordings"), "Recordings")),
             ),
-            _card(
+            _create_card(
                 "tag-text-outline",
                 "Test an intent classifier",
                 "Score it on noisy, hesitant and reworded utterances.",
-                start(partial(new, ShowMode("intents"), "Intents")),
+                start(partial(new_project, ShowMode("intents"), "Intents")),
             ),
         )
         return column(label("Start", "title"), *cards, spacing=8)
 
-    def _projects(self) -> QLayout:
+    def _create_recent_column(self) -> QLayout:
         start = partial(self.tasks.make_callback, self)
         actions = row(
             button("New project…", start(partial(projects.new_project, self)), "plus"),
             button("Open project…", start(partial(projects.open_project, self)), "folder-outline"),
         )
         with_role(self.recent, "bare")
-        listing = frame(column(self.recent, self._none, margin=6), "card")
-        half = column(label("Recent projects", "title"), listing, actions, spacing=8)
-        half.setStretch(1, 1)
-        return half
+        listing = frame(column(self.recent, self._empty_label, margin=6), "card")
+        layout = column(label("Recent projects", "title"), listing, actions, spacing=8)
+        layout.setStretch(1, 1)
+        return layout
 
     def _list_recent(self) -> None:
         self._is_opening = False
         self.recent.clear()
-        for visit in load_window_state().recent:
-            folder, is_there = visit.folder, projects.folder_exists(visit.folder)
-            name = folder.name if is_there else f"{folder.name} (not found)"
+        for project in load_window_state().recent:
+            folder = project.folder
+            exists = projects.folder_exists(folder)
+            name = folder.name if exists else f"{folder.name} (not found)"
             text = f"{name}\n{projects.abbreviate_home(folder)}"
-            look = icon("folder-outline") if is_there else status_icon("error")
-            QListWidgetItem(look, text, self.recent).setData(_FOLDER, str(folder))
+            folder_icon = icon("folder-outline") if exists else status_icon("error")
+            QListWidgetItem(folder_icon, text, self.recent).setData(_FOLDER_ROLE, str(folder))
         self.recent.setCurrentRow(0)
         self.recent.setVisible(self.recent.count() > 0)
-        self._none.setVisible(self.recent.count() == 0)
+        self._empty_label.setVisible(self.recent.count() == 0)
 
     def _open_recent(self, item: QListWidgetItem) -> None:
-        if not self._is_opening:  # Where one click activates, both signals come.
+        # On systems where a single click activates an item, that click emits both signals.
+        if not self._is_opening:
             self._is_opening = True
-            self.tasks.start(self, projects.open_recent(self, Path(item.data(_FOLDER))))
+            self.tasks.start(self, projects.open_recent(self, Path(item.data(_FOLDER_ROLE))))
 
     async def _import(self, ask: Callable[..., Awaitable[Path | None]]) -> None:
         if source := await ask(self, "Import", Path.cwd()):
@@ -158,7 +164,7 @@ class WelcomeWindow(BaseWindow):
 
 
 class _Card(QPushButton):
-    """A button that is as large as what is laid out in it."""
+    """A button that takes its size from the widgets in its layout."""
 
     def sizeHint(self) -> QSize:
         return QWidget.sizeHint(self)
@@ -167,18 +173,18 @@ class _Card(QPushButton):
         return QWidget.minimumSizeHint(self)
 
 
-def _card(
-    icon_name: str, title: str, about: str, on_click: Callable[[], None] | None = None
+def _create_card(
+    icon_name: str, title: str, description: str, on_click: Callable[[], None] | None = None
 ) -> QPushButton:
     card = with_role(_Card(), "card")
     card.setAccessibleName(title)
-    card.setAccessibleDescription(about)
+    card.setAccessibleDescription(description)
     card.setCursor(Qt.CursorShape.PointingHandCursor)
-    card.setAutoDefault(True)  # So that Enter presses it.
-    mark = icon_label(icon(icon_name, "#3b82f6"), 24)
-    mark.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    texts = column(label(title, "heading"), label(about, "hint"), spacing=2)
-    card.setLayout(row(mark, texts, margin=12, spacing=14))
+    card.setAutoDefault(True)  # This lets the Enter key press the card.
+    card_icon = icon_label(icon(icon_name, "#3b82f6"), 24)
+    card_icon.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    texts = column(label(title, "heading"), label(description, "hint"), spacing=2)
+    card.setLayout(row(card_icon, texts, margin=12, spacing=14))
     if on_click:
         card.clicked.connect(lambda: on_click())
     return card
