@@ -1,7 +1,7 @@
 """The base class of form editors, their shared context, and the container around each field."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.core.problems import KeyPath, Problem
 from voicelab_gui.ui.forms.schema_node import SchemaNode
+from voicelab_gui.ui.tasks import Work
 from voicelab_gui.ui.widgets.basic import (
     MessageLabel,
     column,
@@ -72,10 +73,18 @@ class EditorContext:
         """
         return self.workspace.loader.validate_inline(model, value, self.path)
 
-    def start_job(self, job: Coroutine[Any, Any, object]) -> None:
-        """Run `job` in the background until it finishes or the form is unloaded."""
+    def start_job(self, owner: "Editor", job: Work) -> None:
+        """Run `job` in the background for the editor `owner`.
+
+        The job is cancelled if that editor is deleted or the form is unloaded.
+        """
         self.jobs[:] = [task for task in self.jobs if not task.done()]
-        self.jobs.append(self.workspace.banner.start_job(job, cancel_on_close=True))
+        self.jobs.append(self.workspace.tasks.start(owner, job))
+
+    def cancel_jobs(self) -> None:
+        """Cancel every task that `start_job` started and that is still running."""
+        for task in self.jobs:
+            self.workspace.tasks.cancel(task)
 
 
 class Editor(QWidget):

@@ -1,6 +1,5 @@
 """The form for a whole document, which is built from the document's JSON Schema."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -84,7 +83,7 @@ class SchemaForm(ScrollPage):
         self._marked: list[FieldContainer] = []
         self._target: FieldContainer | None = None
         self._scroll_timer = QTimer(self, singleShot=True, interval=400)
-        self._jobs: list[asyncio.Task[None]] = []
+        self._context: EditorContext | None = None
         for keys in ("Alt+Up", "Alt+Down", "Alt+D"):
             shortcut = QShortcut(QKeySequence(keys), self, partial(self._run_shortcut, keys))
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -92,7 +91,7 @@ class SchemaForm(ScrollPage):
     def load(self, schema: dict[str, Any], data: Any, context: EditorContext) -> None:
         """Replace the form's content with editors for `data`, built from `schema`."""
         self.unload()
-        self._jobs = context.jobs
+        self._context = context
         root = FieldContainer(context.create_editor(SchemaNode.from_schema(schema), data))
         root.setMaximumWidth(_MAX_FORM_WIDTH)
         root.editor.changed.connect(self.edited)
@@ -101,11 +100,12 @@ class SchemaForm(ScrollPage):
 
     def unload(self) -> None:
         """Remove the form's editors, and cancel their background tasks."""
-        for job in self._jobs:
-            job.cancel()
+        if self._context:
+            self._context.cancel_jobs()
         if self._root:
             self._root.editor.blockSignals(True)
         self.clear()
+        self._context = None
         self._root = None
         self._marked = []
 

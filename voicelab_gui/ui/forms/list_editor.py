@@ -226,7 +226,9 @@ class ListEditor(Editor):
         if self._file_kind == "tool":
             paste = "Paste tool definitions…"
             menu.addAction(
-                icon("content-paste"), paste, lambda: self._context.start_job(self._paste_tools())
+                icon("content-paste"),
+                paste,
+                lambda: self._context.start_job(self, self._paste_tools()),
             )
         menu.addSeparator()
         listed = self._get_listed_paths()
@@ -240,7 +242,7 @@ class ListEditor(Editor):
             menu.addAction(icon("file-outline"), escape_ampersands(file.name[:70]), add)
         choose = "Choose from the project or the library…"
         menu.addAction(
-            icon("bookshelf"), choose, lambda: self._context.start_job(self._pick_files())
+            icon("bookshelf"), choose, lambda: self._context.start_job(self, self._pick_files())
         )
 
     def _get_listed_paths(self) -> set[Path]:

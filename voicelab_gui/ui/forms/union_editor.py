@@ -94,7 +94,9 @@ class UnionEditor(Editor):
         if self._file_kind:
             purpose = "Choose from the project or the library"
             self._head.addWidget(
-                icon_button("bookshelf", purpose, lambda: context.start_job(self._pick_file()))
+                icon_button(
+                    "bookshelf", purpose, lambda: context.start_job(self, self._pick_file())
+                )
             )
         is_type = is_unframed and all(
             option.node and option.node.type_tag for option in self._options

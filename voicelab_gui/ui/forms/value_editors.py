@@ -75,7 +75,7 @@ class LineEditor(_SingleWidgetEditor):
         )
         if node.get("format") == "path":
             browse = icon_button(
-                "folder-outline", "Choose a file", lambda: context.start_job(self._browse())
+                "folder-outline", "Choose a file", lambda: context.start_job(self, self._browse())
             )
             self._set_field_widget(self.field, node, browse)
         else:

@@ -1,13 +1,11 @@
 """The strip across the window that shows progress, messages and errors."""
 
-import asyncio
 import logging
 from textwrap import shorten
-from typing import Literal
 
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from voicelab_gui.ui.tasks import TaskRunner, Work
+from voicelab_gui.ui.tasks import TaskRunner
 from voicelab_gui.ui.widgets.basic import (
     button,
     icon_button,
@@ -75,10 +73,6 @@ class Banner(QFrame):
         """Hide the banner if it shows progress."""
         if not self._bar.isHidden():
             self.hide()
-
-    def start_job(self, job: Work, *, cancel_on_close: Literal[True]) -> asyncio.Task[None]:
-        """Start a task for `ui.forms`, which cancels its own tasks. Other code uses `tasks`."""
-        return self.tasks.start(self, job)
 
     def _show(self, text: str, *, is_error: bool) -> None:
         self._full_text = text
