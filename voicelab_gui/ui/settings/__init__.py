@@ -1,1 +1,1 @@
-"""Settings mode: models, keys, sound devices and prompts."""
+"""The Settings mode, with pages for models, API keys, audio devices, prompts and the cluster."""

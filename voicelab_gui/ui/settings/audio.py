@@ -1,4 +1,4 @@
-"""Which speakers and which microphone, each with a test."""
+"""The Audio page of Settings."""
 
 import math
 from functools import partial
@@ -19,13 +19,16 @@ from voicelab_gui.ui.widgets.basic import (
 )
 from voicelab_gui.ui.widgets.jobs import JobButton
 from voicelab_gui.ui.workspace import Workspace
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.util.threads import run_in_thread
 
-_LISTEN_S = 2
-_SILENCE = 0.003
+_MICROPHONE_TEST_S = 2
+_MIN_AUDIBLE_PEAK = 0.003
 
 
 class AudioPage(ScrollPage):
+    """A page for choosing and testing the speakers and the microphone."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(margin=18, spacing=12)
         self._workspace = workspace
@@ -33,33 +36,35 @@ class AudioPage(ScrollPage):
         self.buttons: dict[devices.DeviceDirection, JobButton] = {}
         self.message_label = MessageLabel()
         advice = (
-            "For hearing calls, previewing voices and speaking to an agent. "
-            "Runs and recordings need no device."
+            "These devices are used to listen to calls, preview voices and speak to an agent. "
+            "You do not need them to run a suite or analyse a recording."
         )
         self.add(label(advice, "hint", wrap=True))
         self._add_device(
-            "output", "Speakers", JobButton("Test", "volume-high", workspace, self._ring)
+            "output", "Speakers", JobButton("Test", "volume-high", workspace, self._test_speakers)
         )
         self._add_device(
-            "input", "Microphone", JobButton("Test", "microphone", workspace, self._listen)
+            "input", "Microphone", JobButton("Test", "microphone", workspace, self._test_microphone)
         )
         self.add(self.message_label)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._workspace.tasks.start(self, self._list())
+        self._workspace.tasks.start(self, self._refresh_devices())
 
-    def _add_device(self, direction: devices.DeviceDirection, title: str, test: JobButton) -> None:
+    def _add_device(
+        self, direction: devices.DeviceDirection, title: str, test_button: JobButton
+    ) -> None:
         picker = self.pickers[direction] = ComboBox(title)
-        self.buttons[direction] = test
-        test.setAccessibleName(f"Test the {title.lower()}")
+        self.buttons[direction] = test_button
+        test_button.setAccessibleName(f"Test the {title.lower()}")
         picker.activated.connect(self._workspace.tasks.guard(partial(self._save_device, direction)))
-        line = row(picker, test)
+        line = row(picker, test_button)
         line.setStretch(0, 1)
         self.add(
-            frame(labelled_row(title, frame(column(line, test.message_label)), 96))
+            frame(labelled_row(title, frame(column(line, test_button.message_label)), 96))
         ).setMaximumWidth(760)
 
-    async def _list(self) -> None:
+    async def _refresh_devices(self) -> None:
         self.message_label.show_message("")
         for direction, picker in self.pickers.items():
             try:
@@ -70,7 +75,7 @@ class AudioPage(ScrollPage):
             settings = self._workspace.settings
             chosen = settings.input_device if direction == "input" else settings.output_device
             picker.clear()
-            picker.addItem("The system's choice" if names else "None was found", None)
+            picker.addItem("System default" if names else "No device found", None)
             for name in dict.fromkeys([*names, *filter(None, [chosen])]):
                 picker.addItem(name if name in names else f"{name} (not plugged in)", name)
             picker.setCurrentIndex(max(0, picker.findData(chosen)))
@@ -82,19 +87,25 @@ class AudioPage(ScrollPage):
         else:
             self._workspace.update_settings(output_device=device)
 
-    async def _ring(self) -> str:
+    async def _test_speakers(self) -> str:
         await run_in_thread(
             partial(devices.play, devices.make_chime(), self.pickers["output"].currentData())
         )
-        return "A chime was played."
+        return "A test chime was played."
 
-    async def _listen(self) -> str:
+    async def _test_microphone(self) -> str:
         self.buttons["input"].message_label.show_message(
-            f"The microphone is open for {_LISTEN_S} s. Say something.", "warning"
+            f"Listening for {format_duration(_MICROPHONE_TEST_S)}. Say something.", "warning"
         )
         peak = await run_in_thread(
-            partial(devices.measure_input_peak, self.pickers["input"].currentData(), _LISTEN_S)
+            partial(
+                devices.measure_input_peak, self.pickers["input"].currentData(), _MICROPHONE_TEST_S
+            )
         )
-        if peak < _SILENCE:
-            raise InputError("Nothing was heard. Check that it is not muted, and may be used.")
-        return f"Heard, at up to {20 * math.log10(peak):.0f} dB of full scale. Nothing was kept."
+        if peak < _MIN_AUDIBLE_PEAK:
+            raise InputError(
+                "The microphone picked up no sound. "
+                "Check that it is not muted and that Voice Lab has permission to use it."
+            )
+        peak_dbfs = 20 * math.log10(peak)
+        return f"The microphone works (peak level {peak_dbfs:.0f} dBFS). No audio was saved."

@@ -1,4 +1,4 @@
-"""Which keys are set and where, and a place to set one. No key is ever shown."""
+"""The Keys page of Settings."""
 
 import re
 from functools import partial
@@ -26,11 +26,20 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.doctor.checks import DEFAULT_KEY_VARIABLES, find_required_key_variables
 
-_WIDEST = 860
-_WHERE = {"environment": "In the environment", ".env": "In .env", "keyring": "In the keyring"}
+_MAX_WIDTH = 860
+_SOURCE_LABELS = {
+    "environment": "In the environment",
+    ".env": "In .env",
+    "keyring": "In the keyring",
+}
 
 
 class KeysPage(ScrollPage):
+    """A page that lists which API keys are set and where, and lets the user save or remove a key.
+
+    The value of a key is never shown.
+    """
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(margin=18, spacing=10)
         self._workspace = workspace
@@ -40,27 +49,32 @@ class KeysPage(ScrollPage):
         self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Keys")
         self.list.setProperty("role", "field")
-        self.list.setHeaderLabels(["Variable", "Where", "Needed here"])
+        self.list.setHeaderLabels(["Variable", "Location", "Needed by project"])
         self.list.setColumnWidth(0, 300)
         self.list.setColumnWidth(1, 220)
         self.list.setFixedHeight(210)
-        self.list.currentItemChanged.connect(self._choose)
+        self.list.currentItemChanged.connect(self._select_variable)
         self.variable = line_field(accessible_name="Variable", placeholder="OPENAI_API_KEY")
-        self.variable.textChanged.connect(self._fit)
+        self.variable.textChanged.connect(self._update_remove_button)
         self.key = line_field(accessible_name="Key", placeholder="Paste the key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.message_label = MessageLabel()
         start = partial(workspace.tasks.make_callback, self)
-        self.remove_button = button("Remove", start(partial(self._change, None)))
+        self.remove_button = button("Remove", start(partial(self._save_or_remove_key, None)))
         actions = row(
-            button("Keep in the keyring", start(partial(self._change, "keyring")), role="primary"),
-            button("Keep in .env", start(partial(self._change, ".env"))),
+            button(
+                "Save to keyring",
+                start(partial(self._save_or_remove_key, "keyring")),
+                role="primary",
+            ),
+            button("Save to .env", start(partial(self._save_or_remove_key, ".env"))),
             self.remove_button,
             STRETCH,
         )
         advice = (
-            "A key is looked for in the environment, then in the project's .env file, then in the "
-            "system's keyring. Project files, runs and exports hold only the variable's name."
+            "Voice Lab looks for each API key in the environment, then in the project's .env file, "
+            "then in the system keyring. Project files, runs and exports contain only the name of "
+            "the variable, never the key."
         )
         fields = (("Variable", self.variable), ("Key", self.key), ("", frame(actions)))
         for part in (
@@ -69,23 +83,24 @@ class KeysPage(ScrollPage):
             *(frame(labelled_row(title, field, 70)) for title, field in fields),
             self.message_label,
         ):
-            self.add(part).setMaximumWidth(_WIDEST)
-        self._fit()
+            self.add(part).setMaximumWidth(_MAX_WIDTH)
+        self._update_remove_button()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._workspace.tasks.start(self, self._list())
+        self._workspace.tasks.start(self, self._refresh_list())
 
-    async def _list(self) -> None:
-        workspace, settings = self._workspace, self._workspace.settings
+    async def _refresh_list(self) -> None:
+        workspace = self._workspace
+        settings = workspace.settings
         await workspace.validate()
         documents = [
-            each for path in workspace.files if (each := workspace.loader.get_cached(path))
+            document for path in workspace.files if (document := workspace.loader.get_cached(path))
         ]
-        own = (
+        default_models = (
             Models.model_validate(settings.models),
             LanguageModel.model_validate(settings.agent_model),
         )
-        needed = find_required_key_variables([*documents, *own])
+        needed = find_required_key_variables([*documents, *default_models])
         names = sorted(
             {*needed, *DEFAULT_KEY_VARIABLES, *self._sources},
             key=lambda name: (name not in needed, name),
@@ -96,40 +111,43 @@ class KeysPage(ScrollPage):
         self.list.blockSignals(True)
         self.list.clear()
         for name, source in self._sources.items():
-            cells = [name, _WHERE.get(source or "", "Not set"), "Yes" if name in needed else ""]
+            cells = [
+                name,
+                _SOURCE_LABELS.get(source or "", "Not set"),
+                "Yes" if name in needed else "",
+            ]
             status = "pass" if source else "error" if name in needed else "not_applicable"
             QTreeWidgetItem(self.list, cells).setIcon(0, status_icon(status))
         self.list.blockSignals(False)
         if not self.variable.text():
             self.variable.setText(names[0])
-        self._fit()
+        self._update_remove_button()
 
-    def _choose(self, item: QTreeWidgetItem | None) -> None:
+    def _select_variable(self, item: QTreeWidgetItem | None) -> None:
         if item:
             self.variable.setText(item.text(0))
 
-    def _fit(self) -> None:
+    def _update_remove_button(self) -> None:
         self.remove_button.setEnabled(
             self._sources.get(self.variable.text()) in (".env", "keyring")
         )
 
-    async def _change(self, place: keys.KeySource | None) -> None:
-        """With no place, the key is removed."""
-        name, key, project = (
-            self.variable.text().strip(),
-            self.key.text().strip(),
-            self._workspace.folder,
-        )
+    async def _save_or_remove_key(self, destination: keys.KeySource | None) -> None:
+        """Save the entered key to `destination`, or remove the stored key if that is None."""
+        name = self.variable.text().strip()
+        key = self.key.text().strip()
+        project = self._workspace.folder
         try:
             if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) and name not in self._sources:
                 raise InputError(
-                    "A variable's name is in capitals, digits and _, as in OPENAI_API_KEY."
+                    "A variable name can contain only capital letters, digits and underscores, "
+                    "and cannot start with a digit. An example is OPENAI_API_KEY."
                 )
-            if place and not key:
+            if destination and not key:
                 raise InputError("Paste the key first.")
-            if place == "keyring":
+            if destination == "keyring":
                 await write_in_thread(partial(keys.save_to_keyring, name, key))
-            elif place:
+            elif destination:
                 keys.save_to_env_file(name, key, project)
             elif source := self._sources.get(name):
                 await write_in_thread(partial(keys.delete_key, name, source, project))
@@ -138,10 +156,13 @@ class KeysPage(ScrollPage):
             return
         self.key.clear()
         self._sources.setdefault(name)
-        await self._list()
-        if place and (first := self._sources[name]) != place:
+        await self._refresh_list()
+        if destination and (active_source := self._sources[name]) != destination:
+            location = _SOURCE_LABELS.get(active_source or "", "").lower()
             self.message_label.show_message(
-                f"Kept, but the one {_WHERE.get(first or '', '').lower()} comes first.", "warning"
+                f"The key was saved, but the key {location} takes priority and is used instead.",
+                "warning",
             )
         else:
-            self.message_label.show_message(f"{name} is {'set' if place else 'removed'}.", "good")
+            message = f"{name} is set." if destination else f"{name} was removed."
+            self.message_label.show_message(message, "good")

@@ -1,4 +1,4 @@
-"""The pages of Settings."""
+"""The Settings mode, which shows each settings page in a tab."""
 
 from PySide6.QtWidgets import QTabWidget
 
@@ -17,8 +17,10 @@ class SettingsMode(Mode):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.models, self.keys = ModelsPage(workspace), KeysPage(workspace)
-        self.audio, self.prompts = AudioPage(workspace), PromptsPage(workspace)
+        self.models = ModelsPage(workspace)
+        self.keys = KeysPage(workspace)
+        self.audio = AudioPage(workspace)
+        self.prompts = PromptsPage(workspace)
         self.cluster = ClusterPage(workspace)
         self.tabs = QTabWidget()
         for title, page in (
@@ -34,5 +36,6 @@ class SettingsMode(Mode):
         with_role(self, "panel").setLayout(column(heading, self.tabs, spacing=2))
 
     def show_prompt(self, name: str) -> None:
+        """Switch to the Prompts tab and select the prompt called `name`."""
         self.tabs.setCurrentWidget(self.prompts)
         self.prompts.select_prompt(name)

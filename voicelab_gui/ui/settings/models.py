@@ -1,4 +1,4 @@
-"""The model for each role: what new suites start with, and what drafts and previews use."""
+"""The Models page of Settings."""
 
 from typing import Any
 
@@ -15,34 +15,39 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.text import format_count
 
 
-class _Roles(Models):
+class _DefaultModels(Models):
+    """The default model for each role, such as the simulated caller or the judge."""
+
     agent: LanguageModel = Field(
         default_factory=LanguageModel,
         title="Prompted agent",
-        description="A new agent that is a prompt on a model starts with this one.",
+        description="The default model for a new agent that is defined by a prompt.",
         json_schema_extra={"x-order": 1},
     )
 
 
 class ModelsPage(QWidget):
+    """A page for choosing the default models, which new suites, drafts and previews use."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self.form = SchemaForm()
-        settings, self._place = workspace.settings, workspace.folder / "settings"
+        settings = workspace.settings
+        self._path = workspace.folder / "settings"
         agent = {"agent": settings.agent_model} if settings.agent_model else {}
         self.form.load(
-            _Roles.model_json_schema(),
+            _DefaultModels.model_json_schema(),
             settings.models | agent,
-            make_editor_context(workspace, self._place),
+            make_editor_context(workspace, self._path),
         )
         self.form.edited.connect(workspace.tasks.guard(self._save_models))
         advice = (
-            "New suites and drafts start with these. Each suite names its own models, so that it "
-            "runs the same here and in CI."
+            "These are the default models for new suites and drafts. Each suite stores its own "
+            "choice of models, so that it runs the same way on this machine and in CI."
         )
         self.apply_button = button(
-            "Use in this project's suites", workspace.tasks.guard(self._apply)
+            "Apply to all suites", workspace.tasks.guard(self._apply_to_suites)
         )
         head = row(label(advice, "hint", wrap=True), self.apply_button, spacing=16)
         head.setStretch(0, 1)
@@ -53,11 +58,11 @@ class ModelsPage(QWidget):
         """Save the form to the user's settings if it is valid, or else mark its problems."""
         roles: dict[str, Any] = dict(self.form.value)
         try:
-            _Roles.model_validate(roles)
+            _DefaultModels.model_validate(roles)
         except ValidationError as error:
-            faults = explain_validation_error(error)
+            explanations = explain_validation_error(error)
             self.form.show_problems(
-                [Problem(self._place, cause, fix, place=at) for at, cause, fix in faults]
+                [Problem(self._path, cause, fix, place=place) for place, cause, fix in explanations]
             )
             self.apply_button.setEnabled(False)
             return
@@ -65,12 +70,14 @@ class ModelsPage(QWidget):
         self.apply_button.setEnabled(True)
         self._workspace.update_settings(agent_model=roles.pop("agent", {}), models=roles)
 
-    def _apply(self) -> None:
+    def _apply_to_suites(self) -> None:
         workspace = self._workspace
-        change, suites = workspace.begin_change(), workspace.files_of_kind("suite")
+        change = workspace.begin_change()
+        suites = workspace.files_of_kind("suite")
         for suite in suites:
             change.set_field(suite.path, "models", workspace.settings.models)
-        workspace.apply_edit("using the models", change.texts)
+        workspace.apply_edit("applying the default models", change.texts)
         workspace.banner.show_message(
-            f"These models are now in {format_count(len(suites), 'suite')}. Save to keep that."
+            f"The models were applied to {format_count(len(suites), 'suite')}. "
+            "Save the project to keep the change."
         )

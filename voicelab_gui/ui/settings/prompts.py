@@ -1,4 +1,4 @@
-"""The built-in prompts. Editing one gives the project a version of its own."""
+"""The Prompts page of Settings."""
 
 from pathlib import Path
 
@@ -16,6 +16,11 @@ from voicelab_gui.ui.workspace import Workspace
 
 
 class PromptsPage(QWidget):
+    """A page for viewing and editing the prompts that Voice Lab sends to models.
+
+    Editing a built-in prompt creates a copy in the project, which is then used in its place.
+    """
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -24,12 +29,13 @@ class PromptsPage(QWidget):
         self.list.setAccessibleName("Prompts")
         self.list.setProperty("role", "field")
         self.list.setFixedWidth(220)
-        self.list.ensurePolished()  # Otherwise its rows are measured without their padding.
+        self.list.ensurePolished()  # Without this, Qt measures the rows without their padding.
         self.list.addItems(self._names)
         self.text = SourceView("Prompt", highlight=False)
-        self._state, self.message_label = label(role="hint", wrap=True), MessageLabel()
-        self.reset_button = button("Use the built-in one", self._reset)
-        head = row(self._state, self.reset_button)
+        self._state_label = label(role="hint", wrap=True)
+        self.message_label = MessageLabel()
+        self.reset_button = button("Reset to built-in", self._reset)
+        head = row(self._state_label, self.reset_button)
         head.setStretch(0, 1)
         self.setLayout(
             row(
@@ -37,8 +43,8 @@ class PromptsPage(QWidget):
             )
         )
         self.list.currentRowChanged.connect(self._load)
-        self.text.textChanged.connect(self._take)
-        workspace.edited.connect(self._follow)
+        self.text.textChanged.connect(self._store_edit)
+        workspace.edited.connect(self._on_project_edited)
         workspace.saved.connect(self._show_state)
         self.list.setCurrentRow(0)
 
@@ -55,17 +61,22 @@ class PromptsPage(QWidget):
 
     def _load(self) -> None:
         try:
-            own = self._workspace.edits.text(self._path(self._name))
+            custom_text = self._workspace.edits.text(self._path(self._name))
         except FileError as error:
             self.text.setEnabled(False)
             self.message_label.show_message(str(error), "error")
             return
         self.text.setEnabled(True)
-        self.text.load(load_built_in_prompts()[self._name] if own is None else own)
+        self.text.load(load_built_in_prompts()[self._name] if custom_text is None else custom_text)
         self._show_state()
 
-    def _take(self) -> None:
-        path, workspace = self._path(self._name), self._workspace
+    def _store_edit(self) -> None:
+        """Record the editor's text as an unsaved change to the project's copy of the prompt.
+
+        No copy is created if the text equals the built-in prompt and no copy has been saved.
+        """
+        workspace = self._workspace
+        path = self._path(self._name)
         saved = workspace.edits.saved_text(path)
         is_built_in = saved is None and self.text.text == load_built_in_prompts()[self._name]
         workspace.apply_edit(
@@ -75,27 +86,36 @@ class PromptsPage(QWidget):
     def _reset(self) -> None:
         self._workspace.apply_edit("using the built-in prompt", {self._path(self._name): None})
 
-    def _follow(self, paths: list[Path], source: object) -> None:
+    def _on_project_edited(self, paths: list[Path], source: object) -> None:
         if source is self:
             self._show_state()
         elif any(path.suffix == ".md" for path in paths):
             self._load()
 
     def _show_state(self) -> None:
-        edits, path = self._workspace.edits, self._path(self._name)
+        edits = self._workspace.edits
+        path = self._path(self._name)
         for number, name in enumerate(self._names):
             self.list.item(number).setText(
                 f"{name}  (edited)" if edits.exists(self._path(name)) else name
             )
-        where = (PROMPTS_FOLDER / path.name).as_posix()
-        unsaved = " Not saved yet: Ctrl+S." if path in edits.unsaved else ""
-        own = f"This project's own version, in {where}. Runs and exports carry it."
-        built_in = "Built in. Type here to give this project its own version."
-        self._state.setText((own if edits.exists(path) else built_in) + unsaved)
+        if edits.exists(path):
+            location = (PROMPTS_FOLDER / path.name).as_posix()
+            state = (
+                f"This project has its own version of this prompt, in {location}. "
+                "Runs and exports include it."
+            )
+        else:
+            state = "This is the built-in prompt. Edit it to give this project its own version."
+        if path in edits.unsaved:
+            state += " Press Ctrl+S to save your changes."
+        self._state_label.setText(state)
         self.reset_button.setEnabled(edits.exists(path))
         problems = list(find_prompt_problems(path, self._name, self.text.text))
         self.text.underline_problems(problems)
         self.message_label.show_message(
-            "\n".join(f"Line {each.line}: {each.message_with_fix}" for each in problems[:3]),
+            "\n".join(
+                f"Line {problem.line}: {problem.message_with_fix}" for problem in problems[:3]
+            ),
             "error",
         )

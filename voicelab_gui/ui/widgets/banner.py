@@ -21,12 +21,12 @@ _MAX_LINE_LENGTH = 330
 
 
 class Banner(QFrame):
-    """Shows one message, error or progress bar at a time, and is hidden when it has none."""
+    """A strip that shows one message, error or progress bar at a time, and is otherwise hidden."""
 
     def __init__(self) -> None:
         super().__init__()
         self.tasks = TaskRunner(self, self.show_error, self.clear_error)
-        """Runs the window's tasks, whose errors appear in this banner."""
+        """The runner for the window's background tasks. It shows their errors in this banner."""
         self.text = make_selectable(label(wrap=True))
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")

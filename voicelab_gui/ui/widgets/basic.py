@@ -1,4 +1,7 @@
-"""Small parts that every view uses. All of them show their text as plain text."""
+"""Helpers for labels, buttons and layouts, and other small widgets that every view uses.
+
+All of these widgets show their text as plain text, never as HTML.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -29,92 +32,104 @@ Widget = TypeVar("Widget", bound=QWidget)
 
 LABEL_WIDTH = 132
 STRETCH = None
-"""In a row or column, takes up the spare room."""
+"""A placeholder to pass to `row` or `column` for an empty gap that fills the spare space."""
 
 
 def with_role(widget: Widget, role: str) -> Widget:
-    """Roles are styled in resources/theme.qss."""
+    """Set a widget's style role, such as "hint" or "card", and return the widget.
+
+    The look of each role is defined in resources/theme.qss.
+    """
     set_style_property(widget, "role", role)
     return widget
 
 
 def set_style_property(widget: QWidget, name: str, value: object) -> None:
-    before = widget.property(name)
+    """Set a property that the style sheet depends on, and restyle the widget if it changed."""
+    old_value = widget.property(name)
     widget.setProperty(name, value)
-    if before != value and widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+    if old_value != value and widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
         widget.style().unpolish(widget)
         widget.style().polish(widget)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    made = QLabel()
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setText(text)
+    """Create a plain-text label. `role` names its style in the theme, such as "hint"."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
     if wrap:
-        made.setWordWrap(True)
-        made.setMinimumWidth(1)  # One very long word must not widen the window.
-    return with_role(made, role)
+        widget.setWordWrap(True)
+        widget.setMinimumWidth(1)  # A very long word must not widen the window.
+    return with_role(widget, role)
 
 
 def make_selectable(text: QLabel) -> QLabel:
+    """Let the user select a label's text with the mouse, and return the label."""
     text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return text
 
 
 def icon_label(image: QIcon, size: int = 16) -> QLabel:
-    made = QLabel()
-    made.setPixmap(image.pixmap(size))
-    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
-    made.setAlignment(Qt.AlignmentFlag.AlignTop)
-    return made
+    """Create a label that shows only an icon, aligned to the top."""
+    widget = QLabel()
+    widget.setPixmap(image.pixmap(size))
+    widget.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+    widget.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return widget
 
 
 def button(
     text: str, on_click: Callable[[], object] | None, icon_name: str = "", role: str = ""
 ) -> QPushButton:
-    made = with_role(QPushButton(text), role)
+    """Create a push button that calls `on_click`, with no arguments, when it is clicked."""
+    widget = with_role(QPushButton(text), role)
     if icon_name:
-        made.setIcon(icon(icon_name, "#ffffff") if role == "primary" else icon(icon_name))
+        widget.setIcon(icon(icon_name, "#ffffff") if role == "primary" else icon(icon_name))
     if on_click:
-        made.clicked.connect(lambda: on_click())
-    return made
+        widget.clicked.connect(lambda: on_click())
+    return widget
 
 
 def icon_button(icon_name: str, purpose: str, on_click: Callable[[], object] | None) -> QToolButton:
-    made = QToolButton()
-    made.setIcon(icon(icon_name))
-    made.setToolTip(purpose)
-    made.setAccessibleName(purpose)
+    """Create a button that shows only an icon. `purpose` is its tooltip and accessible name."""
+    widget = QToolButton()
+    widget.setIcon(icon(icon_name))
+    widget.setToolTip(purpose)
+    widget.setAccessibleName(purpose)
     if on_click:
-        made.clicked.connect(lambda: on_click())
-    return made
+        widget.clicked.connect(lambda: on_click())
+    return widget
 
 
 def link_button(
     text: str, on_click: Callable[[], object] | None, icon_name: str = ""
 ) -> QToolButton:
-    made = with_role(QToolButton(), "link")
-    made.setText(escape_ampersands(text))
+    """Create a button that looks like a link."""
+    widget = with_role(QToolButton(), "link")
+    widget.setText(escape_ampersands(text))
     if icon_name:
-        made.setIcon(icon(icon_name))
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        widget.setIcon(icon(icon_name))
+        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     if on_click:
-        made.clicked.connect(lambda: on_click())
-    return made
+        widget.clicked.connect(lambda: on_click())
+    return widget
 
 
 def escape_ampersands(text: str) -> str:
-    """For a button or menu, where & would mark a shortcut key."""
+    """Escape each & in the text of a button or menu, so that Qt does not treat it as a shortcut."""
     return text.replace("&", "&&")
 
 
-def with_menu(made: QToolButton, menu: QMenu) -> QToolButton:
-    made.setMenu(menu)
-    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    return made
+def with_menu(tool_button: QToolButton, menu: QMenu) -> QToolButton:
+    """Make a button open `menu` when it is clicked, and return the button."""
+    tool_button.setMenu(menu)
+    tool_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return tool_button
 
 
 def labelled_row(title: str, field: QWidget, width: int = LABEL_WIDTH) -> QHBoxLayout:
+    """Create a row with a fixed-width label on the left and `field` on the right."""
     name = label(title, wrap=True)
     name.setFixedWidth(width)
     name.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -123,10 +138,12 @@ def labelled_row(title: str, field: QWidget, width: int = LABEL_WIDTH) -> QHBoxL
 
 
 def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    """Lay out widgets and layouts from top to bottom. Pass `STRETCH` for a gap that expands."""
     return _fill(QVBoxLayout(), parts, margin, spacing)
 
 
 def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    """Lay out widgets and layouts from left to right. Pass `STRETCH` for a gap that expands."""
     return _fill(QHBoxLayout(), parts, margin, spacing)
 
 
@@ -144,22 +161,26 @@ def _fill(box: Box, parts: tuple[QWidget | QLayout | None, ...], margin: int, sp
 
 
 def frame(layout: QLayout, role: str = "") -> QFrame:
-    made = with_role(QFrame(), role)
-    made.setLayout(layout)
-    return made
+    """Wrap a layout in a frame widget. `role` names its style in the theme, such as "card"."""
+    widget = with_role(QFrame(), role)
+    widget.setLayout(layout)
+    return widget
 
 
-def stat_card(value: str, meaning: str) -> QFrame:
-    texts = make_selectable(label(value, "title")), label(meaning, "hint")
+def stat_card(value: str, caption: str) -> QFrame:
+    """Create a card that shows one statistic in large text, with a caption under it."""
+    texts = make_selectable(label(value, "title")), label(caption, "hint")
     return frame(column(*texts, margin=10, spacing=2), "card")
 
 
 def delete_widget(widget: QWidget) -> None:
+    """Hide a widget at once, and delete it when control returns to the event loop."""
     widget.hide()
     widget.deleteLater()
 
 
 def empty_state(title: str, advice: str, *actions: QWidget) -> QFrame:
+    """Create the panel for a view with no content: a title, advice and buttons for what to do."""
     texts = [label(title, "title", wrap=True), label(advice, "hint", wrap=True)]
     for text in texts:
         text.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -170,7 +191,7 @@ def empty_state(title: str, advice: str, *actions: QWidget) -> QFrame:
 
 
 class MessageLabel(QLabel):
-    """Takes up room only while it has something to say."""
+    """A label for a status or error message. It is hidden while its text is empty."""
 
     def __init__(self) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
@@ -183,7 +204,11 @@ class MessageLabel(QLabel):
 
 
 class CollapsibleSection(QWidget):
-    """A heading that opens. What is under it is made the first time that it does."""
+    """A section that expands and collapses when its heading is clicked.
+
+    `make_body` is called to create the content when the section is first expanded. `hint` is shown
+    next to the heading until then.
+    """
 
     def __init__(
         self,
@@ -193,7 +218,7 @@ class CollapsibleSection(QWidget):
         header_widgets: Sequence[QWidget] = (),
     ) -> None:
         super().__init__()
-        self._make = make_body
+        self._make_body = make_body
         self.body: QWidget | None = None
         self.button = link_button(title, self._toggle, "chevron-right")
         self._hint = label(hint, "muted")
@@ -212,7 +237,7 @@ class CollapsibleSection(QWidget):
     def _toggle(self) -> None:
         opening = self.body is None or self.body.isHidden()
         if self.body is None:
-            self.body = self._make()
+            self.body = self._make_body()
             self._column.addWidget(self.body)
         self.body.setVisible(opening)
         self._hint.hide()
@@ -220,11 +245,12 @@ class CollapsibleSection(QWidget):
 
 
 class ScrollPage(QScrollArea):
-    """A column that scrolls."""
+    """A scrolling page that holds a column of widgets."""
 
     def __init__(self, margin: int = 14, spacing: int = 8) -> None:
         super().__init__()
-        self._margin, self._spacing = margin, spacing
+        self._margin = margin
+        self._spacing = spacing
         self.setWidgetResizable(True)
         self.clear()
 
@@ -240,7 +266,10 @@ class ScrollPage(QScrollArea):
 
 
 class ComboBox(QComboBox):
-    """A combo box that leaves the wheel to the page, and is no wider than its place."""
+    """A drop-down list that shortens long text to fit its width.
+
+    It ignores the mouse wheel, so that scrolling the page cannot change the selection.
+    """
 
     def __init__(self, accessible_name: str = "") -> None:
         super().__init__()
@@ -255,15 +284,15 @@ class ComboBox(QComboBox):
 
     def initStyleOption(self, option: QStyleOptionComboBox) -> None:
         super().initStyleOption(option)
-        room = self.width() - (36 if self.itemIcon(self.currentIndex()).isNull() else 56)
+        text_width = self.width() - (36 if self.itemIcon(self.currentIndex()).isNull() else 56)
         shortened = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
+            self.currentText(), Qt.TextElideMode.ElideRight, text_width
         )
         option.currentText = shortened
 
 
 class ElidedLabel(QLabel):
-    """Ends in an ellipsis where a plain label would be cut through a letter."""
+    """A label that shortens its text with an ellipsis when the text does not fit."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
@@ -271,10 +300,11 @@ class ElidedLabel(QLabel):
         with_role(self, role)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        room, metrics = self.contentsRect(), self.fontMetrics()
-        if metrics.horizontalAdvance(self.text()) <= room.width():
+        rect = self.contentsRect()
+        metrics = self.fontMetrics()
+        if metrics.horizontalAdvance(self.text()) <= rect.width():
             super().paintEvent(event)
             return
-        shortened = metrics.elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+        shortened = metrics.elidedText(self.text(), Qt.TextElideMode.ElideRight, rect.width())
         with QPainter(self) as painter:
-            painter.drawText(room, self.alignment(), shortened)
+            painter.drawText(rect, self.alignment(), shortened)

@@ -1,4 +1,7 @@
-"""Questions to the user, as coroutines. A dialog's own `exec()` would stall every other task."""
+"""Dialogs that ask the user a question, written as coroutines.
+
+Use these in place of `QDialog.exec()`, which would block every other asyncio task.
+"""
 
 import asyncio
 from collections.abc import Mapping
@@ -37,6 +40,8 @@ _FILE_ICONS = {
 
 
 class Dialog(QDialog):
+    """A dialog with a Cancel button and a main button, whose text is `action`."""
+
     def __init__(self, parent: QWidget, title: str, action: str, size: tuple[int, int]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -45,6 +50,7 @@ class Dialog(QDialog):
         self.cancel_button = button("Cancel", self.reject)
 
     def set_content(self, *parts: QWidget | QLayout | None) -> None:
+        """Lay out `parts` from top to bottom, above the dialog's buttons."""
         self.setLayout(
             column(*parts, row(STRETCH, self.cancel_button, self.ok_button), margin=16, spacing=10)
         )
@@ -59,6 +65,7 @@ class Dialog(QDialog):
 
 
 async def show_text_dialog(parent: QWidget, title: str, text: str) -> None:
+    """Show read-only text in a dialog, and wait until the user closes it."""
     dialog = Dialog(parent, title, "Close", (820, 460))
     area = TextArea(text, title)
     area.setReadOnly(True)
@@ -93,7 +100,7 @@ async def ask_choice(
 ) -> Choice | None:
     """Ask a question, and return the key of the button that was pressed, or None for Cancel.
 
-    `choices` maps each possible result to the text of its button. The first is the default.
+    `choices` maps tool_button possible result to the text of its button. The first is the default.
     """
     box = QMessageBox(QMessageBox.Icon.Question, "Voice Lab", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
@@ -115,56 +122,71 @@ async def confirm(parent: QWidget, question: str, button_text: str) -> bool:
 
 
 async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:
+    """Ask for one line of text. Return None if the user cancels or leaves it blank."""
     dialog = QInputDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setLabelText(question)
     dialog.setTextValue(text)
     dialog.resize(360, 0)
-    return dialog.textValue().strip() or None if await run_dialog(dialog) else None
+    if not await run_dialog(dialog):
+        return None
+    return dialog.textValue().strip() or None
 
 
-def _file_dialog(parent: QWidget, title: str, folder: Path, pattern: str = "") -> QFileDialog:
+def _make_file_dialog(parent: QWidget, title: str, folder: Path, pattern: str = "") -> QFileDialog:
     dialog = QFileDialog(parent, title, str(folder), pattern)
-    for each in dialog.findChildren(QToolButton):  # Qt's own arrows are black, on any theme.
-        if name := _FILE_ICONS.get(each.objectName()):
-            each.setIcon(icon(name))
+    # Qt's built-in icons are black even in the dark theme, so they are replaced.
+    for tool_button in dialog.findChildren(QToolButton):
+        if name := _FILE_ICONS.get(tool_button.objectName()):
+            tool_button.setIcon(icon(name))
     return dialog
 
 
 async def ask_file(parent: QWidget, title: str, folder: Path, pattern: str = "") -> Path | None:
-    dialog = _file_dialog(parent, title, folder, pattern)
+    """Ask the user to choose an existing file. Return None if the user cancels."""
+    dialog = _make_file_dialog(parent, title, folder, pattern)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    return await _picked(dialog)
+    return await _run_path_dialog(dialog)
 
 
 async def ask_files(parent: QWidget, title: str, folder: Path, pattern: str) -> list[Path]:
-    dialog = _file_dialog(parent, title, folder, pattern)
+    """Ask the user to choose existing files. Return an empty list if the user cancels."""
+    dialog = _make_file_dialog(parent, title, folder, pattern)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     return list(map(Path, dialog.selectedFiles())) if await run_dialog(dialog) else []
 
 
 async def ask_folder(parent: QWidget, title: str, folder: Path) -> Path | None:
-    dialog = _file_dialog(parent, title, folder)
+    """Ask the user to choose a folder. Return None if the user cancels."""
+    dialog = _make_file_dialog(parent, title, folder)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    return await _picked(dialog)
+    return await _run_path_dialog(dialog)
 
 
 async def ask_output_path(parent: QWidget, title: str, suggestion: Path) -> Path | None:
-    """Ask for a file to write. Raises InputError if it is a project's or a run's own."""
-    check_outputs([path := await ask_file_name(parent, title, suggestion)])
+    """Ask the user where to save an output file. Return None if the user cancels.
+
+    Raises InputError if saving there would overwrite a file that belongs to a project or a run.
+    """
+    path = await ask_file_name(parent, title, suggestion)
+    check_outputs([path])
     return path
 
 
 async def ask_file_name(parent: QWidget, title: str, suggestion: Path) -> Path | None:
-    """Ask for a file that need not exist. The caller decides whether it may be replaced."""
+    """Show a Save dialog and return the chosen path, or None if the user cancels.
+
+    Unlike `ask_output_path`, this does not check whether an existing file is safe to overwrite.
+    """
     suffix = suggestion.suffix.lstrip(".") or "json"
-    dialog = _file_dialog(parent, title, suggestion.parent, f"{suffix.upper()} (*.{suffix})")
+    dialog = _make_file_dialog(parent, title, suggestion.parent, f"{suffix.upper()} (*.{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggestion.name)
-    return await _picked(dialog)
+    return await _run_path_dialog(dialog)
 
 
-async def _picked(dialog: QFileDialog) -> Path | None:
+async def _run_path_dialog(dialog: QFileDialog) -> Path | None:
+    """Show a file dialog and return the chosen path, or None if the user cancels."""
     return Path(dialog.selectedFiles()[0]).resolve() if await run_dialog(dialog) else None

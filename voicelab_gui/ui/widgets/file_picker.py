@@ -1,4 +1,4 @@
-"""Choosing files of one kind, from the project or the library, by search."""
+"""A dialog for choosing files of one kind, such as personas, from the project or the library."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -15,10 +15,12 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.files import relative_path
 from voicelab_gui.workflows.library import LIBRARY_FOLDER, list_library_files, plan_library_copy
 
-_PATH = Qt.ItemDataRole.UserRole
+_PATH_ROLE = Qt.ItemDataRole.UserRole
 
 
 class FilePickerDialog(dialogs.Dialog):
+    """A dialog with a searchable list of files, from which the user chooses one or several."""
+
     def __init__(self, parent: QWidget, title: str, *, multiple: bool) -> None:
         super().__init__(parent, title, "Add" if multiple else "Choose", (680, 520))
         self.search = search_field("Search")
@@ -29,8 +31,11 @@ class FilePickerDialog(dialogs.Dialog):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if multiple:
             self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        advice = "Those with a bookshelf are in the library, and are copied into the project."
-        advice += " Hold Ctrl or Shift to take several." if multiple else ""
+        advice = (
+            "Files with a bookshelf icon come from the library and are copied into the project."
+        )
+        if multiple:
+            advice += " Hold Ctrl or Shift to select several files."
         self.set_content(self.search, self.list, label(advice, "muted", wrap=True))
         self.ok_button.setEnabled(False)
         self.search.textChanged.connect(self._filter)
@@ -44,11 +49,11 @@ class FilePickerDialog(dialogs.Dialog):
     @property
     def selected_paths(self) -> list[Path]:
         items = sorted(self.list.selectedItems(), key=self.list.row)
-        return [Path(item.data(_PATH)) for item in items if not item.isHidden()]
+        return [Path(item.data(_PATH_ROLE)) for item in items if not item.isHidden()]
 
-    def add_file(self, path: Path, name: str, about: str, icon_name: str) -> None:
-        item = QListWidgetItem(icon(icon_name), f"{name}\n{about}", self.list)
-        item.setData(_PATH, str(path))
+    def add_file(self, path: Path, name: str, description: str, icon_name: str) -> None:
+        item = QListWidgetItem(icon(icon_name), f"{name}\n{description}", self.list)
+        item.setData(_PATH_ROLE, str(path))
 
     def _filter(self, query: str) -> None:
         items = [self.list.item(row) for row in range(self.list.count())]
@@ -67,24 +72,28 @@ async def pick_files(
     multiple: bool = True,
     exclude: Collection[Path] = (),
 ) -> list[Path]:
-    """Files of the project. Any chosen from the library have been copied into it."""
-    picker = FilePickerDialog(
-        parent.window(), f"Choose {f'{kind}s' if multiple else f'a {kind}'}", multiple=multiple
-    )
+    """Ask the user to choose files of one kind, and return their paths in the project.
+
+    A file that is chosen from the library is first copied into the project. Project files in
+    `exclude` are not offered. The list is empty if the user cancels.
+    """
+    article = "an" if kind[0] in "aeiou" else "a"
+    title = f"Choose {kind}s" if multiple else f"Choose {article} {kind}"
+    picker = FilePickerDialog(parent.window(), title, multiple=multiple)
     for file in workspace.files_of_kind(kind):
         if file.path not in exclude:
-            where = relative_path(file.path, workspace.folder)
-            picker.add_file(file.path, file.name, where, KIND_ICONS[kind])
+            location = relative_path(file.path, workspace.folder)
+            picker.add_file(file.path, file.name, location, KIND_ICONS[kind])
     for entry in list_library_files(kind):
         picker.add_file(entry.path, entry.name, entry.description, "bookshelf")
     if not await dialogs.run_dialog(picker):
         return []
-    borrowed = [
+    library_paths = [
         path
         for path in picker.selected_paths
         if path.is_relative_to(LIBRARY_FOLDER) and path not in workspace.files
     ]
-    places, texts = plan_library_copy(borrowed, workspace.folder, workspace.edits.text)
+    copy_paths, texts = plan_library_copy(library_paths, workspace.folder, workspace.edits.text)
     workspace.apply_edit("copying from the library", texts)
-    copies = dict(zip(borrowed, places, strict=True))
+    copies = dict(zip(library_paths, copy_paths, strict=True))
     return [copies.get(path, path) for path in picker.selected_paths]

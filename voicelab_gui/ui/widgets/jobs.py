@@ -27,14 +27,14 @@ class SubprocessJobRunner:
         self._workspace = workspace
         self._start_buttons = start_buttons
         self._deadline: asyncio.Timeout | None = None
-        """The running job's time limit. It has none until Cancel moves the limit to now."""
+        """The timeout around the running job. Cancel stops the job by making it expire at once."""
         self.cancel_button = button("Cancel", self._cancel, "stop")
         self.cancel_button.hide()
 
     def require_idle(self) -> None:
         """Raise InputError if a job is running."""
         if self._deadline:
-            raise InputError("Another job is going on here. Cancel it, or wait for it to end.")
+            raise InputError("Another job is still running. Cancel it, or wait for it to finish.")
 
     async def run(self, job: Callable[..., Awaitable[T]], *arguments: object) -> T | None:
         """Run a job and return its result, or return None if the user cancels it."""

@@ -1,4 +1,4 @@
-"""A file's own text, coloured, with its problems underlined."""
+"""An editor for a file's raw text, with syntax highlighting and underlined problems."""
 
 import re
 from itertools import zip_longest
@@ -11,15 +11,17 @@ from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.text_fields import TextArea
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_PIECE = re.compile(
+_TOKEN = re.compile(
     rf"(?P<key>{_STRING}(?=\s*:)|^[ -]*[\w$-]+(?=:(?:\s|$)))|(?P<string>{_STRING})"
     r"|(?P<comment>(?:^|\s)(?://|#).*)"
     r"|(?P<literal>(?<=[\s\[,:])(?:true|false|null|-?\d[\d.]*)(?=[,\]}]|\s*$))"
 )
-_MOST_UNDERLINED = 100
+_MAX_UNDERLINED = 100
 
 
-class _Colouring(QSyntaxHighlighter):
+class _SyntaxHighlighter(QSyntaxHighlighter):
+    """Colours the keys, strings, comments and literals in JSON or YAML text."""
+
     def highlightBlock(self, text: str) -> None:
         theme = current_colours()
         colours = {
@@ -28,47 +30,53 @@ class _Colouring(QSyntaxHighlighter):
             "comment": theme.muted,
             "literal": theme.agent,
         }
-        for piece in _PIECE.finditer(text):
-            colour = QColor(colours[str(piece.lastgroup)])
-            self.setFormat(piece.start(), len(piece[0]), colour)
+        for token in _TOKEN.finditer(text):
+            colour = QColor(colours[str(token.lastgroup)])
+            self.setFormat(token.start(), len(token[0]), colour)
 
 
 class SourceView(TextArea):
+    """A text editor for a project file, which can underline the lines that have problems."""
+
     def __init__(self, accessible_name: str, *, highlight: bool = True) -> None:
         super().__init__(accessible_name=accessible_name, monospace=True)
-        self.setUndoRedoEnabled(False)  # The project's history holds these edits too.
-        self._colouring = _Colouring(self.document()) if highlight else None
+        self.setUndoRedoEnabled(False)  # The project's undo history records these edits.
+        self._highlighter = _SyntaxHighlighter(self.document()) if highlight else None
 
     def load(self, text: str) -> None:
-        """The cursor goes to where the text differs from what was there."""
+        """Show `text` without emitting signals, and move the cursor to the first changed line."""
         old, new = self.text, text.replace("\r\n", "\n")
         if old != new:
             pairs = enumerate(zip_longest(old.split("\n"), new.split("\n")), 1)
             self.set_text_silently(text)
-            self.go_to_line(next(number for number, (was, now) in pairs if was != now))
+            self.go_to_line(
+                next(number for number, (old_line, new_line) in pairs if old_line != new_line)
+            )
 
     def text_for_saving(self, original: str | None) -> str:
-        """With the line ends of the file that it is to replace."""
+        """Return the editor's text, with the same line endings as the file's `original` text."""
         return self.text.replace("\n", "\r\n") if original and "\r\n" in original else self.text
 
     def go_to_line(self, line: int) -> None:
-        self.setTextCursor(self._cursor_on(line))
+        self.setTextCursor(self._make_cursor_at_line(line))
 
     def underline_problems(self, problems: list[Problem]) -> None:
+        theme = current_colours()
         marks = []
-        for problem in problems[:_MOST_UNDERLINED]:
-            mark, theme = QTextEdit.ExtraSelection(), current_colours()
-            look = QTextCharFormat()
-            look.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
-            look.setUnderlineColor(
+        for problem in problems[:_MAX_UNDERLINED]:
+            mark = QTextEdit.ExtraSelection()
+            text_format = QTextCharFormat()
+            text_format.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            text_format.setUnderlineColor(
                 QColor(theme.bad if problem.severity == "error" else theme.caution)
             )
-            cursor = self._cursor_on(problem.line)
+            cursor = self._make_cursor_at_line(problem.line)
             cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
-            mark.format, mark.cursor = look, cursor
+            mark.format = text_format
+            mark.cursor = cursor
             marks.append(mark)
         self.setExtraSelections(marks)
 
-    def _cursor_on(self, line: int) -> QTextCursor:
+    def _make_cursor_at_line(self, line: int) -> QTextCursor:
         document = self.document()
         return QTextCursor(document.findBlockByNumber(min(line, document.blockCount()) - 1))

@@ -1,4 +1,4 @@
-"""A splitter whose panes keep their sizes from one start to the next."""
+"""A splitter that remembers the sizes of its panes after the app restarts."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -11,7 +11,7 @@ _MAX_PANE_SIZE = 2**15
 
 
 class PersistentSplitter(QSplitter):
-    """A splitter that saves the sizes that the user drags its panes to in window.json."""
+    """A splitter that saves its pane sizes in window.json when the user drags a divider."""
 
     def __init__(
         self, key: str, orientation: Qt.Orientation, *panes: tuple[QWidget, int], stretch_index: int

@@ -1,4 +1,4 @@
-"""Read-only tables."""
+"""The model, view and helpers for read-only tables."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,9 +13,10 @@ from voicelab_gui.ui.widgets.basic import with_role
 
 Row = TypeVar("Row")
 AnyModelIndex = QModelIndex | QPersistentModelIndex
-_LONGEST_TIP = 1000
-_WIDEST_FITTED, _ROOM_FOR_AN_ICON = 360, 34
-_DISPLAY, _ICON, _TIP = (
+_MAX_TOOLTIP_LENGTH = 1000
+_MAX_FITTED_WIDTH = 360
+_ICON_WIDTH = 34
+_DISPLAY, _ICON, _TOOLTIP = (
     int(role)
     for role in (
         Qt.ItemDataRole.DisplayRole,
@@ -27,6 +28,8 @@ _DISPLAY, _ICON, _TIP = (
 
 @dataclass(frozen=True)
 class TableCell:
+    """The text of one table cell, and an optional status, such as "pass", shown as an icon."""
+
     text: str
     status: str = ""
 
@@ -41,13 +44,18 @@ class TableColumn(Generic[Row]):
 
 
 class ReadOnlyTableModel(QAbstractTableModel):
-    """`cell(row, column)` is asked only for what is in view."""
+    """A table model that gets each cell by calling `cell(row, column)`.
+
+    The function is called only for the cells that are visible.
+    """
 
     def __init__(
         self, titles: Sequence[str], rows: int, cell: Callable[[int, int], TableCell]
     ) -> None:
         super().__init__()
-        self.titles, self.row_count, self.get_cell = titles, rows, cell
+        self.titles = titles
+        self.row_count = rows
+        self.get_cell = cell
 
     def reset(self, rows: int) -> None:
         self.beginResetModel()
@@ -61,28 +69,39 @@ class ReadOnlyTableModel(QAbstractTableModel):
         return len(self.titles)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if orientation == Qt.Orientation.Horizontal and role in (_DISPLAY, _TIP):
-            return self.titles[section] if role == _DISPLAY else _tip(self.titles[section])
+        if orientation == Qt.Orientation.Horizontal and role in (_DISPLAY, _TOOLTIP):
+            return (
+                self.titles[section] if role == _DISPLAY else _format_tooltip(self.titles[section])
+            )
         return None
 
     def data(self, index: AnyModelIndex, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _ICON, _TIP):
+        if role not in (_DISPLAY, _ICON, _TOOLTIP):
             return None
         cell = self.get_cell(index.row(), index.column())
         if role == _ICON:
             return status_icon(cell.status) if cell.status else None
-        return " ".join(cell.text[:300].split()) if role == _DISPLAY else _tip(cell.text)
+        return " ".join(cell.text[:300].split()) if role == _DISPLAY else _format_tooltip(cell.text)
 
 
-def _tip(text: str) -> str:
-    """Qt reads a tool tip as HTML if it looks like it, so this is always HTML, and escaped."""
-    return text and f"<p style='white-space:pre-wrap'>{escape(text[:_LONGEST_TIP])}</p>"
+def _format_tooltip(text: str) -> str:
+    """Return plain text as escaped HTML for a tooltip.
+
+    Qt treats a tooltip as HTML whenever it looks like HTML, so plain text is not safe.
+    """
+    if not text:
+        return ""
+    return f"<p style='white-space:pre-wrap'>{escape(text[:_MAX_TOOLTIP_LENGTH])}</p>"
 
 
 def make_table_view(
     name: str, model: ReadOnlyTableModel, widths: Sequence[int], *, stretch: bool = True
 ) -> QTableView:
-    """Columns past the widths given take the last of them."""
+    """Create a view of `model` in which the user can select one row at a time.
+
+    `name` is the table's accessible name. If there are more columns than `widths`, the extra
+    columns use the last width. `stretch` makes the last column fill the spare space.
+    """
     view = with_role(QTableView(showGrid=False, wordWrap=False), "plain")
     view.setTabKeyNavigation(False)
     view.setAccessibleName(name)
@@ -105,15 +124,16 @@ def make_table_view(
 
 
 def fit_column(view: QTableView, number: int, texts: Iterable[str], min_width: int = 0) -> None:
-    """As wide as the longest line of `texts`, within reason."""
+    """Resize a column to fit the longest line in `texts`, up to a maximum width."""
     lines = (line for text in texts for line in text.splitlines())
     widest = max(map(view.fontMetrics().horizontalAdvance, lines), default=0)
-    view.setColumnWidth(number, max(min_width, min(widest, _WIDEST_FITTED) + _ROOM_FOR_AN_ICON))
+    view.setColumnWidth(number, max(min_width, min(widest, _MAX_FITTED_WIDTH) + _ICON_WIDTH))
 
 
 def make_static_table(
     name: str, titles: Sequence[str], rows: Sequence[Sequence[TableCell]], widths: Sequence[int]
 ) -> QTableView:
+    """Create a read-only table from a fixed list of rows."""
     return make_table_view(
-        name, ReadOnlyTableModel(titles, len(rows), lambda row, at: rows[row][at]), widths
+        name, ReadOnlyTableModel(titles, len(rows), lambda row, column: rows[row][column]), widths
     )

@@ -1,4 +1,7 @@
-"""Text fields. Files dropped on them go to the window, to be imported."""
+"""Single-line and multi-line text fields.
+
+The fields do not accept drops, so that a dropped file reaches the window, which imports it.
+"""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QKeyEvent
@@ -6,11 +9,12 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QToolButton
 
 from voicelab_gui.ui.icons import icon
 
-_LONGEST_LINE = 2**30
+_MAX_LINE_LENGTH = 2**30
 
 
 def line_field(text: str = "", accessible_name: str = "", placeholder: str = "") -> QLineEdit:
-    field = QLineEdit(placeholderText=placeholder, maxLength=_LONGEST_LINE)
+    """Create a single-line text field with no practical limit on the length of its text."""
+    field = QLineEdit(placeholderText=placeholder, maxLength=_MAX_LINE_LENGTH)
     field.setText(text)
     field.setCursorPosition(0)
     field.setAccessibleName(accessible_name)
@@ -19,7 +23,7 @@ def line_field(text: str = "", accessible_name: str = "", placeholder: str = "")
 
 
 class SearchField(QLineEdit):
-    """Ctrl+F comes here, and Esc empties it."""
+    """A search box. Ctrl+F moves the focus to it, and Esc clears it."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.text():
@@ -29,22 +33,26 @@ class SearchField(QLineEdit):
 
 
 def search_field(placeholder: str) -> QLineEdit:
+    """Create a search box with a magnifying-glass icon and a button that clears it."""
     field = SearchField(placeholderText=placeholder, clearButtonEnabled=True)
     field.setAcceptDrops(False)
     field.setAccessibleName("Search")
     field.addAction(icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
-    for inner, name in zip(field.findChildren(QToolButton), ("Clear", "Search"), strict=True):
-        inner.setAccessibleName(name)
+    for tool_button, name in zip(field.findChildren(QToolButton), ("Clear", "Search"), strict=True):
+        tool_button.setAccessibleName(name)
     field.setProperty("scratch", True)
     return field
 
 
 def matches_query(query: str, text: str) -> bool:
+    """Return whether `text` contains every word of `query`, ignoring case."""
     text = text.casefold()
     return all(word in text for word in query.casefold().split())
 
 
 class TextArea(QPlainTextEdit):
+    """A multi-line plain-text field in which the Tab key moves the focus to the next widget."""
+
     def __init__(
         self, text: str = "", accessible_name: str = "", *, monospace: bool = False
     ) -> None:
@@ -59,26 +67,26 @@ class TextArea(QPlainTextEdit):
 
     @property
     def text(self) -> str:
-        """`toPlainText` would turn every no-break space into an ordinary one."""
+        """The field's text, including no-break spaces, which `toPlainText` would replace."""
         return self.document().toRawText().replace("\u2029", "\n")
 
     def set_text_silently(self, text: str) -> None:
-        """Without saying that the user changed it."""
+        """Replace the text without emitting `textChanged`, so it is not taken as a user's edit."""
         self.blockSignals(True)
         self.setPlainText(text)
         self.blockSignals(False)
 
 
 class GrowingTextArea(TextArea):
-    """As tall as its text, within reason."""
+    """A multi-line text field whose height follows its text, from 2 to 16 lines."""
 
     def __init__(
         self, text: str = "", accessible_name: str = "", *, monospace: bool = False
     ) -> None:
         super().__init__(text, accessible_name, monospace=monospace)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
+        self._fit_height()
 
-    def _fit(self) -> None:
+    def _fit_height(self) -> None:
         lines = min(16, max(2, int(self.document().size().height())))
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 14)

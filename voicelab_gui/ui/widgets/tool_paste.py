@@ -1,4 +1,4 @@
-"""Pasting tool definitions in a provider's form."""
+"""A dialog for pasting tool definitions in the OpenAI, Anthropic or MCP format."""
 
 import json
 from typing import Any
@@ -15,11 +15,11 @@ from voicelab_gui.util.secrets import remove_api_keys
 from voicelab_gui.util.text import quote_names
 
 _EXAMPLE = json.dumps({"name": "look_up", "description": "…", "parameters": {"type": "object"}})
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 
 
 class ToolDefinitionsInput(QWidget):
-    """Says, as the text changes, which tools it holds or why it holds none."""
+    """A text box for tool definitions. It lists the tools found, or an error, after each edit."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,43 +29,55 @@ class ToolDefinitionsInput(QWidget):
         self.message_label = MessageLabel()
         self.setLayout(column(self.field, self.message_label, spacing=3))
         self.setFocusProxy(self.field)
-        self.field.textChanged.connect(self._read)
+        self.field.textChanged.connect(self._parse_text)
 
-    def _read(self) -> None:
-        self.definitions, text = [], remove_api_keys(self.field.text)
+    def _parse_text(self) -> None:
+        self.definitions = []
+        text = remove_api_keys(self.field.text)
         try:
             self.definitions = parse_tool_definitions(text) if text.strip() else []
         except InputError as error:
             self.message_label.show_message(str(error), "error")
             return
         names = [definition.fields["name"] for definition in self.definitions]
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
         self.message_label.show_message(
-            f"Found {quote_names(names[:_MOST_NAMED])}{more}." if names else "", "good"
+            f"Found {quote_names(names[:_MAX_NAMED])}{more}." if names else "", "good"
         )
 
 
 async def ask_for_tools(
     parent: QWidget, banner: Banner, *, single: bool = False
 ) -> list[dict[str, Any]]:
-    """The fields of each tool that the user pasted."""
+    """Ask the user to paste tool definitions, and return the fields of each tool.
+
+    The list is empty if the user cancels. If `single` is set, exactly one tool must be pasted.
+    """
     dialog = dialogs.Dialog(parent.window(), "Paste tool definitions", "Use", (680, 460))
     paste = ToolDefinitionsInput()
-    advice = f"OpenAI's, Anthropic's or MCP's form. {'One tool.' if single else 'One, or a list.'}"
+    what = "one tool definition" if single else "one tool definition or a list of them"
+    advice = f"Paste {what}. The OpenAI, Anthropic and MCP formats are accepted."
     dialog.set_content(label(advice, "hint", wrap=True), paste)
     dialog.ok_button.setEnabled(False)
 
-    def allow() -> None:
+    def update_ok_button() -> None:
         count = len(paste.definitions)
         dialog.ok_button.setEnabled(count == 1 if single else count > 0)
         if single and count > 1:
             paste.message_label.show_message(
-                f"These are {count} tools. New › Tools from definitions takes them all.", "error"
+                f"The text defines {count} tools, but only one can be used here. "
+                "To add them all, choose New › Tools from definitions.",
+                "error",
             )
 
-    paste.field.textChanged.connect(allow)
+    paste.field.textChanged.connect(update_ok_button)
     if not await dialogs.run_dialog(dialog):
         return []
-    if left_out := {key: None for each in paste.definitions for key in each.ignored_keys}:
-        banner.show_message(f"Left out, since no call uses them: {quote_names(left_out)}.")
+    ignored_keys = dict.fromkeys(
+        key for definition in paste.definitions for key in definition.ignored_keys
+    )
+    if ignored_keys:
+        banner.show_message(
+            f"Fields that Voice Lab does not use were left out: {quote_names(ignored_keys)}."
+        )
     return [definition.fields for definition in paste.definitions]
