@@ -1,1 +1,1 @@
-"""Run mode: calls as they happen, and stored ones."""
+"""Run mode, and the widgets that show a live or stored call."""

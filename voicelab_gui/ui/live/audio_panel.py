@@ -1,4 +1,4 @@
-"""The audio view with its controls: what to hear, what to show, and where to go next."""
+"""The panel that shows a call's waveform, with controls to play, zoom and navigate it."""
 
 import tempfile
 from collections.abc import Callable
@@ -39,70 +39,80 @@ _Sources = list[tuple[Speaker | None, WaveformPeaks]]
 
 
 class AudioPanel(QFrame):
+    """Shows a call's waveform and timeline, with a toolbar and a legend."""
+
     tracks_loaded = Signal()
-    """It has more rows, or more to read, than it had."""
+    """Emitted when an external call's audio has been converted and is ready to read."""
 
     def __init__(self, workspace: Workspace, shortcut_parent: QWidget) -> None:
         super().__init__()
         self._workspace = workspace
-        self.waveform, self.playback_controls = Waveform(), PlaybackControls()
-        self.track_picker = ComboBox("What to hear")
+        self.waveform = Waveform()
+        self.playback_controls = PlaybackControls()
+        self.track_picker = ComboBox("Track to play")
         self.track_picker.setMinimumWidth(130)
-        self.track_picker.activated.connect(self._choose_tracks)
+        self.track_picker.activated.connect(self._apply_track_choice)
         self.spectrogram_button = icon_button("chart-histogram", "Spectrogram (S)", None)
         self.spectrogram_button.setCheckable(True)
-        self.spectrogram_button.toggled.connect(self._lay_out)
+        self.spectrogram_button.toggled.connect(self._update_lanes)
         self.note = ElidedLabel(role="muted")
         save = workspace.tasks.make_callback(self, self._save_picture)
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
-            ("skip-next-outline", "Next problem", "N", self.go_to_next_finding),
+            ("skip-next-outline", "Next finding", "N", self.go_to_next_finding),
             ("magnify-plus-outline", "Zoom in", "Ctrl+=", partial(self.waveform.zoom, 2)),
             ("magnify-minus-outline", "Zoom out", "Ctrl+-", partial(self.waveform.zoom, 0.5)),
             ("arrow-expand-horizontal", "Show the whole call", "Ctrl+0", self.waveform.zoom_to_fit),
         ]
-        buttons = [icon_button(name, f"{text} ({keys})", act) for name, text, keys, act in actions]
+        buttons = [
+            icon_button(icon_name, f"{text} ({keys})", callback)
+            for icon_name, text, keys, callback in actions
+        ]
         self.shortcuts = [
             QShortcut(
                 QKeySequence(keys),
                 shortcut_parent,
-                act,
+                callback,
                 context=Qt.ShortcutContext.WidgetWithChildrenShortcut,
             )
-            for keys, act in (
+            for keys, callback in (
                 *(action[2:] for action in actions),
                 ("Space", self.playback_controls.play_button.click),
                 ("S", self.spectrogram_button.click),
                 ("Z", self.waveform.zoom_to_selection),
             )
         ]
-        picture = icon_button("image-outline", "Save as PNG", save)
-        tools = row(
+        save_button = icon_button("image-outline", "Save as PNG", save)
+        toolbar = row(
             self.playback_controls,
             self.track_picker,
             *buttons,
             self.spectrogram_button,
-            picture,
+            save_button,
             margin=4,
             spacing=2,
         )
-        tools.setStretch(0, 1)
-        self.legend = {name: self._key(name) for name in _LEGEND}
-        keys = row(*self.legend.values(), self.note, self.playback_controls.device_label, spacing=2)
-        keys.setStretch(len(_LEGEND), 1)
-        keys.insertSpacing(len(_LEGEND) + 1, 10)
-        keys.setContentsMargins(8, 0, 8, 0)
+        toolbar.setStretch(0, 1)
+        self.legend = {name: self._make_legend_button(name) for name in _LEGEND}
+        legend_row = row(
+            *self.legend.values(), self.note, self.playback_controls.device_label, spacing=2
+        )
+        legend_row.setStretch(len(_LEGEND), 1)
+        legend_row.insertSpacing(len(_LEGEND) + 1, 10)
+        legend_row.setContentsMargins(8, 0, 8, 0)
         self.note.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._picture = QWidget()
-        self._picture.setLayout(column(keys, self.waveform, spacing=0))
-        with_role(self, "panel").setLayout(column(tools, self._picture, spacing=0))
+        self._plot_area = QWidget()
+        self._plot_area.setLayout(column(legend_row, self.waveform, spacing=0))
+        with_role(self, "panel").setLayout(column(toolbar, self._plot_area, spacing=0))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
 
         self.sources: _Sources = []
+        """Each track with its speaker. The speaker is None if the track holds both speakers."""
         self.second_sources: _Sources = []
+        """The alternate recording, such as the caller's audio as the agent received it."""
         self.verdict: Verdict | None = None
         self._record = CallRecord([])
         self._folder: CallFolder | None = None
-        self._copies: tempfile.TemporaryDirectory[str] | None = None
+        self._converted_folder: tempfile.TemporaryDirectory[str] | None = None
         self.waveform.clicked.connect(self.playback_controls.seek)
         self.waveform.selection_changed.connect(
             lambda: self.playback_controls.set_selection(self.waveform.selection)
@@ -110,143 +120,156 @@ class AudioPanel(QFrame):
         self.playback_controls.position_changed.connect(self.waveform.set_cursor)
 
     def load_call(self, folder: CallFolder, *, is_voice: bool, is_external: bool) -> None:
+        """Show the audio of the call in `folder`.
+
+        An external call was recorded by another tool, so its audio is first converted in a thread.
+        """
         self.release()
         self._folder, self.verdict = folder, None
         self.waveform.reset()
         if is_external:
-            self._show([], None, "Reading the audio…")
-            self._workspace.tasks.start(self, self._convert(folder))
+            self._set_sources([], None, "Reading the audio…")
+            self._workspace.tasks.start(self, self._convert_tracks(folder))
         elif mixed := folder.mixed_track():
-            self._show([(None, mixed)], None, "")
+            self._set_sources([(None, mixed)], None, "")
         elif is_voice:
-            self._show([(who, folder.track_path(who)) for who in SPEAKERS], None, "")
+            self._set_sources(
+                [(speaker, folder.track_path(speaker)) for speaker in SPEAKERS], None, ""
+            )
         else:
-            self._show([], None, "A text call has no sound.")
+            self._set_sources([], None, "A text call has no audio.")
 
     def finish(self, verdict: Verdict, *, is_external: bool) -> None:
-        """The call is over, so it is known what else it has."""
+        """Store the verdict of a finished call, and show its alternate recording if it has one."""
         self.verdict = verdict
         if self._folder and self.sources and not is_external and not self.second_sources:
-            found = self._folder.alternate_recording()
-            self.second_sources = [("caller", WaveformPeaks(found[1]))] if found else []
-            self.note.setText(f"Second: {found[0].lower()}" if found else "No second recording")
-            self._offer(found and found[0])
+            alternate = self._folder.alternate_recording()
+            self.second_sources = [("caller", WaveformPeaks(alternate[1]))] if alternate else []
+            self.note.setText(_describe_alternate(alternate))
+            self._fill_track_picker(alternate[0] if alternate else None)
 
     def read_new_audio(self, record: CallRecord, status: str) -> bool:
-        """Says whether there was more sound to read."""
+        """Read and draw the next part of each track, and return whether there was new audio."""
+        self._record = record
         tracks = [peaks for _, peaks in (*self.sources, *self.second_sources)]
-        self._record, grew = record, sum(peaks.read_more() for peaks in tracks)
-        last_event = record.events[-1].at if record.events else 0.0
-        seconds = max([last_event, *(peaks.seconds for peaks in tracks)])
+        grown_tracks = [peaks for peaks in tracks if peaks.read_more()]
+        last_event_at = record.events[-1].at if record.events else 0.0
+        seconds = max([last_event_at, *(peaks.seconds for peaks in tracks)])
         self.waveform.show_call(record, seconds, growing=status in ("waiting", "calling"))
         self.playback_controls.set_length(seconds, live=status == "calling")
-        return bool(grew)
+        return bool(grown_tracks)
 
     def go_to_next_finding(self) -> None:
-        if not (found := find_highlights(self._record, self.verdict)):
-            self.note.setText("No failed check, slow reply or overlap")
+        """Seek to the next failed turn, slow reply or overlap, wrapping round after the last."""
+        if not (findings := find_highlights(self._record, self.verdict)):
+            self.note.setText("No failed turns, slow replies or overlaps")
             return
-        number = next(
-            (n for n, (at, _) in enumerate(found) if at > self.playback_controls.position + 0.001),
-            0,
-        )
+        position = self.playback_controls.position
+        index = next((index for index, (at, _) in enumerate(findings) if at > position + 0.001), 0)
+        at, description = findings[index]
         self.waveform.select(0, 0)
-        self.playback_controls.seek(found[number][0])
-        self.note.setText(f"{number + 1} of {len(found)}: {found[number][1]}")
+        self.playback_controls.seek(at)
+        self.note.setText(f"{index + 1} of {len(findings)}: {description}")
 
     def release(self) -> None:
+        """Stop playback and delete any temporary copies of the call's audio."""
         self._folder = None
         self.playback_controls.reset([])
         self.playback_controls.set_length(0, live=False)
-        if self._copies:
-            self._copies.cleanup()
+        if self._converted_folder:
+            self._converted_folder.cleanup()
 
-    async def _convert(self, folder: CallFolder) -> None:
-        copies = self._copies = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        own, troubles = {path: who for who, path in folder.tracks().items()}, []
+    async def _convert_tracks(self, folder: CallFolder) -> None:
+        """Convert an external call's audio to temporary WAV files, and show those files."""
+        copies = self._converted_folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        speakers_by_path = {path: speaker for speaker, path in folder.tracks().items()}
+        errors: list[str] = []
 
-        def readable(path: Path) -> Path | None:
+        def convert(path: Path) -> Path | None:
             try:
                 return convert_to_track(path, Path(copies.name, f"{path.stem}.wav"))
             except InputError as error:
-                troubles.append(str(error))
+                errors.append(str(error))
                 return None
 
         sources = [
-            (own.get(path), track)
+            (speakers_by_path.get(path), track)
             for path in folder.playable_tracks()
-            if (track := await run_in_thread(partial(readable, path)))
+            if (track := await run_in_thread(partial(convert, path)))
         ]
-        found = folder.alternate_recording()
-        second = await run_in_thread(partial(readable, found[1])) if found else None
-        if self._folder is folder:
-            note = (
-                f"Second: {found[0].lower()}"
-                if found
-                else "No second recording"
-                if sources
-                else "This call has no audio"
-            )
-            self._show(
-                sources,
-                (found[0], second) if found and second else None,
-                " ".join(troubles) or note,
-            )
-            self.tracks_loaded.emit()
+        alternate = folder.alternate_recording()
+        second = None
+        if alternate and (track := await run_in_thread(partial(convert, alternate[1]))):
+            second = alternate[0], track
+        if self._folder is not folder:
+            return
+        if errors:
+            note = " ".join(errors)
+        elif alternate or sources:
+            note = _describe_alternate(alternate)
+        else:
+            note = "This call has no audio"
+        self._set_sources(sources, second, note)
+        self.tracks_loaded.emit()
 
-    def _show(
+    def _set_sources(
         self, sources: list[tuple[Speaker | None, Path]], second: tuple[str, Path] | None, note: str
     ) -> None:
-        self.sources = [(who, WaveformPeaks(track)) for who, track in sources]
+        self.sources = [(speaker, WaveformPeaks(track)) for speaker, track in sources]
         self.second_sources = [(None, WaveformPeaks(second[1]))] if second else []
         self.note.setText(note)
-        self._offer(second and second[0])
+        self._fill_track_picker(second[0] if second else None)
 
-    def _offer(self, second: str | None) -> None:
+    def _fill_track_picker(self, second_title: str | None) -> None:
         self.track_picker.clear()
-        solo: list[tuple[str, _Sources]] = [
-            (f"{who.capitalize()} only", [(who, peaks)]) for who, peaks in self.sources if who
+        single_speakers: list[tuple[str, _Sources]] = [
+            (f"{speaker.capitalize()} only", [(speaker, peaks)])
+            for speaker, peaks in self.sources
+            if speaker
         ]
         for title, sources in (
-            ("Both sides", self.sources),
-            *solo,
-            (second or "", self.second_sources),
+            ("Both speakers", self.sources),
+            *single_speakers,
+            (second_title or "", self.second_sources),
         ):
             if sources:
                 self.track_picker.addItem(title, [str(peaks.track) for _, peaks in sources])
         self.track_picker.view().setMinimumWidth(260)
         self.track_picker.setVisible(self.track_picker.count() > 1)
         self.spectrogram_button.setVisible(self.track_picker.count() > 0)
-        self._choose_tracks()
-        self._lay_out()
+        self._apply_track_choice()
+        self._update_lanes()
 
-    def _choose_tracks(self) -> None:
+    def _apply_track_choice(self) -> None:
         self.playback_controls.set_tracks(
-            [Path(each) for each in self.track_picker.currentData() or ()]
+            [Path(track) for track in self.track_picker.currentData() or ()]
         )
 
-    def _lay_out(self) -> None:
+    def _update_lanes(self) -> None:
         lanes = [
-            Lane("wave", (who or "both").capitalize(), 1, [(who, peaks)])
-            for who, peaks in self.sources
+            Lane("wave", (speaker or "both").capitalize(), 1, [(speaker, peaks)])
+            for speaker, peaks in self.sources
         ]
-        spectra = [
-            [Lane("spectrum", "0–8 kHz", 1.4, each)]
-            * bool(each and self.spectrogram_button.isChecked())
-            for each in (self.sources, self.second_sources)
-        ]
-        second = [Lane("wave", "Second", 1, self.second_sources)] * bool(self.second_sources)
-        self.waveform.set_lanes([*lanes, *spectra[0], *second, *spectra[1]])
+        show_spectrogram = self.spectrogram_button.isChecked()
+        if self.sources and show_spectrogram:
+            lanes.append(Lane("spectrum", "0–8 kHz", 1.4, self.sources))
+        if self.second_sources:
+            lanes.append(Lane("wave", "Second", 1, self.second_sources))
+            if show_spectrogram:
+                lanes.append(Lane("spectrum", "0–8 kHz", 1.4, self.second_sources))
+        self.waveform.set_lanes(lanes)
         self.waveform.setMinimumHeight(round(40 + 36 * self.waveform.lanes.lane_edges()[-1]))
 
-    def _key(self, name: str) -> QToolButton:
-        key = with_role(icon_button(_LEGEND[name][0], f"Show or hide the {name}", None), "legend")
-        key.setIcon(icon(*_LEGEND[name]))
-        key.setText(name.capitalize())
-        key.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        key.setCheckable(True)
-        key.toggled.connect(partial(self.waveform.set_hidden, name))
-        return key
+    def _make_legend_button(self, name: str) -> QToolButton:
+        toggle = with_role(
+            icon_button(_LEGEND[name][0], f"Show or hide the {name}", None), "legend"
+        )
+        toggle.setIcon(icon(*_LEGEND[name]))
+        toggle.setText(name.capitalize())
+        toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        toggle.setCheckable(True)
+        toggle.toggled.connect(partial(self.waveform.set_hidden, name))
+        return toggle
 
     async def _save_picture(self) -> None:
         suggestion = (
@@ -254,5 +277,10 @@ class AudioPanel(QFrame):
         )
         if path := await dialogs.ask_output_path(self, "Save as PNG", suggestion):
             picture = QBuffer()
-            self.grab(self._picture.geometry()).save(picture, "PNG")
+            self.grab(self._plot_area.geometry()).save(picture, "PNG")
             write_atomically(path, bytes(picture.data().data()))
+
+
+def _describe_alternate(alternate: tuple[str, Path] | None) -> str:
+    """Return the note that says what the lane titled "Second" shows."""
+    return f"Second track: {alternate[0].lower()}" if alternate else "No second recording"

@@ -1,4 +1,4 @@
-"""One call, live or stored. Both are read from the call's folder, so both look the same."""
+"""The view of one call. Live and stored calls are both read from the call's folder."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -39,7 +39,10 @@ _POLL_MS = 80
 
 
 class DiagnoseButton(QFrame):
-    """Choosing another call cancels it. The steps that it finished are stored as runs."""
+    """A button that finds why a voice call failed, by running the call again in several ways.
+
+    Selecting another call cancels the diagnosis. Each step that has finished is stored as a run.
+    """
 
     def __init__(self, workspace: Workspace, run: RunFolder, call: PlannedCall) -> None:
         super().__init__()
@@ -47,13 +50,14 @@ class DiagnoseButton(QFrame):
         self.button = JobButton(
             "Why did it fail?", "stethoscope", workspace, self._diagnose, success_role=""
         )
-        self.button.setToolTip("Calls again as text, on a clean line and on its own line")
+        self.button.setToolTip(
+            "Run this call again as text, on a clean line and with its original line condition"
+        )
         self.setLayout(column(self.button, self.button.message_label))
 
     async def _diagnose(self) -> str:
-        return (
-            await self.button.run_in_subprocess(diagnose_call_job, *self._arguments)
-        ).summary_text
+        diagnosis = await self.button.run_in_subprocess(diagnose_call_job, *self._arguments)
+        return diagnosis.summary_text
 
 
 class CallView(QWidget):
@@ -63,7 +67,9 @@ class CallView(QWidget):
     """The name under which window.json stores the pane sizes of this kind of view."""
 
     run_requested = Signal(object)
+    """Emitted with the RunRequest for a fork of this call."""
     test_created = Signal(Path)
+    """Emitted with the path of the scenario that was made from this call."""
 
     def __init__(self, workspace: Workspace, takeover_bar: TakeoverBar | None = None) -> None:
         super().__init__()
@@ -86,22 +92,20 @@ class CallView(QWidget):
         )
         self.header_layout.setStretch(0, 1)
         self.header_layout.setContentsMargins(14, 6, 14, 2)
-        self.transcript, self.verdict_pane = TranscriptView(), VerdictPane()
+        self.transcript = TranscriptView()
+        self.verdict_pane = VerdictPane()
         self.tabs = QTabWidget(tabBarAutoHide=True)
         self.tabs.addTab(self.transcript, "Transcript")
         self.audio_panel = AudioPanel(workspace, self)
-        self.waveform, self.playback_controls = (
-            self.audio_panel.waveform,
-            self.audio_panel.playback_controls,
-        )
-        talk = frame(
-            column(self.header_layout, self.tabs, *[takeover_bar] * bool(takeover_bar), spacing=0),
-            "panel",
-        )
-        self._middle = PersistentSplitter(
+        self.waveform = self.audio_panel.waveform
+        self.playback_controls = self.audio_panel.playback_controls
+        conversation_layout = column(self.header_layout, self.tabs, spacing=0)
+        if takeover_bar:
+            conversation_layout.addWidget(takeover_bar)
+        self._vertical_splitter = PersistentSplitter(
             f"{self.SPLITTER_KEY} vertical",
             Qt.Orientation.Vertical,
-            (talk, 400),
+            (frame(conversation_layout, "panel"), 400),
             (self.audio_panel, 220),
             stretch_index=0,
         )
@@ -110,7 +114,7 @@ class CallView(QWidget):
                 PersistentSplitter(
                     f"{self.SPLITTER_KEY} horizontal",
                     Qt.Orientation.Horizontal,
-                    (self._middle, 680),
+                    (self._vertical_splitter, 680),
                     (self.verdict_pane, 280),
                     stretch_index=0,
                 )
@@ -121,42 +125,46 @@ class CallView(QWidget):
         self.current_call: tuple[RunFolder, PlannedCall] | None = None
         self._attempts: list[CallFolder] = []
         self._status: CallStatus = "waiting"
-        self._offset = 0
+        self._events_offset = 0
         self._is_damaged = False
-        self._spoken = True
-        self._poller = QTimer(self, interval=_POLL_MS)
-        self._poller.timeout.connect(self._catch_up)
+        self._has_audio = True
+        self._poll_timer = QTimer(self, interval=_POLL_MS)
+        self._poll_timer.timeout.connect(self._read_new_events)
 
         self.transcript.turn_chosen.connect(self.go_to_turn)
         self.verdict_pane.turn_chosen.connect(self.go_to_turn)
-        self.playback_controls.position_changed.connect(self._show_moment)
+        self.playback_controls.position_changed.connect(self._highlight_turn_at)
         self.transcript.fork_requested.connect(self._start_fork)
         self.waveform.menu_requested.connect(self.show_timeline_menu)
-        self.audio_panel.tracks_loaded.connect(self._poller.start)
+        self.audio_panel.tracks_loaded.connect(self._poll_timer.start)
 
     @property
     def folder(self) -> CallFolder:
+        """The folder of the attempt that is shown."""
         return self._attempts[self.attempt_picker.currentIndex()]
 
     def show_takeover_state(self, state: TakeoverState) -> None:
-        """For the call that is in view."""
+        """Show whether a person has taken over the displayed call, and update the controls."""
         assert self.current_call and self.takeover_bar
         run, call = self.current_call
-        was_held = self.takeover_bar.state.held
+        was_taken_over = self.takeover_bar.state.held
         self.takeover_bar.show_state(
             call.id,
             state,
-            is_voice=self._spoken,
+            is_voice=self._has_audio,
             can_hand_back=run.info.caller_type(call) != "human",
         )
         self.playback_controls.set_suspended(state.microphone_open)
         for shortcut in self.audio_panel.shortcuts:
-            shortcut.setEnabled(not state.held)  # Space is push to talk then.
-        if state.held != was_held:
+            shortcut.setEnabled(not state.held)  # A takeover uses Space for push to talk.
+        if state.held != was_taken_over:
             self.set_status(self._status)
 
     def show_call(self, run: RunFolder, call: PlannedCall, status: CallStatus) -> None:
-        self.current_call, self._attempts, self._status = (run, call), run.attempts(call.id), status
+        """Show the latest attempt of a call."""
+        self.current_call = run, call
+        self._attempts = run.attempts(call.id)
+        self._status = status
         count = len(self._attempts)
         self.attempt_picker.clear()
         self.attempt_picker.addItems(
@@ -167,49 +175,53 @@ class CallView(QWidget):
         self._show_attempt()
 
     def set_status(self, status: CallStatus) -> None:
+        """Update the view for the call's status, and switch to a newer attempt if one has begun."""
         assert self.current_call
         run, call = self.current_call
         if len(run.attempts(call.id)) > len(self._attempts):
             self.show_call(run, call, status)
             return
         self._status = status
-        is_over, is_held = (
-            status in OUTCOMES,
-            bool(self.takeover_bar and self.takeover_bar.state.held),
+        is_over = status in OUTCOMES
+        is_taken_over = bool(self.takeover_bar and self.takeover_bar.state.held)
+        self.take_over_button.setVisible(
+            status == "calling" and self.can_take_over and not is_taken_over
         )
-        self.take_over_button.setVisible(status == "calling" and self.can_take_over and not is_held)
         self.attempt_picker.setVisible(len(self._attempts) > 1)
         self.attempt_picker.setEnabled(is_over)
         self.save_button.setVisible(self._can_reuse)
-        self._poller.start()
-        self._catch_up()
+        self._poll_timer.start()
+        self._read_new_events()
         if is_over and not self._is_damaged:
-            self._conclude(run, call)
+            self._show_final_verdict(run, call)
         elif not self._is_damaged:
-            brief = self.record.start_event.brief.caller_notes if is_held else ""
-            self.verdict_pane.show_pending(status, run.info.metric_names(call), brief)
+            instructions = self.record.start_event.brief.caller_notes if is_taken_over else ""
+            self.verdict_pane.show_pending(status, run.info.metric_names(call), instructions)
         self.verdict_pane.show_statistics(self.record, is_usage_complete=not run.is_read_only)
 
     def use_chosen_speakers(self) -> None:
-        """Play through the speakers that are chosen in Settings, once they have been found."""
+        """Switch playback to the output device that is chosen in Settings."""
         controls = self.playback_controls
         device = self._workspace.settings.output_device
         self._workspace.tasks.start(controls, controls.set_output_device(device))
 
     def go_to_turn(self, number: int) -> None:
+        """Highlight a turn in the transcript, and move playback to the start of that turn."""
         self.tabs.setCurrentWidget(self.transcript)
         self.playback_controls.seek(self.record.turns[number].start)
         self.transcript.highlight(number)
 
     def release(self) -> None:
-        self._poller.stop()
+        """Stop reading and playing the call."""
+        self._poll_timer.stop()
         self.audio_panel.release()
         self.current_call = None
 
     @property
     def _can_reuse(self) -> bool:
-        is_ours = self.current_call is not None and not self.current_call[0].is_read_only
-        return is_ours and self._status in OUTCOMES and self.folder == self._attempts[-1]
+        """Whether the view shows the last attempt of a finished call in a writable run."""
+        is_writable = self.current_call is not None and not self.current_call[0].is_read_only
+        return is_writable and self._status in OUTCOMES and self.folder == self._attempts[-1]
 
     @property
     def _can_fork(self) -> bool:
@@ -222,29 +234,31 @@ class CallView(QWidget):
     def _show_attempt(self) -> None:
         assert self.current_call
         run = self.current_call[0]
-        spoken, self._offset, self.record = run.info.mode == "voice", 0, CallRecord([])
+        is_voice = run.info.mode == "voice"
+        self._events_offset = 0
+        self.record = CallRecord([])
         self._is_damaged = False
         self.transcript.reset(live=self._status not in OUTCOMES)
-        self.audio_panel.load_call(self.folder, is_voice=spoken, is_external=run.is_read_only)
-        has_sound = spoken and bool(self.folder.playable_tracks() or not run.is_read_only)
-        if has_sound != self._spoken:  # Otherwise the user's own division stands.
-            self._spoken = has_sound
-            self._middle.setSizes([400, 220] if has_sound else [480, 140])
+        self.audio_panel.load_call(self.folder, is_voice=is_voice, is_external=run.is_read_only)
+        has_audio = is_voice and bool(self.folder.playable_tracks() or not run.is_read_only)
+        if has_audio != self._has_audio:  # Keep the user's pane sizes between similar calls.
+            self._has_audio = has_audio
+            self._vertical_splitter.setSizes([400, 220] if has_audio else [480, 140])
         self.set_status(self._status)
 
-    def _conclude(self, run: RunFolder, call: PlannedCall) -> None:
+    def _show_final_verdict(self, run: RunFolder, call: PlannedCall) -> None:
         verdict = run.load_folder_verdict(self.folder)
-        extras: list[QWidget] = [
+        extra_widgets: list[QWidget] = [
             label(text, "warning", wrap=True)
             for text in self.folder.describe_missing_files(self.record)
         ]
         if self._can_fork:
             self.transcript.show_fork_buttons()
-            if verdict.outcome == "fail" and self._spoken and not self.folder.has_human_turn():
-                extras.append(DiagnoseButton(self._workspace, run, call))
-        self.verdict_pane.show_verdict(verdict, self.record, *extras)
+            if verdict.outcome == "fail" and self._has_audio and not self.folder.has_human_turn():
+                extra_widgets.append(DiagnoseButton(self._workspace, run, call))
+        self.verdict_pane.show_verdict(verdict, self.record, *extra_widgets)
         self.audio_panel.finish(verdict, is_external=run.is_read_only)
-        self._poller.start()
+        self._poll_timer.start()
 
     async def _save_as_test(self) -> None:
         if self.current_call and (
@@ -272,15 +286,16 @@ class CallView(QWidget):
             menu.addAction(f"Fork from turn {turn.number}…", lambda: self._start_fork(turn.number))
             menu.popup(QCursor.pos())
 
-    def _catch_up(self) -> None:
+    def _read_new_events(self) -> None:
+        """Show new events and audio. Polling stops once the call is not live and all is read."""
         assert self.current_call
         try:
-            events, self._offset = self.folder.read_events(self._offset)
+            events, self._events_offset = self.folder.read_events(self._events_offset)
             record = (
                 self.folder.build_record([*self.record.events, *events]) if events else self.record
             )
         except InputError as error:
-            self._poller.stop()
+            self._poll_timer.stop()
             self._is_damaged = True
             self.verdict_pane.show_verdict(Verdict(outcome="error", reason=str(error)), self.record)
             return
@@ -291,11 +306,13 @@ class CallView(QWidget):
                 record, is_usage_complete=not self.current_call[0].is_read_only
             )
         if not self.audio_panel.read_new_audio(record, self._status) and self._status != "calling":
-            self._poller.stop()
+            self._poll_timer.stop()
 
-    def _show_moment(self, seconds: float) -> None:
+    def _highlight_turn_at(self, seconds: float) -> None:
         if self._status != "calling":
-            begun = [turn for turn in self.record.turns if turn.start <= seconds]
+            started_turns = [turn for turn in self.record.turns if turn.start <= seconds]
             self.transcript.highlight(
-                max(begun, key=lambda turn: (turn.start, turn.number)).number if begun else None
+                max(started_turns, key=lambda turn: (turn.start, turn.number)).number
+                if started_turns
+                else None
             )

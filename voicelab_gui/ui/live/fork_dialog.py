@@ -1,4 +1,4 @@
-"""Asks how to fork a stored call, which continues it from one of its turns."""
+"""The dialog for forking a stored call, which continues the call from one of its turns."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -13,21 +13,24 @@ _LABEL_WIDTH = 96
 
 
 class ForkDialog(dialogs.Dialog):
+    """Asks which caller and which agent continue a forked call."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, turn: int, agent: str) -> None:
         super().__init__(parent, f"Fork from turn {turn}", "Fork", (600, 220))
-        self.caller_picker, self.agent_picker = ComboBox("Then"), ComboBox("Against")
-        self.caller_picker.addItem("You take the call", True)
-        self.caller_picker.addItem("The scenario's caller goes on", False)
-        self.agent_picker.addItem(f"{agent}, as it was set up then", "")
+        self.caller_picker = ComboBox("Caller")
+        self.agent_picker = ComboBox("Agent")
+        self.caller_picker.addItem("You take over as the caller", True)
+        self.caller_picker.addItem("The scenario's caller continues", False)
+        self.agent_picker.addItem(f"{agent} (settings from the original call)", "")
         for file in workspace.files_of_kind("agent"):
             self.agent_picker.addItem(f"{file.name} ({file.path.name})", str(file.path))
         advice = (
-            f"The caller's turns before turn {turn} are said again, and the call goes on live. "
-            "The transcript says where the agent's answers come out differently."
+            f"The caller's turns before turn {turn} are replayed, then the call continues live. "
+            "The transcript marks where the agent's replies differ from the original call."
         )
         self.set_content(
-            labelled_row("Then", self.caller_picker, _LABEL_WIDTH),
-            labelled_row("Against", self.agent_picker, _LABEL_WIDTH),
+            labelled_row("Caller", self.caller_picker, _LABEL_WIDTH),
+            labelled_row("Agent", self.agent_picker, _LABEL_WIDTH),
             label(advice, "muted", wrap=True),
             STRETCH,
         )
@@ -36,6 +39,7 @@ class ForkDialog(dialogs.Dialog):
 async def ask_for_fork(
     parent: QWidget, workspace: Workspace, run: RunFolder, call: PlannedCall, turn: int
 ) -> RunRequest | None:
+    """Ask how to fork a call at `turn`, and return the run request, or None if the user cancels."""
     dialog = ForkDialog(parent.window(), workspace, turn, call.agent)
     if not await dialogs.run_dialog(dialog):
         return None

@@ -21,7 +21,10 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.threads import run_in_thread
 
 _FOLLOW_DELAY_MS = 120
-"""The pause before the next call is shown. Drawing it with a verdict would stall the window."""
+"""The delay before the next call is shown.
+
+Drawing the next call at the same time as the previous call's verdict would stall the window.
+"""
 
 
 class RunMode(Mode):
@@ -64,7 +67,7 @@ class RunMode(Mode):
         )
         self._starting_page = empty_state(
             "Getting ready",
-            "Models are fetched the first time only. The calls begin once they are loaded.",
+            "Calls begin once the models have loaded. Models are downloaded on first use only.",
         )
         self._pages = QStackedWidget()
         for page in (self._idle_page, self._starting_page, self.call_view):
@@ -94,7 +97,7 @@ class RunMode(Mode):
         self.tasks.start(self, self._open_latest_run())
 
     async def refresh(self) -> None:
-        """Use the speakers that are chosen in Settings."""
+        """Switch playback to the output device that is chosen in Settings."""
         self.call_view.use_chosen_speakers()
 
     def shutdown(self) -> None:
@@ -106,7 +109,7 @@ class RunMode(Mode):
             return
         if not self._model.can_take_over:
             self.banner.show_message(
-                "A call on the cluster cannot be taken over. Run it here for that."
+                "To take over a call, run it on this machine instead of on the cluster."
             )
         elif call_id := self._shown_call_id:
             self._model.send_command(
@@ -168,7 +171,7 @@ class RunMode(Mode):
                 self._follow_timer.start()
 
     def _show_takeover(self, call_id: str, state: TakeoverState) -> None:
-        """Show the call that was taken over first, and keep it selected until it is handed back."""
+        """Keep the call with the oldest takeover selected until that call is handed back."""
         takeovers = self._model.takeovers
         self.list.setEnabled(not takeovers)
         if not state.held and call_id == self._shown_call_id:
@@ -191,7 +194,7 @@ class RunMode(Mode):
             self._select_row(model.statuses.index("fail"))
 
     def _keep_selection_in_view(self) -> None:
-        # The notes make the list shorter, but only once they have been laid out.
+        # Scroll after the next layout pass, because the run's notes take height from the list.
         QTimer.singleShot(0, self, lambda: self.list.scrollTo(self.list.currentIndex()))
 
     def _follow_latest_call(self) -> None:

@@ -1,4 +1,4 @@
-"""Play, pause and seek in a call. With no sound device the cursor still moves."""
+"""The controls that play, pause and seek in a call's audio."""
 
 import time
 from collections.abc import Sequence
@@ -11,72 +11,78 @@ from PySide6.QtWidgets import QWidget
 from voicelab_gui.audio.playback import Playback, find_output_error
 from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.widgets.basic import ComboBox, ElidedLabel, button, label, row
+from voicelab_gui.util.text import format_timestamp
 from voicelab_gui.util.threads import run_in_thread
 
 _SPEEDS = (0.5, 0.75, 1, 1.25, 1.5, 2)
 
 
-def _clock_face(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{seconds % 60:04.1f}"
-
-
 class PlaybackControls(QWidget):
+    """A play button, a time display and a speed picker for a call's audio.
+
+    If there is no audio device, the position still advances, so the call can be followed silently.
+    """
+
     position_changed = Signal(float)
 
     def __init__(self) -> None:
         super().__init__()
         self.play_button = button("Play", self.toggle, "play")
         self.play_button.setFixedWidth(92)
-        self._time = label(role="hint")
+        self._time_label = label(role="hint")
         self.device_label = ElidedLabel(role="muted")
-        """About the sound device. There is no room for it here, so the owner places it."""
-        self.speed_picker = ComboBox("Speed")
+        """Shows any error from the audio device. The parent widget must add it to a layout."""
+        self.speed_picker = ComboBox("Playback speed")
         self.speed_picker.setFixedWidth(72)
         for speed in _SPEEDS:
             self.speed_picker.addItem(f"{speed:g}×", speed)
         self.speed_picker.setCurrentIndex(_SPEEDS.index(1))
         self.speed_picker.activated.connect(lambda: self.seek(self.position))
-        layout = row(self.play_button, self._time, self.speed_picker, margin=2, spacing=8)
+        layout = row(self.play_button, self._time_label, self.speed_picker, margin=2, spacing=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
         self.position: float = 0.0
         self.device: str | None = None
-        self.device_error: str | None = "Looking for a sound device…"
+        self.device_error: str | None = "Looking for an audio device…"
         self._tracks: Sequence[Path] = ()
         self._length = 0.0
-        self._live = False
-        self._wants_live_sound = True
-        self._stands_aside = False
+        self._is_live = False
+        self._wants_live_audio = True
+        self._is_suspended = False
         self._playback: Playback | None = None
         self._selection: tuple[float, float] | None = None
-        self._ticked = 0.0
-        self._ticker = QTimer(self, interval=50)
-        self._ticker.timeout.connect(self._tick)
+        self._last_tick_at = 0.0
+        self._tick_timer = QTimer(self, interval=50)
+        self._tick_timer.timeout.connect(self._tick)
 
     @property
     def is_playing(self) -> bool:
-        return self._ticker.isActive()
+        return self._tick_timer.isActive()
 
     async def set_output_device(self, device: str | None) -> None:
+        """Select an output device and check that it works. None selects the system default."""
         self.device = device
         self.device_error = await run_in_thread(lambda: find_output_error(device))
-        self.set_length(self._length, live=self._live)
+        self.set_length(self._length, live=self._is_live)
 
     def reset(self, tracks: Sequence[Path]) -> None:
+        """Stop playback, replace the tracks and return to the start."""
         self.pause()
-        self._tracks, self.position = tracks, 0.0
+        self._tracks = tracks
+        self.position = 0.0
 
     def set_tracks(self, tracks: Sequence[Path]) -> None:
-        """From where it is."""
+        """Replace the tracks that are played, keeping the current position."""
         self._tracks = tracks
         if self.is_playing:
             self.pause()
             self._play(self.position)
 
     def set_selection(self, selection: tuple[float, float] | None) -> None:
+        """Limit playback to a start and end time in seconds. None removes the limit."""
         self._selection = selection
-        if selection and not self._live:
+        if selection and not self._is_live:
             self.pause()
 
     @property
@@ -84,23 +90,29 @@ class PlaybackControls(QWidget):
         return min(self._length, self._selection[1]) if self._selection else self._length
 
     def set_length(self, seconds: float, *, live: bool) -> None:
-        self._length, self._live = seconds, live
-        if live and self._wants_live_sound and self._can_sound and not self.is_playing:
+        """Set the call's length. A live call starts playing from its end, unless it is muted."""
+        self._length = seconds
+        self._is_live = live
+        if live and self._wants_live_audio and self._can_play_audio and not self.is_playing:
             self._play(seconds)
         self._refresh()
 
-    def set_suspended(self, aside: bool) -> None:
-        """While a person's microphone is open, the engine plays the agent to them itself."""
-        if aside != self._stands_aside:
-            self._stands_aside = aside
+    def set_suspended(self, suspended: bool) -> None:
+        """Turn this widget's audio output off or back on.
+
+        Output is off while a person's microphone is open, because the engine plays the agent then.
+        """
+        if suspended != self._is_suspended:
+            self._is_suspended = suspended
             self.pause()
 
     def toggle(self) -> None:
-        if self._live:
-            self._wants_live_sound = not self.is_playing
+        """Play or pause a stored call, or mute or unmute a live call."""
+        if self._is_live:
+            self._wants_live_audio = not self.is_playing
         if self.is_playing:
             self.pause()
-        elif self._live:
+        elif self._is_live:
             self.set_length(self._length, live=True)
         else:
             start = self._selection[0] if self._selection else 0.0
@@ -116,62 +128,66 @@ class PlaybackControls(QWidget):
         self._refresh()
 
     def pause(self) -> None:
-        self._ticker.stop()
+        self._tick_timer.stop()
         if self._playback:
             self._playback.stop()
         self._playback = None
         self._refresh()
 
     @property
-    def _can_sound(self) -> bool:
-        return bool(self._tracks) and self.device_error is None and not self._stands_aside
+    def _can_play_audio(self) -> bool:
+        return bool(self._tracks) and self.device_error is None and not self._is_suspended
 
     def _play(self, start: float) -> None:
-        self.position, self._ticked = start, time.monotonic()
-        if self._can_sound:
-            speed, end = (
-                (1, None)
-                if self._live
-                else (self.speed_picker.currentData(), self._selection and self._end)
-            )
+        self.position = start
+        self._last_tick_at = time.monotonic()
+        if self._can_play_audio:
+            speed = 1 if self._is_live else self.speed_picker.currentData()
+            end = self._end if self._selection and not self._is_live else None
             self._playback = Playback(
-                self._tracks, start, lambda: self._live, self.device, speed, end
+                self._tracks, start, lambda: self._is_live, self.device, speed, end
             )
-        self._ticker.start()
+        self._tick_timer.start()
         self._refresh()
 
     def _tick(self) -> None:
         if self._playback:
-            over = not self._playback.is_playing
+            has_ended = not self._playback.is_playing
             self.device_error = self._playback.error
-            self.position = self._end if over and not self.device_error else self._playback.position
-        else:
-            before, self._ticked = self._ticked, time.monotonic()
-            self.position = min(
-                self._end, self.position + (self._ticked - before) * self.speed_picker.currentData()
+            self.position = (
+                self._end if has_ended and not self.device_error else self._playback.position
             )
-            over = self.position >= self._end
+        else:
+            now = time.monotonic()
+            played_s = (now - self._last_tick_at) * self.speed_picker.currentData()
+            self._last_tick_at = now
+            self.position = min(self._end, self.position + played_s)
+            has_ended = self.position >= self._end
         self.position_changed.emit(self.position)
-        if over:
+        if has_ended:
             self.pause()
         self._refresh()
 
     def _refresh(self) -> None:
-        if self._live:
+        if self._is_live:
             text, icon_name = (
                 ("Mute", "volume-off") if self.is_playing else ("Listen", "volume-high")
             )
-            self._time.setText(f"Live  {_clock_face(self._length)}" if self._tracks else "Live")
+            self._time_label.setText(
+                f"Live  {format_timestamp(self._length, 1)}" if self._tracks else "Live"
+            )
         else:
             text, icon_name = ("Pause", "pause") if self.is_playing else ("Play", "play")
-            self._time.setText(f"{_clock_face(self.position)} / {_clock_face(self._length)}")
+            self._time_label.setText(
+                f"{format_timestamp(self.position, 1)} / {format_timestamp(self._length, 1)}"
+            )
         if text != self.play_button.text():
             self.play_button.setText(text)
             self.play_button.setIcon(icon(icon_name))
-        self.play_button.setEnabled(self._can_sound if self._live else self._length > 0.5)
-        self.speed_picker.setVisible(not self._live)
-        problem = (self.device_error or "") if self._tracks else ""
-        self.device_label.setText(problem)
+        self.play_button.setEnabled(self._can_play_audio if self._is_live else self._length > 0.5)
+        self.speed_picker.setVisible(not self._is_live)
+        error = (self.device_error or "") if self._tracks else ""
+        self.device_label.setText(error)
         self.device_label.setToolTip(
-            problem and f"<p>{escape(problem)} Calls are still recorded.</p>"
+            f"<p>{escape(error)} Calls are still recorded.</p>" if error else ""
         )

@@ -45,8 +45,8 @@ class RunTotals:
 class RunModel:
     """Starts runs in the engine process, and holds the state of the current or opened run.
 
-    A window has one of these, and it alone knows whether a run is in progress. Widgets read its
-    attributes, and add callbacks to learn of changes.
+    Each window has one RunModel, which is the only record of whether a run is in progress. Widgets
+    read its attributes, and add callbacks to learn of changes.
     """
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class RunModel:
         self.notices: list[str] = []
         """Warnings about the run as a whole, such as a lost worker."""
         self.totals: RunTotals | None = None
-        """The run's totals. They are None while this window is running it."""
+        """The run's totals, or None while the run is in progress in this window."""
         self.takeovers: dict[str, TakeoverState] = {}
         """The state of each call that a person has taken over, by call id, oldest first."""
         self.can_take_over = True

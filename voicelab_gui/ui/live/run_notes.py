@@ -25,7 +25,7 @@ class RunNotes(QWidget):
         self.remaining_label = MessageLabel()
         self.metrics_note = MetricSummaryNote(is_narrow=True)
         self.resume_button = button("Resume", self.resume_requested.emit, "play", "primary")
-        self.resume_button.setToolTip("Make the calls that are missing. Finished ones are kept.")
+        self.resume_button.setToolTip("Run the remaining calls. Finished calls are kept.")
         self.setLayout(
             column(self.metrics_note, self.notes_label, self.remaining_label, self.resume_button)
         )
@@ -42,7 +42,7 @@ class RunNotes(QWidget):
             if can_resume:
                 remaining = _describe_remaining_calls(run, totals)
             else:
-                remaining = "This run is going on in another process."
+                remaining = "This run is in progress in another process."
         self.remaining_label.show_message(remaining, "muted")
         self.resume_button.setVisible(can_resume)
         self.metrics_note.show_summary(totals.metric_summary if totals else None)
@@ -50,7 +50,7 @@ class RunNotes(QWidget):
         notices = self._model.notices if run else []
         lines = notices[:_MAX_NOTICES_SHOWN]
         if len(notices) > _MAX_NOTICES_SHOWN:
-            lines.append(f"Results has {len(notices) - _MAX_NOTICES_SHOWN} more.")
+            lines.append(f"See Results for {len(notices) - _MAX_NOTICES_SHOWN} more.")
         self.notes_label.show_message("\n".join(lines), "warning")
         self.setVisible(bool(notices or remaining or self.metrics_note.counts.text()))
 
@@ -58,7 +58,7 @@ class RunNotes(QWidget):
 def _describe_remaining_calls(run: RunFolder, totals: RunTotals) -> str:
     sentences = []
     if run.info.counts is None:
-        sentences.append("This run was cut off.")
+        sentences.append("This run was interrupted.")
     if totals.unfinished_count:
-        sentences.append(f"{format_count(totals.unfinished_count, 'call')} to go.")
+        sentences.append(f"{format_count(totals.unfinished_count, 'call')} left to run.")
     return " ".join(sentences)

@@ -25,29 +25,36 @@ _LABEL_WIDTH = 96
 
 
 class SaveAsTestDialog(dialogs.Dialog):
+    """Asks for the name, type of caller and metrics of a scenario that is made from a call."""
+
     def __init__(self, parent: QWidget, source: SourceCall, name: str) -> None:
         super().__init__(parent, "Save as a test", "Save as test", (680, 440))
         self.name = line_field(name, "Name")
-        self.caller_picker = ComboBox("The caller")
+        self.caller_picker = ComboBox("Caller")
         recorded = "recordings" if source.record.tracks or source.record.mixed_track else "lines"
-        self.caller_picker.addItem(f"Says the same again: a script of these {recorded}", "replay")
-        self.caller_picker.addItem("Asks for the same in other words: a simulated caller", "brief")
+        self.caller_picker.addItem(
+            f"Scripted: repeats the caller's {recorded} from this call", "replay"
+        )
+        self.caller_picker.addItem("Simulated: makes the same request in different words", "brief")
         self.metric_list = QListWidget()
-        self.metric_list.setAccessibleName("Checks")
+        self.metric_list.setAccessibleName("Metrics")
         self.metric_list.setProperty("role", "field")
         self.metric_list.ensurePolished()
         self._suggested = source.suggest_metrics()
-        for check in self._suggested:
+        for metric in self._suggested:
             details = (
-                f"   {json.dumps(check['arguments'], ensure_ascii=False)}"
-                if check.get("arguments")
+                f"   {json.dumps(metric['arguments'], ensure_ascii=False)}"
+                if metric.get("arguments")
                 else ""
             )
-            QListWidgetItem(check["name"] + details, self.metric_list).setCheckState(
+            QListWidgetItem(metric["name"] + details, self.metric_list).setCheckState(
                 Qt.CheckState.Checked
             )
-        advice = "These describe what the agent did in this call. Untick any that it got wrong."
-        fields = {"Name": self.name, "The caller": self.caller_picker, "Checks": self.metric_list}
+        advice = (
+            "These metrics expect the agent to do what it did in this call. "
+            "Untick any where the agent was wrong."
+        )
+        fields = {"Name": self.name, "Caller": self.caller_picker, "Metrics": self.metric_list}
         rows = (labelled_row(title, field, _LABEL_WIDTH) for title, field in fields.items())
         self.set_content(*rows, label(advice, "muted", wrap=True))
         self.name.textChanged.connect(lambda text: self.ok_button.setEnabled(bool(text.strip())))
@@ -58,44 +65,52 @@ class SaveAsTestDialog(dialogs.Dialog):
             self.metric_list.item(row).checkState() for row in range(self.metric_list.count())
         )
         pairs = zip(self._suggested, states, strict=True)
-        return [check for check, state in pairs if state == Qt.CheckState.Checked]
+        return [metric for metric, state in pairs if state == Qt.CheckState.Checked]
 
 
 async def save_as_test(
     parent: QWidget, workspace: Workspace, run: RunFolder, call: PlannedCall
 ) -> Path | None:
-    """The new scenario, which is in a suite and not saved yet."""
+    """Ask how to turn a call into a scenario, then create the scenario and add it to a suite.
+
+    Returns the scenario's path, or None if the user cancels. The edits are left unsaved.
+    """
     source = await run_in_thread(partial(SourceCall.load, run, call.id))
     dialog = SaveAsTestDialog(
         parent.window(), source, f"Call of {run.info.started.astimezone():%d %b %H.%M.%S}"
     )
     if not await dialogs.run_dialog(dialog):
         return None
-    name, form, checks = (
-        dialog.name.text().strip(),
-        dialog.caller_picker.currentData(),
-        dialog.selected_metrics,
-    )
+    name = dialog.name.text().strip()
+    caller_form = dialog.caller_picker.currentData()
+    metrics = dialog.selected_metrics
     scenario = await write_in_thread(
-        partial(source.build_scenario, name, form, checks, workspace.folder)
+        partial(source.build_scenario, name, caller_form, metrics, workspace.folder)
     )
     change = workspace.begin_change()
     path = change.create(scenario)
-    if suite := _suite_with(call.agent, workspace, change, run.info.mode):
+    if suite := _find_or_create_suite(call.agent, workspace, change, run.info.mode):
         change.add_reference(path, suite, "scenarios")
     workspace.apply_edit(f"making {name}", change.texts)
     return path
 
 
-def _suite_with(agent: str, workspace: Workspace, change: ProjectChange, mode: str) -> Path | None:
-    """The chosen suite or another that calls this agent; failing that, a new one."""
-    chosen = workspace.selected_suite
-    files = [file.path for file in workspace.files_of_kind("agent") if file.name == agent]
-    if not files:
-        return chosen
-    for path in filter(None, [chosen, *(file.path for file in workspace.files_of_kind("suite"))]):
-        if find_path_references(files[0], workspace.parsed_data(path), path.parent):
+def _find_or_create_suite(
+    agent: str, workspace: Workspace, change: ProjectChange, mode: str
+) -> Path | None:
+    """Return a suite that calls `agent`, preferring the selected suite, or else create a suite.
+
+    If the project has no file for the agent, this returns the selected suite, which may be None.
+    """
+    selected_suite = workspace.selected_suite
+    agent_paths = [file.path for file in workspace.files_of_kind("agent") if file.name == agent]
+    if not agent_paths:
+        return selected_suite
+    for path in filter(
+        None, [selected_suite, *(file.path for file in workspace.files_of_kind("suite"))]
+    ):
+        if find_path_references(agent_paths[0], workspace.parsed_data(path), path.parent):
             return path
-    made = change.create(new_document("suite", f"Calls to {agent}", mode=mode))
-    change.add_reference(files[0], made, "agents")
-    return made
+    new_suite = change.create(new_document("suite", f"Calls to {agent}", mode=mode))
+    change.add_reference(agent_paths[0], new_suite, "agents")
+    return new_suite

@@ -1,4 +1,4 @@
-"""A call as a conversation. It is fed events, so a live call and a stored one look the same."""
+"""Shows a call as a conversation, built from the events of a live or stored call."""
 
 import json
 import re
@@ -28,19 +28,22 @@ from voicelab_gui.ui.widgets.basic import (
     set_style_property,
     with_role,
 )
+from voicelab_gui.util.text import format_duration, format_timestamp
 
 _INDENT = 56
 _MIN_SHOWN_WAIT_S = 0.5
-_LONGEST_SHOWN = 4000
+_MAX_CHARACTERS_SHOWN = 4000
 
 
-def _shortened(text: str) -> str:
-    """Also lets a very long word wrap, which a label does only at a space."""
-    text = text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+def _shorten(text: str) -> str:
+    """Truncate long text, and add zero-width spaces so that a label can wrap very long words."""
+    text = text if len(text) <= _MAX_CHARACTERS_SHOWN else f"{text[:_MAX_CHARACTERS_SHOWN]}…"
     return re.sub(r"\S{40}(?=\S)", "\\g<0>\u200b", text)
 
 
 class TurnBubble(QFrame):
+    """Shows one turn of a call: its speaker, words, timing and any notes."""
+
     clicked = Signal()
     fork_requested = Signal()
 
@@ -48,61 +51,73 @@ class TurnBubble(QFrame):
         super().__init__()
         self.text_label = make_selectable(label(wrap=True))
         self.timing = label(role="muted")
-        self._remark = label(role="muted", wrap=True)
-        self._remark.hide()
-        self._manner = label(role="muted")
+        self._remarks_label = label(role="muted", wrap=True)
+        self._remarks_label.hide()
+        self._annotation_label = label(role="muted")
         self.fork_button = icon_button("source-fork", "Fork from here", self.fork_requested.emit)
         self.fork_button.hide()
-        head = row(
+        header = row(
             label(speaker.capitalize(), speaker),
-            self._manner,
+            self._annotation_label,
             STRETCH,
             self.timing,
             self.fork_button,
         )
         self.reasoning: CollapsibleSection | None = None
-        """Made only for a turn that has any."""
+        """The section that shows the model's reasoning, or None if the turn has no reasoning."""
         self._reasoning_text = ""
-        layout = self._layout = column(head, self.text_label, self._remark, spacing=2)
+        layout = self._layout = column(header, self.text_label, self._remarks_label, spacing=2)
         layout.setContentsMargins(10, 5, 10, 6)
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
     def show_turn(
         self, turn: Turn, latency_ms: int | None, stages: dict[str, int], *, has_timing: bool
     ) -> None:
-        wordless = "(no words)" if turn.reasoning else "(not transcribed)"
-        wordless = wordless if turn.is_finished else "…"
-        self.text_label.setText(_shortened(turn.intended.strip() or turn.text) or wordless)
-        waited = "" if latency_ms is None else f"  ·  after {latency_ms:,} ms"
-        when = f"  ·  {turn.start:.1f} s" if has_timing else ""
-        self.timing.setText(f"turn {turn.number}{when}{waited}")
-        self._manner.setText(turn.annotation)
+        """Show a turn. `stages` holds the milliseconds that the agent reported for each stage."""
+        if not turn.is_finished:
+            placeholder = "…"
+        elif turn.reasoning:
+            placeholder = "(no words)"
+        else:
+            placeholder = "(not transcribed)"
+        self.text_label.setText(_shorten(turn.intended.strip() or turn.text) or placeholder)
+        timing_parts = [f"turn {turn.number}"]
+        if has_timing:
+            timing_parts.append(format_timestamp(turn.start, 1))
+        if latency_ms is not None:
+            timing_parts.append(f"latency {format_duration(latency_ms / 1000)}")
+        self.timing.setText("  ·  ".join(timing_parts))
+        self._annotation_label.setText(turn.annotation)
         remarks = []
         if turn.played is not None and turn.played.strip() != turn.intended.strip():
             remarks.append(
-                f"Cut off after: {turn.text}" if turn.text else "This did not reach the line."
+                f"Cut off after: {turn.text}" if turn.text else "None of this turn was played."
             )
         elif turn.cut_off:
             remarks.append("Cut off.")
         if turn.is_misheard:
-            remarks.append(f"Heard as: {turn.heard or '(nothing)'}")
+            remarks.append(f"Transcribed as: {turn.heard or '(nothing)'}")
         if stages:
-            said = ", ".join(f"{name} {ms:,} ms" for name, ms in stages.items())
-            remarks.append(f"By its own account: {said}")
-        self._remark.setText(_shortened("\n".join(remarks)))
-        self._remark.setVisible(bool(remarks))
+            stage_times = ", ".join(
+                f"{name} {format_duration(ms / 1000)}" for name, ms in stages.items()
+            )
+            remarks.append(f"Timing reported by the agent: {stage_times}")
+        self._remarks_label.setText(_shorten("\n".join(remarks)))
+        self._remarks_label.setVisible(bool(remarks))
         if turn.reasoning:
             self._show_reasoning(turn.reasoning)
 
     def _show_reasoning(self, text: str) -> None:
         if self.reasoning is None:
-            self.reasoning = CollapsibleSection("Reasoning (not spoken)", self._reasoning_label)
+            self.reasoning = CollapsibleSection(
+                "Reasoning (not spoken)", self._make_reasoning_label
+            )
             self._layout.addWidget(self.reasoning)
-        self._reasoning_text = _shortened(text)
-        if isinstance(shown := self.reasoning.body, QLabel):
-            shown.setText(self._reasoning_text)
+        self._reasoning_text = _shorten(text)
+        if isinstance(body := self.reasoning.body, QLabel):
+            body.setText(self._reasoning_text)
 
-    def _reasoning_label(self) -> QLabel:
+    def _make_reasoning_label(self) -> QLabel:
         return make_selectable(label(self._reasoning_text, "muted", wrap=True))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -110,25 +125,30 @@ class TurnBubble(QFrame):
 
 
 class ToolCard(QFrame):
+    """Shows one tool call: the tool's name, the arguments and the result."""
+
     def __init__(self, call: ev.ToolInvoked) -> None:
         super().__init__()
         self.name = label(call.name, "heading", wrap=True)
-        self.arguments, self.result = _code(f"with {_json(call.arguments)}"), _code("…")
+        self.arguments = _make_code_label(f"Arguments: {_format_json(call.arguments)}")
+        self.result = _make_code_label("…")
         text = column(self.name, self.arguments, self.result, spacing=2)
         with_role(self, "tool").setLayout(row(icon_label(icon("wrench-outline")), text, margin=8))
 
 
-def _json(value: Any) -> str:
-    return _shortened(json.dumps(value, ensure_ascii=False))
+def _format_json(value: Any) -> str:
+    return _shorten(json.dumps(value, ensure_ascii=False))
 
 
-def _code(text: str) -> QLabel:
-    made = make_selectable(label(text, "muted", wrap=True))
-    made.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-    return made
+def _make_code_label(text: str) -> QLabel:
+    code_label = make_selectable(label(text, "muted", wrap=True))
+    code_label.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    return code_label
 
 
 class TranscriptView(ScrollPage):
+    """A scrolling list of a call's turns, tool calls and notes."""
+
     turn_chosen = Signal(int)
     fork_requested = Signal(int)
 
@@ -137,19 +157,23 @@ class TranscriptView(ScrollPage):
         self.setAccessibleName("Transcript")
         self.bubbles: dict[int, TurnBubble] = {}
         self.tool_cards: dict[int, ToolCard] = {}
-        self._current: int | None = None
-        self._at_end = False
+        self._highlighted_turn: int | None = None
+        self._follows_end = False
         bar = self.verticalScrollBar()
-        bar.rangeChanged.connect(self._keep_to_end)
-        bar.actionTriggered.connect(self._note_scrolling)
+        bar.rangeChanged.connect(self._scroll_to_end_if_following)
+        bar.actionTriggered.connect(self._update_following)
 
     def reset(self, *, live: bool) -> None:
+        """Clear the transcript. If `live` is true, the view scrolls to each new turn."""
         self.clear()
-        self.bubbles, self.tool_cards, self._current, self._at_end = {}, {}, None, live
+        self.bubbles = {}
+        self.tool_cards = {}
+        self._highlighted_turn = None
+        self._follows_end = live
 
     def add_events(self, events: Sequence[ev.Event], record: CallRecord) -> None:
-        """`record` is the whole call so far, these events included."""
-        touched = set()
+        """Show new events. `record` must hold the whole call so far, including those events."""
+        changed_turns = set()
         for event in events:
             match event:
                 case ev.TurnStarted():
@@ -157,34 +181,40 @@ class TranscriptView(ScrollPage):
                     bubble = self.bubbles[number] = TurnBubble(event.speaker)
                     bubble.clicked.connect(lambda number=number: self.turn_chosen.emit(number))
                     bubble.fork_requested.connect(partial(self.fork_requested.emit, number))
-                    self._place(bubble, event.speaker)
-                    touched.add(number)
+                    self._add_for_speaker(bubble, event.speaker)
+                    changed_turns.add(number)
                 case ev.TextArrived() | ev.TurnEnded() | ev.TurnHeard() | ev.AgentHeard():
-                    touched.add(event.turn)
+                    changed_turns.add(event.turn)
                 case ev.Reasoned():
                     if event.turn is None:
-                        self._remark(
-                            "information-outline", "The model wrote only reasoning, and no words."
+                        self._add_remark(
+                            "information-outline", "The model returned reasoning but no reply."
                         )
                     else:
-                        touched.add(event.turn)
+                        changed_turns.add(event.turn)
                 case ev.ToolInvoked():
                     self.tool_cards[event.number] = ToolCard(event)
-                    self._place(self.tool_cards[event.number], "agent")
+                    self._add_for_speaker(self.tool_cards[event.number], "agent")
                 case ev.ToolReturned():
-                    self.tool_cards[event.number].result.setText(f"gave {_json(event.result)}")
+                    self.tool_cards[event.number].result.setText(
+                        f"Result: {_format_json(event.result)}"
+                    )
                 case ev.Waited():
                     if event.seconds >= _MIN_SHOWN_WAIT_S:
-                        self._remark("timer-sand", event.reason)
+                        self._add_remark("timer-sand", event.reason)
                 case ev.ControlChanged():
                     if event.device_delay_ms is None:
                         is_human = event.holder == "human"
-                        text = "A person took the call." if is_human else "They handed it back."
-                        self._remark("account-voice" if is_human else "robot-outline", text)
+                        text = (
+                            "A person took over the call."
+                            if is_human
+                            else "The person handed the call back."
+                        )
+                        self._add_remark("account-voice" if is_human else "robot-outline", text)
                 case ev.Noted():
-                    self._remark("information-outline", event.text)
+                    self._add_remark("information-outline", event.text)
                 case ev.CallEnded():
-                    self._remark("phone-hangup", event.message)
+                    self._add_remark("phone-hangup", event.message)
                 case (
                     ev.CallStarted()
                     | ev.StateReported()
@@ -198,15 +228,14 @@ class TranscriptView(ScrollPage):
                     pass  # These events are not part of the conversation.
                 case _:
                     assert_never(event)
-        answers = {reply.turn.number: reply for reply in find_replies(record)}
-        for number in touched:
+        replies = {reply.turn.number: reply for reply in find_replies(record)}
+        for number in changed_turns:
             turn = record.turns[number]
-            reply = answers.get(number) if turn.is_finished else None
-            latency, stages = (
-                (reply.latency_ms, collect_reported_stages(record, reply)) if reply else (None, {})
-            )
+            reply = replies.get(number) if turn.is_finished else None
+            latency_ms = reply.latency_ms if reply else None
+            stages = collect_reported_stages(record, reply) if reply else {}
             self.bubbles[number].show_turn(
-                turn, latency, stages, has_timing=record.start_event.timed
+                turn, latency_ms, stages, has_timing=record.start_event.timed
             )
 
     def show_fork_buttons(self) -> None:
@@ -214,31 +243,32 @@ class TranscriptView(ScrollPage):
             bubble.fork_button.show()
 
     def highlight(self, number: int | None) -> None:
-        if number == self._current:
+        """Highlight a turn and scroll to it. None removes the highlight."""
+        if number == self._highlighted_turn:
             return
-        for each, is_current in ((self._current, False), (number, True)):
-            if each is not None and each in self.bubbles:
-                set_style_property(self.bubbles[each], "current", is_current)
-        self._current = number
+        for turn_number, is_current in ((self._highlighted_turn, False), (number, True)):
+            if turn_number is not None and turn_number in self.bubbles:
+                set_style_property(self.bubbles[turn_number], "current", is_current)
+        self._highlighted_turn = number
         if number is not None and number in self.bubbles:
-            self._at_end = False
+            self._follows_end = False
             self.ensureWidgetVisible(self.bubbles[number], 0, 40)
 
-    def _place(self, widget: QFrame, speaker: ev.Speaker) -> None:
+    def _add_for_speaker(self, widget: QFrame, speaker: ev.Speaker) -> None:
         layout = row(widget)
         layout.setContentsMargins(
             *((0, 0, _INDENT, 0) if speaker == "caller" else (_INDENT, 0, 0, 0))
         )
         self.add(frame(layout))
 
-    def _remark(self, icon_name: str, text: str) -> None:
-        words = make_selectable(label(_shortened(text), "hint", wrap=True))
-        self.add(frame(row(icon_label(icon(icon_name)), words, margin=4)))
+    def _add_remark(self, icon_name: str, text: str) -> None:
+        text_label = make_selectable(label(_shorten(text), "hint", wrap=True))
+        self.add(frame(row(icon_label(icon(icon_name)), text_label, margin=4)))
 
-    def _keep_to_end(self, start: int, end: int) -> None:
-        if self._at_end:
+    def _scroll_to_end_if_following(self, start: int, end: int) -> None:
+        if self._follows_end:
             self.verticalScrollBar().setValue(end)
 
-    def _note_scrolling(self) -> None:
+    def _update_following(self) -> None:
         bar = self.verticalScrollBar()
-        self._at_end = bar.sliderPosition() >= bar.maximum()
+        self._follows_end = bar.sliderPosition() >= bar.maximum()

@@ -1,4 +1,4 @@
-"""A call's outcome, each metric's score and reason, and its figures."""
+"""The pane that shows a call's outcome, each metric's score, and the call's statistics."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -26,23 +26,34 @@ from voicelab_gui.ui.widgets.basic import (
     make_selectable,
     row,
 )
+from voicelab_gui.util.text import format_duration
 
-_MEANINGS = {
-    "invalid": "The simulated caller broke its brief. This says nothing about the agent.",
-    "error": "The call could not be judged, so it is neither a pass nor a fail.",
+_OUTCOME_EXPLANATIONS = {
+    "invalid": (
+        "The simulated caller did not follow its instructions, "
+        "so this call does not count for or against the agent."
+    ),
+    "error": "The call could not be scored, so it is neither a pass nor a fail.",
 }
-_MOST_LINKS = 3
-_LONGEST_BRIEF = 4000
-_TIMINGS = {
-    "greeting_ms": ("Greeting", "{:,} ms"),
-    "dead_air_ms": ("Longest silence", "{:,} ms"),
-    "yield_ms": ("Slowest to yield", "{:,} ms"),
-    "talk_ratio": ("Agent's share", "{:.0%}"),
-    "tester_late_ms": ("Tester late by", "{:,.0f} ms"),
+_MAX_TURN_LINKS = 3
+_MAX_INSTRUCTION_CHARACTERS = 4000
+_STATISTICS = {
+    "Median latency": "The median time from the end of a caller's turn to the agent's reply",
+    "Worst latency": "The longest time from the end of a caller's turn to the agent's reply",
+    "Greeting delay": "How long the agent took to greet the caller",
+    "Longest silence": "The longest silence when the agent should have been speaking",
+    "Time to stop": "The longest that the agent took to stop talking when interrupted",
+    "Agent talk share": "The agent's share of the total speaking time",
+    "Machine lag": "The furthest that this machine fell behind real time during the call",
+    "Tokens": "The input and output tokens of all model requests",
+    "Model cost": "The cost of all model requests",
 }
+"""The name and explanation of each statistic, in the order in which they are shown."""
 
 
 class VerdictPane(ScrollPage):
+    """Shows a call's outcome, its scores with links to their turns, and its statistics."""
+
     turn_chosen = Signal(int)
 
     def __init__(self) -> None:
@@ -51,60 +62,68 @@ class VerdictPane(ScrollPage):
         self.setMinimumWidth(240)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._verdict: Verdict | None = None
-        self._add_figures()
+        self._add_statistics()
 
-    def show_pending(self, status: str, metrics: Sequence[str], brief: str = "") -> None:
-        self._begin(status, None)
-        if brief:
-            words = make_selectable(label(brief[:_LONGEST_BRIEF], wrap=True))
-            self.add(frame(column(label("Your brief", "caller"), words, margin=10), "caller-turn"))
-        self.add(label("Checks run when the call ends.", "hint", wrap=True))
+    def show_pending(self, status: str, metrics: Sequence[str], instructions: str = "") -> None:
+        """List the metrics that will run, and the instructions for a person who has taken over."""
+        self._clear_and_show_status(status, None)
+        if instructions:
+            text = make_selectable(label(instructions[:_MAX_INSTRUCTION_CHARACTERS], wrap=True))
+            self.add(
+                frame(column(label("Your instructions", "caller"), text, margin=10), "caller-turn")
+            )
+        self.add(label("Metrics run when the call ends.", "hint", wrap=True))
         for name in metrics:
-            self.add(_entry("waiting", column(label(name, wrap=True))))
-        self._add_figures()
+            self.add(_make_status_row("waiting", column(label(name, wrap=True))))
+        self._add_statistics()
 
     def show_verdict(self, verdict: Verdict, record: CallRecord, *actions: QWidget) -> None:
-        self._begin(verdict.outcome, verdict)
+        """Show a verdict and its scores. The widgets in `actions` go under the outcome."""
+        self._clear_and_show_status(verdict.outcome, verdict)
         for action in actions:
             self.add(action)
         if not is_explained_by_scores(verdict, record):
             self.add(make_selectable(label(verdict.reason, wrap=True)))
-        if meaning := _MEANINGS.get(verdict.outcome):
+        if meaning := _OUTCOME_EXPLANATIONS.get(verdict.outcome):
             self.add(label(meaning, "muted", wrap=True))
         for name, score in sorted(
             verdict.scores.items(), key=lambda named: (named[1].advisory, named[1].status == "pass")
         ):
-            self.add(self._score(name, score))
-        self._add_figures()
+            self.add(self._make_score_row(name, score))
+        self._add_statistics()
 
     def show_statistics(self, record: CallRecord, *, is_usage_complete: bool) -> None:
-        """Unless it is `priced`, a call with no record of a request may still have made some."""
-        usage = collect_usage(record, self._verdict)
-        waits = [reply.latency_ms for reply in find_replies(record) if reply.turn.is_finished]
-        cost, timing = (
-            total_cost(usage) if usage or is_usage_complete else None,
-            summarise_timing(record) or {},
-        )
-        tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
-        self._figures.setText(
-            "\n".join(
-                [
-                    f"{median(waits):,.0f} ms" if waits else "–",
-                    f"{max(waits):,} ms" if waits else "–",
-                    *(_figure(timing.get(key), form) for key, (_, form) in _TIMINGS.items()),
-                    f"{tokens:,}",
-                    "unknown" if cost is None else f"${cost:.4f}",
-                ]
-            )
-        )
+        """Show the call's timing, tokens and cost.
 
-    def _begin(self, status: str, verdict: Verdict | None) -> None:
+        If `is_usage_complete` is false, the record may omit model requests. A call with no recorded
+        requests then has an unknown cost instead of a cost of zero.
+        """
+        usage = collect_usage(record, self._verdict)
+        latencies = [reply.latency_ms for reply in find_replies(record) if reply.turn.is_finished]
+        cost = total_cost(usage) if usage or is_usage_complete else None
+        timing = summarise_timing(record) or {}
+        talk_ratio = timing.get("talk_ratio")
+        tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
+        values = {
+            "Median latency": _format_ms(median(latencies) if latencies else None),
+            "Worst latency": _format_ms(max(latencies, default=None)),
+            "Greeting delay": _format_ms(timing.get("greeting_ms")),
+            "Longest silence": _format_ms(timing.get("dead_air_ms")),
+            "Time to stop": _format_ms(timing.get("yield_ms")),
+            "Agent talk share": "–" if talk_ratio is None else f"{talk_ratio:.0%}",
+            "Machine lag": _format_ms(timing.get("tester_late_ms")),
+            "Tokens": f"{tokens:,}",
+            "Model cost": "unknown" if cost is None else f"${cost:.4f}",
+        }
+        self._statistics_label.setText("\n".join(values[name] for name in _STATISTICS))
+
+    def _clear_and_show_status(self, status: str, verdict: Verdict | None) -> None:
         self.clear()
         self._verdict = verdict
         self.outcome = label(STATUS_LABELS[status], "title")
         self.add(frame(row(icon_label(status_icon(status), 22), self.outcome, spacing=8)))
 
-    def _score(self, name: str, score: Score) -> QFrame:
+    def _make_score_row(self, name: str, score: Score) -> QFrame:
         text = column(label(name, "heading", wrap=True), spacing=2)
         if score.advisory and score.status != "not_applicable":
             text.addWidget(
@@ -118,37 +137,27 @@ class VerdictPane(ScrollPage):
                     "Details", lambda: make_selectable(label(lines, "hint", wrap=True))
                 )
             )
-        turns = score.evidence[:_MOST_LINKS]
+        turns = score.evidence[:_MAX_TURN_LINKS]
         if turns:
             links = (
                 link_button(f"Turn {turn}", partial(self.turn_chosen.emit, turn)) for turn in turns
             )
             text.addLayout(row(*links, STRETCH, spacing=0))
-        return _entry("advisory" if score.advisory else score.status, text)
+        return _make_status_row("advisory" if score.advisory else score.status, text)
 
-    def _add_figures(self) -> None:
-        self._figures = label()
-        self._figures.setAlignment(Qt.AlignmentFlag.AlignRight)
-        names = label(
-            "\n".join(
-                [
-                    "Median reply",
-                    "Slowest reply",
-                    *(name for name, _ in _TIMINGS.values()),
-                    "Tokens",
-                    "Model cost",
-                ]
-            ),
-            "hint",
-        )
-        self.add(frame(row(names, self._figures, margin=10), "card"))
+    def _add_statistics(self) -> None:
+        self._statistics_label = label()
+        self._statistics_label.setAlignment(Qt.AlignmentFlag.AlignRight)
+        names = label("\n".join(_STATISTICS), "hint")
+        names.setToolTip("\n".join(f"{name}: {meaning}" for name, meaning in _STATISTICS.items()))
+        self.add(frame(row(names, self._statistics_label, margin=10), "card"))
 
 
 def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
     """Return whether the verdict's reason would only repeat the reasons of its scores.
 
-    That is so when scores decided the outcome. When the way that the call ended decided it, the
-    reason holds something that no score does.
+    The reason is a repeat when the scores decided the outcome. If the call's ending decided the
+    outcome, the reason gives information that no score has.
     """
     ending = record.end_event
     if ending is None or ending.reason == "no_reply":
@@ -171,9 +180,9 @@ def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
             assert_never(verdict.outcome)
 
 
-def _figure(value: float | None, form: str) -> str:
-    return "–" if value is None else form.format(value)
+def _format_ms(milliseconds: float | None) -> str:
+    return "–" if milliseconds is None else format_duration(milliseconds / 1000)
 
 
-def _entry(status: str, text: QVBoxLayout) -> QFrame:
+def _make_status_row(status: str, text: QVBoxLayout) -> QFrame:
     return frame(row(icon_label(status_icon(status)), text, spacing=8))

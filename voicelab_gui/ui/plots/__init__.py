@@ -1,1 +1,1 @@
-"""Waveforms and timelines."""
+"""Widgets that draw charts, waveforms and timelines."""

@@ -1,4 +1,4 @@
-"""The charts of reports/charts.py, in the window."""
+"""Widgets that draw the charts defined in `voicelab_gui.reports.charts`."""
 
 import math
 from collections.abc import Sequence
@@ -24,23 +24,27 @@ from voicelab_gui.ui.plots.themed_plot import ThemedPlot
 from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.basic import STRETCH, column, frame, icon_label, label, row
 
-_ROW = 22
+_ROW_HEIGHT = 22
 
 
 def make_chart_card(chart: Plot | BarChart | Histogram, height: int = 230) -> QFrame:
+    """Return a card that shows a chart under its title. `height` applies only to a Plot."""
     body: QWidget
     if isinstance(chart, BarChart):
         body = _BarRows(chart)
     elif isinstance(chart, Histogram):
-        body = _Columns(chart)
+        body = _HistogramPlot(chart)
         body.setFixedHeight(130)
     else:
-        body = _Points(chart) if chart.points else label(chart.empty_message, "hint", wrap=True)
+        body = (
+            _ScatterPlot(chart) if chart.points else label(chart.empty_message, "hint", wrap=True)
+        )
         body.setFixedHeight(height)
     return frame(column(label(chart.title, "heading", wrap=True), body, STRETCH, margin=10), "card")
 
 
 def make_grid(parts: Sequence[QWidget], columns: int, spacing: int = 10) -> QFrame:
+    """Return a frame that arranges widgets, row by row, in columns of equal width."""
     grid = QGridLayout()
     grid.setSpacing(spacing)
     grid.setContentsMargins(0, 0, 0, 0)
@@ -52,17 +56,18 @@ def make_grid(parts: Sequence[QWidget], columns: int, spacing: int = 10) -> QFra
 
 
 def make_legend(names: Sequence[str]) -> QFrame:
-    keys = [
+    """Return a legend that shows the colour and name of each series."""
+    entries = [
         frame(
             row(icon_label(icon("circle", get_series_colour(series)), 14), label(name, wrap=True))
         )
         for series, name in enumerate(names)
     ]
-    return make_grid(keys, 2, spacing=4)
+    return make_grid(entries, 2, spacing=4)
 
 
-class _Still(ThemedPlot):
-    """It leaves the wheel to the page."""
+class _StaticPlot(ThemedPlot):
+    """A plot that cannot be panned or zoomed, so the mouse wheel scrolls the page instead."""
 
     def __init__(self, title: str, x_unit: ChartUnit, y_unit: ChartUnit) -> None:
         axes = {"bottom": pg.DateAxisItem()} if x_unit == "time" else {}
@@ -75,26 +80,28 @@ class _Still(ThemedPlot):
             axis.setStyle(maxTickLevel=0 if unit != "time" else 1, tickLength=3)
             if unit != "time":
                 axis.tickStrings = lambda values, *_, unit=unit: [
-                    format_chart_value(each + 0.0, unit) for each in values
+                    format_chart_value(value + 0.0, unit) for value in values
                 ]
 
 
-class _Points(_Still):
+class _ScatterPlot(_StaticPlot):
+    """A scatter plot of rates, with their confidence intervals and a ring round the best points."""
+
     def __init__(self, chart: Plot) -> None:
         self._rings = pg.ScatterPlotItem(size=19, brush=None)
         super().__init__(chart.title, chart.x_unit, "share")
         points = chart.points
         self.plot.getAxis("left").setTicks(
-            [[(each, f"{each:.0%}") for each in (0, 0.25, 0.5, 0.75, 1)]]
+            [[(share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)]]
         )
         if chart.x_unit == "db":
             self.plot.getAxis("bottom").setTicks(
-                [[(p.x, format_chart_value(p.x, "db")) for p in points]]
+                [[(point.x, format_chart_value(point.x, "db")) for point in points]]
             )
         elif chart.x_unit != "time":
             top = chart.x_range[1]
             step = 10 ** math.floor(math.log10(top / 2.5))
-            step *= max(each for each in (1, 2, 5) if each * step <= top / 2.3)
+            step *= max(factor for factor in (1, 2, 5) if factor * step <= top / 2.3)
             step = 0.5 if chart.x_unit == "share" else step
             ticks = [(x, format_chart_value(x, chart.x_unit)) for x in (0.0, step, 2 * step)]
             self.plot.getAxis("bottom").setTicks([ticks[:: 2 if chart.x_unit == "ms" else 1]])
@@ -105,7 +112,10 @@ class _Points(_Still):
             pen = get_series_colour(line[0].series)
             self.plot.addItem(
                 pg.PlotCurveItem(
-                    [each.x for each in line], [each.y for each in line], pen=pen, antialias=True
+                    [point.x for point in line],
+                    [point.y for point in line],
+                    pen=pen,
+                    antialias=True,
                 )
             )
         for point in points:
@@ -122,17 +132,17 @@ class _Points(_Still):
             return f"<p>{escape(data)}: {y:.0%}, {format_chart_value(x, chart.x_unit)}</p>"
 
         self.dots = pg.ScatterPlotItem(
-            [each.x for each in points],
-            [each.y for each in points],
-            data=[each.label for each in points],
-            brush=[get_series_colour(each.series) for each in points],
+            [point.x for point in points],
+            [point.y for point in points],
+            data=[point.label for point in points],
+            brush=[get_series_colour(point.series) for point in points],
             pen=None,
             size=11,
             hoverable=True,
             tip=tip,
         )
         self._rings.setData(
-            pos=[(each.x, each.y) for each in points if each.is_best] or np.zeros((0, 2))
+            pos=[(point.x, point.y) for point in points if point.is_best] or np.zeros((0, 2))
         )
         for item in (self._rings, self.dots):
             self.plot.addItem(item)
@@ -143,10 +153,13 @@ class _Points(_Still):
         self._rings.setPen(current_colours().text)
 
 
-class _Columns(_Still):
+class _HistogramPlot(_StaticPlot):
+    """A histogram that is drawn as vertical bars."""
+
     def __init__(self, chart: Histogram) -> None:
         super().__init__(chart.title, chart.unit, "number")
-        edges, tallest = chart.edges, max(chart.counts)
+        edges = chart.edges
+        tallest = max(chart.counts)
         self.plot.addItem(
             pg.BarGraphItem(
                 x0=edges[:-1],
@@ -162,47 +175,55 @@ class _Columns(_Still):
 
 
 class _BarRows(QWidget):
-    """A name, a bar with its interval, and the figures."""
+    """A bar chart in which each row has a name, a bar with its interval, and the value as text."""
 
     def __init__(self, chart: BarChart) -> None:
         super().__init__()
         self._bars = chart.bars
-        self.setFixedHeight(_ROW * len(chart.bars))
+        self.setFixedHeight(_ROW_HEIGHT * len(chart.bars))
         self.setAccessibleName(chart.title)
-        lines = [f"{bar.label}: {bar.estimate}, of {bar.estimate.calls:,}" for bar in chart.bars]
+        lines = [
+            f"{bar.label}: {bar.estimate}, sample size {bar.estimate.calls:,}" for bar in chart.bars
+        ]
         self.setAccessibleDescription("\n".join(lines))
         self.setToolTip(f"<p style='white-space:pre'>{escape(chr(10).join(lines))}</p>")
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, metrics = current_colours(), self.fontMetrics()
-        figures = metrics.horizontalAdvance("100% (100% to 100%)")
-        left = (self.width() - figures) * 0.55
-        length = self.width() - figures - left - 8
+        theme = current_colours()
+        font_metrics = self.fontMetrics()
+        value_width = font_metrics.horizontalAdvance("100% (100% to 100%)")
+        left = (self.width() - value_width) * 0.55
+        bar_width = self.width() - value_width - left - 8
         with QPainter(self) as painter:
             for number, bar in enumerate(self._bars):
-                top, found = number * _ROW, bar.estimate
-                painter.fillRect(QRectF(left, top + 4, length, _ROW - 8), QColor(theme.band))
+                top = number * _ROW_HEIGHT
+                estimate = bar.estimate
                 painter.fillRect(
-                    QRectF(left, top + 4, length * found.value, _ROW - 8),
+                    QRectF(left, top + 4, bar_width, _ROW_HEIGHT - 8), QColor(theme.band)
+                )
+                painter.fillRect(
+                    QRectF(left, top + 4, bar_width * estimate.value, _ROW_HEIGHT - 8),
                     QColor(get_series_colour(bar.series)),
                 )
                 painter.setPen(QColor(theme.text))
-                low, high, middle = (
-                    left + length * found.low,
-                    left + length * found.high,
-                    top + _ROW / 2,
-                )
+                low = left + bar_width * estimate.low
+                high = left + bar_width * estimate.high
+                middle = top + _ROW_HEIGHT / 2
                 painter.drawLines(
                     [
                         QLineF(low, middle, high, middle),
                         *(QLineF(x, middle - 3, x, middle + 3) for x in (low, high)),
                     ]
                 )
-                name = metrics.elidedText(bar.label, Qt.TextElideMode.ElideRight, round(left) - 8)
-                painter.drawText(QRectF(0, top, left, _ROW), Qt.AlignmentFlag.AlignVCenter, name)
+                name = font_metrics.elidedText(
+                    bar.label, Qt.TextElideMode.ElideRight, round(left) - 8
+                )
+                painter.drawText(
+                    QRectF(0, top, left, _ROW_HEIGHT), Qt.AlignmentFlag.AlignVCenter, name
+                )
                 painter.setPen(QColor(theme.muted))
                 painter.drawText(
-                    QRectF(left + length + 8, top, figures, _ROW),
+                    QRectF(left + bar_width + 8, top, value_width, _ROW_HEIGHT),
                     Qt.AlignmentFlag.AlignVCenter,
-                    str(found),
+                    str(estimate),
                 )

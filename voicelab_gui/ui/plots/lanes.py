@@ -1,4 +1,7 @@
-"""The rows of the audio view, drawn a column of pixels at a time however long the call is."""
+"""Draws the lanes (horizontal rows) of the waveform view.
+
+Lanes are drawn as columns of pixels, so that a long call is still quick to draw.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,52 +19,61 @@ from voicelab_gui.audio.plot_data import PEAK_SECONDS, WaveformPeaks
 from voicelab_gui.core.events import SPEAKERS, Speaker
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.ui.theme import current_colours
+from voicelab_gui.util.text import format_duration
 
-_LABEL_WIDTH = 38
-_MARK = 5
+_MIN_LABEL_WIDTH = 46
+_MARKER_SIZE = 5
 _Spans = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Lane:
+    """One horizontal row of the waveform view: a waveform, a spectrogram or the call's turns."""
+
     kind: Literal["wave", "spectrum", "turns"]
     title: str
     height: float
     sources: Sequence[tuple[Speaker | None, WaveformPeaks]] = ()
-    """A track with no speaker holds both."""
+    """Each track with its speaker. The speaker is None if the track holds both speakers."""
 
 
 @dataclass
 class TimelineMarks:
-    """Starts and ends, by what they are: a speaker, "pauses" or "overlaps"."""
+    """The times of a call's speech, pauses, overlaps and tool calls, prepared for drawing."""
 
     record: CallRecord
     spans: dict[str, _Spans] = field(init=False)
+    """The start and end times in seconds, keyed by "caller", "agent", "pauses" or "overlaps"."""
 
     def __post_init__(self) -> None:
         record = self.record
         self.gaps, self.overlaps = find_gaps_and_overlaps(record)
-        found: dict[str, list[tuple[float, float]]] = {
-            "pauses": [(each.start, each.end) for each in self.gaps],
-            "overlaps": [(each.start, each.end) for each in self.overlaps],
+        times_by_name: dict[str, list[tuple[float, float]]] = {
+            "pauses": [(gap.start, gap.end) for gap in self.gaps],
+            "overlaps": [(overlap.start, overlap.end) for overlap in self.overlaps],
         }
-        for who in SPEAKERS:
-            turns = [(turn.start, turn.end) for turn in record.turns_by(who) if not turn.spans]
-            found[who] = [
+        for speaker in SPEAKERS:
+            turns = [(turn.start, turn.end) for turn in record.turns_by(speaker) if not turn.spans]
+            times_by_name[speaker] = [
                 *turns,
                 *(
                     (start, end)
-                    for start, end, turn in find_spoken_spans(record, who)
+                    for start, end, turn in find_spoken_spans(record, speaker)
                     if turn.spans
                 ),
             ]
-        self.spans = {name: np.array(each, float).reshape(-1, 2) for name, each in found.items()}
+        self.spans = {
+            name: np.array(times, float).reshape(-1, 2) for name, times in times_by_name.items()
+        }
         self.tool_call_times = np.array([call.at for call in record.tool_calls], float)
 
     def covered_columns(
         self, name: str, left: float, right: float, width: int
     ) -> NDArray[np.bool_]:
-        """Which columns it touches. A text message takes no time, and still gets one."""
+        """Return a mask of the pixel columns that the spans called `name` cover.
+
+        `left` and `right` are in seconds. A text message has no duration but covers one column.
+        """
         starts, ends = np.floor((self.spans[name].T - left) * width / (right - left)).astype(int)
         steps = np.zeros(width + 1, int)
         np.add.at(steps, starts.clip(0, width), 1)
@@ -72,7 +84,7 @@ class TimelineMarks:
 def compute_envelope(
     peaks: WaveformPeaks, left: float, right: float, width: int
 ) -> NDArray[np.float32]:
-    """The tallest peak in each column, or -1 where the track has none."""
+    """Return the highest peak in each pixel column, or -1 where the track has no audio."""
     edges = np.floor(np.linspace(left, right, width + 1) / PEAK_SECONDS).astype(int)
     inside = (edges[:-1] >= 0) & (edges[:-1] < len(peaks.values))
     tallest = np.full(width, -1, np.float32)
@@ -82,6 +94,8 @@ def compute_envelope(
 
 
 class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
+    """A pyqtgraph item that paints the waveform and turn lanes for the visible time range."""
+
     def __init__(self) -> None:
         super().__init__()
         self.lanes: list[Lane] = []
@@ -89,7 +103,7 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         self.hidden: set[str] = set()
 
     def lane_edges(self) -> list[float]:
-        """Of each lane, and then the bottom of the last."""
+        """Return the top of each lane, followed by the bottom of the last lane."""
         return [0.0, *np.cumsum([lane.height for lane in self.lanes]).tolist()]
 
     def boundingRect(self) -> QRectF:
@@ -104,17 +118,20 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         area = painter.transform().mapRect(view)
         scale = painter.device().devicePixelRatioF()
         width, height = round(area.width() * scale), round(area.height() * scale)
-        if not self.lanes or width < 1 or height < 4 * _MARK * scale:
+        if not self.lanes or width < 1 or height < 4 * _MARKER_SIZE * scale:
             return
-        pixels = self._pixels(view.left(), view.right(), width, height, round(_MARK * scale))
+        pixels = self._render_pixels(
+            view.left(), view.right(), width, height, round(_MARKER_SIZE * scale)
+        )
         painter.resetTransform()
         painter.drawImage(area, QImage(pixels.data, width, height, QImage.Format.Format_RGB32))
-        self._write_lengths(painter, view, area)
+        self._draw_durations(painter, view, area)
 
-    def _pixels(
-        self, left: float, right: float, width: int, height: int, mark: int
+    def _render_pixels(
+        self, left: float, right: float, width: int, height: int, marker_size: int
     ) -> NDArray[np.uint32]:
-        theme, tops = current_colours(), self.lane_edges()
+        theme = current_colours()
+        tops = self.lane_edges()
         colours = {
             "panel": theme.panel,
             "band": theme.band,
@@ -124,71 +141,83 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
             "text": theme.text,
             "muted": theme.muted,
         }
-        ink = {name: QColor(colour).rgb() for name, colour in colours.items()}
-        on = {
+        rgb = {name: QColor(colour).rgb() for name, colour in colours.items()}
+        covered = {
             name: self.marks.covered_columns(name, left, right, width) for name in self.marks.spans
         }
-        shown = {name: columns & (name not in self.hidden) for name, columns in on.items()}
+        shown = {name: columns & (name not in self.hidden) for name, columns in covered.items()}
         pixels = np.empty((height, width), np.uint32)
-        pixels[:] = np.where(shown["pauses"], ink["band"], ink["panel"])
+        pixels[:] = np.where(shown["pauses"], rgb["band"], rgb["panel"])
         edges = [round(top * height / tops[-1]) for top in tops]
         for lane, top, bottom in zip(self.lanes, edges, edges[1:], strict=False):
-            rows, middle = pixels[top:bottom], (bottom - top) // 2
+            rows = pixels[top:bottom]
+            middle = (bottom - top) // 2
             if lane.kind == "turns":
-                rows[2:middle, shown["caller"]] = ink["caller"]
-                rows[middle:-2, shown["agent"]] = ink["agent"]
+                rows[2:middle, shown["caller"]] = rgb["caller"]
+                rows[middle:-2, shown["agent"]] = rgb["agent"]
                 columns = np.floor(
                     (self.marks.tool_call_times - left) * width / (right - left)
                 ).astype(int)
-                for step in (
-                    range(-mark, mark + 1) if "tools" not in self.hidden and middle > mark else ()
-                ):
-                    near = (
-                        columns[:, None] + np.arange(abs(step) - mark, mark - abs(step) + 1)
-                    ).ravel()
-                    rows[middle + step, near[(near >= 0) & (near < width)]] = ink["text"]
+                if "tools" not in self.hidden and middle > marker_size:
+                    # Each tool call is a diamond, drawn one row of pixels at a time.
+                    for step in range(-marker_size, marker_size + 1):
+                        half_width = marker_size - abs(step)
+                        near = (columns[:, None] + np.arange(-half_width, half_width + 1)).ravel()
+                        rows[middle + step, near[(near >= 0) & (near < width)]] = rgb["text"]
             for who, peaks in lane.sources if lane.kind == "wave" else ():
                 tallest = compute_envelope(peaks, left, right, width)
-                reach = np.where(tallest < 0, -1, tallest * (middle - 1))
+                half_heights = np.where(tallest < 0, -1, tallest * (middle - 1))
                 colour = np.select(
-                    [shown["agent"], shown["caller"]], [ink["agent"], ink["caller"]], ink["muted"]
+                    [shown["agent"], shown["caller"]], [rgb["agent"], rgb["caller"]], rgb["muted"]
                 )
-                reach[self.muted_columns(who, left, right, width)] = -1
-                is_sound = np.abs(np.arange(len(rows)) - middle)[:, None] <= reach
+                half_heights[self.muted_columns(who, left, right, width)] = -1
+                is_filled = np.abs(np.arange(len(rows)) - middle)[:, None] <= half_heights
                 np.copyto(
-                    rows, np.uint32(ink[who]) if who else colour.astype(np.uint32), where=is_sound
+                    rows, np.uint32(rgb[who]) if who else colour.astype(np.uint32), where=is_filled
                 )
         if self.hidden.isdisjoint(SPEAKERS):
-            pixels[:mark, shown["overlaps"]] = pixels[-2:, shown["overlaps"]] = ink["caution"]
+            pixels[:marker_size, shown["overlaps"]] = pixels[-2:, shown["overlaps"]] = rgb[
+                "caution"
+            ]
         return pixels
 
     def muted_columns(
         self, who: Speaker | None, left: float, right: float, width: int
     ) -> NDArray[np.bool_]:
-        """Where a track holds only a speaker who is hidden."""
-        theirs, others = np.full(width, who in self.hidden), np.zeros(width, bool)
-        for speaker in () if who or self.hidden.isdisjoint(SPEAKERS) else SPEAKERS:
-            (theirs if speaker in self.hidden else others)[
-                self.marks.covered_columns(speaker, left, right, width)
-            ] = True
-        theirs[others] = False
-        return theirs
+        """Return a mask of the pixel columns in which a track holds only a hidden speaker."""
+        hidden_columns = np.full(width, who in self.hidden)
+        if who or self.hidden.isdisjoint(SPEAKERS):
+            return hidden_columns
+        # The track holds both speakers, so a column stays visible while a shown speaker talks.
+        shown_columns = np.zeros(width, bool)
+        for speaker in SPEAKERS:
+            columns = hidden_columns if speaker in self.hidden else shown_columns
+            columns[self.marks.covered_columns(speaker, left, right, width)] = True
+        hidden_columns[shown_columns] = False
+        return hidden_columns
 
-    def _write_lengths(self, painter: QPainter, view: QRectF, area: QRectF) -> None:
-        theme, font, per_second = current_colours(), painter.font(), area.width() / view.width()
+    def _draw_durations(self, painter: QPainter, view: QRectF, area: QRectF) -> None:
+        """Write the duration on each turn and pause that is wide enough to hold the text."""
+        theme = current_colours()
+        pixels_per_second = area.width() / view.width()
+        font = painter.font()
         font.setPixelSize(11)
         painter.setFont(font)
-        half = area.height() * self.lanes[-1].height / self.lane_edges()[-1] / 2
+        half_lane = area.height() * self.lanes[-1].height / self.lane_edges()[-1] / 2
         for name, top, height in (("caller", 2, 1), ("agent", 1, 1), ("pauses", 2, 1)):
             spans = self.marks.spans[name]
-            seen = (spans.clip(view.left(), view.right()) - view.left()) * per_second + area.left()
+            x_ranges = (
+                spans.clip(view.left(), view.right()) - view.left()
+            ) * pixels_per_second + area.left()
             is_wide = (
-                (seen[:, 1] - seen[:, 0] >= _LABEL_WIDTH) & (name not in self.hidden) & (half >= 12)
+                (x_ranges[:, 1] - x_ranges[:, 0] >= _MIN_LABEL_WIDTH)
+                & (name not in self.hidden)
+                & (half_lane >= 12)
             )
             painter.setPen(QColor(theme.muted if name == "pauses" else theme.panel))
-            for (start, end), (left, right) in zip(spans[is_wide], seen[is_wide], strict=True):
+            for (start, end), (left, right) in zip(spans[is_wide], x_ranges[is_wide], strict=True):
                 box = QRectF(
-                    QPointF(left, area.bottom() - top * half),
-                    QPointF(right, area.bottom() - (top - height) * half),
+                    QPointF(left, area.bottom() - top * half_lane),
+                    QPointF(right, area.bottom() - (top - height) * half_lane),
                 )
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{end - start:.1f} s")
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, format_duration(end - start))

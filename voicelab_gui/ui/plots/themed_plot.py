@@ -11,6 +11,8 @@ from voicelab_gui.ui.widgets.basic import column
 
 
 class ThemedPlot(QWidget):
+    """A base class for pyqtgraph plots that change colour with the window's theme."""
+
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -25,6 +27,7 @@ class ThemedPlot(QWidget):
             self.apply_theme()
 
     def apply_theme(self) -> None:
+        """Recolour the background and axes. Subclasses extend this to recolour their items."""
         theme = current_colours()
         self.plot.setBackground(theme.panel)
         for side in ("left", "bottom"):

@@ -1,4 +1,4 @@
-"""A call's sound, spectrograms and turns on one time axis, to zoom, select and point at."""
+"""The plot of a call's waveforms, spectrograms and turns on one time axis."""
 
 from collections.abc import Sequence
 from textwrap import shorten
@@ -17,58 +17,62 @@ from voicelab_gui.ui.plots.lanes import Lane, LanesItem, TimelineMarks
 from voicelab_gui.ui.plots.themed_plot import ThemedPlot
 from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.basic import label
+from voicelab_gui.util.text import format_duration, format_timestamp
 
 TURNS_LANE = Lane("turns", "Turns", 0.8)
 _LIVE_STEP_S = 10
-_SETTLE_MS = 80
+_SPECTROGRAM_DELAY_MS = 80
 
-_LONGEST_TEXT = 200
+_MAX_HOVER_CHARACTERS = 200
 
 
 def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden: set[str]) -> str:
-    """`reach` is how far off, in seconds, a thing that takes no time may be."""
-    record, lines = marks.record, []
+    """Return the hover text for the turns, pauses, overlaps and tool calls at a time in a call.
+
+    `tolerance_s` is how far the pointer may be from a turn. A tool call has three times as much.
+    """
+    record = marks.record
+    lines = []
     for turn in record.turns:
         if turn.start - tolerance_s <= at <= turn.end + tolerance_s and turn.speaker not in hidden:
-            waits = (
-                f", after {reply.latency_ms:,} ms"
-                for reply in find_replies(record)
-                if reply.turn is turn
-            )
-            lines.append(
-                f"Turn {turn.number}, {turn.speaker}: "
-                f"{_when(turn.start, turn.end)}{next(waits, '')}"
-            )
-            texts = (("Intended", turn.intended), ("Heard", turn.heard))
+            heading = f"Turn {turn.number}, {turn.speaker}: {_format_span(turn.start, turn.end)}"
+            if reply := next((reply for reply in find_replies(record) if reply.turn is turn), None):
+                heading += f", latency {format_duration(reply.latency_ms / 1000)}"
+            lines.append(heading)
+            texts = (("Intended", turn.intended), ("Transcribed", turn.heard))
             lines += [
-                f"{name}: {shorten(text, _LONGEST_TEXT, placeholder='…')}"
+                f"{name}: {shorten(text, _MAX_HOVER_CHARACTERS, placeholder='…')}"
                 for name, text in texts
                 if text
             ]
-    for name, title, found in (
+    for name, title, transitions in (
         ("pauses", "Pause", marks.gaps),
         ("overlaps", "Overlap", marks.overlaps),
     ):
         lines += [
-            f"{title}, {each.first.speaker} then {each.second.speaker}: "
-            f"{_when(each.start, each.end)}"
-            for each in found
-            if each.start <= at <= each.end and name not in hidden
+            f"{title}, {transition.first.speaker} then {transition.second.speaker}: "
+            f"{_format_span(transition.start, transition.end)}"
+            for transition in transitions
+            if transition.start <= at <= transition.end and name not in hidden
         ]
     lines += [
-        f"Tool at {call.at:.2f} s: {call.name[:_LONGEST_TEXT]}"
+        f"Tool call at {format_timestamp(call.at, 2)}: {call.name[:_MAX_HOVER_CHARACTERS]}"
         for call in record.tool_calls
         if abs(call.at - at) <= 3 * tolerance_s
     ]
     return "\n".join(lines[:8])
 
 
-def _when(start: float, end: float) -> str:
-    return f"{start:.2f} to {end:.2f} s ({end - start:.2f} s)"
+def _format_span(start: float, end: float) -> str:
+    duration = format_duration(end - start)
+    return f"{format_timestamp(start, 2)} to {format_timestamp(end, 2)} ({duration})"
 
 
-class _TimeBox(pg.ViewBox):  # type: ignore[misc]
-    """Dragging selects. The middle button pans, as does the wheel with Shift or sideways."""
+class _SelectingViewBox(pg.ViewBox):  # type: ignore[misc]
+    """A view box in which dragging with the left button selects a time range.
+
+    The middle button, a sideways scroll, or the wheel with Shift pans the view.
+    """
 
     dragged = Signal(float, float)
 
@@ -92,41 +96,48 @@ class _TimeBox(pg.ViewBox):  # type: ignore[misc]
 
 
 class Waveform(ThemedPlot):
+    """Shows a call's audio and turns on a time axis that the user can zoom, select and click."""
+
     clicked = Signal(float)
+    """Emitted with the time that was clicked, in seconds."""
     menu_requested = Signal(float)
+    """Emitted with the time that was right-clicked, in seconds."""
     selection_changed = Signal()
 
     def __init__(self) -> None:
-        self.lanes, self._cursor = LanesItem(), pg.InfiniteLine()
+        self.lanes = LanesItem()
+        self._cursor = pg.InfiniteLine()
         self._region = pg.LinearRegionItem(movable=False)
-        super().__init__("Waveform and timeline", viewBox=_TimeBox(invertY=True, enableMenu=False))
+        super().__init__(
+            "Waveform and timeline", viewBox=_SelectingViewBox(invertY=True, enableMenu=False)
+        )
         self.plot.setMouseEnabled(x=True, y=False)
         self.plot.getAxis("left").setStyle(tickLength=0)
         self.plot.getAxis("left").setWidth(66)
-        self.plot.getAxis("bottom").tickStrings = lambda values, *_: list(map(_clock, values))
+        self.plot.getAxis("bottom").tickStrings = lambda values, *_: _format_ticks(values)
         self.plot.getAxis("bottom").setStyle(maxTickLevel=1)
         self.spectrograms: dict[int, pg.ImageItem] = {}
         for depth, item in enumerate((self.lanes, self._region, self._cursor)):
             item.setZValue(2 * depth)
             self.plot.addItem(item, ignoreBounds=True)
-        self._bar = QScrollBar(Qt.Orientation.Horizontal)
-        self._bar.setAccessibleName("Time")
-        self._bar.valueChanged.connect(self._scroll)
-        self.layout().addWidget(self._bar)  # type: ignore[union-attr]
+        self._scroll_bar = QScrollBar(Qt.Orientation.Horizontal)
+        self._scroll_bar.setAccessibleName("Time")
+        self._scroll_bar.valueChanged.connect(self._scroll)
+        self.layout().addWidget(self._scroll_bar)  # type: ignore[union-attr]
         self.hover_label = label(role="tip", wrap=True)
         self.hover_label.setParent(self)
         self.hover_label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hover_label.hide()
 
         self.selection: tuple[float, float] | None = None
-        self._whole = 1.0
-        self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settled.timeout.connect(self._draw_spectra)
-        self.view.sigXRangeChanged.connect(self._follow_view)
-        self.view.sigResized.connect(self._follow_view)
+        self._axis_length_s = 1.0
+        self._spectrogram_timer = QTimer(self, singleShot=True, interval=_SPECTROGRAM_DELAY_MS)
+        self._spectrogram_timer.timeout.connect(self._draw_spectrograms)
+        self.view.sigXRangeChanged.connect(self._handle_view_change)
+        self.view.sigResized.connect(self._handle_view_change)
         self.view.dragged.connect(self.select)
-        self.plot.scene().sigMouseClicked.connect(self._announce_click)
-        self.plot.scene().sigMouseMoved.connect(self._point_at)
+        self.plot.scene().sigMouseClicked.connect(self._handle_click)
+        self.plot.scene().sigMouseMoved.connect(self._show_hover_text)
         self.apply_theme()
 
     @property
@@ -140,6 +151,7 @@ class Waveform(ThemedPlot):
         self.zoom_to_fit()
 
     def set_lanes(self, lanes: Sequence[Lane]) -> None:
+        """Show these lanes from top to bottom, followed by the lane of turns."""
         self.lanes.lanes = [*lanes, TURNS_LANE]
         tops = self.lanes.lane_edges()
         ticks = [
@@ -161,28 +173,33 @@ class Waveform(ThemedPlot):
         self._redraw()
 
     def set_hidden(self, name: str, hidden: bool) -> None:
+        """Hide or show one item of the legend, such as "caller" or "pauses"."""
         self.lanes.hidden = self.lanes.hidden | {name} if hidden else self.lanes.hidden - {name}
         self._redraw()
 
     def show_call(self, record: CallRecord, seconds: float, *, growing: bool) -> None:
-        was_whole = self._shows_all
-        # A live axis grows in steps, so that the picture does not creep.
-        self._whole = 1.01 * (
+        """Draw a call that is `seconds` long. `growing` means that the call has not ended yet."""
+        showed_all = self._shows_all
+        # The axis of a live call grows in steps, so that the plot does not rescale constantly.
+        self._axis_length_s = 1.01 * (
             (seconds // _LIVE_STEP_S + 1) * _LIVE_STEP_S if growing else max(seconds, 0.01)
         )
-        self.view.setLimits(xMin=0, xMax=self._whole, minXRange=min(0.25, self._whole))
+        self.view.setLimits(
+            xMin=0, xMax=self._axis_length_s, minXRange=min(0.25, self._axis_length_s)
+        )
         if record is not self.lanes.marks.record:
             self.lanes.marks = TimelineMarks(record)
-        if was_whole:
+        if showed_all:
             self.zoom_to_fit()
         self._redraw()
 
     def zoom_to_fit(self) -> None:
-        self.view.setXRange(0, self._whole, padding=0)
+        self.view.setXRange(0, self._axis_length_s, padding=0)
 
     def zoom(self, factor: float) -> None:
-        """Around the cursor, if that is in view."""
-        (left, right), at = self.visible_range, self._cursor.value()
+        """Zoom by `factor`, around the playback cursor if it is in view or else the centre."""
+        left, right = self.visible_range
+        at = self._cursor.value()
         middle = at if self._cursor.isVisible() and left <= at <= right else (left + right) / 2
         self.view.scaleBy(x=1 / factor, center=(middle, 0))
 
@@ -191,13 +208,15 @@ class Waveform(ThemedPlot):
             self.view.setXRange(*self.selection, padding=0.05)
 
     def select(self, start: float, end: float) -> None:
-        start, end = max(0.0, start), min(end, self._whole)
+        """Select a time range in seconds. An empty range clears the selection."""
+        start, end = max(0.0, start), min(end, self._axis_length_s)
         self.selection = (start, end) if end > start else None
         self._region.setRegion((start, end))
         self._region.setVisible(self.selection is not None)
         self.selection_changed.emit()
 
     def set_cursor(self, seconds: float | None) -> None:
+        """Move the playback cursor and scroll to keep it in view. None hides the cursor."""
         self._cursor.setVisible(seconds is not None)
         if seconds is None:
             return
@@ -220,44 +239,47 @@ class Waveform(ThemedPlot):
 
     @property
     def _shows_all(self) -> bool:
-        return self.visible_range[1] - self.visible_range[0] >= self._whole * 0.999
+        return self.visible_range[1] - self.visible_range[0] >= self._axis_length_s * 0.999
 
     def _redraw(self) -> None:
         self.lanes.update()
-        if self.spectrograms and not self._settled.isActive():
-            self._settled.start()
+        if self.spectrograms and not self._spectrogram_timer.isActive():
+            self._spectrogram_timer.start()
 
-    def _follow_view(self) -> None:
-        left, right = (round(1000 * each) for each in self.visible_range)
-        self._bar.blockSignals(True)
-        self._bar.setRange(0, max(0, round(1000 * self._whole) - (right - left)))
-        self._bar.setPageStep(right - left)
-        self._bar.setSingleStep((right - left) // 10)
-        self._bar.setValue(left)
-        self._bar.blockSignals(False)
+    def _handle_view_change(self) -> None:
+        left, right = (round(1000 * seconds) for seconds in self.visible_range)
+        self._scroll_bar.blockSignals(True)
+        self._scroll_bar.setRange(0, max(0, round(1000 * self._axis_length_s) - (right - left)))
+        self._scroll_bar.setPageStep(right - left)
+        self._scroll_bar.setSingleStep((right - left) // 10)
+        self._scroll_bar.setValue(left)
+        self._scroll_bar.blockSignals(False)
         self.hover_label.hide()
         if self.spectrograms:
-            self._settled.start()  # Until then the old picture is stretched, which costs nothing.
+            # Spectrograms are slow to compute, so the old images stretch until the view is still.
+            self._spectrogram_timer.start()
 
     def _scroll(self, ms: int) -> None:
         self.view.translateBy(x=ms / 1000 - self.visible_range[0])
 
-    def _draw_spectra(self) -> None:
-        (left, right), width, tops = (
-            self.visible_range,
-            max(1, round(self.view.width())),
-            self.lanes.lane_edges(),
-        )
+    def _draw_spectrograms(self) -> None:
+        left, right = self.visible_range
+        width = max(1, round(self.view.width()))
+        tops = self.lanes.lane_edges()
         for number, image in self.spectrograms.items():
             lane = self.lanes.lanes[number]
-            shown = [(who, peaks) for who, peaks in lane.sources if who not in self.lanes.hidden]
+            shown = [
+                (speaker, peaks)
+                for speaker, peaks in lane.sources
+                if speaker not in self.lanes.hidden
+            ]
             levels = compute_spectrogram([peaks.track for _, peaks in shown], left, right, width)
-            for who, _ in shown:
-                levels[self.lanes.muted_columns(who, left, right, width)] = 0
+            for speaker, _ in shown:
+                levels[self.lanes.muted_columns(speaker, left, right, width)] = 0
             image.setImage(np.fliplr(levels), autoLevels=False)
             image.setRect(QRectF(left, tops[number] + 0.02, right - left, lane.height - 0.04))
 
-    def _announce_click(self, event: Any) -> None:
+    def _handle_click(self, event: Any) -> None:
         at = self.view.mapSceneToView(event.scenePos()).x()
         if event.button() == Qt.MouseButton.RightButton:
             self.menu_requested.emit(at)
@@ -269,10 +291,15 @@ class Waveform(ThemedPlot):
             self.select(0, 0)
             self.clicked.emit(at)
 
-    def _point_at(self, place: QPointF) -> None:
-        at, reach = self.view.mapSceneToView(place).x(), 2 * self.view.viewPixelSize()[0]
-        is_inside = self.view.sceneBoundingRect().contains(place)
-        text = describe_moment(self.lanes.marks, at, reach, self.lanes.hidden) if is_inside else ""
+    def _show_hover_text(self, position: QPointF) -> None:
+        at = self.view.mapSceneToView(position).x()
+        tolerance_s = 2 * self.view.viewPixelSize()[0]
+        is_inside = self.view.sceneBoundingRect().contains(position)
+        text = (
+            describe_moment(self.lanes.marks, at, tolerance_s, self.lanes.hidden)
+            if is_inside
+            else ""
+        )
         self.hover_label.setText(text)
         self.hover_label.setVisible(bool(text))
         width = min(
@@ -280,7 +307,7 @@ class Waveform(ThemedPlot):
             self.width() // 2,
             self.hover_label.fontMetrics().boundingRect(0, 0, 10_000, 0, 0, text).width() + 24,
         )
-        x = round(place.x())
+        x = round(position.x())
         self.hover_label.setGeometry(
             x + 14 if x + 14 + width < self.width() else x - 14 - width,
             4,
@@ -290,6 +317,9 @@ class Waveform(ThemedPlot):
         self.hover_label.raise_()
 
 
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds, 3), 60)
-    return f"{minutes:.0f}:{'0' * (rest < 10)}{rest:g}" if minutes else f"{rest:g} s"
+def _format_ticks(times: Sequence[float]) -> list[str]:
+    """Return labels for the time axis, with no more decimals than the ticks need."""
+    decimals = next(
+        places for places in range(4) if all(round(at, places) == round(at, 3) for at in times)
+    )
+    return [format_timestamp(at, decimals) for at in times]
