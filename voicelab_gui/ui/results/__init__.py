@@ -1,1 +1,1 @@
-"""Results mode: from many runs down to one moment of one call."""
+"""Results mode, where the user browses and compares stored runs and replays their calls."""

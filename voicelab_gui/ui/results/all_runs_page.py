@@ -1,4 +1,4 @@
-"""All the runs that a filter lets through, in charts."""
+"""The "All runs" tab of Results mode: a list of runs, with charts and tables that compare them."""
 
 import textwrap
 from collections.abc import Callable, Mapping
@@ -32,31 +32,35 @@ from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.widgets.tables import TableCell, fit_column, make_static_table
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 
-_FACETS: dict[str, Callable[[AgentSummary], list[str]]] = {
+_FILTER_VALUES: dict[str, Callable[[AgentSummary], list[str]]] = {
     "suites": lambda entry: [entry.suite],
     "models": lambda entry: [entry.system.model],
     "providers": lambda entry: entry.system.providers,
     "pipelines": lambda entry: [entry.system.pipeline],
 }
-_MOST_CHARTS = 40
+"""For each filter, a function that returns the filter values that an agent's results match."""
+_MAX_CHARTS = 40
 _MAX_HEADING_LINE_LENGTH = 32
 
 
 class AllRunsPage(QWidget):
+    """Lists the runs that match the filters, and compares their agents in several tabs."""
+
     run_chosen = Signal(Path)
     call_requested = Signal(Path, str)
+    """Emitted with a run's folder and the id of the call to open."""
 
     def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
         self._tasks = tasks
         self._runs: Mapping[Path, IndexedRun] = {}
-        self._shelf: RunPreferences | None = None
+        self._preferences: RunPreferences | None = None
         self.entries: list[AgentSummary] = []
-        self._across = MultiRunSummary([])
-        self.filters = {name: ComboBox(name.capitalize()) for name in (*_FACETS, "tags")}
-        for choice in self.filters.values():
-            choice.activated.connect(self._narrow)
-            choice.view().setMinimumWidth(300)
+        self._summary = MultiRunSummary([])
+        self.filters = {name: ComboBox(name.capitalize()) for name in (*_FILTER_VALUES, "tags")}
+        for picker in self.filters.values():
+            picker.activated.connect(self._apply_filters)
+            picker.view().setMinimumWidth(300)
         self.list = QListWidget()
         self.list.setAccessibleName("Runs")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -64,19 +68,22 @@ class AllRunsPage(QWidget):
             signal.connect(
                 lambda item: self.run_chosen.emit(Path(item.data(Qt.ItemDataRole.UserRole)))
             )
-        self.folder_button = button("Add a folder…", None, "folder-plus-outline")
-        self.folder_button.setToolTip("One that holds runs of Voice Lab or EVA")
+        self.folder_button = button("Add folder…", None, "folder-plus-outline")
+        self.folder_button.setToolTip(
+            "List the Voice Lab or EVA runs that are stored in another folder"
+        )
         self.report_button = button("Report…", None, "file-chart-outline")
+        self.report_button.setToolTip("Save a report on the runs in this list")
         self.tabs = QTabWidget()
-        self.ranking_tab = add_lazy_tab(self.tabs, "Ranking", self._ranking)
+        self.ranking_tab = add_lazy_tab(self.tabs, "Ranking", self._make_ranking_tab)
         self._lazy_tabs = [
             self.ranking_tab,
-            add_lazy_tab(self.tabs, "Trade-offs", self._trade_offs),
-            add_lazy_tab(self.tabs, "Metrics", self._metrics),
-            add_lazy_tab(self.tabs, "Trend", self._trend),
-            add_lazy_tab(self.tabs, "Scenarios", self._grid),
+            add_lazy_tab(self.tabs, "Trade-offs", self._make_trade_offs_tab),
+            add_lazy_tab(self.tabs, "Metrics", self._make_metrics_tab),
+            add_lazy_tab(self.tabs, "Trend", self._make_trend_tab),
+            add_lazy_tab(self.tabs, "Scenarios", self._make_scenarios_tab),
         ]
-        self.compare_tab = add_lazy_tab(self.tabs, "Compare", self._compare)
+        self.compare_tab = add_lazy_tab(self.tabs, "Compare", self._make_compare_tab)
         self._lazy_tabs.append(self.compare_tab)
         side = frame(
             column(self.list, row(self.folder_button, self.report_button, margin=8), spacing=0)
@@ -96,69 +103,76 @@ class AllRunsPage(QWidget):
             )
         )
 
-    def show_runs(self, runs: Mapping[Path, IndexedRun], shelf: RunPreferences) -> None:
-        self._runs, self._shelf = runs, shelf
+    def show_runs(self, runs: Mapping[Path, IndexedRun], preferences: RunPreferences) -> None:
+        """Replace the listed runs. Each filter keeps its value if some run still has that value."""
+        self._runs, self._preferences = runs, preferences
         entries = [entry for run in runs.values() for entry in run.entries]
-        offered = {
-            name: {value for entry in entries for value in of(entry)}
-            for name, of in _FACETS.items()
+        options = {
+            name: {value for entry in entries for value in get_values(entry)}
+            for name, get_values in _FILTER_VALUES.items()
         }
-        offered["tags"] = {tag for run in runs.values() for tag in run.summary.tags}
-        for name, choice in self.filters.items():
-            chosen = choice.currentData()
-            choice.clear()
-            choice.addItem(f"All {name}", "")
-            for value in sorted(filter(None, offered[name])):
-                choice.addItem(value, value)
-            choice.setCurrentIndex(max(0, choice.findData(chosen)))
-        self._narrow()
+        options["tags"] = {tag for run in runs.values() for tag in run.summary.tags}
+        for name, picker in self.filters.items():
+            chosen = picker.currentData()
+            picker.clear()
+            picker.addItem(f"All {name}", "")
+            for value in sorted(filter(None, options[name])):
+                picker.addItem(value, value)
+            picker.setCurrentIndex(max(0, picker.findData(chosen)))
+        self._apply_filters()
 
     @property
     def filtered_runs(self) -> list[IndexedRun]:
-        """The newest first."""
+        """The runs that match the filters, newest first."""
         return [self._runs[path] for path in dict.fromkeys(entry.run for entry in self.entries)]
 
-    def _narrow(self) -> None:
-        assert self._shelf
-        chosen = {name: choice.currentData() for name, choice in self.filters.items()}
+    def _apply_filters(self) -> None:
+        assert self._preferences
+        chosen = {name: picker.currentData() for name, picker in self.filters.items()}
         self.entries = [
             entry
             for run in sorted(
                 self._runs.values(), key=lambda run: run.summary.started, reverse=True
             )
             for entry in run.entries_with_tag(chosen["tags"])
-            if all(chosen[name] in ("", *of(entry)) for name, of in _FACETS.items())
+            if all(
+                chosen[name] in ("", *get_values(entry))
+                for name, get_values in _FILTER_VALUES.items()
+            )
         ]
-        self._across = MultiRunSummary(self.entries, self._shelf.baseline)
+        self._summary = MultiRunSummary(self.entries, self._preferences.baseline)
         self.list.clear()
-        for head in (run.summary for run in self.filtered_runs):
-            is_pinned = head.path == self._shelf.baseline
-            name = (self._shelf.custom_name(head.path) or head.name) + " (baseline)" * is_pinned
-            result = head.counts_text if head.is_finished else "unfinished"
-            text = f"{name}\n{head.started.astimezone():%d %b %H:%M} · {result}"
-            look = status_icon(head.worst_outcome if head.is_finished else "waiting")
-            QListWidgetItem(icon("pin") if is_pinned else look, text, self.list).setData(
-                Qt.ItemDataRole.UserRole, str(head.path)
+        for summary in (run.summary for run in self.filtered_runs):
+            is_pinned = summary.path == self._preferences.baseline
+            name = self._preferences.custom_name(summary.path) or summary.name
+            if is_pinned:
+                name += " (baseline)"
+            result = summary.counts_text if summary.is_finished else "unfinished"
+            text = f"{name}\n{summary.started.astimezone():%d %b %H:%M} · {result}"
+            outcome_icon = status_icon(summary.worst_outcome if summary.is_finished else "waiting")
+            QListWidgetItem(icon("pin") if is_pinned else outcome_icon, text, self.list).setData(
+                Qt.ItemDataRole.UserRole, str(summary.path)
             )
         self.report_button.setEnabled(bool(self.entries))
         for page in self._lazy_tabs:
             page.invalidate()
 
-    def _nothing(self) -> QWidget:
+    def _make_empty_state(self) -> QWidget:
         if self._runs:
-            return empty_state("No run fits", "Loosen the filters above.")
+            return empty_state("No matching runs", "Change or clear the filters above.")
         return empty_state(
-            "No runs yet", "Run a suite, or add a folder that holds runs of Voice Lab or EVA."
+            "No runs yet", "Run a suite, or add a folder that contains Voice Lab or EVA runs."
         )
 
-    def _ranking(self) -> QWidget:
+    def _make_ranking_tab(self) -> QWidget:
         if not self.entries:
-            return self._nothing()
-        page = RankingPage(self._across.latest_entries, self._tasks)
-        page.comparison_requested.connect(self._compare_with_first)
+            return self._make_empty_state()
+        page = RankingPage(self._summary.latest_entries, self._tasks)
+        page.comparison_requested.connect(self._show_comparison)
         return page
 
-    def _compare_with_first(self, a: AgentSummary, b: AgentSummary) -> None:
+    def _show_comparison(self, a: AgentSummary, b: AgentSummary) -> None:
+        """Compare two agents in the Compare tab. If both are the same agent, open its run."""
         if a is b:
             self.run_chosen.emit(a.run)
             return
@@ -166,23 +180,25 @@ class AllRunsPage(QWidget):
         if isinstance(self.compare_tab.body, ComparePage):
             self.compare_tab.body.choose(a, b)
 
-    def _trade_offs(self) -> QWidget:
+    def _make_trade_offs_tab(self) -> QWidget:
         if not self.entries:
-            return self._nothing()
-        page, way = ScrollPage(spacing=10), ComboBox("How to count accuracy and experience")
+            return self._make_empty_state()
+        page = ScrollPage(spacing=10)
+        aggregation_picker = ComboBox("Statistic for accuracy and experience")
         for aggregation in AGGREGATIONS:
-            way.addItem(aggregation, aggregation)
-        way.setFixedWidth(110)
-        charts = LazyWidget(
-            lambda: make_grid(
-                list(map(make_chart_card, self._across.build_trade_off_plots(way.currentData()))), 3
-            )
-        )
-        way.activated.connect(charts.invalidate)
+            aggregation_picker.addItem(aggregation, aggregation)
+        aggregation_picker.setFixedWidth(110)
+
+        def make_charts() -> QWidget:
+            plots = self._summary.build_trade_off_plots(aggregation_picker.currentData())
+            return make_grid([make_chart_card(plot) for plot in plots], 3)
+
+        charts = LazyWidget(make_charts)
+        aggregation_picker.activated.connect(charts.invalidate)
         page.add(
             frame(
                 row(
-                    make_selectable(label(self._across.describe_cheapest_agent(), wrap=True)),
+                    make_selectable(label(self._summary.describe_cheapest_agent(), wrap=True)),
                     margin=10,
                 ),
                 "notice",
@@ -190,57 +206,57 @@ class AllRunsPage(QWidget):
         )
         page.add(charts)
         hint = label(
-            "Each agent's latest run. A ring marks the best trade-offs of a suite.", "hint"
-        )
-        page.add(frame(row(hint, STRETCH, label("Accuracy and experience as", "hint"), way)))
-        page.add(make_legend(self._across.series_names))
-        return page
-
-    def _metrics(self) -> QWidget:
-        if not (charts := self._across.build_metric_charts()):
-            return (
-                self._nothing()
-                if not self.entries
-                else empty_state("No scores", "No metric applied in these runs.")
-            )
-        page = ScrollPage(spacing=10)
-        more = f" The first {_MOST_CHARTS} of {len(charts):,}; a filter shows others." * (
-            len(charts) > _MOST_CHARTS
+            "Each point is an agent's latest run. Rings mark each suite's best trade-offs.", "hint"
         )
         page.add(
-            label(
-                f"Mean scores in each agent's latest run, with 95% intervals. 100% is best.{more}",
-                "hint",
-                wrap=True,
-            )
+            frame(row(hint, STRETCH, label("Accuracy and experience:", "hint"), aggregation_picker))
         )
-        for chart in charts[:_MOST_CHARTS]:
+        page.add(make_legend(self._summary.series_names))
+        return page
+
+    def _make_metrics_tab(self) -> QWidget:
+        if not self.entries:
+            return self._make_empty_state()
+        if not (charts := self._summary.build_metric_charts()):
+            return empty_state("No scores", "No metric applied to any call in these runs.")
+        page = ScrollPage(spacing=10)
+        hint = (
+            "The bars show mean scores in each agent's latest run, with 95% confidence intervals. "
+            "100% is best."
+        )
+        if len(charts) > _MAX_CHARTS:
+            hint += (
+                f" Only the first {_MAX_CHARTS} of {len(charts):,} metrics are shown. "
+                "Use the filters to see others."
+            )
+        page.add(label(hint, "hint", wrap=True))
+        for chart in charts[:_MAX_CHARTS]:
             page.add(make_chart_card(chart))
         return page
 
-    def _trend(self) -> QWidget:
+    def _make_trend_tab(self) -> QWidget:
         if not self.entries:
-            return self._nothing()
+            return self._make_empty_state()
         page = ScrollPage(spacing=10)
-        page.add(make_chart_card(self._across.build_trend_plot(), 330))
-        page.add(make_legend(self._across.series_names))
+        page.add(make_chart_card(self._summary.build_trend_plot(), 330))
+        page.add(make_legend(self._summary.series_names))
         return page
 
-    def _grid(self) -> QWidget:
+    def _make_scenarios_tab(self) -> QWidget:
         if not self.entries:
-            return self._nothing()
-        across = self._across
+            return self._make_empty_state()
+        summary = self._summary
         rates = [
             TableCell("Pass rate"),
-            *(TableCell(str(entry.rate or "–")) for entry in across.latest_entries),
+            *(TableCell(str(entry.rate or "–")) for entry in summary.latest_entries),
         ]
         rows = [
-            [TableCell(name), *map(_grid_cell, cells)]
-            for name, cells in across.build_scenario_grid().items()
+            [TableCell(name), *map(_make_grid_cell, cells)]
+            for name, cells in summary.build_scenario_grid().items()
         ]
         titles = [
             textwrap.fill(name, _MAX_HEADING_LINE_LENGTH, break_on_hyphens=False)
-            for name in across.series_names
+            for name in summary.series_names
         ]
         view = make_static_table("Scenarios", ["Scenario", *titles], [rates, *rows], (200, 190))
         for number, title in enumerate(titles, 1):
@@ -248,22 +264,25 @@ class AllRunsPage(QWidget):
         view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideNone)
         view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectItems)
 
-        def open_cell(at: QModelIndex) -> None:
-            if at.row() and at.column():
-                self._open_cell(across.latest_entries[at.column() - 1], rows[at.row() - 1][0].text)
+        def open_cell(index: QModelIndex) -> None:
+            if index.row() and index.column():
+                self._open_scenario_call(
+                    summary.latest_entries[index.column() - 1], rows[index.row() - 1][0].text
+                )
 
         view.activated.connect(open_cell)
         hint = label(
             (
-                "Passes of calls. Arrows mark a change since the baseline, or the run before. "
-                "Double-click to open."
+                "2/3 means that 2 of 3 calls passed. An arrow marks a change since the baseline "
+                "or, without one, the previous run. Double-click a cell to open a call."
             ),
             "hint",
             wrap=True,
         )
         return frame(column(row(hint, margin=8), view, spacing=0))
 
-    def _open_cell(self, entry: AgentSummary, scenario: str) -> None:
+    def _open_scenario_call(self, entry: AgentSummary, scenario: str) -> None:
+        """Open one of an agent's calls in a scenario, preferring a call that did not pass."""
         rows = [
             row
             for row in self._runs[entry.run].index.read_rows()
@@ -272,25 +291,27 @@ class AllRunsPage(QWidget):
         if rows:
             self.call_requested.emit(entry.run, min(rows, key=lambda row: row.outcome == "pass").id)
 
-    def _compare(self) -> QWidget:
-        if len(self.entries) < 2 or not (shelf := self._shelf):
-            return empty_state("Nothing to compare", "That takes two runs, or one with two agents.")
+    def _make_compare_tab(self) -> QWidget:
+        if len(self.entries) < 2 or not (preferences := self._preferences):
+            return empty_state(
+                "Nothing to compare", "A comparison needs two runs, or one run with two agents."
+            )
         titles = [
-            f"{each.system.agent} · {each.started.astimezone():%d %b %H:%M:%S} · "
-            f"{shelf.custom_name(each.run) or each.suite}"
-            for each in self.entries
+            f"{entry.system.agent} · {entry.started.astimezone():%d %b %H:%M:%S} · "
+            f"{preferences.custom_name(entry.run) or entry.suite}"
+            for entry in self.entries
         ]
         runs = self._runs
         page = ComparePage(
-            self.entries, titles, shelf.baseline, lambda path: runs[path].folder, self._tasks
+            self.entries, titles, preferences.baseline, lambda path: runs[path].folder, self._tasks
         )
         page.call_requested.connect(self.call_requested)
         return page
 
 
-def _grid_cell(cell: GridCell | None) -> TableCell:
+def _make_grid_cell(cell: GridCell | None) -> TableCell:
     if cell is None:
         return TableCell("")
-    return TableCell(
-        str(cell), "pass" if cell.now.rate == 1 else "flaky" if cell.now.rate else "fail"
-    )
+    if cell.now.rate == 1:
+        return TableCell(str(cell), "pass")
+    return TableCell(str(cell), "flaky" if cell.now.rate else "fail")

@@ -1,4 +1,4 @@
-"""One stored call, with all that is known of it."""
+"""The "One call" tab of Results mode, which replays a stored call and shows its details."""
 
 import json
 from typing import Any
@@ -29,16 +29,17 @@ from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.util.state_diff import StateComparer
 
-_LONGEST_TEXT = 20_000
-_MOST_DIFFERENCES = 200
+_MAX_TEXT_LENGTH = 20_000
+_MAX_DIFFERENCES = 200
 
 
 class CallPage(CallView):
-    """A stored call, with extra tabs for its trace, state, instructions and settings."""
+    """Shows a stored call, with extra tabs for its trace, state, instructions and settings."""
 
     SPLITTER_KEY = "CallPage"
 
     repeat_chosen = Signal(str)
+    """Emitted with the call id of the repeat that the user wants to see."""
 
     def __init__(
         self,
@@ -47,50 +48,52 @@ class CallPage(CallView):
         call: PlannedCall,
         repeats: list[tuple[PlannedCall, Outcome]],
     ) -> None:
-        """Each of the `repeats` comes with its outcome."""
+        """Show `call`. `repeats` lists it and its other repeats, each with its outcome."""
         super().__init__(workspace)
-        self._run, self._call = run, call
+        self._run = run
+        self._call = call
         self.repeat_picker = ComboBox("Repeat")
         self.repeat_picker.setMinimumWidth(190)
-        for each, outcome in repeats:
+        for repeat, outcome in repeats:
             self.repeat_picker.addItem(
                 status_icon(outcome),
-                f"Repeat {each.repeat}: {STATUS_LABELS[outcome].lower()}",
-                each.id,
+                f"Repeat {repeat.repeat}: {STATUS_LABELS[outcome].lower()}",
+                repeat.id,
             )
-        self._own = self.repeat_picker.findData(call.id)
-        self.repeat_picker.setCurrentIndex(self._own)
+        self._repeat_index = self.repeat_picker.findData(call.id)
+        self.repeat_picker.setCurrentIndex(self._repeat_index)
         self.repeat_picker.activated.connect(self._choose_repeat)
         self.header_layout.insertWidget(1, self.repeat_picker)
         self.repeat_picker.setVisible(len(repeats) > 1)
-        self.trace_tab = add_lazy_tab(self.tabs, "Trace", self._trace)
+        self.trace_tab = add_lazy_tab(self.tabs, "Trace", self._make_trace_tab)
         self._lazy_tabs = [
             self.trace_tab,
-            add_lazy_tab(self.tabs, "State", self._state),
-            add_lazy_tab(self.tabs, "Brief", self._brief),
-            add_lazy_tab(self.tabs, "Settings", self._settings),
+            add_lazy_tab(self.tabs, "State", self._make_state_tab),
+            add_lazy_tab(self.tabs, "Instructions", self._make_instructions_tab),
+            add_lazy_tab(self.tabs, "Settings", self._make_settings_tab),
         ]
-        self.attempt_picker.activated.connect(self._forget_pages)
-        self.show_call(run, call, repeats[self._own][1])
+        self.attempt_picker.activated.connect(self._invalidate_tabs)
+        self.show_call(run, call, repeats[self._repeat_index][1])
 
     def hideEvent(self, event: object) -> None:
         self.playback_controls.pause()
 
-    def _forget_pages(self) -> None:
+    def _invalidate_tabs(self) -> None:
         for page in self._lazy_tabs:
             page.invalidate()
 
     def _choose_repeat(self) -> None:
         chosen = self.repeat_picker.currentData()
-        self.repeat_picker.setCurrentIndex(self._own)  # This page is kept, and stays this call's.
+        # The chosen repeat opens in another page, so this page's picker must still name its call.
+        self.repeat_picker.setCurrentIndex(self._repeat_index)
         self.repeat_chosen.emit(chosen)
 
-    def _trace(self) -> QWidget:
+    def _make_trace_tab(self) -> QWidget:
         view = TraceView(self.record)
         view.time_chosen.connect(self.playback_controls.seek)
         return view
 
-    def _state(self) -> QWidget:
+    def _make_state_tab(self) -> QWidget:
         actual = self.record.reported_state
         try:
             expected = self._run.expected_state(self._call)
@@ -98,55 +101,57 @@ class CallPage(CallView):
             return empty_state("The expected state cannot be read", str(error))
         if actual is None and expected is None:
             return empty_state(
-                "No state", "The scenario gives its tools none, and the agent reported none."
+                "No state",
+                "The scenario defines no state for its tools, and the agent did not report any.",
             )
         metrics = self._run.settings.metrics(self._call.axes.get("scenario", self._call.scenario))
         names = [
-            "task_completion",  # An EVA run has this score, but no settings for it.
-            *(name for name, each in metrics.items() if find_metric_class(each).CHECKS_STATE),
+            "task_completion",  # An EVA run has this score but no settings for its metric.
+            *(name for name, metric in metrics.items() if find_metric_class(metric).CHECKS_STATE),
         ]
         scores = self._run.load_folder_verdict(self.folder).scores
+        reference_title = "Expected"
+        reference_state: object = expected
         if expected is None:
-            first, found = (
-                ("Before the call", self.record.start_event.initial_state),
-                ["No state is expected."],
-            )
+            reference_title = "Before the call"
+            reference_state = self.record.start_event.initial_state
+            differences = ["The scenario has no expected state to compare with."]
         elif any(scores[name].status == "pass" for name in names if name in scores):
-            first, found = ("Expected", expected), ["They match, by the metric's rules."]
+            differences = ["The actual state matches the expected state under the metric's rules."]
         else:
-            own = [
+            metric_details = [
                 line
                 for name in names
                 if name in scores and name in metrics
                 for line in scores[name].details
             ]
-            first, found = (
-                ("Expected", expected),
-                own or list(StateComparer().find_differences(expected, actual)),
-            )
+            differences = metric_details or list(StateComparer().find_differences(expected, actual))
         panes = (
-            ("Differences", "\n".join(found[:_MOST_DIFFERENCES]) or "None."),
-            (first[0], _json(first[1])),
-            ("Actual", _json(actual)),
+            _make_pane(
+                "Differences", "\n".join(differences[:_MAX_DIFFERENCES]) or "No differences."
+            ),
+            _make_pane(reference_title, _format_json(reference_state)),
+            _make_pane("Actual", _format_json(actual)),
         )
-        return frame(row(*(_pane(*each) for each in panes), margin=8, spacing=8))
+        return frame(row(*panes, margin=8, spacing=8))
 
-    def _brief(self) -> QWidget:
-        brief, page = self.record.start_event.brief, ScrollPage()
+    def _make_instructions_tab(self) -> QWidget:
+        brief = self.record.start_event.brief
+        page = ScrollPage()
         for title, text in (
-            ("Goal", brief.caller_goal),
+            ("Caller's goal", brief.caller_goal),
             (
-                "Persona and facts",
+                "Caller's persona and facts",
                 brief.caller_notes if brief.caller_notes != brief.caller_goal else "",
             ),
-            ("Ground truth", brief.expected_outcome),
-            ("The agent's instructions", brief.agent_instructions),
+            ("Expected outcome", brief.expected_outcome),
+            ("Agent's instructions", brief.agent_instructions),
         ):
             page.add(label(title, "heading"))
             page.add(
                 make_selectable(
                     label(
-                        text[:_LONGEST_TEXT] or "None was recorded.",
+                        text[:_MAX_TEXT_LENGTH] or "Not recorded for this call.",
                         "" if text else "hint",
                         wrap=True,
                     )
@@ -154,22 +159,23 @@ class CallPage(CallView):
             )
         return page
 
-    def _settings(self) -> QWidget:
-        call, info = self._call, self._run.info
+    def _make_settings_tab(self) -> QWidget:
+        call = self._call
         settings = self._run.settings.call_settings(call.scenario, call.agent, call.axes)
-        made = (
-            {}
-            if self._run.is_read_only
-            else info.model_dump(include={"seed", "versions", "git_commit"})
+        if not self._run.is_read_only:
+            settings = settings | self._run.info.model_dump(
+                include={"seed", "versions", "git_commit"}
+            )
+        return frame(
+            row(_make_pane("Settings used for this call", _format_json(settings)), margin=8)
         )
-        return frame(row(_pane("As this call was made", _json(settings | made)), margin=8))
 
 
-def _pane(title: str, text: str) -> QFrame:
+def _make_pane(title: str, text: str) -> QFrame:
     area = TextArea(text, title, monospace=True)
     area.setReadOnly(True)
     return frame(column(label(title, "heading"), area, spacing=4))
 
 
-def _json(value: Any) -> str:
+def _format_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)

@@ -1,4 +1,4 @@
-"""Every call of a run and each of its metrics. Only the rows in view are read."""
+"""A table of a run's calls and their scores, which can be searched, filtered and sorted."""
 
 from dataclasses import replace
 from functools import partial
@@ -29,9 +29,10 @@ from voicelab_gui.ui.widgets.tables import (
     make_table_view,
 )
 from voicelab_gui.ui.widgets.text_fields import search_field
+from voicelab_gui.util.text import format_duration
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 
-_PAGE = 50
+_ROWS_PER_PAGE = 50
 _METRIC_COLUMN_WIDTH = 150
 
 
@@ -40,11 +41,11 @@ def _make_outcome_cell(call: IndexRow) -> TableCell:
     return TableCell(f"{text}, flaky" if call.flaky else text, call.outcome)
 
 
-def _make_length_cell(call: IndexRow) -> TableCell:
-    return TableCell("–" if call.seconds is None else f"{call.seconds:,.1f} s")
+def _make_duration_cell(call: IndexRow) -> TableCell:
+    return TableCell("–" if call.seconds is None else format_duration(call.seconds))
 
 
-def _make_figure_cell(value: float | None, unit: ChartUnit) -> TableCell:
+def _make_number_cell(value: float | None, unit: ChartUnit) -> TableCell:
     return TableCell("–" if value is None else format_chart_value(value, unit))
 
 
@@ -63,32 +64,38 @@ _COLUMNS: dict[str, TableColumn[IndexRow]] = {
     "outcome": TableColumn("Outcome", 130, _make_outcome_cell),
     "scenario": TableColumn("Scenario", 220, lambda call: TableCell(call.scenario)),
     "agent": TableColumn("Agent", 160, lambda call: TableCell(call.agent)),
-    "repeat": TableColumn("#", 44, lambda call: TableCell(str(call.repeat))),
-    "seconds": TableColumn("Length", 76, _make_length_cell),
+    "repeat": TableColumn("Repeat", 72, lambda call: TableCell(str(call.repeat))),
+    "seconds": TableColumn("Duration", 96, _make_duration_cell),
     "latency_ms": TableColumn(
-        "Median reply", 110, lambda call: _make_figure_cell(call.latency_ms, "ms")
+        "Median latency", 125, lambda call: _make_number_cell(call.latency_ms, "ms")
     ),
-    "cost_usd": TableColumn("Cost", 80, lambda call: _make_figure_cell(call.cost_usd, "usd")),
+    "cost_usd": TableColumn("Cost", 80, lambda call: _make_number_cell(call.cost_usd, "usd")),
     "cause": TableColumn("Cause", 200, lambda call: TableCell(call.cause)),
 }
-"""The columns that every run has, by the name that the run's index sorts them by."""
+"""The columns that every run has. Each key is the column's sort key in the run's index."""
 
 
 class CallTable(QWidget):
+    """Lists a run's calls with a column for each metric. Rows are read as they come into view."""
+
     call_chosen = Signal(str)
+    """Emitted with the id of the call to open."""
 
     def __init__(self, run: IndexedRun, banner: Banner) -> None:
         super().__init__()
-        self._run, self._banner, self.query = run, banner, IndexQuery()
+        self._run = run
+        self._banner = banner
+        self.query = IndexQuery()
         self._pages: dict[int, list[IndexRow]] = {}
         self.search = search_field("Search transcripts, tools and reasons")
         self.search.textChanged.connect(
             lambda text: self.set_query(replace(self.query, search=text))
         )
-        self.outcome_filter, self.agent_filter = ComboBox("Outcome"), ComboBox("Agent")
+        self.outcome_filter = ComboBox("Outcome")
+        self.agent_filter = ComboBox("Agent")
         for title, value in (
             ("All outcomes", ""),
-            *((STATUS_LABELS[each], each) for each in OUTCOMES),
+            *((STATUS_LABELS[outcome], outcome) for outcome in OUTCOMES),
             ("Flaky", "flaky"),
         ):
             self.outcome_filter.addItem(title, value)
@@ -104,9 +111,10 @@ class CallTable(QWidget):
         self.outcome_filter.setMinimumWidth(140)
         self.agent_filter.setMinimumWidth(200)
         self.agent_filter.view().setMinimumWidth(340)
-        self._cause = link_button(
+        self._clear_cause_button = link_button(
             "", lambda: self.set_query(replace(self.query, cause="")), "close"
         )
+        self._clear_cause_button.setToolTip("Stop filtering by this cause")
         self.count_label = label(role="hint")
         self._columns = [_COLUMNS[name] for name in SORT_COLUMNS] + [
             TableColumn(metric, _METRIC_COLUMN_WIDTH, partial(_make_score_cell, metric))
@@ -114,25 +122,25 @@ class CallTable(QWidget):
         ]
         titles = [table_column.title for table_column in self._columns]
         widths = [table_column.width for table_column in self._columns]
-        self.model = ReadOnlyTableModel(titles, 0, self._cell)
+        self.model = ReadOnlyTableModel(titles, 0, self._make_cell)
         self.view = make_table_view("Calls", self.model, widths)
         fit_column(self.view, SORT_COLUMNS.index("agent"), run.summary.agents, 100)
-        self.view.activated.connect(self._open)
+        self.view.activated.connect(self._open_call)
         header = self.view.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._sort)
-        bar = row(
+        filter_row = row(
             self.search,
             self.outcome_filter,
             self.agent_filter,
-            self._cause,
+            self._clear_cause_button,
             self.count_label,
             margin=8,
             spacing=8,
         )
-        bar.setStretch(0, 1)
-        self.setLayout(column(bar, self.view, spacing=0))
+        filter_row.setStretch(0, 1)
+        self.setLayout(column(filter_row, self.view, spacing=0))
         self.agent_filter.setVisible(len(run.summary.agents) > 1)
         self.set_query(self.query)
 
@@ -151,25 +159,28 @@ class CallTable(QWidget):
             self.model.reset(self._run.index.count(self.query))
         except InputError as error:
             self._banner.show_error(str(error))
-        self._cause.setText(escape_ampersands(self.query.cause[:40]))
-        self._cause.setVisible(bool(self.query.cause))
+        self._clear_cause_button.setText(escape_ampersands(self.query.cause[:40]))
+        self._clear_cause_button.setVisible(bool(self.query.cause))
         self.count_label.setText(
             f"{self.model.row_count:,} of "
             f"{sum(self._run.summary.counts.values()):,}  ·  double-click to open"
         )
 
     def row_at(self, number: int) -> IndexRow | None:
-        page, place = divmod(number, _PAGE)
+        """Return the call in a row of the table, or None if the row is missing or unreadable."""
+        page, offset = divmod(number, _ROWS_PER_PAGE)
         if page not in self._pages:
             try:
-                self._pages[page] = self._run.index.read_page(self.query, page * _PAGE, _PAGE)
+                self._pages[page] = self._run.index.read_page(
+                    self.query, page * _ROWS_PER_PAGE, _ROWS_PER_PAGE
+                )
             except InputError:
                 return None
-        return self._pages[page][place] if place < len(self._pages[page]) else None
+        return self._pages[page][offset] if offset < len(self._pages[page]) else None
 
-    def _open(self, index: AnyModelIndex) -> None:
-        if found := self.row_at(index.row()):
-            self.call_chosen.emit(found.id)
+    def _open_call(self, index: AnyModelIndex) -> None:
+        if call := self.row_at(index.row()):
+            self.call_chosen.emit(call.id)
 
     def _sort(self, number: int, order: Qt.SortOrder) -> None:
         name = [*SORT_COLUMNS, *self._run.summary.metrics][number]
@@ -179,6 +190,6 @@ class CallTable(QWidget):
             replace(self.query, sort_by=name, by_metric=by_metric, descending=descending)
         )
 
-    def _cell(self, number: int, at: int) -> TableCell:
-        call = self.row_at(number)
-        return self._columns[at].make_cell(call) if call else TableCell("")
+    def _make_cell(self, row_number: int, column_number: int) -> TableCell:
+        call = self.row_at(row_number)
+        return self._columns[column_number].make_cell(call) if call else TableCell("")

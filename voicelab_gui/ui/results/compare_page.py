@@ -1,4 +1,4 @@
-"""Two agents or runs: the verdict, what changed, and two of their calls side by side."""
+"""The Compare tab of Results mode, which shows whether one agent or run is better than another."""
 
 import asyncio
 from collections import Counter
@@ -36,13 +36,17 @@ from voicelab_gui.ui.widgets.lazy import LazyWidget
 from voicelab_gui.ui.widgets.tables import TableCell, make_static_table
 from voicelab_gui.util.threads import run_in_thread
 
-_ROLES = {"pass": "good", "fail": "error", "warning": "warning", "": ""}
-_MOST_LINES = 60
-_Pair = tuple[str, PlannedCall, PlannedCall]
+_LABEL_ROLE_BY_TONE = {"pass": "good", "fail": "error", "warning": "warning", "": ""}
+_MAX_DETAIL_LINES = 60
+_CallPair = tuple[str, PlannedCall, PlannedCall]
+"""A title, a call from side A, and the matching call from side B."""
 
 
 class ComparePage(QWidget):
+    """Compares two agents or runs: the verdict, changed settings, and calls side by side."""
+
     call_requested = Signal(Path, str)
+    """Emitted with a run's folder and the id of the call to open."""
 
     def __init__(
         self,
@@ -52,37 +56,24 @@ class ComparePage(QWidget):
         get_run_folder: Callable[[Path], RunFolder],
         tasks: TaskRunner,
     ) -> None:
-        """The newest entry comes first."""
+        """Offer `entries` for comparison. They must be newest first, with one title for each."""
         super().__init__()
         self._entries = entries
-        self._folder_of = get_run_folder
+        self._get_run_folder = get_run_folder
         self._tasks = tasks
-        self.before_picker, self.after_picker = (
-            ComboBox("A, the earlier"),
-            ComboBox("B, the one to judge"),
-        )
-        for choice in (self.before_picker, self.after_picker):
-            choice.addItems(titles)
-            choice.view().setMinimumWidth(560)
-            choice.activated.connect(self._compare)
-        # The newest that has another to be compared with.
-        held = Counter(name for entry in entries for name in entry.scenarios)
-        last = next((n for n, e in enumerate(entries) if any(held[s] > 1 for s in e.scenarios)), 0)
-        newest = entries[last]
-        self.after_picker.setCurrentIndex(last)
-        self.before_picker.setCurrentIndex(
-            min(
-                range(last + 1, len(entries)),
-                key=lambda n: (
-                    entries[n].scenarios.keys().isdisjoint(newest.scenarios),
-                    entries[n].run != baseline,
-                    entries[n].system.agent != newest.system.agent,
-                ),
-            )
-        )
-        self._make: Callable[[], QWidget] = QWidget
-        self._body = LazyWidget(lambda: self._make())
-        bar = row(
+        self.before_picker = ComboBox("A: the reference to compare against")
+        self.after_picker = ComboBox("B: the agent or run to compare with A")
+        for picker in (self.before_picker, self.after_picker):
+            picker.setToolTip(picker.accessibleName())
+            picker.addItems(titles)
+            picker.view().setMinimumWidth(560)
+            picker.activated.connect(self._compare)
+        before_index, after_index = _choose_default_pair(entries, baseline)
+        self.before_picker.setCurrentIndex(before_index)
+        self.after_picker.setCurrentIndex(after_index)
+        self._make_body: Callable[[], QWidget] = QWidget
+        self._body = LazyWidget(lambda: self._make_body())
+        picker_row = row(
             label("A", "heading"),
             self.before_picker,
             label("  B", "heading"),
@@ -90,69 +81,69 @@ class ComparePage(QWidget):
             margin=8,
         )
         for number in (1, 3):
-            bar.setStretch(number, 1)
-        self.setLayout(column(bar, self._body, spacing=0))
+            picker_row.setStretch(number, 1)
+        self.setLayout(column(picker_row, self._body, spacing=0))
         self.layout().setStretch(1, 1)  # type: ignore[union-attr]
-        self._comparing: asyncio.Task[None] | None = None
+        self._comparison_task: asyncio.Task[None] | None = None
         self._compare()
 
     def choose(self, a: AgentSummary, b: AgentSummary) -> None:
-        for choice, entry in ((self.before_picker, a), (self.after_picker, b)):
-            choice.setCurrentIndex(self._entries.index(entry))
+        """Select two entries as sides A and B, and compare them."""
+        for picker, entry in ((self.before_picker, a), (self.after_picker, b)):
+            picker.setCurrentIndex(self._entries.index(entry))
         self._compare()
 
     def _compare(self) -> None:
-        self._tasks.cancel(self._comparing)
-        self._show(partial(empty_state, "Comparing…", ""))
+        self._tasks.cancel(self._comparison_task)
+        self._set_body(partial(empty_state, "Comparing…", ""))
         a, b = (
-            self._entries[choice.currentIndex()]
-            for choice in (self.before_picker, self.after_picker)
+            self._entries[picker.currentIndex()]
+            for picker in (self.before_picker, self.after_picker)
         )
-        self._comparing = self._tasks.start(self, self._read(a, b))
+        self._comparison_task = self._tasks.start(self, self._load_comparison(a, b))
 
-    async def _read(self, a: AgentSummary, b: AgentSummary) -> None:
-        def read() -> tuple[list[RunFolder], dict[str, Any], list[SettingChange], list[_Pair]]:
-            runs, agents = (
-                [self._folder_of(a.run), self._folder_of(b.run)],
-                (a.system.agent, b.system.agent),
-            )
+    async def _load_comparison(self, a: AgentSummary, b: AgentSummary) -> None:
+        def read() -> tuple[list[RunFolder], dict[str, Any], list[SettingChange], list[_CallPair]]:
+            runs = [self._get_run_folder(a.run), self._get_run_folder(b.run)]
+            agents = (a.system.agent, b.system.agent)
             return (
                 runs,
                 compare_runs(runs[0], runs[1], agents=agents),
                 diff_settings(runs[0], runs[1], agents),
-                _pairs(runs, agents),
+                _pair_calls(runs, agents),
             )
 
         try:
-            self._show(partial(self._findings, *await run_in_thread(read)))
+            self._set_body(partial(self._make_comparison_view, *await run_in_thread(read)))
         except InputError as error:
-            self._show(partial(empty_state, "These cannot be compared", str(error)))
+            self._set_body(partial(empty_state, "A and B cannot be compared", str(error)))
 
-    def _show(self, make: Callable[[], QWidget]) -> None:
-        self._make = make
+    def _set_body(self, make_body: Callable[[], QWidget]) -> None:
+        self._make_body = make_body
         self._body.invalidate()
 
-    def _findings(
+    def _make_comparison_view(
         self,
         runs: list[RunFolder],
         comparison: dict[str, Any],
         changes: list[SettingChange],
-        pairs: list[_Pair],
+        pairs: list[_CallPair],
     ) -> QWidget:
-        (verdict, tone), *rest = format_comparison_lines(comparison)
-        details, self.tabs = ScrollPage(), QTabWidget()
-        for line, its in rest[:_MOST_LINES]:
-            details.add(make_selectable(label(line, _ROLES[its], wrap=True)))
+        (verdict, tone), *detail_lines = format_comparison_lines(comparison)
+        details = ScrollPage()
+        self.tabs = QTabWidget()
+        for line, line_tone in detail_lines[:_MAX_DETAIL_LINES]:
+            details.add(make_selectable(label(line, _LABEL_ROLE_BY_TONE[line_tone], wrap=True)))
         details.add(
             label(
-                "What changed in the settings" if changes else "Their settings are the same.",
+                "Settings that differ" if changes else "A and B have the same settings.",
                 "heading",
             )
         )
         if changes:
             cells = [
-                [TableCell(each.place), TableCell(each.before), TableCell(each.after)]
-                for each in changes
+                [TableCell(change.place), TableCell(change.before), TableCell(change.after)]
+                for change in changes
             ]
             details.add(
                 make_static_table("Changes", ("Setting", "A", "B"), cells, (260, 280))
@@ -160,51 +151,83 @@ class ComparePage(QWidget):
         self.pair_picker = ComboBox("Calls to show")
         self.pair_picker.addItems([title for title, _, _ in pairs])
 
-        def side_by_side() -> QWidget:
+        def make_call_cards() -> QWidget:
             calls = pairs[self.pair_picker.currentIndex()][1:]
             return frame(
-                row(*(self._side(*each) for each in zip("AB", runs, calls, strict=True)), spacing=8)
+                row(
+                    *(self._make_call_card(*side) for side in zip("AB", runs, calls, strict=True)),
+                    spacing=8,
+                )
             )
 
-        both = LazyWidget(side_by_side)
-        self.pair_picker.activated.connect(both.invalidate)
+        call_cards = LazyWidget(make_call_cards)
+        self.pair_picker.activated.connect(call_cards.invalidate)
         self.tabs.addTab(details, "Details")
         if pairs:
-            self.tabs.addTab(frame(column(self.pair_picker, both, margin=8)), "Side by side")
-        head = row(
+            self.tabs.addTab(frame(column(self.pair_picker, call_cards, margin=8)), "Side by side")
+        header = row(
             icon_label(status_icon({"warning": "error"}.get(tone, tone)), 20),
             make_selectable(label(verdict, "heading", wrap=True)),
             margin=10,
         )
-        return frame(column(head, self.tabs, spacing=0))
+        return frame(column(header, self.tabs, spacing=0))
 
-    def _side(self, name: str, run: RunFolder, call: PlannedCall) -> QFrame:
-        result, transcript = run.load_result(call), TranscriptView()
+    def _make_call_card(self, name: str, run: RunFolder, call: PlannedCall) -> QFrame:
+        result = run.load_result(call)
+        transcript = TranscriptView()
         transcript.add_events(result.record.events, result.record)
         outcome = result.verdict.outcome
         reason = label(
             f"{name}: {STATUS_LABELS[outcome]}. {result.verdict.reason[:200]}", wrap=True
         )
-        head = row(
+        header = row(
             icon_label(status_icon(outcome)),
             reason,
             link_button("Open", partial(self.call_requested.emit, run.path, call.id)),
         )
-        head.setStretch(1, 1)
-        return frame(column(head, transcript, margin=6), "card")
+        header.setStretch(1, 1)
+        return frame(column(header, transcript, margin=6), "card")
 
 
-def _pairs(runs: list[RunFolder], agents: tuple[str, str]) -> list[_Pair]:
-    """The same scenario and repeat in each. Those that came out differently are first."""
-    old, new = (
+def _choose_default_pair(entries: Sequence[AgentSummary], baseline: Path | None) -> tuple[int, int]:
+    """Return the indexes of the entries to show as A and B when the tab opens.
+
+    B is the newest entry that shares a scenario with another entry. A is an older entry, preferably
+    one that shares a scenario with B, then one from the baseline, then one for the same agent.
+    """
+    entries_per_scenario = Counter(name for entry in entries for name in entry.scenarios)
+    comparable_indexes = (
+        index
+        for index, entry in enumerate(entries)
+        if any(entries_per_scenario[name] > 1 for name in entry.scenarios)
+    )
+    after_index = next(comparable_indexes, 0)
+    after = entries[after_index]
+    before_index = min(
+        range(after_index + 1, len(entries)),
+        key=lambda index: (
+            entries[index].scenarios.keys().isdisjoint(after.scenarios),
+            entries[index].run != baseline,
+            entries[index].system.agent != after.system.agent,
+        ),
+    )
+    return before_index, after_index
+
+
+def _pair_calls(runs: list[RunFolder], agents: tuple[str, str]) -> list[_CallPair]:
+    """Pair the calls of two runs by scenario and repeat. Pairs whose outcomes differ come first."""
+    calls_a, calls_b = (
         {(call.scenario, call.repeat): call for call in run.info.calls if call.agent == agent}
         for run, agent in zip(runs, agents, strict=True)
     )
-    found = []
-    for key in (key for key in new if key in old):
-        was, now = (
-            runs[0].load_verdict(old[key].id).outcome,
-            runs[1].load_verdict(new[key].id).outcome,
-        )
-        found.append((was == now, (f"{key[0]} #{key[1]}: {was}, then {now}", old[key], new[key])))
-    return [pair for _, pair in sorted(found, key=lambda each: each[0])]
+    changed: list[_CallPair] = []
+    unchanged: list[_CallPair] = []
+    for key, call_b in calls_b.items():
+        if (call_a := calls_a.get(key)) is None:
+            continue
+        outcome_a = runs[0].load_verdict(call_a.id).outcome
+        outcome_b = runs[1].load_verdict(call_b.id).outcome
+        title = f"{call_b.scenario} #{call_b.repeat}: {outcome_a} in A, {outcome_b} in B"
+        pairs = unchanged if outcome_a == outcome_b else changed
+        pairs.append((title, call_a, call_b))
+    return changed + unchanged

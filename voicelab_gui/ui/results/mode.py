@@ -1,4 +1,4 @@
-"""Results mode, which has a tab each for all runs, one run and one call."""
+"""Results mode, with its "All runs", "One run" and "One call" tabs."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -44,7 +44,7 @@ class ResultsMode(Mode):
         self.model = ResultsModel(workspace.folder)
         self.run_page: RunPage | None = None
         self._open_calls: dict[tuple[Path, str], _OpenCall] = {}
-        """The recently shown calls by run folder and call id. The latest is last."""
+        """The open call pages by run folder and call id, with the most recently shown last."""
         self.all_runs_page = AllRunsPage(self.tasks)
         self.all_runs_page.run_chosen.connect(self.show_run)
         self.all_runs_page.call_requested.connect(self._start_showing_call)
@@ -55,10 +55,12 @@ class ResultsMode(Mode):
             self.tasks.make_callback(self, self._report_on_filtered_runs)
         )
         self._run_pages = QStackedWidget()
-        self._run_pages.addWidget(empty_state("No run is open", "Choose one under All runs."))
+        self._run_pages.addWidget(
+            empty_state("No run is open", "Choose a run in the All runs tab.")
+        )
         self.call_pages = QStackedWidget()
         self.call_pages.addWidget(
-            empty_state("No call is open", "Double-click one in a run's table.")
+            empty_state("No call is open", "Open a run, then double-click a call in its table.")
         )
         self.tabs = QTabWidget()
         self.tabs.addTab(self.all_runs_page, "All runs")
@@ -85,9 +87,11 @@ class ResultsMode(Mode):
     async def add_folder(self, folder: Path | None = None) -> None:
         """List the runs in a folder, and open the run if there is only one.
 
-        With no folder, ask the user for one.
+        If `folder` is None, ask the user to choose a folder.
         """
-        folder = folder or await dialogs.ask_folder(self, "A folder of runs", self.workspace.folder)
+        folder = folder or await dialogs.ask_folder(
+            self, "Choose a folder of runs", self.workspace.folder
+        )
         if folder is None:
             return
         paths = await self.model.add_folder(folder)
@@ -96,7 +100,7 @@ class ResultsMode(Mode):
             self.show_run(paths[0])
 
     def show_run(self, path: Path, *, switch_tab: bool = True) -> None:
-        """Put a listed run in the "One run" tab."""
+        """Show a listed run in the "One run" tab."""
         run = self.model.runs[path]
         if self.run_page is None or self.run_page.run is not run:
             self._close_run()
@@ -138,7 +142,7 @@ class ResultsMode(Mode):
             (page.report_button, self._report_on_run),
             (page.rename_button, self._rename),
             (page.delete_button, self._delete),
-            (page.unlist_button, self._unlist),
+            (page.unlist_button, self._remove_added_folder),
         ):
             button.clicked.connect(self.tasks.make_callback(self, partial(action, run)))
         page.unlist_button.setVisible(self.model.is_in_added_folder(run))
@@ -188,7 +192,7 @@ class ResultsMode(Mode):
             )
 
     def _rerun(self, run: IndexedRun) -> None:
-        """Ask to run the calls that did not pass again.
+        """Request a rerun of the calls that did not pass.
 
         The suite's current file is used where it can be found, so that the rerun tests any fix.
         """
@@ -209,7 +213,7 @@ class ResultsMode(Mode):
         if name := await dialogs.ask_text(self, "Rename the run", "Name", self.model.get_name(run)):
             self.model.rename(run, name)
 
-    async def _unlist(self, run: IndexedRun) -> None:
+    async def _remove_added_folder(self, run: IndexedRun) -> None:
         self.model.remove_added_folder(run)
         self.tabs.setCurrentWidget(self.all_runs_page)
         await self.refresh()
@@ -217,14 +221,16 @@ class ResultsMode(Mode):
     async def _delete(self, run: IndexedRun) -> None:
         question = f"Move {run.path.name} to the trash, with its recordings and labels?"
         if not run.summary.is_finished:
-            question += " It did not finish, and may still be going on."
+            question += " This run has not finished and may still be running."
         if not await dialogs.confirm(self, question, "Move to the trash"):
             return
         for key, open_call in list(self._open_calls.items()):
             if open_call.run.path == run.path:
                 self._close_call(key)
         if not await write_in_thread(QFile(run.path).moveToTrash):
-            raise WriteError(f"{run.path} could not be moved to the trash, and is still there.")
+            raise WriteError(
+                f"{run.path} could not be moved to the trash. The run was not deleted."
+            )
         run.index.delete()
         self.tabs.setCurrentWidget(self.all_runs_page)
         await self.refresh()

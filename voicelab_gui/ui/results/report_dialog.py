@@ -1,4 +1,4 @@
-"""Asks which report to write of some runs, and writes it."""
+"""Asks the user for a report format and a file, then writes a report on one or more runs."""
 
 from collections.abc import Sequence
 
@@ -14,27 +14,28 @@ from voicelab_gui.util.text import format_count, shorten_path
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 from voicelab_gui.workflows.results.report_files import ReportFormat, write_reports
 
-_FORMS: list[tuple[ReportFormat, str, str]] = [
+_FORMATS: list[tuple[ReportFormat, str, str]] = [
     ("html", "html", "HTML: one file with charts and transcripts"),
     ("markdown", "md", "Markdown: a summary for a pull request"),
     ("csv", "csv", "CSV: a row for each call"),
     ("junit", "xml", "JUnit XML: for a CI server"),
 ]
+"""Each report format, with its file extension and its title in the dialog."""
 
 
 class ReportDialog(dialogs.Dialog):
-    def __init__(self, parent: QWidget, about: str) -> None:
+    """Asks which format a report should have, and whether it should include audio."""
+
+    def __init__(self, parent: QWidget, description: str) -> None:
         super().__init__(parent, "Report", "Save…", (520, 190))
-        self.format_picker, self.audio_checkbox = (
-            ComboBox("Format"),
-            QCheckBox("With the calls' audio"),
-        )
-        self.format_picker.addItems([title for _, _, title in _FORMS])
+        self.format_picker = ComboBox("Format")
+        self.audio_checkbox = QCheckBox("Include call audio")
+        self.format_picker.addItems([title for _, _, title in _FORMATS])
         self.format_picker.currentIndexChanged.connect(
-            lambda number: self.audio_checkbox.setEnabled(_FORMS[number][0] == "html")
+            lambda number: self.audio_checkbox.setEnabled(_FORMATS[number][0] == "html")
         )
         self.set_content(
-            label(about, wrap=True),
+            label(description, wrap=True),
             labelled_row("Format", self.format_picker, 60),
             labelled_row("", self.audio_checkbox, 60),
             STRETCH,
@@ -47,26 +48,24 @@ async def make_report(
     runs: Sequence[IndexedRun],
     baseline: IndexedRun | None = None,
 ) -> None:
-    """The oldest run comes first."""
-    against = (
-        ", compared with the baseline"
-        if baseline
-        else ", the later compared with the earlier" * (len(runs) == 2)
-    )
-    dialog = ReportDialog(parent.window(), f"Of {format_count(len(runs), 'run')}{against}.")
+    """Ask for a format and a file name, then write a report on `runs`, given oldest first."""
+    description = f"The report covers {format_count(len(runs), 'run')}"
+    if baseline:
+        description += ", compared with the baseline"
+    elif len(runs) == 2:
+        description += " and compares the later run with the earlier run"
+    dialog = ReportDialog(parent.window(), f"{description}.")
     if not await dialogs.run_dialog(dialog):
         return
-    (form, suffix, _), audio = (
-        _FORMS[dialog.format_picker.currentIndex()],
-        dialog.audio_checkbox.isChecked(),
-    )
-    suggestion = workspace.folder / f"{slugify(runs[-1].summary.name)}-report.{suffix}"
-    if path := await dialogs.ask_output_path(parent, "Save the report", suggestion):
+    report_format, suffix, _ = _FORMATS[dialog.format_picker.currentIndex()]
+    audio = dialog.audio_checkbox.isChecked()
+    default_path = workspace.folder / f"{slugify(runs[-1].summary.name)}-report.{suffix}"
+    if path := await dialogs.ask_output_path(parent, "Save the report", default_path):
         workspace.banner.show_progress("Writing the report", None)
 
         def write() -> None:
             report = Report([run.folder for run in runs], baseline.folder if baseline else None)
-            write_reports(report, {form: path}, audio=audio)
+            write_reports(report, {report_format: path}, audio=audio)
 
         await write_in_thread(write)
         workspace.banner.show_message(f"Wrote {shorten_path(path)}.")

@@ -1,4 +1,4 @@
-"""The runs that Results mode lists, and changes to that list. This module has no Qt."""
+"""The model behind Results mode, which finds and indexes runs. It does not import Qt."""
 
 import asyncio
 from functools import partial
@@ -21,11 +21,11 @@ _PROGRESS_STEPS = 20
 
 
 class ResultsModel:
-    """Finds and indexes a project's runs, and keeps their names, baseline and extra folders."""
+    """Finds and indexes a project's runs, and saves run names, the baseline and added folders."""
 
     def __init__(self, project: Path) -> None:
         self.runs: dict[Path, IndexedRun] = {}
-        """The runs by folder. A run stays the same object until it changes on disk."""
+        """The runs by folder. A finished run stays the same object until it changes on disk."""
         self.runs_changed: Callbacks[[]] = Callbacks()
         self.preferences_changed: Callbacks[[]] = Callbacks()
         """Notified when a run is renamed, or the baseline changes."""
@@ -62,15 +62,15 @@ class ResultsModel:
             return errors
 
     async def add_folder(self, folder: Path) -> list[Path]:
-        """Look for runs in this folder at every later refresh, and return the runs that it holds.
+        """Add a folder to those searched for runs, and return the paths of the runs in it.
 
-        Raises InputError if it holds none.
+        Raises InputError if the folder contains no runs.
         """
         paths = await run_in_thread(partial(find_run_paths, folder))
         if not paths:
             raise InputError(
-                f"{folder} holds no run. Choose a run's own folder, or the one that "
-                "holds your runs, such as EVA's output."
+                f"No runs were found in {folder}. Choose the folder of one run, or a folder "
+                "that contains runs, such as EVA's output folder."
             )
         if not all(path in self.runs or self._project in path.parents for path in paths):
             preferences = self.load_preferences()
@@ -81,14 +81,14 @@ class ResultsModel:
         return any(map(run.path.is_relative_to, self.load_preferences().extra_folders))
 
     def remove_added_folder(self, run: IndexedRun) -> None:
-        """Stop looking in the added folder that holds this run. No file in it is changed."""
+        """Stop listing the added folder that contains this run. Its files are not changed."""
         preferences = self.load_preferences()
         preferences.set_extra_folders(
             [folder for folder in preferences.extra_folders if not run.path.is_relative_to(folder)]
         )
 
     def can_delete(self, run: IndexedRun) -> bool:
-        """Return whether Voice Lab stored this run, and not in a folder that the user added."""
+        """Return whether a run may be deleted. It must be a Voice Lab run in no added folder."""
         return (run.path / "calls").is_dir() and not self.is_in_added_folder(run)
 
     def get_name(self, run: IndexedRun) -> str:
@@ -112,6 +112,7 @@ class ResultsModel:
         self.preferences_changed.notify()
 
     async def _index_run(self, path: Path) -> IndexedRun:
+        """Index a run in a thread, or reuse the indexed run if it is finished and unchanged."""
         known = self.runs.get(path)
         if known and known.summary.is_finished:
             fingerprint = await run_in_thread(partial(compute_run_fingerprint, path))
@@ -123,7 +124,7 @@ class ResultsModel:
         is_awaited = True
 
         def report_progress(fraction: float) -> None:
-            if is_awaited:  # The thread goes on after this coroutine is cancelled.
+            if is_awaited:  # The thread keeps running after this coroutine is cancelled.
                 self.progress_reported.notify(f"Reading {path.name}", fraction)
 
         def on_progress(fraction: float) -> None:

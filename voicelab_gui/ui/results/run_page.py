@@ -1,4 +1,4 @@
-"""One run: its counts, its calls, and how they break down."""
+"""The "One run" tab of Results mode: a run's outcome counts, calls, summary and failures."""
 
 from collections.abc import Callable
 from functools import partial
@@ -34,27 +34,33 @@ from voicelab_gui.util.text import format_count
 from voicelab_gui.util.threads import run_in_thread
 from voicelab_gui.workflows.results.catalogue import IndexedRun
 
-_MOST_CAUSES, _MOST_PROBLEMS = 50, 3
+_MAX_CAUSES = 50
+_MAX_WARNINGS = 3
+_MAX_SCENARIOS_PER_CAUSE = 4
 
-_ROLES = {"stt": "for hearing", "tts": "for speaking"}
+_COST_CAPTIONS = {"stt": "for speech-to-text", "tts": "for text-to-speech"}
 
 
 class RunPage(QFrame):
-    """Shows one run. The owner of the page connects its buttons."""
+    """Shows one run. The page's buttons do nothing until ResultsMode connects them."""
 
     def __init__(self, run: IndexedRun, banner: Banner) -> None:
         super().__init__()
         self.run = run
         self._tasks = banner.tasks
-        head = run.summary
+        summary = run.summary
         self.title = ElidedLabel(role="title")
         self.rerun_button = button("Run failed calls again", None, "replay")
         self.report_button = button("Report…", None, "file-chart-outline")
         self.baseline_button = button("Pin as baseline", None, "pin-outline")
+        self.baseline_button.setToolTip("The baseline is the run that other runs are compared with")
         self.rename_button = button("Rename…", None, "pencil-outline")
         self.delete_button = button("Delete…", None, "delete-outline")
-        self.unlist_button = button("Remove from the list", None, "folder-remove-outline")
-        top = row(
+        self.unlist_button = button("Remove from list", None, "folder-remove-outline")
+        self.unlist_button.setToolTip(
+            "Stop listing the added folder that contains this run. No files are deleted."
+        )
+        title_row = row(
             self.title,
             self.rerun_button,
             self.report_button,
@@ -63,9 +69,9 @@ class RunPage(QFrame):
             self.delete_button,
             self.unlist_button,
         )
-        top.setStretch(0, 1)
+        title_row.setStretch(0, 1)
         counts = row(spacing=6)
-        for outcome, count in head.counts.items():
+        for outcome, count in summary.counts.items():
             counts.addWidget(icon_label(status_icon(outcome), 18))
             counts.addWidget(
                 label(
@@ -73,114 +79,127 @@ class RunPage(QFrame):
                     "heading" if count else "hint",
                 )
             )
-        about = ElidedLabel(
-            f"{head.started.astimezone():%d %b %Y %H:%M} · {head.mode} · {head.path.name}", "hint"
+        subtitle = ElidedLabel(
+            f"{summary.started.astimezone():%d %b %Y %H:%M} · {summary.mode} · {summary.path.name}",
+            "hint",
         )
-        counts.addWidget(make_selectable(about), 1)
-        more = [f"And {len(head.problems) - _MOST_PROBLEMS:,} more; each call lists its own."] * (
-            len(head.problems) > _MOST_PROBLEMS
-        )
-        problems = (
-            label(text, "warning", wrap=True) for text in (*head.problems[:_MOST_PROBLEMS], *more)
-        )
+        counts.addWidget(make_selectable(subtitle), 1)
+        warnings = list(summary.problems[:_MAX_WARNINGS])
+        if (hidden_count := len(summary.problems) - _MAX_WARNINGS) > 0:
+            warnings.append(
+                f"{format_count(hidden_count, 'more warning')} not shown. "
+                "Open a call to see its warnings."
+            )
+        warning_labels = [label(text, "warning", wrap=True) for text in warnings]
         self.metrics_note = MetricSummaryNote()
-        self.metrics_note.show_summary(head.checks)
-        self.call_table, self.tabs = CallTable(run, banner), QTabWidget()
+        self.metrics_note.show_summary(summary.checks)
+        self.call_table = CallTable(run, banner)
+        self.tabs = QTabWidget()
         self.tabs.addTab(self.call_table, "Calls")
-        add_lazy_tab(self.tabs, "Summary", partial(self._when_read, self._summary))
-        add_lazy_tab(self.tabs, "Failures", partial(self._when_read, self._failures))
+        add_lazy_tab(self.tabs, "Summary", partial(self._make_overview_tab, self._fill_summary_tab))
+        add_lazy_tab(
+            self.tabs, "Failures", partial(self._make_overview_tab, self._fill_failures_tab)
+        )
         with_role(self, "panel").setLayout(
             column(
-                column(top, counts, self.metrics_note, *problems, margin=12, spacing=8),
+                column(title_row, counts, self.metrics_note, *warning_labels, margin=12, spacing=8),
                 self.tabs,
                 spacing=0,
             )
         )
         self.rerun_button.setVisible(
-            head.is_ours and head.counts["pass"] < sum(head.counts.values())
+            summary.is_ours and summary.counts["pass"] < sum(summary.counts.values())
         )
 
     def update_header(self, name: str, *, is_baseline: bool) -> None:
         self.title.setText(name)
         self.baseline_button.setText("Unpin baseline" if is_baseline else "Pin as baseline")
 
-    def _when_read(self, fill: Callable[[ScrollPage, RunOverview], None]) -> QWidget:
+    def _make_overview_tab(self, fill: Callable[[ScrollPage, RunOverview], None]) -> QWidget:
+        """Return a page that `fill` completes once the run's overview is built in a thread."""
         page = ScrollPage(spacing=10)
-        page.add(label("Reading…", "hint"))
+        page.add(label("Loading…", "hint"))
 
         async def read() -> None:
-            found = await run_in_thread(
+            overview = await run_in_thread(
                 lambda: build_run_overview(list(self.run.index.read_rows()))
             )
             page.clear()
-            fill(page, found)
+            fill(page, overview)
 
         self._tasks.start(page, read())
         return page
 
-    def _summary(self, page: ScrollPage, found: RunOverview) -> None:
+    def _fill_summary_tab(self, page: ScrollPage, overview: RunOverview) -> None:
         titles = (
             "Agent",
             "Pass rate (95% interval)",
-            "Checks that ran",
+            "Metrics that ran",
             "Any repeat passes",
             "Every repeat passes",
             "Flaky scenarios",
-            "Median reply",
-            "Cost of a call",
+            "Median latency",
+            "Cost per call",
         )
         agents = page.add(
             make_static_table(
                 "Agents",
                 titles,
-                list(map(_figures, self.run.entries)),
-                (270, 185, 125, 145, 160, 125, 110, 110),
+                list(map(_make_agent_row, self.run.entries)),
+                (270, 185, 130, 145, 160, 125, 125, 110),
             )
         )
         fit_column(agents, 0, (entry.system.agent for entry in self.run.entries), 180)
         agents.setFixedHeight(32 + 26 * min(8, len(self.run.entries)))
         page.add(
             make_grid(
-                [*map(make_chart_card, found.breakdowns), *map(make_chart_card, found.histograms)],
+                [
+                    *map(make_chart_card, overview.breakdowns),
+                    *map(make_chart_card, overview.histograms),
+                ],
                 2,
             )
         )
         costs = [
-            stat_card(format_chart_value(cost, "usd"), _ROLES.get(role, f"for the {role}"))
-            for role, cost in sorted(found.costs.items())
+            stat_card(format_chart_value(cost, "usd"), _COST_CAPTIONS.get(role, f"for the {role}"))
+            for role, cost in sorted(overview.costs.items())
         ]
-        page.add(label("Model cost" if costs else "No model's use was recorded.", "heading"))
+        page.add(label("Model cost" if costs else "No model usage was recorded.", "heading"))
         page.add(frame(row(*costs, STRETCH, spacing=10)))
 
-    def _failures(self, page: ScrollPage, found: RunOverview) -> None:
-        if not found.causes:
+    def _fill_failures_tab(self, page: ScrollPage, overview: RunOverview) -> None:
+        if not overview.causes:
             page.add(label("Every call passed.", "title"))
-        for cause in found.causes[:_MOST_CAUSES]:
-            more = f" and {len(cause.scenarios) - 4:,} more" * (len(cause.scenarios) > 4)
-            show = link_button(
+        for cause in overview.causes[:_MAX_CAUSES]:
+            show_button = link_button(
                 f"Show {format_count(cause.calls, 'call')}", partial(self._show_cause, cause.name)
             )
-            head = row(
+            header = row(
                 icon_label(status_icon(cause.outcome)),
                 label(cause.name, "heading", wrap=True),
-                show,
+                show_button,
             )
-            head.setStretch(1, 1)
-            text = f"In {', '.join(cause.scenarios[:4])}{more}.\nFor example: {cause.example[:500]}"
+            header.setStretch(1, 1)
+            scenarios = ", ".join(cause.scenarios[:_MAX_SCENARIOS_PER_CAUSE])
+            if (hidden_count := len(cause.scenarios) - _MAX_SCENARIOS_PER_CAUSE) > 0:
+                scenarios += f" and {hidden_count:,} more"
+            text = f"Scenarios: {scenarios}\nExample: {cause.example[:500]}"
+            details = make_selectable(label(text, "hint", wrap=True))
+            page.add(frame(column(header, details, margin=10), "card"))
+        if len(overview.causes) > _MAX_CAUSES:
             page.add(
-                frame(
-                    column(head, make_selectable(label(text, "hint", wrap=True)), margin=10), "card"
+                label(
+                    "More causes are not shown. To see them all, sort the Calls tab by cause.",
+                    "hint",
                 )
             )
-        if len(found.causes) > _MOST_CAUSES:
-            page.add(label("There are more. Sort the calls by cause to see them all.", "hint"))
 
     def _show_cause(self, name: str) -> None:
         self.call_table.show_only_cause(name)
         self.tabs.setCurrentWidget(self.call_table)
 
 
-def _figures(entry: AgentSummary) -> list[TableCell]:
+def _make_agent_row(entry: AgentSummary) -> list[TableCell]:
     texts = [
         entry.system.agent,
         str(entry.rate or "–"),

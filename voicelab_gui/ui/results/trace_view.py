@@ -1,4 +1,4 @@
-"""A call's turns, tool calls, model calls and log entries, each with its place in time."""
+"""The Trace tab, which lists a call's turns, tool calls, model requests and log entries by time."""
 
 from typing import assert_never
 
@@ -18,8 +18,9 @@ from voicelab_gui.ui.widgets.tables import (
     make_table_view,
 )
 from voicelab_gui.ui.widgets.text_fields import TextArea
+from voicelab_gui.util.text import format_duration, format_timestamp
 
-_TITLES = ("Time", "Kind", "Timeline", "What")
+_COLUMN_TITLES = ("Time", "Kind", "Timeline", "Description")
 _KIND_FILTERS: list[tuple[str, tuple[TraceStepKind, ...]]] = [
     ("Turns", ("caller", "agent")),
     ("Tools", ("tool",)),
@@ -30,23 +31,26 @@ _KIND_FILTERS: list[tuple[str, tuple[TraceStepKind, ...]]] = [
 
 
 class TraceView(QWidget):
+    """Lists the steps of a call on a timeline, and shows the details of the selected step."""
+
     time_chosen = Signal(float)
+    """Emitted with the selected step's start time, in seconds from the start of the call."""
 
     def __init__(self, record: CallRecord) -> None:
         super().__init__()
-        self._all = self.steps = build_trace(record)
-        self.duration_s = max([0.001, *(step.end for step in self._all)])
-        self._model = ReadOnlyTableModel(_TITLES, len(self.steps), self._cell)
+        self._all_steps = self.steps = build_trace(record)
+        self.duration_s = max([0.001, *(step.end for step in self._all_steps)])
+        self._model = ReadOnlyTableModel(_COLUMN_TITLES, len(self.steps), self._make_cell)
         self.view = make_table_view("Trace", self._model, (76, 64, 170, 200))
-        self.view.setItemDelegateForColumn(2, _Timeline(self))
+        self.view.setItemDelegateForColumn(2, _TimelineDelegate(self))
         self.view.selectionModel().currentRowChanged.connect(self._show_step)
-        self.detail = TextArea(accessible_name="Step", monospace=True)
+        self.detail = TextArea(accessible_name="Step details", monospace=True)
         self.detail.setReadOnly(True)
-        self.detail.setPlaceholderText("Choose a step.")
+        self.detail.setPlaceholderText("Select a row to see its details.")
         self._checkboxes = {kinds: QCheckBox(title) for title, kinds in _KIND_FILTERS}
-        for box in self._checkboxes.values():
-            box.setChecked(True)
-            box.toggled.connect(self._narrow)
+        for checkbox in self._checkboxes.values():
+            checkbox.setChecked(True)
+            checkbox.toggled.connect(self._apply_filters)
         side = QWidget()
         side.setLayout(column(row(*self._checkboxes.values(), spacing=2), self.detail, margin=6))
         self.setLayout(
@@ -61,26 +65,34 @@ class TraceView(QWidget):
             )
         )
 
-    def _narrow(self) -> None:
+    def _apply_filters(self) -> None:
         shown = {
-            kind for kinds, box in self._checkboxes.items() if box.isChecked() for kind in kinds
+            kind
+            for kinds, checkbox in self._checkboxes.items()
+            if checkbox.isChecked()
+            for kind in kinds
         }
-        self.steps = [step for step in self._all if step.kind in shown]
+        self.steps = [step for step in self._all_steps if step.kind in shown]
         self._model.reset(len(self.steps))
 
-    def _cell(self, number: int, at: int) -> TableCell:
-        step = self.steps[number]
-        return TableCell((f"{step.start:.2f} s", step.kind.capitalize(), "", step.title)[at])
+    def _make_cell(self, row_number: int, column_number: int) -> TableCell:
+        step = self.steps[row_number]
+        texts = (format_timestamp(step.start, 2), step.kind.capitalize(), "", step.title)
+        return TableCell(texts[column_number])
 
     def _show_step(self, index: AnyModelIndex) -> None:
         if index.isValid():
             step = self.steps[index.row()]
-            took = f"It took {step.end - step.start:.3f} s.\n\n" * (step.end > step.start)
-            self.detail.setPlainText(took + step.detail)
+            text = step.detail
+            if step.end > step.start:
+                text = f"Duration: {format_duration(step.end - step.start, exact=True)}\n\n{text}"
+            self.detail.setPlainText(text)
             self.time_chosen.emit(step.start)
 
 
-class _Timeline(QStyledItemDelegate):
+class _TimelineDelegate(QStyledItemDelegate):
+    """Draws a step as a bar that shows when it happened within the call."""
+
     def __init__(self, view: TraceView) -> None:
         super().__init__(view)
         self._view = view
@@ -88,7 +100,8 @@ class _Timeline(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: AnyModelIndex) -> None:
         super().paint(painter, option, index)
         step: TraceStep = self._view.steps[index.row()]
-        theme, area = current_colours(), QRectF(option.rect).adjusted(4, 8, -6, -8)
+        theme = current_colours()
+        area = QRectF(option.rect).adjusted(4, 8, -6, -8)
         scale = area.width() / self._view.duration_s
         painter.fillRect(area, QColor(theme.band))
         painter.fillRect(

@@ -1,1 +1,1 @@
-"""Review mode: label calls blind, and see how far the judge agrees."""
+"""Review mode, where the user labels calls and sees how often the judge agrees with the labels."""

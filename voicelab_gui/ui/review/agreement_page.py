@@ -1,8 +1,8 @@
-"""One judge metric against the user's labels: the figures, the disagreements and the remedies."""
+"""The Agreement tab of Review mode, which compares a judge's scores with the user's labels."""
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
 
@@ -39,51 +39,78 @@ from voicelab_gui.workflows.review.judge_tuning import (
     write_training_set,
 )
 
-_MOST_SHOWN = 100
+_MAX_DISAGREEMENTS = 100
+
+
+class _Definition(NamedTuple):
+    """A metric's settings, with the file and the position in that file where they are defined."""
+
+    path: Path
+    key_path: KeyPath
+    data: dict[str, Any]
 
 
 class AgreementPage(ScrollPage):
+    """Shows how often a judge agrees with the user's labels, and offers ways to improve it."""
+
     call_requested = Signal(Path, str)
+    """Emitted with a run's folder and the id of the call to open."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(margin=16, spacing=10)
         self._workspace = workspace
 
-    def show_metric(self, rubric: JudgeReview) -> None:
+    def show_metric(self, review: JudgeReview) -> None:
         self.clear()
-        if not (found := rubric.agreement()):
+        if not (agreement := review.agreement()):
             self.add(label("No labels yet", "title"))
-            self.add(label(rubric.advice(), "hint", wrap=True))
+            self.add(label(review.advice(), "hint", wrap=True))
             return
-        figures = (
-            stat_card(f"{found.accuracy:.0%}", f"agree, of {format_count(found.labels, 'label')}"),
-            stat_card(f"{found.baseline:.0%}", "by always guessing your commoner label"),
-            stat_card(found.kappa_text, "Cohen's κ, with its 95% interval"),
+        cards = (
+            stat_card(
+                f"{agreement.accuracy:.0%}",
+                f"agreement on {format_count(agreement.labels, 'label')}",
+            ),
+            stat_card(f"{agreement.baseline:.0%}", "by always guessing your most common label"),
+            stat_card(agreement.kappa_text, "Cohen's κ, with its 95% interval"),
         )
-        self.add(frame(row(*figures, spacing=10)))
-        self.add(frame(row(label(rubric.advice(), wrap=True), margin=10), "notice"))
-        start = partial(self._workspace.tasks.make_callback, self)
-        wrong = rubric.disagreements()
-        teach = button(
-            "Add examples to the rubric", start(partial(self._teach, rubric)), "school-outline"
+        self.add(frame(row(*cards, spacing=10)))
+        self.add(frame(row(label(review.advice(), wrap=True), margin=10), "notice"))
+        make_callback = partial(self._workspace.tasks.make_callback, self)
+        disagreements = review.disagreements()
+        examples_button = button(
+            "Add examples to metric",
+            make_callback(partial(self._add_examples, review)),
+            "school-outline",
         )
-        teach.setEnabled(bool(wrong))
+        examples_button.setToolTip(
+            "Add calls that you and the judge disagree on, as examples for the judge"
+        )
+        examples_button.setEnabled(bool(disagreements))
         self.try_button = JobButton(
-            "Try the rubric as it is now", "play", self._workspace, partial(self._try, rubric)
+            "Test current metric", "play", self._workspace, partial(self._test_metric, review)
         )
-        export = button("Export for fine-tuning…", start(partial(self._export, rubric)), "export")
+        self.try_button.setToolTip(
+            "Judge the labelled calls again with your latest edits, and compare the agreement"
+        )
+        export_button = button(
+            "Export for fine-tuning…", make_callback(partial(self._export_labels, review)), "export"
+        )
         self.add(
             frame(
-                column(row(teach, self.try_button, export, STRETCH), self.try_button.message_label)
+                column(
+                    row(examples_button, self.try_button, export_button, STRETCH),
+                    self.try_button.message_label,
+                )
             )
         )
-        self.add(label(format_count(len(wrong), "disagreement"), "heading"))
-        for judged, given in wrong[:_MOST_SHOWN]:
+        self.add(label(format_count(len(disagreements), "disagreement"), "heading"))
+        for judged, user_label in disagreements[:_MAX_DISAGREEMENTS]:
             call = judged.call
             judge_rating = STATUS_LABELS[judged.score.status].lower()
-            head = row(
+            header = row(
                 label(
-                    f"You: {given.rating_text}  ·  Judge: {judge_rating}",
+                    f"You: {user_label.rating_text}  ·  Judge: {judge_rating}",
                     "heading",
                 ),
                 STRETCH,
@@ -95,65 +122,90 @@ class AgreementPage(ScrollPage):
                 f"{call.scenario} · {call.agent} #{call.repeat}",
                 f"Judge: {judged.score.reason}",
             ]
-            texts += [f"You: {given.why}"] * bool(given.why)
-            words = make_selectable(label("\n".join(texts), "hint", wrap=True))
-            self.add(frame(column(head, words, margin=10, spacing=2), "card"))
+            if user_label.why:
+                texts.append(f"You: {user_label.why}")
+            details = make_selectable(label("\n".join(texts), "hint", wrap=True))
+            self.add(frame(column(header, details, margin=10, spacing=2), "card"))
 
-    async def _teach(self, rubric: JudgeReview) -> None:
-        workspace, copies = self._workspace, self._copies(rubric)
-        told = {each.get("from_call") for _, _, data in copies for each in data.get("examples", [])}
-        if not (examples := await run_in_thread(partial(select_judge_examples, rubric, told))):
-            raise InputError("Each disagreement is an example already.")
+    async def _add_examples(self, review: JudgeReview) -> None:
+        """Add some of the disagreements to the metric as examples, as an unsaved edit."""
+        workspace = self._workspace
+        definitions = self._find_definitions(review)
+        used_keys = {
+            example.get("from_call")
+            for definition in definitions
+            for example in definition.data.get("examples", [])
+        }
+        if not (examples := await run_in_thread(partial(select_judge_examples, review, used_keys))):
+            raise InputError("Every disagreement is already one of the metric's examples.")
         change = workspace.begin_change()
-        for path, place, data in copies:
-            change.set_field(path, "examples", [*data.get("examples", []), *examples], place)
-        workspace.apply_edit(f"examples for {rubric.metric.name}", change.texts)
+        for path, key_path, data in definitions:
+            change.set_field(path, "examples", [*data.get("examples", []), *examples], key_path)
+        workspace.apply_edit(f"examples for {review.metric.name}", change.texts)
         workspace.banner.show_message(
             f"Added {format_count(len(examples), 'example')} to "
             f"{', '.join(path.name for path in change.texts)}. "
-            "Save to keep them. Those calls no longer count towards its agreement."
+            "Save to keep the change. Calls used as examples do not count towards agreement."
         )
 
-    async def _try(self, rubric: JudgeReview) -> str:
-        _, _, data = self._copies(rubric)[0]
+    async def _test_metric(self, review: JudgeReview) -> str:
+        """Judge the labelled calls with the metric as now edited, and describe its agreement."""
+        data = self._find_definitions(review)[0].data
         try:
             metric = Judge.model_validate(data)
         except ValueError:
-            raise InputError("Correct the metric's errors first.") from None
+            raise InputError("The metric has problems. Fix them before you test it.") from None
         models = self._workspace.active_models()
-        was, now = await self.try_button.run_in_subprocess(
-            evaluate_revised_judge, rubric, metric, models
+        before, after = await self.try_button.run_in_subprocess(
+            evaluate_revised_judge, review, metric, models
         )
         return (
-            f"On {format_count(now.labels, 'call')} that are not its "
-            f"examples, with {models.judge.model}: "
-            f"{now.accuracy:.0%} agree and κ is {now.kappa_text}. "
-            f"Before: {was.accuracy:.0%} and {was.kappa_text}."
+            f"With {models.judge.model} as the judge, agreement is {after.accuracy:.0%} "
+            f"and κ is {after.kappa_text}. "
+            f"Before, agreement was {before.accuracy:.0%} and κ was {before.kappa_text}. "
+            f"Tested on {format_count(after.labels, 'labelled call')}, "
+            "excluding the metric's examples."
         )
 
-    async def _export(self, rubric: JudgeReview) -> None:
-        suggestion = self._workspace.folder / f"{slugify(rubric.metric.name)}-labels.jsonl"
-        if path := await dialogs.ask_output_path(self, "Export for fine-tuning", suggestion):
-            count = await write_in_thread(partial(write_training_set, [rubric], path))
+    async def _export_labels(self, review: JudgeReview) -> None:
+        default_path = self._workspace.folder / f"{slugify(review.metric.name)}-labels.jsonl"
+        if path := await dialogs.ask_output_path(self, "Export for fine-tuning", default_path):
+            count = await write_in_thread(partial(write_training_set, [review], path))
             self._workspace.banner.show_message(
                 f"Wrote {format_count(count, 'example')} to {shorten_path(path)}."
             )
 
-    def _copies(self, rubric: JudgeReview) -> list[tuple[Path, KeyPath, dict[str, Any]]]:
-        """Where the project defines it: by its wording, or by its name if only one has that."""
-        name, found = rubric.metric.name, []
+    def _find_definitions(self, review: JudgeReview) -> list[_Definition]:
+        """Return the project's definitions of the judge metric that is under review.
+
+        A definition must have the same name and criterion. If the criterion has been edited, the
+        name is enough, provided that only one judge metric has it. Raises InputError if no
+        definition qualifies.
+        """
+        name = review.metric.name
+        named: list[_Definition] = []
         for path, file in self._workspace.files.items():
             if file.kind in ("metric", "scenario", "suite") and (
                 data := self._workspace.parsed_data(path)
             ):
-                places = (
+                key_paths = (
                     [()]
                     if get_document_kind(data) == "metric" and data.get("name") == name
                     else find_inline_definitions("metric", name, data)
                 )
-                found += [(path, place, get_value_at(data, place)) for place in places]
-        found = [each for each in found if each[2].get("type") == "judge"]
-        same = [each for each in found if each[2].get("criterion") == rubric.metric.criterion]
-        if not same and len(found) != 1:
-            raise InputError(f'This project no longer has the metric "{name}" as it was judged.')
-        return same or found
+                named += [
+                    _Definition(path, key_path, get_value_at(data, key_path))
+                    for key_path in key_paths
+                ]
+        judges = [definition for definition in named if definition.data.get("type") == "judge"]
+        unchanged = [
+            definition
+            for definition in judges
+            if definition.data.get("criterion") == review.metric.criterion
+        ]
+        if not unchanged and len(judges) != 1:
+            raise InputError(
+                f'The version of the metric "{name}" that judged these calls is no longer in '
+                "this project. Run the suite again to review the current version."
+            )
+        return unchanged or judges

@@ -1,4 +1,4 @@
-"""The queue of calls to label. Nothing here shows what the judge said."""
+"""The Label tab of Review mode, where the user rates calls without seeing the judge's scores."""
 
 from functools import partial
 
@@ -28,82 +28,95 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.workflows.review.judge_review import JudgeReview
 
-_VERDICTS: list[tuple[str, str, Rating]] = [
+_PASS_FAIL_CHOICES: list[tuple[str, str, Rating]] = [
     ("P", "Pass (P)", "pass"),
     ("F", "Fail (F)", "fail"),
     ("N", "Not applicable (N)", "not_applicable"),
 ]
-_LONGEST_BRIEF = 4000
+"""The shortcut key, button text and rating of each choice for a metric that has no scale."""
+_MAX_TEXT_LENGTH = 4000
 
 
 class LabellingPage(QStackedWidget):
+    """Shows unlabelled calls one at a time, with buttons and shortcut keys to rate each call."""
+
     labelled = Signal()
 
     def __init__(self, banner: Banner) -> None:
         super().__init__()
         self._banner = banner
         self._queue: LabellingQueue | None = None
-        self.transcript, self._about = TranscriptView(), ScrollPage()
-        self._about.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.reason_field = QLineEdit(placeholderText="Why? Optional; it goes into examples (W)")
-        self.reason_field.setAccessibleName("Why")
+        self.transcript = TranscriptView()
+        self._context_panel = ScrollPage()
+        self._context_panel.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.reason_field = QLineEdit(placeholderText="Reason for your label (optional; press W)")
+        self.reason_field.setAccessibleName("Reason for your label")
+        self.reason_field.setToolTip(
+            "The judge sees this reason if the call is added to the metric as an example"
+        )
         self.reason_field.setProperty("scratch", True)
         self.reason_field.returnPressed.connect(self.transcript.setFocus)
         self.progress = label(role="hint")
-        self._choices = QWidget()
-        self._back = button("Back", partial(self._move, -1), "arrow-left")
-        self._back.setToolTip("Left arrow")
-        skip = button("Skip", partial(self._move, 1), "arrow-right")
-        skip.setToolTip("Right arrow")
-        self._bar = row(self._choices, STRETCH, self.progress, self._back, skip, spacing=8)
-        both = PersistentSplitter(
+        self._rating_buttons = QWidget()
+        self._back_button = button("Back", partial(self._move, -1), "arrow-left")
+        self._back_button.setToolTip("Previous call (Left arrow)")
+        skip_button = button("Skip", partial(self._move, 1), "arrow-right")
+        skip_button.setToolTip("Next call (Right arrow)")
+        self._button_row = row(
+            self._rating_buttons, STRETCH, self.progress, self._back_button, skip_button, spacing=8
+        )
+        splitter = PersistentSplitter(
             "Labelling horizontal",
             Qt.Orientation.Horizontal,
             (self.transcript, 620),
-            (self._about, 340),
+            (self._context_panel, 340),
             stretch_index=0,
         )
-        foot = frame(column(self.reason_field, self._bar, margin=10, spacing=8))
-        self._work = frame(column(both, foot, spacing=0), "panel")
-        self._work.layout().setStretch(0, 1)  # type: ignore[union-attr]
-        self._done = empty_state(
+        footer = frame(column(self.reason_field, self._button_row, margin=10, spacing=8))
+        self._call_page = frame(column(splitter, footer, spacing=0), "panel")
+        self._call_page.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        self._finished_page = empty_state(
             "Nothing left to label",
-            "The Agreement tab shows how the judge did.",
+            "Open the Agreement tab to see how often the judge agrees with your labels.",
             button("Back", partial(self._move, -1), "arrow-left"),
         )
-        self.addWidget(self._work)
-        self.addWidget(self._done)
-        self._keys: list[QShortcut] = []
+        self.addWidget(self._call_page)
+        self.addWidget(self._finished_page)
+        self._rating_shortcuts: list[QShortcut] = []
         for keys, action in (
             ("Left", partial(self._move, -1)),
             ("Right", partial(self._move, 1)),
             ("W", self.reason_field.setFocus),
         ):
-            self._shortcut(keys).activated.connect(action)
+            self._make_shortcut(keys).activated.connect(action)
 
     def show_metric(self, review: JudgeReview) -> None:
+        """Start labelling the unlabelled calls of a judge metric."""
         self._queue = LabellingQueue(review)
-        for old in self._keys:
-            old.setEnabled(False)
-            old.deleteLater()
-        self._keys, buttons = [], []
-        for keys, text, rating in _on(review.metric.scale) if review.metric.scale else _VERDICTS:
+        for shortcut in self._rating_shortcuts:
+            shortcut.setEnabled(False)
+            shortcut.deleteLater()
+        self._rating_shortcuts = []
+        buttons = []
+        scale = review.metric.scale
+        for key, text, rating in _make_scale_choices(scale) if scale else _PASS_FAIL_CHOICES:
             buttons.append(button(text, partial(self._rate, rating)))
-            self._keys.append(self._shortcut(keys))
-            self._keys[-1].activated.connect(partial(self._rate, rating))
-        choices = frame(row(*buttons))
-        self._bar.replaceWidget(self._choices, choices)
-        delete_widget(self._choices)
-        self._choices = choices
-        self._show()
+            shortcut = self._make_shortcut(key)
+            shortcut.activated.connect(partial(self._rate, rating))
+            self._rating_shortcuts.append(shortcut)
+        rating_buttons = frame(row(*buttons))
+        self._button_row.replaceWidget(self._rating_buttons, rating_buttons)
+        delete_widget(self._rating_buttons)
+        self._rating_buttons = rating_buttons
+        self._show_current_call()
 
     def take_focus(self) -> None:
-        (self.transcript if self.currentWidget() is self._work else self).setFocus()
+        (self.transcript if self.currentWidget() is self._call_page else self).setFocus()
 
-    def _shortcut(self, keys: str) -> QShortcut:
-        made = QShortcut(QKeySequence(keys), self, autoRepeat=False)
-        made.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        return made
+    def _make_shortcut(self, keys: str) -> QShortcut:
+        shortcut = QShortcut(QKeySequence(keys), self, autoRepeat=False)
+        shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        return shortcut
 
     def _rate(self, rating: Rating) -> None:
         if self._queue is None or self._queue.current_call is None:
@@ -114,23 +127,23 @@ class LabellingPage(QStackedWidget):
             self._banner.show_error(describe_error(error))
             return
         self.labelled.emit()
-        self._show()
+        self._show_current_call()
         self.take_focus()
 
     def _move(self, step: int) -> None:
         if self._queue:
             self._queue.move(step)
-            self._show()
+            self._show_current_call()
             self.take_focus()
 
-    def _show(self) -> None:
+    def _show_current_call(self) -> None:
         queue = self._queue
         assert queue
         judged = queue.current_call
         if judged is None:
-            self.setCurrentWidget(self._done)
+            self.setCurrentWidget(self._finished_page)
             return
-        self.setCurrentWidget(self._work)
+        self.setCurrentWidget(self._call_page)
         metric = queue.review.metric
         try:
             record = judged.folder.load_record()
@@ -139,37 +152,44 @@ class LabellingPage(QStackedWidget):
             self._banner.show_error(describe_error(error))
         self.transcript.reset(live=False)
         self.transcript.add_events(record.events, record)
-        given = f"You said {judged.label.rating_text}  ·  " if judged.label else ""
-        self.progress.setText(f"{given}{queue.position + 1:,} of {len(queue.calls):,}")
+        label_note = f"Your label: {judged.label.rating_text}  ·  " if judged.label else ""
+        self.progress.setText(f"{label_note}{queue.position + 1:,} of {len(queue.calls):,}")
         self.reason_field.setText(judged.label.why if judged.label else "")
-        self._back.setEnabled(queue.position > 0)
+        self._back_button.setEnabled(queue.position > 0)
         brief = record.start_event.brief
-        self._about.clear()
+        self._context_panel.clear()
         for title, text in (
             (
                 "Is this true of every reply?"
                 if metric.each_reply and not metric.scale
-                else "The criterion",
+                else "Criterion",
                 metric.criterion,
             ),
-            ("The caller's goal", brief.caller_goal),
+            ("Caller's goal", brief.caller_goal),
             ("Expected outcome", brief.expected_outcome),
-            ("The agent's instructions", brief.agent_instructions),
+            ("Agent's instructions", brief.agent_instructions),
         ):
             if text:
-                self._about.add(label(title, "heading"))
-                self._about.add(make_selectable(label(text[:_LONGEST_BRIEF], wrap=True)))
+                self._context_panel.add(label(title, "heading"))
+                self._context_panel.add(make_selectable(label(text[:_MAX_TEXT_LENGTH], wrap=True)))
 
 
-def _on(scale: JudgeScale) -> list[tuple[str, str, Rating]]:
-    """A key for each score, or five keys spread over a scale that has more."""
+def _make_scale_choices(scale: JudgeScale) -> list[tuple[str, str, Rating]]:
+    """Return the shortcut key, button text and rating of each choice on a judge's scale.
+
+    A scale of single-digit whole numbers gets one choice per score. Any other scale, and a scale
+    from 0 to 1, gets five evenly spaced choices on the keys 1 to 5.
+    """
     low, high = float(scale.min), float(scale.max)
     if low.is_integer() and high.is_integer() and low >= 0 and 1 < high <= 9:
         steps = {str(score): float(score) for score in range(int(low), int(high) + 1)}
     else:
         steps = {str(step + 1): low + (high - low) * step / 4 for step in range(5)}
-    ends = {low: ", worst", high: ", best"}
-    return [
-        (key, f"{score:g}{ends.get(score, '')}" + f" ({key})" * (key != f"{score:g}"), score)
-        for key, score in steps.items()
-    ]
+    end_suffixes = {low: ", worst", high: ", best"}
+    choices: list[tuple[str, str, Rating]] = []
+    for key, score in steps.items():
+        text = f"{score:g}{end_suffixes.get(score, '')}"
+        if key != f"{score:g}":
+            text += f" ({key})"
+        choices.append((key, text, score))
+    return choices

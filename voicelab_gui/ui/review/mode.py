@@ -1,4 +1,4 @@
-"""Review mode: the project's judge metrics, and the chosen one's queue and agreement."""
+"""Review mode, which lists the judge metrics and shows the Label and Agreement tabs for each."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QTabWidget
@@ -19,12 +19,11 @@ from voicelab_gui.ui.widgets.basic import (
 )
 from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.workflows.review.caller_comparison import (
-    CallerComparison,
-)
+from voicelab_gui.util.text import format_count
+from voicelab_gui.workflows.review.caller_comparison import CallerComparison
 from voicelab_gui.workflows.review.judge_review import JudgeReview
 
-_PEOPLE = "Simulated callers\nbeside people"
+_CALLER_COMPARISON_TITLE = "Simulated and human\ncallers compared"
 
 
 class ReviewMode(Mode):
@@ -37,7 +36,8 @@ class ReviewMode(Mode):
         self.list.setAccessibleName("Judge metrics")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._select_row)
-        self.labelling, self.agreement = LabellingPage(workspace.banner), AgreementPage(workspace)
+        self.labelling = LabellingPage(workspace.banner)
+        self.agreement = AgreementPage(workspace)
         self.list.clicked.connect(self.labelling.take_focus)
         self.list.activated.connect(self.labelling.take_focus)
         self.labelling.labelled.connect(self._update_selected_title)
@@ -47,16 +47,16 @@ class ReviewMode(Mode):
         self.tabs.addTab(self.agreement, "&Agreement")
         self.tabs.currentChanged.connect(self._show_tab)
         self.caller_comparison_page = ScrollPage(margin=16, spacing=10)
-        self._nothing = empty_state(
+        self._empty_page = empty_state(
             "Nothing to review yet",
-            "Run a suite that has a judged metric. Then label its calls here, without seeing "
-            "the verdicts, to learn how far you can trust the judge.",
+            "Run a suite that has a judge metric. Then label its calls here, without seeing "
+            "the judge's scores, to learn how far you can trust the judge.",
         )
         self._pages = QStackedWidget()
-        for page in (self._nothing, self.tabs, self.caller_comparison_page):
+        for page in (self._empty_page, self.tabs, self.caller_comparison_page):
             self._pages.addWidget(page)
         side = frame(
-            column(column(label("What to check", "heading"), margin=8), self.list, spacing=0)
+            column(column(label("What to review", "heading"), margin=8), self.list, spacing=0)
         )
         self.setLayout(
             column(
@@ -76,9 +76,9 @@ class ReviewMode(Mode):
         errors = await model.refresh()
         self.list.blockSignals(True)  # Emptying the list must not clear the model's selection.
         self.list.clear()
-        self.list.addItems([*map(_title, model.judge_reviews), _PEOPLE])
+        self.list.addItems([*map(_format_list_item, model.judge_reviews), _CALLER_COMPARISON_TITLE])
         self.list.blockSignals(False)
-        self._show_people(model.caller_comparisons)
+        self._show_caller_comparisons(model.caller_comparisons)
         if model.selected:
             self.list.setCurrentRow(model.judge_reviews.index(model.selected))
         elif model.caller_comparisons:
@@ -91,7 +91,7 @@ class ReviewMode(Mode):
             self.banner.show_error("\n".join(errors))
 
     def _select_row(self, row_number: int) -> None:
-        """Show a judge metric, or the comparison of callers, which follows them in the list."""
+        """Show the page for a row of the list: a judge metric, or the final caller comparison."""
         reviews = self.model.judge_reviews
         self.model.selected = reviews[row_number] if 0 <= row_number < len(reviews) else None
         if review := self.model.selected:
@@ -101,7 +101,7 @@ class ReviewMode(Mode):
         elif row_number >= 0:
             self._pages.setCurrentWidget(self.caller_comparison_page)
         else:
-            self._pages.setCurrentWidget(self._nothing)
+            self._pages.setCurrentWidget(self._empty_page)
 
     def _show_tab(self) -> None:
         if review := self.model.selected:
@@ -112,35 +112,37 @@ class ReviewMode(Mode):
 
     def _update_selected_title(self) -> None:
         if review := self.model.selected:
-            self.list.currentItem().setText(_title(review))
+            self.list.currentItem().setText(_format_list_item(review))
 
-    def _show_people(self, callers: list[CallerComparison]) -> None:
-        self.caller_comparison_page.clear()
-        self.caller_comparison_page.add(label("Do simulated callers stand for people?", "title"))
-        advice = (
-            "Passes over all of this project's runs, with 95% intervals."
-            if callers
-            else (
-                "No scenario has been played both ways yet. "
-                "Open one, and choose Run › Play this scenario's caller."
+    def _show_caller_comparisons(self, comparisons: list[CallerComparison]) -> None:
+        page = self.caller_comparison_page
+        page.clear()
+        page.add(label("Do simulated and human callers get the same results?", "title"))
+        if comparisons:
+            hint = (
+                "Each card shows how many calls passed across all of this project's runs, "
+                "with the 95% confidence interval of the pass rate."
             )
-        )
-        self.caller_comparison_page.add(label(advice, "hint", wrap=True))
-        for each in callers:
-            self.caller_comparison_page.add(
-                label(f"{each.scenario} · {each.agent} · {each.mode}", "heading", wrap=True)
+        else:
+            hint = (
+                "No scenario has been run with both a human and a simulated caller yet. "
+                "Open a scenario, then choose Run › Play this scenario's caller."
             )
-            rates = (
-                stat_card(str(each.human), "with a person"),
-                stat_card(str(each.simulated), "simulated or scripted"),
+        page.add(label(hint, "hint", wrap=True))
+        for comparison in comparisons:
+            heading = f"{comparison.scenario} · {comparison.agent} · {comparison.mode}"
+            page.add(label(heading, "heading", wrap=True))
+            cards = (
+                stat_card(str(comparison.human), "with a human caller"),
+                stat_card(str(comparison.simulated), "with a simulated or scripted caller"),
             )
-            self.caller_comparison_page.add(frame(row(*rates, STRETCH, spacing=10)))
+            page.add(frame(row(*cards, STRETCH, spacing=10)))
 
 
-def _title(rubric: JudgeReview) -> str:
-    done = sum(each.label is not None for each in rubric.calls)
-    examples = f", {len(rubric.metric.examples)} examples" * bool(rubric.metric.examples)
-    return (
-        f"{rubric.metric.name}\n{rubric.model}{examples}\n{done:,} "
-        f"of {len(rubric.calls):,} labelled"
-    )
+def _format_list_item(review: JudgeReview) -> str:
+    """Return three lines of text: a metric's name, its judge model and its labelling progress."""
+    labelled_count = sum(call.label is not None for call in review.calls)
+    judge = review.model
+    if review.metric.examples:
+        judge += f", {format_count(len(review.metric.examples), 'example')}"
+    return f"{review.metric.name}\n{judge}\n{labelled_count:,} of {len(review.calls):,} labelled"

@@ -1,4 +1,4 @@
-"""The judge metrics that Review mode lists, and the calls to label. This module has no Qt."""
+"""The models behind Review mode: its judge metrics and calls to label. They do not import Qt."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from voicelab_gui.workflows.review.judge_review import (
 
 
 class ReviewModel:
-    """Holds what a project's stored runs offer for review, and which judge metric is selected."""
+    """Holds a project's judged calls, its caller comparisons and the selected judge metric."""
 
     def __init__(self, project: Path) -> None:
         self.judge_reviews: list[JudgeReview] = []
@@ -27,7 +27,7 @@ class ReviewModel:
         self._project = project
 
     async def refresh(self) -> list[str]:
-        """Read the stored runs again, and return an error message for each unreadable part.
+        """Read the stored runs again, and return an error message for anything unreadable.
 
         The same metric and judge model stay selected if they still exist. Otherwise the first
         judge metric is selected.
@@ -50,7 +50,7 @@ class ReviewModel:
 
 
 class LabellingQueue:
-    """The calls of one judge metric that had no label when the queue was made.
+    """A queue of the calls that the user has yet to label for one judge metric.
 
     A call stays in the queue once it is labelled, so that the user can go back and correct it.
     """
