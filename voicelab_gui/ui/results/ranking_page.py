@@ -1,4 +1,4 @@
-"""The Ranking tab of Results mode, which orders agent suite's agents by pass rate."""
+"""The Ranking tab of Results mode, which orders each suite's agents by pass rate."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -34,7 +34,7 @@ _STATUS_BY_VERDICT = {
 
 
 class RankingPage(ScrollPage):
-    """Shows a table for agent suite that ranks its agents by the pass rate of their latest run."""
+    """Shows a table for each suite that ranks its agents by the pass rate of their latest run."""
 
     comparison_requested = Signal(object, object)
     """Emitted with the two agents to compare, as A and B. The top agent may be either side."""
