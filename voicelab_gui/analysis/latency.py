@@ -52,9 +52,10 @@ def reply_at_percentile(sorted_replies: list[AgentReply], percentile: float) -> 
 
 
 def measure_thinking_ms(record: CallRecord, reply: AgentReply) -> int | None:
-    """Return the time from a text-based agent receiving the caller's words to its first text.
+    """Return how long a text-based agent took to start writing a reply in a voice call.
 
-    Returns None if either moment is not in the log.
+    The time runs from the transcript of the caller's turn to the agent's first text, without delays
+    that Voice Lab caused. Returns None if either moment is not in the call's log.
     """
     transcript_times = [
         event.at
@@ -73,7 +74,7 @@ def measure_thinking_ms(record: CallRecord, reply: AgentReply) -> int | None:
 
 
 def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, int]:
-    """Return the milliseconds that the agent reported for each stage of a reply.
+    """Return the milliseconds that the agent reported for each step of a reply, such as TTS.
 
     The entry "unexplained" is the part of the latency that the stages do not account for. The
     result is empty if the agent reported no stages.
@@ -114,7 +115,10 @@ def _is_last_reply_expected(record: CallRecord) -> bool:
 
 
 def find_agent_waits(record: CallRecord) -> list[tuple[float, float]]:
-    """Return the start and end of each delay that Voice Lab caused for the agent."""
+    """Return the start and end of each period in which Voice Lab made the agent wait.
+
+    Such a wait, as for a rate limit or a retry, is not the agent's fault.
+    """
     return [
         (event.at, event.at + event.seconds)
         for event in record.events
@@ -123,7 +127,7 @@ def find_agent_waits(record: CallRecord) -> list[tuple[float, float]]:
 
 
 def _find_audible_turns(record: CallRecord) -> list[Turn]:
-    """Return the turns that the listener could hear, by start time and without backchannels."""
+    """Return the audible turns by start time, leaving out acknowledgements such as "mm-hm"."""
     audible = (
         turn for turn in record.turns if not turn.is_empty and (turn.spans or turn.played != "")
     )

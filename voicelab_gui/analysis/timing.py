@@ -128,7 +128,7 @@ def _merge_agent_spans(record: CallRecord) -> list[tuple[float, float, Turn]]:
 
 
 def find_pacing_event(record: CallRecord) -> Paced | None:
-    """Return the event that says how far this machine fell behind, or None if there is none."""
+    """Return the event that records how far this machine lagged behind real time, or None."""
     return next((event for event in reversed(record.events) if isinstance(event, Paced)), None)
 
 

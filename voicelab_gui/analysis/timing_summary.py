@@ -9,9 +9,10 @@ from voicelab_gui.core.record import CallRecord
 
 
 def summarise_timing(record: CallRecord) -> dict[str, Any] | None:
-    """Return the main timing figures of a call, or None for a text call or an untimed call.
+    """Return the main timing figures of a voice call, such as reply latency and dead air.
 
-    A figure is None if there was nothing to measure, such as `yield_ms` with no interruption.
+    Returns None for a text call, or for a call that was imported without timestamps. A single
+    figure is None if there was nothing to measure, such as `yield_ms` with no interruption.
     """
     if record.start_event.mode != "voice" or not record.start_event.timed:
         return None

@@ -34,7 +34,7 @@ def _build_turn_step(turn: Turn) -> TraceStep:
 
 
 def _build_event_steps(record: CallRecord) -> Iterator[TraceStep]:
-    """Yield a step for each event that is not already shown as a part of a turn."""
+    """Yield a timeline entry for each call event that is not already shown as part of a turn."""
     tool_results = {
         event.number: event for event in record.events if isinstance(event, ev.ToolReturned)
     }
@@ -91,7 +91,7 @@ def _build_tool_step(invoked: ev.ToolInvoked, returned: ev.ToolReturned | None) 
 
 
 def _build_json_step(title: str, event: ev.Event) -> TraceStep:
-    """Return a log step whose detail is the whole event as JSON."""
+    """Return an entry for a call's timeline that shows the whole event as JSON."""
     return TraceStep(event.at, event.at, "log", title, event.model_dump_json(indent=2))
 
 

@@ -28,7 +28,10 @@ def find_comparable_turns(record: CallRecord, speaker: Speaker) -> list[Turn]:
 
 
 def check_key_values_heard(spoken: str, transcripts: list[str], language: str) -> dict[str, bool]:
-    """Return each value and name in the spoken text, mapped to whether any transcript has it."""
+    """Check whether speech-to-text caught the numbers, dates, names and the like in `spoken`.
+
+    Returns each such item, mapped to whether any of `transcripts` contains it.
+    """
     source = values.parse_text(spoken, language)
     parsed_transcripts = [values.parse_text(text, language) for text in transcripts]
     was_heard: dict[str, bool] = {}

@@ -1,4 +1,4 @@
-"""The base classes for connectors that plug-ins add, and the parties that run their sessions."""
+"""The base classes with which a plug-in connects Voice Lab to a new type of agent."""
 
 import copy
 from abc import abstractmethod

@@ -64,9 +64,10 @@ class Metric(Evaluator):
         """
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
-        """Return the evidence that is known to be needed before `check` runs.
+        """Return what must have been recorded in a call for this metric to score it.
 
-        Further requirements follow from the parts of the call that `check` reads.
+        This is the whole call and, if `NEEDS_WORDS` is true, the agent's words. Anything else is
+        required only if `check` reads it.
         """
         return ["whole_call", WordsRequirement("agent")] if self.NEEDS_WORDS else ["whole_call"]
 
@@ -98,7 +99,10 @@ class Metric(Evaluator):
 
 
 def _track_reads(call: Conversation, reads: ReadTracker) -> Conversation:
-    """Return a copy of a conversation that tells `reads` whenever one of its fields is read."""
+    """Return a copy of a conversation that reports each field access to `reads`.
+
+    This shows which parts of the call, such as its tool calls, a custom metric depends on.
+    """
 
     class TrackedConversation(Conversation):
         def __getattribute__(self, name: str) -> Any:

@@ -18,7 +18,7 @@ _BLOCK_SAMPLES = 10 * SAMPLE_RATE
 
 
 def convert_to_track(path: Path, copy_path: Path) -> Path:
-    """Return the path of an audio file in track format, converting the file if necessary.
+    """Return the path of an audio file as a 16 kHz mono WAV, converting the file if necessary.
 
     A converted copy is written to `copy_path`. Raises InputError if the file cannot be read.
     """

@@ -21,7 +21,10 @@ _BABBLE_VOICES = 8
 def generate_noise(
     name: Literal["white", "street", "hum", "babble"], talker: Samples, seed: int
 ) -> Samples:
-    """Return 20 seconds of background noise. "babble" is mixed from the speech in `talker`."""
+    """Return 20 seconds of the background noise called `name`.
+
+    The "babble" noise, which is a crowd talking, is mixed from the speech samples in `talker`.
+    """
     random = np.random.default_rng(seed)
     time = np.arange(_LOOP_SAMPLES) / SAMPLE_RATE
     noise = random.standard_normal(_LOOP_SAMPLES)
@@ -59,7 +62,7 @@ class BackgroundSound:
 
 @dataclass
 class LineImpairment:
-    """A filter that applies one line condition to each frame of the caller's audio."""
+    """A filter that degrades the caller's audio like a bad phone line, one frame at a time."""
 
     seed: int
     background_sounds: list[BackgroundSound]
@@ -82,7 +85,7 @@ class LineImpairment:
         self._previous_frame = silence(FRAME_SAMPLES)
 
     def update_speech_level(self, speech: Samples) -> None:
-        """Add newly queued speech to the average level that the noise volume is set against."""
+        """Update the caller's average loudness with new speech. Noise is scaled to this level."""
         rows = speech[: len(speech) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
         levels = compute_rms(rows)
         active = levels[levels > MIN_SPEECH_RMS]

@@ -70,7 +70,7 @@ def refine_speech_spans(samples: Samples, detected: Sequence[SampleSpan]) -> lis
 def _detect_above_noise(
     samples: Samples, is_noise: NDArray[np.bool_], floor: float
 ) -> NDArray[np.bool_]:
-    """Return, for each step, whether the audio stands out from the background noise.
+    """Return, for each 2.5 ms of audio, whether it stands out from the background noise.
 
     Frequency bands are compared separately, because a voice rises above the noise in a few bands
     long before it does so overall.

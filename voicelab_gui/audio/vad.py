@@ -107,13 +107,13 @@ class LevelDetector:
 
 
 def create_speech_detector() -> SpeechDetector:
-    """Return a Silero detector if its model is installed, or else a level detector."""
+    """Return the Silero neural speech detector if installed, or else one based on loudness."""
     return SileroDetector() if find_spec("faster_whisper") else LevelDetector()
 
 
 @cache
 def _compute_silence_state() -> dict[str, Samples]:
-    """Return the state that the Silero model settles into after a long silence."""
+    """Return the internal state of the Silero speech detector after a long silence."""
     shape = (_SETTLING_WINDOWS, _CONTEXT_SAMPLES + WINDOW_SAMPLES)
     noise = np.random.default_rng(0).normal(0, _COMFORT_NOISE, shape).astype(np.float32)
     _, hidden, cell = _load_silero_session().run(None, {"input": noise, **_INITIAL_STATE})

@@ -68,7 +68,10 @@ class _BaseEvent(BaseModel, frozen=True, defer_build=True):
 
 
 class CallStarted(_BaseEvent, frozen=True):
-    """The first event of a call. It records the call's settings and what could be observed."""
+    """The first event in a call's log, which records how the call was set up.
+
+    It also says what the log can show, such as whether the agent's tool calls are visible.
+    """
 
     kind: Literal["call_started"] = "call_started"
     mode: CallMode
@@ -109,7 +112,7 @@ class TurnStarted(_BaseEvent, frozen=True):
 
 
 class TextArrived(_BaseEvent, frozen=True):
-    """An event that adds a piece of text to what the speaker of a turn intends to say."""
+    """An event that holds the next chunk of a turn's text, such as part of a streamed reply."""
 
     kind: Literal["text_arrived"] = "text_arrived"
     turn: int
@@ -174,7 +177,7 @@ class StateReported(_BaseEvent, frozen=True):
 
 
 class StageReported(_BaseEvent, frozen=True):
-    """An event in which the agent reports how long one stage of its next reply took.
+    """An event in which the agent reports the time of one step of its next reply, such as TTS.
 
     The figure is only informative. No metric applies a limit to it.
     """
@@ -185,7 +188,10 @@ class StageReported(_BaseEvent, frozen=True):
 
 
 class Unobserved(_BaseEvent, frozen=True):
-    """An event that records something which Voice Lab should have seen in a call but could not."""
+    """An event that marks data as missing from a call's log, such as a tool's arguments.
+
+    A metric that needs the missing data then reports an error instead of passing or failing.
+    """
 
     kind: Literal["unobserved"] = "unobserved"
     what: Unobservable
@@ -267,7 +273,10 @@ class Logged(_BaseEvent, frozen=True):
 
 
 class ControlChanged(_BaseEvent, frozen=True):
-    """An event logged when a person takes over, opens the microphone or hands back control."""
+    """An event logged when control of the caller passes between a person and the simulator.
+
+    It is also logged when the person opens the microphone.
+    """
 
     kind: Literal["control_changed"] = "control_changed"
     holder: Literal["human", "simulator"]

@@ -57,9 +57,10 @@ EvidenceRequirement = (
 def explain_missing_evidence(
     record: CallRecord, requirements: Iterable[EvidenceRequirement]
 ) -> str | None:
-    """Return a message about the first requirement that the record does not meet, or None.
+    """Return why a call's record lacks data that a metric needs, or None if it lacks nothing.
 
-    The message says why the evidence is missing and how to get it.
+    The message covers the first unmet requirement, such as seeing the agent's tool calls, and says
+    how to get the data.
     """
     for requirement in requirements:
         if reason := _explain_unmet_requirement(record, requirement):
@@ -78,7 +79,7 @@ def has_hidden_tool_text(record: CallRecord) -> bool:
 
 
 def explain_missing_arguments(record: CallRecord, tool: str | None) -> str | None:
-    """Return the connector's reason for not seeing a tool's arguments, or None if it gave none."""
+    """Return the logged reason why a tool's arguments were not recorded, or None if none is."""
     return _find_unobserved_reason(record, "tool_arguments", tool)
 
 
@@ -120,7 +121,7 @@ def _explain_unmet_requirement(record: CallRecord, requirement: EvidenceRequirem
 def _find_unobserved_reason(
     record: CallRecord, what: Unobservable, tool: str | None = None
 ) -> str | None:
-    """Return the connector's reason for not observing `what`, or None if it gave none."""
+    """Return the logged reason why `what`, such as "tool_calls", was not recorded, or None."""
     for event in record.events:
         if not isinstance(event, Unobserved) or event.what != what:
             continue

@@ -59,7 +59,7 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
 
     @property
     def is_awaited(self) -> bool:
-        """Whether any of the scores is still pending."""
+        """Whether any score is still pending, for example in a batch of judge requests."""
         return any(score.awaited for score in self.scores.values())
 
 
@@ -104,9 +104,10 @@ def _decide_outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Ou
 
 
 def _select_deciding_scores(scores: Mapping[str, Score], status: ScoreStatus) -> dict[str, Score]:
-    """Return the scores with this status that count towards the agent's outcome.
+    """Return the scores with this status that affect whether the agent passes the call.
 
-    Advisory scores never count. A score about the caller counts only if it is an error.
+    Scores of advisory (display-only) metrics are left out. So are scores that rate the simulated
+    caller and not the agent, unless `status` is "error".
     """
     return {
         name: score
@@ -138,7 +139,7 @@ def _describe_passes(passed: int, skipped: int) -> str:
 def _explain_nothing_checked(
     record: CallRecord, scores: Mapping[str, Score], skipped: Mapping[str, Score]
 ) -> str:
-    """Return the reason for a call in which no metric decided the outcome."""
+    """Return a message that explains why no metric passed or failed this call."""
     if any(score.advisory for score in scores.values()):
         return (
             "Only advisory metrics applied, and they cannot pass or fail a call. "
@@ -152,9 +153,10 @@ def _explain_nothing_checked(
 
 
 def _explain_caller_failure(scores: Mapping[str, Score]) -> str | None:
-    """Return the reason of a failed metric about the caller, which makes the call invalid.
+    """Return why the simulated caller's own mistake makes the call an invalid test, or None.
 
-    Returns None if no such metric failed, or if the agent had already failed by that turn.
+    The reason comes from a failed metric that rates the caller. Returns None if no such metric
+    failed, or if the agent had already failed by the turn of the caller's mistake.
     """
     failed = {
         name: score

@@ -61,7 +61,7 @@ class CallFolder:
 
     @property
     def line_track(self) -> Path:
-        """The path of the caller's track with the line condition applied, as the agent heard it."""
+        """The path of the caller's audio as the agent heard it, with noise or packet loss added."""
         return self.path / "line.wav"
 
     def tracks(self) -> dict[Speaker, Path]:
@@ -82,7 +82,7 @@ class CallFolder:
         return [mixed] if mixed and len(tracks) < len(SPEAKERS) else tracks
 
     def alternate_recording(self) -> tuple[str, Path] | None:
-        """Return the label and path of a second version of the call's audio, if there is one."""
+        """Return a label and path for the caller's audio with noise or loss added, or None."""
         if not self.line_track.exists():
             return None
         return "The caller as the agent heard them", self.line_track
@@ -169,7 +169,10 @@ class CallFolder:
             return False
 
     def can_retry(self, verdict: Verdict) -> bool:
-        """Return whether the call can be retried: it was invalid and had no human caller."""
+        """Return whether to allow a retry because the simulated caller ignored its instructions.
+
+        A call in which a person spoke as the caller cannot be retried.
+        """
         return verdict.outcome == "invalid" and not self.has_human_turn()
 
     def save_verdict(self, verdict: Verdict) -> None:

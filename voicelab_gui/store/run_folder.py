@@ -160,7 +160,10 @@ class RunFolder:
         return None if self.has_retry_left(call_id, verdict) else verdict
 
     def has_retry_left(self, call_id: str, verdict: Verdict | None) -> bool:
-        """Return whether the call was invalid, had no human caller, and has a retry left."""
+        """Return whether a call that the simulated caller spoiled may be run again.
+
+        The call must be invalid, have had no human caller, and be within the run's retry limit.
+        """
         if not verdict or not self.call_folder(call_id).can_retry(verdict):
             return False
         default = Suite.model_fields["invalid_retries"].default
@@ -175,7 +178,9 @@ class RunFolder:
         return StoredSettings(self.info.suite, self.info.scoring_suite())
 
     def expected_state(self, call: PlannedCall) -> dict[str, Any] | None:
-        """Return the final state that the call's first state metric expects, or None without one.
+        """Return the data that the agent's back end should hold when the call ends.
+
+        It comes from the call's first metric that checks this data, and is None if no metric does.
 
         Raises InputError if the file of the expected state cannot be read.
         """

@@ -28,7 +28,10 @@ class StoredSettings:
         return _index_by_name([*scenario_metrics, *self._scoring_suite.get("metrics", [])])
 
     def agent(self, name: str, axes: Mapping[str, str]) -> dict[str, Any]:
-        """Return an agent's settings, with the call's model and prompt from the matrix applied."""
+        """Return the settings of the agent called `name`, as they were in one call.
+
+        If the suite compared language models or prompts, `axes` says which the call used.
+        """
         agent = dict(self._agents.get(axes.get("agent", name), {}))
         if model := axes.get("model"):
             agent |= self._find_matrix_model(model)
@@ -57,7 +60,9 @@ class StoredSettings:
         return settings
 
     def _find_matrix_model(self, label: str) -> dict[str, Any]:
-        """Return the settings of a model in the matrix, or no settings if it is not listed.
+        """Return the settings of one of the language models that the suite compared.
+
+        The result is empty if the suite does not list that model.
 
         A label such as "gpt-4o #2" refers to the second entry with that model name.
         """

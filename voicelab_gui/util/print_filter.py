@@ -67,7 +67,10 @@ class FilteredStream:
         """Do nothing, because every write is flushed and delayed text must not be released yet."""
 
     def finish(self) -> None:
-        """Write out the delayed text, or a placeholder if that text is a large part of a secret."""
+        """Write the text that was held back in case it was the start of a secret.
+
+        If that text matches a long prefix of a secret, a placeholder is written instead.
+        """
         with self._lock:
             pending, self._pending = self._pending, ""
             self._forward(

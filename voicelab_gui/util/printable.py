@@ -33,6 +33,9 @@ def format_printable_json(document: Any) -> str:
 
 
 def partial_ci_command_length(text: str) -> int:
-    """Return how many characters at the end of streamed text could be the start of a CI command."""
+    """Return how many characters at the end of streamed text could start a CI log command.
+
+    An example is "::error::", which GitHub Actions obeys when it is printed.
+    """
     match = _UNFINISHED_COMMAND.search(text, max(0, len(text) - _MAX_UNFINISHED_COMMAND_LENGTH))
     return len(match[0]) if match else 0

@@ -88,7 +88,7 @@ class StateComparer:
         pairs: dict[int, int] = {}
 
         def assign(missing_index: int, tried: set[int]) -> bool:
-            """Try to pair a missing item with an extra item, and return whether that worked.
+            """Pair an expected list item with a spare actual item, and return True on success.
 
             An earlier pair may be reassigned, since one item can satisfy several expected items.
             """

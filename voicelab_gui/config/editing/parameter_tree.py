@@ -23,7 +23,10 @@ _KEYWORDS_WITH_WIDGETS = ("type", "description", "enum")
 
 
 def is_property(place: KeyPath) -> bool:
-    """Return whether `place` is a named property, and not the root schema or an array's items."""
+    """Return whether the key path `place` in a JSON Schema leads to a named property.
+
+    The root schema and an array's items are not named properties.
+    """
     steps = list(place)
     while len(steps) > 2 or steps[:1] == ["items"]:
         del steps[: 1 if steps[0] == "items" else 2]
@@ -56,12 +59,15 @@ class ParameterTree:
         )
 
     def other_keywords(self, place: KeyPath) -> JsonSchema:
-        """Return the keywords at `place` that have no widget or row in the editor."""
+        """Return the JSON Schema keywords at the key path `place` that the editor cannot show."""
         subschema = self.get_subschema(place)
         return {key: value for key, value in subschema.items() if not _is_shown(key, value)}
 
     def add(self, parent: KeyPath, name: str = "", schema: Any = None) -> KeyPath:
-        """Add a property under `parent` and return its place. A taken name gets a number."""
+        """Add a property to the schema at `parent`, and return the new property's key path.
+
+        If `name` is already in use, a number is appended to it.
+        """
         subschema = self._copy_for_editing(parent)
         name = name or "parameter"
         number = 1
@@ -92,7 +98,7 @@ class ParameterTree:
             parent["properties"] = {name: parent["properties"][name] for name in names}
 
     def rename(self, place: KeyPath, name: str) -> KeyPath | None:
-        """Rename a property and return its new place, or None if `name` is empty or taken."""
+        """Rename a property and return its new key path, or None if `name` is empty or in use."""
         old = place[-1]
         if not name or (name != old and name in get_properties(self.get_subschema(place[:-2]))):
             return None
@@ -119,7 +125,7 @@ class ParameterTree:
             subschema.pop(keyword, None)
 
     def set_other_keywords(self, place: KeyPath, keywords: JsonSchema) -> None:
-        """Replace the keywords that `other_keywords` returns with `keywords`."""
+        """Replace the JSON Schema keywords at `place` that have no widget in the editor."""
         removed = self.other_keywords(place).keys() - keywords.keys()
         subschema = self._copy_for_editing(place)
         subschema.update(keywords)
@@ -173,6 +179,6 @@ class ParameterTree:
 
 
 def _is_shown(keyword: str, value: Any) -> bool:
-    """Return whether the editor shows a keyword in a widget or as rows of the tree."""
+    """Return whether the tool parameter editor has a widget or rows for a JSON Schema keyword."""
     shapes: dict[str, Any] = {"properties": dict, "items": dict, "required": list}
     return keyword in _KEYWORDS_WITH_WIDGETS or isinstance(value, shapes.get(keyword, ()))

@@ -59,7 +59,11 @@ class ProjectChange:
         self._rewrite(path, data)
 
     def add_reference(self, member: Path, holder: Path, field: str) -> None:
-        """Add the path of `member` to the list `field` in `holder`, unless it is already used."""
+        """Add the path of the file `member` to the list `field` in the file `holder`.
+
+        For example, this adds a scenario to a suite. Nothing is added if `holder` already refers to
+        `member`.
+        """
         data = self._read_data(holder)
         if isinstance(data.setdefault(field, []), list) and not find_path_references(
             member, data, holder.parent
@@ -135,7 +139,7 @@ class ProjectChange:
         return {referrer: places for referrer, places in found if referrer in related}
 
     def _find_related_files(self, path: Path) -> set[Path]:
-        """Return the files that can take part in a call with the tool or agent in `path`."""
+        """Return the project files that can be used in a call with the tool or agent in `path`."""
         referrers = set(self.find_referring_files(path))
         agents = [referrer for referrer in referrers if self._files[referrer].kind == "agent"]
         pending = [
@@ -175,9 +179,10 @@ class ProjectChange:
     def _search(
         self, word: str, find: Callable[[Any, Path], list[KeyPath]]
     ) -> Iterator[tuple[Path, list[KeyPath]]]:
-        """Yield each file in which `find` gives any places, together with those places.
+        """Search the project's files, and yield each match as a file and the key paths within it.
 
-        Only files whose text contains `word` are parsed.
+        `find` returns the matching key paths in one file's data. To save time, only files whose
+        text contains `word` are parsed.
         """
         spellings = {word, json.dumps(word)[1:-1], json.dumps(word, ensure_ascii=False)[1:-1]}
         for path, file in self._files.items():
@@ -186,7 +191,7 @@ class ProjectChange:
                 yield path, places
 
     def _replace_values(self, path: Path, places: Iterable[KeyPath], value: Any) -> None:
-        """Set each of `places` in a file to `value`, or remove them if `value` is `_REMOVE`."""
+        """Set the value at each key path in a file to `value`, or delete it for `_REMOVE`."""
         data = self._read_data(path)
         for place in reversed(list(places)):
             if value is _REMOVE:

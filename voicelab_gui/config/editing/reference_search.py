@@ -26,10 +26,10 @@ _MEMBER_KIND_BY_KEY = {
 
 
 def iter_members(data: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str, Any]]:
-    """Yield the place, kind and value of a document and of each member in it, such as a metric.
+    """Yield the key path, kind and value of a project file's data and of each object in it.
 
-    A member's value is an inline object or a file path. Untyped JSON, such as an agent's context,
-    is not searched.
+    Examples are a suite's scenarios and their metrics. Each value is an inline object or a file
+    path. Free-form JSON, such as an agent's context, is not searched.
     """
     if not place:
         yield place, get_document_kind(data), data
@@ -43,7 +43,10 @@ def iter_members(data: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str,
 
 
 def find_path_references(target: Path, data: Any, folder: Path) -> list[KeyPath]:
-    """Return the places in `data` that refer to `target`. The data is from a file in `folder`."""
+    """Return the key paths in `data` whose values are paths to the file `target`.
+
+    Relative paths are resolved from `folder`, which holds the file that `data` was read from.
+    """
     return [
         place
         for place, _, value in iter_members(data)
@@ -54,7 +57,10 @@ def find_path_references(target: Path, data: Any, folder: Path) -> list[KeyPath]
 
 
 def iter_path_places(data: Any) -> Iterator[KeyPath]:
-    """Yield each place that holds a path: of a document, table, recording, state or script."""
+    """Yield the location of each value in a project file's data that names another file.
+
+    That file may be another project file, a CSV table, a recording, mock data or a script.
+    """
     for place, _, value in iter_members(data):
         if isinstance(value, str):
             yield place

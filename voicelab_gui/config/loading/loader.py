@@ -163,9 +163,10 @@ class ConfigLoader:
         return path in self._loaded
 
     def validate_shallow(self, path: Path) -> None:
-        """Validate one file quickly enough to do on every keystroke.
+        """Validate one project file, quickly enough to run on every keystroke.
 
-        Problems that involve the document's members are not looked for. Call `load` to find those.
+        This skips the slow checks across the objects that the file contains, such as a suite's
+        scenarios. Call `load` to run those checks.
         """
         file = self._read(path)
         raw_scenarios, scenarios = self._scenarios.get(path, (None, None))
@@ -386,7 +387,10 @@ class ConfigLoader:
     def _locate_problems(
         self, root_file: DataFile, start: KeyPath, field_problems: Iterable[FieldProblem]
     ) -> list[Problem]:
-        """Give each field problem the file and line that it is in, following file references."""
+        """Add a file name and line number to each validation problem.
+
+        A problem inside a referenced file, such as a suite's scenario, is located in that file.
+        """
         problems = []
         for problem in field_problems:
             file, place = root_file, start

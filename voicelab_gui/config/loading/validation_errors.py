@@ -48,7 +48,7 @@ _BOUNDS = {
 
 
 class _Field(NamedTuple):
-    """The innermost model field that contains the place of an error."""
+    """The pydantic field that a validation error is about, used to name it in the message."""
 
     model: type[BaseModel]
     key: str
@@ -157,7 +157,7 @@ def _explain_unknown_key(details: ErrorDetails) -> tuple[str, str]:
 
 
 def _describe_subject(field: _Field | None) -> str:
-    """Return the words that name the invalid value at the start of a message."""
+    """Return the opening words of a validation message, such as the invalid field's label."""
     if field is None:
         return "This value"
     match field.inner_place:
@@ -170,7 +170,7 @@ def _describe_subject(field: _Field | None) -> str:
 
 
 def _find_field(details: ErrorDetails) -> _Field | None:
-    """Return the field that contains an error, or None if the error's model is not known."""
+    """Return the pydantic field that a validation error is about, or None if it is unknown."""
     origin: ErrorOrigin | None = details.get("ctx", {}).get(ERROR_ORIGIN_KEY)
     if origin is None:
         return None

@@ -54,9 +54,9 @@ def make_field_error(predicate: str, fix: str) -> PydanticCustomError:
 
 @dataclass(frozen=True)
 class ErrorOrigin:
-    """The innermost model that a validation error arose in, and the error's place in that model.
+    """The pydantic class in which a validation error arose, and the error's key path in it.
 
-    pydantic's errors give only keys. The model is needed to look up the labels of those keys.
+    pydantic's errors give only keys. The class is needed to look up the form labels of those keys.
     """
 
     model: type[BaseModel]
@@ -86,9 +86,9 @@ def _make_model_title(model: type) -> str:
 
 @dataclass(frozen=True)
 class FieldProblem:
-    """A problem that a model finds in itself once all of its fields are valid.
+    """A mistake in a project file that type validation cannot find, such as a duplicate name.
 
-    `place` is the path from that model to the field that has the problem.
+    `place` is the path of keys from the object that was checked to the field with the mistake.
     """
 
     place: KeyPath
@@ -146,10 +146,10 @@ class Config(BaseModel):
     def iter_inline_models(
         self, raw_data: Any, place: KeyPath = ()
     ) -> Iterator[tuple[KeyPath, "Config"]]:
-        """Yield this model and each model that is written inline within it, with its place.
+        """Yield this settings object and each object nested in it, with its key path in the file.
 
-        `raw_data` is the data that this model was validated from. A model that the data refers to
-        by a file path is skipped.
+        `raw_data` is the parsed data that this object was built from. An object that the data
+        refers to by a file path is skipped.
         """
         yield place, self
         for name, data in raw_data.items():
@@ -179,7 +179,11 @@ def _get_fields_with_empty_default(model: type[Config]) -> set[str]:
 
 
 def _tag_with_origin(model: type[Config], details: ErrorDetails) -> InitErrorDetails:
-    """Copy an error and record `model` as its origin, unless an inner model is already recorded."""
+    """Return a copy of a validation error that names `model`, the pydantic class it arose in.
+
+    The class is used to show the field's form label in the message. If the error already names a
+    nested class, that class is kept.
+    """
     context = {ERROR_ORIGIN_KEY: ErrorOrigin(model, details["loc"]), **details.get("ctx", {})}
     error = PydanticCustomError(details["type"], details["msg"], context)
     return InitErrorDetails(type=error, loc=details["loc"], input=details["input"])

@@ -36,7 +36,7 @@ class CallPlan:
 
     @property
     def case_name(self) -> str:
-        """The scenario's name, without the suffix that names the line condition."""
+        """The scenario's name, without the suffix for a line condition such as background noise."""
         return self.scenario.name.removesuffix(f" [{self.line.name}]" if self.line else "")
 
     @property
@@ -105,7 +105,7 @@ class CallPlan:
         return persona.speaking_rate if persona and speaker == "caller" else 1
 
     def models_used(self) -> list[ModelEndpoint]:
-        """Return the models that this call uses.
+        """Return the language and speech models that this call uses.
 
         Only these models are downloaded, or checked for an API key, before the call.
         """

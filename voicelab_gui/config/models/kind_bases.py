@@ -132,7 +132,7 @@ class Agent(Document):
         return REPORT_TOOL_CALLS_HINT
 
     def can_join_room(self) -> bool:
-        """Return whether the agent can join a Daily room that Voice Lab creates."""
+        """Return whether the agent can join a WebRTC room that Voice Lab creates on Daily.co."""
         return False
 
     def explain_cannot_join_room(self) -> tuple[str, str]:
@@ -201,7 +201,7 @@ class Caller(Config):
         return None
 
     def shares_room(self) -> bool:
-        """Return whether the caller joins the agent's room, where each hears the other."""
+        """Return whether the caller and the agent talk directly in the same WebRTC room."""
         return False
 
     def get_takeover_notes(self) -> str:
@@ -343,9 +343,10 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
 
 
 def find_metric_class(settings: Mapping[str, Any]) -> type[Metric]:
-    """Return the class of a metric that a run has stored, so that its traits can be read.
+    """Return the class of a metric, given the metric's settings from a stored run.
 
-    A type that is not installed gives the base class, which has none of the traits.
+    The class attributes, such as `CHECKS_STATE`, say what the metric checks. If the metric's type
+    is not installed, the base class `Metric` is returned.
     """
     name = settings.get("type")
     is_known = isinstance(name, str) and name in list_kind_names("metric")

@@ -47,4 +47,6 @@ def find_language_problems(language: str) -> Iterator[FieldProblem]:
     """Yield a warning if a `language` field is not a recognised language code."""
     if language.strip() and not parse_language_code(language) and "{{" not in language:
         message = '"Language" is not a recognised language code, so speech-to-text cannot use it.'
-        yield FieldProblem(("language",), message, "Use a code such as es or pt-BR.", "warning")
+        yield FieldProblem(
+            ("language",), message, "Use a language code such as es or pt-BR.", "warning"
+        )

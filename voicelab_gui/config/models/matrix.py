@@ -32,7 +32,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class MatrixVariant(Generic[T]):
-    """An agent or a scenario with one combination of the matrix's choices applied to it."""
+    """A copy of an agent or scenario with one combination of the settings being compared.
+
+    An example is an agent with one of several language models and one of several prompts.
+    """
 
     value: T
     axes: dict[str, str]
@@ -104,13 +107,13 @@ class Matrix(Config):
         yield from find_duplicate_names("lines", self.lines)
 
     def agent_count(self, agent: Agent) -> int:
-        """Return how many variants `expand_agent` makes of `agent`."""
+        """Return how many combinations of language model and prompt `agent` is tested with."""
         models = len(self.models) if isinstance(agent, LanguageModel) else 0
         prompts = len(self.prompts) if agent.has_prompt else 0
         return (models or 1) * (prompts or 1)
 
     def case_count(self, scenario: Scenario) -> int:
-        """Return how many variants `expand_scenario` makes of `scenario`."""
+        """Return how many combinations of variable row and persona `scenario` is run with."""
         personas = len(self.personas) if self.personas and scenario.caller.TAKES_PERSONA else 0
         return (personas or 1) * (len(scenario.variables) or 1)
 
@@ -166,9 +169,10 @@ def _choices_or_none(choices: Iterable[T]) -> list[T | None]:
 
 
 def _expand_rows(scenario: Scenario) -> list[tuple[str, Scenario]]:
-    """Return a label and a filled-in scenario for each row of the scenario's variables.
+    """Return a label and a copy of the scenario for each row of its table of variables.
 
-    The label is the row's first cell, so that adding a row does not rename the other rows.
+    Each copy has its `{{name}}` variables filled in from the row. The label is the row's first
+    cell, so that adding a row does not rename the other rows.
     """
     rows = scenario.variables
     if not rows:

@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile(r"\{\{\s*([^{}]+?)\s*\}\}")
 
 
 def iter_strings(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
-    """Yield each string in parsed JSON, with its place."""
+    """Yield each string in parsed JSON, with the path of keys and indexes that leads to it."""
     if isinstance(value, str):
         yield place, value
     elif isinstance(value, dict | list):
@@ -22,7 +22,7 @@ def iter_strings(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str
 
 
 def iter_placeholders(value: Any) -> Iterator[tuple[KeyPath, str]]:
-    """Yield the place and the name of each placeholder in parsed JSON."""
+    """Yield the key path and the name of each `{{name}}` placeholder in parsed JSON."""
     for place, text in iter_strings(value):
         yield from ((place, name) for name in _PLACEHOLDER.findall(text))
 

@@ -43,7 +43,9 @@ def find_source_problems(source: Path, name: str, field: str) -> Iterator[FieldP
         code = source.read_bytes()
         defined = [node.name for node in ast.parse(code).body if hasattr(node, "name")]
     except (SyntaxError, OSError, ValueError, RecursionError) as error:
-        yield FieldProblem(("source",), f"{source.name} cannot be read: {error}.", "Fix the file.")
+        yield FieldProblem(
+            ("source",), f"{source.name} cannot be read: {error}.", "Fix the Python file."
+        )
         return
     # The name may be imported or assigned, so it is reported only if it appears nowhere in the
     # file.

@@ -19,7 +19,11 @@ from voicelab_gui.util.text import suggest_closest
 def find_metric_problems(
     scenario: Scenario, suite_metrics: Sequence[Metric], models: Models
 ) -> Iterator[FieldProblem]:
-    """Yield problems if no metric can pass the call, or if thresholds or names do not fit."""
+    """Yield the mistakes in a scenario's metrics.
+
+    These are having no metric that can decide the outcome, an invalid threshold override, and a
+    metric with the same name as one of the suite's metrics.
+    """
     metrics = [*scenario.metrics, *suite_metrics]
     if not metrics:
         message = f'Scenario "{scenario.name}" has nothing to check, so it can never pass.'
@@ -38,7 +42,9 @@ def find_metric_problems(
     for index, metric in enumerate(scenario.metrics):
         if metric.name in suite_metric_names:
             message = f'The suite already has a metric called "{metric.name}".'
-            yield FieldProblem(("metrics", index), message, "Rename or remove one of the two.")
+            yield FieldProblem(
+                ("metrics", index), message, "Rename or remove one of the two metrics."
+            )
 
 
 def _find_threshold_problems(scenario: Scenario, metrics: list[Metric]) -> Iterator[FieldProblem]:
@@ -83,7 +89,10 @@ def find_pairing_problems(
 def _find_unobservable_metrics(
     scenario: Scenario, agent: RemoteAgent, metrics: list[Metric], models: Models
 ) -> Iterator[FieldProblem]:
-    """Yield a warning for each metric that needs words or tool calls which `agent` hides."""
+    """Yield a warning for each metric that needs data which Voice Lab cannot get from `agent`.
+
+    That data is the agent's words or its tool calls.
+    """
     observable = agent.observable_tools([tool.name for tool in (*agent.tools, *scenario.tools)])
     for metric in metrics:
         consequence = f'so the metric "{metric.name}" will be an error.'

@@ -11,7 +11,9 @@ from voicelab_gui.core.errors import InputError
 
 
 def read_state(written: dict[str, Any], file: Path | None) -> dict[str, Any]:
-    """Return the state in `file`, or a deep copy of `written` if there is no file.
+    """Return the data of a mocked back end: the contents of `file`, or a copy of `written`.
+
+    `written` is the data given inline in the project file. It is used if `file` is None.
 
     Raises InputError if the file cannot be read or does not contain an object.
     """
@@ -24,10 +26,12 @@ def read_state(written: dict[str, Any], file: Path | None) -> dict[str, Any]:
 def find_state_problems(
     field: str, file: Path | None, written: dict[str, Any]
 ) -> Iterator[FieldProblem]:
-    """Yield a problem if a state is given both inline and as a file, or if its file is invalid."""
+    """Yield a problem if mock back-end data is both inline and in a file, or the file is bad."""
     if file and written:
         yield FieldProblem(
-            (field,), "The state is given both as a file and inline.", "Remove one of the two."
+            (field,),
+            "The state is given both as a file and inline.",
+            "Remove either the state file or the inline state.",
         )
     elif file:
         try:

@@ -252,7 +252,10 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
     def _find_scenario_problems(
         self, scenario: Scenario, tools: list[Tool]
     ) -> Iterator[FieldProblem]:
-        """Yield the problems that `scenario` has in this suite, with places relative to it."""
+        """Yield the mistakes in `scenario`, given this suite's agents and metrics.
+
+        Each problem's key path is relative to the scenario.
+        """
         yield from find_metric_problems(scenario, self.metrics, self.models)
         yield from find_tool_reference_problems(scenario, tools)
         agents = self.agents_for(scenario)
@@ -289,7 +292,10 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
             yield FieldProblem(("tags",), message, fix, "warning" if count else "error")
 
     def _find_matrix_problems(self) -> Iterator[FieldProblem]:
-        """Yield a warning for each list in the matrix that applies to no agent or scenario."""
+        """Yield a warning for each list of options to compare that would have no effect.
+
+        An example is a list of personas in a suite that has no simulated caller.
+        """
         matrix = self.matrix
         if matrix.models and not any(isinstance(agent, LanguageModel) for agent in self.agents):
             message = (
@@ -320,7 +326,7 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
                 yield FieldProblem(place, message, suggest_voice(language), "warning")
 
     def _is_voice_for_other_language(self, language: str, voice: str | None) -> bool:
-        """Return whether the caller's embedded voice was made for a language other than this."""
+        """Return whether the caller's built-in text-to-speech voice does not speak `language`."""
         code = parse_language_code(language)
         tts = self.models.tts
         voice = voice or tts.caller_voice or find_embedded_voice(language, "caller") or "en_"
@@ -328,5 +334,5 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
 
 
 def _relocate(problems: Iterable[FieldProblem], *place: str | int) -> Iterator[FieldProblem]:
-    """Make the places of a member's problems relative to the suite, given the member's place."""
+    """Prefix each problem's key path with the position of its scenario or metric in the suite."""
     return (replace(problem, place=(*place, *problem.place)) for problem in problems)

@@ -101,13 +101,14 @@ class MockAnswer(Config, json_schema_extra={"x-more": "Delay, error and state"})
         return bool(self.reads or self.sets or self.adds or self.removes)
 
     def should_fail(self, attempt: int) -> bool:
-        """Return whether the error is returned on use number `attempt`, counted from 1."""
+        """Return whether the mocked tool fails on its `attempt`-th use, counted from 1."""
         return bool(self.error) and attempt <= (self.error_times or attempt)
 
     def make_result(self, attempt: int) -> Any:
-        """Return the result or the error for one use of this answer.
+        """Return what the mocked tool gives the agent: its result, or its simulated error.
 
-        `attempt` counts the uses of this answer within one call, starting from 1.
+        `attempt` counts how often this mock answer has been used in the conversation, starting from
+        1.
         """
         if self.should_fail(attempt):
             return {"error": self.error}
@@ -160,7 +161,7 @@ class Mock(MockAnswer):
             yield FieldProblem(
                 (),
                 "A mock can use only one of Python code, a webhook and state rules.",
-                "Keep one of them, and remove the others.",
+                "Keep one of these three settings in the mock, and remove the others.",
             )
 
     def select_answer(self, arguments: dict[str, Any]) -> MockAnswer:
@@ -228,7 +229,7 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
         if not _VALID_TOOL_NAME.fullmatch(self.name):
             message = "OpenAI and Anthropic would reject this tool name."
             yield FieldProblem(
-                ("name",), message, "Use up to 64 letters, digits, _ and -.", "warning"
+                ("name",), message, "Use a name of up to 64 letters, digits, _ and -.", "warning"
             )
         invalid = find_schema_problem(self.parameters)
         schema_problems = [invalid] if invalid else []

@@ -127,7 +127,9 @@ def find_row_problems(scenario: Config, rows: Sequence[VariableRow]) -> Iterator
             cell = next((row[column] for column in columns if column in row), "")
             if modifier and parse_cell_number(cell) is None:
                 message = f'In row {number}, "{name}" is not a number.'
-                yield FieldProblem(("variables",), message, "Write it in digits, such as 1.5.")
+                yield FieldProblem(
+                    ("variables",), message, "Write the number in digits, such as 1.5."
+                )
                 break
             if cell in ("", None):
                 # An empty cell is an error in a metric, because searching for empty text would

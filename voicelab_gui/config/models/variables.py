@@ -28,7 +28,7 @@ _FIELDS_WITHOUT_VARIABLES = {
 
 
 def iter_variable_uses(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str, str]]:
-    """Yield the place, name and modifier of each variable that is used in `value`.
+    """Yield the key path, name and modifier of each `{{name}}` variable in `value`.
 
     The modifier is the text after the bar, as in `{{price|number}}`, or "" if there is no bar.
     """

@@ -61,7 +61,9 @@ def read_text_and_encoding(path: Path) -> tuple[str, str]:
             # A pipe or a device reports no size and may never end, so the read is limited.
             raw = b"" if size > max_bytes else file.read(-1 if size else max_bytes + 1)
         if max(size, len(raw)) > max_bytes:
-            problem = Problem(path, f"This file is over {MAX_FILE_MB} MB.", "Split it up.")
+            problem = Problem(
+                path, f"This file is over {MAX_FILE_MB} MB.", "Split it into smaller files."
+            )
             raise FileError([problem])
         encoding = json.detect_encoding(raw)
         return raw.decode(encoding), encoding
@@ -88,7 +90,10 @@ class DataFile(ABC):
     def make_problem(
         self, place: KeyPath, message: str, fix: str, severity: Severity = "error"
     ) -> Problem:
-        """Return a problem on the line of `place`, or else of its nearest existing parent."""
+        """Create an error report that points to the line of the value at the key path `place`.
+
+        If the file has no such value, the line of its nearest parent is used.
+        """
         ancestors = (place[:length] for length in range(len(place), -1, -1))
         lines = (self.find_line(ancestor) for ancestor in ancestors if _exists(self.data, ancestor))
         return Problem(self.path, message, fix, next(filter(None, lines), 1), place, severity)
@@ -101,7 +106,7 @@ def _exists(data: Any, place: KeyPath) -> bool:
 
 
 def get_value_at(data: Any, place: KeyPath) -> Any:
-    """Return the value at `place` in parsed data, or None if there is no such value."""
+    """Return the value at `place`, a path of keys and indexes, or None if there is no value."""
     for key in place:
         if isinstance(data, dict):
             data = data.get(key)
@@ -121,7 +126,7 @@ def to_comparison_key(value: Any) -> str:
 
 
 def find_first_difference(old: Any, new: Any) -> KeyPath:
-    """Return the place of the first value that differs between `old` and `new`."""
+    """Return the path of keys to the first value that differs between `old` and `new`."""
     if isinstance(old, dict) and isinstance(new, dict):
         keys: list[Any] = [*new, *old]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

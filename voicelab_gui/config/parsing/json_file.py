@@ -40,7 +40,7 @@ class JsonFile(DataFile):
         source = read_text_and_encoding(path)[0] if text is None else text
         if len(source) > MAX_VALUES and sum(map(source.count, ",[")) > MAX_VALUES:
             message = f"This file has over {MAX_VALUES:,} values."
-            raise FileError([Problem(path, message, "Split it up.")])
+            raise FileError([Problem(path, message, "Split it into smaller files.")])
         self.text = source
         """The text as plain JSON. Comments and trailing commas are replaced with spaces, so every
         value keeps its line and column.
@@ -129,14 +129,18 @@ class JsonFile(DataFile):
                 yield Problem(self.path, *TOO_DEEP_MESSAGE_AND_FIX, line)
             elif place in seen:
                 message = f'"{place[-1]}" is given twice.'
-                yield Problem(self.path, message, "Remove or rename one of them.", line, place)
+                yield Problem(
+                    self.path, message, "Remove or rename one of the duplicate keys.", line, place
+                )
             elif token in ("NaN", "Infinity", "-Infinity"):
                 yield Problem(self.path, f"{token} is not JSON.", "Use a number.", line, place)
             seen.add(place)
 
     def _explain_syntax_error(self, error: json.JSONDecodeError) -> Problem:
         if not self.text.strip():
-            return Problem(self.path, "This file is empty.", "It should hold one JSON object.")
+            return Problem(
+                self.path, "This file is empty.", "The file should hold one JSON object."
+            )
         after = self.text[error.pos :]
         if after.startswith("#"):
             fix = "Begin a comment with //."

@@ -134,7 +134,9 @@ class YamlFile(DataFile):
                 )
             if key.value in explicit:
                 self._raise_problem(
-                    f'"{key.value}" is given twice.', "Remove or rename one of them.", line
+                    f'"{key.value}" is given twice.',
+                    "Remove or rename one of the duplicate keys.",
+                    line,
                 )
             self._enforce_alias_limits(key, line, is_value=False)
             self._lines[(*place, key.value)] = line

@@ -208,7 +208,11 @@ class _Rewriter:
 
 
 def _collapse_merged_keys(node: Node, old: Any, new: Any) -> tuple[Any, Any]:
-    """Return `old` and `new` as `node` writes them, with `<<` in place of unchanged merged keys."""
+    """Return `old` and `new` without the keys that a YAML mapping inherits through `<<`.
+
+    This keeps the `<<` merge in the rewritten text. An inherited key is written out if its value
+    changed, and the whole merge is expanded if an inherited key was removed.
+    """
     keys = [key.value for key, _ in node.value] if isinstance(node, MappingNode) else []
     if "<<" not in keys:
         return old, new

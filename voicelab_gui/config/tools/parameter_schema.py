@@ -44,7 +44,7 @@ _KEYWORDS_WITH_SUBSCHEMAS = (
 
 
 def iter_subschemas(schema: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, JsonSchema]]:
-    """Yield `schema` and every schema that is nested in it, each with its place."""
+    """Yield a JSON Schema and every schema nested in it, each with its path of keys."""
     if not isinstance(schema, dict):
         return
     yield place, schema
@@ -124,7 +124,11 @@ def find_schema_problem(schema: JsonSchema) -> SchemaProblem | None:
 
 
 def _is_checked_elsewhere(keyword: str, value: Any) -> bool:
-    """Return whether a keyword is a plain description, or holds separately checked subschemas."""
+    """Return whether a JSON Schema keyword can be skipped when validating its own schema.
+
+    That is true of a text "description", and of "properties" and "items", whose nested schemas are
+    validated separately.
+    """
     if keyword == "properties" and isinstance(value, dict):
         return all(isinstance(item, dict) for item in value.values())
     if keyword == "description":

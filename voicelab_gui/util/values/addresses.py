@@ -40,7 +40,10 @@ _MAX_NAME_TOKENS = 80
 
 
 def read_address(tokens: Tokens, at: int) -> list[Term]:
-    """Parse words that can only be an address. Returns the address, followed by its words."""
+    """Parse an unambiguous email or web address that starts at token `at`.
+
+    Returns the address followed by each word in it, or an empty list if there is no address.
+    """
     found = [term for term, is_certain in _read_addresses(tokens, at) if is_certain][:1]
     # A search for one of these words matches, but a search for the address must match all of it.
     words = [
@@ -53,12 +56,12 @@ def read_address(tokens: Tokens, at: int) -> list[Term]:
 
 
 def read_possible_addresses(tokens: Tokens, at: int) -> Iterator[Term]:
-    """Yield the address for text that could also be plain words, like "support at example.org"."""
+    """Yield an email or web address that could also be plain words: "support at example.org"."""
     return (term for term, is_certain in _read_addresses(tokens, at) if not is_certain)
 
 
 def has_address(tokens: Tokens) -> bool:
-    """Return whether a text could contain an address. This quick test avoids a slow search."""
+    """Return whether a text might hold an email or web address, to skip a slow search if not."""
     return any(
         tokens[at].text in ("@", "dot")
         or (tokens[at].gap == "." and tokens[at].text in _DOMAIN_ENDINGS)
@@ -67,7 +70,7 @@ def has_address(tokens: Tokens) -> bool:
 
 
 def _read_addresses(tokens: Tokens, at: int) -> Iterator[tuple[Term, bool]]:
-    """Yield any address that starts at a position, and whether it is certainly an address."""
+    """Yield each email or web address at token `at`, and whether it is certainly an address."""
     start = at
     if tokens[at].text in ("http", "https") and tokens[at + 1].gap == "://":
         at += 1
@@ -103,7 +106,7 @@ def _is_host(name: str, *, any_ending: bool = False) -> bool:
 
 
 def _read_separator(tokens: Tokens, at: int) -> tuple[str, int] | None:
-    """Parse a separator inside an address, such as "." or "dot". Returns it and its end."""
+    """Parse an email or web address separator ("." or "dot"). Return it and the next index."""
     if tokens[at].gap in (".", "-", "_", "/", "'"):
         return tokens[at].gap, at
     found = tokens.match_phrase(at, _SEPARATOR_NAMES) if tokens[at].gap in ("", " ", ", ") else None
@@ -111,7 +114,7 @@ def _read_separator(tokens: Tokens, at: int) -> tuple[str, int] | None:
 
 
 def _read_piece(tokens: Tokens, at: int) -> SequencePiece | None:
-    """Parse one word, number or spelled letter of an address."""
+    """Parse one word, number or spelled letter of an email or web address."""
     token = tokens[at]
     if letter := read_spelled_letter(tokens, at):
         return SequencePiece(letter[0], at, letter[1], is_spelled=True)

@@ -55,7 +55,7 @@ def read_amount(tokens: Tokens, at: int) -> list[Term]:
 
 
 def read_possible_amounts(tokens: Tokens, at: int) -> Iterator[Term]:
-    """Yield the value for text that could also be something else: "5g", "5k" or "a week"."""
+    """Yield the amount or quantity that an ambiguous phrase may mean: "5g", "5k" or "a week"."""
     word = tokens.word(at)
     if word == "minus" and not is_sign_word(tokens, at):
         for term in read_amount(tokens, at + 1)[:1]:
@@ -97,14 +97,17 @@ def read_amount_range_start(tokens: Tokens, first: Term, last: Term) -> list[Ter
 
 
 def _read_signed_number(tokens: Tokens, term: Term) -> ParsedNumber | None:
-    """Parse the number at the start of a term, with its sign applied to the value."""
+    """Return the number, such as -5, at the start of the parsed phrase `term`, or None."""
     sign = read_sign(tokens, term.start)
     number = read_number(tokens, sign.end)
     return number._replace(value=sign.factor * number.value) if number else None
 
 
 def _read_number_variants(tokens: Tokens, at: int) -> Iterator[ParsedNumber]:
-    """Yield each interpretation of the number before a unit. "One fifty grams" is 150 g."""
+    """Yield each number that the words before a unit could mean.
+
+    For example, "one fifty dollars" could be $150 or $1.50.
+    """
     if number := read_number(tokens, at):
         if not number.is_ordinal:
             yield number

@@ -29,7 +29,10 @@ _LEAP_YEAR = 2000
 
 
 def read_date(tokens: Tokens, at: int) -> list[Term]:
-    """Parse words that can only be a date. Returns the date, followed by its parts."""
+    """Parse an unambiguous date, such as "March 21st", that starts at token `at`.
+
+    Returns the date followed by its parts, such as the month, or an empty list if there is no date.
+    """
     if tokens.word(at) == "the" and tokens[at + 1].gap == " ":
         terms = _read_day_first(tokens, at + 1)
         article = Term("word", at, at + 1, ("the",))
@@ -62,7 +65,7 @@ def read_day_in_same_month(tokens: Tokens, day: Term, date: Term) -> Term | None
 
 
 def _make_date_terms(start: int, end: int, month: int, day: int, year: int | None) -> list[Term]:
-    """Return a list with the term for a date, or an empty list if there is no such date."""
+    """Return a one-item list with the date as a `Term`, or [] for a date such as 30 February."""
     is_real = 1 <= month <= 12 and 1 <= day <= calendar.monthrange(year or _LEAP_YEAR, month)[1]
     if not is_real:
         return []
@@ -108,7 +111,10 @@ def _read_year(tokens: Tokens, at: int) -> ParsedNumber | None:
 
 
 def _add_year(tokens: Tokens, start: int, end: int, month: int, day: int) -> list[Term]:
-    """Return the terms for a month and day that end at `end`, including any year that follows."""
+    """Build a date from a parsed month and day, adding the year if one follows token `end`.
+
+    Returns the date and any year as separately searchable items, or [] for an impossible date.
+    """
     at = end + 1 if tokens.next_word(end) == "of" else end
     year = _read_year(tokens, at) if tokens[at].gap in (" ", ", ", ",", "-", ". ", "., ") else None
     if not year or (tokens[at].gap == ". " and tokens.word(at - 1) in _MONTH_NAMES):
@@ -120,7 +126,7 @@ def _add_year(tokens: Tokens, start: int, end: int, month: int, day: int) -> lis
 def _add_parts(
     terms: list[Term], month: int, month_at: int, day: ParsedNumber, day_at: int
 ) -> list[Term]:
-    """Add terms for a date's month and day, so that each can be searched for separately."""
+    """Add a parsed date's month and day to `terms`, so that "March" is found in "March 21"."""
     if not terms:
         return []
     return [
@@ -204,7 +210,7 @@ def _expand_year(year: int) -> int:
 
 
 def _add_digit_form(date: Term, digits: str) -> Term:
-    """Return a date term that also matches its digits read aloud, like the expiry "09/28"."""
+    """Return a copy of a parsed date that also matches its digits, such as 0928 for "09/28"."""
     if len(digits) < 4:
         return date
     return replace(date, implies=(*date.implies, digits), accepts=(f"spelled {digits}",))

@@ -44,7 +44,10 @@ def find_inside_value(text: str, phrase: str, language: str = "en") -> str | Non
 
 
 def contains_term(actual: ParsedText, source: ParsedText, term: Term) -> bool:
-    """Return whether `actual` contains a term from `source`, in any meaning it has in `source`."""
+    """Return whether the text `actual` contains `term`, a word or value of the text `source`.
+
+    Any meaning of an ambiguous value counts, so "seven thirty" is found as "7:30" or as "730".
+    """
     return any(_find_matches(actual, source, term.start, term.end))
 
 
@@ -57,7 +60,7 @@ def is_same_text(text: str, expected: str, language: str = "en") -> bool:
 
 
 def list_spellings(text: str, language: str = "en") -> list[str]:
-    """Return the text itself, followed by versions with its values written in the usual ways."""
+    """Return the text, followed by copies with numbers in digits, such as "7:30" or "730"."""
     spellings = (
         text,
         convert_number_words(text, language),
@@ -78,7 +81,10 @@ def align_words(spoken: str, heard: str, language: str = "en") -> tuple[list[str
 
 
 def _parse_both(text: str, phrase: str, language: str) -> Iterator[tuple[ParsedText, ParsedText]]:
-    """Yield the text and the phrase as a parsed pair, once for each way to parse them."""
+    """Parse a text and the phrase to find in it, and yield the two as a pair.
+
+    Outside English, a second pair may follow in which number words are left as words.
+    """
     wanted = parse_text(phrase, language)
     yield parse_text(text, language), wanted
     # Other languages' number words are recognised by context, so a word such as the Portuguese
@@ -104,7 +110,10 @@ def _find_matches(
 def _find_match_ends(
     actual: ParsedText, start: int, wanted: ParsedText, first: int, last: int
 ) -> set[int]:
-    """Follow both texts term by term, and return the positions in `actual` where a match ends."""
+    """Return each token index in `actual` at which a match that begins at `start` can end.
+
+    The phrase to match is the tokens of `wanted` from `first` up to `last`.
+    """
     ends = set()
     pending = [(start, first)]
     seen = set()
@@ -129,7 +138,11 @@ def _collect_forms(parsed: ParsedText) -> set[str]:
 
 
 def _split_into_words(parsed: ParsedText, shared: set[str]) -> list[str]:
-    """Return one word for each main term, preferring a longer term that both texts share."""
+    """Split a parsed text into words for a word error rate, with each value as one word.
+
+    `shared` holds the spellings found in both the spoken text and its transcript. These are
+    preferred, so that "seven thirty" and "7:30" become the same word.
+    """
     words = []
     position = 0
     for main_term in parsed.main_terms:

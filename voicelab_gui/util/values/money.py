@@ -97,7 +97,7 @@ def read_with_currency_last(
 
 
 def make_money_term(start: int, end: int, value: Fraction, symbol: str, name: str = "") -> Term:
-    """Return the term for an amount of money. `name` is the currency as the text wrote it."""
+    """Return a searchable `Term` for an amount of money. `name` is the currency as written."""
     size = abs(value)
     minus = "-" if value < 0 else ""
     has_cents = size.denominator > 1 and 100 % size.denominator == 0
@@ -128,12 +128,12 @@ def _is_currency_symbol(character: str) -> bool:
 
 
 def _make_symbol_terms(tokens: Tokens, at: int, symbol: str) -> list[Term]:
-    """Return a term for the "$" in "$12", so that a metric can forbid the symbol itself."""
+    """Make the "$" in "$12" searchable by itself, so that a metric can forbid the symbol."""
     return [Term("word", at, at + 1, (f"{symbol} sign",), (tokens[at].text,))]
 
 
 def _read_cent_name(tokens: Tokens, at: int) -> tuple[tuple[str, ...], int] | None:
-    """Parse a word such as "cents" or "pence". Returns its possible currencies and its end."""
+    """Parse a word such as "cents" or "pence". Return its currencies and the next token index."""
     is_letter = tokens[at].text == "p" and (tokens[at].gap or tokens[at].raw == "P")
     return None if is_letter else tokens.match_phrase(at, CENTS)
 

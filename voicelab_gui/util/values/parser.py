@@ -19,9 +19,10 @@ _LINKS = (*_RANGE_WORDS, "and", "or", "the")
 
 
 def read_ranges_and_lists(tokens: Tokens, main: Sequence[Term]) -> Iterator[Term]:
-    """Yield a term for each value in a range or list that takes its unit from a neighbour.
+    """Yield the full meaning of values in a range or list that share a unit, month or AM/PM.
 
-    For example, the "2" in "2 to 4 PM" also means 2 PM.
+    For example, the "2" in "2 to 4 PM" also means 2 PM. `main` holds the words and values that were
+    already parsed from `tokens`.
     """
     items = [term for term in main if term.kind != "word" or tokens.word(term.start) not in _LINKS]
     # Items are read from last to first, because the "AM" of a list comes only at its end.
@@ -59,7 +60,10 @@ def read_ranges_and_lists(tokens: Tokens, main: Sequence[Term]) -> Iterator[Term
 
 
 class ParsedText:
-    """The words and values of one text. Terms overlap where the text is ambiguous."""
+    """A text parsed into words and values, such as numbers and dates, for searching.
+
+    An ambiguous phrase has one `Term` for each meaning: "seven thirty" is a time or a number.
+    """
 
     def __init__(self, tokens: Tokens, main: list[Term], others: list[Term]) -> None:
         self.tokens = tokens
@@ -71,15 +75,15 @@ class ParsedText:
 
     @property
     def values(self) -> list[Term]:
-        """The terms of the most likely interpretation that are values rather than plain words."""
+        """The numbers, dates, times and other values in the text, each in its likeliest meaning."""
         return [term for term in self.main_terms if term.kind != "word"]
 
     def quote(self, term: Term) -> str:
-        """Return the part of the source text that a term was parsed from."""
+        """Return the original wording of a parsed word or value, such as "twelve dollars"."""
         return self.tokens.quote(term.start, term.end)
 
     def spellings(self) -> list[str]:
-        """Return versions of the text with its values in digits, one for each usual style."""
+        """Return copies of the text with its values in digits, such as "at 7:30" and "at 730"."""
         styles = {term: self._list_written_forms(term) for term in self.main_terms}
         styles = {term: written for term, written in styles.items() if written}
         tokens = self.tokens
@@ -128,7 +132,10 @@ def parse_as_written(text: str, language: str) -> ParsedText:
     sequence_at = {at: term for term in certain_sequences for at in range(term.start, term.end)}
 
     def is_part(term: Term) -> bool:
-        """Return whether a term covers only a part of a code or digit string."""
+        """Return whether a parsed word or number is only a fragment of a longer ID or number.
+
+        An example is the "four" in "four zero seven two", which must not match a search for 4.
+        """
         whole = sequence_at.get(term.start) or sequence_at.get(term.end - 1)
         return bool(whole and (term.start > whole.start or term.end < whole.end))
 
@@ -154,9 +161,10 @@ def parse_as_written(text: str, language: str) -> ParsedText:
 
 
 def _read_terms(tokens: Tokens) -> tuple[list[Term], list[Term], list[Term]]:
-    """Read the longest value or word at each position.
+    """Split the tokens into words and values, such as dates, taking the longest match each time.
 
-    Returns those terms, the terms for their parts, and the other possible interpretations.
+    Returns three lists: those matches, their searchable parts (the "March" of "March 21"), and
+    other possible meanings ("1/2" as a date).
     """
     readers = [dates.read_date, times.read_time, amounts.read_amount]
     guessers = [

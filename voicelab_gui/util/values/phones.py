@@ -39,9 +39,10 @@ def read_international_number(tokens: Tokens, number: Term) -> Term | None:
 
 
 def add_national_form(term: Term) -> Term:
-    """Return a term that also matches the same phone number written with its country code.
+    """Return a copy of a parsed phone number that matches a search with its country code.
 
-    A term that cannot be a phone number is returned unchanged.
+    For example, "555 010 4072" then matches "+1 555 010 4072". Anything that cannot be a phone
+    number is returned unchanged.
     """
     if not _may_be_phone(term):
         return term

@@ -60,13 +60,16 @@ def read_unit(tokens: Tokens, number: ParsedNumber) -> tuple[Unit, int] | None:
 def make_part_terms(
     tokens: Tokens, at: int, sign: Sign, number: ParsedNumber, end: int
 ) -> list[Term]:
-    """Return terms for the number and the unit of a value, which can be searched for alone."""
+    """Return the number and the unit of a value such as "5 mg" as separately searchable items."""
     form = format_canonical_number(sign.factor * number.value)
     return [Term("number", at, number.end, (form,)), *read_words_between(tokens, number.end, end)]
 
 
 def _read_concentration(tokens: Tokens, at: int, unit: Unit) -> tuple[Fraction, str, int] | None:
-    """Parse the divisor in "5 mg/kg" or "5 mg per 5 ml". Returns its size, base unit and end."""
+    """Parse the divisor of a concentration, such as the "per 5 ml" in "5 mg per 5 ml".
+
+    Returns the divisor's size, its base unit and the index of the next token.
+    """
     has_word = tokens.next_word(at) == "per"
     if unit.base not in ("g", "l", "IU") or not (has_word or tokens[at].gap == "/"):
         return None

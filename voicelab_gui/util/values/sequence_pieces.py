@@ -1,4 +1,4 @@
-"""Parses the pieces of a code or digit string: single digits, letters and short blocks."""
+"""Parses the digits and letters that make up an ID or long number, such as "K X four seven"."""
 
 import re
 import string
@@ -37,7 +37,7 @@ _LABEL = re.compile(r"pin|otp|id|code|ref|no|acct|ext|xx+")
 
 @dataclass(frozen=True)
 class SequencePiece:
-    """One or more digits or letters that could be part of a code or digit string."""
+    """A fragment of an ID or long number in a text, such as "four", "K as in kilo" or "KX47"."""
 
     text: str
     start: int
@@ -51,7 +51,7 @@ class SequencePiece:
 
 
 def read_spelled_letter(tokens: Tokens, at: int) -> tuple[str, int] | None:
-    """Parse a letter such as "K", "capital K" or "K as in kilo". Returns it and its end."""
+    """Parse "K", "capital K" or "K as in kilo". Return the letter and the next token index."""
     if tokens.word(at) in _LETTER_CASE_WORDS and tokens[at + 1].gap == " ":
         at += 1
     letter = tokens[at].text
@@ -78,7 +78,11 @@ def read_repeated_digit(tokens: Tokens, at: int) -> SequencePiece | None:
 
 
 def find_piece_runs(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[SequencePiece]]:
-    """Yield each unbroken series of pieces among the plain numbers and words in `main`."""
+    """Yield each series of adjacent digits and letters that may spell an ID, such as "K X 4".
+
+    `main` holds the words and values already parsed from `tokens`. Only its plain words and numbers
+    are considered, so the digits of a date or a price are not.
+    """
     candidates = {term.start: term for term in main if term.kind in ("word", "number")}
     run: list[SequencePiece] = []
     position = 0
@@ -100,7 +104,11 @@ def find_piece_runs(tokens: Tokens, main: Sequence[Term]) -> Iterator[list[Seque
 
 
 def classify_link(tokens: Tokens, before: SequencePiece, piece: SequencePiece) -> PieceLink | None:
-    """Return how closely two neighbouring pieces are joined, or None if they are not joined."""
+    """Classify the separator between two fragments of a spelled-out ID or number.
+
+    For example, a hyphen is "tight", a slash is "loose", ", " is "comma" and ". " is "stop".
+    Returns None if the separator cannot occur inside an ID.
+    """
     gap = tokens[piece.start].gap
     if before.is_block and _LABEL.fullmatch(before.text) and gap in ("-", "."):
         return "loose"
@@ -128,7 +136,10 @@ def _is_at_area_code(tokens: Tokens, before: SequencePiece, piece: SequencePiece
 
 
 def _read_piece(tokens: Tokens, at: int, candidates: Mapping[int, Term]) -> SequencePiece | None:
-    """Parse the piece at a position, if a plain word or number in `candidates` starts there."""
+    """Parse one fragment of an ID or long number, such as "four" or "KX47", at token `at`.
+
+    Returns None unless `candidates`, the text's plain words and numbers, has an item there.
+    """
     if not (term := candidates.get(at)):
         return None
     token = tokens[at]

@@ -33,7 +33,10 @@ _MAX_JOINED_GROUPS = 12
 
 @dataclass(frozen=True)
 class _Group:
-    """Pieces that clearly belong together, and how they are joined to the previous group."""
+    """Digits and letters said without a pause, such as "five five five" in a phone number.
+
+    `link` is the kind of separator, such as a comma, between this group and the previous group.
+    """
 
     pieces: list[SequencePiece]
     link: PieceLink
@@ -51,10 +54,11 @@ class _Group:
 
 
 def read_sequences(tokens: Tokens, main: Sequence[Term]) -> tuple[list[Term], list[Term]]:
-    """Find the codes and digit strings among the plain numbers and words in `main`.
+    """Find IDs and long numbers that are spelled out in a text, such as "four zero seven two".
 
-    Returns the certain sequences, whose parts cannot match separately, and the sequences that are
-    only possible.
+    `main` holds the words and values already parsed from `tokens`. Returns two lists: the definite
+    finds, whose single digits must not match a search, and the ambiguous finds, such as "UA 123",
+    which may also be read as separate words.
     """
     certain: list[Term] = []
     possible: list[Term] = []
@@ -77,13 +81,16 @@ def read_sequences(tokens: Tokens, main: Sequence[Term]) -> tuple[list[Term], li
 
 
 def _may_be_sequence(tokens: Tokens, pieces: list[SequencePiece]) -> bool:
-    """Return whether the pieces could form a sequence. A single piece or "Oh, two" cannot."""
+    """Return whether these digits and letters could spell one ID or long number.
+
+    A single fragment cannot, and neither can the exclamation in "Oh, two".
+    """
     is_pair = len(pieces) == 2 and tokens[pieces[1].start].gap == ", "
     return len(pieces) > 1 and not (is_pair and tokens.word(pieces[0].start) == "oh")
 
 
 def _split_into_groups(tokens: Tokens, run: list[SequencePiece]) -> Iterator[_Group]:
-    """Split a run of pieces into groups that have no pause inside them."""
+    """Split spelled-out digits and letters at each pause, such as the comma in "5 5 5, 0 1 3"."""
     groups = [_Group([run[0]], "loose")]
     for before, piece in pairwise(run):
         if (between := classify_link(tokens, before, piece)) == "tight":
@@ -135,7 +142,7 @@ def _join_across_pauses(tokens: Tokens, groups: list[_Group]) -> list[_Group]:
 
 
 def _split_repeated_code(groups: list[_Group]) -> list[list[_Group]]:
-    """Separate a code from a spelling that repeats it, as in "K X 4, K as in kilo, X, four"."""
+    """Split an ID from its repetition in a phrase such as "K X 4, K as in kilo, X, four"."""
     first, rest = groups[0].text, "".join(group.text for group in groups[1:])
     is_repeated = len(first) > 2 and len(groups) > 2 and rest == first
     return [groups[:1], groups[1:]] if is_repeated else [groups]
@@ -155,7 +162,7 @@ def _is_list(tokens: Tokens, groups: Sequence[_Group]) -> bool:
 
 
 def _are_alike(groups: Sequence[_Group]) -> bool:
-    """Return whether the groups look like separate codes, as in "fourteen A, fourteen B"."""
+    """Return whether groups of characters look like separate IDs: "fourteen A, fourteen B"."""
     if len({len(group.text) for group in groups}) > 1:
         return False
     are_mixed = not any(group.text.isdigit() or group.text.isalpha() for group in groups)
@@ -163,7 +170,10 @@ def _are_alike(groups: Sequence[_Group]) -> bool:
 
 
 def _find_possible_joins(tokens: Tokens, groups: list[_Group]) -> Iterator[list[SequencePiece]]:
-    """Yield the pieces of each series of neighbouring groups that could be one sequence."""
+    """Yield each way to join adjacent groups of digits and letters into one ID or number.
+
+    For example, "UA" and "123" in "flight UA 123" could be the single ID UA123.
+    """
     for first in range(len(groups)):
         for last in range(first, min(first + _MAX_JOINED_GROUPS, len(groups))):
             chosen = groups[first : last + 1]
@@ -196,7 +206,10 @@ def _are_separate_numbers(tokens: Tokens, groups: list[_Group]) -> bool:
 
 
 def _read_list_items(tokens: Tokens, pieces: list[SequencePiece]) -> list[Term]:
-    """Return a term for each item of a rising series such as "1, 2, 3", which could be a list."""
+    """Return each item of a rising series such as "1, 2, 3" as a separately searchable value.
+
+    Such a series could be a list and not the number 123. Any other series gives an empty list.
+    """
     is_list = len(pieces) > 1 and all(
         tokens[piece.start].gap == ", " and len(piece.text) == 1 and before.text < piece.text
         for before, piece in pairwise(pieces)
@@ -205,7 +218,11 @@ def _read_list_items(tokens: Tokens, pieces: list[SequencePiece]) -> list[Term]:
 
 
 def _find_certain_slice(tokens: Tokens, pieces: list[SequencePiece]) -> tuple[int, int]:
-    """Return the slice of pieces without a first or last piece that could be a word or a count."""
+    """Return the start and end index of the fragments that surely belong to a spelled-out ID.
+
+    The first or last fragment is left out if it could be an ordinary word, such as "a", or a count,
+    such as the "two" in "two tickets".
+    """
     # Alone, "hotel" could be a word. Together with "bravo" or "K as in kilo", it is a letter.
     names = [
         piece
@@ -236,7 +253,7 @@ def _find_certain_slice(tokens: Tokens, pieces: list[SequencePiece]) -> tuple[in
 
 
 def _make_sequence_term(tokens: Tokens, pieces: Sequence[SequencePiece]) -> Term:
-    """Return the code, number or phone number that the pieces form together."""
+    """Join spelled-out digits and letters into one value, such as the ID KX4 for "K X four"."""
     start, end = pieces[0].start, pieces[-1].end
     text = "".join(piece.text for piece in pieces)
     # Among digits, the letter O is how people say zero.

@@ -10,7 +10,10 @@ TermKind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """One interpretation, as a word or a value, of the tokens from `start` up to `end`."""
+    """A word or a value, such as a date or a price, parsed from a text for use in searches.
+
+    It spans the tokens from `start` up to `end`. An ambiguous phrase can have several terms.
+    """
 
     kind: TermKind
     start: int
@@ -26,5 +29,8 @@ class Term:
     """The usual ways to write the term, for regular expressions. If empty, the source is used."""
 
     def satisfies(self, wanted: "Term") -> bool:
-        """Return whether saying this term counts as saying `wanted`."""
+        """Return whether this word or value matches a search for `wanted`.
+
+        For example, "March 21, 2027" matches a search for "March 21", but not the reverse.
+        """
         return not {*self.forms, *self.implies}.isdisjoint((*wanted.forms, *wanted.accepts))

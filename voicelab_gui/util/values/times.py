@@ -52,7 +52,10 @@ class _ClockTime(NamedTuple):
 
 
 def read_time(tokens: Tokens, at: int) -> list[Term]:
-    """Parse words that can only be a time. Returns the time, followed by the words inside it."""
+    """Parse an unambiguous time of day, such as "7:30 PM", that starts at token `at`.
+
+    Returns the time followed by its searchable words, or an empty list if there is no time.
+    """
     if not (clock := _read_relative_time(tokens, at) or _read_clock_time(tokens, at)):
         return []
     half, end = _read_half_of_day(tokens, clock.end)
@@ -97,7 +100,7 @@ def read_time_range_start(tokens: Tokens, start: int, end: int, finish: Term) ->
 
 
 def _make_time_term(start: int, end: int, clock: _ClockTime, half: HalfOfDay | None) -> Term:
-    """Return the term for a time. If AM or PM is unknown, its canonical form ends in "?"."""
+    """Return a searchable `Term` for a time. Its spelling ends in "?" if AM or PM is unknown."""
     hour = clock.hour
     if half == "night":
         half = "pm" if 5 <= hour < 12 else "am"
@@ -244,7 +247,10 @@ def _may_be_range(tokens: Tokens, at: int) -> bool:
 
 
 def _read_half_of_day(tokens: Tokens, at: int) -> tuple[HalfOfDay | None, int]:
-    """Parse a phrase such as "p.m." or "in the evening". Returns its meaning and its end."""
+    """Parse a phrase such as "p.m." or "in the evening" that says which half of the day it is.
+
+    Returns that half, or None if there is no such phrase, and the index of the next token.
+    """
     half, end = _read_am_pm(tokens, at)
     position = end
     while tokens.next_word(position) in _BEFORE_PART_OF_DAY and position < end + 3:
@@ -259,7 +265,7 @@ def _read_half_of_day(tokens: Tokens, at: int) -> tuple[HalfOfDay | None, int]:
 
 
 def _read_am_pm(tokens: Tokens, at: int) -> tuple[HalfOfDay | None, int]:
-    """Parse "AM" or "PM" in any spelling. Returns its meaning and its end."""
+    """Parse "AM" or "PM" in any spelling. Return "am", "pm" or None, and the next token index."""
     text = tokens[at].text
     second = tokens[at + 1]
     if not tokens.continues_phrase(at):

@@ -81,7 +81,10 @@ class Tokens:
         return self._tokens[at] if 0 <= at < len(self._tokens) else _EMPTY_TOKEN
 
     def word(self, at: int) -> str:
-        """Return the word at a position, or an empty string if the text is not in English."""
+        """Return the token at index `at`, for comparison with English keywords such as "dollars".
+
+        The result is empty if the text is in another language, so that no keyword matches.
+        """
         return self[at].text if self.is_english else ""
 
     def next_word(self, at: int) -> str:

@@ -24,7 +24,10 @@ def _expand_plurals(names: str) -> list[str]:
 
 
 def _build_units(base: str, *rows: tuple[str, str]) -> dict[str, Unit]:
-    """Return a table of units by name. Each row has a size and names, starting with the symbol."""
+    """Return a lookup from each name of a unit, such as "mg" or "milligrams", to its `Unit`.
+
+    Each row gives a unit's size in `base` units and its comma-separated names, symbol first.
+    """
     return {
         name: Unit(_expand_plurals(names)[0], base, Fraction(size))
         for size, names in rows
