@@ -189,10 +189,10 @@ def test_stage_times_that_an_agent_reports_are_shown_with_the_measured_latency(c
 @pytest.mark.parametrize(
     ("agent", "severity", "words"),
     [
-        ({}, "warning", "does not show its calls of look_up"),
-        ({"headers": {"X-Api-Key": "abc"}}, "error", "Keys do not belong"),
-        ({"body": {"a": "{{txet}}"}}, "error", "Nothing fills in {{txet}}"),
-        ({"body": {"a": "{{context.id}}"}}, "error", "which this scenario does not give"),
+        ({}, "warning", 'cannot see when the agent "a" calls the tool look_up'),
+        ({"headers": {"X-Api-Key": "abc"}}, "error", "must not be written in project files"),
+        ({"body": {"a": "{{txet}}"}}, "error", "{{txet}} is not a known placeholder"),
+        ({"body": {"a": "{{context.id}}"}}, "error", "this scenario gives no value for it"),
         ({"reply_path": "a..b"}, "error", "not a valid JMESPath"),
     ],
 )

@@ -61,7 +61,7 @@ def test_mocked_and_reported_tool_calls_are_recorded(project):
         ("import sys\ndef reply(text): sys.exit(1)", "SystemExit"),
         ("import sys\nasync def reply(text): sys.exit(1)", "SystemExit"),
         ("def reply(call, text): ...", "should take (text) or (text, call)"),
-        ("def reply(text): return {'text': 'Hello'}", "answered with dict"),
+        ("def reply(text): return {'text': 'Hello'}", "replied with a value of type dict"),
         ("def reply(text):\n    while True: yield 'x' * 999", "100,000 characters"),
     ],
 )
@@ -131,7 +131,7 @@ def test_a_last_line_with_no_answer_fails_a_latency_metric(project, last):
     agent = project.python_agent(f"def reply(text): return 'Hello' if text == 'a' else {last!r}")
     quick = {"name": "quick", "type": "latency", "max_ms": 9000}
     call = project.call(agent, caller=script("a", "b"), metrics=[quick])
-    assert call["reason"] == "quick: Turn 2 got no reply."
+    assert call["reason"] == "quick: The agent never replied to turn 2."
 
 
 def test_a_key_is_hidden_even_in_pieces_but_an_ordinary_word_is_not(project, monkeypatch):

@@ -66,7 +66,8 @@ def test_a_pass_a_failure_and_an_unjudged_call_are_told_apart_under_xdist(projec
     }
     assert done.returncode == 1 and reported["greets[bot]"] == [], done.stdout
     [(tag, text)] = reported["parts[bot]"]
-    assert tag == "failure" and 'never said "goodbye"' in text and "agent  You said Hello" in text
+    assert tag == "failure" and 'never said the expected phrase "goodbye"' in text
+    assert "agent  You said Hello" in text
     [(tag, text)] = reported["unchecked[bot]"]
     assert tag == "error" and text.startswith("Not judged (error). Nothing was checked")
     assert len(list(project.folder.glob("runs/pytest/*/calls/*"))) == 3
@@ -90,8 +91,8 @@ def test_the_session_counts_its_metrics_and_strict_fails_it_for_one_that_never_a
     project.suite(project.python_agent(noisy), *cases, metrics=metrics)
     done = run_pytest(project, "--voicelab", "--voicelab-strict", "-rP")
     assert (done.returncode, "2 passed" in done.stdout) == (1, True), done.stdout
-    assert "3 of 6 checks ran" in done.stdout and "\n: :error::x" in done.stdout
-    assert 'Error: The check "Never"' in done.stdout and '"Once"' not in done.stdout
+    assert "3 of 6 metrics ran" in done.stdout and "\n: :error::x" in done.stdout
+    assert 'Error: The metric "Never"' in done.stdout and '"Once"' not in done.stdout
 
 
 def test_planning_makes_no_call_and_a_broken_suite_names_its_problem(project, suite):

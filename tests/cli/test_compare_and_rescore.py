@@ -44,7 +44,7 @@ def test_compare_and_a_baseline_distinguish_worse_same_better_and_inconclusive(p
     )
     assert [each["scenario"] for each in inconclusive["broke"]] == ["case 7"]
     printed = voicelab_here("compare", "good", "one", cwd=project.folder).stdout
-    assert "Broke: case 7" in printed and "The tests differ" in printed
+    assert "Broke: case 7" in printed and "These scenarios differ between the runs" in printed
 
 
 def test_a_baseline_with_nothing_in_common_is_refused_before_any_call(project):

@@ -37,8 +37,11 @@ def run(project, name, *options, fails="", errs="", cases="abcdef", repeats=5):
 def test_a_broken_scenario_is_reported_as_worse_although_the_average_is_inconclusive(project):
     run(project, "good")
     done = run(project, "bad", "--baseline", "good", "--markdown", "s.md", fails="a")
-    assert done.returncode == 1 and "Broke: a / bad (5 of 5 to 0 of 5)\n" in done.stdout
-    assert "1 scenario broke by more than chance" in (project.folder / "s.md").read_text("utf-8")
+    assert done.returncode == 1
+    assert "Broke: a / bad (passed 5 of 5 before, 0 of 5 now)\n" in done.stdout
+    assert "1 scenario got worse by more than chance" in (project.folder / "s.md").read_text(
+        "utf-8"
+    )
 
     done = cli(project, "compare", "good", "bad", "--json", "--fail-on", "worse")
     found = json.loads(done.stdout)
@@ -72,7 +75,7 @@ def test_fail_on_worse_excuses_too_few_calls_but_not_an_agent_that_passes_nothin
     assert run(project, "excused", *lenient, **few).returncode == 0
     assert cli(project, "compare", "good", "excused", "--fail-on", "worse").returncode == 0
     dead = run(project, "dead", *lenient, fails="ab", **few)
-    assert dead.returncode == 3 and 'No call of "dead" passed' in dead.stdout
+    assert dead.returncode == 3 and 'No call to "dead" passed' in dead.stdout
     for shard in "12":
         run(project, "part", "--shard", f"{shard}/2", "--out", f"parts/{shard}", **few)
     assert cli(project, "merge", "parts", "--out", "whole", *lenient).returncode == 0
@@ -86,7 +89,7 @@ def test_intent_runs_with_errors_are_not_called_the_same(project):
     for classifier in ("up.py", "down.py"):
         cli(project, "run", "set.csv", "--classifier", classifier)
     done = cli(project, "intents", "evidence", "--compare", "1", "2")
-    assert done.returncode == 3 and "1 could not be classified" in done.stdout
+    assert done.returncode == 3 and "1 utterance could not be classified" in done.stdout
 
 
 def test_every_summary_counts_the_scored_metrics_and_warns_of_a_metric_that_never_applied(project):
@@ -96,8 +99,8 @@ def test_every_summary_counts_the_scored_metrics_and_warns_of_a_metric_that_neve
     assert done.returncode == 0
     written = ((project.folder / name).read_text("utf-8") for name in reports[1::2])
     for text in (done.stdout, cli(project, "compare", "run", "run").stdout, *written):
-        assert "2 of 4 checks ran. 2 did not apply. 2 of 2 advisory checks ran." in text
-        assert "Warning: The check" in text and "applied in no call" in text
+        assert "2 of 4 metrics ran. 2 did not apply. 2 of 2 advisory metrics ran." in text
+        assert "Warning: The metric" in text and "did not apply to any call" in text
     checks = json.loads(cli(project, "show", "run", "--json").stdout)["checks"]
     assert checks == api.read_run(project.folder / "run").checks
     assert [(each["name"], each["agent"]) for each in checks["never_applied"]] == [
@@ -116,7 +119,7 @@ def test_strict_makes_a_metric_that_never_applied_an_error_in_every_command(proj
         ("compare", "run", "run", "--fail-on", "worse"),
     ):
         done = cli(project, *command, "--strict")
-        assert done.returncode == 3 and 'Error: The check "Yields"' in done.stdout, command
+        assert done.returncode == 3 and 'Error: The metric "Yields"' in done.stdout, command
     cli(project, "report", "run", "--junit", "report.xml", "--strict")
     for name in ("run.xml", "report.xml"):
         report = JUnitXml.fromfile(str(project.folder / name))
@@ -129,7 +132,7 @@ def test_strict_makes_a_metric_that_never_applied_an_error_in_every_command(proj
 )
 def test_strict_ignores_an_advisory_metric_and_does_not_hide_a_failure(project, metrics, status):
     done = cli(project, "run", project.suite(metrics=metrics), "--strict")
-    assert done.returncode == status and "applied in no call" in done.stdout
+    assert done.returncode == status and "did not apply to any call" in done.stdout
 
 
 def test_a_metric_must_apply_to_each_agent_but_not_in_each_scenario(project):

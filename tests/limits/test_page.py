@@ -34,7 +34,7 @@ LIMITS = {
     "A recording's channels": (media_files.MAX_CHANNELS, ""),
     "A recording to download": (sources.MAX_DOWNLOAD_GB, "GB"),
     "A message": (faults.MAX_MESSAGE_BYTES / 2**20, "MB"),
-    "An agent's sound": (streaming_party._MAX_BACKLOG_S / 60, "minutes"),
+    "An agent's audio": (streaming_party._MAX_BACKLOG_S / 60, "minutes"),
     "A turn": (utterance.MAX_TURN_CHARACTERS, "characters"),
     "Rounds": (tools.MAX_TOOL_ROUNDS, ""),
     "Tool calls": (tools.MAX_TOOL_CALLS, ""),
@@ -45,7 +45,7 @@ LIMITS = {
     "An answer": (http.MAX_REPLY_MB, "MB"),
     "Levels of folders": (project_scanner.MAX_FOLDER_DEPTH, ""),
     "Transcripts": (html.MAX_TRANSCRIPTS, ""),
-    "Sound in": (html.MAX_AUDIO_MB, "MB"),
+    "Audio in": (html.MAX_AUDIO_MB, "MB"),
 }
 
 

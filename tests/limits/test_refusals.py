@@ -119,7 +119,7 @@ def test_a_recording_with_too_many_channels_is_refused(project, refused):
     with wave.open(str(project.folder / "a.wav"), "wb") as file:
         file.setparams((9, 2, 8000, 0, "NONE", ""))
         file.writeframes(bytes(18_000))
-    refused(BAD_INPUT, "8 is the most", "analyze", "a.wav", "--no-transcript")
+    refused(BAD_INPUT, "9 channels, and the limit is 8", "analyze", "a.wav", "--no-transcript")
 
 
 def test_a_recording_that_is_too_long_is_refused(project, refused):
@@ -236,4 +236,4 @@ def test_an_endless_answer_from_a_classifier_is_an_error(project, refused):
 
 def test_a_huge_download_is_refused(refused):
     with flood("audio/wav", b"", bytes(65_536), **{"Content-Length": 5 * 10**9}) as url:
-        refused(BAD_INPUT, "over 4 GB", "analyze", url, "--no-transcript")
+        refused(BAD_INPUT, "over the download limit of 4 GB", "analyze", url, "--no-transcript")

@@ -204,9 +204,12 @@ def test_bad_files_each_get_a_message_and_the_folder_goes_on(project):
     assert list(found)[:3] == ["bad.wav", "half.wav", "sub/fine.wav"]
     assert "cut off" in found["half.wav"]["warnings"][0]
     for name, cause in (
-        ("empty.wav", "is empty"), ("text.mp3", "not audio"), ("list.m4a", "not audio"),
-        ("stub.wav", "cut off"), ("silent.wav", "is silent"),
-    ):  # fmt: skip
+        ("empty.wav", "is empty"),
+        ("text.mp3", "not in a supported audio format"),
+        ("list.m4a", "not in a supported audio format"),
+        ("stub.wav", "cut off"),
+        ("silent.wav", "is silent"),
+    ):
         assert cause in found[name]["error"]
     replay = json.loads((project.folder / "r.json").read_bytes())
     assert replay[0]["latency"]["summary"]["slow_responses"] == 2
@@ -305,7 +308,7 @@ def test_the_audio_judge_gets_each_clip(analyse, tmp_path, server, provider):
 def test_an_audio_judge_that_ignores_audio_is_rejected(analyse, tmp_path, server):
     write_call(tmp_path / "a.wav")
     deaf = server.model("deaf", '{"verdict": "natural", "reason": "Sounds fine."}')
-    with pytest.raises(VoiceLabError, match="sound does not reach it"):
+    with pytest.raises(VoiceLabError, match="it is not receiving audio"):
         analyse(tmp_path / "a.wav", models={"audio_judge": deaf})
 
 

@@ -128,7 +128,7 @@ def test_a_batch_that_is_refused_keeps_the_calls_and_is_sent_again(project, desk
 
 
 def test_a_judge_without_batches_is_refused_before_any_call(project):
-    with pytest.raises(InputError, match="no batch interface"):
+    with pytest.raises(InputError, match="cannot send a batch to the judge"):
         project.run(project.suite(), batch_judging=True)
 
 

@@ -25,7 +25,7 @@ def test_a_prompted_agent_repeats_its_answers_and_is_asked_only_from_the_fork_on
         "assistant",
         "user",
     ]
-    assert forked["notes"] == ["The replay ends here, and the call goes on live."]
+    assert forked["notes"] == ["The replay ends here, and the call continues live."]
 
 
 def test_another_agents_different_answers_are_pointed_out(project):
@@ -34,7 +34,7 @@ def test_another_agents_different_answers_are_pointed_out(project):
     other = project.file("other.json", "agent", **project.python_agent(code, name="other"))
     forked = fork(project, call, 4, agent=other)
     assert said(forked, "caller") == ["hello", "two", "three"]
-    assert forked["notes"][0] == 'Turn 3 came out differently. In the original: "You said two"'
+    assert forked["notes"][0] == 'Turn 3 differs from the original call, which had: "You said two"'
 
 
 def test_a_simulated_caller_continues_from_the_replay_and_a_call_becomes_a_scenario(

@@ -65,7 +65,7 @@ def test_tags_choose_a_part_and_a_wrong_one_runs_nothing(project):
     assert [call["scenario"] for call in project.run(suite, tags=("smoke",))["calls"]] == ["a"]
     with pytest.raises(InputError, match='Did you mean "Smoke"'):
         project.run(suite, tags=("smok",))
-    with pytest.raises(FileError, match="No scenario here is tagged"):
+    with pytest.raises(FileError, match="No scenario in this suite is tagged"):
         project.run(project.suite(None, *cases, tags=["none"]))
 
 

@@ -145,7 +145,7 @@ def test_a_run_is_resumed_with_the_options_it_began_with(project, desk):
 
     done = voicelab("run", run.path, "--resume", cwd=project.folder)
 
-    assert done.returncode == 0 and "Running 2 calls, to go with the 1 finished" in done.stderr
+    assert done.returncode == 0 and "Running 2 calls; 1 had already finished" in done.stderr
     assert desk.begun() == {"case1": 3}
 
 

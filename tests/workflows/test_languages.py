@@ -89,7 +89,9 @@ def test_the_language_chooses_what_is_listened_for_and_the_voices(
 
 def test_a_language_with_no_embedded_voice_is_warned_of(project):
     _, warnings = load_suite(project.suite(mode="voice", language="ko"))
-    assert [each.message for each in warnings] == ["Callers would speak ko in a foreign voice."]
+    assert [each.message for each in warnings] == [
+        "Callers would speak ko with a voice made for another language."
+    ]
 
 
 def test_the_caller_must_speak_the_language_and_its_goodbye_ends_the_call(project, server):
@@ -131,7 +133,7 @@ def test_numbers_prices_and_times_are_read_the_portuguese_way(project, reply, wa
     case = scenario(metrics=[contains(wanted)])
     [call] = project.run(project.suite(agent, case, language="pt"))["calls"]
     assert call["outcome"] == status
-    assert ("other accents" in call["reason"]) == (wanted == "avô")
+    assert ("different accents" in call["reason"]) == (wanted == "avô")
 
 
 def test_a_wrong_price_in_words_is_the_nearest_turn_to_the_right_one_in_figures(project):

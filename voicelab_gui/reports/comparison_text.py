@@ -67,4 +67,5 @@ def _format_difference(figure: dict[str, Any], format_value: Callable[[float], s
 
 
 def _format_signed_ms(milliseconds: float) -> str:
-    return f"{'-' if milliseconds < 0 else '+'}{format_duration(abs(milliseconds) / 1000)}"
+    sign = "-" if round(milliseconds) < 0 else "+"
+    return f"{sign}{format_duration(abs(milliseconds) / 1000)}"
