@@ -1,9 +1,11 @@
+"""Fixtures and settings that every test shares."""
+
 import os
 
 import pytest
 from hypothesis import settings
 
-import voicelab_gui  # noqa: F401  Turns dependencies' telemetry off before any is imported.
+import voicelab_gui  # noqa: F401  This turns off dependencies' telemetry before they load.
 from tests.support.model_server import ModelServer
 from tests.support.project import SHARED, Project
 from tests.support.sound_server import virtual_devices
@@ -15,8 +17,8 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def own_environment(monkeypatch, tmp_path_factory):
-    """No real key is in reach, and what a test's .env sets does not outlive the test."""
+def isolated_environment(monkeypatch, tmp_path_factory):
+    """Hide real API keys and user settings from a test, and restore the environment after it."""
     monkeypatch.setattr("voicelab_gui.util.secrets._secrets", set())
     before = dict(os.environ)
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
@@ -29,14 +31,14 @@ def own_environment(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def patient_timing(monkeypatch):
-    """For a test of what a timing metric decides, which a busy machine must not make an error."""
-    for bound in ("MAX_EDGE_LAG_MS", "MAX_LAG_MS"):
-        monkeypatch.setattr(f"voicelab_gui.analysis.timing.{bound}", 5000)
+    """Raise the lag limits, so that a busy machine does not turn a timing score into an error."""
+    for limit in ("MAX_EDGE_LAG_MS", "MAX_LAG_MS"):
+        monkeypatch.setattr(f"voicelab_gui.analysis.timing.{limit}", 5000)
 
 
 @pytest.fixture
 def own_kinds(monkeypatch):
-    """A kind that the test registers does not outlive it."""
+    """Unregister any metric or connector types that a test registers, once the test ends."""
     monkeypatch.setattr("voicelab_gui.config.registry._unlisted", {})
     monkeypatch.setattr("voicelab_gui.config.registry._files_begun", set())
 
@@ -48,17 +50,20 @@ def project(tmp_path):
 
 @pytest.fixture
 def server():
+    """Run a fake OpenAI-compatible model server."""
     with ModelServer() as running:
         yield running
 
 
 @pytest.fixture
 def sound_server(monkeypatch):
+    """Run a PulseAudio server with a virtual speaker and microphone."""
     yield from virtual_devices(monkeypatch)
 
 
 @pytest.fixture
 def shared():
+    """Return the folder of real third-party files, or skip the test if it is missing."""
     if not SHARED.is_dir():
-        pytest.skip("the shared folder of real files is not beside this checkout")
+        pytest.skip("the shared folder of real files was not found next to this checkout")
     return SHARED

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.project import Project, contains, said, script
 from tests.support.standins import hosted, pipecat, plain, rooms
-from tests.support.standins.bot import KEY, WORDS, Manner
-from tests.support.standins.calling import LINE, LOOKS_UP, held, run_for, set_up
+from tests.support.standins.bot import KEY, WORDS, Behaviour
+from tests.support.standins.calling import LINE, LOOKS_UP, build_run, execute_call, set_up
 from voicelab_gui.config.registry import list_kind_names
 
 pytestmark = pytest.mark.real_time
@@ -24,25 +24,25 @@ TOOLS = [{"name": "look_up", "mock": {"returns": "ok"}}, {"name": "end_call", "e
 TWICE = {"caller": script(LINE, LINE)}
 INTERRUPTS = {"caller": script(LINE, LINE | {"manner": "interruption", "after_s": 1})}
 CASES = {
-    "talk": (Manner(greets=True), {"first_speaker": "agent", **TWICE}),
-    "tool": (Manner(uses_tool=True), {"metrics": [LOOKS_UP]}),
-    "hang_up": (Manner(answers=(1.2,), then="hang_up"), TWICE),
-    "mute": (Manner(is_mute=True), {"reply_timeout_s": 1.5}),
-    "cancel": (Manner(answers=(5,)), {"caller": script(*[LINE] * 30)}),
-    "refused": (Manner(at_the_door="closed"), {}),
-    "bad_key": (Manner(at_the_door=401), {}),
-    "rate_limit": (Manner(at_the_door=429), {}),
-    "timeout": (Manner(at_the_door="stall"), {}),
-    "dropped": (Manner(answers=(3,), then="drop"), TWICE),
-    "malformed": (Manner(answers=(3,), then="garble"), TWICE),
-    "too_large": (Manner(answers=(3,), then="flood"), TWICE),
-    "wrong_rate": (Manner(wrong_rate=True), {}),
+    "talk": (Behaviour(greets=True), {"first_speaker": "agent", **TWICE}),
+    "tool": (Behaviour(uses_tool=True), {"metrics": [LOOKS_UP]}),
+    "hang_up": (Behaviour(answers=(1.2,), then="hang_up"), TWICE),
+    "mute": (Behaviour(is_mute=True), {"reply_timeout_s": 1.5}),
+    "cancel": (Behaviour(answers=(5,)), {"caller": script(*[LINE] * 30)}),
+    "refused": (Behaviour(connect_failure="closed"), {}),
+    "bad_key": (Behaviour(connect_failure=401), {}),
+    "rate_limit": (Behaviour(connect_failure=429), {}),
+    "timeout": (Behaviour(connect_failure="stall"), {}),
+    "dropped": (Behaviour(answers=(3,), then="drop"), TWICE),
+    "malformed": (Behaviour(answers=(3,), then="garble"), TWICE),
+    "too_large": (Behaviour(answers=(3,), then="flood"), TWICE),
+    "wrong_rate": (Behaviour(wrong_rate=True), {}),
 }
 DELAYS = (0.2, 0.7, 0.45)
 # These run separately, because both ends of a dozen WebRTC calls can make one loop fall behind.
 TIMED_CASES = {
-    "timing": (Manner(delays=DELAYS), {"caller": script(*[LINE] * len(DELAYS))}),
-    "interruption": (Manner(answers=(5, 0.4)), INTERRUPTS),
+    "timing": (Behaviour(delays=DELAYS), {"caller": script(*[LINE] * len(DELAYS))}),
+    "interruption": (Behaviour(answers=(5, 0.4)), INTERRUPTS),
 }
 
 
@@ -53,17 +53,17 @@ async def run_cases(project, kind, cases):
 
     async with AsyncExitStack() as stack:
         runs, stand_ins = {}, {}
-        for name, (manner, fields) in cases.items():
-            stand_in = stand_ins[name] = await stack.enter_async_context(kind(manner).serving())
+        for name, (behaviour, fields) in cases.items():
+            stand_in = stand_ins[name] = await stack.enter_async_context(kind(behaviour).serving())
             agent = stand_in.settings() | ({"timeout_s": 1} if name == "timeout" else {})
             text = {"mode": "text", "metrics": [contains(WORDS)]} if kind is plain.Http else {}
-            runs[name] = run_for(project, agent, tools=TOOLS, **text | fields)
+            runs[name] = build_run(project, agent, tools=TOOLS, **text | fields)
             if name == "cancel":
                 stand_in.start(stop_once_heard(stand_in, runs[name]))
-        calls = await asyncio.gather(*map(held, runs.values()))
+        calls = await asyncio.gather(*map(execute_call, runs.values()))
         await asyncio.sleep(0.3)  # Let the last hang-up messages arrive.
         return {
-            name: call | {"stand_in": stand_in, "left_open": set(stand_in.open_things)}
+            name: call | {"stand_in": stand_in, "left_open": set(stand_in.open_resources)}
             for (name, stand_in), call in zip(stand_ins.items(), calls, strict=True)
         }
 
@@ -80,13 +80,13 @@ def calls(kind, tmp_path_factory):
         set_up(project, monkeypatch)
         found = {}
         for group in (CASES, TIMED_CASES):
-            cases = {name: case for name, case in group.items() if name not in kind.LACKS}
+            cases = {name: case for name, case in group.items() if name not in kind.SKIPPED_CASES}
             found |= asyncio.run(run_cases(project, kind, cases))
     return found
 
 
 def skip_unless_supported(kind, case):
-    if case in kind.LACKS:
+    if case in kind.SKIPPED_CASES:
         pytest.skip("this cannot arise in that protocol")
 
 
@@ -104,9 +104,9 @@ def test_a_call_has_a_greeting_several_turns_and_a_hang_up(calls, kind):
     call = calls["talk"]
     assert (call["outcome"], call["ended"]["by"]) == ("pass", "caller"), call["reason"]
     assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
-    assert said(call, "agent") == [WORDS if kind.GIVES_WORDS else ""] * 3
+    assert said(call, "agent") == [WORDS if kind.SENDS_TEXT else ""] * 3
     heard = [turn["heard"] for turn in call["turns"][1::2]]
-    assert heard == ["hello there" if kind.GIVES_HEARING else None] * 2
+    assert heard == ["hello there" if kind.SENDS_CALLER_TRANSCRIPT else None] * 2
 
 
 def test_an_interruption_drops_what_was_not_yet_heard(calls, kind):
@@ -115,7 +115,7 @@ def test_an_interruption_drops_what_was_not_yet_heard(calls, kind):
     _, long, interruption, *_ = call["turns"]
     assert (call["outcome"], interruption["manner"]) == ("pass", "interruption"), call["reason"]
     assert long["end"] - long["start"] < 3
-    if kind.GIVES_WORDS and not hasattr(kind, "frames"):
+    if kind.SENDS_TEXT and not hasattr(kind, "frames"):
         assert long["text"].startswith("one") and long["intended"].startswith(WORDS)
         assert not long["text"].startswith(WORDS)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tests.support.project import contains, model_agent, said, script
 from tests.support.sound import tone
 from tests.support.standins import hosted, pipecat, plain, rooms
-from tests.support.standins.bot import WORDS, Manner, pcm
-from tests.support.standins.calling import LINE, LOOKS_UP, TALKS, held, run_for, set_up
+from tests.support.standins.bot import WORDS, Behaviour, pcm
+from tests.support.standins.calling import LINE, LOOKS_UP, TALKS, build_run, execute_call, set_up
 from voicelab_gui.audio.codecs import PcmCodec
 from voicelab_gui.core.errors import InputError
 
@@ -27,13 +27,13 @@ def _stand_ins(project, monkeypatch):
 
 def call_between(project, caller_kind, agent_kind, uses_tool=False, **caller):
     async def run_call():
-        calling = caller_kind(Manner(uses_tool=uses_tool, delays=(0.8,)))
-        tested = agent_kind(Manner(greets=True, delays=(0.8,)))
+        calling = caller_kind(Behaviour(uses_tool=uses_tool, delays=(0.8,)))
+        tested = agent_kind(Behaviour(greets=True, delays=(0.8,)))
         async with calling.serving(), tested.serving():
             agent = {"name": "other", "end_of_turn_s": 0.5, **calling.settings()}
             fields = {"caller": {"type": "agent", "agent": agent, **caller}, "max_turns": 5}
-            run = run_for(project, tested.settings(), first_speaker="agent", **fields)
-            call = await held(run)
+            run = build_run(project, tested.settings(), first_speaker="agent", **fields)
+            call = await execute_call(run)
             assert not calling.mistakes + tested.mistakes
             assert call["outcome"] == "pass", call["reason"]
             return call, calling, tested
@@ -56,7 +56,7 @@ def test_a_speech_model_plays_the_persona_and_its_tools_are_not_the_agents(proje
 def test_two_deployed_agents_meet_in_one_room_and_are_recorded(project):
     call, calling, tested = call_between(project, rooms.Daily, rooms.Daily, same_room=True)
     assert [turn["speaker"] for turn in call["turns"]] == ["agent", "caller"] * 2 + ["agent"]
-    assert (call["outcome"], calling.room is tested.room, calling.open_things) == (
+    assert (call["outcome"], calling.room is tested.room, calling.open_resources) == (
         "pass",
         True,
         set(),
@@ -64,26 +64,26 @@ def test_two_deployed_agents_meet_in_one_room_and_are_recorded(project):
 
 
 @pytest.mark.parametrize(
-    ("manner", "reason", "words"),
+    ("behaviour", "reason", "words"),
     [
-        (Manner(), "max_turns", "5 turns"),
-        (Manner(is_mute=True), "broke_brief", "plays the caller was silent"),
+        (Behaviour(), "max_turns", "5 turns"),
+        (Behaviour(is_mute=True), "broke_brief", "plays the caller was silent"),
         (
-            Manner(at_the_door=429),
+            Behaviour(connect_failure=429),
             "fault",
             'The agent that plays the caller, "other", had an error',
         ),
     ],
 )
-def test_a_quick_a_mute_and_a_refused_caller_each_end_the_call(project, manner, reason, words):
+def test_a_quick_a_mute_and_a_refused_caller_each_end_the_call(project, behaviour, reason, words):
     async def run_call():
-        calling, tested = plain.RawSocket(manner), plain.RawSocket(Manner(greets=True))
+        calling, tested = plain.RawSocket(behaviour), plain.RawSocket(Behaviour(greets=True))
         async with calling.serving(), tested.serving():
             caller = {"type": "agent", "agent": {"name": "other", **calling.settings()}}
             limits = {"max_turns": 5, "reply_timeout_s": 2, "time_limit_s": 20}
             agent = tested.settings() | {"end_of_turn_s": 0.5}
-            return await held(
-                run_for(project, agent, caller=caller, first_speaker="agent", **limits)
+            return await execute_call(
+                build_run(project, agent, caller=caller, first_speaker="agent", **limits)
             )
 
     ended = asyncio.run(run_call())["ended"]
@@ -107,7 +107,7 @@ def test_two_agents_talk_as_text(project, server):
 def call_stand_in(project, stand_in, **fields):
     async def run_call():
         async with stand_in().serving() as server:
-            return await held(run_for(project, server.settings(), **fields)), server
+            return await execute_call(build_run(project, server.settings(), **fields)), server
 
     return asyncio.run(run_call())
 
@@ -138,12 +138,15 @@ def test_what_an_agent_says_it_heard_is_scored_and_keys_go_out_as_events(project
 def test_a_room_that_is_still_being_made_at_a_cancel_is_deleted(project):
     async def run_call():
         async with rooms.Daily().serving() as server:
-            run = run_for(project, server.settings())
-            calling = asyncio.create_task(held(run))
-            while "room" not in server.open_things:
+            run = build_run(project, server.settings())
+            calling = asyncio.create_task(execute_call(run))
+            while "room" not in server.open_resources:
                 await asyncio.sleep(0.005)
             run.stop()
-            assert ((await calling)["ended"]["reason"], server.open_things) == ("cancelled", set())
+            assert ((await calling)["ended"]["reason"], server.open_resources) == (
+                "cancelled",
+                set(),
+            )
 
     asyncio.run(run_call())
 
@@ -151,12 +154,12 @@ def test_a_room_that_is_still_being_made_at_a_cancel_is_deleted(project):
 def test_a_stop_during_clean_up_still_deletes_the_room(project, monkeypatch):
     async def run_call():
         async with rooms.Daily().serving() as server:
-            run, leave = run_for(project, server.settings()), rooms.CallClient.leave
+            run, leave = build_run(project, server.settings()), rooms.CallClient.leave
             monkeypatch.setattr(
                 rooms.CallClient, "leave", lambda *given: (run.stop(), leave(*given))
             )
-            await held(run)
-            assert server.open_things == set()
+            await execute_call(run)
+            assert server.open_resources == set()
 
     asyncio.run(run_call())
 
@@ -178,7 +181,7 @@ def test_an_error_that_vapi_reports_after_the_call_is_not_a_hang_up(project):
 def test_a_missing_extra_names_its_command_before_any_call(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "aiortc", None)
     with pytest.raises(InputError, match=r"webrtc extra.*pip install aiortc"):
-        asyncio.run(run_for(project, {"type": "pipecat"}).execute())
+        asyncio.run(build_run(project, {"type": "pipecat"}).execute())
 
 
 def test_a_stream_in_odd_chunks_is_resampled_as_one_piece_would_be():

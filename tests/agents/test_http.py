@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.project import contains, said, script
 from tests.support.standins.bot import KEY, StandIn
-from tests.support.standins.calling import LOOKS_UP, held, run_for
+from tests.support.standins.calling import LOOKS_UP, build_run, execute_call
 from tests.support.terminal import voicelab_here
 from voicelab_gui.config.models.placeholders import fill_placeholders, fill_url_placeholders
 
@@ -40,7 +40,9 @@ def call(project):
                 )
                 settings = {"type": "http", "url": server.url, **settings}
                 more = {"caller": script(*lines), "metrics": [contains("hello")], **overrides}
-                return await held(run_for(project, settings, "text", **more)), server.received
+                return await execute_call(
+                    build_run(project, settings, "text", **more)
+                ), server.received
 
         return asyncio.run(run_call())
 

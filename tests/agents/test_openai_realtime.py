@@ -102,7 +102,7 @@ def test_a_fine_voicing_test_case_runs_as_it_stands(project, server, shared):
     done = voicelab("run", original, cwd=project.folder)
     assert (done.returncode, "OPENAI_API_KEY is not set" in done.stderr) == (2, True)
     with realtime(in_turn(words("One."), words("Two."))) as (address, received):
-        server.sockets_go_to = address
+        server.websocket_url = address
         variables = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "sk-test-123456789"}
         done = voicelab("run", original, "--json", cwd=project.folder, **variables)
     [call] = json.loads(done.stdout)["calls"]

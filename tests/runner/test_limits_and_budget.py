@@ -16,7 +16,7 @@ def test_a_limit_on_requests_at_once_holds_over_all_workers(project, desk, worke
     suite = project.suite(desk.agent(), *cases(12), concurrency=12, limits=limits)
 
     assert project.run(suite, workers=workers)["counts"]["pass"] == 12
-    assert desk.busiest in (2, 3)
+    assert desk.max_busy in (2, 3)
 
 
 def test_requests_are_spaced_to_the_rate_and_the_wait_is_not_the_agents(project, desk):

@@ -1,6 +1,7 @@
-"""What the README and the pages in docs/ show: blocks, commands and links."""
+"""Extracts code blocks, commands and links from the README and the pages in docs/."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -13,12 +14,16 @@ _MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
 class Command(NamedTuple):
+    """A shell command that a page shows."""
+
     text: str
     status: int
-    """As its comment says, such as `# exits 1`."""
+    """The expected exit status: 0, unless the command has a comment such as `# exits 1`."""
 
 
 class File(NamedTuple):
+    """A code block whose first line is a comment that names a file."""
+
     name: str
     text: str
 
@@ -28,11 +33,12 @@ def tokens(page):
 
 
 def inline(page, kind):
+    """Return a page's inline Markdown tokens of one type, such as "link_open"."""
     return [part for token in tokens(page) for part in token.children or () if part.type == kind]
 
 
 def steps(page):
-    """The page's commands, and its blocks that begin with a file's name, in order."""
+    """Yield each `Command` and `File` that a page shows, in order."""
     for block in (token for token in tokens(page) if token.type in ("fence", "code_block")):
         if block.info in _SHELLS:
             for line in block.content.replace("\\\n", " ").splitlines():
@@ -43,7 +49,8 @@ def steps(page):
         elif named := re.match(r"(?:#|//) ([\w/-]+\.\w+)\n", block.content):
             yield File(named[1], block.content)
         else:
-            assert not re.search(r"^(\$ )?voice-?lab ", block.content, re.M), f"{page}: mark it sh"
+            has_command = re.search(r"^(\$ )?voice-?lab ", block.content, re.M)
+            assert not has_command, f"{page}: A code block has a command. Mark the block as sh."
 
 
 def commands(page):
@@ -51,12 +58,13 @@ def commands(page):
 
 
 def anchors(page):
-    found = tokens(page)
-    titles = (found[at + 1].content for at, it in enumerate(found) if it.type == "heading_open")
+    """Return the link anchors that GitHub gives to a page's headings."""
+    titles = (text.content for tag, text in pairwise(tokens(page)) if tag.type == "heading_open")
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 def links(page):
+    """Return the target of every link and image on a page."""
     return [part.attrs["href"] for part in inline(page, "link_open")] + [
         part.attrs["src"] for part in inline(page, "image")
     ]

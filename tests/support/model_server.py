@@ -1,4 +1,4 @@
-"""A stand-in for an OpenAI-compatible server, on loopback."""
+"""A fake OpenAI-compatible model server that runs on this machine."""
 
 import json
 import select
@@ -14,6 +14,8 @@ from urllib.parse import urlsplit
 
 @dataclass
 class Refusal:
+    """An HTTP error that the server sends instead of an answer."""
+
     status: int
     code: str = "error"
     message: str = "refused"
@@ -22,7 +24,11 @@ class Refusal:
 
 @dataclass
 class Stream:
-    """Raw deltas, or as text, whole events. With no `finish`, the stream is cut."""
+    """An answer that is streamed in chunks.
+
+    A dict in `deltas` is sent as one chunk's delta, and a string is sent as a whole event.
+    If `finish` is None, the stream stops without a final chunk.
+    """
 
     deltas: list
     finish: str | None = "stop"
@@ -30,12 +36,15 @@ class Stream:
 
 
 def tool_call(name, **arguments):
+    """Return a streamed answer in which the model calls one tool."""
     function = {"name": name, "arguments": json.dumps(arguments)}
     call = {"index": 0, "id": f"id-{name}", "type": "function", "function": function}
     return Stream([{"tool_calls": [call]}], "tool_calls")
 
 
 class ModelServer(ThreadingHTTPServer):
+    """A server that gives scripted answers, and records each request and API key."""
+
     daemon_threads = True
     request_queue_size = 256
 
@@ -55,10 +64,13 @@ class ModelServer(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, address):
-        """Clients hang up in mid-reply on purpose."""
+        """Ignore errors, because some tests disconnect in the middle of a reply."""
 
     def model(self, name, *answers, **settings):
-        """Serve `answers` in turn, the last for ever. A function answers from the request."""
+        """Add a model that gives `answers` in order, and return the settings for using it.
+
+        The last answer repeats. An answer that is a function is called with the request.
+        """
         self._answers[name] = list(answers)
         return {"model": f"openai/{name}", "api_base": self.url, **settings}
 
@@ -74,13 +86,13 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        """Passes a WebSocket through, since one address serves both at OpenAI."""
-        place = urlsplit(self.server.sockets_go_to)
-        with socket.create_connection((place.hostname, place.port)) as other:
-            other.sendall(self.raw_requestline + self.headers.as_bytes(policy=HTTP))
-            ends = {other: self.connection, self.connection: other}
-            while data := (ready := select.select(ends, [], [])[0][0]).recv(65536):
-                ends[ready].sendall(data)
+        """Forward a WebSocket connection, because OpenAI serves it at the same address as HTTP."""
+        address = urlsplit(self.server.websocket_url)
+        with socket.create_connection((address.hostname, address.port)) as upstream:
+            upstream.sendall(self.raw_requestline + self.headers.as_bytes(policy=HTTP))
+            peers = {upstream: self.connection, self.connection: upstream}
+            while data := (ready := select.select(peers, [], [])[0][0]).recv(65536):
+                peers[ready].sendall(data)
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -118,10 +130,10 @@ class _Handler(BaseHTTPRequestHandler):
         }
 
     def _send(self, status, document, headers=None):
-        is_sound = isinstance(document, bytes)
-        body = document if is_sound else json.dumps(document).encode()
+        is_audio = isinstance(document, bytes)
+        body = document if is_audio else json.dumps(document).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "audio/wav" if is_sound else "application/json")
+        self.send_header("Content-Type", "audio/wav" if is_audio else "application/json")
         self.send_header("Content-Length", str(len(body)))
         for name, value in (headers or {}).items():
             self.send_header(name, value)

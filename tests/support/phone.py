@@ -1,4 +1,4 @@
-"""A Media Streams agent on loopback, with the manners that a test gives it."""
+"""A local Twilio Media Streams agent whose behaviour each test supplies."""
 
 import base64
 import io
@@ -16,10 +16,10 @@ from tests.support.sound import tone
 CLEAR = json.dumps({"event": "clear"})
 
 
-def media(sound):
-    """`sound` is samples at 8 kHz, or the length of a tone in seconds."""
+def media(audio):
+    """Return a media message. `audio` is samples at 8 kHz, or the length of a tone in seconds."""
     file = io.BytesIO()
-    samples = sound if isinstance(sound, np.ndarray) else tone(sound, rate=8000)
+    samples = audio if isinstance(audio, np.ndarray) else tone(audio, rate=8000)
     soundfile.write(file, samples, 8000, "ULAW", format="RAW")
     payload = base64.b64encode(file.getvalue()).decode()
     return json.dumps({"event": "media", "media": {"payload": payload}})
@@ -27,7 +27,11 @@ def media(sound):
 
 @contextmanager
 def phone_bot(answer, *, greet=None, on_speech=None, quiet_ms=300, speech_ms=100):
-    """Calls `answer(socket)` after each quiet that follows sound, and `on_speech` once into it."""
+    """Run the agent, and yield its URL and the list of messages that it receives.
+
+    Each callback is given the socket. `greet` is called when the call starts, `on_speech` after
+    the caller has spoken for `speech_ms`, and `answer` after `quiet_ms` of silence follows speech.
+    """
     received = []
 
     def converse(socket):

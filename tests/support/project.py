@@ -1,4 +1,4 @@
-"""Small projects on disk, and running them as the two faces do."""
+"""Builds small projects on disk, and runs them as the window and the command line do."""
 
 import asyncio
 import json
@@ -19,27 +19,38 @@ ECHO = "def reply(text):\n    return f'You said {text}'\n"
 
 
 def contains(text, **more):
+    """Return a metric that passes if the agent says `text`."""
     return {"name": f"says {text}", "type": "contains", "text": text, **more}
 
 
 def judge(name="polite", **more):
+    """Return a judge metric whose criterion is "The agent is <name>."."""
     return {"name": name, "type": "judge", "criterion": f"The agent is {name}.", **more}
 
 
 def script(*lines):
+    """Return a scripted caller that says `lines` in order."""
     return {"type": "script", "lines": list(lines)}
 
 
 def scenario(name="hello", **fields):
-    usual = {"first_speaker": "caller", "caller": script("Hello"), "metrics": [contains("hello")]}
-    return {"name": name, **usual, **fields}
+    """Return a scenario. By default the caller says "Hello" and expects to hear it back."""
+    defaults = {
+        "first_speaker": "caller",
+        "caller": script("Hello"),
+        "metrics": [contains("hello")],
+    }
+    return {"name": name, **defaults, **fields}
 
 
 def model_agent(settings, **more):
+    """Return an agent that runs a prompt on the model that `settings` describes."""
     return {"name": "bot", "type": "model", "prompt": "Answer the phone.", **settings, **more}
 
 
 class Project:
+    """A project folder, with methods that write its files and run its suites."""
+
     def __init__(self, folder):
         folder.mkdir(parents=True)
         self.folder = folder.resolve()
@@ -59,14 +70,14 @@ class Project:
         return {"name": name, "type": "python", "source": f"{name}.py", **more}
 
     def suite(self, agent=None, *scenarios, **fields):
-        usual = {
+        defaults = {
             "agents": [agent or self.python_agent()],
             "scenarios": list(scenarios) or [scenario()],
         }
-        return self.file("suite.json", "suite", **{"name": "Tests", **usual, **fields})
+        return self.file("suite.json", "suite", **{"name": "Tests", **defaults, **fields})
 
     def run(self, suite, watcher=lambda update: None, **options):
-        """The summary that --json would print."""
+        """Run a suite or resume a run, and return the summary that --json would print."""
         source = suite
         if isinstance(suite, Path):
             source = UnfinishedRun(suite) if is_run(suite) else SuiteFile(suite)
@@ -75,27 +86,30 @@ class Project:
         return build_run_summary(self.last_run)
 
     def call(self, agent=None, models=None, **fields):
-        """The summary of one call of one scenario."""
+        """Run one call of one scenario, and return the call's summary."""
         [call] = self.run(self.suite(agent, scenario(**fields), models=models or {}))["calls"]
         return call
 
     def events(self, kind):
+        """Return the events of one kind from every call in the last run."""
         results = self.last_run.load_results()
         return [event for result in results for event in result.record.events if event.kind == kind]
 
 
 def said(call, speaker=None):
+    """Return the text of each turn in a call's summary, optionally for only one speaker."""
     return [turn["text"] for turn in call["turns"] if speaker in (None, turn["speaker"])]
 
 
 def command(*arguments):
+    """Return the command line that starts Voice Lab with `arguments`."""
     return [sys.executable, "-m", "voicelab_gui", *map(str, arguments)]
 
 
 def voicelab(*arguments, cwd, **variables):
-    """The real command, with no display."""
-    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    env = {name: value for name, value in os.environ.items() if name not in screens} | variables
+    """Run Voice Lab in a subprocess with no display, and fail if it prints a traceback."""
+    excluded = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    env = {name: value for name, value in os.environ.items() if name not in excluded} | variables
     done = subprocess.run(
         command(*arguments),
         cwd=cwd,

@@ -1,4 +1,4 @@
-"""Recordings with events planted at known times, from real speech."""
+"""Builds recordings from speech clips, with gaps and overlaps at known times."""
 
 from functools import cache
 
@@ -13,24 +13,31 @@ from voicelab_gui.util.files import RESOURCES_DIR
 
 @cache
 def line(number):
-    """Even ones are in one voice, odd ones in another. Cut to where it is within 34 dB."""
-    sound = decode_audio(RESOURCES_DIR / f"audio/line-{number}.ogg")
-    steps = np.sqrt((sound[: len(sound) // 40 * 40].reshape(-1, 40) ** 2).mean(axis=1))
-    loud = np.flatnonzero(steps > steps.max() / 50)
-    return 0.5 * sound[40 * loud[0] : 40 * (loud[-1] + 1)]
+    """Return the samples of a bundled speech clip. Even and odd numbers have different voices.
+
+    Audio at either end that is more than 34 dB below the loudest part is trimmed.
+    """
+    samples = decode_audio(RESOURCES_DIR / f"audio/line-{number}.ogg")
+    levels = np.sqrt((samples[: len(samples) // 40 * 40].reshape(-1, 40) ** 2).mean(axis=1))
+    loud = np.flatnonzero(levels > levels.max() / 50)
+    return 0.5 * samples[40 * loud[0] : 40 * (loud[-1] + 1)]
 
 
-def planted(*steps, sound=line):
-    """Each step is a channel, a line, and its gap after the end of all speech so far."""
+def planted(*steps, load_clip=line):
+    """Return stereo samples, and the channel, start and end of each clip in them.
+
+    Each step is a channel, a clip number, and the gap in seconds since all earlier speech ended.
+    A negative gap makes an overlap.
+    """
     placed, end = [], 0.0
-    for channel, what, gap in steps:
+    for channel, number, gap in steps:
         start = round(end + gap, 3)
-        placed.append((channel, start, start + len(sound(what)) / RATE))
+        placed.append((channel, start, start + len(load_clip(number)) / RATE))
         end = max(end, placed[-1][2])
     channels = np.zeros((round((end + 1) * RATE), 2), "float32")
-    for (channel, start, _), (_, what, _) in zip(placed, steps, strict=True):
+    for (channel, start, _), (_, number, _) in zip(placed, steps, strict=True):
         at = round(start * RATE)
-        channels[at : at + len(sound(what)), channel] += sound(what)
+        channels[at : at + len(load_clip(number)), channel] += load_clip(number)
     return channels, placed
 
 
@@ -41,6 +48,7 @@ CALL = (
 
 
 def write_call(path, steps=CALL):
+    """Write a stereo recording, and return the channel, start and end of each clip in it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     channels, placed = planted(*steps)
     soundfile.write(path, channels, RATE)
@@ -48,6 +56,7 @@ def write_call(path, steps=CALL):
 
 
 def encode(path, channels, codec):
+    """Write stereo samples to a file with an FFmpeg codec."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=48_000, layout="stereo")
         frame = av.AudioFrame.from_ndarray(channels.reshape(1, -1), "flt", "stereo")

@@ -1,4 +1,4 @@
-"""Generated sound, and measuring it without the product's help."""
+"""Generates test audio, and measures it without using Voice Lab's audio code."""
 
 import asyncio
 
@@ -11,9 +11,8 @@ RATE = 16_000
 
 
 def tone(seconds, pitch=440, rate=RATE):
-    return (0.4 * np.sin(2 * np.pi * pitch * np.arange(round(seconds * rate)) / rate)).astype(
-        "float32"
-    )
+    phases = 2 * np.pi * pitch * np.arange(round(seconds * rate)) / rate
+    return (0.4 * np.sin(phases)).astype("float32")
 
 
 def quiet(seconds):
@@ -21,7 +20,7 @@ def quiet(seconds):
 
 
 def bursts(path, gap=0.45):
-    """The start and end of each stretch of sound in a file, in seconds."""
+    """Return the start and end, in seconds, of each stretch of a file that is not silent."""
     samples, rate = soundfile.read(path)
     loud = np.flatnonzero(np.abs(samples) > 0.02) / rate
     groups = np.split(loud, np.flatnonzero(np.diff(loud) > gap) + 1)
@@ -29,7 +28,7 @@ def bursts(path, gap=0.45):
 
 
 class SteppedClock(Clock):
-    """Time that moves only when the test says so, however busy the machine is."""
+    """A clock that moves only when the test advances it, however busy the machine is."""
 
     def __init__(self):
         self._now = 0.0

@@ -1,4 +1,4 @@
-"""A PulseAudio server of the test's own, with a virtual speaker and microphone."""
+"""A private PulseAudio server for one test, with a virtual speaker and microphone."""
 
 import shutil
 import subprocess
@@ -11,8 +11,9 @@ from voicelab_gui.config.user_settings import UserSettings
 
 
 def virtual_devices(monkeypatch):
+    """Start the server, select its devices in the user settings, and yield its process."""
     if not shutil.which("pulseaudio"):
-        pytest.skip("pulseaudio is not installed, so there is no virtual sound device")
+        pytest.skip("pulseaudio is not installed, so there is no virtual audio device")
     with tempfile.TemporaryDirectory() as home:
         monkeypatch.setenv("PULSE_SERVER", f"unix:{home}/socket")
         monkeypatch.setenv("PULSE_SINK", "speaker")
@@ -24,9 +25,9 @@ def virtual_devices(monkeypatch):
         ]
         command = ["pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no"]
         command += [f"--load={module}" for module in modules]
-        own = {"HOME": home, "XDG_RUNTIME_DIR": home}
+        environment = {"HOME": home, "XDG_RUNTIME_DIR": home}
         with subprocess.Popen(
-            [shutil.which(command[0]), *command[1:]], env=own, stderr=subprocess.DEVNULL
+            [shutil.which(command[0]), *command[1:]], env=environment, stderr=subprocess.DEVNULL
         ) as server:
             try:
                 while subprocess.run(

@@ -1,4 +1,4 @@
-"""Random values, each with several ways to write and say it.
+"""Generates random values, each with several ways to write and say it.
 
 Number words come from num2words, so they share no code with the reader that they test.
 """
@@ -22,21 +22,24 @@ ALPHABET = dict(
 
 @dataclass(frozen=True)
 class Value:
+    """A value such as a price or a date, with texts that should and should not match it."""
+
     forms: tuple[str, ...]
-    """The first is how a person would type it in a check."""
+    """Ways to write or say the value. The first is how a person would type it in a metric."""
     parts: tuple[str, ...] = ()
-    """Pieces of it, and near misses, which must not be taken for it."""
+    """Fragments of the value and near misses, which must not match the value."""
 
 
 def in_words(number):
-    """The British way, with "and", and the American."""
+    """Return a number in British words (with "and") and in American words (without)."""
     british = num2words(number)
     return british, british.replace(" and ", " ").replace(",", "").replace("-", " ")
 
 
 def spelled(characters, zero="zero"):
+    """Return a list of the characters, with each digit replaced by its name."""
     names = [zero, *DIGITS[1:]]
-    return [names[int(each)] if each.isdigit() else each for each in characters]
+    return [names[int(symbol)] if symbol.isdigit() else symbol for symbol in characters]
 
 
 @st.composite
@@ -83,12 +86,12 @@ def quantities(draw):
         )
     )
     figure = f"{whole}.{tenths}"
-    said = f"{in_words(whole)[0]} point {DIGITS[tenths]}"
+    spoken = f"{in_words(whole)[0]} point {DIGITS[tenths]}"
     forms = (
         f"{figure} {short}",
         f"{figure}0{short}",
         f"{figure.lstrip('0')} {long}",
-        f"{said} {long}",
+        f"{spoken} {long}",
     )
     return Value(forms, (f"{tenths} {short}", f"{whole} {short}", f"{figure} kg", f"${figure}"))
 
@@ -137,9 +140,10 @@ def codes(draw):
         " ".join(code),
         "-".join(code),
         ", ".join(spelled(code)),
-        " ".join(ALPHABET.get(each, each) for each in spelled(code)),
+        " ".join(ALPHABET.get(symbol, symbol) for symbol in spelled(code)),
         ", ".join(
-            f"{each} as in {ALPHABET[each]}" if each in ALPHABET else each for each in spelled(code)
+            f"{symbol} as in {ALPHABET[symbol]}" if symbol in ALPHABET else symbol
+            for symbol in spelled(code)
         ),
     )
     return Value(forms, (code[:-1], code[1:], code + "B"))
@@ -149,13 +153,13 @@ def codes(draw):
 def times(draw):
     hour, minute = draw(st.integers(1, 11)), draw(st.integers(1, 59))
     half, other = draw(st.permutations(["AM", "PM"]))
-    said = f"{num2words(hour)} {'oh ' if minute < 10 else ''}{num2words(minute)}"
+    spoken = f"{num2words(hour)} {'oh ' if minute < 10 else ''}{num2words(minute)}"
     part_of_day = "morning" if half == "AM" else "afternoon" if hour < 6 else "evening"
     forms = [
         f"{hour}:{minute:02} {half}",
         f"{hour}.{minute:02}{half.lower()}",
-        f"{said} {half[0].lower()}.m.",
-        f"{said} in the {part_of_day}",
+        f"{spoken} {half[0].lower()}.m.",
+        f"{spoken} in the {part_of_day}",
     ]
     if half == "PM":
         forms.append(f"{hour + 12}:{minute:02}")
@@ -172,18 +176,17 @@ def times(draw):
 
 @st.composite
 def dates(draw):
-
     date = draw(st.dates(datetime.date(1930, 1, 1), datetime.date(2040, 12, 31)))
     month, day, year = calendar.month_name[date.month], date.day, date.year
-    ordinal, said_year = num2words(day, to="ordinal"), num2words(year, to="year")
+    ordinal, spoken_year = num2words(day, to="ordinal"), num2words(year, to="year")
     forms = (
         f"{month} {day}, {year}",
         date.isoformat(),
         f"{date.month}/{day}/{year}",
         f"{day} {month[:3]} {year}",
         f"{month} {num2words(day, to='ordinal_num')}, {year}",
-        f"{month} {ordinal}, {said_year}",
-        f"the {ordinal} of {month} {said_year}",
+        f"{month} {ordinal}, {spoken_year}",
+        f"the {ordinal} of {month} {spoken_year}",
     )
     other_day = day % 10 if day > 10 and day % 10 else day % 28 + 1
     return Value(forms, (f"{month} {other_day}", f"{month} {day}, {year + 1}"))

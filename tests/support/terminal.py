@@ -1,4 +1,4 @@
-"""The command line in the test's own process, which saves a second or two on each command."""
+"""Runs the command line inside the test process, which saves a second or two per command."""
 
 from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
 from subprocess import CompletedProcess
@@ -9,13 +9,14 @@ from voicelab_gui.cli.printing.console import stdout_console
 
 
 def voicelab_here(*arguments, cwd=None):
+    """Run a command in this process, and fail if it reports an internal error."""
     with (
         TemporaryFile("w+", encoding="utf-8") as out,
         TemporaryFile("w+", encoding="utf-8") as err,
     ):
         try:
             with chdir(cwd) if cwd else nullcontext(), redirect_stdout(out), redirect_stderr(err):
-                status = execute([str(each) for each in arguments])
+                status = execute([str(argument) for argument in arguments])
         finally:
             stdout_console.width = None
         out.seek(0)

@@ -1,4 +1,4 @@
-"""One agent's behaviour, which each protocol's stand-in puts on the wire in its own way."""
+"""The behaviour that all stand-in agents share. Subclasses add each protocol's messages."""
 
 import asyncio
 import base64
@@ -17,20 +17,25 @@ WORDS = "one two three four five six seven eight"
 
 
 @dataclass
-class Manner:
+class Behaviour:
+    """The settings that decide how a stand-in agent behaves during a call."""
+
     greets: bool = False
     answers: tuple = (0.4,)
-    """The length of each in seconds. The last is used again."""
+    """The length of each answer in seconds. The last length repeats."""
     delays: tuple = (0.3,)
+    """The wait before each answer in seconds. The last wait repeats."""
     then: str | None = None
-    """A method to call in the midst of the first answer."""
+    """The name of a method to call during the first answer, such as "hang_up" or "drop"."""
     uses_tool: bool = False
-    at_the_door: int | str | None = None
+    connect_failure: int | str | None = None
+    """How connecting fails: with status 401 or 429, a "closed" port, or a "stall"."""
     is_mute: bool = False
     wrong_rate: bool = False
 
 
 def pcm(samples):
+    """Return float samples as 16-bit little-endian PCM."""
     return (samples * 32767).astype("<i2").tobytes()
 
 
@@ -39,24 +44,30 @@ def b64(content):
 
 
 class StandIn:
-    """A server on loopback. A subclass adds routes, and says things in its protocol."""
+    """A fake agent on a local server. A subclass adds the routes and messages of one protocol."""
 
     RATE = 16_000
-    GIVES_WORDS = GIVES_HEARING = SHOWS_TOOLS = False
+    SENDS_TEXT = SENDS_CALLER_TRANSCRIPT = SHOWS_TOOLS = False
     MOCKS_TOOLS = False
     ERROR_MS = 20
-    LACKS = ()
-    """The cases that cannot arise in this protocol."""
+    SKIPPED_CASES = ()
+    """The names of the conformance cases that cannot occur in this protocol."""
 
-    def __init__(self, manner=None):
-        self.manner = manner or Manner()
-        self.received, self.true_delays, self.mistakes = [], [], []
+    def __init__(self, behaviour=None):
+        self.behaviour = behaviour or Behaviour()
+        self.received = []
+        self.true_delays = []
+        """The measured wait before each answer, in seconds."""
+        self.mistakes = []
+        """The errors raised by requests that broke the protocol."""
         self.tool_result = asyncio.get_running_loop().create_future()
-        self.open_things = set()
-        """Sockets and rooms."""
+        self.open_resources = set()
+        """The sockets and rooms that have not been closed yet."""
         self.has_heard = asyncio.Event()
-        self._tasks, self._answering = set(), None
-        self._speaking_until = self._answered = 0
+        self._tasks = set()
+        self._answering = None
+        self._speaking_until = 0
+        self._answered = 0
 
     def routes(self):
         return [web.get("/{any:.*}", self.socket)]
@@ -64,11 +75,15 @@ class StandIn:
     @asynccontextmanager
     async def serving(self):
         @web.middleware
-        async def door(request, handler):
-            if self.manner.at_the_door == "stall":
+        async def check_request(request, handler):
+            if self.behaviour.connect_failure == "stall":
                 await asyncio.sleep(4)
-            if self.manner.at_the_door in (401, 429, "stall"):
-                status = 500 if self.manner.at_the_door == "stall" else self.manner.at_the_door
+            if self.behaviour.connect_failure in (401, 429, "stall"):
+                status = (
+                    500
+                    if self.behaviour.connect_failure == "stall"
+                    else self.behaviour.connect_failure
+                )
                 return web.Response(status=status, text="No.")
             try:
                 return await handler(request)
@@ -76,14 +91,14 @@ class StandIn:
                 self.mistakes.append(error)
                 raise
 
-        app = web.Application(middlewares=[door])
+        app = web.Application(middlewares=[check_request])
         app.add_routes(self.routes())
         runner = web.AppRunner(app, shutdown_timeout=0.1)
         await runner.setup()
         await (site := web.TCPSite(runner, "127.0.0.1", 0)).start()
         self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
         self.ws = f"ws{self.url[4:]}"
-        if self.manner.at_the_door == "closed":
+        if self.behaviour.connect_failure == "closed":
             await site.stop()
         try:
             yield self
@@ -93,17 +108,17 @@ class StandIn:
             await runner.cleanup()
 
     def start(self, job):
-        async def quietly():
+        async def ignore_disconnect():
             with suppress(ConnectionError):
                 await job
 
-        self._tasks.add(task := asyncio.create_task(quietly()))
+        self._tasks.add(task := asyncio.create_task(ignore_disconnect()))
         return task
 
     async def socket(self, request):
         self.request, self.wire = request, web.WebSocketResponse(compress=False)
         await self.wire.prepare(request)
-        self.open_things.add("socket")
+        self.open_resources.add("socket")
         try:
             await self.connected()
             async for message in self.wire:
@@ -113,14 +128,14 @@ class StandIn:
                     self.received.append(event := json.loads(message.data))
                     await self.take(event)
         finally:
-            self.open_things.discard("socket")
+            self.open_resources.discard("socket")
         return self.wire
 
     async def connected(self):
         self.ready()
 
     def ready(self):
-        if self.manner.greets:
+        if self.behaviour.greets:
             self.start(self.answer(0.4))
 
     async def take(self, event):
@@ -133,7 +148,7 @@ class StandIn:
         self.hear(np.frombuffer(content, "<i2") / 32768)
 
     def hear(self, samples):
-        if np.abs(samples).max(initial=0) < 0.1 or self.manner.is_mute:
+        if np.abs(samples).max(initial=0) < 0.1 or self.behaviour.is_mute:
             return
         self.has_heard.set()
         if time.perf_counter() < self._speaking_until:
@@ -144,42 +159,42 @@ class StandIn:
         self._answering = self.start(self._answer_after(time.perf_counter()))
 
     async def _answer_after(self, heard_at):
-        manner, number = self.manner, self._answered
-        await asyncio.sleep(manner.delays[min(number, len(manner.delays) - 1)])
+        behaviour, number = self.behaviour, self._answered
+        await asyncio.sleep(behaviour.delays[min(number, len(behaviour.delays) - 1)])
         self._answered += 1
         await self.heard("hello there")
-        if manner.uses_tool and not number:
+        if behaviour.uses_tool and not number:
             await self.use_tool("look_up", {"order": 7})
         await self.unknown()
         self.true_delays.append(time.perf_counter() - heard_at)
-        await self.answer(manner.answers[min(number, len(manner.answers) - 1)])
-        if manner.then:
+        await self.answer(behaviour.answers[min(number, len(behaviour.answers) - 1)])
+        if behaviour.then:
             await asyncio.sleep(0.6)
-            await getattr(self, manner.then)()
+            await getattr(self, behaviour.then)()
 
     async def answer(self, seconds):
         self._speaking_until = time.perf_counter() + seconds
         await self.say(WORDS)
-        await (
-            self.wrong_rate()
-            if self.manner.wrong_rate
-            else self.play(tone(seconds, rate=self.RATE))
-        )
+        if self.behaviour.wrong_rate:
+            await self.wrong_rate()
+        else:
+            await self.play(tone(seconds, rate=self.RATE))
 
     async def play(self, samples):
         await self.wire.send_bytes(pcm(samples))
 
     async def wrong_rate(self):
+        """Send audio at a sample rate that the connector does not expect."""
         began = time.perf_counter()
         for number, chunk in enumerate(tone(6, rate=24_000).reshape(-1, 480)):
             await asyncio.sleep(began + 0.02 * number - time.perf_counter())
             await self.play(chunk)
 
     async def say(self, text):
-        pass
+        """Send the text of the agent's answer, if the protocol supports that."""
 
     async def heard(self, text):
-        pass
+        """Send the agent's transcript of the caller, if the protocol supports that."""
 
     async def use_tool(self, name, arguments):
         pass
@@ -188,6 +203,7 @@ class StandIn:
         await self.wire.send_json(event)
 
     async def unknown(self):
+        """Send an event of a type that the connector does not know."""
         await self.send(type="novelty")
 
     async def hang_up(self):
@@ -203,8 +219,8 @@ class StandIn:
         await self.wire.send_bytes(bytes(9_000_000))
 
 
-class Live:
-    """For real-time media: sound goes out 20 ms at a time, silence included."""
+class RealTimeAudio:
+    """A mixin for stand-ins that send audio in real time, 20 ms at a time, including silence."""
 
     _unsent = np.zeros(0, "float32")
 
@@ -219,7 +235,8 @@ class Live:
         for number in range(10**9):
             await asyncio.sleep(began + 0.02 * number - time.perf_counter())
             frame, self._unsent = self._unsent[:size], self._unsent[size:]
-            if len(frame) and was_silent and self.true_delays:  # It waited for this frame.
+            if len(frame) and was_silent and self.true_delays:
+                # The answer had to wait for this frame, so that wait is part of its delay.
                 self.true_delays[-1] += time.perf_counter() - self._played_at
             was_silent = not len(frame)
             yield np.pad(frame, (0, size - len(frame)))
@@ -228,7 +245,7 @@ class Live:
         self._played_at = time.perf_counter()
         await super().say(text)
 
-    async def heard_out(self):
+    async def wait_until_played(self):
         while len(self._unsent):
             await asyncio.sleep(0.05)
         await asyncio.sleep(0.15)

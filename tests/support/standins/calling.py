@@ -1,4 +1,4 @@
-"""Calling a stand-in that runs on the test's own loop."""
+"""Makes calls to a stand-in agent that runs on the test's event loop."""
 
 import uuid
 
@@ -19,7 +19,8 @@ LOOKS_UP = {"name": "tool", "type": "tool_called", "tool": "look_up", "arguments
 
 
 def set_up(project, monkeypatch):
-    # Silero rightly hears no speech in a tone. This is the detector of a plain install.
+    """Prepare a project for calling stand-ins: the API key, fake rooms and the caller's audio."""
+    # Silero finds no speech in a tone, so use the detector of an install without extras.
     monkeypatch.setattr(
         "voicelab_gui.runner.execution.single_call.create_speech_detector", LevelDetector
     )
@@ -28,7 +29,8 @@ def set_up(project, monkeypatch):
     soundfile.write(project.folder / "line.wav", tone(0.4), RATE)
 
 
-def run_for(project, agent, mode="voice", **fields):
+def build_run(project, agent, mode="voice", **fields):
+    """Return a run of one call to `agent`, ready to execute."""
     name = uuid.uuid4().hex
     case = scenario(**{"caller": script(LINE), "metrics": [TALKS], **fields})
     agents = [{"name": "bot", "end_of_turn_s": 0.5, **agent}]
@@ -37,8 +39,8 @@ def run_for(project, agent, mode="voice", **fields):
     return Run(RunRequest(SuiteFile(suite), project.folder, RunOptions(out=project.folder / name)))
 
 
-async def held(run):
-    """The call's summary, with its events."""
+async def execute_call(run):
+    """Execute a run of one call, and return the call's summary with its events added."""
     folder = await run.execute()
     return build_run_summary(folder)["calls"][0] | {
         "events": next(folder.load_results()).record.events

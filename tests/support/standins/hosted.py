@@ -1,4 +1,4 @@
-"""Stand-ins for hosted platforms. Messages go through the makers' own types where those exist."""
+"""Stand-ins for hosted platforms. Messages are validated with each vendor's types, if any."""
 
 import base64
 import json
@@ -22,34 +22,37 @@ REALTIME_IN = TypeAdapter(realtime.RealtimeClientEvent)
 REALTIME_OUT = TypeAdapter(realtime.RealtimeServerEvent)
 
 
-def checked(model, fields):
-    """The generated types let unknown fields through, which would hide a misspelling."""
+def validate_fields(model, fields):
+    """Return `fields` after checking that they are valid for `model` and that none is unknown.
+
+    The vendors' generated types accept unknown fields, which would hide a misspelling.
+    """
     parsed = model.model_validate(fields)
     assert not parsed.model_extra, parsed.model_extra
     return fields
 
 
 class Hosted(StandIn):
-    GIVES_WORDS = GIVES_HEARING = SHOWS_TOOLS = MOCKS_TOOLS = True
+    SENDS_TEXT = SENDS_CALLER_TRANSCRIPT = SHOWS_TOOLS = MOCKS_TOOLS = True
 
     def platform(self, kind, **more):
         return {"type": kind, "api_base": self.url, "api_key_env": "TEST_KEY", **more}
 
-    def got_result(self, result):
+    def record_tool_result(self, result):
         if not self.tool_result.done():
             self.tool_result.set_result(result)
 
 
 class Realtime(Hosted):
     RATE = 24_000
-    _AT = {"item_id": "a", "content_index": 0, "output_index": 0, "response_id": "r"}
+    _ITEM_IDS = {"item_id": "a", "content_index": 0, "output_index": 0, "response_id": "r"}
 
     def settings(self):
         return self.platform("openai-realtime", model="m", prompt="Hi.", transcription_model="t")
 
     async def connected(self):
         assert self.request.headers["Authorization"] == f"Bearer {KEY}"
-        assert "OpenAI-Beta" not in self.request.headers  # F11: that protocol is retired.
+        assert "OpenAI-Beta" not in self.request.headers  # OpenAI retired the beta protocol.
 
     async def event(self, kind, **fields):
         event = {"type": kind, "event_id": "e", **fields}
@@ -59,29 +62,29 @@ class Realtime(Hosted):
     async def take(self, event):
         REALTIME_IN.validate_python(event)
         if event["type"] == "session.update":
-            if self.manner.wrong_rate:
+            if self.behaviour.wrong_rate:
                 event["session"]["audio"]["output"]["format"] = {"type": "audio/pcmu"}
             await self.event("session.updated", session=event["session"])
         elif event["type"] == "input_audio_buffer.append":
             self.hear_pcm(base64.b64decode(event["audio"]))
         elif event["type"] == "conversation.item.create":
-            self.got_result(event["item"]["output"])
+            self.record_tool_result(event["item"]["output"])
         elif event["type"] == "response.create" and not self.tool_result.done():
             self.ready()
 
     async def play(self, samples):
-        await self.event("response.output_audio.delta", delta=b64(pcm(samples)), **self._AT)
+        await self.event("response.output_audio.delta", delta=b64(pcm(samples)), **self._ITEM_IDS)
         await self.event(
             "response.done", response={"usage": {"input_tokens": 30, "output_tokens": 5}}
         )
 
     async def say(self, text):
-        await self.event("response.output_audio_transcript.delta", delta=text, **self._AT)
+        await self.event("response.output_audio_transcript.delta", delta=text, **self._ITEM_IDS)
 
     async def heard(self, text):
         kind = "conversation.item.input_audio_transcription.completed"
         await self.event(
-            kind, transcript=text, usage={"type": "duration", "seconds": 1}, **self._AT
+            kind, transcript=text, usage={"type": "duration", "seconds": 1}, **self._ITEM_IDS
         )
 
     async def clear(self):
@@ -119,20 +122,22 @@ class Gemini(Hosted):
         if message.setup:
             await self.event(setupComplete={})
         elif message.tool_response:
-            self.got_result(message.tool_response.function_responses[0].response.get("output"))
+            self.record_tool_result(
+                message.tool_response.function_responses[0].response.get("output")
+            )
         elif message.realtime_input.text:
             self.ready()
         else:
             self.hear_pcm(message.realtime_input.audio.data)
 
     async def play(self, samples, rate=24_000):
-        sound = {"mimeType": f"audio/pcm;rate={rate}", "data": b64(pcm(samples))}
-        await self.event(serverContent={"modelTurn": {"parts": [{"inlineData": sound}]}})
+        audio = {"mimeType": f"audio/pcm;rate={rate}", "data": b64(pcm(samples))}
+        await self.event(serverContent={"modelTurn": {"parts": [{"inlineData": audio}]}})
         await self.event(usageMetadata={"promptTokenCount": 30, "responseTokenCount": 5})
 
     async def wrong_rate(self):
-        sound = {"mimeType": "audio/pcm;rate=24", "data": ""}
-        await self.event(serverContent={"modelTurn": {"parts": [{"inlineData": sound}]}})
+        audio = {"mimeType": "audio/pcm;rate=24", "data": ""}
+        await self.event(serverContent={"modelTurn": {"parts": [{"inlineData": audio}]}})
 
     async def say(self, text):
         await self.event(serverContent={"outputTranscription": {"text": text}})
@@ -155,7 +160,10 @@ class Gemini(Hosted):
 
 
 class Ultravox(Hosted):
-    """Its client has no types. These shapes are the ones that it and Pipecat's service use."""
+    """A stand-in for Ultravox, whose client has no types to validate messages with.
+
+    The messages copy those that the Ultravox client and Pipecat's Ultravox service use.
+    """
 
     def settings(self):
         return self.platform("ultravox", prompt="Hi.")
@@ -172,7 +180,7 @@ class Ultravox(Hosted):
     async def take(self, event):
         assert event["type"] in ("client_tool_result", "hang_up")
         if event.get("invocationId") == "1":
-            self.got_result(event["result"])
+            self.record_tool_result(event["result"])
 
     async def say(self, text):
         await self.send(type="transcript", role="agent", delta=text[:9], final=False, ordinal=1)
@@ -186,7 +194,7 @@ class Ultravox(Hosted):
 
     async def use_tool(self, name, arguments):
         assert name in [
-            each["temporaryTool"]["modelToolName"] for each in self.call["selectedTools"]
+            tool["temporaryTool"]["modelToolName"] for tool in self.call["selectedTools"]
         ]
         await self.send(
             type="client_tool_invocation", toolName=name, invocationId="1", parameters=arguments
@@ -208,7 +216,7 @@ class ElevenLabs(Hosted):
     async def sign(self, request):
         assert (request.headers["xi-api-key"], request.query["agent_id"]) == (KEY, "a")
         answer = {"signed_url": f"{self.ws}/signed?token=secret"}
-        return web.json_response(checked(ConversationSignedUrlResponseModel, answer))
+        return web.json_response(validate_fields(ConversationSignedUrlResponseModel, answer))
 
     async def connected(self):
         pass
@@ -219,19 +227,22 @@ class ElevenLabs(Hosted):
             return
         match ClientToOrchestratorEvent(event.pop("type")):
             case ClientToOrchestratorEvent.CONVERSATION_INITIATION_CLIENT_DATA:
-                checked(ConversationInitiationClientDataRequestInput, event)
-                its = "mp3_44100_128" if self.manner.wrong_rate else "pcm_22050"
-                about = {"user_input_audio_format": "pcm_16000", "agent_output_audio_format": its}
+                validate_fields(ConversationInitiationClientDataRequestInput, event)
+                output = "mp3_44100_128" if self.behaviour.wrong_rate else "pcm_22050"
+                metadata = {
+                    "user_input_audio_format": "pcm_16000",
+                    "agent_output_audio_format": output,
+                }
                 await self.send(
                     type="conversation_initiation_metadata",
-                    conversation_initiation_metadata_event=about,
+                    conversation_initiation_metadata_event=metadata,
                 )
                 await self.send(type="ping", ping_event={"event_id": 5})
             case ClientToOrchestratorEvent.PONG:
                 assert event["event_id"] == 5
                 self.ready()
             case ClientToOrchestratorEvent.CLIENT_TOOL_RESULT:
-                self.got_result(event["result"])
+                self.record_tool_result(event["result"])
 
     async def play(self, samples):
         self._event_id += 1
@@ -246,13 +257,15 @@ class ElevenLabs(Hosted):
 
     async def clear(self):
         await self.send(type="interruption", interruption_event={"event_id": self._event_id})
-        await self.send(type="audio", audio_event=self._last)  # Already on its way.
+        # Imitate audio that was already in transit when the caller interrupted.
+        await self.send(type="audio", audio_event=self._last)
 
     async def use_tool(self, name, arguments):
         call = {"tool_name": name, "tool_call_id": "1", "parameters": arguments}
         call |= {"event_id": 1, "expects_response": True}
         await self.send(
-            type="client_tool_call", client_tool_call=checked(ClientToolCallClientEventData, call)
+            type="client_tool_call",
+            client_tool_call=validate_fields(ClientToolCallClientEventData, call),
         )
         await self.tool_result
 
@@ -261,10 +274,11 @@ class Vapi(Hosted):
     MOCKS_TOOLS = False
     _messages = ()
 
-    def __init__(self, manner=None):
-        super().__init__(manner)
+    def __init__(self, behaviour=None):
+        super().__init__(behaviour)
+        # The first use of these types takes seconds, so do it before the call starts.
         for model in (vapi.AssistantOverrides, vapi.ClientMessageTranscript, vapi.ToolCallMessage):
-            with suppress(ValueError):  # Their first use takes seconds, which a call cannot spare.
+            with suppress(ValueError):
                 model.model_validate({})
 
     def settings(self):
@@ -278,8 +292,8 @@ class Vapi(Hosted):
         call = await request.json()
         assert (request.headers["Authorization"], call["assistantId"]) == (f"Bearer {KEY}", "a")
         assert call["transport"].pop("provider") == "vapi.websocket"
-        checked(vapi.VapiWebsocketTransport, call["transport"])
-        checked(vapi.AssistantOverrides, call["assistantOverrides"])
+        validate_fields(vapi.VapiWebsocketTransport, call["transport"])
+        validate_fields(vapi.AssistantOverrides, call["assistantOverrides"])
         return web.json_response(
             {"id": "c", "transport": {"websocketCallUrl": f"{self.ws}/c/transport"}}
         )
@@ -294,7 +308,7 @@ class Vapi(Hosted):
 
     async def _transcript(self, role, text):
         event = {"type": "transcript", "role": role, "transcriptType": "final", "transcript": text}
-        await self.send(**checked(vapi.ClientMessageTranscript, event))
+        await self.send(**validate_fields(vapi.ClientMessageTranscript, event))
 
     async def say(self, text):
         await self._transcript("assistant", text)
@@ -311,10 +325,14 @@ class Vapi(Hosted):
             "type": "function",
             "function": {"name": name, "arguments": json.dumps(arguments)},
         }
-        when = {"time": 0, "secondsFromStart": 0.5}
-        asked = {"role": "tool_calls", "toolCalls": [checked(vapi.ToolCall, call)], "message": ""}
-        told = {"role": "tool_call_result", "toolCallId": "1", "name": name, "result": "ok"}
+        timing = {"time": 0, "secondsFromStart": 0.5}
+        request = {
+            "role": "tool_calls",
+            "toolCalls": [validate_fields(vapi.ToolCall, call)],
+            "message": "",
+        }
+        result = {"role": "tool_call_result", "toolCallId": "1", "name": name, "result": "ok"}
         self._messages = [
-            checked(vapi.ToolCallMessage, asked | when),
-            checked(vapi.ToolCallResultMessage, told | when),
+            validate_fields(vapi.ToolCallMessage, request | timing),
+            validate_fields(vapi.ToolCallResultMessage, result | timing),
         ]

@@ -1,4 +1,4 @@
-"""Stand-ins for Pipecat's transports, for faults that a real bot will not make on demand."""
+"""Stand-ins for Pipecat's transports, which can produce faults that a real bot cannot on demand."""
 
 import asyncio
 import json
@@ -11,17 +11,19 @@ from aiohttp import web
 from aiortc.jitterbuffer import JitterBuffer
 from aiortc.mediastreams import MediaStreamError
 
-from tests.support.standins.bot import KEY, Live, StandIn, pcm
+from tests.support.standins.bot import KEY, RealTimeAudio, StandIn, pcm
 from voicelab_gui.agents.transport.pipecat_socket import build_frame_class
 
 
 class SpeaksRtvi(StandIn):
-    GIVES_WORDS = GIVES_HEARING = SHOWS_TOOLS = True
+    """A stand-in that sends and receives Pipecat's RTVI messages over any transport."""
+
+    SENDS_TEXT = SENDS_CALLER_TRANSCRIPT = SHOWS_TOOLS = True
 
     async def rtvi(self, kind, **data):
         await self.message({"label": "rtvi-ai", "type": kind, "data": data})
 
-    async def told(self, message):
+    async def take_rtvi(self, message):
         self.received.append(message)
         assert (message["label"], type(message["id"])) == ("rtvi-ai", str)
         if message["type"] == "client-ready":
@@ -71,7 +73,7 @@ class PipecatSocket(SpeaksRtvi):
         if frame.HasField("audio"):
             self.hear_pcm(frame.audio.audio)
         else:
-            await self.told(json.loads(frame.message.data))
+            await self.take_rtvi(json.loads(frame.message.data))
 
     async def frame(self, **member):
         await self.wire.send_bytes(build_frame_class()(**member).SerializeToString())
@@ -94,8 +96,8 @@ class PipecatSocket(SpeaksRtvi):
 
 class CloudSocket(PipecatSocket):
     def settings(self):
-        where = {"api_base": self.url, "api_key_env": "TEST_KEY", "agent_name": "desk"}
-        return {"type": "pipecat-cloud", "transport": "websocket", **where}
+        service = {"api_base": self.url, "api_key_env": "TEST_KEY", "agent_name": "desk"}
+        return {"type": "pipecat-cloud", "transport": "websocket", **service}
 
     def routes(self):
         return [web.post("/public/desk/start", self.begin), web.get("/ws", self.socket)]
@@ -108,10 +110,10 @@ class CloudSocket(PipecatSocket):
         assert dict(self.request.query) == {"a": "1", "body": "e30="}
 
 
-class PipecatWebRtc(Live, SpeaksRtvi):
+class PipecatWebRtc(RealTimeAudio, SpeaksRtvi):
     RATE = 48_000
     ERROR_MS = 80
-    LACKS = ("wrong_rate", "too_large")
+    SKIPPED_CASES = ("wrong_rate", "too_large")
 
     def settings(self):
         return {"type": "pipecat", "url": self.url}
@@ -124,7 +126,8 @@ class PipecatWebRtc(Live, SpeaksRtvi):
 
     async def offer(self, request):
         peer = self.peer = aiortc.RTCPeerConnection(aiortc.RTCConfiguration([]))
-        frames, count = self.frames(), iter(range(0, 10**9, 960))
+        frames = self.frames()
+        timestamps = iter(range(0, 10**9, 960))
 
         class Voice(aiortc.MediaStreamTrack):
             kind = "audio"
@@ -132,17 +135,15 @@ class PipecatWebRtc(Live, SpeaksRtvi):
             async def recv(self):
                 packet = av.AudioFrame("s16", "mono", 960)
                 packet.planes[0].update(pcm(await anext(frames)))
-                packet.sample_rate, packet.time_base, packet.pts = (
-                    48_000,
-                    Fraction(1, 48_000),
-                    next(count),
-                )
+                packet.sample_rate = 48_000
+                packet.time_base = Fraction(1, 48_000)
+                packet.pts = next(timestamps)
                 return packet
 
         @peer.on("datachannel")
         def on_channel(channel):
             self.channel = channel
-            channel.on("message", lambda text: self.start(self.told(json.loads(text))))
+            channel.on("message", lambda text: self.start(self.take_rtvi(json.loads(text))))
 
         peer.on("track", lambda track: self.start(self._listen(track)))
         await peer.setRemoteDescription(aiortc.RTCSessionDescription(**await request.json()))
@@ -152,13 +153,13 @@ class PipecatWebRtc(Live, SpeaksRtvi):
         return web.json_response({"sdp": peer.localDescription.sdp, "type": "answer", "pc_id": "p"})
 
     async def _listen(self, track):
-        self.open_things.add("peer")
+        self.open_resources.add("peer")
         try:
             with suppress(MediaStreamError):
                 while True:
                     self.hear_pcm((await track.recv()).to_ndarray().tobytes())
         finally:
-            self.open_things.discard("peer")
+            self.open_resources.discard("peer")
             await self.peer.close()
 
     async def message(self, message):
@@ -166,7 +167,7 @@ class PipecatWebRtc(Live, SpeaksRtvi):
             self.channel.send(json.dumps(message))
 
     async def hang_up(self):
-        await self.heard_out()
+        await self.wait_until_played()
         await self.message({"type": "signalling", "message": {"type": "peerLeft"}})
 
     async def drop(self):

@@ -14,8 +14,8 @@ from tests.support.standins.bot import KEY, WORDS, StandIn, b64
 
 
 class Http(StandIn):
-    GIVES_WORDS = SHOWS_TOOLS = True
-    LACKS = ("interruption", "wrong_rate", "timing", "unknown_event")
+    SENDS_TEXT = SHOWS_TOOLS = True
+    SKIPPED_CASES = ("interruption", "wrong_rate", "timing", "unknown_event")
 
     def settings(self):
         paths = {"tool_calls_path": "tools", "hang_up_path": "done"}
@@ -30,13 +30,13 @@ class Http(StandIn):
         self.request, self.wire = request, web.StreamResponse()
         self.wire.content_type = "text/event-stream"
         await self.wire.prepare(request)
-        if self.manner.uses_tool and len(self.received) == 1:
+        if self.behaviour.uses_tool and len(self.received) == 1:
             await self.send(tools=[{"name": "look_up", "arguments": {"order": 7}}])
-        for word in [""] if self.manner.is_mute else WORDS.split():
-            await self.send(reply=word and f"{word} ")
+        for word in [""] if self.behaviour.is_mute else WORDS.split():
+            await self.send(reply=f"{word} " if word else "")
         await asyncio.sleep(0.2)
-        if self.manner.then:
-            await getattr(self, self.manner.then)()
+        if self.behaviour.then:
+            await getattr(self, self.behaviour.then)()
         return self.wire
 
     async def send(self, **event):
@@ -88,11 +88,10 @@ class Twilio(StandIn):
             self.ready()
         elif event["event"] == "media":
             payload = io.BytesIO(base64.b64decode(event["media"]["payload"]))
-            self.hear(
-                soundfile.read(payload, samplerate=8000, channels=1, format="RAW", subtype="ULAW")[
-                    0
-                ]
+            samples, _ = soundfile.read(
+                payload, samplerate=8000, channels=1, format="RAW", subtype="ULAW"
             )
+            self.hear(samples)
 
     async def play(self, samples):
         soundfile.write(file := io.BytesIO(), samples, 8000, "ULAW", format="RAW")

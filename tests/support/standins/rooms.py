@@ -1,4 +1,4 @@
-"""Stand-ins for Daily's and LiveKit's rooms, which have no server to run here.
+"""Stand-ins for Daily's and LiveKit's rooms, whose real servers the tests cannot run.
 
 Their REST calls are real requests. Only the class that would join over the network is replaced.
 """
@@ -16,11 +16,11 @@ from aiohttp import web
 from google.protobuf.json_format import ParseDict
 from livekit import api, rtc
 
-from tests.support.standins.bot import KEY, Live, StandIn, pcm
+from tests.support.standins.bot import KEY, RealTimeAudio, StandIn, pcm
 from tests.support.standins.pipecat import SpeaksRtvi
 
 ROOMS = {}
-"""By address."""
+"""The stand-in for each room, keyed by the room's URL."""
 UNUSED_TOKENS = set()
 _DAILY_TYPES = ast.parse(Path(daily.__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
 
@@ -31,13 +31,14 @@ def new_token():
 
 
 def install(monkeypatch):
-    for ours, name in ((CallClient, "CallClient"), (AudioSource, "CustomAudioSource")):
-        [theirs] = [node for node in _DAILY_TYPES.body if getattr(node, "name", "") == name]
-        methods = {node.name: [each.arg for each in node.args.args] for node in theirs.body}
-        for method, function in inspect.getmembers(ours, inspect.isfunction):
+    """Replace the SDKs' network classes with fakes. Check the Daily fakes' signatures first."""
+    for fake, name in ((CallClient, "CallClient"), (AudioSource, "CustomAudioSource")):
+        [real] = [node for node in _DAILY_TYPES.body if getattr(node, "name", "") == name]
+        methods = {node.name: [arg.arg for arg in node.args.args] for node in real.body}
+        for method, function in inspect.getmembers(fake, inspect.isfunction):
             wanted = list(inspect.signature(function).parameters)
             assert methods[method][: len(wanted)] == wanted, method
-        monkeypatch.setattr(daily, name, ours)
+        monkeypatch.setattr(daily, name, fake)
     monkeypatch.setattr(daily, "Daily", SimpleNamespace(init=lambda: None))
     monkeypatch.setattr(daily, "CustomAudioTrack", lambda source: SimpleNamespace(id=source))
     monkeypatch.setattr(rtc, "Room", Room)
@@ -48,19 +49,21 @@ class AudioSource:
         self.listener = None
 
     def write_frames(self, frame, completion=None):
-        assert completion, "this would block the loop"
+        assert completion, "Without a completion callback, this would block the event loop."
         self.listener.hear_pcm(frame)
 
 
 class CallClient:
     def __init__(self, event_handler=None):
-        self.handler, self.renderers, self.room = event_handler, {}, None
+        self.handler = event_handler
+        self.renderers = {}
+        self.room = None
 
     def join(self, meeting_url, meeting_token=None, client_settings=None, completion=None):
         room = self.room = ROOMS[meeting_url]
         UNUSED_TOKENS.remove(meeting_token)
         self.id = f"client-{len(room.clients)}"
-        room.open_things.add(self)
+        room.open_resources.add(self)
         for other in room.clients:
             other.handler.on_participant_joined({"id": self.id})
         room.clients.append(self)
@@ -70,7 +73,7 @@ class CallClient:
         threading.Thread(target=completion, args=(joined, None)).start()
 
     def participants(self):
-        everyone = [*(each.id for each in self.room.clients), *self.room.bots]
+        everyone = [*(client.id for client in self.room.clients), *self.room.bots]
         return {"local" if name == self.id else name: {"id": name} for name in everyone}
 
     def set_audio_renderer(
@@ -79,7 +82,7 @@ class CallClient:
         self.renderers[participant_id] = callback
 
     def send_app_message(self, message, participant_id=None):
-        self.room.start(self.room.bots[participant_id].told(message))
+        self.room.start(self.room.bots[participant_id].take_rtvi(message))
 
     def leave(self, completion=None):
         self.room.clients.remove(self)
@@ -87,16 +90,16 @@ class CallClient:
 
     def release(self):
         assert self not in self.room.clients
-        self.room.open_things.discard(self)
+        self.room.open_resources.discard(self)
 
 
-class Daily(Live, SpeaksRtvi):
-    """Both the room and a bot. A second one can be sent to the first one's room."""
+class Daily(RealTimeAudio, SpeaksRtvi):
+    """A stand-in for both a Daily room and a bot. The bot can also join another stand-in's room."""
 
-    LACKS = ("wrong_rate", "too_large")
+    SKIPPED_CASES = ("wrong_rate", "too_large")
 
-    def __init__(self, manner=None):
-        super().__init__(manner)
+    def __init__(self, behaviour=None):
+        super().__init__(behaviour)
         self.clients, self.bots = [], {}
 
     def settings(self):
@@ -114,13 +117,13 @@ class Daily(Live, SpeaksRtvi):
     async def make_room(self, request):
         assert request.headers["Authorization"] == f"Bearer {KEY}"
         assert (await request.json())["properties"].keys() == {"exp", "eject_at_room_exp"}
-        self.open_things.add("room")
+        self.open_resources.add("room")
         ROOMS[f"{self.url}/r"] = self
         await asyncio.sleep(0.1)
         return web.json_response({"name": "r", "url": f"{self.url}/r"})
 
     async def delete_room(self, request):
-        self.open_things.remove("room")
+        self.open_resources.remove("room")
         return web.json_response({"deleted": True})
 
     async def make_token(self, request):
@@ -134,9 +137,10 @@ class Daily(Live, SpeaksRtvi):
         return web.Response(text="OK")
 
     def enter(self, room):
-        self.room, self.id = room, f"bot-{len(room.bots)}"
+        self.room = room
+        self.id = f"bot-{len(room.bots)}"
         room.bots[self.id] = self
-        self._tell("on_participant_joined", {"id": self.id})
+        self._notify_clients("on_participant_joined", {"id": self.id})
         self.start(self._speak())
 
     async def _speak(self):
@@ -148,26 +152,26 @@ class Daily(Live, SpeaksRtvi):
                 if bot is not self:
                     bot.hear(frame)
 
-    def _tell(self, event, *arguments):
+    def _notify_clients(self, event, *arguments):
         assert hasattr(daily.EventHandler, event)
         for client in self.room.clients:
             getattr(client.handler, event)(*arguments)
 
     async def message(self, message):
-        self._tell("on_app_message", message, self.id)
+        self._notify_clients("on_app_message", message, self.id)
 
     async def hang_up(self):
-        await self.heard_out()
-        self._tell("on_participant_left", {"id": self.id}, "leftCall")
+        await self.wait_until_played()
+        self._notify_clients("on_participant_left", {"id": self.id}, "leftCall")
 
     async def drop(self):
-        self._tell("on_error", "Connection lost")
+        self._notify_clients("on_error", "Connection lost")
 
 
 class CloudRoom(Daily):
     def settings(self):
-        where = {"api_base": self.url, "api_key_env": "TEST_KEY", "agent_name": "desk"}
-        return {"type": "pipecat-cloud", **where}
+        service = {"api_base": self.url, "api_key_env": "TEST_KEY", "agent_name": "desk"}
+        return {"type": "pipecat-cloud", **service}
 
     def routes(self):
         return [web.post("/public/desk/start", self.begin)]
@@ -184,7 +188,8 @@ class CloudRoom(Daily):
 class Room(rtc.EventEmitter):
     def __init__(self):
         super().__init__()
-        self.local_participant, self.streams = self, {}
+        self.local_participant = self
+        self.streams = {}
 
     def register_text_stream_handler(self, topic, handler):
         self.streams[topic] = handler
@@ -194,14 +199,14 @@ class Room(rtc.EventEmitter):
         grants = api.TokenVerifier(KEY, KEY).verify(token).video
         assert (grants.room_join, grants.room) == (True, self.server.name)
         self.server.room = self
-        self.server.open_things.add(self)
+        self.server.open_resources.add(self)
 
     async def publish_track(self, track, options):
         assert options.source == rtc.TrackSource.SOURCE_MICROPHONE
         self.server.start(self.server.listen(track))
 
     async def disconnect(self):
-        self.server.open_things.discard(self)
+        self.server.open_resources.discard(self)
 
 
 class Text:
@@ -217,11 +222,11 @@ class Text:
         yield self._text[5:]
 
 
-class LiveKit(Live, StandIn):
-    """Sound goes both ways through the SDK's real sources, tracks and streams."""
+class LiveKit(RealTimeAudio, StandIn):
+    """A stand-in for a LiveKit agent. Audio passes through the SDK's real tracks and streams."""
 
-    GIVES_WORDS = GIVES_HEARING = True
-    LACKS = ("wrong_rate", "too_large", "unknown_event", "malformed")
+    SENDS_TEXT = SENDS_CALLER_TRANSCRIPT = True
+    SKIPPED_CASES = ("wrong_rate", "too_large", "unknown_event", "malformed")
     _TYPES = {
         "RoomService/CreateRoom": api.CreateRoomRequest,
         "RoomService/DeleteRoom": api.DeleteRoomRequest,
@@ -241,10 +246,11 @@ class LiveKit(Live, StandIn):
         message = ParseDict(await request.json(), self._TYPES[request.match_info["method"]]())
         assert grants.room_create and grants.room_admin
         if isinstance(message, api.CreateRoomRequest):
-            ROOMS[self.ws], self.name = self, message.name
-            self.open_things.add(message.name)
+            ROOMS[self.ws] = self
+            self.name = message.name
+            self.open_resources.add(message.name)
         elif isinstance(message, api.DeleteRoomRequest):
-            self.open_things.remove(message.room)
+            self.open_resources.remove(message.room)
         else:
             assert (message.agent_name, message.room) == ("desk", self.name)
             self.start(self._speak())
@@ -280,7 +286,7 @@ class LiveKit(Live, StandIn):
         pass
 
     async def hang_up(self):
-        await self.heard_out()
+        await self.wait_until_played()
         reason = rtc.DisconnectReason.CLIENT_INITIATED
         self.room.emit(
             "participant_disconnected", SimpleNamespace(identity="agent", disconnect_reason=reason)
