@@ -97,7 +97,7 @@ def test_a_twilio_agent_cannot_take_a_text_call(project):
     suite = project.suite(
         {"name": "phone", "type": "twilio", "url": "ws://127.0.0.1"}, mode="voice"
     )
-    with pytest.raises(InputError, match="only spoken calls"):
+    with pytest.raises(InputError, match="takes only voice calls"):
         project.run(suite, mode="text")
 
 

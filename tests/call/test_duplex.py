@@ -144,7 +144,7 @@ def test_a_machine_that_falls_behind_gives_an_error_not_a_failure(project, line,
         [result] = project.run(suite, stall)["calls"]
     assert result["latencies_ms"][0] > 900
     assert (result["outcome"], result["timing"]["trusted"]) == ("error", False)
-    assert "Voice Lab itself ran" in result["reason"]
+    assert "Timing is unreliable: this machine ran" in result["reason"]
 
 
 def test_the_agent_hears_the_line_and_the_timing_is_from_the_clean_track(call, line, project):
