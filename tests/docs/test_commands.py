@@ -117,7 +117,7 @@ def status_and_output(text):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, marks=[pytest.mark.embedded] * (page in TRANSCRIBES))
+        pytest.param(page, marks=[pytest.mark.embedded] if page in TRANSCRIBES else [])
         for page in PAGES
         if any(is_run(page, command) for command in commands(page))
     ],
