@@ -1,4 +1,4 @@
-"""Callback lists, which let a model announce its changes without using Qt signals."""
+"""Callback lists, which let a class that holds UI state announce changes without Qt signals."""
 
 from collections.abc import Callable
 from typing import Generic, ParamSpec
@@ -7,7 +7,7 @@ Arguments = ParamSpec("Arguments")
 
 
 class Callbacks(Generic[Arguments]):
-    """A list of functions that a model calls, in order, when one kind of change happens.
+    """A list of functions to call, in order, when some UI state (a view's data model) changes.
 
     Unlike a Qt signal, the list does not drop a widget that is deleted. Add only the methods of
     widgets that live as long as the model.

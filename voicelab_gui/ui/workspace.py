@@ -158,7 +158,7 @@ class Workspace(QObject):
         return self.loader.try_read_data(path)
 
     def active_models(self) -> Models:
-        """Return the models to use for previews and other work outside a run.
+        """Return the AI models to use outside a run, such as for previewing a voice.
 
         These are the selected suite's models if it sets any, or else the models in Settings.
         """
@@ -246,7 +246,10 @@ class Workspace(QObject):
             self._journal_timer.start()
 
     def _validate_if_quick(self, path: Path) -> None:
-        """Validate one file immediately, unless it is a suite whose files are not yet loaded."""
+        """Validate one file at once, unless that would be slow.
+
+        Validation is slow for a suite while the files that it refers to are not yet loaded.
+        """
         is_quick = self._suite_dependencies_loaded or self.files[path].kind != "suite"
         if is_quick and not self.loader.is_loaded(path):
             self.loader.validate_shallow(path)

@@ -93,7 +93,10 @@ class DocumentPane(QFrame):
         self.focus_field()
 
     def focus_field(self, place: KeyPath = ("name",)) -> None:
-        """Focus the form field at `place`, or the text editor if the text tab is shown."""
+        """Focus a field of the form, or the text editor if the text tab is shown.
+
+        `place` is the field's path of keys in the file, such as ("caller", "goal").
+        """
         if self.tabs.currentWidget() is self.form:
             self.form.focus_field(place)
         else:
@@ -193,7 +196,7 @@ class DocumentPane(QFrame):
         self._show_state()
 
     def _show_state(self) -> None:
-        """Update the heading, and show the conflict bar if unsaved edits clash with the disk."""
+        """Update the heading, and warn if the file has unsaved edits and also changed on disk."""
         edits = self._workspace.edits
         has_conflict = (
             self.path in edits.unsaved and self.path and edits.has_changed_on_disk(self.path)

@@ -52,7 +52,8 @@ class DraftDialog(dialogs.Dialog):
         self.cancel_button.setText("Close")
         advice = (
             "The draft has happy-path, awkward and out-of-scope scenarios for you to review. "
-            "The model listed is the judge from Settings. A stronger model writes better scenarios."
+            "The language model offered here is the judge model chosen in Settings. "
+            "A stronger model writes better scenarios."
         )
         fields = {
             "Name": self.name,
@@ -86,7 +87,7 @@ class DraftDialog(dialogs.Dialog):
 async def ask_for_draft(
     parent: QWidget, workspace: Workspace, name: str
 ) -> "tuple[DraftInput, DraftOutline] | None":
-    """Show the draft dialog, and return the user's input and the drafted outline.
+    """Show the dialog that drafts a suite, and return its inputs and the drafted scenarios.
 
     The result is None if the user closes the dialog. `name` is the default name for the agent.
     """

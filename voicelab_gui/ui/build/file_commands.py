@@ -68,7 +68,7 @@ class FileCommands(QObject):
             self._apply_and_open("pasting tools", change, paths[0])
 
     async def copy_from_library(self, kind: str) -> None:
-        """Let the user pick library files of one kind to copy into the project."""
+        """Let the user copy ready-made files of one kind, such as personas, into the project."""
         workspace = self._workspace
         if paths := await pick_files(self._parent, workspace, kind, exclude=workspace.files):
             change = workspace.begin_change()
@@ -90,7 +90,7 @@ class FileCommands(QObject):
             self._banner.show_message(f"{done}\n{' '.join(outline.notes)}")
 
     async def compare_variants(self) -> None:
-        """Ask for prompts and models to compare, then make a copy of a suite that tries them."""
+        """Ask for prompts and language models, then copy a suite to test each combination."""
         workspace = self._workspace
         await workspace.validate()
         path, suite = find_suite_with_prompt(workspace)
@@ -111,7 +111,8 @@ class FileCommands(QObject):
             self._apply_and_open("creating a comparison", change, copy)
             self.suite_requested.emit(copy)
             self._banner.show_message(
-                "Press Run. Results will rank the variants and show how certain the ranking is."
+                "Press Run. Results will rank each combination of prompt and model, and show "
+                "how certain the ranking is."
             )
 
     async def duplicate(self, path: Path) -> None:

@@ -30,9 +30,10 @@ _LABEL_WIDTH = 110
 
 
 def find_suite_with_prompt(workspace: Workspace) -> tuple[Path, Suite]:
-    """Return the path and contents of a valid suite whose agent has a prompt and a model.
+    """Find a valid suite whose agent has a prompt and a language model, for comparing prompts.
 
-    The selected suite is preferred. Raises InputError if the project has no such suite.
+    Returns the suite's path and contents. The selected suite is preferred. Raises InputError if the
+    project has no such suite.
     """
     paths = (workspace.selected_suite, *(file.path for file in workspace.files_of_kind("suite")))
     for path in filter(None, paths):
@@ -68,7 +69,7 @@ class VariantsDialog(dialogs.Dialog):
         self.prompts = [TextArea(agent.prompt, f"Prompt {side}") for side in "AB"]
         self.models = [line_field(agent.model, "Model A"), line_field("", "Model B")]
         self.models[1].setPlaceholderText("Optional: openai/NAME, ollama_chat/NAME, local/NAME…")
-        example = "Only for your own server, such as http://localhost:8000/v1"
+        example = "Only for a self-hosted model, such as http://localhost:8000/v1"
         self.server = line_field("", "Server address", agent.api_base or example)
         self.repeats = line_field(str(max(suite.repeats, _DEFAULT_REPEATS)), "Repeats")
         self.repeats.setValidator(QIntValidator(1, 999, self))
@@ -108,9 +109,10 @@ class VariantsDialog(dialogs.Dialog):
             super().accept()
 
     def _make_matrix(self) -> dict[str, Any]:
-        """Build the suite matrix from the fields. Raises InputError if they are incomplete.
+        """Return the suite's `matrix` setting, which lists the prompts and models to compare.
 
-        InputError is also raised if the fields leave nothing to compare.
+        Raises InputError if the dialog's fields are incomplete. InputError is also raised if the
+        fields leave nothing to compare.
         """
         texts = [field.text.strip() for field in self.prompts]
         names = dict.fromkeys(filter(None, (field.text().strip() for field in self.models)))
@@ -130,9 +132,10 @@ class VariantsDialog(dialogs.Dialog):
         return {"models": models, "prompts": prompts if texts != [original, original] else []}
 
     def _make_model_entry(self, name: str) -> str | dict[str, str]:
-        """Return the matrix entry for a model name, with a server or API key if it needs one.
+        """Return one language model's settings for the list of models to compare.
 
-        An entry that is only a name uses the agent's server, if the agent has one.
+        The result is just the name, or a dict that adds a server address or an API key variable. An
+        entry that is only a name uses the agent's server, if the agent has one.
         """
         agent = self._agent
         server = self.server.text().strip()

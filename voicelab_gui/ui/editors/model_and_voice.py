@@ -1,4 +1,4 @@
-"""Editors for the name of a model and the name of a voice."""
+"""Form fields for choosing an AI model and a text-to-speech voice by name."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ _MODEL_CLASS_BY_ROLE: dict[str, type[ModelEndpoint]] = {
 
 
 class ModelEditor(SuggestionEditor):
-    """An editor for a model name, with a button that sends the model a test request."""
+    """A form field for an AI model's name, with a button that sends the model a test request."""
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(node, value, context)

@@ -104,7 +104,10 @@ class ParameterDetail(QFrame):
         self._is_loading = False
 
     def _apply_edit(self, edit: Callable[[], str | None]) -> None:
-        """Call `edit`, which changes the schema or returns a warning that says why it did not."""
+        """Apply a change to the parameter by calling `edit`, and show any warning it returns.
+
+        A warning, such as that a name is already taken, means that the change was refused.
+        """
         if not self._is_loading:
             warning = edit() or ""
             self.message_label.show_message(warning, "warning")
@@ -158,6 +161,8 @@ class ParameterDetail(QFrame):
     def _set_other_keywords(self) -> str | None:
         keywords = parse_json(self.other_keywords.text.strip() or "{}")
         if not isinstance(keywords, dict):
-            return "Other keywords must be a JSON object. The last valid keywords are kept."
+            return (
+                'Enter a JSON object in "Other keywords". Until then, its last valid value is used.'
+            )
         self._parameters.set_other_keywords(self.place, keywords)
         return None

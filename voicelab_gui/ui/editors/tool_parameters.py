@@ -102,7 +102,10 @@ class ParametersEditor(Editor):
             "Convert to JSON Schema types", partial(self._convert, normalize_schema)
         )
         self.strict_button = link_button("Make strict", self._make_strict)
-        self.strict_button.setToolTip("Turn on strict mode and convert the parameters to suit it.")
+        self.strict_button.setToolTip(
+            "Turn on OpenAI's strict mode, which makes tool arguments match the schema "
+            "exactly, and convert the parameters to follow its rules."
+        )
         paste = link_button(
             "Paste a definition…",
             lambda: context.workspace.tasks.start(self, self._paste()),
@@ -114,7 +117,7 @@ class ParametersEditor(Editor):
         self._rebuild(next(self._parameters.children(()), ()))
 
     def reveal(self, place: KeyPath) -> None:
-        """Select the parameter at `place`, or its closest ancestor that has a row."""
+        """Select the parameter at the key path `place`, or its closest ancestor in the tree."""
         while place and place not in self._rows:
             place = place[:-1]
         if place:
@@ -126,7 +129,7 @@ class ParametersEditor(Editor):
         return next((place for place, item in self._rows.items() if item is current), ())
 
     def _find_container(self) -> KeyPath | None:
-        """Return the path of the object that "Add inside" adds to, or None if there is none.
+        """Return the key path of the parameter that the "Add inside" button adds to, or None.
 
         This is the selected object, or the item schema of a selected array of objects.
         """
@@ -153,7 +156,10 @@ class ParametersEditor(Editor):
         self.detail.name.selectAll()
 
     def _rename_in_mock(self, old: str, new: str) -> None:
-        """Rename a parameter in the `when` conditions of the tool's mock cases."""
+        """Rename a parameter in the tool's mock, so that its canned replies still match.
+
+        Each canned reply has a `when` condition that lists argument values by parameter name.
+        """
         tool = find_parent_editor(self)
         mock = copy.deepcopy(tool.fields.get("mock"))
         cases = get_value_at(mock, ("cases",))
@@ -193,7 +199,10 @@ class ParametersEditor(Editor):
             self._set_tool_fields({"parameters": {"type": "object", "properties": {}}} | fields)
 
     def _set_tool_fields(self, fields: dict[str, Any]) -> None:
-        """Set fields of the tool being edited. The form then replaces this editor."""
+        """Change other fields of the tool that these parameters belong to.
+
+        The tool's form rebuilds the changed fields, which can replace this editor.
+        """
         tool = find_parent_editor(self)
         tool.set_fields(fields)
         if container := tool.child_container("parameters"):
@@ -208,7 +217,7 @@ class ParametersEditor(Editor):
         self.commit(self._parameters.schema)
 
     def _rebuild(self, selected: KeyPath, *, keep_detail: bool = False) -> None:
-        """Update the tree, the strict mode message and the buttons from the schema.
+        """Redraw the parameter tree, its buttons and its warnings about OpenAI's strict mode.
 
         Existing rows are reused, because this runs after every keystroke.
         """

@@ -1,4 +1,4 @@
-"""The panel in a tool's form that tries the tool's mock."""
+"""The panel in a tool's form that previews what the tool's mock (its stand-in) returns."""
 
 import json
 

@@ -33,9 +33,10 @@ _TEXT_ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole)
 
 
 class VariablesTableModel(QAbstractTableModel):
-    """A table model of a scenario's variables, with a row per case and a column per variable.
+    """A Qt table model of the values that fill a scenario's placeholders.
 
-    Each edit assigns a new list to `rows`. The previous list is never modified.
+    Each column is a variable, and each row is one set of values to run the scenario with. Each edit
+    assigns a new list to `rows`. The previous list is never modified.
     """
 
     edited = Signal()

@@ -59,15 +59,15 @@ class EditorContext:
         return self.make_editor(node, value, self)
 
     def make_reference(self, path: Path) -> str:
-        """Return `path` as it should be written in the file that is being edited."""
+        """Return `path` relative to the edited file's folder, for writing into that file."""
         return relative_path(path, self.path.parent)
 
     def resolve_reference(self, name: str) -> Path:
-        """Return the absolute path of a reference in the file that is being edited."""
+        """Return the absolute path of a file that the edited file refers to as `name`."""
         return self.workspace.loader.resolve_path(self.path.parent, name)
 
     def resolve(self, model: Any, value: Any) -> Any:
-        """Validate `value` as a part of the file being edited, and return the resulting model.
+        """Validate one value from the edited file, and return it as a pydantic object.
 
         `model` is a type, or a kind such as "tool". Raises InputError if `value` is invalid.
         """
@@ -120,17 +120,23 @@ class Editor(QWidget):
         self.changed.emit()
 
     def child_container(self, key: str | int) -> "FieldContainer | None":
-        """Return the container of the field or item `key`, expanding any section that hides it.
+        """Return the widget that wraps the field or list item `key`, expanding it if hidden.
 
         Returns None if that part of the value has no container.
         """
         return None
 
     def reveal(self, place: KeyPath) -> None:
-        """Select or scroll to the part of the value at `place`, which has no separate container."""
+        """Bring a nested part of the value into view, such as one row of a table.
+
+        `place` is that part's key path. This is used for parts that have no form field.
+        """
 
     def open_panel(self) -> None:
-        """Expand the editor's extra panel, if any. This is called on the editor of a whole file."""
+        """Expand the form's extra panel, such as "Try this tool", if the form has one.
+
+        This is called on the top-level editor, which edits the whole file.
+        """
 
     def show_help(self, text: str) -> bool:
         """Show help text next to the field if there is room, and return whether it was shown.
@@ -164,7 +170,10 @@ class FieldContainer(QWidget):
         self.setFocusProxy(editor)
 
     def find_container(self, place: KeyPath) -> tuple["FieldContainer", KeyPath]:
-        """Return the innermost container on the path `place`, and the remainder of that path."""
+        """Follow the key path `place` through nested form fields as far as it matches.
+
+        Returns the container of the deepest field that was reached, and the keys left over.
+        """
         inner = self.editor.child_container(place[0]) if place else None
         return inner.find_container(place[1:]) if inner else (self, place)
 

@@ -114,7 +114,7 @@ class SchemaForm(ScrollPage):
         return self.container_at(()).editor.value
 
     def container_at(self, place: KeyPath) -> FieldContainer:
-        """Return the container of the field at `place`, or of its nearest parent that has one."""
+        """Return the widget that wraps the field at the key path `place`, or its nearest parent."""
         assert self._root
         return self._root.find_container(place)[0]
 
@@ -132,7 +132,7 @@ class SchemaForm(ScrollPage):
         self._marked = list(by_container)
 
     def can_show(self, place: KeyPath) -> bool:
-        """Return whether the form has a field for `place`.
+        """Return whether the form has a field for the key path `place`, such as ("name",).
 
         An unknown key, such as a misspelt one, has no field and can be seen only in the file's
         text.

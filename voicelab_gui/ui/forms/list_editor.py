@@ -150,7 +150,10 @@ class ListEditor(Editor):
         self._lay_out()
 
     def _lay_out(self, *_: object, also: _Entry | None = None) -> None:
-        """Show the entries that match the search, up to the page limit, and the entry `also`."""
+        """Show the list items that match the search, up to the number that is shown at once.
+
+        The item passed as `also` is shown even if it does not match or is beyond that number.
+        """
         query = self.search.text()
         found = [
             entry

@@ -47,7 +47,7 @@ class FileLink(Editor):
 
 
 def format_item_title(value: dict[str, Any]) -> str:
-    """Return the title of a collapsed object, such as its name."""
+    """Return the heading to show for a list item while it is collapsed, such as its name."""
     for key in ("name", "tool", "model", "text"):
         if value.get(key):
             return str(value[key])[:70]
@@ -57,7 +57,7 @@ def format_item_title(value: dict[str, Any]) -> str:
 
 
 def format_item_summary(value: dict[str, Any]) -> str:
-    """Return a short summary of a collapsed object's main setting, to show next to its title."""
+    """Return a short summary of a list item, shown next to its heading while it is collapsed."""
     if "max_ms" in value:
         limit_ms = value["max_ms"]
         # The file may be unfinished, so the limit can be any value.

@@ -52,7 +52,10 @@ class SchemaNode:
 
     @property
     def type_tag(self) -> str | None:
-        """The constant `type` that identifies this object within a union, if it has one."""
+        """The fixed value of this schema's `type` property, such as "http", or None.
+
+        The value tells the alternatives of a union apart.
+        """
         tag: str | None = self.get("properties", {}).get("type", {}).get("const")
         return tag
 
@@ -67,7 +70,10 @@ class SchemaNode:
 
     @property
     def file_kind(self) -> str | None:
-        """The kind of file whose path is accepted here in place of an object, if any."""
+        """The kind of project file, such as "persona", that this field can refer to, or None.
+
+        Such a field accepts either an inline object or the path of a file that holds the object.
+        """
         return next(
             (
                 variant.get("x-file-kind")
@@ -78,7 +84,7 @@ class SchemaNode:
         )
 
     def without_files(self) -> "SchemaNode":
-        """Return this node without the alternative of giving a file's path."""
+        """Return this schema without its file path alternative, leaving only inline values."""
         inline = [variant for variant in self.variants() if not variant.get("x-file-kind")]
         if len(inline) == 1:
             return inline[0]
@@ -87,10 +93,10 @@ class SchemaNode:
         )
 
     def without_null(self) -> "SchemaNode":
-        """Return the plain value's node if this node is "a plain value or null", and otherwise
-        self.
+        """Simplify a nullable schema, such as "string or null", to its non-null type.
 
-        The form shows null as an empty field, so null needs no separate option.
+        Any other schema, including a nullable object with defined properties, is returned
+        unchanged. The form shows null as an empty field, so null needs no separate option.
         """
         plain = [variant for variant in self.variants() if variant.get("type") != "null"]
         if len(self.variants()) == 2 and len(plain) == 1 and not plain[0].get("properties"):

@@ -39,7 +39,10 @@ class UnionOption:
 
 
 def list_union_options(node: SchemaNode, context: EditorContext) -> list[UnionOption]:
-    """Return an option for each alternative of a union, and for each project file that fits it."""
+    """Return the drop-down choices for a field that accepts several types of value.
+
+    There is one choice for each type, and one for each project file that the field can refer to.
+    """
     options = []
     for variant in node.variants():
         if kind := variant.get("x-file-kind"):
@@ -208,7 +211,11 @@ class UnionEditor(Editor):
 
 
 def _carry_over_fields(old: Any, node: SchemaNode, initial: dict[str, Any]) -> dict[str, Any]:
-    """Return `initial` plus the old value's fields that the new type also has, such as the name."""
+    """Return a field's new value after the user changes its type, keeping shared settings.
+
+    `initial` is the new type's starting value. Keys of `old` that the new type also has, such as
+    the name, are added to it.
+    """
     known = node.get("properties")
     if (
         isinstance(old, str)

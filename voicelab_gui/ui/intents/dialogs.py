@@ -20,7 +20,7 @@ _MAX_PREVIEW_UTTERANCES = 20
 
 
 class NoiseDialog(FormDialog[NoiseSettings]):
-    """Asks which noise to add to a test set, and previews the noisy utterances."""
+    """Asks how to distort test utterances, such as by dropping words, and previews the result."""
 
     def __init__(self, parent: QWidget, workspace: Workspace, test_set: IntentSet) -> None:
         self._sample = test_set.model_copy(

@@ -82,16 +82,21 @@ class EvidencePage(QWidget):
         export_button = button("Export…", make_callback(self._export), "export")
         export_button.setToolTip("Save the listed runs as a CSV file.")
         archive_button = button("Archive", make_callback(self._archive), "archive-outline")
-        archive_button.setToolTip("Move this evidence log to the archive and start a new log.")
+        archive_button.setToolTip(
+            "Move this log of past runs to the archive, and record future runs in a new log."
+        )
         open_button = button("Open log…", make_callback(self._open_log), "folder-outline")
-        open_button.setToolTip("Show the runs in another evidence log, such as an archived log.")
+        open_button.setToolTip("Open another log of past test set runs, such as an archived log.")
         tools = row(
             self.search, compare_button, export_button, archive_button, open_button, margin=8
         )
         self.setLayout(column(tools, self.tabs, row(self.status, margin=8), spacing=0))
 
     async def load_log(self, log: Path | None = None) -> None:
-        """Read an evidence log and list its runs, newest first. The default is the current log."""
+        """List the past test set runs that the file `log` records, newest first.
+
+        The default is the evidence log that new runs are recorded in.
+        """
         evidence = EvidenceLog(log or self.evidence.path)
         entries = await run_in_thread(evidence.read_entries)
         self.evidence = evidence
@@ -184,7 +189,9 @@ class EvidencePage(QWidget):
             write_atomically(path, format_entries_csv(self.visible_entries[::-1]))
 
     async def _archive(self) -> None:
-        if await dialogs.confirm(self, "Archive this evidence log and start a new log?", "Archive"):
+        if await dialogs.confirm(
+            self, "Archive this log of past runs and start a new log?", "Archive"
+        ):
             archived_path = await write_in_thread(self.evidence.archive)
             self._workspace.banner.show_message(
                 f'Archived as {shorten_path(archived_path)}. Use "Open log…" to see it.'

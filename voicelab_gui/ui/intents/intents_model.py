@@ -15,7 +15,10 @@ _DEFAULT_SPOKEN_UTTERANCES = 20
 
 
 class IntentsModel:
-    """Holds the paths of a project's test sets, and the settings for running a set as speech."""
+    """Holds the paths of a project's intent test sets, and the settings for spoken runs.
+
+    A spoken run turns each utterance into speech and transcribes it before classifying it.
+    """
 
     def __init__(self, project: Path) -> None:
         self.paths: list[Path] = []
@@ -43,7 +46,7 @@ class IntentsModel:
     async def create_noisy_set(
         self, intent_set: IntentSet, source_path: Path, noise: NoiseSettings
     ) -> Path:
-        """Write a copy of a test set with noisy variants to a new file, and return its path."""
+        """Copy a test set to a new file, adding distorted utterances, and return the path."""
 
         def write() -> Path:
             noisy_set = augment_set(intent_set, noise)

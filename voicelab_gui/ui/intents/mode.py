@@ -124,7 +124,7 @@ class IntentsMode(Mode):
         )
 
     async def refresh(self) -> None:
-        """Find the test sets and classifiers again, and read the evidence log again."""
+        """Reload the lists of test sets, classifiers and past runs from disk."""
         await self._list_sets()
 
     async def _list_sets(self, path_to_select: Path | None = None) -> None:
@@ -143,7 +143,7 @@ class IntentsMode(Mode):
         await self._load_selected_set()
 
     async def show_entry(self, evidence: EvidenceLog, entry: EvidenceEntry) -> None:
-        """Show a run from an evidence log on the Result tab."""
+        """Show the result of a past test set run on the Result tab."""
         results = await run_in_thread(partial(evidence.read_results, entry))
         score = await run_in_thread(partial(compute_robustness_score, results))
         if self.result:

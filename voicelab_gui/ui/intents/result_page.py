@@ -131,7 +131,7 @@ class IntentResultPage(QWidget):
         self.table = make_table_view("Utterances", self.model, widths)
         self.table.clicked.connect(self._play_utterance)
         self.table.activated.connect(self._play_utterance)
-        hint = [label("Click a missed spoken utterance to play it", "muted")] if is_spoken else []
+        hint = [label("Click a misclassified utterance to hear it", "muted")] if is_spoken else []
         return frame(column(row(self.search, self.outcome, *hint, margin=8), self.table, spacing=0))
 
     def _apply_filter(self) -> None:
@@ -160,7 +160,9 @@ class IntentResultPage(QWidget):
 
     def _make_advice_tab(self) -> QWidget:
         page = ScrollPage(spacing=8)
-        for advice in self.score.advice() or ["No particular weakness was found."]:
+        for advice in self.score.advice() or [
+            "This run found no particular weakness in the classifier."
+        ]:
             page.add(label(f"•  {advice}", wrap=True))
         charts = (
             _make_bar_chart("Weakest intents", self.score.intents),
@@ -209,7 +211,7 @@ class IntentResultPage(QWidget):
                     PlotPoint(snr_db, rate.value, name, 0, interval=(rate.low, rate.high))
                 )
         causes = (
-            f"Misses on spoken utterances: {misses['recogniser']:,} caused by speech-to-text, "
+            f"Misclassified speech: {misses['recogniser']:,} caused by speech-to-text, "
             f"and {misses['classifier']:,} caused by the classifier."
         )
         plot = Plot(
@@ -217,7 +219,7 @@ class IntentResultPage(QWidget):
             "dB",
             "db",
             points,
-            "No line condition added noise.",
+            "No utterance was tested with background noise.",
         )
         bars = _make_bar_chart(
             "Pass rate by line condition",
@@ -230,7 +232,7 @@ class IntentResultPage(QWidget):
 
     async def _save(self) -> None:
         choices = {
-            _SaveChoice.SCORE: "The score, as Markdown",
+            _SaveChoice.SCORE: "The score report, as Markdown",
             _SaveChoice.UTTERANCES: "The listed utterances, as CSV",
         }
         choice = await dialogs.ask_choice(self, "What do you want to save?", choices)
@@ -246,7 +248,11 @@ class IntentResultPage(QWidget):
 
 
 def _list_columns(*, is_spoken: bool) -> list[TableColumn[UtteranceResult]]:
-    """Return the columns of the utterance table. A spoken run has three more columns."""
+    """Return the columns of the table that shows each utterance's classification result.
+
+    If the utterances were tested as speech, there are also columns for the transcript, the line
+    condition and the cause of a wrong result.
+    """
     columns: list[TableColumn[UtteranceResult]] = [
         TableColumn(
             "Outcome", 110, lambda result: TableCell(result.outcome.capitalize(), result.outcome)
@@ -257,7 +263,7 @@ def _list_columns(*, is_spoken: bool) -> list[TableColumn[UtteranceResult]]:
         columns += [
             _make_text_column("Transcript", 220, lambda result: result.heard),
             _make_text_column("Line condition", 120, lambda result: result.line or "none (text)"),
-            _make_text_column("Cause of miss", 110, lambda result: result.blame),
+            _make_text_column("Failure cause", 110, lambda result: result.blame),
         ]
     return [
         *columns,

@@ -152,9 +152,10 @@ class IntentSetDocument:
         )
 
     def _make_intent_fields(self, intent: str) -> dict[str, Any]:
-        """Return fields that store an intent in the key that the set uses, and clear the other.
+        """Return the field values that set an utterance's expected intent.
 
-        A set uses either `expected_intent` or `expected_label`.
+        The intent goes in the key that the test set uses, and the alternative key is cleared. A set
+        uses either `expected_intent` or `expected_label`.
         """
         return {"expected_intent": "", "expected_label": "", self.intent_set.label_key: intent}
 

@@ -75,7 +75,9 @@ class IntentSetEditor(QWidget):
             "Record an utterance with the microphone and add it as a row."
         )
         self.noise_button = button("Add noise…", None, "blur")
-        self.noise_button.setToolTip("Create a copy of this test set with noisy variants added.")
+        self.noise_button.setToolTip(
+            "Copy this test set and add misheard, hesitant and reworded versions of its utterances."
+        )
         self.undo_button = icon_button("undo", "Undo (Ctrl+Z)", self.document.undo)
         self.status = label(role="hint", wrap=True)
         tools = row(

@@ -140,7 +140,7 @@ class AudioPanel(QFrame):
             self._set_sources([], None, "A text call has no audio.")
 
     def finish(self, verdict: Verdict, *, is_external: bool) -> None:
-        """Store the verdict of a finished call, and show its alternate recording if it has one."""
+        """Store a finished call's verdict, and show the call's extra audio track if it has one."""
         self.verdict = verdict
         if self._folder and self.sources and not is_external and not self.second_sources:
             alternate = self._folder.alternate_recording()
@@ -160,7 +160,10 @@ class AudioPanel(QFrame):
         return bool(grown_tracks)
 
     def go_to_next_finding(self) -> None:
-        """Seek to the next failed turn, slow reply or overlap, wrapping round after the last."""
+        """Move playback to the next failed turn, slow reply or moment when both sides talk.
+
+        After the last such moment, playback returns to the first.
+        """
         if not (findings := find_highlights(self._record, self.verdict)):
             self.note.setText("No failed turns, slow replies or overlaps")
             return
@@ -282,5 +285,8 @@ class AudioPanel(QFrame):
 
 
 def _describe_alternate(alternate: tuple[str, Path] | None) -> str:
-    """Return the note that says what the lane titled "Second" shows."""
+    """Return the caption for a call's extra recording, which is drawn under the main audio.
+
+    `alternate` is that recording's title and path, or None if the call has no extra recording.
+    """
     return f"Second track: {alternate[0].lower()}" if alternate else "No second recording"

@@ -39,8 +39,9 @@ _POLL_MS = 80
 
 
 class DiagnoseButton(QFrame):
-    """A button that finds why a voice call failed, by running the call again in several ways.
+    """A button that reruns a failed voice call to find out whether audio caused the failure.
 
+    The call is run as text, as clean audio, and with its original line condition (noise, loss).
     Selecting another call cancels the diagnosis. Each step that has finished is stored as a run.
     """
 
@@ -51,7 +52,8 @@ class DiagnoseButton(QFrame):
             "Why did it fail?", "stethoscope", workspace, self._diagnose, success_role=""
         )
         self.button.setToolTip(
-            "Run this call again as text, on a clean line and with its original line condition"
+            "Find out whether audio caused the failure, by running this call again as "
+            "text, with clean audio, and with its original line condition (such as noise)"
         )
         self.setLayout(column(self.button, self.button.message_label))
 
@@ -140,7 +142,7 @@ class CallView(QWidget):
 
     @property
     def folder(self) -> CallFolder:
-        """The folder of the attempt that is shown."""
+        """The folder with the displayed call's files. A retried call has a folder per attempt."""
         return self._attempts[self.attempt_picker.currentIndex()]
 
     def show_takeover_state(self, state: TakeoverState) -> None:
@@ -219,7 +221,10 @@ class CallView(QWidget):
 
     @property
     def _can_reuse(self) -> bool:
-        """Whether the view shows the last attempt of a finished call in a writable run."""
+        """Whether the displayed call can be saved as a test or continued from one of its turns.
+
+        It must be the last attempt of a finished call, in a run that is not read-only.
+        """
         is_writable = self.current_call is not None and not self.current_call[0].is_read_only
         return is_writable and self._status in OUTCOMES and self.folder == self._attempts[-1]
 
@@ -287,7 +292,10 @@ class CallView(QWidget):
             menu.popup(QCursor.pos())
 
     def _read_new_events(self) -> None:
-        """Show new events and audio. Polling stops once the call is not live and all is read."""
+        """Show the events and audio that were added to the call's files since the last poll.
+
+        Polling stops once the call is not in progress and its files have been read to the end.
+        """
         assert self.current_call
         try:
             events, self._events_offset = self.folder.read_events(self._events_offset)

@@ -13,14 +13,14 @@ _LABEL_WIDTH = 96
 
 
 class ForkDialog(dialogs.Dialog):
-    """Asks which caller and which agent continue a forked call."""
+    """Asks which caller and agent to use when continuing a stored call from one of its turns."""
 
     def __init__(self, parent: QWidget, workspace: Workspace, turn: int, agent: str) -> None:
         super().__init__(parent, f"Fork from turn {turn}", "Fork", (600, 220))
         self.caller_picker = ComboBox("Caller")
         self.agent_picker = ComboBox("Agent")
-        self.caller_picker.addItem("You take over as the caller", True)
-        self.caller_picker.addItem("The scenario's caller continues", False)
+        self.caller_picker.addItem("Be the caller yourself", True)
+        self.caller_picker.addItem("Use the scenario's automated caller", False)
         self.agent_picker.addItem(f"{agent} (settings from the original call)", "")
         for file in workspace.files_of_kind("agent"):
             self.agent_picker.addItem(f"{file.name} ({file.path.name})", str(file.path))
@@ -39,7 +39,10 @@ class ForkDialog(dialogs.Dialog):
 async def ask_for_fork(
     parent: QWidget, workspace: Workspace, run: RunFolder, call: PlannedCall, turn: int
 ) -> RunRequest | None:
-    """Ask how to fork a call at `turn`, and return the run request, or None if the user cancels."""
+    """Ask how to continue a stored call from `turn`, and return a request to run the new call.
+
+    Returns None if the user cancels.
+    """
     dialog = ForkDialog(parent.window(), workspace, turn, call.agent)
     if not await dialogs.run_dialog(dialog):
         return None

@@ -124,7 +124,10 @@ class RunMode(Mode):
 
     @property
     def _can_follow(self) -> bool:
-        """Whether the view may leave the selected call for a call that has just begun."""
+        """Whether to switch automatically to a call that has just begun.
+
+        The selected call must have finished, and no person may be acting as a caller.
+        """
         model = self._model
         if not self._is_following or model.takeovers or not model.is_running or not model.run:
             return False
@@ -171,7 +174,10 @@ class RunMode(Mode):
                 self._follow_timer.start()
 
     def _show_takeover(self, call_id: str, state: TakeoverState) -> None:
-        """Keep the call with the oldest takeover selected until that call is handed back."""
+        """Update the view when a person takes the caller's place in a call or gives it back.
+
+        The call that was taken over first stays selected until the person gives it back.
+        """
         takeovers = self._model.takeovers
         self.list.setEnabled(not takeovers)
         if not state.held and call_id == self._shown_call_id:

@@ -90,7 +90,10 @@ class PlaybackControls(QWidget):
         return min(self._length, self._selection[1]) if self._selection else self._length
 
     def set_length(self, seconds: float, *, live: bool) -> None:
-        """Set the call's length. A live call starts playing from its end, unless it is muted."""
+        """Set the call's length in seconds.
+
+        Unless playback is muted, a call in progress starts playing from its newest audio.
+        """
         self._length = seconds
         self._is_live = live
         if live and self._wants_live_audio and self._can_play_audio and not self.is_playing:

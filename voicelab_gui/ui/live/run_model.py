@@ -29,7 +29,10 @@ CallStatus = Literal["waiting", "calling", "scoring"] | Outcome
 
 @dataclass(frozen=True)
 class RunTotals:
-    """The figures of a run that can be found only by reading every call."""
+    """A run's number of unfinished calls, and a summary of which metrics ran.
+
+    Finding these figures requires reading every call.
+    """
 
     metric_summary: "MetricCoverage"
     unfinished_count: int
@@ -105,7 +108,7 @@ class RunModel:
             raise InputError("A run is in progress. Stop it, or wait for it to end.")
 
     async def execute(self, request: RunRequest) -> None:
-        """Make a run in a new engine process, and return when the run has ended.
+        """Run the requested calls in a new child process (the engine), and wait for the end.
 
         Cancelling this stops the run, and waits until the engine has hung up its calls.
         """
@@ -120,7 +123,7 @@ class RunModel:
             self.can_take_over = not request.is_on_cluster
             self.running_changed.notify()
             self._set_run(None, [], [])
-            self.progress_reported.notify("Starting the engine", None)
+            self.progress_reported.notify("Starting the run", None)
             await run_to_completion(engine.run(self.apply_update), on_cancel=engine.stop)
             if run := self.run:
                 self.totals = await run_in_thread(lambda: RunTotals.read(run))
@@ -138,7 +141,10 @@ class RunModel:
             self._engine.stop()
 
     def send_command(self, command: "TakeoverCommand") -> None:
-        """Send a takeover command to the engine. It is dropped if no run is in progress."""
+        """Pass a human caller's command, such as hanging up, to the process that runs the calls.
+
+        The command is dropped if no run is in progress.
+        """
         if self._engine:
             self._engine.send(command)
 
@@ -164,7 +170,7 @@ class RunModel:
             self._set_run(run, outcomes, list(run.info.notes), totals)
 
     def apply_update(self, update: "updates.RunUpdate") -> None:
-        """Change the state to reflect one update from the engine."""
+        """Record one progress update from the process that runs the calls."""
         from voicelab_gui.runner import updates
 
         if self._is_shut_down:
@@ -234,7 +240,7 @@ class RunModel:
             self.takeover_started.notify()
 
     def _read_final_state(self) -> None:
-        """Read how the run ended, and the outcome of each call that the engine did not score."""
+        """After a run ends, read its status and any missing call outcomes from its folder."""
         if self.run is None:
             return
         self.run.info = RunFolder.open(self.run.path).info

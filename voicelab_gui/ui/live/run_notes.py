@@ -14,7 +14,7 @@ _MAX_NOTICES_SHOWN = 2
 
 
 class RunNotes(QWidget):
-    """Shows a run's notices and how many metrics ran, and offers to resume an unfinished run."""
+    """Shows a run's warnings and how many metrics ran, and offers to resume an unfinished run."""
 
     resume_requested = Signal()
 
@@ -50,7 +50,9 @@ class RunNotes(QWidget):
         notices = self._model.notices if run else []
         lines = notices[:_MAX_NOTICES_SHOWN]
         if len(notices) > _MAX_NOTICES_SHOWN:
-            lines.append(f"See Results for {len(notices) - _MAX_NOTICES_SHOWN} more.")
+            lines.append(
+                f"More warnings are shown in Results ({len(notices) - _MAX_NOTICES_SHOWN})."
+            )
         self.notes_label.show_message("\n".join(lines), "warning")
         self.setVisible(bool(notices or remaining or self.metrics_note.counts.text()))
 

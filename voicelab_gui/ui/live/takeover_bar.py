@@ -80,7 +80,8 @@ class TakeoverBar(QFrame):
             row(self.input_mode_picker, self.talk_button, self.mute_button, *levels, devices_button)
         )
         self.text_input = line_field(
-            accessible_name="Type in place of speaking", placeholder="Or type, and press Enter"
+            accessible_name="Type a reply to the agent instead of speaking",
+            placeholder="Type a reply and press Enter",
         )
         self.text_input.setProperty("scratch", True)
         self.keypad_button = icon_button(
@@ -89,7 +90,9 @@ class TakeoverBar(QFrame):
             lambda: self._send_typed_text("press"),
         )
         self.hand_back_button = button("Hand back", self._hand_back, "robot-outline")
-        self.hand_back_button.setToolTip("Let the scenario's caller continue the call")
+        self.hand_back_button.setToolTip(
+            "Stop being the caller, and let the scripted or simulated caller continue the call"
+        )
         self.hang_up_button = button("Hang up", self._hang_up, "phone-hangup")
         self.message_label = MessageLabel()
         text_row = row(
@@ -117,7 +120,7 @@ class TakeoverBar(QFrame):
     def show_state(
         self, call_id: str, state: TakeoverState, *, is_voice: bool, can_hand_back: bool
     ) -> None:
-        """Show the takeover state of a call. The controls then send commands to that call."""
+        """Show whether a person is acting as a call's caller, and link the controls to the call."""
         self._call_id = call_id
         previous = self.state
         self.state = state

@@ -73,7 +73,11 @@ class TurnBubble(QFrame):
     def show_turn(
         self, turn: Turn, latency_ms: int | None, stages: dict[str, int], *, has_timing: bool
     ) -> None:
-        """Show a turn. `stages` holds the milliseconds that the agent reported for each stage."""
+        """Show a turn's words, timing and notes.
+
+        `stages` maps each processing step that the agent reported, such as speech-to-text, to the
+        milliseconds that it took.
+        """
         if not turn.is_finished:
             placeholder = "…"
         elif turn.reasoning:

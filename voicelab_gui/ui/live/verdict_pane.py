@@ -72,7 +72,7 @@ class VerdictPane(ScrollPage):
             self.add(
                 frame(column(label("Your instructions", "caller"), text, margin=10), "caller-turn")
             )
-        self.add(label("Metrics run when the call ends.", "hint", wrap=True))
+        self.add(label("The call will be scored when it ends.", "hint", wrap=True))
         for name in metrics:
             self.add(_make_status_row("waiting", column(label(name, wrap=True))))
         self._add_statistics()
@@ -154,10 +154,11 @@ class VerdictPane(ScrollPage):
 
 
 def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
-    """Return whether the verdict's reason would only repeat the reasons of its scores.
+    """Return whether the metrics' scores already explain why a call did not pass.
 
-    The reason is a repeat when the scores decided the outcome. If the call's ending decided the
-    outcome, the reason gives information that no score has.
+    If so, the pane need not show the call's overall reason as well. The reason is a repeat when the
+    scores decided the outcome. If the call's ending decided the outcome, the reason gives
+    information that no score has.
     """
     ending = record.end_event
     if ending is None or ending.reason == "no_reply":

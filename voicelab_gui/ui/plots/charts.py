@@ -28,7 +28,10 @@ _ROW_HEIGHT = 22
 
 
 def make_chart_card(chart: Plot | BarChart | Histogram, height: int = 230) -> QFrame:
-    """Return a card that shows a chart under its title. `height` applies only to a Plot."""
+    """Return a framed widget that shows a chart under its title.
+
+    `height` is in pixels. It applies to a scatter plot, but not to a bar chart or histogram.
+    """
     body: QWidget
     if isinstance(chart, BarChart):
         body = _BarRows(chart)
@@ -85,7 +88,10 @@ class _StaticPlot(ThemedPlot):
 
 
 class _ScatterPlot(_StaticPlot):
-    """A scatter plot of rates, with their confidence intervals and a ring round the best points."""
+    """A scatter plot of percentages, such as pass rates, with their confidence intervals.
+
+    The best points, such as the best trade-offs between cost and pass rate, are circled.
+    """
 
     def __init__(self, chart: Plot) -> None:
         self._rings = pg.ScatterPlotItem(size=19, brush=None)

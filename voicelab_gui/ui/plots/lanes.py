@@ -70,7 +70,7 @@ class TimelineMarks:
     def covered_columns(
         self, name: str, left: float, right: float, width: int
     ) -> NDArray[np.bool_]:
-        """Return a mask of the pixel columns that the spans called `name` cover.
+        """Return which pixel columns show one kind of activity, such as "caller" or "pauses".
 
         `left` and `right` are in seconds. A text message has no duration but covers one column.
         """
@@ -84,7 +84,7 @@ class TimelineMarks:
 def compute_envelope(
     peaks: WaveformPeaks, left: float, right: float, width: int
 ) -> NDArray[np.float32]:
-    """Return the highest peak in each pixel column, or -1 where the track has no audio."""
+    """Return the waveform's height in each pixel column, or -1 where there is no audio."""
     edges = np.floor(np.linspace(left, right, width + 1) / PEAK_SECONDS).astype(int)
     inside = (edges[:-1] >= 0) & (edges[:-1] < len(peaks.values))
     tallest = np.full(width, -1, np.float32)
@@ -94,7 +94,7 @@ def compute_envelope(
 
 
 class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
-    """A pyqtgraph item that paints the waveform and turn lanes for the visible time range."""
+    """A pyqtgraph item that paints the rows of waveforms and turns for the visible time range."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -103,7 +103,7 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         self.hidden: set[str] = set()
 
     def lane_edges(self) -> list[float]:
-        """Return the top of each lane, followed by the bottom of the last lane."""
+        """Return the y position of the top of each row in the plot, then the last row's bottom."""
         return [0.0, *np.cumsum([lane.height for lane in self.lanes]).tolist()]
 
     def boundingRect(self) -> QRectF:
@@ -184,7 +184,7 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
     def muted_columns(
         self, who: Speaker | None, left: float, right: float, width: int
     ) -> NDArray[np.bool_]:
-        """Return a mask of the pixel columns in which a track holds only a hidden speaker."""
+        """Return which pixel columns of a waveform show only a speaker hidden in the legend."""
         hidden_columns = np.full(width, who in self.hidden)
         if who or self.hidden.isdisjoint(SPEAKERS):
             return hidden_columns

@@ -151,7 +151,7 @@ class Waveform(ThemedPlot):
         self.zoom_to_fit()
 
     def set_lanes(self, lanes: Sequence[Lane]) -> None:
-        """Show these lanes from top to bottom, followed by the lane of turns."""
+        """Set the plot's audio rows, from top to bottom. A row of turns is added below them."""
         self.lanes.lanes = [*lanes, TURNS_LANE]
         tops = self.lanes.lane_edges()
         ticks = [

@@ -157,7 +157,9 @@ class RecordingsMode(Mode):
         if result.transcripts_run and not result.recordings_run:
             self.results_requested.emit(result.transcripts_run)
         elif result.transcripts_run and not errors:
-            self.banner.show_message("The transcripts have no audio, so they are shown in Results.")
+            self.banner.show_message(
+                "These files are transcripts with no audio, so they are shown in Results instead."
+            )
         if result.recordings_run and len(model.recordings) == 1:
             self.open_recording(self.table_model.index(0, 0))
 

@@ -196,7 +196,7 @@ class RecordingPage(CallView):
             spacing=2,
         )
         if not analysis.findings:
-            advice = "Nothing that could be measured exceeded its threshold."
+            advice = "No measured reply delay, pause or overlap was long enough to report."
             return frame(column(header, empty_state("No findings", advice)), "panel")
         rows = [
             [

@@ -77,7 +77,7 @@ class RecordingsModel:
             self.sort_by(self.sort_figure)
 
     def sort_by(self, figure: str) -> None:
-        """Sort the recordings by one of SORT_FIGURES, highest first."""
+        """Sort the recordings by a measurement in SORT_FIGURES, such as duration, highest first."""
         self.sort_figure = figure
         self.recordings = sorted(
             self._worst_first, key=lambda recording: -_get_figure(recording, figure)

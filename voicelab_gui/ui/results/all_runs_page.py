@@ -184,7 +184,9 @@ class AllRunsPage(QWidget):
         if not self.entries:
             return self._make_empty_state()
         page = ScrollPage(spacing=10)
-        aggregation_picker = ComboBox("Statistic for accuracy and experience")
+        aggregation_picker = ComboBox(
+            "How repeats are combined in the accuracy and experience chart"
+        )
         for aggregation in AGGREGATIONS:
             aggregation_picker.addItem(aggregation, aggregation)
         aggregation_picker.setFixedWidth(110)
@@ -206,7 +208,9 @@ class AllRunsPage(QWidget):
         )
         page.add(charts)
         hint = label(
-            "Each point is an agent's latest run. Rings mark each suite's best trade-offs.", "hint"
+            "Each point is an agent's latest run. A point is circled if no other agent in "
+            "its suite beats it on both axes.",
+            "hint",
         )
         page.add(
             frame(row(hint, STRETCH, label("Accuracy and experience:", "hint"), aggregation_picker))
@@ -282,7 +286,7 @@ class AllRunsPage(QWidget):
         return frame(column(row(hint, margin=8), view, spacing=0))
 
     def _open_scenario_call(self, entry: AgentSummary, scenario: str) -> None:
-        """Open one of an agent's calls in a scenario, preferring a call that did not pass."""
+        """Open a call that an agent made for `scenario`, preferring a call that did not pass."""
         rows = [
             row
             for row in self._runs[entry.run].index.read_rows()

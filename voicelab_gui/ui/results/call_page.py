@@ -34,7 +34,7 @@ _MAX_DIFFERENCES = 200
 
 
 class CallPage(CallView):
-    """Shows a stored call, with extra tabs for its trace, state, instructions and settings."""
+    """Shows a stored call, with tabs for its event trace, tool data, instructions and settings."""
 
     SPLITTER_KEY = "CallPage"
 
@@ -48,7 +48,10 @@ class CallPage(CallView):
         call: PlannedCall,
         repeats: list[tuple[PlannedCall, Outcome]],
     ) -> None:
-        """Show `call`. `repeats` lists it and its other repeats, each with its outcome."""
+        """Create the page for `call`.
+
+        `repeats` lists every call of the same scenario and agent in this run, with its outcome.
+        """
         super().__init__(workspace)
         self._run = run
         self._call = call
@@ -102,7 +105,8 @@ class CallPage(CallView):
         if actual is None and expected is None:
             return empty_state(
                 "No state",
-                "The scenario defines no state for its tools, and the agent did not report any.",
+                "State is the data that tools read and change, such as bookings. The scenario "
+                "defines no state, and the agent did not report any.",
             )
         metrics = self._run.settings.metrics(self._call.axes.get("scenario", self._call.scenario))
         names = [
@@ -117,7 +121,7 @@ class CallPage(CallView):
             reference_state = self.record.start_event.initial_state
             differences = ["The scenario has no expected state to compare with."]
         elif any(scores[name].status == "pass" for name in names if name in scores):
-            differences = ["The actual state matches the expected state under the metric's rules."]
+            differences = ["The metric found that the tools' final data matches the expected data."]
         else:
             metric_details = [
                 line

@@ -114,7 +114,9 @@ class CallTable(QWidget):
         self._clear_cause_button = link_button(
             "", lambda: self.set_query(replace(self.query, cause="")), "close"
         )
-        self._clear_cause_button.setToolTip("Stop filtering by this cause")
+        self._clear_cause_button.setToolTip(
+            "Stop showing only the calls with this cause of failure"
+        )
         self.count_label = label(role="hint")
         self._columns = [_COLUMNS[name] for name in SORT_COLUMNS] + [
             TableColumn(metric, _METRIC_COLUMN_WIDTH, partial(_make_score_cell, metric))
@@ -145,7 +147,7 @@ class CallTable(QWidget):
         self.set_query(self.query)
 
     def show_only_cause(self, cause: str) -> None:
-        """Clear the search and the filters, and list the calls that have this cause."""
+        """List only the calls that did not pass for the reason `cause`, clearing other filters."""
         self.search.clear()
         self.outcome_filter.setCurrentIndex(0)
         self.agent_filter.setCurrentIndex(0)

@@ -56,7 +56,10 @@ class ComparePage(QWidget):
         get_run_folder: Callable[[Path], RunFolder],
         tasks: TaskRunner,
     ) -> None:
-        """Offer `entries` for comparison. They must be newest first, with one title for each."""
+        """Create the page. Each item of `entries` is one agent's results in one run.
+
+        `entries` must be newest first, and `titles` must hold a display name for each entry.
+        """
         super().__init__()
         self._entries = entries
         self._get_run_folder = get_run_folder
@@ -88,7 +91,7 @@ class ComparePage(QWidget):
         self._compare()
 
     def choose(self, a: AgentSummary, b: AgentSummary) -> None:
-        """Select two entries as sides A and B, and compare them."""
+        """Compare `a` with `b`, each of which is one agent's results in one run."""
         for picker, entry in ((self.before_picker, a), (self.after_picker, b)):
             picker.setCurrentIndex(self._entries.index(entry))
         self._compare()
@@ -190,10 +193,11 @@ class ComparePage(QWidget):
 
 
 def _choose_default_pair(entries: Sequence[AgentSummary], baseline: Path | None) -> tuple[int, int]:
-    """Return the indexes of the entries to show as A and B when the tab opens.
+    """Choose the two results to compare when the tab opens, and return their indexes (A, B).
 
-    B is the newest entry that shares a scenario with another entry. A is an older entry, preferably
-    one that shares a scenario with B, then one from the baseline, then one for the same agent.
+    Each entry is one agent's results in one run. B is the newest entry that shares a scenario with
+    another entry. A is an older entry, preferably one that shares a scenario with B, then one from
+    the baseline, then one for the same agent.
     """
     entries_per_scenario = Counter(name for entry in entries for name in entry.scenarios)
     comparable_indexes = (

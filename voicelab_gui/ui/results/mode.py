@@ -28,7 +28,7 @@ _MAX_OPEN_CALLS = 12
 
 @dataclass(frozen=True)
 class _OpenCall:
-    """A call's page, and the version of the run that the page was read from."""
+    """A cached page for one call, with the run data it shows, for detecting a stale page."""
 
     run: IndexedRun
     page: CallPage

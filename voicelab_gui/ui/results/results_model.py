@@ -21,7 +21,10 @@ _PROGRESS_STEPS = 20
 
 
 class ResultsModel:
-    """Finds and indexes a project's runs, and saves run names, the baseline and added folders."""
+    """Finds a project's stored runs for Results mode, and saves the user's choices about them.
+
+    The choices are run names, the baseline (the run to compare with) and extra folders to search.
+    """
 
     def __init__(self, project: Path) -> None:
         self.runs: dict[Path, IndexedRun] = {}
@@ -36,7 +39,10 @@ class ResultsModel:
         self._refresh_lock = asyncio.Lock()
 
     def load_preferences(self) -> RunPreferences:
-        """Read the run preferences from disk, since another window may have changed them."""
+        """Read the saved run names, baseline and extra run folders from disk.
+
+        They are read each time, because another window may have changed them.
+        """
         return RunPreferences(self._project)
 
     async def refresh(self) -> list[str]:
@@ -88,7 +94,10 @@ class ResultsModel:
         )
 
     def can_delete(self, run: IndexedRun) -> bool:
-        """Return whether a run may be deleted. It must be a Voice Lab run in no added folder."""
+        """Return whether the user may delete a run.
+
+        Another tool's runs, and runs listed through "Add folder…", cannot be deleted.
+        """
         return (run.path / "calls").is_dir() and not self.is_in_added_folder(run)
 
     def get_name(self, run: IndexedRun) -> str:
@@ -112,7 +121,10 @@ class ResultsModel:
         self.preferences_changed.notify()
 
     async def _index_run(self, path: Path) -> IndexedRun:
-        """Index a run in a thread, or reuse the indexed run if it is finished and unchanged."""
+        """Load a run with its searchable index of calls, working in a thread.
+
+        A run that was already loaded is reused if it is finished and unchanged.
+        """
         known = self.runs.get(path)
         if known and known.summary.is_finished:
             fingerprint = await run_in_thread(partial(compute_run_fingerprint, path))

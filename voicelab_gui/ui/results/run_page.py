@@ -116,7 +116,10 @@ class RunPage(QFrame):
         self.baseline_button.setText("Unpin baseline" if is_baseline else "Pin as baseline")
 
     def _make_overview_tab(self, fill: Callable[[ScrollPage, RunOverview], None]) -> QWidget:
-        """Return a page that `fill` completes once the run's overview is built in a thread."""
+        """Return a tab that shows "Loading…" while the run is summarised in a thread.
+
+        `fill` is then called with the tab and the summary, to add the tab's content.
+        """
         page = ScrollPage(spacing=10)
         page.add(label("Loading…", "hint"))
 
@@ -189,7 +192,8 @@ class RunPage(QFrame):
         if len(overview.causes) > _MAX_CAUSES:
             page.add(
                 label(
-                    "More causes are not shown. To see them all, sort the Calls tab by cause.",
+                    "Some causes of failure are not listed. "
+                    "To see them all, sort the Calls tab by cause.",
                     "hint",
                 )
             )

@@ -128,7 +128,10 @@ class AgreementPage(ScrollPage):
             self.add(frame(column(header, details, margin=10, spacing=2), "card"))
 
     async def _add_examples(self, review: JudgeReview) -> None:
-        """Add some of the disagreements to the metric as examples, as an unsaved edit."""
+        """Teach the judge by adding calls that it rated differently from the user as examples.
+
+        The examples are added to the metric's definition as an unsaved edit.
+        """
         workspace = self._workspace
         definitions = self._find_definitions(review)
         used_keys = {
@@ -137,7 +140,10 @@ class AgreementPage(ScrollPage):
             for example in definition.data.get("examples", [])
         }
         if not (examples := await run_in_thread(partial(select_judge_examples, review, used_keys))):
-            raise InputError("Every disagreement is already one of the metric's examples.")
+            raise InputError(
+                "There are no examples to add. Every call that you and the judge disagree on "
+                "is already an example in this metric."
+            )
         change = workspace.begin_change()
         for path, key_path, data in definitions:
             change.set_field(path, "examples", [*data.get("examples", []), *examples], key_path)
@@ -149,7 +155,10 @@ class AgreementPage(ScrollPage):
         )
 
     async def _test_metric(self, review: JudgeReview) -> str:
-        """Judge the labelled calls with the metric as now edited, and describe its agreement."""
+        """Score the user's labelled calls again with the edited metric, to test the edits.
+
+        Returns a message that says how often the judge agrees with the user, before and after.
+        """
         data = self._find_definitions(review)[0].data
         try:
             metric = Judge.model_validate(data)

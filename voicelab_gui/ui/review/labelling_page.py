@@ -160,7 +160,7 @@ class LabellingPage(QStackedWidget):
         self._context_panel.clear()
         for title, text in (
             (
-                "Is this true of every reply?"
+                "Is this true of every reply from the agent?"
                 if metric.each_reply and not metric.scale
                 else "Criterion",
                 metric.criterion,

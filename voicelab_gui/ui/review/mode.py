@@ -91,7 +91,10 @@ class ReviewMode(Mode):
             self.banner.show_error("\n".join(errors))
 
     def _select_row(self, row_number: int) -> None:
-        """Show the page for a row of the list: a judge metric, or the final caller comparison."""
+        """Show the page for the selected row of the sidebar.
+
+        Each row is a judge metric, except the last, which compares human and simulated callers.
+        """
         reviews = self.model.judge_reviews
         self.model.selected = reviews[row_number] if 0 <= row_number < len(reviews) else None
         if review := self.model.selected:

@@ -1,4 +1,4 @@
-"""The models behind Review mode: its judge metrics and calls to label. They do not import Qt."""
+"""The state of Review mode: its judge metrics and calls to label. This module does not use Qt."""
 
 from pathlib import Path
 
@@ -17,7 +17,10 @@ from voicelab_gui.workflows.review.judge_review import (
 
 
 class ReviewModel:
-    """Holds a project's judged calls, its caller comparisons and the selected judge metric."""
+    """Holds the data that Review mode shows, and which judge metric is selected.
+
+    The data is the calls that a judge scored, and the results of human versus simulated callers.
+    """
 
     def __init__(self, project: Path) -> None:
         self.judge_reviews: list[JudgeReview] = []

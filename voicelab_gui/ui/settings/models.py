@@ -16,7 +16,7 @@ from voicelab_gui.util.text import format_count
 
 
 class _DefaultModels(Models):
-    """The default model for each role, such as the simulated caller or the judge."""
+    """The default AI model for each role, such as the simulated caller or the judge."""
 
     agent: LanguageModel = Field(
         default_factory=LanguageModel,
@@ -27,7 +27,7 @@ class _DefaultModels(Models):
 
 
 class ModelsPage(QWidget):
-    """A page for choosing the default models, which new suites, drafts and previews use."""
+    """A page for choosing the AI models that new suites, drafts and previews use by default."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()

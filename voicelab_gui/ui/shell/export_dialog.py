@@ -30,11 +30,11 @@ _FORMATS = {
     ),
     "github": (
         "With a GitHub Actions job",
-        "Writes the suite, and a workflow that lists the secrets to set.",
+        "Writes the suite and a GitHub workflow that runs it and lists the secrets it needs.",
     ),
     "gitlab": (
         "With a GitLab job",
-        "Writes the suite, and a job file to include that lists the CI variables to set.",
+        "Writes the suite and a GitLab CI job that runs it and lists the variables it needs.",
     ),
     "voice-lab": (
         "In voice-lab's format",
@@ -70,10 +70,10 @@ class ExportDialog(dialogs.Dialog):
             "folder-outline", "Choose a file", lambda: workspace.tasks.start(self, self._browse())
         )
         self.install_from = line_field(
-            accessible_name="Install from",
+            accessible_name="Voice Lab URL",
             placeholder="Git URL to install Voice Lab from. Leave empty to use a CI variable.",
         )
-        self._install_row = frame(labelled_row("Install from", self.install_from, _LABEL_WIDTH))
+        self._install_row = frame(labelled_row("Voice Lab URL", self.install_from, _LABEL_WIDTH))
         self.ok_button.deleteLater()
         self.ok_button = job = JobButton(
             "Save and export" if workspace.edits.unsaved else "Export",

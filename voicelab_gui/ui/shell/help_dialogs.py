@@ -152,7 +152,7 @@ class AboutDialog(dialogs.Dialog):
         name, *system = describe_versions()
         texts = (
             label(name, "title"),
-            label("Tests voice agents. It sends no telemetry.", wrap=True),
+            label("Voice Lab tests voice agents. It sends no telemetry.", wrap=True),
             label(
                 "Free software under the Apache License 2.0. It uses Qt and PySide under the "
                 "LGPL 3.0. The embedded voice, piper-tts, is under the GPL 3.0. Other libraries "

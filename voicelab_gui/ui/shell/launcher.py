@@ -150,7 +150,10 @@ class RunLauncher:
         return True
 
     def _require_valid(self, path: Path, refusal: str) -> None:
-        """Raise InputError if a file has blocking errors, and show the first error in Build."""
+        """Raise InputError if a file has errors that prevent a run, and open the first error.
+
+        `refusal` starts the error message, such as "The suite cannot be run".
+        """
         if errors := self._workspace.loader.blocking_errors(path):
             self._modes.show_mode("build")
             self._build.go_to_problem(errors[0])

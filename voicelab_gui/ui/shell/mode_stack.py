@@ -93,9 +93,10 @@ MODES: dict[ModeName, ModeSpec] = {
 
 
 class ModeStack(QStackedWidget):
-    """Holds a project's modes, shows one at a time, and carries out their requests.
+    """Holds the window's main views (modes), such as Build and Results, and shows one at a time.
 
-    Every mode but Build is imported and created on first use, so that the window opens quickly.
+    It also carries out a mode's requests, such as opening a call in another mode. Every mode but
+    Build is imported and created on first use, so that the window opens quickly.
     """
 
     mode_shown = Signal()
@@ -193,7 +194,7 @@ class ModeStack(QStackedWidget):
         self.settings.tabs.setCurrentWidget(self.settings.keys)
 
     def show_prompt(self, path: Path) -> None:
-        """Show the editor of the built-in prompt that this file overrides."""
+        """Open Settings at the prompt for which `path` holds the project's customised text."""
         self.show_mode("settings")
         self.settings.show_prompt(path.stem)
 

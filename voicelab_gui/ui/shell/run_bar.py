@@ -29,12 +29,16 @@ class RunBar(QFrame):
         self.suite_picker = ComboBox("Suite")
         self.suite_picker.setPlaceholderText("No suites yet")
         self.suite_picker.setMinimumWidth(220)
-        self.tag_picker = ComboBox("Tag for this run")
+        self.tag_picker = ComboBox("Run only the scenarios with this tag")
         self.tag_picker.setMinimumWidth(140)
         self.tag_picker.hide()
-        self.mode_picker = ComboBox("Mode for this run")
+        self.mode_picker = ComboBox("Run as text calls or voice calls")
         self.mode_picker.setMinimumWidth(130)
-        for title, mode in (("Suite's mode", None), ("As text", "text"), ("As voice", "voice")):
+        for title, mode in (
+            ("Text/voice: default", None),
+            ("As text", "text"),
+            ("As voice", "voice"),
+        ):
             self.mode_picker.addItem(title, mode)
         self.cluster_picker = ComboBox("Where to run the calls")
         self.cluster_picker.setMinimumWidth(130)
@@ -44,7 +48,8 @@ class RunBar(QFrame):
         self.run_button.setFixedWidth(90)
         self.call_button = button("Call it yourself", None, "account-voice")
         self.call_button.setToolTip(
-            "Talk to the agent open in Build, or else this suite's first agent (Ctrl+Shift+M)"
+            "Talk to an agent yourself (Ctrl+Shift+M). This calls the agent whose file is "
+            "open, or the suite's first agent if none is open."
         )
         self.microphone_indicator = label("●  Microphone on", "on-air")
         self.microphone_indicator.hide()
@@ -130,7 +135,7 @@ class RunBar(QFrame):
     def _list_tags(self) -> None:
         if (suite := self._get_loaded_suite()) or self.suite is None:
             tags = suite.known_tags if suite else []
-            default_title = "Suite's tags" if suite and suite.tags else "All tags"
+            default_title = "Tags set in suite" if suite and suite.tags else "All tags"
             _replace_entries(self.tag_picker, [(default_title, ""), *((tag, tag) for tag in tags)])
             self.tag_picker.setVisible(bool(tags))
             self._refresh()

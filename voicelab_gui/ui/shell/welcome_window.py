@@ -120,7 +120,7 @@ class WelcomeWindow(BaseWindow):
             _create_card(
                 "tag-text-outline",
                 "Test an intent classifier",
-                "Score it on noisy, hesitant and reworded utterances.",
+                "Score a classifier on noisy, hesitant and reworded utterances.",
                 start(partial(new_project, ShowMode("intents"), "Intents")),
             ),
         )

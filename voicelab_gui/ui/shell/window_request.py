@@ -9,28 +9,28 @@ from voicelab_gui.ui.shell.mode_stack import ModeName
 
 @dataclass(frozen=True)
 class ShowMode:
-    """Show one of the window's modes."""
+    """A request to show a view, such as Build or Results, once a project has opened."""
 
     name: ModeName
 
 
 @dataclass(frozen=True)
 class ShowMessage:
-    """Show a message in the banner."""
+    """A request to show a message in the window's banner once a project has opened."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class OpenFiles:
-    """Treat these files as if they had been dropped on the window."""
+    """A request to open or import files once a project has opened, as if dropped on its window."""
 
     paths: list[Path]
 
 
 @dataclass(frozen=True)
 class StartRun:
-    """Run a suite."""
+    """A request to run a suite once a project has opened."""
 
     request: RunRequest
 

@@ -100,7 +100,7 @@ async def ask_choice(
 ) -> Choice | None:
     """Ask a question, and return the key of the button that was pressed, or None for Cancel.
 
-    `choices` maps tool_button possible result to the text of its button. The first is the default.
+    `choices` maps each possible result to the text of its button. The first is the default.
     """
     box = QMessageBox(QMessageBox.Icon.Question, "Voice Lab", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)

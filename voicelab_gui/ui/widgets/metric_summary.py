@@ -36,7 +36,10 @@ class MetricSummaryNote(QWidget):
 
 
 def format_unapplied_warnings(metrics: Sequence[UnappliedMetric]) -> str:
-    """Return warnings for the first few metrics that never applied, and count any others."""
+    """Return a warning for each metric that did not apply to any call in a run.
+
+    Only the first few metrics are named. The last line counts the remaining metrics.
+    """
     lines = [metric.message()[:_MAX_WARNING_LENGTH] for metric in metrics[:_MAX_SHOWN]]
     if len(metrics) > _MAX_SHOWN:
         more = format_count(len(metrics) - _MAX_SHOWN, "more metric")
