@@ -208,8 +208,8 @@ class AllRunsPage(QWidget):
         )
         page.add(charts)
         hint = label(
-            "Each point is an agent's latest run. A point is circled if no other agent in "
-            "its suite beats it on both axes.",
+            "Each point is an agent's latest run. Circled points are the best trade-offs: no other "
+            "agent in the suite is better on one axis without being worse on the other.",
             "hint",
         )
         page.add(
