@@ -27,7 +27,7 @@ class ModelSetup:
 
     @cached_property
     def prompts(self) -> dict[str, str]:
-        """The prompts with which the project replaces the built-in prompts."""
+        """The project's custom language model prompts, which replace the built-in prompts."""
         if self.suite:
             return self.suite.prompts
         folder = self._test_set_file.resolve().parent if self._test_set_file else Path.cwd()

@@ -23,7 +23,10 @@ RunArgument = Annotated[
 ]
 DatasetOption = Annotated[
     Path | None,
-    Option(metavar="FILE", help="For a run made by EVA, read the ground truth from this dataset."),
+    Option(
+        metavar="FILE",
+        help="For a run made by EVA, read the expected results from this EVA dataset file.",
+    ),
 ]
 RunFolderOption = Annotated[
     Path | None,
@@ -36,7 +39,7 @@ BaselineOption = Annotated[
     Option(
         metavar="RUN",
         help="Compare with this earlier run. The comparison then decides the exit status, "
-        "in place of single failed calls.",
+        "so a failed call does not by itself fail the command.",
     ),
 ]
 MarginOption = Annotated[

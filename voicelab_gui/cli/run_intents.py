@@ -198,7 +198,7 @@ def run_memoriant_compatible(
 
 
 def _apply_score_gate(run: IntentRun, min_score: float | None) -> ExitStatus:
-    """Return the exit status that a run's score earns, and print a message if it is too low.
+    """Return an intent run's exit status, and print a message if it scored below `min_score`.
 
     A run with errors cannot pass, because its score covers only some of the utterances.
     """

@@ -66,7 +66,10 @@ class ChatImporter:
 
 
 def _list_conversations(data: Any) -> list[tuple[KeyPath, Any]]:
-    """Return the place and value of each conversation in a file, which may have only one."""
+    """Return each conversation in a parsed file, with its key path, such as `(0,)`.
+
+    A file that holds a single conversation gives one entry, with an empty path.
+    """
     if isinstance(data, list) and not _is_chat(data):
         return [((index,), entry) for index, entry in enumerate(data)]
     return [((), data)]
@@ -83,9 +86,10 @@ def _get_role(message: Any) -> str:
 
 
 def _is_chat(messages: Any) -> bool:
-    """Return whether a value is a list of chat messages.
+    """Return whether a value is a list of chat messages, each with a role and content.
 
-    Entries that have a "type" are excluded, because EVA's call logs also have roles and content.
+    Entries with a "type" key do not count. The EVA benchmark's call logs have such entries, and
+    would otherwise be mistaken for chats.
     """
     return isinstance(messages, list) and any(
         _get_role(message) in _SPEAKERS
@@ -165,7 +169,10 @@ def _build_events(messages: list[Any], entry: Any) -> Iterator[ev.Event]:
 
 
 def _score_reward(reward: Any) -> dict[str, Score]:
-    """Return a conversation's numeric reward as a score, which passes if it is at least 1."""
+    """Convert the "reward" that a benchmark gave a conversation into a score named "reward".
+
+    The score passes if the reward is at least 1. There is no score if the reward is not a number.
+    """
     if not isinstance(reward, int | float):
         return {}
     # This reason is hashed into the imported run's id, so it must stay byte for byte.

@@ -41,7 +41,7 @@ class PersonaHubImporter:
                 return
             if text is not None and not isinstance(text, str):
                 message = "The persona must be text."
-                source.fail((*place, "persona"), message, "Put it in double quotes.")
+                source.fail((*place, "persona"), message, "Put the value in double quotes.")
             elif not text or not (text := text.strip()):
                 message = 'This record has no "persona" text, so it was skipped.'
                 source.warn(place, message, 'Describe the person under "persona".')

@@ -42,7 +42,7 @@ class ToolImporter:
 
 
 def _iter_entries(data: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """Yield the place and value of everything that stands where a tool definition is expected.
+    """Yield each tool definition in a parsed file with its key path, such as `("tools", 0)`.
 
     Invalid definitions are yielded too, so that they can be reported.
     """

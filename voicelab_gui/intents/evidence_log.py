@@ -39,10 +39,11 @@ _MEMORIANT_CSV_COLUMNS = (
 
 
 class EvidenceEntry(BaseModel, frozen=True, coerce_numbers_to_str=True, defer_build=True):
-    """The totals of one run of an intent test set, as stored in the evidence log.
+    """The totals of one run of an intent test set, as stored in the log of such runs.
 
-    The fields up to `note` are the keys that the Memoriant tool writes. The keys "pass" and
-    "fail", which the Memoriant skill writes, are also accepted.
+    The format is compatible with Memoriant, another intent tester. Its command-line tool writes the
+    fields from `timestamp` to `note`. Its skill version writes "pass" and "fail" for `passes` and
+    `fails`, and those keys are also accepted.
     """
 
     timestamp: datetime
@@ -213,7 +214,10 @@ class EvidenceLog:
 
 
 def _build_utterance_row(run_id: str, result: UtteranceResult) -> dict[str, Any]:
-    """Return a result as a row of the utterance log, without most fields that have defaults."""
+    """Return the JSON object that is logged for one utterance's result.
+
+    Fields that have their default value are left out, except "outcome".
+    """
     return {"run_id": run_id} | {
         key: value
         for key, value in zip(result._fields, result, strict=True)

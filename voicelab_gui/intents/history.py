@@ -72,10 +72,11 @@ class IntentComparison:
 def compare_results(
     before: Sequence[UtteranceResult], after: Sequence[UtteranceResult]
 ) -> IntentComparison:
-    """Compare two intent runs with a sign test.
+    """Compare two runs of an intent test set, and say whether the later run is better or worse.
 
-    An utterance and all its variants count as one vote, because their results are not
-    independent. Raises InputError if the runs have no utterance in common.
+    A sign test compares the number of utterances that improved with the number that got worse. An
+    utterance and its generated variants count only once, because their results are not independent.
+    Raises InputError if the runs have no utterance in common.
     """
     from scipy.stats import binomtest
 
@@ -108,7 +109,10 @@ def compare_results(
 def _index_classified(
     results: Sequence[UtteranceResult],
 ) -> dict[tuple[str, ...], UtteranceResult]:
-    """Return the results that are not errors, keyed so that they can be matched across runs."""
+    """Index results by text, expected intent, line condition and voice, leaving out errors.
+
+    That key finds the same utterance in another run.
+    """
     return {
         (result.text, result.expected, result.line, result.voice): result
         for result in results

@@ -110,7 +110,11 @@ def generate_variants(text: str, noise: NoiseSettings) -> Iterator[tuple[str, li
 
 @cache
 def _load_word_lists(language: str) -> dict[str, Any]:
-    """Return a language's fillers, restarts, phrasings, minor words and similar-sounding words."""
+    """Load the words with which noisy variants of an utterance are made in one language.
+
+    They include fillers such as "um", false starts, rewordings, minor words, and pairs of words
+    that sound alike.
+    """
     lists: dict[str, Any] = json.loads((RESOURCES_DIR / "noise.json").read_bytes())[language]
     sound_alikes = dict(pair.split("/") for pair in lists["alike"].split(", "))
     return lists | {"small": set(lists["small"].split()), "alike": sound_alikes}

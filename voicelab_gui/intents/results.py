@@ -96,7 +96,10 @@ class ClassifierRunner:
         self._stop_reason = ""
 
     async def classify_one(self, result: UtteranceResult) -> UtteranceResult:
-        """Classify a pending result's transcript, or else its text, and return the full result."""
+        """Classify one utterance, and return `result` with the prediction and outcome filled in.
+
+        If the utterance was spoken, its transcript is classified instead of its original text.
+        """
         if self._stop_reason:
             return result._replace(details=f"Skipped after an earlier error: {self._stop_reason}")
         text = result.text if result.heard is None else result.heard

@@ -49,7 +49,7 @@ class Proportion:
 
 
 def compute_weighted_score(parts: Mapping[str, float | None]) -> float | None:
-    """Return the weighted mean of the score's parts, which each run from 0 to 100.
+    """Combine sub-scores, such as accuracy on noisy text, into one weighted mean from 0 to 100.
 
     A part that is None is left out, and the other parts share its weight. The result is None if
     every part is None.
@@ -93,7 +93,10 @@ class RobustnessScore:
 
     @property
     def missing_parts(self) -> list[str]:
-        """The names of the parts that are left out of the score because they have no data."""
+        """The names of the sub-scores, such as "noise", that had no utterances to measure.
+
+        These sub-scores are left out of the overall score.
+        """
         return [name for name, part in self.parts.items() if not part.count]
 
     def __str__(self) -> str:
@@ -179,10 +182,11 @@ class RobustnessScore:
 
 
 def compute_robustness_score(results: Sequence[UtteranceResult]) -> RobustnessScore:
-    """Compute the robustness score for the results of one run.
+    """Score from 0 to 100 how well a classifier coped with clean, noisy and hesitant utterances.
 
-    Errors are left out, because they say nothing about the classifier's accuracy. Copies that
-    differ from their source only by a speed or accent tag are left out unless they were spoken.
+    Errors are left out, because they say nothing about the classifier's accuracy. Copies of an
+    utterance that only add a speed or accent tag are also left out, unless they were tested as
+    audio, because their text is identical.
     """
     texts = {result.id: result.text for result in results}
 
@@ -220,9 +224,9 @@ def compute_robustness_score(results: Sequence[UtteranceResult]) -> RobustnessSc
 
 
 def _measure_consistency(results: Sequence[UtteranceResult]) -> Proportion:
-    """Return the share of variants that got the same label as their source utterance.
+    """Return how often a noisy or reworded utterance got the same intent as its original.
 
-    Variants of a source that got no label are not counted.
+    Variants are not counted if the classifier found the original ambiguous.
     """
     sources = {
         result.source_id or result.id: result

@@ -62,7 +62,10 @@ class _IntentSetYaml(YamlFile):
 
 
 class _RowsFile(DataFile):
-    """Presents the rows of a table or data set as if they were a test set's "utterances"."""
+    """Wraps the rows of a file such as a CSV, so that they can be validated as a test set.
+
+    Each row becomes one utterance, and `find_line` maps a problem back to the row's line.
+    """
 
     def __init__(
         self, path: Path, utterances: list[dict[str, Any]], line_of_row: Callable[[int], int | None]
@@ -150,7 +153,7 @@ def _read_file(path: Path, *, for_examples: bool) -> DataFile:
 
 
 def _convert_row(row: dict[str, Any]) -> dict[str, Any]:
-    """Return a row as an utterance, with its columns renamed to the utterance's fields.
+    """Convert a table row to an utterance's fields, renaming the columns that are recognised.
 
     If two columns match one field, the column that is listed first in `COLUMN_ALIASES` is used.
     Unused columns are kept, so that `IntentSet.review` can report them.

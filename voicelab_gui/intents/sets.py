@@ -65,7 +65,11 @@ class _LabelledModel(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _normalise_fields(cls, data: Any) -> Any:
-        """Accept other spellings of keys, other names for the label, and a bare utterance text."""
+        """Rewrite the input to the standard keys, such as "Expected Intent" to "expected_intent".
+
+        Other common names for the expected intent are accepted too. A plain string is taken as an
+        utterance's text.
+        """
         is_utterance = "text" in cls.model_fields
         if not isinstance(data, dict):
             return {"text": data} if is_utterance and isinstance(data, str) else data
@@ -86,13 +90,15 @@ class _LabelledModel(BaseModel):
         return fields
 
     def review_keys(self, place: KeyPath, intents: Collection[str]) -> Iterator[FieldProblem]:
-        """Yield a problem for each unknown key, and for two labels that disagree.
+        """Yield a problem for each unknown key, and for conflicting expected intents.
+
+        The intents conflict if "expected_intent" and "expected_label" have different values.
 
         An unknown key is an error if ignoring it could change a result, and otherwise a warning.
         """
         if self.expected_label and self.expected.casefold() != self.expected_label.casefold():
             message = '"expected_intent" and "expected_label" differ.'
-            yield FieldProblem((*place, "expected_label"), message, "Remove one of them.")
+            yield FieldProblem((*place, "expected_label"), message, "Remove one of the two keys.")
         unset_fields = [name for name in type(self).model_fields if not getattr(self, name)]
         if self.expected:
             unset_fields = [name for name in unset_fields if name not in _LABEL_KEYS]
@@ -109,11 +115,13 @@ class _LabelledModel(BaseModel):
                 )
                 yield FieldProblem(key_place, message, fix)
             elif key not in _INFORMATIVE_KEYS:
-                yield FieldProblem(key_place, message, "It is kept, but has no effect.", "warning")
+                yield FieldProblem(
+                    key_place, message, "The key is kept, but has no effect.", "warning"
+                )
 
     @property
     def expected(self) -> str:
-        """The expected intent, whichever of the two keys it was given under."""
+        """The intent that is expected, from `expected_intent` or `expected_label`."""
         return self.expected_intent or self.expected_label
 
 
@@ -136,7 +144,7 @@ class Utterance(_LabelledModel, title="Utterance"):
 
     @property
     def all_tags(self) -> list[str]:
-        """The utterance's tags, including the "condition" in its metadata."""
+        """The utterance's tags, plus the value of `metadata["condition"]` if it has that key."""
         condition = self.metadata.get("condition")
         if condition and condition not in self.tags:
             return [*self.tags, str(condition)]
@@ -159,7 +167,11 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
 
     @property
     def label_key(self) -> str:
-        """The key for an expected intent that matches the naming style of this set's file."""
+        """The key under which this set's file should give an intent.
+
+        It is "expected_label" for a file in the Memoriant tool's style, which has a "test_set_id",
+        and otherwise "expected_intent".
+        """
         return "expected_label" if self.test_set_id else "expected_intent"
 
     def get_label(self, utterance: Utterance) -> str:
@@ -184,7 +196,10 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
         return ids
 
     def _review_all_keys(self) -> Iterator[FieldProblem]:
-        """Yield each distinct problem with a key once, at the place where it first occurs."""
+        """Yield the problems with unknown or conflicting keys in the set and its utterances.
+
+        A problem that many utterances share is yielded only for the first of them.
+        """
         intents = set(self.intents())
         reported = set()
         yield from self.review_keys((), intents)
@@ -198,17 +213,21 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
     def review(self) -> Iterator[FieldProblem]:
         """Yield the set's problems, such as unknown keys, missing intents and duplicate ids."""
         if not self.utterances:
-            yield FieldProblem(("utterances",), "There are no utterances.", "Add at least one.")
+            yield FieldProblem(
+                ("utterances",), "There are no utterances.", "Add at least one utterance."
+            )
         yield from self._review_all_keys()
         id_counts = Counter[str]()
         for index, utterance in enumerate(self.utterances):
             place = ("utterances", index)
             if not utterance.text:
-                yield FieldProblem(place, "This utterance has no text.", "Fill it in.")
+                yield FieldProblem(
+                    place, "This utterance has no text.", "Write what the caller says."
+                )
             if not self.get_label(utterance):
                 fix = f'Set "{self.label_key}" on the utterance or on the whole set.'
                 yield FieldProblem(place, "This utterance has no intent.", fix)
             id_counts[utterance.id] += 1
             if utterance.id and id_counts[utterance.id] == 2:
                 message = f'Two utterances have the id "{utterance.id}".'
-                yield FieldProblem(place, message, "Give each a different id.", "warning")
+                yield FieldProblem(place, message, "Give each utterance a different id.", "warning")

@@ -85,7 +85,10 @@ class Finding(BaseModel, frozen=True):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """A key that identifies the finding whatever its label is."""
+        """A key that recognises the same pause, overlap or other finding after a new analysis.
+
+        The key leaves out whether the finding was labelled natural or unnatural.
+        """
         return self.kind, self.start, self.end, self.speaker, self.others, self.text
 
     def __str__(self) -> str:
@@ -138,9 +141,10 @@ class RecordingAnalysis(BaseModel, frozen=True):
         return [finding for finding in self.findings if finding.kind == kind]
 
     def can_detect(self, kind: FindingKind) -> bool:
-        """Return whether this analysis is able to detect a kind of finding.
+        """Return whether a kind of finding, such as "overlap", can be detected in this recording.
 
-        If it is not, having no findings of that kind does not mean that there were none.
+        For example, repeated phrases cannot be detected without a transcript. In that case an empty
+        list of findings does not mean that nothing was repeated.
         """
         return {
             "overlap": self.sees_overlaps,
@@ -150,7 +154,11 @@ class RecordingAnalysis(BaseModel, frozen=True):
         }[kind]
 
     def get_clip_window(self, finding: Finding) -> tuple[float, float]:
-        """Return the start and end, in seconds, of the clip that the audio judge gets."""
+        """Return the start and end, in seconds, of a finding plus a margin on each side.
+
+        An audio model listens to this clip to judge whether the pause, overlap or repeat is
+        natural.
+        """
         margin = {
             "slow_response": self.thresholds.latency_window,
             "pause": self.thresholds.latency_window,

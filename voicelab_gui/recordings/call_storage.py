@@ -39,9 +39,10 @@ _OUTDATED_SCORE = Score(
 
 
 def recompute_findings(analysis: RecordingAnalysis) -> RecordingAnalysis:
-    """Return the analysis with its findings detected again from its segments.
+    """Return the analysis with its slow replies, pauses, overlaps and repeats detected again.
 
-    A finding that has not changed keeps the audio judge's label. Rules label the other findings.
+    An unchanged finding keeps the "natural" or "unnatural" label that an audio model gave it. The
+    other findings are labelled by the built-in rules.
     """
     judged = {
         finding.identity: finding
@@ -136,7 +137,11 @@ def _build_events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
 
 
 def _classify_turn(turn: Sequence[SpeakerSegment], overlap: Finding | None) -> ev.TurnManner:
-    """Return how a turn was taken. `overlap` is the overlap that the turn began, if any."""
+    """Return whether a turn is an ordinary "turn", an "interruption" or a "backchannel".
+
+    A backchannel is an acknowledgement such as "mm-hm". `overlap` is the period of simultaneous
+    speech that this turn started, if any.
+    """
     if not overlap:
         return "turn"
     is_inside_overlap = turn[-1].end <= overlap.end
@@ -144,10 +149,10 @@ def _classify_turn(turn: Sequence[SpeakerSegment], overlap: Finding | None) -> e
 
 
 def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: CallRecord) -> Score:
-    """Return the score for one kind of finding.
+    """Score the agent on one kind of finding in a recording, such as pauses or overlaps.
 
-    It fails if the agent caused an unnatural finding. The score for slow replies also fails if the
-    agent left a question unanswered.
+    The score fails if the agent caused such a finding and it was labelled unnatural. The score for
+    slow replies also fails if the agent left a question unanswered.
     """
     if not analysis.can_detect(kind):
         # Skipping the transcript is the user's choice. Any other undetectable kind is an error.
@@ -173,7 +178,10 @@ def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: Call
 
 
 def _build_failing_score(unnatural: Sequence[Finding], record: CallRecord) -> Score:
-    """Return a failing score that cites the agent's turn at or after each unnatural finding."""
+    """Return a failing score for the pauses or other findings that were labelled unnatural.
+
+    As evidence, the score points to the agent's turn during or after each finding.
+    """
     turns = record.turns_by("agent")
     ends = list(accumulate((turn.end for turn in turns), max))
     cited_turns = (

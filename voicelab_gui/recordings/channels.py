@@ -54,7 +54,10 @@ def _smooth(envelope: Samples) -> Samples:
 
 
 def _extend_by_echo(envelope: Samples) -> Samples:
-    """Return, for each step, the level of the loudest sound whose echo could still be arriving."""
+    """Return a track's loudness over time, with each peak held for as long as it could echo.
+
+    `envelope` and the result both have one level for every 8 ms.
+    """
     loudest = envelope.copy()
     np.maximum(loudest[:-1], envelope[1:], out=loudest[:-1])
     for delay in range(1, _MAX_ECHO_STEPS):
@@ -89,7 +92,7 @@ class _EchoCancelledTrack(RecordingTrack):
 
 
 class _GatedTrack(RecordingTrack):
-    """A track that is muted at every step where `is_audible` is false."""
+    """An audio track that is muted in every 8 ms interval for which `is_audible` is false."""
 
     def __init__(self, track: RecordingTrack, is_audible: NDArray[np.bool_]) -> None:
         super().__init__(track.path, track.sample_count)
@@ -107,7 +110,8 @@ class _GatedTrack(RecordingTrack):
 def remove_bleed(track: RecordingTrack, others: Sequence[RecordingTrack]) -> RecordingTrack:
     """Return a view of `track` without the audio that has leaked into it from `others`.
 
-    A linear filter subtracts the predictable part of the bleed, and the remainder is muted.
+    A linear filter subtracts as much of the leaked audio as it can predict. Moments that hold only
+    leftover leaked audio are then muted.
     """
     leaks = [(other, steps) for other in others if len(steps := _find_bleed_steps(track, other))]
     if not leaks:
@@ -126,7 +130,10 @@ def remove_bleed(track: RecordingTrack, others: Sequence[RecordingTrack]) -> Rec
 
 
 def _find_bleed_steps(track: RecordingTrack, other: RecordingTrack) -> NDArray[np.intp]:
-    """Return the steps in which only `other` has speech, or none if it is inaudible in `track`."""
+    """Return the indexes of the 8 ms intervals in which `track` holds only a leak from `other`.
+
+    The result is empty if `other` does not audibly leak into `track`.
+    """
     if not (track.loud_level and other.loud_level):
         return np.zeros(0, np.intp)
     track_levels = _extend_by_echo(track.envelope) / track.loud_level
@@ -140,7 +147,11 @@ def _find_bleed_steps(track: RecordingTrack, other: RecordingTrack) -> NDArray[n
 def _is_above_background(
     track: RecordingTrack, steps: NDArray[np.intp], other: RecordingTrack
 ) -> bool:
-    """Return whether `track` is clearly louder at `steps` than its noise while `other` is quiet."""
+    """Return whether `track` is clearly above its background noise in the intervals `steps`.
+
+    `steps` are indexes of 8 ms intervals. The background noise is measured while the track `other`
+    is quiet.
+    """
     quiet_levels = track.envelope[_extend_by_echo(other.envelope) < other.loud_level / 20]
     background = float(np.percentile(quiet_levels, 10)) if len(quiet_levels) else 0.0
     return bool(np.median(track.envelope[steps]) > max(2 * background, SILENCE_LEVEL / 3))
@@ -149,7 +160,10 @@ def _is_above_background(
 def _estimate_response(
     track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """Estimate the impulse response of the leak from `other` into `track`, around `steps`."""
+    """Estimate the impulse response with which the audio of `other` leaks into `track`.
+
+    `steps` are the indexes of the 8 ms intervals in which only `other` has speech.
+    """
     hop = _FILTER_TAPS // 4
     all_starts = np.unique(steps * ENVELOPE_STEP_SAMPLES // hop) * hop - _FILTER_TAPS // 2
     starts = all_starts[:: len(all_starts) // _MAX_FILTER_WINDOWS + 1].tolist()

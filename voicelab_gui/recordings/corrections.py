@@ -17,11 +17,11 @@ _CHANNEL_ALIASES = {"1": "left", "2": "right", "left": "channel 1", "right": "ch
 
 
 def choose_agent(choice: str, speakers: Sequence[str]) -> tuple[str, bool]:
-    """Return the speaker who is the agent, and whether that speaker is only a guess.
+    """Return which speaker in a recording is the agent, and whether that is only a guess.
 
-    `choice` is a speaker's name or number, "left", "right" or empty. If it is empty, the agent is
-    the speaker whose name says so. Failing that, the guess is the first of `speakers`, which are
-    in the order in which they first speak. Raises InputError if no speaker matches `choice`.
+    `choice` is a speaker's name or number, "left", "right" or empty. If it is empty, a speaker with
+    a name such as "agent" is chosen. Otherwise the guess is the first of `speakers`, which are in
+    the order in which they first speak. Raises InputError if no speaker matches `choice`.
     """
     if not (wanted := choice.strip().casefold()):
         counts = {speaker: len(AGENT_NAME_PATTERN.findall(speaker)) for speaker in speakers}

@@ -47,7 +47,10 @@ def is_backchannel(segment: SpeakerSegment) -> bool:
 
 
 class RuleLabeller:
-    """Labels the findings of one recording by their length and by the words around them."""
+    """Decides whether each pause, overlap or repeat in a recording is natural or unnatural.
+
+    It uses fixed rules about the finding's length and the words around it.
+    """
 
     def __init__(self, analysis: RecordingAnalysis) -> None:
         self._agent = analysis.agent
@@ -58,7 +61,7 @@ class RuleLabeller:
         }
 
     def label(self, finding: Finding) -> Finding:
-        """Return the finding with a label and a reason."""
+        """Return a copy of a finding that is labelled "natural" or "unnatural", with a reason."""
         if finding.kind == "overlap":
             label, reason = self._label_overlap(finding)
         elif finding.kind == "repetition":

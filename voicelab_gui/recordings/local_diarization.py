@@ -161,7 +161,11 @@ def _convert_to_spans(
 
 
 def _split_into_groups(speaker_count: int, window: int) -> list[list[int]]:
-    """Split the speakers into groups that the model can handle, shuffled for each window."""
+    """Split the speakers into groups small enough for the segmentation model to tell apart.
+
+    `window` is the number of the audio window. It seeds a shuffle, so that the groups vary from one
+    window to the next.
+    """
     order = np.random.default_rng(window).permutation(speaker_count)
     group_count = max(1, -(-speaker_count // _MAX_VOICES_PER_CLIP))
     return [group.tolist() for group in np.array_split(order, group_count)]
@@ -170,10 +174,10 @@ def _split_into_groups(speaker_count: int, window: int) -> list[list[int]]:
 def _predict_with_references(
     references: Sequence[Samples], audio: Samples, model: Segmenter, *, references_last: bool
 ) -> tuple[Samples, list[Samples]]:
-    """Run the model on `audio` joined to reference clips.
+    """Detect who speaks in `audio`, by joining it to sample clips of known speakers.
 
-    Returns the activity of each of the model's voices in `audio`, and each voice's share of each
-    reference clip.
+    The segmentation model reports anonymous voices. This returns when each voice is active in
+    `audio`, and each voice's share of each sample clip, which shows which speaker the voice is.
     """
     clips = [audio, *references] if references_last else [*references, audio]
     activity = model.predict_speaker_activity(np.concatenate(clips))
@@ -183,6 +187,9 @@ def _predict_with_references(
 
 
 def _compute_voice_shares(activity: Samples) -> Samples:
-    """Return the share of a clip's speech that belongs to each of the model's voices."""
+    """Return the fraction of a clip's speech that each detected voice accounts for.
+
+    `activity` has a row for each audio frame and a column for each voice.
+    """
     shares: Samples = activity.sum(axis=0) / max(float(activity.sum()), 1e-6)
     return shares

@@ -26,7 +26,10 @@ SUMMARY_COLUMNS = (
 
 
 def format_summary_cells(analysis: RecordingAnalysis) -> list[str]:
-    """Return the text for each of `SUMMARY_COLUMNS`. The two latencies are the agent's."""
+    """Return a recording's row in the summary table, in the order of `SUMMARY_COLUMNS`.
+
+    The row has the counts of findings, and then the agent's mean and worst reply latency.
+    """
     summary = summarise_analysis(analysis)
     counts = [summary["unnatural"], *(summary[f"{kind}s"] for kind in FINDING_KIND_NAMES)]
     latencies_ms = [summary["agent_mean_latency_ms"], summary["agent_worst_latency_ms"]]
@@ -149,15 +152,19 @@ def build_replay_json(analysis: RecordingAnalysis) -> dict[str, Any]:
 
 
 def _get_replay_speakers(finding: Finding) -> Sequence[str]:
-    """Return the speakers that Replay counts a finding against.
+    """Return the speakers to list for a finding in the JSON format of the Replay tool.
 
-    Replay counts a slow reply against the previous speaker, and an overlap against all speakers.
+    That format attributes a slow reply to the speaker who was waiting for it, and an overlap to
+    everyone who was talking.
     """
     return finding.everyone or finding.others or [finding.speaker or ""]
 
 
 def _count_replay_labels(findings: Sequence[Finding]) -> dict[str, Any]:
-    """Return each label's count by speaker, or a plain 0 if there are no findings, like Replay."""
+    """Count each speaker's natural and unnatural findings, in the Replay tool's JSON format.
+
+    If there are no findings, that format has 0 in place of each dict of counts.
+    """
     if not findings:
         return {"natural_count": 0, "unnatural_count": 0}
     speakers = [speaker for finding in findings for speaker in _get_replay_speakers(finding)]

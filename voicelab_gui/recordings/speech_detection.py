@@ -136,7 +136,11 @@ def _detect_speech_windows(
 
 
 def _group_nearby_spans(spans: Sequence[SampleSpan]) -> Iterator[list[SampleSpan]]:
-    """Group spans that are too close together for their edges to be refined separately."""
+    """Group stretches of speech that are close together, so that they are processed as one.
+
+    Finding the exact start and end of a stretch needs the audio around it, which nearby stretches
+    share.
+    """
     max_gap = _CONTEXT_BEFORE_SAMPLES + _CONTEXT_AFTER_SAMPLES
     group: list[SampleSpan] = []
     for start, end in spans:

@@ -65,9 +65,10 @@ def refine_speakers_by_timbre(
 
 
 def _find_pair_to_merge(cepstra: Samples, activity: NDArray[np.bool_]) -> tuple[int, int] | None:
-    """Return two speakers who are probably one person, if there are at least three speakers.
+    """Return two detected speakers who are probably the same person, or None.
 
-    Either the two sound alike, or the second barely speaks and the first is its closest match.
+    Either their voices are alike, or the second speaks very little and is most like the first. The
+    result is always None if there are fewer than three speakers.
     """
     frame_counts = activity.sum(axis=0)
     speakers = [speaker for speaker in np.argsort(-frame_counts).tolist() if frame_counts[speaker]]

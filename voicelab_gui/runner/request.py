@@ -112,7 +112,7 @@ class RunRequest:
 
     @property
     def config_file(self) -> Path | None:
-        """The suite file or agent file that the source names, if there is one."""
+        """The path of the suite file or agent file to run, or None if the request has none."""
         match self.source:
             case SuiteFile(path) | ScenarioTrial(suite_or_agent=path):
                 return path

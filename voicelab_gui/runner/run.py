@@ -127,7 +127,10 @@ class Run:
             self._workers.stop(self._stop_reason)
 
     def command(self, command: TakeoverCommand) -> None:
-        """Pass on a takeover command from the window. It is dropped if its call has ended."""
+        """Forward a command from the person who takes over as the caller to that call's worker.
+
+        The command is dropped if the call has ended, or if the run is on a cluster.
+        """
         # On a cluster, a takeover would open the microphone of the worker's machine.
         if not self._request.is_on_cluster:
             self._workers.command(command)
@@ -156,9 +159,9 @@ class Run:
         )
 
     def _send_update(self, update: RunUpdate) -> None:
-        """Pass an update to the handler, and keep the text of each notice.
+        """Pass a progress update to the `on_update` callback, and save it if it is a `Notice`.
 
-        A notice is dropped if it repeats an earlier one, or if the run already has too many.
+        A notice is dropped if it repeats an earlier notice, or if the run already has too many.
         """
         if isinstance(update, Notice):
             if (text := redact(update.text)) in self._notes or len(self._notes) >= _MAX_NOTES:
@@ -169,9 +172,9 @@ class Run:
     def _lock_and_find_remaining(
         self, folder: RunFolder, stack: AsyncExitStack
     ) -> tuple[dict[str, Outcome], list[CallPlan]]:
-        """Lock a resumed run, and return its outcomes and the calls that remain.
+        """Lock a resumed run's folder, and return the outcomes so far and the calls left to run.
 
-        A call that only waits for the judge's batch is left out, because it needs no worker.
+        A call that lacks only its scores from batch judging is not run again.
         """
         resume.require_unchanged(folder, self.suite, [plan.id for plan in self.plans])
         stack.enter_context(lock_run(folder.path))
@@ -297,7 +300,10 @@ class Run:
 
 
 def _select_plans(plans: list[CallPlan], request: RunRequest) -> list[CallPlan]:
-    """Return only the calls that a rerun or a shard asks for."""
+    """Return the planned calls that this run should make, which is normally all of them.
+
+    A rerun keeps only the calls that did not pass before. A run with `--shard` keeps only its part.
+    """
     if isinstance(request.source, Rerun):
         earlier = RunFolder.open(request.source.run)
         ids = {

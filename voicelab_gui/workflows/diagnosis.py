@@ -32,7 +32,7 @@ _VOICE_ONLY_MEANING = (
 
 @dataclass(frozen=True)
 class DiagnosisStep:
-    """The results of running the failed call again under one condition."""
+    """The results of running a failed voice call again in one way, such as text only."""
 
     name: str
     passes: int
@@ -85,7 +85,7 @@ async def diagnose_call(
     repeats: int = 3,
     on_step: Callable[[str], None] = lambda text: None,
 ) -> Diagnosis:
-    """Run a failed voice call again under harder and harder conditions, to find why it failed.
+    """Find why a voice call failed, by running it as text, with clean audio, and as it was.
 
     Each step is stored as a run. The diagnosis ends at the first step in which more calls fail than
     pass. Without `call_id`, the run's first failed call is used. Raises InputError if there is no

@@ -131,7 +131,10 @@ def _identify_protected_file(path: Path) -> _ProtectedFile | None:
 
 
 def _is_results_export(path: Path) -> bool:
-    """Whether a file with a test set's columns also has a column of the classifier's answers."""
+    """Return whether a CSV file holds exported intent results, and so is not a test set.
+
+    Both have utterances and expected intents, but only results have a column of predictions.
+    """
     with suppress(OSError), path.open("rb") as file:
         # An export never has that column first or last, but a user's test set might.
         return _PREDICTION_COLUMN in file.readline(1000).split(b",")[1:-1]

@@ -107,7 +107,9 @@ class SourceCall:
             turn.text for turn in turns if turn.text and turn.manner not in ("backchannel", "aside")
         ]
         if not texts:
-            raise InputError("This call was not transcribed, so it can only be replayed.")
+            raise InputError(
+                "This call was not transcribed, so a test can only replay the caller's audio."
+            )
         goal = "Ask for what this caller asked for, and give the same facts, in your own words:"
         original_caller = self.scenario.get("caller", {})
         copied = {

@@ -38,7 +38,10 @@ def agreement(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show how well each judge agrees with your labels, and compare human and simulated callers."""
+    """Show how often each judge agrees with the ratings that you gave calls yourself.
+
+    It also compares the pass rates of calls with human callers and with simulated callers.
+    """
     from voicelab_gui.store.run_folder import find_runs
     from voicelab_gui.workflows.output_files import check_outputs, find_run_source_files
     from voicelab_gui.workflows.review.caller_comparison import compare_human_and_simulated_callers

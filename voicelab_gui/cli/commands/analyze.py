@@ -20,7 +20,7 @@ def _make_threshold_option(metavar: str | None, help_text: str) -> Any:
 
 
 def _make_window_option(finding: str) -> Any:
-    help_text = f"Play the audio model this many seconds before and after {finding}."
+    help_text = f"Give the audio model this many seconds of audio before and after {finding}."
     return _make_threshold_option("S", help_text)
 
 
@@ -231,7 +231,10 @@ def analyze(
 def _merge_model_settings(
     suite: "Suite | None", **overrides: dict[str, str | None]
 ) -> dict[str, Any]:
-    """Return the suite's model settings for each role, overridden by any options given."""
+    """Return the suite's AI model settings, with the command-line options applied on top.
+
+    Each keyword names what a model is used for, such as `stt` for speech-to-text.
+    """
     from voicelab_gui.util.languages import parse_language_code
 
     settings = suite.models.model_dump(exclude_unset=True) if suite else {}

@@ -30,7 +30,8 @@ def diagnose(
 ) -> None:
     """Find out why a voice call failed.
 
-    The call is run again as text, then on a clean line, and then with its original line condition.
+    The call is run again as text, then as voice with clean audio, and then with its original line
+    condition (noise, packet loss and the like).
     """
     import asyncio
 

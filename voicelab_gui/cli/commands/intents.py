@@ -56,7 +56,7 @@ def noise(
     ] = 2,
     delivery: Annotated[
         bool,
-        Option("--delivery", help="Add copies that are tagged with a speaking speed or an accent."),
+        Option("--delivery", help="Add a copy of each utterance for each speed or accent tag."),
     ] = False,
     language: Annotated[
         Literal["en", "es", "pt"],
@@ -266,7 +266,10 @@ def evidence(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List, compare, export or archive the runs that the evidence log records."""
+    """List, compare, export or archive past runs of intent test sets.
+
+    The runs are read from the evidence log, the file that records each run.
+    """
     from voicelab_gui.cli.printing.intent_evidence import (
         print_intent_comparison,
         print_logged_runs,

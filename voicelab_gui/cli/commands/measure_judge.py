@@ -26,7 +26,7 @@ def measure_judge(
         list[Path],
         Argument(
             exists=True,
-            help="Read the rated calls from these labelled sets of EVA, or from a folder of them.",
+            help="Read the rated calls from these EVA benchmark files, or from a folder of them.",
         ),
     ],
     model: Annotated[
@@ -48,7 +48,7 @@ def measure_judge(
         Path | None,
         Option(
             metavar="FILE",
-            help="Read the rated agent's instructions from this file. "
+            help="Read the instructions of the agent in the rated calls from this file. "
             "The judge needs them to rate faithfulness.",
         ),
     ] = None,
@@ -108,7 +108,11 @@ def measure_judge(
 
 
 def _print_measurements(measurements: "list[JudgeMeasurement]") -> None:
-    """Print a row for each set, and a second row if its exact ratings give different figures."""
+    """Print how well the judge agrees with people on each file of rated calls.
+
+    A file's first row compares pass or fail. A second row compares the exact ratings, if that gives
+    different figures.
+    """
     table = new_table(
         "Set",
         "Records",

@@ -75,7 +75,7 @@ def run(
         Literal["text", "voice"] | None,
         Option(
             case_sensitive=False,
-            help="Make text calls or voice calls, overriding the suite's mode.",
+            help="Make text calls or voice calls, overriding the suite file's setting.",
         ),
     ] = None,
     repeats: Annotated[

@@ -42,7 +42,7 @@ from voicelab_gui.workflows.recordings.batch import (
 _BUILT_IN_SCORES = {*SCORE_NAMES.values(), "reward"}
 """The names of the scores that come from findings, or from the reward in a chat transcript."""
 
-_AGENT_HINT = "Use --agent to choose another speaker."
+_AGENT_HINT = "Use --agent to say which speaker in the recording is the agent."
 
 
 def print_analysis_output(
@@ -54,7 +54,10 @@ def print_analysis_output(
     as_json: bool,
     strict: bool = False,
 ) -> ExitStatus:
-    """Print an analysis, write `replay_file` in Replay's format, and return the exit status.
+    """Print the results of `voicelab analyze`, and return the exit status.
+
+    If `replay_file` is given, the results are also written to it in the JSON format of Replay,
+    another tool that analyses recordings.
 
     A single recording is printed with all its findings. Several recordings are printed as a table,
     with the worst first. `added_metrics` are the names of the metrics that `--metric` added.
@@ -124,10 +127,11 @@ def _open_run(path: Path | None) -> RunFolder | None:
 def _collect_deciding_statuses(
     verdicts: list[Verdict], added_metrics: Collection[str]
 ) -> set[ScoreStatus]:
-    """Return the statuses of the scores that decide the exit status.
+    """Return the score statuses, such as "fail", that decide the exit status of `analyze`.
 
-    As in Replay, findings do not fail the command, so a built-in score counts only if it is an
-    error. A metric that the user added counts even if it has the name of a built-in score.
+    Findings such as slow replies do not fail the command, which matches the Replay tool. A built-in
+    score therefore counts only if it is an error. A metric that the user added with `--metric`
+    counts even if it has the name of a built-in score.
     """
     ignored = _BUILT_IN_SCORES.difference(added_metrics)
     return {

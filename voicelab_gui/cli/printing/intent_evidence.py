@@ -35,7 +35,7 @@ def load_log_entries(evidence: EvidenceLog) -> list[EvidenceEntry]:
     if not (entries := evidence.read_entries()):
         raise InputError(
             f"There is no run in {evidence.path}. "
-            "Run a test set first, or name another evidence log with --log."
+            "Run a test set first, or use --log to read past runs from another file."
         )
     if lines := evidence.damaged_lines:
         warning = (
@@ -58,7 +58,7 @@ def find_log_entry(entries: list[EvidenceEntry], number_or_id: str) -> EvidenceE
 
 
 def print_utterance_table(results: Sequence[UtteranceResult]) -> None:
-    """Print a table of the first utterances, with the expected and predicted intent of each."""
+    """Print a table of utterances with their expected and predicted intents, up to a row limit."""
     table = new_table("Outcome", "Utterance", "Expected", "Predicted", "Confidence")
     for result in results[:_MAX_ROWS]:
         utterance = result.text

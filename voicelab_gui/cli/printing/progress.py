@@ -74,9 +74,10 @@ class ProgressPrinter:
         stderr_console.print(f"Running {format_count(run.calls - done, 'call')}{earlier}")
 
     def _show_wait(self, wait: ev.Waited) -> None:
-        """Say why a call is waiting, for example for a rate limit.
+        """Print why a call is waiting, for example for a provider's rate limit.
 
-        A limit delays many calls at once, so a run of several calls does not report every wait.
+        In a run of several calls, these messages are throttled, because one rate limit delays many
+        calls at once.
         """
         if wait.seconds >= 0.5 and time.monotonic() > self._next_wait_notice_at:
             if self._call_count > 1:
@@ -99,7 +100,9 @@ class ProgressPrinter:
     def _show_live_transcript(self, event: ev.Event) -> None:
         """Print each turn and tool call as it happens. This is used in a run of one call."""
         if isinstance(event, ev.CallStarted) and self._events:
-            stderr_console.print(safe_text("That attempt was invalid. Trying again.", "invalid"))
+            stderr_console.print(
+                safe_text("That attempt at the call was invalid. Trying again.", "invalid")
+            )
             self._events = []
         self._events.append(event)
         record = CallRecord(self._events)

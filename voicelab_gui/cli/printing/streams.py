@@ -71,7 +71,10 @@ class CommandStreams:
         CommandStreams.current = self
 
     def reserve_stdout(self) -> None:
-        """Filter everything that other code prints, and send it to standard error."""
+        """Send whatever other code prints to standard error, with API keys hidden.
+
+        Standard output then holds only the command's result.
+        """
         if self._filter:
             return
         self.stdout.flush()

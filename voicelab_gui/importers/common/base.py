@@ -72,7 +72,7 @@ class Importer(Protocol):
 
 
 class DraftReference(str):
-    """The relative path by which one document in a draft refers to another.
+    """The relative path by which one imported file refers to another, as a suite to its agent.
 
     The separate type lets the import update the path if the target file has to be renamed.
     """
@@ -181,7 +181,9 @@ class ImportSource:
         return DraftReference(f"../{path}")
 
     def parse_as(self, model: type[ImportModelT], place: KeyPath = ()) -> ImportModelT | None:
-        """Validate the value at `place` as `model`, and warn about any unknown fields.
+        """Parse the value at the key path `place` with the pydantic class `model`.
+
+        Unknown fields are reported as warnings.
 
         If the value is invalid, report the errors and return None.
         """

@@ -33,7 +33,7 @@ _POSSIBLE_DATA_SUFFIXES = (*DATA_SUFFIXES, ".txt", "")
 
 @dataclass(frozen=True)
 class ConversionResult:
-    """A draft that has no errors, the suites loaded from it, and the import's warnings."""
+    """A successful conversion: the files still to be written, their suites, and any warnings."""
 
     draft: ImportDraft
     suites: list[Suite]
@@ -69,7 +69,9 @@ def convert(source: Path) -> ConversionResult:
         draft.problems += error.problems
     if not (draft.files or draft.calls or has_errors(draft.problems)):
         draft.problems.append(
-            Problem(source, "Nothing here can be imported.", SUPPORTED_FORMATS_HINT)
+            Problem(
+                source, "Nothing in this file or folder can be imported.", SUPPORTED_FORMATS_HINT
+            )
         )
     suites = [] if has_errors(draft.problems) else _load_draft(draft, source)
     problems = list(dict.fromkeys(map(_redact_problem, draft.problems)))
@@ -120,7 +122,9 @@ def _convert_folder(folder: Path, draft: ImportDraft) -> None:
 
 
 def _convert_file_in_folder(path: Path, draft: ImportDraft) -> UnsupportedFile | None:
-    """Add one file of a folder to the draft, or return what kind of unsupported file it is.
+    """Convert one file during the import of a whole folder, and add the result to `draft`.
+
+    If the file is not in a supported format, return what kind of file it is instead.
 
     A file that cannot be parsed stops the import only if it resembles a supported format.
     """

@@ -36,7 +36,7 @@ def get_field(data: Any, name: str) -> Any:
 
 
 def iter_records(data: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """Yield the place and value of each item in a list.
+    """Yield each item of a list with its key path, which is `place` plus the item's index.
 
     Any other value is yielded as a single record, because a JSON Lines file with only one line
     parses as a single object.

@@ -85,9 +85,10 @@ def read_records(source: ImportSource) -> dict[KeyPath, EvaDatasetRecord]:
 def add_suite(
     source: ImportSource, domain: str, records: dict[KeyPath, EvaDatasetRecord], agent: EvaAgent
 ) -> None:
-    """Add a suite named `domain` to the draft, with a scenario and a persona for each record.
+    """Convert the test cases of an EVA dataset into a suite named `domain`, such as "airline".
 
-    A record that overrides the agent gets a separate agent, which runs only that scenario.
+    Each test case becomes a scenario and a persona. A test case that changes the agent's prompt or
+    tools gets a separate agent, which runs only that scenario.
     """
     has_overrides = any(record.agent_override for record in records.values())
     agents = {}

@@ -42,10 +42,11 @@ def extract_tool_calls(record: EvaDatasetRecord) -> list[EvaToolCall]:
 
 
 def build_mocks(calls: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
-    """Return a mock for each tool that answers the expected calls with their recorded results.
+    """Return tool mocks that answer each expected tool call with its recorded result.
 
-    A mock case matches on the call's predictable arguments. If several calls have the same
-    predictable arguments, cases that match on all of their arguments are tried first.
+    A mock matches only on the arguments that have one correct value, such as a booking id, and
+    ignores free text. If that cannot tell two calls apart, a match on all of their arguments is
+    tried first.
     """
     loose_matches = [
         (call, _get_predictable_arguments(call, tools[call.tool]))
@@ -146,7 +147,11 @@ def _get_predictable_arguments(call: EvaToolCall, tool: EvaTool) -> dict[str, An
 
 
 def _has_one_correct_form(parameter: EvaParameter, value: Any) -> bool:
-    """Return whether an argument can be written in only one way, unlike free text."""
+    """Return whether a tool argument has only one correct value, so it can be matched exactly.
+
+    An id such as "AB123" has only one correct value. Free text such as "my flight was late" does
+    not.
+    """
     if isinstance(value, list):
         # The items of a longer list can come in any order.
         return len(value) == 1 and _has_one_correct_form(parameter, value[0])

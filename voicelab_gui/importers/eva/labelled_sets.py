@@ -77,7 +77,10 @@ def _iter_conciseness_examples(record: Any) -> Iterator[LabelledExample]:
 
 
 def _iter_transcription_examples(record: Any) -> Iterator[LabelledExample]:
-    """Yield an example for each key entity, as a call with the spoken text and its transcript."""
+    """Yield an example for each name, number or other key detail whose transcription was rated.
+
+    Each example is a two-turn call: what was really said, and then what speech-to-text wrote.
+    """
     for turn in (turn for turn in record["labels"] if turn["entities"]):
         spoken = record["user_tts"][turn["turn_id"]]
         transcript = record["transcription"][turn["turn_id"]]
@@ -110,7 +113,10 @@ def _build_whole_call_example(record: Any, path: Path, instructions: str) -> Lab
 
 
 def _build_call(trace: list[Any], instructions: str = "") -> CallRecord:
-    """Convert a trace into a call record. Each step's index in the trace serves as its time."""
+    """Convert EVA's list of a conversation's messages and tool calls into a call record.
+
+    The list has no times, so each entry's index is used as its time.
+    """
     brief = ev.Brief(agent_instructions=instructions)
     events: list[ev.Event] = [
         ev.CallStarted(at=0, mode="text", timed=False, brief=brief, tool_calls_visible=True)

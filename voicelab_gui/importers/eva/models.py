@@ -40,7 +40,10 @@ class EvaTool(LenientImportModel):
 
     @property
     def function_name(self) -> str:
-        """The name that a model calls the tool by. It is the id if the name contains spaces."""
+        """The function name that a language model uses to call this tool.
+
+        If the tool's name contains spaces and the tool has an id, the id is used.
+        """
         return self.id if self.id and " " in self.name.strip() else self.name.strip()
 
 
@@ -105,7 +108,7 @@ class EvaTrace(LenientImportModel):
 
 
 class EvaGroundTruth(LenientImportModel):
-    """The expected result of an EVA record. Only the expected trace is read from it."""
+    """The correct result of an EVA test case. Only its list of expected steps is imported."""
 
     expected_trace: EvaTrace = Field(default_factory=EvaTrace)
 
@@ -135,6 +138,9 @@ class EvaDatasetRecord(LenientImportModel):
 
     @property
     def languages(self) -> list[str]:
-        """The record's languages. Only the first is imported, and English comes first."""
+        """The languages that this test case is written in, with English first if it is present.
+
+        Only the first language is imported.
+        """
         languages = dict.fromkeys([*self.starting_utterances, *self.culture_overrides])
         return sorted(languages, key=lambda language: language.lower() != "en") or ["en"]

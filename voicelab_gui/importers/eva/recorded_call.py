@@ -90,7 +90,8 @@ class EvaRecordedCall:
     ) -> tuple[float, list[EvaTurn]]:
         """Return the Unix time at which the call began, and its turns timed from that moment.
 
-        The turns come from `context` if it has any, and otherwise from the two logs.
+        The turns come from `context`, a section of EVA's metrics.json. If that section has no
+        turns, they are rebuilt from the logs of the simulated caller and of the agent.
         """
         timestamps = self._read_or_skip(
             "the call's logs",
@@ -180,7 +181,10 @@ def _build_brief(context: dict[str, Any]) -> ev.Brief:
 
 
 def _build_tool_events(audit_log: list[Any], origin: float | None) -> list[Event]:
-    """Return the tool calls and results in an audit log. With no `origin`, every time is 0."""
+    """Return an event for each tool call and tool result in the log of an EVA agent.
+
+    Times are in seconds after `origin`, a Unix time. If `origin` is None, every time is 0.
+    """
     events: list[Event] = []
     unanswered: list[tuple[str, int]] = []
     for number, entry in enumerate(audit_log):

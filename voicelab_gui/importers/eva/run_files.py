@@ -93,7 +93,9 @@ def redact_secrets(value: Any) -> Any:
 
 
 def describe_tested_agent(config: dict[str, Any]) -> dict[str, Any]:
-    """Describe the agent that an EVA run tested, in the form of a stored suite's agent.
+    """Return the name, AI model and providers of the agent that an EVA run tested.
+
+    The result has the same form as an agent in the suite that a Voice Lab run stores.
 
     `config` is the run's config.json.
     """

@@ -34,7 +34,11 @@ def read_eva_scores(record: EvaRecordedCall) -> dict[str, Score]:
 
 
 def _build_score(name: str, result: dict[str, Any], agent_turns: dict[str, int]) -> Score:
-    """Convert one EVA result. `agent_turns` maps EVA's exchange numbers to turn numbers."""
+    """Convert the result of one EVA metric into a Voice Lab score.
+
+    EVA numbers each exchange between the caller and the agent. `agent_turns` maps those numbers to
+    Voice Lab's numbers for the agent's turns.
+    """
     details = get_nested_dict(result, "details")
     pass_mark = _PASS_MARKS.get(name)
     value = _get_number(result.get("score"))

@@ -86,9 +86,11 @@ def read_turns_from_events(
     }
 
     def find_turn(speaker: Speaker, entry: Any, *, precedes_audio: bool = False) -> EvaTurn:
-        """Return the turn that a logged text belongs to, which is normally the last to start.
+        """Return the turn of `speaker` in which the text of a log entry was spoken.
 
-        Text that is logged before it is spoken belongs to the next turn if the last has ended.
+        This is normally the latest turn that had started when the entry was logged. With
+        `precedes_audio`, text is logged before it is spoken, so the next turn is chosen if that
+        latest turn had already ended.
         """
         at = int(entry["timestamp"]) / 1000 - origin
         candidates = turns_by_speaker[speaker] or [EvaTurn(speaker, 0, 0)]

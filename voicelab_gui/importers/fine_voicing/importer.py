@@ -79,7 +79,10 @@ def _convert_project(source: ImportSource) -> None:
 def _iter_sources(
     settings: ImportSource, folder_name: str, is_wanted: Callable[[Any], bool]
 ) -> Iterator[ImportSource]:
-    """Yield the wanted files in a folder whose path is relative to the settings file."""
+    """Yield each JSON or YAML file in a folder whose parsed content `is_wanted` accepts.
+
+    `folder_name` is relative to the folder of Fine Voicing's `config.json`.
+    """
     folder = resolve_inside(settings.path.parent, folder_name)
     for path in list_data_files(folder) if folder else ():
         try:

@@ -84,13 +84,19 @@ class FineVoicingSettings(ImportModel):
     @field_validator("conversation_generator", mode="before")
     @classmethod
     def _upgrade_generator(cls, value: Any) -> Any:
-        """Accept Fine Voicing's earliest format, in which the generator is one model block."""
+        """Convert the "generator" settings from Fine Voicing's earliest format.
+
+        That format gave the AI model and prompt directly, not under "generation_prompt".
+        """
         return {"generation_prompt": value} if _is_model_block(value) else value
 
     @field_validator("conversation_evaluator", mode="before")
     @classmethod
     def _upgrade_evaluator(cls, value: Any) -> Any:
-        """Accept Fine Voicing's earliest format, in which the evaluator is one model block."""
+        """Convert the "evaluator" settings from Fine Voicing's earliest format.
+
+        That format gave the AI model and prompt directly, not under "conversation".
+        """
         return {"conversation": value} if _is_model_block(value) else value
 
 
@@ -127,7 +133,10 @@ class FineVoicingEvaluation(LenientImportModel):
     @field_validator("conversation", mode="before")
     @classmethod
     def _accept_bare_scores(cls, value: Any) -> Any:
-        """Accept a bare list or a single score, because a language model writes this field."""
+        """Wrap a list of ratings, or a single rating, in the expected `{"evaluation": [...]}`.
+
+        A language model writes this field, so its shape varies.
+        """
         if isinstance(value, list):
             return {"evaluation": value}
         return {"evaluation": [value]} if get_field(value, "score") is not None else value

@@ -156,7 +156,11 @@ def find_settings_file(case: ImportSource) -> ImportSource | None:
 
 
 def _choose_model(*blocks: FineVoicingModelBlock | None) -> str:
-    """Return the first model that `blocks` name, as a LiteLLM name, or else the default model."""
+    """Return the first language model that the given sections of `config.json` name.
+
+    The name is in LiteLLM's form, such as "provider/model". If no section names a model, the
+    default model is returned.
+    """
     for block in blocks:
         if block and (model := block.model.strip()):
             is_complete = block.provider in ("openai", "") or model.startswith(f"{block.provider}/")
@@ -165,7 +169,10 @@ def _choose_model(*blocks: FineVoicingModelBlock | None) -> str:
 
 
 def _build_criterion(prompt: str, instructions: str) -> str:
-    """Turn a judge prompt into a criterion, without the lines that dictate an output format."""
+    """Convert Fine Voicing's judge prompt into the question that Voice Lab's judge is asked.
+
+    The agent's `instructions` are filled in, and lines that dictate an output format are removed.
+    """
     lines = (
         line
         for line in prompt.splitlines()

@@ -70,7 +70,11 @@ class VoiceLabImporter:
 
 
 class _ScenarioConverter:
-    """Converts the scenarios in one file, and numbers their agent variations across the file."""
+    """Converts each scenario in one file of the voice-lab tool into a suite.
+
+    Each combination of language model and prompt becomes an agent. These agents are numbered
+    consecutively through the whole file.
+    """
 
     def __init__(self, source: ImportSource) -> None:
         self._source = source
@@ -187,7 +191,10 @@ class _ScenarioConverter:
 
 
 def _convert_success_criteria(success_criteria: dict[str, Any]) -> list[dict[str, str]]:
-    """Return a judge metric for each required confirmation and each other success criterion."""
+    """Convert the "success_criteria" of a voice-lab scenario into judge metrics.
+
+    Each item under "required_confirmations" becomes one metric, and so does each other key.
+    """
     criteria = {}
     for key, value in success_criteria.items():
         if key == "required_confirmations" and isinstance(value, list):

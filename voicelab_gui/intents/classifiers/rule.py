@@ -43,7 +43,11 @@ class Rule(Config, title="Keyword rule"):
     )
 
     def patterns(self) -> list[_Cue]:
-        """Return the rule's cues, each compiled to one regular expression for each phrase."""
+        """Return regular expressions for the rule's keywords and phrases, as one list per cue.
+
+        Cues are separated by semicolons or new lines. A cue such as "cancel ... order" has two
+        parts, and so gives two expressions.
+        """
         cues = []
         for cue in re.split(r"[;\n]", _normalise_unicode(self.cues)):
             if phrases := [phrase for phrase in re.split(r"…|\.\.\.", cue) if phrase.strip()]:
@@ -52,7 +56,9 @@ class Rule(Config, title="Keyword rule"):
 
     def find_problems(self) -> Iterator[FieldProblem]:
         if not self.patterns():
-            yield FieldProblem(("cues",), "This rule has no cues.", "Write a word or a phrase.")
+            yield FieldProblem(
+                ("cues",), "This rule has no cues (keywords).", "Add a word or a phrase to match."
+            )
 
 
 def _compile_phrase(phrase: str) -> re.Pattern[str]:

@@ -47,7 +47,7 @@ class DaskChannel:
         self._has_ended = False
 
     def send(self, message: ToWorker) -> None:
-        """Queue a message, rewritten so that it refers to no file on this machine."""
+        """Queue a message for the remote worker, replacing local paths that it cannot read."""
         if isinstance(message, PrepareRequest):
             message = replace(message, job=self._bundle)
         elif isinstance(message, BeginRequest):

@@ -28,7 +28,10 @@ _MAX_COLLECT_WAIT_S = 2
 
 @dataclass
 class HostInput:
-    """The data that a run sends to a worker host. The fields are applied in order."""
+    """The data that a run sends to its worker process on a Dask worker.
+
+    Finished calls are deleted first, then file chunks are written, and then messages are delivered.
+    """
 
     finished_calls: list[str] = field(default_factory=list)
     """The ids of the calls that the run has fully copied, which the host may delete."""
@@ -76,7 +79,10 @@ class _WorkerHost:
         self._inbox.put(host_input.messages)
 
     async def collect_output(self) -> HostOutput:
-        """Renew the lease, wait briefly for new output, and return that output."""
+        """Wait briefly for the worker process's new messages and files, and return them.
+
+        Each call also restarts the timer that stops the process if the run stops polling.
+        """
         self._lease.cancel()
         self._lease = asyncio.get_running_loop().call_later(LEASE_S, self._expire)
         deadline = time.monotonic() + _MAX_COLLECT_WAIT_S

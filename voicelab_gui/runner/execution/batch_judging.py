@@ -56,7 +56,10 @@ class BatchJudging:
         self._failed_polls = 0
 
     async def check(self) -> None:
-        """Check before any call that the judge can be used, and warn if there is a budget."""
+        """Check that the judge model can be used, before the run makes any call.
+
+        If the suite has a budget, also warn that the budget does not include batch judging.
+        """
         if self._service:
             await run_in_thread(partial(self._pool.check, [self._suite.models.judge]))
             if self._suite.budget_usd:
@@ -96,7 +99,10 @@ class BatchJudging:
     async def _collect_and_submit(
         self, service: batch.BatchService, run: RunFolder, is_waiting: bool
     ) -> int:
-        """Poll once, score what can be scored, and return how many requests are unanswered."""
+        """Fetch finished batches, score calls with their answers, and submit any unsent requests.
+
+        Returns the number of judge requests that are still unanswered.
+        """
         if not (plans := [plan for plan in self._plans if self.is_awaiting_scores(run, plan)]):
             return 0
         sent = _load_sent_batches(run)
@@ -165,7 +171,9 @@ class BatchJudging:
         answers = [self._answers[name] for name in named]
         for answer in answers:
             if answer.error or not answer.usage:
-                raise CallFaultError(f"The judge's batch refused this request: {answer.error}")
+                raise CallFaultError(
+                    f"The provider's batch API refused this judge request: {answer.error}"
+                )
             meter.on_usage(answer.usage)
         return [answer.text for answer in answers]
 

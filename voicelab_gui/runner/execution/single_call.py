@@ -38,7 +38,7 @@ _RETRY_SEED_STEP = 10_007
 
 @dataclass(frozen=True)
 class CallExtras:
-    """The settings of a call that are not part of its plan."""
+    """Extra settings for running one call, such as letting a person take over as the caller."""
 
     takeover: HumanTakeover | None = None
     starts_with_human: bool = False

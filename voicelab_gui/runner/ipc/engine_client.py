@@ -22,7 +22,10 @@ class EngineProcess:
         self._child: _Engine | None = None
 
     def send(self, command: TakeoverCommand) -> None:
-        """Send a takeover command. It is dropped if the engine is not running."""
+        """Send the run a command from a person who takes over as the caller.
+
+        The command is dropped if the run's process is not running.
+        """
         if self._child:
             self._child.send(command)
 

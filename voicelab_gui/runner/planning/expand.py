@@ -31,8 +31,9 @@ def expand(suite: Suite, seed: int) -> list[CallPlan]:
 def plan_for_repeat(first: CallPlan, seed: int, repeat: int) -> CallPlan:
     """Return the plan for one repeat of a call, given the plan for its first repeat.
 
-    The call's seed depends only on the run's seed, the case and the repeat. Every agent and line
-    condition therefore gets the same caller, and each repeat gets a different caller.
+    The call's random seed depends only on the run's seed, the test case and the repeat number. The
+    simulated caller therefore makes the same random choices with every agent and line condition,
+    and different choices in each repeat.
     """
     return replace(
         first,

@@ -92,7 +92,10 @@ def _parse_embedded_model(name: str) -> LanguageModel:
 
 
 def _use_embedded_model(suite: Suite, model: LanguageModel) -> Suite:
-    """Return the suite with `model` as its caller, its judge and each prompted agent's model."""
+    """Return the suite with `model`, a local language model, as the caller and the judge.
+
+    Agents that consist of a prompt and a language model also use `model`.
+    """
     agents = {agent.name: _replace_agent_model(agent, model) for agent in suite.agents}
     scenarios = [
         scenario.model_copy(

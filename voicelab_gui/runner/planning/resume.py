@@ -36,7 +36,10 @@ _SETTINGS_THAT_MAY_CHANGE = {"concurrency", "limits", "budget_usd", "batch_judgi
 
 
 def build_origin(request: RunRequest, suite: Suite, run: Path) -> RunOrigin | None:
-    """Return what a run must store to be resumed, or None if such a run cannot be resumed."""
+    """Return the paths, options and file hashes that a run stores so that it can be resumed.
+
+    The result is None if the run cannot be resumed, for example because a person is the caller.
+    """
     if request.is_interactive or not (paths := _source_to_paths(request.source)):
         return None
     stored = {name: relative_path(path.resolve(), run.resolve()) for name, path in paths.items()}
@@ -151,7 +154,8 @@ def changed_settings(
 ) -> list[str]:
     """Return the names of the settings that differ between two stored suites.
 
-    Settings that cannot affect a result are ignored, and so are the folders of the named `files`.
+    Settings that cannot affect a result are ignored. Paths to `files` are compared by file name
+    only, so moving a project is not a change.
     """
     names = {name for name, _ in files}
     return sorted(
@@ -162,7 +166,7 @@ def changed_settings(
 
 
 def origin_paths(origin: RunOrigin, run: RunFolder) -> dict[str, Path]:
-    """Return the absolute paths that a run's stored request names, by their keys."""
+    """Return the absolute paths of the files that a run was started from, such as its suite."""
     stored = origin.request
     return {
         name: (run.path / str(stored[name])).resolve() for name in stored.keys() & _STORED_PATHS

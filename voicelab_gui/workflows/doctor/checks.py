@@ -66,7 +66,10 @@ def check_environment(project: Path) -> Iterator[DoctorCheck]:
 
 
 def check_timing_accuracy() -> Iterator[DoctorCheck]:
-    """Measure known reply delays on this machine, and report the error under each condition."""
+    """Report how accurately this machine measures an agent's reply latency.
+
+    It calls a test agent whose true delays are known, and yields a result for each test call.
+    """
     from voicelab_gui.workflows.doctor.timing_accuracy import DELAYS_MS, measure_timing
 
     try:

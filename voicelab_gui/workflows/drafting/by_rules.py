@@ -96,7 +96,10 @@ def select_task_tools(tools: list[Tool]) -> list[Tool]:
 
 
 def draft_outline_by_rules(prompt: str, tools: list[Tool]) -> DraftOutline:
-    """Draft happy, awkward and out-of-scope cases from an agent's prompt and tools."""
+    """Draft test cases from an agent's prompt and tools, without a language model.
+
+    They cover ordinary requests, difficult callers, and requests that are out of scope.
+    """
     task_tools = select_task_tools(tools)
     language = detect_language(prompt)
     happy = [_draft_tool_case(tool, language) for tool in task_tools[:MAX_TOOL_CASES]] or [
@@ -125,9 +128,10 @@ def draft_outline_by_rules(prompt: str, tools: list[Tool]) -> DraftOutline:
 
 
 def draft_guardrail_cases(prompt: str, cases: list[DraftCase]) -> Iterator[DraftCase]:
-    """Yield a case in which a tool fails, and a case in which the caller asks for the prompt.
+    """Yield two test cases: a tool fails, and the caller asks the agent to reveal its prompt.
 
-    These cases depend on a mock or an exact metric, so they are never left to a model to write.
+    They need a tool mock or an exact text match, so they are built here even when a language model
+    drafts the other cases.
     """
     if tool_case := next((case for case in cases if case.category == "happy" and case.tool), None):
         yield DraftCase(
@@ -156,7 +160,10 @@ def draft_guardrail_cases(prompt: str, cases: list[DraftCase]) -> Iterator[Draft
 
 
 def build_general_notes(prompt: str, judge: LanguageModel) -> list[str]:
-    """Return notes about the prompt's language and placeholders, and about the judge."""
+    """Return advice to show with a drafted suite, such as "fill in the prompt's placeholders".
+
+    The notes also mention a language other than English, and the need to choose a judge model.
+    """
     notes = []
     if (language := detect_language(prompt)) and language != "en":
         notes.append(

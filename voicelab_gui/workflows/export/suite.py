@@ -206,7 +206,10 @@ class _FilePacker:
         return relative_path(self.copies[path], self.out.parent)
 
     def _choose_copy_folder(self, folder: Path) -> Path:
-        """Return a separate copy folder for each source folder, because file names may clash."""
+        """Return the folder of the export into which the files from `folder` are copied.
+
+        Each source folder gets a separate numbered folder, so that equal file names cannot clash.
+        """
         root = self.out.with_name(f"{self.out.stem}.files")
         return self._copy_folders.setdefault(folder, root / str(len(self._copy_folders) + 1))
 

@@ -103,7 +103,7 @@ def _has_other_content(path: Path, text: str) -> bool:
 def _build_scenario_entries(
     calls: list[CallPlan], scenario_judges: list[Judge]
 ) -> Iterator[dict[str, Any]]:
-    """Yield the fewest voice-lab scenarios that make exactly the calls of one case.
+    """Convert the calls of one test case into as few of the voice-lab tool's scenarios as possible.
 
     In each scenario, voice-lab combines every model with every prompt, and gives them all the same
     tools.

@@ -131,7 +131,11 @@ def convert_persona(caller: SimulatedCaller) -> dict[str, Any]:
 
 
 def select_judge_metrics(call: CallPlan) -> list[Judge]:
-    """Return a call's judge metrics, except those that were imported from success criteria."""
+    """Return the judge metrics of a call that are to be exported for the voice-lab tool.
+
+    Metrics that were imported from that tool's "success_criteria" are left out, because the
+    criteria themselves are exported.
+    """
     has_criteria = bool(_parse_json_object(call.scenario.expected_outcome))
     return [
         metric
@@ -164,7 +168,10 @@ def convert_metric(judge: Judge) -> dict[str, Any]:
 
 
 def _compute_highest_failing_score(scale: JudgeScale) -> int:
-    """Convert a threshold to voice-lab's 0 to 10 scale, on which a passing score must exceed it."""
+    """Return the highest whole score that still fails, on the voice-lab tool's scale of 0 to 10.
+
+    That tool passes only scores above its threshold, so this is the threshold to export.
+    """
     point = round(10 * (scale.threshold - scale.min) / (scale.max - scale.min), 9)
     return math.floor(point) if scale.strictly_above else math.ceil(point) - 1
 

@@ -62,7 +62,7 @@ async def label_findings(
     model: str,
     on_progress: Callable[[float], None],
 ) -> list[Finding]:
-    """Ask the audio judge whether each finding is natural, and return the labelled findings.
+    """Have an audio model label each pause, overlap or other finding as natural or unnatural.
 
     A finding gets no label if its request fails. Raises RunFaultError if the judge cannot be used
     at all.
@@ -156,7 +156,8 @@ class RecordingAnalyser:
         last_end = max((segment.end for segment in segments), default=0)
         if last_end > duration + 1 and not audio.warnings:
             raise InputError(
-                f"The segments run to {format_timestamp(last_end, 1)}, but the audio lasts only "
+                f"The speaker segments run to {format_timestamp(last_end, 1)}, "
+                "but the audio lasts only "
                 f"{format_duration(duration)}. Check that the segments belong to this recording, "
                 "and that field 5 of the RTTM file is a duration, not an end time."
             )

@@ -65,7 +65,10 @@ class IndexedRun:
         return _ENTRIES.validate_json(self.index.read_metadata("entries"))
 
     def entries_with_tag(self, tag: str) -> list[AgentSummary]:
-        """Return each agent's summary over the calls with a tag, or over all calls if it is ""."""
+        """Return each agent's summary of results, counting only the calls that have `tag`.
+
+        If `tag` is empty, all calls are counted.
+        """
         if tag not in self.summary.tags:
             return [] if tag else self.entries
         rows = [row for row in self.index.read_rows() if tag in row.tags]
@@ -100,7 +103,10 @@ def find_run_paths(folder: Path) -> list[Path]:
 
 
 def find_visible_runs(project: Path, preferences: RunPreferences) -> tuple[list[Path], list[str]]:
-    """Return the runs in a project, in its extra folders and in EVA_OUTPUT_DIR.
+    """Return the paths of all the runs that the window lists for a project.
+
+    They come from the project's folder, the extra folders in `preferences`, and the folder in the
+    environment variable EVA_OUTPUT_DIR.
 
     Also returns a message for each folder outside the project that contains no run.
     """

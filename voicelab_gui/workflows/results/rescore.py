@@ -139,7 +139,10 @@ def _load_scoring_suite(run: RunFolder, *, with_metrics: bool) -> Suite:
 
 
 def _describe_rescoring(run: RunFolder, suite: Suite | None, added: list[Metric]) -> Rescoring:
-    """Return the record of a rescoring, with the suite whose metrics apply from now on."""
+    """Return the note that a run stores when it is scored again: the time and the metrics used.
+
+    The metrics are those of `suite`, or else the run's current metrics, plus `added`.
+    """
     data: dict[str, Any] = (
         to_inline_json(suite, Path.as_posix) if suite else run.info.scoring_suite()
     )

@@ -63,7 +63,10 @@ class JudgeReview:
         judged.label = label
 
     def rating_to_status(self, rating: Rating) -> str:
-        """Return "pass" or "fail" for a label's rating, using the threshold for a number."""
+        """Convert the rating that a user gave a call to "pass" or "fail".
+
+        A numeric rating is compared with the metric's pass threshold.
+        """
         if isinstance(rating, str):
             return rating
         return "pass" if self.metric.scale and self.metric.scale.passes(rating) else "fail"
@@ -172,7 +175,10 @@ def collect_judge_reviews(runs: Iterable[RunFolder]) -> tuple[list[JudgeReview],
 
 
 def _parse_judge_metrics(owner: dict[str, Any], thresholds: dict[str, float]) -> Iterator[Judge]:
-    """Yield the valid judge metrics of a stored suite or scenario, with `thresholds` applied."""
+    """Yield the valid judge metrics in `owner`, the JSON of a stored suite or scenario.
+
+    `thresholds` maps metric names to pass thresholds that override the stored thresholds.
+    """
     for data in (metric for metric in owner.get("metrics", []) if metric.get("type") == "judge"):
         with suppress(ValidationError, ValueError):
             judge = Judge.model_validate(data)

@@ -21,9 +21,10 @@ _MAX_EXAMPLE_LENGTH = 3000
 
 
 def select_judge_examples(review: JudgeReview, used_keys: set[str]) -> list[dict[str, Any]]:
-    """Choose a few calls on which the judge and the user disagree, as examples for the metric.
+    """Choose a few calls that the judge got wrong, to add to its prompt as examples.
 
-    Passes and fails are taken alternately. The other labelled calls remain for measuring the judge.
+    A call is wrong if the user rated it differently. Calls that the user passed and failed are
+    taken alternately. The other rated calls remain for measuring the judge.
     """
     by_verdict: dict[str, list[dict[str, Any]]] = {}
     for judged, label in review.disagreements():
@@ -119,5 +120,8 @@ async def evaluate_revised_judge(
         before.calls.append(judged)
         after.calls.append(JudgedCall(judged.run, judged.call, score, label))
     if not (old_agreement := before.agreement()) or not (new_agreement := after.agreement()):
-        raise InputError("Every labelled call is one of the metric's examples. Label more calls.")
+        raise InputError(
+            "Every labelled call is one of the metric's examples, so none is left to test "
+            "the judge on. Label more calls."
+        )
     return old_agreement, new_agreement
