@@ -26,7 +26,7 @@ _PCM_RATES = {f"pcm_{rate}": rate for rate in (8000, 16_000, 22_050, 24_000, 44_
 
 
 class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
-    """An agent that you have set up on ElevenLabs. Mocks answer its calls to client tools."""
+    """An agent that you have set up on ElevenLabs. Your mock tools answer its client tool calls."""
 
     DEFAULT_BASE_URL = "https://api.elevenlabs.io"
     USES_MOCKS = True

@@ -196,7 +196,10 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
     def _handle_event(
         self, event: HttpStreamEvent, utterance: OutgoingUtterance, tool_calls: ReportedToolCalls
     ) -> bool:
-        """Read one event of a response. Return whether it had a reply, a tool call or a hang-up."""
+        """Handle one JSON document or streamed event from the agent's HTTP response.
+
+        Returns whether it held reply text, a tool call or a signal to hang up.
+        """
         agent = self.agent
         document = event.data
         find = self._paths.find
@@ -226,7 +229,11 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         return isinstance(reply, str) or bool(tools or hangs_up)
 
     def _means_hang_up(self, value: Any) -> bool:
-        """Return whether the value at `hang_up_path` ends the call, or raise if that is unclear."""
+        """Return whether a value in the agent's response asks to end the call.
+
+        `value` was found at the agent's `hang_up_path` setting. Raises CallFaultError for text that
+        is neither clearly true nor clearly false.
+        """
         if is_false_flag(value):
             return False
         if not isinstance(value, str) or _MEANS_HANG_UP.fullmatch(value):
@@ -240,9 +247,10 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         )
 
     async def _report_unmatched_paths(self) -> None:
-        """Log each path setting that matched nothing in the whole call, since it may be misspelt.
+        """Log each JMESPath setting, such as `tool_calls_path`, that matched no response.
 
-        Such a path is no evidence that the agent called no tools, or that it did not hang up.
+        The setting may be misspelt, so metrics must not conclude that the agent called no tools or
+        did not hang up.
         """
         agent = self.agent
         tools_path = agent.tool_calls_path

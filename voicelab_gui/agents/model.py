@@ -49,7 +49,7 @@ class ModelAgent(LanguageModel, Agent, title="Prompt on a model"):
 
 
 class _ModelParty(TurnTakingParty):
-    """Plays a prompt-based agent in one call, by asking its model and running its mocked tools."""
+    """Runs one call for an agent that is only a prompt, a language model and mocked tools."""
 
     has_own_timeout = True
 
@@ -130,9 +130,10 @@ class _ModelParty(TurnTakingParty):
 
 
 def _rebuild_stored_turns(fork_point: ForkPoint) -> list[list[ChatReply]]:
-    """Rebuild the model's replies for each agent turn before a fork point.
+    """Rebuild the language model's replies from a stored call, so that they can be replayed.
 
-    Each turn becomes one reply with its tool calls, if it had any, and one reply with its text.
+    Only the agent's turns before `fork_point`, where the new call goes live, are rebuilt. Each turn
+    becomes one reply with its tool calls, if it had any, and one reply with its text.
     """
     answers: list[list[ChatReply]] = []
     record = fork_point.record

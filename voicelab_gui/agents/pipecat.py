@@ -105,7 +105,7 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
 
 
 class _RunnerParty(RemoteParty[PipecatAgent]):
-    """Starts a bot through Pipecat's development runner. Each transport's party builds on this."""
+    """The base class for connectors that start a bot through Pipecat's development runner."""
 
     @property
     def _runner_url(self) -> str:

@@ -65,9 +65,10 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
 
     @property
     def daily_key_variable(self) -> str | None:
-        """The variable that holds the Daily key, or None if no Daily key should be sent.
+        """The environment variable that holds the Daily API key, or None to send no key.
 
-        The default key is not sent to a custom `daily_api_base` unless the file names its variable.
+        A custom `daily_api_base` server gets the key only if the user set `daily_key_env`
+        explicitly.
         """
         withholds_key = self.daily_api_base and "daily_key_env" not in self.model_fields_set
         return self.daily_key_env if self.can_join_room() and not withholds_key else None
@@ -91,7 +92,7 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
 
 
 class _CloudParty(RemoteParty[PipecatCloudAgent]):
-    """Starts a session on Pipecat Cloud. Each transport's party builds on this."""
+    """The base class for connectors that start an agent's session on Pipecat Cloud."""
 
     async def _start_session(self, **request: Any) -> Any:
         agent = self.agent

@@ -66,7 +66,7 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
             yield FieldProblem(
                 ("prompt",),
                 "An Ultravox agent needs either a prompt or an agent ID.",
-                "Set exactly one of the two.",
+                "Set the prompt or the agent ID, but not both.",
             )
 
     def tool_visibility_advice(self) -> str:

@@ -1,1 +1,1 @@
-"""Runs one call: the two parties, the text or voice line between them, and the event log."""
+"""Runs one call: the caller, the agent, the connection between them, and the event log."""

@@ -36,7 +36,7 @@ class AudioChannel:
     listeners: list[asyncio.Queue[Samples]] = field(default_factory=list)
 
     async def frames(self) -> AsyncIterator[Samples]:
-        """Yield each frame as it is sent, with any line condition applied."""
+        """Yield each audio frame as it is sent, with any simulated noise or packet loss applied."""
         queue: asyncio.Queue[Samples] = asyncio.Queue()
         self.listeners.append(queue)
         try:
@@ -46,7 +46,11 @@ class AudioChannel:
             self.listeners.remove(queue)
 
     def send_frame(self) -> dict[Path, Samples]:
-        """Send the next frame to the listeners, and return the frame to write to each track."""
+        """Send the next 20 ms of audio to the listeners, and return it for recording.
+
+        The result maps each recording file to its frame, which is either clean or has the simulated
+        noise and packet loss.
+        """
         clean = self.playout.next_frame()
         as_heard = self.impairment(clean) if self.impairment else clean
         for listener in self.listeners:

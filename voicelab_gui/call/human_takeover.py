@@ -23,7 +23,7 @@ _KEYPAD_KEYS = set("0123456789*#")
 
 
 class TakeoverCommand(BaseModel, frozen=True, defer_build=True):
-    """A request from the window to take over a call, or to act in a call that is taken over."""
+    """A request from the app's window for a person to replace the caller, or to act as it."""
 
     call_id: str
     action: Literal["take_over", "hand_back", "hang_up", "say", "press", "microphone"]
@@ -34,7 +34,7 @@ class TakeoverCommand(BaseModel, frozen=True, defer_build=True):
 
 
 class TakeoverState(BaseModel, frozen=True, defer_build=True):
-    """The status of a takeover for the window to show, including audio levels and errors."""
+    """What the app shows while a person replaces the caller, such as audio levels and errors."""
 
     held: bool = False
     """Whether a person has taken over the call."""
@@ -52,9 +52,10 @@ class TakeoverState(BaseModel, frozen=True, defer_build=True):
 
 
 class HumanTakeover:
-    """Carries out the window's takeover commands for one call, and reports each change of state.
+    """Lets a person replace the caller in one call, following commands from the app's window.
 
-    The microphone opens only when the window asks for it, and closes when the takeover ends.
+    Each change of state is reported back to the window. The microphone opens only when the window
+    asks for it, and closes when the takeover ends.
     """
 
     def __init__(self, on_change: Callable[[TakeoverState], None]) -> None:
@@ -70,16 +71,21 @@ class HumanTakeover:
         """An event that is set when the person asks to take over."""
 
     def handle_command(self, command: TakeoverCommand) -> None:
-        """Request a takeover, or queue a command for it. Other commands are ignored."""
+        """Handle a command from the app's window about a person replacing the caller.
+
+        "take_over" asks for control of the call. Any other command is queued if the person has
+        control or has asked for it, and is otherwise ignored.
+        """
         if command.action == "take_over" and not self._state.held:
             self.takeover_requested.set()
         elif self._state.held or self.takeover_requested.is_set():
             self._commands.put_nowait(command)
 
     async def take_over(self, line: Line, *, cue: str | None = None) -> None:
-        """Let the person be the caller until they hand the call back.
+        """Let a person speak as the caller until they return control to the automated caller.
 
-        If `cue` is given, the window shows it and the takeover ends after the person's first turn.
+        `cue` is a hint about what to say. If it is given, the app shows it and the person takes
+        only one turn.
         """
         log = line.log
         first_event = len(log.events)

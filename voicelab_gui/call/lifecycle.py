@@ -82,7 +82,11 @@ async def run_conversation(plan: CallPlan, line: Line, caller: Party, agent: Par
 
 
 def _build_start_event(plan: CallPlan, line: Line, agent: Party) -> CallStarted:
-    """Return the first event of a call, which says what can be observed in the call."""
+    """Build the first event of a call's log, which stores facts that metrics need later.
+
+    Examples are the language, text or voice mode, and whether Voice Lab can see the agent's tool
+    calls.
+    """
     visible_tools = plan.agent.observable_tools([tool.name for tool in plan.tools])
     # An empty initial state is still recorded if any mock can read or change the state.
     answers = (answer for tool in plan.tools for answer in (tool.mock, *tool.mock.cases))
@@ -109,7 +113,10 @@ async def _clean_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
 
 
 def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
-    """Replace an ordinary ending with an error, if the agent's connector has since found one."""
+    """Return how the call ended, changed to an error if the agent's connector stored one.
+
+    Only a hang-up, a missing reply or reaching the turn limit is changed in this way.
+    """
     if (fault := agent.deferred_error) and ending.reason in ("hung_up", "no_reply", "max_turns"):
         return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
     return ending
@@ -117,7 +124,11 @@ def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
 
 @contextmanager
 def _label_caller_errors(plan: CallPlan) -> Iterator[None]:
-    """Label errors from an agent that plays the caller, so the tested agent is not blamed."""
+    """Prefix errors raised in the block with the name of the agent that plays the caller.
+
+    The agent under test is then not blamed for them. Errors are unchanged if no agent plays the
+    caller.
+    """
     try:
         yield
     except CallFaultError as error:
@@ -128,7 +139,7 @@ def _label_caller_errors(plan: CallPlan) -> Iterator[None]:
 
 
 async def _run_party(party: Party, line: Line) -> None:
-    """Let a party talk, and end the call as a hang-up when the party returns."""
+    """Run the caller's or the agent's `talk` method, and treat its return as a hang-up."""
     speaker = party.context.speaker
     with _label_caller_errors(party.context.plan) if speaker == "caller" else nullcontext():
         await party.talk(line)

@@ -1,4 +1,4 @@
-"""The base class for the line between two parties, which tracks turns and how the call ends."""
+"""The base class for the connection between caller and agent, which tracks turns and the ending."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -84,7 +84,10 @@ class Line(ABC):
     def turn(
         self, speaker: Speaker, manner: TurnManner = "turn"
     ) -> AbstractAsyncContextManager[OutgoingUtterance]:
-        """Take a turn in an `async with` block. Leaving the block waits until it has been sent."""
+        """Let `speaker` say one turn inside an `async with` block.
+
+        Leaving the block waits until the turn has been sent.
+        """
 
     @property
     @abstractmethod
@@ -127,11 +130,11 @@ class Line(ABC):
         raise _needs_voice_call_error()
 
     def report_spoken_text(self, speaker: Speaker, text: str) -> None:
-        """Record more text for the audio that `speaker` is playing or is about to play."""
+        """Append text to the transcript of the audio that `speaker` is playing or plays next."""
         raise _needs_voice_call_error()
 
     def report_heard_text(self, text: str) -> None:
-        """Record more of the agent's own transcript of the caller's latest turn."""
+        """Append text to the agent's own transcript of what the caller last said."""
         turn = self._latest_turn["caller"]
         if turn is not None and text.strip():
             self.log.emit(AgentHeard(at=self.log.now, turn=turn, text=text))
@@ -218,7 +221,8 @@ class Line(ABC):
     def _is_over_limit(self) -> bool:
         """Return whether the call already has more turns than its limit.
 
-        This happens when two fast agents keep overlapping, so the caller never counts as answered.
+        The limit normally waits for the agent to answer the caller. Two fast agents that keep
+        talking over each other may never reach that point, so this test ends their call.
         """
         is_over = self._max_turns is not None and self._turns_counted > self._max_turns
         return is_over and not self.is_human_in_control

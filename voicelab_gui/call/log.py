@@ -44,7 +44,7 @@ class CallLog:
         self.emit(Noted(at=self.now, text=text))
 
     def create_meter(self, role: ModelRole, speaker: Speaker) -> UsageMeter:
-        """Return a meter that logs the usage and waiting time of a model used by `speaker`."""
+        """Return callbacks that log the usage and delays of `speaker`'s requests to an AI model."""
 
         def log_wait(elapsed_s: float, remaining_s: float, reason: str) -> None:
             seconds = round(elapsed_s + remaining_s, 4)

@@ -87,7 +87,7 @@ class Party(ABC):
         self.context = context
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        """Return how many lines of a script were unsaid or unanswered when the call ended."""
+        """Return how many of a scripted caller's lines were unsaid or unanswered at the end."""
         return 0
 
     async def prepare(self) -> None:  # noqa: B027  Most parties have nothing to prepare.
@@ -97,7 +97,9 @@ class Party(ABC):
         """Release whatever `prepare` acquired. This runs even if `prepare` failed or never ran."""
 
     def resume(self, turns_taken: int) -> None:  # noqa: B027
-        """Catch up, just before `talk`, on turns that were taken in this party's place.
+        """Update this party's state after a person or a replayed call has spoken in its place.
+
+        This runs just before `talk`.
 
         Args:
             turns_taken: How many turns a person or a replay took while this party was not talking.
@@ -117,7 +119,7 @@ class Party(ABC):
 
 @runtime_checkable
 class PartyFactory(Protocol):
-    """The method that the settings class of every type of agent or caller must define.
+    """The interface by which an agent's or caller's settings create its `Party` for a call.
 
     Example:
         class EchoAgent(Agent):

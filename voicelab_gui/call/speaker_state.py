@@ -30,7 +30,11 @@ class TurnTranscriber:
         """The transcriptions that were started early, keyed by the end time of their speech."""
 
     def can_start_early(self, speech_end_s: float) -> bool:
-        """Return whether this speech is new and no other early transcription is running."""
+        """Return whether transcription may start before the turn is known to be over.
+
+        It may not if the speech that ends at `speech_end_s` was already submitted, or if an earlier
+        request is still running.
+        """
         is_new = speech_end_s not in self._early_tasks
         return is_new and all(task.done() for task in self._early_tasks.values())
 
@@ -57,7 +61,7 @@ class TurnTranscriber:
 
 @dataclass(frozen=True)
 class SpeakerConfig:
-    """The models, recording files and line condition for one speaker's audio in a voice call."""
+    """One speaker's speech models, recording files and simulated noise in a voice call."""
 
     track: Path
     detector: SpeechDetector

@@ -113,7 +113,7 @@ class SpokenUtterance(OutgoingUtterance):
         self._append_text(text)
 
     def drop_unheard_fraction(self, fraction: float) -> None:
-        """Mark the last `fraction` of the reported text as unheard, since its audio was dropped."""
+        """Mark the last `fraction` of the speaker's text as never played, as when interrupted."""
         new_text = self.text[self._cleared_length :]
         if fraction > _MIN_UNHEARD_FRACTION:
             heard = new_text[: int(len(new_text) * (1 - fraction)) + 1].rpartition(" ")[0]
@@ -122,13 +122,16 @@ class SpokenUtterance(OutgoingUtterance):
 
     @property
     def reported_text_played(self) -> str | None:
-        """The reported text without the parts that were dropped, or None if none was dropped."""
+        """The text that the speaker sent with its audio, without words that were never played.
+
+        It is None if no words were dropped.
+        """
         if not self._cleared_length:
             return None
         return self._heard_text + self.text[self._cleared_length :]
 
     def cut(self, at: float) -> None:
-        """Stop the turn at the call time `at`, so that nothing more is synthesised or pressed."""
+        """Stop the turn `at` seconds into the call, so no more speech or key presses are sent."""
         self.cut_at = at
         self.was_cut = True
         self.is_composing = False
@@ -159,7 +162,7 @@ class SpokenUtterance(OutgoingUtterance):
 
     @property
     def was_voiced(self) -> bool:
-        """Whether Voice Lab supplied audio for this turn, rather than the party itself."""
+        """Whether Voice Lab made this turn's audio, as with text-to-speech, and not the speaker."""
         return bool(self._played)
 
     def text_played_until(self, at: float) -> str:
@@ -176,7 +179,7 @@ class SpokenUtterance(OutgoingUtterance):
         return played
 
     def _queue_piece(self, text: str, audio: Samples | None, key: str = "") -> None:
-        """Queue a piece of the turn, after first queuing any sentence that is unfinished."""
+        """Queue text, audio or a key press to play, after any unfinished sentence before it."""
         self._pieces.put_nowait((self._unfinished_sentence, None, ""))
         self._unfinished_sentence = ""
         self._pieces.put_nowait((text, audio, key))

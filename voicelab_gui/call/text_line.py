@@ -1,4 +1,4 @@
-"""The line for a text call."""
+"""The connection between the caller and the agent in a text call."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,7 +9,7 @@ from voicelab_gui.core.events import Speaker, TurnEnded, TurnManner
 
 
 class TextLine(Line):
-    """A line on which the two parties exchange text, strictly one turn at a time."""
+    """A connection on which the caller and the agent exchange text, strictly one turn at a time."""
 
     _agent_turn: tuple[float, OutgoingUtterance] | None = None
     """The start time and utterance of the agent's current turn, or None between its turns."""

@@ -18,7 +18,10 @@ _TOOL_TIMEOUT_S = 30
 
 
 class _NotFoundError(Exception):
-    """A path in a mock's rules is not in the state. The agent gets the message as the result."""
+    """Raised when a mocked tool refers to data that does not exist, such as an unknown order.
+
+    The agent gets the error's message as the tool's result.
+    """
 
 
 class ToolBackend:
@@ -70,7 +73,10 @@ class ToolBackend:
 def _apply_rules(
     answer: MockAnswer, arguments: dict[str, Any], state: dict[str, Any], attempt: int
 ) -> Any:
-    """Apply a mock's "sets", "adds" and "removes" rules to `state`, and return its result."""
+    """Change a mocked tool's data as its settings say, and return the tool's result.
+
+    The "sets", "adds" and "removes" settings of `answer` are applied to `state` in place.
+    """
 
     def fill_arguments(value: Any) -> Any:
         if isinstance(value, dict):
@@ -84,7 +90,7 @@ def _apply_rules(
         return _ARGUMENT_PLACEHOLDER.sub(lambda use: str(arguments.get(use[1])), value)
 
     def locate(path: str, *, must_exist: bool) -> tuple[dict[str, Any], str]:
-        """Return the dictionary and the key in the state that a dotted path points to.
+        """Return the parent dictionary and last key of a path in `state`, such as "orders.7".
 
         The path is split before arguments are filled in, so a dot in an argument does not split it.
         """

@@ -122,7 +122,7 @@ class Toolbox:
             self._log.emit(StateReported(at=self._log.now, state=state))
 
     def record_stage(self, name: str, ms: float) -> None:
-        """Log how long the agent says that one stage of its reply took, such as its model."""
+        """Log the time that the agent reports for one step of its reply, such as speech-to-text."""
         if self._is_under_test:
             self._log.emit(StageReported(at=self._log.now, name=name, ms=ms))
 

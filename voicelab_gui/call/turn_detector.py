@@ -40,7 +40,10 @@ class SpeechSegment:
 
     @property
     def end_s(self) -> float:
-        """The time at which the speech ended, equal to `TurnDetector.speech_end_s` at that time."""
+        """The time at which the turn's speech ended, in seconds from the start of the call.
+
+        It equals what `TurnDetector.speech_end_s` gave when this segment was created.
+        """
         return (self.offset + self.detected_spans[-1][1]) / SAMPLE_RATE
 
     def samples_for_transcription(self) -> Samples:
@@ -73,7 +76,10 @@ class TurnDetector:
         """How much loud audio that is not speech has arrived since the last speech."""
 
     def receive(self, clean: Samples, as_heard: Samples) -> None:
-        """Add a frame, before and after any line condition, for `process_windows` to examine."""
+        """Buffer a frame of audio for speech detection, which `process_windows` runs later.
+
+        `clean` is the frame as spoken, and `as_heard` has any simulated noise or packet loss.
+        """
         self._pending_frames[0].append(clean)
         self._pending_frames[1].append(as_heard)
         self._samples_received += len(clean)
@@ -135,7 +141,7 @@ class TurnDetector:
 
     @property
     def has_enough_quiet(self) -> bool:
-        """Whether enough silence has followed the speech to fill the margin for transcription."""
+        """Whether enough silence has followed the speech to pad the clip sent to speech-to-text."""
         return self.position - self._last_speech_end >= _TRANSCRIPTION_MARGIN_SAMPLES
 
     def peek_speech(self) -> SpeechSegment:

@@ -113,7 +113,10 @@ class OutgoingUtterance:
         self._append_text(text)
 
     def _retract(self) -> None:
-        """Remove the current message's text from the turn, because it was really reasoning."""
+        """Move the language model's latest text out of the spoken turn and into its reasoning.
+
+        This is used when text that was already added turns out to be the model's private thinking.
+        """
         if reasoning := self.text[len(self._confirmed_text) :]:
             self.add_reasoning(reasoning)
             self._log_reasoning(replaces_text=True)

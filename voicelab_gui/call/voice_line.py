@@ -1,4 +1,4 @@
-"""The line for a voice call."""
+"""The connection between the caller and the agent in a voice call."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -34,7 +34,7 @@ _MAX_REPORTED_TEXT_DELAY_S = 3
 
 
 class VoiceLine(Line):
-    """A line that carries audio in both directions at once, and detects turns from that audio."""
+    """A two-way audio connection between caller and agent, which detects turns from the audio."""
 
     def __init__(
         self,
@@ -201,7 +201,10 @@ class VoiceLine(Line):
         return round(self.log.now * SAMPLE_RATE)
 
     def _drop_unheard_text(self, side: SpeakerState) -> None:
-        """Mark the end of the current turn's text as unheard, in step with its unplayed audio."""
+        """Mark the words that an interrupted speaker did not get to say as never played.
+
+        If a third of the turn's audio is still queued, the last third of its text is marked.
+        """
         start = side.turn_detector.speech_start_s or 0
         end = side.playout.end / SAMPLE_RATE
         if side.utterance and end > self.log.now:
@@ -265,7 +268,11 @@ class VoiceLine(Line):
             self._cut_off("agent")
 
     def _finish_turn(self, side: SpeakerState) -> None:
-        """Classify and log the turn that has just ended, and queue it for the other party."""
+        """Log the turn that has just ended, and queue it for the other party.
+
+        A caller's turn that began over the agent is labelled an interruption, or a backchannel (a
+        short "mm-hm").
+        """
         utterance = side.utterance
         assert utterance
         # `take_speech` resets these two values, so they must be read first.

@@ -69,11 +69,11 @@ class CallerParty(Party):
     """Set this to the reason for hanging up, and the caller hangs up after the agent's reply."""
 
     def next_interjection(self) -> CallerAction | None:
-        """Return the interruption or backchannel to say during the agent's next turn, if any."""
+        """Return what the caller will say over the agent's next turn, such as "mm-hm", if any."""
         return None
 
     def finish_interjection(self, action: CallerAction, *, was_in_time: bool) -> None:
-        """Stop offering `action` from `next_interjection`, because its moment has come or passed.
+        """Mark a planned interruption or "mm-hm" as used, so `next_interjection` moves past it.
 
         Args:
             action: The action that `next_interjection` returned.

@@ -1,4 +1,4 @@
-"""Switches the caller's role between a replay, the scenario's caller and a person."""
+"""Switches who speaks as the caller: a replayed stored call, the automated caller or a person."""
 
 import asyncio
 
@@ -11,10 +11,10 @@ from voicelab_gui.util.threads import cancel_and_wait
 
 
 class CallerHandoff(Party):
-    """Wraps the scenario's caller so that a call can be forked or taken over by a person.
+    """A caller that switches between a replayed stored call, an automated caller and a person.
 
-    A forked call first replays the stored turns. After that, the wrapped caller (`simulator`)
-    talks, except while a person has taken over.
+    A call that continues a stored call first replays the stored turns. After that, the scenario's
+    own caller (`simulator`) talks, except while a person has taken its place.
     """
 
     def __init__(self, context: PartyContext, simulator: Party, *, starts_with_human: bool) -> None:
@@ -25,7 +25,7 @@ class CallerHandoff(Party):
         self._is_taken_over = starts_with_human
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        """Return the wrapped caller's unanswered lines, or 0 if a person had taken over."""
+        """Return how many scripted lines went unanswered, or 0 if a person replaced the caller."""
         return 0 if self._is_taken_over else self._simulator.count_lines_left(ending)
 
     async def prepare(self) -> None:
@@ -54,7 +54,7 @@ class CallerHandoff(Party):
             turns_counted = self._count_caller_turns()
 
     async def _talk_until_takeover(self, line: Line) -> bool:
-        """Let the wrapped caller talk. Return True if a person takes over before it hangs up."""
+        """Run the automated caller. Return True if a person replaces it before it hangs up."""
         takeover = self.context.takeover
         talking = asyncio.create_task(self._simulator.talk(line))
         requested = takeover.takeover_requested if takeover else asyncio.Event()
@@ -68,6 +68,6 @@ class CallerHandoff(Party):
             await cancel_and_wait(talking, waiting)  # type: ignore[misc]
 
     def _count_caller_turns(self) -> int:
-        """Count the caller's turns so far, leaving out any backchannels by a person."""
+        """Count the caller's turns so far, leaving out a person's short sounds such as "mm-hm"."""
         turns = CallRecord(self.context.log.events).turns_by("caller")
         return sum(turn.manner != "backchannel" or not turn.by_human for turn in turns)

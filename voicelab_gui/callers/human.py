@@ -36,7 +36,7 @@ class HumanCaller(Caller, title="Human"):
 
 
 class _HumanParty(Party):
-    """Hands the whole call to the person at the window."""
+    """A caller whose every turn is spoken or typed by the person who is using the app."""
 
     async def prepare(self) -> None:
         if self.context.takeover is None:

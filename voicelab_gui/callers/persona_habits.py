@@ -22,9 +22,11 @@ _PHRASES = {
 
 
 class PersonaHabits:
-    """Chooses a persona's interruptions, backchannels, asides, silences and pauses at random.
+    """Decides at random when a simulated caller interrupts, says "mm-hm", pauses or is silent.
 
-    The choices depend on `seed`, so a call with the same seed makes the same choices.
+    It also chooses asides, which are remarks to somebody else in the room. The caller's persona
+    (its character) says which habits it has. The choices depend on `seed`, so a call with the same
+    seed makes the same choices.
     """
 
     def __init__(self, persona: Persona, seed: int, language: str) -> None:
@@ -44,7 +46,7 @@ class PersonaHabits:
         """The fixed phrases that this persona may say, so that they can be synthesised early."""
 
     def choose_interjection(self) -> CallerAction | None:
-        """Return an interruption or backchannel for the agent's next turn, or None to listen."""
+        """Return an interruption or "mm-hm" to say over the agent's next turn, or None."""
         after_s = self._random.uniform(1.2, 2.5)
         if self._should_act(self._persona.interrupts):
             return replace(self.actions["interruption"], after_s=after_s)
@@ -53,7 +55,7 @@ class PersonaHabits:
         return None
 
     def choose_action_before_turn(self) -> CallerAction | None:
-        """Return an aside or a silence to come before the caller's turn, or None for neither."""
+        """Return a silence, or a remark to a bystander, to precede the caller's turn, or None."""
         if self._should_act(self._persona.talks_aside):
             return self.actions["aside"]
         if self._should_act(self._persona.goes_silent):

@@ -56,7 +56,7 @@ def _read_turn_audio(record: CallRecord, turn: Turn) -> "tuple[Samples, ...]":
 
 
 class ReplayParty(ActionSequenceParty):
-    """A caller that repeats its turns from a stored call, up to the point at which it is forked."""
+    """A caller that repeats its turns from a stored call, until the new call continues live."""
 
     def __init__(self, context: PartyContext, fork_point: ForkPoint) -> None:
         super().__init__(context, [])

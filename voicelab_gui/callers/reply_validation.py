@@ -55,10 +55,11 @@ def find_role_violation(text: str, *, answers_phone: bool, language: str = "") -
 
 
 def find_invented_fact(text: str, known: str, language: str = "en") -> str | None:
-    """Return a number, code or email address that is in `text` but not in `known`, or None.
+    """Return a number, reference code or email address that the caller made up, or None.
 
-    `known` holds the caller's instructions and the call so far. Values are compared however they
-    are written, so "555 0138" matches "555-0138".
+    A value is made up if it is in `text` but not in `known`. `known` holds the caller's
+    instructions and the call so far. Values are compared however they are written, so "555 0138"
+    matches "555-0138".
     """
     parsed_text = values.parse_text(text, language)
     parsed_known = values.parse_text(known, language)
@@ -85,7 +86,10 @@ def find_invented_fact(text: str, known: str, language: str = "en") -> str | Non
 
 
 def _extract_specific_part(term: values.Term) -> str | None:
-    """Return the part of a value that is too specific for a caller to have guessed, or None."""
+    """Return the part of a spoken value that a simulated caller could not know untold, or None.
+
+    An email address, a booking code or a long number counts. A small or round number does not.
+    """
     form = term.forms[0]
     if term.kind == "address":
         return form if "@" in form else None

@@ -28,7 +28,7 @@ from voicelab_gui.util.threads import run_in_thread
 
 
 class ScriptLine(Config, json_schema_extra={"x-choice": "With options"}):
-    """A script line with options, such as a recording, an interruption, key presses or silence."""
+    """One turn of a scripted caller: words, a recording, key presses or a silence."""
 
     text: str = Field(
         "",
@@ -83,14 +83,16 @@ class ScriptLine(Config, json_schema_extra={"x-choice": "With options"}):
             yield FieldProblem(
                 (),
                 "A line can have only one of these: words, keys to press or a silence.",
-                "Split it into separate lines.",
+                "Put each of them in a separate script line.",
             )
         elif not any(contents) and not self.human:
-            yield FieldProblem(("text",), "This line is empty.", "Write what the caller says.")
+            yield FieldProblem(
+                ("text",), "This script line is empty.", "Write what the caller says."
+            )
         if "{{" not in self.keys and self.keys.strip("0123456789*# -"):
             yield FieldProblem(
                 ("keys",),
-                "This has a character that is not on a phone keypad.",
+                "The keys include a character that is not on a phone keypad.",
                 "Use only digits, * and #.",
             )
 
@@ -117,7 +119,7 @@ def _parse_line(line: Any) -> Any:
             "In YAML, put quotes around a line that contains a colon.",
         )
     if isinstance(line, str) and not line.strip():
-        raise make_validation_error("This line is empty.", "Write what the caller says.")
+        raise make_validation_error("This script line is empty.", "Write what the caller says.")
     return line if isinstance(line, dict | ScriptLine) else {"text": line}
 
 
@@ -205,7 +207,10 @@ class _ScriptParty(ActionSequenceParty):
         return unsaid or int(ending.by == "agent" and self._lacks_last_answer())
 
     def _lacks_last_answer(self) -> bool:
-        """Return whether the agent hung up during the last line, or instead of answering it."""
+        """Return whether the agent hung up without answering the caller's last scripted line.
+
+        That includes hanging up while the line was being said.
+        """
         record = CallRecord(self.context.log.events)
         plan = self.context.plan
         turns = [turn for turn in record.turns_by("caller") if turn.manner != "backchannel"]

@@ -98,7 +98,10 @@ class SimulatedCallerParty(CallerParty):
             await self._ask_before_call(self._build_request(), max_tokens=1)
 
     async def _generate_instructions(self) -> None:
-        """Send the `brief_from` prompt to the caller's model, and add the answer to the goal."""
+        """Have the caller's language model write extra instructions, and add them to its goal.
+
+        The prompt comes from the caller's `brief_from` setting.
+        """
         instructions = self._instructions
         divisor = 6 if self._model_settings.is_embedded else 1
         message = {"role": "user", "content": instructions.brief_from}
@@ -251,7 +254,10 @@ class SimulatedCallerParty(CallerParty):
         )
 
     def _count_turn_cut_short(self, violation: str) -> None:
-        """Count a turn that had to end early, and raise InvalidCallerError after too many."""
+        """Count a turn that was stopped midway because the caller broke its instructions.
+
+        Raises InvalidCallerError after too many such turns.
+        """
         self._turns_cut_short += 1
         if self._turns_cut_short == ATTEMPTS_PER_TURN:
             raise InvalidCallerError(

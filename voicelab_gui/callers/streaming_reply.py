@@ -17,10 +17,11 @@ _WORDS_PER_SENTENCE = 12
 
 
 class StreamingReply:
-    """Collects a caller's turn from a model's stream, and releases it one sentence at a time.
+    """Passes a simulated caller's turn on to be spoken, sentence by sentence, as it streams in.
 
-    A sentence is released only if `is_in_role` accepts the turn so far. Which words are released
-    depends on the text and not on timing, so the same seed gives the same words.
+    A sentence is released only if `is_in_role` finds that the text so far still sounds like the
+    caller. Which words are released depends on the text and not on timing, so the same seed gives
+    the same words.
     """
 
     def __init__(self, is_in_role: Callable[[str], bool], now: Callable[[], float]) -> None:
@@ -42,7 +43,7 @@ class StreamingReply:
         self._written = ""
 
     def add(self, written: str) -> None:
-        """Add the next piece of the model's output, and release any sentences that it completes."""
+        """Add the language model's next text, and queue each completed sentence to be spoken."""
         if not self._written:
             self._started_at = self._now()
         self._written += written
@@ -67,7 +68,7 @@ class StreamingReply:
                 self.ready_to_speak.set()
 
     def finish(self, text: str) -> None:
-        """End the stream. If part of the turn was released, release the remainder of `text` too."""
+        """End the stream. If speaking has begun, queue the rest of the full turn, `text`, too."""
         if self.committed_text:
             self._release(text, "")
         self._pieces.put_nowait("")

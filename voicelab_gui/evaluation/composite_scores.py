@@ -1,4 +1,4 @@
-"""Computes the two composite scores of the EVA benchmark: accuracy and experience.
+"""Computes the two combined scores of EVA, a voice agent benchmark: accuracy and experience.
 
 Each composite combines three metrics, which are recognised by the names that EVA gives them.
 """
@@ -14,7 +14,7 @@ _METRICS_BY_COMPOSITE = {
 
 
 def find_composite_name(metric: str) -> str | None:
-    """Return the composite score that the metric with this name belongs to, if any."""
+    """Return the combined score ("accuracy" or "experience") that includes a metric, if any."""
     for composite, names in _METRICS_BY_COMPOSITE.items():
         if _normalise_name(metric) in names:
             return composite
@@ -22,10 +22,10 @@ def find_composite_name(metric: str) -> str | None:
 
 
 def compute_composites(scores: Mapping[str, Score]) -> dict[str, bool | None]:
-    """Return whether a call passed each composite score.
+    """Return whether a call passed "accuracy" and "experience", which each combine three metrics.
 
-    A composite passes if none of its metrics failed. It is None if one of its metrics is missing,
-    is advisory or gave an error, or if none of them applied.
+    A combined score passes if none of its metrics failed. It is None if one of its metrics is
+    missing, gave an error or is advisory (for information only), or if none of them applied.
     """
     by_name = {_normalise_name(name): score for name, score in scores.items()}
     composites: dict[str, bool | None] = {}

@@ -41,7 +41,7 @@ class EvaluatorContext:
     """If the run uses a provider's batch API, this function answers the judge's requests."""
 
     def make_judge_meter(self, usage: list[Usage]) -> UsageMeter:
-        """Return a meter that appends the usage of each judge request to `usage`."""
+        """Return callbacks that append the tokens and cost of each judge request to `usage`."""
         return UsageMeter(
             "judge", usage.append, lambda waited_s, remaining_s, reason: self.on_wait(reason)
         )
@@ -100,7 +100,7 @@ class Evaluator(Metric):
         """
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
-        """Return a score that is correct even if some evidence is missing.
+        """Return a score early, if it holds even when the call's record lacks data that is needed.
 
         Override this where the call's mode rules the metric out, or where what was seen already
         decides the score, as a forbidden word does. It may run in a thread.
@@ -160,9 +160,10 @@ def score_found(reason: str, evidence: tuple[int, ...], *, forbidden: bool) -> S
 
 
 def score_forbidden_absent(metric: Metric, record: CallRecord, reason: str) -> Score:
-    """Score a call in which something forbidden did not happen.
+    """Score a call in which something forbidden, such as a banned phrase, did not happen.
 
-    The score is a pass with `reason`, or an error if the forbidden thing had no chance to happen.
+    The score is a pass with `reason`. It is an error if the agent was not really tested, as when
+    the caller's script did not finish.
     """
     for _, name, _ in iter_variable_uses(metric):
         return error_score(

@@ -18,9 +18,10 @@ from voicelab_gui.util.secrets import redact
 
 
 class TranscriptEvaluator(Evaluator):
-    """The base class of the metrics that ask the judge to read the whole transcript.
+    """The base class of metrics that have a language model (the judge) read the whole transcript.
 
-    Their scores are advisory when the judge is an embedded model, which is too small to rely on.
+    If the judge is a small model that runs on this machine, the scores are advisory: they are
+    shown, but cannot fail the call.
     """
 
     NEEDS_WORDS = True
@@ -36,7 +37,10 @@ class TranscriptEvaluator(Evaluator):
 
 
 def score_if_unreadable(record: CallRecord) -> Score | None:
-    """Return an error score if the judge should not be asked about this call, or else None."""
+    """Return an error score if the transcript is unfit to judge, as when the agent said nothing.
+
+    Returns None if the transcript can be sent to the judge.
+    """
     if not any(turn.text for turn in record.turns_by("agent")):
         return error_score("The agent said no words, so the judge has nothing to read.")
     if has_hidden_tool_text(record):

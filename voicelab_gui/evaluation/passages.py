@@ -1,4 +1,4 @@
-"""Splits what one speaker said into the passages that the text-matching metrics search."""
+"""Splits what one speaker said into pieces of text for "contains" and "matches" to search."""
 
 from collections.abc import Iterator
 from itertools import groupby

@@ -23,7 +23,10 @@ _KEYS_READ_IN_BULK = ("turns", "tool_calls", "text")
 
 
 class ReadTracker:
-    """Collects the evidence requirements that follow from what a metric has read of one call."""
+    """Tracks which parts of a call a user's Python metric reads, such as its tool calls.
+
+    If Voice Lab could not observe one of those parts, the metric's result cannot be trusted.
+    """
 
     def __init__(self, record: CallRecord, tools: Sequence[str] = ()) -> None:
         self._record = record
@@ -53,7 +56,10 @@ class ReadTracker:
             self._needs["times"] = None
 
     def find_evidence_gap(self) -> str | None:
-        """Explain why something that the metric read was not observable, or return None."""
+        """Return a message if the metric read data that was not captured, or else None.
+
+        An example is reading the tool calls of an agent that does not report them.
+        """
         has_read_tool_calls = any(isinstance(need, ToolCallsRequirement) for need in self._needs)
         if has_read_tool_calls and has_hidden_tool_text(self._record):
             return HIDDEN_TEXT_MESSAGE

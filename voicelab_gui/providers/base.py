@@ -41,7 +41,7 @@ class UsageMeter:
 
 
 def make_null_meter(role: ModelRole) -> UsageMeter:
-    """Return a meter that discards the usage and delays that are reported to it."""
+    """Return a `UsageMeter` whose callbacks do nothing, for requests whose cost is not tracked."""
     return UsageMeter(role, lambda usage: None, lambda waited_s, remaining_s, reason: None)
 
 

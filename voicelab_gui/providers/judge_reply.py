@@ -99,7 +99,10 @@ def _remove_objects(text: str, objects: list[tuple[dict[str, Any], int, int]]) -
 
 
 def _is_contradicted(key: str, value: Any, prose: str) -> bool:
-    """Return whether the prose states a different answer, or starts one that was cut off."""
+    """Return whether the text around a judge's JSON answer casts doubt on that answer.
+
+    It does if it gives `key` a different value, or starts another answer that was cut off.
+    """
     if re.search(rf'["\']{key}["\']\s*:', prose, re.IGNORECASE):
         return True
     if _normalise(value) == "pass" and _CONTRADICTS_A_PASS.search(prose):

@@ -36,7 +36,10 @@ _variables_from_files: dict[str, str] = {}
 
 
 def get_key_variables(endpoint: ModelEndpoint) -> tuple[str, ...]:
-    """Return the names of the environment variables that a model needs, whether set or not."""
+    """Return the environment variables, such as OPENAI_API_KEY, that an AI model needs.
+
+    They are listed whether or not they are set.
+    """
     if endpoint.api_key_env and not endpoint.is_embedded:
         return (endpoint.api_key_env,)
     if (

@@ -33,12 +33,15 @@ _DAILY_OR_MONTHLY_QUOTA = re.compile(
 
 
 def get_model_provider_names(endpoint: ModelEndpoint) -> ProviderNames:
-    """Return the names by which a suite's limits can refer to a model's provider."""
+    """Return the names, such as "openai", under which to look up an AI model's rate limits."""
     return _list_provider_names(endpoint.api_base, get_provider_name(endpoint.model))
 
 
 def get_agent_provider_names(agent: Agent) -> ProviderNames:
-    """Return the names by which a suite's limits can refer to an agent, if it is a remote one."""
+    """Return the names, such as "vapi", under which to look up a remote agent's rate limits.
+
+    The tuple is empty for any other agent.
+    """
     if not isinstance(agent, RemoteAgent):
         return ()
     return _list_provider_names(
@@ -90,7 +93,7 @@ class _Gate:
         self._slot_freed = asyncio.Event()
 
     def set_share(self, worker_index: int, worker_count: int) -> None:
-        """Restrict this gate to one worker's share of the limit."""
+        """Reduce this rate limit to one worker process's share, so all workers together obey it."""
         self._max_active = None
         if self.limit.concurrency:
             share, remainder = divmod(self.limit.concurrency, worker_count)

@@ -16,7 +16,7 @@ from voicelab_gui.store.run_folder import CallResult
 
 
 def count_calls_by_scenario(results: Iterable[CallResult]) -> dict[str, CallCounts]:
-    """Count the passed, failed and unjudged calls of each scenario."""
+    """Count each scenario's calls that passed, failed, or did neither (error or invalid)."""
     outcomes: dict[str, Counter[Outcome]] = defaultdict(Counter)
     for result in results:
         outcomes[result.call.scenario][result.verdict.outcome] += 1
@@ -63,7 +63,7 @@ def _compute_pass_rates(results: Sequence[CallResult]) -> dict[str, Any]:
 def apply_pass_rate_gate(
     statistics: list[dict[str, Any]], min_pass_rate: float | None
 ) -> dict[str, Any] | None:
-    """Return the "gate" of a run's JSON summary, which lists the agents below `min_pass_rate`.
+    """List the agents whose pass rate is below `min_pass_rate`, as the JSON summary's "gate".
 
     An agent with no call that passed or failed is not listed. Returns None if there is no minimum.
     """

@@ -1,4 +1,4 @@
-"""Reduces a call to the row of figures that tables, charts and the run's index use."""
+"""Summarises a call as one row of figures, for tables, charts and searching a run's calls."""
 
 from statistics import fmean, median
 from typing import Any
@@ -157,7 +157,10 @@ def _describe_cause(result: CallResult) -> str:
 
 
 def _read_cause_from_reason(result: CallResult) -> str:
-    """Take a cause from the verdict's text, for a stored call that has no scores or no ending."""
+    """Return a short label for why a call did not pass: the first sentence of its reason.
+
+    This is the fallback for a stored call that has no scores or no record of how it ended.
+    """
     verdict = result.verdict
     return (
         "The call's files are damaged"

@@ -183,7 +183,8 @@ def _decide_overall_verdict(
 def _find_agents_without_passes(pairs: list[ScenarioPair], later: list[CallResult]) -> list[str]:
     """Return the names of the later run's agents that passed no call.
 
-    An agent that passed no call in the earlier run either is left out, if another agent did pass.
+    An agent that also passed nothing in the earlier run has not got worse, so it is listed only if
+    the whole later run has no passes.
     """
     agents = {result.call.agent for result in later}
     passing = {result.call.agent for result in later if result.verdict.outcome == "pass"}
@@ -193,7 +194,7 @@ def _find_agents_without_passes(pairs: list[ScenarioPair], later: list[CallResul
 
 
 def _find_rate_changes(pairs: list[ScenarioPair], before: int, after: int) -> list[dict[str, Any]]:
-    """Return the scenarios whose pass rate went from exactly `before` to exactly `after`."""
+    """Return the scenarios whose pass rate went from `before` to `after`, such as from 1 to 0."""
     return [
         _serialise_pair(pair)
         for pair in pairs
@@ -226,7 +227,10 @@ def _compare_figure(
     measure: Callable[[CallResult], float | None],
     margin: float,
 ) -> dict[str, Any] | None:
-    """Compare the runs on a figure that `measure` takes from each call that passed or failed."""
+    """Compare two runs on a number, such as latency, that `measure` reads from each call.
+
+    Only calls that passed or failed are used.
+    """
 
     def group_by_scenario(results: list[CallResult]) -> dict[str, list[float]]:
         values = defaultdict(list)

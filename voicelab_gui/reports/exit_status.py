@@ -14,9 +14,9 @@ def get_comparison_exit_status(
 ) -> ExitStatus:
     """Return the exit status for a comparison of two runs.
 
-    With `fail_on="worse"`, having too few calls for a conclusive verdict still gives status 0.
-    These never do: calls that ended as error or invalid, failures that the earlier run has nothing
-    to compare with, and an agent that passed no call at all.
+    With `fail_on="worse"`, having too few calls for a conclusive verdict still gives status 0. The
+    status is never 0 if a call ended as error or invalid, if a failure has nothing to be compared
+    with in the earlier run, or if an agent passed no call at all.
     """
     if comparison["verdict"] == "worse":
         return ExitStatus.FAILED

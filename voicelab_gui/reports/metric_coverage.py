@@ -48,7 +48,10 @@ class UnappliedMetric(BaseModel, frozen=True, defer_build=True):
 
 
 class MetricCoverage(BaseModel, frozen=True, defer_build=True):
-    """Counts of how many metrics ran. A metric counts once for each call that it was used on."""
+    """Counts of how many metrics gave a pass or fail, to show how much a run really tested.
+
+    A metric counts once for each call that it was used on.
+    """
 
     total: int
     ran: int
@@ -60,7 +63,7 @@ class MetricCoverage(BaseModel, frozen=True, defer_build=True):
 
     @property
     def strict_errors(self) -> list[UnappliedMetric]:
-        """The metrics that never applied and that `--strict` therefore reports as errors."""
+        """The metrics that were "not applicable" in every call, which `--strict` makes errors."""
         return [metric for metric in self.never_applied if not metric.advisory]
 
     def __str__(self) -> str:

@@ -31,7 +31,10 @@ class GridCell:
 
     @property
     def change(self) -> str:
-        """An arrow and the earlier result, if the pass rate changed. That may be by chance."""
+        """Text such as "▲ was 2/5" if the pass rate differs from the earlier run's, or else "".
+
+        The difference is not tested for significance.
+        """
         if not self.before or self.before.rate == self.now.rate:
             return ""
         return (
@@ -60,7 +63,10 @@ class MultiRunSummary:
 
     @cached_property
     def series_names(self) -> list[str]:
-        """The label of each series: its agent, plus its suite and pipeline if those vary."""
+        """The chart legend's labels: each agent's name, plus its suite and pipeline if those vary.
+
+        A pipeline is how the agent handles speech, such as "speech to speech".
+        """
         suites_vary = len({suite for suite, _, _ in self._series}) > 1
         pipelines_vary = len({pipeline for _, _, pipeline in self._series}) > 1
         names = []
@@ -74,9 +80,10 @@ class MultiRunSummary:
         return names
 
     def build_trade_off_plots(self, aggregation: str = "mean") -> list[Plot]:
-        """Plot experience against accuracy, and pass rate against both cost and latency.
+        """Return scatter plots that compare agents on pairs of figures, such as quality and cost.
 
-        `aggregation` is one of `AGGREGATIONS`, and applies only to the first plot.
+        They plot the experience score against the accuracy score, and pass rate against both cost
+        and latency. `aggregation` is one of `AGGREGATIONS`, and applies only to the first plot.
         """
 
         def rate(entry: AgentSummary) -> float | None:
@@ -134,7 +141,7 @@ class MultiRunSummary:
         return Plot("Pass rate over time", "", "time", points, empty_message)
 
     def build_metric_charts(self) -> list[BarChart]:
-        """Return a bar chart for each metric, which shows the mean score of each series."""
+        """Return a bar chart for each metric, with each agent's mean score on each suite."""
         charts: dict[str, list[Bar]] = {}
         for series, entry in enumerate(self.latest_entries):
             for name, estimate in entry.metrics.items():
@@ -142,7 +149,7 @@ class MultiRunSummary:
         return [BarChart(name, bars) for name, bars in charts.items()]
 
     def build_scenario_grid(self) -> dict[str, list[GridCell | None]]:
-        """Return a row of cells for each scenario, with one cell per series.
+        """Return a table of passes, with a row per scenario and a column per agent and suite.
 
         A cell shows the change since the baseline or, without one, since the previous run.
         """
@@ -222,7 +229,7 @@ class MultiRunSummary:
         get_y: Callable[[AgentSummary], float | None],
         empty_message: str,
     ) -> Plot:
-        """Plot the latest run of each series as one point.
+        """Build a scatter plot with one point for each agent's latest run of each suite.
 
         A point is marked as best unless another agent on the same suite is better on one axis and
         at least as good on the other.

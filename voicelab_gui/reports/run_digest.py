@@ -33,7 +33,7 @@ _SPEECH_TO_SPEECH_PROVIDERS = {"openai-realtime": "openai", "gemini-live": "gemi
 
 
 class _Figures(BaseModel, frozen=True, defer_build=True):
-    """The base class of the immutable summaries that a run's index stores."""
+    """The base class of the immutable summaries that are cached so a run opens quickly."""
 
 
 class RunHeader(_Figures, frozen=True):
@@ -56,7 +56,10 @@ class RunHeader(_Figures, frozen=True):
 
     @property
     def worst_outcome(self) -> Outcome:
-        """The worst outcome of any call. A run that lost its list of calls is never a pass."""
+        """The worst outcome of any call, in the order fail, error, invalid, pass.
+
+        If the run's list of planned calls is missing, the result is "error" instead of "pass".
+        """
         worst_first: tuple[Outcome, ...] = ("fail", "error", "invalid")
         for outcome in worst_first:
             if self.counts[outcome]:
@@ -69,7 +72,7 @@ class RunHeader(_Figures, frozen=True):
 
 
 class AgentSetup(_Figures, frozen=True):
-    """An agent's name, and the model, providers and pipeline that it is built on."""
+    """An agent's name, AI model, providers and way of handling speech, for labelling reports."""
 
     agent: str
     model: str
@@ -123,7 +126,10 @@ class AgentSummary(_Figures, frozen=True):
         return f"{self.checks_ran:,} of {self.checks_total:,}"
 
     def pair_scenarios(self, other: "AgentSummary") -> list[ScenarioPair]:
-        """Return the scenarios that both agents ran, with `other` as the earlier side."""
+        """Pair this agent's results with `other`'s in each scenario that both ran, to compare them.
+
+        `other` is treated as the baseline.
+        """
         other_counts = other._count_calls()
         return [
             ScenarioPair(name, self.system.agent, other_counts[name], counts)
@@ -199,7 +205,10 @@ def summarise_agents(
 
 
 def _tally_by_scenario(shares: Iterable[tuple[IndexRow, float | None]]) -> dict[str, Tally]:
-    """Add up scores from 0 to 1 by scenario, as fractional passes. A score of None is skipped."""
+    """Sum the scores and count the calls of each scenario, so 0.5 counts as half a pass.
+
+    A score of None is skipped.
+    """
     tallies: dict[str, Tally] = {}
     for row, share in shares:
         if share is not None:
@@ -269,7 +278,10 @@ def _summarise_agent(rows: Sequence[IndexRow], system: AgentSetup, head: RunHead
 
 
 def _aggregate_composite(rows: Sequence[IndexRow], composite: str) -> dict[str, float]:
-    """Return an agent's "accuracy" or "experience" score under each available aggregation."""
+    """Summarise an agent's "accuracy" or "experience" scores as a mean, pass@1, pass@k and pass^k.
+
+    A figure is left out if no call has the scores that it needs.
+    """
     means = [row.means[composite] for row in rows if composite in row.means]
     figures = {"mean": fmean(means)} if means else {}
     if tallies := list(

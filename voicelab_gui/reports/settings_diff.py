@@ -50,7 +50,10 @@ def _collect_settings(run: RunFolder, agent: str | None) -> dict[str, Any]:
 
 
 def _iter_changes(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[SettingChange]:
-    """Yield the differences between two JSON values. Of a text, only changed sentences are kept."""
+    """Yield the differences between two JSON values.
+
+    For text, such as a prompt, only the sentences that changed are included.
+    """
     old, new = _index_by_name(old), _index_by_name(new)
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:

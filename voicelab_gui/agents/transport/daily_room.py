@@ -71,9 +71,10 @@ class DailyRoomParty(RoomParty[AgentT]):
         return {"exp": round(time.time() + seconds), "eject_at_room_exp": True}
 
     async def create_and_join_room(self, api_base: str, key_variable: str | None) -> None:
-        """Create a room and join it, and set {{room_url}} and {{token}} for the bot.
+        """Create and join a Daily room, and store its URL and a token to send to the bot.
 
-        If the two parties share a room and the other party has created it, that room is used.
+        They fill the {{room_url}} and {{token}} placeholders in the request that starts the bot. If
+        the two parties share a room and the other party has created it, that room is used.
         """
         key = os.environ.get(key_variable or "", "").strip()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -142,7 +143,7 @@ class DailyRoomParty(RoomParty[AgentT]):
     async def _await_completion(
         self, start: Callable[[Callable[..., None]], None]
     ) -> tuple[Any, ...]:
-        """Call a Daily method that takes a completion callback, and return what that receives."""
+        """Call a callback-based Daily method, wait, and return the callback's arguments."""
         results: asyncio.Queue[tuple[Any, ...]] = asyncio.Queue()
 
         def done(*result: Any) -> None:
@@ -185,7 +186,10 @@ class DailyRoomParty(RoomParty[AgentT]):
         return Handler()
 
     def _on_participant_joined(self, participant: Mapping[str, Any]) -> None:
-        """Take a new participant to be this party's bot, unless it is known to be somebody else."""
+        """Start receiving audio from a participant who joined, if it is the awaited bot.
+
+        The bot is assumed to be the first participant whose ID Voice Lab does not already know.
+        """
         known_ids = self.context.shared["known_ids"]
         if self._bot_id is None and participant["id"] not in known_ids:
             self._bot_id = participant["id"]

@@ -55,7 +55,10 @@ class HttpStreamEvent(NamedTuple):
 
     @property
     def is_housekeeping(self) -> bool:
-        """Whether the event is stream control, such as "ping", or part of a tool's arguments."""
+        """Whether the event is not reply text, but a control message or streamed tool arguments.
+
+        An example of a control message is "ping".
+        """
         if not isinstance(self.data, str):
             return any(map(_ARGUMENTS.search, self.kinds))
         is_marker = _START_OR_END_EVENT.fullmatch(self.name) and _SINGLE_WORD.fullmatch(self.data)
@@ -63,7 +66,10 @@ class HttpStreamEvent(NamedTuple):
 
     @property
     def untyped_text(self) -> list[str]:
-        """The text fields that may be part of a reply, if the event has no name or type."""
+        """The possible reply text in a JSON event that has no name or type to identify it.
+
+        The list is empty for any other event.
+        """
         if self.kinds or not isinstance(self.data, dict):
             return []
         return [text for key in _TEXT_KEYS if isinstance(text := self.data.get(key), str)]

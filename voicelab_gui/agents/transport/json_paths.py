@@ -31,9 +31,9 @@ class JsonPathTracker:
 
 
 def _is_data(found: Any) -> bool:
-    """Return whether a search result must have come from the document.
+    """Return whether a JMESPath result proves that the searched field exists.
 
-    True does not count, because comparing a missing field can also give True.
+    An empty result does not. Nor does True, which `missing != 'x'` gives for a missing field.
     """
     return bool(found) and found is not True
 

@@ -185,7 +185,10 @@ class RtviClient:
         )
 
     def _record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
-        """Log that RTVI did not show something, unless the agent sends a separate report."""
+        """Log that the bot's messages left out something that metrics need, such as tool calls.
+
+        Nothing is logged if the agent also reports its tool calls over HTTP.
+        """
         agent = self._party.agent
         if not (agent.report_from or agent.posts_reports):
             self._party.toolbox.record_unobserved(what, reason, tool)

@@ -162,7 +162,7 @@ class StreamingParty(RemoteParty[AgentT]):
             self._ended.set_result(None)
 
     def apply_to_line(self, action: Callable[[Line], object]) -> None:
-        """Call `action` with the line now, or when the call starts if it has not started yet."""
+        """Call `action` with the call's `Line` (its audio connection), once the call starts."""
         if self._line is None:
             self._early_actions.append(action)
         elif not self._is_suspended:

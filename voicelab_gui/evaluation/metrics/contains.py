@@ -99,7 +99,9 @@ class Contains(Evaluator, title="Says a phrase"):
     def find_problems(self) -> Iterator[FieldProblem]:
         if not split_words(self.text):
             yield FieldProblem(
-                ("text",), "The phrase has no words.", "Punctuation is ignored, so add a word."
+                ("text",),
+                "The phrase to look for has no words.",
+                "Punctuation is ignored, so add a word.",
             )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
@@ -141,7 +143,10 @@ class Contains(Evaluator, title="Says a phrase"):
         return f'the {"forbidden" if self.never else "expected"} phrase "{self.text}"'
 
     def _check_inside_longer_value(self, record: CallRecord) -> Score | None:
-        """Return an error if the phrase appears within a longer value, such as an email address."""
+        """Return an error score if the forbidden phrase appears as part of a longer value.
+
+        An example is "smith" in "smith@example.com". The user must decide whether that counts.
+        """
         for text, turns in iter_passages(record, self.speaker, as_heard=self.as_heard):
             if whole := values.find_inside_value(text, self.text, record.language):
                 reason = (
@@ -172,9 +177,10 @@ class Contains(Evaluator, title="Says a phrase"):
 
 
 def _extract_terms(text: str, language: str) -> set[str]:
-    """Return a text's words and the kinds of its values, for finding the most similar turn.
+    """Return the words of `text`, for finding the turn that is closest to a missing phrase.
 
-    Including the kinds makes a turn with the wrong price similar to a phrase with the right price.
+    A value such as a price also adds a marker for its kind, so that "it costs $15" counts as close
+    to "it costs $12".
     """
     reading = values.parse_text(text, language)
     kinds = (kind for term in reading.values for kind in (f"any {term.kind}", "any value"))

@@ -21,7 +21,7 @@ _MAX_DIFFERENCES_IN_DETAILS = 100
 
 
 class StateEvaluator(Evaluator):
-    """The base class of the metrics that compare a call's final state with an expected state."""
+    """The base class of metrics that compare the tools' data after a call with expected data."""
 
     CHECKS_STATE = True
 

@@ -80,7 +80,11 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers correctly"):
         return make_score(True, share, f"The agent {verb} {quote_names(dict.fromkeys(heard))}.")
 
     def _check_values(self, said: str, heard: list[str], language: str) -> dict[str, bool]:
-        """Return each value to check in `said`, and whether any of the `heard` texts has it."""
+        """Map each name, number or date that the caller said to whether the agent got it right.
+
+        A value in `said` is right if any of the `heard` texts contains it. If the metric lists
+        `values`, only those are checked.
+        """
         if not self.values:
             return check_key_values_heard(said, heard, language)
         return {

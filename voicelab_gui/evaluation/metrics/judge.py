@@ -55,7 +55,7 @@ class JudgeScale(Config):
         return f"{rating:g} out of {self.max:g}; {bound} {self.threshold:g} is needed"
 
     def find_forced_result(self) -> Literal["pass", "fail"] | None:
-        """Return the result that every rating would get, or None if the threshold is usable."""
+        """Return "pass" or "fail" if the threshold gives every rating that result, or else None."""
         if self.passes(self.min):
             return "pass"
         return None if self.passes(self.max) else "fail"
@@ -63,7 +63,9 @@ class JudgeScale(Config):
     def find_problems(self) -> Iterator[FieldProblem]:
         if result := self.find_forced_result():
             fix = f"Choose a threshold between {self.min:g} and {self.max:g}."
-            yield FieldProblem(("threshold",), f"Every score would {result}.", fix)
+            yield FieldProblem(
+                ("threshold",), f"With this threshold, every rating would {result}.", fix
+            )
 
 
 class JudgeExample(Config):
@@ -149,9 +151,10 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
     async def score_by_vote(
         self, record: CallRecord, reply: Turn | None, context: EvaluatorContext, usage: list[Usage]
     ) -> Score:
-        """Return the judge's majority score for one reply, or for the call if `reply` is None.
+        """Ask the judge model `votes` times, and return the majority's score.
 
-        The usage of each request is appended to `usage`.
+        It judges the agent's turn `reply`, or the whole call if `reply` is None. The usage of each
+        request is appended to `usage`.
         """
         return (await self._ask_judge(record, [reply], context, usage))[0]
 
@@ -187,7 +190,10 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
         context: EvaluatorContext,
         usage: list[Usage],
     ) -> list[Score]:
-        """Return the majority score for each of `replies`, where None means the whole call."""
+        """Ask the judge model about each agent turn in `replies`, and return a score for each.
+
+        None in `replies` means the whole call. Each score is the majority of `votes` answers.
+        """
         meter = context.make_judge_meter(usage)
         schema = self._build_reply_schema(record)
         requests = [
@@ -280,9 +286,10 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
 
 
 def _combine_votes(votes: Sequence[Score]) -> Score:
-    """Return the score that more than half of the votes agree on, or else an error.
+    """Combine the judge's repeated answers to one question (votes) into the majority's score.
 
-    A vote that could not be read still counts towards the total. Every vote is kept in the details.
+    The score is an error unless more than half of the votes agree. An unreadable vote counts
+    towards the total. The score's `details` lists every vote.
     """
     if len(votes) == 1:
         return votes[0]
@@ -337,7 +344,11 @@ def _format_vote(vote: Score) -> str:
 
 
 def _get_deciding_vote_reason(score: Score) -> str:
-    """Return the reason of the vote that a score was copied from, by finding it in the details."""
+    """Return a score's reason without the vote count that was appended to it.
+
+    When the judge is asked several times, the reason is one answer's explanation plus a count of
+    the answers. `score.details` lists each answer, which shows where the explanation ends.
+    """
     combined = _format_vote(score)
     vote = max(filter(combined.startswith, score.details), key=len, default=combined)
     summary_length = len(combined) - len(vote)
@@ -345,12 +356,12 @@ def _get_deciding_vote_reason(score: Score) -> str:
 
 
 def _format_rating(rating: float, scale: JudgeScale) -> str:
-    """Return the sentence that comes before the judge's explanation in a rated score's reason."""
+    """Return the opening of a rated score's reason: "Rated 4 out of 5; at least 3 is needed. "."""
     return f"Rated {scale.describe_rating(rating)}. "
 
 
 def _format_rating_of_old_runs(rating: float, scale: JudgeScale) -> str:
-    """Return the sentence that comes before the judge's explanation in runs of release 0.1.0."""
+    """Return the opening of a rated score's reason as release 0.1.0 stored it, such as "4 of 5"."""
     return f"{rating:g} of {scale.max:g}. "
 
 

@@ -50,7 +50,7 @@ class Matches(Evaluator, title="Matches a pattern"):
             if search_pattern(self.pattern, "") is not None:
                 yield FieldProblem(
                     ("pattern",),
-                    "The pattern matches empty text.",
+                    "The pattern matches empty text, so it may match whatever is said.",
                     "Change it so that it requires at least one character.",
                     "warning",
                 )

@@ -35,7 +35,9 @@ class SpeakingRate(TrackEvaluator, title="Speaking rate"):
     def measure(self, record: CallRecord) -> Score:
         turns = [turn for turn in record.turns_by("agent") if turn.text and turn.end > turn.start]
         if (count := sum(len(split_words(turn.text)) for turn in turns)) < _MIN_WORDS:
-            return not_applicable_score("The agent said too few words to measure a rate.")
+            return not_applicable_score(
+                "The agent said too few words to measure its speaking rate."
+            )
         rate = round(60 * count / sum(turn.end - turn.start for turn in turns))
         allowed = f"{self.min_wpm:g} to {self.max_wpm:g}"
         reason = f"The agent spoke {rate} words per minute; the allowed range is {allowed}."

@@ -39,7 +39,7 @@ class TalkRatio(TrackEvaluator, title="Agent's share of talk time"):
         agent_s = speaking_seconds(record, "agent")
         caller_s = speaking_seconds(record, "caller")
         if not agent_s + caller_s:
-            return not_applicable_score("Nobody spoke.")
+            return not_applicable_score("Nobody spoke, so there is no speaking time to compare.")
         share = round(100 * agent_s / (agent_s + caller_s), 1)
         reason = (
             f"The agent did {share:g}% of the talking (agent {format_duration(agent_s)}, caller "

@@ -39,7 +39,10 @@ class TaskCompletion(StateEvaluator, title="Task completion (EVA)"):
 
 
 def _extract_session(state: dict[str, Any]) -> dict[str, Any]:
-    """Return a state that has only the "session" table, with its text values in lower case."""
+    """Return only the "session" table (who was authenticated) of the tools' data, in lower case.
+
+    Only its text values are changed to lower case.
+    """
     items = (state.get("session") or {}).items()
     session = {key: value.lower() if isinstance(value, str) else value for key, value in items}
     return {"session": session}

@@ -61,7 +61,9 @@ class ToolArguments(Evaluator, title="Valid tool calls"):
             if gap := _explain_uncheckable(call, record):
                 return error_score(gap)
         if not calls:
-            return not_applicable_score("The agent called no tool.")
+            return not_applicable_score(
+                "The agent called no tool, so there are no arguments to check."
+            )
         reason = f"The agent made {format_count(len(calls), 'tool call')}, and none was invalid."
         return Score(status="pass", value=1.0, reason=reason)
 

@@ -149,7 +149,10 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         return None
 
     def _explain_unrecognisable_arguments(self, calls: list[ToolCall]) -> str | None:
-        """Return why the forbidden arguments might have been missed, or None if they cannot be."""
+        """Explain why these tool calls cannot be checked for forbidden arguments, or return None.
+
+        For example, no call has an argument of the given name, so the name may be misspelt.
+        """
         for call in calls:
             if not isinstance(call.arguments, dict):
                 return (

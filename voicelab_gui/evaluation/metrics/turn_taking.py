@@ -69,7 +69,10 @@ class TurnTaking(TrackEvaluator, title="Turn taking (EVA)"):
 
 
 def _split_into_exchanges(record: CallRecord) -> list[_Exchange]:
-    """Group a call's turns into exchanges. The first holds only the agent's greeting, if any."""
+    """Group a call's turns into exchanges: the caller's turns and the agent's reply to them.
+
+    The first exchange holds only the agent's greeting, if any.
+    """
     exchanges = [_Exchange()]
     for turn in sorted(record.turns, key=lambda turn: turn.start):
         if turn.end <= turn.start or turn.manner in ("backchannel", "aside"):
@@ -86,7 +89,7 @@ def _split_into_exchanges(record: CallRecord) -> list[_Exchange]:
 def _score_exchange(
     record: CallRecord, previous: _Exchange, current: _Exchange, exchange_end: float
 ) -> float:
-    """Score one exchange from 0 to 1.
+    """Score from 0 to 1 how well the agent timed its reply to one stretch of the caller's speech.
 
     The score is the worst of these that apply: talking over the caller, being slow to stop when
     interrupted, and replying too early or too late.

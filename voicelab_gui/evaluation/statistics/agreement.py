@@ -1,4 +1,4 @@
-"""Measures how well a judge's answers agree with a set of reference labels."""
+"""Measures how often a language model that judges calls agrees with known correct answers."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -18,7 +18,7 @@ _PRIOR_LABELS = 2
 
 @dataclass(frozen=True)
 class Agreement:
-    """The figures that show how well a judge agrees with a set of labels."""
+    """Statistics, such as Cohen's kappa, on how well a judge matches known correct answers."""
 
     labels: int
     """The number of labels that were compared."""

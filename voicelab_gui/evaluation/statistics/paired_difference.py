@@ -90,10 +90,11 @@ def _decide(
     higher_is_better: bool,
     bound: float = float("inf"),
 ) -> PairedDifference:
-    """Reach a verdict from the change in each scenario.
+    """Decide whether run B is better, worse or the same, from its change in each scenario.
 
-    `within` is the interval that allows only for chance within scenarios. The interval that is
-    returned is clipped to plus or minus `bound`.
+    `within` is a confidence interval for the mean change that allows only for variation between
+    repeats of a scenario. It is widened to allow for variation between scenarios, and then clipped
+    to plus or minus `bound`.
     """
     mean = fmean(changes)
     count = len(changes)

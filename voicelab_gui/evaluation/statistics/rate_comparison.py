@@ -50,7 +50,11 @@ def find_regressions(pairs: Mapping[Key, tuple[Tally, Tally]]) -> dict[Key, floa
 
 
 def _find_worst_split(before: Tally, after: Tally) -> tuple[Tally, Tally]:
-    """Return the tallies with as many of their passes as possible moved into the earlier run."""
+    """Return the largest drop that a scenario could show with the same total number of passes.
+
+    Passes are moved into the earlier run, so 3/5 then 3/5 becomes 5/5 then 1/5. If even that drop
+    is not significant, the scenario is not worth testing.
+    """
     passes = before.passes + after.passes
     earlier = min(passes, before.calls)
     return Tally(earlier, before.calls), Tally(passes - earlier, after.calls)
@@ -58,7 +62,7 @@ def _find_worst_split(before: Tally, after: Tally) -> tuple[Tally, Tally]:
 
 @lru_cache(maxsize=10_000)
 def _compute_p_value(before: Tally, after: Tally) -> float:
-    """Return the chance that the later run has at most this many passes, if agents are equal."""
+    """Return the one-sided p-value (Fisher's exact test) for a drop in passes between two runs."""
     from scipy.stats import hypergeom
 
     calls, passes = before.calls + after.calls, before.passes + after.passes
@@ -94,7 +98,10 @@ class ScenarioPair(NamedTuple):
 
 @dataclass(frozen=True)
 class RateComparison(PairedDifference):
-    """The change in the average pass rate, with a verdict that also weighs single scenarios."""
+    """The change in pass rate between two runs, and whether the later run is better or worse.
+
+    A significant drop in a single scenario also makes the later run worse.
+    """
 
     average_verdict: ComparisonVerdict
     """The verdict that the average pass rate alone would give."""
@@ -105,10 +112,11 @@ class RateComparison(PairedDifference):
 
 
 def compare_rates(pairs: Sequence[ScenarioPair], margin: float) -> RateComparison | None:
-    """Say whether the later calls are better or worse. Returns None if no scenario can be paired.
+    """Say whether the later run's pass rate is better or worse than the earlier run's.
 
     The verdict is `worse` if the average fell or if any scenario regressed. It is `same` or
-    `better` only if it would stay so however the unjudged calls had ended.
+    `better` only if that would hold whether calls with an error or invalid outcome had passed or
+    failed. Returns None if no scenario can be compared.
     """
     if not (tallies := pool_tallies(pairs)):
         return None
@@ -139,7 +147,7 @@ def compare_rates(pairs: Sequence[ScenarioPair], margin: float) -> RateCompariso
 
 
 def pool_tallies(pairs: Iterable[ScenarioPair]) -> list[tuple[Tally, Tally]]:
-    """Return each scenario's judged calls in the two runs, added up over its agents."""
+    """Return each scenario's pass and fail totals in the two runs, added up over its agents."""
     pooled: dict[str, tuple[Tally, Tally]] = {}
     for pair in pairs:
         if pair.is_judged:
@@ -164,7 +172,10 @@ def _find_regressed_pairs(pairs: Iterable[ScenarioPair]) -> dict[ScenarioPair, f
 def _count_unjudged_calls(
     pairs: Iterable[ScenarioPair], favour: Literal["before", "after"]
 ) -> list[ScenarioPair]:
-    """Count the unjudged calls as passes in the favoured run, and as fails in the other."""
+    """Count error and invalid calls as passes in the run `favour`, and as fails in the other run.
+
+    This tests whether those calls could have changed the comparison's verdict.
+    """
 
     def recount(counts: CallCounts, *, as_passes: bool) -> CallCounts:
         if as_passes:

@@ -43,7 +43,7 @@ def create_onnx_session(path: Path) -> Any:
 
 
 class SharedModel(Generic[Runtime]):
-    """A loaded embedded model that serves one request at a time."""
+    """An AI model that is loaded on this machine and shared by calls, one request at a time."""
 
     def __init__(self, name: str, runtime: Runtime) -> None:
         self._name = name
@@ -77,7 +77,10 @@ class SharedModel(Generic[Runtime]):
 def load_once(
     name: str, find: Callable[[], Path], load: Callable[[Path], Runtime], on_progress: OnProgress
 ) -> SharedModel[Runtime]:
-    """Return the shared model with this name. On first use, `find` its files and `load` them."""
+    """Return the named local AI model, loading it only the first time that it is asked for.
+
+    `find` locates the model's files, and `load` loads them.
+    """
     if name not in _loaded:
         path = find()
         on_progress(f"Loading {name}", None)

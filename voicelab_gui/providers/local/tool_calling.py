@@ -19,9 +19,10 @@ _TOOL_LINE = re.compile(r"\s*uses:\s*([^\s({]*)\s*(.*)", re.DOTALL)
 def build_script_request(
     request: ChatRequest, prompts: PromptRenderer, beginning: str = "Agent"
 ) -> ChatRequest:
-    """Rewrite a chat request as a script whose last line, `beginning`, the model must complete.
+    """Rewrite a chat request as a play's script, so that a small language model can use tools.
 
-    The model completes "Agent" with either " says: words" or " uses: tool {arguments}".
+    The last line is left unfinished as `beginning`. The model completes "Agent" with either " says:
+    words" or " uses: tool {arguments}".
     """
     system, *history = request.messages
     script = [" ".join(line.split()) for message in history for line in _iter_script_lines(message)]
@@ -63,7 +64,11 @@ def _iter_script_lines(message: Message) -> Iterator[str]:
 
 
 class ScriptLineParser:
-    """Parses the line of script that the model generates, and streams any speech to `on_text`."""
+    """Tells speech from a tool call in a small language model's streamed output.
+
+    The output is a line such as "Agent says: ..." or "Agent uses: ...". Speech is streamed to
+    `on_text`.
+    """
 
     def __init__(self, request: ChatRequest, on_text: OnText | None) -> None:
         self._tools = {tool.name for tool in request.tools}
