@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 
+import psutil
 import pytest
 
 from tests.support.project import contains, scenario, script
@@ -140,3 +141,14 @@ def test_an_event_from_a_newer_version_is_skipped(project):
     before, log = folder.load_record().events, folder.path / "events.jsonl"
     log.write_bytes(b'{"at": 0, "kind": "yet_to_come"}\n' + log.read_bytes())
     assert folder.load_record().events == before
+
+
+def test_the_engine_has_exited_when_an_update_handler_raises(project):
+    def fail(update):
+        raise ValueError("The handler is broken.")
+
+    children_before = set(psutil.Process().children())
+    engine = EngineProcess(RunRequest(SuiteFile(project.suite()), project.folder))
+    with pytest.raises(ValueError, match="handler is broken"):
+        asyncio.run(engine.run(fail))
+    assert set(psutil.Process().children()) <= children_before

@@ -92,7 +92,7 @@ class DaskChannel:
             cause = error.__cause__
             if isinstance(cause, ImportError):
                 raise RunFaultError(
-                    f"Install Voice Lab {__version__} on this worker. {cause}."
+                    f"Install the same build of Voice Lab {__version__} on this worker. {cause}."
                 ) from error
             raise RunFaultError(
                 f"The worker did not respond. {describe_error(cause or error)}"

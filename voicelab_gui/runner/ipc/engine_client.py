@@ -47,8 +47,7 @@ class EngineProcess:
                 ended = update
         finally:
             stopper.cancel()
-            child.request_exit()
-        await child.close(_STOP_TIMEOUT_S)
+            await child.close(_STOP_TIMEOUT_S)
         crash = f"The engine stopped unexpectedly (exit status {child.exit_status})."
         on_update(ended or RunEnded(f"{crash} Finished calls are kept."))
 

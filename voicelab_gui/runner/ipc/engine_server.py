@@ -5,14 +5,16 @@ when its channel closes, because the user pressed Stop or the window died.
 """
 
 import asyncio
+import threading
 
 from voicelab_gui.call.human_takeover import TakeoverCommand
 from voicelab_gui.core.errors import describe_error
-from voicelab_gui.runner.ipc.channel import ParentChannel
+from voicelab_gui.runner.ipc.channel import SHUTDOWN_TIMEOUT_S, ParentChannel
 from voicelab_gui.runner.ipc.child_output import print_if_unexpected
 from voicelab_gui.runner.request import RunRequest
 from voicelab_gui.runner.run import Run
 from voicelab_gui.runner.updates import CallProgressed, RunEnded, RunUpdate
+from voicelab_gui.util.exit_guard import exit_now
 from voicelab_gui.util.secrets import redact
 from voicelab_gui.util.threads import run_in_thread
 
@@ -45,6 +47,8 @@ async def _execute(channel: _Channel) -> RunEnded:
         for command in messages:
             assert isinstance(command, TakeoverCommand)
             loop.call_soon_threadsafe(run.command, command)
+        # If the window has died, nothing else would end a run that is stuck and cannot hang up.
+        threading.Timer(SHUTDOWN_TIMEOUT_S, exit_now, [1]).start()
 
     def forward_update(update: RunUpdate) -> None:
         if not isinstance(update, CallProgressed) or update.event.kind in _FORWARDED_EVENTS:
