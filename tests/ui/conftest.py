@@ -24,7 +24,7 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
     """
     monkeypatch.setattr(
         "voicelab_gui.ui.live.playback_controls.find_output_error",
-        lambda device: "No sound device was found.",
+        lambda device: "No audio device was found.",
     )
     apply_theme("light")
 

@@ -149,7 +149,15 @@ def poke(form, number):
     for fold in form.widget().findChildren(CollapsibleSection):
         fold.expand()
     QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
-    safe = ("Remove", "Add to", "Add a parameter", "Move the", "Duplicate the", "Required", "Never")
+    safe = (
+        "Remove",
+        "Add to",
+        "Add a parameter",
+        "Move the",
+        "Duplicate the",
+        "Required",
+        "Must not happen",
+    )
     controls = [
         widget
         for widget in form.widget().findChildren(QWidget)

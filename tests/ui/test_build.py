@@ -218,7 +218,7 @@ def test_neither_closing_nor_an_outside_edit_loses_work(in_window, project):
 
         project.file("a.json", "persona", name="Theirs")
         click(window.build.document.save_button)
-        await answer(window, "Use the one on disk")
+        await answer(window, "Reload from disk")
         await until(lambda: field(window, "name").text() == "Theirs")
 
         retype(field(window, "name"), "Final")

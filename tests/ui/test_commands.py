@@ -58,7 +58,7 @@ def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
 
         palette = await look_up(window, "undo")  # There is nothing to undo.
         press(palette.search, "Return")
-        assert (palette.isVisible(), palette.note.text()) == (True, "Nothing has that name.")
+        assert (palette.isVisible(), palette.note.text()) == (True, "No matches.")
         press(palette.search, "Escape")
 
         palette = await look_up(window, "file")

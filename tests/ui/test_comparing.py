@@ -37,9 +37,12 @@ def test_the_one_pair_that_works_is_ranked_first(in_window, project, server):
         window.show_mode("results")
         across = window.results.all_runs_page
         table = await until(lambda: across.ranking_tab.findChild(QTableView))
-        winner = "bot [openai/large, prompt B] passes most, and every other is measurably worse."
+        winner = (
+            "bot [openai/large, prompt B] has the highest pass rate, "
+            "and every other agent is clearly worse."
+        )
         await until(lambda: winner in shown_text(across), 10)
-        assert table.model().get_cell(3, 2).text == "Worse, by 100 points"
+        assert table.model().get_cell(3, 2).text == "Worse by 100 percentage points"
         table.activated.emit(table.model().index(3, 0))
         await until(lambda: "from 0% to 100%" in shown_text(across), 10)
 
@@ -55,16 +58,18 @@ def test_the_ranking_shows_a_broken_scenario_and_a_check_that_never_applied(proj
 
     async def steps(window):
         window.show_mode("live")
-        await until(lambda: "30 of 60 checks ran." in shown_text(window.live))
+        await until(lambda: "30 of 60 metrics ran." in shown_text(window.live))
         window.show_mode("results")
         across = window.results.all_runs_page
         table = await until(lambda: across.ranking_tab.findChild(QTableView))
         cells = [table.model().get_cell(1, column).text for column in (2, 3)]
         assert cells == ["Worse in 1 scenario", "15 of 30"]
-        await until(lambda: '"Yields" applied in no call to "bad"' in shown_text(across))
+        await until(lambda: '"Yields" did not apply to any call to "bad"' in shown_text(across))
         table.activated.emit(table.model().index(1, 0))
-        await until(lambda: "Broke: a / bad (5 of 5 to 0 of 5)" in shown_text(across))
+        await until(
+            lambda: "Broke: a / bad (passed 5 of 5 before, 0 of 5 now)" in shown_text(across)
+        )
         window.results.show_run(project.last_run.path)
-        await until(lambda: "30 of 60 checks ran. 30 did not apply." in shown_text(window.results))
+        await until(lambda: "30 of 60 metrics ran. 30 did not apply." in shown_text(window.results))
 
     in_window(steps)

@@ -154,7 +154,7 @@ def test_an_outside_change_is_shown_or_offered_as_a_choice(in_window, project):
         retype(field(window, "name"), "Mine")
         project.file("a.json", "persona", name="Theirs again")
         await until(document.conflict_bar.isVisible)
-        click(button(document.conflict_bar, "Use the one on disk"))
+        click(button(document.conflict_bar, "Reload from disk"))
         assert field(window, "name").text() == "Theirs again"
         window.modes.undo_or_redo(-1)
         await save(window)

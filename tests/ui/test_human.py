@@ -124,7 +124,7 @@ def test_f16_the_agents_own_voice_makes_no_caller_turn(
         await until(lambda: len(turns(window)) == 3)
 
         sound_server.kill()
-        await until(lambda: "unplugged" in booth.message_label.text())
+        await until(lambda: "stopped working" in booth.message_label.text())
         assert not window.run_bar.microphone_indicator.isVisible()
         click(booth.hang_up_button)
         call = await ended(window)
@@ -150,7 +150,7 @@ def test_push_to_talk_sends_nothing_until_held_and_a_dead_microphone_is_named(
         booth = window.live.call_view.takeover_bar
         booth.input_mode_picker.setCurrentText("Push to talk")
         click(window.run_bar.call_button)
-        await until(lambda: "gives no sound" in booth.message_label.text())
+        await until(lambda: "microphone is silent" in booth.message_label.text())
         await speak(question)
         await asyncio.sleep(0.5)
         assert window.live.call_view.record.turns == []

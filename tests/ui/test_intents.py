@@ -54,7 +54,7 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         await until(lambda: "augmented" in mode.editor.document.path.name)
         assert all(each.text in previewed for each in mode.editor.document.intent_set.utterances)
         first = await run(mode)
-        first.outcome.setCurrentText("All misses")
+        first.outcome.setCurrentText("Fail or ambiguous")
         assert 0 < first.model.row_count < len(first.results)
         for number in range(first.tabs.count()):
             first.tabs.setCurrentIndex(number)
@@ -70,9 +70,9 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
 
         mode.tabs.setCurrentWidget(mode.evidence)
         mode.evidence.table.selectAll()
-        click(button(mode, "Compare two"))
+        click(button(mode, "Compare runs"))
         compared = await dialog(window, QDialog)
-        assert "and 0 broke" in shown_text(compared)
+        assert "and 0 regressed" in shown_text(compared)
         compared.accept()
         mode.evidence.tabs.setCurrentIndex(1)
         assert "a trend needs three runs" in shown_text(mode.evidence)

@@ -58,7 +58,7 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
         click(resume)
         await until(lambda: window.run_model.is_running)
         window.live.take_over_or_hand_back()
-        assert "cannot be taken over" in window.banner.text.text()
+        assert "To take over a call, run it on this machine" in window.banner.text.text()
         await until(
             lambda: window.run_model.statuses == ["pass"] * 4 and not window.run_model.is_running
         )

@@ -57,7 +57,7 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
         await until(lambda: "<b>Tea</b> costs" in shown_text(view.transcript))
         await until(lambda: window.run_model.statuses == ["calling"])
         assert view.record.end_event is None
-        assert 'gave "$3"' in shown_text(view.transcript.tool_cards[0])
+        assert 'Result: "$3"' in shown_text(view.transcript.tool_cards[0])
         assert {label.textFormat() for label in view.findChildren(QLabel) if label.text()} == {
             Qt.TextFormat.PlainText
         }
@@ -143,8 +143,8 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
         await until(lambda: height(view, "caller") > 0.2, seconds=500)
         await until(lambda: window.run_model.statuses == ["calling"])
         assert height(view, "agent") < 0.05
-        assert view.playback_controls.device_label.text() == "No sound device was found."
-        assert "No sound device was found." in view.playback_controls.device_label.toolTip()
+        assert view.playback_controls.device_label.text() == "No audio device was found."
+        assert "No audio device was found." in view.playback_controls.device_label.toolTip()
         await until(lambda: not window.run_model.is_running)
         assert height(view, "agent") > 0.2
         live["transcript"] = shown_text(view.transcript)

@@ -33,7 +33,7 @@ def test_a_run_in_an_added_folder_can_be_unlisted_but_not_deleted(project, tmp_p
     path = desk_run(project, lines=("apples",)).path
     (other_project := tmp_path / "other").mkdir()
     model = ResultsModel(other_project)
-    with pytest.raises(InputError, match="holds no run"):
+    with pytest.raises(InputError, match="No runs were found in"):
         asyncio.run(model.add_folder(other_project))
     assert asyncio.run(model.add_folder(path.parent)) == [path]
     asyncio.run(model.refresh())

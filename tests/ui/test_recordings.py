@@ -13,7 +13,7 @@ from voicelab_gui.ui.recordings.options_dialog import AnalysisOptionsDialog
 
 async def start(window, folder):
     window.show_mode("recordings")
-    click(button(window.recordings, "A folder…"))
+    click(button(window.recordings, "Analyse folder…"))
     await pick_file(window, folder)
     options = await dialog(window, AnalysisOptionsDialog)
     options.form.container_at(("transcript",)).editor.focusProxy().click()
@@ -67,7 +67,7 @@ def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, 
         page.agent_picker.activated.emit(1)
         assert (decode_audio(page.folder.track_path("caller")) == left).all()
         assert page.record.turns[0].speaker == "caller"
-        correct(page, placed[3][1] + 0.2, "Give it to Left")
+        correct(page, placed[3][1] + 0.2, "Assign to Left")
         assert RecordingAnalysis.load(page.folder.path).findings[0].kind == "pause"
         click(page.undo_button)
         assert RecordingAnalysis.load(page.folder.path).findings[0].kind == "slow_response"

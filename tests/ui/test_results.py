@@ -73,7 +73,7 @@ def test_evas_run_in_all_three_views(in_window, shared):
         page = await open_call(results, path)
         await until(lambda: page.audio_panel.note.text() == "This call has no audio")
         assert "5.616" in shown_text(page.verdict_pane)
-        assert "flight" in (await visit_tabs(page))["Brief"]
+        assert "flight" in (await visit_tabs(page))["Instructions"]
         kinds = {step.kind for step in page.trace_tab.body.steps}
         assert kinds == {"caller", "agent", "tool", "model", "log"}
 
@@ -205,10 +205,10 @@ def test_the_audio_view(in_window, project):
             click(sound.legend[name])
 
         for seconds, text in (
-            (6, "Turn 1, agent: 5.50 to 8.00 s (2.50 s), after 2,500 ms"),
-            (6, "Intended: <i>meant</i> 1\nHeard: heard 1"),
-            (5, "Pause, caller then agent: 3.00 to 5.50 s (2.50 s)"),
-            (10.7, "Overlap, caller then agent: 10.40 to 11.00 s"),
+            (6, "Turn 1, agent: 0:05.50 to 0:08.00 (2.5 s), latency 2.5 s"),
+            (6, "Intended: <i>meant</i> 1\nTranscribed: heard 1"),
+            (5, "Pause, caller then agent: 0:03.00 to 0:05.50 (2.5 s)"),
+            (10.7, "Overlap, caller then agent: 0:10.40 to 0:11.00"),
         ):
             waveform.plot.scene().sigMouseMoved.emit(place(waveform, seconds))
             assert text in waveform.hover_label.text()
@@ -228,7 +228,7 @@ def test_the_audio_view(in_window, project):
         assert transport.position == pytest.approx(9, abs=0.05)
         visited = []
         for _ in range(3):
-            click(button(sound, "Next problem (N)"))
+            click(button(sound, "Next finding (N)"))
             visited.append(transport.position)
         assert visited == [10.4, 3, 8.5]
 

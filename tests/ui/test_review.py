@@ -44,7 +44,7 @@ def test_label_blind_by_keyboard_then_teach_the_judge(in_window, project, server
         await until(lambda: "12 disagreements" in shown_text(review))
         assert all(part in shown_text(review) for part in ("50%", "0.00 (", "too lenient"))
 
-        click(button(review, "Add examples to the rubric"))
+        click(button(review, "Add examples to metric"))
         await until(lambda: window.workspace.edits.unsaved)
         assert await window.build.save_all()
         examples = saved(project.folder / "metrics/polite.json")["examples"]
@@ -58,8 +58,8 @@ def test_label_blind_by_keyboard_then_teach_the_judge(in_window, project, server
                 and review.agreement.try_button.message_label.text()
             )
         )
-        assert remark.startswith("On 20 calls")
-        assert "100% agree and κ is 1.00" in remark
+        assert "Tested on 20 labelled calls" in remark
+        assert "agreement is 100% and κ is 1.00" in remark
 
         click(button(review, "Open the call"))
         await until(lambda: "You said rude" in shown_text(window.results))
@@ -95,8 +95,8 @@ def test_people_are_shown_beside_simulated_callers(in_window, project):
 
     async def steps(window):
         text = shown_text(await open_review(window))
-        assert "0 of 1 (0% to 79%)\nwith a person" in text
-        assert "3 of 3 (44% to 100%)\nsimulated" in text
+        assert "0 of 1 (0% to 79%)\nwith a human caller" in text
+        assert "3 of 3 (44% to 100%)\nwith a simulated or scripted caller" in text
 
     in_window(steps)
 

@@ -124,7 +124,7 @@ def test_a_pasted_definition_is_warned_about_and_made_strict(in_window, project)
         await paste(window, json.dumps(anthropic))
         assert field(window, "name").text() == "order"
         assert "cache_control" in window.banner.text.text()
-        assert "would reject 2 things" in editor(window).strict_mode_label.text()
+        assert "have 2 problems in strict mode" in editor(window).strict_mode_label.text()
         field(window, "strict").click()
         assert '"note" to be required' in slot(window, "parameters").message_label.text()
         click(editor(window).strict_button)

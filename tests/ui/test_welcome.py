@@ -76,7 +76,7 @@ def test_a_new_project_spares_a_folder_with_files_and_goes_on_to_the_draft(in_ap
     async def steps():
         click(button(welcome := await shown(WelcomeWindow), "Paste a prompt"))
         form = await dialog(welcome, NewProjectDialog)
-        for name, refusal in (("Taken", "has files in it"), ("a/b", "Give the project a name")):
+        for name, refusal in (("Taken", "is not empty"), ("a/b", "Enter a project name")):
             retype(form.name, name)
             click(form.ok_button)
             assert refusal in form.error_label.text()
@@ -120,10 +120,10 @@ def test_a_project_that_has_gone_is_forgotten_or_found_again(in_app, project, tm
         welcome = await shown(WelcomeWindow)
         assert listed(welcome) == ["deleted (not found)", "project (not found)"]
         click_recent(welcome, 0)
-        await answer(welcome, "Forget it")
+        await answer(welcome, "Remove from list")
         await until(lambda: listed(welcome) == ["project (not found)"])
         click_recent(welcome, 0)
-        await answer(welcome, "Find it…")
+        await answer(welcome, "Locate…")
         await pick_file(welcome, moved)
         await shown(MainWindow)
 
