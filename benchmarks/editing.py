@@ -1,6 +1,7 @@
-"""The editors on a project of 2,000 scenarios, beside a bare window and a frame: `make bench`.
+"""Measure start-up time and typing latency in a project of 2,000 scenarios.
 
-It uses the display if there is one, and draws off screen if not.
+Start-up is compared with an empty window, and each keystroke with one frame at 60 Hz.
+`make bench` runs this benchmark. It uses the display if there is one, or else draws off screen.
 """
 
 import asyncio
@@ -13,10 +14,12 @@ import tempfile
 import time
 from pathlib import Path
 
-SCENARIOS, STARTS, KEYSTROKES = 2000, 9, 300
+SCENARIOS = 2000
+STARTS = 9
+KEYSTROKES = 300
 FRAME_S = 1 / 60
 
-BARE = """
+EMPTY_WINDOW_SCRIPT = """
 import os, pyqtgraph
 from PySide6.QtWidgets import QApplication, QMainWindow
 app = QApplication([])
@@ -28,26 +31,28 @@ app.processEvents()
 window.repaint()
 os._exit(0)
 """
-# The real command, stopped once every file is in the tree and the first form has been drawn.
-OURS = f"""
+# This script runs the real command, and exits once the tree is full and the first form is drawn.
+VOICE_LAB_SCRIPT = f"""
 import os, sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from voicelab_gui.cli.main import execute
 
-def look(window):
+def exit_when_ready(window):
     if window.build.document.isVisible():
         QApplication.sendPostedEvents()
         window.repaint()
         os._exit(len(window.build.tree.visible_paths) < {SCENARIOS})
-    QTimer.singleShot(1, lambda: look(window))
+    QTimer.singleShot(1, lambda: exit_when_ready(window))
 
-QMainWindow.show = lambda window: (QWidget.show(window), look(window))
+QMainWindow.show = lambda window: (QWidget.show(window), exit_when_ready(window))
 execute([sys.argv[1]])
 """
 
 
 def write_project(folder: Path) -> None:
+    """Write a suite of many scenarios that all share one tool and one persona."""
+
     def write(kind: str, name: str, **fields: object) -> str:
         path = folder / f"{kind}s" / f"{name}.json"
         path.parent.mkdir(exist_ok=True)
@@ -82,20 +87,26 @@ def write_project(folder: Path) -> None:
     write("suite", "everything", agents=[agent], scenarios=scenarios)
 
 
-def starting(folder: Path) -> tuple[float, float]:
-    """The median of each, taken turn about."""
+def measure_start_up(folder: Path) -> tuple[float, float]:
+    """Return the median start-up seconds of Voice Lab and of an empty window, run alternately."""
 
-    def timed(code: str) -> float:
+    def time_script(code: str) -> float:
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", code, folder], check=True)
         return time.perf_counter() - start
 
-    ours, bare = zip(*((timed(OURS), timed(BARE)) for _ in range(STARTS)), strict=True)
-    return statistics.median(ours), statistics.median(bare)
+    app_times, bare_times = zip(
+        *((time_script(VOICE_LAB_SCRIPT), time_script(EMPTY_WINDOW_SCRIPT)) for _ in range(STARTS)),
+        strict=True,
+    )
+    return statistics.median(app_times), statistics.median(bare_times)
 
 
-def typing(folder: Path) -> dict[str, list[float]]:
-    """The 95th percentile from a key's press until its verdict is at the field, and is drawn."""
+def measure_typing(folder: Path) -> dict[str, list[float]]:
+    """Return two timings for each edited file, in seconds at the 95th percentile.
+
+    The first is from a key press until the field is validated. The second is until it is drawn.
+    """
     from PySide6.QtCore import Qt
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
@@ -107,23 +118,24 @@ def typing(folder: Path) -> dict[str, list[float]]:
     async def type_in(window: MainWindow, file: str, *place: str) -> list[float]:
         window.build.open_file(folder / file)
         await window.workspace.validate()
-        slot = window.build.document.form.container_at(place)
-        field, validated, drawn = slot.editor.field, [], []
+        container = window.build.document.form.container_at(place)
+        field = container.editor.field
+        validated, drawn = [], []
         field.setFocus()
         await asyncio.sleep(1)
         for number in range(KEYSTROKES):
-            # The field is emptied and filled by turns, so each key changes the verdict.
+            # The field is emptied and filled alternately, so each key changes its validity.
             empties = number % 2 == 0
             field.selectAll()
             start = time.perf_counter()
             QTest.keyClick(field, Qt.Key.Key_Delete if empties else Qt.Key.Key_A)
             validated.append(time.perf_counter() - start)
-            assert slot.message_label.isHidden() != empties
+            assert container.message_label.isHidden() != empties
             QApplication.sendPostedEvents()
             drawn.append(time.perf_counter() - start)
-            # Now and then a pause, long enough for the rest of the project to be checked.
+            # An occasional longer pause lets the rest of the project be validated.
             await asyncio.sleep(0.6 if number % 25 == 24 else 0.05)
-        return [statistics.quantiles(each, n=20)[-1] for each in (validated, drawn)]
+        return [statistics.quantiles(times, n=20)[-1] for times in (validated, drawn)]
 
     async def measure() -> dict[str, list[float]]:
         window = MainWindow(folder)
@@ -132,8 +144,10 @@ def typing(folder: Path) -> dict[str, list[float]]:
             await asyncio.sleep(0.01)
         figures = {
             "a scenario": await type_in(window, "scenarios/case-0007.json", "caller", "goal"),
-            "the tool that all of them use": await type_in(window, "tools/look_up.json", "name"),
-            "the suite that names them all": await type_in(
+            "the tool that every scenario uses": await type_in(
+                window, "tools/look_up.json", "name"
+            ),
+            "the suite that lists every scenario": await type_in(
                 window, "suites/everything.json", "name"
             ),
         }
@@ -148,6 +162,7 @@ def typing(folder: Path) -> dict[str, list[float]]:
 
 
 def main() -> None:
+    """Run the benchmark and print its results."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with tempfile.TemporaryDirectory() as name:
@@ -155,9 +170,11 @@ def main() -> None:
         folder.mkdir()
         os.environ["VOICELAB_HOME"] = name
         write_project(folder)
-        ours, bare = starting(folder)
-        print(f"usable window: {ours:.3f} s; a bare one: {bare:.3f} s; {ours / bare:.2f}x")
-        for where, (validated, drawn) in typing(folder).items():
+        app_s, bare_s = measure_start_up(folder)
+        print(
+            f"usable window: {app_s:.3f} s; an empty window: {bare_s:.3f} s; {app_s / bare_s:.2f}x"
+        )
+        for where, (validated, drawn) in measure_typing(folder).items():
             print(
                 f"a keystroke in {where}: validated in {1000 * validated:.1f} ms "
                 f"({validated / FRAME_S:.2f} frames), drawn in {1000 * drawn:.1f} ms"

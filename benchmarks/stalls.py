@@ -1,4 +1,4 @@
-"""The longest gap between the window's 5 ms ticks while 50 calls stream, beside idle."""
+"""Measure the longest time that the window is unresponsive, when idle and while 50 calls stream."""
 
 import asyncio
 import tempfile
@@ -19,10 +19,12 @@ def reply(text):
         time.sleep(0.02)
         yield "word "
 """
-AT_ONCE, ROUNDS = 50, 3
+CONCURRENCY = 50
+ROUNDS = 3
 
 
-def streamed_text(folder: Path) -> Path:
+def write_streaming_suite(folder: Path) -> Path:
+    """Write a suite of text calls to an agent that streams its replies word by word."""
     (folder / "agent.py").write_text(AGENT, encoding="utf-8")
     scenario = {
         "name": "Chatter",
@@ -31,11 +33,12 @@ def streamed_text(folder: Path) -> Path:
         "metrics": [{"name": "Talks", "type": "contains", "text": "word"}],
     }
     agent = {"name": "Streamer", "type": "python", "source": "agent.py"}
-    size = {"repeats": 8 * AT_ONCE, "concurrency": AT_ONCE}
+    size = {"repeats": 8 * CONCURRENCY, "concurrency": CONCURRENCY}
     return write_suite(folder, "text", agents=[agent], scenarios=[scenario], **size)
 
 
 async def longest_gap_ms(until: asyncio.Future[None]) -> float:
+    """Tick every 5 ms until `until` is done, and return the longest gap between two ticks."""
     longest = 0.0
     while not until.done():
         start = time.perf_counter()
@@ -45,6 +48,7 @@ async def longest_gap_ms(until: asyncio.Future[None]) -> float:
 
 
 async def measure(window: MainWindow, suites: list[Path]) -> None:
+    """Print the window's longest stall when idle, and then during each run of each suite."""
     print(f"Idle: {await longest_gap_ms(asyncio.ensure_future(asyncio.sleep(10))):.0f} ms")
     for suite in suites:
         window.run_bar.select_suite(suite)
@@ -55,12 +59,13 @@ async def measure(window: MainWindow, suites: list[Path]) -> None:
 
 
 def main() -> None:
+    """Run the benchmark and print its results."""
     compile_once()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         with stand_in("phone_agent.py", write_turns(folder, 3)) as phone:
-            spoken = write_suite(folder, "spoken", **phone_suite(phone.host, AT_ONCE, 3))
-            suites = [streamed_text(folder), spoken]
+            voice = write_suite(folder, "voice", **phone_suite(phone.host, CONCURRENCY, 3))
+            suites = [write_streaming_suite(folder), voice]
             in_window(folder, lambda window: measure(window, suites))
 
 

@@ -1,7 +1,7 @@
 """Take the manual's screenshots from the real window, with real runs of the sample project.
 
-Name some to take only those. Spoken calls are timed, so use a machine that is otherwise idle.
-The report's picture needs Chromium.
+Pass the names of screenshots to take only those. Voice calls run on the real clock, so use a
+machine that is otherwise idle. The screenshot of the report needs Chromium.
 """
 
 import argparse
@@ -33,144 +33,161 @@ from voicelab_gui.workflows.results.report_files import write_reports
 DOCS = Path(__file__).parent
 WIDTH, HEIGHT = 1280, 720
 _SETTLE_S = 1.5
-_PATIENCE_S = 600
+_TIMEOUT_S = 600
 
 
 async def until(condition: Callable[[], object]) -> None:
-    async with asyncio.timeout(_PATIENCE_S):
+    """Wait until `condition()` is truthy."""
+    async with asyncio.timeout(_TIMEOUT_S):
         while not condition():  # noqa: ASYNC110  Widgets have no event to wait on.
             await asyncio.sleep(0.05)
 
 
-async def accept(window: MainWindow, kind: type[QDialog]) -> None:
+async def accept_dialog(window: MainWindow, kind: type[QDialog]) -> None:
+    """Wait for the window to open a dialog of class `kind`, and accept the dialog."""
     await until(lambda: window.findChildren(kind))
     window.findChildren(kind)[0].accept()
 
 
-async def run_of(
-    window: MainWindow, name: str, suite: str = "pharmacy", **choices: object
+async def get_or_make_run(
+    window: MainWindow, name: str, suite: str = "pharmacy", **options: object
 ) -> RunFolder:
-    """Made once, for every picture that shows it."""
+    """Return the run called `name`, running the suite first if that run does not exist yet."""
     folder = window.workspace.folder
     if not (out := folder / "runs" / name).exists():
         request = RunRequest(
             SuiteFile(folder / f"suites/{suite}.json"), folder, RunOptions(out=out)
         )
-        await window.launcher.run(request.with_options(**choices))
+        await window.launcher.run(request.with_options(**options))
     run = RunFolder.open(out)
     if not run.info.counts or run.info.counts["error"]:
         raise SystemExit(f"The run {name} is unfinished, or has errors. Is the machine busy?")
     return run
 
 
-async def flawed_call(window: MainWindow) -> tuple[RunFolder, int]:
-    run = await run_of(window, "spoken")
+async def get_flawed_call(window: MainWindow) -> tuple[RunFolder, int]:
+    """Return the voice run, and the index of its call to the flawed sample agent."""
+    run = await get_or_make_run(window, "spoken")
     return run, [call.agent for call in run.info.calls].index("Flawed desk")
 
 
-async def typed_run(window: MainWindow) -> RunFolder:
-    return await run_of(window, "typed", mode="text", repeats=4)
+async def get_text_run(window: MainWindow) -> RunFolder:
+    """Return a run of the sample suite as text calls."""
+    return await get_or_make_run(window, "typed", mode="text", repeats=4)
 
 
-async def build(window: MainWindow) -> None:
+async def show_scenario(window: MainWindow) -> None:
+    """Show a scenario in Build mode."""
     window.build.open_file(window.workspace.folder / "scenarios/refill.json")
 
 
-async def tool(window: MainWindow) -> None:
+async def show_tool(window: MainWindow) -> None:
+    """Show a tool in Build mode."""
     window.build.open_file(window.workspace.folder / "tools/look-up.json")
 
 
-async def live(window: MainWindow) -> None:
-    run, number = await flawed_call(window)
+async def show_live_call(window: MainWindow) -> None:
+    """Show the flawed agent's call in Run mode, at the turn where the agent quotes a price."""
+    run, number = await get_flawed_call(window)
     window.show_mode("live")
     await asyncio.sleep(_SETTLE_S)
     await window.run_model.open_run(run.path)
     window.live.list.setCurrentIndex(window.live.calls.index(number))
     await asyncio.sleep(_SETTLE_S)
     turns = window.live.call_view.record.turns
-    if quoted := [each for each in turns if each.speaker == "agent" and "$" in each.text]:
+    if quoted := [turn for turn in turns if turn.speaker == "agent" and "$" in turn.text]:
         window.live.call_view.playback_controls.seek(quoted[0].start + 1)
 
 
-async def all_runs(window: MainWindow) -> None:
-    await flawed_call(window)
-    await typed_run(window)
+async def show_all_runs(window: MainWindow) -> None:
+    """Show the voice run and the text run in Results mode."""
+    await get_flawed_call(window)
+    await get_text_run(window)
     window.show_mode("results")
     await window.results.refresh()
 
 
-async def one_run(window: MainWindow) -> None:
-    await all_runs(window)
-    window.results.show_run((await typed_run(window)).path)
+async def show_run(window: MainWindow) -> None:
+    """Show the text run's page in Results mode."""
+    await show_all_runs(window)
+    window.results.show_run((await get_text_run(window)).path)
 
 
-async def one_call(window: MainWindow) -> None:
-    await all_runs(window)
-    run, number = await flawed_call(window)
+async def show_call(window: MainWindow) -> None:
+    """Show the flawed agent's call in Results mode."""
+    await show_all_runs(window)
+    run, number = await get_flawed_call(window)
     await window.results.show_call(run.path, run.info.calls[number].id)
 
 
-async def report(window: MainWindow) -> Path:
+async def write_report(window: MainWindow) -> Path:
+    """Write the text run's HTML report, and return its path."""
     page = window.workspace.folder / "report.html"
-    write_reports(Report([await typed_run(window)]), {"html": page})
+    write_reports(Report([await get_text_run(window)]), {"html": page})
     return page
 
 
-async def review(window: MainWindow) -> None:
-    await run_of(window, "judged", "prompt", embedded_model="smollm2-360m")
+async def show_review(window: MainWindow) -> None:
+    """Show Review mode with calls that a judge has scored."""
+    await get_or_make_run(window, "judged", "prompt", embedded_model="smollm2-360m")
     window.show_mode("review")
     await window.review.refresh()
 
 
-async def recording(window: MainWindow) -> None:
-    run, number = await flawed_call(window)
+async def show_recording(window: MainWindow) -> None:
+    """Analyse the flawed agent's call in Recordings mode, and select the first finding."""
+    run, number = await get_flawed_call(window)
     call = run.call_folder(run.info.calls[number].id)
     window.show_mode("recordings")
-    # The sample's gaps are all under the usual threshold, which would leave nothing to show.
+    # The sample's gaps are all under the default threshold, which would leave nothing to show.
     window.recordings.model.options = AnalysisOptions(latency_threshold=1.3)
     analysing = asyncio.ensure_future(
-        window.recordings.analyse([str(call.track_path(each)) for each in SPEAKERS])
+        window.recordings.analyse([str(call.track_path(speaker)) for speaker in SPEAKERS])
     )
-    await accept(window, AnalysisOptionsDialog)
+    await accept_dialog(window, AnalysisOptionsDialog)
     await analysing
     if (page := window.recordings.page) and page.analysis.findings:
         page.findings.body.findChild(QTableView).selectRow(0)
 
 
-async def intents(window: MainWindow) -> None:
+async def show_intents(window: MainWindow) -> None:
+    """Add noise to the sample test set, run it, and show the result in Intents mode."""
     window.show_mode("intents")
     await until(window.intents.editor.isVisible)
-    plain = window.intents.editor.document.path
+    original_path = window.intents.editor.document.path
     window.intents.editor.noise_button.click()
-    await accept(window, NoiseDialog)
-    await until(lambda: window.intents.editor.document.path != plain)
+    await accept_dialog(window, NoiseDialog)
+    await until(lambda: window.intents.editor.document.path != original_path)
     window.intents.run_button.click()
     await until(lambda: window.intents.result)
 
 
-# A scene that returns a web page is pictured in a browser. Later scenes add runs to the project.
+# If a scene returns the path of a web page, its screenshot is taken in a browser.
+# The order matters, because scenes add runs to the project and later scenes show them.
 SCENES: dict[str, Callable[[MainWindow], Awaitable[Path | None]] | None] = {
     "welcome": None,
-    "build": build,
-    "tool": tool,
-    "run": live,
-    "results-runs": all_runs,
-    "results-run": one_run,
-    "results-call": one_call,
-    "report": report,
-    "recording": recording,
-    "review": review,
-    "intents": intents,
+    "build": show_scenario,
+    "tool": show_tool,
+    "run": show_live_call,
+    "results-runs": show_all_runs,
+    "results-run": show_run,
+    "results-call": show_call,
+    "report": write_report,
+    "recording": show_recording,
+    "review": show_review,
+    "intents": show_intents,
 }
 
 
-def shown_in_the_manual() -> set[str]:
+def find_screenshots_in_manual() -> set[str]:
+    """Return the names of the screenshots that the README and the manual show."""
     pages = [DOCS.parent / "README.md", *DOCS.rglob("*.md")]
     text = "".join(page.read_text("utf-8") for page in pages)
     return set(re.findall(r"images/([\w-]+)\.png", text))
 
 
 def save_page(page: Path, path: Path) -> None:
+    """Save a screenshot of an HTML file, as Chromium shows it."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium") or shutil.which("google-chrome"),
@@ -182,15 +199,17 @@ def save_page(page: Path, path: Path) -> None:
 
 
 def save_window(window: QWidget, path: Path, project: Path) -> None:
-    texts = (each for kind in (QLabel, QLineEdit) for each in window.findChildren(kind))
-    for text in (each.text() for each in texts if each.isVisible()):
+    """Save a screenshot of the window. Exit instead if it shows a path on this machine."""
+    widgets = [*window.findChildren(QLabel), *window.findChildren(QLineEdit)]
+    for text in (widget.text() for widget in widgets if widget.isVisible()):
         if any(str(place) + os.sep in text for place in (project.parent, Path.home())):
             raise SystemExit(f"{path.name} would show a path of this machine: {text}")
     if not window.grab().save(str(path), quality=0):
         raise SystemExit(f"{path} could not be written.")
 
 
-async def take(names: list[str], project: Path, out: Path) -> None:
+async def take_screenshots(names: list[str], project: Path, out: Path) -> None:
+    """Set up each named scene in a new window, and save its screenshot in the folder `out`."""
     prepare_demo(project)
     for name in names:
         scene = SCENES[name]
@@ -198,7 +217,8 @@ async def take(names: list[str], project: Path, out: Path) -> None:
         window.resize(WIDTH, HEIGHT)
         window.show()
         try:
-            page, path = None, out / f"{name}.png"
+            page = None
+            path = out / f"{name}.png"
             if scene and isinstance(window, MainWindow):
                 await window.open_task
                 await window.workspace.validate()
@@ -218,22 +238,23 @@ async def take(names: list[str], project: Path, out: Path) -> None:
 
 
 def main() -> None:
+    """Take the screenshots that the command line names, or all of them."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SCENES))
     parser.add_argument("--out", type=Path, default=DOCS / "images")
-    parser.add_argument("--project", type=Path, help="keep the runs here, and use them again")
+    parser.add_argument("--project", type=Path, help="folder in which to keep and reuse the runs")
     options = parser.parse_args()
     if unknown := set(options.names) - SCENES.keys():
-        parser.error(f"there is no picture called {', '.join(sorted(unknown))}")
-    if odd := shown_in_the_manual() ^ SCENES.keys():
-        parser.error(f"the manual and SCENES differ in {', '.join(sorted(odd))}")
+        parser.error(f"there is no screenshot called {', '.join(sorted(unknown))}")
+    if mismatched := find_screenshots_in_manual() ^ SCENES.keys():
+        parser.error(f"the manual and SCENES differ in {', '.join(sorted(mismatched))}")
     with tempfile.TemporaryDirectory() as scratch:
-        # The user's own settings and recent projects stay out of the pictures.
+        # The user's own settings and recent projects must not appear in the screenshots.
         os.environ.update(VOICELAB_HOME=scratch, QT_QPA_PLATFORM="offscreen")
         app = QApplication([])
         apply_theme("light")
         project = (options.project or Path(scratch, "Sample")).resolve()
-        run_in_qt(app, take(options.names or list(SCENES), project, options.out))
+        run_in_qt(app, take_screenshots(options.names or list(SCENES), project, options.out))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The real window on a project, with no screen unless QT_QPA_PLATFORM names one."""
+"""Runs a benchmark in the real window, off screen unless QT_QPA_PLATFORM names a platform."""
 
 import asyncio
 import os
@@ -17,15 +17,18 @@ T = TypeVar("T")
 
 
 def in_window(project: Path, steps: Callable[[MainWindow], Awaitable[T]]) -> T:
+    """Open `project` in Run mode, await `steps(window)`, close the window and return the result."""
+
     async def session() -> T:
         window = MainWindow(project)
         window.show()
-        window.show_mode("live")  # Built on first use, once; that is not the cost of a run.
+        # Run mode is built on first use. Showing it here keeps that cost out of the measurement.
+        window.show_mode("live")
         await asyncio.sleep(3)
-        found = await steps(window)
+        result = await steps(window)
         window.close()
         await window.wait_closed()
-        return found
+        return result
 
     with tempfile.TemporaryDirectory() as home:
         os.environ["VOICELAB_HOME"] = home

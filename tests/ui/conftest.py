@@ -1,3 +1,5 @@
+"""Fixtures that run a test's steps in the real window."""
+
 import asyncio
 
 import pytest
@@ -11,14 +13,14 @@ from voicelab_gui.ui.theme import apply_theme
 
 
 def assert_no_task_is_left():
-    """Fail if any task but the test's own has outlived its window."""
+    """Fail if any task other than the test itself is still running after the window closed."""
     leftover = asyncio.all_tasks() - {asyncio.current_task()}
     assert not leftover, f"These tasks outlived their window: {leftover}"
 
 
 @pytest.fixture
 def in_window(qapp, qtbot, project, monkeypatch, caplog):
-    """Run `steps(window)` on the project.
+    """Return a function that opens the project in a window and awaits `steps(window)`.
 
     The test fails on a Qt warning, an error in a slot or a task, or a task that is left over.
     """
@@ -51,7 +53,10 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
 
 @pytest.fixture
 def in_app(qapp, qtbot, monkeypatch, tmp_path, caplog):
-    """Runs `steps()` while one window follows another, from `project` or the welcome page."""
+    """Return a function that awaits `steps()` while the application opens and closes windows.
+
+    The application starts on `project`, or on the welcome page if no project is given.
+    """
     monkeypatch.setattr(
         "voicelab_gui.ui.shell.projects.get_default_projects_folder", lambda: tmp_path / "made"
     )

@@ -1,4 +1,4 @@
-"""Generated documents through the real forms."""
+"""Property tests that edit generated documents through the real forms."""
 
 import copy
 import json
@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tests.support.window import field, press, slot
+from tests.support.window import container, field, press
 from voicelab_gui.config.parsing.data_file import get_value_at
 from voicelab_gui.config.parsing.formats import read_data_file
 from voicelab_gui.config.parsing.yaml_rewriter import dump_yaml
@@ -81,7 +81,7 @@ BODIES = {
         {}, optional=dict.fromkeys(["agents", "scenarios", "matrix", "models", "tags"], anything)
     ),
 }
-LAYOUTS = (
+FILE_FORMATS = (
     ("a.json", lambda data: json.dumps(data)),
     (
         "a.json",
@@ -91,7 +91,7 @@ LAYOUTS = (
     ),
     ("a.yaml", lambda data: "# Ours\n" + dump_yaml(data)),
 )
-quick = settings(
+few_examples = settings(
     max_examples=25,
     phases=[Phase.generate],
     report_multiple_bugs=False,
@@ -99,22 +99,22 @@ quick = settings(
 )
 
 
-def show(window, data, kind, body):
-    name, write = data.draw(st.sampled_from(LAYOUTS))
-    document, path = (
-        {"version": 1, "kind": kind, "name": "x", **body},
-        window.workspace.folder / name,
-    )
+def open_document(window, data, kind, body):
+    """Open a document in a randomly chosen file format, and return its path, data and text."""
+    name, write = data.draw(st.sampled_from(FILE_FORMATS))
+    document = {"version": 1, "kind": kind, "name": "x", **body}
+    path = window.workspace.folder / name
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     window.workspace.discard_edits()
-    window.workspace.apply_edit("making", {path: write(document)})
+    window.workspace.apply_edit("creating", {path: write(document)})
     window.build.open_file(path)
     assert window.workspace.edits.text(path) == write(document)
     return path, document, write(document)
 
 
 def undo_to(window, path, text):
-    while window.workspace.edits.peek_undo_or_redo(-1).label != "making":
+    """Undo every edit, check that the file is back to `text`, and then undo its creation."""
+    while window.workspace.edits.peek_undo_or_redo(-1).label != "creating":
         window.modes.undo_or_redo(-1)
     assert window.workspace.edits.text(path) == text
     window.modes.undo_or_redo(-1)
@@ -123,19 +123,20 @@ def undo_to(window, path, text):
 
 def test_one_edit_to_any_tool_changes_nothing_else_and_undo_restores_its_text(in_window):
     async def steps(window):
-        @quick
+        @few_examples
         @given(st.data(), tools)
         def check(data, tool):
-            path, document, text = show(window, data, "tool", tool)
-            tree, wanted = slot(window, "parameters").editor, copy.deepcopy(document)
+            path, document, text = open_document(window, data, "tool", tool)
+            tree = container(window, "parameters").editor
+            expected = copy.deepcopy(document)
             place = data.draw(st.sampled_from(list(tree._rows)))
             tree.reveal(place)
             press(tree.detail.description, "Ctrl+End")
             QTest.keyClicks(tree.detail.description, "!")
-            part = get_value_at(wanted["parameters"], place)
+            part = get_value_at(expected["parameters"], place)
             part["description"] = part.get("description", "") + "!"
             edited = window.workspace.edits.text(path)
-            assert json.dumps(read_data_file(path, edited).data) == json.dumps(wanted)
+            assert json.dumps(read_data_file(path, edited).data) == json.dumps(expected)
             assert len([line for line in edited.splitlines() if line not in text.splitlines()]) <= 3
             undo_to(window, path, text)
 
@@ -144,12 +145,12 @@ def test_one_edit_to_any_tool_changes_nothing_else_and_undo_restores_its_text(in
     in_window(steps)
 
 
-def poke(form, number):
-    """Use one of the form's controls, but none that opens a menu or a dialog, or runs a model."""
-    for fold in form.widget().findChildren(CollapsibleSection):
-        fold.expand()
+def use_control(form, number):
+    """Use one control of the form, skipping any that opens a menu or dialog, or runs a model."""
+    for section in form.widget().findChildren(CollapsibleSection):
+        section.expand()
     QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
-    safe = (
+    safe_buttons = (
         "Remove",
         "Add to",
         "Add a parameter",
@@ -165,7 +166,7 @@ def poke(form, number):
         if isinstance(widget, QLineEdit | QPlainTextEdit | QComboBox)
         or (
             isinstance(widget, QAbstractButton)
-            and (widget.accessibleName() or widget.text()).startswith(safe)
+            and (widget.accessibleName() or widget.text()).startswith(safe_buttons)
             and not (isinstance(widget, QToolButton) and widget.menu())
         )
     ]
@@ -178,20 +179,20 @@ def poke(form, number):
         QTest.keyClicks(widget, "7")
 
 
-def test_any_document_takes_one_edit_whole_and_any_edits_can_all_be_undone(in_window):
+def test_an_edit_to_any_document_keeps_its_other_data_and_all_edits_can_be_undone(in_window):
     async def steps(window):
-        @quick
+        @few_examples
         @given(st.data(), st.sampled_from(list(BODIES)), st.lists(st.integers(0, 999), max_size=6))
-        def check(data, kind, pokes):
+        def check(data, kind, control_numbers):
             body = data.draw(BODIES[kind].filter(lambda body: body.get("type") != "odd"))
-            path, document, text = show(window, data, kind, body)
+            path, document, text = open_document(window, data, kind, body)
             QTest.keyClicks(field(window, "name"), "!")
             edited = read_data_file(path, window.workspace.edits.text(path)).data
             assert json.dumps(edited) == json.dumps(document | {"name": "!" + document["name"]})
-            for number in pokes:
-                poke(window.build.document.form, number)
-                now = read_data_file(path, window.workspace.edits.text(path)).data
-                assert now == window.build.document.form.value
+            for number in control_numbers:
+                use_control(window.build.document.form, number)
+                current = read_data_file(path, window.workspace.edits.text(path)).data
+                assert current == window.build.document.form.value
             undo_to(window, path, text)
 
         check()

@@ -1,3 +1,5 @@
+"""Tests of editing project files through the forms in Build mode."""
+
 import asyncio
 import json
 
@@ -10,6 +12,7 @@ from tests.support.window import (
     answer,
     button,
     click,
+    container,
     dialog,
     field,
     pick_file,
@@ -18,7 +21,6 @@ from tests.support.window import (
     save,
     saved,
     shown_text,
-    slot,
     until,
 )
 from voicelab_gui.config.loading.project_scanner import validate_paths
@@ -26,7 +28,7 @@ from voicelab_gui.workflows.demo import prepare_demo
 from voicelab_gui.workflows.export.suite import export_suite
 
 
-def test_every_sample_opens_as_a_form_and_looking_changes_nothing(in_window, project):
+def test_every_sample_opens_as_a_form_without_being_changed(in_window, project):
     prepare_demo(project.folder)
 
     async def steps(window):
@@ -42,13 +44,13 @@ def test_every_sample_opens_as_a_form_and_looking_changes_nothing(in_window, pro
     in_window(steps)
 
 
-def test_a_mistake_shows_at_its_field_as_it_is_typed_and_stops_a_run(in_window, project):
+def test_a_problem_shows_at_its_field_as_it_is_typed_and_prevents_a_run(in_window, project):
     suite = project.suite()
     before = suite.read_bytes()
 
     async def steps(window):
         retype(field(window, "repeats"), "lots")
-        message = slot(window, "repeats").message_label
+        message = container(window, "repeats").message_label
         await until(lambda: message.isVisible() and "whole number" in message.text())
         await until(lambda: window.build.problems.list.count() == 1)
         assert suite.read_bytes() == before
@@ -67,7 +69,7 @@ def test_a_mistake_shows_at_its_field_as_it_is_typed_and_stops_a_run(in_window, 
     in_window(steps)
 
 
-def test_a_problem_leads_to_its_field_even_if_folded_away(in_window, project):
+def test_a_problem_leads_to_its_field_even_in_a_collapsed_section(in_window, project):
     project.file("a.json", "scenario", **scenario())
     broken = project.file("b.json", "scenario", **scenario(time_limit_s=-1))
 
@@ -93,7 +95,7 @@ def test_lists_types_files_and_pairs_are_edited_through_widgets(in_window, proje
         field(window, "caller").setCurrentText("Simulated")
         QTest.keyClicks(field(window, "caller", "goal"), "Pay.")
         field(window, "caller", "persona").setCurrentText("Sam  (sam.json)")
-        context = slot(window, "caller", "context").editor
+        context = container(window, "caller", "context").editor
         for key, value, form in (("pin", "007", "Text"), ("age", "41", "JSON")):
             context.add_button.click()
             QTest.keyClicks(context.pairs[-1].key, key)
@@ -104,7 +106,7 @@ def test_lists_types_files_and_pairs_are_edited_through_widgets(in_window, proje
         field(window, "metrics", 2).setFocus()
         press(field(window, "metrics", 2), "Alt+Up")
         await asyncio.sleep(0.01)
-        click(button(slot(window, "metrics"), "Remove"))
+        click(button(container(window, "metrics"), "Remove"))
         field(window, "metrics", 1).setCurrentText("Calls a tool")
         QTest.keyClicks(field(window, "metrics", 1, "tool"), "pay")
         await save(window)
@@ -137,7 +139,7 @@ def test_trying_another_type_loses_nothing_and_off_is_written_as_null(in_window,
     assert saved(suite) == before | {"models": {"stt": None}}
 
 
-def test_the_json_tab_mends_what_no_form_can_show(in_window, project):
+def test_the_json_tab_fixes_a_file_that_cannot_be_shown_as_a_form(in_window, project):
     path = project.write("a.json", '{"version": 1, "kind": "persona" "name": "Sam"}')
 
     async def steps(window):
@@ -170,7 +172,7 @@ def test_a_removal_can_be_undone_and_redone(in_window, project):
 
     async def steps(window):
         document = window.build.document
-        click(button(slot(window, "caller", "lines"), "Remove"))
+        click(button(container(window, "caller", "lines"), "Remove"))
         window.modes.undo_or_redo(-1)
         assert (document.form.value, window.workspace.edits.unsaved) == (saved(path), {})
         window.modes.undo_or_redo(1)
@@ -230,16 +232,16 @@ def test_neither_closing_nor_an_outside_edit_loses_work(in_window, project):
     assert saved(path)["name"] == "Final"
 
 
-def test_an_empty_folder_offers_a_way_to_begin(in_window, tmp_path):
-    theirs = tmp_path / "test_details.json"
-    theirs.write_text(
+def test_an_empty_project_offers_to_import_files(in_window, tmp_path):
+    foreign_file = tmp_path / "test_details.json"
+    foreign_file.write_text(
         json.dumps({"Book a table": {"system_prompt": "Hi.", "persona": {"name": "Ana"}}})
     )
 
     async def steps(window):
         assert not window.run_bar.run_button.isEnabled()
         click(button(window.build, "Import…"))
-        await pick_file(window, theirs)
+        await pick_file(window, foreign_file)
         await until(lambda: window.run_bar.suite_picker.currentText() == "Book a table")
 
     in_window(steps)

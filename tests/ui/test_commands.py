@@ -1,4 +1,4 @@
-"""The palette, the keys, and the names that a screen reader speaks."""
+"""Tests of the command palette, the keyboard shortcuts and the accessible names of controls."""
 
 import asyncio
 import re
@@ -25,7 +25,8 @@ async def activate(window):
     await until(window.isActiveWindow)
 
 
-async def look_up(window, words):
+async def search_palette(window, words):
+    """Open the command palette, type `words` into it, and return the palette."""
     await activate(window)
     press(window, "Ctrl+K")
     palette = await dialog(window, CommandPalette)
@@ -34,7 +35,7 @@ async def look_up(window, words):
 
 
 def titles(palette):
-    return [find.title for find in palette.matches]
+    return [match.title for match in palette.matches]
 
 
 def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
@@ -43,7 +44,7 @@ def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
     run = spoken_run(project)
 
     async def steps(window):
-        palette = await look_up(window, "spoken")
+        palette = await search_palette(window, "spoken")
         await until(lambda: titles(palette) == ["Spoken"], 10)
         press(palette.search, "Return")
         page = await until(
@@ -51,17 +52,17 @@ def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
         )
         assert page.run.path == run.path
 
-        palette = await look_up(window, "reclamacao")
+        palette = await search_palette(window, "reclamacao")
         assert titles(palette) == ["Reclamação <b>"]
         press(palette.search, "Return")
         await until(lambda: window.build.isVisible() and window.build.document.path == wanted, 10)
 
-        palette = await look_up(window, "undo")  # There is nothing to undo.
+        palette = await search_palette(window, "undo")  # There is nothing to undo.
         press(palette.search, "Return")
         assert (palette.isVisible(), palette.note.text()) == (True, "No matches.")
         press(palette.search, "Escape")
 
-        palette = await look_up(window, "file")
+        palette = await search_palette(window, "file")
         while palette.selected_item.title != "Duplicate file":
             press(palette.search, "Down")
         press(palette.search, "Return")
@@ -70,7 +71,7 @@ def test_the_palette_finds_a_scenario_a_run_and_a_command(in_window, project):
     in_window(steps)
 
 
-def test_standard_keys_do_what_they_do_elsewhere(in_window, project):
+def test_standard_shortcuts_have_their_usual_effect(in_window, project):
     project.suite()
 
     async def steps(window):
@@ -95,8 +96,10 @@ def test_standard_keys_do_what_they_do_elsewhere(in_window, project):
 def test_the_manual_lists_exactly_the_keys_of_the_menus_and_views(in_window):
     async def steps(window):
         rows = [
-            f"| {group} | " + "; ".join(f"{does} `{keys}`" for does, keys in known.items()) + " |"
-            for group, known in help_dialogs.collect_shortcuts(window).items()
+            f"| {group} | "
+            + "; ".join(f"{action} `{keys}`" for action, keys in shortcuts.items())
+            + " |"
+            for group, shortcuts in help_dialogs.collect_shortcuts(window).items()
         ]
         page = (ROOT / "docs/window.md").read_text("utf-8")
         listed = [line for line in page.split("## Keys")[1].splitlines() if line.endswith("` |")]
@@ -105,7 +108,9 @@ def test_the_manual_lists_exactly_the_keys_of_the_menus_and_views(in_window):
     in_window(steps)
 
 
-def unnamed(page):
+def find_unnamed_controls(page):
+    """Describe each control of `page` that has no name for a screen reader to speak."""
+
     def name(widget):
         if widget.accessibleName():
             return widget.accessibleName()
@@ -116,14 +121,14 @@ def unnamed(page):
     return {f"{type(w).__name__} in {type(page).__name__}" for w in controls(page) if not name(w)}
 
 
-async def pages_of(part):
-    """Shows each tab in turn, and the tabs in it."""
+async def iter_pages(part):
+    """Yield `part`, and then show and yield each of its tabs, including nested tabs."""
     await asyncio.sleep(0.02)
     yield part
-    if tabs := next((each for each in part.findChildren(QTabWidget) if each.isVisible()), None):
+    if tabs := next((child for child in part.findChildren(QTabWidget) if child.isVisible()), None):
         for number in range(tabs.count()):
             tabs.setCurrentIndex(number)
-            async for page in pages_of(tabs.currentWidget()):
+            async for page in iter_pages(tabs.currentWidget()):
                 yield page
 
 
@@ -136,11 +141,11 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
         window.show_mode("results")
         await window.results.refresh()
         await window.results.show_call(run.path, "call-1")
-        missing, visited = unnamed(window), set()
+        missing, visited = find_unnamed_controls(window), set()
         for mode in MODES:
             window.show_mode(mode)
-            async for page in pages_of(window.modes.current_mode):
-                missing |= unnamed(page)
+            async for page in iter_pages(window.modes.current_mode):
+                missing |= find_unnamed_controls(page)
                 visited |= controls(page)
         for other in (
             WelcomeWindow(),
@@ -150,7 +155,7 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
             help_dialogs.LogDialog(window),
         ):
             other.show()
-            missing |= unnamed(other)
+            missing |= find_unnamed_controls(other)
             other.close()
             other.deleteLater()
         assert len(visited) > 100
@@ -158,16 +163,19 @@ def test_in_every_view_each_control_has_a_name_and_no_key_does_two_things(in_win
 
         in_menus = Counter(
             keys.toString()
-            for _, each in iter_menu_actions(window.menuBar())
-            for keys in each.shortcuts()
+            for _, action in iter_menu_actions(window.menuBar())
+            for keys in action.shortcuts()
         )
         assert [keys for keys, uses in in_menus.items() if uses > 1] == []
-        in_views = {each.key().toString() for each in window.findChildren(QShortcut)}
+        in_views = {shortcut.key().toString() for shortcut in window.findChildren(QShortcut)}
         assert in_views & in_menus.keys() == set()
         listed = {keys for view in help_dialogs.VIEW_SHORTCUTS.values() for keys in view.values()}
-        assert in_views - listed <= {"Down"}  # From a search to what it found.
+        # Down moves from a search box to its results, and is not listed.
+        assert in_views - listed <= {"Down"}
         for menu in (window.menuBar(), *window.menuBar().findChildren(QMenu)):
-            marks = re.findall(r"&(\w)", " ".join(each.text() for each in menu.actions()).lower())
-            assert len(marks) == len(set(marks)), marks
+            mnemonics = re.findall(
+                r"&(\w)", " ".join(action.text() for action in menu.actions()).lower()
+            )
+            assert len(mnemonics) == len(set(mnemonics)), mnemonics
 
     in_window(steps)

@@ -1,4 +1,4 @@
-"""The contributing page's example, taken from the page."""
+"""Tests the example metric in docs/contributing.md, using the code on that page."""
 
 import json
 
@@ -8,11 +8,12 @@ import pytest
 from tests.support.manual import File, steps
 from tests.support.project import scenario
 from tests.support.terminal import voicelab_here
-from tests.support.window import field, new, retype, save, saved, shown_text, slot
+from tests.support.window import container, field, new, retype, save, saved, shown_text
 
 
 @pytest.fixture(autouse=True)
 def example(project, monkeypatch, own_kinds):
+    """Load the example metric as a plugin."""
     files = [step for step in steps("docs/contributing.md") if isinstance(step, File)]
     [code] = [file for file in files if file.name.endswith(".py")]
     monkeypatch.setenv("VOICELAB_PLUGINS", str(project.write(*code)))
@@ -20,14 +21,14 @@ def example(project, monkeypatch, own_kinds):
 
 
 def test_a_metric_in_one_file_is_in_the_forms_the_schema_and_the_reports(in_window, project):
-    async def make_one(window):
+    async def create_metric(window):
         await new(window, "Metric", "Short")
-        slot(window).editor.field.setCurrentText("Keeps it brief")
+        container(window).editor.field.setCurrentText("Keeps it brief")
         assert "Most words" in shown_text(window.build.document)
         retype(field(window, "max_words"), "2")
         await save(window)
 
-    in_window(make_one)
+    in_window(create_metric)
     metric = saved(path := project.folder / "metrics" / "short.json")
     assert (metric["type"], metric["max_words"]) == ("brief", 2)
 

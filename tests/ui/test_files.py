@@ -1,4 +1,4 @@
-"""Renaming, deleting, searching, undoing, and not losing work."""
+"""Tests of renaming, deleting, searching, undoing and recovering project files."""
 
 import asyncio
 import subprocess
@@ -13,6 +13,7 @@ from tests.support.window import (
     button,
     click,
     command,
+    container,
     dialog,
     field,
     new,
@@ -21,7 +22,6 @@ from tests.support.window import (
     retype,
     save,
     saved,
-    slot,
     until,
 )
 from voicelab_gui.config.loading.project_scanner import validate_paths
@@ -32,7 +32,7 @@ def contents(project):
     return {path: path.read_bytes() for path in project.folder.rglob("*") if path.is_file()}
 
 
-def test_renaming_a_tool_mends_its_path_and_its_name_everywhere(in_window, project):
+def test_renaming_a_tool_updates_its_path_and_its_name_everywhere(in_window, project):
     prepare_demo(project.folder)
 
     async def steps(window):
@@ -116,7 +116,7 @@ def test_a_long_list_is_paged_and_searched_and_loses_no_entry(in_window, project
     suite = project.suite(None, *(scenario(f"case {number}") for number in range(150)))
 
     async def steps(window):
-        scenarios = slot(window, "scenarios").editor
+        scenarios = container(window, "scenarios").editor
         assert button(scenarios, "Show more (130 not shown)")
         QTest.keyClicks(scenarios.search, "case 149")
         await asyncio.sleep(0.01)
@@ -124,10 +124,10 @@ def test_a_long_list_is_paged_and_searched_and_loses_no_entry(in_window, project
         await save(window)
 
     in_window(steps)
-    assert [each["name"] for each in saved(suite)["scenarios"]] == [f"case {n}" for n in range(149)]
+    assert [case["name"] for case in saved(suite)["scenarios"]] == [f"case {n}" for n in range(149)]
 
 
-def test_an_object_moved_to_its_own_file_still_finds_what_it_names(in_window, project):
+def test_an_object_moved_to_its_own_file_keeps_valid_references(in_window, project):
     project.file("m.json", "metric", name="m", type="contains", text="hi")
     suite = project.suite(None, scenario(metrics=["m.json"]))
 
@@ -135,7 +135,7 @@ def test_an_object_moved_to_its_own_file_still_finds_what_it_names(in_window, pr
         window.build.open_file(suite)
         await asyncio.sleep(0.01)
         for key in ("scenarios", "agents"):
-            menu = button(slot(window, key), "Move or duplicate").menu()
+            menu = button(container(window, key), "Move or duplicate").menu()
             menu.actions()[-1].trigger()
         await save(window)
 
@@ -175,7 +175,7 @@ def test_a_yaml_file_is_a_form_and_keeps_its_comments(in_window, project):
     assert path.read_text() == text.replace("Sam", "Ann")
 
 
-CRASH = """
+CRASHING_EDITOR = """
 import asyncio, os, sys
 from pathlib import Path
 from PySide6.QtWidgets import QApplication
@@ -195,10 +195,13 @@ run_in_qt(QApplication([]), edit())
 """
 
 
-def test_edits_come_back_after_a_crash_and_only_once(in_window, project):
+def test_edits_are_recovered_once_after_a_crash(in_window, project):
     path = project.file("a.json", "persona", name="Sam")
     assert (
-        subprocess.run([sys.executable, "-c", CRASH, project.folder], check=False).returncode == 9
+        subprocess.run(
+            [sys.executable, "-c", CRASHING_EDITOR, project.folder], check=False
+        ).returncode
+        == 9
     )
 
     async def recovered(window):
@@ -214,19 +217,19 @@ def test_edits_come_back_after_a_crash_and_only_once(in_window, project):
 
 
 def test_a_linked_file_and_a_cell_that_is_being_typed_in_are_saved(in_window, project, tmp_path):
-    real = project.file("a.json", "scenario", **scenario(variables=[{"n": 7}])).rename(
+    target = project.file("a.json", "scenario", **scenario(variables=[{"n": 7}])).rename(
         tmp_path / "a.json"
     )
-    (project.folder / "a.json").symlink_to(real)
+    (project.folder / "a.json").symlink_to(target)
 
     async def steps(window):
-        table = slot(window, "variables").editor.table
+        table = container(window, "variables").editor.table
         table.edit(table.model().index(0, 0))
         retype(table.findChild(QLineEdit), "81")
         await save(window)
 
     in_window(steps)
-    assert saved(real)["variables"] == [{"n": 81}]
+    assert saved(target)["variables"] == [{"n": 81}]
 
 
 def test_a_file_that_changed_while_it_was_closed_opens_as_it_is_now(in_window, project):

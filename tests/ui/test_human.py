@@ -1,4 +1,4 @@
-"""A person on the line, through the real window and engine, and real PortAudio streams."""
+"""Tests of a human caller, through the real window, engine and PortAudio streams."""
 
 import asyncio
 import json
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.real_time
 LINES = sorted((RESOURCES_DIR / "audio").glob("line-*.ogg"))
 
 
-def turns(window):
+def finished_turns(window):
     return [turn for turn in window.live.call_view.record.turns if turn.is_finished]
 
 
@@ -33,17 +33,20 @@ def type_in(window, text):
     QTest.keyClick(window.live.call_view.takeover_bar.text_input, Qt.Key.Key_Return)
 
 
-async def ended(window):
+async def wait_for_call(window):
+    """Wait for the run to end, and return the summary of its first call."""
     await until(lambda: window.run_model.run and not window.run_model.is_running)
     return build_run_summary(window.run_model.run)["calls"][0]
 
 
 async def speak(path):
+    """Play an audio file into the virtual microphone."""
     player = await asyncio.create_subprocess_exec("paplay", "-d", "mic", path)
     assert await player.wait() == 0
 
 
 def speech(*numbers):
+    """Return the numbered sample lines as one Twilio media message."""
     return media(
         np.concatenate([soxr.resample(decode_audio(LINES[n]), 16000, 8000) for n in numbers])
     )
@@ -76,14 +79,16 @@ def test_take_over_speak_hand_back_save_and_run_from_the_command_line(
         await until(lambda: len(view.record.turns) == 2)
         assert not window.run_bar.microphone_indicator.isVisible()
         click(view.take_over_button)
-        await until(lambda: view.takeover_bar.state.microphone_open and len(turns(window)) == 2)
+        await until(
+            lambda: view.takeover_bar.state.microphone_open and len(finished_turns(window)) == 2
+        )
         assert window.run_bar.microphone_indicator.isVisible()
         assert "day: the weekend" in shown_text(view.verdict_pane)
         await speak(question)
         await until(lambda: len(view.record.turns) == 4)
         click(view.takeover_bar.hand_back_button)
         await until(lambda: not window.run_bar.microphone_indicator.isVisible())
-        call = await ended(window)
+        call = await wait_for_call(window)
         assert [turn["by_human"] for turn in call["turns"][::2]] == [False, True, False]
         assert said(call)[2:5] == ["Are you open on Sunday?", "We open at 11.", "Thanks, goodbye."]
         click(view.save_button)
@@ -95,15 +100,15 @@ def test_take_over_speak_hand_back_save_and_run_from_the_command_line(
 
     in_window(steps)
     question.unlink()
-    asked = len(server.requests["caller"])
+    request_count = len(server.requests["caller"])
     done = voicelab("run", suite, "--scenario", "By hand", "--json", cwd=project.folder)
     [call] = json.loads(done.stdout)["calls"]
     assert (done.returncode, call["metrics"]["Says 11"]["status"]) == (0, "pass"), call["reason"]
-    assert len(server.requests["caller"]) == asked
+    assert len(server.requests["caller"]) == request_count
 
 
 @pytest.mark.embedded
-def test_f16_the_agents_own_voice_makes_no_caller_turn(
+def test_an_echo_of_the_agent_does_not_become_a_caller_turn(
     in_window, project, sound_server, monkeypatch
 ):
     monkeypatch.setenv("PULSE_SINK", "mic")  # The speakers are the microphone.
@@ -113,21 +118,21 @@ def test_f16_the_agents_own_voice_makes_no_caller_turn(
 
     async def steps(window):
         click(window.run_bar.call_button)
-        booth = window.live.call_view.takeover_bar
-        await until(lambda: booth.state.microphone_open)
+        bar = window.live.call_view.takeover_bar
+        await until(lambda: bar.state.microphone_open)
         for number, lines in enumerate([(1, 3, 5), (7, 9)], 1):
             sockets[0].send(speech(*lines))
-            await until(lambda number=number: len(turns(window)) >= number)
+            await until(lambda number=number: len(finished_turns(window)) >= number)
         assert [turn.speaker for turn in window.live.call_view.record.turns] == ["agent", "agent"]
-        assert "headphones" in booth.message_label.text()
+        assert "headphones" in bar.message_label.text()
         await speak(question)
-        await until(lambda: len(turns(window)) == 3)
+        await until(lambda: len(finished_turns(window)) == 3)
 
         sound_server.kill()
-        await until(lambda: "stopped working" in booth.message_label.text())
+        await until(lambda: "stopped working" in bar.message_label.text())
         assert not window.run_bar.microphone_indicator.isVisible()
-        click(booth.hang_up_button)
-        call = await ended(window)
+        click(bar.hang_up_button)
+        call = await wait_for_call(window)
         assert [(turn["by_human"], turn["manner"]) for turn in call["turns"][2:]] == [
             (True, "turn")
         ]
@@ -140,26 +145,26 @@ def test_f16_the_agents_own_voice_makes_no_caller_turn(
         in_window(steps)
 
 
-def test_push_to_talk_sends_nothing_until_held_and_a_dead_microphone_is_named(
+def test_push_to_talk_sends_nothing_until_held_and_a_silent_microphone_is_reported(
     in_window, project, sound_server
 ):
     question = project.folder / "question.wav"
     question.write_bytes(encode_wav(decode_audio(LINES[0])))
 
     async def steps(window):
-        booth = window.live.call_view.takeover_bar
-        booth.input_mode_picker.setCurrentText("Push to talk")
+        bar = window.live.call_view.takeover_bar
+        bar.input_mode_picker.setCurrentText("Push to talk")
         click(window.run_bar.call_button)
-        await until(lambda: "microphone is silent" in booth.message_label.text())
+        await until(lambda: "microphone is silent" in bar.message_label.text())
         await speak(question)
         await asyncio.sleep(0.5)
         assert window.live.call_view.record.turns == []
-        QTest.mousePress(booth.talk_button, Qt.MouseButton.LeftButton)
+        QTest.mousePress(bar.talk_button, Qt.MouseButton.LeftButton)
         await speak(question)
-        QTest.mouseRelease(booth.talk_button, Qt.MouseButton.LeftButton)
-        await until(lambda: turns(window))
-        click(booth.hang_up_button)
-        assert len((await ended(window))["turns"]) == 1
+        QTest.mouseRelease(bar.talk_button, Qt.MouseButton.LeftButton)
+        await until(lambda: finished_turns(window))
+        click(bar.hang_up_button)
+        assert len((await wait_for_call(window))["turns"]) == 1
 
     with phone_bot(lambda socket: None) as (url, _):
         project.suite(
@@ -168,20 +173,20 @@ def test_push_to_talk_sends_nothing_until_held_and_a_dead_microphone_is_named(
         in_window(steps)
 
 
-def test_with_no_microphone_the_call_goes_on_by_keypad(in_window, project):
+def test_with_no_microphone_the_call_continues_by_keypad(in_window, project):
     UserSettings(input_device="Not plugged in").save()
 
     async def steps(window):
         click(window.run_bar.call_button)
-        booth = window.live.call_view.takeover_bar
-        await until(lambda: "You can type instead" in booth.message_label.text())
+        bar = window.live.call_view.takeover_bar
+        await until(lambda: "You can type instead" in bar.message_label.text())
         assert not window.run_bar.microphone_indicator.isVisible()
-        QTest.keyClicks(booth.text_input, "42")
-        click(booth.keypad_button)
-        await until(lambda: turns(window))
-        click(booth.hang_up_button)
-        assert booth.hang_up_button.text() == "Hanging up…"
-        assert said(await ended(window)) == ["[keypad: 42]"]
+        QTest.keyClicks(bar.text_input, "42")
+        click(bar.keypad_button)
+        await until(lambda: finished_turns(window))
+        click(bar.hang_up_button)
+        assert bar.hang_up_button.text() == "Hanging up…"
+        assert said(await wait_for_call(window)) == ["[keypad: 42]"]
 
     with phone_bot(lambda socket: None) as (url, received):
         project.suite(
@@ -191,7 +196,7 @@ def test_with_no_microphone_the_call_goes_on_by_keypad(in_window, project):
     assert [m["dtmf"]["digit"] for m in received if m["event"] == "dtmf"] == ["4", "2"]
 
 
-def test_a_marked_turn_is_typed_and_a_fork_is_taken_by_hand(in_window, project):
+def test_a_person_types_a_marked_turn_and_takes_over_a_fork(in_window, project):
     project.suite(
         None, scenario(caller=script("hello", {"text": "Order tea", "human": True}, "bye"))
     )
@@ -203,15 +208,15 @@ def test_a_marked_turn_is_typed_and_a_fork_is_taken_by_hand(in_window, project):
             lambda: "This turn is yours. Order tea" in view.takeover_bar.message_label.text()
         )
         type_in(window, "coffee")
-        assert said(await ended(window), "caller") == ["hello", "coffee", "bye"]
+        assert said(await wait_for_call(window), "caller") == ["hello", "coffee", "bye"]
 
         first = window.run_model.run
         click(view.transcript.bubbles[2].fork_button)
         click((await dialog(window, ForkDialog)).ok_button)
         await until(lambda: view.takeover_bar.state.held and window.run_model.run is not first)
         type_in(window, "cocoa")
-        await until(lambda: len(turns(window)) == 4)
+        await until(lambda: len(finished_turns(window)) == 4)
         command(window, "Take over or hand back")
-        assert said(await ended(window), "caller") == ["hello", "cocoa", "bye"]
+        assert said(await wait_for_call(window), "caller") == ["hello", "cocoa", "bye"]
 
     in_window(steps)

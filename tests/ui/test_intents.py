@@ -1,3 +1,5 @@
+"""Tests of editing and running test sets in Intents mode."""
+
 import asyncio
 import json
 
@@ -13,6 +15,7 @@ from voicelab_gui.util.files import RESOURCES_DIR
 
 
 async def new_set(window):
+    """Create an empty test set, and return the Intents mode."""
     window.show_mode("intents")
     click(button(mode := window.intents, "New…"))
     await reply(window, "Bank")
@@ -21,13 +24,14 @@ async def new_set(window):
 
 
 async def run(mode):
+    """Run the open test set, and return the view of its result."""
     before = mode.result
     mode.tabs.setCurrentIndex(0)
     click(mode.run_button)
     return await until(lambda: mode.result is not before and mode.result)
 
 
-def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, project):
+def test_pasted_rows_are_scored_and_two_classifier_versions_are_compared(in_window, project):
     async def steps(window):
         mode = await new_set(window)
         QApplication.clipboard().setText("Intent\tText\ngreeting\thello <b>you</b>\n\t007\n")
@@ -42,7 +46,7 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         await until(window.isActiveWindow)
         press(mode.editor.view, "Ctrl+Z")
         await until(lambda: "007" in mode.editor.document.path.read_text("utf-8"))
-        assert [each.text for each in load_set(mode.editor.document.path).utterances] == [
+        assert [utterance.text for utterance in load_set(mode.editor.document.path).utterances] == [
             "hello <b>you</b>",
             "007",
         ]
@@ -52,7 +56,9 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
         previewed = noise.preview.toPlainText()
         click(noise.ok_button)
         await until(lambda: "augmented" in mode.editor.document.path.name)
-        assert all(each.text in previewed for each in mode.editor.document.intent_set.utterances)
+        assert all(
+            utterance.text in previewed for utterance in mode.editor.document.intent_set.utterances
+        )
         first = await run(mode)
         first.outcome.setCurrentText("Fail or ambiguous")
         assert 0 < first.model.row_count < len(first.results)
@@ -80,7 +86,7 @@ def test_from_a_spreadsheet_to_a_score_and_two_versions_compared(in_window, proj
     in_window(steps)
 
 
-def test_a_table_is_left_as_it_is_and_its_changes_go_into_a_copy(in_window, project):
+def test_edits_to_a_csv_test_set_are_saved_to_a_copy(in_window, project):
     path = project.write("ours.csv", text := "Our phrases\ntext,intent,owner\nhi,greeting,Zoë\n")
 
     async def steps(window):
@@ -98,11 +104,11 @@ def test_a_table_is_left_as_it_is_and_its_changes_go_into_a_copy(in_window, proj
 
 
 @pytest.mark.real_time
-def test_recording_an_utterance(in_window, project, sound_server, server):
+def test_a_recorded_utterance_is_saved_and_transcribed(in_window, project, sound_server, server):
     models = {"stt": server.model("listener", "Are you open on Sunday?")}
     UserSettings.load().model_copy(update={"models": models}).save()
-    said = decode_audio(RESOURCES_DIR / "audio/line-0.ogg")
-    (project.folder / "said.wav").write_bytes(encode_wav(said))
+    audio = decode_audio(RESOURCES_DIR / "audio/line-0.ogg")
+    (project.folder / "said.wav").write_bytes(encode_wav(audio))
 
     async def steps(window):
         editor = (await new_set(window)).editor
@@ -113,10 +119,10 @@ def test_recording_an_utterance(in_window, project, sound_server, server):
         ).wait()
         await asyncio.sleep(0.5)
         click(editor.record_button)
-        [made] = await until(lambda: editor.document.intent_set.utterances)
-        assert made.text == "Are you open on Sunday?"
-        assert (decode_audio(editor.document.path.parent / made.audio) ** 2).sum() == pytest.approx(
-            (said**2).sum(), rel=0.3
-        )
+        [recorded] = await until(lambda: editor.document.intent_set.utterances)
+        assert recorded.text == "Are you open on Sunday?"
+        assert (
+            decode_audio(editor.document.path.parent / recorded.audio) ** 2
+        ).sum() == pytest.approx((audio**2).sum(), rel=0.3)
 
     in_window(steps)

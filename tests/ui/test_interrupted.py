@@ -1,4 +1,4 @@
-"""Runs that are cut short, and runs on a cluster, in the real window."""
+"""Tests of interrupted runs and of runs on a cluster, in the real window."""
 
 import asyncio
 import os
@@ -13,7 +13,7 @@ from tests.support import desk as desks
 from tests.support.window import click, retype, until
 from voicelab_gui.store.run_folder import find_runs
 
-WINDOW = """
+WINDOW_SCRIPT = """
 import sys
 from pathlib import Path
 from voicelab_gui.runner.request import RunOptions, RunRequest, SuiteFile
@@ -24,7 +24,9 @@ run_app(suite.parent, RunRequest(SuiteFile(suite), suite.parent, RunOptions(work
 """
 
 
-def hang_from(desk, requests):
+def hang_after(desk, requests):
+    """Make the stand-in agent hang on every request after the first `requests`."""
+
     async def hang(request, body):
         if len(desk.requests) > requests:
             await asyncio.sleep(3600)
@@ -47,11 +49,13 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
         )
         resume = window.live.notes.resume_button
         assert not resume.isVisible()
-        [engine] = [each for each in psutil.Process().children() if "engine" in each.cmdline()[-1]]
+        [engine] = [
+            child for child in psutil.Process().children() if "engine" in child.cmdline()[-1]
+        ]
         engine.kill()
         await until(resume.isVisible)
-        said = window.banner.text.text()
-        assert "stopped unexpectedly" in said and "Resume" in said
+        message = window.banner.text.text()
+        assert "stopped unexpectedly" in message and "Resume" in message
 
         desk.before = None
         window.run_bar.cluster_picker.setCurrentText("On the cluster")
@@ -65,7 +69,7 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
         assert not resume.isVisible() and window.run_bar.build_request().options.cluster == "local"
 
     with desks.Desk() as desk:
-        hang_from(desk, 4)
+        hang_after(desk, 4)
         project.suite(desk.agent(), *desks.cases(4), concurrency=1)
         in_window(steps)
     assert desk.begun() == {"case0": 1, "case1": 1, "case2": 2, "case3": 1}
@@ -74,17 +78,17 @@ def test_when_the_engine_dies_the_window_resumes_the_run_on_a_cluster(in_window,
 
 def test_when_the_window_is_killed_no_call_is_left_running(project):
     with desks.Desk() as desk:
-        hang_from(desk, 0)
+        hang_after(desk, 0)
         suite = project.suite(desk.agent(), *desks.cases(6), concurrency=4)
         env = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-        with subprocess.Popen([sys.executable, "-c", WINDOW, suite], env=env) as window:
+        with subprocess.Popen([sys.executable, "-c", WINDOW_SCRIPT, suite], env=env) as window:
             try:
                 desks.until(lambda: desk.busy == 4)
-                helpers = psutil.Process(window.pid).children(recursive=True)
+                children = psutil.Process(window.pid).children(recursive=True)
             finally:
                 window.kill()
-        assert len(helpers) == 2
-        desks.until(lambda: not any(p.is_running() and p.status() != "zombie" for p in helpers))
+        assert len(children) == 2
+        desks.until(lambda: not any(p.is_running() and p.status() != "zombie" for p in children))
         desks.until(lambda: not desk.busy)
     [run] = find_runs(project.folder)
     assert run.info.unfinished == 6 and run.info.can_be_resumed

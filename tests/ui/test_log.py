@@ -1,3 +1,5 @@
+"""Tests that the session log hides API keys."""
+
 import logging
 
 from PySide6.QtWidgets import QApplication
@@ -6,7 +8,7 @@ from tests.support.window import button, click, command, dialog, until
 from voicelab_gui.ui.shell.help_dialogs import LogDialog
 from voicelab_gui.ui.shell.log import SessionLog, capture_logs
 
-TALKATIVE = """
+AGENT_THAT_PRINTS_KEYS = """
     import os, sys
     def reply(text):
         print("signing in with", os.environ["DESK_LOGIN"], "and", os.environ["DESK_API_KEY"])
@@ -19,7 +21,7 @@ def test_what_an_agent_prints_can_be_copied_without_its_keys(in_window, project,
     keys = "plain-words-in-dotenv", "k3y-from-the-environment"
     project.write(".env", f"DESK_LOGIN={keys[0]}\n")
     monkeypatch.setenv("DESK_API_KEY", keys[1])
-    project.suite(project.python_agent(TALKATIVE))
+    project.suite(project.python_agent(AGENT_THAT_PRINTS_KEYS))
 
     async def steps(window):
         with capture_logs(window.log):
@@ -37,7 +39,7 @@ def test_what_an_agent_prints_can_be_copied_without_its_keys(in_window, project,
     in_window(steps)
 
 
-def test_keys_that_were_never_in_the_environment_are_known_by_their_look(qapp, capsys):
+def test_keys_that_were_never_in_the_environment_are_hidden_by_their_pattern(qapp, capsys):
     keys = "sk-proj-4bcdefghijklmnopqrstuvwx", "hunter2", "abcDEF123456789", "eyJhbGciOi.J9x.abc"
     with capture_logs(log := SessionLog()):
         try:

@@ -1,4 +1,4 @@
-"""The models of Results, Review and Intents, tested with no window."""
+"""Tests of the models behind Results, Review and Intents, with no window."""
 
 import asyncio
 

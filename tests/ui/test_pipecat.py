@@ -1,4 +1,4 @@
-"""A real Pipecat bot in its own process, tested from the window. Only its models are stand-ins."""
+"""Tests that call a real Pipecat bot from the window. Only the bot's models are stand-ins."""
 
 import os
 import socket
@@ -24,24 +24,25 @@ GREETING, ANSWER = "Hill Cycles, how can I help?", "Yes, from ten until four."
 QUESTION = "Are you open on Sunday?"
 
 
-def line(number):
+def sample_line_path(number):
     return RESOURCES_DIR / "audio" / f"line-{number}.ogg"
 
 
 @pytest.fixture(scope="module")
 def bot(tmp_path_factory):
+    """Start the sample Pipecat bot in its own process, and yield its host and port."""
     assert PYTHON.exists(), "make test installs Pipecat"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
 
-    def think(request):
-        is_told = request["messages"][-1]["role"] == "tool"
-        return ANSWER if is_told else tool_call("opening_hours", day="Sunday")
+    def model_reply(request):
+        has_tool_result = request["messages"][-1]["role"] == "tool"
+        return ANSWER if has_tool_result else tool_call("opening_hours", day="Sunday")
 
     with ModelServer() as models, (tmp_path_factory.mktemp("bot") / "log").open("w") as log:
         models.model("listener", QUESTION)
-        models.model("brain", think)
-        models.model("voice", pcm(soxr.resample(decode_audio(line(1)), 16_000, 24_000)))
+        models.model("brain", model_reply)
+        models.model("voice", pcm(soxr.resample(decode_audio(sample_line_path(1)), 16_000, 24_000)))
         names = {"STT_MODEL": "listener", "LLM_MODEL": "brain", "TTS_MODEL": "voice"}
         env = os.environ | names | {"OPENAI_BASE_URL": models.url, "OPENAI_API_KEY": "none"}
         command = [
@@ -63,7 +64,8 @@ def bot(tmp_path_factory):
                 process.kill()
 
 
-def suite_for(project, **agent):
+def write_suite(project, **agent):
+    """Write a voice suite of one scenario, whose agent has the given fields."""
     project.file("agents/bot.json", "agent", name="Bot", **agent)
     metrics = [
         {
@@ -74,14 +76,14 @@ def suite_for(project, **agent):
         },
         {"name": "quick", "type": "talk_ratio", "min_percent": 30, "max_percent": 100},
     ]
-    caller = script({"text": QUESTION, "audio": str(line(0))})
+    caller = script({"text": QUESTION, "audio": str(sample_line_path(0))})
     case = scenario(first_speaker="agent", caller=caller, metrics=metrics)
     return project.suite("agents/bot.json", case, mode="voice", models={"stt": None})
 
 
 @pytest.mark.parametrize("transport", ["webrtc", "websocket", "twilio"])
 def test_a_bot_is_tested_from_the_window_over_each_transport(in_window, project, bot, transport):
-    suite_for(project, type="pipecat", url=f"http://{bot}", transport=transport)
+    write_suite(project, type="pipecat", url=f"http://{bot}", transport=transport)
     has_rtvi = transport != "twilio"
 
     async def steps(window):
@@ -106,6 +108,6 @@ def test_a_bot_is_tested_from_the_window_over_each_transport(in_window, project,
 
 
 def test_the_twilio_type_calls_a_bot_through_its_twilio_serializer(project, bot):
-    [call] = project.run(suite_for(project, type="twilio", url=f"ws://{bot}/ws"))["calls"]
+    [call] = project.run(write_suite(project, type="twilio", url=f"ws://{bot}/ws"))["calls"]
     assert (call["metrics"]["quick"]["status"], len(call["latencies_ms"])) == ("pass", 1)
     assert (call["outcome"], "report_from" in call["reason"]) == ("error", True)

@@ -1,3 +1,5 @@
+"""Tests of analysing and correcting recordings in Recordings mode."""
+
 import json
 
 import pytest
@@ -11,7 +13,8 @@ from voicelab_gui.recordings.analysis import RecordingAnalysis
 from voicelab_gui.ui.recordings.options_dialog import AnalysisOptionsDialog
 
 
-async def start(window, folder):
+async def analyse_folder(window, folder):
+    """Start analysing a folder without transcripts, and return the Recordings mode."""
     window.show_mode("recordings")
     click(button(window.recordings, "Analyse folder…"))
     await pick_file(window, folder)
@@ -26,20 +29,23 @@ def click_row(view, row):
     QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
 
 
-def correct(page, at, choice):
+def correct_segment(page, at, choice):
+    """Choose a correction from the menu of the segment at `at` seconds."""
     page.fill_menu(menu := page.correct_button.menu(), at)
-    [action] = [each for each in menu.actions()[0].menu().actions() if each.text() == choice]
+    [action] = [item for item in menu.actions()[0].menu().actions() if item.text() == choice]
     action.trigger()
 
 
-def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, tmp_path):
+def test_a_folder_is_analysed_and_its_worst_finding_is_played_and_corrected(
+    in_window, project, tmp_path
+):
     write_call(tmp_path / "calls/a-fine.wav", CALL[:3])
-    placed = write_call(tmp_path / "calls/b-slow.wav")
+    segments = write_call(tmp_path / "calls/b-slow.wav")
     write_call(tmp_path / "calls/d-long.wav", [(n % 2, n % 10, 0.8) for n in range(14)])
     (tmp_path / "calls/c.wav").touch()
 
     async def steps(window):
-        mode = await start(window, tmp_path / "calls")
+        mode = await analyse_folder(window, tmp_path / "calls")
         await until(lambda: mode.table_model.row_count == 4)
         assert [mode.table_model.get_cell(n, 0).text for n in range(4)] == [
             "b-slow.wav",
@@ -59,7 +65,7 @@ def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, 
         click_row(page.table, 0)
         assert page.playback_controls.is_playing
         assert page.waveform.selection == pytest.approx(
-            (placed[2][2] - 1, placed[3][1] + 1), abs=0.03
+            (segments[2][2] - 1, segments[3][1] + 1), abs=0.03
         )
 
         left = decode_audio(page.folder.track_path("agent"))
@@ -67,7 +73,7 @@ def test_from_a_folder_to_the_worst_moment_and_a_correction(in_window, project, 
         page.agent_picker.activated.emit(1)
         assert (decode_audio(page.folder.track_path("caller")) == left).all()
         assert page.record.turns[0].speaker == "caller"
-        correct(page, placed[3][1] + 0.2, "Assign to Left")
+        correct_segment(page, segments[3][1] + 0.2, "Assign to Left")
         assert RecordingAnalysis.load(page.folder.path).findings[0].kind == "pause"
         click(page.undo_button)
         assert RecordingAnalysis.load(page.folder.path).findings[0].kind == "slow_response"
@@ -89,7 +95,7 @@ def test_recordings_are_listed_as_they_are_done_and_cancelling_keeps_them(
         write_call(tmp_path / f"calls/{number}.wav")
 
     async def steps(window):
-        mode = await start(window, tmp_path / "calls")
+        mode = await analyse_folder(window, tmp_path / "calls")
         await until(lambda: mode.table_model.row_count)
         assert all(entry.analysis for entry in mode.model.recordings)
         click(mode.cancel_button)

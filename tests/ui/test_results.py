@@ -1,3 +1,5 @@
+"""Tests of browsing, comparing and reporting on runs in Results mode."""
+
 import asyncio
 import os
 
@@ -18,45 +20,47 @@ from tests.support.window import (
     reply,
     shown_text,
     until,
-)  # fmt: skip
+)
 from voicelab_gui.ui.results.report_dialog import ReportDialog
 from voicelab_gui.ui.theme import LIGHT
 
 
 async def open_results(window, runs):
+    """Show Results mode, wait until it lists `runs` runs, and return the mode."""
     window.show_mode("results")
     await until(lambda: window.results.all_runs_page.list.count() == runs)
     return window.results
 
 
 async def open_call(results, run):
+    """Show the first call of a run, and return the call's page."""
     await results.show_call(run, results.model.runs[run].folder.info.calls[0].id)
     return results.call_pages.currentWidget()
 
 
-def is_filled(page):
-    # Qt shows what was added to a visible page only on a later turn of its loop.
+def has_loaded(page):
+    # Qt shows a widget that was added to a visible page only on a later pass of its event loop.
     QApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
     return not shown_text(page).strip().endswith("…")
 
 
 async def visit_tabs(owner):
-    """All the words on each of its pages."""
-    seen = {}
+    """Show each tab of `owner`, and return the visible text of each tab by its title."""
+    texts = {}
     for number in range(owner.tabs.count()):
         owner.tabs.setCurrentIndex(number)
         page = owner.tabs.currentWidget()
-        await until(lambda page=page: is_filled(page))
+        await until(lambda page=page: has_loaded(page))
         page.grab()
-        seen[owner.tabs.tabText(number)] = shown_text(page)
-    return seen
+        texts[owner.tabs.tabText(number)] = shown_text(page)
+    return texts
 
 
 def cells(model, column):
     return [model.get_cell(row, column).text for row in range(model.row_count)]
 
 
-def test_evas_run_in_all_three_views(in_window, shared):
+def test_an_eva_run_is_shown_on_the_all_runs_run_and_call_pages(in_window, shared):
     path = (shared / EVA_RUN).resolve()
     os.environ["EVA_OUTPUT_DIR"] = str(path.parent)
     before = {file: file.stat().st_mtime_ns for file in path.rglob("*")}
@@ -118,17 +122,17 @@ def test_runs_are_filtered_compared_and_reported(in_window, project):
     desk_run(project, "pears", repeats=5)
 
     async def steps(window):
-        across = (await open_results(window, 2)).all_runs_page
-        seen = await visit_tabs(across)
-        assert "Broke: pears / desk" in seen["Compare"]
-        compare = across.compare_tab.body
+        all_runs = (await open_results(window, 2)).all_runs_page
+        texts = await visit_tabs(all_runs)
+        assert "Broke: pears / desk" in texts["Compare"]
+        compare = all_runs.compare_tab.body
         compare.tabs.setCurrentIndex(1)
         assert {"You said pears", "No idea."} <= set(shown_text(compare).splitlines())
-        across.filters["tags"].setCurrentText("odd")
-        across.filters["tags"].activated.emit(0)
-        assert [entry.rate.value for entry in across.entries] == [1, 1]
+        all_runs.filters["tags"].setCurrentText("odd")
+        all_runs.filters["tags"].activated.emit(0)
+        assert [entry.rate.value for entry in all_runs.entries] == [1, 1]
 
-        click(across.report_button)
+        click(all_runs.report_button)
         click((await dialog(window, ReportDialog)).ok_button)
         await pick_file(window, project.folder / "both.html")
         await until(lambda: "Wrote" in window.banner.text.text())
@@ -179,30 +183,36 @@ def test_an_added_folder_is_remembered_until_it_is_removed(in_window, shared):
     in_window(remove)
 
 
-def place(waveform, seconds):
+def scene_position(waveform, seconds):
+    """Return the scene position of a time in the waveform."""
     return waveform.view.mapViewToScene(QPointF(seconds, 0.5))
 
 
-def inks(waveform):
+def drawn_colours(waveform):
+    """Return the names of the theme colours that are drawn in the waveform."""
     image = waveform.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
     pixels = set(image.constBits().cast("I"))
     names = ("caller", "agent", "band", "caution")
     return {name for name in names if QColor(getattr(LIGHT, name)).rgb() in pixels}
 
 
-def test_the_audio_view(in_window, project):
+def test_the_audio_panel_draws_describes_plays_and_saves_a_call(in_window, project):
     run = spoken_run(project, second=True)
 
     async def steps(window):
         page = await open_call(await open_results(window, 1), run.path)
-        sound, waveform, transport = page.audio_panel, page.waveform, page.playback_controls
-        await until(lambda: sound.second_sources and sound.second_sources[0][1].seconds == 14)
-        assert inks(waveform) == {"caller", "agent", "band", "caution"}
+        audio_panel = page.audio_panel
+        waveform = page.waveform
+        playback = page.playback_controls
+        await until(
+            lambda: audio_panel.second_sources and audio_panel.second_sources[0][1].seconds == 14
+        )
+        assert drawn_colours(waveform) == {"caller", "agent", "band", "caution"}
         for name in ("agent", "pauses"):
-            click(sound.legend[name])
-        assert inks(waveform) == {"caller"}
+            click(audio_panel.legend[name])
+        assert drawn_colours(waveform) == {"caller"}
         for name in ("agent", "pauses"):
-            click(sound.legend[name])
+            click(audio_panel.legend[name])
 
         for seconds, text in (
             (6, "Turn 1, agent: 0:05.50 to 0:08.00 (2.5 s), latency 2.5 s"),
@@ -210,12 +220,12 @@ def test_the_audio_view(in_window, project):
             (5, "Pause, caller then agent: 0:03.00 to 0:05.50 (2.5 s)"),
             (10.7, "Overlap, caller then agent: 0:10.40 to 0:11.00"),
         ):
-            waveform.plot.scene().sigMouseMoved.emit(place(waveform, seconds))
+            waveform.plot.scene().sigMouseMoved.emit(scene_position(waveform, seconds))
             assert text in waveform.hover_label.text()
 
-        click(sound.spectrogram_button)
+        click(audio_panel.spectrogram_button)
         await until(
-            lambda: [each.image is not None for each in waveform.spectrograms.values()] == [1, 1]
+            lambda: [item.image is not None for item in waveform.spectrograms.values()] == [1, 1]
         )
         picture = next(iter(waveform.spectrograms.values())).image
         loudest = [
@@ -223,25 +233,28 @@ def test_the_audio_view(in_window, project):
         ]
         assert loudest == [500, 3000]
 
-        point = place(waveform, 9).toPoint()
+        point = scene_position(waveform, 9).toPoint()
         QTest.mouseClick(waveform.plot.viewport(), Qt.MouseButton.LeftButton, pos=point)
-        assert transport.position == pytest.approx(9, abs=0.05)
+        assert playback.position == pytest.approx(9, abs=0.05)
         visited = []
         for _ in range(3):
-            click(button(sound, "Next finding (N)"))
-            visited.append(transport.position)
+            click(button(audio_panel, "Next finding (N)"))
+            visited.append(playback.position)
         assert visited == [10.4, 3, 8.5]
 
         waveform.select(5.5, 6.1)
-        transport.speed_picker.setCurrentText("2×")
-        click(transport.play_button)
-        await until(lambda: not transport.is_playing)
-        assert transport.position == 6.1
+        playback.speed_picker.setCurrentText("2×")
+        click(playback.play_button)
+        await until(lambda: not playback.is_playing)
+        assert playback.position == 6.1
         waveform.zoom_to_selection()
         assert waveform.visible_range == pytest.approx((5.5, 6.1), abs=0.05)
-        assert [sound.track_picker.itemText(n) for n in (1, 2)] == ["Caller only", "Agent only"]
+        assert [audio_panel.track_picker.itemText(n) for n in (1, 2)] == [
+            "Caller only",
+            "Agent only",
+        ]
 
-        click(button(sound, "Save as PNG"))
+        click(button(audio_panel, "Save as PNG"))
         await pick_file(window, project.folder / "call.png")
         await until((project.folder / "call.png").exists)
         await asyncio.sleep(0)
@@ -251,7 +264,7 @@ def test_the_audio_view(in_window, project):
 
 
 @pytest.mark.embedded
-def test_one_button_says_why_a_spoken_call_failed(in_window, project):
+def test_one_button_says_why_a_voice_call_failed(in_window, project):
     case = scenario(metrics=[contains("never said")])
     project.run(project.suite(None, case, mode="voice"))
 

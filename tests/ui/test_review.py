@@ -1,3 +1,5 @@
+"""Tests of labelling calls in Review mode, and of showing a call's attempts in Run mode."""
+
 import asyncio
 
 from PySide6.QtCore import Qt
@@ -18,27 +20,29 @@ async def open_review(window):
     return window.review
 
 
-def strike(key):
+def press_key(key):
     QTest.keyClick(QApplication.focusWidget(), key)
 
 
-def test_label_blind_by_keyboard_then_teach_the_judge(in_window, project, server):
+def test_calls_are_labelled_blind_by_keyboard_and_become_the_judges_examples(
+    in_window, project, server
+):
     judged_run(project, server)
 
     async def steps(window):
         review = await open_review(window)
-        strike(Qt.Key.Key_N)  # A slip, which the next label replaces.
-        strike(Qt.Key.Key_Left)
+        press_key(Qt.Key.Key_N)  # This label is a mistake, and is replaced below.
+        press_key(Qt.Key.Key_Left)
         for _ in range(24):
             await asyncio.sleep(0)
             text = shown_text(review)
             assert "Seems fine" not in text
             assert "Passed" not in text
             if "rude" in text:
-                strike(Qt.Key.Key_W)
+                press_key(Qt.Key.Key_W)
                 QTest.keyClicks(QApplication.focusWidget(), "far from polite")
-                strike(Qt.Key.Key_Return)
-            strike(Qt.Key.Key_F if "rude" in text else Qt.Key.Key_P)
+                press_key(Qt.Key.Key_Return)
+            press_key(Qt.Key.Key_F if "rude" in text else Qt.Key.Key_P)
         assert "Nothing left to label" in shown_text(review)
         review.tabs.setCurrentIndex(1)
         await until(lambda: "12 disagreements" in shown_text(review))
@@ -48,18 +52,15 @@ def test_label_blind_by_keyboard_then_teach_the_judge(in_window, project, server
         await until(lambda: window.workspace.edits.unsaved)
         assert await window.build.save_all()
         examples = saved(project.folder / "metrics/polite.json")["examples"]
-        assert [(each["rating"], each["why"]) for each in examples] == [
+        assert [(example["rating"], example["why"]) for example in examples] == [
             ("fail", "far from polite")
         ] * 4
         click(review.agreement.try_button)
-        remark = await until(
-            lambda: (
-                "Before" in review.agreement.try_button.message_label.text()
-                and review.agreement.try_button.message_label.text()
-            )
-        )
-        assert "Tested on 20 labelled calls" in remark
-        assert "agreement is 100% and κ is 1.00" in remark
+        message_label = review.agreement.try_button.message_label
+        await until(lambda: "Before" in message_label.text())
+        message = message_label.text()
+        assert "Tested on 20 labelled calls" in message
+        assert "agreement is 100% and κ is 1.00" in message
 
         click(button(review, "Open the call"))
         await until(lambda: "You said rude" in shown_text(window.results))
@@ -72,14 +73,14 @@ def test_a_scale_is_labelled_with_its_own_numbers(in_window, project, server):
 
     async def steps(window):
         review = await open_review(window)
-        strike(Qt.Key.Key_2)
+        press_key(Qt.Key.Key_2)
         assert len(review.model.judge_reviews[0].disagreements()) == 1
 
     in_window(steps)
     assert read_labels(run.call_folder(run.info.calls[0].id))["polite"].rating == 2
 
 
-def test_people_are_shown_beside_simulated_callers(in_window, project):
+def test_human_and_simulated_callers_are_compared(in_window, project):
     project.run(project.suite(repeats=3))
     project.run(project.suite(None, scenario(metrics=[contains("never")])))
     log = project.last_run.call_folder(project.last_run.info.calls[0].id)
@@ -102,8 +103,12 @@ def test_people_are_shown_beside_simulated_callers(in_window, project):
 
 
 def test_the_live_view_follows_a_retry_and_keeps_the_first_attempt(in_window, project, server):
-    flip = "Thank you for calling, how can I help you today?"
-    models = {"caller": server.model("caller", flip, flip, flip, "Hello. Bye.")}
+    agent_like_line = "Thank you for calling, how can I help you today?"
+    models = {
+        "caller": server.model(
+            "caller", agent_like_line, agent_like_line, agent_like_line, "Hello. Bye."
+        )
+    }
     project.suite(None, scenario(caller={"type": "simulated", "goal": "Greet."}), models=models)
 
     async def steps(window):

@@ -1,4 +1,4 @@
-"""The state of a run, tested with no window and no Qt event loop."""
+"""Tests of the model that holds a run's state, with no window and no Qt event loop."""
 
 import asyncio
 
@@ -45,11 +45,12 @@ def engine(monkeypatch):
 
 @pytest.fixture
 def stored_run(project):
-    """A run of two calls, of which the first passed and the second failed."""
+    """Return a run of two calls, of which the first passed and the second failed."""
     return desk_run(project, "pears", lines=("apples", "pears"))
 
 
 async def start(model, project):
+    """Start a run of the project's suite, and return the run's task."""
     request = RunRequest(SuiteFile(project.folder / "suite.json"), project.folder)
     task = asyncio.ensure_future(model.execute(request))
     await asyncio.sleep(0)

@@ -1,3 +1,5 @@
+"""Tests of the models, API keys and prompts in Settings, and of voice previews."""
+
 import os
 import stat
 
@@ -6,17 +8,18 @@ from PySide6.QtTest import QTest
 
 from tests.support.model_server import Refusal
 from tests.support.project import judge, scenario
-from tests.support.window import button, click, field, retype, save, saved, slot, until
+from tests.support.window import button, click, container, field, retype, save, saved, until
 from voicelab_gui.config.loading.loader import load_suite
 from voicelab_gui.config.user_settings import UserSettings
 
 KEY = "sk-test-0123456789abcdefghij"
 
 
-async def outcome(job):
-    job.click()
-    await until(lambda: job.text() != "Cancel")
-    return job.message_label.text()
+async def click_and_wait(task_button):
+    """Click a button that starts a task, wait for the task, and return the message it shows."""
+    task_button.click()
+    await until(lambda: task_button.text() != "Cancel")
+    return task_button.message_label.text()
 
 
 def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, server):
@@ -29,7 +32,7 @@ def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, ser
         for name, value in model.items():
             QTest.keyClicks(form.container_at(("judge", name)).editor.field, value)
         test = form.container_at(("judge", "model")).editor.button
-        assert "JUDGE_KEY is not set" in await outcome(test)
+        assert "JUDGE_KEY is not set" in await click_and_wait(test)
 
         window.settings.tabs.setCurrentWidget(keys)
         await until(lambda: keys.variable.text() == "JUDGE_KEY")
@@ -38,8 +41,8 @@ def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, ser
         await until(lambda: "keyring is missing or locked" in keys.message_label.text())
         click(button(keys, "Save to .env"))
         await until(lambda: keys.list.topLevelItem(0).text(1) == "In .env")
-        assert "refused the key" in await outcome(test)
-        assert 'It answered "Hello there"' in await outcome(test)
+        assert "refused the key" in await click_and_wait(test)
+        assert 'It answered "Hello there"' in await click_and_wait(test)
 
         window.settings.models.apply_button.click()
         await until(lambda: window.workspace.edits.unsaved)
@@ -52,7 +55,7 @@ def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, ser
     assert os.name == "nt" or stat.S_IMODE((project.folder / ".env").stat().st_mode) == 0o600
 
 
-def test_editing_a_prompt_gives_the_project_its_own(in_window, project):
+def test_editing_a_prompt_gives_the_project_its_own_version(in_window, project):
     suite = project.suite(None, scenario(metrics=[judge()]))
 
     async def steps(window):
@@ -81,10 +84,10 @@ def test_a_preview_speaks_at_the_personas_rate(in_window, project, monkeypatch):
     project.file("a.json", "persona", name="Sam")
 
     async def steps(window):
-        preview = slot(window, "voice").editor.button
-        assert (await outcome(preview)).startswith("Played")
+        preview = container(window, "voice").editor.button
+        assert (await click_and_wait(preview)).startswith("Played")
         retype(field(window, "speaking_rate"), "0.5")
-        await outcome(preview)
+        await click_and_wait(preview)
         await save(window)
 
     in_window(steps)

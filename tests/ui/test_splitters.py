@@ -1,4 +1,4 @@
-"""Pane sizes that an earlier release saved in window.json are still found."""
+"""Tests that pane sizes which an earlier release saved in window.json are still found."""
 
 from tests.support.recordings import CALL, write_call
 from tests.support.stored import spoken_run
@@ -45,6 +45,6 @@ def test_every_splitter_has_the_key_that_users_have_saved(in_window, project, tm
         options.form.container_at(("transcript",)).editor.focusProxy().click()
         click(options.ok_button)
         await until(lambda: window.recordings.page)
-        assert sorted(each.key for each in window.findChildren(PersistentSplitter)) == SAVED_KEYS
+        assert sorted(child.key for child in window.findChildren(PersistentSplitter)) == SAVED_KEYS
 
     in_window(steps)

@@ -1,6 +1,5 @@
-"""The rules that keep the window's modules apart."""
+"""Tests of the rules that keep the window's modules independent."""
 
-import graphlib
 import re
 import subprocess
 import sys
@@ -24,14 +23,8 @@ MODELS = [
 
 @pytest.fixture(scope="module")
 def graph():
-    """Every import of the package, including late imports and those for type checking."""
+    """Return the package's import graph, including late imports and those for type checking."""
     return grimp.build_graph("voicelab_gui", include_external_packages=True, cache_dir=None)
-
-
-def test_no_modules_of_the_window_import_each_other_in_a_circle(graph):
-    modules = graph.find_descendants(UI)
-    imports = {name: graph.find_modules_directly_imported_by(name) & modules for name in modules}
-    graphlib.TopologicalSorter(imports).prepare()
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -1,4 +1,4 @@
-"""Every task belongs to a widget, and is cancelled with it."""
+"""Tests that every task belongs to a widget, and is cancelled when the widget is deleted."""
 
 import asyncio
 import threading
@@ -17,7 +17,7 @@ from voicelab_gui.ui.widgets.basic import delete_widget
 
 
 class Gate:
-    """Stands in for a blocking function, which returns only once the test opens the gate."""
+    """A wrapper that blocks a function until the test opens the gate."""
 
     def __init__(self, function):
         self._function = function
@@ -86,11 +86,11 @@ def test_the_window_closes_while_a_question_is_open_and_starts_no_more_tasks(in_
 
 def test_closing_the_window_waits_for_a_file_that_is_being_written(in_window, tmp_path):
     write = Gate((tmp_path / "report.html").touch)
-    went_on = []
+    continued = []
 
     async def save():
         await write_in_thread(write)
-        went_on.append(True)
+        continued.append(True)
 
     async def steps(window):
         task = window.tasks.start(window, save())
@@ -102,7 +102,7 @@ def test_closing_the_window_waits_for_a_file_that_is_being_written(in_window, tm
 
     in_window(steps)
     assert (tmp_path / "report.html").exists()
-    assert not went_on
+    assert not continued
 
 
 def test_the_error_of_a_task_or_a_guarded_action_appears_in_the_banner(in_window):
@@ -153,7 +153,9 @@ def test_a_call_page_can_be_deleted_while_it_is_being_shown(in_window, project, 
     in_window(steps)
 
 
-def test_a_call_is_not_shown_if_its_run_goes_while_it_is_read(in_window, project, monkeypatch):
+def test_a_call_is_not_shown_if_its_run_is_removed_while_it_is_read(
+    in_window, project, monkeypatch
+):
     run = desk_run(project, lines=("apples",))
     read_call = Gate(results_mode.read_call_and_repeats)
     monkeypatch.setattr(results_mode, "read_call_and_repeats", read_call)

@@ -1,3 +1,5 @@
+"""Tests of the editor for a tool's parameters and mock."""
+
 import asyncio
 import copy
 import json
@@ -8,13 +10,13 @@ from tests.support.window import (
     button,
     click,
     command,
+    container,
     dialog,
     field,
     press,
     retype,
     save,
     saved,
-    slot,
     until,
 )
 from voicelab_gui.config.parsing.data_file import get_value_at
@@ -34,10 +36,11 @@ ORDER = {
 
 
 def editor(window):
-    return slot(window, "parameters").editor
+    return container(window, "parameters").editor
 
 
 async def paste(window, text):
+    """Wait for the dialog that takes tool definitions, and submit `text`."""
     box = await dialog(window, Dialog)
     box.findChild(ToolDefinitionsInput).field.setPlainText(text)
     click(box.ok_button)
@@ -59,20 +62,23 @@ def test_every_bfcl_tool_takes_one_edit_and_keeps_all_else(in_window, project, s
         expected = {}
         for path, original in zip(paths, originals, strict=True):
             window.build.open_file(path)
-            tree, wanted = editor(window), copy.deepcopy(original)
-            for item in tree._rows.values():  # Looking at each one must change nothing.
+            tree = editor(window)
+            definition = copy.deepcopy(original)
+            for item in tree._rows.values():  # Selecting a parameter must change nothing.
                 tree.tree.setCurrentItem(item)
             assert path not in window.workspace.edits.unsaved
             if place := max(tree._rows, key=len, default=None):
                 tree.reveal(place)
-                text, edited = tree.detail.description, get_value_at(wanted["parameters"], place)
+                text = tree.detail.description
+                edited = get_value_at(definition["parameters"], place)
             else:
-                text, edited = field(window, "description"), wanted
+                text = field(window, "description")
+                edited = definition
             press(text, "Ctrl+End")
             QTest.keyClicks(text, "!")
             edited["description"] = edited.get("description", "") + "!"
             schema = "../.voicelab/tool.schema.json"
-            expected[path] = {"$schema": schema, "version": 1, "kind": "tool", **wanted}
+            expected[path] = {"$schema": schema, "version": 1, "kind": "tool", **definition}
             await asyncio.sleep(0)
         await save(window)
         for path in paths:
@@ -126,9 +132,9 @@ def test_a_pasted_definition_is_warned_about_and_made_strict(in_window, project)
         assert "cache_control" in window.banner.text.text()
         assert "have 2 problems in strict mode" in editor(window).strict_mode_label.text()
         field(window, "strict").click()
-        assert '"note" to be required' in slot(window, "parameters").message_label.text()
+        assert '"note" to be required' in container(window, "parameters").message_label.text()
         click(editor(window).strict_button)
-        assert slot(window, "parameters").message_label.isHidden()
+        assert container(window, "parameters").message_label.isHidden()
         await save(window)
 
     in_window(steps)
@@ -141,15 +147,15 @@ def test_trying_a_call_shows_the_case_the_result_and_what_is_wrong(in_window, pr
     project.file("t.json", "tool", name="order", parameters=ORDER, mock=mock)
 
     async def steps(window):
-        trial = await until(lambda: window.findChild(TryToolPanel))
-        retype(trial.arguments.pairs[0].text, "2")
-        trial.button.click()
-        assert trial.result_label.text() == '"large"'
-        assert trial.notes_label.text() == "Case 1 matches. The agent would wait 800 ms."
-        retype(trial.arguments.pairs[0].text, "7")
-        trial.button.click()
-        assert json.loads(trial.result_label.text()) == {"error": "down"}
-        assert "7 is not one of [1, 2]" in trial.errors_label.text()
+        panel = await until(lambda: window.findChild(TryToolPanel))
+        retype(panel.arguments.pairs[0].text, "2")
+        panel.button.click()
+        assert panel.result_label.text() == '"large"'
+        assert panel.notes_label.text() == "Case 1 matches. The agent would wait 800 ms."
+        retype(panel.arguments.pairs[0].text, "7")
+        panel.button.click()
+        assert json.loads(panel.result_label.text()) == {"error": "down"}
+        assert "7 is not one of [1, 2]" in panel.errors_label.text()
         assert window.workspace.edits.unsaved == {}
 
     in_window(steps)

@@ -1,4 +1,4 @@
-"""A person takes the caller's place in a text call, through the real window and engine."""
+"""Tests of a person taking over a text call, through the real window and engine."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest

@@ -1,4 +1,4 @@
-"""A verdict's reason is shown unless the scores under it say the same."""
+"""Tests that a verdict's reason is shown unless the scores below it say the same thing."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""From the welcome page to a project and back, and what is remembered on the way."""
+"""Tests of the welcome page, of opening and closing projects, and of the saved window state."""
 
 import shutil
 
@@ -32,7 +32,9 @@ from voicelab_gui.ui.widgets.splitter import PersistentSplitter
 from voicelab_gui.ui.window_state import RecentProject, load_window_state, save_recent_project
 
 
-async def shown(kind):
+async def wait_for_window(kind):
+    """Wait for a top-level window of class `kind` to be shown and ready, and return it."""
+
     def find():
         windows = QApplication.topLevelWidgets()
         return next((w for w in windows if isinstance(w, kind) and w.isVisible()), None)
@@ -43,7 +45,8 @@ async def shown(kind):
     return window
 
 
-def listed(welcome):
+def recent_names(welcome):
+    """Return the names of the recent projects on the welcome page."""
     return [welcome.recent.item(n).text().splitlines()[0] for n in range(welcome.recent.count())]
 
 
@@ -54,27 +57,27 @@ def click_recent(welcome, number):
 
 def test_the_sample_opens_ready_to_run_and_is_then_a_recent_project(in_app):
     async def steps():
-        welcome = await shown(WelcomeWindow)
+        welcome = await wait_for_window(WelcomeWindow)
         assert "will be listed here" in shown_text(welcome)
         click(button(welcome, "Try the sample"))
-        window = await shown(MainWindow)
+        window = await wait_for_window(MainWindow)
         await until(lambda: "Press Run" in window.banner.text.text())
         assert window.run_bar.suite_picker.currentText() == "Pharmacy refills"
         command(window, "Close project")
-        welcome = await shown(WelcomeWindow)
-        assert listed(welcome) == ["Sample"]
+        welcome = await wait_for_window(WelcomeWindow)
+        assert recent_names(welcome) == ["Sample"]
         click_recent(welcome, 0)
-        assert (await shown(MainWindow)).project.name == "Sample"
+        assert (await wait_for_window(MainWindow)).project.name == "Sample"
 
     in_app(steps)
 
 
-def test_a_new_project_spares_a_folder_with_files_and_goes_on_to_the_draft(in_app, tmp_path):
+def test_a_new_project_refuses_a_folder_with_files_and_opens_the_draft_dialog(in_app, tmp_path):
     (tmp_path / "made/Taken").mkdir(parents=True)
     (tmp_path / "made/Taken/notes.txt").touch()
 
     async def steps():
-        click(button(welcome := await shown(WelcomeWindow), "Paste a prompt"))
+        click(button(welcome := await wait_for_window(WelcomeWindow), "Paste a prompt"))
         form = await dialog(welcome, NewProjectDialog)
         for name, refusal in (("Taken", "is not empty"), ("a/b", "Enter a project name")):
             retype(form.name, name)
@@ -82,27 +85,27 @@ def test_a_new_project_spares_a_folder_with_files_and_goes_on_to_the_draft(in_ap
             assert refusal in form.error_label.text()
         form.name.setText("Farmácia")
         click(form.ok_button)
-        window = await shown(MainWindow)
+        window = await wait_for_window(MainWindow)
         (await dialog(window, DraftDialog)).reject()
         assert window.project == (tmp_path / "made/Farmácia").resolve()
 
     in_app(steps)
 
 
-def test_an_agent_is_connected_from_the_welcome_page_and_its_form_takes_the_keyboard(in_app):
+def test_an_agent_is_connected_from_the_welcome_page_and_its_form_gets_the_focus(in_app):
     async def steps():
-        click(button(welcome := await shown(WelcomeWindow), "Connect an agent"))
+        click(button(welcome := await wait_for_window(WelcomeWindow), "Connect an agent"))
         form = await dialog(welcome, NewProjectDialog)
         retype(form.name, "Hill Cycles")
         click(form.ok_button)
-        window = await shown(MainWindow)
-        choices = await dialog(window, ConnectAgentDialog)
-        await until(choices.isActiveWindow, 20)
-        choices.list.keyboardSearch("Twilio")
-        click(choices.ok_button)
+        window = await wait_for_window(MainWindow)
+        connect_dialog = await dialog(window, ConnectAgentDialog)
+        await until(connect_dialog.isActiveWindow, 20)
+        connect_dialog.list.keyboardSearch("Twilio")
+        click(connect_dialog.ok_button)
         path = await until(lambda: window.build.document.path, 20)
-        made = window.workspace.parsed_data(path)
-        assert (made["name"], made["type"]) == ("Hill Cycles", "twilio")
+        agent = window.workspace.parsed_data(path)
+        assert (agent["name"], agent["type"]) == ("Hill Cycles", "twilio")
         assert button(window, "Test connection")
         assert window.focusWidget().accessibleName() == "Name"
         window.workspace.discard_edits()
@@ -110,25 +113,25 @@ def test_an_agent_is_connected_from_the_welcome_page_and_its_form_takes_the_keyb
     in_app(steps)
 
 
-def test_a_project_that_has_gone_is_forgotten_or_found_again(in_app, project, tmp_path):
+def test_a_missing_project_is_removed_from_the_list_or_located(in_app, project, tmp_path):
     project.suite()
     for folder in (project.folder, tmp_path / "deleted"):
         save_recent_project(RecentProject(folder=folder))
     moved = shutil.move(project.folder, tmp_path / "moved").resolve()
 
     async def steps():
-        welcome = await shown(WelcomeWindow)
-        assert listed(welcome) == ["deleted (not found)", "project (not found)"]
+        welcome = await wait_for_window(WelcomeWindow)
+        assert recent_names(welcome) == ["deleted (not found)", "project (not found)"]
         click_recent(welcome, 0)
         await answer(welcome, "Remove from list")
-        await until(lambda: listed(welcome) == ["project (not found)"])
+        await until(lambda: recent_names(welcome) == ["project (not found)"])
         click_recent(welcome, 0)
         await answer(welcome, "Locate…")
         await pick_file(welcome, moved)
-        await shown(MainWindow)
+        await wait_for_window(MainWindow)
 
     in_app(steps)
-    assert [visit.folder for visit in load_window_state().recent] == [moved]
+    assert [recent.folder for recent in load_window_state().recent] == [moved]
     assert not project.folder.exists()
 
 
@@ -136,7 +139,7 @@ def test_cancelling_the_question_about_edits_keeps_the_project_open(in_app, proj
     project.file("a.json", "scenario", **scenario("a"))
 
     async def steps():
-        window = await shown(MainWindow)
+        window = await wait_for_window(MainWindow)
         command(window, "Duplicate file")
         await until(lambda: window.workspace.edits.unsaved)
         command(window, "Close project")
@@ -145,25 +148,25 @@ def test_cancelling_the_question_about_edits_keeps_the_project_open(in_app, proj
         assert window.isVisible()
         command(window, "Close project")
         await answer(window, "Save")
-        await shown(WelcomeWindow)
+        await wait_for_window(WelcomeWindow)
 
     in_app(steps, project.folder)
     assert len(list(project.folder.rglob("*.json"))) == 2
 
 
-def test_the_window_comes_back_as_it_was_left(in_app, project):
+def test_the_window_reopens_with_its_size_mode_and_file(in_app, project):
     project.file("a.json", "scenario", **scenario("a"))
     second = project.file("b.json", "scenario", **scenario("b"))
 
     async def arrange():
-        window = await shown(MainWindow)
+        window = await wait_for_window(MainWindow)
         window.showNormal()
         window.resize(window.width(), 555)
         window.build.open_file(second)
         command(window, "Settings")
 
     async def come_back():
-        window = await shown(MainWindow)
+        window = await wait_for_window(MainWindow)
         await until(lambda: window.modes.current_name == "settings", 5)
         assert (window.build.document.path, window.height()) == (second, 555)
 
@@ -193,30 +196,33 @@ def test_panes_keep_the_widths_they_were_dragged_to_until_the_layout_is_reset(qt
     assert load_window_state().panes == {}
 
 
-def test_a_spoilt_memory_does_not_keep_the_window_from_opening(in_app):
+def test_a_corrupt_window_state_file_does_not_prevent_start_up(in_app):
     (get_user_config_dir() / "window.json").write_text('{"recent": [{"fol')
 
     async def steps():
-        assert button(await shown(WelcomeWindow), "Try the sample").isEnabled()
+        assert button(await wait_for_window(WelcomeWindow), "Try the sample").isEnabled()
 
     in_app(steps)
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(in_app, qapp):
     async def steps():
-        welcome, system = await shown(WelcomeWindow), qapp.styleHints().colorSchemeChanged
+        welcome = await wait_for_window(WelcomeWindow)
+        system_theme_changed = qapp.styleHints().colorSchemeChanged
         follow_system_theme()
         command(welcome, "System")
-        system.emit(Qt.ColorScheme.Dark)
+        system_theme_changed.emit(Qt.ColorScheme.Dark)
         assert current_colours() is DARK
         command(welcome, "Light")
-        system.emit(Qt.ColorScheme.Dark)
+        system_theme_changed.emit(Qt.ColorScheme.Dark)
         assert (current_colours(), load_window_state().theme) == (LIGHT, "light")
 
     in_app(steps)
 
 
-def test_with_no_folder_named_only_a_project_is_opened(project, tmp_path, monkeypatch):
+def test_the_current_folder_is_opened_by_default_only_if_it_is_a_project(
+    project, tmp_path, monkeypatch
+):
     project.suite()
     opened = []
     monkeypatch.setattr("voicelab_gui.ui.shell.app.run_app", opened.append)

@@ -1,3 +1,5 @@
+"""Tests of the main workflow: edit a suite, run it, watch the calls and export it to CI."""
+
 import json
 import shutil
 
@@ -6,13 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from tests.support.project import contains, said, scenario, script, voicelab
-from tests.support.window import button, click, export, field, retype, shown_text, slot, until
+from tests.support.window import button, click, container, export, field, retype, shown_text, until
 from voicelab_gui.reports.json_summary import build_run_summary
 from voicelab_gui.ui.plots.lanes import compute_envelope
 from voicelab_gui.ui.theme import apply_theme
 
-# Stops in mid-sentence until the test has seen the first half.
-PATIENT_AGENT = """
+# This agent pauses in mid-sentence until the test has seen the first half of its reply.
+PAUSING_AGENT = """
     import pathlib, time
     def reply(text, call):
         price = call.tool("look_up", item=text)
@@ -23,8 +25,9 @@ PATIENT_AGENT = """
 """
 
 
-def patient_suite(project, go, **fields):
-    agent = project.python_agent(PATIENT_AGENT.replace("GO", repr(str(go))))
+def write_pausing_suite(project, go, **fields):
+    """Write a suite whose agent pauses in mid-reply until the file `go` exists."""
+    agent = project.python_agent(PAUSING_AGENT.replace("GO", repr(str(go))))
     tool = {
         "name": "look_up",
         "mock": {"cases": [{"when": {"item": "Tea"}, "returns": "$3"}], "returns": "$9"},
@@ -37,19 +40,21 @@ def patient_suite(project, go, **fields):
     return project.suite(agent, "price.json", **fields)
 
 
-def essentials(summary):
+def comparable_parts(summary):
+    """Return the parts of each call that must be the same in the window and in CI."""
     keys = ("id", "outcome", "reason", "tool_calls", "metrics")
     return [(said(call), *(call[key] for key in keys)) for call in summary["calls"]]
 
 
 def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
-    go, ci = tmp_path / "go", tmp_path / "ci"
+    go = tmp_path / "go"
+    ci = tmp_path / "ci"
     ci.mkdir()
-    patient_suite(project, go)
-    seen = {}
+    write_pausing_suite(project, go)
+    window_summary = {}
 
     async def steps(window):
-        retype(slot(window, "caller", "lines", 0).editor._inner.field, "Tea")
+        retype(container(window, "caller", "lines", 0).editor._inner.field, "Tea")
         retype(field(window, "metrics", 0, "text"), "$3")
         click(window.run_bar.run_button)
 
@@ -67,7 +72,7 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
         assert window.run_model.statuses == ["pass"]
         assert "<b>Tea</b> costs $3." in shown_text(view.transcript)
         await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict_pane))
-        seen.update(build_run_summary(window.run_model.run))
+        window_summary.update(build_run_summary(window.run_model.run))
 
         await export(window, ci / "exported.json")
 
@@ -75,11 +80,11 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
     shutil.rmtree(project.folder)
     done = voicelab("run", ci / "exported.json", "--json", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert essentials(json.loads(done.stdout)) == essentials(seen)
+    assert comparable_parts(json.loads(done.stdout)) == comparable_parts(window_summary)
 
 
 def test_stop_hangs_up_and_every_call_gets_a_status(in_window, project, tmp_path):
-    patient_suite(project, tmp_path / "never", repeats=3, concurrency=1)
+    write_pausing_suite(project, tmp_path / "never", repeats=3, concurrency=1)
 
     async def steps(window):
         click(window.run_bar.run_button)
@@ -94,7 +99,7 @@ def test_stop_hangs_up_and_every_call_gets_a_status(in_window, project, tmp_path
 
 
 def test_closing_the_window_leaves_no_call_running(in_window, project, tmp_path):
-    patient_suite(project, tmp_path / "never")
+    write_pausing_suite(project, tmp_path / "never")
 
     async def steps(window):
         click(window.run_bar.run_button)
@@ -125,7 +130,7 @@ def test_a_missing_key_is_explained(in_window, project):
 
 
 @pytest.mark.embedded
-def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project):
+def test_a_voice_call_is_drawn_live_and_replays_from_the_store(in_window, project):
     project.suite(
         None,
         scenario(caller=script("Good morning."), metrics=[contains("good evening")]),
@@ -134,6 +139,7 @@ def test_a_spoken_call_grows_live_and_replays_from_the_store(in_window, project)
     live = {}
 
     def height(view, speaker):
+        """Return the peak amplitude of a speaker's waveform in the visible range."""
         peaks = dict(view.audio_panel.sources).get(speaker)
         return compute_envelope(peaks, *view.waveform.visible_range, 500).max() if peaks else 0
 

@@ -1,4 +1,4 @@
-"""Whole suites, made through widgets alone."""
+"""Tests that create whole suites using only the window's widgets."""
 
 import asyncio
 import json
@@ -15,6 +15,7 @@ from tests.support.window import (
     button,
     click,
     command,
+    container,
     dialog,
     export,
     field,
@@ -24,7 +25,6 @@ from tests.support.window import (
     save,
     saved,
     shown_text,
-    slot,
     until,
 )
 from voicelab_gui.config.loading.loader import load_suite
@@ -36,13 +36,15 @@ from voicelab_gui.ui.widgets.file_picker import FilePickerDialog
 PROMPT = "You are the booking line of Hill Cycles, a repair shop. Never quote a price."
 
 
-def test_a_suite_with_a_nested_tool_a_persona_and_three_metrics(in_window, project, tmp_path):
-    def write(window, text, *place):
+def test_a_suite_with_a_tool_a_persona_and_metrics_is_built_and_exported(
+    in_window, project, tmp_path
+):
+    def type_into(window, text, *place):
         QTest.keyClicks(field(window, *place), text)
 
     async def steps(window):
         await new(window, "Tool", "order")
-        tree = slot(window, "parameters").editor
+        tree = container(window, "parameters").editor
         click(tree.add_button)
         QTest.keyClicks(tree.detail.name, "items")
         tree.detail.required.click()
@@ -54,15 +56,15 @@ def test_a_suite_with_a_nested_tool_a_persona_and_three_metrics(in_window, proje
         tree.detail.choices.setPlainText("small\nlarge")
 
         await new(window, "Persona", "Sam")
-        write(window, "brisk, polite", "traits")
+        type_into(window, "brisk, polite", "traits")
         field(window, "patience").setCurrentText("Low")
-        slot(window, "speaking_rate").editor.slider.setValue(25)
+        container(window, "speaking_rate").editor.slider.setValue(25)
 
         await new(window, "Suite", "Orders")
         await new(window, "Agent", "Desk")
-        write(window, "Take orders.", "prompt")
+        type_into(window, "Take orders.", "prompt")
         await new(window, "Scenario", "One pizza")
-        write(window, "Order a pizza.", "caller", "goal")
+        type_into(window, "Order a pizza.", "caller", "goal")
         field(window, "caller", "persona").setCurrentText("Sam  (sam.json)")
         add(window, ["tools"], "order")
         metrics = (
@@ -72,8 +74,8 @@ def test_a_suite_with_a_nested_tool_a_persona_and_three_metrics(in_window, proje
         )
         for number, (title, key, text) in enumerate(metrics):
             add(window, ["metrics"], title)
-            write(window, f"Check {number}", "metrics", number, "name")
-            write(window, text, "metrics", number, key)
+            type_into(window, f"Check {number}", "metrics", number, "name")
+            type_into(window, text, "metrics", number, key)
         await export(window, tmp_path / "ci.json", "With a GitHub Actions job")
 
     in_window(steps)
@@ -97,7 +99,7 @@ def test_a_suite_with_a_nested_tool_a_persona_and_three_metrics(in_window, proje
     assert list(tmp_path.glob(".github/workflows/*.yml"))
 
 
-def test_a_pasted_prompt_becomes_a_draft_that_one_undo_takes_away(in_window, project):
+def test_a_pasted_prompt_becomes_a_draft_that_one_undo_removes(in_window, project):
     async def steps(window):
         click(button(window.build, "Draft from a prompt…"))
         box = await dialog(window, DraftDialog)
@@ -118,7 +120,7 @@ def test_a_pasted_prompt_becomes_a_draft_that_one_undo_takes_away(in_window, pro
     assert suite.known_tags == ["awkward", "happy", "out-of-scope"]
 
 
-def test_the_model_under_settings_writes_the_draft(in_window, project, server):
+def test_the_judge_model_from_settings_writes_the_draft(in_window, project, server):
     case = {"name": "Flat tyre", "sort": "happy", "goal": "Book a repair.", "expected": "Books it."}
     judge = server.model(
         "writer", json.dumps({"brief": "You are ringing a shop.", "cases": [case]})
@@ -145,7 +147,9 @@ def test_the_library_is_searched_and_copied_from_inside_a_form(in_window, projec
     )
 
     async def steps(window):
-        button(slot(window, "caller", "persona"), "Choose from the project or the library").click()
+        button(
+            container(window, "caller", "persona"), "Choose from the project or the library"
+        ).click()
         picker = await dialog(window, FilePickerDialog)
         QTest.keyClicks(picker.search, "hurry")
         click(picker.ok_button)
@@ -163,14 +167,14 @@ def test_a_csv_file_makes_cases_and_the_suite_counts_and_prices_them(in_window, 
     suite = project.suite(agent, "a.json", repeats=5)
 
     async def steps(window):
-        rows = slot(window, "variables").editor
+        rows = container(window, "variables").editor
         rows.csv_button.click()
         await pick_file(window, table)
         await until(lambda: rows.summary.text() == "2 cases from rows.csv")
         rows.copy_button.click()
         rows.model.setData(rows.model.index(1, 1), "$5")
         window.build.open_file(suite)
-        slot(window, "matrix", "models").editor.add("gpt-4o", "gpt-4o-mini")
+        container(window, "matrix", "models").editor.add("gpt-4o", "gpt-4o-mini")
         await until(lambda: "20 text calls · about $" in shown_text(window.build.document))
         assert "20 text calls" in window.run_bar.size_label.total.text()
         await save(window)
@@ -182,7 +186,7 @@ def test_a_csv_file_makes_cases_and_the_suite_counts_and_prices_them(in_window, 
     ]
 
 
-def test_try_it_makes_one_call_which_a_metric_is_then_tried_on(in_window, project):
+def test_trying_a_scenario_stores_one_call_that_a_metric_can_be_tried_on(in_window, project):
     rows = [{"word": "hello"}, {"word": "other"}]
     project.file("a.json", "scenario", **scenario(caller=script("{{word}}"), variables=rows))
     project.file("unfinished.json", "scenario", name="unfinished")
@@ -196,16 +200,16 @@ def test_try_it_makes_one_call_which_a_metric_is_then_tried_on(in_window, projec
         )
         window.show_mode("build")
         window.build.open_file(metric)
-        trial = window.build.document.form.findChild(TryMetricPanel)
-        await until(lambda: trial.score_label.text().startswith("Passed"))
-        assert trial.evidence_label.text() == "Turn 1, agent: You said hello"
+        panel = window.build.document.form.findChild(TryMetricPanel)
+        await until(lambda: panel.score_label.text().startswith("Passed"))
+        assert panel.evidence_label.text() == "Turn 1, agent: You said hello"
         retype(field(window, "text"), "goodbye")
-        await until(lambda: trial.score_label.text().startswith("Failed"))
+        await until(lambda: panel.score_label.text().startswith("Failed"))
 
     in_window(steps)
 
 
-def test_dropped_files_are_imported_and_a_bad_one_stops_no_other(in_window, project, tmp_path):
+def test_dropped_files_are_imported_even_if_one_is_invalid(in_window, project, tmp_path):
     good, bad = tmp_path / "people.jsonl", tmp_path / "bad.json"
     good.write_text('{"persona": "A retired baker who dislikes phones"}\n')
     bad.write_text('{"a": ')
@@ -213,14 +217,14 @@ def test_dropped_files_are_imported_and_a_bad_one_stops_no_other(in_window, proj
     async def steps(window):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in (bad, good)])
-        how = (
+        drop_arguments = (
             Qt.DropAction.CopyAction,
             data,
             Qt.MouseButton.LeftButton,
             Qt.KeyboardModifier.NoModifier,
         )
         for kind in (QDragEnterEvent, QDropEvent):
-            QApplication.sendEvent(window, kind(QPointF(600, 300), *how))
+            QApplication.sendEvent(window, kind(QPointF(600, 300), *drop_arguments))
         await until(lambda: "Imported 1 file" in window.banner.text.text())
         assert "bad.json:1" in window.banner.text.text()
         await asyncio.sleep(0.01)
