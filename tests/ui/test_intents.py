@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from tests.support.window import button, click, dialog, press, reply, shown_text, until
+from voicelab_gui.audio.devices import load_sounddevice
 from voicelab_gui.audio.frames import decode_audio, encode_wav
 from voicelab_gui.config.user_settings import UserSettings
 from voicelab_gui.intents.set_files import load_set
@@ -105,6 +106,11 @@ def test_edits_to_a_csv_test_set_are_saved_to_a_copy(in_window, project):
 
 @pytest.mark.real_time
 def test_a_recorded_utterance_is_saved_and_transcribed(in_window, project, sound_server, server):
+    # PortAudio lists devices only when it starts, and an earlier test may have started it before
+    # the virtual devices existed. sounddevice has no public way to restart it.
+    sounddevice = load_sounddevice()
+    sounddevice._terminate()
+    sounddevice._initialize()
     models = {"stt": server.model("listener", "Are you open on Sunday?")}
     UserSettings.load().model_copy(update={"models": models}).save()
     audio = decode_audio(RESOURCES_DIR / "audio/line-0.ogg")

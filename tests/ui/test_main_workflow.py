@@ -71,7 +71,8 @@ def test_edit_run_watch_export_and_run_in_ci(in_window, project, tmp_path):
         await until(lambda: not window.run_model.is_running)
         assert window.run_model.statuses == ["pass"]
         assert "<b>Tea</b> costs $3." in shown_text(view.transcript)
-        await until(lambda: 'The agent said "$3" in turn 1.' in shown_text(view.verdict_pane))
+        reason = 'The agent said the expected phrase "$3" in turn 1.'
+        await until(lambda: reason in shown_text(view.verdict_pane))
         window_summary.update(build_run_summary(window.run_model.run))
 
         await export(window, ci / "exported.json")

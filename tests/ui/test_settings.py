@@ -42,7 +42,7 @@ def test_a_model_is_tested_with_a_key_from_the_keys_page(in_window, project, ser
         click(button(keys, "Save to .env"))
         await until(lambda: keys.list.topLevelItem(0).text(1) == "In .env")
         assert "refused the key" in await click_and_wait(test)
-        assert 'It answered "Hello there"' in await click_and_wait(test)
+        assert 'The model answered "Hello there"' in await click_and_wait(test)
 
         window.settings.models.apply_button.click()
         await until(lambda: window.workspace.edits.unsaved)
