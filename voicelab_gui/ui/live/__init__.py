@@ -1,1 +1,1 @@
-"""Run mode, and the widgets that show a live or stored call."""
+"""The window's Run screen, which shows test calls as they happen, and its widgets."""

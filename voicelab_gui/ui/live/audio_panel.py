@@ -49,16 +49,23 @@ class AudioPanel(QFrame):
         self._workspace = workspace
         self.waveform = Waveform()
         self.playback_controls = PlaybackControls()
-        self.track_picker = ComboBox("Track to play")
+        self.track_picker = ComboBox("Audio track to play")
         self.track_picker.setMinimumWidth(130)
         self.track_picker.activated.connect(self._apply_track_choice)
-        self.spectrogram_button = icon_button("chart-histogram", "Spectrogram (S)", None)
+        self.spectrogram_button = icon_button(
+            "chart-histogram", "Show or hide the spectrogram (S)", None
+        )
         self.spectrogram_button.setCheckable(True)
         self.spectrogram_button.toggled.connect(self._update_lanes)
         self.note = ElidedLabel(role="muted")
         save = workspace.tasks.make_callback(self, self._save_picture)
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
-            ("skip-next-outline", "Next finding", "N", self.go_to_next_finding),
+            (
+                "skip-next-outline",
+                "Go to the next failed turn, slow reply or overlapping speech",
+                "N",
+                self.go_to_next_finding,
+            ),
             ("magnify-plus-outline", "Zoom in", "Ctrl+=", partial(self.waveform.zoom, 2)),
             ("magnify-minus-outline", "Zoom out", "Ctrl+-", partial(self.waveform.zoom, 0.5)),
             ("arrow-expand-horizontal", "Show the whole call", "Ctrl+0", self.waveform.zoom_to_fit),
@@ -122,7 +129,8 @@ class AudioPanel(QFrame):
     def load_call(self, folder: CallFolder, *, is_voice: bool, is_external: bool) -> None:
         """Show the audio of the call in `folder`.
 
-        An external call was recorded by another tool, so its audio is first converted in a thread.
+        `is_external` means that another tool recorded the call, so its audio is first converted to
+        WAV in a thread.
         """
         self.release()
         self._folder, self.verdict = folder, None
@@ -140,7 +148,12 @@ class AudioPanel(QFrame):
             self._set_sources([], None, "A text call has no audio.")
 
     def finish(self, verdict: Verdict, *, is_external: bool) -> None:
-        """Store a finished call's verdict, and show the call's extra audio track if it has one."""
+        """Update the panel for a call that has ended.
+
+        The verdict is kept so that the user can jump to failed turns. Any extra recording, such as
+        the caller's audio as the agent received it, is shown too. `is_external` means that another
+        tool recorded the call, in which case no extra recording is looked for.
+        """
         self.verdict = verdict
         if self._folder and self.sources and not is_external and not self.second_sources:
             alternate = self._folder.alternate_recording()
@@ -149,7 +162,10 @@ class AudioPanel(QFrame):
             self._fill_track_picker(alternate[0] if alternate else None)
 
     def read_new_audio(self, record: CallRecord, status: str) -> bool:
-        """Read and draw the next part of each track, and return whether there was new audio."""
+        """Extend the waveform with audio not yet read from the call's files.
+
+        Returns whether there was any such audio.
+        """
         self._record = record
         tracks = [peaks for _, peaks in (*self.sources, *self.second_sources)]
         grown_tracks = [peaks for peaks in tracks if peaks.read_more()]
@@ -165,7 +181,7 @@ class AudioPanel(QFrame):
         After the last such moment, playback returns to the first.
         """
         if not (findings := find_highlights(self._record, self.verdict)):
-            self.note.setText("No failed turns, slow replies or overlaps")
+            self.note.setText("No failed turns, slow replies or overlapping speech")
             return
         position = self.playback_controls.position
         index = next((index for index, (at, _) in enumerate(findings) if at > position + 0.001), 0)
@@ -183,7 +199,7 @@ class AudioPanel(QFrame):
             self._converted_folder.cleanup()
 
     async def _convert_tracks(self, folder: CallFolder) -> None:
-        """Convert an external call's audio to temporary WAV files, and show those files."""
+        """Convert audio that another tool recorded to temporary WAV files, and display it."""
         copies = self._converted_folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         speakers_by_path = {path: speaker for speaker, path in folder.tracks().items()}
         errors: list[str] = []
@@ -257,7 +273,7 @@ class AudioPanel(QFrame):
         if self.sources and show_spectrogram:
             lanes.append(Lane("spectrum", "0–8 kHz", 1.4, self.sources))
         if self.second_sources:
-            lanes.append(Lane("wave", "Second", 1, self.second_sources))
+            lanes.append(Lane("wave", "Extra", 1, self.second_sources))
             if show_spectrogram:
                 lanes.append(Lane("spectrum", "0–8 kHz", 1.4, self.second_sources))
         self.waveform.set_lanes(lanes)
@@ -278,7 +294,7 @@ class AudioPanel(QFrame):
         suggestion = (
             self._workspace.folder / f"{self._folder.path.name if self._folder else 'call'}.png"
         )
-        if path := await dialogs.ask_output_path(self, "Save as PNG", suggestion):
+        if path := await dialogs.ask_output_path(self, "Save the waveform as PNG", suggestion):
             picture = QBuffer()
             self.grab(self._plot_area.geometry()).save(picture, "PNG")
             write_atomically(path, bytes(picture.data().data()))
@@ -289,4 +305,8 @@ def _describe_alternate(alternate: tuple[str, Path] | None) -> str:
 
     `alternate` is that recording's title and path, or None if the call has no extra recording.
     """
-    return f"Second track: {alternate[0].lower()}" if alternate else "No second recording"
+    return (
+        f"Extra recording shown: {alternate[0].lower()}"
+        if alternate
+        else "This call has no extra recording"
+    )

@@ -41,8 +41,8 @@ _POLL_MS = 80
 class DiagnoseButton(QFrame):
     """A button that reruns a failed voice call to find out whether audio caused the failure.
 
-    The call is run as text, as clean audio, and with its original line condition (noise, loss).
-    Selecting another call cancels the diagnosis. Each step that has finished is stored as a run.
+    The call is rerun as text, with clean audio, and with its original noise or packet loss. Each
+    finished rerun is stored as a run. Selecting another call cancels the remaining reruns.
     """
 
     def __init__(self, workspace: Workspace, run: RunFolder, call: PlannedCall) -> None:
@@ -78,14 +78,14 @@ class CallView(QWidget):
         self._workspace = workspace
         self.takeover_bar = takeover_bar
         self.can_take_over = True
-        self.take_over_button = button("Take over", None, "account-voice", "primary")
+        self.take_over_button = button("Take over call", None, "account-voice", "primary")
         self.take_over_button.setToolTip("Speak or type in the caller's place (Ctrl+M)")
         self.save_button = button(
             "Save as test…",
             workspace.tasks.make_callback(self, self._save_as_test),
             "content-save-plus-outline",
         )
-        self.attempt_picker = ComboBox("Attempt")
+        self.attempt_picker = ComboBox("Attempt of this call to show")
         self.attempt_picker.setMinimumWidth(130)
         self.attempt_picker.activated.connect(self._show_attempt)
         self.title_label = ElidedLabel(role="heading")
@@ -146,7 +146,7 @@ class CallView(QWidget):
         return self._attempts[self.attempt_picker.currentIndex()]
 
     def show_takeover_state(self, state: TakeoverState) -> None:
-        """Show whether a person has taken over the displayed call, and update the controls."""
+        """Update the controls to show whether a person is speaking in the caller's place."""
         assert self.current_call and self.takeover_bar
         run, call = self.current_call
         was_taken_over = self.takeover_bar.state.held
@@ -177,7 +177,7 @@ class CallView(QWidget):
         self._show_attempt()
 
     def set_status(self, status: CallStatus) -> None:
-        """Update the view for the call's status, and switch to a newer attempt if one has begun."""
+        """Show the call's new status. If the call is being retried, display the new attempt."""
         assert self.current_call
         run, call = self.current_call
         if len(run.attempts(call.id)) > len(self._attempts):
@@ -214,7 +214,7 @@ class CallView(QWidget):
         self.transcript.highlight(number)
 
     def release(self) -> None:
-        """Stop reading and playing the call."""
+        """Stop polling the call's files for updates, and stop playing its audio."""
         self._poll_timer.stop()
         self.audio_panel.release()
         self.current_call = None
@@ -288,7 +288,9 @@ class CallView(QWidget):
             )
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction(f"Fork from turn {turn.number}…", lambda: self._start_fork(turn.number))
+            menu.addAction(
+                f"Fork the call from turn {turn.number}…", lambda: self._start_fork(turn.number)
+            )
             menu.popup(QCursor.pos())
 
     def _read_new_events(self) -> None:

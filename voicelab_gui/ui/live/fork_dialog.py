@@ -16,7 +16,9 @@ class ForkDialog(dialogs.Dialog):
     """Asks which caller and agent to use when continuing a stored call from one of its turns."""
 
     def __init__(self, parent: QWidget, workspace: Workspace, turn: int, agent: str) -> None:
-        super().__init__(parent, f"Fork from turn {turn}", "Fork", (600, 220))
+        super().__init__(
+            parent, f"Continue this call from turn {turn}", "Start new call", (600, 220)
+        )
         self.caller_picker = ComboBox("Caller")
         self.agent_picker = ComboBox("Agent")
         self.caller_picker.addItem("Be the caller yourself", True)
@@ -25,7 +27,7 @@ class ForkDialog(dialogs.Dialog):
         for file in workspace.files_of_kind("agent"):
             self.agent_picker.addItem(f"{file.name} ({file.path.name})", str(file.path))
         advice = (
-            f"The caller's turns before turn {turn} are replayed, then the call continues live. "
+            f"A new call repeats what the caller said before turn {turn}, then continues live. "
             "The transcript marks where the agent's replies differ from the original call."
         )
         self.set_content(

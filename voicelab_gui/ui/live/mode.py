@@ -66,8 +66,9 @@ class RunMode(Mode):
             "Choose a suite above and press Run. You will see and hear each call here.",
         )
         self._starting_page = empty_state(
-            "Getting ready",
-            "Calls begin once the models have loaded. Models are downloaded on first use only.",
+            "Preparing the run",
+            "Calls begin once the speech and language models have loaded. "
+            "A model is downloaded only the first time it is used.",
         )
         self._pages = QStackedWidget()
         for page in (self._idle_page, self._starting_page, self.call_view):
@@ -97,19 +98,20 @@ class RunMode(Mode):
         self.tasks.start(self, self._open_latest_run())
 
     async def refresh(self) -> None:
-        """Switch playback to the output device that is chosen in Settings."""
+        """Apply the current settings, by playing calls through the chosen output device."""
         self.call_view.use_chosen_speakers()
 
     def shutdown(self) -> None:
         self.call_view.release()
 
     def take_over_or_hand_back(self) -> None:
-        """Take the caller's place in the selected call, or give it back to the simulated caller."""
+        """Toggle whether the user or the automated caller speaks in the selected call."""
         if not self._model.is_running:
             return
         if not self._model.can_take_over:
             self.banner.show_message(
-                "To take over a call, run it on this machine instead of on the cluster."
+                "You cannot take the caller's place, because this call runs on a cluster. "
+                "To take over a call, run it on this machine."
             )
         elif call_id := self._shown_call_id:
             self._model.send_command(
@@ -124,9 +126,10 @@ class RunMode(Mode):
 
     @property
     def _can_follow(self) -> bool:
-        """Whether to switch automatically to a call that has just begun.
+        """Whether the list may automatically select a call that has just started.
 
-        The selected call must have finished, and no person may be acting as a caller.
+        To avoid disturbing the user, it may not while the selected call is unfinished or while a
+        person is acting as a caller.
         """
         model = self._model
         if not self._is_following or model.takeovers or not model.is_running or not model.run:

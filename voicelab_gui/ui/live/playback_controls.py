@@ -67,7 +67,7 @@ class PlaybackControls(QWidget):
         self.set_length(self._length, live=self._is_live)
 
     def reset(self, tracks: Sequence[Path]) -> None:
-        """Stop playback, replace the tracks and return to the start."""
+        """Load different audio tracks, stopping playback and rewinding to the start."""
         self.pause()
         self._tracks = tracks
         self.position = 0.0
@@ -90,9 +90,10 @@ class PlaybackControls(QWidget):
         return min(self._length, self._selection[1]) if self._selection else self._length
 
     def set_length(self, seconds: float, *, live: bool) -> None:
-        """Set the call's length in seconds.
+        """Tell the player how many seconds of audio the call has so far.
 
-        Unless playback is muted, a call in progress starts playing from its newest audio.
+        `live` means that the call is still in progress. The user should hear such a call as it
+        happens, so an idle player starts playing the newest audio, unless the user has muted it.
         """
         self._length = seconds
         self._is_live = live
@@ -101,9 +102,10 @@ class PlaybackControls(QWidget):
         self._refresh()
 
     def set_suspended(self, suspended: bool) -> None:
-        """Turn this widget's audio output off or back on.
+        """Silence this player while `suspended` is true.
 
-        Output is off while a person's microphone is open, because the engine plays the agent then.
+        This is used while the user talks to the agent by microphone. The process that runs the call
+        plays the agent's voice then, so the user would otherwise hear it twice.
         """
         if suspended != self._is_suspended:
             self._is_suspended = suspended

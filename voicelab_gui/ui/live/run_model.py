@@ -29,9 +29,9 @@ CallStatus = Literal["waiting", "calling", "scoring"] | Outcome
 
 @dataclass(frozen=True)
 class RunTotals:
-    """A run's number of unfinished calls, and a summary of which metrics ran.
+    """Counts for one run: how many calls are unfinished, and which metrics scored the calls.
 
-    Finding these figures requires reading every call.
+    Computing the counts is slow, because every call must be read from disk.
     """
 
     metric_summary: "MetricCoverage"
@@ -39,7 +39,7 @@ class RunTotals:
 
     @classmethod
     def read(cls, run: RunFolder) -> "RunTotals":
-        """Read every call of a run. This is slow, so call it in a thread."""
+        """Compute a run's totals by reading all its calls. This is slow, so use a thread."""
         from voicelab_gui.reports.metric_coverage import summarise_metric_coverage
 
         return cls(summarise_metric_coverage(run), run.count_unfinished())
@@ -136,7 +136,7 @@ class RunModel:
             self.running_changed.notify()
 
     def stop(self) -> None:
-        """Ask the engine to hang up every call and end the run, if a run is in progress."""
+        """Ask the process that runs the calls to hang them all up and end the current run."""
         if self._engine:
             self._engine.stop()
 
@@ -149,14 +149,17 @@ class RunModel:
             self._engine.send(command)
 
     def shutdown(self) -> None:
-        """Stop the run, forget it and ignore later updates, because the window is closing."""
+        """Prepare for the window to close: stop the run and ignore its further updates."""
         self._is_shut_down = True
         self.stop()
         self.takeovers.clear()
         self._set_run(None, [], [])
 
     async def open_run(self, path: Path) -> None:
-        """Show a stored run, unless a new run starts while it is being read."""
+        """Load the stored run at `path` and make it the displayed run.
+
+        If the user starts a new run during loading, the new run is displayed instead.
+        """
 
         def read() -> tuple[RunFolder, list[CallStatus], RunTotals]:
             run = RunFolder.open(path)

@@ -1,4 +1,4 @@
-"""The notes above Run mode's list of calls."""
+"""The panel that shows a run's warnings and Resume button, above the list of calls."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -51,7 +51,8 @@ class RunNotes(QWidget):
         lines = notices[:_MAX_NOTICES_SHOWN]
         if len(notices) > _MAX_NOTICES_SHOWN:
             lines.append(
-                f"More warnings are shown in Results ({len(notices) - _MAX_NOTICES_SHOWN})."
+                f"Open this run in Results for more warnings "
+                f"({len(notices) - _MAX_NOTICES_SHOWN} not shown here)."
             )
         self.notes_label.show_message("\n".join(lines), "warning")
         self.setVisible(bool(notices or remaining or self.metrics_note.counts.text()))

@@ -1,4 +1,4 @@
-"""Saves a finished call as a scenario."""
+"""The dialog that turns a finished call into a test scenario that can be run again."""
 
 import json
 from functools import partial
@@ -28,14 +28,16 @@ class SaveAsTestDialog(dialogs.Dialog):
     """Asks for the name, type of caller and metrics of a scenario that is made from a call."""
 
     def __init__(self, parent: QWidget, source: SourceCall, name: str) -> None:
-        super().__init__(parent, "Save as a test", "Save as test", (680, 440))
+        super().__init__(parent, "Save this call as a test scenario", "Save as test", (680, 440))
         self.name = line_field(name, "Name")
         self.caller_picker = ComboBox("Caller")
         recorded = "recordings" if source.record.tracks or source.record.mixed_track else "lines"
         self.caller_picker.addItem(
-            f"Scripted: repeats the caller's {recorded} from this call", "replay"
+            f"Scripted caller: repeats the caller's {recorded} from this call", "replay"
         )
-        self.caller_picker.addItem("Simulated: makes the same request in different words", "brief")
+        self.caller_picker.addItem(
+            "Simulated caller: makes the same request in different words", "brief"
+        )
         self.metric_list = QListWidget()
         self.metric_list.setAccessibleName("Metrics")
         self.metric_list.setProperty("role", "field")
@@ -51,8 +53,8 @@ class SaveAsTestDialog(dialogs.Dialog):
                 Qt.CheckState.Checked
             )
         advice = (
-            "These metrics expect the agent to do what it did in this call. "
-            "Untick any where the agent was wrong."
+            "Each metric below checks that the agent repeats something it did in this call. "
+            "Untick a metric if that behaviour was a mistake."
         )
         fields = {"Name": self.name, "Caller": self.caller_picker, "Metrics": self.metric_list}
         rows = (labelled_row(title, field, _LABEL_WIDTH) for title, field in fields.items())
@@ -98,9 +100,11 @@ async def save_as_test(
 def _find_or_create_suite(
     agent: str, workspace: Workspace, change: ProjectChange, mode: str
 ) -> Path | None:
-    """Return a suite that calls `agent`, preferring the selected suite, or else create a suite.
+    """Return the path of the test suite that a new scenario for `agent` should be added to.
 
-    If the project has no file for the agent, this returns the selected suite, which may be None.
+    This is a suite that already tests the agent, preferably the one selected in the window. If no
+    suite does, one is created. Creating one needs the agent's file, so if the project lacks that
+    file, the selected suite (or None) is returned.
     """
     selected_suite = workspace.selected_suite
     agent_paths = [file.path for file in workspace.files_of_kind("agent") if file.name == agent]

@@ -42,9 +42,9 @@ class _LevelMeter(QProgressBar):
 
 
 class TakeoverBar(QFrame):
-    """The microphone, typing and hang-up controls for a person who has taken over a call.
+    """The microphone, typing and hang-up controls for a person who is acting as the caller.
 
-    Only this bar asks the engine to open the microphone, so it tracks the microphone's state.
+    The bar also tracks whether the microphone is open, because no other widget opens it.
     """
 
     microphone_changed = Signal(bool)
@@ -58,7 +58,7 @@ class TakeoverBar(QFrame):
         self._call_id = ""
         self._is_voice = True
         self._requested_microphone: MicrophoneMode = "closed"
-        self.input_mode_picker = ComboBox("Input mode")
+        self.input_mode_picker = ComboBox("How you talk to the agent")
         for name, title in _INPUT_MODES.items():
             self.input_mode_picker.addItem(title, name)
         self.input_mode_picker.setCurrentIndex(
@@ -69,10 +69,10 @@ class TakeoverBar(QFrame):
         self.talk_button.setToolTip("Hold this button or the Space bar while you speak")
         self.mute_button = button("Mute", None, "microphone-off")
         self.mute_button.setCheckable(True)
-        self.meters = _LevelMeter("Your audio level"), _LevelMeter("The agent's audio level")
+        self.meters = _LevelMeter("Your microphone level"), _LevelMeter("The agent's audio level")
         devices_button = icon_button(
             "tune-vertical",
-            "Devices and sound check",
+            "Choose and test audio devices",
             workspace.tasks.make_callback(self, self._open_audio_settings),
         )
         levels = (label("You", "caller"), self.meters[0], label("Agent", "agent"), self.meters[1])
@@ -89,7 +89,7 @@ class TakeoverBar(QFrame):
             "Send the typed digits as keypad presses",
             lambda: self._send_typed_text("press"),
         )
-        self.hand_back_button = button("Hand back", self._hand_back, "robot-outline")
+        self.hand_back_button = button("Hand call back", self._hand_back, "robot-outline")
         self.hand_back_button.setToolTip(
             "Stop being the caller, and let the scripted or simulated caller continue the call"
         )
@@ -114,7 +114,7 @@ class TakeoverBar(QFrame):
 
     @property
     def is_microphone_active(self) -> bool:
-        """Whether the microphone is open, or the engine has been asked to open it."""
+        """Whether the user's microphone is on, or a request to turn it on is pending."""
         return self._requested_microphone != "closed" or self.state.microphone_open
 
     def show_state(
@@ -195,7 +195,7 @@ class TakeoverBar(QFrame):
 
     async def _open_audio_settings(self) -> None:
         self._set_microphone("closed")
-        dialog = dialogs.Dialog(self.window(), "Devices and sound check", "Done", (720, 300))
+        dialog = dialogs.Dialog(self.window(), "Choose and test audio devices", "Done", (720, 300))
         dialog.set_content(AudioPage(self._workspace))
         dialog.cancel_button.hide()
         await dialogs.run_dialog(dialog)

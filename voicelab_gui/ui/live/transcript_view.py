@@ -54,7 +54,9 @@ class TurnBubble(QFrame):
         self._remarks_label = label(role="muted", wrap=True)
         self._remarks_label.hide()
         self._annotation_label = label(role="muted")
-        self.fork_button = icon_button("source-fork", "Fork from here", self.fork_requested.emit)
+        self.fork_button = icon_button(
+            "source-fork", "Fork: continue from this turn in a new call", self.fork_requested.emit
+        )
         self.fork_button.hide()
         header = row(
             label(speaker.capitalize(), speaker),
@@ -95,17 +97,19 @@ class TurnBubble(QFrame):
         remarks = []
         if turn.played is not None and turn.played.strip() != turn.intended.strip():
             remarks.append(
-                f"Cut off after: {turn.text}" if turn.text else "None of this turn was played."
+                f"Cut off after saying: {turn.text}"
+                if turn.text
+                else "This turn was cut off before any of it was spoken."
             )
         elif turn.cut_off:
-            remarks.append("Cut off.")
+            remarks.append("This turn was cut off.")
         if turn.is_misheard:
             remarks.append(f"Transcribed as: {turn.heard or '(nothing)'}")
         if stages:
             stage_times = ", ".join(
                 f"{name} {format_duration(ms / 1000)}" for name, ms in stages.items()
             )
-            remarks.append(f"Timing reported by the agent: {stage_times}")
+            remarks.append(f"Processing times reported by the agent: {stage_times}")
         self._remarks_label.setText(_shorten("\n".join(remarks)))
         self._remarks_label.setVisible(bool(remarks))
         if turn.reasoning:
@@ -114,7 +118,7 @@ class TurnBubble(QFrame):
     def _show_reasoning(self, text: str) -> None:
         if self.reasoning is None:
             self.reasoning = CollapsibleSection(
-                "Reasoning (not spoken)", self._make_reasoning_label
+                "Model's reasoning (not spoken)", self._make_reasoning_label
             )
             self._layout.addWidget(self.reasoning)
         self._reasoning_text = _shorten(text)
@@ -192,7 +196,8 @@ class TranscriptView(ScrollPage):
                 case ev.Reasoned():
                     if event.turn is None:
                         self._add_remark(
-                            "information-outline", "The model returned reasoning but no reply."
+                            "information-outline",
+                            "The language model returned only its reasoning, with no reply to say.",
                         )
                     else:
                         changed_turns.add(event.turn)
@@ -212,7 +217,7 @@ class TranscriptView(ScrollPage):
                         text = (
                             "A person took over the call."
                             if is_human
-                            else "The person handed the call back."
+                            else "The person handed the call back to the automated caller."
                         )
                         self._add_remark("account-voice" if is_human else "robot-outline", text)
                 case ev.Noted():

@@ -42,11 +42,11 @@ _STATISTICS = {
     "Worst latency": "The longest time from the end of a caller's turn to the agent's reply",
     "Greeting delay": "How long the agent took to greet the caller",
     "Longest silence": "The longest silence when the agent should have been speaking",
-    "Time to stop": "The longest that the agent took to stop talking when interrupted",
+    "Time to stop talking": "The longest time the agent kept talking after being interrupted",
     "Agent talk share": "The agent's share of the total speaking time",
-    "Machine lag": "The furthest that this machine fell behind real time during the call",
-    "Tokens": "The input and output tokens of all model requests",
-    "Model cost": "The cost of all model requests",
+    "Machine lag": "The longest that this computer fell behind, which can distort call timings",
+    "Tokens": "The input and output tokens of all AI model requests in this call",
+    "Model cost": "The cost of all AI model requests in this call, in US dollars",
 }
 """The name and explanation of each statistic, in the order in which they are shown."""
 
@@ -65,12 +65,18 @@ class VerdictPane(ScrollPage):
         self._add_statistics()
 
     def show_pending(self, status: str, metrics: Sequence[str], instructions: str = "") -> None:
-        """List the metrics that will run, and the instructions for a person who has taken over."""
+        """Show the pane for a call that has no scores yet, listing the metrics that will run.
+
+        `instructions` tells a person who is acting as the caller what to do in the call.
+        """
         self._clear_and_show_status(status, None)
         if instructions:
             text = make_selectable(label(instructions[:_MAX_INSTRUCTION_CHARACTERS], wrap=True))
             self.add(
-                frame(column(label("Your instructions", "caller"), text, margin=10), "caller-turn")
+                frame(
+                    column(label("Your instructions as the caller", "caller"), text, margin=10),
+                    "caller-turn",
+                )
             )
         self.add(label("The call will be scored when it ends.", "hint", wrap=True))
         for name in metrics:
@@ -78,7 +84,7 @@ class VerdictPane(ScrollPage):
         self._add_statistics()
 
     def show_verdict(self, verdict: Verdict, record: CallRecord, *actions: QWidget) -> None:
-        """Show a verdict and its scores. The widgets in `actions` go under the outcome."""
+        """Show a finished call's outcome, then the buttons in `self.actions`, then its scores."""
         self._clear_and_show_status(verdict.outcome, verdict)
         for action in actions:
             self.add(action)
@@ -109,7 +115,7 @@ class VerdictPane(ScrollPage):
             "Worst latency": _format_ms(max(latencies, default=None)),
             "Greeting delay": _format_ms(timing.get("greeting_ms")),
             "Longest silence": _format_ms(timing.get("dead_air_ms")),
-            "Time to stop": _format_ms(timing.get("yield_ms")),
+            "Time to stop talking": _format_ms(timing.get("yield_ms")),
             "Agent talk share": "–" if talk_ratio is None else f"{talk_ratio:.0%}",
             "Machine lag": _format_ms(timing.get("tester_late_ms")),
             "Tokens": f"{tokens:,}",
@@ -156,9 +162,8 @@ class VerdictPane(ScrollPage):
 def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
     """Return whether the metrics' scores already explain why a call did not pass.
 
-    If so, the pane need not show the call's overall reason as well. The reason is a repeat when the
-    scores decided the outcome. If the call's ending decided the outcome, the reason gives
-    information that no score has.
+    The pane uses this to hide the call's overall reason when it would only repeat a score. The
+    result is False when the call failed because of how it ended, such as the agent not replying.
     """
     ending = record.end_event
     if ending is None or ending.reason == "no_reply":

@@ -70,9 +70,10 @@ class TimelineMarks:
     def covered_columns(
         self, name: str, left: float, right: float, width: int
     ) -> NDArray[np.bool_]:
-        """Return which pixel columns show one kind of activity, such as "caller" or "pauses".
+        """Return the timeline's pixel columns in which an activity, such as "pauses", occurs.
 
-        `left` and `right` are in seconds. A text message has no duration but covers one column.
+        The timeline is `width` pixels wide and runs from `left` to `right` seconds. A text message
+        has no duration, so it is given one column to keep it visible.
         """
         starts, ends = np.floor((self.spans[name].T - left) * width / (right - left)).astype(int)
         steps = np.zeros(width + 1, int)
@@ -184,7 +185,11 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
     def muted_columns(
         self, who: Speaker | None, left: float, right: float, width: int
     ) -> NDArray[np.bool_]:
-        """Return which pixel columns of a waveform show only a speaker hidden in the legend."""
+        """Return a mask of the waveform's pixel columns that belong to a hidden speaker.
+
+        The user hides a speaker by clicking the legend. `who` is the waveform's speaker, or None if
+        it mixes both speakers. A column in which a visible speaker also talks is not masked.
+        """
         hidden_columns = np.full(width, who in self.hidden)
         if who or self.hidden.isdisjoint(SPEAKERS):
             return hidden_columns

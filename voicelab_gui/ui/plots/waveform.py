@@ -27,9 +27,10 @@ _MAX_HOVER_CHARACTERS = 200
 
 
 def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden: set[str]) -> str:
-    """Return the hover text for the turns, pauses, overlaps and tool calls at a time in a call.
+    """Return the tooltip that describes what happens `at` seconds into a call.
 
-    `tolerance_s` is how far the pointer may be from a turn. A tool call has three times as much.
+    It lists turns, pauses, overlapping speech and tool calls. A turn is included if it is within
+    `tolerance_s` seconds of `at`, and a tool call if it is within three times that distance.
     """
     record = marks.record
     lines = []
@@ -39,7 +40,7 @@ def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden:
             if reply := next((reply for reply in find_replies(record) if reply.turn is turn), None):
                 heading += f", latency {format_duration(reply.latency_ms / 1000)}"
             lines.append(heading)
-            texts = (("Intended", turn.intended), ("Transcribed", turn.heard))
+            texts = (("Intended words", turn.intended), ("Transcribed words", turn.heard))
             lines += [
                 f"{name}: {shorten(text, _MAX_HOVER_CHARACTERS, placeholder='…')}"
                 for name, text in texts
@@ -47,7 +48,7 @@ def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden:
             ]
     for name, title, transitions in (
         ("pauses", "Pause", marks.gaps),
-        ("overlaps", "Overlap", marks.overlaps),
+        ("overlaps", "Overlapping speech", marks.overlaps),
     ):
         lines += [
             f"{title}, {transition.first.speaker} then {transition.second.speaker}: "

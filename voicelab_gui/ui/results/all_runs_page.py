@@ -70,7 +70,7 @@ class AllRunsPage(QWidget):
             )
         self.folder_button = button("Add folder…", None, "folder-plus-outline")
         self.folder_button.setToolTip(
-            "List the Voice Lab or EVA runs that are stored in another folder"
+            "List the runs in another folder, made by Voice Lab or by EVA, a voice agent benchmark"
         )
         self.report_button = button("Report…", None, "file-chart-outline")
         self.report_button.setToolTip("Save a report on the runs in this list")
@@ -104,7 +104,7 @@ class AllRunsPage(QWidget):
         )
 
     def show_runs(self, runs: Mapping[Path, IndexedRun], preferences: RunPreferences) -> None:
-        """Replace the listed runs. Each filter keeps its value if some run still has that value."""
+        """Display a new list of runs, keeping each filter choice that still matches a run."""
         self._runs, self._preferences = runs, preferences
         entries = [entry for run in runs.values() for entry in run.entries]
         options = {
@@ -161,7 +161,9 @@ class AllRunsPage(QWidget):
         if self._runs:
             return empty_state("No matching runs", "Change or clear the filters above.")
         return empty_state(
-            "No runs yet", "Run a suite, or add a folder that contains Voice Lab or EVA runs."
+            "No runs yet",
+            "Run a suite, or add a folder of runs made by Voice Lab or by EVA, "
+            "a voice agent benchmark.",
         )
 
     def _make_ranking_tab(self) -> QWidget:
@@ -185,7 +187,7 @@ class AllRunsPage(QWidget):
             return self._make_empty_state()
         page = ScrollPage(spacing=10)
         aggregation_picker = ComboBox(
-            "How repeats are combined in the accuracy and experience chart"
+            "How the chart of accuracy against caller experience combines a scenario's repeats"
         )
         for aggregation in AGGREGATIONS:
             aggregation_picker.addItem(aggregation, aggregation)
@@ -212,9 +214,7 @@ class AllRunsPage(QWidget):
             "agent in the suite is better on one axis without being worse on the other.",
             "hint",
         )
-        page.add(
-            frame(row(hint, STRETCH, label("Accuracy and experience:", "hint"), aggregation_picker))
-        )
+        page.add(frame(row(hint, STRETCH, label("Combine repeats:", "hint"), aggregation_picker)))
         page.add(make_legend(self._summary.series_names))
         return page
 
@@ -222,7 +222,10 @@ class AllRunsPage(QWidget):
         if not self.entries:
             return self._make_empty_state()
         if not (charts := self._summary.build_metric_charts()):
-            return empty_state("No scores", "No metric applied to any call in these runs.")
+            return empty_state(
+                "No scores",
+                "No metric applied to any call in these runs, so there is nothing to chart.",
+            )
         page = ScrollPage(spacing=10)
         hint = (
             "The bars show mean scores in each agent's latest run, with 95% confidence intervals. "

@@ -101,10 +101,10 @@ class CallPage(CallView):
         try:
             expected = self._run.expected_state(self._call)
         except InputError as error:
-            return empty_state("The expected state cannot be read", str(error))
+            return empty_state("The scenario's expected tool data cannot be read", str(error))
         if actual is None and expected is None:
             return empty_state(
-                "No state",
+                "No tool data for this call",
                 "State is the data that tools read and change, such as bookings. The scenario "
                 "defines no state, and the agent did not report any.",
             )
@@ -117,11 +117,13 @@ class CallPage(CallView):
         reference_title = "Expected"
         reference_state: object = expected
         if expected is None:
-            reference_title = "Before the call"
+            reference_title = "Data before the call"
             reference_state = self.record.start_event.initial_state
-            differences = ["The scenario has no expected state to compare with."]
+            differences = [
+                "The scenario does not say what the tools' data should be after the call."
+            ]
         elif any(scores[name].status == "pass" for name in names if name in scores):
-            differences = ["The metric found that the tools' final data matches the expected data."]
+            differences = ["After the call, the tools' data matched what the scenario expects."]
         else:
             metric_details = [
                 line
@@ -155,7 +157,8 @@ class CallPage(CallView):
             page.add(
                 make_selectable(
                     label(
-                        text[:_MAX_TEXT_LENGTH] or "Not recorded for this call.",
+                        text[:_MAX_TEXT_LENGTH]
+                        or "This information was not recorded for this call.",
                         "" if text else "hint",
                         wrap=True,
                     )

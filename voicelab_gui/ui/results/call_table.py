@@ -70,7 +70,7 @@ _COLUMNS: dict[str, TableColumn[IndexRow]] = {
         "Median latency", 125, lambda call: _make_number_cell(call.latency_ms, "ms")
     ),
     "cost_usd": TableColumn("Cost", 80, lambda call: _make_number_cell(call.cost_usd, "usd")),
-    "cause": TableColumn("Cause", 200, lambda call: TableCell(call.cause)),
+    "cause": TableColumn("Cause of failure", 200, lambda call: TableCell(call.cause)),
 }
 """The columns that every run has. Each key is the column's sort key in the run's index."""
 
@@ -96,7 +96,7 @@ class CallTable(QWidget):
         for title, value in (
             ("All outcomes", ""),
             *((STATUS_LABELS[outcome], outcome) for outcome in OUTCOMES),
-            ("Flaky", "flaky"),
+            ("Flaky scenarios", "flaky"),
         ):
             self.outcome_filter.addItem(title, value)
         self.agent_filter.addItem("All agents", "")
@@ -114,9 +114,7 @@ class CallTable(QWidget):
         self._clear_cause_button = link_button(
             "", lambda: self.set_query(replace(self.query, cause="")), "close"
         )
-        self._clear_cause_button.setToolTip(
-            "Stop showing only the calls with this cause of failure"
-        )
+        self._clear_cause_button.setToolTip("Clear the filter on this cause of failure")
         self.count_label = label(role="hint")
         self._columns = [_COLUMNS[name] for name in SORT_COLUMNS] + [
             TableColumn(metric, _METRIC_COLUMN_WIDTH, partial(_make_score_cell, metric))

@@ -149,9 +149,11 @@ class ComparePage(QWidget):
                 for change in changes
             ]
             details.add(
-                make_static_table("Changes", ("Setting", "A", "B"), cells, (260, 280))
+                make_static_table(
+                    "Settings that differ between A and B", ("Setting", "A", "B"), cells, (260, 280)
+                )
             ).setFixedHeight(34 + 26 * min(30, len(cells)))
-        self.pair_picker = ComboBox("Calls to show")
+        self.pair_picker = ComboBox("Pair of calls to show side by side")
         self.pair_picker.addItems([title for title, _, _ in pairs])
 
         def make_call_cards() -> QWidget:
@@ -186,7 +188,7 @@ class ComparePage(QWidget):
         header = row(
             icon_label(status_icon(outcome)),
             reason,
-            link_button("Open", partial(self.call_requested.emit, run.path, call.id)),
+            link_button("Open call", partial(self.call_requested.emit, run.path, call.id)),
         )
         header.setStretch(1, 1)
         return frame(column(header, transcript, margin=6), "card")

@@ -28,14 +28,17 @@ _MAX_OPEN_CALLS = 12
 
 @dataclass(frozen=True)
 class _OpenCall:
-    """A cached page for one call, with the run data it shows, for detecting a stale page."""
+    """A cached page that shows one call, and the version of the run it was built from.
+
+    Keeping the run makes it possible to close the page when the run changes on disk.
+    """
 
     run: IndexedRun
     page: CallPage
 
 
 class ResultsMode(Mode):
-    """Shows the runs of a ResultsModel, and offers the actions on a run."""
+    """The window's Results screen, for browsing, comparing and reporting on stored runs."""
 
     REFRESHES_AFTER_RUN = True
 
@@ -156,7 +159,7 @@ class ResultsMode(Mode):
         self.run_page = None
 
     def _add_call_page(self, key: tuple[Path, str], run: IndexedRun, page: CallPage) -> None:
-        """Keep a new call page, and close the oldest pages if there are too many."""
+        """Cache the page that shows a call, closing the oldest pages if the cache is full."""
         page.repeat_chosen.connect(partial(self._start_showing_call, run.path))
         page.run_requested.connect(self.run_requested)
         page.test_created.connect(self.file_requested)
@@ -175,7 +178,7 @@ class ResultsMode(Mode):
         self.all_runs_page.show_runs(self.model.runs, self.model.load_preferences())
 
     def _replace_outdated_pages(self) -> None:
-        """Close the pages of runs that have changed or gone, and reopen the changed run."""
+        """Close the call pages of changed or deleted runs, and update the open run's page."""
         runs = self.model.runs
         for key, open_call in list(self._open_calls.items()):
             if runs.get(open_call.run.path) is not open_call.run:

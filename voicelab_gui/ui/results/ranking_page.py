@@ -70,7 +70,9 @@ class RankingPage(ScrollPage):
     def _make_table(self, ranking: Ranking) -> QTableView:
         agents = ranking.agents
         rows = [_make_row(agent, is_leader=agent is agents[0]) for agent in agents]
-        view = make_static_table(f"Agents on {ranking.suite}", _COLUMN_TITLES, rows, (100,))
+        view = make_static_table(
+            f"Ranking of agents in the suite {ranking.suite}", _COLUMN_TITLES, rows, (100,)
+        )
         view.setFixedHeight(40 + 26 * min(_MAX_VISIBLE_ROWS, len(rows)))
         for number, title in enumerate(_COLUMN_TITLES):
             fit_column(view, number, (title, *(cells[number].text for cells in rows)))

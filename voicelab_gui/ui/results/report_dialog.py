@@ -68,4 +68,4 @@ async def make_report(
             write_reports(report, {report_format: path}, audio=audio)
 
         await write_in_thread(write)
-        workspace.banner.show_message(f"Wrote {shorten_path(path)}.")
+        workspace.banner.show_message(f"Wrote the report to {shorten_path(path)}.")

@@ -76,7 +76,7 @@ class ResultsModel:
         if not paths:
             raise InputError(
                 f"No runs were found in {folder}. Choose the folder of one run, or a folder "
-                "that contains runs, such as EVA's output folder."
+                "that contains runs. Runs made by EVA, a voice agent benchmark, can also be read."
             )
         if not all(path in self.runs or self._project in path.parents for path in paths):
             preferences = self.load_preferences()
@@ -87,7 +87,7 @@ class ResultsModel:
         return any(map(run.path.is_relative_to, self.load_preferences().extra_folders))
 
     def remove_added_folder(self, run: IndexedRun) -> None:
-        """Stop listing the added folder that contains this run. Its files are not changed."""
+        """Undo `add_folder` for the folder that contains `run`. No files are deleted."""
         preferences = self.load_preferences()
         preferences.set_extra_folders(
             [folder for folder in preferences.extra_folders if not run.path.is_relative_to(folder)]
@@ -110,12 +110,12 @@ class ResultsModel:
 
     @property
     def baseline(self) -> IndexedRun | None:
-        """The run that is pinned as the baseline, if there is one and it is still listed."""
+        """The run that the user chose to compare other runs with, or None if none is listed."""
         path = self.load_preferences().baseline
         return self.runs.get(path) if path else None
 
     def toggle_baseline(self, run: IndexedRun) -> None:
-        """Pin a run as the baseline, or unpin it if it is the baseline already."""
+        """Make `run` the baseline that other runs are compared with, or unset it if it is."""
         preferences = self.load_preferences()
         preferences.set_baseline(None if preferences.baseline == run.path else run.path)
         self.preferences_changed.notify()
@@ -155,7 +155,7 @@ class ResultsModel:
 def read_call_and_repeats(
     run: IndexedRun, call_id: str
 ) -> tuple[PlannedCall, list[tuple[PlannedCall, Outcome]]]:
-    """Return a call, and every repeat of its scenario and agent with that repeat's outcome."""
+    """Read a call, and list the run's calls of the same scenario and agent with their outcomes."""
     calls = run.folder.info.calls
     call = next(candidate for candidate in calls if candidate.id == call_id)
     repeats = [

@@ -42,7 +42,10 @@ _COST_CAPTIONS = {"stt": "for speech-to-text", "tts": "for text-to-speech"}
 
 
 class RunPage(QFrame):
-    """Shows one run. The page's buttons do nothing until ResultsMode connects them."""
+    """The page that shows one run's calls, summary and failures.
+
+    The page only creates its buttons, such as Rename. Its owner, ResultsMode, handles their clicks.
+    """
 
     def __init__(self, run: IndexedRun, banner: Banner) -> None:
         super().__init__()
@@ -53,12 +56,13 @@ class RunPage(QFrame):
         self.rerun_button = button("Run failed calls again", None, "replay")
         self.report_button = button("Report…", None, "file-chart-outline")
         self.baseline_button = button("Pin as baseline", None, "pin-outline")
-        self.baseline_button.setToolTip("The baseline is the run that other runs are compared with")
+        self.baseline_button.setToolTip("Pin a run as the baseline to compare other runs with it")
         self.rename_button = button("Rename…", None, "pencil-outline")
         self.delete_button = button("Delete…", None, "delete-outline")
         self.unlist_button = button("Remove from list", None, "folder-remove-outline")
         self.unlist_button.setToolTip(
-            "Stop listing the added folder that contains this run. No files are deleted."
+            "Remove this run's folder, which you added earlier, from the list of runs. "
+            "No files are deleted."
         )
         title_row = row(
             self.title,
@@ -167,7 +171,11 @@ class RunPage(QFrame):
             stat_card(format_chart_value(cost, "usd"), _COST_CAPTIONS.get(role, f"for the {role}"))
             for role, cost in sorted(overview.costs.items())
         ]
-        page.add(label("Model cost" if costs else "No model usage was recorded.", "heading"))
+        page.add(
+            label(
+                "Model cost" if costs else "No AI model usage was recorded for this run.", "heading"
+            )
+        )
         page.add(frame(row(*costs, STRETCH, spacing=10)))
 
     def _fill_failures_tab(self, page: ScrollPage, overview: RunOverview) -> None:

@@ -20,7 +20,7 @@ from voicelab_gui.ui.widgets.tables import (
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.util.text import format_duration, format_timestamp
 
-_COLUMN_TITLES = ("Time", "Kind", "Timeline", "Description")
+_COLUMN_TITLES = ("Time", "Step", "Timeline", "Description")
 _KIND_FILTERS: list[tuple[str, tuple[TraceStepKind, ...]]] = [
     ("Turns", ("caller", "agent")),
     ("Tools", ("tool",)),

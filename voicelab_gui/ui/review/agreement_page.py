@@ -72,7 +72,7 @@ class AgreementPage(ScrollPage):
                 f"agreement on {format_count(agreement.labels, 'label')}",
             ),
             stat_card(f"{agreement.baseline:.0%}", "by always guessing your most common label"),
-            stat_card(agreement.kappa_text, "Cohen's κ, with its 95% interval"),
+            stat_card(agreement.kappa_text, "Cohen's κ (agreement beyond chance), 95% interval"),
         )
         self.add(frame(row(*cards, spacing=10)))
         self.add(frame(row(label(review.advice(), wrap=True), margin=10), "notice"))
@@ -84,7 +84,7 @@ class AgreementPage(ScrollPage):
             "school-outline",
         )
         examples_button.setToolTip(
-            "Add calls that you and the judge disagree on, as examples for the judge"
+            "Teach the judge model: add the calls that it rated differently from you as examples"
         )
         examples_button.setEnabled(bool(disagreements))
         self.try_button = JobButton(
@@ -151,7 +151,8 @@ class AgreementPage(ScrollPage):
         workspace.banner.show_message(
             f"Added {format_count(len(examples), 'example')} to "
             f"{', '.join(path.name for path in change.texts)}. "
-            "Save to keep the change. Calls used as examples do not count towards agreement."
+            "Save to keep the change. Calls used as examples are left out when measuring "
+            "how often the judge agrees with you."
         )
 
     async def _test_metric(self, review: JudgeReview) -> str:
@@ -163,14 +164,16 @@ class AgreementPage(ScrollPage):
         try:
             metric = Judge.model_validate(data)
         except ValueError:
-            raise InputError("The metric has problems. Fix them before you test it.") from None
+            raise InputError(
+                "The metric cannot be tested, because its settings are invalid. Fix them first."
+            ) from None
         models = self._workspace.active_models()
         before, after = await self.try_button.run_in_subprocess(
             evaluate_revised_judge, review, metric, models
         )
         return (
             f"With {models.judge.model} as the judge, agreement is {after.accuracy:.0%} "
-            f"and κ is {after.kappa_text}. "
+            f"and κ is {after.kappa_text} (Cohen's κ measures agreement beyond chance). "
             f"Before, agreement was {before.accuracy:.0%} and κ was {before.kappa_text}. "
             f"Tested on {format_count(after.labels, 'labelled call')}, "
             "excluding the metric's examples."
@@ -178,18 +181,20 @@ class AgreementPage(ScrollPage):
 
     async def _export_labels(self, review: JudgeReview) -> None:
         default_path = self._workspace.folder / f"{slugify(review.metric.name)}-labels.jsonl"
-        if path := await dialogs.ask_output_path(self, "Export for fine-tuning", default_path):
+        if path := await dialogs.ask_output_path(
+            self, "Export your labels for fine-tuning", default_path
+        ):
             count = await write_in_thread(partial(write_training_set, [review], path))
             self._workspace.banner.show_message(
                 f"Wrote {format_count(count, 'example')} to {shorten_path(path)}."
             )
 
     def _find_definitions(self, review: JudgeReview) -> list[_Definition]:
-        """Return the project's definitions of the judge metric that is under review.
+        """Find where the project's files define the AI-judged metric that is being reviewed.
 
-        A definition must have the same name and criterion. If the criterion has been edited, the
-        name is enough, provided that only one judge metric has it. Raises InputError if no
-        definition qualifies.
+        A definition matches if it has the same name and asks the judge the same question. The user
+        may have edited the question, so the name alone matches if only one judge metric has that
+        name. Raises InputError if nothing matches.
         """
         name = review.metric.name
         named: list[_Definition] = []

@@ -52,7 +52,8 @@ class LabellingPage(QStackedWidget):
         self.reason_field = QLineEdit(placeholderText="Reason for your label (optional; press W)")
         self.reason_field.setAccessibleName("Reason for your label")
         self.reason_field.setToolTip(
-            "The judge sees this reason if the call is added to the metric as an example"
+            "If you later use this call as an example to teach the judge model, "
+            "the judge is shown your reason too"
         )
         self.reason_field.setProperty("scratch", True)
         self.reason_field.returnPressed.connect(self.transcript.setFocus)
@@ -91,7 +92,7 @@ class LabellingPage(QStackedWidget):
             self._make_shortcut(keys).activated.connect(action)
 
     def show_metric(self, review: JudgeReview) -> None:
-        """Start labelling the unlabelled calls of a judge metric."""
+        """Show the calls that the user has yet to rate for one AI-judged metric."""
         self._queue = LabellingQueue(review)
         for shortcut in self._rating_shortcuts:
             shortcut.setEnabled(False)
@@ -160,7 +161,7 @@ class LabellingPage(QStackedWidget):
         self._context_panel.clear()
         for title, text in (
             (
-                "Is this true of every reply from the agent?"
+                "Does every reply from the agent meet this criterion?"
                 if metric.each_reply and not metric.scale
                 else "Criterion",
                 metric.criterion,

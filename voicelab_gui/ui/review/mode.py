@@ -23,7 +23,7 @@ from voicelab_gui.util.text import format_count
 from voicelab_gui.workflows.review.caller_comparison import CallerComparison
 from voicelab_gui.workflows.review.judge_review import JudgeReview
 
-_CALLER_COMPARISON_TITLE = "Simulated and human\ncallers compared"
+_CALLER_COMPARISON_TITLE = "Compare simulated\nand human callers"
 
 
 class ReviewMode(Mode):

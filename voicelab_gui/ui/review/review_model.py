@@ -17,9 +17,10 @@ from voicelab_gui.workflows.review.judge_review import (
 
 
 class ReviewModel:
-    """Holds the data that Review mode shows, and which judge metric is selected.
+    """Holds the data for the Review screen, where the user checks an AI judge's scores.
 
-    The data is the calls that a judge scored, and the results of human versus simulated callers.
+    It has the calls that each judge scored, the selected metric, and the pass rates of human and
+    simulated callers.
     """
 
     def __init__(self, project: Path) -> None:
