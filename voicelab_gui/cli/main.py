@@ -61,7 +61,10 @@ def execute(arguments: list[str]) -> int:
 
 
 def _adjust_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int:
-    """Change the exit status if output was lost, or if the project's code tried to exit."""
+    """Return a command's final exit status, which may replace `status` with an error status.
+
+    That happens if the output could not be written, or if the user's Python code called `sys.exit`.
+    """
     streams.stdout.flush()
     if (error := streams.stdout.error) and status != ExitStatus.BAD_INPUT:
         stderr_console.print(

@@ -35,9 +35,10 @@ class ModelSetup:
 
     @contextmanager
     def open_pool(self, *, show_progress: bool = True) -> Iterator[ModelPool]:
-        """Load the API keys, and yield a model pool that shows its progress on standard error.
+        """Load the API keys, and yield the ModelPool through which the command calls AI models.
 
-        This also reserves standard output for the command's result.
+        Progress, such as a download, is shown on standard error. Anything that a model prints is
+        also sent there, so that standard output holds only the command's result.
         """
         load_env_files(self._find_env_folders())
         reserve_stdout()

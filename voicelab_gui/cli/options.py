@@ -19,13 +19,18 @@ JsonOption = Annotated[
 
 RunArgument = Annotated[
     Path,
-    Argument(metavar="RUN", help="Read the run in this folder. A run made by EVA also works."),
+    Argument(
+        metavar="RUN",
+        help="Read the run in this folder. It may also be a results folder of EVA, a separate "
+        "voice agent benchmark.",
+    ),
 ]
 DatasetOption = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="For a run made by EVA, read the expected results from this EVA dataset file.",
+        help="Read each call's expected result from this dataset file. This applies only to "
+        "results from EVA, a separate voice agent benchmark.",
     ),
 ]
 RunFolderOption = Annotated[
@@ -47,20 +52,27 @@ MarginOption = Annotated[
     Option(
         min=0.001,
         max=1,
-        help="Treat two runs as the same if their pass rates are shown to differ by no more than "
-        "this. 0.1 means 10 percentage points.",
+        help="Set the largest difference in pass rate at which two runs still count as the "
+        "same. For example, 0.1 means 10 percentage points. The runs need enough calls "
+        "to show that the difference is this small.",
     ),
 ]
 FailOnOption = Annotated[
     Literal["worse", "inconclusive"] | None,
     Option(
         case_sensitive=False,
-        help="Choose whether an inconclusive comparison fails. By default it exits with status 3; "
-        'with "worse" it exits with 0. Calls that could not be judged still give status 3.',
+        help="Choose when comparing two runs fails the command. By default, the exit status "
+        "is 3 if the comparison is inconclusive. Use `--fail-on worse` to exit with 0 in "
+        "that case. Calls that could not be judged still give status 3.",
     ),
 ]
 StrictOption = Annotated[
-    bool, Option("--strict", help="Treat a metric that did not apply to any call as an error.")
+    bool,
+    Option(
+        "--strict",
+        help="Exit with an error if a metric was never scored because it did not apply to any "
+        "call.",
+    ),
 ]
 
 # These options ask for reports.
@@ -85,8 +97,10 @@ ClassifierOption = Annotated[
     Option(
         "--classifier",
         metavar="WHICH",
-        help="Choose the classifier to test: rule (the default), llm, local, rasa, a URL, "
-        "FILE.py[:FUNCTION], or a classifier's settings file.",
+        help="Choose the intent classifier to test. Give a built-in type: `rule` (keyword "
+        "rules, the default), `llm` (a language model), `local` (learns from --examples) "
+        "or `rasa` (a Rasa server). For your own classifier, give a URL, "
+        "FILE.py[:FUNCTION] or a settings file.",
         rich_help_panel=INTENTS_HELP_PANEL,
     ),
 ]
@@ -94,7 +108,7 @@ ModelOption = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="Use this language model for the llm classifier.",
+        help="With `--classifier llm`, classify the utterances with this language model.",
         rich_help_panel=INTENTS_HELP_PANEL,
     ),
 ]
@@ -102,7 +116,7 @@ ExamplesOption = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="Give the local classifier this test set as examples to learn from.",
+        help="With `--classifier local`, train the classifier on the utterances in this test set.",
         rich_help_panel=INTENTS_HELP_PANEL,
     ),
 ]
@@ -119,7 +133,7 @@ NoteOption = Annotated[
     str | None,
     Option(
         metavar="TEXT",
-        help="Store this note with the run in the evidence log.",
+        help="Save this note with the run's results, for example to say what you changed.",
         rich_help_panel=INTENTS_HELP_PANEL,
     ),
 ]
@@ -149,7 +163,7 @@ def require_baseline(fail_on: str | None, baseline: Path | None) -> None:
 
 
 def validate_options(model: type[Model], **values: Any) -> Model:
-    """Build a pydantic model from the values of options.
+    """Validate command-line option values, and return them as an instance of a pydantic class.
 
     Raises InputError, which names the first invalid value as it is spelt on the command line.
     """

@@ -57,7 +57,7 @@ class IntentRunOptions:
         loaded_set: IntentSet | None = None,
         report_paths: Iterable[Path | None] = (),
     ) -> IntentRun:
-        """Run the test set in `path`, and add the run to the evidence log.
+        """Run the intent test set in `path`, and append its results to the log of past runs.
 
         With `audio_settings`, the utterances are spoken and transcribed before they are
         classified. The speech models, API keys and prompts come from `suite_file`, if it is given.
@@ -86,7 +86,7 @@ class IntentRunOptions:
     def check_report_paths(
         self, report_paths: Iterable[Path | None], inputs: Iterable[Path] = ()
     ) -> None:
-        """Raise InputError if a report would overwrite an input file or the evidence log.
+        """Raise InputError if a report would overwrite an input file or the log of past runs.
 
         The log's path is refused even if the log does not exist yet.
         """
@@ -98,7 +98,7 @@ class IntentRunOptions:
         check_outputs(files, [*inputs, *logs])
 
     def load_logged_run(self, number_or_id: str | None) -> IntentRun:
-        """Load a run from the evidence log. Without a number or id, load the latest run."""
+        """Load a past intent test run by its number or id. The default is the latest run."""
         evidence = EvidenceLog(self.log_path)
         entries = load_log_entries(evidence)
         entry = find_log_entry(entries, number_or_id) if number_or_id else entries[-1]
@@ -162,7 +162,9 @@ def run_intent_file(
         print_utterance_table(sorted(run.results, key=lambda result: result.outcome == "pass"))
         totals = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
         stdout_console.print(safe_text(f"{run.entry.test_set_id}: {totals}", "bold"))
-        stdout_console.print(safe_text(f"Score: {run.score}.\nLogged in: {options.log_path}"))
+        stdout_console.print(
+            safe_text(f"Score: {run.score}.\nResults saved in: {options.log_path}")
+        )
     if min_score is None and (counts["fail"] or counts["ambiguous"]):
         status = ExitStatus.FAILED
     else:
@@ -173,10 +175,10 @@ def run_intent_file(
 def run_memoriant_compatible(
     path: Path, options: IntentRunOptions, min_score: float | None, *, as_json: bool
 ) -> ExitStatus:
-    """Run `voicelab run --test-set`, with the report and exit statuses of the Memoriant tester.
+    """Run an intent test set, imitating the output of Memoriant, another intent testing tool.
 
-    The status is 1 if the test set is invalid. Otherwise it is 0 whatever the results, unless
-    `min_score` is given.
+    This implements `voicelab run --test-set`. As in Memoriant, the exit status is 1 if the test set
+    is invalid, and otherwise 0 whatever the results. Giving `min_score` lets a low score fail.
     """
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")

@@ -125,7 +125,7 @@ class RunRequest:
 
     @property
     def is_interactive(self) -> bool:
-        """Whether the run is a fork, or starts with a person as the caller.
+        """Whether a person starts as the caller, or the run continues a stored call from a turn.
 
         Such a run cannot be repeated or resumed.
         """
@@ -133,5 +133,9 @@ class RunRequest:
 
     @property
     def is_on_cluster(self) -> bool:
-        """Whether the calls run on a Dask cluster. An interactive call stays on this machine."""
+        """Whether the calls run on a Dask cluster.
+
+        This is false for an interactive run, such as a call with a human caller, even if a cluster
+        was requested.
+        """
         return bool(self.options.cluster) and not self.is_interactive

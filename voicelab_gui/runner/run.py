@@ -144,9 +144,9 @@ class Run:
         return 0 if self._request.options.shard else random.randrange(1_000_000)
 
     def _find_env_folders(self) -> tuple[Path, ...]:
-        """Return the folders whose `.env` files are read, in order of priority.
+        """Return the folders whose `.env` files supply API keys, in order of priority.
 
-        A fork, rerun or resumed run also gets the folders that the stored run was made with.
+        If this run continues or repeats calls from a stored run, that run's folders are included.
         """
         request = self._request
         stored = request.source.run if isinstance(request.source, Fork | Rerun) else None
@@ -159,9 +159,10 @@ class Run:
         )
 
     def _send_update(self, update: RunUpdate) -> None:
-        """Pass a progress update to the `on_update` callback, and save it if it is a `Notice`.
+        """Pass a progress update to the `on_update` callback.
 
-        A notice is dropped if it repeats an earlier notice, or if the run already has too many.
+        A `Notice`, such as the loss of a worker, is also kept to be stored with the run. It is
+        dropped if it repeats an earlier notice, or if the run already has too many.
         """
         if isinstance(update, Notice):
             if (text := redact(update.text)) in self._notes or len(self._notes) >= _MAX_NOTES:
@@ -261,7 +262,10 @@ class Run:
     async def _run_calls(
         self, plans: list[CallPlan], folder: RunFolder, call_slots: int
     ) -> str | None:
-        """Run the calls. Return the budget's message if the budget stopped the run."""
+        """Run the planned calls, at most `call_slots` at a time.
+
+        If the cost budget ran out before all calls were made, return a message that says so.
+        """
         if self._stop_reason:
             return None
         await self._workers.begin(folder)
@@ -312,7 +316,10 @@ def _select_plans(plans: list[CallPlan], request: RunRequest) -> list[CallPlan]:
             if earlier.load_verdict(call.id).outcome != "pass"
         }
         if not (plans := [plan for plan in plans if plan.id in ids]):
-            raise InputError("The suite no longer has any of the calls that did not pass.")
+            raise InputError(
+                "There is nothing to run again. The suite no longer has any of the calls that "
+                "did not pass in the earlier run."
+            )
     if request.options.shard:
         part, parts = request.options.shard
         if parts > len(plans):

@@ -55,7 +55,7 @@ class CallScored:
 
 @dataclass(frozen=True)
 class TakeoverChanged:
-    """Reports a change in the state of a person's takeover of a call."""
+    """Reports a change while a person takes the caller's place, such as gaining control."""
 
     call_id: str
     state: TakeoverState

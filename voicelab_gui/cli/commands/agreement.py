@@ -33,7 +33,8 @@ def agreement(
         Path | None,
         Option(
             metavar="FILE",
-            help="Write your labels to this JSONL file, as examples for fine-tuning a judge.",
+            help="Write the ratings that you gave calls to this JSONL file, as training examples "
+            "for fine-tuning a judge model.",
         ),
     ] = None,
     as_json: JsonOption = False,
@@ -92,7 +93,11 @@ def _print_review(review: "JudgeReview") -> None:
 
 def _print_caller_table(comparisons: "list[CallerComparison]") -> None:
     table = new_table(
-        "Scenario", "Agent", "Mode", "Passes with a human caller", "Passes without a human caller"
+        "Scenario",
+        "Agent",
+        "Mode",
+        "Calls passed (human caller)",
+        "Calls passed (automated caller)",
     )
     for row in comparisons:
         cells = (row.scenario, row.agent, row.mode, row.human, row.simulated)

@@ -20,7 +20,10 @@ def _make_threshold_option(metavar: str | None, help_text: str) -> Any:
 
 
 def _make_window_option(finding: str) -> Any:
-    help_text = f"Give the audio model this many seconds of audio before and after {finding}."
+    help_text = (
+        f"When --audio-model reviews {finding}, "
+        "include this many seconds of the recording before and after it."
+    )
     return _make_threshold_option("S", help_text)
 
 
@@ -40,7 +43,8 @@ def analyze(
         Path | None,
         Option(
             metavar="FILE",
-            help="Read who spoke when from this RTTM file, or from a folder of RTTM files.",
+            help="Read the times at which each person speaks from this file in RTTM, the standard "
+            "format for speaker timings. You can also give a folder of RTTM files.",
         ),
     ] = None,
     speakers: Annotated[
@@ -54,8 +58,8 @@ def analyze(
         str,
         Option(
             metavar="WHO",
-            help='Say which speaker is the agent: a name, a number, "left" or "right". '
-            "The default is the first to speak.",
+            help="Identify the agent in the recording by speaker name, speaker number or stereo "
+            "channel, such as `--agent left`. The default is the first to speak.",
         ),
     ] = "",
     one_call: Annotated[
@@ -71,7 +75,8 @@ def analyze(
             "--output",
             "-o",
             metavar="FILE",
-            help="Also write the results to this JSON file, in the format of the Replay tool.",
+            help="Also write the results to this JSON file, in the format of Replay, another tool "
+            "that analyses call recordings.",
         ),
     ] = None,
     out: RunFolderOption = None,
@@ -79,7 +84,8 @@ def analyze(
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="Also apply the metric in this file. Repeat the option to add several.",
+            help="Also score each call with the metric that this file defines. Repeat the option "
+            "to add several metrics.",
         ),
     ] = None,
     strict: StrictOption = False,
@@ -105,8 +111,9 @@ def analyze(
         Literal["local", "pyannote"],
         Option(
             case_sensitive=False,
-            help="Choose how to tell the speakers in a mono recording apart. "
-            '"pyannote" uploads the recording to pyannote.ai.',
+            help="Choose how to tell the speakers in a mono recording apart. By default this is "
+            "done on this machine. `--diarizer pyannote` uploads the recording to the "
+            "pyannote.ai service.",
             rich_help_panel=_MODELS_PANEL,
         ),
     ] = "local",
@@ -123,12 +130,15 @@ def analyze(
         str | None,
         _make_model_option(
             "NAME",
-            "Have this audio model listen to each finding and label it natural or unnatural.",
+            "Have this AI model listen to each pause, overlap or repeated phrase that is "
+            "found, and say whether it sounds natural. The model must accept audio.",
         ),
     ] = None,
     api_base: Annotated[
         str | None,
-        _make_model_option("URL", "Send the audio model's requests to the server at this address."),
+        _make_model_option(
+            "URL", "Send the requests for --audio-model to the API server at this URL."
+        ),
     ] = None,
     api_key_env: Annotated[
         str | None,
@@ -140,8 +150,8 @@ def analyze(
         str,
         _make_model_option(
             "TEXT",
-            "Have the audio model judge the call's tone by this criterion, "
-            'such as "The agent stays calm".',
+            "Ask the model in --audio-model whether the tone of the call meets this "
+            'requirement, such as "The agent stays calm".',
         ),
     ] = "",
     suite: Annotated[
@@ -233,7 +243,8 @@ def _merge_model_settings(
 ) -> dict[str, Any]:
     """Return the suite's AI model settings, with the command-line options applied on top.
 
-    Each keyword names what a model is used for, such as `stt` for speech-to-text.
+    Each keyword argument holds the options for one kind of model. For example, `stt` holds the
+    options for the speech-to-text model.
     """
     from voicelab_gui.util.languages import parse_language_code
 

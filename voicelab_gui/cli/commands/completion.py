@@ -13,7 +13,7 @@ COMPLETION_ENV_VAR = "_VOICELAB_COMPLETE"
 def completion(
     shell: Annotated[
         Literal["bash", "zsh", "fish", "powershell"],
-        Argument(case_sensitive=False, help="Print the script for this shell."),
+        Argument(case_sensitive=False, help="Print the tab completion script for this shell."),
     ],
 ) -> None:
     """Print a shell script that adds tab completion for commands and options."""

@@ -15,7 +15,11 @@ def demo(
         Path, Option(metavar="DIR", help="Copy the sample project to this folder.")
     ] = Path("voicelab-demo"),
     no_window: Annotated[
-        bool, Option("--no-window", help="Run the call in the terminal instead of the window.")
+        bool,
+        Option(
+            "--no-window",
+            help="Run the demo call in the terminal, without opening the desktop app.",
+        ),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -18,13 +18,19 @@ from voicelab_gui.core.errors import ExitStatus
 
 
 def diagnose(
-    run: Annotated[Path, Argument(help="Diagnose a call of the run in this folder.")],
+    run: Annotated[Path, Argument(help="Look for the failed call in this run folder.")],
     call: Annotated[
         str | None,
         Option(metavar="ID", help="Diagnose this call. The default is the first call that failed."),
     ] = None,
     repeats: Annotated[
-        int, Option(min=1, max=100, help="Make this many calls at each step of the diagnosis.")
+        int,
+        Option(
+            min=1,
+            max=100,
+            help="Repeat the failed call this many times in each form that is tried, such as text "
+            "only or clean audio.",
+        ),
     ] = 3,
     as_json: JsonOption = False,
 ) -> None:

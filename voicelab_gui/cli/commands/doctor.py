@@ -33,7 +33,9 @@ def doctor(
 
     checks = list(check_environment(Path.cwd()))
     if timing:
-        stderr_console.print("Measuring timing accuracy with a reference agent on this machine…")
+        stderr_console.print(
+            "Measuring timing accuracy by calling a built-in agent whose reply delays are known…"
+        )
         checks += check_timing_accuracy()
     if as_json:
         print_json({"checks": [asdict(check) for check in checks]})

@@ -18,7 +18,13 @@ from voicelab_gui.util.text import format_count, shorten_path
 
 def draft(
     prompt: Annotated[Path, Argument(help="Read the agent's prompt from this text file.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Write the draft into this project folder.")],
+    out: Annotated[
+        Path,
+        Option(
+            metavar="DIR",
+            help="Write the generated agent, scenario and suite files into this project folder.",
+        ),
+    ],
     tools: Annotated[
         Path | None,
         Option(metavar="FILE", help="Read the agent's tool definitions from this file."),

@@ -1,4 +1,4 @@
-"""The `voicelab export` command, which writes a suite for CI or for the voice-lab tool."""
+"""The `voicelab export` command, which writes a suite for use in CI or in another testing tool."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -25,7 +25,8 @@ def export(
         Literal["github", "gitlab"] | None,
         Option(
             case_sensitive=False,
-            help="Also write a job for this CI service that runs the exported suite.",
+            help="Also write a CI configuration file that runs the exported suite on GitHub or "
+            "GitLab.",
         ),
     ] = None,
     install_from: Annotated[
@@ -39,19 +40,21 @@ def export(
         Option(
             "--format",
             case_sensitive=False,
-            help="Choose between a self-contained suite and files for the original voice-lab tool.",
+            help="Choose what to export. The default is one self-contained suite file. `--format "
+            "voice-lab` writes the files of voice-lab, a separate open-source testing tool.",
         ),
     ] = "suite",
     replace: Annotated[
         bool,
         Option(
             "--replace",
-            help="With --format voice-lab, overwrite existing files whose content differs.",
+            help="Overwrite existing files whose content differs from the export. This applies "
+            "only to `--format voice-lab`.",
         ),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Export a suite as one self-contained file for CI, or for the original voice-lab tool."""
+    """Export a suite as one self-contained file for CI, or in another testing tool's format."""
     from voicelab_gui.workflows.export.suite import export_suite
     from voicelab_gui.workflows.export.voice_lab import export_voice_lab
 

@@ -30,8 +30,8 @@ def import_(
         bool,
         Option(
             "--beside",
-            help="If the project already has a file of the same name, "
-            "import under another name instead of refusing.",
+            help="Rename an imported file if the project already has a file with its name. "
+            "Without this option, the import is refused.",
         ),
     ] = False,
     as_json: JsonOption = False,

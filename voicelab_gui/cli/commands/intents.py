@@ -41,7 +41,8 @@ def noise(
         Literal["none", "low", "medium", "high"],
         Option(
             case_sensitive=False,
-            help="Choose how many words are lost or misheard, as if through background noise.",
+            help="Choose how many words of each utterance are dropped or replaced, to imitate "
+            "speech-to-text errors in background noise.",
         ),
     ] = "medium",
     disfluency: Annotated[
@@ -56,7 +57,10 @@ def noise(
     ] = 2,
     delivery: Annotated[
         bool,
-        Option("--delivery", help="Add a copy of each utterance for each speed or accent tag."),
+        Option(
+            "--delivery",
+            help="Add copies of each utterance that are tagged with a speaking speed or an accent.",
+        ),
     ] = False,
     language: Annotated[
         Literal["en", "es", "pt"],
@@ -64,7 +68,7 @@ def noise(
     ] = "en",
     seed: _SeedOption = 0,
     preview: Annotated[
-        bool, Option("--preview", help="Print the variants without saving them.")
+        bool, Option("--preview", help="Print the generated utterances without saving them.")
     ] = False,
     replace: Annotated[
         bool,
@@ -115,13 +119,17 @@ def score(
         Path | None,
         Argument(
             metavar="[SET]",
-            help="Run and score this test set. "
-            "Without a test set, the last run in the evidence log is scored.",
+            help="Run this intent test set and score the classifier. Leave it out to score the "
+            "most recent past run.",
         ),
     ] = None,
     run: Annotated[
         str | None,
-        Option(metavar="N", help="Score the run with this number or id in the evidence log."),
+        Option(
+            metavar="N",
+            help="Score the past run with this number or id. `voicelab intents evidence` lists "
+            "the past runs.",
+        ),
     ] = None,
     markdown: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the score to this Markdown file.")
@@ -139,7 +147,8 @@ def score(
 
     if test_set and run:
         raise InputError(
-            "Name a test set to run, or choose a logged run with --run, but do not give both."
+            "A test set and --run were both given. Name a test set to start a new run, or "
+            "use --run to score a past run, but do not give both."
         )
     if not test_set and (classifier or model or examples or note):
         raise InputError(
@@ -175,7 +184,11 @@ def audio(
     ] = False,
     voice: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Speak in this voice. Repeat the option to test several."),
+        Option(
+            metavar="NAME",
+            help="Speak the utterances in this text-to-speech voice. Repeat the option to test "
+            "several voices.",
+        ),
     ] = None,
     speed: Annotated[
         list[float] | None,
@@ -191,7 +204,8 @@ def audio(
         Path | None,
         Option(
             metavar="FILE",
-            help="Use this suite's speech models, and also test its line conditions.",
+            help="Use this suite's text-to-speech and speech-to-text models. Any line conditions "
+            "in the suite, such as noise or packet loss, are also tested.",
         ),
     ] = None,
     seed: _SeedOption = 0,
@@ -203,7 +217,11 @@ def audio(
     min_score: MinScoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Speak each utterance over background noise, transcribe it, and classify the transcript."""
+    """Test an intent classifier on speech with background noise.
+
+    Each utterance is turned into speech, mixed with noise and transcribed. The classifier is then
+    given the transcript.
+    """
     from voicelab_gui.cli.run_intents import IntentRunOptions, report_score
     from voicelab_gui.config.loading.loader import load_suite
     from voicelab_gui.workflows.intents.audio_run import IntentAudioSettings
@@ -261,7 +279,9 @@ def evidence(
     archive: Annotated[
         bool,
         Option(
-            "--archive", help="Archive the evidence log, so that the next run starts a new log."
+            "--archive",
+            help="Move the log of past intent test runs to an archive file, so that the next run "
+            "starts a new log.",
         ),
     ] = False,
     as_json: JsonOption = False,
@@ -302,7 +322,7 @@ def evidence(
         if as_json:
             print_json({"archive": str(archive_path)})
         else:
-            stdout_console.print(safe_text(f"Moved the evidence log to {archive_path}"))
+            stdout_console.print(safe_text(f"Moved the log of past runs to {archive_path}"))
     elif compare:
         raise Exit(print_intent_comparison(evidence_log, *compare, as_json=as_json))
     elif run:

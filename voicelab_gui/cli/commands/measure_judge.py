@@ -26,15 +26,16 @@ def measure_judge(
         list[Path],
         Argument(
             exists=True,
-            help="Read the rated calls from these EVA benchmark files, or from a folder of them.",
+            help="Read calls that people have rated from these files, or from a folder of them. "
+            "The files must be in the format of EVA, a separate voice agent benchmark.",
         ),
     ],
     model: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="Measure this model. The default is the judge of --suite, "
-            "or else the embedded judge.",
+            help="Measure this language model as the judge. The default is the judge of the suite "
+            "in --suite. Without a suite, a model that runs on this machine is measured.",
         ),
     ] = None,
     api_base: Annotated[
@@ -48,12 +49,13 @@ def measure_judge(
         Path | None,
         Option(
             metavar="FILE",
-            help="Read the instructions of the agent in the rated calls from this file. "
-            "The judge needs them to rate faithfulness.",
+            help="Read the prompt of the agent that took the rated calls from this file. The "
+            "judge needs the prompt to rate whether the agent followed it.",
         ),
     ] = None,
     limit: Annotated[
-        int | None, Option(min=1, help="Use a random sample of this many records from each set.")
+        int | None,
+        Option(min=1, help="Use a random sample of this many rated calls from each file."),
     ] = None,
     answers: Annotated[
         Path | None,
@@ -114,12 +116,12 @@ def _print_measurements(measurements: "list[JudgeMeasurement]") -> None:
     different figures.
     """
     table = new_table(
-        "Set",
-        "Records",
-        "Labels",
-        "Compared as",
+        "Data set",
+        "Calls used",
+        "Human labels",
+        "Result compared",
         "Accuracy",
-        "Accuracy of guessing the commonest label",
+        "Accuracy if the commonest label is always guessed",
         "Cohen's kappa",
     )
     for measurement in measurements:

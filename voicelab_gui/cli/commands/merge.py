@@ -1,4 +1,4 @@
-"""The `voicelab merge` command, which joins the shards of a run."""
+"""The `voicelab merge` command, which joins the parts of a run that was split with `--shard`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,7 +24,8 @@ def merge(
         list[Path],
         Argument(
             metavar="RUNS",
-            help="Merge these runs. Name the run of every shard, or a folder that holds them all.",
+            help="Merge these run folders, which `voicelab run --shard` wrote. Name all of them, "
+            "or one folder that contains them all.",
         ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Store the merged run in this folder.")],

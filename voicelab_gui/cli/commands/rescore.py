@@ -19,7 +19,8 @@ def rescore(
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="Also apply the metric in this file. Repeat the option to add several.",
+            help="Also score each call with the metric that this file defines. Repeat the option "
+            "to add several metrics.",
         ),
     ] = None,
     dataset: DatasetOption = None,

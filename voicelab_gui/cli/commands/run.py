@@ -100,15 +100,16 @@ def run(
         str | None,
         Option(
             metavar="NAME",
-            help="Do the same as --embedded, but with this language model, such as smollm2-360m.",
+            help="Run every model on this machine, as --embedded does, and use this language "
+            "model, such as smollm2-360m.",
         ),
     ] = None,
     resume: Annotated[
         bool,
         Option(
             "--resume",
-            help="Finish the run in --out, or else the suite's latest unfinished run. "
-            "You can also name the run's folder in place of the suite.",
+            help="Continue the suite's latest unfinished run. To continue a particular run, give "
+            "its folder with --out or in place of the suite file.",
             rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = False,
@@ -125,8 +126,8 @@ def run(
         str | None,
         Option(
             metavar="ADDRESS",
-            help="Spread the calls over the workers of the Dask scheduler at this address. "
-            'Give "local" to start a cluster on this machine.',
+            help="Run the calls on a Dask cluster, whose scheduler is at this address. Use "
+            "`--cluster local` to start a cluster on this machine.",
             rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,
@@ -160,7 +161,8 @@ def run(
         bool,
         Option(
             "--wait",
-            help="Wait until the provider has answered the judge's batched requests.",
+            help="With --batch, wait until the provider's batch API has returned the judge's "
+            "answers, instead of collecting them later.",
             rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = False,
@@ -168,8 +170,8 @@ def run(
         Path | None,
         Option(
             metavar="FILE",
-            help="Run this intent test set with the report and exit statuses of the Memoriant "
-            "tester. Use this option in place of the file argument.",
+            help="Run this intent test set, and imitate the output and exit statuses of "
+            "Memoriant, another intent testing tool. Do not also give a file argument.",
             rich_help_panel=INTENTS_HELP_PANEL,
         ),
     ] = None,
@@ -285,6 +287,10 @@ def _is_given(value: object) -> bool:
 
 
 def _refuse_options(parameters: set[str], reason: str) -> None:
-    """Raise InputError that names the first of `parameters` as an option, unless there are none."""
+    """Reject command-line options that do not apply, by raising InputError if there are any.
+
+    `parameters` holds the names of the options. The message names the first and gives `reason`,
+    such as "applies only to suites".
+    """
     if parameters:
         raise InputError(f"--{min(parameters).replace('_', '-')} {reason}. Leave it out.")

@@ -26,8 +26,8 @@ def validate(
         bool,
         Option(
             "--probe",
-            help="Also run each scenario against an agent that does nothing, "
-            "and warn about every scenario that still passes.",
+            help="Also find scenarios that are too easy to pass. Each scenario is run against an "
+            "agent that does nothing, and gets a warning if it still passes.",
         ),
     ] = False,
     as_json: JsonOption = False,

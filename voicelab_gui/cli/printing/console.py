@@ -18,7 +18,10 @@ from voicelab_gui.util.secrets import redact
 
 
 class _CommandConsole(Console):
-    """A console that prints to the running command's streams, and sanitises plain strings."""
+    """A Rich console that prints to the running command's standard output or standard error.
+
+    It hides API keys and disables terminal escapes in the plain strings that it prints.
+    """
 
     @property
     def file(self) -> IO[str]:
@@ -54,10 +57,11 @@ STYLES = {
 
 
 def safe_text(text: object, style: str = "") -> Text:
-    """Return styled text with any API keys, terminal escapes and CI commands made harmless.
+    """Return styled text that is safe to print in a terminal or a CI log.
 
-    Use it for all text that comes from users, agents or models. `style` is a key of `STYLES`, or
-    a Rich style.
+    API keys are hidden, and terminal escapes and text that a CI service would run as a command are
+    disabled. Use it for all text from users, agents or models. `style` is a key of `STYLES`, or a
+    Rich style.
     """
     return Text(make_printable(text), STYLES.get(style, style))
 

@@ -129,9 +129,9 @@ def _collect_deciding_statuses(
 ) -> set[ScoreStatus]:
     """Return the score statuses, such as "fail", that decide the exit status of `analyze`.
 
-    Findings such as slow replies do not fail the command, which matches the Replay tool. A built-in
-    score therefore counts only if it is an error. A metric that the user added with `--metric`
-    counts even if it has the name of a built-in score.
+    Every score of a metric that the user added with `--metric` counts, even if it shares a name
+    with a built-in metric. A built-in metric's score counts only if it is an error, because
+    findings such as slow replies should not fail the command.
     """
     ignored = _BUILT_IN_SCORES.difference(added_metrics)
     return {
@@ -165,7 +165,10 @@ def _recording_to_json(recording: AnalysedRecording) -> dict[str, Any]:
 
 
 def _print_findings(recording: AnalysedRecording, analysis: RecordingAnalysis) -> None:
-    """Print one recording's speakers, findings, totals and the scores of added metrics."""
+    """Print the analysis of one recording: its speakers, findings such as pauses, and totals.
+
+    The scores of any metrics that the user added with `--metric` are also printed.
+    """
     title = f"{recording.call.scenario}, {format_duration(analysis.duration)}"
     stdout_console.print(safe_text(title, "bold"))
     hint = f" {_AGENT_HINT}" if analysis.agent_is_guess else ""

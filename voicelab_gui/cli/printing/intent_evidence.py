@@ -1,4 +1,4 @@
-"""Prints the intent test runs that the evidence log records, for `voicelab intents evidence`."""
+"""Prints past runs of intent test sets, for the `voicelab intents evidence` command."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -28,9 +28,9 @@ _MAX_ROWS = 40
 
 
 def load_log_entries(evidence: EvidenceLog) -> list[EvidenceEntry]:
-    """Return the runs in an evidence log, and print a warning if some of its lines are damaged.
+    """Return the past intent test runs from the evidence log, the file that keeps their results.
 
-    Raises InputError if the log has no runs.
+    Prints a warning if some lines of the file are damaged. Raises InputError if it has no runs.
     """
     if not (entries := evidence.read_entries()):
         raise InputError(
@@ -47,12 +47,15 @@ def load_log_entries(evidence: EvidenceLog) -> list[EvidenceEntry]:
 
 
 def find_log_entry(entries: list[EvidenceEntry], number_or_id: str) -> EvidenceEntry:
-    """Return the logged run with this number, counted from 1, or this id, or raise InputError."""
+    """Return the past intent test run that the user chose by its id or its number in the list.
+
+    Numbers start at 1. Raises InputError if there is no such run.
+    """
     for number, entry in enumerate(entries, 1):
         if number_or_id in (str(number), entry.run_id):
             return entry
     raise InputError(
-        f'There is no run "{number_or_id}" in the evidence log. '
+        f'There is no run "{number_or_id}" in the log of past runs. '
         "To list the runs, use voicelab intents evidence."
     )
 
@@ -85,7 +88,7 @@ def print_logged_runs(
     *,
     as_json: bool,
 ) -> None:
-    """Print the logged runs that match the filters, and the trend of their pass rates.
+    """Print the past intent test runs that match the filters, and the trend of their pass rates.
 
     If `export` is given, the runs are also written to that CSV file.
     """
@@ -164,7 +167,7 @@ def print_utterances(
 def print_intent_comparison(
     evidence: EvidenceLog, run_a: str, run_b: str, *, as_json: bool
 ) -> ExitStatus:
-    """Print how logged run B differs from run A, and return the comparison's exit status."""
+    """Print how past intent test run `run_b` differs from `run_a`, and return the exit status."""
     entries = load_log_entries(evidence)
     comparison = history.compare_results(
         evidence.read_results(find_log_entry(entries, run_a)),

@@ -101,7 +101,11 @@ class ProgressPrinter:
         """Print each turn and tool call as it happens. This is used in a run of one call."""
         if isinstance(event, ev.CallStarted) and self._events:
             stderr_console.print(
-                safe_text("That attempt at the call was invalid. Trying again.", "invalid")
+                safe_text(
+                    "That call was invalid: a fault in the test setup made its result unreliable. "
+                    "Trying again.",
+                    "invalid",
+                )
             )
             self._events = []
         self._events.append(event)

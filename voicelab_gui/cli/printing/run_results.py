@@ -150,7 +150,10 @@ def _print_totals(
 
 
 def _print_pass_rates(summary: dict[str, Any]) -> None:
-    """Print each agent's pass rate and flaky scenarios, and whether the minimum rate was met."""
+    """Print each agent's pass rate, and whether it reached the suite's required minimum.
+
+    Flaky scenarios, which passed in some repeats and failed in others, are also listed.
+    """
     for agent in summary["statistics"]:
         if agent["judged"] <= 1:
             continue
@@ -176,7 +179,11 @@ def _print_pass_rates(summary: dict[str, Any]) -> None:
 
 
 def describe_run_warnings(run: RunFolder) -> Iterator[str]:
-    """Yield a run's notes, the reason if it stopped early, and the command that resumes it."""
+    """Yield the warnings to print with a run's results.
+
+    They are the notes stored during the run, such as the loss of a worker, then the reason why the
+    run stopped early, and the command that resumes it.
+    """
     info = run.info
     yield from info.notes
     if info.stopped:

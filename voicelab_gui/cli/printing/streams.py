@@ -27,7 +27,7 @@ class TolerantStream:
                 if self.stream:
                     self.stream.write(text)
                 elif text:
-                    raise OSError(errno.EBADF, "It is closed")
+                    raise OSError(errno.EBADF, "The output stream is closed")
             except OSError as error:
                 self._stop_writing(error)
         return len(text)
@@ -71,9 +71,10 @@ class CommandStreams:
         CommandStreams.current = self
 
     def reserve_stdout(self) -> None:
-        """Send whatever other code prints to standard error, with API keys hidden.
+        """Redirect `print` output to standard error, with API keys hidden.
 
-        Standard output then holds only the command's result.
+        This keeps output from agents and libraries out of standard output, which then holds only
+        the command's result.
         """
         if self._filter:
             return

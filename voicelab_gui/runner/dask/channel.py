@@ -1,4 +1,4 @@
-"""The channel to a worker process on a Dask worker, which also copies call files both ways."""
+"""Exchanges messages and call files with a process that runs calls on a Dask cluster."""
 
 import asyncio
 import pickle
@@ -30,7 +30,7 @@ _REPLY_TIMEOUT_S = 30
 
 
 class DaskChannel:
-    """A Channel to a worker process that a Dask worker hosts.
+    """A connection to a Voice Lab process that runs calls on one machine of a Dask cluster.
 
     The files of each call are copied into the run's folder as the worker writes them.
     """
@@ -92,14 +92,16 @@ class DaskChannel:
             cause = error.__cause__
             if isinstance(cause, ImportError):
                 raise RunFaultError(
-                    f"Install the same build of Voice Lab {__version__} on this worker. {cause}."
+                    f"The Dask worker could not import Voice Lab: {cause}. "
+                    f"Install the same build of Voice Lab {__version__} on this worker."
                 ) from error
             raise RunFaultError(
                 f"The worker did not respond. {describe_error(cause or error)}"
             ) from error
         if version != __version__:
             raise RunFaultError(
-                f"The worker has Voice Lab {version}. Install version {__version__} on it."
+                f"The worker has Voice Lab {version}, which differs from this machine's version. "
+                f"Install version {__version__} on it."
             )
 
     async def _send_queued(self) -> None:

@@ -73,7 +73,8 @@ class Cluster:
             import distributed
         except ImportError:
             raise InputError(
-                f"Running on a cluster needs Dask. {format_install_hint('cluster')}"
+                "Running on a cluster needs Dask, which is not installed. "
+                f"{format_install_hint('cluster')}"
             ) from None
         # The run reports a lost worker itself, so Dask's log messages would only repeat that.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)

@@ -20,7 +20,10 @@ _WAV_HEADER_BYTES = 44
 
 
 class FileChunk(NamedTuple):
-    """Bytes to write to one file of a call, whose `name` is relative to the `calls` folder."""
+    """A piece of a call's file, such as new audio, that is copied to another machine.
+
+    `name` is the file's path relative to the run's `calls` folder.
+    """
 
     name: str
     offset: int | None
@@ -29,7 +32,7 @@ class FileChunk(NamedTuple):
 
 
 class FolderSync:
-    """Reads the changes in a `calls` folder, or writes changes from another machine to it."""
+    """Keeps a run's `calls` folder the same on two machines, by reading and applying changes."""
 
     def __init__(self, calls: Path) -> None:
         self._calls = calls
@@ -51,7 +54,7 @@ class FolderSync:
         return chunks[::-1]
 
     def write(self, chunks: Iterable[FileChunk]) -> None:
-        """Write chunks to their files.
+        """Save pieces of call files that came from another machine into the local `calls` folder.
 
         Raises WriteError if writing fails, and RunFaultError if a name is not a call's file.
         """

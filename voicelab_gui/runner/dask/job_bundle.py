@@ -1,4 +1,4 @@
-"""Packs a job with the files that its suite names, for a worker on another machine."""
+"""Packs a run's settings and the files that its suite names, for a worker on another machine."""
 
 import io
 import pickle
@@ -16,7 +16,7 @@ _UNCOPYABLE_CODE_ADVICE = "Install the code on the workers, and refer to it by i
 
 @dataclass(frozen=True)
 class JobBundle:
-    """A pickled job, and the contents of the files that it needs by their relative paths."""
+    """A run's pickled settings (a Job) and the files that it needs, to send to another machine."""
 
     job: bytes
     files: dict[str, bytes]

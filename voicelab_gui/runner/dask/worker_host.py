@@ -30,7 +30,8 @@ _MAX_COLLECT_WAIT_S = 2
 class HostInput:
     """The data that a run sends to its worker process on a Dask worker.
 
-    Finished calls are deleted first, then file chunks are written, and then messages are delivered.
+    The receiver applies the data in order: it deletes the folders of finished calls, writes the
+    pieces of files, and then delivers the messages.
     """
 
     finished_calls: list[str] = field(default_factory=list)
@@ -81,7 +82,8 @@ class _WorkerHost:
     async def collect_output(self) -> HostOutput:
         """Wait briefly for the worker process's new messages and files, and return them.
 
-        Each call also restarts the timer that stops the process if the run stops polling.
+        The run polls this method regularly. Each poll resets a timeout, which stops the process if
+        the run has gone away.
         """
         self._lease.cancel()
         self._lease = asyncio.get_running_loop().call_later(LEASE_S, self._expire)

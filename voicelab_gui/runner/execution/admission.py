@@ -97,10 +97,10 @@ class AdmissionController:
         self._timer = asyncio.get_running_loop().call_later(_TICK_S, self._tick, now + _TICK_S)
 
     def _compute_start_gap_s(self) -> float:
-        """Return how long to wait before starting the next call.
+        """Return how many seconds to wait before the next call starts, to avoid overload.
 
-        The load of a new call takes seconds to show. So when the number of calls is about to reach
-        a new peak, the wait grows with the current load.
+        A new call takes seconds to show up in the event loop's measured load. So if the next call
+        would make more simultaneous calls than ever before, the wait grows with the current load.
         """
         if self._active_calls < self._peak_calls:
             return self._limits.min_start_gap_s

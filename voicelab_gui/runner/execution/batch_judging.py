@@ -70,7 +70,7 @@ class BatchJudging:
                 self._on_update(Notice(text=text))
 
     def is_awaiting_scores(self, run: RunFolder, plan: CallPlan) -> bool:
-        """Whether a call is complete except for the scores that the judge's batch will give."""
+        """Whether a call has ended, and lacks only the judge's answers from the batch API."""
         if not self._service:
             return False
         folder = run.call_folder(plan.id)
@@ -80,10 +80,11 @@ class BatchJudging:
         return bool(is_complete) and verdict.is_awaited
 
     async def judge(self, run: RunFolder, stop_waiting: asyncio.Event | None) -> None:
-        """Collect the answers that are ready, and submit the requests that were not yet sent.
+        """Fetch the judge's finished answers from the batch API, and submit any unsent requests.
 
-        With `stop_waiting`, keep polling until every answer has arrived or that event is set.
-        Raises RunFaultError if the provider refuses a batch or cannot be reached.
+        By default this does not wait for answers. If `stop_waiting`, an asyncio.Event, is given, it
+        polls until every answer has arrived or the event is set. Raises RunFaultError if the
+        provider refuses a batch or cannot be reached.
         """
         while self._service and (
             pending_count := await self._collect_and_submit(self._service, run, bool(stop_waiting))
@@ -154,7 +155,7 @@ class BatchJudging:
     def _look_up_answers(
         self, call_path: str, requests: Sequence[ChatRequest], meter: UsageMeter
     ) -> list[str]:
-        """Return the batch's answers to a metric's requests.
+        """Return the judge's answers to a metric's requests, from the batches fetched so far.
 
         If an answer is missing, its request is queued for the next batch and BatchPendingError is
         raised.
@@ -179,9 +180,10 @@ class BatchJudging:
 
 
 def merge_batch_ids(shards: Sequence[RunFolder], merged: RunFolder) -> None:
-    """Copy the batch ids of the shards into the merged run.
+    """Copy the ids of submitted judge batches from the parts of a split run to the merged run.
 
-    The merged run can then collect those batches, so that no request is paid for twice.
+    The merged run can then fetch those batches from the provider, so that no request is paid for
+    twice.
     """
     batches = {
         batch_id: names

@@ -45,9 +45,10 @@ class Budget:
 
     @asynccontextmanager
     async def reserve(self, call_id: str) -> AsyncIterator[bool]:
-        """Yield whether the budget allows a call, and add the call's cost when the block ends.
+        """Wrap one call in a `with` block that yields whether there is enough budget to start it.
 
-        This waits for calls in progress if they might use up the rest of the budget.
+        Entering the block waits for calls in progress if they might use up the rest of the budget.
+        Leaving the block adds the call's cost to the total spent.
         """
         if not (limit := self._limit):
             yield True

@@ -53,7 +53,8 @@ def check_agent(agent: Agent) -> None:
             command = shlex.join([sys.executable, "-m", "pip", "install", extra.package])
             fix = format_install_hint(extra.name) if is_bundle() else f"Install it with: {command}"
             raise InputError(
-                f'The agent "{agent.name}" needs Voice Lab\'s {extra.name} extra ({error}). {fix}'
+                f'The agent "{agent.name}" needs Voice Lab\'s {extra.name} extra, an optional '
+                f"package that could not be imported ({error}). {fix}"
             ) from error
     if isinstance(agent, RemoteAgent):
         import_module("aiohttp")
@@ -87,7 +88,7 @@ class CallExecutor:
         self._calls_folder = Path()
 
     async def prepare(self) -> None:
-        """Check the job's agents and keys, and load its models.
+        """Check that the run's agents and API keys are usable, and load its AI models.
 
         Raises InputError if no call could run, and RunFaultError if a model cannot be loaded.
         """
@@ -115,7 +116,10 @@ class CallExecutor:
         await self._run_until_stopped(self._admit_and_run(plan))
 
     def set_share(self, index: int, count: int) -> None:
-        """Take this worker's share of the rate limits, as number `index` of `count` workers."""
+        """Limit this worker to its share of the API rate limits that `count` workers divide.
+
+        `index` is this worker's position among those workers.
+        """
         self._pool.rate_limiter.set_worker_share(index, count)
         self._admission.min_concurrency = max(1, DEFAULT_CONCURRENCY // count)
 

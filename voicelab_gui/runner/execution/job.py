@@ -26,5 +26,8 @@ class Job:
 
 
 def first_repeat_id(call_id: str) -> str:
-    """Return the id of the first repeat of a call, given the id of any of its repeats."""
+    """Return the id that a call has the first time it is made, in a run that repeats its calls.
+
+    `call_id` may be the id of any repeat of the call.
+    """
     return f"{call_id.rpartition('-')[0]}-1"

@@ -1,4 +1,4 @@
-"""Runs one call: builds its parties and its line, records the conversation, and scores it."""
+"""Runs one call: connects the caller and the agent, records their conversation, and scores it."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Builds the line for a voice call, with its voices, transcription and line condition."""
+"""Sets up the audio of a voice call: text-to-speech, transcription and effects such as noise."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -31,9 +31,10 @@ def build_voice_line(
     detector: Callable[[], SpeechDetector],
     impairment: LineImpairment | None,
 ) -> VoiceLine:
-    """Return the line that carries, records and transcribes the audio of a voice call.
+    """Return the simulated phone line that carries, records and transcribes a voice call.
 
-    `impairment` is applied to the caller's audio only.
+    `impairment` holds effects such as noise and packet loss, which apply only to the caller's
+    audio.
     """
     transcriber = pool.transcriber(plan.stt) if plan.stt else None
 

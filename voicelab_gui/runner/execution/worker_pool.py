@@ -137,7 +137,8 @@ class WorkerPool:
                     await self._changed.wait()
         except TimeoutError:
             raise RunFaultError(
-                "All workers were lost, and no new worker joined within "
+                "All workers were lost, so no process is left to run the calls. "
+                "No new worker joined within "
                 f"{format_duration(MAX_WAIT_FOR_WORKERS_S)}."
             ) from None
         return None if self._stop_reason else min(self._loads, key=self._loads.__getitem__)

@@ -26,7 +26,7 @@ _LENGTH = struct.Struct("!Q")
 
 
 def build_child_command(role: ChildRole) -> list[str]:
-    """Return the command that starts a child process in the given role."""
+    """Return the command that starts a child process. `role` is "engine", "worker" or "job"."""
     return [*build_module_command("voicelab_gui.runner.ipc.child_main"), role]
 
 

@@ -16,9 +16,9 @@ from voicelab_gui.util.exit_guard import exit_now
 
 
 def _import_server(role: ChildRole) -> Callable[[ParentChannel[Any, Any]], None]:
-    """Import and return the function that serves a role.
+    """Import and return the main function for a kind of child process, such as "worker".
 
-    No other role's code is imported, so that the child starts quickly.
+    The code for the other kinds is not imported, so that the child starts quickly.
     """
     if role == "engine":
         from voicelab_gui.runner.ipc.engine_server import serve_run
@@ -36,7 +36,7 @@ def _import_server(role: ChildRole) -> Callable[[ParentChannel[Any, Any]], None]
 
 
 def main(role: ChildRole) -> None:
-    """Serve the parent until the work is done, and then end the process."""
+    """Run this child process as an "engine", "worker" or "job", and exit when its work is done."""
     # The channel uses copied descriptors, so an agent's print() and input() cannot corrupt it.
     channel = ParentChannel[Any, Any](os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

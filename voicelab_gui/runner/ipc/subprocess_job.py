@@ -61,10 +61,11 @@ async def run_in_subprocess(
     prompts: Mapping[str, str] | None = None,
     on_progress: Callable[[str, float | None], None] = lambda text, fraction: None,
 ) -> T:
-    """Return `await job(model_pool, *arguments)`, computed in a child process.
+    """Run an async function that uses AI models in a child process, and return its result.
 
-    `job` must be a top-level function. It gets the project's keys. Cancelling this call kills the
-    child. Any failure is raised as InputError.
+    `job` must be a top-level function. It is called as `job(model_pool, *arguments)`, with the
+    project's API keys loaded. Cancelling this coroutine kills the child. Any failure is raised as
+    InputError.
     """
     with logged_output("job") as stderr:
         child = await ChildProcess[_JobRequest, _JobReply].start("job", project, stderr)
@@ -74,7 +75,9 @@ async def run_in_subprocess(
             on_progress(reply.text, reply.fraction)
         await child.wait(_EXIT_TIMEOUT_S)  # The child flushes its printed output as it exits.
     except EOFError:
-        raise InputError("The process that runs the model stopped unexpectedly.") from None
+        raise InputError(
+            "The background process that runs the AI model stopped unexpectedly. Try again."
+        ) from None
     finally:
         await child.close(0)
     if isinstance(reply, _JobFailure):

@@ -11,7 +11,7 @@ from voicelab_gui.runner.updates import RunUpdate
 
 @dataclass(frozen=True)
 class PrepareRequest:
-    """Asks the worker to check a job's agents and load its models."""
+    """Asks a worker process to check the run's agents and load its AI models before any call."""
 
     id: int
     job: Job | JobBundle

@@ -51,8 +51,8 @@ class CostEstimate:
 def estimate_cost(suite: Suite) -> CostEstimate:
     """Return the estimated cost of running a suite.
 
-    Each scenario is estimated once, and multiplied by its number of rows, personas, line conditions
-    and repeats.
+    The cost of one call is estimated for each scenario. It is multiplied by the number of calls
+    that the scenario's data rows, personas, line conditions and repeats produce.
     """
     variants = {
         agent.name: [variant.value for variant in suite.matrix.expand_agent(agent)]
@@ -78,7 +78,7 @@ def estimate_cost(suite: Suite) -> CostEstimate:
 
 
 def _estimate_call_usage(suite: Suite, scenario: Scenario, agent: Agent) -> Iterator[_ModelUsage]:
-    """Yield the estimated usage of each model in one call."""
+    """Yield how much one call is expected to use each AI model, for example in tokens."""
     caller, models = scenario.caller, suite.models
     exchanges = caller.planned_turn_count() or DEFAULT_EXCHANGES
     exchanges = min(exchanges, (scenario.max_turns or 2 * exchanges) // 2)

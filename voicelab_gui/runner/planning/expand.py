@@ -1,4 +1,4 @@
-"""Expands a suite into its calls: one for each case, agent variant and repeat."""
+"""Lists the calls that a suite makes: every variant of each scenario, per agent and repeat."""
 
 import hashlib
 import zlib
@@ -18,7 +18,8 @@ from voicelab_gui.util.files import slugify
 def expand(suite: Suite, seed: int) -> list[CallPlan]:
     """Return a plan for every call of a suite.
 
-    Raises InputError if two cases, or two metrics of one case, have the same name.
+    Raises InputError if two scenario variants have the same name, or if two metrics of one variant
+    do.
     """
     repeats = range(1, suite.repeats + 1)
     return [
@@ -44,7 +45,7 @@ def plan_for_repeat(first: CallPlan, seed: int, repeat: int) -> CallPlan:
 
 
 def first_repeat_plans(suite: Suite) -> list[CallPlan]:
-    """Return the plan for the first repeat of every call, without a seed."""
+    """Return one plan for each distinct call of a suite, before repeats and seeds are added."""
     variants = {agent.name: list(suite.matrix.expand_agent(agent)) for agent in suite.agents}
     plans: dict[str, CallPlan] = {}
     for scenario in suite.selected_scenarios:
@@ -57,7 +58,10 @@ def first_repeat_plans(suite: Suite) -> list[CallPlan]:
             name = append_labels(case.value.name, *([line.name] if line else []))
             metrics = case.value.metrics
             if (call_id := _make_first_repeat_id(name, agent.value.name)) in plans:
-                raise InputError(f'Two cases of this suite are named "{name}". Rename one of them.')
+                raise InputError(
+                    f'Two cases of this suite are named "{name}". '
+                    "Rename one of the scenarios, or the variant that repeats the name."
+                )
             for duplicate in find_duplicate_names("metrics", metrics):
                 raise InputError(f'In the case "{name}": {duplicate.message} {duplicate.fix}')
             plans[call_id] = CallPlan(

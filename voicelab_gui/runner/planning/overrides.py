@@ -49,7 +49,7 @@ def apply_options(suite: Suite, options: RunOptions) -> Suite:
 def _select_by_name(
     noun: str, documents: Sequence[DocumentT], names: Sequence[str]
 ) -> list[DocumentT]:
-    """Return the documents with the given names, or all documents if no name is given."""
+    """Return the scenarios or agents that have the given names, or all if no name is given."""
     known = [document.name for document in documents]
     for name in names:
         if name not in known:

@@ -20,7 +20,10 @@ def load_stored_suite(run: RunFolder) -> Suite:
             "suite", run.info.suite, Path(run.path, "run.json")
         )
     except InvalidObjectError as error:
-        raise InputError(f"This call cannot be made again. {error.causes}") from None
+        raise InputError(
+            "This call cannot be made again, because the suite stored with its run "
+            f"could not be loaded. {error.causes}"
+        ) from None
     return suite
 
 

@@ -72,10 +72,11 @@ def load_any_suite(path: Path) -> tuple[Suite, list[Problem]]:
 
 
 def trial_suite(loader: ConfigLoader, suite_or_agent: Path, scenario_file: Path | None) -> Suite:
-    """Build a suite that runs one scenario with a suite's settings, or against one agent.
+    """Build a temporary suite for trying out a single scenario.
 
-    Without `scenario_file`, a person plays the caller and says what they like. The suite's other
-    scenarios need not be valid, so a half-finished scenario does not block the trial.
+    `suite_or_agent` is either a suite file, whose settings are used, or the file of the agent to
+    call. Without `scenario_file`, a person plays the caller and says what they like. The suite's
+    other scenarios need not be valid, so a half-finished scenario does not block the trial.
     """
     data = loader.read_document_data(suite_or_agent)
     if scenario_file:
@@ -115,7 +116,11 @@ def _build_unscripted_scenario(loader: ConfigLoader, suite: dict[str, Any], path
 
 
 def _build_rerun_suite(rerun: Rerun) -> Suite:
-    """Return the suite with the stored run's mode, seed and repeats, to get the same calls."""
+    """Return the suite for running a stored run's failed calls again.
+
+    It uses that run's text or voice mode, random seed and number of repeats, so that the calls are
+    the same.
+    """
     run = RunFolder.open(rerun.run)
     suite = load_suite(rerun.suite)[0] if rerun.suite else load_stored_suite(run)
     changes = {
