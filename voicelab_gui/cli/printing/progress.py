@@ -102,8 +102,8 @@ class ProgressPrinter:
         if isinstance(event, ev.CallStarted) and self._events:
             stderr_console.print(
                 safe_text(
-                    "That call was invalid: a fault in the test setup made its result unreliable. "
-                    "Trying again.",
+                    "That call was invalid: the simulated caller did not follow its "
+                    "instructions. Trying again.",
                     "invalid",
                 )
             )
