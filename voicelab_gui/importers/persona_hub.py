@@ -1,4 +1,4 @@
-"""Imports PersonaHub's files, in which each line describes one person in one sentence."""
+"""Imports personas from PersonaHub, a public data set of one-sentence descriptions of people."""
 
 import textwrap
 from itertools import islice
@@ -17,7 +17,10 @@ def _get_description(record: Any) -> Any:
 
 
 class PersonaHubImporter:
-    """Imports each distinct description in a PersonaHub file as a persona."""
+    """Imports caller personas from PersonaHub, a public data set that describes people.
+
+    Each distinct description becomes one persona.
+    """
 
     def recognises(self, data: Any) -> bool:
         if get_normalised_keys(data) & {"agent", "system_prompt", "type", "goal"}:

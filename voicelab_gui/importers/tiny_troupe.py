@@ -1,4 +1,7 @@
-"""Imports TinyTroupe's agent files, fragments and saved agents as personas."""
+"""Imports caller personas from TinyTroupe, a library that simulates people.
+
+It reads TinyTroupe's agent files, saved agents and fragments (partial descriptions of a person).
+"""
 
 from typing import Any
 
@@ -28,7 +31,10 @@ _MAPPED_KEYS = {
 
 
 class TinyTroupeImporter:
-    """Imports each TinyTroupe agent or fragment in a file as a persona."""
+    """Imports caller personas from the files of TinyTroupe, a library that simulates people.
+
+    Each agent (a simulated person) or fragment (a partial description) becomes one persona.
+    """
 
     def recognises(self, data: Any) -> bool:
         return any(map(_is_agent, data[:20] if isinstance(data, list) else [data]))
@@ -44,7 +50,10 @@ def _get_record_type(record: Any) -> str:
 
 
 def _find_persona_key(record: Any) -> str:
-    """Return the key under which a record describes its person, as the record spells it."""
+    """Return the key that holds the description of a person in an imported record.
+
+    The key is returned with the spelling that the record uses.
+    """
     keys = get_normalised_keys(record)
     return find_key(record, next((key for key in _PERSONA_KEYS if key in keys), "persona"))
 

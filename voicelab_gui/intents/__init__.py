@@ -1,1 +1,4 @@
-"""Tests of intent classifiers: test sets, classifiers, noise, the score and the evidence log."""
+"""Tests intent classifiers, which label what a caller wants, such as "cancel_order".
+
+The package covers test sets, classifiers, added noise, scoring, and the log of every run.
+"""

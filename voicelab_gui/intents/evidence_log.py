@@ -1,7 +1,7 @@
-"""The append-only evidence log, which records every run of an intent test set.
+"""The evidence log, an append-only file that keeps the results of every intent test run.
 
-It consists of two JSON Lines files. The main file has a line for each run, in the format of the
-Memoriant tool. The second file has a line for each utterance.
+It consists of two JSON Lines files. The main file has a line for each run, in the format of
+Memoriant, another intent tester. The second file has a line for each utterance.
 """
 
 import json
@@ -83,12 +83,15 @@ class EvidenceEntry(BaseModel, frozen=True, coerce_numbers_to_str=True, defer_bu
 
 
 def new_run_id() -> str:
-    """Return a random id that links a run's entry to the run's lines in the utterance log."""
+    """Return a random id that links an intent run's logged totals to its utterances' results."""
     return uuid.uuid4().hex[:10]
 
 
 class EvidenceLog:
-    """Reads and appends to an evidence log. Several processes can safely append at once."""
+    """Reads and appends to the evidence log, the file that keeps every intent run's results.
+
+    Several processes can safely append at once.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -99,7 +102,9 @@ class EvidenceLog:
         """The numbers of the lines that the last `read_entries` skipped because of damage."""
 
     def append(self, results: Sequence[UtteranceResult], **fields: Any) -> EvidenceEntry:
-        """Log a run and return its entry. `fields` must include `test_set_id` and `run_id`.
+        """Add an intent run's results to the log, and return the entry that holds its totals.
+
+        `fields` are the entry's other fields, and must include `test_set_id` and `run_id`.
 
         The entry is written after the utterances, so a run that has an entry is always complete.
         Raises WriteError if the log cannot be written.
@@ -145,8 +150,8 @@ class EvidenceLog:
         """Return the result of each utterance in a run. Raises InputError if any is missing."""
         if not entry.run_id:
             raise InputError(
-                "This run has no results for single utterances, "
-                "because the Memoriant tool logged only its totals."
+                "The result of each utterance is not available for this run. "
+                "It was made by Memoriant, another intent tester, which saved only its totals."
             )
         # Editing or merging a log moves its lines, so a second search starts at the beginning.
         for offset in (entry.offset, 0):
@@ -154,16 +159,19 @@ class EvidenceLog:
             if len(results) == entry.total:
                 return results
         raise InputError(
-            f"Some of this run's utterances are missing from {self.utterance_log_path.name}."
+            "This run's results cannot be read, because some of them are missing from "
+            f"the log file {self.utterance_log_path.name}."
         )
 
     def archive(self) -> Path:
-        """Move both log files and the audio to a new archive folder, and return the log's new path.
+        """Move the log of intent runs to a new archive folder, and return the log's new path.
+
+        The per-utterance results and their audio are moved too.
 
         The archived log can still be opened. Raises InputError if there is no log.
         """
         if not self.path.is_file():
-            raise InputError(f"There is no log at {self.path}.")
+            raise InputError(f"There is no log of intent runs to archive at {self.path}.")
         with translate_write_errors(self.path), self._lock():
             folder = find_unused_path(
                 self.path.parent / "archive", f"{datetime.now():%Y%m%d-%H%M%S}"
@@ -245,7 +253,11 @@ def _append_rows(path: Path, rows: Iterable[dict[str, Any]]) -> int:
 
 
 def format_entries_csv(entries: Iterable[EvidenceEntry]) -> bytes:
-    """Return runs as CSV, with the Memoriant skill's columns followed by "errors" and "score"."""
+    """Return the totals of intent test runs as CSV, with one row for each run.
+
+    The columns are those that Memoriant, another intent tester, exports, followed by "errors" and
+    "score".
+    """
     rows = (
         (
             entry.timestamp.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),

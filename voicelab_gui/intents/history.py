@@ -34,7 +34,7 @@ def group_into_series(entries: Sequence[EvidenceEntry]) -> dict[str, list[Eviden
 
 
 def describe_trend(entries: Sequence[EvidenceEntry]) -> str:
-    """Return a phrase that says how the pass rate changed over the last ten runs of a series."""
+    """Describe how the pass rate changed over a classifier's last ten runs on one test set."""
     rates = [entry.pass_rate or 0 for entry in entries[-_MAX_TREND_RUNS:]]
     if len(rates) < _MIN_TREND_RUNS:
         return "a trend needs three runs"
@@ -84,7 +84,9 @@ def compare_results(
     later = _index_classified(after)
     pairs = [(earlier[key], result) for key, result in later.items() if key in earlier]
     if not pairs:
-        raise InputError("These two runs have no utterance in common.")
+        raise InputError(
+            "These two runs cannot be compared, because no utterance was classified in both."
+        )
     regressed = [(old, new) for old, new in pairs if old.outcome == "pass" != new.outcome]
     improved = [(old, new) for old, new in pairs if new.outcome == "pass" != old.outcome]
     votes = Counter(new.source_id or new.id for _, new in improved)

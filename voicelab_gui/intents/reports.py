@@ -1,4 +1,7 @@
-"""Formats an intent run as the Memoriant tool's reports, as tables, as Markdown and as JUnit."""
+"""Formats the results of an intent test run as tables, Markdown and JUnit XML.
+
+It also writes the text and JSON reports of Memoriant, another intent tester.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +18,10 @@ MAX_TABLE_ROWS = 10
 def build_memoriant_json(
     entry: EvidenceEntry, results: Sequence[UtteranceResult]
 ) -> dict[str, Any]:
-    """Return a run in the Memoriant tool's JSON format, with an added count of any errors."""
+    """Return an intent run in the JSON format of Memoriant, another intent tester.
+
+    If the run had errors, their count is added.
+    """
     rows = [
         {
             "utterance_id": result.id,
@@ -44,7 +50,7 @@ def build_memoriant_json(
 
 
 def format_memoriant_report(entry: EvidenceEntry, results: Sequence[UtteranceResult]) -> str:
-    """Return a run as the Memoriant tool's text report.
+    """Return an intent run as a text report in the format of Memoriant, another intent tester.
 
     Users' scripts parse this report, so its wording and layout must not change.
     """

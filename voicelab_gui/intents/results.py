@@ -17,7 +17,10 @@ _MAX_CONSECUTIVE_ERRORS = 20
 
 
 class UtteranceResult(NamedTuple):
-    """The result of classifying one utterance. The field names are stored in the evidence log."""
+    """The result of classifying one utterance.
+
+    The field names are used as keys in the log of intent runs, so renaming one breaks old logs.
+    """
 
     id: str
     text: str

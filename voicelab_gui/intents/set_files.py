@@ -217,9 +217,15 @@ def save_set(path: Path, test_set: IntentSet, source_path: Path | None = None) -
         text = rewrite_text(path, read_text_and_encoding(path)[0], data)
     text = text or (dump_yaml(data) if is_yaml(path) else format_json(data))
     if is_yaml(path) and len(text) > MAX_YAML_MB * 1_000_000:
-        raise InputError(f"As YAML, this set would be over {MAX_YAML_MB} MB. Save it as .json.")
+        raise InputError(
+            f"The test set was not saved, because it is over the {MAX_YAML_MB} MB limit for YAML. "
+            "Save it as .json."
+        )
     if len(text.encode(errors="replace")) > MAX_FILE_MB * 1_000_000:
-        raise InputError(f"This set would be over {MAX_FILE_MB} MB. Split it, or add less noise.")
+        raise InputError(
+            f"The test set was not saved, because it is over the {MAX_FILE_MB} MB limit. "
+            "Split it, or generate fewer noisy variants of its utterances."
+        )
     write_atomically(path, text)
 
 

@@ -1,6 +1,7 @@
 """The model of an intent test set, from which schemas/intents.schema.json is generated.
 
-It accepts the key names of both the Memoriant tool and the Memoriant skill.
+It also accepts the key names of Memoriant, another intent tester, in both its command-line and its
+skill version.
 """
 
 import difflib
@@ -48,7 +49,8 @@ def _looks_like_label_key(key: str) -> bool:
 class _LabelledModel(BaseModel):
     """The base class for a test set and an utterance, which can both name an expected intent.
 
-    Unknown keys are kept, because Memoriant's files can contain extra data.
+    Unknown keys are kept, because files from Memoriant, another intent tester, can contain extra
+    data.
     """
 
     model_config = ConfigDict(
@@ -98,7 +100,11 @@ class _LabelledModel(BaseModel):
         """
         if self.expected_label and self.expected.casefold() != self.expected_label.casefold():
             message = '"expected_intent" and "expected_label" differ.'
-            yield FieldProblem((*place, "expected_label"), message, "Remove one of the two keys.")
+            yield FieldProblem(
+                (*place, "expected_label"),
+                message,
+                'Keep only "expected_intent" or only "expected_label".',
+            )
         unset_fields = [name for name in type(self).model_fields if not getattr(self, name)]
         if self.expected:
             unset_fields = [name for name in unset_fields if name not in _LABEL_KEYS]
@@ -116,7 +122,10 @@ class _LabelledModel(BaseModel):
                 yield FieldProblem(key_place, message, fix)
             elif key not in _INFORMATIVE_KEYS:
                 yield FieldProblem(
-                    key_place, message, "The key is kept, but has no effect.", "warning"
+                    key_place,
+                    message,
+                    "Voice Lab ignores this key, but leaves it in the file.",
+                    "warning",
                 )
 
     @property
@@ -167,10 +176,10 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
 
     @property
     def label_key(self) -> str:
-        """The key under which this set's file should give an intent.
+        """The key that this test set's file uses for an utterance's expected intent.
 
-        It is "expected_label" for a file in the Memoriant tool's style, which has a "test_set_id",
-        and otherwise "expected_intent".
+        It is "expected_label" for a file that has a "test_set_id", as the files of the Memoriant
+        intent tester do. Otherwise it is "expected_intent".
         """
         return "expected_label" if self.test_set_id else "expected_intent"
 
@@ -185,8 +194,8 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
     def ids(self) -> list[str]:
         """Return the id of each utterance.
 
-        An utterance without an id is numbered by its position, such as "utt-3", as the Memoriant
-        skill does. An apostrophe is added if another utterance already has that id.
+        An utterance without an id is numbered by its position, such as "utt-3", to match Memoriant,
+        another intent tester. An apostrophe is added if another utterance already has that id.
         """
         taken = {utterance.id for utterance in self.utterances}
         ids = []
@@ -214,7 +223,9 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
         """Yield the set's problems, such as unknown keys, missing intents and duplicate ids."""
         if not self.utterances:
             yield FieldProblem(
-                ("utterances",), "There are no utterances.", "Add at least one utterance."
+                ("utterances",),
+                "This test set has no utterances (sentences to classify).",
+                "Add at least one sentence that a caller might say.",
             )
         yield from self._review_all_keys()
         id_counts = Counter[str]()
@@ -222,7 +233,7 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
             place = ("utterances", index)
             if not utterance.text:
                 yield FieldProblem(
-                    place, "This utterance has no text.", "Write what the caller says."
+                    place, "This utterance has no text.", "Enter the words that a caller would say."
                 )
             if not self.get_label(utterance):
                 fix = f'Set "{self.label_key}" on the utterance or on the whole set.'

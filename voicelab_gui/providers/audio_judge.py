@@ -32,7 +32,9 @@ class AudioJudge:
         self._meter = meter
 
     async def verify_audio_input(self) -> None:
-        """Raise RunFaultError unless the model can transcribe a known clip.
+        """Check that the AI model really receives audio, by asking it to transcribe a known clip.
+
+        Raises RunFaultError if it cannot.
 
         Some servers discard audio and answer anyway. A model that passes is not tested again.
         """

@@ -82,7 +82,8 @@ def create_batch_service(judge: LanguageModel) -> BatchService:
     provider = get_provider_name(judge.model) or ("openai" if judge.api_base else None)
     if provider not in _SERVICES:
         raise InputError(
-            f"Voice Lab cannot send a batch to the judge, {judge.model}. "
+            f"Voice Lab cannot send a batch to the judge, {judge.model}, "
+            "because it supports only OpenAI's and Anthropic's batch APIs. "
             "Choose an openai/ or anthropic/ model, or run without batch judging."
         )
     return _SERVICES[provider](judge)

@@ -84,7 +84,10 @@ def load_env_files(folders: Iterable[Path]) -> None:
 
 
 def register_env_secrets(folders: Iterable[Path]) -> None:
-    """Register the keys in the environment and `.env` files for redaction. Nothing is set."""
+    """Mark the API keys in the environment and `.env` files as secrets to hide in any output.
+
+    No environment variable is set.
+    """
     for values in (os.environ, *map(_read_env_file, folders)):
         register_secrets(environment=values)
 
@@ -177,7 +180,10 @@ def resolve_api_key(endpoint: ModelEndpoint) -> str | None:
 
 
 def require_key(user: str, variable: str) -> str:
-    """Return the key in an environment variable, or raise InputError saying `user` needs it."""
+    """Return the API key in an environment variable. Raises InputError if it is not set.
+
+    `user` names the AI model or agent that needs the key, for the error message.
+    """
     if key := os.environ.get(variable, "").strip():
         return key
     raise make_missing_key_error(user, variable)

@@ -1,4 +1,4 @@
-"""Provides a run's models. They are checked and loaded up front, so that no call waits for that."""
+"""Provides the AI models that a run uses, loading them in advance so that no call waits."""
 
 from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec

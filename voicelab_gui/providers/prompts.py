@@ -31,8 +31,8 @@ class PromptRenderer:
             ]
         except Exception as error:  # A project's template can raise anything.
             raise RunFaultError(
-                f"The prompt {name}.md cannot be filled in ({describe_error(error)}). "
-                "Correct the template."
+                f"The prompt template {name}.md cannot be filled in ({describe_error(error)}). "
+                "Correct the placeholders or syntax in that file."
             ) from error
 
 

@@ -1,4 +1,4 @@
-"""Delays requests and calls to respect the suite's rate limits and providers' requests to wait."""
+"""Delays requests and calls to obey the suite's rate limits and providers' Retry-After times."""
 
 import asyncio
 import re

@@ -248,7 +248,10 @@ async def _request_streamed_reply(
     ):
         raise ValueError('The model reached its token limit before it replied. Raise "max_tokens".')
     if not (text or calls.calls or stream.received_finish_reason):
-        raise ValueError("The response was not a chat completion. Check the server's address.")
+        raise ValueError(
+            "The server's response was not a chat completion (a language model's reply). "
+            "Check the server's address."
+        )
     requests = [
         ToolRequest(call.id or f"call_{number}", call.name, call.arguments)
         for number, call in enumerate(calls.get_sorted_calls())

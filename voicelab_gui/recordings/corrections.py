@@ -34,7 +34,8 @@ def choose_agent(choice: str, speakers: Sequence[str]) -> tuple[str, bool]:
     if wanted.isdecimal() and 1 <= int(wanted) <= len(speakers):
         return speakers[int(wanted) - 1], False
     raise InputError(
-        f'No speaker is called "{choice}". Choose the agent from {quote_names(speakers)}.'
+        f'The recording has no speaker called "{choice}". '
+        f"Choose which of its speakers is the agent: {quote_names(speakers)}."
     )
 
 

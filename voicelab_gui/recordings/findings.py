@@ -13,7 +13,10 @@ from voicelab_gui.recordings.options import FindingThresholds
 def detect_findings(
     segments: Sequence[SpeakerSegment], thresholds: FindingThresholds
 ) -> list[Finding]:
-    """Return every finding that reaches its threshold, in time order and without labels."""
+    """Return the slow replies, pauses, overlaps and repeats that reach their thresholds.
+
+    They are in time order, and are not yet labelled natural or unnatural.
+    """
     findings = [gap for gap in find_gaps(segments) if gap.seconds >= thresholds.latency_threshold]
     findings += [
         overlap

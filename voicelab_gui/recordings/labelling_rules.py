@@ -1,4 +1,6 @@
-"""Labels findings as natural or unnatural by fixed rules, for use without an audio judge.
+"""Uses fixed rules to label a recording's pauses, overlaps and repeats natural or unnatural.
+
+The rules are used when no AI model listens to the audio.
 
 The rules recognise only English words and phrases.
 """

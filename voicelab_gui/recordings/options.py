@@ -1,4 +1,7 @@
-"""The settings for analysing a recording. The thresholds use Replay's names and defaults."""
+"""The settings for analysing a recording.
+
+The thresholds have the same names and defaults as in Replay, another tool that analyses calls.
+"""
 
 from typing import Literal, Self
 

@@ -1,4 +1,7 @@
-"""Formats a recording's analysis as a summary row, as Voice Lab's JSON and as Replay's JSON."""
+"""Formats a recording's analysis as a row of a summary table, or as JSON.
+
+The JSON is in Voice Lab's format or in that of Replay, another tool that analyses calls.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -40,7 +43,7 @@ def format_summary_cells(analysis: RecordingAnalysis) -> list[str]:
 
 
 def measure_unnatural_findings(analysis: RecordingAnalysis) -> tuple[int, float]:
-    """Return the number of unnatural findings, and their total length in seconds."""
+    """Return the count and total seconds of the pauses and other findings labelled unnatural."""
     unnatural = [finding for finding in analysis.findings if finding.label == "unnatural"]
     return len(unnatural), round(sum(finding.seconds for finding in unnatural), 3)
 
@@ -105,7 +108,7 @@ def build_analysis_json(analysis: RecordingAnalysis) -> dict[str, Any]:
 
 
 def build_replay_json(analysis: RecordingAnalysis) -> dict[str, Any]:
-    """Return an analysis in the JSON format of the Replay tool.
+    """Return a recording's analysis in the JSON format of Replay, another call analysis tool.
 
     Scripts that were written for Replay read this output, so its keys must not change.
     """
@@ -152,18 +155,19 @@ def build_replay_json(analysis: RecordingAnalysis) -> dict[str, Any]:
 
 
 def _get_replay_speakers(finding: Finding) -> Sequence[str]:
-    """Return the speakers to list for a finding in the JSON format of the Replay tool.
+    """Return the speakers to name for a pause, overlap or other finding in exported JSON.
 
-    That format attributes a slow reply to the speaker who was waiting for it, and an overlap to
-    everyone who was talking.
+    The JSON is in the format of Replay, another call analysis tool. Replay attributes a slow reply
+    to the speaker who was waiting for it, and an overlap to everyone who was talking.
     """
     return finding.everyone or finding.others or [finding.speaker or ""]
 
 
 def _count_replay_labels(findings: Sequence[Finding]) -> dict[str, Any]:
-    """Count each speaker's natural and unnatural findings, in the Replay tool's JSON format.
+    """Count each speaker's natural and unnatural findings, such as pauses, for exported JSON.
 
-    If there are no findings, that format has 0 in place of each dict of counts.
+    The JSON is in the format of Replay, another call analysis tool. If there are no findings, that
+    format has 0 in place of each dict of counts.
     """
     if not findings:
         return {"natural_count": 0, "unnatural_count": 0}
@@ -188,7 +192,10 @@ def _build_replay_event(analysis: RecordingAnalysis, finding: Finding) -> dict[s
 
 
 def _build_replay_fields(analysis: RecordingAnalysis, finding: Finding) -> dict[str, Any]:
-    """Return the fields of a Replay event that depend on the kind of finding."""
+    """Return the JSON fields that are specific to one kind of finding, such as an overlap.
+
+    The fields are in the format of Replay, another call analysis tool.
+    """
     match finding.kind:
         case "slow_response":
             return {

@@ -121,7 +121,10 @@ async def download(url: str, target: Path, on_progress: Callable[[float], None])
             session.get(url) as reply,
         ):
             if not reply.ok:
-                raise InputError(f"The server returned HTTP status {reply.status}. Check the URL.")
+                raise InputError(
+                    "The recording could not be downloaded. "
+                    f"The server returned HTTP status {reply.status}. Check the URL."
+                )
             with translate_write_errors(target):
                 file = target.open("wb")
             with file:

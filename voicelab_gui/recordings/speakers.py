@@ -85,9 +85,10 @@ def segment_by_channel(
 ) -> tuple[list[SpeakerSegment], dict[str, RecordingTrack]]:
     """Find the speech in a recording that has each speaker on a separate channel.
 
-    Returns the segments, and each speaker's track with bleed removed. Both are empty if the
-    channels do not hold different speakers. `has_channel_per_speaker` means that the user has
-    said that they do, so a silent channel also counts as a speaker.
+    Returns the segments, and each speaker's track without the voices that leaked in from other
+    channels. Both are empty if the channels do not hold different speakers.
+    `has_channel_per_speaker` means that the user has said that they do, so a silent channel also
+    counts as a speaker.
     """
     has_channel_per_speaker |= recording.has_file_per_speaker
     audible = {name: track for name, track in recording.channels.items() if track.loud_level}

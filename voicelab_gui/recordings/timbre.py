@@ -30,7 +30,9 @@ Different synthetic voices have a distance of 6 or more.
 def refine_speakers_by_timbre(
     track: RecordingTrack, activity: NDArray[np.bool_], *, may_merge: bool
 ) -> NDArray[np.bool_]:
-    """Return a copy of `activity` with single-speaker frames given to the best-matching speaker.
+    """Correct who is speaking in each audio frame, by comparing how the speakers' voices sound.
+
+    Only frames with a single speaker are reassigned. The result is a corrected copy of `activity`.
 
     `activity` says who is speaking, with a row for each frame and a column for each speaker. With
     `may_merge`, speakers who sound the same are also merged, as long as two speakers remain.

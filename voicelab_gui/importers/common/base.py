@@ -1,4 +1,4 @@
-"""The importer protocol, the source that an importer reads, and the draft that it fills in."""
+"""Defines what every importer of another tool's files implements, reads and produces."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -62,7 +62,7 @@ class Importer(Protocol):
         """
 
     def convert(self, source: "ImportSource") -> None:
-        """Add the contents of a recognised file to the import draft. Do not write to disk.
+        """Convert a recognised file, and collect the results in memory without writing to disk.
 
         Args:
             source: The file to convert. Add documents with `source.add_document`, and calls with
@@ -72,7 +72,7 @@ class Importer(Protocol):
 
 
 class DraftReference(str):
-    """The relative path by which one imported file refers to another, as a suite to its agent.
+    """A relative path from one imported file to another, such as from a suite to its agent.
 
     The separate type lets the import update the path if the target file has to be renamed.
     """
@@ -157,7 +157,9 @@ class ImportSource:
     def add_document(
         self, place: KeyPath, kind: str, name: str, *, stem: str = "", **fields: Any
     ) -> str:
-        """Add a Voice Lab document to the draft. An identical document is added only once.
+        """Add an agent, scenario or other document to those that the import will write.
+
+        An identical document is added only once.
 
         Args:
             place: The part of the source file that the document was made from.
@@ -232,7 +234,10 @@ class ImportSource:
 
 
 def warn_missing_model(source: ImportSource, place: KeyPath, subject: str) -> None:
-    """Warn that an imported test names no language model. `subject` begins the message."""
+    """Warn that an imported test names no language model.
+
+    `subject` is the start of the warning, such as "This scenario".
+    """
     source.warn(
         place,
         f"{subject} names no language model, so the embedded model is used. "

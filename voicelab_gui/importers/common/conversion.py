@@ -1,4 +1,4 @@
-"""Converts another tool's file or folder into a validated draft, without writing anything."""
+"""Converts another tool's file or folder into Voice Lab documents and calls, in memory only."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ def find_importer(data: Any) -> Importer | None:
 
 
 def convert(source: Path) -> ConversionResult:
-    """Convert a file, or every recognised file in a folder, into a validated draft.
+    """Convert a file, or every recognised file in a folder, into Voice Lab files in memory.
 
     Raises FileError if there is any error. Each problem points to a place in the source files.
     """
@@ -81,7 +81,9 @@ def convert(source: Path) -> ConversionResult:
 
 
 def _convert_file(path: Path, draft: ImportDraft) -> UnsupportedFile | None:
-    """Add a file to the draft or, if no importer recognises it, return what kind of file it is.
+    """Convert one file of another tool, and collect the resulting documents in `draft`.
+
+    If no importer recognises the file, return what kind of file it is instead.
 
     Raises FileError if the file is invalid JSON or YAML.
     """
@@ -140,9 +142,11 @@ def _convert_file_in_folder(path: Path, draft: ImportDraft) -> UnsupportedFile |
 
 
 def _load_draft(draft: ImportDraft, source: Path) -> list[Suite]:
-    """Load the draft's documents from memory, add their errors to it, and return its suites.
+    """Validate the documents that an import is about to write, and return their suites.
 
-    This ensures that an import never writes a project that has an error in it.
+    Any errors are added to `draft`, which holds the documents.
+
+    An import therefore never writes a project that has an error in it.
     """
     root = source.resolve().parent / ".imported"
     loader = ConfigLoader(

@@ -73,7 +73,7 @@ def _parse(path: Path, text: str, *, has_data_suffix: bool) -> DataFile:
 
 
 def _add_likely_fix(problem: Problem, text: str) -> Problem:
-    """Give a syntax error a specific fix if pasted Markdown or no-break spaces caused it."""
+    """Add advice to a syntax error that pasted Markdown or no-break spaces caused."""
     nearby_lines = text.splitlines()[max(problem.line - 2, 0) : problem.line]
     if nearby_lines and nearby_lines[-1].startswith("```"):
         return replace(problem, fix="Remove the Markdown fence (the ``` lines) around the data.")

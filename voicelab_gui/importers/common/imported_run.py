@@ -55,7 +55,11 @@ class ImportedRun:
         )
 
     def store(self, folder: Path, undo: ExitStack) -> None:
-        """Write the run to `folder`, and push callbacks that delete it again onto `undo`."""
+        """Write the imported run to `folder`.
+
+        Callbacks that delete the run are pushed onto `undo`, so that a failed import can be rolled
+        back.
+        """
         repeats: Counter[str] = Counter()
         planned_calls = []
         metrics_by_scenario = {}

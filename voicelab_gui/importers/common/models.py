@@ -1,4 +1,4 @@
-"""Base models for other tools' files, and helpers that find keys however they are spelt."""
+"""Pydantic base classes for other tools' files, and helpers to find keys in any spelling."""
 
 import re
 from collections.abc import Iterator
@@ -80,7 +80,7 @@ NORMALISED_ROLE = BeforeValidator(_normalise_role)
 
 
 class ImportModel(BaseModel):
-    """The base class for models of other tools' files.
+    """The base class for the pydantic models that parse other tools' files.
 
     Unknown fields are kept, so that `ImportSource.parse_as` can warn about them.
     """
@@ -106,6 +106,6 @@ class ImportModel(BaseModel):
 
 
 class LenientImportModel(ImportModel):
-    """An import model that ignores unknown fields, for formats that allow extra fields."""
+    """A pydantic base class for other tools' files that ignores unknown fields silently."""
 
     model_config = ConfigDict(extra="ignore")

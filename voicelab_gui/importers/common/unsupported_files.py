@@ -26,7 +26,10 @@ class UnsupportedFile:
 
     @property
     def fix(self) -> str:
-        """The advice for this kind of file, or else the list of supported formats."""
+        """What to tell a user who tries to import this kind of file.
+
+        If there is no specific advice, the text lists the formats that can be imported.
+        """
         return self.advice or SUPPORTED_FORMATS_HINT
 
 

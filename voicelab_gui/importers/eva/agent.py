@@ -1,4 +1,7 @@
-"""Converts an EVA agent file into an agent and its tools. EVA's Python tool code is never run."""
+"""Imports an agent and its tools from EVA, a benchmark for voice agents.
+
+The Python code of EVA's tools is never run.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +18,7 @@ _AGENT_KEYS = {"role", "instructions", "tools", "id"}
 
 
 def is_agent_file(data: Any) -> bool:
-    """Return whether a parsed file is an EVA agent definition."""
+    """Return whether a parsed file defines an agent for EVA, a voice agent benchmark."""
     keys = get_normalised_keys(data)
     is_run_settings = "run_id" in keys or "agent_config_path" in keys
     has_module = "tool_module_path" in keys and not keys.isdisjoint({"instructions", "tools"})
@@ -25,14 +28,17 @@ def is_agent_file(data: Any) -> bool:
 
 @dataclass(frozen=True)
 class EvaAgent:
-    """A parsed EVA agent that can be added to an import draft."""
+    """An agent that was read from a file of EVA, a voice agent benchmark, ready to be imported."""
 
     source: ImportSource
     file: EvaAgentFile
     greeting: str = ""
 
     def get_enabled_tools(self, override: EvaAgentOverride | None = None) -> dict[str, EvaTool]:
-        """Return the agent's tools by function name, limited to the tools `override` enables."""
+        """Return the tools that the agent may use in one test case, by function name.
+
+        `override` holds that test case's changes to the agent, which can limit its tools.
+        """
         enabled = override.tools_enabled if override else None
         return {
             tool.function_name: tool
@@ -41,7 +47,7 @@ class EvaAgent:
         }
 
     def add_to_draft(self, name: str = "", override: EvaAgentOverride | None = None) -> str:
-        """Add the agent and its tools to the draft, and return the path of the agent's file."""
+        """Add the agent and its tools to the files to be imported, and return the agent's path."""
         override = override or EvaAgentOverride()
         prompt_parts = (
             self.file.role,

@@ -1,4 +1,4 @@
-"""Converts an EVA dataset into a suite that has one scenario for each record."""
+"""Converts a dataset of the EVA benchmark into a suite, with one scenario per test case."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,10 @@ _PLACEHOLDER = re.compile(r"<LOC:([^<>]+)>|<((?:[A-Z]+_)*(?:NAME|PHONE)(?:_ROMAN
 
 
 class EvaPlaceholders:
-    """Replaces placeholders such as <FIRST_NAME> and <LOC:Paris> with one record's values."""
+    """Replaces placeholders such as <FIRST_NAME> in a test case of the EVA benchmark.
+
+    The values come from the same test case. A placeholder can also have the form <LOC:Paris>.
+    """
 
     def __init__(self, record: EvaDatasetRecord) -> None:
         language = record.languages[0]
@@ -69,7 +72,10 @@ def _flatten_overrides(values: dict[str, Any], prefix: str = "") -> Iterator[tup
 
 
 def read_records(source: ImportSource) -> dict[KeyPath, EvaDatasetRecord]:
-    """Return a dataset's valid records by their place in the file, and report any errors."""
+    """Return the valid test cases in a dataset of the EVA benchmark, and report any errors.
+
+    Each test case is returned with its key path in the file, such as `(0,)`.
+    """
     records: dict[KeyPath, EvaDatasetRecord] = {}
     ids: set[str] = set()
     for place, _ in iter_records(source.data):
@@ -154,7 +160,10 @@ def _build_scenario(record: EvaDatasetRecord, agent: EvaAgent) -> dict[str, Any]
 
 
 def _format_goal(goal: EvaUserGoal) -> str:
-    """Return a record's goal and decision tree as instructions for the simulated caller."""
+    """Write instructions for the simulated caller from a test case of the EVA benchmark.
+
+    They give the caller's goal, and the rules for what to accept and when to stop.
+    """
     tree = goal.decision_tree
     points_by_heading = {
         "You must have": tree.must_have_criteria,
@@ -216,7 +225,9 @@ def _warn_about_omissions(
 
 
 def read_expected_states(dataset: Path) -> dict[str, Any]:
-    """Return the expected final database of each record in an EVA dataset, by record id.
+    """Return what the agent's database should hold after each test case, by test case id.
+
+    `dataset` is a file of EVA, a benchmark for voice agents.
 
     Raises InputError if the file is not an EVA dataset with expected final states.
     """

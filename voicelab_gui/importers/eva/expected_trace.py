@@ -1,4 +1,4 @@
-"""Builds tool mocks and metrics from the tool calls that an EVA record expects."""
+"""Builds tool mocks and metrics from the tool calls that an EVA benchmark test case expects."""
 
 import re
 from collections import Counter, defaultdict
@@ -19,7 +19,7 @@ _JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", d
 
 @dataclass
 class EvaToolCall:
-    """One tool call in a record's expected trace, with its result if the trace gives one."""
+    """A tool call that a test case of the EVA benchmark expects, with its result if given."""
 
     tool: str
     arguments: dict[str, Any]
@@ -27,7 +27,7 @@ class EvaToolCall:
 
 
 def extract_tool_calls(record: EvaDatasetRecord) -> list[EvaToolCall]:
-    """Return the tool calls in a record's expected trace, each paired with its result."""
+    """Return the tool calls that a test case of the EVA benchmark expects, with their results."""
     calls: list[EvaToolCall] = []
     for event in record.ground_truth.expected_trace.trace:
         name = event.tool_name.strip()

@@ -1,4 +1,4 @@
-"""The importer for EVA's datasets and agent files."""
+"""Imports the datasets and agent files of EVA, a benchmark for voice agents."""
 
 import re
 from contextlib import suppress
@@ -16,14 +16,17 @@ from voicelab_gui.importers.eva.models import EvaAgentFile
 
 
 def is_dataset(data: Any) -> bool:
-    """Return whether a parsed file is an EVA dataset."""
+    """Return whether a parsed file is a list of test cases from EVA, a voice agent benchmark."""
     return any_record_has_keys(
         data, 2, "user_goal", "user_config", "ground_truth", "current_date_time"
     )
 
 
 class EvaImporter:
-    """Imports an EVA dataset and its agent as a suite. Given either file, it finds the other."""
+    """Imports the test cases and agent of EVA, a benchmark for voice agents, as a suite.
+
+    The test cases and the agent are in separate files. Given either file, it finds the other.
+    """
 
     def recognises(self, data: Any) -> bool:
         return is_dataset(data) or is_agent_file(data)

@@ -31,7 +31,7 @@ class LabelledExample:
 
 
 def read_labelled_set(path: Path, instructions: str = "") -> list[list[LabelledExample]]:
-    """Return the examples in an EVA labelled set, as one list for each record.
+    """Return the human-rated examples in a file of the EVA benchmark, as one list per record.
 
     Records that are marked invalid are skipped. `instructions` is the agent's prompt, which the
     faithfulness examples need. Raises InputError if the file is not a usable labelled set.
@@ -107,8 +107,8 @@ def _build_whole_call_example(record: Any, path: Path, instructions: str) -> Lab
     if "progress" in path.stem.lower():
         return LabelledExample("conversation-progression", _build_call(trace), rating)
     raise InputError(
-        f"It is not clear which metric {path.name} rates. "
-        'Put "faithfulness" or "progression" in the file name.'
+        f"It is not clear which metric the ratings in {path.name} are for. "
+        'Rename the file so that its name includes the metric: "faithfulness" or "progression".'
     )
 
 

@@ -1,4 +1,7 @@
-"""Models of EVA's datasets and agent files. They cover only the fields that are imported."""
+"""Pydantic models for the datasets and agent files of EVA, a benchmark for voice agents.
+
+They cover only the fields that are imported.
+"""
 
 # Mutable defaults are safe here, because pydantic copies them for each object.
 # ruff: noqa: RUF012
@@ -12,7 +15,10 @@ from voicelab_gui.importers.common.models import CASE_INSENSITIVE, LenientImport
 
 
 class EvaParameter(LenientImportModel):
-    """A parameter of an EVA tool. A file may give just the parameter's name."""
+    """A parameter of an agent's tool, as defined in a file of the EVA benchmark.
+
+    The file may give just the parameter's name.
+    """
 
     name: NonBlankText
     type: str | list[str] = "string"
@@ -29,7 +35,7 @@ class EvaParameter(LenientImportModel):
 
 
 class EvaTool(LenientImportModel):
-    """A tool in an EVA agent file."""
+    """A function that an agent can call, as defined in a file of the EVA benchmark."""
 
     id: str = ""
     name: NonBlankText
@@ -48,7 +54,7 @@ class EvaTool(LenientImportModel):
 
 
 class EvaAgentFile(LenientImportModel):
-    """An EVA agent file, such as configs/agents/airline_agent.yaml."""
+    """A file that defines an agent for the EVA benchmark, such as airline_agent.yaml."""
 
     id: str = ""
     name: NonBlankText
@@ -59,7 +65,7 @@ class EvaAgentFile(LenientImportModel):
 
 
 class EvaDecisionTree(LenientImportModel):
-    """The rules that tell EVA's simulated caller what to accept and when to stop."""
+    """The rules for what the simulated caller accepts and when it stops, in the EVA benchmark."""
 
     must_have_criteria: StringList = []
     nice_to_have_criteria: StringList = []
@@ -71,7 +77,7 @@ class EvaDecisionTree(LenientImportModel):
 
 
 class EvaUserGoal(LenientImportModel):
-    """The goal of the caller in an EVA record, and the facts that the caller knows."""
+    """What the simulated caller wants and knows in a test case of the EVA benchmark."""
 
     high_level_user_goal: NonBlankText
     starting_utterance: str = ""
@@ -80,7 +86,7 @@ class EvaUserGoal(LenientImportModel):
 
 
 class EvaUserConfig(LenientImportModel):
-    """The name, gender and persona of the caller in an EVA record."""
+    """The simulated caller's name, gender and persona in a test case of the EVA benchmark."""
 
     name: str = ""
     gender: str = ""
@@ -88,7 +94,7 @@ class EvaUserConfig(LenientImportModel):
 
 
 class EvaTraceEvent(LenientImportModel):
-    """One step of an expected trace, such as a tool call or a tool's response."""
+    """One step, such as a tool call or its result, that an EVA benchmark test case expects."""
 
     event_type: Annotated[str, CASE_INSENSITIVE] = ""
     tool_name: str = ""
@@ -97,7 +103,7 @@ class EvaTraceEvent(LenientImportModel):
 
 
 class EvaTrace(LenientImportModel):
-    """The steps that a correct agent is expected to take in an EVA record."""
+    """The steps that a correct agent is expected to take in a test case of the EVA benchmark."""
 
     trace: list[EvaTraceEvent] = []
 
@@ -114,7 +120,7 @@ class EvaGroundTruth(LenientImportModel):
 
 
 class EvaAgentOverride(LenientImportModel):
-    """Changes to the agent's prompt and tools that apply to one EVA record only."""
+    """Changes to the agent's prompt and tools for a single test case of the EVA benchmark."""
 
     instructions: str = ""
     personality: str = ""
@@ -122,7 +128,7 @@ class EvaAgentOverride(LenientImportModel):
 
 
 class EvaDatasetRecord(LenientImportModel):
-    """One test case in an EVA dataset."""
+    """One test case from EVA, a benchmark for voice agents whose files can be imported."""
 
     id: NonBlankText
     current_date_time: NonBlankText

@@ -38,7 +38,7 @@ _ENDINGS: dict[str, tuple[ev.EndReason, Speaker | None]] = {
 
 
 class EvaRecordedCall:
-    """One call of an EVA run, read from its folder as turns and events.
+    """One call that the EVA benchmark made, read from its folder as turns and events.
 
     With `use_metrics_turns`, the turns are the ones that EVA stored in metrics.json. Otherwise
     they are rebuilt from the call's logs. Missing or damaged files are listed in `files.problems`.
@@ -111,7 +111,11 @@ class EvaRecordedCall:
         return read_turns_from_transcript(lines)
 
     def _read_state(self, name: str, context: dict[str, Any]) -> dict[str, Any]:
-        """Return a database snapshot from its file, or else from the copy in metrics.json."""
+        """Return a snapshot of the agent's database that the EVA benchmark saved for this call.
+
+        The snapshot is read from its own file or, failing that, from `context`, a section of the
+        call's metrics.json.
+        """
         return self.files.read_json(f"{name}.json", required=True) or get_nested_dict(context, name)
 
     def _read_or_skip(self, source: str, read: Callable[[], list[T]]) -> list[T]:
@@ -156,7 +160,10 @@ def _parse_token_count(cell: str) -> int | None:
 
 
 def _build_brief(context: dict[str, Any]) -> ev.Brief:
-    """Return the agent's and the caller's instructions from the "context" of metrics.json."""
+    """Return the instructions that the agent and the caller had in an EVA benchmark call.
+
+    `context` is the "context" section of the call's metrics.json.
+    """
     goal = context.get("user_goal")
     if isinstance(goal, str):
         goal_text = goal

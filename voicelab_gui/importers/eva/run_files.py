@@ -15,7 +15,7 @@ _LEGACY_KEYS = {"s2s": "realtime_model", "llm": "llm_model", "stt": "stt_model",
 
 
 class EvaFolderReader:
-    """Reads the files in one folder of an EVA run.
+    """Reads the files in one folder of results from EVA, a benchmark for voice agents.
 
     A damaged file, or a missing file that is `required`, adds a message to `problems` and reads
     as empty. No method raises an error for such a file.

@@ -23,7 +23,7 @@ _MAX_DETAIL_LENGTH = 600
 
 
 def read_eva_scores(record: EvaRecordedCall) -> dict[str, Score]:
-    """Return the scores in a call's metrics.json, by metric name."""
+    """Return the scores that the EVA benchmark gave a call in metrics.json, by metric name."""
     agent_turns = {
         turn.exchange: number for number, turn in enumerate(record.turns) if turn.speaker == "agent"
     }

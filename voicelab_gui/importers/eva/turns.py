@@ -13,7 +13,7 @@ _SPEAKERS: dict[str, Speaker] = {"user": "caller", "assistant": "agent"}
 
 @dataclass
 class EvaTurn:
-    """One turn of an EVA call, with its times in seconds from the start of the call."""
+    """One speaker's turn in a call that the EVA benchmark made, timed in seconds from its start."""
 
     speaker: Speaker
     start: float
@@ -41,7 +41,7 @@ class EvaTurn:
 
 
 def read_turns_from_metrics(context: dict[str, Any], origin: float) -> list[EvaTurn]:
-    """Return the turns that EVA stored under "context" in metrics.json.
+    """Return a call's turns from the "context" section of the EVA benchmark's metrics.json.
 
     Times are measured from `origin`, which is a Unix time.
     """
@@ -120,7 +120,10 @@ def read_turns_from_events(
 
 
 def _read_audio_turns(simulator_log: list[Any], origin: float) -> list[EvaTurn]:
-    """Return a turn without text for each pair of "audio_start" and "audio_end" events."""
+    """Return when each turn was spoken, from the log of the EVA benchmark's simulated caller.
+
+    Each pair of "audio_start" and "audio_end" events gives one turn, which has no text.
+    """
     turns: list[EvaTurn] = []
     open_turns: dict[Speaker, EvaTurn] = {}
     for event in simulator_log:

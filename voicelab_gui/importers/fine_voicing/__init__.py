@@ -1,1 +1,1 @@
-"""The importer for Fine Voicing's test cases, settings and results."""
+"""Imports the test cases, settings and results of Fine Voicing, another testing tool."""

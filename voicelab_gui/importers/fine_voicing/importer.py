@@ -1,4 +1,7 @@
-"""Imports Fine Voicing's test cases, alone or through the `config.json` that lists their folder."""
+"""Imports the test cases of Fine Voicing, another tool for testing voice agents.
+
+The user can import a single test case, or the `config.json` that names a folder of test cases.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -21,13 +24,15 @@ REALTIME_MODEL = "gpt-realtime-2.1"
 
 
 def is_test_case(data: Any) -> bool:
-    """Return whether a parsed file is a Fine Voicing test case."""
+    """Return whether a parsed file is a test case of Fine Voicing, another testing tool."""
     keys = get_normalised_keys(data)
     return "voice_model" in keys or len(keys & {"instructions", "test_mode", "turns"}) >= 2
 
 
 class FineVoicingImporter:
-    """Imports a Fine Voicing test case as a suite, and a result as a stored call.
+    """Imports the files of Fine Voicing, another tool for testing voice agents.
+
+    A test case becomes a suite, and a result becomes a stored call.
 
     Importing `config.json` imports every test case and result in the folders that it names.
     """

@@ -1,4 +1,7 @@
-"""Models of Fine Voicing's files. They have no API key fields, because keys are removed first."""
+"""Pydantic models for the files of Fine Voicing, another tool for testing voice agents.
+
+They have no API key fields, because keys are removed before a file is validated.
+"""
 
 # Mutable defaults are safe here, because pydantic copies them for each object.
 # ruff: noqa: RUF012
@@ -21,7 +24,7 @@ MAX_EXCHANGES = 499
 
 
 class FineVoicingVoiceModel(ImportModel):
-    """The provider, model and voice of the agent in a Fine Voicing test case."""
+    """The agent's provider, AI model and voice in a file of the Fine Voicing testing tool."""
 
     provider: Annotated[str, CASE_INSENSITIVE] = "openai"
     model: str = ""
@@ -29,7 +32,10 @@ class FineVoicingVoiceModel(ImportModel):
 
 
 class FineVoicingCase(ImportModel):
-    """A Fine Voicing test case: an agent, its instructions and the length of the call."""
+    """A test case of Fine Voicing, another testing tool whose files are imported.
+
+    It gives an agent, the agent's instructions and the length of the call.
+    """
 
     voice_model: FineVoicingVoiceModel
     instructions: NonBlankText
@@ -45,7 +51,10 @@ class FineVoicingCase(ImportModel):
 
 
 class FineVoicingModelBlock(ImportModel):
-    """The model and prompt file that Fine Voicing uses for one task."""
+    """The language model and prompt file that the Fine Voicing testing tool uses for one task.
+
+    An example of a task is judging a conversation.
+    """
 
     provider: Annotated[str, CASE_INSENSITIVE] = "openai"
     model: str = ""
@@ -53,14 +62,17 @@ class FineVoicingModelBlock(ImportModel):
 
 
 class FineVoicingGenerator(ImportModel):
-    """Fine Voicing's settings for inventing a caller and writing the caller's messages."""
+    """The settings with which Fine Voicing, another testing tool, simulates a caller.
+
+    They cover inventing the caller and writing the caller's messages.
+    """
 
     generation_prompt: FineVoicingModelBlock | None = None
     next_message: FineVoicingModelBlock | None = None
 
 
 class FineVoicingEvaluator(ImportModel):
-    """Fine Voicing's settings for judging a conversation."""
+    """The settings with which Fine Voicing, another testing tool, judges a conversation."""
 
     conversation: FineVoicingModelBlock | None = None
     information_extraction: FineVoicingModelBlock | None = None
@@ -68,14 +80,14 @@ class FineVoicingEvaluator(ImportModel):
 
 
 class FineVoicingFolders(ImportModel):
-    """The folders that contain a Fine Voicing project's test cases and results."""
+    """The folders in which Fine Voicing, another testing tool, keeps test cases and results."""
 
     dir: str = ""
     results_dir: str = "test-results"
 
 
 class FineVoicingSettings(ImportModel):
-    """The contents of Fine Voicing's `config.json`."""
+    """The project settings (`config.json`) of Fine Voicing, another testing tool."""
 
     conversation_generator: FineVoicingGenerator = Field(default_factory=FineVoicingGenerator)
     conversation_evaluator: FineVoicingEvaluator = Field(default_factory=FineVoicingEvaluator)
@@ -105,27 +117,30 @@ def _is_model_block(value: Any) -> bool:
 
 
 class FineVoicingMessage(LenientImportModel):
-    """One message in the conversation of a Fine Voicing result."""
+    """One message in a conversation that was saved by Fine Voicing, another testing tool."""
 
     role: Annotated[Literal["user", "assistant", "system"], NORMALISED_ROLE]
     content: str = ""
 
 
 class FineVoicingScore(LenientImportModel):
-    """Fine Voicing's rating of one agent reply, from 1 to 5."""
+    """The rating from 1 to 5 that Fine Voicing, another testing tool, gave one agent reply."""
 
     score: float = Field(ge=1, le=5)
     explanation: str = ""
 
 
 class FineVoicingScores(LenientImportModel):
-    """Fine Voicing's ratings of all the agent's replies in a conversation."""
+    """The ratings that Fine Voicing, another testing tool, gave a conversation's agent replies."""
 
     evaluation: list[FineVoicingScore] = []
 
 
 class FineVoicingEvaluation(LenientImportModel):
-    """The ratings in a Fine Voicing result, and the information that the agent collected."""
+    """The assessment of one conversation by Fine Voicing, another testing tool.
+
+    It holds the ratings of the agent's replies, and the information that the agent collected.
+    """
 
     conversation: FineVoicingScores = Field(default_factory=FineVoicingScores)
     information: Any = ""
@@ -143,7 +158,7 @@ class FineVoicingEvaluation(LenientImportModel):
 
 
 class FineVoicingResult(LenientImportModel):
-    """A Fine Voicing result file: one conversation and its evaluation."""
+    """A result file of Fine Voicing, another testing tool: one conversation and its ratings."""
 
     conversation: list[FineVoicingMessage] = Field(min_length=1)
     evaluation: FineVoicingEvaluation = Field(default_factory=FineVoicingEvaluation)

@@ -1,4 +1,7 @@
-"""Imports a Fine Voicing result as a call that has text and scores, but no times or costs."""
+"""Imports a result of Fine Voicing, another testing tool, as a stored call.
+
+The call has text and scores, but no times or costs.
+"""
 
 import json
 import re
@@ -20,14 +23,14 @@ _FILE_NAME = re.compile(r"(.+)-(\d{13})-result")
 
 
 def is_result_file(data: Any) -> bool:
-    """Return whether a parsed file is the result of a Fine Voicing test."""
+    """Return whether a parsed file is a test result from Fine Voicing, another testing tool."""
     messages = get_field(data, "conversation")
     is_scored = get_normalised_keys(get_field(data, "evaluation")) & {"conversation", "information"}
     return bool(is_scored) or any_record_has_keys(messages, 2, "role", "content")
 
 
 def convert_result(source: ImportSource) -> None:
-    """Add a Fine Voicing result to the draft as a call, with one score for each agent reply."""
+    """Import a result of Fine Voicing, another testing tool, as a call with a score per reply."""
     source.data = redact(source.data)
     if not (result := source.parse_as(FineVoicingResult)):
         return

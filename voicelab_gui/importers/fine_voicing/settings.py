@@ -1,4 +1,7 @@
-"""Converts Fine Voicing's `config.json`, and the prompts it names, into a caller and metrics."""
+"""Builds a caller and metrics from the settings of Fine Voicing, another testing tool.
+
+The settings are its `config.json` and the prompt files that are named there.
+"""
 
 import re
 from typing import Any
@@ -39,14 +42,14 @@ _INFORMATION_PLACE = ("conversation_evaluator", "information_extraction")
 
 
 def is_settings_file(data: Any) -> bool:
-    """Return whether a parsed file is Fine Voicing's `config.json`."""
+    """Return whether a parsed file is the `config.json` of Fine Voicing, another testing tool."""
     return not get_normalised_keys(data).isdisjoint(
         FineVoicingSettings.model_fields.keys() - {"test_suite"}
     )
 
 
 class FineVoicingSetup:
-    """The models and prompts that all the test cases of a Fine Voicing project share.
+    """The AI models and prompts shared by a project of Fine Voicing, another testing tool.
 
     `source` is the project's `config.json`. Without it, default models and prompts are used.
     """
@@ -113,7 +116,10 @@ class FineVoicingSetup:
         ]
 
     def _read_prompt(self, block: FineVoicingModelBlock | None, place: KeyPath) -> str:
-        """Return the text of the prompt file that `block` names, or "" if there is no file."""
+        """Return the text of a prompt file, or "" if there is no file.
+
+        `block` is the section of the imported `config.json` that names the file.
+        """
         if not self._source or not block or not block.system_prompt_path:
             return ""
         path = resolve_inside(self._source.path.parent, block.system_prompt_path)

@@ -1,4 +1,7 @@
-"""Imports voice-lab's scenario files (matrix, nested and flat) and its metrics file.
+"""Imports the scenarios and metrics of voice-lab, a separate tool with a similar name.
+
+A scenario gives its agent's fields at the top level (flat) or in an object (nested). A nested
+scenario can also list AI models and prompts to test in every combination (matrix).
 
 In voice-lab, the agent under test places the call. The persona answers it and speaks first.
 """
@@ -46,13 +49,19 @@ def _is_scenario(entry: Any) -> bool:
 
 
 def _is_blank(entry: Any) -> bool:
-    """Return whether an entry is the empty scenario that voice-lab's editor adds and exports."""
+    """Return whether an imported scenario is only an empty placeholder.
+
+    The editor of voice-lab, another testing tool, adds such scenarios and exports them.
+    """
     prompts = get_field(get_field(entry, "tested_components"), "agent_system_prompts")
     return prompts == [""] and not get_field(get_field(entry, "persona"), "name")
 
 
 class VoiceLabImporter:
-    """Imports each scenario in a voice-lab file as a suite, or a metrics file as judge metrics."""
+    """Imports the files of voice-lab, a separate testing tool with a similar name.
+
+    Each scenario becomes a suite, and each entry of a metrics file becomes a judge metric.
+    """
 
     def recognises(self, data: Any) -> bool:
         if not isinstance(data, dict) or _is_scenario(data):

@@ -1,4 +1,7 @@
-"""Imports voice-lab's `eval_metrics.json`, alone or with the scenario file in the same folder."""
+"""Imports `eval_metrics.json`, the metrics file of voice-lab, another testing tool.
+
+The file is imported alone, or together with a scenario file in the same folder.
+"""
 
 from typing import Any
 
@@ -11,7 +14,7 @@ DEFAULT_THRESHOLD = 6
 
 
 def is_metrics_file(data: dict[str, Any]) -> bool:
-    """Return whether a parsed file is a voice-lab metrics file."""
+    """Return whether a parsed file defines metrics for voice-lab, another testing tool."""
     return any_record_has_keys(list(data.values()), 1, *VoiceLabMetric.model_fields)
 
 

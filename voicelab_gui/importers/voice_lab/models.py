@@ -1,4 +1,7 @@
-"""Models of voice-lab's files. Fields that voice-lab's browser editor omits are optional."""
+"""Pydantic models for the files of voice-lab, a separate testing tool with a similar name.
+
+Fields that voice-lab's browser editor omits are optional.
+"""
 
 # Mutable defaults are safe here, because pydantic copies them for each object.
 # ruff: noqa: RUF012
@@ -18,7 +21,10 @@ from voicelab_gui.importers.common.models import (
 
 
 class VoiceLabFunction(ImportModel):
-    """The name, description and parameters of a tool in a voice-lab scenario."""
+    """The name, description and parameters of a function that an imported agent can call.
+
+    It comes from a scenario of voice-lab, another testing tool.
+    """
 
     name: NonBlankText
     description: str = ""
@@ -27,14 +33,14 @@ class VoiceLabFunction(ImportModel):
 
 
 class VoiceLabTool(ImportModel):
-    """A tool in a voice-lab scenario, written in OpenAI's format."""
+    """An agent's tool in OpenAI's format, from a scenario of voice-lab, another testing tool."""
 
     type: str = "function"
     function: VoiceLabFunction
 
 
 class VoiceLabAgent(ImportModel):
-    """The agent under test in a voice-lab scenario."""
+    """The agent under test in a scenario imported from voice-lab, another testing tool."""
 
     system_prompt: str = ""
     initial_message: str = ""
@@ -44,7 +50,7 @@ class VoiceLabAgent(ImportModel):
 
 
 class VoiceLabPersona(ImportModel):
-    """The simulated person who answers the agent's call in a voice-lab scenario."""
+    """The simulated person whom the agent calls in a scenario of voice-lab, another test tool."""
 
     name: NonBlankText
     initial_message: str = ""
@@ -59,16 +65,19 @@ class VoiceLabPersona(ImportModel):
 
 
 class VoiceLabComponents(ImportModel):
-    """The models and prompts of a matrix scenario. Every combination of them is tested."""
+    """The language models and prompts that an imported scenario tests in every combination.
+
+    The scenario comes from voice-lab, another testing tool.
+    """
 
     underlying_llms: StringList = Field(min_length=1)
     agent_system_prompts: StringList = Field(min_length=1)
 
 
 class NestedScenario(ImportModel):
-    """A voice-lab scenario whose agent is a nested object.
+    """A scenario of voice-lab, another testing tool, with its agent in a nested object.
 
-    A scenario in the matrix format is the same, with `tested_components` added.
+    The optional `tested_components` lists AI models and prompts to test in every combination.
     """
 
     tested_components: VoiceLabComponents | None = None
@@ -77,14 +86,14 @@ class NestedScenario(ImportModel):
 
 
 class FlatScenario(VoiceLabAgent):
-    """A voice-lab scenario that has the agent's fields at its top level."""
+    """A scenario of voice-lab, another testing tool, with the agent's fields at its top level."""
 
     system_prompt: NonBlankText
     persona: VoiceLabPersona
 
 
 class VoiceLabMetric(ImportModel):
-    """One metric in voice-lab's `eval_metrics.json`."""
+    """One metric in `eval_metrics.json`, a file of voice-lab, another testing tool."""
 
     eval_prompt: NonBlankText
     eval_output: Annotated[Literal["success_flag", "range_score"], CASE_INSENSITIVE] = (
@@ -94,14 +103,14 @@ class VoiceLabMetric(ImportModel):
 
 
 class WebChatMessage(LenientImportModel):
-    """One message in a voice-lab web chat."""
+    """One message in a website chat that was saved by voice-lab, another testing tool."""
 
     role: Annotated[Literal["user", "assistant", "system"], NORMALISED_ROLE]
     content: str = ""
 
 
 class WebChatPersona(ImportModel):
-    """The simulated user in a voice-lab web-chat scenario."""
+    """The simulated user in a chatbot test imported from voice-lab, another testing tool."""
 
     profession: str = ""
     emotional_state: str = ""
@@ -111,7 +120,7 @@ class WebChatPersona(ImportModel):
 
 
 class WebChatScenario(ImportModel):
-    """A voice-lab scenario that tests a chatbot on a website."""
+    """A test of a website's chatbot, imported from voice-lab, another testing tool."""
 
     scenario_id: NonBlankText
     agent_system_prompt: NonBlankText
@@ -125,7 +134,7 @@ class WebChatScenario(ImportModel):
 
 
 class WebChatConversation(LenientImportModel):
-    """A web chat that voice-lab has saved."""
+    """A conversation with a website's chatbot, saved by voice-lab, another testing tool."""
 
     conversation_id: str = ""
     messages: list[WebChatMessage] = Field(min_length=1)

@@ -1,4 +1,7 @@
-"""Imports voice-lab's web-chat scenarios and saved chats, without contacting their websites."""
+"""Imports the website chatbot tests and saved chats of voice-lab, another testing tool.
+
+The websites are never contacted.
+"""
 
 from typing import Any
 
@@ -27,13 +30,16 @@ def _has_scenarios(data: Any) -> bool:
 
 
 def is_web_conversation(data: Any) -> bool:
-    """Return whether a parsed file is a web chat that voice-lab has saved."""
+    """Return whether a parsed file is a website chat saved by voice-lab, another testing tool."""
     keys = get_normalised_keys(data)
     return "messages" in keys and not keys.isdisjoint({"conversation_id", "metadata"})
 
 
 class WebChatImporter:
-    """Imports each web-chat scenario as a suite, and a saved chat as a scripted scenario."""
+    """Imports the website chatbot tests of voice-lab, another testing tool.
+
+    Each scenario becomes a suite, and a saved chat becomes a scripted scenario.
+    """
 
     def recognises(self, data: Any) -> bool:
         scenarios = get_field(data, _SCENARIO_LIST_KEY)

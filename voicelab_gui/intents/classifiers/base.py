@@ -89,8 +89,8 @@ class Classifier(Document):
     def fingerprint(self) -> str:
         """Return a short hash of the classifier's settings and of the files that they name.
 
-        The evidence log stores the hash as the classifier's version. It cannot detect a change
-        inside a remote server.
+        The hash is saved with each run's results as the classifier's version. It cannot detect a
+        change inside a remote server.
         """
         # The hash covers the repr of nested models, so renaming the classes `Rule` and
         # `LanguageModel`, or their fields, would give unchanged classifiers a new version.

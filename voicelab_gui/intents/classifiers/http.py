@@ -77,7 +77,7 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
             yield FieldProblem(
                 ("body",),
                 "The request body does not include the utterance.",
-                f"Put {_TEXT_PLACEHOLDER} where the utterance should go.",
+                f"Put {_TEXT_PLACEHOLDER} in the request body where the text to classify belongs.",
             )
         paths = {"label_path": self.label_path, "confidence_path": self.confidence_path}
         for field, path in paths.items():
@@ -87,7 +87,7 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
                 yield FieldProblem(
                     (field,),
                     "This is not a valid JMESPath expression.",
-                    "Write a path such as intent.name.",
+                    "Enter the path to a field in the JSON reply, such as intent.name.",
                 )
 
     def build_auth_arguments(self, key: str) -> dict[str, Any]:
@@ -123,7 +123,7 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
                         content += chunk
                         if len(content) > MAX_REPLY_MB * 1_000_000:
                             raise CallFaultError(
-                                f"The reply from {host} is over {MAX_REPLY_MB} MB."
+                                f"The reply from {host} is too large: over {MAX_REPLY_MB} MB."
                             )
                 return self._parse_reply(json.loads(content))
             except TimeoutError:
@@ -145,7 +145,10 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
         confidence = jmespath.search(self.confidence_path, reply) if self.confidence_path else None
         if label is None and not _has_null_at(self.label_path, reply):
             excerpt = json.dumps(redact(reply), ensure_ascii=False)[:120]
-            raise CallFaultError(f'There is nothing at "{self.label_path}" in the reply: {excerpt}')
+            raise CallFaultError(
+                f'The classifier returned no intent: its reply has nothing at "{self.label_path}". '
+                f"The reply begins: {excerpt}"
+            )
         return parse_prediction(None if label == self.unsure_label else label, confidence)
 
 

@@ -94,7 +94,10 @@ def choose_classifier(
             data["model"] = {"model": model}
         if normalised == "local":
             if not examples:
-                raise InputError("The local classifier learns from examples. Pass --examples FILE.")
+                raise InputError(
+                    "No example utterances were given for the local classifier to learn from. "
+                    "Pass a file of utterances and their intents with --examples FILE."
+                )
             data["examples"] = str(examples)
     elif re.match(r"https?://", normalised):
         kind = "rasa" if normalised.rstrip("/").endswith("/model/parse") else "http"

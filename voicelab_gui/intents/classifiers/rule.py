@@ -1,4 +1,7 @@
-"""A keyword classifier. Its default rules give the same answers as the Memoriant tool."""
+"""An intent classifier that matches keywords.
+
+Its default rules give the same answers as Memoriant, another tool for testing intents.
+"""
 
 import re
 import unicodedata
@@ -43,7 +46,7 @@ class Rule(Config, title="Keyword rule"):
     )
 
     def patterns(self) -> list[_Cue]:
-        """Return regular expressions for the rule's keywords and phrases, as one list per cue.
+        """Return a list of regular expressions for each cue (keyword or phrase) of this rule.
 
         Cues are separated by semicolons or new lines. A cue such as "cancel ... order" has two
         parts, and so gives two expressions.
@@ -57,7 +60,9 @@ class Rule(Config, title="Keyword rule"):
     def find_problems(self) -> Iterator[FieldProblem]:
         if not self.patterns():
             yield FieldProblem(
-                ("cues",), "This rule has no cues (keywords).", "Add a word or a phrase to match."
+                ("cues",),
+                "This rule has no keywords, so it can never match an utterance.",
+                "Add a word or phrase that a caller with this intent would say.",
             )
 
 
