@@ -16,7 +16,7 @@ _TYPES_LISTED_FIRST = ("pipecat", "http", "websocket", "twilio")
 
 
 class ConnectAgentDialog(dialogs.Dialog):
-    """A dialog that asks for the name and connector type of a running agent."""
+    """A dialog that asks for a running agent's name and how to reach it, such as HTTP or Twilio."""
 
     def __init__(self, parent: QWidget, name: str) -> None:
         super().__init__(parent, "Connect an agent", "Add agent", (900, 440))

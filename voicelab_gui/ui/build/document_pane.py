@@ -42,7 +42,7 @@ class DocumentPane(QFrame):
         """The name by which other files refer to the open tool or agent."""
         self._title = ElidedLabel(role="title")
         self._path_label = ElidedLabel(role="muted")
-        self.try_button = button("Try it", None, "play-outline")
+        self.try_button = button("Try scenario", None, "play-outline")
         self.try_button.setToolTip("Run one call of this scenario (Ctrl+T)")
         self.save_button = button("Save", None, "content-save-outline")
         self.form = SchemaForm()
@@ -103,7 +103,7 @@ class DocumentPane(QFrame):
             self.source.setFocus()
 
     def go_to_problem(self, problem: Problem) -> None:
-        """Focus the form field that has a problem, or else go to its line in the text tab."""
+        """Focus the form field that has a validation problem, or else its line in the text tab."""
         has_form = self.tabs.currentWidget() is self.form and self._get_kind() in DOCUMENT_KINDS
         if has_form and self.form.can_show(problem.place):
             self.form.focus_field(problem.place)
@@ -113,7 +113,7 @@ class DocumentPane(QFrame):
         self.source.setFocus()
 
     def finish_renaming(self) -> None:
-        """Update references to the open tool or agent if the user has changed its name.
+        """If the user has renamed the open tool or agent, update the files that use its old name.
 
         This runs when the focus moves, so that metrics never refer to a half-typed name.
         """
@@ -179,7 +179,10 @@ class DocumentPane(QFrame):
             self._apply_text(self.source.text_for_saving(original=self._text_when_loaded))
 
     def _apply_text(self, text: str) -> None:
-        """Record the file's new text as an edit. Typing in one field makes a single undo step."""
+        """Record the file's new text as an unsaved edit that the user can undo.
+
+        Consecutive keystrokes in one field are merged into a single undo step.
+        """
         assert self.path
         focus = self.window().focusWidget()
         is_typing = isinstance(focus, QLineEdit | QPlainTextEdit | QSlider) or (

@@ -20,13 +20,14 @@ _LABEL_WIDTH = 84
 
 
 class DraftDialog(dialogs.Dialog):
-    """A dialog that drafts scenarios from an agent's prompt and tools, by rules or with a model.
+    """A dialog that drafts test scenarios from an agent's system prompt and tools.
 
-    After the dialog is accepted, `draft` holds the user's input and the drafted outline.
+    The user chooses whether built-in rules or a language model write the scenarios. After the
+    dialog is accepted, `draft` holds the user's input and the drafted scenarios.
     """
 
     def __init__(self, parent: QWidget, workspace: Workspace, name: str) -> None:
-        super().__init__(parent, "Draft a suite from a prompt", "Draft", (820, 600))
+        super().__init__(parent, "Draft a test suite from an agent's prompt", "Draft", (820, 600))
         self.draft: tuple[DraftInput, DraftOutline] | None = None
         self.name = line_field(accessible_name="Name", placeholder=name)
         self.prompt = TextArea(accessible_name="Prompt")
@@ -37,7 +38,7 @@ class DraftDialog(dialogs.Dialog):
         )
         self._model = Models.model_validate(workspace.settings.models).judge
         self.author = ComboBox("Draft with")
-        self.author.addItem("Built-in rules (instant, no model needed)", False)
+        self.author.addItem("Built-in rules (instant, no language model needed)", False)
         caveat = (
             " (small embedded model: slow, needs a large download)"
             if self._model.is_embedded
@@ -51,9 +52,9 @@ class DraftDialog(dialogs.Dialog):
         )
         self.cancel_button.setText("Close")
         advice = (
-            "The draft has happy-path, awkward and out-of-scope scenarios for you to review. "
-            "The language model offered here is the judge model chosen in Settings. "
-            "A stronger model writes better scenarios."
+            "The draft has scenarios for ordinary, difficult and out-of-scope requests, for you "
+            "to review. A stronger language model writes better scenarios. To offer another model "
+            "here, change the judge model (the model that scores calls) in Settings."
         )
         fields = {
             "Name": self.name,

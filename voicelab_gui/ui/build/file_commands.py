@@ -44,20 +44,20 @@ class FileCommands(QObject):
         return "My agent" if self._workspace.files_of_kind("agent") else self._workspace.folder.name
 
     async def create(self, kind: str) -> None:
-        """Ask for a name, then create and open a file of the given kind."""
+        """Ask for a name, then create and open a project file of a `kind` such as "scenario"."""
         if name := await dialogs.ask_text(self._parent, f"New {kind}", "Name"):
             self._create_file(kind, name, self._make_initial_fields(kind))
 
     async def connect_agent(self) -> None:
-        """Ask for a name and a connector type, then create and open an agent file."""
+        """Ask for an agent's name and protocol, such as HTTP, then create and open its file."""
         is_first = not self._workspace.files_of_kind("agent")
         dialog = ConnectAgentDialog(self._parent.window(), self._default_agent_name)
         if await dialogs.run_dialog(dialog):
             self._create_file("agent", dialog.name.text().strip(), {"type": dialog.selected_type})
             if is_first:
                 self._banner.show_message(
-                    "Fill in the form and press Test connection. Then press Call it yourself to "
-                    "talk to the agent, and save that call as a test."
+                    "Fill in the connection details and press “Test connection”. Then press "
+                    "“Call it yourself” to talk to the agent. You can save that call as a test."
                 )
 
     async def paste_tools(self) -> None:
@@ -77,7 +77,7 @@ class FileCommands(QObject):
             self.open_requested.emit(paths[0])
 
     async def draft_suite(self) -> None:
-        """Ask for an agent's prompt and tools, then add a drafted suite to the project."""
+        """Ask for an agent's prompt and tools, and add a test suite generated from them."""
         from voicelab_gui.workflows.drafting.writer import write_draft
 
         if drafted := await ask_for_draft(self._parent, self._workspace, self._default_agent_name):
@@ -111,8 +111,8 @@ class FileCommands(QObject):
             self._apply_and_open("creating a comparison", change, copy)
             self.suite_requested.emit(copy)
             self._banner.show_message(
-                "Press Run. Results will rank each combination of prompt and model, and show "
-                "how certain the ranking is."
+                "Press Run to start the comparison. The Results view will rank each combination "
+                "of prompt and model, and show how certain the ranking is."
             )
 
     async def duplicate(self, path: Path) -> None:
@@ -135,7 +135,8 @@ class FileCommands(QObject):
             self._apply_and_open(f"renaming {old}", change, target)
             if others := len(change.texts.keys() - {path, target}):
                 self._banner.show_message(
-                    f"Renamed the file and updated {format_count(others, 'other file')}."
+                    "Renamed the file and updated the references to it in "
+                    f"{format_count(others, 'other file')}."
                 )
 
     async def delete(self, path: Path) -> None:
@@ -145,15 +146,18 @@ class FileCommands(QObject):
         preview = workspace.begin_change()
         uses = [
             *self._format_file_list(
-                "It will be removed from these files:", preview.find_referring_files(path)
+                "References to it will be removed from these files:",
+                preview.find_referring_files(path),
             ),
             *self._format_file_list(
-                "These files will still refer to it by name:",
+                "These files will still refer to it by name, so you may need to edit them:",
                 list(preview.find_references_by_name(path, name)),
             ),
         ]
         lines = [f'Delete "{name}"?', "", *(uses or ["No other file uses it.", ""])]
-        question = "\n".join([*lines, "The file is deleted from disk when you save."])
+        question = "\n".join(
+            [*lines, "The file is deleted from disk when you next save the project."]
+        )
         if await dialogs.confirm(self._parent, question, "Delete") and path in workspace.files:
             change = workspace.begin_change()
             change.delete(path)
@@ -207,7 +211,7 @@ class FileCommands(QObject):
             done.append(f"Imported {' and '.join(counts)} from {source.name}.")
             if imported.suites and workspace.settings.models:
                 done.append(
-                    "To use your own models in the imported suites, go to Settings › Models."
+                    "To choose which AI models the imported suites use, go to Settings › Models."
                 )
             notes += [problem.message_with_fix for problem in imported.problems]
             if imported.files:

@@ -36,7 +36,7 @@ from voicelab_gui.ui.workspace import Workspace
 
 
 class BuildMode(Mode):
-    """The mode in which the user browses and edits the project's files and sees their problems."""
+    """The Build view, where the user edits the project's files and sees their problems."""
 
     prompt_requested = Signal(Path)
     """Asks the window to open the prompt editor. The argument is the project's prompt file."""
@@ -44,7 +44,7 @@ class BuildMode(Mode):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.commands = FileCommands(self, workspace)
-        self.search = search_field("Search files")
+        self.search = search_field("Search project files")
         self.tree = ProjectTree(workspace)
         self.document = DocumentPane(workspace)
         self.problems = ProblemsPane(workspace)
@@ -57,11 +57,13 @@ class BuildMode(Mode):
         welcome = empty_state(
             "This folder has no tests yet",
             "Draft a suite from your agent's prompt, or connect to a running agent.\n"
-            "The samples need no API key. To import another tool's files, drop them here.",
+            "The sample tests need no API key. To import another tool's tests, drop them here.",
             button("Draft from a prompt…", start(self.commands.draft_suite), "auto-fix", "primary"),
             button("Connect an agent…", start(self.commands.connect_agent), "connection"),
-            button("Add the samples", start(self._add_samples)),
-            button("Add from library…", start(partial(self.commands.copy_from_library, "suite"))),
+            button("Add sample tests", start(self._add_samples)),
+            button(
+                "Add a ready-made suite…", start(partial(self.commands.copy_from_library, "suite"))
+            ),
             button("Import…", start(self.commands.choose_and_import)),
         )
         self._pages = QStackedWidget()
@@ -181,9 +183,10 @@ class BuildMode(Mode):
             self._watcher.addPath(str(self.document.path))
 
     def _on_files_changed(self) -> None:
-        """Enable the file actions, and open another file if no project file is open.
+        """Update the view after files are added to or removed from the project.
 
-        A project with no files shows the welcome page.
+        This enables the file actions, and opens another file if no project file is open. A project
+        with no files shows the welcome page.
         """
         workspace = self.workspace
         for action in self.file_actions:
@@ -214,9 +217,9 @@ class BuildMode(Mode):
         comparison = "Comparison of prompts and models…"
         menu.addAction(icon("ab-testing"), comparison, start(commands.compare_variants))
         menu.addAction(
-            icon("content-paste"), "Tools from definitions…", start(commands.paste_tools)
+            icon("content-paste"), "Tools from pasted definitions…", start(commands.paste_tools)
         )
-        library = menu.addMenu(icon("bookshelf"), "From the library")
+        library = menu.addMenu(icon("bookshelf"), "From the built-in library")
         for kind in KIND_ICONS:
             library.addAction(
                 f"{kind.capitalize()}s…", start(partial(commands.copy_from_library, kind))

@@ -28,7 +28,7 @@ class ProblemsPane(QFrame):
         self._workspace = workspace
         self._priority_file: Path | None = None
         self._problems: list[Problem] | None = None
-        self.heading = label("Checking…", "hint")
+        self.heading = label("Checking the project's files…", "hint")
         self.list = QListWidget()
         self.list.setIconSize(QSize(16, 16))
         self.list.setWordWrap(True)
@@ -44,7 +44,7 @@ class ProblemsPane(QFrame):
         self.problem_selected.emit((self._problems or [])[self.list.row(item)])
 
     def prioritise_file(self, path: Path) -> None:
-        """List a file's problems before other files' problems of the same severity.
+        """Move one file's validation problems above other files' problems of the same severity.
 
         This does nothing while the list has the focus, so that rows do not move under the user.
         """

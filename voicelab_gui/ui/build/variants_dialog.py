@@ -56,10 +56,10 @@ def _find_prompted_agent(suite: Suite) -> Any:
 
 
 class VariantsDialog(dialogs.Dialog):
-    """A dialog that asks for up to two prompts and two models to compare.
+    """A dialog that asks for up to two agent prompts and two language models to compare.
 
-    After the dialog is accepted, `matrix` holds a suite matrix that tries each prompt on each
-    model.
+    After the dialog is accepted, `matrix` holds the value for a suite's `matrix` setting, which
+    makes the suite try each prompt on each model.
     """
 
     def __init__(self, parent: QWidget, suite: Suite) -> None:
@@ -68,8 +68,10 @@ class VariantsDialog(dialogs.Dialog):
         self.matrix: dict[str, Any] = {}
         self.prompts = [TextArea(agent.prompt, f"Prompt {side}") for side in "AB"]
         self.models = [line_field(agent.model, "Model A"), line_field("", "Model B")]
-        self.models[1].setPlaceholderText("Optional: openai/NAME, ollama_chat/NAME, local/NAME…")
-        example = "Only for a self-hosted model, such as http://localhost:8000/v1"
+        self.models[1].setPlaceholderText(
+            "Optional, such as openai/NAME, ollama_chat/NAME or local/NAME"
+        )
+        example = "Only for a self-hosted model: its server's URL, such as http://localhost:8000/v1"
         self.server = line_field("", "Server address", agent.api_base or example)
         self.repeats = line_field(str(max(suite.repeats, _DEFAULT_REPEATS)), "Repeats")
         self.repeats.setValidator(QIntValidator(1, 999, self))
@@ -80,7 +82,8 @@ class VariantsDialog(dialogs.Dialog):
             "each prompt on each model."
         )
         repeats_hint = label(
-            "Calls per scenario. More repeats can detect smaller differences.", "hint"
+            "Calls per scenario. More calls reveal smaller differences between prompts or models.",
+            "hint",
         )
         self.set_content(
             label(advice, "hint", wrap=True),
@@ -117,7 +120,10 @@ class VariantsDialog(dialogs.Dialog):
         texts = [field.text.strip() for field in self.prompts]
         names = dict.fromkeys(filter(None, (field.text().strip() for field in self.models)))
         if not (all(texts) and names and self.repeats.hasAcceptableInput()):
-            raise InputError("Enter both prompts, at least one model and the number of repeats.")
+            raise InputError(
+                "A field is empty or invalid. Enter both prompts, at least one model and the "
+                "number of repeats."
+            )
         if texts[0] == texts[1] and len(names) == 1:
             raise InputError("A and B are the same. Edit a prompt, or enter a second model.")
         original = self._agent.prompt.strip()
@@ -132,10 +138,10 @@ class VariantsDialog(dialogs.Dialog):
         return {"models": models, "prompts": prompts if texts != [original, original] else []}
 
     def _make_model_entry(self, name: str) -> str | dict[str, str]:
-        """Return one language model's settings for the list of models to compare.
+        """Return one language model's entry for the list of models to compare.
 
-        The result is just the name, or a dict that adds a server address or an API key variable. An
-        entry that is only a name uses the agent's server, if the agent has one.
+        The entry is a dict if the model needs its own server address or API key variable. Otherwise
+        it is just the model's name, and the model uses the agent's server, if the agent has one.
         """
         agent = self._agent
         server = self.server.text().strip()

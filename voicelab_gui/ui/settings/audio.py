@@ -36,8 +36,8 @@ class AudioPage(ScrollPage):
         self.buttons: dict[devices.DeviceDirection, JobButton] = {}
         self.message_label = MessageLabel()
         advice = (
-            "These devices are used to listen to calls, preview voices and speak to an agent. "
-            "You do not need them to run a suite or analyse a recording."
+            "The speakers and microphone are used to listen to calls, preview voices and speak to "
+            "an agent. You do not need them to run a suite or analyse a recording."
         )
         self.add(label(advice, "hint", wrap=True))
         self._add_device(
@@ -75,7 +75,7 @@ class AudioPage(ScrollPage):
             settings = self._workspace.settings
             chosen = settings.input_device if direction == "input" else settings.output_device
             picker.clear()
-            picker.addItem("System default" if names else "No device found", None)
+            picker.addItem("System default" if names else "No audio device found", None)
             for name in dict.fromkeys([*names, *filter(None, [chosen])]):
                 picker.addItem(name if name in names else f"{name} (not plugged in)", name)
             picker.setCurrentIndex(max(0, picker.findData(chosen)))

@@ -6,20 +6,20 @@ from voicelab_gui.ui.widgets.basic import ScrollPage, frame, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace
 
 _INTRODUCTION = (
-    "By default, a run uses every CPU core of this machine. If you need more simultaneous calls "
-    "than this machine can keep up with, use a Dask cluster. Enter the address that "
-    "“dask scheduler” prints, then choose “On the cluster” next to the Run button. "
+    "By default, a run uses every CPU core of this machine. For more simultaneous calls, spread "
+    "them over several machines with Dask, a Python library for clusters. Enter the address that "
+    "the “dask scheduler” command prints, then choose “On the cluster” next to the Run button. "
     "The calls still appear in this window."
 )
 _REQUIREMENTS = (
-    "Each worker needs this version of Voice Lab, installed with the “cluster” extra. Workers read "
-    "API keys from their own environment variables. You cannot take over a call that runs on a "
-    "cluster."
+    "Each worker machine needs this version of Voice Lab, installed with the optional “cluster” "
+    "dependencies. Workers read API keys from their own environment variables. You cannot take "
+    "over from the caller in a call that runs on a cluster."
 )
 
 
 class ClusterPage(ScrollPage):
-    """A page for entering the address of a Dask cluster that can run the calls."""
+    """A page for the address of a Dask cluster, which runs test calls on other machines."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(margin=18, spacing=12)

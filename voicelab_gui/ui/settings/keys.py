@@ -28,9 +28,9 @@ from voicelab_gui.workflows.doctor.checks import DEFAULT_KEY_VARIABLES, find_req
 
 _MAX_WIDTH = 860
 _SOURCE_LABELS = {
-    "environment": "In the environment",
+    "environment": "In an environment variable",
     ".env": "In .env",
-    "keyring": "In the keyring",
+    "keyring": "In the system keyring",
 }
 
 
@@ -49,14 +49,14 @@ class KeysPage(ScrollPage):
         self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Keys")
         self.list.setProperty("role", "field")
-        self.list.setHeaderLabels(["Variable", "Location", "Needed by project"])
+        self.list.setHeaderLabels(["Variable", "Location", "Needed by this project"])
         self.list.setColumnWidth(0, 300)
         self.list.setColumnWidth(1, 220)
         self.list.setFixedHeight(210)
         self.list.currentItemChanged.connect(self._select_variable)
         self.variable = line_field(accessible_name="Variable", placeholder="OPENAI_API_KEY")
         self.variable.textChanged.connect(self._update_remove_button)
-        self.key = line_field(accessible_name="Key", placeholder="Paste the key")
+        self.key = line_field(accessible_name="Key", placeholder="Paste the API key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.message_label = MessageLabel()
         start = partial(workspace.tasks.make_callback, self)
@@ -72,9 +72,9 @@ class KeysPage(ScrollPage):
             STRETCH,
         )
         advice = (
-            "Voice Lab looks for each API key in the environment, then in the project's .env file, "
-            "then in the system keyring. Project files, runs and exports contain only the name of "
-            "the variable, never the key."
+            "Voice Lab looks for each API key in environment variables, then in the project's "
+            ".env file, then in the system keyring (your computer's password store). Project "
+            "files, runs and exports contain only the name of the variable, never the key."
         )
         fields = (("Variable", self.variable), ("Key", self.key), ("", frame(actions)))
         for part in (
@@ -133,7 +133,10 @@ class KeysPage(ScrollPage):
         )
 
     async def _save_or_remove_key(self, destination: keys.KeySource | None) -> None:
-        """Save the entered key to `destination`, or remove the stored key if that is None."""
+        """Save the entered API key to `destination`, which is "keyring" or ".env".
+
+        If `destination` is None, remove the stored key instead.
+        """
         name = self.variable.text().strip()
         key = self.key.text().strip()
         project = self._workspace.folder
@@ -144,7 +147,7 @@ class KeysPage(ScrollPage):
                     "and cannot start with a digit. An example is OPENAI_API_KEY."
                 )
             if destination and not key:
-                raise InputError("Paste the key first.")
+                raise InputError("The Key field is empty. Paste the key first.")
             if destination == "keyring":
                 await write_in_thread(partial(keys.save_to_keyring, name, key))
             elif destination:

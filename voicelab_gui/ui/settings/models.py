@@ -20,14 +20,19 @@ class _DefaultModels(Models):
 
     agent: LanguageModel = Field(
         default_factory=LanguageModel,
-        title="Prompted agent",
-        description="The default model for a new agent that is defined by a prompt.",
+        title="Agent defined by a prompt",
+        description=(
+            "The default language model for a new agent that Voice Lab runs from a system prompt."
+        ),
         json_schema_extra={"x-order": 1},
     )
 
 
 class ModelsPage(QWidget):
-    """A page for choosing the AI models that new suites, drafts and previews use by default."""
+    """A page for choosing the default AI models, such as the model that scores calls.
+
+    New suites, generated scenarios and previews use these defaults.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -43,7 +48,7 @@ class ModelsPage(QWidget):
         )
         self.form.edited.connect(workspace.tasks.guard(self._save_models))
         advice = (
-            "These are the default models for new suites and drafts. Each suite stores its own "
+            "These are the default AI models for new and drafted suites. Each suite stores its own "
             "choice of models, so that it runs the same way on this machine and in CI."
         )
         self.apply_button = button(

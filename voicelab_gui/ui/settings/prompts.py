@@ -34,7 +34,7 @@ class PromptsPage(QWidget):
         self.text = SourceView("Prompt", highlight=False)
         self._state_label = label(role="hint", wrap=True)
         self.message_label = MessageLabel()
-        self.reset_button = button("Reset to built-in", self._reset)
+        self.reset_button = button("Reset to built-in prompt", self._reset)
         head = row(self._state_label, self.reset_button)
         head.setStretch(0, 1)
         self.setLayout(
@@ -71,9 +71,10 @@ class PromptsPage(QWidget):
         self._show_state()
 
     def _store_edit(self) -> None:
-        """Record the editor's text as an unsaved change to the project's copy of the prompt.
+        """Record the edited prompt as an unsaved file that overrides the built-in prompt.
 
-        No copy is created if the text equals the built-in prompt and no copy has been saved.
+        No file is created if the text equals the built-in prompt and the project has no saved
+        override.
         """
         workspace = self._workspace
         path = self._path(self._name)

@@ -23,7 +23,8 @@ from voicelab_gui.ui.window_state import load_window_state, save_recent_project
 def run_app(project: Path | None, first_run: RunRequest | None = None) -> None:
     """Run the desktop application until the user quits.
 
-    If `project` is None, the welcome page opens. `first_run` is started once the project is open.
+    `project` is the project folder to open, or None for the welcome page. `first_run` is an
+    optional test run to start as soon as that project is open.
     """
     app = QApplication(["voicelab"])
     app.setOrganizationName("voicelab")

@@ -16,7 +16,7 @@ DEFAULT_WINDOW_SIZE = (1280, 720)
 
 
 class BaseWindow(QMainWindow):
-    """A top-level window with a banner, a task runner and a log, which accepts dropped files."""
+    """A top-level window with a message banner, background tasks, a log and file-drop support."""
 
     def __init__(self, project: Path | None, log: SessionLog | None) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class BaseWindow(QMainWindow):
         return self._closed.is_set()
 
     async def wait_closed(self) -> None:
-        """Wait until the window has closed and its tasks have ended, including any run."""
+        """Wait until the window has closed and its tasks, such as a test run, have ended."""
         await self._closed.wait()
         await self.tasks.wait_until_idle()
 

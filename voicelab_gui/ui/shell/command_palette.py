@@ -42,7 +42,10 @@ class PaletteItem:
 
     @cached_property
     def search_texts(self) -> tuple[str, str]:
-        """The normalised title, and the normalised title and detail together, for searching."""
+        """The two texts that a search is matched against: the title, and the title plus its detail.
+
+        Both are in lower case and without accents.
+        """
         return _normalise(self.title), _normalise(f"{self.title} {self.detail}")
 
 
@@ -80,10 +83,10 @@ class CommandPalette(QDialog):
         self.matches: list[PaletteItem] = []
         self._items: list[PaletteItem] = []
         searchable = "a command, a file or a run" if window.project else "a command or a project"
-        self.search = line_field(accessible_name="Search", placeholder=f"Type {searchable}")
+        self.search = line_field(accessible_name="Search", placeholder=f"Search for {searchable}")
         self.list = with_role(QTreeWidget(columnCount=2), "bare")
         self.list.setHeaderHidden(True)
-        self.list.setAccessibleName("Matches")
+        self.list.setAccessibleName("Search results")
         self.list.setRootIsDecorated(False)
         self.list.setUniformRowHeights(True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -103,7 +106,7 @@ class CommandPalette(QDialog):
         return self.matches[self.list.currentIndex().row()] if self.matches else None
 
     def add_items(self, items: Iterable[PaletteItem]) -> None:
-        """Add items to search. If the user has moved the selection, keep that item selected."""
+        """Add searchable items to the list, without losing a selection that the user has made."""
         selected = self.selected_item if self.list.currentIndex().row() else None
         self._items += items
         self._show_matches()
@@ -159,7 +162,10 @@ def show_palette(window: BaseWindow) -> CommandPalette:
 def show_project_palette(
     window: BaseWindow, workspace: Workspace, modes: ModeStack, run_bar: RunBar
 ) -> None:
-    """Show the command palette with the project's files, and add its runs once they are read."""
+    """Show the search pop-up with the menu commands, the project's files and its past runs.
+
+    The runs are added later, once they have been read from disk.
+    """
 
     async def add_runs() -> None:
         palette.add_items(await _list_run_items(workspace, modes))

@@ -1,4 +1,4 @@
-"""The dialog that exports a suite for CI or in voice-lab's format."""
+"""The dialog that exports a suite for CI, or for voice-lab, another testing tool."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -25,20 +25,20 @@ from voicelab_gui.ui.workspace import Workspace
 _LABEL_WIDTH = 96
 _FORMATS = {
     "plain": (
-        "One file for CI",
+        "One suite file for CI",
         "Writes the suite as one file, and copies any recordings it uses.",
     ),
     "github": (
-        "With a GitHub Actions job",
+        "Suite file and GitHub Actions job",
         "Writes the suite and a GitHub workflow that runs it and lists the secrets it needs.",
     ),
     "gitlab": (
-        "With a GitLab job",
+        "Suite file and GitLab CI job",
         "Writes the suite and a GitLab CI job that runs it and lists the variables it needs.",
     ),
     "voice-lab": (
-        "In voice-lab's format",
-        "Writes a scenario file and eval_metrics.json for the voice-lab tool.",
+        "Files for voice-lab (another testing tool)",
+        "Writes a scenario file and eval_metrics.json for voice-lab, another testing tool.",
     ),
 }
 
@@ -71,7 +71,10 @@ class ExportDialog(dialogs.Dialog):
         )
         self.install_from = line_field(
             accessible_name="Voice Lab URL",
-            placeholder="Git URL to install Voice Lab from. Leave empty to use a CI variable.",
+            placeholder=(
+                "Git URL that the CI job installs Voice Lab from. If empty, the job reads a CI "
+                "variable."
+            ),
         )
         self._install_row = frame(labelled_row("Voice Lab URL", self.install_from, _LABEL_WIDTH))
         self.ok_button.deleteLater()

@@ -27,27 +27,27 @@ VIEW_SHORTCUTS = {
         "Move a list item up": "Alt+Up",
         "Move a list item down": "Alt+Down",
         "Duplicate a list item": "Alt+D",
-        "Add a line or fact below": "Return",
+        "Add a script line or caller's fact below": "Return",
     },
     "In the project tree or a parameter list": {"Delete": "Del"},
-    "In a call": {
+    "When viewing a call": {
         "Play or pause": "Space",
-        "Go to the next finding": "N",
+        "Go to the next finding, such as a pause": "N",
         "Show the spectrogram": "S",
         "Zoom in": "Ctrl+=",
         "Zoom out": "Ctrl+-",
         "Zoom to the selection": "Z",
         "Show the whole call": "Ctrl+0",
     },
-    "In Review": {
-        "Pass": "P",
-        "Fail": "F",
-        "Not applicable": "N",
-        "Add a reason": "W",
-        "Go back": "Left",
-        "Skip": "Right",
+    "When labelling calls in Review": {
+        "Label as pass": "P",
+        "Label as fail": "F",
+        "Label as not applicable": "N",
+        "Add a reason for your label": "W",
+        "Go back to the previous item": "Left",
+        "Skip without labelling": "Right",
     },
-    "In a table of utterances": {"Paste rows": "Ctrl+V", "Remove rows": "Del"},
+    "In a table of intent test utterances": {"Paste rows": "Ctrl+V", "Remove rows": "Del"},
 }
 """Shortcuts that appear in no menu, because they work only while their view has the focus."""
 

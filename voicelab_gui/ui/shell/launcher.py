@@ -35,7 +35,7 @@ class RunLauncher:
         self._run_bar = run_bar
 
     async def run_or_stop(self) -> None:
-        """Stop the run that is in progress, or else run the suite that the run bar shows."""
+        """Stop the test run that is in progress, or else run the suite selected in the toolbar."""
         if self._run_model.is_running:
             self._run_model.stop()
         elif request := self._run_bar.build_request():
@@ -51,16 +51,16 @@ class RunLauncher:
         self.start(RunRequest(UnfinishedRun(run), self._workspace.folder, options))
 
     async def try_scenario(self, *, by_hand: bool = False) -> None:
-        """Run one call of the open scenario. With `by_hand`, the user is the caller.
+        """Run one call of the scenario that is open in the editor.
 
-        The call uses the selected suite's settings, unless only other suites include the scenario,
-        in which case it uses the first such suite. With no suite, it calls the project's first
-        agent.
+        If `by_hand` is set, the user speaks or types as the caller. The call takes its agent and
+        settings from the selected suite. If only other suites include the scenario, the first of
+        those suites is used instead. If there is no suite, the project's first agent is called.
         """
         workspace = self._workspace
         path = self._build.document.path
         if path is None or workspace.files[path].kind != "scenario":
-            raise InputError("Open a scenario to try it.")
+            raise InputError("No scenario is open. Open a scenario to try it.")
         if not await self._build.save_all():
             return
         await workspace.validate()
@@ -87,8 +87,8 @@ class RunLauncher:
     async def start_manual_call(self) -> None:
         """Start a call in which the user talks to an agent, with no scenario.
 
-        The agent is the one open in Build, or else the selected suite's first agent, or else the
-        project's first agent.
+        It calls the agent whose file is open in the editor. If none is open, it calls the selected
+        suite's first agent, or else the project's first agent.
         """
         workspace = self._workspace
         path = self._build.document.path
@@ -109,7 +109,7 @@ class RunLauncher:
             self._modes.live.take_over_or_hand_back()
 
     async def run(self, request: RunRequest) -> None:
-        """Save and validate the project, and then run the request.
+        """Save and validate the project, and then make the test calls that `request` describes.
 
         Edits are saved first because a run reads the files on disk, as it does in CI.
         """

@@ -39,7 +39,7 @@ def toggle_full_screen(window: QWidget) -> None:
 
 
 def toggle_sidebar(window: QWidget) -> None:
-    """Show or hide the sidebar of the visible mode, if that mode has a sidebar."""
+    """Show or hide the sidebar of the current view, such as Results, if that view has one."""
     for splitter in window.findChildren(PersistentSplitter):
         if splitter.isVisible() and (sidebar := splitter.sidebar):
             sidebar.setVisible(sidebar.isHidden())

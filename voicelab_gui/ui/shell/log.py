@@ -56,7 +56,7 @@ class SessionLog(logging.Handler):
         self._secrets |= {line for line in lines if len(line) >= _MIN_SECRET_LENGTH}
 
     def add_env_file_secrets(self, folders: Iterable[Path]) -> None:
-        """Register every value in these folders' .env files, because any value may be a secret."""
+        """Redact from the log every value in these folders' .env files, as any may be a secret."""
         for path in filter(os.path.isfile, (folder / ".env" for folder in folders)):
             from dotenv import dotenv_values
 

@@ -1,4 +1,4 @@
-"""The main window of a project, which creates its bars and modes and connects them."""
+"""A project's main window, which creates its toolbars and views and connects their signals."""
 
 import os
 from pathlib import Path
@@ -43,7 +43,7 @@ _MAX_NAMED_FILES = 4
 
 
 class MainWindow(BaseWindow):
-    """The window of one project: the mode bar, the run bar, the banner and the modes."""
+    """The window of one project, with its toolbars, message banner and views, such as Results."""
 
     def __init__(self, project: Path, log: SessionLog | None = None) -> None:
         super().__init__(project, log)
@@ -108,7 +108,7 @@ class MainWindow(BaseWindow):
         self.modes.show_mode(name)
 
     def capture_state(self) -> RecentProject:
-        """Return the mode, file and suite that the user has open."""
+        """Return which view, file and suite are open, so that the next session can reopen them."""
         return RecentProject(
             folder=self.workspace.folder,
             mode=self.modes.current_name,
@@ -117,7 +117,7 @@ class MainWindow(BaseWindow):
         )
 
     def restore_state(self, state: RecentProject) -> None:
-        """Reopen the saved mode, file and suite, skipping any of them that is missing."""
+        """Reopen the view, file and suite of an earlier session, skipping any that is missing."""
         if state.file in self.workspace.files:
             self.build.open_file(state.file)
         if state.suite:
@@ -149,7 +149,7 @@ class MainWindow(BaseWindow):
             question = (
                 "A run is in progress. Stop it and close this project? Finished calls are kept."
             )
-            if not await dialogs.confirm(self, question, "Stop and close"):
+            if not await dialogs.confirm(self, question, "Stop the run and close"):
                 return
         await super().close_and_open(request)
 
@@ -192,7 +192,7 @@ class MainWindow(BaseWindow):
         else:
             names = ", ".join(path.name for path in paths)
         should_save = await dialogs.ask_choice(
-            self, f"Save your changes to {names}?", {True: "Save", False: "Discard"}
+            self, f"Save your changes to {names}?", {True: "Save", False: "Discard changes"}
         )
         if should_save is False:
             self.workspace.discard_edits()

@@ -51,7 +51,7 @@ def add_project_menus(
                 [],
                 start(partial(build.commands.choose_and_import, folder=True)),
             ),
-            ("&Export…", ["Ctrl+Shift+E"], start(launcher.export)),
+            ("&Export suite…", ["Ctrl+Shift+E"], start(launcher.export)),
             None,
             ("&Close project", ["Ctrl+W", _KEYS.Close], start(close)),
             _create_quit_entry(window),
@@ -69,9 +69,13 @@ def add_project_menus(
         "&Run": [
             ("&Run or stop the suite", ["Ctrl+Return", "Ctrl+Enter"], start(launcher.run_or_stop)),
             ("&Try this scenario", ["Ctrl+T"], start(launcher.try_scenario)),
-            ("&Play this scenario's caller", ["Ctrl+Shift+T"], start(play_caller)),
+            ("&Play this scenario's caller yourself", ["Ctrl+Shift+T"], start(play_caller)),
             ("&Call it yourself", ["Ctrl+Shift+M"], start(launcher.start_manual_call)),
-            ("Take &over or hand back", ["Ctrl+M"], launcher.take_over_or_hand_back),
+            (
+                "Take &over or hand back the caller's role",
+                ["Ctrl+M"],
+                launcher.take_over_or_hand_back,
+            ),
             None,
             ("Compare prompts and &models…", [], start(build.commands.compare_variants)),
         ],
@@ -83,9 +87,13 @@ def add_project_menus(
             None,
             *mode_bar.actions(),
             None,
-            ("Switch between &form and text", ["Ctrl+J"], build.document.toggle_tab),
-            ("Project &tree", ["Alt+0"], partial(modes.focus_in_build, build.tree)),
-            ("Pr&oblems", ["Alt+1"], partial(modes.focus_in_build, build.problems.list)),
+            ("Switch between &form and file text", ["Ctrl+J"], build.document.toggle_tab),
+            ("Project file &tree", ["Alt+0"], partial(modes.focus_in_build, build.tree)),
+            (
+                "Pr&oblems in project files",
+                ["Alt+1"],
+                partial(modes.focus_in_build, build.problems.list),
+            ),
             ("Show or hide the &sidebar", ["Ctrl+\\"], partial(layout.toggle_sidebar, window)),
             None,
             *_create_appearance_entries(window),
@@ -126,7 +134,7 @@ def _create_appearance_entries(window: BaseWindow) -> list[MenuEntry]:
     return [
         _create_theme_menu(window),
         ("F&ull screen", [_KEYS.FullScreen, "F11"], partial(layout.toggle_full_screen, window)),
-        ("&Reset the layout", [], partial(layout.reset_layout, window)),
+        ("&Reset the window layout", [], partial(layout.reset_layout, window)),
     ]
 
 
@@ -174,7 +182,7 @@ def _create_recent_menu(window: BaseWindow) -> QMenu:
         else:
             menu.addSeparator()
             menu.addAction(
-                "Clear the list", window.tasks.guard(lambda: update_window_state(recent=[]))
+                "Clear recent projects", window.tasks.guard(lambda: update_window_state(recent=[]))
             )
 
     menu.aboutToShow.connect(fill)

@@ -1,4 +1,4 @@
-"""The toolbar at the left of the window that switches between modes."""
+"""The toolbar at the left of the window that switches between views, such as Build and Results."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -10,13 +10,13 @@ from voicelab_gui.ui.shell.mode_stack import MODES, ModeName, ModeStack
 
 
 class ModeBar(QToolBar):
-    """A button for each mode. The button of the mode that is shown stays pressed."""
+    """A toolbar with a button for each main view. The current view's button stays pressed."""
 
     def __init__(self, modes: ModeStack) -> None:
-        super().__init__("Modes", movable=False, iconSize=QSize(24, 24))
+        super().__init__("Main views", movable=False, iconSize=QSize(24, 24))
         self.setObjectName("modes")
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        self.findChildren(QToolButton)[0].setAccessibleName("More modes")
+        self.findChildren(QToolButton)[0].setAccessibleName("More views")
         self._modes = modes
         self._actions: dict[ModeName, QAction] = {}
         group = QActionGroup(self)

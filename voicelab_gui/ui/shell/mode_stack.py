@@ -1,4 +1,4 @@
-"""The table of the window's modes, and the widget that creates them and moves between them."""
+"""Lists the window's main views (modes), such as Results, and switches between them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ ModeName = Literal["build", "live", "results", "review", "recordings", "intents"
 
 @dataclass(frozen=True)
 class ModeSpec:
-    """How a mode appears in the mode bar, and how to get the mode from a ModeStack."""
+    """The title, icon, shortcut and tooltip of one main view (mode), and a function to get it."""
 
     title: str
     icon_name: str
@@ -44,7 +44,7 @@ MODES: dict[ModeName, ModeSpec] = {
         "Build",
         "pencil-ruler",
         "Ctrl+1",
-        "Write scenarios, agents and metrics",
+        "Edit test scenarios, the agents to test and the metrics that score calls",
         lambda modes: modes.build,
     ),
     "live": ModeSpec(
@@ -65,21 +65,21 @@ MODES: dict[ModeName, ModeSpec] = {
         "Review",
         "scale-balance",
         "Ctrl+4",
-        "Label calls to check the judge's accuracy",
+        "Label calls pass or fail yourself, to check the accuracy of the AI model that scores them",
         lambda modes: modes.review,
     ),
     "recordings": ModeSpec(
         "Recordings",
         "waveform",
         "Ctrl+5",
-        "Find slow replies, pauses and overlaps in recorded calls",
+        "Find slow replies, pauses and overlapping speech in recorded calls",
         lambda modes: modes.recordings,
     ),
     "intents": ModeSpec(
         "Intents",
         "tag-text-outline",
         "Ctrl+6",
-        "Score an intent classifier",
+        "Measure how well a classifier recognises what callers want",
         lambda modes: modes.intents,
     ),
     "settings": ModeSpec(
@@ -162,7 +162,7 @@ class ModeStack(QStackedWidget):
         return MODES[self.current_name].get_mode(self)
 
     def show_mode(self, name: ModeName) -> None:
-        """Show a mode, creating it if necessary, and start its `refresh`."""
+        """Show a main view, such as "results", creating it if necessary, and refresh it."""
         mode = MODES[name].get_mode(self)
         self.current_name = name
         self.setCurrentWidget(mode)
@@ -170,19 +170,19 @@ class ModeStack(QStackedWidget):
         self._tasks.start(mode, mode.refresh())
 
     def shutdown(self) -> None:
-        """Shut down each mode that has been created."""
+        """Tell each main view that has been created to stop its work, as the window is closing."""
         for mode in self._created:
             mode.shutdown()
 
     def focus_in_build(self, widget: QWidget) -> None:
-        """Show Build, and give the keyboard focus to one of its widgets."""
+        """Switch to the Build view (the file editor), and give `widget` the keyboard focus."""
         self.show_mode("build")
         if self.build.sidebar.isAncestorOf(widget):
             self.build.sidebar.show()
         widget.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def focus_search(self) -> None:
-        """Focus the search field of the visible page, or Build's if that page has none."""
+        """Focus the visible page's search field, or the project file search if it has none."""
         fields = [field for field in self.findChildren(SearchField) if field.isVisible()]
         if fields and self.current_name != "build":
             fields[0].setFocus(Qt.FocusReason.ShortcutFocusReason)
@@ -194,7 +194,7 @@ class ModeStack(QStackedWidget):
         self.settings.tabs.setCurrentWidget(self.settings.keys)
 
     def show_prompt(self, path: Path) -> None:
-        """Open Settings at the prompt for which `path` holds the project's customised text."""
+        """Open Settings at the built-in prompt that the project file `path` overrides."""
         self.show_mode("settings")
         self.settings.show_prompt(path.stem)
 
@@ -215,7 +215,7 @@ class ModeStack(QStackedWidget):
             self.build.show_undo_step(step)
 
     async def open_run(self, folder: Path | None = None) -> None:
-        """Show the runs of a folder in Results. With no folder, ask the user for one."""
+        """Show the test runs stored in `folder` in the Results view. If it is None, ask for one."""
         self.show_mode("results")
         await self.results.add_folder(folder)
 
@@ -226,9 +226,9 @@ class ModeStack(QStackedWidget):
         await self.results.show_call(run, call_id)
 
     async def open_dropped_files(self, paths: list[Path]) -> None:
-        """Open dropped files in the current mode, or import them if the mode does not accept them.
+        """Open dropped files in the current view, or import them if that view does not accept them.
 
-        If all the files are audio, switch to Recordings first.
+        If all the files are audio, they are opened in the Recordings view, which analyses audio.
         """
         from voicelab_gui.audio.media_files import AUDIO_SUFFIXES
 

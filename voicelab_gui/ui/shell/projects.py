@@ -139,7 +139,7 @@ async def _locate_missing_project(parent: QWidget, folder: Path) -> Path | None:
         "It may have moved, or be on a disk that is not connected."
     )
     choices = {
-        _MissingProjectChoice.FIND: "Locate…",
+        _MissingProjectChoice.FIND: "Locate folder…",
         _MissingProjectChoice.FORGET: "Remove from list",
     }
     choice = await dialogs.ask_choice(parent, question, choices)
@@ -157,8 +157,9 @@ async def open_sample(window: BaseWindow) -> None:
     from voicelab_gui.workflows.demo import prepare_demo
 
     introduction = ShowMessage(
-        "Press Run to call two pharmacy agents, one of which quotes the wrong price. "
-        "The first run downloads the embedded models. Choose “As text” to download fewer."
+        "Press Run to call two sample pharmacy agents, one of which quotes the wrong price. The "
+        "first run downloads AI models that run on this machine. To download fewer, choose “As "
+        "text” next to the Run button."
     )
     project = prepare_demo(get_default_projects_folder() / "Sample").project
     await window.close_and_open(WindowRequest(project, introduction))

@@ -18,7 +18,7 @@ from voicelab_gui.ui.workspace import Workspace
 
 
 class RunBar(QFrame):
-    """The bar above the modes, with the suite picker, run options, and Run and Export buttons."""
+    """The toolbar at the top of the window, for choosing a suite and running or exporting it."""
 
     def __init__(self, workspace: Workspace, run_model: RunModel) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class RunBar(QFrame):
         self.mode_picker = ComboBox("Run as text calls or voice calls")
         self.mode_picker.setMinimumWidth(130)
         for title, mode in (
-            ("Text/voice: default", None),
+            ("Default call type", None),
             ("As text", "text"),
             ("As voice", "voice"),
         ):
@@ -48,8 +48,8 @@ class RunBar(QFrame):
         self.run_button.setFixedWidth(90)
         self.call_button = button("Call it yourself", None, "account-voice")
         self.call_button.setToolTip(
-            "Talk to an agent yourself (Ctrl+Shift+M). This calls the agent whose file is "
-            "open, or the suite's first agent if none is open."
+            "Talk to an agent yourself (Ctrl+Shift+M). This calls the agent that is open in the "
+            "editor. If none is open, it calls the selected suite's first agent."
         )
         self.microphone_indicator = label("●  Microphone on", "on-air")
         self.microphone_indicator.hide()
@@ -82,7 +82,10 @@ class RunBar(QFrame):
         return self.cluster_picker.currentData() or None
 
     def build_request(self) -> RunRequest | None:
-        """Return a request to run the selected suite with the selected options, or None."""
+        """Return a request to run the selected suite with the toolbar's options.
+
+        The result is None if no suite is selected.
+        """
         if self.suite is None:
             return None
         tag = self.tag_picker.currentData()
@@ -106,10 +109,10 @@ class RunBar(QFrame):
         return suite if isinstance(suite, Suite) else None
 
     def _get_planned_suite(self) -> Suite | None:
-        """Return the selected suite with the run options applied, or None if that fails.
+        """Return the selected suite as it would run with the toolbar's options, such as a tag.
 
-        The same object is returned until something changes, so that its cost is not estimated
-        again.
+        The result is None if no valid suite is selected or the options do not fit it. The result is
+        cached, so that the toolbar does not estimate the run's cost again until something changes.
         """
         if (suite := self._get_loaded_suite()) is None or (request := self.build_request()) is None:
             return None
@@ -135,14 +138,14 @@ class RunBar(QFrame):
     def _list_tags(self) -> None:
         if (suite := self._get_loaded_suite()) or self.suite is None:
             tags = suite.known_tags if suite else []
-            default_title = "Tags set in suite" if suite and suite.tags else "All tags"
+            default_title = "Suite's tag filter" if suite and suite.tags else "All tags"
             _replace_entries(self.tag_picker, [(default_title, ""), *((tag, tag) for tag in tags)])
             self.tag_picker.setVisible(bool(tags))
             self._refresh()
 
     def _list_run_locations(self) -> None:
         address = self._workspace.settings.cluster
-        entries = [("This machine", "")]
+        entries = [("On this machine", "")]
         if address:
             entries.append(("On the cluster", address))
         _replace_entries(self.cluster_picker, entries)

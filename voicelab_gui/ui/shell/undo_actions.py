@@ -15,7 +15,7 @@ _MAX_STEP_LABEL_LENGTH = 40
 
 
 class UndoRedoActions(QObject):
-    """The Undo and Redo actions, each titled after the next step in the project's history.
+    """The Undo and Redo menu actions, whose titles name the edit that they would undo or redo.
 
     This class also intercepts the undo and redo shortcuts in text fields that edit project files.
     Otherwise a field would undo its own typing without updating the project's history.
@@ -68,7 +68,7 @@ class UndoRedoActions(QObject):
 
 
 def _is_scratch(widget: QWidget | None) -> bool:
-    """Return whether a widget is a scratch field, whose text is not saved in a project file."""
+    """Return whether a widget's text is never saved in a project file, as with a search box."""
     return widget is not None and bool(
         widget.property("scratch") or _is_scratch(widget.parentWidget())
     )

@@ -86,7 +86,7 @@ class WelcomeWindow(BaseWindow):
         import_card = _create_card(
             "import",
             "Import another tool's files",
-            "From voice-lab, Fine Voicing or EVA. You can also drop them here.",
+            "From the testing tools voice-lab, Fine Voicing or EVA. Or drop files here.",
         )
         import_card.setMenu(menu := QMenu(import_card))
         menu.addAction("A file…", start(partial(self._import, dialogs.ask_file)))
@@ -95,13 +95,13 @@ class WelcomeWindow(BaseWindow):
             _create_card(
                 "play-circle-outline",
                 "Try the sample",
-                "Two pharmacy agents, one with a flaw. No API key needed.",
+                "Test two demo pharmacy agents, one with a bug. No API key needed.",
                 start(partial(projects.open_sample, self)),
             ),
             _create_card(
                 "auto-fix",
                 "Paste a prompt",
-                "Get a draft suite for your own agent, from its prompt and tools.",
+                "Generate draft tests for your agent from its system prompt and tools.",
                 start(partial(new_project, DraftSuite())),
             ),
             _create_card(
@@ -114,13 +114,13 @@ class WelcomeWindow(BaseWindow):
             _create_card(
                 "waveform",
                 "Analyse recordings",
-                "Find slow replies, pauses and overlaps in real calls.",
+                "Find slow replies, pauses and overlapping speech in real calls.",
                 start(partial(new_project, ShowMode("recordings"), "Recordings")),
             ),
             _create_card(
                 "tag-text-outline",
                 "Test an intent classifier",
-                "Score a classifier on noisy, hesitant and reworded utterances.",
+                "See if it still recognises requests that are noisy, hesitant or reworded.",
                 start(partial(new_project, ShowMode("intents"), "Intents")),
             ),
         )

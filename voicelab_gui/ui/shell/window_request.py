@@ -37,12 +37,12 @@ class StartRun:
 
 @dataclass(frozen=True)
 class DraftSuite:
-    """Open the dialog that drafts a suite from an agent's prompt."""
+    """A request to open the dialog that drafts tests from a prompt, once a project has opened."""
 
 
 @dataclass(frozen=True)
 class ConnectAgent:
-    """Open the dialog that adds a connection to a running agent."""
+    """A request to open the dialog that connects to a running agent, once a project has opened."""
 
 
 StartupAction = ShowMode | ShowMessage | OpenFiles | StartRun | DraftSuite | ConnectAgent

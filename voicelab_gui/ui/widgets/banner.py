@@ -33,7 +33,7 @@ class Banner(QFrame):
         self._bar.setFixedWidth(220)
         self._full_text = ""
         self._is_error = False
-        self.show_all_button = button("Show all", self._show_full_text)
+        self.show_all_button = button("Show full message", self._show_full_text)
         layout = row(
             self.text,
             self._bar,

@@ -206,8 +206,8 @@ class MessageLabel(QLabel):
 class CollapsibleSection(QWidget):
     """A section that expands and collapses when its heading is clicked.
 
-    `make_body` is called to create the content when the section is first expanded. `hint` is shown
-    next to the heading until then.
+    The content is created only when the section is first expanded, by calling `make_body`. Until
+    then, the text `hint` is shown next to the heading.
     """
 
     def __init__(

@@ -32,7 +32,8 @@ class FilePickerDialog(dialogs.Dialog):
         if multiple:
             self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         advice = (
-            "Files with a bookshelf icon come from the library and are copied into the project."
+            "Files with a bookshelf icon come with Voice Lab. Choosing one copies it into your "
+            "project."
         )
         if multiple:
             advice += " Hold Ctrl or Shift to select several files."
@@ -72,10 +73,11 @@ async def pick_files(
     multiple: bool = True,
     exclude: Collection[Path] = (),
 ) -> list[Path]:
-    """Ask the user to choose files of one kind, and return their paths in the project.
+    """Ask the user to choose files of one kind, such as personas, and return their project paths.
 
-    A file that is chosen from the library is first copied into the project. Project files in
-    `exclude` are not offered. The list is empty if the user cancels.
+    The dialog also offers Voice Lab's library of ready-made files, and copies a chosen library file
+    into the project. Project files in `exclude` are not offered. The list is empty if the user
+    cancels.
     """
     article = "an" if kind[0] in "aeiou" else "a"
     title = f"Choose {kind}s" if multiple else f"Choose {article} {kind}"

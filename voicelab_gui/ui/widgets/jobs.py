@@ -18,9 +18,10 @@ T = TypeVar("T")
 
 
 class SubprocessJobRunner:
-    """Runs one job at a time in a child process, with its progress in the banner.
+    """Runs one slow job at a time in a child process, and shows its progress in a banner.
 
-    The `start_buttons` are disabled while a job runs. The caller adds `cancel_button` to a layout.
+    The buttons passed as `start_buttons` are disabled while a job runs. This class creates
+    `cancel_button`, but the code that uses it must add that button to a layout.
     """
 
     def __init__(self, workspace: Workspace, start_buttons: Sequence[QWidget]) -> None:
@@ -34,7 +35,9 @@ class SubprocessJobRunner:
     def require_idle(self) -> None:
         """Raise InputError if a job is running."""
         if self._deadline:
-            raise InputError("Another job is still running. Cancel it, or wait for it to finish.")
+            raise InputError(
+                "Another job is still running. Cancel it or wait for it, then try again."
+            )
 
     async def run(self, job: Callable[..., Awaitable[T]], *arguments: object) -> T | None:
         """Run a job and return its result, or return None if the user cancels it."""
@@ -75,11 +78,11 @@ class SubprocessJobRunner:
 
 
 class JobButton(QPushButton):
-    """A button that starts a job, and turns into a Cancel button while the job runs.
+    """A button that starts a slow job, and turns into a Cancel button while the job runs.
 
-    The text that the job returns, or its error, appears in `message_label`, which the caller adds
-    to a layout. `success_role` is the style of the returned text. Deleting the button cancels the
-    job.
+    The job's result text or error appears in the label `message_label`, which the button's owner
+    must add to a layout. `success_role` names the theme style for the result text. Deleting the
+    button cancels the job.
     """
 
     def __init__(

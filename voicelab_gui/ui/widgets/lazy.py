@@ -18,7 +18,7 @@ class LazyWidget(QWidget):
         self.setLayout(self._column)
 
     def invalidate(self) -> None:
-        """Delete the content. It is created again as soon as this widget is visible."""
+        """Discard the widget's content, so that it is rebuilt as soon as the widget is visible."""
         if self.body:
             delete_widget(self.body)
         self.body = None

@@ -13,10 +13,10 @@ _MAX_WARNING_LENGTH = 300
 
 
 class MetricSummaryNote(QWidget):
-    """Shows how many metrics ran, and warns of metrics that did not apply to any call.
+    """A note that says how many metrics (checks on a call) ran, and which applied to no call.
 
-    Set `is_narrow` in a sidebar. Each sentence then has a separate line, and the warning is
-    shorter.
+    Pass `is_narrow=True` to fit the note into a sidebar, with one sentence per line and a shorter
+    warning.
     """
 
     def __init__(self, *, is_narrow: bool = False) -> None:
@@ -51,4 +51,4 @@ def _format_short_warning(metrics: Sequence[UnappliedMetric]) -> str:
     names = list(dict.fromkeys(metric.name for metric in metrics))
     more = f" and {len(names) - _MAX_SHOWN:,} more" if len(names) > _MAX_SHOWN else ""
     listed = quote_names(names[:_MAX_SHOWN]) + more
-    return f"Warning: {listed} did not apply to any call. See Results for the reason."
+    return f"Warning: {listed} did not apply to any call. The Results view says why."

@@ -53,10 +53,15 @@ async def ask_for_tools(
 
     The list is empty if the user cancels. If `single` is set, exactly one tool must be pasted.
     """
-    dialog = dialogs.Dialog(parent.window(), "Paste tool definitions", "Use", (680, 460))
+    dialog = dialogs.Dialog(
+        parent.window(), "Paste tool definitions", "Use definitions", (680, 460)
+    )
     paste = ToolDefinitionsInput()
-    what = "one tool definition" if single else "one tool definition or a list of them"
-    advice = f"Paste {what}. The OpenAI, Anthropic and MCP formats are accepted."
+    what = "one tool definition" if single else "one or more tool definitions"
+    advice = (
+        f"Paste {what}, as JSON that describes a function the agent can call. "
+        "The OpenAI, Anthropic and MCP (Model Context Protocol) formats are accepted."
+    )
     dialog.set_content(label(advice, "hint", wrap=True), paste)
     dialog.ok_button.setEnabled(False)
 
@@ -66,7 +71,7 @@ async def ask_for_tools(
         if single and count > 1:
             paste.message_label.show_message(
                 f"The text defines {count} tools, but only one can be used here. "
-                "To add them all, choose New › Tools from definitions.",
+                "To add them all, choose New › Tools from pasted definitions.",
                 "error",
             )
 
@@ -78,6 +83,7 @@ async def ask_for_tools(
     )
     if ignored_keys:
         banner.show_message(
-            f"Fields that Voice Lab does not use were left out: {quote_names(ignored_keys)}."
+            "These fields of the tool definitions were left out, because Voice Lab does not use "
+            f"them: {quote_names(ignored_keys)}."
         )
     return [definition.fields for definition in paste.definitions]
