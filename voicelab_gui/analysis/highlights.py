@@ -49,7 +49,7 @@ def find_gaps_and_overlaps(
 
 
 def find_highlights(record: CallRecord, verdict: Verdict | None) -> list[tuple[float, str]]:
-    """Return the start time and description of each notable moment in a call, in time order."""
+    """Return the time and description of each notable moment, such as a slow reply, in order."""
     highlights = [
         (record.turns[number].start, f"{name} failed at turn {number}")
         for name, score in (verdict.scores.items() if verdict else ())

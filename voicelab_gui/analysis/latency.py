@@ -76,8 +76,8 @@ def measure_thinking_ms(record: CallRecord, reply: AgentReply) -> int | None:
 def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, int]:
     """Return the milliseconds that the agent reported for each step of a reply, such as TTS.
 
-    The entry "unexplained" is the part of the latency that the stages do not account for. The
-    result is empty if the agent reported no stages.
+    The entry "unexplained" is the reply's latency that those steps do not account for. The result
+    is empty if the agent reported no steps.
     """
     stages: dict[str, int] = {}
     for event in record.events:
@@ -137,7 +137,7 @@ def _find_audible_turns(record: CallRecord) -> list[Turn]:
 
 
 def covered_seconds(spans: list[tuple[float, float]], start: float, end: float) -> float:
-    """Return how many seconds between `start` and `end` the spans cover. Overlaps count once."""
+    """Return how many seconds from `start` to `end` lie in any of the time ranges `spans`."""
     total = 0.0
     for span_start, span_end in sorted(spans):
         span_start, span_end = max(span_start, start), min(span_end, end)

@@ -1,4 +1,4 @@
-"""Measures the timing of a voice call from its two tracks, as illustrated in docs/timing.md."""
+"""Measures a voice call's timing from the caller's and the agent's audio. See docs/timing.md."""
 
 from dataclasses import dataclass
 
@@ -118,7 +118,7 @@ def find_backchannels(record: CallRecord) -> list[tuple[Turn, Turn, float | None
 
 
 def _merge_agent_spans(record: CallRecord) -> list[tuple[float, float, Turn]]:
-    """Return the agent's stretches of speech, merged across gaps too short to count as a stop."""
+    """Return the periods in which the agent spoke, joining periods split by a brief pause."""
     merged: list[tuple[float, float, Turn]] = []
     for start, end, turn in find_spoken_spans(record, "agent"):
         if merged and start - merged[-1][1] < MIN_STOP_GAP_S:
@@ -133,9 +133,9 @@ def find_pacing_event(record: CallRecord) -> Paced | None:
 
 
 def measure_edge_lag_ms(record: CallRecord) -> int:
-    """Return this machine's longest stall near the start or end of a turn.
+    """Return the longest that this machine fell behind real time as a turn began or ended.
 
-    A stall at those moments distorts the timing measurements.
+    Such a delay, in milliseconds, distorts measurements such as the agent's latency.
     """
     if (pacing := find_pacing_event(record)) is None:
         return 0

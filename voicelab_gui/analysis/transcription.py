@@ -11,7 +11,7 @@ _CAPITALISED = regex.compile(r"(?<![.!?¿¡:]\s*|^\s*)\b\p{Lu}[\p{Ll}\p{M}'’-]
 
 
 def find_comparable_turns(record: CallRecord, speaker: Speaker) -> list[Turn]:
-    """Return one speaker's turns for which both the spoken text and a transcript are known.
+    """Return one speaker's turns whose transcript can be checked against the true words.
 
     A caller's turn is included only if its transcript is the one that the agent received.
     """

@@ -46,7 +46,7 @@ class ConnectorCall:
 
     @property
     def id(self) -> str:
-        """An identifier that is different for every call."""
+        """The call's unique identifier, which a connector can use as a session ID."""
         return str(self._party.placeholder_values["call_id"])
 
     @property
@@ -73,7 +73,8 @@ class ConnectorCall:
     def report_tool(self, name: str, arguments: dict[str, Any], result: Any = None) -> None:
         """Record a tool call that the agent made.
 
-        Metrics on tool calls are errors unless the connector sets `SHOWS_TOOL_CALLS = True`.
+        A metric that checks tool calls scores "error" unless the connector class sets
+        `SHOWS_TOOL_CALLS = True`, which declares that it reports every tool call.
 
         Args:
             name: The tool's name.

@@ -86,7 +86,7 @@ class Score:
     advisory: bool = False
 
     def __post_init__(self) -> None:
-        """Check the fields at once, so that an error points to the metric's own line of code."""
+        """Validate a new score, so that a traceback points to the metric that created it."""
         if self.status not in ("pass", "fail", "error", "not_applicable"):
             raise ValueError(
                 f"status must be pass, fail, error or not_applicable, not {self.status!r}"

@@ -64,7 +64,7 @@ class Metric(Evaluator):
         """
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
-        """Return what must have been recorded in a call for this metric to score it.
+        """List the call data that this metric needs, so that missing data scores "error".
 
         This is the whole call and, if `NEEDS_WORDS` is true, the agent's words. Anything else is
         required only if `check` reads it.
@@ -79,7 +79,9 @@ class Metric(Evaluator):
             )
         except TimeoutError:
             limit = format_duration(USER_METRIC_TIMEOUT_S)
-            raise CallFaultError(f'The metric "{self.name}" ran for over {limit}.') from None
+            raise CallFaultError(
+                f'The metric "{self.name}" ran for over {limit} and timed out.'
+            ) from None
         return error_score(gap) if (gap := reads.find_evidence_gap()) else score
 
     def _run_check(self, record: CallRecord, reads: ReadTracker) -> outcomes.Score:
@@ -87,7 +89,8 @@ class Metric(Evaluator):
             score = self.check(_track_reads(build_conversation(record), reads))
         if not isinstance(score, Score):
             raise CallFaultError(
-                f"The metric's check() returned {type(score).__name__}, not a Score."
+                f"The metric's check() returned {type(score).__name__}, not a Score. "
+                "Return an api.Score."
             )
         numbers = {turn.number for turn in record.turns}
         return outcomes.Score(

@@ -22,7 +22,7 @@ AnyPath = str | os.PathLike[str]
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """One call of a run, with its verdict.
+    """One test call in a run, with its outcome, scores and conversation.
 
     Attributes:
         id: The call's identifier, which is the same in every run of the suite.
@@ -157,7 +157,10 @@ class Comparison:
 
     @property
     def unjudged(self) -> int:
-        """The number of calls in the two runs whose outcome is `error` or `invalid`."""
+        """The number of calls in the two runs that neither passed nor failed.
+
+        These are the calls with the outcome "error" or "invalid".
+        """
         return self._unjudged
 
 
@@ -165,7 +168,7 @@ def read_run(path: AnyPath) -> Results:
     """Read the results of a stored run.
 
     Args:
-        path: The folder of a run that Voice Lab or EVA made.
+        path: The folder of a run made by Voice Lab, or by EVA, another voice agent testing tool.
 
     Returns:
         The run's results.

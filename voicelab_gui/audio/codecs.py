@@ -66,7 +66,7 @@ class PcmCodec:
         self._leftover_bytes = b""
 
     def encode(self, frame: Samples) -> bytes:
-        """Encode a frame as PCM, padded to its full length because some receivers require that."""
+        """Encode 20 ms of audio as PCM, padding a short frame because some receivers need that."""
         samples = self._outgoing(frame)
         padding = max(0, len(frame) * self.rate_out // SAMPLE_RATE - len(samples))
         return bytes((np.pad(samples, (padding, 0)).clip(-1, 1) * 32767).astype("<i2").data)

@@ -1,4 +1,4 @@
-"""Converts audio files to tracks, and tracks to MP3, one block at a time."""
+"""Converts audio files to 16 kHz mono WAV, and mixes them to MP3, one block at a time."""
 
 import io
 from collections.abc import Iterator, Sequence

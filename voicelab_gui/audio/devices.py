@@ -17,7 +17,9 @@ def load_sounddevice() -> Any:
     try:
         import sounddevice
     except OSError:
-        raise InputError("PortAudio is not installed. On Debian, install libportaudio2.") from None
+        raise InputError(
+            "The audio library PortAudio is not installed. On Debian, install libportaudio2."
+        ) from None
     except Exception as error:  # PortAudioError is defined in the module that failed to import.
         raise InputError(f"The audio system did not start: {error}") from error
     return sounddevice
@@ -72,7 +74,7 @@ def measure_input_peak(name: str | None, seconds: float) -> float:
 
 
 def record_microphone(name: str | None, stop: threading.Event, max_seconds: float) -> Samples:
-    """Record from a microphone until `stop` is set or `max_seconds` pass, and return the audio."""
+    """Return microphone audio, recorded until the event `stop` is set or `max_seconds` pass."""
     sounddevice = load_sounddevice()
     device, rate = find_device(name, "input")
     parts = [silence(0)]

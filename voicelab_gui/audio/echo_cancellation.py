@@ -28,7 +28,7 @@ class EchoCanceller:
 
     @property
     def has_heard_echo(self) -> bool:
-        """Whether the microphone has clearly been picking up the speakers."""
+        """Whether the microphone has clearly picked up audio played by the loudspeakers."""
         return self._echo_blocks >= _MIN_ECHO_BLOCKS
 
     def __call__(self, captured: Samples, played: Samples) -> Samples:

@@ -23,7 +23,7 @@ _MAX_SILENT_AMPLITUDE = 1e-4
 
 
 class Headset:
-    """An open microphone and speakers, with echo cancellation between them.
+    """This machine's microphone and loudspeakers, opened together with echo cancellation.
 
     Creating a headset blocks while the devices open, and raises InputError if they cannot be
     opened. `on_audio` receives the microphone's audio on a background thread.
@@ -90,7 +90,7 @@ class Headset:
     def _exchange_blocks(
         self, captured: Any, output: Any, frames: int, time: Any, status: Any
     ) -> None:
-        """Play one block and capture one block.
+        """Send the next audio block to the loudspeakers, and queue the microphone's block.
 
         PortAudio calls this on the device's thread, so it must never block.
         """

@@ -113,7 +113,10 @@ class LineImpairment:
         return frame
 
     def _decide_frame_loss(self) -> bool:
-        """Decide whether the next frame is lost, using Gilbert's two-state model of loss."""
+        """Decide at random whether to drop the next audio frame, to simulate packet loss.
+
+        Losses come in bursts, following Gilbert's two-state Markov model.
+        """
         recovery_chance = 1 / self.burst_frames
         loss_chance = recovery_chance * self.loss_rate / (1 - self.loss_rate)
         self._is_in_burst = self._random.random() < (

@@ -40,7 +40,7 @@ _UNKNOWN_SIZE = 0x7FFF0000
 
 @dataclass(frozen=True)
 class DecodedTracks:
-    """The tracks decoded from a recording, their length, and whether the file was incomplete."""
+    """A recording decoded to one WAV file per channel, its length, and whether it was cut off."""
 
     tracks: list[Path]
     sample_count: int
@@ -107,7 +107,7 @@ def _is_truncated(file: BinaryIO, size: int) -> bool:
 
 
 def _decode_streams(container: Any, stem: Path, on_block: Callable[[], None]) -> DecodedTracks:
-    """Decode every audio stream of a container into tracks.
+    """Decode every audio stream in a media file into one mono WAV file per channel.
 
     If a file has a separate stream for each speaker, the streams are treated as its channels.
     """
@@ -153,7 +153,7 @@ def _decode_streams(container: Any, stem: Path, on_block: Callable[[], None]) ->
 
 
 class _StreamWriter:
-    """A writer that resamples one audio stream into tracks, filling any gaps with silence."""
+    """Resamples one stream of a media file to a WAV per channel, filling gaps with silence."""
 
     def __init__(
         self, writers: list[TrackWriter], origin: float, on_block: Callable[[], None]
@@ -205,9 +205,9 @@ class _StreamWriter:
 
 
 def read_mix(tracks: Sequence[Path], start: int, count: int) -> Samples:
-    """Return up to `count` samples of the tracks mixed together, from position `start`.
+    """Mix the WAV files `tracks`, and return up to `count` samples from sample `start`.
 
-    The result is as long as the longest part that was read.
+    The result is shorter than `count` only if every file ends sooner.
     """
     parts = [read_track(track, start, count) for track in tracks]
     total = np.zeros(max(map(len, parts)), np.float32)

@@ -32,9 +32,10 @@ def find_output_error(device: str | None = None) -> str | None:
 
 
 class Playback:
-    """A background thread that plays a mix of tracks, starting at `start` seconds.
+    """A background thread that mixes and plays a call's WAV files from `start` seconds.
 
-    While `is_growing()` returns true, it waits for more audio at the end of the tracks.
+    The callback `is_growing` says whether the call is still being recorded. If it is, playback
+    waits for more audio at the end of the files.
     """
 
     def __init__(
@@ -100,7 +101,7 @@ class Playback:
         )
 
     def _read_next_block(self) -> Samples | None:
-        """Return the next block of the mix, waiting for it if necessary, or None at the end."""
+        """Return the next block of audio to play, waiting for it if needed, or None at the end."""
         while not self._stopping.is_set():
             growing = self._is_growing()
             sample_count = max(0, min(_BLOCK_SAMPLES, self._end_sample - self._next_sample))

@@ -19,13 +19,13 @@ class PlayoutBuffer:
         """The position at which the queued audio ends."""
 
     def add(self, samples: Samples, now: int) -> None:
-        """Queue audio to play at position `now`, or after the audio that is already queued."""
+        """Queue audio to play from sample number `now`, or after the audio already queued."""
         start = max(now, self.end, self.position)
         self._chunks.append((start, samples))
         self.end = start + len(samples)
 
     def clear(self, now: int) -> None:
-        """Drop the queued audio that would have played after position `now`."""
+        """Drop the queued audio that would have played after sample number `now` of the call."""
         self._chunks = deque(
             (start, samples[: now - start]) for start, samples in self._chunks if start < now
         )

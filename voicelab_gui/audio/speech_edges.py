@@ -1,4 +1,4 @@
-"""Locates the start and end of speech more precisely than a speech detector's windows allow."""
+"""Refines the rough start and end times of speech that a voice activity detector gives."""
 
 from collections.abc import Sequence
 

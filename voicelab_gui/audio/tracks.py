@@ -44,7 +44,7 @@ class TrackWriter:
 
 
 def read_track(path: Path, start: int, count: int) -> Samples:
-    """Return up to `count` samples from position `start`. A missing track gives no samples."""
+    """Read up to `count` samples of a WAV file from sample `start`, or none if it is missing."""
     try:
         samples: Samples = soundfile.read(path, frames=count, start=start, dtype="float32")[0]
     except soundfile.LibsndfileError:

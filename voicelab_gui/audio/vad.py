@@ -51,7 +51,10 @@ class SpeechDetector(Protocol):
 
 
 class SileroDetector:
-    """A speech detector that uses the Silero neural model. It needs the `local` extra."""
+    """A speech detector that uses the Silero neural network.
+
+    It needs Voice Lab's optional `local` dependencies to be installed.
+    """
 
     name = "silero"
 
@@ -88,7 +91,7 @@ class SileroDetector:
 class LevelDetector:
     """A speech detector that treats any audio louder than the background as speech.
 
-    It is the fallback for installations without the `local` extra.
+    It is used when the optional `local` dependencies, which the neural detector needs, are missing.
     """
 
     name = "level"

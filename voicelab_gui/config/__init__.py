@@ -1,1 +1,1 @@
-"""A project's files: their models and schemas, and the code that loads, edits and saves them."""
+"""Defines, loads, edits and saves project files, such as suites, scenarios and agents."""

@@ -31,7 +31,7 @@ def _get_entry_points(family: KindFamily) -> dict[str, EntryPoint]:
 
 
 def get_runtime_kinds() -> tuple[type, ...]:
-    """Return the classes that were registered at run time. Another process may not have them."""
+    """Return the plug-in classes, such as metrics, registered by code in this process only."""
     _load_plug_in_files()
     return tuple(_unlisted.values())
 
@@ -46,7 +46,7 @@ def has_plug_ins() -> bool:
 
 
 def list_kind_names(family: KindFamily) -> list[str]:
-    """Return the sorted names of every type in `family`, including those from plug-ins."""
+    """Return the sorted type names in a category such as "metric", including plug-in types."""
     _load_plug_in_files()
     return sorted(
         [
@@ -57,13 +57,13 @@ def list_kind_names(family: KindFamily) -> list[str]:
 
 
 def load_kind_class(family: KindFamily, name: str) -> Any:
-    """Return the class of the type called `name`, importing its module if necessary."""
+    """Import and return the class of the agent, caller, metric or importer type `name`."""
     _load_plug_in_files()
     return _unlisted.get((family, name)) or _load_entry_point(family, name)
 
 
 def register_kind(family: KindFamily, name: str, kind: type) -> None:
-    """Register a class as the type called `name`.
+    """Register the class `kind`, so that project files can use `name` as a `type`.
 
     Registering the same name again replaces the earlier class, so that a notebook cell can be run
     twice. Raises InputError if an entry point already uses the name for a different class.

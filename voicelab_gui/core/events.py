@@ -70,7 +70,7 @@ class _BaseEvent(BaseModel, frozen=True, defer_build=True):
 class CallStarted(_BaseEvent, frozen=True):
     """The first event in a call's log, which records how the call was set up.
 
-    It also says what the log can show, such as whether the agent's tool calls are visible.
+    It also records which data this call makes available to metrics, such as the agent's tool calls.
     """
 
     kind: Literal["call_started"] = "call_started"
@@ -158,7 +158,7 @@ class TurnHeard(_BaseEvent, frozen=True):
 
 
 class AgentHeard(_BaseEvent, frozen=True):
-    """An event that adds a piece of the agent's own transcript of a caller's turn."""
+    """An event that holds part of what the agent's own speech-to-text heard the caller say."""
 
     kind: Literal["agent_heard"] = "agent_heard"
     turn: int
@@ -227,7 +227,7 @@ class ToolInvoked(_BaseEvent, frozen=True):
 
 
 class ToolReturned(_BaseEvent, frozen=True):
-    """An event that records the result of the tool call with the same `number`."""
+    """An event that records a tool's result. `number` links it to the `ToolInvoked` event."""
 
     kind: Literal["tool_returned"] = "tool_returned"
     number: int
@@ -242,7 +242,7 @@ class ModelUsed(_BaseEvent, frozen=True):
 
 
 class Waited(_BaseEvent, frozen=True):
-    """An event that records a delay which Voice Lab caused for one speaker.
+    """An event that records Voice Lab making the caller or agent wait, as for a rate limit.
 
     The delay begins at `at`. Its cause is a rate limit, a retry or a queue.
     """
@@ -273,7 +273,7 @@ class Logged(_BaseEvent, frozen=True):
 
 
 class ControlChanged(_BaseEvent, frozen=True):
-    """An event logged when control of the caller passes between a person and the simulator.
+    """An event logged when a person takes the automated caller's place, or gives it back.
 
     It is also logged when the person opens the microphone.
     """

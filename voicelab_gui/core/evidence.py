@@ -1,7 +1,6 @@
-"""Checks whether a call's record contains the evidence that a metric needs.
+"""Checks whether a call recorded the data that a metric needs, such as the agent's tool calls.
 
-A metric declares its requirements, and the record's events say what could be observed. If a
-requirement is not met, the metric's score is an error that names the setting to change.
+If the data is missing, the metric's score is an error that names the setting to change.
 """
 
 import json
@@ -29,7 +28,7 @@ _MAX_WORDLESS_TURN_S = 1.5
 
 @dataclass(frozen=True)
 class WordsRequirement:
-    """A metric's requirement to know every word that one speaker said."""
+    """Declares that a metric can score a call only if all of one speaker's words are known."""
 
     speaker: Speaker
     as_heard: bool = False
@@ -38,7 +37,10 @@ class WordsRequirement:
 
 @dataclass(frozen=True)
 class ToolCallsRequirement:
-    """A metric's requirement to see every call of the named tool, or of all tools if unnamed."""
+    """Declares that a metric can score a call only if the agent's tool calls were recorded.
+
+    This applies to the named tool, or to every tool if no tool is named.
+    """
 
     name: str | None = None
     with_arguments: bool = False
@@ -79,7 +81,7 @@ def has_hidden_tool_text(record: CallRecord) -> bool:
 
 
 def explain_missing_arguments(record: CallRecord, tool: str | None) -> str | None:
-    """Return the logged reason why a tool's arguments were not recorded, or None if none is."""
+    """Return why the arguments passed to `tool` were not recorded, or None if nothing says."""
     return _find_unobserved_reason(record, "tool_arguments", tool)
 
 

@@ -59,12 +59,15 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
 
     @property
     def is_awaited(self) -> bool:
-        """Whether any score is still pending, for example in a batch of judge requests."""
+        """Whether any score still awaits a model's answer, as from a provider's batch API."""
         return any(score.awaited for score in self.scores.values())
 
 
 def decide_verdict(record: CallRecord, scores: Mapping[str, Score]) -> Verdict:
-    """Return the verdict on a call, based on how the call ended and on its scores."""
+    """Decide whether a call passed, failed, was invalid or had an error, and give the reason.
+
+    The decision depends on how the call ended and on its metrics' scores.
+    """
     outcome, reason = _decide_outcome(record, scores)
     return Verdict(outcome=outcome, reason=reason, scores=dict(scores))
 

@@ -161,7 +161,7 @@ class CallRecord:
 
     @property
     def reported_state(self) -> JsonValue:
-        """The last reported state of the back end, or the initial state if none was reported."""
+        """The last known data in the back end behind the agent's tools, or its initial data."""
         reports = (event for event in reversed(self.events) if isinstance(event, ev.StateReported))
         return next((report.state for report in reports), self.start_event.initial_state)
 

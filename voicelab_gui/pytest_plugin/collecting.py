@@ -31,9 +31,10 @@ RUN_PROPERTY = "voicelab_run"
 
 
 class SessionSummary:
-    """Counts how many metrics ran across all tests, and reports this at the end of the session.
+    """Counts the metrics that were scored, and prints the count when pytest finishes.
 
-    With `strict`, it fails the session if a metric never applied or a test's run could not be read.
+    If `strict` is true, pytest fails when a metric applied to no call, or when a test's stored
+    results could not be read.
     """
 
     def __init__(self, *, strict: bool) -> None:
@@ -76,13 +77,16 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
-    """Skip the folders of stored runs."""
+    """Tell pytest not to look for tests in folders that hold Voice Lab's stored results."""
     is_run = (collection_path / "run.json").is_file() and (collection_path / "calls").is_dir()
     return is_run or None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteCollector | None":
-    """Collect a file if it is a suite. An exported suite is collected only if it was named."""
+    """Return a pytest collector for a Voice Lab suite file, or None for any other file.
+
+    A suite's exported copy is collected only if its path is given on the command line.
+    """
     if not file_path.name.lower().endswith(DOCUMENT_SUFFIXES):
         return None
     file = identify_project_file(file_path)
@@ -100,7 +104,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteColl
 def pytest_runtest_makereport(
     item: pytest.Item,
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """Make a scenario's captured output, such as an agent's log, safe to print."""
+    """Hide secrets and terminal escapes in the output that pytest captured from a test."""
     report = yield
     if isinstance(item, ScenarioTest):
         report.sections = [(title, make_printable(text)) for title, text in report.sections]
@@ -188,9 +192,10 @@ class ScenarioTest(pytest.Item):
 
 
 def _format_failure(results: api.Results, outcomes: tuple[str, ...]) -> str:
-    """Describe the calls that have one of `outcomes`, with their reasons and transcripts.
+    """Return pytest's failure text for the calls whose outcome is in `outcomes`.
 
-    A reason comes first, because pytest's summary shows only the first line.
+    The text gives each call's reason and transcript. It starts with a reason, because pytest's
+    summary shows only the first line.
     """
     calls = [call for outcome in outcomes for call in results.calls if call.outcome == outcome]
     parts = []

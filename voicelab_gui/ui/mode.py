@@ -1,4 +1,4 @@
-"""The base class of the window's modes."""
+"""The base class of the window's main views (modes), such as Build, Run and Results."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -78,7 +78,7 @@ class Mode(QFrame):
         """
 
     def undo(self) -> None:
-        """Undo the last change. The window calls this only if `HAS_OWN_UNDO` is true."""
+        """Undo this view's last change. Only views that set `HAS_OWN_UNDO` get this call."""
 
     def accepts_files(self, paths: list[Path]) -> bool:
         """Return whether this mode opens these files when they are dropped on it.

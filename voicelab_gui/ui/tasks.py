@@ -80,7 +80,7 @@ class TaskRunner(QObject):
         return start
 
     def guard(self, action: Callable[[], object]) -> Callable[[], None]:
-        """Return a callback that runs `action` at once, and reports an error as a task would."""
+        """Wrap the synchronous function `action` so that its errors are shown in the window."""
 
         def run() -> None:
             self._clear_error()
@@ -102,7 +102,7 @@ class TaskRunner(QObject):
             task.cancel()
 
     def shutdown(self) -> None:
-        """Cancel every task, and any task that is started later. The window is closing."""
+        """Cancel all current and future background tasks, because the window is closing."""
         self._is_shut_down = True
         for task in list(self._tasks):
             self.cancel(task)

@@ -45,7 +45,7 @@ class SavedWindowState(BaseModel, frozen=True, extra="allow", defer_build=True):
 
 
 class _StateChanges(TypedDict, total=False):
-    """The fields of SavedWindowState that the window changes."""
+    """The keyword arguments that `update_window_state` accepts, for type checking."""
 
     theme: str | None
     geometry: str

@@ -38,7 +38,7 @@ _MAX_NAMED_FILES = 4
 
 
 class _SettingsChanges(TypedDict, total=False):
-    """The fields of UserSettings that the window changes."""
+    """The keyword arguments that `Workspace.update_settings` accepts, for type checking."""
 
     models: dict[str, Any]
     agent_model: dict[str, Any]
@@ -191,7 +191,10 @@ class Workspace(QObject):
         )
 
     def resolve_conflict(self, path: Path, *, keep_edits: bool) -> None:
-        """Keep either the unsaved edits or the disk version of a file that changed in both."""
+        """Resolve a clash between a file's unsaved edits and a change made to it on disk.
+
+        If `keep_edits` is true, the edits are kept. Otherwise the version on disk is loaded.
+        """
         if keep_edits:
             self.edits.keep_local_edits(path)
         else:
@@ -212,7 +215,7 @@ class Workspace(QObject):
         self.settings_changed.emit()
 
     def undo_or_redo(self, direction: int) -> UndoStep | None:
-        """Undo (-1) or redo (1) one step. Return the step, or None if there was none."""
+        """Undo (`direction` -1) or redo (1) one edit, and return it, or None if there is none."""
         if step := self.edits.undo_or_redo(direction):
             self._handle_changed_files(list(step.after))
         return step

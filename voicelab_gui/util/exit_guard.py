@@ -52,7 +52,7 @@ class ExitGuard:
 
 
 def _find_active_guards() -> list[ExitGuard]:
-    """Return the guards of this process.
+    """Return the active `ExitGuard` objects, which stop user code from ending this process.
 
     A forked child process has no guards, because `os._exit` is the correct way for it to end.
     """
@@ -71,7 +71,7 @@ def _install_wrappers() -> None:
 
 
 def _wrap_exit_function(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Return a wrapper that raises CallFaultError instead of calling `function` while guarded."""
+    """Wrap a function such as `os._exit` to raise CallFaultError while exits are blocked."""
 
     @wraps(function)
     def guarded(*arguments: Any, **options: Any) -> Any:

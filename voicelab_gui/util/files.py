@@ -43,7 +43,7 @@ def _escape_formula(value: object) -> object:
 
 
 def read_file_stamp(path: Path) -> FileStamp:
-    """Return a value that changes whenever the file changes, or None if there is no such file."""
+    """Return file metadata for detecting changes to the file, or None if it does not exist."""
     try:
         status = path.stat()
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Handles the differences between the desktop bundle and an installation made with pip."""
+"""Handles the differences between the standalone desktop app and an installation with pip."""
 
 import sys
 
@@ -7,7 +7,7 @@ MODULE_FLAG = "--own-module"
 
 
 def is_bundle() -> bool:
-    """Return whether this is the desktop bundle, in which no further packages can be installed."""
+    """Return whether this is the standalone desktop app, which cannot install more packages."""
     return bool(getattr(sys, "frozen", False))
 
 

@@ -30,7 +30,7 @@ _DRAIN_TIMEOUT_S = 0.5
 
 
 class FilteredStream:
-    """A text stream that forwards only output which is safe to print.
+    """A text stream that hides secrets and disables terminal escapes and CI log commands.
 
     It delays the end of a write for as long as that text could be the start of a secret or of a CI
     command.
@@ -64,7 +64,7 @@ class FilteredStream:
         self.write("".join(lines))
 
     def flush(self) -> None:
-        """Do nothing, because every write is flushed and delayed text must not be released yet."""
+        """Do nothing: writes are already flushed, except text held back as a possible secret."""
 
     def finish(self) -> None:
         """Write the text that was held back in case it was the start of a secret.
@@ -114,7 +114,7 @@ def _open_large_pipe() -> tuple[int, int]:
 
 
 class _FilteredPipe:
-    """A pipe with a thread that filters its contents and copies them to a file descriptor."""
+    """A pipe whose thread hides secrets in the output and copies it to a file descriptor."""
 
     def __init__(self, destination: int, encoding: str | None) -> None:
         self._target = _open_text_stream(os.dup(destination), encoding)
@@ -143,7 +143,7 @@ class _FilteredPipe:
 
 
 class PrintFilter:
-    """A filter on everything that this process prints, active from its creation until `stop`.
+    """Hides secrets in everything that this process prints, from its creation until `stop`.
 
     Its `stdout` and `stderr` attributes bypass the filter, and are for Voice Lab's own output.
     """

@@ -32,9 +32,9 @@ class ReplyPart:
 
 
 class ReasoningSplitter:
-    """A parser that splits a streamed reply into speech and reasoning.
+    """Splits a model's streamed reply into speech and the reasoning in tags such as <think>.
 
-    It delays only text that could be the start of a tag.
+    Text is held back only while it could be the start of such a tag.
     """
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class ReasoningSplitter:
         """The names of the reasoning tags that have not been closed yet."""
 
     def feed(self, text: str) -> list[ReplyPart]:
-        """Take the next piece of the reply, and return the parts that can be classified so far."""
+        """Take the next chunk of a model's reply, and return the speech and reasoning found."""
         text, self._pending = self._pending + text, ""
         parts: list[ReplyPart] = []
         position = 0
@@ -60,7 +60,7 @@ class ReasoningSplitter:
         return [part for part in parts if part.text or part.kind == "retraction"]
 
     def finish(self) -> list[ReplyPart]:
-        """Return any text that was being delayed. Call this when the reply is complete."""
+        """End a streamed reply, and return any text held back as the possible start of a tag."""
         pending, self._pending = self._pending, ""
         return [self._make_part(pending)] if pending else []
 
@@ -68,7 +68,7 @@ class ReasoningSplitter:
         return ReplyPart("reasoning" if self._open_tags else "speech", text)
 
     def _close_tag(self, name: str, parts: list[ReplyPart]) -> list[ReplyPart]:
-        """Handle a closing tag and return the updated parts.
+        """Handle a closing tag such as </think>, and return the reply's reclassified parts.
 
         If no tag is open, everything before the closing tag was reasoning.
         """

@@ -37,7 +37,8 @@ def search_pattern(pattern: str, text: str, *, ignore_case: bool = False) -> str
         ) from None
     except TimeoutError:
         raise InputError(
-            f"The pattern {excerpt} ran for over {format_duration(MAX_SEARCH_S, exact=True)}. "
+            f"The regular expression {excerpt} "
+            f"ran for over {format_duration(MAX_SEARCH_S, exact=True)}. "
             "Look for a repeat inside a repeat, such as (a+)+, and simplify it."
         ) from None
     return match[0] if match else None

@@ -1,4 +1,4 @@
-"""Compares two JSON states, and describes each difference in a sentence."""
+"""Compares the expected and actual JSON data of a back end, and describes each difference."""
 
 import json
 import unicodedata
@@ -118,7 +118,7 @@ class StateComparer:
         return remaining
 
     def _canonicalise(self, value: Any, path: StatePath) -> str:
-        """Return a string that is the same for all values that these rules treat as equal."""
+        """Return a comparison key for a JSON value, so that values that count as equal match."""
         if isinstance(value, dict):
             keys = (key for key in sorted(value) if not self.is_ignored((*path, key)))
             entries = (f"{key!r}:{self._canonicalise(value[key], (*path, key))}" for key in keys)

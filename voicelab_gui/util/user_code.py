@@ -103,7 +103,7 @@ def unload_user_modules() -> None:
 
 @contextmanager
 def _register_secrets_afterwards() -> Iterator[None]:
-    """Register the secrets in the environment after the `with` block, even if it raises.
+    """Mark the environment's API keys for redaction when the `with` block ends or raises.
 
     The user's module may have loaded a .env file while it was being imported.
     """

@@ -77,8 +77,8 @@ class EditBuffer:
     ) -> list[Path]:
         """Set the text of some files as one undo step, and return the files that changed.
 
-        Changes that have the same `typing_key`, with no pause between them, share one step.
-        `merge_with_previous` adds this change to the previous step in any case.
+        Keystrokes in one field pass the same `typing_key`, and are undone together unless the user
+        paused. If `merge_with_previous` is true, this change always joins the previous undo step.
         """
         after = {path: text for path, text in texts.items() if text != self.text(path)}
         if not after:
@@ -135,7 +135,7 @@ class EditBuffer:
         self.apply_change("recovery", texts)
 
     def has_recovery_conflict(self, path: Path) -> bool:
-        """Return whether a file's recovered edits were made to an older version of the file."""
+        """Return whether a file changed on disk after its crash-recovered edits were made."""
         return path in self._recovery_conflicts and path in self.unsaved
 
     def has_changed_on_disk(self, path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Edits a tool's parameter schema as a tree, without disturbing the keywords it does not edit."""
+"""Adds, moves and edits the parameters in a tool's JSON Schema, keeping its other keywords."""
 
 import copy
 from collections.abc import Iterator
@@ -89,7 +89,7 @@ class ParameterTree:
         del self._copy_for_editing(place[:-2])["properties"][place[-1]]
 
     def move(self, place: KeyPath, step: int) -> None:
-        """Move a property `step` positions among its siblings, if there is room to do so."""
+        """Move the parameter at the key path `place` by `step` positions, if it stays in range."""
         parent = self._copy_for_editing(place[:-2])
         names = list(parent["properties"])
         if 0 <= (index := names.index(place[-1]) + step) < len(names):
@@ -133,7 +133,7 @@ class ParameterTree:
             del subschema[keyword]
 
     def set_type(self, place: KeyPath, name: str) -> None:
-        """Change the type at `place`.
+        """Set the JSON Schema type of the parameter at the key path `place`, such as to "string".
 
         The old type's properties or items are remembered, and are restored if that type is chosen
         again.
@@ -169,7 +169,7 @@ class ParameterTree:
                 subschema["enum"] = [choice for choice in subschema["enum"] if choice is not None]
 
     def _copy_for_editing(self, place: KeyPath) -> JsonSchema:
-        """Replace `schema` with a deep copy, and return the copy's subschema at `place`."""
+        """Deep-copy the tool's schema before an edit, and return the part at key path `place`."""
         subschema = self.schema = copy.deepcopy(self.schema)
         for key in place:
             if not isinstance(subschema.get(str(key)), dict):

@@ -25,10 +25,10 @@ _REMOVE: Any = object()
 
 
 class ProjectChange:
-    """Collects the new text of each file that a change affects, in `texts`.
+    """A pending edit to several project files, such as a rename, held as each file's new text.
 
-    Each operation sees the results of the operations before it. Nothing is applied until `texts` is
-    passed to `EditBuffer.apply_change`.
+    Each operation sees the results of the operations before it. Nothing is applied until the
+    `texts` attribute is passed to `EditBuffer.apply_change`.
     """
 
     def __init__(self, folder: Path, files: Mapping[Path, ProjectFile], edits: EditBuffer) -> None:
@@ -42,7 +42,10 @@ class ProjectChange:
         return self.texts[path] if path in self.texts else self._edits.text(path)
 
     def create(self, document: dict[str, Any], folder: Path | None = None) -> Path:
-        """Add a JSON file for `document`, by default in its kind's folder, and return its path."""
+        """Add a new JSON project file that holds `document`, and return its path.
+
+        The default `folder` depends on the kind of document, such as suites/ for a suite.
+        """
         folder = folder or self._folder / f"{document['kind']}s"
         path = self._find_unused_path(folder, str(document["name"]), ".json")
         self.texts[path] = add_schema_reference(
@@ -128,7 +131,10 @@ class ProjectChange:
         return True
 
     def find_references_by_name(self, path: Path, name: str) -> dict[Path, list[KeyPath]]:
-        """Return the places, by file, that refer to the tool or agent in `path` as `name`."""
+        """Find where other files mention the tool or agent in `path` by its name, `name`.
+
+        Returns the key paths of the mentions, grouped by file.
+        """
         kind = self._files[path].kind
         related = self._find_related_files(path) if kind in ("tool", "agent") else set()
         found = (
@@ -160,7 +166,7 @@ class ProjectChange:
         return found
 
     def find_referring_files(self, path: Path) -> list[Path]:
-        """Return the files that refer to `path` by its path."""
+        """Return the project files that link to the file `path`, such as a scenario's suites."""
         return [referrer for referrer, _ in self._find_references_by_path(path)]
 
     def delete(self, path: Path) -> None:
@@ -191,7 +197,7 @@ class ProjectChange:
                 yield path, places
 
     def _replace_values(self, path: Path, places: Iterable[KeyPath], value: Any) -> None:
-        """Set the value at each key path in a file to `value`, or delete it for `_REMOVE`."""
+        """Set each key path of `places` in a file to `value`, or delete it if that is `_REMOVE`."""
         data = self._read_data(path)
         for place in reversed(list(places)):
             if value is _REMOVE:

@@ -32,9 +32,9 @@ class RecoveryJournal:
         self._lock: FileLock | None = None
 
     def save(self, edits: EditBuffer) -> None:
-        """Write the unsaved edits to the journal, leaving out any API keys that were just typed.
+        """Back up unsaved edits to the crash recovery file, leaving out newly typed API keys.
 
-        Raises WriteError if the journal cannot be written.
+        Raises WriteError if the file cannot be written.
         """
         with translate_write_errors(self._path):
             if not edits.unsaved:
@@ -80,7 +80,7 @@ class RecoveryJournal:
         return []
 
     def close(self) -> None:
-        """Delete the journal and release its lock."""
+        """Delete this window's crash recovery file and release its lock."""
         with suppress(OSError):
             self._path.unlink(missing_ok=True)
             if self._lock:
@@ -93,7 +93,10 @@ def _digest(text: str | None) -> str:
 
 
 def _make_lock(journal: Path) -> "FileLock":
-    """Return a journal's lock. Acquiring it raises TimeoutError at once if it is already held."""
+    """Return the file lock that marks a crash recovery file as in use by an open window.
+
+    Acquiring the lock raises TimeoutError at once if it is already held.
+    """
     from filelock import FileLock
 
     return FileLock(journal.with_suffix(".lock"), timeout=0)

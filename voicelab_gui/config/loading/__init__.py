@@ -1,1 +1,1 @@
-"""Finds a project's files and loads them into models."""
+"""Finds a project's files and loads them as validated pydantic objects."""

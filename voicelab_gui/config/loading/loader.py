@@ -1,4 +1,4 @@
-"""Loads project files into models and collects their problems, without running project code."""
+"""Loads and validates project files, collecting their mistakes without running project code."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,10 @@ from voicelab_gui.util.files import FileStamp, read_file_stamp
 
 
 class InvalidObjectError(InputError):
-    """An object that is written inline in a file is not valid. `causes` says what is wrong."""
+    """An error for an invalid object, such as a tool, that is defined inside another file.
+
+    `causes` says what is wrong with the object.
+    """
 
     def __init__(self, causes: str) -> None:
         super().__init__(f"Correct these settings first. {causes}")
@@ -125,7 +128,7 @@ class ConfigLoader:
 
     @property
     def problems(self) -> list[Problem]:
-        """Every problem found so far, without duplicates, sorted by file and line."""
+        """Every error and warning in the loaded files, once each, sorted by file and line."""
         found = {problem: None for problems in self._problems.values() for problem in problems}
         return sorted(found, key=lambda problem: (problem.file.parts, problem.line))
 
@@ -156,7 +159,7 @@ class ConfigLoader:
         return self._loaded[path].document
 
     def get_cached(self, path: Path) -> Document | None:
-        """Return the document as it was when last validated, without reading or validating it."""
+        """Return the cached object that was last loaded from `path`, without reading the file."""
         return self._latest.get(path)
 
     def is_loaded(self, path: Path) -> bool:
@@ -281,7 +284,10 @@ class ConfigLoader:
         return paths[name]
 
     def exists(self, path: Path) -> bool:
-        """Return whether a file exists, allowing for drafts, and track it for `changed_files`."""
+        """Return whether a file exists, counting unsaved creations and deletions.
+
+        The file is also remembered, so that `changed_files` reports any later change to it.
+        """
         if path in self._drafts:
             return self._drafts[path] is not None
         if path not in self._stamps:
@@ -289,7 +295,7 @@ class ConfigLoader:
         return self._stamps[path] is not None
 
     def load_reference(self, path: Path, kind: str) -> Document:
-        """Load a file that a field refers to, and fail validation unless it is a valid `kind`."""
+        """Load a linked file, and fail validation unless it is a valid `kind`, such as "tool"."""
         known = self._loaded.get(path)
         if known and known.document and kind == known.document.KIND:
             return known.document
@@ -333,7 +339,7 @@ class ConfigLoader:
     def _validate(
         self, file: DataFile | FileError, scenarios: list[Scenario] | None = None
     ) -> _LoadResult:
-        """Validate a parsed file.
+        """Validate a parsed project file against its pydantic class.
 
         If `scenarios` is given, the file is a suite whose scenarios are already loaded. Only the
         first scenario is then passed to pydantic, to save time.
@@ -422,5 +428,13 @@ def load_suite(path: Path, loader: ConfigLoader | None = None) -> tuple[Suite, l
         raise FileError(loader.problems)
     if not isinstance(document, Suite):
         fix = "Give the path of a suite file. To see the suites, run voicelab list."
-        raise FileError([Problem(path, f"This file is of kind {document.KIND}, not suite.", fix)])
+        raise FileError(
+            [
+                Problem(
+                    path,
+                    f"This file is of kind {document.KIND}, not suite, so it cannot be run.",
+                    fix,
+                )
+            ]
+        )
     return document, loader.problems

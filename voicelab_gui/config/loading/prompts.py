@@ -1,4 +1,4 @@
-"""Loads the built-in prompts, and loads and checks a project's overrides of them."""
+"""Loads Voice Lab's language model prompts, and checks a project's replacements for them."""
 
 import json
 import re
@@ -29,7 +29,7 @@ def load_built_in_prompts() -> dict[str, str]:
 
 
 def split_prompt_sections(text: str) -> list[tuple[str, str, int]]:
-    """Return the role, template and first line number of each `## role` section of a prompt.
+    """Split a prompt file at headings such as `## system` into (role, template, line number).
 
     Text above the first heading is a note for people, and is ignored.
     """
@@ -111,7 +111,7 @@ def find_prompt_problems(path: Path, name: str, text: str) -> Iterator[Problem]:
         headings = ", ".join(f'"## {role}"' for role in roles)
         yield Problem(
             path,
-            "This prompt's sections differ from the built-in prompt's.",
+            "This prompt's sections differ from those of the built-in prompt that it replaces.",
             f"Use these headings, in this order: {headings}.",
         )
         return
@@ -129,7 +129,10 @@ def find_prompt_problems(path: Path, name: str, text: str) -> Iterator[Problem]:
             yield Problem(path, message, fix, first_line + error.lineno - 1)
         except RecursionError:
             yield Problem(
-                path, "This template is nested too deeply.", "Reduce the nesting.", first_line
+                path,
+                "This template is nested too deeply.",
+                "Use fewer nested blocks or brackets.",
+                first_line,
             )
 
 

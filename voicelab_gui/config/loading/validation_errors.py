@@ -61,7 +61,7 @@ class _Field(NamedTuple):
 
 
 def explain_validation_error(error: ValidationError) -> Iterator[tuple[KeyPath, str, str]]:
-    """Yield the place, message and fix of each problem in a validation error.
+    """Yield the key path, message and suggested fix of each mistake in a pydantic error.
 
     The invalid value is not repeated in the message, because it might be an API key.
     """
@@ -91,7 +91,7 @@ def _list_unreported(error: ValidationError) -> list[ErrorDetails]:
 
 
 def _explain(details: ErrorDetails) -> tuple[str, str]:
-    """Return the message and the fix for one error."""
+    """Turn one pydantic error into a plain message and a suggested fix."""
     kind = details["type"]
     context = details.get("ctx", {})
     if kind == EXPLAINED_ERROR:
@@ -108,7 +108,7 @@ def _explain(details: ErrorDetails) -> tuple[str, str]:
 
 
 def _explain_value(details: ErrorDetails) -> tuple[str, str]:
-    """Return what is wrong with a value, as a sentence without its subject, and the fix."""
+    """Return the end of an error sentence, such as "is empty.", and a suggested fix."""
     kind = details["type"]
     context = details.get("ctx", {})
     if kind == FIELD_ERROR:

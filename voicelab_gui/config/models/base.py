@@ -98,7 +98,7 @@ class FieldProblem:
 
 
 class Config(BaseModel):
-    """The base of every model that is read from a project file.
+    """The base of every pydantic class that is read from a project file.
 
     Instances are immutable, and unknown keys are errors. A subclass's docstring, and the titles and
     descriptions of its fields, are shown to users in the window's forms.
@@ -212,7 +212,7 @@ class Document(Config):
     )
 
     def find_member_problems(self) -> Iterator[FieldProblem]:
-        """Yield the problems that involve this document's members, such as a suite's scenarios.
+        """Yield the mistakes that involve the objects in this file, such as a suite's scenarios.
 
         This can be slow, so it is not run on every keystroke.
         """
@@ -220,26 +220,28 @@ class Document(Config):
 
 
 def find_duplicate_names(field: str, named: Sequence[Any]) -> Iterator[FieldProblem]:
-    """Yield a problem for each item of the list `field` that has an earlier item's name."""
+    """Yield a validation problem for each repeated name in a list, such as a suite's agents."""
     seen: set[str] = set()
     for index, item in enumerate(named):
         if item.name in seen:
             yield FieldProblem(
                 (field, index),
-                f'Two {field} here are called "{item.name}".',
+                f'Two {field} in this list are called "{item.name}".',
                 "Rename or remove one of them, so that they can be told apart in results.",
             )
         seen.add(item.name)
 
 
 def find_audio_problems(field: str, path: Path | None) -> Iterator[FieldProblem]:
-    """Yield a problem at `field` if `path` is not an audio file, or holds no audio."""
+    """Report a problem with the setting `field` if its file `path` is not audio or is empty."""
     if path:
         import soundfile
 
         try:
             if not soundfile.info(path).frames:
-                yield FieldProblem((field,), "This recording is empty.", "Choose another file.")
+                yield FieldProblem(
+                    (field,), "This recording is empty.", "Choose a file that contains audio."
+                )
         except soundfile.LibsndfileError:
             yield FieldProblem(
                 (field,), "This file cannot be read as audio.", "Use a WAV, FLAC, MP3 or Ogg file."

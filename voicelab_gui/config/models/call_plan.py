@@ -1,4 +1,4 @@
-"""The plan of one call, with every reference and variable in its settings resolved."""
+"""Defines the complete settings of one call, with linked files loaded and variables filled in."""
 
 import json
 from collections.abc import Mapping
@@ -41,7 +41,7 @@ class CallPlan:
 
     @property
     def tools(self) -> list[Tool]:
-        """The tools that the agent is offered, with the scenario's mocks applied."""
+        """The tools that the agent may call, using any fake results that the scenario sets."""
         tools = {tool.name: tool for tool in [*self.agent.tools, *self.scenario.tools]}
         for mock in (mock for mock in self.scenario.mocks if mock.tool in tools):
             tools[mock.tool] = tools[mock.tool].model_copy(update={"mock": mock})

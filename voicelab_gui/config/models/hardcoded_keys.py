@@ -1,4 +1,4 @@
-"""Finds API keys that are written in project files, from where runs and exports would copy them."""
+"""Finds API keys written in project files, which would leak into stored runs and exports."""
 
 import re
 from collections.abc import Iterator

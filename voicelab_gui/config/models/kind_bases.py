@@ -132,11 +132,11 @@ class Agent(Document):
         return REPORT_TOOL_CALLS_HINT
 
     def can_join_room(self) -> bool:
-        """Return whether the agent can join a WebRTC room that Voice Lab creates on Daily.co."""
+        """Return whether the agent can join a Voice Lab room on Daily, a WebRTC call service."""
         return False
 
     def explain_cannot_join_room(self) -> tuple[str, str]:
-        """Return the message and the fix to show when `can_join_room` is false."""
+        """Return an error message and a fix for an agent that cannot join a shared WebRTC room."""
         fix = (
             'Use an agent of type "daily", or an agent of type "pipecat-cloud" that has '
             "{{room_url}} and {{token}} in its request body."
@@ -148,11 +148,11 @@ class Agent(Document):
         return END_OF_TURN_S
 
     def describe_ci_requirements(self) -> str:
-        """Return a note on what CI needs for this agent beyond the exported suite, or ""."""
+        """Return a note on any extra set-up needed to test this agent in CI, or "" if none."""
         return ""
 
     def instructions(self) -> str:
-        """Return the agent's prompt, or "" if it is unknown. The judge is shown the prompt."""
+        """Return the agent's prompt for the model that scores the call, or "" if it is unknown."""
         return ""
 
     def language_model(self) -> LanguageModel | None:
@@ -189,7 +189,7 @@ class Caller(Config):
     type: str
 
     def get_goal(self) -> str:
-        """Return the caller's goal, or "" if it is unknown. The judge is shown the goal."""
+        """Return the caller's goal for the model that scores the call, or "" if it is unknown."""
         return ""
 
     def get_persona(self) -> Persona | None:
@@ -205,7 +205,7 @@ class Caller(Config):
         return False
 
     def get_takeover_notes(self) -> str:
-        """Return the notes to show to a person who takes over from this caller."""
+        """Return the guidance to show a person who replaces this automated caller mid-call."""
         return self.get_goal()
 
     def needs_tts(self) -> bool:

@@ -20,7 +20,7 @@ _PIPER_VOICES = {
 
 
 def find_embedded_voice(language: str, speaker: Speaker) -> str | None:
-    """Return the embedded voice for `speaker` in `language`, or None to use the default voice.
+    """Return the built-in text-to-speech voice for the caller or agent in `language`, or None.
 
     The result is None for English, which the default voices speak, and for a language that has no
     voices listed here.

@@ -1,4 +1,4 @@
-"""A suite's matrix: the models, prompts, personas and line conditions that it compares."""
+"""Expands a suite into every combination of the models, prompts and other options it compares."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -113,12 +113,12 @@ class Matrix(Config):
         return (models or 1) * (prompts or 1)
 
     def case_count(self, scenario: Scenario) -> int:
-        """Return how many combinations of variable row and persona `scenario` is run with."""
+        """Return how many versions of `scenario` run: one per row of test data and persona."""
         personas = len(self.personas) if self.personas and scenario.caller.TAKES_PERSONA else 0
         return (personas or 1) * (len(scenario.variables) or 1)
 
     def expand_agent(self, agent: Agent) -> Iterator[MatrixVariant[Agent]]:
-        """Yield a variant of `agent` for each applicable combination of model and prompt."""
+        """Yield a copy of `agent` for each combination of language model and prompt under test."""
         names = _number_duplicates([model.model for model in self.models])
         models = zip(names, self.models, strict=True) if isinstance(agent, LanguageModel) else ()
         prompts = self.prompts if agent.has_prompt else []
@@ -164,7 +164,7 @@ class Matrix(Config):
 
 
 def _choices_or_none(choices: Iterable[T]) -> list[T | None]:
-    """Return the choices as a list, or [None] if there are none, so that a product is not empty."""
+    """Return `choices` as a list, or [None] so an unused option still gives one combination."""
     return [*choices] or [None]
 
 
@@ -217,5 +217,5 @@ def _number_duplicates(names: list[str]) -> list[str]:
 
 
 def append_labels(name: str, *labels: str) -> str:
-    """Return `name` followed by any labels in brackets, such as "Desk [model, prompt]"."""
+    """Return `name` with the compared options in brackets, such as "Desk [model, prompt]"."""
     return f"{name} [{', '.join(labels)}]" if labels else name

@@ -1,4 +1,4 @@
-"""The model of a persona, which describes the person that a simulated caller plays."""
+"""Defines a persona, which describes the person that a simulated caller plays."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The settings of language and speech models, the roles that they play, and provider limits."""
+"""Settings for language and speech models, what each is used for, and request rate limits."""
 
 import re
 from collections.abc import Iterator
@@ -70,7 +70,9 @@ class ProviderLimit(Config):
                 f"Set {describe_field(ProviderLimit, 'concurrency')} "
                 f"or {describe_field(ProviderLimit, 'requests_per_minute')}."
             )
-            yield FieldProblem((), "This provider limit has no effect.", fix, "warning")
+            yield FieldProblem(
+                (), "This provider limit has no effect, because it sets no maximum.", fix, "warning"
+            )
 
 
 def _reject_unknown_embedded_model(model: str, known: tuple[str, ...]) -> str:

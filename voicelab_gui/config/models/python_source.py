@@ -44,7 +44,9 @@ def find_source_problems(source: Path, name: str, field: str) -> Iterator[FieldP
         defined = [node.name for node in ast.parse(code).body if hasattr(node, "name")]
     except (SyntaxError, OSError, ValueError, RecursionError) as error:
         yield FieldProblem(
-            ("source",), f"{source.name} cannot be read: {error}.", "Fix the Python file."
+            ("source",),
+            f"{source.name} cannot be read: {error}.",
+            "Check that the file is readable, valid Python.",
         )
         return
     # The name may be imported or assigned, so it is reported only if it appears nowhere in the

@@ -21,7 +21,7 @@ from voicelab_gui.util.text import find_closest_name, quote_names, suggest_close
 
 @runtime_checkable
 class ReferenceLoader(Protocol):
-    """A pydantic validation context that can load the files which `OrFile` fields refer to."""
+    """A pydantic validation context that loads a file whose path stands in for an object."""
 
     def load_reference(self, path: Path, kind: str) -> Document:
         """Return the document in `path`, or fail validation if it is not a valid `kind`."""
@@ -29,7 +29,7 @@ class ReferenceLoader(Protocol):
 
 @dataclass(frozen=True)
 class RegisteredType:
-    """An annotation that validates an object as the registered class named in its `type`."""
+    """A pydantic annotation that picks an object's class from its `type` key, such as "http"."""
 
     family: KindFamily
 
@@ -78,7 +78,10 @@ class RegisteredType:
 
 @dataclass(frozen=True)
 class OrFile:
-    """An annotation that lets a field hold the path of a `kind` file in place of an object."""
+    """A pydantic annotation that lets a field hold either an object or the path of its file.
+
+    `kind` is the kind of file that is expected, such as "persona".
+    """
 
     kind: str
 

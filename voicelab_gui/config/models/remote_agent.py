@@ -120,12 +120,12 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
     )
 
     def placeholders(self) -> list[tuple[KeyPath, str]]:
-        """Return the place and the name of each `{{placeholder}}` in this agent's settings."""
+        """Return the key path and name of each `{{placeholder}}` in this agent's settings."""
         return list(iter_placeholders(self.model_dump(exclude=_FIELDS_WITHOUT_PLACEHOLDERS)))
 
     @property
     def posts_reports(self) -> bool:
-        """Whether the agent is sent `{{report_url}}`, to which it posts its tool calls."""
+        """Whether the agent's settings use `{{report_url}}`, the URL for reporting tool calls."""
         return any(name == "report_url" for _, name in self.placeholders())
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""The model of a scenario, which is one test of an agent."""
+"""Defines a scenario, which is one test of an agent."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal

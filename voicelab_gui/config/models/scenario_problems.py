@@ -27,11 +27,14 @@ def find_metric_problems(
     metrics = [*scenario.metrics, *suite_metrics]
     if not metrics:
         message = f'Scenario "{scenario.name}" has nothing to check, so it can never pass.'
-        yield FieldProblem(("metrics",), message, "Add a metric.", "warning")
+        yield FieldProblem(
+            ("metrics",), message, "Add a metric to the scenario or its suite.", "warning"
+        )
     elif all(metric.is_advisory(models) for metric in metrics):
         yield FieldProblem(
             ("metrics",),
-            f'Scenario "{scenario.name}" has only advisory metrics, so it can never pass.',
+            f'Scenario "{scenario.name}" has only advisory (display-only) metrics, '
+            "so it can never pass.",
             "Add a metric that is not advisory. For judge metrics to count, set "
             f"{describe_field(Models, 'judge')} in the suite's models to a model that is not "
             "embedded.",
@@ -59,11 +62,13 @@ def _find_threshold_problems(scenario: Scenario, metrics: list[Metric]) -> Itera
             metrics_by_name[name].with_threshold(value)
         except ValueError as error:
             message = f'The metric "{name}" cannot use this threshold: {error}.'
-            yield FieldProblem(place, message, "Change or remove the threshold.")
+            yield FieldProblem(
+                place, message, "Change or remove the scenario's threshold for this metric."
+            )
 
 
 def find_tool_reference_problems(scenario: Scenario, tools: list[Tool]) -> Iterator[FieldProblem]:
-    """Yield the problems in how a scenario's metrics and mocks refer to the offered `tools`."""
+    """Yield mistakes, such as an unknown tool name, in a scenario's metrics and tool mocks."""
     lists: dict[str, Sequence[Metric | ToolMock]] = {
         "metrics": scenario.metrics,
         "mocks": scenario.mocks,
@@ -113,7 +118,7 @@ def _find_unobservable_metrics(
 
 
 def _find_missing_context(scenario: Scenario, agent: RemoteAgent) -> Iterator[FieldProblem]:
-    """Yield a problem for each `{{context.NAME}}` of `agent` that the scenario does not supply."""
+    """Yield an error for each `{{context.NAME}}` agent placeholder that the scenario omits."""
     for _, placeholder in agent.placeholders():
         key = placeholder.removeprefix("context.")
         if key != placeholder and key not in scenario.agent_context:

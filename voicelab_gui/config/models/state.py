@@ -1,4 +1,4 @@
-"""Reads the state of mocked tools, which is either written inline or stored in a separate file."""
+"""Reads the data of the fake back end behind mocked tools, from a file or from inline JSON."""
 
 import copy
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def find_state_problems(
     if file and written:
         yield FieldProblem(
             (field,),
-            "The state is given both as a file and inline.",
+            "The mock back end's state is given both as a file and inline.",
             "Remove either the state file or the inline state.",
         )
     elif file:

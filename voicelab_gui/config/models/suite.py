@@ -1,4 +1,4 @@
-"""The model of a suite, which says which scenarios to run against which agents, and how."""
+"""Defines a suite, which says which scenarios to run against which agents, and how."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -193,9 +193,9 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
 
     @property
     def line_conditions(self) -> list[LineCondition | None]:
-        """The line conditions to run each call under, or [None] if there are none.
+        """The audio conditions, such as noise, to repeat each call under, or [None] if none.
 
-        Line conditions do not apply to text calls.
+        These conditions do not apply to text calls.
         """
         return [*self.matrix.lines] if self.matrix.lines and self.mode == "voice" else [None]
 
@@ -206,7 +206,7 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
 
     @property
     def call_count(self) -> int:
-        """The number of calls that the suite makes, counted without planning them."""
+        """The number of calls that the suite makes, counted without preparing each call."""
         variant_counts = {agent.name: self.matrix.agent_count(agent) for agent in self.agents}
         all_variants = sum(variant_counts.values())
         combinations = 0

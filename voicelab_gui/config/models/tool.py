@@ -1,4 +1,4 @@
-"""The models of a tool that the agent may call, and of the mock that answers it in a test."""
+"""Defines a tool that the agent may call, and the mock that supplies its result in a test."""
 
 import copy
 import re
@@ -161,11 +161,11 @@ class Mock(MockAnswer):
             yield FieldProblem(
                 (),
                 "A mock can use only one of Python code, a webhook and state rules.",
-                "Keep one of these three settings in the mock, and remove the others.",
+                "Keep the Python code, the webhook or the state rules, and remove the others.",
             )
 
     def select_answer(self, arguments: dict[str, Any]) -> MockAnswer:
-        """Return the first case that matches `arguments`, or this mock if no case matches."""
+        """Return the canned reply that matches a tool call's `arguments`, or the default reply."""
         return next((case for case in self.cases if arguments_match(case.when, arguments)), self)
 
 
@@ -229,7 +229,10 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
         if not _VALID_TOOL_NAME.fullmatch(self.name):
             message = "OpenAI and Anthropic would reject this tool name."
             yield FieldProblem(
-                ("name",), message, "Use a name of up to 64 letters, digits, _ and -.", "warning"
+                ("name",),
+                message,
+                "Use up to 64 letters, digits, underscores and hyphens.",
+                "warning",
             )
         invalid = find_schema_problem(self.parameters)
         schema_problems = [invalid] if invalid else []
@@ -250,7 +253,7 @@ class Tool(Document, json_schema_extra={"x-panel": "try-tool"}):
 
 
 def find_unknown_tool_problems(name: str, tools: list[Tool]) -> Iterator[FieldProblem]:
-    """Yield a warning at the `tool` field if no tool in `tools` is called `name`.
+    """Yield a warning if a setting refers to a tool `name` that is not among `tools`.
 
     Nothing is reported if `tools` is empty, because the agent may define its own tools.
     """

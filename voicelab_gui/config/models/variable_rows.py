@@ -1,4 +1,4 @@
-"""The type and the checks of a scenario's `variables` field, which holds rows or a CSV path."""
+"""Defines and validates a scenario's `variables`: rows of test data, or a CSV file's path."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -101,7 +101,10 @@ def find_row_problems(scenario: Config, rows: Sequence[VariableRow]) -> Iterator
         example = "{{" + next(iter(rows[0]), "name") + "}}"
         message = "The scenario does not use these variables, so every row makes the same call."
         yield FieldProblem(
-            ("variables",), message, f"Write {example} where the value should appear.", "warning"
+            ("variables",),
+            message,
+            f"Write {example} in the scenario where the value should appear.",
+            "warning",
         )
     normalized_names = {
         name: normalize_column_name(name) for name in {name: None for row in rows for name in row}
@@ -120,7 +123,9 @@ def find_row_problems(scenario: Config, rows: Sequence[VariableRow]) -> Iterator
         ]
         if not columns:
             yield FieldProblem(
-                place, f'No column is called "{name}".', suggest_closest(name, normalized_names)
+                place,
+                f'No column is called "{name}" in the scenario variables.',
+                suggest_closest(name, normalized_names),
             )
             continue
         for number, row in enumerate(rows, 1):
@@ -136,5 +141,7 @@ def find_row_problems(scenario: Config, rows: Sequence[VariableRow]) -> Iterator
                 # decide the score whatever the agent said.
                 severity: Severity = "error" if place[0] == "metrics" else "warning"
                 message = f'Row {number} has no value for "{name}".'
-                yield FieldProblem(("variables",), message, "Fill it in.", severity)
+                yield FieldProblem(
+                    ("variables",), message, "Enter a value in the empty cell.", severity
+                )
                 break

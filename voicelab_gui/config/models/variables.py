@@ -45,7 +45,7 @@ def iter_variable_uses(value: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPat
 
 
 def normalize_row_keys(row: VariableRow) -> dict[str, Any]:
-    """Return a row with its column names normalised, as `fill_variables` expects."""
+    """Return a row with its column names normalised, so "First Name" matches `{{first_name}}`."""
     return {normalize_column_name(name): value for name, value in row.items()}
 
 
@@ -96,7 +96,7 @@ def format_cell_value(cell: Any) -> str:
 
 
 def _list_fillable_fields(model: Config) -> list[str]:
-    """Return the names of the fields of `model` that are set and may contain variables."""
+    """Return the fields of a pydantic object that are set and may hold `{{name}}` variables."""
     if isinstance(model, Tool):
         return sorted(model.model_fields_set & {"mock"})
     return sorted(model.model_fields_set - _FIELDS_WITHOUT_VARIABLES)

@@ -62,7 +62,7 @@ class JsonFile(DataFile):
             self._has_unsafe_data = True
         except ValueError:
             problem = Problem(
-                path, "A number in this file is too long.", "Put it in double quotes."
+                path, "A number in this file is too long.", "Put the number in double quotes."
             )
             raise FileError([problem]) from None
         may_be_deep = self.text.count("{") + self.text.count("[") > MAX_NESTING_DEPTH
@@ -133,7 +133,13 @@ class JsonFile(DataFile):
                     self.path, message, "Remove or rename one of the duplicate keys.", line, place
                 )
             elif token in ("NaN", "Infinity", "-Infinity"):
-                yield Problem(self.path, f"{token} is not JSON.", "Use a number.", line, place)
+                yield Problem(
+                    self.path,
+                    f"{token} is not JSON.",
+                    "Use a finite number, such as 0.",
+                    line,
+                    place,
+                )
             seen.add(place)
 
     def _explain_syntax_error(self, error: json.JSONDecodeError) -> Problem:

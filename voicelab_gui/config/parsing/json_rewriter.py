@@ -37,7 +37,7 @@ def rewrite_json(text: str, data: Any) -> str:
 
 @lru_cache(maxsize=1)
 def _parse_with_spans(text: str) -> tuple[_Span, Any]:
-    """Return the span and the data of the root value.
+    """Parse JSON text, and return the position of each value in the text, and the data.
 
     The result is cached, because a form applies every keystroke to the same text.
     """
@@ -104,7 +104,10 @@ class _Rewriter:
         self._indent_unit = step[1] if step else "  "
 
     def rewrite(self, span: _Span, old: Any, new: Any) -> str:
-        """Return the text for the value at `span` when it changes from `old` to `new`."""
+        """Return the JSON text for a value that changed from `old` to `new`, keeping its layout.
+
+        `span` is the old value's position in the original text.
+        """
         if old == new and to_comparison_key(old) == to_comparison_key(new):
             return self._text[span.start : span.end]
         if old and new and isinstance(old, dict | list) and type(old) is type(new):
@@ -153,7 +156,7 @@ class _Rewriter:
         return following
 
     def _split_gaps(self, span: _Span) -> tuple[list[str], list[str], str]:
-        """Return the text around a container's members, such as spaces and comments.
+        """Return the whitespace and comments around the members of a JSON object or array.
 
         The results are the text before each member, the rest of each member's last line, and the
         text that closes the container.

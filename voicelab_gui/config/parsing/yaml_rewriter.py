@@ -53,7 +53,7 @@ def rewrite_yaml(text: str, data: Any) -> str:
 
 
 def _compose_without_aliases(file: YamlFile, text: str) -> Node:
-    """Return the root node, with each alias parsed as a plain word and not as its target."""
+    """Parse YAML to a node tree in which each `*alias` stays plain text and is not expanded."""
     if "*" not in text:
         return file.root
     letters = list(text)
@@ -131,7 +131,7 @@ class _Rewriter:
         return comment.end() if comment else end
 
     def _find_end_of_empty(self, key: Node | None, value: Node) -> int | None:
-        """Return the offset just past the key's colon if the value is omitted, and otherwise None.
+        """Return the text offset after the colon of a YAML `key:` with no value, or else None.
 
         The parser gives an omitted value no reliable position, so the colon's position is used.
         """

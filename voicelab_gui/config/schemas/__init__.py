@@ -1,1 +1,1 @@
-"""The JSON Schemas that are generated from the models."""
+"""The JSON Schemas of project files, which are generated from their pydantic classes."""

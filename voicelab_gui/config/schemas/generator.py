@@ -19,7 +19,11 @@ def generate_schema(kind: str) -> dict[str, Any]:
 
 @cache
 def _generate_cached(kind: str, runtime_kinds: tuple[type, ...]) -> dict[str, Any]:
-    """Generate a schema. `runtime_kinds` is a cache key, so a newly registered type is included."""
+    """Generate and cache the JSON Schema for one kind of project file, such as "suite".
+
+    `runtime_kinds` holds the registered plug-in classes. It is passed only so that registering a
+    class bypasses the cached schema.
+    """
     schema = get_type_adapter(kind).json_schema()
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -104,7 +104,10 @@ def _expand_dotted_keys(arguments: dict[str, Any]) -> dict[str, Any]:
 def find_unknown_arguments(
     expected: Mapping[str, Any], schema: Any
 ) -> Iterator[tuple[str, list[str]]]:
-    """Yield each expected path that `schema` lacks, with the valid paths at that level."""
+    """Yield each argument that a test expects but the tool's `schema` does not define.
+
+    Each argument's dotted path comes with the valid paths at the same level.
+    """
     for path in iter_argument_paths(expected):
         subschema = schema
         prefix = ""

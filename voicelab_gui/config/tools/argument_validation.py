@@ -39,13 +39,15 @@ def find_argument_errors(schema: JsonSchema, arguments: Any) -> list[str]:
             for error in validator(schema, registry=Registry()).iter_errors(arguments)
         ]
     except (Unresolvable, RecursionError):
-        raise InputError("The schema has a reference that cannot be followed.") from None
+        raise InputError(
+            'The tool\'s schema has a "$ref" reference that cannot be followed.'
+        ) from None
 
 
 class _BoundedKeywords:
-    """Replacements for the jsonschema keywords that could otherwise run for ever.
+    """Validators for JSON Schema's `$ref` and patterns, with limits so that they cannot hang.
 
-    The originals follow any number of references, and match patterns with no timeout.
+    The jsonschema library's validators follow any number of references and have no timeout.
     """
 
     def __init__(self, originals: Any) -> None:

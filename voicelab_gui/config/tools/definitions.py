@@ -77,7 +77,7 @@ def parse_tool_definitions(text: str) -> list[ParsedToolDefinition]:
     """
     text = _SURROUNDING_CODE.sub("", text.strip()).strip()
     if not text:
-        raise InputError("Paste a tool's definition.")
+        raise InputError("The text is empty. Paste a tool's definition.")
     if definitions := list(iter_tool_definitions(_parse_literal(text))):
         return definitions
     raise InputError(

@@ -1,4 +1,4 @@
-"""Reads and checks a tool's parameter schema, converts it for strict mode, and makes examples."""
+"""Reads and checks a tool's JSON Schema, adapts it for OpenAI, and makes example arguments."""
 
 import copy
 import json
@@ -193,7 +193,7 @@ def find_strict_mode_problems(schema: JsonSchema) -> Iterator[SchemaProblem]:
                 message = (
                     f"Strict mode allows at most {_MAX_STRICT_DEPTH} levels of nested objects."
                 )
-                yield place, message, "Reduce the nesting."
+                yield place, message, "Reduce the nesting of the tool's parameters."
         elif kind == "array" and "items" not in subschema:
             yield (
                 place,

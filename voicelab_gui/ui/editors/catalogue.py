@@ -1,4 +1,4 @@
-"""Maps the `x-widget` and `x-panel` names in the schemas to custom editors and panels."""
+"""Lists the custom form widgets that a JSON Schema can request with `x-widget` or `x-panel`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -40,7 +40,7 @@ _PANELS = {
 def make_editor_context(
     workspace: Workspace, path: Path, open_file: Callable[[Path], None] = lambda path: None
 ) -> EditorContext:
-    """Return the context that a form needs to edit the file at `path` with the custom editors.
+    """Return the state that all widgets share in the form that edits the file at `path`.
 
     An editor calls `open_file` when the user asks to open a file that a field refers to.
     """

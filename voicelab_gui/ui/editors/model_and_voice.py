@@ -34,7 +34,7 @@ class ModelEditor(SuggestionEditor):
         self._model_class = _MODEL_CLASS_BY_ROLE[node.get("x-role")]
         self.button = JobButton("Test", "connection", context.workspace, self._test)
         self.button.setToolTip(
-            "Send the model a small test request. An embedded model is downloaded if needed."
+            "Send the model a small test request. A built-in model may need downloading first."
         )
         self.add_button_and_message(self.button, self.button.message_label)
 
@@ -51,7 +51,7 @@ class ModelEditor(SuggestionEditor):
 
 
 class VoiceEditor(SuggestionEditor):
-    """An editor for a persona's voice, with a button that plays a sample of the voice."""
+    """A form field for a simulated caller's voice, with a button that plays a sample."""
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(node, value, context)

@@ -59,7 +59,7 @@ class SuiteSizeLabel(QWidget):
 
 
 def _describe_call_count(suite: Suite) -> str:
-    """Return the factors of a suite's call count, such as "3 scenarios × 1 agent × 2 repeats."."""
+    """Explain a suite's number of calls, as in "3 scenarios × 1 agent × 2 repeats"."""
     scenarios = suite.selected_scenarios
     matrix = suite.matrix
     cases = sum(map(matrix.case_count, scenarios))

@@ -50,7 +50,9 @@ class ParameterDetail(QFrame):
         self.choices.setPlaceholderText("One value per line. Leave empty to allow any value.")
         self.other_keywords = GrowingTextArea(accessible_name="Other keywords", monospace=True)
         self.other_keywords.setPlaceholderText('{"default": 1, "minimum": 1}')
-        self.other_keywords.setToolTip("More JSON Schema keywords for this parameter, as JSON.")
+        self.other_keywords.setToolTip(
+            'Extra JSON Schema rules for this parameter, such as {"minimum": 1}.'
+        )
         self.message_label = MessageLabel()
         self._choices_row = frame(labelled_row("Allowed values", self.choices, _LABEL_WIDTH))
         self.setLayout(
@@ -77,7 +79,7 @@ class ParameterDetail(QFrame):
             signal.connect(lambda *_, edit=edit: self._apply_edit(edit))
 
     def show_parameter(self, place: KeyPath) -> None:
-        """Fill the form from the parameter at `place` in the tool's schema."""
+        """Show the tool parameter at the key path `place`, such as ("properties", "date")."""
         self._is_loading = True
         self.place = place
         subschema = self._parameters.get_subschema(place)
@@ -161,8 +163,6 @@ class ParameterDetail(QFrame):
     def _set_other_keywords(self) -> str | None:
         keywords = parse_json(self.other_keywords.text.strip() or "{}")
         if not isinstance(keywords, dict):
-            return (
-                'Enter a JSON object in "Other keywords". Until then, its last valid value is used.'
-            )
+            return '"Other keywords" is not a JSON object, so its last valid value is used.'
         self._parameters.set_other_keywords(self.place, keywords)
         return None

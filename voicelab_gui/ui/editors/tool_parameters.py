@@ -70,9 +70,9 @@ class ParametersEditor(Editor):
         self.add_button = link_button("Add", partial(self._add, inside=False), "plus")
         self.add_button.setAccessibleName("Add a parameter")
         self.add_inside_button = link_button(
-            "Add inside", partial(self._add, inside=True), "subdirectory-arrow-right"
+            "Add nested", partial(self._add, inside=True), "subdirectory-arrow-right"
         )
-        self.add_inside_button.setToolTip("Add a parameter inside the selected object.")
+        self.add_inside_button.setToolTip("Add a parameter inside the selected object parameter.")
         self._parameter_buttons = []
         self.commands = {}
         for icon_name, title, keys, action in (
@@ -101,13 +101,13 @@ class ParametersEditor(Editor):
         self.standardise_button = link_button(
             "Convert to JSON Schema types", partial(self._convert, normalize_schema)
         )
-        self.strict_button = link_button("Make strict", self._make_strict)
+        self.strict_button = link_button("Use strict mode", self._make_strict)
         self.strict_button.setToolTip(
             "Turn on OpenAI's strict mode, which makes tool arguments match the schema "
             "exactly, and convert the parameters to follow its rules."
         )
         paste = link_button(
-            "Paste a definition…",
+            "Paste tool JSON…",
             lambda: context.workspace.tasks.start(self, self._paste()),
             "content-paste",
         )
@@ -129,7 +129,7 @@ class ParametersEditor(Editor):
         return next((place for place, item in self._rows.items() if item is current), ())
 
     def _find_container(self) -> KeyPath | None:
-        """Return the key path of the parameter that the "Add inside" button adds to, or None.
+        """Return the key path of the object that would receive a new nested parameter, or None.
 
         This is the selected object, or the item schema of a selected array of objects.
         """
@@ -199,7 +199,7 @@ class ParametersEditor(Editor):
             self._set_tool_fields({"parameters": {"type": "object", "properties": {}}} | fields)
 
     def _set_tool_fields(self, fields: dict[str, Any]) -> None:
-        """Change other fields of the tool that these parameters belong to.
+        """Update fields of the enclosing tool, such as its mock, from the parameter editor.
 
         The tool's form rebuilds the changed fields, which can replace this editor.
         """
@@ -230,7 +230,10 @@ class ParametersEditor(Editor):
         schema = self._parameters.schema
         problems = [message for _, message, _ in find_strict_mode_problems(schema)]
         is_strict = schema.get("additionalProperties") is False
-        summary = f"These parameters have {format_count(len(problems), 'problem')} in strict mode:"
+        summary = (
+            f"These parameters have {format_count(len(problems), 'problem')} "
+            "in OpenAI's strict mode:"
+        )
         lines = [summary, *problems[:_MAX_PROBLEMS_SHOWN]]
         if len(problems) > _MAX_PROBLEMS_SHOWN:
             lines.append("…")

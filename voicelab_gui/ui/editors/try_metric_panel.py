@@ -39,7 +39,7 @@ class TryMetricPanel(QFrame):
     """A panel that scores a stored call with the metric being edited.
 
     The score is updated after each edit. A metric that asks a judge or runs the user's code is
-    scored only when the user presses Try.
+    scored only when the user presses "Try metric".
     """
 
     def __init__(self, owner: Editor, context: EditorContext) -> None:
@@ -48,7 +48,9 @@ class TryMetricPanel(QFrame):
         self._context = context
         self.calls = ComboBox("Stored call")
         self.calls.setPlaceholderText("No calls yet")
-        self.button = JobButton("Try", "play-outline", context.workspace, self._score_selected_call)
+        self.button = JobButton(
+            "Try metric", "play-outline", context.workspace, self._score_selected_call
+        )
         self.button.setEnabled(False)
         self.score_label = MessageLabel()
         self.evidence_label = MessageLabel()
@@ -86,10 +88,10 @@ class TryMetricPanel(QFrame):
             self.score_label.show_message(str(error), "hint")
 
     async def _score_selected_call(self, *, is_requested: bool = True) -> str:
-        """Score the selected call and show the result.
+        """Score the selected stored call with the metric being edited, and show the score.
 
-        `is_requested` is true if the user pressed Try. Otherwise no judge is asked and none of the
-        user's code is run.
+        A metric that needs a language model or the user's code is scored only if `is_requested` is
+        true, which means that the user pressed the panel's button.
         """
         from voicelab_gui.providers.pool import ModelPool
         from voicelab_gui.workflows.component_trials import score_call
@@ -107,7 +109,7 @@ class TryMetricPanel(QFrame):
             )
         else:
             action = f"ask {judge.model}" if judge else "run this metric's code"
-            self.score_label.show_message(f"Press Try to {action}.", "hint")
+            self.score_label.show_message(f'Press "Try metric" to {action}.', "hint")
         return ""
 
     def _show_score(self, score: Score, call: Path) -> None:

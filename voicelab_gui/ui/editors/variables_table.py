@@ -1,4 +1,4 @@
-"""The editor for a scenario's variables."""
+"""The table editor for the values that fill a scenario's `{{name}}` placeholders."""
 
 from contextlib import suppress
 from functools import partial
@@ -140,7 +140,7 @@ class VariablesTableEditor(Editor):
             "Use a CSV file…", start(self._use_csv), "file-delimited-outline"
         )
         self.copy_button = link_button(
-            "Copy rows into scenario", lambda: self._set_value(self.model.rows)
+            "Copy CSV into scenario", lambda: self._set_value(self.model.rows)
         )
         self.unlink_button = link_button("Unlink CSV file", lambda: self._set_value([]))
         menu = QMenu(self)
@@ -150,7 +150,7 @@ class VariablesTableEditor(Editor):
         menu.addSeparator()
         menu.addAction("Duplicate this row", partial(self._replace_row, copies=2))
         menu.addAction("Remove this row", partial(self._replace_row, copies=0))
-        self.table_button = with_menu(link_button("Rows and columns", None, "table"), menu)
+        self.table_button = with_menu(link_button("Edit table", None, "table"), menu)
         buttons = (self.add_row_button, self.table_button, self.csv_button, self.copy_button)
         footer = row(*buttons, self.unlink_button, self.summary, STRETCH)
         self.setLayout(column(self.table, footer, spacing=4))
@@ -158,7 +158,7 @@ class VariablesTableEditor(Editor):
         self._refresh()
 
     def _list_used_variables(self) -> list[str]:
-        """Return the names of the variables that the scenario's fields use."""
+        """Return the name in each `{{name}}` placeholder that the scenario uses."""
         is_in_form = self.parentWidget() is not None
         fields = (
             find_parent_editor(self).fields
@@ -270,7 +270,7 @@ class VariablesTableEditor(Editor):
     async def _use_csv(self) -> None:
         pattern = "Tables (*.csv *.tsv *.txt);;All files (*)"
         if path := await dialogs.ask_file(
-            self.window(), "Use a CSV file", self._context.workspace.folder, pattern
+            self.window(), "Choose a CSV file of variables", self._context.workspace.folder, pattern
         ):
             read_table(path, self._list_used_variables())
             self._set_value(self._context.make_reference(path))

@@ -44,7 +44,7 @@ class PanelSpec:
 
 @dataclass(frozen=True)
 class EditorContext:
-    """The workspace, file and editor factory that all editors in one form share."""
+    """State shared by a form's widgets: the project, the edited file and a widget factory."""
 
     workspace: Workspace
     path: Path
@@ -69,7 +69,8 @@ class EditorContext:
     def resolve(self, model: Any, value: Any) -> Any:
         """Validate one value from the edited file, and return it as a pydantic object.
 
-        `model` is a type, or a kind such as "tool". Raises InputError if `value` is invalid.
+        `model` is the expected Python type, or the name of a kind of project file, such as "tool".
+        Raises InputError if `value` is invalid.
         """
         return self.workspace.loader.validate_inline(model, value, self.path)
 
@@ -120,9 +121,9 @@ class Editor(QWidget):
         self.changed.emit()
 
     def child_container(self, key: str | int) -> "FieldContainer | None":
-        """Return the widget that wraps the field or list item `key`, expanding it if hidden.
+        """Return the form widget for the nested field or list item `key`, expanding it if hidden.
 
-        Returns None if that part of the value has no container.
+        Returns None if that field or item has no widget.
         """
         return None
 
@@ -147,7 +148,7 @@ class Editor(QWidget):
 
 
 class FieldContainer(QWidget):
-    """Wraps an editor, and shows the field's help text and problems under it."""
+    """A form widget that holds one field's input, with help and validation errors under it."""
 
     def __init__(self, editor: Editor, help_text: str = "", title: str = "") -> None:
         super().__init__()

@@ -157,7 +157,7 @@ class SchemaForm(ScrollPage):
             self._scroll_to_target()
 
     def _run_shortcut(self, keys: str) -> None:
-        """Pass a shortcut to the innermost widget that contains the focus and has shortcuts."""
+        """Send a keyboard shortcut to the nearest widget around the focus that has shortcuts."""
         widget: QWidget | None = self.focusWidget()
         while widget and widget is not self:
             if isinstance(widget, _HasShortcuts):

@@ -37,7 +37,7 @@ _MAX_FILES_IN_MENU = 10
 
 @dataclass(eq=False)
 class _Entry:
-    """One value in the list, with its widget if the widget has been created."""
+    """One item in a list editor: its value, and its widget once the item has been shown."""
 
     value: Any
     item: ListItem | None = None
@@ -116,7 +116,7 @@ class ListEditor(Editor):
         self._commit_entries()
 
     def _move_to_file(self, entry: _Entry) -> None:
-        """Move an inline object to a new file, so that other files can refer to it too."""
+        """Move a list item, such as a tool, to a new project file that other files can share."""
         assert self._file_kind
         value = copy.deepcopy(entry.value)
         change = self._context.workspace.begin_change()
@@ -243,7 +243,7 @@ class ListEditor(Editor):
         for file in files[:_MAX_FILES_IN_MENU]:
             add = partial(self.add, self._context.make_reference(file.path))
             menu.addAction(icon("file-outline"), escape_ampersands(file.name[:70]), add)
-        choose = "Choose from the project or the library…"
+        choose = "Choose a project file or built-in item…"
         menu.addAction(
             icon("bookshelf"), choose, lambda: self._context.start_job(self, self._pick_files())
         )

@@ -53,7 +53,7 @@ def format_item_title(value: dict[str, Any]) -> str:
             return str(value[key])[:70]
     when = value.get("when")
     pairs = (f"{key} is {item}" for key, item in (when.items() if isinstance(when, dict) else ()))
-    return f"When {text}"[:70] if (text := ", ".join(pairs)) else "New"
+    return f"When {text}"[:70] if (text := ", ".join(pairs)) else "New item"
 
 
 def format_item_summary(value: dict[str, Any]) -> str:
@@ -93,7 +93,9 @@ class ListItem(QWidget):
         for title, keys, command in commands:
             menu.addAction(f"{title}\t{keys}", command)
         self.commands = {keys: command for _, keys, command in commands}
-        self.menu_button = with_menu(icon_button("dots-vertical", "Move or duplicate", None), menu)
+        self.menu_button = with_menu(
+            icon_button("dots-vertical", "Move or duplicate this item", None), menu
+        )
         controls = (self.menu_button, icon_button("close", "Remove", remove))
         self.section = (
             None
@@ -114,7 +116,7 @@ class ListItem(QWidget):
         self.setFocusProxy(self.open_container())
 
     def open_container(self) -> FieldContainer:
-        """Expand the item if it is collapsed, and return the container of its editor."""
+        """Expand this list item, and return the widget that holds its input fields."""
         if self.section:
             self.section.expand()
         assert self._container

@@ -35,7 +35,7 @@ class _Pair(QWidget):
         # The text "4417" and the number 4417 are different arguments, so the user chooses the type.
         self.form = ComboBox("Value type")
         self.form.addItems(["Text", "JSON"])
-        self.form.setToolTip("Choose JSON for a number, true or false, a list or an object.")
+        self.form.setToolTip("Choose JSON if the value is not text, such as 42, true or a list.")
         self.form.setCurrentIndex(0 if is_text else 1)
         self.form.setFixedWidth(76)
         for signal in (self.key.textChanged, self.text.textChanged, self.form.currentIndexChanged):
@@ -48,12 +48,12 @@ class _Pair(QWidget):
 
     @property
     def parsed(self) -> Any:
-        """The row's value, or `ABSENT` if JSON is selected and the text is not valid JSON."""
+        """The value typed in this row, or the `ABSENT` marker if it should be JSON but is not."""
         return parse_json(self.text.text()) if self.form.currentIndex() else self.text.text()
 
 
 class MapEditor(Editor):
-    """Edits an object as rows of names and values."""
+    """A form widget that edits a JSON object as rows of names and values."""
 
     is_compact = False
 
@@ -79,7 +79,7 @@ class MapEditor(Editor):
         self.commit_pairs()
 
     def commit_pairs(self) -> None:
-        """Commit the rows as one object, and warn about duplicate names and invalid JSON."""
+        """Store the name and value rows as a JSON object, warning of duplicates and bad JSON."""
         result = {}
         warnings = []
         for pair in self.pairs:

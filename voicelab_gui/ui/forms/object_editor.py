@@ -121,7 +121,7 @@ class ObjectEditor(Editor):
 
 
 def find_parent_editor(widget: QWidget) -> ObjectEditor:
-    """Return the editor of the nearest object that contains `widget`."""
+    """Return the closest ancestor of `widget` that edits a JSON object's fields."""
     parent = widget.parentWidget()
     assert parent
     return parent if isinstance(parent, ObjectEditor) else find_parent_editor(parent)

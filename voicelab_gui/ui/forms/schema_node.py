@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class SchemaNode:
-    """The keywords of one subschema, together with the definitions that `$ref` can refer to."""
+    """One part of a JSON Schema, with the shared definitions needed to follow its `$ref`."""
 
     keywords: dict[str, Any]
     definitions: dict[str, Any]
@@ -60,7 +60,10 @@ class SchemaNode:
         return tag
 
     def variants(self) -> list["SchemaNode"]:
-        """Return a union's alternatives, flattened, or just this node if it is not a union."""
+        """Return a schema for each type that this schema allows, flattening nested unions.
+
+        A schema that is not a union gives a list that holds only that schema.
+        """
         members = self.get("anyOf") or self.get("oneOf")
         return (
             [variant for member in members for variant in self.resolve(member).variants()]
@@ -84,7 +87,7 @@ class SchemaNode:
         )
 
     def without_files(self) -> "SchemaNode":
-        """Return this schema without its file path alternative, leaving only inline values."""
+        """Return the schema of a field that takes an object or a file path, without the path."""
         inline = [variant for variant in self.variants() if not variant.get("x-file-kind")]
         if len(inline) == 1:
             return inline[0]

@@ -28,7 +28,7 @@ _MIN_LOST_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class UnionOption:
-    """One choice in the drop-down list of a `UnionEditor`."""
+    """One drop-down choice, such as a type or a file, for a field that takes several types."""
 
     title: str
     initial_value: Any
@@ -65,7 +65,7 @@ def list_union_options(node: SchemaNode, context: EditorContext) -> list[UnionOp
 
 
 class UnionEditor(Editor):
-    """Edits a union with a drop-down list of its alternatives and an editor for the chosen one."""
+    """Edits a field that takes several types: a drop-down picks the type to fill in."""
 
     is_compact = False
 
@@ -95,7 +95,7 @@ class UnionEditor(Editor):
         self._card = frame(self._body, "" if is_unframed else "card")
         self._head = row(self.field, self._open_button)
         if self._file_kind:
-            purpose = "Choose from the project or the library"
+            purpose = "Choose a project file or built-in item"
             self._head.addWidget(
                 icon_button(
                     "bookshelf", purpose, lambda: context.start_job(self, self._pick_file())

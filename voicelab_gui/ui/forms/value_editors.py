@@ -92,7 +92,7 @@ class LineEditor(_SingleWidgetEditor):
 
 
 class NumberEditor(LineEditor):
-    """Edits a number as text."""
+    """A text box for a numeric form field."""
 
     field_width = 150
 
@@ -126,8 +126,8 @@ class SuggestionEditor(_SingleWidgetEditor):
 _OPTION_LABELS = {
     "webrtc": "WebRTC",
     "websocket": "WebSocket",
-    "server_vad": "By silence",
-    "semantic_vad": "By meaning",
+    "server_vad": "After a silence",
+    "semantic_vad": "When the sentence is complete",
 }
 
 
@@ -177,7 +177,10 @@ class MultilineEditor(_SingleWidgetEditor):
 
 
 class JsonEditor(Editor):
-    """Edits any value as JSON. Invalid JSON is saved as text, so that nothing typed is lost."""
+    """A text area for entering a form field's value as JSON.
+
+    Input that is not valid JSON is stored as a string, so that nothing typed is lost.
+    """
 
     def __init__(self, node: SchemaNode, value: Any, context: EditorContext) -> None:
         super().__init__(value)

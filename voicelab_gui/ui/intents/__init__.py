@@ -1,1 +1,1 @@
-"""Intents mode, where users edit test sets and run them against an intent classifier."""
+"""The Intents view, which tests whether a classifier finds the right intent in each utterance."""

@@ -35,7 +35,7 @@ class ClassifierPicker(QWidget):
         menu = QMenu(self)
         self.combo_box = ComboBox("Classifier")
         self.combo_box.setMinimumWidth(200)
-        self.combo_box.addItem("Built-in keyword rules", "")
+        self.combo_box.addItem("Built-in keyword classifier", "")
         for kind, model in CLASSIFIER_TYPES.items():
             menu.addAction(
                 f"{model.model_config.get('title')}…",
@@ -53,7 +53,7 @@ class ClassifierPicker(QWidget):
         return load_classifier(Path(name)) if name else choose_classifier("rule")
 
     async def refresh(self, path_to_select: Path | None = None) -> None:
-        """List the classifier files again. Select `path_to_select`, or else keep the selection."""
+        """Reload the classifier drop-down, and select the file `path_to_select` if it is given."""
         paths = await run_in_thread(partial(find_classifiers, self._workspace.folder))
         name = str(path_to_select or self.combo_box.currentData())
         while self.combo_box.count() > 1:
@@ -77,7 +77,10 @@ class ClassifierPicker(QWidget):
             await self.refresh(path)
 
     async def _edit_selected(self) -> None:
-        """Edit the selected classifier. Editing the built-in rules creates a copy of them."""
+        """Open the selected intent classifier's settings for editing.
+
+        The built-in keyword classifier cannot be changed, so a copy of it is edited.
+        """
         if not (name := self.combo_box.currentData()):
             await self.create_classifier("rule")
             return

@@ -1,4 +1,4 @@
-"""The dialogs that add noise to a test set and edit a classifier's settings."""
+"""The dialogs that add misheard utterances to a test set and edit an intent classifier."""
 
 from itertools import islice
 from pathlib import Path
@@ -31,7 +31,12 @@ class NoiseDialog(FormDialog[NoiseSettings]):
         self.preview.setFixedHeight(200)
         context = make_editor_context(workspace, workspace.folder / "noise")
         super().__init__(
-            parent, "Add noise", "Save as a new set", NoiseSettings(), context, self.preview
+            parent,
+            "Add noisy utterances",
+            "Save as a new test set",
+            NoiseSettings(),
+            context,
+            self.preview,
         )
         self.form.edited.connect(self._update_preview)
         self._update_preview()

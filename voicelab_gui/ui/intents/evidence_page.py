@@ -62,7 +62,7 @@ class EvidencePage(QWidget):
         self.evidence = EvidenceLog(workspace.folder / DEFAULT_LOG_PATH)
         self._entries: list[EvidenceEntry] = []
         self.visible_entries: list[EvidenceEntry] = []
-        self.search = search_field("Filter by set, classifier, date or note")
+        self.search = search_field("Filter by test set, classifier, date or note")
         self.search.textChanged.connect(self._apply_filter)
         self.model = ReadOnlyTableModel(_TITLES, 0, self._make_cell)
         self.table = make_table_view(
@@ -81,7 +81,7 @@ class EvidencePage(QWidget):
         compare_button.setToolTip("Compare two selected runs. Ctrl+click selects the second run.")
         export_button = button("Export…", make_callback(self._export), "export")
         export_button.setToolTip("Save the listed runs as a CSV file.")
-        archive_button = button("Archive", make_callback(self._archive), "archive-outline")
+        archive_button = button("Archive log", make_callback(self._archive), "archive-outline")
         archive_button.setToolTip(
             "Move this log of past runs to the archive, and record future runs in a new log."
         )
@@ -95,7 +95,7 @@ class EvidencePage(QWidget):
     async def load_log(self, log: Path | None = None) -> None:
         """List the past test set runs that the file `log` records, newest first.
 
-        The default is the evidence log that new runs are recorded in.
+        By default, `log` is the file to which the results of new runs are appended.
         """
         evidence = EvidenceLog(log or self.evidence.path)
         entries = await run_in_thread(evidence.read_entries)
@@ -194,14 +194,14 @@ class EvidencePage(QWidget):
         ):
             archived_path = await write_in_thread(self.evidence.archive)
             self._workspace.banner.show_message(
-                f'Archived as {shorten_path(archived_path)}. Use "Open log…" to see it.'
+                f'Log archived as {shorten_path(archived_path)}. Use "Open log…" to see it.'
             )
             await self.load_log()
 
     async def _open_log(self) -> None:
-        pattern = "Evidence logs (*.jsonl *.csv);;All files (*)"
+        pattern = "Logs of test set runs (*.jsonl *.csv);;All files (*)"
         if path := await dialogs.ask_file(
-            self, "Open an evidence log", self._workspace.folder, pattern
+            self, "Open a log of past test set runs", self._workspace.folder, pattern
         ):
             await self.load_log(path)
 

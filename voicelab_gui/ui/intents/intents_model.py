@@ -1,4 +1,4 @@
-"""Lists and creates the test sets of Intents mode. This module does not use Qt."""
+"""Lists and creates test sets: files of utterances with expected intents. It does not use Qt."""
 
 from functools import partial
 from pathlib import Path
@@ -31,7 +31,10 @@ class IntentsModel:
         self._other_paths: list[Path] = []
 
     async def refresh(self, opened_path: Path | None = None) -> None:
-        """Find the test sets again. `opened_path` stays listed even if outside the project."""
+        """Rescan the project for intent test sets.
+
+        The file `opened_path` is listed too, even if it is outside the project.
+        """
         found = await run_in_thread(partial(find_sets, self._project))
         if opened_path and opened_path not in (*found, *self._other_paths):
             self._other_paths.append(opened_path)

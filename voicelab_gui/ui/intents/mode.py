@@ -40,7 +40,7 @@ from voicelab_gui.workflows.intents.run import IntentRunRequest, run_intent_set_
 
 
 class IntentsMode(Mode):
-    """Lists the test sets, with tabs to edit and run a set, read a result and browse past runs."""
+    """The view in which users edit intent test sets, run them and read the results."""
 
     SHOWS_RUN_BAR = False
     HAS_OWN_UNDO = True
@@ -202,7 +202,9 @@ class IntentsMode(Mode):
         """Save the open test set and return it. Raises InputError if the set is invalid."""
         self.editor.save()
         if any(problem.severity == "error" for problem in self.editor.document.intent_set.review()):
-            raise InputError(f"Fix this test set first. {self.editor.status.text()}")
+            raise InputError(
+                f"This test set is invalid, so it cannot be used. {self.editor.status.text()}"
+            )
         return self.editor.document.intent_set
 
     async def _add_noise(self) -> None:
@@ -222,7 +224,11 @@ class IntentsMode(Mode):
         if spoken:
             context = make_editor_context(workspace, workspace.folder / "speech")
             dialog = FormDialog(
-                self.window(), "Run as speech", "Run", self.model.speech_settings, context
+                self.window(),
+                "Run the test set as speech",
+                "Run",
+                self.model.speech_settings,
+                context,
             )
             if not await dialogs.run_dialog(dialog):
                 return

@@ -53,14 +53,14 @@ from voicelab_gui.util.threads import run_in_thread
 _MAX_BARS = 12
 _OUTCOME_FILTERS: list[tuple[str, Sequence[str]]] = [
     ("All outcomes", INTENT_OUTCOMES),
-    ("Fail or ambiguous", ("fail", "ambiguous")),
+    ("Failed or ambiguous", ("fail", "ambiguous")),
     *((outcome, (outcome,)) for outcome in INTENT_OUTCOMES),
 ]
 """The title of each entry in the outcome filter, and the outcomes that the entry shows."""
 
 
 class _SaveChoice(Enum):
-    """The parts of a result that the user can save. Each value is the suggested file name."""
+    """What the user can export from an intent test result, mapped to a default file name."""
 
     SCORE = "robustness-score.md"
     UTTERANCES = "utterances.csv"
@@ -165,8 +165,8 @@ class IntentResultPage(QWidget):
         ]:
             page.add(label(f"•  {advice}", wrap=True))
         charts = (
-            _make_bar_chart("Weakest intents", self.score.intents),
-            _make_bar_chart("Weakest tags", self.score.tags),
+            _make_bar_chart("Intents with the lowest pass rate", self.score.intents),
+            _make_bar_chart("Tags with the lowest pass rate", self.score.tags),
         )
         page.add(make_grid([make_chart_card(chart) for chart in charts if chart.bars], 1))
         return page
@@ -211,7 +211,7 @@ class IntentResultPage(QWidget):
                     PlotPoint(snr_db, rate.value, name, 0, interval=(rate.low, rate.high))
                 )
         causes = (
-            f"Misclassified speech: {misses['recogniser']:,} caused by speech-to-text, "
+            f"Wrong intents: {misses['recogniser']:,} caused by speech-to-text, "
             f"and {misses['classifier']:,} caused by the classifier."
         )
         plot = Plot(
@@ -222,7 +222,7 @@ class IntentResultPage(QWidget):
             "No utterance was tested with background noise.",
         )
         bars = _make_bar_chart(
-            "Pass rate by line condition",
+            "Pass rate by phone line condition",
             {name: passes for (name, _), passes in conditions.items()},
         )
         page = ScrollPage(spacing=8)
@@ -235,7 +235,9 @@ class IntentResultPage(QWidget):
             _SaveChoice.SCORE: "The score report, as Markdown",
             _SaveChoice.UTTERANCES: "The listed utterances, as CSV",
         }
-        choice = await dialogs.ask_choice(self, "What do you want to save?", choices)
+        choice = await dialogs.ask_choice(
+            self, "Which part of the result do you want to save?", choices
+        )
         if choice is None:
             return
         path = await dialogs.ask_output_path(self, "Save", self._workspace.folder / choice.value)

@@ -16,7 +16,7 @@ _MAX_UNDO_STEPS = 50
 
 
 class IntentSetDocument:
-    """Edits one test set, undoes those edits and saves the set."""
+    """An open file of utterances and their expected intents, with editing, undo and saving."""
 
     def __init__(self, project: Path) -> None:
         self.path = Path()
@@ -41,7 +41,7 @@ class IntentSetDocument:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether the file has changed on disk, and reading it again would lose no edit."""
+        """Whether to reload the test set: its file changed on disk and no edits would be lost."""
         return not self.is_unsaved and read_file_stamp(self.path) != self._file_stamp
 
     def load(self, file: IntentSetFile) -> None:
@@ -139,8 +139,8 @@ class IntentSetDocument:
     def set_tags(self, row: int, text: str) -> None:
         """Set an utterance's tags from the text that the user typed.
 
-        The table shows the utterance's "condition" metadata as a tag. Removing that tag removes
-        the metadata.
+        An utterance's "condition" metadata is displayed among its tags, so leaving that tag out of
+        `text` deletes the metadata.
         """
         tags = split_tags(text)
         metadata = dict(self._get_utterance(row).metadata)

@@ -43,7 +43,7 @@ _SILENCE_THRESHOLD = 0.003
 
 
 class IntentSetEditor(QWidget):
-    """Shows an IntentSetDocument as a table, with buttons to paste, record and remove rows."""
+    """An editable table of test utterances, with buttons to paste, record and remove rows."""
 
     saved_as_copy = Signal(Path)
     """Emitted with the new file when edits could not be saved to the file that was opened."""
@@ -66,7 +66,7 @@ class IntentSetEditor(QWidget):
         for number, width in enumerate((480, 190)):
             self.view.setColumnWidth(number, width)
         self.intent = line_field(
-            accessible_name="Default intent", placeholder="For rows with no intent"
+            accessible_name="Default intent", placeholder="Intent for unlabelled rows"
         )
         self.intent.setMaximumWidth(200)
         self.intent.editingFinished.connect(self._set_default_intent)
@@ -111,7 +111,7 @@ class IntentSetEditor(QWidget):
         self.document.load(file)
 
     def save(self) -> bool:
-        """Save any unsaved edits, and return whether that worked. The banner shows any error."""
+        """Save the test set's edits, and return whether that worked. Show the error if not."""
         self._save_timer.stop()
         banner = self._workspace.banner
         old_path = self.document.path
@@ -145,12 +145,12 @@ class IntentSetEditor(QWidget):
             self._stop_recording.set()
 
     def _update_controls(self) -> None:
-        """Update the default intent, the Undo button and the status line from the document."""
+        """Refresh the default intent, Undo button and status line to match the open test set."""
         test_set = self.document.intent_set
         self.intent.setText(test_set.expected)
         self.undo_button.setEnabled(self.document.can_undo)
         if not test_set.utterances:
-            text = "Type an utterance in the + row, paste from a spreadsheet, or click Record."
+            text = "Type an utterance in the last row, paste from a spreadsheet, or click Record."
             role = "hint"
         elif problems := list(test_set.review()):
             problem = next(
@@ -167,7 +167,7 @@ class IntentSetEditor(QWidget):
             save_note = (
                 "Changes are saved automatically."
                 if self.document.can_overwrite
-                else "Changes will be saved to a copy of this file."
+                else "This file is left unchanged: edits are saved to a copy."
             )
             text = f"{', '.join(sizes)}. {save_note}"
             role = "hint"

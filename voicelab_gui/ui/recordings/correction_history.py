@@ -25,7 +25,7 @@ class CorrectionHistory:
         return bool(self._earlier)
 
     def apply(self, corrected: RecordingAnalysis) -> None:
-        """Replace the analysis with a corrected version."""
+        """Save the user's correction of who spoke when, keeping the old analysis for undo."""
         previous = self.analysis
         self._save(corrected)
         self._earlier.append(previous)

@@ -57,7 +57,7 @@ _FIGURE_COLUMNS = {figure: number for number, figure in enumerate(SORT_FIGURES, 
 
 
 class RecordingsMode(Mode):
-    """Starts analyses of recordings, lists the recordings of an analysis, and opens them."""
+    """The view that analyses recorded calls for slow replies, pauses and overlaps."""
 
     SHOWS_RUN_BAR = False
 
@@ -85,8 +85,10 @@ class RecordingsMode(Mode):
         menu.aboutToShow.connect(partial(self._fill_metric_menu, menu))
         self._job_runner = SubprocessJobRunner(workspace, [*add_buttons, self.metric_button])
         self.cancel_button = self._job_runner.cancel_button
-        self.export_button = button("Save JSON…", make_callback(self._export), "export")
-        self.export_button.setToolTip("Save the findings in the JSON format of the Replay tool.")
+        self.export_button = button("Save findings…", make_callback(self._export), "export")
+        self.export_button.setToolTip(
+            "Save the findings as JSON, in the format of Replay, another call analysis tool."
+        )
         self.table_model = ReadOnlyTableModel(_TITLES, 0, self._make_cell)
         self.table = make_table_view("Recordings", self.table_model, _WIDTHS)
         self.table.horizontalHeader().setSortIndicatorShown(True)
@@ -98,7 +100,7 @@ class RecordingsMode(Mode):
             empty_state(
                 "Find the worst moments in real calls",
                 "Choose recordings or drop them here. Voice Lab finds slow replies, pauses, "
-                "overlaps and repeats. It runs on this machine and needs no API key.",
+                "overlaps and repeated speech. It runs on this machine and needs no API key.",
             )
         )
         self._table_pages.addWidget(self.table)
@@ -158,7 +160,7 @@ class RecordingsMode(Mode):
             self.results_requested.emit(result.transcripts_run)
         elif result.transcripts_run and not errors:
             self.banner.show_message(
-                "These files are transcripts with no audio, so they are shown in Results instead."
+                "These files are transcripts with no audio, so they open in the Results view."
             )
         if result.recordings_run and len(model.recordings) == 1:
             self.open_recording(self.table_model.index(0, 0))
@@ -285,7 +287,9 @@ class RecordingsMode(Mode):
                 self.tasks.make_callback(self, partial(self._apply_metric, file.path)),
             )
         if menu.isEmpty():
-            menu.addAction("No metrics yet. In Build, choose New › Metric.").setEnabled(False)
+            menu.addAction(
+                "No metrics yet. Create one in the Build view with New › Metric."
+            ).setEnabled(False)
 
     async def _apply_metric(self, metric: Path) -> None:
         if metric in self.workspace.edits.unsaved:

@@ -29,13 +29,13 @@ class AnalysisOptionsDialog(FormDialog[AnalysisOptions]):
             Path(sources[0]).parent if "://" not in sources[0] else workspace.folder
         )
         self.single_call_checkbox = QCheckBox("The files are one call, with one speaker per file")
-        self.rttm_button = link_button("Load speakers from an RTTM file…", None, "file-outline")
+        self.rttm_button = link_button("Load who spoke when (RTTM file)…", None, "file-outline")
         judge = (workspace.settings.models.get("audio_judge") or {}).get("model")
         labelling_note = (
             f"{judge} will listen to each finding and label it natural or unnatural."
             if judge
             else "Built-in rules will label each finding natural or unnatural. "
-            "To have a model listen instead, choose an audio judge in Settings."
+            "To have an AI model listen and label them, choose an audio judge in Settings."
         )
         super().__init__(
             parent,
@@ -52,7 +52,7 @@ class AnalysisOptionsDialog(FormDialog[AnalysisOptions]):
     async def _choose_rttm(self) -> None:
         pattern = "Speaker segments (*.rttm *.json);;All files (*)"
         if path := await dialogs.ask_file(
-            self, "Open speaker segments", self._browse_folder, pattern
+            self, "Open a file of who spoke when", self._browse_folder, pattern
         ):
             self.rttm = path
-            self.rttm_button.setText(escape_ampersands(f"Speakers from {path.name}"))
+            self.rttm_button.setText(escape_ampersands(f"Speaker times loaded from {path.name}"))

@@ -1,4 +1,4 @@
-"""The page that plays a recording's findings and lets the user correct who spoke when."""
+"""The page that plays a recording's pauses and overlaps, and edits who spoke when."""
 
 from collections.abc import Callable
 from functools import partial
@@ -56,7 +56,7 @@ class RecordingPage(CallView):
         self._call = call
         self._banner = workspace.banner
         self._history = CorrectionHistory(run.path, run.call_folder(call.id), analysis)
-        self.agent_picker = ComboBox("Agent speaker")
+        self.agent_picker = ComboBox("Speaker who is the agent")
         self.agent_picker.setToolTip("Choose which speaker is the agent.")
         self.agent_picker.setMinimumWidth(170)
         self.agent_picker.activated.connect(self._choose_agent)
@@ -67,7 +67,7 @@ class RecordingPage(CallView):
         menu = QMenu(self)
         self.correct_button.setMenu(menu)
         menu.aboutToShow.connect(lambda: self.fill_menu(menu, self.playback_controls.position))
-        self.undo_button = icon_button("undo", "Undo the last correction", self._undo)
+        self.undo_button = icon_button("undo", "Undo the last speaker correction", self._undo)
         for number, control in enumerate(
             (self.agent_picker, self.correct_button, self.undo_button), 1
         ):
@@ -85,7 +85,7 @@ class RecordingPage(CallView):
         self.playback_controls.pause()
 
     def play_finding(self, index: QModelIndex) -> None:
-        """Zoom to the finding in a row of the table, and play it."""
+        """Zoom to the moment, such as a long pause, listed in table row `index`, and play it."""
         finding = self.analysis.findings[index.row()]
         self.waveform.select(finding.start - _PLAYBACK_MARGIN_S, finding.end + _PLAYBACK_MARGIN_S)
         self.waveform.view.setXRange(*self.analysis.get_clip_window(finding), padding=0.1)
@@ -93,7 +93,7 @@ class RecordingPage(CallView):
         self.playback_controls.toggle()
 
     def fill_menu(self, menu: QMenu, seconds: float) -> None:
-        """Fill a menu with the corrections that are possible at a position in the recording."""
+        """Fill `menu` with commands that correct who spoke at `seconds` into the recording."""
         analysis = self.analysis
         selection = self.waveform.selection
         speakers = [*analysis.speakers, self._make_speaker_name()]
@@ -117,12 +117,12 @@ class RecordingPage(CallView):
             if segment.start + 0.01 < seconds < segment.end - 0.01:
                 before = corrections.resize_segment(segment, segment.start, seconds)
                 after = corrections.resize_segment(segment, seconds, segment.end)
-                add_correction(segment_menu, "Split here", segment, before, after)
+                add_correction(segment_menu, "Split segment here", segment, before, after)
             if selection:
                 resized = corrections.resize_segment(segment, *selection)
-                add_correction(segment_menu, "Resize to the selection", segment, resized)
+                add_correction(segment_menu, "Resize segment to the selection", segment, resized)
             add_correction(segment_menu, "Remove segment", segment)
-        selection_menu = menu.addMenu("Mark the selection as speech")
+        selection_menu = menu.addMenu("Mark the selected audio as speech")
         selection_menu.setEnabled(selection is not None)
         if selection:
             start, end = (round(min(edge, analysis.duration), 3) for edge in selection)
@@ -154,7 +154,7 @@ class RecordingPage(CallView):
         self._change_history(self._history.undo)
 
     def _change_history(self, change: Callable[[], None]) -> None:
-        """Apply or undo a correction, and show the result or the error."""
+        """Call `change` to apply or undo a speaker correction, and show the result or error."""
         self.playback_controls.pause()
         try:
             change()
@@ -207,7 +207,7 @@ class RecordingPage(CallView):
                     (finding.label or "no label").capitalize(), _STATUS_BY_LABEL[finding.label]
                 ),
                 TableCell(
-                    f"Rule: {finding.reason}"
+                    f"Built-in rule: {finding.reason}"
                     if finding.labelled_by == LABELLED_BY_RULES
                     else f"{finding.labelled_by}: {finding.reason}"
                 ),

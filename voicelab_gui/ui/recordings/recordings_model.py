@@ -24,7 +24,7 @@ DEFAULT_SORT_FIGURE = "unnatural"
 
 
 class RecordingsModel:
-    """Holds a project's analysis runs, which run is selected, and that run's recordings."""
+    """Holds a project's batches of analysed recordings, and the selected batch's contents."""
 
     def __init__(self, project: Path) -> None:
         self.runs: list[RunFolder] = []
@@ -65,7 +65,7 @@ class RecordingsModel:
         await self.load_recordings()
 
     async def load_recordings(self) -> None:
-        """Read the selected run's recordings again."""
+        """Reload from disk the recordings that belong to the selected analysis."""
         run = self.selected_run
         recordings = []
         if run:

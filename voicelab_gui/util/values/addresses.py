@@ -132,9 +132,10 @@ def _read_piece(tokens: Tokens, at: int) -> SequencePiece | None:
 
 
 def _read_name(tokens: Tokens, at: int, *, may_have_spaces: bool) -> tuple[str, int, bool] | None:
-    """Parse the part of an address before or after the "@".
+    """Parse the part of an email address before or after the "@".
 
-    Returns its text, its end, and whether it joins words across a space, which makes it uncertain.
+    Returns the part's text, the index of the next token, and whether the part joins words across a
+    space, in which case it may not be an address.
     """
     if not (last := _read_piece(tokens, at)):
         return None

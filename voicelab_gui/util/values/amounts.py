@@ -55,7 +55,7 @@ def read_amount(tokens: Tokens, at: int) -> list[Term]:
 
 
 def read_possible_amounts(tokens: Tokens, at: int) -> Iterator[Term]:
-    """Yield the amount or quantity that an ambiguous phrase may mean: "5g", "5k" or "a week"."""
+    """Yield the possible numeric meanings of an ambiguous phrase such as "5k" or "a week"."""
     word = tokens.word(at)
     if word == "minus" and not is_sign_word(tokens, at):
         for term in read_amount(tokens, at + 1)[:1]:

@@ -43,7 +43,7 @@ def read_date(tokens: Tokens, at: int) -> list[Term]:
 
 
 def read_possible_dates(tokens: Tokens, at: int) -> Iterator[Term]:
-    """Yield uncertain interpretations: "1/2" as a date, and "Mar" as the name of a month."""
+    """Yield date readings of ambiguous text, such as "1/2" (also a fraction) or "Mar"."""
     if (number := read_number(tokens, at)) and number.value < 1 and tokens[at + 1].gap == "/":
         yield from _read_in_digits(tokens, at, may_be_fraction=True)[:1]
     if (month := _read_month(tokens, at)) and tokens[at].raw[0].isupper():
@@ -79,7 +79,7 @@ def _make_date_terms(start: int, end: int, month: int, day: int, year: int | Non
 
 
 def _read_month(tokens: Tokens, at: int) -> int | None:
-    """Return the number of the month named at a position. The verbs "may" and "march" give None."""
+    """Return the number of the month named at token `at`, or None, as for the verb "may"."""
     is_verb = tokens[at].raw in ("may", "march") and tokens.word_before(at) in _SUBJECT_PRONOUNS
     is_first = (tokens[at].raw, tokens.next_word(at + 1)) == ("may", "first")
     is_verb |= is_first and is_before_noun(tokens, at + 2) and not _read_year(tokens, at + 2)

@@ -100,7 +100,10 @@ def _parse_both(text: str, phrase: str, language: str) -> Iterator[tuple[ParsedT
 def _find_matches(
     actual: ParsedText, wanted: ParsedText, first: int, last: int
 ) -> Iterator[tuple[int, int]]:
-    """Yield each span of `actual` that matches the tokens of `wanted` from `first` up to `last`."""
+    """Yield the token ranges in the text `actual` that match part of the phrase `wanted`.
+
+    That part runs from the phrase's token `first` up to its token `last`.
+    """
     if first < last:
         for start in sorted(actual.terms_by_start):
             if ends := _find_match_ends(actual, start, wanted, first, last):

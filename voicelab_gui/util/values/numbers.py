@@ -122,7 +122,7 @@ def _is_digit_word(word: str) -> bool:
 
 
 def _read_digit_groups(tokens: Tokens, at: int, mark: str) -> list[str]:
-    """Return the consecutive groups of digits from `at` that each directly follow `mark`."""
+    """Return the digit groups that each follow the separator `mark`, as in ",250,000"."""
     groups: list[str] = []
     while tokens[at].gap == mark and tokens[at].is_digits and len(groups) < _MAX_NUMBER_DIGITS:
         groups.append(tokens[at].text)

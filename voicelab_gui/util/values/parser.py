@@ -1,4 +1,4 @@
-"""Parses a text into its words and values, keeping every plausible interpretation."""
+"""Parses text into words, numbers, dates and the like, keeping all meanings of ambiguous text."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -83,7 +83,7 @@ def read_sequences(tokens: Tokens, main: Sequence[Term]) -> tuple[list[Term], li
 def _may_be_sequence(tokens: Tokens, pieces: list[SequencePiece]) -> bool:
     """Return whether these digits and letters could spell one ID or long number.
 
-    A single fragment cannot, and neither can the exclamation in "Oh, two".
+    One fragment alone is not a spelled-out ID. Nor is "Oh, two", where "Oh" does not mean zero.
     """
     is_pair = len(pieces) == 2 and tokens[pieces[1].start].gap == ", "
     return len(pieces) > 1 and not (is_pair and tokens.word(pieces[0].start) == "oh")

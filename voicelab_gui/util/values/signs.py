@@ -43,7 +43,7 @@ def is_sign_word(tokens: Tokens, at: int) -> bool:
 
 
 def _has_minus_symbol(tokens: Tokens, at: int) -> bool:
-    """Return whether a hyphen touches the value at a position, but not the word before it."""
+    """Return whether the number at token `at` has a minus sign, as in "-5" but not "3-5"."""
     gap = tokens[at].gap.removesuffix(".")
     if not gap.endswith("-"):
         return False

@@ -100,7 +100,7 @@ def read_time_range_start(tokens: Tokens, start: int, end: int, finish: Term) ->
 
 
 def _make_time_term(start: int, end: int, clock: _ClockTime, half: HalfOfDay | None) -> Term:
-    """Return a searchable `Term` for a time. Its spelling ends in "?" if AM or PM is unknown."""
+    """Return a time of day in the form used for text searches, marking unknown AM/PM with "?"."""
     hour = clock.hour
     if half == "night":
         half = "pm" if 5 <= hour < 12 else "am"

@@ -88,7 +88,7 @@ class Tokens:
         return self[at].text if self.is_english else ""
 
     def next_word(self, at: int) -> str:
-        """Return the English word at a position, or "" if punctuation comes before it."""
+        """Return the English word at token `at`, or "" if there is punctuation just before it."""
         return self.word(at) if self.continues_phrase(at) else ""
 
     def word_before(self, at: int) -> str:
@@ -96,7 +96,7 @@ class Tokens:
         return self.word(at - 1) if self[at].gap.strip("-") == " " else ""
 
     def continues_phrase(self, at: int) -> bool:
-        """Return whether this token is preceded by a space, a hyphen or nothing at all."""
+        """Return whether token `at` follows the previous token with at most a space or hyphen."""
         return self[at].gap in ("", " ", "-")
 
     def is_attached(self, at: int) -> bool:

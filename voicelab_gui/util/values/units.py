@@ -14,12 +14,12 @@ class Unit(NamedTuple):
 
     @property
     def has_parts(self) -> bool:
-        """Whether a smaller unit or a fraction may follow this unit, as in "an hour and a half"."""
+        """Whether a smaller amount may follow this unit, as in "an hour and a half"."""
         return self.base in ("s", "in", "oz", "day", "week", "month", "year")
 
 
 def _expand_plurals(names: str) -> list[str]:
-    """Return each comma-separated name in the singular and plural. A * marks the plural "s"."""
+    """Expand a list of unit names such as "gram*" to singular and plural: "gram", "grams"."""
     return [name.strip().replace("*", ending) for name in names.split(",") for ending in ("", "s")]
 
 
