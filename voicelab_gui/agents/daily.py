@@ -1,4 +1,4 @@
-"""The connector for an agent that the user's server sends to a Daily room."""
+"""The connector for an agent that joins a room on Daily, a WebRTC calling service."""
 
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from voicelab_gui.config.models.remote_agent import (
 
 
 class DailyAgent(PlatformAgent, RtviSettings, title="Daily room"):
-    """An agent that your server sends to a Daily room.
+    """An agent that your server sends to a room on Daily, a WebRTC calling service.
 
     Voice Lab creates a room for each call, and deletes the room afterwards.
     """

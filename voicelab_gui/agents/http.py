@@ -247,7 +247,7 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         )
 
     async def _report_unmatched_paths(self) -> None:
-        """Log each JMESPath setting, such as `tool_calls_path`, that matched no response.
+        """Log each setting, such as `tool_calls_path`, that found nothing in the agent's JSON.
 
         The setting may be misspelt, so metrics must not conclude that the agent called no tools or
         did not hang up.

@@ -1,4 +1,4 @@
-"""The connector for an agent that LiveKit dispatches to a room."""
+"""The connector for an agent that joins a room on LiveKit, a WebRTC media server."""
 
 import json
 import os

@@ -130,10 +130,10 @@ class _ModelParty(TurnTakingParty):
 
 
 def _rebuild_stored_turns(fork_point: ForkPoint) -> list[list[ChatReply]]:
-    """Rebuild the language model's replies from a stored call, so that they can be replayed.
+    """Rebuild the agent's language model replies from a stored call, for a new call to replay.
 
-    Only the agent's turns before `fork_point`, where the new call goes live, are rebuilt. Each turn
-    becomes one reply with its tool calls, if it had any, and one reply with its text.
+    `fork_point` gives the stored call and the turn at which replaying stops. Each earlier agent
+    turn becomes one reply with its tool calls, if it had any, and one reply with its text.
     """
     answers: list[list[ChatReply]] = []
     record = fork_point.record

@@ -181,7 +181,11 @@ class _RealtimeParty(WebSocketParty[RealtimeAgent]):
         self._tools_task = self.spawn(self._run_tools(calls, response.get("status")))
 
     async def _run_tools(self, calls: list[tuple[str, str, Any]], status: str | None) -> None:
-        """Send the result of each tool call, then ask for the next response if one is needed."""
+        """Run the mocks of the tools that the OpenAI model called, and send it their results.
+
+        The model is then asked to continue its reply, unless a tool ended the call or the `status`
+        of its last response is "cancelled".
+        """
         for call_id, name, arguments in calls:
             output = format_tool_result(await self.toolbox.call(name, arguments))
             item = {"type": "function_call_output", "call_id": call_id, "output": output}

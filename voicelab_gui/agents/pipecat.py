@@ -1,4 +1,7 @@
-"""The connector for a Pipecat bot that runs under Pipecat's development runner or on its own."""
+"""The connector for a bot built with Pipecat, an open-source voice agent framework.
+
+The bot runs on its own, or under Pipecat's development runner, a server that starts bots.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -66,7 +69,10 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
 
     @property
     def effective_transport(self) -> str:
-        """The transport to use. A ws:// address changes the default of "webrtc" to "websocket"."""
+        """How to connect to the bot: the `transport` setting, corrected to suit the address.
+
+        If the address is a WebSocket URL, the default of "webrtc" becomes "websocket".
+        """
         return "websocket" if self.is_socket_url and self.transport == "webrtc" else self.transport
 
     def required_extras(self) -> list[InstallExtra]:
@@ -105,16 +111,22 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
 
 
 class _RunnerParty(RemoteParty[PipecatAgent]):
-    """The base class for connectors that start a bot through Pipecat's development runner."""
+    """The base class for connectors that start a bot through Pipecat's development server.
+
+    Pipecat is a voice agent framework, and it calls that server the "runner".
+    """
 
     @property
     def _runner_url(self) -> str:
-        """The runner's base URL, without the "/client" or "/start" that users often paste."""
+        """The base URL of the server that starts the bot, without a final "/client" or "/start".
+
+        Users often paste the address with one of those endings.
+        """
         url = fill_url_placeholders(self.agent.url, self.placeholder_values).rstrip("/")
         return url.removesuffix("/client").removesuffix("/start")
 
     async def _start_session(self) -> Any:
-        """Ask the runner to start a bot, and return the runner's JSON response."""
+        """Ask Pipecat's development server to start a bot, and return its JSON response."""
         agent = self.agent
         self.peer_name = faults.parse_host(agent.url)
         request = {
@@ -126,7 +138,10 @@ class _RunnerParty(RemoteParty[PipecatAgent]):
         )
 
     async def _find_socket(self) -> tuple[str, dict[str, str]]:
-        """Return the bot's WebSocket URL and headers, starting the bot first if it has a runner."""
+        """Return the URL and HTTP headers with which to open the bot's WebSocket.
+
+        If the bot runs under Pipecat's development server, that server is first asked to start it.
+        """
         headers = self.fill_headers(self.agent.headers)
         if self.agent.is_socket_url:
             return fill_url_placeholders(self.agent.url, self.placeholder_values), headers

@@ -65,10 +65,10 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
 
     @property
     def daily_key_variable(self) -> str | None:
-        """The environment variable that holds the Daily API key, or None to send no key.
+        """The name of the environment variable with the API key for Daily, the WebRTC service.
 
-        A custom `daily_api_base` server gets the key only if the user set `daily_key_env`
-        explicitly.
+        It is None if no key is to be sent. To avoid leaking the key, a custom server
+        (`daily_api_base`) gets it only if the user also set `daily_key_env`.
         """
         withholds_key = self.daily_api_base and "daily_key_env" not in self.model_fields_set
         return self.daily_key_env if self.can_join_room() and not withholds_key else None
@@ -83,7 +83,11 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
         yield from super().find_problems()
         if self.can_join_room() and self.transport != "daily":
             message = "The body contains {{room_url}}, but this transport does not use a room."
-            yield FieldProblem(("transport",), message, 'Set the transport to "daily".')
+            yield FieldProblem(
+                ("transport",),
+                message,
+                'Set the agent\'s "transport" to "daily", which connects through a Daily room.',
+            )
 
     def party(self, context: PartyContext) -> Party:
         if self.transport == "daily":

@@ -229,7 +229,7 @@ class _PythonParty(TurnTakingParty):
         def say(text: str) -> None:
             # Raising here stops a generator that would otherwise never end.
             if not is_turn_open:
-                raise CallFaultError("The call is over.")
+                raise CallFaultError("The agent tried to say more after its turn had ended.")
             asyncio.run_coroutine_threadsafe(add_to_turn(text), loop).result()
 
         def run_reply() -> None:

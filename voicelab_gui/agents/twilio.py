@@ -78,7 +78,10 @@ class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
 
 
 class _TwilioParty(MediaStreamParty[TwilioAgent]):
-    """Calls a Twilio agent, first asking its voice webhook for the stream if it has a webhook."""
+    """Calls an agent as the Twilio phone service would, by streaming audio to its WebSocket.
+
+    If the agent has a voice webhook, the webhook is first asked for the WebSocket's URL.
+    """
 
     async def find_stream(self) -> tuple[str, dict[str, str]]:
         agent = self.agent
@@ -91,7 +94,10 @@ class _TwilioParty(MediaStreamParty[TwilioAgent]):
         return override_url or url, self._sign_request(url, {})
 
     async def _call_webhook(self, url: str) -> str:
-        """Post a new call to the voice webhook, and return the stream URL in its TwiML."""
+        """Announce a new call to the agent's webhook as Twilio would, and return a WebSocket URL.
+
+        The URL, which takes the call's audio, is read from the webhook's XML (TwiML) response.
+        """
         agent = self.agent
         self.peer_name = faults.parse_host(url)
         is_outbound = self.context.plan.scenario.placed_by == "agent"
@@ -114,8 +120,8 @@ class _TwilioParty(MediaStreamParty[TwilioAgent]):
         if stream is None:
             excerpt = redact_and_truncate(twiml.decode(errors="replace"), 200)
             raise CallFaultError(
-                "The agent's webhook must return TwiML that has <Connect><Stream url>, "
-                f"but it returned: {excerpt!r}",
+                "The agent's Twilio webhook did not say where to stream the call's audio. Its XML "
+                f"response must contain <Connect><Stream url>, but it was: {excerpt!r}",
                 "malformed",
             )
         for parameter in stream.iter("Parameter"):

@@ -1,4 +1,4 @@
-"""The connector for Ultravox, which runs either a given prompt or an agent that it hosts."""
+"""The connector for Ultravox, a voice agent service that runs a prompt or a saved agent."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -65,8 +65,8 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
         if bool(self.prompt.strip()) == bool(self.agent_id):
             yield FieldProblem(
                 ("prompt",),
-                "An Ultravox agent needs either a prompt or an agent ID.",
-                "Set the prompt or the agent ID, but not both.",
+                "This Ultravox agent has both a prompt and an agent ID, or has neither.",
+                "Either write a prompt, or give the ID of an agent that is saved on Ultravox.",
             )
 
     def tool_visibility_advice(self) -> str:
@@ -80,7 +80,7 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
 
 
 class _UltravoxParty(PcmSocketParty[UltravoxAgent]):
-    """Makes one Ultravox call over a WebSocket."""
+    """Makes one WebSocket call to an agent on Ultravox, a hosted voice agent service."""
 
     MESSAGE_DESCRIPTION = "an Ultravox message"
     HANG_UP_MESSAGE = {"type": "hang_up"}  # noqa: RUF012
@@ -154,7 +154,10 @@ class _UltravoxParty(PcmSocketParty[UltravoxAgent]):
 
 
 def _to_client_tool(tool: Tool) -> dict[str, Any]:
-    """Convert a tool to Ultravox's definition of a client tool, which Voice Lab then answers."""
+    """Convert a tool's definition to the JSON format of Ultravox, a voice agent service.
+
+    It is declared as a client tool, so Ultravox sends each use of it to Voice Lab to answer.
+    """
     schema = normalize_schema(tool.parameters)
     parameters = [
         {

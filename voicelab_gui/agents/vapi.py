@@ -1,4 +1,4 @@
-"""The connector for an assistant that is hosted on Vapi."""
+"""The connector for an assistant on Vapi, a platform that hosts voice agents."""
 
 import asyncio
 import re
@@ -53,7 +53,7 @@ class VapiAgent(PlatformAgent, title="Vapi"):
 
 
 class _VapiParty(PcmSocketParty[VapiAgent]):
-    """Makes one call to a Vapi assistant over a WebSocket."""
+    """Makes one WebSocket call to an assistant on Vapi, a platform that hosts voice agents."""
 
     MESSAGE_DESCRIPTION = "a Vapi message"
     HANG_UP_MESSAGE = {"type": "end-call"}  # noqa: RUF012

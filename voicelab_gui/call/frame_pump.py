@@ -75,10 +75,10 @@ class FramePump:
     async def run(self, on_frame: Callable[[], None]) -> None:
         """Send and record a frame each way every 20 ms, then call `on_frame`, until cancelled.
 
-        Deadlines are absolute and audio is placed by its arrival time, so the tracks never drift.
-        The caller's frame is sent at the middle of its 20 ms, so that on average framing adds
-        nothing to the agent's latency. The agent's frame is taken at the end of its 20 ms, when
-        all of its audio has arrived.
+        Times are measured from the start of the call, so the two recordings never drift apart. The
+        caller's frame is sent halfway through its 20 ms, so that on average the split into frames
+        adds nothing to the agent's measured latency. The agent's frame is taken at the end of its
+        20 ms, when all of its audio has arrived.
         """
         caller, agent = self._channels["caller"], self._channels["agent"]
         with ExitStack() as stack:
@@ -101,7 +101,7 @@ class FramePump:
                 on_frame()
 
     async def _sleep_until(self, deadline: float) -> None:
-        """Sleep until the call time `deadline`, and record a stall if the wake-up is late."""
+        """Sleep until `deadline` seconds into the call, and record any delay in waking up."""
         await self._log.clock.sleep(deadline - self._log.now)
         now = self._log.now
         delay_s = now - deadline

@@ -23,7 +23,10 @@ _KEYPAD_KEYS = set("0123456789*#")
 
 
 class TakeoverCommand(BaseModel, frozen=True, defer_build=True):
-    """A request from the app's window for a person to replace the caller, or to act as it."""
+    """A command from the app's window for a person who replaces the automated caller.
+
+    For example, "take_over" asks for control of the call.
+    """
 
     call_id: str
     action: Literal["take_over", "hand_back", "hang_up", "say", "press", "microphone"]
@@ -124,7 +127,7 @@ class HumanTakeover:
             self._on_change(self._state)
 
     async def _run_commands(self, line: Line) -> None:
-        """Carry out the window's commands until the person hands the call back."""
+        """Carry out a person's commands as the caller, until the automated caller is to resume."""
         while (command := await self._commands.get()).action != "hand_back":
             if command.action == "hang_up":
                 await self._close_headset()

@@ -113,9 +113,9 @@ async def _clean_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
 
 
 def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
-    """Return how the call ended, changed to an error if the agent's connector stored one.
+    """Return `ending`, or an error ending if `agent.deferred_error` holds an unraised error.
 
-    Only a hang-up, a missing reply or reaching the turn limit is changed in this way.
+    That error replaces only an ending by hang-up, by a missing reply or by the turn limit.
     """
     if (fault := agent.deferred_error) and ending.reason in ("hung_up", "no_reply", "max_turns"):
         return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
@@ -124,10 +124,10 @@ def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
 
 @contextmanager
 def _label_caller_errors(plan: CallPlan) -> Iterator[None]:
-    """Prefix errors raised in the block with the name of the agent that plays the caller.
+    """Mark errors raised in the block as the caller's, when a second agent plays the caller.
 
-    The agent under test is then not blamed for them. Errors are unchanged if no agent plays the
-    caller.
+    Each error is prefixed with that agent's name, so that the agent under test is not blamed. With
+    any other type of caller, errors are unchanged.
     """
     try:
         yield

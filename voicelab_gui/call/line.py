@@ -102,14 +102,18 @@ class Line(ABC):
         return ""
 
     async def wait_to_interject(self, speaker: Speaker, seconds: float) -> bool:
-        """Wait until the other party has been speaking for `seconds`, and return True.
+        """Wait for the moment at which `speaker` should start talking over the other side.
 
-        Return False if the other party finishes sooner, or if this is a text call.
+        Returns True once the other side has been speaking for `seconds`. Returns False if it
+        finishes sooner, or if this is a text call.
         """
         return False
 
     async def stay_silent(self, speaker: Speaker, seconds: float) -> None:
-        """Say nothing for one turn. In a voice call, wait `seconds` or until the other speaks."""
+        """Make `speaker` say nothing for one turn.
+
+        In a voice call the silence lasts for `seconds`, or until the other side speaks.
+        """
         self.log.note(f"The {speaker} stayed silent.")
         async with self.turn(speaker):
             pass
@@ -144,7 +148,7 @@ class Line(ABC):
         raise _needs_voice_call_error()
 
     async def run(self) -> None:
-        """Do the line's background work, such as pacing audio, until cancelled."""
+        """Do the connection's background work, such as sending audio on time, until cancelled."""
         await asyncio.Event().wait()
 
     def end(
@@ -183,7 +187,11 @@ class Line(ABC):
         return number
 
     def _deliver_turn(self, utterance: OutgoingUtterance, heard: str) -> None:
-        """Pass a finished turn to the other party, or end the call if this was its last turn."""
+        """Pass the text of a finished turn, `heard`, to the listening side of the call.
+
+        The call ends instead if the speaker hung up, the agent has been silent too many times, or
+        the turn limit is reached.
+        """
         speaker = utterance.speaker
         if speaker == "agent" and utterance.number is None and not utterance.was_cut:
             self._silent_replies += 1
@@ -221,8 +229,8 @@ class Line(ABC):
     def _is_over_limit(self) -> bool:
         """Return whether the call already has more turns than its limit.
 
-        The limit normally waits for the agent to answer the caller. Two fast agents that keep
-        talking over each other may never reach that point, so this test ends their call.
+        Normally a call at its turn limit ends once the agent has answered the caller. If both sides
+        keep talking over each other, that moment never comes, so this test ends the call.
         """
         is_over = self._max_turns is not None and self._turns_counted > self._max_turns
         return is_over and not self.is_human_in_control

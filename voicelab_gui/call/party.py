@@ -87,7 +87,10 @@ class Party(ABC):
         self.context = context
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        """Return how many of a scripted caller's lines were unsaid or unanswered at the end."""
+        """Return how many lines of the caller's script were never said or never answered.
+
+        `ending` says how the call ended. The result is 0 for anyone but a scripted caller.
+        """
         return 0
 
     async def prepare(self) -> None:  # noqa: B027  Most parties have nothing to prepare.
@@ -119,7 +122,7 @@ class Party(ABC):
 
 @runtime_checkable
 class PartyFactory(Protocol):
-    """The interface by which an agent's or caller's settings create its `Party` for a call.
+    """Settings that can create a `Party`, the object that acts as the agent or caller in a call.
 
     Example:
         class EchoAgent(Agent):

@@ -30,10 +30,10 @@ class TurnTranscriber:
         """The transcriptions that were started early, keyed by the end time of their speech."""
 
     def can_start_early(self, speech_end_s: float) -> bool:
-        """Return whether transcription may start before the turn is known to be over.
+        """Return whether to start speech-to-text now, while the speaker may only be pausing.
 
-        It may not if the speech that ends at `speech_end_s` was already submitted, or if an earlier
-        request is still running.
+        The result is False if the speech up to the time `speech_end_s` was already sent to be
+        transcribed, or if an earlier request is still running.
         """
         is_new = speech_end_s not in self._early_tasks
         return is_new and all(task.done() for task in self._early_tasks.values())
@@ -74,7 +74,7 @@ class SpeakerConfig:
 
 
 class SpeakerState:
-    """The current state of one speaker in a voice call, from which turn-taking is decided."""
+    """Tracks the audio and current turn of the caller or the agent, to tell when a turn ends."""
 
     def __init__(self, config: SpeakerConfig) -> None:
         self.config = config
@@ -115,9 +115,10 @@ class SpeakerState:
 
     @property
     def can_defer_detection(self) -> bool:
-        """Whether speech detection can wait, because the new audio is too short to be a pause.
+        """Whether speech detection can be put off without missing the end of the current turn.
 
-        Speech detection uses most of a call's CPU time, and is cheaper on several windows at once.
+        It can while the unprocessed audio is too short to hold a pause. Putting it off saves CPU
+        time, because detection is cheaper in batches.
         """
         detector = self.turn_detector
         if detector.speech_start_s is None or not self.utterance or self.utterance.was_cut:

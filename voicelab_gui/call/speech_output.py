@@ -109,7 +109,7 @@ class SpokenUtterance(OutgoingUtterance):
         self.is_text_complete = True
 
     def add_reported_text(self, text: str) -> None:
-        """Add the text of audio that the party makes itself. The text is not synthesised."""
+        """Add the words of a speaker that sends its own audio, without running text-to-speech."""
         self._append_text(text)
 
     def drop_unheard_fraction(self, fraction: float) -> None:
@@ -162,7 +162,10 @@ class SpokenUtterance(OutgoingUtterance):
 
     @property
     def was_voiced(self) -> bool:
-        """Whether Voice Lab made this turn's audio, as with text-to-speech, and not the speaker."""
+        """Whether Voice Lab produced this turn's audio, for example with text-to-speech.
+
+        It is False if the speaker sent its own audio.
+        """
         return bool(self._played)
 
     def text_played_until(self, at: float) -> str:

@@ -1,4 +1,7 @@
-"""Runs mocked tools by their rules, Python code or webhook, and keeps the state they change."""
+"""Runs the mocks that stand in for an agent's tools, and keeps the data that they change.
+
+A mock is defined by rules in its settings, by a Python function or by a webhook.
+"""
 
 import asyncio
 import copy
@@ -34,9 +37,10 @@ class ToolBackend:
         self._state_lock = asyncio.Lock()
 
     async def run_tool(self, tool: Tool, answer: MockAnswer, arguments: dict[str, Any]) -> Any:
-        """Run one tool call with the chosen mock answer, and return its result.
+        """Run the mock of `tool`, and return its result.
 
-        The tool works on a copy of the state, so a tool that fails leaves the state unchanged.
+        `answer` is the mock's configured response that applies to these `arguments`. The mock works
+        on a copy of the tools' shared data, so a failure leaves that data unchanged.
         """
         self._uses.update((id(answer), tool.name))
         attempt = self._uses[id(answer)]

@@ -67,7 +67,7 @@ def too_many_tool_rounds_error(speaker: Speaker) -> VoiceLabError:
 
 
 class Toolbox:
-    """Runs one party's mocked tools during a call, and logs its tool calls and state.
+    """Runs the mocked tools of the agent or the caller, and logs their use and their data.
 
     If `is_under_test` is false, the party is the caller. Its tool calls are then logged only as
     notes, so that metrics never mistake them for the agent's tool calls.
@@ -127,9 +127,10 @@ class Toolbox:
             self._log.emit(StageReported(at=self._log.now, name=name, ms=ms))
 
     def record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
-        """Log that `what` could not be observed in this call, so metrics that need it cannot pass.
+        """Log that some data, such as the agent's tool calls, could not be seen in this call.
 
-        `reason` is shown to the user, and should say how to make it observable.
+        `what` names the data. Metrics that need it then cannot pass. `reason` is shown to the user,
+        and should say how to make the data visible.
         """
         if self._is_under_test:
             self._log.emit(Unobserved(at=self._log.now, what=what, reason=reason, tool=tool))

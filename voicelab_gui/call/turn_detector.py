@@ -31,7 +31,8 @@ class SpeechSegment:
     def spans(self) -> list[tuple[float, float]]:
         """The start and end of each stretch of speech, in seconds from the start of the call.
 
-        They are measured on the clean audio, which takes noticeable time for a long turn.
+        They are measured on the audio before any simulated noise is added. That is slow for a long
+        turn.
         """
         return [
             ((self.offset + start) / SAMPLE_RATE, (self.offset + end) / SAMPLE_RATE)
@@ -42,7 +43,7 @@ class SpeechSegment:
     def end_s(self) -> float:
         """The time at which the turn's speech ended, in seconds from the start of the call.
 
-        It equals what `TurnDetector.speech_end_s` gave when this segment was created.
+        The value is the same as `TurnDetector.speech_end_s` was when the turn's audio was taken.
         """
         return (self.offset + self.detected_spans[-1][1]) / SAMPLE_RATE
 
@@ -89,10 +90,11 @@ class TurnDetector:
         return (self._samples_received - self.position) // WINDOW_SAMPLES
 
     def process_windows(self, *, treat_sound_as_speech: bool) -> Iterator[None]:
-        """Run speech detection on each complete window of new audio, and yield after each window.
+        """Detect speech in the buffered audio, one short fixed-size chunk (a window) at a time.
 
-        Set `treat_sound_as_speech` when the audio is known to be a turn, so that any sound counts,
-        such as a keypad tone. Detection runs on the event loop, because a thread would be slower.
+        It yields after each chunk. With `treat_sound_as_speech`, any sound counts as speech, even a
+        keypad tone: use it when the audio is known to be a turn. Detection runs on the event loop,
+        because a thread would be slower.
         """
         length = self.pending_windows * WINDOW_SAMPLES
         audio = np.concatenate(self._pending_frames[0] + self._pending_frames[1]).reshape(2, -1)
@@ -141,7 +143,10 @@ class TurnDetector:
 
     @property
     def has_enough_quiet(self) -> bool:
-        """Whether enough silence has followed the speech to pad the clip sent to speech-to-text."""
+        """Whether the silence after the speech is long enough to start transcribing it.
+
+        The audio that is sent to speech-to-text ends with a short margin of that silence.
+        """
         return self.position - self._last_speech_end >= _TRANSCRIPTION_MARGIN_SAMPLES
 
     def peek_speech(self) -> SpeechSegment:

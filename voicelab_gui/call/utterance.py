@@ -16,7 +16,7 @@ _MAX_REASONING_CHARACTERS = 1_000_000
 
 
 class TurnRecorder(Protocol):
-    """The part of a `Line` that an `OutgoingUtterance` uses to number and log its turn."""
+    """The interface through which a turn gets its number and is written to the call's log."""
 
     log: CallLog
     is_human_in_control: bool
@@ -73,7 +73,10 @@ class OutgoingUtterance:
         self._confirmed_text = self.text
 
     def play(self, audio: "Samples | None", text: str) -> None:
-        """Say `text` exactly as given. In a voice call, `audio` is played for it if not None."""
+        """Add `text` to the turn unchanged, with an optional recording of it in `audio`.
+
+        A voice call plays the recording instead of using text-to-speech. A text call ignores it.
+        """
         self._speak(text)
 
     def pause(self, seconds: float) -> None:

@@ -270,8 +270,8 @@ class VoiceLine(Line):
     def _finish_turn(self, side: SpeakerState) -> None:
         """Log the turn that has just ended, and queue it for the other party.
 
-        A caller's turn that began over the agent is labelled an interruption, or a backchannel (a
-        short "mm-hm").
+        If the caller began the turn while the agent was speaking, the turn is marked as either an
+        interruption or a backchannel (a short "mm-hm").
         """
         utterance = side.utterance
         assert utterance

@@ -55,8 +55,9 @@ class AgentCaller(Caller, title="Another agent"):
         if self.persona and not (self.goal and self.agent.has_prompt):
             yield FieldProblem(
                 ("persona",),
-                "The persona is ignored unless the caller has a goal and its agent has a prompt.",
-                "Add a goal and use an agent that has a prompt, or remove the persona.",
+                "The caller's persona (its personality) will be ignored. A persona works only if "
+                "the caller has a goal and is played by an agent that has a prompt.",
+                "Give the caller a goal and an agent with a prompt, or remove its persona.",
                 "warning",
             )
         if self.same_room and not self.agent.can_join_room():

@@ -27,7 +27,7 @@ A Pipecat bot misses a short line that starts in the very first frame.
 
 @dataclass(frozen=True)
 class CallerAction:
-    """One thing that a caller does: speak, press keys, stay silent or let a person take a turn."""
+    """One step by the caller: speaking, pressing keys, staying silent or letting a person speak."""
 
     text: str = ""
     """The words to say, which may contain pause marks such as [pause 1.5]."""
@@ -46,7 +46,7 @@ class CallerAction:
 
     @property
     def segments(self) -> list[tuple[str, float]]:
-        """The text split at its pause marks, as pairs of words and the seconds of pause after."""
+        """The caller's text as (words, seconds) pairs: what to say, and how long to pause after."""
         parts = PAUSE_MARK.split(self.text)
         pauses = [float(seconds or _DEFAULT_PAUSE_S) for seconds in parts[1::2]]
         return list(zip(parts[::2], [*pauses, 0], strict=True))
@@ -134,7 +134,7 @@ class CallerParty(Party):
             await self.context.takeover.take_over(line, cue=action.text)
         elif action.by_human and not (action.text or action.keys):
             raise CallFaultError(
-                "This scenario has a turn that a person must take. "
+                "A person must speak one of the caller's turns, but nobody can join this run. "
                 "Run the scenario in the window, or write the words for that turn."
             )
         elif action.silence_s:

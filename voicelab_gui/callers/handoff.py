@@ -25,7 +25,10 @@ class CallerHandoff(Party):
         self._is_taken_over = starts_with_human
 
     def count_lines_left(self, ending: CallEnded) -> int:
-        """Return how many scripted lines went unanswered, or 0 if a person replaced the caller."""
+        """Return how many lines of the caller's script were never said or never answered.
+
+        The result is 0 if a person replaced the caller, because the script then does not apply.
+        """
         return 0 if self._is_taken_over else self._simulator.count_lines_left(ending)
 
     async def prepare(self) -> None:

@@ -56,7 +56,7 @@ def _read_turn_audio(record: CallRecord, turn: Turn) -> "tuple[Samples, ...]":
 
 
 class ReplayParty(ActionSequenceParty):
-    """A caller that repeats its turns from a stored call, until the new call continues live."""
+    """A caller that repeats what was said in a stored call, up to a chosen turn."""
 
     def __init__(self, context: PartyContext, fork_point: ForkPoint) -> None:
         super().__init__(context, [])
@@ -71,7 +71,7 @@ class ReplayParty(ActionSequenceParty):
         self.resume(0)
 
     def compare_answers(self) -> None:
-        """Add a note for each agent turn in the replay that differs from the stored call."""
+        """Add a transcript note wherever the agent answers differently from the stored call."""
         log = self.context.log
         fork = self._fork_point
         old_turns = [

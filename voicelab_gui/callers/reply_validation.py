@@ -86,9 +86,10 @@ def find_invented_fact(text: str, known: str, language: str = "en") -> str | Non
 
 
 def _extract_specific_part(term: values.Term) -> str | None:
-    """Return the part of a spoken value that a simulated caller could not know untold, or None.
+    """Return the part of `term` to check when testing whether a simulated caller made it up.
 
-    An email address, a booking code or a long number counts. A small or round number does not.
+    `term` is a value that the caller said. An email address, a booking code or a long number is
+    returned. Anything else, such as a small or round number, gives None.
     """
     form = term.forms[0]
     if term.kind == "address":
@@ -105,11 +106,11 @@ def _extract_specific_part(term: values.Term) -> str | None:
 def is_early_hang_up(
     text: str, hangs_up: bool, caller_turns: list[str], agent_turns: list[str]
 ) -> bool:
-    """Return whether the caller is leaving too early, with nothing but a goodbye.
+    """Return whether a simulated caller says only goodbye before it has really tested the agent.
 
-    It is too early if the caller has not spoken yet, or if in its first few turns it leaves a new
-    question about its details unanswered. It is not too early if the agent is silent, repeats
-    itself or has said goodbye, because the agent then caused the hang-up.
+    That is so if the caller has not spoken yet. It is also so in the first few turns, if the agent
+    has just asked for the caller's details. A hang-up is never early if the agent caused it by
+    staying silent, repeating itself or saying goodbye.
     """
     last = agent_turns[-1] if agent_turns else ""
     if (
@@ -130,7 +131,7 @@ def has_only_farewell_words(text: str) -> bool:
 
 
 def parse_keypad_keys(text: str) -> str:
-    """Return the keys in a mark such as "[keypad: 1 2]", or "" if `text` has no such mark."""
+    """Return the phone keys to press if `text` contains "[keypad: 1 2]" or similar, or else ""."""
     found = _KEYPAD.search(text)
     return re.sub(r"[ ,-]", "", found[1]) if found else ""
 

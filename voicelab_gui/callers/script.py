@@ -83,21 +83,26 @@ class ScriptLine(Config, json_schema_extra={"x-choice": "With options"}):
             yield FieldProblem(
                 (),
                 "A line can have only one of these: words, keys to press or a silence.",
-                "Put each of them in a separate script line.",
+                "Put words, key presses and silences on separate lines of the caller's script.",
             )
         elif not any(contents) and not self.human:
             yield FieldProblem(
-                ("text",), "This script line is empty.", "Write what the caller says."
+                ("text",),
+                "This line of the caller's script is empty.",
+                "Write what the caller says.",
             )
         if "{{" not in self.keys and self.keys.strip("0123456789*# -"):
             yield FieldProblem(
                 ("keys",),
-                "The keys include a character that is not on a phone keypad.",
-                "Use only digits, * and #.",
+                "The keys for the caller to press include one that is not on a phone keypad.",
+                "Use only the phone keys 0 to 9, * and #.",
             )
 
     async def to_action(self, *, with_audio: bool) -> CallerAction:
-        """Return the caller action for this line, and load its recording if `with_audio` is set."""
+        """Convert this line of the caller's script to a `CallerAction` that can be performed.
+
+        If `with_audio` is true and the line names a recording, the recording is loaded.
+        """
         keys = "".join(key for key in self.keys if key in "0123456789*#")
         action = CallerAction(
             self.text, self.manner, self.after_s, keys, self.silence_s, self.human
@@ -119,7 +124,9 @@ def _parse_line(line: Any) -> Any:
             "In YAML, put quotes around a line that contains a colon.",
         )
     if isinstance(line, str) and not line.strip():
-        raise make_validation_error("This script line is empty.", "Write what the caller says.")
+        raise make_validation_error(
+            "This line of the caller's script is empty.", "Write what the caller says."
+        )
     return line if isinstance(line, dict | ScriptLine) else {"text": line}
 
 

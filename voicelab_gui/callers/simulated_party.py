@@ -48,7 +48,7 @@ class CallerInstructions:
 
 
 class _HistoryEntry(NamedTuple):
-    """One turn as the simulated caller remembers it."""
+    """One earlier turn of the call, as it is shown to the language model that plays the caller."""
 
     by_caller: bool
     text: str
@@ -190,10 +190,10 @@ class SimulatedCallerParty(CallerParty):
                     write_action(self._to_action(piece, may_pause=not utterance.text), utterance)
 
     def _rebuild_history(self) -> None:
-        """Read the turns so far from the call's log.
+        """Rebuild the conversation that the caller's language model sees, from the call's log.
 
-        The log is used because it also shows what a person said in a takeover, and which words
-        were cut off.
+        The log also shows words that a person said in the caller's place, and words that an
+        interruption cut off.
         """
         history: list[_HistoryEntry] = []
         for turn in CallRecord(self.context.log.events).turns:
@@ -249,8 +249,8 @@ class SimulatedCallerParty(CallerParty):
             if stream:
                 stream.restart()
         raise InvalidCallerError(
-            f"The simulated caller broke its instructions in all {ATTEMPTS_PER_TURN} tries at one "
-            f"turn. In the last try it {violation}. {_ADVICE}"
+            f"The simulated caller broke its instructions in all {ATTEMPTS_PER_TURN} attempts to "
+            f"write its next turn. In the last attempt it {violation}. {_ADVICE}"
         )
 
     def _count_turn_cut_short(self, violation: str) -> None:

@@ -17,11 +17,11 @@ _WORDS_PER_SENTENCE = 12
 
 
 class StreamingReply:
-    """Passes a simulated caller's turn on to be spoken, sentence by sentence, as it streams in.
+    """Lets a simulated caller speak each sentence as soon as its language model has written it.
 
-    A sentence is released only if `is_in_role` finds that the text so far still sounds like the
-    caller. Which words are released depends on the text and not on timing, so the same seed gives
-    the same words.
+    A sentence is spoken only if the `is_in_role` callback finds that the text so far still sounds
+    like a caller. The choice depends only on the text, never on timing, so calls with the same
+    random seed say the same words.
     """
 
     def __init__(self, is_in_role: Callable[[str], bool], now: Callable[[], float]) -> None:

@@ -100,7 +100,7 @@ class Evaluator(Metric):
         """
 
     def score_without_needs(self, record: CallRecord) -> Score | None:
-        """Return a score early, if it holds even when the call's record lacks data that is needed.
+        """Return a score if the result is certain even with incomplete data on the call, or None.
 
         Override this where the call's mode rules the metric out, or where what was seen already
         decides the score, as a forbidden word does. It may run in a thread.
@@ -115,7 +115,10 @@ class Evaluator(Metric):
 
     @final
     async def evaluate(self, record: CallRecord, context: EvaluatorContext) -> Score:
-        """Score a call. If evidence is missing, return an error that says how to provide it."""
+        """Score a call with this metric, first checking that the data it needs was captured.
+
+        If data such as tool calls is missing, the score is an error that says how to provide it.
+        """
         # API keys are redacted in a stored run's metric settings too, which changes their meaning.
         if has_hidden_text(record, self.model_dump(exclude={"name"})):
             return error_score(HIDDEN_TEXT_MESSAGE)
@@ -131,9 +134,10 @@ class Evaluator(Metric):
 
 
 def find_tool_call_turn(call: ToolCall, record: CallRecord) -> tuple[int, ...]:
-    """Return the number of the agent's turn that a tool call belongs to, as a score's evidence.
+    """Return the number of the agent's turn in which a tool was called, as a one-item tuple.
 
-    The tuple is empty if the agent did not speak during or after the tool call.
+    A score uses the tuple to point to that turn. It is empty if the agent did not speak during or
+    after the tool call.
     """
     return tuple(turn.number for turn in record.turns_by("agent") if turn.end >= call.at)[:1]
 
@@ -167,7 +171,8 @@ def score_forbidden_absent(metric: Metric, record: CallRecord, reason: str) -> S
     """
     for _, name, _ in iter_variable_uses(metric):
         return error_score(
-            f'The variable "{name}" was never filled in, so this metric could not have failed.'
+            f'The variable "{name}" in this metric has no value, so the metric could not look for '
+            "what it forbids. Give the variable a value."
         )
     if record.script_lines_left:
         return error_score("The caller's script did not finish, so the agent was not fully tested.")

@@ -1,7 +1,7 @@
-"""Works out what evidence a user's Python metric needs, from the parts of the call that it reads.
+"""Tracks which parts of a call a user's Python metric reads, to check that they were captured.
 
-A function that finds no forbidden tool in an empty list has proved nothing if tool calls were
-hidden. Users cannot be expected to test for that themselves, so their reads are recorded.
+For example, a metric may find no forbidden tool call only because the agent does not report its
+tool calls. Tracking the reads catches this without any check in the user's code.
 """
 
 import copy

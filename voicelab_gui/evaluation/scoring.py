@@ -21,7 +21,11 @@ class Scorecard:
         context: EvaluatorContext,
         existing_scores: Mapping[str, Score] | None = None,
     ) -> None:
-        """Start from `existing_scores`, if given, so that a resumed run does not pay twice."""
+        """Prepare to score the call `record` with `metrics`.
+
+        `existing_scores` holds scores from an interrupted run. Those metrics are not run again,
+        which avoids paying twice for their language model requests.
+        """
         self._record = record
         self._metrics = list(metrics)
         self._context = context

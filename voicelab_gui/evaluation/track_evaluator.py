@@ -57,8 +57,8 @@ class TrackEvaluator(Evaluator):
             return not_applicable_score("This metric applies only to voice calls.")
         if self.NEEDS_OWN_VOICE and record.start_event.agent_is_spoken_for:
             return not_applicable_score(
-                "This metric needs an agent that produces its own audio. This agent replies in "
-                "text, which Voice Lab reads aloud."
+                "This metric does not apply, because the agent has no voice of its own to "
+                "measure. It replies in text, which Voice Lab reads aloud."
             )
         return None
 
@@ -83,7 +83,10 @@ class TrackEvaluator(Evaluator):
 
 
 def make_score(passes: bool, value: float, reason: str, *turns: int) -> Score:
-    """Return a pass or a fail with the measured value, and with `turns` as its evidence."""
+    """Return a passing or failing score with the measured `value` and the `reason` for it.
+
+    `turns` are the numbers of the turns that show the result.
+    """
     return Score(status="pass" if passes else "fail", value=value, reason=reason, evidence=turns)
 
 

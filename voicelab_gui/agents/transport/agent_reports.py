@@ -1,4 +1,7 @@
-"""Receives an agent's reports of its tool calls and state, for protocols that do not show them."""
+"""Receives the JSON in which an agent lists the tools that it called and its back-end data.
+
+Metrics need these reports when the connection to the agent carries only speech or text.
+"""
 
 import asyncio
 import secrets
@@ -25,7 +28,7 @@ _NO_REPORT_MESSAGE = (
 
 
 class _Report(BaseModel, defer_build=True):
-    """The JSON report that an agent posts or serves. Each field is optional."""
+    """The JSON in which an agent lists its tool calls, back-end data and timings, all optional."""
 
     tool_calls: list[JsonValue] = Field(
         [], validation_alias=AliasChoices("tool_calls", "toolCalls")
@@ -35,9 +38,10 @@ class _Report(BaseModel, defer_build=True):
 
 
 def record_report(document: Any, toolbox: Toolbox) -> set[str]:
-    """Log the contents of an agent's report, and return the names of the fields that it had.
+    """Log the tool calls, back-end data and timings that an agent reported as JSON.
 
-    Raises ValueError or TypeError if `document` is not a valid report.
+    Returns the names of the fields in `document`. Raises ValueError or TypeError if it is not a
+    valid report.
     """
     report = _Report.model_validate(document)
     if not report.model_fields_set:

@@ -66,15 +66,19 @@ class DailyRoomParty(RoomParty[AgentT]):
 
     @property
     def expiry_properties(self) -> dict[str, Any]:
-        """The room properties that make it expire, so that billing stops even after a crash."""
+        """The settings that make a Daily (WebRTC) room close soon after the call's time limit.
+
+        The room then stops costing money even if Voice Lab crashes before deleting it.
+        """
         seconds = self.context.plan.scenario.time_limit_s + self.agent.timeout_s + _EXPIRY_MARGIN_S
         return {"exp": round(time.time() + seconds), "eject_at_room_exp": True}
 
     async def create_and_join_room(self, api_base: str, key_variable: str | None) -> None:
-        """Create and join a Daily room, and store its URL and a token to send to the bot.
+        """Create a room on Daily, the WebRTC service, and join it.
 
-        They fill the {{room_url}} and {{token}} placeholders in the request that starts the bot. If
-        the two parties share a room and the other party has created it, that room is used.
+        The room's URL and an access token are stored, to fill {{room_url}} and {{token}} in the
+        request that starts the bot. If the caller and the agent share a room that already exists,
+        that room is used.
         """
         key = os.environ.get(key_variable or "", "").strip()
         headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -45,7 +45,10 @@ class HttpStreamEvent(NamedTuple):
 
     @property
     def kinds(self) -> list[str]:
-        """The event's names: its server-sent event name, and its "type", "event" and "object"."""
+        """The names that say what type of event this is, such as "ping" or "error".
+
+        They come from the server-sent event's name and the JSON's "type", "event" and "object".
+        """
         fields = [self.data.get(key) for key in _KIND_KEYS] if isinstance(self.data, dict) else []
         return [kind for kind in (self.name, *fields) if kind and isinstance(kind, str)]
 
@@ -55,9 +58,9 @@ class HttpStreamEvent(NamedTuple):
 
     @property
     def is_housekeeping(self) -> bool:
-        """Whether the event is not reply text, but a control message or streamed tool arguments.
+        """Whether this streamed event must be left out of the agent's spoken reply.
 
-        An example of a control message is "ping".
+        That is true of control messages, such as "ping", and of fragments of a tool's arguments.
         """
         if not isinstance(self.data, str):
             return any(map(_ARGUMENTS.search, self.kinds))
@@ -66,9 +69,9 @@ class HttpStreamEvent(NamedTuple):
 
     @property
     def untyped_text(self) -> list[str]:
-        """The possible reply text in a JSON event that has no name or type to identify it.
+        """The strings that may be the agent's reply, in a JSON event with no name or type.
 
-        The list is empty for any other event.
+        They are the values of the keys in `_TEXT_KEYS`. Other events give an empty list.
         """
         if self.kinds or not isinstance(self.data, dict):
             return []

@@ -31,9 +31,10 @@ class JsonPathTracker:
 
 
 def _is_data(found: Any) -> bool:
-    """Return whether a JMESPath result proves that the searched field exists.
+    """Return whether the result of a JMESPath search proves that the searched field exists.
 
-    An empty result does not. Nor does True, which `missing != 'x'` gives for a missing field.
+    An empty result is no proof. True is no proof either, because a comparison such as `status !=
+    'x'` is true even when there is no `status` field.
     """
     return bool(found) and found is not True
 

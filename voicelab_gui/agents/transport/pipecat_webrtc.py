@@ -1,4 +1,8 @@
-"""Implements Pipecat's WebRTC transport: an audio track each way, and RTVI on a data channel."""
+"""Connects over WebRTC to a bot built with Pipecat, a voice agent framework.
+
+One audio track runs each way. A data channel carries RTVI, the protocol in which the bot reports
+transcripts and tool calls.
+"""
 
 import asyncio
 import json
@@ -39,7 +43,11 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
 
     @abstractmethod
     async def start_bot(self) -> tuple[str, dict[str, str], list[dict[str, Any]]]:
-        """Start the bot, and return the URL and headers for the WebRTC offer, and ICE servers."""
+        """Start the bot, and return what is needed to open a WebRTC connection to it.
+
+        That is the URL to send the WebRTC offer to, its HTTP headers, and the ICE (STUN or TURN)
+        servers.
+        """
 
     async def connect(self) -> None:
         import aiortc
@@ -76,7 +84,7 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
         raise faults.dropped_error(self.peer_name, f"no packets arrived for {limit}")
 
     def _set_up_peer(self, peer: Any) -> None:
-        """Add the audio track, the RTVI data channel and the event handlers to a connection."""
+        """Add an audio track, a channel for the bot's messages, and event handlers to `peer`."""
         import aiortc
         from aiortc.jitterbuffer import JitterBuffer
 

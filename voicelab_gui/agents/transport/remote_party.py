@@ -234,7 +234,10 @@ class RemoteParty(Party, Generic[AgentT]):
         return {name: prefix + self.placeholder_values[f"env.{variables[0]}"]} if variables else {}
 
     def build_system_prompt(self) -> str:
-        """Return the agent's prompt, combined with the scenario's `agent_context`."""
+        """Return the agent's prompt, plus the facts that the test scenario gives the agent.
+
+        Those facts are the scenario's `agent_context`, such as a customer's order number.
+        """
         system, _ = self.context.models.prompts.render_messages(
             "agent", prompt=self.agent.instructions(), context=self.placeholder_values["context"]
         )

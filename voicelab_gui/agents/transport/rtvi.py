@@ -32,7 +32,7 @@ _CALLER_EVENTS = (
 
 
 class RtviSettings(Config):
-    """The settings that are shared by all agents that report their tool calls over RTVI."""
+    """Settings for agents that use RTVI, Pipecat's protocol for transcripts and tool calls."""
 
     reports_every_tool_call: bool = Field(
         False,
@@ -44,9 +44,10 @@ class RtviSettings(Config):
 
 
 class RtviClient:
-    """Handles a Pipecat bot's RTVI messages for one call, over any transport.
+    """Handles the transcripts and tool calls that a Pipecat bot sends in its RTVI protocol.
 
-    `send` delivers one message to the bot. Pass each message from the bot to `handle_message`.
+    One client serves one call, over any transport. `send` delivers one message to the bot. Pass
+    each message from the bot to `handle_message`.
     """
 
     def __init__(
@@ -86,10 +87,10 @@ class RtviClient:
                 await self._party.receive_until(lambda: self._is_ready or self._party.has_spoken)
 
     async def _check_for_hidden_tool_calls(self) -> None:
-        """At the end of the call, log whether the bot may have made tool calls that it hid.
+        """At the end of the call, log if the bot may have used tools without reporting them.
 
-        A bot can turn off the events of any tool, so having no events does not prove that no tool
-        was called.
+        A bot can be set not to report a tool, so the absence of reports does not prove that it used
+        no tools.
         """
         if not self._is_ready:
             reason = (

@@ -1,4 +1,7 @@
-"""Detects raw audio that has the wrong sample rate, from a WAV header or its speed of arrival."""
+"""Detects when an agent sends audio at a sample rate other than the configured one.
+
+The real rate is read from a WAV header, or estimated from how fast the audio arrives.
+"""
 
 import io
 import wave

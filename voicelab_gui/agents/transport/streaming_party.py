@@ -112,7 +112,8 @@ class StreamingParty(RemoteParty[AgentT]):
     async def talk(self, line: Line) -> None:
         """Exchange audio with the agent until it hangs up.
 
-        This can be cancelled and called again, so that a person can take over from a calling agent.
+        If this agent plays the caller, a person may replace it for a while. This method is then
+        cancelled, and is called again when the person hands the call back.
         """
         if self._line is None:
             self._line = line
@@ -186,7 +187,10 @@ class StreamingParty(RemoteParty[AgentT]):
         self.apply_to_line(lambda line: line.clear(self.speaker))
 
     def report_spoken_text(self, text: str) -> None:
-        """Record the agent's text for its own speech. Pieces are joined with no space added."""
+        """Add `text`, which the agent sent along with its audio, to the transcript of its turn.
+
+        Successive pieces of text are joined with no space between them.
+        """
         text = _require_text(text)
         self.apply_to_line(lambda line: line.report_spoken_text(self.speaker, text))
 
@@ -273,10 +277,10 @@ class RoomParty(StreamingParty[AgentT]):
         callback()
 
     def play_live(self, audio: "Samples") -> None:
-        """Play a piece of a continuous audio stream, and skip it if it is silent.
+        """Play a chunk of the agent's continuous audio stream, unless the chunk is silent.
 
-        If silence were queued too, any network jitter would become a permanent delay. Quiet audio
-        is also skipped while playback is running behind.
+        Queued silence would make audio that arrives late delay all the audio after it. While
+        playback is running behind, quiet chunks are skipped too, so that it catches up.
         """
         is_behind = self.playback_ends_at - self.log.now > _MAX_LIVE_BACKLOG_S
         if abs(audio).max(initial=0) > (_QUIET_PEAK if is_behind else _SILENT_PEAK):

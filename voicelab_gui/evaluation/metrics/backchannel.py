@@ -40,8 +40,9 @@ class Backchannel(TrackEvaluator, title='Keeps talking through "mm-hm"'):
             return make_score(True, True, reason, *ignored)
         if backchannels:
             return error_score(
-                "The agent stopped after the caller's backchannel, but it may simply have finished "
-                'its turn. Lower "after_s" on that script line, so that it comes earlier.'
+                "It is unclear whether the agent stopped because of a backchannel (such as "
+                '"mm-hm") or had simply finished. To make the caller say it earlier, lower '
+                '"after_s" on that line of the script.'
             )
         return not_applicable_score(
             'The caller made no backchannel (such as "mm-hm") while the agent was speaking.'

@@ -41,7 +41,9 @@ class CallerFidelity(TranscriptEvaluator, title="Caller follows its instructions
         turns = record.turns_by("caller")
         has_human_turn = any(turn.by_human for turn in turns)
         if not record.start_event.brief.caller_goal or not turns or has_human_turn:
-            return not_applicable_score("This metric applies only to a simulated caller.")
+            return not_applicable_score(
+                "This metric applies only when a language model takes all the caller's turns."
+            )
         return None
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:

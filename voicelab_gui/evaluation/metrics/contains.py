@@ -34,11 +34,11 @@ _TURN_PADDING_S = 0.25
 async def _retranscribe_for_phrase(
     phrase: str, record: CallRecord, speaker: Speaker, context: EvaluatorContext
 ) -> Score | None:
-    """Transcribe a speaker's turns again with `phrase` as a hint. Return an error if it is found.
+    """Double-check that `phrase` was not said, by running speech-to-text again with it as a hint.
 
-    A small embedded Whisper model often misspells names, drugs and codes on a phone line, so their
-    absence from its transcript proves little. With a hint it usually finds them, but it can also
-    mistake a similar code for the hint. If the two transcripts disagree, neither can be trusted.
+    Returns an error score if the phrase then appears, because neither transcript can be trusted. A
+    small Whisper model often misspells names, drugs and booking codes in phone audio. With a hint
+    it usually finds them, but it can also mistake a similar code for the hint.
     """
     models = [used.model for used in record.usage if used.model in EMBEDDED_STT_MODELS]
     turns = [turn for turn in record.turns_by(speaker) if turn.heard and not turn.intended]
@@ -101,7 +101,7 @@ class Contains(Evaluator, title="Says a phrase"):
             yield FieldProblem(
                 ("text",),
                 "The phrase to look for has no words.",
-                "Punctuation is ignored, so add a word.",
+                "Add a word to the phrase, because the search ignores punctuation.",
             )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
@@ -158,9 +158,10 @@ class Contains(Evaluator, title="Says a phrase"):
         return None
 
     def _find_turn_ignoring_accents(self, texts: dict[Turn, str], language: str) -> Turn | None:
-        """Find a turn that has the phrase if accents are ignored.
+        """Return a turn that has the searched phrase with different accent marks, or None.
 
-        Such a turn is not a match, because accents can change the meaning, as in "avó" and "avô".
+        Such a turn does not count as a match, because accents can change the meaning, as in
+        Portuguese "avó" (grandmother) and "avô" (grandfather).
         """
         phrase = strip_accents(self.text)
         for turn, text in texts.items():

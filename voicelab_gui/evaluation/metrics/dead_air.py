@@ -21,5 +21,7 @@ class DeadAir(TrackEvaluator, title="No dead air"):
 
     def measure(self, record: CallRecord) -> Score:
         if not (silences := find_dead_air(record)):
-            return not_applicable_score("There was no silence before or during a reply to measure.")
+            return not_applicable_score(
+                "There is nothing to measure: the agent never left the caller waiting in silence."
+            )
         return score_longest_duration(silences, self.max_ms, "The longest silence lasted {}")

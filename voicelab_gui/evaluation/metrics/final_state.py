@@ -41,7 +41,9 @@ class StateEvaluator(Evaluator):
         yield from find_state_problems("expected_file", self.expected_file, self.expected)
         if not self.expected_file and "expected" not in self.model_fields_set:
             yield FieldProblem(
-                ("expected",), "No expected state is given.", 'Set "expected" or "expected_file".'
+                ("expected",),
+                "No expected state is given, so the tools' data cannot be checked after the call.",
+                'Put the expected data in "expected", or name a file of it in "expected_file".',
             )
 
     @abstractmethod
@@ -90,9 +92,9 @@ class FinalState(StateEvaluator, title="Final state"):
         if self.partial and not (self.expected or self.expected_file):
             yield FieldProblem(
                 ("expected",),
-                "Any state would pass, because the expected state is empty and extra keys are "
-                "allowed.",
-                "List what the state must contain.",
+                "This metric can never fail: it expects no data from the agent's tools, and it "
+                "allows any extra data.",
+                'Under "expected", list the data that the tools must hold after the call.',
             )
 
     def find_differences(self, expected: Any, actual: Any) -> list[str]:

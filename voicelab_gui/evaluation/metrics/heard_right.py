@@ -68,13 +68,14 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers correctly"):
             )
         if unknown:
             return error_score(
-                "The agent does not report what it heard, and it never repeated "
-                f'{quote_names(unknown)}. Under "values", list only the values that it reads back. '
+                f"It is unknown whether the agent heard {quote_names(unknown)} correctly: it sends "
+                "no transcript of the caller, and never repeated those words. In this metric's "
+                '"values", list only what the agent repeats to the caller. '
                 f"{MAKE_ADVISORY_HINT}"
             )
         if not heard:
             return not_applicable_score(
-                "The caller said none of the values that this metric checks."
+                "The caller said none of the names, numbers or dates that this metric checks."
             )
         verb = "correctly heard" if compared else "repeated or used"
         return make_score(True, share, f"The agent {verb} {quote_names(dict.fromkeys(heard))}.")

@@ -55,7 +55,10 @@ class JudgeScale(Config):
         return f"{rating:g} out of {self.max:g}; {bound} {self.threshold:g} is needed"
 
     def find_forced_result(self) -> Literal["pass", "fail"] | None:
-        """Return "pass" or "fail" if the threshold gives every rating that result, or else None."""
+        """Detect a useless pass threshold, which every possible rating meets or none does.
+
+        Returns "pass" or "fail" if every rating would get that result, or else None.
+        """
         if self.passes(self.min):
             return "pass"
         return None if self.passes(self.max) else "fail"
@@ -64,7 +67,9 @@ class JudgeScale(Config):
         if result := self.find_forced_result():
             fix = f"Choose a threshold between {self.min:g} and {self.max:g}."
             yield FieldProblem(
-                ("threshold",), f"With this threshold, every rating would {result}.", fix
+                ("threshold",),
+                f"With this threshold, every call would {result}, whatever the judge rated it.",
+                fix,
             )
 
 
@@ -215,9 +220,10 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
         return [_combine_votes(votes[start : start + self.votes]) for start in starts]
 
     def _build_criterion(self, record: CallRecord, reply: Turn | None) -> str:
-        """Return the criterion, followed by the examples and any other instructions for the judge.
+        """Return the question for the judging model, followed by examples and other instructions.
 
-        They are passed as one value so that a project's custom prompt includes them all.
+        They are joined into one string, so that a custom prompt template gets all of them through
+        the placeholder for the question.
         """
         lines = [self.criterion]
         if self.examples:
@@ -250,7 +256,9 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
         )
         abstains = answer.get(key, "") is None or answer.get(key) == _CANNOT_TELL
         if abstains and (gap := _explain_hidden_tool_calls(record)):
-            return error_score(f"The judge needs to see the tool calls. {gap}")
+            return error_score(
+                f"The judge could not decide, because it cannot see the agent's tool calls. {gap}"
+            )
         if self.scale:
             rating = _parse_number(answer.get(key))
             if rating is not None and self.scale.min <= rating <= self.scale.max:
@@ -307,9 +315,10 @@ def _combine_votes(votes: Sequence[Score]) -> Score:
 
 
 def _combine_reply_scores(scores: Mapping[int, Score], scale: JudgeScale | None) -> Score:
-    """Combine the scores of single replies, keyed by turn number, into the call's score.
+    """Combine the judge's scores for each agent reply, keyed by turn number, into one score.
 
-    With a scale, the mean rating decides. Without one, every reply must pass.
+    If the replies were rated on a `scale`, such as 1 to 5, the mean rating decides whether the call
+    passes. Otherwise every reply must pass.
     """
     details = tuple(f"Turn {turn}: {score.reason}" for turn, score in scores.items())
     judged = {turn: score for turn, score in scores.items() if score.status in ("pass", "fail")}
@@ -344,10 +353,10 @@ def _format_vote(vote: Score) -> str:
 
 
 def _get_deciding_vote_reason(score: Score) -> str:
-    """Return a score's reason without the vote count that was appended to it.
+    """Return the judging model's explanation of a score, without the count of its votes.
 
-    When the judge is asked several times, the reason is one answer's explanation plus a count of
-    the answers. `score.details` lists each answer, which shows where the explanation ends.
+    The model may be asked the same question several times, and each answer is a vote. The score's
+    reason is then one vote's explanation followed by that count.
     """
     combined = _format_vote(score)
     vote = max(filter(combined.startswith, score.details), key=len, default=combined)
@@ -361,7 +370,7 @@ def _format_rating(rating: float, scale: JudgeScale) -> str:
 
 
 def _format_rating_of_old_runs(rating: float, scale: JudgeScale) -> str:
-    """Return the opening of a rated score's reason as release 0.1.0 stored it, such as "4 of 5"."""
+    """Format a judge's rating as release 0.1.0 did ("4 of 5"), to recognise it in stored scores."""
     return f"{rating:g} of {scale.max:g}. "
 
 

@@ -45,13 +45,15 @@ class Matches(Evaluator, title="Matches a pattern"):
     def find_problems(self) -> Iterator[FieldProblem]:
         if "\b" in self.pattern:
             message = "The pattern contains a backspace character, which is what \\b means in JSON."
-            yield FieldProblem(("pattern",), message, "Write \\\\b for a word boundary.")
+            yield FieldProblem(
+                ("pattern",), message, "To match a word boundary, double the backslash: \\\\b."
+            )
         try:
             if search_pattern(self.pattern, "") is not None:
                 yield FieldProblem(
                     ("pattern",),
-                    "The pattern matches empty text, so it may match whatever is said.",
-                    "Change it so that it requires at least one character.",
+                    "The regular expression matches empty text, so it may match any speech.",
+                    "Make the pattern require a character, for example with + instead of *.",
                     "warning",
                 )
         except InputError as error:

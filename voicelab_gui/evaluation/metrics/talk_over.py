@@ -28,7 +28,9 @@ class TalkOver(TrackEvaluator, title="Lets the caller finish"):
 
     def measure(self, record: CallRecord) -> Score:
         if not find_spoken_spans(record, "caller") or not find_spoken_spans(record, "agent"):
-            return not_applicable_score("This metric applies only when both sides speak.")
+            return not_applicable_score(
+                "The caller or the agent never spoke, so neither could talk over the other."
+            )
         if not (overlaps := find_talk_overs(record)):
             return make_score(True, 0, "The agent never talked over the caller.")
         total = format_duration(sum(overlap.duration_ms for overlap in overlaps) / 1000)

@@ -1,4 +1,4 @@
-"""Compares a call's final state with the expected state by the rules of the EVA benchmark."""
+"""Checks the data that the agent's tools left behind, as EVA, a voice agent benchmark, does."""
 
 from typing import Any, Literal
 
@@ -39,9 +39,9 @@ class TaskCompletion(StateEvaluator, title="Task completion (EVA)"):
 
 
 def _extract_session(state: dict[str, Any]) -> dict[str, Any]:
-    """Return only the "session" table (who was authenticated) of the tools' data, in lower case.
+    """Return a copy of the tools' data with only the "session" entry, which says who logged in.
 
-    Only its text values are changed to lower case.
+    Its text values are changed to lower case, so that comparisons ignore case.
     """
     items = (state.get("session") or {}).items()
     session = {key: value.lower() if isinstance(value, str) else value for key, value in items}
@@ -49,7 +49,10 @@ def _extract_session(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _normalise_nulls(value: Any) -> Any:
-    """Replace the strings "none" and "null" with None at every depth, as EVA does."""
+    """Replace the strings "none" and "null" with None at every depth of `value`.
+
+    EVA, the voice agent benchmark that this metric follows, does the same before comparing data.
+    """
     if isinstance(value, dict):
         return {key: _normalise_nulls(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Asks a model that accepts audio whether a call sounds as a criterion describes."""
+"""The `tone` metric, in which an AI model listens to a call and judges how it sounds."""
 
 from typing import Literal
 
@@ -59,7 +59,8 @@ class Tone(Evaluator, title="Tone judged by an audio model"):
             )
         if not context.models.audio_judge:
             return error_score(
-                'This metric needs an audio model. Set "models.audio_judge" in the suite.'
+                "No AI model is set to listen to the recording and judge its tone. "
+                'Set "models.audio_judge" in the suite.'
             )
         usage: list[Usage] = []
         meter = context.make_judge_meter(usage)

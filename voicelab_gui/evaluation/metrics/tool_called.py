@@ -68,7 +68,11 @@ class ToolCalled(Evaluator, title="Calls a tool"):
     def find_problems(self) -> Iterator[FieldProblem]:
         if self.never and self.max_times:
             message = "A tool call that must not happen cannot also have a maximum number of calls."
-            yield FieldProblem(("max_times",), message, 'Remove "never" or "max_times".')
+            yield FieldProblem(
+                ("max_times",),
+                message,
+                'Remove either the "never" or the "max_times" setting from this metric.',
+            )
 
     def find_tool_problems(self, tools: list[Tool]) -> Iterator[FieldProblem]:
         yield from find_unknown_tool_problems(self.tool, tools)

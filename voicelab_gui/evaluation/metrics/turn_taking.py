@@ -1,4 +1,4 @@
-"""Rates how well the agent's turns are timed, with the EVA benchmark's turn-taking score."""
+"""Rates the timing of the agent's replies, using the formula of EVA, a voice agent benchmark."""
 
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -22,7 +22,7 @@ _ZERO_SCORE_OVERLAP_S = 2
 
 @dataclass
 class _Exchange:
-    """Consecutive turns of the caller's, and the agent's turns that follow them."""
+    """One round of a conversation: one or more caller turns, and the agent's turns in reply."""
 
     caller_turns: list[Turn] = field(default_factory=list)
     agent_turns: list[Turn] = field(default_factory=list)

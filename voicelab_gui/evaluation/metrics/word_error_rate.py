@@ -15,7 +15,7 @@ from voicelab_gui.util.values import align_words
 
 
 class WordErrorRate(TrackEvaluator, title="Word error rate"):
-    """Passes if the other side's speech-to-text gets few enough of a speaker's words wrong."""
+    """Passes if the share of a speaker's words that are transcribed wrongly is low enough."""
 
     IS_TIMING = False
 
@@ -42,8 +42,8 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
             return not_applicable_score(f"The {self.speaker} did not speak.")
         if self.speaker == "caller" and not record.has_agent_transcription:
             return error_score(
-                "This agent does not report what it heard. "
-                f"Turn on its transcription events. {MAKE_ADVISORY_HINT}"
+                "Misheard words cannot be counted, because the agent sent no transcript of the "
+                f"caller. Set up the agent to send its transcripts. {MAKE_ADVISORY_HINT}"
             )
         pairs = {
             turn.number: align_words(turn.text, turn.heard or "", record.language)
@@ -51,8 +51,9 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
         }
         if not (pairs := {number: pair for number, pair in pairs.items() if pair[0]}):
             return error_score(
-                f"No turn has both the {self.speaker}'s text and a transcript to compare it with. "
-                f'Turn on "models.stt" in the suite. {MAKE_ADVISORY_HINT}'
+                "Misheard words cannot be counted, because no turn has both the "
+                f"{self.speaker}'s original text and a transcript of its audio. "
+                f'Set a speech-to-text model under "models.stt" in the suite. {MAKE_ADVISORY_HINT}'
             )
         references = [" ".join(said) for said, _ in pairs.values()]
         transcripts = [" ".join(heard) for _, heard in pairs.values()]

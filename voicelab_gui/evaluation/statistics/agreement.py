@@ -47,9 +47,10 @@ class Agreement:
 
 
 def compute_agreement(pairs: Sequence[tuple[Hashable, Hashable]]) -> Agreement:
-    """Compute a judge's agreement from pairs of (label, the judge's answer).
+    """Measure how well a judging model agrees with known correct answers.
 
-    The interval of kappa is sampled from the Dirichlet posterior of the confusion matrix.
+    Each pair is (correct answer, the judge's answer). The uncertainty of Cohen's kappa is estimated
+    by sampling the Dirichlet posterior of the confusion matrix.
     """
     kinds = sorted({value for pair in pairs for value in pair}, key=str)
     counts = Counter(pairs)

@@ -11,7 +11,7 @@ _MAX_REPORTED_K = 10
 
 
 class Tally(NamedTuple):
-    """The number of passes in one scenario, and the number of its calls that passed or failed."""
+    """One scenario's pass count and call count, leaving out calls that were errors or invalid."""
 
     passes: int
     calls: int
@@ -49,7 +49,10 @@ def estimate_pass_rate(tallies: Sequence[Tally]) -> tuple[float, tuple[float, fl
 
 
 def choose_max_k(tallies: Iterable[Tally]) -> int:
-    """Return the highest k for which to report pass@k and pass^k, or 0 if there are no calls."""
+    """Return the largest k for which to report the chance that any or all of k calls pass.
+
+    It is the most calls that any one scenario has, up to `_MAX_REPORTED_K`, or 0 with no calls.
+    """
     return min(_MAX_REPORTED_K, max((tally.calls for tally in tallies), default=0))
 
 

@@ -50,10 +50,10 @@ def find_regressions(pairs: Mapping[Key, tuple[Tally, Tally]]) -> dict[Key, floa
 
 
 def _find_worst_split(before: Tally, after: Tally) -> tuple[Tally, Tally]:
-    """Return the largest drop that a scenario could show with the same total number of passes.
+    """Return the most extreme drop between two runs that has the same total number of passes.
 
-    Passes are moved into the earlier run, so 3/5 then 3/5 becomes 5/5 then 1/5. If even that drop
-    is not significant, the scenario is not worth testing.
+    For example, passing 3 of 5 calls in each run becomes 5 of 5 and then 1 of 5. If even that drop
+    is not statistically significant, the scenario need not be tested for a regression.
     """
     passes = before.passes + after.passes
     earlier = min(passes, before.calls)
