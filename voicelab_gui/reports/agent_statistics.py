@@ -63,9 +63,10 @@ def _compute_pass_rates(results: Sequence[CallResult]) -> dict[str, Any]:
 def apply_pass_rate_gate(
     statistics: list[dict[str, Any]], min_pass_rate: float | None
 ) -> dict[str, Any] | None:
-    """List the agents whose pass rate is below `min_pass_rate`, as the JSON summary's "gate".
+    """Check each agent against `min_pass_rate`, and list the agents that fall below it.
 
-    An agent with no call that passed or failed is not listed. Returns None if there is no minimum.
+    The result is the "gate" field of a run's JSON summary, or None if there is no minimum. An agent
+    with no call that passed or failed is not listed.
     """
     if min_pass_rate is None:
         return None

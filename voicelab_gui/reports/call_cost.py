@@ -5,10 +5,10 @@ from voicelab_gui.store.run_folder import CallResult, RunFolder
 
 
 def is_usage_recorded(run: RunFolder, result: CallResult) -> bool:
-    """Return whether a call's model requests were recorded.
+    """Return whether a call's requests to AI models were recorded, so its cost can be known.
 
-    If Voice Lab made the call, having no requests means that it was free. If another tool made it,
-    having no requests means that its cost is unknown.
+    Voice Lab records every request, so one of its calls that has no requests was free. An imported
+    call that has no requests has an unknown cost.
     """
     has_usage = bool(collect_usage(result.record, result.verdict))
     return has_usage or (result.record.start_event.timed and not run.is_read_only)

@@ -99,10 +99,11 @@ def _build_cell(score: Score, metric: dict[str, Any]) -> IndexCell:
 def _compute_composite_means(
     cells: dict[str, IndexCell], metrics: dict[str, dict[str, Any]]
 ) -> dict[str, float]:
-    """Return a call's mean accuracy score and mean experience score, each from 0 to 1.
+    """Average a call's metric scores into two figures from 0 to 1: accuracy and experience.
 
-    If the call has any of the EVA benchmark's six metrics, only those count. Otherwise timing
-    metrics count as experience, and all other metrics count as accuracy.
+    Timing metrics count as the caller's experience, and all other metrics count as accuracy. The
+    exception is a call scored with any of the six metrics of EVA, a voice agent benchmark: then
+    only those metrics count, grouped as EVA groups them.
     """
     shares: dict[str, list[float]] = {}
     has_eva_metric = any(map(find_composite_name, cells))

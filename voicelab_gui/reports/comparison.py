@@ -160,7 +160,10 @@ def _pair_scenarios(before: list[CallResult], after: list[CallResult]) -> list[S
 def _decide_overall_verdict(
     pairs: list[ScenarioPair], margin: float, unjudged: int
 ) -> dict[str, Any]:
-    """Return the verdict on the pass rates, and the figures that it rests on."""
+    """Decide whether the later run's pass rate is better or worse than the earlier run's.
+
+    Returns the verdict, which may be inconclusive, with figures such as the confidence interval.
+    """
     if comparison := compare_rates(pairs, margin):
         regressed = [
             _serialise_pair(pair) | {"p_value": p_value}

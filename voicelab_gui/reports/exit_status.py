@@ -31,10 +31,11 @@ def get_comparison_exit_status(
 def get_run_exit_status(
     summary: dict[str, Any], fail_on: FailOn = "inconclusive", *, strict: bool = False
 ) -> ExitStatus:
-    """Return the exit status for a run, given its JSON summary.
+    """Return the command line's exit status for a run, given the run's JSON summary.
 
-    If the run has a minimum pass rate or a baseline, that decides whether it failed, instead of
-    any single failed call. With `strict`, a metric that applied to no call is an error.
+    Normally one failed call fails the run. If the run has a minimum pass rate or a baseline (an
+    earlier run to compare with), those decide instead. With `strict`, a metric that applied to no
+    call is an error.
     """
     gate, comparison, counts = summary["gate"], summary.get("comparison"), summary["counts"]
     statuses = {decide_exit_status(counts | {"fail": 0} if gate or comparison else counts)}

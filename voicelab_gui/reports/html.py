@@ -45,7 +45,10 @@ def render_html(report: Report, *, audio: bool = False) -> str:
     audio_bytes_left = MAX_AUDIO_MB * 1_000_000
 
     def iter_calls(section: ReportSection) -> Iterator[dict[str, Any]]:
-        """Yield a run's calls with passes last, so that the size limits drop passes first."""
+        """Yield a run's calls, with the calls that passed last.
+
+        The HTML report has size limits, and this order lets it leave out passed calls first.
+        """
         nonlocal audio_bytes_left
         planned = {call.id: call for call in section.run.info.calls}
         for row in sorted(section.rows, key=lambda row: row.outcome == "pass")[:MAX_TRANSCRIPTS]:

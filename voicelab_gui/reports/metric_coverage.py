@@ -1,7 +1,7 @@
-"""Counts the metrics that ran in a run, and finds the metrics that applied to no call.
+"""Counts how many metrics gave a result in a run, and finds any that applied to no call.
 
-A metric ran if its score is `pass` or `fail`. Advisory metrics are counted separately, because
-they do not affect a call's outcome.
+Only a score of `pass` or `fail` counts as a result. Advisory metrics, which do not affect a call's
+outcome, are counted separately.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Summarises many runs: trade-offs, trends, passes by scenario and the cheapest adequate agent."""
+"""Builds charts and tables that compare agents across runs, such as pass rate against cost."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ AGGREGATIONS = ("mean", "pass@1", "pass@k", "pass^k")
 
 @dataclass(frozen=True)
 class GridCell:
-    """One agent's passes in one scenario, in its latest run and in an earlier run."""
+    """A table cell with an agent's pass count in one scenario, in its latest and an earlier run."""
 
     now: Tally
     before: Tally | None

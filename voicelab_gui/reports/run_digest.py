@@ -56,9 +56,10 @@ class RunHeader(_Figures, frozen=True):
 
     @property
     def worst_outcome(self) -> Outcome:
-        """The worst outcome of any call, in the order fail, error, invalid, pass.
+        """The worst outcome of any call in the run. From worst to best: fail, error, invalid, pass.
 
-        If the run's list of planned calls is missing, the result is "error" instead of "pass".
+        A run that has lost its list of planned calls may be incomplete, so it gives "error" instead
+        of "pass".
         """
         worst_first: tuple[Outcome, ...] = ("fail", "error", "invalid")
         for outcome in worst_first:
@@ -205,9 +206,10 @@ def summarise_agents(
 
 
 def _tally_by_scenario(shares: Iterable[tuple[IndexRow, float | None]]) -> dict[str, Tally]:
-    """Sum the scores and count the calls of each scenario, so 0.5 counts as half a pass.
+    """Return each scenario's sum of scores and number of calls, for estimating a pass rate.
 
-    A score of None is skipped.
+    `shares` pairs each call with a score from 0 to 1, where 0.5 counts as half a pass. A call whose
+    score is None is skipped.
     """
     tallies: dict[str, Tally] = {}
     for row, share in shares:
@@ -218,10 +220,10 @@ def _tally_by_scenario(shares: Iterable[tuple[IndexRow, float | None]]) -> dict[
 
 
 def estimate_rate(shares: Iterable[tuple[IndexRow, float | None]]) -> RateEstimate | None:
-    """Estimate the mean of calls' scores from 0 to 1, or return None if there are no scores.
+    """Return the mean of calls' scores (0 to 1) with its confidence interval, or None if empty.
 
-    The interval is the one for a pass rate. That is safe, because such a score cannot vary more
-    than a pass or fail does.
+    The interval is computed as for a pass rate. It is wide enough, because scores between 0 and 1
+    cannot vary more than scores that are exactly 0 or 1.
     """
     if not (tallies := list(_tally_by_scenario(shares).values())):
         return None
@@ -278,9 +280,11 @@ def _summarise_agent(rows: Sequence[IndexRow], system: AgentSetup, head: RunHead
 
 
 def _aggregate_composite(rows: Sequence[IndexRow], composite: str) -> dict[str, float]:
-    """Summarise an agent's "accuracy" or "experience" scores as a mean, pass@1, pass@k and pass^k.
+    """Summarise an agent's scores in one group of metrics, "accuracy" or "experience".
 
-    A figure is left out if no call has the scores that it needs.
+    The figures are the mean score, and the chances of passing one call (pass@1), at least one of k
+    repeats (pass@k) and all k repeats (pass^k). A figure is left out if no call has the scores that
+    it needs.
     """
     means = [row.means[composite] for row in rows if composite in row.means]
     figures = {"mean": fmean(means)} if means else {}

@@ -126,7 +126,10 @@ def _group_failures(rows: Sequence[IndexRow]) -> list[FailureGroup]:
 
 
 def _get_example_reason(row: IndexRow) -> str:
-    """Return a call's reason, without the metric's name if just one metric caused the outcome."""
+    """Return the text that explains why a call did not pass, to illustrate a group of failures.
+
+    If just one metric caused the outcome, that metric's name is left out of the text.
+    """
     names = [
         name
         for name, cell in row.scores.items()

@@ -73,7 +73,7 @@ class CallFolder:
         }
 
     def mixed_track(self) -> Path | None:
-        """Return the single track of both speakers, if they were not recorded separately."""
+        """Return the recording of both caller and agent, if they have no separate tracks."""
         return path if (path := self.path / "mixed.wav").exists() else None
 
     def playable_tracks(self) -> list[Path]:
@@ -82,7 +82,10 @@ class CallFolder:
         return [mixed] if mixed and len(tracks) < len(SPEAKERS) else tracks
 
     def alternate_recording(self) -> tuple[str, Path] | None:
-        """Return a label and path for the caller's audio with noise or loss added, or None."""
+        """Return a display name and the path of the caller's audio as the agent heard it.
+
+        Returns None unless noise or packet loss was added to that audio.
+        """
         if not self.line_track.exists():
             return None
         return "The caller as the agent heard them", self.line_track
@@ -145,7 +148,7 @@ class CallFolder:
         return self.build_record(self.read_events()[0])
 
     def build_record(self, events: list[Event]) -> CallRecord:
-        """Return a record of these events and this folder's tracks.
+        """Return a `CallRecord` that combines the given events with this folder's audio files.
 
         Raises InputError if an event refers to a turn or tool call that is not in the log.
         """
@@ -159,9 +162,10 @@ class CallFolder:
         return record
 
     def has_human_turn(self) -> bool:
-        """Return whether a person spoke as the caller, without the cost of parsing the log.
+        """Return whether a person, rather than a simulated or scripted caller, spoke in this call.
 
-        Spoken text cannot cause a false match, because quotation marks inside it are escaped.
+        For speed, this searches the event log's raw JSON instead of parsing it. A transcript cannot
+        cause a false match, because its quotation marks are escaped.
         """
         try:
             return b'"by_human":true' in (self.path / "events.jsonl").read_bytes()

@@ -159,7 +159,10 @@ class RunIndex:
         try:
             return read()
         except _DAMAGE_ERRORS as error:
-            raise InputError(f"The index of calls {self._file} cannot be read.") from error
+            raise InputError(
+                f"Could not list this run's calls, because its cache file {self._file} "
+                "cannot be read."
+            ) from error
 
     def _select_page(self, query: IndexQuery, offset: int, length: int) -> list[IndexRow]:
         where, values = _build_where_clause(query)

@@ -43,7 +43,7 @@ NO_PLAN_MESSAGE = (
 
 @dataclass(frozen=True)
 class CallResult:
-    """A planned call together with its record and its verdict."""
+    """One call of a run: its scenario and agent, the record of what happened, and its verdict."""
 
     call: PlannedCall
     record: CallRecord
@@ -160,9 +160,10 @@ class RunFolder:
         return None if self.has_retry_left(call_id, verdict) else verdict
 
     def has_retry_left(self, call_id: str, verdict: Verdict | None) -> bool:
-        """Return whether a call that the simulated caller spoiled may be run again.
+        """Return whether to retry a call in which the simulated caller ignored its instructions.
 
-        The call must be invalid, have had no human caller, and be within the run's retry limit.
+        The call's outcome must be "invalid", no person may have spoken as the caller, and the run's
+        retry limit must not have been reached.
         """
         if not verdict or not self.call_folder(call_id).can_retry(verdict):
             return False
@@ -222,7 +223,10 @@ class RunFolder:
 
 
 def relative_folders(folders: Iterable[Path], run: Path) -> list[str]:
-    """Return the folders as paths relative to a run's folder, for `RunInfo.env_folders`."""
+    """Return `folders` as paths relative to the run's folder, without duplicates.
+
+    run.json uses this form to store where the run's `.env` files are.
+    """
     return list(dict.fromkeys(relative_path(folder.resolve(), run.resolve()) for folder in folders))
 
 

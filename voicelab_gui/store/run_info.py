@@ -1,4 +1,4 @@
-"""The models of run.json, which records a run's suite, planned calls and result."""
+"""The pydantic models of run.json, the file that records a run's suite, calls and result."""
 
 from collections.abc import Container
 from datetime import datetime
@@ -70,7 +70,7 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
     rescorings: list[Rescoring] = []
 
     def scoring_suite(self) -> dict[str, Any]:
-        """Return the suite that the run was last scored with, allowing for any rescoring."""
+        """Return the suite that was used the last time that this run's calls were scored."""
         return self.rescorings[-1].suite if self.rescorings else self.suite
 
     def scenario_definitions(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""Stores the user's choices about a project's runs: custom names, the baseline and extra folders.
+"""Stores a project's custom run names, its baseline run, and extra folders to search for runs.
 
-They are stored outside the runs, because Voice Lab never writes to the folder of an EVA run.
+These are kept outside the runs' folders, because some runs are read-only: Voice Lab never writes to
+a run made by EVA, a separate voice agent benchmark.
 """
 
 from pathlib import Path
@@ -13,7 +14,7 @@ from voicelab_gui.util.files import write_atomically
 
 
 class _PreferencesFile(BaseModel, defer_build=True):
-    """The contents of `runs/shelf.json`."""
+    """The contents of `runs/shelf.json`, which stores custom run names and similar choices."""
 
     version: Literal[1] = 1
     names: dict[str, str] = {}

@@ -9,7 +9,7 @@ from voicelab_gui.config.models.matrix import AGENT_PROMPT_PLACEHOLDER
 class StoredSettings:
     """The scenarios, agents and metrics of a stored run, as plain dictionaries.
 
-    They are not validated as models, so they can be read even if a file that they name is gone.
+    They skip pydantic validation, so they can be read even if a file that they name is gone.
     """
 
     def __init__(self, suite: Mapping[str, Any], scoring_suite: Mapping[str, Any]) -> None:
@@ -30,7 +30,8 @@ class StoredSettings:
     def agent(self, name: str, axes: Mapping[str, str]) -> dict[str, Any]:
         """Return the settings of the agent called `name`, as they were in one call.
 
-        If the suite compared language models or prompts, `axes` says which the call used.
+        A suite can try an agent with several language models or prompts. `axes` names the model and
+        the prompt that this call used.
         """
         agent = dict(self._agents.get(axes.get("agent", name), {}))
         if model := axes.get("model"):

@@ -1,4 +1,4 @@
-"""Tries one part of a test in isolation: a model, a voice, a tool or a metric."""
+"""Lets the user try out one AI model, voice, mocked tool or metric without running a suite."""
 
 import time
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Finds why a voice call failed, by running it as text, on a clean line, and as it was."""
+"""Finds why a voice call failed, by repeating it as text, without noise, and unchanged."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -85,18 +85,21 @@ async def diagnose_call(
     repeats: int = 3,
     on_step: Callable[[str], None] = lambda text: None,
 ) -> Diagnosis:
-    """Find why a voice call failed, by running it as text, with clean audio, and as it was.
+    """Find why a voice call failed, by repeating it as text, without noise, and unchanged.
 
-    Each step is stored as a run. The diagnosis ends at the first step in which more calls fail than
-    pass. Without `call_id`, the run's first failed call is used. Raises InputError if there is no
-    voice call to diagnose.
+    Each of these steps is stored as a run. The diagnosis ends at the first step in which more calls
+    fail than pass. Without `call_id`, the run's first failed call is used. Raises InputError if
+    there is no voice call to diagnose.
     """
     failed = (call.id for call in run.info.calls if run.load_verdict(call.id).outcome == "fail")
     if not (call_id := call_id or next(failed, None)):
-        raise InputError("No call of this run failed.")
+        raise InputError("No call of this run failed, so there is nothing to diagnose.")
     suite, plan = load_stored_plan(run, call_id)
     if plan.mode != "voice":
-        raise InputError("This call failed as text, so the cause is the agent's reasoning.")
+        raise InputError(
+            "Only voice calls can be diagnosed. This was a text call, so audio played no part "
+            "and the cause is the agent's reasoning."
+        )
     original = single_call_suite(suite, plan).model_copy(
         update={"repeats": repeats, "min_pass_rate": None}
     )

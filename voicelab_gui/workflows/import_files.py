@@ -94,7 +94,7 @@ def _plan_files(draft: ImportDraft, out: Path, *, rename_on_conflict: bool) -> d
 
 
 def _resolve_references(value: Any, references: dict[str, str]) -> Any:
-    """Return a copy of a document in which each reference has its file's final path."""
+    """Return a copy of an imported document whose links to other files use their final paths."""
     if isinstance(value, dict):
         return {key: _resolve_references(item, references) for key, item in value.items()}
     if isinstance(value, list):

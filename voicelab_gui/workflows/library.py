@@ -20,7 +20,7 @@ _REFERENCE = re.compile(r'"\.\./(\w+/[\w-]+\.json)"')
 
 @dataclass(frozen=True)
 class LibraryEntry:
-    """One ready-made file in the library."""
+    """A ready-made file, such as a persona, that ships with Voice Lab for use in projects."""
 
     path: Path
     kind: str
@@ -90,7 +90,7 @@ class _CopyPlanner:
 
 
 def _describe_document(data: dict[str, Any]) -> str:
-    """Return one sentence that describes a library document."""
+    """Return a one-sentence description of a ready-made file, such as a persona, from its data."""
     if data.get("type") == "latency":
         share = "Every reply begins"
         if data["percentile"] < 100:

@@ -105,7 +105,7 @@ def _get_file_id(path: Path) -> tuple[int, int] | Path:
 
 
 def _identify_protected_file(path: Path) -> _ProtectedFile | None:
-    """Return why an existing file must be kept, or None if a project has no use for it."""
+    """Return why an existing file must not be overwritten, or None if Voice Lab does not use it."""
     if not path.stat().st_size:
         return None
     name = path.name.lower()

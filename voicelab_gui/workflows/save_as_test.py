@@ -49,7 +49,9 @@ class SourceCall:
         record = run.call_folder(call_id).load_record()
         scenario = {}
         if not any(extract_caller_actions(CallRecord(record.events))):
-            raise InputError("The caller said nothing in this call, so there is nothing to repeat.")
+            raise InputError(
+                "This call cannot be saved as a test, because the caller said nothing."
+            )
         with suppress(InputError):
             scenario = to_inline_json(load_stored_plan(run, call_id)[1].scenario, Path.as_posix)
         return cls(record, scenario)
@@ -108,7 +110,8 @@ class SourceCall:
         ]
         if not texts:
             raise InputError(
-                "This call was not transcribed, so a test can only replay the caller's audio."
+                "This call was not transcribed, so a test cannot reuse the caller's words. "
+                "Choose to replay the caller's audio instead."
             )
         goal = "Ask for what this caller asked for, and give the same facts, in your own words:"
         original_caller = self.scenario.get("caller", {})

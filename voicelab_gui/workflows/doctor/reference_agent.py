@@ -51,7 +51,10 @@ def trim_silence(audio: Samples, rate: int) -> Samples:
 
 
 class _ReferenceCall:
-    """One call to the reference agent. The query of its URL sets how answers are sent."""
+    """One call to the test agent that answers after known delays, for checking timing accuracy.
+
+    The query string of the call's URL sets how the answers are sent.
+    """
 
     def __init__(self, socket: ServerConnection, turns: list[dict[str, Any]]) -> None:
         assert socket.request

@@ -32,7 +32,7 @@ DELAYS_MS = (200, 500, 1000, 2000, 3000)
 
 @dataclass(frozen=True)
 class TimingCondition:
-    """How the reference agent is called, and the largest timing error that is acceptable."""
+    """The settings of one call that checks timing accuracy, and the largest error allowed."""
 
     name: str
     send_mode: str
@@ -50,7 +50,7 @@ TIMING_CONDITIONS = (
 
 @dataclass(frozen=True)
 class TimingMeasurement:
-    """The timing errors of one call to the reference agent."""
+    """How far the reply delays measured in one test call were from the known true delays."""
 
     condition: TimingCondition
     errors_ms: list[float]
@@ -72,10 +72,10 @@ def measure_timing(
     delays_ms: Sequence[int] = DELAYS_MS,
     speech: Sequence[Path] = (),
 ) -> list[TimingMeasurement]:
-    """Call the reference agent once for each condition, and return the timing errors.
+    """Call a test agent whose reply delays are known, and return the errors in measuring them.
 
-    The calls run at the same time. The clips in `speech` are used alternately as questions and
-    answers. Raises CallFaultError if a call misses a reply.
+    One call is made for each of `conditions`, all at the same time. The clips in `speech` are used
+    alternately as questions and answers. Raises CallFaultError if a call misses a reply.
     """
     clips = cycle(speech or sorted((RESOURCES_DIR / "audio").glob("line-*.ogg")))
     with tempfile.TemporaryDirectory() as name:
@@ -108,7 +108,8 @@ def measure_timing(
             pacing = find_pacing_event(result.record)
             if not pacing or not len(replies) == len(true_ms) == len(turns):
                 raise CallFaultError(
-                    f"The test call ({condition.name}) got {len(replies)} of its {len(turns)} "
+                    f"Timing accuracy could not be measured: the test call ({condition.name}) "
+                    f"got {len(replies)} of its {len(turns)} "
                     f"expected replies. {result.verdict.reason}"
                 )
             errors = [

@@ -1,4 +1,4 @@
-"""Drafts a suite's cases and its callers' instructions with a language model."""
+"""Asks a language model to draft test cases, and instructions for their simulated callers."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Drafts a suite's cases without a model, from the agent's tools and the text of its prompt."""
+"""Drafts test cases from an agent's tools and prompt, using fixed rules and no language model."""
 
 import re
 from collections.abc import Iterator
@@ -177,7 +177,7 @@ def build_general_notes(prompt: str, judge: LanguageModel) -> list[str]:
 
 
 def _draft_shared_instructions(prompt: str) -> str:
-    """Return the instructions that tell every caller whom they are calling."""
+    """Return the text that tells each simulated caller in a drafted suite whom it is calling."""
     sentences = split_prompt_sentences(prompt) or [prompt.strip()]
     role = next((found[1] for sentence in sentences if (found := _ROLE.match(sentence))), None)
     instructions = (

@@ -44,7 +44,9 @@ class DraftInput:
         Raises InputError if the prompt is empty or the tools cannot be read.
         """
         if not prompt.strip():
-            raise InputError("The prompt is empty. Give the agent's instructions.")
+            raise InputError(
+                "The agent's prompt is empty. Enter the system prompt to draft tests from."
+            )
         definitions = parse_tool_definitions(remove_api_keys(tools)) if tools.strip() else []
         parsed = (
             ConfigLoader().validate_inline("tool", definition.fields, Path("tools"))
@@ -64,9 +66,10 @@ class DraftInput:
 def write_draft(
     change: ProjectChange, draft_input: DraftInput, outline: DraftOutline, settings: UserSettings
 ) -> Path:
-    """Add a drafted suite and its files to `change`, and return the suite's path.
+    """Add a drafted suite's files to `change`, a pending edit of the project.
 
-    General notes about the prompt are also appended to `outline.notes`.
+    Returns the suite's path. Advice for the user, such as to fill in the prompt's placeholders, is
+    appended to `outline.notes`.
     """
     outline.notes.extend(
         build_general_notes(draft_input.prompt, Models.model_validate(settings.models).judge)

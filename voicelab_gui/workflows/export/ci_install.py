@@ -48,10 +48,11 @@ def quote_for_ci_shell(text: str) -> str:
 def build_install_step(
     install_from: str | None, job_folder: Path, extras: list[str]
 ) -> InstallStep:
-    """Return the step that installs Voice Lab with the given extras.
+    """Return the CI step that installs Voice Lab with the given pip extras.
 
-    The source is `install_from`, or else the git commit that this copy was installed from, or else
-    a CI variable. `job_folder` is the folder in which the job runs.
+    It installs from the URL or path in `install_from`. Without one, it uses the git commit that
+    this copy was installed from, and failing that, a CI variable. `job_folder` is the folder in
+    which the job runs.
     """
     extra = f"[{','.join(extras)}]" if extras else ""
     chosen = (install_from or "").strip()
@@ -74,7 +75,10 @@ def build_install_step(
 
 
 def _validate_source(source: str, job_folder: Path) -> str:
-    """Return the user's source as a URL or path for pip. Raises InputError if it is neither."""
+    """Return the place to install Voice Lab from, as a URL or path that pip accepts.
+
+    Raises InputError if `source` is neither a URL nor a path.
+    """
     if source == SOURCE_ENV_VAR:
         return source
     # The job chooses the extras, so any package name or extras in the source are dropped.

@@ -122,7 +122,10 @@ def build_ci_job(
 
 
 def _require_replaceable(path: Path, marker: str, export: Path) -> None:
-    """Raise InputError if a file exists at `path` and does not start with the marker line."""
+    """Raise InputError if writing a CI job to `path` would overwrite an unrelated file.
+
+    A job that was generated earlier for the same export has `marker` as its first line.
+    """
     with translate_write_errors(path):
         if not path.exists() or (
             path.is_file() and path.read_bytes().splitlines()[:1] == [marker.encode()]

@@ -118,7 +118,7 @@ def check_destination(out: Path, suite_path: Path, loader: ConfigLoader) -> None
 
 
 def plan_distinct_calls(suite: Suite) -> list[CallPlan]:
-    """Return the plans of a suite's calls, without their repeats."""
+    """Return the plan of each different call in a suite, listing a repeated call only once."""
     return expand(suite.model_copy(update={"repeats": 1}), seed=0)
 
 

@@ -1,4 +1,4 @@
-"""Exports a suite for the voice-lab tool, as a scenario file and a metrics file."""
+"""Exports a suite's scenarios and metrics for voice-lab, a separate tool that tests agents."""
 
 import json
 from collections import defaultdict
@@ -22,18 +22,18 @@ METRICS_FILE = "eval_metrics.json"
 
 
 def export_voice_lab(suite_path: Path, out: Path, *, replace: bool = False) -> ExportResult:
-    """Export a suite in voice-lab's matrix format to `out`, with a metrics file next to it.
+    """Export a suite as the files that voice-lab, a separate agent testing tool, reads.
 
-    Either both files are written or neither is. The result's warnings list what voice-lab cannot
-    represent.
+    The scenarios go to `out`, and the metrics to eval_metrics.json in the same folder. Either both
+    files are written or neither is. The result's warnings list what voice-lab cannot represent.
     """
     loader = ConfigLoader()
     suite, warnings = load_suite(suite_path, loader)
     out = out.resolve()
     if out.name.lower() == METRICS_FILE:
         raise InputError(
-            f"The name {METRICS_FILE} is reserved for the exported metrics. "
-            "Export to another name, such as test_scenarios.json."
+            f"Cannot export the scenarios to {METRICS_FILE}, because the metrics are written to "
+            "that file. Export to another name, such as test_scenarios.json."
         )
     plans = plan_distinct_calls(suite)
     cases: dict[str, list[CallPlan]] = defaultdict(list)
@@ -103,10 +103,10 @@ def _has_other_content(path: Path, text: str) -> bool:
 def _build_scenario_entries(
     calls: list[CallPlan], scenario_judges: list[Judge]
 ) -> Iterator[dict[str, Any]]:
-    """Convert the calls of one test case into as few of the voice-lab tool's scenarios as possible.
+    """Convert one test case's calls into scenarios for voice-lab, a separate testing tool.
 
-    In each scenario, voice-lab combines every model with every prompt, and gives them all the same
-    tools.
+    A voice-lab scenario runs each of its language models with each of its prompts, all with the
+    same tools. The calls are grouped into as few such scenarios as possible.
     """
     caller = calls[0].scenario.caller
     assert isinstance(caller, SimulatedCaller)

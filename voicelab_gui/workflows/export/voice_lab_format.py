@@ -1,4 +1,4 @@
-"""Converts agents, personas, tools and metrics to the format that the voice-lab tool reads."""
+"""Converts agents, personas, tools and metrics for voice-lab, a separate agent testing tool."""
 
 import json
 import math
@@ -54,20 +54,26 @@ _END_CALL_PARAMETERS = {
 
 
 def can_export_call(call: CallPlan) -> bool:
-    """Whether voice-lab can make a call, which needs a prompted agent and a simulated caller."""
+    """Return whether a call can be exported for voice-lab, a separate agent testing tool.
+
+    That tool supports only calls between an agent that has a prompt and a simulated caller.
+    """
     return call.agent.has_prompt and isinstance(call.scenario.caller, SimulatedCaller)
 
 
 def get_model_name(agent: Agent) -> str:
-    """Return the agent's model as voice-lab names it, or the default for an embedded model."""
+    """Return the name of the agent's language model for voice-lab, a separate testing tool.
+
+    A default name is returned if the agent has no model, or its model runs on this machine.
+    """
     model = agent.language_model()
     return model.model.removeprefix("openai/") if model and not model.is_embedded else DEFAULT_MODEL
 
 
 def convert_agent(call: CallPlan, scenario_judges: list[Judge]) -> dict[str, Any]:
-    """Return the `agent` section of a voice-lab scenario.
+    """Return the `agent` section of a scenario for voice-lab, a separate agent testing tool.
 
-    The judge metrics in `scenario_judges` are added to its success criteria.
+    The section's success criteria include the questions of the metrics in `scenario_judges`.
     """
     outcome = call.scenario.expected_outcome
     criteria = _parse_json_object(outcome)
@@ -102,7 +108,7 @@ def convert_agent(call: CallPlan, scenario_judges: list[Judge]) -> dict[str, Any
 
 
 def convert_persona(caller: SimulatedCaller) -> dict[str, Any]:
-    """Return the `persona` section of a voice-lab scenario.
+    """Describe a simulated caller as a `persona` for voice-lab, a separate agent testing tool.
 
     voice-lab rejects unknown keys. The caller's goal and language therefore go into the context,
     and patience and interruptions go into the traits.
@@ -131,7 +137,7 @@ def convert_persona(caller: SimulatedCaller) -> dict[str, Any]:
 
 
 def select_judge_metrics(call: CallPlan) -> list[Judge]:
-    """Return the judge metrics of a call that are to be exported for the voice-lab tool.
+    """Return a call's judge metrics to export for voice-lab, a separate agent testing tool.
 
     Metrics that were imported from that tool's "success_criteria" are left out, because the
     criteria themselves are exported.
@@ -150,7 +156,7 @@ def select_judge_metrics(call: CallPlan) -> list[Judge]:
 
 
 def convert_metric(judge: Judge) -> dict[str, Any]:
-    """Return a judge metric as an entry of voice-lab's metrics file."""
+    """Convert a judge metric to the JSON format of voice-lab, a separate agent testing tool."""
     # The importer puts the metric's name before the criterion, but voice-lab adds the name itself.
     prompt = judge.criterion.removeprefix(f"{judge.name.replace('_', ' ')}: ")
     if not (scale := judge.scale):
@@ -168,9 +174,9 @@ def convert_metric(judge: Judge) -> dict[str, Any]:
 
 
 def _compute_highest_failing_score(scale: JudgeScale) -> int:
-    """Return the highest whole score that still fails, on the voice-lab tool's scale of 0 to 10.
+    """Return a metric's pass threshold for voice-lab, a separate tool that scores from 0 to 10.
 
-    That tool passes only scores above its threshold, so this is the threshold to export.
+    That tool passes only scores above its threshold, so this is the highest whole score that fails.
     """
     point = round(10 * (scale.threshold - scale.min) / (scale.max - scale.min), 9)
     return math.floor(point) if scale.strictly_above else math.ceil(point) - 1

@@ -1,4 +1,4 @@
-"""Describes the parts of a suite that are lost when it is exported for the voice-lab tool."""
+"""Warns of what is lost when a suite is exported for voice-lab, a separate agent testing tool."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -27,7 +27,10 @@ _Loss = tuple[str, str, str]
 def describe_export_losses(
     suite: Suite, calls: list[CallPlan], scenario_judges: dict[str, list[Judge]]
 ) -> Iterator[tuple[str, str]]:
-    """Yield a message and a fix for each kind of loss. The message names the affected items."""
+    """Yield a warning and a suggested fix for each feature of a suite that the export loses.
+
+    Each warning names the items that are affected.
+    """
     losses = [loss for call in calls for loss in _find_call_losses(call)]
     losses += [
         (

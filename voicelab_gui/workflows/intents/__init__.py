@@ -1,1 +1,1 @@
-"""Running intent tests, for the window and the command line."""
+"""Runs intent tests, which check that a classifier recognises what a caller is asking for."""

@@ -1,6 +1,6 @@
-"""Tests intents with real audio.
+"""Tests an intent classifier on noisy speech instead of text.
 
-Each utterance is spoken, passed through a line condition, transcribed and then classified.
+Each test sentence is spoken, degraded (with noise, for example), transcribed and then classified.
 """
 
 from collections.abc import Iterator, Sequence
@@ -53,7 +53,8 @@ class IntentAudioSettings(Config):
     snr_db: list[Annotated[float, Field(ge=-10, le=60)]] = Field(
         [20, 10, 5, 0],
         title="Signal to noise (dB)",
-        description="The levels to test; lower is noisier. Speech with no noise is always tested.",
+        description="How much louder the speech is than the noise, such as 20, 10, 0. "
+        "Lower is noisier. Speech with no noise is always tested too.",
         json_schema_extra=WORD_LIST,
     )
     telephone: bool = Field(
@@ -78,7 +79,7 @@ class IntentAudioSettings(Config):
     seed: int = Field(0, ge=0, title="Seed", json_schema_extra=ADVANCED)
 
     def all_lines(self) -> list[LineCondition]:
-        """Return the line conditions to test: no noise, each noise level, and any others."""
+        """Return the audio conditions to test: no noise, each noise level, and those in `lines`."""
         noisy = (
             LineCondition(
                 name=f"{self.noise} at {db:g} dB",
@@ -126,7 +127,10 @@ class IntentAudioRunner:
         models, pool = self._models, self._pool
         lines = self._settings.all_lines()
         if not models.stt:
-            raise InputError("Testing with real noise needs speech to text, which is turned off.")
+            raise InputError(
+                "Cannot test intents with noisy audio, because speech to text is turned off. "
+                "Choose a speech-to-text model and try again."
+            )
         await run_in_thread(partial(pool.check, [models.stt, models.tts]))
         transcriber = await run_in_thread(partial(pool.transcriber, models.stt))
         voices = await run_in_thread(self._choose_voices)

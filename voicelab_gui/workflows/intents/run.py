@@ -1,4 +1,7 @@
-"""Runs an intent test set through a classifier, and adds the results to the evidence log."""
+"""Runs a set of test sentences through an intent classifier, and stores the results.
+
+They are added to the evidence log, the file that keeps every intent run's results.
+"""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -39,7 +42,7 @@ _MAX_WARNINGS = 5
 
 @dataclass(frozen=True)
 class IntentRunRequest:
-    """An intent test set to run, with its classifier and the log to add the results to."""
+    """A request to test an intent classifier: the test set, the classifier and the results file."""
 
     path: Path
     test_set: IntentSet
@@ -52,7 +55,7 @@ class IntentRunRequest:
 
 @dataclass(frozen=True)
 class IntentRun:
-    """The results of running an intent test set, with its score and its entry in the log."""
+    """One test of an intent classifier: its results, overall score and stored history entry."""
 
     entry: EvidenceEntry
     results: list[UtteranceResult]
@@ -61,10 +64,11 @@ class IntentRun:
 
 
 async def run_intent_set(pool: ModelPool, request: IntentRunRequest) -> IntentRun:
-    """Classify a test set's utterances, score the results, and add them to the evidence log.
+    """Classify the intent of each sentence in a test set, then score and store the results.
 
-    Nothing is logged if the run is cancelled. Raises InputError if the run cannot start, and
-    WriteError if the log cannot be written.
+    They are added to the evidence log, the file that keeps every intent run's results, unless the
+    run is cancelled. Raises InputError if the run cannot start, and WriteError if the log cannot be
+    written.
     """
     if request.log.suffix.lower() == ".csv":
         raise InputError(
@@ -160,9 +164,10 @@ def _find_warnings(test_set: IntentSet, classifier: Classifier) -> list[str]:
 async def run_intent_set_job(
     pool: ModelPool, request: IntentRunRequest
 ) -> tuple[EvidenceEntry, list[str]]:
-    """Run a test set in a subprocess for the window, and return its log entry and warnings.
+    """Run an intent test set in the window's subprocess, and return a summary and warnings.
 
-    The window reads the results themselves from the log.
+    The full results are not returned. The window reads them from the evidence log, the file that
+    keeps every intent run's results.
     """
     run = await run_intent_set(pool, request)
     return run.entry, run.warnings
@@ -174,6 +179,8 @@ async def transcribe_utterance(pool: ModelPool, models: Models, audio: "Samples"
     Raises InputError if speech-to-text is turned off.
     """
     if not models.stt:
-        raise InputError("Speech to text is turned off in Settings.")
+        raise InputError(
+            "Cannot transcribe the recording. Speech to text is turned off in Settings."
+        )
     pool.check([models.stt])
     return await pool.transcriber(models.stt).transcribe(audio, make_null_meter("stt"))

@@ -108,7 +108,7 @@ async def label_findings(
 
 @dataclass(frozen=True)
 class RecordingAnalyser:
-    """Finds the speakers, transcript and findings of recordings, with one set of options."""
+    """Analyses call recordings to find who spoke, what was said, and any pauses or overlaps."""
 
     options: AnalysisOptions
     models: Models
@@ -156,6 +156,7 @@ class RecordingAnalyser:
         last_end = max((segment.end for segment in segments), default=0)
         if last_end > duration + 1 and not audio.warnings:
             raise InputError(
+                "The list of who spoke when does not fit this recording. "
                 f"The speaker segments run to {format_timestamp(last_end, 1)}, "
                 "but the audio lasts only "
                 f"{format_duration(duration)}. Check that the segments belong to this recording, "
@@ -281,13 +282,14 @@ class RecordingAnalyser:
             segments = await run_in_thread(partial(diarize, mixed, model, count, on_progress))
         else:
             raise InputError(
-                "Finding the speakers in a mono recording needs the embedded models, or a file of "
-                f"segments given with --rttm. {LOCAL_INSTALL_HINT}"
+                "Cannot tell the speakers apart in this mono recording, because the embedded "
+                "(on-device) models are not installed. Install them, or use --rttm to give a file "
+                f"that says who spoke when. {LOCAL_INSTALL_HINT}"
             )
         return method, segments, dict.fromkeys(list_speakers(segments), mixed)
 
     async def _judge_tone(self, folder: CallFolder) -> None:
-        """Score the stored call on the user's tone criterion, and add that score to its verdict."""
+        """Have an AI judge answer the user's question about tone of voice, and store the score."""
         record = folder.load_record()
         stored = folder.load_verdict()
         metric = Tone.model_validate(build_tone_metric(self.options))
@@ -303,7 +305,7 @@ class RecordingAnalyser:
 
 
 def build_tone_metric(options: AnalysisOptions) -> dict[str, str]:
-    """Return the definition of the metric that judges the user's criterion about tone."""
+    """Return the settings of a metric that asks the user's question about tone of voice."""
     return {"name": "Tone", "type": "tone", "criterion": options.criterion}
 
 

@@ -296,7 +296,7 @@ def is_analysis_run(run: RunFolder) -> bool:
 
 
 def load_recordings_worst_first(run: RunFolder) -> list[AnalysedRecording]:
-    """Return a run's recordings, ordered by their unnatural findings with the worst first.
+    """Return a run's recordings, worst first by their unnatural pauses, overlaps and the like.
 
     Recordings that could not be analysed come last.
     """

@@ -92,7 +92,7 @@ def compute_run_fingerprint(path: Path) -> str:
 
 
 def find_run_paths(folder: Path) -> list[Path]:
-    """Return the paths of the Voice Lab runs and EVA runs in a folder."""
+    """Return the paths of the runs in a folder, made by Voice Lab or by the EVA benchmark tool."""
     native = [
         path
         for path, _ in walk_project(folder)
@@ -106,7 +106,7 @@ def find_visible_runs(project: Path, preferences: RunPreferences) -> tuple[list[
     """Return the paths of all the runs that the window lists for a project.
 
     They come from the project's folder, the extra folders in `preferences`, and the folder in the
-    environment variable EVA_OUTPUT_DIR.
+    environment variable EVA_OUTPUT_DIR, where the EVA benchmark tool writes its runs.
 
     Also returns a message for each folder outside the project that contains no run.
     """

@@ -1,4 +1,4 @@
-"""Opens a run of the EVA benchmark as a read-only Voice Lab run, without copying it."""
+"""Opens the results of EVA, a separate voice agent benchmark, as a read-only Voice Lab run."""
 
 import asyncio
 import re
@@ -37,9 +37,11 @@ _TRIAL = re.compile(r"(.+?)[/_]trial_(\d+)")
 
 
 def find_eva_records(path: Path) -> dict[str, Path]:
-    """Return the record folders of an EVA run or of one record, by their path under `records/`.
+    """Find the calls that EVA, a separate voice agent benchmark, stored at `path`.
 
-    Failed attempts and other records that EVA does not count are left out.
+    EVA keeps each call in a "record" folder, and `path` may be a whole run or one such folder. The
+    folders are returned by their path under `records/`. Failed attempts and other records that EVA
+    does not count are left out.
     """
     if (path / "records").is_dir():
         root = path / "records"
@@ -62,7 +64,7 @@ def find_eva_records(path: Path) -> dict[str, Path]:
 
 @dataclass(frozen=True)
 class _EvaCallFolder(CallFolder):
-    """One of EVA's record folders, read as if it were the folder of a call."""
+    """Reads one call stored by EVA, a separate voice agent benchmark, as a Voice Lab call."""
 
     run: "EvaRun" = field(compare=False)
 
@@ -90,10 +92,11 @@ class _EvaCallFolder(CallFolder):
 
 
 class EvaRun(RunFolder):
-    """A run of the EVA benchmark, read in place and never written to.
+    """A read-only view of a run made by EVA, a separate voice agent benchmark.
 
-    Its calls keep the scores that EVA gave them. With `recompute_scores` or a dataset, or where EVA
-    stored no scores, the calls are scored from their logs instead.
+    Its calls normally keep the scores that EVA gave them. They are scored from their logs instead
+    if EVA stored no scores, if `recompute_scores` is set, or if a dataset (EVA's file of expected
+    results) is given.
     """
 
     is_read_only = True
@@ -163,7 +166,7 @@ class EvaRun(RunFolder):
         return problems
 
     def load_verdict_at(self, folder: Path) -> Verdict:
-        """Return the verdict of the record in a folder, computing it on first use."""
+        """Return the verdict of the call that is stored in `folder`, computing it on first use."""
         if folder not in self._verdicts:
             recorded = self.load_record(folder)
             record = CallRecord(recorded.events)
@@ -184,7 +187,11 @@ class EvaRun(RunFolder):
         return self._find_expected_state(self._folders[call.id])
 
     def _find_expected_state(self, folder: Path) -> dict[str, Any] | None:
-        """Return a record's expected final state, from the dataset or else from EVA's own copy."""
+        """Return the data that the agent's database should hold after a call, or None if unknown.
+
+        It comes from the dataset file if one was given, and otherwise from the call's stored
+        metrics.
+        """
         if self._expected_states is not None:
             return self._expected_states.get(self._scenarios[folder])
         return (
@@ -194,7 +201,7 @@ class EvaRun(RunFolder):
 
 
 async def _compute_scores(record: CallRecord, expected: dict[str, Any] | None) -> dict[str, Score]:
-    """Score a record for task completion and turn-taking, which need no judge."""
+    """Score a call on task completion and turn-taking, two metrics that need no AI judge."""
     context = EvaluatorContext(Models(), ModelPool())
     task = Score(
         status="error",
@@ -212,9 +219,10 @@ async def _compute_scores(record: CallRecord, expected: dict[str, Any] | None) -
 
 
 def _find_start_time(folder: Path) -> datetime:
-    """Return when a run started, from its folder's name or else its modification time.
+    """Return the start time of a run made by EVA, a separate voice agent benchmark.
 
-    EVA names a run's folder after the time in UTC, unless the user gives the run a name.
+    EVA names a run's folder after the time in UTC. If the user named the run instead, the folder's
+    modification time is used.
     """
     with suppress(ValueError):
         return datetime.strptime(f"{folder.name[:19]}Z", "%Y-%m-%d_%H-%M-%S%z")

@@ -1,4 +1,4 @@
-"""Opens a stored run from its folder, whether Voice Lab or EVA made it."""
+"""Opens a stored run, whether Voice Lab or EVA (a separate voice agent benchmark) made it."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from voicelab_gui.store.salvage import salvage_run
 def open_run(
     path: Path, dataset: Path | None = None, *, recompute_scores: bool = False
 ) -> RunFolder:
-    """Open a Voice Lab run, an EVA run, or one record of an EVA run.
+    """Open a Voice Lab run, or a run or single call stored by EVA, a voice agent benchmark.
 
     `dataset` and `recompute_scores` apply to EVA runs only. Raises InputError if the path is not a
     run.
@@ -37,7 +37,10 @@ def open_run(
 
 
 def find_eva_runs(folder: Path) -> list[Path]:
-    """Return the EVA runs in a folder, which may be a run, EVA's output folder or a checkout."""
+    """Return the runs in a folder that were made by EVA, a separate voice agent benchmark.
+
+    `folder` may be a run, EVA's output folder, or a checkout of EVA's repository.
+    """
     for pattern in ("records", "*/records", "output/*/records"):
         if found := sorted(records.parent for records in folder.glob(pattern) if records.is_dir()):
             return found

@@ -1,4 +1,4 @@
-"""Merges the shards of a run into one new run, and leaves the shards unchanged."""
+"""Merges the parts of a run that was split with `--shard` into a new run, without altering them."""
 
 import shutil
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from voicelab_gui.util.text import quote_names, shorten_path
 
 
 def find_shards(paths: Sequence[Path]) -> list[RunFolder]:
-    """Return the shards under some paths, in order.
+    """Return, in order, the shards under `paths`: the parts of a run split with `--shard`.
 
     Raises InputError unless they are the complete set of shards of one run.
     """
@@ -27,10 +27,10 @@ def find_shards(paths: Sequence[Path]) -> list[RunFolder]:
 
 
 def merge_shards(paths: Sequence[Path], out: Path) -> RunFolder:
-    """Copy the shards under some paths into one new run in `out`, and return that run.
+    """Copy the parts of a run that was split with `--shard` into one new run, and return it.
 
-    Raises InputError unless they are the complete set of shards of one run, and WriteError if
-    copying fails.
+    The new run is written to `out`. Raises InputError unless `paths` hold all the parts of exactly
+    one run, and WriteError if copying fails.
     """
     shards = find_shards(paths)
     merged = RunFolder.create(out, _merge_run_info(shards, out))
@@ -81,8 +81,8 @@ def _sort_and_require_all(runs: list[RunFolder]) -> list[RunFolder]:
             )
     if len(counts := sorted({parts for _, parts in shards})) > 1:
         raise InputError(
-            f"Some of these shards are from a run that was split into {counts[0]} parts, and "
-            f"others from a run that was split into {counts[1]}. Merge one run at a time."
+            f"Cannot merge parts of different runs: --shard split one run into {counts[0]} parts "
+            f"and another into {counts[1]}. Merge one run at a time."
         )
     [parts] = counts
     if len(shards) < parts:
@@ -90,7 +90,8 @@ def _sort_and_require_all(runs: list[RunFolder]) -> list[RunFolder]:
         more = f" and {parts - len(shards) - 1:,} more are" if parts - len(shards) > 1 else " is"
         raise InputError(
             f"Shard {part}/{parts}{more} missing. "
-            "Merging only the other shards could hide a failure."
+            "Give every part of the run that was split with --shard, because merging only "
+            "some parts could hide a failure."
         )
     return [shards[shard] for shard in sorted(shards)]
 

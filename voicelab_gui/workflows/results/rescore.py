@@ -86,7 +86,9 @@ async def rescore_run(
         if new.outcome != old.outcome:
             changed += 1
     if not verdicts:
-        raise InputError("None of this run's calls belongs to a scenario in that suite.")
+        raise InputError(
+            "Nothing was scored again, because the chosen suite has none of this run's scenarios."
+        )
     run.apply_rescoring(verdicts, _describe_rescoring(run, suite if suite_file else None, added))
     notes = [f"Scored {format_count(len(verdicts), 'call')} again; {changed:,} changed outcome."]
     if skipped := len(run.info.calls) - len(verdicts):
@@ -122,7 +124,10 @@ def _load_scoring_suite(run: RunFolder, *, with_metrics: bool) -> Suite:
     if with_metrics:
         metrics = [metric for metric in stored.get("metrics", []) if "type" in metric]
     if with_metrics and run.info.is_imported and not (run.info.rescorings or metrics):
-        raise InputError("An imported run has no metrics of its own. Give --metric or --suite.")
+        raise InputError(
+            "This run was imported, so it has no metrics to score its calls with. "
+            "Give a metric file with --metric, or use a suite's metrics with --suite."
+        )
     fields = _SCORING_FIELDS if with_metrics else ("name",)
     scenarios = [
         {key: scenario[key] for key in fields if key in scenario} | {"caller": caller}

@@ -1,1 +1,1 @@
-"""Comparing the judge with the user's labels, and simulated callers with human callers."""
+"""Compares the AI judge's ratings with the user's, and simulated callers with human callers."""

@@ -22,7 +22,10 @@ class CallerPassRate:
 
 @dataclass(frozen=True)
 class CallerComparison:
-    """The pass rates with human and with simulated callers, for one scenario, agent and mode."""
+    """The pass rates with human and simulated callers for one scenario and agent.
+
+    Text calls and voice calls are compared separately, and `mode` says which these are.
+    """
 
     scenario: str
     agent: str
@@ -32,9 +35,10 @@ class CallerComparison:
 
 
 def compare_human_and_simulated_callers(runs: Sequence[RunFolder]) -> list[CallerComparison]:
-    """Compare pass rates for each scenario, agent and mode that had both kinds of caller.
+    """Compare the pass rates of human and simulated callers on the same scenario and agent.
 
-    A call counts as a human's call if a person spoke at least one of the caller's turns.
+    Text calls and voice calls are compared separately. A call counts as a human's call if a person
+    spoke at least one of the caller's turns.
     """
     passed: dict[tuple[str, str, str], dict[bool, list[bool]]] = defaultdict(
         lambda: defaultdict(list)

@@ -42,7 +42,7 @@ _KEY_ENTITY_CRITERION = (
 
 @dataclass(frozen=True)
 class JudgeMeasurement:
-    """How well a judge's ratings agree with the labels of one labelled set."""
+    """How well an AI judge agrees with people's ratings in one file of rated calls."""
 
     name: str
     records: int
@@ -62,7 +62,7 @@ class JudgeMeasurement:
 def load_labelled_sets(
     paths: Sequence[Path], instructions: Path | None
 ) -> tuple[dict[str, list[list[LabelledExample]]], list[str]]:
-    """Load the labelled sets in some files or folders.
+    """Load labelled sets, which are files of calls that people rated, from files or folders.
 
     Returns each set's records by file name, and a reason for each file in a folder that was
     skipped. Raises InputError if a named file is not a labelled set, or if no set is found.
@@ -79,7 +79,8 @@ def load_labelled_sets(
                 skipped.append(str(error))
     if not sets:
         raise InputError(
-            "No labelled set was found. Give the path of EVA's judge_validation folder."
+            "No file of human-rated calls was found to measure the judge against. Give the path "
+            "of the judge_validation folder that comes with EVA, a voice agent benchmark."
         )
     return sets, skipped
 
@@ -91,11 +92,11 @@ async def measure_judge(
     answers_file: Path | None,
     on_progress: Callable[[str, float | None], None],
 ) -> list[JudgeMeasurement]:
-    """Have the judge rate each labelled set, and return its agreement with the labels.
+    """Have the AI judge rate calls that people have rated, and return how well they agree.
 
-    `limit` is the number of records to take from each set. The records are always shuffled the same
-    way, so a smaller limit gives a subset of a larger one. Raises RunFaultError if the judge cannot
-    be used.
+    `limit` is the number of calls to take from each of `sets`. The calls are always shuffled the
+    same way, so a smaller limit gives a subset of a larger one. Raises RunFaultError if the judge
+    cannot be used.
     """
     await run_in_thread(partial(context.pool.check, [context.models.judge]))
     await run_in_thread(partial(context.pool.load, [context.models.judge], []))

@@ -1,4 +1,4 @@
-"""Groups a project's judged calls by judge metric, and compares them with the user's labels."""
+"""Compares the AI judge's scores in a project with the user's own ratings, metric by metric."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -44,9 +44,9 @@ class JudgedCall:
 
 @dataclass
 class JudgeReview:
-    """The calls that were scored by one version of a judge metric, on one judge model.
+    """The calls that one AI judge scored on one metric, to compare with the user's ratings.
 
-    Agreement is never pooled across different versions or models.
+    Each judge model, and each version of the metric, gets a separate review.
     """
 
     metric: Judge
@@ -54,7 +54,7 @@ class JudgeReview:
     calls: list[JudgedCall] = field(default_factory=list)
 
     def unlabelled_calls(self) -> list[JudgedCall]:
-        """Return the calls without a label, shuffled so that their order hints at no verdict."""
+        """Return the calls the user has not rated, shuffled to hide how the judge scored them."""
         unlabelled = (judged for judged in self.calls if not judged.label)
         return sorted(unlabelled, key=lambda judged: hashlib.sha256(judged.key.encode()).digest())
 
@@ -72,10 +72,10 @@ class JudgeReview:
         return "pass" if self.metric.scale and self.metric.scale.passes(rating) else "fail"
 
     def labelled_calls(self) -> list[tuple[JudgedCall, ReviewLabel]]:
-        """Return the labelled calls that count towards agreement, each with its label.
+        """Return the calls that the user has rated, each with its rating, to measure the judge on.
 
-        Calls that serve as the metric's examples are left out, because the judge was told their
-        answers.
+        Calls that appear as examples in the judge's prompt are left out, because the judge was told
+        their answers.
         """
         example_keys = {example.from_call for example in self.metric.examples}
         return [

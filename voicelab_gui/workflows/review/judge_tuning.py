@@ -1,4 +1,4 @@
-"""Improves a judge with the user's labels, and tests it on calls that it was not shown."""
+"""Improves an AI judge with the user's ratings of calls, and tests it on calls it has not seen."""
 
 import json
 from collections.abc import Iterator
@@ -73,7 +73,8 @@ def write_training_set(reviews: list[JudgeReview], path: Path) -> int:
     ]
     if not lines:
         raise InputError(
-            "There are no labels to train on. Labels for a metric that judges each reply "
+            "There are no labels (your own ratings of calls) to train the judge on. Label calls "
+            "on a metric that judges the whole call: labels on a metric that judges each reply "
             "cannot be used, because they do not say which reply they refer to."
         )
     write_atomically(path, "\n".join(lines) + "\n")
@@ -121,7 +122,7 @@ async def evaluate_revised_judge(
         after.calls.append(JudgedCall(judged.run, judged.call, score, label))
     if not (old_agreement := before.agreement()) or not (new_agreement := after.agreement()):
         raise InputError(
-            "Every labelled call is one of the metric's examples, so none is left to test "
-            "the judge on. Label more calls."
+            "Cannot test the judge, because every call that you have labelled is already an "
+            "example in its prompt. Label more calls."
         )
     return old_agreement, new_agreement

@@ -26,7 +26,7 @@ _IDLE_REPLY = "Okay."
 
 
 class _IdleAgent(Agent):
-    """An agent that gives the same empty reply to everything."""
+    """An agent that only ever says "Okay.", to reveal scenarios that are too easy to pass."""
 
     IS_TEXT_BASED = True
 
@@ -35,17 +35,17 @@ class _IdleAgent(Agent):
 
 
 class _IdleParty(TurnTakingParty):
-    """The idle agent's end of a call."""
+    """The agent's side of a call, in which it replies "Okay." to everything."""
 
     async def respond(self, heard: str | None, utterance: OutgoingUtterance) -> None:
         utterance.say(_IDLE_REPLY)
 
 
 async def probe_with_idle_agent(paths: Sequence[Path]) -> list[Problem]:
-    """Run each scenario against an idle agent, and return a warning for each one that passes.
+    """Warn about each scenario that is passed by an agent that only ever replies "Okay.".
 
-    The calls are text calls, and use no model except the judge. Raises InputError if `paths`
-    contain no suite.
+    Each scenario is run as a text call, using no AI model except the judge. Raises InputError if
+    `paths` contain no suite.
     """
     files = [
         folder / name
@@ -91,7 +91,7 @@ async def _probe_suite(path: Path) -> list[Problem]:
 
 
 def _with_idle_agent(plan: CallPlan) -> CallPlan:
-    """Return a plan for a text call between the idle agent and a scripted caller."""
+    """Turn a call's plan into a scripted text call to an agent that only ever replies "Okay."."""
     caller = plan.scenario.caller
     lines = (
         [line.text for line in caller.lines]
