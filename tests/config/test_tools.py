@@ -57,7 +57,7 @@ def test_making_bfcl_strict_agrees_with_openais_own_conversion(shared):
 
 def test_a_reference_to_an_address_is_never_followed(project):
     schema = {"properties": {"a": {"$ref": project.write("s.json", {}).as_uri()}}}
-    with pytest.raises(InputError, match="a reference that cannot be followed"):
+    with pytest.raises(InputError, match=r'a "\$ref" reference that cannot be followed'):
         find_argument_errors(schema, {"a": 1})
 
 

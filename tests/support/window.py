@@ -150,7 +150,7 @@ async def new(window, kind, name):
     return document.path
 
 
-async def export(window, path, export_format="One file for CI"):
+async def export(window, path, export_format="One suite file for CI"):
     """Export the selected suite to `path` through the export dialog."""
     click(window.run_bar.export_button)
     export_dialog = await dialog(window, ExportDialog)

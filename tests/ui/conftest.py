@@ -34,7 +34,9 @@ def in_window(qapp, qtbot, project, monkeypatch, caplog):
         window = MainWindow(project.folder)
         window.show()
         try:
-            await until(lambda: window.build.problems.heading.text() != "Checking…")
+            await until(
+                lambda: window.build.problems.heading.text() != "Checking the project's files…"
+            )
             await steps(window)
         finally:
             window.workspace.discard_edits()

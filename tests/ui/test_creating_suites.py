@@ -76,7 +76,7 @@ def test_a_suite_with_a_tool_a_persona_and_metrics_is_built_and_exported(
             add(window, ["metrics"], title)
             type_into(window, f"Check {number}", "metrics", number, "name")
             type_into(window, text, "metrics", number, key)
-        await export(window, tmp_path / "ci.json", "With a GitHub Actions job")
+        await export(window, tmp_path / "ci.json", "Suite file and GitHub Actions job")
 
     in_window(steps)
     exported = saved(tmp_path / "ci.json")
@@ -148,7 +148,7 @@ def test_the_library_is_searched_and_copied_from_inside_a_form(in_window, projec
 
     async def steps(window):
         button(
-            container(window, "caller", "persona"), "Choose from the project or the library"
+            container(window, "caller", "persona"), "Choose a project file or built-in item"
         ).click()
         picker = await dialog(window, FilePickerDialog)
         QTest.keyClicks(picker.search, "hurry")

@@ -135,7 +135,7 @@ def test_an_object_moved_to_its_own_file_keeps_valid_references(in_window, proje
         window.build.open_file(suite)
         await asyncio.sleep(0.01)
         for key in ("scenarios", "agents"):
-            menu = button(container(window, key), "Move or duplicate").menu()
+            menu = button(container(window, key), "Move or duplicate this item").menu()
             menu.actions()[-1].trigger()
         await save(window)
 

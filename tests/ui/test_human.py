@@ -216,7 +216,7 @@ def test_a_person_types_a_marked_turn_and_takes_over_a_fork(in_window, project):
         await until(lambda: view.takeover_bar.state.held and window.run_model.run is not first)
         type_in(window, "cocoa")
         await until(lambda: len(finished_turns(window)) == 4)
-        command(window, "Take over or hand back")
+        command(window, "Take over or hand back the caller's role")
         assert said(await wait_for_call(window), "caller") == ["hello", "cocoa", "bye"]
 
     in_window(steps)

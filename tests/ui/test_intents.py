@@ -61,7 +61,7 @@ def test_pasted_rows_are_scored_and_two_classifier_versions_are_compared(in_wind
             utterance.text in previewed for utterance in mode.editor.document.intent_set.utterances
         )
         first = await run(mode)
-        first.outcome.setCurrentText("Fail or ambiguous")
+        first.outcome.setCurrentText("Failed or ambiguous")
         assert 0 < first.model.row_count < len(first.results)
         for number in range(first.tabs.count()):
             first.tabs.setCurrentIndex(number)

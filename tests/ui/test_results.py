@@ -216,7 +216,7 @@ def test_the_audio_panel_draws_describes_plays_and_saves_a_call(in_window, proje
 
         for seconds, text in (
             (6, "Turn 1, agent: 0:05.50 to 0:08.00 (2.5 s), latency 2.5 s"),
-            (6, "Intended: <i>meant</i> 1\nTranscribed: heard 1"),
+            (6, "Intended words: <i>meant</i> 1\nTranscribed words: heard 1"),
             (5, "Pause, caller then agent: 0:03.00 to 0:05.50 (2.5 s)"),
             (10.7, "Overlap, caller then agent: 0:10.40 to 0:11.00"),
         ):
@@ -238,7 +238,11 @@ def test_the_audio_panel_draws_describes_plays_and_saves_a_call(in_window, proje
         assert playback.position == pytest.approx(9, abs=0.05)
         visited = []
         for _ in range(3):
-            click(button(audio_panel, "Next finding (N)"))
+            click(
+                button(
+                    audio_panel, "Go to the next failed turn, slow reply or overlapping speech (N)"
+                )
+            )
             visited.append(playback.position)
         assert visited == [10.4, 3, 8.5]
 

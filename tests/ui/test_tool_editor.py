@@ -53,7 +53,7 @@ def test_every_bfcl_tool_takes_one_edit_and_keeps_all_else(in_window, project, s
     assert len(originals) == 240
 
     async def steps(window):
-        command(window, "Tools from definitions…")
+        command(window, "Tools from pasted definitions…")
         await paste(window, "\n".join(lines))
         await until(lambda: len(window.workspace.files) == 240)
         paths = list(window.workspace.files)
@@ -126,11 +126,11 @@ def test_a_pasted_definition_is_warned_about_and_made_strict(in_window, project)
     anthropic = {"name": "order", "input_schema": ORDER, "cache_control": {"type": "ephemeral"}}
 
     async def steps(window):
-        click(button(editor(window), "Paste a definition…"))
+        click(button(editor(window), "Paste tool JSON…"))
         await paste(window, json.dumps(anthropic))
         assert field(window, "name").text() == "order"
         assert "cache_control" in window.banner.text.text()
-        assert "have 2 problems in strict mode" in editor(window).strict_mode_label.text()
+        assert "have 2 problems in OpenAI's strict mode" in editor(window).strict_mode_label.text()
         field(window, "strict").click()
         assert '"note" to be required' in container(window, "parameters").message_label.text()
         click(editor(window).strict_button)

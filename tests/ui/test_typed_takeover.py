@@ -12,7 +12,7 @@ def test_a_person_types_a_turn_and_then_hands_back_or_hangs_up(in_window, projec
     project.suite()
 
     async def play_the_caller(window, last_button):
-        command(window, "Play this scenario's caller")
+        command(window, "Play this scenario's caller yourself")
         view, model = window.live.call_view, window.run_model
         await until(lambda: model.takeovers and view.takeover_bar.isVisible())
         assert window.run_bar.run_button.text() == "Stop" and not window.live.list.isEnabled()

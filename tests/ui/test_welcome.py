@@ -126,7 +126,7 @@ def test_a_missing_project_is_removed_from_the_list_or_located(in_app, project, 
         await answer(welcome, "Remove from list")
         await until(lambda: recent_names(welcome) == ["project (not found)"])
         click_recent(welcome, 0)
-        await answer(welcome, "Locate…")
+        await answer(welcome, "Locate folder…")
         await pick_file(welcome, moved)
         await wait_for_window(MainWindow)
 

@@ -129,7 +129,7 @@ class ReviewMode(Mode):
         else:
             hint = (
                 "No scenario has been run with both a human and a simulated caller yet. "
-                "Open a scenario, then choose Run › Play this scenario's caller."
+                "Open a scenario, then choose Run › Play this scenario's caller yourself."
             )
         page.add(label(hint, "hint", wrap=True))
         for comparison in comparisons:
