@@ -42,7 +42,7 @@ def test_the_only_passing_prompt_and_model_are_ranked_first(in_window, project, 
             "and every other agent is clearly worse."
         )
         await until(lambda: winner in shown_text(all_runs), 10)
-        assert table.model().get_cell(3, 2).text == "Worse by 100 percentage points"
+        assert table.model().get_cell(3, 2).text == "Worse by 100 points"
         table.activated.emit(table.model().index(3, 0))
         await until(lambda: "from 0% to 100%" in shown_text(all_runs), 10)
 

@@ -11,6 +11,19 @@ from voicelab_gui.runner.run import Run
 from voicelab_gui.workflows.demo import prepare_demo
 
 
+def prepare_demo_for_any_machine(folder):
+    """Copy the sample project and return its suite, with a latency limit that any machine meets.
+
+    The sample's latency is nearly all embedded speech models, which a busy machine slows down.
+    """
+    suite = prepare_demo(folder).config_file
+    metric = folder / "metrics" / "replies-in-time.json"
+    metric.write_text(
+        json.dumps(json.loads(metric.read_text("utf-8")) | {"max_ms": 60_000}), "utf-8"
+    )
+    return suite
+
+
 def test_the_demo_downloads_under_one_and_a_half_gigabytes(tmp_path):
     models = [model.model for model in models_used(Run(prepare_demo(tmp_path)).plans)]
     assert models == ["local/smollm2-360m", "local/whisper-base", "local/piper"]
@@ -24,6 +37,7 @@ def test_the_demo_keeps_edits(tmp_path):
 
 @pytest.mark.embedded
 def test_with_no_display_the_demo_runs_a_voice_call_and_says_where_it_is(tmp_path):
+    prepare_demo_for_any_machine(tmp_path / "voicelab-demo")
     done = voicelab("demo", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "no display" in done.stderr
@@ -72,6 +86,8 @@ def test_the_suite_tells_the_good_agent_from_the_flawed_one_ten_times_in_ten(pro
 
 @pytest.mark.embedded
 def test_the_flaw_is_also_caught_in_a_voice_call(project):
-    calls = project.run(prepare_demo(project.folder).config_file, agents=("Flawed desk",))["calls"]
+    calls = project.run(prepare_demo_for_any_machine(project.folder), agents=("Flawed desk",))[
+        "calls"
+    ]
     assert len(calls) == 2
     assert_only_the_flaw_fails(calls)

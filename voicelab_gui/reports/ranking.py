@@ -40,8 +40,8 @@ class RankedAgent:
             more = f"about {format_count(gap.more_calls_needed, 'more call')}"
             return f"Inconclusive: needs {'more scenarios' if gap.needs_more_scenarios else more}"
         if gap.verdict == "same":
-            return f"As good, within {100 * gap.margin:g} percentage points"
-        return f"{gap.verdict.capitalize()} by {abs(100 * gap.difference):.0f} percentage points"
+            return f"As good, within {100 * gap.margin:g} points"
+        return f"{gap.verdict.capitalize()} by {abs(100 * gap.difference):.0f} points"
 
 
 @dataclass(frozen=True)

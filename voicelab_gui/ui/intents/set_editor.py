@@ -65,9 +65,7 @@ class IntentSetEditor(QWidget):
         self.view.verticalHeader().setDefaultSectionSize(26)
         for number, width in enumerate((480, 190)):
             self.view.setColumnWidth(number, width)
-        self.intent = line_field(
-            accessible_name="Default intent", placeholder="Intent for unlabelled rows"
-        )
+        self.intent = line_field(accessible_name="Default intent", placeholder="For blank rows")
         self.intent.setMaximumWidth(200)
         self.intent.editingFinished.connect(self._set_default_intent)
         self.record_button = button("Record", self._toggle_recording, "microphone")

@@ -305,8 +305,4 @@ def _describe_alternate(alternate: tuple[str, Path] | None) -> str:
 
     `alternate` is that recording's title and path, or None if the call has no extra recording.
     """
-    return (
-        f"Extra recording shown: {alternate[0].lower()}"
-        if alternate
-        else "This call has no extra recording"
-    )
+    return f"Also shown: {alternate[0].lower()}" if alternate else ""

@@ -18,7 +18,7 @@ from voicelab_gui.util.threads import run_in_thread
 _COLUMN_TITLES = (
     "Agent",
     "Pass rate (95% interval)",
-    "Compared with top agent",
+    "Versus top agent",
     "Metrics that ran",
     "Median latency",
     "Cost per call",

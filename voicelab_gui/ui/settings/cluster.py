@@ -6,7 +6,7 @@ from voicelab_gui.ui.widgets.basic import ScrollPage, frame, label, labelled_row
 from voicelab_gui.ui.workspace import Workspace
 
 _INTRODUCTION = (
-    "By default, a run uses every CPU core of this machine. For more simultaneous calls, spread "
+    "A large run can use every CPU core of this machine. For more simultaneous calls, spread "
     "them over several machines with Dask, a Python library for clusters. Enter the address that "
     "the “dask scheduler” command prints, then choose “On the cluster” next to the Run button. "
     "The calls still appear in this window."

@@ -33,15 +33,15 @@ class RunBar(QFrame):
         self.tag_picker.setMinimumWidth(140)
         self.tag_picker.hide()
         self.mode_picker = ComboBox("Run as text calls or voice calls")
-        self.mode_picker.setMinimumWidth(130)
+        self.mode_picker.setMinimumWidth(140)
         for title, mode in (
-            ("Default call type", None),
+            ("As in the suite", None),
             ("As text", "text"),
             ("As voice", "voice"),
         ):
             self.mode_picker.addItem(title, mode)
         self.cluster_picker = ComboBox("Where to run the calls")
-        self.cluster_picker.setMinimumWidth(130)
+        self.cluster_picker.setMinimumWidth(140)
         self.cluster_picker.hide()
         workspace.settings_changed.connect(self._list_run_locations)
         self.run_button = button("Run", None, "play", "primary")
