@@ -21,7 +21,7 @@ def test_the_summary_counts_findings_and_gives_the_agents_latency():
         "Slow replies": "1",
         "Pauses": "1",
         "Overlaps": "1",
-        "Repeats": "1",
+        "Repetitions": "1",
         "Mean latency": "1.8 s",
         "Worst latency": "3 s",
     }

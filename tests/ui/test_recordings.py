@@ -61,7 +61,7 @@ def test_a_folder_is_analysed_and_its_worst_finding_is_played_and_corrected(
             assert mode.table_model.get_cell(0, 0).text == first
         click_row(mode.table, 0)
         page = mode.page
-        assert "Repeats unknown" in shown_text(page)
+        assert "Repetitions unknown" in shown_text(page)
         click_row(page.table, 0)
         assert page.playback_controls.is_playing
         assert page.waveform.selection == pytest.approx(

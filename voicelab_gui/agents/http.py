@@ -97,7 +97,10 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
     )
     hang_up_path: _Path = _make_path_field(
         "Hang-up field (JMESPath)",
-        "The field in the JSON response that is true when the agent hangs up.",
+        (
+            "The field in the JSON response that is true when the agent hangs up, or a comparison "
+            "such as status == 'ended'."
+        ),
     )
     voice: str | None = Agent.model_fields["voice"]  # type: ignore[assignment]
     end_of_turn_s: float = Field(END_OF_TURN_S, json_schema_extra=HIDDEN)
@@ -241,8 +244,8 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         path = self.agent.hang_up_path
         raise CallFaultError(
             f'The response has {_quote(value)} at "{path}", which is neither true nor false. '
-            'In the agent\'s "hang_up_path", compare the field with the value that ends a call, '
-            f"as in {path} == 'ended'.",
+            'Change the agent\'s "hang_up_path" setting to a comparison that is true when the '
+            f"agent hangs up, such as {path} == 'ended'.",
             "malformed",
         )
 

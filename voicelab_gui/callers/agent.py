@@ -36,7 +36,7 @@ class AgentCaller(Caller, title="Another agent"):
     persona: PersonaOrFile | None = Field(
         None,
         title="Persona",
-        description="Who the calling agent pretends to be. A persona needs a goal.",
+        description="Who the calling agent pretends to be. If you set a persona, also set a goal.",
     )
     context: dict[str, Any] = Field(
         {},

@@ -107,10 +107,10 @@ def _decide_outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Ou
 
 
 def _select_deciding_scores(scores: Mapping[str, Score], status: ScoreStatus) -> dict[str, Score]:
-    """Return the scores with this status that affect whether the agent passes the call.
+    """Return the scores that have the given status and count towards the call's outcome.
 
-    Scores of advisory (display-only) metrics are left out. So are scores that rate the simulated
-    caller and not the agent, unless `status` is "error".
+    Advisory scores are always left out. A score that rates the simulated caller is included only
+    when `status` is "error".
     """
     return {
         name: score

@@ -58,10 +58,14 @@ class _LabelledModel(BaseModel):
     )
 
     expected_intent: str = Field(
-        "", title="Expected intent", description="The label that the classifier should give."
+        "", title="Expected intent", description="The intent that the classifier should return."
     )
     expected_label: str = Field(
-        "", title="Expected label", description="The Memoriant tool's name for expected_intent."
+        "",
+        title="Expected label",
+        description=(
+            "Files from Memoriant, another intent tester, use this key for expected_intent."
+        ),
     )
 
     @model_validator(mode="before")
@@ -138,10 +142,12 @@ class Utterance(_LabelledModel, title="Utterance"):
     """One thing that a caller might say. Its expected intent overrides the test set's intent."""
 
     id: str = Field("", title="ID")
-    text: str = Field(max_length=MAX_UTTERANCE_CHARS)
+    text: str = Field(max_length=MAX_UTTERANCE_CHARS, description="The words that the caller says.")
     tags: Annotated[list[str], BeforeValidator(split_tags)] = Field(default_factory=list)
     source_id: str = Field(
-        "", title="Source ID", description="The id of the utterance that this is a variant of."
+        "",
+        title="Source ID",
+        description="If this utterance is a variant, the ID of the original utterance.",
     )
     audio: str = Field(
         "", description="The path of a recording of this utterance, relative to this file."
@@ -165,7 +171,9 @@ class IntentSet(_LabelledModel, title="Voice Lab intent test set"):
 
     id: str = Field("", title="ID")
     test_set_id: str = Field(
-        "", title="Test set ID", description="The Memoriant tool's name for id."
+        "",
+        title="Test set ID",
+        description="Files from Memoriant, another intent tester, use this key for id.",
     )
     description: str = ""
     utterances: list[Utterance] = Field(max_length=MAX_UTTERANCES)

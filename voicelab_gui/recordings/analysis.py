@@ -20,7 +20,7 @@ FINDING_KIND_NAMES: dict[FindingKind, str] = {
     "slow_response": "Slow reply",
     "pause": "Pause",
     "overlap": "Overlap",
-    "repetition": "Repeat",
+    "repetition": "Repetition",
 }
 _METHOD_DESCRIPTIONS: dict[DiarizationMethod, str] = {
     "channels": "Each speaker has a separate channel.",

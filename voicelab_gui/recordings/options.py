@@ -29,7 +29,7 @@ class FindingThresholds(Config, title="Finding thresholds"):
         1,
         ge=1,
         le=50,
-        title="Shortest repeat (words)",
+        title="Shortest repetition (words)",
         description="A repeated phrase with fewer words than this is not reported.",
         json_schema_extra=ADVANCED,
     )
@@ -37,7 +37,7 @@ class FindingThresholds(Config, title="Finding thresholds"):
         10,
         ge=1,
         le=50,
-        title="Longest repeat (words)",
+        title="Longest repetition (words)",
         description="A repeated phrase with more words than this is not reported.",
         json_schema_extra=ADVANCED,
     )
@@ -61,7 +61,7 @@ class FindingThresholds(Config, title="Finding thresholds"):
         3,
         ge=0,
         le=60,
-        title="Audio around a repeat (s)",
+        title="Audio around a repetition (s)",
         description="How much audio the audio judge gets before and after a repeated phrase.",
         json_schema_extra=ADVANCED,
     )
@@ -70,7 +70,8 @@ class FindingThresholds(Config, title="Finding thresholds"):
     def _check_repeat_lengths(self) -> Self:
         if self.min_n > self.max_n:
             raise make_validation_error(
-                "The shortest repeat is longer than the longest repeat. Swap the two values."
+                "The shortest repetition is longer than the longest repetition. "
+                "Swap the two values."
             )
         return self
 

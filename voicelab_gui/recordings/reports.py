@@ -22,7 +22,7 @@ SUMMARY_COLUMNS = (
     "Slow replies",
     "Pauses",
     "Overlaps",
-    "Repeats",
+    "Repetitions",
     "Mean latency",
     "Worst latency",
 )

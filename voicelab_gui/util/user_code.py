@@ -195,7 +195,9 @@ def _run_on_shared_loop(work: Coroutine[Any, Any, Any]) -> Any:
         try:
             return await work
         except SystemExit as exit:  # SystemExit would stop the loop that async agents share.
-            raise RuntimeError(f"SystemExit({exit.code})") from exit
+            raise RuntimeError(
+                f"The code tried to exit Python (SystemExit with code {exit.code!r})"
+            ) from exit
 
     with _import_lock:
         loop = _start_shared_loop()

@@ -63,7 +63,7 @@ class Diagnosis:
 
     @property
     def summary_text(self) -> str:
-        """The conclusion, and a line for each step with only its counts."""
+        """The diagnosis as short text: the conclusion, then each step's pass and fail counts."""
         lines = [self.meaning]
         for step in self.steps:
             unjudged = f", {step.unjudged} not judged" if step.unjudged else ""

@@ -40,7 +40,7 @@ def doctor(
     if as_json:
         print_json({"checks": [asdict(check) for check in checks]})
     else:
-        table = new_table("Status", "Check", "Detail")
+        table = new_table("Status", "What was checked", "Details")
         for check in checks:
             style = "dim" if check.status == "note" else check.status
             table.add_row(

@@ -119,7 +119,7 @@ def _print_measurements(measurements: "list[JudgeMeasurement]") -> None:
         "Data set",
         "Calls used",
         "Human labels",
-        "Result compared",
+        "Compared as",
         "Accuracy",
         "Accuracy if the commonest label is always guessed",
         "Cohen's kappa",

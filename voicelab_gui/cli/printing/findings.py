@@ -173,9 +173,9 @@ def _print_findings(recording: AnalysedRecording, analysis: RecordingAnalysis) -
     stdout_console.print(safe_text(title, "bold"))
     hint = f" {_AGENT_HINT}" if analysis.agent_is_guess else ""
     stdout_console.print(safe_text(analysis.speaker_summary + hint))
-    table = new_table("Time", "Finding", "Details", "Label", "Reason")
+    table = new_table("Time", "Finding", "Details", "Natural?", "Reason")
     for finding in analysis.findings:
-        label: str = finding.label or "none"
+        label: str = finding.label or "not rated"
         if finding.labelled_by == LABELLED_BY_RULES:
             label += " (by rule)"
         style = "fail" if finding.label == "unnatural" else ""

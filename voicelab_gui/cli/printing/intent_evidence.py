@@ -62,7 +62,7 @@ def find_log_entry(entries: list[EvidenceEntry], number_or_id: str) -> EvidenceE
 
 def print_utterance_table(results: Sequence[UtteranceResult]) -> None:
     """Print a table of utterances with their expected and predicted intents, up to a row limit."""
-    table = new_table("Outcome", "Utterance", "Expected", "Predicted", "Confidence")
+    table = new_table("Outcome", "Utterance", "Expected intent", "Predicted intent", "Confidence")
     for result in results[:_MAX_ROWS]:
         utterance = result.text
         if result.heard is not None:

@@ -30,7 +30,10 @@ class CallerFidelity(TranscriptEvaluator, title="Caller follows its instructions
         ge=1,
         le=9,
         title="Votes",
-        description="Ask the judge this many times and use the majority. A tie is an error.",
+        description=(
+            "The judge is asked this many times, and the majority answer is used. A tie gives an "
+            "error score."
+        ),
         json_schema_extra=ADVANCED,
     )
 

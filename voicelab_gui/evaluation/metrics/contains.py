@@ -86,7 +86,10 @@ class Contains(Evaluator, title="Says a phrase"):
         False, title="Must not happen", description="The metric fails if the phrase is said."
     )
     speaker: Speaker = Field(
-        "agent", title="Said by", description="Whose turns to search.", json_schema_extra=ADVANCED
+        "agent",
+        title="Said by",
+        description="The speaker whose turns are searched.",
+        json_schema_extra=ADVANCED,
     )
     as_heard: bool = Field(
         False,

@@ -16,7 +16,10 @@ class DeadAir(TrackEvaluator, title="No dead air"):
 
     type: Literal["dead_air"]
     max_ms: float = Field(
-        3000, gt=0, title="Limit (ms)", description="The longest silence that is allowed."
+        3000,
+        gt=0,
+        title="Limit (ms)",
+        description="The longest silence allowed while the caller waits for the agent.",
     )
 
     def measure(self, record: CallRecord) -> Score:

@@ -17,7 +17,10 @@ class EndedBy(Evaluator, title="Who hangs up"):
     type: Literal["ended_by"]
     speaker: Speaker = Field(
         title="Must be ended by",
-        description="The side that must hang up. The metric fails if a limit ends the call first.",
+        description=(
+            "The party that must hang up. The metric fails if a limit, such as the time limit, "
+            "ends the call first."
+        ),
     )
 
     def expects_hang_up(self) -> bool:

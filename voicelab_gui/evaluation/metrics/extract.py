@@ -33,7 +33,8 @@ class ExpectedValue(Config):
         description="What the value is and its format, such as: The day of pickup, as a weekday.",
     )
     expected: NonBlankText = Field(
-        title="Expected value", description="The correct value. The judge is not shown it."
+        title="Expected value",
+        description="The value that the judge should find in the call. The judge is not shown it.",
     )
 
 
@@ -42,7 +43,12 @@ class Extract(TranscriptEvaluator, title="Values extracted by a model"):
 
     type: Literal["extract"]
     values: list[ExpectedValue] = Field(
-        min_length=1, title="Values", description="The values to extract from the call."
+        min_length=1,
+        title="Values",
+        description=(
+            "The judge reads each of these values from the call, and the result is compared with "
+            "the expected value."
+        ),
     )
 
     async def score_call(self, record: CallRecord, context: EvaluatorContext) -> Score:

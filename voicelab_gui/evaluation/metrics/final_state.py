@@ -28,12 +28,15 @@ class StateEvaluator(Evaluator):
     expected: dict[str, Any] = Field(
         {},
         title="Expected state",
-        description="The data that the tools should hold after the call.",
+        description="The data that the mocked tools should hold after the call.",
     )
     expected_file: ExistingFile | None = Field(
         None,
         title="Expected state file",
-        description="A JSON or YAML file to read the expected state from instead.",
+        description=(
+            "A JSON or YAML file that holds the expected state. Use it instead of entering the "
+            "state in this form."
+        ),
         json_schema_extra=ADVANCED,
     )
 
@@ -72,7 +75,7 @@ class FinalState(StateEvaluator, title="Final state"):
     partial: bool = Field(
         False,
         title="Allow extra keys",
-        description="Ignore keys that the expected state does not list.",
+        description="The final state may contain keys that the expected state does not list.",
     )
     ordered: list[str] = Field(
         [],

@@ -84,7 +84,11 @@ class JudgeExample(Config):
     rating: NonBlankText = Field(
         title="Correct rating", description='"pass", "fail", or a number on the scale.'
     )
-    why: str = Field("", title="Reason", description="Why this rating is correct, in a sentence.")
+    why: str = Field(
+        "",
+        title="Reason",
+        description="One sentence that tells the judge why the example deserves its rating.",
+    )
     from_call: str = Field(
         "",
         description="The labelled call that this example was taken from.",
@@ -105,7 +109,10 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
     scale: JudgeScale | None = Field(
         None,
         title="Rating scale",
-        description="Ask the judge for a number. Without a scale, it answers pass or fail.",
+        description=(
+            "With a scale, the judge rates the call with a number. Without a scale, the judge "
+            "answers pass or fail."
+        ),
     )
     each_reply: bool = Field(
         False,
@@ -119,7 +126,10 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
         ge=1,
         le=9,
         title="Votes",
-        description="Ask the judge this many times and use the majority. A tie is an error.",
+        description=(
+            "The judge is asked this many times, and the majority answer is used. A tie gives an "
+            "error score."
+        ),
         json_schema_extra=ADVANCED,
     )
     examples: list[JudgeExample] = Field(

@@ -35,7 +35,10 @@ class Latency(Evaluator, title="Replies in time"):
         gt=0,
         le=100,
         title="Percentile",
-        description="The percentage of replies that must be within the limit. 100 means all.",
+        description=(
+            "The percentage of the agent's replies that must start within the time limit. 100 "
+            "means every reply."
+        ),
     )
     turns: Literal["all", "plain", "tool"] = Field(
         "all",

@@ -39,7 +39,10 @@ class Matches(Evaluator, title="Matches a pattern"):
         False, title="Must not happen", description="The metric fails if the pattern matches."
     )
     speaker: Speaker = Field(
-        "agent", title="Said by", description="Whose turns to search.", json_schema_extra=ADVANCED
+        "agent",
+        title="Said by",
+        description="The speaker whose turns are searched.",
+        json_schema_extra=ADVANCED,
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:

@@ -41,7 +41,10 @@ class PythonMetric(Evaluator, title="Python function"):
     callable: NonBlankText = Field(
         "check",
         title="Function",
-        description="The function's name. If it returns None, the metric does not apply.",
+        description=(
+            "The name of the function that scores the call. If the function returns None, the "
+            "metric does not apply."
+        ),
     )
     options: dict[str, Any] = Field(
         {},

@@ -23,10 +23,16 @@ class SpeakingRate(TrackEvaluator, title="Speaking rate"):
 
     type: Literal["speaking_rate"]
     min_wpm: float = Field(
-        110, ge=0, title="Minimum (words per minute)", description="The slowest rate that passes."
+        110,
+        ge=0,
+        title="Minimum (words per minute)",
+        description="The metric fails if the agent speaks more slowly than this.",
     )
     max_wpm: float = Field(
-        210, gt=0, title="Maximum (words per minute)", description="The fastest rate that passes."
+        210,
+        gt=0,
+        title="Maximum (words per minute)",
+        description="The metric fails if the agent speaks faster than this.",
     )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:

@@ -32,7 +32,9 @@ class TalkRatio(TrackEvaluator, title="Agent's share of talk time"):
         ge=0,
         le=100,
         title="Minimum (%)",
-        description="The smallest share that the agent must take. 0 means no minimum.",
+        description=(
+            "The smallest share of the speaking time that the agent must take. 0 means no minimum."
+        ),
     )
 
     def measure(self, record: CallRecord) -> Score:

@@ -61,7 +61,10 @@ class ToolCalled(Evaluator, title="Calls a tool"):
         None,
         ge=1,
         title="Maximum calls",
-        description="The metric fails if the tool is called more often, with any arguments.",
+        description=(
+            "The metric fails if the agent calls the tool more than this many times, with any "
+            "arguments."
+        ),
         json_schema_extra=ADVANCED,
     )
 

@@ -26,7 +26,10 @@ class ToolOrder(Evaluator, title="Calls tools in order"):
     tools: list[str] = Field(
         min_length=2,
         title="Tools",
-        description="The tools' names in the expected order, separated by commas.",
+        description=(
+            "The names of the tools in the order that the agent must call them, separated by "
+            "commas."
+        ),
         json_schema_extra=WORD_LIST,
     )
 

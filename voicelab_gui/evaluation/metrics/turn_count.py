@@ -26,7 +26,10 @@ class TurnCount(Evaluator, title="Number of turns"):
         description='The most turns allowed. A backchannel such as "mm-hm" does not count.',
     )
     min_turns: int = Field(
-        0, ge=0, title="Minimum turns", description="The fewest turns allowed. 0 means no minimum."
+        0,
+        ge=0,
+        title="Minimum turns",
+        description="The fewest turns allowed in a call. 0 means no minimum.",
     )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:

@@ -40,7 +40,10 @@ class TurnTaking(TrackEvaluator, title="Turn taking (EVA)"):
         gt=0,
         le=1,
         title="Threshold",
-        description="The lowest mean score that passes, from 0 to 1.",
+        description=(
+            "The timing of each turn is rated from 0 to 1. The metric fails if the mean rating is "
+            "below this value."
+        ),
     )
 
     def measure(self, record: CallRecord) -> Score:

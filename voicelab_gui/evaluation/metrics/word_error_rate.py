@@ -24,12 +24,16 @@ class WordErrorRate(TrackEvaluator, title="Word error rate"):
         15,
         ge=0,
         title="Limit (%)",
-        description="The highest percentage of words that may be wrong, missing or added.",
+        description=(
+            "The highest percentage of words that may be wrong, missing or added in the transcript."
+        ),
     )
     speaker: Speaker = Field(
         "caller",
         title="Speaker",
-        description="The side whose words are compared with their transcript.",
+        description=(
+            "The speaker whose intended words are compared with the transcript of the audio."
+        ),
     )
 
     def evidence_needed(self) -> list[EvidenceRequirement]:

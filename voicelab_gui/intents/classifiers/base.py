@@ -43,13 +43,13 @@ class Classifier(Document):
     `loading.CLASSIFIER_TYPES`. Users see the subclass's title and docstring in the settings form.
 
     Example:
-        This classifier always gives the same label::
+        This classifier always gives the same intent::
 
-            class FixedClassifier(Classifier, title="Fixed label"):
-                "Gives every utterance the same label."
+            class FixedClassifier(Classifier, title="Fixed intent"):
+                "Gives every utterance the same intent."
 
                 type: Literal["fixed"] = Field("fixed", json_schema_extra=HIDDEN)
-                label: str = Field(title="Label")
+                label: str = Field(title="Intent")
 
                 @asynccontextmanager
                 async def start(
@@ -110,7 +110,7 @@ def parse_prediction(label: Any, confidence: Any, details: str = "") -> Predicti
     """
     if isinstance(label, bool) or not isinstance(label, str | int | None):
         raise CallFaultError(
-            f"The classifier returned a label of type {type(label).__name__}. It must be text."
+            f"The classifier returned an intent of type {type(label).__name__}. It must be text."
         )
     if isinstance(confidence, str):
         confidence = _CONFIDENCE_BY_WORD.get(confidence.strip().lower(), confidence)

@@ -34,7 +34,9 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
     CONCURRENCY = 8
 
     type: Literal["http"] = Field("http", json_schema_extra=HIDDEN)
-    url: HttpEndpointUrl = Field(title="URL")
+    url: HttpEndpointUrl = Field(
+        title="URL", description="The URL that receives a POST request for each utterance."
+    )
     body: dict[str, JsonValue] = Field(
         {"text": _TEXT_PLACEHOLDER},
         title="Request body",
@@ -42,7 +44,7 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
     )
     label_path: NonBlankText = Field(
         "intent",
-        title="Label field (JMESPath)",
+        title="Intent field (JMESPath)",
         description="Where the intent is in the JSON reply, such as intent.name.",
     )
     confidence_path: str = Field(
@@ -52,10 +54,10 @@ class HttpClassifier(Classifier, title="An HTTP endpoint"):
     )
     unsure_label: str = Field(
         "",
-        title="Label for no match",
+        title="Intent for no match",
         description=(
-            "The label that the endpoint returns when no intent matches, such as fallback. "
-            "Voice Lab counts that label as ambiguous."
+            "The name that the endpoint returns when no intent matches, such as fallback. "
+            "An utterance that gets this name counts as ambiguous."
         ),
         json_schema_extra=ADVANCED,
     )
@@ -156,7 +158,11 @@ class RasaClassifier(HttpClassifier, title="Rasa"):
     """Sends each utterance to a Rasa server. Start the server with --enable-api."""
 
     type: Literal["rasa"] = Field("rasa", json_schema_extra=HIDDEN)  # type: ignore[assignment]
-    url: HttpEndpointUrl = Field("http://localhost:5005/model/parse", title="URL")
+    url: HttpEndpointUrl = Field(
+        "http://localhost:5005/model/parse",
+        title="URL",
+        description="The URL of the Rasa server's /model/parse endpoint.",
+    )
     body: dict[str, JsonValue] = Field({"text": _TEXT_PLACEHOLDER}, json_schema_extra=HIDDEN)
     label_path: NonBlankText = Field("intent.name", json_schema_extra=HIDDEN)
     confidence_path: str = Field("intent.confidence", json_schema_extra=HIDDEN)

@@ -34,14 +34,20 @@ class LocalClassifier(Classifier, title="Learnt from examples"):
     type: Literal["local"] = Field("local", json_schema_extra=HIDDEN)
     examples: ExistingFile = Field(
         title="Examples file",
-        description="A separate test set to learn from. It should not contain the test utterances.",
+        description=(
+            "A file of utterances and their intents, which the classifier learns from. It should "
+            "not contain the utterances that you test with."
+        ),
     )
     least_similarity: float = Field(
         0.35,
         ge=0,
         le=1,
         title="Minimum similarity",
-        description="An utterance is ambiguous if its similarity to every intent is below this.",
+        description=(
+            "An utterance gets no intent, and counts as ambiguous, if its similarity to every "
+            "intent is below this value."
+        ),
     )
     model: str = Field(
         EMBEDDING_MODEL,

@@ -31,11 +31,17 @@ class PythonClassifier(Classifier, title="A Python function"):
     """Calls your Python function with the text of each utterance."""
 
     type: Literal["python"] = Field("python", json_schema_extra=HIDDEN)
-    source: PythonSource = Field(title="Python file or module")
+    source: PythonSource = Field(
+        title="Python file or module",
+        description="The .py file or importable module that contains the classifier function.",
+    )
     function: NonBlankText = Field(
         "classify",
         title="Function name",
-        description="The function takes the text, and returns a label or (label, confidence).",
+        description=(
+            "The function takes an utterance as a string. It returns the name of the intent, or a "
+            "tuple of the intent and a confidence from 0 to 1."
+        ),
     )
 
     def find_problems(self) -> Iterator[FieldProblem]:

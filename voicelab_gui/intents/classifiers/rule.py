@@ -35,7 +35,9 @@ _Cue = list[re.Pattern[str]]
 class Rule(Config, title="Keyword rule"):
     """An intent, and the keywords or phrases that indicate it."""
 
-    name: NonBlankText = Field(title="Intent", description="The label that this rule gives.")
+    name: NonBlankText = Field(
+        title="Intent", description="The intent given to an utterance that matches this rule."
+    )
     cues: NonBlankText = Field(
         title="Cues",
         description=(

@@ -32,7 +32,7 @@ class ModelEditor(SuggestionEditor):
         super().__init__(node, value, context)
         self._context = context
         self._model_class = _MODEL_CLASS_BY_ROLE[node.get("x-role")]
-        self.button = JobButton("Test", "connection", context.workspace, self._test)
+        self.button = JobButton("Test model", "connection", context.workspace, self._test)
         self.button.setToolTip(
             "Send the model a small test request. A built-in model may need downloading first."
         )

@@ -172,7 +172,7 @@ class EvidencePage(QWidget):
         dialog = dialogs.Dialog(self.window(), "Compare runs", "Close", (900, 520))
         view = make_static_table(
             "Changes",
-            ("Utterance", "Expected", earlier.classifier_label, later.classifier_label),
+            ("Utterance", "Expected intent", earlier.classifier_label, later.classifier_label),
             cells,
             (360, 160, 170, 170),
         )

@@ -100,7 +100,7 @@ class IntentsMode(Mode):
         for page, title in (
             (self._set_pages, "Test set"),
             (self._result_pages, "Result"),
-            (self.evidence, "Evidence"),
+            (self.evidence, "Evidence log"),
         ):
             self.tabs.addTab(page, title)
         list_buttons = row(

@@ -269,8 +269,8 @@ def _list_columns(*, is_spoken: bool) -> list[TableColumn[UtteranceResult]]:
         ]
     return [
         *columns,
-        _make_text_column("Expected", 120, lambda result: result.expected),
-        _make_text_column("Predicted", 120, lambda result: result.predicted),
+        _make_text_column("Expected intent", 120, lambda result: result.expected),
+        _make_text_column("Predicted intent", 120, lambda result: result.predicted),
         _make_text_column("Confidence", 88, _format_confidence),
         _make_text_column("Tags", 110, _format_tags),
         _make_text_column("Details", 110, lambda result: result.details),

@@ -32,10 +32,10 @@ class AnalysisOptionsDialog(FormDialog[AnalysisOptions]):
         self.rttm_button = link_button("Load who spoke when (RTTM file)…", None, "file-outline")
         judge = (workspace.settings.models.get("audio_judge") or {}).get("model")
         labelling_note = (
-            f"{judge} will listen to each finding and label it natural or unnatural."
+            f"{judge} will listen to each finding and rate it as natural or unnatural."
             if judge
-            else "Built-in rules will label each finding natural or unnatural. "
-            "To have an AI model listen and label them, choose an audio judge in Settings."
+            else "Built-in rules will rate each finding as natural or unnatural. "
+            "To have an AI model listen and rate them, choose an audio judge in Settings."
         )
         super().__init__(
             parent,

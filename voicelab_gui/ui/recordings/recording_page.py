@@ -204,7 +204,7 @@ class RecordingPage(CallView):
                 TableCell(FINDING_KIND_NAMES[finding.kind]),
                 TableCell(str(finding)),
                 TableCell(
-                    (finding.label or "no label").capitalize(), _STATUS_BY_LABEL[finding.label]
+                    (finding.label or "not rated").capitalize(), _STATUS_BY_LABEL[finding.label]
                 ),
                 TableCell(
                     f"Built-in rule: {finding.reason}"
@@ -214,7 +214,7 @@ class RecordingPage(CallView):
             ]
             for finding in analysis.findings
         ]
-        titles = ("Time", "Finding", "Details (click to play)", "Label", "Reason")
+        titles = ("Time", "Finding", "Details (click to play)", "Natural?", "Reason")
         self.table = make_static_table("Findings", titles, rows, (62, 86, 290, 110, 200))
         self.table.clicked.connect(self.play_finding)
         self.table.activated.connect(self.play_finding)

@@ -73,7 +73,7 @@ class CallPage(CallView):
             self.trace_tab,
             add_lazy_tab(self.tabs, "State", self._make_state_tab),
             add_lazy_tab(self.tabs, "Instructions", self._make_instructions_tab),
-            add_lazy_tab(self.tabs, "Settings", self._make_settings_tab),
+            add_lazy_tab(self.tabs, "Call settings", self._make_settings_tab),
         ]
         self.attempt_picker.activated.connect(self._invalidate_tabs)
         self.show_call(run, call, repeats[self._repeat_index][1])
@@ -114,7 +114,7 @@ class CallPage(CallView):
             *(name for name, metric in metrics.items() if find_metric_class(metric).CHECKS_STATE),
         ]
         scores = self._run.load_folder_verdict(self.folder).scores
-        reference_title = "Expected"
+        reference_title = "Expected state"
         reference_state: object = expected
         if expected is None:
             reference_title = "Data before the call"
@@ -137,7 +137,7 @@ class CallPage(CallView):
                 "Differences", "\n".join(differences[:_MAX_DIFFERENCES]) or "No differences."
             ),
             _make_pane(reference_title, _format_json(reference_state)),
-            _make_pane("Actual", _format_json(actual)),
+            _make_pane("Actual state", _format_json(actual)),
         )
         return frame(row(*panes, margin=8, spacing=8))
 

@@ -49,7 +49,9 @@ class KeysPage(ScrollPage):
         self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Keys")
         self.list.setProperty("role", "field")
-        self.list.setHeaderLabels(["Variable", "Location", "Needed by this project"])
+        self.list.setHeaderLabels(
+            ["Environment variable", "Key location", "Needed by this project"]
+        )
         self.list.setColumnWidth(0, 300)
         self.list.setColumnWidth(1, 220)
         self.list.setFixedHeight(210)

@@ -29,7 +29,7 @@ VIEW_SHORTCUTS = {
         "Duplicate a list item": "Alt+D",
         "Add a script line or caller's fact below": "Return",
     },
-    "In the project tree or a parameter list": {"Delete": "Del"},
+    "In the list of project files or of a tool's parameters": {"Delete the selected item": "Del"},
     "When viewing a call": {
         "Play or pause": "Space",
         "Go to the next finding, such as a pause": "N",

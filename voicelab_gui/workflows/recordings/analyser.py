@@ -229,7 +229,7 @@ class RecordingAnalyser:
                 folder.playable_tracks(),
                 audio_judge,
                 judge.model,
-                partial(progress, "Labelling findings"),
+                partial(progress, "Rating findings"),
             )
         return analysis.model_copy(update={"findings": findings, "usage": usage})
 
