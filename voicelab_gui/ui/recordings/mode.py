@@ -50,7 +50,7 @@ _FILE_FILTER = "Recordings and transcripts ({});;All files (*)".format(
 )
 _POLL_INTERVAL_S = 2
 _TITLES = ("Recording", "Length", *SUMMARY_COLUMNS, "Note")
-_WIDTHS = (220, 96, 96, 108, 78, 90, 84, 116, 116, 140)
+_WIDTHS = (220, 96, 96, 108, 78, 90, 104, 116, 116, 140)
 _NOTE_COLUMN = len(_TITLES) - 1
 _FIGURE_COLUMNS = {figure: number for number, figure in enumerate(SORT_FIGURES, 1)}
 """The number of the column that shows each figure."""
