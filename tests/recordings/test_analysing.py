@@ -1,4 +1,3 @@
-import asyncio
 import base64
 import json
 import threading
@@ -15,36 +14,11 @@ from tests.support.project import contains, voicelab
 from tests.support.recordings import CALL, encode, line, planted, write_call
 from tests.support.sound import RATE, tone
 from voicelab_gui.audio.frames import decode_audio
-from voicelab_gui.config.models.providers import Models
 from voicelab_gui.core.errors import VoiceLabError
-from voicelab_gui.providers.pool import ModelPool
-from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.reports import build_analysis_json
 from voicelab_gui.recordings.speakers import decode_recording, segment_by_channel
-from voicelab_gui.store.run_folder import RunFolder, new_run_path
 from voicelab_gui.util.files import RESOURCES_DIR
-from voicelab_gui.workflows.recordings.batch import (
-    AnalysisRequest,
-    analyse_recordings,
-    load_recordings_worst_first,
-)
 from voicelab_gui.workflows.save_as_test import SourceCall
-
-
-@pytest.fixture
-def analyse(project):
-    def run(*inputs, models=None, rttm=None, **options):
-        out = new_run_path(project.folder, "a")
-        settings = AnalysisOptions(**{"transcript": False} | options)
-        request = AnalysisRequest(
-            list(map(str, inputs)), project.folder, out, settings, Models(**models or {}), rttm
-        )
-        asyncio.run(analyse_recordings(ModelPool(), request))
-        run.folder = RunFolder.open(out)
-        run.entries = load_recordings_worst_first(run.folder)
-        return run.entries[0].analysis
-
-    return run
 
 
 @pytest.fixture
@@ -351,26 +325,6 @@ def test_planted_repeats_are_found_and_no_others(analyse, tmp_path):
     assert edges == pytest.approx(
         [placed[1][1], placed[2][2], placed[5][1], placed[6][2]], abs=0.03
     )
-
-
-@pytest.mark.embedded
-def test_mono_keeps_its_speakers_through_a_long_call(analyse, tmp_path):
-    rng = np.random.default_rng(0)
-    lines = [n for _ in range(6) for n in rng.permutation(10)]
-    channels, placed = planted(*((n % 2, n, rng.uniform(0.6, 1.2)) for n in lines))
-    soundfile.write(tmp_path / "a.wav", channels.sum(axis=1), RATE)
-    analysis = analyse(tmp_path / "a.wav")
-    assert (analysis.method, len(analysis.speakers)) == ("local", 2)
-    right = [
-        [
-            segment.speaker
-            for segment in analysis.segments
-            if segment.start < (start + end) / 2 < segment.end
-        ]
-        == [analysis.speakers[int(channel != placed[0][0])]]
-        for channel, start, end in placed
-    ]
-    assert np.mean(right) > 0.9
 
 
 def test_a_stream_that_sends_nothing_in_a_silence_keeps_its_times(analyse, tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support.recordings import planted
 from tests.support.sound import RATE, quiet, tone
 from voicelab_gui.providers.local.segmentation import FRAME_STEP_SAMPLES
 from voicelab_gui.recordings.local_diarization import diarize
@@ -36,3 +37,23 @@ def test_each_speaker_keeps_one_name_across_the_models_windows(tmp_path, speaker
     segments.sort(key=lambda segment: segment.start)
     assert [segment.speaker for segment in segments] == ["Speaker 1", "Speaker 2"] * 4
     assert [segment.start for segment in segments] == pytest.approx(range(0, 24, 3), abs=0.05)
+
+
+@pytest.mark.embedded
+def test_mono_keeps_its_speakers_through_a_long_call(analyse, tmp_path):
+    rng = np.random.default_rng(0)
+    lines = [n for _ in range(6) for n in rng.permutation(10)]
+    channels, placed = planted(*((n % 2, n, rng.uniform(0.6, 1.2)) for n in lines))
+    soundfile.write(tmp_path / "a.wav", channels.sum(axis=1), RATE)
+    analysis = analyse(tmp_path / "a.wav")
+    assert (analysis.method, len(analysis.speakers)) == ("local", 2)
+    right = [
+        [
+            segment.speaker
+            for segment in analysis.segments
+            if segment.start < (start + end) / 2 < segment.end
+        ]
+        == [analysis.speakers[int(channel != placed[0][0])]]
+        for channel, start, end in placed
+    ]
+    assert np.mean(right) > 0.9
