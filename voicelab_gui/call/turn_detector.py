@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.audio.other_sounds import MAX_SOUND_GAP_S, MIN_SOUND_RMS, TimeSpan, exclude_speech
 from voicelab_gui.audio.speech_edges import SampleSpan, refine_speech_spans
 from voicelab_gui.audio.vad import MIN_SPEECH_RMS, WINDOW_SAMPLES, SpeechDetector
 
@@ -71,6 +72,10 @@ class TurnDetector:
         self._windows_offset = 0
         self._speech_spans: list[SampleSpan] = []
         self._last_speech_end = 0
+        self._audible_spans: list[TimeSpan] = []
+        """The audible stretches, with or without speech, that `take_sounds` has not covered."""
+        self._taken_speech: list[TimeSpan] = []
+        """The speech of the turns that have ended since `take_sounds` last ran."""
         self.position = 0
         """The position up to which the audio has been examined."""
         self.seconds_of_non_speech = 0.0
@@ -114,6 +119,11 @@ class TurnDetector:
         self._windows.append(window)
         start = self.position
         self.position += WINDOW_SAMPLES
+        if level > MIN_SOUND_RMS:
+            start_s = start / SAMPLE_RATE
+            if self._audible_spans and self._audible_spans[-1][1] == start_s:
+                start_s = self._audible_spans.pop()[0]
+            self._audible_spans.append((start_s, self.position / SAMPLE_RATE))
         if is_speech:
             if self._speech_spans and self._speech_spans[-1][1] == start:
                 start = self._speech_spans.pop()[0]  # This window extends the previous span.
@@ -171,7 +181,31 @@ class TurnDetector:
         )
         self._windows_offset = self.position - len(self._windows) * WINDOW_SAMPLES
         self._speech_spans = []
+        self._taken_speech += speech.spans
         return speech
+
+    def take_sounds(self, *, flush: bool = False) -> list[TimeSpan]:
+        """Return the finished sounds that are not speech, in seconds from the start of the call.
+
+        Each sound is returned once. A sound that leads up to a turn is returned when that turn has
+        ended. Pass `flush` at the end of the call, to get the unfinished sounds as well.
+        """
+        audible = self._audible_spans
+        # Audio that is still buffered may yet turn out to be the start of speech.
+        has_ended = (
+            audible and audible[-1][1] + MAX_SOUND_GAP_S < self._windows_offset / SAMPLE_RATE
+        )
+        if not (flush or has_ended or self._taken_speech):
+            return []
+        speech, self._taken_speech = self._taken_speech, []
+        if flush and self._speech_spans:
+            speech += self.peek_speech().spans
+        sounds = exclude_speech(audible, speech)
+        if flush or has_ended:
+            self._audible_spans = []
+            return sounds
+        self._audible_spans = [sound for sound in sounds if sound[0] >= speech[-1][1]]
+        return [sound for sound in sounds if sound[0] < speech[-1][1]]
 
     def _build_segment(self, audio: Samples) -> SpeechSegment:
         offset = self._windows_offset

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
+from voicelab_gui.audio.other_sounds import MIN_SOUND_RMS, TimeSpan, exclude_speech
 from voicelab_gui.audio.speech_edges import SampleSpan, refine_speech_spans
 from voicelab_gui.audio.tracks import read_track
 from voicelab_gui.audio.vad import WINDOW_SAMPLES, SpeechDetector, compute_rms
@@ -106,6 +107,19 @@ def find_speech(
             ]
         on_progress(0.7 + 0.3 * end / track.sample_count)
     return speech
+
+
+def find_other_sounds(track: RecordingTrack, speech_spans: Sequence[TimeSpan]) -> list[TimeSpan]:
+    """Return the start and end, in seconds, of each audible sound in a track that is not speech."""
+    levels = compute_rms(track.envelope.reshape(-1, WINDOW_SAMPLES // ENVELOPE_STEP_SAMPLES))
+    audible = [
+        (
+            first * WINDOW_SAMPLES / SAMPLE_RATE,
+            min(last * WINDOW_SAMPLES, track.sample_count) / SAMPLE_RATE,
+        )
+        for first, last in find_true_spans(levels > MIN_SOUND_RMS)
+    ]
+    return exclude_speech(audible, speech_spans)
 
 
 def _detect_speech_windows(
