@@ -60,6 +60,9 @@ def _build_event_steps(record: CallRecord) -> Iterator[TraceStep]:
                 yield TraceStep(at, at + event.seconds, "log", event.reason, event.reason)
             case ev.Noted(text=text) | ev.CallEnded(message=text) | ev.Unobserved(reason=text):
                 yield TraceStep(at, at, "log", text, text)
+            case ev.SoundHeard():
+                text = f"The {event.speaker}'s track has a sound that is not speech."
+                yield TraceStep(event.start, event.end, "log", "Sound, not speech", text)
             case ev.StageReported():
                 yield _build_json_step("Stage reported", event)
             case ev.StateReported():

@@ -155,6 +155,18 @@ class TurnHeard(_BaseEvent, frozen=True):
     kind: Literal["turn_heard"] = "turn_heard"
     turn: int
     text: str
+    span_texts: list[str] = Field(default=[], exclude_if=not_)
+    """The words in each of the turn's spans, if the transcript has the times of its words."""
+
+
+class SoundHeard(_BaseEvent, frozen=True):
+    """An event that marks a sound which is not speech, such as typing, music or ringing."""
+
+    kind: Literal["sound_heard"] = "sound_heard"
+    speaker: Speaker
+    """The speaker on whose track the sound is."""
+    start: float
+    end: float
 
 
 class AgentHeard(_BaseEvent, frozen=True):
@@ -317,6 +329,7 @@ Event = Annotated[
     | Reasoned
     | TurnEnded
     | TurnHeard
+    | SoundHeard
     | AgentHeard
     | StateReported
     | StageReported

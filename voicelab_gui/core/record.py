@@ -33,6 +33,8 @@ class Turn:
     is_finished: bool = False
     """Whether the turn has ended. Until it has, `start` and `end` are when its text arrived."""
     spans: tuple[tuple[float, float], ...] = ()
+    span_texts: tuple[str, ...] = ()
+    """The words in each of `spans`. It is empty unless the transcript has the times of words."""
     manner: ev.TurnManner = "turn"
     cut_off: bool = False
     by_human: bool = False
@@ -86,6 +88,8 @@ class ToolCall:
     result: JsonValue = None
     parameters: dict[str, JsonValue] | None = None
     is_unknown: bool = False
+    returned_at: float | None = None
+    """When the tool returned its result, or None if it has not."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +147,7 @@ class CallRecord:
                     | ev.Logged()
                     | ev.ControlChanged()
                     | ev.Paced()
+                    | ev.SoundHeard()
                 ):
                     pass  # These events do not belong to a turn.
                 case _:
@@ -177,7 +182,9 @@ class CallRecord:
                     event.name, event.arguments, event.at, None, event.parameters, event.is_unknown
                 )
             elif isinstance(event, ev.ToolReturned):
-                calls[event.number] = replace(calls[event.number], result=event.result)
+                calls[event.number] = replace(
+                    calls[event.number], result=event.result, returned_at=event.at
+                )
         return list(calls.values())
 
     @property
@@ -187,6 +194,11 @@ class CallRecord:
         return sorted(
             entries, key=lambda entry: entry.start if isinstance(entry, Turn) else entry.at
         )
+
+    @cached_property
+    def sounds(self) -> list[ev.SoundHeard]:
+        """The sounds on either track that are not speech, such as typing or hold music."""
+        return [event for event in self.events if isinstance(event, ev.SoundHeard)]
 
     @property
     def usage(self) -> list[ev.Usage]:
@@ -265,7 +277,9 @@ def _apply_event(
                 cut_off=event.cut_off,
             )
         case ev.TurnHeard():
-            return turn if turn.heard_by_agent else replace(turn, heard=event.text)
+            if turn.heard_by_agent:
+                return turn
+            return replace(turn, heard=event.text, span_texts=tuple(event.span_texts))
         case ev.AgentHeard():
             heard_so_far = turn.heard if turn.heard_by_agent else ""
             return replace(turn, heard=(heard_so_far or "") + event.text, heard_by_agent=True)

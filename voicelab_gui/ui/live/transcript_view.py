@@ -233,6 +233,7 @@ class TranscriptView(ScrollPage):
                     | ev.ModelUsed()
                     | ev.Logged()
                     | ev.Paced()
+                    | ev.SoundHeard()
                 ):
                     pass  # These events are not part of the conversation.
                 case _:
