@@ -218,7 +218,7 @@ def test_the_audio_panel_draws_describes_plays_and_saves_a_call(in_window, proje
             (6, "Turn 1, agent: 0:05.50 to 0:08.00 (2.5 s), latency 2.5 s"),
             (6, "Intended words: <i>meant</i> 1\nTranscribed words: heard 1"),
             (5, "Pause, caller then agent: 0:03.00 to 0:05.50 (2.5 s)"),
-            (10.7, "Overlap, caller then agent: 0:10.40 to 0:11.00"),
+            (10.7, "Overlapping speech, caller then agent: 0:10.40 to 0:11.00"),
         ):
             waveform.plot.scene().sigMouseMoved.emit(scene_position(waveform, seconds))
             assert text in waveform.hover_label.text()
