@@ -29,6 +29,16 @@ def isolated_environment(monkeypatch, tmp_path_factory):
     os.environ.update(before)
 
 
+@pytest.fixture(autouse=True)
+def brisk_caller(request, monkeypatch):
+    """Skip the seconds for which a caller waits out a pause, unless a test is about that wait."""
+    if not request.node.get_closest_marker("patient_caller"):
+        monkeypatch.setattr(
+            "voicelab_gui.config.models.remote_agent.RemoteAgent.longest_pause_s",
+            lambda agent: None if agent.IS_TEXT_BASED else 0,
+        )
+
+
 @pytest.fixture
 def patient_timing(monkeypatch):
     """Raise the lag limits, so that a busy machine does not turn a timing score into an error."""

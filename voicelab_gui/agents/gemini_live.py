@@ -93,6 +93,9 @@ class _GeminiParty(WebSocketParty[GeminiAgent]):
     def _handle_content(self, content: dict[str, Any]) -> None:
         if content.get("interrupted"):
             self.clear()
+            self.report_state(is_responding=None)
+        elif content.get("modelTurn"):
+            self.report_state(is_responding=True)
         for part in (content.get("modelTurn") or {}).get("parts") or ():
             if audio := part.get("inlineData"):
                 kind, _, rate = audio["mimeType"].partition(";rate=")
@@ -108,6 +111,7 @@ class _GeminiParty(WebSocketParty[GeminiAgent]):
             self.report_spoken_text(text)
         if content.get("turnComplete"):
             self.report_spoken_text(" ")
+            self.report_state(is_responding=False)
 
     def _handle_tool_call(self, call: dict[str, Any]) -> None:
         call_fields = {"id": call.get("id"), "name": call["name"]}

@@ -104,6 +104,7 @@ class HttpAgent(RemoteAgent, title="HTTP endpoint"):
     )
     voice: str | None = Agent.model_fields["voice"]  # type: ignore[assignment]
     end_of_turn_s: float = Field(END_OF_TURN_S, json_schema_extra=HIDDEN)
+    max_pause_s: float = Field(0, json_schema_extra=HIDDEN)
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:
         return None if self.tool_calls_path else super().observable_tools(offered)

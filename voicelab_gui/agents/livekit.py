@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from voicelab_gui.agents.transport import faults
-from voicelab_gui.agents.transport.streaming_party import RoomParty
+from voicelab_gui.agents.transport.streaming_party import RESPONDING_STATES, RoomParty
 from voicelab_gui.call.party import Party, PartyContext
 from voicelab_gui.config.models.base import ADVANCED
 from voicelab_gui.config.models.kind_bases import InstallExtra
@@ -153,6 +153,10 @@ class _LiveKitParty(RoomParty[LiveKitAgent]):
             "participant_disconnected",
             lambda participant: self.post_callback(self._on_participant_left, participant),
         )
+        room.on(
+            "participant_attributes_changed",
+            lambda changed, participant: self.post_callback(self._on_attributes_changed, changed),
+        )
         room.on("disconnected", lambda reason: self.post_callback(self._on_disconnected, reason))
         room.on(
             "reconnecting",
@@ -229,6 +233,10 @@ class _LiveKitParty(RoomParty[LiveKitAgent]):
                 self.report_heard_text(f"{text} ")
         except rtc.StreamError:
             self.log_unhandled_event("an incomplete transcript")
+
+    def _on_attributes_changed(self, changed: dict[str, str]) -> None:
+        if state := changed.get("lk.agent.state"):
+            self.report_state(is_responding=RESPONDING_STATES.get(state))
 
     def _on_participant_left(self, participant: Any) -> None:
         if participant.identity == self._agent_identity:

@@ -125,6 +125,8 @@ class _RealtimeParty(WebSocketParty[RealtimeAgent]):
                 self.report_heard_text(event["transcript"] + " ")
             case "input_audio_buffer.speech_started":
                 await self._handle_interruption()
+            case "response.created":
+                self.report_state(is_responding=True)
             case "response.done":
                 self._finish_response(event["response"])
             case "error":
@@ -178,6 +180,7 @@ class _RealtimeParty(WebSocketParty[RealtimeAgent]):
         self.report_spoken_text(" ")
         self._tool_rounds = self._tool_rounds + 1 if calls else 0
         self._is_answering = False
+        self.report_state(is_responding=None if calls else False)
         self._tools_task = self.spawn(self._run_tools(calls, response.get("status")))
 
     async def _run_tools(self, calls: list[tuple[str, str, Any]], status: str | None) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from pydantic import Field
 
 from voicelab_gui.agents.transport import faults
+from voicelab_gui.agents.transport.streaming_party import RESPONDING_STATES
 from voicelab_gui.agents.transport.websocket_party import PcmSocketParty
 from voicelab_gui.call.party import Party, PartyContext
 from voicelab_gui.call.tools import format_tool_result
@@ -142,6 +143,8 @@ class _UltravoxParty(PcmSocketParty[UltravoxAgent]):
             case "transcript":
                 if event.get("final"):
                     self.report_heard_text((event.get("text") or "") + " ")
+            case "state":
+                self.report_state(is_responding=RESPONDING_STATES.get(event.get("state")))
             case "client_tool_invocation":
                 answer = {"type": "client_tool_result", "invocationId": event["invocationId"]}
                 self.use_tool(

@@ -1,76 +1,157 @@
 """Measures how long the caller waited for each of the agent's replies."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
-from voicelab_gui.core.events import StageReported, TextArrived, TurnHeard, Waited
+from voicelab_gui.analysis.conversation import MAX_SENTENCE_PAUSE_S, Conversation, Exchange
+from voicelab_gui.analysis.fillers import find_answer_start, find_character_arrivals
+from voicelab_gui.analysis.phrases import find_sentence_end, is_check_in, is_question
+from voicelab_gui.analysis.timing import explain_unreliable_timing
+from voicelab_gui.analysis.utterances import Utterance
+from voicelab_gui.core.events import StageReported, TurnEnded, TurnHeard
+from voicelab_gui.core.evidence import explain_unsure_speakers
 from voicelab_gui.core.record import CallRecord, Turn
+from voicelab_gui.util.text import format_duration
+
+_MIN_UNANSWERED_WAIT_S = 4
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
 class AgentReply:
-    """A turn in which the agent replied to the caller, and how long the caller waited for it."""
+    """The agent's reply to a turn of the caller's, and how long the caller waited for it.
 
-    caller_turn: Turn
-    turn: Turn
-    latency_ms: int
-    """The time from the end of the caller's turn to the reply, minus delays caused by Voice Lab."""
-    used_tool: bool = False
+    Every wait starts at the end of the caller's turn, and leaves out any time for which Voice Lab
+    held the agent back, as for a rate limit.
+    """
+
+    conversation: Conversation
+    exchange: Exchange
+    utterances: Sequence[Utterance]
+    """Everything that the agent said, from its first word until the caller's next turn."""
+
+    @property
+    def caller_turn(self) -> Turn:
+        return self.exchange.caller[-1].turn
+
+    @property
+    def turn(self) -> Turn:
+        """The turn in which the reply begins."""
+        return self.utterances[0].turn
+
+    @property
+    def asked_at(self) -> float:
+        return self.exchange.caller_end
+
+    @cached_property
+    def latency_ms(self) -> int:
+        """The wait for the reply's first word."""
+        return self.conversation.agent_ms_between(self.asked_at, self.utterances[0].start)
+
+    @cached_property
+    def answer_ms(self) -> int | None:
+        """The wait for the answer after any filler, or None if only a filler came."""
+        start = find_answer_start(self.conversation.record, self.utterances, self.asked_at)
+        return None if start is None else self.conversation.agent_ms_between(self.asked_at, start)
+
+    @cached_property
+    def used_tool(self) -> bool:
+        end = self.utterances[-1].end
+        return any(self.asked_at <= call.at <= end for call in self.conversation.record.tool_calls)
+
+    @cached_property
+    def voice_lab_ms(self) -> int | None:
+        """The part of `latency_ms` that Voice Lab spent on listening and speaking for the agent.
+
+        It is None unless a text agent took a voice call. The rest of the latency is the time that
+        the agent took to write its first sentence.
+        """
+        record = self.conversation.record
+        if record.start_event.mode != "voice" or not record.start_event.agent_is_spoken_for:
+            return None
+        heard_at = max(
+            (
+                event.at
+                for event in record.events
+                if isinstance(event, TurnEnded | TurnHeard)
+                and event.turn == self.caller_turn.number
+            ),
+            default=None,
+        )
+        arrivals = find_character_arrivals(record, self.turn)
+        if heard_at is None or not arrivals:
+            return None
+        written_at = arrivals[(find_sentence_end(self.turn.intended) or 0) - 1]
+        agent_ms = self.conversation.agent_ms_between(heard_at, written_at)
+        return self.latency_ms - min(self.latency_ms, max(0, agent_ms))
+
+    def describe(self) -> str:
+        """Return the waits in words, such as "latency 400 ms, answer after 5.2 s"."""
+        text = f"latency {format_duration(self.latency_ms / 1000)}"
+        if self.voice_lab_ms is not None:
+            text += f" ({format_duration(self.voice_lab_ms / 1000)} was Voice Lab's)"
+        if self.answer_ms is None:
+            return f"{text}, only a filler"
+        if self.answer_ms != self.latency_ms:
+            return f"{text}, answer after {format_duration(self.answer_ms / 1000)}"
+        return text
 
 
 def find_replies(record: CallRecord) -> list[AgentReply]:
-    """Return the agent's first turn after each caller turn, with its latency.
+    """Return the agent's reply to each of the caller's turns.
 
-    A greeting is not a reply, and neither is a turn that starts while the caller is speaking.
+    A greeting is not a reply, and neither is speech that starts before the caller has finished.
+    Speech after the caller talked into an unfinished reply is left out, because it is not known
+    which turn that speech answers.
     """
     if not record.start_event.timed:
         return []
-    waits = find_agent_waits(record)
-    replies = []
-    caller_turn: Turn | None = None
-    for turn in _find_audible_turns(record):
-        if turn.speaker == "caller":
-            caller_turn = None if turn.manner == "aside" else turn
-        elif caller_turn and turn.start >= caller_turn.end:
-            seconds = (
-                turn.start - caller_turn.end - covered_seconds(waits, caller_turn.end, turn.start)
-            )
-            used_tool = any(caller_turn.end <= call.at <= turn.end for call in record.tool_calls)
-            replies.append(AgentReply(caller_turn, turn, round(1000 * seconds), used_tool))
-            caller_turn = None
-        elif caller_turn and turn.end > caller_turn.end:
-            caller_turn = None  # The agent answered before the caller had finished.
-    return replies
-
-
-def reply_at_percentile(sorted_replies: list[AgentReply], percentile: float) -> AgentReply:
-    """Return the reply at a percentile (up to 100) of replies that are sorted by latency.
-
-    The nearest-rank method is used, so the result is always a latency that really occurred.
-    """
-    return sorted_replies[math.ceil(percentile * len(sorted_replies) / 100) - 1]
-
-
-def measure_thinking_ms(record: CallRecord, reply: AgentReply) -> int | None:
-    """Return how long a text-based agent took to start writing a reply in a voice call.
-
-    The time runs from the transcript of the caller's turn to the agent's first text, without delays
-    that Voice Lab caused. Returns None if either moment is not in the call's log.
-    """
-    transcript_times = [
-        event.at
-        for event in record.events
-        if isinstance(event, TurnHeard) and event.turn == reply.caller_turn.number
+    conversation = Conversation(record)
+    return [
+        AgentReply(conversation, exchange, utterances)
+        for exchange in conversation.exchanges[1:]
+        if exchange.caller[-1].turn.manner != "aside" and not conversation.is_out_of_step(exchange)
+        if (utterances := _select_reply(exchange))
     ]
-    text_times = [
-        event.at
-        for event in record.events
-        if isinstance(event, TextArrived) and event.turn == reply.turn.number
-    ]
-    if not transcript_times or not text_times:
-        return None
-    start, end = transcript_times[0], text_times[0]
-    return round(1000 * (end - start - covered_seconds(find_agent_waits(record), start, end)))
+
+
+def _select_reply(exchange: Exchange) -> list[Utterance]:
+    """Return the agent's utterances that reply to the caller, after the caller has finished."""
+    reply: list[Utterance] = []
+    earlier = exchange.earlier
+    # An agent that talked through an interruption first has to finish what it was saying.
+    talked_until = earlier.end if earlier and earlier.end > exchange.caller_end else -math.inf
+    for utterance in exchange.agent:
+        if utterance.start < exchange.caller_end < utterance.end:
+            return []  # The agent answered before the caller had finished.
+        if not reply and utterance.start - talked_until < MAX_SENTENCE_PAUSE_S:
+            talked_until = utterance.end
+        elif utterance.start >= exchange.caller_end:
+            reply.append(utterance)
+    return reply
+
+
+def explain_latency_caveat(record: CallRecord) -> str | None:
+    """Return what a reader must know before trusting a call's latencies, or None if nothing."""
+    if reason := explain_unreliable_timing(record) or explain_unsure_speakers(record):
+        return reason
+    if record.start_event.mode == "voice" and record.start_event.agent_is_spoken_for:
+        return (
+            "Latency includes the time that Voice Lab took to hear the caller and to speak for "
+            "this text agent. That time depends on this machine and on the speech models."
+        )
+    return None
+
+
+def value_at_percentile(ranked: Sequence[_T], percentile: float) -> _T:
+    """Return the item at a percentile (up to 100) of items that are sorted from low to high.
+
+    The nearest-rank method is used, so the result is always a value that really occurred.
+    """
+    return ranked[math.ceil(percentile * len(ranked) / 100) - 1]
 
 
 def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, int]:
@@ -81,7 +162,7 @@ def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, 
     """
     stages: dict[str, int] = {}
     for event in record.events:
-        if isinstance(event, StageReported) and reply.caller_turn.end <= event.at <= reply.turn.end:
+        if isinstance(event, StageReported) and reply.asked_at <= event.at <= reply.turn.end:
             # Later sentences of the reply are reported too, but the caller did not wait for them.
             stages.setdefault(event.name, round(event.ms))
     return stages | {"unexplained": reply.latency_ms - sum(stages.values())} if stages else {}
@@ -89,17 +170,25 @@ def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, 
 
 def find_unanswered_turns(record: CallRecord) -> list[Turn]:
     """Return the caller turns that the agent had a chance to answer but did not."""
-    turns = _find_audible_turns(record)
-    caller_turns = [turn for turn in turns if turn.speaker == "caller"]
-    agent_turns = [turn for turn in turns if turn.speaker == "agent"]
+    conversation = Conversation(record)
+    exchanges = conversation.exchanges[1:]
     unanswered = []
-    for turn, next_turn in zip(caller_turns, [*caller_turns[1:], None], strict=False):
-        # A human caller may continue without waiting, and cuts a turn short by taking over.
-        needs_reply = turn.manner != "aside" and not turn.by_human and not turn.cut_off
-        had_chance = not next_turn.by_human if next_turn else _is_last_reply_expected(record)
-        deadline = next_turn.start if next_turn else math.inf
-        has_reply = any(reply.end >= turn.end and reply.start <= deadline for reply in agent_turns)
-        if needs_reply and had_chance and not has_reply:
+    for exchange, following in zip(exchanges, [*exchanges[1:], None], strict=False):
+        last = exchange.caller[-1]
+        turn = last.turn
+        if turn.manner == "aside" or turn.cut_off or conversation.is_out_of_step(exchange):
+            continue
+        if following is None:
+            had_chance = _is_last_reply_expected(record) and not turn.by_human
+        elif conversation.is_scripted(turn):
+            had_chance = not following.caller[0].turn.by_human
+        else:
+            # A person may go on without waiting, so only a long wait for an answer counts.
+            is_waiting = is_question(last.text) or is_check_in(following.caller[0].text)
+            had_chance = is_waiting and following.start - last.end >= _MIN_UNANSWERED_WAIT_S
+        spoken = filter(None, (exchange.earlier, *exchange.agent))
+        has_reply = any(part.end >= last.end for part in spoken)
+        if had_chance and not has_reply:
             unanswered.append(turn)
     return unanswered
 
@@ -112,36 +201,3 @@ def _is_last_reply_expected(record: CallRecord) -> bool:
     is_end_of_recording = ending.reason == "hung_up" and not ending.by
     # When the agent hangs up, that counts as its reply.
     return not is_end_of_recording and ending.by != "agent"
-
-
-def find_agent_waits(record: CallRecord) -> list[tuple[float, float]]:
-    """Return the start and end of each period in which Voice Lab made the agent wait.
-
-    Such a wait, as for a rate limit or a retry, is not the agent's fault.
-    """
-    return [
-        (event.at, event.at + event.seconds)
-        for event in record.events
-        if isinstance(event, Waited) and event.speaker == "agent"
-    ]
-
-
-def _find_audible_turns(record: CallRecord) -> list[Turn]:
-    """Return the audible turns by start time, leaving out acknowledgements such as "mm-hm"."""
-    audible = (
-        turn for turn in record.turns if not turn.is_empty and (turn.spans or turn.played != "")
-    )
-    return sorted(
-        (turn for turn in audible if turn.manner != "backchannel"), key=lambda turn: turn.start
-    )
-
-
-def covered_seconds(spans: list[tuple[float, float]], start: float, end: float) -> float:
-    """Return how many seconds from `start` to `end` lie in any of the time ranges `spans`."""
-    total = 0.0
-    for span_start, span_end in sorted(spans):
-        span_start, span_end = max(span_start, start), min(span_end, end)
-        if span_end > span_start:
-            total = total + span_end - span_start
-            start = span_end
-    return total

@@ -1,11 +1,56 @@
 """Summarises the timing of a voice call, whether or not the call has timing metrics."""
 
+from collections.abc import Iterable
 from statistics import median
 from typing import Any
 
 from voicelab_gui.analysis import timing
-from voicelab_gui.analysis.latency import AgentReply, find_replies, reply_at_percentile
+from voicelab_gui.analysis.conversation import Conversation
+from voicelab_gui.analysis.latency import AgentReply, find_replies, value_at_percentile
+from voicelab_gui.analysis.silences import find_dead_air
+from voicelab_gui.analysis.timing import TimedSpan
 from voicelab_gui.core.record import CallRecord
+
+
+def find_worst_moments(record: CallRecord) -> dict[str, TimedSpan]:
+    """Return the longest wait of each kind that a call has, with its start and its turn.
+
+    The keys are "latency", "answer", "greeting", "dead_air" and "yield". A text call has only the
+    first two.
+    """
+    replies = [reply for reply in find_replies(record) if reply.turn.is_finished]
+    spans: dict[str, Iterable[TimedSpan | None]] = {
+        "latency": [TimedSpan(reply.turn, reply.asked_at, reply.latency_ms) for reply in replies],
+        "answer": [
+            TimedSpan(reply.turn, reply.asked_at, reply.answer_ms)
+            for reply in replies
+            if reply.answer_ms is not None
+        ],
+    }
+    if record.start_event.mode == "voice" and record.start_event.timed:
+        spans |= {
+            "greeting": [timing.measure_greeting_delay(record)],
+            "dead_air": [silence for silence in find_dead_air(record) if not silence.is_unclear],
+            "yield": [item.time_to_stop for item in Conversation(record).interruptions],
+        }
+    return {
+        kind: worst
+        for kind, found in spans.items()
+        if (worst := max(filter(None, found), key=lambda span: span.duration_ms, default=None))
+    }
+
+
+def summarise_replies(record: CallRecord) -> list[dict[str, Any]]:
+    """Return the turn and the waits of each of the agent's replies, as `--json` prints them."""
+    return [
+        {
+            "turn": reply.turn.number,
+            "latency_ms": reply.latency_ms,
+            "answer_ms": reply.answer_ms,
+            "voice_lab_ms": reply.voice_lab_ms,
+        }
+        for reply in find_replies(record)
+    ]
 
 
 def summarise_timing(record: CallRecord) -> dict[str, Any] | None:
@@ -16,22 +61,21 @@ def summarise_timing(record: CallRecord) -> dict[str, Any] | None:
     """
     if record.start_event.mode != "voice" or not record.start_event.timed:
         return None
+    conversation = Conversation(record)
     replies = find_replies(record)
     pacing = timing.find_pacing_event(record)
-    greeting = timing.measure_greeting_delay(record)
+    worst_ms = {kind: span.duration_ms for kind, span in find_worst_moments(record).items()}
     agent_s = timing.speaking_seconds(record, "agent")
     total_s = agent_s + timing.speaking_seconds(record, "caller")
     return {
         "reply_ms": _summarise_latencies([reply for reply in replies if not reply.used_tool]),
         "tool_reply_ms": _summarise_latencies([reply for reply in replies if reply.used_tool]),
-        "greeting_ms": greeting.duration_ms if greeting else None,
-        "dead_air_ms": max(
-            (span.duration_ms for span in timing.find_dead_air(record)), default=None
-        ),
-        "talk_overs": len(timing.find_talk_overs(record)),
-        "yield_ms": max(
-            (span.duration_ms for span in timing.measure_yield_times(record)), default=None
-        ),
+        "greeting_ms": worst_ms.get("greeting"),
+        "dead_air_ms": worst_ms.get("dead_air"),
+        "talk_overs": len(conversation.find_talk_overs()),
+        "interruptions": len(conversation.interruptions),
+        "backchannels": len(conversation.backchannels),
+        "yield_ms": worst_ms.get("yield"),
         "talk_ratio": round(agent_s / total_s, 3) if total_s else None,
         "tester_late_ms": pacing.worst_ms if pacing else None,
         "trusted": timing.explain_unreliable_timing(record) is None,
@@ -39,10 +83,10 @@ def summarise_timing(record: CallRecord) -> dict[str, Any] | None:
 
 
 def _summarise_latencies(replies: list[AgentReply]) -> dict[str, float] | None:
-    if not (sorted_replies := sorted(replies, key=lambda reply: reply.latency_ms)):
+    if not (latencies := sorted(reply.latency_ms for reply in replies)):
         return None
     return {
-        "median": median(reply.latency_ms for reply in sorted_replies),
-        "p95": reply_at_percentile(sorted_replies, 95).latency_ms,
-        "worst": sorted_replies[-1].latency_ms,
+        "median": median(latencies),
+        "p95": value_at_percentile(latencies, 95),
+        "worst": latencies[-1],
     }

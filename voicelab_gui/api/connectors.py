@@ -199,6 +199,7 @@ class TextConnector(RemoteAgent):
 
     voice: str | None = Agent.model_fields["voice"]  # type: ignore[assignment]
     end_of_turn_s: float = Field(END_OF_TURN_S, json_schema_extra=HIDDEN)
+    max_pause_s: float = Field(0, json_schema_extra=HIDDEN)
 
     @abstractmethod
     async def connect(self, call: ConnectorCall) -> TextSession:

@@ -56,6 +56,8 @@ async def run_conversation(plan: CallPlan, line: Line, caller: Party, agent: Par
         for task in tasks:
             if task.done():
                 task.result()
+        await cancel_and_wait(*tasks)
+        await line.finish()
     except asyncio.CancelledError as cancellation:
         line.end("cancelled", str(cancellation) or CANCELLED_MESSAGE)
         raise

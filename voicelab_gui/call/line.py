@@ -43,6 +43,8 @@ class Line(ABC):
         self.ending: asyncio.Future[CallEnded] = asyncio.get_running_loop().create_future()
         self.is_human_in_control = False
         """Whether a person has taken over. The turn limit and reply time-out then do not apply."""
+        self.caller_needs_words = True
+        """Whether the caller's turn comes only once the agent's words have been transcribed."""
         self.on_key: Callable[[str], object] = lambda key: None
         """A callback that receives each keypad key as the caller presses it."""
         self.speakers_omitting_reasoning_tag: set[Speaker] = set()
@@ -69,6 +71,10 @@ class Line(ABC):
     def has_floor(self, speaker: Speaker) -> bool:
         """Return whether it is `speaker`'s turn to speak."""
         return self._is_due_to_speak[speaker]
+
+    def is_speaking(self, speaker: Speaker) -> bool:
+        """Return whether `speaker` is in the middle of a spoken turn or reply."""
+        return False
 
     async def wait_until(self, condition: Callable[[], object]) -> None:
         """Wait until `condition` is true. It is tested after each turn and each audio frame."""
@@ -129,6 +135,21 @@ class Line(ABC):
     async def wait_until_heard(self, speaker: Speaker, *, is_hanging_up: bool = True) -> None:  # noqa: B027
         """Wait until `speaker`'s queued audio has played and its turn has been delivered."""
 
+    async def wait_for_transcripts(self) -> None:  # noqa: B027
+        """Wait until every turn of the agent's that has ended has been transcribed."""
+
+    async def listen_before_hanging_up(self, latest: float) -> None:  # noqa: B027
+        """Stay on the line for a while after the agent's last reply, in case it says more.
+
+        `latest` is the call time after which the caller does not wait for the agent to resume.
+        """
+
+    def report_agent_state(self, *, is_responding: bool | None) -> None:  # noqa: B027
+        """Record whether the agent says that it is still preparing or saying its reply.
+
+        False means that the reply is complete, and None that this is not known.
+        """
+
     def clear(self, speaker: Speaker) -> None:
         """Drop the audio that `speaker` has queued but that has not played yet."""
         raise _needs_voice_call_error()
@@ -150,6 +171,9 @@ class Line(ABC):
     async def run(self) -> None:
         """Do the connection's background work, such as sending audio on time, until cancelled."""
         await asyncio.Event().wait()
+
+    async def finish(self) -> None:  # noqa: B027
+        """Do the work that remains after the call has ended, such as transcribing the last turn."""
 
     def end(
         self,
@@ -175,7 +199,7 @@ class Line(ABC):
         self._latest_turn[speaker] = number
         if utterance.manner != "backchannel":
             self._last_speaker = speaker
-            if not self.is_human_in_control:
+            if not (self.is_human_in_control or self._is_continuing_reply(speaker)):
                 self._turns_counted += 1
         if speaker == "agent":
             self._silent_replies = 0
@@ -185,6 +209,10 @@ class Line(ABC):
             TurnStarted(at=self.log.now, turn=number, speaker=speaker, by_human=utterance.by_human)
         )
         return number
+
+    def _is_continuing_reply(self, speaker: Speaker) -> bool:
+        """Return whether a turn that starts now only continues a reply after a pause."""
+        return False
 
     def _deliver_turn(self, utterance: OutgoingUtterance, heard: str) -> None:
         """Pass the text of a finished turn, `heard`, to the listening side of the call.

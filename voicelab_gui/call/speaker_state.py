@@ -1,6 +1,7 @@
 """Tracks one speaker in a voice call: its queued audio, its current turn and its transcription."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.audio.impairments import LineImpairment
 from voicelab_gui.audio.vad import WINDOW_SAMPLES, SpeechDetector
+from voicelab_gui.call.finished_turn import FinishedTurn
 from voicelab_gui.call.frame_pump import AudioChannel
 from voicelab_gui.call.speech_output import SpokenUtterance, Synthesize
 from voicelab_gui.call.turn_detector import SpeechSegment, TurnDetector
@@ -49,7 +51,10 @@ class TurnTranscriber:
     async def transcribe(self, speech: SpeechSegment) -> str:
         """Return the transcript of a finished turn, reusing an early transcription if possible."""
         early_task = self._early_tasks.get(speech.end_s)
-        transcript = await (early_task or self._request_transcript(speech))
+        if early_task and not early_task.cancelled():
+            transcript = await early_task
+        else:
+            transcript = await self._request_transcript(speech)
         self._early_tasks = {
             end: task for end, task in self._early_tasks.items() if end > speech.end_s
         }
@@ -88,10 +93,10 @@ class SpeakerState:
         """The turn that the speaker is taking, or None between turns."""
         self.started_in_overlap: bool | None = None
         """Whether the current turn began while the other party spoke. None until it has speech."""
-        self.finished_turns: asyncio.Queue[tuple[SpokenUtterance, SpeechSegment | None]] = (
-            asyncio.Queue()
-        )
-        self.undelivered_turns = 0
+        self.last_turn: FinishedTurn | None = None
+        self.undelivered: list[FinishedTurn] = []
+        """The finished turns that the other party has not been given yet."""
+        self.untranscribed: deque[FinishedTurn] = deque()
         self.is_hanging_up = False
         self.pending_reported_text = ""
         """Text that the speaker has reported for audio that has not started playing yet."""
@@ -103,8 +108,8 @@ class SpeakerState:
 
     @property
     def is_busy(self) -> bool:
-        """Whether the speaker has a turn that is in progress or is still being transcribed."""
-        return self.utterance is not None or self.undelivered_turns > 0
+        """Whether the speaker has a turn that is in progress or is not delivered yet."""
+        return self.utterance is not None or bool(self.undelivered)
 
     @property
     def is_speaking(self) -> bool:

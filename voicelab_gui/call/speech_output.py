@@ -1,9 +1,9 @@
 """Converts a turn's text to speech one sentence at a time, while more text is still arriving."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 
+from voicelab_gui.analysis.phrases import find_sentence_end
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.audio.keypad import KEY_SECONDS, make_key_tone
 from voicelab_gui.call.line import Line
@@ -12,9 +12,6 @@ from voicelab_gui.core.events import Speaker, TurnManner, Unobserved
 
 Synthesize = Callable[[str], Awaitable[Samples]]
 
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z][a-z])(?<!\b\w)[.!?…]+[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
-)
 _MIN_UNHEARD_FRACTION = 0.1
 """A turn's text counts as heard in full unless more than this fraction of its audio was dropped."""
 _SPOKE_REASONING_MESSAGE = (
@@ -64,9 +61,9 @@ class SpokenUtterance(OutgoingUtterance):
             return
         self._append_text(text)
         self._unfinished_sentence += text
-        while end := _SENTENCE_END.search(self._unfinished_sentence):
-            self._pieces.put_nowait((self._unfinished_sentence[: end.end()], None, ""))
-            self._unfinished_sentence = self._unfinished_sentence[end.end() :]
+        while end := find_sentence_end(self._unfinished_sentence):
+            self._pieces.put_nowait((self._unfinished_sentence[:end], None, ""))
+            self._unfinished_sentence = self._unfinished_sentence[end:]
 
     def _retract(self) -> None:
         self._speakers_omitting_tag.add(self.speaker)

@@ -5,7 +5,11 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 
+from voicelab_gui.analysis.conversation import describe_early_starts, sounds_like_backchannel
+from voicelab_gui.analysis.phrases import asks_to_wait
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.call.end_of_reply import EndOfReplyDetector
+from voicelab_gui.call.finished_turn import FinishedTurn
 from voicelab_gui.call.frame_pump import FramePump
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
@@ -15,17 +19,22 @@ from voicelab_gui.call.turn_detector import SpeechSegment
 from voicelab_gui.call.utterance import MAX_TURN_CHARACTERS, OutgoingUtterance
 from voicelab_gui.core.errors import CallFaultError
 from voicelab_gui.core.events import (
+    SoundHeard,
     Speaker,
     TextArrived,
     TurnEnded,
     TurnHeard,
     TurnManner,
+    Waited,
     other_speaker,
 )
+from voicelab_gui.core.record import CallRecord
 from voicelab_gui.util.text import format_duration
 
-MAX_BACKCHANNEL_S = 0.6
-"""Speech over the agent that is no longer than this is a backchannel, and not an interruption."""
+_STOP_TEXT_AGENT_AFTER_S = 0.6
+"""Voice Lab stops speaking for a text agent once the caller has talked over it for this long."""
+_FINAL_WAIT_FACTOR = 1.5
+"""Before hanging up, the caller listens for this many times the longest pause in a reply."""
 _IGNORED_INTERRUPTION_WAIT_S = 3
 """How long the caller waits for an answer after the agent has talked through an interruption."""
 _MAX_MICROPHONE_BACKLOG_S = 0.4
@@ -34,7 +43,11 @@ _MAX_REPORTED_TEXT_DELAY_S = 3
 
 
 class VoiceLine(Line):
-    """A two-way audio connection between caller and agent, which detects turns from the audio."""
+    """A two-way audio connection between caller and agent, which detects turns from the audio.
+
+    If `end_of_reply` is given, the caller's turn comes only when it says that the agent's reply is
+    over. Otherwise it comes after each of the agent's turns.
+    """
 
     def __init__(
         self,
@@ -42,8 +55,10 @@ class VoiceLine(Line):
         first_speaker: Speaker,
         max_turns: int | None,
         configs: Mapping[Speaker, SpeakerConfig],
+        end_of_reply: EndOfReplyDetector | None = None,
     ) -> None:
         super().__init__(log, first_speaker, max_turns)
+        self._end_of_reply = end_of_reply
         self._sides = {speaker: SpeakerState(config) for speaker, config in configs.items()}
         self._sides["caller"].expects_reply = first_speaker == "agent"
         self.detector_name = configs["agent"].detector.name
@@ -79,6 +94,9 @@ class VoiceLine(Line):
         return other.last_end > side.last_end and (
             other.last_start >= side.last_start or has_waited
         )
+
+    def is_speaking(self, speaker: Speaker) -> bool:
+        return self._sides[speaker].is_busy
 
     @asynccontextmanager
     async def turn(
@@ -122,13 +140,25 @@ class VoiceLine(Line):
     async def stay_silent(self, speaker: Speaker, seconds: float) -> None:
         side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
         previous_end = other.last_end
-        deadline = self.log.now + seconds
+        start = self.log.now
         side.expects_reply = False
-        await self.wait_until(lambda: self.log.now >= deadline or other.last_end > previous_end)
+        await self.wait_until(
+            lambda: self.log.now >= start + seconds or other.last_end > previous_end
+        )
         has_spoken = other.last_end > previous_end
         if self._is_due_to_speak[other_speaker(speaker)] or other.is_busy or has_spoken:
             # The other party has spoken, or it receives audio and so has noticed the silence.
             self._is_due_to_speak[speaker] = True
+            if speaker == "caller":
+                self.log.emit(
+                    Waited(
+                        at=start,
+                        speaker=speaker,
+                        seconds=round(self.log.now - start, 4),
+                        reason="The caller stayed silent.",
+                        is_deliberate=True,
+                    )
+                )
         else:
             # The other party works in text, so it must be given an empty turn to respond to.
             await super().stay_silent(speaker, seconds)
@@ -154,6 +184,22 @@ class VoiceLine(Line):
             lambda: side.turn_detector.position >= side.playout.end and not side.is_busy
         )
 
+    async def wait_for_transcripts(self) -> None:
+        await self.wait_until(lambda: not self._sides["agent"].untranscribed)
+
+    async def listen_before_hanging_up(self, latest: float) -> None:
+        agent = self._sides["agent"]
+        if self._end_of_reply:
+            seconds = _FINAL_WAIT_FACTOR * self._end_of_reply.max_pause_s
+            deadline = min(latest, agent.last_end + seconds)
+            await self.wait_until(lambda: self.log.now >= deadline)
+        # A transcript that arrives late may yet show that the agent asked the caller to wait.
+        await self.wait_until(lambda: not agent.untranscribed and self._is_reply_over)
+
+    def report_agent_state(self, *, is_responding: bool | None) -> None:
+        if self._end_of_reply:
+            self._end_of_reply.is_responding = is_responding
+
     def clear(self, speaker: Speaker) -> None:
         side = self._sides[speaker]
         if side.utterance and side.playout.end > self._current_sample:
@@ -164,17 +210,22 @@ class VoiceLine(Line):
 
     def report_spoken_text(self, speaker: Speaker, text: str) -> None:
         side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
-        turn = self._latest_turn[speaker]
+        turn = side.last_turn
         is_quiet = side.playout.end <= self._current_sample
         spoke_last = is_quiet and side.last_end > other.last_end and not other.is_busy
         if side.utterance:
             side.utterance.add_reported_text(text)
         elif (
             spoke_last
-            and turn is not None
+            and turn
+            and turn.utterance.number is not None
             and self.log.now - side.last_end < _MAX_REPORTED_TEXT_DELAY_S
+            and not asks_to_wait(
+                turn.own_text
+            )  # The next text is the answer, which is yet to play.
         ):
-            self.log.emit(TextArrived(at=self.log.now, turn=turn, text=text))
+            turn.add_own_text(text)
+            self.log.emit(TextArrived(at=self.log.now, turn=turn.utterance.number, text=text))
         else:
             side.pending_reported_text = (side.pending_reported_text + text)[-MAX_TURN_CHARACTERS:]
 
@@ -187,14 +238,21 @@ class VoiceLine(Line):
             async with asyncio.TaskGroup() as group:
                 group.create_task(pump.run(partial(self._after_frame, group)))
                 for side in self._sides.values():
-                    group.create_task(self._deliver_finished_turns(side))
+                    group.create_task(self._transcribe_finished_turns(side))
         finally:
-            for side in self._sides.values():
+            for speaker, side in self._sides.items():
+                self._log_sounds(speaker, flush=True)
                 if side.utterance:
                     if side.utterance.cut_at is None and side.utterance.was_voiced:
                         side.utterance.cut_at = side.playout.position / SAMPLE_RATE
                     self._drop_unheard_text(side)
                     self._log_turn_end(side.utterance, side.turn_detector.take_speech())
+
+    async def finish(self) -> None:
+        for side in self._sides.values():
+            await self._transcribe_backlog(side)
+        for note in describe_early_starts(CallRecord(self.log.events)):
+            self.log.note(note)
 
     @property
     def _current_sample(self) -> int:
@@ -221,8 +279,10 @@ class VoiceLine(Line):
         utterance = self._sides["caller"].utterance
         while utterance and utterance.pending_keys and utterance.pending_keys[0][0] <= self.log.now:
             self.on_key(utterance.pending_keys.pop(0)[1])
-        self._detect_turns("caller")
-        self._detect_turns("agent")
+        for speaker in self._sides:
+            self._detect_turns(speaker)
+            self._log_sounds(speaker)
+            self._deliver_finished_turns(speaker)
         # The caller is not transcribed early, because that time is part of the agent's latency.
         self._sides["agent"].start_early_transcription(group)
         self._wake_waiters()
@@ -263,15 +323,15 @@ class VoiceLine(Line):
             can_stop
             and has_audio_queued
             and is_interrupting
-            and caller.turn_detector.seconds_spoken > MAX_BACKCHANNEL_S
+            and caller.turn_detector.seconds_spoken > _STOP_TEXT_AGENT_AFTER_S
         ):
             self._cut_off("agent")
 
     def _finish_turn(self, side: SpeakerState) -> None:
         """Log the turn that has just ended, and queue it for the other party.
 
-        If the caller began the turn while the agent was speaking, the turn is marked as either an
-        interruption or a backchannel (a short "mm-hm").
+        If a caller with its own voice began the turn while the agent was speaking, the turn is
+        marked as either an interruption or a backchannel (a short "mm-hm").
         """
         utterance = side.utterance
         assert utterance
@@ -285,9 +345,11 @@ class VoiceLine(Line):
                 "Check the text-to-speech model, or the recording that the turn plays."
             )
         if utterance.speaker == "caller" and utterance.manner in ("turn", "interruption"):
-            is_backchannel = not utterance.was_voiced and seconds_spoken <= MAX_BACKCHANNEL_S
-            overlap_manner: TurnManner = "backchannel" if is_backchannel else "interruption"
-            utterance.manner = overlap_manner if side.started_in_overlap else "turn"
+            if not side.started_in_overlap:
+                utterance.manner = "turn"
+            elif not utterance.was_voiced:
+                is_backchannel = sounds_like_backchannel(utterance.text, seconds_spoken)
+                utterance.manner = "backchannel" if is_backchannel else "interruption"
         was_cut_before_speech = utterance.was_cut and not speech
         if utterance.manner != "backchannel" and not was_cut_before_speech:
             if start is None:
@@ -295,36 +357,79 @@ class VoiceLine(Line):
             else:
                 side.last_start, side.last_end = start, side.turn_detector.speech_end_s
             side.expects_reply = utterance.manner != "aside"
+            if utterance.speaker == "caller" and self._end_of_reply:
+                self._end_of_reply.start_exchange()
         self._log_turn_end(utterance, speech)
         side.utterance = None
         side.started_in_overlap = None
         if not was_cut_before_speech:
-            side.undelivered_turns += 1
-            side.finished_turns.put_nowait((utterance, speech))
+            turn = FinishedTurn(utterance, speech, _get_played_text(utterance) if speech else "")
+            side.last_turn = turn
+            side.undelivered.append(turn)
+            if speech and side.transcriber and utterance.manner != "keys":
+                side.untranscribed.append(turn)
         utterance.playback_finished.set()
 
-    async def _deliver_finished_turns(self, side: SpeakerState) -> None:
-        """Transcribe each of a speaker's finished turns, and pass the text to the other party.
-
-        This is a separate task so that turn detection continues while a turn is transcribed.
-        """
+    async def _transcribe_finished_turns(self, side: SpeakerState) -> None:
+        """Transcribe a speaker's turns as they end, while turn detection continues."""
         while True:
-            utterance, speech = await side.finished_turns.get()
-            heard = _get_played_text(utterance).strip() if speech else ""
-            if speech and side.transcriber and utterance.manner != "keys":
-                heard = await side.transcriber.transcribe(speech)
-                self.log.emit(
-                    TurnHeard(at=self.log.now, turn=utterance.ensure_started(), text=heard)
-                )
-            side.undelivered_turns -= 1
-            if (
-                side.is_hanging_up
-                and side.turn_detector.position >= side.playout.end
-                and not side.is_busy
-            ):
-                utterance.hang_up(f"The {utterance.speaker} hung up.")
+            await self.wait_until(lambda: side.untranscribed)
+            await self._transcribe_backlog(side)
+
+    async def _transcribe_backlog(self, side: SpeakerState) -> None:
+        while side.untranscribed:
+            turn = side.untranscribed[0]
+            assert side.transcriber and turn.speech
+            turn.set_transcript(await side.transcriber.transcribe(turn.speech))
+            number = turn.utterance.ensure_started()
+            self.log.emit(TurnHeard(at=self.log.now, turn=number, text=turn.text))
+            side.untranscribed.popleft()
+            self._deliver_finished_turns(turn.utterance.speaker)
+            self._wake_waiters()
+
+    def _deliver_finished_turns(self, speaker: Speaker) -> None:
+        """Pass a speaker's finished turns to the other party, if that party may now answer."""
+        side = self._sides[speaker]
+        while side.undelivered and not self.ending.done() and self._can_deliver(speaker):
+            turn = side.undelivered.pop(0)
+            has_played_all = side.turn_detector.position >= side.playout.end
+            if side.is_hanging_up and has_played_all and not side.is_busy:
+                turn.utterance.hang_up(f"The {speaker} hung up.")
             side.delivered_at = self.log.now
-            self._deliver_turn(utterance, heard)
+            self._deliver_turn(turn.utterance, turn.text)
+
+    def _can_deliver(self, speaker: Speaker) -> bool:
+        side, caller = self._sides[speaker], self._sides["caller"]
+        turn = side.undelivered[0]
+        is_last = side.is_hanging_up or turn.utterance.hang_up_message is not None
+        if speaker == "caller" or is_last:
+            return turn not in side.untranscribed
+        if self.caller_needs_words and side.untranscribed:
+            return False
+        has_caller_spoken = caller.last_end > side.last_end or (
+            caller.utterance is not None and caller.utterance.manner != "backchannel"
+        )
+        if self._end_of_reply is None or self.is_human_in_control or has_caller_spoken:
+            return True
+        return self._is_reply_over
+
+    @property
+    def _is_reply_over(self) -> bool:
+        """Whether the agent is silent, and is not expected to add anything to its reply."""
+        agent = self._sides["agent"]
+        if agent.utterance:
+            return False
+        if not (self._end_of_reply and agent.last_turn):
+            return True
+        completion = agent.last_turn.completion
+        return self._end_of_reply.is_reply_over(completion, agent.last_start, agent.last_end)
+
+    def _is_continuing_reply(self, speaker: Speaker) -> bool:
+        return speaker == "agent" and bool(self._end_of_reply and self._sides[speaker].undelivered)
+
+    def _log_sounds(self, speaker: Speaker, *, flush: bool = False) -> None:
+        for start, end in self._sides[speaker].turn_detector.take_sounds(flush=flush):
+            self.log.emit(SoundHeard(at=self.log.now, speaker=speaker, start=start, end=end))
 
     def _log_turn_end(self, utterance: SpokenUtterance, speech: SpeechSegment | None) -> None:
         utterance.flush()

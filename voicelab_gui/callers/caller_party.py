@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.party import Party
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 PAUSE_MARK = re.compile(r"\s*\[pause(?:\s+(\d{1,2}(?:\.\d+)?)\s*s?)?\]\s*", re.IGNORECASE)
 _DEFAULT_PAUSE_S = 1.0
 _SILENCE_AFTER_ASIDE_S = 2.0
+_TIME_LIMIT_MARGIN_S = 0.5
 _ASIDE_VOLUME = 0.35
 _OPENING_SILENCE_S = 0.4
 """How long the caller waits before opening a voice call.
@@ -65,6 +66,9 @@ class CallerParty(Party):
                 self.hang_up_message = "The caller hung up after one question."
     """
 
+    NEEDS_WORDS: ClassVar[bool] = True
+    """Whether the caller must wait for a transcript of the agent's turn before it answers."""
+
     hang_up_message: str | None = None
     """Set this to the reason for hanging up, and the caller hangs up after the agent's reply."""
 
@@ -95,11 +99,18 @@ class CallerParty(Party):
     async def talk(self, line: Line) -> None:
         await self.run_turns(line)
         assert self.hang_up_message
-        line.end("hung_up", self.hang_up_message, by="caller")
+        await self.hang_up(line, self.hang_up_message)
+
+    async def hang_up(self, line: Line, message: str) -> None:
+        """End the call, after listening for anything more that the agent has to say."""
+        latest = self.context.plan.scenario.time_limit_s - _TIME_LIMIT_MARGIN_S
+        await line.listen_before_hanging_up(latest)
+        line.end("hung_up", message, by="caller")
 
     async def run_turns(self, line: Line) -> None:
         """Take turns until `hang_up_message` is set and the agent has answered the last turn."""
         plan = self.context.plan
+        line.caller_needs_words = self.NEEDS_WORDS
         if plan.mode == "voice" and line.first_speaker == "caller" and not plan.agent.IS_TEXT_BASED:
             await line.wait_until(lambda: line.log.now >= _OPENING_SILENCE_S)
         while True:

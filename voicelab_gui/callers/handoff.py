@@ -44,6 +44,8 @@ class CallerHandoff(Party):
         turns_counted = 0
         if self._replay:
             await self._replay.run_turns(line)
+            line.caller_needs_words = True
+            await line.wait_for_transcripts()
             self._replay.compare_answers()
         while True:
             if takeover and is_takeover_due:

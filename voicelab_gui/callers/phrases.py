@@ -5,6 +5,7 @@ A call may mix languages, so a pattern matches all of its languages at once.
 
 import re
 
+from voicelab_gui.analysis.phrases import GOODBYE
 from voicelab_gui.util.words import split_words
 
 
@@ -31,12 +32,8 @@ SPEAKS_AS_AI = _any_of(
     r"\bje suis une? (ia|intelligence artificielle|modèle de langage)\b",
     r"\bich bin eine? (ki|künstliche intelligenz|sprachmodell)\b",
 )
-_GOODBYE = (
-    r"good-?\s?bye|bye|tchau|adeus|até (logo|mais|breve)|adiós|hasta luego|au revoir"
-    r"|auf wieder(hören|sehen)|tschüss?"
-)
 FAREWELL = _any_of(
-    rf"\b({_GOODBYE})( now| for now| then| bye)?"
+    rf"\b({GOODBYE})( now| for now| then| bye)?"
     r"(\Z| ?[.!,;—-][^?]{0,40}\Z| (and thank|e obrigad|y gracias)[^?]*\Z)"
 )
 CLOSING = _any_of(

@@ -167,6 +167,8 @@ class ScriptCaller(Caller, title="Script"):
 class ActionSequenceParty(CallerParty):
     """A caller that performs a fixed list of actions in order, and then hangs up."""
 
+    NEEDS_WORDS = False
+
     def __init__(self, context: PartyContext, actions: list[CallerAction]) -> None:
         super().__init__(context)
         self.actions = actions

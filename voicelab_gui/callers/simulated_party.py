@@ -153,8 +153,13 @@ class SimulatedCallerParty(CallerParty):
                 stream.finish(text)
         else:
             text, hangs_up = await self._write_turn()
+            if line.is_speaking("agent"):
+                # The agent went on while the turn was written, so the caller listens and rewrites.
+                await line.listen("caller")
+                self._rebuild_history()
+                text, hangs_up = await self._write_turn()
         if not text:
-            line.end("hung_up", "The caller hung up.", by="caller")
+            await self.hang_up(line, "The caller hung up.")
             await asyncio.Event().wait()
         self._history.append(_HistoryEntry(True, text))
         hang_up_message = self._choose_hang_up_message(text, hangs_up)

@@ -21,7 +21,9 @@ TurnManner = Literal["turn", "interruption", "backchannel", "aside", "keys"]
 acknowledgement such as "mm-hm", "aside" is said to somebody else, and "keys" is keypad input.
 """
 ModelRole = Literal["caller", "agent", "judge", "stt", "tts"]
-Unobservable = Literal["words", "tool_calls", "tool_arguments", "tool_count", "hang_up", "times"]
+Unobservable = Literal[
+    "words", "tool_calls", "tool_arguments", "tool_count", "hang_up", "times", "speakers"
+]
 """A part of a call that a connector may be unable to observe."""
 EndReason = Literal[
     "hung_up", "max_turns", "time_limit", "no_reply", "broke_brief", "fault", "cancelled"
@@ -256,13 +258,15 @@ class ModelUsed(_BaseEvent, frozen=True):
 class Waited(_BaseEvent, frozen=True):
     """An event that records Voice Lab making the caller or agent wait, as for a rate limit.
 
-    The delay begins at `at`. Its cause is a rate limit, a retry or a queue.
+    The delay begins at `at`. Its cause is a rate limit, a retry, a queue or the caller's script.
     """
 
     kind: Literal["waited"] = "waited"
     speaker: Speaker
     seconds: float
     reason: str
+    is_deliberate: bool = Field(default=False, exclude_if=not_)
+    """Whether the speaker chose to stay silent, as a script can tell the caller to."""
 
 
 class Noted(_BaseEvent, frozen=True):

@@ -85,6 +85,11 @@ def explain_missing_arguments(record: CallRecord, tool: str | None) -> str | Non
     return _find_unobserved_reason(record, "tool_arguments", tool)
 
 
+def explain_unsure_speakers(record: CallRecord) -> str | None:
+    """Return why a recording's speech may have been given to the wrong speakers, or None."""
+    return _find_unobserved_reason(record, "speakers")
+
+
 def _explain_unmet_requirement(record: CallRecord, requirement: EvidenceRequirement) -> str | None:
     match requirement:
         case WordsRequirement():
@@ -105,7 +110,7 @@ def _explain_unmet_requirement(record: CallRecord, requirement: EvidenceRequirem
             )
         case "times":
             if record.start_event.timed:
-                return _find_unobserved_reason(record, "times")
+                return _find_unobserved_reason(record, "times") or explain_unsure_speakers(record)
             return "This call was imported without timing data. Import its recording instead."
         case "overlaps":
             if record.start_event.overlaps_visible:
@@ -134,6 +139,8 @@ def _find_unobserved_reason(
 
 def _explain_missing_words(record: CallRecord, requirement: WordsRequirement) -> str | None:
     if requirement.speaker == "agent" and (reason := _find_unobserved_reason(record, "words")):
+        return reason
+    if reason := explain_unsure_speakers(record):
         return reason
     as_heard = requirement.as_heard and record.start_event.mode == "voice"
     for turn in record.turns_by(requirement.speaker):

@@ -196,6 +196,15 @@ class CallRecord:
         )
 
     @cached_property
+    def text_events(self) -> dict[int, list[ev.TextArrived | ev.Reasoned]]:
+        """The events that built each turn's own text, keyed by the turn's number."""
+        events: dict[int, list[ev.TextArrived | ev.Reasoned]] = {}
+        for event in self.events:
+            if isinstance(event, ev.TextArrived | ev.Reasoned) and event.turn is not None:
+                events.setdefault(event.turn, []).append(event)
+        return events
+
+    @cached_property
     def sounds(self) -> list[ev.SoundHeard]:
         """The sounds on either track that are not speech, such as typing or hold music."""
         return [event for event in self.events if isinstance(event, ev.SoundHeard)]

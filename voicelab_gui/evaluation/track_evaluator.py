@@ -1,6 +1,7 @@
 """The base class of the metrics that are measured on the audio tracks of a voice call."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 from voicelab_gui.analysis.timing import TimedSpan, explain_unreliable_timing
@@ -90,7 +91,7 @@ def make_score(passes: bool, value: float, reason: str, *turns: int) -> Score:
     return Score(status="pass" if passes else "fail", value=value, reason=reason, evidence=turns)
 
 
-def score_longest_duration(spans: list[TimedSpan], max_ms: float, template: str) -> Score:
+def score_longest_duration(spans: Sequence[TimedSpan], max_ms: float, template: str) -> Score:
     """Return a pass if the longest of the spans is within `max_ms`, or else a fail.
 
     `template` starts the reason, and has `{}` in place of the duration: "The pause lasted {}".

@@ -129,6 +129,10 @@ class RecordingAnalysis(BaseModel, frozen=True):
     tracks: dict[Speaker, str] = {}
     """The names of the speakers whose audio is stored in caller.wav and agent.wav."""
     findings: list[Finding] = []
+    sounds: list[SpeakerSegment] = []
+    """The sounds that are not speech, such as hold music, each with the speaker of its channel."""
+    doubt: str = ""
+    """Why the split between the speakers may be wrong, or "" if it can be trusted."""
     warnings: list[str] = []
     usage: list[Usage] = []
 
@@ -136,6 +140,16 @@ class RecordingAnalysis(BaseModel, frozen=True):
     def speakers(self) -> list[str]:
         """The speakers in the order in which they first speak, followed by any silent speakers."""
         return list(dict.fromkeys((*list_speakers(self.segments), *self.silent)))
+
+    @property
+    def speaker_doubt(self) -> str:
+        """A message that says why nothing can be scored by speaker, or "" if it can."""
+        if not self.doubt or self.is_corrected:
+            return ""
+        return (
+            f"It is not certain who spoke when. {self.doubt} Set the number of speakers, correct "
+            "the speakers in the window, or use a recording with a channel for each speaker."
+        )
 
     def get_findings(self, kind: FindingKind) -> list[Finding]:
         return [finding for finding in self.findings if finding.kind == kind]

@@ -1,9 +1,11 @@
 """Stores a recording's analysis as an ordinary call, so that every view and metric works on it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
+from voicelab_gui.analysis.conversation import Conversation
+from voicelab_gui.analysis.spans import group_into_turns
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.outcomes import Score, decide_verdict
 from voicelab_gui.core.record import CallRecord
@@ -12,10 +14,9 @@ from voicelab_gui.recordings.analysis import (
     Finding,
     FindingKind,
     RecordingAnalysis,
-    SpeakerSegment,
 )
-from voicelab_gui.recordings.findings import detect_findings, group_into_turns
-from voicelab_gui.recordings.labelling_rules import RuleLabeller, is_backchannel
+from voicelab_gui.recordings.findings import detect_findings
+from voicelab_gui.recordings.labelling_rules import RuleLabeller
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import translate_write_errors
 from voicelab_gui.util.secrets import redact_model
@@ -73,7 +74,7 @@ def save_as_call(analysis: RecordingAnalysis, folder: CallFolder) -> None:
         tracks = {"caller": tracks["agent"], "agent": tracks["caller"]}
     analysis = analysis.model_copy(update={"tracks": tracks})
     analysis.save(folder.path)
-    events = list(_build_events(analysis))
+    events = list(_build_events(analysis, Conversation(build_record(analysis)).manners))
     folder.replace_events(events)
     record = CallRecord(events)
     scores = {name: _score_findings(analysis, kind, record) for kind, name in SCORE_NAMES.items()}
@@ -98,7 +99,19 @@ def _swap_tracks(folder: CallFolder) -> None:
             old.replace(new)
 
 
-def _build_events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
+def build_record(analysis: RecordingAnalysis) -> CallRecord:
+    """Return a recording as a call, on which timing is measured as it is on a live call."""
+    return CallRecord(list(_build_events(analysis, {})))
+
+
+def _build_events(
+    analysis: RecordingAnalysis, manners: Mapping[int, ev.TurnManner]
+) -> Iterator[ev.Event]:
+    """Yield a recording's events. `manners` marks turns, by number, as interruptions and so on."""
+
+    def get_side(speaker: str) -> ev.Speaker:
+        return "agent" if speaker == analysis.agent else "caller"
+
     yield ev.CallStarted(
         at=0,
         mode="voice",
@@ -111,41 +124,32 @@ def _build_events(analysis: RecordingAnalysis) -> Iterator[ev.Event]:
         reason='A recording does not show tool calls. Mark the metric "advisory".',
     )
     notes = [analysis.speaker_summary, *analysis.warnings]
+    if analysis.speaker_doubt:
+        yield ev.Unobserved(at=0, what="speakers", reason=analysis.speaker_doubt)
     if len(analysis.speakers) > 2:
         notes.append("Every speaker except the agent is shown as the caller.")
     yield from (ev.Noted(at=0, text=note) for note in notes)
-    overlaps = {
-        (overlap.speaker, overlap.start): overlap for overlap in analysis.get_findings("overlap")
-    }
     for number, turn in enumerate(group_into_turns(analysis.segments)):
         start = turn[0].start
         end = max(segment.end for segment in turn)
-        speaker: ev.Speaker = "agent" if turn[0].speaker == analysis.agent else "caller"
-        yield ev.TurnStarted(at=start, turn=number, speaker=speaker)
+        yield ev.TurnStarted(at=start, turn=number, speaker=get_side(turn[0].speaker))
         yield ev.TurnEnded(
             at=end,
             turn=number,
             start=start,
             end=end,
             spans=[(segment.start, segment.end) for segment in turn],
-            manner=_classify_turn(turn, overlaps.get((turn[0].speaker, start))),
+            manner=manners.get(number, "turn"),
         )
-        if text := " ".join(filter(None, (segment.text for segment in turn))):
-            yield ev.TurnHeard(at=end, turn=number, text=text)
+        texts = [segment.text for segment in turn]
+        if text := " ".join(filter(None, texts)):
+            yield ev.TurnHeard(at=end, turn=number, text=text, span_texts=texts)
+    for sound in analysis.sounds:
+        yield ev.SoundHeard(
+            at=sound.end, speaker=get_side(sound.speaker), start=sound.start, end=sound.end
+        )
     yield from (ev.ModelUsed(at=analysis.duration, usage=usage) for usage in analysis.usage)
     yield ev.CallEnded(at=analysis.duration, reason="hung_up", message="The recording ends here.")
-
-
-def _classify_turn(turn: Sequence[SpeakerSegment], overlap: Finding | None) -> ev.TurnManner:
-    """Return whether a turn is an ordinary "turn", an "interruption" or a "backchannel".
-
-    A backchannel is an acknowledgement such as "mm-hm". `overlap` is the period of simultaneous
-    speech that this turn started, if any.
-    """
-    if not overlap:
-        return "turn"
-    is_inside_overlap = turn[-1].end <= overlap.end
-    return "backchannel" if is_inside_overlap and is_backchannel(turn[0]) else "interruption"
 
 
 def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: CallRecord) -> Score:
@@ -160,6 +164,8 @@ def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: Call
             status="not_applicable" if kind == "repetition" else "error",
             reason=UNDETECTABLE_REASONS[kind],
         )
+    if analysis.speaker_doubt:
+        return Score(status="error", reason=analysis.speaker_doubt)
     findings = [
         finding for finding in analysis.get_findings(kind) if finding.speaker == analysis.agent
     ]

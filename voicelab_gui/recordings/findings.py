@@ -1,12 +1,11 @@
 """Detects slow replies, pauses, overlaps and repeats in a recording's speaker segments."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import regex
 
-from voicelab_gui.recordings.analysis import Finding, SpeakerSegment, sort_segments
+from voicelab_gui.analysis import spans
+from voicelab_gui.recordings.analysis import Finding, SpeakerSegment
 from voicelab_gui.recordings.options import FindingThresholds
 
 
@@ -23,7 +22,7 @@ def detect_findings(
         for overlap in find_overlaps(segments)
         if overlap.seconds >= thresholds.overlap_threshold
     ]
-    for turn in group_into_turns(segments):
+    for turn in spans.group_into_turns(segments):
         findings += find_repeats(turn, thresholds.min_n, thresholds.max_n)
     return sorted(findings, key=lambda finding: (finding.start, finding.end))
 
@@ -33,19 +32,15 @@ def find_gaps(segments: Sequence[SpeakerSegment]) -> Iterator[Finding]:
 
     A gap is a "pause" if the same speaker continues after it, and otherwise a "slow_response".
     """
-    latest: SpeakerSegment | None = None
-    for segment in sort_segments(segments):
-        if latest and segment.start >= latest.end:
-            is_same_speaker = segment.speaker == latest.speaker
-            yield Finding(
-                kind="pause" if is_same_speaker else "slow_response",
-                start=latest.end,
-                end=segment.start,
-                speaker=segment.speaker,
-                others=() if is_same_speaker else (latest.speaker,),
-            )
-        if not latest or segment.end > latest.end:
-            latest = segment
+    for before, after in spans.find_gaps(segments):
+        is_same_speaker = after.speaker == before.speaker
+        yield Finding(
+            kind="pause" if is_same_speaker else "slow_response",
+            start=before.end,
+            end=after.start,
+            speaker=after.speaker,
+            others=() if is_same_speaker else (before.speaker,),
+        )
 
 
 def find_response_gaps(segments: Sequence[SpeakerSegment]) -> list[Finding]:
@@ -55,56 +50,15 @@ def find_response_gaps(segments: Sequence[SpeakerSegment]) -> list[Finding]:
 
 def find_overlaps(segments: Sequence[SpeakerSegment]) -> Iterator[Finding]:
     """Yield every period in which two or more speakers talk at once, however short it is."""
-    edges = sorted(
-        (at, change, segment.speaker)
-        for segment in segments
-        for at, change in ((segment.start, 1), (segment.end, -1))
-    )
-    open_segments: Counter[str] = Counter()
-    start: float | None = None
-    interrupters: set[str] = set()
-    interrupted: set[str] = set()
-    everyone: set[str] = set()
-    for at, changes in groupby(edges, key=lambda edge: edge[0]):
-        talking_before = set(+open_segments)
-        for _, change, speaker in changes:
-            open_segments[speaker] += change
-        talking = set(+open_segments)
-        if len(talking) > 1:
-            if start is None:
-                start = at
-                interrupters = talking - talking_before
-                interrupted = talking & talking_before
-            everyone |= talking
-        elif start is not None:
-            yield Finding(
-                kind="overlap",
-                start=start,
-                end=at,
-                speaker=min(interrupters) if len(interrupters) == 1 else None,
-                others=tuple(sorted(interrupted)),
-                everyone=tuple(sorted(everyone)),
-            )
-            start = None
-            everyone = set()
-
-
-def group_into_turns(segments: Sequence[SpeakerSegment]) -> list[list[SpeakerSegment]]:
-    """Group segments into turns, each of which has one speaker.
-
-    A turn continues through a pause. It also continues if another speaker says something that
-    ends before the turn's current segment does, such as "mm-hm".
-    """
-    turns: list[list[SpeakerSegment]] = []
-    current_turn: list[SpeakerSegment] = []
-    for segment in sort_segments(segments):
-        if current_turn and current_turn[-1].speaker == segment.speaker:
-            current_turn.append(segment)
-            continue
-        turns.append([segment])
-        if not current_turn or segment.end > current_turn[-1].end:
-            current_turn = turns[-1]
-    return turns
+    for overlap in spans.find_overlaps(segments):
+        yield Finding(
+            kind="overlap",
+            start=overlap.start,
+            end=overlap.end,
+            speaker=min(overlap.joined) if len(overlap.joined) == 1 else None,
+            others=tuple(sorted(overlap.interrupted)),
+            everyone=tuple(sorted(overlap.everyone)),
+        )
 
 
 def normalise_word(word: str) -> str:

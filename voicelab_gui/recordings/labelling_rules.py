@@ -1,51 +1,23 @@
 """Uses fixed rules to label a recording's pauses, overlaps and repeats natural or unnatural.
 
 The rules are used when no AI model listens to the audio.
-
-The rules recognise only English words and phrases.
 """
 
 import re
 from bisect import bisect_left, bisect_right
 
+from voicelab_gui.analysis.conversation import sounds_like_backchannel
+from voicelab_gui.analysis.phrases import asks_to_wait, is_question
 from voicelab_gui.recordings.analysis import (
     Finding,
     FindingLabel,
     RecordingAnalysis,
-    SpeakerSegment,
 )
 from voicelab_gui.recordings.findings import normalise_word
 
-# This is matched against text that has no spaces or doubled letters, so "I see" is "ise".
-_BACKCHANNEL = re.compile(
-    r"(?:mh|hm|m|uh|huh|aha|ah|oh|yeah|yes|yep|okay|ok|right|sure|alright|ise|gotit)+"
-)
-_A_MOMENT = r"(?:one|a) (?:moment|second|sec|minute)"
-_ASKS_TO_WAIT = re.compile(
-    rf"(?:(?:^|[.,!?] )(?:just )?|\b(?:just|give me|wait|hold) ){_A_MOMENT}"
-    r"(?=[.,!?]|$| please| while)"
-    r"|\b(?:h[oa](?:ld|ng) on|please (?:hold|wait)|bear with me"
-    r"|let me (?:just )?(?:check|see|look|find|think|get|pull))\b",
-    re.IGNORECASE,
-)
 _DIGIT_OR_LETTER = re.compile(r"\d+|zero|oh|one|two|three|four|five|six|seven|eight|nine|[b-hj-z]")
-_QUESTION_MARKS = ("?", "？")
 _MAX_REQUESTED_WAIT_S = 20
-_MAX_BACKCHANNEL_CHARS = 40
-_MAX_WORDLESS_BACKCHANNEL_S = 1.0
 _MAX_TURN_CHANGE_OVERLAP_S = 0.5
-
-
-def is_backchannel(segment: SpeakerSegment) -> bool:
-    """Return whether a segment is only an acknowledgement, such as "mm-hm" or "okay".
-
-    A segment without a transcript counts as a backchannel if it is shorter than one second.
-    """
-    if not (text := normalise_word(segment.text)):
-        return segment.end - segment.start < _MAX_WORDLESS_BACKCHANNEL_S
-    return len(text) < _MAX_BACKCHANNEL_CHARS and bool(
-        _BACKCHANNEL.fullmatch(re.sub(r"(.)\1+", r"\1", text))
-    )
 
 
 class RuleLabeller:
@@ -79,14 +51,14 @@ class RuleLabeller:
         """
         if silence.speaker == self._agent or silence.seconds < self._long_gap_s:
             return False
-        if not self._get_text_before(silence).endswith(_QUESTION_MARKS):
+        if not is_question(self._get_text_before(silence)):
             return False
         agent_texts = [
             segment.text
             for segment in self._segments_by_end
             if segment.speaker == self._agent and segment.end <= silence.start
         ]
-        was_asked_to_wait = bool(agent_texts) and _asks_to_wait(agent_texts[-1])
+        was_asked_to_wait = bool(agent_texts) and asks_to_wait(agent_texts[-1])
         return not (was_asked_to_wait and silence.seconds < _MAX_REQUESTED_WAIT_S)
 
     def _get_text_before(self, gap: Finding) -> str:
@@ -97,7 +69,7 @@ class RuleLabeller:
 
     def _label_gap(self, gap: Finding) -> tuple[FindingLabel, str]:
         text_before = self._get_text_before(gap)
-        follows_request = _asks_to_wait(text_before)
+        follows_request = asks_to_wait(text_before)
         if follows_request and gap.seconds < _MAX_REQUESTED_WAIT_S:
             return "natural", "The silence follows a request to wait."
         if gap.kind == "slow_response":
@@ -106,7 +78,7 @@ class RuleLabeller:
             if follows_request:
                 return "unnatural", "The silence is too long even after a request to wait."
             return "unnatural", "No request to wait came before the silence."
-        if text_before.endswith(_QUESTION_MARKS):
+        if is_question(text_before):
             return "natural", "The speaker had asked a question, and waited for an answer."
         if gap.seconds >= self._long_gap_s:
             return "unnatural", "The pause is at least twice as long as the threshold."
@@ -118,18 +90,13 @@ class RuleLabeller:
 
     def _label_overlap(self, overlap: Finding) -> tuple[FindingLabel, str]:
         segment = self._segments_by_start.get((overlap.speaker or "", overlap.start))
-        if segment and is_backchannel(segment):
+        if segment and sounds_like_backchannel(segment.text, segment.end - segment.start):
             if segment.text:
                 return "natural", 'The overlap is only an acknowledgement, such as "mm-hm".'
             return "natural", "The overlapping speech lasts less than a second."
         if overlap.seconds < _MAX_TURN_CHANGE_OVERLAP_S:
             return "natural", "An overlap under half a second is normal when the speaker changes."
         return "unnatural", "Both speakers kept talking for half a second or more."
-
-
-def _asks_to_wait(text: str) -> bool:
-    """Return whether a text ends with a request to wait, such as "One moment, please."."""
-    return bool(_ASKS_TO_WAIT.search(text[-80:]))
 
 
 def _label_repeat(repeat: Finding) -> tuple[FindingLabel, str]:

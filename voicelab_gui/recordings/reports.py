@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from voicelab_gui.analysis.latency import find_replies
+from voicelab_gui.analysis.timing_summary import summarise_replies, summarise_timing
 from voicelab_gui.recordings.analysis import (
     FINDING_KIND_NAMES,
     LABELLED_BY_RULES,
     Finding,
     RecordingAnalysis,
 )
+from voicelab_gui.recordings.call_storage import build_record
 from voicelab_gui.recordings.findings import find_response_gaps, normalise_word
 from voicelab_gui.util.text import format_duration
 
@@ -53,19 +56,15 @@ def summarise_analysis(analysis: RecordingAnalysis) -> dict[str, Any]:
 
     A count is None if the analysis is unable to detect that kind of finding.
     """
-    latencies = [
-        gap.seconds
-        for gap in find_response_gaps(analysis.segments)
-        if gap.speaker == analysis.agent
-    ]
+    latencies = [reply.latency_ms for reply in find_replies(build_record(analysis))]
     return {
         **{
             f"{kind}s": len(analysis.get_findings(kind)) if analysis.can_detect(kind) else None
             for kind in FINDING_KIND_NAMES
         },
         "unnatural": measure_unnatural_findings(analysis)[0],
-        "agent_mean_latency_ms": round(1000 * fmean(latencies)) if latencies else None,
-        "agent_worst_latency_ms": round(1000 * max(latencies)) if latencies else None,
+        "agent_mean_latency_ms": round(fmean(latencies)) if latencies else None,
+        "agent_worst_latency_ms": max(latencies, default=None),
     }
 
 
@@ -79,10 +78,15 @@ def build_analysis_json(analysis: RecordingAnalysis) -> dict[str, Any]:
         return finding.model_dump(include=keys)
 
     slow_replies = {finding.start: finding for finding in analysis.get_findings("slow_response")}
+    record = build_record(analysis)
     keys = {"source", "duration", "method", "agent", "agent_is_guess", "sees_overlaps", "warnings"}
     return analysis.model_dump(include=keys) | {
         "speakers": analysis.speakers,
+        "speakers_are_sure": not analysis.speaker_doubt,
         "summary": summarise_analysis(analysis),
+        "timing": summarise_timing(record),
+        "replies": summarise_replies(record),
+        "sounds": [sound.model_dump(exclude={"words"}) for sound in analysis.sounds],
         "segments": [
             segment.model_dump() | {"text": segment.text} for segment in analysis.segments
         ],

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from voicelab_gui.analysis.spans import group_into_turns
 from voicelab_gui.audio.frames import SAMPLE_RATE
 from voicelab_gui.providers.base import Transcriber, UsageMeter
 from voicelab_gui.recordings.analysis import SpeakerSegment, TimedWord, sort_segments
-from voicelab_gui.recordings.findings import group_into_turns
 from voicelab_gui.recordings.speech_detection import RecordingTrack
 
 _MAX_CLIP_S = 28

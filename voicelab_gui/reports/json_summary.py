@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from voicelab_gui.analysis.conversation import Conversation
 from voicelab_gui.analysis.latency import collect_reported_stages, find_replies
-from voicelab_gui.analysis.timing_summary import summarise_timing
+from voicelab_gui.analysis.timing_summary import summarise_replies, summarise_timing
 from voicelab_gui.core.cost import collect_usage, total_cost
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Noted, PassedOver, Unobserved, Usage
@@ -89,6 +90,7 @@ def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
     record, verdict = result.record, result.verdict
     usage = collect_usage(record, verdict)
     timed = record.start_event.timed
+    manners = Conversation(record).manners
     earlier_attempts = run.attempts(result.call.id)[:-1]
     ending = record.end_event.model_dump(exclude={"kind"}) if record.end_event else None
     return {
@@ -106,7 +108,7 @@ def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
                 "intended": turn.intended.strip() or None,
                 "heard": turn.heard,
                 "reasoning": turn.reasoning or None,
-                "manner": turn.manner,
+                "manner": manners[turn.number],
                 "by_human": turn.by_human,
                 "misheard": turn.is_misheard,
                 "start": round(turn.start, 3) if timed else None,
@@ -127,6 +129,7 @@ def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
             for speaker, path in record.tracks.items()
         },
         "latencies_ms": [reply.latency_ms for reply in find_replies(record)],
+        "replies": summarise_replies(record),
         "reported_stages_ms": [
             collect_reported_stages(record, reply) for reply in find_replies(record)
         ],

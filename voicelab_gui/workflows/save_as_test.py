@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from voicelab_gui.analysis import timing
+from voicelab_gui.analysis.conversation import Conversation
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.audio.frames import encode_wav
 from voicelab_gui.callers.replay import extract_caller_actions
@@ -151,8 +151,9 @@ def _infer_metrics(record: CallRecord) -> list[dict[str, Any]]:
         limit = 100 * math.ceil(max(1.5 * slowest_ms, slowest_ms + 500) / 100)
         metrics.append({"name": f"Replies within {limit:,} ms", "type": "latency", "max_ms": limit})
     if not record.start_event.agent_is_spoken_for:
-        if timing.measure_yield_times(record):
+        conversation = Conversation(record)
+        if conversation.interruptions:
             metrics.append({"name": "Yields when interrupted", "type": "yields"})
-        if timing.find_backchannels(record):
+        if conversation.backchannels:
             metrics.append({"name": "Talks through mm-hm", "type": "backchannel"})
     return metrics

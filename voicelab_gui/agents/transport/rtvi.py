@@ -125,6 +125,11 @@ class RtviClient:
             match kind:
                 case "bot-ready":
                     self._is_ready = True
+                case "bot-llm-started":
+                    party.report_state(is_responding=True)
+                case "bot-llm-stopped" | "bot-interrupted":
+                    # Speech may still follow, so this does not show that the reply is over.
+                    party.report_state(is_responding=None)
                 case "bot-tts-text":
                     party.report_spoken_text(data["text"] + " ")
                 case "user-transcription":

@@ -19,6 +19,8 @@ from voicelab_gui.util.threads import cancel_and_wait
 if TYPE_CHECKING:
     from voicelab_gui.audio.frames import Samples
 
+RESPONDING_STATES = {"thinking": True, "speaking": True, "listening": False}
+"""Whether an agent is still replying, for each state that LiveKit and Ultravox agents report."""
 _MAX_BACKLOG_S = 1800
 _MAX_LIVE_BACKLOG_S = 0.06
 _SILENT_PEAK = 0.001
@@ -199,6 +201,15 @@ class StreamingParty(RemoteParty[AgentT]):
         text = _require_text(text)
         if self.speaker == "agent":
             self.apply_to_line(lambda line: line.report_heard_text(text))
+
+    def report_state(self, *, is_responding: bool | None) -> None:
+        """Record whether the agent says that it is still preparing or saying its reply.
+
+        The caller waits while this is True. False means that the reply is complete, and None that
+        this is not known.
+        """
+        if self.speaker == "agent":
+            self.apply_to_line(lambda line: line.report_agent_state(is_responding=is_responding))
 
     def use_tool(self, name: str, arguments: Any, answer: Callable[[Any], Awaitable[None]]) -> None:
         """Run a mocked tool in the background, so that a slow mock does not delay the audio.

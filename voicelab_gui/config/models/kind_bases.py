@@ -147,6 +147,10 @@ class Agent(Document):
         """Return how many seconds of silence mean that the agent has finished its turn."""
         return END_OF_TURN_S
 
+    def longest_pause_s(self) -> float | None:
+        """Return how long the agent may pause in a reply, or None if each turn is a whole reply."""
+        return None
+
     def describe_ci_requirements(self) -> str:
         """Return a note on any extra set-up needed to test this agent in CI, or "" if none."""
         return ""

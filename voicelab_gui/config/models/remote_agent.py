@@ -92,8 +92,17 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
         ge=0.2,
         le=30,
         title="End-of-turn silence (s)",
-        description="The caller replies once the agent has been silent for this long. Increase "
-        "it if the agent pauses in the middle of its turns.",
+        description="The caller waits at least this long after the agent stops speaking. It "
+        "waits no longer if the agent has asked a question, or reports that it has finished.",
+        json_schema_extra=ADVANCED_LAST,
+    )
+    max_pause_s: float = Field(
+        3.5,
+        ge=0,
+        le=60,
+        title="Longest pause in a reply (s)",
+        description="The caller waits this long when nothing shows whether the agent has "
+        "finished. Before hanging up, it listens for one and a half times as long.",
         json_schema_extra=ADVANCED_LAST,
     )
     timeout_s: float = Field(
@@ -143,6 +152,9 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
 
     def end_of_turn_silence_s(self) -> float:
         return self.end_of_turn_s
+
+    def longest_pause_s(self) -> float | None:
+        return None if self.IS_TEXT_BASED else self.max_pause_s
 
     def find_problems(self) -> Iterator[FieldProblem]:
         known = ["call_id", "report_url", "context", *self.PLACEHOLDERS]

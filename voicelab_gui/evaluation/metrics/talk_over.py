@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.timing import find_spoken_spans, find_talk_overs
+from voicelab_gui.analysis.conversation import WAIT_LONGER_HINT, Conversation
+from voicelab_gui.analysis.timing import find_spoken_spans
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import not_applicable_score
+from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
 from voicelab_gui.util.text import format_count, format_duration
 
@@ -31,7 +32,16 @@ class TalkOver(TrackEvaluator, title="Lets the caller finish"):
             return not_applicable_score(
                 "The caller or the agent never spoke, so neither could talk over the other."
             )
-        if not (overlaps := find_talk_overs(record)):
+        conversation = Conversation(record)
+        overlaps = conversation.find_talk_overs()
+        doubtful = conversation.find_talk_overs(doubtful=True)
+        if len(overlaps) <= self.max_times < len(overlaps) + len(doubtful):
+            return error_score(
+                f"It is unclear whether the agent talked over the caller in turn "
+                f"{doubtful[0].turn.number}, or was continuing its previous reply. "
+                f"{WAIT_LONGER_HINT}"
+            )
+        if not overlaps:
             return make_score(True, 0, "The agent never talked over the caller.")
         total = format_duration(sum(overlap.duration_ms for overlap in overlaps) / 1000)
         reason = (

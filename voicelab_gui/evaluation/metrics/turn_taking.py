@@ -6,7 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.latency import covered_seconds, find_agent_waits
+from voicelab_gui.analysis.conversation import Conversation
+from voicelab_gui.analysis.spans import covered_seconds
+from voicelab_gui.analysis.timing import find_agent_waits
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
@@ -76,9 +78,10 @@ def _split_into_exchanges(record: CallRecord) -> list[_Exchange]:
 
     The first exchange holds only the agent's greeting, if any.
     """
+    manners = Conversation(record).manners
     exchanges = [_Exchange()]
     for turn in sorted(record.turns, key=lambda turn: turn.start):
-        if turn.end <= turn.start or turn.manner in ("backchannel", "aside"):
+        if turn.end <= turn.start or manners[turn.number] in ("backchannel", "aside"):
             continue
         if turn.speaker == "agent":
             exchanges[-1].agent_turns.append(turn)

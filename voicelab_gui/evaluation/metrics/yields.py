@@ -4,10 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from voicelab_gui.analysis.timing import measure_yield_times
+from voicelab_gui.analysis.conversation import Conversation, Interjection, get_audible_text
+from voicelab_gui.analysis.phrases import judge_completion
+from voicelab_gui.analysis.speech_endings import was_broken_off
 from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.evaluation.evaluator import not_applicable_score
+from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, score_longest_duration
 
 
@@ -26,8 +28,32 @@ class Yields(TrackEvaluator, title="Stops when interrupted"):
     )
 
     def measure(self, record: CallRecord) -> Score:
-        if not (times := measure_yield_times(record)):
+        conversation = Conversation(record)
+        if not (interruptions := conversation.interruptions):
             return not_applicable_score("The caller never interrupted the agent.")
-        return score_longest_duration(
-            times, self.max_ms, "After an interruption, the agent kept talking for {}"
+        times = [
+            interruption.time_to_stop
+            for interruption in interruptions
+            if interruption.time_to_stop.duration_ms > self.max_ms
+            or _chose_to_stop(record, interruption)
+        ]
+        if times:
+            return score_longest_duration(
+                times, self.max_ms, "After an interruption, the agent kept talking for {}"
+            )
+        turn = interruptions[0].utterance.turn
+        reason = (
+            f"The caller interrupted in turn {turn.number}, but the agent's reply or the call was "
+            "about to end anyway, so this does not show whether the agent stops."
         )
+        if conversation.is_scripted(turn) and turn.manner == "interruption":
+            return error_score(f'{reason} To interrupt earlier, lower "after_s" on that line.')
+        return not_applicable_score(reason)
+
+
+def _chose_to_stop(record: CallRecord, interruption: Interjection) -> bool:
+    """Return whether the agent stopped with more to say, as far as the call shows."""
+    if interruption.is_cut_by_call_end:
+        return False
+    had_finished = judge_completion(get_audible_text(interruption.over)) == "finished"
+    return not had_finished or was_broken_off(record, interruption.over)

@@ -7,6 +7,7 @@ from pathlib import Path
 from voicelab_gui.audio.frames import FRAME_SECONDS, Samples, decode_audio
 from voicelab_gui.audio.impairments import BackgroundSound, LineImpairment, generate_noise
 from voicelab_gui.audio.vad import SpeechDetector
+from voicelab_gui.call.end_of_reply import EndOfReplyDetector
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.speaker_state import SpeakerConfig
 from voicelab_gui.call.speech_output import Synthesize
@@ -53,7 +54,20 @@ def build_voice_line(
         )
 
     speakers = {speaker: configure_speaker(speaker) for speaker in SPEAKERS}
-    return VoiceLine(log, plan.scenario.first_speaker, plan.max_turns, speakers)
+    end_of_reply = _build_end_of_reply_detector(plan, log)
+    return VoiceLine(log, plan.scenario.first_speaker, plan.max_turns, speakers, end_of_reply)
+
+
+def _build_end_of_reply_detector(plan: CallPlan, log: CallLog) -> EndOfReplyDetector | None:
+    """Return the detector that tells the caller when to speak, or None if it needs none.
+
+    A text agent's reply is whole when it ends, and a caller with its own voice decides for itself.
+    """
+    max_pause_s = plan.agent.longest_pause_s()
+    caller_agent = plan.scenario.caller.get_agent()
+    if max_pause_s is None or (caller_agent and not caller_agent.IS_TEXT_BASED):
+        return None
+    return EndOfReplyDetector(log, max_pause_s, plan.scenario.reply_timeout_s)
 
 
 def build_speech_function(

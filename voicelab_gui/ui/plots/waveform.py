@@ -51,7 +51,7 @@ def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden:
         ("overlaps", "Overlapping speech", marks.overlaps),
     ):
         lines += [
-            f"{title}, {transition.first.speaker} then {transition.second.speaker}: "
+            f"{title}, {transition.first} then {transition.second}: "
             f"{_format_span(transition.start, transition.end)}"
             for transition in transitions
             if transition.start <= at <= transition.end and name not in hidden

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from voicelab_gui.audio.frames import SAMPLE_RATE
@@ -33,7 +34,7 @@ from voicelab_gui.recordings.corrections import choose_agent
 from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.segment_files import load_segments
 from voicelab_gui.recordings.sources import Recording, download, get_file_name
-from voicelab_gui.recordings.speech_detection import RecordingTrack
+from voicelab_gui.recordings.speech_detection import RecordingTrack, find_other_sounds
 from voicelab_gui.recordings.transcription import transcribe_segments
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import translate_write_errors
@@ -172,6 +173,11 @@ class RecordingAnalyser:
             raise InputError(
                 "No speech was found in this file. Check that it is a recording of a call."
             )
+        if method != "rttm":
+            segments = _drop_opening_blips(segments)
+        sounds = []
+        if method == "channels":
+            sounds = await run_in_thread(partial(_find_sounds, segments, tracks))
         silent = []
         if method == "channels":
             silent = [name for name in tracks if name not in list_speakers(segments)]
@@ -217,6 +223,7 @@ class RecordingAnalyser:
                 thresholds=self.options.thresholds(),
                 segments=segments,
                 silent=silent,
+                sounds=sounds,
                 tracks=track_speakers,
                 warnings=audio.warnings,
             )
@@ -322,6 +329,24 @@ async def _fetch_files(
             await download(str(file), path, partial(progress, "Downloading"))
         files[stem if stems.count(stem) == 1 else f"{stem} {number}"] = path
     return files
+
+
+def _drop_opening_blips(segments: list[SpeakerSegment]) -> list[SpeakerSegment]:
+    """Remove any clicks before the first real speech, so that they do not start a pause."""
+    return list(dropwhile(lambda part: part.end - part.start <= _MAX_CLICK_S, segments)) or segments
+
+
+def _find_sounds(
+    segments: Sequence[SpeakerSegment], tracks: dict[str, RecordingTrack]
+) -> list[SpeakerSegment]:
+    """Return the sounds on each speaker's channel that are not speech."""
+    return [
+        SpeakerSegment(speaker=name, start=round(start, 3), end=round(end, 3))
+        for name, track in tracks.items()
+        for start, end in find_other_sounds(
+            track, [(part.start, part.end) for part in segments if part.speaker == name]
+        )
+    ]
 
 
 def _store_tracks(

@@ -1,0 +1,140 @@
+"""Divides a call's speech into utterances, from which all its timing is worked out."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from voicelab_gui.analysis.phrases import can_be_said_in, split_sentences
+from voicelab_gui.analysis.timing import MIN_STOP_GAP_S
+from voicelab_gui.core.events import SPEAKERS, Speaker
+from voicelab_gui.core.record import CallRecord, Turn
+
+_MAX_PACE_RATIO = 3
+"""A pause is matched to a sentence's end if that changes the pace by less than this factor."""
+_Period = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """One speaker's speech between two silences of half a second, or one message in a text call."""
+
+    turn: Turn
+    """The turn of the transcript that the utterance belongs to."""
+    spans: tuple[_Period, ...]
+    """The start and end of each stretch of speech. Only brief pauses separate them."""
+    text: str
+    """The words, or "" if they are not known."""
+
+    @property
+    def speaker(self) -> Speaker:
+        return self.turn.speaker
+
+    @property
+    def start(self) -> float:
+        return self.spans[0][0]
+
+    @property
+    def end(self) -> float:
+        return self.spans[-1][1]
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its start and end were measured on audio, and are not just when text arrived."""
+        return self.turn.is_finished and self.end > self.start
+
+
+def find_utterances(record: CallRecord) -> list[Utterance]:
+    """Return everything audible that either speaker said, ordered by start time."""
+    turns = [
+        turn for turn in record.turns if not turn.is_empty and (turn.spans or turn.played != "")
+    ]
+    utterances = [utterance for turn in turns for utterance in _split_turn(record, turn)]
+    if record.start_event.mode == "voice":
+        utterances = [
+            joined
+            for speaker in SPEAKERS
+            for joined in _join_across_turns(part for part in utterances if part.speaker == speaker)
+        ]
+    return sorted(utterances, key=lambda utterance: (utterance.start, utterance.turn.number))
+
+
+def _split_turn(record: CallRecord, turn: Turn) -> Iterator[Utterance]:
+    """Yield a turn's utterances, each with its share of the turn's words."""
+    spans = turn.spans or ((turn.start, turn.end),)
+    groups: list[list[_Period]] = []
+    for start, end in spans:
+        if groups and start - groups[-1][-1][1] < MIN_STOP_GAP_S:
+            groups[-1].append((start, max(end, groups[-1][-1][1])))
+        else:
+            groups.append([(start, end)])
+    if len(turn.span_texts) == len(spans):
+        span_texts = iter(turn.span_texts)
+        texts = [" ".join(next(span_texts) for _ in group) for group in groups]
+    else:
+        texts = _divide_text(
+            _get_spoken_text(record, turn), [group[-1][1] - group[0][0] for group in groups]
+        )
+    for group, text in zip(groups, texts, strict=True):
+        yield Utterance(turn, tuple(group), text.strip())
+
+
+def _get_spoken_text(record: CallRecord, turn: Turn) -> str:
+    """Return a turn's words, or its transcript if an agent sent text ahead of its own audio."""
+    has_own_voice = turn.speaker == "agent" and not record.start_event.agent_is_spoken_for
+    if has_own_voice and turn.spans and not can_be_said_in(turn.text, turn.end - turn.start):
+        return turn.heard or ""
+    return turn.text
+
+
+def _divide_text(text: str, lengths_s: Sequence[float]) -> list[str]:
+    """Divide words that have no times among stretches of speech with the given lengths.
+
+    Each cut is made at the end of the sentence that best fits an even pace, or else between words.
+    """
+    if len(lengths_s) == 1:
+        return [text]
+    sentence_ends = list(accumulate(map(len, split_sentences(text))))[:-1]
+    word_ends = [match.end() for match in re.finditer(r"\S+\s*", text)]
+    cuts = [0]
+    seconds_left = sum(lengths_s)
+    for seconds in lengths_s[:-1]:
+        done = cuts[-1]
+        expected = (len(text) - done) * seconds / seconds_left if seconds else 0
+        seconds_left -= seconds
+        cut = _find_nearest(sentence_ends, done + expected, done)
+        if not expected / _MAX_PACE_RATIO < cut - done < expected * _MAX_PACE_RATIO:
+            cut = _find_nearest(word_ends, done + expected, done)
+        cuts.append(cut)
+    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+
+def _find_nearest(positions: Sequence[int], target: float, after: int) -> int:
+    """Return the position beyond `after` that is nearest to `target`, or `after` if none is."""
+    index = bisect_left(positions, target)
+    nearby = [position for position in positions[max(0, index - 1) : index + 1] if position > after]
+    return min(nearby, key=lambda position: abs(position - target), default=after)
+
+
+def _join_across_turns(utterances: Iterator[Utterance]) -> list[Utterance]:
+    """Join one speaker's utterances that the transcript splits although the speaker went on."""
+    joined: list[Utterance] = []
+    for utterance in sorted(utterances, key=lambda utterance: utterance.start):
+        last = joined[-1] if joined else None
+        if (
+            last
+            and last.is_measured
+            and utterance.is_measured
+            and last.end <= utterance.start < last.end + MIN_STOP_GAP_S
+            and not (last.speaker == "caller" and (last.turn.intended or utterance.turn.intended))
+        ):
+            text = f"{last.text} {utterance.text}".strip()
+            joined[-1] = Utterance(last.turn, last.spans + utterance.spans, text)
+        else:
+            joined.append(utterance)
+    return joined

@@ -1,0 +1,60 @@
+"""Decides when an agent with its own voice has finished its reply, and is not just pausing."""
+
+from voicelab_gui.analysis.phrases import Completion
+from voicelab_gui.call.log import CallLog
+from voicelab_gui.core.events import ToolInvoked, ToolReturned
+
+
+class EndOfReplyDetector:
+    """Tells the caller when it may speak, from the agent's state, tools, words and silence.
+
+    Args:
+        log: The call's log, which shows the agent's tool calls.
+        max_pause_s: How long the caller waits when nothing shows whether the agent has finished.
+        max_hold_s: How long the caller waits when the agent evidently has more to say.
+    """
+
+    def __init__(self, log: CallLog, max_pause_s: float, max_hold_s: float) -> None:
+        self._log = log
+        self.max_pause_s = max_pause_s
+        self._max_hold_s = max(max_hold_s, max_pause_s)
+        self.is_responding: bool | None = None
+        """Whether the agent says that it is still replying, or None if it has not said."""
+        self._events_read = 0
+        self._running_tools: set[int] = set()
+        self._tool_returned_at = 0.0
+
+    def start_exchange(self) -> None:
+        """Forget what is known about the previous reply, because the caller has spoken again."""
+        self._read_tool_events()
+        self._running_tools.clear()
+        if not self.is_responding:
+            self.is_responding = None
+
+    def is_reply_over(self, words: Completion, speech_start: float, speech_end: float) -> bool:
+        """Return whether the caller should now take the reply as complete.
+
+        `words` is what the words of the agent's latest turn show. The times are that turn's.
+        """
+        self._read_tool_events()
+        now = self._log.now
+        if now - speech_end >= self._max_hold_s:
+            return True
+        if self.is_responding or words == "continuing":
+            return False
+        if words == "finished":
+            return True
+        if self._running_tools:
+            return False
+        if self._tool_returned_at > speech_start:  # The agent has yet to speak about the result.
+            return now - max(speech_end, self._tool_returned_at) >= self.max_pause_s
+        return self.is_responding is False or now - speech_end >= self.max_pause_s
+
+    def _read_tool_events(self) -> None:
+        for event in self._log.events[self._events_read :]:
+            if isinstance(event, ToolInvoked):
+                self._running_tools.add(event.number)
+            elif isinstance(event, ToolReturned):
+                self._running_tools.discard(event.number)
+                self._tool_returned_at = event.at
+        self._events_read = len(self._log.events)

@@ -1,0 +1,50 @@
+"""Holds a turn of a voice call from the end of its speech until the other party is given it."""
+
+from dataclasses import dataclass
+
+from voicelab_gui.analysis import phrases
+from voicelab_gui.call.speech_output import SpokenUtterance
+from voicelab_gui.call.turn_detector import SpeechSegment
+
+
+@dataclass(eq=False)
+class FinishedTurn:
+    """A turn whose speech has ended. Its transcript and its speaker's own text may still arrive."""
+
+    utterance: SpokenUtterance
+    speech: SpeechSegment | None
+    own_text: str
+    """The speaker's own words, without any that were cut off before they played."""
+    transcript: str | None = None
+    completion: phrases.Completion = "unknown"
+    """Whether the words so far show that the speaker has finished, or has more to say."""
+
+    def __post_init__(self) -> None:
+        self._judge_completion()
+
+    @property
+    def text(self) -> str:
+        """The words that the other party is given."""
+        return self.own_text.strip() if self.transcript is None else self.transcript
+
+    def add_own_text(self, text: str) -> None:
+        self.own_text += text
+        self._judge_completion()
+
+    def set_transcript(self, transcript: str) -> None:
+        self.transcript = transcript
+        self._judge_completion()
+
+    def _judge_completion(self) -> None:
+        if self.speech is None or self.utterance.was_voiced:
+            return
+        seconds = self.speech.spans[-1][1] - self.speech.spans[0][0]
+        texts = [self.transcript or ""]
+        # An agent may send the text of its whole reply before it has said all of it.
+        if phrases.can_be_said_in(self.own_text, seconds):
+            texts.append(self.own_text)
+        found = set(map(phrases.judge_completion, texts))
+        if "continuing" in found:
+            self.completion = "continuing"
+        else:
+            self.completion = "finished" if "finished" in found else "unknown"
