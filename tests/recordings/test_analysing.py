@@ -131,6 +131,14 @@ def test_identical_channels_are_mono_and_one_speaker_cannot_show_overlaps(analys
     assert analyse.entries[0].verdict.scores["Overlaps"].status == "error"
 
 
+@pytest.mark.parametrize("speakers", [None, 1, 3])
+def test_naming_the_agent_by_channel_always_uses_the_channels(analyse, tmp_path, speakers):
+    soundfile.write(tmp_path / "a.wav", np.stack([line(0), line(0)], axis=1), RATE)
+    analysis = analyse(tmp_path / "a.wav", agent="right", speakers=speakers)
+    assert (analysis.method, analysis.agent) == ("channels", "Right")
+    assert "do not seem to hold different speakers" in analysis.warnings[0]
+
+
 def test_a_segment_file_gives_a_mono_recording_its_speakers(analyse, project):
     soundfile.write(path := project.folder / "a.wav", tone(6), RATE)
     lines = ["SPEAKER a 1 0 1 <NA> <NA> Ida <NA> <NA>", "SPEAKER a 1 4 2 <NA> <NA> bot <NA> <NA>"]

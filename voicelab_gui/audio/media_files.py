@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.audio.tracks import TrackWriter, read_track
@@ -32,6 +33,10 @@ _AUDIO_ONLY_OPTIONS = {
 }
 _BLOCK_SAMPLES = 10 * SAMPLE_RATE
 _MIN_GAP_SAMPLES = SAMPLE_RATE // 10
+_OFFSET_FRAME_SAMPLES = SAMPLE_RATE // 10
+"""A frame of this length holds a whole number of cycles of 50 Hz or 60 Hz mains hum."""
+_OFFSET_CONTEXT_FRAMES = 15
+_MIN_OFFSET = 1e-4
 _MAX_OGG_PAGE_BYTES = 65_307
 _OGG_LAST_PAGE_FLAG = 4
 _UNKNOWN_SIZE = 0x7FFF0000
@@ -50,8 +55,8 @@ class DecodedTracks:
 def split_channels(source: Path, stem: Path, on_progress: Callable[[float], None]) -> DecodedTracks:
     """Decode a recording into one track per channel, named STEM-1.wav, STEM-2.wav and so on.
 
-    `on_progress` receives the fraction of the file that has been read. Raises InputError if the
-    file cannot be decoded or contains no audio.
+    Any DC offset is removed. `on_progress` receives the fraction of the file that has been read.
+    Raises InputError if the file cannot be decoded or contains no audio.
     """
     import av
 
@@ -152,6 +157,31 @@ def _decode_streams(container: Any, stem: Path, on_block: Callable[[], None]) ->
     return DecodedTracks(tracks, samples, is_damaged or is_short)
 
 
+class _OffsetRemover:
+    """Removes the DC offset from one channel, block by block.
+
+    The offset is a running median of the frames' means. Unlike a high-pass filter, this does not
+    smear the edges of speech, and digital silence stays silent.
+    """
+
+    def __init__(self) -> None:
+        self._earlier_means = np.zeros(0, np.float32)
+
+    def process(self, block: Samples) -> Samples:
+        if not len(block):
+            return block
+        size, context = _OFFSET_FRAME_SAMPLES, _OFFSET_CONTEXT_FRAMES
+        frames = np.pad(block, (0, -len(block) % size), "reflect").reshape(-1, size)
+        means = np.concatenate([self._earlier_means, frames.mean(axis=1)])
+        self._earlier_means = means[-context:]
+        windows = sliding_window_view(np.pad(means, context, "reflect"), 2 * context + 1)
+        offsets = np.median(windows[-len(frames) :], axis=1)
+        offsets[np.abs(offsets) < _MIN_OFFSET] = 0
+        is_constant = frames.min(axis=1) == frames.max(axis=1)
+        frames -= np.where(is_constant, frames[:, 0], offsets)[:, None]
+        return frames.ravel()[: len(block)]
+
+
 class _StreamWriter:
     """Resamples one stream of a media file to a WAV per channel, filling gaps with silence."""
 
@@ -161,6 +191,7 @@ class _StreamWriter:
         import av
 
         self._writers = writers
+        self._offset_removers = [_OffsetRemover() for _ in writers]
         self._origin = origin
         self._on_block = on_block
         # The samples are interleaved, because PyAV cannot return eight separate planes.
@@ -197,8 +228,10 @@ class _StreamWriter:
             channels = (
                 np.nan_to_num(np.concatenate(self._pending)).reshape(-1, len(self._writers)).T
             )
-            for writer, channel in zip(self._writers, channels, strict=True):
-                writer.write(channel)
+            for writer, remover, channel in zip(
+                self._writers, self._offset_removers, channels, strict=True
+            ):
+                writer.write(remover.process(channel))
         self._pending = []
         self._samples_written = self._samples_received
         self._on_block()

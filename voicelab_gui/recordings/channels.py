@@ -11,46 +11,121 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voicelab_gui.audio.frames import Samples
-from voicelab_gui.audio.vad import compute_rms
 from voicelab_gui.recordings.speech_detection import (
     ENVELOPE_STEP_SAMPLES,
     SILENCE_LEVEL,
     RecordingTrack,
+    find_true_spans,
 )
 
-_MIN_BALANCE_SWING_DB = 9
-"""How far the balance between two channels must swing for them to count as two speakers."""
 _MAX_ECHO_STEPS = 32
 """The longest echo delay that is removed, which is about a quarter of a second."""
 _FILTER_TAPS = 8192
 _MAX_FILTER_WINDOWS = 200
 _GATE_MARGIN = 3
 """How many times louder than the remaining bleed a sound must be to escape muting."""
-_MIN_STEPS = 20
+_OWN_SOUND_MARGIN = 5
+"""How many times louder than the expected bleed a sound must be to count as a track's own."""
+_MIN_SHARED_GAIN = 0.35
+"""Bleed with at least this gain suggests a copy, or a second microphone in the same room."""
+_MIN_OWN_SHARE = 0.02
+"""With such loud bleed, this share of a track's sound must be its own, so a bump is not enough."""
+_SMOOTHING_STEPS = 12
+_MIN_STEPS = 12
+_MIN_ENVELOPE_MATCH_STEPS = 250
+_DECAY_PER_STEP = 0.07
+"""How fast reverberation is assumed to fade, in nepers. This is 60 dB in 0.8 s."""
+_EDGE_STEPS = 25
+"""How far the faint start and end of a word may reach beyond its clearly audible part."""
+_MAX_HUM_LEVEL = 0.05
 
 
 def has_separate_speakers(first: RecordingTrack, second: RecordingTrack) -> bool:
-    """Return whether two tracks hold different speakers.
+    """Return whether the quieter of two tracks has any sound that the louder one does not explain.
 
-    The result is False for copies of the same audio, and for two microphones that each pick up
-    every speaker.
+    The result is False for copies of the same audio, for a track that holds only bleed or steady
+    noise, and for two microphones that each pick up every speaker.
     """
-    if not (first.loud_level and second.loud_level):
+    track, other = sorted((first, second), key=measure_sound_level)
+    if not track.loud_level:
         return False
-    first_levels = _smooth(first.envelope / first.loud_level)
-    second_levels = _smooth(second.envelope / second.loud_level)
-    is_loud = np.maximum(first_levels, second_levels) > 0.2
-    balance_db = 20 * np.log10((first_levels + 0.01) / (second_levels + 0.01))[is_loud]
-    if len(balance_db) < _MIN_STEPS:
-        return False
-    low, high = np.sort(balance_db)[[_MIN_STEPS // 2 - 1, -_MIN_STEPS // 2]]
-    low_percentile, high_percentile = np.percentile(balance_db, [0.2, 99.8])
-    swing_db = min(high, high_percentile) - max(low, low_percentile)
-    return bool(swing_db > _MIN_BALANCE_SWING_DB and low < -3 < 3 < high)
+    steps = _find_bleed_steps(track, other)
+    gain = _measure_bleed_gain(track, other, steps)
+    own_count = np.count_nonzero(_find_own_sound(track, other, gain))
+    if gain >= _MIN_SHARED_GAIN:
+        return bool(own_count > _MIN_OWN_SHARE * np.count_nonzero(_measure_foreground(track)))
+    return bool(own_count or (len(steps) and _has_sound_under_bleed(track, other, steps)))
 
 
-def _smooth(envelope: Samples) -> Samples:
-    return np.convolve(envelope, np.ones(12, np.float32) / 12, "same").astype(np.float32)
+def _has_sound_under_bleed(
+    track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
+) -> bool:
+    """Return whether subtracting the bleed from `track` uncovers a sound that `other` lacks."""
+    cancelled = _EchoCancelledTrack(track, [_Bleed(other, _estimate_response(track, other, steps))])
+    gain = _measure_residual_gain(track, cancelled, other, steps)
+    own_steps = np.flatnonzero(_find_own_sound(cancelled, other, gain))
+    if not len(own_steps):
+        return False
+    # With two microphones, the filter cancels one speaker and leaves the other, who is in both.
+    delay = _find_delay(cancelled, other, own_steps)
+    return delay is None or _measure_coherence(cancelled, other, own_steps, delay) < 0.5
+
+
+def _measure_coherence(
+    track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp], delay: int
+) -> float:
+    """Return the share of the power of `track` in `steps` that is coherent with `other`."""
+    sound, source = (
+        np.fft.rfft(windows.reshape(-1, 512) * np.hanning(512))
+        for windows in (_read_windows(track, steps, delay), _read_windows(other, steps))
+    )
+    cross = np.abs((sound * source.conj()).sum(axis=0)) ** 2
+    explained = cross / ((np.abs(source) ** 2).sum(axis=0) + 1e-12)
+    return float(explained.sum() / (np.abs(sound) ** 2).sum())
+
+
+def measure_sound_level(track: RecordingTrack) -> float:
+    """Return the RMS level of a track's loud passages, even if they are rare in steady noise."""
+    levels = track.envelope[_measure_foreground(track) > 0]
+    return float(np.percentile(levels, 99)) if len(levels) else track.loud_level
+
+
+def _measure_foreground(track: RecordingTrack) -> Samples:
+    """Return a track's smoothed level in each step, or 0 where it holds only its steady noise."""
+    window = np.ones(_SMOOTHING_STEPS, np.float32) / _SMOOTHING_STEPS
+    power = np.convolve(track.envelope**2, window)[_SMOOTHING_STEPS // 2 :][: len(track.envelope)]
+    background = float(np.percentile(power, 5))
+    is_sound = power > max(2 * background, (SILENCE_LEVEL / 2) ** 2)
+    return np.sqrt(np.where(is_sound, power - background, 0), dtype=np.float32)
+
+
+def _find_own_sound(track: RecordingTrack, other: RecordingTrack, gain: float) -> NDArray[np.bool_]:
+    """Return whether each step of `track` holds sound that is not bleed from `other` at `gain`."""
+    levels = _measure_foreground(track)
+    other_levels = _extend_by_reverberation(_measure_foreground(other))
+    threshold = np.maximum(_OWN_SOUND_MARGIN * gain * other_levels, SILENCE_LEVEL)
+    is_own: NDArray[np.bool_] = levels > threshold
+    is_leading = levels * measure_sound_level(other) > 3 * other_levels * measure_sound_level(track)
+    for start, end in find_true_spans(is_own):
+        # Bleed that comes and goes is louder than expected, but its waveform gives it away.
+        is_in_doubt = np.count_nonzero(is_leading[start:end]) < _MIN_STEPS
+        if end - start < _MIN_STEPS or (is_in_doubt and _is_copied(track, other, start, end)):
+            is_own[start:end] = False
+    return is_own
+
+
+def _is_copied(track: RecordingTrack, other: RecordingTrack, first: int, last: int) -> bool:
+    """Return whether `track` mostly holds a delayed copy of `other` between two steps."""
+    from scipy.signal import correlate
+
+    start = first * ENVELOPE_STEP_SAMPLES
+    count = min((last - first) * ENVELOPE_STEP_SAMPLES, 4 * _FILTER_TAPS)
+    # Differencing weakens the low harmonics, in which two voices of one pitch are alike.
+    sound = np.diff(track.read(start, count)).astype(np.float64)
+    source = np.diff(other.read(start - _FILTER_TAPS // 2, count + _FILTER_TAPS)).astype(np.float64)
+    total = np.concatenate([[0], np.cumsum(source**2)])
+    energies = (total[len(sound) :] - total[: -len(sound)]) * (sound @ sound)
+    return bool((correlate(source, sound, "valid") ** 2 > 0.5 * energies + 1e-12).any())
 
 
 def _extend_by_echo(envelope: Samples) -> Samples:
@@ -63,6 +138,14 @@ def _extend_by_echo(envelope: Samples) -> Samples:
     for delay in range(1, _MAX_ECHO_STEPS):
         np.maximum(loudest[delay:], envelope[:-delay], out=loudest[delay:])
     return loudest
+
+
+def _extend_by_reverberation(envelope: Samples) -> Samples:
+    """Return a track's loudness over time, with each peak held and then fading as in a room."""
+    decay = _DECAY_PER_STEP * np.arange(len(envelope))
+    faded = np.maximum.accumulate(np.log(_extend_by_echo(envelope) + 1e-9) + decay) - decay
+    levels: Samples = np.exp(faded, dtype=np.float32)
+    return levels
 
 
 @dataclass(frozen=True)
@@ -79,12 +162,13 @@ class _EchoCancelledTrack(RecordingTrack):
 
     def __init__(self, track: RecordingTrack, bleeds: Sequence[_Bleed]) -> None:
         super().__init__(track.path, track.sample_count)
+        self._track = track
         self._bleeds = bleeds
 
     def read(self, start: int, count: int) -> Samples:
         from scipy.signal import oaconvolve
 
-        audio = super().read(start, count)
+        audio = self._track.read(start, count)
         for bleed in self._bleeds:
             source = bleed.source.read(start - _FILTER_TAPS // 2 + 1, count + _FILTER_TAPS - 1)
             audio -= oaconvolve(source, bleed.response.astype(np.float32), "valid")
@@ -107,26 +191,95 @@ class _GatedTrack(RecordingTrack):
         return audio
 
 
-def remove_bleed(track: RecordingTrack, others: Sequence[RecordingTrack]) -> RecordingTrack:
+def remove_hum(track: RecordingTrack) -> RecordingTrack:
+    """Return a view of `track` without its steady tones, if they are loud enough to hide speech."""
+    steps = np.flatnonzero((_measure_foreground(track) == 0) & (track.envelope > 0))
+    if len(steps) < _MIN_STEPS:
+        return track
+    background = float(np.median(track.envelope[steps]))
+    if not max(SILENCE_LEVEL, measure_sound_level(track) / 15) < background < _MAX_HUM_LEVEL:
+        return track
+    from scipy.ndimage import binary_dilation, median_filter
+
+    power = np.median(np.abs(_compute_spectra(_read_windows(track, steps))) ** 2, axis=0)
+    is_tone = power > np.maximum(30 * median_filter(power, 101), power.max() / 300)
+    if not is_tone.any():
+        return track
+    # The hum is what a narrow filter at each tone lets through, so it is subtracted like bleed.
+    response = np.fft.fftshift(np.fft.irfft(binary_dilation(is_tone, iterations=2)))
+    return _EchoCancelledTrack(track, [_Bleed(track, response * np.hanning(_FILTER_TAPS))])
+
+
+def remove_bleed(tracks: dict[str, RecordingTrack]) -> dict[str, RecordingTrack]:
+    """Return a view of each track without the audio that has leaked into it from the others.
+
+    The quietest track is cleaned first. It may hold more bleed than speech, and its bleed must not
+    be taken for a voice that leaks back into the louder track.
+    """
+    cleaned = dict(tracks)
+    for name in sorted(tracks, key=lambda name: float(np.mean(tracks[name].envelope))):
+        others = [track for other, track in cleaned.items() if other != name]
+        cleaned[name] = _remove_bleed_from(tracks[name], others)
+        cleaned[name].loud_level = measure_sound_level(cleaned[name])
+    return cleaned
+
+
+def _remove_bleed_from(track: RecordingTrack, others: Sequence[RecordingTrack]) -> RecordingTrack:
     """Return a view of `track` without the audio that has leaked into it from `others`.
 
     A linear filter subtracts as much of the leaked audio as it can predict. Moments that hold only
     leftover leaked audio are then muted.
     """
-    leaks = [(other, steps) for other in others if len(steps := _find_bleed_steps(track, other))]
+    leaks = []
+    for other in others:
+        steps = _find_bleed_steps(track, other)
+        # Bleed is fainter than its source, or at least than the track's own voice.
+        max_gain = max(0.7, 0.5 * measure_sound_level(track) / (measure_sound_level(other) or 1))
+        if len(steps) and _measure_bleed_gain(track, other, steps) < max_gain:
+            leaks.append((other, steps))
     if not leaks:
         return track
     bleeds = [_Bleed(other, _estimate_response(track, other, steps)) for other, steps in leaks]
     cancelled = _EchoCancelledTrack(track, bleeds)
     is_audible = np.ones(len(track.envelope), bool)
     for other, steps in leaks:
-        if not _is_above_background(cancelled, steps, other):
-            continue
-        other_levels = _extend_by_echo(other.envelope)
-        residual_gain = float(np.percentile(cancelled.envelope[steps] / other_levels[steps], 75))
-        residual_gain = min(residual_gain, 0.15 * track.loud_level / other.loud_level)
-        is_audible &= cancelled.envelope > _GATE_MARGIN * residual_gain * other_levels
+        gain = _measure_residual_gain(track, cancelled, other, steps)
+        is_own = _find_own_sound(cancelled, other, gain)
+        is_near_own = (
+            np.convolve(is_own, np.ones(2 * _EDGE_STEPS + 1))[_EDGE_STEPS:-_EDGE_STEPS] > 0
+        )
+        bleed_levels = _measure_bleed_gain(track, other, steps) * _extend_by_reverberation(
+            other.envelope
+        )
+        is_audible &= is_near_own | (bleed_levels < SILENCE_LEVEL)
+        if np.median(cancelled.envelope[steps]) > 2 * np.percentile(cancelled.envelope, 10):
+            other_levels = _extend_by_echo(other.envelope)
+            ratios = cancelled.envelope[steps] / np.maximum(other_levels[steps], SILENCE_LEVEL)
+            residual_gain = float(np.percentile(ratios, 75))
+            is_audible &= cancelled.envelope > _GATE_MARGIN * residual_gain * other_levels
     return cancelled if is_audible.all() else _GatedTrack(cancelled, is_audible)
+
+
+def _compare_levels(track: RecordingTrack, other: RecordingTrack) -> Samples:
+    """Return the ratio of the recent peak level of `track` to that of `other`, in each step."""
+    other_levels = np.maximum(_extend_by_echo(_measure_foreground(other)), SILENCE_LEVEL)
+    return (_extend_by_echo(_measure_foreground(track)) / other_levels).astype(np.float32)
+
+
+def _measure_bleed_gain(
+    track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
+) -> float:
+    """Return the typical level of `track` relative to `other` in `steps`, or 0 for no steps."""
+    return float(np.median(_compare_levels(track, other)[steps])) if len(steps) else 0.0
+
+
+def _measure_residual_gain(
+    track: RecordingTrack, cancelled: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
+) -> float:
+    """Return the gain of the bleed that is left in `cancelled`, which is at most 50 dB fainter."""
+    return max(
+        _measure_bleed_gain(cancelled, other, steps), _measure_bleed_gain(track, other, steps) / 300
+    )
 
 
 def _find_bleed_steps(track: RecordingTrack, other: RecordingTrack) -> NDArray[np.intp]:
@@ -134,27 +287,61 @@ def _find_bleed_steps(track: RecordingTrack, other: RecordingTrack) -> NDArray[n
 
     The result is empty if `other` does not audibly leak into `track`.
     """
-    if not (track.loud_level and other.loud_level):
-        return np.zeros(0, np.intp)
-    track_levels = _extend_by_echo(track.envelope) / track.loud_level
-    other_levels = _extend_by_echo(other.envelope) / other.loud_level
-    is_other_speaking = other.envelope > other.loud_level / 4
-    steps = np.flatnonzero(is_other_speaking & (track_levels < 0.7 * other_levels))
-    has_bleed = len(steps) >= _MIN_STEPS and _is_above_background(track, steps, other)
+    steps = np.flatnonzero(_measure_foreground(other) > measure_sound_level(other) / 4)
+    if len(steps) < _MIN_STEPS:
+        return steps[:0]
+    ratios = _compare_levels(track, other)[steps]
+    if np.count_nonzero(ratios) < len(steps) / 4:
+        return steps[:0]
+    steps = steps[(ratios > 0) & (ratios <= 2 * np.percentile(ratios[ratios > 0], 30))]
+    has_bleed = len(steps) >= _MIN_STEPS and (
+        _find_delay(track, other, steps) is not None or _do_envelopes_match(track, other, steps)
+    )
     return steps if has_bleed else steps[:0]
 
 
-def _is_above_background(
-    track: RecordingTrack, steps: NDArray[np.intp], other: RecordingTrack
-) -> bool:
-    """Return whether `track` is clearly above its background noise in the intervals `steps`.
+def _find_delay(
+    track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
+) -> int | None:
+    """Return the delay in samples with which `track` repeats `other` in `steps`, if it does.
 
-    `steps` are indexes of 8 ms intervals. The background noise is measured while the track `other`
-    is quiet.
+    The delay is the peak of the cross-correlation with phase transform (GCC-PHAT).
     """
-    quiet_levels = track.envelope[_extend_by_echo(other.envelope) < other.loud_level / 20]
-    background = float(np.percentile(quiet_levels, 10)) if len(quiet_levels) else 0.0
-    return bool(np.median(track.envelope[steps]) > max(2 * background, SILENCE_LEVEL / 3))
+    leaked, original = (_compute_spectra(_read_windows(each, steps)) for each in (track, other))
+    cross = leaked * original.conj()
+    correlation = np.fft.fftshift(np.fft.irfft((cross / (np.abs(cross) + 1e-12)).sum(axis=0)))
+    peak = int(np.abs(correlation).argmax())
+    return peak - _FILTER_TAPS // 2 if abs(correlation[peak]) > 12 * correlation.std() else None
+
+
+def _do_envelopes_match(
+    track: RecordingTrack, other: RecordingTrack, steps: NDArray[np.intp]
+) -> bool:
+    """Return whether the level of `track` follows that of `other` at a fixed delay in `steps`.
+
+    This finds bleed whose waveform a codec or a room has changed.
+    """
+    if len(steps) < _MIN_ENVELOPE_MATCH_STEPS:
+        return False
+    source = other.envelope[steps] - other.envelope[steps].mean()
+    for delay in range(_MAX_ECHO_STEPS):
+        levels = track.envelope.take(steps + delay, mode="clip")
+        levels -= levels.mean()
+        if levels @ source > 0.5 * np.linalg.norm(levels) * np.linalg.norm(source):
+            return True
+    return False
+
+
+def _read_windows(track: RecordingTrack, steps: NDArray[np.intp], delay: int = 0) -> Samples:
+    """Return rows of audio, each as long as the filter, from around a spread of `steps`."""
+    hop = _FILTER_TAPS // 4
+    all_starts = np.unique(steps * ENVELOPE_STEP_SAMPLES // hop) * hop - _FILTER_TAPS // 2
+    starts = all_starts[:: len(all_starts) // _MAX_FILTER_WINDOWS + 1].tolist()
+    return np.array([track.read(start + delay, _FILTER_TAPS) for start in starts])
+
+
+def _compute_spectra(windows: Samples) -> NDArray[np.complex128]:
+    return np.fft.rfft(windows * np.hanning(_FILTER_TAPS))
 
 
 def _estimate_response(
@@ -164,16 +351,20 @@ def _estimate_response(
 
     `steps` are the indexes of the 8 ms intervals in which only `other` has speech.
     """
-    hop = _FILTER_TAPS // 4
-    all_starts = np.unique(steps * ENVELOPE_STEP_SAMPLES // hop) * hop - _FILTER_TAPS // 2
-    starts = all_starts[:: len(all_starts) // _MAX_FILTER_WINDOWS + 1].tolist()
-    track_windows = np.array([track.read(start, _FILTER_TAPS) for start in starts])
-    other_windows = np.array([other.read(start, _FILTER_TAPS) for start in starts])
-    # Windows in which both sides speak are dropped, or this side's voice would count as bleed.
-    ratios = compute_rms(track_windows) / np.maximum(compute_rms(other_windows), SILENCE_LEVEL)
-    is_bleed_only = ratios <= 1.2 * np.median(ratios)
-    leaked = np.fft.rfft(track_windows[is_bleed_only] * np.hanning(_FILTER_TAPS))
-    original = np.fft.rfft(other_windows[is_bleed_only] * np.hanning(_FILTER_TAPS))
-    power = (np.abs(original) ** 2).sum(axis=0)
-    gains = (leaked * original.conj()).sum(axis=0) / (power + 1e-6 * power.mean() + 1e-12)
-    return np.fft.fftshift(np.fft.irfft(gains))
+    from scipy.ndimage import uniform_filter1d
+
+    delay = _find_delay(track, other, steps) or 0
+    leaked = _compute_spectra(_read_windows(track, steps, delay))
+    original = _compute_spectra(_read_windows(other, steps))
+    gains = np.zeros(leaked.shape[1], np.complex128)
+    # Audio that the filter explains badly counts for less, as it holds this side's own voice.
+    for _ in range(4):
+        errors = uniform_filter1d(np.abs(leaked - gains * original) ** 2, 64).clip(1e-12)
+        weights = np.minimum(1, np.median(errors, axis=0) / errors)
+        power = (weights * np.abs(original) ** 2).sum(axis=0)
+        cross = (weights * leaked * original.conj()).sum(axis=0)
+        gains = cross / (power + 1e-8 * power.mean() + 1e-12)
+    response = np.roll(np.fft.fftshift(np.fft.irfft(gains)), delay)
+    # Bleed cannot come before its source. Earlier taps are noise, which would make a pre-echo.
+    response[: max(0, _FILTER_TAPS // 2 + min(0, delay) - ENVELOPE_STEP_SAMPLES)] = 0
+    return response

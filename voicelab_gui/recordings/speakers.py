@@ -13,7 +13,7 @@ from voicelab_gui.audio.vad import LevelDetector, create_speech_detector
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.providers.base import OnProgress
 from voicelab_gui.recordings.analysis import SpeakerSegment, merge_spans_into_segments
-from voicelab_gui.recordings.channels import has_separate_speakers, remove_bleed
+from voicelab_gui.recordings.channels import has_separate_speakers, remove_bleed, remove_hum
 from voicelab_gui.recordings.speech_detection import RecordingTrack, find_speech
 from voicelab_gui.util.text import format_duration
 
@@ -87,28 +87,39 @@ def segment_by_channel(
 
     Returns the segments, and each speaker's track without the voices that leaked in from other
     channels. Both are empty if the channels do not hold different speakers.
-    `has_channel_per_speaker` means that the user has said that they do, so a silent channel also
-    counts as a speaker.
+    `has_channel_per_speaker` means that the user has said that they do, so every channel counts as
+    a speaker, whatever it holds.
     """
-    has_channel_per_speaker |= recording.has_file_per_speaker
-    audible = {name: track for name, track in recording.channels.items() if track.loud_level}
+    if len(recording.channels) < 2:
+        return [], {}
+    channels = {name: remove_hum(track) for name, track in recording.channels.items()}
+    audible = {name: track for name, track in channels.items() if track.loud_level}
     separate: dict[str, RecordingTrack] = {}
     for name, track in audible.items():
         if all(has_separate_speakers(track, other) for other in separate.values()):
             separate[name] = track
-    silent_names = [name for name in recording.channels if name not in audible]
-    recording.warnings += [f"{name} is silent." for name in silent_names]
-    has_silent_speaker = has_channel_per_speaker and silent_names and len(audible) == 1
-    if len(separate) < 2 and not has_silent_speaker:
-        if recording.has_file_per_speaker:
-            recording.warnings.append("The speakers' files contain the same audio.")
+    recording.warnings += [
+        f"{name} is silent." for name in recording.channels if name not in audible
+    ]
+    is_same_audio = len(separate) < 2 <= len(audible)
+    if is_same_audio and recording.has_file_per_speaker and not has_channel_per_speaker:
+        recording.warnings.append("The speakers' files contain the same audio.")
         return [], {}
-    if recording.has_file_per_speaker or len(separate) < 2:
-        separate = recording.channels
-    tracks = {
-        name: remove_bleed(track, [other for other in separate.values() if other is not track])
-        for name, track in separate.items()
-    }
+    has_channel_per_speaker |= recording.has_file_per_speaker
+    if len(separate) < 2 and not has_channel_per_speaker:
+        return [], {}
+    if is_same_audio:
+        recording.warnings.append(
+            "The channels do not seem to hold different speakers, so the timing may be wrong. "
+            'To tell the speakers apart by voice, do not name the agent "left" or "right".'
+        )
+    if has_channel_per_speaker:
+        separate = {
+            name: track
+            for index, (name, track) in enumerate(channels.items())
+            if name in separate or index < 2 or recording.has_file_per_speaker
+        }
+    tracks = remove_bleed(separate)
     spans = _find_speech_in_parallel(tracks, on_progress)
     if not any(spans.values()):
         recording.warnings.append("No speech was detected, so every sound was treated as speech.")

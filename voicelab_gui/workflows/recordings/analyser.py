@@ -252,16 +252,28 @@ class RecordingAnalyser:
         Returns the method that was used, the segments, and the clearest track for each speaker.
         """
         count = self.options.speakers
-        if given_segments is None and (count or 0) <= len(audio.channels) and count != 1:
+        side = self.options.agent.strip().casefold()
+        is_agent_a_channel = (
+            side in ("left", "right")
+            and len(audio.channels) > 1
+            and side not in map(str.casefold, list_speakers(given_segments or []))
+        )
+        if is_agent_a_channel and given_segments is not None:
+            audio.warnings.append(
+                "The list of who spoke when was not used, because the agent was named by channel."
+            )
+        if is_agent_a_channel or (
+            given_segments is None and (count or 0) <= len(audio.channels) and count != 1
+        ):
             segments, tracks = await run_in_thread(
                 partial(
                     speakers.segment_by_channel,
                     audio,
                     progress,
-                    has_channel_per_speaker=self.options.agent.casefold() in ("left", "right"),
+                    has_channel_per_speaker=is_agent_a_channel,
                 )
             )
-            if segments:
+            if segments or is_agent_a_channel:
                 return "channels", segments, tracks
         mixed = await run_in_thread(partial(audio.mix_down, scratch / "mixed.wav"))
         method: DiarizationMethod
