@@ -31,10 +31,11 @@ class EndOfReplyDetector:
         if not self.is_responding:
             self.is_responding = None
 
-    def is_reply_over(self, words: Completion, speech_start: float, speech_end: float) -> bool:
+    def is_reply_over(self, words: Completion | None, speech_start: float, speech_end: float) -> bool:
         """Return whether the caller should now take the reply as complete.
 
-        `words` is what the words of the agent's latest turn show. The times are that turn's.
+        `words` is what the words of the agent's latest turn show, or None if they have yet to be
+        transcribed. The times are that turn's.
         """
         self._read_tool_events()
         now = self._log.now
@@ -48,7 +49,9 @@ class EndOfReplyDetector:
             return False
         if self._tool_returned_at > speech_start:  # The agent has yet to speak about the result.
             return now - max(speech_end, self._tool_returned_at) >= self.max_pause_s
-        return self.is_responding is False or now - speech_end >= self.max_pause_s
+        # An agent may report that it is listening after "One moment", so the words come first.
+        is_listening = self.is_responding is False and words is not None
+        return is_listening or now - speech_end >= self.max_pause_s
 
     def _read_tool_events(self) -> None:
         for event in self._log.events[self._events_read :]:

@@ -421,7 +421,9 @@ class VoiceLine(Line):
             return False
         if not (self._end_of_reply and agent.last_turn):
             return True
-        completion = agent.last_turn.completion
+        turn = agent.last_turn
+        lacks_words = turn in agent.untranscribed and not turn.own_text
+        completion = None if lacks_words else turn.completion
         return self._end_of_reply.is_reply_over(completion, agent.last_start, agent.last_end)
 
     def _is_continuing_reply(self, speaker: Speaker) -> bool:
