@@ -42,6 +42,8 @@ def missing_debian_packages(*, for_tests: bool) -> list[str]:
     is_debian = platform.freedesktop_os_release().get("ID") == "debian"
     if for_tests and is_debian:
         wanted.append("chromium")
+        # This is real hold music, which must not be heard as speech.
+        wanted.append("asterisk-moh-opsound-wav")
     if not importlib.util.find_spec("ensurepip"):
         wanted.append(f"python3.{sys.version_info.minor}-venv")
     listing = subprocess.check_output(

@@ -1,14 +1,18 @@
 """Voice activity detection, which finds the parts of a track that contain speech."""
 
 from collections import deque
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voicelab_gui.audio.frames import Samples, silence
+from voicelab_gui.audio.pitch_glides import PITCH_FRAME_SAMPLES, classify_pitch
+from voicelab_gui.audio.speech_evidence import SpeechEvidence
 
 WINDOW_SAMPLES = 512
 _CONTEXT_SAMPLES = 64
@@ -20,6 +24,12 @@ _BACKGROUND_WINDOWS = 100
 _COMFORT_NOISE = 5e-4
 _RESET_AFTER_WINDOWS = 16
 _SETTLING_WINDOWS = 32
+_GLIDES_NEEDED = 2.5
+_GLIDES_FORGOTTEN_PER_WINDOW = 0.2
+_MAX_UNDECIDED_WINDOWS = 12
+_CONSONANT_WINDOWS = 4
+"""How long after the last pitch glide a sound still counts as the end of the word."""
+_MIN_VOICE_RMS = 10 ** (-66 / 20)
 _INITIAL_STATE = {name: np.zeros((1, 1, 128), np.float32) for name in "hc"}
 
 
@@ -39,14 +49,16 @@ class SpeechDetector(Protocol):
 
     name: str
 
-    def detect(self, windows: Samples) -> list[bool]:
+    def detect(self, windows: Samples) -> Sequence[int]:
         """Classify the next windows of the stream.
 
         Args:
             windows: Rows of WINDOW_SAMPLES samples that follow the rows of the previous call.
 
         Returns:
-            For each row, whether it contains speech.
+            For each row, 0 or False if it is not known to be speech, and 1 or True if it is. A
+            higher number also marks the rows just before it, which were in doubt until now: 3
+            means this row and the two before it.
         """
 
 
@@ -64,35 +76,76 @@ class SileroDetector:
         self._random = np.random.default_rng(0)
         self._quiet_windows = 0
         self._context = silence(_CONTEXT_SAMPLES)
-        self._is_speaking = False
+        self._pitch_context = silence(PITCH_FRAME_SAMPLES)
+        self._evidence = SpeechEvidence()
 
-    def detect(self, windows: Samples) -> list[bool]:
+    def detect(self, windows: Samples) -> Sequence[int]:
         # The model is skipped for complete silence, which would otherwise use most of the CPU time.
         if self._quiet_windows >= _RESET_AFTER_WINDOWS and not np.count_nonzero(windows):
             self._state = dict(_compute_silence_state())
             return [False] * len(windows)
-        windows = windows + self._random.normal(0, _COMFORT_NOISE, windows.shape).astype(np.float32)
+        noise = self._random.normal(0, _COMFORT_NOISE, windows.shape).astype(np.float32)
+        centred = windows - windows.mean(axis=1, keepdims=True)
+        noisy = centred + noise
         # The model expects each window to begin with the last samples of the previous window.
-        tails = np.vstack([self._context, windows[:, -_CONTEXT_SAMPLES:]])
+        tails = np.vstack([self._context, noisy[:, -_CONTEXT_SAMPLES:]])
         self._context = tails[-1]
         probabilities, self._state["h"], self._state["c"] = self._session.run(
-            None, {"input": np.hstack([tails[:-1], windows]), **self._state}
+            None, {"input": np.hstack([tails[:-1], noisy]), **self._state}
         )
-        flags = []
-        for probability in probabilities.ravel():
-            self._is_speaking = bool(probability > (0.35 if self._is_speaking else 0.5))
-            flags.append(self._is_speaking)
-            self._quiet_windows = 0 if self._is_speaking else self._quiet_windows + 1
+        audio = np.concatenate([self._pitch_context, windows.ravel()])
+        self._pitch_context = audio[-PITCH_FRAME_SAMPLES:]
+        counts = []
+        for number, (probability, level) in enumerate(
+            zip(probabilities.ravel().tolist(), compute_rms(centred).tolist(), strict=True)
+        ):
+            window = _slice_with_context(audio, number, number + 1)
+            counts.append(self._evidence.weigh(probability, level, window))
+            self._quiet_windows = 0 if counts[-1] or probability > 0.5 else self._quiet_windows + 1
         if self._quiet_windows == _RESET_AFTER_WINDOWS:
             self._state = dict(_INITIAL_STATE)
-        return flags
+        return counts
+
+
+class GlideDetector:
+    """A speech detector that listens for the gliding pitch of a voice.
+
+    It is used when the optional `local` dependencies, which the neural detector needs, are missing.
+    It does not hear a whisper, or a voice that stays on one pitch.
+    """
+
+    name = "glide"
+
+    def __init__(self) -> None:
+        self._context = silence(PITCH_FRAME_SAMPLES)
+        self._evidence = 0.0
+        self._undecided_windows = 0
+        self._windows_since_voice = _MAX_UNDECIDED_WINDOWS
+
+    def detect(self, windows: Samples) -> Sequence[int]:
+        audio = np.concatenate([self._context, windows.ravel()])
+        self._context = audio[-PITCH_FRAME_SAMPLES:]
+        is_audible = windows.std(axis=1) > _MIN_VOICE_RMS
+        glides = np.zeros(len(windows), int)
+        for first, last in find_true_spans(is_audible):
+            steps, _ = classify_pitch(_slice_with_context(audio, first, last))
+            glides[first:last] = steps.reshape(last - first, -1).sum(axis=1)
+        return [self._decide(*each) for each in zip(glides.tolist(), is_audible, strict=True)]
+
+    def _decide(self, glides: int, is_audible: bool) -> int:
+        """Weigh one more window, and return how many windows it confirms as speech."""
+        self._evidence = max(0, self._evidence + glides - _GLIDES_FORGOTTEN_PER_WINDOW)
+        self._undecided_windows = self._undecided_windows + 1 if self._evidence else 0
+        self._windows_since_voice += 1
+        if self._evidence <= _GLIDES_NEEDED:
+            return int(is_audible and self._windows_since_voice <= _CONSONANT_WINDOWS)
+        count = min(self._undecided_windows, _MAX_UNDECIDED_WINDOWS)
+        self._evidence, self._undecided_windows, self._windows_since_voice = _GLIDES_NEEDED, 0, 0
+        return count
 
 
 class LevelDetector:
-    """A speech detector that treats any audio louder than the background as speech.
-
-    It is used when the optional `local` dependencies, which the neural detector needs, are missing.
-    """
+    """A speech detector that treats any audio louder than the background as speech."""
 
     name = "level"
 
@@ -101,7 +154,7 @@ class LevelDetector:
 
     def detect(self, windows: Samples) -> list[bool]:
         flags = []
-        for level in compute_rms(windows):
+        for level in windows.std(axis=1):
             if level:
                 self._recent_levels.append(float(level))
             background = min(*self._recent_levels, _MAX_BACKGROUND_RMS) if level else 0
@@ -110,8 +163,13 @@ class LevelDetector:
 
 
 def create_speech_detector() -> SpeechDetector:
-    """Return the Silero neural speech detector if installed, or else one based on loudness."""
-    return SileroDetector() if find_spec("faster_whisper") else LevelDetector()
+    """Return the Silero neural speech detector if installed, or else one based on pitch."""
+    return SileroDetector() if find_spec("faster_whisper") else GlideDetector()
+
+
+def _slice_with_context(audio: Samples, first: int, last: int) -> Samples:
+    """Return a range of windows with the frame before it. `audio` starts with one such frame."""
+    return audio[first * WINDOW_SAMPLES : last * WINDOW_SAMPLES + PITCH_FRAME_SAMPLES]
 
 
 @cache
@@ -137,6 +195,12 @@ def _load_silero_session() -> Any:
         options,
         providers=["CPUExecutionProvider"],
     )
+
+
+def find_true_spans(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """Return the start index and the exclusive end index of each run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def compute_rms(rows: Samples) -> Samples:

@@ -105,15 +105,17 @@ class TurnDetector:
         audio = np.concatenate(self._pending_frames[0] + self._pending_frames[1]).reshape(2, -1)
         self._pending_frames = [audio[0, length:]], [audio[1, length:]]
         windows = audio[0, :length].reshape(-1, WINDOW_SAMPLES)
-        loudness = [math.sqrt(window @ window / WINDOW_SAMPLES) for window in windows]
+        centred = (window - window.sum() / WINDOW_SAMPLES for window in windows)  # No DC offset.
+        loudness = [math.sqrt(window @ window / WINDOW_SAMPLES) for window in centred]
         assumed = [treat_sound_as_speech and level > MIN_SPEECH_RMS for level in loudness]
         detected = assumed if all(assumed) else self._detector.detect(windows)
         for number, level in enumerate(loudness):
             window = audio[:, number * WINDOW_SAMPLES : (number + 1) * WINDOW_SAMPLES]
-            self._advance(window, level, is_speech=assumed[number] or detected[number])
+            self._advance(window, level, assumed[number] or detected[number])
             yield
 
-    def _advance(self, window: Samples, level: float, *, is_speech: bool) -> None:
+    def _advance(self, window: Samples, level: float, speech_windows: int) -> None:
+        """Add a window. `speech_windows` is how many windows, ending with it, are speech."""
         if level > _MIN_LOUD_RMS:
             self.seconds_of_non_speech += WINDOW_SAMPLES / SAMPLE_RATE
         self._windows.append(window)
@@ -124,9 +126,10 @@ class TurnDetector:
             if self._audible_spans and self._audible_spans[-1][1] == start_s:
                 start_s = self._audible_spans.pop()[0]
             self._audible_spans.append((start_s, self.position / SAMPLE_RATE))
-        if is_speech:
-            if self._speech_spans and self._speech_spans[-1][1] == start:
-                start = self._speech_spans.pop()[0]  # This window extends the previous span.
+        if speech_windows:
+            start = max(self.position - speech_windows * WINDOW_SAMPLES, self._windows_offset)
+            while self._speech_spans and self._speech_spans[-1][1] >= start:
+                start = min(start, self._speech_spans.pop()[0])  # This extends an earlier span.
             self._speech_spans.append((start, self.position))
             self._last_speech_end = self.position
             self.seconds_of_non_speech = 0
