@@ -21,6 +21,7 @@ from voicelab_gui.recordings.speech_detection import (
 _MAX_ECHO_STEPS = 32
 """The longest echo delay that is removed, which is about a quarter of a second."""
 _FILTER_TAPS = 8192
+_LEAD_TAPS = 64
 _MAX_FILTER_WINDOWS = 200
 _GATE_MARGIN = 3
 """How many times louder than the remaining bleed a sound must be to escape muting."""
@@ -90,10 +91,14 @@ def measure_sound_level(track: RecordingTrack) -> float:
     return float(np.percentile(levels, 99)) if len(levels) else track.loud_level
 
 
+def _smooth_power(track: RecordingTrack) -> NDArray[np.floating]:
+    window = np.ones(_SMOOTHING_STEPS, np.float32) / _SMOOTHING_STEPS
+    return np.convolve(track.envelope**2, window)[_SMOOTHING_STEPS // 2 :][: len(track.envelope)]
+
+
 def _measure_foreground(track: RecordingTrack) -> Samples:
     """Return a track's smoothed level in each step, or 0 where it holds only its steady noise."""
-    window = np.ones(_SMOOTHING_STEPS, np.float32) / _SMOOTHING_STEPS
-    power = np.convolve(track.envelope**2, window)[_SMOOTHING_STEPS // 2 :][: len(track.envelope)]
+    power = _smooth_power(track)
     background = float(np.percentile(power, 5))
     is_sound = power > max(2 * background, (SILENCE_LEVEL / 2) ** 2)
     return np.sqrt(np.where(is_sound, power - background, 0), dtype=np.float32)
@@ -257,6 +262,9 @@ def _remove_bleed_from(track: RecordingTrack, others: Sequence[RecordingTrack]) 
             ratios = cancelled.envelope[steps] / np.maximum(other_levels[steps], SILENCE_LEVEL)
             residual_gain = float(np.percentile(ratios, 75))
             is_audible &= cancelled.envelope > _GATE_MARGIN * residual_gain * other_levels
+    # Steady noise is kept, because a gap in it would look like the edge of a word.
+    power = _smooth_power(cancelled)
+    is_audible |= power < 1.4 * np.percentile(power, 5)
     return cancelled if is_audible.all() else _GatedTrack(cancelled, is_audible)
 
 
@@ -351,20 +359,39 @@ def _estimate_response(
 
     `steps` are the indexes of the 8 ms intervals in which only `other` has speech.
     """
-    from scipy.ndimage import uniform_filter1d
-
     delay = _find_delay(track, other, steps) or 0
     leaked = _compute_spectra(_read_windows(track, steps, delay))
     original = _compute_spectra(_read_windows(other, steps))
-    gains = np.zeros(leaked.shape[1], np.complex128)
-    # Audio that the filter explains badly counts for less, as it holds this side's own voice.
-    for _ in range(4):
-        errors = uniform_filter1d(np.abs(leaked - gains * original) ** 2, 64).clip(1e-12)
-        weights = np.minimum(1, np.median(errors, axis=0) / errors)
-        power = (weights * np.abs(original) ** 2).sum(axis=0)
-        cross = (weights * leaked * original.conj()).sum(axis=0)
-        gains = cross / (power + 1e-8 * power.mean() + 1e-12)
-    response = np.roll(np.fft.fftshift(np.fft.irfft(gains)), delay)
-    # Bleed cannot come before its source. Earlier taps are noise, which would make a pre-echo.
-    response[: max(0, _FILTER_TAPS // 2 + min(0, delay) - ENVELOPE_STEP_SAMPLES)] = 0
+    half = (len(leaked) + 1) // 2
+
+    def measure_error(length: int) -> float:
+        trial = np.fft.rfft(_fit_filter(leaked[:half], original[:half], length))
+        errors = np.abs(leaked[-half:] - trial * original[-half:]) ** 2
+        return float(np.median(errors.sum(axis=1)))
+
+    # A needlessly long filter adds noise, so the length is chosen on audio that it was not fit to.
+    lengths = {min(length, _FILTER_TAPS // 2 - delay) for length in (128, 1024, 4096)}
+    response = _fit_filter(leaked, original, min(sorted(lengths), key=measure_error))
+    return np.roll(np.fft.fftshift(response), delay)
+
+
+def _fit_filter(
+    leaked: NDArray[np.complex128], original: NDArray[np.complex128], length: int
+) -> NDArray[np.float64]:
+    """Return the Wiener filter that turns the spectra `original` into `leaked`.
+
+    The impulse response is circular. It starts just before zero delay, and ends at `length` taps.
+    """
+    from scipy.linalg import solve_toeplitz
+
+    taps = np.arange(-_LEAD_TAPS, length)
+    response = np.zeros(_FILTER_TAPS)
+    # A window that the filter explains badly counts for less, as it holds this side's own voice.
+    for _ in range(3):
+        errors = (np.abs(leaked - np.fft.rfft(response) * original) ** 2).sum(axis=1) + 1e-12
+        weights = np.minimum(1, np.median(errors) / errors) ** 2
+        power = weights @ np.abs(original) ** 2
+        autocorrelation = np.fft.irfft(power + 1e-6 * power.mean() + 1e-12)
+        correlation = np.fft.irfft(weights @ (leaked * original.conj()))
+        response[taps] = solve_toeplitz(autocorrelation[: len(taps)], correlation[taps])
     return response
