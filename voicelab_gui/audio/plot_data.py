@@ -45,6 +45,8 @@ class WaveformPeaks:
     def __init__(self, track: Path) -> None:
         self.track = track
         self.values: Samples = silence(0)
+        self.highest = 0.0
+        """The greatest amplitude that has been read so far."""
 
     @property
     def seconds(self) -> float:
@@ -59,4 +61,5 @@ class WaveformPeaks:
         rows = samples[: len(samples) - len(samples) % PEAK_SAMPLES].reshape(-1, PEAK_SAMPLES)
         if len(rows):
             self.values = np.concatenate([self.values, np.abs(rows).max(axis=1)])
+            self.highest = max(self.highest, float(self.values[-len(rows) :].max()))
         return len(rows) > 0

@@ -1,13 +1,18 @@
 """Reads and writes tracks. A track is a WAV file that holds one speaker's side of a call."""
 
+import io
 import wave
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
+from voicelab_gui.core.errors import InputError
 from voicelab_gui.util.files import translate_write_errors
+
+_BLOCK_SAMPLES = 10 * SAMPLE_RATE
 
 
 class TrackWriter:
@@ -50,3 +55,23 @@ def read_track(path: Path, start: int, count: int) -> Samples:
     except soundfile.LibsndfileError:
         return silence(0)
     return samples
+
+
+def encode_clip(tracks: Sequence[Path], start_s: float, end_s: float) -> bytes:
+    """Return a WAV file of the audio between two times, with one channel for each track.
+
+    The clip stops where the longest track does. Raises InputError if it would be empty.
+    """
+    first, last = round(start_s * SAMPLE_RATE), round(end_s * SAMPLE_RATE)
+    output = io.BytesIO()
+    with soundfile.SoundFile(output, "w", SAMPLE_RATE, len(tracks), format="WAV") as clip:
+        for start in range(first, last, _BLOCK_SAMPLES):
+            parts = [
+                read_track(track, start, min(_BLOCK_SAMPLES, last - start)) for track in tracks
+            ]
+            length = max(map(len, parts))
+            channels = np.stack([np.pad(part, (0, length - len(part))) for part in parts], axis=1)
+            clip.write((channels * 32768).clip(-32768, 32767).astype(np.int16))
+        if not clip.frames:
+            raise InputError("There is no audio in the selection. Select another part of the call.")
+    return output.getvalue()

@@ -7,25 +7,35 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from voicelab_gui.analysis.highlights import find_highlights
 from voicelab_gui.audio.convert import convert_to_track
 from voicelab_gui.audio.plot_data import WaveformPeaks
+from voicelab_gui.audio.tracks import encode_clip
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import SPEAKERS, Speaker
 from voicelab_gui.core.outcomes import Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.store.call_folder import CallFolder
+from voicelab_gui.ui.completion import write_in_thread
 from voicelab_gui.ui.icons import icon
 from voicelab_gui.ui.live.playback_controls import PlaybackControls
-from voicelab_gui.ui.plots.lanes import Lane
+from voicelab_gui.ui.plots.lanes import SOUND_LABEL, Lane
 from voicelab_gui.ui.plots.waveform import Waveform
 from voicelab_gui.ui.theme import DARK
 from voicelab_gui.ui.widgets import dialogs
-from voicelab_gui.ui.widgets.basic import ComboBox, ElidedLabel, column, icon_button, row, with_role
+from voicelab_gui.ui.widgets.basic import (
+    ComboBox,
+    ElidedLabel,
+    column,
+    icon_button,
+    row,
+    with_menu,
+    with_role,
+)
 from voicelab_gui.ui.workspace import Workspace
-from voicelab_gui.util.files import write_atomically
+from voicelab_gui.util.files import find_unused_path, write_atomically
 from voicelab_gui.util.threads import run_in_thread
 
 _LEGEND = {
@@ -34,6 +44,7 @@ _LEGEND = {
     "pauses": ("square", DARK.muted),
     "overlaps": ("minus-thick", "#d4950d"),
     "tools": ("rhombus", "#7f8996"),
+    "sounds": ("square", "#6b7480"),
 }
 _Sources = list[tuple[Speaker | None, WaveformPeaks]]
 
@@ -59,6 +70,29 @@ class AudioPanel(QFrame):
         self.spectrogram_button.toggled.connect(self._update_lanes)
         self.note = ElidedLabel(role="muted")
         save = workspace.tasks.make_callback(self, self._save_picture)
+        export = workspace.tasks.make_callback(self, self._export_clip)
+        self.export_button = icon_button(
+            "content-cut", "Export the selection as a WAV clip (E)", export
+        )
+        zoom_vertically = self.waveform.zoom_vertically
+        vertical_actions: list[tuple[str, str, Callable[[], object]]] = [
+            ("Fit each waveform to its peak", "V", self.waveform.toggle_fit_to_peaks),
+            ("Zoom in vertically", "Ctrl+Up", partial(zoom_vertically, 2)),
+            ("Zoom out vertically", "Ctrl+Down", partial(zoom_vertically, 0.5)),
+            ("Reset the vertical zoom", "Shift+V", self.waveform.reset_vertical_zoom),
+        ]
+        self.vertical_zoom_menu = QMenu(self)
+        for text, keys, callback in vertical_actions:
+            shortcut = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+            self.vertical_zoom_menu.addAction(f"{text}\t{shortcut}", callback)
+        self.vertical_zoom_menu.actions()[0].setCheckable(True)
+        self.vertical_zoom_button = with_menu(
+            icon_button("arrow-expand-vertical", "Vertical zoom, to see quiet audio", None),
+            self.vertical_zoom_menu,
+        )
+        self.vertical_zoom_button.setCheckable(True)
+        self.waveform.vertical_zoom_changed.connect(self._show_vertical_zoom)
+        self._show_vertical_zoom()
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
             (
                 "skip-next-outline",
@@ -83,6 +117,8 @@ class AudioPanel(QFrame):
             )
             for keys, callback in (
                 *(action[2:] for action in actions),
+                *(action[1:] for action in vertical_actions),
+                ("E", export),
                 ("Space", self.playback_controls.play_button.click),
                 ("S", self.spectrogram_button.click),
                 ("Z", self.waveform.zoom_to_selection),
@@ -93,13 +129,18 @@ class AudioPanel(QFrame):
             self.playback_controls,
             self.track_picker,
             *buttons,
+            self.vertical_zoom_button,
             self.spectrogram_button,
+            self.export_button,
             save_button,
             margin=4,
             spacing=2,
         )
         toolbar.setStretch(0, 1)
         self.legend = {name: self._make_legend_button(name) for name in _LEGEND}
+        self.legend["sounds"].setText(SOUND_LABEL)
+        self.legend["sounds"].setToolTip("Show or hide the marks on typing, music and other sounds")
+        self.legend["sounds"].hide()
         legend_row = row(
             *self.legend.values(), self.note, self.playback_controls.device_label, spacing=2
         )
@@ -167,6 +208,7 @@ class AudioPanel(QFrame):
         Returns whether there was any such audio.
         """
         self._record = record
+        self.legend["sounds"].setVisible(bool(record.sounds))
         tracks = [peaks for _, peaks in (*self.sources, *self.second_sources)]
         grown_tracks = [peaks for peaks in tracks if peaks.read_more()]
         last_event_at = record.events[-1].at if record.events else 0.0
@@ -255,7 +297,8 @@ class AudioPanel(QFrame):
                 self.track_picker.addItem(title, [str(peaks.track) for _, peaks in sources])
         self.track_picker.view().setMinimumWidth(260)
         self.track_picker.setVisible(self.track_picker.count() > 1)
-        self.spectrogram_button.setVisible(self.track_picker.count() > 0)
+        for button in (self.vertical_zoom_button, self.spectrogram_button, self.export_button):
+            button.setVisible(self.track_picker.count() > 0)
         self._apply_track_choice()
         self._update_lanes()
 
@@ -289,6 +332,35 @@ class AudioPanel(QFrame):
         toggle.setCheckable(True)
         toggle.toggled.connect(partial(self.waveform.set_hidden, name))
         return toggle
+
+    def _show_vertical_zoom(self) -> None:
+        fit, *_, reset = self.vertical_zoom_menu.actions()
+        fit.setChecked(self.waveform.lanes.fits_peaks)
+        reset.setEnabled(self.waveform.is_zoomed_vertically)
+        self.vertical_zoom_button.setChecked(self.waveform.is_zoomed_vertically)
+
+    async def _export_clip(self) -> None:
+        """Ask for a file, and write the selected audio to it with a channel for each speaker."""
+        if not (self._folder and self.sources):
+            raise InputError("This call has no audio to export.")
+        if not self.waveform.selection:
+            raise InputError(
+                "Nothing is selected. Drag across the waveform, and then export again."
+            )
+        start, end = self.waveform.selection
+        speakers = [speaker for speaker, _ in self.sources]
+        tracks = [peaks.track for _, peaks in self.sources]
+        stem = f"{self._folder.path.name}-{start:.0f}s-{end:.0f}s"
+        # The audio is read first, so that an empty selection is reported before the dialog opens.
+        clip = await run_in_thread(partial(encode_clip, tracks, start, end))
+        suggestion = find_unused_path(self._workspace.folder, stem, ".wav")
+        path = await dialogs.ask_output_path(self, "Export the selection as a WAV clip", suggestion)
+        if path:
+            await write_in_thread(partial(write_atomically, path, clip))
+            message = f"Exported the selection to {path}."
+            if len(speakers) == 2 and all(speakers):
+                message += f" The {speakers[0]} is on the left, and the {speakers[1]} on the right."
+            self._workspace.banner.show_message(message)
 
     async def _save_picture(self) -> None:
         suggestion = (

@@ -23,6 +23,9 @@ from voicelab_gui.util.text import format_duration
 
 _MIN_LABEL_WIDTH = 46
 _MARKER_SIZE = 5
+MAX_GAIN = 1024
+"""The greatest vertical zoom, which is 60 dB."""
+SOUND_LABEL = "Sound, not speech"
 _Spans = NDArray[np.float64]
 
 
@@ -39,11 +42,14 @@ class Lane:
 
 @dataclass
 class TimelineMarks:
-    """The times of a call's speech, pauses, overlaps and tool calls, prepared for drawing."""
+    """The times of a call's speech, sounds, pauses, overlaps and tool calls, ready to draw."""
 
     record: CallRecord
     spans: dict[str, _Spans] = field(init=False)
-    """The start and end times in seconds, keyed by "caller", "agent", "pauses" or "overlaps"."""
+    """The start and end times in seconds of each kind of mark.
+
+    The keys are "caller", "agent", "caller sounds", "agent sounds", "pauses" and "overlaps".
+    """
 
     def __post_init__(self) -> None:
         record = self.record
@@ -61,6 +67,9 @@ class TimelineMarks:
                     for start, end, turn in find_spoken_spans(record, speaker)
                     if turn.spans
                 ),
+            ]
+            times_by_name[f"{speaker} sounds"] = [
+                (sound.start, sound.end) for sound in record.sounds if sound.speaker == speaker
             ]
         self.spans = {
             name: np.array(times, float).reshape(-1, 2) for name, times in times_by_name.items()
@@ -102,6 +111,15 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         self.lanes: list[Lane] = []
         self.marks = TimelineMarks(CallRecord([]))
         self.hidden: set[str] = set()
+        self.gain = 1.0
+        """The vertical zoom of every waveform."""
+        self.fits_peaks = False
+        """Whether each waveform is first enlarged so that its own peak fills its lane."""
+
+    def get_gain(self, peaks: WaveformPeaks) -> float:
+        """Return how many times taller than normal a track's waveform is drawn."""
+        fit = 1 / peaks.highest if self.fits_peaks and peaks.highest else 1
+        return min(max(1, self.gain * fit), MAX_GAIN)
 
     def lane_edges(self) -> list[float]:
         """Return the y position of the top of each row in the plot, then the last row's bottom."""
@@ -126,7 +144,11 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         )
         painter.resetTransform()
         painter.drawImage(area, QImage(pixels.data, width, height, QImage.Format.Format_RGB32))
+        font = painter.font()
+        font.setPixelSize(11)
+        painter.setFont(font)
         self._draw_durations(painter, view, area)
+        self._draw_sound_labels(painter, view, area)
 
     def _render_pixels(
         self, left: float, right: float, width: int, height: int, marker_size: int
@@ -141,12 +163,18 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
             "caution": theme.caution,
             "text": theme.text,
             "muted": theme.muted,
+            "sound": theme.pause,
         }
         rgb = {name: QColor(colour).rgb() for name, colour in colours.items()}
         covered = {
             name: self.marks.covered_columns(name, left, right, width) for name in self.marks.spans
         }
         shown = {name: columns & (name not in self.hidden) for name, columns in covered.items()}
+        sounds: dict[Speaker | None, NDArray[np.bool_]] = {
+            speaker: covered[f"{speaker} sounds"] & self.shows_sounds_of(speaker)
+            for speaker in SPEAKERS
+        }
+        sounds[None] = sounds["caller"] | sounds["agent"]
         pixels = np.empty((height, width), np.uint32)
         pixels[:] = np.where(shown["pauses"], rgb["band"], rgb["panel"])
         edges = [round(top * height / tops[-1]) for top in tops]
@@ -154,6 +182,7 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
             rows = pixels[top:bottom]
             middle = (bottom - top) // 2
             if lane.kind == "turns":
+                rows[2:middle, sounds["caller"]] = rows[middle:-2, sounds["agent"]] = rgb["sound"]
                 rows[2:middle, shown["caller"]] = rgb["caller"]
                 rows[middle:-2, shown["agent"]] = rgb["agent"]
                 columns = np.floor(
@@ -167,20 +196,26 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
                         rows[middle + step, near[(near >= 0) & (near < width)]] = rgb["text"]
             for who, peaks in lane.sources if lane.kind == "wave" else ():
                 tallest = compute_envelope(peaks, left, right, width)
-                half_heights = np.where(tallest < 0, -1, tallest * (middle - 1))
+                heights = np.minimum(tallest * self.get_gain(peaks), 1)
+                half_heights = np.where(tallest < 0, -1, heights * (middle - 1))
+                rows[1:-1, sounds[who]] = rgb["sound"]
                 colour = np.select(
                     [shown["agent"], shown["caller"]], [rgb["agent"], rgb["caller"]], rgb["muted"]
                 )
                 half_heights[self.muted_columns(who, left, right, width)] = -1
                 is_filled = np.abs(np.arange(len(rows)) - middle)[:, None] <= half_heights
-                np.copyto(
-                    rows, np.uint32(rgb[who]) if who else colour.astype(np.uint32), where=is_filled
-                )
+                if who:
+                    colour = np.where(sounds[who] & ~covered[who], rgb["muted"], rgb[who])
+                np.copyto(rows, colour.astype(np.uint32), where=is_filled)
         if self.hidden.isdisjoint(SPEAKERS):
             pixels[:marker_size, shown["overlaps"]] = pixels[-2:, shown["overlaps"]] = rgb[
                 "caution"
             ]
         return pixels
+
+    def shows_sounds_of(self, speaker: Speaker) -> bool:
+        """Return whether the sounds on a speaker's track that are not speech are marked."""
+        return self.hidden.isdisjoint((speaker, "sounds"))
 
     def muted_columns(
         self, who: Speaker | None, left: float, right: float, width: int
@@ -205,9 +240,6 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
         """Write the duration on each turn and pause that is wide enough to hold the text."""
         theme = current_colours()
         pixels_per_second = area.width() / view.width()
-        font = painter.font()
-        font.setPixelSize(11)
-        painter.setFont(font)
         half_lane = area.height() * self.lanes[-1].height / self.lane_edges()[-1] / 2
         for name, top, height in (("caller", 2, 1), ("agent", 1, 1), ("pauses", 2, 1)):
             spans = self.marks.spans[name]
@@ -219,6 +251,11 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
                 & (name not in self.hidden)
                 & (half_lane >= 12)
             )
+            if name == "pauses" and self.shows_sounds_of("caller"):
+                # A pause's duration would be written over the label of a caller's sound.
+                starts, ends = self.marks.spans["caller sounds"].T
+                middles = spans.clip(view.left(), view.right()).mean(axis=1)[is_wide, None]
+                is_wide[is_wide] = ~((starts < middles) & (middles < ends)).any(axis=1)
             painter.setPen(QColor(theme.muted if name == "pauses" else theme.panel))
             for (start, end), (left, right) in zip(spans[is_wide], x_ranges[is_wide], strict=True):
                 box = QRectF(
@@ -226,3 +263,17 @@ class LanesItem(pg.GraphicsObject):  # type: ignore[misc]
                     QPointF(right, area.bottom() - (top - height) * half_lane),
                 )
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, format_duration(end - start))
+
+    def _draw_sound_labels(self, painter: QPainter, view: QRectF, area: QRectF) -> None:
+        """Label each sound that is not speech in the row of turns, if the label fits."""
+        half_lane = area.height() * self.lanes[-1].height / self.lane_edges()[-1] / 2
+        min_width = painter.fontMetrics().horizontalAdvance(SOUND_LABEL) + 4
+        painter.setPen(QColor(current_colours().text))
+        for speaker, top in zip(SPEAKERS, (2, 1), strict=True):
+            if half_lane < 12 or not self.shows_sounds_of(speaker):
+                continue
+            spans = self.marks.spans[f"{speaker} sounds"].clip(view.left(), view.right())
+            x_ranges = (spans - view.left()) * area.width() / view.width() + area.left()
+            for left, right in x_ranges[x_ranges[:, 1] - x_ranges[:, 0] >= min_width]:
+                box = QRectF(left, area.bottom() - top * half_lane, right - left, half_lane)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, SOUND_LABEL)

@@ -1,6 +1,7 @@
 """The plot of a call's waveforms, spectrograms and turns on one time axis."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from textwrap import shorten
 from typing import Any
 
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import QScrollBar
 from voicelab_gui.analysis.latency import find_replies
 from voicelab_gui.audio.plot_data import compute_spectrogram
 from voicelab_gui.core.record import CallRecord
-from voicelab_gui.ui.plots.lanes import Lane, LanesItem, TimelineMarks
+from voicelab_gui.ui.plots.lanes import MAX_GAIN, SOUND_LABEL, Lane, LanesItem, TimelineMarks
 from voicelab_gui.ui.plots.themed_plot import ThemedPlot
 from voicelab_gui.ui.theme import current_colours
 from voicelab_gui.ui.widgets.basic import label
@@ -29,8 +30,8 @@ _MAX_HOVER_CHARACTERS = 200
 def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden: set[str]) -> str:
     """Return the tooltip that describes what happens `at` seconds into a call.
 
-    It lists turns, pauses, overlapping speech and tool calls. A turn is included if it is within
-    `tolerance_s` seconds of `at`, and a tool call if it is within three times that distance.
+    It lists turns, sounds, pauses, overlapping speech and tool calls. A turn or a sound is included
+    if it is within `tolerance_s` seconds of `at`, and a tool call within three times that distance.
     """
     record = marks.record
     lines = []
@@ -46,6 +47,12 @@ def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden:
                 for name, text in texts
                 if text
             ]
+    lines += [
+        f"{SOUND_LABEL}, {sound.speaker}: {_format_span(sound.start, sound.end)}"
+        for sound in record.sounds
+        if sound.start - tolerance_s <= at <= sound.end + tolerance_s
+        and hidden.isdisjoint((sound.speaker, "sounds"))
+    ]
     for name, title, transitions in (
         ("pauses", "Pause", marks.gaps),
         ("overlaps", "Overlapping speech", marks.overlaps),
@@ -72,10 +79,12 @@ def _format_span(start: float, end: float) -> str:
 class _SelectingViewBox(pg.ViewBox):  # type: ignore[misc]
     """A view box in which dragging with the left button selects a time range.
 
-    The middle button, a sideways scroll, or the wheel with Shift pans the view.
+    The middle button, a sideways scroll, or the wheel with Shift pans the view. The wheel with
+    Ctrl over the lanes' titles, or with Ctrl and Shift anywhere, zooms vertically.
     """
 
     dragged = Signal(float, float)
+    zoomed_vertically = Signal(float)
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         if event.button() != Qt.MouseButton.LeftButton or axis is not None:
@@ -87,9 +96,15 @@ class _SelectingViewBox(pg.ViewBox):  # type: ignore[misc]
         )
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
-        if (
+        keys = event.modifiers()
+        if keys & Qt.KeyboardModifier.ControlModifier and (
+            axis == self.YAxis or keys & Qt.KeyboardModifier.ShiftModifier
+        ):
+            event.accept()
+            self.zoomed_vertically.emit(2 ** (event.delta() / 120))
+        elif (
             event.orientation() == Qt.Orientation.Horizontal
-            or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            or keys & Qt.KeyboardModifier.ShiftModifier
         ):
             self.translateBy(x=-event.delta() / 1200 * self.viewRect().width())
         else:
@@ -104,6 +119,7 @@ class Waveform(ThemedPlot):
     menu_requested = Signal(float)
     """Emitted with the time that was right-clicked, in seconds."""
     selection_changed = Signal()
+    vertical_zoom_changed = Signal()
 
     def __init__(self) -> None:
         self.lanes = LanesItem()
@@ -137,6 +153,7 @@ class Waveform(ThemedPlot):
         self.view.sigXRangeChanged.connect(self._handle_view_change)
         self.view.sigResized.connect(self._handle_view_change)
         self.view.dragged.connect(self.select)
+        self.view.zoomed_vertically.connect(self.zoom_vertically)
         self.plot.scene().sigMouseClicked.connect(self._handle_click)
         self.plot.scene().sigMouseMoved.connect(self._show_hover_text)
         self.apply_theme()
@@ -154,13 +171,7 @@ class Waveform(ThemedPlot):
     def set_lanes(self, lanes: Sequence[Lane]) -> None:
         """Set the plot's audio rows, from top to bottom. A row of turns is added below them."""
         self.lanes.lanes = [*lanes, TURNS_LANE]
-        tops = self.lanes.lane_edges()
-        ticks = [
-            (top + lane.height / 2, lane.title)
-            for top, lane in zip(tops, self.lanes.lanes, strict=False)
-        ]
-        self.plot.getAxis("left").setTicks([ticks])
-        self.view.setYRange(0, tops[-1], padding=0)
+        self.view.setYRange(0, self.lanes.lane_edges()[-1], padding=0)
         for image in self.spectrograms.values():
             self.plot.removeItem(image)
         self.spectrograms = {
@@ -204,6 +215,36 @@ class Waveform(ThemedPlot):
         middle = at if self._cursor.isVisible() and left <= at <= right else (left + right) / 2
         self.view.scaleBy(x=1 / factor, center=(middle, 0))
 
+    def zoom_vertically(self, factor: float) -> None:
+        """Draw the waveforms `factor` times taller. The audio itself does not change."""
+        peaks = [peaks.highest for lane in self.lanes.lanes for _, peaks in lane.sources]
+        lowest, highest = 1.0, float(MAX_GAIN)
+        if self.lanes.fits_peaks and any(peaks):
+            lowest, highest = min(filter(None, peaks)), max(1, MAX_GAIN * max(peaks))
+        self._set_vertical_zoom(
+            min(max(lowest, self.lanes.gain * factor), highest), fits_peaks=self.lanes.fits_peaks
+        )
+
+    def toggle_fit_to_peaks(self) -> None:
+        """Enlarge each waveform until its own peak fills its lane, or undo that."""
+        self._set_vertical_zoom(1, fits_peaks=not self.lanes.fits_peaks)
+
+    def reset_vertical_zoom(self) -> None:
+        self._set_vertical_zoom(1, fits_peaks=False)
+
+    @property
+    def is_zoomed_vertically(self) -> bool:
+        return self.lanes.fits_peaks or self.lanes.gain != 1
+
+    @property
+    def lane_titles(self) -> list[str]:
+        """The title of each lane. An enlarged waveform's title also gives its zoom in decibels."""
+        titles = []
+        for lane in self.lanes.lanes:
+            gain = self.lanes.get_gain(lane.sources[0][1]) if lane.kind == "wave" else 1
+            titles.append(lane.title + (f"\n+{20 * np.log10(gain):.0f} dB" if gain > 1 else ""))
+        return titles
+
     def zoom_to_selection(self) -> None:
         if self.selection:
             self.view.setXRange(*self.selection, padding=0.05)
@@ -242,7 +283,15 @@ class Waveform(ThemedPlot):
     def _shows_all(self) -> bool:
         return self.visible_range[1] - self.visible_range[0] >= self._axis_length_s * 0.999
 
+    def _set_vertical_zoom(self, gain: float, *, fits_peaks: bool) -> None:
+        self.lanes.gain, self.lanes.fits_peaks = gain, fits_peaks
+        self._redraw()
+        self.vertical_zoom_changed.emit()
+
     def _redraw(self) -> None:
+        tops = self.lanes.lane_edges()
+        middles = [(top + bottom) / 2 for top, bottom in pairwise(tops)]
+        self.plot.getAxis("left").setTicks([list(zip(middles, self.lane_titles, strict=True))])
         self.lanes.update()
         if self.spectrograms and not self._spectrogram_timer.isActive():
             self._spectrogram_timer.start()

@@ -38,6 +38,11 @@ VIEW_SHORTCUTS = {
         "Zoom out": "Ctrl+-",
         "Zoom to the selection": "Z",
         "Show the whole call": "Ctrl+0",
+        "Zoom in vertically": "Ctrl+Up",
+        "Zoom out vertically": "Ctrl+Down",
+        "Fit each waveform to its peak": "V",
+        "Reset the vertical zoom": "Shift+V",
+        "Export the selection as a WAV clip": "E",
     },
     "When labelling calls in Review": {
         "Label as pass": "P",
