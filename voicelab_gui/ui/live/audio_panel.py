@@ -44,7 +44,7 @@ _LEGEND = {
     "pauses": ("square", DARK.muted),
     "overlaps": ("minus-thick", "#d4950d"),
     "tools": ("rhombus", "#7f8996"),
-    "sounds": ("square", "#6b7480"),
+    "sounds": ("music-box", "#7f8996"),
 }
 _Sources = list[tuple[Speaker | None, WaveformPeaks]]
 
@@ -134,7 +134,7 @@ class AudioPanel(QFrame):
             self.export_button,
             save_button,
             margin=4,
-            spacing=2,
+            spacing=0,
         )
         toolbar.setStretch(0, 1)
         self.legend = {name: self._make_legend_button(name) for name in _LEGEND}

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from voicelab_gui.audio.playback import Playback, find_output_error
 from voicelab_gui.ui.icons import icon
-from voicelab_gui.ui.widgets.basic import ComboBox, ElidedLabel, button, label, row
+from voicelab_gui.ui.widgets.basic import ComboBox, ElidedLabel, button, row
 from voicelab_gui.util.text import format_timestamp
 from voicelab_gui.util.threads import run_in_thread
 
@@ -29,7 +29,7 @@ class PlaybackControls(QWidget):
         super().__init__()
         self.play_button = button("Play", self.toggle, "play")
         self.play_button.setFixedWidth(92)
-        self._time_label = label(role="hint")
+        self._time_label = ElidedLabel(role="hint")
         self.device_label = ElidedLabel(role="muted")
         """Shows any error from the audio device. The parent widget must add it to a layout."""
         self.speed_picker = ComboBox("Playback speed")
