@@ -1,16 +1,24 @@
 """Removes the speakers' echo from the microphone's audio, using WebRTC's echo canceller."""
 
+from collections import deque
+
 import numpy as np
 
-from voicelab_gui.audio.frames import Samples
+from voicelab_gui.audio.frames import Samples, silence
+from voicelab_gui.audio.residual_echo import ResidualEchoGate
 
 BLOCKS_PER_SECOND = 100
 """WebRTC's canceller takes blocks of 10 ms, and aborts the process on any other length."""
+_LOOKAHEAD_BLOCKS = 3
+LOOKAHEAD_S = _LOOKAHEAD_BLOCKS / BLOCKS_PER_SECOND
+"""The microphone's audio is held back this long, so that muting ends before a word begins."""
 _MIN_AUDIBLE_RMS = 10 ** (-50 / 20)
 _MIN_ECHO_BLOCKS = 50
 _ECHO_TAIL_BLOCKS = 50
 _ADAPTATION_BLOCKS = 100
 """Until this many blocks have been played, the canceller lets bursts of echo through."""
+_ECHO_SEARCH_BLOCKS = 800
+"""For this many played blocks, the canceller may mute a person even if there is no echo."""
 
 
 class EchoCanceller:
@@ -23,6 +31,11 @@ class EchoCanceller:
         self._rate = rate
         self._delay_ms = round(1000 * delay_s)
         self._processor = rtc.AudioProcessingModule(echo_cancellation=True, high_pass_filter=True)
+        self._gate = ResidualEchoGate(rate // BLOCKS_PER_SECOND)
+        self._held = deque([(silence(rate // BLOCKS_PER_SECOND), False)] * _LOOKAHEAD_BLOCKS)
+        """Each block that is held back, and whether it holds only echo."""
+        self._recent: deque[Samples] = deque(maxlen=_ECHO_TAIL_BLOCKS)
+        self._has_echo_appeared = False
         self._blocks_since_played = _ECHO_TAIL_BLOCKS
         self._echo_blocks = self._played_blocks = 0
 
@@ -34,7 +47,8 @@ class EchoCanceller:
     def __call__(self, captured: Samples, played: Samples) -> Samples:
         """Return a block of microphone audio without the echo of what was played.
 
-        While the canceller is still adapting, a block that may contain echo is returned as silence.
+        The result is LOOKAHEAD_S late. A block that holds only leftover echo is returned as
+        silence. While the canceller is still adapting, so is every block that may contain echo.
         """
         assert len(captured) == len(played) == self._rate // BLOCKS_PER_SECOND
         near, far = (
@@ -50,11 +64,45 @@ class EchoCanceller:
         self._blocks_since_played = (
             0 if played.std() > _MIN_AUDIBLE_RMS else self._blocks_since_played + 1
         )
+        if self._should_bypass(captured, played):
+            cleaned = captured
         was_removed = captured.std() > max(_MIN_AUDIBLE_RMS, 10 * float(cleaned.std()))
         may_have_echo = self._blocks_since_played < _ECHO_TAIL_BLOCKS
         if was_removed and may_have_echo:
             self._echo_blocks += 1
         if self._blocks_since_played == 0:
             self._played_blocks += 1
-        should_mute = may_have_echo and self._played_blocks < _ADAPTATION_BLOCKS
-        return np.zeros_like(cleaned) if should_mute else cleaned
+        is_adapting = may_have_echo and self._played_blocks < _ADAPTATION_BLOCKS
+        is_echo = self._gate.is_only_echo(captured, played, cleaned, is_adapting=is_adapting)
+        self._held.append((np.zeros_like(cleaned) if is_adapting else cleaned, is_echo))
+        block, was_echo = self._held.popleft()
+        return np.zeros_like(block) if was_echo and not self._gate.has_speech else block
+
+    def _should_bypass(self, captured: Samples, played: Samples) -> bool:
+        """Return whether the canceller is still looking for an echo that is not there.
+
+        It would then mute a person who wears headphones and talks over the agent.
+        """
+        if self._has_echo_appeared or self._played_blocks >= _ECHO_SEARCH_BLOCKS:
+            return False
+        self._recent.append(np.stack([captured, played]))
+        if self._gate.has_echo:
+            return False
+        # A new sound is an echo after all if the loudspeakers have just been turned up.
+        self._has_echo_appeared = self._gate.has_speech and _is_echo(np.hstack(self._recent))
+        return not self._has_echo_appeared
+
+
+def _is_echo(audio: Samples) -> bool:
+    """Return whether the first row repeats the second row's waveform after a delay.
+
+    The test is a peak in the cross-correlation with phase transform (GCC-PHAT).
+    """
+    length = audio.shape[1]
+    # Without a fade, the rows would match at their abrupt ends.
+    fade = np.minimum(1, 10 * np.hanning(length) ** 0.5) ** 2
+    captured, played = np.fft.rfft(audio * fade, 2 * length)
+    cross = captured * played.conj()
+    correlation = np.fft.irfft(cross / (np.abs(cross) + 1e-12))
+    delayed = correlation[length // 50 : -length // 50 - length]
+    return bool(np.abs(delayed).max() > 12 * correlation.std())

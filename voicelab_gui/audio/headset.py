@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 
 from voicelab_gui.audio.devices import find_device, load_sounddevice
-from voicelab_gui.audio.echo_cancellation import BLOCKS_PER_SECOND, EchoCanceller
+from voicelab_gui.audio.echo_cancellation import BLOCKS_PER_SECOND, LOOKAHEAD_S, EchoCanceller
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples, silence
 from voicelab_gui.core.errors import InputError
 
@@ -57,9 +57,10 @@ class Headset:
                 _BUFFER_S,
                 callback=self._exchange_blocks,
             )
-            self.delay_s = float(sum(self._stream.latency))
-            """The combined input and output latency that the driver reports."""
-            self._canceller = EchoCanceller(rate, self.delay_s)
+            device_delay_s = float(sum(self._stream.latency))
+            self.delay_s = device_delay_s + LOOKAHEAD_S
+            """The input and output latency that the driver reports, plus the echo canceller's."""
+            self._canceller = EchoCanceller(rate, device_delay_s)
             self._stream.start()
         except sounddevice.PortAudioError as error:
             raise InputError(f"The microphone and speakers cannot be opened: {error}") from error
