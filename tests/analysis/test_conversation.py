@@ -111,7 +111,9 @@ def test_starting_in_a_hesitation_is_talking_over(build):
 
 
 @every_kind
-@pytest.mark.parametrize("filler", ["One moment.", "Sure, let me check that for you.", "Okay.", ""])
+@pytest.mark.parametrize(
+    "filler", ["One moment.", "Sure, let me check that for you.", "Okay.", "On it!", ""]
+)
 def test_the_answer_after_a_filler_is_timed_and_the_silence_is_dead_air(build, filler):
     answer = "It ships tomorrow." if filler else ""
     record = build(ASKS, agent(1.4, 2.4, filler), agent(6.4, 8, answer))
@@ -124,7 +126,7 @@ def test_the_answer_after_a_filler_is_timed_and_the_silence_is_dead_air(build, f
 
 
 @every_kind
-@pytest.mark.parametrize("first", ["Yes.", "It ships tomorrow.", "It takes one minute."])
+@pytest.mark.parametrize("first", ["Yes.", "It ships tomorrow.", "The wait is two days."])
 def test_a_short_answer_is_not_a_filler(build, first):
     record = build(ASKS, agent(1.4, 2.4, first), agent(4, 6, "You will get an email."))
     assert waits(record) == [(400, 400)]

@@ -82,6 +82,7 @@ def gets_result(line):
         pytest.param("It has shipped.", {}, 5.5, id="a statement"),
         pytest.param("It has shipped.", {2.2: state(False)}, 3, id="the agent is listening"),
         pytest.param("It has shipped.", {5: speaks}, 9.5, id="a second burst"),
+        pytest.param("I'll track it down.", {}, 9, id="a hint"),
         pytest.param("Let me check.", {}, 14, id="a promise"),
         pytest.param("Let me check.", {2.2: state(False)}, 14, id="a promise while listening"),
         pytest.param("", {0.9: says("One moment. "), 8.9: says("Okay?"), 9: speaks}, 11, id="text"),

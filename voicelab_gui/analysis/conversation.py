@@ -37,11 +37,11 @@ _CALL_END_MARGIN_S = 0.15
 def sounds_like_backchannel(text: str, seconds: float) -> bool:
     """Return whether speech over the other speaker is only an acknowledgement, such as "mm-hm".
 
-    Speech-to-text often mishears a short sound, so a short one counts unless its words object.
+    Speech-to-text often mishears a short sound, so one short word counts unless it objects.
     """
     if phrases.is_backchannel(text):
         return True
-    return seconds <= MAX_BACKCHANNEL_S and not phrases.has_objection(text)
+    return seconds <= MAX_BACKCHANNEL_S and not phrases.claims_floor(text)
 
 
 @dataclass(eq=False)
@@ -212,6 +212,9 @@ class Conversation:
     def _only_acknowledges(self, utterance: Utterance) -> bool:
         agent = self._find_agent_before(utterance.start)
         if agent is None or not sounds_like_backchannel(utterance.text, utterance.seconds):
+            return False
+        if utterance.has_sibilant_start and not phrases.is_backchannel(utterance.text):
+            # A phone's echo suppressor can cut "sorry" down to a fragment as short as "mm-hm".
             return False
         if utterance.start >= agent.end:
             return phrases.asks_to_wait(agent.text)

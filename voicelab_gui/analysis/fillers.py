@@ -10,11 +10,12 @@ from voicelab_gui.analysis.utterances import Utterance
 from voicelab_gui.core.events import TextArrived
 from voicelab_gui.core.record import CallRecord, Turn
 
-MAX_WORDLESS_FILLER_S = 2.5
+_MAX_WORDLESS_FILLER_S = 2.5
 """Speech up to this long that is followed by a long pause is a filler, if its words are unknown."""
 _MAX_LEAD_IN_CHARACTERS = 160
 """A reply that says more than this before it asks the caller to wait has begun its answer."""
 _MAX_LEAD_IN_S = 8
+_MIN_HINTED_WAIT_S = 1.5
 _MAX_SNAP_S = 0.7
 
 
@@ -78,13 +79,16 @@ def _ends_wait(
         for call in record.tool_calls
     ):
         return True
-    is_understood = record.start_event.language in phrases.KNOWN_LANGUAGES
-    return pause_s >= MAX_SENTENCE_PAUSE_S and all(
-        _is_filler(earlier.text)
-        if earlier.text and is_understood
-        else earlier.end - earlier.start <= MAX_WORDLESS_FILLER_S
-        for earlier in sentences[:index]
-    )
+    if pause_s < MAX_SENTENCE_PAUSE_S:
+        return False
+    lead_in = sentences[:index]
+    if not (before.text and record.start_event.language in phrases.KNOWN_LANGUAGES):
+        return all(part.end - part.start <= _MAX_WORDLESS_FILLER_S for part in lead_in)
+    if all(_is_filler(part.text) for part in lead_in):
+        return True
+    # No list has every filler. What hints at an action counts, unless only a prompt follows it.
+    is_prompt = phrases.judge_completion(sentence.text) == "finished"
+    return pause_s >= _MIN_HINTED_WAIT_S and phrases.hints_at_action(before.text) and not is_prompt
 
 
 def _time_sentences(record: CallRecord, utterance: Utterance) -> Iterator[_Sentence]:

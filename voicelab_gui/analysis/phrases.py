@@ -14,8 +14,8 @@ GOODBYE = (
     r"good-?\s?bye|bye|tchau|adeus|até (logo|mais|breve)|adiós|hasta luego|au revoir"
     r"|auf wieder(hören|sehen)|tschüss?"
 )
-Completion = Literal["finished", "continuing", "unknown"]
-"""Whether a speaker's words show that the turn is over, that more is coming, or neither."""
+Completion = Literal["continuing", "finished", "may_continue", "unknown"]
+"""What a speaker's words show about whether the turn is over, from the strongest sign down."""
 
 _MAX_PHRASE_CHARACTERS = 300
 """Only this much of a sentence is examined. The phrases are all shorter."""
@@ -23,7 +23,7 @@ _MAX_CHARACTERS_PER_S = 30
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z][a-z])(?<!\b\w)[.!?…]+[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
 )
-_CLAUSE_END = re.compile(r"[,;:…—–.!]| - ")
+_CLAUSE_END = re.compile(r"[,;:…—–!?]| - |(?<!\bDr)(?<!\bM[rs])(?<!\bMrs)\.")
 _FINAL_NAME = re.compile(r", (?:(?:Mrs?|Ms|Dr)\.? )?(?!\w+day)[A-Z][a-z]+\W*\Z")
 """Matches the listener's name at the end of a sentence, as in "One moment, John."."""
 _QUESTION_END = re.compile(r"[?？؟][\"'”’)\s!]*\Z")
@@ -36,12 +36,15 @@ _ACKNOWLEDGEMENT = (
     r"|vale|claro|bien|entiendo|gracias|certo|tá|bom|entendi|obrigad[oa]"
     r"|daccord|je vois|merci|genau|gut|klar|verstehe|ach so|danke)"
 )
-_YES = r"(?:yes|yeah|yep|yup|ya|yah|true|exactly|go on|sí|sim|oui|ouais|ja)"
+_YES = (
+    r"(?:yes|yeah|yep|yup|ya|yah|true|exactly|go on|i know|im with you|keep going|go ahead"
+    r"|fair enough|(?:thats )?(?:fine|good to know|right|true)|sí|sim|oui|ouais|ja)"
+)
 _HUMS = re.compile(rf"{_HUM}(?: {_HUM})*")
 _BACKCHANNEL = re.compile(rf"(?:(?:{_ACKNOWLEDGEMENT}|{_YES})(?: |\Z))+")
 _OBJECTION = re.compile(
     r"\b(?:wait|stop|no|nope|not|hold|hang|sorry|excuse|pardon|what|hello|hey|but|actually|wrong"
-    r"|cancel|agent|operator|human|help|espera|espere|para|não|perdón|desculp[ae]|non|attendez"
+    r"|i|im|my|can|cancel|agent|operator|human|help|espera|espere|para|não|perdón|desculp[ae]|non|attendez"
     r"|nein|halt|stopp|moment)\b"
 )
 _COURTESY = re.compile(
@@ -53,48 +56,80 @@ _COURTESY = re.compile(
 )
 
 _A_MOMENT = (
-    r"(?:(?:one|1|a|a few|a couple of) (?:(?:quick|more|brief) )?(?:moment|second|sec|minute)s?"
-    r"|another (?:moment|second|minute)|a bit|a little longer)"
+    r"(?:(?:one|1|two|a|a few|a couple(?: of)?|another) (?:(?:quick|more|brief) )?"
+    r"(?:moment|second|sec|minute|tick)s?|a bit|a little longer)"
 )
 _LOOK_UP = (
-    r"(?:double check|check|see(?! you)|look(?! forward)|(?:take|have) a (?:quick )?look|find"
-    r"|think|search|pull|fetch|grab|retrieve|verify|review|locate|bring (?:that |this |it )?up"
-    r"|get (?:that|this|those|it|your|the)|figure|calculate|access|dig)\b"
+    r"(?:double check|check|look(?! forward)|(?:take|have) a (?:quick )?(?:look|peek)|search|pull"
+    r"|fetch|grab|retrieve|verify|review|locate|bring (?:that |this |it )?up|find out|calculate"
+    r"|see (?:what|if|whether|when|which)|get (?:that|this|those|it) (?:\w+ )?for you|access|dig)\b"
 )
 _DO_TASK = (
-    r"(?:book|process|update|cancel|submit|schedule|reschedule|change|set|sort|run|try|send|add"
-    r"|place|do that|take care|work on|transfer|connect|put you)\b"
+    r"(?:see(?! you)|find|think|figure|get (?:that|this|those|it|you|your|the)|book|process|update"
+    r"|cancel|submit|(?:re)?schedule|reserve|change|set|sort|run|try|send|add|place|apply|open"
+    r"|do that|take care|work on|transfer|connect|put|make (?:that|the|those))\b"
 )
-_ADVERBS = r"(?:(?:just|quickly|now|first|go ahead and|go) )*"
+_IN_PROGRESS = (
+    r"(?:checking|looking(?! forward)|searching|pulling|fetching|loading|retrieving|processing"
+    r"|working on|bringing|verifying|reviewing|updating|booking|cancell?ing|submitting|running"
+    r"|getting|finding|locating|scheduling|placing|putting|adding|calculating|transferring"
+    r"|connecting|waiting (?:for|on) (?:the|that|it))\b"
+)
+_ADVERBS = r"(?:(?:just|quickly|now|first|still|go ahead and|go) )*"
+_WAIT_TAIL = r"(?: please| for me| here| longer| more)*(?: (?:while|as|so|to|and i|let me)\b.*)?"
+# These phrases are clear wherever they stand, as in a transcript that has no punctuation.
+_CLEAR_WAIT_REQUEST = re.compile(
+    rf"\b(?:(?:give|allow) me (?:just )?{_A_MOMENT}{_WAIT_TAIL}|bear with me(?: .*)?"
+    rf"|(?<!wont )(?<!doesnt )(?<!not )(?:let me|lemme|allow me to|im (?:just )?going to) "
+    rf"{_ADVERBS}(?:{_LOOK_UP}|{_DO_TASK}).*"
+    rf"|(?:ill|i will|lets|i need to) {_ADVERBS}{_LOOK_UP}.*|ill go ahead and {_DO_TASK}.*"
+    rf"|(?:im|i am|just) {_ADVERBS}{_IN_PROGRESS}.*|ill be right (?:back|with you)(?: with you)?"
+    rf"|(?:one|just a) (?:moment|second|sec)(?: please| while .*)"
+    r"|(?:déj[ae]me|permít[ae]me|voy a|deixa eu|deixe me|vou|laissez moi|je vais) "
+    r"(?:ver|verificar|comprobar|revisar|consultar|buscar|checar|vérifier|regarder)\b.*"
+    r"|je (?:vérifie|regarde|consulte|cherche)\b.*|ne quittez pas|veuillez patienter\b.*"
+    r"|(?:estoy|estou) (?:verificando|revisando|buscando|consultando)\b.*"
+    r"|ich (?:schaue|sehe|prüfe) (?:\w+ )*(?:nach|kurz)\b.*"
+    r")\Z"
+)
+# These phrases are requests to wait only if they make up the whole clause.
 _WAIT_REQUEST = re.compile(
-    rf"(?:(?:{_ACKNOWLEDGEMENT}|certainly|absolutely|and|now|please|just|kindly) )*(?:"
-    rf"(?:(?:(?:give|allow) me |(?:this|it|that) (?:will|may|might|should) (?:\w+ )?take "
-    rf"|(?:thisll|itll) (?:\w+ )?take |ill be (?:with you|back) in )?(?:just |only )?{_A_MOMENT}"
-    r"|(?:hold on|hang on|hang tight|hold|hold the line|wait|bear with me|stay on the line"
-    rf"|stand by|ill be right (?:back|with you))(?: (?:for )?(?:just )?{_A_MOMENT})?)"
-    r"(?: please| for me| here| longer| more)*(?: (?:while|as|so|to check|and i|let me)\b.*)?"
-    rf"|(?:let me|lemme|allow me to|im (?:just )?going to) {_ADVERBS}(?:{_LOOK_UP}|{_DO_TASK}).*"
-    rf"|(?:ill|i will|lets|i need to|i can) {_ADVERBS}{_LOOK_UP}(?<!see)(?<!find).*|lets see"
-    r"|(?:im |i am )?(?:just |still |now )?(?:checking|looking|searching|pulling|fetching|loading"
-    r"|retrieving|processing|working on|bringing)"
-    r"(?: (?:that|this|it|now|into|up|for|on|at|your|the|our|availability)\b(?!.* (?:is|are) ).*)?"
+    rf"(?:(?:{_ACKNOWLEDGEMENT}|{_YES}|certainly|absolutely|and|now|please|just|kindly) )*(?:"
+    r"(?:(?:(?:this|it|that)(?:ll| will| may| might| should) (?:\w+ )?take "
+    rf"|ill be (?:with you|back) in )?(?:just |only )?{_A_MOMENT}"
+    r"|(?:hold on|hang on|hang tight|sit tight|hold|hold the line|wait|stay on the line|stand by)"
+    rf"(?! to )(?: (?:for )?(?:just )?{_A_MOMENT})?){_WAIT_TAIL}|lets see|almost (?:there|done)"
+    rf"|{_ADVERBS}{_IN_PROGRESS}(?!.* (?:is|are|takes|costs|will|can|requires|has)\b)"
+    r"(?: (?:that|this|it|you|now|into|up|for|on|at|your|the|our|availability)\b.*|.* now)?"
     r"|(?:(?:sólo|solo|só|espere|aguarde|deme|dame|juste|nur) )?"
     r"(?:un|um|une|einen|eine) (?:momento|momentito|segundo|minuto|instante?|moment|seconde"
     r"|augenblick|sekunde)(?: (?:por favor|sil vous plaît|bitte|mientras|enquanto)\b.*)?"
-    r"|(?:déj[ae]me|permít[ae]me|voy a|deixa eu|deixe me|vou|laissez moi|je vais) "
-    r"(?:ver|verificar|comprobar|revisar|consultar|buscar|checar|vérifier|regarder)\b.*"
-    r"|je vérifie\b.*|ne quittez pas|veuillez patienter\b.*|moment bitte|bitte warten(?: sie)?"
-    r"|ich (?:schaue|sehe|prüfe) (?:\w+ )*(?:nach|kurz)"
+    r"|moment bitte|bitte warten(?: sie)?"
     r")"
 )
+_HINT_OF_ACTION = re.compile(
+    r"\b(?:ill|i will|let me|lets"
+    r"|(?:im|i am|were|now|still|just|is being|its) (?:\w+ )?\w+(?:ing|ed)"
+    r"|i (?:want|need|have) to|hang|hold|holding|bear|patience|on the line|on it|nearly|almost"
+    r"|be long|moment\w*|seconds?|secs?|minutes?|tick|jiffy|instant\w*|segund\w+|augenblick"
+    r"|\w+ing (?:the|your|that|this|those|it|you|again|now|up|into|through|for)"
+    r"|\w+[ae]ndo|voy a|vou|je vais|je \w+e|gerade|kurz)\b"
+)
+_AFTER_WAIT_REQUEST = re.compile(r"por favor|sil vous plaît|bitte|(?:while|mientras|enquanto) .*")
 _NOT_NOW = re.compile(r"\b(?:back to you|you back|later|tomorrow|next week|once|when you|if you)\b")
 _ASKS_LISTENER = re.compile(
     r"\A(?:(?:how|what|which|when|where|who) (?:\w+ ){0,2}(?:can|may|would|do|did|is|are) (?:i|you)"
-    r"|whats your|what is your|(?:can|could|would|will|do|did|are|have) you|(?:may|can|shall) i"
+    r"|(?:can|could|would|will|do|did|are|have) you|(?:may|can|shall) i"
     r"|is there anything|anything else)\b"
-    r"|\b(?:tell me|let me know|go ahead\Z|take your time|im listening|ill wait"
+    r"|\b(?:(?:tell|read) me|give me (?:the|your)|up to you|youre ready|let me know"
+    r"|go ahead\Z|take your time|im listening|ill (?:wait|hold)"
+    r"|(?:whats|what is) your|i (?:just )?need your|(?:is|did i get) that (?:right|correct)\Z"
     r"|please (?:say|give|provide|state|enter|press|spell|confirm|repeat|share|choose|describe))\b"
-    rf"|\b(?:{GOODBYE}|take care|have an? \w+ (?:day|evening|night|weekend))(?: now| then)?\Z"
+    rf"|\b(?:{GOODBYE}|take care|have an? \w+ (?:day|evening|night|weekend))"
+    r"(?: now| for now| then)?\Z"
+)
+_ASKS_TO_HOLD = re.compile(
+    r"\b(?:give me (?:a|one) (?:mo|sec|min)|you (?:\w+ )?(?:hold|wait|bear))", re.IGNORECASE
 )
 _BROKEN_OFF = re.compile(r"(?:,|\.\.\.|…|[—–-]|\b(?:the|and|but|your|our|because)\.?)\s*\Z")
 _CHECK_IN = re.compile(
@@ -131,9 +166,10 @@ def is_hum(text: str) -> bool:
     return bool(_HUMS.fullmatch(_normalise(text)))
 
 
-def has_objection(text: str) -> bool:
-    """Return whether the text has a word that interrupts even when said alone, such as "wait"."""
-    return bool(_OBJECTION.search(_normalise(text)))
+def claims_floor(text: str) -> bool:
+    """Return whether even a brief remark is meant to interrupt, as "Wait" and "Never mind" are."""
+    words = _normalise(text)
+    return is_question(text) or " " in words or bool(_OBJECTION.search(words))
 
 
 def is_question(text: str) -> bool:
@@ -162,10 +198,21 @@ def asks_to_wait(text: str) -> bool:
     if is_question(text):
         return False
     clauses = _split_clauses(_FINAL_NAME.sub("", text[-_MAX_PHRASE_CHARACTERS:]))
-    while clauses and _COURTESY.fullmatch(clauses[-1]):
+    while clauses and (
+        _COURTESY.fullmatch(clauses[-1]) or _AFTER_WAIT_REQUEST.fullmatch(clauses[-1])
+    ):
         clauses.pop()
     last = clauses[-1] if clauses else ""
-    return bool(_WAIT_REQUEST.fullmatch(last)) and not _NOT_NOW.search(last)
+    is_request = _WAIT_REQUEST.fullmatch(last) or _CLEAR_WAIT_REQUEST.search(last)
+    return bool(is_request) and not (_NOT_NOW.search(last) or _ASKS_LISTENER.search(last))
+
+
+def hints_at_action(text: str) -> bool:
+    """Return whether the text might announce something that the speaker is about to do.
+
+    Many plain statements match too, so this is evidence only together with a long pause.
+    """
+    return bool(_HINT_OF_ACTION.search(_normalise(text)))
 
 
 def judge_completion(text: str) -> Completion:
@@ -178,17 +225,20 @@ def judge_completion(text: str) -> Completion:
         return "continuing"
     ending = text[-_MAX_PHRASE_CHARACTERS:].strip()
     if is_question(ending):
-        return "finished"
+        # After "Can you hold?", one agent waits for a yes and another goes on.
+        return "unknown" if _ASKS_TO_HOLD.search(split_sentences(ending)[-1]) else "finished"
     if is_broken_off(ending):
         return "continuing"
     clauses = _split_clauses(split_sentences(ending)[-1]) if ending else []
-    return "finished" if any(map(_ASKS_LISTENER.search, clauses)) else "unknown"
+    if any(map(_ASKS_LISTENER.search, clauses)):
+        return "finished"
+    return "may_continue" if hints_at_action(ending) else "unknown"
 
 
 def _normalise(text: str) -> str:
-    return " ".join(split_words(text[:_MAX_PHRASE_CHARACTERS]))
+    return " ".join(split_words(re.sub("['’]", "", text[:_MAX_PHRASE_CHARACTERS])))
 
 
 def _split_clauses(text: str) -> list[str]:
-    parts = _CLAUSE_END.split(text[:_MAX_PHRASE_CHARACTERS].replace("?", "."))
+    parts = _CLAUSE_END.split(text[:_MAX_PHRASE_CHARACTERS])
     return [clause for part in parts if (clause := _normalise(part))]

@@ -44,6 +44,11 @@ class Utterance:
         return self.end - self.start
 
     @property
+    def has_sibilant_start(self) -> bool:
+        """Whether it is a brief sound that begins with a sibilant, as "sorry" and "stop" do."""
+        return self.start in self.turn.sibilant_starts
+
+    @property
     def is_measured(self) -> bool:
         """Whether its start and end were measured on audio, and are not just when text arrived."""
         return self.turn.is_finished and self.end > self.start

@@ -31,7 +31,9 @@ class EndOfReplyDetector:
         if not self.is_responding:
             self.is_responding = None
 
-    def is_reply_over(self, words: Completion | None, speech_start: float, speech_end: float) -> bool:
+    def is_reply_over(
+        self, words: Completion | None, speech_start: float, speech_end: float
+    ) -> bool:
         """Return whether the caller should now take the reply as complete.
 
         `words` is what the words of the agent's latest turn show, or None if they have yet to be
@@ -47,6 +49,8 @@ class EndOfReplyDetector:
             return True
         if self._running_tools:
             return False
+        if words == "may_continue" and self.is_responding is None:
+            return now - max(speech_end, self._tool_returned_at) >= 2 * self.max_pause_s
         if self._tool_returned_at > speech_start:  # The agent has yet to speak about the result.
             return now - max(speech_end, self._tool_returned_at) >= self.max_pause_s
         # An agent may report that it is listening after "One moment", so the words come first.

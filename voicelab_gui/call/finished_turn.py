@@ -1,6 +1,7 @@
 """Holds a turn of a voice call from the end of its speech until the other party is given it."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from voicelab_gui.analysis import phrases
 from voicelab_gui.call.speech_output import SpokenUtterance
@@ -43,8 +44,5 @@ class FinishedTurn:
         # An agent may send the text of its whole reply before it has said all of it.
         if phrases.can_be_said_in(self.own_text, seconds):
             texts.append(self.own_text)
-        found = set(map(phrases.judge_completion, texts))
-        if "continuing" in found:
-            self.completion = "continuing"
-        else:
-            self.completion = "finished" if "finished" in found else "unknown"
+        strongest_first = get_args(phrases.Completion)
+        self.completion = min(map(phrases.judge_completion, texts), key=strongest_first.index)

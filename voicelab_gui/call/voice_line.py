@@ -8,6 +8,7 @@ from functools import partial
 from voicelab_gui.analysis.conversation import describe_early_starts, sounds_like_backchannel
 from voicelab_gui.analysis.phrases import asks_to_wait
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
+from voicelab_gui.audio.sibilance import starts_with_sibilant
 from voicelab_gui.call.end_of_reply import EndOfReplyDetector
 from voicelab_gui.call.finished_turn import FinishedTurn
 from voicelab_gui.call.frame_pump import FramePump
@@ -453,6 +454,7 @@ class VoiceLine(Line):
                 end=spans[-1][1] if spans else now,
                 played=played,
                 spans=spans,
+                sibilant_starts=_find_sibilant_starts(speech) if speech else [],
                 manner=utterance.manner,
                 cut_off=utterance.was_cut,
             )
@@ -464,3 +466,16 @@ def _get_played_text(utterance: SpokenUtterance) -> str:
     if utterance.cut_at is None:
         return utterance.reported_text_played or utterance.text
     return utterance.text_played_until(utterance.cut_at)
+
+
+def _find_sibilant_starts(speech: SpeechSegment) -> list[float]:
+    """Return the start of each of a turn's brief spans that begins with a sibilant."""
+
+    def to_index(at: float) -> int:
+        return round(at * SAMPLE_RATE) - speech.offset
+
+    return [
+        start
+        for start, end in speech.spans
+        if starts_with_sibilant(speech.clean[to_index(start) : to_index(end)])
+    ]

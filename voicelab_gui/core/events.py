@@ -146,6 +146,8 @@ class TurnEnded(_BaseEvent, frozen=True):
     """The words that were actually played, if the turn was cut off."""
     spans: list[tuple[float, float]] = []
     """The start and end of each stretch of speech. Pauses of 200 ms or more separate them."""
+    sibilant_starts: list[float] = Field(default=[], exclude_if=not_)
+    """The start of each brief span that begins with a sibilant, such as "s"."""
     manner: TurnManner = "turn"
     cut_off: bool = False
     """Whether some of the turn's queued audio was dropped before it was played."""

@@ -33,6 +33,7 @@ class Turn:
     is_finished: bool = False
     """Whether the turn has ended. Until it has, `start` and `end` are when its text arrived."""
     spans: tuple[tuple[float, float], ...] = ()
+    sibilant_starts: tuple[float, ...] = ()
     span_texts: tuple[str, ...] = ()
     """The words in each of `spans`. It is empty unless the transcript has the times of words."""
     manner: ev.TurnManner = "turn"
@@ -282,6 +283,7 @@ def _apply_event(
                 played=event.played,
                 is_finished=True,
                 spans=tuple(event.spans),
+                sibilant_starts=tuple(event.sibilant_starts),
                 manner=event.manner,
                 cut_off=event.cut_off,
             )

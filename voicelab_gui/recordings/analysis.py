@@ -1,10 +1,11 @@
 """The analysis of one recording, which is stored as analysis.json in the call's folder."""
 
 from collections.abc import Iterable
+from operator import not_
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker, Usage
@@ -47,6 +48,8 @@ class SpeakerSegment(BaseModel, frozen=True):
     start: float
     end: float
     words: tuple[TimedWord, ...] = ()
+    has_sibilant_start: bool = Field(default=False, exclude_if=not_)
+    """Whether the segment is brief, and begins with a sibilant such as "s"."""
 
     @property
     def text(self) -> str:

@@ -139,6 +139,7 @@ def _build_events(
             start=start,
             end=end,
             spans=[(segment.start, segment.end) for segment in turn],
+            sibilant_starts=[segment.start for segment in turn if segment.has_sibilant_start],
             manner=manners.get(number, "turn"),
         )
         texts = [segment.text for segment in turn]

@@ -93,7 +93,7 @@ class RuleLabeller:
         if segment and sounds_like_backchannel(segment.text, segment.end - segment.start):
             if segment.text:
                 return "natural", 'The overlap is only an acknowledgement, such as "mm-hm".'
-            return "natural", "The overlapping speech lasts less than a second."
+            return "natural", 'The overlapping speech is as brief as "mm-hm".'
         if overlap.seconds < _MAX_TURN_CHANGE_OVERLAP_S:
             return "natural", "An overlap under half a second is normal when the speaker changes."
         return "unnatural", "Both speakers kept talking for half a second or more."

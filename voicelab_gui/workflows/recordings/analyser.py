@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile
 from pathlib import Path
 
 from voicelab_gui.audio.frames import SAMPLE_RATE
@@ -33,8 +32,14 @@ from voicelab_gui.recordings.analysis import (
 from voicelab_gui.recordings.corrections import choose_agent
 from voicelab_gui.recordings.options import AnalysisOptions
 from voicelab_gui.recordings.segment_files import load_segments
+from voicelab_gui.recordings.sounds import (
+    MAX_CLICK_S,
+    drop_opening_blips,
+    find_sounds,
+    mark_sibilants,
+)
 from voicelab_gui.recordings.sources import Recording, download, get_file_name
-from voicelab_gui.recordings.speech_detection import RecordingTrack, find_other_sounds
+from voicelab_gui.recordings.speech_detection import RecordingTrack
 from voicelab_gui.recordings.transcription import transcribe_segments
 from voicelab_gui.store.call_folder import CallFolder
 from voicelab_gui.util.files import translate_write_errors
@@ -42,9 +47,6 @@ from voicelab_gui.util.text import format_duration, format_timestamp
 from voicelab_gui.util.threads import cancel_and_wait, run_in_thread
 
 SCRATCH_FOLDER = ".scratch"
-_MAX_CLICK_S = 0.2
-"""A shorter sound with no words is treated as a click, so that it does not start a pause."""
-
 _MAX_CONCURRENT_REQUESTS = 4
 _MAX_CLIP_S = 120
 _VERDICT_CHOICES = '"natural" if a good conversation could have it, or "unnatural" if it is a fault'
@@ -174,10 +176,11 @@ class RecordingAnalyser:
                 "No speech was found in this file. Check that it is a recording of a call."
             )
         if method != "rttm":
-            segments = _drop_opening_blips(segments)
+            segments = drop_opening_blips(segments)
         sounds = []
         if method == "channels":
-            sounds = await run_in_thread(partial(_find_sounds, segments, tracks))
+            segments = await run_in_thread(partial(mark_sibilants, segments, tracks))
+            sounds = await run_in_thread(partial(find_sounds, segments, tracks))
         silent = []
         if method == "channels":
             silent = [name for name in tracks if name not in list_speakers(segments)]
@@ -198,7 +201,7 @@ class RecordingAnalyser:
                 segments = [
                     segment
                     for segment in segments
-                    if segment.words or segment.end - segment.start > _MAX_CLICK_S
+                    if segment.words or segment.end - segment.start > MAX_CLICK_S
                 ]
         found_one_voice = len(list_speakers(segments)) == 1 and method in ("local", "pyannote")
         if found_one_voice:
@@ -341,24 +344,6 @@ async def _fetch_files(
             await download(str(file), path, partial(progress, "Downloading"))
         files[stem if stems.count(stem) == 1 else f"{stem} {number}"] = path
     return files
-
-
-def _drop_opening_blips(segments: list[SpeakerSegment]) -> list[SpeakerSegment]:
-    """Remove any clicks before the first real speech, so that they do not start a pause."""
-    return list(dropwhile(lambda part: part.end - part.start <= _MAX_CLICK_S, segments)) or segments
-
-
-def _find_sounds(
-    segments: Sequence[SpeakerSegment], tracks: dict[str, RecordingTrack]
-) -> list[SpeakerSegment]:
-    """Return the sounds on each speaker's channel that are not speech."""
-    return [
-        SpeakerSegment(speaker=name, start=round(start, 3), end=round(end, 3))
-        for name, track in tracks.items()
-        for start, end in find_other_sounds(
-            track, [(part.start, part.end) for part in segments if part.speaker == name]
-        )
-    ]
 
 
 def _store_tracks(

@@ -1,0 +1,49 @@
+"""Finds what a transcript misses in a recording: clicks, fragments of words and other sounds."""
+
+from collections.abc import Mapping, Sequence
+from itertools import dropwhile
+
+from voicelab_gui.audio.frames import SAMPLE_RATE
+from voicelab_gui.audio.sibilance import MAX_FRAGMENT_S, starts_with_sibilant
+from voicelab_gui.recordings.analysis import SpeakerSegment
+from voicelab_gui.recordings.speech_detection import RecordingTrack, find_other_sounds
+
+MAX_CLICK_S = 0.2
+"""A shorter sound with no words is treated as a click, so that it does not start a pause."""
+
+
+def drop_opening_blips(segments: list[SpeakerSegment]) -> list[SpeakerSegment]:
+    """Remove any clicks before the first real speech, so that they do not start a pause."""
+    return list(dropwhile(lambda part: part.end - part.start <= MAX_CLICK_S, segments)) or segments
+
+
+def find_sounds(
+    segments: Sequence[SpeakerSegment], tracks: Mapping[str, RecordingTrack]
+) -> list[SpeakerSegment]:
+    """Return the sounds on each speaker's channel that are not speech."""
+    return [
+        SpeakerSegment(speaker=name, start=round(start, 3), end=round(end, 3))
+        for name, track in tracks.items()
+        for start, end in find_other_sounds(
+            track, [(part.start, part.end) for part in segments if part.speaker == name]
+        )
+    ]
+
+
+def mark_sibilants(
+    segments: Sequence[SpeakerSegment], tracks: Mapping[str, RecordingTrack]
+) -> list[SpeakerSegment]:
+    """Return the segments, with `has_sibilant_start` set on each brief one that has it."""
+
+    def has_sibilant_start(segment: SpeakerSegment) -> bool:
+        seconds = segment.end - segment.start
+        return seconds <= MAX_FRAGMENT_S and starts_with_sibilant(
+            tracks[segment.speaker].read(
+                round(segment.start * SAMPLE_RATE), round(seconds * SAMPLE_RATE)
+            )
+        )
+
+    return [
+        part.model_copy(update={"has_sibilant_start": has_sibilant_start(part)})
+        for part in segments
+    ]
