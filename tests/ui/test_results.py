@@ -196,6 +196,22 @@ def drawn_colours(waveform):
     return {name for name in names if QColor(getattr(LIGHT, name)).rgb() in pixels}
 
 
+def test_a_worst_figure_links_to_its_moment_and_matches_the_transcript(in_window, project):
+    run = spoken_run(project)
+
+    async def steps(window):
+        page = await open_call(await open_results(window, 1), run.path)
+        links = page.verdict_pane.statistics.links
+        assert links["Worst latency"].text() == "2.5 s"
+        assert page.transcript.bubbles[1].timing.text().endswith("latency 2.5 s")
+        assert not links["Time to stop talking"].isVisible()
+        click(links["Worst latency"])
+        assert page.waveform.selection == pytest.approx((2, 6.5))
+        assert page.transcript.bubbles[1].property("current")
+
+    in_window(steps)
+
+
 def test_the_audio_panel_draws_describes_plays_and_saves_a_call(in_window, project):
     run = spoken_run(project, second=True)
 

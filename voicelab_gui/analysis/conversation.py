@@ -12,7 +12,13 @@ from typing import Literal
 
 from voicelab_gui.analysis import phrases
 from voicelab_gui.analysis.spans import covered_seconds
-from voicelab_gui.analysis.timing import MIN_OVERLAP_S, MIN_STOP_GAP_S, TimedSpan, find_agent_waits
+from voicelab_gui.analysis.timing import (
+    MIN_OVERLAP_S,
+    MIN_STOP_GAP_S,
+    TimedSpan,
+    explain_unreliable_timing,
+    find_agent_waits,
+)
 from voicelab_gui.analysis.utterances import Utterance, find_utterances
 from voicelab_gui.core.events import TurnManner
 from voicelab_gui.core.record import CallRecord, Turn
@@ -104,6 +110,10 @@ class Conversation:
     def agent_ms_between(self, start: float, end: float) -> int:
         """Return the milliseconds between two times, less any that Voice Lab held the agent."""
         return round(1000 * (end - start - covered_seconds(self._waits, start, end)))
+
+    @cached_property
+    def is_timing_reliable(self) -> bool:
+        return explain_unreliable_timing(self.record) is None
 
     def is_automated(self, turn: Turn) -> bool:
         """Return whether Voice Lab itself chose when this turn of the caller's began."""

@@ -12,7 +12,6 @@ from voicelab_gui.analysis.phrases import find_sentence_end, is_check_in, is_que
 from voicelab_gui.analysis.timing import explain_unreliable_timing
 from voicelab_gui.analysis.utterances import Utterance
 from voicelab_gui.core.events import StageReported, TurnEnded, TurnHeard
-from voicelab_gui.core.evidence import explain_unsure_speakers
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.util.text import format_duration
 
@@ -88,16 +87,25 @@ class AgentReply:
         agent_ms = self.conversation.agent_ms_between(heard_at, written_at)
         return self.latency_ms - min(self.latency_ms, max(0, agent_ms))
 
-    def describe(self) -> str:
-        """Return the waits in words, such as "latency 400 ms, answer after 5.2 s"."""
+    def describe_latency(self) -> str:
+        """Return the latency as every view shows it, such as "latency 400 ms"."""
         text = f"latency {format_duration(self.latency_ms / 1000)}"
+        return text if self.conversation.is_timing_reliable else f"{text} (unreliable)"
+
+    def explain_waits(self) -> list[str]:
+        """Return a sentence for each thing that the latency alone does not tell a reader."""
+        sentences = []
         if self.voice_lab_ms is not None:
-            text += f" ({format_duration(self.voice_lab_ms / 1000)} was Voice Lab's)"
+            sentences.append(
+                f"Of the latency, {format_duration(self.voice_lab_ms / 1000)} was Voice Lab's own "
+                "listening and speaking."
+            )
         if self.answer_ms is None:
-            return f"{text}, only a filler"
-        if self.answer_ms != self.latency_ms:
-            return f"{text}, answer after {format_duration(self.answer_ms / 1000)}"
-        return text
+            sentences.append("This is a filler, and no answer has followed it.")
+        elif self.answer_ms != self.latency_ms:
+            wait = format_duration(self.answer_ms / 1000)
+            sentences.append(f"This opens with a filler. The answer came after {wait}.")
+        return sentences
 
 
 def find_replies(record: CallRecord) -> list[AgentReply]:
@@ -136,12 +144,12 @@ def _select_reply(exchange: Exchange) -> list[Utterance]:
 
 def explain_latency_caveat(record: CallRecord) -> str | None:
     """Return what a reader must know before trusting a call's latencies, or None if nothing."""
-    if reason := explain_unreliable_timing(record) or explain_unsure_speakers(record):
+    if reason := explain_unreliable_timing(record):
         return reason
     if record.start_event.mode == "voice" and record.start_event.agent_is_spoken_for:
         return (
-            "Latency includes the time that Voice Lab took to hear the caller and to speak for "
-            "this text agent. That time depends on this machine and on the speech models."
+            "Latency includes the time that Voice Lab took to listen and speak for this text "
+            "agent. Each reply in the transcript says how much."
         )
     return None
 

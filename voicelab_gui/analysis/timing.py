@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from voicelab_gui.analysis.spans import covered_seconds
 from voicelab_gui.core.events import Paced, Speaker, Waited
+from voicelab_gui.core.evidence import explain_unsure_speakers
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.util.text import format_duration
 
@@ -85,9 +86,12 @@ def measure_edge_lag_ms(record: CallRecord) -> int:
 
 
 def explain_unreliable_timing(record: CallRecord) -> str | None:
-    """Return a message if this machine fell too far behind to time the call, or else None."""
+    """Return why a call's timing cannot be trusted, or None if it can.
+
+    This machine may have fallen behind, or a recording's speakers may have been mixed up.
+    """
     if (pacing := find_pacing_event(record)) is None:
-        return None
+        return explain_unsure_speakers(record)
     # A text-based agent's audio never leaves this process, so a short stall does not distort it.
     edge_lag_ms = 0 if record.start_event.agent_is_spoken_for else measure_edge_lag_ms(record)
     for lag_ms, limit_ms, where in (

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import get_args
 
 from voicelab_gui.analysis import phrases
+from voicelab_gui.audio.frames import SAMPLE_RATE
+from voicelab_gui.audio.sibilance import starts_with_sibilant
 from voicelab_gui.call.speech_output import SpokenUtterance
 from voicelab_gui.call.turn_detector import SpeechSegment
 
@@ -14,14 +16,15 @@ class FinishedTurn:
 
     utterance: SpokenUtterance
     speech: SpeechSegment | None
-    own_text: str
+    own_text: str = ""
     """The speaker's own words, without any that were cut off before they played."""
     transcript: str | None = None
     completion: phrases.Completion = "unknown"
     """Whether the words so far show that the speaker has finished, or has more to say."""
 
     def __post_init__(self) -> None:
-        self._judge_completion()
+        if self.speech:
+            self.add_own_text(self.utterance.played_text)
 
     @property
     def text(self) -> str:
@@ -46,3 +49,16 @@ class FinishedTurn:
             texts.append(self.own_text)
         strongest_first = get_args(phrases.Completion)
         self.completion = min(map(phrases.judge_completion, texts), key=strongest_first.index)
+
+
+def find_sibilant_starts(speech: SpeechSegment) -> list[float]:
+    """Return the start of each of a turn's brief spans that begins with a sibilant."""
+
+    def to_index(at: float) -> int:
+        return round(at * SAMPLE_RATE) - speech.offset
+
+    return [
+        start
+        for start, end in speech.spans
+        if starts_with_sibilant(speech.clean[to_index(start) : to_index(end)])
+    ]

@@ -214,7 +214,7 @@ class Line(ABC):
         """Return whether a turn that starts now only continues a reply after a pause."""
         return False
 
-    def _deliver_turn(self, utterance: OutgoingUtterance, heard: str) -> None:
+    def deliver_turn(self, utterance: OutgoingUtterance, heard: str) -> None:
         """Pass the text of a finished turn, `heard`, to the listening side of the call.
 
         The call ends instead if the speaker hung up, the agent has been silent too many times, or
@@ -236,9 +236,10 @@ class Line(ABC):
         if not self.ending.done() and utterance.manner != "backchannel":
             self._unread_text[other_speaker(speaker)].append(heard)
             self._is_due_to_speak[other_speaker(speaker)] = True
-        self._wake_waiters()
+        self.wake_waiters()
 
-    def _wake_waiters(self) -> None:
+    def wake_waiters(self) -> None:
+        """Resume each `wait_until` whose condition has become true."""
         for waiter, condition in self._waiters.items():
             if not waiter.done() and condition():
                 waiter.set_result(None)

@@ -131,6 +131,13 @@ class SpeakerState:
         pending_s = detector.pending_windows * WINDOW_SAMPLES / SAMPLE_RATE
         return detector.seconds_quiet + pending_s < _MAX_DEFERRED_QUIET_S
 
+    def add_finished_turn(self, turn: FinishedTurn) -> None:
+        """Queue a turn that has ended for delivery, and for transcription if it has speech."""
+        self.last_turn = turn
+        self.undelivered.append(turn)
+        if turn.speech and self.transcriber and turn.utterance.manner != "keys":
+            self.untranscribed.append(turn)
+
     def start_early_transcription(self, group: asyncio.TaskGroup) -> None:
         """Start transcribing the current turn if all of its audio has played.
 

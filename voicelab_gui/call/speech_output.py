@@ -127,6 +127,13 @@ class SpokenUtterance(OutgoingUtterance):
             return None
         return self._heard_text + self.text[self._cleared_length :]
 
+    @property
+    def played_text(self) -> str:
+        """A finished turn's text, without any part that was cut off before it played."""
+        if self.cut_at is None:
+            return self.reported_text_played or self.text
+        return self.text_played_until(self.cut_at)
+
     def cut(self, at: float) -> None:
         """Stop the turn `at` seconds into the call, so no more speech or key presses are sent."""
         self.cut_at = at

@@ -51,4 +51,4 @@ class TextLine(Line):
                 )
         if speaker == "agent":
             self._agent_turn = None
-        self._deliver_turn(utterance, utterance.text.strip())
+        self.deliver_turn(utterance, utterance.text.strip())

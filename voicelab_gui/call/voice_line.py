@@ -8,14 +8,14 @@ from functools import partial
 from voicelab_gui.analysis.conversation import describe_early_starts, sounds_like_backchannel
 from voicelab_gui.analysis.phrases import asks_to_wait
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
-from voicelab_gui.audio.sibilance import starts_with_sibilant
 from voicelab_gui.call.end_of_reply import EndOfReplyDetector
-from voicelab_gui.call.finished_turn import FinishedTurn
+from voicelab_gui.call.finished_turn import FinishedTurn, find_sibilant_starts
 from voicelab_gui.call.frame_pump import FramePump
 from voicelab_gui.call.line import Line
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.speaker_state import SpeakerConfig, SpeakerState
 from voicelab_gui.call.speech_output import SpokenUtterance
+from voicelab_gui.call.turn_delivery import TurnDelivery
 from voicelab_gui.call.turn_detector import SpeechSegment
 from voicelab_gui.call.utterance import MAX_TURN_CHARACTERS, OutgoingUtterance
 from voicelab_gui.core.errors import CallFaultError
@@ -24,7 +24,6 @@ from voicelab_gui.core.events import (
     Speaker,
     TextArrived,
     TurnEnded,
-    TurnHeard,
     TurnManner,
     Waited,
     other_speaker,
@@ -61,6 +60,7 @@ class VoiceLine(Line):
         super().__init__(log, first_speaker, max_turns)
         self._end_of_reply = end_of_reply
         self._sides = {speaker: SpeakerState(config) for speaker, config in configs.items()}
+        self._delivery = TurnDelivery(self, self._sides, end_of_reply)
         self._sides["caller"].expects_reply = first_speaker == "agent"
         self.detector_name = configs["agent"].detector.name
 
@@ -195,7 +195,7 @@ class VoiceLine(Line):
             deadline = min(latest, agent.last_end + seconds)
             await self.wait_until(lambda: self.log.now >= deadline)
         # A transcript that arrives late may yet show that the agent asked the caller to wait.
-        await self.wait_until(lambda: not agent.untranscribed and self._is_reply_over)
+        await self.wait_until(lambda: not agent.untranscribed and self._delivery.is_reply_over)
 
     def report_agent_state(self, *, is_responding: bool | None) -> None:
         if self._end_of_reply:
@@ -239,7 +239,7 @@ class VoiceLine(Line):
             async with asyncio.TaskGroup() as group:
                 group.create_task(pump.run(partial(self._after_frame, group)))
                 for side in self._sides.values():
-                    group.create_task(self._transcribe_finished_turns(side))
+                    group.create_task(self._delivery.keep_transcribing(side))
         finally:
             for speaker, side in self._sides.items():
                 self._log_sounds(speaker, flush=True)
@@ -251,7 +251,7 @@ class VoiceLine(Line):
 
     async def finish(self) -> None:
         for side in self._sides.values():
-            await self._transcribe_backlog(side)
+            await self._delivery.transcribe_backlog(side)
         for note in describe_early_starts(CallRecord(self.log.events)):
             self.log.note(note)
 
@@ -283,10 +283,10 @@ class VoiceLine(Line):
         for speaker in self._sides:
             self._detect_turns(speaker)
             self._log_sounds(speaker)
-            self._deliver_finished_turns(speaker)
+            self._delivery.deliver_ready_turns(speaker)
         # The caller is not transcribed early, because that time is part of the agent's latency.
         self._sides["agent"].start_early_transcription(group)
-        self._wake_waiters()
+        self.wake_waiters()
 
     def _detect_turns(self, speaker: Speaker) -> None:
         """Run speech detection on `speaker`'s new audio, and start or finish its turn to match."""
@@ -364,68 +364,8 @@ class VoiceLine(Line):
         side.utterance = None
         side.started_in_overlap = None
         if not was_cut_before_speech:
-            turn = FinishedTurn(utterance, speech, _get_played_text(utterance) if speech else "")
-            side.last_turn = turn
-            side.undelivered.append(turn)
-            if speech and side.transcriber and utterance.manner != "keys":
-                side.untranscribed.append(turn)
+            side.add_finished_turn(FinishedTurn(utterance, speech))
         utterance.playback_finished.set()
-
-    async def _transcribe_finished_turns(self, side: SpeakerState) -> None:
-        """Transcribe a speaker's turns as they end, while turn detection continues."""
-        while True:
-            await self.wait_until(lambda: side.untranscribed)
-            await self._transcribe_backlog(side)
-
-    async def _transcribe_backlog(self, side: SpeakerState) -> None:
-        while side.untranscribed:
-            turn = side.untranscribed[0]
-            assert side.transcriber and turn.speech
-            turn.set_transcript(await side.transcriber.transcribe(turn.speech))
-            number = turn.utterance.ensure_started()
-            self.log.emit(TurnHeard(at=self.log.now, turn=number, text=turn.text))
-            side.untranscribed.popleft()
-            self._deliver_finished_turns(turn.utterance.speaker)
-            self._wake_waiters()
-
-    def _deliver_finished_turns(self, speaker: Speaker) -> None:
-        """Pass a speaker's finished turns to the other party, if that party may now answer."""
-        side = self._sides[speaker]
-        while side.undelivered and not self.ending.done() and self._can_deliver(speaker):
-            turn = side.undelivered.pop(0)
-            has_played_all = side.turn_detector.position >= side.playout.end
-            if side.is_hanging_up and has_played_all and not side.is_busy:
-                turn.utterance.hang_up(f"The {speaker} hung up.")
-            side.delivered_at = self.log.now
-            self._deliver_turn(turn.utterance, turn.text)
-
-    def _can_deliver(self, speaker: Speaker) -> bool:
-        side, caller = self._sides[speaker], self._sides["caller"]
-        turn = side.undelivered[0]
-        is_last = side.is_hanging_up or turn.utterance.hang_up_message is not None
-        if speaker == "caller" or is_last:
-            return turn not in side.untranscribed
-        if self.caller_needs_words and side.untranscribed:
-            return False
-        has_caller_spoken = caller.last_end > side.last_end or (
-            caller.utterance is not None and caller.utterance.manner != "backchannel"
-        )
-        if self._end_of_reply is None or self.is_human_in_control or has_caller_spoken:
-            return True
-        return self._is_reply_over
-
-    @property
-    def _is_reply_over(self) -> bool:
-        """Whether the agent is silent, and is not expected to add anything to its reply."""
-        agent = self._sides["agent"]
-        if agent.utterance:
-            return False
-        if not (self._end_of_reply and agent.last_turn):
-            return True
-        turn = agent.last_turn
-        lacks_words = turn in agent.untranscribed and not turn.own_text
-        completion = None if lacks_words else turn.completion
-        return self._end_of_reply.is_reply_over(completion, agent.last_start, agent.last_end)
 
     def _is_continuing_reply(self, speaker: Speaker) -> bool:
         return speaker == "agent" and bool(self._end_of_reply and self._sides[speaker].undelivered)
@@ -454,28 +394,8 @@ class VoiceLine(Line):
                 end=spans[-1][1] if spans else now,
                 played=played,
                 spans=spans,
-                sibilant_starts=_find_sibilant_starts(speech) if speech else [],
+                sibilant_starts=find_sibilant_starts(speech) if speech else [],
                 manner=utterance.manner,
                 cut_off=utterance.was_cut,
             )
         )
-
-
-def _get_played_text(utterance: SpokenUtterance) -> str:
-    """Return a finished turn's text, without any part that was cut off before it played."""
-    if utterance.cut_at is None:
-        return utterance.reported_text_played or utterance.text
-    return utterance.text_played_until(utterance.cut_at)
-
-
-def _find_sibilant_starts(speech: SpeechSegment) -> list[float]:
-    """Return the start of each of a turn's brief spans that begins with a sibilant."""
-
-    def to_index(at: float) -> int:
-        return round(at * SAMPLE_RATE) - speech.offset
-
-    return [
-        start
-        for start, end in speech.spans
-        if starts_with_sibilant(speech.clean[to_index(start) : to_index(end)])
-    ]

@@ -126,6 +126,7 @@ def _build_events(
     notes = [analysis.speaker_summary, *analysis.warnings]
     if analysis.speaker_doubt:
         yield ev.Unobserved(at=0, what="speakers", reason=analysis.speaker_doubt)
+        notes.append(analysis.speaker_doubt)
     if len(analysis.speakers) > 2:
         notes.append("Every speaker except the agent is shown as the caller.")
     yield from (ev.Noted(at=0, text=note) for note in notes)

@@ -34,9 +34,8 @@ def build_call_row(run: RunFolder, result: CallResult) -> IndexRow:
     usage = collect_usage(record, verdict)
     was_made = bool(usage or record.events)
     is_timed = record.start_event.timed
-    latencies = []
-    if not explain_unreliable_timing(record):
-        latencies = [reply.latency_ms for reply in find_replies(record)]
+    is_reliable = explain_unreliable_timing(record) is None
+    latencies = [reply.latency_ms for reply in find_replies(record)] if is_reliable else []
     required = [
         score for score in get_scores_or_errors(run, call, verdict).values() if not score.advisory
     ]
@@ -55,6 +54,7 @@ def build_call_row(run: RunFolder, result: CallResult) -> IndexRow:
         seconds=round(record.end_event.at, 1) if record.end_event and is_timed else None,
         latencies_ms=latencies,
         latency_ms=median(latencies) if latencies else None,
+        is_timing_reliable=is_reliable,
         cost_usd=compute_call_cost(run, result) if was_made else None,
         costs={
             role: total_cost(request for request in usage if request.role == role)

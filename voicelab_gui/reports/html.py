@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voicelab_gui import __version__
-from voicelab_gui.analysis.latency import find_replies
+from voicelab_gui.analysis.latency import explain_latency_caveat, find_replies
 from voicelab_gui.audio.convert import mix_to_mp3
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.record import Turn
@@ -71,9 +71,8 @@ def render_html(report: Report, *, audio: bool = False) -> str:
                 "row": row,
                 "record": result.record,
                 "scores": result.verdict.scores,
-                "latencies_ms": {
-                    reply.turn.number: reply.latency_ms for reply in find_replies(result.record)
-                },
+                "replies": {reply.turn.number: reply for reply in find_replies(result.record)},
+                "latency_caveat": explain_latency_caveat(result.record),
                 "mp3_base64": base64.b64encode(mp3).decode(),
                 "audio_note": audio_note,
             }

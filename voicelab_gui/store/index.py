@@ -70,6 +70,8 @@ class IndexRow(BaseModel, frozen=True, defer_build=True):
     means: dict[str, float]
     composites: dict[str, bool | None]
     scores: dict[str, IndexCell]
+    is_timing_reliable: bool = True
+    """Whether the timing can be trusted. If not, the row has no latencies."""
     flaky: bool = False
     checks_ran: int = 0
     """The number of metrics that passed or failed, not counting advisory metrics."""

@@ -64,6 +64,7 @@ class StandIn:
         self.open_resources = set()
         """The sockets and rooms that have not been closed yet."""
         self.has_heard = asyncio.Event()
+        self.was_heard = asyncio.Event()
         self._tasks = set()
         self._answering = None
         self._speaking_until = 0
@@ -170,6 +171,8 @@ class StandIn:
         await self.answer(behaviour.answers[min(number, len(behaviour.answers) - 1)])
         if behaviour.then:
             await asyncio.sleep(0.6)
+            with suppress(TimeoutError):  # On a busy machine, the audio may still be on its way.
+                await asyncio.wait_for(self.was_heard.wait(), 2)
             await getattr(self, behaviour.then)()
 
     async def answer(self, seconds):

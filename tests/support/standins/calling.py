@@ -39,9 +39,15 @@ def build_run(project, agent, mode="voice", **fields):
     return Run(RunRequest(SuiteFile(suite), project.folder, RunOptions(out=project.folder / name)))
 
 
-async def execute_call(run):
+async def execute_call(run, stand_in=None):
     """Execute a run of one call, and return the call's summary with its events added."""
-    folder = await run.execute()
+
+    def tell_stand_in(update):
+        event = getattr(update, "event", None)
+        if stand_in and event and event.kind == "turn_started" and event.speaker == "agent":
+            stand_in.was_heard.set()
+
+    folder = await run.execute(tell_stand_in)
     return build_run_summary(folder)["calls"][0] | {
         "events": next(folder.load_results()).record.events
     }

@@ -116,8 +116,8 @@ class Latency(Evaluator, title="Replies in time"):
         reason = f"{subject} (turn {reply.turn.number}) {verb} after {wait}, {limit}."
         if reply.voice_lab_ms is not None:
             reason += (
-                f" Of that, {format_duration(reply.voice_lab_ms / 1000)} was Voice Lab's own "
-                "listening and speaking for this text agent."
+                f" Of the latency, {format_duration(reply.voice_lab_ms / 1000)} was Voice Lab's "
+                "own listening and speaking."
             )
         return Score(
             status="pass" if wait_ms <= self.max_ms else "fail",

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QFrame, QMenu, QTabWidget, QWidget
 
+from voicelab_gui.analysis.timing import TimedSpan
 from voicelab_gui.call.human_takeover import TakeoverState
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.outcomes import OUTCOMES, Verdict
@@ -36,6 +37,7 @@ from voicelab_gui.ui.workspace import Workspace
 from voicelab_gui.workflows.diagnosis import diagnose_call_job
 
 _POLL_MS = 80
+_MOMENT_MARGIN_S = 1
 
 
 class DiagnoseButton(QFrame):
@@ -135,6 +137,7 @@ class CallView(QWidget):
 
         self.transcript.turn_chosen.connect(self.go_to_turn)
         self.verdict_pane.turn_chosen.connect(self.go_to_turn)
+        self.verdict_pane.moment_chosen.connect(self.go_to_moment)
         self.playback_controls.position_changed.connect(self._highlight_turn_at)
         self.transcript.fork_requested.connect(self._start_fork)
         self.waveform.menu_requested.connect(self.show_timeline_menu)
@@ -212,6 +215,15 @@ class CallView(QWidget):
         self.tabs.setCurrentWidget(self.transcript)
         self.playback_controls.seek(self.record.turns[number].start)
         self.transcript.highlight(number)
+
+    def go_to_moment(self, moment: TimedSpan) -> None:
+        """Select a measured period on the timeline, such as a silence, and highlight its turn."""
+        start = max(0.0, moment.start - _MOMENT_MARGIN_S)
+        end = moment.start + moment.duration_ms / 1000 + _MOMENT_MARGIN_S
+        self.waveform.select(start, end)
+        self.waveform.view.setXRange(start, end, padding=0.5)
+        self.playback_controls.seek(start)
+        self.transcript.highlight(moment.turn.number)
 
     def release(self) -> None:
         """Stop polling the call's files for updates, and stop playing its audio."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, assert_never
 
@@ -10,7 +11,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QFontDatabase, QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel
 
-from voicelab_gui.analysis.latency import collect_reported_stages, find_replies
+from voicelab_gui.analysis.conversation import Conversation
+from voicelab_gui.analysis.latency import AgentReply, collect_reported_stages, find_replies
 from voicelab_gui.core import events as ev
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.ui.icons import icon
@@ -31,6 +33,7 @@ from voicelab_gui.ui.widgets.basic import (
 from voicelab_gui.util.text import format_duration, format_timestamp
 
 _INDENT = 56
+_REVISED_TURNS = 4
 _MIN_SHOWN_WAIT_S = 0.5
 _MAX_CHARACTERS_SHOWN = 4000
 
@@ -72,14 +75,8 @@ class TurnBubble(QFrame):
         layout.setContentsMargins(10, 5, 10, 6)
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
-    def show_turn(
-        self, turn: Turn, latency_ms: int | None, stages: dict[str, int], *, has_timing: bool
-    ) -> None:
-        """Show a turn's words, timing and notes.
-
-        `stages` maps each processing step that the agent reported, such as speech-to-text, to the
-        milliseconds that it took.
-        """
+    def show_turn(self, turn: Turn, reply: AgentReply | None, *, has_timing: bool) -> None:
+        """Show a turn's words, timing and notes. `reply` is the reply that it begins, if any."""
         if not turn.is_finished:
             placeholder = "…"
         elif turn.reasoning:
@@ -90,8 +87,8 @@ class TurnBubble(QFrame):
         timing_parts = [f"turn {turn.number}"]
         if has_timing:
             timing_parts.append(format_timestamp(turn.start, 1))
-        if latency_ms is not None:
-            timing_parts.append(f"latency {format_duration(latency_ms / 1000)}")
+        if reply:
+            timing_parts.append(reply.describe_latency())
         self.timing.setText("  ·  ".join(timing_parts))
         self._annotation_label.setText(turn.annotation)
         remarks = []
@@ -105,7 +102,9 @@ class TurnBubble(QFrame):
             remarks.append("This turn was cut off.")
         if turn.is_misheard:
             remarks.append(f"Transcribed as: {turn.heard or '(nothing)'}")
-        if stages:
+        if reply:
+            remarks += reply.explain_waits()
+        if reply and (stages := collect_reported_stages(reply.conversation.record, reply)):
             stage_times = ", ".join(
                 f"{name} {format_duration(ms / 1000)}" for name, ms in stages.items()
             )
@@ -239,14 +238,16 @@ class TranscriptView(ScrollPage):
                 case _:
                     assert_never(event)
         replies = {reply.turn.number: reply for reply in find_replies(record)}
-        for number in changed_turns:
-            turn = record.turns[number]
-            reply = replies.get(number) if turn.is_finished else None
-            latency_ms = reply.latency_ms if reply else None
-            stages = collect_reported_stages(record, reply) if reply else {}
-            self.bubbles[number].show_turn(
-                turn, latency_ms, stages, has_timing=record.start_event.timed
+        manners = Conversation(record).manners
+        if changed_turns:
+            # A new turn can change what the turns just before it mean, as an answer does a filler.
+            changed_turns.update(
+                range(max(0, min(changed_turns) - _REVISED_TURNS), max(changed_turns))
             )
+        for number in changed_turns:
+            turn = replace(record.turns[number], manner=manners[number])
+            reply = replies.get(number) if turn.is_finished else None
+            self.bubbles[number].show_turn(turn, reply, has_timing=record.start_event.timed)
 
     def show_fork_buttons(self) -> None:
         for bubble in self.bubbles.values():

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
-from statistics import median
 from typing import assert_never
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
-from voicelab_gui.analysis.latency import find_replies
-from voicelab_gui.analysis.timing_summary import summarise_timing
-from voicelab_gui.core.cost import collect_usage, total_cost
+from voicelab_gui.core.cost import collect_usage
 from voicelab_gui.core.outcomes import Score, Verdict
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.ui.icons import STATUS_LABELS, status_icon
+from voicelab_gui.ui.live.statistics_card import StatisticsCard
 from voicelab_gui.ui.widgets.basic import (
     STRETCH,
     CollapsibleSection,
@@ -26,7 +24,6 @@ from voicelab_gui.ui.widgets.basic import (
     make_selectable,
     row,
 )
-from voicelab_gui.util.text import format_duration
 
 _OUTCOME_EXPLANATIONS = {
     "invalid": (
@@ -37,24 +34,14 @@ _OUTCOME_EXPLANATIONS = {
 }
 _MAX_TURN_LINKS = 3
 _MAX_INSTRUCTION_CHARACTERS = 4000
-_STATISTICS = {
-    "Median latency": "The median time from the end of a caller's turn to the agent's reply",
-    "Worst latency": "The longest time from the end of a caller's turn to the agent's reply",
-    "Greeting delay": "How long the agent took to greet the caller",
-    "Longest silence": "The longest silence when the agent should have been speaking",
-    "Time to stop talking": "The longest time the agent kept talking after being interrupted",
-    "Agent talk share": "The agent's share of the total speaking time",
-    "Machine lag": "The longest that this computer fell behind, which can distort call timings",
-    "Tokens": "The input and output tokens of all AI model requests in this call",
-    "Model cost": "The cost of all AI model requests in this call, in US dollars",
-}
-"""The name and explanation of each statistic, in the order in which they are shown."""
 
 
 class VerdictPane(ScrollPage):
     """Shows a call's outcome, its scores with links to their turns, and its statistics."""
 
     turn_chosen = Signal(int)
+    moment_chosen = Signal(object)
+    """Emitted with the TimedSpan of a statistic that was clicked."""
 
     def __init__(self) -> None:
         super().__init__(spacing=10)
@@ -99,29 +86,9 @@ class VerdictPane(ScrollPage):
         self._add_statistics()
 
     def show_statistics(self, record: CallRecord, *, is_usage_complete: bool) -> None:
-        """Show the call's timing, tokens and cost.
-
-        If `is_usage_complete` is false, the record may omit model requests. A call with no recorded
-        requests then has an unknown cost instead of a cost of zero.
-        """
+        """Show the call's timing, tokens and cost. See `StatisticsCard.show_call`."""
         usage = collect_usage(record, self._verdict)
-        latencies = [reply.latency_ms for reply in find_replies(record) if reply.turn.is_finished]
-        cost = total_cost(usage) if usage or is_usage_complete else None
-        timing = summarise_timing(record) or {}
-        talk_ratio = timing.get("talk_ratio")
-        tokens = sum((used.input_tokens or 0) + (used.output_tokens or 0) for used in usage)
-        values = {
-            "Median latency": _format_ms(median(latencies) if latencies else None),
-            "Worst latency": _format_ms(max(latencies, default=None)),
-            "Greeting delay": _format_ms(timing.get("greeting_ms")),
-            "Longest silence": _format_ms(timing.get("dead_air_ms")),
-            "Time to stop talking": _format_ms(timing.get("yield_ms")),
-            "Agent talk share": "–" if talk_ratio is None else f"{talk_ratio:.0%}",
-            "Machine lag": _format_ms(timing.get("tester_late_ms")),
-            "Tokens": f"{tokens:,}",
-            "Model cost": "unknown" if cost is None else f"${cost:.4f}",
-        }
-        self._statistics_label.setText("\n".join(values[name] for name in _STATISTICS))
+        self.statistics.show_call(record, usage, is_usage_complete=is_usage_complete)
 
     def _clear_and_show_status(self, status: str, verdict: Verdict | None) -> None:
         self.clear()
@@ -152,11 +119,9 @@ class VerdictPane(ScrollPage):
         return _make_status_row("advisory" if score.advisory else score.status, text)
 
     def _add_statistics(self) -> None:
-        self._statistics_label = label()
-        self._statistics_label.setAlignment(Qt.AlignmentFlag.AlignRight)
-        names = label("\n".join(_STATISTICS), "hint")
-        names.setToolTip("\n".join(f"{name}: {meaning}" for name, meaning in _STATISTICS.items()))
-        self.add(frame(row(names, self._statistics_label, margin=10), "card"))
+        self.statistics = StatisticsCard()
+        self.statistics.moment_chosen.connect(self.moment_chosen)
+        self.add(self.statistics)
 
 
 def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
@@ -184,10 +149,6 @@ def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
             return is_complete and any(score.status == "error" for score in deciding)
         case _:
             assert_never(verdict.outcome)
-
-
-def _format_ms(milliseconds: float | None) -> str:
-    return "–" if milliseconds is None else format_duration(milliseconds / 1000)
 
 
 def _make_status_row(status: str, text: QVBoxLayout) -> QFrame:

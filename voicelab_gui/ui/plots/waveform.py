@@ -39,7 +39,7 @@ def describe_moment(marks: TimelineMarks, at: float, tolerance_s: float, hidden:
         if turn.start - tolerance_s <= at <= turn.end + tolerance_s and turn.speaker not in hidden:
             heading = f"Turn {turn.number}, {turn.speaker}: {_format_span(turn.start, turn.end)}"
             if reply := next((reply for reply in find_replies(record) if reply.turn is turn), None):
-                heading += f", latency {format_duration(reply.latency_ms / 1000)}"
+                heading += f", {reply.describe_latency()}"
             lines.append(heading)
             texts = (("Intended words", turn.intended), ("Transcribed words", turn.heard))
             lines += [

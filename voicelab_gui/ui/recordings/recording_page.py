@@ -7,6 +7,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu, QWidget
 
+from voicelab_gui.analysis.timing_summary import find_worst_moments
 from voicelab_gui.core.errors import VoiceLabError
 from voicelab_gui.recordings import corrections
 from voicelab_gui.recordings.analysis import (
@@ -29,6 +30,8 @@ from voicelab_gui.ui.widgets.basic import (
     frame,
     icon_button,
     label,
+    link_button,
+    row,
 )
 from voicelab_gui.ui.widgets.lazy import LazyWidget
 from voicelab_gui.ui.widgets.tables import TableCell, make_static_table
@@ -184,14 +187,21 @@ class RecordingPage(CallView):
 
     def _make_findings_tab(self) -> QWidget:
         analysis = self.analysis
-        totals = "   ·   ".join(
-            f"{heading} {value}"
-            for heading, value in zip(SUMMARY_COLUMNS, format_summary_cells(analysis), strict=True)
+        cells = zip(SUMMARY_COLUMNS, format_summary_cells(analysis), strict=True)
+        *totals, worst_text = (f"{heading} {value}" for heading, value in cells)
+        worst = find_worst_moments(self.record).get("latency")
+        self.worst_link = link_button(
+            worst_text, partial(self.go_to_moment, worst) if worst else None, "target"
         )
+        self.worst_link.setToolTip("Show the slowest reply on the timeline")
+        self.worst_link.setEnabled(worst is not None)
+        summary = row(label("   ·   ".join(totals), wrap=True), self.worst_link)
+        summary.setStretch(0, 1)
+        warnings = filter(None, (analysis.speaker_doubt, *analysis.warnings))
         header = column(
-            label(totals, wrap=True),
+            summary,
             label(analysis.speaker_summary, "hint", wrap=True),
-            *(label(text, "warning", wrap=True) for text in analysis.warnings),
+            *(label(text, "warning", wrap=True) for text in warnings),
             margin=10,
             spacing=2,
         )

@@ -49,6 +49,12 @@ def _make_number_cell(value: float | None, unit: ChartUnit) -> TableCell:
     return TableCell("–" if value is None else format_chart_value(value, unit))
 
 
+def _make_latency_cell(call: IndexRow) -> TableCell:
+    if not call.is_timing_reliable:
+        return TableCell("unreliable")
+    return _make_number_cell(call.latency_ms, "ms")
+
+
 def _make_score_cell(metric: str, call: IndexRow) -> TableCell:
     score = call.scores.get(metric)
     if score is None:
@@ -66,9 +72,7 @@ _COLUMNS: dict[str, TableColumn[IndexRow]] = {
     "agent": TableColumn("Agent", 160, lambda call: TableCell(call.agent)),
     "repeat": TableColumn("Repeat", 72, lambda call: TableCell(str(call.repeat))),
     "seconds": TableColumn("Duration", 96, _make_duration_cell),
-    "latency_ms": TableColumn(
-        "Median latency", 125, lambda call: _make_number_cell(call.latency_ms, "ms")
-    ),
+    "latency_ms": TableColumn("Median latency", 125, _make_latency_cell),
     "cost_usd": TableColumn("Cost", 80, lambda call: _make_number_cell(call.cost_usd, "usd")),
     "cause": TableColumn("Cause of failure", 200, lambda call: TableCell(call.cause)),
 }

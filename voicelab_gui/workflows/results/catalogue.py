@@ -19,7 +19,7 @@ from voicelab_gui.store.run_preferences import RunPreferences
 from voicelab_gui.util.files import read_file_stamp
 from voicelab_gui.workflows.results.loader import find_eva_runs, open_run
 
-_INDEX_FORMAT = 3
+_INDEX_FORMAT = 4
 _ENTRIES = TypeAdapter(list[AgentSummary])
 
 
