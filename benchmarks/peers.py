@@ -22,10 +22,11 @@ def silero(path: str) -> list[float]:
     return times
 
 
-def error_rates(cases: list[dict]) -> list[float]:
+def error_rates(cases: list[dict]) -> dict:
     """Return the diarization error rates of Voice Lab and of a baseline, over all the cases.
 
-    The baseline gives all of the true speech to one speaker.
+    The baseline gives all of the true speech to one speaker. Voice Lab's rate is also given in its
+    three parts: missed speech, false speech and speech with the wrong speaker.
     """
     from pyannote.core import Annotation, Segment, Timeline
     from pyannote.metrics.diarization import DiarizationErrorRate
@@ -37,11 +38,20 @@ def error_rates(cases: list[dict]) -> list[float]:
         return result.support()
 
     voice_lab, baseline = (DiarizationErrorRate(collar=0, skip_overlap=False) for _ in range(2))
+    confused_by_case = []
     for case in cases:
         truth, whole = annotation(case["truth"]), Timeline([Segment(0, case["duration"])])
-        voice_lab(truth, annotation(case["found"]), uem=whole)
+        parts = voice_lab(truth, annotation(case["found"]), uem=whole, detailed=True)
+        confused_by_case.append(parts["confusion"] / parts["total"])
         baseline(truth, annotation([("one", *row[1:]) for row in case["truth"]]), uem=whole)
-    return [abs(voice_lab), abs(baseline)]
+    return {
+        "error": abs(voice_lab),
+        "baseline": abs(baseline),
+        "missed": voice_lab["missed detection"] / voice_lab["total"],
+        "false": voice_lab["false alarm"] / voice_lab["total"],
+        "confused": voice_lab["confusion"] / voice_lab["total"],
+        "confused_by_case": confused_by_case,
+    }
 
 
 if __name__ == "__main__":

@@ -1,19 +1,27 @@
 """Measures the speed of `voicelab analyze`, and how well it tells speakers apart.
 
     python benchmarks/recordings.py speed
+    python benchmarks/recordings.py mono
     python benchmarks/recordings.py speakers FOLDER...
+    python benchmarks/recordings.py words RECORDING TRACE
+    python benchmarks/recordings.py confidence FOLDER
 
-`make bench` runs `speed`. Each FOLDER holds either recordings with their RTTM files, or runs of
-voice calls.
+`make bench` runs `speed`, and `mono` times an hour of mono audio. For `speakers`, each FOLDER holds
+recordings with their RTTM files, stereo clips of one call, or runs of voice calls. `words` compares
+the speaker of each word with a trace from EVA. For `confidence`, FOLDER holds mono recordings with
+their RTTM files.
 """
 
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from difflib import SequenceMatcher
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +33,7 @@ from voicelab_gui.audio.frames import SAMPLE_RATE, decode_audio
 from voicelab_gui.core.events import SPEAKERS
 from voicelab_gui.recordings.analysis import merge_spans_into_segments
 from voicelab_gui.recordings.segment_files import load_segments
+from voicelab_gui.recordings.speech_detection import RecordingTrack
 from voicelab_gui.store.run_folder import find_runs
 from voicelab_gui.util.files import RESOURCES_DIR
 
@@ -39,29 +48,41 @@ def run_peer(job: str, argument: object) -> Any:
     return json.loads(subprocess.check_output(command, input=json.dumps(argument).encode()))
 
 
-def analyse(path: Path, scratch: Path, *more: str) -> tuple[dict[str, Any], float, float]:
+def analyse(
+    path: Path, scratch: Path, *more: str, transcript: bool = False
+) -> tuple[dict[str, Any], float, float]:
     """Run `voicelab analyze`, and return its output, its seconds and its peak megabytes."""
-    command = [sys.executable, "-m", "voicelab_gui", "analyze", path, "--no-transcript", "--json"]
+    command = [sys.executable, "-m", "voicelab_gui", "analyze", path, "--json", *more]
+    if not transcript:
+        command.append("--no-transcript")
     began = time.perf_counter()
     with subprocess.Popen(
-        [*command, *more], cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        command, cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     ) as process:
         output, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
     return json.loads(output), time.perf_counter() - began, usage.ru_maxrss / 1000
 
 
-def write_call(path: Path, seconds: int) -> None:
-    """Write a stereo recording of alternating turns, with gaps of 0.3 to 2.5 s and line hiss."""
+def list_rows(output: dict[str, Any], offset: float = 0) -> list[Any]:
+    """Return the speaker, start and end of each segment in the output of `voicelab analyze`."""
+    return [
+        (segment["speaker"], offset + segment["start"], offset + segment["end"])
+        for segment in output.get("segments", [])
+    ]
+
+
+def write_call(path: Path, seconds: int, channels: int = 2) -> None:
+    """Write a recording of alternating turns, with gaps of 0.3 to 2.5 s and line hiss."""
     lines = [decode_audio(RESOURCES_DIR / f"audio/line-{number}.ogg") for number in range(10)]
     draw, noise, side = random.Random(0), np.random.default_rng(0), 0
-    with soundfile.SoundFile(path, "w", SAMPLE_RATE, 2) as file:
+    with soundfile.SoundFile(path, "w", SAMPLE_RATE, channels) as file:
         while file.frames < seconds * SAMPLE_RATE:
             speech = np.concatenate(draw.sample(lines[side::2], draw.randint(1, 3)))
             turn = noise.normal(
                 0, 5e-4, (len(speech) + int(draw.uniform(0.3, 2.5) * SAMPLE_RATE), 2)
             )
             turn[: len(speech), side] += 0.5 * speech
-            file.write(turn)
+            file.write(turn if channels == 2 else turn.sum(axis=1))
             side = 1 - side
 
 
@@ -77,6 +98,17 @@ def speed(scratch: Path) -> None:
     silero_s = sum(run_peer("silero", str(path)))
     print(
         f"get_speech_timestamps on its two channels: {silero_s:.1f} s, {silero_s / times[1]:.1f}×"
+    )
+
+
+def mono(scratch: Path) -> None:
+    """Time the analysis of an hour of mono audio."""
+    write_call(path := scratch / "mono.wav", 3600, channels=1)
+    output, took, megabytes = analyse(path, scratch)
+    processor_s = os.times().children_user + os.times().children_system
+    print(
+        f"60 minutes of mono: {took:.0f} s, {processor_s:.0f} s of processor time, "
+        f"{megabytes:.0f} MB, {len(output['speakers'])} of 2 speakers"
     )
 
 
@@ -106,34 +138,148 @@ def build_mono_mixes(folder: Path, scratch: Path) -> list[tuple[Path, list[Any]]
     return recordings
 
 
-def speakers(folder: Path, scratch: Path, *, give_count: bool) -> None:
-    """Print the diarization error on a folder. With `give_count`, `--speakers` is passed."""
-    cases = []
-    for path, truth in build_mono_mixes(folder, scratch) or [
+def join_stereo_clips(folder: Path, scratch: Path) -> list[tuple[Path, list[Any]]]:
+    """Join a folder's stereo clips into one mono recording. The channels are the truth."""
+    clips, truth = [], []
+    for path in sorted(folder.glob("*.wav")):
+        offset = sum(map(len, clips)) / SAMPLE_RATE
+        truth += list_rows(analyse(path, scratch, "--agent=right")[0], offset)
+        clips.append(decode_audio(path))
+    soundfile.write(path := scratch / f"{folder.name}.wav", np.concatenate(clips), SAMPLE_RATE)
+    return [(path, truth)]
+
+
+def load_labelled_recordings(folder: Path) -> list[tuple[Path, list[Any]]]:
+    """Return each recording in a folder that has an RTTM file, with that file's segments."""
+    return [
         (
             rttm.with_suffix(".wav"),
             [
-                (s.speaker, s.start, s.end)
-                for s in load_segments(rttm.stem, rttm, is_only_recording=True)
+                (segment.speaker, segment.start, segment.end)
+                for segment in load_segments(rttm.stem, rttm, is_only_recording=True)
             ],
         )
         for rttm in sorted(folder.glob("*.rttm"))
-    ]:
-        count = [f"--speakers={len({row[0] for row in truth})}"] if give_count else []
-        output, took, _ = analyse(path, scratch, *count)
-        found = [(s["speaker"], s["start"], s["end"]) for s in output.get("segments", [])]
-        cases.append({"truth": truth, "found": found, "duration": soundfile.info(path).duration})
-        counts = [len({row[0] for row in rows}) for rows in (found, truth)]
-        print(f"  {path.name}: {counts[0]} of {counts[1]} speakers, in {took:.1f} s")
-    error_rate, baseline = run_peer("error_rates", cases)
-    name = f"{folder.name}, told the number" if give_count else folder.name
-    print(f"{name}: diarization error {error_rate:.1%}; all speech as one speaker {baseline:.1%}")
+    ]
+
+
+def count_speakers(rows: list[Any]) -> int:
+    return len({row[0] for row in rows})
+
+
+def speakers(folder: Path, scratch: Path) -> None:
+    """Print the diarization error on a folder, without and with `--speakers`."""
+    recordings = (
+        build_mono_mixes(folder, scratch)
+        or load_labelled_recordings(folder)
+        or join_stereo_clips(folder, scratch)
+    )
+    for name, give_count in ((folder.name, False), (f"{folder.name}, told the number", True)):
+        cases = []
+        for path, truth in recordings:
+            count = [f"--speakers={count_speakers(truth)}"] if give_count else []
+            output, took, _ = analyse(path, scratch, *count)
+            found, duration = list_rows(output), soundfile.info(path).duration
+            cases.append({"truth": truth, "found": found, "duration": duration})
+            print(
+                f"  {path.name}: {count_speakers(found)} of {count_speakers(truth)} speakers, "
+                f"{'sure' if output.get('speakers_are_sure') else 'unsure'}, in {took:.1f} s"
+            )
+        rates = run_peer("error_rates", cases)
+        print(
+            f"{name}: diarization error {rates['error']:.1%} (missed {rates['missed']:.1%}, false "
+            f"{rates['false']:.1%}, wrong speaker {rates['confused']:.1%}); "
+            f"all speech as one speaker {rates['baseline']:.1%}"
+        )
+
+
+def words(path: Path, trace: Path, scratch: Path) -> None:
+    """Print how many transcribed words have the speaker that an EVA trace gives them.
+
+    The transcript is aligned with the trace by its text alone. Words that differ are not counted.
+    """
+
+    def split(text: str) -> list[str]:
+        return re.findall(r"\w+", text.casefold())
+
+    said = [
+        (word, message["role"], (number, sentence))
+        for number, message in enumerate(json.loads(trace.read_bytes())["conversationTrace"])
+        if "role" in message
+        for sentence in re.split(r"[.?!]\s", message["content"])
+        for word in split(sentence)
+    ]
+    for name, count in (("Estimating the number", []), ("Told the number", ["--speakers=2"])):
+        output = analyse(path, scratch, *count, transcript=True)[0]
+        heard = [
+            (word, "assistant" if segment["speaker"] == output["agent"] else "user")
+            for segment in output["segments"]
+            for word in split(segment["text"])
+        ]
+        matcher = SequenceMatcher(None, [w[0] for w in said], [w[0] for w in heard], autojunk=False)
+        matches = [
+            (said[first + step][2], said[first + step][1] == heard[second + step][1])
+            for first, second, length in matcher.get_matching_blocks()
+            for step in range(length)
+        ]
+        right = sum(is_right for _, is_right in matches)
+        flips = sum(
+            before[1] != after[1]
+            for _, sentence in groupby(matches, key=lambda match: match[0])
+            for before, after in pairwise(sentence)
+        )
+        print(
+            f"{name}: {len(output['speakers'])} speakers; {right} of {len(matches)} aligned words "
+            f"({right / len(matches):.1%}) have the right speaker, of {len(heard)} heard; "
+            f"{flips} changes of speaker within a sentence"
+        )
+
+
+def confidence(folder: Path) -> None:
+    """Print how often wrong and right splits are called unsure, and the diarization error.
+
+    A split is wrong if over 10% of the speech has the wrong speaker.
+    """
+    from voicelab_gui.providers.local.segmentation import Segmenter
+    from voicelab_gui.recordings.local_diarization import diarize
+
+    model = Segmenter(lambda *_: None)
+    for name, give_count in (("Estimating the number", False), ("Told the number", True)):
+        cases = []
+        for path, truth in load_labelled_recordings(folder):
+            if (count := count_speakers(truth)) < 2:
+                continue
+            info = soundfile.info(path)
+            track = RecordingTrack(path, info.frames)
+            result = diarize(track, model, count if give_count else None, lambda _: None)
+            found = [(each.speaker, each.start, each.end) for each in result.segments]
+            case = {"truth": truth, "found": found, "duration": info.duration}
+            cases.append(case | {"is_unsure": result.is_unsure})
+        rates = run_peer("error_rates", cases)
+        print(f"{name}: diarization error {rates['error']:.1%}")
+        for kind, is_wrong in (("wrong", True), ("right", False)):
+            flags = [
+                case["is_unsure"]
+                for case, confused in zip(cases, rates["confused_by_case"], strict=True)
+                if (confused > 0.1) == is_wrong
+            ]
+            print(f"  {sum(flags)} of {len(flags)} {kind} splits are called unsure")
 
 
 if __name__ == "__main__":
+    part, paths = sys.argv[1], [Path(each).resolve() for each in sys.argv[2:]]
     with tempfile.TemporaryDirectory() as name:
-        if sys.argv[1] == "speed":
-            speed(Path(name))
-        for each in sys.argv[2:]:
-            for give_count in (False, True):
-                speakers(Path(each).resolve(), Path(name), give_count=give_count)
+        match part:
+            case "speed":
+                speed(Path(name))
+            case "mono":
+                mono(Path(name))
+            case "speakers":
+                for folder in paths:
+                    speakers(folder, Path(name))
+            case "words":
+                words(*paths, Path(name))
+            case "confidence":
+                confidence(*paths)
+            case _:
+                sys.exit(__doc__)

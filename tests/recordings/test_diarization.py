@@ -33,7 +33,7 @@ def test_each_speaker_keeps_one_name_across_the_models_windows(tmp_path, speaker
     audio = np.concatenate(turns)
     soundfile.write(path := tmp_path / "mono.wav", audio, RATE)
     track = RecordingTrack(path, len(audio))
-    segments = diarize(track, PitchSegmenter(), speaker_count, lambda fraction: None)
+    segments = diarize(track, PitchSegmenter(), speaker_count, lambda fraction: None).segments
     segments.sort(key=lambda segment: segment.start)
     assert [segment.speaker for segment in segments] == ["Speaker 1", "Speaker 2"] * 4
     assert [segment.start for segment in segments] == pytest.approx(range(0, 24, 3), abs=0.05)

@@ -1,120 +1,81 @@
-"""Corrects who is speaking by comparing each frame with each speaker's overall voice timbre."""
+"""Models the timbre and level of a voice as a Gaussian distribution of mel cepstra.
 
-from itertools import combinations
+Speaker embeddings ignore the microphone, the line and the loudness. Within one recording those are
+good clues to who is speaking, and cepstra keep them.
+"""
+
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dct, rfft
-from scipy.ndimage import uniform_filter1d
+from scipy.fft import dct, rfft, rfftfreq
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
-from voicelab_gui.providers.local.segmentation import FRAME_STEP_SAMPLES
-from voicelab_gui.recordings.speech_detection import RecordingTrack, find_true_spans
 
 _FFT_SIZE = 512
-_MEL_BANDS = 32
-_COEFFICIENTS = 20
-_MAX_FREQUENCY_HZ = 3800
-"""The highest frequency that is used, which is about the limit of a telephone line."""
-_BLOCK_FRAMES = 2000
-_MIN_SPEAKER_FRAMES = 150
-_SMOOTHING_FRAMES = 70
-_ROUNDS = 5
-_MAX_SAME_SPEAKER_DISTANCE = 1.5
-"""Two speakers are merged below this squared Mahalanobis distance.
+_STEP_SAMPLES = 160
+_MEL_BANDS = 36
+_COEFFICIENTS = 24
+_MAX_FREQUENCY_HZ = 7000
+_MIN_RELATIVE_POWER = 10 ** (-25 / 10)
+"""Frames that are this much quieter than a clip's loudest frame are left out."""
+_PRIOR_FRAMES = 50
+"""Each speaker's model starts with this many frames' worth of the whole recording's statistics."""
 
-Different synthetic voices have a distance of 6 or more.
+Moments = NDArray[np.float64]
+"""The sum of the outer products of frames, where each frame is a 1 followed by its cepstrum.
+
+Such a matrix holds the frames' count, sum and sum of squares. Adding two of them pools the frames.
 """
 
 
-def refine_speakers_by_timbre(
-    track: RecordingTrack, activity: NDArray[np.bool_], *, may_merge: bool
-) -> NDArray[np.bool_]:
-    """Correct who is speaking in each audio frame, by comparing how the speakers' voices sound.
+def compute_moments(clip: Samples) -> Moments:
+    """Return the moments of a clip's mel cepstra."""
+    clip = np.pad(clip - clip.mean(), (0, max(0, _FFT_SIZE - len(clip))))
+    frames = np.lib.stride_tricks.sliding_window_view(clip, _FFT_SIZE)[::_STEP_SAMPLES]
+    power = np.abs(rfft(frames * np.hanning(_FFT_SIZE))) ** 2 @ _build_mel_filters()
+    totals = power.sum(axis=1)
+    power = power[totals >= _MIN_RELATIVE_POWER * totals.max()]
+    cepstra = dct(np.log(power + 1e-6 * totals.max() + 1e-12), norm="ortho")[:, :_COEFFICIENTS]
+    rows = np.column_stack([np.ones(len(cepstra)), cepstra])
+    return rows.T @ rows
 
-    Only frames with a single speaker are reassigned. The result is a corrected copy of `activity`.
 
-    `activity` says who is speaking, with a row for each frame and a column for each speaker. With
-    `may_merge`, speakers who sound the same are also merged, as long as two speakers remain.
+def score_timbre(moments: Moments, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the mean log-likelihood of each clip's frames under one speaker's model.
+
+    `moments` has a matrix for each clip, and `shares` is how likely each clip is to be this
+    speaker's. A clip is left out of the model that scores it, so that it cannot vouch for itself.
     """
-    cepstra = _compute_cepstra(track, len(activity))
-    activity = activity.copy()
-    is_solo = activity.sum(axis=1) == 1
-    solo_spans = [span for column in activity.T for span in find_true_spans(column & is_solo)]
-    for round_index in range(_ROUNDS):
-        # Merging waits for the last rounds. Before those, two different speakers can seem alike
-        # because each has been given many of the other's frames.
-        can_merge = may_merge and round_index > 2
-        while can_merge and (pair := _find_pair_to_merge(cepstra, activity & is_solo[:, None])):
-            activity[:, pair[0]] |= activity[:, pair[1]]
-            activity[:, pair[1]] = False
-        speakers = np.flatnonzero(activity[is_solo].sum(axis=0) >= _MIN_SPEAKER_FRAMES)
-        if len(speakers) < 2:
-            break
-        scores = np.stack(
-            [_score_frames(cepstra, activity[:, speaker] & is_solo) for speaker in speakers], axis=1
-        )
-        # The scores are clipped so that a single frame cannot outweigh its neighbours.
-        scores = (scores - scores.max(axis=1, keepdims=True)).clip(-5)
-        for start, end in solo_spans:
-            if activity[start, speakers].any() and end - start >= _SMOOTHING_FRAMES // 2:
-                smoothed = uniform_filter1d(
-                    scores[start:end], _SMOOTHING_FRAMES, axis=0, mode="reflect"
-                )
-                activity[start:end] = False
-                activity[np.arange(start, end), speakers[smoothed.argmax(axis=1)]] = True
-    return activity
+    pooled = np.tensordot(shares, moments, 1) + _compute_prior(moments)
+    models = pooled - shares[:, None, None] * moments
+    models /= models[:, :1, :1].copy()
+    distances = np.einsum("nij,nij->n", np.linalg.inv(models), moments) / moments[:, 0, 0]
+    scores: NDArray[np.float64] = -(distances + np.linalg.slogdet(models)[1]) / 2
+    return scores
 
 
-def _find_pair_to_merge(cepstra: Samples, activity: NDArray[np.bool_]) -> tuple[int, int] | None:
-    """Return two detected speakers who are probably the same person, or None.
-
-    Either their voices are alike, or the second speaks very little and is most like the first. The
-    result is always None if there are fewer than three speakers.
-    """
-    frame_counts = activity.sum(axis=0)
-    speakers = [speaker for speaker in np.argsort(-frame_counts).tolist() if frame_counts[speaker]]
-    if len(speakers) < 3 or frame_counts[speakers[1]] < _MIN_SPEAKER_FRAMES:
-        return None
-    means = {speaker: cepstra[activity[:, speaker]].mean(axis=0) for speaker in speakers}
-    deviations = np.concatenate(
-        [cepstra[activity[:, speaker]] - means[speaker] for speaker in speakers]
+def measure_timbre_distance(first: Moments, second: Moments) -> float:
+    """Return the squared Mahalanobis distance between the mean cepstra of two groups of frames."""
+    means = [each[0, 1:] / each[0, 0] for each in (first, second)]
+    scatter = sum(
+        each[1:, 1:] - each[0, 0] * np.outer(mean, mean)
+        for each, mean in zip((first, second), means, strict=True)
     )
-    precision = np.linalg.pinv(np.cov(deviations.T))
-    pairs = []
-    for first, second in combinations(speakers, 2):
-        difference = means[first] - means[second]
-        pairs.append((float(difference @ precision @ difference), first, second))
-    for distance, first, second in sorted(pairs):
-        if distance < _MAX_SAME_SPEAKER_DISTANCE or frame_counts[second] < _SMOOTHING_FRAMES:
-            return first, second
-    return None
+    covariance = scatter / (first[0, 0] + second[0, 0]) + 1e-2 * np.eye(_COEFFICIENTS)
+    difference = means[0] - means[1]
+    return float(difference @ np.linalg.solve(covariance, difference))
 
 
-def _score_frames(cepstra: Samples, is_speaker_frame: NDArray[np.bool_]) -> Samples:
-    """Return every frame's log-likelihood under a Gaussian fitted to one speaker's frames."""
-    speaker_cepstra = cepstra[is_speaker_frame]
-    covariance = np.cov(speaker_cepstra.T) + 1e-3 * np.eye(speaker_cepstra.shape[1])
-    whitening = np.linalg.cholesky(np.linalg.inv(covariance)).astype(np.float32)
-    distances = np.square((cepstra - speaker_cepstra.mean(axis=0)) @ whitening).sum(axis=1)
-    log_likelihoods: Samples = np.log(whitening.diagonal()).sum() - distances / 2
-    return log_likelihoods
+def _compute_prior(moments: Moments) -> Moments:
+    total = moments.sum(axis=0)
+    prior: Moments = _PRIOR_FRAMES * (total / total[0, 0] + 1e-2 * np.eye(len(total)))
+    return prior
 
 
-def _compute_cepstra(track: RecordingTrack, frame_count: int) -> Samples:
-    """Return each frame's mel cepstral coefficients, except the first, which is only loudness."""
-    mels = np.log1p(np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE) / 700)
+@cache
+def _build_mel_filters() -> NDArray[np.float64]:
+    mels = np.log1p(rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE) / 700)
     centres, width = np.linspace(0, np.log1p(_MAX_FREQUENCY_HZ / 700), _MEL_BANDS + 1, retstep=True)
-    filter_bank = (1 - np.abs(mels[:, None] - centres[1:]) / width).clip(0)
-    blocks = []
-    for start in range(0, frame_count, _BLOCK_FRAMES):
-        count = min(_BLOCK_FRAMES, frame_count - start)
-        audio = track.read(
-            start * FRAME_STEP_SAMPLES - (_FFT_SIZE - FRAME_STEP_SAMPLES) // 2,
-            (count - 1) * FRAME_STEP_SAMPLES + _FFT_SIZE,
-        )
-        windows = np.lib.stride_tricks.sliding_window_view(audio, _FFT_SIZE)[::FRAME_STEP_SAMPLES]
-        power = np.abs(rfft(windows * np.hanning(_FFT_SIZE))) ** 2 @ filter_bank
-        levels = np.log(power + 1e-4 * track.loud_level**2)
-        blocks.append(dct(levels, norm="ortho")[:, 1 : _COEFFICIENTS + 1].astype(np.float32))
-    return np.concatenate(blocks)
+    filters: NDArray[np.float64] = (1 - np.abs(mels[:, None] - centres[1:]) / width).clip(0)
+    return filters

@@ -301,7 +301,8 @@ class RecordingAnalyser:
 
             model = await run_in_thread(partial(Segmenter, self.pool.on_progress))
             method = "local"
-            segments = await run_in_thread(partial(diarize, mixed, model, count, on_progress))
+            diarization = await run_in_thread(partial(diarize, mixed, model, count, on_progress))
+            segments = diarization.segments
         else:
             raise InputError(
                 "Cannot tell the speakers apart in this mono recording, because the embedded "
