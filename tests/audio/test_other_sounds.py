@@ -16,6 +16,7 @@ from voicelab_gui.audio import vad
 from voicelab_gui.audio.codecs import TelephoneCodec
 from voicelab_gui.audio.frames import decode_audio
 from voicelab_gui.audio.other_sounds import exclude_speech
+from voicelab_gui.audio.speech_edges import refine_speech_spans
 from voicelab_gui.audio.vad import GlideDetector, SileroDetector
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.call.speaker_state import SpeakerConfig
@@ -141,6 +142,13 @@ def test_a_short_word_is_found_when_loud_or_quiet_or_offset(hear, detector, peak
     audio = join(quiet(2), word * peak / np.abs(word).max(), quiet(1.5)) + np.float32(offset)
     speech, _ = hear(audio, detector)
     assert (speech[0][0], speech[-1][1]) == pytest.approx((2, 2.35), abs=0.02)
+
+
+@pytest.mark.parametrize(("middle", "is_speech"), [(line(3)[:20_000], True), (tune(1.25), False)])
+def test_an_undetected_phrase_between_two_others_is_speech_but_a_tune_is_not(middle, is_speech):
+    audio = join(quiet(1), line(1)[:RATE], middle, line(5)[:RATE], quiet(1))
+    spans = refine_speech_spans(audio, [(RATE, 2 * RATE), (52_000, 68_000)])
+    assert any(start < 42_000 < end for start, end in spans) == is_speech
 
 
 def test_a_sound_that_lasts_to_the_end_of_the_call_is_reported_once():

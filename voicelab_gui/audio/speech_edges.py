@@ -30,6 +30,8 @@ def _steps(seconds: float) -> int:
 _MIN_PAUSE = MIN_PAUSE_SAMPLES // STEP_SAMPLES
 _MAX_JOINED_GAP = _steps(0.35)
 """A shorter gap between detected spans holds too little background to judge their edges by."""
+_MAX_MISSED_PHRASE = _steps(1.5)
+_MIN_GLIDE_FRACTION = 0.1
 _CONTEXT = _steps(0.8)
 _MIN_CLEAR_GAP = _steps(0.12)
 _MAX_MISSED_WORD = _steps(0.55)
@@ -75,7 +77,7 @@ def refine_speech_spans(samples: Samples, detected: Sequence[SampleSpan]) -> lis
         is_detected[start // STEP_SAMPLES : end // STEP_SAMPLES] = True
     floor = float(loudness[is_detected].max(initial=0)) * _MIN_RELATIVE_LEVEL
     is_loud = loudness > floor
-    groups = _find_runs(is_detected, _MAX_JOINED_GAP)
+    groups = _group_detected_spans(rows, is_detected, is_loud)
     is_speech = np.zeros(len(rows), bool)
     for number, (first, last) in enumerate(groups):
         low = max(first - _CONTEXT, groups[number - 1][1] + _MIN_CLEAR_GAP if number else 0)
@@ -96,6 +98,22 @@ def refine_speech_spans(samples: Samples, detected: Sequence[SampleSpan]) -> lis
             is_speech[start:end] = is_loud[start:end]
     runs = _find_runs(is_speech, _MIN_PAUSE)
     return [(start * STEP_SAMPLES, end * STEP_SAMPLES) for start, end in runs] or list(detected)
+
+
+def _group_detected_spans(
+    rows: Samples, is_detected: NDArray[np.bool_], is_loud: NDArray[np.bool_]
+) -> list[SampleSpan]:
+    """Join detected spans that are very close, or that have a voice in the gap between them."""
+    groups: list[SampleSpan] = []
+    for start, end in _find_runs(is_detected, _MAX_JOINED_GAP):
+        if groups and start - groups[-1][1] <= _MAX_MISSED_PHRASE:
+            gap = slice(groups[-1][1], start)
+            if is_loud[gap].mean() > 0.3:
+                glides, _ = classify_pitch(rows[gap].ravel())
+                if glides.mean() >= _MIN_GLIDE_FRACTION:
+                    start = groups.pop()[0]
+        groups.append((start, end))
+    return groups
 
 
 def _remove_offset(samples: Samples) -> Samples:

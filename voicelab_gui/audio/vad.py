@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voicelab_gui.audio.frames import Samples, silence
 from voicelab_gui.audio.pitch_glides import PITCH_FRAME_SAMPLES, classify_pitch
@@ -99,7 +98,7 @@ class SileroDetector:
         for number, (probability, level) in enumerate(
             zip(probabilities.ravel().tolist(), compute_rms(centred).tolist(), strict=True)
         ):
-            window = _slice_with_context(audio, number, number + 1)
+            window = audio[number * WINDOW_SAMPLES :][: PITCH_FRAME_SAMPLES + WINDOW_SAMPLES]
             counts.append(self._evidence.weigh(probability, level, window))
             self._quiet_windows = 0 if counts[-1] or probability > 0.5 else self._quiet_windows + 1
         if self._quiet_windows == _RESET_AFTER_WINDOWS:
@@ -127,9 +126,8 @@ class GlideDetector:
         self._context = audio[-PITCH_FRAME_SAMPLES:]
         is_audible = windows.std(axis=1) > _MIN_VOICE_RMS
         glides = np.zeros(len(windows), int)
-        for first, last in find_true_spans(is_audible):
-            steps, _ = classify_pitch(_slice_with_context(audio, first, last))
-            glides[first:last] = steps.reshape(last - first, -1).sum(axis=1)
+        if is_audible.any():
+            glides = classify_pitch(audio)[0].reshape(len(windows), -1).sum(axis=1) * is_audible
         return [self._decide(*each) for each in zip(glides.tolist(), is_audible, strict=True)]
 
     def _decide(self, glides: int, is_audible: bool) -> int:
@@ -167,11 +165,6 @@ def create_speech_detector() -> SpeechDetector:
     return SileroDetector() if find_spec("faster_whisper") else GlideDetector()
 
 
-def _slice_with_context(audio: Samples, first: int, last: int) -> Samples:
-    """Return a range of windows with the frame before it. `audio` starts with one such frame."""
-    return audio[first * WINDOW_SAMPLES : last * WINDOW_SAMPLES + PITCH_FRAME_SAMPLES]
-
-
 @cache
 def _compute_silence_state() -> dict[str, Samples]:
     """Return the internal state of the Silero speech detector after a long silence."""
@@ -195,12 +188,6 @@ def _load_silero_session() -> Any:
         options,
         providers=["CPUExecutionProvider"],
     )
-
-
-def find_true_spans(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """Return the start index and the exclusive end index of each run of true values."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def compute_rms(rows: Samples) -> Samples:

@@ -12,7 +12,6 @@ from voicelab_gui.audio.other_sounds import MIN_SOUND_RMS, TimeSpan, exclude_spe
 from voicelab_gui.audio.speech_edges import SampleSpan, refine_speech_spans
 from voicelab_gui.audio.tracks import read_track
 from voicelab_gui.audio.vad import WINDOW_SAMPLES, SpeechDetector, compute_rms
-from voicelab_gui.audio.vad import find_true_spans as find_true_spans
 
 ENVELOPE_STEP_SAMPLES = 128
 """The number of samples that each value of a track's envelope covers, which is 8 ms."""
@@ -61,6 +60,12 @@ class RecordingTrack:
         """
         audible = self.envelope[self.envelope > SILENCE_LEVEL]
         return float(np.percentile(audible, 99)) if len(audible) else 0.0
+
+
+def find_true_spans(flags: NDArray[np.bool_]) -> list[SampleSpan]:
+    """Return the start index and the exclusive end index of each run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def find_speech(
