@@ -17,6 +17,8 @@ _MIN_ECHO_BLOCKS = 50
 _ECHO_TAIL_BLOCKS = 50
 _ADAPTATION_BLOCKS = 100
 """Until this many blocks have been played, the canceller lets bursts of echo through."""
+_MIN_ECHO_MATCH = 6
+_MAX_MATCH_HZ = 4000
 _ECHO_SEARCH_BLOCKS = 800
 """For this many played blocks, the canceller may mute a person even if there is no echo."""
 
@@ -89,20 +91,26 @@ class EchoCanceller:
         if self._gate.has_echo:
             return False
         # A new sound is an echo after all if the loudspeakers have just been turned up.
-        self._has_echo_appeared = self._gate.has_speech and _is_echo(np.hstack(self._recent))
+        self._has_echo_appeared = (
+            self._gate.has_speech
+            and _measure_match(np.hstack(self._recent), self._rate) > _MIN_ECHO_MATCH
+        )
         return not self._has_echo_appeared
 
 
-def _is_echo(audio: Samples) -> bool:
-    """Return whether the first row repeats the second row's waveform after a delay.
+def _measure_match(audio: Samples, rate: int) -> float:
+    """Return how clearly the first row repeats the second row's waveform after a delay.
 
-    The test is a peak in the cross-correlation with phase transform (GCC-PHAT).
+    The result is the peak of the cross-correlation with phase transform (GCC-PHAT), relative to
+    the correlation within 20 ms of that peak.
     """
     length = audio.shape[1]
     # Without a fade, the rows would match at their abrupt ends.
     fade = np.minimum(1, 10 * np.hanning(length) ** 0.5) ** 2
     captured, played = np.fft.rfft(audio * fade, 2 * length)
-    cross = captured * played.conj()
-    correlation = np.fft.irfft(cross / (np.abs(cross) + 1e-12))
-    delayed = correlation[length // 50 : -length // 50 - length]
-    return bool(np.abs(delayed).max() > 12 * correlation.std())
+    cross = (captured * played.conj())[: 2 * length * _MAX_MATCH_HZ // rate]
+    correlation = np.abs(np.fft.irfft(cross / (np.abs(cross) + 1e-12)))
+    reach = 2 * _MAX_MATCH_HZ // 50
+    peak = int(correlation[: len(correlation) // 2].argmax())
+    nearby = correlation.take(np.arange(peak - reach, peak + reach), mode="wrap")
+    return float(correlation[peak] / (np.sqrt(np.mean(nearby**2)) + 1e-12))
