@@ -1,9 +1,10 @@
 """Builds mono conversations with known speakers, for tuning and checking diarization.
 
-    python benchmarks/speakers/conversations.py VOICES OUT SEED
+    python benchmarks/speakers/conversations.py VOICES OUT SEED SIZE
 
 VOICES is a folder into which the Debian packages in docs/measurements.md have been unpacked.
-OUT receives 117 recordings, each with an RTTM file.
+OUT receives about 13 times SIZE recordings, each with an RTTM file. The diarizer was tuned with
+seed 1 and size 12.
 """
 
 import io
@@ -47,6 +48,8 @@ KINDS = {
     "conference": ((3, 4), (60, 100)),
     "monologue": ((1, 1), (15, 60)),
     "long": ((2, 2), (240, 420)),
+    "chat": ((2, 2), (20, 35)),
+    "meeting": ((2, 4), (25, 35)),
 }
 ORDER = ["call", "room", "call", "short", "conference", "call", "room", "short", "monologue"]
 STEP = SAMPLE_RATE // 100
@@ -86,10 +89,29 @@ def limit_to_telephone_band(samples: np.ndarray) -> np.ndarray:
     return sosfilt(butter(6, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos"), samples)
 
 
+def make_room_noise(length: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the rumble of a ventilator, with thumps on a table and the rustle of paper."""
+
+    def make_noise(count: int, max_hz: float, level_db: float) -> np.ndarray:
+        noise = sosfilt(butter(2, max_hz, fs=SAMPLE_RATE, output="sos"), rng.normal(size=count))
+        return noise / noise.std() * 10 ** (level_db / 20)
+
+    noise = make_noise(length, rng.uniform(20, 80), rng.uniform(-25, 0))
+    for start in rng.integers(length - SAMPLE_RATE, size=rng.integers(30)):
+        count = int(rng.uniform(0.1, 1) * SAMPLE_RATE)
+        max_hz, level_db = (80, rng.uniform(-10, 10)) if rng.random() < 0.6 else (3000, -15)
+        fading = np.geomspace(1, 0.02, count)
+        noise[start : start + count] += make_noise(count, max_hz, level_db) * fading
+    return noise
+
+
 def place_turns(
-    clips: list[list[Path]], seconds: float, overlap_rate: float, rng: np.random.Generator
+    clips: list[list[Path]], seconds: float, kind: str, rng: np.random.Generator
 ) -> list[tuple[int, int, np.ndarray]]:
     """Return the speaker, first sample and samples of each utterance in a conversation."""
+    overlap_rate = 0.4 if kind in ("room", "chat") else 0.2
+    max_gap_s = {"chat": 0.3, "meeting": 4}.get(kind, 2)
+    max_clip_s = 3 if kind in ("chat", "meeting") else 8
     shares = rng.uniform(0.25, 1, len(clips))
     placed, speaker, end = [], 0, 0.5
     free_at = np.zeros(len(clips))
@@ -106,10 +128,10 @@ def place_turns(
         return free_at[who]
 
     while end < seconds:
-        start = end + (-rng.uniform(0.1, 1.2) if rng.random() < overlap_rate else rng.uniform(0, 2))
-        at = start = max(0.0, start)
+        gap = -rng.uniform(0.1, 1.2) if rng.random() < overlap_rate else rng.uniform(0, max_gap_s)
+        at = start = max(0.0, end + gap)
         for _ in range(1 + rng.poisson(1.5 * shares[speaker] ** 2)):
-            at = place(speaker, at, rng.uniform(0.5, 8)) + rng.uniform(0.05, 0.8)
+            at = place(speaker, at, rng.uniform(0.5, max_clip_s)) + rng.uniform(0.05, 0.8)
         end = free_at.max()
         if others := [who for who in range(len(clips)) if who != speaker]:
             if rng.random() < overlap_rate:
@@ -123,7 +145,7 @@ def write_conversation(voices: Path, path: Path, kind: str, rng: np.random.Gener
     (fewest, most), lengths = KINDS[kind]
     names = rng.choice(list(CLIPS_BY_SPEAKER), rng.integers(fewest, most + 1), replace=False)
     clips = [sorted(voices.glob(CLIPS_BY_SPEAKER[name])) for name in names]
-    placed = place_turns(clips, rng.uniform(*lengths), 0.4 if kind == "room" else 0.2, rng)
+    placed = place_turns(clips, rng.uniform(*lengths), kind, rng)
     tracks = np.zeros((len(names), max(at + len(clip) for _, at, clip in placed) + SAMPLE_RATE))
     spans: list[list[tuple[float, float]]] = [[] for _ in names]
     for who, at, clip in placed:
@@ -131,21 +153,24 @@ def write_conversation(voices: Path, path: Path, kind: str, rng: np.random.Gener
         spans[who] += [
             ((at + a) / SAMPLE_RATE, (at + b) / SAMPLE_RATE) for a, b in find_loud_spans(clip)
         ]
+    is_in_room = kind in ("room", "meeting")
     decay_s = rng.uniform(0.3, 0.7)
-    max_drop_db = 10 if kind == "room" else rng.choice([3, 12, 25])
+    max_drop_db = 10 if is_in_room else rng.choice([3, 12, 25])
     gains = 10 ** (-rng.uniform(0, max_drop_db, len(names)) / 20)
     gains[rng.integers(len(names))] = 1
     for who, gain in enumerate(gains):
-        if kind == "room" or rng.random() < 0.25:
+        if is_in_room or rng.random() < 0.25:
             tracks[who] = add_reverberation(tracks[who], decay_s, rng)
-        if kind != "room" and rng.random() < 0.25:
+        if not is_in_room and rng.random() < 0.25:
             tracks[who] = limit_to_telephone_band(tracks[who])
         tracks[who] *= gain
     noise = lfilter([1], [1, -rng.uniform(0, 0.98)], rng.normal(size=tracks.shape[1]))
-    noise_db = rng.uniform(8, 25) if kind == "room" else rng.uniform(12, 50)
+    noise_db = rng.uniform(8, 25) if is_in_room else rng.uniform(12, 50)
     mix = tracks.sum(axis=0) + noise / noise.std() * gains.min() * 10 ** (-noise_db / 20)
-    if kind != "room" and rng.random() < 0.4:
+    if not is_in_room and rng.random() < 0.4:
         mix = limit_to_telephone_band(mix)
+    if kind == "meeting":
+        mix += make_room_noise(len(mix), rng)
     mix *= 10 ** (-rng.uniform(2, 20) / 20) / np.abs(mix).max()
     if rng.random() < 0.4:
         soundfile.write(encoded := io.BytesIO(), mix, SAMPLE_RATE, format="MP3")
@@ -161,8 +186,10 @@ def write_conversation(voices: Path, path: Path, kind: str, rng: np.random.Gener
 
 
 if __name__ == "__main__":
-    voices, out, seed = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
+    voices, out = map(Path, sys.argv[1:3])
+    seed, size = map(int, sys.argv[3:])
     out.mkdir(parents=True, exist_ok=True)
-    for number, kind in enumerate(ORDER * 12 + ["long"] * 9):
+    kinds = ORDER * size + ["long"] * (3 * size // 4) + ["chat", "meeting"] * (5 * size // 3)
+    for number, kind in enumerate(kinds):
         rng = np.random.default_rng([seed, number])
         write_conversation(voices, out / f"{kind}-{number:03}.wav", kind, rng)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import grey_closing, maximum_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.signal import butter, sosfilt
 
 from voicelab_gui.audio.frames import SAMPLE_RATE, Samples
 from voicelab_gui.providers.local.segmentation import FRAME_STEP_SAMPLES, Segmenter
@@ -20,6 +21,8 @@ _WINDOW_FRAMES = 594
 _HOP_FRAMES = _WINDOW_FRAMES // 4
 _GAIN_SMOOTHING_FRAMES = 35
 _MAX_GAIN = 10
+_HIGH_PASS = butter(2, 100, "highpass", fs=SAMPLE_RATE, output="sos")
+_SETTLING_SAMPLES = 800
 _SYLLABLE_FRAMES = 41
 _PHRASE_FRAMES = 121
 _MIN_PAUSE_FRAMES = 7
@@ -51,14 +54,19 @@ class Window:
 def segment_windows(
     track: RecordingTrack, model: Segmenter, on_progress: Callable[[float], None]
 ) -> list[Window]:
-    """Return the model's results for overlapping windows that cover the track, in time order."""
+    """Return the model's results for overlapping windows that cover the track, in time order.
+
+    Each window is heard twice. The original audio lets the model tell voices apart by their level,
+    and a version with an even level lets it hear a quiet voice beside a loud one.
+    """
     frame_count = -(-track.sample_count // FRAME_STEP_SAMPLES)
     last_start = max(0, frame_count - _WINDOW_FRAMES)
     windows = []
     for start in (*range(0, last_start, _HOP_FRAMES), last_start):
         audio = track.read(start * FRAME_STEP_SAMPLES, _WINDOW_FRAMES * FRAME_STEP_SAMPLES)
-        activity = model.predict_speaker_activity(_amplify_quiet_passages(audio))
-        windows.append(Window(start, activity[: frame_count - start].astype(np.float32)))
+        for version in (audio, _amplify_quiet_passages(audio)):
+            activity = model.predict_speaker_activity(version)
+            windows.append(Window(start, activity[: frame_count - start].astype(np.float32)))
         on_progress(windows[-1].frames.stop / frame_count)
     return windows
 
@@ -79,6 +87,16 @@ def average_windows(
     return means
 
 
+def read_without_rumble(track: RecordingTrack, start: int, frame_count: int) -> Samples:
+    """Return `frame_count` frames of audio from frame `start`, without any sound below 100 Hz."""
+    audio = track.read(
+        start * FRAME_STEP_SAMPLES - _SETTLING_SAMPLES,
+        frame_count * FRAME_STEP_SAMPLES + _SETTLING_SAMPLES,
+    )
+    filtered: Samples = sosfilt(_HIGH_PASS, audio)[_SETTLING_SAMPLES:].astype(np.float32)
+    return filtered
+
+
 def find_audible_frames(track: RecordingTrack, frame_count: int) -> NDArray[np.bool_]:
     """Return whether each frame is loud enough to be speech.
 
@@ -86,7 +104,7 @@ def find_audible_frames(track: RecordingTrack, frame_count: int) -> NDArray[np.b
     inaudible frames corrects that.
     """
     blocks = (
-        track.read(start * FRAME_STEP_SAMPLES, _WINDOW_FRAMES * FRAME_STEP_SAMPLES)
+        read_without_rumble(track, start, _WINDOW_FRAMES)
         for start in range(0, frame_count, _WINDOW_FRAMES)
     )
     levels = np.concatenate([block.reshape(_WINDOW_FRAMES, -1).std(axis=1) for block in blocks])
@@ -104,7 +122,7 @@ def find_audible_frames(track: RecordingTrack, frame_count: int) -> NDArray[np.b
 
 
 def _amplify_quiet_passages(audio: Samples) -> Samples:
-    """Even out the audio's level, because the model misses a quiet voice beside a loud one."""
+    """Return the audio with its quiet passages raised towards the level of its loudest."""
     levels = audio.reshape(-1, FRAME_STEP_SAMPLES).std(axis=1)
     levels = maximum_filter1d(levels, _GAIN_SMOOTHING_FRAMES)
     levels = uniform_filter1d(levels, _GAIN_SMOOTHING_FRAMES)

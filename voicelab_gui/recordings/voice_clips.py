@@ -10,11 +10,15 @@ from scipy.signal import find_peaks
 from scipy.sparse import coo_array, csr_array, diags_array
 
 from voicelab_gui.audio.frames import Samples
-from voicelab_gui.providers.local.segmentation import FRAME_STEP_SAMPLES
 from voicelab_gui.providers.local.speaker_embeddings import embed_voices
 from voicelab_gui.recordings.speech_detection import RecordingTrack, find_true_spans
 from voicelab_gui.recordings.timbre import Moments, compute_moments
-from voicelab_gui.recordings.voice_activity import FRAMES_PER_SECOND, Window, average_windows
+from voicelab_gui.recordings.voice_activity import (
+    FRAMES_PER_SECOND,
+    Window,
+    average_windows,
+    read_without_rumble,
+)
 
 _MIN_CLIP_FRAMES = 8
 _MAX_CLIP_FRAMES = 100
@@ -66,8 +70,8 @@ def measure_clips(
     embeddings: list[Samples] = []
     moments: list[Moments] = []
     for index in range(0, len(spans), _BATCH_CLIPS):
-        batch = spans[index : index + _BATCH_CLIPS] * FRAME_STEP_SAMPLES
-        clips = [track.read(start, end - start) for start, end in batch.tolist()]
+        batch = spans[index : index + _BATCH_CLIPS]
+        clips = [read_without_rumble(track, start, end - start) for start, end in batch.tolist()]
         embeddings.append(embed_voices(clips))
         moments += map(compute_moments, clips)
         on_progress(len(moments) / len(spans))
