@@ -1,6 +1,7 @@
 """The entry point of the pytest plug-in.
 
-pytest loads this module in every project, so it only adds options until --voicelab is given.
+pytest loads this module in every project. So it only adds the command-line options, and loads the
+rest of the plug-in if --voicelab is given.
 """
 
 import pytest
@@ -33,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--voicelab-strict",
         action="store_true",
-        help="Fail the session if any metric did not apply to a single call.",
+        help="Fail the session if a metric never applied to any call.",
     )
 
 

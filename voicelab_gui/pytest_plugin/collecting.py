@@ -1,7 +1,7 @@
 """Collects Voice Lab suites as pytest tests.
 
-There is one test for each scenario and agent. It runs all of the scenario's variable rows and
-repeats.
+There is one test for each combination of a scenario and an agent. Each test makes all of that
+combination's calls, covering every row of variables and every repeat.
 """
 
 import uuid
@@ -31,10 +31,10 @@ RUN_PROPERTY = "voicelab_run"
 
 
 class SessionSummary:
-    """Counts the metrics that were scored, and prints the count when pytest finishes.
+    """Counts how many metrics ran across all tests, and prints the count when pytest finishes.
 
-    If `strict` is true, pytest fails when a metric applied to no call, or when a test's stored
-    results could not be read.
+    If `strict` is true, pytest fails when a metric was not applicable to any call, or when a test's
+    stored results could not be read.
     """
 
     def __init__(self, *, strict: bool) -> None:
@@ -85,7 +85,8 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "SuiteCollector | None":
     """Return a pytest collector for a Voice Lab suite file, or None for any other file.
 
-    A suite's exported copy is collected only if its path is given on the command line.
+    A suite that was exported for CI is collected only if its path is given on the command line.
+    Otherwise both the original suite and the exported copy would run.
     """
     if not file_path.name.lower().endswith(DOCUMENT_SUFFIXES):
         return None
@@ -112,7 +113,7 @@ def pytest_runtest_makereport(
 
 
 class SuiteCollector(pytest.File):
-    """A suite file, which yields one test for each of its scenarios and agents."""
+    """Collects one test for each combination of a scenario and an agent in a suite file."""
 
     def collect(self) -> Iterator[pytest.Item]:
         mode = self.config.getoption("voicelab_mode")
@@ -139,8 +140,8 @@ class SuiteCollector(pytest.File):
 class ScenarioTest(pytest.Item):
     """A test that runs one scenario against one agent.
 
-    The calls are run during set-up, because that is the only stage at which pytest reports an error
-    separately from a failure.
+    The calls are made in pytest's set-up stage, because pytest reports an exception in set-up as an
+    error, and an exception in the test itself as a failure.
     """
 
     def __init__(self, *, scenario: str, agent: str, **node: Any) -> None:
@@ -194,8 +195,8 @@ class ScenarioTest(pytest.Item):
 def _format_failure(results: api.Results, outcomes: tuple[str, ...]) -> str:
     """Return pytest's failure text for the calls whose outcome is in `outcomes`.
 
-    The text gives each call's reason and transcript. It starts with a reason, because pytest's
-    summary shows only the first line.
+    The text gives the reason for each call's outcome, and its transcript. The first call's reason
+    comes first, because pytest's summary shows only the first line.
     """
     calls = [call for outcome in outcomes for call in results.calls if call.outcome == outcome]
     parts = []
