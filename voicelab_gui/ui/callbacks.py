@@ -7,10 +7,10 @@ Arguments = ParamSpec("Arguments")
 
 
 class Callbacks(Generic[Arguments]):
-    """A list of functions to call, in order, when some UI state (a view's data model) changes.
+    """A list of functions to call, in order, when the data behind a view changes.
 
-    Unlike a Qt signal, the list does not drop a widget that is deleted. Add only the methods of
-    widgets that live as long as the model.
+    Unlike a Qt signal, the list keeps calling a widget's method after the widget is deleted. So add
+    a widget's method only if the widget lives as long as the object that owns this list.
     """
 
     def __init__(self) -> None:

@@ -12,10 +12,10 @@ T = TypeVar("T")
 
 
 async def run_to_completion(work: Awaitable[T], on_cancel: Callable[[], None] | None = None) -> T:
-    """Await `work`. If this task is cancelled, let `work` finish and then raise CancelledError.
+    """Await `work`. If the awaiting task is cancelled, let `work` end, then raise CancelledError.
 
-    A closing window waits for its cancelled tasks, so it also waits for `work`. `on_cancel` is
-    called when the cancellation arrives, and can ask `work` to end early.
+    A closing window cancels its tasks and waits for them, so it also waits for `work`. `on_cancel`
+    is called as soon as the task is cancelled, and can ask `work` to end early.
     """
     future = asyncio.ensure_future(work)
     cancellation = None

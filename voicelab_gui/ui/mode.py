@@ -78,7 +78,7 @@ class Mode(QFrame):
         """
 
     def undo(self) -> None:
-        """Undo this view's last change. Only views that set `HAS_OWN_UNDO` get this call."""
+        """Undo this mode's last change. The window calls this only if `HAS_OWN_UNDO` is true."""
 
     def accepts_files(self, paths: list[Path]) -> bool:
         """Return whether this mode opens these files when they are dropped on it.

@@ -71,7 +71,10 @@ class TaskRunner(QObject):
         return task
 
     def make_callback(self, owner: QWidget, make_work: Callable[[], Work]) -> Callable[[], None]:
-        """Return a callback for a button or menu that clears the last error and starts a task."""
+        """Return a callback, for a button or menu item, that runs `make_work()` as a task.
+
+        The callback first clears any error message that the window is showing.
+        """
 
         def start() -> None:
             self._clear_error()

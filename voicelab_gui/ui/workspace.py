@@ -183,7 +183,9 @@ class Workspace(QObject):
         """Change the text of files as one undo step named `label`, without saving them.
 
         `source` is the editor that made the change, and is passed on in the `edited` signal.
-        `merge_key` and `merge_with_last` let the change join the previous undo step.
+        Changes made in quick succession with the same `merge_key`, such as keystrokes in one field,
+        are undone together. If `merge_with_last` is true, the change always joins the previous undo
+        step.
         """
         self._handle_changed_files(
             self.edits.apply_change(label, texts, merge_key, merge_with_previous=merge_with_last),
@@ -215,7 +217,10 @@ class Workspace(QObject):
         self.settings_changed.emit()
 
     def undo_or_redo(self, direction: int) -> UndoStep | None:
-        """Undo (`direction` -1) or redo (1) one edit, and return it, or None if there is none."""
+        """Undo an edit if `direction` is -1, or redo one if it is 1.
+
+        Returns that edit, or None if there was nothing to undo or redo.
+        """
         if step := self.edits.undo_or_redo(direction):
             self._handle_changed_files(list(step.after))
         return step
@@ -251,14 +256,15 @@ class Workspace(QObject):
     def _validate_if_quick(self, path: Path) -> None:
         """Validate one file at once, unless that would be slow.
 
-        Validation is slow for a suite while the files that it refers to are not yet loaded.
+        Only a suite is slow to validate, and only until the files that it refers to have been
+        loaded.
         """
         is_quick = self._suite_dependencies_loaded or self.files[path].kind != "suite"
         if is_quick and not self.loader.is_loaded(path):
             self.loader.validate_shallow(path)
 
     async def validate(self, *, stop_on_edit: bool = False) -> None:
-        """Validate the whole project, yielding often so that the window stays responsive.
+        """Validate the whole project, pausing often so that the window stays responsive.
 
         With `stop_on_edit`, stop early if the user edits a file or the project closes.
         """

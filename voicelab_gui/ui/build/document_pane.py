@@ -115,7 +115,8 @@ class DocumentPane(QFrame):
     def finish_renaming(self) -> None:
         """If the user has renamed the open tool or agent, update the files that use its old name.
 
-        This runs when the focus moves, so that metrics never refer to a half-typed name.
+        This runs when the focus moves, and not on each keystroke, so that a half-typed name is
+        never written to those files.
         """
         workspace = self._workspace
         old = self._referenced_name

@@ -53,8 +53,8 @@ class DraftDialog(dialogs.Dialog):
         self.cancel_button.setText("Close")
         advice = (
             "The draft has scenarios for ordinary, difficult and out-of-scope requests, for you "
-            "to review. A stronger language model writes better scenarios. To offer another model "
-            "here, change the judge model (the model that scores calls) in Settings."
+            "to review. A stronger language model writes better scenarios. The model offered here "
+            "is the judge model (the model that scores calls), which you can change in Settings."
         )
         fields = {
             "Name": self.name,

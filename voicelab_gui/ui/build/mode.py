@@ -185,8 +185,8 @@ class BuildMode(Mode):
     def _on_files_changed(self) -> None:
         """Update the view after files are added to or removed from the project.
 
-        This enables the file actions, and opens another file if no project file is open. A project
-        with no files shows the welcome page.
+        Commands such as Rename are enabled if the project has files. If the open file was removed,
+        another file is opened. A project with no files shows a page of ways to add tests.
         """
         workspace = self.workspace
         for action in self.file_actions:

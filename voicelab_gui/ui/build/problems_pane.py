@@ -44,9 +44,10 @@ class ProblemsPane(QFrame):
         self.problem_selected.emit((self._problems or [])[self.list.row(item)])
 
     def prioritise_file(self, path: Path) -> None:
-        """Move one file's validation problems above other files' problems of the same severity.
+        """List the problems of the file `path` above other files' problems of the same severity.
 
-        This does nothing while the list has the focus, so that rows do not move under the user.
+        This does nothing while the list has the focus, so that rows do not move while the user is
+        choosing one.
         """
         if path != self._priority_file and not self.list.hasFocus():
             self._priority_file = path

@@ -78,11 +78,11 @@ class VariantsDialog(dialogs.Dialog):
         self.repeats.setFixedWidth(70)
         self.message_label = MessageLabel()
         advice = (
-            f'Edit a prompt, enter a second model, or both. A copy of "{suite.name}" will try '
-            "each prompt on each model."
+            "Edit a prompt, enter a second model, or do both. This creates a copy of the suite "
+            f'"{suite.name}" that tests each prompt with each model.'
         )
         repeats_hint = label(
-            "Calls per scenario. More calls reveal smaller differences between prompts or models.",
+            "Calls per scenario. With more calls, the comparison can detect smaller differences.",
             "hint",
         )
         self.set_content(
@@ -114,8 +114,8 @@ class VariantsDialog(dialogs.Dialog):
     def _make_matrix(self) -> dict[str, Any]:
         """Return the suite's `matrix` setting, which lists the prompts and models to compare.
 
-        Raises InputError if the dialog's fields are incomplete. InputError is also raised if the
-        fields leave nothing to compare.
+        Raises InputError if the dialog is incomplete, or if both the prompts and the models are the
+        same, which leaves nothing to compare.
         """
         texts = [field.text.strip() for field in self.prompts]
         names = dict.fromkeys(filter(None, (field.text().strip() for field in self.models)))

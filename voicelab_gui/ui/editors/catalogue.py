@@ -1,4 +1,8 @@
-"""Lists the custom form widgets that a JSON Schema can request with `x-widget` or `x-panel`."""
+"""Lists the custom widgets that a form can use in place of, or beside, its standard fields.
+
+A field's JSON Schema names its editor in `x-widget`, and an object's schema names an extra panel in
+`x-panel`.
+"""
 
 from collections.abc import Callable
 from functools import partial

@@ -16,8 +16,8 @@ from voicelab_gui.util.threads import run_in_thread
 class SuiteSizeLabel(QWidget):
     """A label that shows a suite's number of calls and estimated cost.
 
-    Each time the project is validated, the label calls `suite` to get the current suite. If
-    `detailed` is true, the label also shows how the figures were calculated.
+    `suite` is a function that returns the suite to describe. It is called each time the project is
+    validated. If `detailed` is true, the label also shows how the figures were calculated.
     """
 
     def __init__(

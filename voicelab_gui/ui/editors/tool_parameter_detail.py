@@ -48,7 +48,7 @@ class ParameterDetail(QFrame):
         self.description = GrowingTextArea(accessible_name="Parameter description")
         self.choices = GrowingTextArea(accessible_name="Allowed values")
         self.choices.setPlaceholderText("One value per line. Leave empty to allow any value.")
-        self.other_keywords = GrowingTextArea(accessible_name="Other keywords", monospace=True)
+        self.other_keywords = GrowingTextArea(accessible_name="Other rules", monospace=True)
         self.other_keywords.setPlaceholderText('{"default": 1, "minimum": 1}')
         self.other_keywords.setToolTip(
             'Extra JSON Schema rules for this parameter, such as {"minimum": 1}.'
@@ -62,7 +62,7 @@ class ParameterDetail(QFrame):
                 labelled_row("", frame(row(self.required, self.nullable, STRETCH)), _LABEL_WIDTH),
                 labelled_row("Description", self.description, _LABEL_WIDTH),
                 self._choices_row,
-                labelled_row("Other keywords", self.other_keywords, _LABEL_WIDTH),
+                labelled_row("Other rules", self.other_keywords, _LABEL_WIDTH),
                 self.message_label,
                 STRETCH,
             )
@@ -163,6 +163,6 @@ class ParameterDetail(QFrame):
     def _set_other_keywords(self) -> str | None:
         keywords = parse_json(self.other_keywords.text.strip() or "{}")
         if not isinstance(keywords, dict):
-            return '"Other keywords" is not a JSON object, so its last valid value is used.'
+            return '"Other rules" is not a JSON object, so its last valid value is used.'
         self._parameters.set_other_keywords(self.place, keywords)
         return None

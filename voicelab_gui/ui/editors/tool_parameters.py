@@ -101,6 +101,9 @@ class ParametersEditor(Editor):
         self.standardise_button = link_button(
             "Convert to JSON Schema types", partial(self._convert, normalize_schema)
         )
+        self.standardise_button.setToolTip(
+            'Replace Python type names, such as "str", with JSON Schema names, such as "string".'
+        )
         self.strict_button = link_button("Use strict mode", self._make_strict)
         self.strict_button.setToolTip(
             "Turn on OpenAI's strict mode, which makes tool arguments match the schema "
@@ -129,9 +132,10 @@ class ParametersEditor(Editor):
         return next((place for place, item in self._rows.items() if item is current), ())
 
     def _find_container(self) -> KeyPath | None:
-        """Return the key path of the object that would receive a new nested parameter, or None.
+        """Return the key path of the object to which "Add nested" would add a parameter, or None.
 
-        This is the selected object, or the item schema of a selected array of objects.
+        This is the selected parameter if its type is object. If the selected parameter is an array
+        of objects, it is the schema of the array's items.
         """
         place = self._selected_place
         while (
@@ -156,9 +160,9 @@ class ParametersEditor(Editor):
         self.detail.name.selectAll()
 
     def _rename_in_mock(self, old: str, new: str) -> None:
-        """Rename a parameter in the tool's mock, so that its canned replies still match.
+        """Rename a parameter in the tool's mock, so that the mock's cases still match tool calls.
 
-        Each canned reply has a `when` condition that lists argument values by parameter name.
+        Each case has a `when` condition that refers to arguments by their parameter names.
         """
         tool = find_parent_editor(self)
         mock = copy.deepcopy(tool.fields.get("mock"))
@@ -199,9 +203,9 @@ class ParametersEditor(Editor):
             self._set_tool_fields({"parameters": {"type": "object", "properties": {}}} | fields)
 
     def _set_tool_fields(self, fields: dict[str, Any]) -> None:
-        """Update fields of the enclosing tool, such as its mock, from the parameter editor.
+        """Set fields of the tool that these parameters belong to, such as the tool's mock.
 
-        The tool's form rebuilds the changed fields, which can replace this editor.
+        The tool's form then creates new editors for those fields, so this editor may be deleted.
         """
         tool = find_parent_editor(self)
         tool.set_fields(fields)

@@ -31,6 +31,7 @@ class TryToolPanel(QFrame):
         self._example = self._make_example_arguments()
         self.arguments = self._make_arguments_editor(self._example)
         self.button = button("Call tool", self._call_tool, "play-outline")
+        self.button.setToolTip("Show what the tool returns in a test when given these arguments.")
         self.result_label = MessageLabel()
         self.notes_label = MessageLabel()
         self.errors_label = MessageLabel()

@@ -142,7 +142,7 @@ class Editor(QWidget):
     def show_help(self, text: str) -> bool:
         """Show help text next to the field if there is room, and return whether it was shown.
 
-        If this returns False, the container shows the text under the field.
+        If this returns False, the FieldContainer around this editor shows the text under the field.
         """
         return False
 

@@ -157,7 +157,7 @@ class SchemaForm(ScrollPage):
             self._scroll_to_target()
 
     def _run_shortcut(self, keys: str) -> None:
-        """Send a keyboard shortcut to the nearest widget around the focus that has shortcuts."""
+        """Run the shortcut `keys` on the focused widget, or its nearest ancestor with shortcuts."""
         widget: QWidget | None = self.focusWidget()
         while widget and widget is not self:
             if isinstance(widget, _HasShortcuts):
@@ -167,7 +167,11 @@ class SchemaForm(ScrollPage):
             widget = widget.parentWidget()
 
     def _scroll_to_target(self) -> None:
-        """Scroll to the focused field, repeating briefly while expanded sections are laid out."""
+        """Scroll to the field that was given the focus.
+
+        The scroll is repeated for a short time, because a section that has just been expanded can
+        still move the field.
+        """
         if self._scroll_timer.isActive() and self._target and isValid(self._target):
             self.ensureWidgetVisible(self._target.focusWidget() or self._target, 0, 120)
             QTimer.singleShot(40, self, self._scroll_to_target)

@@ -150,9 +150,9 @@ class ListEditor(Editor):
         self._lay_out()
 
     def _lay_out(self, *_: object, also: _Entry | None = None) -> None:
-        """Show the list items that match the search, up to the number that is shown at once.
+        """Show the list items that match the search, up to the current limit on visible items.
 
-        The item passed as `also` is shown even if it does not match or is beyond that number.
+        The item passed as `also` is shown even if it does not match or is beyond that limit.
         """
         query = self.search.text()
         found = [

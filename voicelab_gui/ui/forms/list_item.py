@@ -73,10 +73,10 @@ def format_item_summary(value: dict[str, Any]) -> str:
 
 
 class ListItem(QWidget):
-    """One item of a list, with a menu of commands and a button that removes it.
+    """One item of a list, with a menu of commands and a button that removes the item.
 
-    If `card` is given, the item is a collapsed card that summarises that object, and `make` is not
-    called to create the editor until the card is expanded.
+    `make` is a function that creates the item's editor. `card` is the item's value, if the item
+    should start as a collapsed summary. In that case, `make` is called only when it is expanded.
     """
 
     def __init__(

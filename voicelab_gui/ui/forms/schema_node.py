@@ -18,8 +18,9 @@ class SchemaNode:
     def resolve(self, keywords: dict[str, Any]) -> "SchemaNode":
         """Return the node for a subschema, following its `$ref` if it has one.
 
-        The subschema's keywords override those of the definition that it refers to. The
-        definition's description is stored under `x-about`.
+        The subschema's keywords override those of the definition that `$ref` points to. The
+        definition's description is kept in a separate keyword, `x-about`, because it describes the
+        type and not this particular field.
         """
         if reference := keywords.get("$ref"):
             target = self.definitions[reference.rsplit("/", 1)[1]]
@@ -52,9 +53,9 @@ class SchemaNode:
 
     @property
     def type_tag(self) -> str | None:
-        """The fixed value of this schema's `type` property, such as "http", or None.
+        """The constant that this schema requires in an object's "type" field, or None.
 
-        The value tells the alternatives of a union apart.
+        For example, it is "http" for an HTTP agent. It tells the alternatives of a union apart.
         """
         tag: str | None = self.get("properties", {}).get("type", {}).get("const")
         return tag
@@ -87,7 +88,7 @@ class SchemaNode:
         )
 
     def without_files(self) -> "SchemaNode":
-        """Return the schema of a field that takes an object or a file path, without the path."""
+        """Return a copy of this schema that accepts an inline value but not a path to a file."""
         inline = [variant for variant in self.variants() if not variant.get("x-file-kind")]
         if len(inline) == 1:
             return inline[0]

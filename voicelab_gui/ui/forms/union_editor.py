@@ -1,4 +1,4 @@
-"""The editor for a value that has alternatives, such as several types, a file, or no value."""
+"""The editor for a field that accepts several types of value, such as an object or a file path."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +28,7 @@ _MIN_LOST_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class UnionOption:
-    """One drop-down choice, such as a type or a file, for a field that takes several types."""
+    """One entry in a UnionEditor's drop-down list: a type of value, or a file to refer to."""
 
     title: str
     initial_value: Any
@@ -65,7 +65,7 @@ def list_union_options(node: SchemaNode, context: EditorContext) -> list[UnionOp
 
 
 class UnionEditor(Editor):
-    """Edits a field that takes several types: a drop-down picks the type to fill in."""
+    """Edits a field that accepts several types of value, with a drop-down list to pick the type."""
 
     is_compact = False
 
@@ -176,8 +176,8 @@ class UnionEditor(Editor):
             ]
             if lost:
                 self._context.workspace.banner.show_message(
-                    f'Changing to "{option.title}" removed {quote_names(lost)}, which it does not '
-                    "use. Undo restores what was removed."
+                    f'Changing to "{option.title}" removed {quote_names(lost)}, which the new '
+                    "type does not use. Undo restores what was removed."
                 )
         self._show_option()
         self.changed.emit()

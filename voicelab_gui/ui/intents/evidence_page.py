@@ -1,4 +1,4 @@
-"""The Evidence tab, which lists past runs of test sets, plots their trend and compares them."""
+"""The Evidence log tab, which lists past runs of test sets, plots their trend and compares them."""
 
 from datetime import datetime
 from functools import partial
@@ -152,7 +152,7 @@ class EvidencePage(QWidget):
         return page
 
     async def _compare(self) -> None:
-        """Show the utterances that pass in only one of the two selected runs."""
+        """Show the utterances that pass in one of the two selected runs but not in the other."""
         selected = self.table.selectionModel().selectedRows()
         rows = sorted((index.row() for index in selected), reverse=True)
         if len(rows) != 2:

@@ -94,7 +94,9 @@ class IntentsMode(Mode):
         )
         self._set_pages.addWidget(frame(column(bar, self.editor, spacing=0), "panel"))
         self._result_pages.addWidget(
-            empty_state("No result yet", "Run a test set, or open a past run on the Evidence tab.")
+            empty_state(
+                "No result yet", "Run a test set, or open a past run on the Evidence log tab."
+            )
         )
         self.tabs = QTabWidget()
         for page, title in (

@@ -60,7 +60,7 @@ _OUTCOME_FILTERS: list[tuple[str, Sequence[str]]] = [
 
 
 class _SaveChoice(Enum):
-    """What the user can export from an intent test result, mapped to a default file name."""
+    """The parts of an intent test result that can be saved. Each value is a default file name."""
 
     SCORE = "robustness-score.md"
     UTTERANCES = "utterances.csv"
@@ -211,8 +211,8 @@ class IntentResultPage(QWidget):
                     PlotPoint(snr_db, rate.value, name, 0, interval=(rate.low, rate.high))
                 )
         causes = (
-            f"Wrong intents: {misses['recogniser']:,} caused by speech-to-text, "
-            f"and {misses['classifier']:,} caused by the classifier."
+            f"Of the misclassified utterances, speech-to-text errors caused "
+            f"{misses['recogniser']:,}, and the classifier caused {misses['classifier']:,}."
         )
         plot = Plot(
             "Pass rate by signal-to-noise ratio",

@@ -41,7 +41,7 @@ class IntentSetDocument:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether to reload the test set: its file changed on disk and no edits would be lost."""
+        """Whether the file has changed on disk and can be reloaded without losing any edits."""
         return not self.is_unsaved and read_file_stamp(self.path) != self._file_stamp
 
     def load(self, file: IntentSetFile) -> None:
@@ -57,8 +57,9 @@ class IntentSetDocument:
     def save(self) -> None:
         """Save any unsaved edits. Raises VoiceLabError if they cannot be written.
 
-        If the file may not be overwritten, or has changed on disk, the edits go to a new file in
-        the project, and the document continues with that file.
+        The test set is saved as a new file in the project if the original has changed on disk, is
+        outside the project, or cannot be rewritten without losing part of it. Later edits then go
+        to the new file.
         """
         if not self.is_unsaved:
             return
@@ -139,8 +140,8 @@ class IntentSetDocument:
     def set_tags(self, row: int, text: str) -> None:
         """Set an utterance's tags from the text that the user typed.
 
-        An utterance's "condition" metadata is displayed among its tags, so leaving that tag out of
-        `text` deletes the metadata.
+        The Tags column also shows the "condition" entry of the utterance's metadata, as if it were
+        a tag. If the user has removed it from `text`, that metadata entry is deleted.
         """
         tags = split_tags(text)
         metadata = dict(self._get_utterance(row).metadata)
@@ -154,8 +155,8 @@ class IntentSetDocument:
     def _make_intent_fields(self, intent: str) -> dict[str, Any]:
         """Return the field values that set an utterance's expected intent.
 
-        The intent goes in the key that the test set uses, and the alternative key is cleared. A set
-        uses either `expected_intent` or `expected_label`.
+        A test set stores intents in either `expected_intent` or `expected_label`. The field that
+        this set uses gets `intent`, and the other field is cleared.
         """
         return {"expected_intent": "", "expected_label": "", self.intent_set.label_key: intent}
 

@@ -65,7 +65,9 @@ class IntentSetEditor(QWidget):
         self.view.verticalHeader().setDefaultSectionSize(26)
         for number, width in enumerate((480, 190)):
             self.view.setColumnWidth(number, width)
-        self.intent = line_field(accessible_name="Default intent", placeholder="For blank rows")
+        self.intent = line_field(
+            accessible_name="Default intent", placeholder="For rows with no intent"
+        )
         self.intent.setMaximumWidth(200)
         self.intent.editingFinished.connect(self._set_default_intent)
         self.record_button = button("Record", self._toggle_recording, "microphone")
@@ -128,8 +130,8 @@ class IntentSetEditor(QWidget):
     def _save_unless_typing(self) -> None:
         """Save the test set, or postpone saving while the user is typing in a cell.
 
-        Saving blocks the window briefly. Saving to a copy also reloads the table, which would
-        close the cell's editor.
+        Saving would interrupt the typing: it blocks the window briefly, and if the set has to be
+        saved as a new file, the table is reloaded, which closes the cell's editor.
         """
         if self.view.state() == QTableView.State.EditingState:
             self._save_timer.start()
@@ -165,7 +167,7 @@ class IntentSetEditor(QWidget):
             save_note = (
                 "Changes are saved automatically."
                 if self.document.can_overwrite
-                else "This file is left unchanged: edits are saved to a copy."
+                else "Your edits will be saved to a copy, and not to this file."
             )
             text = f"{', '.join(sizes)}. {save_note}"
             role = "hint"

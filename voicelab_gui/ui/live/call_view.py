@@ -43,8 +43,9 @@ _MOMENT_MARGIN_S = 1
 class DiagnoseButton(QFrame):
     """A button that reruns a failed voice call to find out whether audio caused the failure.
 
-    The call is rerun as text, with clean audio, and with its original noise or packet loss. Each
-    finished rerun is stored as a run. Selecting another call cancels the remaining reruns.
+    The call is rerun in up to three ways: as text, with clean audio, and with its original noise or
+    packet loss. Each finished rerun is stored as a run. Selecting another call cancels the
+    remaining reruns.
     """
 
     def __init__(self, workspace: Workspace, run: RunFolder, call: PlannedCall) -> None:
@@ -54,8 +55,8 @@ class DiagnoseButton(QFrame):
             "Why did it fail?", "stethoscope", workspace, self._diagnose, success_role=""
         )
         self.button.setToolTip(
-            "Find out whether audio caused the failure, by running this call again as "
-            "text, with clean audio, and with its original line condition (such as noise)"
+            "Find out whether audio caused the failure. The call is run again as a text call, "
+            "then with clean audio, then with its original line condition (such as noise)."
         )
         self.setLayout(column(self.button, self.button.message_label))
 
@@ -87,7 +88,7 @@ class CallView(QWidget):
             workspace.tasks.make_callback(self, self._save_as_test),
             "content-save-plus-outline",
         )
-        self.attempt_picker = ComboBox("Attempt of this call to show")
+        self.attempt_picker = ComboBox("Which attempt to show, for a call that was retried")
         self.attempt_picker.setMinimumWidth(130)
         self.attempt_picker.activated.connect(self._show_attempt)
         self.title_label = ElidedLabel(role="heading")
@@ -235,7 +236,7 @@ class CallView(QWidget):
     def _can_reuse(self) -> bool:
         """Whether the displayed call can be saved as a test or continued from one of its turns.
 
-        It must be the last attempt of a finished call, in a run that is not read-only.
+        The call must be finished, its last attempt must be displayed, and its run must be writable.
         """
         is_writable = self.current_call is not None and not self.current_call[0].is_read_only
         return is_writable and self._status in OUTCOMES and self.folder == self._attempts[-1]

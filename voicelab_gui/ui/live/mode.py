@@ -98,7 +98,7 @@ class RunMode(Mode):
         self.tasks.start(self, self._open_latest_run())
 
     async def refresh(self) -> None:
-        """Apply the current settings, by playing calls through the chosen output device."""
+        """Play calls through the output device that is currently chosen in Settings."""
         self.call_view.use_chosen_speakers()
 
     def shutdown(self) -> None:
@@ -128,8 +128,8 @@ class RunMode(Mode):
     def _can_follow(self) -> bool:
         """Whether the list may automatically select a call that has just started.
 
-        To avoid disturbing the user, it may not while the selected call is unfinished or while a
-        person is acting as a caller.
+        To avoid disturbing the user, this is false while the selected call is unfinished, and while
+        a person is acting as a caller.
         """
         model = self._model
         if not self._is_following or model.takeovers or not model.is_running or not model.run:
@@ -177,9 +177,10 @@ class RunMode(Mode):
                 self._follow_timer.start()
 
     def _show_takeover(self, call_id: str, state: TakeoverState) -> None:
-        """Update the view when a person takes the caller's place in a call or gives it back.
+        """Update the view when a person takes the caller's place in a call or hands the call back.
 
-        The call that was taken over first stays selected until the person gives it back.
+        No other call can be selected until the call is handed back. If several calls have been
+        taken over, the earliest of them is selected.
         """
         takeovers = self._model.takeovers
         self.list.setEnabled(not takeovers)

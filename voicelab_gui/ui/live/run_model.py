@@ -1,6 +1,7 @@
-"""The state of the run that is in progress or open in Run mode. This module has no Qt.
+"""The state of the run that is in progress or open in Run mode. This module does not use Qt.
 
-The window imports this module at start-up, so slow imports wait until a run needs them.
+The window imports this module at start-up. To keep start-up fast, modules that are slow to import
+are imported inside the functions that need them.
 """
 
 from collections import Counter
@@ -46,7 +47,7 @@ class RunTotals:
 
 
 class RunModel:
-    """Starts runs in the engine process, and holds the state of the current or opened run.
+    """Starts runs in a child process (the engine), and holds the state of the displayed run.
 
     Each window has one RunModel, which is the only record of whether a run is in progress. Widgets
     read its attributes, and add callbacks to learn of changes.

@@ -42,7 +42,7 @@ class RunNotes(QWidget):
             if can_resume:
                 remaining = _describe_remaining_calls(run, totals)
             else:
-                remaining = "This run is in progress in another process."
+                remaining = "This run is still in progress in another window or terminal."
         self.remaining_label.show_message(remaining, "muted")
         self.resume_button.setVisible(can_resume)
         self.metrics_note.show_summary(totals.metric_summary if totals else None)

@@ -53,8 +53,8 @@ class SaveAsTestDialog(dialogs.Dialog):
                 Qt.CheckState.Checked
             )
         advice = (
-            "Each metric below checks that the agent repeats something it did in this call. "
-            "Untick a metric if that behaviour was a mistake."
+            "Each metric below checks that, in future calls, the agent does something that it did "
+            "in this call. Untick a metric if the agent should not have done that."
         )
         fields = {"Name": self.name, "Caller": self.caller_picker, "Metrics": self.metric_list}
         rows = (labelled_row(title, field, _LABEL_WIDTH) for title, field in fields.items())
@@ -103,8 +103,8 @@ def _find_or_create_suite(
     """Return the path of the test suite that a new scenario for `agent` should be added to.
 
     This is a suite that already tests the agent, preferably the one selected in the window. If no
-    suite does, one is created. Creating one needs the agent's file, so if the project lacks that
-    file, the selected suite (or None) is returned.
+    suite does, a new suite is created. If the project has no file for the agent, a new suite could
+    not refer to it, so the selected suite (or None) is returned instead.
     """
     selected_suite = workspace.selected_suite
     agent_paths = [file.path for file in workspace.files_of_kind("agent") if file.name == agent]

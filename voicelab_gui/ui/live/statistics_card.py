@@ -18,12 +18,12 @@ from voicelab_gui.util.text import format_duration
 _EXPLANATIONS = {
     "Median latency": "The median time from the end of a caller's turn to the agent's first word",
     "Worst latency": "The longest time from the end of a caller's turn to the agent's first word",
-    "Slowest answer": 'The longest wait for an answer, after any filler such as "One moment"',
+    "Slowest answer": 'The longest wait for a real answer, and not a filler such as "One moment"',
     "Greeting delay": "How long the agent took to greet the caller",
     "Longest silence": "The longest silence when the agent should have been speaking",
     "Time to stop talking": "The longest time the agent kept talking after being interrupted",
     "Agent talk share": "The agent's share of the total speaking time",
-    "Machine lag": "The longest that this computer fell behind, which can distort call timings",
+    "Machine lag": "The longest delay from this computer being busy, which can distort timings",
     "Tokens": "The input and output tokens of all AI model requests in this call",
     "Model cost": "The cost of all AI model requests in this call, in US dollars",
 }
@@ -38,7 +38,10 @@ _WORST_MOMENT_KINDS = {
 
 
 class StatisticsCard(QFrame):
-    """Shows a call's statistics. Each worst figure is a link to the moment that it measures."""
+    """Shows a call's statistics, such as its latency and cost.
+
+    A figure that comes from one moment, such as the longest silence, is a link to that moment.
+    """
 
     moment_chosen = Signal(object)
     """Emitted with the TimedSpan of the figure that was clicked."""

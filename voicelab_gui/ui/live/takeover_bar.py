@@ -176,7 +176,7 @@ class TakeoverBar(QFrame):
         self._send(TakeoverCommand(call_id=self._call_id, action="hand_back"))
 
     def _hang_up(self) -> None:
-        """Ask the engine to end the call, and disable the controls.
+        """Ask the process that runs the call to end it, and disable the controls.
 
         The call ends once the person's last words are transcribed, which can take a moment.
         """

@@ -76,7 +76,10 @@ class TurnBubble(QFrame):
         with_role(self, f"{speaker}-turn").setLayout(layout)
 
     def show_turn(self, turn: Turn, reply: AgentReply | None, *, has_timing: bool) -> None:
-        """Show a turn's words, timing and notes. `reply` is the reply that it begins, if any."""
+        """Show a turn's words, timing and notes.
+
+        If this turn is the start of a reply from the agent, `reply` gives that reply's latency.
+        """
         if not turn.is_finished:
             placeholder = "…"
         elif turn.reasoning:

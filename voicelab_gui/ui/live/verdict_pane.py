@@ -71,7 +71,7 @@ class VerdictPane(ScrollPage):
         self._add_statistics()
 
     def show_verdict(self, verdict: Verdict, record: CallRecord, *actions: QWidget) -> None:
-        """Show a finished call's outcome, then the buttons in `self.actions`, then its scores."""
+        """Show a finished call's outcome, then the buttons in `actions`, then the call's scores."""
         self._clear_and_show_status(verdict.outcome, verdict)
         for action in actions:
             self.add(action)
@@ -127,8 +127,8 @@ class VerdictPane(ScrollPage):
 def is_explained_by_scores(verdict: Verdict, record: CallRecord) -> bool:
     """Return whether the metrics' scores already explain why a call did not pass.
 
-    The pane uses this to hide the call's overall reason when it would only repeat a score. The
-    result is False when the call failed because of how it ended, such as the agent not replying.
+    If they do, the pane hides the verdict's reason, which would only repeat a score. They do not if
+    the outcome comes from how the call ended, such as the agent never replying.
     """
     ending = record.end_event
     if ending is None or ending.reason == "no_reply":

@@ -75,7 +75,7 @@ class RecordingsMode(Mode):
             button("Analyse folder…", make_callback(self._add_folder), "folder-outline"),
             button("Analyse URL…", make_callback(self._add_address), "link-variant"),
         ]
-        self.run_picker = ComboBox("Analysis")
+        self.run_picker = ComboBox("Batch of analysed recordings to show")
         self.run_picker.setMinimumWidth(300)
         self.run_picker.activated.connect(self._select_run)
         self.metric_button = button("Apply a metric", None, "ruler")
@@ -212,7 +212,10 @@ class RecordingsMode(Mode):
         )
 
     async def _poll_analysis(self, path: Path) -> None:
-        """List recordings as the analysis finishes them, polling less often as the list grows."""
+        """Keep reloading the list of recordings while an analysis runs, to show each new result.
+
+        The list is reloaded less often as it gets longer.
+        """
         model = self.model
         while not model.has_run(path):
             await asyncio.sleep(_POLL_INTERVAL_S)

@@ -28,7 +28,9 @@ class AnalysisOptionsDialog(FormDialog[AnalysisOptions]):
         self._browse_folder = (
             Path(sources[0]).parent if "://" not in sources[0] else workspace.folder
         )
-        self.single_call_checkbox = QCheckBox("The files are one call, with one speaker per file")
+        self.single_call_checkbox = QCheckBox(
+            "These files are all from one call, with one speaker in each file"
+        )
         self.rttm_button = link_button("Load who spoke when (RTTM file)…", None, "file-outline")
         judge = (workspace.settings.models.get("audio_judge") or {}).get("model")
         labelling_note = (

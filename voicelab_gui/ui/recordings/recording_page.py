@@ -88,7 +88,7 @@ class RecordingPage(CallView):
         self.playback_controls.pause()
 
     def play_finding(self, index: QModelIndex) -> None:
-        """Zoom to the moment, such as a long pause, listed in table row `index`, and play it."""
+        """Zoom to the finding, such as a long pause, in the table row `index`, and play it."""
         finding = self.analysis.findings[index.row()]
         self.waveform.select(finding.start - _PLAYBACK_MARGIN_S, finding.end + _PLAYBACK_MARGIN_S)
         self.waveform.view.setXRange(*self.analysis.get_clip_window(finding), padding=0.1)
@@ -125,7 +125,7 @@ class RecordingPage(CallView):
                 resized = corrections.resize_segment(segment, *selection)
                 add_correction(segment_menu, "Resize segment to the selection", segment, resized)
             add_correction(segment_menu, "Remove segment", segment)
-        selection_menu = menu.addMenu("Mark the selected audio as speech")
+        selection_menu = menu.addMenu("Mark the selected audio as spoken by")
         selection_menu.setEnabled(selection is not None)
         if selection:
             start, end = (round(min(edge, analysis.duration), 3) for edge in selection)
@@ -157,7 +157,10 @@ class RecordingPage(CallView):
         self._change_history(self._history.undo)
 
     def _change_history(self, change: Callable[[], None]) -> None:
-        """Call `change` to apply or undo a speaker correction, and show the result or error."""
+        """Run `change`, which corrects who spoke when or undoes a correction, and show the result.
+
+        If the change fails, its error is shown instead.
+        """
         self.playback_controls.pause()
         try:
             change()
@@ -206,7 +209,7 @@ class RecordingPage(CallView):
             spacing=2,
         )
         if not analysis.findings:
-            advice = "No measured reply delay, pause or overlap was long enough to report."
+            advice = "Voice Lab found no reply delay, pause or overlap long enough to report."
             return frame(column(header, empty_state("No findings", advice)), "panel")
         rows = [
             [

@@ -46,10 +46,11 @@ class RecordingsModel:
         return any(run.path == path for run in self.runs)
 
     async def refresh(self, path_to_select: Path | None = None) -> None:
-        """Find the analysis runs again, and read the recordings of the selected run.
+        """Reload the list of analysis runs, and read the recordings of the selected run.
 
-        The selection moves to `path_to_select` if that is given, and to the newest run if the
-        wanted run does not exist.
+        An analysis run is a batch of recordings that were analysed together. The run at
+        `path_to_select` is selected if that is given, and otherwise the selection is kept. If that
+        run does not exist, the newest run is selected.
         """
         runs = await run_in_thread(partial(find_runs, self._project))
         if path_to_select is None and self.selected_run:
@@ -86,7 +87,10 @@ class RecordingsModel:
 
 
 def _get_figure(recording: batch.AnalysedRecording, figure: str) -> float:
-    """Return the value to sort a recording by. An unknown value is negative, so it sorts last."""
+    """Return a recording's value for the measurement `figure`, such as "duration", for sorting.
+
+    A missing value is returned as a negative number, so that it is last when sorted highest first.
+    """
     analysis = recording.analysis
     if analysis is None:
         return -math.inf

@@ -174,7 +174,7 @@ class AllRunsPage(QWidget):
         return page
 
     def _show_comparison(self, a: AgentSummary, b: AgentSummary) -> None:
-        """Compare two agents in the Compare tab. If both are the same agent, open its run."""
+        """Compare two agents in the Compare tab. If `a` is `b`, open that agent's run instead."""
         if a is b:
             self.run_chosen.emit(a.run)
             return
@@ -187,7 +187,15 @@ class AllRunsPage(QWidget):
             return self._make_empty_state()
         page = ScrollPage(spacing=10)
         aggregation_picker = ComboBox(
-            "How the chart of accuracy against caller experience combines a scenario's repeats"
+            "How to combine a scenario's repeats in the accuracy and caller experience chart"
+        )
+        aggregation_picker.setToolTip(
+            "Choose how a scenario's repeats are combined in the chart of accuracy and caller "
+            "experience.\n"
+            "mean: the average score\n"
+            "pass@1: the chance that a single call passes\n"
+            "pass@k: the chance that at least one repeat passes\n"
+            "pass^k: the chance that every repeat passes"
         )
         for aggregation in AGGREGATIONS:
             aggregation_picker.addItem(aggregation, aggregation)

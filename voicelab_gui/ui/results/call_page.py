@@ -75,6 +75,14 @@ class CallPage(CallView):
             add_lazy_tab(self.tabs, "Instructions", self._make_instructions_tab),
             add_lazy_tab(self.tabs, "Call settings", self._make_settings_tab),
         ]
+        tooltips = (
+            "The call's turns, tool calls, model requests and log entries, on a timeline",
+            "The data that the tools read and change, as expected and as it was after the call",
+            "What the caller and the agent were told to do",
+            "The settings with which this call was made",
+        )
+        for tab, tooltip in zip(self._lazy_tabs, tooltips, strict=True):
+            self.tabs.setTabToolTip(self.tabs.indexOf(tab), tooltip)
         self.attempt_picker.activated.connect(self._invalidate_tabs)
         self.show_call(run, call, repeats[self._repeat_index][1])
 
@@ -101,10 +109,10 @@ class CallPage(CallView):
         try:
             expected = self._run.expected_state(self._call)
         except InputError as error:
-            return empty_state("The scenario's expected tool data cannot be read", str(error))
+            return empty_state("The scenario's expected state cannot be read", str(error))
         if actual is None and expected is None:
             return empty_state(
-                "No tool data for this call",
+                "This call has no state",
                 "State is the data that tools read and change, such as bookings. The scenario "
                 "defines no state, and the agent did not report any.",
             )
@@ -117,7 +125,7 @@ class CallPage(CallView):
         reference_title = "Expected state"
         reference_state: object = expected
         if expected is None:
-            reference_title = "Data before the call"
+            reference_title = "State before the call"
             reference_state = self.record.start_event.initial_state
             differences = [
                 "The scenario does not say what the tools' data should be after the call."

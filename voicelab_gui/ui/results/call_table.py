@@ -118,7 +118,9 @@ class CallTable(QWidget):
         self._clear_cause_button = link_button(
             "", lambda: self.set_query(replace(self.query, cause="")), "close"
         )
-        self._clear_cause_button.setToolTip("Clear the filter on this cause of failure")
+        self._clear_cause_button.setToolTip(
+            "Stop showing only the calls with this cause of failure"
+        )
         self.count_label = label(role="hint")
         self._columns = [_COLUMNS[name] for name in SORT_COLUMNS] + [
             TableColumn(metric, _METRIC_COLUMN_WIDTH, partial(_make_score_cell, metric))

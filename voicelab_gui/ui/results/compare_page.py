@@ -195,11 +195,11 @@ class ComparePage(QWidget):
 
 
 def _choose_default_pair(entries: Sequence[AgentSummary], baseline: Path | None) -> tuple[int, int]:
-    """Choose the two results to compare when the tab opens, and return their indexes (A, B).
+    """Choose the two entries to compare when the tab opens, and return their indexes (A, B).
 
-    Each entry is one agent's results in one run. B is the newest entry that shares a scenario with
-    another entry. A is an older entry, preferably one that shares a scenario with B, then one from
-    the baseline, then one for the same agent.
+    Each entry is one agent's results in one run. B is the newest entry that has a scenario in
+    common with any other entry. A is chosen from the older entries by these preferences, in order:
+    it has a scenario in common with B, it is from the baseline run, and it is for B's agent.
     """
     entries_per_scenario = Counter(name for entry in entries for name in entry.scenarios)
     comparable_indexes = (

@@ -28,9 +28,9 @@ _MAX_OPEN_CALLS = 12
 
 @dataclass(frozen=True)
 class _OpenCall:
-    """A cached page that shows one call, and the version of the run it was built from.
+    """A cached page that shows one call, together with the run as it was when the page was made.
 
-    Keeping the run makes it possible to close the page when the run changes on disk.
+    If the run later changes on disk, it no longer matches the run kept here, so the page is closed.
     """
 
     run: IndexedRun
@@ -178,7 +178,7 @@ class ResultsMode(Mode):
         self.all_runs_page.show_runs(self.model.runs, self.model.load_preferences())
 
     def _replace_outdated_pages(self) -> None:
-        """Close the call pages of changed or deleted runs, and update the open run's page."""
+        """Close the cached call pages of changed or deleted runs, and update the "One run" tab."""
         runs = self.model.runs
         for key, open_call in list(self._open_calls.items()):
             if runs.get(open_call.run.path) is not open_call.run:
@@ -197,7 +197,8 @@ class ResultsMode(Mode):
     def _rerun(self, run: IndexedRun) -> None:
         """Request a rerun of the calls that did not pass.
 
-        The suite's current file is used where it can be found, so that the rerun tests any fix.
+        If the project has exactly one suite with the run's name, the rerun uses that suite's
+        current files, so that it tests any fixes made since the run.
         """
         # A run stores only its suite's name, to which the runner adds this suffix for a rerun.
         suite_name = run.summary.name.removesuffix(RERUN_SUFFIX)

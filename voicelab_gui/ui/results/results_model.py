@@ -115,7 +115,7 @@ class ResultsModel:
         return self.runs.get(path) if path else None
 
     def toggle_baseline(self, run: IndexedRun) -> None:
-        """Make `run` the baseline that other runs are compared with, or unset it if it is."""
+        """Make `run` the baseline to compare with. If it already is, leave no baseline set."""
         preferences = self.load_preferences()
         preferences.set_baseline(None if preferences.baseline == run.path else run.path)
         self.preferences_changed.notify()
@@ -123,7 +123,8 @@ class ResultsModel:
     async def _index_run(self, path: Path) -> IndexedRun:
         """Load a run with its searchable index of calls, working in a thread.
 
-        A run that was already loaded is reused if it is finished and unchanged.
+        A run that was loaded before is not read again if it is finished and its files are
+        unchanged.
         """
         known = self.runs.get(path)
         if known and known.summary.is_finished:

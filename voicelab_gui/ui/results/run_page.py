@@ -56,13 +56,12 @@ class RunPage(QFrame):
         self.rerun_button = button("Run failed calls again", None, "replay")
         self.report_button = button("Report…", None, "file-chart-outline")
         self.baseline_button = button("Pin as baseline", None, "pin-outline")
-        self.baseline_button.setToolTip("Pin a run as the baseline to compare other runs with it")
+        self.baseline_button.setToolTip("The baseline is the run that other runs are compared with")
         self.rename_button = button("Rename…", None, "pencil-outline")
         self.delete_button = button("Delete…", None, "delete-outline")
         self.unlist_button = button("Remove from list", None, "folder-remove-outline")
         self.unlist_button.setToolTip(
-            "Remove this run's folder, which you added earlier, from the list of runs. "
-            "No files are deleted."
+            "Stop listing this run and any others from the same added folder. No files are deleted."
         )
         title_row = row(
             self.title,
@@ -142,8 +141,8 @@ class RunPage(QFrame):
             "Agent",
             "Pass rate (95% interval)",
             "Metrics that ran",
-            "Any repeat passes",
-            "Every repeat passes",
+            "Passed at least once",
+            "Passed every repeat",
             "Flaky scenarios",
             "Median latency",
             "Cost per call",
@@ -153,7 +152,7 @@ class RunPage(QFrame):
                 "Agents",
                 titles,
                 list(map(_make_agent_row, self.run.entries)),
-                (270, 185, 130, 145, 160, 125, 125, 110),
+                (270, 185, 130, 160, 160, 125, 125, 110),
             )
         )
         fit_column(agents, 0, (entry.system.agent for entry in self.run.entries), 180)

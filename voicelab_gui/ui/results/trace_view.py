@@ -20,7 +20,7 @@ from voicelab_gui.ui.widgets.tables import (
 from voicelab_gui.ui.widgets.text_fields import TextArea
 from voicelab_gui.util.text import format_duration, format_timestamp
 
-_COLUMN_TITLES = ("Time", "Step", "Timeline", "Description")
+_COLUMN_TITLES = ("Time", "Event", "Timeline", "Description")
 _KIND_FILTERS: list[tuple[str, tuple[TraceStepKind, ...]]] = [
     ("Turns", ("caller", "agent")),
     ("Tools", ("tool",)),
@@ -31,7 +31,10 @@ _KIND_FILTERS: list[tuple[str, tuple[TraceStepKind, ...]]] = [
 
 
 class TraceView(QWidget):
-    """Lists the steps of a call on a timeline, and shows the details of the selected step."""
+    """Lists a call's turns, tool calls, model requests and log entries on a timeline.
+
+    Each of these is called a step. The details of the selected step are shown next to the list.
+    """
 
     time_chosen = Signal(float)
     """Emitted with the selected step's start time, in seconds from the start of the call."""
@@ -44,7 +47,7 @@ class TraceView(QWidget):
         self.view = make_table_view("Trace", self._model, (76, 64, 170, 200))
         self.view.setItemDelegateForColumn(2, _TimelineDelegate(self))
         self.view.selectionModel().currentRowChanged.connect(self._show_step)
-        self.detail = TextArea(accessible_name="Step details", monospace=True)
+        self.detail = TextArea(accessible_name="Event details", monospace=True)
         self.detail.setReadOnly(True)
         self.detail.setPlaceholderText("Select a row to see its details.")
         self._checkboxes = {kinds: QCheckBox(title) for title, kinds in _KIND_FILTERS}
@@ -91,7 +94,7 @@ class TraceView(QWidget):
 
 
 class _TimelineDelegate(QStyledItemDelegate):
-    """Draws a step as a bar that shows when it happened within the call."""
+    """Draws a bar that shows when a step of a call, such as a turn or a tool call, happened."""
 
     def __init__(self, view: TraceView) -> None:
         super().__init__(view)

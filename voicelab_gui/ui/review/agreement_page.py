@@ -71,7 +71,9 @@ class AgreementPage(ScrollPage):
                 f"{agreement.accuracy:.0%}",
                 f"agreement on {format_count(agreement.labels, 'label')}",
             ),
-            stat_card(f"{agreement.baseline:.0%}", "by always guessing your most common label"),
+            stat_card(
+                f"{agreement.baseline:.0%}", "if the judge always gave your most common label"
+            ),
             stat_card(agreement.kappa_text, "Cohen's κ (agreement beyond chance), 95% interval"),
         )
         self.add(frame(row(*cards, spacing=10)))
@@ -84,14 +86,16 @@ class AgreementPage(ScrollPage):
             "school-outline",
         )
         examples_button.setToolTip(
-            "Teach the judge model: add the calls that it rated differently from you as examples"
+            "Add the calls that the judge rated differently from you to the metric as examples, "
+            "so that the judge sees your ratings when it scores other calls"
         )
         examples_button.setEnabled(bool(disagreements))
         self.try_button = JobButton(
             "Test current metric", "play", self._workspace, partial(self._test_metric, review)
         )
         self.try_button.setToolTip(
-            "Judge the labelled calls again with your latest edits, and compare the agreement"
+            "Score the calls that you labelled again with your latest edits to the metric, "
+            "to see whether the judge now agrees with you more often"
         )
         export_button = button(
             "Export for fine-tuning…", make_callback(partial(self._export_labels, review)), "export"
@@ -128,9 +132,10 @@ class AgreementPage(ScrollPage):
             self.add(frame(column(header, details, margin=10, spacing=2), "card"))
 
     async def _add_examples(self, review: JudgeReview) -> None:
-        """Teach the judge by adding calls that it rated differently from the user as examples.
+        """Add the calls that the judge rated differently from the user to the metric's examples.
 
-        The examples are added to the metric's definition as an unsaved edit.
+        The judge is shown a metric's examples, with the user's ratings, to guide its later scores.
+        The change to the metric's file is left unsaved.
         """
         workspace = self._workspace
         definitions = self._find_definitions(review)
@@ -158,7 +163,8 @@ class AgreementPage(ScrollPage):
     async def _test_metric(self, review: JudgeReview) -> str:
         """Score the user's labelled calls again with the edited metric, to test the edits.
 
-        Returns a message that says how often the judge agrees with the user, before and after.
+        Returns a message that says how often the judge agrees with the user, with and without the
+        edits.
         """
         data = self._find_definitions(review)[0].data
         try:
@@ -190,11 +196,11 @@ class AgreementPage(ScrollPage):
             )
 
     def _find_definitions(self, review: JudgeReview) -> list[_Definition]:
-        """Find where the project's files define the AI-judged metric that is being reviewed.
+        """Find where the project's files define the judge metric that is being reviewed.
 
-        A definition matches if it has the same name and asks the judge the same question. The user
-        may have edited the question, so the name alone matches if only one judge metric has that
-        name. Raises InputError if nothing matches.
+        A definition matches if it has the same name and the same question for the judge. If only
+        one judge metric has that name, it matches even with a different question, because the user
+        may have edited the question. Raises InputError if nothing matches.
         """
         name = review.metric.name
         named: list[_Definition] = []

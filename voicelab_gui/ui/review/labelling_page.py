@@ -49,7 +49,7 @@ class LabellingPage(QStackedWidget):
         self.transcript = TranscriptView()
         self._context_panel = ScrollPage()
         self._context_panel.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.reason_field = QLineEdit(placeholderText="Reason for your label (optional; press W)")
+        self.reason_field = QLineEdit(placeholderText="Optional reason (press W to type here)")
         self.reason_field.setAccessibleName("Reason for your label")
         self.reason_field.setToolTip(
             "If you later use this call as an example to teach the judge model, "
@@ -178,8 +178,8 @@ class LabellingPage(QStackedWidget):
 def _make_scale_choices(scale: JudgeScale) -> list[tuple[str, str, Rating]]:
     """Return the shortcut key, button text and rating of each choice on a judge's scale.
 
-    A scale of single-digit whole numbers gets one choice per score. Any other scale, and a scale
-    from 0 to 1, gets five evenly spaced choices on the keys 1 to 5.
+    A scale such as 1 to 5, whose scores are single digits, gets one choice per score. Other scales,
+    such as 0 to 100 or 0 to 1, get five evenly spaced choices on the keys 1 to 5.
     """
     low, high = float(scale.min), float(scale.max)
     if low.is_integer() and high.is_integer() and low >= 0 and 1 < high <= 9:

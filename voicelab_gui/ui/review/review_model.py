@@ -17,10 +17,10 @@ from voicelab_gui.workflows.review.judge_review import (
 
 
 class ReviewModel:
-    """Holds the data for the Review screen, where the user checks an AI judge's scores.
+    """Holds the data for Review mode, where the user checks a judge's scores.
 
-    It has the calls that each judge scored, the selected metric, and the pass rates of human and
-    simulated callers.
+    The data is the calls that each judge scored, the selected metric, and the pass rates of calls
+    with human callers and of calls with simulated callers.
     """
 
     def __init__(self, project: Path) -> None:

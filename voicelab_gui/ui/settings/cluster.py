@@ -28,7 +28,7 @@ class ClusterPage(ScrollPage):
         self.address.setAccessibleName("Scheduler address")
         self.address.editingFinished.connect(workspace.tasks.guard(self._save_address))
         self.add(label(_INTRODUCTION, "hint", wrap=True))
-        self.add(frame(labelled_row("Scheduler", self.address, 96))).setMaximumWidth(760)
+        self.add(frame(labelled_row("Scheduler address", self.address))).setMaximumWidth(760)
         self.add(label(_REQUIREMENTS, "hint", wrap=True))
 
     def _save_address(self) -> None:

@@ -165,7 +165,8 @@ class KeysPage(ScrollPage):
         if destination and (active_source := self._sources[name]) != destination:
             location = _SOURCE_LABELS.get(active_source or "", "").lower()
             self.message_label.show_message(
-                f"The key was saved, but the key {location} takes priority and is used instead.",
+                f"The key was saved, but it will not be used, because another key {location} "
+                "takes priority.",
                 "warning",
             )
         else:

@@ -71,10 +71,9 @@ class PromptsPage(QWidget):
         self._show_state()
 
     def _store_edit(self) -> None:
-        """Record the edited prompt as an unsaved file that overrides the built-in prompt.
+        """Record the edited prompt as an unsaved project file that overrides the built-in prompt.
 
-        No file is created if the text equals the built-in prompt and the project has no saved
-        override.
+        If the text is the same as the built-in prompt, no new file is created.
         """
         workspace = self._workspace
         path = self._path(self._name)

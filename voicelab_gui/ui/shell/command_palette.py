@@ -162,7 +162,7 @@ def show_palette(window: BaseWindow) -> CommandPalette:
 def show_project_palette(
     window: BaseWindow, workspace: Workspace, modes: ModeStack, run_bar: RunBar
 ) -> None:
-    """Show the search pop-up with the menu commands, the project's files and its past runs.
+    """Show the command palette with the menu commands, the project's files and its past runs.
 
     The runs are added later, once they have been read from disk.
     """

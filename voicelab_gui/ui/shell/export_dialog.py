@@ -30,11 +30,11 @@ _FORMATS = {
     ),
     "github": (
         "Suite file and GitHub Actions job",
-        "Writes the suite and a GitHub workflow that runs it and lists the secrets it needs.",
+        "Writes the suite, and a GitHub workflow to run it. The workflow lists the secrets to set.",
     ),
     "gitlab": (
         "Suite file and GitLab CI job",
-        "Writes the suite and a GitLab CI job that runs it and lists the variables it needs.",
+        "Writes the suite, and a GitLab CI job to run it. The job lists the CI variables to set.",
     ),
     "voice-lab": (
         "Files for voice-lab (another testing tool)",
@@ -72,8 +72,7 @@ class ExportDialog(dialogs.Dialog):
         self.install_from = line_field(
             accessible_name="Voice Lab URL",
             placeholder=(
-                "Git URL that the CI job installs Voice Lab from. If empty, the job reads a CI "
-                "variable."
+                "Git URL to install Voice Lab from. If empty, set the CI variable VOICELAB_SOURCE."
             ),
         )
         self._install_row = frame(labelled_row("Voice Lab URL", self.install_from, _LABEL_WIDTH))

@@ -27,7 +27,7 @@ VIEW_SHORTCUTS = {
         "Move a list item up": "Alt+Up",
         "Move a list item down": "Alt+Down",
         "Duplicate a list item": "Alt+D",
-        "Add a script line or caller's fact below": "Return",
+        "Add another line to a caller's script or list of facts": "Return",
     },
     "In the list of project files or of a tool's parameters": {"Delete the selected item": "Del"},
     "When viewing a call": {

@@ -53,9 +53,11 @@ class RunLauncher:
     async def try_scenario(self, *, by_hand: bool = False) -> None:
         """Run one call of the scenario that is open in the editor.
 
-        If `by_hand` is set, the user speaks or types as the caller. The call takes its agent and
-        settings from the selected suite. If only other suites include the scenario, the first of
-        those suites is used instead. If there is no suite, the project's first agent is called.
+        If `by_hand` is set, the user speaks or types as the caller.
+
+        The agent and settings come from a suite that includes the scenario, preferably the selected
+        suite. If no suite includes it, they come from the selected suite. If the project has no
+        suite, the project's first agent is called.
         """
         workspace = self._workspace
         path = self._build.document.path
@@ -150,9 +152,9 @@ class RunLauncher:
         return True
 
     def _require_valid(self, path: Path, refusal: str) -> None:
-        """Raise InputError if a file has errors that prevent a run, and open the first error.
+        """If a file has errors that prevent a run, go to the first error and raise InputError.
 
-        `refusal` starts the error message, such as "The suite cannot be run".
+        `refusal` is the start of the error message, such as "The suite cannot be run".
         """
         if errors := self._workspace.loader.blocking_errors(path):
             self._modes.show_mode("build")

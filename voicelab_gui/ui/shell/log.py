@@ -86,7 +86,7 @@ class SessionLog(logging.Handler):
 
 
 def _get_source_name(logger_name: str) -> str:
-    """Return the library, or the package of Voice Lab, that a logger belongs to."""
+    """Return the name of the library or Voice Lab package that a logger belongs to."""
     match logger_name.split("."):
         case ["voicelab_gui", "ui", *_]:
             return "window"

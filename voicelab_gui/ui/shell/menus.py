@@ -1,4 +1,4 @@
-"""The table of menu commands, which also feeds the command palette and the shortcut list."""
+"""Defines the menu commands. The command palette and the list of shortcuts use them too."""
 
 from functools import partial
 

@@ -199,7 +199,7 @@ class ModeStack(QStackedWidget):
         self.settings.show_prompt(path.stem)
 
     def undo_or_redo(self, direction: int) -> None:
-        """Undo (-1) or redo (1) one step, and show what that changed."""
+        """Undo an edit if `direction` is -1, or redo one if it is 1, and show what changed."""
         if self.current_mode.HAS_OWN_UNDO:
             self.current_mode.undo()
             return

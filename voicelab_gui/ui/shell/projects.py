@@ -158,8 +158,8 @@ async def open_sample(window: BaseWindow) -> None:
 
     introduction = ShowMessage(
         "Press Run to call two sample pharmacy agents, one of which quotes the wrong price. The "
-        "first run downloads AI models that run on this machine. To download fewer, choose “As "
-        "text” next to the Run button."
+        "first run downloads AI models that run on this machine. To skip the speech models, "
+        "choose “As text” next to the Run button."
     )
     project = prepare_demo(get_default_projects_folder() / "Sample").project
     await window.close_and_open(WindowRequest(project, introduction))

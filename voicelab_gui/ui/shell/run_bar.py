@@ -109,10 +109,11 @@ class RunBar(QFrame):
         return suite if isinstance(suite, Suite) else None
 
     def _get_planned_suite(self) -> Suite | None:
-        """Return the selected suite as it would run with the toolbar's options, such as a tag.
+        """Return the selected suite with the toolbar's options, such as a tag filter, applied.
 
-        The result is None if no valid suite is selected or the options do not fit it. The result is
-        cached, so that the toolbar does not estimate the run's cost again until something changes.
+        The result is None if no valid suite is selected, or if the options cannot be applied. The
+        result is cached, so that the toolbar does not estimate the run's cost again until something
+        changes.
         """
         if (suite := self._get_loaded_suite()) is None or (request := self.build_request()) is None:
             return None
@@ -138,7 +139,7 @@ class RunBar(QFrame):
     def _list_tags(self) -> None:
         if (suite := self._get_loaded_suite()) or self.suite is None:
             tags = suite.known_tags if suite else []
-            default_title = "Suite's tag filter" if suite and suite.tags else "All tags"
+            default_title = "Tags set in suite" if suite and suite.tags else "All tags"
             _replace_entries(self.tag_picker, [(default_title, ""), *((tag, tag) for tag in tags)])
             self.tag_picker.setVisible(bool(tags))
             self._refresh()

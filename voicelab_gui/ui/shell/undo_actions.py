@@ -17,8 +17,8 @@ _MAX_STEP_LABEL_LENGTH = 40
 class UndoRedoActions(QObject):
     """The Undo and Redo menu actions, whose titles name the edit that they would undo or redo.
 
-    This class also intercepts the undo and redo shortcuts in text fields that edit project files.
-    Otherwise a field would undo its own typing without updating the project's history.
+    This class also handles the undo and redo shortcuts in text fields that edit project files, so
+    that they use the project's undo history. Otherwise Qt would use the field's separate history.
     """
 
     def __init__(self, window: QWidget, workspace: Workspace, modes: ModeStack) -> None:

@@ -86,7 +86,7 @@ class WelcomeWindow(BaseWindow):
         import_card = _create_card(
             "import",
             "Import another tool's files",
-            "From the testing tools voice-lab, Fine Voicing or EVA. Or drop files here.",
+            "Choose or drop files from the test tools voice-lab, Fine Voicing or EVA.",
         )
         import_card.setMenu(menu := QMenu(import_card))
         menu.addAction("A file…", start(partial(self._import, dialogs.ask_file)))
@@ -120,7 +120,7 @@ class WelcomeWindow(BaseWindow):
             _create_card(
                 "tag-text-outline",
                 "Test an intent classifier",
-                "See if it still recognises requests that are noisy, hesitant or reworded.",
+                "Check that it understands misheard, hesitant and reworded requests.",
                 start(partial(new_project, ShowMode("intents"), "Intents")),
             ),
         )

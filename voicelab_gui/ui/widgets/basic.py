@@ -180,7 +180,7 @@ def delete_widget(widget: QWidget) -> None:
 
 
 def empty_state(title: str, advice: str, *actions: QWidget) -> QFrame:
-    """Create the panel for a view with no content: a title, advice and buttons for what to do."""
+    """Create the panel for a view that has no content yet, with a title, advice and buttons."""
     texts = [label(title, "title", wrap=True), label(advice, "hint", wrap=True)]
     for text in texts:
         text.setAlignment(Qt.AlignmentFlag.AlignCenter)

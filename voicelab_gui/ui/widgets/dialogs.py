@@ -77,8 +77,8 @@ async def show_text_dialog(parent: QWidget, title: str, text: str) -> None:
 async def run_dialog(dialog: QDialog) -> bool:
     """Show a dialog, wait until it closes, and return whether it was accepted.
 
-    The dialog is deleted on the next turn of the event loop, so read its fields before any other
-    `await`. Cancelling the caller closes the dialog.
+    The dialog is deleted as soon as the event loop runs again, so read its fields before the next
+    `await`. If the task that awaits this function is cancelled, the dialog is closed.
     """
     closed: asyncio.Future[int] = asyncio.get_running_loop().create_future()
 
@@ -98,7 +98,7 @@ async def run_dialog(dialog: QDialog) -> bool:
 async def ask_choice(
     parent: QWidget, question: str, choices: Mapping[Choice, str]
 ) -> Choice | None:
-    """Ask a question, and return the key of the button that was pressed, or None for Cancel.
+    """Ask a question with a button for each choice. Return the choice, or None for Cancel.
 
     `choices` maps each possible result to the text of its button. The first is the default.
     """

@@ -36,7 +36,7 @@ class PersistentSplitter(QSplitter):
 
     @property
     def sidebar(self) -> QWidget | None:
-        """The left pane if it is a sidebar, which keeps its width as the window grows, or None."""
+        """The left pane if it is a sidebar (a pane that does not grow with the window), or None."""
         is_horizontal = self.orientation() == Qt.Orientation.Horizontal
         return self.widget(0) if is_horizontal and self._stretch_index > 0 else None
 
