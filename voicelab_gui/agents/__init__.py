@@ -1,1 +1,1 @@
-"""The types of agent that can be tested, each with its settings and connector in one module."""
+"""The types of agent that can be tested. Each module holds one type's settings and connector."""

@@ -55,7 +55,7 @@ class DailyAgent(PlatformAgent, RtviSettings, title="Daily room"):
 
 
 class _DailyParty(DailyRoomParty[DailyAgent]):
-    """Creates a Daily room for one call, and asks the user's server to send the agent to it."""
+    """Creates a Daily room for one call, and asks the user's server to make the agent join it."""
 
     async def join_and_start_bot(self) -> None:
         agent = self.agent

@@ -64,8 +64,9 @@ class ElevenLabsAgent(PlatformAgent, title="ElevenLabs"):
 
     def tool_visibility_advice(self) -> str:
         return (
-            "Add each of the agent's client tools to the scenario. "
-            'For a server tool, set the agent\'s "report_from".'
+            "Add each of the agent's client tools (tools that ElevenLabs asks Voice Lab to run) to "
+            'the scenario. For tools that run on a server, set the agent\'s "report_from" to a '
+            "URL that lists the tool calls."
         )
 
     def party(self, context: PartyContext) -> Party:

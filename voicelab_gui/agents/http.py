@@ -188,7 +188,7 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         if missed := [text for text in unmatched_texts if text.strip() not in utterance.text]:
             self.toolbox.record_unobserved(
                 "words",
-                f"Part of a response has the text {_quote(missed[0])}, which is not at "
+                f"A response has the text {_quote(missed[0])} outside the reply field, "
                 f'"{agent.reply_path}". If the caller should hear that text, correct the '
                 'agent\'s "reply_path".',
             )
@@ -202,7 +202,7 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
     ) -> bool:
         """Handle one JSON document or streamed event from the agent's HTTP response.
 
-        Returns whether it held reply text, a tool call or a signal to hang up.
+        Returns True if the event contained reply text, a tool call or a signal to hang up.
         """
         agent = self.agent
         document = event.data
@@ -235,8 +235,8 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
     def _means_hang_up(self, value: Any) -> bool:
         """Return whether a value in the agent's response asks to end the call.
 
-        `value` was found at the agent's `hang_up_path` setting. Raises CallFaultError for text that
-        is neither clearly true nor clearly false.
+        `value` is what the response holds at the path that the `hang_up_path` setting gives. Raises
+        CallFaultError if it is text that is neither clearly true nor clearly false.
         """
         if is_false_flag(value):
             return False
@@ -251,10 +251,10 @@ class _HttpParty(RemoteParty[HttpAgent], TurnTakingParty):
         )
 
     async def _report_unmatched_paths(self) -> None:
-        """Log each setting, such as `tool_calls_path`, that found nothing in the agent's JSON.
+        """Log each path setting, such as `tool_calls_path`, that matched nothing in any response.
 
-        The setting may be misspelt, so metrics must not conclude that the agent called no tools or
-        did not hang up.
+        The path may be misspelt. The log entry stops metrics from concluding that the agent called
+        no tools or did not hang up.
         """
         agent = self.agent
         tools_path = agent.tool_calls_path

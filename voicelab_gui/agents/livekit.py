@@ -40,7 +40,7 @@ _HANG_UP_REASONS = (
 class LiveKitAgent(RemoteAgent, title="LiveKit"):
     """An agent that runs on a LiveKit server.
 
-    Voice Lab creates a room for each call, dispatches the agent to it, and deletes it afterwards.
+    For each call, Voice Lab creates a room, sends the agent to it, and deletes the room afterwards.
     """
 
     type: Literal["livekit"]

@@ -130,10 +130,11 @@ class _ModelParty(TurnTakingParty):
 
 
 def _rebuild_stored_turns(fork_point: ForkPoint) -> list[list[ChatReply]]:
-    """Rebuild the agent's language model replies from a stored call, for a new call to replay.
+    """Return the replies that the agent's model gave in a stored call, for a fork to replay.
 
     `fork_point` gives the stored call and the turn at which replaying stops. Each earlier agent
-    turn becomes one reply with its tool calls, if it had any, and one reply with its text.
+    turn becomes a list of replies: one that makes the turn's tool calls, if there were any, and
+    then one that says the turn's text.
     """
     answers: list[list[ChatReply]] = []
     record = fork_point.record

@@ -184,10 +184,10 @@ class _RealtimeParty(WebSocketParty[RealtimeAgent]):
         self._tools_task = self.spawn(self._run_tools(calls, response.get("status")))
 
     async def _run_tools(self, calls: list[tuple[str, str, Any]], status: str | None) -> None:
-        """Run the mocks of the tools that the OpenAI model called, and send it their results.
+        """Run the mock of each tool that the OpenAI model called, and send the model the results.
 
-        The model is then asked to continue its reply, unless a tool ended the call or the `status`
-        of its last response is "cancelled".
+        The model is then asked to continue its reply, unless a tool ended the call or `status` is
+        "cancelled". `status` is that of the response that asked for the tools.
         """
         for call_id, name, arguments in calls:
             output = format_tool_result(await self.toolbox.call(name, arguments))

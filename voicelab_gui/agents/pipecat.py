@@ -29,7 +29,7 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "::1", "::")
 
 
 class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
-    """A Pipecat bot that is running under Pipecat's development runner, or on its own WebSocket."""
+    """A Pipecat bot, reached through Pipecat's development runner or the bot's own WebSocket."""
 
     SHOWS_TOOL_CALLS = True
 
@@ -95,7 +95,7 @@ class PipecatAgent(RemoteAgent, RtviSettings, title="Pipecat"):
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from super().find_problems()
         if self.body and self.effective_transport == "websocket":
-            message = 'Pipecat does not pass the body to a bot over the "websocket" transport.'
+            message = 'Pipecat does not pass "body" to a bot over the "websocket" transport.'
             fix = "Use another transport, or send the data in a header."
             yield FieldProblem(("body",), message, fix, "warning")
 

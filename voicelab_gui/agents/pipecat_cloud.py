@@ -65,10 +65,11 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
 
     @property
     def daily_key_variable(self) -> str | None:
-        """The name of the environment variable with the API key for Daily, the WebRTC service.
+        """The name of the environment variable that holds the key for Daily, a WebRTC service.
 
-        It is None if no key is to be sent. To avoid leaking the key, a custom server
-        (`daily_api_base`) gets it only if the user also set `daily_key_env`.
+        The value is None if no key should be sent. If the user set a custom server
+        (`daily_api_base`), the key is sent only if they also set `daily_key_env`. This stops the
+        default key from leaking to another server.
         """
         withholds_key = self.daily_api_base and "daily_key_env" not in self.model_fields_set
         return self.daily_key_env if self.can_join_room() and not withholds_key else None
@@ -82,7 +83,7 @@ class PipecatCloudAgent(PlatformAgent, RtviSettings, title="Pipecat Cloud"):
     def find_problems(self) -> Iterator[FieldProblem]:
         yield from super().find_problems()
         if self.can_join_room() and self.transport != "daily":
-            message = "The body contains {{room_url}}, but this transport does not use a room."
+            message = '"body" contains {{room_url}}, but the chosen transport does not use a room.'
             yield FieldProblem(
                 ("transport",),
                 message,

@@ -199,7 +199,7 @@ class _PythonParty(TurnTakingParty):
             )
 
     def _load(self) -> partial[Any]:
-        """Import the user's agent, and return a function from the caller's text to its reply."""
+        """Import the user's agent, and return a function that replies to the caller's text."""
         agent = self._agent
         with translate_user_errors(self._agent_label):
             target = getattr(load_module(agent.source), agent.callable)

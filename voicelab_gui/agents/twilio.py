@@ -43,8 +43,9 @@ class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
     signed_url: OptionalHttpUrl = Field(
         None,
         title="Address for signatures",
-        description="The public webhook URL that the agent checks signatures against. "
-        "Set this only if it differs from the agent's address, as it does behind a tunnel.",
+        description="The public webhook URL that the agent uses to check Twilio's signatures. "
+        "Set this only if it differs from the agent's address, for example because the agent is "
+        "behind a tunnel such as ngrok.",
         json_schema_extra=ADVANCED,
     )
     stream_url: WebSocketUrl | None = Field(
@@ -57,13 +58,13 @@ class TwilioAgent(RemoteAgent, title="Twilio Media Stream"):
     from_number: str = Field(
         "+15005550006",
         title="From number",
-        description="The phone number that the agent sees the call come from.",
+        description="The caller's phone number, as the agent sees it.",
         json_schema_extra=ADVANCED,
     )
     to_number: str = Field(
         "+15005550010",
         title="To number",
-        description="The phone number that the agent sees was dialled.",
+        description="The phone number that the caller dialled, as the agent sees it.",
         json_schema_extra=ADVANCED,
     )
 

@@ -72,8 +72,9 @@ class UltravoxAgent(HostedAgent, title="Ultravox"):
 
     def tool_visibility_advice(self) -> str:
         return (
-            "Add each of the agent's client tools to the scenario. "
-            'For a server tool, set the agent\'s "report_from".'
+            "Add each of the agent's client tools (tools that Ultravox asks Voice Lab to run) to "
+            'the scenario. For tools that run on a server, set the agent\'s "report_from" to a '
+            "URL that lists the tool calls."
         )
 
     def party(self, context: PartyContext) -> Party:
@@ -159,7 +160,8 @@ class _UltravoxParty(PcmSocketParty[UltravoxAgent]):
 def _to_client_tool(tool: Tool) -> dict[str, Any]:
     """Convert a tool's definition to the JSON format of Ultravox, a voice agent service.
 
-    It is declared as a client tool, so Ultravox sends each use of it to Voice Lab to answer.
+    The tool is declared as a "client tool". When the agent calls such a tool, Ultravox asks Voice
+    Lab for the result.
     """
     schema = normalize_schema(tool.parameters)
     parameters = [

@@ -48,7 +48,7 @@ class VapiAgent(PlatformAgent, title="Vapi"):
     api_key_env: KeyVariable = make_key_variable_field("VAPI_API_KEY")
 
     def party(self, context: PartyContext) -> Party:
-        fix = 'Set the agent\'s "sample_rate" to match.'
+        fix = 'Set the agent\'s "sample_rate" to the rate of its audio.'
         return _VapiParty(context, self, self.sample_rate, self.sample_rate, fix)
 
 

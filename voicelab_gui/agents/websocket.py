@@ -59,7 +59,7 @@ class WebSocketAgent(RemoteAgent, title="WebSocket, raw PCM"):
             self,
             rate_out=self.sample_rate,
             rate_in=self.reply_sample_rate or self.sample_rate,
-            fix='Set the agent\'s "sample_rate" or "reply_sample_rate" to match.',
+            fix='Set the agent\'s "sample_rate" or "reply_sample_rate" to the rate of its audio.',
         )
 
 

@@ -1,1 +1,1 @@
-"""Code that connectors share: HTTP, WebSockets, rooms, connection errors and agent reports."""
+"""Code that connectors share, such as HTTP and WebSocket clients and connection errors."""

@@ -34,8 +34,8 @@ def _load_sdk() -> Any:
 class DailyRoomParty(RoomParty[AgentT]):
     """The base class for a connector that reaches a bot in a Daily room.
 
-    A subclass defines `join_and_start_bot`. If the caller and the agent are two bots in one room,
-    each party joins the room muted and records only its own bot.
+    A subclass defines `join_and_start_bot`. The caller can also be a bot in the same room. Voice
+    Lab then joins the room twice, muted, and each connection records one of the two bots.
     """
 
     def __init__(self, context: PartyContext, agent: AgentT) -> None:
@@ -77,8 +77,8 @@ class DailyRoomParty(RoomParty[AgentT]):
         """Create a room on Daily, the WebRTC service, and join it.
 
         The room's URL and an access token are stored, to fill {{room_url}} and {{token}} in the
-        request that starts the bot. If the caller and the agent share a room that already exists,
-        that room is used.
+        request that starts the bot. If the caller and the agent are bots that share a room, the
+        second one to connect reuses the room that the first one created.
         """
         key = os.environ.get(key_variable or "", "").strip()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -147,7 +147,10 @@ class DailyRoomParty(RoomParty[AgentT]):
     async def _await_completion(
         self, start: Callable[[Callable[..., None]], None]
     ) -> tuple[Any, ...]:
-        """Call a callback-based Daily method, wait, and return the callback's arguments."""
+        """Run `start`, a Daily operation, and wait until it invokes the callback that it is given.
+
+        Returns the arguments that the callback received.
+        """
         results: asyncio.Queue[tuple[Any, ...]] = asyncio.Queue()
 
         def done(*result: Any) -> None:
@@ -190,7 +193,7 @@ class DailyRoomParty(RoomParty[AgentT]):
         return Handler()
 
     def _on_participant_joined(self, participant: Mapping[str, Any]) -> None:
-        """Start receiving audio from a participant who joined, if it is the awaited bot.
+        """Start receiving audio from a new participant in the room, if that participant is the bot.
 
         The bot is assumed to be the first participant whose ID Voice Lab does not already know.
         """

@@ -130,7 +130,7 @@ def sample_rate_error(found: object, expected: object, fix: str = "") -> CallFau
 def catch_malformed(expected: str, message: object = None) -> Iterator[None]:
     """Turn a KeyError or similar error, raised while reading a message, into a CallFaultError.
 
-    `expected` says what the message should have been, such as "a Vapi call". The error quotes
+    `expected` describes a valid message, such as "a Daily room". The CallFaultError quotes
     `message`, so leave that argument out if the message may contain a secret.
     """
     try:
@@ -145,7 +145,7 @@ def catch_malformed(expected: str, message: object = None) -> Iterator[None]:
 
 
 def malformed_error(expected: str, message: object) -> CallFaultError:
-    """Return the error for a message that is not what was `expected`, and quote its start."""
+    """Return the error for a message that is not what was `expected`, quoting how it begins."""
     return CallFaultError(
         f"The agent sent something that is not {expected}: {_redact(message)[:80]!r}", "malformed"
     )

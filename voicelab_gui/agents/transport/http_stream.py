@@ -69,9 +69,10 @@ class HttpStreamEvent(NamedTuple):
 
     @property
     def untyped_text(self) -> list[str]:
-        """The strings that may be the agent's reply, in a JSON event with no name or type.
+        """The strings that may be the agent's reply, if this JSON event has no name or type.
 
-        They are the values of the keys in `_TEXT_KEYS`. Other events give an empty list.
+        The strings are the values of the keys in `_TEXT_KEYS`. The list is empty if the event has a
+        name or a type, or is not a JSON object.
         """
         if self.kinds or not isinstance(self.data, dict):
             return []
@@ -79,9 +80,9 @@ class HttpStreamEvent(NamedTuple):
 
 
 def strip_reasoning(document: Any, on_reasoning: Callable[[str], None]) -> Any:
-    """Return a copy of a JSON response without the list items that are marked as reasoning.
+    """Return a copy of a JSON response without the model's reasoning, which is not to be spoken.
 
-    The text of each removed item is passed to `on_reasoning`.
+    List items that are marked as reasoning are removed, and their text is passed to `on_reasoning`.
     """
     if isinstance(document, dict):
         return {key: strip_reasoning(value, on_reasoning) for key, value in document.items()}

@@ -72,8 +72,9 @@ class PipecatWebRtcParty(RoomParty[AgentT]):
     async def _detect_lost_connection(self) -> None:
         """Raise an error if the bot sends no packets at all for a few seconds.
 
-        WebRTC takes half a minute to notice a lost peer, and by then the agent would have failed
-        for being silent. A connected bot sends a packet about once a second even when it is silent.
+        WebRTC takes half a minute to notice a lost connection, and by then the call would have been
+        failed because the agent did not answer. A connected bot sends a packet about once a second
+        even when it is not speaking, so a lack of packets means that the connection is lost.
         """
         counts: deque[int] = deque(maxlen=_PACKET_TIMEOUT_S + 1)
         while len(counts) <= _PACKET_TIMEOUT_S or counts[0] != counts[-1]:

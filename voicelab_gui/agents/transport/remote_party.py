@@ -229,7 +229,7 @@ class RemoteParty(Party, Generic[AgentT]):
     def build_auth_header(
         self, name: str = "Authorization", prefix: str = "Bearer "
     ) -> dict[str, str]:
-        """Return the header that carries the provider's API key, or {} if no key is to be sent."""
+        """Return the header with the provider's API key, or {} if the agent uses no key."""
         variables = self.agent.provider_key_variables()
         return {name: prefix + self.placeholder_values[f"env.{variables[0]}"]} if variables else {}
 

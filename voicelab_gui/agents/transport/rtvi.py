@@ -21,7 +21,8 @@ _LABEL = "rtvi-ai"
 _MAX_READY_WAIT_S = 10
 _REPORT_LEVEL_ADVICE = "Set function_call_report_level to FULL in the bot's RTVIObserverParams."
 _TRUST_ADVICE = (
-    'If the level is already FULL for every tool, set "reports_every_tool_call" on the agent.'
+    "If the level is already FULL for every tool, "
+    'turn on "reports_every_tool_call" in the agent\'s settings.'
 )
 _CALLER_EVENTS = (
     "user-started-speaking",
@@ -89,8 +90,8 @@ class RtviClient:
     async def _check_for_hidden_tool_calls(self) -> None:
         """At the end of the call, log if the bot may have used tools without reporting them.
 
-        A bot can be set not to report a tool, so the absence of reports does not prove that it used
-        no tools.
+        A bot can be configured to keep its tool calls private, so the absence of reports does not
+        prove that it used no tools.
         """
         if not self._is_ready:
             reason = (
@@ -193,7 +194,8 @@ class RtviClient:
     def _record_unobserved(self, what: Unobservable, reason: str, tool: str | None = None) -> None:
         """Log that the bot's messages left out something that metrics need, such as tool calls.
 
-        Nothing is logged if the agent also reports its tool calls over HTTP.
+        Nothing is logged if the agent also reports its tool calls over HTTP, because metrics can
+        use that report instead.
         """
         agent = self._party.agent
         if not (agent.report_from or agent.posts_reports):

@@ -29,9 +29,10 @@ def strip_wav_header(chunk: bytes) -> tuple[bytes, int | None]:
 class SampleRateValidator:
     """Checks that a stream of raw audio has the expected sample rate.
 
-    A stream is rejected if it arrives at exactly the speed of another common rate for two
-    measuring windows in a row. Audio that arrives in a burst cannot be checked this way. Twice the
-    expected rate is accepted, because some agents send audio at double speed.
+    The check counts how many samples arrive per second. A stream is rejected if the count matches a
+    different common sample rate in two measurements in a row. Twice the expected rate is accepted,
+    because some agents send audio twice as fast as it plays. Audio that arrives all at once cannot
+    be checked this way.
     """
 
     def __init__(self, rate: int, fix: str = "", sample_bytes: int = 2) -> None:

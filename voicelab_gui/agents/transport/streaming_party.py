@@ -114,8 +114,8 @@ class StreamingParty(RemoteParty[AgentT]):
     async def talk(self, line: Line) -> None:
         """Exchange audio with the agent until it hangs up.
 
-        If this agent plays the caller, a person may replace it for a while. This method is then
-        cancelled, and is called again when the person hands the call back.
+        If this agent plays the caller, a person may take over from it for a while. This method is
+        cancelled when the person takes over, and runs again when they hand the call back.
         """
         if self._line is None:
             self._line = line
@@ -165,7 +165,7 @@ class StreamingParty(RemoteParty[AgentT]):
             self._ended.set_result(None)
 
     def apply_to_line(self, action: Callable[[Line], object]) -> None:
-        """Call `action` with the call's `Line` (its audio connection), once the call starts."""
+        """Run `action` on the call's `Line` (its audio connection), once the call has started."""
         if self._line is None:
             self._early_actions.append(action)
         elif not self._is_suspended:
@@ -203,10 +203,10 @@ class StreamingParty(RemoteParty[AgentT]):
             self.apply_to_line(lambda line: line.report_heard_text(text))
 
     def report_state(self, *, is_responding: bool | None) -> None:
-        """Record whether the agent says that it is still preparing or saying its reply.
+        """Record whether the agent has reported that it is still working on its reply.
 
-        The caller waits while this is True. False means that the reply is complete, and None that
-        this is not known.
+        If `is_responding` is True, the agent is preparing or saying its reply, so the caller waits.
+        False means that the reply is complete. None means that the agent's status is unknown.
         """
         if self.speaker == "agent":
             self.apply_to_line(lambda line: line.report_agent_state(is_responding=is_responding))
@@ -290,8 +290,9 @@ class RoomParty(StreamingParty[AgentT]):
     def play_live(self, audio: "Samples") -> None:
         """Play a chunk of the agent's continuous audio stream, unless the chunk is silent.
 
-        Queued silence would make audio that arrives late delay all the audio after it. While
-        playback is running behind, quiet chunks are skipped too, so that it catches up.
+        Silence is skipped because, once queued, it would turn a brief network delay into a lasting
+        delay of all later audio. If playback has fallen behind, quiet chunks are skipped too, so
+        that playback catches up.
         """
         is_behind = self.playback_ends_at - self.log.now > _MAX_LIVE_BACKLOG_S
         if abs(audio).max(initial=0) > (_QUIET_PEAK if is_behind else _SILENT_PEAK):

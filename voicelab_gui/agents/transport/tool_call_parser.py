@@ -71,7 +71,10 @@ class ReportedToolCalls:
             self._started_at.setdefault(id(call), at)
 
     def record(self, *, only_complete: bool = False) -> None:
-        """Log the tool calls that were collected. Raises ValueError if a tool call has no name."""
+        """Log the tool calls that were collected. Raises ValueError if a tool call has no name.
+
+        With `only_complete`, tool calls whose name or arguments have not fully arrived are skipped.
+        """
         for call in self._assembler.get_sorted_calls():
             if only_complete and not (call.name and call.is_complete):
                 continue
