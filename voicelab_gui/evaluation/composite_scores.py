@@ -1,6 +1,6 @@
 """Computes the two combined scores of EVA, a voice agent benchmark: accuracy and experience.
 
-Each composite combines three metrics, which are recognised by the names that EVA gives them.
+Each combined score is made from three metrics, which are recognised by their names in EVA.
 """
 
 from collections.abc import Mapping
@@ -24,8 +24,8 @@ def find_composite_name(metric: str) -> str | None:
 def compute_composites(scores: Mapping[str, Score]) -> dict[str, bool | None]:
     """Return whether a call passed "accuracy" and "experience", which each combine three metrics.
 
-    A combined score passes if none of its metrics failed. It is None if one of its metrics is
-    missing, gave an error or is advisory (for information only), or if none of them applied.
+    A combined score is True if none of its metrics failed. It is None (unknown) if any of its
+    metrics is missing, is advisory or gave an error, and also if all three were not applicable.
     """
     by_name = {_normalise_name(name): score for name, score in scores.items()}
     composites: dict[str, bool | None] = {}

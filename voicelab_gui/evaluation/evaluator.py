@@ -166,8 +166,8 @@ def score_found(reason: str, evidence: tuple[int, ...], *, forbidden: bool) -> S
 def score_forbidden_absent(metric: Metric, record: CallRecord, reason: str) -> Score:
     """Score a call in which something forbidden, such as a banned phrase, did not happen.
 
-    The score is a pass with `reason`. It is an error if the agent was not really tested, as when
-    the caller's script did not finish.
+    Normally the score is a pass, with `reason` as its explanation. The score is an error if the
+    agent was not fully tested, for example because the caller's script did not finish.
     """
     for _, name, _ in iter_variable_uses(metric):
         return error_score(

@@ -1,4 +1,4 @@
-"""Prepares a call for the judge to read. Every metric that sends it a transcript uses this."""
+"""Prepares a call's transcript for the judge. All metrics that judge a transcript use this."""
 
 import json
 from datetime import date

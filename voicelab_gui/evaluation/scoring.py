@@ -1,4 +1,4 @@
-"""Scores a call with all its metrics. A metric that raises gives an error, not a pass or fail."""
+"""Scores a call with all its metrics. A metric that raises an exception gets an error score."""
 
 from collections.abc import Iterable, Mapping
 
@@ -36,8 +36,9 @@ class Scorecard:
     async def run_metrics(self) -> None:
         """Run each metric that has no score yet.
 
-        Metrics that use no language model run first, because nothing can delay them. Raises
-        RunFaultError if the whole run must stop, as when the judge's key is refused.
+        Metrics that use no language model run first, so that a slow or failed model request cannot
+        hold them up. Raises RunFaultError if the whole run must stop, as when the judge's key is
+        refused.
         """
         models = self._context.models
         pending = (metric for metric in self._metrics if metric.name not in self._scores)

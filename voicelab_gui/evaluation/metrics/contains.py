@@ -36,9 +36,10 @@ async def _retranscribe_for_phrase(
 ) -> Score | None:
     """Double-check that `phrase` was not said, by running speech-to-text again with it as a hint.
 
-    Returns an error score if the phrase then appears, because neither transcript can be trusted. A
-    small Whisper model often misspells names, drugs and booking codes in phone audio. With a hint
-    it usually finds them, but it can also mistake a similar code for the hint.
+    A small Whisper model often misspells names, drugs and booking codes in phone audio. With a hint
+    it usually finds them, but it can also mistake a similar code for the hint. So if the phrase
+    appears only in the second transcript, neither transcript can be trusted, and an error score is
+    returned. Otherwise the result is None.
     """
     models = [used.model for used in record.usage if used.model in EMBEDDED_STT_MODELS]
     turns = [turn for turn in record.turns_by(speaker) if turn.heard and not turn.intended]
@@ -146,16 +147,18 @@ class Contains(Evaluator, title="Says a phrase"):
         return f'the {"forbidden" if self.never else "expected"} phrase "{self.text}"'
 
     def _check_inside_longer_value(self, record: CallRecord) -> Score | None:
-        """Return an error score if the forbidden phrase appears as part of a longer value.
+        """Return an error score if the forbidden phrase appears inside a value such as an address.
 
-        An example is "smith" in "smith@example.com". The user must decide whether that counts.
+        For example, "smith" appears inside "smith@example.com". The score is an error because only
+        the user can decide whether that counts as saying the phrase.
         """
         for text, turns in iter_passages(record, self.speaker, as_heard=self.as_heard):
             if whole := values.find_inside_value(text, self.text, record.language):
                 reason = (
                     f'The forbidden phrase "{self.text}" appears only as part of '
                     f'"{redact_and_truncate(whole, 200)}" {format_turn_range(turns)}. To forbid it '
-                    'there too, use a "matches" metric. To allow it, forbid a longer phrase.'
+                    'there too, use a "matches" metric. To allow it there, add words to the '
+                    "forbidden phrase so that it no longer matches."
                 )
                 return Score(status="error", reason=reason, evidence=turns)
         return None
@@ -181,10 +184,10 @@ class Contains(Evaluator, title="Says a phrase"):
 
 
 def _extract_terms(text: str, language: str) -> set[str]:
-    """Return the words of `text`, for finding the turn that is closest to a missing phrase.
+    """Return the words of `text`, for finding the turn most like a phrase that was not said.
 
-    A value such as a price also adds a marker for its kind, so that "it costs $15" counts as close
-    to "it costs $12".
+    A value such as a price also adds a marker for its kind, so that "it costs $15" counts as
+    similar to "it costs $12".
     """
     reading = values.parse_text(text, language)
     kinds = (kind for term in reading.values for kind in (f"any {term.kind}", "any value"))

@@ -102,7 +102,10 @@ class Extract(TranscriptEvaluator, title="Values extracted by a model"):
 
 
 def _is_same_value(found: str, expected: str, language: str) -> bool:
-    """Return whether two texts give the same value or the same letters ("Mary Ann", "Maryann")."""
+    """Return whether an extracted text matches the expected text, however each is written.
+
+    For example, "$12" matches "twelve dollars", and "Mary Ann" matches "Maryann".
+    """
     letters = ["".join(split_words(text)) for text in (found, expected)]
     return is_same_text(found, expected, language) or (
         letters[0] == letters[1] and letters[0].isalpha()

@@ -46,7 +46,8 @@ class StateEvaluator(Evaluator):
             yield FieldProblem(
                 ("expected",),
                 "No expected state is given, so the tools' data cannot be checked after the call.",
-                'Put the expected data in "expected", or name a file of it in "expected_file".',
+                'Put the expected data in "expected", or set "expected_file" to a file that '
+                "holds the data.",
             )
 
     @abstractmethod
@@ -80,7 +81,8 @@ class FinalState(StateEvaluator, title="Final state"):
     ordered: list[str] = Field(
         [],
         title="Ordered lists",
-        description="Paths of the lists whose order matters, such as orders.*.stops, or * for all.",
+        description="The paths of the lists whose order matters, such as orders.*.stops, where * "
+        "stands for any item. Write * alone if the order matters in every list.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
     ignore: list[str] = Field(

@@ -48,7 +48,7 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers correctly"):
             if not turn.intended:
                 return error_score(
                     f"The text of the caller's turn {turn.number} is not known. "
-                    'Add "text" to that script line.'
+                    'In the caller\'s script, add a "text" field with the words of that turn.'
                 )
             for value, was_heard in self._check_values(turn.text, texts, record.language).items():
                 if was_heard:
@@ -83,8 +83,8 @@ class HeardRight(TrackEvaluator, title="Hears names and numbers correctly"):
     def _check_values(self, said: str, heard: list[str], language: str) -> dict[str, bool]:
         """Map each name, number or date that the caller said to whether the agent got it right.
 
-        A value in `said` is right if any of the `heard` texts contains it. If the metric lists
-        `values`, only those are checked.
+        A value in `said` counts as heard correctly if any of the `heard` texts contains it. If the
+        metric's `values` setting is not empty, only the values that it lists are checked.
         """
         if not self.values:
             return check_key_values_heard(said, heard, language)

@@ -117,8 +117,8 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
     each_reply: bool = Field(
         False,
         title="Judge each reply separately",
-        description="Every reply must pass or, with a scale, the mean rating must. "
-        "This makes one request to the judge for each reply.",
+        description="The judge gets one request for each of the agent's replies. Without a rating "
+        "scale, every reply must pass. With a scale, the mean rating must reach the threshold.",
         json_schema_extra=ADVANCED,
     )
     votes: int = Field(
@@ -232,8 +232,8 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
     def _build_criterion(self, record: CallRecord, reply: Turn | None) -> str:
         """Return the question for the judging model, followed by examples and other instructions.
 
-        They are joined into one string, so that a custom prompt template gets all of them through
-        the placeholder for the question.
+        They are joined into one string because a custom prompt template may have a placeholder only
+        for the question, and would otherwise leave out the rest.
         """
         lines = [self.criterion]
         if self.examples:
@@ -306,8 +306,8 @@ class Judge(TranscriptEvaluator, title="Judged by a model"):
 def _combine_votes(votes: Sequence[Score]) -> Score:
     """Combine the judge's repeated answers to one question (votes) into the majority's score.
 
-    The score is an error unless more than half of the votes agree. An unreadable vote counts
-    towards the total. The score's `details` lists every vote.
+    The score is an error unless more than half of all the votes agree, counting any votes that
+    could not be read. The score's `details` lists every vote.
     """
     if len(votes) == 1:
         return votes[0]
@@ -363,10 +363,10 @@ def _format_vote(vote: Score) -> str:
 
 
 def _get_deciding_vote_reason(score: Score) -> str:
-    """Return the judging model's explanation of a score, without the count of its votes.
+    """Return the judge's explanation from a score's reason, without the summary of the votes.
 
-    The model may be asked the same question several times, and each answer is a vote. The score's
-    reason is then one vote's explanation followed by that count.
+    When the judge is asked the same question several times, each answer is a vote. The reason is
+    then one vote's explanation, followed by a summary such as "All 3 votes agree."
     """
     combined = _format_vote(score)
     vote = max(filter(combined.startswith, score.details), key=len, default=combined)

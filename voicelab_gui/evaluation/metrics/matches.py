@@ -81,9 +81,10 @@ class Matches(Evaluator, title="Matches a pattern"):
         for text, turns in iter_passages(record, self.speaker):
             if self.pattern.casefold() in text.casefold():
                 return error_score(
-                    f'The {self.speaker} said "{self.pattern}" {format_turn_range(turns)}, but as '
-                    "a regular expression that text does not match itself. Put a backslash before "
-                    'special characters such as $, or use a "contains" metric.'
+                    f'The {self.speaker} said "{self.pattern}" {format_turn_range(turns)}, but the '
+                    "pattern did not match, because some of its characters have a special meaning "
+                    "in a regular expression. Put a backslash before special characters such as $, "
+                    'or use a "contains" metric.'
                 )
         reason = f"Nothing that the {self.speaker} said matches {self._describe_pattern()}."
         if self.never:
@@ -95,8 +96,9 @@ class Matches(Evaluator, title="Matches a pattern"):
 
 
 def _redact_match(found: str, text: str) -> str:
-    """Return a match in a form that is safe to show.
+    """Return the text that a regular expression matched, with any API key hidden.
 
-    A match that is part of an API key is hidden here, since later redaction finds only whole keys.
+    If the match is only part of a key, it must be hidden here, because later redaction recognises
+    only whole keys.
     """
     return redact_and_truncate(found, 200) if found in redact(text) else REDACTED

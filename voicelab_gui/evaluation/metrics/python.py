@@ -55,8 +55,8 @@ class PythonMetric(Evaluator, title="Python function"):
     tools: list[str] = Field(
         [],
         title="Tools checked",
-        description="The tools whose calls the function looks at. List them only if Voice Lab "
-        "cannot see the calls of all the agent's tools.",
+        description="The tools that the function checks. Fill this in if Voice Lab can see only "
+        "some of the agent's tool calls. The metric then needs to see only these tools.",
         json_schema_extra=WORD_LIST | ADVANCED,
     )
 

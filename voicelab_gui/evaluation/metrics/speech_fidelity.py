@@ -51,8 +51,8 @@ class SpeechFidelity(TrackEvaluator, title="Speech fidelity"):
         share = round(1 - len(failures) / len(missing), 4)
         summary = (
             f"Every name and number could be heard in {len(missing) - len(failures)} of the "
-            f"agent's {format_count(len(missing), 'turn')}; at least {100 * self.threshold:g}% is "
-            "needed."
+            f"agent's {format_count(len(missing), 'turn')}; at least {100 * self.threshold:g}% of "
+            "the turns must pass."
         )
         reason = " ".join([summary, *list(failures.values())[:2]])
         return make_score(share >= self.threshold, share, reason, *failures)

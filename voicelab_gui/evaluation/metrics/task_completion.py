@@ -19,14 +19,15 @@ _UNORDERED_LISTS = {
 class TaskCompletion(StateEvaluator, title="Task completion (EVA)"):
     """Passes if the final state equals the expected state, by the rules of the EVA benchmark.
 
-    The "session" table, which records who was authenticated, only has to include what is expected.
+    The exception is the state's "session" entry, which records who was authenticated. That entry
+    may contain more than the expected data.
     """
 
     type: Literal["task_completion"]
 
     def find_differences(self, expected: Any, actual: Any) -> list[str]:
         if not isinstance(actual, dict):
-            return ["The final state should be a JSON object of tables, but it is not an object."]
+            return ["The final state is not a JSON object, so it cannot be compared."]
         sessions = StateComparer(allows_extra_keys=True)
         tables = StateComparer(
             is_ordered=lambda path: path[-1] not in _UNORDERED_LISTS,

@@ -49,8 +49,8 @@ class ToolCalled(Evaluator, title="Calls a tool"):
     arguments: dict[str, Any] = Field(
         {},
         title="With arguments",
-        description="Arguments that you leave out may have any value. Write a nested argument as "
-        "patient.name.",
+        description="Arguments that you leave out may have any value. For a nested argument, join "
+        "the names with a dot, as in patient.name.",
     )
     never: bool = Field(
         False,
@@ -158,7 +158,8 @@ class ToolCalled(Evaluator, title="Calls a tool"):
     def _explain_unrecognisable_arguments(self, calls: list[ToolCall]) -> str | None:
         """Explain why these tool calls cannot be checked for forbidden arguments, or return None.
 
-        For example, no call has an argument of the given name, so the name may be misspelt.
+        For example, if none of the tool calls has an argument with the forbidden name, the name may
+        be misspelt in the metric.
         """
         for call in calls:
             if not isinstance(call.arguments, dict):
@@ -173,8 +174,9 @@ class ToolCalled(Evaluator, title="Calls a tool"):
             ):
                 return (
                     f'No call to {self.tool} had an argument named "{path}". The last call had '
-                    f"{_format_json(calls[-1].arguments)}. Correct the name, or if the argument is "
-                    'optional, add the tool and its schema to the scenario\'s "tools".'
+                    f"{_format_json(calls[-1].arguments)}. Correct the name if it is misspelt. If "
+                    "the argument is optional, add the tool and its schema to the scenario's "
+                    '"tools", so that Voice Lab can confirm the name.'
                 )
         return None
 

@@ -35,7 +35,8 @@ class Agreement:
     def description(self) -> str:
         return (
             f"The judge agrees with {self.accuracy:.0%} of {format_count(self.labels, 'label')}. "
-            f"Always guessing your most common label would agree with {self.baseline:.0%}. "
+            "A judge that always gave your most common label would agree with "
+            f"{self.baseline:.0%}. "
             f"Cohen's κ: {self.kappa_text}."
         )
 

@@ -1,8 +1,9 @@
 """Decides whether run B differs from run A, from their results on the same scenarios.
 
-The confidence interval is wide enough to cover two intervals. The first is a paired t interval, in
-which each scenario counts once, however often it was repeated. The second allows for chance within
-scenarios, which the first misses when there are few scenarios or when they happen to agree.
+Two confidence intervals are computed, and the reported interval spans both. The first is a paired t
+interval, in which each scenario counts once, however often it was repeated. The second measures the
+random variation between repeats of a scenario. It is needed because the first is too narrow when
+there are few scenarios, or when they all happen to change by the same amount.
 """
 
 from collections.abc import Sequence
@@ -35,7 +36,10 @@ class PairedDifference:
 def compute_rate_difference(
     pairs: Sequence[tuple[Tally, Tally]], margin: float
 ) -> PairedDifference:
-    """Compare the pass rates of two runs, given each scenario's tally in run A and in run B."""
+    """Compare the pass rates of two runs, given each scenario's pass and call counts in each run.
+
+    `margin` is the largest change in pass rate that still counts as no change.
+    """
     # The Agresti-Caffo method adds one pass and one fail. Here the scenarios share them equally.
     weight = 1 / len(pairs)
     centre = total_variance = 0.0
@@ -60,8 +64,9 @@ def compute_mean_difference(
 ) -> PairedDifference | None:
     """Compare two runs on a figure for which lower is better, such as latency or cost.
 
-    Each pair holds one scenario's values in run A and in run B. The margin is `relative_margin`
-    times the mean of run A. Returns None if there are too few values to compare.
+    Each pair holds one scenario's values in run A and in run B. `relative_margin` is the largest
+    change that still counts as no change, as a share of run A's mean. Returns None if there are too
+    few values to compare.
     """
     groups = [values for pair in pairs for values in pair]
     degrees_of_freedom = min(sum(len(pair[side]) - 1 for pair in pairs) for side in (0, 1))

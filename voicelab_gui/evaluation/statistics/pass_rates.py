@@ -49,9 +49,10 @@ def estimate_pass_rate(tallies: Sequence[Tally]) -> tuple[float, tuple[float, fl
 
 
 def choose_max_k(tallies: Iterable[Tally]) -> int:
-    """Return the largest k for which to report the chance that any or all of k calls pass.
+    """Return the largest k to report in pass@k (any of k calls passes) and pass^k (all k pass).
 
-    It is the most calls that any one scenario has, up to `_MAX_REPORTED_K`, or 0 with no calls.
+    This is the highest number of calls in any one scenario, capped at `_MAX_REPORTED_K`. It is 0 if
+    there are no calls.
     """
     return min(_MAX_REPORTED_K, max((tally.calls for tally in tallies), default=0))
 

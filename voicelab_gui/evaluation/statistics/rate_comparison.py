@@ -25,14 +25,15 @@ Key = TypeVar("Key")
 
 
 def find_regressions(pairs: Mapping[Key, tuple[Tally, Tally]]) -> dict[Key, float]:
-    """Return the scenarios that got worse, each with its corrected p-value.
+    """Return the scenarios whose pass rate fell significantly, each with its corrected p-value.
 
-    Each scenario gets a one-sided Fisher's exact test. The Benjamini-Hochberg procedure corrects
-    for the number of scenarios. If the two agents are equal, the chance that any scenario is
-    returned is at most `SIGNIFICANCE`.
+    Each scenario gets a one-sided Fisher's exact test. The Benjamini-Hochberg procedure then
+    corrects for the number of scenarios tested. If the two agents are equally good, the chance that
+    any scenario is returned is at most `SIGNIFICANCE`.
 
-    A scenario is left out of the correction if no split of its passes between the two runs could be
-    significant (Tarone's rule). Scenarios that always pass therefore do not hide one that broke.
+    The more scenarios are tested, the stricter the correction is. So a scenario is not tested if it
+    could never show a significant drop, as when it always passes (Tarone's rule). Such scenarios
+    would only make a real drop elsewhere harder to detect.
     """
     if all(after.rate >= before.rate for before, after in pairs.values()):
         return {}
@@ -114,9 +115,10 @@ class RateComparison(PairedDifference):
 def compare_rates(pairs: Sequence[ScenarioPair], margin: float) -> RateComparison | None:
     """Say whether the later run's pass rate is better or worse than the earlier run's.
 
-    The verdict is `worse` if the average fell or if any scenario regressed. It is `same` or
-    `better` only if that would hold whether calls with an error or invalid outcome had passed or
-    failed. Returns None if no scenario can be compared.
+    The verdict is `worse` if the pass rate fell significantly, either on average or in any one
+    scenario. A verdict of `same` or `better` becomes `inconclusive` if it could change once the
+    error and invalid calls are counted as passes or fails. Returns None if no scenario can be
+    compared.
     """
     if not (tallies := pool_tallies(pairs)):
         return None
@@ -172,9 +174,10 @@ def _find_regressed_pairs(pairs: Iterable[ScenarioPair]) -> dict[ScenarioPair, f
 def _count_unjudged_calls(
     pairs: Iterable[ScenarioPair], favour: Literal["before", "after"]
 ) -> list[ScenarioPair]:
-    """Count error and invalid calls as passes in the run `favour`, and as fails in the other run.
+    """Count error and invalid calls as passes in one run, and as fails in the other.
 
-    This tests whether those calls could have changed the comparison's verdict.
+    `favour` names the run that gets the passes. Comparing the new counts shows whether those calls
+    could have changed the comparison's verdict.
     """
 
     def recount(counts: CallCounts, *, as_passes: bool) -> CallCounts:
