@@ -34,9 +34,8 @@ class AudioJudge:
     async def verify_audio_input(self) -> None:
         """Check that the AI model really receives audio, by asking it to transcribe a known clip.
 
-        Raises RunFaultError if it cannot.
-
-        Some servers discard audio and answer anyway. A model that passes is not tested again.
+        This is needed because some servers discard audio and answer anyway. Raises RunFaultError if
+        the model cannot transcribe the clip. A model that succeeds is not tested again.
         """
         if self._settings in self._pool.verified_audio_models:
             return

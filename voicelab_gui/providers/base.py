@@ -33,7 +33,7 @@ class BatchPendingError(VoiceLabError):
 
 @dataclass(frozen=True)
 class UsageMeter:
-    """The callbacks through which a model request reports its usage and any delays."""
+    """The callbacks through which a model request reports its tokens, cost and waiting time."""
 
     role: ModelRole
     on_usage: Callable[[Usage], None]

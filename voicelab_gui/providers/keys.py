@@ -1,4 +1,4 @@
-"""Finds and stores API keys. They come from the environment, `.env` or the keyring, in order."""
+"""Finds and stores API keys. The search order is the environment, `.env`, then the keyring."""
 
 import os
 import re
@@ -56,8 +56,8 @@ def get_key_variables(endpoint: ModelEndpoint) -> tuple[str, ...]:
 def find_env_folders(file: Path | None, project: Path) -> tuple[Path, ...]:
     """Return the folders whose `.env` applies to a suite or test set, highest priority first.
 
-    They are the file's folder, its parent if the file is in a standard folder such as `suites`, and
-    the project's folder.
+    First comes the folder that holds `file`. If that is a standard project subfolder, such as
+    `suites`, its parent comes next. The `project` folder comes last.
     """
     if file is None:
         return (project,)
@@ -169,9 +169,10 @@ def _read_keyring(variable: str) -> str | None:
 
 
 def resolve_api_key(endpoint: ModelEndpoint) -> str | None:
-    """Return the key to send to a model, or None if litellm should use the provider's variable.
+    """Return the API key to send to a model, or None to let litellm find the key itself.
 
-    Raises InputError if the variable that "api_key_env" names is not set.
+    litellm reads the provider's usual variable, such as OPENAI_API_KEY. Raises InputError if the
+    model's "api_key_env" setting names a variable that is not set.
     """
     if endpoint.api_key_env:
         return require_key(endpoint.model, endpoint.api_key_env)

@@ -54,7 +54,10 @@ class ModelPool:
         self.verified_audio_models: set[LanguageModel] = set()
 
     def check(self, endpoints: Collection[ModelEndpoint]) -> None:
-        """Raise InputError if a model's name, key or runtime is wrong. This uses no network."""
+        """Raise InputError if a model has an unknown name, no key or missing packages.
+
+        No network request is made.
+        """
         variables = {name for endpoint in endpoints for name in get_key_variables(endpoint)}
         load_from_keyring(variables)
         register_secrets(name for name in variables if not name.endswith(_NON_SECRET_SUFFIXES))

@@ -40,7 +40,7 @@ def get_model_provider_names(endpoint: ModelEndpoint) -> ProviderNames:
 def get_agent_provider_names(agent: Agent) -> ProviderNames:
     """Return the names, such as "vapi", under which to look up a remote agent's rate limits.
 
-    The tuple is empty for any other agent.
+    The tuple is empty for an agent that is not remote, such as a Python agent.
     """
     if not isinstance(agent, RemoteAgent):
         return ()
@@ -104,7 +104,7 @@ class _Gate:
 
     @asynccontextmanager
     async def admit(self) -> AsyncIterator[None]:
-        """Wait until the limit allows another request, and hold its slot for the block."""
+        """Wait until the limit allows a request, and count it as active inside the `with` block."""
         async with self._queue:
             while self._max_active and self._active >= self._max_active:
                 self._slot_freed.clear()
@@ -132,14 +132,14 @@ class RateLimiter:
         self._refusals: Counter[ProviderNames] = Counter()
 
     def record_success(self, names: ProviderNames) -> None:
-        """Record that a provider answered a request, which resets its count of refusals."""
+        """Record that a provider answered a request, and reset the count of refusals in a row."""
         self._refusals.pop(names, None)
 
     def record_refusal(self, names: ProviderNames, fault: CallFaultError) -> CallFaultError:
         """Record a request that was abandoned after an HTTP 429 with no Retry-After header.
 
-        Returns the error to raise. After several refusals in a row, the error stops the run,
-        because the quota is probably used up even if the provider does not say so.
+        Returns the error to raise, which is normally `fault`. After several refusals in a row, it
+        returns a RunFaultError, which stops the run because the quota is probably used up.
         """
         self._refusals[names] += 1
         if self._refusals[names] < _MAX_REFUSALS or isinstance(fault, RunFaultError):
@@ -163,7 +163,10 @@ class RateLimiter:
 
     @asynccontextmanager
     async def limit_call(self, names: ProviderNames) -> AsyncIterator[None]:
-        """Wait until a remote agent's limits allow another call, and hold a slot for the block."""
+        """Wait until a remote agent's limits allow another call, in an `async with` block.
+
+        The call counts as active until the block ends.
+        """
         async with AsyncExitStack() as stack:
             for gate in _select_gates(self._call_gates, names):
                 await stack.enter_async_context(gate.admit())
@@ -188,7 +191,7 @@ def _select_gates(gates: Iterable[_Gate], names: ProviderNames) -> list[_Gate]:
 
 @asynccontextmanager
 async def _report_wait(on_wait: OnWait, reason: str) -> AsyncIterator[None]:
-    """Report the time spent in the block to `on_wait`, at intervals and again when it ends."""
+    """Time a `with` block, and report the time to `on_wait` periodically and at the end."""
     loop = asyncio.get_running_loop()
     since = time.perf_counter()
     timer: asyncio.TimerHandle

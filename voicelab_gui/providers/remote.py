@@ -1,4 +1,7 @@
-"""Clients for remote models, through litellm. This takes seconds to import, so import it late."""
+"""Clients that reach remote models through litellm.
+
+Importing this module takes seconds, so import it only when it is needed.
+"""
 
 import logging
 import re

@@ -24,7 +24,8 @@ _SILENCE_RATIO = 1 / 100
 class SpeechCache:
     """A cache of the speech that one text-to-speech model has synthesised during a run.
 
-    Speech is also cached on disk, unless the model is on a custom server, where it may change.
+    Speech is also cached on disk for later runs. The exception is a model on a custom server,
+    because the model behind that address may change between runs.
     """
 
     def __init__(self, settings: TextToSpeech, synthesiser: Synthesiser) -> None:

@@ -25,7 +25,7 @@ class AssembledToolCall:
 
     @property
     def is_complete(self) -> bool:
-        """Whether all of the call's arguments have arrived."""
+        """Whether all of the tool call's arguments have arrived."""
         if not isinstance(self.arguments, str):
             return self.arguments is not None
         if not self.arguments.rstrip().endswith("}"):
@@ -38,10 +38,10 @@ class AssembledToolCall:
 
 
 class ToolCallAssembler:
-    """Collects streamed fragments into tool calls, deciding which call each fragment belongs to.
+    """Collects streamed fragments into tool calls, deciding which tool call each one belongs to.
 
-    Servers differ. Indexes may be sparse, interleaved or all 0, and ids may be repeated on every
-    fragment, given only on the first, or left out.
+    Servers label the fragments differently. Indexes may skip numbers, alternate between tool calls
+    or all be 0. Ids may be on every fragment, only on the first, or left out.
     """
 
     def __init__(self) -> None:
@@ -68,13 +68,13 @@ class ToolCallAssembler:
         return call
 
     def get_sorted_calls(self) -> list[AssembledToolCall]:
-        """Return the calls sorted by index. Calls with the same index stay in order of arrival."""
+        """Return the tool calls sorted by index, and by order of arrival within one index."""
         return sorted(self.calls, key=lambda call: call.index or 0)
 
     def _find_continued_call(
         self, id: str, index: int | None, name: str, arguments: Any
     ) -> AssembledToolCall | None:
-        """Return the latest call that a fragment continues, or None if it starts a new call."""
+        """Return the latest tool call that a fragment continues, or None if it starts a new one."""
         same_id = [call for call in self.calls if id and call.id == id]
         for call in reversed(same_id or self.calls):
             is_other_id = id and call.id and id != call.id

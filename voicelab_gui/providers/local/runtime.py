@@ -53,7 +53,7 @@ class SharedModel(Generic[Runtime]):
     async def run(self, work: Callable[[Runtime, threading.Event], T], meter: UsageMeter) -> T:
         """Run `work` in a thread once the model is free, and report any wait to `meter`.
 
-        `work` receives the runtime, and an event that is set if the request is cancelled.
+        `work` receives the loaded model, and an event that is set if the request is cancelled.
         """
         loop = asyncio.get_running_loop()
         queued_at = time.perf_counter()

@@ -25,9 +25,9 @@ _INPUT_LEVEL = 10 ** (-26 / 20)
 
 
 def embed_voices(clips: Sequence[Samples]) -> Samples:
-    """Return a vector of length 1 for each clip. Clips of the same voice get similar vectors.
+    """Return a unit vector for each clip. Clips of the same voice get similar vectors.
 
-    A clip that is shorter than 1.6 s is repeated, and only that much of a longer clip is used.
+    Every clip is first made 1.6 s long: a shorter clip is repeated, and a longer clip is cut.
     """
     weights = _load_weights()
     # The axes are time, clip and feature.

@@ -21,8 +21,8 @@ def build_script_request(
 ) -> ChatRequest:
     """Rewrite a chat request as a play's script, so that a small language model can use tools.
 
-    The last line is left unfinished as `beginning`. The model completes "Agent" with either " says:
-    words" or " uses: tool {arguments}".
+    The script's last line holds only the text `beginning`, for the model to complete. For example,
+    the model completes "Agent" as "Agent says: words" or "Agent uses: tool {arguments}".
     """
     system, *history = request.messages
     script = [" ".join(line.split()) for message in history for line in _iter_script_lines(message)]
@@ -38,9 +38,9 @@ def build_script_request(
 def parse_grounded_tool_call(line: str, request: ChatRequest) -> ToolRequest | None:
     """Parse the tool call that the model wrote after "Agent uses:", or return None to reject it.
 
-    Given the choice, a small model talks as if it had used a tool without calling it. Forced to
-    call one, it invents any arguments that it lacks. So a forced call is accepted only if the
-    caller said every argument, and said at least one of them in the latest turn.
+    Left to choose, a small model only talks as if it had used a tool, so it is forced to write a
+    tool call. It then invents any argument values that it lacks. The tool call is therefore
+    accepted only if the caller said every value, and said at least one in their latest turn.
     """
     name, _, arguments = line.strip().partition(" ")
     try:
@@ -64,7 +64,7 @@ def _iter_script_lines(message: Message) -> Iterator[str]:
 
 
 class ScriptLineParser:
-    """Tells speech from a tool call in a small language model's streamed output.
+    """Decides whether a small language model's streamed output is speech or a tool call.
 
     The output is a line such as "Agent says: ..." or "Agent uses: ...". Speech is streamed to
     `on_text`.
