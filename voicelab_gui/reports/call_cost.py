@@ -7,8 +7,8 @@ from voicelab_gui.store.run_folder import CallResult, RunFolder
 def is_usage_recorded(run: RunFolder, result: CallResult) -> bool:
     """Return whether a call's requests to AI models were recorded, so its cost can be known.
 
-    Voice Lab records every request, so one of its calls that has no requests was free. An imported
-    call that has no requests has an unknown cost.
+    If Voice Lab made the call and no requests are listed, the call was free, because Voice Lab
+    records every request. If the call was imported and no requests are listed, its cost is unknown.
     """
     has_usage = bool(collect_usage(result.record, result.verdict))
     return has_usage or (result.record.start_event.timed and not run.is_read_only)

@@ -101,9 +101,9 @@ def _compute_composite_means(
 ) -> dict[str, float]:
     """Average a call's metric scores into two figures from 0 to 1: accuracy and experience.
 
-    Timing metrics count as the caller's experience, and all other metrics count as accuracy. The
-    exception is a call scored with any of the six metrics of EVA, a voice agent benchmark: then
-    only those metrics count, grouped as EVA groups them.
+    Normally, timing metrics make up the experience figure, and all other metrics make up accuracy.
+    A call that was scored with any of the six metrics of EVA, a voice agent benchmark, is treated
+    differently: only those metrics count, and they are grouped as in EVA.
     """
     shares: dict[str, list[float]] = {}
     has_eva_metric = any(map(find_composite_name, cells))

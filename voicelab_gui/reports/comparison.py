@@ -186,8 +186,8 @@ def _decide_overall_verdict(
 def _find_agents_without_passes(pairs: list[ScenarioPair], later: list[CallResult]) -> list[str]:
     """Return the names of the later run's agents that passed no call.
 
-    An agent that also passed nothing in the earlier run has not got worse, so it is listed only if
-    the whole later run has no passes.
+    An agent that passed no call in the earlier run either is left out, because it has not got
+    worse. However, if no call at all passed in the later run, every agent is listed.
     """
     agents = {result.call.agent for result in later}
     passing = {result.call.agent for result in later if result.verdict.outcome == "pass"}

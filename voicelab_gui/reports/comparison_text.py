@@ -52,7 +52,10 @@ def _advise_on_inconclusive(comparison: dict[str, Any]) -> str:
     more = format_count(comparison["more_calls_needed"], "more call")
     advice = f"About {more}, split between the two runs, would give a conclusive result."
     if comparison["needs_more_scenarios"]:
-        advice += " Add scenarios rather than repeats, because the existing scenarios disagree."
+        advice += (
+            " Add scenarios rather than repeats, because the change varies widely from one "
+            "scenario to another."
+        )
     return advice
 
 

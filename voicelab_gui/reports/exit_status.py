@@ -14,9 +14,9 @@ def get_comparison_exit_status(
 ) -> ExitStatus:
     """Return the exit status for a comparison of two runs.
 
-    With `fail_on="worse"`, having too few calls for a conclusive verdict still gives status 0. The
-    status is never 0 if a call ended as error or invalid, if a failure has nothing to be compared
-    with in the earlier run, or if an agent passed no call at all.
+    An inconclusive verdict normally gives a non-zero status. With `fail_on="worse"`, it gives 0.
+    Whatever the verdict, the status is non-zero if a call ended as error or invalid, if a failed
+    call has no counterpart in the earlier run, or if an agent passed no call at all.
     """
     if comparison["verdict"] == "worse":
         return ExitStatus.FAILED
@@ -34,8 +34,8 @@ def get_run_exit_status(
     """Return the command line's exit status for a run, given the run's JSON summary.
 
     Normally one failed call fails the run. If the run has a minimum pass rate or a baseline (an
-    earlier run to compare with), those decide instead. With `strict`, a metric that applied to no
-    call is an error.
+    earlier run to compare with), it is judged against those instead. With `strict`, the status is
+    also non-zero if a metric was "not applicable" in every call.
     """
     gate, comparison, counts = summary["gate"], summary.get("comparison"), summary["counts"]
     statuses = {decide_exit_status(counts | {"fail": 0} if gate or comparison else counts)}

@@ -45,9 +45,10 @@ def render_html(report: Report, *, audio: bool = False) -> str:
     audio_bytes_left = MAX_AUDIO_MB * 1_000_000
 
     def iter_calls(section: ReportSection) -> Iterator[dict[str, Any]]:
-        """Yield a run's calls, with the calls that passed last.
+        """Yield a run's calls that did not pass, and then its calls that passed.
 
-        The HTML report has size limits, and this order lets it leave out passed calls first.
+        If the HTML report reaches a size limit, it leaves out the last calls, so this order keeps
+        the calls that matter most.
         """
         nonlocal audio_bytes_left
         planned = {call.id: call for call in section.run.info.calls}

@@ -63,7 +63,7 @@ class MetricCoverage(BaseModel, frozen=True, defer_build=True):
 
     @property
     def strict_errors(self) -> list[UnappliedMetric]:
-        """The metrics that were "not applicable" in every call, which `--strict` makes errors."""
+        """The metrics that never applied to a call, which count as errors with `--strict`."""
         return [metric for metric in self.never_applied if not metric.advisory]
 
     def __str__(self) -> str:

@@ -24,7 +24,10 @@ AGGREGATIONS = ("mean", "pass@1", "pass@k", "pass^k")
 
 @dataclass(frozen=True)
 class GridCell:
-    """A table cell with an agent's pass count in one scenario, in its latest and an earlier run."""
+    """A table cell that shows how many of an agent's calls passed in one scenario.
+
+    It holds the count for the latest run, and for an earlier run if there is one.
+    """
 
     now: Tally
     before: Tally | None
@@ -151,7 +154,8 @@ class MultiRunSummary:
     def build_scenario_grid(self) -> dict[str, list[GridCell | None]]:
         """Return a table of passes, with a row per scenario and a column per agent and suite.
 
-        A cell shows the change since the baseline or, without one, since the previous run.
+        Each cell also shows the change since the baseline run. If there is no baseline, it shows
+        the change since the previous run.
         """
         rows: dict[str, list[GridCell | None]] = {}
         for series, (*earlier, entry) in enumerate(self._series.values()):

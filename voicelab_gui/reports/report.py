@@ -70,7 +70,7 @@ class Report:
 
     @cached_property
     def comparison(self) -> dict[str, Any] | None:
-        """The result of `compare_runs`, or None if there are no two runs that can be compared."""
+        """The result of `compare_runs`, or None if the report has no pair of comparable runs."""
         with suppress(InputError):
             return compare_runs(self._pair[0], self._pair[1], self._margin) if self._pair else None
         return None

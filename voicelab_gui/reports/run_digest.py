@@ -33,7 +33,7 @@ _SPEECH_TO_SPEECH_PROVIDERS = {"openai-realtime": "openai", "gemini-live": "gemi
 
 
 class _Figures(BaseModel, frozen=True, defer_build=True):
-    """The base class of the immutable summaries that are cached so a run opens quickly."""
+    """The base class of a run's immutable summaries, which are cached so the run opens quickly."""
 
 
 class RunHeader(_Figures, frozen=True):
@@ -58,8 +58,8 @@ class RunHeader(_Figures, frozen=True):
     def worst_outcome(self) -> Outcome:
         """The worst outcome of any call in the run. From worst to best: fail, error, invalid, pass.
 
-        A run that has lost its list of planned calls may be incomplete, so it gives "error" instead
-        of "pass".
+        If the run's list of planned calls is missing, some calls may never have been made. The
+        result is then "error" even if every stored call passed.
         """
         worst_first: tuple[Outcome, ...] = ("fail", "error", "invalid")
         for outcome in worst_first:

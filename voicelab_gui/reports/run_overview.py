@@ -94,7 +94,7 @@ def _build_breakdown(
 
 
 def _build_bar_chart(title: str, bars: list[Bar]) -> BarChart:
-    """Chart the bars from lowest to highest, leaving out the highest if there are too many."""
+    """Return a chart of the bars in ascending order. If there are too many, keep the lowest."""
     if len(bars) > _MAX_BARS:
         title += f": the lowest {_MAX_BARS} of {len(bars):,}"
     return BarChart(title, sorted(bars, key=lambda bar: bar.estimate.value)[:_MAX_BARS])

@@ -28,7 +28,8 @@ def diff_settings(
 ) -> list[SettingChange]:
     """List the settings that changed from run `a` to run `b`.
 
-    If each run has one agent, or `agents` chooses one, the two are compared whatever their names.
+    Agents are normally matched by name. If each run has just one agent, or `agents` names one from
+    each run, those two agents are compared even if their names differ.
     """
     return list(_iter_changes(_collect_settings(a, agents[0]), _collect_settings(b, agents[1]), ()))
 
