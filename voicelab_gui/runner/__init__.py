@@ -1,1 +1,1 @@
-"""Expands a suite into calls, schedules and runs them, and hosts the engine process."""
+"""Plans and runs the calls of a suite, in this process, in child processes or on a cluster."""

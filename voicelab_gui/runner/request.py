@@ -125,7 +125,7 @@ class RunRequest:
 
     @property
     def is_interactive(self) -> bool:
-        """Whether a person starts as the caller, or the run continues a stored call from a turn.
+        """Whether a person starts as the caller, or the run is a fork of a stored call.
 
         Such a run cannot be repeated or resumed.
         """

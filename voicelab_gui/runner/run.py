@@ -161,8 +161,8 @@ class Run:
     def _send_update(self, update: RunUpdate) -> None:
         """Pass a progress update to the `on_update` callback.
 
-        A `Notice`, such as the loss of a worker, is also kept to be stored with the run. It is
-        dropped if it repeats an earlier notice, or if the run already has too many.
+        A `Notice`, such as the loss of a worker, is also stored with the run. A notice is neither
+        passed on nor stored if it repeats an earlier one, or if the run already has too many.
         """
         if isinstance(update, Notice):
             if (text := redact(update.text)) in self._notes or len(self._notes) >= _MAX_NOTES:

@@ -85,7 +85,7 @@ class DaskChannel:
             await self._run_on_worker(worker_host.stop_worker, timeout_s=grace_s)
 
     async def _start(self) -> None:
-        """Start the worker process. Raises RunFaultError if the Dask worker cannot host it."""
+        """Start Voice Lab's process on the Dask worker. Raises RunFaultError if that fails."""
         try:
             version = await self._run_on_worker(worker_host.start_worker, __version__)
         except EOFError as error:

@@ -1,7 +1,8 @@
 """Copies call folders to another machine's disk while the calls are still writing to them.
 
-Files are written in the order that a call writes them: audio, then events, then scores. A copy that
-is interrupted at any point therefore looks like the folder of a call that was killed.
+Files are copied in the order in which a call writes them: audio, then events, then scores. If
+copying is interrupted, the folder therefore looks like that of a call that was stopped midway,
+which Voice Lab can already handle.
 """
 
 import re

@@ -1,7 +1,8 @@
-"""Runs on a Dask worker, where it hosts a worker process and forwards its messages and files.
+"""Starts a Voice Lab process on a Dask worker, and forwards that process's messages and files.
 
-The worker process gets a temporary folder. Calls do not run in Dask's own process, because its
-event loop is too busy to keep accurate time.
+This module runs on the Dask worker. The new process makes the calls, and stores them in a temporary
+folder. Calls do not run in Dask's own process, because Dask's event loop is too busy to keep
+accurate time.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""Delays new calls while this process is falling behind, which would distort their timings."""
+"""Delays new calls while this process is overloaded, because overload distorts call timings."""
 
 import asyncio
 import time
@@ -43,8 +43,8 @@ _LOAD_LIMITS = {
 class AdmissionController:
     """Lets a new call start only while this process's event loop is keeping up.
 
-    The first `min_concurrency` calls always start at once. `on_throttled` is called once, when
-    calls have been delayed for long enough to tell the user.
+    A call always starts at once if fewer than `min_concurrency` calls are active. `on_throttled` is
+    invoked once, when the delays have become long enough that the user should be told.
     """
 
     def __init__(self, mode: CallMode, on_throttled: Callable[[], None]) -> None:
@@ -99,8 +99,8 @@ class AdmissionController:
     def _compute_start_gap_s(self) -> float:
         """Return how many seconds to wait before the next call starts, to avoid overload.
 
-        A new call takes seconds to show up in the event loop's measured load. So if the next call
-        would make more simultaneous calls than ever before, the wait grows with the current load.
+        The load that a new call adds takes seconds to show up in measurements. So before the number
+        of simultaneous calls reaches a new peak, the wait is longer the busier the event loop is.
         """
         if self._active_calls < self._peak_calls:
             return self._limits.min_start_gap_s

@@ -15,8 +15,8 @@ from voicelab_gui.store.run_folder import RunFolder
 class Budget:
     """Tracks what a run has spent on models, and decides whether another call may start.
 
-    Each call in progress is counted at the mean cost so far. The final cost is therefore within
-    about one call of the budget.
+    A call in progress is assumed to cost as much as the average finished call. The run's final cost
+    therefore differs from the budget by at most about the cost of one call.
     """
 
     def __init__(self, limit_usd: float | None, run: RunFolder, on_update: UpdateHandler) -> None:

@@ -65,7 +65,7 @@ def check_agent(agent: Agent) -> None:
 
 
 class CallExecutor:
-    """A worker that runs calls in this process. WorkerClient is its proxy in another process."""
+    """A worker that runs calls in this process. Other processes control it with WorkerClient."""
 
     name = "this process"
 
@@ -206,7 +206,7 @@ class CallExecutor:
 
 
 def _defer_to_batch(*_: object) -> NoReturn:
-    """Leave a judge's request unanswered, so that the run sends it in a batch later."""
+    """Raise BatchPendingError instead of asking the judge, so the request is batched later."""
     raise BatchPendingError
 
 

@@ -26,8 +26,8 @@ class Job:
 
 
 def first_repeat_id(call_id: str) -> str:
-    """Return the id that a call has the first time it is made, in a run that repeats its calls.
+    """Return the id of a call's first repeat, given the id of any of its repeats.
 
-    `call_id` may be the id of any repeat of the call.
+    For example, an id that ends in "-3" becomes the same id ending in "-1".
     """
     return f"{call_id.rpartition('-')[0]}-1"

@@ -59,9 +59,11 @@ def build_voice_line(
 
 
 def _build_end_of_reply_detector(plan: CallPlan, log: CallLog) -> EndOfReplyDetector | None:
-    """Return the detector that tells the caller when to speak, or None if it needs none.
+    """Return the detector that tells the caller when the agent has finished its reply.
 
-    A text agent's reply is whole when it ends, and a caller with its own voice decides for itself.
+    Returns None if no detector is needed. That is so if the agent replies in text, since the end of
+    a text reply is known. It is also so if the caller is itself a voice agent, which decides for
+    itself when to speak.
     """
     max_pause_s = plan.agent.longest_pause_s()
     caller_agent = plan.scenario.caller.get_agent()

@@ -48,7 +48,7 @@ class EngineProcess:
         finally:
             stopper.cancel()
             await child.close(_STOP_TIMEOUT_S)
-        crash = f"The engine stopped unexpectedly (exit status {child.exit_status})."
+        crash = f"The run's process stopped unexpectedly (exit status {child.exit_status})."
         on_update(ended or RunEnded(f"{crash} Finished calls are kept."))
 
     async def _stop_when_asked(self, child: _Engine) -> None:

@@ -1,7 +1,8 @@
-"""The engine process, which runs one run for the window.
+"""The engine: a child process that executes one run for the window.
 
-It receives a RunRequest and then takeover commands, and sends the run's updates. It stops the run
-when its channel closes, because the user pressed Stop or the window died.
+The engine receives a RunRequest, followed by any commands from a person who takes over a call. It
+sends back the run's updates. It stops the run when its channel closes, which happens if the user
+presses Stop or the window crashes.
 """
 
 import asyncio

@@ -82,7 +82,7 @@ class WorkerClient:
             del self._pending[request.id]
 
     async def _listen(self) -> None:
-        """Pass on the worker's messages. When they end, fail every request that is waiting."""
+        """Handle the worker's messages until the channel closes, then fail unanswered requests."""
         failure: Exception = self._make_lost_error()
         try:
             while True:

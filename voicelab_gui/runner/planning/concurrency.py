@@ -31,8 +31,8 @@ def concurrent_calls(suite: Suite, plans: Sequence[CallPlan], workers: int = 1) 
 def max_workers(suite: Suite, plans: Sequence[CallPlan]) -> int:
     """Return the largest number of workers that a run can use.
 
-    The workers divide each concurrency limit between them, and each worker needs a share of at
-    least 1.
+    A limit on simultaneous calls or requests is divided between the workers, and each worker must
+    be allowed at least one. So there cannot be more workers than the lowest such limit.
     """
     limits = (limit.concurrency for limit in suite.limits if limit.concurrency)
     return min(len(plans), suite.concurrency or len(plans), *limits)
@@ -58,8 +58,8 @@ def unused_limit_warnings(suite: Suite, plans: Sequence[CallPlan]) -> Iterator[s
 def default_workers(suite: Suite, plans: Sequence[CallPlan]) -> int:
     """Return how many worker processes to use when the user has not chosen a number.
 
-    The answer is 1 for a short text run, and whenever each process would have to load a large model
-    or a separate copy of the user's code.
+    One process is used if the run has only a few text calls, or if every process would have to load
+    its own copy of a large model or of the user's code.
     """
     loads_large_model = any(
         model.is_embedded and not isinstance(model, TextToSpeech) for model in models_used(plans)

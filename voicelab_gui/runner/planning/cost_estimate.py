@@ -21,8 +21,8 @@ DEFAULT_EXCHANGES = 6
 JUDGE_REPLY_TOKENS = 80
 ESTIMATE_METHOD = (
     "The estimate uses list prices and the length of each prompt. It assumes "
-    f"{TOKENS_PER_TURN} tokens per turn, and {DEFAULT_EXCHANGES} exchanges for a simulated caller. "
-    "It does not include what your own agent's code or server spends."
+    f"{TOKENS_PER_TURN} tokens per turn, and that a simulated caller takes {DEFAULT_EXCHANGES} "
+    "turns. It does not include what your own agent's code or server spends."
 )
 
 _ModelUsage = tuple[ModelEndpoint, dict[str, float]]
@@ -115,7 +115,10 @@ def _estimate_call_usage(suite: Suite, scenario: Scenario, agent: Agent) -> Iter
 
 
 def _estimate_conversation(prompt: float, requests: int) -> dict[str, float]:
-    """Return the tokens of a chat in which each request resends the prompt and all history."""
+    """Estimate the tokens of a chat in which every request resends the prompt and earlier turns.
+
+    `prompt` is the length of the prompt in tokens.
+    """
     history = TOKENS_PER_TURN * requests * requests
     return _token_usage(prompt * requests + history, TOKENS_PER_TURN * requests)
 

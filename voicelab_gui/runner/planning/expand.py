@@ -1,4 +1,7 @@
-"""Lists the calls that a suite makes: every variant of each scenario, per agent and repeat."""
+"""Lists a suite's calls: one for each combination of scenario variant, agent and repeat.
+
+A variant is a scenario with one choice of variable values, persona and line condition.
+"""
 
 import hashlib
 import zlib
@@ -60,7 +63,8 @@ def first_repeat_plans(suite: Suite) -> list[CallPlan]:
             if (call_id := _make_first_repeat_id(name, agent.value.name)) in plans:
                 raise InputError(
                     f'Two cases of this suite are named "{name}". '
-                    "Rename one of the scenarios, or the variant that repeats the name."
+                    "Rename the scenario, row of variables, persona or line condition that causes "
+                    "the duplicate."
                 )
             for duplicate in find_duplicate_names("metrics", metrics):
                 raise InputError(f'In the case "{name}": {duplicate.message} {duplicate.fix}')

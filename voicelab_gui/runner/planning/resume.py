@@ -36,7 +36,7 @@ _SETTINGS_THAT_MAY_CHANGE = {"concurrency", "limits", "budget_usd", "batch_judgi
 
 
 def build_origin(request: RunRequest, suite: Suite, run: Path) -> RunOrigin | None:
-    """Return the paths, options and file hashes that a run stores so that it can be resumed.
+    """Return the paths, options and file hashes that a run must store in order to be resumed.
 
     The result is None if the run cannot be resumed, for example because a person is the caller.
     """
@@ -69,9 +69,10 @@ def _paths_to_source(paths: dict[str, Path]) -> RunSource:
 
 
 def find_run_to_resume(request: RunRequest) -> RunFolder | None:
-    """Return the stored run that a request asks to finish.
+    """Return the unfinished run that `request` asks to resume.
 
-    Returns None if there is none yet, so that a CI job can pass --resume on its first try too.
+    Returns None if there is no such run. That is not an error, so a CI job can pass --resume even
+    on its first try.
     """
     source, options = request.source, request.options
     if isinstance(source, UnfinishedRun):
@@ -103,7 +104,10 @@ def is_run(path: Path) -> bool:
 
 
 def restore_request(request: RunRequest, run: RunFolder) -> RunRequest:
-    """Return the request that `run` began with, overridden by the options set in `request`."""
+    """Return the request that started `run`, for resuming it.
+
+    Options that are set in the new `request` replace the stored ones.
+    """
     if run.info.is_imported or run.info.rescorings:
         how = "imported" if run.info.is_imported else "scored again"
         raise InputError(f"{shorten_path(run.path)} was {how}, so it cannot be resumed.")
@@ -174,7 +178,10 @@ def origin_paths(origin: RunOrigin, run: RunFolder) -> dict[str, Path]:
 
 
 def _hash_referenced_files(suite: Suite) -> list[tuple[str, str]]:
-    """Return the name and SHA-256 of each file that a suite names, and of its imports."""
+    """Return the name and SHA-256 of each file that a suite refers to.
+
+    For a Python file, the user's files that it imports are included too.
+    """
     files: dict[Path, str] = {}
 
     def hash_file(path: Path) -> str:
