@@ -30,7 +30,7 @@ def test_each_scenario_brings_its_persona_prompt_and_outcome_but_not_its_site(da
         ]
         assert (replay.tags, len(suite.metrics)) == (["replay"], 4)
         assert not any(original["chatbot_url"] in path.read_text() for path in out.rglob("*.json"))
-    assert warnings.count("no site is contacted") == 1
+    assert warnings.count("will not contact their websites") == 1
 
 
 def test_mock_messages_become_a_second_scenario_and_the_url_is_dropped(project, imported, out):
@@ -41,7 +41,7 @@ def test_mock_messages_become_a_second_scenario_and_the_url_is_dropped(project, 
     assert "A parcel is late." in simulated.caller.goal
     assert [line.text for line in replay.caller.lines] == ["Where is it?"]
     assert simulated.metrics[0].criterion == replay.metrics[0].criterion == "A date is given."
-    assert "no site is contacted" in warnings
+    assert "will not contact their websites" in warnings
     assert not any("parcels.invalid" in path.read_text() for path in out.rglob("*.json"))
 
 

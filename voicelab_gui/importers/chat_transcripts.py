@@ -169,9 +169,10 @@ def _build_events(messages: list[Any], entry: Any) -> Iterator[ev.Event]:
 
 
 def _score_reward(reward: Any) -> dict[str, Score]:
-    """Convert the "reward" that a benchmark gave a conversation into a score named "reward".
+    """Convert a conversation's "reward", the number that a benchmark rated it with, to a score.
 
-    The score passes if the reward is at least 1. There is no score if the reward is not a number.
+    The score is named "reward", and passes if the number is at least 1. There is no score if the
+    reward is not a number.
     """
     if not isinstance(reward, int | float):
         return {}

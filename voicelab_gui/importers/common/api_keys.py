@@ -72,9 +72,10 @@ def remove_api_keys_from_text(path: Path, text: str) -> tuple[str, list[Problem]
 
 
 def _match_key_field(name: str, value: Any) -> re.Match[str] | None:
-    """Match a field that holds an API key. Group 1 is the provider, if the name includes it.
+    """Return a regex match if the field `name` holds an API key, or else None.
 
-    The value must be text, so the schema of a tool parameter called "api_key" does not match.
+    Group 1 of the match is the provider, such as "openai", if `name` includes one. `value` must be
+    text, so that the schema of a tool parameter called "api_key" is not mistaken for a key.
     """
     return _KEY_FIELD.fullmatch(normalise_key(name)) if isinstance(value, str) else None
 

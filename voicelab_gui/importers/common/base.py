@@ -80,10 +80,11 @@ class DraftReference(str):
 
 @dataclass(frozen=True)
 class ImportedCall:
-    """A call that another tool ran and scored.
+    """A call that another testing tool ran and scored.
 
-    The id of an imported run is a hash of each call's scenario, events and scores. If an importer
-    changes any text in them, importing the same file again creates a duplicate run.
+    An imported run is identified by a hash of its calls' scenarios, events and scores. If a new
+    version of an importer words any of these differently, the hash changes, and importing the same
+    file again creates a duplicate run.
     """
 
     source_tool: str
@@ -127,11 +128,11 @@ class ImportDraft:
 
 
 class ImportSource:
-    """A file that is being imported, together with the draft that receives its contents.
+    """A file that is being imported, and the `ImportDraft` that collects what it converts to.
 
-    `data` is the parsed file with its API keys removed. In the methods, `place` is the path of
-    keys and list indexes to a value in `data`, such as `("tools", 0)`. It gives each problem its
-    line number.
+    `data` is the parsed file with its API keys removed. In the methods, `place` is the path of keys
+    and list indexes to a value in `data`, such as `("tools", 0)`. `place` is used to find the line
+    number of a problem.
     """
 
     def __init__(self, file: DataFile, draft: ImportDraft) -> None:

@@ -142,11 +142,10 @@ def _convert_file_in_folder(path: Path, draft: ImportDraft) -> UnsupportedFile |
 
 
 def _load_draft(draft: ImportDraft, source: Path) -> list[Suite]:
-    """Validate the documents that an import is about to write, and return their suites.
+    """Validate the documents in `draft` before they are written, and return the suites.
 
-    Any errors are added to `draft`, which holds the documents.
-
-    An import therefore never writes a project that has an error in it.
+    Any errors are added to `draft.problems`. They stop the import, so that it never writes a
+    project that has an error.
     """
     root = source.resolve().parent / ".imported"
     loader = ConfigLoader(

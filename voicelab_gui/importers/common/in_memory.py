@@ -69,7 +69,7 @@ def import_suite_in_memory(path: Path) -> tuple[Suite, list[Problem]]:
 
 
 def _merge_suites(name: str, suites: list[Suite]) -> Suite:
-    """Combine suites so that every scenario keeps the agents and metrics that it had."""
+    """Combine suites into one, in which each scenario keeps its original agents and metrics."""
     agents: dict[str, Agent] = {}
     scenarios: dict[str, Scenario] = {}
     shared_metrics = [

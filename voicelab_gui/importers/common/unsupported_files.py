@@ -17,7 +17,10 @@ SUPPORTED_FORMATS_HINT = (
 
 @dataclass(frozen=True, eq=False)
 class UnsupportedFile:
-    """A kind of file that cannot be imported. Each kind is a constant, compared by identity."""
+    """A kind of file that cannot be imported, such as an archive, with advice for the user.
+
+    Each kind is a constant in this module, so compare kinds with `is`.
+    """
 
     description: str
     """The words that complete the sentence "This file is …"."""
@@ -41,11 +44,11 @@ _SHOW_EVA_RUN = "You do not need to import an EVA run. Pass the run's folder to 
 
 NATIVE_FILE = UnsupportedFile("already a Voice Lab file", "Use it without importing it.")
 PLAIN_TEXT_FILE = UnsupportedFile(
-    "plain text, not JSON or YAML", "If it is a prompt, paste it into an agent."
+    "plain text, not JSON or YAML", "If it is a prompt, paste it into an agent's prompt field."
 )
 UNPARSABLE_FILE = UnsupportedFile(
     "invalid JSON or YAML that does not resemble a supported format",
-    "Import this file alone to see the syntax error.",
+    "To see the syntax error, import only this file instead of its folder.",
 )
 EVA_RUN_FILE = UnsupportedFile("part of an EVA run", _SHOW_EVA_RUN)
 
@@ -64,10 +67,13 @@ _EVA_DEMO_CALL = UnsupportedFile(
     "EVA's demonstration call", "Import EVA's dataset instead, and run its scenarios in Voice Lab."
 )
 _EVA_GREETINGS = UnsupportedFile(
-    "a list of EVA greetings", "Import an agent file from the same folder to use its greeting."
+    "a list of EVA greetings",
+    "Import an EVA agent file from the same folder instead. The agent's greeting is then read "
+    "from this list.",
 )
 _EVA_LABELLED_SET = UnsupportedFile(
-    "a labelled set for checking EVA's judges", "Pass it to voicelab measure-judge."
+    "a labelled set for checking EVA's judges",
+    "To test a judge against these ratings, pass the file to voicelab measure-judge.",
 )
 _INTENT_SET = UnsupportedFile("an intent test set", _RUN_AS_INTENT_SET)
 _LABELLED_PHRASES = UnsupportedFile("a set of phrases labelled by intent", _RUN_AS_INTENT_SET)

@@ -197,9 +197,10 @@ def _warn_about_omissions(
 ) -> None:
     source.warn(
         (),
-        "The records' databases and expected final states were not imported.",
-        "Instead, tools return the results in each record's expected trace, "
-        "and metrics check the tool calls that change data.",
+        "EVA gives each test case a database, and says what it should hold after the call. "
+        "Neither was imported.",
+        "Instead, each tool returns the results that the test case lists for it, and metrics "
+        "check that the agent makes the expected tool calls that change data.",
     )
     traces = [expected_trace.extract_tool_calls(record) for record in records]
     if empty_count := traces.count([]):
@@ -207,13 +208,15 @@ def _warn_about_omissions(
             (),
             f"{empty_count:,} of {len(records):,} records have no expected tool calls. In their "
             "scenarios every tool returns an error, and only the judge scores the call.",
-            "Add mocks to those scenarios, or import a dataset that has expected traces.",
+            "Add mocks to those scenarios, or import a dataset that lists its expected tool calls.",
         )
     used_tools = {call.tool for trace in traces for call in trace}
     if unknown_tools := used_tools - agent.get_enabled_tools().keys():
         names = quote_names(sorted(unknown_tools))
-        message = f"The expected traces call tools that the agent does not have: {names}."
-        source.warn((), message, "Calls to those tools are not mocked or checked.")
+        message = f"The dataset expects the agent to use tools that it does not have: {names}."
+        source.warn(
+            (), message, "Those tools get no mocks, and no metric checks that the agent uses them."
+        )
     if other_languages := {language for record in records for language in record.languages[1:]}:
         source.warn(
             (),

@@ -44,9 +44,9 @@ def extract_tool_calls(record: EvaDatasetRecord) -> list[EvaToolCall]:
 def build_mocks(calls: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
     """Return tool mocks that answer each expected tool call with its recorded result.
 
-    A mock matches only on the arguments that have one correct value, such as a booking id, and
-    ignores free text. If that cannot tell two calls apart, a match on all of their arguments is
-    tried first.
+    A mock picks a result by the arguments that have one correct value, such as a booking id, and
+    ignores free text. If two expected tool calls agree on all such arguments, the mock first looks
+    for a match on every argument, including the free text.
     """
     loose_matches = [
         (call, _get_predictable_arguments(call, tools[call.tool]))
@@ -70,7 +70,7 @@ def build_mocks(calls: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dic
 
 
 def build_metrics(calls: list[EvaToolCall], tools: dict[str, EvaTool]) -> list[dict[str, Any]]:
-    """Return a `tool_called` metric for each distinct expected call that changes data."""
+    """Return a `tool_called` metric for each distinct expected tool call that changes data."""
     required_calls: list[tuple[str, dict[str, Any]]] = []
     for call in calls:
         if call.tool in tools and _changes_data(call, tools[call.tool]):
@@ -125,8 +125,8 @@ def _get_tool_type(tool: EvaTool) -> str:
 def _changes_data(call: EvaToolCall, tool: EvaTool) -> bool:
     """Return whether a tool call changes data.
 
-    A refused call changes nothing. Neither does a call that asks for "0" or "none" of something,
-    such as no bags or no meal.
+    A tool call changes nothing if its result is missing or an error, or if it asks for "0" or
+    "none" of something, such as no bags or no meal.
     """
     asks_for_nothing = any(
         str(value).lower() in ("0", "none")

@@ -106,8 +106,8 @@ def _build_stand_in(source: ImportSource, tool_calls: list[EvaToolCall]) -> EvaA
     domain = _get_domain(source.path)
     source.warn(
         (),
-        f"There is no configs/agents/{domain}_agent.yaml, so the suite uses a stand-in agent "
-        "that has the tools called in the expected traces.",
+        f"There is no configs/agents/{domain}_agent.yaml, so the suite uses a generic agent with "
+        "the tools that the dataset expects an agent to call.",
         "Add that file and import again, or put your own agent in the suite.",
     )
     file = EvaAgentFile(

@@ -1,4 +1,4 @@
-"""Reads EVA's labelled sets: calls that people rated, which are used to measure a judge."""
+"""Reads files of calls that people rated, from the EVA benchmark, for measuring a judge."""
 
 import json
 from collections.abc import Iterator
@@ -33,8 +33,9 @@ class LabelledExample:
 def read_labelled_set(path: Path, instructions: str = "") -> list[list[LabelledExample]]:
     """Return the human-rated examples in a file of the EVA benchmark, as one list per record.
 
-    Records that are marked invalid are skipped. `instructions` is the agent's prompt, which the
-    faithfulness examples need. Raises InputError if the file is not a usable labelled set.
+    Records that are marked invalid are skipped. `instructions` is the agent's prompt, which is
+    needed to judge faithfulness (whether the agent kept to its instructions). Raises InputError if
+    the file is malformed or has no rated examples.
     """
     file = read_data_file(path)
     examples_by_record = []

@@ -1,4 +1,4 @@
-"""Converts the folder that EVA writes for one call into Voice Lab events."""
+"""Converts the folder that the EVA benchmark writes for one call into Voice Lab events."""
 
 import csv
 import io

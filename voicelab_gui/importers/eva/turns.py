@@ -88,9 +88,9 @@ def read_turns_from_events(
     def find_turn(speaker: Speaker, entry: Any, *, precedes_audio: bool = False) -> EvaTurn:
         """Return the turn of `speaker` in which the text of a log entry was spoken.
 
-        This is normally the latest turn that had started when the entry was logged. With
-        `precedes_audio`, text is logged before it is spoken, so the next turn is chosen if that
-        latest turn had already ended.
+        This is normally the last turn that started before the entry was logged. Set
+        `precedes_audio` for text that is logged before it is spoken: an entry logged between two
+        turns then belongs to the later turn.
         """
         at = int(entry["timestamp"]) / 1000 - origin
         candidates = turns_by_speaker[speaker] or [EvaTurn(speaker, 0, 0)]

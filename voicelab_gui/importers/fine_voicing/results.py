@@ -45,7 +45,7 @@ def convert_result(source: ImportSource) -> None:
             ("evaluation",),
             f"This result has {format_count(len(ratings), 'score')} "
             f"for {format_count(len(exchanges), 'agent turn')}.",
-            "The scores were imported, but are not linked to turns.",
+            "The scores were imported. Because the counts differ, they are not linked to turns.",
         )
         exchanges = [() for _ in ratings]
     scores = {

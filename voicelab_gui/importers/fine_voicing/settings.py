@@ -76,7 +76,8 @@ class FineVoicingSetup:
         if source and evaluator.conversation_continuation:
             source.warn(
                 ("conversation_evaluator", "conversation_continuation"),
-                "The continuation prompt was not imported.",
+                "The continuation prompt, which decides when Fine Voicing ends a call, was not "
+                "imported.",
                 "In Voice Lab, a call ends when the caller is done or the turn limit is reached.",
             )
 
@@ -96,7 +97,10 @@ class FineVoicingSetup:
         }
 
     def build_metrics(self, instructions: str) -> list[dict[str, Any]]:
-        """Return the two judge metrics for a test case whose agent has these instructions."""
+        """Return judge metrics for the quality of the replies and for the information collected.
+
+        `instructions` is the prompt of the agent under test.
+        """
         quality_criterion = _build_criterion(self._quality_prompt, instructions)
         information_criterion = _build_criterion(self._information_prompt, instructions)
         return [
@@ -140,7 +144,8 @@ class FineVoicingSetup:
         if self._source and block and block.model and _choose_model(block) != chosen_model:
             self._source.warn(
                 (*place, "model"),
-                f"Voice Lab's {role} has only one model, so {chosen_model} replaces this model.",
+                f"This model is not used. Voice Lab uses one model for all of the {role}'s tasks, "
+                f"and that model is {chosen_model}.",
                 f"You can change it under models.{role} in the imported suite.",
             )
 

@@ -1,9 +1,9 @@
 """Imports the scenarios and metrics of voice-lab, a separate tool with a similar name.
 
-A scenario gives its agent's fields at the top level (flat) or in an object (nested). A nested
-scenario can also list AI models and prompts to test in every combination (matrix).
+A flat scenario has its agent's fields at the top level. A nested scenario has them in an "agent"
+object, and can also list AI models and prompts to test in every combination.
 
-In voice-lab, the agent under test places the call. The persona answers it and speaks first.
+In voice-lab, the agent under test places the call. The persona answers and speaks first.
 """
 
 import json
@@ -90,7 +90,7 @@ class _ScenarioConverter:
         self._variation_numbers = count(1)
 
     def add_suite(self, name: str, shared_metrics: list[str]) -> None:
-        """Add the scenario called `name` to the draft, in a suite with its agents."""
+        """Convert the scenario called `name` into a suite with its agents, ready to be written."""
         raw_entry = self._source.data[name]
         if _is_blank(raw_entry) and len(self._source.data) > 1:
             self._source.warn((name,), "This scenario is blank, so it was skipped.")
@@ -137,7 +137,7 @@ class _ScenarioConverter:
             warn_missing_model(self._source, (name,), "This scenario")
 
     def _build_caller(self, scenario: str, person: VoiceLabPersona) -> dict[str, Any]:
-        """Add a persona to the draft, and return a simulated caller that uses the persona."""
+        """Add a persona to the files to be imported, and return a simulated caller that uses it."""
         role = person.role.replace("_", " ")
         persona = self._source.add_document(
             (scenario,),

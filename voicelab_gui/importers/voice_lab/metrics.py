@@ -43,7 +43,7 @@ def import_sibling_metrics(source: ImportSource) -> list[str]:
 
 
 def import_metrics(source: ImportSource) -> list[str]:
-    """Add each entry of a metrics file to the draft as a judge metric, and return their paths."""
+    """Import each entry of a metrics file as a judge metric, and return the metrics' paths."""
     if not source.data or not isinstance(source.data, dict):
         source.warn((), "This file contains no metrics.", 'Write them as {"NAME": {...}}.')
         return []
@@ -59,7 +59,8 @@ def _add_metric(source: ImportSource, name: str, entry: VoiceLabMetric) -> str:
             threshold = DEFAULT_THRESHOLD
             source.warn(
                 (name,),
-                f"This range score has no threshold, so the default of {threshold} is used.",
+                "This metric scores from 0 to 10 but has no pass threshold, so the default of "
+                f"{threshold} is used.",
                 'To choose another threshold, set "range_score_success_threshold".',
             )
         scale = {"min": 0, "max": 10, "threshold": threshold, "strictly_above": True}

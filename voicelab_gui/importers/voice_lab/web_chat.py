@@ -71,7 +71,8 @@ class WebChatImporter:
         if any(entry.chatbot_url for entry in entries.values()):
             source.warn(
                 (),
-                "The chatbots' URLs and selectors were not imported, and no site is contacted.",
+                "The chatbots' URLs and page element selectors were not imported, so the tests "
+                "will not contact their websites.",
                 "Instead, each imported agent is a language model with the chatbot's prompt.",
             )
         warn_missing_model(source, (), "This file")
@@ -120,7 +121,10 @@ def _convert_scenario(
 
 
 def _read_guidelines(source: ImportSource, place: KeyPath, entry: WebChatScenario) -> str:
-    """Return the scenario's guidelines file as text to append to the agent's prompt, or ""."""
+    """Return the chatbot's guidelines, such as an FAQ, as text to append to the agent's prompt.
+
+    The result is "" if the scenario names no guidelines file, or if that file is missing.
+    """
     if not entry.guidelines.strip():
         return ""
     name = entry.guidelines.replace("\\", "/").removeprefix("./").removeprefix("faqs/")
