@@ -240,7 +240,7 @@ def test_the_local_classifier_classifies_by_meaning(project):
     tests += "file my taxes,oos\nplay a song,weather\n"
     run = asyncio.run(run_set(project, file, project.write("t.csv", tests)))
     assert outcomes(run) == ["pass", "pass", "pass", "fail"]
-    assert "1 test utterance" in run.warnings[0]
+    assert "shares 1 utterance with the examples" in run.warnings[0]
 
 
 @pytest.mark.embedded

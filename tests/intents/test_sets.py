@@ -93,9 +93,9 @@ def test_an_utterances_own_label_is_read_under_its_usual_names(project, key):
     [
         ({"expected_intnet": "own"}, 'Did you mean "expected_intent"'),
         ({"expectedIntent": "own"}, 'Did you mean "expected_intent"'),
-        ({"intnet": "own"}, 'call it "expected_intent"'),
-        ({"gold": "own"}, 'call it "expected_intent"'),
-        ({"intent": "own", "label": "other"}, 'call it "expected_intent"'),
+        ({"intnet": "own"}, 'rename it to "expected_intent"'),
+        ({"gold": "own"}, 'rename it to "expected_intent"'),
+        ({"intent": "own", "label": "other"}, 'rename it to "expected_intent"'),
         ({"expected_intent": "own", "expected_label": "other"}, "differ"),
         ({"tgas": ["noisy"]}, 'Did you mean "tags"'),
         ({"Text": "bye"}, "given twice"),

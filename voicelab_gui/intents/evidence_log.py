@@ -41,9 +41,9 @@ _MEMORIANT_CSV_COLUMNS = (
 class EvidenceEntry(BaseModel, frozen=True, coerce_numbers_to_str=True, defer_build=True):
     """The totals of one run of an intent test set, as stored in the log of such runs.
 
-    The format is compatible with Memoriant, another intent tester. Its command-line tool writes the
-    fields from `timestamp` to `note`. Its skill version writes "pass" and "fail" for `passes` and
-    `fails`, and those keys are also accepted.
+    The format is compatible with Memoriant, another intent tester, whose command-line tool writes
+    the fields from `timestamp` to `note`. Memoriant also comes as a skill for AI assistants, which
+    writes the keys "pass" and "fail". These are read as `passes` and `fails`.
     """
 
     timestamp: datetime

@@ -1,6 +1,6 @@
 """Recognises intent test sets and classifier files from their first bytes, without parsing.
 
-Commands import this module at start-up, so it must not import anything slow.
+Commands import this module at start-up, so this module must not import slow libraries.
 """
 
 import re

@@ -113,7 +113,7 @@ def _index_classified(
 ) -> dict[tuple[str, ...], UtteranceResult]:
     """Index results by text, expected intent, line condition and voice, leaving out errors.
 
-    That key finds the same utterance in another run.
+    Together, these four values identify the same utterance in another run.
     """
     return {
         (result.text, result.expected, result.line, result.voice): result

@@ -38,16 +38,17 @@ class NoiseSettings(Config, title="Noise settings"):
         le=7,
         title="Rephrasings",
         description=(
-            "How many rephrased variants to add for each utterance. "
-            "The first is shorter, and the others are alternately longer and indirect."
+            "How many reworded variants to add for each utterance. The first variant is shorter "
+            "than the original. The rest alternate between a longer wording and a less direct "
+            "wording."
         ),
     )
     delivery: bool = Field(
         False,
         title="Speed and accent tags",
         description=(
-            "Adds copies of each utterance that are tagged fast, slow or with an accent. "
-            "The copies count only when they are spoken or recorded that way."
+            "Adds copies of each utterance, tagged as fast, slow or accented speech. Their text "
+            "is unchanged, so they affect the score only when they are tested as audio."
         ),
     )
     language: Literal["en", "es", "pt"] = Field(

@@ -66,7 +66,10 @@ def decide_outcome(expected: str, prediction: Prediction) -> IntentOutcome:
 
 
 def create_pending_results(test_set: IntentSet) -> list[UtteranceResult]:
-    """Return a result for each utterance, with the outcome "error" until it is classified."""
+    """Return a placeholder result for each utterance, to be filled in when it is classified.
+
+    The outcome starts as "error", and stays so if the utterance is never classified.
+    """
     return [
         UtteranceResult(
             utterance_id,

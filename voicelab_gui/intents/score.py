@@ -1,4 +1,8 @@
-"""Computes a classifier's robustness score from five weighted parts, and finds its weak points."""
+"""Scores from 0 to 100 how well an intent classifier copes with noisy and hesitant wording.
+
+This robustness score is the weighted mean of five sub-scores, which are called parts. The module
+also finds the classifier's weak points.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -28,7 +32,7 @@ _CATEGORY_TAG_PATTERNS = {
 _ADVICE_THRESHOLD = 0.1
 """Advice is given when a pass rate falls short by more than this."""
 _ADVICE_BY_PART = {
-    "noise": "Train on noisy variants, and rely less on single keywords.",
+    "noise": "Train on utterances with lost or misheard words, and rely less on single keywords.",
     "disfluency": "Remove fillers and repeated words before classifying, or train on them.",
 }
 
@@ -142,8 +146,9 @@ class RobustnessScore:
         )
         if not_wrong.count - not_wrong.hits > unsure_count:
             advice.append(
-                "The classifier is confident in most of its mistakes. Raise its confidence "
-                "threshold, so that the agent asks again instead of guessing."
+                "When the classifier misses, it usually gives a wrong intent instead of saying "
+                "that it is unsure. Raise its confidence threshold, so that the agent asks the "
+                "caller again instead of guessing."
             )
         if self.misses_by_cause["recogniser"] > self.misses_by_cause["classifier"]:
             advice.append(
@@ -184,9 +189,9 @@ class RobustnessScore:
 def compute_robustness_score(results: Sequence[UtteranceResult]) -> RobustnessScore:
     """Score from 0 to 100 how well a classifier coped with clean, noisy and hesitant utterances.
 
-    Errors are left out, because they say nothing about the classifier's accuracy. Copies of an
-    utterance that only add a speed or accent tag are also left out, unless they were tested as
-    audio, because their text is identical.
+    Errors are left out, because they say nothing about the classifier's accuracy. A copy of an
+    utterance that differs only by a speed or accent tag counts only if it was tested as audio. As
+    text, it would merely repeat the original.
     """
     texts = {result.id: result.text for result in results}
 
@@ -271,7 +276,11 @@ def _compute_pass_rates(
 
 
 def _get_confusion_label(result: UtteranceResult) -> str:
-    """Return the predicted intent under which the confusion matrix counts a result."""
+    """Return the intent to list as predicted in the table of expected and predicted intents.
+
+    This is the expected intent if the utterance passed, and "ambiguous" if the classifier was
+    unsure.
+    """
     if result.outcome == "pass":
         return result.expected
     return AMBIGUOUS if result.outcome == "ambiguous" else str(result.predicted)

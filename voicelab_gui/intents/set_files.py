@@ -81,8 +81,9 @@ class _RowsFile(DataFile):
 class IntentSetFile:
     """An intent test set as it was read from a file, even if the set has problems.
 
-    With `for_examples`, a data set's training split is read instead of its test split. The
-    constructor raises FileError if the file does not have the structure of a test set.
+    Some data sets have both a "train" and a "test" section. The "test" section is read, unless
+    `for_examples` asks for the "train" section, which a classifier learns from. The constructor
+    raises FileError if the file does not have the structure of a test set.
     """
 
     def __init__(self, path: Path, *, for_examples: bool = False) -> None:
@@ -98,7 +99,10 @@ class IntentSetFile:
 
     @property
     def can_be_rewritten(self) -> bool:
-        """Whether the set can be saved to its file. A table or data set would lose its layout."""
+        """Whether the set can be saved back to the file that it was read from.
+
+        A file of rows, such as a CSV, cannot be rewritten, because its layout would be lost.
+        """
         return not isinstance(self._file, _RowsFile)
 
     def problems(self) -> list[Problem]:
@@ -115,7 +119,8 @@ class IntentSetFile:
 def load_set(path: Path, *, for_examples: bool = False) -> IntentSet:
     """Load an intent test set from a file. Raises FileError if the set has any error.
 
-    With `for_examples`, a data set's training split is read instead of its test split.
+    If the file has both a "train" and a "test" section, "test" is read. Set `for_examples` to read
+    "train" instead, as examples for a classifier to learn from.
     """
     file = IntentSetFile(path, for_examples=for_examples)
     if has_errors(problems := file.problems()):

@@ -1,7 +1,7 @@
-"""The model of an intent test set, from which schemas/intents.schema.json is generated.
+"""The pydantic classes for an intent test set, which also generate schemas/intents.schema.json.
 
-It also accepts the key names of Memoriant, another intent tester, in both its command-line and its
-skill version.
+They also accept the key names of Memoriant, another intent tester, whether a file comes from
+Memoriant's command-line tool or from its skill for AI assistants.
 """
 
 import difflib
@@ -121,7 +121,8 @@ class _LabelledModel(BaseModel):
                 yield FieldProblem(key_place, message, f'Did you mean "{intended}"?')
             elif lacks_label and (_looks_like_label_key(key) or str(value) in intents):
                 fix = (
-                    'If it is the intent, call it "expected_intent". If not, move it to "metadata".'
+                    'If this key holds the expected intent, rename it to "expected_intent". '
+                    'Otherwise, move it into "metadata".'
                 )
                 yield FieldProblem(key_place, message, fix)
             elif key not in _INFORMATIVE_KEYS:
@@ -139,7 +140,10 @@ class _LabelledModel(BaseModel):
 
 
 class Utterance(_LabelledModel, title="Utterance"):
-    """One thing that a caller might say. Its expected intent overrides the test set's intent."""
+    """One thing that a caller might say.
+
+    If the utterance names an expected intent, that overrides the default for the whole test set.
+    """
 
     id: str = Field("", title="ID")
     text: str = Field(max_length=MAX_UTTERANCE_CHARS, description="The words that the caller says.")

@@ -173,9 +173,10 @@ class RasaClassifier(HttpClassifier, title="Rasa"):
 
 
 def _has_null_at(path: str, reply: Any) -> bool:
-    """Return whether the reply has an explicit null on `path`, which means "no intent".
+    """Return whether a field along `path` is null in a classifier's JSON reply.
 
-    JMESPath cannot tell, because it also returns null for a path that does not exist.
+    Such a null means "no intent", whereas a missing field does not. A JMESPath search cannot tell
+    the two apart, because it returns null for both.
     """
     for step in re.findall(r"\w+", path):
         if isinstance(reply, dict) and step in reply:

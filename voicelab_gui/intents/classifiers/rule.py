@@ -41,8 +41,9 @@ class Rule(Config, title="Keyword rule"):
     cues: NonBlankText = Field(
         title="Cues",
         description=(
-            "Whole words or phrases, separated by semicolons or new lines. Use / between "
-            "alternative words and ... for any text, as in: cancel; end ... plan/service"
+            "Keywords or phrases, separated by semicolons or new lines. Use / between alternative "
+            'words, and ... for any text. For example, "end ... plan/service" matches "end my '
+            'plan" and "end the service". Only whole words match.'
         ),
         json_schema_extra=LONG_TEXT,
     )
@@ -91,7 +92,7 @@ def _matches_cue(text: str, cue: _Cue) -> bool:
 
 
 class RuleClassifier(Classifier, title="Keyword rules"):
-    """Picks the intent whose rule has the most cues in the utterance. A tie is ambiguous."""
+    """Picks the intent whose rule matches the most keywords. A tie counts as ambiguous."""
 
     type: Literal["rule"] = Field("rule", json_schema_extra=HIDDEN)
     rules: list[Rule] = Field(
