@@ -94,7 +94,8 @@ def _wrap_exit_function(function: Callable[..., Any]) -> Callable[..., Any]:
 def _guard_c_exit() -> None:
     """Make the process exit with status 3 if C code calls `exit()`, which cannot be blocked.
 
-    This works only with glibc, which can unregister the handler before the interpreter shuts down.
+    The exit handler is a Python function, so it must be removed before Python shuts down. Only
+    glibc allows that, so this function does nothing with other C libraries.
     """
     libc = ctypes.CDLL(None)
     if not hasattr(libc, "gnu_get_libc_version"):

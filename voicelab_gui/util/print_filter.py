@@ -1,8 +1,9 @@
 """Filters the output of agents, libraries and their child processes.
 
-Secrets are hidden, and terminal escapes and CI commands are disabled. `sys.stdout` and `sys.stderr`
-are replaced. File descriptors 1 and 2 are redirected into pipes, which also catches the output of
-`os.write`, C code and child processes.
+The filter hides secrets. It also disables terminal escape codes, and log commands that a CI service
+would obey, such as "::error::". `sys.stdout` and `sys.stderr` are replaced. File descriptors 1 and
+2 are redirected into pipes, which also catches the output of `os.write`, C code and child
+processes.
 """
 
 import codecs
@@ -32,15 +33,15 @@ _DRAIN_TIMEOUT_S = 0.5
 class FilteredStream:
     """A text stream that hides secrets and disables terminal escapes and CI log commands.
 
-    It delays the end of a write for as long as that text could be the start of a secret or of a CI
-    command.
+    A secret or command can be split across two writes. If a write ends with what could be the start
+    of one, the stream holds that text back until more text arrives.
     """
 
     def __init__(self, target: TextIO | None, descriptor: int | None = None) -> None:
         """Create a stream that writes the filtered text to `target`.
 
-        The stream's `buffer` and `fileno()` refer to `descriptor`, which must be filtered
-        separately.
+        Bytes written through this stream's `buffer` or `fileno()` go straight to the file
+        descriptor `descriptor`. This stream does not see them, so they need a separate filter.
         """
         self._target = target
         self._lock = threading.RLock()
@@ -177,7 +178,8 @@ class PrintFilter:
     def stop_before_exit(self) -> None:
         """Write out pending output, and discard anything written to descriptors 1 and 2 later.
 
-        The original streams are not restored, because an agent's thread can outlive its call.
+        The original streams are not restored, because an agent's thread may still be running and
+        could print a secret.
         """
         self._drain({descriptor: os.open(os.devnull, os.O_WRONLY) for descriptor in (1, 2)})
 

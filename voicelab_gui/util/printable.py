@@ -18,7 +18,8 @@ _MAX_UNFINISHED_COMMAND_LENGTH = len("##teamcity")
 def make_printable(text: object) -> str:
     """Return the text with secrets hidden, and with terminal escapes and CI commands disabled.
 
-    A control character becomes U+FFFD. A CI command is broken up by a space, as in ": :error::".
+    A control character becomes U+FFFD. A command that a CI service would obey in a log is broken up
+    by a space, so "::error::" becomes ": :error::".
     """
     cleaned = _CONTROL.sub("\ufffd", redact(str(text)))
     return _INLINE_COMMAND.sub("## ", _LINE_COMMAND.sub(r"\1 ", cleaned))

@@ -68,9 +68,11 @@ class ReasoningSplitter:
         return ReplyPart("reasoning" if self._open_tags else "speech", text)
 
     def _close_tag(self, name: str, parts: list[ReplyPart]) -> list[ReplyPart]:
-        """Handle a closing tag such as </think>, and return the reply's reclassified parts.
+        """Handle a closing tag such as </think>, and return the updated `parts` of the reply.
 
-        If no tag is open, everything before the closing tag was reasoning.
+        A closing tag with no opening tag means that all the earlier text was reasoning. The parts
+        are then relabelled as reasoning, after a "retraction" part that withdraws any speech
+        already returned.
         """
         if name in self._open_tags:
             del self._open_tags[self._open_tags.index(name) :]

@@ -45,7 +45,7 @@ def search_pattern(pattern: str, text: str, *, ignore_case: bool = False) -> str
 
 
 def _is_too_large(pattern: str) -> bool:
-    """Return whether a pattern exceeds the length limit once its repeat counts are expanded."""
+    """Return whether a pattern is too long when repeats are written out, as "aaa" for "a{3}"."""
     group_sizes = [0]  # This stack holds the size so far of each open group.
     last_item_size = 0
     for token in _PATTERN_TOKEN.finditer(pattern[: MAX_PATTERN_CHARACTERS + 1]):

@@ -130,7 +130,10 @@ def redact_and_truncate(text: str, length: int) -> str:
 
 
 def _sanitise(value: Any, *, hide: bool) -> Any:
-    """Return a copy of nested data that can be encoded, with secrets hidden if `hide` is true."""
+    """Return a copy of nested data in which characters that UTF-8 cannot encode are replaced.
+
+    If `hide` is true, secrets are hidden too.
+    """
     if isinstance(value, str):
         return (
             (_hide_secrets(value) if hide and _secrets else value).encode(errors="replace").decode()

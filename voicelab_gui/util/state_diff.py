@@ -88,9 +88,9 @@ class StateComparer:
         pairs: dict[int, int] = {}
 
         def assign(missing_index: int, tried: set[int]) -> bool:
-            """Pair an expected list item with a spare actual item, and return True on success.
+            """Pair an expected list item with a matching actual item, and return True on success.
 
-            An earlier pair may be reassigned, since one item can satisfy several expected items.
+            If the matching item is already paired, this tries to find its partner another match.
             """
             for index, candidate in enumerate(extra):
                 if index not in tried and not any(
@@ -118,7 +118,10 @@ class StateComparer:
         return remaining
 
     def _canonicalise(self, value: Any, path: StatePath) -> str:
-        """Return a comparison key for a JSON value, so that values that count as equal match."""
+        """Return a string that is the same for any two JSON values that count as equal.
+
+        The string leaves out ignored keys, and sorts the lists whose order does not matter.
+        """
         if isinstance(value, dict):
             keys = (key for key in sorted(value) if not self.is_ignored((*path, key)))
             entries = (f"{key!r}:{self._canonicalise(value[key], (*path, key))}" for key in keys)

@@ -81,7 +81,10 @@ def read_possible_amounts(tokens: Tokens, at: int) -> Iterator[Term]:
 
 
 def read_amount_range_start(tokens: Tokens, first: Term, last: Term) -> list[Term]:
-    """Parse the start of a range with the unit of its end, as in "ten to twenty dollars"."""
+    """Parse the first number of a range, giving it the unit of the last number.
+
+    For example, the "ten" in "ten to twenty dollars" means $10.
+    """
     start, finish = _read_signed_number(tokens, first), _read_signed_number(tokens, last)
     if not (start and finish and start.end == first.end):
         return []

@@ -43,7 +43,10 @@ def read_date(tokens: Tokens, at: int) -> list[Term]:
 
 
 def read_possible_dates(tokens: Tokens, at: int) -> Iterator[Term]:
-    """Yield date readings of ambiguous text, such as "1/2" (also a fraction) or "Mar"."""
+    """Yield the date or month that ambiguous text could mean.
+
+    For example, "1/2" could be a date as well as a fraction, and "Mar" could be March.
+    """
     if (number := read_number(tokens, at)) and number.value < 1 and tokens[at + 1].gap == "/":
         yield from _read_in_digits(tokens, at, may_be_fraction=True)[:1]
     if (month := _read_month(tokens, at)) and tokens[at].raw[0].isupper():

@@ -72,8 +72,8 @@ def list_spellings(text: str, language: str = "en") -> list[str]:
 def align_words(spoken: str, heard: str, language: str = "en") -> tuple[list[str], list[str]]:
     """Split the spoken text and its transcript into words, for computing a word error rate.
 
-    Each value counts as one word. It is spelled the same in both lists if the two texts agree on
-    it.
+    A value, such as a time or a price, counts as one word. If the two texts write a value
+    differently, such as "seven thirty" and "7:30", both lists get the same spelling.
     """
     parsed_spoken, parsed_heard = parse_text(spoken, language), parse_text(heard, language)
     shared = _collect_forms(parsed_spoken) & _collect_forms(parsed_heard)
@@ -83,7 +83,9 @@ def align_words(spoken: str, heard: str, language: str = "en") -> tuple[list[str
 def _parse_both(text: str, phrase: str, language: str) -> Iterator[tuple[ParsedText, ParsedText]]:
     """Parse a text and the phrase to find in it, and yield the two as a pair.
 
-    Outside English, a second pair may follow in which number words are left as words.
+    In languages other than English, number words are first converted to digits. That can misread an
+    ordinary word, such as the Portuguese "segunda" (second, or Monday), so a second pair that was
+    parsed without the conversion may follow.
     """
     wanted = parse_text(phrase, language)
     yield parse_text(text, language), wanted

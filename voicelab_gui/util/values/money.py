@@ -133,7 +133,10 @@ def _make_symbol_terms(tokens: Tokens, at: int, symbol: str) -> list[Term]:
 
 
 def _read_cent_name(tokens: Tokens, at: int) -> tuple[tuple[str, ...], int] | None:
-    """Parse a word such as "cents" or "pence". Return its currencies and the next token index."""
+    """Parse a word such as "cents" or "pence".
+
+    Returns the currencies that use the word, and the index of the next token.
+    """
     is_letter = tokens[at].text == "p" and (tokens[at].gap or tokens[at].raw == "P")
     return None if is_letter else tokens.match_phrase(at, CENTS)
 

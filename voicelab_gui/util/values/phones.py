@@ -39,10 +39,10 @@ def read_international_number(tokens: Tokens, number: Term) -> Term | None:
 
 
 def add_national_form(term: Term) -> Term:
-    """Return a copy of a parsed phone number that matches a search with its country code.
+    """Mark a parsed number as a possible phone number that lacks its country code.
 
-    For example, "555 010 4072" then matches "+1 555 010 4072". Anything that cannot be a phone
-    number is returned unchanged.
+    In the returned copy, "555 010 4072" matches a search for "+1 555 010 4072". Anything that
+    cannot be a phone number is returned unchanged.
     """
     if not _may_be_phone(term):
         return term

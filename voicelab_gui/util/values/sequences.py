@@ -47,7 +47,7 @@ class _Group:
 
     @property
     def is_spelled(self) -> bool:
-        """Whether the group is spelled a character or two at a time, unlike a number such as 42."""
+        """Whether the group is read out piece by piece, like "four two" and unlike "forty-two"."""
         is_number = len(self.pieces) == 1 and len(set(self.text)) > 1
         is_round = self.text.endswith("00")
         return all(piece.is_spelled for piece in self.pieces) and (is_round or not is_number)
@@ -56,9 +56,9 @@ class _Group:
 def read_sequences(tokens: Tokens, main: Sequence[Term]) -> tuple[list[Term], list[Term]]:
     """Find IDs and long numbers that are spelled out in a text, such as "four zero seven two".
 
-    `main` holds the words and values already parsed from `tokens`. Returns two lists: the definite
-    finds, whose single digits must not match a search, and the ambiguous finds, such as "UA 123",
-    which may also be read as separate words.
+    `main` holds the words and values already parsed from `tokens`. Returns two lists. The first has
+    the sequences that are certainly one value, so a search for 4 must not match inside "four zero
+    seven two". The second has those that could also be separate words, such as "UA 123".
     """
     certain: list[Term] = []
     possible: list[Term] = []
@@ -193,7 +193,11 @@ def _find_possible_joins(tokens: Tokens, groups: list[_Group]) -> Iterator[list[
 
 
 def _are_separate_numbers(tokens: Tokens, groups: list[_Group]) -> bool:
-    """Return whether the groups are a list ("9, 10 and 11") or end in a count ("5-7 days")."""
+    """Return whether adjacent groups of digits are separate numbers and not one long number.
+
+    They are separate in a list such as "9, 10 and 11", or if the last group counts something, as in
+    "5-7 days".
+    """
     *_, before, last = groups
     is_single = len(last.text) == 1 < len(before.text)
     if last.link == "stop" and (

@@ -100,7 +100,10 @@ def read_time_range_start(tokens: Tokens, start: int, end: int, finish: Term) ->
 
 
 def _make_time_term(start: int, end: int, clock: _ClockTime, half: HalfOfDay | None) -> Term:
-    """Return a time of day in the form used for text searches, marking unknown AM/PM with "?"."""
+    """Return a time of day as a searchable `Term`.
+
+    If the time could be AM or PM, its form ends in a question mark, as in "7:30?".
+    """
     hour = clock.hour
     if half == "night":
         half = "pm" if 5 <= hour < 12 else "am"

@@ -105,7 +105,7 @@ class Tokens:
         return not self[at].gap and all(token.is_letters or token.is_digits for token in pair)
 
     def begins_sentence(self, at: int) -> bool:
-        """Return whether this token starts a sentence, so that its capital letter means nothing."""
+        """Return whether this token starts a sentence, where a capital need not indicate a name."""
         return at == 0 or any(mark in self[at].gap for mark in ".!?\n")
 
     def match_phrase(self, at: int, table: Mapping[str, T]) -> tuple[T, int] | None:
