@@ -151,7 +151,9 @@ def test_trying_a_call_shows_the_case_the_result_and_what_is_wrong(in_window, pr
         retype(panel.arguments.pairs[0].text, "2")
         panel.button.click()
         assert panel.result_label.text() == '"large"'
-        assert panel.notes_label.text() == "Case 1 matches. The agent would wait 800 ms."
+        assert panel.notes_label.text() == (
+            "Case 1 of the mock matches these arguments. The agent would wait 800 ms."
+        )
         retype(panel.arguments.pairs[0].text, "7")
         panel.button.click()
         assert json.loads(panel.result_label.text()) == {"error": "down"}

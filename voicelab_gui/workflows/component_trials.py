@@ -100,11 +100,15 @@ def try_tool(tool: Tool, arguments: dict[str, Any]) -> ToolTrialResult:
     notes = []
     if cases := tool.mock.cases:
         numbers = [number for number, case in enumerate(cases, 1) if case is answer]
-        notes.append(f"Case {numbers[0]} matches." if numbers else "No case matches.")
+        notes.append(
+            f"Case {numbers[0]} of the mock matches these arguments."
+            if numbers
+            else "None of the mock's cases matches these arguments."
+        )
     if answer.uses_state or (answer is tool.mock and (tool.mock.source or tool.mock.webhook)):
         notes.append(
-            "In a call, the result comes from the mock's rules, code or webhook. "
-            "Try the scenario to see that result."
+            "In a call, this mock works out its result from the call's state, Python code or a "
+            "webhook, none of which is used here. Try the scenario to see that result."
         )
     if answer.delay_ms:
         notes.append(f"The agent would wait {format_duration(answer.delay_ms / 1000, exact=True)}.")

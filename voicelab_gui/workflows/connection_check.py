@@ -66,4 +66,8 @@ def _describe_first_turn(record: CallRecord) -> str:
 
 
 def _describe_tool_visibility(agent: Agent) -> str:
-    return "The agent's tool calls cannot be seen." if agent.observable_tools(["any"]) == [] else ""
+    return (
+        "Voice Lab cannot see this agent's tool calls."
+        if agent.observable_tools(["any"]) == []
+        else ""
+    )

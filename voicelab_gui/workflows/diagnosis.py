@@ -1,4 +1,7 @@
-"""Finds why a voice call failed, by repeating it as text, without noise, and unchanged."""
+"""Finds why a voice call failed, by running it again in up to three ways.
+
+The call is run as a text call, as a voice call on a clean line, and with its original settings.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +25,7 @@ _MEANINGS: dict[DiagnosedCause, str] = {
     "noise": "The call passes on a clean line, so the cause is the line condition.",
     "timing": "Only timing metrics fail, so the cause is the agent's timing.",
     "speaking": "Only metrics of the agent's voice fail, so the cause is how the agent sounds.",
-    "unknown": "The failure did not recur in most repeats of any step, so the cause is not known.",
+    "unknown": "The failure did not recur often enough in any rerun, so the cause is not known.",
 }
 _VOICE_ONLY_MEANING = (
     "The call fails on a clean line. This agent cannot be tested as text, "
@@ -44,7 +47,7 @@ class DiagnosisStep:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The likely cause of a voice call's failure, and the steps that led to that conclusion."""
+    """The likely cause of a voice call's failure, and the results of the reruns that show it."""
 
     call: str
     cause: DiagnosedCause
@@ -53,7 +56,10 @@ class Diagnosis:
 
     @property
     def full_text(self) -> str:
-        """The conclusion, and a line for each step with its counts, run folder and reason."""
+        """The diagnosis in full: the conclusion, then a line for each way the call was rerun.
+
+        Each line gives the pass and fail counts, the run's folder and the reason.
+        """
         lines = (
             f"{step.name}: {step.passes} pass, {step.fails} fail, {step.unjudged} not judged "
             f"({shorten_path(step.run)}). {step.reason}".strip()
@@ -63,7 +69,7 @@ class Diagnosis:
 
     @property
     def summary_text(self) -> str:
-        """The diagnosis as short text: the conclusion, then each step's pass and fail counts."""
+        """The diagnosis in brief: the conclusion, then the pass and fail counts of each rerun."""
         lines = [self.meaning]
         for step in self.steps:
             unjudged = f", {step.unjudged} not judged" if step.unjudged else ""
@@ -72,7 +78,7 @@ class Diagnosis:
 
 
 async def diagnose_call_job(pool: ModelPool, run: Path, call_id: str, project: Path) -> Diagnosis:
-    """Diagnose a call in a subprocess for the window, and report each step as progress."""
+    """Find why a voice call failed, in the window's subprocess, reporting progress throughout."""
     return await diagnose_call(
         RunFolder.open(run), call_id, project, on_step=lambda text: pool.on_progress(text, None)
     )
@@ -85,11 +91,12 @@ async def diagnose_call(
     repeats: int = 3,
     on_step: Callable[[str], None] = lambda text: None,
 ) -> Diagnosis:
-    """Find why a voice call failed, by repeating it as text, without noise, and unchanged.
+    """Find why a voice call failed, by running it again in up to three ways, called steps.
 
-    Each of these steps is stored as a run. The diagnosis ends at the first step in which more calls
-    fail than pass. Without `call_id`, the run's first failed call is used. Raises InputError if
-    there is no voice call to diagnose.
+    The steps are a text call, a voice call on a clean line, and a voice call with the original
+    settings. Each step makes `repeats` calls and is stored as a run. The diagnosis ends at the
+    first step in which more calls fail than pass. Without `call_id`, the run's first failed call is
+    used. Raises InputError if there is no voice call to diagnose.
     """
     failed = (call.id for call in run.info.calls if run.load_verdict(call.id).outcome == "fail")
     if not (call_id := call_id or next(failed, None)):

@@ -80,10 +80,10 @@ def find_referenced_files(*documents: Path | None) -> set[Path]:
 
 
 def find_run_source_files(*runs: RunFolder | None) -> set[Path]:
-    """Return the files that stored runs were made from.
+    """Return the files that stored runs were made from, such as their suites and scenarios.
 
-    For another tool's run that was opened in place, every file in its folder is included, apart
-    from reports.
+    If a run is another tool's folder that was opened without being imported, every file in that
+    folder is included, apart from reports.
     """
     found: set[Path] = set()
     for run in filter(None, runs):

@@ -84,7 +84,8 @@ def check_timing_accuracy() -> Iterator[DoctorCheck]:
             f"(the limit is {_format_ms(limit_ms)}). Errors range from "
             f"{_format_ms(min(errors_ms))} to {_format_ms(max(errors_ms))}, for delays of "
             f"{_format_ms(DELAYS_MS[0])} to {_format_ms(DELAYS_MS[-1])}. "
-            f"This machine fell behind by at most {_format_ms(measurement.tester_late_ms)}."
+            "During the call, Voice Lab ran behind real time by at most "
+            f"{_format_ms(measurement.tester_late_ms)}."
         )
         figures = {
             "p95_ms": measurement.p95_ms,

@@ -1,8 +1,9 @@
-"""A Twilio Media Streams agent that answers known questions after known delays.
+"""A test agent for checking timing accuracy, which answers known questions after known delays.
 
-It runs in a separate process. It recognises each question by matching the waveform, so that it
-shares no speech detection with the code that it tests. It reads its turns from stdin as one line of
-JSON. It prints its port, and then the true delay of each answer.
+The agent uses the Twilio Media Streams protocol, and runs in a separate process. It recognises each
+question by its waveform, so that a fault in Voice Lab's speech detection cannot affect both sides
+of the check. The process reads the questions, answers and delays from stdin as one line of JSON. It
+prints the port that it listens on, and then the true delay of each answer.
 """
 
 import asyncio

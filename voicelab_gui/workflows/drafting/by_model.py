@@ -53,7 +53,10 @@ async def draft_outline_by_model(
         if any(case.category == category for case in cases):
             continue
         cases += [case for case in by_rules.cases if case.category == category]
-        notes.append(f"It wrote no {category} case, so those were drafted by rules.")
+        notes.append(
+            f"The model wrote no {category} case, so Voice Lab drafted that category from "
+            "templates."
+        )
     cases += draft_guardrail_cases(prompt, cases.copy())
     brief, results = answer.get("brief"), answer.get("results")
     return replace(

@@ -113,16 +113,25 @@ def draft_outline_by_rules(prompt: str, tools: list[Tool]) -> DraftOutline:
         *_draft_out_of_scope_cases(),
         *draft_guardrail_cases(prompt, happy),
     ]
-    notes = ["The callers' facts are made up. Put in ones that fit your agent."]
+    notes = [
+        (
+            "The facts that the callers give are made up. Replace them with facts that fit your "
+            "agent."
+        )
+    ]
     if tools:
         notes.append('Each tool answers {"status": "ok"} until you give it a mock.')
     if len(task_tools) > MAX_TOOL_CASES:
-        notes.append(f"Only the first {MAX_TOOL_CASES} tools have a case of their own.")
+        notes.append(f"Test cases were drafted for only the first {MAX_TOOL_CASES} tools.")
     if (rules := len(extract_rules(prompt))) > MAX_RULES:
-        notes.append(f"Only {MAX_RULES} of the prompt's {rules} rules are checked in every call.")
+        notes.append(
+            f"The prompt states {rules} rules, but the suite's metrics check only {MAX_RULES} of "
+            "them."
+        )
     if language and language not in SUPPORTED_LANGUAGES:
         notes.append(
-            f"Rules in {LANGUAGE_NAMES[language]} are not picked out. Have a model draft those."
+            "Without a model, Voice Lab cannot find the rules in a prompt written in "
+            f"{LANGUAGE_NAMES[language]}. To test those rules, draft the suite with a model."
         )
     return DraftOutline(_draft_shared_instructions(prompt), cases, notes=notes)
 
@@ -170,9 +179,15 @@ def build_general_notes(prompt: str, judge: LanguageModel) -> list[str]:
             f"The prompt is in {LANGUAGE_NAMES[language]}, so that is the suite's language."
         )
     if blank := re.search(r"\{\{[^{}]+\}\}", prompt):
-        notes.append(f"The prompt has blanks such as {blank[0]}. Fill them in as your agent would.")
+        notes.append(
+            f"The prompt has placeholders such as {blank[0]}. Replace them with the values that "
+            "your deployed agent would have."
+        )
     if judge.is_embedded:
-        notes.append("Name a judge under the suite's Models: cases with no exact check need one.")
+        notes.append(
+            "Choose a judge under the suite's Models. Scenarios with no exact metric rely on the "
+            "judge, and the embedded judge's scores are only advisory."
+        )
     return notes
 
 

@@ -37,10 +37,10 @@ class InstallStep:
 
 
 def quote_for_ci_shell(text: str) -> str:
-    """Quote text as one shell word.
+    """Quote text so that a CI job's shell passes it unchanged, as one argument.
 
-    Each $ is separated from the text after it, so that the CI service does not expand it as a
-    variable.
+    Empty quotes are inserted after each $, so that the CI service does not read the text that
+    follows as the name of a variable.
     """
     return shlex.quote(text).replace("$", "$''")
 

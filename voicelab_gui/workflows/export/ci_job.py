@@ -229,7 +229,11 @@ def _format_yaml(document: dict[str, Any]) -> str:
     from ruamel.yaml.scalarstring import LiteralScalarString
 
     def prepare(value: Any) -> Any:
-        """Return a deep copy, so that YAML needs no anchors, with scripts as block strings."""
+        """Return a deep copy of the job's data that will be written as easily readable YAML.
+
+        Copying stops YAML from writing a shared value as a reference, such as *id001. Scripts are
+        marked to be written as multi-line blocks.
+        """
         if isinstance(value, dict):
             return {key: prepare(item) for key, item in value.items()}
         if isinstance(value, list):

@@ -118,7 +118,7 @@ def check_destination(out: Path, suite_path: Path, loader: ConfigLoader) -> None
 
 
 def plan_distinct_calls(suite: Suite) -> list[CallPlan]:
-    """Return the plan of each different call in a suite, listing a repeated call only once."""
+    """Return the plan of each call that a suite would make if its `repeats` setting were 1."""
     return expand(suite.model_copy(update={"repeats": 1}), seed=0)
 
 
@@ -184,12 +184,18 @@ class _FilePacker:
     _copy_folders: dict[Path, Path] = field(default_factory=dict)
 
     def add_file(self, path: Path) -> str:
-        """Plan any copies that a file needs, and return the path to write in the export."""
+        """Plan to copy a recording or script next to the export, and return the path to refer to.
+
+        A script is not copied if the export is written inside the script's git repository.
+        """
         is_code = path.suffix == ".py"
         repository = _find_repository(path)
         # CI must test the agent as it is in each commit, not as it was on the day of the export.
         if is_code and repository and self.out.is_relative_to(repository):
-            note = f"The export runs the repository's current version of {shorten_path(path)}."
+            note = (
+                f"The export refers to {shorten_path(path)} instead of copying it, so CI tests the "
+                "version in each commit."
+            )
             self.notes[note] = None
             return relative_path(path, self.out.parent)
         copy_folder = self._choose_copy_folder(path.parent)

@@ -110,8 +110,9 @@ def convert_agent(call: CallPlan, scenario_judges: list[Judge]) -> dict[str, Any
 def convert_persona(caller: SimulatedCaller) -> dict[str, Any]:
     """Describe a simulated caller as a `persona` for voice-lab, a separate agent testing tool.
 
-    voice-lab rejects unknown keys. The caller's goal and language therefore go into the context,
-    and patience and interruptions go into the traits.
+    voice-lab rejects keys that it does not know. The caller's goal and language are therefore added
+    to the persona's context data. The caller's patience and habit of interrupting are added to the
+    persona's list of traits.
     """
     persona = caller.persona or Persona(name="Caller")
     context, traits = caller.context, list(persona.traits)

@@ -36,7 +36,7 @@ def describe_export_losses(
         (
             "voice-lab applies each metric to every scenario, "
             "so these metrics became success criteria",
-            "To export a metric as a separate metric, move it from the scenario to the suite.",
+            "To keep one of them as a metric, move it from the scenario to the suite.",
             judge.name,
         )
         for judges in scenario_judges.values()
@@ -106,7 +106,11 @@ def _find_scenario_losses(call: CallPlan) -> Iterator[_Loss]:
     assert isinstance(caller, SimulatedCaller)
     if scenario.placed_by == "caller":
         message = "In voice-lab the agent places the call, but it answers in these scenarios"
-        yield message, "Check that the prompts still make sense.", name
+        yield (
+            message,
+            "Check that the prompts still make sense when the agent places the call.",
+            name,
+        )
     if scenario.first_speaker == "agent":
         message = "In voice-lab the persona speaks first, but in these scenarios the agent does"
         yield message, "", name

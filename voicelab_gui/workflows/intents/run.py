@@ -141,8 +141,8 @@ def _find_warnings(test_set: IntentSet, classifier: Classifier) -> list[str]:
         test_texts = (tuple(split_words(utterance.text)) for utterance in test_set.utterances)
         if overlap := sum(text in example_texts for text in test_texts):
             warnings.append(
-                f"The classifier's examples include {format_count(overlap, 'test utterance')}, "
-                "so its score may be too high."
+                f"The test set shares {format_count(overlap, 'utterance')} with the examples that "
+                "the classifier learns from, so the score may be too high."
             )
     if not known_intents:
         return warnings
@@ -155,8 +155,8 @@ def _find_warnings(test_set: IntentSet, classifier: Classifier) -> list[str]:
     if unknown:
         more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
         warnings.append(
-            f"The classifier {classifier.name} does not know {', '.join(unknown[:3])}{more}, "
-            "so utterances with those intents cannot pass."
+            f"The classifier {classifier.name} has no rules or examples for "
+            f"{', '.join(unknown[:3])}{more}, so utterances with those intents cannot pass."
         )
     return warnings
 

@@ -205,7 +205,10 @@ async def _compute_scores(record: CallRecord, expected: dict[str, Any] | None) -
     context = EvaluatorContext(Models(), ModelPool())
     task = Score(
         status="error",
-        reason="The expected final state is not known. Give EVA's dataset file with --dataset.",
+        reason=(
+            "The expected final state of the agent's database is not known. "
+            "Give EVA's dataset file with --dataset."
+        ),
     )
     if expected is not None:
         metric = TaskCompletion(name="task_completion", type="task_completion", expected=expected)

@@ -38,7 +38,7 @@ class JudgedCall:
 
     @property
     def key(self) -> str:
-        """The text that identifies this call among all runs of a project."""
+        """A unique id for this call within the project, in the form "RUN_FOLDER/CALL_ID"."""
         return f"{self.run.path.name}/{self.call.id}"
 
 
@@ -107,8 +107,8 @@ class JudgeReview:
             return f"Label at least {MIN_LABELS} calls before you rely on this."
         if agreement.kappa is None or agreement.interval is None:
             return (
-                "All your labels are the same. "
-                "Run and label some calls that deserve the other verdict."
+                "All your labels are the same, so agreement cannot be measured. Label both calls "
+                "that should pass and calls that should fail."
             )
         if agreement.kappa >= GOOD_KAPPA:
             is_certain = agreement.interval[0] >= GOOD_KAPPA
@@ -130,7 +130,10 @@ class JudgeReview:
             if statuses.count(status) >= 0.75 * len(statuses)
         )
         if not self.metric.examples:
-            return f"Agreement is low.{bias} Add some disagreements to the metric as examples."
+            return (
+                f"Agreement is low.{bias} Add some calls that the judge got wrong to the metric as "
+                "examples."
+            )
         if agreement.labels >= _MIN_LABELS_TO_FINE_TUNE:
             return f"Agreement is low, even with examples.{bias} Fine-tune a judge on your labels."
         return (

@@ -23,8 +23,9 @@ _MAX_EXAMPLE_LENGTH = 3000
 def select_judge_examples(review: JudgeReview, used_keys: set[str]) -> list[dict[str, Any]]:
     """Choose a few calls that the judge got wrong, to add to its prompt as examples.
 
-    A call is wrong if the user rated it differently. Calls that the user passed and failed are
-    taken alternately. The other rated calls remain for measuring the judge.
+    The judge got a call wrong if the user's rating disagrees with the judge's. The examples
+    alternate between calls that the user passed and calls that the user failed. The rated calls
+    that are not chosen remain available for measuring the judge.
     """
     by_verdict: dict[str, list[dict[str, Any]]] = {}
     for judged, label in review.disagreements():
@@ -108,10 +109,11 @@ def _build_training_examples(review: JudgeReview) -> Iterator[dict[str, Any]]:
 async def evaluate_revised_judge(
     pool: ModelPool, old: JudgeReview, metric: Judge, models: Models
 ) -> tuple[Agreement, Agreement]:
-    """Return the agreement with the user's labels before and after a metric was revised.
+    """Return how well the judge agrees with the user's labels, before and after a metric's edit.
 
-    Both figures come from the same calls, and no score is stored. Raises InputError if the judge
-    fails, or if every labelled call is one of the metric's examples.
+    `old` holds the earlier scores, and `metric` is the edited metric. Both figures come from the
+    same calls, and no score is stored. Raises InputError if the judge fails, or if every labelled
+    call is already an example in the judge's prompt.
     """
     before, after = JudgeReview(metric, old.model), JudgeReview(metric, models.judge.model)
     for judged, label in JudgeReview(metric, old.model, old.calls).labelled_calls():
