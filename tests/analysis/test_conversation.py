@@ -206,6 +206,68 @@ def test_an_agent_that_barges_in_is_not_excused_as_out_of_step(words, delay, sta
     assert score(record, "talk_over").status == status
 
 
+@pytest.mark.parametrize("build", [human_call, recording])
+@pytest.mark.parametrize(
+    ("speech", "status"),
+    [
+        ([caller(0, 2, "I need to check my order."), agent(12, 14, "It has shipped.")], "fail"),
+        (
+            [caller(0, 2, "Hold on, let me find it."), agent(12, 14, "Take your time.")],
+            "not_applicable",
+        ),
+        ([caller(0, 2, "Cancel my order."), caller(22, 24, "Cancel it."), agent(24.5, 26)], "fail"),
+        ([ASKS, agent(1.5, 3, "Let me check if you have one for tomorrow.")], "fail"),
+        ([ASKS, agent(1.5, 2, "Okay."), agent(22, 24, "What is your order number?")], "fail"),
+        ([ASKS, agent(1.5, 2, "Okay.")], "fail"),
+        (
+            [ASKS, agent(1.5, 3, "I'll track it down."), caller(23, 24, "Hello?"), agent(24.5, 26)],
+            "fail",
+        ),
+        ([ASKS, agent(1.5, 3, "It should only take a few minutes.")], "pass"),
+        ([ASKS, agent(1.5, 4, "It is late. I'm going to send you an email.")], "pass"),
+        ([ASKS, agent(1.5, 3, "It ships tomorrow."), agent(7, 9, "Anything else?")], "pass"),
+    ],
+)
+def test_the_words_decide_whose_silence_it_is(build, speech, status):
+    assert score(build(*speech, end=30), "dead_air").status == status
+
+
+def test_the_answer_follows_the_last_request_to_wait():
+    record = recording(
+        ASKS,
+        agent(1.5, 2.5, "One moment."),
+        agent(3, 5, "Your call is important to us."),
+        agent(5.6, 6.5, "Let me check."),
+        agent(14, 16, "It ships tomorrow."),
+    )
+    assert waits(record) == [(500, 13_000)]
+
+
+def test_a_tool_that_runs_on_after_a_question_does_not_put_the_call_out_of_step():
+    tool = [
+        ev.ToolInvoked(at=3, number=0, name="log", arguments={}),
+        ev.ToolReturned(at=5.5, number=0, result={}),
+    ]
+    speech = ASKS, agent(1.5, 4, "Booked. Anything else?"), caller(5, 6, "No."), agent(6.5, 7)
+    assert describe_early_starts(live_call(*speech, events=tool)) == []
+
+
+def test_an_okay_at_the_end_of_a_whole_sentence_does_not_fail_the_agent():
+    said = agent(0, 3, "Your table is booked for six.")
+    okay = caller(2.8, 3.3, "Okay, thanks.")
+    assert (
+        score(recording(said, okay, agent(4.4, 6, "You are welcome.")), "backchannel").status
+        == "error"
+    )
+    assert score(recording(said, okay, agent(4.4, 7, said[3])), "backchannel").status == "fail"
+
+
+@pytest.mark.parametrize("word", ["right ", "mm ", "just ", "."])
+def test_a_looping_transcript_is_analysed(word):
+    record = recording(ASKS, agent(1.5, 900, word * 2000 + "no"), caller(4, 9, word * 50 + "no"))
+    assert score(record, "yields").status == "fail"
+
+
 @st.composite
 def conversations(draw):
     speech = []

@@ -59,6 +59,10 @@ def speaks(line):
     line.play("agent", tone(1))
 
 
+def asks(line):
+    line.play("caller", tone(0.3))
+
+
 def says(text):
     return lambda line: line.report_spoken_text("agent", text)
 
@@ -94,6 +98,7 @@ def gets_result(line):
         ),
         pytest.param("", {1.5: state(True), 9: state(False)}, 9, id="the agent is thinking"),
         pytest.param("", {1.5: uses_tool, 7: gets_result}, 10.5, id="a tool"),
+        pytest.param("", {0.2: asks, 0.7: uses_tool, 7: gets_result}, 10.5, id="a prompt tool"),
         pytest.param("Anything else?", {1.5: uses_tool}, 3, id="a tool after a question"),
     ],
 )

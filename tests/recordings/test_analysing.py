@@ -136,7 +136,7 @@ def test_naming_the_agent_by_channel_always_uses_the_channels(analyse, tmp_path,
     soundfile.write(tmp_path / "a.wav", np.stack([line(0), line(0)], axis=1), RATE)
     analysis = analyse(tmp_path / "a.wav", agent="right", speakers=speakers)
     assert (analysis.method, analysis.agent) == ("channels", "Right")
-    assert "do not seem to hold different speakers" in analysis.warnings[0]
+    assert "do not seem to hold different speakers" in analysis.speaker_doubt
 
 
 def test_a_segment_file_gives_a_mono_recording_its_speakers(analyse, project):

@@ -35,6 +35,8 @@ _REACTION_S = 0.7
 _MAX_HESITATION_S = 2.5
 _SAME_MOMENT_S = 0.3
 """Two speakers who start within this time of each other could not have known of each other."""
+MIN_IGNORED_S = 5
+"""A speaker who goes on after a silence this long had been waiting for the other to speak."""
 _PATIENT_WAIT_S = 10
 """A caller who has waited this long for a promised answer has not spoken too early."""
 _CALL_END_MARGIN_S = 0.15
@@ -61,6 +63,9 @@ class Exchange:
     agent: list[Utterance] = field(default_factory=list)
     spoke_early: Literal["yes", "maybe", "no"] = "no"
     """Whether the caller began while the agent's previous reply was still unfinished."""
+
+    is_followed_by_check_in: bool = False
+    """Whether the caller's next turn asks if the agent is still there."""
 
     @property
     def start(self) -> float:
@@ -130,7 +135,9 @@ class Conversation:
         """
         if self.record.start_event.agent_is_spoken_for:
             return False  # A text agent's reply is whole when it arrives.
-        exchange_start = self._find_exchange(utterance.start).start
+        if phrases.judge_completion(utterance.text) == "finished":
+            return False
+        exchange_start = self.find_exchange(utterance.start).start
         return phrases.asks_to_wait(utterance.text) or any(
             exchange_start <= call.at < until <= (call.returned_at or 0)
             for call in self.record.tool_calls
@@ -188,7 +195,8 @@ class Conversation:
                 manners[turn.number] = "interruption" if turn.number in interrupting else "turn"
         return manners
 
-    def _find_exchange(self, at: float) -> Exchange:
+    def find_exchange(self, at: float) -> Exchange:
+        """Return the exchange that was in progress at a time."""
         return self.exchanges[max(0, bisect_right(self._exchange_starts, at) - 1)]
 
     def _find_agent_before(self, at: float) -> Utterance | None:
@@ -228,9 +236,9 @@ class Conversation:
             return False
         if utterance.start >= agent.end:
             return phrases.asks_to_wait(agent.text)
-        # A "yes" that overlaps the end of a question is its answer.
+        # A "yes" that overlaps the end of a question or a request is its answer.
         is_at_end = agent.end <= utterance.end + BACKCHANNEL_WINDOW_S
-        return not (is_at_end and phrases.is_question(get_audible_text(agent)))
+        return not (is_at_end and phrases.judge_completion(get_audible_text(agent)) == "finished")
 
     def _group_into_exchanges(self) -> list[Exchange]:
         exchanges = [Exchange([])]
@@ -243,6 +251,7 @@ class Conversation:
             elif self._continues_turn(current, utterance):
                 current.caller.append(utterance)
             else:
+                current.is_followed_by_check_in = phrases.is_check_in(utterance.text)
                 exchanges.append(Exchange([utterance], next(reversed(current.agent), None)))
         return exchanges
 
@@ -296,11 +305,18 @@ class Conversation:
             if utterance in self.backchannel_utterances:
                 break
             over, resumed = resumed, next(following, None)
-        if resumed and self._find_exchange(resumed.start).start > utterance.start:
+        if resumed and self.find_exchange(resumed.start).start > utterance.start:
             resumed = None
         ending = self.record.end_event
         is_cut = bool(ending and ending.by != "agent" and over.end > ending.at - _CALL_END_MARGIN_S)
         return Interjection(utterance, over, resumed, is_cut)
+
+
+def awaits_reply(utterance: Utterance) -> bool:
+    """Return whether the words of a caller's utterance show that it was the agent's turn next."""
+    text = utterance.text
+    is_unfinished = phrases.caller_asks_to_wait(text) or phrases.is_broken_off(text)
+    return bool(text) and not is_unfinished and not phrases.is_backchannel(text)
 
 
 def get_audible_text(utterance: Utterance) -> str:

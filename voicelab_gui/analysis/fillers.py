@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from voicelab_gui.analysis import phrases
-from voicelab_gui.analysis.conversation import MAX_SENTENCE_PAUSE_S
+from voicelab_gui.analysis.conversation import MAX_SENTENCE_PAUSE_S, Exchange
 from voicelab_gui.analysis.timing import MIN_STOP_GAP_S
 from voicelab_gui.analysis.utterances import Utterance
 from voicelab_gui.core.events import TextArrived
@@ -29,25 +29,31 @@ class _Sentence:
 
 
 def find_answer_start(
-    record: CallRecord, reply: Sequence[Utterance], asked_at: float
+    record: CallRecord, reply: Sequence[Utterance], exchange: Exchange
 ) -> float | None:
     """Return when the answer in a reply begins, or None if the reply is only a filler.
 
-    `reply` is everything that the agent said before the caller spoke again, and `asked_at` is when
-    the caller's turn ended.
+    `reply` is everything that the agent said in `exchange` after the caller had finished.
     """
+    asked_at = exchange.caller_end
     sentences = [sentence for utterance in reply for sentence in _time_sentences(record, utterance)]
     is_filler = [_is_filler(sentence.text) for sentence in sentences]
     answers = [index for index, filler in enumerate(is_filler) if not filler]
     lead_in = _count_lead_in(sentences)
     asks_to_wait = [phrases.asks_to_wait(sentence.text) for sentence in sentences[:lead_in]]
+    last = sentences[-1].text
+    seems_unfinished = len(answers) <= 1 and (is_filler[-1] or phrases.hints_at_action(last))
+    if seems_unfinished and exchange.is_followed_by_check_in:
+        return None
     if not answers:
         return None if any(asks_to_wait) else reply[0].start
     # Everything up to a request to wait, or up to a pause for a tool, only fills the time.
+    requests = [index for index, asks in enumerate(asks_to_wait) if asks and index < answers[-1]]
     for index in answers:
-        if index and index <= lead_in and _ends_wait(record, sentences, index, asked_at):
-            return sentences[index].start
-        if any(asks_to_wait[:index]):
+        if requests:
+            if index > requests[-1]:
+                return sentences[index].start
+        elif 0 < index <= lead_in and _ends_wait(record, sentences, index, asked_at):
             return sentences[index].start
     return reply[0].start
 

@@ -6,16 +6,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from voicelab_gui.analysis.conversation import MAX_SENTENCE_PAUSE_S, Conversation, Exchange
+from voicelab_gui.analysis.conversation import (
+    MAX_SENTENCE_PAUSE_S,
+    MIN_IGNORED_S,
+    Conversation,
+    Exchange,
+    awaits_reply,
+)
 from voicelab_gui.analysis.fillers import find_answer_start, find_character_arrivals
-from voicelab_gui.analysis.phrases import find_sentence_end, is_check_in, is_question
+from voicelab_gui.analysis.phrases import find_sentence_end
 from voicelab_gui.analysis.timing import explain_unreliable_timing
 from voicelab_gui.analysis.utterances import Utterance
-from voicelab_gui.core.events import StageReported, TurnEnded, TurnHeard
+from voicelab_gui.core.events import TurnEnded, TurnHeard
 from voicelab_gui.core.record import CallRecord, Turn
 from voicelab_gui.util.text import format_duration
 
-_MIN_UNANSWERED_WAIT_S = 4
 _T = TypeVar("_T")
 
 
@@ -53,7 +58,7 @@ class AgentReply:
     @cached_property
     def answer_ms(self) -> int | None:
         """The wait for the answer after any filler, or None if only a filler came."""
-        start = find_answer_start(self.conversation.record, self.utterances, self.asked_at)
+        start = find_answer_start(self.conversation.record, self.utterances, self.exchange)
         return None if start is None else self.conversation.agent_ms_between(self.asked_at, start)
 
     @cached_property
@@ -169,8 +174,8 @@ def collect_reported_stages(record: CallRecord, reply: AgentReply) -> dict[str, 
     is empty if the agent reported no steps.
     """
     stages: dict[str, int] = {}
-    for event in record.events:
-        if isinstance(event, StageReported) and reply.asked_at <= event.at <= reply.turn.end:
+    for event in record.stage_reports:
+        if reply.asked_at <= event.at <= reply.turn.end:
             # Later sentences of the reply are reported too, but the caller did not wait for them.
             stages.setdefault(event.name, round(event.ms))
     return stages | {"unexplained": reply.latency_ms - sum(stages.values())} if stages else {}
@@ -192,8 +197,8 @@ def find_unanswered_turns(record: CallRecord) -> list[Turn]:
             had_chance = not following.caller[0].turn.by_human
         else:
             # A person may go on without waiting, so only a long wait for an answer counts.
-            is_waiting = is_question(last.text) or is_check_in(following.caller[0].text)
-            had_chance = is_waiting and following.start - last.end >= _MIN_UNANSWERED_WAIT_S
+            is_waiting = awaits_reply(last) or exchange.is_followed_by_check_in
+            had_chance = is_waiting and following.start - last.end >= MIN_IGNORED_S
         spoken = filter(None, (exchange.earlier, *exchange.agent))
         has_reply = any(part.end >= last.end for part in spoken)
         if had_chance and not has_reply:

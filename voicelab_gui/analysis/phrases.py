@@ -21,7 +21,7 @@ _MAX_PHRASE_CHARACTERS = 300
 """Only this much of a sentence is examined. The phrases are all shorter."""
 _MAX_CHARACTERS_PER_S = 30
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z][a-z])(?<!\b\w)[.!?…]+[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
+    r"(?<!\b[A-Z][a-z])(?<!\b\w)(?<![.!?…]{2})[.!?…]++[\"')]*\s+|(?<=\d)[.!?]\s+|[。！？\n]"
 )
 _CLAUSE_END = re.compile(r"[,;:…—–!?]| - |(?<!\bDr)(?<!\bM[rs])(?<!\bMrs)\.")
 _FINAL_NAME = re.compile(r", (?:(?:Mrs?|Ms|Dr)\.? )?(?!\w+day)[A-Z][a-z]+\W*\Z")
@@ -30,7 +30,7 @@ _QUESTION_END = re.compile(r"[?？؟][\"'”’)\s!]*\Z")
 
 _HUM = r"(?:m|mm+|m+h+m*|h+m+|u+h+|u+m+|huh|a+h+a?|o+h+|uhum|aham|ajá)"
 _ACKNOWLEDGEMENT = (
-    rf"(?:{_HUM}|ok|okay|right|all right|alright|sure|sure thing|i see|got it|gotcha|understood"
+    rf"(?:{_HUM}|ok|okay|right|all right|alright|sure thing|sure|i see|got it|gotcha|understood"
     r"|great|good|cool|nice|fine|wow|perfect|excellent|wonderful|of course|no problem|no worries"
     r"|thanks|thank you|makes sense|that makes sense|sounds good|well|so"
     r"|vale|claro|bien|entiendo|gracias|certo|tá|bom|entendi|obrigad[oa]"
@@ -40,15 +40,16 @@ _YES = (
     r"(?:yes|yeah|yep|yup|ya|yah|true|exactly|go on|i know|im with you|keep going|go ahead"
     r"|fair enough|(?:thats )?(?:fine|good to know|right|true)|sí|sim|oui|ouais|ja)"
 )
-_HUMS = re.compile(rf"{_HUM}(?: {_HUM})*")
-_BACKCHANNEL = re.compile(rf"(?:(?:{_ACKNOWLEDGEMENT}|{_YES})(?: |\Z))+")
+# Each repeated word is an atomic group, or a looping transcript would take exponential time.
+_HUMS = re.compile(rf"(?>{_HUM}(?: |\Z))+")
+_BACKCHANNEL = re.compile(rf"(?>(?:{_YES}|{_ACKNOWLEDGEMENT})(?: |\Z))+")
 _OBJECTION = re.compile(
     r"\b(?:wait|stop|no|nope|not|hold|hang|sorry|excuse|pardon|what|hello|hey|but|actually|wrong"
     r"|i|im|my|can|cancel|agent|operator|human|help|espera|espere|para|não|perdón|desculp[ae]|non|attendez"
     r"|nein|halt|stopp|moment)\b"
 )
 _COURTESY = re.compile(
-    rf"(?:(?:{_ACKNOWLEDGEMENT}|certainly|absolutely|please|sir|maam|madam)(?: |\Z))+"
+    rf"(?>(?:{_ACKNOWLEDGEMENT}|certainly|absolutely|please|sir|maam|madam)(?: |\Z))+"
     r"|(?:thanks|thank you)(?: so much| very much)? for .*"
     r"|(?:(?:im|i am) )?(?:\w+ )?sorry(?: (?:to hear|about|for) .*)?|i apologi[sz]e(?: for .*)?"
     r"|i (?:completely |totally )?understand|(?:thats a )?(?:good|great) question"
@@ -66,7 +67,7 @@ _LOOK_UP = (
 )
 _DO_TASK = (
     r"(?:see(?! you)|find|think|figure|get (?:that|this|those|it|you|your|the)|book|process|update"
-    r"|cancel|submit|(?:re)?schedule|reserve|change|set|sort|run|try|send|add|place|apply|open"
+    r"|cancel|submit|(?:re)?schedule|reserve|change|set|sort|run|try|add|place|apply|open"
     r"|do that|take care|work on|transfer|connect|put|make (?:that|the|those))\b"
 )
 _IN_PROGRESS = (
@@ -80,9 +81,10 @@ _WAIT_TAIL = r"(?: please| for me| here| longer| more)*(?: (?:while|as|so|to|and
 # These phrases are clear wherever they stand, as in a transcript that has no punctuation.
 _CLEAR_WAIT_REQUEST = re.compile(
     rf"\b(?:(?:give|allow) me (?:just )?{_A_MOMENT}{_WAIT_TAIL}|bear with me(?: .*)?"
-    rf"|(?<!wont )(?<!doesnt )(?<!not )(?:let me|lemme|allow me to|im (?:just )?going to) "
+    rf"|(?<!wont )(?<!doesnt )(?<!not )(?:let me|lemme|allow me to) "
     rf"{_ADVERBS}(?:{_LOOK_UP}|{_DO_TASK}).*"
-    rf"|(?:ill|i will|lets|i need to) {_ADVERBS}{_LOOK_UP}.*|ill go ahead and {_DO_TASK}.*"
+    rf"|(?:ill|i will|lets|i need to|im (?:just )?going to) {_ADVERBS}{_LOOK_UP}.*"
+    rf"|ill go ahead and {_DO_TASK}.*"
     rf"|(?:im|i am|just) {_ADVERBS}{_IN_PROGRESS}.*|ill be right (?:back|with you)(?: with you)?"
     rf"|(?:one|just a) (?:moment|second|sec)(?: please| while .*)"
     r"|(?:déj[ae]me|permít[ae]me|voy a|deixa eu|deixe me|vou|laissez moi|je vais) "
@@ -94,9 +96,9 @@ _CLEAR_WAIT_REQUEST = re.compile(
 )
 # These phrases are requests to wait only if they make up the whole clause.
 _WAIT_REQUEST = re.compile(
-    rf"(?:(?:{_ACKNOWLEDGEMENT}|{_YES}|certainly|absolutely|and|now|please|just|kindly) )*(?:"
-    r"(?:(?:(?:this|it|that)(?:ll| will| may| might| should) (?:\w+ )?take "
-    rf"|ill be (?:with you|back) in )?(?:just |only )?{_A_MOMENT}"
+    rf"(?>(?:{_ACKNOWLEDGEMENT}|{_YES}|certainly|absolutely|and|now|please|just|kindly) )*(?:"
+    r"(?:(?:this(?:ll| will| may| might| should) (?:\w+ )?take "
+    rf"|ill be (?:with you|back) in )?(?:just |only )?{_A_MOMENT}(?<!minutes)"
     r"|(?:hold on|hang on|hang tight|sit tight|hold|hold the line|wait|stay on the line|stand by)"
     rf"(?! to )(?: (?:for )?(?:just )?{_A_MOMENT})?){_WAIT_TAIL}|lets see|almost (?:there|done)"
     rf"|{_ADVERBS}{_IN_PROGRESS}(?!.* (?:is|are|takes|costs|will|can|requires|has)\b)"
@@ -116,7 +118,16 @@ _HINT_OF_ACTION = re.compile(
     r"|\w+[ae]ndo|voy a|vou|je vais|je \w+e|gerade|kurz)\b"
 )
 _AFTER_WAIT_REQUEST = re.compile(r"por favor|sil vous plaît|bitte|(?:while|mientras|enquanto) .*")
-_NOT_NOW = re.compile(r"\b(?:back to you|you back|later|tomorrow|next week|once|when you|if you)\b")
+_NOT_NOW = re.compile(
+    r"\b(?:back to you|you back)\b"
+    r"|\b(?:ill|i will|going to)\b.*"
+    r"\b(?:later|(?<!for )tomorrow|(?<!for )next week|once|when you)\b"
+)
+_CALLER_WAIT_REQUEST = re.compile(
+    rf"\b(?:(?:hold|hang) on|bear with me|(?:give me|just|wait) {_A_MOMENT}"
+    r"|one (?:moment|sec(?:ond)?)"
+    r"|let me (?:just )?(?:check|see|look|find|get|grab|think|ask)|un momento|um momento)\b"
+)
 _ASKS_LISTENER = re.compile(
     r"\A(?:(?:how|what|which|when|where|who) (?:\w+ ){0,2}(?:can|may|would|do|did|is|are) (?:i|you)"
     r"|(?:can|could|would|will|do|did|are|have) you|(?:may|can|shall) i"
@@ -158,7 +169,9 @@ def can_be_said_in(text: str, seconds: float) -> bool:
 
 def is_backchannel(text: str) -> bool:
     """Return whether the text is only an acknowledgement, such as "mm-hm" or "okay, right"."""
-    return not is_question(text) and bool(_BACKCHANNEL.fullmatch(_normalise(text)))
+    if len(text) > _MAX_PHRASE_CHARACTERS or is_question(text):
+        return False
+    return bool(_BACKCHANNEL.fullmatch(_normalise(text)))
 
 
 def is_hum(text: str) -> bool:
@@ -205,6 +218,20 @@ def asks_to_wait(text: str) -> bool:
     last = clauses[-1] if clauses else ""
     is_request = _WAIT_REQUEST.fullmatch(last) or _CLEAR_WAIT_REQUEST.search(last)
     return bool(is_request) and not (_NOT_NOW.search(last) or _ASKS_LISTENER.search(last))
+
+
+def caller_asks_to_wait(text: str) -> bool:
+    """Return whether a caller's last sentence asks the agent to wait, as "Hold on." does.
+
+    The agent's phrases do not apply, because a caller's "I'm looking for..." is a request.
+    """
+    sentences = split_sentences(text[-_MAX_PHRASE_CHARACTERS:].strip())
+    return bool(sentences and _CALLER_WAIT_REQUEST.search(_normalise(sentences[-1])))
+
+
+def is_closing_prompt(text: str) -> bool:
+    """Return whether the text begins by asking if the caller needs anything else."""
+    return bool(text) and "anything else" in _normalise(split_sentences(text)[0])
 
 
 def hints_at_action(text: str) -> bool:

@@ -5,15 +5,13 @@ from itertools import pairwise
 from typing import Literal
 
 from voicelab_gui.analysis import phrases
-from voicelab_gui.analysis.conversation import Conversation, Exchange
+from voicelab_gui.analysis.conversation import MIN_IGNORED_S, Conversation, Exchange, awaits_reply
 from voicelab_gui.analysis.spans import find_gaps
 from voicelab_gui.analysis.timing import TimedSpan
 from voicelab_gui.analysis.utterances import Utterance
 from voicelab_gui.core.events import Waited
 from voicelab_gui.core.record import CallRecord
 
-_MIN_REPROMPT_S = 5
-"""An agent that speaks again after this long may be prompting a caller who stayed silent."""
 _Blame = Literal["agent", "unclear", "nobody"]
 
 
@@ -84,35 +82,77 @@ def _assign_blame(
 
     `after` is None if the call ended instead, and `end` is when the silence ended.
     """
-    agent_speaks_next = after is not None and after.speaker == "agent"
     if before.speaker == "caller":
-        if before.turn.manner == "aside":
-            return "nobody"
-        if agent_speaks_next:
-            return "nobody" if phrases.asks_to_wait(before.text) else "agent"
-        if after and after.turn is before.turn and conversation.is_automated(before.turn):
-            return "nobody"  # The script asked for this pause.
-        is_ignored = phrases.is_question(before.text) or (after and phrases.is_check_in(after.text))
-        return "agent" if is_ignored else "nobody"
-    if conversation.promises_more(before, before.end) and not phrases.is_question(before.text):
+        return _blame_after_caller(conversation, before, after, end)
+    if conversation.promises_more(before, before.end):
         return "agent"
-    if after is None or not agent_speaks_next:
+    if phrases.judge_completion(before.text) == "finished":
+        return _blame_for_text_agent(conversation, before, after)
+    if after and after.speaker == "agent":
+        return _blame_between_agent_utterances(conversation, before, after)
+    exchange = conversation.find_exchange(before.start)
+    if not exchange.caller or conversation.is_scripted(exchange.caller[-1].turn):
+        return "nobody"  # Voice Lab's caller chose how long this silence was.
+    is_put_off = _is_only_courtesy(exchange, before) and phrases.is_question(
+        exchange.caller[-1].text
+    )
+    return "agent" if is_put_off or exchange.is_followed_by_check_in else "nobody"
+
+
+def _blame_after_caller(
+    conversation: Conversation, before: Utterance, after: Utterance | None, end: float
+) -> _Blame:
+    if before.turn.manner == "aside" or phrases.caller_asks_to_wait(before.text):
         return "nobody"
+    if after is None:
+        return "agent" if phrases.is_question(before.text) else "nobody"
+    if after.speaker == "agent":
+        return "agent"
+    if after.turn is before.turn and conversation.is_scripted(before.turn):
+        return "nobody"  # The script asked for this pause.
+    if phrases.is_question(before.text) or phrases.is_check_in(after.text):
+        return "agent"
+    if end - before.end < MIN_IGNORED_S:
+        return "nobody"
+    if not before.text:
+        return "unclear"
+    return "agent" if awaits_reply(before) else "nobody"
+
+
+def _blame_for_text_agent(
+    conversation: Conversation, before: Utterance, after: Utterance | None
+) -> _Blame:
+    """Blame the agent only for a pause inside a turn that Voice Lab was still speaking for it."""
+    is_spoken_for = conversation.record.start_event.agent_is_spoken_for
+    return "agent" if is_spoken_for and after and after.turn is before.turn else "nobody"
+
+
+def _blame_between_agent_utterances(
+    conversation: Conversation, before: Utterance, after: Utterance
+) -> _Blame:
     record = conversation.record
     if record.start_event.agent_is_spoken_for:
-        return "agent" if after.turn is before.turn else "nobody"
-    if (
-        phrases.judge_completion(before.text) == "finished"
-        or phrases.is_check_in(after.text)
-        or _caller_stayed_silent(record, before.end, end)
-    ):
+        return _blame_for_text_agent(conversation, before, after)
+    if phrases.is_check_in(after.text) or _caller_stayed_silent(record, before.end, after.start):
         return "nobody"
-    if end - before.end < _MIN_REPROMPT_S:
+    exchange = conversation.find_exchange(before.start)
+    if _is_only_courtesy(exchange, before):
+        return "nobody" if phrases.caller_asks_to_wait(exchange.caller[-1].text) else "agent"
+    is_hint = phrases.hints_at_action(before.text)
+    if phrases.is_closing_prompt(after.text):
+        return "unclear" if is_hint else "nobody"
+    if after.start - before.end < MIN_IGNORED_S or is_hint:
         return "agent"
     if not (before.text and after.text):
         return "unclear"
     is_prompt = phrases.judge_completion(phrases.split_sentences(after.text)[0]) == "finished"
     return "nobody" if is_prompt else "agent"
+
+
+def _is_only_courtesy(exchange: Exchange, utterance: Utterance) -> bool:
+    """Return whether a reply has so far been nothing but a courtesy, such as "Okay."."""
+    is_first = bool(exchange.caller) and exchange.agent[:1] == [utterance]
+    return is_first and bool(utterance.text) and phrases.is_courtesy(utterance.text)
 
 
 def _caller_stayed_silent(record: CallRecord, start: float, end: float) -> bool:

@@ -18,18 +18,26 @@ class EndOfReplyDetector:
         self._log = log
         self.max_pause_s = max_pause_s
         self._max_hold_s = max(max_hold_s, max_pause_s)
-        self.is_responding: bool | None = None
-        """Whether the agent says that it is still replying, or None if it has not said."""
+        self._is_responding: bool | None = None
+        self._state_reported_at = 0.0
         self._events_read = 0
-        self._running_tools: set[int] = set()
+        self._running_tools: dict[int, float] = {}
+        """The time at which each unfinished tool call began, keyed by its number."""
         self._tool_returned_at = 0.0
 
-    def start_exchange(self) -> None:
-        """Forget what is known about the previous reply, because the caller has spoken again."""
+    def set_state(self, is_responding: bool | None) -> None:
+        """Record whether the agent says that it is still replying. None means unknown."""
+        self._is_responding = is_responding
+        self._state_reported_at = self._log.now
+
+    def start_exchange(self, asked_at: float) -> None:
+        """Forget what is known about replies before the caller's turn that ended at `asked_at`."""
         self._read_tool_events()
-        self._running_tools.clear()
-        if not self.is_responding:
-            self.is_responding = None
+        self._running_tools = {
+            number: at for number, at in self._running_tools.items() if at >= asked_at
+        }
+        if not self._is_responding and self._state_reported_at < asked_at:
+            self._is_responding = None
 
     def is_reply_over(
         self, words: Completion | None, speech_start: float, speech_end: float
@@ -43,25 +51,25 @@ class EndOfReplyDetector:
         now = self._log.now
         if now - speech_end >= self._max_hold_s:
             return True
-        if self.is_responding or words == "continuing":
+        if self._is_responding or words == "continuing":
             return False
         if words == "finished":
             return True
         if self._running_tools:
             return False
-        if words == "may_continue" and self.is_responding is None:
+        if words == "may_continue" and self._is_responding is None:
             return now - max(speech_end, self._tool_returned_at) >= 2 * self.max_pause_s
         if self._tool_returned_at > speech_start:  # The agent has yet to speak about the result.
             return now - max(speech_end, self._tool_returned_at) >= self.max_pause_s
         # An agent may report that it is listening after "One moment", so the words come first.
-        is_listening = self.is_responding is False and words is not None
+        is_listening = self._is_responding is False and words is not None
         return is_listening or now - speech_end >= self.max_pause_s
 
     def _read_tool_events(self) -> None:
         for event in self._log.events[self._events_read :]:
             if isinstance(event, ToolInvoked):
-                self._running_tools.add(event.number)
+                self._running_tools[event.number] = event.at
             elif isinstance(event, ToolReturned):
-                self._running_tools.discard(event.number)
+                self._running_tools.pop(event.number, None)
                 self._tool_returned_at = event.at
         self._events_read = len(self._log.events)

@@ -70,6 +70,9 @@ class TurnDelivery:
         side, caller = self._sides[speaker], self._sides["caller"]
         turn = side.undelivered[0]
         is_last = side.is_hanging_up or turn.utterance.hang_up_message is not None
+        has_more_to_play = side.utterance or side.turn_detector.position < side.playout.end
+        if speaker == "agent" and side.is_hanging_up and has_more_to_play:
+            return False
         if speaker == "caller" or is_last:
             return turn not in side.untranscribed
         if self._line.caller_needs_words and side.untranscribed:

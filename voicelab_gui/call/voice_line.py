@@ -195,11 +195,15 @@ class VoiceLine(Line):
             deadline = min(latest, agent.last_end + seconds)
             await self.wait_until(lambda: self.log.now >= deadline)
         # A transcript that arrives late may yet show that the agent asked the caller to wait.
-        await self.wait_until(lambda: not agent.untranscribed and self._delivery.is_reply_over)
+        await self.wait_until(
+            lambda: (
+                self._delivery.is_reply_over and (not agent.untranscribed or self.log.now >= latest)
+            )
+        )
 
     def report_agent_state(self, *, is_responding: bool | None) -> None:
         if self._end_of_reply:
-            self._end_of_reply.is_responding = is_responding
+            self._end_of_reply.set_state(is_responding)
 
     def clear(self, speaker: Speaker) -> None:
         side = self._sides[speaker]
@@ -345,11 +349,9 @@ class VoiceLine(Line):
                 f"The audio for the {utterance.speaker}'s turn was silent. "
                 "Check the text-to-speech model, or the recording that the turn plays."
             )
-        if utterance.speaker == "caller" and utterance.manner in ("turn", "interruption"):
-            if not side.started_in_overlap:
-                utterance.manner = "turn"
-            elif not utterance.was_voiced:
-                is_backchannel = sounds_like_backchannel(utterance.text, seconds_spoken)
+        if utterance.speaker == "caller" and side.started_in_overlap and not utterance.was_voiced:
+            is_backchannel = sounds_like_backchannel(utterance.text, seconds_spoken)
+            if utterance.manner == "turn":
                 utterance.manner = "backchannel" if is_backchannel else "interruption"
         was_cut_before_speech = utterance.was_cut and not speech
         if utterance.manner != "backchannel" and not was_cut_before_speech:
@@ -359,7 +361,7 @@ class VoiceLine(Line):
                 side.last_start, side.last_end = start, side.turn_detector.speech_end_s
             side.expects_reply = utterance.manner != "aside"
             if utterance.speaker == "caller" and self._end_of_reply:
-                self._end_of_reply.start_exchange()
+                self._end_of_reply.start_exchange(side.last_end)
         self._log_turn_end(utterance, speech)
         side.utterance = None
         side.started_in_overlap = None

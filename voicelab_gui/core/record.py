@@ -206,6 +206,11 @@ class CallRecord:
         return events
 
     @cached_property
+    def stage_reports(self) -> list[ev.StageReported]:
+        """The times that the agent reported for the steps of its replies."""
+        return [event for event in self.events if isinstance(event, ev.StageReported)]
+
+    @cached_property
     def sounds(self) -> list[ev.SoundHeard]:
         """The sounds on either track that are not speech, such as typing or hold music."""
         return [event for event in self.events if isinstance(event, ev.SoundHeard)]

@@ -149,6 +149,8 @@ class RecordingAnalysis(BaseModel, frozen=True):
         """A message that says why nothing can be scored by speaker, or "" if it can."""
         if not self.doubt or self.is_corrected:
             return ""
+        if self.method == "channels":
+            return f"It is not certain who spoke when. {self.doubt}"
         return (
             f"It is not certain who spoke when. {self.doubt} Set the number of speakers, correct "
             "the speakers in the window, or use a recording with a channel for each speaker."

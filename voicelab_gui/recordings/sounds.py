@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import dropwhile
 
+from voicelab_gui.analysis.spans import find_overlaps
 from voicelab_gui.audio.frames import SAMPLE_RATE
 from voicelab_gui.audio.sibilance import MAX_FRAGMENT_S, starts_with_sibilant
 from voicelab_gui.recordings.analysis import SpeakerSegment
@@ -47,3 +48,13 @@ def mark_sibilants(
         part.model_copy(update={"has_sibilant_start": has_sibilant_start(part)})
         for part in segments
     ]
+
+
+def may_hide_speech(sounds: Sequence[SpeakerSegment], segments: Sequence[SpeakerSegment]) -> bool:
+    """Return whether a sound starts during another speaker's speech, as an interruption would."""
+    starts = {(sound.speaker, sound.start) for sound in sounds}
+    return any(
+        (speaker, overlap.start) in starts
+        for overlap in find_overlaps([*sounds, *segments])
+        for speaker in overlap.joined
+    )

@@ -26,6 +26,8 @@ class DecodedRecording:
     has_file_per_speaker: bool
     """Whether the user gave a file for each channel, and so declared them different speakers."""
     warnings: list[str] = field(default_factory=list)
+    doubt: str = ""
+    """Why the speakers that were found in it may be wrong, or "" if they can be trusted."""
 
     @property
     def sample_count(self) -> int:
@@ -109,8 +111,8 @@ def segment_by_channel(
     if len(separate) < 2 and not has_channel_per_speaker:
         return [], {}
     if is_same_audio:
-        recording.warnings.append(
-            "The channels do not seem to hold different speakers, so the timing may be wrong. "
+        recording.doubt = (
+            "The channels do not seem to hold different speakers. "
             'To tell the speakers apart by voice, do not name the agent "left" or "right".'
         )
     if has_channel_per_speaker:
@@ -122,7 +124,7 @@ def segment_by_channel(
     tracks = remove_bleed(separate)
     spans = _find_speech_in_parallel(tracks, on_progress)
     if not any(spans.values()):
-        recording.warnings.append("No speech was detected, so every sound was treated as speech.")
+        recording.doubt = "No speech was detected, so every sound was treated as speech."
         spans = {
             name: find_speech(track, LevelDetector, lambda fraction: None)
             for name, track in tracks.items()

@@ -7,6 +7,7 @@ from voicelab_gui.analysis.conversation import (
     MAX_SENTENCE_PAUSE_S,
     Conversation,
     Interjection,
+    get_audible_text,
 )
 from voicelab_gui.analysis.speech_endings import was_broken_off
 from voicelab_gui.core.outcomes import Score
@@ -14,6 +15,10 @@ from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, make_score
 from voicelab_gui.util.text import format_count, format_duration
+from voicelab_gui.util.words import split_words
+
+_RESTART_WORDS = 3
+"""An agent that resumes with this many words that it has already said is starting again."""
 
 
 class Backchannel(TrackEvaluator, title='Keeps talking through "mm-hm"'):
@@ -69,5 +74,12 @@ def _judge_reaction(
         return "stopped"
     if backchannel.resumed is None:
         return "unclear"
-    is_sentence_pause = backchannel.resumed.start - speech.end < MAX_SENTENCE_PAUSE_S
-    return "kept_talking" if is_sentence_pause else "stopped"
+    if backchannel.resumed.start - speech.end < MAX_SENTENCE_PAUSE_S:
+        return "kept_talking"
+    # After a whole sentence, the agent may have finished and then answered the caller's "okay".
+    is_whole = get_audible_text(speech).endswith((".", "!", "。"))
+    opening = split_words(backchannel.resumed.text)[:_RESTART_WORDS]
+    restarts = len(opening) == _RESTART_WORDS and " ".join(opening) in " ".join(
+        split_words(speech.text)
+    )
+    return "unclear" if is_whole and not restarts else "stopped"

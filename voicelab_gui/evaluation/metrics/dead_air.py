@@ -10,7 +10,7 @@ from voicelab_gui.core.outcomes import Score
 from voicelab_gui.core.record import CallRecord
 from voicelab_gui.evaluation.evaluator import error_score, not_applicable_score
 from voicelab_gui.evaluation.track_evaluator import TrackEvaluator, score_longest_duration
-from voicelab_gui.util.text import format_duration
+from voicelab_gui.util.text import format_duration, format_timestamp
 
 
 class DeadAir(TrackEvaluator, title="No dead air"):
@@ -38,9 +38,9 @@ class DeadAir(TrackEvaluator, title="No dead air"):
                     )
                 if silence.duration_ms > self.max_ms:
                     return error_score(
-                        f"The agent was silent for {duration} before turn {silence.turn.number}. "
-                        "Without its words, it is unclear whether it was waiting for the caller. "
-                        "Turn on transcription."
+                        f"Nobody spoke for {duration} from {format_timestamp(silence.start, 1)}, "
+                        "and it is unclear who was waiting for whom. Listen to that moment, and "
+                        "turn on transcription if it is off."
                     )
         if not certain:
             return not_applicable_score(

@@ -30,6 +30,12 @@ class Yields(TrackEvaluator, title="Stops when interrupted"):
     def measure(self, record: CallRecord) -> Score:
         conversation = Conversation(record)
         if not (interruptions := conversation.interruptions):
+            for turn in record.turns_by("caller"):
+                if turn.manner == "interruption" and conversation.is_automated(turn):
+                    return error_score(
+                        f"The agent had already paused when the caller cut in with turn "
+                        f'{turn.number}. To cut in while it speaks, change "after_s" on that line.'
+                    )
             return not_applicable_score("The caller never interrupted the agent.")
         times = [
             interruption.time_to_stop

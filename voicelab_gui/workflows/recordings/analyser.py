@@ -37,6 +37,7 @@ from voicelab_gui.recordings.sounds import (
     drop_opening_blips,
     find_sounds,
     mark_sibilants,
+    may_hide_speech,
 )
 from voicelab_gui.recordings.sources import Recording, download, get_file_name
 from voicelab_gui.recordings.speech_detection import RecordingTrack
@@ -181,6 +182,13 @@ class RecordingAnalyser:
         if method == "channels":
             segments = await run_in_thread(partial(mark_sibilants, segments, tracks))
             sounds = await run_in_thread(partial(find_sounds, segments, tracks))
+            if not (audio.doubt or is_local_extra_installed()) and may_hide_speech(
+                sounds, segments
+            ):
+                audio.doubt = (
+                    "A sound overlaps the other channel's speech, and without the embedded models "
+                    f"it cannot be told from quiet speech. {LOCAL_INSTALL_HINT}"
+                )
         silent = []
         if method == "channels":
             silent = [name for name in tracks if name not in list_speakers(segments)]
@@ -227,6 +235,7 @@ class RecordingAnalyser:
                 segments=segments,
                 silent=silent,
                 sounds=sounds,
+                doubt=audio.doubt,
                 tracks=track_speakers,
                 warnings=audio.warnings,
             )
