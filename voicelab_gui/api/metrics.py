@@ -64,10 +64,11 @@ class Metric(Evaluator):
         """
 
     def evidence_needed(self) -> list[EvidenceRequirement]:
-        """List the call data that this metric needs, so that missing data scores "error".
+        """List the data that this metric needs. If any of it is missing, the score is "error".
 
-        This is the whole call and, if `NEEDS_WORDS` is true, the agent's words. Anything else is
-        required only if `check` reads it.
+        The metric always needs a call that was not cut short. If `NEEDS_WORDS` is true, it also
+        needs the agent's words. Other data, such as tool calls, is required only if `check` reads
+        it.
         """
         return ["whole_call", WordsRequirement("agent")] if self.NEEDS_WORDS else ["whole_call"]
 
@@ -104,7 +105,7 @@ class Metric(Evaluator):
 def _track_reads(call: Conversation, reads: ReadTracker) -> Conversation:
     """Return a copy of a conversation that reports each field access to `reads`.
 
-    This shows which parts of the call, such as its tool calls, a custom metric depends on.
+    The tracker thus learns which parts of the call, such as tool calls, a custom metric depends on.
     """
 
     class TrackedConversation(Conversation):
