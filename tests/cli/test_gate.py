@@ -163,7 +163,7 @@ def test_a_killed_run_counts_the_calls_and_metrics_that_are_left(project):
         1,
         3,
     )
-    hint = "The run has 2 calls to go. To finish the run: voicelab run run --resume\n"
+    hint = "The run has 2 unfinished calls. To finish the run: voicelab run run --resume\n"
     assert hint in cli(project, "show", "run").stdout
 
 

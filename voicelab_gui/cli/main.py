@@ -61,9 +61,10 @@ def execute(arguments: list[str]) -> int:
 
 
 def _adjust_status(status: int, guard: ExitGuard, streams: CommandStreams) -> int:
-    """Return a command's final exit status, which may replace `status` with an error status.
+    """Return the exit status to use for a command that ended with `status`.
 
-    That happens if the output could not be written, or if the user's Python code called `sys.exit`.
+    The result is an error status instead of `status` if standard output could not be written, or if
+    the command would have passed but the user's Python code called `sys.exit`.
     """
     streams.stdout.flush()
     if (error := streams.stdout.error) and status != ExitStatus.BAD_INPUT:

@@ -14,10 +14,11 @@ from voicelab_gui.runner.updates import ProgressUpdate
 
 
 class ModelSetup:
-    """The prompts, API keys and rate limits with which a command calls models.
+    """The prompts, API keys and rate limits that a command uses for its requests to AI models.
 
     They come from the suite that `--suite` names. Without a suite, the prompts and keys come from
-    the project of the intent test set, if one is given, or else from the working folder.
+    the project that holds `test_set_file`, an intent test set. If neither file is given, they come
+    from the working folder.
     """
 
     def __init__(self, suite_file: Path | None, test_set_file: Path | None = None) -> None:

@@ -43,8 +43,8 @@ BaselineOption = Annotated[
     Path | None,
     Option(
         metavar="RUN",
-        help="Compare with this earlier run. The comparison then decides the exit status, "
-        "so a failed call does not by itself fail the command.",
+        help="Compare the results with this earlier run. The exit status then depends on whether "
+        "the results got worse, and not on whether every call passed.",
     ),
 ]
 MarginOption = Annotated[
@@ -52,18 +52,19 @@ MarginOption = Annotated[
     Option(
         min=0.001,
         max=1,
-        help="Set the largest difference in pass rate at which two runs still count as the "
-        "same. For example, 0.1 means 10 percentage points. The runs need enough calls "
-        "to show that the difference is this small.",
+        help="Set the largest difference in pass rate at which two runs still count as the same. "
+        "For example, 0.1 means 10 percentage points. If the runs have too few calls to rule "
+        "out a larger difference, the comparison is inconclusive.",
     ),
 ]
 FailOnOption = Annotated[
     Literal["worse", "inconclusive"] | None,
     Option(
         case_sensitive=False,
-        help="Choose when comparing two runs fails the command. By default, the exit status "
-        "is 3 if the comparison is inconclusive. Use `--fail-on worse` to exit with 0 in "
-        "that case. Calls that could not be judged still give status 3.",
+        help="Choose which results of a comparison fail the command. By default, both `worse` "
+        "(exit status 1) and `inconclusive` (exit status 3) do. With `--fail-on worse`, an "
+        "inconclusive comparison exits with 0, unless calls could not be judged, which still "
+        "gives status 3.",
     ),
 ]
 StrictOption = Annotated[
@@ -142,7 +143,8 @@ MinScoreOption = Annotated[
     Option(
         min=0,
         max=100,
-        help="Fail only if the classifier's score, from 0 to 100, is below this value.",
+        help="Require the classifier to reach this score, from 0 to 100. If it does, "
+        "misclassified utterances do not fail the command.",
         rich_help_panel=INTENTS_HELP_PANEL,
     ),
 ]

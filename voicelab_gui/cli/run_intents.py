@@ -59,9 +59,11 @@ class IntentRunOptions:
     ) -> IntentRun:
         """Run the intent test set in `path`, and append its results to the log of past runs.
 
-        With `audio_settings`, the utterances are spoken and transcribed before they are
-        classified. The speech models, API keys and prompts come from `suite_file`, if it is given.
-        `report_paths` are only checked here, so that a bad path is refused before the run.
+        With `audio_settings`, the utterances are spoken and transcribed before they are classified.
+        The speech models, API keys and prompts come from `suite_file`, if it is given.
+
+        No report is written here. `report_paths` is passed so that a report that would overwrite an
+        input file is refused before the run starts.
         """
         setup = ModelSetup(suite_file, path)
         choice = self.classifier or self._get_default_classifier()
@@ -178,7 +180,8 @@ def run_memoriant_compatible(
     """Run an intent test set, imitating the output of Memoriant, another intent testing tool.
 
     This implements `voicelab run --test-set`. As in Memoriant, the exit status is 1 if the test set
-    is invalid, and otherwise 0 whatever the results. Giving `min_score` lets a low score fail.
+    is invalid, and 0 otherwise, even if utterances are misclassified. If `min_score` is given, a
+    score below it also fails the command.
     """
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")

@@ -33,8 +33,8 @@ def agreement(
         Path | None,
         Option(
             metavar="FILE",
-            help="Write the ratings that you gave calls to this JSONL file, as training examples "
-            "for fine-tuning a judge model.",
+            help="Save your own ratings of the calls in this JSONL file, as training examples for "
+            "fine-tuning a judge model.",
         ),
     ] = None,
     as_json: JsonOption = False,

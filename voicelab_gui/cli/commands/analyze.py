@@ -59,7 +59,8 @@ def analyze(
         Option(
             metavar="WHO",
             help="Identify the agent in the recording by speaker name, speaker number or stereo "
-            "channel, such as `--agent left`. The default is the first to speak.",
+            "channel, such as `--agent left`. By default, the agent is a speaker with a name "
+            "like `agent` or `bot`, or else whoever speaks first.",
         ),
     ] = "",
     one_call: Annotated[
@@ -123,7 +124,9 @@ def analyze(
     language: Annotated[
         str | None,
         _make_model_option(
-            "CODE", "Say which language is spoken, such as en. By default it is detected."
+            "CODE",
+            "Give the code of the language that is spoken, such as en for English. By "
+            "default, the language is detected.",
         ),
     ] = None,
     audio_model: Annotated[

@@ -28,8 +28,8 @@ def diagnose(
         Option(
             min=1,
             max=100,
-            help="Repeat the failed call this many times in each form that is tried, such as text "
-            "only or clean audio.",
+            help="Set how many times the failed call is repeated in each way: as text, with clean "
+            "audio, and with its original noise or packet loss.",
         ),
     ] = 3,
     as_json: JsonOption = False,

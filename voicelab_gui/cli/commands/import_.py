@@ -21,7 +21,7 @@ from voicelab_gui.util.text import format_count
 
 def import_(
     path: Annotated[
-        Path, Argument(help="Import this file from another tool, or the files in this folder.")
+        Path, Argument(help="Import this file or folder, which another testing tool wrote.")
     ],
     out: Annotated[
         Path, Option(metavar="DIR", help="Write the imported files into this project folder.")
@@ -30,8 +30,8 @@ def import_(
         bool,
         Option(
             "--beside",
-            help="Rename an imported file if the project already has a file with its name. "
-            "Without this option, the import is refused.",
+            help="If an imported file has the same name as a file in the project, keep both by "
+            "renaming the imported file. Without this option, such a clash stops the import.",
         ),
     ] = False,
     as_json: JsonOption = False,

@@ -59,7 +59,9 @@ def noise(
         bool,
         Option(
             "--delivery",
-            help="Add copies of each utterance that are tagged with a speaking speed or an accent.",
+            help="Add copies of each utterance that have the same text, but are tagged with a "
+            "speaking speed or an accent. These copies count in the score only when they are "
+            "tested as audio.",
         ),
     ] = False,
     language: Annotated[
@@ -119,8 +121,8 @@ def score(
         Path | None,
         Argument(
             metavar="[SET]",
-            help="Run this intent test set and score the classifier. Leave it out to score the "
-            "most recent past run.",
+            help="Run this intent test set and score the classifier. If you give no test set, the "
+            "results of the latest run are scored.",
         ),
     ] = None,
     run: Annotated[

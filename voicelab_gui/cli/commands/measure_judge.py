@@ -26,8 +26,8 @@ def measure_judge(
         list[Path],
         Argument(
             exists=True,
-            help="Read calls that people have rated from these files, or from a folder of them. "
-            "The files must be in the format of EVA, a separate voice agent benchmark.",
+            help="Use these files, or folders of files, which hold calls and people's ratings of "
+            "them. The files must be in the format of EVA, a separate voice agent benchmark.",
         ),
     ],
     model: Annotated[
@@ -49,8 +49,8 @@ def measure_judge(
         Path | None,
         Option(
             metavar="FILE",
-            help="Read the prompt of the agent that took the rated calls from this file. The "
-            "judge needs the prompt to rate whether the agent followed it.",
+            help="Read the agent's prompt from this file. The judge needs it to decide whether "
+            "the agent in the rated calls followed its prompt.",
         ),
     ] = None,
     limit: Annotated[
@@ -112,14 +112,14 @@ def measure_judge(
 def _print_measurements(measurements: "list[JudgeMeasurement]") -> None:
     """Print how well the judge agrees with people on each file of rated calls.
 
-    A file's first row compares pass or fail. A second row compares the exact ratings, if that gives
-    different figures.
+    The first row for each file shows agreement on whether a call passed or failed. A second row
+    shows agreement on the exact rating, unless its figures would be the same.
     """
     table = new_table(
         "Data set",
         "Calls used",
-        "Human labels",
-        "Compared as",
+        "Number of human labels",
+        "What is compared",
         "Accuracy",
         "Accuracy if the commonest label is always guessed",
         "Cohen's kappa",

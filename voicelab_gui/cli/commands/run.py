@@ -100,16 +100,16 @@ def run(
         str | None,
         Option(
             metavar="NAME",
-            help="Run every model on this machine, as --embedded does, and use this language "
-            "model, such as smollm2-360m.",
+            help="Do the same as --embedded, but choose which embedded language model is used, "
+            "such as smollm2-360m.",
         ),
     ] = None,
     resume: Annotated[
         bool,
         Option(
             "--resume",
-            help="Continue the suite's latest unfinished run. To continue a particular run, give "
-            "its folder with --out or in place of the suite file.",
+            help="Continue the suite's latest unfinished run. To continue a different run, use "
+            "`voicelab run RUN_FOLDER --resume`, or give that run's folder with --out.",
             rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = False,
@@ -144,7 +144,8 @@ def run(
         float | None,
         Option(
             metavar="USD",
-            help="Stop starting calls once the models have cost this many US dollars.",
+            help="Start no more calls once the run's model requests have cost this many US "
+            "dollars.",
             rich_help_panel=_LARGE_RUNS_PANEL,
         ),
     ] = None,

@@ -120,14 +120,18 @@ def print_table(table: Table) -> None:
 def reserve_stdout() -> None:
     """Reserve standard output for the command's result.
 
-    After this call, whatever agents and models print is filtered and sent to standard error.
+    From then on, anything that agents and models print goes to standard error, with API keys
+    hidden.
     """
     if streams := CommandStreams.current:
         streams.reserve_stdout()
 
 
 def print_error(message: str, problems: list[Problem], *, as_json: bool) -> None:
-    """Print why a command could not run. With `as_json`, also print it as the JSON document."""
+    """Print why a command could not run, on standard error.
+
+    With `as_json`, the error is also printed as a JSON object on standard output.
+    """
     if problems:
         print_problems(problems)
     else:

@@ -129,9 +129,9 @@ def _collect_deciding_statuses(
 ) -> set[ScoreStatus]:
     """Return the score statuses, such as "fail", that decide the exit status of `analyze`.
 
-    Every score of a metric that the user added with `--metric` counts, even if it shares a name
-    with a built-in metric. A built-in metric's score counts only if it is an error, because
-    findings such as slow replies should not fail the command.
+    The built-in metrics report findings such as slow replies, which should not fail the command, so
+    only their errors are included. For a metric that the user added with `--metric`, every status
+    is included, even if a built-in metric has the same name. Advisory scores are left out.
     """
     ignored = _BUILT_IN_SCORES.difference(added_metrics)
     return {

@@ -181,8 +181,8 @@ def _print_pass_rates(summary: dict[str, Any]) -> None:
 def describe_run_warnings(run: RunFolder) -> Iterator[str]:
     """Yield the warnings to print with a run's results.
 
-    They are the notes stored during the run, such as the loss of a worker, then the reason why the
-    run stopped early, and the command that resumes it.
+    The warnings are, in order: notes stored during the run (for example, that a worker process was
+    lost), the reason why the run stopped early, and the command that resumes the run.
     """
     info = run.info
     yield from info.notes
@@ -191,7 +191,7 @@ def describe_run_warnings(run: RunFolder) -> Iterator[str]:
     if info.can_be_resumed and not is_running(run.path):
         sentences = ["The run was interrupted."] if info.counts is None else []
         if count := run.count_unfinished():
-            sentences.append(f"The run has {format_count(count, 'call')} to go.")
+            sentences.append(f"The run has {format_count(count, 'unfinished call')}.")
         command = f"voicelab run {shlex.quote(shorten_path(run.path))} --resume"
         yield " ".join([*sentences, f"To finish the run: {command}"])
 

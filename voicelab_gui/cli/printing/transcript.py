@@ -10,7 +10,7 @@ from voicelab_gui.util.text import format_timestamp
 
 
 def format_transcript_entry(entry: Turn | ToolCall, *, timed: bool = True) -> Text:
-    """Return one turn or tool call as a line of text, with its position in the call if `timed`."""
+    """Format a turn or tool call as one line. If `timed`, the line shows when it happened."""
     seconds = entry.start if isinstance(entry, Turn) else entry.at
     timestamp = f"{format_timestamp(seconds, 1):>8} " if timed else ""
     if isinstance(entry, Turn):
