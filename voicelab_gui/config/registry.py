@@ -31,7 +31,10 @@ def _get_entry_points(family: KindFamily) -> dict[str, EntryPoint]:
 
 
 def get_runtime_kinds() -> tuple[type, ...]:
-    """Return the plug-in classes, such as metrics, registered by code in this process only."""
+    """Return the classes, such as metrics, that were added with `register_kind` at run time.
+
+    Classes that are installed as entry points are not included.
+    """
     _load_plug_in_files()
     return tuple(_unlisted.values())
 

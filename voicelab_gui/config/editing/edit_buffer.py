@@ -34,8 +34,8 @@ class UndoStep:
 class EditBuffer:
     """Holds the unsaved text of a project's files, and the history for undo and redo.
 
-    It stores text and not models, so it can hold a file that is incomplete or cannot be parsed.
-    Creating, renaming and deleting files are edits too. The disk changes only on `save`.
+    It stores raw text and not validated objects, so it can hold a file that is incomplete or cannot
+    be parsed. Creating, renaming and deleting files are edits too. The disk changes only on `save`.
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
@@ -77,8 +77,9 @@ class EditBuffer:
     ) -> list[Path]:
         """Set the text of some files as one undo step, and return the files that changed.
 
-        Keystrokes in one field pass the same `typing_key`, and are undone together unless the user
-        paused. If `merge_with_previous` is true, this change always joins the previous undo step.
+        `typing_key` identifies the form field that the user is typing in. Changes that follow each
+        other quickly with the same `typing_key` are merged, so that one undo reverts them all. If
+        `merge_with_previous` is true, this change is always merged with the previous change.
         """
         after = {path: text for path, text in texts.items() if text != self.text(path)}
         if not after:
@@ -97,14 +98,15 @@ class EditBuffer:
         return list(after)
 
     def peek_undo_or_redo(self, direction: int) -> UndoStep | None:
-        """Return the step that would be undone (`direction` -1) or redone (1), if there is one."""
+        """Return the change that undo (`direction` -1) or redo (1) would act on next, or None."""
         steps = self._undo_stack if direction < 0 else self._redo_stack
         return steps[-1] if steps else None
 
     def undo_or_redo(self, direction: int) -> UndoStep | None:
-        """Undo (`direction` -1) or redo (1) one step, and return the change that this made.
+        """Undo (`direction` -1) or redo (1) one change, and return the texts before and after.
 
-        For an undo, `before` and `after` are swapped. Returns None if there is no such step.
+        The result describes what this method did, so for an undo its `after` holds the older text.
+        Returns None if there is nothing to undo or redo.
         """
         is_undo = direction < 0
         source = self._undo_stack if is_undo else self._redo_stack
@@ -175,7 +177,8 @@ class EditBuffer:
     def save(self) -> None:
         """Write every unsaved change to disk.
 
-        Files are deleted last, so that a crash during a rename leaves both files and not neither.
+        Files are deleted last, so that a crash during a rename cannot lose the file: at worst, it
+        exists under both its old and its new name.
         """
         written = dict(self.unsaved)
         for path, text in sorted(written.items(), key=lambda edit: edit[1] is None):

@@ -1,4 +1,4 @@
-"""Adds, moves and edits the parameters in a tool's JSON Schema, keeping its other keywords."""
+"""Adds, moves and edits the parameters in a tool's JSON Schema, leaving the rest unchanged."""
 
 import copy
 from collections.abc import Iterator
@@ -23,9 +23,9 @@ _KEYWORDS_WITH_WIDGETS = ("type", "description", "enum")
 
 
 def is_property(place: KeyPath) -> bool:
-    """Return whether the key path `place` in a JSON Schema leads to a named property.
+    """Return whether `place`, a path of keys into a JSON Schema, leads to a named property.
 
-    The root schema and an array's items are not named properties.
+    For example, ("properties", "city") does. The root schema and an array's "items" do not.
     """
     steps = list(place)
     while len(steps) > 2 or steps[:1] == ["items"]:
@@ -89,7 +89,10 @@ class ParameterTree:
         del self._copy_for_editing(place[:-2])["properties"][place[-1]]
 
     def move(self, place: KeyPath, step: int) -> None:
-        """Move the parameter at the key path `place` by `step` positions, if it stays in range."""
+        """Move the parameter at `place` down its list by `step` positions, or up if negative.
+
+        Nothing changes if that would move the parameter past either end of the list.
+        """
         parent = self._copy_for_editing(place[:-2])
         names = list(parent["properties"])
         if 0 <= (index := names.index(place[-1]) + step) < len(names):

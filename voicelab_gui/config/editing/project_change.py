@@ -62,10 +62,10 @@ class ProjectChange:
         self._rewrite(path, data)
 
     def add_reference(self, member: Path, holder: Path, field: str) -> None:
-        """Add the path of the file `member` to the list `field` in the file `holder`.
+        """Make the file `holder` refer to the file `member`, by adding its path to a list.
 
-        For example, this adds a scenario to a suite. Nothing is added if `holder` already refers to
-        `member`.
+        `field` is the key of that list. For example, `holder` can be a suite, `member` a scenario
+        and `field` "scenarios". Nothing is added if `holder` already refers to `member`.
         """
         data = self._read_data(holder)
         if isinstance(data.setdefault(field, []), list) and not find_path_references(
@@ -113,9 +113,10 @@ class ProjectChange:
     def update_name_references(self, path: Path, old: str, new: str) -> bool:
         """Update the places that refer to a renamed tool or agent by its name.
 
-        Metrics and mocks refer to tools by name, and scenarios refer to agents by name. If a
-        related tool or agent already has the new name, nothing is changed and the result is False,
-        because the references to the two could not be told apart afterwards.
+        Metrics and mocks refer to tools by name, and scenarios refer to agents by name.
+
+        Returns False, and changes nothing, if another tool or agent that could be used in the same
+        call is already called `new`. References to the two could not be told apart afterwards.
         """
         kind = self._files[path].kind
         if kind not in ("tool", "agent"):
@@ -145,7 +146,10 @@ class ProjectChange:
         return {referrer: places for referrer, places in found if referrer in related}
 
     def _find_related_files(self, path: Path) -> set[Path]:
-        """Return the project files that can be used in a call with the tool or agent in `path`."""
+        """Return the project files that are used together with the tool or agent in `path`.
+
+        For a tool, examples are the scenarios that list the tool, and those scenarios' metrics.
+        """
         referrers = set(self.find_referring_files(path))
         agents = [referrer for referrer in referrers if self._files[referrer].kind == "agent"]
         pending = [
@@ -166,7 +170,7 @@ class ProjectChange:
         return found
 
     def find_referring_files(self, path: Path) -> list[Path]:
-        """Return the project files that link to the file `path`, such as a scenario's suites."""
+        """Return the files that refer to `path`, such as the suites that list a scenario."""
         return [referrer for referrer, _ in self._find_references_by_path(path)]
 
     def delete(self, path: Path) -> None:
@@ -197,7 +201,7 @@ class ProjectChange:
                 yield path, places
 
     def _replace_values(self, path: Path, places: Iterable[KeyPath], value: Any) -> None:
-        """Set each key path of `places` in a file to `value`, or delete it if that is `_REMOVE`."""
+        """Replace the value at each of `places` in a file. Pass `_REMOVE` to delete the values."""
         data = self._read_data(path)
         for place in reversed(list(places)):
             if value is _REMOVE:

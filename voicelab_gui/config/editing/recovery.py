@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 class RecoveryJournal:
     """A file that holds one window's unsaved edits, for recovery after a crash.
 
-    A window locks its journal while it is open, so a journal that is not locked was left by a
-    crash.
+    Each open window holds a lock on its own file. A file that is not locked must therefore have
+    been left behind by a window that crashed.
     """
 
     def __init__(self, project: Path) -> None:
@@ -57,8 +57,8 @@ class RecoveryJournal:
     def recover(self, edits: EditBuffer) -> list[Path]:
         """Restore the edits that a crashed window left, and return the files that they affect.
 
-        Only the most recent abandoned journal is restored, so that edits from two windows are never
-        mixed.
+        If several windows crashed, only the newest recovery file is restored, so that edits from
+        two windows are never mixed.
         """
         for path in sorted(
             self._folder.glob("*.json"), key=lambda journal: -journal.stat().st_mtime

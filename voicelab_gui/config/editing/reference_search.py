@@ -26,10 +26,11 @@ _MEMBER_KIND_BY_KEY = {
 
 
 def iter_members(data: Any, place: KeyPath = ()) -> Iterator[tuple[KeyPath, str, Any]]:
-    """Yield the key path, kind and value of a project file's data and of each object in it.
+    """Yield (path of keys, kind, value) for a file's data, and for each item nested in it.
 
-    Examples are a suite's scenarios and their metrics. Each value is an inline object or a file
-    path. Free-form JSON, such as an agent's context, is not searched.
+    For a suite, the items include its scenarios (of kind "scenario") and their metrics. An item's
+    value is either its definition or the path of the file that defines it. Free-form JSON, such as
+    an agent's context, is not searched.
     """
     if not place:
         yield place, get_document_kind(data), data
@@ -90,8 +91,8 @@ def find_inline_definitions(kind: str, name: str, data: Any) -> list[KeyPath]:
 def find_name_references(kind: str, name: str, data: Any) -> list[KeyPath]:
     """Return the places in `data` that refer to the tool or agent called `name`.
 
-    The result is empty if `data` defines its own tool or agent of that name, because the references
-    then mean that one.
+    The result is empty if `data` itself defines a tool or agent called `name`, because its
+    references then point to that definition and not to one in another file.
     """
     if find_inline_definitions(kind, name, data):
         return []

@@ -52,9 +52,10 @@ class InvalidObjectError(InputError):
 
 @dataclass(frozen=True)
 class ValidationContext:
-    """The pydantic context for validating one file, which records the files that it refers to.
+    """The context that pydantic's validators use to find and load the files that one file names.
 
-    It implements `FileResolver` and `ReferenceLoader`.
+    It records those files in `referenced_files`, and implements `FileResolver` and
+    `ReferenceLoader`.
     """
 
     loader: "ConfigLoader"
@@ -168,8 +169,8 @@ class ConfigLoader:
     def validate_shallow(self, path: Path) -> None:
         """Validate one project file, quickly enough to run on every keystroke.
 
-        This skips the slow checks across the objects that the file contains, such as a suite's
-        scenarios. Call `load` to run those checks.
+        This skips the slow checks that involve several objects, such as checking each of a suite's
+        scenarios against each of its agents. Call `load` to run those checks.
         """
         file = self._read(path)
         raw_scenarios, scenarios = self._scenarios.get(path, (None, None))
@@ -207,7 +208,10 @@ class ConfigLoader:
         ]
 
     def collect_dependencies(self, path: Path) -> set[Path]:
-        """Return `path` and every file that it refers to, directly or indirectly, once loaded."""
+        """Return `path` and every file that it refers to, directly or through other files.
+
+        Call `load` first, because only the references of loaded files are known.
+        """
         found = {path}
         pending = [path]
         while pending:
@@ -219,7 +223,8 @@ class ConfigLoader:
     def blocking_errors(self, path: Path) -> list[Problem]:
         """Return the errors that prevent the file `path` from being run.
 
-        An error that another suite causes is left out, even if it is located in a shared file.
+        Two suites can share a file, such as a scenario. An error that arises in the shared file
+        only when the other suite uses it is left out.
         """
         dependencies = self.collect_dependencies(path)
         return [
@@ -277,7 +282,7 @@ class ConfigLoader:
         return prompts
 
     def resolve_path(self, folder: Path, name: str) -> Path:
-        """Return the absolute path that `name` refers to in a file in `folder`, with caching."""
+        """Return the absolute form of `name`, a path relative to `folder`. Results are cached."""
         paths = self._paths[folder]
         if name not in paths:
             paths[name] = resolve_reference_path(folder, name)
@@ -308,7 +313,8 @@ class ConfigLoader:
             and found != kind
         ):
             raise make_validation_error(
-                f"{path.name} is of kind {found}, not {kind}.", f"Choose a file of kind {kind}."
+                f"{path.name} is of kind {found}, not {kind}.",
+                f'Choose a file whose "kind" is "{kind}".',
             )
         if (document := self.load(path)) is None:
             raise PydanticCustomError(ALREADY_REPORTED, "")
@@ -375,8 +381,8 @@ class ConfigLoader:
     def _attach_prompts(self, suite: Suite, file: DataFile, loaded: _LoadResult) -> Suite:
         """Check a suite's prompts, and return the suite with the project's prompt overrides added.
 
-        An exported suite already contains its prompts, so it takes none from the folder that it is
-        in.
+        An exported suite already contains its prompts, so any prompt files near the exported file
+        are ignored.
         """
         for name, text in suite.prompts.items():
             loaded.problems += [

@@ -64,9 +64,9 @@ def load_project_prompts(
 ) -> tuple[dict[str, str], list[Problem]]:
     """Return the project's prompts that differ from the built-in prompts, and their problems.
 
-    The search starts in `folder` and goes up as far as the root of the Git repository, and the
-    nearest file of each name is used. `text_of` returns a file's text, or None if the file does not
-    exist.
+    Prompt files are looked for in `folder`, and then in each parent folder up to the root of the
+    Git repository. If a prompt is found more than once, the file nearest to `folder` is used.
+    `text_of` returns a file's text, or None if the file does not exist.
     """
     texts: dict[str, str] = {}
     problems: list[Problem] = []
@@ -124,7 +124,7 @@ def find_prompt_problems(path: Path, name: str, text: str) -> Iterator[Problem]:
                     fix = suggest_closest(variable, sorted(known))
                     yield Problem(path, message, fix, first_line + line - 1)
         except TemplateSyntaxError as error:
-            fix = "Check its {{ }} and {% %} marks."
+            fix = "Check the syntax of each {{ }} and {% %} tag in the prompt."
             message = f"This is not a valid template: {str(error.message).rstrip('.')}."
             yield Problem(path, message, fix, first_line + error.lineno - 1)
         except RecursionError:

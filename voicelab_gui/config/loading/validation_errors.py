@@ -36,8 +36,8 @@ _EXPECTED_TYPES = {
     "finite": ("a number", "Write it in digits, with no unit, such as 1.5."),
     "bool": ("true or false", "Write true or false, without quotes."),
     "list": ("a list", "Put it in square brackets."),
-    "dict": ("an object", 'Write it as {"name": value}.'),
-    "model": ("an object", 'Write it as {"name": value}.'),
+    "dict": ("an object", 'Write it in braces, as in {"key": "value"}.'),
+    "model": ("an object", 'Write it in braces, as in {"key": "value"}.'),
 }
 _BOUNDS = {
     "greater_than": ("small", "more than {gt:g}"),
@@ -72,8 +72,8 @@ def explain_validation_error(error: ValidationError) -> Iterator[tuple[KeyPath, 
 def summarise_validation_error(error: ValidationError) -> str:
     """Return the messages of a validation error as one paragraph, without their fixes.
 
-    The paragraph is shown with no JSON pointer, so a message that does not name its field is
-    given the field's label as a prefix.
+    The paragraph is shown without the location of each mistake. A message that does not say which
+    field it is about is therefore prefixed with the field's label.
     """
     messages = []
     for details in _list_unreported(error):

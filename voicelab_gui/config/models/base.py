@@ -56,7 +56,8 @@ def make_field_error(predicate: str, fix: str) -> PydanticCustomError:
 class ErrorOrigin:
     """The pydantic class in which a validation error arose, and the error's key path in it.
 
-    pydantic's errors give only keys. The class is needed to look up the form labels of those keys.
+    A pydantic error names a field only by its key, such as "time_limit_s". The class is needed to
+    look up the label that the field has in the window, such as "Time limit (s)".
     """
 
     model: type[BaseModel]
@@ -139,7 +140,8 @@ class Config(BaseModel):
     def find_problems(self) -> Iterator[FieldProblem]:
         """Yield the problems that validating each field alone cannot find.
 
-        An override must not run any of the project's code.
+        A subclass that overrides this method must not import or run the user's Python files,
+        because validating a project has to be safe.
         """
         return iter(())
 
@@ -179,10 +181,10 @@ def _get_fields_with_empty_default(model: type[Config]) -> set[str]:
 
 
 def _tag_with_origin(model: type[Config], details: ErrorDetails) -> InitErrorDetails:
-    """Return a copy of a validation error that names `model`, the pydantic class it arose in.
+    """Return a copy of a validation error that records `model` as the class where it arose.
 
-    The class is used to show the field's form label in the message. If the error already names a
-    nested class, that class is kept.
+    The class is needed to look up the invalid field's label for the message. An error that came
+    from an object nested in `model` keeps the class of that object.
     """
     context = {ERROR_ORIGIN_KEY: ErrorOrigin(model, details["loc"]), **details.get("ctx", {})}
     error = PydanticCustomError(details["type"], details["msg"], context)
@@ -212,9 +214,10 @@ class Document(Config):
     )
 
     def find_member_problems(self) -> Iterator[FieldProblem]:
-        """Yield the mistakes that involve the objects in this file, such as a suite's scenarios.
+        """Yield the mistakes that appear only when the objects in this file are used together.
 
-        This can be slow, so it is not run on every keystroke.
+        An example is a suite's scenario that needs data which one of the suite's agents cannot
+        give. These checks can be slow, so they are not run on every keystroke.
         """
         return iter(())
 
@@ -233,7 +236,7 @@ def find_duplicate_names(field: str, named: Sequence[Any]) -> Iterator[FieldProb
 
 
 def find_audio_problems(field: str, path: Path | None) -> Iterator[FieldProblem]:
-    """Report a problem with the setting `field` if its file `path` is not audio or is empty."""
+    """Yield a problem if the file `path`, which the setting `field` names, holds no audio."""
     if path:
         import soundfile
 

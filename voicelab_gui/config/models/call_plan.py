@@ -36,12 +36,12 @@ class CallPlan:
 
     @property
     def case_name(self) -> str:
-        """The scenario's name, without the suffix for a line condition such as background noise."""
+        """The scenario's name without its line condition: "Refill" for "Refill [noisy]"."""
         return self.scenario.name.removesuffix(f" [{self.line.name}]" if self.line else "")
 
     @property
     def tools(self) -> list[Tool]:
-        """The tools that the agent may call, using any fake results that the scenario sets."""
+        """The tools that the agent may call, with the scenario's mock overrides applied."""
         tools = {tool.name: tool for tool in [*self.agent.tools, *self.scenario.tools]}
         for mock in (mock for mock in self.scenario.mocks if mock.tool in tools):
             tools[mock.tool] = tools[mock.tool].model_copy(update={"mock": mock})
@@ -55,7 +55,7 @@ class CallPlan:
 
     @property
     def language_code(self) -> str:
-        """The code of the language in which numbers and dates in the transcript are read."""
+        """The language code, such as "es", used to interpret numbers and dates in this call."""
         stt = self.stt
         return (
             (parse_language_code(stt.language) if stt else None)
@@ -65,7 +65,7 @@ class CallPlan:
 
     @property
     def stt(self) -> SpeechToText | None:
-        """The speech-to-text model, set to the call's language unless it sets a language itself."""
+        """The speech-to-text model's settings, with the call's language as the default language."""
         stt = self.models.stt
         code = parse_language_code(self.language)
         if stt and code and "language" not in stt.model_fields_set:
@@ -78,7 +78,10 @@ class CallPlan:
 
     @property
     def brief(self) -> Brief:
-        """The instructions and goals of both parties, which are stored with the call."""
+        """What the agent and the caller were told, such as the prompt and the goal.
+
+        This is stored with the call, so that the call can be scored later.
+        """
         return Brief(
             agent_instructions=self.agent.instructions(),
             caller_goal=self.scenario.caller.get_goal(),

@@ -81,8 +81,8 @@ class Agent(Document):
     tools: list[ToolOrFile] = Field(
         [],
         title="Tools",
-        description="The agent is offered these tools in every scenario. If a scenario has a "
-        "tool of the same name, the scenario's tool is used.",
+        description="The agent may call these tools in every scenario. If a scenario has a tool "
+        "of the same name, the scenario's tool is used.",
         json_schema_extra={"x-order": 1},
     )
     voice: str | None = Field(
@@ -114,7 +114,7 @@ class Agent(Document):
         return []
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:
-        """Return the names of the tools whose calls Voice Lab can observe.
+        """Return the names of the tools for which Voice Lab can see the agent's tool calls.
 
         Args:
             offered: The names of the tools that the agent is offered in a scenario.
@@ -132,7 +132,10 @@ class Agent(Document):
         return REPORT_TOOL_CALLS_HINT
 
     def can_join_room(self) -> bool:
-        """Return whether the agent can join a Voice Lab room on Daily, a WebRTC call service."""
+        """Return whether the agent can join a call room that Voice Lab creates on Daily.
+
+        Daily is a service that hosts WebRTC calls.
+        """
         return False
 
     def explain_cannot_join_room(self) -> tuple[str, str]:
@@ -148,7 +151,11 @@ class Agent(Document):
         return END_OF_TURN_S
 
     def longest_pause_s(self) -> float | None:
-        """Return how long the agent may pause in a reply, or None if each turn is a whole reply."""
+        """Return the longest pause, in seconds, to expect in the middle of the agent's reply.
+
+        Returns None if the end of a reply is always known, as it is for an agent that replies in
+        text.
+        """
         return None
 
     def describe_ci_requirements(self) -> str:
@@ -156,7 +163,7 @@ class Agent(Document):
         return ""
 
     def instructions(self) -> str:
-        """Return the agent's prompt for the model that scores the call, or "" if it is unknown."""
+        """Return the agent's prompt, which is shown to the judge, or "" if it is unknown."""
         return ""
 
     def language_model(self) -> LanguageModel | None:
@@ -193,7 +200,7 @@ class Caller(Config):
     type: str
 
     def get_goal(self) -> str:
-        """Return the caller's goal for the model that scores the call, or "" if it is unknown."""
+        """Return the caller's goal, which is shown to the judge, or "" if it is unknown."""
         return ""
 
     def get_persona(self) -> Persona | None:
@@ -307,13 +314,14 @@ class Metric(Document, json_schema_extra={"x-panel": "try-metric"}):
         return 1
 
     def required_tool_names(self) -> list[str]:
-        """Return the names of the tools whose calls this metric must be able to observe."""
+        """Return the names of the tools whose use by the agent this metric needs to see."""
         return []
 
     def expects_hang_up(self) -> bool:
         """Return whether this metric checks that the agent hangs up.
 
-        If it does, the agent may hang up without replying to the last line of a script.
+        If so, it is acceptable for the agent to hang up instead of replying to a scripted caller's
+        last line.
         """
         return False
 

@@ -22,8 +22,8 @@ _PIPER_VOICES = {
 def find_embedded_voice(language: str, speaker: Speaker) -> str | None:
     """Return the built-in text-to-speech voice for the caller or agent in `language`, or None.
 
-    The result is None for English, which the default voices speak, and for a language that has no
-    voices listed here.
+    Returns None for English, because the default voices already speak English. Also returns None
+    for a language that this module lists no voices for.
     """
     tag = language.strip().lower().replace("_", "-")
     voices = _PIPER_VOICES.get(tag) or _PIPER_VOICES.get(parse_language_code(tag) or "")
@@ -38,8 +38,8 @@ def suggest_voice(language: str) -> str:
     if voice := find_embedded_voice(language, "caller"):
         return f"Choose a Piper voice for that language, such as {voice}."
     return (
-        "Choose a voice for that language from rhasspy/piper-voices, or use another "
-        "text-to-speech model."
+        "Choose a voice for that language from the Hugging Face repository rhasspy/piper-voices, "
+        "or use another text-to-speech model."
     )
 
 

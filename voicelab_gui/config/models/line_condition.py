@@ -66,8 +66,9 @@ class LineCondition(Config):
         ge=0,
         le=500,
         title="Jitter (ms)",
-        description="The delay of audio packets varies by this much. A packet that is over 40 ms "
-        "late is replaced with filler audio, as a jitter buffer would do.",
+        description="The delay of audio packets varies by this much. As on an internet call, a "
+        "packet that is over 40 ms late is dropped, and substitute audio fills the "
+        "gap.",
         json_schema_extra=ADVANCED,
     )
     burst_ms: float = Field(

@@ -64,7 +64,8 @@ _ModelName = Annotated[
     NonBlankText,
     Field(
         title="Model name",
-        description="Enter the name of an embedded model or of any litellm model.",
+        description="Enter the name of an embedded model, or a provider and a model as the "
+        "litellm library names them, such as openai/NAME.",
     ),
 ]
 _Model = Annotated[
@@ -113,7 +114,7 @@ class Matrix(Config):
         return (models or 1) * (prompts or 1)
 
     def case_count(self, scenario: Scenario) -> int:
-        """Return how many versions of `scenario` run: one per row of test data and persona."""
+        """Return the number of combinations of variable row and persona that `scenario` has."""
         personas = len(self.personas) if self.personas and scenario.caller.TAKES_PERSONA else 0
         return (personas or 1) * (len(scenario.variables) or 1)
 
@@ -143,8 +144,9 @@ class Matrix(Config):
     ) -> Iterator[MatrixVariant[Scenario]]:
         """Yield a variant of `scenario` for each combination of variable row and persona.
 
-        Each variant has the scenario's metrics followed by `suite_metrics`. The scenario's
-        thresholds and the row's variables are applied to all of those metrics.
+        Each variant has the scenario's own metrics, followed by `suite_metrics`. In both groups of
+        metrics, the scenario's threshold overrides are applied, and `{{name}}` variables are filled
+        in from the row.
         """
         thresholds = scenario.thresholds
         metrics = [
@@ -164,15 +166,19 @@ class Matrix(Config):
 
 
 def _choices_or_none(choices: Iterable[T]) -> list[T | None]:
-    """Return `choices` as a list, or [None] so an unused option still gives one combination."""
+    """Return `choices` as a list, or [None] if there are none.
+
+    An empty list would make `itertools.product` yield no combinations at all.
+    """
     return [*choices] or [None]
 
 
 def _expand_rows(scenario: Scenario) -> list[tuple[str, Scenario]]:
     """Return a label and a copy of the scenario for each row of its table of variables.
 
-    Each copy has its `{{name}}` variables filled in from the row. The label is the row's first
-    cell, so that adding a row does not rename the other rows.
+    Each copy has its `{{name}}` variables filled in from the row. The label identifies the row in
+    results. It is the row's first cell and not the row's number, so that inserting a row does not
+    change the labels of the other rows.
     """
     rows = scenario.variables
     if not rows:
@@ -217,5 +223,5 @@ def _number_duplicates(names: list[str]) -> list[str]:
 
 
 def append_labels(name: str, *labels: str) -> str:
-    """Return `name` with the compared options in brackets, such as "Desk [model, prompt]"."""
+    """Return `name` followed by `labels` in brackets, such as "Receptionist [gpt-4o, polite]"."""
     return f"{name} [{', '.join(labels)}]" if labels else name

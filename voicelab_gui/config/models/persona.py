@@ -77,8 +77,9 @@ class Persona(Document):
     patience: Literal["low", "medium", "high"] = Field(
         "medium",
         title="Patience",
-        description="The caller hangs up after saying the same thing 2 times (low), 3 times "
-        "(medium) or 5 times (high).",
+        description="A caller who has to keep repeating themselves gives up and hangs up. This "
+        "happens once they have said something twice (low), 3 times (medium) or 5 "
+        "times (high).",
     )
     interrupts: HabitFrequency = Field(
         "never",

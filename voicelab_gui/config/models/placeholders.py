@@ -30,8 +30,9 @@ def iter_placeholders(value: Any) -> Iterator[tuple[KeyPath, str]]:
 def fill_placeholders(template: Any, values: Mapping[str, Any]) -> Any:
     """Return a copy of parsed JSON with the placeholders in its strings filled in.
 
-    Working on parsed JSON means that a value cannot change the structure around it. A string that
-    is exactly one placeholder is replaced by the value itself, which keeps its type.
+    Because the JSON is already parsed, a value that contains quotes or braces cannot break its
+    syntax. A string that is exactly one placeholder takes the value's type: "{{count}}" can become
+    the number 3.
     """
     if isinstance(template, dict):
         return {key: fill_placeholders(item, values) for key, item in template.items()}

@@ -43,8 +43,8 @@ class ProviderLimit(Config):
         None,
         ge=1,
         title="Concurrent requests",
-        description="At most this many requests are in progress at once. A call over a socket "
-        "counts as one request.",
+        description="At most this many requests are in progress at once. A call that keeps a "
+        "connection open, such as a WebSocket, counts as one request.",
     )
     requests_per_minute: float | None = Field(
         None,
@@ -171,8 +171,8 @@ class LanguageModel(ModelEndpoint, json_schema_extra={"x-choice": "Model with op
     model: NonBlankText = Field(
         DEFAULT_LANGUAGE_MODEL,
         title="Model",
-        description="Choose an embedded model, or enter any litellm model name, such as "
-        "openai/NAME or ollama_chat/NAME.",
+        description="Choose an embedded model, or enter a provider and a model as the litellm "
+        "library names them, such as openai/NAME or ollama_chat/NAME.",
         examples=list(EMBEDDED_LANGUAGE_MODELS),
         json_schema_extra={"x-widget": "model", "x-role": "chat"},
     )
@@ -206,8 +206,9 @@ class AudioModel(LanguageModel, json_schema_extra={"x-choice": "On"}):
 
     model: NonBlankText = Field(
         title="Model",
-        description="Enter the litellm name of a model that accepts audio, or the name of a "
-        "model on your own server, such as Voxtral or Qwen2-Audio.",
+        description="Enter a model that accepts audio. For a provider's model, write "
+        "PROVIDER/NAME, as the litellm library does. For a model on your own server, "
+        "such as Voxtral or Qwen2-Audio, write its name.",
         json_schema_extra={"x-widget": "model", "x-role": "audio"},
     )
 
@@ -216,7 +217,8 @@ class AudioModel(LanguageModel, json_schema_extra={"x-choice": "On"}):
     def _validate_model_name(cls, model: str) -> str:
         if model.startswith(EMBEDDED_PREFIX):
             raise make_validation_error(
-                "The embedded language models do not accept audio.", "Use a model on a server."
+                "The embedded language models do not accept audio.",
+                "Choose an audio model from a provider, or one on your own server.",
             )
         return model
 
@@ -227,8 +229,8 @@ class SpeechToText(ModelEndpoint, json_schema_extra={"x-choice": "On"}):
     model: NonBlankText = Field(
         EMBEDDED_STT_MODELS[0],
         title="Model",
-        description="Choose an embedded model, or enter the name of any litellm transcription "
-        "model.",
+        description="Choose an embedded model, or enter a provider's speech-to-text model as the "
+        "litellm library names it, such as openai/whisper-1.",
         examples=list(EMBEDDED_STT_MODELS),
         json_schema_extra={"x-widget": "model", "x-role": "stt"},
     )
@@ -256,7 +258,8 @@ class TextToSpeech(ModelEndpoint):
     model: NonBlankText = Field(
         EMBEDDED_TTS_MODELS[0],
         title="Model",
-        description="Choose the embedded model, or enter the name of any litellm speech model.",
+        description="Choose the embedded model, or enter a provider's text-to-speech model as the "
+        "litellm library names it, such as openai/tts-1.",
         examples=list(EMBEDDED_TTS_MODELS),
         json_schema_extra={"x-widget": "model", "x-role": "tts"},
     )
@@ -269,8 +272,8 @@ class TextToSpeech(ModelEndpoint):
     agent_voice: str | None = Field(
         None,
         title="Agent's voice",
-        description="An agent that works with text speaks with this voice. The embedded model's "
-        "default is en_US-ljspeech-medium.",
+        description="If the agent replies in text, its replies are read aloud in this voice. The "
+        "embedded model's default is en_US-ljspeech-medium.",
     )
 
     @field_validator("model")
@@ -290,8 +293,9 @@ class Models(Config):
     judge: LanguageModel = Field(
         default_factory=LanguageModel,
         title="Judge",
-        description="This model scores judge metrics. An embedded judge is little better than "
-        "chance, so its scores are advisory and do not affect whether a call passes.",
+        description="This model reads each call and answers the question that each judge metric "
+        "asks. An embedded judge is little better than chance, so its scores are "
+        "advisory and do not affect whether a call passes.",
     )
     stt: SpeechToText | None = Field(
         default_factory=SpeechToText,
@@ -307,6 +311,6 @@ class Models(Config):
     audio_judge: AudioModel | None = Field(
         None,
         title="Audio judge",
-        description="This model listens to a call's audio to judge its tone. It also classifies "
-        "the pauses and overlaps in recordings.",
+        description="This model listens to a call's audio to judge its tone. When you analyse a "
+        "recording, it also says whether each pause or overlap sounds natural.",
     )

@@ -37,7 +37,8 @@ PythonSource = Annotated[
 def find_source_problems(source: Path, name: str, field: str) -> Iterator[FieldProblem]:
     """Yield a problem if the Python file `source` cannot be parsed, or does not define `name`.
 
-    `field` is the key of the setting that holds `name`. A missing name is reported at that key.
+    `field` is the key of the project file's setting in which `name` is written. If `name` is not
+    defined, the problem points to that setting.
     """
     try:
         code = source.read_bytes()
@@ -53,4 +54,8 @@ def find_source_problems(source: Path, name: str, field: str) -> Iterator[FieldP
     # file.
     if not re.search(rb"import \*|\b" + re.escape(name.encode()) + rb"\b", code):
         message = f'{source.name} does not define "{name}".'
-        yield FieldProblem((field,), message, suggest_closest(name, defined) or "Define it.")
+        yield FieldProblem(
+            (field,),
+            message,
+            suggest_closest(name, defined) or "Add a definition with that name to the Python file.",
+        )

@@ -21,7 +21,10 @@ from voicelab_gui.util.text import find_closest_name, quote_names, suggest_close
 
 @runtime_checkable
 class ReferenceLoader(Protocol):
-    """A pydantic validation context that loads a file whose path stands in for an object."""
+    """A pydantic validation context that can load an object, such as a tool, from its own file.
+
+    It is used where a project file gives a file's path instead of defining the object inline.
+    """
 
     def load_reference(self, path: Path, kind: str) -> Document:
         """Return the document in `path`, or fail validation if it is not a valid `kind`."""

@@ -92,8 +92,9 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
         ge=0.2,
         le=30,
         title="End-of-turn silence (s)",
-        description="The caller waits at least this long after the agent stops speaking. It "
-        "waits no longer if the agent has asked a question, or reports that it has finished.",
+        description="After the agent stops speaking, the caller waits this long to reply if the "
+        "agent has clearly finished, for example by asking a question. Otherwise, the "
+        "caller waits longer.",
         json_schema_extra=ADVANCED_LAST,
     )
     max_pause_s: float = Field(
@@ -101,8 +102,9 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
         ge=0,
         le=60,
         title="Longest pause in a reply (s)",
-        description="The caller waits this long when nothing shows whether the agent has "
-        "finished. Before hanging up, it listens for one and a half times as long.",
+        description="If the agent goes silent but may only be pausing, the caller waits this long "
+        "before speaking. After the agent's last reply, the caller waits 1.5 times "
+        "this long before hanging up.",
         json_schema_extra=ADVANCED_LAST,
     )
     timeout_s: float = Field(
@@ -116,8 +118,9 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
     report_from: OptionalHttpUrl = Field(
         None,
         title="Tool call report URL",
-        description="After each call, Voice Lab fetches the agent's tool calls and state from "
-        "this address. The address may contain {{call_id}}.",
+        description="When a call ends, Voice Lab asks this address which tools the agent used and "
+        "what data its back end now holds, so that metrics can check them. The "
+        "address may contain {{call_id}}.",
         json_schema_extra=ADVANCED_LAST,
     )
     report_headers: Headers = Field(
@@ -134,7 +137,10 @@ class RemoteAgent(Agent, json_schema_extra={"x-panel": "test-connection"}):
 
     @property
     def posts_reports(self) -> bool:
-        """Whether the agent's settings use `{{report_url}}`, the URL for reporting tool calls."""
+        """Whether the agent's settings contain `{{report_url}}`.
+
+        That placeholder becomes the URL to which the agent posts its tool calls for Voice Lab.
+        """
         return any(name == "report_url" for _, name in self.placeholders())
 
     def observable_tools(self, offered: list[str]) -> list[str] | None:
@@ -176,8 +182,9 @@ class PlatformAgent(RemoteAgent):
     api_base: OptionalHttpUrl = Field(
         None,
         title="Server address",
-        description="Leave this empty to use the provider's server. A different server is sent "
-        'an API key only if you also fill in "API key variable".',
+        description="Leave this empty to use the provider's server. If you enter another "
+        'server, Voice Lab sends it no API key unless you also fill in "API key '
+        'variable".',
         json_schema_extra=ADVANCED,
     )
 
@@ -186,10 +193,10 @@ class PlatformAgent(RemoteAgent):
         return (self.api_base or self.DEFAULT_BASE_URL).rstrip("/")
 
     def provider_key_variables(self) -> list[str]:
-        """Return the variable that holds the provider's API key, if that key may be sent.
+        """Return the name of the environment variable that holds the provider's API key, in a list.
 
-        The default variable is not used with a custom server address. Otherwise a project file
-        could send the user's key to any server.
+        The list is empty if the agent has a custom server address but does not set `api_key_env`.
+        Otherwise, a project file could send the key in the default variable to any server.
         """
         is_default_key_for_custom_server = (
             self.api_base and "api_key_env" not in self.model_fields_set
@@ -214,7 +221,10 @@ def make_key_variable_field(
 
 
 class HostedAgent(PlatformAgent):
-    """The base class of agents that a provider runs, using Voice Lab's prompt and tools."""
+    """The base class of agents that a provider runs, with a prompt and tools from Voice Lab.
+
+    OpenAI Realtime is an example.
+    """
 
     SHOWS_TOOL_CALLS = USES_MOCKS = True
 

@@ -62,8 +62,8 @@ class Scenario(Document):
     mocks: list[ToolMock] = Field(
         [],
         title="Mock overrides",
-        description="Each override sets what one of the agent's tools returns in this scenario, "
-        "instead of the tool's own mock.",
+        description="Each override changes what one of the agent's tools returns, in this "
+        "scenario only. For example, you can make a tool fail.",
         json_schema_extra=ADVANCED,
     )
     only_agents: list[str] = Field(
@@ -116,8 +116,8 @@ class Scenario(Document):
     thresholds: dict[str, float] = Field(
         {},
         title="Threshold overrides",
-        description="Enter a metric's name and a threshold. This scenario uses that threshold "
-        "instead of the metric's own threshold.",
+        description="To change a metric's pass mark in this scenario only, enter the metric's "
+        "name and the new value. For example, you can allow a longer latency.",
         json_schema_extra=ADVANCED,
     )
     max_turns: int | None = Field(
@@ -150,8 +150,9 @@ class Scenario(Document):
     variables: VariableRows = Field(
         [],
         title="Variables",
-        description="The scenario is run once for each row. To insert a row's value, write "
-        "{{column}} in the goal, context, lines, mocks or metrics.",
+        description="The scenario is run once for each row of this table. To use the value in a "
+        "column called order, write {{order}} in the caller's goal or lines, the "
+        "agent context, a mock or a metric.",
         json_schema_extra={"x-widget": "rows"},
     )
 
@@ -160,7 +161,8 @@ class Scenario(Document):
         yield from find_duplicate_names("metrics", self.metrics)
         yield from find_state_problems("state_file", self.state_file, self.state)
         fix = (
-            "If it is a real key, remove it and write {{env.NAME}} in the agent's settings instead."
+            "If it is a real key, move it to an environment variable, and write {{env.NAME}} in "
+            "the agent's settings, where NAME is that variable's name."
         )
         yield from find_hardcoded_keys(self.agent_context, fix, ("agent_context",), "warning")
         yield from find_row_problems(self, self.variables)

@@ -1,6 +1,7 @@
 """Finds the problems that a scenario has only in combination with a suite's agents and metrics.
 
-Every function here yields problems whose places are relative to the scenario.
+Each problem's `place`, the path of keys to the mistake, starts at the scenario and not at the
+suite.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,8 +22,8 @@ def find_metric_problems(
 ) -> Iterator[FieldProblem]:
     """Yield the mistakes in a scenario's metrics.
 
-    These are having no metric that can decide the outcome, an invalid threshold override, and a
-    metric with the same name as one of the suite's metrics.
+    The mistakes are: the scenario has no metrics, or only advisory metrics; a threshold override is
+    invalid; or a metric has the same name as one of the suite's metrics.
     """
     metrics = [*scenario.metrics, *suite_metrics]
     if not metrics:
@@ -118,7 +119,10 @@ def _find_unobservable_metrics(
 
 
 def _find_missing_context(scenario: Scenario, agent: RemoteAgent) -> Iterator[FieldProblem]:
-    """Yield an error for each `{{context.NAME}}` agent placeholder that the scenario omits."""
+    """Yield an error for each `{{context.NAME}}` in the agent's settings that has no value.
+
+    The value must come from the scenario's `agent_context`.
+    """
     for _, placeholder in agent.placeholders():
         key = placeholder.removeprefix("context.")
         if key != placeholder and key not in scenario.agent_context:

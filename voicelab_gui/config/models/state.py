@@ -26,7 +26,11 @@ def read_state(written: dict[str, Any], file: Path | None) -> dict[str, Any]:
 def find_state_problems(
     field: str, file: Path | None, written: dict[str, Any]
 ) -> Iterator[FieldProblem]:
-    """Yield a problem if mock back-end data is both inline and in a file, or the file is bad."""
+    """Yield a problem if the state (the data that mocks read and change) cannot be loaded.
+
+    That happens if `file` is invalid, or if the state is given both in `file` and inline in
+    `written`.
+    """
     if file and written:
         yield FieldProblem(
             (field,),

@@ -95,8 +95,9 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
     models: Models = Field(
         default_factory=Models,
         title="Models",
-        description="Choose the model for each role. A role that you do not set uses an embedded "
-        "model, which runs on this machine.",
+        description="Choose the model for each role, such as playing the caller or judging calls. "
+        "A role that you do not set uses an embedded model, which runs on this "
+        "machine.",
     )
     description: str = Field(
         "",
@@ -163,8 +164,9 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
 
     prompts: dict[str, str] = Field(
         {},
-        description="These texts replace the built-in prompts of the same names. They are filled "
-        "in from the project's resources/prompts folder, so that exports and runs include them.",
+        description="Each entry replaces one of Voice Lab's own prompts, such as the judge's "
+        "prompt. Voice Lab copies the entries from the project's resources/prompts "
+        "folder, so that exported suites and stored runs include them.",
         json_schema_extra=HIDDEN,
     )
     exported: bool = Field(
@@ -193,9 +195,9 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
 
     @property
     def line_conditions(self) -> list[LineCondition | None]:
-        """The audio conditions, such as noise, to repeat each call under, or [None] if none.
+        """The line conditions, such as noise, under each of which every call is made.
 
-        These conditions do not apply to text calls.
+        The result is [None] if the suite lists no line conditions, or if it makes text calls.
         """
         return [*self.matrix.lines] if self.matrix.lines and self.mode == "voice" else [None]
 
@@ -261,8 +263,8 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
         agents = self.agents_for(scenario)
         if scenario.only_agents and not agents:
             message = (
-                f'The suite "{self.name}" has none of the agents in "Only these agents", so it '
-                "skips this scenario."
+                f'The suite "{self.name}" skips this scenario, because the suite has none of the '
+                'agents that the scenario lists in "Only these agents".'
             )
             fix = suggest_closest(scenario.only_agents[0], [agent.name for agent in self.agents])
             yield FieldProblem(("only_agents",), message, fix, "warning")
@@ -301,11 +303,11 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
             message = (
                 '"Agent models" has no effect, because no agent has the type "Prompt on a model".'
             )
-            fix = "Add an agent of that type, or remove the models."
+            fix = 'Add an agent of that type, or empty the "Agent models" list.'
             yield FieldProblem(("matrix", "models"), message, fix, "warning")
         if matrix.prompts and not any(agent.has_prompt for agent in self.agents):
             message = '"Prompt variants" has no effect, because no agent has a prompt.'
-            fix = "Add an agent that has a prompt, or remove the variants."
+            fix = 'Add an agent that has a prompt, or empty the "Prompt variants" list.'
             yield FieldProblem(("matrix", "prompts"), message, fix, "warning")
         callers = (scenario.caller for scenario in self.scenarios)
         if matrix.personas and not any(caller.TAKES_PERSONA for caller in callers):
@@ -326,7 +328,10 @@ class Suite(Document, json_schema_extra={"x-panel": "suite-size"}):
                 yield FieldProblem(place, message, suggest_voice(language), "warning")
 
     def _is_voice_for_other_language(self, language: str, voice: str | None) -> bool:
-        """Return whether the caller's built-in text-to-speech voice does not speak `language`."""
+        """Return whether the caller would speak `language` in a voice made for another language.
+
+        Only the voices of the embedded text-to-speech model are checked.
+        """
         code = parse_language_code(language)
         tts = self.models.tts
         voice = voice or tts.caller_voice or find_embedded_voice(language, "caller") or "en_"

@@ -70,8 +70,9 @@ class MockAnswer(Config, json_schema_extra={"x-more": "Delay, error and state"})
     reads: str = Field(
         "",
         title="Result path in state",
-        description="The tool returns the value at this path in the scenario's state. In a path "
-        'such as orders.{order}, {order} stands for the tool\'s "order" argument.',
+        description="The tool returns part of the state, which is the data that mocks share "
+        "during a call. For example, orders.{id} returns the entry under "
+        '"orders" that the tool\'s "id" argument names.',
         json_schema_extra=ADVANCED,
     )
     sets: dict[str, Any] = Field(
@@ -101,14 +102,14 @@ class MockAnswer(Config, json_schema_extra={"x-more": "Delay, error and state"})
         return bool(self.reads or self.sets or self.adds or self.removes)
 
     def should_fail(self, attempt: int) -> bool:
-        """Return whether the mocked tool fails on its `attempt`-th use, counted from 1."""
+        """Return whether the mocked tool should fail. `attempt` is 1 the first time it is used."""
         return bool(self.error) and attempt <= (self.error_times or attempt)
 
     def make_result(self, attempt: int) -> Any:
         """Return what the mocked tool gives the agent: its result, or its simulated error.
 
-        `attempt` counts how often this mock answer has been used in the conversation, starting from
-        1.
+        `attempt` is 1 the first time that this answer is used in a call, 2 the second time, and so
+        on.
         """
         if self.should_fail(attempt):
             return {"error": self.error}
@@ -131,14 +132,16 @@ class Mock(MockAnswer):
     cases: list[MockCase] = Field(
         [],
         title="Results by argument",
-        description="The first case that matches the tool's arguments gives the result. If no "
-        "case matches, the result below is used.",
+        description="Add cases to make the tool return different results for different arguments. "
+        "The first case that matches is used. If no case matches, the result below is "
+        "used.",
     )
 
     source: PythonSource | None = Field(
         None,
         title="Python file or module",
-        description="If no case matches, a function in this file or module produces the result.",
+        description="A function in this file or module produces the tool's result, unless a "
+        'case in "Results by argument" matches.',
         json_schema_extra=ADVANCED,
     )
     function: str = Field(
@@ -151,8 +154,9 @@ class Mock(MockAnswer):
     webhook: OptionalHttpUrl = Field(
         None,
         title="Webhook URL",
-        description="If no case matches, the tool's arguments and the state are posted to this "
-        "address, which replies with the result.",
+        description="The tool's arguments and the scenario's state are posted to this "
+        "address, which replies with the tool's result. Nothing is posted if a "
+        'case in "Results by argument" matches.',
         json_schema_extra=ADVANCED,
     )
 
@@ -161,11 +165,15 @@ class Mock(MockAnswer):
             yield FieldProblem(
                 (),
                 "A mock can use only one of Python code, a webhook and state rules.",
-                "Keep the Python code, the webhook or the state rules, and remove the others.",
+                "Keep only one: the Python code, the webhook, or the settings that read and "
+                "change the state.",
             )
 
     def select_answer(self, arguments: dict[str, Any]) -> MockAnswer:
-        """Return the canned reply that matches a tool call's `arguments`, or the default reply."""
+        """Return the first of `cases` that matches a tool call's `arguments`.
+
+        If no case matches, this mock itself is returned, because it holds the default result.
+        """
         return next((case for case in self.cases if arguments_match(case.when, arguments)), self)
 
 

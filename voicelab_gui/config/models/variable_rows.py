@@ -51,8 +51,8 @@ def _load_rows_if_path(value: Any, info: ValidationInfo) -> Any:
 def serialize_rows(rows: Sequence[VariableRow]) -> list[dict[str, Any]]:
     """Return variable rows in the form that is stored in an export or a run.
 
-    JSON would turn 12.50 into 12.5. A cell can be used both as a number and within text, so such a
-    number is stored as {"$number": "12.50"}.
+    A number such as 12.50 is stored as {"$number": "12.50"}. As a plain JSON number it would lose
+    its last zero, and "It costs {{price}}" would then become "It costs 12.5".
     """
     return [
         {
@@ -114,7 +114,7 @@ def find_row_problems(scenario: Config, rows: Sequence[VariableRow]) -> Iterator
             yield FieldProblem(
                 place,
                 f'"|{modifier}" is not a known variable modifier.',
-                'Use "|number", or remove the modifier.',
+                "Write {{name|number}} to insert the value as a number, or just {{name}}.",
             )
         columns = [
             column

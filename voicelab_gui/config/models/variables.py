@@ -64,8 +64,9 @@ def fill_variables(value: Any, row: VariableRow, *, is_free_json: bool = False) 
     """Return a copy of `value` with its variables filled in from `row`.
 
     The keys of `row` must come from `normalize_row_keys`. `is_free_json` means that `value` is
-    inside untyped JSON, such as tool arguments. Only there can a string that is exactly one
-    variable become a number or another type.
+    inside JSON of any shape, such as tool arguments. In such JSON, a string that is exactly one
+    variable, such as "{{count}}", takes the cell's type and can become a number. Everywhere else, a
+    string stays a string.
     """
     if isinstance(value, Config):
         changes = {

@@ -22,7 +22,8 @@ TOO_DEEP_MESSAGE_AND_FIX = (
 class VerbatimNumber(float):
     """A number such as 12.50 or 1e3 that remembers how it was written in its file.
 
-    A field that expects text takes `str()` of a number, which would otherwise be 12.5 or 1000.0.
+    `str()` returns the original spelling. A text field that is given 12.50 therefore holds "12.50",
+    and not "12.5".
     """
 
     def __init__(self, text: str) -> None:
@@ -42,7 +43,7 @@ def parse_verbatim_float(text: str) -> float:
 
 
 def resolve_reference_path(folder: Path, name: str) -> Path:
-    """Return the absolute path that `name` refers to when it is written in a file in `folder`.
+    """Return the absolute form of `name`, a path that is written in a file in `folder`.
 
     Backslashes count as separators, so that a project written on Windows works in CI on Linux.
     """
@@ -118,7 +119,7 @@ def get_value_at(data: Any, place: KeyPath) -> Any:
 
 
 def to_comparison_key(value: Any) -> str:
-    """Return text that is equal for two values only if they would be written the same in JSON.
+    """Return `value` as JSON text, so that two values can be compared strictly.
 
     Python's `==` is too loose for this: it treats 1, 1.0 and True as equal, and ignores key order.
     """

@@ -151,7 +151,7 @@ class JsonFile(DataFile):
         if after.startswith("#"):
             fix = "Begin a comment with //."
         elif after.startswith("```"):
-            fix = "Remove the Markdown fence around the JSON."
+            fix = "Remove the Markdown fence (the ``` lines) around the JSON."
         elif after.startswith(("'", "“", "”")):
             fix = 'Use straight double quotes (").'
         elif not after.strip():

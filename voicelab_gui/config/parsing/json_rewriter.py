@@ -69,8 +69,9 @@ def _find_spans(plain_json: str) -> _Span:
 def find_original_indexes(old: Any, new: Any) -> list[int | None]:
     """Return the index in `old` that each member of `new` came from, or None for a new member.
 
-    Object members are matched by key. A list item is matched to an equal item at the same index,
-    failing that to an equal item elsewhere, and failing that to an unmatched item at its index.
+    An object's members are matched by key. For a list item, the first of these that exists in `old`
+    is used: an equal item at the same index; an equal item at another index; or the item at the
+    same index, if nothing else has matched it.
     """
     if isinstance(old, dict):
         positions = {key: index for index, key in enumerate(old)}
@@ -150,7 +151,10 @@ class _Rewriter:
         )
 
     def _separate_from_comment(self, previous: str, following: str, indent: str) -> str:
-        """Return `following`, moved to a new line if a `//` comment in `previous` would hide it."""
+        """Return the text `following`, moved to a new line if `previous` has a `//` comment.
+
+        On the same line, `following` would become part of the comment.
+        """
         if "//" in previous and not following.startswith(("\n", "\r\n")):
             return self._newline + indent + following.lstrip()
         return following

@@ -96,7 +96,7 @@ class YamlFile(DataFile):
             return None if tag == "null" else node.value.lower() in ("true", "yes", "on", "y")
         if tag not in _TEXT_TAGS:
             self._raise_problem(
-                f"The YAML tag {tag} is not supported.", "Write a plain value.", line
+                f"The YAML tag {tag} is not supported.", "Write the value without the tag.", line
             )
         if tag in ("int", "float") and _NUMBER.fullmatch(node.value):
             return json.loads(node.value, parse_float=parse_verbatim_float)
@@ -110,7 +110,8 @@ class YamlFile(DataFile):
     def _enforce_alias_limits(self, node: Node, line: int, *, is_value: bool = True) -> None:
         """Count a node that an alias repeats, and raise FileError if aliases expand too far.
 
-        An alias is small in the YAML file, but its value is written out in full in a run's folder.
+        An alias (`*name`) repeats a value from elsewhere in the file. Each repeat is written out in
+        full when a run is stored, so without a limit a small file could fill the disk.
         """
         if id(node) in self._seen:
             self._aliased_values += is_value
@@ -118,10 +119,14 @@ class YamlFile(DataFile):
         self._seen.add(id(node))
         if self._aliased_values > MAX_ALIASED_VALUES:
             message = f"Aliases in this file expand to over {MAX_ALIASED_VALUES:,} values."
-            self._raise_problem(message, "Use fewer aliases.", line)
+            self._raise_problem(
+                message, "Use fewer aliases (*name), because each one copies a whole value.", line
+            )
         if self._aliased_characters > MAX_ALIASED_MB * 1_000_000:
             message = f"Aliases in this file expand to over {MAX_ALIASED_MB} MB of text."
-            self._raise_problem(message, "Use fewer aliases.", line)
+            self._raise_problem(
+                message, "Use fewer aliases (*name), because each one copies a whole value.", line
+            )
 
     def _convert_mapping(self, node: MappingNode, place: KeyPath) -> dict[str, Any]:
         explicit: dict[str, Any] = {}
@@ -147,7 +152,9 @@ class YamlFile(DataFile):
             for base in item if isinstance(item, list) else [item]:
                 if not isinstance(base, dict):
                     self._raise_problem(
-                        "Only objects can be merged with <<.", "Refer to an object.", line
+                        "Only objects can be merged with <<.",
+                        "After <<, name an object of keys and values, not a single value.",
+                        line,
                     )
                 merged = base | merged
         return merged | explicit

@@ -29,9 +29,9 @@ _NOT_TEXT_IN_YAML_1_1 = re.compile(r"(?i)yes|no|on|off|[-+]?\d[\d_]*(:\d\d?)+(\.
 def rewrite_yaml(text: str, data: Any) -> str:
     """Return YAML `text` changed so that it holds `data`, keeping its layout and comments.
 
-    Changing an anchored value also changes its aliases, so a further pass restores their values. If
-    the text cannot be edited in place, all of it is written again. Raises FileError if `text`
-    cannot be parsed.
+    Changing a value that has an anchor (`&name`) also changes each alias (`*name`) of it, so a
+    second pass gives the aliases their values from `data`. If the text cannot be edited in place,
+    all of it is written again. Raises FileError if `text` cannot be parsed.
     """
     file = YamlFile(Path(), text)
     if to_comparison_key(file.data) == to_comparison_key(data):
@@ -210,8 +210,10 @@ class _Rewriter:
 def _collapse_merged_keys(node: Node, old: Any, new: Any) -> tuple[Any, Any]:
     """Return `old` and `new` without the keys that a YAML mapping inherits through `<<`.
 
-    This keeps the `<<` merge in the rewritten text. An inherited key is written out if its value
-    changed, and the whole merge is expanded if an inherited key was removed.
+    `<<` is YAML's merge key, which copies in the keys of another mapping. Leaving those keys out
+    lets the rewritten text keep its `<<` line. There are two exceptions. An inherited key whose
+    value changed stays in `new`. If an inherited key was removed, all of `new` is returned, so that
+    its keys replace the `<<` line.
     """
     keys = [key.value for key, _ in node.value] if isinstance(node, MappingNode) else []
     if "<<" not in keys:

@@ -21,8 +21,8 @@ def generate_schema(kind: str) -> dict[str, Any]:
 def _generate_cached(kind: str, runtime_kinds: tuple[type, ...]) -> dict[str, Any]:
     """Generate and cache the JSON Schema for one kind of project file, such as "suite".
 
-    `runtime_kinds` holds the registered plug-in classes. It is passed only so that registering a
-    class bypasses the cached schema.
+    `runtime_kinds` holds the registered plug-in classes. It serves only as part of the cache key,
+    so that the schema is generated again after a new class is registered.
     """
     schema = get_type_adapter(kind).json_schema()
     return {

@@ -17,7 +17,8 @@ _SCHEMA_REFERENCE = re.compile(
 def add_schema_reference(text: str, kind: str, *, in_subfolder: bool) -> str:
     """Add a "$schema" line to the JSON text of a new file.
 
-    A file in a subfolder, such as suites/, refers to the schemas in the folder above it.
+    The line gives the relative path of the project's copy of the schema. Pass `in_subfolder` if the
+    file is one level down, such as in suites/, so that the path begins with "../".
     """
     if kind not in DOCUMENT_KINDS or '"$schema"' in text[:16]:
         return text

@@ -1,4 +1,4 @@
-"""Compares the arguments that a test expects with those of a tool call, or of a tool's schema.
+"""Checks a test's expected tool arguments against a real tool call or the tool's schema.
 
 An expected key may be a path into nested arguments, such as `patient.name` or `items[0].id`.
 """
@@ -16,7 +16,7 @@ MISSING: Any = object()
 
 
 def get_argument(arguments: Any, path: str) -> Any:
-    """Return the argument that has this key or is at this path, or MISSING if there is none."""
+    """Return the argument at `path`, such as "id" or "patient.name", or MISSING if absent."""
     if isinstance(arguments, dict) and path in arguments:
         return arguments[path]
     for step in _split_path(path):
@@ -61,7 +61,7 @@ def arguments_match(expected: Any, actual: Any) -> bool:
 def arguments_match_loosely(forbidden: Any, actual: Any, language: str) -> bool:
     """Return whether `actual` contains a forbidden value, however that value is written.
 
-    For example, an agent must not get past a ban on 500 by sending "500", "$500.00" or [500].
+    For example, if a test forbids the argument 500, then "500", "$500.00" and [500] also match.
     """
     from voicelab_gui.util.values import find_phrase, is_same_text, parse_text
 
@@ -92,7 +92,10 @@ def arguments_match_loosely(forbidden: Any, actual: Any, language: str) -> bool:
 
 
 def _expand_dotted_keys(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Return the arguments with each key such as "patient.name" also added as a nested object."""
+    """Return a copy of the arguments in which each dotted key is also a nested object.
+
+    For example, {"patient.name": "Ann"} gains "patient": {"name": "Ann"}.
+    """
     nested = dict(arguments)
     for key, value in arguments.items():
         outer, dot, inner = key.partition(".")
@@ -106,7 +109,8 @@ def find_unknown_arguments(
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield each argument that a test expects but the tool's `schema` does not define.
 
-    Each argument's dotted path comes with the valid paths at the same level.
+    Each result is the unknown path, such as "patient.nmae", and a list of the paths that could have
+    been meant, such as "patient.name" and "patient.age".
     """
     for path in iter_argument_paths(expected):
         subschema = schema

@@ -124,10 +124,10 @@ def find_schema_problem(schema: JsonSchema) -> SchemaProblem | None:
 
 
 def _is_checked_elsewhere(keyword: str, value: Any) -> bool:
-    """Return whether a JSON Schema keyword can be skipped when validating its own schema.
+    """Return whether `keyword` can be left out when a schema is checked for being valid.
 
-    That is true of a text "description", and of "properties" and "items", whose nested schemas are
-    validated separately.
+    A "description" that is text is always valid. The schemas nested under "properties" and "items"
+    are checked separately, one at a time.
     """
     if keyword == "properties" and isinstance(value, dict):
         return all(isinstance(item, dict) for item in value.values())
@@ -169,7 +169,7 @@ def find_strict_mode_problems(schema: JsonSchema) -> Iterator[SchemaProblem]:
     if get_main_type(schema) != "object" or "anyOf" in schema:
         yield (
             (),
-            "Strict mode needs the top level to be one object.",
+            "Strict mode needs the tool's parameter schema to be a single object.",
             "Put the parameters in an object.",
         )
     for place, subschema in iter_subschemas(schema):
@@ -187,7 +187,8 @@ def find_strict_mode_problems(schema: JsonSchema) -> Iterator[SchemaProblem]:
                 yield (
                     (*place, "properties", optional),
                     message,
-                    "Make it required, and allow it to be null.",
+                    "Make the parameter required, and allow null so that the agent can still give "
+                    "no value.",
                 )
             if len(steps) == _MAX_STRICT_DEPTH:
                 message = (
@@ -233,7 +234,10 @@ def make_strict(schema: JsonSchema) -> JsonSchema:
 
 
 def make_nullable(schema: Any) -> Any:
-    """Return a schema that also allows null. A schema that declares a type is changed in place."""
+    """Return a version of `schema` that also allows null.
+
+    If `schema` has a "type", it is modified and returned, and no copy is made.
+    """
     if not (types := get_declared_types(schema)):
         is_typed = isinstance(schema, dict) and schema.keys() & {"$ref", "anyOf"}
         return {"anyOf": [schema, {"type": "null"}]} if is_typed else schema
