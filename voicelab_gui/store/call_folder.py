@@ -47,8 +47,9 @@ class CallFolder:
     def attempt(self, number: int) -> "CallFolder":
         """Return the folder of an attempt, counting from 1.
 
-        Later attempts are stored inside the first attempt's folder, so that no open file has to be
-        moved.
+        The first attempt uses the call's own folder, and later attempts use subfolders such as
+        attempt-2/. A retry therefore never has to move the first attempt's files, which may still
+        be open.
         """
         return self if number == 1 else CallFolder(self.path / f"attempt-{number}")
 
@@ -164,8 +165,9 @@ class CallFolder:
     def has_human_turn(self) -> bool:
         """Return whether a person, rather than a simulated or scripted caller, spoke in this call.
 
-        For speed, this searches the event log's raw JSON instead of parsing it. A transcript cannot
-        cause a false match, because its quotation marks are escaped.
+        For speed, this searches the event log's bytes for `"by_human":true` instead of parsing the
+        log. The same text in a transcript would not match, because JSON escapes its quotation
+        marks.
         """
         try:
             return b'"by_human":true' in (self.path / "events.jsonl").read_bytes()
@@ -173,9 +175,10 @@ class CallFolder:
             return False
 
     def can_retry(self, verdict: Verdict) -> bool:
-        """Return whether to allow a retry because the simulated caller ignored its instructions.
+        """Return whether this call may be retried, which requires the outcome "invalid".
 
-        A call in which a person spoke as the caller cannot be retried.
+        "Invalid" means that the simulated caller did not follow its instructions. A call in which a
+        person spoke as the caller is never retried.
         """
         return verdict.outcome == "invalid" and not self.has_human_turn()
 

@@ -20,7 +20,8 @@ _WORKER_EXIT_TIMEOUT_S = 20
 def lock_run(run: Path) -> Iterator[None]:
     """Lock a run's folder during a `with` block. Raises InputError if the run is in progress.
 
-    If the run was killed, this first waits for its remaining workers to hang up their calls.
+    If the run's main process was killed, its worker processes may still be hanging up their calls.
+    This waits for them to exit first.
     """
     lock = FileLock(run / ".lock", thread_local=False)
     try:
@@ -41,7 +42,10 @@ def lock_run(run: Path) -> Iterator[None]:
 
 @contextmanager
 def lock_run_as_worker(run: Path) -> Iterator[None]:
-    """Mark this process as a worker of the run during a `with` block. `lock_run` waits for it."""
+    """Mark this process as one of the run's workers during a `with` block.
+
+    In other processes, `lock_run` waits until the block has ended.
+    """
     path = run / f".lock-{os.getpid()}"
     with translate_write_errors(path):
         (lock := FileLock(path)).acquire()

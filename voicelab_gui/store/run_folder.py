@@ -147,8 +147,8 @@ class RunFolder:
     def count_unfinished(self) -> int:
         """Count the calls that have not been run or scored yet.
 
-        A run that was killed or is still in progress has not stored this number, so its calls are
-        read.
+        The number is stored in run.json when a run ends. For a run that was killed or is still in
+        progress, it is worked out by reading each call's verdict.
         """
         if self.info.counts is not None or self.is_read_only:
             return self.info.unfinished
@@ -254,9 +254,10 @@ def count_outcomes(verdicts: Iterator[Verdict]) -> dict[Outcome, int]:
 
 
 def is_part_of_run(path: Path, new_run: Path | None = None) -> bool:
-    """Return whether a path belongs to the data of a stored run, or of a run planned at `new_run`.
+    """Return whether `path` is one of a run's own files or folders, such as run.json or calls/.
 
-    Other files in a run's folder, such as reports, are not part of the run's data.
+    `new_run` is the folder of a run that is about to be created, and is treated as a run too. Other
+    files in a run's folder, such as reports, do not count.
     """
     resolved = Path(os.path.realpath(path))
     run_folders = (

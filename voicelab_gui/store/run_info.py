@@ -96,7 +96,7 @@ class RunInfo(BaseModel, frozen=True, defer_build=True):
         return name, suite.get("prompts", {}).get(role)
 
     def metric_names(self, call: PlannedCall) -> list[str]:
-        """Return the names of the metrics that the original suite applies to a call."""
+        """Return the names of a call's metrics as the run was first made, before any rescoring."""
         name = call.axes.get("scenario", call.scenario)
         owners = [scenario for scenario in self.suite["scenarios"] if scenario["name"] == name]
         return [

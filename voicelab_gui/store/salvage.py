@@ -27,8 +27,8 @@ class _SalvagedRun(RunFolder):
 def salvage_run(path: Path) -> RunFolder | None:
     """Reconstruct a run whose run.json is missing or cut off.
 
-    Returns None if the folder has no calls, or if run.json is valid JSON, as it would be in a run
-    from a newer Voice Lab.
+    Returns None if the folder has no calls. Also returns None if run.json is valid JSON, because
+    the file is then not damaged, and may have been written by a newer version of Voice Lab.
     """
     try:
         json.loads((path / "run.json").read_bytes())
