@@ -38,7 +38,7 @@ def phone_suite(host: str, calls: int, turns: int) -> dict[str, Any]:
 
     Each scenario's name is also sent to the agent, which reports its delays under that name.
     """
-    agent = {"name": "Phone", "type": "twilio", "url": f"ws://{host}/"}
+    agent = {"name": "Phone", "type": "twilio", "url": f"ws://{host}/", "max_pause_s": 0}
     scenario = {
         "first_speaker": "caller",
         "caller": {

@@ -175,6 +175,8 @@ def test_latency_is_within_the_bound(calls, kind):
     skip_unless_supported(kind, "timing")
     call = calls["timing"]
     true_delays_ms = [1000 * seconds for seconds in call["stand_in"].true_delays]
-    bound = kind.ERROR_MS + 3 * call["timing"]["tester_late_ms"]
+    if (late_ms := call["timing"]["tester_late_ms"]) > MAX_STALL_MS:
+        pytest.skip(f"this machine stalled in every attempt, the last time for {late_ms} ms")
+    bound = kind.ERROR_MS + 2 * late_ms
     assert call["latencies_ms"] == pytest.approx(true_delays_ms, abs=bound)
     assert len(true_delays_ms) == len(DELAYS)

@@ -89,7 +89,7 @@ def test_an_exported_voice_suite_plays_its_recorded_lines(installed, project, tm
         caller=script({"text": "Hello", "audio": "line-0.ogg"}),
         metrics=[{"name": "answers", "type": "turn_count", "min_turns": 2, "max_turns": 9}],
     )
-    agent = {"name": "echo", "type": "websocket", "url": echo}
+    agent = {"name": "echo", "type": "websocket", "url": echo, "max_pause_s": 0}
     suite = project.suite(agent, spoken, mode="voice", models={"stt": None})
     installed("export", suite, "--out", tmp_path / "ci/tests.json")
     (project.folder / "line-0.ogg").unlink()

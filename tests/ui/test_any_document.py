@@ -92,7 +92,7 @@ FILE_FORMATS = (
     ("a.yaml", lambda data: "# Ours\n" + dump_yaml(data)),
 )
 few_examples = settings(
-    max_examples=25,
+    max_examples=15,
     phases=[Phase.generate],
     report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),

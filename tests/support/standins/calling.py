@@ -33,7 +33,7 @@ def build_run(project, agent, mode="voice", **fields):
     """Return a run of one call to `agent`, ready to execute."""
     name = uuid.uuid4().hex
     case = scenario(**{"caller": script(LINE), "metrics": [TALKS], **fields})
-    agents = [{"name": "bot", "end_of_turn_s": 0.5, **agent}]
+    agents = [{"name": "bot", "end_of_turn_s": 0.5, "max_pause_s": 0, **agent}]
     parts = {"mode": mode, "models": {"stt": None}, "agents": agents, "scenarios": [case]}
     suite = project.file(f"{name}.json", "suite", name="Tests", **parts)
     return Run(RunRequest(SuiteFile(suite), project.folder, RunOptions(out=project.folder / name)))

@@ -147,7 +147,7 @@ def _build_run(
         condition.name,
         mode="voice",
         models={"stt": None},
-        agents=[{"name": "Reference", "type": "twilio", "url": url}],
+        agents=[{"name": "Reference", "type": "twilio", "url": url, "max_pause_s": 0}],
         scenarios=[scenario],
         matrix={"lines": [line] if condition.line_snr_db else []},
     )
