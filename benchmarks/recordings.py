@@ -3,25 +3,24 @@
     python benchmarks/recordings.py speed
     python benchmarks/recordings.py mono
     python benchmarks/recordings.py speakers FOLDER...
-    python benchmarks/recordings.py words RECORDING TRACE
+    python benchmarks/recordings.py words RECORDING
     python benchmarks/recordings.py confidence FOLDER
 
 `make bench` runs `speed`, and `mono` times an hour of mono audio. For `speakers`, each FOLDER holds
-recordings with their RTTM files, stereo clips of one call, or runs of voice calls. `words` compares
-the speaker of each word with a trace from EVA. For `confidence`, FOLDER holds mono recordings with
+recordings with their RTTM files, stereo clips of one call, or runs of voice calls. `words` checks
+the speaker of each word in EVA's demo call. For `confidence`, FOLDER holds mono recordings with
 their RTTM files.
 """
 
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from difflib import SequenceMatcher
-from itertools import groupby, pairwise
+from bisect import bisect
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -193,45 +192,23 @@ def speakers(folder: Path, scratch: Path) -> None:
         )
 
 
-def words(path: Path, trace: Path, scratch: Path) -> None:
-    """Print how many transcribed words have the speaker that an EVA trace gives them.
+def words(path: Path, scratch: Path) -> None:
+    """Print how many transcribed words of EVA's demo call have the speaker of their turn."""
+    sys.path.insert(0, str(HERE.parent))
+    from tests.support.recordings import EVA_DEMO_TURNS
 
-    The transcript is aligned with the trace by its text alone. Words that differ are not counted.
-    """
-
-    def split(text: str) -> list[str]:
-        return re.findall(r"\w+", text.casefold())
-
-    said = [
-        (word, message["role"], (number, sentence))
-        for number, message in enumerate(json.loads(trace.read_bytes())["conversationTrace"])
-        if "role" in message
-        for sentence in re.split(r"[.?!]\s", message["content"])
-        for word in split(sentence)
-    ]
+    starts = [(before[1] + after[0]) / 2 for before, after in pairwise(EVA_DEMO_TURNS)]
     for name, count in (("Estimating the number", []), ("Told the number", ["--speakers=2"])):
         output = analyse(path, scratch, *count, transcript=True)[0]
-        heard = [
-            (word, "assistant" if segment["speaker"] == output["agent"] else "user")
-            for segment in output["segments"]
-            for word in split(segment["text"])
-        ]
-        matcher = SequenceMatcher(None, [w[0] for w in said], [w[0] for w in heard], autojunk=False)
+        # The agent has the even turns.
         matches = [
-            (said[first + step][2], said[first + step][1] == heard[second + step][1])
-            for first, second, length in matcher.get_matching_blocks()
-            for step in range(length)
+            (bisect(starts, word["start"]) % 2 == 0) == (segment["speaker"] == output["agent"])
+            for segment in output["segments"]
+            for word in segment["words"]
         ]
-        right = sum(is_right for _, is_right in matches)
-        flips = sum(
-            before[1] != after[1]
-            for _, sentence in groupby(matches, key=lambda match: match[0])
-            for before, after in pairwise(sentence)
-        )
         print(
-            f"{name}: {len(output['speakers'])} speakers; {right} of {len(matches)} aligned words "
-            f"({right / len(matches):.1%}) have the right speaker, of {len(heard)} heard; "
-            f"{flips} changes of speaker within a sentence"
+            f"{name}: {len(output['speakers'])} speakers; "
+            f"{sum(matches)} of {len(matches)} words have the right speaker"
         )
 
 
@@ -243,7 +220,16 @@ def confidence(folder: Path) -> None:
     from voicelab_gui.providers.local.segmentation import Segmenter
     from voicelab_gui.recordings.local_diarization import diarize
 
-    model = Segmenter(lambda *_: None)
+    class CachingSegmenter(Segmenter):
+        """Runs the model once for each window, although each recording is diarized twice."""
+
+        def predict_speaker_activity(self, audio: np.ndarray) -> np.ndarray:
+            if (key := hash(audio.tobytes())) not in results:
+                results[key] = super().predict_speaker_activity(audio)
+            return results[key]
+
+    results: dict[int, np.ndarray] = {}
+    model = CachingSegmenter(lambda *_: None)
     for name, give_count in (("Estimating the number", False), ("Told the number", True)):
         cases = []
         for path, truth in load_labelled_recordings(folder):

@@ -47,6 +47,15 @@ CALL = (
 )  # fmt: skip
 
 
+# The start and end of each turn in EVA's demo call, model-labelled from the words. The agent speaks
+# first, and the two sides alternate. The trace that comes with the audio is of a different call.
+EVA_DEMO_TURNS = [
+    (0, 1.7), (3.6, 5.9), (9.6, 13.2), (16.5, 21.9), (27.6, 35.7), (38.8, 48.7), (50.3, 58),
+    (61.5, 66.7), (75.2, 109), (112.9, 125), (131.2, 160.4), (163.5, 177.6), (187.2, 222.8),
+    (225.9, 234.3), (253.2, 284.8), (288.6, 290.6),
+]  # fmt: skip
+
+
 def write_call(path, steps=CALL):
     """Write a stereo recording, and return the channel, start and end of each clip in it."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -24,9 +24,8 @@ _MAX_INITIAL_CLIPS = 1500
 _MIN_INITIAL_CLIP_S = 0.6
 _ROUNDS = 3
 _MAX_CLUSTER_S = 30
-_MAX_TOUCHING_FRAMES = 6
-_CLIP_WEIGHTS = np.array([13.0, 0.24, 0.6, 0.8])
-_PAIR_WEIGHTS = np.array([3.8, 0.39, -0.17, 1.15, 3.12, 9.27])
+_CLIP_WEIGHTS = np.array([13.05, 0.24, 0.56, 0.69])
+_PAIR_WEIGHTS = np.array([3.4, 0.13, -0.98, 1.14, 1.87, 7.97])
 _MIN_DISTINCTNESS = 0.7
 _MIN_DISTINCTNESS_OF_TWO = 0.2
 """A call usually has two speakers, so the last two clusters are merged less readily."""
@@ -94,7 +93,7 @@ def _reassign_clips(clips: VoiceClips, shares: Shares, min_clusters: int) -> Sha
 def _score_clips(clips: VoiceClips, shares: Shares) -> NDArray[np.float64]:
     """Return four measures of how well each clip fits each cluster.
 
-    They come from the embedding, the timbre, the segmentation model and the touching clips.
+    They come from the embedding, the timbre, the segmentation model and the clips on either side.
     """
     seconds = clips.seconds[:, None]
     weights = shares * seconds
@@ -107,10 +106,10 @@ def _score_clips(clips: VoiceClips, shares: Shares) -> NDArray[np.float64]:
     timbre = np.stack([score_timbre(clips.moments, column) for column in shares.T], axis=1)
     timbre = (timbre - timbre.max(axis=1, keepdims=True)).clip(-4)
     agreement = np.log((clips.same_voice @ weights + 0.5) / (clips.other_voice @ weights + 0.5))
-    touches = (clips.spans[1:, :1] - clips.spans[:-1, 1:]) < _MAX_TOUCHING_FRAMES
+    continues = clips.continues[1:, None]
     neighbours = np.zeros_like(shares)
-    neighbours[1:] += touches * shares[:-1]
-    neighbours[:-1] += touches * shares[1:]
+    neighbours[1:] += continues * shares[:-1]
+    neighbours[:-1] += continues * shares[1:]
     return np.stack(
         [similarity * seconds**0.5, timbre * seconds**0.5, agreement, neighbours], axis=2
     )

@@ -13,7 +13,7 @@ from voicelab_gui.recordings.voice_clips import VoiceClips
 _MIN_CONFIDENCE = 0.9
 _ENOUGH_SPEECH_S = 60
 _LITTLE_SPEECH_S = 10
-_WEIGHTS = np.array([-0.39, -1.23, -3.62, 0.52, -1.42, -1.14])
+_WEIGHTS = np.array([-1.22, -0.93, -3.04, 0.67, -1.03, -1.08])
 
 
 def estimate_confidence(
@@ -37,7 +37,7 @@ def estimate_confidence(
         return confidence, "The recording has too little speech to tell the voices apart."
     if clustering.merged_distinctness > 1 - clustering.distinctness:
         return confidence, f"There may be more speakers than the {found} that were found."
-    return confidence, f"Two of the {found} voices sound so alike that they may be one person."
+    return confidence, "Two of the voices sound so alike that they may have been mixed up."
 
 
 def _measure_evidence(

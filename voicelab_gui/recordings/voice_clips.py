@@ -36,6 +36,8 @@ class VoiceClips:
     """The first frame and the exclusive last frame."""
     embeddings: Samples
     moments: Moments
+    continues: NDArray[np.bool_]
+    """Whether the clip follows the previous one with no pause and no sign of a change of voice."""
     same_voice: csr_array
     """For each pair of clips, the weight of the windows that hear the same voice in both."""
     other_voice: csr_array
@@ -75,8 +77,19 @@ def measure_clips(
         embeddings.append(embed_voices(clips))
         moments += map(compute_moments, clips)
         on_progress(len(moments) / len(spans))
-    same_voice, other_voice = _compare_within_windows(windows, spans)
-    return VoiceClips(spans, np.concatenate(embeddings), np.stack(moments), same_voice, other_voice)
+    return VoiceClips(
+        spans,
+        np.concatenate(embeddings),
+        np.stack(moments),
+        _find_continuations(windows, spans),
+        *_compare_within_windows(windows, spans),
+    )
+
+
+def _find_continuations(windows: list[Window], spans: NDArray[np.int64]) -> NDArray[np.bool_]:
+    changes = average_windows(windows, _measure_change)[spans[1:, 0]]
+    is_touching = spans[1:, 0] == spans[:-1, 1]
+    return np.append(False, is_touching & (changes < _MIN_CHANGE))
 
 
 def _measure_change(window: Window) -> Samples:
