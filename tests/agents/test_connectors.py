@@ -41,6 +41,19 @@ def call_between(project, caller_kind, agent_kind, uses_tool=False, **caller):
     return asyncio.run(run_call())
 
 
+def test_the_caller_waits_while_an_agent_reports_that_it_is_still_replying(project):
+    async def list_speakers(kind):
+        async with kind(Behaviour(answers=(1,), then="think_and_go_on")).serving() as stand_in:
+            call = await execute_call(build_run(project, stand_in.settings()), stand_in)
+            return [turn["speaker"] for turn in call["turns"]]
+
+    async def run_calls():
+        return await asyncio.gather(*map(list_speakers, kinds))
+
+    kinds = hosted.Realtime, hosted.Gemini, hosted.Ultravox, pipecat.PipecatSocket, rooms.LiveKit
+    assert asyncio.run(run_calls()) == [["caller", "agent", "agent"]] * len(kinds)
+
+
 def test_a_speech_model_plays_the_persona_and_its_tools_are_not_the_agents(project):
     persona = {"name": "Dana", "mood": "cross"}
     call, calling, _ = call_between(

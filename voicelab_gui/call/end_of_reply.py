@@ -4,6 +4,9 @@ from voicelab_gui.analysis.phrases import Completion
 from voicelab_gui.call.log import CallLog
 from voicelab_gui.core.events import ToolInvoked, ToolReturned
 
+_DETECTION_DELAY_S = 0.3
+"""The longest time that speech detection takes to notice that the agent has begun to speak."""
+
 
 class EndOfReplyDetector:
     """Tells the caller when it may speak, from the agent's state, tools, words and silence.
@@ -20,13 +23,19 @@ class EndOfReplyDetector:
         self._max_hold_s = max(max_hold_s, max_pause_s)
         self._is_responding: bool | None = None
         self._state_reported_at = 0.0
+        self._responding_until = 0.0
         self._events_read = 0
         self._running_tools: dict[int, float] = {}
         """The time at which each unfinished tool call began, keyed by its number."""
         self._tool_returned_at = 0.0
 
-    def set_state(self, is_responding: bool | None) -> None:
-        """Record whether the agent says that it is still replying. None means unknown."""
+    def set_state(self, is_responding: bool | None, audio_ends_at: float) -> None:
+        """Record whether the agent says that it is still replying. None means unknown.
+
+        `audio_ends_at` is when the audio that the agent has already sent will have played.
+        """
+        if self._is_responding and not is_responding:
+            self._responding_until = audio_ends_at + _DETECTION_DELAY_S
         self._is_responding = is_responding
         self._state_reported_at = self._log.now
 
@@ -38,6 +47,7 @@ class EndOfReplyDetector:
         }
         if not self._is_responding and self._state_reported_at < asked_at:
             self._is_responding = None
+            self._responding_until = 0.0
 
     def is_reply_over(
         self, words: Completion | None, speech_start: float, speech_end: float
@@ -51,7 +61,7 @@ class EndOfReplyDetector:
         now = self._log.now
         if now - speech_end >= self._max_hold_s:
             return True
-        if self._is_responding or words == "continuing":
+        if self._is_responding or now < self._responding_until or words == "continuing":
             return False
         if words == "finished":
             return True

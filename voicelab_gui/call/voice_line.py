@@ -203,7 +203,8 @@ class VoiceLine(Line):
 
     def report_agent_state(self, *, is_responding: bool | None) -> None:
         if self._end_of_reply:
-            self._end_of_reply.set_state(is_responding)
+            audio_ends_at = self._sides["agent"].playout.end / SAMPLE_RATE
+            self._end_of_reply.set_state(is_responding, audio_ends_at)
 
     def clear(self, speaker: Speaker) -> None:
         side = self._sides[speaker]

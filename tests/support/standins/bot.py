@@ -202,6 +202,13 @@ class StandIn:
     async def use_tool(self, name, arguments):
         pass
 
+    async def think_and_go_on(self):
+        """Report that more of the reply is coming, and say it after a long silence."""
+        await self.report_state(is_responding=True)
+        await asyncio.sleep(2)
+        await self.answer(0.4)
+        await self.report_state(is_responding=False)
+
     async def send(self, **event):
         await self.wire.send_json(event)
 

@@ -87,6 +87,10 @@ class Realtime(Hosted):
             kind, transcript=text, usage={"type": "duration", "seconds": 1}, **self._ITEM_IDS
         )
 
+    async def report_state(self, is_responding):
+        if is_responding:
+            await self.event("response.created", response={})
+
     async def clear(self):
         await self.event("input_audio_buffer.speech_started", audio_start_ms=0, item_id="b")
 
@@ -134,6 +138,12 @@ class Gemini(Hosted):
         audio = {"mimeType": f"audio/pcm;rate={rate}", "data": b64(pcm(samples))}
         await self.event(serverContent={"modelTurn": {"parts": [{"inlineData": audio}]}})
         await self.event(usageMetadata={"promptTokenCount": 30, "responseTokenCount": 5})
+        if self.behaviour.then != "think_and_go_on":
+            await self.report_state(is_responding=False)
+
+    async def report_state(self, is_responding):
+        if not is_responding:
+            await self.event(serverContent={"turnComplete": True})
 
     async def wrong_rate(self):
         audio = {"mimeType": "audio/pcm;rate=24", "data": ""}
@@ -188,6 +198,9 @@ class Ultravox(Hosted):
 
     async def heard(self, text):
         await self.send(type="transcript", role="user", text=text, final=True, ordinal=0)
+
+    async def report_state(self, is_responding):
+        await self.send(type="state", state="thinking" if is_responding else "listening")
 
     async def clear(self):
         await self.send(type="playback_clear_buffer")

@@ -37,6 +37,9 @@ class SpeaksRtvi(StandIn):
         await self.rtvi("user-transcription", text="hel", final=False)
         await self.rtvi("user-transcription", text=text, final=True)
 
+    async def report_state(self, is_responding):
+        await self.rtvi("bot-llm-started" if is_responding else "bot-llm-stopped")
+
     async def unknown(self):
         await self.rtvi("novelty")
 

@@ -282,6 +282,10 @@ class LiveKit(RealTimeAudio, StandIn):
         for words, is_final in (("hel", False), (text, True)):
             self.room.streams["lk.transcription"](Text(words, is_final), "voicelab-caller")
 
+    async def report_state(self, is_responding):
+        changed = {"lk.agent.state": "thinking" if is_responding else "listening"}
+        self.room.emit("participant_attributes_changed", changed, SimpleNamespace(identity="agent"))
+
     async def unknown(self):
         pass
 
