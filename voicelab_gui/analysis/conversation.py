@@ -1,4 +1,4 @@
-"""Works out who had the floor in a call, from the two speakers' speech and any known words.
+"""Works out whose turn it was at each moment of a call, from the speech and any known words.
 
 Live calls, human calls and recordings all go through this module, so each timing metric means the
 same on all of them. Times come only from the audio. See docs/timing.md.
@@ -45,7 +45,8 @@ _CALL_END_MARGIN_S = 0.15
 def sounds_like_backchannel(text: str, seconds: float) -> bool:
     """Return whether speech over the other speaker is only an acknowledgement, such as "mm-hm".
 
-    Speech-to-text often mishears a short sound, so one short word counts unless it objects.
+    Speech-to-text often mishears short sounds, so any very short speech counts as one, unless its
+    words are clearly meant to interrupt, as "Wait" is.
     """
     if phrases.is_backchannel(text):
         return True
@@ -54,7 +55,7 @@ def sounds_like_backchannel(text: str, seconds: float) -> bool:
 
 @dataclass(eq=False)
 class Exchange:
-    """One turn of the caller's, and what the agent said from then until the caller's next turn."""
+    """One caller turn, and everything that the agent said until the caller's next turn."""
 
     caller: list[Utterance]
     """The caller's turn. It is empty in a call's first exchange, which holds any greeting."""
@@ -113,7 +114,10 @@ class Conversation:
                 exchange.spoke_early = self._judge_early_start(exchange)
 
     def agent_ms_between(self, start: float, end: float) -> int:
-        """Return the milliseconds between two times, less any that Voice Lab held the agent."""
+        """Return the milliseconds from `start` to `end`, minus delays that Voice Lab caused.
+
+        An example of such a delay is making the agent wait for a model's rate limit.
+        """
         return round(1000 * (end - start - covered_seconds(self._waits, start, end)))
 
     @cached_property
@@ -121,17 +125,18 @@ class Conversation:
         return explain_unreliable_timing(self.record) is None
 
     def is_automated(self, turn: Turn) -> bool:
-        """Return whether Voice Lab itself chose when this turn of the caller's began."""
+        """Return whether the automated caller, and not a person, chose when this turn began."""
         return self.record.start_event.speech_detector is not None and not turn.by_human
 
     def is_out_of_step(self, exchange: Exchange) -> bool:
-        """Return whether Voice Lab's own caller talked into the middle of the previous reply."""
+        """Return whether the automated caller spoke before the agent's last reply had finished."""
         return exchange.spoke_early != "no" and self.is_automated(exchange.caller[0].turn)
 
     def promises_more(self, utterance: Utterance, until: float) -> bool:
-        """Return whether the agent owed the rest of its reply after `utterance`, at `until`.
+        """Return whether the agent was expected to say more after `utterance`.
 
-        It did if it had asked the caller to wait, or if one of its tools was still running.
+        That is so if the utterance asked the caller to wait, or if one of the agent's tools was
+        still running at the time `until`.
         """
         if self.record.start_event.agent_is_spoken_for:
             return False  # A text agent's reply is whole when it arrives.
@@ -145,7 +150,7 @@ class Conversation:
 
     @cached_property
     def interruptions(self) -> list[Interjection]:
-        """Each time that the caller tried to take the floor while the agent was speaking."""
+        """Each time that the caller tried to take the turn while the agent was speaking."""
         return [
             interjection
             for exchange in self.exchanges
@@ -163,8 +168,9 @@ class Conversation:
     def find_talk_overs(self, *, doubtful: bool = False) -> list[TimedSpan]:
         """Return each overlap in which the agent started speaking during the caller's turn.
 
-        A pause inside the caller's turn counts as part of it. With `doubtful`, return instead the
-        overlaps in which the agent may only have been continuing its previous reply.
+        A pause inside the caller's turn counts as part of that turn. If `doubtful` is true, only
+        the uncertain overlaps are returned: those in which the agent may just have been continuing
+        its previous reply.
         """
         return [
             TimedSpan(utterance.turn, utterance.start, round(1000 * seconds))
@@ -180,7 +186,7 @@ class Conversation:
 
     @cached_property
     def manners(self) -> dict[int, TurnManner]:
-        """How each turn began, such as "interruption", keyed by the turn's number."""
+        """The type of each turn, such as "interruption" or "backchannel", keyed by turn number."""
         manners = {turn.number: turn.manner for turn in self.record.turns}
         speaking = {part.turn.number for exchange in self.exchanges for part in exchange.caller}
         interrupting = {
@@ -196,7 +202,7 @@ class Conversation:
         return manners
 
     def find_exchange(self, at: float) -> Exchange:
-        """Return the exchange that was in progress at a time."""
+        """Return the exchange (a caller turn and its reply) in progress at the time `at`."""
         return self.exchanges[max(0, bisect_right(self._exchange_starts, at) - 1)]
 
     def _find_agent_before(self, at: float) -> Utterance | None:
@@ -205,11 +211,14 @@ class Conversation:
         return self._agent[index - 1] if index else None
 
     def is_scripted(self, turn: Turn) -> bool:
-        """Return whether the turn's author said what kind of turn it is, so words need no guess."""
+        """Return whether a caller turn came from a script or a model, rather than from a person.
+
+        The type of such a turn, such as "interruption", is known and need not be guessed.
+        """
         return self.is_automated(turn) or (bool(turn.intended) and not turn.by_human)
 
     def _find_backchannel_utterances(self) -> set[Utterance]:
-        """Return the caller's utterances that only acknowledge, and leave the agent the floor."""
+        """Return the caller's acknowledgements, such as "mm-hm", that do not start a new turn."""
         backchannels: set[Utterance] = set()
         next_turn_start = math.inf
         for utterance in reversed(self.utterances):
@@ -290,7 +299,10 @@ class Conversation:
         return "maybe" if is_too_soon and may_continue else "no"
 
     def _build_interjection(self, utterance: Utterance) -> Interjection | None:
-        """Return how the agent took the caller's utterance, or None if it was not speaking."""
+        """Return when the agent stopped and resumed after the caller began to talk over it.
+
+        Returns None if the agent was not speaking when the caller's `utterance` began.
+        """
         index = bisect_left(self._agent_starts, utterance.start) - 1
         if index < 0 or not (utterance.is_measured and self._agent[index].is_measured):
             return None
@@ -313,16 +325,20 @@ class Conversation:
 
 
 def awaits_reply(utterance: Utterance) -> bool:
-    """Return whether the words of a caller's utterance show that it was the agent's turn next."""
+    """Return whether the caller's words call for a reply from the agent.
+
+    An unfinished sentence, "Hold on" and "mm-hm" do not.
+    """
     text = utterance.text
     is_unfinished = phrases.caller_asks_to_wait(text) or phrases.is_broken_off(text)
     return bool(text) and not is_unfinished and not phrases.is_backchannel(text)
 
 
 def get_audible_text(utterance: Utterance) -> str:
-    """Return words that end as the utterance's audio does, or "" if no transcript shows them.
+    """Return text that shows the last words really heard in an utterance, or "" if none does.
 
-    An agent's own text cannot be used, because it may include words that were never played.
+    The text comes from a transcript. The text that the agent sent is not used, because it may
+    include words that were never played.
     """
     turn = utterance.turn
     if not turn.intended:
@@ -331,7 +347,7 @@ def get_audible_text(utterance: Utterance) -> str:
 
 
 def describe_early_starts(record: CallRecord) -> list[str]:
-    """Return a note for each time that Voice Lab's caller talked into the middle of a reply."""
+    """Return a note for each time that the automated caller spoke before a reply had finished."""
     conversation = Conversation(record)
     return [
         f"The call is out of step from turn {exchange.caller[0].turn.number}: the caller "

@@ -21,7 +21,7 @@ _MAX_SNAP_S = 0.7
 
 @dataclass(frozen=True)
 class _Sentence:
-    """A sentence of a reply, with its times. A wordless utterance counts as one sentence."""
+    """A sentence of a reply, with its times. Untranscribed speech counts as one sentence."""
 
     text: str
     start: float
@@ -63,7 +63,10 @@ def _is_filler(text: str) -> bool:
 
 
 def _count_lead_in(sentences: Sequence[_Sentence]) -> int:
-    """Return how many of a reply's first sentences are brief enough to come before its answer."""
+    """Return how many sentences at the start of a reply could be a preamble to the answer.
+
+    Counting stops once the sentences that are not fillers add up to too much text or time.
+    """
     characters = seconds = 0.0
     for count, sentence in enumerate(sentences):
         if not _is_filler(sentence.text):
@@ -77,7 +80,7 @@ def _count_lead_in(sentences: Sequence[_Sentence]) -> int:
 def _ends_wait(
     record: CallRecord, sentences: Sequence[_Sentence], index: int, asked_at: float
 ) -> bool:
-    """Return whether the sentence at `index` follows a pause in which the caller had no answer."""
+    """Return whether the sentence at `index` is the answer, after a filler and a pause."""
     before, sentence = sentences[index - 1], sentences[index]
     pause_s = sentence.start - before.end
     if (pause_s >= MIN_STOP_GAP_S or record.start_event.mode == "text") and any(
@@ -133,7 +136,7 @@ def _time_written_sentences(record: CallRecord, turn: Turn) -> Iterator[_Sentenc
 
 
 def find_character_arrivals(record: CallRecord, turn: Turn) -> list[float]:
-    """Return the time at which each character of a turn's own text arrived."""
+    """Return the time at which each character of a turn's text was received from its speaker."""
     arrivals: list[float] = []
     for event in record.text_events.get(turn.number, ()):
         if isinstance(event, TextArrived):

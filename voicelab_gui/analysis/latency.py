@@ -26,10 +26,10 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class AgentReply:
-    """The agent's reply to a turn of the caller's, and how long the caller waited for it.
+    """The agent's reply to one caller turn, and how long the caller waited for the reply.
 
-    Every wait starts at the end of the caller's turn, and leaves out any time for which Voice Lab
-    held the agent back, as for a rate limit.
+    Waits are measured from the end of the caller's turn. They leave out delays that Voice Lab
+    caused, such as making the agent wait for a model's rate limit.
     """
 
     conversation: Conversation
@@ -68,10 +68,10 @@ class AgentReply:
 
     @cached_property
     def voice_lab_ms(self) -> int | None:
-        """The part of `latency_ms` that Voice Lab spent on listening and speaking for the agent.
+        """The part of `latency_ms` that Voice Lab spent converting speech to text and back.
 
-        It is None unless a text agent took a voice call. The rest of the latency is the time that
-        the agent took to write its first sentence.
+        This applies only to a text-based agent in a voice call, and is otherwise None. The rest of
+        the latency is the time that the agent took to write its first sentence.
         """
         record = self.conversation.record
         if record.start_event.mode != "voice" or not record.start_event.agent_is_spoken_for:
@@ -98,27 +98,27 @@ class AgentReply:
         return text if self.conversation.is_timing_reliable else f"{text} (unreliable)"
 
     def explain_waits(self) -> list[str]:
-        """Return a sentence for each thing that the latency alone does not tell a reader."""
+        """Return notes on how much latency Voice Lab added, and on any opening filler."""
         sentences = []
         if self.voice_lab_ms is not None:
             sentences.append(
                 f"Of the latency, {format_duration(self.voice_lab_ms / 1000)} was Voice Lab's own "
-                "listening and speaking."
+                "speech-to-text and text-to-speech."
             )
         if self.answer_ms is None:
-            sentences.append("This is a filler, and no answer has followed it.")
+            sentences.append("This reply is only a filler, and no answer has followed it.")
         elif self.answer_ms != self.latency_ms:
             wait = format_duration(self.answer_ms / 1000)
-            sentences.append(f"This opens with a filler. The answer came after {wait}.")
+            sentences.append(f"This reply opens with a filler. The answer came after {wait}.")
         return sentences
 
 
 def find_replies(record: CallRecord) -> list[AgentReply]:
     """Return the agent's reply to each of the caller's turns.
 
-    A greeting is not a reply, and neither is speech that starts before the caller has finished.
-    Speech after the caller talked into an unfinished reply is left out, because it is not known
-    which turn that speech answers.
+    A greeting is not a reply, and neither is speech that starts before the caller has finished. If
+    the automated caller spoke before a reply had finished, the agent's next speech is left out too,
+    because it could be answering either the old turn or the new one.
     """
     if not record.start_event.timed:
         return []
@@ -148,13 +148,13 @@ def _select_reply(exchange: Exchange) -> list[Utterance]:
 
 
 def explain_latency_caveat(record: CallRecord) -> str | None:
-    """Return what a reader must know before trusting a call's latencies, or None if nothing."""
+    """Return a warning to show with a call's latencies, such as unreliable timing, or None."""
     if reason := explain_unreliable_timing(record):
         return reason
     if record.start_event.mode == "voice" and record.start_event.agent_is_spoken_for:
         return (
-            "Latency includes the time that Voice Lab took to listen and speak for this text "
-            "agent. Each reply in the transcript says how much."
+            "This agent works in text, so its latency includes Voice Lab's speech-to-text and "
+            "text-to-speech. Each reply in the transcript shows how long those took."
         )
     return None
 

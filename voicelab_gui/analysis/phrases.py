@@ -1,7 +1,8 @@
 """Recognises the phrases that manage a conversation, such as "mm-hm" and "let me check".
 
 The patterns cover English, and the most common phrases of Spanish, Portuguese, French and German.
-They are matched against a clause in lower case with no punctuation, so "I'll" is "ill".
+Text is put in lower case and stripped of punctuation before matching, so a pattern spells "I'll" as
+"ill".
 """
 
 import re
@@ -175,7 +176,7 @@ def is_backchannel(text: str) -> bool:
 
 
 def is_hum(text: str) -> bool:
-    """Return whether the text is only a sound such as "mm-hm", which cannot begin a reply."""
+    """Return whether the text is only a listening sound, such as "mm-hm", with no real word."""
     return bool(_HUMS.fullmatch(_normalise(text)))
 
 
@@ -237,7 +238,7 @@ def is_closing_prompt(text: str) -> bool:
 def hints_at_action(text: str) -> bool:
     """Return whether the text might announce something that the speaker is about to do.
 
-    Many plain statements match too, so this is evidence only together with a long pause.
+    Many ordinary statements also match, so rely on a match only if a long pause follows the text.
     """
     return bool(_HINT_OF_ACTION.search(_normalise(text)))
 
@@ -245,8 +246,9 @@ def hints_at_action(text: str) -> bool:
 def judge_completion(text: str) -> Completion:
     """Return whether a speaker who has just said `text` has finished, or has more to say.
 
-    A question, a request or a goodbye ends a turn. A request to wait or a broken-off sentence does
-    not. A plain statement can do either.
+    A question, a request for something or a goodbye means that the speaker has finished. "One
+    moment" or an incomplete sentence means that more is coming. A plain statement could mean
+    either.
     """
     if asks_to_wait(text):
         return "continuing"

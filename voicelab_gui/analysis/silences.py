@@ -26,7 +26,7 @@ class Silence(TimedSpan):
 
 
 def find_dead_air(record: CallRecord) -> list[Silence]:
-    """Return the silences before the agent's replies, inside them, and in place of them."""
+    """Return the silences before a reply, in the middle of a reply, or where no reply came."""
     conversation = Conversation(record)
     speech = [
         utterance
@@ -71,7 +71,10 @@ def find_dead_air(record: CallRecord) -> list[Silence]:
 
 
 def _find_doubts(exchange: Exchange) -> dict[str, bool]:
-    """Return what is unknown about a silence that Voice Lab's caller ended too early."""
+    """Return the `Silence` flags for a silence that ended because the caller spoke too early.
+
+    The silence's full length is unknown, and it may also be unclear whether the agent had finished.
+    """
     return {"is_cut_short": True, "is_unclear": exchange.spoke_early == "maybe"}
 
 
@@ -122,7 +125,7 @@ def _blame_after_caller(
 def _blame_for_text_agent(
     conversation: Conversation, before: Utterance, after: Utterance | None
 ) -> _Blame:
-    """Blame the agent only for a pause inside a turn that Voice Lab was still speaking for it."""
+    """Return "agent" if a silence is inside one turn of a text-based agent, or else "nobody"."""
     is_spoken_for = conversation.record.start_event.agent_is_spoken_for
     return "agent" if is_spoken_for and after and after.turn is before.turn else "nobody"
 
@@ -156,7 +159,7 @@ def _is_only_courtesy(exchange: Exchange, utterance: Utterance) -> bool:
 
 
 def _caller_stayed_silent(record: CallRecord, start: float, end: float) -> bool:
-    """Return whether the caller let its turn pass on purpose, between two times."""
+    """Return whether the caller deliberately stayed silent for a turn between `start` and `end`."""
     return any(
         isinstance(event, Waited) and event.is_deliberate and start <= event.at < end
         for event in record.events

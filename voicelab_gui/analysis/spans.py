@@ -1,4 +1,4 @@
-"""Finds the gaps, overlaps and turns in any number of speakers' spans of speech."""
+"""Finds gaps, overlaps and turns, given the times at which each speaker was talking."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ def sort_spans(spans: Iterable[SpanT]) -> list[SpanT]:
 
 
 def find_gaps(spans: Iterable[SpanT]) -> Iterator[tuple[SpanT, SpanT]]:
-    """Yield the spans before and after every gap in which nobody speaks, however short it is."""
+    """Yield the pair of spans on either side of each silence, however short the silence is."""
     latest: SpanT | None = None
     for span in sort_spans(spans):
         if latest and span.start >= latest.end:

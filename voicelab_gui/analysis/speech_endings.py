@@ -11,10 +11,10 @@ _ABRUPT_TAIL_LOUDNESS = 0.4
 
 
 def was_broken_off(record: CallRecord, utterance: Utterance) -> bool:
-    """Return whether there is evidence that an utterance of the agent's was cut short.
+    """Return whether there is evidence that the agent stopped before finishing an utterance.
 
-    The evidence is that the agent discarded audio that it had sent, stopped in the middle of a
-    sentence, or stopped at full volume.
+    Any one of these is evidence: the agent cancelled audio that it had already sent, its words end
+    in mid-sentence, or its audio ends abruptly without fading.
     """
     turn = utterance.turn
     if turn.cut_off or phrases.is_broken_off(get_audible_text(utterance)):

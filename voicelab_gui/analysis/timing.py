@@ -68,9 +68,9 @@ def find_pacing_event(record: CallRecord) -> Paced | None:
 
 
 def measure_edge_lag_ms(record: CallRecord) -> int:
-    """Return the longest that this machine fell behind real time as a turn began or ended.
+    """Return this machine's longest stall at the start or end of a turn, in milliseconds.
 
-    Such a delay, in milliseconds, distorts measurements such as the agent's latency.
+    Latency is measured between those moments, so a stall there distorts it.
     """
     if (pacing := find_pacing_event(record)) is None:
         return 0

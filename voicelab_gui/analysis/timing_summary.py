@@ -13,10 +13,10 @@ from voicelab_gui.core.record import CallRecord
 
 
 def find_worst_moments(record: CallRecord) -> dict[str, TimedSpan]:
-    """Return the longest wait of each kind that a call has, with its start and its turn.
+    """Return the call's longest delay of each kind, with the delay's start time and turn.
 
-    The keys are "latency", "answer", "greeting", "dead_air" and "yield". A text call has only the
-    first two.
+    The keys are "latency", "answer" (the wait for the answer after any filler), "greeting",
+    "dead_air" and "yield" (the time to stop when interrupted). A text call has only the first two.
     """
     replies = [reply for reply in find_replies(record) if reply.turn.is_finished]
     spans: dict[str, Iterable[TimedSpan | None]] = {
@@ -41,7 +41,7 @@ def find_worst_moments(record: CallRecord) -> dict[str, TimedSpan]:
 
 
 def summarise_replies(record: CallRecord) -> list[dict[str, Any]]:
-    """Return the turn and the waits of each of the agent's replies, as `--json` prints them."""
+    """Return the turn number and latency figures of each agent reply, as `--json` prints them."""
     return [
         {
             "turn": reply.turn.number,

@@ -13,7 +13,8 @@ _CAPITALISED = regex.compile(r"(?<![.!?¿¡:]\s*|^\s*)\b\p{Lu}[\p{Ll}\p{M}'’-]
 def find_comparable_turns(record: CallRecord, speaker: Speaker) -> list[Turn]:
     """Return one speaker's turns whose transcript can be checked against the true words.
 
-    A caller's turn is included only if its transcript is the one that the agent received.
+    A caller's turn is included only if the agent worked from that transcript, and not from a
+    different transcript of its own.
     """
     can_use_voicelab_transcript = speaker == "agent" or record.start_event.agent_is_spoken_for
     return [

@@ -1,4 +1,7 @@
-"""Divides a call's speech into utterances, from which all its timing is worked out."""
+"""Divides a call's speech into utterances, which are stretches with no long silence in them.
+
+All of a call's timing is worked out from its utterances.
+"""
 
 import re
 from bisect import bisect_left
@@ -18,7 +21,10 @@ _Period = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Utterance:
-    """One speaker's speech between two silences of half a second, or one message in a text call."""
+    """A stretch of one speaker's speech with no silence of half a second or more.
+
+    In a text call, an utterance is one message.
+    """
 
     turn: Turn
     """The turn of the transcript that the utterance belongs to."""
@@ -45,12 +51,12 @@ class Utterance:
 
     @property
     def has_sibilant_start(self) -> bool:
-        """Whether it is a brief sound that begins with a sibilant, as "sorry" and "stop" do."""
+        """Whether the utterance is brief and begins with a hiss, like the "s" of "stop"."""
         return self.start in self.turn.sibilant_starts
 
     @property
     def is_measured(self) -> bool:
-        """Whether its start and end were measured on audio, and are not just when text arrived."""
+        """Whether the utterance's times come from audio, rather than from when its text arrived."""
         return self.turn.is_finished and self.end > self.start
 
 
@@ -90,7 +96,10 @@ def _split_turn(record: CallRecord, turn: Turn) -> Iterator[Utterance]:
 
 
 def _get_spoken_text(record: CallRecord, turn: Turn) -> str:
-    """Return a turn's words, or its transcript if an agent sent text ahead of its own audio."""
+    """Return the words that were spoken in a turn.
+
+    An agent may send more text than it had time to say. The transcript is then returned instead.
+    """
     has_own_voice = turn.speaker == "agent" and not record.start_event.agent_is_spoken_for
     if has_own_voice and turn.spans and not can_be_said_in(turn.text, turn.end - turn.start):
         return turn.heard or ""
@@ -98,9 +107,10 @@ def _get_spoken_text(record: CallRecord, turn: Turn) -> str:
 
 
 def _divide_text(text: str, lengths_s: Sequence[float]) -> list[str]:
-    """Divide words that have no times among stretches of speech with the given lengths.
+    """Split `text` among several stretches of speech, in proportion to their lengths in seconds.
 
-    Each cut is made at the end of the sentence that best fits an even pace, or else between words.
+    Each split is made at the nearest end of a sentence. If no sentence ends nearby, the split is
+    made between words.
     """
     if len(lengths_s) == 1:
         return [text]
@@ -120,14 +130,17 @@ def _divide_text(text: str, lengths_s: Sequence[float]) -> list[str]:
 
 
 def _find_nearest(positions: Sequence[int], target: float, after: int) -> int:
-    """Return the position beyond `after` that is nearest to `target`, or `after` if none is."""
+    """Return the position nearest to `target`, among those that are greater than `after`.
+
+    Returns `after` if there is no such position.
+    """
     index = bisect_left(positions, target)
     nearby = [position for position in positions[max(0, index - 1) : index + 1] if position > after]
     return min(nearby, key=lambda position: abs(position - target), default=after)
 
 
 def _join_across_turns(utterances: Iterator[Utterance]) -> list[Utterance]:
-    """Join one speaker's utterances that the transcript splits although the speaker went on."""
+    """Join one speaker's utterances that are in separate turns but have almost no gap between."""
     joined: list[Utterance] = []
     for utterance in sorted(utterances, key=lambda utterance: utterance.start):
         last = joined[-1] if joined else None
