@@ -19,8 +19,8 @@ TELEPHONE_SAMPLE_RATE = 8000
 class LowPassFilter:
     """A streaming filter that removes the frequencies which a lower sample rate cannot carry.
 
-    `rate` is the stream's sample rate and `lower_rate` is the lower one. The filter delays the
-    audio by 1 ms.
+    `rate` is the stream's sample rate, and `lower_rate` is the rate that the audio must fit. The
+    filter delays the audio by 1 ms.
     """
 
     def __init__(self, rate: int, lower_rate: int) -> None:
@@ -41,7 +41,8 @@ class LowPassFilter:
 class _Resampler:
     """A streaming resampler with very little delay.
 
-    The higher quality settings of soxr buffer 100 ms, which would be measured as agent latency.
+    It avoids the soxr library's higher quality settings, because they buffer 100 ms of audio, which
+    would be measured as agent latency.
     """
 
     def __init__(self, source: int, target: int) -> None:

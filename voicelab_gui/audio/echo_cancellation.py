@@ -49,8 +49,9 @@ class EchoCanceller:
     def __call__(self, captured: Samples, played: Samples) -> Samples:
         """Return a block of microphone audio without the echo of what was played.
 
-        The result is LOOKAHEAD_S late. A block that holds only leftover echo is returned as
-        silence. While the canceller is still adapting, so is every block that may contain echo.
+        The output lags the input by `LOOKAHEAD_S` seconds. A block that holds only leftover echo is
+        replaced by silence. Until the canceller has learnt the room's echo, any block that may
+        contain echo is also replaced by silence.
         """
         assert len(captured) == len(played) == self._rate // BLOCKS_PER_SECOND
         near, far = (
@@ -81,9 +82,10 @@ class EchoCanceller:
         return np.zeros_like(block) if was_echo and not self._gate.has_speech else block
 
     def _should_bypass(self, captured: Samples, played: Samples) -> bool:
-        """Return whether the canceller is still looking for an echo that is not there.
+        """Return whether to skip echo cancellation because no echo has been found so far.
 
-        It would then mute a person who wears headphones and talks over the agent.
+        While the canceller searches for an echo, it can mute a person who talks over the agent.
+        With headphones there is no echo, so that muting would be needless.
         """
         if self._has_echo_appeared or self._played_blocks >= _ECHO_SEARCH_BLOCKS:
             return False
@@ -99,10 +101,11 @@ class EchoCanceller:
 
 
 def _measure_match(audio: Samples, rate: int) -> float:
-    """Return how clearly the first row repeats the second row's waveform after a delay.
+    """Return how strongly the microphone's audio resembles a delayed copy of the played audio.
 
-    The result is the peak of the cross-correlation with phase transform (GCC-PHAT), relative to
-    the correlation within 20 ms of that peak.
+    `audio` has two rows: the microphone's samples, then the played samples. The result is the peak
+    of their cross-correlation with phase transform (GCC-PHAT), relative to the correlation within
+    20 ms of that peak.
     """
     length = audio.shape[1]
     # Without a fade, the rows would match at their abrupt ends.

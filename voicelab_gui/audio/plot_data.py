@@ -55,7 +55,7 @@ class WaveformPeaks:
     def read_more(self) -> bool:
         """Read the next part of the track, and return whether there was any new audio.
 
-        Each call reads a limited amount, so that the user interface stays responsive.
+        Only a limited amount is read at a time, so that the user interface stays responsive.
         """
         samples = read_track(self.track, len(self.values) * PEAK_SAMPLES, _MAX_READ_SAMPLES)
         rows = samples[: len(samples) - len(samples) % PEAK_SAMPLES].reshape(-1, PEAK_SAMPLES)

@@ -11,7 +11,11 @@ _SIBILANT_FRAMES = 2
 
 
 def starts_with_sibilant(samples: Samples) -> bool:
-    """Return whether a sound is brief, and its first 40 ms lie mostly above the range of vowels."""
+    """Return whether a sound is brief and begins with a hiss, like the "s" of "sorry".
+
+    It begins with a hiss if most of the energy in its first 40 ms is at higher frequencies than
+    vowels have.
+    """
     length = _SIBILANT_FRAMES * _FRAME_SAMPLES
     if not length <= len(samples) <= MAX_FRAGMENT_S * SAMPLE_RATE:
         return False

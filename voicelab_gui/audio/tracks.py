@@ -49,7 +49,10 @@ class TrackWriter:
 
 
 def read_track(path: Path, start: int, count: int) -> Samples:
-    """Read up to `count` samples of a WAV file from sample `start`, or none if it is missing."""
+    """Read up to `count` samples of a WAV file, starting at sample `start`.
+
+    The result is empty if the file does not exist.
+    """
     try:
         samples: Samples = soundfile.read(path, frames=count, start=start, dtype="float32")[0]
     except soundfile.LibsndfileError:
