@@ -1,4 +1,4 @@
-"""Decides when an agent with its own voice has finished its reply, and is not just pausing."""
+"""Decides when an agent that sends its own audio has finished its reply, and is not pausing."""
 
 from voicelab_gui.analysis.phrases import Completion
 from voicelab_gui.call.log import CallLog
@@ -40,7 +40,10 @@ class EndOfReplyDetector:
         self._state_reported_at = self._log.now
 
     def start_exchange(self, asked_at: float) -> None:
-        """Forget what is known about replies before the caller's turn that ended at `asked_at`."""
+        """Reset the detector for a new reply, to the caller turn that ended at `asked_at`.
+
+        Tool calls and status reports from before that time are forgotten.
+        """
         self._read_tool_events()
         self._running_tools = {
             number: at for number, at in self._running_tools.items() if at >= asked_at
@@ -52,10 +55,11 @@ class EndOfReplyDetector:
     def is_reply_over(
         self, words: Completion | None, speech_start: float, speech_end: float
     ) -> bool:
-        """Return whether the caller should now take the reply as complete.
+        """Return whether the agent's reply is complete, so that the caller may speak.
 
-        `words` is what the words of the agent's latest turn show, or None if they have yet to be
-        transcribed. The times are that turn's.
+        `words` says whether the agent's latest turn reads as finished or as having more to come. It
+        is None until that turn is transcribed. `speech_start` and `speech_end` are that turn's
+        times.
         """
         self._read_tool_events()
         now = self._log.now

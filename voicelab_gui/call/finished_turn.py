@@ -1,4 +1,4 @@
-"""Holds a turn of a voice call from the end of its speech until the other party is given it."""
+"""Stores a voice turn that has ended but has not yet been passed to the listening party."""
 
 from dataclasses import dataclass
 from typing import get_args
@@ -12,7 +12,7 @@ from voicelab_gui.call.turn_detector import SpeechSegment
 
 @dataclass(eq=False)
 class FinishedTurn:
-    """A turn whose speech has ended. Its transcript and its speaker's own text may still arrive."""
+    """A turn whose audio has ended. Its transcript, or text from its speaker, may arrive later."""
 
     utterance: SpokenUtterance
     speech: SpeechSegment | None
@@ -28,7 +28,7 @@ class FinishedTurn:
 
     @property
     def text(self) -> str:
-        """The words that the other party is given."""
+        """The words to pass to the listener: the transcript, or else the speaker's own text."""
         return self.own_text.strip() if self.transcript is None else self.transcript
 
     def add_own_text(self, text: str) -> None:
@@ -52,7 +52,7 @@ class FinishedTurn:
 
 
 def find_sibilant_starts(speech: SpeechSegment) -> list[float]:
-    """Return the start of each of a turn's brief spans that begins with a sibilant."""
+    """Return the start time of each brief sound in a turn that begins with a hiss, such as "s"."""
 
     def to_index(at: float) -> int:
         return round(at * SAMPLE_RATE) - speech.offset

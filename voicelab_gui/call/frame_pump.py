@@ -75,10 +75,10 @@ class FramePump:
     async def run(self, on_frame: Callable[[], None]) -> None:
         """Send and record a frame each way every 20 ms, then call `on_frame`, until cancelled.
 
-        Times are measured from the start of the call, so the two recordings never drift apart. The
-        caller's frame is sent halfway through its 20 ms, so that on average the split into frames
-        adds nothing to the agent's measured latency. The agent's frame is taken at the end of its
-        20 ms, when all of its audio has arrived.
+        Frames are scheduled from the start of the call, so the two recordings never drift apart.
+        The caller's frame is sent halfway through its 20 ms slot. Half of its audio is then early
+        and half is late, so on average it adds nothing to the agent's measured latency. The agent's
+        frame is read at the end of its slot, when all of its audio has arrived.
         """
         caller, agent = self._channels["caller"], self._channels["agent"]
         with ExitStack() as stack:

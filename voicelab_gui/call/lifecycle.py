@@ -115,9 +115,10 @@ async def _clean_up(tasks: list[asyncio.Task[None]], *parties: Party) -> None:
 
 
 def _apply_late_fault(ending: CallEnded, agent: Party) -> CallEnded:
-    """Return `ending`, or an error ending if `agent.deferred_error` holds an unraised error.
+    """Return how the call ended, allowing for an agent error that was stored but not yet raised.
 
-    That error replaces only an ending by hang-up, by a missing reply or by the turn limit.
+    If `agent.deferred_error` is set and the call ended by a hang-up, a missing reply or the turn
+    limit, the result is an ending caused by that error. Otherwise it is `ending`, unchanged.
     """
     if (fault := agent.deferred_error) and ending.reason in ("hung_up", "no_reply", "max_turns"):
         return CallEnded(at=ending.at, reason="fault", message=str(fault), cause=fault.cause)
@@ -141,7 +142,7 @@ def _label_caller_errors(plan: CallPlan) -> Iterator[None]:
 
 
 async def _run_party(party: Party, line: Line) -> None:
-    """Run the caller's or the agent's `talk` method, and treat its return as a hang-up."""
+    """Run the caller's or the agent's `talk` method. If the method returns, that party hangs up."""
     speaker = party.context.speaker
     with _label_caller_errors(party.context.plan) if speaker == "caller" else nullcontext():
         await party.talk(line)

@@ -1,4 +1,7 @@
-"""The base class for the connection between caller and agent, which tracks turns and the ending."""
+"""The base class for the connection between caller and agent.
+
+The connection tracks whose turn it is and how the call ends.
+"""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -110,8 +113,8 @@ class Line(ABC):
     async def wait_to_interject(self, speaker: Speaker, seconds: float) -> bool:
         """Wait for the moment at which `speaker` should start talking over the other side.
 
-        Returns True once the other side has been speaking for `seconds`. Returns False if it
-        finishes sooner, or if this is a text call.
+        Returns True once the other side has been speaking for `seconds`. Returns False if the other
+        side finishes sooner, or if this is a text call.
         """
         return False
 
@@ -133,15 +136,15 @@ class Line(ABC):
         raise _needs_voice_call_error()
 
     async def wait_until_heard(self, speaker: Speaker, *, is_hanging_up: bool = True) -> None:  # noqa: B027
-        """Wait until `speaker`'s queued audio has played and its turn has been delivered."""
+        """Wait until `speaker`'s queued audio has played and its turn has been passed on."""
 
     async def wait_for_transcripts(self) -> None:  # noqa: B027
-        """Wait until every turn of the agent's that has ended has been transcribed."""
+        """Wait until all of the agent's finished turns have been transcribed."""
 
     async def listen_before_hanging_up(self, latest: float) -> None:  # noqa: B027
-        """Stay on the line for a while after the agent's last reply, in case it says more.
+        """Stay on the line for a while after the agent's last reply, in case the agent says more.
 
-        `latest` is the call time after which the caller does not wait for the agent to resume.
+        `latest` is the deadline for the agent to start speaking again, in seconds into the call.
         """
 
     def report_agent_state(self, *, is_responding: bool | None) -> None:  # noqa: B027
@@ -155,7 +158,7 @@ class Line(ABC):
         raise _needs_voice_call_error()
 
     def report_spoken_text(self, speaker: Speaker, text: str) -> None:
-        """Append text to the transcript of the audio that `speaker` is playing or plays next."""
+        """Record the words that `speaker` says are in its current or upcoming audio."""
         raise _needs_voice_call_error()
 
     def report_heard_text(self, text: str) -> None:
@@ -247,8 +250,8 @@ class Line(ABC):
     def _has_no_room_for_exchange(self) -> bool:
         """Return whether another caller turn and its reply would exceed the turn limit.
 
-        The result is False while the caller is waiting for a reply, so that the limit never
-        separates the caller's words from the agent's answer.
+        The result is always False while the caller is waiting for a reply, so that the agent gets
+        to answer before the call ends.
         """
         is_answered = self._last_speaker == "agent" or self._silent_replies > 0
         if self._max_turns is None or self.is_human_in_control or not is_answered:

@@ -44,9 +44,10 @@ class CallLog:
         self.emit(Noted(at=self.now, text=text))
 
     def create_meter(self, role: ModelRole, speaker: Speaker) -> UsageMeter:
-        """Return callbacks that log the tokens, cost and waits of requests to an AI model.
+        """Return callbacks that log the tokens, cost and delays of requests to an AI model.
 
-        `role` is what the model is used for, and `speaker` is the side of the call that waits.
+        `role` is what the model is used for. `speaker` is the side of the call that is held up if a
+        request is delayed.
         """
 
         def log_wait(elapsed_s: float, remaining_s: float, reason: str) -> None:

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ForkPoint:
-    """A stored call, and the turn at which a new call stops replaying it and continues live."""
+    """The point from which a call is forked: a stored call, and one of its turns.
+
+    The new call replays the stored call up to that turn, and then continues live.
+    """
 
     record: CallRecord
     before_turn: int

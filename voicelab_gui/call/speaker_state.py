@@ -1,4 +1,4 @@
-"""Tracks one speaker in a voice call: its queued audio, its current turn and its transcription."""
+"""Tracks one speaker's queued audio, current turn and transcription in a voice call."""
 
 import asyncio
 from collections import deque
@@ -120,10 +120,10 @@ class SpeakerState:
 
     @property
     def can_defer_detection(self) -> bool:
-        """Whether speech detection can be put off without missing the end of the current turn.
+        """Whether speech detection can wait for more audio without missing the end of the turn.
 
-        It can while the unprocessed audio is too short to hold a pause. Putting it off saves CPU
-        time, because detection is cheaper in batches.
+        This is true while the audio not yet examined is too short to contain a pause. Waiting saves
+        CPU time, because detection is cheaper in batches.
         """
         detector = self.turn_detector
         if detector.speech_start_s is None or not self.utterance or self.utterance.was_cut:
@@ -132,7 +132,7 @@ class SpeakerState:
         return detector.seconds_quiet + pending_s < _MAX_DEFERRED_QUIET_S
 
     def add_finished_turn(self, turn: FinishedTurn) -> None:
-        """Queue a turn that has ended for delivery, and for transcription if it has speech."""
+        """Queue a finished turn for the other party, and for transcription if it has speech."""
         self.last_turn = turn
         self.undelivered.append(turn)
         if turn.speech and self.transcriber and turn.utterance.manner != "keys":
@@ -141,7 +141,8 @@ class SpeakerState:
     def start_early_transcription(self, group: asyncio.TaskGroup) -> None:
         """Start transcribing the current turn if all of its audio has played.
 
-        The transcription then runs during the silence that confirms the end of the turn.
+        A turn is known to be over only after a silence, so transcribing during that silence saves
+        time.
         """
         utterance = self.utterance
         detector = self.turn_detector

@@ -15,8 +15,8 @@ Synthesize = Callable[[str], Awaitable[Samples]]
 _MIN_UNHEARD_FRACTION = 0.1
 """A turn's text counts as heard in full unless more than this fraction of its audio was dropped."""
 _SPOKE_REASONING_MESSAGE = (
-    "Timing cannot be measured: the {speaker} streamed reasoning with no opening tag, so some of "
-    "the reasoning was spoken aloud before the closing tag arrived. "
+    "Timing cannot be measured: the {speaker} streamed its model's reasoning with no opening tag, "
+    "such as <think>, so some of the reasoning was mistaken for the reply and spoken aloud. "
     "Make the {speaker} send the opening tag, or send no reasoning."
 )
 _GAP_BETWEEN_SENTENCES = silence(SAMPLE_RATE // 10)
@@ -119,9 +119,9 @@ class SpokenUtterance(OutgoingUtterance):
 
     @property
     def reported_text_played(self) -> str | None:
-        """The text that the speaker sent with its audio, without words that were never played.
+        """The text that the speaker sent with its audio, minus any words that were never played.
 
-        It is None if no words were dropped.
+        It is None if all of the words were played.
         """
         if not self._cleared_length:
             return None

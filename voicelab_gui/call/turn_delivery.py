@@ -9,10 +9,11 @@ from voicelab_gui.core.events import Speaker, TurnHeard
 
 
 class TurnDelivery:
-    """Decides when each finished turn is passed on, which gives the other party the floor.
+    """Decides when to pass each finished turn to the other party, which may then answer.
 
     The caller's turn is passed on once it is transcribed. The agent's turns are held until its
-    reply is over, and wait for their transcripts only if the caller needs the words.
+    whole reply is over. If the caller needs the agent's words, those turns are also held until they
+    are transcribed.
     """
 
     def __init__(
@@ -44,7 +45,7 @@ class TurnDelivery:
             await self.transcribe_backlog(side)
 
     async def transcribe_backlog(self, side: SpeakerState) -> None:
-        """Transcribe the turns of a speaker's that have ended and have no transcript yet."""
+        """Transcribe the speaker's finished turns that have no transcript yet."""
         log = self._line.log
         while side.untranscribed:
             turn = side.untranscribed[0]

@@ -51,7 +51,7 @@ class OutgoingUtterance:
         """The part of `text` from finished messages, which cannot turn out to be reasoning."""
 
     def say(self, text: str) -> None:
-        """Add text to the turn, leaving out any reasoning that is marked with tags.
+        """Add text to the turn, leaving out a model's reasoning inside tags such as `<think>`.
 
         Call this once with a whole reply, or once for each piece of a streamed reply.
         """

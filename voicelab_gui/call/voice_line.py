@@ -45,8 +45,8 @@ _MAX_REPORTED_TEXT_DELAY_S = 3
 class VoiceLine(Line):
     """A two-way audio connection between caller and agent, which detects turns from the audio.
 
-    If `end_of_reply` is given, the caller's turn comes only when it says that the agent's reply is
-    over. Otherwise it comes after each of the agent's turns.
+    If the `end_of_reply` detector is given, the caller speaks only once that detector finds the
+    agent's whole reply to be over. Otherwise the caller speaks after each of the agent's turns.
     """
 
     def __init__(
@@ -294,7 +294,7 @@ class VoiceLine(Line):
         self.wake_waiters()
 
     def _detect_turns(self, speaker: Speaker) -> None:
-        """Run speech detection on `speaker`'s new audio, and start or finish its turn to match."""
+        """Detect speech in `speaker`'s new audio, and start or end its turn as the speech does."""
         side, other = self._sides[speaker], self._sides[other_speaker(speaker)]
         if not side.turn_detector.pending_windows or (
             side.can_defer_detection and not other.utterance
@@ -336,8 +336,8 @@ class VoiceLine(Line):
     def _finish_turn(self, side: SpeakerState) -> None:
         """Log the turn that has just ended, and queue it for the other party.
 
-        If a caller with its own voice began the turn while the agent was speaking, the turn is
-        marked as either an interruption or a backchannel (a short "mm-hm").
+        If the caller sends its own audio and began the turn while the agent was speaking, the turn
+        is marked as either an interruption or a backchannel (a short "mm-hm").
         """
         utterance = side.utterance
         assert utterance
