@@ -46,8 +46,8 @@ class AgentCaller(Caller, title="Another agent"):
     same_room: bool = Field(
         False,
         title="Share a Daily room",
-        description="Both agents join one Daily room and hear each other directly. "
-        "Voice Lab only listens and records.",
+        description="The calling agent and the agent under test join the same room on Daily, "
+        "a calling service, and hear each other directly. Voice Lab only listens and records.",
         json_schema_extra=ADVANCED,
     )
 
@@ -94,7 +94,7 @@ class AgentCaller(Caller, title="Another agent"):
         return agent.party(replace(context, plan=plan, fork_point=None))
 
     def _copy_agent_as_caller(self, context: PartyContext) -> Agent:
-        """Return a copy of the calling agent with the caller's prompt and a tool to hang up."""
+        """Copy the agent that plays the caller, giving it the caller's prompt and hang-up tool."""
         system, _ = context.models.prompts.render_messages(
             "caller",
             persona=self.persona,

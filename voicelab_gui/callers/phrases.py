@@ -1,6 +1,6 @@
 """Patterns that detect when a simulated caller says goodbye or steps out of its role.
 
-A call may mix languages, so a pattern matches all of its languages at once.
+A call may mix languages, so each pattern holds the phrases of several languages.
 """
 
 import re

@@ -99,8 +99,8 @@ class ReplayParty(ActionSequenceParty):
 def _turns_differ(old: Turn, new: Turn) -> bool:
     """Return whether the agent said something different in two versions of a turn.
 
-    If the agent's own text is known for both, every word must match. If only transcripts are
-    known, most words and every number must match.
+    If the agent sent text for both versions, every word must match. If there are only transcripts,
+    which may contain mistakes, it is enough for most words and every number to match.
     """
     if old.intended and new.intended:
         return split_words(old.intended) != split_words(new.intended)

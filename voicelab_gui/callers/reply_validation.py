@@ -86,10 +86,11 @@ def find_invented_fact(text: str, known: str, language: str = "en") -> str | Non
 
 
 def _extract_specific_part(term: values.Term) -> str | None:
-    """Return the part of `term` to check when testing whether a simulated caller made it up.
+    """Return the part of a value that the caller could not have said without being told it.
 
     `term` is a value that the caller said. An email address, a booking code or a long number is
-    returned. Anything else, such as a small or round number, gives None.
+    returned, so that it can be checked against the caller's facts. Anything else, such as a small
+    or round number, gives None.
     """
     form = term.forms[0]
     if term.kind == "address":
@@ -108,9 +109,9 @@ def is_early_hang_up(
 ) -> bool:
     """Return whether a simulated caller says only goodbye before it has really tested the agent.
 
-    That is so if the caller has not spoken yet. It is also so in the first few turns, if the agent
-    has just asked for the caller's details. A hang-up is never early if the agent caused it by
-    staying silent, repeating itself or saying goodbye.
+    A goodbye is early if it is the caller's first turn. It is also early if, in the first few
+    turns, it answers a request for the caller's details. It is never early if the agent caused it
+    by staying silent, repeating itself or saying goodbye.
     """
     last = agent_turns[-1] if agent_turns else ""
     if (

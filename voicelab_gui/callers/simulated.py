@@ -35,8 +35,8 @@ class SimulatedCaller(Caller, title="Simulated"):
     may_invent: bool = Field(
         False,
         title="May make up facts",
-        description="Let the caller invent numbers, codes and email addresses. If this is off, "
-        "a caller that keeps giving any that it was not told makes the call invalid.",
+        description="Let the caller invent numbers, codes and email addresses. If this is off "
+        "and the caller keeps inventing them, the call's outcome is invalid.",
         json_schema_extra=ADVANCED,
     )
     opening_line: str = Field(

@@ -20,8 +20,8 @@ class StreamingReply:
     """Lets a simulated caller speak each sentence as soon as its language model has written it.
 
     A sentence is spoken only if the `is_in_role` callback finds that the text so far still sounds
-    like a caller. The choice depends only on the text, never on timing, so calls with the same
-    random seed say the same words.
+    like a caller. That decision depends only on the text, never on timing, so in calls with the
+    same random seed the caller says the same words.
     """
 
     def __init__(self, is_in_role: Callable[[str], bool], now: Callable[[], float]) -> None:
@@ -75,7 +75,7 @@ class StreamingReply:
         self.ready_to_speak.set()
 
     async def pieces(self) -> AsyncIterator[str]:
-        """Yield each piece of text as it is released, until the turn is finished."""
+        """Yield each piece of text once it is ready to be spoken, until the turn is finished."""
         while piece := await self._pieces.get():
             yield piece
 
