@@ -193,9 +193,9 @@ class StateReported(_BaseEvent, frozen=True):
 
 
 class StageReported(_BaseEvent, frozen=True):
-    """An event in which the agent reports the time of one step of its next reply, such as TTS.
+    """An event in which the agent reports how long one step of its next reply took, such as TTS.
 
-    The figure is only informative. No metric applies a limit to it.
+    The duration is only displayed. No metric checks it.
     """
 
     kind: Literal["stage_reported"] = "stage_reported"
@@ -218,7 +218,7 @@ class Unobserved(_BaseEvent, frozen=True):
 
 
 class PassedOver(_BaseEvent, frozen=True):
-    """An event that names a type of message which a connector received and ignored.
+    """An event that is logged when a connector receives a type of message that it ignores.
 
     Only the first message of each type is logged.
     """

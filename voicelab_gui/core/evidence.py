@@ -15,12 +15,13 @@ from voicelab_gui.util.secrets import REDACTED
 
 CUT_SHORT_MESSAGE = "The call was cut short, so this metric cannot be scored."
 HIDDEN_TEXT_MESSAGE = (
-    "This metric depends on a secret that was hidden when the call was stored. Run the call again."
+    "This metric needs text that was hidden in the stored call because it is a secret, "
+    "such as an API key. Run the call again."
 )
 MAKE_ADVISORY_HINT = 'Or mark the metric as "advisory".'
 REPORT_TOOL_CALLS_HINT = (
-    'To see them, set the agent\'s "report_from" or, for an agent on this machine, '
-    "pass it {{report_url}}."
+    'To see the tool calls, set the agent\'s "report_from". Or, if the agent runs on this '
+    "machine, pass it {{report_url}}, the address to post its tool calls to."
 )
 _MAX_WORDLESS_TURN_S = 1.5
 """A turn up to this long with an empty transcript is assumed to be a cough or a click."""
@@ -81,12 +82,12 @@ def has_hidden_tool_text(record: CallRecord) -> bool:
 
 
 def explain_missing_arguments(record: CallRecord, tool: str | None) -> str | None:
-    """Return why the arguments passed to `tool` were not recorded, or None if nothing says."""
+    """Return the logged reason why the arguments of `tool` were not recorded, or None."""
     return _find_unobserved_reason(record, "tool_arguments", tool)
 
 
 def explain_unsure_speakers(record: CallRecord) -> str | None:
-    """Return why a recording's speech may have been given to the wrong speakers, or None."""
+    """Return why some speech in a recording may be attributed to the wrong speaker, or None."""
     return _find_unobserved_reason(record, "speakers")
 
 

@@ -59,7 +59,7 @@ class Verdict(BaseModel, frozen=True, defer_build=True):
 
     @property
     def is_awaited(self) -> bool:
-        """Whether any score still awaits a model's answer, as from a provider's batch API."""
+        """Whether any score is still waiting for a model's answer, such as from a batch request."""
         return any(score.awaited for score in self.scores.values())
 
 
@@ -109,8 +109,8 @@ def _decide_outcome(record: CallRecord, scores: Mapping[str, Score]) -> tuple[Ou
 def _select_deciding_scores(scores: Mapping[str, Score], status: ScoreStatus) -> dict[str, Score]:
     """Return the scores that have the given status and count towards the call's outcome.
 
-    Advisory scores are always left out. A score that rates the simulated caller is included only
-    when `status` is "error".
+    Advisory scores are always left out. Scores that rate the simulated caller say nothing about the
+    agent, so they are included only when `status` is "error".
     """
     return {
         name: score
@@ -126,7 +126,7 @@ def _join_reasons(scores: Mapping[str, Score]) -> str:
 
 
 def _join_distinct_reasons(scores: Mapping[str, Score]) -> str:
-    """Join the reasons of scores. A repeated reason is given once, under its first metric."""
+    """Join the scores' reasons into one message, leaving out any reason that is a duplicate."""
     first_names: dict[str, str] = {}
     for name, score in scores.items():
         first_names.setdefault(score.reason, name)

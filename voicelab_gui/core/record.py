@@ -47,7 +47,10 @@ class Turn:
 
     @property
     def text(self) -> str:
-        """The speaker's own words up to any cut-off, or the transcript if those are not known."""
+        """The words that the speaker sent, minus any that were cut off before they played.
+
+        If the speaker sent no text, this is the speech-to-text transcript.
+        """
         if not self.intended:
             return self.heard or ""
         return (self.intended if self.played is None else self.played).strip()
@@ -70,7 +73,7 @@ class Turn:
 
     @property
     def is_misheard(self) -> bool:
-        """Whether the transcript differs from what was said, ignoring how values are written."""
+        """Whether the transcript differs from what was said. "Five" and "5" count as the same."""
         if self.heard is None or self.heard == self.text:
             return False
         from voicelab_gui.util.values import align_words
@@ -198,7 +201,7 @@ class CallRecord:
 
     @cached_property
     def text_events(self) -> dict[int, list[ev.TextArrived | ev.Reasoned]]:
-        """The events that built each turn's own text, keyed by the turn's number."""
+        """The events that delivered or replaced each turn's text, keyed by the turn's number."""
         events: dict[int, list[ev.TextArrived | ev.Reasoned]] = {}
         for event in self.events:
             if isinstance(event, ev.TextArrived | ev.Reasoned) and event.turn is not None:
@@ -207,7 +210,7 @@ class CallRecord:
 
     @cached_property
     def stage_reports(self) -> list[ev.StageReported]:
-        """The times that the agent reported for the steps of its replies."""
+        """The agent's reports of how long each step of a reply took, such as text-to-speech."""
         return [event for event in self.events if isinstance(event, ev.StageReported)]
 
     @cached_property
