@@ -53,8 +53,8 @@ class Backchannel(TrackEvaluator, title='Keeps talking through "mm-hm"'):
         if backchannels:
             return error_score(
                 "It is unclear whether the agent stopped because of a backchannel (such as "
-                '"mm-hm") or had simply finished. In a script, lower "after_s" on that line, so '
-                "that the caller says it earlier."
+                '"mm-hm") or had simply finished. If the caller is scripted, lower "after_s" on '
+                "the backchannel's line, so that the caller says it earlier."
             )
         return not_applicable_score(
             'The caller made no backchannel (such as "mm-hm") while the agent was speaking.'

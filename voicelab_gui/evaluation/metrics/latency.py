@@ -90,7 +90,7 @@ class Latency(Evaluator, title="Replies in time"):
         return score
 
     def _get_wait_ms(self, reply: AgentReply) -> float:
-        """Return the wait that this metric limits. It is infinite if the answer never came."""
+        """Return the delay to compare with the limit. It is infinite if no answer came."""
         if self.until == "first_word":
             return reply.latency_ms
         return math.inf if reply.answer_ms is None else reply.answer_ms
@@ -117,7 +117,7 @@ class Latency(Evaluator, title="Replies in time"):
         if reply.voice_lab_ms is not None:
             reason += (
                 f" Of the latency, {format_duration(reply.voice_lab_ms / 1000)} was Voice Lab's "
-                "own listening and speaking."
+                "own speech-to-text and text-to-speech."
             )
         return Score(
             status="pass" if wait_ms <= self.max_ms else "fail",

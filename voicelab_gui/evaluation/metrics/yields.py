@@ -33,8 +33,9 @@ class Yields(TrackEvaluator, title="Stops when interrupted"):
             for turn in record.turns_by("caller"):
                 if turn.manner == "interruption" and conversation.is_automated(turn):
                     return error_score(
-                        f"The agent had already paused when the caller cut in with turn "
-                        f'{turn.number}. To cut in while it speaks, change "after_s" on that line.'
+                        f"The agent had already paused when the caller interrupted in turn "
+                        f"{turn.number}. To interrupt while the agent is speaking, change "
+                        '"after_s" on that line of the script.'
                     )
             return not_applicable_score("The caller never interrupted the agent.")
         times = [
@@ -58,7 +59,10 @@ class Yields(TrackEvaluator, title="Stops when interrupted"):
 
 
 def _chose_to_stop(record: CallRecord, interruption: Interjection) -> bool:
-    """Return whether the agent stopped with more to say, as far as the call shows."""
+    """Return whether the agent seems to have stopped because it was interrupted.
+
+    The result is False if the agent had finished its reply anyway, or if the call ended.
+    """
     if interruption.is_cut_by_call_end:
         return False
     had_finished = judge_completion(get_audible_text(interruption.over)) == "finished"
