@@ -62,8 +62,9 @@ def recompute_findings(analysis: RecordingAnalysis) -> RecordingAnalysis:
 def save_as_call(analysis: RecordingAnalysis, folder: CallFolder) -> None:
     """Write an analysis to a call's folder, replacing the call's events and verdict.
 
-    Each kind of finding gets a score. Scores from other metrics become errors that ask for the
-    call to be scored again, and the previous verdict is kept as a backup.
+    Each kind of finding gets a score. Any scores from other metrics are now out of date, so they
+    become errors that ask for the call to be scored again. The previous verdict is kept as a
+    backup.
     """
     analysis = redact_model(analysis)
     previous_analysis = RecordingAnalysis.load(folder.path)
@@ -100,14 +101,17 @@ def _swap_tracks(folder: CallFolder) -> None:
 
 
 def build_record(analysis: RecordingAnalysis) -> CallRecord:
-    """Return a recording as a call, on which timing is measured as it is on a live call."""
+    """Convert a recording's analysis to a call record, so that it is timed like a live call."""
     return CallRecord(list(_build_events(analysis, {})))
 
 
 def _build_events(
     analysis: RecordingAnalysis, manners: Mapping[int, ev.TurnManner]
 ) -> Iterator[ev.Event]:
-    """Yield a recording's events. `manners` marks turns, by number, as interruptions and so on."""
+    """Yield the call events for a recording.
+
+    `manners` maps a turn's number to its type, such as "interruption".
+    """
 
     def get_side(speaker: str) -> ev.Speaker:
         return "agent" if speaker == analysis.agent else "caller"
@@ -176,7 +180,10 @@ def _score_findings(analysis: RecordingAnalysis, kind: FindingKind, record: Call
     if kind == "slow_response" and (silences := _find_unanswered_questions(analysis)):
         return _build_unanswered_score(silences, record)
     if any(finding.label is None for finding in findings):
-        return Score(status="error", reason="The audio judge gave no usable label for a finding.")
+        return Score(
+            status="error",
+            reason="The audio judge did not say whether a finding was natural or unnatural.",
+        )
     if findings:
         count = format_count(len(findings), "finding")
         reason = f"The agent caused {count} of this kind, and none was unnatural."
@@ -214,8 +221,9 @@ def _build_failing_score(unnatural: Sequence[Finding], record: CallRecord) -> Sc
 def _find_unanswered_questions(analysis: RecordingAnalysis) -> list[Finding]:
     """Return each long silence in which the caller waited for an answer and got none.
 
-    These are not slow replies, because the caller spoke next or the recording ended. With three or
-    more speakers the question may not be for the agent, so none are returned.
+    These are not reported as slow replies, because no reply came: the caller spoke again or the
+    recording ended. With three or more speakers the question may not be for the agent, so the
+    result is then empty.
     """
     if len(analysis.speakers) != 2:
         return []
@@ -226,7 +234,7 @@ def _find_unanswered_questions(analysis: RecordingAnalysis) -> list[Finding]:
 
 
 def _build_unanswered_score(silences: Sequence[Finding], record: CallRecord) -> Score:
-    """Return a failing score that cites the caller's turn with each unanswered question."""
+    """Return a failing score whose evidence is the turns with the caller's unanswered questions."""
     cited_turns = (
         max(turn.number for turn in record.turns_by("caller") if turn.start <= silence.start)
         for silence in silences

@@ -20,8 +20,8 @@ def choose_agent(choice: str, speakers: Sequence[str]) -> tuple[str, bool]:
     """Return which speaker in a recording is the agent, and whether that is only a guess.
 
     `choice` is a speaker's name or number, "left", "right" or empty. If it is empty, a speaker with
-    a name such as "agent" is chosen. Otherwise the guess is the first of `speakers`, which are in
-    the order in which they first speak. Raises InputError if no speaker matches `choice`.
+    a name such as "agent" is chosen. If no speaker has such a name, the guess is whoever speaks
+    first, which is the first of `speakers`. Raises InputError if no speaker matches `choice`.
     """
     if not (wanted := choice.strip().casefold()):
         counts = {speaker: len(AGENT_NAME_PATTERN.findall(speaker)) for speaker in speakers}
@@ -67,7 +67,10 @@ def replace_segment(
 
 
 def resize_segment(segment: SpeakerSegment, start: float, end: float) -> SpeakerSegment:
-    """Return a segment with a new start and end, keeping the words whose midpoints are inside."""
+    """Return a segment with a new start and end, keeping only the words that fall inside it.
+
+    A word falls inside if the middle of the word does.
+    """
     words = tuple(word for word in segment.words if start <= (word.start + word.end) / 2 < end)
     return SpeakerSegment(
         speaker=segment.speaker, start=round(start, 3), end=round(end, 3), words=words

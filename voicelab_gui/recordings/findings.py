@@ -71,7 +71,7 @@ def find_repeats(
 ) -> Iterator[Finding]:
     """Yield each phrase of `min_words` to `max_words` words that a turn repeats back to back.
 
-    "No no no no" is one finding, of a single word. It is not also a repeat of "no no".
+    "No no no no" is reported once, as a repeat of "no", and not again as a repeat of "no no".
     """
     words = [word for segment in turn for word in segment.words if normalise_word(word.text)]
     tokens = [normalise_word(word.text) for word in words]

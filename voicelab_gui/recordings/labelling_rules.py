@@ -45,9 +45,9 @@ class RuleLabeller:
         return finding.model_copy(update={"label": label, "reason": reason})
 
     def is_unanswered_question(self, silence: Finding) -> bool:
-        """Return whether a caller's pause is a long wait after a question that got no answer.
+        """Return whether a silence is the caller's long wait for an answer that never came.
 
-        A wait of under 20 seconds does not count if the agent's last words were a request to wait.
+        A wait of under 20 seconds does not count if the agent had just asked the caller to wait.
         """
         if silence.speaker == self._agent or silence.seconds < self._long_gap_s:
             return False
@@ -71,19 +71,25 @@ class RuleLabeller:
         text_before = self._get_text_before(gap)
         follows_request = asks_to_wait(text_before)
         if follows_request and gap.seconds < _MAX_REQUESTED_WAIT_S:
-            return "natural", "The silence follows a request to wait."
+            return "natural", "The speaker had asked the listener to wait."
         if gap.kind == "slow_response":
             if gap.speaker != self._agent and gap.seconds < self._long_gap_s:
                 return "natural", "The caller took a moment to think."
             if follows_request:
-                return "unnatural", "The silence is too long even after a request to wait."
-            return "unnatural", "No request to wait came before the silence."
+                return (
+                    "unnatural",
+                    "The silence is too long, even for a listener who was asked to wait.",
+                )
+            return "unnatural", "The reply was slow, and nobody had been asked to wait."
         if is_question(text_before):
             return "natural", "The speaker had asked a question, and waited for an answer."
         if gap.seconds >= self._long_gap_s:
-            return "unnatural", "The pause is at least twice as long as the threshold."
+            return "unnatural", "The pause lasts at least twice the threshold for a slow reply."
         if not text_before:
-            return "unnatural", "The pause reaches the threshold, and no transcript explains it."
+            return (
+                "unnatural",
+                "The pause is long, and there is no transcript to show a reason for it.",
+            )
         if text_before.endswith((".", "!", "。")) and not text_before.endswith(".."):
             return "natural", "The pause follows a complete sentence."
         return "unnatural", "The pause is in the middle of a sentence."
@@ -93,7 +99,7 @@ class RuleLabeller:
         if segment and sounds_like_backchannel(segment.text, segment.end - segment.start):
             if segment.text:
                 return "natural", 'The overlap is only an acknowledgement, such as "mm-hm".'
-            return "natural", 'The overlapping speech is as brief as "mm-hm".'
+            return "natural", 'The overlap is brief enough to be a sound such as "mm-hm".'
         if overlap.seconds < _MAX_TURN_CHANGE_OVERLAP_S:
             return "natural", "An overlap under half a second is normal when the speaker changes."
         return "unnatural", "Both speakers kept talking for half a second or more."
@@ -104,4 +110,7 @@ def _label_repeat(repeat: Finding) -> tuple[FindingLabel, str]:
         return "natural", "The speaker is reading out digits or letters."
     if repeat.words <= 2 and repeat.count == 2:
         return "natural", "Saying one or two words twice is normal in speech."
-    return "unnatural", "The phrase has three or more words, or is said three or more times."
+    return (
+        "unnatural",
+        "The repeated phrase has three or more words, or is said three or more times.",
+    )

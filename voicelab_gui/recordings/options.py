@@ -46,7 +46,8 @@ class FindingThresholds(Config, title="Finding thresholds"):
         ge=0,
         le=60,
         title="Audio around a silence (s)",
-        description="How much audio the audio judge gets before and after a slow reply or pause.",
+        description="How many seconds before and after a slow reply or pause are sent to the "
+        "model that judges whether it sounds natural.",
         json_schema_extra=ADVANCED,
     )
     overlap_window: float = Field(
@@ -54,7 +55,8 @@ class FindingThresholds(Config, title="Finding thresholds"):
         ge=0,
         le=60,
         title="Audio around an overlap (s)",
-        description="How much audio the audio judge gets before and after an overlap.",
+        description="How many seconds before and after an overlap are sent to the model that "
+        "judges whether it sounds natural.",
         json_schema_extra=ADVANCED,
     )
     repetition_window: float = Field(
@@ -62,7 +64,8 @@ class FindingThresholds(Config, title="Finding thresholds"):
         ge=0,
         le=60,
         title="Audio around a repetition (s)",
-        description="How much audio the audio judge gets before and after a repeated phrase.",
+        description="How many seconds before and after a repeated phrase are sent to the model "
+        "that judges whether it sounds natural.",
         json_schema_extra=ADVANCED,
     )
 
@@ -94,7 +97,8 @@ class AnalysisOptions(FindingThresholds, title="Analysis options"):
         title="Agent's speaker",
         description=(
             'Which speaker is the agent: a name, a number, "left" or "right". If this is empty, '
-            "the agent is the speaker named like an agent, or else the first to speak."
+            'the agent is the speaker with a name such as "agent" or "bot", or else the first to '
+            "speak."
         ),
     )
     transcript: bool = Field(

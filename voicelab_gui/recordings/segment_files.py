@@ -27,10 +27,13 @@ def load_segments(
 ) -> list[SpeakerSegment]:
     """Return the speaker segments for the recording whose file name stem is `recording`.
 
-    `path` is an RTTM file, which may cover several recordings, or a folder of RTTM files that are
-    named after their recordings. With `is_only_recording`, it may also be pyannote.ai's JSON, or
-    an RTTM file for a single recording of another name, which causes a warning. Raises InputError
-    if the file is invalid or has no segments for the recording.
+    `path` is an RTTM file (the standard text format for who spoke when), which may cover several
+    recordings. It can also be a folder of RTTM files that are named after their recordings.
+
+    If `is_only_recording` is true, two more kinds of file are accepted: pyannote.ai's JSON, and an
+    RTTM file that covers one recording with a different name. The latter causes a warning.
+
+    Raises InputError if the file is invalid or has no segments for the recording.
     """
     if path.is_dir():
         matches = [

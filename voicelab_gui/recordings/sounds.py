@@ -14,7 +14,10 @@ MAX_CLICK_S = 0.2
 
 
 def drop_opening_blips(segments: list[SpeakerSegment]) -> list[SpeakerSegment]:
-    """Remove any clicks before the first real speech, so that they do not start a pause."""
+    """Remove any clicks before the first real speech.
+
+    Otherwise the silence between a click and that speech would be reported as a pause.
+    """
     return list(dropwhile(lambda part: part.end - part.start <= MAX_CLICK_S, segments)) or segments
 
 
@@ -34,7 +37,7 @@ def find_sounds(
 def mark_sibilants(
     segments: Sequence[SpeakerSegment], tracks: Mapping[str, RecordingTrack]
 ) -> list[SpeakerSegment]:
-    """Return the segments, with `has_sibilant_start` set on each brief one that has it."""
+    """Return the segments, setting `has_sibilant_start` on brief ones that start with a hiss."""
 
     def has_sibilant_start(segment: SpeakerSegment) -> bool:
         seconds = segment.end - segment.start
@@ -51,7 +54,10 @@ def mark_sibilants(
 
 
 def may_hide_speech(sounds: Sequence[SpeakerSegment], segments: Sequence[SpeakerSegment]) -> bool:
-    """Return whether a sound starts during another speaker's speech, as an interruption would."""
+    """Return whether any sound classed as non-speech might really be an interruption.
+
+    That is possible if the sound starts while another speaker is talking.
+    """
     starts = {(sound.speaker, sound.start) for sound in sounds}
     return any(
         (speaker, overlap.start) in starts

@@ -27,7 +27,7 @@ class Recording:
 
     @property
     def origin(self) -> str:
-        """The files' paths and URLs, without any query or password, which could be secret."""
+        """The files' paths and URLs, without query strings or passwords, which may be secret."""
         return ", ".join(map(_format_without_secrets, self.files))
 
 
@@ -47,7 +47,7 @@ def _format_without_secrets(file: Path | str) -> str:
 def collect_recordings(
     inputs: Sequence[str], *, is_one_call: bool
 ) -> tuple[list[Recording], list[Path]]:
-    """Return the recordings in some files, folders and URLs, and any possible transcript files.
+    """Return the recordings in some files, folders and URLs, and files that may be transcripts.
 
     With `is_one_call`, each audio file is one speaker of a single call. Raises InputError if an
     input does not exist.
