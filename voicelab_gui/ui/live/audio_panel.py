@@ -139,7 +139,9 @@ class AudioPanel(QFrame):
         toolbar.setStretch(0, 1)
         self.legend = {name: self._make_legend_button(name) for name in _LEGEND}
         self.legend["sounds"].setText(SOUND_LABEL)
-        self.legend["sounds"].setToolTip("Show or hide the marks on typing, music and other sounds")
+        self.legend["sounds"].setToolTip(
+            "Show or hide markers for non-speech sounds, such as typing or music"
+        )
         self.legend["sounds"].hide()
         legend_row = row(
             *self.legend.values(), self.note, self.playback_controls.device_label, spacing=2
@@ -375,6 +377,7 @@ class AudioPanel(QFrame):
 def _describe_alternate(alternate: tuple[str, Path] | None) -> str:
     """Return the caption for a call's extra recording, which is drawn under the main audio.
 
-    `alternate` is that recording's title and path, or None if the call has no extra recording.
+    An example is the caller's audio as the agent received it. `alternate` is that recording's title
+    and path, or None if the call has no extra recording.
     """
     return f"Also shown: {alternate[0].lower()}" if alternate else ""
