@@ -2,7 +2,12 @@
 
     python benchmarks/speakers/conversations.py VOICES OUT SEED SIZE
 
-VOICES is a folder into which the Debian packages in docs/measurements.md have been unpacked.
+VOICES is a folder of recorded speech, which these commands unpack from Debian's packages:
+
+    apt-get download asterisk-core-sounds-{en,fr,it,ru}-g722 fillets-ng-data-{cs,nl}
+    apt-get download asterisk-prompt-{es-co,fr-armelle,it-menardi-wav} pocketsphinx-testdata
+    for package in *.deb; do dpkg -x "$package" VOICES; done
+
 OUT receives about 13 times SIZE recordings, each with an RTTM file. The diarizer was tuned with
 seed 1 and size 12.
 """
