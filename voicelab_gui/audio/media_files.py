@@ -31,6 +31,8 @@ _AUDIO_ONLY_OPTIONS = {
     "format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,amr,mulaw,alaw",
     "protocol_whitelist": "none",
 }
+# By default FFmpeg reads a WAV file in small packets, which makes decoding several times slower.
+_LARGE_PACKET_OPTIONS = {"max_size": "131072"}
 _BLOCK_SAMPLES = 10 * SAMPLE_RATE
 _MIN_GAP_SAMPLES = SAMPLE_RATE // 10
 _OFFSET_FRAME_SAMPLES = SAMPLE_RATE // 10
@@ -68,7 +70,9 @@ def split_channels(source: Path, stem: Path, on_progress: Callable[[float], None
             raw_format = (
                 _HEADERLESS_FORMATS.get(source.suffix.lower()) if not _has_header(file) else None
             )
-            options = _AUDIO_ONLY_OPTIONS | ({"sample_rate": "8000"} if raw_format else {})
+            options = _AUDIO_ONLY_OPTIONS | (
+                {"sample_rate": "8000"} if raw_format else _LARGE_PACKET_OPTIONS
+            )
             with av.open(file, "r", raw_format, options, metadata_errors="replace") as container:
                 decoded = _decode_streams(container, stem, lambda: on_progress(file.tell() / size))
     except av.FFmpegError:

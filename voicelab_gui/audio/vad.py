@@ -72,7 +72,7 @@ class SileroDetector:
     def __init__(self) -> None:
         self._session = _load_silero_session()
         self._state = dict(_INITIAL_STATE)
-        self._random = np.random.default_rng(0)
+        self._windows_heard = 0
         self._quiet_windows = 0
         self._context = silence(_CONTEXT_SAMPLES)
         self._pitch_context = silence(PITCH_FRAME_SAMPLES)
@@ -83,9 +83,10 @@ class SileroDetector:
         if self._quiet_windows >= _RESET_AFTER_WINDOWS and not np.count_nonzero(windows):
             self._state = dict(_compute_silence_state())
             return [False] * len(windows)
-        noise = self._random.normal(0, _COMFORT_NOISE, windows.shape).astype(np.float32)
+        numbers = self._windows_heard + np.arange(len(windows))
+        self._windows_heard += len(windows)
         centred = windows - windows.mean(axis=1, keepdims=True)
-        noisy = centred + noise
+        noisy = centred + _build_comfort_noise().take(numbers, axis=0, mode="wrap")
         # The model expects each window to begin with the last samples of the previous window.
         tails = np.vstack([self._context, noisy[:, -_CONTEXT_SAMPLES:]])
         self._context = tails[-1]
@@ -163,6 +164,13 @@ class LevelDetector:
 def create_speech_detector() -> SpeechDetector:
     """Return the Silero neural speech detector if installed, or else one based on pitch."""
     return SileroDetector() if find_spec("faster_whisper") else GlideDetector()
+
+
+@cache
+def _build_comfort_noise() -> Samples:
+    """Return 8 s of faint noise in windows. Repeating it is quicker than drawing new noise."""
+    noise = np.random.default_rng(0).normal(0, _COMFORT_NOISE, (250, WINDOW_SAMPLES))
+    return noise.astype(np.float32)
 
 
 @cache
