@@ -4,8 +4,8 @@
 
 FOLDER has a folder of audio files for each kind of audio. `speech` holds sentences and `words`
 holds single words. Every other folder, such as `typing` or `music`, holds sounds without speech.
-Each case runs through the detection of live calls and of recordings. Half of the cases go through
-8 kHz μ-law.
+Sine notes, ringback tones and random clicks are generated. Each case runs through the detection of
+live calls and of recordings. Half of the cases go through 8 kHz μ-law.
 """
 
 import argparse
@@ -63,6 +63,26 @@ def through_telephone(audio: Samples) -> Samples:
     return codec.decode(codec.encode(audio[: len(audio) // 2 * 2]))
 
 
+def generate_sounds(draw: random.Random) -> dict[str, list[tuple[str, Samples]]]:
+    """Return a tune of sine notes, the standard ringback tones, and a row of random clicks."""
+
+    def play(seconds: float, *frequencies: float) -> Samples:
+        times = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+        return np.sin(2 * np.pi * np.outer(frequencies, times)).sum(axis=0, dtype=np.float32)
+
+    notes = [play(draw.uniform(0.15, 0.5), 220 * 2 ** (draw.randrange(24) / 12)) for _ in range(90)]
+    noise, clicks = np.random.default_rng(draw.randrange(1000)), []
+    for _ in range(200):
+        length = draw.randrange(80, 480)
+        click = noise.normal(0, draw.uniform(0.4, 1), length) * np.exp(-np.linspace(0, 4, length))
+        clicks += [click, silence(draw.randrange(800, 3200))]
+    return {
+        "sine notes": [("notes", np.concatenate(notes))],
+        "ringback": [("American", play(2, 440, 480)), ("European", play(1, 425))],
+        "clicks": [("clicks", np.concatenate(clicks, dtype=np.float32))],
+    }
+
+
 def build_cases(folder: Path, count: int) -> Iterator[Case]:
     """Yield `count` cases for each kind of sound in each position, and for speech alone."""
     clips = {
@@ -70,7 +90,8 @@ def build_cases(folder: Path, count: int) -> Iterator[Case]:
         for kind in sorted(folder.iterdir())
     }
     voices = {kind: clips.pop(kind) for kind in ("speech", "words")}
-    draw = random.Random(0)
+    draw = random.Random(folder.name)
+    clips |= generate_sounds(draw)
 
     def build(group: str, voice: str, number: int, kind: str = "", position: str = "") -> Case:
         name, answer = draw.choice(voices[voice])
@@ -87,8 +108,9 @@ def build_cases(folder: Path, count: int) -> Iterator[Case]:
         if kind:
             source, sound = draw.choice(clips[kind])
             name += f" after {source}"
-            gap = round(draw.uniform(0.15, 0.8) * SAMPLE_RATE)
-            end = {"up to it": start, "under it": len(audio)}.get(position, start - gap)
+            # Half of the sounds that run up to the answer leave no gap at all.
+            gap_s = draw.uniform(-0.1, 0.1) if position == "up to it" else draw.uniform(0.15, 0.8)
+            end = len(audio) if position == "under it" else start - int(max(0, gap_s) * SAMPLE_RATE)
             length = end - 2 * SAMPLE_RATE // 5
             sound = sound[draw.randrange(max(1, len(sound) - length)) :][:length]
             if position == "under it":
@@ -175,7 +197,7 @@ def main() -> None:
             errors.setdefault(case.group, []).append(measure_error_ms(case, spans))
         print(f"{detect.__name__}: {1000 * cpu_s / audio_s:.1f} ms of CPU time a second of audio")
         for group, values in errors.items():
-            print(f"  {group:24} {describe(values)}")
+            print(f"  {group:26} {describe(values)}")
 
 
 if __name__ == "__main__":

@@ -121,6 +121,32 @@ def test_a_quiet_sound_under_the_answer_moves_neither_of_its_edges(hear, sound):
     assert speech[-1][1] == pytest.approx(2 + len(line(3)) / RATE, abs=0.15)
 
 
+def softly_started_line():
+    """Return a line that begins with 120 ms of a faint hum, as a voiced consonant does."""
+    return join(tone(0.12, 190) * np.abs(line(1)).max() / 12, line(1))
+
+
+@pytest.mark.parametrize("gap", [0, 0.06])
+@pytest.mark.parametrize("sound", [ringing, tune, hold_music])
+def test_an_answer_that_starts_more_softly_than_the_sound_before_it_is_not_late(sound, gap):
+    audio = join(quiet(1 - gap), sound(1), quiet(gap), softly_started_line(), quiet(1))
+    spans = refine_speech_spans(audio, [(round(2.13 * RATE), len(audio) - RATE)])
+    assert spans[0][0] / RATE == pytest.approx(2, abs=0.04)
+
+
+def test_a_soft_start_is_found_in_hiss():
+    audio = join(quiet(1), softly_started_line(), quiet(1))
+    audio += np.random.default_rng(0).normal(0, 0.01, len(audio))
+    spans = refine_speech_spans(audio, [(round(1.13 * RATE), len(audio) - RATE)])
+    assert spans[0][0] / RATE == pytest.approx(1, abs=0.02)
+
+
+def test_a_brief_tone_that_runs_into_the_answer_is_not_its_start():
+    audio = join(quiet(1), tone(0.07, 425) / 2, line(1), quiet(1))
+    spans = refine_speech_spans(audio, [(round(1.08 * RATE), len(audio) - RATE)])
+    assert spans[0][0] / RATE == pytest.approx(1.07, abs=0.02)
+
+
 @with_each_detector
 def test_music_in_the_middle_of_a_reply_is_a_pause(hear, detector):
     filler_end = 1 + len(line(1)) / RATE
