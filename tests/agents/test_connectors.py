@@ -43,7 +43,7 @@ def call_between(project, caller_kind, agent_kind, uses_tool=False, **caller):
 
 def test_the_caller_waits_while_an_agent_reports_that_it_is_still_replying(project):
     async def list_speakers(kind):
-        async with kind(Behaviour(answers=(1,), then="think_and_go_on")).serving() as stand_in:
+        async with kind(Behaviour(thinks=True)).serving() as stand_in:
             call = await execute_call(build_run(project, stand_in.settings()), stand_in)
             return [turn["speaker"] for turn in call["turns"]]
 

@@ -117,6 +117,18 @@ def test_only_a_caller_that_needs_the_words_waits_for_slow_transcription(
     assert record.turns[0].heard == "Hi."
 
 
+def test_text_for_a_new_response_belongs_to_the_speech_that_follows_it(tmp_path):
+    actions = {
+        0.9: says("Right. "),
+        2.5: state(True),
+        4: says("Okay?"),
+        4.2: speaks,
+        5: state(False),
+    }
+    _, record = time_callers_turn(tmp_path, actions)
+    assert [turn.text for turn in record.turns] == ["Right.", "Okay?"]
+
+
 @pytest.fixture
 def call_in_bursts(project, server, monkeypatch, patient_timing):
     """Call an agent on a socket whose first reply has a pause, and return the call's summary."""

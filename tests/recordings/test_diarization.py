@@ -5,6 +5,7 @@ import pytest
 import soundfile
 from scipy.signal import butter, sosfilt
 
+from tests.support.conversation import score
 from tests.support.recordings import CALL, EVA_DEMO_TURNS, line, planted
 from tests.support.sound import RATE, quiet, tone
 from voicelab_gui.audio.frames import decode_audio
@@ -106,6 +107,17 @@ def test_a_faint_caller_on_a_telephone_line_is_told_apart(split):
 def test_two_speakers_with_the_same_voice_are_unsure(split, speaker_count):
     channels, _ = planted(*((turn % 2, 2 * turn, 0.7) for turn in range(5)))
     assert split(channels.sum(axis=1), speaker_count).is_unsure
+
+
+@pytest.mark.embedded
+def test_an_unsure_split_makes_the_scores_that_depend_on_it_errors(analyse, tmp_path):
+    channels, _ = planted(*((turn % 2, 2 * turn, 0.7) for turn in range(5)))
+    soundfile.write(tmp_path / "a.wav", channels.sum(axis=1), RATE)
+    analyse(tmp_path / "a.wav", speakers=2)
+    result = next(analyse.folder.load_results())
+    scores = result.verdict.scores["Pauses"], score(result.record, "latency", max_ms=5000)
+    assert result.verdict.outcome == "error"
+    assert all("not certain who spoke when" in each.reason for each in scores)
 
 
 @pytest.mark.embedded

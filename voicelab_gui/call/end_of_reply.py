@@ -23,7 +23,7 @@ class EndOfReplyDetector:
         self._max_hold_s = max(max_hold_s, max_pause_s)
         self._is_responding: bool | None = None
         self._state_reported_at = 0.0
-        self._responding_until = 0.0
+        self._began_responding_at = self._responding_until = 0.0
         self._events_read = 0
         self._running_tools: dict[int, float] = {}
         """The time at which each unfinished tool call began, keyed by its number."""
@@ -36,8 +36,15 @@ class EndOfReplyDetector:
         """
         if self._is_responding and not is_responding:
             self._responding_until = audio_ends_at + _DETECTION_DELAY_S
+        if is_responding and not self._is_responding:
+            self._began_responding_at = self._log.now
         self._is_responding = is_responding
         self._state_reported_at = self._log.now
+
+    def is_preparing_more(self, speech_start: float) -> bool:
+        """Return whether the agent has begun a new response since the speech at `speech_start`."""
+        is_new = self._began_responding_at > speech_start + _DETECTION_DELAY_S
+        return bool(self._is_responding) and is_new
 
     def start_exchange(self, asked_at: float) -> None:
         """Reset the detector for a new reply, to the caller turn that ended at `asked_at`.

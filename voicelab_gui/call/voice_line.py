@@ -226,9 +226,7 @@ class VoiceLine(Line):
             and turn
             and turn.utterance.number is not None
             and self.log.now - side.last_end < _MAX_REPORTED_TEXT_DELAY_S
-            and not asks_to_wait(
-                turn.own_text
-            )  # The next text is the answer, which is yet to play.
+            and not self._expects_more_audio(turn)
         ):
             turn.add_own_text(text)
             self.log.emit(TextArrived(at=self.log.now, turn=turn.utterance.number, text=text))
@@ -369,6 +367,14 @@ class VoiceLine(Line):
         if not was_cut_before_speech:
             side.add_finished_turn(FinishedTurn(utterance, speech))
         utterance.playback_finished.set()
+
+    def _expects_more_audio(self, turn: FinishedTurn) -> bool:
+        """Return whether text that arrives after a turn belongs to audio that is yet to play."""
+        if turn.utterance.speaker != "agent":
+            return False
+        start = self._sides["agent"].last_start
+        is_preparing = bool(self._end_of_reply and self._end_of_reply.is_preparing_more(start))
+        return is_preparing or asks_to_wait(turn.own_text)
 
     def _is_continuing_reply(self, speaker: Speaker) -> bool:
         return speaker == "agent" and bool(self._end_of_reply and self._sides[speaker].undelivered)

@@ -27,6 +27,8 @@ class Behaviour:
     """The wait before each answer in seconds. The last wait repeats."""
     then: str | None = None
     """The name of a method to call during the first answer, such as "hang_up" or "drop"."""
+    thinks: bool = False
+    """Whether each answer has a second part, which the agent reports that it is preparing."""
     uses_tool: bool = False
     connect_failure: int | str | None = None
     """How connecting fails: with status 401 or 429, a "closed" port, or a "stall"."""
@@ -169,6 +171,8 @@ class StandIn:
         await self.unknown()
         self.true_delays.append(time.perf_counter() - heard_at)
         await self.answer(behaviour.answers[min(number, len(behaviour.answers) - 1)])
+        if behaviour.thinks:
+            await self.think_and_go_on()
         if behaviour.then:
             await asyncio.sleep(0.6)
             with suppress(TimeoutError):  # On a busy machine, the audio may still be on its way.
@@ -205,8 +209,9 @@ class StandIn:
     async def think_and_go_on(self):
         """Report that more of the reply is coming, and say it after a long silence."""
         await self.report_state(is_responding=True)
-        await asyncio.sleep(2)
+        await asyncio.sleep(2.5)
         await self.answer(0.4)
+        await asyncio.sleep(0.6)
         await self.report_state(is_responding=False)
 
     async def send(self, **event):

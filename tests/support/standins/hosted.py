@@ -138,7 +138,7 @@ class Gemini(Hosted):
         audio = {"mimeType": f"audio/pcm;rate={rate}", "data": b64(pcm(samples))}
         await self.event(serverContent={"modelTurn": {"parts": [{"inlineData": audio}]}})
         await self.event(usageMetadata={"promptTokenCount": 30, "responseTokenCount": 5})
-        if self.behaviour.then != "think_and_go_on":
+        if not self.behaviour.thinks:
             await self.report_state(is_responding=False)
 
     async def report_state(self, is_responding):

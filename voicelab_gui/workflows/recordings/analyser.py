@@ -312,6 +312,7 @@ class RecordingAnalyser:
             method = "local"
             diarization = await run_in_thread(partial(diarize, mixed, model, count, on_progress))
             segments = diarization.segments
+            audio.doubt = diarization.unsure_reason or ""
         else:
             raise InputError(
                 "Cannot tell the speakers apart in this mono recording, because the embedded "
