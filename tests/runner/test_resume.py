@@ -80,7 +80,7 @@ def test_ctrl_c_hangs_up_in_every_worker_and_leaves_a_run_to_resume(project, des
     desk.before = hang
     suite = project.suite(desk.agent(), *cases(12), concurrency=4)
     with start(project, suite, "--json", "--workers", 2, start_new_session=True) as process:
-        until(lambda: desk.busy == 4 and len(desk.requests) == 12)
+        until(lambda: desk.busy == 4 and len(desk.requests) > 8)
         children = psutil.Process(process.pid).children()
         os.killpg(process.pid, signal.SIGINT)
         printed, stderr = process.communicate()

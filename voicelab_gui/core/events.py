@@ -2,6 +2,8 @@
 
 Turns, timing and scores are all derived from these events. Times are in seconds from the start of
 the call, unless the field's name ends in `_ms`.
+
+The id of an imported run is a hash of its events' `repr`, so a new field needs `repr=False`.
 """
 
 from operator import not_
@@ -146,7 +148,7 @@ class TurnEnded(_BaseEvent, frozen=True):
     """The words that were actually played, if the turn was cut off."""
     spans: list[tuple[float, float]] = []
     """The start and end of each stretch of speech. Pauses of 200 ms or more separate them."""
-    sibilant_starts: list[float] = Field(default=[], exclude_if=not_)
+    sibilant_starts: list[float] = Field(default=[], exclude_if=not_, repr=False)
     """The start of each brief span that begins with a sibilant, such as "s"."""
     manner: TurnManner = "turn"
     cut_off: bool = False
@@ -159,7 +161,7 @@ class TurnHeard(_BaseEvent, frozen=True):
     kind: Literal["turn_heard"] = "turn_heard"
     turn: int
     text: str
-    span_texts: list[str] = Field(default=[], exclude_if=not_)
+    span_texts: list[str] = Field(default=[], exclude_if=not_, repr=False)
     """The words in each of the turn's spans, if the transcript has the times of its words."""
 
 
@@ -267,7 +269,7 @@ class Waited(_BaseEvent, frozen=True):
     speaker: Speaker
     seconds: float
     reason: str
-    is_deliberate: bool = Field(default=False, exclude_if=not_)
+    is_deliberate: bool = Field(default=False, exclude_if=not_, repr=False)
     """Whether the speaker chose to stay silent, as a script can tell the caller to."""
 
 
