@@ -20,9 +20,10 @@ from voicelab_gui.config.models.remote_agent import (
 
 
 class DailyAgent(PlatformAgent, RtviSettings, title="Daily room"):
-    """An agent that your server sends to a room on Daily, a WebRTC calling service.
+    """An agent that takes calls in a room on Daily, a WebRTC calling service.
 
-    Voice Lab creates a room for each call, and deletes the room afterwards.
+    For each call, Voice Lab creates a room and sends a request that tells your agent to join it.
+    The room is deleted afterwards.
     """
 
     DEFAULT_BASE_URL = DAILY_API_BASE

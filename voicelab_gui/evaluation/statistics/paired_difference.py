@@ -97,9 +97,11 @@ def _decide(
 ) -> PairedDifference:
     """Decide whether run B is better, worse or the same, from its change in each scenario.
 
-    `within` is a confidence interval for the mean change that allows only for variation between
-    repeats of a scenario. It is widened to allow for variation between scenarios, and then clipped
-    to plus or minus `bound`.
+    B is better or worse if the confidence interval of the mean change leaves out zero. It is the
+    same if the interval lies within `margin` of zero.
+
+    `within` is that interval if only the repeats of a scenario vary. It is widened here, because
+    scenarios also differ from each other. No end of it can be further from zero than `bound`.
     """
     mean = fmean(changes)
     count = len(changes)

@@ -60,7 +60,7 @@ def convert_result(source: ImportSource) -> None:
         source.warn(
             ("evaluation",),
             "Fine Voicing's results do not say whether a call passed. "
-            f"Voice Lab passes a score of at least {PASS_THRESHOLD} out of 5.",
+            f"Voice Lab counts a score of at least {PASS_THRESHOLD} out of 5 as a pass.",
             "The results also have no times or costs, so none are shown.",
         )
     verdict = decide_verdict(record, scores)

@@ -23,7 +23,7 @@ _EXPLANATIONS = {
     "Longest silence": "The longest silence when the agent should have been speaking",
     "Time to stop talking": "The longest time the agent kept talking after being interrupted",
     "Agent talk share": "The agent's share of the total speaking time",
-    "Machine lag": "The longest delay from this computer being busy, which can distort timings",
+    "Machine lag": "How far this computer fell behind the call's audio, which can distort timings",
     "Tokens": "The input and output tokens of all AI model requests in this call",
     "Model cost": "The cost of all AI model requests in this call, in US dollars",
 }

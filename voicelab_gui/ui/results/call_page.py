@@ -77,7 +77,7 @@ class CallPage(CallView):
         ]
         tooltips = (
             "The call's turns, tool calls, model requests and log entries, on a timeline",
-            "The data that the tools read and change, as expected and as it was after the call",
+            "The tools' data after the call, compared with the data that was expected",
             "What the caller and the agent were told to do",
             "The settings with which this call was made",
         )

@@ -162,7 +162,10 @@ def _is_list(tokens: Tokens, groups: Sequence[_Group]) -> bool:
 
 
 def _are_alike(groups: Sequence[_Group]) -> bool:
-    """Return whether groups of characters look like separate IDs: "fourteen A, fourteen B"."""
+    """Return whether the parts of a spoken sequence have the same length and the same form.
+
+    Such parts, as in "fourteen A, fourteen B", are a list of separate IDs, and not one long ID.
+    """
     if len({len(group.text) for group in groups}) > 1:
         return False
     are_mixed = not any(group.text.isdigit() or group.text.isalpha() for group in groups)
