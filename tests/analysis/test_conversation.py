@@ -232,6 +232,11 @@ def test_the_words_decide_whose_silence_it_is(build, speech, status):
     assert score(build(*speech, end=30), "dead_air").status == status
 
 
+def test_a_queue_for_transcription_is_not_taken_off_an_agent_that_hears_for_itself():
+    queued = ev.Waited(at=1.5, speaker="agent", seconds=3, reason="The model was busy.")
+    assert waits(live_call(ASKS, agent(5, 6), events=[queued])) == [(4000, 4000)]
+
+
 def test_the_answer_follows_the_last_request_to_wait():
     record = recording(
         ASKS,

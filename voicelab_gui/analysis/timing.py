@@ -55,6 +55,8 @@ def find_agent_waits(record: CallRecord) -> list[tuple[float, float]]:
 
     Such a wait, as for a rate limit or a retry, is not the agent's fault.
     """
+    if record.start_event.mode == "voice" and not record.start_event.agent_is_spoken_for:
+        return []  # An agent that hears the audio itself never waits for Voice Lab's transcription.
     return [
         (event.at, event.at + event.seconds)
         for event in record.events

@@ -63,6 +63,7 @@ class StatisticsCard(QFrame):
             name_label = label(name, "hint")
             name_label.setToolTip(explanation)
             grid.addWidget(name_label, number, 0)
+            self.figures[name].setContentsMargins(0, 1, 5, 1)  # This lines it up with the links.
             grid.addWidget(self.figures[name], number, 1, Qt.AlignmentFlag.AlignRight)
             if link := self.links.get(name):
                 link.setToolTip("Show this moment on the timeline")
