@@ -32,7 +32,7 @@ _MAX_HISS_RISE = 1.3
 _MIN_TONE_HZ = 330
 """A steady sound below this frequency may be a voice humming the start of a word."""
 _MIN_TONE = count_steps(0.02)
-_MIN_TONE_SHARE = 0.9
+_MIN_TONE_SHARE = 0.97
 _MIN_VOWEL_SIMILARITY = 0.85
 _MAX_SOFT_START = count_steps(0.25)
 _MIN_LOST_SHARE = 0.35
@@ -213,6 +213,7 @@ def _find_spectrum_end(rows: Samples, floor: float) -> int:
     # A change of note also replaces the spectrum, but it does not make the sound quieter.
     levels = compute_smooth_levels(rows)
     old_levels = np.median(sliding_window_view(levels, lasting)[: len(new)], axis=1)
-    is_quieter = levels[lasting + change :][: len(new)] < 0.7 * old_levels
+    new_levels = sliding_window_view(levels[lasting + change :], after).max(axis=1)
+    is_quieter = new_levels < 0.7 * old_levels
     lost *= is_quieter & (lost > _MIN_LOST_SHARE * np.maximum(old.mean(axis=1), 0.1))
     return int((lost >= 0.8 * lost.max()).argmax()) + lasting + change if lost.any() else 0
