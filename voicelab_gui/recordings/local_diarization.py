@@ -1,8 +1,8 @@
 """Works out who spoke when in a mono track, using embedded models.
 
-A segmentation model finds the speech, the overlaps and the changes of voice. Speech with one voice
-is cut into short clips, and the clips of the whole recording are clustered together, so that a
-speaker keeps one name from start to end.
+A segmentation model finds the speech, the overlaps and the changes of speaker, in frames of 17 ms.
+The speech in which one person talks alone is cut into short clips. The clips of the whole recording
+are then clustered by voice, so that a speaker keeps one name from start to end.
 """
 
 from collections.abc import Callable
@@ -35,14 +35,14 @@ _NEARBY_WEIGHT = 0.1
 
 @dataclass(frozen=True)
 class Diarization:
-    """Who spoke when in a mono track, and how sure that is."""
+    """Who spoke when in a mono track, and how likely that result is to be right."""
 
     segments: list[SpeakerSegment]
     """The speakers are named "Speaker 1" and so on, in the order in which they first speak."""
     confidence: float
     """The estimated probability that at least 90% of the speech has the right speaker."""
     unsure_reason: str | None
-    """One sentence that tells the user why the split is unsure, or None if it is sure."""
+    """One sentence that says why the speakers may be wrong, or None if they can be trusted."""
 
     @property
     def is_unsure(self) -> bool:
@@ -81,8 +81,9 @@ def _assign_frames(
 ) -> NDArray[np.bool_]:
     """Return who is speaking, with a row for each frame and a column for each speaker.
 
-    `labels` gives the speaker of each clip in `spans`. Speech outside the clips, such as an
-    overlap, goes to the speakers in whose clips the segmentation model hears the same voices.
+    `voice_counts` is the number of people who speak in each frame. `spans` holds the clips, and
+    `labels` gives the speaker of each. Speech outside the clips, such as an overlap, is named by
+    matching each voice in a window to the speaker whose clips coincide most with that voice.
     """
     known = np.zeros((len(voice_counts), labels.max() + 1), np.float32)
     for (start, end), label in zip(spans, labels, strict=True):
@@ -106,7 +107,7 @@ def _assign_frames(
 def _convert_to_segments(
     is_speaking: NDArray[np.bool_], track: RecordingTrack
 ) -> list[SpeakerSegment]:
-    """Convert each speaker's column of frames into segments, dropping tiny spans."""
+    """Convert each speaker's frames into segments, joining them across short pauses."""
     duration = track.sample_count / SAMPLE_RATE
     spans_by_speaker = [
         [

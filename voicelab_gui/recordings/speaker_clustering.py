@@ -1,8 +1,11 @@
 """Groups the clips of a mono recording by speaker.
 
-The clips are first split into too many clusters. The two most alike are then merged, again and
-again, and every clip is reassigned after each merge. The weights in this module were fitted by
-logistic regression to the conversations that benchmarks/speakers builds.
+The clips are first split into more clusters than there can be speakers. The two most similar
+clusters are then merged repeatedly, until the rest seem to be different people or the requested
+number is left. After each merge, every clip can move to the cluster that now fits it best.
+
+The weights in this module were fitted by logistic regression to the simulated conversations that
+benchmarks/speakers/conversations.py builds.
 """
 
 from dataclasses import dataclass
@@ -17,7 +20,7 @@ from voicelab_gui.recordings.timbre import measure_timbre_distance, score_timbre
 from voicelab_gui.recordings.voice_clips import VoiceClips
 
 Shares = NDArray[np.float64]
-"""The probability that each clip, in a row, belongs to each cluster, in a column."""
+"""The probability that a clip belongs to a cluster. Rows are clips, and columns are clusters."""
 
 _INITIAL_CLUSTERS = 8
 _MAX_INITIAL_CLIPS = 1500
@@ -27,19 +30,20 @@ _MAX_CLUSTER_S = 30
 _CLIP_WEIGHTS = np.array([13.05, 0.24, 0.56, 0.69])
 _PAIR_WEIGHTS = np.array([3.4, 0.13, -0.98, 1.14, 1.87, 7.97])
 _MIN_DISTINCTNESS = 0.7
+"""Two clusters are merged if the probability that they are different people is below this."""
 _MIN_DISTINCTNESS_OF_TWO = 0.2
-"""A call usually has two speakers, so the last two clusters are merged less readily."""
+"""The limit when only two clusters are left. It is lower because most calls have two speakers."""
 
 
 @dataclass(frozen=True)
 class Clustering:
-    """The assignment of clips to speakers, and the evidence for it."""
+    """The assignment of clips to speakers, and how clearly those speakers differ."""
 
     shares: Shares
     distinctness: float
     """The probability that the two most alike clusters are different people."""
     merged_distinctness: float
-    """The same probability for the last two clusters that were merged."""
+    """The probability that the last two clusters to be merged were different people."""
 
 
 def cluster_clips(clips: VoiceClips, speaker_count: int | None) -> Clustering:
@@ -78,7 +82,10 @@ def _split_into_clusters(clips: VoiceClips, count: int) -> Shares:
 
 
 def _reassign_clips(clips: VoiceClips, shares: Shares, min_clusters: int) -> Shares:
-    """Move each clip towards the cluster that fits it best, and drop clusters that end up empty."""
+    """Return new probabilities for the clips, according to how well each cluster fits them.
+
+    A cluster that is no clip's best fit is dropped, unless fewer than `min_clusters` would remain.
+    """
     for _ in range(_ROUNDS):
         fitted = softmax(_score_clips(clips, shares) @ _CLIP_WEIGHTS, axis=1)
         # Keeping part of the old value stops two clips from swapping clusters in every round.
@@ -93,12 +100,14 @@ def _reassign_clips(clips: VoiceClips, shares: Shares, min_clusters: int) -> Sha
 def _score_clips(clips: VoiceClips, shares: Shares) -> NDArray[np.float64]:
     """Return four measures of how well each clip fits each cluster.
 
-    They come from the embedding, the timbre, the segmentation model and the clips on either side.
+    The axes are clip, cluster and measure. The measures are the similarity of the embeddings, the
+    similarity of the timbre, whether the segmentation model found the same voice in the cluster's
+    clips, and whether the clips just before and after this one are in the cluster.
     """
     seconds = clips.seconds[:, None]
     weights = shares * seconds
     embeddings = clips.embeddings
-    # Each clip is taken out of the centre that it is compared with.
+    # A clip is compared with the mean of the cluster's other clips, leaving itself out.
     centres = weights.T @ embeddings + 0.3 * embeddings.mean(axis=0)
     products = embeddings @ centres.T
     squared_lengths = np.square(centres).sum(axis=1) - 2 * weights * products + weights**2
@@ -118,7 +127,10 @@ def _score_clips(clips: VoiceClips, shares: Shares) -> NDArray[np.float64]:
 def _compare_clusters(
     clips: VoiceClips, shares: Shares, first: int, second: int
 ) -> NDArray[np.float64]:
-    """Return the measures from which the log odds that two clusters differ is computed."""
+    """Return measures of how much two clusters differ.
+
+    Their sum, weighted by `_PAIR_WEIGHTS`, is the log odds that the clusters are different people.
+    """
     pair = shares[:, [first, second]].T
     weights = pair * clips.seconds
     totals = weights.sum(axis=1)
@@ -130,7 +142,7 @@ def _compare_clusters(
         weights[0] @ (each @ weights[1]) / totals.min()
         for each in (clips.same_voice, clips.other_voice)
     )
-    # The centre of a small cluster is imprecise, so it is far from others even in the same voice.
+    # A small cluster's mean is imprecise, so it can be far from another cluster of the same voice.
     size = 1 / (1 / totals.clip(max=_MAX_CLUSTER_S)).sum()
     return np.array(
         [

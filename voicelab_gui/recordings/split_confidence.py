@@ -1,6 +1,8 @@
 """Estimates how likely it is that a mono recording was split between its speakers correctly.
 
-The weights were fitted by logistic regression to the conversations that benchmarks/speakers builds.
+A split is the assignment of the speech to speakers. It counts as right if at least 90% of the
+speech has the right speaker. The weights in this module were fitted by logistic regression to the
+simulated conversations that benchmarks/speakers/conversations.py builds.
 """
 
 import numpy as np
@@ -19,8 +21,9 @@ _WEIGHTS = np.array([-1.22, -0.93, -3.04, 0.67, -1.03, -1.08])
 def estimate_confidence(
     clips: VoiceClips, clustering: Clustering, speaker_count: int | None
 ) -> tuple[float, str | None]:
-    """Return the probability that the split is right, and the reason if it is too low to trust.
+    """Return the probability that the split is right, and a reason to doubt the split.
 
+    The reason is a sentence for the user, or None if the probability is high enough to trust.
     `speaker_count` is the number of speakers that the user gave, if any.
     """
     found = len(set(clustering.shares.argmax(axis=1)))
@@ -43,7 +46,7 @@ def estimate_confidence(
 def _measure_evidence(
     clips: VoiceClips, clustering: Clustering, speaker_count: int | None
 ) -> NDArray[np.float64]:
-    """Return the measures from which the log odds that the split is right is computed."""
+    """Return measures whose sum, weighted by `_WEIGHTS`, is the log odds of a right split."""
     is_estimated = speaker_count is None
     return np.array(
         [

@@ -1,7 +1,8 @@
 """Models the timbre and level of a voice as a Gaussian distribution of mel cepstra.
 
-Speaker embeddings ignore the microphone, the line and the loudness. Within one recording those are
-good clues to who is speaking, and cepstra keep them.
+A mel cepstrum is a short list of numbers that describes the spectrum of one frame of audio. Unlike
+a speaker embedding, it depends on the microphone, the phone line and the loudness. Within one
+recording, those are good clues to who is speaking.
 """
 
 from functools import cache
@@ -45,7 +46,7 @@ def score_timbre(moments: Moments, shares: NDArray[np.float64]) -> NDArray[np.fl
     """Return the mean log-likelihood of each clip's frames under one speaker's model.
 
     `moments` has a matrix for each clip, and `shares` is how likely each clip is to be this
-    speaker's. A clip is left out of the model that scores it, so that it cannot vouch for itself.
+    speaker's. Each clip is left out of the model that scores it, or its score would be too high.
     """
     pooled = np.tensordot(shares, moments, 1) + _compute_prior(moments)
     models = pooled - shares[:, None, None] * moments

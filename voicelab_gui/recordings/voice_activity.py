@@ -1,7 +1,8 @@
 """Runs the segmentation model on overlapping windows of a mono track, and combines the results.
 
-The model numbers the voices separately in each window. So the results say how many people are
-speaking, and whether two nearby moments have the same voice, but not whose voice that is.
+A window is about 10 s of audio, and the model gives a result for each frame of 17 ms in it. The
+model numbers the voices anew in each window. So the results say how many people are speaking, and
+whether two moments in one window have the same voice, but not whose voice that is.
 """
 
 from collections.abc import Callable
@@ -29,7 +30,7 @@ _MIN_PAUSE_FRAMES = 7
 _MAX_DB_BELOW_SYLLABLE = 35
 _MIN_DB_ABOVE_NOISE = 3
 _AUDIBLE_DB_BELOW_PHRASE = 15
-"""A frame that is this close to the level of its phrase is audible, however loud the noise is."""
+"""A frame within this many decibels of the loudest one nearby is audible, even in loud noise."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Window:
 
     @property
     def weights(self) -> NDArray[np.float64]:
-        """A weight for each frame. The model is least reliable at the edges of a window."""
+        """How much each frame counts in an average. The model is least reliable at the edges."""
         return np.hamming(len(self.activity))
 
 
@@ -56,8 +57,9 @@ def segment_windows(
 ) -> list[Window]:
     """Return the model's results for overlapping windows that cover the track, in time order.
 
-    Each window is heard twice. The original audio lets the model tell voices apart by their level,
-    and a version with an even level lets it hear a quiet voice beside a loud one.
+    The model runs twice on each window, so the list has two results for each. The first run gets
+    the original audio, in which loudness helps to tell voices apart. The second gets the audio with
+    its quiet passages amplified, so that a quiet voice is not missed beside a loud one.
     """
     frame_count = -(-track.sample_count // FRAME_STEP_SAMPLES)
     last_start = max(0, frame_count - _WINDOW_FRAMES)
@@ -100,8 +102,8 @@ def read_without_rumble(track: RecordingTrack, start: int, frame_count: int) -> 
 def find_audible_frames(track: RecordingTrack, frame_count: int) -> NDArray[np.bool_]:
     """Return whether each frame is loud enough to be speech.
 
-    The model hears speech a little before and after it happens, and across pauses. Leaving out the
-    inaudible frames corrects that.
+    The model starts speech a little early, ends it a little late, and continues it through pauses.
+    Leaving out the inaudible frames corrects that.
     """
     blocks = (
         read_without_rumble(track, start, _WINDOW_FRAMES)
@@ -122,7 +124,7 @@ def find_audible_frames(track: RecordingTrack, frame_count: int) -> NDArray[np.b
 
 
 def _amplify_quiet_passages(audio: Samples) -> Samples:
-    """Return the audio with its quiet passages raised towards the level of its loudest."""
+    """Return the audio with its quiet passages amplified by up to 20 dB more than its loudest."""
     levels = audio.reshape(-1, FRAME_STEP_SAMPLES).std(axis=1)
     levels = maximum_filter1d(levels, _GAIN_SMOOTHING_FRAMES)
     levels = uniform_filter1d(levels, _GAIN_SMOOTHING_FRAMES)

@@ -1,4 +1,7 @@
-"""Cuts a mono track's speech into short clips of one voice each, and measures every clip."""
+"""Cuts a mono track's speech into short clips of one voice each, and describes each clip's voice.
+
+A clip lasts from about 0.1 to 1.7 s. The descriptions are used to cluster the clips by speaker.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,15 +36,17 @@ class VoiceClips:
     """Clips in which one person speaks, in time order. Each array has a row for each clip."""
 
     spans: NDArray[np.int64]
-    """The first frame and the exclusive last frame."""
+    """The number of the clip's first frame, and of the frame after its last."""
     embeddings: Samples
+    """A unit vector for the clip's voice. Clips of the same voice have similar vectors."""
     moments: Moments
+    """Statistics of the clip's spectrum, from which its timbre is compared with other clips'."""
     continues: NDArray[np.bool_]
     """Whether the clip follows the previous one with no pause and no sign of a change of voice."""
     same_voice: csr_array
-    """For each pair of clips, the weight of the windows that hear the same voice in both."""
+    """For each pair of clips, about how many model windows found the same voice in both."""
     other_voice: csr_array
-    """For each pair of clips, the weight of the windows that hear different voices."""
+    """For each pair of clips, about how many model windows found different voices in them."""
 
     @property
     def seconds(self) -> NDArray[np.float64]:
@@ -49,7 +54,11 @@ class VoiceClips:
 
 
 def find_clip_spans(windows: list[Window], is_solo: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """Cut the frames with one speaker into clips, at every pause and possible change of voice."""
+    """Return the start and end frame of each clip.
+
+    `is_solo` marks the frames in which exactly one person speaks. They are cut at every pause and
+    at every possible change of speaker, and long stretches are divided evenly.
+    """
     changes = average_windows(windows, _measure_change)
     spans: list[tuple[int, int]] = []
     for start, end in find_true_spans(is_solo):
@@ -68,7 +77,7 @@ def measure_clips(
     spans: NDArray[np.int64],
     on_progress: Callable[[float], None],
 ) -> VoiceClips:
-    """Measure the voice in each span of frames. There must be at least one span."""
+    """Describe the voice in each clip, given its start and end frame. `spans` must not be empty."""
     embeddings: list[Samples] = []
     moments: list[Moments] = []
     for index in range(0, len(spans), _BATCH_CLIPS):
@@ -93,7 +102,10 @@ def _find_continuations(windows: list[Window], spans: NDArray[np.int64]) -> NDAr
 
 
 def _measure_change(window: Window) -> Samples:
-    """Return how strongly one voice gives way to another at each frame, from 0 to 1."""
+    """Return a score from 0 to 1 for a change of speaker at each frame.
+
+    The score is high where one voice stops and another starts at about the same time.
+    """
     padded = np.pad(window.activity, ((_CHANGE_FRAMES, _CHANGE_FRAMES), (0, 0)), "edge")
     rise = padded[2 * _CHANGE_FRAMES :] - padded[: -2 * _CHANGE_FRAMES]
     change: Samples = np.minimum(rise.max(axis=1), -rise.min(axis=1))
@@ -103,7 +115,7 @@ def _measure_change(window: Window) -> Samples:
 def _compare_within_windows(
     windows: list[Window], spans: NDArray[np.int64]
 ) -> tuple[csr_array, csr_array]:
-    """Return the evidence that each pair of clips has the same voice, and that it does not."""
+    """Return the `same_voice` and `other_voice` matrices of `VoiceClips`."""
     # The matrix has a row for each clip, and a column for each voice of each window.
     rows: list[int] = []
     columns: list[int] = []
@@ -119,7 +131,7 @@ def _compare_within_windows(
     presence = coo_array((values, (rows, np.array(columns) // 3))).tocsr()
     same_voice = voices @ voices.T
     other_voice = presence @ presence.T - same_voice
-    # A clip is no evidence about itself.
+    # The diagonals are cleared, because comparing a clip with itself says nothing.
     return (
         same_voice - diags_array(same_voice.diagonal()),
         other_voice - diags_array(other_voice.diagonal()),

@@ -36,7 +36,7 @@ class Segmenter:
     def predict_speaker_activity(self, audio: Samples) -> Samples:
         """Return the probability that each of three speakers is talking, with one row per frame.
 
-        The order of the speakers is arbitrary, and can differ from one clip to the next.
+        Each column is a speaker. The same person can get a different column in other audio.
         """
         padding = (_FRAME_WINDOW_SAMPLES - FRAME_STEP_SAMPLES) // 2
         padded = np.pad(audio, (padding, padding + 1))
