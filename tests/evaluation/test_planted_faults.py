@@ -26,20 +26,21 @@ def test_no_broken_text_agent_passes_and_its_correct_twin_does(benchmark, tmp_pa
 
 
 @pytest.mark.embedded
-def test_a_real_pipecat_bot_that_books_the_wrong_day_passes_at_no_rtvi_level(benchmark, tmp_path):
+def test_a_real_pipecat_bot_that_books_the_wrong_day_does_not_pass_whatever_it_reports(
+    benchmark, tmp_path
+):
     def is_wanted(case):
         is_known = case in benchmark.SETS["known"] and case.connector == "pipecat"
-        return is_known and case.name.startswith("books the wrong day")
+        # The benchmark also runs the two levels between these.
+        is_extreme = case.rtvi_level in ("full", "disabled")
+        return is_known and is_extreme and case.name.startswith("books the wrong day")
 
     results = run(benchmark, tmp_path, is_wanted)
     assert {(result.case.rtvi_level, result.twin): result.outcome for result in results} == {
         ("full", "correct"): "pass",
         ("full", "broken"): "fail",
-        **{
-            (level, twin): "error"
-            for level in ("name", "none", "disabled")
-            for twin in ("correct", "broken")
-        },
+        ("disabled", "correct"): "error",
+        ("disabled", "broken"): "error",
     }
     unseen = [result.reason for result in results if result.outcome == "error"]
     assert all("function_call_report_level" in reason for reason in unseen)

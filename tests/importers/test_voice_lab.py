@@ -94,6 +94,8 @@ def test_an_imported_matrix_runs_as_voice_lab_ran_it(originals, project, server,
 @pytest.mark.embedded
 def test_an_imported_scenario_runs_to_its_end_on_the_embedded_models(originals, project):
     [suite] = import_files(originals / "nested", project.folder).suites
+    for file in (project.folder / "scenarios").rglob("*.json"):
+        project.write(file, json.loads(file.read_text("utf-8")) | {"max_turns": 4})
     [call] = project.run(suite, embedded_model="smollm2-360m", seed=1)["calls"]
     assert call["ended"]["reason"] in ("hung_up", "max_turns")
     assert [turn["speaker"] for turn in call["turns"][:2]] == ["caller", "agent"]

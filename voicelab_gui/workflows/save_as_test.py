@@ -147,7 +147,9 @@ def _infer_metrics(record: CallRecord) -> list[dict[str, Any]]:
         {"name": f"Says {text}", "type": "contains", "text": text}
         for text in list(numbers)[:_MAX_SUGGESTED_NUMBERS]
     ]
-    if slowest_ms := max((reply.latency_ms for reply in find_replies(record)), default=0):
+    # A latency that includes Voice Lab's own speech models would not hold on a slower machine.
+    replies = [reply for reply in find_replies(record) if reply.voice_lab_ms is None]
+    if slowest_ms := max((reply.latency_ms for reply in replies), default=0):
         limit = 100 * math.ceil(max(1.5 * slowest_ms, slowest_ms + 500) / 100)
         metrics.append({"name": f"Replies within {limit:,} ms", "type": "latency", "max_ms": limit})
     if not record.start_event.agent_is_spoken_for:
