@@ -34,6 +34,7 @@ os._exit(0)
 # This script runs the real command, and exits once the tree is full and the first form is drawn.
 VOICE_LAB_SCRIPT = f"""
 import os, sys
+exit_now = os._exit  # Voice Lab replaces this function, to guard against users' code.
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from voicelab_gui.cli.main import execute
@@ -42,7 +43,7 @@ def exit_when_ready(window):
     if window.build.document.isVisible():
         QApplication.sendPostedEvents()
         window.repaint()
-        os._exit(len(window.build.tree.visible_paths) < {SCENARIOS})
+        exit_now(len(window.build.tree.visible_paths) < {SCENARIOS})
     QTimer.singleShot(1, lambda: exit_when_ready(window))
 
 QMainWindow.show = lambda window: (QWidget.show(window), exit_when_ready(window))

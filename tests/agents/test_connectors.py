@@ -130,6 +130,7 @@ def test_a_bot_that_hides_a_tools_name_or_arguments_is_not_failed_for_it(project
     class Shy(pipecat.PipecatSocket):
         async def unknown(self):
             await self.rtvi("llm-function-call-in-progress", tool_call_id="1", **shown)
+            await self.rtvi("llm-function-call-stopped", tool_call_id="1")
 
     call, _ = call_stand_in(project, Shy, metrics=[LOOKS_UP, TALKS])
     score = call["metrics"]["tool"]
@@ -224,6 +225,7 @@ def test_a_model_that_runs_with_no_visible_cause_may_have_had_a_hidden_tool(proj
             await self.use_tool("look_up", {})
             for _ in range(runs):
                 await self.rtvi("bot-llm-started")
+                await self.rtvi("bot-llm-stopped")
 
     call, _ = call_stand_in(project, Busy, metrics=[LOOKS_UP | {"tool": "refund", "never": True}])
     assert call["metrics"]["tool"]["status"] == status

@@ -65,8 +65,13 @@ class Exchange:
     spoke_early: Literal["yes", "maybe", "no"] = "no"
     """Whether the caller began while the agent's previous reply was still unfinished."""
 
-    is_followed_by_check_in: bool = False
-    """Whether the caller's next turn asks if the agent is still there."""
+    next_caller_text: str = ""
+    """The words with which the caller's next turn begins."""
+
+    @property
+    def is_followed_by_check_in(self) -> bool:
+        """Whether the caller's next turn asks if the agent is still there."""
+        return phrases.is_check_in(self.next_caller_text)
 
     @property
     def start(self) -> float:
@@ -260,7 +265,7 @@ class Conversation:
             elif self._continues_turn(current, utterance):
                 current.caller.append(utterance)
             else:
-                current.is_followed_by_check_in = phrases.is_check_in(utterance.text)
+                current.next_caller_text = utterance.text
                 exchanges.append(Exchange([utterance], next(reversed(current.agent), None)))
         return exchanges
 

@@ -77,7 +77,9 @@ def find_utterances(record: CallRecord) -> list[Utterance]:
 
 def _split_turn(record: CallRecord, turn: Turn) -> Iterator[Utterance]:
     """Yield a turn's utterances, each with its share of the turn's words."""
-    spans = turn.spans or ((turn.start, turn.end),)
+    if not (spans := turn.spans):
+        yield Utterance(turn, ((turn.start, turn.end),), turn.text)
+        return
     groups: list[list[_Period]] = []
     for start, end in spans:
         if groups and start - groups[-1][-1][1] < MIN_STOP_GAP_S:
