@@ -51,7 +51,8 @@ def find_dead_air(record: CallRecord) -> list[Silence]:
         add(speech[0], 0, speech[0].start)
     for before, after in find_gaps(speech):
         if after in early:
-            add(before, before.end, after.start, **_find_doubts(early[after]))
+            is_unclear = early[after].spoke_early == "maybe"
+            add(before, before.end, after.start, is_cut_short=True, is_unclear=is_unclear)
         elif (blame := _assign_blame(conversation, before, after, after.start)) != "nobody":
             cited = after if after.speaker == "agent" else before
             add(cited, before.end, after.start, is_unclear=blame == "unclear")
@@ -68,14 +69,6 @@ def find_dead_air(record: CallRecord) -> list[Silence]:
             for (_, end), (start, _) in pairwise(utterance.spans):
                 add(utterance, end, start)
     return sorted(silences, key=lambda silence: silence.start)
-
-
-def _find_doubts(exchange: Exchange) -> dict[str, bool]:
-    """Return the `Silence` flags for a silence that ended because the caller spoke too early.
-
-    The silence's full length is unknown, and it may also be unclear whether the agent had finished.
-    """
-    return {"is_cut_short": True, "is_unclear": exchange.spoke_early == "maybe"}
 
 
 def _assign_blame(

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from voicelab_gui.analysis.spans import sort_spans
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.core.events import Speaker, Usage
 from voicelab_gui.recordings.options import FindingThresholds
@@ -221,12 +222,7 @@ class RecordingAnalysis(BaseModel, frozen=True):
 
 def list_speakers(segments: Iterable[SpeakerSegment]) -> list[str]:
     """Return the speakers' names in the order in which they first speak."""
-    return list(dict.fromkeys(segment.speaker for segment in sort_segments(segments)))
-
-
-def sort_segments(segments: Iterable[SpeakerSegment]) -> list[SpeakerSegment]:
-    """Return the segments ordered by start time, and then by end time."""
-    return sorted(segments, key=lambda segment: (segment.start, segment.end))
+    return list(dict.fromkeys(segment.speaker for segment in sort_spans(segments)))
 
 
 def merge_spans_into_segments(

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from voicelab_gui.analysis.spans import sort_spans
 from voicelab_gui.core.errors import InputError
 from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
     SpeakerSegment,
     list_speakers,
-    sort_segments,
 )
 from voicelab_gui.recordings.call_storage import recompute_findings
 from voicelab_gui.recordings.sources import AGENT_NAME_PATTERN
@@ -55,7 +55,7 @@ def replace_segment(
     if the agent would have no speech left.
     """
     unchanged = (segment for segment in analysis.segments if segment is not old)
-    segments = sort_segments([*unchanged, *new])
+    segments = sort_spans([*unchanged, *new])
     if analysis.agent not in (*list_speakers(segments), *analysis.silent):
         raise InputError(
             "This change would leave the agent with no speech. "

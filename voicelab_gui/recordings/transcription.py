@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from voicelab_gui.analysis.spans import group_into_turns
+from voicelab_gui.analysis.spans import group_into_turns, sort_spans
 from voicelab_gui.audio.frames import SAMPLE_RATE
 from voicelab_gui.providers.base import Transcriber, UsageMeter
-from voicelab_gui.recordings.analysis import SpeakerSegment, TimedWord, sort_segments
+from voicelab_gui.recordings.analysis import SpeakerSegment, TimedWord
 from voicelab_gui.recordings.speech_detection import RecordingTrack
 
 _MAX_CLIP_S = 28
@@ -34,7 +34,7 @@ async def transcribe_segments(
     for index, clip in enumerate(clips):
         on_progress(index / len(clips))
         transcribed += await _transcribe_clip(clip, tracks[clip[0].speaker], model, meter)
-    return sort_segments(transcribed)
+    return sort_spans(transcribed)
 
 
 async def _transcribe_clip(

@@ -90,6 +90,7 @@ def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
     record, verdict = result.record, result.verdict
     usage = collect_usage(record, verdict)
     timed = record.start_event.timed
+    replies = find_replies(record)
     manners = Conversation(record).manners
     earlier_attempts = run.attempts(result.call.id)[:-1]
     ending = record.end_event.model_dump(exclude={"kind"}) if record.end_event else None
@@ -128,11 +129,9 @@ def _summarise_call(run: RunFolder, result: CallResult) -> dict[str, Any]:
             speaker: path.relative_to(run.path).as_posix()
             for speaker, path in record.tracks.items()
         },
-        "latencies_ms": [reply.latency_ms for reply in find_replies(record)],
+        "latencies_ms": [reply.latency_ms for reply in replies],
         "replies": summarise_replies(record),
-        "reported_stages_ms": [
-            collect_reported_stages(record, reply) for reply in find_replies(record)
-        ],
+        "reported_stages_ms": [collect_reported_stages(record, reply) for reply in replies],
         "timing": summarise_timing(record),
         "composites": compute_composites(verdict.scores),
         "metrics": {

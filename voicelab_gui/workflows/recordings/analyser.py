@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from voicelab_gui.analysis.spans import sort_spans
 from voicelab_gui.audio.frames import SAMPLE_RATE
 from voicelab_gui.audio.media_files import read_mix
 from voicelab_gui.config.models.providers import Models
@@ -27,7 +28,6 @@ from voicelab_gui.recordings.analysis import (
     RecordingAnalysis,
     SpeakerSegment,
     list_speakers,
-    sort_segments,
 )
 from voicelab_gui.recordings.corrections import choose_agent
 from voicelab_gui.recordings.options import AnalysisOptions
@@ -169,7 +169,7 @@ class RecordingAnalyser:
         audio.warnings += segment_warnings
         segments = [
             segment.model_copy(update={"end": min(segment.end, duration)})
-            for segment in sort_segments(segments)
+            for segment in sort_spans(segments)
             if segment.start < duration
         ]
         if not segments:
